@@ -1,0 +1,18 @@
+// What every component builds on: errors, tensors, executors, random numbers and digests.
+#ifndef MILLRACE_CORE_HPP
+#define MILLRACE_CORE_HPP
+
+#include "millrace/core/error.hpp"
+#include "millrace/core/executor.hpp"
+#include "millrace/core/hash.hpp"
+#include "millrace/core/isa.hpp"
+#include "millrace/core/machine.hpp"
+#include "millrace/core/memory.hpp"
+#include "millrace/core/npy.hpp"
+#include "millrace/core/policy.hpp"
+#include "millrace/core/progress.hpp"
+#include "millrace/core/random.hpp"
+#include "millrace/core/tensor.hpp"
+#include "millrace/core/thread_pool.hpp"
+
+#endif  // MILLRACE_CORE_HPP

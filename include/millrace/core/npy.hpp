@@ -1,0 +1,134 @@
+// NumPy's .npy files. xtensor's own reader accepts a cut file, its writer is not atomic, and its
+// header costs every includer seconds of <regex>.
+#ifndef MILLRACE_CORE_NPY_HPP
+#define MILLRACE_CORE_NPY_HPP
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/atomic_file.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/core/file.hpp"
+#include "millrace/core/hash.hpp"
+#include "millrace/core/tensor.hpp"
+
+namespace millrace::inline v1 {
+namespace detail {
+
+// The magic and version 1.0, which NumPy writes for every array of plain numbers.
+inline constexpr std::string_view npy_magic{"\x93NUMPY\x01\x00", 8};
+inline constexpr std::size_t npy_text_offset = npy_magic.size() + sizeof(std::uint16_t);
+
+template <class T>
+  requires std::is_arithmetic_v<T>
+std::string npy_type() {
+  const char integer = std::is_signed_v<T> ? 'i' : 'u';
+  const char number = std::is_floating_point_v<T> ? 'f' : integer;
+  return concat(sizeof(T) == 1 ? '|' : '<', std::is_same_v<T, bool> ? 'b' : number, sizeof(T));
+}
+
+struct npy_header {
+  std::string type;
+  bool column_major = false;
+  std::vector<std::size_t> shape;
+  std::size_t data_offset = 0;
+};
+
+inline npy_header read_npy_header(const file& source) {
+  const std::string& name = source.path().native();
+  std::array<char, npy_text_offset> start{};
+  if (source.read_up_to(0, std::as_writable_bytes(std::span{start})) < start.size() ||
+      !std::equal(npy_magic.begin(), npy_magic.end(), start.begin())) {
+    fail(errc::corrupt, name, " is not a .npy file of version 1.0");
+  }
+  std::string text(load_unaligned<std::uint16_t>(&start[npy_magic.size()]), '\0');
+  source.read(start.size(), std::as_writable_bytes(std::span{text}));
+  const std::size_t data_offset = start.size() + text.size();
+  std::erase(text, ' ');
+
+  const auto between = [&](std::string_view open, char close) {
+    const std::size_t key = text.find(open);
+    const std::size_t end = key == std::string::npos ? key : text.find(close, key + open.size());
+    if (end == std::string::npos) fail(errc::corrupt, name, " has no ", open, " in its header");
+    return std::string_view{text}.substr(key + open.size(), end - key - open.size());
+  };
+  npy_header header{std::string{between("'descr':'", '\'')},
+                    text.find("'fortran_order':True") != std::string::npos,
+                    {},
+                    data_offset};
+  for (std::string_view rest = between("'shape':(", ')'); !rest.empty();) {
+    const std::string_view digits = rest.substr(0, rest.find(','));
+    const auto parsed = std::from_chars(digits.begin(), digits.end(), header.shape.emplace_back());
+    if (parsed.ec != std::errc{} || parsed.ptr != digits.end()) {
+      fail(errc::corrupt, name, " has \"", digits, "\" in its shape");
+    }
+    rest.remove_prefix(std::min(rest.size(), digits.size() + 1));
+  }
+  return header;
+}
+
+}  // namespace detail
+
+/// Reads an array of `T` with `Rank` dimensions. Another type or rank, or a cut file, is an error.
+template <class T, std::size_t Rank>
+tensor<T, Rank> read_npy(const std::filesystem::path& path) {
+  const detail::file source{path};
+  const detail::npy_header header = detail::read_npy_header(source);
+  if (const std::string type = detail::npy_type<T>(); header.type != type) {
+    detail::fail(errc::mismatch, path.native(), " holds NumPy type ", header.type, ", not ", type,
+                 "; convert it with astype('", type, "')");
+  }
+  if (header.shape.size() != Rank) {
+    detail::fail(errc::mismatch, path.native(), " has shape ", detail::shape_text(header.shape),
+                 ", but an array of rank ", Rank, " is needed");
+  }
+  const std::size_t bytes = detail::checked_product(
+      {detail::element_count(header.shape, path.native()), sizeof(T)}, path.native());
+  if (bytes > source.size() - header.data_offset) {
+    detail::fail(errc::corrupt, path.native(), " is cut short: shape ",
+                 detail::shape_text(header.shape), " needs ", bytes, " bytes of data");
+  }
+  auto values = tensor<T, Rank>::from_shape(header.shape);
+  source.read(header.data_offset, std::as_writable_bytes(std::span{values.data(), values.size()}));
+  if (header.column_major) {
+    const auto stored = values.storage();
+    std::copy(stored.begin(), stored.end(), values.template begin<xt::layout_type::column_major>());
+  }
+  return values;
+}
+
+/// Writes any xtensor expression, atomically.
+template <class Expression>
+void write_npy(const std::filesystem::path& path, const xt::xexpression<Expression>& values) {
+  using value_type = std::remove_cv_t<typename Expression::value_type>;
+  const Expression& array = values.derived_cast();
+  std::string text = "{'descr': '" + detail::npy_type<value_type>() + "', 'fortran_order': False";
+  text += ", 'shape': (";
+  for (const auto extent : array.shape()) text += std::to_string(extent) + ",";
+  text += "), }";
+  const std::size_t data_offset = detail::round_up(detail::npy_text_offset + text.size() + 1, 64);
+  text.resize(data_offset - detail::npy_text_offset, ' ');
+  text.back() = '\n';
+
+  const detail::contiguous<value_type> elements{array};
+  detail::atomic_file output{path};
+  output.append(detail::bytes_of_text(detail::npy_magic));
+  output.append(detail::bytes_of_value(static_cast<std::uint16_t>(text.size())));
+  output.append(detail::bytes_of_text(text));
+  output.append(std::as_bytes(std::span{elements.data(), array.size()}));
+  output.publish();
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_CORE_NPY_HPP
