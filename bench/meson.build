@@ -1,0 +1,8 @@
+bench_dep = declare_dependency(include_directories: '.', dependencies: strict_dep)
+
+# Each folder has a `run` script, which installs its peers and builds its program.
+foreach folder : ['conv', 'copy', 'records', 'prepare', 'load', 'network']
+  if import('fs').exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

@@ -1,0 +1,70 @@
+// What the program's commands share: how one is declared, and how it reports.
+#ifndef MILLRACE_EXAMPLES_CLI_COMMAND_HPP
+#define MILLRACE_EXAMPLES_CLI_COMMAND_HPP
+
+#include <CLI/CLI.hpp>
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <millrace/core.hpp>
+#include <nlohmann/json.hpp>
+#include <stop_token>
+#include <string>
+
+namespace cli {
+
+namespace mr = millrace;
+using json = nlohmann::ordered_json;
+
+/// What every command is given.
+struct context {
+  mr::thread_pool threads;
+  mr::progress_callback progress;  ///< Draws a bar on a terminal, and is otherwise empty.
+  std::stop_token stop;            ///< Triggered by Ctrl-C.
+};
+
+/// What a command found, for programs and for people.
+struct report {
+  json data = json::object();
+  std::string text = {};
+  std::string failure = {};  ///< If set, it goes to standard error and the program exits with 1.
+};
+
+struct command {
+  std::string summary;
+  std::string example;
+  std::function<void(CLI::App&)> declare_flags;
+  std::function<report(const context&)> run;
+};
+
+inline std::map<std::string, command>& commands() {
+  static std::map<std::string, command> all;
+  return all;
+}
+
+/// Adds a command to the program. `Command` holds its flags' values, and has `name`, `summary`,
+/// `example`, `void declare_flags(CLI::App&)` and `report run(const context&)`.
+template <class Command>
+bool add_command() {
+  const auto state = std::make_shared<Command>();
+  commands()[Command::name] = {Command::summary, Command::example,
+                               [state](CLI::App& app) { state->declare_flags(app); },
+                               [state](const context& given) { return state->run(given); }};
+  return true;
+}
+
+/// Refuses the minus sign, which CLI11 would wrap around to a huge unsigned number.
+inline const CLI::Validator not_negative{
+    [](const std::string& text) { return text.starts_with('-') ? "cannot be negative" : ""; }, ""};
+
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+}
+
+}  // namespace cli
+
+#endif  // MILLRACE_EXAMPLES_CLI_COMMAND_HPP

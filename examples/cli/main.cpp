@@ -1,0 +1,63 @@
+// The millrace program: parses the command line, runs one command and prints its report.
+#include <iostream>
+
+#include "command.hpp"
+#include "terminal.hpp"
+
+namespace {
+
+constexpr int exit_bad_input = 1;
+constexpr int exit_wrong_usage = 2;
+constexpr int exit_interrupted = 130;
+
+int print(const cli::report& report, bool as_json) {
+  if (as_json) {
+    // File names need not be UTF-8, which JSON must be.
+    std::cout << report.data.dump(-1, ' ', false, cli::json::error_handler_t::replace) << '\n';
+  } else {
+    std::cout << report.text;
+  }
+  if (report.failure.empty()) return 0;
+  std::cerr << "millrace: " << report.failure << '\n';
+  return exit_bad_input;
+}
+
+cli::report run(const cli::command& command, std::size_t threads) {
+  cli::progress_line progress;
+  return command.run(
+      {millrace::thread_pool{threads}, progress.callback(), cli::stop_at_interrupt()});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App app{"Prepare, inspect and load image datasets, and run pruned layers.", "millrace"};
+  app.set_version_flag("--version", MILLRACE_PROGRAM_VERSION);
+  app.require_subcommand(1);
+  std::size_t threads = 0;
+  bool as_json = false;
+  for (const auto& [name, command] : cli::commands()) {
+    CLI::App& flags = *app.add_subcommand(name, command.summary);
+    command.declare_flags(flags);
+    flags.add_option("--threads", threads, "Threads to use (default: all available cores)")
+        ->check(CLI::Range(1, 8192).description(""));
+    flags.add_flag("--json", as_json, "Print one JSON object");
+    flags.footer("Example:\n  " + command.example);
+  }
+
+  try {
+    app.parse(argc, argv);
+    const std::string name = app.get_subcommands().front()->get_name();
+    return print(run(cli::commands().at(name), threads), as_json);
+  } catch (const CLI::ParseError& usage) {
+    return app.exit(usage) == 0 ? 0 : exit_wrong_usage;
+  } catch (const millrace::error& failure) {
+    std::cerr << "millrace: " << failure.what() << '\n';
+    return failure.code() == millrace::errc::cancelled ? exit_interrupted : exit_bad_input;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "millrace: out of memory\n";
+  } catch (const std::exception& failure) {
+    std::cerr << "millrace: " << failure.what() << '\n';
+  }
+  return exit_bad_input;
+}

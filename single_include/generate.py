@@ -1,0 +1,66 @@
+"""Write millrace.hpp beside this script from include/, or with --check, fail if it is stale."""
+
+import re
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+INCLUDE = HERE.parent / "include"
+OUTPUT = HERE / "millrace.hpp"
+
+OWN_INCLUDE = re.compile(r'#include "(millrace/.+)"')
+KERNEL_FILE = re.compile(r'#define MILLRACE_KERNELS "(.+)"')
+
+# The parts that need more than the required headers, and the macro that asks for each.
+OPT_IN = {
+    "MILLRACE_WITH_TURBO": "millrace/turbo_decoder.hpp",
+}
+
+
+class Amalgamation:
+    """Pastes each .hpp where it is first included, and each .inl wherever it is."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.pasted: set[str] = set()
+        self.kernel_file = ""
+
+    def paste(self, name: str) -> None:
+        if name.endswith(".hpp") and name in self.pasted:
+            return
+        self.pasted.add(name)
+        for line in (INCLUDE / name).read_text().splitlines():
+            if included := OWN_INCLUDE.match(line):
+                self.paste(included[1])
+            elif kernels := KERNEL_FILE.match(line):
+                self.kernel_file = kernels[1]
+            elif line == "#include MILLRACE_KERNELS":
+                self.paste(self.kernel_file)
+            elif line != "#undef MILLRACE_KERNELS" and (line or self.lines[-1]):
+                self.lines.append(line)
+
+    def paste_if(self, macro: str, name: str) -> None:
+        required = set(self.pasted)
+        self.lines += ["", f"#ifdef {macro}"]
+        self.paste(name)
+        self.lines.append(f"#endif  // {macro}")
+        self.pasted = required
+
+
+def generate() -> str:
+    header = Amalgamation()
+    header.lines += ["// Millrace in one header, generated from include/ by generate.py.", "//"]
+    licence = (HERE.parent / "LICENSE").read_text().splitlines()
+    header.lines += [f"// {line}".rstrip() for line in licence] + [""]
+    header.lines += ["#ifndef MILLRACE_SINGLE_HEADER_HPP", "#define MILLRACE_SINGLE_HEADER_HPP", ""]
+    header.paste("millrace/millrace.hpp")
+    for macro, name in OPT_IN.items():
+        header.paste_if(macro, name)
+    return "\n".join([*header.lines, "", "#endif  // MILLRACE_SINGLE_HEADER_HPP", ""])
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] != ["--check"]:
+        OUTPUT.write_text(generate())
+    elif OUTPUT.read_text() != generate():
+        sys.exit(f"{OUTPUT.name} is stale: run python3 single_include/generate.py")
