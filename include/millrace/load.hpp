@@ -1,0 +1,11 @@
+// Batches for training: orders, transforms, the prefetching loader, and augmenting once.
+#ifndef MILLRACE_LOAD_HPP
+#define MILLRACE_LOAD_HPP
+
+#include "millrace/load/order.hpp"
+#include "millrace/load/ranks.hpp"
+#include "millrace/load/state.hpp"
+#include "millrace/load/weighted.hpp"
+#include "millrace/load/windowed.hpp"
+
+#endif  // MILLRACE_LOAD_HPP

@@ -1,0 +1,109 @@
+// The Order policy, which says which sample comes at each position of an epoch, and its plain
+// models. windowed.hpp and weighted.hpp have the others.
+#ifndef MILLRACE_LOAD_ORDER_HPP
+#define MILLRACE_LOAD_ORDER_HPP
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/hash.hpp"
+#include "millrace/core/random.hpp"
+#include "millrace/load/permutation.hpp"
+
+namespace millrace::inline v1 {
+
+/// All that an epoch's order may depend on, besides the order's own options.
+struct epoch_key {
+  std::size_t samples = 0;  ///< In the dataset.
+  std::uint64_t seed = 0;
+  std::uint64_t epoch = 0;
+  std::uint64_t bytes = 0;  ///< About how large the dataset is; 0 if that is unknown.
+};
+
+/// `arrange(key)` returns an epoch's sample indices, for all ranks together, as anything with
+/// `size()` and `[]`, such as a `std::vector`. It may refer to the order, and is read from many
+/// threads. `identity()` is a digest of the order's kind and options, for checking saved states.
+///
+/// The sequence may also have:
+/// - `occurrence(position)`: how many draws of that position's sample are numbered before it, so
+///   that repeats are augmented differently. Without it, the loader counts them at each epoch.
+/// - `window()`: how many positions are best read from storage together.
+template <class Order>
+concept order = std::copy_constructible<Order> && requires(const Order& policy, epoch_key key) {
+  { policy.arrange(key).size() } -> std::convertible_to<std::size_t>;
+  { policy.arrange(key)[std::size_t{}] } -> std::convertible_to<std::size_t>;
+  { policy.identity() } -> std::same_as<digest>;
+};
+
+namespace detail {
+
+/// Keeps the random streams of the loader's parts unrelated.
+enum class draw_purpose : std::uint8_t { order = 1, block, stratum, sample, mixup, substitute };
+
+template <class... Words>
+random_stream draws_for(draw_purpose purpose, std::uint64_t seed, std::uint64_t epoch,
+                        Words... words) noexcept {
+  return random_stream{seed, static_cast<unsigned>(purpose), epoch, words...};
+}
+
+template <class... Values>
+digest identity_of_order(std::string_view kind, const Values&... options) {
+  hasher state;
+  state.update(bytes_of_text(kind));
+  (state.update(bytes_of_value(options)), ...);
+  return state.result();
+}
+
+/// The base of sequences that hold no sample twice.
+struct without_repeats {
+  static constexpr std::size_t occurrence(std::size_t /*position*/) noexcept { return 0; }
+};
+
+}  // namespace detail
+
+/// Every sample once, as stored.
+struct sequential {
+  struct sequence : detail::without_repeats {
+    std::size_t samples;
+    [[nodiscard]] std::size_t size() const noexcept { return samples; }
+    std::size_t operator[](std::size_t position) const noexcept { return position; }
+  };
+
+  static sequence arrange(const epoch_key& key) noexcept { return {{}, key.samples}; }
+  static digest identity() { return detail::identity_of_order("sequential"); }
+};
+
+/// Every sample once, in a new random order each epoch. Takes constant time and memory to start.
+struct shuffled {
+  struct sequence : detail::permutation, detail::without_repeats {};
+
+  static sequence arrange(const epoch_key& key) noexcept {
+    return {{key.samples, detail::draws_for(detail::draw_purpose::order, key.seed, key.epoch)}, {}};
+  }
+  static digest identity() { return detail::identity_of_order("shuffled"); }
+};
+
+/// The given samples in the given order, every epoch. Samples may repeat or be left out.
+class index_list {
+ public:
+  explicit index_list(std::vector<std::size_t> indices) : indices_{std::move(indices)} {}
+
+  [[nodiscard]] std::span<const std::size_t> arrange(const epoch_key& /*key*/) const noexcept {
+    return indices_;
+  }
+  [[nodiscard]] digest identity() const {
+    return detail::identity_of_order("list", hash(std::as_bytes(std::span{indices_})));
+  }
+
+ private:
+  std::vector<std::size_t> indices_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_ORDER_HPP
