@@ -1,0 +1,9 @@
+// A cache on disk for any computation, addressed by the content of its inputs.
+#ifndef MILLRACE_CACHE_HPP
+#define MILLRACE_CACHE_HPP
+
+#include "millrace/cache/content_cache.hpp"
+#include "millrace/cache/key.hpp"
+#include "millrace/cache/policies.hpp"
+
+#endif  // MILLRACE_CACHE_HPP

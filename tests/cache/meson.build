@@ -1,0 +1,6 @@
+sources = files(
+  'content_cache.cpp',
+  'eviction.cpp',
+  'file_digests.cpp',
+  'sharing.cpp',
+)
