@@ -1,0 +1,90 @@
+// A source whose type is chosen at run time.
+#ifndef MILLRACE_RECORD_ANY_SOURCE_HPP
+#define MILLRACE_RECORD_ANY_SOURCE_HPP
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "millrace/record/source.hpp"
+#include "millrace/record/verify.hpp"
+
+namespace millrace::inline v1 {
+
+/// Owns any source, at the price of one indirect call for each record. Copies share it.
+class any_source {
+ public:
+  template <class Source>
+    requires(!std::derived_from<Source, any_source> && source<Source>)
+  any_source(Source data) : held_{std::make_shared<holder<Source>>(std::move(data))} {}
+
+  // Moving copies, so that a handle is never empty.
+  any_source(const any_source&) = default;
+  any_source& operator=(const any_source&) = default;
+  ~any_source() = default;
+
+  [[nodiscard]] std::size_t size() const { return held_->size(); }
+  [[nodiscard]] const millrace::schema& schema() const { return held_->schema(); }
+  [[nodiscard]] digest identity() const { return held_->identity(); }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return held_->stored_bytes(); }
+  [[nodiscard]] std::string record_name(std::size_t index) const { return held_->name(index); }
+
+  [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
+    return held_->read(index, buffer);
+  }
+
+  void prefetch(std::span<const std::size_t> indices) const { held_->prefetch(indices); }
+
+  [[nodiscard]] verification verify(const verify_options& options,
+                                    detail::executor_ref threads) const {
+    return held_->verify(options, threads);
+  }
+
+ private:
+  struct interface {
+    virtual ~interface() = default;
+    virtual std::size_t size() const = 0;
+    virtual const millrace::schema& schema() const = 0;
+    virtual digest identity() const = 0;
+    virtual std::uint64_t stored_bytes() const = 0;
+    virtual std::string name(std::size_t index) const = 0;
+    virtual record_view read(std::size_t index, read_buffer& buffer) const = 0;
+    virtual void prefetch(std::span<const std::size_t> indices) const = 0;
+    virtual verification verify(const verify_options&, detail::executor_ref) const = 0;
+  };
+
+  template <class Source>
+  struct holder final : interface {
+    explicit holder(Source given) : data{std::move(given)} {}
+
+    std::size_t size() const override { return data.size(); }
+    const millrace::schema& schema() const override { return data.schema(); }
+    digest identity() const override { return data.identity(); }
+    std::uint64_t stored_bytes() const override { return millrace::stored_bytes(data); }
+    std::string name(std::size_t index) const override {
+      return millrace::record_name(data, index);
+    }
+    record_view read(std::size_t index, read_buffer& buffer) const override {
+      return data.read(index, buffer);
+    }
+    void prefetch(std::span<const std::size_t> indices) const override {
+      millrace::prefetch(data, indices);
+    }
+    verification verify(const verify_options& options,
+                        detail::executor_ref threads) const override {
+      return millrace::verify(data, options, threads);
+    }
+
+    Source data;
+  };
+
+  std::shared_ptr<const interface> held_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_RECORD_ANY_SOURCE_HPP

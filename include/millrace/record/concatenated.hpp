@@ -1,0 +1,148 @@
+// Several datasets as one.
+#ifndef MILLRACE_RECORD_CONCATENATED_HPP
+#define MILLRACE_RECORD_CONCATENATED_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/error.hpp"
+#include "millrace/core/hash.hpp"
+#include "millrace/core/memory.hpp"
+#include "millrace/record/source.hpp"
+#include "millrace/record/verify.hpp"
+
+namespace millrace::inline v1 {
+namespace detail {
+
+/// How the fields or classes of `other` differ from those of `first`; empty if they do not.
+inline std::string difference(const schema& first, const schema& other) {
+  if (other.fields != first.fields) {
+    return concat("its fields are ", other.summary(), ", not ", first.summary());
+  }
+  if (other.classes == first.classes) return {};
+  constexpr const char* cure = "; pack both with one list of classes";
+  const auto [wanted, found] = std::ranges::mismatch(first.classes, other.classes);
+  if (wanted == first.classes.end() || found == other.classes.end()) {
+    return concat("it has ", other.classes.size(), " classes, not ", first.classes.size(), cure);
+  }
+  return concat("its class ", found - other.classes.begin(), " is \"", *found, "\", not \"",
+                *wanted, "\"", cure);
+}
+
+}  // namespace detail
+
+/// The records of each part in turn. Parts whose fields or classes differ are `errc::mismatch`.
+/// Its metadata is that on which all parts agree. Copies share the parts.
+template <source Source>
+class concatenated {
+ public:
+  explicit concatenated(std::vector<Source> parts)
+      : whole_{std::make_shared<const whole>(std::move(parts))} {}
+
+  [[nodiscard]] std::span<const Source> parts() const noexcept { return whole_->parts; }
+  [[nodiscard]] std::size_t size() const noexcept { return whole_->starts.back(); }
+  [[nodiscard]] const millrace::schema& schema() const noexcept { return whole_->described; }
+
+  /// That of its part if it has only one.
+  [[nodiscard]] digest identity() const {
+    if (parts().size() == 1) return parts().front().identity();
+    hasher sum;
+    sum.update(detail::bytes_of_text("concatenated"));
+    for (const Source& part : parts()) sum.update(detail::bytes_of_value(digest{part.identity()}));
+    return sum.result();
+  }
+
+  [[nodiscard]] std::uint64_t stored_bytes() const {
+    std::uint64_t total = 0;
+    for (const Source& part : parts()) total += millrace::stored_bytes(part);
+    return total;
+  }
+
+  [[nodiscard]] std::string record_name(std::size_t index) const {
+    const std::size_t part = part_of(index);
+    return millrace::record_name(parts()[part], index - start_of(part));
+  }
+
+  [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
+    const std::size_t part = part_of(index);
+    return parts()[part].read(index - start_of(part), buffer);
+  }
+
+  void prefetch(std::span<const std::size_t> indices) const {
+    detail::thread_scratch<concatenated> scratch;
+    auto* const within = scratch.template reserve<std::size_t>(indices.size());
+    for (auto next = indices.begin(); next != indices.end();) {
+      if (*next >= size()) {
+        ++next;
+        continue;
+      }
+      const std::size_t part = part_of(*next);
+      std::size_t count = 0;
+      while (next != indices.end() && *next >= start_of(part) && *next < start_of(part + 1)) {
+        within[count++] = *next++ - start_of(part);
+      }
+      millrace::prefetch(parts()[part], {within, count});
+    }
+  }
+
+  [[nodiscard]] verification verify(const verify_options& options,
+                                    detail::executor_ref threads) const {
+    verification all;
+    for (std::size_t part = 0; part < parts().size(); ++part) {
+      const auto report = [&](const progress& step) {
+        if (options.progress) options.progress({step.stage, start_of(part) + step.done, size()});
+      };
+      const verification found = millrace::verify(parts()[part], {report, options.stop}, threads);
+      for (const std::size_t index : found.damaged) all.damaged.push_back(start_of(part) + index);
+      if (all.ok()) all.problem = found.problem;
+    }
+    return all;
+  }
+
+ private:
+  struct whole {
+    explicit whole(std::vector<Source> given) : parts{std::move(given)} {
+      if (parts.empty()) detail::fail(errc::invalid_argument, "a dataset needs at least one part");
+      described = parts.front().schema();
+      for (const Source& part : parts) join(part);
+    }
+
+    void join(const Source& part) {
+      const millrace::schema& other = part.schema();
+      if (const std::string cause = detail::difference(described, other); !cause.empty()) {
+        detail::fail(errc::mismatch, millrace::record_name(part, 0), " (part ", starts.size(),
+                     ") cannot be in one dataset with ", millrace::record_name(parts.front(), 0),
+                     " (part 1): ", cause);
+      }
+      std::erase_if(described.metadata, [&](const auto& item) {
+        const auto match = other.metadata.find(item.first);
+        return match == other.metadata.end() || match->second != item.second;
+      });
+      starts.push_back(starts.back() + part.size());
+    }
+
+    std::vector<Source> parts;
+    std::vector<std::size_t> starts{0};  // Each part's first index, and then the size.
+    millrace::schema described;
+  };
+
+  [[nodiscard]] std::size_t start_of(std::size_t part) const { return whole_->starts[part]; }
+
+  [[nodiscard]] std::size_t part_of(std::size_t index) const {
+    detail::check_index(index, size(), "the dataset");
+    const auto& starts = whole_->starts;
+    return static_cast<std::size_t>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1;
+  }
+
+  std::shared_ptr<const whole> whole_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_RECORD_CONCATENATED_HPP

@@ -1,0 +1,178 @@
+// The value of one field of one record, as read from a source or given to a writer.
+#ifndef MILLRACE_RECORD_FIELD_VALUE_HPP
+#define MILLRACE_RECORD_FIELD_VALUE_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "millrace/core/error.hpp"
+#include "millrace/record/schema.hpp"
+
+namespace millrace::inline v1 {
+
+/// The numbers are those of the file format.
+enum class image_encoding : std::uint8_t {
+  raw =
+      1,  ///< 8-bit pixels, row by row with no gaps, channels interleaved: grey or RGB, then alpha.
+  encoded,  ///< A whole image file, such as a JPEG, whose format is told by its content.
+};
+
+/// An image as a dataset holds it. An encoded one's dimensions are 0 where they are not known.
+struct stored_image {
+  std::span<const std::byte> bytes = {};
+  image_encoding encoding = image_encoding::encoded;
+  std::size_t width = 0;
+  std::size_t height = 0;
+  std::size_t channels = 0;
+};
+
+/// A number, or a view of memory that it does not own. Asking for another kind than it holds is
+/// `errc::mismatch`.
+class field_value {
+ public:
+  /// No bytes.
+  field_value() = default;
+
+  template <std::integral Integer>
+  field_value(Integer number)
+      : kind_{field_kind::integer}, number_{static_cast<std::int64_t>(number)} {
+    if (std::unsigned_integral<Integer> && number_ < 0) {
+      detail::fail(errc::invalid_argument, number, " does not fit a signed 64-bit integer field");
+    }
+  }
+  field_value(double number) noexcept
+      : kind_{field_kind::real}, number_{std::bit_cast<std::int64_t>(number)} {}
+
+  template <std::convertible_to<std::span<const std::byte>> Bytes>
+  field_value(const Bytes& contents) noexcept : bytes_{contents} {}
+
+  template <std::convertible_to<std::string_view> Text>
+  field_value(const Text& contents) noexcept
+      : kind_{field_kind::text}, bytes_{std::as_bytes(std::span{std::string_view{contents}})} {}
+
+  field_value(const stored_image& picture) noexcept
+      : kind_{field_kind::image},
+        encoding_{picture.encoding},
+        rank_{3},
+        bytes_{picture.bytes},
+        shape_{picture.height, picture.width, picture.channels} {}
+
+  /// An array from its elements' bytes, in row-major order; `errc::mismatch` unless they fill
+  /// `shape` exactly.
+  static field_value array(element_type element, std::span<const std::size_t> shape,
+                           std::span<const std::byte> contents) {
+    if (shape.size() > max_array_rank) {
+      detail::fail(errc::limit_exceeded, "an array has ", shape.size(), " dimensions; the most is ",
+                   max_array_rank);
+    }
+    field_value result{contents};
+    result.kind_ = field_kind::array;
+    result.element_ = element;
+    result.rank_ = static_cast<std::uint8_t>(shape.size());
+    std::size_t needed = size_of(element);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      result.shape_[axis] = shape[axis];
+      needed = detail::checked_product({needed, shape[axis]}, "an array");
+    }
+    if (needed != contents.size()) {
+      detail::fail(errc::mismatch, "an array of ", result.type_name(), " takes ", needed,
+                   " bytes, not ", contents.size());
+    }
+    return result;
+  }
+
+  /// An array of one dimension, from a vector, a span or the like.
+  template <std::ranges::contiguous_range Range>
+    requires array_element<std::ranges::range_value_t<Range>>
+  static field_value array(const Range& values) {
+    const std::size_t count = std::ranges::size(values);
+    return array(element_type_of<std::ranges::range_value_t<Range>>, {&count, 1},
+                 std::as_bytes(std::span{std::ranges::data(values), count}));
+  }
+
+  [[nodiscard]] field_kind kind() const noexcept { return kind_; }
+
+  [[nodiscard]] std::int64_t integer() const {
+    expect(field_kind::integer);
+    return number_;
+  }
+
+  [[nodiscard]] double real() const {
+    expect(field_kind::real);
+    return std::bit_cast<double>(number_);
+  }
+
+  [[nodiscard]] std::string_view text() const {
+    expect(field_kind::text);
+    return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()};
+  }
+
+  [[nodiscard]] stored_image image() const {
+    expect(field_kind::image);
+    return {bytes_, encoding_, shape_[1], shape_[0], shape_[2]};
+  }
+
+  /// An array's elements in row-major order. See also `as_tensor`.
+  template <array_element T>
+  [[nodiscard]] std::span<const T> elements() const {
+    if (kind_ != field_kind::array || element_ != element_type_of<T>) {
+      refuse(detail::concat("an array of ", to_string(element_type_of<T>)));
+    }
+    if (reinterpret_cast<std::uintptr_t>(bytes_.data()) % alignof(T) != 0) {
+      detail::fail(errc::unsupported, "an array of ", type_name(),
+                   " is not aligned in memory; copy it from bytes()");
+    }
+    return {reinterpret_cast<const T*>(bytes_.data()), bytes_.size() / sizeof(T)};
+  }
+
+  /// The contents of any kind of value. A number has none.
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
+  [[nodiscard]] element_type element() const noexcept { return element_; }
+
+  /// An array's extents, or an image's height, width and channels. It points into this object.
+  [[nodiscard]] std::span<const std::size_t> shape() const noexcept {
+    return {shape_.data(), rank_};
+  }
+
+  /// As `field::type_name`.
+  [[nodiscard]] std::string type_name() const {
+    return field{{}, kind_, element_, {shape().begin(), shape().end()}}.type_name();
+  }
+
+  /// Compares contents. Reals are compared bit by bit.
+  friend bool operator==(const field_value& a, const field_value& b) noexcept {
+    return a.kind_ == b.kind_ && a.element_ == b.element_ && a.encoding_ == b.encoding_ &&
+           a.number_ == b.number_ && std::ranges::equal(a.shape(), b.shape()) &&
+           std::ranges::equal(a.bytes_, b.bytes_);
+  }
+
+ private:
+  void expect(field_kind wanted) const {
+    if (kind_ != wanted) refuse(to_string(wanted));
+  }
+
+  [[noreturn, gnu::cold]] void refuse(std::string_view wanted) const {
+    detail::fail(errc::mismatch, "a value of type ", type_name(), " cannot be read as ", wanted);
+  }
+
+  field_kind kind_ = field_kind::bytes;
+  element_type element_ = element_type::uint8;
+  image_encoding encoding_ = image_encoding::raw;
+  std::uint8_t rank_ = 0;
+  std::int64_t number_ = 0;
+  std::span<const std::byte> bytes_;
+  std::array<std::size_t, max_array_rank> shape_{};
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_RECORD_FIELD_VALUE_HPP

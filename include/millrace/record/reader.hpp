@@ -1,0 +1,86 @@
+// Reading a .mill file.
+#ifndef MILLRACE_RECORD_READER_HPP
+#define MILLRACE_RECORD_READER_HPP
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "millrace/core/hash.hpp"
+#include "millrace/record/mapped.hpp"
+#include "millrace/record/mill_file.hpp"
+#include "millrace/record/source.hpp"
+#include "millrace/record/storage.hpp"
+#include "millrace/record/verify.hpp"
+
+namespace millrace::inline v1 {
+
+/// Compares each record with its checksum whenever it is read.
+struct checked {};
+
+/// Skips records' checksums. Damage can then give wrong values, but never a stray access.
+struct trusted {};
+
+template <class Integrity>
+concept integrity = std::same_as<Integrity, checked> || std::same_as<Integrity, trusted>;
+
+/// Limits on the memory that a file can make its reader take. Past them: `errc::limit_exceeded`.
+struct reader_options {
+  std::size_t max_record_bytes = std::size_t{1} << 30U;
+  std::size_t max_schema_bytes = std::size_t{64} << 20U;  ///< Each of fields, classes, metadata.
+};
+
+/// A .mill file as a source. Opening checks the header and the schema, and takes the same time
+/// and memory for any number of records. Copies share the open file.
+template <storage Storage = mapped, integrity Integrity = checked>
+class record_reader {
+ public:
+  using storage_type = Storage;
+  using integrity_type = Integrity;
+
+  explicit record_reader(const std::filesystem::path& path, const Storage& policy = {},
+                         Integrity /*tag*/ = {}, const reader_options& options = {})
+      : file_{std::make_shared<const open_file>(path, policy.open(path), options.max_record_bytes,
+                                                options.max_schema_bytes)} {}
+
+  // Moving copies, so that a handle is never empty.
+  record_reader(const record_reader&) = default;
+  record_reader& operator=(const record_reader&) = default;
+  ~record_reader() = default;
+
+  [[nodiscard]] const std::filesystem::path& path() const noexcept { return file_->path; }
+  [[nodiscard]] std::size_t size() const noexcept { return file_->start.record_count; }
+  [[nodiscard]] const millrace::schema& schema() const noexcept { return file_->described; }
+  [[nodiscard]] std::uint64_t stored_bytes() const noexcept { return file_->start.file_size; }
+  [[nodiscard]] std::string record_name(std::size_t index) const { return file_->name_of(index); }
+
+  /// The content digest that the file stores. Only `verify` proves that the records match it.
+  [[nodiscard]] digest identity() const noexcept { return file_->start.content; }
+
+  /// `errc::corrupt`, naming the record, if it is damaged. Contents are aligned to 16 bytes.
+  [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
+    return file_->template read<std::same_as<Integrity, checked>>(index, buffer);
+  }
+
+  /// See `millrace::prefetch`.
+  void prefetch(std::span<const std::size_t> indices) const { file_->prefetch(indices); }
+
+  /// See `millrace::verify`.
+  [[nodiscard]] verification verify(const verify_options& options,
+                                    detail::executor_ref threads) const {
+    return file_->verify(options, threads);
+  }
+
+ private:
+  using open_file = detail::mill::open_file<detail::file_of<Storage>>;
+
+  std::shared_ptr<const open_file> file_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_RECORD_READER_HPP

@@ -1,0 +1,79 @@
+// The Source policy: numbered records that share a schema.
+#ifndef MILLRACE_RECORD_SOURCE_HPP
+#define MILLRACE_RECORD_SOURCE_HPP
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "millrace/core/error.hpp"
+#include "millrace/core/hash.hpp"
+#include "millrace/record/record_view.hpp"
+#include "millrace/record/schema.hpp"
+
+namespace millrace::inline v1 {
+
+/// A dataset. Every call is `const` and safe from many threads, each with a buffer of its own.
+///
+///     size()               the number of records
+///     schema()             a reference that lasts as long as the source
+///     read(index, buffer)  a view into the source's own memory or into `buffer`
+///     identity()           a digest that changes when the records do
+///
+/// It may also have `prefetch`, `stored_bytes` and `record_name` as members, without their first
+/// parameter; the functions below stand in where it does not. Millrace's own sources are handles:
+/// a copy is cheap, and keeps the files open.
+template <class Source>
+concept source = std::move_constructible<Source> &&
+                 requires(const Source& data, std::size_t index, read_buffer& buffer) {
+                   { data.size() } -> std::convertible_to<std::size_t>;
+                   { data.schema() } -> std::same_as<const schema&>;
+                   { data.read(index, buffer) } -> std::same_as<record_view>;
+                   { data.identity() } -> std::convertible_to<digest>;
+                 };
+
+/// Announces records that will soon be read, in any order. Those that are neighbours both in
+/// `indices` and in the file are fetched in large reads, so pass a whole run in one call.
+/// It is only a hint: indices out of range and damaged records are left for `read` to report.
+template <source Source>
+void prefetch(const Source& data, std::span<const std::size_t> indices) {
+  if constexpr (requires { data.prefetch(indices); }) data.prefetch(indices);
+}
+
+/// About how many bytes reading every record takes from storage; 0 if unknown.
+template <source Source>
+std::uint64_t stored_bytes(const Source& data) {
+  if constexpr (requires { data.stored_bytes(); }) {
+    return data.stored_bytes();
+  } else {
+    return 0;
+  }
+}
+
+/// How a message names a record, like "record 7 of train.mill".
+template <source Source>
+std::string record_name(const Source& data, std::size_t index) {
+  if constexpr (requires { data.record_name(index); }) {
+    return data.record_name(index);
+  } else {
+    return detail::concat("record ", index);
+  }
+}
+
+namespace detail {
+
+/// Refuses an index that `dataset`, of `size` records, lacks.
+inline void check_index(std::size_t index, std::size_t size, std::string_view dataset) {
+  if (index >= size) {
+    fail(errc::invalid_argument, "there is no record ", index, " in ", dataset, ", which has ",
+         size);
+  }
+}
+
+}  // namespace detail
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_RECORD_SOURCE_HPP

@@ -1,0 +1,83 @@
+// Some of a dataset's records, as a dataset.
+#ifndef MILLRACE_RECORD_SUBSET_HPP
+#define MILLRACE_RECORD_SUBSET_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/hash.hpp"
+#include "millrace/core/memory.hpp"
+#include "millrace/record/source.hpp"
+
+namespace millrace::inline v1 {
+
+/// A view that keeps its source alive: record `i` is the source's record `indices[i]`. Indices may
+/// repeat, and come in any order; ascending ones keep reads large. Copies share both.
+template <source Source>
+class subset {
+ public:
+  subset(Source data, std::vector<std::size_t> indices)
+      : view_{std::make_shared<const view>(view{std::move(data), std::move(indices)})} {
+    for (const std::size_t index : view_->indices) {
+      detail::check_index(index, base().size(), "the source of the subset");
+    }
+  }
+
+  [[nodiscard]] const Source& base() const noexcept { return view_->data; }
+  [[nodiscard]] std::span<const std::size_t> indices() const noexcept { return view_->indices; }
+  [[nodiscard]] std::size_t size() const noexcept { return indices().size(); }
+  [[nodiscard]] const millrace::schema& schema() const { return base().schema(); }
+
+  [[nodiscard]] digest identity() const {
+    return hasher{}
+        .update(detail::bytes_of_text("subset"))
+        .update(detail::bytes_of_value(digest{base().identity()}))
+        .update(std::as_bytes(indices()))
+        .result();
+  }
+
+  /// As if all records were of one size.
+  [[nodiscard]] std::uint64_t stored_bytes() const {
+    return size() == 0 ? 0 : millrace::stored_bytes(base()) / base().size() * size();
+  }
+
+  [[nodiscard]] std::string record_name(std::size_t index) const {
+    return millrace::record_name(base(), in_base(index));
+  }
+
+  [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
+    return base().read(in_base(index), buffer);
+  }
+
+  void prefetch(std::span<const std::size_t> wanted) const {
+    detail::thread_scratch<subset> scratch;
+    auto* const translated = scratch.template reserve<std::size_t>(wanted.size());
+    std::size_t count = 0;
+    for (const std::size_t index : wanted) {
+      if (index < size()) translated[count++] = indices()[index];
+    }
+    millrace::prefetch(base(), {translated, count});
+  }
+
+ private:
+  struct view {
+    Source data;
+    std::vector<std::size_t> indices;
+  };
+
+  [[nodiscard]] std::size_t in_base(std::size_t index) const {
+    detail::check_index(index, size(), "the subset");
+    return indices()[index];
+  }
+
+  std::shared_ptr<const view> view_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_RECORD_SUBSET_HPP
