@@ -1,0 +1,119 @@
+// DATA and its flags, for every command that reads a dataset.
+#ifndef MILLRACE_EXAMPLES_CLI_DATA_HPP
+#define MILLRACE_EXAMPLES_CLI_DATA_HPP
+
+#include <sys/resource.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <millrace/formats.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+
+namespace cli {
+
+struct data_flags {
+  std::vector<std::filesystem::path> paths;
+  std::filesystem::path cache;
+  std::optional<std::uint64_t> max_unpacked;
+  std::string storage = "mapped";
+  std::optional<std::size_t> memory;
+  std::vector<std::filesystem::path> same_as;
+  bool stage = false;
+
+  /// Declares DATA under `name`, and the flags that opening any DATA may need.
+  CLI::Option* declare(CLI::App& app, const std::string& name = "DATA") {
+    CLI::Option* data = app.add_option(name, paths)->required()->type_name("FILE");
+    data->description(
+        ".mill, .beton, RecordIO, WebDataset, CIFAR or MNIST files, as one dataset; "
+        "'a-{00..15}.tar' names several");
+    app.add_option("--cache", cache, "Keep indexes here, and use identical copies that are in RAM")
+        ->type_name("DIR");
+    app.add_option("--max-unpacked", max_unpacked,
+                   "What a gzip file may expand to (default: 128MiB, or 20 times its size)")
+        ->check(not_negative)
+        ->transform(CLI::AsSizeValue{true}.description(""))
+        ->type_name("BYTES");
+    return data;
+  }
+
+  /// Declares the flags on how records are read, for commands that run whole epochs.
+  void declare_reading(CLI::App& app) {
+    app.add_option("--storage", storage, "streamed suits data larger than RAM (default: mapped)")
+        ->check(CLI::IsMember({"mapped", "streamed"}));
+    app.add_option("--memory", memory, "The budget of streamed storage (default: 256MiB)")
+        ->check(not_negative)
+        ->transform(CLI::AsSizeValue{true}.description(""))
+        ->type_name("BYTES");
+    CLI::Option* vouched =
+        app.add_option("--same-as", same_as,
+                       "A copy of DATA, on your word, to read instead; one for each DATA")
+            ->allow_extra_args(false)
+            ->type_name("PATH");
+    app.add_flag("--stage", stage, "Copy DATA onto the cache's disk, and read it from there")
+        ->excludes(vouched);
+  }
+
+  /// The files that DATA names. None is opened.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const { return mr::expand_paths(paths); }
+
+  /// With `--cache`, makes the files known there, and may read identical copies in their place.
+  [[nodiscard]] mr::dataset open(const context& given) const {
+    if (stage) return open(given, mr::copy_use::staged);
+    return open(given, cache.empty() ? mr::copy_use::none : mr::copy_use::warmest);
+  }
+
+  [[nodiscard]] mr::dataset open(const context& given, mr::copy_use copies) const {
+    allow_many_open_files();
+    const mr::open_options options{.cache = chosen_cache(),
+                                   .copies = copies,
+                                   .same_as = same_as,
+                                   .max_unpacked_bytes = max_unpacked,
+                                   .progress = given.progress,
+                                   .stop = given.stop};
+    if (storage == "mapped") return mr::open_dataset(paths, options);
+    return mr::open_dataset(paths, options,
+                            mr::streamed{memory.value_or(mr::streamed::default_budget)});
+  }
+
+ private:
+  [[nodiscard]] std::optional<mr::any_cache> chosen_cache() const {
+    try {
+      return mr::content_cache{{.folder = cache}};
+    } catch (const mr::error&) {
+      return std::nullopt;  // There is no home folder for the default, and reading needs none.
+    }
+  }
+
+  // Each streamed shard holds a descriptor, and the usual soft limit is 1024.
+  static void allow_many_open_files() {
+    if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+      limit.rlim_cur = limit.rlim_max;
+      ::setrlimit(RLIMIT_NOFILE, &limit);
+    }
+  }
+};
+
+/// The `served_from` of a report: a path for each file.
+inline json served_from(const mr::dataset& data) {
+  json paths = json::array();
+  for (const mr::data_file& file : data.files()) paths.push_back(file.served_from.native());
+  return paths;
+}
+
+/// A line for each file that is read from a copy.
+inline std::string served_from_text(const mr::dataset& data) {
+  std::string lines;
+  for (const mr::data_file& file : data.files()) {
+    if (file.served_from == file.path) continue;
+    lines += file.path.native() + " is served from its copy " + file.served_from.native() + "\n";
+  }
+  return lines;
+}
+
+}  // namespace cli
+
+#endif  // MILLRACE_EXAMPLES_CLI_DATA_HPP

@@ -1,0 +1,10 @@
+// Reading datasets in place: .mill, FFCV, RecordIO, WebDataset, CIFAR and MNIST.
+#ifndef MILLRACE_FORMATS_HPP
+#define MILLRACE_FORMATS_HPP
+
+#include "millrace/formats/dataset.hpp"
+#include "millrace/formats/open.hpp"
+#include "millrace/formats/options.hpp"
+#include "millrace/record.hpp"
+
+#endif  // MILLRACE_FORMATS_HPP
