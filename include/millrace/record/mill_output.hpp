@@ -6,12 +6,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <filesystem>
 #include <span>
 #include <vector>
 
+#include "millrace/copy/copy.hpp"
 #include "millrace/core/atomic_file.hpp"
 #include "millrace/core/hash.hpp"
 #include "millrace/core/memory.hpp"
@@ -89,7 +89,7 @@ class output {
   void append(std::span<const std::byte> bytes) {
     while (!bytes.empty()) {
       const std::size_t count = std::min(bytes.size(), block_bytes - filled_);
-      std::memcpy(block_.reserve(block_bytes) + filled_, bytes.data(), count);
+      millrace::copy(block_.reserve(block_bytes) + filled_, bytes.data(), count);
       filled_ += count;
       bytes = bytes.subspan(count);
       if (filled_ == block_bytes) flush();

@@ -1,0 +1,8 @@
+// Copy, fill, gather and clone, for bytes and for xtensor.
+#ifndef MILLRACE_COPY_HPP
+#define MILLRACE_COPY_HPP
+
+#include "millrace/copy/copy.hpp"
+#include "millrace/copy/tensors.hpp"
+
+#endif  // MILLRACE_COPY_HPP

@@ -1,0 +1,2 @@
+sources = files('bytes.cpp', 'tensors.cpp')
+dependencies = [allocations_dep]
