@@ -1,0 +1,13 @@
+// Images: decoding, orientation and resizing.
+#ifndef MILLRACE_IMAGE_HPP
+#define MILLRACE_IMAGE_HPP
+
+#include "millrace/image/canvas.hpp"
+#include "millrace/image/decoder.hpp"
+#include "millrace/image/geometry.hpp"
+#include "millrace/image/image.hpp"
+#include "millrace/image/image_file.hpp"
+#include "millrace/image/resize.hpp"
+#include "millrace/image/stb_decoder.hpp"
+
+#endif  // MILLRACE_IMAGE_HPP

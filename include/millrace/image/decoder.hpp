@@ -1,0 +1,73 @@
+// The Decoder policy: what turns the bytes of an image file into pixels.
+#ifndef MILLRACE_IMAGE_DECODER_HPP
+#define MILLRACE_IMAGE_DECODER_HPP
+
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "millrace/core/arithmetic.hpp"
+#include "millrace/image/geometry.hpp"
+#include "millrace/image/image.hpp"
+
+namespace millrace::inline v1 {
+
+/// What a file's header says.
+struct image_info {
+  image_size size;      ///< As stored, before any turning.
+  int orientation = 1;  ///< EXIF's code. Any but 2 to 8 means upright.
+};
+
+/// The least that the caller needs. A decoder is free to ignore it and return the whole image.
+struct decode_request {
+  rectangle region;            ///< In stored pixels at full size.
+  std::size_t max_shrink = 1;  ///< The image may be made smaller by up to this factor.
+};
+
+/// Pixels that cover a request, in any channel order.
+struct decoded_region {
+  image_view pixels;
+  std::size_t left = 0;  ///< Where `pixels` lie in the shrunk image.
+  std::size_t top = 0;
+  std::size_t shrink = 1;  ///< Each pixel stands for a square of this many stored pixels a side.
+};
+
+/// - `probe` reads the header alone.
+/// - `decode` returns a view into `scratch` or into `bytes`. It is called only after `probe` has
+///   accepted the same bytes and their size has passed the pixel limit.
+/// - `identity` goes into cache keys, and must change whenever the pixels might.
+///
+/// All three are called from many threads at once. Their errors give the cause, and the caller adds
+/// the name of the file or record.
+template <class Decoder>
+concept decoder = requires(const Decoder& codec, std::span<const std::byte> bytes,
+                           const decode_request& request, image& scratch) {
+  { codec.probe(bytes) } -> std::same_as<image_info>;
+  { codec.decode(bytes, request, scratch) } -> std::same_as<decoded_region>;
+  { codec.identity() } -> std::convertible_to<std::string>;
+};
+
+struct decode_options {
+  std::size_t channels = 3;  ///< 3 for RGB or 1 for grey, whatever the file has.
+  /// Larger images are refused before memory is taken.
+  std::size_t max_pixels = std::size_t{1} << 28U;
+  bool apply_orientation = true;  ///< Turn the image upright, as its EXIF data say.
+  /// Let the decoder shrink an image that is to be resized, down to twice the target size.
+  bool scaled_decoding = true;
+};
+
+namespace detail {
+
+/// The pixels of a shrunk image that cover `region` of the full one.
+constexpr rectangle shrunk(const rectangle& region, std::size_t shrink) noexcept {
+  const std::size_t left = region.left / shrink;
+  const std::size_t top = region.top / shrink;
+  return {left, top, ceil_div(region.right(), shrink) - left,
+          ceil_div(region.bottom(), shrink) - top};
+}
+
+}  // namespace detail
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_DECODER_HPP
