@@ -112,9 +112,9 @@ TEST_CASE("a window is one run of consecutive samples for each lane") {
   }
 }
 
-TEST_CASE("a default window is at most 1/32 of the dataset, and at most 96 blocks of 4 MiB") {
+TEST_CASE("a default window is at most 1/32 of the dataset, and at most 48 blocks of 4 MiB") {
   CHECK(mr::windowed{}.arrange({4096, 0, 0, 400'000'000}).window() == 24 * 5);
-  CHECK(mr::windowed{}.arrange({1'281'167, 0, 0, 1'281'167ULL << 17U}).window() == 96 * 32);
+  CHECK(mr::windowed{}.arrange({1'281'167, 0, 0, 1'281'167ULL << 17U}).window() == 48 * 32);
 }
 
 TEST_CASE("windowed batches mix classes when the source is sorted by class") {

@@ -66,6 +66,13 @@ struct without_repeats {
 
 }  // namespace detail
 
+/// The draws that a loader gives to the transforms of one sample. `occurrence` counts the sample's
+/// earlier appearances in the epoch. With it, a pipeline on its own makes the loader's pixels.
+inline random_stream sample_random(std::uint64_t seed, std::uint64_t epoch, std::size_t sample,
+                                   std::size_t occurrence = 0) noexcept {
+  return detail::draws_for(detail::draw_purpose::sample, seed, epoch, sample, occurrence);
+}
+
 /// Every sample once, as stored.
 struct sequential {
   struct sequence : detail::without_repeats {

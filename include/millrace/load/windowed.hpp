@@ -74,7 +74,7 @@ class window_sequence : public without_repeats {
 /// works through random blocks of consecutive samples, shuffling each. A window is one block of
 /// every lane. When the number of ranks divides `lanes`, no two ranks read the same block.
 struct windowed {
-  /// More lanes mix better and need more memory. 0 chooses 24, 48 or 96 by the dataset's size.
+  /// More lanes mix better and need more memory. 0 chooses 24 or 48 by the dataset's size.
   std::size_t lanes = 0;
   /// Samples in a block. 0 chooses 4 MiB's worth, or less to keep a window to 1/32 of the dataset.
   std::size_t block = 0;
@@ -90,10 +90,9 @@ struct windowed {
     const std::size_t full_block = std::max<std::size_t>(block_bytes / sample_bytes, 1);
     const std::size_t window_limit = samples / least_windows;
 
-    std::size_t lane_count = lanes != 0 ? std::min(lanes, samples) : 24;
-    while (lanes == 0 && lane_count < 96 && 2 * lane_count * full_block <= window_limit) {
-      lane_count *= 2;
-    }
+    // 48 full blocks still fit the default budget of `streamed`.
+    const std::size_t default_lanes = 48 * full_block <= window_limit ? 48 : 24;
+    const std::size_t lane_count = lanes != 0 ? std::min(lanes, samples) : default_lanes;
     const std::size_t block_size =
         block != 0 ? block : std::min(full_block, window_limit / lane_count);
     // Blocks longer than a lane would all be cut to the same pieces.
