@@ -44,16 +44,17 @@ struct npy_header {
   std::size_t data_offset = 0;
 };
 
-inline npy_header read_npy_header(const file& source) {
+/// `at` is where the .npy bytes start in the file. The data offset counts from the file's start.
+inline npy_header read_npy_header(const file& source, std::uint64_t at = 0) {
   const std::string& name = source.path().native();
   std::array<char, npy_text_offset> start{};
-  if (source.read_up_to(0, std::as_writable_bytes(std::span{start})) < start.size() ||
+  if (source.read_up_to(at, std::as_writable_bytes(std::span{start})) < start.size() ||
       !std::equal(npy_magic.begin(), npy_magic.end(), start.begin())) {
     fail(errc::corrupt, name, " is not a .npy file of version 1.0");
   }
   std::string text(load_unaligned<std::uint16_t>(&start[npy_magic.size()]), '\0');
-  source.read(start.size(), std::as_writable_bytes(std::span{text}));
-  const std::size_t data_offset = start.size() + text.size();
+  source.read(at + start.size(), std::as_writable_bytes(std::span{text}));
+  const std::size_t data_offset = at + start.size() + text.size();
   std::erase(text, ' ');
 
   const auto between = [&](std::string_view open, char close) {
