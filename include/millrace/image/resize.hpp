@@ -32,10 +32,15 @@ inline void crop_center(canvas& picture, image_size size) {
                 size.width, size.height});
 }
 
+/// How many pixels `size` lacks on each axis to hold `wanted`.
+inline image_size shortfall(image_size size, image_size wanted) noexcept {
+  return {wanted.width - std::min(wanted.width, size.width),
+          wanted.height - std::min(wanted.height, size.height)};
+}
+
 /// Pads evenly on any axis that is short of `size`.
 inline void pad_to(canvas& picture, image_size size, color fill) {
-  const std::size_t across = size.width - std::min(size.width, picture.size().width);
-  const std::size_t down = size.height - std::min(size.height, picture.size().height);
+  const auto [across, down] = shortfall(picture.size(), size);
   picture.pad({across / 2, down / 2, across - across / 2, down - down / 2}, fill);
 }
 

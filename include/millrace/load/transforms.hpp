@@ -1,0 +1,13 @@
+// The pipeline, and every transform of a single image.
+#ifndef MILLRACE_LOAD_TRANSFORMS_HPP
+#define MILLRACE_LOAD_TRANSFORMS_HPP
+
+#include "millrace/image/resize.hpp"
+#include "millrace/load/pipeline.hpp"
+#include "millrace/load/transform.hpp"
+#include "millrace/load/transforms/color.hpp"
+#include "millrace/load/transforms/crop.hpp"
+#include "millrace/load/transforms/flip.hpp"
+#include "millrace/load/transforms/normalize.hpp"
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_HPP

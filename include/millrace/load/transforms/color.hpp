@@ -1,0 +1,157 @@
+// Transforms that change pixels' values and leave them in place.
+#ifndef MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
+#define MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include "millrace/core/random.hpp"
+#include "millrace/image/canvas.hpp"
+#include "millrace/image/resize.hpp"
+#include "millrace/load/transform.hpp"
+#include "millrace/load/transforms/adjust.hpp"
+
+namespace millrace::inline v1 {
+
+/// How far each may vary. 0 leaves it alone.
+struct color_jitter_options {
+  double brightness = 0;  ///< These three give a factor from `max(0, 1 - x)` to `1 + x`.
+  double contrast = 0;
+  double saturation = 0;
+  double hue = 0;  ///< A share of the circle, to either side. At most 0.5.
+};
+
+/// torchvision's ColorJitter: the four adjustments by random amounts, in a random order.
+class color_jitter {
+ public:
+  explicit color_jitter(const color_jitter_options& options) : options_{options} {
+    for (const double amount : {options.brightness, options.contrast, options.saturation}) {
+      if (amount >= 0 && std::isfinite(amount)) continue;
+      detail::fail(errc::invalid_argument, "color_jitter needs amounts of at least 0, not ",
+                   amount);
+    }
+    if (options.hue >= 0 && options.hue <= 0.5) return;
+    detail::fail(errc::invalid_argument, "color_jitter needs a hue from 0 to 0.5, not ",
+                 options.hue);
+  }
+
+  void operator()(canvas& picture, random_stream& random) const {
+    struct adjustment {
+      void (*apply)(const mutable_image_view&, double);
+      double spread;
+      double lowest;
+      double highest;
+    };
+    const auto by_factor = [](auto apply, double spread) {
+      return adjustment{apply, spread, std::max(0.0, 1 - spread), 1 + spread};
+    };
+    std::array adjustments{
+        by_factor(detail::adjust_brightness, options_.brightness),
+        by_factor(detail::adjust_contrast, options_.contrast),
+        by_factor(detail::adjust_saturation, options_.saturation),
+        adjustment{detail::adjust_hue, options_.hue, -options_.hue, options_.hue}};
+    for (std::size_t i = adjustments.size() - 1; i > 0; --i) {
+      std::swap(adjustments[i], adjustments[random.below(i + 1)]);
+    }
+    for (const adjustment& next : adjustments) {
+      if (next.spread > 0) next.apply(picture.pixels(), random.uniform(next.lowest, next.highest));
+    }
+  }
+
+  [[nodiscard]] std::string describe() const {
+    using detail::exact_text;
+    return detail::concat("color_jitter(brightness ", exact_text(options_.brightness),
+                          ", contrast ", exact_text(options_.contrast), ", saturation ",
+                          exact_text(options_.saturation), ", hue ", exact_text(options_.hue), ")");
+  }
+
+ private:
+  color_jitter_options options_;
+};
+
+/// Converts to grey, in one channel or in three equal ones.
+class grayscale {
+ public:
+  explicit grayscale(std::size_t channels = 1) : channels_{channels} {
+    if (channels == 1 || channels == 3) return;
+    detail::fail(errc::invalid_argument, "grayscale gives 1 or 3 channels, not ", channels);
+  }
+
+  void operator()(canvas& picture) const {
+    picture.set_channels(1);
+    picture.set_channels(channels_);
+  }
+
+  [[nodiscard]] std::string describe() const {
+    return detail::concat("grayscale(", channels_, ")");
+  }
+
+ private:
+  std::size_t channels_;
+};
+
+/// Converts to grey with the given probability, and keeps the number of channels.
+class random_grayscale {
+ public:
+  explicit random_grayscale(double probability = 0.1)
+      : probability_{detail::checked_probability(probability, "random_grayscale")} {}
+
+  void operator()(canvas& picture, random_stream& random) const {
+    if (random.chance(probability_)) grayscale{picture.channels()}(picture);
+  }
+
+  [[nodiscard]] std::string describe() const {
+    return "random_grayscale(" + detail::exact_text(probability_) + ")";
+  }
+
+ private:
+  double probability_;
+};
+
+struct cutout_options {
+  double probability = 1;
+  color fill{};
+};
+
+/// Paints over a block that is centred on a random pixel, and so may reach over the edge
+/// (DeVries and Taylor, 2017).
+class cutout {
+ public:
+  explicit cutout(image_size size, const cutout_options& options = {})
+      : size_{detail::checked_size(size, "cutout")},
+        probability_{detail::checked_probability(options.probability, "cutout")},
+        fill_{options.fill} {}
+
+  void operator()(canvas& picture, random_stream& random) const {
+    if (!random.chance(probability_)) return;
+    const mutable_image_view pixels = picture.pixels();
+    const auto draw = [&](std::size_t length, std::size_t extent) {
+      const std::size_t middle = random.below(extent);
+      const std::size_t before = std::min(middle, length / 2);
+      return std::pair{middle - before, before + std::min(extent - middle, length - length / 2)};
+    };
+    const auto [top, height] = draw(size_.height, pixels.height());
+    const auto [left, width] = draw(size_.width, pixels.width());
+    const detail::pixel_sink whole{pixels.data(), nullptr, pixels.size(), pixels.channels(),
+                                   layout::hwc};
+    whole.at(left, top).fill({width, height}, fill_);
+  }
+
+  [[nodiscard]] std::string describe() const {
+    return detail::concat("cutout(", size_, ", probability ", detail::exact_text(probability_),
+                          ", fill ", detail::color_text(fill_), ")");
+  }
+
+ private:
+  image_size size_;
+  double probability_;
+  color fill_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_COLOR_HPP

@@ -1,0 +1,162 @@
+// Crops, with torchvision's meaning.
+#ifndef MILLRACE_LOAD_TRANSFORMS_CROP_HPP
+#define MILLRACE_LOAD_TRANSFORMS_CROP_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string>
+
+#include "millrace/core/random.hpp"
+#include "millrace/image/canvas.hpp"
+#include "millrace/image/resize.hpp"
+#include "millrace/load/transform.hpp"
+#include "millrace/load/transforms/portable_math.hpp"
+
+namespace millrace::inline v1 {
+namespace detail {
+
+inline void check_crop_fits(image_size crop, image_size picture, const char* owner) {
+  if (crop.width <= picture.width && crop.height <= picture.height) return;
+  fail(errc::invalid_argument, owner, ": the crop of ", crop, " is larger than the image of ",
+       picture, "; resize or pad the image first");
+}
+
+/// A block of `size` at any place inside `outer`, each as likely.
+inline rectangle place_at_random(image_size size, image_size outer, random_stream& random) {
+  const std::size_t top = random.below(outer.height - size.height + 1);
+  const std::size_t left = random.below(outer.width - size.width + 1);
+  return {left, top, size.width, size.height};
+}
+
+}  // namespace detail
+
+/// Keeps the middle. An image that is too small is an error, where torchvision would pad it.
+class center_crop {
+ public:
+  explicit center_crop(image_size size) : size_{detail::checked_size(size, "center_crop")} {}
+  center_crop(std::size_t width, std::size_t height) : center_crop(image_size{width, height}) {}
+
+  void operator()(canvas& picture) const {
+    detail::check_crop_fits(size_, picture.size(), "center_crop");
+    detail::crop_center(picture, size_);
+  }
+
+  [[nodiscard]] std::string describe() const { return detail::concat("center_crop(", size_, ")"); }
+
+ private:
+  image_size size_;
+};
+
+struct random_crop_options {
+  margins padding{};
+  color fill{};
+  /// Pads both sides of an axis by whatever it still lacks. Otherwise that is an error.
+  bool pad_if_needed = false;
+};
+
+/// Pads the image, then crops at a uniformly random place.
+class random_crop {
+ public:
+  explicit random_crop(image_size size, const random_crop_options& options = {})
+      : size_{detail::checked_size(size, "random_crop")}, options_{options} {}
+  random_crop(std::size_t width, std::size_t height, const random_crop_options& options = {})
+      : random_crop(image_size{width, height}, options) {}
+
+  void operator()(canvas& picture, random_stream& random) const {
+    picture.pad(options_.padding, options_.fill);
+    if (options_.pad_if_needed) {
+      const auto [across, down] = detail::shortfall(picture.size(), size_);
+      picture.pad({across, down, across, down}, options_.fill);
+    }
+    detail::check_crop_fits(size_, picture.size(), "random_crop");
+    picture.crop(detail::place_at_random(size_, picture.size(), random));
+  }
+
+  [[nodiscard]] std::string describe() const {
+    const margins& padding = options_.padding;
+    return detail::concat("random_crop(", size_, ", padding ", padding.left, "/", padding.top, "/",
+                          padding.right, "/", padding.bottom,
+                          options_.pad_if_needed ? " and as needed" : "", ", fill ",
+                          detail::color_text(options_.fill), ")");
+  }
+
+ private:
+  image_size size_;
+  random_crop_options options_;
+};
+
+struct random_resized_crop_options {
+  double min_scale = 0.08;  ///< The crop's share of the image's area, drawn uniformly.
+  double max_scale = 1;
+  double min_ratio = 3.0 / 4;  ///< Its width over its height, whose logarithm is drawn uniformly.
+  double max_ratio = 4.0 / 3;
+  millrace::filter filter = millrace::filter::bilinear;
+};
+
+/// Crops a random block and resizes it. After ten draws that do not fit, it takes the largest
+/// central block of an allowed ratio.
+class random_resized_crop {
+ public:
+  explicit random_resized_crop(image_size size, const random_resized_crop_options& options = {})
+      : size_{detail::checked_size(size, "random_resized_crop")}, options_{options} {
+    check_range("scale", options.min_scale, options.max_scale);
+    check_range("ratio", options.min_ratio, options.max_ratio);
+    log_min_ratio_ = detail::portable_log(options.min_ratio);
+    log_max_ratio_ = detail::portable_log(options.max_ratio);
+  }
+  random_resized_crop(std::size_t width, std::size_t height,
+                      const random_resized_crop_options& options = {})
+      : random_resized_crop(image_size{width, height}, options) {}
+
+  void operator()(canvas& picture, random_stream& random) const {
+    picture.crop(draw(picture.size(), random));
+    picture.resize(size_, options_.filter);
+  }
+
+  [[nodiscard]] std::string describe() const {
+    using detail::exact_text;
+    return detail::concat("random_resized_crop(", size_, ", scale ", exact_text(options_.min_scale),
+                          " to ", exact_text(options_.max_scale), ", ratio ",
+                          exact_text(options_.min_ratio), " to ", exact_text(options_.max_ratio),
+                          ", ", to_string(options_.filter), ")");
+  }
+
+ private:
+  static void check_range(const char* name, double low, double high) {
+    if (low > 0 && low <= high && std::isfinite(high)) return;
+    detail::fail(errc::invalid_argument, "random_resized_crop needs 0 < min_", name, " <= max_",
+                 name, ", not ", low, " and ", high);
+  }
+
+  [[nodiscard]] rectangle draw(image_size outer, random_stream& random) const {
+    const auto outer_width = static_cast<double>(outer.width);
+    const auto outer_height = static_cast<double>(outer.height);
+    for (int attempt = 0; attempt < 10; ++attempt) {
+      const double area =
+          outer_width * outer_height * random.uniform(options_.min_scale, options_.max_scale);
+      const double ratio = detail::portable_exp(random.uniform(log_min_ratio_, log_max_ratio_));
+      const double width = std::rint(std::sqrt(area * ratio));
+      const double height = std::rint(std::sqrt(area / ratio));
+      if (width >= 1 && width <= outer_width && height >= 1 && height <= outer_height) {
+        return detail::place_at_random(
+            {static_cast<std::size_t>(width), static_cast<std::size_t>(height)}, outer, random);
+      }
+    }
+    const auto side = [](double wanted, double most) {
+      return static_cast<std::size_t>(std::clamp(std::rint(wanted), 1.0, most));
+    };
+    const std::size_t width = side(outer_height * options_.max_ratio, outer_width);
+    const std::size_t height = side(outer_width / options_.min_ratio, outer_height);
+    return {(outer.width - width) / 2, (outer.height - height) / 2, width, height};
+  }
+
+  image_size size_;
+  random_resized_crop_options options_;
+  double log_min_ratio_ = 0;
+  double log_max_ratio_ = 0;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_CROP_HPP
