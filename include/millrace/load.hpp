@@ -5,6 +5,7 @@
 #include "millrace/load/order.hpp"
 #include "millrace/load/ranks.hpp"
 #include "millrace/load/state.hpp"
+#include "millrace/load/transforms.hpp"
 #include "millrace/load/weighted.hpp"
 #include "millrace/load/windowed.hpp"
 

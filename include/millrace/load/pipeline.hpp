@@ -19,18 +19,11 @@
 
 namespace millrace::inline v1 {
 
-/// All that a sample's random draws depend on.
-struct sample_key {
-  std::uint64_t seed = 0;
-  std::uint64_t epoch = 0;
-  std::uint64_t sample = 0;      ///< Its index in the dataset.
-  std::uint64_t occurrence = 0;  ///< How often it came earlier in the epoch.
-};
-
 struct frame_options {
   millrace::layout layout = millrace::layout::chw;
   std::size_t channels = 3;  ///< What the frame is converted to first: 3 or 1.
-  sample_key key{};
+  /// What random steps draw from. Give each frame its own, as `sample_random` makes them.
+  random_stream random{0};
 };
 
 namespace detail {
@@ -83,8 +76,8 @@ class pipeline {
   pipeline(Steps... steps) : steps_{std::move(steps)...} {}
 
   /// Transforms one frame into `out`, which must hold exactly the result. It gives the pixels that
-  /// a loader gives for the same key. The thread keeps the working memory, so frames of a size that
-  /// it has seen take no allocation.
+  /// a loader gives for the same stream. The thread keeps the working memory, so frames of a size
+  /// that it has seen take no allocation.
   crop_geometry operator()(const image_view& frame, std::span<value_type> out,
                            const frame_options& options = {}) const {
     static_assert(list::count(detail::step_kind::on_batch) == 0,
@@ -92,7 +85,7 @@ class pipeline {
     const detail::thread_canvas borrowed;
     canvas& picture = *borrowed;
     picture.open(frame, options.channels);
-    apply(picture, options.key);
+    apply(picture, options.random);
     if (const std::size_t needed = picture.size().area() * picture.channels();
         out.size() != needed) {
       detail::fail(errc::mismatch, "the output has room for ", out.size(),
@@ -104,8 +97,7 @@ class pipeline {
   }
 
   /// The first half of that: the uint8 transforms, on an open canvas.
-  void apply(canvas& picture, const sample_key& key = {}) const {
-    random_stream random{key.seed, key.epoch, key.sample, key.occurrence};
+  void apply(canvas& picture, random_stream random) const {
     for_each_step([&]<class Step>(const Step& step) {
       if constexpr (std::invocable<const Step&, canvas&, random_stream&>) {
         step(picture, random);
