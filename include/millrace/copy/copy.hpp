@@ -94,6 +94,9 @@ class copier {
 
 namespace detail {
 
+// Calling through a pointer skips the linker's stub, which pays for the comparison in `copy`.
+inline void* (*direct_memmove)(void*, const void*, std::size_t) = std::memmove;
+
 // Out of line, so that all that a small copy adds to memmove is one comparison.
 [[gnu::noinline]] inline void copy_large_or_empty(void* dst, const void* src, std::size_t bytes) {
   if (bytes != 0) copier{}.copy(dst, src, bytes);
@@ -105,7 +108,7 @@ namespace detail {
 /// null.
 inline void copy(void* dst, const void* src, std::size_t bytes) {
   if (bytes - 1 < detail::huge_page - 1) [[likely]] {  // No default threshold is lower.
-    std::memmove(dst, src, bytes);
+    detail::direct_memmove(dst, src, bytes);
   } else {
     detail::copy_large_or_empty(dst, src, bytes);
   }

@@ -68,23 +68,17 @@ class open_file : public layout {
     return {described, values};
   }
 
-  // All index entries are called for before any is looked at, so that the waits overlap.
   void prefetch(std::span<const std::size_t> numbers) const {
+    // The entries that bound the runs are all called for first, so that the waits overlap.
     for_each_run(numbers, [&](std::size_t first, std::size_t last) {
-      file_.prefetch(entry_offset(first), (last - first + 1) * sizeof(index_entry));
+      file_.prefetch(entry_offset(first), sizeof(index_entry));
+      if (last != first) file_.prefetch(entry_offset(last), sizeof(index_entry));
     });
-    thread_local read_buffer buffer;
-    range_joiner ranges{file_};
-    for_each_run(numbers, [&](std::size_t first, std::size_t last) {
-      buffer.clear();
-      const index_entry front = entry_of(first, buffer);
-      const index_entry back = last == first ? front : entry_of(last, buffer);
-      const std::uint64_t length = back.offset + back.size - front.offset;
-      if (lies_within(front.offset, length, sections[records].size)) {
-        ranges.add(sections[records].offset + front.offset, length);
-      }
-    });
-    ranges.flush();
+    try {
+      prefetch_records(numbers);
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch)
+      // The index cannot be read, which is for `read` to report.
+    }
   }
 
   [[nodiscard]] verification verify(const verify_options& options, executor_ref threads) const {
@@ -110,6 +104,24 @@ class open_file : public layout {
     const std::span<const std::byte> bytes =
         file_.read(entry_offset(number), sizeof(index_entry), buffer);
     return load_unaligned<index_entry>(bytes.data());
+  }
+
+  void prefetch_records(std::span<const std::size_t> numbers) const {
+    thread_local read_buffer buffer;
+    range_joiner ranges{file_};
+    for_each_run(numbers, [&](std::size_t first, std::size_t last) {
+      buffer.clear();
+      const index_entry front = entry_of(first, buffer);
+      const index_entry back = last == first ? front : entry_of(last, buffer);
+      if (last != first) {
+        file_.prefetch(entry_offset(first), entry_offset(last + 1) - entry_offset(first));
+      }
+      const std::uint64_t length = back.offset + back.size - front.offset;
+      if (lies_within(front.offset, length, sections[records].size)) {
+        ranges.add(sections[records].offset + front.offset, length);
+      }
+    });
+    ranges.flush();
   }
 
   /// Calls `visit(first, last)` for each stretch of consecutive numbers that the file has.

@@ -1,0 +1,75 @@
+#include <chrono>
+#include <thread>
+
+#include "record/samples.hpp"
+
+namespace {
+
+/// Evicts the file. Reports a skip where that is not possible, as on tmpfs.
+bool cannot_evict(const fs::path& path) {
+  if (mr::evict(path).resident_bytes == 0) return false;
+  test::skip("the temporary folder's files stay in RAM");
+  return true;
+}
+
+}  // namespace
+
+TEST_CASE("warming and evicting a file moves it, and not its identical copy") {
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "a.mill", 50, 100'000);
+  const fs::path copy = test::write_blobs(folder / "b.mill", 50, 100'000);
+  if (cannot_evict(path) || cannot_evict(copy)) return;
+
+  std::uint64_t done = 0;
+  const mr::residency warmed =
+      mr::warm(path, {.progress = [&](const mr::progress& step) { done = step.done; }});
+  CHECK(warmed.bytes == fs::file_size(path));
+  CHECK(warmed.resident_bytes == warmed.bytes);
+  CHECK(done == warmed.bytes);
+  CHECK(mr::residency_of(copy).share() == 0);
+  CHECK(mr::evict(path).share() == 0);
+  CHECK((test::read(path) == test::read(copy)));
+}
+
+TEST_CASE("residency copes with an empty file, names a missing one, and can be stopped") {
+  const test::scratch_folder folder;
+  test::write(folder / "empty", "");
+  test::write(folder / "full", "x");
+  CHECK(mr::warm(folder / "empty").share() == 1);
+  test::check_error(mr::errc::not_found, {"absent"}, [&] { mr::evict(folder / "absent"); });
+  std::stop_source stop;
+  stop.request_stop();
+  test::check_error(mr::errc::cancelled, {},
+                    [&] { mr::warm(folder / "full", {.stop = stop.get_token()}); });
+}
+
+TEST_CASE("a cold file of another user is not taken for a warm one") {
+  if (::geteuid() != 0) return test::skip("only root can make another user's file");
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "data.mill", 200, 100'000);
+  fs::permissions(folder.path(), fs::perms{0755});
+  fs::permissions(path, fs::perms{0644});
+  if (cannot_evict(path)) return;
+  CHECK(test::succeeds_in_child([&] {
+    constexpr uid_t nobody = 65534;
+    return ::setuid(nobody) == 0 && mr::residency_of(path).share() < 0.1 &&
+           mr::warm(path).share() > 0.9;
+  }));
+}
+
+TEST_CASE("announced records come into RAM without being read, and others do not") {
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "data.mill", 640, 100'000);
+  test::with_each_storage([&](const auto& storage) {
+    if (cannot_evict(path)) return;
+    const mr::record_reader reader{path, storage};
+    const auto resident = [&] { return mr::residency_of(path).resident_bytes; };
+    const std::uint64_t before = resident();
+    reader.prefetch(test::numbers(270, 100));
+    for (int wait = 0; wait < 1000 && resident() < before + 9'900'000; ++wait) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{10});
+    }
+    CHECK(resident() >= before + 9'900'000);
+    CHECK(resident() <= before + 15'000'000);
+  });
+}
