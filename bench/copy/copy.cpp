@@ -56,7 +56,8 @@ void compare_at(std::size_t bytes, std::byte* to, const std::byte* from) {
       enter([=](auto... range) { streams.copy(range...); });
     }
   }
-  const auto best = bench::best_seconds(contenders, bytes > 100'000'000 ? 5 : 25, 2);
+  const bool huge = bytes > 50'000'000;
+  const auto best = bench::best_seconds(contenders, huge ? 5 : 20, huge ? 2 : 5);
   std::printf("%11zu %9.2fx %8.2fx", bytes, best[1] / best[0],
               *std::min_element(best.begin() + 1, best.end()) / best[0]);
   for (const double seconds : best)
@@ -66,9 +67,9 @@ void compare_at(std::size_t bytes, std::byte* to, const std::byte* from) {
 
 void compare_sizes(std::size_t smallest) {
   // From 80,000 to 80,000,000 bytes is 20 thousand to 20 million floats.
-  const std::vector<std::size_t> sizes{64,         512,        4096,       32'768,    80'000,
-                                       800'000,    2'400'000,  4'000'000,  8'000'000, 16'000'000,
-                                       24'000'000, 80'000'000, 800'000'000};
+  const std::vector<std::size_t> sizes{64,         128,        512,        4096,       32'768,
+                                       80'000,     800'000,    2'400'000,  4'000'000,  8'000'000,
+                                       16'000'000, 24'000'000, 80'000'000, 800'000'000};
   const std::vector<std::byte> from(sizes.back(), std::byte{1});
   std::vector<std::byte> to(sizes.back());
   std::printf(
