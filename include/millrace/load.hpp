@@ -2,7 +2,11 @@
 #ifndef MILLRACE_LOAD_HPP
 #define MILLRACE_LOAD_HPP
 
+#include "millrace/load/augment.hpp"
+#include "millrace/load/loader.hpp"
+#include "millrace/load/mixup.hpp"
 #include "millrace/load/order.hpp"
+#include "millrace/load/preview.hpp"
 #include "millrace/load/ranks.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/transforms.hpp"

@@ -1,6 +1,12 @@
 sources = files(
+  'augment.cpp',
+  'batch.cpp',
+  'faults.cpp',
+  'mixup.cpp',
   'order.cpp',
   'ranks.cpp',
+  'resume.cpp',
   'state.cpp',
+  'threads.cpp',
 )
 dependencies = [allocations_dep, jpeg_dep]

@@ -1,0 +1,177 @@
+// Augmenting once: a few transformed copies of each sample, stored, in place of decoding each
+// epoch.
+#ifndef MILLRACE_LOAD_AUGMENT_HPP
+#define MILLRACE_LOAD_AUGMENT_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millrace/cache/content_cache.hpp"
+#include "millrace/core/progress.hpp"
+#include "millrace/load/loader.hpp"
+#include "millrace/record/reader.hpp"
+#include "millrace/record/writer.hpp"
+
+namespace millrace::inline v1 {
+
+struct augment_options {
+  std::size_t copies = 1;
+  std::uint64_t seed = 0;
+  decode_options decoding = {};
+  std::filesystem::path output = {};  ///< If set, the file is also copied here from the cache.
+  progress_callback progress = {};
+  std::stop_token stop = {};
+};
+
+/// What `augment` returns. As a Source it has every copy as a record; a loader sees through that.
+class augmented_records : public record_reader<> {
+ public:
+  augmented_records(const std::filesystem::path& path, bool reused)
+      : record_reader<>{path}, reused_{reused} {}
+
+  /// Whether the cache already had the file, so that nothing was decoded.
+  [[nodiscard]] bool reused() const noexcept { return reused_; }
+
+ private:
+  bool reused_;
+};
+
+namespace detail {
+
+/// Stores the first epochs of a sequential, uint8, NHWC loader, so they cannot differ from its.
+class augmenter {
+ public:
+  using epoch_maker = std::function<epoch_range<std::uint8_t>(std::uint64_t)>;
+
+  augmenter(const any_source& data, const std::string& steps, const std::string& decoder_identity,
+            const augment_options& options)
+      : options_{options},
+        samples_{data.size()},
+        schema_{data.schema()},
+        image_field_{choose_field(schema_, {}, "image", field_kind::image)} {
+    if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
+    if (!image_field_) {
+      fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());
+    }
+    if (schema_.find(augmented::geometry_field)) {
+      fail(errc::invalid_argument, "the dataset is already augmented; augment its source instead");
+    }
+    schema_.fields.push_back(
+        field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
+    schema_.metadata[augmented::copies] = std::to_string(options.copies);
+    schema_.metadata[augmented::samples] = std::to_string(samples_);
+    schema_.metadata[augmented::seed] = std::to_string(options.seed);
+    schema_.metadata[augmented::source] = data.identity().hex();
+    schema_.metadata[augmented::steps] = steps;
+    key_.add("source", data.identity())
+        .add("copies", options.copies)
+        .add("seed", options.seed)
+        .add("steps", steps)
+        .add("channels", options.decoding.channels)
+        .add("orientation", options.decoding.apply_orientation)
+        .add("scaled decoding", options.decoding.scaled_decoding)
+        .add("decoder", decoder_identity)
+        .add("pixel algorithms", pixel_algorithm_version);
+  }
+
+  [[nodiscard]] augmented_records run(const epoch_maker& epoch, const any_cache& cache) const {
+    // Opened first, so that a path that cannot be written fails before the work and not after.
+    std::optional<atomic_file> output;
+    if (!options_.output.empty()) output.emplace(options_.output);
+    bool reused = true;
+    const auto make = [&](const std::filesystem::path& path) {
+      reused = false;
+      write(epoch, path);
+    };
+    const std::filesystem::path cached = cache.get_or_compute_file(key_, make, options_.stop);
+    if (!output) return {cached, reused};
+    copy_out(file{cached}, *output);
+    return {options_.output, reused};
+  }
+
+ private:
+  void write(const epoch_maker& epoch, const std::filesystem::path& path) const {
+    record_writer writer{path, schema_};
+    const std::size_t total = checked_product({samples_, options_.copies}, "the augmented file");
+    for (std::uint64_t copy = 0; writer.size() < total; ++copy) {
+      for (const batch<std::uint8_t>& made : epoch(copy)) {
+        throw_if_stopped(options_.stop, "augmenting");
+        add(made, writer);
+        if (options_.progress) options_.progress({"augmenting", writer.size(), total});
+      }
+    }
+    writer.finish();
+  }
+
+  void add(const batch<std::uint8_t>& made, record_writer& writer) const {
+    const auto [count, height, width, channels] = made.images.shape();
+    const auto pixels = std::as_bytes(std::span{made.images.data(), made.images.size()});
+    const std::size_t bytes = pixels.size() / count;
+    std::vector<field_value> values(schema_.fields.size());
+    for (std::size_t sample = 0; sample < count; ++sample) {
+      for (std::size_t at = 0; at + 1 < values.size(); ++at) {
+        if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);
+      }
+      values[*image_field_] = stored_image{pixels.subspan(sample * bytes, bytes),
+                                           image_encoding::raw, width, height, channels};
+      const stored_geometry geometry = to_stored(made.geometry[sample]);
+      values.back() = field_value::array(geometry);
+      writer.add(values);
+    }
+  }
+
+  void copy_out(const file& cached, atomic_file& output) const {
+    const std::uint64_t size = cached.size();
+    std::vector<std::byte> block(std::size_t{4} << 20U);
+    while (output.appended() < size) {
+      throw_if_stopped(options_.stop, "augmenting");
+      const auto part = std::span{block}.first(std::min(block.size(), size - output.appended()));
+      cached.read(output.appended(), part);
+      output.append(part);
+      if (options_.progress) options_.progress({"copying bytes", output.appended(), size});
+    }
+    output.publish();
+  }
+
+  const augment_options& options_;
+  std::size_t samples_;
+  schema schema_;
+  std::optional<std::size_t> image_field_;
+  cache_key key_{"augment.mill"};
+};
+
+}  // namespace detail
+
+/// Stores `copies` results of `steps.uint8_part()` for each sample, unless `cache` has them.
+/// Load them with `steps.finishing_part()`: epoch e then reads copy e mod `copies`, and with the
+/// same seed the first `copies` epochs are those of a loader with all of `steps` on `data`.
+template <source Source, class... Steps, decoder Decoder = stb_decoder,
+          executor Executor = thread_pool>
+augmented_records augment(Source data, const pipeline<Steps...>& steps,
+                          const augment_options& options, const any_cache& cache,
+                          const Decoder& codec = {}, const Executor& threads = {}) {
+  const any_source records{std::move(data)};
+  const detail::augmenter job{records, steps.uint8_part().describe(), codec.identity(), options};
+  const loader live{records,
+                    steps.uint8_part(),
+                    {.seed = options.seed,
+                     .layout = layout::hwc,
+                     .decoding = options.decoding,
+                     .epochs = options.copies},
+                    sequential{},
+                    codec,
+                    threads};
+  return job.run([&](std::uint64_t number) { return live.epoch(number); }, cache);
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_AUGMENT_HPP

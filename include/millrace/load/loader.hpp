@@ -1,0 +1,80 @@
+// The loader: records in, batches out.
+#ifndef MILLRACE_LOAD_LOADER_HPP
+#define MILLRACE_LOAD_LOADER_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "millrace/core/thread_pool.hpp"
+#include "millrace/image/stb_decoder.hpp"
+#include "millrace/load/epoch.hpp"
+#include "millrace/load/options.hpp"
+#include "millrace/load/order.hpp"
+#include "millrace/load/stages.hpp"
+#include "millrace/load/state.hpp"
+#include "millrace/load/times.hpp"
+#include "millrace/record/source.hpp"
+
+namespace millrace::inline v1 {
+
+/// Reads, decodes and transforms on the executor's threads while the caller computes. Its batches
+/// depend on the data, the pipeline, the order and the options, and never on threads or timing.
+/// It keeps its source alive, and starts no work until an epoch is asked for. Copies share all.
+template <source Source, class Pipeline = pipeline<>, order Order = shuffled,
+          decoder Decoder = stb_decoder, executor Executor = thread_pool>
+class loader {
+ public:
+  using source_type = Source;
+  using pipeline_type = Pipeline;
+  using order_type = Order;
+  using decoder_type = Decoder;
+  using executor_type = Executor;
+  using value_type = typename Pipeline::value_type;  ///< `float` if it normalises, else uint8.
+
+  explicit loader(Source data, Pipeline steps = {}, loader_options options = {},
+                  Order order_policy = {}, Decoder decoder_policy = {}, Executor threads = {})
+      : core_{std::make_shared<detail::loader_core>(
+            std::move(data),
+            std::make_unique<detail::stages_of<Pipeline, Order, Decoder, Executor>>(
+                std::move(steps), std::move(order_policy), std::move(decoder_policy),
+                std::move(threads)),
+            std::move(options))} {}
+
+  // Moving copies, so that a handle is never empty.
+  loader(const loader&) = default;
+  loader& operator=(const loader&) = default;
+  ~loader() = default;
+
+  /// The samples in the dataset.
+  [[nodiscard]] std::size_t size() const noexcept { return core_->maker().samples().size(); }
+
+  /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
+  /// had. Those are not read.
+  [[nodiscard]] epoch_range<value_type> epoch(std::uint64_t number,
+                                              std::size_t consumed = 0) const {
+    return {core_, core_->start(number, consumed)};
+  }
+
+  /// The rest of `saved.epoch`. A state of another dataset, order or seed is `errc::mismatch`.
+  [[nodiscard]] epoch_range<value_type> resume(const loader_state& saved) const {
+    core_->maker().check(saved);
+    return epoch(saved.epoch, saved.consumed);
+  }
+
+  /// The state before an epoch's first batch. Each batch carries the state after it.
+  [[nodiscard]] loader_state state_at(std::uint64_t epoch_number) const noexcept {
+    return core_->maker().state(epoch_number, 0);
+  }
+
+  /// Summed over all batches taken so far.
+  [[nodiscard]] loader_times times() const { return core_->times(); }
+
+ private:
+  std::shared_ptr<detail::loader_core> core_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_LOADER_HPP

@@ -1,0 +1,51 @@
+// The loader's run-time settings.
+#ifndef MILLRACE_LOAD_OPTIONS_HPP
+#define MILLRACE_LOAD_OPTIONS_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <memory_resource>
+#include <string>
+
+#include "millrace/image/decoder.hpp"
+#include "millrace/image/image.hpp"
+
+namespace millrace::inline v1 {
+
+/// What happens when an epoch's samples do not divide by the number of ranks.
+enum class rank_remainder {
+  pad,     ///< A rank that is one short repeats a sample, and marks it as padding.
+  drop,    ///< The samples left over, fewer than there are ranks, are not loaded.
+  uneven,  ///< Some ranks get one sample more, and so perhaps one batch more.
+};
+
+/// What happens to a record that is damaged or cannot be decoded.
+enum class bad_record {
+  fail,        ///< Its batch is an error that names it.
+  substitute,  ///< Another sample takes its place, and the batch reports that.
+};
+
+struct loader_options {
+  std::size_t batch_size = 64;  ///< For each rank.
+  std::uint64_t seed = 0;
+  std::size_t rank = 0;
+  std::size_t world = 1;
+  rank_remainder remainder = rank_remainder::pad;
+  bool drop_last = false;  ///< Leaves out a last batch that is short.
+  millrace::layout layout = millrace::layout::chw;
+  decode_options decoding = {};  ///< 1 or 3 channels, the pixel limit, EXIF orientation.
+  bad_record on_bad = bad_record::fail;
+  /// How many epochs will run. Each one below this is begun during the last step of the one before.
+  std::uint64_t epochs = 0;
+  /// Batches made ahead of the caller. 0 chooses 3, or enough to keep all threads busy.
+  std::size_t prefetch = 0;
+  /// Supplies the buffers of images, labels and fixed-size fields, such as pinned memory. It must
+  /// outlive the loader and its batches. Worker threads never call it.
+  std::pmr::memory_resource* memory = nullptr;
+  std::string image_field = {};  ///< By default the first image field, if there is one.
+  std::string label_field = {};  ///< By default "label", or else the first integer field.
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_OPTIONS_HPP

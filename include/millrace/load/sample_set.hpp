@@ -1,0 +1,105 @@
+// A source as the loader sees it: samples, each of which may be stored as several copies.
+#ifndef MILLRACE_LOAD_SAMPLE_SET_HPP
+#define MILLRACE_LOAD_SAMPLE_SET_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/image/geometry.hpp"
+#include "millrace/load/text_cursor.hpp"
+#include "millrace/record/any_source.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// What `augment` adds to a schema: one field, and metadata.
+namespace augmented {
+inline constexpr const char* geometry_field = "millrace.augment.geometry";
+inline constexpr const char* copies = "millrace.augment.copies";
+inline constexpr const char* samples = "millrace.augment.samples";
+inline constexpr const char* seed = "millrace.augment.seed";
+inline constexpr const char* source = "millrace.augment.source";
+inline constexpr const char* steps = "millrace.augment.steps";
+}  // namespace augmented
+
+/// A `crop_geometry` as the elements of `augmented::geometry_field`.
+using stored_geometry = std::array<double, 10>;
+
+inline stored_geometry to_stored(const crop_geometry& where) noexcept {
+  const auto real = [](auto number) { return static_cast<double>(number); };
+  return {real(where.source.width),
+          real(where.source.height),
+          real(where.output.width),
+          real(where.output.height),
+          where.left,
+          where.top,
+          where.width,
+          where.height,
+          real(where.flipped_horizontally),
+          real(where.flipped_vertically)};
+}
+
+inline crop_geometry geometry_from(const field_value& value) {
+  if (value.bytes().size() != sizeof(stored_geometry)) {
+    fail(errc::corrupt, "its geometry is ", value.type_name(), ", not float64[10]");
+  }
+  const auto numbers = load_unaligned<stored_geometry>(value.bytes().data());
+  const auto side = [&](std::size_t at) {
+    return numbers[at] >= 0 && numbers[at] < 0x1p32 ? static_cast<std::size_t>(numbers[at]) : 0;
+  };
+  return {{side(0), side(1)}, {side(2), side(3)}, numbers[4],      numbers[5],
+          numbers[6],         numbers[7],         numbers[8] != 0, numbers[9] != 0};
+}
+
+/// 0 unless `key` holds a number.
+inline std::size_t metadata_number(const schema& described, std::string_view key) {
+  const auto found = described.metadata.find(key);
+  if (found == described.metadata.end()) return 0;
+  text_cursor cursor{found->second};
+  const std::size_t number = cursor.number();
+  return cursor.finished() ? number : 0;
+}
+
+/// A file from `augment` holds copy 0 of every sample, then copy 1, and so on, so that an epoch
+/// reads one stretch of it. Any other source is one copy.
+class sample_set {
+ public:
+  explicit sample_set(any_source records)
+      : data_{std::move(records)},
+        geometry_field_{data_.schema().find(augmented::geometry_field)},
+        size_{data_.size()} {
+    if (!geometry_field_) return;
+    copies_ = metadata_number(data_.schema(), augmented::copies);
+    size_ = metadata_number(data_.schema(), augmented::samples);
+    if (copies_ == 0 || checked_product({size_, copies_}, "the dataset") != data_.size()) {
+      fail(errc::mismatch, "the dataset is part of an augmented file, or several of them, and ",
+           "such a file loads only whole and alone; select or join samples before augmenting");
+    }
+  }
+
+  [[nodiscard]] const any_source& data() const noexcept { return data_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
+  [[nodiscard]] std::optional<std::size_t> geometry_field() const noexcept {
+    return geometry_field_;
+  }
+
+  [[nodiscard]] std::size_t record_of(std::size_t sample, std::uint64_t epoch) const noexcept {
+    return copies_ == 1 ? sample : epoch % copies_ * size_ + sample;
+  }
+
+ private:
+  any_source data_;
+  std::optional<std::size_t> geometry_field_;
+  std::size_t size_;
+  std::size_t copies_ = 1;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_SAMPLE_SET_HPP

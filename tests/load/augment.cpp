@@ -1,0 +1,103 @@
+#include "millrace/load/augment.hpp"
+
+#include <atomic>
+
+#include "load/loader_fixtures.hpp"
+#include "millrace/load/preview.hpp"
+#include "millrace/record/concatenated.hpp"
+
+namespace {
+
+const mr::pipeline training_steps{mr::random_resized_crop{5, 4}, mr::random_flip{},
+                                  mr::normalize::imagenet(), mr::mixup{}};
+
+}  // namespace
+
+TEST_CASE("augmenting once gives the live epochs bit for bit, and then repeats its copies") {
+  const test::scratch_folder folder;
+  const test::pattern_source data{70, 20, 15};
+  const auto stored = mr::augment(data, training_steps, {.copies = 3, .seed = 8},
+                                  mr::content_cache{{.folder = folder.path()}});
+  const mr::loader_options options{.batch_size = 9, .seed = 8, .rank = 1, .world = 2};
+  const mr::loader live{data, training_steps, options};
+  const mr::loader replayed{stored, training_steps.finishing_part(), options};
+  CHECK(replayed.size() == 70);
+  for (std::uint64_t epoch = 0; epoch < 3; ++epoch) {
+    CHECK(test::drain(replayed.epoch(epoch)) == test::drain(live.epoch(epoch)));
+    CHECK(std::ranges::equal(replayed.epoch(epoch).next()->geometry,
+                             live.epoch(epoch).next()->geometry));
+  }
+  const mr::loader in_order{stored, mr::pipeline{}, {}, mr::sequential{}};
+  CHECK(test::drain(in_order.epoch(4)) == test::drain(in_order.epoch(1)));
+  CHECK(test::drain(in_order.epoch(4)) != test::drain(in_order.epoch(2)));
+
+  const auto& metadata = stored.schema().metadata;
+  CHECK(metadata.at("millrace.augment.copies") == "3");
+  CHECK(metadata.at("millrace.augment.seed") == "8");
+  CHECK(metadata.at("millrace.augment.source") == data.identity().hex());
+}
+
+TEST_CASE("augmenting again reads nothing, unless something that shapes the copies has changed") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder / "cache"}};
+  std::atomic<int> reads{0};
+  const test::pattern_source data{.samples = 9, .on_read = [&](std::size_t) { ++reads; }};
+  const mr::pipeline crop{mr::random_crop{4}};
+  const auto first = mr::augment(data, crop, {.copies = 2}, cache);
+  CHECK(!first.reused());
+
+  reads = 0;
+  const auto again = mr::augment(data, mr::pipeline{mr::random_crop{4}, mr::normalize{0, 1}},
+                                 {.copies = 2, .output = folder / "out.mill"}, cache,
+                                 mr::stb_decoder{}, mr::serial{});
+  CHECK((again.reused() && reads == 0));
+  CHECK(test::read(folder / "out.mill") == test::read(first.path()));
+
+  CHECK(!mr::augment(data, crop, {.copies = 3}, cache).reused());
+  CHECK(!mr::augment(data, crop, {.copies = 2, .seed = 1}, cache).reused());
+  CHECK(!mr::augment(data, crop, {.copies = 2, .decoding = {.channels = 1}}, cache).reused());
+  CHECK(!mr::augment(data, mr::pipeline{mr::random_crop{5}}, {.copies = 2}, cache).reused());
+  CHECK(!mr::augment(test::pattern_source{9, 9}, crop, {.copies = 2}, cache).reused());
+}
+
+TEST_CASE("augmenting that is cancelled or cannot work leaves no file") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder / "cache"}};
+  const mr::pipeline crop{mr::random_crop{4}};
+  const test::pattern_source data{200};
+  std::stop_source stop;
+  test::check_error(mr::errc::cancelled, {"augmenting"}, [&] {
+    mr::augment(data, crop,
+                {.output = folder / "out.mill",
+                 .progress = [&](auto&) { stop.request_stop(); },
+                 .stop = stop.get_token()},
+                cache);
+  });
+  test::check_error(mr::errc::invalid_argument, {"1 copy"},
+                    [&] { mr::augment(data, crop, {.copies = 0}, cache); });
+  CHECK(!fs::exists(folder / "out.mill"));
+  CHECK(cache.entries().empty());
+
+  const auto stored = mr::augment(data, crop, {.copies = 2}, cache);
+  test::check_error(mr::errc::invalid_argument, {"already augmented"},
+                    [&] { mr::augment(stored, crop, {}, cache); });
+  test::check_error(mr::errc::mismatch, {"whole and alone"}, [&] {
+    mr::loader{mr::concatenated{std::vector{stored, stored}}};
+  });
+}
+
+TEST_CASE("a preview shows the batch's own pixels in a grid, for any type and layout") {
+  const test::pattern_source data{5};
+  const auto check = [](const mr::image& sheet) {
+    REQUIRE(sheet.size() == mr::image_size{2 + 3 * 10, 2 + 2 * 8});
+    CHECK(*sheet.view().at(2, 2) == test::pattern(0, 0, 0, 0));
+    CHECK(sheet.view().at(12 + 7, 10 + 3)[2] == test::pattern(4, 3, 7, 2));
+    CHECK(*sheet.view().at(25, 12) == 255);
+  };
+  check(mr::preview(*mr::loader{data, mr::pipeline{}, {.layout = mr::layout::hwc}, mr::sequential{}}
+                         .epoch(0)
+                         .next()));
+  check(mr::preview(*mr::loader{data, mr::pipeline{mr::normalize::imagenet()}, {}, mr::sequential{}}
+                         .epoch(0)
+                         .next()));
+}
