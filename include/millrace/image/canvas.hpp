@@ -83,6 +83,7 @@ class canvas {
   }
 
   void resize(image_size to, filter kind = filter::bilinear) {
+    check_open();
     if (to.empty()) detail::fail(errc::invalid_argument, "cannot resize an image to ", to);
     check_side(std::max(to.width, to.height));
     if (to == size()) return;
@@ -146,6 +147,10 @@ class canvas {
   [[nodiscard]] bool frame_is_current() const noexcept {
     return !resizes() && !pads() && !flips() && size() == frame_.size() &&
            channels() == frame_.channels();
+  }
+
+  void check_open() const {
+    if (geometry_.source.empty()) detail::fail(errc::invalid_argument, "the canvas is not open");
   }
 
   static void check_channels(std::size_t count) {
@@ -229,6 +234,7 @@ class canvas {
 
   /// The part of the source that the output is made of, in grey if the output is.
   detail::placed_pixels fetch() {
+    check_open();
     if (x_.count == 0 || y_.count == 0) return {};
     const auto [left, width] = x_.needed(filter_);
     const auto [top, height] = y_.needed(filter_);

@@ -67,7 +67,8 @@ inline image_format sniff_format(std::span<const std::byte> bytes) noexcept {
   if (starts("\xFF\xD8\xFF")) return image_format::jpeg;
   if (starts("\x89PNG\r\n\x1A\n")) return image_format::png;
   if (starts("GIF87a") || starts("GIF89a")) return image_format::gif;
-  if (starts("BM")) return image_format::bmp;
+  // Two letters alone would match text. The size of a BMP's second header is a small number.
+  if (starts("BM") && has_text_at(bytes, 15, {"\0\0\0", 3})) return image_format::bmp;
   if (starts("P5") || starts("P6")) return image_format::pnm;
   return image_format::other;
 }

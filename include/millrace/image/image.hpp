@@ -3,6 +3,7 @@
 #define MILLRACE_IMAGE_IMAGE_HPP
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -26,6 +27,13 @@ constexpr std::size_t channel_count(channel_order order) noexcept {
 /// The order of a dense image's dimensions: channel, height, width, or the channel last.
 enum class layout { chw, hwc };
 
+namespace detail {
+
+/// Of red, green and blue, in 65536ths (ITU-R BT.601).
+inline constexpr std::array<int, 3> luma_weights{19595, 38470, 7471};
+
+}  // namespace detail
+
 /// One number means a grey.
 struct color {
   std::uint8_t red = 0;
@@ -37,9 +45,11 @@ struct color {
   constexpr color(std::uint8_t r, std::uint8_t g, std::uint8_t b) noexcept
       : red{r}, green{g}, blue{b} {}
 
-  /// The grey that Pillow converts this to (ITU-R BT.601).
+  /// The grey that Pillow converts this to.
   [[nodiscard]] constexpr std::uint8_t luma() const noexcept {
-    return static_cast<std::uint8_t>((red * 19595 + green * 38470 + blue * 7471 + 32768) >> 16);
+    const auto& weights = detail::luma_weights;
+    return static_cast<std::uint8_t>(
+        (red * weights[0] + green * weights[1] + blue * weights[2] + (1 << 15)) >> 16);
   }
 
   friend bool operator==(const color&, const color&) = default;

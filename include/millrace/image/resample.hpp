@@ -97,6 +97,9 @@ class resampler {
   }
 
  private:
+  /// Far enough to hide a trip to memory, and near enough to stay in the first cache.
+  static constexpr std::size_t rows_ahead = 4;
+
   void lay_out_columns(const image_view& source, const resample_axis& x) {
     auto* taps = tap_memory_.reserve<column_taps>(x.count + 1);
     for (std::size_t i = 0; i < x.count; ++i) {
@@ -115,11 +118,22 @@ class resampler {
   }
 
   void filter_two_rows(const image_view& source, std::size_t y) {
+    prefetch_row(source, y + rows_ahead);
+    prefetch_row(source, y + rows_ahead + 1);
     const std::array in{
         readable_row(source, y, spare_),
         readable_row(source, std::min(y + 1, source.height() - 1), spare_ + spare_pitch_)};
     const std::array out{ring_row(y), ring_row(y + 1)};
     dispatch([&](auto target) { filter_across(target, columns_, in, out); });
+  }
+
+  /// The CPU's own prefetcher loses its way among the short rows of a crop, and keeps up on long
+  /// ones.
+  [[gnu::always_inline]] static void prefetch_row(const image_view& source,
+                                                  std::size_t y) noexcept {
+    if (y >= source.height()) return;
+    const std::size_t bytes = std::min<std::size_t>(source.row_bytes(), 2048);
+    for (std::size_t i = 0; i < bytes; i += cache_line) __builtin_prefetch(source.at(0, y) + i);
   }
 
   /// A row, or a copy of it in `spare` if the kernel would read past the end of the source.

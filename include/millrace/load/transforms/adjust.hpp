@@ -1,4 +1,4 @@
-// The four adjustments of colour jitter, in integers, on grey or RGB values with no gaps.
+// The four adjustments of colour jitter, in integers, on grey or RGB pixels with no gaps.
 #ifndef MILLRACE_LOAD_TRANSFORMS_ADJUST_HPP
 #define MILLRACE_LOAD_TRANSFORMS_ADJUST_HPP
 
@@ -10,43 +10,30 @@
 #include <numeric>
 #include <span>
 
+#include "millrace/core/simd.hpp"
 #include "millrace/image/image.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// Moves levels away from a base by a factor: 0 gives the base, and 1 changes nothing.
-class level_stretch {
- public:
-  // Beyond 256, every level but the base is clamped anyway.
-  explicit level_stretch(double factor) noexcept
-      : factor_{static_cast<int>(std::min(factor, 256.0) * (1 << bits))} {}
+inline constexpr int stretch_bits = 14;
 
-  std::uint8_t operator()(int level, int base) const noexcept {
-    return static_cast<std::uint8_t>(std::clamp(base + ((level - base) * factor_ >> bits), 0, 255));
-  }
+}  // namespace millrace::inline v1::detail
 
-  void apply(std::span<std::uint8_t> values, int base) const noexcept {
-    std::array<std::uint8_t, 256> table{};
-    for (int level = 0; level < 256; ++level) {
-      table[static_cast<std::size_t>(level)] = (*this)(level, base);
-    }
-    for (std::uint8_t& value : values) value = table[value];
-  }
+#define MILLRACE_KERNELS "millrace/load/transforms/adjust_kernels.inl"
+#include "millrace/core/simd/each_target.inl"
 
- private:
-  static constexpr int bits = 14;
-  int factor_;
-};
+namespace millrace::inline v1::detail {
+
+/// A factor in fixed point. Beyond 256 every level that moves at all is clamped anyway.
+inline int stretch_factor(double factor) noexcept {
+  return static_cast<int>(std::min(factor, 256.0) * (1 << stretch_bits));
+}
 
 inline std::span<std::uint8_t> values_of(const mutable_image_view& pixels) noexcept {
   return {pixels.data(), pixels.row_bytes() * pixels.height()};
 }
 
-inline void adjust_brightness(const mutable_image_view& pixels, double factor) noexcept {
-  level_stretch{factor}.apply(values_of(pixels), 0);
-}
-
-inline void adjust_contrast(const mutable_image_view& pixels, double factor) noexcept {
+inline int mean_luma(const mutable_image_view& pixels) noexcept {
   const auto values = values_of(pixels);
   std::size_t sum = 0;
   if (pixels.channels() == 1) {
@@ -57,49 +44,31 @@ inline void adjust_contrast(const mutable_image_view& pixels, double factor) noe
     }
   }
   const std::size_t count = pixels.size().area();
-  level_stretch{factor}.apply(values, static_cast<int>((sum + count / 2) / count));
+  return static_cast<int>((sum + count / 2) / count);
 }
 
-inline void adjust_saturation(const mutable_image_view& pixels, double factor) noexcept {
-  if (pixels.channels() == 1) return;
-  const level_stretch stretch{factor};
-  const auto values = values_of(pixels);
-  for (std::size_t i = 0; i < values.size(); i += 3) {
-    const color old{values[i], values[i + 1], values[i + 2]};
-    values[i] = stretch(old.red, old.luma());
-    values[i + 1] = stretch(old.green, old.luma());
-    values[i + 2] = stretch(old.blue, old.luma());
-  }
+inline void adjust_brightness(const mutable_image_view& pixels, double factor) {
+  dispatch(
+      [&](auto target) { stretch_levels(target, values_of(pixels), 0, stretch_factor(factor)); });
 }
 
-/// Turns the hue by a share of the circle. That keeps a pixel's highest and lowest level, and moves
-/// it along a hexagon whose sides are their difference long, so it takes no division.
-inline void adjust_hue(const mutable_image_view& pixels, double turns) noexcept {
+inline void adjust_contrast(const mutable_image_view& pixels, double factor) {
+  const int mean = mean_luma(pixels);
+  dispatch([&](auto target) {
+    stretch_levels(target, values_of(pixels), mean, stretch_factor(factor));
+  });
+}
+
+inline void adjust_saturation(const mutable_image_view& pixels, double factor) {
   if (pixels.channels() == 1) return;
-  const int sides_turned = static_cast<int>((turns - std::floor(turns)) * (6 << 16));
-  const auto values = values_of(pixels);
-  for (std::size_t i = 0; i < values.size(); i += 3) {
-    const int red = values[i];
-    const int green = values[i + 1];
-    const int blue = values[i + 2];
-    const int high = std::max(std::max(red, green), blue);
-    const int side = high - std::min(std::min(red, green), blue);
-    const auto wrap = [around = 6 * side](int place) {
-      return place >= around ? place - around : place;
-    };
-    const int from_red = high == red     ? wrap(6 * side + green - blue)
-                         : high == green ? 2 * side + blue - red
-                                         : 4 * side + red - green;
-    const int turned = wrap(from_red + ((side * sides_turned + (1 << 15)) >> 16));
-    const auto level = [&](int sides_ahead) {
-      const int place = wrap(turned + sides_ahead * side);
-      return static_cast<std::uint8_t>(high -
-                                       std::clamp(std::min(place, 4 * side - place), 0, side));
-    };
-    values[i] = level(5);
-    values[i + 1] = level(3);
-    values[i + 2] = level(1);
-  }
+  dispatch([&](auto target) { stretch_chroma(target, values_of(pixels), stretch_factor(factor)); });
+}
+
+/// `turns` is a share of the circle.
+inline void adjust_hue(const mutable_image_view& pixels, double turns) {
+  if (pixels.channels() == 1) return;
+  const auto sides = static_cast<int>((turns - std::floor(turns)) * (6 << 16));
+  dispatch([&](auto target) { turn_hue(target, values_of(pixels), sides); });
 }
 
 }  // namespace millrace::inline v1::detail

@@ -1,0 +1,111 @@
+#include <optional>
+
+#include "image/samples.hpp"
+#include "support/guarded.hpp"
+
+TEST_CASE("a file that is no readable image is refused by its name and by what it really is") {
+  if (test::samples_missing()) return;
+  using namespace std::string_literals;
+  std::string twelve_bit = test::sample("grey.jpg");
+  twelve_bit[twelve_bit.find("\xFF\xC0") + 4] = 12;
+  std::string run_length = test::sample("P.bmp");
+  run_length[30] = 1;
+  const std::vector<std::pair<std::string, std::string_view>> files{
+      {"RIFF\x24\0\0\0WEBPVP8 "s, "WebP"},
+      {"\0\0\0\030ftypheic\0\0\0\0mif1heic"s, "HEIC"},
+      {"\0\0\0\034ftypavif\0\0\0\0avifmif1"s, "AVIF"},
+      {"\0\0\0\034ftypmif1\0\0\0\0mif1avif"s, "AVIF"},
+      {test::sample("tiff.bad"), "TIFF"},
+      {twelve_bit, "12-bit JPEG"},
+      {run_length, "compressed BMP"},
+      {"\n<!DOCTYPE HTML><title>404</title>", "HTML page"},
+      {"version https://git-lfs.github.com/spec/v1\n", "Git LFS"},
+      {"BMW cars, sorted by the year in which they were made\n", "text"},
+      {"P6 is a road in the north\n", "damaged"},
+      {"\1\2\3", "unknown format"},
+      {"", "empty"}};
+  const test::scratch_folder folder;
+  for (const auto& codec : test::decoders()) {
+    for (const auto& [contents, kind] : files) {
+      test::write(folder / "photo.jpg", contents);
+      const bool broken = kind == "empty" || kind == "damaged";
+      test::check_error(broken ? mr::errc::corrupt : mr::errc::unsupported, {"photo.jpg", kind},
+                        [&] { return mr::read_image(folder / "photo.jpg", {}, codec); });
+    }
+  }
+}
+
+TEST_CASE("a PNG with any bit of its chunks flipped is an error") {
+  if (test::samples_missing()) return;
+  const std::string file = test::sample("deep.png");
+  for (std::size_t bit = 64; bit < (file.size() - 12) * 8; ++bit) {
+    std::string flipped = file;
+    flipped[bit / 8] = static_cast<char>(flipped[bit / 8] ^ 1 << bit % 8);
+    CHECK_THROWS_AS(test::some_decoder{}(flipped), mr::error);
+  }
+}
+
+TEST_CASE("a PNG, BMP, GIF or PNM that is cut short is an error") {
+  if (test::samples_missing()) return;
+  for (const char* name : {"P.png", "RGB.bmp", "1.bmp", "transparent.gif", "white_1023.pnm"}) {
+    const std::string file = test::sample(name);
+    for (std::size_t length = 18; length < file.size() - 3; length += 7) {
+      INFO(name, " cut to ", length);
+      test::check_error(mr::errc::corrupt, {"cut short"},
+                        [&] { test::some_decoder{}(file.substr(0, length)); });
+    }
+  }
+}
+
+TEST_CASE("a header that claims 60000x60000 is refused on opening, with the limit named") {
+  if (test::samples_missing()) return;
+  std::string jpeg = test::sample("grey.jpg");
+  jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, "\xEA\x60\xEA\x60");
+  std::string bmp = test::sample("RGB.bmp");
+  bmp.replace(18, 2, "\x60\xEA").replace(22, 2, "\x60\xEA");
+  mr::canvas picture;
+  for (const auto& codec : test::decoders()) {
+    for (const std::string& file :
+         {jpeg, bmp, test::sample("huge.bad"), std::string{"P6 60000 60000 255\n"},
+          std::string{"GIF89a\x60\xEA\x60\xEA"}}) {
+      test::check_error(mr::errc::limit_exceeded, {"60000x60000", "268435456", "max_pixels"},
+                        [&] { picture.open(test::as_bytes(file), codec); });
+    }
+    CHECK_NOTHROW(codec(test::sample("grey.jpg"), {.max_pixels = 3975}));
+    test::check_error(mr::errc::limit_exceeded, {"75x53", "3974"},
+                      [&] { codec(test::sample("grey.jpg"), {.max_pixels = 3974}); });
+  }
+}
+
+TEST_CASE("a small PNG cannot inflate far beyond its pixels") {
+  if (test::samples_missing()) return;
+  test::check_error(mr::errc::corrupt, {"more data than its pixels need"},
+                    [] { test::some_decoder{}(test::sample("bomb.bad")); });
+}
+
+TEST_CASE("a file with damaged bytes gives an error or repeatable pixels, and is not overrun") {
+  if (test::samples_missing()) return;
+  mr::random_stream random{2};
+  for (const char* extension : {".jpg", ".turbo", ".bmp", ".gif", ".pnm"}) {
+    for (const std::string& name : test::sample_names(extension)) {
+      const std::string file = test::sample(name);
+      const test::guarded<char> copy{file.size(), test::guard::after};
+      for (int trial = 0; trial < 100; ++trial) {
+        std::copy(file.begin(), file.end(), copy.data());
+        const std::size_t reach = std::min<std::size_t>(file.size(), 16U << random.below(10));
+        copy.data()[random.below(reach)] = static_cast<char>(random.next());
+        for (const auto& decode : test::decoders()) {
+          INFO(name, ", trial ", trial, " with ", decode.identity());
+          std::optional<mr::image> first;
+          try {
+            first = decode({copy.data(), file.size()}, {.max_pixels = 100'000});
+          } catch (const mr::error&) {
+            continue;
+          }
+          decode(test::sample("cmyk.jpg"));  // Leaves other bytes in the memory that is reused.
+          CHECK(test::same_pixels(decode({copy.data(), file.size()}), *first));
+        }
+      }
+    }
+  }
+}
