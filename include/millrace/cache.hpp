@@ -3,6 +3,7 @@
 #define MILLRACE_CACHE_HPP
 
 #include "millrace/cache/content_cache.hpp"
+#include "millrace/cache/copies.hpp"
 #include "millrace/cache/key.hpp"
 #include "millrace/cache/policies.hpp"
 
