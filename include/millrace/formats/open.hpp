@@ -11,11 +11,10 @@
 #include "millrace/core/folder.hpp"
 #include "millrace/formats/braces.hpp"
 #include "millrace/formats/dataset.hpp"
+#include "millrace/formats/opener.hpp"
 #include "millrace/formats/options.hpp"
-#include "millrace/formats/scanner.hpp"
+#include "millrace/formats/recognise.hpp"
 #include "millrace/record/any_storage.hpp"
-#include "millrace/record/concatenated.hpp"
-#include "millrace/record/reader.hpp"
 
 namespace millrace::inline v1 {
 
@@ -35,23 +34,35 @@ inline std::vector<std::filesystem::path> expand_paths(
   return files;
 }
 
-/// Whether `path` is meant for `open_dataset`, and is not, say, a folder or a manifest.
+/// Whether `path` is meant for `open_dataset`, and is not, say, a folder or a manifest. Any gzip
+/// file is taken to be. Where `path` has braces, its first file decides.
 inline bool is_dataset(const std::filesystem::path& path) {
-  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return false;
-  const detail::file opened{path};
-  return detail::scanner{opened}.start(5) == "\x89MILL";
+  const std::filesystem::path first = expand_paths({&path, 1}).front();
+  if (std::error_code absent; !std::filesystem::is_regular_file(first, absent)) return false;
+  const detail::file opened{first};
+  detail::scanner start{opened, first};
+  return detail::is_gzip(opened) || detail::recognise(start);
 }
 
-/// Opens files as one dataset.
+/// Opens files of any `data_format`, plain or gzipped, as one dataset that is read in place.
+/// Their fields must agree, except that WebDataset shards get every field that any of them has.
+/// Damage to a file's structure is `errc::corrupt`, with the file and the offset.
 inline dataset open_dataset(std::span<const std::filesystem::path> paths,
                             const open_options& options = {}, const any_storage& storage = {}) {
-  std::vector<any_source> parts;
-  std::vector<data_file> files;
-  for (const std::filesystem::path& path : expand_paths(paths)) {
-    parts.emplace_back(record_reader{path, storage, checked{}, {options.max_record_bytes}});
-    files.push_back({path, data_format::mill, path});
+  const std::vector<std::filesystem::path> files = expand_paths(paths);
+  std::vector<std::filesystem::path> same_as = expand_paths(options.same_as);
+  if (!same_as.empty() && same_as.size() != files.size()) {
+    detail::fail(errc::invalid_argument,
+                 "same_as (--same-as) must name one copy for each file, but ", "names ",
+                 same_as.size(), " for ", files.size());
   }
-  return {parts.size() == 1 ? parts.front() : concatenated{std::move(parts)}, std::move(files)};
+  if (options.copies == copy_use::staged && !options.cache) {
+    detail::fail(errc::invalid_argument, "staging a dataset needs a cache");
+  }
+  same_as.resize(files.size());
+  detail::opener all{options, storage};
+  for (std::size_t i = 0; i < files.size(); ++i) all.add(files[i], same_as[i]);
+  return std::move(all).finish();
 }
 
 inline dataset open_dataset(const std::filesystem::path& path, const open_options& options = {},

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <stop_token>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -17,41 +17,45 @@
 #include "millrace/core/file.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/formats/text.hpp"
+#include "millrace/record/storage.hpp"
 
 namespace millrace::inline v1::detail {
 
 template <class... Parts>
-[[noreturn]] void fail_at(errc code, const std::filesystem::path& path, std::uint64_t offset,
+[[noreturn]] void fail_at(errc code, std::string_view name, std::uint64_t offset,
                           const Parts&... cause) {
-  fail(code, path.native(), ", offset ", offset, ": ", cause...);
-}
-
-/// Whether `size` bytes at `offset` end by `end`, whatever their sum would overflow to.
-constexpr bool lies_before(std::uint64_t offset, std::uint64_t size, std::uint64_t end) noexcept {
-  return offset <= end && size <= end - offset;
+  fail(code, name, ", offset ", offset, ": ", cause...);
 }
 
 /// A window that moves over a file. It reads and never maps, so a shrinking file is only an error.
 class scanner {
  public:
-  explicit scanner(const file& source, progress_callback progress = {}, std::stop_token stop = {})
+  /// Messages call the file `name`.
+  scanner(const file& source, std::string name, progress_callback progress = {},
+          std::stop_token stop = {})
       : source_{&source},
+        name_{std::move(name)},
         size_{source.size()},
         progress_{std::move(progress)},
         stop_{std::move(stop)} {}
 
   [[nodiscard]] const file& source() const noexcept { return *source_; }
-  [[nodiscard]] const std::filesystem::path& path() const noexcept { return source_->path(); }
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
   template <class... Parts>
   [[noreturn]] void corrupt(std::uint64_t offset, const Parts&... cause) const {
-    fail_at(errc::corrupt, path(), offset, cause...);
+    fail_at(errc::corrupt, name_, offset, cause...);
+  }
+
+  template <class... Parts>
+  [[noreturn]] void unsupported(std::uint64_t offset, const Parts&... cause) const {
+    fail_at(errc::unsupported, name_, offset, cause...);
   }
 
   /// Checks that the file holds `what`, which is `count` bytes at `offset`.
   void require(std::uint64_t offset, std::uint64_t count, std::string_view what) const {
-    if (lies_before(offset, count, size_)) return;
+    if (lies_within(offset, count, size_)) return;
     corrupt(offset, what, " needs ", count, " bytes, but the file ends at ", size_,
             "; it is cut short or damaged");
   }
@@ -59,7 +63,7 @@ class scanner {
   /// Valid until the next read. The caller bounds `count`, since that much memory is taken.
   std::span<const std::byte> bytes(std::uint64_t offset, std::size_t count, std::string_view what) {
     require(offset, count, what);
-    if (offset < start_ || !lies_before(offset - start_, count, window_.size())) {
+    if (offset < start_ || !lies_within(offset - start_, count, window_.size())) {
       move_window(offset, count);
     }
     return std::span{window_}.subspan(offset - start_, count);
@@ -78,9 +82,9 @@ class scanner {
   std::string_view start(std::size_t count) { return text(0, std::min(count, size_), "the start"); }
 
   /// Tells the caller that a scan has come to `offset`, and lets the caller stop it.
-  void reached(std::uint64_t offset, std::string_view stage = "indexing bytes") const {
+  void reached(std::uint64_t offset) const {
     throw_if_stopped(stop_, "opening the dataset");
-    if (progress_) progress_({stage, offset, size_});
+    if (progress_) progress_({"indexing bytes", offset, size_});
   }
 
  private:
@@ -94,6 +98,7 @@ class scanner {
   }
 
   const file* source_;
+  std::string name_;
   std::uint64_t size_;
   progress_callback progress_;
   std::stop_token stop_;

@@ -57,6 +57,16 @@ struct header {
   }
 };
 
+/// A tar with no members is only its end marker, padded to at most one 10 KiB record.
+inline bool recognises(scanner& source) {
+  constexpr std::size_t record = 20 * block;
+  const std::string_view start = source.start(record);
+  if (is_blank(start))
+    return !start.empty() && source.size() <= record && start.size() % block == 0;
+  const header first{start.substr(0, block)};
+  return first.has_magic() || (start.size() >= block && first.matches_checksum());
+}
+
 struct member {
   std::string name;
   std::uint64_t offset = 0;  ///< Of the contents.
@@ -106,17 +116,13 @@ class reader {
     }
   };
 
-  static bool is_blank(std::string_view bytes) {
-    return bytes.find_first_not_of('\0') == std::string_view::npos;
-  }
-
   static bool is_one_of(char type, std::string_view types) {
     return types.find(type) != std::string_view::npos;
   }
 
   [[noreturn]] void refuse_sparse(std::uint64_t at) const {
-    fail_at(errc::unsupported, archive_->path(), at,
-            "a sparse member cannot be read in place; make the tar without --sparse");
+    archive_->unsupported(at,
+                          "a sparse member cannot be read in place; make the tar without --sparse");
   }
 
   std::string_view extension(const member& holder) {

@@ -22,6 +22,10 @@ inline std::string_view before_zero_byte(std::string_view text) noexcept {
   return text.substr(0, text.find('\0'));
 }
 
+inline bool is_blank(std::string_view bytes) noexcept {
+  return bytes.find_first_not_of('\0') == std::string_view::npos;
+}
+
 inline std::string_view without_outer_space(std::string_view text) noexcept {
   constexpr std::string_view space = " \t\r\n";
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(space)));

@@ -1,0 +1,102 @@
+// Opening a dataset's files one by one: choosing a copy, then a reader.
+#ifndef MILLRACE_FORMATS_OPENER_HPP
+#define MILLRACE_FORMATS_OPENER_HPP
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "millrace/cache/copies.hpp"
+#include "millrace/formats/beton.hpp"
+#include "millrace/formats/cifar.hpp"
+#include "millrace/formats/dataset.hpp"
+#include "millrace/formats/idx.hpp"
+#include "millrace/formats/input.hpp"
+#include "millrace/formats/options.hpp"
+#include "millrace/formats/recognise.hpp"
+#include "millrace/formats/recordio.hpp"
+#include "millrace/formats/webdataset.hpp"
+#include "millrace/record/any_storage.hpp"
+#include "millrace/record/concatenated.hpp"
+#include "millrace/record/reader.hpp"
+#include "millrace/record/streamed.hpp"
+#include "millrace/record/with_fallback.hpp"
+
+namespace millrace::inline v1::detail {
+
+class opener {
+ public:
+  opener(const open_options& options, const any_storage& storage)
+      : options_{&options}, storage_{&storage} {}
+
+  /// `same_as` is a copy that the user vouches for, or empty.
+  void add(const std::filesystem::path& path, const std::filesystem::path& same_as) {
+    throw_if_stopped(options_->stop, "opening the dataset");
+    const std::filesystem::path served =
+        same_as.empty() ? copy_from_cache(path) : vouched_copy(path, same_as);
+    input_file input{path, served, *options_, *storage_};
+    const std::optional<data_format> format = recognise(input.scan());
+    if (!format) refuse_unrecognised(input.scan());
+    files_.push_back({path, *format, served, input.unpacked_entry()});
+    parts_.push_back(open(input, files_.back()));
+  }
+
+  dataset finish() && {
+    webdataset::reader::share_fields(shards_);
+    if (parts_.size() == 1) return {parts_.front(), std::move(files_)};
+    return {concatenated{std::move(parts_)}, std::move(files_)};
+  }
+
+ private:
+  [[nodiscard]] std::filesystem::path copy_from_cache(const std::filesystem::path& path) const {
+    if (!options_->cache || options_->copies == copy_use::none) return path;
+    // Identical gzip files share one unpacked entry, and what is no dataset is not worth a hash.
+    const file named{path};
+    if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
+    const copy_search_options search{options_->progress, options_->stop};
+    if (options_->copies == copy_use::staged) stage(path, *options_->cache, search);
+    return warmest_copy(path, *options_->cache, search);
+  }
+
+  any_source open(input_file& input, const data_file& found) {
+    switch (found.format) {
+      case data_format::mill: return open_mill(input, found);
+      case data_format::beton: return source_of<beton::reader>(input);
+      case data_format::recordio: return source_of<recordio::reader>(input);
+      case data_format::cifar10: return source_of<cifar::reader>(input, cifar::ten);
+      case data_format::cifar100: return source_of<cifar::reader>(input, cifar::hundred);
+      case data_format::idx: return source_of<idx::reader>(input);
+      case data_format::webdataset: break;
+    }
+    return foreign_source{shards_.emplace_back(std::make_shared<webdataset::reader>(input))};
+  }
+
+  template <class Reader, class... Arguments>
+  static foreign_source source_of(Arguments&... arguments) {
+    return foreign_source{std::make_shared<Reader>(arguments...)};
+  }
+
+  any_source open_mill(input_file& input, const data_file& found) const {
+    const reader_options limits{.max_record_bytes = options_->max_record_bytes};
+    const record_reader served{input.scan().source().path(), *storage_, checked{}, limits};
+    if (found.served_from == found.path || input.content_if_known()) return served;
+    // Streamed, because touching a mapping of the cold file would read far around the header.
+    const record_reader named{found.path, any_storage{streamed{}}, checked{}, limits};
+    if (served.identity() != named.identity()) {
+      fail(errc::mismatch, found.served_from.native(), " is not the same as ", found.path.native());
+    }
+    return with_fallback{served, named};
+  }
+
+  const open_options* options_;
+  const any_storage* storage_;
+  std::vector<data_file> files_;
+  std::vector<any_source> parts_;
+  std::vector<std::shared_ptr<webdataset::reader>> shards_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_FORMATS_OPENER_HPP
