@@ -16,12 +16,12 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "millrace/core/error.hpp"
 #include "millrace/core/memory.hpp"
+#include "millrace/core/shape.hpp"
 
 namespace millrace::inline v1 {
 
@@ -43,23 +43,6 @@ concept tensor_of =
     std::same_as<std::remove_cv_t<typename std::remove_cvref_t<Expression>::value_type>, T>;
 
 namespace detail {
-
-template <class Shape>
-std::size_t element_count(const Shape& shape, std::string_view what = "a tensor") {
-  std::size_t count = 1;
-  for (const auto extent : shape) {
-    count = checked_product({count, static_cast<std::size_t>(extent)}, what);
-  }
-  return count;
-}
-
-/// A shape as "(16, 3, 224, 224)".
-template <class Shape>
-std::string shape_text(const Shape& shape) {
-  std::string text;
-  for (const auto extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
-  return "(" + text + ")";
-}
 
 template <class T, std::size_t Rank>
 tensor_view<T, Rank> make_view(T* data, const std::array<std::size_t, Rank>& shape) {

@@ -46,7 +46,8 @@ class worker_team {
 
     const auto alone = [&] { return mine.helpers.load(std::memory_order_acquire) == 0; };
     spin_until(alone);
-    std::unique_lock lock{mutex_};
+    std::unique_lock lock{mutex_, std::defer_lock};
+    acquire(lock);
     helper_left_.wait(lock, alone);
     job** link = &jobs_;
     while (*link != &mine) link = &(*link)->next;
@@ -78,8 +79,15 @@ class worker_team {
 
   template <class Condition>
   static void spin_until(const Condition& met) {
+    if (met()) return;
     const auto deadline = std::chrono::steady_clock::now() + spin_time;
     while (!met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  }
+
+  // The lock is held for nanoseconds, and often just when a spinning thread hears its news.
+  static void acquire(std::unique_lock<std::mutex>& lock) {
+    spin_until([&] { return lock.try_lock(); });
+    if (!lock.owns_lock()) lock.lock();
   }
 
   static void work_on(job& shared) noexcept {
@@ -91,7 +99,8 @@ class worker_team {
   template <class Change>
   void announce(const Change& change) {
     {
-      const std::scoped_lock lock{mutex_};
+      std::unique_lock lock{mutex_, std::defer_lock};
+      acquire(lock);
       change();
       announcements_.fetch_add(1, std::memory_order_relaxed);
     }
@@ -107,7 +116,7 @@ class worker_team {
         open->helpers.fetch_add(1, std::memory_order_relaxed);
         lock.unlock();
         work_on(*open);
-        lock.lock();
+        acquire(lock);
         open->helpers.fetch_sub(1, std::memory_order_release);
         helper_left_.notify_all();
       } else {
@@ -116,7 +125,7 @@ class worker_team {
         };
         lock.unlock();
         spin_until(news);
-        lock.lock();
+        acquire(lock);
         announced_.wait(lock, news);
       }
     }

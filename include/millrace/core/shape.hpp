@@ -1,0 +1,32 @@
+// Counting and printing the shape of a tensor.
+#ifndef MILLRACE_CORE_SHAPE_HPP
+#define MILLRACE_CORE_SHAPE_HPP
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "millrace/core/error.hpp"
+
+namespace millrace::inline v1::detail {
+
+template <class Shape>
+std::size_t element_count(const Shape& shape, std::string_view what = "a tensor") {
+  std::size_t count = 1;
+  for (const auto extent : shape) {
+    count = checked_product({count, static_cast<std::size_t>(extent)}, what);
+  }
+  return count;
+}
+
+/// A shape as "(16, 3, 224, 224)".
+template <class Shape>
+std::string shape_text(const Shape& shape) {
+  std::string text;
+  for (const auto extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
+  return "(" + text + ")";
+}
+
+}
+
+#endif  // MILLRACE_CORE_SHAPE_HPP
