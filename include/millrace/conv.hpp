@@ -1,0 +1,9 @@
+// Sparse and dense convolution, with pruning and batch-norm folding for its weights.
+#ifndef MILLRACE_CONV_HPP
+#define MILLRACE_CONV_HPP
+
+#include "millrace/conv/batch_norm.hpp"
+#include "millrace/conv/conv2d.hpp"
+#include "millrace/conv/prune.hpp"
+
+#endif  // MILLRACE_CONV_HPP

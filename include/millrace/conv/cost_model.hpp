@@ -1,0 +1,77 @@
+// Estimates of each microkernel's time. Nothing is timed, so a choice is the same on every run.
+#ifndef MILLRACE_CONV_COST_MODEL_HPP
+#define MILLRACE_CONV_COST_MODEL_HPP
+
+#include <algorithm>
+#include <cstddef>
+
+#include "millrace/conv/blocking.hpp"
+#include "millrace/conv/geometry.hpp"
+#include "millrace/core/arithmetic.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, and takes four
+/// cycles over an FMA, as most do. Packing is the same for both kernels, and is left out.
+class cost_model {
+ public:
+  cost_model(const layer_geometry& layer, std::size_t non_zeros, const target_facts& target)
+      : rows_{layer.rows},
+        columns_{static_cast<double>(layer.columns())},
+        density_{static_cast<double>(non_zeros) / static_cast<double>(layer.weights())},
+        dense_tile_{dense_tile(target.registers)},
+        dense_blocks_{static_cast<double>(blocking{layer, dense_tile_, target, 1}.blocks.size())},
+        sparse_blocks_{static_cast<double>(blocking{layer, sparse_tile, target, 1}.blocks.size())} {
+  }
+
+  /// The sparse kernel's time over the dense kernel's, for tiles that are `vectors` wide.
+  [[nodiscard]] double sparse_over_dense(std::size_t vectors) const noexcept {
+    return sparse_cycles(vectors) / dense_cycles(vectors);
+  }
+
+ private:
+  static constexpr double fma_latency = 4;
+  // For each load that feeds a single FMA: such a loop reaches about this share of its limit.
+  static constexpr double sparse_efficiency = 0.8;
+  // For each row and block: a loop's start and end, and the way of its sums to L2 and back.
+  static constexpr double cycles_per_visit = 4;
+  static constexpr double cycles_per_waiting_vector = 1.5;
+
+  static double step_cycles(std::size_t fmas, std::size_t loads) noexcept {
+    return std::max(fma_latency, static_cast<double>(std::max(fmas, loads)) / 2);
+  }
+
+  static double visit_cycles(std::size_t vectors) noexcept {
+    return cycles_per_visit + cycles_per_waiting_vector * static_cast<double>(vectors);
+  }
+
+  // Both are for one vector of pixels.
+  [[nodiscard]] double dense_cycles(std::size_t vectors) const noexcept {
+    const std::size_t width = std::min(vectors, dense_tile_.vectors);
+    const double steps = static_cast<double>(ceil_div(rows_, dense_tile_.rows)) * columns_;
+    const double step = step_cycles(dense_tile_.rows * width, dense_tile_.rows + width);
+    const double visits = static_cast<double>(rows_) * dense_blocks_;
+    return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
+  }
+
+  [[nodiscard]] double sparse_cycles(std::size_t vectors) const noexcept {
+    const std::size_t width = std::min(vectors, sparse_tile.vectors);
+    const double steps =
+        static_cast<double>(ceil_div(rows_, sparse_tile.rows)) * columns_ * density_;
+    const double step = step_cycles(sparse_tile.rows * width, sparse_tile.rows * (width + 1));
+    const double visits = static_cast<double>(rows_) * sparse_blocks_;
+    return (steps * step / sparse_efficiency + visits * visit_cycles(width)) /
+           static_cast<double>(width);
+  }
+
+  std::size_t rows_;
+  double columns_;
+  double density_;
+  register_tile dense_tile_;
+  double dense_blocks_;
+  double sparse_blocks_;
+};
+
+}
+
+#endif  // MILLRACE_CONV_COST_MODEL_HPP

@@ -1,0 +1,101 @@
+// The microkernels: one band of rows times one panel, with the sums in registers.
+
+/// Where the sums of a band come from before a block, and where they go after it.
+struct sum_route {
+  const float* bias;  ///< Set in the first block, where sums start from it.
+  float* waiting;     ///< The sums between blocks, a row every `Pitch` floats.
+  bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
+  outlet out;
+  std::size_t offset;  ///< Of the first row's tile in the output.
+  std::size_t plane;
+
+  template <std::size_t Pitch, std::size_t Vectors>
+  HWY_INLINE void fetch(float_vector (&sums)[Vectors], std::size_t row, std::size_t skip) const {
+    if (delivers) out.prefetch<Vectors>(offset + row * plane + skip + Pitch);
+    if (bias != nullptr) {
+#pragma GCC unroll 16
+      for (float_vector& sum : sums) sum = hn::Set(floats, bias[row]);
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        sums[v] = hn::Load(floats, waiting + row * Pitch + skip + v * float_lanes);
+      }
+    }
+  }
+
+  template <std::size_t Pitch, std::size_t Vectors>
+  HWY_INLINE void put(float_vector (&sums)[Vectors], std::size_t row, std::size_t skip) const {
+    if (delivers) return out.deliver(sums, offset + row * plane + skip);
+#pragma GCC unroll 16
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      hn::Store(sums[v], floats, waiting + row * Pitch + skip + v * float_lanes);
+    }
+  }
+};
+
+template <std::size_t Vectors>
+HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const float* inputs) {
+  const float_vector scale = hn::Set(floats, weight);
+#pragma GCC unroll 16
+  for (std::size_t v = 0; v < Vectors; ++v) {
+    sums[v] = hn::MulAdd(scale, hn::Load(floats, inputs + v * float_lanes), sums[v]);
+  }
+}
+
+/// One broadcast for each non-zero weight, then one aligned load and FMA for each vector.
+struct sparse_microkernel {
+  static constexpr register_tile shape = sparse_tile;
+  static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
+
+  template <std::size_t Vectors>
+  static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
+                                    const float* panel, const sum_route route, std::size_t skip) {
+    const sparse_step* step = weights.steps;
+    for (const row_bundle& bundle : weights.bundles) {
+      float_vector sums[shape.rows][Vectors];
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < shape.rows; ++r)
+        route.fetch<pitch>(sums[r], bundle.rows[r], skip);
+      for (const sparse_step* end = step + bundle.steps; step != end; ++step) {
+#pragma GCC unroll 16
+        for (std::size_t r = 0; r < shape.rows; ++r) {
+          accumulate(sums[r], step->weights[r], panel + step->offsets[r]);
+        }
+      }
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < shape.rows; ++r) {
+        if (r == 0 || bundle.rows[r] != bundle.rows[0])
+          route.put<pitch>(sums[r], bundle.rows[r], skip);
+      }
+    }
+  }
+};
+
+/// The same step for every weight. Its rows read the same inputs, which are loaded once.
+struct dense_microkernel {
+  static constexpr register_tile shape = dense_tile(target::registers);
+  static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
+
+  template <std::size_t Vectors>
+  static HWY_NOINLINE void multiply(dense_weights::section weights, std::size_t rows,
+                                    const float* panel, const sum_route route, std::size_t skip) {
+    const float* weight = weights.values;
+    for (std::size_t first = 0; first < rows; first += shape.rows) {
+      float_vector sums[shape.rows][Vectors];
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < shape.rows; ++r) {
+        route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
+      }
+      const float* inputs = panel + skip;
+#pragma GCC unroll 2
+      for (std::size_t column = 0; column < weights.columns; ++column, inputs += pitch) {
+#pragma GCC unroll 16
+        for (std::size_t r = 0; r < shape.rows; ++r) accumulate(sums[r], *weight++, inputs);
+      }
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < shape.rows; ++r) {
+        if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
+      }
+    }
+  }
+};

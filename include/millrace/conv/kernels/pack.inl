@@ -1,0 +1,241 @@
+// Packing: copies the inputs that one tile needs for one block of columns into the panel.
+
+/// Every `Stride`th float from `from`, reading `Stride` whole vectors. 0 stands for any `stride`.
+template <std::size_t Stride>
+HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::size_t stride) {
+  if constexpr (Stride == 0) {
+    const hn::RebindToSigned<float_tag> ints;
+    const auto step = hn::Set(ints, static_cast<std::int32_t>(stride));
+    return hn::GatherIndex(floats, from, hn::Mul(hn::Iota(ints, 0), step));
+  } else if constexpr (Stride == 1) {
+    return hn::LoadU(floats, from);
+  } else {
+    return hn::ConcatEven(floats, load_strided<Stride / 2>(from + Stride / 2 * float_lanes, stride),
+                          load_strided<Stride / 2>(from, stride));
+  }
+}
+
+template <std::size_t TileVectors>
+class tile_packer {
+ public:
+  tile_packer(const conv_call& call, const tile& where, std::size_t group)
+      : call_{call},
+        vectors_{ceil_div(where.size(), float_lanes)},
+        origin_{where.images.first * call.in.image() + group * call.channels * call.in.plane()},
+        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {
+    locate(where);
+  }
+
+  void pack(const column_block& block, float* panel) const {
+    const std::size_t first = origin_ + block.channels.first * call_.in.plane();
+    const std::size_t last = first + (block.channels.count - 1) * call_.in.plane();
+    const auto start = static_cast<std::size_t>(pieces_[0].offset);
+    if (plain_ && last + start + vectors_ * float_lanes <= call_.in.size()) {
+      return with_constant<TileVectors>(vectors_, [&](auto vectors) {
+        copy_columns<vectors>(call_.input + first + start, block.channels.count, panel);
+      });
+    }
+    switch (call_.x.stride) {
+      case 1: return gather_columns<1>(block, first, panel);
+      case 2: return gather_columns<2>(block, first, panel);
+      case 4: return gather_columns<4>(block, first, panel);
+      default: return gather_columns<0>(block, first, panel);
+    }
+  }
+
+ private:
+  static constexpr std::size_t pitch = TileVectors * float_lanes;
+  static constexpr hn::RebindToSigned<float_tag> ints{};
+  static constexpr hn::RebindToUnsigned<float_tag> naturals{};
+  using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
+
+  /// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
+  /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
+  struct piece {
+    std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
+    std::uint32_t position;    ///< Of the vector in the tile, in floats.
+    std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
+  };
+
+  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
+    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
+  }
+
+  // Finds the input pixel under the first tap for each lane, one run along a row at a time.
+  void locate(const tile& where) {
+    const auto stride = static_cast<std::ptrdiff_t>(call_.x.stride);
+    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
+    std::size_t image = 0;
+    std::size_t y = where.pixels.first / call_.out.width;
+    std::size_t x = where.pixels.first % call_.out.width;
+    for (std::size_t position = 0; position < where.size();) {
+      const std::size_t lane = position % float_lanes;
+      const std::int32_t in_y = coordinate(y, call_.y);
+      const std::int32_t in_x = coordinate(x, call_.x);
+      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
+      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
+
+      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call_.in.image()) +
+                                    in_y * static_cast<std::ptrdiff_t>(call_.in.width) + in_x -
+                                    static_cast<std::ptrdiff_t>(lane) * stride;
+      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
+        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
+                                   static_cast<std::uint32_t>(lane)};
+      }
+
+      const std::size_t run = std::min(float_lanes - lane, call_.out.width - x);
+      position += run;
+      if ((x += run) < call_.out.width) continue;
+      x = 0;
+      if (++y < call_.out.height) continue;
+      y = 0;
+      ++image;
+    }
+    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+  }
+
+  // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
+  template <std::size_t Vectors>
+  void copy_columns(const float* from, std::size_t columns, float* panel) const {
+    const std::size_t plane = call_.in.plane();
+    for (std::size_t column = 0; column < columns; ++column, panel += pitch) {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        const float_vector inputs = hn::LoadU(floats, from + column * plane + v * float_lanes);
+        hn::Store(inputs, floats, panel + v * float_lanes);
+      }
+    }
+  }
+
+  /// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
+  class axis_lanes {
+   public:
+    axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
+        : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)),
+                         repeated(shift + bias))},
+          end_{repeated(extent + bias)} {}
+
+    HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
+
+    /// All bits set in the lanes that are inside the image.
+    [[nodiscard]] HWY_INLINE float_vector inside() const {
+      const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
+      return hn::BitCast(floats, hn::VecFromMask(ints, mask));
+    }
+
+   private:
+    static constexpr std::size_t bias = std::size_t{1} << 31U;
+
+    static HWY_INLINE natural_vector repeated(std::size_t value) {
+      return hn::Set(naturals, static_cast<std::uint32_t>(value));
+    }
+
+    natural_vector lanes_;
+    natural_vector end_;
+  };
+
+  template <std::size_t Stride>
+  void gather_columns(const column_block& block, std::size_t first, float* panel) const {
+    const window_axis x = call_.x;
+    const std::size_t channels = block.channels.count;
+    // Loads run past a row's ends, and are masked. Only past the tensor's ends is that unsafe.
+    const auto safe_end = static_cast<std::ptrdiff_t>(
+        call_.in.size() - (channels - 1) * call_.in.plane() - x.reach() - x.stride * float_lanes);
+    for (std::size_t tap = block.taps.first; tap < block.taps.end();) {
+      const std::size_t ky = tap / x.taps;
+      const index_range kx{tap % x.taps, std::min(x.taps - tap % x.taps, block.taps.end() - tap)};
+      const std::size_t down = ky * call_.y.dilation;
+      for (const piece& part : std::span{pieces_.data(), piece_count_}) {
+        const auto offset =
+            part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
+        if (offset >= 0 && offset <= safe_end) [[likely]] {
+          const float* from = call_.input + offset;
+          fill(part, down, kx, channels, panel,
+               [&](std::size_t skip) { return load_strided<Stride>(from + skip, x.stride); });
+        } else {
+          fill_near_ends(part, down, kx, channels, panel, offset);
+        }
+      }
+      tap += kx.count;
+      panel += kx.count * channels * pitch;
+    }
+  }
+
+  /// Fills one piece of the columns for the taps `kx` of a kernel row, `down` rows from its top.
+  template <class Load>
+  HWY_INLINE void fill(const piece& part, std::size_t down, index_range kx, std::size_t channels,
+                       float* panel, const Load& load) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t dilation = call_.x.dilation;
+    const std::size_t across = kx.first * dilation;
+    const float_vector row_inside = axis_lanes{&ys_[part.position], down, call_.in.height}.inside();
+    const axis_lanes first_xs{&xs_[part.position], across, call_.in.width};
+    float* const first_column = panel + part.position;
+
+    // The longer loop goes inside: over taps in a first layer, over channels in most others.
+    const auto for_each_column = [&](const auto& store) {
+      if (channels < kx.count) {
+        for (std::size_t c = 0; c < channels; ++c) {
+          axis_lanes xs = first_xs;
+          std::size_t skip = c * plane + across;
+          float* column = first_column + c * pitch;
+          for (std::size_t k = kx.count; k > 0; --k, skip += dilation, column += channels * pitch) {
+            store(hn::And(hn::And(row_inside, xs.inside()), load(skip)), column);
+            xs.advance(dilation);
+          }
+        }
+      } else {
+        axis_lanes xs = first_xs;
+        float* column = first_column;
+        for (std::size_t k = 0; k < kx.count; ++k, xs.advance(dilation)) {
+          const float_vector mask = hn::And(row_inside, xs.inside());
+          std::size_t skip = across + k * dilation;
+          for (std::size_t c = channels; c > 0; --c, skip += plane, column += pitch) {
+            store(hn::And(mask, load(skip)), column);
+          }
+        }
+      }
+    };
+    if (part.first_lane == 0) {
+      for_each_column(
+          [](float_vector inputs, float* column) { hn::Store(inputs, floats, column); });
+    } else {
+      const auto earlier = hn::FirstN(floats, part.first_lane);
+      for_each_column([&](float_vector inputs, float* column) {
+        hn::Store(hn::IfThenElse(earlier, hn::Load(floats, column), inputs), floats, column);
+      });
+    }
+  }
+
+  HWY_NOINLINE void fill_near_ends(const piece& part, std::size_t down, index_range kx,
+                                   std::size_t channels, float* panel,
+                                   std::ptrdiff_t offset) const {
+    fill(part, down, kx, channels, panel,
+         [&](std::size_t skip) { return load_checked(static_cast<std::size_t>(offset) + skip); });
+  }
+
+  /// `offset` has wrapped around if it is before the input.
+  HWY_NOINLINE float_vector load_checked(std::size_t offset) const {
+    if (call_.x.stride == 1 && offset < call_.in.size() &&
+        call_.in.size() - offset >= float_lanes) {
+      return hn::LoadU(floats, call_.input + offset);
+    }
+    alignas(cache_line) std::array<float, float_lanes> lanes{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      const std::size_t index = offset + lane * call_.x.stride;
+      if (index < call_.in.size()) lanes[lane] = call_.input[index];
+    }
+    return hn::Load(floats, lanes.data());
+  }
+
+  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
+
+  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> xs_;
+  std::array<piece, pitch> pieces_;
+  std::size_t piece_count_ = 0;
+  const conv_call& call_;
+  std::size_t vectors_;
+  std::size_t origin_;
+  bool plain_;  ///< The tile's inputs are one run in each channel.
+};

@@ -1,0 +1,73 @@
+// The checks between a caller's tensors and the kernels' plain memory.
+#ifndef MILLRACE_CONV_OPERANDS_HPP
+#define MILLRACE_CONV_OPERANDS_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "millrace/core/error.hpp"
+#include "millrace/core/tensor.hpp"
+
+namespace millrace::inline v1::detail {
+
+inline bool overlap(std::span<const float> a, std::span<const float> b) noexcept {
+  constexpr std::less<const float*> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
+}
+
+template <class Expression, class Shape>
+bool is_shaped(const Expression& expression, const Shape& shape) {
+  return std::equal(expression.shape().begin(), expression.shape().end(), shape.begin(),
+                    shape.end(),
+                    [](auto a, std::size_t b) { return static_cast<std::size_t>(a) == b; });
+}
+
+template <class Expression, class Shape>
+void require_shape(const Expression& expression, const Shape& shape, std::string_view what) {
+  if (!is_shaped(expression, shape)) {
+    fail(errc::mismatch, what, " has shape ", shape_text(expression.shape()), ", but must have ",
+         shape_text(shape));
+  }
+}
+
+template <class Tensor>
+std::span<float> writable_values(Tensor& values, std::string_view what) {
+  float* data = row_major_data(values);
+  if (data == nullptr && values.size() != 0) {
+    fail(errc::invalid_argument, what, " must be contiguous and row-major");
+  }
+  return {data, values.size()};
+}
+
+/// True of xtensor's containers, and false of its adaptors and views.
+template <class Tensor>
+inline constexpr bool owns_memory = false;
+template <class Storage, std::size_t Rank, xt::layout_type Layout, class Tag>
+inline constexpr bool owns_memory<xt::xtensor_container<Storage, Rank, Layout, Tag>> = true;
+template <class Storage, xt::layout_type Layout, class Shape, class Tag>
+inline constexpr bool owns_memory<xt::xarray_container<Storage, Layout, Shape, Tag>> = true;
+
+/// The memory of `output`, which is resized to `shape` if it owns its memory and must otherwise
+/// have that shape. It is an error if it overlaps `input`; nothing has changed then.
+template <class Output, std::size_t Rank>
+std::span<float> claim_output(Output& output, const std::array<std::size_t, Rank>& shape,
+                              std::span<const float> input) {
+  if (const float* now = row_major_data(output); now && overlap({now, output.size()}, input)) {
+    fail(errc::invalid_argument, "the output overlaps the input; give it memory of its own");
+  }
+  if constexpr (owns_memory<Output>) {
+    if (!is_shaped(output, shape)) output.resize(shape);
+  }
+  require_shape(output, shape, "the output");
+  return writable_values(output, "the output");
+}
+
+}
+
+#endif  // MILLRACE_CONV_OPERANDS_HPP

@@ -1,0 +1,68 @@
+// Shares one call of a layer among threads. No cut made here changes the order of any sum.
+#ifndef MILLRACE_CONV_SCHEDULE_HPP
+#define MILLRACE_CONV_SCHEDULE_HPP
+
+#include <algorithm>
+#include <cstddef>
+
+#include "millrace/conv/call.hpp"
+#include "millrace/conv/kernels.hpp"
+#include "millrace/core/executor.hpp"
+#include "millrace/core/memory.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// More tasks even out the threads' loads; fewer keep each thread on neighbouring memory.
+inline std::size_t tasks_wanted(const executor_ref& threads) noexcept {
+  return threads.concurrency() == 1 ? 1 : 4 * threads.concurrency();
+}
+
+/// Calls `run(task, scratch)` for each task. All scratch belongs to the calling thread, so which
+/// worker takes which task cannot cause an allocation.
+inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
+                             std::size_t scratch_floats,
+                             function_ref<void(std::size_t, float*)> run) {
+  const std::size_t each = round_up(scratch_floats, 2 * cache_line / sizeof(float));
+  thread_scratch<conv_call> memory;
+  auto* scratch = memory.reserve<float>(worker_count(threads, tasks) * each);
+  for_each_index(threads, tasks,
+                 [&](std::size_t task, std::size_t worker) { run(task, scratch + worker * each); });
+}
+
+template <class Weights>
+void run_layer(const conv_call& call, const Weights& weights, isa set, const target_facts& facts,
+               const executor_ref& threads) {
+  const blocking& cuts = weights.cuts();
+  const tiling tiles{call.out, facts.lanes, cuts.tile_vectors};
+  // Bands that are parted pack the same panels twice, so they are parted only for want of tiles.
+  const std::size_t tiles_in_all = call.groups * tiles.size();
+  const std::size_t band_parts = std::clamp(ceil_div(2 * threads.concurrency() - 1, tiles_in_all),
+                                            ceil_div(cuts.bands, cuts.bands_at_once), cuts.bands);
+  const std::size_t tile_parts =
+      std::min(tiles.size(), ceil_div(tasks_wanted(threads), call.groups * band_parts));
+
+  const auto run = [&](std::size_t index, float* scratch) {
+    const tile_task task{
+        .group = index / (tile_parts * band_parts),
+        .tiles = even_part(tiles.size(), tile_parts, index % tile_parts),
+        .bands = even_part(cuts.bands, band_parts, index / tile_parts % band_parts)};
+    dispatch(set, [&](auto target) { convolve(target, call, weights, tiles, task, scratch); });
+  };
+  run_with_scratch(threads, call.groups * band_parts * tile_parts, cuts.scratch_floats(), run);
+}
+
+inline void run_layer(const conv_call& call, const depthwise_weights& weights, isa set,
+                      const target_facts& facts, const executor_ref& threads) {
+  const depthwise_stage stage{call, facts};
+  const std::size_t strips = call.in.images * call.groups * stage.strips;
+  const std::size_t tasks = std::min(strips, tasks_wanted(threads));
+  run_with_scratch(threads, tasks, stage.scratch_floats(), [&](std::size_t index, float* scratch) {
+    dispatch(set, [&](auto target) {
+      convolve(target, call, weights, stage, even_part(strips, tasks, index), scratch);
+    });
+  });
+}
+
+}
+
+#endif  // MILLRACE_CONV_SCHEDULE_HPP

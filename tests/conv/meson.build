@@ -1,0 +1,2 @@
+sources = files('errors.cpp', 'layer.cpp', 'plan.cpp', 'real_weights.cpp', 'shapes.cpp', 'weights.cpp')
+dependencies = [allocations_dep]
