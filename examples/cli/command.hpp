@@ -3,6 +3,7 @@
 #define MILLRACE_EXAMPLES_CLI_COMMAND_HPP
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <map>
@@ -63,6 +64,14 @@ double seconds_of(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+}
+
+/// The shortest of `repeat` runs of `work`, or of as many as were made before Ctrl-C.
+template <class Work>
+double best_seconds(int repeat, const context& given, const Work& work) {
+  double best = seconds_of(work);
+  while (--repeat > 0 && !given.stop.stop_requested()) best = std::min(best, seconds_of(work));
+  return best;
 }
 
 }  // namespace cli

@@ -1,0 +1,134 @@
+// Times a network's layers on oneDNN and on several variants of Millrace, in turn.
+#ifndef MILLRACE_BENCH_CONV_RACE_HPP
+#define MILLRACE_BENCH_CONV_RACE_HPP
+
+#include <omp.h>
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <millrace/conv.hpp>
+#include <millrace/core.hpp>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "conv/networks.hpp"
+#include "conv/onednn.hpp"
+#include "support/measure.hpp"
+
+#define MILLRACE_KERNELS "conv/peak.inl"
+#include "millrace/core/simd/each_target.inl"
+
+namespace bench {
+
+namespace mr = millrace;
+using tensor4 = mr::tensor<float, 4>;
+
+inline tensor4 random_tensor(const std::array<std::size_t, 4>& shape, double zeros = 0) {
+  auto values = tensor4::from_shape(shape);
+  mr::random_stream random{values.size()};
+  for (float& value : values.storage()) {
+    value = static_cast<float>(random.uniform(-1, 1));
+    if (random.chance(zeros)) value = 0;
+  }
+  return values;
+}
+
+inline tensor4 random_weights(const layer& shape, double zeros) {
+  return random_tensor({shape.outputs, shape.inputs / shape.groups, shape.kernel, shape.kernel},
+                       zeros);
+}
+
+template <class Kernel = mr::automatic>
+auto make_layer(const layer& shape, const tensor4& weights, const mr::thread_pool& threads) {
+  const mr::tensor<float, 1> bias(std::array{shape.outputs}, 0.5F);
+  const mr::conv_options options{
+      .stride = shape.stride, .padding = shape.padding(), .groups = shape.groups};
+  return mr::conv2d{weights, bias, options, Kernel{}, threads};
+}
+
+/// One way of running a network on Millrace.
+struct variant {
+  std::string name;
+  std::function<tensor4(const layer&)> weights;
+  std::optional<mr::kernel_kind> forced = {};
+};
+
+inline variant uniform_zeros(int percent, std::optional<mr::kernel_kind> forced = {}) {
+  return {std::to_string(percent) + "% zeros",
+          [percent](const layer& shape) { return random_weights(shape, percent / 100.0); }, forced};
+}
+
+struct timing {
+  double seconds = 0;
+  mr::conv_plan plan = {};
+};
+
+struct results {
+  std::vector<double> onednn;                 ///< For each layer.
+  std::vector<std::vector<timing>> variants;  ///< For each variant, for each layer.
+  double peak_flops = 0;                      ///< Of the FMA units of all the threads.
+};
+
+struct operands {
+  tensor4 input;
+  tensor4 output = {};
+};
+
+template <class Kernel>
+std::function<void()> millrace_call(const layer& shape, const tensor4& weights,
+                                    const mr::thread_pool& threads,
+                                    const std::shared_ptr<operands>& data, mr::conv_plan& plan) {
+  const auto conv = make_layer<Kernel>(shape, weights, threads);
+  plan = conv.plan(data->input.shape());
+  return [conv, data] { conv(data->input, data->output); };
+}
+
+/// Each time is the best of `turns` turns of three calls, spread over the whole race.
+inline results race(const network& layers, const std::vector<variant>& variants,
+                    std::size_t thread_count, int turns) {
+  omp_set_num_threads(static_cast<int>(thread_count));
+  const mr::thread_pool threads{thread_count};
+  results found{{}, {variants.size(), std::vector<timing>(layers.size())}};
+
+  double peak_work = 0;
+  const auto burn = [&] {
+    float sink = 0;
+    peak_work = mr::detail::dispatch([&](auto target) { return burn_fmas(target, 0.5F, &sink); });
+    keep(sink);
+  };
+  // OpenMP's threads spin for some milliseconds after a call, on the cores that we need next.
+  const auto settle = [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds{thread_count > 1 ? 4 : 0});
+  };
+
+  std::vector<std::function<void()>> calls;
+  for (std::size_t l = 0; l < layers.size(); ++l) {
+    const layer& shape = layers[l];
+    const auto data = std::make_shared<operands>(
+        operands{random_tensor({shape.batch, shape.inputs, shape.side, shape.side})});
+    calls.insert(calls.end(), {burn, onednn_call(shape), settle});
+    for (std::size_t v = 0; v < variants.size(); ++v) {
+      auto* make = millrace_call<mr::automatic>;
+      if (variants[v].forced == mr::kernel_kind::sparse) make = millrace_call<mr::sparse>;
+      if (variants[v].forced == mr::kernel_kind::dense) make = millrace_call<mr::dense>;
+      calls.push_back(
+          make(shape, variants[v].weights(shape), threads, data, found.variants[v][l].plan));
+    }
+  }
+
+  const std::vector<double> seconds = best_seconds(calls, turns, 3);
+  for (std::size_t l = 0; l < layers.size(); ++l) {
+    const double* row = &seconds[l * (3 + variants.size())];
+    found.peak_flops =
+        std::max(found.peak_flops, static_cast<double>(thread_count) * peak_work / row[0]);
+    found.onednn.push_back(row[1]);
+    for (std::size_t v = 0; v < variants.size(); ++v) found.variants[v][l].seconds = row[3 + v];
+  }
+  return found;
+}
+
+}
+
+#endif  // MILLRACE_BENCH_CONV_RACE_HPP
