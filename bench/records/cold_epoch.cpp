@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <limits>
 #include <millrace/load/windowed.hpp>
+#include <set>
 
 #include "records/blobs.hpp"
 #include "support/measure.hpp"
@@ -22,7 +23,8 @@ void read_sequentially(const fs::path& path) {
 
 /// As the loader does it: each window is announced while the one before it is read.
 template <mr::storage Storage>
-void read_windowed(const fs::path& path, const Storage& storage, std::uint64_t epoch) {
+void read_windowed(const fs::path& path, const Storage& storage, std::uint64_t epoch,
+                   const mr::thread_pool& threads) {
   const mr::record_reader data{path, storage};
   const auto order = mr::windowed{}.arrange({data.size(), 0, epoch, data.stored_bytes()});
   const auto window_at = [&](std::size_t first) {
@@ -37,17 +39,20 @@ void read_windowed(const fs::path& path, const Storage& storage, std::uint64_t e
     std::ranges::sort(indices);
     data.prefetch(indices);
   };
-  mr::read_buffer buffer;
+  std::vector<mr::read_buffer> buffers(threads.concurrency());
   announce(0);
   for (std::size_t first = 0; first < order.size(); first += order.window()) {
-    announce(first + order.window());
-    for (const std::size_t index : window_at(first))
-      keep(touch(data.read(index, buffer)[0].bytes()));
+    const std::vector<std::size_t> indices = window_at(first);
+    mr::detail::for_each_index(
+        threads, 1 + indices.size(), [&](std::size_t task, std::size_t worker) {
+          if (task == 0) return announce(first + order.window());
+          keep(touch(data.read(indices[task - 1], buffers[worker])[0].bytes()));
+        });
   }
 }
 
 struct contender {
-  const char* name;
+  std::string name;
   std::function<void(std::uint64_t)> read;
   double best_seconds = std::numeric_limits<double>::infinity();
   double most_disk_bytes = 0;
@@ -69,23 +74,30 @@ int main(int argc, char** argv) {
 
   // Before the file is ever mapped, since mapped pages count towards the peak.
   mr::evict(path);
-  read_windowed(path, mr::streamed{budget}, 0);
+  read_windowed(path, mr::streamed{budget}, 0, {});
   const double peak = process_figure("status", "VmHWM:") * 1024;
 
   std::vector<contender> contenders{
-      {"sequential read", [&](std::uint64_t) { read_sequentially(path); }},
-      {"windowed, mapped", [&](std::uint64_t turn) { read_windowed(path, mr::mapped{}, turn); }},
-      {"windowed, streamed",
-       [&](std::uint64_t turn) { read_windowed(path, mr::streamed{budget}, turn); }}};
+      {"sequential read", [&](std::uint64_t) { read_sequentially(path); }}};
+  for (const std::size_t count : std::set<std::size_t>{1, mr::available_cores()}) {
+    const mr::thread_pool threads{count};
+    const std::string on = ", threads: " + std::to_string(count);
+    contenders.push_back({"windowed, mapped" + on, [=](std::uint64_t turn) {
+                            read_windowed(path, mr::mapped{}, turn, threads);
+                          }});
+    contenders.push_back({"windowed, streamed" + on, [=](std::uint64_t turn) {
+                            read_windowed(path, mr::streamed{budget}, turn, threads);
+                          }});
+  }
   for (std::uint64_t turn = 0; turn < 9; ++turn) {
     for (contender& each : contenders) each.take_turn(path, turn);
   }
 
-  std::printf("A cold epoch of %.0f MB in 100 KB records, checked, one thread, best of nine\n",
-              bytes / 1e6);
-  std::printf("%-20s %8s %14s %22s\n", "", "MB/s", "of sequential", "most read, of the file");
+  std::printf("A cold epoch of %.0f MB in 100 KB records, checked, best of nine\n", bytes / 1e6);
+  std::printf("%-32s %8s %14s %22s\n", "", "MB/s", "of sequential", "most read, of the file");
   for (const contender& each : contenders) {
-    std::printf("%-20s %8.0f %13.0f%% %21.3fx\n", each.name, bytes / each.best_seconds / 1e6,
+    std::printf("%-32s %8.0f %13.0f%% %21.3fx\n", each.name.c_str(),
+                bytes / each.best_seconds / 1e6,
                 100 * contenders[0].best_seconds / each.best_seconds, each.most_disk_bytes / bytes);
   }
   std::printf("Peak memory of the process, streamed with a budget of %zu MB: %.0f MB\n",

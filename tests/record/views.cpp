@@ -118,3 +118,11 @@ TEST_CASE("a record that is damaged in the preferred copy comes from the origina
     mr::with_fallback{mr::record_reader{copy}, squares{}};
   });
 }
+
+TEST_CASE("views of any_source can be nested, and held in an any_source again") {
+  const mr::subset<mr::any_source> odd{squares{}, {1, 3, 5}};
+  const mr::any_source last =
+      mr::subset<mr::any_source>{mr::with_fallback<mr::any_source>{odd, odd}, {2}};
+  mr::read_buffer buffer;
+  CHECK(last.read(0, buffer)[0].integer() == 25);
+}

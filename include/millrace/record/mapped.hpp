@@ -44,21 +44,29 @@ class mapped_file {
   std::span<const std::byte> read(std::uint64_t offset, std::size_t length,
                                   read_buffer& /*unused*/) const {
     check_range(offset, length, size(), path_);
-    return mapping_.bytes().subspan(offset, length);
+    const auto bytes = mapping_.bytes().subspan(offset, length);
+    if (length > lead_bytes && length <= short_read) call_into_cache(bytes);
+    return bytes;
   }
 
   void prefetch(std::uint64_t offset, std::size_t length) const noexcept {
     if (!lies_within(offset, length, size())) return;
     const auto bytes = mapping_.bytes().subspan(offset, length);
     if (advice_pays(length)) advise_needed(bytes);
-    const std::size_t lead = std::min(length, lead_bytes);
-    for (std::size_t at = 0; at < lead; at += cache_line) __builtin_prefetch(&bytes[at]);
-    if (lead != 0) __builtin_prefetch(&bytes[lead - 1]);
+    if (length != 0) call_into_cache(bytes.first(std::min(length, lead_bytes)));
   }
 
  private:
-  // How much of a range is called into the CPU's cache. Its own prefetcher follows from there.
+  // How much of an announced range is called into the CPU's cache. More would stall the caller.
   static constexpr std::size_t lead_bytes = 256;
+  // A read up to this long is over before the CPU's own prefetcher has got up to speed.
+  static constexpr std::size_t short_read = 4096;
+
+  // Always inlined, or g++ takes it for a function with no effect and drops its calls.
+  [[gnu::always_inline]] static void call_into_cache(std::span<const std::byte> bytes) noexcept {
+    for (std::size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at]);
+    __builtin_prefetch(&bytes.back());
+  }
 
   std::filesystem::path path_;
   mapping mapping_;

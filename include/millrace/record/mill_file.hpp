@@ -13,6 +13,7 @@
 #include "millrace/core/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/hash.hpp"
+#include "millrace/record/checksum.hpp"
 #include "millrace/record/mill_layout.hpp"
 #include "millrace/record/mill_record.hpp"
 #include "millrace/record/source.hpp"
@@ -59,7 +60,7 @@ class open_file : public layout {
 
     const std::span<const std::byte> bytes =
         file_.read(sections[records].offset + entry.offset, entry.size, buffer);
-    if (CheckSum && record_checksum(number, entry, hash(bytes)) != entry.checksum) {
+    if (CheckSum && record_checksum(number, entry, wide_hash(bytes)) != entry.checksum) {
       refuse(number, "it fails its checksum");
     }
     if (!record_parser{bytes, head_bytes}.parse(described.fields, values)) {

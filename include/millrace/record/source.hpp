@@ -16,6 +16,8 @@
 
 namespace millrace::inline v1 {
 
+// Movability is asked last: for a class made from an any_source, it depends on this very concept.
+
 /// A dataset. Every call is `const` and safe from many threads, each with a buffer of its own.
 ///
 ///     size()               the number of records
@@ -27,13 +29,12 @@ namespace millrace::inline v1 {
 /// parameter; the functions below stand in where it does not. Millrace's own sources are handles:
 /// a copy is cheap, and keeps the files open.
 template <class Source>
-concept source = std::move_constructible<Source> &&
-                 requires(const Source& data, std::size_t index, read_buffer& buffer) {
-                   { data.size() } -> std::convertible_to<std::size_t>;
-                   { data.schema() } -> std::same_as<const schema&>;
-                   { data.read(index, buffer) } -> std::same_as<record_view>;
-                   { data.identity() } -> std::convertible_to<digest>;
-                 };
+concept source = requires(const Source& data, std::size_t index, read_buffer& buffer) {
+  { data.size() } -> std::convertible_to<std::size_t>;
+  { data.schema() } -> std::same_as<const schema&>;
+  { data.read(index, buffer) } -> std::same_as<record_view>;
+  { data.identity() } -> std::convertible_to<digest>;
+} && std::move_constructible<Source>;
 
 /// Announces records that will soon be read, in any order. Those that are neighbours both in
 /// `indices` and in the file are fetched in large reads, so pass a whole run in one call.

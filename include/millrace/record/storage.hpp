@@ -31,10 +31,9 @@ concept stored_file =
 
 /// Opens files. An open file does not need its Storage to live on.
 template <class Storage>
-concept storage = std::copy_constructible<Storage> &&
-                  requires(const Storage& policy, const std::filesystem::path& path) {
-                    { policy.open(path) } -> stored_file;
-                  };
+concept storage = requires(const Storage& policy, const std::filesystem::path& path) {
+  { policy.open(path) } -> stored_file;
+} && std::copy_constructible<Storage>;
 
 namespace detail {
 
