@@ -1,0 +1,79 @@
+// millrace info: what a dataset holds, and how much of it is in RAM.
+#include <algorithm>
+#include <sstream>
+
+#include "data.hpp"
+#include "residency.hpp"
+
+namespace cli {
+namespace {
+
+struct info_command {
+  static constexpr const char* name = "info";
+  static constexpr const char* summary = "Describe a dataset, and say how much of it is in RAM";
+  static constexpr const char* example = "millrace info train.mill";
+
+  data_flags data;
+
+  void declare_flags(CLI::App& app) { data.declare(app); }
+
+  [[nodiscard]] report run(const context& given) const {
+    // First, since opening reads a little, and a digest that the file does not store reads it all.
+    report result = report_residency(data.files(), mr::residency_of);
+    const mr::dataset opened = data.open(given);
+    const mr::schema& schema = opened.schema();
+    const std::string format = formats_of(opened);
+    const std::string digest = opened.identity().hex();
+
+    result.data["format"] = format;
+    result.data["samples"] = opened.size();
+    result.data["fields"] = json::array();
+    for (const mr::field& field : schema.fields) {
+      result.data["fields"].push_back({{"name", field.name}, {"type", field.type_name()}});
+    }
+    result.data["classes"] = schema.classes;
+    result.data["metadata"] = schema.metadata;
+    result.data["digest"] = digest;
+    result.data["served_from"] = served_from(opened);
+
+    std::ostringstream text;
+    text << "format    " << format << "\nsamples   " << opened.size() << "\nfields    "
+         << schema.summary() << '\n';
+    if (!schema.classes.empty()) text << "classes   " << first_classes(schema.classes) << '\n';
+    for (const auto& [key, value] : schema.metadata) {
+      text << "metadata  " << one_line(key) << ": " << one_line(value) << '\n';
+    }
+    text << "digest    " << digest << '\n';
+    result.text = text.str() + result.text + served_from_text(opened);
+    return result;
+  }
+
+  static std::string formats_of(const mr::dataset& opened) {
+    const mr::data_format first = opened.files().front().format;
+    const bool alike = std::ranges::all_of(
+        opened.files(), [&](const mr::data_file& file) { return file.format == first; });
+    return std::string{alike ? to_string(first) : "mixed"};
+  }
+
+  static std::string first_classes(const std::vector<std::string>& classes) {
+    constexpr std::size_t shown = 10;
+    std::string text = std::to_string(classes.size());
+    for (std::size_t i = 0; i < std::min(shown, classes.size()); ++i) {
+      text += i == 0 ? ": " : ", ";
+      text += one_line(classes[i]);
+    }
+    return classes.size() > shown ? text + ", ..." : text;
+  }
+
+  /// `text` itself if it is fit for a terminal, and otherwise its length.
+  static std::string one_line(const std::string& text) {
+    const bool plain =
+        std::ranges::none_of(text, [](unsigned char letter) { return letter < ' '; });
+    return plain && text.size() <= 200 ? text : std::to_string(text.size()) + " bytes";
+  }
+};
+
+const bool info_added = add_command<info_command>();
+
+}  // namespace
+}  // namespace cli

@@ -1,0 +1,58 @@
+// millrace warm and millrace evict: put a dataset's files into RAM, or take them out.
+#include "data.hpp"
+#include "residency.hpp"
+
+namespace cli {
+namespace {
+
+/// The files that reading DATA reads: in place of a gzipped one, the cache's unpacked entry.
+/// With `--cache`, this makes DATA known there.
+std::vector<std::filesystem::path> files_read(const data_flags& data, const context& given) {
+  const mr::dataset opened = data.open(given);
+  std::vector<std::filesystem::path> files;
+  for (const mr::data_file& file : opened.files())
+    files.push_back(file.unpacked.empty() ? file.path : file.unpacked);
+  return files;
+}
+
+struct warm_command {
+  static constexpr const char* name = "warm";
+  static constexpr const char* summary = "Read a dataset into RAM, so that its first epoch is fast";
+  static constexpr const char* example = "millrace warm train.mill";
+
+  data_flags data;
+
+  void declare_flags(CLI::App& app) { data.declare(app); }
+
+  [[nodiscard]] report run(const context& given) const {
+    const std::vector<std::filesystem::path> files = files_read(data, given);
+    for (const std::filesystem::path& path : files) mr::warm(path, {given.progress, given.stop});
+    // Measured afterwards, since a later file may have pushed an earlier one out.
+    return report_residency(files, mr::residency_of);
+  }
+};
+
+struct evict_command {
+  static constexpr const char* name = "evict";
+  static constexpr const char* summary = "Drop a dataset from RAM. Its files are not changed";
+  static constexpr const char* example = "millrace evict train.mill";
+
+  data_flags data;
+
+  void declare_flags(CLI::App& app) { data.declare(app); }
+
+  // DATA is not opened, since that can mean reading all of it.
+  [[nodiscard]] report run(const context& /*given*/) const {
+    report result = report_residency(data.files(), mr::evict);
+    if (result.data["resident_bytes"] != 0) {
+      result.text += "What stays is mapped by a running program, or is on a file system in RAM.\n";
+    }
+    return result;
+  }
+};
+
+const bool warm_added = add_command<warm_command>();
+const bool evict_added = add_command<evict_command>();
+
+}  // namespace
+}  // namespace cli
