@@ -11,6 +11,7 @@
 #include <optional>
 #include <span>
 #include <stop_token>
+#include <utility>
 #include <vector>
 
 #include "millrace/cache/store.hpp"
@@ -79,9 +80,12 @@ class digest_table {
   }
 
   /// Adds what was noted to the cache, if it can be written, and ends the table's use.
-  void save() {
+  void save() { store_->account_for(write_back(), store_->path_of(name_)); }
+
+  /// `save`, leaving the caller to account for the bytes that it returns.
+  std::uint64_t write_back() {
     rows_ = std::vector<row>{};
-    if (news_.empty()) return;
+    if (news_.empty()) return 0;
     attempt([&] {
       work_claim claim = store_->claim(name_.id);
       claim.take({});
@@ -90,9 +94,9 @@ class digest_table {
       std::ranges::stable_sort(news_, {}, &row::position);
       const auto same_file = [](const row& a, const row& b) { return a.position == b.position; };
       news_.erase(std::unique(news_.begin(), news_.end(), same_file), news_.end());
-      store_->put(name_, std::as_bytes(std::span{news_}));
+      store_->write(name_, std::as_bytes(std::span{news_}));
     });
-    news_ = std::vector<row>{};
+    return std::exchange(news_, {}).size() * sizeof(row);
   }
 
  private:

@@ -21,16 +21,22 @@
 
 namespace millrace::inline v1::detail {
 
-/// Runs `work`, which only saves effort later, and returns false if it met an `error`.
+/// Runs `work`, and returns the message of any `error` from it. Being cancelled passes through.
 template <class Work>
-bool attempt(const Work& work) {
+std::optional<std::string> failure_of(const Work& work) {
   try {
     work();
-    return true;
+    return std::nullopt;
   } catch (const error& failure) {
     if (failure.code() == errc::cancelled) throw;
-    return false;
+    return failure.what();
   }
+}
+
+/// Runs `work`, which can be done without, and returns whether it succeeded.
+template <class Work>
+bool attempt(const Work& work) {
+  return !failure_of(work);
 }
 
 class cache_folder {

@@ -108,7 +108,10 @@ class cache_store : public cache_folder {
     clear_litter();
     std::vector<cache_entry> candidates = entries();
     std::uint64_t total = 0;
-    for (const cache_entry& entry : candidates) total += entry.bytes;
+    for (const cache_entry& entry : candidates) {
+      // No amount of evicting would make room for that one, so the rest need not suffer for it.
+      if (entry.path != spared || entry.bytes <= target) total += entry.bytes;
+    }
     if (total <= limit) return total;
     std::erase_if(candidates, [&](const cache_entry& entry) { return entry.path == spared; });
     for (const cache_entry& victim : victims_(candidates, total - target)) {
@@ -121,7 +124,7 @@ class cache_store : public cache_folder {
   /// Keeps to the size limit after `bytes` were added, sparing the entry at `spared`.
   void account_for(std::uint64_t bytes, const std::filesystem::path& spared) const {
     const auto added = static_cast<std::int64_t>(bytes);
-    if (room_.fetch_sub(added) > added) return;
+    if (added == 0 || room_.fetch_sub(added) > added) return;
     // Listing the folder is slow, so look again only after a step, and free a step at a time.
     const std::uint64_t limit = max_bytes();
     const std::uint64_t step = limit / 16;
