@@ -1,0 +1,12 @@
+// From folders and manifests of images to a .mill file, through the cache, and out again.
+#ifndef MILLRACE_DATASET_HPP
+#define MILLRACE_DATASET_HPP
+
+#include "millrace/dataset/export.hpp"
+#include "millrace/dataset/image_folder.hpp"
+#include "millrace/dataset/manifest.hpp"
+#include "millrace/dataset/prepare.hpp"
+#include "millrace/dataset/split.hpp"
+#include "millrace/dataset/with_classes.hpp"
+
+#endif  // MILLRACE_DATASET_HPP

@@ -1,0 +1,107 @@
+// What `prepare` is asked, and what it answers.
+#ifndef MILLRACE_DATASET_OPTIONS_HPP
+#define MILLRACE_DATASET_OPTIONS_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millrace/cache/key.hpp"
+#include "millrace/core/progress.hpp"
+#include "millrace/dataset/image_list.hpp"
+#include "millrace/image/resize.hpp"
+#include "millrace/record/reader.hpp"
+
+namespace millrace::inline v1 {
+
+enum class store_as {
+  automatic,  ///< `raw` if any option changes the pixels, otherwise `original`.
+  raw,        ///< Decoded pixels.
+  original,   ///< Each image as it came, once it is known to decode.
+};
+
+enum class on_bad_image { fail, skip };
+
+/// Your own work on each image. `key` holds its name, its version and all that shapes its result.
+/// `apply` is called from many threads. A `millrace::error` from it marks that image as bad.
+struct preprocessing_step {
+  cache_key key;
+  std::function<void(canvas&)> apply;
+};
+
+struct prepare_options {
+  std::optional<millrace::resize> resize = {};
+  std::vector<preprocessing_step> steps = {};  ///< In order, after the resize.
+  store_as store = store_as::automatic;
+  decode_options decoding = {};
+  std::size_t max_file_bytes = 1'000'000'000;  ///< A larger file is bad, and is not read.
+  on_bad_image on_bad = on_bad_image::fail;
+  /// Where to put the file. By default it lies in the cache, from which it may later be evicted.
+  std::filesystem::path output = {};
+  progress_callback progress = {};
+  std::stop_token stop = {};
+};
+
+/// What one call of `prepare` did.
+struct prepare_report {
+  std::size_t decoded = 0;
+  std::size_t reused = 0;
+  std::uint64_t source_bytes_read = 0;
+  std::vector<bad_file> skipped = {};
+  /// What differs from the last build from the same place. Empty if the whole file was reused.
+  std::vector<std::string> changes = {};
+};
+
+/// An open .mill file, and how it came about.
+class prepared_dataset : public record_reader<> {
+ public:
+  prepared_dataset(const record_reader<>& records, prepare_report report)
+      : record_reader<>{records}, report_{std::move(report)} {}
+
+  [[nodiscard]] const prepare_report& report() const noexcept { return report_; }
+
+ private:
+  prepare_report report_;
+};
+
+/// Every bad image of a build, in the message and as a list. Its code is `errc::corrupt`.
+class bad_images : public error {
+ public:
+  bad_images(const std::string& origin, std::vector<bad_file> files, const std::string& outcome)
+      : error{errc::corrupt, describe(origin, files) + outcome}, files_{std::move(files)} {}
+
+  [[nodiscard]] const std::vector<bad_file>& files() const noexcept { return files_; }
+
+ private:
+  static std::string describe(const std::string& origin, const std::vector<bad_file>& files) {
+    std::string text = detail::concat(files.size(), files.size() == 1 ? " image" : " images",
+                                      " in ", origin, " cannot be used:\n");
+    for (const bad_file& bad : files) text += "  " + bad.file + ": " + bad.reason + "\n";
+    return text;
+  }
+
+  std::vector<bad_file> files_;
+};
+
+namespace detail {
+
+/// Throws unless a build that has `good` images, and these bad ones, may go on.
+inline void judge_images(const std::string& origin, std::size_t good,
+                         const std::vector<bad_file>& bad, on_bad_image mode) {
+  if (bad.empty()) return;
+  if (good == 0) throw bad_images{origin, bad, "No image is left."};
+  if (mode == on_bad_image::fail) {
+    throw bad_images{origin, bad, "Mend or remove them, or skip bad images (--on-bad skip)."};
+  }
+}
+
+}  // namespace detail
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_OPTIONS_HPP

@@ -1,0 +1,2 @@
+sources = files('conversion.cpp', 'image_folder.cpp', 'manifest.cpp', 'prepare.cpp', 'reuse.cpp',
+                'split.cpp')
