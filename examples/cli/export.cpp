@@ -1,0 +1,42 @@
+// millrace export: writes a dataset's images and labels as NumPy files.
+#include <filesystem>
+#include <millrace/dataset.hpp>
+
+#include "amounts.hpp"
+#include "command.hpp"
+#include "data.hpp"
+#include "image_flags.hpp"
+
+namespace {
+
+struct export_command {
+  static constexpr const char* name = "export";
+  static constexpr const char* summary = "Write a dataset's images and labels as .npy files";
+  static constexpr const char* example = "millrace export train.mill -o arrays";
+
+  cli::data_flags data;
+  cli::decoder_flag decoder;
+  std::filesystem::path folder;
+
+  void declare_flags(CLI::App& app) {
+    data.declare(app);
+    app.add_option("-o,--output", folder, "The folder for 0.npy, 1.npy, labels.npy and index.csv")
+        ->required()
+        ->type_name("DIR");
+    decoder.declare(app);
+  }
+
+  [[nodiscard]] cli::report run(const cli::context& given) const {
+    const millrace::dataset records = data.open(given);
+    decoder.with([&](const auto& codec) {
+      millrace::export_dataset(records, folder, {.progress = given.progress, .stop = given.stop},
+                               codec, given.threads);
+    });
+    return {{{"path", folder.native()}, {"samples", records.size()}},
+            folder.native() + ": " + cli::counted(records.size(), "sample", "samples") + "\n"};
+  }
+};
+
+const bool export_added = cli::add_command<export_command>();
+
+}  // namespace

@@ -1,0 +1,227 @@
+// millrace pack: turns a folder, a manifest or a dataset of any format into a .mill file.
+#include <filesystem>
+#include <iomanip>
+#include <millrace/dataset.hpp>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "amounts.hpp"
+#include "command.hpp"
+#include "data.hpp"
+#include "image_flags.hpp"
+
+namespace {
+
+namespace mr = millrace;
+
+/// The flags that say which images there are.
+struct list_flags {
+  std::filesystem::path class_file;
+  mr::manifest_options table;
+  std::optional<double> validation_share;
+  std::string part = "train";
+  std::uint64_t seed = 0;
+
+  void declare(CLI::App& app) {
+    app.add_option("--classes", class_file, "A class on each line, or DATA to copy the list from")
+        ->type_name("FILE");
+    app.add_option("--path-column", table.path_column, "The manifest's column of paths");
+    app.add_option("--label-column", table.label_column, "Its column of labels, or none");
+    app.add_option("--root", table.root, "Where its paths start (default: its own folder)")
+        ->type_name("DIR");
+    CLI::Option* split =
+        app.add_option("--split", validation_share, "Hold out this share of each class")
+            ->check(CLI::Range(0.0, 1.0).description(""))
+            ->type_name("SHARE");
+    app.add_option("--part", part, "Which side of the split to pack (default: train)")
+        ->check(CLI::IsMember({"train", "validation"}))
+        ->needs(split);
+    app.add_option("--seed", seed, "Of the split (default: 0)")
+        ->check(cli::not_negative)
+        ->needs(split);
+  }
+
+  [[nodiscard]] std::vector<std::string> classes() const {
+    if (class_file.empty()) return {};
+    if (!mr::is_dataset(class_file)) return mr::read_class_list(class_file);
+    std::vector<std::string> names = mr::open_dataset(class_file).schema().classes;
+    if (!names.empty()) return names;
+    throw mr::error{mr::errc::not_found, class_file.native() + " has no class names to copy"};
+  }
+
+  [[nodiscard]] bool describes_table() const {
+    return !table.path_column.empty() || !table.label_column.empty() || !table.root.empty();
+  }
+
+  [[nodiscard]] mr::image_list read(const std::filesystem::path& source,
+                                    const cli::context& given) const {
+    mr::image_list images;
+    if (std::filesystem::is_directory(source)) {
+      if (describes_table()) throw CLI::ValidationError{"a folder has no columns and no --root"};
+      images = mr::image_folder{source, {classes(), given.progress, given.stop}};
+    } else {
+      images = mr::manifest{source, {classes(), table.path_column, table.label_column, table.root}};
+    }
+    if (!validation_share) return images;
+    mr::split_lists sides = mr::split(images, {*validation_share, seed});
+    return std::move(part == "train" ? sides.train : sides.validation);
+  }
+};
+
+/// The flags that say what becomes of each image.
+struct recipe_flags {
+  std::string size;
+  std::optional<std::size_t> min_side;
+  std::optional<std::size_t> max_side;
+  std::string fit = "stretch";
+  std::string filter = "bilinear";
+  std::string store;
+  std::string on_bad = "fail";
+  mr::decode_options decoding;
+
+  void declare(CLI::App& app) {
+    const auto positive = CLI::Range(1, INT32_MAX).description("");
+    CLI::Option* exact = app.add_option("--size", size, "Resize to N or WIDTHxHEIGHT")
+                             ->check(cli::is_size)
+                             ->type_name("SIZE");
+    CLI::Option* shorter = app.add_option("--min-side", min_side, "Shrink the shorter side to N")
+                               ->check(positive)
+                               ->excludes(exact);
+    app.add_option("--max-side", max_side, "Shrink the longer side to N")
+        ->check(positive)
+        ->excludes(exact, shorter);
+    app.add_option("--fit", fit, "How --size meets other proportions (default: stretch)")
+        ->check(CLI::IsMember({"stretch", "crop", "pad"}))
+        ->needs(exact);
+    app.add_option("--filter", filter, "For resizing (default: bilinear)")
+        ->check(CLI::IsMember({"bilinear", "bicubic", "nearest"}));
+    app.add_option("--store", store, "Default: raw if the pixels change, otherwise original")
+        ->check(CLI::IsMember({"raw", "original"}));
+    app.add_option("--channels", decoding.channels, "Grey or RGB (default: 3)")
+        ->check(CLI::IsMember({1, 3}));
+    app.add_flag("!--ignore-orientation", decoding.apply_orientation, "Do not turn images upright");
+    app.add_flag("!--full-decode", decoding.scaled_decoding, "Never shrink while decoding");
+    app.add_option("--max-pixels", decoding.max_pixels, "Refuse larger images (default: 2^28)")
+        ->check(cli::not_negative);
+    app.add_option("--on-bad", on_bad, "What an unusable image does (default: fail)")
+        ->check(CLI::IsMember({"fail", "skip"}));
+  }
+
+  [[nodiscard]] std::optional<mr::resize> resize() const {
+    mr::resize_options how{.enlarge = !size.empty()};
+    if (filter == "bicubic") how.filter = mr::filter::bicubic;
+    if (filter == "nearest") how.filter = mr::filter::nearest;
+    if (min_side) return mr::resize::shorter_side(*min_side, how);
+    if (max_side) return mr::resize::longer_side(*max_side, how);
+    if (size.empty()) return std::nullopt;
+    if (fit == "crop") return mr::resize::crop_to_fit(*cli::size_in(size), how);
+    if (fit == "pad") return mr::resize::pad_to_fit(*cli::size_in(size), how);
+    return mr::resize::exact(*cli::size_in(size), how);
+  }
+
+  [[nodiscard]] mr::prepare_options options() const {
+    mr::prepare_options chosen{.resize = resize(), .decoding = decoding};
+    if (store == "raw") chosen.store = mr::store_as::raw;
+    if (store == "original") chosen.store = mr::store_as::original;
+    if (on_bad == "skip") chosen.on_bad = mr::on_bad_image::skip;
+    return chosen;
+  }
+};
+
+struct pack_command {
+  static constexpr const char* name = "pack";
+  static constexpr const char* summary = "Turn a folder, a manifest or DATA into a .mill file";
+  static constexpr const char* example = "millrace pack photos --size 128 -o photos.mill";
+
+  cli::data_flags source;
+  std::filesystem::path output;
+  list_flags list;
+  recipe_flags recipe;
+  cli::decoder_flag decoder;
+
+  void declare_flags(CLI::App& app) {
+    source.declare(app, "SOURCE")
+        ->type_name("PATH")
+        ->description("A folder of images, a CSV, TSV or \"path label\" list, or DATA to convert");
+    app.get_option("--cache")->description("The cache (default: $XDG_CACHE_HOME/millrace)");
+    app.add_option("-o,--output", output, "Default: a file in the cache, which may be evicted")
+        ->type_name("FILE");
+    recipe.declare(app);
+    decoder.declare(app);
+    list.declare(app);
+  }
+
+  [[nodiscard]] cli::report run(const cli::context& given) const {
+    const mr::content_cache cache{{.folder = source.cache}};
+    std::optional<mr::prepared_dataset> packed;
+    const double seconds = cli::seconds_of([&] { packed = pack(cache, given); });
+    cli::report report = describe(*packed, seconds);
+    if (output.empty() && packed->stored_bytes() > cache.max_bytes()) {
+      report.text += "It is over the cache's limit, and will soon be evicted: keep it with -o.\n";
+    }
+    return report;
+  }
+
+  [[nodiscard]] mr::prepared_dataset pack(const mr::any_cache& cache,
+                                          const cli::context& given) const {
+    const std::vector<std::filesystem::path> files = source.files();
+    for (const std::filesystem::path& input : files) refuse_to_replace(input);
+    refuse_to_replace(list.class_file);
+    mr::prepare_options options = recipe.options();
+    options.output = output;
+    options.progress = given.progress;
+    options.stop = given.stop;
+    const auto prepare = [&](const auto& samples) {
+      return decoder.with([&](const auto& codec) {
+        return mr::prepare(samples, options, cache, codec, given.threads);
+      });
+    };
+
+    if (files.size() == 1 && !mr::is_dataset(files[0])) return prepare(list.read(files[0], given));
+    if (list.validation_share || list.describes_table()) {
+      throw CLI::ValidationError{"--split, --root and the column flags do not apply to DATA"};
+    }
+    const mr::any_source data = source.open(given, mr::copy_use::none);
+    return prepare(list.class_file.empty() ? data : mr::with_classes{data, list.classes()});
+  }
+
+  void refuse_to_replace(const std::filesystem::path& input) const {
+    if (std::error_code absent; !std::filesystem::equivalent(input, output, absent)) return;
+    throw mr::error{mr::errc::invalid_argument, "the output would replace " + input.native()};
+  }
+
+  static cli::report describe(const mr::prepared_dataset& packed, double seconds) {
+    const mr::prepare_report& done = packed.report();
+    const std::vector<std::string>& classes = packed.schema().classes;
+    cli::json data{{"path", packed.path().native()},
+                   {"samples", packed.size()},
+                   {"classes", classes},
+                   {"decoded", done.decoded},
+                   {"reused", done.reused},
+                   {"source_bytes_read", done.source_bytes_read},
+                   {"skipped", cli::json::array()},
+                   {"changes", done.changes},
+                   {"digest", packed.identity().hex()},
+                   {"seconds", seconds}};
+    std::string labels = packed.schema().find("label") ? "numbers as labels" : "no labels";
+    if (!classes.empty()) labels = cli::counted(classes.size(), "class", "classes");
+
+    std::ostringstream text;
+    for (const mr::bad_file& bad : done.skipped) {
+      data["skipped"].push_back({{"file", bad.file}, {"reason", bad.reason}});
+      text << "Skipped " << bad.file << ": " << bad.reason << '\n';
+    }
+    text << packed.path().native() << ": " << cli::counted(packed.size(), "sample", "samples")
+         << ", " << labels << ", " << cli::in_bytes(packed.stored_bytes()) << '\n'
+         << "Decoded " << done.decoded << " and reused " << done.reused << " in " << std::fixed
+         << std::setprecision(3) << seconds << " s\n";
+    for (const std::string& change : done.changes) text << "  because " << change << '\n';
+    return {data, text.str()};
+  }
+};
+
+const bool pack_added = cli::add_command<pack_command>();
+
+}  // namespace
