@@ -206,12 +206,10 @@ TEST_CASE("in steady state a batch costs no allocation") {
                                 mr::normalize::imagenet(), mr::mixup{}},
                    {.batch_size = 8},
                    mr::windowed{},
-                   mr::stb_decoder{},
                    mr::serial{}});
   check(mr::loader{token_records(folder / "t.mill"),
                    mr::pipeline{},
                    {.batch_size = 10},
                    mr::weighted{std::vector<double>(50, 1.0), 900},
-                   mr::stb_decoder{},
                    mr::serial{}});
 }

@@ -38,12 +38,8 @@ struct slow_step {
 TEST_CASE("batches are the same for any threads, executor and prefetch depth") {
   const auto epoch_with = [](const auto& threads, std::size_t prefetch) {
     const mr::pipeline steps{mr::random_resized_crop{5}, mr::random_flip{}, mr::mixup{}};
-    return test::drain(mr::loader{test::pattern_source{333},
-                                  steps,
-                                  {.batch_size = 17, .prefetch = prefetch},
-                                  mr::shuffled{},
-                                  mr::stb_decoder{},
-                                  threads}
+    return test::drain(mr::loader{
+        test::pattern_source{333}, steps, {.batch_size = 17, .prefetch = prefetch}, threads}
                            .epoch(1));
   };
   const test::seen alone = epoch_with(mr::serial{}, 1);
@@ -66,7 +62,6 @@ TEST_CASE("all threads work at once, also after they have run out of work") {
                           mr::pipeline{},
                           {.batch_size = 3, .prefetch = 1},
                           mr::sequential{},
-                          mr::stb_decoder{},
                           mr::thread_pool{3}};
   for ([[maybe_unused]] const auto& batch : loader.epoch(0)) std::this_thread::sleep_for(2ms);
   CHECK(met);

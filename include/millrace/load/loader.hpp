@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
+#include "millrace/core/policy.hpp"
 #include "millrace/core/thread_pool.hpp"
 #include "millrace/image/stb_decoder.hpp"
 #include "millrace/load/epoch.hpp"
@@ -18,6 +20,18 @@
 #include "millrace/record/source.hpp"
 
 namespace millrace::inline v1 {
+namespace detail {
+
+template <class Policy>
+struct is_order : std::bool_constant<order<Policy>> {};
+
+template <class Policy>
+struct is_decoder : std::bool_constant<decoder<Policy>> {};
+
+template <class Policy>
+struct is_threads : std::bool_constant<executor<Policy>> {};
+
+}  // namespace detail
 
 /// Reads, decodes and transforms on the executor's threads while the caller computes. Its batches
 /// depend on the data, the pipeline, the order and the options, and never on threads or timing.
@@ -33,14 +47,21 @@ class loader {
   using executor_type = Executor;
   using value_type = typename Pipeline::value_type;  ///< `float` if it normalises, else uint8.
 
+  /// `policies` are an Order, a Decoder and an Executor, each optional, in any order.
+  template <class... Policies>
   explicit loader(Source data, Pipeline steps = {}, loader_options options = {},
-                  Order order_policy = {}, Decoder decoder_policy = {}, Executor threads = {})
+                  const Policies&... policies)
       : core_{std::make_shared<detail::loader_core>(
             std::move(data),
             std::make_unique<detail::stages_of<Pipeline, Order, Decoder, Executor>>(
-                std::move(steps), std::move(order_policy), std::move(decoder_policy),
-                std::move(threads)),
-            std::move(options))} {}
+                std::move(steps), detail::policy_among<Order>(policies...),
+                detail::policy_among<Decoder>(policies...),
+                detail::policy_among<Executor>(policies...)),
+            std::move(options))} {
+    static_assert(detail::policies_fit<Policies...>::template among<Order, Decoder, Executor>,
+                  "millrace::loader: after the options come at most one order, one decoder and "
+                  "one executor");
+  }
 
   // Moving copies, so that a handle is never empty.
   loader(const loader&) = default;
@@ -74,6 +95,12 @@ class loader {
  private:
   std::shared_ptr<detail::loader_core> core_;
 };
+
+template <class Source, class Pipeline, class First, class... Rest>
+loader(Source, Pipeline, loader_options, First, Rest...)
+    -> loader<Source, Pipeline, detail::first_policy<detail::is_order, shuffled, First, Rest...>,
+              detail::first_policy<detail::is_decoder, stb_decoder, First, Rest...>,
+              detail::first_policy<detail::is_threads, thread_pool, First, Rest...>>;
 
 }  // namespace millrace::inline v1
 
