@@ -1,0 +1,61 @@
+// millrace augment: stores transformed copies of each sample, so that training decodes nothing.
+#include <sstream>
+
+#include "command.hpp"
+#include "data.hpp"
+#include "load_flags.hpp"
+
+namespace {
+
+struct augment_command {
+  static constexpr const char* name = "augment";
+  static constexpr const char* summary = "Augment once: store K transformed copies of each sample";
+  static constexpr const char* example =
+      "millrace augment train.mill -o train-x4.mill --copies 4 --crop random-resized:224 --flip";
+
+  cli::data_flags data;
+  cli::transform_flags transforms;
+  std::filesystem::path output;
+  std::size_t copies = 1;
+
+  void declare_flags(CLI::App& app) {
+    data.declare(app);
+    app.add_option("-o,--output", output, "The file to write")->required()->type_name("FILE");
+    app.add_option("--copies", copies, "Epoch e loads copy e mod K (default: 1)")
+        ->check(cli::not_negative)
+        ->type_name("K");
+    transforms.declare(app);
+    data.declare_reading(app);
+  }
+
+  [[nodiscard]] cli::report run(const cli::context& given) const {
+    cli::check_is_not_data(output, data);
+    const millrace::any_source records = data.open(given);
+    const millrace::augment_options options{.copies = copies,
+                                            .seed = transforms.seed,
+                                            .decoding = {.channels = transforms.channels},
+                                            .output = output,
+                                            .progress = given.progress,
+                                            .stop = given.stop};
+    const millrace::content_cache cache{{.folder = data.cache}};
+    const millrace::augmented_records stored = transforms.decoder.with([&](const auto& codec) {
+      return millrace::augment(records, transforms.pipeline(), options, cache, codec,
+                               given.threads);
+    });
+
+    std::ostringstream text;
+    text << output.native() << ": " << copies << (copies == 1 ? " copy of " : " copies of ")
+         << records.size() << " samples, " << stored.stored_bytes() << " bytes"
+         << (stored.reused() ? ", from the cache\n" : "\n");
+    return {{{"path", output.native()},
+             {"samples", records.size()},
+             {"copies", copies},
+             {"bytes", stored.stored_bytes()},
+             {"reused", stored.reused()}},
+            text.str()};
+  }
+};
+
+const bool augment_added = cli::add_command<augment_command>();
+
+}  // namespace

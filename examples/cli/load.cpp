@@ -1,0 +1,130 @@
+// millrace load: runs the loader with no model behind it, and says how fast it went and why.
+#include <iomanip>
+#include <map>
+#include <sstream>
+
+#include "command.hpp"
+#include "data.hpp"
+#include "load_flags.hpp"
+
+namespace {
+
+/// What is reported of one epoch. Padding counts only as `padding`.
+struct epoch_account {
+  bool traced = false;
+  std::size_t samples = 0;
+  std::size_t padding = 0;
+  std::size_t batches = 0;
+  std::vector<std::int64_t> indices = {};
+  millrace::hasher pixels = {};
+  std::map<std::size_t, std::string> bad_records = {};
+
+  template <class T>
+  void add(const millrace::batch<T>& batch) {
+    const std::size_t real = batch.size() - batch.padding;
+    samples += real;
+    padding += batch.padding;
+    ++batches;
+    for (const auto& bad : batch.substitutions) bad_records[bad.index] = bad.reason;
+    if (!traced) return;
+    indices.insert(indices.end(), batch.indices.data(), batch.indices.data() + real);
+    pixels.update(
+        std::as_bytes(std::span{batch.images.data(), batch.images.size() / batch.size() * real}));
+  }
+
+  void write(cli::report& report, double seconds) const {
+    const double rate = static_cast<double>(samples) / seconds;
+    std::ostringstream line;
+    line << "epoch " << report.data["epochs"].size() << ": " << samples << " samples in " << batches
+         << " batches, " << std::fixed << std::setprecision(3) << seconds << " s, "
+         << std::setprecision(0) << rate << " images/s";
+    cli::json entry{{"samples", samples}, {"batches", batches},
+                    {"seconds", seconds}, {"images_per_second", rate},
+                    {"padding", padding}, {"substituted", cli::json::array()}};
+    if (traced) {
+      entry["indices"] = indices;
+      entry["digest"] = pixels.result().hex();
+      line << ", digest " << pixels.result().hex();
+    }
+    for (const auto& [index, reason] : bad_records) {
+      entry["substituted"].push_back({{"index", index}, {"reason", reason}});
+      line << "\n  substituted: " << reason;
+    }
+    report.data["epochs"].push_back(std::move(entry));
+    report.text += line.str() + '\n';
+  }
+};
+
+struct load_command {
+  static constexpr const char* name = "load";
+  static constexpr const char* summary = "Load batches, and report the speed and what limits it";
+  static constexpr const char* example =
+      "millrace load train.mill --crop random-resized:224 --flip --preview batch.png";
+
+  cli::data_flags data;
+  cli::load_flags loading;
+  std::filesystem::path preview;
+  bool trace = false;
+
+  void declare_flags(CLI::App& app) {
+    data.declare(app);
+    loading.declare(app);
+    data.declare_reading(app);
+    app.add_option("--preview", preview, "Write a picture of the first batch")
+        ->type_name("FILE.png");
+    app.add_flag("--trace", trace, "Also report each epoch's indices and a digest of its pixels");
+  }
+
+  [[nodiscard]] cli::report run(const cli::context& given) const {
+    cli::check_is_not_data(preview, data);
+    const millrace::dataset records = data.open(given);
+    cli::report report{{{"served_from", cli::served_from(records)}, {"epochs", cli::json::array()}},
+                       cli::served_from_text(records)};
+    if (loading.normalize) {
+      run_epochs(loading.open<float>(records, given), given, report);
+    } else {
+      run_epochs(loading.open<std::uint8_t>(records, given), given, report);
+    }
+    return report;
+  }
+
+  template <class T>
+  void run_epochs(const cli::chosen_loader<T>& loader, const cli::context& given,
+                  cli::report& report) const {
+    std::optional<millrace::image> picture;
+    for (std::uint64_t number = 0; number < loading.options.epochs; ++number) {
+      epoch_account account{.traced = trace};
+      const double seconds = cli::seconds_of([&] {
+        auto epoch = loader.epoch(number);
+        for (const auto& batch : epoch) {
+          if (given.stop.stop_requested()) {
+            throw millrace::error{millrace::errc::cancelled, "loading was cancelled"};
+          }
+          if (!preview.empty() && !picture) picture = millrace::preview(batch, loading.scaling());
+          account.add(batch);
+          if (given.progress) given.progress({"loading", account.samples, epoch.samples()});
+        }
+      });
+      account.write(report, seconds);
+    }
+    write_times(loader.times(), report);
+    if (picture) {
+      millrace::write_png(preview, *picture);
+    } else if (!preview.empty()) {
+      report.failure = "there is no batch to preview in " + preview.native();
+    }
+  }
+
+  static void write_times(const millrace::loader_times& times, cli::report& report) {
+    report.data["time"] = {{"bottleneck", times.bottleneck()},
+                           {"reading", times.reading},
+                           {"decoding", times.decoding},
+                           {"waiting", times.waiting},
+                           {"consumer", times.consumer}};
+    report.text += (std::ostringstream{} << times << '\n').str();
+  }
+};
+
+const bool load_added = cli::add_command<load_command>();
+
+}  // namespace
