@@ -70,7 +70,9 @@ class Load(LoadingTest):
             self.assertEqual(first["digest"], digest_of(self.pixels[first["indices"]]))
 
     def test_a_preview_shows_the_first_batch(self):
-        self.output("load", "set.mill", "--order", "sequential", "--normalize", "--preview", "p.png")
+        self.output(
+            "load", "set.mill", "--order", "sequential", "--normalize", "--preview", "p.png"
+        )
         sheet = np.asarray(Image.open(self.folder / "p.png"))
         np.testing.assert_array_equal(sheet[2:18, 24:44], self.pixels[1])
 

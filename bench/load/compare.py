@@ -1,0 +1,131 @@
+"""usage: compare.py [ROW|DATA]...
+
+Times the loader beside its peers, on two threads, with the data in RAM. Each contender runs an
+epoch in turn, three times over, and its best counts. With no arguments, every row is run.
+A ROW is the start of a key in the table, or "behaviour". DATA is any file that Millrace reads.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import peers
+from contenders import (
+    CORPUS,
+    CROP_AND_FLIP,
+    ROOT,
+    Contender,
+    Row,
+    made_by,
+    millrace,
+    output_of,
+    peer,
+)
+
+TURNS = int(os.environ.get("TURNS", "3"))
+BENCH_LOADER = ROOT / "build" / "bench" / "load" / "bench_loader"
+TURBO = (*CROP_AND_FLIP, "--decoder", "turbo")
+SMALL = ("--crop", f"padded:{peers.SMALL_SIDE}:4", "--flip", "--normalize")
+RAW_FLOOR = 4 if "avx512bw" in Path("/proc/cpuinfo").read_text() else 2.5
+
+jpegs = made_by("web-jpeg.mill", "pack", CORPUS / "web")
+raws = made_by("web-raw.mill", "pack", CORPUS / "web", "--store", "raw")
+smalls = made_by("small.mill", "pack", lambda: peers.small_images(CORPUS), "--store", "raw")
+augmented = made_by("web-augmented.mill", "augment", jpegs, "--copies", 2, *TURBO)
+
+turbo = millrace(jpegs, *TURBO)
+stb = millrace(jpegs, *CROP_AND_FLIP)
+ffcv_jpeg = peer("FFCV", lambda: peers.ffcv(CORPUS, "jpg"))
+ffcv_raw = peer("FFCV", lambda: peers.ffcv(CORPUS, "raw"))
+
+ROWS = [
+    Row("jpeg-turbo", "JPEG records, turbo_decoder", turbo, ffcv_jpeg, 2),
+    Row("jpeg-stb", "JPEG records, stb_decoder", stb, ffcv_jpeg, 0.95),
+    Row(
+        "jpeg-stb-torch",
+        "JPEG records, stb_decoder",
+        stb,
+        peer("PyTorch", lambda: peers.torch_folder(CORPUS)),
+        1,
+    ),
+    Row("raw", "Raw records", millrace(raws, *CROP_AND_FLIP), ffcv_raw, RAW_FLOOR),
+    Row(
+        "small",
+        "32x32, padded crop, normalised",
+        millrace(smalls, *SMALL, batch=peers.SMALL_BATCH),
+        peer("PyTorch", lambda: peers.torch_small(CORPUS)),
+        60,
+    ),
+    Row(
+        "augmented",
+        "Augmented once, uint8",
+        millrace(augmented),
+        Contender("memcpy", lambda: float(output_of(BENCH_LOADER, "memcpy"))),
+        0.5,
+    ),
+    Row(
+        "threads-turbo",
+        "Two threads, turbo_decoder",
+        turbo,
+        millrace(jpegs, *TURBO, threads=1),
+        1.8,
+    ),
+    Row(
+        "threads-stb",
+        "Two threads, stb_decoder",
+        stb,
+        millrace(jpegs, *CROP_AND_FLIP, threads=1),
+        1.8,
+    ),
+]
+
+
+def rows_for(argument: str) -> list[Row]:
+    if rows := [row for row in ROWS if row.key.startswith(argument)]:
+        return rows
+    path = Path(argument)
+    if not path.is_file():
+        sys.exit(f"{__doc__}\nThe keys: {', '.join(row.key for row in ROWS)}")
+    return [Row("data", f"{path.name}, turbo_decoder", millrace(lambda: path, *TURBO))]
+
+
+def best_rates(rows: list[Row]) -> dict[Contender, float]:
+    """Leaves out the contenders that need a package that is not installed."""
+    contenders = dict.fromkeys(side for row in rows for side in (row.ours, row.peer) if side)
+    best: dict[Contender, float] = {}
+    for _ in range(TURNS):
+        for contender in contenders:
+            try:
+                best[contender] = max(best.get(contender, 0), contender.images_per_second())
+            except ImportError as missing:
+                print(f"{contender.name}: {missing}", file=sys.stderr)
+    return best
+
+
+def print_table(rows: list[Row], best: dict[Contender, float]) -> None:
+    def rate(contender: Contender) -> str:
+        return f"{best[contender]:10,.0f}" if contender in best else f"{'absent':>10}"
+
+    print(f"{'key':16}{'images a second':36}{'Millrace':>10}  {'peer':21}{'ratio':>8}  floor")
+    for row in rows:
+        line = f"{row.key:16}{row.work:36}{rate(row.ours)}"
+        if row.peer:
+            line += f"  {row.peer.name:11}{rate(row.peer)}"
+            if row.ours in best and row.peer in best:
+                ratio = best[row.ours] / best[row.peer]
+                line += f"{ratio:7.2f}x"
+                if row.floor:
+                    line += f"  {row.floor:g}x{'' if ratio >= row.floor else ', missed'}"
+        print(line, flush=True)
+
+
+def main(arguments: list[str]) -> None:
+    named = [row for word in arguments if word != "behaviour" for row in rows_for(word)]
+    if rows := named if arguments else ROWS:
+        print_table(rows, best_rates(rows))
+    if not arguments or "behaviour" in arguments:
+        print(output_of(BENCH_LOADER, jpegs()), end="")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,124 @@
+"""FFCV and PyTorch, each set up as its documentation advises for speed on the CPU.
+
+A peer is a function from the corpus folder to a loader; iterating the loader runs one epoch.
+Imports are local, so that one missing package leaves the other peers usable.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+WORKERS = 2
+BATCH = 64
+CROP = 224
+SMALL_BATCH = 256
+SMALL_SIDE = 32
+SMALL_COUNT = 50_000
+MEAN = (0.485, 0.456, 0.406)
+DEVIATION = (0.229, 0.224, 0.225)
+
+Batches = Iterable[Any]
+
+
+def beton(corpus: Path, mode: str) -> Path:
+    """The web set as FFCV writes it, with images stored as "jpg" or "raw"."""
+    from ffcv.fields import IntField, RGBImageField
+    from ffcv.writer import DatasetWriter
+    from torchvision.datasets import ImageFolder
+
+    path = corpus / f"web-{mode}.beton"
+    if not path.exists():
+        unfinished = path.with_suffix(".unfinished")
+        fields = {"image": RGBImageField(write_mode=mode, jpeg_quality=95), "label": IntField()}
+        writer = DatasetWriter(str(unfinished), fields, num_workers=WORKERS)
+        writer.from_indexed_dataset(ImageFolder(corpus / "web"))
+        unfinished.rename(path)
+    return path
+
+
+def ffcv(corpus: Path, mode: str) -> Batches:
+    from ffcv.fields.decoders import IntDecoder, RandomResizedCropRGBImageDecoder
+    from ffcv.loader import Loader, OrderOption
+    from ffcv.transforms import RandomHorizontalFlip
+
+    loader: Batches = Loader(
+        str(beton(corpus, mode)),
+        batch_size=BATCH,
+        num_workers=WORKERS,
+        os_cache=True,
+        order=OrderOption.RANDOM,
+        pipelines={
+            "image": [RandomResizedCropRGBImageDecoder((CROP, CROP)), RandomHorizontalFlip()],
+            "label": [IntDecoder()],
+        },
+    )
+    return loader
+
+
+def torch_loader(dataset: Any, batch: int) -> Batches:
+    from torch.utils.data import DataLoader
+
+    loader: Batches = DataLoader(
+        dataset, batch_size=batch, shuffle=True, num_workers=WORKERS, persistent_workers=True
+    )
+    return loader
+
+
+def torch_folder(corpus: Path) -> Batches:
+    from torchvision import datasets, transforms
+
+    steps = [
+        transforms.RandomResizedCrop(CROP),
+        transforms.RandomHorizontalFlip(),
+        transforms.PILToTensor(),
+    ]
+    return torch_loader(datasets.ImageFolder(corpus / "web", transforms.Compose(steps)), BATCH)
+
+
+def small_images(corpus: Path) -> Path:
+    """Tiles of 32x32 pixels from the web set, as many as CIFAR-10 has and in its binary layout."""
+    path = corpus / "small" / "data_batch_1.bin"
+    if not path.exists():
+        rows = []
+        for number, photo in enumerate(sorted((corpus / "web").rglob("*.jpg"))[::8]):
+            pixels = np.asarray(Image.open(photo).convert("RGB").resize((10 * SMALL_SIDE,) * 2))
+            tiles = pixels.reshape(10, SMALL_SIDE, 10, SMALL_SIDE, 3).transpose(0, 2, 4, 1, 3)
+            labels = np.full((100, 1), number % 10, np.uint8)
+            rows.append(np.hstack([labels, tiles.reshape(100, -1)]))
+        path.parent.mkdir(exist_ok=True)
+        np.vstack(rows)[:SMALL_COUNT].tofile(path.with_suffix(".unfinished"))
+        path.with_suffix(".unfinished").rename(path)
+    return path
+
+
+class ImagesInMemory:
+    """Serves samples as torchvision's CIFAR10 does, from one array in memory."""
+
+    def __init__(self, path: Path, transform: Any) -> None:
+        rows = np.fromfile(path, np.uint8).reshape(-1, 1 + 3 * SMALL_SIDE**2)
+        planes = rows[:, 1:].reshape(-1, 3, SMALL_SIDE, SMALL_SIDE)
+        self.images = np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
+        self.labels = rows[:, 0].tolist()
+        self.transform = transform
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, index: int) -> tuple[Any, int]:
+        return self.transform(Image.fromarray(self.images[index])), self.labels[index]
+
+
+def torch_small(corpus: Path) -> Batches:
+    from torchvision import transforms
+
+    steps = [
+        transforms.RandomCrop(SMALL_SIDE, padding=4),
+        transforms.RandomHorizontalFlip(),
+        transforms.ToTensor(),
+        transforms.Normalize(MEAN, DEVIATION),
+    ]
+    dataset = ImagesInMemory(small_images(corpus), transforms.Compose(steps))
+    return torch_loader(dataset, SMALL_BATCH)
