@@ -4,9 +4,11 @@ sources = files(
   'faults.cpp',
   'mixup.cpp',
   'order.cpp',
+  'pipeline.cpp',
   'ranks.cpp',
   'resume.cpp',
   'state.cpp',
   'threads.cpp',
+  'transforms.cpp',
 )
 dependencies = [allocations_dep, jpeg_dep]

@@ -130,12 +130,12 @@ class pipeline {
   [[nodiscard]] std::string describe() const {
     std::string text;
     for_each_step([&](const auto& step) {
-      static_assert(
-          requires { std::string{step.describe()}; },
-          "millrace::pipeline: to be part of a cache key, each step needs describe(), "
-          "which gives its name, version and settings as text");
+      constexpr bool describes = requires { std::string{step.describe()}; };
+      static_assert(describes,
+                    "millrace::pipeline: to be part of a cache key, each step needs describe(), "
+                    "which gives its name, version and settings as text");
       if (!text.empty()) text += ", ";
-      text += step.describe();
+      if constexpr (describes) text += step.describe();
     });
     return text;
   }

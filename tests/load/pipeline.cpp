@@ -1,0 +1,220 @@
+#include "millrace/load/pipeline.hpp"
+
+#include <optional>
+#include <vector>
+
+#include "millrace/core/hash.hpp"
+#include "millrace/core/tensor.hpp"
+#include "millrace/load/transforms.hpp"
+#include "support/allocations.hpp"
+#include "support/images.hpp"
+
+namespace {
+
+/// A transform from outside the library: it inverts a random corner.
+struct invert_corner {
+  void operator()(mr::canvas& picture, mr::random_stream& random) const {
+    const mr::mutable_image_view pixels = picture.pixels();
+    for (std::uint8_t& value : pixels.row(0).first(1 + random.below(6))) value ^= 0xFFU;
+  }
+  [[nodiscard]] std::string describe() const { return "invert_corner 1"; }
+};
+
+static_assert(mr::transform<invert_corner> && mr::transform<mr::resize> && !mr::transform<int>);
+
+auto training_steps() {
+  return mr::pipeline{mr::random_resized_crop{40, 24},
+                      mr::random_flip{},
+                      mr::color_jitter{{0.4, 0.4, 0.4, 0.1}},
+                      invert_corner{},
+                      mr::random_crop{40, 24, {.padding = 3, .fill = {9, 8, 7}}},
+                      mr::normalize::imagenet()};
+}
+
+template <class Pipeline>
+auto frame_values(const Pipeline& steps, const mr::image_view& frame, std::uint64_t seed,
+                  mr::layout layout = mr::layout::chw) {
+  std::vector<typename Pipeline::value_type> out(40 * 24 * 3);
+  steps(frame, out, {.layout = layout, .random = mr::random_stream{seed}});
+  return out;
+}
+
+}  // namespace
+
+TEST_CASE("fused pipelines give the bits of torchvision's steps, done one by one in Pillow") {
+  if (test::pillow::missing()) return;
+  const mr::image source = test::noise_image({91, 60});
+  const auto normalize = mr::normalize::imagenet();
+  const mr::pipeline train{mr::random_resized_crop{32}, mr::random_flip{}, normalize};
+  const mr::pipeline pad{mr::random_crop{32, {.padding = 20}}, mr::random_flip{}, normalize};
+  const mr::pipeline evaluate{mr::resize{37}, mr::center_crop{32}, normalize};
+
+  std::string script = R"(
+source = take('source')
+results = open('results', 'wb')
+def finish(image):
+    mean, stddev = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+    values = (np.asarray(image, np.float32) / np.float32(255) - mean) / stddev
+    results.write(values.transpose(2, 0, 1).tobytes())
+def crop(left, top, width, height, flipped):
+    image = source.crop((left, top, left + width, top + height)).resize((32, 32), Image.BILINEAR)
+    finish(image.transpose(Image.FLIP_LEFT_RIGHT) if flipped else image)
+finish(source.resize((56, 37), Image.BILINEAR).crop((12, 2, 44, 34)))
+)";
+  mr::tensor<float, 3> out = mr::tensor<float, 3>::from_shape({3, 32, 32});
+  std::string results;
+  const auto keep = [&] {
+    results.append(reinterpret_cast<const char*>(out.data()), out.size() * 4);
+  };
+  evaluate(source, out);
+  keep();
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const mr::frame_options options{.random = mr::random_stream{seed}};
+    const auto box = seed % 2 == 0 ? train(source, out, options) : pad(source, out, options);
+    keep();
+    script += mr::detail::concat("crop(", box.left, ", ", box.top, ", ", box.width, ", ",
+                                 box.height, ", ", box.flipped_horizontally, ")\n");
+  }
+  const test::pillow python;
+  python.give("source", source);
+  python.run(script + "results.close()");
+  CHECK((results == test::read(python / "results")));
+}
+
+TEST_CASE("a frame gives the same values in any channel order, pitch, layout and instruction set") {
+  const auto steps = training_steps();
+  const mr::image plain = test::noise_image({70, 50});
+  const auto expected = frame_values(steps, plain, 1);
+  const auto interleaved = frame_values(steps, plain, 1, mr::layout::hwc);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    REQUIRE(interleaved[i] == expected[i % 3 * 40 * 24 + i / 3]);
+  }
+  using enum mr::channel_order;
+  for (const auto order : {bgr, rgba, bgra}) {
+    mr::image wider = test::noise_image({75, 50}, order);
+    for (std::size_t i = 0; i < plain.size().area(); ++i) {
+      std::uint8_t* pixel = wider.view().at(i % 70, i / 70);
+      std::copy_n(&plain.values()[3 * i], 3, pixel);
+      if (order != rgba) std::swap(pixel[0], pixel[2]);
+    }
+    const mr::image_view frame = wider.view().part({0, 0, 70, 50});
+    test::on_each_isa([&] { CHECK((frame_values(steps, frame, 1) == expected)); });
+  }
+}
+
+// The tests above show the values right. This one shows them the same on every platform, and fails
+// if they change: then raise pixel_algorithm_version, or caches would serve the old ones.
+TEST_CASE("the pixels belong to their algorithm version") {
+  mr::hasher all;
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+    const auto values = frame_values(training_steps(), test::noise_image({123, 77}), seed);
+    all.update(std::as_bytes(std::span{values}));
+  }
+  CHECK(mr::detail::pixel_algorithm_version == 1);
+  CHECK(all.result().hex() == "f503168311af3d9965512e95f1782d84");
+}
+
+TEST_CASE("after one frame, others of its size take no allocation, whatever is drawn") {
+  const auto steps = training_steps();
+  const mr::pipeline grey{mr::random_resized_crop{40, 24, {.min_scale = 0.001}}};
+  const mr::image frame = test::noise_image({300, 200}, mr::channel_order::bgra);
+  std::vector<float> out(std::size_t{40} * 24 * 3);
+  std::vector<std::uint8_t> grey_out(std::size_t{40} * 24);
+  const auto run = [&](std::uint64_t seed) {
+    steps(frame, out, {.random = mr::random_stream{seed}});
+    grey(frame, grey_out, {.channels = 1, .random = mr::random_stream{seed}});
+  };
+  run(0);
+  CHECK(test::allocations_during([&] {
+          for (std::uint64_t seed = 1; seed < 500; ++seed) run(seed);
+        }) == 0);
+}
+
+TEST_CASE("an output of the wrong size, or three means for one channel, is an error") {
+  const mr::image frame = test::noise_image(4);
+  std::vector<float> out(16);
+  const mr::pipeline steps{mr::normalize::imagenet()};
+  test::check_error(mr::errc::mismatch, {"16 values", "4x4x3"}, [&] { steps(frame, out); });
+  test::check_error(mr::errc::mismatch, {"3 channels", "has 1"},
+                    [&] { steps(frame, out, {.channels = 1}); });
+
+  const mr::image grey = test::noise_image(4, mr::channel_order::grey);
+  mr::pipeline{mr::normalize{0.5F, 0.25F}}(grey, out, {.channels = 1});
+  CHECK(out[5] == doctest::Approx((grey.values()[5] / 255.0 - 0.5) * 4));
+}
+
+TEST_CASE("a step that is switched off leaves the pixels and the description of one without it") {
+  const mr::image frame = test::noise_image(60);
+  const mr::random_crop crop{40, 24};
+  const mr::pipeline off{std::optional<mr::random_flip>{}, std::optional{crop}};
+  const mr::pipeline on{std::optional{mr::random_flip{}}, std::optional{crop}};
+  CHECK((frame_values(off, frame, 3) == frame_values(mr::pipeline{crop}, frame, 3)));
+  CHECK((frame_values(on, frame, 3) ==
+         frame_values(mr::pipeline{mr::random_flip{}, crop}, frame, 3)));
+  CHECK(off.describe() == crop.describe());
+  CHECK(on.describe() == "random_flip(0.5), " + crop.describe());
+}
+
+TEST_CASE("the uint8 part and then the rest give the bits of the whole") {
+  const auto steps = training_steps();
+  const mr::image frame = test::noise_image(60);
+  const auto stored = frame_values(steps.uint8_part(), frame, 4, mr::layout::hwc);
+  CHECK((frame_values(steps.finishing_part(), {stored.data(), {40, 24}}, 99) ==
+         frame_values(steps, frame, 4)));
+  CHECK(steps.uint8_part().describe() + ", " + steps.finishing_part().describe() ==
+        steps.describe());
+}
+
+TEST_CASE("every setting shows in the description") {
+  std::vector<std::string> texts;
+  const auto add = [&](const auto&... steps) { (texts.push_back(steps.describe()), ...); };
+  constexpr auto bicubic = mr::filter::bicubic;
+  add(mr::resize{8}, mr::resize{9}, mr::resize{8, 8}, mr::resize{8, {.filter = bicubic}},
+      mr::resize{8, {.enlarge = false}}, mr::resize::longer_side(8), mr::resize::crop_to_fit(8),
+      mr::resize::pad_to_fit(8), mr::resize::pad_to_fit(8, {.fill = 1}));
+  add(mr::center_crop{8, 9}, mr::center_crop{9, 8}, mr::random_crop{8}, mr::random_crop{9},
+      mr::random_crop{8, {.padding = {0, 0, 0, 1}}}, mr::random_crop{8, {.fill = {0, 0, 1}}},
+      mr::random_crop{8, {.pad_if_needed = true}});
+  using crop = mr::random_resized_crop;
+  add(crop{8}, crop{9}, crop{8, {.min_scale = 0.080000001}}, crop{8, {.max_scale = 0.9}},
+      crop{8, {.min_ratio = 1}}, crop{8, {.max_ratio = 1}}, crop{8, {.filter = bicubic}});
+  add(mr::random_flip{}, mr::random_flip{1}, mr::random_vertical_flip{},
+      mr::random_vertical_flip{1}, mr::grayscale{}, mr::grayscale{3}, mr::random_grayscale{},
+      mr::random_grayscale{1});
+  using jitter = mr::color_jitter;
+  add(jitter{{.brightness = 0.1}}, jitter{{.contrast = 0.1}}, jitter{{.saturation = 0.1}},
+      jitter{{.hue = 0.1}}, jitter{mr::color_jitter_options{}});
+  add(mr::cutout{8}, mr::cutout{9}, mr::cutout{8, {.probability = 0.5}}, mr::cutout{8, {.fill = 1}},
+      mr::normalize{0, 1}, mr::normalize{{0, 0, 1}, 1}, mr::normalize{0, 2});
+  std::ranges::sort(texts);
+  CHECK((std::ranges::adjacent_find(texts) == texts.end()));
+}
+
+TEST_CASE("a pipeline that cannot work fails to compile, and the message says why") {
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {"pipeline<normalize, random_flip>", "must come before normalize"},
+      {"pipeline<normalize, normalize>", "normalize can appear only once"},
+      {"pipeline<on_batch, normalize>", "such as mixup, must come last"},
+      {"pipeline<std::optional<normalize>>", "normalize cannot be switched off"},
+      {"pipeline<int>", "a step must be callable"},
+      {"pipeline{[](canvas&) {}}.describe()", "each step needs describe()"},
+      {"pipeline{on_batch{}}({}, {})", "needs a loader"}};
+  std::string source = R"(#include "millrace/load/transforms.hpp"
+using namespace millrace;
+struct on_batch { static constexpr bool acts_on_batch = true; };
+void faults() {
+)";
+  for (const auto& [code, message] : faults) {
+    source += code.ends_with('>') ? "sizeof(" + code + ");\n" : code + ";\n";
+  }
+  const test::scratch_folder folder;
+  test::write(folder / "faults.cpp", source + "}");
+  const std::string command = mr::detail::concat(
+      "${CXX:-c++} -std=c++20 -fsyntax-only -w -I", test::source_dir() / "include", " ",
+      folder / "faults.cpp", " 2>&1 | grep error: >", folder / "errors");
+  REQUIRE(std::system(command.c_str()) == 0);
+  const std::string errors = test::read(folder / "errors");
+  INFO(errors);
+  for (const auto& fault : faults) CHECK(errors.find(fault.second) != std::string::npos);
+  CHECK(std::ranges::count(errors, '\n') == std::ssize(faults));
+}
