@@ -45,6 +45,7 @@ TEST_CASE_FIXTURE(manifest_fixture, "a manifest as saved or typed gives the clea
       "# path,label\nd/a b.jpg,dog\n# old.jpg,cat\n#note\npath,label\né.png,cat\n",
       "snapshot,label\nd/a b.jpg,dog\né.png,cat\n",
       "d/a b.jpg,dog\né.png,cat\n",
+      "```csv\npath,label\nd/a b.jpg,dog\né.png,cat\nTotal,2\n```\n",
       "My pets\nd/a b.jpg;dog\né.png;cat\n",
       "path label\nd/a b.jpg  dog\né.png\tcat\n",
       utf16(u"\uFEFFpath\tlabel\r\nd/a b.jpg\tdog\r\né.png\tcat\r\n", false),
@@ -75,7 +76,8 @@ TEST_CASE_FIXTURE(manifest_fixture, "Caffe's lists may have blanks and commas in
 
 TEST_CASE_FIXTURE(manifest_fixture, "labels are numbers if all are, and otherwise names") {
   CHECK(read("path;label\na.jpg;10\nb.jpg;2.0\nc.jpg;3,00\n").labels == numbers{10, 2, 3});
-  CHECK(read("path,label\na.jpg,b\nb.jpg,7\n").labels == numbers{1, 0});
+  CHECK(read("a.jpg;１２\nb.jpg;1 200\nc.jpg;−1\n").labels == numbers{12, 1200, -1});
+  CHECK(read("path,label\na.jpg,b\nb.jpg,7\nc.jpg,B\n").labels == numbers{2, 0, 1});
   const std::string two_and_one = "path,label\na.jpg,2\nb.jpg,1\n";
   CHECK(read(two_and_one, {.classes = {"1", "2", "3"}}).labels == numbers{1, 0});
   CHECK(read(two_and_one, {.classes = {"ant", "bee", "cat"}}).labels == numbers{2, 1});
@@ -98,6 +100,16 @@ TEST_CASE_FIXTURE(manifest_fixture, "other columns are kept, as integers, floats
                                               {"price", texts{"1,250", "3"}}};
   CHECK(images.labels.empty());
   CHECK(images.columns == expected);
+  const auto values_of = [&](const std::string& first, const std::string& second) {
+    return read("path;x\na.jpg;" + first + "\nb.jpg;" + second).columns.at(0).values;
+  };
+  using values = decltype(mr::list_column::values);
+  CHECK(values_of("1,200.5", "−2") == values{std::vector{1200.5, -2.0}});
+  CHECK(values_of("1.200,5", "1.000") == values{std::vector{1200.5, 1000.0}});
+  CHECK(values_of("0.125", "1.250") == values{std::vector{0.125, 1.25}});
+  CHECK(values_of("3.0", "1 000 000") == values{numbers{3, 1000000}});
+  CHECK(values_of("12.000", "3") == values{texts{"12.000", "3"}});
+  CHECK(values_of("1234 567", "3") == values{texts{"1234 567", "3"}});
   const mr::image_list gaps = read("path,age\na.jpg\nb.jpg,4\n");
   CHECK(std::isnan(std::get<std::vector<double>>(gaps.columns.at(0).values).at(0)));
 }
@@ -124,7 +136,13 @@ TEST_CASE_FIXTURE(manifest_fixture, "what cannot be read one way only names the 
   check_refused(start + "\"b.jpg,2\n\"c.jpg\",3\n", {"line 4", "quote"});
   check_refused(start + "b.jpg,0.5\n", {"line 4", "0.5", "whole number"});
   check_refused(start + "b.jpg,\"1,000\"\n", {"line 4", "ambiguous"});
-  check_refused(start + "b.jpg,N/A\n", {"line 4", "N/A", "missing value"});
+  check_refused(start + "b.jpg,N/A\n", {"line 4", "N/A", "no number"});
+  check_refused(start + "b.jpg,#DIV/0!\n", {"line 4", "no number"});
+  check_refused(start + "b.jpg,2\nc.jpg,3\nd.jpg,about 4\n", {"line 6", "no number"});
+  for (const std::string twin : {"CAFÉ", "café.", "cafe\u0301", "ｃａｆé"}) {
+    check_refused("a.jpg,café\nb.jpg," + twin, {"line 1", "line 2", "nearly", twin});
+    CHECK(read("a.jpg,café\nb.jpg," + twin, {.classes = {"bar", "café"}}).labels == numbers{1, 1});
+  }
   check_refused("a.jpg,1,2\n", {"line 1", "no header"});
   check_refused("x,y\n1,2\n", {"list.csv", "no column of image paths"});
   check_refused("path,label\n", {"no images"}, mr::errc::invalid_argument);

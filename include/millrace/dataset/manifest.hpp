@@ -14,11 +14,12 @@
 #include <vector>
 
 #include "millrace/core/folder.hpp"
-#include "millrace/dataset/cell_values.hpp"
 #include "millrace/dataset/image_list.hpp"
+#include "millrace/dataset/label_collector.hpp"
 #include "millrace/dataset/manifest_layout.hpp"
 #include "millrace/dataset/row_reader.hpp"
 #include "millrace/dataset/text_file.hpp"
+#include "millrace/dataset/typed_column.hpp"
 
 namespace millrace::inline v1 {
 
@@ -54,7 +55,8 @@ class manifest_reader {
     row_reader rows{text_, layout_.delimiter, name_};
     const std::size_t start = has_header() ? layout_.header.line + 1 : layout_.first.line;
     for (table_row row; rows.next(row);) {
-      if (row.line >= start && !is_comment(row) && !repeats_header(row)) add(row);
+      if (row.line >= start && !is_comment(row) && !is_footer(row) && !repeats_header(row))
+        add(row);
     }
     if (images_.names.empty()) fail(errc::invalid_argument, name_, " lists no images");
     labels_.finish(images_);
@@ -114,6 +116,15 @@ class manifest_reader {
     return (path.starts_with("# ") || !has_image_extension(path)) && !stamp_of(images_.root / path);
   }
 
+  // A spreadsheet's row of totals, or the end of a block pasted from Markdown.
+  [[nodiscard]] bool is_footer(const table_row& row) const {
+    const std::string_view path = row.cell(*layout_.path_column);
+    if (has_image_extension(path)) return false;
+    const std::string first = column_key(row.cell(0));
+    const bool is_total = first == "total" || first == "totals" || first == "grandtotal";
+    return (is_total || first == "```") && (path.empty() || !stamp_of(images_.root / path));
+  }
+
   [[nodiscard]] bool repeats_header(const table_row& row) const {
     return !has_image_extension(row.cell(*layout_.path_column)) &&
            std::ranges::equal(row.cells, layout_.header.cells, {}, column_key, column_key);
@@ -150,7 +161,7 @@ class manifest_reader {
       if (name.empty() && std::ranges::all_of(cells, &std::string::empty)) continue;
       if (name.empty()) name = "column";
       while (!taken.insert(name).second) name += concat("_", column + 1);
-      images_.columns.push_back(typed_column(std::move(name), std::move(cells)));
+      images_.columns.push_back(typed_column(std::move(name), std::move(cells), layout_.delimiter));
     }
   }
 

@@ -88,8 +88,9 @@ inline std::string read_text_file(const std::filesystem::path& path) {
            " is a workbook or a zip archive; save it as CSV, or unpack it");
     }
     text = to_utf8(std::move(bytes));
-    if (text.find('\0') != std::string::npos) {
-      fail(errc::unsupported, path.native(), " is not text in UTF-8, UTF-16 or Windows-1252");
+    if (const auto nul = std::ranges::find(text, '\0'); nul != text.end()) {
+      fail(errc::unsupported, path.native(), " is not text in UTF-8, UTF-16 or Windows-1252: line ",
+           std::count(text.begin(), nul, '\n') + 1, " has a NUL byte");
     }
   }
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
