@@ -26,8 +26,6 @@ template <class Policy>
 struct is_conv_kernel : std::bool_constant<conv_kernel<Policy>> {};
 template <class Policy>
 struct is_epilogue : std::bool_constant<epilogue<Policy>> {};
-template <class Policy>
-struct is_executor : std::bool_constant<executor<Policy>> {};
 
 }
 

@@ -7,7 +7,9 @@
 #include <concepts>
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <mutex>
+#include <type_traits>
 
 #include "millrace/core/function_ref.hpp"
 
@@ -34,6 +36,9 @@ struct serial {
 };
 
 namespace detail {
+
+template <class Policy>
+struct is_executor : std::bool_constant<executor<Policy>> {};
 
 /// Deals out indices in order to any number of threads, and stops dealing at the first failure.
 /// The failure kept is that of the lowest index, so it does not depend on timing.

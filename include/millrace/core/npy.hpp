@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,34 +79,46 @@ inline npy_header read_npy_header(const file& source, std::uint64_t at = 0) {
   return header;
 }
 
-}  // namespace detail
-
-/// Reads an array of `T` with `Rank` dimensions. Another type or rank, or a cut file, is an error.
-template <class T, std::size_t Rank>
-tensor<T, Rank> read_npy(const std::filesystem::path& path) {
-  const detail::file source{path};
-  const detail::npy_header header = detail::read_npy_header(source);
-  if (const std::string type = detail::npy_type<T>(); header.type != type) {
-    detail::fail(errc::mismatch, path.native(), " holds NumPy type ", header.type, ", not ", type,
-                 "; convert it with astype('", type, "')");
+template <class Tensor>
+Tensor read_npy_as(const std::filesystem::path& path, std::optional<std::size_t> rank) {
+  using value_type = typename Tensor::value_type;
+  const file source{path};
+  const npy_header header = read_npy_header(source);
+  if (const std::string type = npy_type<value_type>(); header.type != type) {
+    fail(errc::mismatch, path.native(), " holds NumPy type ", header.type, ", not ", type,
+         "; convert it with astype('", type, "')");
   }
-  if (header.shape.size() != Rank) {
-    detail::fail(errc::mismatch, path.native(), " has shape ", detail::shape_text(header.shape),
-                 ", but an array of rank ", Rank, " is needed");
+  if (rank && header.shape.size() != *rank) {
+    fail(errc::mismatch, path.native(), " has shape ", shape_text(header.shape),
+         ", but an array of rank ", *rank, " is needed");
   }
-  const std::size_t bytes = detail::checked_product(
-      {detail::element_count(header.shape, path.native()), sizeof(T)}, path.native());
+  const std::size_t bytes = checked_product(
+      {element_count(header.shape, path.native()), sizeof(value_type)}, path.native());
   if (bytes > source.size() - header.data_offset) {
-    detail::fail(errc::corrupt, path.native(), " is cut short: shape ",
-                 detail::shape_text(header.shape), " needs ", bytes, " bytes of data");
+    fail(errc::corrupt, path.native(), " is cut short: shape ", shape_text(header.shape), " needs ",
+         bytes, " bytes of data");
   }
-  auto values = tensor<T, Rank>::from_shape(header.shape);
+  auto values = Tensor::from_shape(header.shape);
   source.read(header.data_offset, std::as_writable_bytes(std::span{values.data(), values.size()}));
   if (header.column_major) {
     const auto stored = values.storage();
     std::copy(stored.begin(), stored.end(), values.template begin<xt::layout_type::column_major>());
   }
   return values;
+}
+
+}
+
+/// Reads an array of `T` with `Rank` dimensions. Another type or rank, or a cut file, is an error.
+template <class T, std::size_t Rank>
+tensor<T, Rank> read_npy(const std::filesystem::path& path) {
+  return detail::read_npy_as<tensor<T, Rank>>(path, Rank);
+}
+
+/// The same for an array of any rank.
+template <class T>
+dynamic_tensor<T> read_npy(const std::filesystem::path& path) {
+  return detail::read_npy_as<dynamic_tensor<T>>(path, std::nullopt);
 }
 
 /// Writes any xtensor expression, atomically.

@@ -4,9 +4,11 @@
 
 #if __has_include(<xtensor/containers/xtensor.hpp>)  // xtensor 0.26 and later
 #include <xtensor/containers/xadapt.hpp>
+#include <xtensor/containers/xarray.hpp>
 #include <xtensor/containers/xtensor.hpp>
 #elif __has_include(<xtensor/xtensor.hpp>)
 #include <xtensor/xadapt.hpp>
+#include <xtensor/xarray.hpp>
 #include <xtensor/xtensor.hpp>
 #else
 #error "Millrace needs the headers of xtensor (Debian: libxtensor-dev)"
@@ -29,6 +31,12 @@ namespace millrace::inline v1 {
 template <class T, std::size_t Rank>
 using tensor =
     xt::xtensor_container<xt::uvector<T, aligned_allocator<T>>, Rank, xt::layout_type::row_major>;
+
+/// A `tensor` whose rank is known only at run time.
+template <class T>
+using dynamic_tensor =
+    xt::xarray_container<xt::uvector<T, aligned_allocator<T>>, xt::layout_type::row_major,
+                         xt::svector<std::size_t, 8, std::allocator<std::size_t>>>;
 
 /// A row-major xtensor over memory that it does not own. `T` may be const.
 template <class T, std::size_t Rank>
