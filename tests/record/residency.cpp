@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "record/samples.hpp"
+#include "record/system_calls.hpp"
 
 namespace {
 
@@ -72,4 +73,46 @@ TEST_CASE("announced records come into RAM without being read, and others do not
     CHECK(resident() >= before + 9'900'000);
     CHECK(resident() <= before + 15'000'000);
   });
+}
+
+TEST_CASE("a direct read gives a cold file's bytes and leaves it cold") {
+  using mr::detail::direct_outcome;
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "data.mill", 1000, 1000);
+  const std::string tail = test::read(path).substr(8192);
+  const mr::detail::direct_buffer memory{2U << 20U};
+  const auto read_tail = [&] {
+    return mr::detail::read_directly(mr::detail::file{path}, 8192, {memory.data(), 2U << 20U},
+                                     tail.size());
+  };
+  const direct_outcome when_warm = read_tail();
+  if (cannot_evict(path)) return;
+  const direct_outcome when_cold = read_tail();
+  if (when_cold != direct_outcome::done) return test::skip("this file system has no direct reads");
+  CHECK(when_warm == direct_outcome::already_in_ram);
+  CHECK(std::ranges::equal(std::span{memory.data(), tail.size()}, mr::detail::bytes_of_text(tail)));
+  CHECK(mr::residency_of(path).share() < 0.1);
+}
+
+TEST_CASE("streamed reads a cold file rightly, also when its direct reads fail") {
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "data.mill", 3000, 10'001);
+  for (const bool stutter : {false, true}) {
+    if (cannot_evict(path)) return;
+    test::system_calls calls;
+    calls.stutter = stutter;  // Direct reads of such lengths are refused.
+    CHECK(
+        mr::verify(mr::record_reader{path, mr::streamed{8U << 20U}}, {}, mr::thread_pool{3}).ok());
+  }
+}
+
+TEST_CASE("a window that is larger than the budget is soon read through the page cache") {
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "data.mill", 400, 100'000);
+  if (cannot_evict(path)) return;
+  const mr::record_reader reader{path, mr::streamed{8U << 20U}};
+  mr::read_buffer buffer;
+  reader.prefetch(test::numbers(0, 400));
+  for (std::size_t i = 0; i < 400; i += 20) CHECK(test::is_blob(reader.read(i, buffer), i));
+  CHECK(mr::residency_of(path).share() > 0.5);
 }

@@ -80,7 +80,7 @@ TEST_CASE("a Storage refuses a range that the file lacks") {
 TEST_CASE("streamed reads each announced run once, in one call, epoch after epoch") {
   const test::scratch_folder folder;
   const fs::path path = test::write_blobs(folder / "data.mill", 4000, 1000);
-  const mr::record_reader reader{path, mr::streamed{600'000}};
+  const mr::record_reader reader{path, mr::streamed{700'000}};
   for (int epoch = 0; epoch < 2; ++epoch) {
     const test::system_calls calls;
     for (std::size_t first = 0; first < 1000; first += 100) {

@@ -56,7 +56,9 @@ TEST_CASE("several files, some empty, are one dataset") {
 TEST_CASE("files whose fields or classes differ are refused, and other metadata is dropped") {
   const test::scratch_folder folder;
   const auto open = [&](const char* name, const mr::schema& schema) {
-    mr::record_writer{folder / name, schema}.finish();
+    mr::record_writer writer{folder / name, schema};
+    writer.add({schema.fields[0].kind == mr::field_kind::real ? mr::field_value{0.0} : 0});
+    writer.finish();
     return mr::record_reader{folder / name};
   };
   const std::vector fields{mr::field::integer("label")};

@@ -76,6 +76,13 @@ inline std::size_t count_resident_pages(const file& opened, std::size_t first, s
       std::count_if(flags.begin(), flags.end(), [](unsigned flag) { return (flag & 1U) != 0; }));
 }
 
+/// Whether the byte at `offset` is in RAM. If not, `errno` is EAGAIN and its page starts to load.
+inline bool reads_without_waiting(const file& opened, std::uint64_t offset) noexcept {
+  std::byte byte{};
+  const iovec into{&byte, 1};
+  return ::preadv2(opened.descriptor(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT) >= 0;
+}
+
 /// Estimates the pages in RAM from reads that refuse to wait, one in each stretch of the file.
 /// A miss starts to load its page, so each call picks other pages.
 inline std::size_t sample_resident_pages(const file& opened, std::size_t pages) {
@@ -86,10 +93,8 @@ inline std::size_t sample_resident_pages(const file& opened, std::size_t pages) 
   for (std::size_t sample = 0; sample < samples; ++sample) {
     const std::size_t first = sample * pages / samples;
     const std::size_t stretch = (sample + 1) * pages / samples - first;
-    const auto offset = static_cast<off_t>((first + random.below(stretch)) * page_size());
-    std::byte byte{};
-    const iovec into{&byte, 1};
-    if (::preadv2(opened.descriptor(), &into, 1, offset, RWF_NOWAIT) == 1) resident += stretch;
+    if (reads_without_waiting(opened, (first + random.below(stretch)) * page_size()))
+      resident += stretch;
   }
   return resident;
 }

@@ -116,9 +116,10 @@ class concatenated {
     void join(const Source& part) {
       const millrace::schema& other = part.schema();
       if (const std::string cause = detail::difference(described, other); !cause.empty()) {
-        detail::fail(errc::mismatch, millrace::record_name(part, 0), " (part ", starts.size(),
-                     ") cannot be in one dataset with ", millrace::record_name(parts.front(), 0),
-                     " (part 1): ", cause);
+        detail::fail(errc::mismatch,
+                     detail::source_name(part, detail::concat("part ", starts.size())),
+                     " cannot be in one dataset with ",
+                     detail::source_name(parts.front(), "part 1"), ": ", cause);
       }
       std::erase_if(described.metadata, [&](const auto& item) {
         const auto match = other.metadata.find(item.first);

@@ -66,6 +66,14 @@ std::string record_name(const Source& data, std::size_t index) {
 
 namespace detail {
 
+/// How a message names a whole source: as its records' names do, or else as `otherwise`.
+template <source Source>
+std::string source_name(const Source& data, const std::string& otherwise) {
+  constexpr std::string_view lead = "record 0 of ";
+  const std::string first = data.size() == 0 ? "" : millrace::record_name(data, 0);
+  return first.starts_with(lead) ? first.substr(lead.size()) : otherwise;
+}
+
 /// Refuses an index that `dataset`, of `size` records, lacks.
 inline void check_index(std::size_t index, std::size_t size, std::string_view dataset) {
   if (index >= size) {

@@ -9,13 +9,17 @@
 #include <cstdint>
 #include <cstring>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/direct_read.hpp"
 #include "millrace/core/file.hpp"
 #include "millrace/core/machine.hpp"
-#include "millrace/core/memory.hpp"
+#include "millrace/core/page_cache.hpp"
+#include "millrace/record/block_reader.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -31,23 +35,10 @@ class stream_cache {
   /// A number that tells one open file from all others, past and present.
   std::uint64_t new_file_id() noexcept { return files_.fetch_add(1, std::memory_order_relaxed); }
 
-  void announce(std::uint64_t file_id, std::uint64_t offset, std::size_t length) {
-    const std::size_t most = std::min(largest_read, budget_ / 4);
-    const std::unique_lock lock = enter();
-    if (!lock || most < smallest_read) return;
-    for (const std::uint64_t end = offset + length; offset < end;) {
-      if (ranges_.size() == max_ranges && !forget_old_ranges()) return;
-      const auto next = first_ending_after(file_id, offset);
-      const std::uint64_t gap = gap_before(next, file_id, offset, end - offset);
-      if (gap == 0) {
-        next->wanted = true;
-        next->announced = announcements_++;
-        offset = next->end();
-      } else {
-        offset =
-            ranges_.insert(next, {file_id, offset, std::min(gap, most), announcements_++})->end();
-      }
-    }
+  void announce(const file& opened, std::uint64_t file_id, std::uint64_t offset,
+                std::size_t length) {
+    const bool direct = budget_ >= largest_read && blocks_.prefers_direct(length);
+    if (!note({file_id, offset, length, direct}) || !direct) advise_needed(opened, offset, length);
   }
 
   void read(const file& opened, std::uint64_t file_id, std::uint64_t offset,
@@ -63,7 +54,6 @@ class stream_cache {
  private:
   // Large enough to hide a disk's seek, and small enough not to hold up the first record.
   static constexpr std::size_t largest_read = std::size_t{8} << 20U;
-  static constexpr std::size_t smallest_read = 4096;
   static constexpr std::size_t max_ranges = 8192;
 
   enum class state : std::uint8_t { announced, loading, loaded };
@@ -72,13 +62,19 @@ class stream_cache {
     std::uint64_t file_id = 0;
     std::uint64_t offset = 0;
     std::size_t length = 0;
+    bool direct = false;          // The system has not been asked to read it ahead.
     std::uint64_t announced = 0;  // When.
     std::size_t place = 0;        // In the ring.
+    std::size_t served = 0;       // Bytes copied out since it was loaded.
     std::uint32_t users = 0;      // Threads that are filling it or copying from it.
     state now = state::announced;
     bool wanted = true;  // Announced since it was loaded, so that it is worth loading again.
 
     [[nodiscard]] std::uint64_t end() const noexcept { return offset + length; }
+    [[nodiscard]] std::size_t lead() const noexcept { return offset % direct_alignment; }
+    [[nodiscard]] std::size_t room() const noexcept {
+      return round_up(lead() + length, direct_alignment);
+    }
   };
   using range_iterator = std::vector<range>::iterator;
 
@@ -86,6 +82,24 @@ class stream_cache {
   // held the mutex or been filling a range.
   std::unique_lock<std::mutex> enter() {
     return owner_ == process_id() ? std::unique_lock{mutex_} : std::unique_lock<std::mutex>{};
+  }
+
+  /// Adds what the table lacks of `rest`, in pieces. False if it cannot.
+  bool note(range rest) {
+    const std::size_t most = std::min(largest_read, budget_ / 4);
+    const std::unique_lock lock = enter();
+    if (!lock || most < direct_alignment) return false;
+    for (const std::uint64_t end = rest.end(); rest.offset < end;) {
+      if (ranges_.size() == max_ranges && !forget_old_ranges()) return false;
+      auto piece = first_ending_after(rest.file_id, rest.offset);
+      rest.length = std::min(most, gap_before(piece, rest.file_id, rest.offset, end - rest.offset));
+      if (rest.length != 0) piece = ranges_.insert(piece, rest);
+      piece->direct = piece->direct || rest.direct;
+      piece->wanted = true;
+      piece->announced = announcements_++;
+      rest.offset = piece->end();
+    }
+    return true;
   }
 
   range_iterator first_ending_after(std::uint64_t file_id, std::uint64_t offset) {
@@ -112,12 +126,14 @@ class stream_cache {
       if (gap != 0) return {gap, false};
       const std::size_t count = std::min(into.size(), found->end() - offset);
       if (found->now == state::loaded) {
-        const std::byte* from = ring_.reserve(budget_) + found->place + (offset - found->offset);
+        const std::byte* from =
+            ring_->data() + found->place + found->lead() + (offset - found->offset);
+        found->served += count;
         use(*found, lock, [&] { std::memcpy(into.data(), from, count); });
         return {count, true};
       }
-      if (found->now == state::announced && count == found->length) {  // No other read needs it.
-        ranges_.erase(found);
+      if (found->now == state::announced && count == found->length && !found->direct) {
+        ranges_.erase(found);  // No other read needs it.
         return {count, false};
       }
       if (found->now == state::loading || !load(opened, *found, lock)) released_.wait(lock);
@@ -141,22 +157,20 @@ class stream_cache {
   /// False if it must wait for its place in the ring. A range that cannot be read is dropped, so
   /// that only the records on the bad spot fail.
   bool load(const file& opened, const range wanted, std::unique_lock<std::mutex>& lock) {
-    const std::size_t place = wanted.length <= budget_ - next_place_ ? next_place_ : 0;
-    const std::span<std::byte> room{ring_.reserve(budget_) + place, wanted.length};
-    if (!vacate(place, wanted.length)) return false;
-    next_place_ = place + wanted.length;
+    if (!ring_) ring_.emplace(budget_);
+    const std::size_t place = wanted.room() <= budget_ - next_place_ ? next_place_ : 0;
+    if (!vacate(place, wanted.room())) return false;
+    next_place_ = place + wanted.room();
 
     range& claimed = *first_ending_after(wanted.file_id, wanted.offset);
     claimed.place = place;
     claimed.now = state::loading;
     claimed.wanted = false;
-    bool whole = true;
+    claimed.served = 0;
+    bool whole = false;
     const auto filled = use(claimed, lock, [&] {
-      try {
-        opened.read(wanted.offset, room);
-      } catch (const std::exception&) {
-        whole = false;
-      }
+      whole = blocks_.read(opened, wanted.offset, wanted.length,
+                           {ring_->data() + place, wanted.room()}, wanted.direct);
     });
     filled->now = state::loaded;
     if (!whole) ranges_.erase(filled);
@@ -167,12 +181,15 @@ class stream_cache {
   bool vacate(std::size_t place, std::size_t length) {
     const auto in_the_way = [&](const range& each) {
       return each.now != state::announced && each.place < place + length &&
-             place < each.place + each.length;
+             place < each.place + each.room();
     };
     const auto busy = [&](const range& each) { return each.users != 0 && in_the_way(each); };
     if (std::ranges::any_of(ranges_, busy)) return false;
     for (range& each : ranges_) {
-      if (each.wanted && in_the_way(each)) each.now = state::announced;
+      if (!in_the_way(each)) continue;
+      // The ring is too small for the caller, so the page cache must keep what it drops.
+      if (each.direct && each.served < each.length / 2) blocks_.give_up_direct();
+      if (each.wanted) each.now = state::announced;
     }
     std::erase_if(ranges_, in_the_way);
     return true;
@@ -192,7 +209,8 @@ class stream_cache {
   std::condition_variable released_;
   std::vector<range> ranges_;  // Disjoint, in order of file and offset.
   std::uint64_t announcements_ = 0;
-  scratch_buffer ring_;
+  block_reader blocks_;
+  std::optional<direct_buffer> ring_;
   std::size_t next_place_ = 0;
 };
 

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "millrace/core/file.hpp"
-#include "millrace/core/page_cache.hpp"
 #include "millrace/record/storage.hpp"
 #include "millrace/record/stream_cache.hpp"
 
@@ -33,9 +32,7 @@ class streamed_file {
   }
 
   void prefetch(std::uint64_t offset, std::size_t length) const {
-    if (!lies_within(offset, length, size_)) return;
-    cache_->announce(id_, offset, length);
-    advise_needed(file_, offset, length);
+    if (lies_within(offset, length, size_)) cache_->announce(file_, id_, offset, length);
   }
 
  private:
@@ -49,6 +46,7 @@ class streamed_file {
 
 /// Reads with system calls, so a failing or shrinking file is an exception. Ranges announced by
 /// `prefetch` are read in blocks of up to 8 MiB, of which the latest `budget` bytes are kept.
+/// From a fast disk they bypass the page cache, and so push nothing else out of RAM.
 /// All files opened through one object and its copies share that budget.
 class streamed {
  public:

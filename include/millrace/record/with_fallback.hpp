@@ -24,9 +24,9 @@ class with_fallback {
   with_fallback(Preferred preferred, Original original)
       : preferred_{std::move(preferred)}, original_{std::move(original)} {
     if (preferred_.size() != original_.size() || preferred_.schema() != original_.schema()) {
-      detail::fail(errc::mismatch, millrace::record_name(preferred_, 0), " cannot stand in for ",
-                   millrace::record_name(original_, 0),
-                   ": their datasets differ in size or schema");
+      detail::fail(errc::mismatch, detail::source_name(preferred_, "a copy"),
+                   " cannot stand in for ", detail::source_name(original_, "its original"),
+                   ": they differ in size or schema");
     }
   }
 
