@@ -64,10 +64,17 @@ def compare(
             image.resize((side, side), kind, box)
 
     ours, *theirs = (1e3 * s / len(jobs) for s in best_seconds([millrace, crop_first, with_box]))
-    expected = np.array([image.crop(box).resize((side, side), kind) for image, box in jobs], int)
-    apart = np.abs(expected - results).max()
+    crops = [image.crop(box) for image, box in jobs]
+    across = [crop.resize((side, crop.height), kind) for crop in crops]
+    plain, in_order = (
+        np.abs(
+            np.array([image.resize((side, side), kind) for image in images], int) - results
+        ).max()
+        for images in (crops, across)
+    )
+    apart = f"{plain} / {in_order}"
     label = f"{name}, {kind.name.lower()}"
-    print(f"{label:32}{ours:12.3f}{min(theirs):12.3f}{min(theirs) / ours:8.1f}x{apart:15}")
+    print(f"{label:32}{ours:12.3f}{min(theirs):12.3f}{min(theirs) / ours:8.1f}x{apart:>15}")
 
 
 def main(library: ctypes.CDLL, corpus: Path) -> None:
@@ -83,6 +90,9 @@ def main(library: ctypes.CDLL, corpus: Path) -> None:
     for bicubic in (False, True):
         compare(library, "12 MP to 128", photos, 128, bicubic)
         compare(library, "random crops to 224", crops, 224, bicubic)
+    print(
+        "Levels apart: at most, from Pillow's result / from its result when it goes across first."
+    )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 // A host program with an stb_image of its own, set up differently from ours.
 #define STB_IMAGE_IMPLEMENTATION
+#define STBI_ONLY_PNG
 #define STBI_ONLY_PNM
 #include <stb_image.h>
 

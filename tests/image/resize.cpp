@@ -21,7 +21,7 @@ TEST_CASE("every filter gives exactly Pillow's pixels, on every instruction set"
     const auto order = i % 3 == 0 ? mr::channel_order::grey : mr::channel_order::rgb;
     python.give(std::to_string(i), test::noise_image(from, order, i));
     script += mr::detail::concat("for kind in ['bilinear', 'bicubic', 'nearest']: give(f'", i,
-                                 "{kind}', take(", i, ").resize((", to.width, ", ", to.height,
+                                 "{kind}', resize(take(", i, "), (", to.width, ", ", to.height,
                                  "), Image.Resampling[kind.upper()]))\n");
   }
   python.run(script);

@@ -57,9 +57,9 @@ def finish(image):
     values = (np.asarray(image, np.float32) / np.float32(255) - mean) / stddev
     results.write(values.transpose(2, 0, 1).tobytes())
 def crop(left, top, width, height, flipped):
-    image = source.crop((left, top, left + width, top + height)).resize((32, 32), Image.BILINEAR)
+    image = resize(source.crop((left, top, left + width, top + height)), (32, 32))
     finish(image.transpose(Image.FLIP_LEFT_RIGHT) if flipped else image)
-finish(source.resize((56, 37), Image.BILINEAR).crop((12, 2, 44, 34)))
+finish(resize(source, (56, 37)).crop((12, 2, 44, 34)))
 )";
   mr::tensor<float, 3> out = mr::tensor<float, 3>::from_shape({3, 32, 32});
   std::string results;

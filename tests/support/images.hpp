@@ -58,7 +58,7 @@ class pillow : public scratch_folder {
     return absent;
   }
 
-  /// The script has `Image`, `np`, `take(name)` and `give(name, image)`.
+  /// The script has `Image`, `np`, `take(name)`, `give(name, image)` and `resize`.
   void run(std::string_view script) const {
     constexpr std::string_view prelude = R"(
 import numpy as np
@@ -67,6 +67,10 @@ def take(name):
     return Image.open(f'{name}.pixels')
 def give(name, image):
     image.save(f'{name}.pixels', 'PPM')
+def resize(image, size, kind=Image.BILINEAR):
+    if int(Image.__version__.split('.')[0]) >= 13:  # It may take the two passes in the other order.
+        image = image.resize((size[0], image.height), kind)
+    return image.resize(size, kind)
 )";
     write(path() / "script.py", std::string{prelude} + std::string{script});
     REQUIRE(std::system(("cd '" + path().string() + "' && /usr/bin/python3 script.py").c_str()) ==

@@ -24,6 +24,11 @@ inline header read_header(std::span<const std::byte> bytes) {
   const image_bytes file{bytes, "BMP", std::endian::little};
   constexpr std::size_t os2_header_bytes = 12;
   if (file.u32(14) == os2_header_bytes) {
+    // stb leaves the last colours of their palettes uninitialised.
+    if (file.u16(24) <= 8) {
+      fail(errc::unsupported,
+           "the file is an OS/2 BMP with a palette, which Millrace does not decode");
+    }
     return {{file.u16(18), file.u16(20)}, file.u16(24), file.u32(10)};
   }
   constexpr std::size_t bit_fields = 3;
