@@ -19,7 +19,7 @@ struct data_flags {
   std::vector<std::filesystem::path> paths;
   std::filesystem::path cache;
   std::optional<std::uint64_t> max_unpacked;
-  std::string storage = "mapped";
+  std::string storage;
   std::optional<std::size_t> memory;
   std::vector<std::filesystem::path> same_as;
   bool stage = false;
@@ -44,7 +44,7 @@ struct data_flags {
   void declare_reading(CLI::App& app) {
     app.add_option("--storage", storage, "streamed suits data larger than RAM (default: mapped)")
         ->check(CLI::IsMember({"mapped", "streamed"}));
-    app.add_option("--memory", memory, "The budget of streamed storage (default: 256MiB)")
+    app.add_option("--memory", memory, "Use streamed storage with this budget (default: 256MiB)")
         ->check(not_negative)
         ->transform(CLI::AsSizeValue{true}.description(""))
         ->type_name("BYTES");
@@ -74,7 +74,7 @@ struct data_flags {
                                    .max_unpacked_bytes = max_unpacked,
                                    .progress = given.progress,
                                    .stop = given.stop};
-    if (storage == "mapped") return mr::open_dataset(paths, options);
+    if (storage == "mapped" || (storage.empty() && !memory)) return mr::open_dataset(paths, options);
     return mr::open_dataset(paths, options,
                             mr::streamed{memory.value_or(mr::streamed::default_budget)});
   }

@@ -132,6 +132,7 @@ TEST_CASE_FIXTURE(formats_fixture, "webdataset's own test shards are read") {
     CHECK(record["label"].integer() >= 0);
   });
   check_records(shared / "compressed.tar", 3, [](const mr::record_view& record, std::size_t i) {
+    CHECK(record["name"].text() == "compressed/000" + std::to_string(i + 1));
     if (i == 0) CHECK(record["txt"].text() == "hello\n");
   });
   CHECK(mr::open_dataset(shared / "mpdata.tar").size() == 100);

@@ -133,7 +133,7 @@ struct layout {
     while (!shape.empty() && shape.back() == 0) shape.pop_back();
     const std::string_view text =
         source.text(at + sizeof numbers, 1024 - sizeof numbers, "a type").substr(0, numbers.back());
-    const std::vector<std::string_view> pieces = split(text, '"');
+    const std::vector<std::string_view> pieces = split_at(text, '"');
     const auto element = pieces.size() == 5 ? element_type_for(pieces[3]) : std::nullopt;
     if (!element) {
       source.unsupported(at + sizeof numbers, "field \"", name, "\" has the element type ",

@@ -26,7 +26,7 @@ inline void check_brace_count(std::size_t count, std::string_view pattern) {
 /// What the text between two braces stands for; nothing if it is neither a range nor a list.
 inline std::vector<std::string> brace_choices(std::string_view group, std::string_view pattern) {
   if (group.find(',') != std::string_view::npos) {
-    const std::vector<std::string_view> items = split(group, ',');
+    const std::vector<std::string_view> items = split_at(group, ',');
     return {items.begin(), items.end()};
   }
   const std::size_t dots = group.find("..");

@@ -11,13 +11,17 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "millrace/core/arithmetic.hpp"
 #include "millrace/core/folder.hpp"
+#include "millrace/core/simd.hpp"
 #include "millrace/formats/dataset.hpp"
 #include "millrace/formats/foreign_file.hpp"
+
+#define MILLRACE_KERNELS "millrace/formats/cifar_kernels.inl"
+#include "millrace/core/simd/each_target.inl"
 
 namespace millrace::inline v1::detail::cifar {
 
@@ -82,7 +86,7 @@ class reader final : public foreign_file {
     if (!stamp_of(path)) return {};
     input_file list = input.companion(path);
     std::vector<std::string> names;
-    for (const std::string_view line : split(list.scan().start(1U << 16U), '\n')) {
+    for (const std::string_view line : split_at(list.scan().start(1U << 16U), '\n')) {
       if (const auto name = without_outer_space(line); !name.empty()) names.emplace_back(name);
     }
     if (const std::size_t count = kind_.label_counts[kind_.label_bytes - 1];
@@ -104,18 +108,13 @@ class reader final : public foreign_file {
       damaged(index, range.offset, "its label is no class of ", to_string(kind_.format));
     }
     const std::span<std::byte> pixels = buffer.allocate(3 * plane);
-    interleave(&record[kind_.label_bytes], pixels.data());
+    dispatch([&](auto target) {
+      interleave_planes(target, reinterpret_cast<const std::uint8_t*>(&record[kind_.label_bytes]),
+                        plane, reinterpret_cast<std::uint8_t*>(pixels.data()));
+    });
     values[0] = stored_image{pixels, image_encoding::raw, side, side, 3};
     values[1] = std::to_integer<int>(record[kind_.label_bytes - 1]);
     if (kind_.label_bytes == 2) values[2] = std::to_integer<int>(record[0]);
-  }
-
-  static void interleave(const std::byte* planes, std::byte* pixels) noexcept {
-    for (std::size_t i = 0; i < plane; ++i) {
-      for (std::size_t channel = 0; channel < 3; ++channel) {
-        pixels[3 * i + channel] = planes[channel * plane + i];
-      }
-    }
   }
 
   variant kind_;

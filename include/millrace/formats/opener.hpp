@@ -54,6 +54,7 @@ class opener {
     if (!options_->cache || options_->copies == copy_use::none) return path;
     // Identical gzip files share one unpacked entry, and what is no dataset is not worth a hash.
     const file named{path};
+    advise_exact_reads(named);
     if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
     const copy_search_options search{options_->progress, options_->stop};
     if (options_->copies == copy_use::staged) stage(path, *options_->cache, search);

@@ -11,7 +11,7 @@
 #include "millrace/formats/cifar.hpp"
 #include "millrace/formats/dataset.hpp"
 #include "millrace/formats/idx.hpp"
-#include "millrace/formats/recordio_scan.hpp"
+#include "millrace/formats/recordio_frames.hpp"
 #include "millrace/formats/scanner.hpp"
 #include "millrace/formats/tar.hpp"
 #include "millrace/record/mill_format.hpp"

@@ -1,118 +1,127 @@
-// The framing of MXNet's RecordIO: finding a .rec file's records, and ordering them by its .idx.
+// Working out what a .rec file's records hold, since nothing in the file says.
 #ifndef MILLRACE_FORMATS_RECORDIO_SCAN_HPP
 #define MILLRACE_FORMATS_RECORDIO_SCAN_HPP
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
+#include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
-#include "millrace/core/arithmetic.hpp"
-#include "millrace/formats/scanner.hpp"
-#include "millrace/formats/text.hpp"
-#include "millrace/record/record_view.hpp"
+#include "millrace/formats/recordio_frames.hpp"
+#include "millrace/formats/scan_index.hpp"
+#include "millrace/image/format.hpp"
 
 namespace millrace::inline v1::detail::recordio {
 
-inline constexpr std::string_view magic = "\x0a\x23\xd7\xce";
-inline constexpr std::size_t max_length = (std::size_t{1} << 29U) - 1;
+struct image_header {
+  std::uint32_t label_count;  ///< Of those that follow. If 0, `label` is the only one.
+  float label;
+  std::int64_t id;
+  std::int64_t second_id;
 
-/// Precedes each part. The writer splits a record wherever it holds the magic, and drops that.
-struct frame {
-  std::uint32_t mark;
-  std::uint32_t word;
-
-  [[nodiscard]] bool has_magic() const {
-    return mark == load_unaligned<std::uint32_t>(magic.data());
+  [[nodiscard]] std::size_t size_with_labels() const {
+    return sizeof(image_header) + sizeof(float) * label_count;
   }
-  [[nodiscard]] std::size_t length() const { return word & max_length; }
-  [[nodiscard]] std::size_t stored_size() const { return sizeof(frame) + round_up(length(), 4); }
-  // 0 is a whole record; 1, 2 and 3 are a first, a middle and a last part.
-  [[nodiscard]] unsigned flag() const { return word >> 29U; }
-  [[nodiscard]] bool begins() const { return flag() <= 1; }
-  [[nodiscard]] bool ends() const { return flag() == 0 || flag() == 3; }
+
+  /// The header that `contents` start with, if they are long enough for it and its labels.
+  static std::optional<image_header> of(std::span<const std::byte> contents, std::size_t length) {
+    if (contents.size() < sizeof(image_header)) return std::nullopt;
+    auto header = load_unaligned<image_header>(contents.data());
+    if (header.size_with_labels() > length) return std::nullopt;
+    if (header.label_count != 0) header.label = load_unaligned<float>(&contents[sizeof header]);
+    return header;
+  }
 };
 
-struct entry {
-  std::uint64_t offset;
-  std::uint32_t stored_size;  ///< With its frames and padding.
-  std::uint32_t length;       ///< Once its parts are joined.
-
-  [[nodiscard]] bool is_split() const { return stored_size != sizeof(frame) + round_up(length, 4); }
+/// What a record would be with a header, and without.
+struct clues {
+  std::uint32_t label_count = 0;
+  bool fits_header = false;
+  bool likely_header = false;
+  bool whole_label = false;
+  bool only_labels = false;
+  bool image_after_header = false;
+  bool image_at_start = false;
 };
 
-/// The contents of a record from its stored bytes: in place, or in `buffer` if it is split.
-/// Shorter than `record.length` if the bytes are no longer what the scan saw.
-inline std::span<const std::byte> contents_of(const entry& record,
-                                              std::span<const std::byte> stored,
-                                              read_buffer& buffer) {
-  if (!record.is_split()) return stored.subspan(sizeof(frame), record.length);
-  const std::span<std::byte> joined = buffer.allocate(stored.size());
-  auto end = joined.begin();
-  for (auto rest = stored; rest.size() >= sizeof(frame);) {
-    const auto part = load_unaligned<frame>(rest.data());
-    if (part.stored_size() > rest.size()) break;
-    if (!part.begins()) end = std::ranges::copy(std::as_bytes(std::span{magic}), end).out;
-    end = std::ranges::copy(rest.subspan(sizeof(frame), part.length()), end).out;
-    rest = rest.subspan(part.stored_size());
+inline clues examine(const entry& record, scanner& source, read_buffer& buffer) {
+  std::span<const std::byte> joined;
+  if (record.is_split()) {
+    buffer.clear();
+    joined = contents_of(record, source.bytes(record.offset, record.stored_size, "a record"), buffer);
+    if (joined.size() != record.length) source.corrupt(record.offset, "the file is changing");
   }
-  return {joined.begin(), end};
+  const auto peek = [&](std::size_t at) {
+    const std::size_t count = std::min<std::size_t>(32, record.length - at);
+    if (record.is_split()) return joined.subspan(at, count);
+    return source.bytes(record.offset + sizeof(frame) + at, count, "a record");
+  };
+  const auto image_at = [&](std::size_t at) { return sniff_format(peek(at)) != image_format::other; };
+
+  const auto header = image_header::of(peek(0), record.length);
+  if (!header) return {.image_at_start = image_at(0)};
+  const float label = header->label;
+  return {.label_count = header->label_count,
+          .fits_header = true,
+          .likely_header = header->second_id == 0,
+          .whole_label = std::abs(label) < 0x1p62F && std::trunc(label) == label,
+          .only_labels = header->label_count != 0 && header->size_with_labels() == record.length,
+          .image_after_header = image_at(header->size_with_labels())};
 }
 
-inline entry scan_record(scanner& source, std::uint64_t start) {
-  std::size_t length = 0;
-  for (std::uint64_t at = start;;) {
-    const auto part = source.value<frame>(at, "a record's frame");
-    if (!part.has_magic()) source.corrupt(at, "no record starts here; the file is damaged");
-    if (part.flag() > 3 || part.begins() != (at == start)) {
-      source.corrupt(at, "the parts of a record are out of order");
-    }
-    source.require(at, part.stored_size(), "a record");
-    length += part.length() + (part.begins() ? 0 : magic.size());
-    if (length > max_length) source.corrupt(start, "a record is longer than RecordIO allows");
-    const std::uint64_t end = at + sizeof(frame) + part.length();
-    at += part.stored_size();
-    if (!is_blank(source.text(end, at - end, "padding"))) {
-      source.corrupt(end, "a record runs past its length");
-    }
-    if (part.ends()) {
-      return {start, static_cast<std::uint32_t>(at - start), static_cast<std::uint32_t>(length)};
-    }
+/// What holds for all of a file's samples. It has no padding, since the index stores its bytes.
+struct summary {
+  std::uint64_t label_count = 0;  ///< 0 if each has only its header's; `varying` if they differ.
+  std::uint16_t has_headers = 0;
+  std::uint16_t has_images = 0;
+  std::uint32_t has_fractions = 0;
+};
+
+/// Decides by majority, so that a few damaged records are reported and do not change the fields.
+inline summary vote(std::span<const clues> records) {
+  const auto count = [&](bool clues::*clue) { return std::ranges::count_if(records, clue); };
+  const auto all = std::ssize(records);
+  const auto images = count(&clues::image_after_header);
+  if (2 * images <= all && 2 * count(&clues::likely_header) <= all) {
+    return {.has_images = 2 * count(&clues::image_at_start) > all};
   }
+  return {.has_headers = true, .has_images = 2 * images > all - count(&clues::only_labels)};
 }
 
-/// The positions among `records`, which are in file order, of those that the lines of an .idx list.
-/// Each line is a key, a tab and an offset. A cut .idx would lose records, so all must be there.
-inline std::vector<std::size_t> listed_order(scanner& list, std::span<const entry> records,
-                                             std::string_view rec_name) {
-  constexpr std::size_t longest_line = 4096;
-  std::vector<std::size_t> order;
-  std::vector<bool> listed(records.size());
-  for (std::uint64_t at = 0, next = 0; at < list.size(); at = next) {
-    std::string_view line = list.text(at, std::min(longest_line, list.size() - at), "a line");
-    line = line.substr(0, line.find('\n'));
-    next = at + line.size() + 1;
-    if (line = without_outer_space(line); line.empty()) continue;
-    const auto offset = parse_number<std::uint64_t>(line.substr(line.rfind('\t') + 1));
-    if (!offset || line.find('\t') == std::string_view::npos) {
-      list.corrupt(at, "a line is not a key, a tab and an offset");
-    }
-    const auto found = std::ranges::lower_bound(records, *offset, {}, &entry::offset);
-    if (found == records.end() || found->offset != *offset) {
-      list.corrupt(at, "no record starts at offset ", *offset, " of ", rec_name,
-                   "; one of the two files is cut short or damaged");
-    }
-    order.push_back(static_cast<std::size_t>(found - records.begin()));
-    if (listed[order.back()]) list.corrupt(at, "offset ", *offset, " is listed twice");
-    listed[order.back()] = true;
+/// The index: the samples' entries, and a summary. `list` is the .idx, if there is one.
+inline scan_index scan(scanner& source, scanner* list) {
+  std::vector<entry> records;
+  std::vector<clues> found;
+  read_buffer buffer;
+  for (std::uint64_t at = 0; at < source.size(); at += records.back().stored_size) {
+    source.reached(at);
+    records.push_back(scan_record(source, at));
+    found.push_back(examine(records.back(), source, buffer));
   }
-  if (order.size() != records.size()) {
-    list.corrupt(list.size(), "it ends after ", order.size(), " of the ", records.size(),
-                 " records of ", rec_name, "; move it away to read them all");
+  std::vector<std::size_t> order(records.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  if (list != nullptr) order = listed_order(*list, records, source.name());
+
+  summary all = vote(found);
+  std::vector<entry> samples;
+  for (const std::size_t position : order) {
+    if (const clues& each = found[position]; all.has_headers) {
+      if (!each.fits_header) {
+        source.corrupt(records[position].offset, "a record is too short for its header and labels");
+      }
+      if (all.has_images && each.only_labels) continue;  // A face dataset's table of identities.
+      const bool agrees = samples.empty() || all.label_count == each.label_count;
+      all.label_count = agrees ? each.label_count : varying;
+      all.has_fractions |= each.whole_label ? 0U : 1U;
+    }
+    samples.push_back(records[position]);
   }
-  return order;
+  return scan_index::of(samples, std::array{all});
 }
 
 }  // namespace millrace::inline v1::detail::recordio

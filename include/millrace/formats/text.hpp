@@ -32,7 +32,7 @@ inline std::string_view without_outer_space(std::string_view text) noexcept {
   return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
-inline std::vector<std::string_view> split(std::string_view text, char separator) {
+inline std::vector<std::string_view> split_at(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (std::size_t start = 0; start <= text.size(); start += pieces.back().size() + 1) {
     pieces.push_back(text.substr(start, text.find(separator, start) - start));

@@ -66,7 +66,7 @@ class reader final : public foreign_file {
   [[nodiscard]] std::size_t count() const noexcept { return samples_.size() - 1; }
 
   [[nodiscard]] std::vector<std::string_view> column_names() const {
-    auto names = split(characters_of(index_.array<std::byte>(names_part)), '\0');
+    auto names = split_at(characters_of(index_.array<std::byte>(names_part)), '\0');
     names.pop_back();  // Each name ends with a zero byte.
     return names;
   }
