@@ -9,6 +9,7 @@ import os
 import sys
 from pathlib import Path
 
+import formats
 import peers
 from contenders import (
     CORPUS,
@@ -77,6 +78,7 @@ ROWS = [
         millrace(jpegs, *CROP_AND_FLIP, threads=1),
         1.8,
     ),
+    *formats.rows(ffcv_jpeg, ffcv_raw, RAW_FLOOR),
 ]
 
 
