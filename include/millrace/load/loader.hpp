@@ -28,9 +28,6 @@ struct is_order : std::bool_constant<order<Policy>> {};
 template <class Policy>
 struct is_decoder : std::bool_constant<decoder<Policy>> {};
 
-template <class Policy>
-struct is_threads : std::bool_constant<executor<Policy>> {};
-
 }  // namespace detail
 
 /// Reads, decodes and transforms on the executor's threads while the caller computes. Its batches
@@ -100,7 +97,7 @@ template <class Source, class Pipeline, class First, class... Rest>
 loader(Source, Pipeline, loader_options, First, Rest...)
     -> loader<Source, Pipeline, detail::first_policy<detail::is_order, shuffled, First, Rest...>,
               detail::first_policy<detail::is_decoder, stb_decoder, First, Rest...>,
-              detail::first_policy<detail::is_threads, thread_pool, First, Rest...>>;
+              detail::first_policy<detail::is_executor, thread_pool, First, Rest...>>;
 
 }  // namespace millrace::inline v1
 
