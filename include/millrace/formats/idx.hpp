@@ -143,9 +143,11 @@ class reader final : public foreign_file {
     if (labels_) values[1] = label_of(index, buffer);
   }
 
-  std::span<std::byte> little_endian(std::span<const std::byte> sample, read_buffer& buffer) const {
-    const std::span<std::byte> turned = buffer.allocate(sample.size());
+  std::span<const std::byte> little_endian(std::span<const std::byte> sample,
+                                           read_buffer& buffer) const {
     const std::size_t last = size_of(layout_.element) - 1;
+    if (last == 0) return sample;
+    const std::span<std::byte> turned = buffer.allocate(sample.size());
     for (std::size_t i = 0; i < sample.size(); ++i) turned[i] = sample[i ^ last];
     return turned;
   }

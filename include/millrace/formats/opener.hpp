@@ -57,7 +57,7 @@ class opener {
     advise_exact_reads(named);
     if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
     const copy_search_options search{options_->progress, options_->stop};
-    if (options_->copies == copy_use::staged) stage(path, *options_->cache, search);
+    if (options_->copies == copy_use::staged) millrace::stage(path, *options_->cache, search);
     return warmest_copy(path, *options_->cache, search);
   }
 

@@ -53,7 +53,8 @@ inline clues examine(const entry& record, scanner& source, read_buffer& buffer) 
   std::span<const std::byte> joined;
   if (record.is_split()) {
     buffer.clear();
-    joined = contents_of(record, source.bytes(record.offset, record.stored_size, "a record"), buffer);
+    joined =
+        contents_of(record, source.bytes(record.offset, record.stored_size, "a record"), buffer);
     if (joined.size() != record.length) source.corrupt(record.offset, "the file is changing");
   }
   const auto peek = [&](std::size_t at) {
@@ -61,7 +62,9 @@ inline clues examine(const entry& record, scanner& source, read_buffer& buffer) 
     if (record.is_split()) return joined.subspan(at, count);
     return source.bytes(record.offset + sizeof(frame) + at, count, "a record");
   };
-  const auto image_at = [&](std::size_t at) { return sniff_format(peek(at)) != image_format::other; };
+  const auto image_at = [&](std::size_t at) {
+    return sniff_format(peek(at)) != image_format::other;
+  };
 
   const auto header = image_header::of(peek(0), record.length);
   if (!header) return {.image_at_start = image_at(0)};
