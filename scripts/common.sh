@@ -35,7 +35,8 @@ need_python() {
 # Installs what every build needs, and the named packages too, then configures build/.
 configure() {
   need_packages g++ meson ninja-build pkg-config python3 libxtensor-dev libhwy-dev libstb-dev \
-    libxxhash-dev libjpeg62-turbo-dev doctest-dev libcli11-dev nlohmann-json3-dev "$@"
+    libxxhash-dev libjpeg62-turbo-dev libprotozero-dev doctest-dev \
+    libcli11-dev nlohmann-json3-dev "$@"
   # Meson looks for optional packages only when it configures, so a new one must make it look again.
   if [[ ! -f build/build.ninja ]]; then
     meson setup build >&2

@@ -13,6 +13,7 @@ KERNEL_FILE = re.compile(r'#define MILLRACE_KERNELS "(.+)"')
 
 # The parts that need more than the required headers, and the macro that asks for each.
 OPT_IN = {
+    "MILLRACE_WITH_ONNX": "millrace/onnx.hpp",
     "MILLRACE_WITH_TURBO": "millrace/turbo_decoder.hpp",
 }
 

@@ -66,7 +66,7 @@ TEST_CASE("the caches of other machines change the blocks and not the result") {
     for (const auto kernel : {mr::kernel_kind::dense, mr::kernel_kind::sparse}) {
       const mr::detail::packed_layer layer{
           geometry, given.weights.data(), given.bias.storage(), kernel, 1, facts};
-      const auto sizes = layer.geometry(given.input.shape());
+      const mr::detail::call_geometry sizes{geometry, given.input.shape()};
       auto output = test::tensor4::from_shape(given.output_shape());
       layer.run(sizes, {.input = given.input.data(), .output = output.data()}, {}, mr::serial{});
       CHECK(exact.mismatches(output) == 0);

@@ -44,6 +44,6 @@ TEST_CASE("a folded batch norm gives the normalised output, and keeps zeros") {
   norm.variance(1) = -2;
   test::check_error(mr::errc::invalid_argument, {"channel 1", "-2"}, fold);
   norm.mean = {1, 2, 3};
-  test::check_error(mr::errc::mismatch, {"mean", "(3)"}, fold);
+  test::check_error(mr::errc::mismatch, {"mean", "(2, 2, 3, 2)"}, fold);
   CHECK((given.weights == before));
 }

@@ -6,7 +6,6 @@
 #include <concepts>
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <span>
 #include <type_traits>
 
@@ -20,14 +19,6 @@
 #include "millrace/core/thread_pool.hpp"
 
 namespace millrace::inline v1 {
-namespace detail {
-
-template <class Policy>
-struct is_conv_kernel : std::bool_constant<conv_kernel<Policy>> {};
-template <class Policy>
-struct is_epilogue : std::bool_constant<epilogue<Policy>> {};
-
-}
 
 /// float32 convolution from NCHW to NCHW with OIHW weights: epilogue(input * weights + bias +
 /// residual). It keeps its own packed copy of the weights, which its copies share. Calls are safe
@@ -56,8 +47,8 @@ class conv2d {
     detail::require_shape(bias, std::array{shape[0]}, "the bias");
     layer_ = std::make_shared<detail::packed_layer>(
         geometry, detail::contiguous<float>{weights}.data(),
-        std::span{detail::contiguous<float>{bias}.data(), shape[0]}, forced_kernel(),
-        threads_.concurrency());
+        std::span{detail::contiguous<float>{bias}.data(), shape[0]},
+        detail::forced_kernel<Kernel>(), threads_.concurrency());
   }
 
   /// A layer with no bias.
@@ -107,15 +98,10 @@ class conv2d {
 
   /// The kernel, output shape and memory for an NCHW input of this shape.
   [[nodiscard]] conv_plan plan(const std::array<std::size_t, 4>& input_shape) const {
-    return layer_->plan(layer_->geometry(input_shape));
+    return layer_->plan({layer_->geometry(), input_shape});
   }
 
  private:
-  static constexpr std::optional<kernel_kind> forced_kernel() noexcept {
-    if (std::same_as<Kernel, automatic>) return std::nullopt;
-    return std::same_as<Kernel, sparse> ? kernel_kind::sparse : kernel_kind::dense;
-  }
-
   template <class Weights>
   static tensor<float, 1> zero_bias(const Weights& weights) {
     return tensor<float, 1>(std::array{detail::shape_of<4>(weights, "the weights (OIHW)")[0]},
@@ -124,7 +110,7 @@ class conv2d {
 
   template <class Input>
   [[nodiscard]] detail::call_geometry geometry_of(const Input& input) const {
-    return layer_->geometry(detail::shape_of<4>(input, "the input (NCHW)"));
+    return {layer_->geometry(), detail::shape_of<4>(input, "the input (NCHW)")};
   }
 
   void run(const detail::call_geometry& sizes, const detail::conv_buffers& buffers) const {

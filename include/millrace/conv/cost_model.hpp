@@ -37,8 +37,8 @@ class cost_model {
   static constexpr double cycles_per_visit = 4;
   static constexpr double cycles_per_waiting_vector = 1.5;
 
-  static double step_cycles(std::size_t fmas, std::size_t loads) noexcept {
-    return std::max(fma_latency, static_cast<double>(std::max(fmas, loads)) / 2);
+  static double step_cycles(std::size_t fmas, std::size_t loads, double efficiency = 1) noexcept {
+    return std::max(fma_latency, static_cast<double>(std::max(fmas, loads)) / 2 / efficiency);
   }
 
   static double visit_cycles(std::size_t vectors) noexcept {
@@ -49,7 +49,8 @@ class cost_model {
   [[nodiscard]] double dense_cycles(std::size_t vectors) const noexcept {
     const std::size_t width = std::min(vectors, dense_tile_.vectors);
     const double steps = static_cast<double>(ceil_div(rows_, dense_tile_.rows)) * columns_;
-    const double step = step_cycles(dense_tile_.rows * width, dense_tile_.rows + width);
+    const double step =
+        step_cycles(2 * dense_tile_.rows * width, 2 * (dense_tile_.rows + width)) / 2;
     const double visits = static_cast<double>(rows_) * dense_blocks_;
     return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
   }
@@ -58,10 +59,10 @@ class cost_model {
     const std::size_t width = std::min(vectors, sparse_tile.vectors);
     const double steps =
         static_cast<double>(ceil_div(rows_, sparse_tile.rows)) * columns_ * density_;
-    const double step = step_cycles(sparse_tile.rows * width, sparse_tile.rows * (width + 1));
+    const double step =
+        step_cycles(sparse_tile.rows * width, sparse_tile.rows * (width + 1), sparse_efficiency);
     const double visits = static_cast<double>(rows_) * sparse_blocks_;
-    return (steps * step / sparse_efficiency + visits * visit_cycles(width)) /
-           static_cast<double>(width);
+    return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
   }
 
   std::size_t rows_;

@@ -3,8 +3,8 @@
 #define MILLRACE_CONV_OPERANDS_HPP
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string_view>
@@ -55,14 +55,15 @@ inline constexpr bool owns_memory<xt::xarray_container<Storage, Layout, Shape, T
 
 /// The memory of `output`, which is resized to `shape` if it owns its memory and must otherwise
 /// have that shape. It is an error if it overlaps `input`; nothing has changed then.
-template <class Output, std::size_t Rank>
-std::span<float> claim_output(Output& output, const std::array<std::size_t, Rank>& shape,
-                              std::span<const float> input) {
+template <class Output, class Shape>
+std::span<float> claim_output(Output& output, const Shape& shape, std::span<const float> input) {
   if (const float* now = row_major_data(output); now && overlap({now, output.size()}, input)) {
     fail(errc::invalid_argument, "the output overlaps the input; give it memory of its own");
   }
   if constexpr (owns_memory<Output>) {
-    if (!is_shaped(output, shape)) output.resize(shape);
+    constexpr std::size_t rank = xt::get_rank<Output>::value;
+    const bool rank_fits = rank == SIZE_MAX || rank == shape.size();
+    if (rank_fits && !is_shaped(output, shape)) output.resize(shape);
   }
   require_shape(output, shape, "the output");
   return writable_values(output, "the output");

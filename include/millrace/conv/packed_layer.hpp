@@ -53,7 +53,7 @@ class packed_layer {
     }
   }
 
-  [[nodiscard]] call_geometry geometry(const shape4& input) const { return {geometry_, input}; }
+  [[nodiscard]] const layer_geometry& geometry() const noexcept { return geometry_; }
 
   void run(const call_geometry& sizes, const conv_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const {

@@ -5,8 +5,10 @@
 #include <concepts>
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <type_traits>
 
+#include "millrace/conv/plan.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/policy.hpp"
 
@@ -58,6 +60,22 @@ class clamp {
 struct relu : clamp {
   constexpr relu() : clamp{0, std::numeric_limits<float>::infinity()} {}
 };
+
+namespace detail {
+
+template <class Policy>
+struct is_conv_kernel : std::bool_constant<conv_kernel<Policy>> {};
+
+template <class Policy>
+struct is_epilogue : std::bool_constant<epilogue<Policy>> {};
+
+template <conv_kernel Kernel>
+constexpr std::optional<kernel_kind> forced_kernel() noexcept {
+  if (std::same_as<Kernel, automatic>) return std::nullopt;
+  return std::same_as<Kernel, sparse> ? kernel_kind::sparse : kernel_kind::dense;
+}
+
+}
 
 }
 

@@ -87,11 +87,24 @@ struct dense_microkernel {
         route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
       }
       const float* inputs = panel + skip;
-#pragma GCC unroll 2
-      for (std::size_t column = 0; column < weights.columns; ++column, inputs += pitch) {
+      const auto step = [&](float_vector(&into)[shape.rows][Vectors])
+          __attribute__((always_inline)) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) accumulate(sums[r], *weight++, inputs);
+        for (std::size_t r = 0; r < shape.rows; ++r) accumulate(into[r], *weight++, inputs);
+        inputs += pitch;
+      };
+      // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
+      float_vector odd_sums[shape.rows][Vectors];
+#pragma GCC unroll 16
+      for (auto& row : odd_sums) row[0] = hn::Zero(floats);
+      for (std::size_t pair = 0; pair < weights.columns / 2; ++pair) {
+        step(sums);
+        step(Vectors == 1 ? odd_sums : sums);
       }
+      if (weights.columns % 2 != 0) step(sums);
+#pragma GCC unroll 16
+      for (std::size_t r = 0; Vectors == 1 && r < shape.rows; ++r)
+        sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
         if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);

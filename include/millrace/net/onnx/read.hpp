@@ -1,0 +1,53 @@
+// Reading an ONNX model from a file or from memory.
+#ifndef MILLRACE_NET_ONNX_READ_HPP
+#define MILLRACE_NET_ONNX_READ_HPP
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "millrace/core/file.hpp"
+#include "millrace/core/mapping.hpp"
+#include "millrace/net/graph.hpp"
+#include "millrace/net/onnx/importer.hpp"
+
+namespace millrace::inline v1 {
+namespace detail::onnx {
+
+inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
+                        std::string_view name) {
+  origin.model_start = reinterpret_cast<const char*>(bytes.data());
+  try {
+    model_message model;
+    fields{{origin.model_start, bytes.size()}}.read_all(model);
+    return graph{importer{model, origin}.import()};
+  } catch (const protozero::exception& cause) {
+    fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",
+         cause.what(), ")");
+  } catch (const error& cause) {
+    fail(cause.code(), "cannot load ", name, ": ", cause.what());
+  }
+}
+
+}
+
+/// The graph in an ONNX file. Files of external weights must be inside its folder. An
+/// `errc::unsupported` error lists every operator, attribute and type that stands in the way.
+inline graph read_onnx(const std::filesystem::path& path) {
+  const detail::file source{path};
+  const detail::mapping mapped{source};
+  return detail::onnx::read_model(
+      mapped.bytes(), {path.has_parent_path() ? path.parent_path() : ".", &source}, path.native());
+}
+
+/// The same from memory, which is not needed afterwards. External weights are read from `folder`.
+inline graph read_onnx(std::span<const std::byte> bytes,
+                       const std::optional<std::filesystem::path>& folder = {}) {
+  return detail::onnx::read_model(bytes, {folder}, "the ONNX model");
+}
+
+}
+
+#endif  // MILLRACE_NET_ONNX_READ_HPP
