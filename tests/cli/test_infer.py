@@ -176,7 +176,7 @@ class Infer(ProgramTest):
         self.assertEqual(np.load(self.folder / "y.npy").shape, (10000, 10))
         self.assertGreaterEqual(report["accuracy"], 0.89)
         # ONNX Runtime's accuracy on the same file; `./run bench network` measures it again.
-        self.assertAlmostEqual(report["accuracy"], ORT_ACCURACY, delta=0.0005)
+        self.assertAlmostEqual(report["accuracy"], 0.9171, delta=0.0005)
 
     def test_an_input_or_data_is_needed(self):
         self.check_refused(["infer", "m.onnx"], "--input or --data", status=2)

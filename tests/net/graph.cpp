@@ -1,0 +1,171 @@
+#include <atomic>
+#include <thread>
+
+#include "conv/reference.hpp"
+#include "millrace/net.hpp"
+#include "support/allocations.hpp"
+
+namespace {
+
+// A residual block with batch norm, then a classifier, and the same worked out layer by layer.
+struct residual_model {
+  test::conv_case first = test::make_case({1, 4, 1, 1}, {6, 4, 3, 3}, {.padding = 1}, 0.9, 1);
+  test::conv_case second = test::make_case({1, 6, 1, 1}, {4, 6, 1, 1}, {}, 0, 2);
+  mr::batch_norm norm{{2, 2, 2, 2}, {1, 1, 1, 1}, {3, 3, 3, 3}, {15, 15, 15, 15}, 1};
+  mr::tensor<float, 2> classes{{1, 0, 0, 0}, {0, 0, -1, 2}};
+
+  [[nodiscard]] mr::graph graph() const {
+    mr::graph made{{mr::any_size, 4, mr::any_size, mr::any_size}};
+    const auto skip = made.leaky_relu(mr::graph::input(), 0.5F);
+    auto x = made.relu(made.conv(skip, first.weights, first.bias, first.options));
+    x = made.batch_norm(made.conv(x, second.weights, second.bias), norm);
+    x = made.relu(made.add(skip, x));
+    made.add_output(x, "features");
+    made.add_output(
+        made.linear(made.flatten(made.global_average_pool(x)), classes, test::tensor1{0, 10}),
+        "logits");
+    return made;
+  }
+
+  [[nodiscard]] test::tensor4 features(const test::tensor4& input) const {
+    const test::tensor4 skip = xt::maximum(input, input / 2.0F);
+    const auto hidden = mr::conv2d{first.weights, first.bias, first.options, mr::relu{}}(skip);
+    return xt::maximum((mr::conv2d{second.weights, second.bias}(hidden)-3.0F) / 2.0F + 1.0F + skip,
+                       0.0F);
+  }
+};
+
+template <class A, class B>
+bool nearly_equal(const A& a, const B& b) {
+  return std::ranges::equal(a.shape(), b.shape()) &&
+         std::ranges::equal(a.storage(), b.storage(),
+                            [](float x, float y) { return std::abs(x - y) < 1e-5F; });
+}
+
+}
+
+TEST_CASE("a network gives all its outputs, with batch norm folded and the rest fused") {
+  const residual_model model;
+  mr::random_stream random{1};
+  const auto input = test::random_tensor(random, {2, 4, 5, 8});
+  const test::tensor4 expected = model.features(input);
+  const auto mean = [&](std::size_t channel) {
+    return std::accumulate(&expected(1, channel, 0, 0), &expected(1, channel, 0, 0) + 40, 0.0) / 40;
+  };
+  test::on_each_isa([&] {
+    const mr::network net{model.graph()};
+    test::tensor4 features;
+    mr::tensor<float, 2> logits;
+    net(input, features, logits);
+    CHECK(nearly_equal(features, expected));
+    CHECK(logits(1, 1) == doctest::Approx(10 - mean(2) + 2 * mean(3)));
+  });
+
+  const mr::network net{model.graph()};
+  CHECK(net.output_names() == std::vector<std::string>{"features", "logits"});
+  std::string steps;
+  for (const mr::layer_profile& layer : net.profile(input)) {
+    steps += layer.operation +
+             (layer.plan && layer.plan->kernel == mr::kernel_kind::sparse ? "* " : " ");
+    CHECK(layer.seconds > 0);
+  }
+  CHECK(steps.starts_with("LeakyRelu Conv+Relu* Conv+Add+Relu GlobalAveragePool Gemm"));
+  CHECK(mr::network{model.graph(), {}, mr::dense{}}.profile(input, 0)[1].plan->kernel ==
+        mr::kernel_kind::dense);
+}
+
+TEST_CASE("a value that is read again is neither fused away nor overwritten") {
+  const auto given = test::make_case({1, 3, 9, 9}, {3, 3, 3, 3}, {.padding = 1}, 0);
+  mr::graph graph{{1, 3, 9, 9}};
+  const auto x = graph.relu(mr::graph::input());
+  const auto sum =
+      graph.add(graph.conv(x, given.weights, given.options), x);  // x is read twice at once.
+  const auto y = graph.conv(sum, given.weights, given.options);
+  const mr::batch_norm doubling{{2, 2, 2}, {0, 0, 0}, {0, 0, 0}, {1, 1, 1}, 0};
+  graph.add_output(
+      graph.concat({graph.relu(y), graph.batch_norm(y, doubling), y, mr::graph::input()}, 0));
+
+  const mr::conv2d conv{given.weights, given.options};
+  const test::tensor4 rectified = xt::maximum(given.input, 0.0F);
+  const test::tensor4 last = conv(conv(rectified) + rectified);
+  auto expected = test::tensor4::from_shape({4, 3, 9, 9});
+  float* next = expected.data();
+  for (const auto& part :
+       {test::tensor4{xt::maximum(last, 0.0F)}, test::tensor4{last * 2.0F}, last, given.input}) {
+    next = std::copy_n(part.data(), part.size(), next);
+  }
+  CHECK(nearly_equal(mr::network{graph}(given.input), expected));
+}
+
+TEST_CASE("buffers that are alive together never overlap, and dead ones are reused") {
+  mr::random_stream random{5};
+  std::vector<mr::detail::buffer_need> buffers;
+  for (std::size_t step = 0; step < 300; ++step)
+    buffers.push_back({random.below(1000), step, step + random.below(5)});
+  CHECK(mr::detail::lay_out(buffers) <= 10 * 1024);
+  std::size_t overlaps = 0;
+  for (const auto& a : buffers) {
+    for (std::size_t later = a.first_step + 1; later <= a.last_step && later < buffers.size();
+         ++later) {
+      const auto& b = buffers[later];
+      if (a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes) ++overlaps;
+    }
+  }
+  CHECK(overlaps == 0);
+}
+
+TEST_CASE("a network serves inputs of changing size from several threads, without allocating") {
+  const residual_model model;
+  const mr::network net{model.graph(), {}, mr::thread_pool{3}};
+  std::atomic<int> right{0};
+  {
+    std::vector<std::jthread> callers;
+    for (std::uint64_t caller = 0; caller < 4; ++caller) {
+      callers.emplace_back([&, random = mr::random_stream{caller}]() mutable {
+        std::vector<mr::dynamic_tensor<float>> outputs;
+        for (int call = 0; call < 25; ++call) {
+          const auto input = test::random_tensor(
+              random, {random.below(4), 4, 1 + random.below(9), 1 + random.below(9)});
+          net(input, outputs);
+          right += nearly_equal(outputs[0], model.features(input)) ? 1 : 0;
+        }
+      });
+    }
+  }
+  CHECK(right == 100);
+
+  const test::tensor4 input({3, 4, 70, 70}, 1.0F);
+  test::tensor4 features;
+  mr::dynamic_tensor<float> logits;
+  net(input, features, logits);
+  CHECK(test::allocations_during([&] { net(input, features, logits); }) == 0);
+}
+
+TEST_CASE("a graph that does not fit together is refused when the network is made") {
+  const test::tensor4 weights({2, 5, 1, 1}, 1.0F);
+  mr::graph graph{{mr::any_size, 3, 8, 8}};
+  const auto load = [&] { const mr::network net{graph}; };
+  test::check_error(mr::errc::invalid_argument, {"no output"}, load);
+  test::check_error(mr::errc::invalid_argument, {"another graph"},
+                    [&] { graph.relu(mr::graph::value{9}); });
+  graph.add_output(graph.conv(mr::graph::input(), weights));
+  test::check_error(mr::errc::mismatch, {"Conv_0", "3 channels", "take 5"}, load);
+
+  graph = mr::graph{{1, 5, 8, 8}};
+  graph.add_output(graph.conv(mr::graph::input(), weights, {.padding = 100000}));
+  test::check_error(mr::errc::limit_exceeded, {"Conv_0", "max_tensor_bytes"}, load);
+}
+
+TEST_CASE("inputs and outputs that do not fit the network are refused") {
+  mr::graph graph{{1, 3, mr::any_size, 2}};
+  graph.add_output(graph.flatten(mr::graph::input()));
+  const mr::network net{graph};
+  test::tensor4 input({2, 3, 2, 2}, 0.0F);
+  test::tensor4 wrong_rank;
+  test::check_error(mr::errc::mismatch, {"(2, 3, 2, 2)", "(1, 3, any, 2)", "dynamic batch"},
+                    [&] { net(input, wrong_rank); });
+  input = test::tensor4({1, 3, 2, 2}, 0.0F);
+  test::check_error(mr::errc::mismatch, {"output", "(1, 12)"}, [&] { net(input, wrong_rank); });
+  test::check_error(mr::errc::mismatch, {"1 outputs, not 2"},
+                    [&] { net(input, wrong_rank, wrong_rank); });
+}

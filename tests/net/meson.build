@@ -1,0 +1,2 @@
+sources = files('graph.cpp', 'onnx.cpp', 'operators.cpp')
+dependencies = [allocations_dep]
