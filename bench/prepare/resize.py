@@ -83,8 +83,8 @@ def main(library: ctypes.CDLL, corpus: Path) -> None:
         return [Image.open(path).convert("RGB") for path in paths[:count]]
 
     draws = random.Random(0)
-    photos = [(image, (0, 0, *image.size)) for image in first("camera", 4)]
-    crops = [(image, random_box(*image.size, draws)) for image in first("web", 256)]
+    photos = [(image, (0, 0, image.width, image.height)) for image in first("camera", 4)]
+    crops = [(image, random_box(image.width, image.height, draws)) for image in first("web", 256)]
     print(f"Resize alone, ms per image on one thread, beside Pillow {Image.__version__}")
     print(f"{'':32}{'Millrace':>12}{'Pillow':>12}{'ratio':>9}{'levels apart':>15}")
     for bicubic in (False, True):

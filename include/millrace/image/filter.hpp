@@ -106,6 +106,10 @@ class filter_bank {
            unfused((static_cast<double>(axis.first + i) + 0.5) * axis.scale());
   }
 
+  static std::int64_t edge_near(double position) noexcept {
+    return static_cast<std::int64_t>(position + 0.5);  // NOLINT(*-roundings): Pillow rounds so.
+  }
+
   void pick_nearest(const resample_axis& axis) noexcept {
     pairs_ = 1;
     const double origin = std::floor(axis.begin);
@@ -125,8 +129,8 @@ class filter_bank {
     std::uint32_t longest = 0;
     for (std::size_t i = 0; i < axis.count; ++i) {
       const double middle = center(axis, i, origin_);
-      const auto first = std::max<std::int64_t>(static_cast<std::int64_t>(middle - reach + 0.5), 0);
-      const auto end = std::min(static_cast<std::int64_t>(middle + reach + 0.5), limit);
+      const auto first = std::max<std::int64_t>(edge_near(middle - reach), 0);
+      const auto end = std::min(edge_near(middle + reach), limit);
       spans_[i] = {static_cast<std::uint32_t>(static_cast<std::int64_t>(origin_) + first),
                    static_cast<std::uint32_t>(end - first)};
       longest = std::max(longest, spans_[i].count);
