@@ -128,3 +128,19 @@ TEST_CASE("views of any_source can be nested, and held in an any_source again") 
   mr::read_buffer buffer;
   CHECK(last.read(0, buffer)[0].integer() == 25);
 }
+
+TEST_CASE("a fingerprint passes through every view without asking for a costly identity") {
+  struct costly : squares {
+    std::uint64_t mark;
+    static mr::digest identity() { throw std::logic_error{"identity was asked for"}; }
+    [[nodiscard]] mr::digest fingerprint() const { return {mark, 0}; }
+  };
+  const auto through_views = [](std::uint64_t mark) {
+    const costly data{{}, mark};
+    const mr::concatenated<mr::any_source> both{{squares{}, mr::with_fallback{data, data}}};
+    return mr::fingerprint(mr::any_source{mr::subset{both, {3}}});
+  };
+  CHECK(through_views(1) == through_views(1));
+  CHECK(through_views(1) != through_views(2));
+  CHECK(mr::fingerprint(squares{}) == squares::identity());
+}

@@ -30,6 +30,7 @@ class any_source {
   [[nodiscard]] std::size_t size() const { return held_->size(); }
   [[nodiscard]] const millrace::schema& schema() const { return held_->schema(); }
   [[nodiscard]] digest identity() const { return held_->identity(); }
+  [[nodiscard]] digest fingerprint() const { return held_->fingerprint(); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return held_->stored_bytes(); }
   [[nodiscard]] std::string record_name(std::size_t index) const { return held_->name(index); }
 
@@ -50,6 +51,7 @@ class any_source {
     virtual std::size_t size() const = 0;
     virtual const millrace::schema& schema() const = 0;
     virtual digest identity() const = 0;
+    virtual digest fingerprint() const = 0;
     virtual std::uint64_t stored_bytes() const = 0;
     virtual std::string name(std::size_t index) const = 0;
     virtual record_view read(std::size_t index, read_buffer& buffer) const = 0;
@@ -64,6 +66,7 @@ class any_source {
     std::size_t size() const override { return data.size(); }
     const millrace::schema& schema() const override { return data.schema(); }
     digest identity() const override { return data.identity(); }
+    digest fingerprint() const override { return millrace::fingerprint(data); }
     std::uint64_t stored_bytes() const override { return millrace::stored_bytes(data); }
     std::string name(std::size_t index) const override {
       return millrace::record_name(data, index);

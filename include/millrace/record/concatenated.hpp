@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "millrace/core/error.hpp"
+#include "millrace/core/function_ref.hpp"
 #include "millrace/core/hash.hpp"
 #include "millrace/core/memory.hpp"
 #include "millrace/record/source.hpp"
@@ -51,11 +52,11 @@ class concatenated {
 
   /// That of its part if it has only one.
   [[nodiscard]] digest identity() const {
-    if (parts().size() == 1) return parts().front().identity();
-    hasher sum;
-    sum.update(detail::bytes_of_text("concatenated"));
-    for (const Source& part : parts()) sum.update(detail::bytes_of_value(digest{part.identity()}));
-    return sum.result();
+    return combine([](const Source& part) { return part.identity(); });
+  }
+
+  [[nodiscard]] digest fingerprint() const {
+    return combine([](const Source& part) { return millrace::fingerprint(part); });
   }
 
   [[nodiscard]] std::uint64_t stored_bytes() const {
@@ -132,6 +133,14 @@ class concatenated {
     std::vector<std::size_t> starts{0};  // Each part's first index, and then the size.
     millrace::schema described;
   };
+
+  [[nodiscard]] digest combine(detail::function_ref<digest(const Source&)> digest_of) const {
+    if (parts().size() == 1) return digest_of(parts().front());
+    hasher sum;
+    sum.update(detail::bytes_of_text("concatenated"));
+    for (const Source& part : parts()) sum.update(detail::bytes_of_value(digest_of(part)));
+    return sum.result();
+  }
 
   [[nodiscard]] std::size_t start_of(std::size_t part) const { return whole_->starts[part]; }
 

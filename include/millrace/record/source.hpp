@@ -25,9 +25,9 @@ namespace millrace::inline v1 {
 ///     read(index, buffer)  a view into the source's own memory or into `buffer`
 ///     identity()           a digest that changes when the records do
 ///
-/// It may also have `prefetch`, `stored_bytes` and `record_name` as members, without their first
-/// parameter; the functions below stand in where it does not. Millrace's own sources are handles:
-/// a copy is cheap, and keeps the files open.
+/// It may also have `prefetch`, `fingerprint`, `stored_bytes` and `record_name` as members, without
+/// their first parameter; the functions below stand in where it does not. Millrace's own sources
+/// are handles: a copy is cheap, and keeps the files open.
 template <class Source>
 concept source = requires(const Source& data, std::size_t index, read_buffer& buffer) {
   { data.size() } -> std::convertible_to<std::size_t>;
@@ -42,6 +42,17 @@ concept source = requires(const Source& data, std::size_t index, read_buffer& bu
 template <source Source>
 void prefetch(const Source& data, std::span<const std::size_t> indices) {
   if constexpr (requires { data.prefetch(indices); }) data.prefetch(indices);
+}
+
+/// Tells datasets apart cheaply, but need not notice an edit. It is `identity()`, unless the source
+/// has something quicker because that reads a whole file.
+template <source Source>
+digest fingerprint(const Source& data) {
+  if constexpr (requires { data.fingerprint(); }) {
+    return data.fingerprint();
+  } else {
+    return data.identity();
+  }
 }
 
 /// About how many bytes reading every record takes from storage; 0 if unknown.

@@ -32,14 +32,8 @@ class subset {
   [[nodiscard]] std::span<const std::size_t> indices() const noexcept { return view_->indices; }
   [[nodiscard]] std::size_t size() const noexcept { return indices().size(); }
   [[nodiscard]] const millrace::schema& schema() const { return base().schema(); }
-
-  [[nodiscard]] digest identity() const {
-    return hasher{}
-        .update(detail::bytes_of_text("subset"))
-        .update(detail::bytes_of_value(digest{base().identity()}))
-        .update(std::as_bytes(indices()))
-        .result();
-  }
+  [[nodiscard]] digest identity() const { return with_indices(base().identity()); }
+  [[nodiscard]] digest fingerprint() const { return with_indices(millrace::fingerprint(base())); }
 
   /// As if all records were of one size.
   [[nodiscard]] std::uint64_t stored_bytes() const {
@@ -69,6 +63,14 @@ class subset {
     Source data;
     std::vector<std::size_t> indices;
   };
+
+  [[nodiscard]] digest with_indices(const digest& of_base) const noexcept {
+    return hasher{}
+        .update(detail::bytes_of_text("subset"))
+        .update(detail::bytes_of_value(of_base))
+        .update(std::as_bytes(indices()))
+        .result();
+  }
 
   [[nodiscard]] std::size_t in_base(std::size_t index) const {
     detail::check_index(index, size(), "the subset");
