@@ -63,7 +63,11 @@ std::span<float> claim_output(Output& output, const Shape& shape, std::span<cons
   if constexpr (owns_memory<Output>) {
     constexpr std::size_t rank = xt::get_rank<Output>::value;
     const bool rank_fits = rank == SIZE_MAX || rank == shape.size();
-    if (rank_fits && !is_shaped(output, shape)) output.resize(shape);
+    if (rank_fits && !is_shaped(output, shape)) {
+      auto wanted = xtl::make_sequence<typename Output::shape_type>(shape.size(), 0);
+      std::copy_n(shape.begin(), wanted.size(), wanted.begin());
+      output.resize(wanted);
+    }
   }
   require_shape(output, shape, "the output");
   return writable_values(output, "the output");
