@@ -78,6 +78,18 @@ class Pack(PhotoTest):
         self.assertEqual(self.exported("a.mill", "a.mill")[1], [0, 0, 1, 0, 0, 1])
         self.check_refused(["pack", "a.mill", "--size", 8, "-o", "./a.mill"], "would replace")
 
+    def test_another_format_is_converted(self):
+        pixels = np.arange(24, dtype=np.uint8).reshape(2, 3, 4)
+        images = struct.pack(">4I", 0x803, *pixels.shape) + pixels.tobytes()
+        (self.folder / "a-images-idx3-ubyte").write_bytes(images)
+        (self.folder / "a-labels-idx1-ubyte").write_bytes(struct.pack(">2I2B", 0x801, 2, 1, 0))
+        (self.folder / "classes.txt").write_text("even\nodd\n")
+        source = ["a-images-idx3-ubyte", "--classes", "classes.txt"]
+        self.assertEqual(self.json("pack", *source)["classes"], ["even", "odd"])
+        arrays, labels, _ = self.exported(*source)
+        np.testing.assert_array_equal(arrays, pixels[..., None])
+        self.assertEqual(labels, [1, 0])
+
     def test_bad_images_fail_together_or_are_skipped(self):
         header = b"IHDR" + struct.pack(">IIBBBBB", 60000, 60000, 8, 2, 0, 0, 0)
         whole = (self.folder / "photos/cat/0.png").read_bytes()

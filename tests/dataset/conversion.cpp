@@ -75,6 +75,13 @@ TEST_CASE_FIXTURE(conversion_fixture, "an export has every image and label, or n
   CHECK(test::read(folder / "out/index.csv") ==
         "file,name,label\n0.npy,\"a \"\"b\"\", c\",0\n1.npy,\"a \"\"b\"\", c\",1\n");
 
+  mr::record_writer writer{folder / "renamed.mill",
+                           {{mr::field::image("x"), mr::field::integer("y")}}};
+  writer.add({mr::stored_image{mr::detail::bytes_of_text(photo(5))}, 7});
+  writer.finish();
+  mr::export_dataset(mr::record_reader{folder / "renamed.mill"}, folder / "out");
+  CHECK(test::read(folder / "out/index.csv") == "file,name,label\n0.npy,,7\n");
+
   test::check_error(mr::errc::unsupported, {"record 1 of", "text"}, [&] {
     mr::export_dataset(records_of({photo(5), "junk"}), folder / "none");
   });

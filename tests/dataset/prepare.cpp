@@ -102,6 +102,15 @@ TEST_CASE_FIXTURE(photo_fixture, "options that cannot be met are refused before 
                     [&] { mr::prepare(mr::image_list{}, {}, cache); });
 }
 
+TEST_CASE_FIXTURE(photo_fixture, "a file over the cache's limit is still there for the next run") {
+  for (int id = 4; id < 200; ++id) write("dog/" + std::to_string(id), photo(id));
+  cache.save_max_bytes(30'000);
+  options.resize.reset();
+  settle();
+  CHECK(run().stored_bytes() > 30'000);
+  CHECK(run().report().source_bytes_read == 0);
+}
+
 TEST_CASE_FIXTURE(photo_fixture, "a stopped build keeps what it finished") {
   threads = mr::thread_pool{1};
   std::stop_source stop;

@@ -175,6 +175,17 @@ TEST_CASE_FIXTURE(photo_fixture, "after a kill or a full disk, the next run work
   }
 }
 
+TEST_CASE_FIXTURE(photo_fixture, "results of many chunks are found again, in the list's order") {
+  mr::image_list images{.root = root, .names = texts(17'000, "cat/1.ppm")};
+  images.names.back() = "dog/3.ppm";
+  const auto data = mr::prepare(images, options, cache);
+  const numbers ids = ids_in(data);
+  CHECK(std::ranges::count(ids, 1) == 16'999);
+  CHECK(ids.back() == 3);
+  CHECK(entries("images").size() == 2);
+  CHECK(data.report().reused > 0);
+}
+
 TEST_CASE_FIXTURE(photo_fixture, "eight processes started together decode each image once") {
   for (int id = 4; id < 200; ++id) write("dog/" + std::to_string(id), photo(id));
   options.steps = {{mr::cache_key{"slow"}, [](mr::canvas&) {

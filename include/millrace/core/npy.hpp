@@ -38,6 +38,20 @@ std::string npy_type() {
   return concat(sizeof(T) == 1 ? '|' : '<', std::is_same_v<T, bool> ? 'b' : number, sizeof(T));
 }
 
+/// All that comes before the elements of a row-major array of `T`.
+template <class T>
+std::string npy_preamble(std::span<const std::size_t> shape) {
+  std::string text = "{'descr': '" + npy_type<T>() + "', 'fortran_order': False, 'shape': (";
+  for (const std::size_t extent : shape) text += std::to_string(extent) + ",";
+  text += "), }";
+  text.resize(round_up(npy_text_offset + text.size() + 1, 64) - npy_text_offset, ' ');
+  text.back() = '\n';
+  std::string start{npy_magic};
+  start.resize(npy_text_offset);
+  store_unaligned(&start[npy_magic.size()], static_cast<std::uint16_t>(text.size()));
+  return start + text;
+}
+
 struct npy_header {
   std::string type;
   bool column_major = false;
@@ -126,19 +140,10 @@ template <class Expression>
 void write_npy(const std::filesystem::path& path, const xt::xexpression<Expression>& values) {
   using value_type = std::remove_cv_t<typename Expression::value_type>;
   const Expression& array = values.derived_cast();
-  std::string text = "{'descr': '" + detail::npy_type<value_type>() + "', 'fortran_order': False";
-  text += ", 'shape': (";
-  for (const auto extent : array.shape()) text += std::to_string(extent) + ",";
-  text += "), }";
-  const std::size_t data_offset = detail::round_up(detail::npy_text_offset + text.size() + 1, 64);
-  text.resize(data_offset - detail::npy_text_offset, ' ');
-  text.back() = '\n';
-
+  const std::vector<std::size_t> shape(array.shape().begin(), array.shape().end());
   const detail::contiguous<value_type> elements{array};
   detail::atomic_file output{path};
-  output.append(detail::bytes_of_text(detail::npy_magic));
-  output.append(detail::bytes_of_value(static_cast<std::uint16_t>(text.size())));
-  output.append(detail::bytes_of_text(text));
+  output.append(detail::bytes_of_text(detail::npy_preamble<value_type>(shape)));
   output.append(std::as_bytes(std::span{elements.data(), array.size()}));
   output.publish();
 }

@@ -13,6 +13,7 @@
 
 #include "millrace/cache/resolved_key.hpp"
 #include "millrace/cache/sealed_file.hpp"
+#include "millrace/core/file_copy.hpp"
 #include "millrace/core/function_ref.hpp"
 #include "millrace/dataset/options.hpp"
 
@@ -123,13 +124,7 @@ class dataset_slot {
     std::optional<file> cached;
     if (!attempt([&] { cached.emplace(cached_path()); })) return;
     atomic_file copy{output()};
-    std::vector<std::byte> block(std::size_t{2} << 20U);
-    while (const std::size_t count = cached->read_up_to(copy.appended(), block)) {
-      throw_if_stopped(options_->stop, "preparing");
-      copy.append(std::span{block}.first(count));
-      if (options_->progress) options_->progress({"copying", copy.appended(), cached->size()});
-    }
-    copy.publish();
+    publish_copy(*cached, copy, options_->progress, options_->stop);
     seal_output();
   }
 

@@ -10,14 +10,14 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <vector>
 
-#include "millrace/cache/entry_name.hpp"
+#include "millrace/core/draft_folder.hpp"
 #include "millrace/core/npy.hpp"
 #include "millrace/core/thread_pool.hpp"
 #include "millrace/dataset/decoder_ref.hpp"
 #include "millrace/dataset/stage.hpp"
+#include "millrace/dataset/usual_field.hpp"
 #include "millrace/image/stb_decoder.hpp"
 #include "millrace/record/any_source.hpp"
 
@@ -38,50 +38,18 @@ inline std::string csv_cell(std::string_view text) {
   return quoted + '"';
 }
 
-/// Files that gather in a hidden folder, and move to the one asked for only when all are whole.
-class draft_folder {
- public:
-  explicit draft_folder(const std::filesystem::path& target)
-      : target_{target}, path_{target / concat(temporary_prefix, unique_number())} {
-    std::error_code failure;
-    target_is_new_ = !std::filesystem::exists(target, failure);
-    std::filesystem::create_directories(path_, failure);
-    if (failure) fail_on_file("create", target, failure.value());
-  }
-  draft_folder(const draft_folder&) = delete;
-  draft_folder& operator=(const draft_folder&) = delete;
-  ~draft_folder() {
-    std::error_code not_empty;
-    std::filesystem::remove_all(path_, not_empty);
-    if (target_is_new_) std::filesystem::remove(target_, not_empty);
-  }
-
-  [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
-
-  void publish(const std::string& name) const {
-    std::error_code failure;
-    std::filesystem::rename(path_ / name, target_ / name, failure);
-    if (failure) fail_on_file("replace", target_ / name, failure.value());
-  }
-
- private:
-  std::filesystem::path target_;
-  std::filesystem::path path_;
-  bool target_is_new_ = false;
-};
-
 class exporter {
  public:
   exporter(const any_source& data, const export_options& options, const decoder_ref& codec)
       : data_{data},
         options_{&options},
         codec_{&codec},
-        image_{position_of("image", field_kind::image)},
-        label_{position_of("label", field_kind::integer)},
-        name_{position_of("name", field_kind::text)},
-        labels_{tensor<std::int64_t, 1>::from_shape({data.size()})},
+        image_{usual_field(data.schema(), "image", field_kind::image)},
+        label_{usual_field(data.schema(), "label", field_kind::integer)},
+        name_{data.schema().find("name")},
+        labels_(data.size()),
         lines_(data.size()) {
-    if (!image_) image_ = data.schema().find(field_kind::image);
+    if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
       fail(errc::mismatch, "there are no images to export; the fields are ",
            data.schema().summary());
@@ -95,29 +63,28 @@ class exporter {
     std::vector<read_buffer> buffers(pictures.size());
     for_each_index(threads, data_.size(), [&](std::size_t index, std::size_t worker) {
       const record_view record = data_.read(index, buffers[worker]);
-      write_image(draft.path() / file_name(index),
-                  pixels_of(index, record, buffers[worker], pictures[worker]));
+      const stored_image raw = pixels_of(index, record, buffers[worker], pictures[worker]);
+      const std::array shape{raw.height, raw.width, raw.channels};
+      draft.write(file_name(index), {bytes_of_text(npy_preamble<std::uint8_t>(shape)), raw.bytes});
       note(index, record);
       exporting.advance();
     });
+    draft.write("labels.npy",
+                {bytes_of_text(npy_preamble<std::int64_t>(std::array{labels_.size()})),
+                 std::as_bytes(std::span{labels_})});
     std::string table = "file,name,label\n";
-    for (const std::string& line : lines_) table += line;
-    write_file(draft.path() / "index.csv", bytes_of_text(table));
-    write_npy(draft.path() / "labels.npy", labels_);
-
-    for (std::size_t index = 0; index < data_.size(); ++index) draft.publish(file_name(index));
-    draft.publish("labels.npy");
-    draft.publish("index.csv");
+    std::vector<std::string> names;
+    for (const std::string& line : lines_) {
+      table += line;
+      names.push_back(file_name(names.size()));
+    }
+    draft.write("index.csv", {bytes_of_text(table)});
+    names.insert(names.end(), {"labels.npy", "index.csv"});
+    draft.publish(names);
   }
 
  private:
   static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
-
-  [[nodiscard]] std::optional<std::size_t> position_of(std::string_view name,
-                                                       field_kind kind) const {
-    const std::optional<std::size_t> found = data_.schema().find(name);
-    return found && data_.schema().fields[*found].kind == kind ? found : std::nullopt;
-  }
 
   stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
                          canvas& picture) const {
@@ -133,16 +100,10 @@ class exporter {
     }
   }
 
-  static void write_image(const std::filesystem::path& path, const stored_image& raw) {
-    const auto* values = reinterpret_cast<const std::uint8_t*>(raw.bytes.data());
-    write_npy(path, xt::adapt(values, raw.bytes.size(), xt::no_ownership(),
-                              std::array{raw.height, raw.width, raw.channels}));
-  }
-
   void note(std::size_t index, const record_view& record) {
-    labels_(index) = label_ ? record[*label_].integer() : -1;
+    labels_[index] = label_ ? record[*label_].integer() : -1;
     lines_[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
-                           label_ ? std::to_string(labels_(index)) : "", '\n');
+                           label_ ? std::to_string(labels_[index]) : "", '\n');
   }
 
   any_source data_;
@@ -151,7 +112,7 @@ class exporter {
   std::optional<std::size_t> image_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
-  tensor<std::int64_t, 1> labels_;
+  std::vector<std::int64_t> labels_;
   std::vector<std::string> lines_;
 };
 

@@ -74,8 +74,9 @@ class image_results {
   /// The size of an image's record, roughly.
   [[nodiscard]] std::uint64_t stored_size(std::size_t index) const {
     const pack_store::location* where = find(index);
-    return recipe_->keeps_originals() || where == nullptr ? files_->size_of(index)
-                                                          : where->row.size;
+    constexpr std::uint64_t guess_if_evicted = std::uint64_t{1} << 20U;
+    if (recipe_->keeps_originals()) return files_->size_of(index);
+    return where != nullptr ? where->row.size : guess_if_evicted;
   }
 
   /// The reason for each bad image, by its index.

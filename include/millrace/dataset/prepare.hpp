@@ -31,6 +31,7 @@ template <decoder Decoder = stb_decoder, executor Executor = thread_pool>
 prepared_dataset prepare(const any_source& data, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Decoder& codec = {},
                          const Executor& threads = {}) {
+  detail::check_output(options.output);
   const detail::decoder_ref any_codec{codec};
   return detail::conversion{data, options, store_of(cache), any_codec, threads}.run();
 }

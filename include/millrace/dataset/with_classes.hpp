@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "millrace/dataset/image_list.hpp"
+#include "millrace/dataset/usual_field.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1 {
@@ -19,7 +20,7 @@ namespace millrace::inline v1 {
 class with_classes {
  public:
   with_classes(const any_source& data, std::vector<std::string> classes)
-      : data_{data}, schema_{data.schema()}, label_{schema_.index_of("label")} {
+      : data_{data}, schema_{data.schema()}, label_{label_field()} {
     const auto label_of = detail::labels_by_name(classes);
     for (const std::string& name : schema_.classes.empty() ? classes : schema_.classes) {
       if (!label_of.contains(name)) {
@@ -58,6 +59,12 @@ class with_classes {
   }
 
  private:
+  [[nodiscard]] std::size_t label_field() const {
+    if (const auto found = detail::usual_field(schema_, "label", field_kind::integer))
+      return *found;
+    detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
+  }
+
   any_source data_;
   millrace::schema schema_;
   std::size_t label_;
