@@ -60,7 +60,7 @@ ROWS = [
     Row(
         "augmented",
         "Augmented once, uint8",
-        millrace(augmented),
+        millrace(augmented, untimed=2, timed=5),  # Each copy once, then as often as memcpy.
         Contender("memcpy", lambda: float(output_of(BENCH_LOADER, "memcpy"))),
         0.5,
     ),

@@ -36,17 +36,22 @@ class Row:
 
 
 def millrace(
-    data: Callable[[], Path], *flags: object, batch: int = BATCH, threads: int = WORKERS
+    data: Callable[[], Path],
+    *flags: object,
+    batch: int = BATCH,
+    threads: int = WORKERS,
+    untimed: int = 1,
+    timed: int = 1,
 ) -> Contender:
     """`millrace load` on any DATA, which `data` makes if need be.
 
-    As for the peers, the first epoch is not timed. The second follows it with no pause.
+    As for the peers, untimed epochs come first. The best of the others counts.
     """
 
     def rate() -> float:
-        options = ("--batch", batch, "--threads", threads, "--epochs", 2, "--json")
+        options = ("--batch", batch, "--threads", threads, "--epochs", untimed + timed, "--json")
         report = json.loads(output_of(PROGRAM, "load", data(), *options, *flags))
-        return float(report["epochs"][-1]["images_per_second"])
+        return max(float(epoch["images_per_second"]) for epoch in report["epochs"][untimed:])
 
     return Contender("one thread" if threads == 1 else "Millrace", rate)
 

@@ -65,6 +65,7 @@ double private_mebibytes() {
 }
 
 void report_behaviour(const std::filesystem::path& path) {
+  mr::warm(path);
   std::optional<mr::epoch_range<std::uint8_t>> opened;
   const double first = bench::seconds_of([&] {
     opened = training_loader(mr::open_dataset(path), 1).epoch(0);

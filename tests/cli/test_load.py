@@ -43,6 +43,15 @@ class Load(LoadingTest):
         self.assertNotEqual(first["indices"], second["indices"])
         self.assertEqual(first["digest"], digest_of(self.pixels[first["indices"], 4:12, 5:15]))
 
+    def test_turbo_decodes_a_crop_as_pillow_does(self):
+        photo = self.folder / "jpegs" / "only" / "0.jpg"
+        photo.parent.mkdir(parents=True)
+        Image.fromarray(self.pixels[0]).resize((96, 80)).save(photo)
+        self.output("pack", "jpegs", "-o", "jpegs.mill")
+        (epoch,) = self.epochs("--decoder", "turbo", "--crop", "center:20", data="jpegs.mill")
+        expected = np.asarray(Image.open(photo))[None, 30:50, 38:58]
+        self.assertEqual(epoch["digest"], digest_of(expected))
+
     def test_normalize_uses_imagenets_figures(self):
         (epoch,) = self.epochs("--order", "sequential", "--normalize")
         mean, deviation = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])

@@ -112,6 +112,38 @@ TEST_CASE("each sample's crop and flip say where its pixels came from") {
   CHECK(flips.size() == 2);
 }
 
+TEST_CASE("a pipeline on its own makes a loader's pixels from the sample's random stream") {
+  const mr::pipeline steps{mr::random_resized_crop{5}, mr::random_flip{},
+                           mr::normalize::imagenet()};
+  const pattern_source data{9};
+  const mr::loader loader{data, steps, {.seed = 3}, mr::index_list{{7}}};
+  mr::read_buffer buffer;
+  const auto* pixels =
+      reinterpret_cast<const std::uint8_t*>(data.read(7, buffer)["image"].bytes().data());
+  std::vector<float> alone(3 * 5 * 5);
+  steps({pixels, {8, 6}}, alone, {.random = mr::sample_random(3, 2, 7)});
+  CHECK(test::drain(loader.epoch(2)).pixels == alone);
+}
+
+TEST_CASE("raw images with alpha, or grey, load as RGB beside another image field") {
+  const test::scratch_folder folder;
+  mr::record_writer writer{folder / "r.mill",
+                           {{mr::field::image("mask"), mr::field::image("image")}}};
+  const auto bytes = mr::detail::bytes_of_text("abcdefgh");
+  for (const std::size_t channels : {1U, 2U, 4U}) {
+    const mr::stored_image raw{bytes.first(2 * channels), mr::image_encoding::raw, 2, 1, channels};
+    writer.add({mr::stored_image{bytes.last(2), mr::image_encoding::raw, 2, 1, 1}, raw});
+  }
+  writer.finish();
+  const mr::loader loader{mr::record_reader{folder / "r.mill"},
+                          mr::pipeline{},
+                          {.layout = mr::layout::hwc},
+                          mr::sequential{}};
+  const auto batch = *loader.epoch(0).next();
+  CHECK(std::string(batch.images.begin(), batch.images.end()) == "aaabbbaaacccabcefg");
+  CHECK(std::ranges::equal(batch.value("mask", 2).image().bytes, bytes.last(2)));
+}
+
 TEST_CASE("records with no image load, with fields of fixed and varying size") {
   const test::scratch_folder folder;
   const mr::loader loader{token_records(folder / "t.mill"), mr::pipeline{}, {.batch_size = 8}};

@@ -16,6 +16,7 @@
 
 #include "millrace/cache/content_cache.hpp"
 #include "millrace/core/progress.hpp"
+#include "millrace/dataset/dataset_slot.hpp"
 #include "millrace/load/loader.hpp"
 #include "millrace/record/reader.hpp"
 #include "millrace/record/writer.hpp"
@@ -26,7 +27,7 @@ struct augment_options {
   std::size_t copies = 1;
   std::uint64_t seed = 0;
   decode_options decoding = {};
-  std::filesystem::path output = {};  ///< If set, the file is also copied here from the cache.
+  std::filesystem::path output = {};  ///< By default the file lies in the cache.
   progress_callback progress = {};
   std::stop_token stop = {};
 };
@@ -34,8 +35,8 @@ struct augment_options {
 /// What `augment` returns. As a Source it has every copy as a record; a loader sees through that.
 class augmented_records : public record_reader<> {
  public:
-  augmented_records(const std::filesystem::path& path, bool reused)
-      : record_reader<>{path}, reused_{reused} {}
+  augmented_records(const record_reader<>& records, bool reused)
+      : record_reader<>{records}, reused_{reused} {}
 
   /// Whether the cache already had the file, so that nothing was decoded.
   [[nodiscard]] bool reused() const noexcept { return reused_; }
@@ -83,24 +84,33 @@ class augmenter {
   }
 
   [[nodiscard]] augmented_records run(const epoch_maker& epoch, const any_cache& cache) const {
-    // Opened first, so that a path that cannot be written fails before the work and not after.
-    std::optional<atomic_file> output;
-    if (!options_.output.empty()) output.emplace(options_.output);
+    check_output(options_.output);
+    const prepare_options placing{
+        .output = options_.output, .progress = options_.progress, .stop = options_.stop};
+    const dataset_slot slot{store_of(cache), key_, schema_.metadata.at(augmented::source), placing};
     bool reused = true;
     const auto make = [&](const std::filesystem::path& path) {
       reused = false;
-      write(epoch, path);
+      return build_notes{.identity = write(epoch, path)};
     };
-    const std::filesystem::path cached = cache.get_or_compute_file(key_, make, options_.stop);
-    if (!output) return {cached, reused};
-    copy_out(file{cached}, *output);
-    return {options_.output, reused};
+    std::optional<finished_dataset> done = slot.find();
+    for (int tries = 0; !done && tries < 3; ++tries)
+      done = slot.find_or_write(pixel_bytes(epoch), make);
+    if (!done) fail(errc::mismatch, "the augmented file keeps being removed or replaced");
+    return {done->records, reused};
   }
 
  private:
-  void write(const epoch_maker& epoch, const std::filesystem::path& path) const {
+  [[nodiscard]] std::uint64_t pixel_bytes(const epoch_maker& epoch) const {
+    if (samples_ == 0) return 0;
+    const batch<std::uint8_t> first = *epoch(0).next();
+    return checked_product({samples_, options_.copies, first.images.size() / first.size()},
+                           "the augmented file");
+  }
+
+  [[nodiscard]] digest write(const epoch_maker& epoch, const std::filesystem::path& path) const {
     record_writer writer{path, schema_};
-    const std::size_t total = checked_product({samples_, options_.copies}, "the augmented file");
+    const std::size_t total = samples_ * options_.copies;
     for (std::uint64_t copy = 0; writer.size() < total; ++copy) {
       for (const batch<std::uint8_t>& made : epoch(copy)) {
         throw_if_stopped(options_.stop, "augmenting");
@@ -108,7 +118,7 @@ class augmenter {
         if (options_.progress) options_.progress({"augmenting", writer.size(), total});
       }
     }
-    writer.finish();
+    return writer.finish();
   }
 
   void add(const batch<std::uint8_t>& made, record_writer& writer) const {
@@ -126,19 +136,6 @@ class augmenter {
       values.back() = field_value::array(geometry);
       writer.add(values);
     }
-  }
-
-  void copy_out(const file& cached, atomic_file& output) const {
-    const std::uint64_t size = cached.size();
-    std::vector<std::byte> block(std::size_t{4} << 20U);
-    while (output.appended() < size) {
-      throw_if_stopped(options_.stop, "augmenting");
-      const auto part = std::span{block}.first(std::min(block.size(), size - output.appended()));
-      cached.read(output.appended(), part);
-      output.append(part);
-      if (options_.progress) options_.progress({"copying bytes", output.appended(), size});
-    }
-    output.publish();
   }
 
   const augment_options& options_;

@@ -41,7 +41,7 @@ class batch_maker {
         stages_{std::move(policies)},
         samples_{std::move(data)},
         reader_{samples_, *stages_, options_},
-        fingerprint_{hash(bytes_of_value(samples_.data().identity()), samples_.size()).high,
+        fingerprint_{hash(bytes_of_value(samples_.data().fingerprint()), samples_.size()).high,
                      stages_->order_identity().low} {}
 
   [[nodiscard]] const loader_options& options() const noexcept { return options_; }

@@ -44,6 +44,7 @@ struct batch_format {
   std::size_t first_record = 0;
 
   [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
+  [[nodiscard]] std::size_t image_bytes() const noexcept { return image_values() * value_bytes; }
 };
 
 struct batch_storage {
@@ -67,7 +68,7 @@ struct batch_storage {
   }
 
   [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
-    return images.get() + sample * format->image_values() * format->value_bytes;
+    return images.get() + sample * format->image_bytes();
   }
 
   [[nodiscard]] std::int64_t* labels() const noexcept {
