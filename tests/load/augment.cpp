@@ -8,19 +8,19 @@
 
 namespace {
 
-const mr::pipeline training_steps{mr::random_resized_crop{5, 4}, mr::random_flip{},
-                                  mr::normalize::imagenet(), mr::mixup{}};
+const mr::pipeline augment_steps{mr::random_resized_crop{5, 4}, mr::random_flip{},
+                                 mr::normalize::imagenet(), mr::mixup{}};
 
 }  // namespace
 
 TEST_CASE("augmenting once gives the live epochs bit for bit, and then repeats its copies") {
   const test::scratch_folder folder;
   const test::pattern_source data{70, 20, 15};
-  const auto stored = mr::augment(data, training_steps, {.copies = 3, .seed = 8},
+  const auto stored = mr::augment(data, augment_steps, {.copies = 3, .seed = 8},
                                   mr::content_cache{{.folder = folder.path()}});
   const mr::loader_options options{.batch_size = 9, .seed = 8, .rank = 1, .world = 2};
-  const mr::loader live{data, training_steps, options};
-  const mr::loader replayed{stored, training_steps.finishing_part(), options};
+  const mr::loader live{data, augment_steps, options};
+  const mr::loader replayed{stored, augment_steps.finishing_part(), options};
   CHECK(replayed.size() == 70);
   for (std::uint64_t epoch = 0; epoch < 3; ++epoch) {
     CHECK(test::drain(replayed.epoch(epoch)) == test::drain(live.epoch(epoch)));
