@@ -147,7 +147,8 @@ TEST_CASE(
     INFO("world ", world);
     CHECK(samples == 24'000 / world);
     CHECK(test::process_figure("io", "rchar:") - bytes_before < file_bytes / world * 105 / 100);
-    CHECK(test::process_figure("io", "syscr:") - calls_before < samples / 8);
+    // A block is 31 records, and takes one call for them and a few for its part of the index.
+    CHECK(test::process_figure("io", "syscr:") - calls_before < samples / 31 * 6);
   }
 }
 
