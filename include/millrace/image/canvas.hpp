@@ -14,6 +14,7 @@
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/encoded_image.hpp"
 #include "millrace/image/image.hpp"
+#include "millrace/image/limits.hpp"
 #include "millrace/image/resample.hpp"
 #include "millrace/image/sink.hpp"
 
@@ -64,17 +65,18 @@ class canvas {
     if (block.size().empty() || !block.inside(size())) {
       detail::fail(errc::invalid_argument, "cannot crop ", block, " from an image of ", size());
     }
-    reframe(static_cast<double>(block.left), static_cast<double>(block.top), block.size());
+    detail::reframe(geometry_, static_cast<double>(block.left), static_cast<double>(block.top),
+                    block.size());
     x_.crop(block.left, block.width);
     y_.crop(block.top, block.height);
   }
 
   void pad(const margins& added, color fill = {}) {
     if (added == margins{}) return;
-    check_side(std::max({added.left, added.top, added.right, added.bottom}));
+    detail::check_side(std::max({added.left, added.top, added.right, added.bottom}));
     if (pads() && fill != fill_) settle();
-    reframe(-static_cast<double>(added.left), -static_cast<double>(added.top),
-            {x_.size() + added.left + added.right, y_.size() + added.top + added.bottom});
+    detail::reframe(geometry_, -static_cast<double>(added.left), -static_cast<double>(added.top),
+                    {x_.size() + added.left + added.right, y_.size() + added.top + added.bottom});
     x_.before += added.left;
     x_.after += added.right;
     y_.before += added.top;
@@ -85,7 +87,7 @@ class canvas {
   void resize(image_size to, filter kind = filter::bilinear) {
     check_open();
     if (to.empty()) detail::fail(errc::invalid_argument, "cannot resize an image to ", to);
-    check_side(std::max(to.width, to.height));
+    detail::check_side(std::max(to.width, to.height));
     if (to == size()) return;
     // The smooth filters are symmetric, so a flip can wait. `nearest` breaks ties to one side.
     if (resizes() || pads() || (kind == filter::nearest && flips())) settle();
@@ -107,7 +109,7 @@ class canvas {
 
   /// Converts to grey (1) or to RGB (3).
   void set_channels(std::size_t count) {
-    check_channels(count);
+    detail::check_channels(count);
     if (count == channels()) return;
     if (count == 3 || resizes()) settle();
     options_.channels = count;
@@ -153,26 +155,9 @@ class canvas {
     if (geometry_.source.empty()) detail::fail(errc::invalid_argument, "the canvas is not open");
   }
 
-  static void check_channels(std::size_t count) {
-    if (count == 1 || count == 3) return;
-    detail::fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", count);
-  }
-
-  static void check_side(std::size_t side) {
-    if (side <= INT32_MAX) return;
-    detail::fail(errc::limit_exceeded, "a side of ", side, " pixels is over the limit of ",
-                 INT32_MAX);
-  }
-
-  static void check_pixels(image_size extent, std::size_t limit) {
-    if (detail::checked_product({extent.width, extent.height}, "the image") <= limit) return;
-    detail::fail(errc::limit_exceeded, "the image is ", extent, ", which is over the limit of ",
-                 limit, " pixels (the option max_pixels)");
-  }
-
   void start(image_size extent, const decode_options& options) {
-    check_channels(options.channels);
-    check_pixels(extent, options.max_pixels);
+    detail::check_channels(options.channels);
+    detail::check_pixels(extent, options.max_pixels);
     options_ = options;
     geometry_ = {.source = extent,
                  .output = extent,
@@ -188,22 +173,6 @@ class canvas {
     file_.reset();
   }
 
-  /// Notes in the geometry that the output becomes a block of the present one, or beyond it.
-  void reframe(double left, double top, image_size extent) noexcept {
-    const auto move = [](double& start, double& length, bool flipped, double offset,
-                         std::size_t from, std::size_t to) {
-      const auto old_pixels = static_cast<double>(from);
-      const auto new_pixels = static_cast<double>(to);
-      start += (flipped ? old_pixels - offset - new_pixels : offset) * length / old_pixels;
-      length = length * new_pixels / old_pixels;
-    };
-    move(geometry_.left, geometry_.width, geometry_.flipped_horizontally, left, x_.size(),
-         extent.width);
-    move(geometry_.top, geometry_.height, geometry_.flipped_vertically, top, y_.size(),
-         extent.height);
-    geometry_.output = extent;
-  }
-
   /// Carries out what is noted, and goes on from the result.
   void settle() {
     image& next = settled_[(times_settled_ + 1) % 2];
@@ -214,7 +183,7 @@ class canvas {
   }
 
   void render_into(image& result) {
-    check_pixels(size(), std::max(options_.max_pixels, decode_options{}.max_pixels));
+    detail::check_pixels(size(), std::max(options_.max_pixels, decode_options{}.max_pixels));
     write(result.reset(size(), detail::plain_order(channels())).data(), layout::hwc);
   }
 

@@ -93,6 +93,23 @@ struct crop_geometry {
   friend bool operator==(const crop_geometry&, const crop_geometry&) = default;
 };
 
+namespace detail {
+
+/// Notes that the output becomes a block of the present one, which may reach beyond it.
+inline void reframe(crop_geometry& box, double left, double top, image_size size) noexcept {
+  const auto move = [](double& start, double& length, bool flipped, double offset, std::size_t from,
+                       std::size_t to) {
+    const auto old_pixels = static_cast<double>(from);
+    const auto new_pixels = static_cast<double>(to);
+    start += (flipped ? old_pixels - offset - new_pixels : offset) * length / old_pixels;
+    length = length * new_pixels / old_pixels;
+  };
+  move(box.left, box.width, box.flipped_horizontally, left, box.output.width, size.width);
+  move(box.top, box.height, box.flipped_vertically, top, box.output.height, size.height);
+  box.output = size;
+}
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_IMAGE_GEOMETRY_HPP

@@ -29,58 +29,7 @@
 // NOLINTEND(modernize-deprecated-headers)
 
 // clang-format off
-// Every macro that stb leaves defined, or that we set or clear for it.
-#define MILLRACE_STB_MACROS(X)                                                                     \
-  X(FAST_BITS) X(STBIDEF) X(STBI_ASSERT) X(STBI_EXTERN) X(STBI_FREE) X(STBI_INCLUDE_STB_IMAGE_H)   \
-  X(STBI_MALLOC) X(STBI_MAX_DIMENSIONS) X(STBI_NEON) X(STBI_NOTUSED) X(STBI_NO_BMP) X(STBI_NO_GIF) \
-  X(STBI_NO_FAILURE_STRINGS) X(STBI_NO_HDR) X(STBI_NO_JPEG) X(STBI_NO_LINEAR) X(STBI_NO_PIC)       \
-  X(STBI_NO_PNG) X(STBI_NO_PNM) X(STBI_NO_PSD) X(STBI_NO_SIMD) X(STBI_NO_STDIO) X(STBI_NO_TGA)     \
-  X(STBI_NO_THREAD_LOCALS) X(STBI_NO_ZLIB) X(STBI_ONLY_BMP) X(STBI_ONLY_GIF) X(STBI_ONLY_JPEG)     \
-  X(STBI_ONLY_PNG) X(STBI_REALLOC) X(STBI_REALLOC_SIZED) X(STBI_SIMD_ALIGN) X(STBI_SSE2)           \
-  X(STBI_THREAD_LOCAL) X(STBI_FAILURE_USERMSG) X(STBI__BYTECAST) X(STBI__CASE) X(STBI__COMBO)      \
-  X(STBI__IDCT_1D) X(STBI__MARKER_none) X(STBI__PNG_TYPE) X(STBI__RESTART) X(STBI__X64_TARGET)     \
-  X(STBI__ZFAST_BITS) X(STBI__ZFAST_MASK) X(STBI__ZNSYMS) X(STB_IMAGE_IMPLEMENTATION)              \
-  X(stbi__DNL) X(stbi__EOI) X(stbi__SOF) X(stbi__SOF_progressive) X(stbi__SOI) X(stbi__SOS)        \
-  X(stbi__de_iphone_flag) X(stbi__div16) X(stbi__div4) X(stbi__err) X(stbi__errpf) X(stbi__errpuc) \
-  X(stbi__f2f) X(stbi__float2fixed) X(stbi__fsh) X(stbi__unpremultiply_on_load)                    \
-  X(stbi__vertically_flip_on_load) X(stbi_inline) X(stbi_lrot)
-#define MILLRACE_PRAGMA(text) _Pragma(#text)
-#define MILLRACE_PUSH(name) MILLRACE_PRAGMA(push_macro(#name))
-#define MILLRACE_POP(name) MILLRACE_PRAGMA(pop_macro(#name))
-MILLRACE_STB_MACROS(MILLRACE_PUSH)
-
-// What the host may have set, or its own copy left behind, that would change ours.
-#undef FAST_BITS
-#undef STBIDEF
-#undef STBI_ASSERT
-#undef STBI_FAILURE_USERMSG
-#undef STBI_FREE
-#undef STBI_INCLUDE_STB_IMAGE_H
-#undef STBI_MALLOC
-#undef STBI_MAX_DIMENSIONS
-#undef STBI_NEON
-#undef STBI_NO_BMP
-#undef STBI_NO_FAILURE_STRINGS
-#undef STBI_NO_GIF
-#undef STBI_NO_JPEG
-#undef STBI_NO_LINEAR
-#undef STBI_NO_PNG
-#undef STBI_NO_SIMD
-#undef STBI_NO_STDIO
-#undef STBI_NO_THREAD_LOCALS
-#undef STBI_NO_ZLIB
-#undef STBI_ONLY_BMP
-#undef STBI_ONLY_GIF
-#undef STBI_ONLY_JPEG
-#undef STBI_ONLY_PNG
-#undef STBI_REALLOC
-#undef STBI_REALLOC_SIZED
-#undef STBI_SIMD_ALIGN
-#undef STB_IMAGE_IMPLEMENTATION
-#undef stbi__de_iphone_flag
-#undef stbi__err
-#undef stbi__unpremultiply_on_load
-#undef stbi__vertically_flip_on_load
+#include "millrace/image/stb_save_macros.inl"
 
 // stb's declarations are left out: they are extern "C", which no namespace can contain.
 #define STBI_INCLUDE_STB_IMAGE_H
@@ -135,11 +84,7 @@ inline void* grow(void* memory, std::size_t bytes) noexcept {
 
 #pragma GCC diagnostic pop
 
-MILLRACE_STB_MACROS(MILLRACE_POP)
-#undef MILLRACE_POP
-#undef MILLRACE_PUSH
-#undef MILLRACE_PRAGMA
-#undef MILLRACE_STB_MACROS
+#include "millrace/image/stb_restore_macros.inl"
 // clang-format on
 
 #endif  // MILLRACE_IMAGE_STB_HPP
