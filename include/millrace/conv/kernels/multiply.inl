@@ -86,29 +86,38 @@ struct dense_microkernel {
       for (std::size_t r = 0; r < shape.rows; ++r) {
         route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
       }
-      const float* inputs = panel + skip;
-      const auto step = [&](float_vector(&into)[shape.rows][Vectors])
-          __attribute__((always_inline)) {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) accumulate(into[r], *weight++, inputs);
-        inputs += pitch;
-      };
-      // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
-      float_vector odd_sums[shape.rows][Vectors];
-#pragma GCC unroll 16
-      for (auto& row : odd_sums) row[0] = hn::Zero(floats);
-      for (std::size_t pair = 0; pair < weights.columns / 2; ++pair) {
-        step(sums);
-        step(Vectors == 1 ? odd_sums : sums);
-      }
-      if (weights.columns % 2 != 0) step(sums);
-#pragma GCC unroll 16
-      for (std::size_t r = 0; Vectors == 1 && r < shape.rows; ++r)
-        sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+      sum_columns(sums, weight, panel + skip, weights.columns);
+      weight += weights.columns * shape.rows;
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
         if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
       }
+    }
+  }
+
+ private:
+  template <std::size_t Vectors>
+  static HWY_INLINE void sum_columns(float_vector (&sums)[shape.rows][Vectors], const float* weight,
+                                     const float* inputs, std::size_t columns) {
+    if constexpr (Vectors == 1) {
+      // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
+      float_vector odd_sums[shape.rows][1];
+#pragma GCC unroll 16
+      for (auto& row : odd_sums) row[0] = hn::Zero(floats);
+      for (; columns >= 2; columns -= 2, weight += 2 * shape.rows, inputs += 2 * pitch) {
+#pragma GCC unroll 16
+        for (std::size_t r = 0; r < shape.rows; ++r) {
+          accumulate(sums[r], weight[r], inputs);
+          accumulate(odd_sums[r], weight[shape.rows + r], inputs + pitch);
+        }
+      }
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < shape.rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+    }
+#pragma GCC unroll 2
+    for (; columns > 0; --columns, inputs += pitch) {
+#pragma GCC unroll 16
+      for (auto& row : sums) accumulate(row, *weight++, inputs);
     }
   }
 };
