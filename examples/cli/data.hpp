@@ -74,7 +74,8 @@ struct data_flags {
                                    .max_unpacked_bytes = max_unpacked,
                                    .progress = given.progress,
                                    .stop = given.stop};
-    if (storage == "mapped" || (storage.empty() && !memory)) return mr::open_dataset(paths, options);
+    if (storage == "mapped" || (storage.empty() && !memory))
+      return mr::open_dataset(paths, options);
     return mr::open_dataset(paths, options,
                             mr::streamed{memory.value_or(mr::streamed::default_budget)});
   }

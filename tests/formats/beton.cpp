@@ -105,6 +105,8 @@ TEST_CASE_FIXTURE(beton_fixture, "any change to a .beton's counts, pointers or s
   test::check_changes_are_refused(path, last_row + 1, 44);
   test::check_changes_are_refused(path, last_row + 64, 16);
   test::check_changes_are_refused(path, 2 * page, 5 * 24);
+  test::check_noise_is_survived(path, rows, 3 * row_bytes);
+  test::check_noise_is_survived(path, 24 + 5 * 1041, 300);
 }
 
 TEST_CASE_FIXTURE(formats_fixture, "files that FFCV wrote give the values that it was given") {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "fixture.hpp"
 #include "millrace/record/writer.hpp"
 
@@ -64,6 +66,28 @@ TEST_CASE("a cold file is served from its warm twin, and stays cold") {
     CHECK(mr::residency_of(files.a).share() == 1);
     CHECK(files.served_from(files.b, {.copies = mr::copy_use::none}) == files.b);
   });
+}
+
+TEST_CASE("the share of a large file that is in RAM is estimated, and kept by reading it through") {
+  const formats_fixture files;
+  const std::string bytes = test::noise(1'000'003);
+  const fs::path path = files.write("large", "");
+  for (int part = 0; part < 40; ++part) std::ofstream{path, std::ios::app} << bytes;
+  if (mr::evict(path).resident_bytes != 0) return test::skip("files here cannot be evicted");
+  const mr::detail::file opened{path};
+  const mr::digest expected = [&] {
+    mr::hasher sum;
+    for (int part = 0; part < 40; ++part) sum.update(mr::detail::bytes_of_text(bytes));
+    return sum.result();
+  }();
+  for (const std::size_t wanted : {0U, 10'000'000U, 40'000'120U}) {
+    std::vector<std::byte> start(wanted);
+    mr::detail::advise_exact_reads(opened);
+    opened.read(0, start);
+    CHECK(mr::detail::hash_through(opened, {}) == expected);
+    const auto estimate = static_cast<double>(mr::detail::estimate_resident_bytes(opened));
+    CHECK(std::abs(estimate - static_cast<double>(wanted)) < 3e6);
+  }
 }
 
 TEST_CASE("hashing and verifying show progress, and happen once") {
@@ -158,8 +182,10 @@ TEST_CASE("a staged copy is read in place of a cold file, until it is damaged") 
   });
 }
 
-TEST_CASE("a damaged .mill file is not staged") {
+TEST_CASE("a file that is too large for the cache, or damaged, is not staged") {
   const twins files{twin_kind::mill};
+  const mr::content_cache small{{.folder = files.cache.folder(), .max_bytes = 1'000'000}};
+  test::check_error(mr::errc::limit_exceeded, {"cannot stage"}, [&] { mr::stage(files.b, small); });
   test::overwrite(files.b, 2'000'000, "damage");
   test::check_error(mr::errc::corrupt, {"cannot stage"}, [&] { mr::stage(files.b, files.cache); });
   for (const mr::cache_entry& entry : files.cache.entries()) CHECK(entry.bytes < 1000);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "millrace/core/random.hpp"
 #include "millrace/formats/open.hpp"
 #include "millrace/record/residency.hpp"
 #include "support/allocations.hpp"
@@ -52,7 +53,9 @@ inline void overwrite(const fs::path& path, std::uint64_t offset, std::string_vi
 inline void read_all(const fs::path& path, const mr::open_options& options = {}) {
   const mr::dataset data = mr::open_dataset(path, options);
   mr::read_buffer buffer;
-  for (std::size_t index = 0; index < data.size(); ++index) (void)data.read(index, buffer);
+  for (std::size_t index = 0; index < data.size(); ++index) {
+    for (const mr::field_value& value : data.read(index, buffer).values()) (void)contents(value);
+  }
 }
 
 /// The message of the error from reading all of `path`; empty if there is none.
@@ -92,6 +95,21 @@ inline void check_changes_are_refused(const fs::path& path, std::size_t offset, 
       check_refused_at_an_offset(path);
     }
     overwrite(path, at, whole.substr(at, 1));
+  }
+}
+
+/// Writes seeded noise over a few of `size` bytes from `offset` on, many times. Whatever is then
+/// read must be an error that names the file, or values in memory that can be touched.
+inline void check_noise_is_survived(const fs::path& path, std::size_t offset, std::size_t size) {
+  const std::string part = read(path).substr(offset, size);
+  mr::random_stream random{size};
+  for (std::uint64_t trial = 0; trial < 500; ++trial) {
+    for (std::uint64_t spot = 0; spot <= trial % 3; ++spot) {
+      overwrite(path, offset + random.below(size - 1), noise(1 + trial % 2, random.next()));
+    }
+    const std::string message = problem_with(path);
+    CHECK_MESSAGE((message.empty() || message.find(path.stem()) != std::string::npos), message);
+    overwrite(path, offset, part);
   }
 }
 

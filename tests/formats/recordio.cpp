@@ -111,6 +111,7 @@ TEST_CASE_FIXTURE(recordio_fixture, "a cut RecordIO file is refused") {
 TEST_CASE_FIXTURE(recordio_fixture, "altered RecordIO frames, counts and offsets are refused") {
   test::check_changes_are_refused(path, offsets[1], 8);
   test::check_changes_are_refused(path, offsets[1] + 9, 3);  // The count of labels.
+  test::check_noise_is_survived(path, 0, fs::file_size(path));
   for (const char* lines : {"0\t0\n1\t44\n", "0\t0\n1\t0\n", "0\t0\n", "0 0\n", "0\t-1\n", ""}) {
     write("train.idx", lines);
     test::check_error(mr::errc::corrupt, {"train.idx, offset"}, [&] { test::read_all(path); });

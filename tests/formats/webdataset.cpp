@@ -91,6 +91,8 @@ with tarfile.open('s-10.tar.gz', 'w:gz') as tar:
           (i == 0 ? std::vector{1, 2, 3, 4} : std::vector{5, 6}));
     CHECK(record["txt"].text() == (i == 0 ? "" : "words"));
   });
+  const fs::path first = folder / "s-08.tar";
+  test::check_noise_is_survived(first, test::read(first).find("\x93NUMPY"), 80);
 }
 
 TEST_CASE_FIXTURE(formats_fixture, "a shard that would lose or confuse samples is refused") {
@@ -120,6 +122,7 @@ with tarfile.open('shard.tar', 'w', format=tarfile.PAX_FORMAT) as tar:
   constexpr std::size_t end = (5 + 4 + 2) * 512;
   test::check_changes_are_refused(path, 512, 2);  // The length of a pax attribute.
   test::check_changes_are_refused(path, 1024, 148);
+  test::check_noise_is_survived(path, 512, 16);
   test::check_cuts_are_refused(path, [](std::size_t length) { return length < end; });
 }
 

@@ -29,7 +29,7 @@ inline cache_key staged_key(const file& source, digest content) {
 
 /// What reading all of a file would take from its disk.
 inline std::uint64_t absent_bytes(const file& source) {
-  return source.size() - resident_bytes(source);
+  return source.size() - estimate_resident_bytes(source);
 }
 
 /// Those of `paths` that have at most `most` bytes absent, the warmest first.
@@ -111,6 +111,10 @@ inline std::filesystem::path warmest_copy(const std::filesystem::path& path, con
 inline std::filesystem::path stage(const std::filesystem::path& path, const any_cache& cache,
                                    const copy_search_options& options = {}) {
   const detail::file named{path};
+  if (named.size() > cache.max_bytes()) {
+    detail::fail(errc::limit_exceeded, "cannot stage ", path.native(), ": it has ", named.size(),
+                 " bytes, and the cache keeps ", cache.max_bytes(), "; raise the cache's limit");
+  }
   const digest content = detail::claimed_content(named, cache, options);
   const auto write = [&](const std::filesystem::path& target) {
     detail::copy_through(named, target, options);

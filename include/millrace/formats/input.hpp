@@ -26,7 +26,7 @@ inline bool is_gzip(const file& source) {
   return scanner{source, source.path()}.start(gzip::magic.size()) == gzip::magic;
 }
 
-/// Calls `use_cache`, and returns false if the cache could not be written.
+/// Calls `use_cache`, and returns false if the system refused it a file or had lost one.
 template <class Work>
 bool cache_allows(const Work& use_cache) {
   try {

@@ -34,13 +34,10 @@ class opener {
   /// `same_as` is a copy that the user vouches for, or empty.
   void add(const std::filesystem::path& path, const std::filesystem::path& same_as) {
     throw_if_stopped(options_->stop, "opening the dataset");
-    const std::filesystem::path served =
-        same_as.empty() ? copy_from_cache(path) : vouched_copy(path, same_as);
-    input_file input{path, served, *options_, *storage_};
-    const std::optional<data_format> format = recognise(input.scan());
-    if (!format) refuse_unrecognised(input.scan());
-    files_.push_back({path, *format, served, input.unpacked_entry()});
-    parts_.push_back(open(input, files_.back()));
+    if (!same_as.empty()) return add_served(path, vouched_copy(path, same_as));
+    // The copy may be gone by the time that it is opened.
+    const std::filesystem::path copy = copy_from_cache(path);
+    if (copy == path || !cache_allows([&] { add_served(path, copy); })) add_served(path, path);
   }
 
   dataset finish() && {
@@ -50,6 +47,15 @@ class opener {
   }
 
  private:
+  void add_served(const std::filesystem::path& path, const std::filesystem::path& served) {
+    input_file input{path, served, *options_, *storage_};
+    const std::optional<data_format> format = recognise(input.scan());
+    if (!format) refuse_unrecognised(input.scan());
+    const data_file found{path, *format, served, input.unpacked_entry()};
+    parts_.push_back(open(input, found));
+    files_.push_back(found);
+  }
+
   [[nodiscard]] std::filesystem::path copy_from_cache(const std::filesystem::path& path) const {
     if (!options_->cache || options_->copies == copy_use::none) return path;
     // Identical gzip files share one unpacked entry, and what is no dataset is not worth a hash.

@@ -75,7 +75,14 @@ struct member {
 
 class reader {
  public:
-  explicit reader(scanner& archive) : archive_{&archive} {}
+  /// Looks at the end first, so that a cut download is refused without a scan.
+  explicit reader(scanner& archive) : archive_{&archive} {
+    const std::uint64_t size = archive.size();
+    if (size % block != 0 || size < 2 * block ||
+        !is_blank(archive.text(size - 2 * block, 2 * block, "the end marker"))) {
+      archive.corrupt(size, "the tar ends without its end marker; it is cut short or damaged");
+    }
+  }
 
   /// The next regular file, or nothing at the end of the archive.
   std::optional<member> next() {
