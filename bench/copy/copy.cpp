@@ -40,7 +40,7 @@ template <class Copy>
 }
 
 void compare_at(std::size_t bytes, std::byte* to, const std::byte* from) {
-  const std::size_t calls = std::max<std::size_t>(1, 8'000'000 / (bytes + 256));
+  const std::size_t calls = std::max<std::size_t>(1, 2'000'000 / (bytes + 256));
   std::vector<std::function<void()>> contenders;
   const auto enter = [&](auto copy) {
     contenders.emplace_back([=] { repeat(copy, calls, to, from, bytes); });
@@ -57,7 +57,8 @@ void compare_at(std::size_t bytes, std::byte* to, const std::byte* from) {
     }
   }
   const bool huge = bytes > 50'000'000;
-  const auto best = bench::best_seconds(contenders, huge ? 5 : 20, huge ? 2 : 5);
+  const int turns = huge ? 5 : bytes > 1'000'000 ? 20 : 300;
+  const auto best = bench::best_seconds(contenders, turns, huge ? 2 : 5);
   std::printf("%11zu %9.2fx %8.2fx", bytes, best[1] / best[0],
               *std::min_element(best.begin() + 1, best.end()) / best[0]);
   for (const double seconds : best)
@@ -67,9 +68,9 @@ void compare_at(std::size_t bytes, std::byte* to, const std::byte* from) {
 
 void compare_sizes(std::size_t smallest) {
   // From 80,000 to 80,000,000 bytes is 20 thousand to 20 million floats.
-  const std::vector<std::size_t> sizes{64,         128,        512,        4096,       32'768,
-                                       80'000,     800'000,    2'400'000,  4'000'000,  8'000'000,
-                                       16'000'000, 24'000'000, 80'000'000, 800'000'000};
+  const std::vector<std::size_t> sizes{64,        128,        256,        512,        4096,
+                                       32'768,    80'000,     800'000,    2'400'000,  4'000'000,
+                                       8'000'000, 16'000'000, 24'000'000, 80'000'000, 800'000'000};
   const std::vector<std::byte> from(sizes.back(), std::byte{1});
   std::vector<std::byte> to(sizes.back());
   std::printf(

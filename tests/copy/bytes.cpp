@@ -129,6 +129,19 @@ TEST_CASE(
   mr::copy(nullptr, nullptr, 0);
 }
 
+TEST_CASE("the plain copy equals memmove at every short length and overlap") {
+  const byte_vector before = noise(400);
+  for (std::size_t bytes = 0; bytes <= 140; ++bytes) {
+    for (const std::size_t to : {0U, 99U, 100U, 101U, 133U, 250U}) {
+      byte_vector found = before;
+      byte_vector expected = before;
+      std::memmove(&expected[to], &expected[100], bytes);
+      mr::copy(&found[to], &found[100], bytes);
+      CHECK(found == expected);
+    }
+  }
+}
+
 TEST_CASE("a user's executor is used from the threshold that the user sets") {
   std::size_t jobs = 0;
   const mr::copier copier{{.parallel_from = 500'000}, mr::cached{}, backwards{&jobs}};

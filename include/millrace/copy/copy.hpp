@@ -3,14 +3,17 @@
 #define MILLRACE_COPY_COPY_HPP
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <span>
 #include <type_traits>
 #include <utility>
 
 #include "millrace/copy/chunks.hpp"
+#include "millrace/core/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/core/machine.hpp"
@@ -94,10 +97,26 @@ class copier {
 
 namespace detail {
 
-// Calling through a pointer skips the linker's stub, which pays for the comparison in `copy`.
+// Calling through a pointer skips the linker's stub, which pays for the comparisons in `copy`.
 inline void* (*direct_memmove)(void*, const void*, std::size_t) = std::memmove;
 
-// Out of line, so that all that a small copy adds to memmove is one comparison.
+/// Copies from `Half` to twice `Half` bytes as two blocks that may overlap, reading both first.
+template <std::size_t Half>
+[[gnu::always_inline]] inline void copy_ends(void* dst, const void* src,
+                                             std::size_t bytes) noexcept {
+  using lane = std::uint8_t __attribute__((vector_size(16)));
+  // Hides the objects' sizes, or g++ warns about branches that a caller's length never takes.
+  asm("" : "+r"(dst), "+r"(src));
+  const auto offset = [&](std::size_t i) {
+    return 16 * i + (16 * i < Half ? 0 : bytes - 2 * Half);
+  };
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    const std::array lanes{load_unaligned<lane>(static_cast<const std::byte*>(src) + offset(I))...};
+    (store_unaligned(static_cast<std::byte*>(dst) + offset(I), lanes[I]), ...);
+  }(std::make_index_sequence<2 * Half / 16>{});
+}
+
+// Out of line, so that `copy` stays small enough to inline.
 [[gnu::noinline]] inline void copy_large_or_empty(void* dst, const void* src, std::size_t bytes) {
   if (bytes != 0) copier{}.copy(dst, src, bytes);
 }
@@ -107,7 +126,10 @@ inline void* (*direct_memmove)(void*, const void*, std::size_t) = std::memmove;
 /// `copier{}.copy`: as `std::memmove`, and faster when large. If `bytes` is 0, pointers may be
 /// null.
 inline void copy(void* dst, const void* src, std::size_t bytes) {
-  if (bytes - 1 < detail::huge_page - 1) [[likely]] {  // No default threshold is lower.
+  if (bytes >= 32 && bytes <= 128) {  // Here the call would cost more than the copy.
+    bytes <= 64 ? detail::copy_ends<32>(dst, src, bytes) : detail::copy_ends<64>(dst, src, bytes);
+  } else if (bytes != 0 && bytes < detail::huge_page)
+      [[likely]] {  // No default threshold is lower.
     detail::direct_memmove(dst, src, bytes);
   } else {
     detail::copy_large_or_empty(dst, src, bytes);
