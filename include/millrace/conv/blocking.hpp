@@ -67,8 +67,9 @@ struct blocking {
     // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
     const std::size_t fitting =
         std::clamp<std::size_t>(target.caches.l2 / 4 / column_bytes, min_band_rows, 4096);
-    const std::size_t bands_wanted =
-        std::max(ceil_div(rows, fitting), std::min(threads, rows / min_band_rows));
+    // A few threads find enough tiles to share unless the layer is wide, where images are small.
+    const std::size_t for_threads = std::min({threads, rows / min_band_rows, rows * threads / 256});
+    const std::size_t bands_wanted = std::max(ceil_div(rows, fitting), for_threads);
     band_rows = round_up(ceil_div(rows, bands_wanted), tile.rows);
     bands = ceil_div(rows, band_rows);
     bands_at_once = std::clamp<std::size_t>(fitting / band_rows, 1, bands);

@@ -7,27 +7,10 @@
 
 #include "millrace/conv/call.hpp"
 #include "millrace/conv/kernels.hpp"
+#include "millrace/conv/tasks.hpp"
 #include "millrace/core/executor.hpp"
-#include "millrace/core/memory.hpp"
 
 namespace millrace::inline v1::detail {
-
-/// More tasks even out the threads' loads; fewer keep each thread on neighbouring memory.
-inline std::size_t tasks_wanted(const executor_ref& threads) noexcept {
-  return threads.concurrency() == 1 ? 1 : 4 * threads.concurrency();
-}
-
-/// Calls `run(task, scratch)` for each task. All scratch belongs to the calling thread, so which
-/// worker takes which task cannot cause an allocation.
-inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
-                             std::size_t scratch_floats,
-                             function_ref<void(std::size_t, float*)> run) {
-  const std::size_t each = round_up(scratch_floats, 2 * cache_line / sizeof(float));
-  thread_scratch<conv_call> memory;
-  auto* scratch = memory.reserve<float>(worker_count(threads, tasks) * each);
-  for_each_index(threads, tasks,
-                 [&](std::size_t task, std::size_t worker) { run(task, scratch + worker * each); });
-}
 
 template <class Weights>
 void run_layer(const conv_call& call, const Weights& weights, isa set, const target_facts& facts,
@@ -39,7 +22,7 @@ void run_layer(const conv_call& call, const Weights& weights, isa set, const tar
   const std::size_t band_parts = std::clamp(ceil_div(2 * threads.concurrency() - 1, tiles_in_all),
                                             ceil_div(cuts.bands, cuts.bands_at_once), cuts.bands);
   const std::size_t tile_parts =
-      std::min(tiles.size(), ceil_div(tasks_wanted(threads), call.groups * band_parts));
+      std::min(tiles.size(), ceil_div(tasks_wanted(threads, 16), call.groups * band_parts));
 
   const auto run = [&](std::size_t index, float* scratch) {
     const tile_task task{

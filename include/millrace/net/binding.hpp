@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "millrace/conv/plan.hpp"
-#include "millrace/conv/schedule.hpp"
+#include "millrace/conv/tasks.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/net/constant.hpp"
@@ -84,8 +84,8 @@ struct step_context {
     constexpr std::size_t least_weight = 8192;  // Less is done before another thread could start.
     const std::size_t tasks =
         std::min({count, tasks_wanted(threads), 1 + count * weight / least_weight});
-    for_each_index(threads, tasks,
-                   [&](std::size_t index, std::size_t) { task(even_part(count, tasks, index)); });
+    run_tasks(threads, tasks,
+              [&](std::size_t index, std::size_t) { task(even_part(count, tasks, index)); });
   }
 };
 
