@@ -2,7 +2,5 @@ bench_dep = declare_dependency(include_directories: '.', dependencies: strict_de
 
 # Each folder has a `run` script, which installs its peers and builds its program.
 foreach folder : ['conv', 'copy', 'records', 'prepare', 'load', 'network']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach

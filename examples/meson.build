@@ -4,14 +4,24 @@ executable('demo', 'demo.cpp', dependencies: strict_dep)
 
 # A tutorial runs with no arguments, from the root of the checkout, and is a test.
 tutorial_env = {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'}
-foreach source : run_command('sh', '-c', 'ls [0-9][0-9]_*.cpp 2>/dev/null || true', check: true).stdout().split()
-  name = source.split('.')[0]
-  test(name, executable(name, source, dependencies: [strict_dep, name == '02_threads' ? dependency('openmp') : []]), suite: 'tutorials',
-       workdir: meson.project_source_root(), env: tutorial_env, timeout: 120)
+foreach name, extra_dependencies : {
+  '01_prepare_and_load': [],
+  '02_threads': [dependency('openmp', required: false, disabler: true)],
+  '03_records': [],
+  '04_images': [],
+  '05_cache': [],
+  '06_loader': [],
+  '07_augment_once': [],
+  '08_formats': [],
+  '09_sparse_convolution': [],
+  '10_pruned_network': [],
+  '11_copy': [],
+  '12_frame_to_logits': [],
+}
+  tutorial = executable(name, name + '.cpp', dependencies: [strict_dep, extra_dependencies])
+  test(name, tutorial, suite: 'tutorials', workdir: meson.project_source_root(), env: tutorial_env,
+       timeout: 120)
 endforeach
 
-foreach folder : ['mpi', 'pytorch']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('mpi')
+subdir('pytorch')

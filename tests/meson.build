@@ -18,9 +18,6 @@ python = find_program('python3')
 
 # Each folder sets `sources`, and may set `dependencies`. It becomes the program test_<folder>.
 foreach folder : ['core', 'copy', 'record', 'image', 'cache', 'formats', 'dataset', 'load', 'conv', 'net']
-  if not import('fs').exists(folder / 'meson.build')
-    continue
-  endif
   dependencies = []
   subdir(folder)
   program = executable('test_' + folder, sources,

@@ -1,7 +1,16 @@
-cli_sources = []
-foreach name : run_command('sh', '-c', 'ls *.cpp', check: true).stdout().split()
-  cli_sources += files(name)
-endforeach
+cli_sources = files(
+  'augment.cpp',
+  'cache.cpp',
+  'conv.cpp',
+  'export.cpp',
+  'infer.cpp',
+  'info.cpp',
+  'load.cpp',
+  'main.cpp',
+  'pack.cpp',
+  'verify.cpp',
+  'warm.cpp',
+)
 
 millrace_program = executable('millrace', cli_sources,
   cpp_args: '-DMILLRACE_PROGRAM_VERSION="@0@"'.format(meson.project_version()),

@@ -1,0 +1,29 @@
+"""usage: ./run bench conv resnet stem | plot.py OUTPUT.svg. Draws each sweep. Needs matplotlib."""
+
+import re
+import sys
+
+from matplotlib import pyplot
+
+ROW = re.compile(r"^(\d+)% zeros +[\d.]+ +[\d.]+ +([\d.]+)", re.MULTILINE)
+
+
+def main(output: str) -> None:
+    report = sys.stdin.read()
+    pyplot.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "millrace"}
+    figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
+    for table in report.split("\n\n"):
+        rows = [(int(zeros), float(ratio)) for zeros, ratio in ROW.findall(table)]
+        if len(rows) > 2:
+            axes.plot(*zip(*rows, strict=True), marker="o", label=table.partition(";")[0])
+    axes.axhline(1, color="grey", linestyle="--", label="oneDNN, dense")
+    axes.set(xlabel="Weights that are zero (%)", ylabel="Speed-up over oneDNN, one thread")
+    axes.set(xlim=(-2, 100), ylim=(0, None))
+    axes.set_title(report.partition("\n")[0], fontsize=9)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(output, metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
