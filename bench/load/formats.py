@@ -25,7 +25,7 @@ def shards() -> Path:
                 photo = Path(name)
                 writer.write({"__key__": photo.stem, "jpg": photo.read_bytes(), "cls": label})
         unfinished.rename(path)
-    return CORPUS / f"web-{{0..{SHARDS - 1}}}.tar"
+    return Path(CORPUS, f"web-{{0..{SHARDS - 1}}}.tar")
 
 
 def webdataset_loader() -> peers.Batches:

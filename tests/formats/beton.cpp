@@ -30,7 +30,7 @@ struct beton_fixture : formats_fixture {
     std::string table;
     for (std::uint64_t i = 0; i < 3; ++i) {
       const auto store = [&](const std::string& payload) {
-        const std::string pointer = little(page + data.size());
+        std::string pointer = little(page + data.size());
         table.insert(0, little(i) + pointer + little(payload.size()));
         data += payload;
         return pointer;
