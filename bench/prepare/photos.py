@@ -8,7 +8,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from PIL import Image, __version__ as pillow_version
+import PIL
+from PIL import Image
 from timed import SETTLE_SECONDS, THREADS, Run, fastest, pack
 
 SIDE = 128
@@ -28,8 +29,8 @@ def pillow_seconds(photos: list[Path], draft: bool) -> float:
     return time.perf_counter() - start
 
 
-def compare_cold(program: Path, folder: Path, scratch: Path) -> float:
-    """Returns the best time with turbo_decoder."""
+def compare_cold(program: Path, folder: Path, scratch: Path) -> Run:
+    """Returns the best run with turbo_decoder."""
     photos = sorted(folder.rglob("*.jpg"))
     plain, draft = [], []
     ours: dict[str, list[Run]] = {"turbo": [], "stb": []}
@@ -41,12 +42,12 @@ def compare_cold(program: Path, folder: Path, scratch: Path) -> float:
             runs.append(pack(program, folder, cache, "--size", SIDE, "--decoder", decoder))
 
     print(f"{len(photos)} photos to {SIDE}x{SIDE}, empty cache, {THREADS} threads")
-    print(f"  Pillow {pillow_version}: {min(plain):.3f} s, in draft mode {min(draft):.3f} s")
+    print(f"  Pillow {PIL.__version__}: {min(plain):.3f} s, in draft mode {min(draft):.3f} s")
     for decoder, runs in ours.items():
         best = fastest(runs).seconds
         ratios = f"{min(plain) / best:.2f}x Pillow, {min(draft) / best:.2f}x its draft mode"
         print(f"  {decoder}_decoder: {best:.3f} s, {ratios}")
-    return fastest(ours["turbo"]).seconds
+    return fastest(ours["turbo"])
 
 
 def show_reuse(program: Path, original: Path, scratch: Path, cold: float) -> None:
@@ -84,7 +85,7 @@ def show_reuse(program: Path, original: Path, scratch: Path, cold: float) -> Non
 def main(program: Path, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         cold = compare_cold(program, folder, Path(scratch))
-        show_reuse(program, folder, Path(scratch), cold)
+        show_reuse(program, folder, Path(scratch), cold.seconds)
 
 
 if __name__ == "__main__":

@@ -95,6 +95,7 @@ class source_files {
     }
     add("list of columns", columns);
     std::vector<std::string> rejected;
+    rejected.reserve(images_->rejected.size());
     for (const bad_file& bad : images_->rejected) rejected.push_back(bad.file + ": " + bad.reason);
     add("rejected files", rejected);
     return key;

@@ -30,7 +30,8 @@ struct split_lists {
 /// is listed twice in a class stays on one side.
 inline split_lists split(const image_list& images, const split_options& options = {}) {
   detail::check_consistent(images);
-  if (!(options.validation_share >= 0 && options.validation_share <= 1)) {
+  const bool is_share = options.validation_share >= 0 && options.validation_share <= 1;  // Not NaN.
+  if (!is_share) {
     detail::fail(errc::invalid_argument, "the validation share must be from 0 to 1, not ",
                  options.validation_share);
   }
