@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 LIBRARY = Path(__file__).resolve().parent.parent / "include/millrace"
 FOLDERS = ["core", "copy", "record", "image", "cache", "formats", "dataset", "load", "conv", "net"]
@@ -16,34 +18,59 @@ ALLOWED = {folder: set(FOLDERS[: index + 1]) for index, folder in enumerate(FOLD
     "millrace": set(FOLDERS),
 }
 OPT_IN_FOLDERS = {"onnx": "net", "turbo_decoder": "image"}
+COMPILER = ["g++", "-std=c++20", f"-I{LIBRARY.parent}"]
+# Precompiled, but only for headers that include them anyway, so that they hide nothing.
+SLOW_HEADERS = ["core/tensor.hpp", "core/simd.hpp", "core/file.hpp"]
 
 
-def folder_of(relative: Path) -> str:
-    name = Path(relative.parts[0]).stem
-    return OPT_IN_FOLDERS.get(name, name)
+def folder_of(name: str) -> str:
+    first = name.partition("/")[0].removesuffix(".hpp")
+    return OPT_IN_FOLDERS.get(first, first)
 
 
-def wrong_includes(source: Path) -> list[str]:
-    relative = source.relative_to(LIBRARY)
-    included = re.findall(r'^#.*["<]millrace/([^">]+)[">]', source.read_text(), re.MULTILINE)
-    return [
-        f"{relative} may not include {name}"
-        for name in included
-        if folder_of(Path(name)) not in ALLOWED[folder_of(relative)]
-    ]
+def includes_of(name: str) -> list[str]:
+    return re.findall(r'^#.*["<]millrace/([^">]+)[">]', (LIBRARY / name).read_text(), re.MULTILINE)
 
 
-def compile_errors(header: Path) -> list[str]:
-    command = ["g++", "-std=c++20", "-fsyntax-only", f"-I{LIBRARY.parent}", "-xc++", str(header)]
+@cache
+def reached_from(name: str) -> frozenset[str]:
+    return frozenset(includes_of(name)).union(*map(reached_from, includes_of(name)))
+
+
+def wrong_includes(name: str) -> list[str]:
+    allowed = ALLOWED[folder_of(name)]
+    wrong = [each for each in includes_of(name) if folder_of(each) not in allowed]
+    return [f"{name} may not include {each}" for each in wrong]
+
+
+def slow_part(name: str) -> tuple[str, ...]:
+    return tuple(each for each in SLOW_HEADERS if each in reached_from(name))
+
+
+def precompile(names: tuple[str, ...], prelude: Path) -> None:
+    prelude.write_text("".join(f'#include "millrace/{name}"\n' for name in names))
+    subprocess.run([*COMPILER, "-xc++-header", str(prelude)], check=True)
+
+
+def compile_errors(name: str, prelude: Path) -> list[str]:
+    command = [*COMPILER, "-fsyntax-only", "-include", str(prelude), "-xc++", str(LIBRARY / name)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    return [f"{header} does not compile alone:\n{result.stderr}"] if result.returncode else []
+    return [f"{name} does not compile alone:\n{result.stderr}"] if result.returncode else []
+
+
+def main() -> int:
+    files = sorted(str(path.relative_to(LIBRARY)) for path in LIBRARY.rglob("*.*"))
+    headers = [name for name in files if name.endswith(".hpp")]
+    found = [wrong_includes(name) for name in files]
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        parts = set(map(slow_part, headers))
+        preludes = {part: Path(folder, f"{index}.hpp") for index, part in enumerate(parts)}
+        list(pool.map(precompile, preludes, preludes.values()))
+        found += pool.map(lambda name: compile_errors(name, preludes[slow_part(name)]), headers)
+    problems = [problem for each in found for problem in each]
+    print(*problems, f"headers: {len(headers)} checked, {len(problems)} problems", sep="\n")
+    return int(bool(problems))
 
 
 if __name__ == "__main__":
-    headers = sorted(LIBRARY.rglob("*.hpp"))
-    found = [wrong_includes(source) for source in [*headers, *LIBRARY.rglob("*.inl")]]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        found += pool.map(compile_errors, headers)
-    problems = [problem for each in found for problem in each]
-    print(*problems, f"headers: {len(headers)} checked, {len(problems)} problems", sep="\n")
-    sys.exit(bool(problems))
+    sys.exit(main())
