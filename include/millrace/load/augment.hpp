@@ -17,6 +17,7 @@
 #include "millrace/cache/content_cache.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/dataset/dataset_slot.hpp"
+#include "millrace/dataset/usual_field.hpp"
 #include "millrace/load/loader.hpp"
 #include "millrace/record/reader.hpp"
 #include "millrace/record/writer.hpp"
@@ -57,7 +58,7 @@ class augmenter {
       : options_{options},
         samples_{data.size()},
         schema_{data.schema()},
-        image_field_{choose_field(schema_, {}, "image", field_kind::image)} {
+        image_field_{usual_field(schema_, "image", field_kind::image)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());

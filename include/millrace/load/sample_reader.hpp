@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "millrace/core/error.hpp"
+#include "millrace/dataset/usual_field.hpp"
 #include "millrace/load/batch_storage.hpp"
 #include "millrace/load/epoch_plan.hpp"
 #include "millrace/load/sample_set.hpp"
@@ -27,15 +28,13 @@ struct alignas(cache_line) workspace {
   loader_times times;
 };
 
-/// The field that `name` asks for, which must be of `kind`. With no name: the one called `usual`
-/// if it is of that kind, or else the first that is.
+/// The field that `name` asks for, which must be of `kind`; with no name, the usual one.
 inline std::optional<std::size_t> choose_field(const schema& described, const std::string& name,
                                                std::string_view usual, field_kind kind) {
-  const auto position = name.empty() ? described.find(usual) : described.index_of(name);
-  if (!position) return described.find(kind);
-  const field& found = described.fields[*position];
+  if (name.empty()) return usual_field(described, usual, kind);
+  const std::size_t position = described.index_of(name);
+  const field& found = described.fields[position];
   if (found.kind == kind) return position;
-  if (name.empty()) return std::nullopt;
   fail(errc::mismatch, "field \"", name, "\" is ", found.type_name(), ", not ", to_string(kind));
 }
 
