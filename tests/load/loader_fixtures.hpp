@@ -29,7 +29,8 @@ struct pattern_source {
   std::size_t width = 8;
   std::size_t height = 6;
   std::function<void(std::size_t)> on_read = {};  ///< May throw, sleep or count.
-  static inline const mr::schema described{{mr::field::image("image"), mr::field::integer("label")}};
+  static inline const mr::schema described{
+      {mr::field::image("image"), mr::field::integer("label")}};
 
   [[nodiscard]] std::size_t size() const { return samples; }
   [[nodiscard]] const mr::schema& schema() const { return described; }
