@@ -77,11 +77,26 @@ class worker_team {
   // long bridges the gaps in a stream of jobs, and an idle team is asleep soon after.
   static constexpr std::chrono::microseconds spin_time{200};
 
+  static void relax() noexcept {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    asm volatile("yield");
+#endif
+  }
+
   template <class Condition>
   static void spin_until(const Condition& met) {
     if (met()) return;
     const auto deadline = std::chrono::steady_clock::now() + spin_time;
-    while (!met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    do {
+      // A yield is a system call, which is slow to notice news but lets a waiting thread run.
+      for (int look = 0; look < 256; ++look) {
+        if (met()) return;
+        relax();
+      }
+      std::this_thread::yield();
+    } while (std::chrono::steady_clock::now() < deadline);
   }
 
   // The lock is held for nanoseconds, and often just when a spinning thread hears its news.
