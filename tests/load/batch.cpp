@@ -245,3 +245,16 @@ TEST_CASE("in steady state a batch costs no allocation") {
                    mr::weighted{std::vector<double>(50, 1.0), 900},
                    mr::serial{}});
 }
+
+TEST_CASE("an integer becomes the label only if it is named like one") {
+  const test::scratch_folder folder;
+  for (const auto& [name, labels] : {std::pair{"width", 0U}, std::pair{"target", 1U}}) {
+    mr::record_writer writer{folder / name, {{mr::field::integer(name)}}};
+    writer.add({640});
+    writer.finish();
+    const mr::loader loader{mr::record_reader{folder / name}};
+    std::vector<std::size_t> counts;
+    for (const auto& batch : loader.epoch(0)) counts.push_back(batch.labels.size());
+    CHECK(counts == std::vector<std::size_t>{labels});
+  }
+}

@@ -10,12 +10,16 @@
 
 namespace millrace::inline v1::detail {
 
-/// The field called `usual`, if it is of `kind`. If none has that name, the first of that kind.
+/// The field called `usual`, if it is of `kind`. If none has that name, the first image, or an
+/// integer with a name that labels go by: any other could as well be a width or an id.
 inline std::optional<std::size_t> usual_field(const schema& described, std::string_view usual,
                                               field_kind kind) {
-  const std::optional<std::size_t> named = described.find(usual);
-  if (!named) return described.find(kind);
-  return described.fields[*named].kind == kind ? named : std::nullopt;
+  std::optional<std::size_t> named = described.find(usual);
+  if (!named && kind == field_kind::image) return described.find(kind);
+  for (const std::string_view name : {"labels", "target", "class", "cls", "y"}) {
+    if (!named) named = described.find(name);
+  }
+  return named && described.fields[*named].kind == kind ? named : std::nullopt;
 }
 
 }  // namespace millrace::inline v1::detail

@@ -43,7 +43,7 @@ struct loader_options {
   /// outlive the loader and its batches. Worker threads never call it.
   std::pmr::memory_resource* memory = nullptr;
   std::string image_field = {};  ///< By default the first image field, if there is one.
-  std::string label_field = {};  ///< By default "label", or else the first integer field.
+  std::string label_field = {};  ///< By default "label", or a name such as "target".
 };
 
 }  // namespace millrace::inline v1
