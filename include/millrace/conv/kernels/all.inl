@@ -2,6 +2,7 @@
 // clang-format off
 #include "millrace/conv/kernels/vectors.inl"
 #include "millrace/conv/kernels/deliver.inl"
+#include "millrace/conv/kernels/locate.inl"
 #include "millrace/conv/kernels/pack.inl"
 #include "millrace/conv/kernels/multiply.inl"
 #include "millrace/conv/kernels/tiles.inl"

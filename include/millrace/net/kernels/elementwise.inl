@@ -3,7 +3,7 @@
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> ints;
+  const hn::RebindToSigned<Tag> powers;
   const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
   // The logarithm of 2 is in two parts, so that the first product is exact.
   auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
@@ -13,7 +13,7 @@ HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
   for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
     series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
   }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(ints, 127)))));
+  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
 }
 
 /// `to` may be `from`.
