@@ -7205,6 +7205,105 @@ inline void deliver_tile(const conv_call& call, const tile& where, index_range c
     }
   }
 }
+// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+
+inline constexpr hn::RebindToSigned<float_tag> ints;
+inline constexpr hn::RebindToUnsigned<float_tag> naturals;
+using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
+
+/// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
+/// A vector has several where it runs over the end of a row, unless the rows happen to join up.
+struct vector_piece {
+  std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
+  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
+};
+
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
+template <std::size_t Pitch>
+class tile_inputs {
+ public:
+  // One run along a row of the output at a time.
+  tile_inputs(const conv_call& call, const tile& where) {
+    const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
+    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
+    std::size_t image = 0;
+    std::size_t y = where.pixels.first / call.out.width;
+    std::size_t x = where.pixels.first % call.out.width;
+    for (std::size_t position = 0; position < where.size();) {
+      const std::size_t lane = position % float_lanes;
+      const std::int32_t in_y = coordinate(y, call.y);
+      const std::int32_t in_x = coordinate(x, call.x);
+      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
+      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
+
+      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call.in.image()) +
+                                    in_y * static_cast<std::ptrdiff_t>(call.in.width) + in_x -
+                                    static_cast<std::ptrdiff_t>(lane) * stride;
+      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
+        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
+                                   static_cast<std::uint32_t>(lane)};
+      }
+
+      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      position += run;
+      if ((x += run) < call.out.width) continue;
+      x = 0;
+      if (++y < call.out.height) continue;
+      y = 0;
+      ++image;
+    }
+    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+  }
+
+  [[nodiscard]] std::span<const vector_piece> pieces() const {
+    return {pieces_.data(), piece_count_};
+  }
+  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
+    return &ys_[part.position];
+  }
+  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
+    return &xs_[part.position];
+  }
+
+ private:
+  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
+
+  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
+    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
+  }
+
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
+  std::array<vector_piece, Pitch> pieces_;
+  std::size_t piece_count_ = 0;
+};
+
+/// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
+class axis_lanes {
+ public:
+  axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
+      : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)), repeated(shift + bias))},
+        end_{repeated(extent + bias)} {}
+
+  HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
+
+  /// All bits set in the lanes that are inside the image.
+  [[nodiscard]] HWY_INLINE float_vector inside() const {
+    const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
+    return hn::BitCast(floats, hn::VecFromMask(ints, mask));
+  }
+
+ private:
+  static constexpr std::size_t bias = std::size_t{1} << 31U;
+
+  static HWY_INLINE natural_vector repeated(std::size_t value) {
+    return hn::Set(naturals, static_cast<std::uint32_t>(value));
+  }
+
+  natural_vector lanes_;
+  natural_vector end_;
+};
 // Packing: copies the inputs that one tile needs for one block of columns into the panel.
 
 /// Every `Stride`th float from `from`, reading `Stride` whole vectors. 0 stands for any `stride`.
@@ -7226,17 +7325,16 @@ template <std::size_t TileVectors>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group)
-      : call_{call},
+      : inputs_{call, where},
+        call_{call},
         vectors_{ceil_div(where.size(), float_lanes)},
         origin_{where.images.first * call.in.image() + group * call.channels * call.in.plane()},
-        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {
-    locate(where);
-  }
+        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {}
 
   void pack(const column_block& block, float* panel) const {
     const std::size_t first = origin_ + block.channels.first * call_.in.plane();
     const std::size_t last = first + (block.channels.count - 1) * call_.in.plane();
-    const auto start = static_cast<std::size_t>(pieces_[0].offset);
+    const auto start = static_cast<std::size_t>(inputs_.pieces()[0].offset);
     if (plain_ && last + start + vectors_ * float_lanes <= call_.in.size()) {
       return with_constant<TileVectors>(vectors_, [&](auto vectors) {
         copy_columns<vectors>(call_.input + first + start, block.channels.count, panel);
@@ -7252,54 +7350,6 @@ class tile_packer {
 
  private:
   static constexpr std::size_t pitch = TileVectors * float_lanes;
-  static constexpr hn::RebindToSigned<float_tag> ints{};
-  static constexpr hn::RebindToUnsigned<float_tag> naturals{};
-  using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
-
-  /// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
-  /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
-  struct piece {
-    std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-    std::uint32_t position;    ///< Of the vector in the tile, in floats.
-    std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
-  };
-
-  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
-    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
-  }
-
-  // Finds the input pixel under the first tap for each lane, one run along a row at a time.
-  void locate(const tile& where) {
-    const auto stride = static_cast<std::ptrdiff_t>(call_.x.stride);
-    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
-    std::size_t image = 0;
-    std::size_t y = where.pixels.first / call_.out.width;
-    std::size_t x = where.pixels.first % call_.out.width;
-    for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
-      const std::int32_t in_y = coordinate(y, call_.y);
-      const std::int32_t in_x = coordinate(x, call_.x);
-      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
-      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
-
-      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call_.in.image()) +
-                                    in_y * static_cast<std::ptrdiff_t>(call_.in.width) + in_x -
-                                    static_cast<std::ptrdiff_t>(lane) * stride;
-      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
-        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
-                                   static_cast<std::uint32_t>(lane)};
-      }
-
-      const std::size_t run = std::min(float_lanes - lane, call_.out.width - x);
-      position += run;
-      if ((x += run) < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
-  }
 
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
@@ -7314,33 +7364,6 @@ class tile_packer {
     }
   }
 
-  /// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
-  class axis_lanes {
-   public:
-    axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
-        : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)),
-                         repeated(shift + bias))},
-          end_{repeated(extent + bias)} {}
-
-    HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
-
-    /// All bits set in the lanes that are inside the image.
-    [[nodiscard]] HWY_INLINE float_vector inside() const {
-      const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
-      return hn::BitCast(floats, hn::VecFromMask(ints, mask));
-    }
-
-   private:
-    static constexpr std::size_t bias = std::size_t{1} << 31U;
-
-    static HWY_INLINE natural_vector repeated(std::size_t value) {
-      return hn::Set(naturals, static_cast<std::uint32_t>(value));
-    }
-
-    natural_vector lanes_;
-    natural_vector end_;
-  };
-
   template <std::size_t Stride>
   void gather_columns(const column_block& block, std::size_t first, float* panel) const {
     const window_axis x = call_.x;
@@ -7352,7 +7375,7 @@ class tile_packer {
       const std::size_t ky = tap / x.taps;
       const index_range kx{tap % x.taps, std::min(x.taps - tap % x.taps, block.taps.end() - tap)};
       const std::size_t down = ky * call_.y.dilation;
-      for (const piece& part : std::span{pieces_.data(), piece_count_}) {
+      for (const vector_piece& part : inputs_.pieces()) {
         const auto offset =
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
@@ -7370,13 +7393,13 @@ class tile_packer {
 
   /// Fills one piece of the columns for the taps `kx` of a kernel row, `down` rows from its top.
   template <class Load>
-  HWY_INLINE void fill(const piece& part, std::size_t down, index_range kx, std::size_t channels,
-                       float* panel, const Load& load) const {
+  HWY_INLINE void fill(const vector_piece& part, std::size_t down, index_range kx,
+                       std::size_t channels, float* panel, const Load& load) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{&ys_[part.position], down, call_.in.height}.inside();
-    const axis_lanes first_xs{&xs_[part.position], across, call_.in.width};
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -7414,7 +7437,7 @@ class tile_packer {
     }
   }
 
-  HWY_NOINLINE void fill_near_ends(const piece& part, std::size_t down, index_range kx,
+  HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
                                    std::size_t channels, float* panel,
                                    std::ptrdiff_t offset) const {
     fill(part, down, kx, channels, panel,
@@ -7435,12 +7458,7 @@ class tile_packer {
     return hn::Load(floats, lanes.data());
   }
 
-  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
-
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> ys_;
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> xs_;
-  std::array<piece, pitch> pieces_;
-  std::size_t piece_count_ = 0;
+  tile_inputs<pitch> inputs_;
   const conv_call& call_;
   std::size_t vectors_;
   std::size_t origin_;
@@ -7908,6 +7926,105 @@ inline void deliver_tile(const conv_call& call, const tile& where, index_range c
     }
   }
 }
+// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+
+inline constexpr hn::RebindToSigned<float_tag> ints;
+inline constexpr hn::RebindToUnsigned<float_tag> naturals;
+using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
+
+/// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
+/// A vector has several where it runs over the end of a row, unless the rows happen to join up.
+struct vector_piece {
+  std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
+  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
+};
+
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
+template <std::size_t Pitch>
+class tile_inputs {
+ public:
+  // One run along a row of the output at a time.
+  tile_inputs(const conv_call& call, const tile& where) {
+    const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
+    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
+    std::size_t image = 0;
+    std::size_t y = where.pixels.first / call.out.width;
+    std::size_t x = where.pixels.first % call.out.width;
+    for (std::size_t position = 0; position < where.size();) {
+      const std::size_t lane = position % float_lanes;
+      const std::int32_t in_y = coordinate(y, call.y);
+      const std::int32_t in_x = coordinate(x, call.x);
+      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
+      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
+
+      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call.in.image()) +
+                                    in_y * static_cast<std::ptrdiff_t>(call.in.width) + in_x -
+                                    static_cast<std::ptrdiff_t>(lane) * stride;
+      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
+        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
+                                   static_cast<std::uint32_t>(lane)};
+      }
+
+      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      position += run;
+      if ((x += run) < call.out.width) continue;
+      x = 0;
+      if (++y < call.out.height) continue;
+      y = 0;
+      ++image;
+    }
+    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+  }
+
+  [[nodiscard]] std::span<const vector_piece> pieces() const {
+    return {pieces_.data(), piece_count_};
+  }
+  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
+    return &ys_[part.position];
+  }
+  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
+    return &xs_[part.position];
+  }
+
+ private:
+  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
+
+  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
+    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
+  }
+
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
+  std::array<vector_piece, Pitch> pieces_;
+  std::size_t piece_count_ = 0;
+};
+
+/// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
+class axis_lanes {
+ public:
+  axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
+      : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)), repeated(shift + bias))},
+        end_{repeated(extent + bias)} {}
+
+  HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
+
+  /// All bits set in the lanes that are inside the image.
+  [[nodiscard]] HWY_INLINE float_vector inside() const {
+    const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
+    return hn::BitCast(floats, hn::VecFromMask(ints, mask));
+  }
+
+ private:
+  static constexpr std::size_t bias = std::size_t{1} << 31U;
+
+  static HWY_INLINE natural_vector repeated(std::size_t value) {
+    return hn::Set(naturals, static_cast<std::uint32_t>(value));
+  }
+
+  natural_vector lanes_;
+  natural_vector end_;
+};
 // Packing: copies the inputs that one tile needs for one block of columns into the panel.
 
 /// Every `Stride`th float from `from`, reading `Stride` whole vectors. 0 stands for any `stride`.
@@ -7929,17 +8046,16 @@ template <std::size_t TileVectors>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group)
-      : call_{call},
+      : inputs_{call, where},
+        call_{call},
         vectors_{ceil_div(where.size(), float_lanes)},
         origin_{where.images.first * call.in.image() + group * call.channels * call.in.plane()},
-        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {
-    locate(where);
-  }
+        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {}
 
   void pack(const column_block& block, float* panel) const {
     const std::size_t first = origin_ + block.channels.first * call_.in.plane();
     const std::size_t last = first + (block.channels.count - 1) * call_.in.plane();
-    const auto start = static_cast<std::size_t>(pieces_[0].offset);
+    const auto start = static_cast<std::size_t>(inputs_.pieces()[0].offset);
     if (plain_ && last + start + vectors_ * float_lanes <= call_.in.size()) {
       return with_constant<TileVectors>(vectors_, [&](auto vectors) {
         copy_columns<vectors>(call_.input + first + start, block.channels.count, panel);
@@ -7955,54 +8071,6 @@ class tile_packer {
 
  private:
   static constexpr std::size_t pitch = TileVectors * float_lanes;
-  static constexpr hn::RebindToSigned<float_tag> ints{};
-  static constexpr hn::RebindToUnsigned<float_tag> naturals{};
-  using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
-
-  /// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
-  /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
-  struct piece {
-    std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-    std::uint32_t position;    ///< Of the vector in the tile, in floats.
-    std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
-  };
-
-  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
-    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
-  }
-
-  // Finds the input pixel under the first tap for each lane, one run along a row at a time.
-  void locate(const tile& where) {
-    const auto stride = static_cast<std::ptrdiff_t>(call_.x.stride);
-    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
-    std::size_t image = 0;
-    std::size_t y = where.pixels.first / call_.out.width;
-    std::size_t x = where.pixels.first % call_.out.width;
-    for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
-      const std::int32_t in_y = coordinate(y, call_.y);
-      const std::int32_t in_x = coordinate(x, call_.x);
-      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
-      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
-
-      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call_.in.image()) +
-                                    in_y * static_cast<std::ptrdiff_t>(call_.in.width) + in_x -
-                                    static_cast<std::ptrdiff_t>(lane) * stride;
-      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
-        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
-                                   static_cast<std::uint32_t>(lane)};
-      }
-
-      const std::size_t run = std::min(float_lanes - lane, call_.out.width - x);
-      position += run;
-      if ((x += run) < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
-  }
 
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
@@ -8017,33 +8085,6 @@ class tile_packer {
     }
   }
 
-  /// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
-  class axis_lanes {
-   public:
-    axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
-        : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)),
-                         repeated(shift + bias))},
-          end_{repeated(extent + bias)} {}
-
-    HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
-
-    /// All bits set in the lanes that are inside the image.
-    [[nodiscard]] HWY_INLINE float_vector inside() const {
-      const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
-      return hn::BitCast(floats, hn::VecFromMask(ints, mask));
-    }
-
-   private:
-    static constexpr std::size_t bias = std::size_t{1} << 31U;
-
-    static HWY_INLINE natural_vector repeated(std::size_t value) {
-      return hn::Set(naturals, static_cast<std::uint32_t>(value));
-    }
-
-    natural_vector lanes_;
-    natural_vector end_;
-  };
-
   template <std::size_t Stride>
   void gather_columns(const column_block& block, std::size_t first, float* panel) const {
     const window_axis x = call_.x;
@@ -8055,7 +8096,7 @@ class tile_packer {
       const std::size_t ky = tap / x.taps;
       const index_range kx{tap % x.taps, std::min(x.taps - tap % x.taps, block.taps.end() - tap)};
       const std::size_t down = ky * call_.y.dilation;
-      for (const piece& part : std::span{pieces_.data(), piece_count_}) {
+      for (const vector_piece& part : inputs_.pieces()) {
         const auto offset =
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
@@ -8073,13 +8114,13 @@ class tile_packer {
 
   /// Fills one piece of the columns for the taps `kx` of a kernel row, `down` rows from its top.
   template <class Load>
-  HWY_INLINE void fill(const piece& part, std::size_t down, index_range kx, std::size_t channels,
-                       float* panel, const Load& load) const {
+  HWY_INLINE void fill(const vector_piece& part, std::size_t down, index_range kx,
+                       std::size_t channels, float* panel, const Load& load) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{&ys_[part.position], down, call_.in.height}.inside();
-    const axis_lanes first_xs{&xs_[part.position], across, call_.in.width};
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -8117,7 +8158,7 @@ class tile_packer {
     }
   }
 
-  HWY_NOINLINE void fill_near_ends(const piece& part, std::size_t down, index_range kx,
+  HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
                                    std::size_t channels, float* panel,
                                    std::ptrdiff_t offset) const {
     fill(part, down, kx, channels, panel,
@@ -8138,12 +8179,7 @@ class tile_packer {
     return hn::Load(floats, lanes.data());
   }
 
-  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
-
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> ys_;
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> xs_;
-  std::array<piece, pitch> pieces_;
-  std::size_t piece_count_ = 0;
+  tile_inputs<pitch> inputs_;
   const conv_call& call_;
   std::size_t vectors_;
   std::size_t origin_;
@@ -8611,6 +8647,105 @@ inline void deliver_tile(const conv_call& call, const tile& where, index_range c
     }
   }
 }
+// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+
+inline constexpr hn::RebindToSigned<float_tag> ints;
+inline constexpr hn::RebindToUnsigned<float_tag> naturals;
+using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
+
+/// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
+/// A vector has several where it runs over the end of a row, unless the rows happen to join up.
+struct vector_piece {
+  std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
+  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
+};
+
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
+template <std::size_t Pitch>
+class tile_inputs {
+ public:
+  // One run along a row of the output at a time.
+  tile_inputs(const conv_call& call, const tile& where) {
+    const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
+    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
+    std::size_t image = 0;
+    std::size_t y = where.pixels.first / call.out.width;
+    std::size_t x = where.pixels.first % call.out.width;
+    for (std::size_t position = 0; position < where.size();) {
+      const std::size_t lane = position % float_lanes;
+      const std::int32_t in_y = coordinate(y, call.y);
+      const std::int32_t in_x = coordinate(x, call.x);
+      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
+      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
+
+      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call.in.image()) +
+                                    in_y * static_cast<std::ptrdiff_t>(call.in.width) + in_x -
+                                    static_cast<std::ptrdiff_t>(lane) * stride;
+      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
+        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
+                                   static_cast<std::uint32_t>(lane)};
+      }
+
+      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      position += run;
+      if ((x += run) < call.out.width) continue;
+      x = 0;
+      if (++y < call.out.height) continue;
+      y = 0;
+      ++image;
+    }
+    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+  }
+
+  [[nodiscard]] std::span<const vector_piece> pieces() const {
+    return {pieces_.data(), piece_count_};
+  }
+  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
+    return &ys_[part.position];
+  }
+  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
+    return &xs_[part.position];
+  }
+
+ private:
+  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
+
+  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
+    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
+  }
+
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
+  std::array<vector_piece, Pitch> pieces_;
+  std::size_t piece_count_ = 0;
+};
+
+/// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
+class axis_lanes {
+ public:
+  axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
+      : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)), repeated(shift + bias))},
+        end_{repeated(extent + bias)} {}
+
+  HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
+
+  /// All bits set in the lanes that are inside the image.
+  [[nodiscard]] HWY_INLINE float_vector inside() const {
+    const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
+    return hn::BitCast(floats, hn::VecFromMask(ints, mask));
+  }
+
+ private:
+  static constexpr std::size_t bias = std::size_t{1} << 31U;
+
+  static HWY_INLINE natural_vector repeated(std::size_t value) {
+    return hn::Set(naturals, static_cast<std::uint32_t>(value));
+  }
+
+  natural_vector lanes_;
+  natural_vector end_;
+};
 // Packing: copies the inputs that one tile needs for one block of columns into the panel.
 
 /// Every `Stride`th float from `from`, reading `Stride` whole vectors. 0 stands for any `stride`.
@@ -8632,17 +8767,16 @@ template <std::size_t TileVectors>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group)
-      : call_{call},
+      : inputs_{call, where},
+        call_{call},
         vectors_{ceil_div(where.size(), float_lanes)},
         origin_{where.images.first * call.in.image() + group * call.channels * call.in.plane()},
-        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {
-    locate(where);
-  }
+        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {}
 
   void pack(const column_block& block, float* panel) const {
     const std::size_t first = origin_ + block.channels.first * call_.in.plane();
     const std::size_t last = first + (block.channels.count - 1) * call_.in.plane();
-    const auto start = static_cast<std::size_t>(pieces_[0].offset);
+    const auto start = static_cast<std::size_t>(inputs_.pieces()[0].offset);
     if (plain_ && last + start + vectors_ * float_lanes <= call_.in.size()) {
       return with_constant<TileVectors>(vectors_, [&](auto vectors) {
         copy_columns<vectors>(call_.input + first + start, block.channels.count, panel);
@@ -8658,54 +8792,6 @@ class tile_packer {
 
  private:
   static constexpr std::size_t pitch = TileVectors * float_lanes;
-  static constexpr hn::RebindToSigned<float_tag> ints{};
-  static constexpr hn::RebindToUnsigned<float_tag> naturals{};
-  using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
-
-  /// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
-  /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
-  struct piece {
-    std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-    std::uint32_t position;    ///< Of the vector in the tile, in floats.
-    std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
-  };
-
-  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
-    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
-  }
-
-  // Finds the input pixel under the first tap for each lane, one run along a row at a time.
-  void locate(const tile& where) {
-    const auto stride = static_cast<std::ptrdiff_t>(call_.x.stride);
-    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
-    std::size_t image = 0;
-    std::size_t y = where.pixels.first / call_.out.width;
-    std::size_t x = where.pixels.first % call_.out.width;
-    for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
-      const std::int32_t in_y = coordinate(y, call_.y);
-      const std::int32_t in_x = coordinate(x, call_.x);
-      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
-      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
-
-      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call_.in.image()) +
-                                    in_y * static_cast<std::ptrdiff_t>(call_.in.width) + in_x -
-                                    static_cast<std::ptrdiff_t>(lane) * stride;
-      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
-        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
-                                   static_cast<std::uint32_t>(lane)};
-      }
-
-      const std::size_t run = std::min(float_lanes - lane, call_.out.width - x);
-      position += run;
-      if ((x += run) < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
-  }
 
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
@@ -8720,33 +8806,6 @@ class tile_packer {
     }
   }
 
-  /// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
-  class axis_lanes {
-   public:
-    axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
-        : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)),
-                         repeated(shift + bias))},
-          end_{repeated(extent + bias)} {}
-
-    HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
-
-    /// All bits set in the lanes that are inside the image.
-    [[nodiscard]] HWY_INLINE float_vector inside() const {
-      const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
-      return hn::BitCast(floats, hn::VecFromMask(ints, mask));
-    }
-
-   private:
-    static constexpr std::size_t bias = std::size_t{1} << 31U;
-
-    static HWY_INLINE natural_vector repeated(std::size_t value) {
-      return hn::Set(naturals, static_cast<std::uint32_t>(value));
-    }
-
-    natural_vector lanes_;
-    natural_vector end_;
-  };
-
   template <std::size_t Stride>
   void gather_columns(const column_block& block, std::size_t first, float* panel) const {
     const window_axis x = call_.x;
@@ -8758,7 +8817,7 @@ class tile_packer {
       const std::size_t ky = tap / x.taps;
       const index_range kx{tap % x.taps, std::min(x.taps - tap % x.taps, block.taps.end() - tap)};
       const std::size_t down = ky * call_.y.dilation;
-      for (const piece& part : std::span{pieces_.data(), piece_count_}) {
+      for (const vector_piece& part : inputs_.pieces()) {
         const auto offset =
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
@@ -8776,13 +8835,13 @@ class tile_packer {
 
   /// Fills one piece of the columns for the taps `kx` of a kernel row, `down` rows from its top.
   template <class Load>
-  HWY_INLINE void fill(const piece& part, std::size_t down, index_range kx, std::size_t channels,
-                       float* panel, const Load& load) const {
+  HWY_INLINE void fill(const vector_piece& part, std::size_t down, index_range kx,
+                       std::size_t channels, float* panel, const Load& load) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{&ys_[part.position], down, call_.in.height}.inside();
-    const axis_lanes first_xs{&xs_[part.position], across, call_.in.width};
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -8820,7 +8879,7 @@ class tile_packer {
     }
   }
 
-  HWY_NOINLINE void fill_near_ends(const piece& part, std::size_t down, index_range kx,
+  HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
                                    std::size_t channels, float* panel,
                                    std::ptrdiff_t offset) const {
     fill(part, down, kx, channels, panel,
@@ -8841,12 +8900,7 @@ class tile_packer {
     return hn::Load(floats, lanes.data());
   }
 
-  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
-
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> ys_;
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> xs_;
-  std::array<piece, pitch> pieces_;
-  std::size_t piece_count_ = 0;
+  tile_inputs<pitch> inputs_;
   const conv_call& call_;
   std::size_t vectors_;
   std::size_t origin_;
@@ -9317,6 +9371,105 @@ inline void deliver_tile(const conv_call& call, const tile& where, index_range c
     }
   }
 }
+// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+
+inline constexpr hn::RebindToSigned<float_tag> ints;
+inline constexpr hn::RebindToUnsigned<float_tag> naturals;
+using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
+
+/// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
+/// A vector has several where it runs over the end of a row, unless the rows happen to join up.
+struct vector_piece {
+  std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
+  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
+};
+
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
+template <std::size_t Pitch>
+class tile_inputs {
+ public:
+  // One run along a row of the output at a time.
+  tile_inputs(const conv_call& call, const tile& where) {
+    const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
+    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
+    std::size_t image = 0;
+    std::size_t y = where.pixels.first / call.out.width;
+    std::size_t x = where.pixels.first % call.out.width;
+    for (std::size_t position = 0; position < where.size();) {
+      const std::size_t lane = position % float_lanes;
+      const std::int32_t in_y = coordinate(y, call.y);
+      const std::int32_t in_x = coordinate(x, call.x);
+      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
+      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
+
+      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call.in.image()) +
+                                    in_y * static_cast<std::ptrdiff_t>(call.in.width) + in_x -
+                                    static_cast<std::ptrdiff_t>(lane) * stride;
+      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
+        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
+                                   static_cast<std::uint32_t>(lane)};
+      }
+
+      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      position += run;
+      if ((x += run) < call.out.width) continue;
+      x = 0;
+      if (++y < call.out.height) continue;
+      y = 0;
+      ++image;
+    }
+    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+  }
+
+  [[nodiscard]] std::span<const vector_piece> pieces() const {
+    return {pieces_.data(), piece_count_};
+  }
+  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
+    return &ys_[part.position];
+  }
+  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
+    return &xs_[part.position];
+  }
+
+ private:
+  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
+
+  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
+    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
+  }
+
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
+  std::array<vector_piece, Pitch> pieces_;
+  std::size_t piece_count_ = 0;
+};
+
+/// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
+class axis_lanes {
+ public:
+  axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
+      : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)), repeated(shift + bias))},
+        end_{repeated(extent + bias)} {}
+
+  HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
+
+  /// All bits set in the lanes that are inside the image.
+  [[nodiscard]] HWY_INLINE float_vector inside() const {
+    const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
+    return hn::BitCast(floats, hn::VecFromMask(ints, mask));
+  }
+
+ private:
+  static constexpr std::size_t bias = std::size_t{1} << 31U;
+
+  static HWY_INLINE natural_vector repeated(std::size_t value) {
+    return hn::Set(naturals, static_cast<std::uint32_t>(value));
+  }
+
+  natural_vector lanes_;
+  natural_vector end_;
+};
 // Packing: copies the inputs that one tile needs for one block of columns into the panel.
 
 /// Every `Stride`th float from `from`, reading `Stride` whole vectors. 0 stands for any `stride`.
@@ -9338,17 +9491,16 @@ template <std::size_t TileVectors>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group)
-      : call_{call},
+      : inputs_{call, where},
+        call_{call},
         vectors_{ceil_div(where.size(), float_lanes)},
         origin_{where.images.first * call.in.image() + group * call.channels * call.in.plane()},
-        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {
-    locate(where);
-  }
+        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {}
 
   void pack(const column_block& block, float* panel) const {
     const std::size_t first = origin_ + block.channels.first * call_.in.plane();
     const std::size_t last = first + (block.channels.count - 1) * call_.in.plane();
-    const auto start = static_cast<std::size_t>(pieces_[0].offset);
+    const auto start = static_cast<std::size_t>(inputs_.pieces()[0].offset);
     if (plain_ && last + start + vectors_ * float_lanes <= call_.in.size()) {
       return with_constant<TileVectors>(vectors_, [&](auto vectors) {
         copy_columns<vectors>(call_.input + first + start, block.channels.count, panel);
@@ -9364,54 +9516,6 @@ class tile_packer {
 
  private:
   static constexpr std::size_t pitch = TileVectors * float_lanes;
-  static constexpr hn::RebindToSigned<float_tag> ints{};
-  static constexpr hn::RebindToUnsigned<float_tag> naturals{};
-  using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
-
-  /// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
-  /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
-  struct piece {
-    std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-    std::uint32_t position;    ///< Of the vector in the tile, in floats.
-    std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
-  };
-
-  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
-    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
-  }
-
-  // Finds the input pixel under the first tap for each lane, one run along a row at a time.
-  void locate(const tile& where) {
-    const auto stride = static_cast<std::ptrdiff_t>(call_.x.stride);
-    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
-    std::size_t image = 0;
-    std::size_t y = where.pixels.first / call_.out.width;
-    std::size_t x = where.pixels.first % call_.out.width;
-    for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
-      const std::int32_t in_y = coordinate(y, call_.y);
-      const std::int32_t in_x = coordinate(x, call_.x);
-      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
-      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
-
-      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call_.in.image()) +
-                                    in_y * static_cast<std::ptrdiff_t>(call_.in.width) + in_x -
-                                    static_cast<std::ptrdiff_t>(lane) * stride;
-      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
-        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
-                                   static_cast<std::uint32_t>(lane)};
-      }
-
-      const std::size_t run = std::min(float_lanes - lane, call_.out.width - x);
-      position += run;
-      if ((x += run) < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
-  }
 
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
@@ -9426,33 +9530,6 @@ class tile_packer {
     }
   }
 
-  /// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
-  class axis_lanes {
-   public:
-    axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
-        : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)),
-                         repeated(shift + bias))},
-          end_{repeated(extent + bias)} {}
-
-    HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
-
-    /// All bits set in the lanes that are inside the image.
-    [[nodiscard]] HWY_INLINE float_vector inside() const {
-      const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
-      return hn::BitCast(floats, hn::VecFromMask(ints, mask));
-    }
-
-   private:
-    static constexpr std::size_t bias = std::size_t{1} << 31U;
-
-    static HWY_INLINE natural_vector repeated(std::size_t value) {
-      return hn::Set(naturals, static_cast<std::uint32_t>(value));
-    }
-
-    natural_vector lanes_;
-    natural_vector end_;
-  };
-
   template <std::size_t Stride>
   void gather_columns(const column_block& block, std::size_t first, float* panel) const {
     const window_axis x = call_.x;
@@ -9464,7 +9541,7 @@ class tile_packer {
       const std::size_t ky = tap / x.taps;
       const index_range kx{tap % x.taps, std::min(x.taps - tap % x.taps, block.taps.end() - tap)};
       const std::size_t down = ky * call_.y.dilation;
-      for (const piece& part : std::span{pieces_.data(), piece_count_}) {
+      for (const vector_piece& part : inputs_.pieces()) {
         const auto offset =
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
@@ -9482,13 +9559,13 @@ class tile_packer {
 
   /// Fills one piece of the columns for the taps `kx` of a kernel row, `down` rows from its top.
   template <class Load>
-  HWY_INLINE void fill(const piece& part, std::size_t down, index_range kx, std::size_t channels,
-                       float* panel, const Load& load) const {
+  HWY_INLINE void fill(const vector_piece& part, std::size_t down, index_range kx,
+                       std::size_t channels, float* panel, const Load& load) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{&ys_[part.position], down, call_.in.height}.inside();
-    const axis_lanes first_xs{&xs_[part.position], across, call_.in.width};
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -9526,7 +9603,7 @@ class tile_packer {
     }
   }
 
-  HWY_NOINLINE void fill_near_ends(const piece& part, std::size_t down, index_range kx,
+  HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
                                    std::size_t channels, float* panel,
                                    std::ptrdiff_t offset) const {
     fill(part, down, kx, channels, panel,
@@ -9547,12 +9624,7 @@ class tile_packer {
     return hn::Load(floats, lanes.data());
   }
 
-  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
-
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> ys_;
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> xs_;
-  std::array<piece, pitch> pieces_;
-  std::size_t piece_count_ = 0;
+  tile_inputs<pitch> inputs_;
   const conv_call& call_;
   std::size_t vectors_;
   std::size_t origin_;
@@ -10022,6 +10094,105 @@ inline void deliver_tile(const conv_call& call, const tile& where, index_range c
     }
   }
 }
+// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+
+inline constexpr hn::RebindToSigned<float_tag> ints;
+inline constexpr hn::RebindToUnsigned<float_tag> naturals;
+using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
+
+/// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
+/// A vector has several where it runs over the end of a row, unless the rows happen to join up.
+struct vector_piece {
+  std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
+  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
+};
+
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
+template <std::size_t Pitch>
+class tile_inputs {
+ public:
+  // One run along a row of the output at a time.
+  tile_inputs(const conv_call& call, const tile& where) {
+    const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
+    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
+    std::size_t image = 0;
+    std::size_t y = where.pixels.first / call.out.width;
+    std::size_t x = where.pixels.first % call.out.width;
+    for (std::size_t position = 0; position < where.size();) {
+      const std::size_t lane = position % float_lanes;
+      const std::int32_t in_y = coordinate(y, call.y);
+      const std::int32_t in_x = coordinate(x, call.x);
+      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
+      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
+
+      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call.in.image()) +
+                                    in_y * static_cast<std::ptrdiff_t>(call.in.width) + in_x -
+                                    static_cast<std::ptrdiff_t>(lane) * stride;
+      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
+        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
+                                   static_cast<std::uint32_t>(lane)};
+      }
+
+      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      position += run;
+      if ((x += run) < call.out.width) continue;
+      x = 0;
+      if (++y < call.out.height) continue;
+      y = 0;
+      ++image;
+    }
+    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+  }
+
+  [[nodiscard]] std::span<const vector_piece> pieces() const {
+    return {pieces_.data(), piece_count_};
+  }
+  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
+    return &ys_[part.position];
+  }
+  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
+    return &xs_[part.position];
+  }
+
+ private:
+  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
+
+  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
+    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
+  }
+
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
+  std::array<vector_piece, Pitch> pieces_;
+  std::size_t piece_count_ = 0;
+};
+
+/// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
+class axis_lanes {
+ public:
+  axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
+      : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)), repeated(shift + bias))},
+        end_{repeated(extent + bias)} {}
+
+  HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
+
+  /// All bits set in the lanes that are inside the image.
+  [[nodiscard]] HWY_INLINE float_vector inside() const {
+    const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
+    return hn::BitCast(floats, hn::VecFromMask(ints, mask));
+  }
+
+ private:
+  static constexpr std::size_t bias = std::size_t{1} << 31U;
+
+  static HWY_INLINE natural_vector repeated(std::size_t value) {
+    return hn::Set(naturals, static_cast<std::uint32_t>(value));
+  }
+
+  natural_vector lanes_;
+  natural_vector end_;
+};
 // Packing: copies the inputs that one tile needs for one block of columns into the panel.
 
 /// Every `Stride`th float from `from`, reading `Stride` whole vectors. 0 stands for any `stride`.
@@ -10043,17 +10214,16 @@ template <std::size_t TileVectors>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group)
-      : call_{call},
+      : inputs_{call, where},
+        call_{call},
         vectors_{ceil_div(where.size(), float_lanes)},
         origin_{where.images.first * call.in.image() + group * call.channels * call.in.plane()},
-        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {
-    locate(where);
-  }
+        plain_{call.y.is_pointwise() && call.x.is_pointwise() && where.images.count == 1} {}
 
   void pack(const column_block& block, float* panel) const {
     const std::size_t first = origin_ + block.channels.first * call_.in.plane();
     const std::size_t last = first + (block.channels.count - 1) * call_.in.plane();
-    const auto start = static_cast<std::size_t>(pieces_[0].offset);
+    const auto start = static_cast<std::size_t>(inputs_.pieces()[0].offset);
     if (plain_ && last + start + vectors_ * float_lanes <= call_.in.size()) {
       return with_constant<TileVectors>(vectors_, [&](auto vectors) {
         copy_columns<vectors>(call_.input + first + start, block.channels.count, panel);
@@ -10069,54 +10239,6 @@ class tile_packer {
 
  private:
   static constexpr std::size_t pitch = TileVectors * float_lanes;
-  static constexpr hn::RebindToSigned<float_tag> ints{};
-  static constexpr hn::RebindToUnsigned<float_tag> naturals{};
-  using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
-
-  /// Lanes of one vector whose inputs are evenly spaced in memory, so that one load fetches them.
-  /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
-  struct piece {
-    std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-    std::uint32_t position;    ///< Of the vector in the tile, in floats.
-    std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
-  };
-
-  static std::int32_t coordinate(std::size_t output, const window_axis& axis) noexcept {
-    return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
-  }
-
-  // Finds the input pixel under the first tap for each lane, one run along a row at a time.
-  void locate(const tile& where) {
-    const auto stride = static_cast<std::ptrdiff_t>(call_.x.stride);
-    const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
-    std::size_t image = 0;
-    std::size_t y = where.pixels.first / call_.out.width;
-    std::size_t x = where.pixels.first % call_.out.width;
-    for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
-      const std::int32_t in_y = coordinate(y, call_.y);
-      const std::int32_t in_x = coordinate(x, call_.x);
-      hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
-      hn::StoreU(hn::Add(hn::Set(ints, in_x), steps), ints, &xs_[position]);
-
-      const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(image * call_.in.image()) +
-                                    in_y * static_cast<std::ptrdiff_t>(call_.in.width) + in_x -
-                                    static_cast<std::ptrdiff_t>(lane) * stride;
-      if (lane == 0 || offset != pieces_[piece_count_ - 1].offset) {
-        pieces_[piece_count_++] = {offset, static_cast<std::uint32_t>(position - lane),
-                                   static_cast<std::uint32_t>(lane)};
-      }
-
-      const std::size_t run = std::min(float_lanes - lane, call_.out.width - x);
-      position += run;
-      if ((x += run) < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
-  }
 
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
@@ -10131,33 +10253,6 @@ class tile_packer {
     }
   }
 
-  /// Coordinates along one axis, kept plus 2^31, so that one signed comparison finds both ends.
-  class axis_lanes {
-   public:
-    axis_lanes(const std::int32_t* coordinates, std::size_t shift, std::size_t extent)
-        : lanes_{hn::Add(hn::BitCast(naturals, hn::Load(ints, coordinates)),
-                         repeated(shift + bias))},
-          end_{repeated(extent + bias)} {}
-
-    HWY_INLINE void advance(std::size_t step) { lanes_ = hn::Add(lanes_, repeated(step)); }
-
-    /// All bits set in the lanes that are inside the image.
-    [[nodiscard]] HWY_INLINE float_vector inside() const {
-      const auto mask = hn::Lt(hn::BitCast(ints, lanes_), hn::BitCast(ints, end_));
-      return hn::BitCast(floats, hn::VecFromMask(ints, mask));
-    }
-
-   private:
-    static constexpr std::size_t bias = std::size_t{1} << 31U;
-
-    static HWY_INLINE natural_vector repeated(std::size_t value) {
-      return hn::Set(naturals, static_cast<std::uint32_t>(value));
-    }
-
-    natural_vector lanes_;
-    natural_vector end_;
-  };
-
   template <std::size_t Stride>
   void gather_columns(const column_block& block, std::size_t first, float* panel) const {
     const window_axis x = call_.x;
@@ -10169,7 +10264,7 @@ class tile_packer {
       const std::size_t ky = tap / x.taps;
       const index_range kx{tap % x.taps, std::min(x.taps - tap % x.taps, block.taps.end() - tap)};
       const std::size_t down = ky * call_.y.dilation;
-      for (const piece& part : std::span{pieces_.data(), piece_count_}) {
+      for (const vector_piece& part : inputs_.pieces()) {
         const auto offset =
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
@@ -10187,13 +10282,13 @@ class tile_packer {
 
   /// Fills one piece of the columns for the taps `kx` of a kernel row, `down` rows from its top.
   template <class Load>
-  HWY_INLINE void fill(const piece& part, std::size_t down, index_range kx, std::size_t channels,
-                       float* panel, const Load& load) const {
+  HWY_INLINE void fill(const vector_piece& part, std::size_t down, index_range kx,
+                       std::size_t channels, float* panel, const Load& load) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{&ys_[part.position], down, call_.in.height}.inside();
-    const axis_lanes first_xs{&xs_[part.position], across, call_.in.width};
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -10231,7 +10326,7 @@ class tile_packer {
     }
   }
 
-  HWY_NOINLINE void fill_near_ends(const piece& part, std::size_t down, index_range kx,
+  HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
                                    std::size_t channels, float* panel,
                                    std::ptrdiff_t offset) const {
     fill(part, down, kx, channels, panel,
@@ -10252,12 +10347,7 @@ class tile_packer {
     return hn::Load(floats, lanes.data());
   }
 
-  static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
-
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> ys_;
-  alignas(cache_line) std::array<std::int32_t, pitch + float_lanes> xs_;
-  std::array<piece, pitch> pieces_;
-  std::size_t piece_count_ = 0;
+  tile_inputs<pitch> inputs_;
   const conv_call& call_;
   std::size_t vectors_;
   std::size_t origin_;
@@ -22860,7 +22950,7 @@ class batch_fields {
   };
 
   static field_value copy_of(const field_value& given, std::byte* room) {
-    std::ranges::copy(given.bytes(), room);
+    copier{{}, automatic{}, serial{}}.copy(room, given.bytes().data(), given.bytes().size());
     const std::span<const std::byte> bytes{room, given.bytes().size()};
     switch (given.kind()) {
       case field_kind::text:
@@ -27296,7 +27386,7 @@ namespace millrace::inline v1::detail::avx512 {
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> ints;
+  const hn::RebindToSigned<Tag> powers;
   const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
   // The logarithm of 2 is in two parts, so that the first product is exact.
   auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
@@ -27306,7 +27396,7 @@ HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
   for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
     series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
   }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(ints, 127)))));
+  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
 }
 
 /// `to` may be `from`.
@@ -27480,7 +27570,7 @@ namespace millrace::inline v1::detail::avx2 {
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> ints;
+  const hn::RebindToSigned<Tag> powers;
   const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
   // The logarithm of 2 is in two parts, so that the first product is exact.
   auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
@@ -27490,7 +27580,7 @@ HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
   for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
     series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
   }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(ints, 127)))));
+  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
 }
 
 /// `to` may be `from`.
@@ -27664,7 +27754,7 @@ namespace millrace::inline v1::detail::sse4 {
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> ints;
+  const hn::RebindToSigned<Tag> powers;
   const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
   // The logarithm of 2 is in two parts, so that the first product is exact.
   auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
@@ -27674,7 +27764,7 @@ HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
   for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
     series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
   }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(ints, 127)))));
+  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
 }
 
 /// `to` may be `from`.
@@ -27851,7 +27941,7 @@ namespace millrace::inline v1::detail::neon {
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> ints;
+  const hn::RebindToSigned<Tag> powers;
   const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
   // The logarithm of 2 is in two parts, so that the first product is exact.
   auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
@@ -27861,7 +27951,7 @@ HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
   for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
     series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
   }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(ints, 127)))));
+  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
 }
 
 /// `to` may be `from`.
@@ -28037,7 +28127,7 @@ namespace millrace::inline v1::detail::baseline {
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> ints;
+  const hn::RebindToSigned<Tag> powers;
   const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
   // The logarithm of 2 is in two parts, so that the first product is exact.
   auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
@@ -28047,7 +28137,7 @@ HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
   for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
     series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
   }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(ints, 127)))));
+  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
 }
 
 /// `to` may be `from`.

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "millrace/copy/copy.hpp"
 #include "millrace/core/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/load/batch_memory.hpp"
@@ -92,7 +93,7 @@ class batch_fields {
   };
 
   static field_value copy_of(const field_value& given, std::byte* room) {
-    std::ranges::copy(given.bytes(), room);
+    copier{{}, automatic{}, serial{}}.copy(room, given.bytes().data(), given.bytes().size());
     const std::span<const std::byte> bytes{room, given.bytes().size()};
     switch (given.kind()) {
       case field_kind::text:
