@@ -7310,7 +7310,6 @@ class axis_lanes {
 template <std::size_t Stride>
 HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::size_t stride) {
   if constexpr (Stride == 0) {
-    const hn::RebindToSigned<float_tag> ints;
     const auto step = hn::Set(ints, static_cast<std::int32_t>(stride));
     return hn::GatherIndex(floats, from, hn::Mul(hn::Iota(ints, 0), step));
   } else if constexpr (Stride == 1) {
@@ -8031,7 +8030,6 @@ class axis_lanes {
 template <std::size_t Stride>
 HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::size_t stride) {
   if constexpr (Stride == 0) {
-    const hn::RebindToSigned<float_tag> ints;
     const auto step = hn::Set(ints, static_cast<std::int32_t>(stride));
     return hn::GatherIndex(floats, from, hn::Mul(hn::Iota(ints, 0), step));
   } else if constexpr (Stride == 1) {
@@ -8752,7 +8750,6 @@ class axis_lanes {
 template <std::size_t Stride>
 HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::size_t stride) {
   if constexpr (Stride == 0) {
-    const hn::RebindToSigned<float_tag> ints;
     const auto step = hn::Set(ints, static_cast<std::int32_t>(stride));
     return hn::GatherIndex(floats, from, hn::Mul(hn::Iota(ints, 0), step));
   } else if constexpr (Stride == 1) {
@@ -9476,7 +9473,6 @@ class axis_lanes {
 template <std::size_t Stride>
 HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::size_t stride) {
   if constexpr (Stride == 0) {
-    const hn::RebindToSigned<float_tag> ints;
     const auto step = hn::Set(ints, static_cast<std::int32_t>(stride));
     return hn::GatherIndex(floats, from, hn::Mul(hn::Iota(ints, 0), step));
   } else if constexpr (Stride == 1) {
@@ -10199,7 +10195,6 @@ class axis_lanes {
 template <std::size_t Stride>
 HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::size_t stride) {
   if constexpr (Stride == 0) {
-    const hn::RebindToSigned<float_tag> ints;
     const auto step = hn::Set(ints, static_cast<std::int32_t>(stride));
     return hn::GatherIndex(floats, from, hn::Mul(hn::Iota(ints, 0), step));
   } else if constexpr (Stride == 1) {

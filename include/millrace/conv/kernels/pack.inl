@@ -4,7 +4,6 @@
 template <std::size_t Stride>
 HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::size_t stride) {
   if constexpr (Stride == 0) {
-    const hn::RebindToSigned<float_tag> ints;
     const auto step = hn::Set(ints, static_cast<std::int32_t>(stride));
     return hn::GatherIndex(floats, from, hn::Mul(hn::Iota(ints, 0), step));
   } else if constexpr (Stride == 1) {
