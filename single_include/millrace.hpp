@@ -7247,7 +7247,8 @@ class tile_inputs {
 
       const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
       position += run;
-      if ((x += run) < call.out.width) continue;
+      x += run;
+      if (x < call.out.width) continue;
       x = 0;
       if (++y < call.out.height) continue;
       y = 0;
@@ -7967,7 +7968,8 @@ class tile_inputs {
 
       const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
       position += run;
-      if ((x += run) < call.out.width) continue;
+      x += run;
+      if (x < call.out.width) continue;
       x = 0;
       if (++y < call.out.height) continue;
       y = 0;
@@ -8687,7 +8689,8 @@ class tile_inputs {
 
       const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
       position += run;
-      if ((x += run) < call.out.width) continue;
+      x += run;
+      if (x < call.out.width) continue;
       x = 0;
       if (++y < call.out.height) continue;
       y = 0;
@@ -9410,7 +9413,8 @@ class tile_inputs {
 
       const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
       position += run;
-      if ((x += run) < call.out.width) continue;
+      x += run;
+      if (x < call.out.width) continue;
       x = 0;
       if (++y < call.out.height) continue;
       y = 0;
@@ -10132,7 +10136,8 @@ class tile_inputs {
 
       const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
       position += run;
-      if ((x += run) < call.out.width) continue;
+      x += run;
+      if (x < call.out.width) continue;
       x = 0;
       if (++y < call.out.height) continue;
       y = 0;
@@ -23879,8 +23884,8 @@ inline std::size_t metadata_number(const schema& described, std::string_view key
 /// reads one stretch of it. Any other source is one copy.
 class sample_set {
  public:
-  explicit sample_set(any_source records)
-      : data_{std::move(records)},
+  explicit sample_set(const any_source& records)
+      : data_{records},
         geometry_field_{data_.schema().find(augmented::geometry_field)},
         size_{data_.size()} {
     if (!geometry_field_) return;
@@ -24605,11 +24610,11 @@ inline loader_options validated(loader_options options) {
 /// All that a loader knows but its threads. Safe from many threads.
 class batch_maker {
  public:
-  batch_maker(any_source data, std::unique_ptr<const detail::stages> policies,
+  batch_maker(const any_source& data, std::unique_ptr<const detail::stages> policies,
               loader_options options)
       : options_{validated(std::move(options))},
         stages_{std::move(policies)},
-        samples_{std::move(data)},
+        samples_{data},
         reader_{samples_, *stages_, options_},
         fingerprint_{hash(bytes_of_value(samples_.data().fingerprint()), samples_.size()).high,
                      stages_->order_identity().low} {}
@@ -25014,8 +25019,9 @@ class epoch_run {
 
 class loader_core {
  public:
-  loader_core(any_source data, std::unique_ptr<const stages> policies, loader_options options)
-      : maker_{std::move(data), std::move(policies), std::move(options)} {}
+  loader_core(const any_source& data, std::unique_ptr<const stages> policies,
+              loader_options options)
+      : maker_{data, std::move(policies), std::move(options)} {}
 
   [[nodiscard]] const batch_maker& maker() const noexcept { return maker_; }
 
@@ -28972,9 +28978,9 @@ struct compile_settings {
 inline dataflow without_unused_nodes(dataflow flow) {
   std::vector<bool> needed(flow.constants.size());
   for (const value_id output : flow.outputs) needed[output] = true;
-  for (auto each = flow.nodes.rbegin(); each != flow.nodes.rend(); ++each) {
-    if (!needed[each->output]) continue;
-    for (const value_id input : each->inputs) needed[input] = true;
+  for (std::size_t index = flow.nodes.size(); index-- > 0;) {
+    if (!needed[flow.nodes[index].output]) continue;
+    for (const value_id input : flow.nodes[index].inputs) needed[input] = true;
   }
   std::erase_if(flow.nodes, [&](const node& each) { return !needed[each.output]; });
   for (value_id value = 0; value < needed.size(); ++value) {
@@ -29251,6 +29257,7 @@ class planner {
 
   [[nodiscard]] std::vector<operand> operands_of(const node& reader) const {
     std::vector<operand> in;
+    in.reserve(reader.inputs.size());
     for (const value_id input : reader.inputs) in.push_back(values_[input]->facts);
     return in;
   }

@@ -35,11 +35,11 @@ inline loader_options validated(loader_options options) {
 /// All that a loader knows but its threads. Safe from many threads.
 class batch_maker {
  public:
-  batch_maker(any_source data, std::unique_ptr<const detail::stages> policies,
+  batch_maker(const any_source& data, std::unique_ptr<const detail::stages> policies,
               loader_options options)
       : options_{validated(std::move(options))},
         stages_{std::move(policies)},
-        samples_{std::move(data)},
+        samples_{data},
         reader_{samples_, *stages_, options_},
         fingerprint_{hash(bytes_of_value(samples_.data().fingerprint()), samples_.size()).high,
                      stages_->order_identity().low} {}

@@ -74,8 +74,9 @@ class epoch_run {
 
 class loader_core {
  public:
-  loader_core(any_source data, std::unique_ptr<const stages> policies, loader_options options)
-      : maker_{std::move(data), std::move(policies), std::move(options)} {}
+  loader_core(const any_source& data, std::unique_ptr<const stages> policies,
+              loader_options options)
+      : maker_{data, std::move(policies), std::move(options)} {}
 
   [[nodiscard]] const batch_maker& maker() const noexcept { return maker_; }
 

@@ -69,8 +69,8 @@ inline std::size_t metadata_number(const schema& described, std::string_view key
 /// reads one stretch of it. Any other source is one copy.
 class sample_set {
  public:
-  explicit sample_set(any_source records)
-      : data_{std::move(records)},
+  explicit sample_set(const any_source& records)
+      : data_{records},
         geometry_field_{data_.schema().find(augmented::geometry_field)},
         size_{data_.size()} {
     if (!geometry_field_) return;

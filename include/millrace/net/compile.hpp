@@ -26,9 +26,9 @@ struct compile_settings {
 inline dataflow without_unused_nodes(dataflow flow) {
   std::vector<bool> needed(flow.constants.size());
   for (const value_id output : flow.outputs) needed[output] = true;
-  for (auto each = flow.nodes.rbegin(); each != flow.nodes.rend(); ++each) {
-    if (!needed[each->output]) continue;
-    for (const value_id input : each->inputs) needed[input] = true;
+  for (std::size_t index = flow.nodes.size(); index-- > 0;) {
+    if (!needed[flow.nodes[index].output]) continue;
+    for (const value_id input : flow.nodes[index].inputs) needed[input] = true;
   }
   std::erase_if(flow.nodes, [&](const node& each) { return !needed[each.output]; });
   for (value_id value = 0; value < needed.size(); ++value) {

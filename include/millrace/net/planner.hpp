@@ -89,6 +89,7 @@ class planner {
 
   [[nodiscard]] std::vector<operand> operands_of(const node& reader) const {
     std::vector<operand> in;
+    in.reserve(reader.inputs.size());
     for (const value_id input : reader.inputs) in.push_back(values_[input]->facts);
     return in;
   }

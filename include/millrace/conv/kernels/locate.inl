@@ -40,7 +40,8 @@ class tile_inputs {
 
       const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
       position += run;
-      if ((x += run) < call.out.width) continue;
+      x += run;
+      if (x < call.out.width) continue;
       x = 0;
       if (++y < call.out.height) continue;
       y = 0;
