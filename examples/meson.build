@@ -6,17 +6,17 @@ executable('demo', 'demo.cpp', dependencies: strict_dep)
 tutorial_env = {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'}
 foreach name, extra_dependencies : {
   '01_prepare_and_load': [],
-  '02_threads': [dependency('openmp', required: false, disabler: true)],
-  '03_records': [],
-  '04_images': [],
+  '02_loader': [],
+  '03_images': [],
+  '04_augment_once': [],
   '05_cache': [],
-  '06_loader': [],
-  '07_augment_once': [],
-  '08_formats': [],
+  '06_records': [],
+  '07_formats': [],
+  '08_threads': [dependency('openmp', required: false, disabler: true)],
   '09_sparse_convolution': [],
   '10_pruned_network': [],
-  '11_copy': [],
-  '12_frame_to_logits': [],
+  '11_frame_to_logits': [],
+  '12_copy': [],
 }
   tutorial = executable(name, name + '.cpp', dependencies: [strict_dep, extra_dependencies])
   test(name, tutorial, suite: 'tutorials', workdir: meson.project_source_root(), env: tutorial_env,

@@ -1,5 +1,5 @@
 // Formats: read the dataset that you already have, in place, and convert it only if you wish.
-// usage: 08_formats [DATA]    DATA is a .beton, RecordIO, WebDataset, CIFAR or MNIST file.
+// usage: 07_formats [DATA]    DATA is a .beton, RecordIO, WebDataset, CIFAR or MNIST file.
 #include <filesystem>
 #include <fstream>
 #include <iostream>
