@@ -1,13 +1,30 @@
-// The loader: batches made while the model computes, and a checkpoint that resumes mid-epoch.
+// A training feed: batches made while the model computes, with a transform of your own, and a
+// checkpoint that resumes mid-epoch.
+#include <cstdint>
 #include <iostream>
 #include <millrace/dataset.hpp>
 #include <millrace/load.hpp>
 
 namespace mr = millrace;
 
+// Many threads call a transform. Its draws repeat with the seed, since they come from `random`.
+struct random_solarize {
+  std::uint8_t threshold = 128;
+
+  void operator()(mr::canvas& picture, mr::random_stream& random) const {
+    if (!random.chance(0.2)) return;
+    const mr::mutable_image_view pixels = picture.pixels();
+    for (std::size_t y = 0; y < pixels.height(); ++y) {
+      for (std::uint8_t& level : pixels.row(y)) {
+        if (level >= threshold) level = 255 - level;
+      }
+    }
+  }
+};
+
 int main() {
   const auto photos = mr::prepare(mr::image_folder{"examples/data"});
-  const mr::pipeline steps{mr::random_resized_crop{224}, mr::random_flip{},
+  const mr::pipeline steps{mr::random_resized_crop{224}, mr::random_flip{}, random_solarize{},
                            mr::normalize::imagenet()};
 
   // Saying how many epochs will run lets the loader start each during the last step of the one

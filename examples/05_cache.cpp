@@ -1,5 +1,5 @@
 // The cache: keep the result of any computation, and add a step of your own to `prepare`.
-#include <algorithm>
+#include <cstdint>
 #include <filesystem>
 #include <iostream>
 #include <millrace/cache.hpp>
@@ -12,15 +12,18 @@
 namespace mr = millrace;
 
 // A key names all that shapes the result, and nothing else. A file counts by its bytes.
-void brightest_level(const mr::any_cache& cache, const std::filesystem::path& photo,
-                     std::size_t channels) {
-  const auto key = mr::cache_key{"brightest", 1}.add_file("photo", photo).add("channels", channels);
-  const std::vector<std::byte> result = cache.get_or_compute(key, [&] {
-    std::cout << "  computing, because " << cache.explain_miss(key).front() << '\n';
-    const mr::image pixels = mr::read_image(photo, {.channels = channels});
-    return std::vector{std::byte{std::ranges::max(pixels.values())}};
+void print_histogram(const mr::any_cache& cache, const std::filesystem::path& photo,
+                     std::size_t bins) {
+  const auto key = mr::cache_key{"histogram", 1}.add_file("photo", photo).add("bins", bins);
+  const std::vector<int> histogram = cache.get_or_compute(key, [&] {
+    std::cout << "computing, because " << cache.explain_miss(key).front() << '\n';
+    const mr::image pixels = mr::read_image(photo, {.channels = 1});
+    std::vector<int> counts(bins);
+    for (const std::uint8_t level : pixels.values()) ++counts[level * bins / 256];
+    return counts;
   });
-  std::cout << "brightest level: " << std::to_integer<int>(result.at(0)) << '\n';
+  for (const int count : histogram) std::cout << "  " << count;
+  std::cout << '\n';
 }
 
 // The cache cannot see into a function, so its key speaks for it. Edit one, and raise the version.
@@ -36,8 +39,8 @@ int main() {
                       ("tutorial-cache-" + std::to_string(std::random_device{}()));
   const mr::content_cache cache{{.folder = folder, .max_bytes = 100'000'000}};
 
-  for (const std::size_t channels : {3U, 3U, 1U}) {
-    brightest_level(cache, "examples/data/everyday/cat.jpg", channels);
+  for (const std::size_t bins : {4U, 4U, 8U}) {
+    print_histogram(cache, "examples/data/everyday/cat.jpg", bins);
   }
 
   const mr::image_folder photos{"examples/data"};

@@ -45,7 +45,7 @@ int main() {
   print(reader);
 
   // For data larger than RAM: large reads of what has been announced, within a budget.
-  const mr::record_reader streaming{path, mr::streamed{64 << 20}};
+  const mr::record_reader streaming{path, {}, mr::streamed{64 << 20}};
   mr::prefetch(streaming, std::vector<std::size_t>{0, 1});
   std::cout << "Streamed:\n";
   print(streaming);

@@ -27,7 +27,7 @@ static_assert(mr::executor<openmp>);
 bool copies_with(const char* name, const mr::executor auto& threads) {
   const std::vector<char> from(50'000'000, 'm');
   std::vector<char> to(from.size());
-  mr::copier{{}, mr::automatic{}, threads}.copy(to.data(), from.data(), from.size());
+  mr::copier{{}, threads}.copy(to.data(), from.data(), from.size());
   std::cout << name << ": " << threads.concurrency() << " threads\n";
   return to == from;
 }

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <millrace/conv.hpp>
 #include <millrace/core.hpp>
+#include <vector>
 
 namespace mr = millrace;
 
@@ -38,7 +39,13 @@ int main() {
   const auto leaky_relu = [](float value) { return value < 0 ? value / 10 : value; };
   const mr::conv2d block{weights, bias, {.padding = 1}, leaky_relu, mr::serial{}};
 
-  // A residual is added before the epilogue: here, leaky_relu(input * weights + bias + input).
-  block(input, input, output);
-  std::cout << "the first output of the residual block is " << output(0, 0, 0, 0) << '\n';
+  // Buffers of your own are used in place. The plan says how large the output is.
+  const mr::conv_plan plan = block.plan({1, 128, 28, 28});
+  const auto [images, channels, height, width] = plan.output_shape;
+  std::vector<float> result(images * channels * height * width);
+  const auto first_image = mr::as_tensor(input.data(), {1, 128, 28, 28});
+
+  // A residual is added before the epilogue: here, leaky_relu(image * weights + bias + image).
+  block(first_image, first_image, mr::as_tensor(result.data(), plan.output_shape));
+  std::cout << "the first output of the residual block is " << result.front() << '\n';
 }

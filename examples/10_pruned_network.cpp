@@ -25,7 +25,7 @@ double classify(const char* kernels, const auto& net, const auto& loader) {
       if (std::max_element(row, row + logits.shape(1)) - row == batch.labels(i)) ++right;
     }
   }
-  const double accuracy = static_cast<double>(right) / static_cast<double>(loader.size());
+  const double accuracy = static_cast<double>(right) / static_cast<double>(loader.samples());
   std::printf("          %8.1f ms  %s kernels, %.2f%% right\n", time.count(), kernels,
               100 * accuracy);
   return accuracy;
@@ -42,7 +42,7 @@ int main() {
                           mr::pipeline{mr::normalize{0, 1}},
                           {.batch_size = 100, .decoding = {.channels = 1}},
                           mr::sequential{}};
-  std::printf("classify  %zu Fashion-MNIST images, on a CNN with 90%% zeros\n", loader.size());
+  std::printf("classify  %zu Fashion-MNIST images, on a CNN with 90%% zeros\n", loader.samples());
 
   // A graph is the description. A network is that with its weights packed, ready to run.
   const mr::graph model = mr::read_onnx("examples/models/fashion_mnist.onnx");

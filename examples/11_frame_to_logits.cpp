@@ -35,7 +35,7 @@ int main() {
   // For each frame.
   const std::vector<std::uint8_t> pixels = take_picture();
   const mr::image_view frame{pixels.data(), {width, height}, mr::channel_order::bgr, pitch};
-  to_input(frame, {input.data(), input.size()}, {.channels = 1});
+  to_input(frame, input, {.channels = 1});
   net(input, logits);
 
   constexpr std::array names{"T-shirt", "trousers", "pullover", "dress", "coat",
