@@ -46,10 +46,11 @@ struct any_function {
 
 SNIPPET = re.compile(
     r"(?:^<!-- given: (?P<given>[^\n]*) -->\n)?^ *```(?:cpp|c\+\+)\n(?P<code>.*?)^ *```",
-    re.MULTILINE | re.DOTALL | re.IGNORECASE,
+    re.M | re.S | re.I,
 )
-INCLUDE = re.compile(r"^#include.*", re.MULTILINE)
+INCLUDE = re.compile(r"^#include.*", re.M)
 DEFINITION = re.compile(r"^(?:struct |class |template |int main\().*?^};?$", re.M | re.S)
+MAIN_BODY = re.compile(r"^int main\(.*?^(?=})", re.M | re.S)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ def snippets_of(page: Path) -> Iterator[Snippet]:
     text = page.read_text()
     for found in SNIPPET.finditer(text):
         line = 1 + text.count("\n", 0, found.start("code"))
-        yield Snippet(page, line, found["given"] or "", found["code"])
+        code = MAIN_BODY.sub(r"\g<0>return 0;", found["code"])  # In a namespace, it is not implied.
+        yield Snippet(page, line, found["given"] or "", code)
 
 
 def source_of(snippets: list[Snippet], namespace: str) -> str:
