@@ -38,6 +38,7 @@
 #ifndef MILLRACE_CACHE_CONTENT_CACHE_HPP
 #define MILLRACE_CACHE_CONTENT_CACHE_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -47,6 +48,7 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -472,6 +474,10 @@ struct digest {
 inline digest hash(std::span<const std::byte> bytes, std::uint64_t seed = 0) noexcept {
   const XXH128_hash_t value = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
   return {value.high64, value.low64};
+}
+
+inline digest hash(std::string_view text, std::uint64_t seed = 0) noexcept {
+  return hash(std::as_bytes(std::span{text}), seed);
 }
 
 /// Computes `hash` of bytes that arrive in pieces.
@@ -1094,6 +1100,7 @@ class cache_folder {
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace millrace::inline v1 {
@@ -1101,10 +1108,10 @@ namespace millrace::inline v1 {
 /// Decides whether a file whose device, inode, size, mtime and ctime are as they were when it was
 /// hashed may go unread. `trusts(age)` is told how long ago the file had last changed, back then.
 template <class Freshness>
-concept freshness_policy = std::copy_constructible<Freshness> &&
-                           requires(const Freshness& policy, std::chrono::nanoseconds age) {
-                             { policy.trusts(age) } -> std::convertible_to<bool>;
-                           };
+concept freshness = std::copy_constructible<Freshness> &&
+                    requires(const Freshness& policy, std::chrono::nanoseconds age) {
+                      { policy.trusts(age) } -> std::convertible_to<bool>;
+                    };
 
 /// Reads a file again only if its stamp has changed, or was too young to show a further change.
 struct stat_then_hash {
@@ -1132,7 +1139,7 @@ struct cache_entry {
 /// `victims(entries, excess)` returns those of `entries` to delete from a cache that is `excess`
 /// bytes too large.
 template <class Eviction>
-concept eviction_policy =
+concept eviction =
     std::copy_constructible<Eviction> &&
     requires(const Eviction& policy, std::vector<cache_entry> entries, std::uint64_t excess) {
       { policy.victims(entries, excess) } -> std::convertible_to<std::vector<cache_entry>>;
@@ -1159,6 +1166,15 @@ struct keep_all {
   }
 };
 
+namespace detail {
+
+template <class Policy>
+struct is_freshness : std::bool_constant<freshness<Policy>> {};
+
+template <class Policy>
+struct is_eviction : std::bool_constant<eviction<Policy>> {};
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CACHE_POLICIES_HPP
@@ -1506,21 +1522,33 @@ class cache_key {
 
   /// Adds a number, enum, text or `digest`, or a range of those. 1, 1.0, true and "1" all differ.
   template <class Value>
-  cache_key& add(const std::string& name, const Value& value) {
+  cache_key& add(const std::string& name, const Value& value) & {
     files_.erase(name);
     settings_[name] = detail::setting_text(value);
     return *this;
   }
 
-  cache_key& add_bytes(const std::string& name, std::span<const std::byte> bytes) {
+  cache_key& add_bytes(const std::string& name, std::span<const std::byte> bytes) & {
     return add(name, hash(bytes));
   }
 
   /// Adds what the file holds at the time of each use of the key. Its path and dates do not count.
-  cache_key& add_file(const std::string& name, std::filesystem::path path) {
+  cache_key& add_file(const std::string& name, std::filesystem::path path) & {
     settings_.erase(name);
     files_[name] = std::move(path);
     return *this;
+  }
+
+  // On a temporary they return a value, so that a reference to the result cannot dangle.
+  template <class Value>
+  cache_key add(const std::string& name, const Value& value) && {
+    return std::move(add(name, value));
+  }
+  cache_key add_bytes(const std::string& name, std::span<const std::byte> bytes) && {
+    return std::move(add_bytes(name, bytes));
+  }
+  cache_key add_file(const std::string& name, std::filesystem::path path) && {
+    return std::move(add_file(name, std::move(path)));
   }
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
@@ -1746,6 +1774,123 @@ class draft_file {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CACHE_SEALED_FILE_HPP
+// The values that a cache keeps as their bytes.
+#ifndef MILLRACE_CACHE_VALUE_HPP
+#define MILLRACE_CACHE_VALUE_HPP
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Its bytes are all there is to it. A pointer in a member cannot be seen from here.
+template <class T>
+concept plain_value =
+    std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
+
+template <class T>
+concept plain_sequence = std::ranges::contiguous_range<T> && std::ranges::sized_range<T> &&
+                         plain_value<std::ranges::range_value_t<T>>;
+
+template <class T>
+concept cached_value =
+    std::default_initializable<T> &&
+    (plain_value<T> || (plain_sequence<T> && requires(T& value) { value.resize(std::size_t{}); }));
+
+template <class Value>
+auto elements_of(Value& value) noexcept {
+  if constexpr (plain_sequence<Value>) {
+    return std::span{std::ranges::data(value), std::ranges::size(value)};
+  } else {
+    return std::span{&value, 1};
+  }
+}
+
+/// The value that has the bytes `kept`, if there are any, for the computation called `name`.
+template <cached_value Value>
+std::optional<Value> value_from(std::optional<std::vector<std::byte>> kept, std::string_view name) {
+  if constexpr (std::same_as<Value, std::vector<std::byte>>) {
+    return kept;
+  } else {
+    if (!kept) return std::nullopt;
+    Value value{};
+    if constexpr (!plain_value<Value>) value.resize(kept->size() / sizeof(value[0]));
+    const auto bytes = std::as_writable_bytes(elements_of(value));
+    if (bytes.size() != kept->size()) {
+      fail(errc::mismatch, "the ", kept->size(), " bytes kept for ", name,
+           " are of another type than is asked for: raise the key's version");
+    }
+    std::ranges::copy(*kept, bytes.begin());
+    return value;
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CACHE_VALUE_HPP
+// The tag that components share, and how they take their policies in any order.
+#ifndef MILLRACE_CORE_POLICY_HPP
+#define MILLRACE_CORE_POLICY_HPP
+
+#include <concepts>
+#include <type_traits>
+
+namespace millrace::inline v1 {
+
+/// Leaves a choice to the component: the Stores of a copier, the Kernel of a convolution.
+struct automatic {};
+
+namespace detail {
+
+template <template <class> class Fits, class Default, class... Policies>
+struct find_policy : std::type_identity<Default> {};
+
+template <template <class> class Fits, class Default, class First, class... Rest>
+struct find_policy<Fits, Default, First, Rest...>
+    : std::conditional_t<Fits<First>::value, std::type_identity<First>,
+                         find_policy<Fits, Default, Rest...>> {};
+
+/// The first of `Policies` that `Fits`, or else `Default`.
+template <template <class> class Fits, class Default, class... Policies>
+using first_policy = typename find_policy<Fits, Default, Policies...>::type;
+
+/// The value of type `Wanted` among those given, or else a default one.
+template <class Wanted>
+Wanted policy_among() {
+  return Wanted{};
+}
+
+template <class Wanted, class First, class... Rest>
+Wanted policy_among(const First& first, const Rest&... rest) {
+  if constexpr (std::same_as<std::decay_t<First>, Wanted>) {
+    return first;
+  } else {
+    return policy_among<Wanted>(rest...);
+  }
+}
+
+template <class Policy, class... Others>
+inline constexpr int occurrences = (0 + ... + int{std::same_as<std::decay_t<Others>, Policy>});
+
+template <class... Given>
+struct policies_fit {
+  /// Each given policy is one of `Slots`, and none is given twice.
+  template <class... Slots>
+  static constexpr bool among = ((occurrences<Slots, Given...> <= 1) && ...) &&
+                                (0 + ... + occurrences<Slots, Given...>) == sizeof...(Given);
+};
+
+}
+}
+
+#endif  // MILLRACE_CORE_POLICY_HPP
 
 namespace millrace::inline v1 {
 
@@ -1753,22 +1898,27 @@ namespace millrace::inline v1 {
 /// cheap to copy. Many threads and processes may share a folder. A damaged entry is a miss.
 class any_cache {
  public:
-  using bytes = std::vector<std::byte>;
-
-  /// The bytes kept under `key`, or else those that `compute` returns, which are then kept.
-  /// Others who want the same key meanwhile wait for them. If one of the key's files changes
-  /// during `compute`, it starts again.
-  bytes get_or_compute(const cache_key& key, const std::function<bytes()>& compute,
-                       const std::stop_token& stop = {}) const {
-    return look_up_or_make<bytes>(
-        key, stop, [&](const auto& resolved) { return store_->read(resolved.bytes_entry()); },
-        [&](const auto& resolved, const auto& inputs_held) -> std::optional<bytes> {
-          bytes value = compute();
-          if (!inputs_held()) return std::nullopt;
-          resolved.record();
-          store_->put(resolved.bytes_entry(), value);
-          return value;
-        });
+  /// The value kept under `key`, or else the one that `compute()` returns, which is then kept: a
+  /// trivially copyable value with no pointers, or a vector or string of those. Others who want the
+  /// same key meanwhile wait for it. If one of the key's files changes meanwhile, it starts again.
+  template <std::invocable Compute>
+  auto get_or_compute(const cache_key& key, Compute&& compute,
+                      const std::stop_token& stop = {}) const {
+    using result = std::remove_cvref_t<std::invoke_result_t<Compute>>;
+    static_assert(detail::cached_value<result>,
+                  "millrace::get_or_compute: the result must be trivially copyable, or a vector or "
+                  "string of such values; for anything else use get_or_compute_file");
+    if constexpr (detail::cached_value<result>) {
+      return look_up_or_make<result>(
+          key, stop, [&](const auto& resolved) { return kept_value<result>(key, resolved); },
+          [&](const auto& resolved, const auto& inputs_held) -> std::optional<result> {
+            result value = compute();
+            if (!inputs_held()) return std::nullopt;
+            resolved.record();
+            store_->put(resolved.bytes_entry(), std::as_bytes(detail::elements_of(value)));
+            return value;
+          });
+    }
   }
 
   /// The same for a whole file, which `write` must create at the path that it is given. Open the
@@ -1788,8 +1938,9 @@ class any_cache {
         });
   }
 
-  [[nodiscard]] std::optional<bytes> find(const cache_key& key) const {
-    return store_->read(detail::resolved_key{*store_, key}.bytes_entry());
+  template <detail::cached_value Value = std::vector<std::byte>>
+  [[nodiscard]] std::optional<Value> find(const cache_key& key) const {
+    return kept_value<Value>(key, {*store_, key});
   }
 
   [[nodiscard]] std::optional<std::filesystem::path> find_file(
@@ -1798,8 +1949,12 @@ class any_cache {
   }
 
   /// Keeps `value` under `key`, in place of any other.
-  void put(const cache_key& key, std::span<const std::byte> value) const {
-    store_->put(detail::resolved_key{*store_, key}.bytes_entry(), value);
+  template <class Value>
+    requires(detail::plain_value<Value> || detail::plain_sequence<Value>) &&
+            (!std::is_array_v<Value>)
+  void put(const cache_key& key, const Value& value) const {
+    store_->put(detail::resolved_key{*store_, key}.bytes_entry(),
+                std::as_bytes(detail::elements_of(value)));
   }
 
   /// Why `key` would miss: how it differs from the last computed key of its name, a line a part.
@@ -1812,12 +1967,6 @@ class any_cache {
                                  const progress_callback& progress = {},
                                  const std::stop_token& stop = {}) const {
     return detail::digest_of(*store_, detail::file{path}, progress, stop);
-  }
-
-  /// `digest_of`, if it is known without reading the file.
-  [[nodiscard]] std::optional<digest> remembered_digest(const std::filesystem::path& path) const {
-    const std::optional<detail::file_stamp> stamp = detail::stamp_of(path);
-    return stamp ? detail::digest_table{*store_, *stamp}.recall(*stamp) : std::nullopt;
   }
 
   [[nodiscard]] std::filesystem::path folder() const { return store_->path().parent_path(); }
@@ -1862,6 +2011,12 @@ class any_cache {
                  " is computed from it");
   }
 
+  template <class Value>
+  [[nodiscard]] std::optional<Value> kept_value(const cache_key& key,
+                                                const detail::resolved_key& resolved) const {
+    return detail::value_from<Value>(store_->read(resolved.bytes_entry()), key.name());
+  }
+
   [[nodiscard]] std::optional<std::filesystem::path> intact_file(
       const detail::resolved_key& key, const std::stop_token& stop) const {
     const detail::entry_name name = key.file_entry();
@@ -1874,19 +2029,30 @@ class any_cache {
 };
 
 /// `content_cache cache;` is the user's default cache. See `any_cache` for what it does.
-template <freshness_policy Freshness = stat_then_hash,
-          eviction_policy Eviction = least_recently_used>
+template <freshness Freshness = stat_then_hash, eviction Eviction = least_recently_used>
 class content_cache : public any_cache {
  public:
   using freshness_type = Freshness;
   using eviction_type = Eviction;
 
   content_cache() : content_cache{cache_options{}} {}
-  explicit content_cache(const cache_options& options, Freshness freshness = {},
-                         Eviction eviction = {})
-      : any_cache{std::make_shared<detail::cache_store>(options, std::move(freshness),
-                                                        std::move(eviction))} {}
+
+  /// `policies` are a Freshness and an Eviction, each optional, in any order.
+  template <class... Policies>
+  explicit content_cache(const cache_options& options, const Policies&... policies)
+      : any_cache{std::make_shared<detail::cache_store>(
+            options, detail::policy_among<Freshness>(policies...),
+            detail::policy_among<Eviction>(policies...))} {
+    static_assert(detail::policies_fit<Policies...>::template among<Freshness, Eviction>,
+                  "millrace::content_cache: after the options come at most one freshness and one "
+                  "eviction");
+  }
 };
+
+template <class First, class... Rest>
+content_cache(cache_options, First, Rest...) -> content_cache<
+    detail::first_policy<detail::is_freshness, stat_then_hash, First, Rest...>,
+    detail::first_policy<detail::is_eviction, least_recently_used, First, Rest...>>;
 
 }  // namespace millrace::inline v1
 
@@ -2466,6 +2632,7 @@ inline void read_through(const file& source, function_ref<void(std::span<const s
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 
 // The default Storage: the file is mapped, and reading copies nothing.
 #ifndef MILLRACE_RECORD_MAPPED_HPP
@@ -2572,7 +2739,6 @@ class mapping {
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <map>
 #include <optional>
 #include <set>
@@ -2581,6 +2747,43 @@ class mapping {
 #include <utility>
 #include <vector>
 
+// Counting and printing the shape of a tensor.
+#ifndef MILLRACE_CORE_SHAPE_HPP
+#define MILLRACE_CORE_SHAPE_HPP
+
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace millrace::inline v1 {
+
+/// In a shape, an extent that each record of an array field, or each call of a network, chooses.
+inline constexpr std::size_t varying = std::numeric_limits<std::size_t>::max();
+
+namespace detail {
+
+template <class Shape>
+std::size_t element_count(const Shape& shape, std::string_view what = "a tensor") {
+  std::size_t count = 1;
+  for (const auto extent : shape) {
+    count = checked_product({count, static_cast<std::size_t>(extent)}, what);
+  }
+  return count;
+}
+
+/// A shape as "(16, 3, 224, 224)".
+template <class Shape>
+std::string shape_text(const Shape& shape) {
+  std::string text;
+  for (const auto extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
+  return "(" + text + ")";
+}
+
+}
+}
+
+#endif  // MILLRACE_CORE_SHAPE_HPP
 // The types of an array's elements.
 #ifndef MILLRACE_RECORD_ELEMENT_TYPE_HPP
 #define MILLRACE_RECORD_ELEMENT_TYPE_HPP
@@ -2690,9 +2893,6 @@ constexpr std::string_view to_string(field_kind kind) noexcept {
   }
   return "unknown";
 }
-
-/// In an array field's shape, an extent that each record chooses.
-inline constexpr std::size_t varying = std::numeric_limits<std::size_t>::max();
 
 /// The most dimensions that an array may have.
 inline constexpr std::size_t max_array_rank = 8;
@@ -4480,9 +4680,14 @@ namespace millrace::inline v1 {
 ///     read(index, buffer)  a view into the source's own memory or into `buffer`
 ///     identity()           a digest that changes when the records do
 ///
-/// It may also have `prefetch`, `fingerprint`, `stored_bytes` and `record_name` as members, without
-/// their first parameter; the functions below stand in where it does not. Millrace's own sources
-/// are handles: a copy is cheap, and keeps the files open.
+/// It may also have:
+///
+///     prefetch(indices)    see `millrace::prefetch`
+///     fingerprint()        a quick digest that need not notice an edit, if `identity()` is slow
+///     stored_bytes()       about how many bytes reading every record takes from storage
+///     record_name(index)   how a message names a record, like "record 7 of train.mill"
+///
+/// Millrace's own sources are handles: a copy is cheap, and keeps the files open.
 template <class Source>
 concept source = requires(const Source& data, std::size_t index, read_buffer& buffer) {
   { data.size() } -> std::convertible_to<std::size_t>;
@@ -4499,8 +4704,10 @@ void prefetch(const Source& data, std::span<const std::size_t> indices) {
   if constexpr (requires { data.prefetch(indices); }) data.prefetch(indices);
 }
 
-/// Tells datasets apart cheaply, but need not notice an edit. It is `identity()`, unless the source
-/// has something quicker because that reads a whole file.
+namespace detail {
+
+// The optional members, or what stands in for them.
+
 template <source Source>
 digest fingerprint(const Source& data) {
   if constexpr (requires { data.fingerprint(); }) {
@@ -4510,7 +4717,6 @@ digest fingerprint(const Source& data) {
   }
 }
 
-/// About how many bytes reading every record takes from storage; 0 if unknown.
 template <source Source>
 std::uint64_t stored_bytes(const Source& data) {
   if constexpr (requires { data.stored_bytes(); }) {
@@ -4520,23 +4726,20 @@ std::uint64_t stored_bytes(const Source& data) {
   }
 }
 
-/// How a message names a record, like "record 7 of train.mill".
 template <source Source>
 std::string record_name(const Source& data, std::size_t index) {
   if constexpr (requires { data.record_name(index); }) {
     return data.record_name(index);
   } else {
-    return detail::concat("record ", index);
+    return concat("record ", index);
   }
 }
-
-namespace detail {
 
 /// How a message names a whole source: as its records' names do, or else as `otherwise`.
 template <source Source>
 std::string source_name(const Source& data, const std::string& otherwise) {
   constexpr std::string_view lead = "record 0 of ";
-  const std::string first = data.size() == 0 ? "" : millrace::record_name(data, 0);
+  const std::string first = data.size() == 0 ? "" : detail::record_name(data, 0);
   return first.starts_with(lead) ? first.substr(lead.size()) : otherwise;
 }
 
@@ -5172,6 +5375,16 @@ struct trusted {};
 template <class Integrity>
 concept integrity = std::same_as<Integrity, checked> || std::same_as<Integrity, trusted>;
 
+namespace detail {
+
+template <class Policy>
+struct is_storage : std::bool_constant<storage<Policy>> {};
+
+template <class Policy>
+struct is_integrity : std::bool_constant<integrity<Policy>> {};
+
+}  // namespace detail
+
 /// Limits on the memory that a file can make its reader take. Past them: `errc::limit_exceeded`.
 struct reader_options {
   std::size_t max_record_bytes = std::size_t{1} << 30U;
@@ -5186,10 +5399,17 @@ class record_reader {
   using storage_type = Storage;
   using integrity_type = Integrity;
 
-  explicit record_reader(const std::filesystem::path& path, const Storage& policy = {},
-                         Integrity /*tag*/ = {}, const reader_options& options = {})
-      : file_{std::make_shared<const open_file>(path, policy.open(path), options.max_record_bytes,
-                                                options.max_schema_bytes)} {}
+  /// `policies` are a Storage and an Integrity, each optional, in any order.
+  template <class... Policies>
+  explicit record_reader(const std::filesystem::path& path, const reader_options& options = {},
+                         const Policies&... policies)
+      : file_{std::make_shared<const open_file>(
+            path, detail::policy_among<Storage>(policies...).open(path), options.max_record_bytes,
+            options.max_schema_bytes)} {
+    static_assert(detail::policies_fit<Policies...>::template among<Storage, Integrity>,
+                  "millrace::record_reader: after the options come at most one storage and one "
+                  "integrity (checked or trusted)");
+  }
 
   // Moving copies, so that a handle is never empty.
   record_reader(const record_reader&) = default;
@@ -5224,6 +5444,11 @@ class record_reader {
 
   std::shared_ptr<const open_file> file_;
 };
+
+template <class First, class... Rest>
+record_reader(std::filesystem::path, reader_options, First, Rest...)
+    -> record_reader<detail::first_policy<detail::is_storage, mapped, First, Rest...>,
+                     detail::first_policy<detail::is_integrity, checked, First, Rest...>>;
 
 }  // namespace millrace::inline v1
 
@@ -5644,14 +5869,14 @@ inline bool is_mill(const file& source) {
 inline digest claimed_content(const file& source, const any_cache& cache,
                               const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options);
-  return record_reader{source.path(), streamed{}}.identity();
+  return record_reader{source.path(), {}, streamed{}}.identity();
 }
 
 /// Whether all of `source` is sound and is what `claimed_content` calls `content`.
 inline bool holds_content(const file& source, digest content, const std::optional<any_cache>& cache,
                           const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options) == content;
-  const record_reader records{source.path(), streamed{std::size_t{32} << 20U}};
+  const record_reader records{source.path(), {}, streamed{std::size_t{32} << 20U}};
   return records.identity() == content &&
          verify(records, {options.progress, options.stop}, serial{}).ok();
 }
@@ -5682,7 +5907,9 @@ class known_copies {
  public:
   /// Leaves out the files that have been changed, replaced or deleted since they were seen.
   known_copies(const any_cache& cache, digest content)
-      : cache_{cache}, content_{content}, saved_{cache.find(key()).value_or(any_cache::bytes{})} {
+      : cache_{cache},
+        content_{content},
+        saved_{cache.find(key()).value_or(std::vector<std::byte>{})} {
     std::string_view rest{reinterpret_cast<const char*>(saved_.data()), saved_.size()};
     while (rest.size() > sizeof(facts)) {
       const std::string_view path = rest.substr(sizeof(facts), length_of_path(rest));
@@ -5734,7 +5961,7 @@ class known_copies {
 
   /// Keeps any changes, if the cache can be written.
   void save() const {
-    any_cache::bytes bytes;
+    std::vector<std::byte> bytes;
     for (const copy& each : copies_) {
       const std::string& path = each.path.native();
       for (const auto part :
@@ -5767,7 +5994,7 @@ class known_copies {
 
   any_cache cache_;
   digest content_;
-  any_cache::bytes saved_;
+  std::vector<std::byte> saved_;
   std::vector<copy> copies_;
 };
 
@@ -5863,8 +6090,8 @@ inline std::filesystem::path warmest_copy(const std::filesystem::path& path, con
 
 /// Copies the file at `path` onto the cache's disk, unless it is there, and returns the copy's
 /// path. It is an entry like any other: it counts toward the size limit, and may be evicted.
-inline std::filesystem::path stage(const std::filesystem::path& path, const any_cache& cache,
-                                   const copy_search_options& options = {}) {
+inline std::filesystem::path staged_copy(const std::filesystem::path& path, const any_cache& cache,
+                                         const copy_search_options& options = {}) {
   const detail::file named{path};
   if (named.size() > cache.max_bytes()) {
     detail::fail(errc::limit_exceeded, "cannot stage ", path.native(), ": it has ", named.size(),
@@ -5955,37 +6182,6 @@ inline std::filesystem::path vouched_copy(const std::filesystem::path& path,
 #include <string_view>
 #include <type_traits>
 
-// Counting and printing the shape of a tensor.
-#ifndef MILLRACE_CORE_SHAPE_HPP
-#define MILLRACE_CORE_SHAPE_HPP
-
-#include <cstddef>
-#include <string>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-template <class Shape>
-std::size_t element_count(const Shape& shape, std::string_view what = "a tensor") {
-  std::size_t count = 1;
-  for (const auto extent : shape) {
-    count = checked_product({count, static_cast<std::size_t>(extent)}, what);
-  }
-  return count;
-}
-
-/// A shape as "(16, 3, 224, 224)".
-template <class Shape>
-std::string shape_text(const Shape& shape) {
-  std::string text;
-  for (const auto extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
-  return "(" + text + ")";
-}
-
-}
-
-#endif  // MILLRACE_CORE_SHAPE_HPP
-
 namespace millrace::inline v1 {
 
 /// An owning xtensor: row-major and aligned, whatever the host's xtensor macros say.
@@ -6011,13 +6207,20 @@ concept tensor_of =
     xt::is_xexpression<std::remove_cvref_t<Expression>>::value &&
     std::same_as<std::remove_cv_t<typename std::remove_cvref_t<Expression>::value_type>, T>;
 
-namespace detail {
-
+/// A caller's row-major buffer as a tensor, with no copy. Valid as long as the buffer.
 template <class T, std::size_t Rank>
-tensor_view<T, Rank> make_view(T* data, const std::array<std::size_t, Rank>& shape) {
+tensor_view<T, Rank> as_tensor(T* data, const std::array<std::size_t, Rank>& shape) {
   using view = tensor_view<T, Rank>;
-  return view{typename view::storage_type{data, element_count(shape)}, shape};
+  return view{typename view::storage_type{data, detail::element_count(shape)}, shape};
 }
+
+/// The same with the shape in braces: `as_tensor(data, {1, 3, 224, 224})`.
+template <class T, std::size_t Rank>
+tensor_view<T, Rank> as_tensor(T* data, const std::size_t (&shape)[Rank]) {
+  return millrace::as_tensor(data, std::to_array(shape));
+}
+
+namespace detail {
 
 /// The shape of `expression`; an error that names it as `what` unless it has `Rank` dimensions.
 template <std::size_t Rank, class Expression>
@@ -6743,19 +6946,19 @@ struct conv_plan {
   kernel_kind kernel = kernel_kind::dense;
   isa instruction_set = isa::baseline;
   std::array<std::size_t, 4> output_shape = {};
-  std::size_t weights = 0;
-  double sparsity = 0;            ///< The share of the weights that are zero.
-  double dense_flops = 0;         ///< Two for each weight and output pixel, zero or not.
-  double useful_flops = 0;        ///< Two for each non-zero weight and output pixel.
-  std::size_t weight_bytes = 0;   ///< What the layer holds.
-  std::size_t scratch_bytes = 0;  ///< What each thread works in, whatever the batch.
+  std::size_t weight_count = 0;
+  double sparsity = 0;                ///< The share of the weights that are zero.
+  double dense_equivalent_flops = 0;  ///< Two for each weight and output pixel, zero or not.
+  double useful_flops = 0;            ///< Two for each non-zero weight and output pixel.
+  std::size_t weight_bytes = 0;       ///< What the layer holds.
+  std::size_t scratch_bytes = 0;      ///< What each thread works in, whatever the batch.
   std::string reason = {};
 
   friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan) {
     return out << detail::concat(to_string(plan.kernel), " kernel, ",
                                  to_string(plan.instruction_set), ": ", std::fixed,
-                                 std::setprecision(1), 100 * plan.sparsity, "% of ", plan.weights,
-                                 " weights are zero; ", plan.reason);
+                                 std::setprecision(1), 100 * plan.sparsity, "% of ",
+                                 plan.weight_count, " weights are zero; ", plan.reason);
   }
 };
 
@@ -10836,9 +11039,9 @@ class packed_layer {
     return {.kernel = kernel,
             .instruction_set = set_,
             .output_shape = sizes.out.shape(),
-            .weights = geometry_.weights(),
+            .weight_count = geometry_.weights(),
             .sparsity = static_cast<double>(geometry_.weights() - non_zeros_) / weights,
-            .dense_flops = 2 * weights * pixels,
+            .dense_equivalent_flops = 2 * weights * pixels,
             .useful_flops = 2 * static_cast<double>(non_zeros_) * pixels,
             .weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_),
             .scratch_bytes = scratch_floats(sizes, kernel) * sizeof(float),
@@ -10897,63 +11100,6 @@ class packed_layer {
 #include <limits>
 #include <optional>
 #include <type_traits>
-
-// The tag that components share, and how they take their policies in any order.
-#ifndef MILLRACE_CORE_POLICY_HPP
-#define MILLRACE_CORE_POLICY_HPP
-
-#include <concepts>
-#include <type_traits>
-
-namespace millrace::inline v1 {
-
-/// Leaves a choice to the component: the Stores of a copier, the Kernel of a convolution.
-struct automatic {};
-
-namespace detail {
-
-template <template <class> class Fits, class Default, class... Policies>
-struct find_policy : std::type_identity<Default> {};
-
-template <template <class> class Fits, class Default, class First, class... Rest>
-struct find_policy<Fits, Default, First, Rest...>
-    : std::conditional_t<Fits<First>::value, std::type_identity<First>,
-                         find_policy<Fits, Default, Rest...>> {};
-
-/// The first of `Policies` that `Fits`, or else `Default`.
-template <template <class> class Fits, class Default, class... Policies>
-using first_policy = typename find_policy<Fits, Default, Policies...>::type;
-
-/// The value of type `Wanted` among those given, or else a default one.
-template <class Wanted>
-Wanted policy_among() {
-  return Wanted{};
-}
-
-template <class Wanted, class First, class... Rest>
-Wanted policy_among(const First& first, const Rest&... rest) {
-  if constexpr (std::same_as<std::decay_t<First>, Wanted>) {
-    return first;
-  } else {
-    return policy_among<Wanted>(rest...);
-  }
-}
-
-template <class Policy, class... Others>
-inline constexpr int occurrences = (0 + ... + int{std::same_as<std::decay_t<Others>, Policy>});
-
-template <class... Given>
-struct policies_fit {
-  /// Each given policy is one of `Slots`, and none is given twice.
-  template <class... Slots>
-  static constexpr bool among = ((occurrences<Slots, Given...> <= 1) && ...) &&
-                                (0 + ... + occurrences<Slots, Given...>) == sizeof...(Given);
-};
-
-}
-}
-
-#endif  // MILLRACE_CORE_POLICY_HPP
 
 namespace millrace::inline v1 {
 
@@ -11046,8 +11192,8 @@ class conv2d {
       : epilogue_{detail::policy_among<Epilogue>(policies...)},
         threads_{detail::policy_among<Executor>(policies...)} {
     static_assert(detail::policies_fit<Policies...>::template among<Kernel, Epilogue, Executor>,
-                  "conv2d takes at most one Kernel (automatic, sparse, dense), one Epilogue (a "
-                  "function from float to float) and one Executor");
+                  "millrace::conv2d: after the options come at most one kernel (automatic, sparse "
+                  "or dense), one epilogue (a function from float to float) and one executor");
     const detail::shape4 shape = detail::shape_of<4>(weights, "the weights (OIHW)");
     const detail::layer_geometry geometry{shape, options};
     detail::require_shape(bias, std::array{shape[0]}, "the bias");
@@ -11715,6 +11861,13 @@ template <class Stores>
 concept stores = std::same_as<Stores, automatic> || std::same_as<Stores, cached> ||
                  std::same_as<Stores, streaming>;
 
+namespace detail {
+
+template <class Policy>
+struct is_stores : std::bool_constant<stores<Policy>> {};
+
+}  // namespace detail
+
 /// Thresholds in bytes written. The defaults follow this machine's caches.
 struct copy_options {
   /// Below a few times one core's own cache, a copy is over before a second thread is awake.
@@ -11732,8 +11885,15 @@ class copier {
   using executor_type = Executor;
 
   copier() = default;
-  explicit copier(const copy_options& options, Stores /*tag*/ = {}, Executor threads = {})
-      : options_{options}, threads_{std::move(threads)} {}
+
+  /// `policies` are a Stores and an Executor, each optional, in any order.
+  template <class... Policies>
+  explicit copier(const copy_options& options, const Policies&... policies)
+      : options_{options}, threads_{detail::policy_among<Executor>(policies...)} {
+    static_assert(detail::policies_fit<Policies...>::template among<Stores, Executor>,
+                  "millrace::copier: after the options come at most one kind of stores (automatic, "
+                  "cached or streaming) and one executor");
+  }
 
   [[nodiscard]] const copy_options& options() const noexcept { return options_; }
 
@@ -11776,6 +11936,11 @@ class copier {
   copy_options options_;
   Executor threads_;
 };
+
+template <class First, class... Rest>
+copier(copy_options, First, Rest...)
+    -> copier<detail::first_policy<detail::is_stores, automatic, First, Rest...>,
+              detail::first_policy<detail::is_executor, thread_pool, First, Rest...>>;
 
 namespace detail {
 
@@ -12510,6 +12675,7 @@ struct axis_plan {
 #include <cstddef>
 #include <span>
 #include <string>
+#include <type_traits>
 
 // Sizes, rectangles, and the record of where an output's pixels came from.
 #ifndef MILLRACE_IMAGE_GEOMETRY_HPP
@@ -12641,10 +12807,10 @@ inline void reframe(crop_geometry& box, double left, double top, image_size size
 namespace millrace::inline v1 {
 
 /// The bytes of a pixel, in memory order. Alpha is never read.
-enum class channel_order { grey, rgb, bgr, rgba, bgra };
+enum class channel_order { gray, rgb, bgr, rgba, bgra };
 
 constexpr std::size_t channel_count(channel_order order) noexcept {
-  if (order == channel_order::grey) return 1;
+  if (order == channel_order::gray) return 1;
   return order == channel_order::rgb || order == channel_order::bgr ? 3 : 4;
 }
 
@@ -12793,7 +12959,7 @@ namespace detail {
 
 /// The order of Millrace's own images, which have 1 or 3 channels.
 constexpr channel_order plain_order(std::size_t channels) noexcept {
-  return channels == 1 ? channel_order::grey : channel_order::rgb;
+  return channels == 1 ? channel_order::gray : channel_order::rgb;
 }
 
 constexpr bool is_blue_first(channel_order order) noexcept {
@@ -12830,7 +12996,7 @@ struct decoded_region {
 /// - `probe` reads the header alone.
 /// - `decode` returns a view into `scratch` or into `bytes`. It is called only after `probe` has
 ///   accepted the same bytes and their size has passed the pixel limit.
-/// - `identity` goes into cache keys, and must change whenever the pixels might.
+/// - `describe` goes into cache keys, and must change whenever the pixels might.
 ///
 /// All three are called from many threads at once. Their errors give the cause, and the caller adds
 /// the name of the file or record.
@@ -12839,7 +13005,7 @@ concept decoder = requires(const Decoder& codec, std::span<const std::byte> byte
                            const decode_request& request, image& scratch) {
   { codec.probe(bytes) } -> std::same_as<image_info>;
   { codec.decode(bytes, request, scratch) } -> std::same_as<decoded_region>;
-  { codec.identity() } -> std::convertible_to<std::string>;
+  { codec.describe() } -> std::convertible_to<std::string>;
 };
 
 struct decode_options {
@@ -12852,6 +13018,9 @@ struct decode_options {
 };
 
 namespace detail {
+
+template <class Policy>
+struct is_decoder : std::bool_constant<decoder<Policy>> {};
 
 /// The pixels of a shrunk image that cover `region` of the full one.
 constexpr rectangle shrunk(const rectangle& region, std::size_t shrink) noexcept {
@@ -14811,9 +14980,9 @@ class canvas {
               : detail::placed_pixels{frame_.part(region),
                                       {static_cast<double>(left), static_cast<double>(top)}};
     if (channels() == 1 && source.pixels.channels() != 1) {
-      grey_.reset(source_size(), channel_order::grey);  // Room for any other crop.
+      grey_.reset(source_size(), channel_order::gray);  // Room for any other crop.
       detail::convert_to_grey(source.pixels,
-                              grey_.reset(source.pixels.size(), channel_order::grey));
+                              grey_.reset(source.pixels.size(), channel_order::gray));
       source.pixels = grey_;
     }
     return source;
@@ -14874,7 +15043,7 @@ inline image_view view_of_raw(const stored_image& stored, read_buffer& buffer) {
   }
   auto* const grey = reinterpret_cast<std::uint8_t*>(buffer.allocate(size.area()).data());
   for (std::size_t at = 0; at < size.area(); ++at) grey[at] = pixels[2 * at];
-  return {grey, size, channel_order::grey};
+  return {grey, size, channel_order::gray};
 }
 
 /// `buffer` is the one that the record was read with.
@@ -14900,13 +15069,13 @@ class decoder_ref {
   template <decoder Decoder>
   explicit decoder_ref(const Decoder& codec)
       : codec_{&codec},
-        identity_{codec.identity()},
+        description_{codec.describe()},
         open_{[](const void* erased, canvas& picture, const stored_image& stored,
                  read_buffer& buffer, const decode_options& options) {
           open_stored(picture, stored, buffer, *static_cast<const Decoder*>(erased), options);
         }} {}
 
-  [[nodiscard]] const std::string& identity() const noexcept { return identity_; }
+  [[nodiscard]] const std::string& describe() const noexcept { return description_; }
 
   /// See `open_stored`.
   void open(canvas& picture, const stored_image& stored, read_buffer& buffer,
@@ -14916,78 +15085,17 @@ class decoder_ref {
 
  private:
   const void* codec_;
-  std::string identity_;
+  std::string description_;
   void (*open_)(const void*, canvas&, const stored_image&, read_buffer&, const decode_options&);
 };
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DECODER_REF_HPP
-// One stage of long work on many threads: its progress, and its stopping.
-#ifndef MILLRACE_DATASET_STAGE_HPP
-#define MILLRACE_DATASET_STAGE_HPP
+// The policies of a function that decodes a whole dataset.
+#ifndef MILLRACE_DATASET_DECODING_POLICIES_HPP
+#define MILLRACE_DATASET_DECODING_POLICIES_HPP
 
-#include <cstdint>
-#include <mutex>
-#include <stop_token>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-class stage {
- public:
-  /// `options` has `progress` and `stop`, and outlives the stage.
-  template <class Options>
-  stage(std::string_view name, std::uint64_t total, const Options& options)
-      : state_{name, 0, total}, report_{&options.progress}, stop_{options.stop} {
-    advance(0);
-  }
-
-  /// Counts finished work, and throws `errc::cancelled` if it is time to stop.
-  void advance(std::uint64_t count = 1) {
-    if (*report_) {
-      const std::scoped_lock lock{mutex_};
-      state_.done += count;
-      (*report_)(state_);
-    }
-    throw_if_stopped(stop_, state_.stage);
-  }
-
- private:
-  progress state_;
-  const progress_callback* report_;
-  std::stop_token stop_;
-  std::mutex mutex_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_STAGE_HPP
-// Finds the image or the label among fields that may have other names.
-#ifndef MILLRACE_DATASET_USUAL_FIELD_HPP
-#define MILLRACE_DATASET_USUAL_FIELD_HPP
-
-#include <cstddef>
-#include <optional>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-/// The field called `usual`, if it is of `kind`. If none has that name, the first image, or an
-/// integer with a name that labels go by: any other could as well be a width or an id.
-inline std::optional<std::size_t> usual_field(const schema& described, std::string_view usual,
-                                              field_kind kind) {
-  std::optional<std::size_t> named = described.find(usual);
-  if (!named && kind == field_kind::image) return described.find(kind);
-  for (const std::string_view name : {"labels", "target", "class", "cls", "y"}) {
-    if (!named) named = described.find(name);
-  }
-  return named && described.fields[*named].kind == kind ? named : std::nullopt;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_USUAL_FIELD_HPP
 // The default decoder, which needs nothing linked.
 #ifndef MILLRACE_IMAGE_STB_DECODER_HPP
 #define MILLRACE_IMAGE_STB_DECODER_HPP
@@ -15514,7 +15622,7 @@ namespace millrace::inline v1::detail::pnm {
 
 struct header {
   image_size size;
-  channel_order order = channel_order::grey;
+  channel_order order = channel_order::gray;
   std::size_t largest = 0;  ///< The value of white.
   std::size_t pixels_at = 0;
 };
@@ -16077,7 +16185,7 @@ inline decoded_region decode_jpeg(std::span<const std::byte> bytes, const rectan
   const std::size_t misalignment = region.left % static_cast<std::size_t>(planes.state().img_h_max);
   region.left -= misalignment;
   region.width += misalignment;
-  const auto order = header.components == 1 ? channel_order::grey : channel_order::rgba;
+  const auto order = header.components == 1 ? channel_order::gray : channel_order::rgba;
   const mutable_image_view out =
       scratch.reset(size, order).part({0, 0, region.width, region.height});
 
@@ -16187,7 +16295,7 @@ struct stb_decoder {
     detail::refuse_format(bytes);
   }
 
-  [[nodiscard]] std::string identity() const {
+  [[nodiscard]] std::string describe() const {
     static const std::string text = "stb " + detail::decoder_fingerprint(*this);
     return text;
   }
@@ -16206,6 +16314,94 @@ struct stb_decoder {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_IMAGE_STB_DECODER_HPP
+
+namespace millrace::inline v1::detail {
+
+/// A Decoder and an Executor, picked from those given in any order.
+template <class... Policies>
+struct decoding_policies {
+  using decoder_type = first_policy<is_decoder, stb_decoder, Policies...>;
+  using executor_type = first_policy<is_executor, thread_pool, Policies...>;
+  static_assert(policies_fit<Policies...>::template among<decoder_type, executor_type>,
+                "millrace::prepare, augment and export_dataset: after the options and any cache "
+                "come at most one decoder and one executor");
+
+  explicit decoding_policies(const Policies&... policies)
+      : codec{policy_among<decoder_type>(policies...)},
+        threads{policy_among<executor_type>(policies...)} {}
+
+  decoder_type codec;
+  executor_type threads;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DECODING_POLICIES_HPP
+// One stage of long work on many threads: its progress, and its stopping.
+#ifndef MILLRACE_DATASET_STAGE_HPP
+#define MILLRACE_DATASET_STAGE_HPP
+
+#include <cstdint>
+#include <mutex>
+#include <stop_token>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+class stage {
+ public:
+  /// `options` has `progress` and `stop`, and outlives the stage.
+  template <class Options>
+  stage(std::string_view name, std::uint64_t total, const Options& options)
+      : state_{name, 0, total}, report_{&options.progress}, stop_{options.stop} {
+    advance(0);
+  }
+
+  /// Counts finished work, and throws `errc::cancelled` if it is time to stop.
+  void advance(std::uint64_t count = 1) {
+    if (*report_) {
+      const std::scoped_lock lock{mutex_};
+      state_.done += count;
+      (*report_)(state_);
+    }
+    throw_if_stopped(stop_, state_.stage);
+  }
+
+ private:
+  progress state_;
+  const progress_callback* report_;
+  std::stop_token stop_;
+  std::mutex mutex_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_STAGE_HPP
+// Finds the image or the label among fields that may have other names.
+#ifndef MILLRACE_DATASET_USUAL_FIELD_HPP
+#define MILLRACE_DATASET_USUAL_FIELD_HPP
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+/// The field called `usual`, if it is of `kind`. If none has that name, the first image, or an
+/// integer with a name that labels go by: any other could as well be a width or an id.
+inline std::optional<std::size_t> usual_field(const schema& described, std::string_view usual,
+                                              field_kind kind) {
+  std::optional<std::size_t> named = described.find(usual);
+  if (!named && kind == field_kind::image) return described.find(kind);
+  for (const std::string_view name : {"labels", "target", "class", "cls", "y"}) {
+    if (!named) named = described.find(name);
+  }
+  return named && described.fields[*named].kind == kind ? named : std::nullopt;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_USUAL_FIELD_HPP
 // A source whose type is chosen at run time.
 #ifndef MILLRACE_RECORD_ANY_SOURCE_HPP
 #define MILLRACE_RECORD_ANY_SOURCE_HPP
@@ -16271,11 +16467,9 @@ class any_source {
     std::size_t size() const override { return data.size(); }
     const millrace::schema& schema() const override { return data.schema(); }
     digest identity() const override { return data.identity(); }
-    digest fingerprint() const override { return millrace::fingerprint(data); }
-    std::uint64_t stored_bytes() const override { return millrace::stored_bytes(data); }
-    std::string name(std::size_t index) const override {
-      return millrace::record_name(data, index);
-    }
+    digest fingerprint() const override { return detail::fingerprint(data); }
+    std::uint64_t stored_bytes() const override { return detail::stored_bytes(data); }
+    std::string name(std::size_t index) const override { return detail::record_name(data, index); }
     record_view read(std::size_t index, read_buffer& buffer) const override {
       return data.read(index, buffer);
     }
@@ -16396,10 +16590,11 @@ class exporter {
 
 /// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label) and
 /// `index.csv` into `folder`, which is created if need be. If a record fails, none is written.
-template <decoder Decoder = stb_decoder, executor Executor = thread_pool>
+/// `policies` are a Decoder and an Executor, each optional, in any order.
+template <class... Policies>
 void export_dataset(const any_source& data, const std::filesystem::path& folder,
-                    const export_options& options = {}, const Decoder& codec = {},
-                    const Executor& threads = {}) {
+                    const export_options& options = {}, const Policies&... policies) {
+  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
   const detail::decoder_ref any_codec{codec};
   detail::exporter{data, options, any_codec}.run(folder, threads);
 }
@@ -18128,7 +18323,7 @@ class recipe {
     }
     keeps_originals_ = !alters && options.store != store_as::raw;
 
-    key_.add("decoder", codec.identity()).add("pixel algorithms", pixel_algorithm_version);
+    key_.add("decoder", codec.describe()).add("pixel algorithms", pixel_algorithm_version);
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
     key_.add("orientation", decoding.apply_orientation);
     key_.add("scaled decoding", decoding.scaled_decoding || !may_resize);
@@ -19205,11 +19400,11 @@ namespace millrace::inline v1 {
 /// Makes a record of each image, with the fields "image", "label" (if there are labels), "name" and
 /// the list's columns. Only images whose result `cache` lacks are decoded, and those are kept even
 /// if the call fails or is stopped. Throws `bad_images`, after trying all, unless told to skip
-/// them.
-template <decoder Decoder = stb_decoder, executor Executor = thread_pool>
+/// them. `policies` are a Decoder and an Executor, each optional, in any order.
+template <class... Policies>
 prepared_dataset prepare(const image_list& images, const prepare_options& options = {},
-                         const any_cache& cache = content_cache{}, const Decoder& codec = {},
-                         const Executor& threads = {}) {
+                         const any_cache& cache = content_cache{}, const Policies&... policies) {
+  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
   detail::check_preparable(images);
   detail::check_output(options.output);
   const detail::decoder_ref any_codec{codec};
@@ -19218,10 +19413,10 @@ prepared_dataset prepare(const image_list& images, const prepare_options& option
 
 /// Converts any source, such as a file of another format, keeping all its fields. The cache knows
 /// the result as a whole, by the source's identity.
-template <decoder Decoder = stb_decoder, executor Executor = thread_pool>
+template <class... Policies>
 prepared_dataset prepare(const any_source& data, const prepare_options& options = {},
-                         const any_cache& cache = content_cache{}, const Decoder& codec = {},
-                         const Executor& threads = {}) {
+                         const any_cache& cache = content_cache{}, const Policies&... policies) {
+  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
   detail::check_output(options.output);
   const detail::decoder_ref any_codec{codec};
   return detail::conversion{data, options, store_of(cache), any_codec, threads}.run();
@@ -19331,10 +19526,8 @@ class with_classes {
   }
   void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
 
-  [[nodiscard]] digest identity() const {
-    return hash(detail::bytes_of_value(data_.identity()),
-                detail::digest_of_values<std::string>(schema_.classes).low);
-  }
+  [[nodiscard]] digest identity() const { return with_names(data_.identity()); }
+  [[nodiscard]] digest fingerprint() const { return with_names(data_.fingerprint()); }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
     const record_view record = data_.read(index, buffer);
@@ -19351,6 +19544,11 @@ class with_classes {
   }
 
  private:
+  [[nodiscard]] digest with_names(const digest& records) const {
+    return hash(detail::bytes_of_value(records),
+                detail::digest_of_values<std::string>(schema_.classes).low);
+  }
+
   [[nodiscard]] std::size_t label_field() const {
     if (const auto found = detail::usual_field(schema_, "label", field_kind::integer))
       return *found;
@@ -22176,18 +22374,18 @@ class concatenated {
   }
 
   [[nodiscard]] digest fingerprint() const {
-    return combine([](const Source& part) { return millrace::fingerprint(part); });
+    return combine([](const Source& part) { return detail::fingerprint(part); });
   }
 
   [[nodiscard]] std::uint64_t stored_bytes() const {
     std::uint64_t total = 0;
-    for (const Source& part : parts()) total += millrace::stored_bytes(part);
+    for (const Source& part : parts()) total += detail::stored_bytes(part);
     return total;
   }
 
   [[nodiscard]] std::string record_name(std::size_t index) const {
     const std::size_t part = part_of(index);
-    return millrace::record_name(parts()[part], index - start_of(part));
+    return detail::record_name(parts()[part], index - start_of(part));
   }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
@@ -22306,11 +22504,11 @@ class with_fallback {
   [[nodiscard]] std::size_t size() const { return original_.size(); }
   [[nodiscard]] const millrace::schema& schema() const { return original_.schema(); }
   [[nodiscard]] digest identity() const { return original_.identity(); }
-  [[nodiscard]] digest fingerprint() const { return millrace::fingerprint(original_); }
-  [[nodiscard]] std::uint64_t stored_bytes() const { return millrace::stored_bytes(original_); }
+  [[nodiscard]] digest fingerprint() const { return detail::fingerprint(original_); }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return detail::stored_bytes(original_); }
 
   [[nodiscard]] std::string record_name(std::size_t index) const {
-    return millrace::record_name(original_, index);
+    return detail::record_name(original_, index);
   }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
@@ -22380,7 +22578,7 @@ class opener {
     advise_exact_reads(named);
     if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
     const copy_search_options search{options_->progress, options_->stop};
-    if (options_->copies == copy_use::staged) millrace::stage(path, *options_->cache, search);
+    if (options_->copies == copy_use::staged) millrace::staged_copy(path, *options_->cache, search);
     return warmest_copy(path, *options_->cache, search);
   }
 
@@ -22404,10 +22602,10 @@ class opener {
 
   any_source open_mill(input_file& input, const data_file& found) const {
     const reader_options limits{.max_record_bytes = options_->max_record_bytes};
-    const record_reader served{input.scan().source().path(), *storage_, checked{}, limits};
+    const record_reader served{input.scan().source().path(), limits, *storage_};
     if (found.served_from == found.path || input.content_if_known()) return served;
     // Streamed, because touching a mapping of the cold file would read far around the header.
-    const record_reader named{found.path, any_storage{streamed{}}, checked{}, limits};
+    const record_reader named{found.path, limits, any_storage{streamed{}}};
     if (served.identity() != named.identity()) {
       fail(errc::mismatch, found.served_from.native(), " is not the same as ", found.path.native());
     }
@@ -22578,15 +22776,15 @@ class subset {
   [[nodiscard]] std::size_t size() const noexcept { return indices().size(); }
   [[nodiscard]] const millrace::schema& schema() const { return base().schema(); }
   [[nodiscard]] digest identity() const { return with_indices(base().identity()); }
-  [[nodiscard]] digest fingerprint() const { return with_indices(millrace::fingerprint(base())); }
+  [[nodiscard]] digest fingerprint() const { return with_indices(detail::fingerprint(base())); }
 
   /// As if all records were of one size.
   [[nodiscard]] std::uint64_t stored_bytes() const {
-    return size() == 0 ? 0 : millrace::stored_bytes(base()) / base().size() * size();
+    return size() == 0 ? 0 : detail::stored_bytes(base()) / base().size() * size();
   }
 
   [[nodiscard]] std::string record_name(std::size_t index) const {
-    return millrace::record_name(base(), in_base(index));
+    return detail::record_name(base(), in_base(index));
   }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
@@ -22651,7 +22849,7 @@ tensor_view<const T, Rank> as_tensor(const field_value& value) {
   }
   std::array<std::size_t, Rank> shape{};
   std::ranges::copy(value.shape(), shape.begin());
-  return detail::make_view(elements.data(), shape);
+  return as_tensor(elements.data(), shape);
 }
 
 /// Gives any xtensor expression to a writer: `writer.add({as_array{boxes}})`. It converts to a
@@ -22999,7 +23197,7 @@ enum class rank_remainder {
 };
 
 /// What happens to a record that is damaged or cannot be decoded.
-enum class bad_record {
+enum class on_bad_record {
   fail,        ///< Its batch is an error that names it.
   substitute,  ///< Another sample takes its place, and the batch reports that.
 };
@@ -23013,11 +23211,11 @@ struct loader_options {
   bool drop_last = false;  ///< Leaves out a last batch that is short.
   millrace::layout layout = millrace::layout::chw;
   decode_options decoding = {};  ///< 1 or 3 channels, the pixel limit, EXIF orientation.
-  bad_record on_bad = bad_record::fail;
+  on_bad_record on_bad = on_bad_record::fail;
   /// How many epochs will run. Each one below this is begun during the last step of the one before.
   std::uint64_t epochs = 0;
   /// Batches made ahead of the caller. 0 chooses 3, or enough to keep all threads busy.
-  std::size_t prefetch = 0;
+  std::size_t batches_ahead = 0;
   /// Supplies the buffers of images, labels and fixed-size fields, such as pinned memory. It must
   /// outlive the loader and its batches. Worker threads never call it.
   std::pmr::memory_resource* memory = nullptr;
@@ -23298,7 +23496,7 @@ class batch {
   /// Made by the loader.
   explicit batch(detail::batch_lease filled)
       : held_{std::move(filled)},
-        images{detail::make_view(reinterpret_cast<T*>(held_->images.get()), held_->image_shape())},
+        images{as_tensor(reinterpret_cast<T*>(held_->images.get()), held_->image_shape())},
         layout{held_->format->layout},
         labels{vector_of(held_->labels())},
         indices{vector_of(held_->indices.data())},
@@ -23338,7 +23536,7 @@ class batch {
     }
     std::array<std::size_t, Rank> shape{size()};
     std::copy_n(wanted.shape.begin(), Rank - 1, shape.begin() + 1);
-    return detail::make_view(reinterpret_cast<Element*>(held_->fields.rows(position)), shape);
+    return as_tensor(reinterpret_cast<Element*>(held_->fields.rows(position)), shape);
   }
 
   /// One sample's value of any field but the one that became `images`.
@@ -23360,7 +23558,7 @@ class batch {
 
  private:
   tensor_view<std::int64_t, 1> vector_of(std::int64_t* values) const {
-    return detail::make_view(values, std::array{values != nullptr ? held_->size : 0});
+    return as_tensor(values, std::array{values != nullptr ? held_->size : 0});
   }
 };
 
@@ -23411,7 +23609,7 @@ class batch {
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -23488,7 +23686,7 @@ struct epoch_key {
 
 /// `arrange(key)` returns an epoch's sample indices, for all ranks together, as anything with
 /// `size()` and `[]`, such as a `std::vector`. It may refer to the order, and is read from many
-/// threads. `identity()` is a digest of the order's kind and options, for checking saved states.
+/// threads. `describe()` gives the order's kind and options as text, for checking saved states.
 ///
 /// The sequence may also have:
 /// - `occurrence(position)`: how many draws of that position's sample are numbered before it, so
@@ -23498,7 +23696,7 @@ template <class Order>
 concept order = std::copy_constructible<Order> && requires(const Order& policy, epoch_key key) {
   { policy.arrange(key).size() } -> std::convertible_to<std::size_t>;
   { policy.arrange(key)[std::size_t{}] } -> std::convertible_to<std::size_t>;
-  { policy.identity() } -> std::same_as<digest>;
+  { policy.describe() } -> std::convertible_to<std::string>;
 };
 
 namespace detail {
@@ -23510,14 +23708,6 @@ template <class... Words>
 random_stream draws_for(draw_purpose purpose, std::uint64_t seed, std::uint64_t epoch,
                         Words... words) noexcept {
   return random_stream{seed, static_cast<unsigned>(purpose), epoch, words...};
-}
-
-template <class... Values>
-digest identity_of_order(std::string_view kind, const Values&... options) {
-  hasher state;
-  state.update(bytes_of_text(kind));
-  (state.update(bytes_of_value(options)), ...);
-  return state.result();
 }
 
 /// The base of sequences that hold no sample twice.
@@ -23543,7 +23733,7 @@ struct sequential {
   };
 
   static sequence arrange(const epoch_key& key) noexcept { return {{}, key.samples}; }
-  static digest identity() { return detail::identity_of_order("sequential"); }
+  static std::string describe() { return "sequential"; }
 };
 
 /// Every sample once, in a new random order each epoch. Takes constant time and memory to start.
@@ -23553,7 +23743,7 @@ struct shuffled {
   static sequence arrange(const epoch_key& key) noexcept {
     return {{key.samples, detail::draws_for(detail::draw_purpose::order, key.seed, key.epoch)}, {}};
   }
-  static digest identity() { return detail::identity_of_order("shuffled"); }
+  static std::string describe() { return "shuffled"; }
 };
 
 /// The given samples in the given order, every epoch. Samples may repeat or be left out.
@@ -23564,8 +23754,8 @@ class index_list {
   [[nodiscard]] std::span<const std::size_t> arrange(const epoch_key& /*key*/) const noexcept {
     return indices_;
   }
-  [[nodiscard]] digest identity() const {
-    return detail::identity_of_order("list", hash(std::as_bytes(std::span{indices_})));
+  [[nodiscard]] std::string describe() const {
+    return "index_list(" + hash(std::as_bytes(std::span{indices_})).hex() + ")";
   }
 
  private:
@@ -23952,6 +24142,17 @@ class sample_set {
 #include <cstddef>
 #include <optional>
 
+// Mixup (Zhang and others, 2018): the step of a pipeline that blends the images of a batch.
+#ifndef MILLRACE_LOAD_MIXUP_HPP
+#define MILLRACE_LOAD_MIXUP_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
 // What a step of a pipeline is.
 #ifndef MILLRACE_LOAD_TRANSFORM_HPP
 #define MILLRACE_LOAD_TRANSFORM_HPP
@@ -23974,6 +24175,9 @@ concept transform =
 
 namespace detail {
 
+template <class Pipeline, class Order, class Decoder, class Executor>
+class stages_of;
+
 /// The shortest text that reads back as `value`.
 template <std::floating_point Float>
 std::string exact_text(Float value) {
@@ -23990,6 +24194,96 @@ inline double checked_probability(double probability, const char* owner) {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_TRANSFORM_HPP
+
+namespace millrace::inline v1 {
+namespace detail {
+
+/// Weights are whole multiples of 1 / `mix_steps`. That hides the last bits in which platforms'
+/// logarithms differ, and makes every product below exact, so that fusing changes nothing.
+inline constexpr std::uint32_t mix_steps = 1U << 16U;
+
+/// A draw from Beta(alpha, alpha), by Cheng's (1978) rejection from a log-logistic envelope.
+inline double symmetric_beta(double alpha, random_stream& random) noexcept {
+  const double sharpness = std::min(alpha, std::sqrt(alpha));
+  for (;;) {
+    const double tail = (1 - random.uniform()) / 2;  // One half suffices, by symmetry.
+    const double log_odds = std::log(tail / (1 - tail)) / sharpness;
+    const double odds = std::exp(log_odds);
+    const double log_density = alpha * (std::log(4.0) + log_odds - 2 * std::log1p(odds));
+    if (std::log(random.uniform() * 4 * tail * (1 - tail)) <= log_density) {
+      return (random.chance(0.5) ? odds : 1) / (1 + odds);
+    }
+  }
+}
+
+inline std::uint8_t blend(std::uint8_t own, std::uint8_t other, std::uint32_t weight) noexcept {
+  return static_cast<std::uint8_t>((own * weight + other * (mix_steps - weight) + mix_steps / 2) /
+                                   mix_steps);
+}
+
+inline float blend(float own, float other, std::uint32_t weight) noexcept {
+  return static_cast<float>((double{own} * weight + double{other} * (mix_steps - weight)) /
+                            mix_steps);
+}
+
+/// Blends each of `count` images with the one before it, and the first with the last, in place.
+/// It goes down the batch one strip at a time, carrying the previous image's unblended strip.
+template <class T>
+void blend_with_previous(T* images, std::size_t count, std::size_t values, std::uint32_t weight) {
+  constexpr std::size_t strip = 1024;
+  std::array<T, strip> carried{};
+  std::array<T, strip> blended{};
+  for (std::size_t offset = 0; offset < values; offset += strip) {
+    const std::size_t length = std::min(strip, values - offset);
+    std::copy_n(images + (count - 1) * values + offset, length, carried.begin());
+    for (std::size_t image = 0; image < count; ++image) {
+      T* const own = images + image * values + offset;
+      std::copy_n(own, length, blended.begin());
+      // A fixed length over local arrays is what compilers vectorise at -O2.
+      for (std::size_t i = 0; i < strip; ++i) {
+        const T unblended = blended[i];
+        blended[i] = blend(unblended, carried[i], weight);
+        carried[i] = unblended;
+      }
+      std::copy_n(blended.begin(), length, own);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// As torchvision's MixUp: with one weight w from Beta(alpha, alpha) for the batch, each image
+/// becomes w times itself plus 1 - w times the one before it. The batch gives w and both labels.
+/// It comes last in a pipeline.
+class mixup {
+ public:
+  explicit mixup(double alpha = 1) : alpha_{alpha} {
+    if (!(alpha >= 1e-6 && alpha <= 1e6)) {
+      detail::fail(errc::invalid_argument, "mixup's alpha must be from 1e-6 to 1e6, not ", alpha);
+    }
+  }
+
+  [[nodiscard]] std::string describe() const { return detail::concat("mixup(", alpha_, ")"); }
+
+ private:
+  template <class, class, class, class>
+  friend class detail::stages_of;
+
+  /// Mixes `count` consecutive images of `values` values each, and returns the weight.
+  template <class T>
+  float mix(T* images, std::size_t count, std::size_t values, random_stream random) const {
+    const auto weight = static_cast<std::uint32_t>(
+        std::lround(detail::symmetric_beta(alpha_, random) * detail::mix_steps));
+    if (count > 1) detail::blend_with_previous(images, count, values, weight);
+    return static_cast<float>(weight) / detail::mix_steps;
+  }
+
+  double alpha_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_MIXUP_HPP
 // The step that turns levels into floats.
 #ifndef MILLRACE_LOAD_TRANSFORMS_NORMALIZE_HPP
 #define MILLRACE_LOAD_TRANSFORMS_NORMALIZE_HPP
@@ -24000,6 +24294,9 @@ inline double checked_probability(double probability, const char* owner) {
 #include <string>
 
 namespace millrace::inline v1 {
+
+template <class... Steps>
+class pipeline;
 
 /// A number for red, green and blue. One number means every channel.
 struct per_channel {
@@ -24035,15 +24332,6 @@ class normalize {
   [[nodiscard]] const per_channel& mean() const noexcept { return mean_; }
   [[nodiscard]] const per_channel& stddev() const noexcept { return stddev_; }
 
-  /// Writes the values of `picture`, normalised.
-  void write(canvas& picture, float* out, layout order) const {
-    if (picture.channels() == 1 && (mean_ != mean_.values[0] || stddev_ != stddev_.values[0])) {
-      detail::fail(errc::mismatch, describe(), " is for 3 channels, but the image has 1; give it ",
-                   "one mean and one stddev, or load 3 channels");
-    }
-    picture.write(out, order, table_);
-  }
-
   [[nodiscard]] std::string describe() const {
     const auto text = [](const per_channel& numbers) {
       const auto& [red, green, blue] = numbers.values;
@@ -24054,6 +24342,18 @@ class normalize {
   }
 
  private:
+  template <class... Steps>
+  friend class pipeline;
+
+  /// Writes the values of `picture`, normalised.
+  void write(canvas& picture, float* out, layout order) const {
+    if (picture.channels() == 1 && (mean_ != mean_.values[0] || stddev_ != stddev_.values[0])) {
+      detail::fail(errc::mismatch, describe(), " is for 3 channels, but the image has 1; give it ",
+                   "one mean and one stddev, or load 3 channels");
+    }
+    picture.write(out, order, table_);
+  }
+
   per_channel mean_;
   per_channel stddev_;
   detail::level_table table_{};
@@ -24070,7 +24370,7 @@ enum class step_kind { on_pixels, to_floats, on_batch, unknown };
 
 template <class Step>
 inline constexpr step_kind kind_of_step = [] {
-  if constexpr (requires { requires Step::acts_on_batch; }) return step_kind::on_batch;
+  if (std::same_as<Step, mixup>) return step_kind::on_batch;
   if (std::same_as<Step, normalize>) return step_kind::to_floats;
   return transform<Step> ? step_kind::on_pixels : step_kind::unknown;
 }();
@@ -24112,7 +24412,7 @@ constexpr bool check_steps() {
                 "they must come before normalize");
   static_assert(list::count(to_floats) <= 1, "millrace::pipeline: normalize can appear only once");
   static_assert(!list::follows(on_pixels, on_batch) && !list::follows(to_floats, on_batch),
-                "millrace::pipeline: a step on the whole batch, such as mixup, must come last");
+                "millrace::pipeline: mixup works on the whole batch, so it must come last");
   static_assert((!std::same_as<Steps, std::optional<normalize>> && ...),
                 "millrace::pipeline: normalize cannot be switched off at run time, since it "
                 "decides the type of the output");
@@ -24166,7 +24466,7 @@ class thread_canvas {
 
 }  // namespace detail
 
-/// Transforms of uint8 pixels, then at most one `normalize`, then steps on the whole batch.
+/// Transforms of uint8 pixels, then at most one `normalize`, then `mixup`.
 /// Any other order does not compile. A `std::optional` step can be switched off at run time, and
 /// the pipeline then acts, and describes itself, as one without it.
 template <class... Steps>
@@ -24187,7 +24487,7 @@ class pipeline {
   crop_geometry operator()(const image_view& frame, std::span<value_type> out,
                            const frame_options& options = {}) const {
     static_assert(list::count(detail::step_kind::on_batch) == 0,
-                  "millrace::pipeline: a step on the whole batch, such as mixup, needs a loader");
+                  "millrace::pipeline: mixup works on the whole batch, so it needs a loader");
     const detail::thread_canvas borrowed;
     canvas& picture = *borrowed;
     picture.open(frame, options.channels);
@@ -24222,8 +24522,6 @@ class pipeline {
     }
   }
 
-  [[nodiscard]] const std::tuple<Steps...>& steps() const noexcept { return steps_; }
-
   /// The pipeline of the uint8 transforms, whose results can be stored.
   [[nodiscard]] auto uint8_part() const { return part<0>(std::make_index_sequence<pixel_steps>{}); }
 
@@ -24247,6 +24545,9 @@ class pipeline {
   }
 
  private:
+  template <class, class, class, class>
+  friend class detail::stages_of;
+
   template <class Action>
   void for_each_step(const Action& action) const {
     std::apply([&](const auto&... step) { (detail::if_switched_on(step, action), ...); }, steps_);
@@ -24316,13 +24617,16 @@ class stages_of final : public stages {
   [[nodiscard]] global_order arrange_epoch(const epoch_key& key) const override {
     return detail::arrange(order_, key);
   }
-  [[nodiscard]] digest order_identity() const override { return order_.identity(); }
+  [[nodiscard]] digest order_identity() const override {
+    return hash(std::string{order_.describe()});
+  }
   [[nodiscard]] executor_ref threads() const override { return executor_; }
   [[nodiscard]] std::size_t value_bytes() const override { return sizeof(value_type); }
 
   [[nodiscard]] bool has(step_kind kind) const override {
     bool found = false;
-    for_each_step([&]<class Step>(const Step&) { found = found || kind_of_step<Step> == kind; });
+    pipeline_.for_each_step(
+        [&]<class Step>(const Step&) { found = found || kind_of_step<Step> == kind; });
     return found;
   }
 
@@ -24339,21 +24643,15 @@ class stages_of final : public stages {
   std::optional<float> mix(std::byte* images, std::size_t count, std::size_t values,
                            random_stream random) const override {
     std::optional<float> weight;
-    for_each_step([&]<class Step>(const Step& step) {
+    pipeline_.for_each_step([&]<class Step>(const Step& step) {
       if constexpr (kind_of_step<Step> == step_kind::on_batch) {
-        weight = step(reinterpret_cast<value_type*>(images), count, values, random);
+        weight = step.mix(reinterpret_cast<value_type*>(images), count, values, random);
       }
     });
     return weight;
   }
 
  private:
-  template <class Action>
-  void for_each_step(const Action& action) const {
-    std::apply([&](const auto&... step) { (if_switched_on(step, action), ...); },
-               pipeline_.steps());
-  }
-
   Pipeline pipeline_;
   Order order_;
   Decoder decoder_;
@@ -24537,7 +24835,7 @@ class sample_reader {
         const errc code = failure.code();
         const bool is_bad_record =
             code == errc::corrupt || code == errc::unsupported || code == errc::limit_exceeded;
-        if (options_.on_bad == bad_record::fail || !is_bad_record) throw;
+        if (options_.on_bad == on_bad_record::fail || !is_bad_record) throw;
         if (!problem) problem = failure.what();
         if (tries == most_substitutes) {
           fail(code, *problem, "; the ", tries, " substitutes tried for it are bad too");
@@ -24643,7 +24941,7 @@ class batch_maker {
   }
 
   [[nodiscard]] std::size_t prefetch_depth() const {
-    if (options_.prefetch != 0) return options_.prefetch;
+    if (options_.batches_ahead != 0) return options_.batches_ahead;
     return std::max<std::size_t>(
         3, ceil_div(2 * stages_->threads().concurrency(), options_.batch_size));
   }
@@ -25153,17 +25451,18 @@ namespace detail {
 template <class Policy>
 struct is_order : std::bool_constant<order<Policy>> {};
 
-template <class Policy>
-struct is_decoder : std::bool_constant<decoder<Policy>> {};
-
 }  // namespace detail
 
 /// Reads, decodes and transforms on the executor's threads while the caller computes. Its batches
 /// depend on the data, the pipeline, the order and the options, and never on threads or timing.
 /// It keeps its source alive, and starts no work until an epoch is asked for. Copies share all.
-template <source Source, class Pipeline = pipeline<>, order Order = shuffled,
+template <class Source, class Pipeline = pipeline<>, order Order = shuffled,
           decoder Decoder = stb_decoder, executor Executor = thread_pool>
 class loader {
+  static_assert(source<Source>,
+                "millrace::loader: its first argument must be a source, with const size(), "
+                "schema(), read(index, buffer) and identity()");
+
  public:
   using source_type = Source;
   using pipeline_type = Pipeline;
@@ -25194,7 +25493,7 @@ class loader {
   ~loader() = default;
 
   /// The samples in the dataset.
-  [[nodiscard]] std::size_t size() const noexcept { return core_->maker().samples().size(); }
+  [[nodiscard]] std::size_t samples() const noexcept { return core_->maker().samples().size(); }
 
   /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
   /// had. Those are not read.
@@ -25243,9 +25542,9 @@ struct augment_options {
 };
 
 /// What `augment` returns. As a Source it has every copy as a record; a loader sees through that.
-class augmented_records : public record_reader<> {
+class augmented_dataset : public record_reader<> {
  public:
-  augmented_records(const record_reader<>& records, bool reused)
+  augmented_dataset(const record_reader<>& records, bool reused)
       : record_reader<>{records}, reused_{reused} {}
 
   /// Whether the cache already had the file, so that nothing was decoded.
@@ -25262,7 +25561,7 @@ class augmenter {
  public:
   using epoch_maker = std::function<epoch_range<std::uint8_t>(std::uint64_t)>;
 
-  augmenter(const any_source& data, const std::string& steps, const std::string& decoder_identity,
+  augmenter(const any_source& data, const std::string& steps, const std::string& decoder_text,
             const augment_options& options)
       : options_{options},
         samples_{data.size()},
@@ -25289,11 +25588,11 @@ class augmenter {
         .add("channels", options.decoding.channels)
         .add("orientation", options.decoding.apply_orientation)
         .add("scaled decoding", options.decoding.scaled_decoding)
-        .add("decoder", decoder_identity)
+        .add("decoder", decoder_text)
         .add("pixel algorithms", pixel_algorithm_version);
   }
 
-  [[nodiscard]] augmented_records run(const epoch_maker& epoch, const any_cache& cache) const {
+  [[nodiscard]] augmented_dataset run(const epoch_maker& epoch, const any_cache& cache) const {
     check_output(options_.output);
     const prepare_options placing{
         .output = options_.output, .progress = options_.progress, .stop = options_.stop};
@@ -25360,14 +25659,14 @@ class augmenter {
 /// Stores `copies` results of `steps.uint8_part()` for each sample, unless `cache` has them.
 /// Load them with `steps.finishing_part()`: epoch e then reads copy e mod `copies`, and with the
 /// same seed the first `copies` epochs are those of a loader with all of `steps` on `data`.
-template <source Source, class... Steps, decoder Decoder = stb_decoder,
-          executor Executor = thread_pool>
-augmented_records augment(Source data, const pipeline<Steps...>& steps,
-                          const augment_options& options, const any_cache& cache,
-                          const Decoder& codec = {}, const Executor& threads = {}) {
-  const any_source records{std::move(data)};
-  const detail::augmenter job{records, steps.uint8_part().describe(), codec.identity(), options};
-  const loader live{records,
+/// `policies` are a Decoder and an Executor, each optional, in any order.
+template <class... Steps, class... Policies>
+augmented_dataset augment(const any_source& data, const pipeline<Steps...>& steps,
+                          const augment_options& options, const any_cache& cache = content_cache{},
+                          const Policies&... policies) {
+  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
+  const detail::augmenter job{data, steps.uint8_part().describe(), codec.describe(), options};
+  const loader live{data,
                     steps.uint8_part(),
                     {.seed = options.seed,
                      .layout = layout::hwc,
@@ -25382,105 +25681,6 @@ augmented_records augment(Source data, const pipeline<Steps...>& steps,
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_AUGMENT_HPP
-// Mixup (Zhang and others, 2018): the step of a pipeline that blends the images of a batch.
-#ifndef MILLRACE_LOAD_MIXUP_HPP
-#define MILLRACE_LOAD_MIXUP_HPP
-
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-
-namespace millrace::inline v1 {
-namespace detail {
-
-/// Weights are whole multiples of 1 / `mix_steps`. That hides the last bits in which platforms'
-/// logarithms differ, and makes every product below exact, so that fusing changes nothing.
-inline constexpr std::uint32_t mix_steps = 1U << 16U;
-
-/// A draw from Beta(alpha, alpha), by Cheng's (1978) rejection from a log-logistic envelope.
-inline double symmetric_beta(double alpha, random_stream& random) noexcept {
-  const double sharpness = std::min(alpha, std::sqrt(alpha));
-  for (;;) {
-    const double tail = (1 - random.uniform()) / 2;  // One half suffices, by symmetry.
-    const double log_odds = std::log(tail / (1 - tail)) / sharpness;
-    const double odds = std::exp(log_odds);
-    const double log_density = alpha * (std::log(4.0) + log_odds - 2 * std::log1p(odds));
-    if (std::log(random.uniform() * 4 * tail * (1 - tail)) <= log_density) {
-      return (random.chance(0.5) ? odds : 1) / (1 + odds);
-    }
-  }
-}
-
-inline std::uint8_t blend(std::uint8_t own, std::uint8_t other, std::uint32_t weight) noexcept {
-  return static_cast<std::uint8_t>((own * weight + other * (mix_steps - weight) + mix_steps / 2) /
-                                   mix_steps);
-}
-
-inline float blend(float own, float other, std::uint32_t weight) noexcept {
-  return static_cast<float>((double{own} * weight + double{other} * (mix_steps - weight)) /
-                            mix_steps);
-}
-
-/// Blends each of `count` images with the one before it, and the first with the last, in place.
-/// It goes down the batch one strip at a time, carrying the previous image's unblended strip.
-template <class T>
-void blend_with_previous(T* images, std::size_t count, std::size_t values, std::uint32_t weight) {
-  constexpr std::size_t strip = 1024;
-  std::array<T, strip> carried{};
-  std::array<T, strip> blended{};
-  for (std::size_t offset = 0; offset < values; offset += strip) {
-    const std::size_t length = std::min(strip, values - offset);
-    std::copy_n(images + (count - 1) * values + offset, length, carried.begin());
-    for (std::size_t image = 0; image < count; ++image) {
-      T* const own = images + image * values + offset;
-      std::copy_n(own, length, blended.begin());
-      // A fixed length over local arrays is what compilers vectorise at -O2.
-      for (std::size_t i = 0; i < strip; ++i) {
-        const T unblended = blended[i];
-        blended[i] = blend(unblended, carried[i], weight);
-        carried[i] = unblended;
-      }
-      std::copy_n(blended.begin(), length, own);
-    }
-  }
-}
-
-}  // namespace detail
-
-/// As torchvision's MixUp: with one weight w from Beta(alpha, alpha) for the batch, each image
-/// becomes w times itself plus 1 - w times the one before it. The batch gives w and both labels.
-/// It comes last in a pipeline.
-class mixup {
- public:
-  static constexpr bool acts_on_batch = true;
-
-  explicit mixup(double alpha = 1) : alpha_{alpha} {
-    if (!(alpha >= 1e-6 && alpha <= 1e6)) {
-      detail::fail(errc::invalid_argument, "mixup's alpha must be from 1e-6 to 1e6, not ", alpha);
-    }
-  }
-
-  [[nodiscard]] std::string describe() const { return detail::concat("mixup(", alpha_, ")"); }
-
-  /// Mixes `count` consecutive images of `values` values each, and returns the weight.
-  template <class T>
-  float operator()(T* images, std::size_t count, std::size_t values, random_stream random) const {
-    const auto weight = static_cast<std::uint32_t>(
-        std::lround(detail::symmetric_beta(alpha_, random) * detail::mix_steps));
-    if (count > 1) detail::blend_with_previous(images, count, values, weight);
-    return static_cast<float>(weight) / detail::mix_steps;
-  }
-
- private:
-  double alpha_;
-};
-
-}  // namespace millrace::inline v1
-
-#endif  // MILLRACE_LOAD_MIXUP_HPP
 // A picture of a batch, for seeing what the model sees.
 #ifndef MILLRACE_LOAD_PREVIEW_HPP
 #define MILLRACE_LOAD_PREVIEW_HPP
@@ -26563,8 +26763,9 @@ class weighted {
     return {totals_, draws_, key};
   }
 
-  [[nodiscard]] digest identity() const {
-    return detail::identity_of_order("weighted", draws_, hash(std::as_bytes(std::span{totals_})));
+  [[nodiscard]] std::string describe() const {
+    return detail::concat("weighted(", hash(std::as_bytes(std::span{totals_})).hex(), ", ", draws_,
+                          " draws)");
   }
 
  private:
@@ -26673,8 +26874,8 @@ struct windowed {
     return {key, lane_count, std::clamp<std::size_t>(block_size, 1, samples / lane_count + 1)};
   }
 
-  [[nodiscard]] digest identity() const {
-    return detail::identity_of_order("windowed", lanes, block);
+  [[nodiscard]] std::string describe() const {
+    return detail::concat("windowed(lanes ", lanes, ", block ", block, ")");
   }
 };
 
@@ -26767,7 +26968,7 @@ namespace millrace::inline v1 {
 /// As in PyTorch's `max_pool2d` and `avg_pool2d`.
 struct pool_options {
   window_step size = 2;
-  window_step stride = 2;
+  window_step stride = size;
   window_padding padding = 0;
   window_step dilation = 1;
   bool round_up = false;       ///< Keeps a last window that hangs over the edge: `ceil_mode`.
@@ -26930,9 +27131,6 @@ struct dataflow {
 #endif  // MILLRACE_NET_OPERATIONS_HPP
 
 namespace millrace::inline v1 {
-
-/// In a graph's input shape, a dimension that each call may choose.
-inline constexpr std::size_t any_size = std::numeric_limits<std::size_t>::max();
 
 /// Operations from one float32 input to some outputs, with the meanings that ONNX gives them.
 /// It copies the weights that it is given. Shapes are checked when a `network` is made from it.
@@ -29360,8 +29558,8 @@ class compiled_network {
         max_tensor_bytes_{settings.max_tensor_bytes} {
     // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
     dims shape = flow_.input_shape;
-    if (!shape.empty() && shape[0] == any_size) shape[0] = 1;
-    if (std::ranges::count(shape, any_size) == 0) static_cast<void>(plan_for(shape));
+    if (!shape.empty() && shape[0] == varying) shape[0] = 1;
+    if (std::ranges::count(shape, varying) == 0) static_cast<void>(plan_for(shape));
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
@@ -29389,12 +29587,12 @@ class compiled_network {
   void require_declared(std::span<const std::size_t> shape) const {
     const dims& declared = flow_.input_shape;
     const auto fits = [](std::size_t wanted, std::size_t given) {
-      return wanted == any_size || wanted == given;
+      return wanted == varying || wanted == given;
     };
     if (std::ranges::equal(declared, shape, fits)) return;
     std::string text;
     for (const std::size_t extent : declared) {
-      text += (text.empty() ? "" : ", ") + (extent == any_size ? "any" : std::to_string(extent));
+      text += (text.empty() ? "" : ", ") + (extent == varying ? "any" : std::to_string(extent));
     }
     const bool only_batch =
         !shape.empty() && !declared.empty() &&
@@ -29448,7 +29646,8 @@ class network {
             detail::compile_settings{detail::forced_kernel<Kernel>(), threads_.concurrency(),
                                      options.max_tensor_bytes})} {
     static_assert(detail::policies_fit<Policies...>::template among<Kernel, Executor>,
-                  "network takes at most one Kernel (automatic, sparse, dense) and one Executor");
+                  "millrace::network: after the options come at most one kernel (automatic, sparse "
+                  "or dense) and one executor");
   }
 
   // Moving copies, so that a network is never empty.
@@ -29456,7 +29655,7 @@ class network {
   network& operator=(const network&) = default;
   ~network() = default;
 
-  /// With `any_size` for the dimensions that each call may choose.
+  /// With `varying` for the dimensions that each call may choose.
   [[nodiscard]] const std::vector<std::size_t>& input_shape() const noexcept {
     return compiled_->flow().input_shape;
   }
@@ -30499,7 +30698,7 @@ class importer {
       const port_message::shape_message any_nchw{std::vector<port_message::dimension>(4)};
       for (const auto& dimension : (shape ? *shape : any_nchw).dimensions) {
         const std::int64_t size = dimension.size.value_or(-1);
-        state_.flow.input_shape.push_back(size < 0 ? any_size : static_cast<std::size_t>(size));
+        state_.flow.input_shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
       }
     }
     if (first) refuse("a graph with no input");
@@ -30734,7 +30933,7 @@ struct turbo_decoder {
     const image_size size = pass.start(bytes, shrink);
     const rectangle region = pass.narrow_to(
         detail::jpeg::with_chroma_margin(detail::shrunk(request.region, shrink), size.width));
-    const auto order = header.components == 1 ? channel_order::grey : channel_order::rgba;
+    const auto order = header.components == 1 ? channel_order::gray : channel_order::rgba;
     scratch.reset(size, order);  // So that no other region of this size of image has to allocate.
     const mutable_image_view rows = scratch.reset({region.width, size.height}, order);
 
@@ -30746,10 +30945,10 @@ struct turbo_decoder {
     return {out, region.left, region.top, shrink};
   }
 
-  [[nodiscard]] std::string identity() const {
+  [[nodiscard]] std::string describe() const {
     static const std::string text =
         detail::concat("libjpeg-turbo ", LIBJPEG_TURBO_VERSION_NUMBER, " ",
-                       detail::decoder_fingerprint(*this), ", ", stb_decoder{}.identity());
+                       detail::decoder_fingerprint(*this), ", ", stb_decoder{}.describe());
     return text;
   }
 

@@ -36,7 +36,7 @@ void print_sums(const std::string& title, const network& layers,
       const auto count = static_cast<double>(layers[l].count);
       theirs += count * found.onednn[l];
       ours += count * found.variants[v][l].seconds;
-      dense_flops += count * found.variants[v][l].plan.dense_flops;
+      dense_flops += count * found.variants[v][l].plan.dense_equivalent_flops;
       useful_flops += count * found.variants[v][l].plan.useful_flops;
       if (ratio(l) < ratio(worst)) worst = l;
     }

@@ -25,7 +25,7 @@ void read_sequentially(const fs::path& path) {
 template <mr::storage Storage>
 void read_windowed(const fs::path& path, const Storage& storage, std::uint64_t epoch,
                    const mr::thread_pool& threads) {
-  const mr::record_reader data{path, storage};
+  const mr::record_reader data{path, {}, storage};
   const auto order = mr::windowed{}.arrange({data.size(), 0, epoch, data.stored_bytes()});
   const auto window_at = [&](std::size_t first) {
     std::vector<std::size_t> indices;

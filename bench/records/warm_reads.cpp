@@ -74,7 +74,7 @@ void compare(const fs::path& folder, std::size_t count, std::size_t bytes) {
   const std::string name = folder / std::to_string(bytes);
   write_blobs(name + ".mill", count, bytes);
   const lmdb_blobs lmdb{name + ".lmdb", count, bytes};
-  const mr::record_reader trusted{name + ".mill", mr::mapped{}, mr::trusted{}};
+  const mr::record_reader trusted{name + ".mill", {}, mr::mapped{}, mr::trusted{}};
   const mr::record_reader checked{name + ".mill"};
 
   const auto shuffle = mr::shuffled::arrange({count});

@@ -38,7 +38,7 @@ struct augment_command {
                                             .progress = given.progress,
                                             .stop = given.stop};
     const millrace::content_cache cache{{.folder = data.cache}};
-    const millrace::augmented_records stored = transforms.decoder.with([&](const auto& codec) {
+    const millrace::augmented_dataset stored = transforms.decoder.with([&](const auto& codec) {
       return millrace::augment(records, transforms.pipeline(), options, cache, codec,
                                given.threads);
     });

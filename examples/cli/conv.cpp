@@ -91,7 +91,7 @@ struct conv_command {
     const double seconds = best_seconds(repeat, given, [&] { layer(input, output); });
     if (!output_path.empty()) mr::write_npy(output_path, output);
 
-    const double dense_gflops = plan.dense_flops / seconds / 1e9;
+    const double dense_gflops = plan.dense_equivalent_flops / seconds / 1e9;
     const double useful_gflops = plan.useful_flops / seconds / 1e9;
     std::ostringstream text;
     text << plan << '\n'

@@ -151,7 +151,7 @@ struct infer_command {
   [[nodiscard]] report run_on_data(const mr::network<>& net, const context& given) const {
     load_flags fitted = loading;
     if (const auto& shape = net.input_shape(); shape.size() == 4) {
-      if (batch_flag->empty() && shape[0] != mr::any_size) fitted.options.batch_size = shape[0];
+      if (batch_flag->empty() && shape[0] != mr::varying) fitted.options.batch_size = shape[0];
       if (channels_flag->empty() && shape[1] == 1) fitted.transforms.channels = 1;
     }
     const mr::dataset samples = data.open(given);

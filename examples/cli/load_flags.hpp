@@ -122,7 +122,7 @@ struct load_flags {
                "For samples that do not divide by --world (default: pad)");
     app.add_flag("--drop-last", options.drop_last, "Leave out a short last batch");
     add_choice(app, "--on-bad", options.on_bad,
-               {{"fail", mr::bad_record::fail}, {"substitute", mr::bad_record::substitute}},
+               {{"fail", mr::on_bad_record::fail}, {"substitute", mr::on_bad_record::substitute}},
                "For a damaged record (default: fail)");
   }
 

@@ -39,7 +39,7 @@ bool run(const fs::path& images, const fs::path& folder) {
                           {.batch_size = 2, .rank = me.rank, .world = me.world},
                           threads};
 
-  std::vector<int> visits(loader.size());
+  std::vector<int> visits(loader.samples());
   for (const auto& batch : loader.epoch(0)) {
     for (std::size_t sample = 0; sample < batch.size() - batch.padding; ++sample) {
       ++visits[static_cast<std::size_t>(batch.indices(sample))];

@@ -125,7 +125,7 @@ struct turbo_decoder {
     const image_size size = pass.start(bytes, shrink);
     const rectangle region = pass.narrow_to(
         detail::jpeg::with_chroma_margin(detail::shrunk(request.region, shrink), size.width));
-    const auto order = header.components == 1 ? channel_order::grey : channel_order::rgba;
+    const auto order = header.components == 1 ? channel_order::gray : channel_order::rgba;
     scratch.reset(size, order);  // So that no other region of this size of image has to allocate.
     const mutable_image_view rows = scratch.reset({region.width, size.height}, order);
 
@@ -137,10 +137,10 @@ struct turbo_decoder {
     return {out, region.left, region.top, shrink};
   }
 
-  [[nodiscard]] std::string identity() const {
+  [[nodiscard]] std::string describe() const {
     static const std::string text =
         detail::concat("libjpeg-turbo ", LIBJPEG_TURBO_VERSION_NUMBER, " ",
-                       detail::decoder_fingerprint(*this), ", ", stb_decoder{}.identity());
+                       detail::decoder_fingerprint(*this), ", ", stb_decoder{}.describe());
     return text;
   }
 

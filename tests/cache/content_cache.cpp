@@ -19,6 +19,26 @@ TEST_CASE_FIXTURE(cache_fixture, "a value is computed once, and outlives the han
   CHECK(cache.find(mr::cache_key{"sum"}) == bytes("third"));
 }
 
+TEST_CASE_FIXTURE(cache_fixture, "a value comes back in the type that was computed") {
+  const auto round_trip = [&]<class Value>(const char* name, const Value& value) {
+    const auto& key = mr::cache_key{name}.add("of", 1);
+    CHECK(cache.get_or_compute(key, [&] { return value; }) == value);
+    CHECK(cache.get_or_compute(key, [] { return Value{}; }) == value);
+    CHECK(cache.find<Value>(key) == value);
+  };
+  round_trip("number", 2.5);
+  round_trip("array", std::array{1, 2, 3});
+  round_trip("vector", std::vector{1.5F, 2.5F, 3.5F});
+  round_trip("text", std::string{"three"});
+
+  const mr::cache_key key{"twelve bytes"};
+  cache.put(key, std::vector{1, 2, 3});
+  CHECK(cache.find(key)->size() == 12);
+  test::check_error(mr::errc::mismatch, {"twelve bytes", "version"},
+                    [&] { (void)cache.find<std::vector<double>>(key); });
+  test::check_error(mr::errc::mismatch, {"12 bytes"}, [&] { (void)cache.find<int>(key); });
+}
+
 TEST_CASE_FIXTURE(cache_fixture,
                   "keys differ by name, version, and each setting's type and value") {
   const auto with = [](const auto& value) { return mr::cache_key{"f"}.add("x", value); };

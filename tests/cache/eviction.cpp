@@ -13,7 +13,7 @@ struct largest_first {
   }
 };
 
-static_assert(mr::eviction_policy<largest_first> && !mr::eviction_policy<mr::always_hash>);
+static_assert(mr::eviction<largest_first> && !mr::eviction<mr::always_hash>);
 
 }  // namespace
 

@@ -10,12 +10,18 @@ struct trust_any_stamp {
   static bool trusts(std::chrono::nanoseconds /*age*/) { return true; }
 };
 
-static_assert(mr::freshness_policy<trust_any_stamp> && !mr::freshness_policy<mr::keep_all>);
+static_assert(mr::freshness<trust_any_stamp> && !mr::freshness<mr::keep_all>);
 
 struct digest_fixture : cache_fixture {
   digest_fixture() {
     test::write(path, "first");
     std::this_thread::sleep_for(std::chrono::milliseconds{25});  // Past the clock's tick.
+  }
+
+  /// The file's digest, if `asked` knows it without reading the file.
+  [[nodiscard]] std::optional<mr::digest> remembered_by(const mr::any_cache& asked) const {
+    const mr::detail::file_stamp stamp = mr::detail::stamp_of(path).value();
+    return mr::detail::digest_table{store_of(asked), stamp}.recall(stamp);
   }
 
   fs::path path = folder / "input";
@@ -26,9 +32,9 @@ struct digest_fixture : cache_fixture {
 
 TEST_CASE_FIXTURE(digest_fixture, "a stamp is believed only if it was 2 s old when hashed") {
   CHECK(trusting.digest_of(path) == mr::hash(bytes("first")));
-  CHECK(trusting.remembered_digest(path) == mr::hash(bytes("first")));
+  CHECK(remembered_by(trusting) == mr::hash(bytes("first")));
   std::this_thread::sleep_for(std::chrono::seconds{2});
-  CHECK_FALSE(cache.remembered_digest(path));
+  CHECK_FALSE(remembered_by(cache));
   CHECK(cache.digest_of(path) == mr::hash(bytes("first")));
 
   int reads = 0;
@@ -49,7 +55,7 @@ TEST_CASE_FIXTURE(digest_fixture, "a change that keeps the size and the mtime is
     fs::rename(folder / "new", path);
   }
   fs::last_write_time(path, modified);
-  CHECK_FALSE(trusting.remembered_digest(path));
+  CHECK_FALSE(remembered_by(trusting));
   CHECK(trusting.digest_of(path) == mr::hash(bytes("other")));
 }
 
@@ -57,7 +63,7 @@ TEST_CASE_FIXTURE(digest_fixture, "a file rewritten within one tick is never tak
   for (int i = 100; i < 300; ++i) {
     test::write(path, std::to_string(i));
     CHECK(cache.digest_of(path) == mr::hash(bytes(std::to_string(i))));
-    CHECK_FALSE(cache.remembered_digest(path));
+    CHECK_FALSE(remembered_by(cache));
   }
 }
 

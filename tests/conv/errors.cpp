@@ -46,7 +46,7 @@ TEST_CASE("inputs that do not fit the layer are refused, and the output is left 
   test::check_error(mr::errc::mismatch, {"residual", "(1, 6, 5, 7)"},
                     [&] { layer(input, input, output); });
   test::check_error(mr::errc::mismatch, {"output", "(1, 1, 1, 1)", "(1, 6, 5, 7)"},
-                    [&] { layer(input, mr::detail::make_view(output.data(), output.shape())); });
+                    [&] { layer(input, mr::as_tensor(output.data(), output.shape())); });
   CHECK((output == test::tensor4({1, 1, 1, 1}, 5.0F)));
 
   test::tensor4 wider({1, 6, 5, 8}, 0.0F);
@@ -70,7 +70,7 @@ TEST_CASE("an output that overlaps the input, or a part of the residual, is refu
   const mr::conv2d layer{test::tensor4({2, 2, 1, 1}, 1.0F)};
   test::tensor4 memory({3, 2, 4, 4}, 1.0F);
   const auto at = [&](std::size_t offset) {
-    return mr::detail::make_view(memory.data() + offset, test::shape4{1, 2, 4, 4});
+    return mr::as_tensor(memory.data() + offset, test::shape4{1, 2, 4, 4});
   };
   const auto overlapping = mr::errc::invalid_argument;
   test::check_error(overlapping, {"overlaps the input"}, [&] { layer(memory, memory); });

@@ -22,8 +22,8 @@ TEST_CASE("a plan gives the kernel, instruction set, sparsity, work, memory and 
     const mr::conv_plan plan = layer.plan({16, 3, 224, 224});
     CHECK(plan.instruction_set == mr::active_isa());
     CHECK(plan.output_shape == test::shape4{16, 64, 112, 112});
-    CHECK(plan.dense_flops == 2.0 * 9408 * 16 * 112 * 112);
-    CHECK(plan.useful_flops == plan.dense_flops / 4);
+    CHECK(plan.dense_equivalent_flops == 2.0 * 9408 * 16 * 112 * 112);
+    CHECK(plan.useful_flops == plan.dense_equivalent_flops / 4);
     CHECK(plan.weight_bytes > 2352 * sizeof(float));
     CHECK(plan.weight_bytes < 9408 * sizeof(float));
     CHECK(plan.scratch_bytes > 0);

@@ -15,8 +15,8 @@ void check_against_reference(const test::conv_case& given) {
       const test::guarded<float> output{mr::detail::element_count(shape), side};
       std::ranges::copy(given.input.storage(), input.data());
       std::ranges::fill(output.values(), std::nanf(""));
-      auto result = mr::detail::make_view(output.data(), shape);
-      layer(mr::detail::make_view(input.data(), given.input.shape()), result);
+      auto result = mr::as_tensor(output.data(), shape);
+      layer(mr::as_tensor(input.data(), given.input.shape()), result);
       CHECK(exact.mismatches(result) == 0);
     }
   });

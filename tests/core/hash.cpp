@@ -6,7 +6,7 @@
 
 // The expected values are those of Python's xxhash.xxh3_128_hexdigest.
 TEST_CASE("digests are XXH3-128, whole or in pieces") {
-  CHECK(mr::hash({}).hex() == "99aa06d3014798d86001c324468d497f");
+  CHECK(mr::hash("").hex() == "99aa06d3014798d86001c324468d497f");
   CHECK(mr::hash(mr::detail::bytes_of_text("abc")).hex() == "06b05ab6733a618578af5f94892f3950");
 
   std::vector<std::byte> bytes(5000);

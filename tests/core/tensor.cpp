@@ -27,7 +27,7 @@ TEST_CASE("contiguous expressions are used in place, and others are evaluated") 
   CHECK(mr::detail::contiguous<float>{matrix}.data() == matrix.data());
   const auto second_row = xt::view(matrix, xt::range(1, 2));
   CHECK(mr::detail::contiguous<float>{second_row}.data() == matrix.data() + 3);
-  const auto view = mr::detail::make_view(matrix.data(), std::array<std::size_t, 2>{3, 2});
+  const auto view = mr::as_tensor(matrix.data(), std::array<std::size_t, 2>{3, 2});
   CHECK(mr::detail::contiguous<float>{view}.data() == matrix.data());
   CHECK(view(2, 0) == 5);
 

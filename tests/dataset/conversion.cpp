@@ -66,6 +66,16 @@ TEST_CASE_FIXTURE(conversion_fixture, "a class list names labels, or renumbers n
   });
 }
 
+TEST_CASE_FIXTURE(conversion_fixture, "a class list keeps its source's quick fingerprint") {
+  struct slow_to_identify : mr::record_reader<> {
+    static mr::digest identity() { throw std::logic_error{"identity was asked for"}; }
+    static mr::digest fingerprint() { return {1, 2}; }
+  };
+  const slow_to_identify data{records_of({photo(5)})};
+  CHECK(mr::with_classes{data, {"ant"}}.fingerprint() !=
+        mr::with_classes{data, {"bee"}}.fingerprint());
+}
+
 TEST_CASE_FIXTURE(conversion_fixture, "an export has every image and label, or nothing") {
   mr::export_dataset(records_of({photo(5), photo(6)}), folder / "out");
   const auto second = mr::read_npy<std::uint8_t, 3>(folder / "out/1.npy");

@@ -8,7 +8,7 @@
 namespace {
 
 struct renamed_decoder : mr::stb_decoder {
-  static std::string identity() { return "another"; }
+  static std::string describe() { return "another"; }
 };
 
 void paint_green(mr::canvas& picture) {

@@ -173,7 +173,7 @@ TEST_CASE("a staged copy is read in place of a cold file, until it is damaged") 
     fs::remove(files.a);
     const fs::path staged = files.served_from(files.b, {.copies = mr::copy_use::staged});
     CHECK(staged.native().starts_with(files.cache.folder().native()));
-    CHECK(mr::stage(files.b, files.cache) == staged);
+    CHECK(mr::staged_copy(files.b, files.cache) == staged);
     mr::evict(staged);
     files.check_samples(mr::open_dataset(files.b, {.cache = files.cache}));
     CHECK(mr::residency_of(files.b).share() < 0.05);
@@ -185,9 +185,11 @@ TEST_CASE("a staged copy is read in place of a cold file, until it is damaged") 
 TEST_CASE("a file that is too large for the cache, or damaged, is not staged") {
   const twins files{twin_kind::mill};
   const mr::content_cache small{{.folder = files.cache.folder(), .max_bytes = 1'000'000}};
-  test::check_error(mr::errc::limit_exceeded, {"cannot stage"}, [&] { mr::stage(files.b, small); });
+  test::check_error(mr::errc::limit_exceeded, {"cannot stage"},
+                    [&] { mr::staged_copy(files.b, small); });
   test::overwrite(files.b, 2'000'000, "damage");
-  test::check_error(mr::errc::corrupt, {"cannot stage"}, [&] { mr::stage(files.b, files.cache); });
+  test::check_error(mr::errc::corrupt, {"cannot stage"},
+                    [&] { mr::staged_copy(files.b, files.cache); });
   for (const mr::cache_entry& entry : files.cache.entries()) CHECK(entry.bytes < 1000);
 }
 

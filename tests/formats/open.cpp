@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(shard_fixture, "an index is built once, and again after an edi
 TEST_CASE_FIXTURE(shard_fixture, "a large file is hashed only when its identity is asked for") {
   const fs::path path = write_shard(9'000'000);
   const mr::dataset data = mr::open_dataset(path, options());
-  CHECK(mr::fingerprint(data) == mr::fingerprint(mr::open_dataset(path)));
+  CHECK(data.fingerprint() == mr::open_dataset(path).fingerprint());
   CHECK_FALSE(stages.contains("hashing bytes"));
   CHECK(data.identity() == mr::hash(mr::detail::read_file(path)));
   CHECK(stages.contains("hashing bytes"));
@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(shard_fixture, "a large file is hashed only when its identity 
 
   const mr::dataset stale = mr::open_dataset(path);
   write_shard(9'000'000, 2);
-  CHECK(mr::fingerprint(mr::open_dataset(path)) != mr::fingerprint(stale));
+  CHECK(mr::open_dataset(path).fingerprint() != stale.fingerprint());
   test::check_error(mr::errc::mismatch, {"shard has changed"}, [&] { (void)stale.identity(); });
 }
 

@@ -22,7 +22,7 @@ struct eager_image {
   [[nodiscard]] mr::color at(std::size_t x, std::size_t y) const {
     const std::uint8_t* p = pixels.view().at(x, y);
     switch (pixels.order()) {
-      case mr::channel_order::grey: return p[0];
+      case mr::channel_order::gray: return p[0];
       case mr::channel_order::bgr:
       case mr::channel_order::bgra: return {p[2], p[1], p[0]};
       default: return {p[0], p[1], p[2]};
@@ -50,34 +50,34 @@ struct eager_image {
   }
 };
 
-void do_random_operation(mr::canvas& lazy, eager_image& eager, mr::random_stream& random) {
+void do_random_operation(mr::canvas& lazy, eager_image& plain, mr::random_stream& random) {
   switch (random.below(7)) {
     case 0: {
       const mr::rectangle block = test::random_block(lazy.size(), random);
       lazy.crop(block);
-      eager.pixels = mr::image{eager.pixels.view().part(block)};
+      plain.pixels = mr::image{plain.pixels.view().part(block)};
       break;
     }
     case 1: {
       const mr::margins added{random.below(9), random.below(9), random.below(9), random.below(9)};
       const mr::color fill = random.chance(0.5) ? mr::color{200, 10, 90} : mr::color{7};
       lazy.pad(added, fill);
-      eager.pad(added, fill);
+      plain.pad(added, fill);
       break;
     }
     case 2: {
       const mr::image_size size{1 + random.below(80), 1 + random.below(40)};
       const auto kind = static_cast<mr::filter>(random.below(3));
       lazy.resize(size, kind);
-      eager.pixels = mr::resize::exact(size, {.filter = kind})(eager.pixels);
+      plain.pixels = mr::resize::exact(size, {.filter = kind})(plain.pixels);
       break;
     }
-    case 3: lazy.flip_horizontally(); return eager.flip(true);
-    case 4: lazy.flip_vertically(); return eager.flip(false);
+    case 3: lazy.flip_horizontally(); return plain.flip(true);
+    case 4: lazy.flip_vertically(); return plain.flip(false);
     case 5:
       lazy.set_channels(random.chance(0.3) ? 1 : 3);
-      return eager.set_channels(lazy.channels());
-    default: lazy.pixels().data()[0] = eager.pixels.values()[0] = 42;
+      return plain.set_channels(lazy.channels());
+    default: lazy.pixels().data()[0] = plain.pixels.values()[0] = 42;
   }
 }
 
@@ -94,13 +94,13 @@ TEST_CASE("any run of operations gives the pixels of doing each at once, in eith
       const mr::image_view frame =
           source.view().part({0, 0, source.size().width - seed % 3, source.size().height});
       lazy.open(frame, random.chance(0.2) ? 1 : 3);
-      eager_image eager{mr::image{frame}};
-      eager.set_channels(lazy.channels());
+      eager_image plain{mr::image{frame}};
+      plain.set_channels(lazy.channels());
       for (auto count = random.below(7); count > 0; --count)
-        do_random_operation(lazy, eager, random);
-      REQUIRE(test::same_pixels(lazy.to_image(), eager.pixels));
+        do_random_operation(lazy, plain, random);
+      REQUIRE(test::same_pixels(lazy.to_image(), plain.pixels));
 
-      const auto expected = eager.pixels.values();
+      const auto expected = plain.pixels.values();
       std::vector<std::uint8_t> planes(expected.size());
       lazy.write(planes.data(), mr::layout::chw);
       std::size_t wrong = 0;
@@ -114,7 +114,7 @@ TEST_CASE("any run of operations gives the pixels of doing each at once, in eith
 }
 
 TEST_CASE("the geometry maps a point of the source to where its pixel went") {
-  mr::image source{{40, 30}, mr::channel_order::grey};
+  mr::image source{{40, 30}, mr::channel_order::gray};
   std::ranges::fill(source.values(), 0);
   *source.view().at(12, 9) = 255;
   mr::canvas picture;

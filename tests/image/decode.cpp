@@ -62,7 +62,7 @@ for path in Path('images').glob('*/*'):
     std::size_t decoded = 0;
     for (const auto& entry : fs::recursive_directory_iterator{test::shared_data("images")}) {
       const std::string name = entry.path().filename();
-      INFO(name, " with ", codec.identity());
+      INFO(name, " with ", codec.describe());
       const auto read = [&] { return mr::read_image(entry.path(), {}, codec); };
       if (refused.contains(name)) {
         test::check_error(mr::errc::unsupported, {name, refused[name]}, read);
@@ -81,8 +81,8 @@ for path in Path('images').glob('*/*'):
 
 TEST_CASE("each decoder has an identity of its own") {
   const auto all = test::decoders();
-  CHECK(all.front().identity().starts_with("stb "));
-  if (all.back().turbo) CHECK(all.back().identity().starts_with("libjpeg-turbo "));
+  CHECK(all.front().describe().starts_with("stb "));
+  if (all.back().turbo) CHECK(all.back().describe().starts_with("libjpeg-turbo "));
 }
 
 namespace {
@@ -104,7 +104,7 @@ struct tiny_decoder {
              {width, height - rows_withheld},
              mr::channel_order::bgr}};
   }
-  [[nodiscard]] std::string identity() const { return "tiny 1"; }
+  [[nodiscard]] std::string describe() const { return "tiny 1"; }
 };
 
 static_assert(mr::decoder<tiny_decoder> && !mr::decoder<int>);

@@ -26,7 +26,7 @@ TEST_CASE("Pillow reads back the PNG that we write") {
   if (test::pillow::missing()) return;
   const test::pillow python;
   const mr::image wide = test::noise_image({30000, 2});  // A row outgrows a deflate block.
-  const mr::image grey = test::noise_image({7, 9}, mr::channel_order::grey);
+  const mr::image grey = test::noise_image({7, 9}, mr::channel_order::gray);
   mr::write_png(python / "wide.png", wide);
   mr::write_png(python / "grey.png", grey);
   python.run(R"(

@@ -4,7 +4,7 @@ TEST_CASE("JPEGs of every sampling, scan order and colour space, CMYK too, decod
   if (test::samples_missing()) return;
   for (const auto& decode : test::decoders()) {
     for (const std::string& name : test::sample_names(".jpg")) {
-      INFO(name, " with ", decode.identity());
+      INFO(name, " with ", decode.describe());
       const std::string file = test::sample(name);
       CHECK(test::difference(decode(file), test::samples().take(name)).mean < 0.5);
       CHECK(test::difference(decode(file, {.channels = 1}), test::samples().take(name + ".grey"))
@@ -24,7 +24,7 @@ TEST_CASE("a region of a JPEG has the very pixels of the whole decode") {
         const mr::image whole = decode(file);
         for (int trial = 0; trial < 100; ++trial) {
           const mr::rectangle block = test::random_block(whole.size(), random);
-          INFO(name, ", ", block, " with ", decode.identity());
+          INFO(name, ", ", block, " with ", decode.describe());
           picture.open(test::as_bytes(file), decode);
           picture.crop(block);
           REQUIRE(test::same_pixels(picture.pixels(), whole.view().part(block)));
@@ -41,7 +41,7 @@ TEST_CASE("a JPEG that is cut anywhere is an error, even if only its first pixel
     for (const std::string& name : test::sample_names(".jpg")) {
       const std::string file = test::sample(name);
       for (std::size_t length = 3; length < file.size() - 2; ++length) {
-        INFO(name, " cut to ", length, " of ", file.size(), " with ", decode.identity());
+        INFO(name, " cut to ", length, " of ", file.size(), " with ", decode.describe());
         test::check_error(mr::errc::corrupt, {"cut short"}, [&] {
           picture.open(test::as_bytes(file).first(length), decode);
           picture.crop({0, 0, 1, 1});
@@ -69,7 +69,7 @@ TEST_CASE("a whole JPEG is read with no end marker, and with bytes after it") {
   if (test::samples_missing()) return;
   for (const auto& decode : test::decoders()) {
     for (const std::string& name : test::sample_names(".jpg")) {
-      INFO(name, " with ", decode.identity());
+      INFO(name, " with ", decode.describe());
       const std::string file = test::sample(name);
       const std::string unended = file.substr(0, file.size() - 2);
       const mr::image expected = decode(file);

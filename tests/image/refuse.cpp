@@ -96,7 +96,7 @@ TEST_CASE("a file with damaged bytes gives an error or repeatable pixels, and is
         const std::size_t reach = std::min<std::size_t>(file.size(), 16U << random.below(10));
         copy.data()[random.below(reach)] = static_cast<char>(random.next());
         for (const auto& decode : test::decoders()) {
-          INFO(name, ", trial ", trial, " with ", decode.identity());
+          INFO(name, ", trial ", trial, " with ", decode.describe());
           std::optional<mr::image> first;
           try {
             first = decode({copy.data(), file.size()}, {.max_pixels = 100'000});

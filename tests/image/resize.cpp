@@ -18,7 +18,7 @@ TEST_CASE("every filter gives exactly Pillow's pixels, on every instruction set"
   std::string script;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const auto [from, to] = shapes[i];
-    const auto order = i % 3 == 0 ? mr::channel_order::grey : mr::channel_order::rgb;
+    const auto order = i % 3 == 0 ? mr::channel_order::gray : mr::channel_order::rgb;
     python.give(std::to_string(i), test::noise_image(from, order, i));
     script += mr::detail::concat("for kind in ['bilinear', 'bicubic', 'nearest']: give(f'", i,
                                  "{kind}', resize(take(", i, "), (", to.width, ", ", to.height,
@@ -39,7 +39,7 @@ TEST_CASE("every filter gives exactly Pillow's pixels, on every instruction set"
 }
 
 TEST_CASE("shrinking is antialiased: stripes of one pixel become an even grey") {
-  mr::image stripes{{330, 3}, mr::channel_order::grey};
+  mr::image stripes{{330, 3}, mr::channel_order::gray};
   for (std::size_t i = 0; i < 990; ++i) stripes.values()[i] = i % 2 == 0 ? 0 : 255;
   const mr::image small = mr::resize{30, 1}(stripes);
   CHECK(std::ranges::min(small.values()) >= 124);

@@ -67,8 +67,8 @@ struct some_decoder {
                             mr::image& scratch) const {
     return with_model([&](const auto& model) { return model.decode(bytes, request, scratch); });
   }
-  [[nodiscard]] std::string identity() const {
-    return with_model([](const auto& model) { return model.identity(); });
+  [[nodiscard]] std::string describe() const {
+    return with_model([](const auto& model) { return model.describe(); });
   }
 
   mr::image operator()(std::string_view file, const mr::decode_options& options = {}) const {

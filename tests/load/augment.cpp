@@ -21,7 +21,7 @@ TEST_CASE("augmenting once gives the live epochs bit for bit, and then repeats i
   const mr::loader_options options{.batch_size = 9, .seed = 8, .rank = 1, .world = 2};
   const mr::loader live{data, augment_steps, options};
   const mr::loader replayed{stored, augment_steps.finishing_part(), options};
-  CHECK(replayed.size() == 70);
+  CHECK(replayed.samples() == 70);
   for (std::uint64_t epoch = 0; epoch < 3; ++epoch) {
     CHECK(test::drain(replayed.epoch(epoch)) == test::drain(live.epoch(epoch)));
     CHECK(std::ranges::equal(replayed.epoch(epoch).next()->geometry,

@@ -59,7 +59,7 @@ TEST_CASE("a batch size beyond the dataset takes only the dataset's room") {
 
 TEST_CASE("images of unequal size need a crop, which must fit them") {
   const mr::concatenated mixed{std::vector{test::pattern_source{3}, test::pattern_source{3, 5, 5}}};
-  const mr::loader_options options{.on_bad = mr::bad_record::substitute};  // These are not bad.
+  const mr::loader_options options{.on_bad = mr::on_bad_record::substitute};  // These are not bad.
   test::check_error(mr::errc::mismatch, {"record 0", "5x5", "8x6", "add a crop"}, [&] {
     test::drain(mr::loader{mixed, mr::pipeline{}, options, mr::sequential{}}.epoch(0));
   });
@@ -93,7 +93,7 @@ TEST_CASE("an image that cannot be decoded is named") {
                     [&] { test::drain(mr::loader{records}.epoch(0)); });
   test::check_error(mr::errc::corrupt, {"record 0", "substitutes"}, [&] {
     test::drain(
-        mr::loader{records, mr::pipeline{}, {.on_bad = mr::bad_record::substitute}}.epoch(0));
+        mr::loader{records, mr::pipeline{}, {.on_bad = mr::on_bad_record::substitute}}.epoch(0));
   });
 }
 
@@ -101,7 +101,7 @@ TEST_CASE("on request, another sample of the order stands in for a corrupt one, 
   const test::scratch_folder folder;
   const mr::loader loader{mr::record_reader{damaged_records(folder)},
                           mr::pipeline{},
-                          {.on_bad = mr::bad_record::substitute},
+                          {.on_bad = mr::on_bad_record::substitute},
                           mr::index_list{{13, 27, 13}}};
   const auto batch = *loader.epoch(0).next();
   REQUIRE(batch.substitutions.size() == 2);
@@ -137,7 +137,7 @@ TEST_CASE(
   const fs::path path = blob_records(folder / "large.mill", 24'000, 1000);
   const std::size_t file_bytes = fs::file_size(path);
   for (const std::size_t world : {1U, 3U, 4U}) {
-    const mr::loader loader{mr::record_reader{path, mr::streamed{file_bytes / 10}},
+    const mr::loader loader{mr::record_reader{path, {}, mr::streamed{file_bytes / 10}},
                             mr::pipeline{},
                             {.rank = world - 1, .world = world},
                             mr::windowed{}};
@@ -155,7 +155,7 @@ TEST_CASE(
 TEST_CASE("a file cut while it is loaded is an error when streamed, and SIGBUS when mapped") {
   const test::scratch_folder folder;
   const fs::path path = blob_records(folder / "shrinking.mill", 100, 5000);
-  const mr::loader streaming{mr::record_reader{path, mr::streamed{}}};
+  const mr::loader streaming{mr::record_reader{path, {}, mr::streamed{}}};
   const mr::loader mapping{mr::record_reader{path}};
   fs::resize_file(path, 10'000);
   test::check_error(mr::errc::corrupt, {"shrinking.mill"},

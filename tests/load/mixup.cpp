@@ -9,7 +9,8 @@ namespace {
 std::vector<double> mixup_weights(double alpha) {
   std::vector<double> weights(20'000);
   for (std::size_t draw = 0; draw < weights.size(); ++draw) {
-    weights[draw] = mr::mixup{alpha}(static_cast<float*>(nullptr), 0, 0, mr::random_stream{draw});
+    mr::random_stream random{draw};
+    weights[draw] = mr::detail::symmetric_beta(alpha, random);
   }
   std::sort(weights.begin(), weights.end());
   return weights;

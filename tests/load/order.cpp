@@ -156,12 +156,12 @@ TEST_CASE("weights that cannot be drawn from are refused") {
   });
 }
 
-TEST_CASE("orders that differ in kind or options have different identities") {
-  const std::set<mr::digest> identities{
-      mr::sequential::identity(),          mr::shuffled::identity(),
-      mr::windowed{}.identity(),           mr::windowed{.lanes = 8}.identity(),
-      mr::windowed{.block = 8}.identity(), mr::weighted{{1, 2}}.identity(),
-      mr::weighted{{2, 1}}.identity(),     mr::weighted{{1, 2}, 5}.identity(),
-      mr::index_list{{1, 2}}.identity(),   mr::index_list{{2, 1}}.identity()};
-  CHECK(identities.size() == 10);
+TEST_CASE("orders that differ in kind or options describe themselves differently") {
+  const std::set<std::string> texts{
+      mr::sequential::describe(),          mr::shuffled::describe(),
+      mr::windowed{}.describe(),           mr::windowed{.lanes = 8}.describe(),
+      mr::windowed{.block = 8}.describe(), mr::weighted{{1, 2}}.describe(),
+      mr::weighted{{2, 1}}.describe(),     mr::weighted{{1, 2}, 5}.describe(),
+      mr::index_list{{1, 2}}.describe(),   mr::index_list{{2, 1}}.describe()};
+  CHECK(texts.size() == 10);
 }

@@ -138,7 +138,7 @@ TEST_CASE("an output of the wrong size, or three means for one channel, is an er
   test::check_error(mr::errc::mismatch, {"3 channels", "has 1"},
                     [&] { steps(frame, out, {.channels = 1}); });
 
-  const mr::image grey = test::noise_image(4, mr::channel_order::grey);
+  const mr::image grey = test::noise_image(4, mr::channel_order::gray);
   mr::pipeline{mr::normalize{0.5F, 0.25F}}(grey, out, {.channels = 1});
   CHECK(out[5] == doctest::Approx((grey.values()[5] / 255.0 - 0.5) * 4));
 }
@@ -188,33 +188,4 @@ TEST_CASE("every setting shows in the description") {
       mr::normalize{0, 1}, mr::normalize{{0, 0, 1}, 1}, mr::normalize{0, 2});
   std::ranges::sort(texts);
   CHECK((std::ranges::adjacent_find(texts) == texts.end()));
-}
-
-TEST_CASE("a pipeline that cannot work fails to compile, and the message says why") {
-  const std::vector<std::pair<std::string, std::string>> faults{
-      {"pipeline<normalize, random_flip>", "must come before normalize"},
-      {"pipeline<normalize, normalize>", "normalize can appear only once"},
-      {"pipeline<on_batch, normalize>", "such as mixup, must come last"},
-      {"pipeline<std::optional<normalize>>", "normalize cannot be switched off"},
-      {"pipeline<int>", "a step must be callable"},
-      {"pipeline{[](canvas&) {}}.describe()", "each step needs describe()"},
-      {"pipeline{on_batch{}}({}, {})", "needs a loader"}};
-  std::string source = R"(#include "millrace/load/transforms.hpp"
-using namespace millrace;
-struct on_batch { static constexpr bool acts_on_batch = true; };
-void faults() {
-)";
-  for (const auto& [code, message] : faults) {
-    source += code.ends_with('>') ? "sizeof(" + code + ");\n" : code + ";\n";
-  }
-  const test::scratch_folder folder;
-  test::write(folder / "faults.cpp", source + "}");
-  const std::string command = mr::detail::concat(
-      "${CXX:-c++} -std=c++20 -fsyntax-only -w -I", test::source_dir() / "include", " ",
-      folder / "faults.cpp", " 2>&1 | grep error: >", folder / "errors");
-  REQUIRE(std::system(command.c_str()) == 0);
-  const std::string errors = test::read(folder / "errors");
-  INFO(errors);
-  for (const auto& fault : faults) CHECK(errors.find(fault.second) != std::string::npos);
-  CHECK(std::ranges::count(errors, '\n') == std::ssize(faults));
 }

@@ -75,7 +75,7 @@ struct backwards_twice {
       indices[at] = key.samples - 1 - at % key.samples;
     return indices;
   }
-  static mr::digest identity() { return {1, 2}; }
+  static std::string describe() { return "mine"; }
 };
 
 // For each rank of 3 over `samples` in batches of 2: each batch's size, negated if it is padded.

@@ -39,7 +39,7 @@ TEST_CASE("batches are the same for any threads, executor and prefetch depth") {
   const auto epoch_with = [](const auto& threads, std::size_t prefetch) {
     const mr::pipeline steps{mr::random_resized_crop{5}, mr::random_flip{}, mr::mixup{}};
     return test::drain(mr::loader{
-        test::pattern_source{333}, steps, {.batch_size = 17, .prefetch = prefetch}, threads}
+        test::pattern_source{333}, steps, {.batch_size = 17, .batches_ahead = prefetch}, threads}
                            .epoch(1));
   };
   const test::seen alone = epoch_with(mr::serial{}, 1);
@@ -60,7 +60,7 @@ TEST_CASE("all threads work at once, also after they have run out of work") {
   };
   const mr::loader loader{test::pattern_source{.samples = 33, .on_read = meet},
                           mr::pipeline{},
-                          {.batch_size = 3, .prefetch = 1},
+                          {.batch_size = 3, .batches_ahead = 1},
                           mr::sequential{},
                           mr::thread_pool{3}};
   for ([[maybe_unused]] const auto& batch : loader.epoch(0)) std::this_thread::sleep_for(2ms);
@@ -71,7 +71,7 @@ TEST_CASE("the loader works ahead of the caller, by a bounded amount and into th
   std::atomic<std::size_t> reads{0};
   const mr::loader loader{test::pattern_source{.samples = 100, .on_read = [&](auto) { ++reads; }},
                           mr::pipeline{},
-                          {.batch_size = 10, .epochs = 2, .prefetch = 2}};
+                          {.batch_size = 10, .epochs = 2, .batches_ahead = 2}};
   const auto settles_at = [&](std::size_t expected) {
     soon([&] { return reads >= expected; });
     std::this_thread::sleep_for(20ms);
@@ -121,8 +121,9 @@ TEST_CASE("leaving a loop early, a thousand times, leaks no threads and no memor
 }
 
 TEST_CASE("fifty epochs reuse the same few buffers") {
-  const mr::loader loader{
-      test::pattern_source{64}, mr::pipeline{}, {.batch_size = 8, .epochs = 50, .prefetch = 2}};
+  const mr::loader loader{test::pattern_source{64},
+                          mr::pipeline{},
+                          {.batch_size = 8, .epochs = 50, .batches_ahead = 2}};
   std::set<const void*> buffers;
   for (std::uint64_t epoch = 0; epoch < 50; ++epoch) {
     for (const auto& batch : loader.epoch(epoch)) buffers.insert(batch.images.data());

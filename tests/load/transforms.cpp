@@ -144,7 +144,7 @@ TEST_CASE("flips and random_grayscale happen independently, as often as asked") 
 
 TEST_CASE("cutout paints a block around a uniformly random pixel, clipped at the edges") {
   constexpr int trials = 10'000;
-  mr::image source{10, mr::channel_order::grey};
+  mr::image source{10, mr::channel_order::gray};
   std::ranges::fill(source.values(), 9);
   const mr::cutout step{{4, 3}, {.probability = 0.5, .fill = 1}};
   mr::canvas picture;

@@ -15,7 +15,7 @@ struct residual_model {
   mr::tensor<float, 2> classes{{1, 0, 0, 0}, {0, 0, -1, 2}};
 
   [[nodiscard]] mr::graph graph() const {
-    mr::graph made{{mr::any_size, 4, mr::any_size, mr::any_size}};
+    mr::graph made{{mr::varying, 4, mr::varying, mr::varying}};
     const auto skip = made.leaky_relu(mr::graph::input(), 0.5F);
     auto x = made.relu(made.conv(skip, first.weights, first.bias, first.options));
     x = made.batch_norm(made.conv(x, second.weights, second.bias), norm);
@@ -143,7 +143,7 @@ TEST_CASE("a network serves inputs of changing size from several threads, withou
 
 TEST_CASE("a graph that does not fit together is refused when the network is made") {
   const test::tensor4 weights({2, 5, 1, 1}, 1.0F);
-  mr::graph graph{{mr::any_size, 3, 8, 8}};
+  mr::graph graph{{mr::varying, 3, 8, 8}};
   const auto load = [&] { const mr::network net{graph}; };
   test::check_error(mr::errc::invalid_argument, {"no output"}, load);
   test::check_error(mr::errc::invalid_argument, {"another graph"},
@@ -157,7 +157,7 @@ TEST_CASE("a graph that does not fit together is refused when the network is mad
 }
 
 TEST_CASE("inputs and outputs that do not fit the network are refused") {
-  mr::graph graph{{1, 3, mr::any_size, 2}};
+  mr::graph graph{{1, 3, mr::varying, 2}};
   graph.add_output(graph.flatten(mr::graph::input()));
   const mr::network net{graph};
   test::tensor4 input({2, 3, 2, 2}, 0.0F);

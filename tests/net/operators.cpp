@@ -14,8 +14,7 @@ mr::dynamic_tensor<float> run_node(const test::tensor4& input, const node_maker&
   graph.add_output(make(graph, mr::graph::input()));
   const test::guarded<float> memory{input.size(), test::guard::after};
   std::ranges::copy(input.storage(), memory.data());
-  return mr::network{
-      graph, {}, mr::thread_pool{3}}(mr::detail::make_view(memory.data(), input.shape()));
+  return mr::network{graph, {}, mr::thread_pool{3}}(mr::as_tensor(memory.data(), input.shape()));
 }
 
 // PyTorch's formula for the number of windows.
@@ -51,6 +50,13 @@ bool is_close(double found, double exact) {
   return found == exact || std::abs(found - exact) <= 1e-6 * (1 + std::abs(exact));
 }
 
+}
+
+TEST_CASE("a pool's stride is its window's size, unless it is given") {
+  const auto output = run_node(test::tensor4({1, 1, 6, 6}, 0.0F), [](mr::graph& graph, auto x) {
+    return graph.max_pool(x, {.size = {3, 2}});
+  });
+  CHECK(mr::detail::shape_text(output.shape()) == "(1, 1, 2, 3)");
 }
 
 TEST_CASE("pooling equals its definition on random windows") {

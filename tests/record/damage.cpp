@@ -14,10 +14,10 @@ bool is_noticed(const fs::path& path, const mr::any_storage& storage) {
     }
   };
   attempt([&] {
-    const mr::record_reader reader{path, storage};
+    const mr::record_reader reader{path, {}, storage};
     CHECK(reader.size() == 3);
     CHECK(reader.schema() == test::varied_record::schema());
-    reader.prefetch(test::numbers(0, 3));
+    reader.prefetch(test::run_of(0, 3));
     mr::read_buffer buffer;
     for (std::size_t i = 0; i < 3; ++i) {
       attempt([&] { CHECK(test::is_varied(reader.read(i, buffer), i)); });
@@ -29,7 +29,7 @@ bool is_noticed(const fs::path& path, const mr::any_storage& storage) {
 /// Whether all that a trusted reader gives of the file lies inside the file.
 bool stays_in_bounds(const fs::path& path) {
   try {
-    const mr::record_reader reader{path, mr::mapped{}, mr::trusted{}};
+    const mr::record_reader reader{path, {}, mr::mapped{}, mr::trusted{}};
     mr::read_buffer buffer;
     for (std::size_t i = 0; i < reader.size(); ++i) {
       for (const mr::field_value& value : reader.read(i, buffer).values()) {
@@ -56,7 +56,7 @@ TEST_CASE("a file cut at any length is refused when it is opened") {
     fs::resize_file(path, length);
     test::with_each_storage([&](const auto& storage) {
       test::check_error(mr::errc::corrupt, {"cut.mill", length == 0 ? "empty" : "cut short"}, [&] {
-        const mr::record_reader reader{path, storage};
+        const mr::record_reader reader{path, {}, storage};
       });
     });
   }
@@ -106,7 +106,7 @@ TEST_CASE("verify lists the damaged records, also for a trusted reader") {
   const std::vector<std::size_t> damaged{7, 300, 999};
   for (const std::size_t i : damaged) test::flip_byte(path, 64 + i * blob_record + 500);
   test::with_each_storage([&](const auto& storage) {
-    const mr::any_source data = mr::record_reader{path, storage, mr::trusted{}};
+    const mr::any_source data = mr::record_reader{path, {}, storage, mr::trusted{}};
     mr::read_buffer buffer;
     CHECK_FALSE(test::is_blob(data.read(7, buffer), 7));
     std::uint64_t done = 0;

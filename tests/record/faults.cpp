@@ -75,8 +75,8 @@ TEST_CASE("short and interrupted reads and writes are carried on") {
   const test::scratch_folder folder;
   test::system_calls calls;
   calls.stutter = true;
-  const mr::record_reader reader{test::write_varied(folder / "data.mill", 20), mr::streamed{}};
-  reader.prefetch(test::numbers(0, 10));
+  const mr::record_reader reader{test::write_varied(folder / "data.mill", 20), {}, mr::streamed{}};
+  reader.prefetch(test::run_of(0, 10));
   mr::read_buffer buffer;
   for (std::size_t i = 0; i < 20; ++i) CHECK(test::is_varied(reader.read(i, buffer), i));
   CHECK(calls.transfers > 100);
@@ -85,10 +85,10 @@ TEST_CASE("short and interrupted reads and writes are carried on") {
 TEST_CASE("a bad spot on the disk fails only its own record, and a fallback supplies that") {
   const test::scratch_folder folder;
   const fs::path path = test::write_blobs(folder / "data.mill", 10, 1000);
-  const mr::record_reader reader{path, mr::streamed{}};
+  const mr::record_reader reader{path, {}, mr::streamed{}};
   test::system_calls calls;
   calls.bad_byte = 4500;
-  reader.prefetch(test::numbers(0, 10));
+  reader.prefetch(test::run_of(0, 10));
   mr::read_buffer buffer;
   for (const std::size_t i : {0U, 3U, 5U, 9U}) CHECK(test::is_blob(reader.read(i, buffer), i));
   test::check_error(mr::errc::io, {"data.mill"}, [&] { (void)reader.read(4, buffer); });
@@ -97,9 +97,10 @@ TEST_CASE("a bad spot on the disk fails only its own record, and a fallback supp
 
 TEST_CASE("a file truncated under a streamed reader is an error") {
   const test::scratch_folder folder;
-  const mr::record_reader reader{test::write_blobs(folder / "data.mill", 10, 1000), mr::streamed{}};
+  const mr::record_reader reader{
+      test::write_blobs(folder / "data.mill", 10, 1000), {}, mr::streamed{}};
   fs::resize_file(reader.path(), 5000);
-  reader.prefetch(test::numbers(0, 10));
+  reader.prefetch(test::run_of(0, 10));
   mr::read_buffer buffer;
   test::check_error(mr::errc::corrupt, {"data.mill", "cut short"},
                     [&] { (void)reader.read(8, buffer); });
@@ -108,7 +109,7 @@ TEST_CASE("a file truncated under a streamed reader is an error") {
 TEST_CASE("an open reader keeps its records when the file is replaced") {
   const test::scratch_folder folder;
   test::with_each_storage([&](const auto& storage) {
-    const mr::record_reader reader{test::write_varied(folder / "data.mill", 3), storage};
+    const mr::record_reader reader{test::write_varied(folder / "data.mill", 3), {}, storage};
     test::write_varied(folder / "data.mill", 1, 7);
     mr::read_buffer buffer;
     CHECK(test::is_varied(reader.read(2, buffer), 2));

@@ -9,7 +9,7 @@ namespace {
 void read_by_hand(mill_file file, const mr::reader_options& options = {}) {
   const test::scratch_folder folder;
   test::write(folder / "made.mill", file.bytes());
-  const mr::record_reader reader{folder / "made.mill", mr::mapped{}, mr::checked{}, options};
+  const mr::record_reader reader{folder / "made.mill", options};
   mr::read_buffer buffer;
   for (std::size_t i = 0; i < reader.size(); ++i) (void)reader.read(i, buffer);
 }
@@ -50,8 +50,8 @@ TEST_CASE("the writer gives the bytes that the specification describes") {
 
 TEST_CASE("the committed file of version 1 reads as it always has") {
   test::with_each_storage([](const auto& storage) {
-    const mr::record_reader reader{test::source_dir() / "tests/record/data/version_1.mill",
-                                   storage};
+    const mr::record_reader reader{
+        test::source_dir() / "tests/record/data/version_1.mill", {}, storage};
     CHECK(reader.identity().hex() == "c6e6a135d0064d0e7f449a89c5e112d3");
     CHECK(reader.schema() == test::varied_record::schema());
     REQUIRE(reader.size() == 3);
@@ -69,7 +69,7 @@ TEST_CASE("an unknown section is skipped and verified, unless it is required") {
   file.sections.insert(file.sections.begin(), {"thumbs", 2, std::string(32, 'x')});
   test::write(folder / "later.mill", file.bytes());
 
-  const mr::record_reader reader{folder / "later.mill", mr::streamed{}};
+  const mr::record_reader reader{folder / "later.mill", {}, mr::streamed{}};
   mr::read_buffer buffer;
   CHECK(reader.read(0, buffer)["blob"] == mr::field_value{mr::detail::bytes_of_text("hi")});
   CHECK(reader.identity() == mr::record_reader{folder / "plain.mill"}.identity());
@@ -154,9 +154,9 @@ TEST_CASE("a record past 4 GiB is found") {
           .seekp(static_cast<std::streamoff>(64 + hole))
       << bytes.substr(64);
   test::with_each_storage([&](const auto& storage) {
-    const mr::record_reader reader{folder / "sparse.mill", storage};
+    const mr::record_reader reader{folder / "sparse.mill", {}, storage};
     mr::read_buffer buffer;
-    reader.prefetch(test::numbers(0, 1));
+    reader.prefetch(test::run_of(0, 1));
     CHECK(reader.stored_bytes() > hole);
     CHECK(reader.read(0, buffer)[0] == mr::field_value{mr::detail::bytes_of_text("far")});
   });

@@ -63,10 +63,10 @@ TEST_CASE("announced records come into RAM without being read, and others do not
   const fs::path path = test::write_blobs(folder / "data.mill", 640, 100'000);
   test::with_each_storage([&](const auto& storage) {
     if (cannot_evict(path)) return;
-    const mr::record_reader reader{path, storage};
+    const mr::record_reader reader{path, {}, storage};
     const auto resident = [&] { return mr::residency_of(path).resident_bytes; };
     const std::uint64_t before = resident();
-    reader.prefetch(test::numbers(270, 100));
+    reader.prefetch(test::run_of(270, 100));
     for (int wait = 0; wait < 1000 && resident() < before + 9'900'000; ++wait) {
       std::this_thread::sleep_for(std::chrono::milliseconds{10});
     }
@@ -101,8 +101,8 @@ TEST_CASE("streamed reads a cold file rightly, also when its direct reads fail")
     if (cannot_evict(path)) return;
     test::system_calls calls;
     calls.stutter = stutter;  // Direct reads of such lengths are refused.
-    CHECK(
-        mr::verify(mr::record_reader{path, mr::streamed{8U << 20U}}, {}, mr::thread_pool{3}).ok());
+    CHECK(mr::verify(mr::record_reader{path, {}, mr::streamed{8U << 20U}}, {}, mr::thread_pool{3})
+              .ok());
   }
 }
 
@@ -110,9 +110,9 @@ TEST_CASE("a window that is larger than the budget is soon read through the page
   const test::scratch_folder folder;
   const fs::path path = test::write_blobs(folder / "data.mill", 400, 100'000);
   if (cannot_evict(path)) return;
-  const mr::record_reader reader{path, mr::streamed{8U << 20U}};
+  const mr::record_reader reader{path, {}, mr::streamed{8U << 20U}};
   mr::read_buffer buffer;
-  reader.prefetch(test::numbers(0, 400));
+  reader.prefetch(test::run_of(0, 400));
   for (std::size_t i = 0; i < 400; i += 20) CHECK(test::is_blob(reader.read(i, buffer), i));
   CHECK(mr::residency_of(path).share() > 0.5);
 }

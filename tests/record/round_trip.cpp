@@ -8,10 +8,10 @@ TEST_CASE("every kind of value is read back, aligned, with no allocation once wa
   const test::scratch_folder folder;
   const fs::path path = test::write_varied(folder / "data.mill", 50);
   test::with_each_storage([&](const auto& storage) {
-    const mr::record_reader reader{path, storage};
+    const mr::record_reader reader{path, {}, storage};
     CHECK(reader.schema() == test::varied_record::schema());
     CHECK(reader.stored_bytes() == fs::file_size(path));
-    const std::vector<std::size_t> all = test::numbers(0, 50);
+    const std::vector<std::size_t> all = test::run_of(0, 50);
     REQUIRE(reader.size() == all.size());
     mr::read_buffer buffer;
     reader.prefetch(all);
@@ -82,10 +82,11 @@ TEST_CASE("files of no records, of empty records and of records larger than a wr
   const fs::path large = test::write_blobs(folder / "large.mill", 2, 5'000'001);
   test::with_each_storage([&](const auto& storage) {
     mr::read_buffer buffer;
-    CHECK(mr::record_reader{folder / "hollow.mill", storage}.read(0, buffer)[0].bytes().empty());
-    CHECK(mr::record_reader{none, storage}.size() == 0);
-    CHECK(mr::verify(mr::record_reader{none, storage}).ok());
-    const mr::record_reader reader{large, storage};
+    CHECK(
+        mr::record_reader{folder / "hollow.mill", {}, storage}.read(0, buffer)[0].bytes().empty());
+    CHECK(mr::record_reader{none, {}, storage}.size() == 0);
+    CHECK(mr::verify(mr::record_reader{none, {}, storage}).ok());
+    const mr::record_reader reader{large, {}, storage};
     CHECK(reader.read(1, buffer)[0].bytes().size() == 5'000'001);
     CHECK(test::is_blob(reader.read(1, buffer), 1));
   });

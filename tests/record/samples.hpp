@@ -80,7 +80,7 @@ inline bool is_blob(const mr::record_view& record, std::size_t number) {
   return std::ranges::count(bytes, static_cast<std::byte>(number)) == std::ssize(bytes);
 }
 
-inline std::vector<std::size_t> numbers(std::size_t first, std::size_t count) {
+inline std::vector<std::size_t> run_of(std::size_t first, std::size_t count) {
   std::vector<std::size_t> result(count);
   std::iota(result.begin(), result.end(), first);
   return result;

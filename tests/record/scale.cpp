@@ -22,7 +22,7 @@ TEST_CASE("opening reads and allocates as much for a million records as for one"
     const mr::streamed storage;
     const test::system_calls calls;
     const std::size_t allocations = test::allocations_during([&] {
-      CHECK(mr::record_reader{path, storage}.size() == count);
+      CHECK(mr::record_reader{path, {}, storage}.size() == count);
     });
     return std::array{allocations, calls.reads.load(), calls.bytes_read.load()};
   };
@@ -41,7 +41,7 @@ TEST_CASE("neither the writer nor a streamed reader grows with the file") {
   CHECK(own_memory() - before < 16 * megabyte);
   writer.finish();
 
-  const mr::record_reader reader{folder / "data.mill", mr::streamed{8 * megabyte}};
+  const mr::record_reader reader{folder / "data.mill", {}, mr::streamed{8 * megabyte}};
   CHECK(mr::verify(reader, {}, mr::serial{}).ok());
   CHECK(own_memory() - before < 24 * megabyte);
 }

@@ -34,7 +34,7 @@ static_assert(mr::storage<in_memory> && !mr::storage<mr::checked>);
 /// Reads `run` records at each of `starts` in a mixed order, having announced them all.
 template <class Source>
 void read_window(const Source& data, const std::vector<std::size_t>& starts, std::size_t run) {
-  for (const std::size_t start : starts) mr::prefetch(data, test::numbers(start, run));
+  for (const std::size_t start : starts) mr::prefetch(data, test::run_of(start, run));
   mr::read_buffer buffer;
   std::size_t right = 0;
   for (std::size_t step = 0; step < run; ++step) {
@@ -51,8 +51,8 @@ void read_window(const Source& data, const std::vector<std::size_t>& starts, std
 TEST_CASE("a user's Storage is read through, and is told of exactly the announced ranges") {
   const test::scratch_folder folder;
   std::vector<in_memory::hint> hints;
-  const mr::record_reader reader{test::write_blobs(folder / "data.mill", 10, 9984),
-                                 in_memory{&hints}};
+  const mr::record_reader reader{
+      test::write_blobs(folder / "data.mill", 10, 9984), {}, in_memory{&hints}};
   mr::read_buffer buffer;
   CHECK(test::is_blob(reader.read(9, buffer), 9));
 
@@ -80,7 +80,7 @@ TEST_CASE("a Storage refuses a range that the file lacks") {
 TEST_CASE("streamed reads each announced run once, in one call, epoch after epoch") {
   const test::scratch_folder folder;
   const fs::path path = test::write_blobs(folder / "data.mill", 4000, 1000);
-  const mr::record_reader reader{path, mr::streamed{700'000}};
+  const mr::record_reader reader{path, {}, mr::streamed{700'000}};
   for (int epoch = 0; epoch < 2; ++epoch) {
     const test::system_calls calls;
     for (std::size_t first = 0; first < 1000; first += 100) {
@@ -95,10 +95,10 @@ TEST_CASE("streamed keeps reads large through several files and a subset") {
   const test::scratch_folder folder;
   const mr::streamed storage;
   const mr::concatenated both{
-      std::vector{mr::record_reader{test::write_blobs(folder / "a.mill", 256, 1000), storage},
-                  mr::record_reader{test::write_blobs(folder / "b.mill", 256, 1000), storage}}};
+      std::vector{mr::record_reader{test::write_blobs(folder / "a.mill", 256, 1000), {}, storage},
+                  mr::record_reader{test::write_blobs(folder / "b.mill", 256, 1000), {}, storage}}};
   const test::system_calls calls;
-  read_window(mr::any_source{mr::subset{both, test::numbers(0, 500)}}, {0}, 500);
+  read_window(mr::any_source{mr::subset{both, test::run_of(0, 500)}}, {0}, 500);
   CHECK(calls.reads == 2 * 4);
 }
 
@@ -106,8 +106,8 @@ TEST_CASE("streamed is right with any budget, any announcements and many threads
   const test::scratch_folder folder;
   const fs::path path = test::write_blobs(folder / "data.mill", 20'000, 50);
   for (const std::size_t budget : {0U, 20'000U, 300'000U, 10'000'000U}) {
-    const mr::record_reader reader{path, mr::streamed{budget}};
-    std::vector<std::size_t> scattered = test::numbers(0, reader.size());
+    const mr::record_reader reader{path, {}, mr::streamed{budget}};
+    std::vector<std::size_t> scattered = test::run_of(0, reader.size());
     std::ranges::reverse(scattered);
     if (budget > 1'000'000) reader.prefetch(scattered);  // More than it keeps track of.
 
@@ -117,7 +117,7 @@ TEST_CASE("streamed is right with any budget, any announcements and many threads
       mr::read_buffer buffer;
       for (int round = 0; round < 100; ++round) {
         const std::size_t first = random.below(19'000);
-        reader.prefetch(test::numbers(first, random.below(1000)));
+        reader.prefetch(test::run_of(first, random.below(1000)));
         for (int count = 0; count < 20; ++count) {
           const std::size_t index = first + random.below(1000);
           if (!test::is_blob(reader.read(index, buffer), index)) ++wrong;
@@ -130,8 +130,8 @@ TEST_CASE("streamed is right with any budget, any announcements and many threads
 
 TEST_CASE("a forked child can use its parent's streamed reader") {
   const test::scratch_folder folder;
-  const mr::record_reader reader{test::write_blobs(folder / "data.mill", 100, 1000),
-                                 mr::streamed{}};
+  const mr::record_reader reader{
+      test::write_blobs(folder / "data.mill", 100, 1000), {}, mr::streamed{}};
   read_window(reader, {0}, 50);
   CHECK(test::succeeds_in_child([&] { return mr::verify(reader, {}, mr::serial{}).ok(); }));
 }

@@ -39,7 +39,7 @@ TEST_CASE("several files, some empty, are one dataset") {
   const test::scratch_folder folder;
   const mr::record_reader a{test::write_varied(folder / "a.mill", 3)};
   const mr::record_reader none{test::write_varied(folder / "none.mill", 0)};
-  const mr::record_reader b{test::write_varied(folder / "b.mill", 4, 3), mr::streamed{}};
+  const mr::record_reader b{test::write_varied(folder / "b.mill", 4, 3), {}, mr::streamed{}};
   const mr::concatenated all{std::vector<mr::any_source>{none, a, none, none, b, none}};
   REQUIRE(all.size() == 7);
   CHECK(all.schema() == a.schema());
@@ -138,9 +138,9 @@ TEST_CASE("a fingerprint passes through every view without asking for a costly i
   const auto through_views = [](std::uint64_t mark) {
     const costly data{{}, mark};
     const mr::concatenated<mr::any_source> both{{squares{}, mr::with_fallback{data, data}}};
-    return mr::fingerprint(mr::any_source{mr::subset{both, {3}}});
+    return mr::any_source{mr::subset{both, {3}}}.fingerprint();
   };
   CHECK(through_views(1) == through_views(1));
   CHECK(through_views(1) != through_views(2));
-  CHECK(mr::fingerprint(squares{}) == squares::identity());
+  CHECK(mr::any_source{squares{}}.fingerprint() == squares::identity());
 }

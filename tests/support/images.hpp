@@ -91,7 +91,7 @@ def resize(image, size, kind=Image.BILINEAR):
     int white = 0;
     file >> magic >> size.width >> size.height >> white;
     REQUIRE_MESSAGE(white == 255, name);
-    mr::image pixels{size, magic == "P5" ? mr::channel_order::grey : mr::channel_order::rgb};
+    mr::image pixels{size, magic == "P5" ? mr::channel_order::gray : mr::channel_order::rgb};
     file.ignore().read(reinterpret_cast<char*>(pixels.values().data()),
                        std::ssize(pixels.values()));
     return pixels;

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_CACHE_CONTENT_CACHE_HPP
 #define MILLRACE_CACHE_CONTENT_CACHE_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -11,6 +12,7 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -20,6 +22,8 @@
 #include "millrace/cache/resolved_key.hpp"
 #include "millrace/cache/sealed_file.hpp"
 #include "millrace/cache/store.hpp"
+#include "millrace/cache/value.hpp"
+#include "millrace/core/policy.hpp"
 
 namespace millrace::inline v1 {
 
@@ -27,22 +31,27 @@ namespace millrace::inline v1 {
 /// cheap to copy. Many threads and processes may share a folder. A damaged entry is a miss.
 class any_cache {
  public:
-  using bytes = std::vector<std::byte>;
-
-  /// The bytes kept under `key`, or else those that `compute` returns, which are then kept.
-  /// Others who want the same key meanwhile wait for them. If one of the key's files changes
-  /// during `compute`, it starts again.
-  bytes get_or_compute(const cache_key& key, const std::function<bytes()>& compute,
-                       const std::stop_token& stop = {}) const {
-    return look_up_or_make<bytes>(
-        key, stop, [&](const auto& resolved) { return store_->read(resolved.bytes_entry()); },
-        [&](const auto& resolved, const auto& inputs_held) -> std::optional<bytes> {
-          bytes value = compute();
-          if (!inputs_held()) return std::nullopt;
-          resolved.record();
-          store_->put(resolved.bytes_entry(), value);
-          return value;
-        });
+  /// The value kept under `key`, or else the one that `compute()` returns, which is then kept: a
+  /// trivially copyable value with no pointers, or a vector or string of those. Others who want the
+  /// same key meanwhile wait for it. If one of the key's files changes meanwhile, it starts again.
+  template <std::invocable Compute>
+  auto get_or_compute(const cache_key& key, Compute&& compute,
+                      const std::stop_token& stop = {}) const {
+    using result = std::remove_cvref_t<std::invoke_result_t<Compute>>;
+    static_assert(detail::cached_value<result>,
+                  "millrace::get_or_compute: the result must be trivially copyable, or a vector or "
+                  "string of such values; for anything else use get_or_compute_file");
+    if constexpr (detail::cached_value<result>) {
+      return look_up_or_make<result>(
+          key, stop, [&](const auto& resolved) { return kept_value<result>(key, resolved); },
+          [&](const auto& resolved, const auto& inputs_held) -> std::optional<result> {
+            result value = compute();
+            if (!inputs_held()) return std::nullopt;
+            resolved.record();
+            store_->put(resolved.bytes_entry(), std::as_bytes(detail::elements_of(value)));
+            return value;
+          });
+    }
   }
 
   /// The same for a whole file, which `write` must create at the path that it is given. Open the
@@ -62,8 +71,9 @@ class any_cache {
         });
   }
 
-  [[nodiscard]] std::optional<bytes> find(const cache_key& key) const {
-    return store_->read(detail::resolved_key{*store_, key}.bytes_entry());
+  template <detail::cached_value Value = std::vector<std::byte>>
+  [[nodiscard]] std::optional<Value> find(const cache_key& key) const {
+    return kept_value<Value>(key, {*store_, key});
   }
 
   [[nodiscard]] std::optional<std::filesystem::path> find_file(
@@ -72,8 +82,12 @@ class any_cache {
   }
 
   /// Keeps `value` under `key`, in place of any other.
-  void put(const cache_key& key, std::span<const std::byte> value) const {
-    store_->put(detail::resolved_key{*store_, key}.bytes_entry(), value);
+  template <class Value>
+    requires(detail::plain_value<Value> || detail::plain_sequence<Value>) &&
+            (!std::is_array_v<Value>)
+  void put(const cache_key& key, const Value& value) const {
+    store_->put(detail::resolved_key{*store_, key}.bytes_entry(),
+                std::as_bytes(detail::elements_of(value)));
   }
 
   /// Why `key` would miss: how it differs from the last computed key of its name, a line a part.
@@ -86,12 +100,6 @@ class any_cache {
                                  const progress_callback& progress = {},
                                  const std::stop_token& stop = {}) const {
     return detail::digest_of(*store_, detail::file{path}, progress, stop);
-  }
-
-  /// `digest_of`, if it is known without reading the file.
-  [[nodiscard]] std::optional<digest> remembered_digest(const std::filesystem::path& path) const {
-    const std::optional<detail::file_stamp> stamp = detail::stamp_of(path);
-    return stamp ? detail::digest_table{*store_, *stamp}.recall(*stamp) : std::nullopt;
   }
 
   [[nodiscard]] std::filesystem::path folder() const { return store_->path().parent_path(); }
@@ -136,6 +144,12 @@ class any_cache {
                  " is computed from it");
   }
 
+  template <class Value>
+  [[nodiscard]] std::optional<Value> kept_value(const cache_key& key,
+                                                const detail::resolved_key& resolved) const {
+    return detail::value_from<Value>(store_->read(resolved.bytes_entry()), key.name());
+  }
+
   [[nodiscard]] std::optional<std::filesystem::path> intact_file(
       const detail::resolved_key& key, const std::stop_token& stop) const {
     const detail::entry_name name = key.file_entry();
@@ -148,19 +162,30 @@ class any_cache {
 };
 
 /// `content_cache cache;` is the user's default cache. See `any_cache` for what it does.
-template <freshness_policy Freshness = stat_then_hash,
-          eviction_policy Eviction = least_recently_used>
+template <freshness Freshness = stat_then_hash, eviction Eviction = least_recently_used>
 class content_cache : public any_cache {
  public:
   using freshness_type = Freshness;
   using eviction_type = Eviction;
 
   content_cache() : content_cache{cache_options{}} {}
-  explicit content_cache(const cache_options& options, Freshness freshness = {},
-                         Eviction eviction = {})
-      : any_cache{std::make_shared<detail::cache_store>(options, std::move(freshness),
-                                                        std::move(eviction))} {}
+
+  /// `policies` are a Freshness and an Eviction, each optional, in any order.
+  template <class... Policies>
+  explicit content_cache(const cache_options& options, const Policies&... policies)
+      : any_cache{std::make_shared<detail::cache_store>(
+            options, detail::policy_among<Freshness>(policies...),
+            detail::policy_among<Eviction>(policies...))} {
+    static_assert(detail::policies_fit<Policies...>::template among<Freshness, Eviction>,
+                  "millrace::content_cache: after the options come at most one freshness and one "
+                  "eviction");
+  }
 };
+
+template <class First, class... Rest>
+content_cache(cache_options, First, Rest...) -> content_cache<
+    detail::first_policy<detail::is_freshness, stat_then_hash, First, Rest...>,
+    detail::first_policy<detail::is_eviction, least_recently_used, First, Rest...>>;
 
 }  // namespace millrace::inline v1
 

@@ -108,8 +108,8 @@ inline std::filesystem::path warmest_copy(const std::filesystem::path& path, con
 
 /// Copies the file at `path` onto the cache's disk, unless it is there, and returns the copy's
 /// path. It is an entry like any other: it counts toward the size limit, and may be evicted.
-inline std::filesystem::path stage(const std::filesystem::path& path, const any_cache& cache,
-                                   const copy_search_options& options = {}) {
+inline std::filesystem::path staged_copy(const std::filesystem::path& path, const any_cache& cache,
+                                         const copy_search_options& options = {}) {
   const detail::file named{path};
   if (named.size() > cache.max_bytes()) {
     detail::fail(errc::limit_exceeded, "cannot stage ", path.native(), ": it has ", named.size(),

@@ -74,21 +74,33 @@ class cache_key {
 
   /// Adds a number, enum, text or `digest`, or a range of those. 1, 1.0, true and "1" all differ.
   template <class Value>
-  cache_key& add(const std::string& name, const Value& value) {
+  cache_key& add(const std::string& name, const Value& value) & {
     files_.erase(name);
     settings_[name] = detail::setting_text(value);
     return *this;
   }
 
-  cache_key& add_bytes(const std::string& name, std::span<const std::byte> bytes) {
+  cache_key& add_bytes(const std::string& name, std::span<const std::byte> bytes) & {
     return add(name, hash(bytes));
   }
 
   /// Adds what the file holds at the time of each use of the key. Its path and dates do not count.
-  cache_key& add_file(const std::string& name, std::filesystem::path path) {
+  cache_key& add_file(const std::string& name, std::filesystem::path path) & {
     settings_.erase(name);
     files_[name] = std::move(path);
     return *this;
+  }
+
+  // On a temporary they return a value, so that a reference to the result cannot dangle.
+  template <class Value>
+  cache_key add(const std::string& name, const Value& value) && {
+    return std::move(add(name, value));
+  }
+  cache_key add_bytes(const std::string& name, std::span<const std::byte> bytes) && {
+    return std::move(add_bytes(name, bytes));
+  }
+  cache_key add_file(const std::string& name, std::filesystem::path path) && {
+    return std::move(add_file(name, std::move(path)));
   }
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }

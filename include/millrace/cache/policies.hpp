@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace millrace::inline v1 {
@@ -15,10 +16,10 @@ namespace millrace::inline v1 {
 /// Decides whether a file whose device, inode, size, mtime and ctime are as they were when it was
 /// hashed may go unread. `trusts(age)` is told how long ago the file had last changed, back then.
 template <class Freshness>
-concept freshness_policy = std::copy_constructible<Freshness> &&
-                           requires(const Freshness& policy, std::chrono::nanoseconds age) {
-                             { policy.trusts(age) } -> std::convertible_to<bool>;
-                           };
+concept freshness = std::copy_constructible<Freshness> &&
+                    requires(const Freshness& policy, std::chrono::nanoseconds age) {
+                      { policy.trusts(age) } -> std::convertible_to<bool>;
+                    };
 
 /// Reads a file again only if its stamp has changed, or was too young to show a further change.
 struct stat_then_hash {
@@ -46,7 +47,7 @@ struct cache_entry {
 /// `victims(entries, excess)` returns those of `entries` to delete from a cache that is `excess`
 /// bytes too large.
 template <class Eviction>
-concept eviction_policy =
+concept eviction =
     std::copy_constructible<Eviction> &&
     requires(const Eviction& policy, std::vector<cache_entry> entries, std::uint64_t excess) {
       { policy.victims(entries, excess) } -> std::convertible_to<std::vector<cache_entry>>;
@@ -73,6 +74,15 @@ struct keep_all {
   }
 };
 
+namespace detail {
+
+template <class Policy>
+struct is_freshness : std::bool_constant<freshness<Policy>> {};
+
+template <class Policy>
+struct is_eviction : std::bool_constant<eviction<Policy>> {};
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CACHE_POLICIES_HPP

@@ -40,8 +40,8 @@ class conv2d {
       : epilogue_{detail::policy_among<Epilogue>(policies...)},
         threads_{detail::policy_among<Executor>(policies...)} {
     static_assert(detail::policies_fit<Policies...>::template among<Kernel, Epilogue, Executor>,
-                  "conv2d takes at most one Kernel (automatic, sparse, dense), one Epilogue (a "
-                  "function from float to float) and one Executor");
+                  "millrace::conv2d: after the options come at most one kernel (automatic, sparse "
+                  "or dense), one epilogue (a function from float to float) and one executor");
     const detail::shape4 shape = detail::shape_of<4>(weights, "the weights (OIHW)");
     const detail::layer_geometry geometry{shape, options};
     detail::require_shape(bias, std::array{shape[0]}, "the bias");

@@ -25,19 +25,19 @@ struct conv_plan {
   kernel_kind kernel = kernel_kind::dense;
   isa instruction_set = isa::baseline;
   std::array<std::size_t, 4> output_shape = {};
-  std::size_t weights = 0;
-  double sparsity = 0;            ///< The share of the weights that are zero.
-  double dense_flops = 0;         ///< Two for each weight and output pixel, zero or not.
-  double useful_flops = 0;        ///< Two for each non-zero weight and output pixel.
-  std::size_t weight_bytes = 0;   ///< What the layer holds.
-  std::size_t scratch_bytes = 0;  ///< What each thread works in, whatever the batch.
+  std::size_t weight_count = 0;
+  double sparsity = 0;                ///< The share of the weights that are zero.
+  double dense_equivalent_flops = 0;  ///< Two for each weight and output pixel, zero or not.
+  double useful_flops = 0;            ///< Two for each non-zero weight and output pixel.
+  std::size_t weight_bytes = 0;       ///< What the layer holds.
+  std::size_t scratch_bytes = 0;      ///< What each thread works in, whatever the batch.
   std::string reason = {};
 
   friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan) {
     return out << detail::concat(to_string(plan.kernel), " kernel, ",
                                  to_string(plan.instruction_set), ": ", std::fixed,
-                                 std::setprecision(1), 100 * plan.sparsity, "% of ", plan.weights,
-                                 " weights are zero; ", plan.reason);
+                                 std::setprecision(1), 100 * plan.sparsity, "% of ",
+                                 plan.weight_count, " weights are zero; ", plan.reason);
   }
 };
 

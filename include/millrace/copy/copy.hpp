@@ -33,6 +33,13 @@ template <class Stores>
 concept stores = std::same_as<Stores, automatic> || std::same_as<Stores, cached> ||
                  std::same_as<Stores, streaming>;
 
+namespace detail {
+
+template <class Policy>
+struct is_stores : std::bool_constant<stores<Policy>> {};
+
+}  // namespace detail
+
 /// Thresholds in bytes written. The defaults follow this machine's caches.
 struct copy_options {
   /// Below a few times one core's own cache, a copy is over before a second thread is awake.
@@ -50,8 +57,15 @@ class copier {
   using executor_type = Executor;
 
   copier() = default;
-  explicit copier(const copy_options& options, Stores /*tag*/ = {}, Executor threads = {})
-      : options_{options}, threads_{std::move(threads)} {}
+
+  /// `policies` are a Stores and an Executor, each optional, in any order.
+  template <class... Policies>
+  explicit copier(const copy_options& options, const Policies&... policies)
+      : options_{options}, threads_{detail::policy_among<Executor>(policies...)} {
+    static_assert(detail::policies_fit<Policies...>::template among<Stores, Executor>,
+                  "millrace::copier: after the options come at most one kind of stores (automatic, "
+                  "cached or streaming) and one executor");
+  }
 
   [[nodiscard]] const copy_options& options() const noexcept { return options_; }
 
@@ -94,6 +108,11 @@ class copier {
   copy_options options_;
   Executor threads_;
 };
+
+template <class First, class... Rest>
+copier(copy_options, First, Rest...)
+    -> copier<detail::first_policy<detail::is_stores, automatic, First, Rest...>,
+              detail::first_policy<detail::is_executor, thread_pool, First, Rest...>>;
 
 namespace detail {
 

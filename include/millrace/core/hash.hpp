@@ -46,6 +46,10 @@ inline digest hash(std::span<const std::byte> bytes, std::uint64_t seed = 0) noe
   return {value.high64, value.low64};
 }
 
+inline digest hash(std::string_view text, std::uint64_t seed = 0) noexcept {
+  return hash(std::as_bytes(std::span{text}), seed);
+}
+
 /// Computes `hash` of bytes that arrive in pieces.
 class hasher {
  public:

@@ -3,12 +3,18 @@
 #define MILLRACE_CORE_SHAPE_HPP
 
 #include <cstddef>
+#include <limits>
 #include <string>
 #include <string_view>
 
 #include "millrace/core/error.hpp"
 
-namespace millrace::inline v1::detail {
+namespace millrace::inline v1 {
+
+/// In a shape, an extent that each record of an array field, or each call of a network, chooses.
+inline constexpr std::size_t varying = std::numeric_limits<std::size_t>::max();
+
+namespace detail {
 
 template <class Shape>
 std::size_t element_count(const Shape& shape, std::string_view what = "a tensor") {
@@ -27,6 +33,7 @@ std::string shape_text(const Shape& shape) {
   return "(" + text + ")";
 }
 
+}
 }
 
 #endif  // MILLRACE_CORE_SHAPE_HPP

@@ -50,13 +50,20 @@ concept tensor_of =
     xt::is_xexpression<std::remove_cvref_t<Expression>>::value &&
     std::same_as<std::remove_cv_t<typename std::remove_cvref_t<Expression>::value_type>, T>;
 
-namespace detail {
-
+/// A caller's row-major buffer as a tensor, with no copy. Valid as long as the buffer.
 template <class T, std::size_t Rank>
-tensor_view<T, Rank> make_view(T* data, const std::array<std::size_t, Rank>& shape) {
+tensor_view<T, Rank> as_tensor(T* data, const std::array<std::size_t, Rank>& shape) {
   using view = tensor_view<T, Rank>;
-  return view{typename view::storage_type{data, element_count(shape)}, shape};
+  return view{typename view::storage_type{data, detail::element_count(shape)}, shape};
 }
+
+/// The same with the shape in braces: `as_tensor(data, {1, 3, 224, 224})`.
+template <class T, std::size_t Rank>
+tensor_view<T, Rank> as_tensor(T* data, const std::size_t (&shape)[Rank]) {
+  return millrace::as_tensor(data, std::to_array(shape));
+}
+
+namespace detail {
 
 /// The shape of `expression`; an error that names it as `what` unless it has `Rank` dimensions.
 template <std::size_t Rank, class Expression>

@@ -14,13 +14,13 @@ class decoder_ref {
   template <decoder Decoder>
   explicit decoder_ref(const Decoder& codec)
       : codec_{&codec},
-        identity_{codec.identity()},
+        description_{codec.describe()},
         open_{[](const void* erased, canvas& picture, const stored_image& stored,
                  read_buffer& buffer, const decode_options& options) {
           open_stored(picture, stored, buffer, *static_cast<const Decoder*>(erased), options);
         }} {}
 
-  [[nodiscard]] const std::string& identity() const noexcept { return identity_; }
+  [[nodiscard]] const std::string& describe() const noexcept { return description_; }
 
   /// See `open_stored`.
   void open(canvas& picture, const stored_image& stored, read_buffer& buffer,
@@ -30,7 +30,7 @@ class decoder_ref {
 
  private:
   const void* codec_;
-  std::string identity_;
+  std::string description_;
   void (*open_)(const void*, canvas&, const stored_image&, read_buffer&, const decode_options&);
 };
 

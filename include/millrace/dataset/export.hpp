@@ -14,8 +14,8 @@
 
 #include "millrace/core/draft_folder.hpp"
 #include "millrace/core/npy.hpp"
-#include "millrace/core/thread_pool.hpp"
 #include "millrace/dataset/decoder_ref.hpp"
+#include "millrace/dataset/decoding_policies.hpp"
 #include "millrace/dataset/stage.hpp"
 #include "millrace/dataset/usual_field.hpp"
 #include "millrace/image/stb_decoder.hpp"
@@ -120,10 +120,11 @@ class exporter {
 
 /// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label) and
 /// `index.csv` into `folder`, which is created if need be. If a record fails, none is written.
-template <decoder Decoder = stb_decoder, executor Executor = thread_pool>
+/// `policies` are a Decoder and an Executor, each optional, in any order.
+template <class... Policies>
 void export_dataset(const any_source& data, const std::filesystem::path& folder,
-                    const export_options& options = {}, const Decoder& codec = {},
-                    const Executor& threads = {}) {
+                    const export_options& options = {}, const Policies&... policies) {
+  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
   const detail::decoder_ref any_codec{codec};
   detail::exporter{data, options, any_codec}.run(folder, threads);
 }

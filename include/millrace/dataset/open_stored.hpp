@@ -27,7 +27,7 @@ inline image_view view_of_raw(const stored_image& stored, read_buffer& buffer) {
   }
   auto* const grey = reinterpret_cast<std::uint8_t*>(buffer.allocate(size.area()).data());
   for (std::size_t at = 0; at < size.area(); ++at) grey[at] = pixels[2 * at];
-  return {grey, size, channel_order::grey};
+  return {grey, size, channel_order::gray};
 }
 
 /// `buffer` is the one that the record was read with.

@@ -52,7 +52,7 @@ class recipe {
     }
     keeps_originals_ = !alters && options.store != store_as::raw;
 
-    key_.add("decoder", codec.identity()).add("pixel algorithms", pixel_algorithm_version);
+    key_.add("decoder", codec.describe()).add("pixel algorithms", pixel_algorithm_version);
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
     key_.add("orientation", decoding.apply_orientation);
     key_.add("scaled decoding", decoding.scaled_decoding || !may_resize);

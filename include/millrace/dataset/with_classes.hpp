@@ -39,10 +39,8 @@ class with_classes {
   }
   void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
 
-  [[nodiscard]] digest identity() const {
-    return hash(detail::bytes_of_value(data_.identity()),
-                detail::digest_of_values<std::string>(schema_.classes).low);
-  }
+  [[nodiscard]] digest identity() const { return with_names(data_.identity()); }
+  [[nodiscard]] digest fingerprint() const { return with_names(data_.fingerprint()); }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
     const record_view record = data_.read(index, buffer);
@@ -59,6 +57,11 @@ class with_classes {
   }
 
  private:
+  [[nodiscard]] digest with_names(const digest& records) const {
+    return hash(detail::bytes_of_value(records),
+                detail::digest_of_values<std::string>(schema_.classes).low);
+  }
+
   [[nodiscard]] std::size_t label_field() const {
     if (const auto found = detail::usual_field(schema_, "label", field_kind::integer))
       return *found;

@@ -63,7 +63,7 @@ class opener {
     advise_exact_reads(named);
     if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
     const copy_search_options search{options_->progress, options_->stop};
-    if (options_->copies == copy_use::staged) millrace::stage(path, *options_->cache, search);
+    if (options_->copies == copy_use::staged) millrace::staged_copy(path, *options_->cache, search);
     return warmest_copy(path, *options_->cache, search);
   }
 
@@ -87,10 +87,10 @@ class opener {
 
   any_source open_mill(input_file& input, const data_file& found) const {
     const reader_options limits{.max_record_bytes = options_->max_record_bytes};
-    const record_reader served{input.scan().source().path(), *storage_, checked{}, limits};
+    const record_reader served{input.scan().source().path(), limits, *storage_};
     if (found.served_from == found.path || input.content_if_known()) return served;
     // Streamed, because touching a mapping of the cold file would read far around the header.
-    const record_reader named{found.path, any_storage{streamed{}}, checked{}, limits};
+    const record_reader named{found.path, limits, any_storage{streamed{}}};
     if (served.identity() != named.identity()) {
       fail(errc::mismatch, found.served_from.native(), " is not the same as ", found.path.native());
     }

@@ -213,9 +213,9 @@ class canvas {
               : detail::placed_pixels{frame_.part(region),
                                       {static_cast<double>(left), static_cast<double>(top)}};
     if (channels() == 1 && source.pixels.channels() != 1) {
-      grey_.reset(source_size(), channel_order::grey);  // Room for any other crop.
+      grey_.reset(source_size(), channel_order::gray);  // Room for any other crop.
       detail::convert_to_grey(source.pixels,
-                              grey_.reset(source.pixels.size(), channel_order::grey));
+                              grey_.reset(source.pixels.size(), channel_order::gray));
       source.pixels = grey_;
     }
     return source;

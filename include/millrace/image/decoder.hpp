@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <type_traits>
 
 #include "millrace/core/arithmetic.hpp"
 #include "millrace/image/geometry.hpp"
@@ -36,7 +37,7 @@ struct decoded_region {
 /// - `probe` reads the header alone.
 /// - `decode` returns a view into `scratch` or into `bytes`. It is called only after `probe` has
 ///   accepted the same bytes and their size has passed the pixel limit.
-/// - `identity` goes into cache keys, and must change whenever the pixels might.
+/// - `describe` goes into cache keys, and must change whenever the pixels might.
 ///
 /// All three are called from many threads at once. Their errors give the cause, and the caller adds
 /// the name of the file or record.
@@ -45,7 +46,7 @@ concept decoder = requires(const Decoder& codec, std::span<const std::byte> byte
                            const decode_request& request, image& scratch) {
   { codec.probe(bytes) } -> std::same_as<image_info>;
   { codec.decode(bytes, request, scratch) } -> std::same_as<decoded_region>;
-  { codec.identity() } -> std::convertible_to<std::string>;
+  { codec.describe() } -> std::convertible_to<std::string>;
 };
 
 struct decode_options {
@@ -58,6 +59,9 @@ struct decode_options {
 };
 
 namespace detail {
+
+template <class Policy>
+struct is_decoder : std::bool_constant<decoder<Policy>> {};
 
 /// The pixels of a shrunk image that cover `region` of the full one.
 constexpr rectangle shrunk(const rectangle& region, std::size_t shrink) noexcept {

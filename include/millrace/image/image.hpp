@@ -17,10 +17,10 @@
 namespace millrace::inline v1 {
 
 /// The bytes of a pixel, in memory order. Alpha is never read.
-enum class channel_order { grey, rgb, bgr, rgba, bgra };
+enum class channel_order { gray, rgb, bgr, rgba, bgra };
 
 constexpr std::size_t channel_count(channel_order order) noexcept {
-  if (order == channel_order::grey) return 1;
+  if (order == channel_order::gray) return 1;
   return order == channel_order::rgb || order == channel_order::bgr ? 3 : 4;
 }
 
@@ -169,7 +169,7 @@ namespace detail {
 
 /// The order of Millrace's own images, which have 1 or 3 channels.
 constexpr channel_order plain_order(std::size_t channels) noexcept {
-  return channels == 1 ? channel_order::grey : channel_order::rgb;
+  return channels == 1 ? channel_order::gray : channel_order::rgb;
 }
 
 constexpr bool is_blue_first(channel_order order) noexcept {

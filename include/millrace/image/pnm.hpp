@@ -15,7 +15,7 @@ namespace millrace::inline v1::detail::pnm {
 
 struct header {
   image_size size;
-  channel_order order = channel_order::grey;
+  channel_order order = channel_order::gray;
   std::size_t largest = 0;  ///< The value of white.
   std::size_t pixels_at = 0;
 };

@@ -17,6 +17,7 @@
 #include "millrace/cache/content_cache.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/dataset/dataset_slot.hpp"
+#include "millrace/dataset/decoding_policies.hpp"
 #include "millrace/dataset/usual_field.hpp"
 #include "millrace/load/loader.hpp"
 #include "millrace/record/reader.hpp"
@@ -34,9 +35,9 @@ struct augment_options {
 };
 
 /// What `augment` returns. As a Source it has every copy as a record; a loader sees through that.
-class augmented_records : public record_reader<> {
+class augmented_dataset : public record_reader<> {
  public:
-  augmented_records(const record_reader<>& records, bool reused)
+  augmented_dataset(const record_reader<>& records, bool reused)
       : record_reader<>{records}, reused_{reused} {}
 
   /// Whether the cache already had the file, so that nothing was decoded.
@@ -53,7 +54,7 @@ class augmenter {
  public:
   using epoch_maker = std::function<epoch_range<std::uint8_t>(std::uint64_t)>;
 
-  augmenter(const any_source& data, const std::string& steps, const std::string& decoder_identity,
+  augmenter(const any_source& data, const std::string& steps, const std::string& decoder_text,
             const augment_options& options)
       : options_{options},
         samples_{data.size()},
@@ -80,11 +81,11 @@ class augmenter {
         .add("channels", options.decoding.channels)
         .add("orientation", options.decoding.apply_orientation)
         .add("scaled decoding", options.decoding.scaled_decoding)
-        .add("decoder", decoder_identity)
+        .add("decoder", decoder_text)
         .add("pixel algorithms", pixel_algorithm_version);
   }
 
-  [[nodiscard]] augmented_records run(const epoch_maker& epoch, const any_cache& cache) const {
+  [[nodiscard]] augmented_dataset run(const epoch_maker& epoch, const any_cache& cache) const {
     check_output(options_.output);
     const prepare_options placing{
         .output = options_.output, .progress = options_.progress, .stop = options_.stop};
@@ -151,14 +152,14 @@ class augmenter {
 /// Stores `copies` results of `steps.uint8_part()` for each sample, unless `cache` has them.
 /// Load them with `steps.finishing_part()`: epoch e then reads copy e mod `copies`, and with the
 /// same seed the first `copies` epochs are those of a loader with all of `steps` on `data`.
-template <source Source, class... Steps, decoder Decoder = stb_decoder,
-          executor Executor = thread_pool>
-augmented_records augment(Source data, const pipeline<Steps...>& steps,
-                          const augment_options& options, const any_cache& cache,
-                          const Decoder& codec = {}, const Executor& threads = {}) {
-  const any_source records{std::move(data)};
-  const detail::augmenter job{records, steps.uint8_part().describe(), codec.identity(), options};
-  const loader live{records,
+/// `policies` are a Decoder and an Executor, each optional, in any order.
+template <class... Steps, class... Policies>
+augmented_dataset augment(const any_source& data, const pipeline<Steps...>& steps,
+                          const augment_options& options, const any_cache& cache = content_cache{},
+                          const Policies&... policies) {
+  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
+  const detail::augmenter job{data, steps.uint8_part().describe(), codec.describe(), options};
+  const loader live{data,
                     steps.uint8_part(),
                     {.seed = options.seed,
                      .layout = layout::hwc,

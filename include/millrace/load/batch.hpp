@@ -29,7 +29,7 @@ class batch {
   /// Made by the loader.
   explicit batch(detail::batch_lease filled)
       : held_{std::move(filled)},
-        images{detail::make_view(reinterpret_cast<T*>(held_->images.get()), held_->image_shape())},
+        images{as_tensor(reinterpret_cast<T*>(held_->images.get()), held_->image_shape())},
         layout{held_->format->layout},
         labels{vector_of(held_->labels())},
         indices{vector_of(held_->indices.data())},
@@ -69,7 +69,7 @@ class batch {
     }
     std::array<std::size_t, Rank> shape{size()};
     std::copy_n(wanted.shape.begin(), Rank - 1, shape.begin() + 1);
-    return detail::make_view(reinterpret_cast<Element*>(held_->fields.rows(position)), shape);
+    return as_tensor(reinterpret_cast<Element*>(held_->fields.rows(position)), shape);
   }
 
   /// One sample's value of any field but the one that became `images`.
@@ -91,7 +91,7 @@ class batch {
 
  private:
   tensor_view<std::int64_t, 1> vector_of(std::int64_t* values) const {
-    return detail::make_view(values, std::array{values != nullptr ? held_->size : 0});
+    return as_tensor(values, std::array{values != nullptr ? held_->size : 0});
   }
 };
 

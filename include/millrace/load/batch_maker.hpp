@@ -68,7 +68,7 @@ class batch_maker {
   }
 
   [[nodiscard]] std::size_t prefetch_depth() const {
-    if (options_.prefetch != 0) return options_.prefetch;
+    if (options_.batches_ahead != 0) return options_.batches_ahead;
     return std::max<std::size_t>(
         3, ceil_div(2 * stages_->threads().concurrency(), options_.batch_size));
   }

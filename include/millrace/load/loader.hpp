@@ -25,17 +25,18 @@ namespace detail {
 template <class Policy>
 struct is_order : std::bool_constant<order<Policy>> {};
 
-template <class Policy>
-struct is_decoder : std::bool_constant<decoder<Policy>> {};
-
 }  // namespace detail
 
 /// Reads, decodes and transforms on the executor's threads while the caller computes. Its batches
 /// depend on the data, the pipeline, the order and the options, and never on threads or timing.
 /// It keeps its source alive, and starts no work until an epoch is asked for. Copies share all.
-template <source Source, class Pipeline = pipeline<>, order Order = shuffled,
+template <class Source, class Pipeline = pipeline<>, order Order = shuffled,
           decoder Decoder = stb_decoder, executor Executor = thread_pool>
 class loader {
+  static_assert(source<Source>,
+                "millrace::loader: its first argument must be a source, with const size(), "
+                "schema(), read(index, buffer) and identity()");
+
  public:
   using source_type = Source;
   using pipeline_type = Pipeline;
@@ -66,7 +67,7 @@ class loader {
   ~loader() = default;
 
   /// The samples in the dataset.
-  [[nodiscard]] std::size_t size() const noexcept { return core_->maker().samples().size(); }
+  [[nodiscard]] std::size_t samples() const noexcept { return core_->maker().samples().size(); }
 
   /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
   /// had. Those are not read.

@@ -11,6 +11,7 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/core/random.hpp"
+#include "millrace/load/transform.hpp"
 
 namespace millrace::inline v1 {
 namespace detail {
@@ -74,8 +75,6 @@ void blend_with_previous(T* images, std::size_t count, std::size_t values, std::
 /// It comes last in a pipeline.
 class mixup {
  public:
-  static constexpr bool acts_on_batch = true;
-
   explicit mixup(double alpha = 1) : alpha_{alpha} {
     if (!(alpha >= 1e-6 && alpha <= 1e6)) {
       detail::fail(errc::invalid_argument, "mixup's alpha must be from 1e-6 to 1e6, not ", alpha);
@@ -84,16 +83,19 @@ class mixup {
 
   [[nodiscard]] std::string describe() const { return detail::concat("mixup(", alpha_, ")"); }
 
+ private:
+  template <class, class, class, class>
+  friend class detail::stages_of;
+
   /// Mixes `count` consecutive images of `values` values each, and returns the weight.
   template <class T>
-  float operator()(T* images, std::size_t count, std::size_t values, random_stream random) const {
+  float mix(T* images, std::size_t count, std::size_t values, random_stream random) const {
     const auto weight = static_cast<std::uint32_t>(
         std::lround(detail::symmetric_beta(alpha_, random) * detail::mix_steps));
     if (count > 1) detail::blend_with_previous(images, count, values, weight);
     return static_cast<float>(weight) / detail::mix_steps;
   }
 
- private:
   double alpha_;
 };
 

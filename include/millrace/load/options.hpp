@@ -20,7 +20,7 @@ enum class rank_remainder {
 };
 
 /// What happens to a record that is damaged or cannot be decoded.
-enum class bad_record {
+enum class on_bad_record {
   fail,        ///< Its batch is an error that names it.
   substitute,  ///< Another sample takes its place, and the batch reports that.
 };
@@ -34,11 +34,11 @@ struct loader_options {
   bool drop_last = false;  ///< Leaves out a last batch that is short.
   millrace::layout layout = millrace::layout::chw;
   decode_options decoding = {};  ///< 1 or 3 channels, the pixel limit, EXIF orientation.
-  bad_record on_bad = bad_record::fail;
+  on_bad_record on_bad = on_bad_record::fail;
   /// How many epochs will run. Each one below this is begun during the last step of the one before.
   std::uint64_t epochs = 0;
   /// Batches made ahead of the caller. 0 chooses 3, or enough to keep all threads busy.
-  std::size_t prefetch = 0;
+  std::size_t batches_ahead = 0;
   /// Supplies the buffers of images, labels and fixed-size fields, such as pinned memory. It must
   /// outlive the loader and its batches. Worker threads never call it.
   std::pmr::memory_resource* memory = nullptr;

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -27,7 +27,7 @@ struct epoch_key {
 
 /// `arrange(key)` returns an epoch's sample indices, for all ranks together, as anything with
 /// `size()` and `[]`, such as a `std::vector`. It may refer to the order, and is read from many
-/// threads. `identity()` is a digest of the order's kind and options, for checking saved states.
+/// threads. `describe()` gives the order's kind and options as text, for checking saved states.
 ///
 /// The sequence may also have:
 /// - `occurrence(position)`: how many draws of that position's sample are numbered before it, so
@@ -37,7 +37,7 @@ template <class Order>
 concept order = std::copy_constructible<Order> && requires(const Order& policy, epoch_key key) {
   { policy.arrange(key).size() } -> std::convertible_to<std::size_t>;
   { policy.arrange(key)[std::size_t{}] } -> std::convertible_to<std::size_t>;
-  { policy.identity() } -> std::same_as<digest>;
+  { policy.describe() } -> std::convertible_to<std::string>;
 };
 
 namespace detail {
@@ -49,14 +49,6 @@ template <class... Words>
 random_stream draws_for(draw_purpose purpose, std::uint64_t seed, std::uint64_t epoch,
                         Words... words) noexcept {
   return random_stream{seed, static_cast<unsigned>(purpose), epoch, words...};
-}
-
-template <class... Values>
-digest identity_of_order(std::string_view kind, const Values&... options) {
-  hasher state;
-  state.update(bytes_of_text(kind));
-  (state.update(bytes_of_value(options)), ...);
-  return state.result();
 }
 
 /// The base of sequences that hold no sample twice.
@@ -82,7 +74,7 @@ struct sequential {
   };
 
   static sequence arrange(const epoch_key& key) noexcept { return {{}, key.samples}; }
-  static digest identity() { return detail::identity_of_order("sequential"); }
+  static std::string describe() { return "sequential"; }
 };
 
 /// Every sample once, in a new random order each epoch. Takes constant time and memory to start.
@@ -92,7 +84,7 @@ struct shuffled {
   static sequence arrange(const epoch_key& key) noexcept {
     return {{key.samples, detail::draws_for(detail::draw_purpose::order, key.seed, key.epoch)}, {}};
   }
-  static digest identity() { return detail::identity_of_order("shuffled"); }
+  static std::string describe() { return "shuffled"; }
 };
 
 /// The given samples in the given order, every epoch. Samples may repeat or be left out.
@@ -103,8 +95,8 @@ class index_list {
   [[nodiscard]] std::span<const std::size_t> arrange(const epoch_key& /*key*/) const noexcept {
     return indices_;
   }
-  [[nodiscard]] digest identity() const {
-    return detail::identity_of_order("list", hash(std::as_bytes(std::span{indices_})));
+  [[nodiscard]] std::string describe() const {
+    return "index_list(" + hash(std::as_bytes(std::span{indices_})).hex() + ")";
   }
 
  private:

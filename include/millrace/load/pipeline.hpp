@@ -60,7 +60,7 @@ class thread_canvas {
 
 }  // namespace detail
 
-/// Transforms of uint8 pixels, then at most one `normalize`, then steps on the whole batch.
+/// Transforms of uint8 pixels, then at most one `normalize`, then `mixup`.
 /// Any other order does not compile. A `std::optional` step can be switched off at run time, and
 /// the pipeline then acts, and describes itself, as one without it.
 template <class... Steps>
@@ -81,7 +81,7 @@ class pipeline {
   crop_geometry operator()(const image_view& frame, std::span<value_type> out,
                            const frame_options& options = {}) const {
     static_assert(list::count(detail::step_kind::on_batch) == 0,
-                  "millrace::pipeline: a step on the whole batch, such as mixup, needs a loader");
+                  "millrace::pipeline: mixup works on the whole batch, so it needs a loader");
     const detail::thread_canvas borrowed;
     canvas& picture = *borrowed;
     picture.open(frame, options.channels);
@@ -116,8 +116,6 @@ class pipeline {
     }
   }
 
-  [[nodiscard]] const std::tuple<Steps...>& steps() const noexcept { return steps_; }
-
   /// The pipeline of the uint8 transforms, whose results can be stored.
   [[nodiscard]] auto uint8_part() const { return part<0>(std::make_index_sequence<pixel_steps>{}); }
 
@@ -141,6 +139,9 @@ class pipeline {
   }
 
  private:
+  template <class, class, class, class>
+  friend class detail::stages_of;
+
   template <class Action>
   void for_each_step(const Action& action) const {
     std::apply([&](const auto&... step) { (detail::if_switched_on(step, action), ...); }, steps_);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "millrace/load/mixup.hpp"
 #include "millrace/load/transform.hpp"
 #include "millrace/load/transforms/normalize.hpp"
 
@@ -17,7 +18,7 @@ enum class step_kind { on_pixels, to_floats, on_batch, unknown };
 
 template <class Step>
 inline constexpr step_kind kind_of_step = [] {
-  if constexpr (requires { requires Step::acts_on_batch; }) return step_kind::on_batch;
+  if (std::same_as<Step, mixup>) return step_kind::on_batch;
   if (std::same_as<Step, normalize>) return step_kind::to_floats;
   return transform<Step> ? step_kind::on_pixels : step_kind::unknown;
 }();
@@ -59,7 +60,7 @@ constexpr bool check_steps() {
                 "they must come before normalize");
   static_assert(list::count(to_floats) <= 1, "millrace::pipeline: normalize can appear only once");
   static_assert(!list::follows(on_pixels, on_batch) && !list::follows(to_floats, on_batch),
-                "millrace::pipeline: a step on the whole batch, such as mixup, must come last");
+                "millrace::pipeline: mixup works on the whole batch, so it must come last");
   static_assert((!std::same_as<Steps, std::optional<normalize>> && ...),
                 "millrace::pipeline: normalize cannot be switched off at run time, since it "
                 "decides the type of the output");

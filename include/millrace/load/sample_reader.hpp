@@ -126,7 +126,7 @@ class sample_reader {
         const errc code = failure.code();
         const bool is_bad_record =
             code == errc::corrupt || code == errc::unsupported || code == errc::limit_exceeded;
-        if (options_.on_bad == bad_record::fail || !is_bad_record) throw;
+        if (options_.on_bad == on_bad_record::fail || !is_bad_record) throw;
         if (!problem) problem = failure.what();
         if (tries == most_substitutes) {
           fail(code, *problem, "; the ", tries, " substitutes tried for it are bad too");

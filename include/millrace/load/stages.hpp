@@ -65,13 +65,16 @@ class stages_of final : public stages {
   [[nodiscard]] global_order arrange_epoch(const epoch_key& key) const override {
     return detail::arrange(order_, key);
   }
-  [[nodiscard]] digest order_identity() const override { return order_.identity(); }
+  [[nodiscard]] digest order_identity() const override {
+    return hash(std::string{order_.describe()});
+  }
   [[nodiscard]] executor_ref threads() const override { return executor_; }
   [[nodiscard]] std::size_t value_bytes() const override { return sizeof(value_type); }
 
   [[nodiscard]] bool has(step_kind kind) const override {
     bool found = false;
-    for_each_step([&]<class Step>(const Step&) { found = found || kind_of_step<Step> == kind; });
+    pipeline_.for_each_step(
+        [&]<class Step>(const Step&) { found = found || kind_of_step<Step> == kind; });
     return found;
   }
 
@@ -88,21 +91,15 @@ class stages_of final : public stages {
   std::optional<float> mix(std::byte* images, std::size_t count, std::size_t values,
                            random_stream random) const override {
     std::optional<float> weight;
-    for_each_step([&]<class Step>(const Step& step) {
+    pipeline_.for_each_step([&]<class Step>(const Step& step) {
       if constexpr (kind_of_step<Step> == step_kind::on_batch) {
-        weight = step(reinterpret_cast<value_type*>(images), count, values, random);
+        weight = step.mix(reinterpret_cast<value_type*>(images), count, values, random);
       }
     });
     return weight;
   }
 
  private:
-  template <class Action>
-  void for_each_step(const Action& action) const {
-    std::apply([&](const auto&... step) { (if_switched_on(step, action), ...); },
-               pipeline_.steps());
-  }
-
   Pipeline pipeline_;
   Order order_;
   Decoder decoder_;

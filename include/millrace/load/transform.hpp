@@ -24,6 +24,9 @@ concept transform =
 
 namespace detail {
 
+template <class Pipeline, class Order, class Decoder, class Executor>
+class stages_of;
+
 /// The shortest text that reads back as `value`.
 template <std::floating_point Float>
 std::string exact_text(Float value) {

@@ -95,8 +95,9 @@ class weighted {
     return {totals_, draws_, key};
   }
 
-  [[nodiscard]] digest identity() const {
-    return detail::identity_of_order("weighted", draws_, hash(std::as_bytes(std::span{totals_})));
+  [[nodiscard]] std::string describe() const {
+    return detail::concat("weighted(", hash(std::as_bytes(std::span{totals_})).hex(), ", ", draws_,
+                          " draws)");
   }
 
  private:

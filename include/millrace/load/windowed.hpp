@@ -99,8 +99,8 @@ struct windowed {
     return {key, lane_count, std::clamp<std::size_t>(block_size, 1, samples / lane_count + 1)};
   }
 
-  [[nodiscard]] digest identity() const {
-    return detail::identity_of_order("windowed", lanes, block);
+  [[nodiscard]] std::string describe() const {
+    return detail::concat("windowed(lanes ", lanes, ", block ", block, ")");
   }
 };
 

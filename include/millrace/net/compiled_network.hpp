@@ -24,8 +24,8 @@ class compiled_network {
         max_tensor_bytes_{settings.max_tensor_bytes} {
     // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
     dims shape = flow_.input_shape;
-    if (!shape.empty() && shape[0] == any_size) shape[0] = 1;
-    if (std::ranges::count(shape, any_size) == 0) static_cast<void>(plan_for(shape));
+    if (!shape.empty() && shape[0] == varying) shape[0] = 1;
+    if (std::ranges::count(shape, varying) == 0) static_cast<void>(plan_for(shape));
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
@@ -53,12 +53,12 @@ class compiled_network {
   void require_declared(std::span<const std::size_t> shape) const {
     const dims& declared = flow_.input_shape;
     const auto fits = [](std::size_t wanted, std::size_t given) {
-      return wanted == any_size || wanted == given;
+      return wanted == varying || wanted == given;
     };
     if (std::ranges::equal(declared, shape, fits)) return;
     std::string text;
     for (const std::size_t extent : declared) {
-      text += (text.empty() ? "" : ", ") + (extent == any_size ? "any" : std::to_string(extent));
+      text += (text.empty() ? "" : ", ") + (extent == varying ? "any" : std::to_string(extent));
     }
     const bool only_batch =
         !shape.empty() && !declared.empty() &&

@@ -12,13 +12,11 @@
 #include "millrace/conv/batch_norm.hpp"
 #include "millrace/conv/options.hpp"
 #include "millrace/core/error.hpp"
+#include "millrace/core/shape.hpp"
 #include "millrace/core/tensor.hpp"
 #include "millrace/net/operations.hpp"
 
 namespace millrace::inline v1 {
-
-/// In a graph's input shape, a dimension that each call may choose.
-inline constexpr std::size_t any_size = std::numeric_limits<std::size_t>::max();
 
 /// Operations from one float32 input to some outputs, with the meanings that ONNX gives them.
 /// It copies the weights that it is given. Shapes are checked when a `network` is made from it.

@@ -55,7 +55,8 @@ class network {
             detail::compile_settings{detail::forced_kernel<Kernel>(), threads_.concurrency(),
                                      options.max_tensor_bytes})} {
     static_assert(detail::policies_fit<Policies...>::template among<Kernel, Executor>,
-                  "network takes at most one Kernel (automatic, sparse, dense) and one Executor");
+                  "millrace::network: after the options come at most one kernel (automatic, sparse "
+                  "or dense) and one executor");
   }
 
   // Moving copies, so that a network is never empty.
@@ -63,7 +64,7 @@ class network {
   network& operator=(const network&) = default;
   ~network() = default;
 
-  /// With `any_size` for the dimensions that each call may choose.
+  /// With `varying` for the dimensions that each call may choose.
   [[nodiscard]] const std::vector<std::size_t>& input_shape() const noexcept {
     return compiled_->flow().input_shape;
   }

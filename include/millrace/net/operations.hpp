@@ -18,7 +18,7 @@ namespace millrace::inline v1 {
 /// As in PyTorch's `max_pool2d` and `avg_pool2d`.
 struct pool_options {
   window_step size = 2;
-  window_step stride = 2;
+  window_step stride = size;
   window_padding padding = 0;
   window_step dilation = 1;
   bool round_up = false;       ///< Keeps a last window that hangs over the edge: `ceil_mode`.

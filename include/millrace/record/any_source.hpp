@@ -66,11 +66,9 @@ class any_source {
     std::size_t size() const override { return data.size(); }
     const millrace::schema& schema() const override { return data.schema(); }
     digest identity() const override { return data.identity(); }
-    digest fingerprint() const override { return millrace::fingerprint(data); }
-    std::uint64_t stored_bytes() const override { return millrace::stored_bytes(data); }
-    std::string name(std::size_t index) const override {
-      return millrace::record_name(data, index);
-    }
+    digest fingerprint() const override { return detail::fingerprint(data); }
+    std::uint64_t stored_bytes() const override { return detail::stored_bytes(data); }
+    std::string name(std::size_t index) const override { return detail::record_name(data, index); }
     record_view read(std::size_t index, read_buffer& buffer) const override {
       return data.read(index, buffer);
     }

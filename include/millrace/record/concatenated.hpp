@@ -56,18 +56,18 @@ class concatenated {
   }
 
   [[nodiscard]] digest fingerprint() const {
-    return combine([](const Source& part) { return millrace::fingerprint(part); });
+    return combine([](const Source& part) { return detail::fingerprint(part); });
   }
 
   [[nodiscard]] std::uint64_t stored_bytes() const {
     std::uint64_t total = 0;
-    for (const Source& part : parts()) total += millrace::stored_bytes(part);
+    for (const Source& part : parts()) total += detail::stored_bytes(part);
     return total;
   }
 
   [[nodiscard]] std::string record_name(std::size_t index) const {
     const std::size_t part = part_of(index);
-    return millrace::record_name(parts()[part], index - start_of(part));
+    return detail::record_name(parts()[part], index - start_of(part));
   }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {

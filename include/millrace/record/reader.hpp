@@ -9,8 +9,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 
 #include "millrace/core/hash.hpp"
+#include "millrace/core/policy.hpp"
 #include "millrace/record/mapped.hpp"
 #include "millrace/record/mill_file.hpp"
 #include "millrace/record/source.hpp"
@@ -28,6 +30,16 @@ struct trusted {};
 template <class Integrity>
 concept integrity = std::same_as<Integrity, checked> || std::same_as<Integrity, trusted>;
 
+namespace detail {
+
+template <class Policy>
+struct is_storage : std::bool_constant<storage<Policy>> {};
+
+template <class Policy>
+struct is_integrity : std::bool_constant<integrity<Policy>> {};
+
+}  // namespace detail
+
 /// Limits on the memory that a file can make its reader take. Past them: `errc::limit_exceeded`.
 struct reader_options {
   std::size_t max_record_bytes = std::size_t{1} << 30U;
@@ -42,10 +54,17 @@ class record_reader {
   using storage_type = Storage;
   using integrity_type = Integrity;
 
-  explicit record_reader(const std::filesystem::path& path, const Storage& policy = {},
-                         Integrity /*tag*/ = {}, const reader_options& options = {})
-      : file_{std::make_shared<const open_file>(path, policy.open(path), options.max_record_bytes,
-                                                options.max_schema_bytes)} {}
+  /// `policies` are a Storage and an Integrity, each optional, in any order.
+  template <class... Policies>
+  explicit record_reader(const std::filesystem::path& path, const reader_options& options = {},
+                         const Policies&... policies)
+      : file_{std::make_shared<const open_file>(
+            path, detail::policy_among<Storage>(policies...).open(path), options.max_record_bytes,
+            options.max_schema_bytes)} {
+    static_assert(detail::policies_fit<Policies...>::template among<Storage, Integrity>,
+                  "millrace::record_reader: after the options come at most one storage and one "
+                  "integrity (checked or trusted)");
+  }
 
   // Moving copies, so that a handle is never empty.
   record_reader(const record_reader&) = default;
@@ -80,6 +99,11 @@ class record_reader {
 
   std::shared_ptr<const open_file> file_;
 };
+
+template <class First, class... Rest>
+record_reader(std::filesystem::path, reader_options, First, Rest...)
+    -> record_reader<detail::first_policy<detail::is_storage, mapped, First, Rest...>,
+                     detail::first_policy<detail::is_integrity, checked, First, Rest...>>;
 
 }  // namespace millrace::inline v1
 

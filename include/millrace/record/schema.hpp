@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <map>
 #include <optional>
 #include <set>
@@ -17,6 +16,7 @@
 #include <vector>
 
 #include "millrace/core/error.hpp"
+#include "millrace/core/shape.hpp"
 #include "millrace/record/element_type.hpp"
 
 namespace millrace::inline v1 {
@@ -35,9 +35,6 @@ constexpr std::string_view to_string(field_kind kind) noexcept {
   }
   return "unknown";
 }
-
-/// In an array field's shape, an extent that each record chooses.
-inline constexpr std::size_t varying = std::numeric_limits<std::size_t>::max();
 
 /// The most dimensions that an array may have.
 inline constexpr std::size_t max_array_rank = 8;

@@ -25,9 +25,14 @@ namespace millrace::inline v1 {
 ///     read(index, buffer)  a view into the source's own memory or into `buffer`
 ///     identity()           a digest that changes when the records do
 ///
-/// It may also have `prefetch`, `fingerprint`, `stored_bytes` and `record_name` as members, without
-/// their first parameter; the functions below stand in where it does not. Millrace's own sources
-/// are handles: a copy is cheap, and keeps the files open.
+/// It may also have:
+///
+///     prefetch(indices)    see `millrace::prefetch`
+///     fingerprint()        a quick digest that need not notice an edit, if `identity()` is slow
+///     stored_bytes()       about how many bytes reading every record takes from storage
+///     record_name(index)   how a message names a record, like "record 7 of train.mill"
+///
+/// Millrace's own sources are handles: a copy is cheap, and keeps the files open.
 template <class Source>
 concept source = requires(const Source& data, std::size_t index, read_buffer& buffer) {
   { data.size() } -> std::convertible_to<std::size_t>;
@@ -44,8 +49,10 @@ void prefetch(const Source& data, std::span<const std::size_t> indices) {
   if constexpr (requires { data.prefetch(indices); }) data.prefetch(indices);
 }
 
-/// Tells datasets apart cheaply, but need not notice an edit. It is `identity()`, unless the source
-/// has something quicker because that reads a whole file.
+namespace detail {
+
+// The optional members, or what stands in for them.
+
 template <source Source>
 digest fingerprint(const Source& data) {
   if constexpr (requires { data.fingerprint(); }) {
@@ -55,7 +62,6 @@ digest fingerprint(const Source& data) {
   }
 }
 
-/// About how many bytes reading every record takes from storage; 0 if unknown.
 template <source Source>
 std::uint64_t stored_bytes(const Source& data) {
   if constexpr (requires { data.stored_bytes(); }) {
@@ -65,23 +71,20 @@ std::uint64_t stored_bytes(const Source& data) {
   }
 }
 
-/// How a message names a record, like "record 7 of train.mill".
 template <source Source>
 std::string record_name(const Source& data, std::size_t index) {
   if constexpr (requires { data.record_name(index); }) {
     return data.record_name(index);
   } else {
-    return detail::concat("record ", index);
+    return concat("record ", index);
   }
 }
-
-namespace detail {
 
 /// How a message names a whole source: as its records' names do, or else as `otherwise`.
 template <source Source>
 std::string source_name(const Source& data, const std::string& otherwise) {
   constexpr std::string_view lead = "record 0 of ";
-  const std::string first = data.size() == 0 ? "" : millrace::record_name(data, 0);
+  const std::string first = data.size() == 0 ? "" : detail::record_name(data, 0);
   return first.starts_with(lead) ? first.substr(lead.size()) : otherwise;
 }
 

@@ -33,15 +33,15 @@ class subset {
   [[nodiscard]] std::size_t size() const noexcept { return indices().size(); }
   [[nodiscard]] const millrace::schema& schema() const { return base().schema(); }
   [[nodiscard]] digest identity() const { return with_indices(base().identity()); }
-  [[nodiscard]] digest fingerprint() const { return with_indices(millrace::fingerprint(base())); }
+  [[nodiscard]] digest fingerprint() const { return with_indices(detail::fingerprint(base())); }
 
   /// As if all records were of one size.
   [[nodiscard]] std::uint64_t stored_bytes() const {
-    return size() == 0 ? 0 : millrace::stored_bytes(base()) / base().size() * size();
+    return size() == 0 ? 0 : detail::stored_bytes(base()) / base().size() * size();
   }
 
   [[nodiscard]] std::string record_name(std::size_t index) const {
-    return millrace::record_name(base(), in_base(index));
+    return detail::record_name(base(), in_base(index));
   }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {

@@ -25,7 +25,7 @@ tensor_view<const T, Rank> as_tensor(const field_value& value) {
   }
   std::array<std::size_t, Rank> shape{};
   std::ranges::copy(value.shape(), shape.begin());
-  return detail::make_view(elements.data(), shape);
+  return as_tensor(elements.data(), shape);
 }
 
 /// Gives any xtensor expression to a writer: `writer.add({as_array{boxes}})`. It converts to a

@@ -33,11 +33,11 @@ class with_fallback {
   [[nodiscard]] std::size_t size() const { return original_.size(); }
   [[nodiscard]] const millrace::schema& schema() const { return original_.schema(); }
   [[nodiscard]] digest identity() const { return original_.identity(); }
-  [[nodiscard]] digest fingerprint() const { return millrace::fingerprint(original_); }
-  [[nodiscard]] std::uint64_t stored_bytes() const { return millrace::stored_bytes(original_); }
+  [[nodiscard]] digest fingerprint() const { return detail::fingerprint(original_); }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return detail::stored_bytes(original_); }
 
   [[nodiscard]] std::string record_name(std::size_t index) const {
-    return millrace::record_name(original_, index);
+    return detail::record_name(original_, index);
   }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {

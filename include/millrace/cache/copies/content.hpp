@@ -78,14 +78,14 @@ inline bool is_mill(const file& source) {
 inline digest claimed_content(const file& source, const any_cache& cache,
                               const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options);
-  return record_reader{source.path(), streamed{}}.identity();
+  return record_reader{source.path(), {}, streamed{}}.identity();
 }
 
 /// Whether all of `source` is sound and is what `claimed_content` calls `content`.
 inline bool holds_content(const file& source, digest content, const std::optional<any_cache>& cache,
                           const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options) == content;
-  const record_reader records{source.path(), streamed{std::size_t{32} << 20U}};
+  const record_reader records{source.path(), {}, streamed{std::size_t{32} << 20U}};
   return records.identity() == content &&
          verify(records, {options.progress, options.stop}, serial{}).ok();
 }

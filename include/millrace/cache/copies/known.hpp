@@ -25,7 +25,9 @@ class known_copies {
  public:
   /// Leaves out the files that have been changed, replaced or deleted since they were seen.
   known_copies(const any_cache& cache, digest content)
-      : cache_{cache}, content_{content}, saved_{cache.find(key()).value_or(any_cache::bytes{})} {
+      : cache_{cache},
+        content_{content},
+        saved_{cache.find(key()).value_or(std::vector<std::byte>{})} {
     std::string_view rest{reinterpret_cast<const char*>(saved_.data()), saved_.size()};
     while (rest.size() > sizeof(facts)) {
       const std::string_view path = rest.substr(sizeof(facts), length_of_path(rest));
@@ -77,7 +79,7 @@ class known_copies {
 
   /// Keeps any changes, if the cache can be written.
   void save() const {
-    any_cache::bytes bytes;
+    std::vector<std::byte> bytes;
     for (const copy& each : copies_) {
       const std::string& path = each.path.native();
       for (const auto part :
@@ -110,7 +112,7 @@ class known_copies {
 
   any_cache cache_;
   digest content_;
-  any_cache::bytes saved_;
+  std::vector<std::byte> saved_;
   std::vector<copy> copies_;
 };
 

@@ -12,6 +12,9 @@
 
 namespace millrace::inline v1 {
 
+template <class... Steps>
+class pipeline;
+
 /// A number for red, green and blue. One number means every channel.
 struct per_channel {
   std::array<float, 3> values;
@@ -46,15 +49,6 @@ class normalize {
   [[nodiscard]] const per_channel& mean() const noexcept { return mean_; }
   [[nodiscard]] const per_channel& stddev() const noexcept { return stddev_; }
 
-  /// Writes the values of `picture`, normalised.
-  void write(canvas& picture, float* out, layout order) const {
-    if (picture.channels() == 1 && (mean_ != mean_.values[0] || stddev_ != stddev_.values[0])) {
-      detail::fail(errc::mismatch, describe(), " is for 3 channels, but the image has 1; give it ",
-                   "one mean and one stddev, or load 3 channels");
-    }
-    picture.write(out, order, table_);
-  }
-
   [[nodiscard]] std::string describe() const {
     const auto text = [](const per_channel& numbers) {
       const auto& [red, green, blue] = numbers.values;
@@ -65,6 +59,18 @@ class normalize {
   }
 
  private:
+  template <class... Steps>
+  friend class pipeline;
+
+  /// Writes the values of `picture`, normalised.
+  void write(canvas& picture, float* out, layout order) const {
+    if (picture.channels() == 1 && (mean_ != mean_.values[0] || stddev_ != stddev_.values[0])) {
+      detail::fail(errc::mismatch, describe(), " is for 3 channels, but the image has 1; give it ",
+                   "one mean and one stddev, or load 3 channels");
+    }
+    picture.write(out, order, table_);
+  }
+
   per_channel mean_;
   per_channel stddev_;
   detail::level_table table_{};

@@ -95,7 +95,7 @@ class importer {
       const port_message::shape_message any_nchw{std::vector<port_message::dimension>(4)};
       for (const auto& dimension : (shape ? *shape : any_nchw).dimensions) {
         const std::int64_t size = dimension.size.value_or(-1);
-        state_.flow.input_shape.push_back(size < 0 ? any_size : static_cast<std::size_t>(size));
+        state_.flow.input_shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
       }
     }
     if (first) refuse("a graph with no input");
