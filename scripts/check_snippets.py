@@ -68,6 +68,10 @@ class Snippet:
     def parts(self, kind: re.Pattern[str]) -> str:
         return "".join(self.placed(part[0], part.start()) for part in kind.finditer(self.code))
 
+    def definitions(self) -> str:
+        # A `main` inside a namespace does not return 0 by itself.
+        return MAIN_BODY.sub(r"\g<0>return 0;", self.parts(DEFINITION))
+
     def statements(self) -> str:
         rest = DEFINITION.sub(lambda part: "\n" * part[0].count("\n"), INCLUDE.sub("", self.code))
         return self.placed(f"[&]({self.given}) {{ {rest}")
@@ -77,8 +81,7 @@ def snippets_of(page: Path) -> Iterator[Snippet]:
     text = page.read_text()
     for found in SNIPPET.finditer(text):
         line = 1 + text.count("\n", 0, found.start("code"))
-        code = MAIN_BODY.sub(r"\g<0>return 0;", found["code"])  # In a namespace, it is not implied.
-        yield Snippet(page, line, found["given"] or "", code)
+        yield Snippet(page, line, found["given"] or "", found["code"])
 
 
 def source_of(snippets: list[Snippet], namespace: str) -> str:
@@ -86,7 +89,7 @@ def source_of(snippets: list[Snippet], namespace: str) -> str:
         [
             *(each.parts(INCLUDE) for each in snippets),
             f"namespace {namespace} {{",
-            *(each.parts(DEFINITION) for each in snippets),
+            *(each.definitions() for each in snippets),
             "void snippets() {",
             *(each.statements() for each in snippets),
             "};" * len(snippets),

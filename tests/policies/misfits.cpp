@@ -1,4 +1,4 @@
-// Code that must not compile, and what its first error must say. check_misfits.py compiles this
+// Code that must not compile, and what its one error must say. check_misfits.py compiles this
 // twice: with the first argument of each FIT_OR_NOT, which must pass, and then with the second.
 #include "millrace/millrace.hpp"
 
@@ -98,7 +98,7 @@ void policies(const any_source& data, const any_cache& cache, const tensor<float
   content_cache({}, FIT_OR_NOT(own_freshness, trusts_not_const){});
   // error: millrace::content_cache: after the options
   content_cache({}, FIT_OR_NOT(own_eviction, one_victim){});
-  // error: millrace::prepare: after the
+  // error: millrace::prepare, augment and export_dataset: after the options
   prepare(data, {}, cache, FIT_OR_NOT(own_decoder, nameless_decoder){});
   // error: millrace::loader: after the options
   loader(data, pipeline{}, {}, FIT_OR_NOT(own_decoder, nameless_decoder){});

@@ -11,7 +11,7 @@
 
 namespace {
 
-using indices = std::vector<std::size_t>;
+using index_run = std::vector<std::size_t>;
 
 /// A format that the library cannot read: a width, a height, and one level for every pixel.
 struct flat_decoder {
@@ -59,7 +59,7 @@ struct inverted_storage {
 };
 
 /// Last to first, with both of a sequence's optional members.
-struct backwards {
+struct windowed_backwards {
   struct sequence {
     std::size_t samples;
 
@@ -75,7 +75,7 @@ struct backwards {
 
 /// A source with the optional members that the loader calls.
 struct attentive_source : test::pattern_source {
-  std::vector<indices>* announced;
+  std::vector<index_run>* announced;
 
   void prefetch(std::span<const std::size_t> next) const {
     announced->emplace_back(next.begin(), next.end());
@@ -117,7 +117,7 @@ TEST_CASE("a user's storage supplies the records of another library's format") {
 }
 
 TEST_CASE("a user's order sets the windows that a user's source hears of, and the draws") {
-  std::vector<indices> announced;
+  std::vector<index_run> announced;
   std::vector<std::uint64_t> draws;
   const auto note_draw = [&](mr::canvas& /*picture*/, mr::random_stream& random) {
     draws.push_back(random.next());
@@ -125,16 +125,16 @@ TEST_CASE("a user's order sets the windows that a user's source hears of, and th
   const mr::loader loader{attentive_source{{8}, &announced},
                           mr::pipeline{note_draw},
                           {.batch_size = 2, .seed = 3},
-                          backwards{},
+                          windowed_backwards{},
                           mr::serial{}};
   CHECK(test::drain(loader.epoch(0)).indices == test::numbers{7, 6, 5, 4, 3, 2, 1, 0});
-  CHECK(announced == std::vector<indices>{{4, 5, 6, 7}, {0, 1, 2, 3}});
+  CHECK(announced == std::vector<index_run>{{4, 5, 6, 7}, {0, 1, 2, 3}});
   REQUIRE(!draws.empty());
   CHECK(draws.back() == mr::sample_random(3, 0, 0, 107).next());
 }
 
 TEST_CASE("the loader's errors name a record as a user's source does") {
-  std::vector<indices> announced;
+  std::vector<index_run> announced;
   const mr::loader loader{attentive_source{{1}, &announced}, mr::pipeline{mr::center_crop{99}}};
   test::check_error(mr::errc::invalid_argument, {"row 0"}, [&] { return loader.epoch(0).next(); });
 }
