@@ -135,7 +135,7 @@ void pipelines(const any_source& data, const normalize& scale, const image_view&
 
 void values(const any_cache& cache, cache_key key, loader_options options) {
   // error: for contents use add_bytes or add_file
-  key.add("size", FIT_OR_NOT(1, image_size{}));
+  key.add("photo", FIT_OR_NOT(std::string, std::filesystem::path){"a.jpg"});
   // error: use get_or_compute_file
   (void)cache.get_or_compute(key, [] { return std::vector<FIT_OR_NOT(float, std::string)>{}; });
 
