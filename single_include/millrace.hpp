@@ -6480,6 +6480,7 @@ struct conv_options {
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <iomanip>
 #include <optional>
 #include <span>
@@ -6720,6 +6721,7 @@ struct conv_buffers {
 struct conv_call : call_geometry, conv_buffers {
   const float* bias;
   activation last_step;
+  bool streams;  ///< Whole vectors of the output are stored past the caches.
 };
 
 /// The share of a call that one thread takes at a time.
@@ -6749,27 +6751,40 @@ struct tile_task {
 
 namespace millrace::inline v1::detail {
 
+struct target_facts {
+  std::size_t lanes;
+  std::size_t registers;
+  cache_sizes caches = {};
+
+  /// Whether a vector fills a cache line, as with AVX-512.
+  [[nodiscard]] constexpr bool is_wide() const noexcept {
+    return lanes * sizeof(float) == cache_line;
+  }
+};
+
 /// The sums that a microkernel keeps in registers, `rows` by `vectors`, and the widest tile.
 struct register_tile {
   std::size_t rows;
   std::size_t vectors;
   std::size_t tile_vectors;
+  bool matches_rows = false;  ///< Rows are paired by the columns that they have in common.
 };
 
 /// Each loaded vector feeds every row, so a squarish tile needs the fewest loads.
-constexpr register_tile dense_tile(std::size_t registers) noexcept {
-  return registers >= 32 ? register_tile{6, 4, 8} : register_tile{4, 3, 6};
+constexpr register_tile dense_tile(const target_facts& target) noexcept {
+  return target.registers >= 32 ? register_tile{6, 4, 8} : register_tile{4, 3, 6};
 }
 
-/// Rows share no loads; the second is there to hide the latency of the first. A wider tile would
-/// spread each weight over more work, but leave room in L1 for fewer columns.
-inline constexpr register_tile sparse_tile{2, 7, 7};
+/// The second row hides the latency of the first, and shares some of its loads where a register is
+/// left for them. A wider tile would spread each weight over more work, but leave room in L1 for
+/// fewer columns.
+constexpr register_tile sparse_tile(const target_facts& target) noexcept {
+  const std::size_t vectors = target.is_wide() ? 5 : 7;
+  return {2, vectors, vectors, target.registers >= 32};
+}
 
-struct target_facts {
-  std::size_t lanes;
-  std::size_t registers;
-  cache_sizes caches;
-};
+/// Rows are matched within runs of this many. Bands hold whole runs, so that threads change no sum.
+inline constexpr std::size_t matched_rows = 64;
 
 /// Some columns of the weights. Their inputs, for one tile, are copied into an aligned panel that
 /// stays in L1 while every row uses it. The panel runs over channels first, then taps.
@@ -6806,7 +6821,8 @@ struct blocking {
     // A few threads find enough tiles to share unless the layer is wide, where images are small.
     const std::size_t for_threads = std::min({threads, rows / min_band_rows, rows * threads / 256});
     const std::size_t bands_wanted = std::max(ceil_div(rows, fitting), for_threads);
-    band_rows = round_up(ceil_div(rows, bands_wanted), tile.rows);
+    band_rows =
+        round_up(ceil_div(rows, bands_wanted), tile.matches_rows ? matched_rows : tile.rows);
     bands = ceil_div(rows, band_rows);
     bands_at_once = std::clamp<std::size_t>(fitting / band_rows, 1, bands);
   }
@@ -6865,10 +6881,11 @@ class cost_model {
       : rows_{layer.rows},
         columns_{static_cast<double>(layer.columns())},
         density_{static_cast<double>(non_zeros) / static_cast<double>(layer.weights())},
-        dense_tile_{dense_tile(target.registers)},
+        dense_tile_{dense_tile(target)},
+        sparse_tile_{sparse_tile(target)},
         dense_blocks_{static_cast<double>(blocking{layer, dense_tile_, target, 1}.blocks.size())},
-        sparse_blocks_{static_cast<double>(blocking{layer, sparse_tile, target, 1}.blocks.size())} {
-  }
+        sparse_blocks_{
+            static_cast<double>(blocking{layer, sparse_tile_, target, 1}.blocks.size())} {}
 
   /// The sparse kernel's time over the dense kernel's, for tiles that are `vectors` wide.
   [[nodiscard]] double sparse_over_dense(std::size_t vectors) const noexcept {
@@ -6902,11 +6919,11 @@ class cost_model {
   }
 
   [[nodiscard]] double sparse_cycles(std::size_t vectors) const noexcept {
-    const std::size_t width = std::min(vectors, sparse_tile.vectors);
+    const std::size_t width = std::min(vectors, sparse_tile_.vectors);
     const double steps =
-        static_cast<double>(ceil_div(rows_, sparse_tile.rows)) * columns_ * density_;
+        static_cast<double>(ceil_div(rows_, sparse_tile_.rows)) * columns_ * density_;
     const double step =
-        step_cycles(sparse_tile.rows * width, sparse_tile.rows * (width + 1), sparse_efficiency);
+        step_cycles(sparse_tile_.rows * width, sparse_tile_.rows * (width + 1), sparse_efficiency);
     const double visits = static_cast<double>(rows_) * sparse_blocks_;
     return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
   }
@@ -6915,6 +6932,7 @@ class cost_model {
   double columns_;
   double density_;
   register_tile dense_tile_;
+  register_tile sparse_tile_;
   double dense_blocks_;
   double sparse_blocks_;
 };
@@ -6978,6 +6996,7 @@ struct conv_plan {
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -7003,8 +7022,8 @@ class dense_weights {
 
   dense_weights(const float* oihw, const layer_geometry& layer, const target_facts& target,
                 std::size_t threads)
-      : cuts_{layer, dense_tile(target.registers), target, threads} {
-    const std::size_t together = dense_tile(target.registers).rows;
+      : cuts_{layer, dense_tile(target), target, threads} {
+    const std::size_t together = dense_tile(target).rows;
     values_.resize(layer.groups * round_up(layer.rows, together) * layer.columns());
     float* next = values_.data();
     for (std::size_t group = 0; group < layer.groups; ++group) {
@@ -7061,6 +7080,13 @@ inline bool suits_depthwise_kernel(const layer_geometry& layer) noexcept {
   return layer.rows == 1 && layer.channels == 1 && suits(layer.y) && suits(layer.x);
 }
 
+/// The usual depthwise layer needs no padded copy on a target with registers for all its weights,
+/// and masks that keep loads and stores inside a row.
+inline bool fits_in_registers(const layer_geometry& layer, const target_facts& target) noexcept {
+  const auto fits = [](const window_axis& axis) { return axis.taps == 3 && axis.dilation == 1; };
+  return target.is_wide() && fits(layer.y) && fits(layer.x) && layer.y.stride == layer.x.stride;
+}
+
 /// For each channel, a list of its taps.
 class depthwise_weights {
  public:
@@ -7069,7 +7095,8 @@ class depthwise_weights {
     std::uint32_t index;
   };
 
-  depthwise_weights(const float* oihw, const layer_geometry& layer, bool skip_zeros) {
+  depthwise_weights(const float* oihw, const layer_geometry& layer, bool skip_zeros)
+      : skips_zeros_{skip_zeros} {
     for (std::size_t channel = 0; channel < layer.groups; ++channel) {
       for (std::uint32_t index = 0; index < layer.taps(); ++index) {
         const float weight = *oihw++;
@@ -7079,6 +7106,7 @@ class depthwise_weights {
     }
   }
 
+  [[nodiscard]] bool skips_zeros() const noexcept { return skips_zeros_; }
   [[nodiscard]] std::size_t bytes() const noexcept { return taps_.size() * sizeof(tap); }
 
   [[nodiscard]] std::span<const tap> at(std::size_t channel) const noexcept {
@@ -7086,6 +7114,7 @@ class depthwise_weights {
   }
 
  private:
+  bool skips_zeros_;
   std::vector<tap> taps_;
   std::vector<std::size_t> starts_{0};
 };
@@ -7131,40 +7160,119 @@ struct depthwise_stage {
 #ifndef MILLRACE_CONV_SPARSE_WEIGHTS_HPP
 #define MILLRACE_CONV_SPARSE_WEIGHTS_HPP
 
-#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+// Which rows of sparse weights the microkernel sums together.
+#ifndef MILLRACE_CONV_ROW_PAIRS_HPP
+#define MILLRACE_CONV_ROW_PAIRS_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
 namespace millrace::inline v1::detail {
 
-/// Rows of a band that the microkernel sums together, and how many weights each has in the block.
-/// A row that repeats the first only fills the bundle up.
-struct row_bundle {
-  std::array<std::uint16_t, sparse_tile.rows> rows;
+/// One row's weights in one block, in the panel's order, with a bit set for each that is not zero.
+struct sparse_row {
+  void collect(const float* row, const column_block& block, std::size_t taps) {
+    weights.resize(block.size());
+    present.assign(ceil_div(block.size(), 64), 0);
+    std::size_t at = 0;
+    block.for_each_column(taps, [&](std::size_t column) {
+      weights[at] = row[column];
+      present[at / 64] |= std::uint64_t{row[column] != 0} << (at % 64);
+      ++at;
+    });
+    length = columns_shared_with(*this);
+  }
+
+  [[nodiscard]] std::size_t columns_shared_with(const sparse_row& other) const noexcept {
+    int count = 0;
+    for (std::size_t i = 0; i < present.size(); ++i)
+      count += std::popcount(present[i] & other.present[i]);
+    return static_cast<std::size_t>(count);
+  }
+
+  std::vector<float> weights;
+  std::vector<std::uint64_t> present;
+  std::size_t length = 0;
+};
+
+/// Two rows of a band, the longer first, or an odd row twice. Each step takes a weight from each.
+struct row_pair {
+  std::array<std::uint16_t, 2> rows;
+  std::uint16_t shared_steps;  ///< These come first. Both weights are in one column, loaded once.
   std::uint16_t steps;
 };
 
-/// One weight for each row of a bundle, and the offset in the panel of the column that it scales.
+/// Pairs rows of about equal length. With `matching`, each row in turn takes the
+/// partner among its neighbours that leaves the fewest loads. The longest pairs come first, which
+/// lets the branch predictor guess each loop's length from the one before.
+inline std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
+  std::vector<std::uint16_t> waiting(rows.size());
+  std::iota(waiting.begin(), waiting.end(), std::uint16_t{0});
+  std::vector<row_pair> pairs;
+  for (auto next = waiting.begin(); next != waiting.end();) {
+    const auto end = matching ? next + std::min<std::ptrdiff_t>(waiting.end() - next, matched_rows)
+                              : waiting.end();
+    std::stable_sort(next, end, [&](auto a, auto b) { return rows[a].length > rows[b].length; });
+    for (; next != end; ++next) {
+      const sparse_row& longer = rows[*next];
+      row_pair& pair = pairs.emplace_back(
+          row_pair{{*next, *next}, 0, static_cast<std::uint16_t>(longer.length)});
+      if (next + 1 == end) continue;
+      auto best = ++next;
+      for (auto other = next; matching && other != end; ++other) {
+        const std::size_t shared = longer.columns_shared_with(rows[*other]);
+        if (shared + rows[*other].length <= pair.shared_steps + rows[*best].length) continue;
+        best = other;
+        pair.shared_steps = static_cast<std::uint16_t>(shared);
+      }
+      std::rotate(next, best, best + 1);
+      pair.rows[1] = *next;
+    }
+  }
+  std::ranges::stable_sort(pairs, std::greater{}, [](const row_pair& pair) {
+    return std::pair{pair.steps - pair.shared_steps, pair.shared_steps};
+  });
+  return pairs;
+}
+
+}
+
+#endif  // MILLRACE_CONV_ROW_PAIRS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// One weight for each row of a pair, and the offset in the panel of the column that it scales.
 struct sparse_step {
-  std::array<float, sparse_tile.rows> weights;
-  std::array<std::uint16_t, sparse_tile.rows> offsets;
+  std::array<float, 2> weights;
+  std::array<std::uint16_t, 2> offsets;
 };
 
-/// For each group, band and block: the rows, longest first. That makes bundled rows about equally
-/// long, and lets the branch predictor guess each loop's length from the one before.
+/// For each group, band and block: pairs of rows, and their steps.
 class sparse_weights {
  public:
   struct section {
-    std::span<const row_bundle> bundles;
+    std::span<const row_pair> pairs;
     const sparse_step* steps;
   };
 
   sparse_weights(const float* oihw, const layer_geometry& layer, const target_facts& target,
                  std::size_t threads)
-      : cuts_{layer, sparse_tile, target, threads} {
+      : cuts_{layer, sparse_tile(target), target, threads} {
     std::vector<sparse_row> rows;
     for (std::size_t group = 0; group < layer.groups; ++group) {
       for (std::size_t band = 0; band < cuts_.bands; ++band) {
@@ -7173,88 +7281,70 @@ class sparse_weights {
         rows.resize(cuts_.band(band).count);
         for (const column_block& block : cuts_.blocks) {
           for (std::size_t i = 0; i < rows.size(); ++i) {
-            rows[i].collect(i, matrix + i * layer.columns(), block, layer.taps(), cuts_.pitch);
+            rows[i].collect(matrix + i * layer.columns(), block, layer.taps());
           }
           // The first block starts every sum, and the last delivers it.
-          append(rows, &block == &cuts_.blocks.front() || &block == &cuts_.blocks.back());
+          append(rows, sparse_tile(target).matches_rows,
+                 &block == &cuts_.blocks.front() || &block == &cuts_.blocks.back());
         }
       }
     }
-    bundles_.shrink_to_fit();
+    pairs_.shrink_to_fit();
     steps_.shrink_to_fit();
   }
 
   [[nodiscard]] const blocking& cuts() const noexcept { return cuts_; }
   [[nodiscard]] std::size_t bytes() const noexcept {
-    return bundles_.size() * sizeof(row_bundle) + steps_.size() * sizeof(sparse_step);
+    return pairs_.size() * sizeof(row_pair) + steps_.size() * sizeof(sparse_step);
   }
 
   [[nodiscard]] section at(std::size_t group, std::size_t block, std::size_t band) const noexcept {
     const std::size_t index = (group * cuts_.bands + band) * cuts_.blocks.size() + block;
     const start from = starts_[index];
-    return {{bundles_.data() + from.bundle, starts_[index + 1].bundle - from.bundle},
+    return {{pairs_.data() + from.pair, starts_[index + 1].pair - from.pair},
             steps_.data() + from.step};
   }
 
  private:
   struct start {
-    std::size_t bundle = 0;
+    std::size_t pair = 0;
     std::size_t step = 0;
   };
 
-  struct sparse_row {
-    struct entry {
-      float weight;
-      std::uint16_t offset;
-    };
-
-    void collect(std::size_t row, const float* weights, const column_block& block, std::size_t taps,
-                 std::size_t pitch) {
-      index = static_cast<std::uint16_t>(row);
-      entries.resize(block.size());
-      std::size_t kept = 0;
-      std::size_t offset = 0;
-      block.for_each_column(taps, [&](std::size_t column) {
-        // Written first and kept afterwards, since a branch on random zeros cannot be predicted.
-        entries[kept] = {weights[column], static_cast<std::uint16_t>(offset)};
-        kept += static_cast<std::size_t>(weights[column] != 0);
-        offset += pitch;
-      });
-      length = static_cast<std::uint16_t>(kept);
-    }
-
-    std::uint16_t index = 0;
-    std::uint16_t length = 0;
-    std::vector<entry> entries;
-  };
-
-  void append(std::vector<sparse_row>& rows, bool keep_empty_rows) {
-    std::stable_sort(rows.begin(), rows.end(),
-                     [](const sparse_row& a, const sparse_row& b) { return a.length > b.length; });
+  void append(std::span<const sparse_row> rows, bool matching, bool keep_empty_rows) {
     // A short row is made up with zero times zero, which cannot turn an infinite input into NaN.
     sparse_step filler{};
     filler.offsets.fill(static_cast<std::uint16_t>(cuts_.zero_column()));
-
-    for (std::size_t first = 0; first < rows.size(); first += sparse_tile.rows) {
-      if (rows[first].length == 0 && !keep_empty_rows) break;
-      row_bundle& bundle = bundles_.emplace_back(row_bundle{{}, rows[first].length});
-      bundle.rows.fill(rows[first].index);
-      steps_.resize(steps_.size() + bundle.steps, filler);
-      const auto steps = std::span{steps_}.last(bundle.steps);
-      for (std::size_t slot = 0; slot < std::min(sparse_tile.rows, rows.size() - first); ++slot) {
-        const sparse_row& row = rows[first + slot];
-        bundle.rows[slot] = row.index;
-        for (std::size_t i = 0; i < row.length; ++i) {
-          steps[i].weights[slot] = row.entries[i].weight;
-          steps[i].offsets[slot] = row.entries[i].offset;
-        }
+    for (const row_pair& pair : pair_rows(rows, matching)) {
+      if (pair.steps == 0 && !keep_empty_rows) break;
+      pairs_.push_back(pair);
+      steps_.resize(steps_.size() + pair.steps, filler);
+      for (std::size_t slot = 0; slot < 2; ++slot) {
+        place(rows[pair.rows[slot]], rows[pair.rows[1 - slot]], pair, slot);
       }
     }
-    starts_.push_back({bundles_.size(), steps_.size()});
+    starts_.push_back({pairs_.size(), steps_.size()});
+  }
+
+  /// Writes `row` into one slot of the newest pair's steps.
+  void place(const sparse_row& row, const sparse_row& partner, const row_pair& pair,
+             std::size_t slot) {
+    const auto steps = std::span{steps_}.last(pair.steps);
+    std::array<std::size_t, 2> next{pair.shared_steps,
+                                    0};  // Of its own steps, and the shared ones.
+    for (std::size_t word = 0; word < row.present.size(); ++word) {
+      const std::uint64_t shared = pair.shared_steps != 0 ? partner.present[word] : 0;
+      for (std::uint64_t left = row.present[word]; left != 0; left &= left - 1) {
+        const auto bit = static_cast<std::size_t>(std::countr_zero(left));
+        sparse_step& step = steps[next[(shared >> bit) & 1U]++];
+        step.weights[slot] = row.weights[64 * word + bit];
+        step.offsets[slot] = static_cast<std::uint16_t>((64 * word + bit) * cuts_.pitch);
+      }
+    }
   }
 
   blocking cuts_;
-  std::vector<row_bundle> bundles_;
+  std::vector<row_pair> pairs_;
   std::vector<sparse_step> steps_;
   std::vector<start> starts_{start{}};
 };
@@ -7262,6 +7352,294 @@ class sparse_weights {
 }
 
 #endif  // MILLRACE_CONV_SPARSE_WEIGHTS_HPP
+// Copying and filling one range on one thread, through the caches or past them.
+#ifndef MILLRACE_COPY_STORES_HPP
+#define MILLRACE_COPY_STORES_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <type_traits>
+
+// After simd.hpp, which says what is missing if Highway is.
+#include <hwy/cache_control.h>
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512 {
+// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
+// as much as several. Other threads may see them only after hwy::FlushStream.
+
+/// `to` is aligned to a cache line; `from` need not be.
+inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
+  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
+    }
+  }
+}
+
+/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
+template <bool Streaming>
+void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
+                std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  for (; lines > 0; --lines, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      if constexpr (Streaming) {
+        hn::Stream(vector, bytes, out + at);
+      } else {
+        hn::Store(vector, bytes, out + at);
+      }
+    }
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2 {
+// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
+// as much as several. Other threads may see them only after hwy::FlushStream.
+
+/// `to` is aligned to a cache line; `from` need not be.
+inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
+  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
+    }
+  }
+}
+
+/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
+template <bool Streaming>
+void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
+                std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  for (; lines > 0; --lines, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      if constexpr (Streaming) {
+        hn::Stream(vector, bytes, out + at);
+      } else {
+        hn::Store(vector, bytes, out + at);
+      }
+    }
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
+// as much as several. Other threads may see them only after hwy::FlushStream.
+
+/// `to` is aligned to a cache line; `from` need not be.
+inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
+  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
+    }
+  }
+}
+
+/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
+template <bool Streaming>
+void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
+                std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  for (; lines > 0; --lines, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      if constexpr (Streaming) {
+        hn::Stream(vector, bytes, out + at);
+      } else {
+        hn::Store(vector, bytes, out + at);
+      }
+    }
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
+// as much as several. Other threads may see them only after hwy::FlushStream.
+
+/// `to` is aligned to a cache line; `from` need not be.
+inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
+  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
+    }
+  }
+}
+
+/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
+template <bool Streaming>
+void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
+                std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  for (; lines > 0; --lines, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      if constexpr (Streaming) {
+        hn::Stream(vector, bytes, out + at);
+      } else {
+        hn::Store(vector, bytes, out + at);
+      }
+    }
+  }
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+namespace millrace::inline v1::detail::baseline {
+// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
+// as much as several. Other threads may see them only after hwy::FlushStream.
+
+/// `to` is aligned to a cache line; `from` need not be.
+inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
+  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
+    }
+  }
+}
+
+/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
+template <bool Streaming>
+void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
+                std::size_t lines) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
+  auto* out = reinterpret_cast<std::uint8_t*>(to);
+  for (; lines > 0; --lines, out += cache_line) {
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
+      if constexpr (Streaming) {
+        hn::Stream(vector, bytes, out + at);
+      } else {
+        hn::Store(vector, bytes, out + at);
+      }
+    }
+  }
+}
+}
+
+// clang-format on
+
+namespace millrace::inline v1::detail {
+
+/// A range as the bytes before its first whole cache line, those lines, and the bytes after.
+struct line_split {
+  line_split(const std::byte* first, std::size_t bytes) noexcept
+      : lead{std::min(bytes, -reinterpret_cast<std::uintptr_t>(first) % cache_line)},
+        lines{(bytes - lead) / cache_line},
+        tail_start{lead + lines * cache_line} {}
+
+  std::size_t lead;
+  std::size_t lines;
+  std::size_t tail_start;
+};
+
+/// The ranges do not overlap. After streaming, call `finish_streaming`.
+inline void copy_range(std::byte* to, const std::byte* from, std::size_t bytes, bool streaming) {
+  if (!streaming) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  const line_split split{to, bytes};
+  std::memcpy(to, from, split.lead);
+  dispatch(
+      [&](auto target) { stream_lines(target, to + split.lead, from + split.lead, split.lines); });
+  std::memcpy(to + split.tail_start, from + split.tail_start, bytes - split.tail_start);
+}
+
+/// Orders this thread's streaming stores before whatever it does next.
+inline void finish_streaming() noexcept { hwy::FlushStream(); }
+
+/// A value whose size divides 16, repeated without end.
+class fill_pattern {
+ public:
+  static constexpr std::size_t period = 16;
+
+  explicit fill_pattern(std::span<const std::byte> value) noexcept {
+    for (std::size_t at = 0; at < bytes_.size(); at += value.size()) {
+      std::memcpy(&bytes_[at], value.data(), value.size());
+    }
+  }
+
+  /// Writes the part of the repetition that starts `offset` bytes in.
+  void write(std::byte* to, std::size_t offset, std::size_t bytes, bool streaming) const {
+    const line_split split{to, bytes};
+    std::memcpy(to, from(offset), split.lead);
+    const auto write_lines = [&](auto stores) {
+      dispatch([&](auto target) {
+        alignas(period) std::array<std::byte, period> vector;
+        std::memcpy(vector.data(), from(offset + split.lead), period);
+        fill_lines(target, stores, to + split.lead, vector.data(), split.lines);
+      });
+    };
+    streaming ? write_lines(std::true_type{}) : write_lines(std::false_type{});
+    std::memcpy(to + split.tail_start, from(offset + split.tail_start), bytes - split.tail_start);
+  }
+
+ private:
+  [[nodiscard]] const std::byte* from(std::size_t offset) const noexcept {
+    return &bytes_[offset % period];
+  }
+
+  std::array<std::byte, cache_line + period> bytes_{};
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_COPY_STORES_HPP
 
 // Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
 // and with its instructions enabled. See core/simd.hpp.
@@ -7276,8 +7654,10 @@ namespace millrace::inline v1::detail::avx512 {
 
 using float_tag = hn::ScalableTag<float>;
 using float_vector = hn::Vec<float_tag>;
+using float_mask = hn::Mask<float_tag>;
 inline constexpr float_tag floats;
 inline constexpr std::size_t float_lanes = target::vector_bytes / sizeof(float);
+inline constexpr target_facts facts{float_lanes, target::registers};
 
 template <std::size_t Lanes, class Visit>
 HWY_INLINE void for_each_partial_vector(std::size_t rows, std::size_t count, const Visit& visit) {
@@ -7306,6 +7686,16 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
     }
   }
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
+}
+
+/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+template <std::size_t Vectors>
+HWY_INLINE void prefetch_run(const float* first) {
+  constexpr std::size_t line = cache_line / sizeof(float);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
+    __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
+  }
 }
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
@@ -7337,7 +7727,8 @@ class outlet {
         residual_{call.residual},
         low_{call.last_step.low},
         high_{call.last_step.high},
-        clamps_{call.last_step.clamps()} {}
+        clamps_{call.last_step.clamps()},
+        streams_{call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -7351,10 +7742,21 @@ class outlet {
 #pragma GCC unroll 16
       for (float_vector& sum : sums) sum = clamped(floats, sum, low_, high_);
     }
+    float* const to = output_ + offset;
+    if (facts.is_wide() && streams_) {
 #pragma GCC unroll 16
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::StoreU(sums[v], floats, output_ + offset + v * float_lanes);
+      for (std::size_t v = 0; v < Vectors; ++v) hn::Stream(sums[v], floats, to + v * float_lanes);
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) hn::StoreU(sums[v], floats, to + v * float_lanes);
     }
+  }
+
+  /// Delivers the lanes of `sum` that are in `mask`.
+  HWY_INLINE void deliver(float_vector sum, float_mask mask, std::size_t offset) const {
+    if (residual_ != nullptr) sum = hn::Add(sum, hn::MaskedLoad(mask, floats, residual_ + offset));
+    if (clamps_) sum = clamped(floats, sum, low_, high_);
+    hn::BlendedStore(sum, mask, floats, output_ + offset);
   }
 
   /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
@@ -7372,13 +7774,8 @@ class outlet {
   /// own, and those are too many for the hardware to follow.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
-    constexpr std::size_t line = cache_line / sizeof(float);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
-      const std::size_t place = offset + std::min(i + line, Vectors * float_lanes) - 1;
-      __builtin_prefetch(output_ + place, 1);
-      if (residual_ != nullptr) __builtin_prefetch(residual_ + place);
-    }
+    if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
+    if (residual_ != nullptr) prefetch_run<Vectors>(residual_ + offset);
   }
 
  private:
@@ -7387,6 +7784,7 @@ class outlet {
   float low_;
   float high_;
   bool clamps_;
+  bool streams_;
 };
 
 inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
@@ -7711,30 +8109,51 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// One broadcast for each non-zero weight, then one aligned load and FMA for each vector.
+/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
+/// much as a vector, so it takes two scalar loads in place of four.
+HWY_INLINE sparse_step fetched(const sparse_step& step) {
+  if constexpr (facts.is_wide()) {
+    auto weights = std::bit_cast<std::uint64_t>(step.weights);
+    auto offsets = std::bit_cast<std::uint32_t>(step.offsets);
+    asm("" : "+r"(weights), "+r"(offsets));  // Or the compiler would load each part again.
+    return {{std::bit_cast<float>(static_cast<std::uint32_t>(weights)),
+             std::bit_cast<float>(static_cast<std::uint32_t>(weights >> 32U))},
+            {static_cast<std::uint16_t>(offsets), static_cast<std::uint16_t>(offsets >> 16U)}};
+  } else {
+    return step;
+  }
+}
+
+/// One broadcast for each non-zero weight, then one FMA for each vector, and an aligned load that
+/// the other row may share.
 struct sparse_microkernel {
-  static constexpr register_tile shape = sparse_tile;
+  static constexpr register_tile shape = sparse_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
-    for (const row_bundle& bundle : weights.bundles) {
+    for (const row_pair& pair : weights.pairs) {
       float_vector sums[shape.rows][Vectors];
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r)
-        route.fetch<pitch>(sums[r], bundle.rows[r], skip);
-      for (const sparse_step* end = step + bundle.steps; step != end; ++step) {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
-          accumulate(sums[r], step->weights[r], panel + step->offsets[r]);
+      for (std::size_t r = 0; r < shape.rows; ++r) route.fetch<pitch>(sums[r], pair.rows[r], skip);
+      const sparse_step* const end = step + pair.steps;
+      if constexpr (shape.matches_rows) {
+        for (const sparse_step* last = step + pair.shared_steps; step != last; ++step) {
+          const auto [scales, offsets] = fetched(*step);
+          accumulate(sums[0], scales[0], panel + offsets[0]);
+          accumulate(sums[1], scales[1], panel + offsets[0]);
         }
+      }
+      for (; step != end; ++step) {
+        const auto [scales, offsets] = fetched(*step);
+        accumulate(sums[0], scales[0], panel + offsets[0]);
+        accumulate(sums[1], scales[1], panel + offsets[1]);
       }
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (r == 0 || bundle.rows[r] != bundle.rows[0])
-          route.put<pitch>(sums[r], bundle.rows[r], skip);
+        if (r == 0 || pair.rows[r] != pair.rows[0]) route.put<pitch>(sums[r], pair.rows[r], skip);
       }
     }
   }
@@ -7742,7 +8161,7 @@ struct sparse_microkernel {
 
 /// The same step for every weight. Its rows read the same inputs, which are loaded once.
 struct dense_microkernel {
-  static constexpr register_tile shape = dense_tile(target::registers);
+  static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
@@ -7844,7 +8263,125 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
     convolve_tile<microkernel>(call, weights, task, tiles[index], scratch);
   }
+  if (call.streams) finish_streaming();
 }
+// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
+// once, and added to every output row that it is under.
+
+/// For layers that `fits_in_registers`, with all their taps.
+template <std::size_t Stride>
+class rolling_worker {
+ public:
+  explicit rolling_worker(const conv_call& call) : call_{call} {}
+
+  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  void convolve(std::size_t plane, std::size_t channel, index_range rows,
+                const depthwise_weights& weights) const {
+    const depthwise_weights::tap* tap = weights.at(channel).data();
+    float_vector scales[taps][taps];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < taps * taps; ++i)
+      scales[i / taps][i % taps] = hn::Set(floats, tap[i].weight);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+
+    const outlet out{call_};
+    const std::size_t width = call_.out.width;
+    const std::size_t first = plane * call_.out.plane() + rows.first * width;
+    const std::size_t end = first + rows.count * width;
+    for (std::size_t x = 0; x < width; x += float_lanes) {
+      const float_mask inside = hn::FirstN(floats, std::min(width - x, float_lanes));
+      row_reader inputs{call_, plane, rows.first, x};
+      float_vector row[taps];
+      inputs.next(row);
+      float_vector first_sum = add_row(bias, scales[0], row);  // Of the next output row.
+      float_vector second_sum = bias;                          // Of the one after it.
+      if constexpr (Stride == 1) {
+        inputs.next(row);
+        first_sum = add_row(first_sum, scales[1], row);
+        second_sum = add_row(bias, scales[0], row);
+      }
+      for (std::size_t offset = first; offset != end; offset += width) {
+        if constexpr (Stride == 2) {
+          inputs.next(row);
+          first_sum = add_row(first_sum, scales[1], row);
+        }
+        inputs.next(row);
+        out.deliver(add_row(first_sum, scales[2], row), inside, offset + x);
+        first_sum = add_row(second_sum, scales[2 - Stride], row);
+        if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
+      }
+    }
+    rewrite(call_, first, end - first, channel);
+  }
+
+ private:
+  static constexpr std::size_t taps = 3;
+
+  static HWY_INLINE float_vector add_row(float_vector sum, const float_vector (&scales)[taps],
+                                         const float_vector (&row)[taps]) {
+    return hn::MulAdd(scales[2], row[2],
+                      hn::MulAdd(scales[1], row[1], hn::MulAdd(scales[0], row[0], sum)));
+  }
+
+  /// The inputs under each tap of a kernel row, for a vector of outputs, one input row at a time.
+  /// Coordinates in the padding wrap around, and are masked.
+  class row_reader {
+   public:
+    HWY_INLINE row_reader(const conv_call& call, std::size_t plane, std::size_t y, std::size_t x)
+        : plane_{call.in.plane()},
+          y_{y * Stride - call.y.before},
+          height_{call.in.height},
+          width_{call.in.width} {
+      const std::size_t left = x * Stride - call.x.before;
+      from_ = call.input + static_cast<std::ptrdiff_t>(plane * plane_ + y_ * width_ + left);
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < shifts.size(); ++i) {
+        const auto xs = hn::Iota(ints, static_cast<std::int32_t>(left + shifts[i]));
+        const auto limit = hn::Set(naturals, static_cast<std::uint32_t>(width_));
+        masks_[i] = hn::RebindMask(floats, hn::Lt(hn::BitCast(naturals, xs), limit));
+      }
+    }
+
+    HWY_INLINE void next(float_vector (&row)[taps]) {
+      if (y_ >= height_) {
+        row[0] = row[1] = row[2] = hn::Zero(floats);
+      } else if constexpr (Stride == 1) {
+        row[0] = load(0);
+        row[1] = load(1);
+        row[2] = load(2);
+      } else {
+        row[0] = hn::ConcatEven(floats, load(1), load(0));
+        row[1] = hn::ConcatOdd(floats, load(1), load(0));
+        row[2] = hn::ConcatEven(floats, load(3), load(2));
+      }
+      prefetch_run<Stride>(from_ + plane_);
+      from_ += width_;
+      ++y_;
+    }
+
+   private:
+    static constexpr auto shifts = [] {
+      if constexpr (Stride == 1) {
+        return std::array<std::size_t, 3>{0, 1, 2};
+      } else {
+        return std::array<std::size_t, 4>{0, float_lanes, 2, 2 + float_lanes};
+      }
+    }();
+
+    [[nodiscard]] HWY_INLINE float_vector load(std::size_t i) const {
+      return hn::MaskedLoad(masks_[i], floats, from_ + shifts[i]);
+    }
+
+    const float* from_;
+    std::size_t plane_;
+    std::size_t y_;
+    std::size_t height_;
+    std::size_t width_;
+    float_mask masks_[shifts.size()];
+  };
+
+  const conv_call& call_;
+};
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -7967,11 +8504,10 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the stage's
-/// `scratch_floats()`.
-inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
-                     const depthwise_stage& stage, index_range strips, float* scratch) {
-  const depthwise_worker worker{call, stage, scratch};
+/// `strips` counts through each channel of each image.
+template <class Worker>
+void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips) {
   // Counted, not divided out: a small plane takes only a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
@@ -7984,6 +8520,19 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
     ++plane;
     channel = channel + 1 == call.groups ? 0 : channel + 1;
   }
+}
+
+/// `scratch` has the stage's `scratch_floats()`.
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
+  if constexpr (facts.is_wide()) {
+    if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
+      return with_constant<2>(call.x.stride, [&](auto stride) {
+        convolve_strips(rolling_worker<stride>{call}, call, weights, stage, strips);
+      });
+    }
+  }
+  convolve_strips(depthwise_worker{call, stage, scratch}, call, weights, stage, strips);
 }
 // clang-format on
 }
@@ -7997,8 +8546,10 @@ namespace millrace::inline v1::detail::avx2 {
 
 using float_tag = hn::ScalableTag<float>;
 using float_vector = hn::Vec<float_tag>;
+using float_mask = hn::Mask<float_tag>;
 inline constexpr float_tag floats;
 inline constexpr std::size_t float_lanes = target::vector_bytes / sizeof(float);
+inline constexpr target_facts facts{float_lanes, target::registers};
 
 template <std::size_t Lanes, class Visit>
 HWY_INLINE void for_each_partial_vector(std::size_t rows, std::size_t count, const Visit& visit) {
@@ -8027,6 +8578,16 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
     }
   }
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
+}
+
+/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+template <std::size_t Vectors>
+HWY_INLINE void prefetch_run(const float* first) {
+  constexpr std::size_t line = cache_line / sizeof(float);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
+    __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
+  }
 }
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
@@ -8058,7 +8619,8 @@ class outlet {
         residual_{call.residual},
         low_{call.last_step.low},
         high_{call.last_step.high},
-        clamps_{call.last_step.clamps()} {}
+        clamps_{call.last_step.clamps()},
+        streams_{call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -8072,10 +8634,21 @@ class outlet {
 #pragma GCC unroll 16
       for (float_vector& sum : sums) sum = clamped(floats, sum, low_, high_);
     }
+    float* const to = output_ + offset;
+    if (facts.is_wide() && streams_) {
 #pragma GCC unroll 16
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::StoreU(sums[v], floats, output_ + offset + v * float_lanes);
+      for (std::size_t v = 0; v < Vectors; ++v) hn::Stream(sums[v], floats, to + v * float_lanes);
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) hn::StoreU(sums[v], floats, to + v * float_lanes);
     }
+  }
+
+  /// Delivers the lanes of `sum` that are in `mask`.
+  HWY_INLINE void deliver(float_vector sum, float_mask mask, std::size_t offset) const {
+    if (residual_ != nullptr) sum = hn::Add(sum, hn::MaskedLoad(mask, floats, residual_ + offset));
+    if (clamps_) sum = clamped(floats, sum, low_, high_);
+    hn::BlendedStore(sum, mask, floats, output_ + offset);
   }
 
   /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
@@ -8093,13 +8666,8 @@ class outlet {
   /// own, and those are too many for the hardware to follow.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
-    constexpr std::size_t line = cache_line / sizeof(float);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
-      const std::size_t place = offset + std::min(i + line, Vectors * float_lanes) - 1;
-      __builtin_prefetch(output_ + place, 1);
-      if (residual_ != nullptr) __builtin_prefetch(residual_ + place);
-    }
+    if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
+    if (residual_ != nullptr) prefetch_run<Vectors>(residual_ + offset);
   }
 
  private:
@@ -8108,6 +8676,7 @@ class outlet {
   float low_;
   float high_;
   bool clamps_;
+  bool streams_;
 };
 
 inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
@@ -8432,30 +9001,51 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// One broadcast for each non-zero weight, then one aligned load and FMA for each vector.
+/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
+/// much as a vector, so it takes two scalar loads in place of four.
+HWY_INLINE sparse_step fetched(const sparse_step& step) {
+  if constexpr (facts.is_wide()) {
+    auto weights = std::bit_cast<std::uint64_t>(step.weights);
+    auto offsets = std::bit_cast<std::uint32_t>(step.offsets);
+    asm("" : "+r"(weights), "+r"(offsets));  // Or the compiler would load each part again.
+    return {{std::bit_cast<float>(static_cast<std::uint32_t>(weights)),
+             std::bit_cast<float>(static_cast<std::uint32_t>(weights >> 32U))},
+            {static_cast<std::uint16_t>(offsets), static_cast<std::uint16_t>(offsets >> 16U)}};
+  } else {
+    return step;
+  }
+}
+
+/// One broadcast for each non-zero weight, then one FMA for each vector, and an aligned load that
+/// the other row may share.
 struct sparse_microkernel {
-  static constexpr register_tile shape = sparse_tile;
+  static constexpr register_tile shape = sparse_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
-    for (const row_bundle& bundle : weights.bundles) {
+    for (const row_pair& pair : weights.pairs) {
       float_vector sums[shape.rows][Vectors];
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r)
-        route.fetch<pitch>(sums[r], bundle.rows[r], skip);
-      for (const sparse_step* end = step + bundle.steps; step != end; ++step) {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
-          accumulate(sums[r], step->weights[r], panel + step->offsets[r]);
+      for (std::size_t r = 0; r < shape.rows; ++r) route.fetch<pitch>(sums[r], pair.rows[r], skip);
+      const sparse_step* const end = step + pair.steps;
+      if constexpr (shape.matches_rows) {
+        for (const sparse_step* last = step + pair.shared_steps; step != last; ++step) {
+          const auto [scales, offsets] = fetched(*step);
+          accumulate(sums[0], scales[0], panel + offsets[0]);
+          accumulate(sums[1], scales[1], panel + offsets[0]);
         }
+      }
+      for (; step != end; ++step) {
+        const auto [scales, offsets] = fetched(*step);
+        accumulate(sums[0], scales[0], panel + offsets[0]);
+        accumulate(sums[1], scales[1], panel + offsets[1]);
       }
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (r == 0 || bundle.rows[r] != bundle.rows[0])
-          route.put<pitch>(sums[r], bundle.rows[r], skip);
+        if (r == 0 || pair.rows[r] != pair.rows[0]) route.put<pitch>(sums[r], pair.rows[r], skip);
       }
     }
   }
@@ -8463,7 +9053,7 @@ struct sparse_microkernel {
 
 /// The same step for every weight. Its rows read the same inputs, which are loaded once.
 struct dense_microkernel {
-  static constexpr register_tile shape = dense_tile(target::registers);
+  static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
@@ -8565,7 +9155,125 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
     convolve_tile<microkernel>(call, weights, task, tiles[index], scratch);
   }
+  if (call.streams) finish_streaming();
 }
+// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
+// once, and added to every output row that it is under.
+
+/// For layers that `fits_in_registers`, with all their taps.
+template <std::size_t Stride>
+class rolling_worker {
+ public:
+  explicit rolling_worker(const conv_call& call) : call_{call} {}
+
+  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  void convolve(std::size_t plane, std::size_t channel, index_range rows,
+                const depthwise_weights& weights) const {
+    const depthwise_weights::tap* tap = weights.at(channel).data();
+    float_vector scales[taps][taps];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < taps * taps; ++i)
+      scales[i / taps][i % taps] = hn::Set(floats, tap[i].weight);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+
+    const outlet out{call_};
+    const std::size_t width = call_.out.width;
+    const std::size_t first = plane * call_.out.plane() + rows.first * width;
+    const std::size_t end = first + rows.count * width;
+    for (std::size_t x = 0; x < width; x += float_lanes) {
+      const float_mask inside = hn::FirstN(floats, std::min(width - x, float_lanes));
+      row_reader inputs{call_, plane, rows.first, x};
+      float_vector row[taps];
+      inputs.next(row);
+      float_vector first_sum = add_row(bias, scales[0], row);  // Of the next output row.
+      float_vector second_sum = bias;                          // Of the one after it.
+      if constexpr (Stride == 1) {
+        inputs.next(row);
+        first_sum = add_row(first_sum, scales[1], row);
+        second_sum = add_row(bias, scales[0], row);
+      }
+      for (std::size_t offset = first; offset != end; offset += width) {
+        if constexpr (Stride == 2) {
+          inputs.next(row);
+          first_sum = add_row(first_sum, scales[1], row);
+        }
+        inputs.next(row);
+        out.deliver(add_row(first_sum, scales[2], row), inside, offset + x);
+        first_sum = add_row(second_sum, scales[2 - Stride], row);
+        if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
+      }
+    }
+    rewrite(call_, first, end - first, channel);
+  }
+
+ private:
+  static constexpr std::size_t taps = 3;
+
+  static HWY_INLINE float_vector add_row(float_vector sum, const float_vector (&scales)[taps],
+                                         const float_vector (&row)[taps]) {
+    return hn::MulAdd(scales[2], row[2],
+                      hn::MulAdd(scales[1], row[1], hn::MulAdd(scales[0], row[0], sum)));
+  }
+
+  /// The inputs under each tap of a kernel row, for a vector of outputs, one input row at a time.
+  /// Coordinates in the padding wrap around, and are masked.
+  class row_reader {
+   public:
+    HWY_INLINE row_reader(const conv_call& call, std::size_t plane, std::size_t y, std::size_t x)
+        : plane_{call.in.plane()},
+          y_{y * Stride - call.y.before},
+          height_{call.in.height},
+          width_{call.in.width} {
+      const std::size_t left = x * Stride - call.x.before;
+      from_ = call.input + static_cast<std::ptrdiff_t>(plane * plane_ + y_ * width_ + left);
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < shifts.size(); ++i) {
+        const auto xs = hn::Iota(ints, static_cast<std::int32_t>(left + shifts[i]));
+        const auto limit = hn::Set(naturals, static_cast<std::uint32_t>(width_));
+        masks_[i] = hn::RebindMask(floats, hn::Lt(hn::BitCast(naturals, xs), limit));
+      }
+    }
+
+    HWY_INLINE void next(float_vector (&row)[taps]) {
+      if (y_ >= height_) {
+        row[0] = row[1] = row[2] = hn::Zero(floats);
+      } else if constexpr (Stride == 1) {
+        row[0] = load(0);
+        row[1] = load(1);
+        row[2] = load(2);
+      } else {
+        row[0] = hn::ConcatEven(floats, load(1), load(0));
+        row[1] = hn::ConcatOdd(floats, load(1), load(0));
+        row[2] = hn::ConcatEven(floats, load(3), load(2));
+      }
+      prefetch_run<Stride>(from_ + plane_);
+      from_ += width_;
+      ++y_;
+    }
+
+   private:
+    static constexpr auto shifts = [] {
+      if constexpr (Stride == 1) {
+        return std::array<std::size_t, 3>{0, 1, 2};
+      } else {
+        return std::array<std::size_t, 4>{0, float_lanes, 2, 2 + float_lanes};
+      }
+    }();
+
+    [[nodiscard]] HWY_INLINE float_vector load(std::size_t i) const {
+      return hn::MaskedLoad(masks_[i], floats, from_ + shifts[i]);
+    }
+
+    const float* from_;
+    std::size_t plane_;
+    std::size_t y_;
+    std::size_t height_;
+    std::size_t width_;
+    float_mask masks_[shifts.size()];
+  };
+
+  const conv_call& call_;
+};
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -8688,11 +9396,10 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the stage's
-/// `scratch_floats()`.
-inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
-                     const depthwise_stage& stage, index_range strips, float* scratch) {
-  const depthwise_worker worker{call, stage, scratch};
+/// `strips` counts through each channel of each image.
+template <class Worker>
+void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips) {
   // Counted, not divided out: a small plane takes only a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
@@ -8705,6 +9412,19 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
     ++plane;
     channel = channel + 1 == call.groups ? 0 : channel + 1;
   }
+}
+
+/// `scratch` has the stage's `scratch_floats()`.
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
+  if constexpr (facts.is_wide()) {
+    if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
+      return with_constant<2>(call.x.stride, [&](auto stride) {
+        convolve_strips(rolling_worker<stride>{call}, call, weights, stage, strips);
+      });
+    }
+  }
+  convolve_strips(depthwise_worker{call, stage, scratch}, call, weights, stage, strips);
 }
 // clang-format on
 }
@@ -8718,8 +9438,10 @@ namespace millrace::inline v1::detail::sse4 {
 
 using float_tag = hn::ScalableTag<float>;
 using float_vector = hn::Vec<float_tag>;
+using float_mask = hn::Mask<float_tag>;
 inline constexpr float_tag floats;
 inline constexpr std::size_t float_lanes = target::vector_bytes / sizeof(float);
+inline constexpr target_facts facts{float_lanes, target::registers};
 
 template <std::size_t Lanes, class Visit>
 HWY_INLINE void for_each_partial_vector(std::size_t rows, std::size_t count, const Visit& visit) {
@@ -8748,6 +9470,16 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
     }
   }
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
+}
+
+/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+template <std::size_t Vectors>
+HWY_INLINE void prefetch_run(const float* first) {
+  constexpr std::size_t line = cache_line / sizeof(float);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
+    __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
+  }
 }
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
@@ -8779,7 +9511,8 @@ class outlet {
         residual_{call.residual},
         low_{call.last_step.low},
         high_{call.last_step.high},
-        clamps_{call.last_step.clamps()} {}
+        clamps_{call.last_step.clamps()},
+        streams_{call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -8793,10 +9526,21 @@ class outlet {
 #pragma GCC unroll 16
       for (float_vector& sum : sums) sum = clamped(floats, sum, low_, high_);
     }
+    float* const to = output_ + offset;
+    if (facts.is_wide() && streams_) {
 #pragma GCC unroll 16
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::StoreU(sums[v], floats, output_ + offset + v * float_lanes);
+      for (std::size_t v = 0; v < Vectors; ++v) hn::Stream(sums[v], floats, to + v * float_lanes);
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) hn::StoreU(sums[v], floats, to + v * float_lanes);
     }
+  }
+
+  /// Delivers the lanes of `sum` that are in `mask`.
+  HWY_INLINE void deliver(float_vector sum, float_mask mask, std::size_t offset) const {
+    if (residual_ != nullptr) sum = hn::Add(sum, hn::MaskedLoad(mask, floats, residual_ + offset));
+    if (clamps_) sum = clamped(floats, sum, low_, high_);
+    hn::BlendedStore(sum, mask, floats, output_ + offset);
   }
 
   /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
@@ -8814,13 +9558,8 @@ class outlet {
   /// own, and those are too many for the hardware to follow.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
-    constexpr std::size_t line = cache_line / sizeof(float);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
-      const std::size_t place = offset + std::min(i + line, Vectors * float_lanes) - 1;
-      __builtin_prefetch(output_ + place, 1);
-      if (residual_ != nullptr) __builtin_prefetch(residual_ + place);
-    }
+    if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
+    if (residual_ != nullptr) prefetch_run<Vectors>(residual_ + offset);
   }
 
  private:
@@ -8829,6 +9568,7 @@ class outlet {
   float low_;
   float high_;
   bool clamps_;
+  bool streams_;
 };
 
 inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
@@ -9153,30 +9893,51 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// One broadcast for each non-zero weight, then one aligned load and FMA for each vector.
+/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
+/// much as a vector, so it takes two scalar loads in place of four.
+HWY_INLINE sparse_step fetched(const sparse_step& step) {
+  if constexpr (facts.is_wide()) {
+    auto weights = std::bit_cast<std::uint64_t>(step.weights);
+    auto offsets = std::bit_cast<std::uint32_t>(step.offsets);
+    asm("" : "+r"(weights), "+r"(offsets));  // Or the compiler would load each part again.
+    return {{std::bit_cast<float>(static_cast<std::uint32_t>(weights)),
+             std::bit_cast<float>(static_cast<std::uint32_t>(weights >> 32U))},
+            {static_cast<std::uint16_t>(offsets), static_cast<std::uint16_t>(offsets >> 16U)}};
+  } else {
+    return step;
+  }
+}
+
+/// One broadcast for each non-zero weight, then one FMA for each vector, and an aligned load that
+/// the other row may share.
 struct sparse_microkernel {
-  static constexpr register_tile shape = sparse_tile;
+  static constexpr register_tile shape = sparse_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
-    for (const row_bundle& bundle : weights.bundles) {
+    for (const row_pair& pair : weights.pairs) {
       float_vector sums[shape.rows][Vectors];
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r)
-        route.fetch<pitch>(sums[r], bundle.rows[r], skip);
-      for (const sparse_step* end = step + bundle.steps; step != end; ++step) {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
-          accumulate(sums[r], step->weights[r], panel + step->offsets[r]);
+      for (std::size_t r = 0; r < shape.rows; ++r) route.fetch<pitch>(sums[r], pair.rows[r], skip);
+      const sparse_step* const end = step + pair.steps;
+      if constexpr (shape.matches_rows) {
+        for (const sparse_step* last = step + pair.shared_steps; step != last; ++step) {
+          const auto [scales, offsets] = fetched(*step);
+          accumulate(sums[0], scales[0], panel + offsets[0]);
+          accumulate(sums[1], scales[1], panel + offsets[0]);
         }
+      }
+      for (; step != end; ++step) {
+        const auto [scales, offsets] = fetched(*step);
+        accumulate(sums[0], scales[0], panel + offsets[0]);
+        accumulate(sums[1], scales[1], panel + offsets[1]);
       }
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (r == 0 || bundle.rows[r] != bundle.rows[0])
-          route.put<pitch>(sums[r], bundle.rows[r], skip);
+        if (r == 0 || pair.rows[r] != pair.rows[0]) route.put<pitch>(sums[r], pair.rows[r], skip);
       }
     }
   }
@@ -9184,7 +9945,7 @@ struct sparse_microkernel {
 
 /// The same step for every weight. Its rows read the same inputs, which are loaded once.
 struct dense_microkernel {
-  static constexpr register_tile shape = dense_tile(target::registers);
+  static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
@@ -9286,7 +10047,125 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
     convolve_tile<microkernel>(call, weights, task, tiles[index], scratch);
   }
+  if (call.streams) finish_streaming();
 }
+// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
+// once, and added to every output row that it is under.
+
+/// For layers that `fits_in_registers`, with all their taps.
+template <std::size_t Stride>
+class rolling_worker {
+ public:
+  explicit rolling_worker(const conv_call& call) : call_{call} {}
+
+  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  void convolve(std::size_t plane, std::size_t channel, index_range rows,
+                const depthwise_weights& weights) const {
+    const depthwise_weights::tap* tap = weights.at(channel).data();
+    float_vector scales[taps][taps];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < taps * taps; ++i)
+      scales[i / taps][i % taps] = hn::Set(floats, tap[i].weight);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+
+    const outlet out{call_};
+    const std::size_t width = call_.out.width;
+    const std::size_t first = plane * call_.out.plane() + rows.first * width;
+    const std::size_t end = first + rows.count * width;
+    for (std::size_t x = 0; x < width; x += float_lanes) {
+      const float_mask inside = hn::FirstN(floats, std::min(width - x, float_lanes));
+      row_reader inputs{call_, plane, rows.first, x};
+      float_vector row[taps];
+      inputs.next(row);
+      float_vector first_sum = add_row(bias, scales[0], row);  // Of the next output row.
+      float_vector second_sum = bias;                          // Of the one after it.
+      if constexpr (Stride == 1) {
+        inputs.next(row);
+        first_sum = add_row(first_sum, scales[1], row);
+        second_sum = add_row(bias, scales[0], row);
+      }
+      for (std::size_t offset = first; offset != end; offset += width) {
+        if constexpr (Stride == 2) {
+          inputs.next(row);
+          first_sum = add_row(first_sum, scales[1], row);
+        }
+        inputs.next(row);
+        out.deliver(add_row(first_sum, scales[2], row), inside, offset + x);
+        first_sum = add_row(second_sum, scales[2 - Stride], row);
+        if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
+      }
+    }
+    rewrite(call_, first, end - first, channel);
+  }
+
+ private:
+  static constexpr std::size_t taps = 3;
+
+  static HWY_INLINE float_vector add_row(float_vector sum, const float_vector (&scales)[taps],
+                                         const float_vector (&row)[taps]) {
+    return hn::MulAdd(scales[2], row[2],
+                      hn::MulAdd(scales[1], row[1], hn::MulAdd(scales[0], row[0], sum)));
+  }
+
+  /// The inputs under each tap of a kernel row, for a vector of outputs, one input row at a time.
+  /// Coordinates in the padding wrap around, and are masked.
+  class row_reader {
+   public:
+    HWY_INLINE row_reader(const conv_call& call, std::size_t plane, std::size_t y, std::size_t x)
+        : plane_{call.in.plane()},
+          y_{y * Stride - call.y.before},
+          height_{call.in.height},
+          width_{call.in.width} {
+      const std::size_t left = x * Stride - call.x.before;
+      from_ = call.input + static_cast<std::ptrdiff_t>(plane * plane_ + y_ * width_ + left);
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < shifts.size(); ++i) {
+        const auto xs = hn::Iota(ints, static_cast<std::int32_t>(left + shifts[i]));
+        const auto limit = hn::Set(naturals, static_cast<std::uint32_t>(width_));
+        masks_[i] = hn::RebindMask(floats, hn::Lt(hn::BitCast(naturals, xs), limit));
+      }
+    }
+
+    HWY_INLINE void next(float_vector (&row)[taps]) {
+      if (y_ >= height_) {
+        row[0] = row[1] = row[2] = hn::Zero(floats);
+      } else if constexpr (Stride == 1) {
+        row[0] = load(0);
+        row[1] = load(1);
+        row[2] = load(2);
+      } else {
+        row[0] = hn::ConcatEven(floats, load(1), load(0));
+        row[1] = hn::ConcatOdd(floats, load(1), load(0));
+        row[2] = hn::ConcatEven(floats, load(3), load(2));
+      }
+      prefetch_run<Stride>(from_ + plane_);
+      from_ += width_;
+      ++y_;
+    }
+
+   private:
+    static constexpr auto shifts = [] {
+      if constexpr (Stride == 1) {
+        return std::array<std::size_t, 3>{0, 1, 2};
+      } else {
+        return std::array<std::size_t, 4>{0, float_lanes, 2, 2 + float_lanes};
+      }
+    }();
+
+    [[nodiscard]] HWY_INLINE float_vector load(std::size_t i) const {
+      return hn::MaskedLoad(masks_[i], floats, from_ + shifts[i]);
+    }
+
+    const float* from_;
+    std::size_t plane_;
+    std::size_t y_;
+    std::size_t height_;
+    std::size_t width_;
+    float_mask masks_[shifts.size()];
+  };
+
+  const conv_call& call_;
+};
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -9409,11 +10288,10 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the stage's
-/// `scratch_floats()`.
-inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
-                     const depthwise_stage& stage, index_range strips, float* scratch) {
-  const depthwise_worker worker{call, stage, scratch};
+/// `strips` counts through each channel of each image.
+template <class Worker>
+void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips) {
   // Counted, not divided out: a small plane takes only a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
@@ -9426,6 +10304,19 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
     ++plane;
     channel = channel + 1 == call.groups ? 0 : channel + 1;
   }
+}
+
+/// `scratch` has the stage's `scratch_floats()`.
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
+  if constexpr (facts.is_wide()) {
+    if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
+      return with_constant<2>(call.x.stride, [&](auto stride) {
+        convolve_strips(rolling_worker<stride>{call}, call, weights, stage, strips);
+      });
+    }
+  }
+  convolve_strips(depthwise_worker{call, stage, scratch}, call, weights, stage, strips);
 }
 // clang-format on
 }
@@ -9442,8 +10333,10 @@ namespace millrace::inline v1::detail::neon {
 
 using float_tag = hn::ScalableTag<float>;
 using float_vector = hn::Vec<float_tag>;
+using float_mask = hn::Mask<float_tag>;
 inline constexpr float_tag floats;
 inline constexpr std::size_t float_lanes = target::vector_bytes / sizeof(float);
+inline constexpr target_facts facts{float_lanes, target::registers};
 
 template <std::size_t Lanes, class Visit>
 HWY_INLINE void for_each_partial_vector(std::size_t rows, std::size_t count, const Visit& visit) {
@@ -9472,6 +10365,16 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
     }
   }
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
+}
+
+/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+template <std::size_t Vectors>
+HWY_INLINE void prefetch_run(const float* first) {
+  constexpr std::size_t line = cache_line / sizeof(float);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
+    __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
+  }
 }
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
@@ -9503,7 +10406,8 @@ class outlet {
         residual_{call.residual},
         low_{call.last_step.low},
         high_{call.last_step.high},
-        clamps_{call.last_step.clamps()} {}
+        clamps_{call.last_step.clamps()},
+        streams_{call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -9517,10 +10421,21 @@ class outlet {
 #pragma GCC unroll 16
       for (float_vector& sum : sums) sum = clamped(floats, sum, low_, high_);
     }
+    float* const to = output_ + offset;
+    if (facts.is_wide() && streams_) {
 #pragma GCC unroll 16
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::StoreU(sums[v], floats, output_ + offset + v * float_lanes);
+      for (std::size_t v = 0; v < Vectors; ++v) hn::Stream(sums[v], floats, to + v * float_lanes);
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) hn::StoreU(sums[v], floats, to + v * float_lanes);
     }
+  }
+
+  /// Delivers the lanes of `sum` that are in `mask`.
+  HWY_INLINE void deliver(float_vector sum, float_mask mask, std::size_t offset) const {
+    if (residual_ != nullptr) sum = hn::Add(sum, hn::MaskedLoad(mask, floats, residual_ + offset));
+    if (clamps_) sum = clamped(floats, sum, low_, high_);
+    hn::BlendedStore(sum, mask, floats, output_ + offset);
   }
 
   /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
@@ -9538,13 +10453,8 @@ class outlet {
   /// own, and those are too many for the hardware to follow.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
-    constexpr std::size_t line = cache_line / sizeof(float);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
-      const std::size_t place = offset + std::min(i + line, Vectors * float_lanes) - 1;
-      __builtin_prefetch(output_ + place, 1);
-      if (residual_ != nullptr) __builtin_prefetch(residual_ + place);
-    }
+    if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
+    if (residual_ != nullptr) prefetch_run<Vectors>(residual_ + offset);
   }
 
  private:
@@ -9553,6 +10463,7 @@ class outlet {
   float low_;
   float high_;
   bool clamps_;
+  bool streams_;
 };
 
 inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
@@ -9877,30 +10788,51 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// One broadcast for each non-zero weight, then one aligned load and FMA for each vector.
+/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
+/// much as a vector, so it takes two scalar loads in place of four.
+HWY_INLINE sparse_step fetched(const sparse_step& step) {
+  if constexpr (facts.is_wide()) {
+    auto weights = std::bit_cast<std::uint64_t>(step.weights);
+    auto offsets = std::bit_cast<std::uint32_t>(step.offsets);
+    asm("" : "+r"(weights), "+r"(offsets));  // Or the compiler would load each part again.
+    return {{std::bit_cast<float>(static_cast<std::uint32_t>(weights)),
+             std::bit_cast<float>(static_cast<std::uint32_t>(weights >> 32U))},
+            {static_cast<std::uint16_t>(offsets), static_cast<std::uint16_t>(offsets >> 16U)}};
+  } else {
+    return step;
+  }
+}
+
+/// One broadcast for each non-zero weight, then one FMA for each vector, and an aligned load that
+/// the other row may share.
 struct sparse_microkernel {
-  static constexpr register_tile shape = sparse_tile;
+  static constexpr register_tile shape = sparse_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
-    for (const row_bundle& bundle : weights.bundles) {
+    for (const row_pair& pair : weights.pairs) {
       float_vector sums[shape.rows][Vectors];
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r)
-        route.fetch<pitch>(sums[r], bundle.rows[r], skip);
-      for (const sparse_step* end = step + bundle.steps; step != end; ++step) {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
-          accumulate(sums[r], step->weights[r], panel + step->offsets[r]);
+      for (std::size_t r = 0; r < shape.rows; ++r) route.fetch<pitch>(sums[r], pair.rows[r], skip);
+      const sparse_step* const end = step + pair.steps;
+      if constexpr (shape.matches_rows) {
+        for (const sparse_step* last = step + pair.shared_steps; step != last; ++step) {
+          const auto [scales, offsets] = fetched(*step);
+          accumulate(sums[0], scales[0], panel + offsets[0]);
+          accumulate(sums[1], scales[1], panel + offsets[0]);
         }
+      }
+      for (; step != end; ++step) {
+        const auto [scales, offsets] = fetched(*step);
+        accumulate(sums[0], scales[0], panel + offsets[0]);
+        accumulate(sums[1], scales[1], panel + offsets[1]);
       }
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (r == 0 || bundle.rows[r] != bundle.rows[0])
-          route.put<pitch>(sums[r], bundle.rows[r], skip);
+        if (r == 0 || pair.rows[r] != pair.rows[0]) route.put<pitch>(sums[r], pair.rows[r], skip);
       }
     }
   }
@@ -9908,7 +10840,7 @@ struct sparse_microkernel {
 
 /// The same step for every weight. Its rows read the same inputs, which are loaded once.
 struct dense_microkernel {
-  static constexpr register_tile shape = dense_tile(target::registers);
+  static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
@@ -10010,7 +10942,125 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
     convolve_tile<microkernel>(call, weights, task, tiles[index], scratch);
   }
+  if (call.streams) finish_streaming();
 }
+// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
+// once, and added to every output row that it is under.
+
+/// For layers that `fits_in_registers`, with all their taps.
+template <std::size_t Stride>
+class rolling_worker {
+ public:
+  explicit rolling_worker(const conv_call& call) : call_{call} {}
+
+  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  void convolve(std::size_t plane, std::size_t channel, index_range rows,
+                const depthwise_weights& weights) const {
+    const depthwise_weights::tap* tap = weights.at(channel).data();
+    float_vector scales[taps][taps];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < taps * taps; ++i)
+      scales[i / taps][i % taps] = hn::Set(floats, tap[i].weight);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+
+    const outlet out{call_};
+    const std::size_t width = call_.out.width;
+    const std::size_t first = plane * call_.out.plane() + rows.first * width;
+    const std::size_t end = first + rows.count * width;
+    for (std::size_t x = 0; x < width; x += float_lanes) {
+      const float_mask inside = hn::FirstN(floats, std::min(width - x, float_lanes));
+      row_reader inputs{call_, plane, rows.first, x};
+      float_vector row[taps];
+      inputs.next(row);
+      float_vector first_sum = add_row(bias, scales[0], row);  // Of the next output row.
+      float_vector second_sum = bias;                          // Of the one after it.
+      if constexpr (Stride == 1) {
+        inputs.next(row);
+        first_sum = add_row(first_sum, scales[1], row);
+        second_sum = add_row(bias, scales[0], row);
+      }
+      for (std::size_t offset = first; offset != end; offset += width) {
+        if constexpr (Stride == 2) {
+          inputs.next(row);
+          first_sum = add_row(first_sum, scales[1], row);
+        }
+        inputs.next(row);
+        out.deliver(add_row(first_sum, scales[2], row), inside, offset + x);
+        first_sum = add_row(second_sum, scales[2 - Stride], row);
+        if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
+      }
+    }
+    rewrite(call_, first, end - first, channel);
+  }
+
+ private:
+  static constexpr std::size_t taps = 3;
+
+  static HWY_INLINE float_vector add_row(float_vector sum, const float_vector (&scales)[taps],
+                                         const float_vector (&row)[taps]) {
+    return hn::MulAdd(scales[2], row[2],
+                      hn::MulAdd(scales[1], row[1], hn::MulAdd(scales[0], row[0], sum)));
+  }
+
+  /// The inputs under each tap of a kernel row, for a vector of outputs, one input row at a time.
+  /// Coordinates in the padding wrap around, and are masked.
+  class row_reader {
+   public:
+    HWY_INLINE row_reader(const conv_call& call, std::size_t plane, std::size_t y, std::size_t x)
+        : plane_{call.in.plane()},
+          y_{y * Stride - call.y.before},
+          height_{call.in.height},
+          width_{call.in.width} {
+      const std::size_t left = x * Stride - call.x.before;
+      from_ = call.input + static_cast<std::ptrdiff_t>(plane * plane_ + y_ * width_ + left);
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < shifts.size(); ++i) {
+        const auto xs = hn::Iota(ints, static_cast<std::int32_t>(left + shifts[i]));
+        const auto limit = hn::Set(naturals, static_cast<std::uint32_t>(width_));
+        masks_[i] = hn::RebindMask(floats, hn::Lt(hn::BitCast(naturals, xs), limit));
+      }
+    }
+
+    HWY_INLINE void next(float_vector (&row)[taps]) {
+      if (y_ >= height_) {
+        row[0] = row[1] = row[2] = hn::Zero(floats);
+      } else if constexpr (Stride == 1) {
+        row[0] = load(0);
+        row[1] = load(1);
+        row[2] = load(2);
+      } else {
+        row[0] = hn::ConcatEven(floats, load(1), load(0));
+        row[1] = hn::ConcatOdd(floats, load(1), load(0));
+        row[2] = hn::ConcatEven(floats, load(3), load(2));
+      }
+      prefetch_run<Stride>(from_ + plane_);
+      from_ += width_;
+      ++y_;
+    }
+
+   private:
+    static constexpr auto shifts = [] {
+      if constexpr (Stride == 1) {
+        return std::array<std::size_t, 3>{0, 1, 2};
+      } else {
+        return std::array<std::size_t, 4>{0, float_lanes, 2, 2 + float_lanes};
+      }
+    }();
+
+    [[nodiscard]] HWY_INLINE float_vector load(std::size_t i) const {
+      return hn::MaskedLoad(masks_[i], floats, from_ + shifts[i]);
+    }
+
+    const float* from_;
+    std::size_t plane_;
+    std::size_t y_;
+    std::size_t height_;
+    std::size_t width_;
+    float_mask masks_[shifts.size()];
+  };
+
+  const conv_call& call_;
+};
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -10133,11 +11183,10 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the stage's
-/// `scratch_floats()`.
-inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
-                     const depthwise_stage& stage, index_range strips, float* scratch) {
-  const depthwise_worker worker{call, stage, scratch};
+/// `strips` counts through each channel of each image.
+template <class Worker>
+void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips) {
   // Counted, not divided out: a small plane takes only a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
@@ -10150,6 +11199,19 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
     ++plane;
     channel = channel + 1 == call.groups ? 0 : channel + 1;
   }
+}
+
+/// `scratch` has the stage's `scratch_floats()`.
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
+  if constexpr (facts.is_wide()) {
+    if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
+      return with_constant<2>(call.x.stride, [&](auto stride) {
+        convolve_strips(rolling_worker<stride>{call}, call, weights, stage, strips);
+      });
+    }
+  }
+  convolve_strips(depthwise_worker{call, stage, scratch}, call, weights, stage, strips);
 }
 // clang-format on
 }
@@ -10165,8 +11227,10 @@ namespace millrace::inline v1::detail::baseline {
 
 using float_tag = hn::ScalableTag<float>;
 using float_vector = hn::Vec<float_tag>;
+using float_mask = hn::Mask<float_tag>;
 inline constexpr float_tag floats;
 inline constexpr std::size_t float_lanes = target::vector_bytes / sizeof(float);
+inline constexpr target_facts facts{float_lanes, target::registers};
 
 template <std::size_t Lanes, class Visit>
 HWY_INLINE void for_each_partial_vector(std::size_t rows, std::size_t count, const Visit& visit) {
@@ -10195,6 +11259,16 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
     }
   }
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
+}
+
+/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+template <std::size_t Vectors>
+HWY_INLINE void prefetch_run(const float* first) {
+  constexpr std::size_t line = cache_line / sizeof(float);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
+    __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
+  }
 }
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
@@ -10226,7 +11300,8 @@ class outlet {
         residual_{call.residual},
         low_{call.last_step.low},
         high_{call.last_step.high},
-        clamps_{call.last_step.clamps()} {}
+        clamps_{call.last_step.clamps()},
+        streams_{call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -10240,10 +11315,21 @@ class outlet {
 #pragma GCC unroll 16
       for (float_vector& sum : sums) sum = clamped(floats, sum, low_, high_);
     }
+    float* const to = output_ + offset;
+    if (facts.is_wide() && streams_) {
 #pragma GCC unroll 16
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::StoreU(sums[v], floats, output_ + offset + v * float_lanes);
+      for (std::size_t v = 0; v < Vectors; ++v) hn::Stream(sums[v], floats, to + v * float_lanes);
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) hn::StoreU(sums[v], floats, to + v * float_lanes);
     }
+  }
+
+  /// Delivers the lanes of `sum` that are in `mask`.
+  HWY_INLINE void deliver(float_vector sum, float_mask mask, std::size_t offset) const {
+    if (residual_ != nullptr) sum = hn::Add(sum, hn::MaskedLoad(mask, floats, residual_ + offset));
+    if (clamps_) sum = clamped(floats, sum, low_, high_);
+    hn::BlendedStore(sum, mask, floats, output_ + offset);
   }
 
   /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
@@ -10261,13 +11347,8 @@ class outlet {
   /// own, and those are too many for the hardware to follow.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
-    constexpr std::size_t line = cache_line / sizeof(float);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
-      const std::size_t place = offset + std::min(i + line, Vectors * float_lanes) - 1;
-      __builtin_prefetch(output_ + place, 1);
-      if (residual_ != nullptr) __builtin_prefetch(residual_ + place);
-    }
+    if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
+    if (residual_ != nullptr) prefetch_run<Vectors>(residual_ + offset);
   }
 
  private:
@@ -10276,6 +11357,7 @@ class outlet {
   float low_;
   float high_;
   bool clamps_;
+  bool streams_;
 };
 
 inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
@@ -10600,30 +11682,51 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// One broadcast for each non-zero weight, then one aligned load and FMA for each vector.
+/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
+/// much as a vector, so it takes two scalar loads in place of four.
+HWY_INLINE sparse_step fetched(const sparse_step& step) {
+  if constexpr (facts.is_wide()) {
+    auto weights = std::bit_cast<std::uint64_t>(step.weights);
+    auto offsets = std::bit_cast<std::uint32_t>(step.offsets);
+    asm("" : "+r"(weights), "+r"(offsets));  // Or the compiler would load each part again.
+    return {{std::bit_cast<float>(static_cast<std::uint32_t>(weights)),
+             std::bit_cast<float>(static_cast<std::uint32_t>(weights >> 32U))},
+            {static_cast<std::uint16_t>(offsets), static_cast<std::uint16_t>(offsets >> 16U)}};
+  } else {
+    return step;
+  }
+}
+
+/// One broadcast for each non-zero weight, then one FMA for each vector, and an aligned load that
+/// the other row may share.
 struct sparse_microkernel {
-  static constexpr register_tile shape = sparse_tile;
+  static constexpr register_tile shape = sparse_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
-    for (const row_bundle& bundle : weights.bundles) {
+    for (const row_pair& pair : weights.pairs) {
       float_vector sums[shape.rows][Vectors];
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r)
-        route.fetch<pitch>(sums[r], bundle.rows[r], skip);
-      for (const sparse_step* end = step + bundle.steps; step != end; ++step) {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
-          accumulate(sums[r], step->weights[r], panel + step->offsets[r]);
+      for (std::size_t r = 0; r < shape.rows; ++r) route.fetch<pitch>(sums[r], pair.rows[r], skip);
+      const sparse_step* const end = step + pair.steps;
+      if constexpr (shape.matches_rows) {
+        for (const sparse_step* last = step + pair.shared_steps; step != last; ++step) {
+          const auto [scales, offsets] = fetched(*step);
+          accumulate(sums[0], scales[0], panel + offsets[0]);
+          accumulate(sums[1], scales[1], panel + offsets[0]);
         }
+      }
+      for (; step != end; ++step) {
+        const auto [scales, offsets] = fetched(*step);
+        accumulate(sums[0], scales[0], panel + offsets[0]);
+        accumulate(sums[1], scales[1], panel + offsets[1]);
       }
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (r == 0 || bundle.rows[r] != bundle.rows[0])
-          route.put<pitch>(sums[r], bundle.rows[r], skip);
+        if (r == 0 || pair.rows[r] != pair.rows[0]) route.put<pitch>(sums[r], pair.rows[r], skip);
       }
     }
   }
@@ -10631,7 +11734,7 @@ struct sparse_microkernel {
 
 /// The same step for every weight. Its rows read the same inputs, which are loaded once.
 struct dense_microkernel {
-  static constexpr register_tile shape = dense_tile(target::registers);
+  static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
@@ -10733,7 +11836,125 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
     convolve_tile<microkernel>(call, weights, task, tiles[index], scratch);
   }
+  if (call.streams) finish_streaming();
 }
+// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
+// once, and added to every output row that it is under.
+
+/// For layers that `fits_in_registers`, with all their taps.
+template <std::size_t Stride>
+class rolling_worker {
+ public:
+  explicit rolling_worker(const conv_call& call) : call_{call} {}
+
+  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  void convolve(std::size_t plane, std::size_t channel, index_range rows,
+                const depthwise_weights& weights) const {
+    const depthwise_weights::tap* tap = weights.at(channel).data();
+    float_vector scales[taps][taps];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < taps * taps; ++i)
+      scales[i / taps][i % taps] = hn::Set(floats, tap[i].weight);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+
+    const outlet out{call_};
+    const std::size_t width = call_.out.width;
+    const std::size_t first = plane * call_.out.plane() + rows.first * width;
+    const std::size_t end = first + rows.count * width;
+    for (std::size_t x = 0; x < width; x += float_lanes) {
+      const float_mask inside = hn::FirstN(floats, std::min(width - x, float_lanes));
+      row_reader inputs{call_, plane, rows.first, x};
+      float_vector row[taps];
+      inputs.next(row);
+      float_vector first_sum = add_row(bias, scales[0], row);  // Of the next output row.
+      float_vector second_sum = bias;                          // Of the one after it.
+      if constexpr (Stride == 1) {
+        inputs.next(row);
+        first_sum = add_row(first_sum, scales[1], row);
+        second_sum = add_row(bias, scales[0], row);
+      }
+      for (std::size_t offset = first; offset != end; offset += width) {
+        if constexpr (Stride == 2) {
+          inputs.next(row);
+          first_sum = add_row(first_sum, scales[1], row);
+        }
+        inputs.next(row);
+        out.deliver(add_row(first_sum, scales[2], row), inside, offset + x);
+        first_sum = add_row(second_sum, scales[2 - Stride], row);
+        if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
+      }
+    }
+    rewrite(call_, first, end - first, channel);
+  }
+
+ private:
+  static constexpr std::size_t taps = 3;
+
+  static HWY_INLINE float_vector add_row(float_vector sum, const float_vector (&scales)[taps],
+                                         const float_vector (&row)[taps]) {
+    return hn::MulAdd(scales[2], row[2],
+                      hn::MulAdd(scales[1], row[1], hn::MulAdd(scales[0], row[0], sum)));
+  }
+
+  /// The inputs under each tap of a kernel row, for a vector of outputs, one input row at a time.
+  /// Coordinates in the padding wrap around, and are masked.
+  class row_reader {
+   public:
+    HWY_INLINE row_reader(const conv_call& call, std::size_t plane, std::size_t y, std::size_t x)
+        : plane_{call.in.plane()},
+          y_{y * Stride - call.y.before},
+          height_{call.in.height},
+          width_{call.in.width} {
+      const std::size_t left = x * Stride - call.x.before;
+      from_ = call.input + static_cast<std::ptrdiff_t>(plane * plane_ + y_ * width_ + left);
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < shifts.size(); ++i) {
+        const auto xs = hn::Iota(ints, static_cast<std::int32_t>(left + shifts[i]));
+        const auto limit = hn::Set(naturals, static_cast<std::uint32_t>(width_));
+        masks_[i] = hn::RebindMask(floats, hn::Lt(hn::BitCast(naturals, xs), limit));
+      }
+    }
+
+    HWY_INLINE void next(float_vector (&row)[taps]) {
+      if (y_ >= height_) {
+        row[0] = row[1] = row[2] = hn::Zero(floats);
+      } else if constexpr (Stride == 1) {
+        row[0] = load(0);
+        row[1] = load(1);
+        row[2] = load(2);
+      } else {
+        row[0] = hn::ConcatEven(floats, load(1), load(0));
+        row[1] = hn::ConcatOdd(floats, load(1), load(0));
+        row[2] = hn::ConcatEven(floats, load(3), load(2));
+      }
+      prefetch_run<Stride>(from_ + plane_);
+      from_ += width_;
+      ++y_;
+    }
+
+   private:
+    static constexpr auto shifts = [] {
+      if constexpr (Stride == 1) {
+        return std::array<std::size_t, 3>{0, 1, 2};
+      } else {
+        return std::array<std::size_t, 4>{0, float_lanes, 2, 2 + float_lanes};
+      }
+    }();
+
+    [[nodiscard]] HWY_INLINE float_vector load(std::size_t i) const {
+      return hn::MaskedLoad(masks_[i], floats, from_ + shifts[i]);
+    }
+
+    const float* from_;
+    std::size_t plane_;
+    std::size_t y_;
+    std::size_t height_;
+    std::size_t width_;
+    float_mask masks_[shifts.size()];
+  };
+
+  const conv_call& call_;
+};
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -10856,11 +12077,10 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the stage's
-/// `scratch_floats()`.
-inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
-                     const depthwise_stage& stage, index_range strips, float* scratch) {
-  const depthwise_worker worker{call, stage, scratch};
+/// `strips` counts through each channel of each image.
+template <class Worker>
+void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips) {
   // Counted, not divided out: a small plane takes only a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
@@ -10873,6 +12093,19 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
     ++plane;
     channel = channel + 1 == call.groups ? 0 : channel + 1;
   }
+}
+
+/// `scratch` has the stage's `scratch_floats()`.
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
+  if constexpr (facts.is_wide()) {
+    if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
+      return with_constant<2>(call.x.stride, [&](auto stride) {
+        convolve_strips(rolling_worker<stride>{call}, call, weights, stage, strips);
+      });
+    }
+  }
+  convolve_strips(depthwise_worker{call, stage, scratch}, call, weights, stage, strips);
 }
 // clang-format on
 }
@@ -11008,7 +12241,7 @@ class packed_layer {
       return;
     }
     // Near the crossover the choice depends on the image's size, and both packings are kept.
-    for (std::size_t vectors = 1; vectors <= widest_tile; ++vectors) {
+    for (std::size_t vectors = 1; vectors <= widest_tile(); ++vectors) {
       const bool sparse = kernel_for(vectors) == kernel_kind::sparse;
       if (sparse && !sparse_) sparse_.emplace(oihw, geometry, facts, threads);
       if (!sparse && !dense_) dense_.emplace(oihw, geometry, facts, threads);
@@ -11020,7 +12253,8 @@ class packed_layer {
   void run(const call_geometry& sizes, const conv_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
-    const conv_call call{sizes, buffers, bias_.data(), last_step};
+    const conv_call call{sizes, buffers, bias_.data(), last_step,
+                         streams(sizes, buffers, last_step)};
     if (depthwise_) {
       run_layer(call, *depthwise_, set_, facts_, threads);
     } else if (kernel_for(vectors_of(sizes)) == kernel_kind::sparse) {
@@ -11049,24 +12283,40 @@ class packed_layer {
   }
 
  private:
-  static constexpr std::size_t widest_tile = sparse_tile.tile_vectors;
+  [[nodiscard]] std::size_t widest_tile() const noexcept {
+    return sparse_tile(facts_).tile_vectors;
+  }
+
+  /// An output that cannot stay in the caches goes past them, if it is written in whole lines and
+  /// is not read again here.
+  [[nodiscard]] bool streams(const call_geometry& sizes, const conv_buffers& buffers,
+                             const activation& last_step) const noexcept {
+    return facts_.is_wide() && !depthwise_ && !last_step.rewrite &&
+           buffers.residual != buffers.output && sizes.out.plane() % facts_.lanes == 0 &&
+           reinterpret_cast<std::uintptr_t>(buffers.output) % cache_line == 0 &&
+           sizes.out.size() * sizeof(float) > facts_.caches.l3;
+  }
 
   [[nodiscard]] std::size_t vectors_of(const call_geometry& sizes) const noexcept {
     const std::size_t pixels = std::max<std::size_t>(sizes.out.images, 1) * sizes.out.plane();
-    return std::min(ceil_div(pixels, facts_.lanes), widest_tile);
+    return std::min(ceil_div(pixels, facts_.lanes), widest_tile());
   }
 
   [[nodiscard]] kernel_kind kernel_for(std::size_t vectors) const noexcept {
     const bool sparse_is_faster =
         non_zeros_ < geometry_.weights() &&
-        (suits_depthwise_kernel(geometry_) || costs_.sparse_over_dense(vectors) < 1);
+        (suits_depthwise_kernel(geometry_) ? !fits_in_registers(geometry_, facts_)
+                                           : costs_.sparse_over_dense(vectors) < 1);
     return forced_.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
   }
 
   [[nodiscard]] std::string reason(std::size_t vectors) const {
     if (forced_) return "the kernel was chosen by the caller";
     if (non_zeros_ == geometry_.weights()) return "there is nothing to skip";
-    if (depthwise_) return "a depthwise layer skips zeros at no cost";
+    if (depthwise_) {
+      return fits_in_registers(geometry_, facts_) ? "this depthwise layer is fastest with every tap"
+                                                  : "a depthwise layer skips zeros at no cost";
+    }
     return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
                   costs_.sparse_over_dense(vectors), " of the dense kernel's time");
   }
@@ -11401,294 +12651,6 @@ void prune_globally(Layers&& layers, double sparsity) {
 #include <cstring>
 #include <span>
 
-// Copying and filling one range on one thread, through the caches or past them.
-#ifndef MILLRACE_COPY_STORES_HPP
-#define MILLRACE_COPY_STORES_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <span>
-#include <type_traits>
-
-// After simd.hpp, which says what is missing if Highway is.
-#include <hwy/cache_control.h>
-
-// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
-// and with its instructions enabled. See core/simd.hpp.
-
-// clang-format off
-#if HWY_ARCH_X86_64
-HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
-// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
-// as much as several. Other threads may see them only after hwy::FlushStream.
-
-/// `to` is aligned to a cache line; `from` need not be.
-inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
-  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
-    }
-  }
-}
-
-/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
-template <bool Streaming>
-void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
-                std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  for (; lines > 0; --lines, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      if constexpr (Streaming) {
-        hn::Stream(vector, bytes, out + at);
-      } else {
-        hn::Store(vector, bytes, out + at);
-      }
-    }
-  }
-}
-}
-HWY_POP_ATTRIBUTES
-
-HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
-// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
-// as much as several. Other threads may see them only after hwy::FlushStream.
-
-/// `to` is aligned to a cache line; `from` need not be.
-inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
-  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
-    }
-  }
-}
-
-/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
-template <bool Streaming>
-void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
-                std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  for (; lines > 0; --lines, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      if constexpr (Streaming) {
-        hn::Stream(vector, bytes, out + at);
-      } else {
-        hn::Store(vector, bytes, out + at);
-      }
-    }
-  }
-}
-}
-HWY_POP_ATTRIBUTES
-
-HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
-namespace millrace::inline v1::detail::sse4 {
-// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
-// as much as several. Other threads may see them only after hwy::FlushStream.
-
-/// `to` is aligned to a cache line; `from` need not be.
-inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
-  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
-    }
-  }
-}
-
-/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
-template <bool Streaming>
-void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
-                std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  for (; lines > 0; --lines, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      if constexpr (Streaming) {
-        hn::Stream(vector, bytes, out + at);
-      } else {
-        hn::Store(vector, bytes, out + at);
-      }
-    }
-  }
-}
-}
-HWY_POP_ATTRIBUTES
-#else
-// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
-#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
-HWY_PUSH_ATTRIBUTES("+crypto")
-#endif
-namespace millrace::inline v1::detail::neon {
-// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
-// as much as several. Other threads may see them only after hwy::FlushStream.
-
-/// `to` is aligned to a cache line; `from` need not be.
-inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
-  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
-    }
-  }
-}
-
-/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
-template <bool Streaming>
-void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
-                std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  for (; lines > 0; --lines, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      if constexpr (Streaming) {
-        hn::Stream(vector, bytes, out + at);
-      } else {
-        hn::Store(vector, bytes, out + at);
-      }
-    }
-  }
-}
-}
-#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
-HWY_POP_ATTRIBUTES
-#endif
-#endif
-
-namespace millrace::inline v1::detail::baseline {
-// Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
-// as much as several. Other threads may see them only after hwy::FlushStream.
-
-/// `to` is aligned to a cache line; `from` need not be.
-inline void stream_lines(target, std::byte* to, const std::byte* from, std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  const auto* in = reinterpret_cast<const std::uint8_t*>(from);
-  for (; lines > 0; --lines, in += cache_line, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      hn::Stream(hn::LoadU(bytes, in + at), bytes, out + at);
-    }
-  }
-}
-
-/// Repeats the 16 bytes at `pattern` from `to`, which is aligned to a cache line.
-template <bool Streaming>
-void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std::byte* pattern,
-                std::size_t lines) {
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const auto vector = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(pattern));
-  auto* out = reinterpret_cast<std::uint8_t*>(to);
-  for (; lines > 0; --lines, out += cache_line) {
-    HWY_UNROLL(4)
-    for (std::size_t at = 0; at < cache_line; at += target::vector_bytes) {
-      if constexpr (Streaming) {
-        hn::Stream(vector, bytes, out + at);
-      } else {
-        hn::Store(vector, bytes, out + at);
-      }
-    }
-  }
-}
-}
-
-// clang-format on
-
-namespace millrace::inline v1::detail {
-
-/// A range as the bytes before its first whole cache line, those lines, and the bytes after.
-struct line_split {
-  line_split(const std::byte* first, std::size_t bytes) noexcept
-      : lead{std::min(bytes, -reinterpret_cast<std::uintptr_t>(first) % cache_line)},
-        lines{(bytes - lead) / cache_line},
-        tail_start{lead + lines * cache_line} {}
-
-  std::size_t lead;
-  std::size_t lines;
-  std::size_t tail_start;
-};
-
-/// The ranges do not overlap. After streaming, call `finish_streaming`.
-inline void copy_range(std::byte* to, const std::byte* from, std::size_t bytes, bool streaming) {
-  if (!streaming) {
-    std::memcpy(to, from, bytes);
-    return;
-  }
-  const line_split split{to, bytes};
-  std::memcpy(to, from, split.lead);
-  dispatch(
-      [&](auto target) { stream_lines(target, to + split.lead, from + split.lead, split.lines); });
-  std::memcpy(to + split.tail_start, from + split.tail_start, bytes - split.tail_start);
-}
-
-/// Orders this thread's streaming stores before whatever it does next.
-inline void finish_streaming() noexcept { hwy::FlushStream(); }
-
-/// A value whose size divides 16, repeated without end.
-class fill_pattern {
- public:
-  static constexpr std::size_t period = 16;
-
-  explicit fill_pattern(std::span<const std::byte> value) noexcept {
-    for (std::size_t at = 0; at < bytes_.size(); at += value.size()) {
-      std::memcpy(&bytes_[at], value.data(), value.size());
-    }
-  }
-
-  /// Writes the part of the repetition that starts `offset` bytes in.
-  void write(std::byte* to, std::size_t offset, std::size_t bytes, bool streaming) const {
-    const line_split split{to, bytes};
-    std::memcpy(to, from(offset), split.lead);
-    const auto write_lines = [&](auto stores) {
-      dispatch([&](auto target) {
-        alignas(period) std::array<std::byte, period> vector;
-        std::memcpy(vector.data(), from(offset + split.lead), period);
-        fill_lines(target, stores, to + split.lead, vector.data(), split.lines);
-      });
-    };
-    streaming ? write_lines(std::true_type{}) : write_lines(std::false_type{});
-    std::memcpy(to + split.tail_start, from(offset + split.tail_start), bytes - split.tail_start);
-  }
-
- private:
-  [[nodiscard]] const std::byte* from(std::size_t offset) const noexcept {
-    return &bytes_[offset % period];
-  }
-
-  std::array<std::byte, cache_line + period> bytes_{};
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_COPY_STORES_HPP
 // Memory that has been allocated and never touched, whose first use costs a fault for each page.
 #ifndef MILLRACE_CORE_FRESH_PAGES_HPP
 #define MILLRACE_CORE_FRESH_PAGES_HPP

@@ -48,6 +48,36 @@ TEST_CASE("shapes that need many blocks, bands, tiles or strips equal the refere
   }
 }
 
+TEST_CASE("3x3 depthwise layers equal the reference at every width, stride and padding") {
+  mr::random_stream random{3};
+  const auto padding = [&] { return random.below(random.chance(0.9) ? 3 : 40); };
+  for (std::size_t width = 3; width < 70; ++width) {
+    for (const std::size_t stride : {1U, 2U}) {
+      const mr::conv_options options{
+          .stride = stride, .padding = {padding(), padding(), padding(), padding()}, .groups = 2};
+      check_against_reference(
+          test::make_case({2, 2, 3 + random.below(6), width}, {2, 1, 3, 3}, options, 0.1));
+    }
+  }
+}
+
+TEST_CASE("an output larger than the last cache is right, however it is aligned") {
+  const auto given = test::make_case({2, 5, 8, 12}, {7, 5, 3, 3}, {.padding = 1}, 0.7);
+  const test::reference exact{given};
+  const mr::detail::layer_geometry geometry{given.weights.shape(), given.options};
+  auto facts = mr::detail::facts_of(mr::active_isa());
+  facts.caches.l3 = 1024;
+  const mr::detail::packed_layer layer{
+      geometry, given.weights.data(), given.bias.storage(), std::nullopt, 2, facts};
+  for (const std::size_t shift : {0U, 1U}) {
+    mr::tensor<float, 1> memory({mr::detail::element_count(given.output_shape()) + 1}, 0.0F);
+    auto output = mr::as_tensor(memory.data() + shift, given.output_shape());
+    layer.run({geometry, given.input.shape()},
+              {.input = given.input.data(), .output = output.data()}, {}, mr::thread_pool{2});
+    CHECK(exact.mismatches(output) == 0);
+  }
+}
+
 TEST_CASE("empty rows give their bias, beside full ones") {
   auto given = test::make_case({1, 300, 6, 11}, {9, 300, 1, 1}, {}, 0);
   for (const std::size_t row : {0U, 3U, 4U, 8U})

@@ -10,30 +10,44 @@
 #include "millrace/conv/tiling.hpp"
 #include "millrace/core/arithmetic.hpp"
 #include "millrace/core/machine.hpp"
+#include "millrace/core/memory.hpp"
 
 namespace millrace::inline v1::detail {
+
+struct target_facts {
+  std::size_t lanes;
+  std::size_t registers;
+  cache_sizes caches = {};
+
+  /// Whether a vector fills a cache line, as with AVX-512.
+  [[nodiscard]] constexpr bool is_wide() const noexcept {
+    return lanes * sizeof(float) == cache_line;
+  }
+};
 
 /// The sums that a microkernel keeps in registers, `rows` by `vectors`, and the widest tile.
 struct register_tile {
   std::size_t rows;
   std::size_t vectors;
   std::size_t tile_vectors;
+  bool matches_rows = false;  ///< Rows are paired by the columns that they have in common.
 };
 
 /// Each loaded vector feeds every row, so a squarish tile needs the fewest loads.
-constexpr register_tile dense_tile(std::size_t registers) noexcept {
-  return registers >= 32 ? register_tile{6, 4, 8} : register_tile{4, 3, 6};
+constexpr register_tile dense_tile(const target_facts& target) noexcept {
+  return target.registers >= 32 ? register_tile{6, 4, 8} : register_tile{4, 3, 6};
 }
 
-/// Rows share no loads; the second is there to hide the latency of the first. A wider tile would
-/// spread each weight over more work, but leave room in L1 for fewer columns.
-inline constexpr register_tile sparse_tile{2, 7, 7};
+/// The second row hides the latency of the first, and shares some of its loads where a register is
+/// left for them. A wider tile would spread each weight over more work, but leave room in L1 for
+/// fewer columns.
+constexpr register_tile sparse_tile(const target_facts& target) noexcept {
+  const std::size_t vectors = target.is_wide() ? 5 : 7;
+  return {2, vectors, vectors, target.registers >= 32};
+}
 
-struct target_facts {
-  std::size_t lanes;
-  std::size_t registers;
-  cache_sizes caches;
-};
+/// Rows are matched within runs of this many. Bands hold whole runs, so that threads change no sum.
+inline constexpr std::size_t matched_rows = 64;
 
 /// Some columns of the weights. Their inputs, for one tile, are copied into an aligned panel that
 /// stays in L1 while every row uses it. The panel runs over channels first, then taps.
@@ -70,7 +84,8 @@ struct blocking {
     // A few threads find enough tiles to share unless the layer is wide, where images are small.
     const std::size_t for_threads = std::min({threads, rows / min_band_rows, rows * threads / 256});
     const std::size_t bands_wanted = std::max(ceil_div(rows, fitting), for_threads);
-    band_rows = round_up(ceil_div(rows, bands_wanted), tile.rows);
+    band_rows =
+        round_up(ceil_div(rows, bands_wanted), tile.matches_rows ? matched_rows : tile.rows);
     bands = ceil_div(rows, band_rows);
     bands_at_once = std::clamp<std::size_t>(fitting / band_rows, 1, bands);
   }

@@ -19,10 +19,11 @@ class cost_model {
       : rows_{layer.rows},
         columns_{static_cast<double>(layer.columns())},
         density_{static_cast<double>(non_zeros) / static_cast<double>(layer.weights())},
-        dense_tile_{dense_tile(target.registers)},
+        dense_tile_{dense_tile(target)},
+        sparse_tile_{sparse_tile(target)},
         dense_blocks_{static_cast<double>(blocking{layer, dense_tile_, target, 1}.blocks.size())},
-        sparse_blocks_{static_cast<double>(blocking{layer, sparse_tile, target, 1}.blocks.size())} {
-  }
+        sparse_blocks_{
+            static_cast<double>(blocking{layer, sparse_tile_, target, 1}.blocks.size())} {}
 
   /// The sparse kernel's time over the dense kernel's, for tiles that are `vectors` wide.
   [[nodiscard]] double sparse_over_dense(std::size_t vectors) const noexcept {
@@ -56,11 +57,11 @@ class cost_model {
   }
 
   [[nodiscard]] double sparse_cycles(std::size_t vectors) const noexcept {
-    const std::size_t width = std::min(vectors, sparse_tile.vectors);
+    const std::size_t width = std::min(vectors, sparse_tile_.vectors);
     const double steps =
-        static_cast<double>(ceil_div(rows_, sparse_tile.rows)) * columns_ * density_;
+        static_cast<double>(ceil_div(rows_, sparse_tile_.rows)) * columns_ * density_;
     const double step =
-        step_cycles(sparse_tile.rows * width, sparse_tile.rows * (width + 1), sparse_efficiency);
+        step_cycles(sparse_tile_.rows * width, sparse_tile_.rows * (width + 1), sparse_efficiency);
     const double visits = static_cast<double>(rows_) * sparse_blocks_;
     return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
   }
@@ -69,6 +70,7 @@ class cost_model {
   double columns_;
   double density_;
   register_tile dense_tile_;
+  register_tile sparse_tile_;
   double dense_blocks_;
   double sparse_blocks_;
 };

@@ -21,8 +21,8 @@ class dense_weights {
 
   dense_weights(const float* oihw, const layer_geometry& layer, const target_facts& target,
                 std::size_t threads)
-      : cuts_{layer, dense_tile(target.registers), target, threads} {
-    const std::size_t together = dense_tile(target.registers).rows;
+      : cuts_{layer, dense_tile(target), target, threads} {
+    const std::size_t together = dense_tile(target).rows;
     values_.resize(layer.groups * round_up(layer.rows, together) * layer.columns());
     float* next = values_.data();
     for (std::size_t group = 0; group < layer.groups; ++group) {

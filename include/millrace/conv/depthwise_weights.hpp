@@ -21,6 +21,13 @@ inline bool suits_depthwise_kernel(const layer_geometry& layer) noexcept {
   return layer.rows == 1 && layer.channels == 1 && suits(layer.y) && suits(layer.x);
 }
 
+/// The usual depthwise layer needs no padded copy on a target with registers for all its weights,
+/// and masks that keep loads and stores inside a row.
+inline bool fits_in_registers(const layer_geometry& layer, const target_facts& target) noexcept {
+  const auto fits = [](const window_axis& axis) { return axis.taps == 3 && axis.dilation == 1; };
+  return target.is_wide() && fits(layer.y) && fits(layer.x) && layer.y.stride == layer.x.stride;
+}
+
 /// For each channel, a list of its taps.
 class depthwise_weights {
  public:
@@ -29,7 +36,8 @@ class depthwise_weights {
     std::uint32_t index;
   };
 
-  depthwise_weights(const float* oihw, const layer_geometry& layer, bool skip_zeros) {
+  depthwise_weights(const float* oihw, const layer_geometry& layer, bool skip_zeros)
+      : skips_zeros_{skip_zeros} {
     for (std::size_t channel = 0; channel < layer.groups; ++channel) {
       for (std::uint32_t index = 0; index < layer.taps(); ++index) {
         const float weight = *oihw++;
@@ -39,6 +47,7 @@ class depthwise_weights {
     }
   }
 
+  [[nodiscard]] bool skips_zeros() const noexcept { return skips_zeros_; }
   [[nodiscard]] std::size_t bytes() const noexcept { return taps_.size() * sizeof(tap); }
 
   [[nodiscard]] std::span<const tap> at(std::size_t channel) const noexcept {
@@ -46,6 +55,7 @@ class depthwise_weights {
   }
 
  private:
+  bool skips_zeros_;
   std::vector<tap> taps_;
   std::vector<std::size_t> starts_{0};
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -14,6 +15,7 @@
 #include "millrace/conv/dense_weights.hpp"
 #include "millrace/conv/depthwise_weights.hpp"
 #include "millrace/conv/sparse_weights.hpp"
+#include "millrace/copy/stores.hpp"
 #include "millrace/core/memory.hpp"
 #include "millrace/core/simd.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <iomanip>
 #include <optional>
 #include <span>
@@ -46,7 +47,7 @@ class packed_layer {
       return;
     }
     // Near the crossover the choice depends on the image's size, and both packings are kept.
-    for (std::size_t vectors = 1; vectors <= widest_tile; ++vectors) {
+    for (std::size_t vectors = 1; vectors <= widest_tile(); ++vectors) {
       const bool sparse = kernel_for(vectors) == kernel_kind::sparse;
       if (sparse && !sparse_) sparse_.emplace(oihw, geometry, facts, threads);
       if (!sparse && !dense_) dense_.emplace(oihw, geometry, facts, threads);
@@ -58,7 +59,8 @@ class packed_layer {
   void run(const call_geometry& sizes, const conv_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
-    const conv_call call{sizes, buffers, bias_.data(), last_step};
+    const conv_call call{sizes, buffers, bias_.data(), last_step,
+                         streams(sizes, buffers, last_step)};
     if (depthwise_) {
       run_layer(call, *depthwise_, set_, facts_, threads);
     } else if (kernel_for(vectors_of(sizes)) == kernel_kind::sparse) {
@@ -87,24 +89,40 @@ class packed_layer {
   }
 
  private:
-  static constexpr std::size_t widest_tile = sparse_tile.tile_vectors;
+  [[nodiscard]] std::size_t widest_tile() const noexcept {
+    return sparse_tile(facts_).tile_vectors;
+  }
+
+  /// An output that cannot stay in the caches goes past them, if it is written in whole lines and
+  /// is not read again here.
+  [[nodiscard]] bool streams(const call_geometry& sizes, const conv_buffers& buffers,
+                             const activation& last_step) const noexcept {
+    return facts_.is_wide() && !depthwise_ && !last_step.rewrite &&
+           buffers.residual != buffers.output && sizes.out.plane() % facts_.lanes == 0 &&
+           reinterpret_cast<std::uintptr_t>(buffers.output) % cache_line == 0 &&
+           sizes.out.size() * sizeof(float) > facts_.caches.l3;
+  }
 
   [[nodiscard]] std::size_t vectors_of(const call_geometry& sizes) const noexcept {
     const std::size_t pixels = std::max<std::size_t>(sizes.out.images, 1) * sizes.out.plane();
-    return std::min(ceil_div(pixels, facts_.lanes), widest_tile);
+    return std::min(ceil_div(pixels, facts_.lanes), widest_tile());
   }
 
   [[nodiscard]] kernel_kind kernel_for(std::size_t vectors) const noexcept {
     const bool sparse_is_faster =
         non_zeros_ < geometry_.weights() &&
-        (suits_depthwise_kernel(geometry_) || costs_.sparse_over_dense(vectors) < 1);
+        (suits_depthwise_kernel(geometry_) ? !fits_in_registers(geometry_, facts_)
+                                           : costs_.sparse_over_dense(vectors) < 1);
     return forced_.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
   }
 
   [[nodiscard]] std::string reason(std::size_t vectors) const {
     if (forced_) return "the kernel was chosen by the caller";
     if (non_zeros_ == geometry_.weights()) return "there is nothing to skip";
-    if (depthwise_) return "a depthwise layer skips zeros at no cost";
+    if (depthwise_) {
+      return fits_in_registers(geometry_, facts_) ? "this depthwise layer is fastest with every tap"
+                                                  : "a depthwise layer skips zeros at no cost";
+    }
     return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
                   costs_.sparse_over_dense(vectors), " of the dense kernel's time");
   }

@@ -2,8 +2,8 @@
 #ifndef MILLRACE_CONV_SPARSE_WEIGHTS_HPP
 #define MILLRACE_CONV_SPARSE_WEIGHTS_HPP
 
-#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,34 +11,27 @@
 
 #include "millrace/conv/blocking.hpp"
 #include "millrace/conv/geometry.hpp"
+#include "millrace/conv/row_pairs.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// Rows of a band that the microkernel sums together, and how many weights each has in the block.
-/// A row that repeats the first only fills the bundle up.
-struct row_bundle {
-  std::array<std::uint16_t, sparse_tile.rows> rows;
-  std::uint16_t steps;
-};
-
-/// One weight for each row of a bundle, and the offset in the panel of the column that it scales.
+/// One weight for each row of a pair, and the offset in the panel of the column that it scales.
 struct sparse_step {
-  std::array<float, sparse_tile.rows> weights;
-  std::array<std::uint16_t, sparse_tile.rows> offsets;
+  std::array<float, 2> weights;
+  std::array<std::uint16_t, 2> offsets;
 };
 
-/// For each group, band and block: the rows, longest first. That makes bundled rows about equally
-/// long, and lets the branch predictor guess each loop's length from the one before.
+/// For each group, band and block: pairs of rows, and their steps.
 class sparse_weights {
  public:
   struct section {
-    std::span<const row_bundle> bundles;
+    std::span<const row_pair> pairs;
     const sparse_step* steps;
   };
 
   sparse_weights(const float* oihw, const layer_geometry& layer, const target_facts& target,
                  std::size_t threads)
-      : cuts_{layer, sparse_tile, target, threads} {
+      : cuts_{layer, sparse_tile(target), target, threads} {
     std::vector<sparse_row> rows;
     for (std::size_t group = 0; group < layer.groups; ++group) {
       for (std::size_t band = 0; band < cuts_.bands; ++band) {
@@ -47,88 +40,70 @@ class sparse_weights {
         rows.resize(cuts_.band(band).count);
         for (const column_block& block : cuts_.blocks) {
           for (std::size_t i = 0; i < rows.size(); ++i) {
-            rows[i].collect(i, matrix + i * layer.columns(), block, layer.taps(), cuts_.pitch);
+            rows[i].collect(matrix + i * layer.columns(), block, layer.taps());
           }
           // The first block starts every sum, and the last delivers it.
-          append(rows, &block == &cuts_.blocks.front() || &block == &cuts_.blocks.back());
+          append(rows, sparse_tile(target).matches_rows,
+                 &block == &cuts_.blocks.front() || &block == &cuts_.blocks.back());
         }
       }
     }
-    bundles_.shrink_to_fit();
+    pairs_.shrink_to_fit();
     steps_.shrink_to_fit();
   }
 
   [[nodiscard]] const blocking& cuts() const noexcept { return cuts_; }
   [[nodiscard]] std::size_t bytes() const noexcept {
-    return bundles_.size() * sizeof(row_bundle) + steps_.size() * sizeof(sparse_step);
+    return pairs_.size() * sizeof(row_pair) + steps_.size() * sizeof(sparse_step);
   }
 
   [[nodiscard]] section at(std::size_t group, std::size_t block, std::size_t band) const noexcept {
     const std::size_t index = (group * cuts_.bands + band) * cuts_.blocks.size() + block;
     const start from = starts_[index];
-    return {{bundles_.data() + from.bundle, starts_[index + 1].bundle - from.bundle},
+    return {{pairs_.data() + from.pair, starts_[index + 1].pair - from.pair},
             steps_.data() + from.step};
   }
 
  private:
   struct start {
-    std::size_t bundle = 0;
+    std::size_t pair = 0;
     std::size_t step = 0;
   };
 
-  struct sparse_row {
-    struct entry {
-      float weight;
-      std::uint16_t offset;
-    };
-
-    void collect(std::size_t row, const float* weights, const column_block& block, std::size_t taps,
-                 std::size_t pitch) {
-      index = static_cast<std::uint16_t>(row);
-      entries.resize(block.size());
-      std::size_t kept = 0;
-      std::size_t offset = 0;
-      block.for_each_column(taps, [&](std::size_t column) {
-        // Written first and kept afterwards, since a branch on random zeros cannot be predicted.
-        entries[kept] = {weights[column], static_cast<std::uint16_t>(offset)};
-        kept += static_cast<std::size_t>(weights[column] != 0);
-        offset += pitch;
-      });
-      length = static_cast<std::uint16_t>(kept);
-    }
-
-    std::uint16_t index = 0;
-    std::uint16_t length = 0;
-    std::vector<entry> entries;
-  };
-
-  void append(std::vector<sparse_row>& rows, bool keep_empty_rows) {
-    std::stable_sort(rows.begin(), rows.end(),
-                     [](const sparse_row& a, const sparse_row& b) { return a.length > b.length; });
+  void append(std::span<const sparse_row> rows, bool matching, bool keep_empty_rows) {
     // A short row is made up with zero times zero, which cannot turn an infinite input into NaN.
     sparse_step filler{};
     filler.offsets.fill(static_cast<std::uint16_t>(cuts_.zero_column()));
-
-    for (std::size_t first = 0; first < rows.size(); first += sparse_tile.rows) {
-      if (rows[first].length == 0 && !keep_empty_rows) break;
-      row_bundle& bundle = bundles_.emplace_back(row_bundle{{}, rows[first].length});
-      bundle.rows.fill(rows[first].index);
-      steps_.resize(steps_.size() + bundle.steps, filler);
-      const auto steps = std::span{steps_}.last(bundle.steps);
-      for (std::size_t slot = 0; slot < std::min(sparse_tile.rows, rows.size() - first); ++slot) {
-        const sparse_row& row = rows[first + slot];
-        bundle.rows[slot] = row.index;
-        for (std::size_t i = 0; i < row.length; ++i) {
-          steps[i].weights[slot] = row.entries[i].weight;
-          steps[i].offsets[slot] = row.entries[i].offset;
-        }
+    for (const row_pair& pair : pair_rows(rows, matching)) {
+      if (pair.steps == 0 && !keep_empty_rows) break;
+      pairs_.push_back(pair);
+      steps_.resize(steps_.size() + pair.steps, filler);
+      for (std::size_t slot = 0; slot < 2; ++slot) {
+        place(rows[pair.rows[slot]], rows[pair.rows[1 - slot]], pair, slot);
       }
     }
-    starts_.push_back({bundles_.size(), steps_.size()});
+    starts_.push_back({pairs_.size(), steps_.size()});
+  }
+
+  /// Writes `row` into one slot of the newest pair's steps.
+  void place(const sparse_row& row, const sparse_row& partner, const row_pair& pair,
+             std::size_t slot) {
+    const auto steps = std::span{steps_}.last(pair.steps);
+    std::array<std::size_t, 2> next{pair.shared_steps,
+                                    0};  // Of its own steps, and the shared ones.
+    for (std::size_t word = 0; word < row.present.size(); ++word) {
+      const std::uint64_t shared = pair.shared_steps != 0 ? partner.present[word] : 0;
+      for (std::uint64_t left = row.present[word]; left != 0; left &= left - 1) {
+        const auto bit = static_cast<std::size_t>(std::countr_zero(left));
+        sparse_step& step = steps[next[(shared >> bit) & 1U]++];
+        step.weights[slot] = row.weights[64 * word + bit];
+        step.offsets[slot] = static_cast<std::uint16_t>((64 * word + bit) * cuts_.pitch);
+      }
+    }
   }
 
   blocking cuts_;
-  std::vector<row_bundle> bundles_;
+  std::vector<row_pair> pairs_;
   std::vector<sparse_step> steps_;
   std::vector<start> starts_{start{}};
 };

@@ -6,5 +6,6 @@
 #include "millrace/conv/kernels/pack.inl"
 #include "millrace/conv/kernels/multiply.inl"
 #include "millrace/conv/kernels/tiles.inl"
+#include "millrace/conv/kernels/depthwise_3x3.inl"
 #include "millrace/conv/kernels/depthwise.inl"
 // clang-format on

@@ -8,7 +8,8 @@ class outlet {
         residual_{call.residual},
         low_{call.last_step.low},
         high_{call.last_step.high},
-        clamps_{call.last_step.clamps()} {}
+        clamps_{call.last_step.clamps()},
+        streams_{call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -22,10 +23,21 @@ class outlet {
 #pragma GCC unroll 16
       for (float_vector& sum : sums) sum = clamped(floats, sum, low_, high_);
     }
+    float* const to = output_ + offset;
+    if (facts.is_wide() && streams_) {
 #pragma GCC unroll 16
-    for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::StoreU(sums[v], floats, output_ + offset + v * float_lanes);
+      for (std::size_t v = 0; v < Vectors; ++v) hn::Stream(sums[v], floats, to + v * float_lanes);
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v) hn::StoreU(sums[v], floats, to + v * float_lanes);
     }
+  }
+
+  /// Delivers the lanes of `sum` that are in `mask`.
+  HWY_INLINE void deliver(float_vector sum, float_mask mask, std::size_t offset) const {
+    if (residual_ != nullptr) sum = hn::Add(sum, hn::MaskedLoad(mask, floats, residual_ + offset));
+    if (clamps_) sum = clamped(floats, sum, low_, high_);
+    hn::BlendedStore(sum, mask, floats, output_ + offset);
   }
 
   /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
@@ -43,13 +55,8 @@ class outlet {
   /// own, and those are too many for the hardware to follow.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
-    constexpr std::size_t line = cache_line / sizeof(float);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
-      const std::size_t place = offset + std::min(i + line, Vectors * float_lanes) - 1;
-      __builtin_prefetch(output_ + place, 1);
-      if (residual_ != nullptr) __builtin_prefetch(residual_ + place);
-    }
+    if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
+    if (residual_ != nullptr) prefetch_run<Vectors>(residual_ + offset);
   }
 
  private:
@@ -58,6 +65,7 @@ class outlet {
   float low_;
   float high_;
   bool clamps_;
+  bool streams_;
 };
 
 inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,

@@ -120,11 +120,10 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the stage's
-/// `scratch_floats()`.
-inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
-                     const depthwise_stage& stage, index_range strips, float* scratch) {
-  const depthwise_worker worker{call, stage, scratch};
+/// `strips` counts through each channel of each image.
+template <class Worker>
+void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips) {
   // Counted, not divided out: a small plane takes only a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
@@ -137,4 +136,17 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
     ++plane;
     channel = channel + 1 == call.groups ? 0 : channel + 1;
   }
+}
+
+/// `scratch` has the stage's `scratch_floats()`.
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
+  if constexpr (facts.is_wide()) {
+    if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
+      return with_constant<2>(call.x.stride, [&](auto stride) {
+        convolve_strips(rolling_worker<stride>{call}, call, weights, stage, strips);
+      });
+    }
+  }
+  convolve_strips(depthwise_worker{call, stage, scratch}, call, weights, stage, strips);
 }

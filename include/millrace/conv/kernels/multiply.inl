@@ -42,30 +42,51 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// One broadcast for each non-zero weight, then one aligned load and FMA for each vector.
+/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
+/// much as a vector, so it takes two scalar loads in place of four.
+HWY_INLINE sparse_step fetched(const sparse_step& step) {
+  if constexpr (facts.is_wide()) {
+    auto weights = std::bit_cast<std::uint64_t>(step.weights);
+    auto offsets = std::bit_cast<std::uint32_t>(step.offsets);
+    asm("" : "+r"(weights), "+r"(offsets));  // Or the compiler would load each part again.
+    return {{std::bit_cast<float>(static_cast<std::uint32_t>(weights)),
+             std::bit_cast<float>(static_cast<std::uint32_t>(weights >> 32U))},
+            {static_cast<std::uint16_t>(offsets), static_cast<std::uint16_t>(offsets >> 16U)}};
+  } else {
+    return step;
+  }
+}
+
+/// One broadcast for each non-zero weight, then one FMA for each vector, and an aligned load that
+/// the other row may share.
 struct sparse_microkernel {
-  static constexpr register_tile shape = sparse_tile;
+  static constexpr register_tile shape = sparse_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
-    for (const row_bundle& bundle : weights.bundles) {
+    for (const row_pair& pair : weights.pairs) {
       float_vector sums[shape.rows][Vectors];
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r)
-        route.fetch<pitch>(sums[r], bundle.rows[r], skip);
-      for (const sparse_step* end = step + bundle.steps; step != end; ++step) {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
-          accumulate(sums[r], step->weights[r], panel + step->offsets[r]);
+      for (std::size_t r = 0; r < shape.rows; ++r) route.fetch<pitch>(sums[r], pair.rows[r], skip);
+      const sparse_step* const end = step + pair.steps;
+      if constexpr (shape.matches_rows) {
+        for (const sparse_step* last = step + pair.shared_steps; step != last; ++step) {
+          const auto [scales, offsets] = fetched(*step);
+          accumulate(sums[0], scales[0], panel + offsets[0]);
+          accumulate(sums[1], scales[1], panel + offsets[0]);
         }
+      }
+      for (; step != end; ++step) {
+        const auto [scales, offsets] = fetched(*step);
+        accumulate(sums[0], scales[0], panel + offsets[0]);
+        accumulate(sums[1], scales[1], panel + offsets[1]);
       }
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (r == 0 || bundle.rows[r] != bundle.rows[0])
-          route.put<pitch>(sums[r], bundle.rows[r], skip);
+        if (r == 0 || pair.rows[r] != pair.rows[0]) route.put<pitch>(sums[r], pair.rows[r], skip);
       }
     }
   }
@@ -73,7 +94,7 @@ struct sparse_microkernel {
 
 /// The same step for every weight. Its rows read the same inputs, which are loaded once.
 struct dense_microkernel {
-  static constexpr register_tile shape = dense_tile(target::registers);
+  static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>

@@ -52,4 +52,5 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
     convolve_tile<microkernel>(call, weights, task, tiles[index], scratch);
   }
+  if (call.streams) finish_streaming();
 }

@@ -2,8 +2,10 @@
 
 using float_tag = hn::ScalableTag<float>;
 using float_vector = hn::Vec<float_tag>;
+using float_mask = hn::Mask<float_tag>;
 inline constexpr float_tag floats;
 inline constexpr std::size_t float_lanes = target::vector_bytes / sizeof(float);
+inline constexpr target_facts facts{float_lanes, target::registers};
 
 template <std::size_t Lanes, class Visit>
 HWY_INLINE void for_each_partial_vector(std::size_t rows, std::size_t count, const Visit& visit) {
@@ -32,6 +34,16 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
     }
   }
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
+}
+
+/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+template <std::size_t Vectors>
+HWY_INLINE void prefetch_run(const float* first) {
+  constexpr std::size_t line = cache_line / sizeof(float);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Vectors * float_lanes; i += line) {
+    __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
+  }
 }
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
