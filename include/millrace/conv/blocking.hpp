@@ -35,7 +35,8 @@ struct register_tile {
 
 /// Each loaded vector feeds every row, so a squarish tile needs the fewest loads.
 constexpr register_tile dense_tile(const target_facts& target) noexcept {
-  return target.registers >= 32 ? register_tile{6, 4, 8} : register_tile{4, 3, 6};
+  if (target.registers < 32) return {4, 3, 6};
+  return {6, 4, target.is_wide() ? 4U : 8U};
 }
 
 /// The second row hides the latency of the first, and shares some of its loads where a register is

@@ -11,12 +11,14 @@
 
 namespace millrace::inline v1::detail {
 
-/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, and takes four
-/// cycles over an FMA, as most do. Packing is the same for both kernels, and is left out.
+/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, or one load of a
+/// whole cache line, and takes four cycles over an FMA, as most do. Packing is the same for both
+/// kernels, and is left out.
 class cost_model {
  public:
   cost_model(const layer_geometry& layer, std::size_t non_zeros, const target_facts& target)
-      : rows_{layer.rows},
+      : wide_{target.is_wide()},
+        rows_{layer.rows},
         columns_{static_cast<double>(layer.columns())},
         density_{static_cast<double>(non_zeros) / static_cast<double>(layer.weights())},
         dense_tile_{dense_tile(target)},
@@ -38,8 +40,10 @@ class cost_model {
   static constexpr double cycles_per_visit = 4;
   static constexpr double cycles_per_waiting_vector = 1.5;
 
-  static double step_cycles(std::size_t fmas, std::size_t loads, double efficiency = 1) noexcept {
-    return std::max(fma_latency, static_cast<double>(std::max(fmas, loads)) / 2 / efficiency);
+  [[nodiscard]] double step_cycles(std::size_t fmas, std::size_t loads,
+                                   double efficiency = 1) const noexcept {
+    const std::size_t slots = std::max(fmas, wide_ ? 2 * loads : loads);
+    return std::max(fma_latency, static_cast<double>(slots) / 2 / efficiency);
   }
 
   static double visit_cycles(std::size_t vectors) noexcept {
@@ -60,12 +64,16 @@ class cost_model {
     const std::size_t width = std::min(vectors, sparse_tile_.vectors);
     const double steps =
         static_cast<double>(ceil_div(rows_, sparse_tile_.rows)) * columns_ * density_;
-    const double step =
-        step_cycles(sparse_tile_.rows * width, sparse_tile_.rows * (width + 1), sparse_efficiency);
+    const std::size_t fmas = sparse_tile_.rows * width;
+    const std::size_t broadcasts = wide_ ? 0 : sparse_tile_.rows;
+    const double shared = sparse_tile_.matches_rows ? density_ : 0;
+    const double step = shared * step_cycles(fmas, width + broadcasts, sparse_efficiency) +
+                        (1 - shared) * step_cycles(fmas, fmas + broadcasts, sparse_efficiency);
     const double visits = static_cast<double>(rows_) * sparse_blocks_;
     return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
   }
 
+  bool wide_;
   std::size_t rows_;
   double columns_;
   double density_;

@@ -73,7 +73,12 @@ class tile_packer {
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
           const float* from = call_.input + offset;
-          fill(part, down, kx, channels, panel,
+          const std::size_t done = Stride == 2 && x.dilation == 1
+                                       ? fill_twins(part, down, kx, channels, panel, from)
+                                       : 0;
+          if (done == kx.count) continue;
+          fill(part, down, {kx.first + done, kx.count - done}, channels,
+               panel + done * channels * pitch,
                [&](std::size_t skip) { return load_strided<Stride>(from + skip, x.stride); });
         } else {
           fill_near_ends(part, down, kx, channels, panel, offset);
@@ -128,6 +133,36 @@ class tile_packer {
         hn::Store(hn::IfThenElse(earlier, hn::Load(floats, column), inputs), floats, column);
       });
     }
+  }
+
+  /// At stride 2, neighbouring taps are the even and the odd lanes of the same loads. Fills those
+  /// two at a time, and returns how many it filled.
+  HWY_INLINE std::size_t fill_twins(const vector_piece& part, std::size_t down, index_range kx,
+                                    std::size_t channels, float* panel, const float* from) const {
+    const std::size_t plane = call_.in.plane();
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_mask earlier = hn::FirstN(floats, part.first_lane);
+    const auto store = [&](float_vector inputs, float* column) {
+      if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
+      hn::Store(inputs, floats, column);
+    };
+    float* column = panel + part.position;
+    std::size_t done = 0;
+    for (; done + 2 <= kx.count; done += 2, column += channels * pitch) {
+      const float_vector even_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      const float_vector odd_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      for (std::size_t c = 0; c < channels; ++c, column += pitch) {
+        const float* row = from + c * plane + kx.first + done;
+        const float_vector low = hn::LoadU(floats, row);
+        const float_vector high = hn::LoadU(floats, row + float_lanes);
+        store(hn::And(even_mask, hn::ConcatEven(floats, high, low)), column);
+        store(hn::And(odd_mask, hn::ConcatOdd(floats, high, low)), column + channels * pitch);
+      }
+    }
+    return done;
   }
 
   HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
