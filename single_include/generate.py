@@ -10,12 +10,7 @@ OUTPUT = HERE / "millrace.hpp"
 
 OWN_INCLUDE = re.compile(r'#include "(millrace/.+)"')
 KERNEL_FILE = re.compile(r'#define MILLRACE_KERNELS "(.+)"')
-
-# The parts that need more than the required headers, and the macro that asks for each.
-OPT_IN = {
-    "MILLRACE_WITH_ONNX": "millrace/onnx.hpp",
-    "MILLRACE_WITH_TURBO": "millrace/turbo_decoder.hpp",
-}
+OPT_IN = re.compile(r"#ifdef MILLRACE_WITH_\w+")
 
 
 class Amalgamation:
@@ -32,7 +27,8 @@ class Amalgamation:
         self.pasted.add(name)
         for line in (INCLUDE / name).read_text().splitlines():
             if included := OWN_INCLUDE.match(line):
-                self.paste(included[1])
+                opt_in = OPT_IN.match(self.lines[-1])
+                (self.paste_opt_in if opt_in else self.paste)(included[1])
             elif kernels := KERNEL_FILE.match(line):
                 self.kernel_file = kernels[1]
             elif line == "#include MILLRACE_KERNELS":
@@ -40,11 +36,10 @@ class Amalgamation:
             elif line != "#undef MILLRACE_KERNELS" and (line or self.lines[-1]):
                 self.lines.append(line)
 
-    def paste_if(self, macro: str, name: str) -> None:
+    def paste_opt_in(self, name: str) -> None:
+        """What one opt-in part pastes, the next may not count on."""
         required = set(self.pasted)
-        self.lines += ["", f"#ifdef {macro}"]
         self.paste(name)
-        self.lines.append(f"#endif  // {macro}")
         self.pasted = required
 
 
@@ -53,11 +48,8 @@ def generate() -> str:
     header.lines += ["// Millrace in one header, generated from include/ by generate.py.", "//"]
     licence = (HERE.parent / "LICENSE").read_text().splitlines()
     header.lines += [f"// {line}".rstrip() for line in licence] + [""]
-    header.lines += ["#ifndef MILLRACE_SINGLE_HEADER_HPP", "#define MILLRACE_SINGLE_HEADER_HPP", ""]
-    header.paste("millrace/millrace.hpp")
-    for macro, name in OPT_IN.items():
-        header.paste_if(macro, name)
-    return "\n".join([*header.lines, "", "#endif  // MILLRACE_SINGLE_HEADER_HPP", ""])
+    header.paste("millrace.hpp")
+    return "\n".join([*header.lines, ""])
 
 
 if __name__ == "__main__":

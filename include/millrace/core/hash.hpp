@@ -2,16 +2,6 @@
 #ifndef MILLRACE_CORE_HASH_HPP
 #define MILLRACE_CORE_HASH_HPP
 
-#if !__has_include(<xxhash.h>)
-#error "Millrace needs the header of xxHash (Debian: libxxhash-dev)"
-#endif
-
-#pragma push_macro("XXH_INLINE_ALL")
-#undef XXH_INLINE_ALL
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-#pragma pop_macro("XXH_INLINE_ALL")
-
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -19,6 +9,8 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+
+#include "millrace/core/xxh3.hpp"
 
 namespace millrace::inline v1 {
 
@@ -42,28 +34,26 @@ struct digest {
 
 /// The digest of `bytes`. Each `seed` selects an unrelated hash function.
 inline digest hash(std::span<const std::byte> bytes, std::uint64_t seed = 0) noexcept {
-  const XXH128_hash_t value = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
-  return {value.high64, value.low64};
+  const auto [high, low] = detail::xxh3::of(bytes, seed);
+  return {high, low};
 }
 
 /// Computes `hash` of bytes that arrive in pieces.
 class hasher {
  public:
-  hasher() noexcept { XXH3_128bits_reset(&state_); }
-
   hasher& update(std::span<const std::byte> bytes) noexcept {
-    if (!bytes.empty()) XXH3_128bits_update(&state_, bytes.data(), bytes.size());
+    state_.update(bytes);
     return *this;
   }
 
   /// The digest of everything so far. More may follow.
   [[nodiscard]] digest result() const noexcept {
-    const XXH128_hash_t value = XXH3_128bits_digest(&state_);
-    return {value.high64, value.low64};
+    const auto [high, low] = state_.result();
+    return {high, low};
   }
 
  private:
-  XXH3_state_t state_{};
+  detail::xxh3::state state_;
 };
 
 namespace detail {

@@ -6,12 +6,13 @@
 #include <xtensor/containers/xadapt.hpp>
 #include <xtensor/containers/xarray.hpp>
 #include <xtensor/containers/xtensor.hpp>
-#elif __has_include(<xtensor/xtensor.hpp>)
+#else
+#if !__has_include(<xtensor/xtensor.hpp>)
+#error "Millrace needs the headers of xtensor (Debian: libxtensor-dev)"
+#endif
 #include <xtensor/xadapt.hpp>
 #include <xtensor/xarray.hpp>
 #include <xtensor/xtensor.hpp>
-#else
-#error "Millrace needs the headers of xtensor (Debian: libxtensor-dev)"
 #endif
 
 #include <algorithm>

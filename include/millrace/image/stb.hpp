@@ -5,6 +5,7 @@
 
 #if !__has_include(<stb_image.h>) && !__has_include(<stb/stb_image.h>)
 #error "Millrace needs the header of stb_image (Debian: libstb-dev)"
+#include <stb_image is missing>  // Fatal, unlike #error, so that no other errors follow.
 #endif
 
 // stb includes these, which must not happen for the first time inside our namespace.

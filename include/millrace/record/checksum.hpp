@@ -31,7 +31,7 @@ using accumulators = std::array<std::uint64_t, 8>;
 inline const std::byte* default_secret() noexcept {
   alignas(stripe_bytes) static const auto secret = [] {
     std::array<std::byte, secret_bytes> bytes{};
-    XXH3_generateSecret_fromSeed(bytes.data(), 0);
+    write_default_secret(bytes.data());
     return bytes;
   }();
   return secret.data();

@@ -3,17 +3,21 @@
 
 // clang-format off
 #if HWY_ARCH_X86_64
+#include "millrace/core/simd/abi.inl"
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 #include MILLRACE_KERNELS
 }
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 #include MILLRACE_KERNELS
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {

@@ -39,19 +39,27 @@
 
 // Each pass flips Highway's guards, so the number of passes must be even.
 #if HWY_ARCH_X86_64
+#include "millrace/core/simd/abi.inl"
+
 #undef HWY_TARGET
 #define HWY_TARGET HWY_AVX3
-#define N_AVX3 millrace_avx512
+#define N_AVX3 MILLRACE_ABI::avx512
 #include <hwy/highway.h>
 #include "millrace/core/simd/toggle.inl"
 #undef N_AVX3
 
 #undef HWY_TARGET
 #define HWY_TARGET HWY_AVX2
-#define N_AVX2 millrace_avx2
+#define N_AVX2 MILLRACE_ABI::avx2
 #include <hwy/highway.h>
 #include "millrace/core/simd/toggle.inl"
 #undef N_AVX2
+
+namespace hwy {
+namespace millrace_avx512 = MILLRACE_ABI::avx512;
+namespace millrace_avx2 = MILLRACE_ABI::avx2;
+}
+#undef MILLRACE_ABI
 
 #undef HWY_TARGET
 #define HWY_TARGET HWY_SSE4

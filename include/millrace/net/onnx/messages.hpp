@@ -4,6 +4,7 @@
 
 #if !__has_include(<protozero/pbf_reader.hpp>)
 #error "Millrace's ONNX import needs the headers of protozero (Debian: libprotozero-dev)"
+#include <protozero is missing>  // Fatal, unlike #error, so that no other errors follow.
 #endif
 
 #include <cstdint>
