@@ -7,20 +7,64 @@ project('millrace', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 
-# Only the headers are taken: the .pc files also add -l flags, and Millrace links nothing.
-required_headers = []
-foreach name : ['xtensor', 'libhwy', 'stb', 'libxxhash']
-  found = dependency(name, include_type: 'system')
-  required_headers += found.partial_dependency(compile_args: true, includes: true)
+# Each is looked for by its name, then by its header, and else comes from its wraps.
+packages = {
+  'xtensor': {'header': 'xtensor/xtensor.hpp', 'wraps': ['xtensor-headers', 'xtl-headers']},
+  'libhwy': {'header': 'hwy/highway.h', 'wraps': ['highway-headers']},
+  'stb': {'header': 'stb_image.h', 'wraps': ['stb-headers']},
+  'libxxhash': {'header': 'xxhash.h', 'wraps': ['xxhash-headers']},
+}
+if get_option('onnx').allowed()
+  wraps = get_option('onnx').enabled() ? ['protozero-headers'] : []
+  packages += {'protozero': {'header': 'protozero/pbf_reader.hpp', 'wraps': wraps}}
+endif
+
+headers = []
+header_folders = []
+pkg_config_names = []
+foreach name, package : packages
+  found = dependency(name, required: false, allow_fallback: package['wraps'].length() > 0)
+  if found.found()
+    # Only the headers are taken: the .pc files also add -l flags, and Millrace links nothing.
+    headers += found.as_system().partial_dependency(compile_args: true, includes: true)
+    if found.type_name() == 'pkgconfig'
+      header_folders += found.get_variable('includedir', default_value: '')
+      pkg_config_names += name
+    endif
+  elif not cpp.has_header(package['header'])
+    foreach wrap : package['wraps']
+      fallback = subproject(wrap)
+      headers += fallback.get_variable('headers_dep')
+      header_folders += fallback.get_variable('header_folder')
+    endforeach
+  endif
 endforeach
 
 millrace_dep = declare_dependency(
   include_directories: 'include',
-  dependencies: [required_headers, dependency('threads')],
+  dependencies: [headers, dependency('threads')],
 )
 meson.override_dependency('millrace', millrace_dep)
 
-if get_option('developer').disable_auto_if(meson.is_subproject()).allowed()
+if not meson.is_subproject()
+  subdir('packaging')
+endif
+
+developer = get_option('developer').disable_auto_if(meson.is_subproject())
+foreach header, package : {
+  'doctest/doctest.h': 'doctest-dev',
+  'CLI/CLI.hpp': 'libcli11-dev',
+  'nlohmann/json.hpp': 'nlohmann-json3-dev',
+  'jpeglib.h': 'libjpeg62-turbo-dev',
+  'protozero/pbf_reader.hpp': 'libprotozero-dev',
+}
+  if developer.auto() and not cpp.has_header(header)
+    warning(f'No tests or examples will be built: they need <@header@> (Debian: @package@)')
+    developer = developer.disable_auto_if(true)
+  endif
+endforeach
+
+if developer.allowed()
   strict_dep = declare_dependency(
     compile_args: ['-Wall', '-Wextra', '-Wpedantic', '-Wconversion', '-Wshadow', '-Werror'],
     dependencies: millrace_dep,

@@ -1,0 +1,115 @@
+# The three ways in. Only the first is optimised, to save time. Debian's linker drops unused
+# libraries, which would hide any that we asked for, so that is turned off.
+quick=(-O0 -Wl,--no-as-needed)
+
+case_single_header() {
+  cp "$millrace/single_include/millrace.hpp" .
+  run_snippet 'One header'
+  run_alone ./a.out
+}
+
+case_drop_in() {
+  git clone "$millrace" checkout
+  (cd checkout && run_snippet 'A folder with everything' 1)
+  mv checkout/build/drop-in .
+  rm -rf checkout
+  for name in millrace xtensor xtl highway stb xxhash protozero; do
+    grep -rqi copyright "drop-in/licenses/$name"
+  done
+  grep -rq 'END OF TERMS AND CONDITIONS' drop-in/licenses/highway
+
+  append_to_compiler "${quick[@]}" "$(without "${all_packages[@]}")"
+  sed -i '1i #include <millrace/millrace.hpp>' main.cpp
+  run_snippet 'A folder with everything' 2
+  run_alone ./a.out jpeg
+}
+
+# write_parent URL
+write_parent() {
+  mkdir subprojects
+  snippet 'Meson subproject' ini | sed "s|/path/to/millrace|file://$1|" >subprojects/millrace.wrap
+  snippet 'Meson subproject' meson >meson.build
+}
+
+case_subproject() {
+  append_to_compiler "${quick[@]}"
+  write_parent "$millrace"
+  meson setup build
+
+  mkdir alone
+  cp main.cpp alone
+  sed "s/dependency('millrace')/dependency('threads')/" meson.build >alone/meson.build
+  meson setup alone/build alone
+  python3 "$millrace/tests/embed/compare_builds.py" alone/build build
+
+  ninja -C build
+  run_alone build/app
+}
+
+# Points a wrap of the checkout at a repository of the installed headers, laid out as upstream's.
+stand_in() {
+  local name folder headers
+  IFS=: read -r name folder headers <<<"$1"
+  local upstream=$PWD/upstream/$name wrap=checkout/subprojects/$name-headers.wrap
+  mkdir -p "$upstream/$folder"
+  cp -r "/usr/include/$headers" "$upstream/$folder"
+  echo "The licence of $name" >"$upstream/LICENSE"
+  commit_all "$upstream"
+  grep -Eq '^revision = [0-9a-f]{40}$' "$wrap"
+  sed -i -e "s|^url = .*|url = file://$upstream|" \
+    -e "s|^revision = .*|revision = $(git -C "$upstream" rev-parse HEAD)|" "$wrap"
+}
+
+case_subproject_offline() {
+  git clone "$millrace" checkout
+  for each in "${wrapped[@]}"; do stand_in "$each"; done
+  commit_all checkout
+  append_to_compiler "${quick[@]}" "$(without "${all_packages[@]}")"
+  export PKG_CONFIG_LIBDIR=/nonexistent CMAKE=/nonexistent
+
+  write_parent "$PWD/checkout"
+  echo "assert(not dependency('libhwy', required: false).found())" >>meson.build
+  meson setup build
+  [[ ! -e subprojects/protozero-headers ]]
+  meson setup --reconfigure build -Dmillrace:onnx=enabled -Dcpp_args=-DMILLRACE_WITH_ONNX
+  ninja -C build
+  run_alone build/app
+
+  # The wraps also serve for a drop-in folder.
+  (cd checkout && run_snippet 'A folder with everything' 1)
+  diff -r checkout/build/drop-in/hwy upstream/highway/hwy
+  diff checkout/build/drop-in/licenses/xtl/LICENSE upstream/xtl/LICENSE
+}
+
+# Installs from a release archive, without the developers' packages, and then moves the prefix.
+install_from_archive() {
+  append_to_compiler "${quick[@]}" "$(without doctest CLI nlohmann)"
+  git clone "$millrace" checkout
+  meson setup checkout/build checkout | grep 'No tests or examples will be built'
+  meson dist -C checkout/build
+  tar --extract --file checkout/build/meson-dist/millrace-*.tar.xz
+  (cd millrace-* && HOME=$HOME/elsewhere run_snippet Installed)
+  mv elsewhere/.local .
+  rm -rf checkout millrace-* elsewhere
+  diff -r "$millrace/include" .local/include
+}
+
+case_pkg_config() {
+  install_from_archive
+  sed -i '1i #include <millrace/millrace.hpp>' main.cpp
+  run_snippet pkg-config
+  run_alone ./a.out
+}
+
+case_cmake() {
+  install_from_archive
+  snippet CMake cmake >CMakeLists.txt
+  run_snippet CMake
+  run_alone build/app
+
+  if cmake -B build -DMILLRACE_HIGHWAY_INCLUDE_DIR= &>refusal; then fail "Found without Highway"; fi
+  grep 'needs the headers of Highway' refusal
+  sed -i 's/millrace 0.1/millrace 99/' CMakeLists.txt
+  if cmake -B build -UMILLRACE_HIGHWAY_INCLUDE_DIR &>refusal; then fail "Found version 99"; fi
+  grep 'requested version "99"' refusal
+}
