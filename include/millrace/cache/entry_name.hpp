@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cstddef>
 #include <optional>
-#include <random>
 #include <string>
 #include <string_view>
 
@@ -64,12 +63,6 @@ struct entry_name {
     return parsed.text() == name ? std::optional{parsed} : std::nullopt;
   }
 };
-
-/// A number that no other process will pick.
-inline std::uint64_t unique_number() {
-  std::random_device entropy;
-  return std::uint64_t{entropy()} << 32U | entropy();
-}
 
 }  // namespace millrace::inline v1::detail
 

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "millrace/cache/store.hpp"
+#include "millrace/core/unique_number.hpp"
 
 namespace millrace::inline v1::detail {
 

@@ -10,6 +10,7 @@
 
 #include "millrace/cache/file_digests.hpp"
 #include "millrace/cache/store.hpp"
+#include "millrace/core/unique_number.hpp"
 
 namespace millrace::inline v1::detail {
 

@@ -11,7 +11,6 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
-#include <random>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +18,7 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/core/file.hpp"
+#include "millrace/core/unique_number.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -85,8 +85,7 @@ class atomic_file {
   }
 
   [[nodiscard]] std::filesystem::path unused_name() const {
-    std::random_device entropy;
-    return folder() / concat(temporary_prefix, entropy(), "-", entropy());
+    return folder() / concat(temporary_prefix, unique_number());
   }
 
   void link_temporary() {

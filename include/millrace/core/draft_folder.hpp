@@ -10,7 +10,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <initializer_list>
-#include <random>
 #include <span>
 #include <string>
 #include <system_error>
@@ -18,6 +17,7 @@
 
 #include "millrace/core/atomic_file.hpp"
 #include "millrace/core/file.hpp"
+#include "millrace/core/unique_number.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -25,7 +25,7 @@ namespace millrace::inline v1::detail {
 class draft_folder {
  public:
   explicit draft_folder(const std::filesystem::path& target)
-      : target_{target}, path_{target / concat(temporary_prefix, std::random_device{}())} {
+      : target_{target}, path_{target / concat(temporary_prefix, unique_number())} {
     std::error_code failure;
     target_is_new_ = !std::filesystem::exists(target, failure);
     std::filesystem::create_directories(path_, failure);

@@ -37,18 +37,57 @@ class error : public std::runtime_error {
 
 namespace detail {
 
+/// A reference to anything that can be streamed. With it the code that streams is compiled once for
+/// each type, and not once for each of some hundreds of messages.
+class text_part {
+ public:
+  using manipulator = std::ios_base&(std::ios_base&);
+
+  text_part(const char* text) noexcept : value_{text}, write_{write_text} {}
+  text_part(manipulator& change) noexcept
+      : value_{reinterpret_cast<const void*>(change)}, write_{apply} {}
+  template <class T>
+  text_part(const T& value) noexcept : value_{&value}, write_{write_value<T>} {}
+
+  void write_to(std::ostream& out) const { write_(out, value_); }
+
+ private:
+  static void write_text(std::ostream& out, const void* text) {
+    out << static_cast<const char*>(text);
+  }
+  static void apply(std::ostream& out, const void* change) {
+    out << reinterpret_cast<manipulator*>(const_cast<void*>(change));
+  }
+  template <class T>
+  static void write_value(std::ostream& out, const void* value) {
+    out << *static_cast<const T*>(value);
+  }
+
+  const void* value_;
+  void (*write_)(std::ostream&, const void*);
+};
+
+[[gnu::noinline]] inline std::string join_parts(std::initializer_list<text_part> parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  for (const text_part& part : parts) part.write_to(text);
+  return std::move(text).str();
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_error(
+    errc code, std::initializer_list<text_part> parts) {
+  throw error{code, join_parts(parts)};
+}
+
 /// The streamed form of each part, joined. The host's global locale has no effect.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return std::move(text).str();
+  return join_parts({parts...});
 }
 
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(errc code, const Parts&... parts) {
-  throw error{code, concat(parts...)};
+  throw_error(code, {parts...});
 }
 
 /// The product of `factors`; `errc::limit_exceeded`, naming `what`, if it overflows.

@@ -12,7 +12,6 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <random>
 #include <span>
 #include <vector>
 
@@ -20,6 +19,7 @@
 #include "millrace/core/file.hpp"
 #include "millrace/core/machine.hpp"
 #include "millrace/core/random.hpp"
+#include "millrace/core/unique_number.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -87,7 +87,7 @@ inline bool reads_without_waiting(const file& opened, std::uint64_t offset) noex
 /// A miss starts to load its page, so each call picks other pages.
 inline std::size_t sample_resident_pages(const file& opened, std::size_t pages) {
   const std::size_t samples = std::min<std::size_t>(pages, 256);
-  random_stream random{std::random_device{}()};
+  random_stream random{unique_number()};
   advise_exact_reads(opened);
   std::size_t resident = 0;
   for (std::size_t sample = 0; sample < samples; ++sample) {

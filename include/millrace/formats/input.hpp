@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <random>
 #include <span>
 #include <string>
 #include <system_error>
@@ -15,6 +14,7 @@
 #include "millrace/core/atomic_file.hpp"
 #include "millrace/core/file.hpp"
 #include "millrace/core/mapping.hpp"
+#include "millrace/core/unique_number.hpp"
 #include "millrace/formats/gzip.hpp"
 #include "millrace/formats/options.hpp"
 #include "millrace/formats/scanner.hpp"
@@ -100,9 +100,8 @@ class input_file {
     };
     if (options_->cache && cache_allows(keep)) return entry_;
 
-    std::random_device entropy;
-    temporary_.path = std::filesystem::temp_directory_path() /
-                      concat(temporary_prefix, entropy(), "-", entropy());
+    temporary_.path =
+        std::filesystem::temp_directory_path() / concat(temporary_prefix, unique_number());
     write(temporary_.path);
     return temporary_.path;
   }
