@@ -3,6 +3,7 @@
 #define MILLRACE_TESTS_EMBED_HOST_LIBRARIES_HPP
 
 #define STB_IMAGE_IMPLEMENTATION
+#define STBI_ONLY_PNG
 #define STBI_ONLY_PNM
 #include <stb/stb_image.h>
 

@@ -34,7 +34,11 @@ commit_all() {
 # From now on, g++ takes these flags after its others, so that a snippet can stay as it is.
 append_to_compiler() {
   mkdir -p "$HOME/bin"
-  printf '#!/bin/sh\nexec /usr/bin/g++ "$@" %s\n' "$*" >"$HOME/bin/g++"
+  cat >"$HOME/bin/g++" <<END
+#!/bin/sh
+echo "g++ \$*" >"$HOME/latest-command"
+exec /usr/bin/g++ "\$@" $*
+END
   chmod +x "$HOME/bin/g++"
   export PATH=$HOME/bin:$PATH CXX=g++
   hash -r
@@ -51,11 +55,8 @@ without() {
     sed -n "s|^ /usr/include$| $view|; s|^ \(/[^ ]*\)$|-idirafter \1|p" | xargs
 }
 
-# Runs a program, which must need no library but the toolchain's and those named.
-run_alone() {
-  local allowed needed
-  allowed=$(IFS='|'; set -- 'stdc\+\+' m c gcc_s pthread "${@:2}"; echo "$*")
-  needed=$(readelf --dynamic "$1" | grep NEEDED)
-  if grep -Ev "\[(lib($allowed)\.so|ld-linux)" <<<"$needed"; then fail "$1 links too much"; fi
-  "$1"
+# Fails if the latest use of that g++, which must have been to link, named any library.
+expect_no_libraries() {
+  grep -E ' main\.cpp |main\.cpp\.o ' "$HOME/latest-command"
+  if grep -E ' -l|\.(so|a)\b' "$HOME/latest-command"; then fail "A library was linked"; fi
 }

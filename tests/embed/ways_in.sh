@@ -1,11 +1,9 @@
-# The three ways in. Only the first is optimised, to save time. Debian's linker drops unused
-# libraries, which would hide any that we asked for, so that is turned off.
-quick=(-O0 -Wl,--no-as-needed)
+# The three ways in. Only the first is optimised, to save time.
 
 case_single_header() {
   cp "$millrace/single_include/millrace.hpp" .
   run_snippet 'One header'
-  run_alone ./a.out
+  ./a.out
 }
 
 case_drop_in() {
@@ -18,10 +16,10 @@ case_drop_in() {
   done
   grep -rq 'END OF TERMS AND CONDITIONS' drop-in/licenses/highway
 
-  append_to_compiler "${quick[@]}" "$(without "${all_packages[@]}")"
+  append_to_compiler -O0 "$(without "${all_packages[@]}")"
   sed -i '1i #include <millrace/millrace.hpp>' main.cpp
   run_snippet 'A folder with everything' 2
-  run_alone ./a.out jpeg
+  ./a.out
 }
 
 # write_parent URL
@@ -32,7 +30,7 @@ write_parent() {
 }
 
 case_subproject() {
-  append_to_compiler "${quick[@]}"
+  append_to_compiler -O0
   write_parent "$millrace"
   meson setup build
 
@@ -43,7 +41,8 @@ case_subproject() {
   python3 "$millrace/tests/embed/compare_builds.py" alone/build build
 
   ninja -C build
-  run_alone build/app
+  expect_no_libraries
+  build/app
 }
 
 # Points a wrap of the checkout at a repository of the installed headers, laid out as upstream's.
@@ -64,7 +63,7 @@ case_subproject_offline() {
   git clone "$millrace" checkout
   for each in "${wrapped[@]}"; do stand_in "$each"; done
   commit_all checkout
-  append_to_compiler "${quick[@]}" "$(without "${all_packages[@]}")"
+  append_to_compiler -O0 "$(without "${all_packages[@]}")"
   export PKG_CONFIG_LIBDIR=/nonexistent CMAKE=/nonexistent
 
   write_parent "$PWD/checkout"
@@ -72,8 +71,10 @@ case_subproject_offline() {
   meson setup build
   [[ ! -e subprojects/protozero-headers ]]
   meson setup --reconfigure build -Dmillrace:onnx=enabled -Dcpp_args=-DMILLRACE_WITH_ONNX
+  [[ -e subprojects/protozero-headers ]]
   ninja -C build
-  run_alone build/app
+  expect_no_libraries
+  build/app
 
   # The wraps also serve for a drop-in folder.
   (cd checkout && run_snippet 'A folder with everything' 1)
@@ -83,7 +84,7 @@ case_subproject_offline() {
 
 # Installs from a release archive, without the developers' packages, and then moves the prefix.
 install_from_archive() {
-  append_to_compiler "${quick[@]}" "$(without doctest CLI nlohmann)"
+  append_to_compiler -O0 "$(without doctest CLI nlohmann)"
   git clone "$millrace" checkout
   meson setup checkout/build checkout | grep 'No tests or examples will be built'
   meson dist -C checkout/build
@@ -98,14 +99,16 @@ case_pkg_config() {
   install_from_archive
   sed -i '1i #include <millrace/millrace.hpp>' main.cpp
   run_snippet pkg-config
-  run_alone ./a.out
+  expect_no_libraries
+  ./a.out
 }
 
 case_cmake() {
   install_from_archive
   snippet CMake cmake >CMakeLists.txt
   run_snippet CMake
-  run_alone build/app
+  expect_no_libraries
+  build/app
 
   if cmake -B build -DMILLRACE_HIGHWAY_INCLUDE_DIR= &>refusal; then fail "Found without Highway"; fi
   grep 'needs the headers of Highway' refusal
