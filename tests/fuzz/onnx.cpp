@@ -1,0 +1,78 @@
+// ONNX: loading a model, and running it if it is small. The input is a model's bytes or, if it
+// starts with "input", the text that onnx_text.hpp describes.
+#include "millrace/onnx.hpp"
+
+#include "onnx_text.hpp"
+
+namespace fuzz {
+namespace {
+
+constexpr std::size_t max_tensor_bytes = 1U << 14U;
+
+inputs onnx_seeds() {
+  inputs seeds{
+      "input x -1 2 6 5\nfloats w 4 2 3 3\nfloats b 4\n"
+      "Conv c x w b strides:2,1 pads:1,1,0,2 dilations:1,2 kernel_shape:3,3\n"
+      "BatchNormalization n c b b b b epsilon~1\nRelu r n\noutput r",
+
+      "input x 1 4 -1 -1\nfloats w 4 1 3 3\nfloats sparse 4 4 1 1\n"
+      "Conv c x w group=4 auto_pad'SAME_UPPER\nConv d c sparse\nAdd a d x\nHardSwish h a\noutput h",
+
+      "input x 2 2 9\noutside w 2 2 3\nConv c x w auto_pad'SAME_LOWER strides:2\n"
+      "MaxPool p c kernel_shape:2 dilations:2\nLeakyRelu l p alpha~2\noutput l c",
+
+      "input x 1 2 7 7\nMaxPool m x kernel_shape:3,2 strides:2,2 pads:1,0,1,1 ceil_mode=1\n"
+      "AveragePool a m kernel_shape:2,2 pads:1,1,0,0 count_include_pad=1\n"
+      "GlobalAveragePool g a\nSigmoid s g\nMul y s a\noutput y",
+
+      "input x -1 2 3\nfloats w 4 6\nfloats b 4\nfloats m 4 2\nFlatten f x axis=1\n"
+      "Gemm g f w b transB=1 alpha~2 beta~3\nMatMul p g m\nSoftmax s p axis=-1\noutput s",
+
+      "input x -1 2 3\nints i 0\nints n -1\nShape s x start=0 end=2\nGather g s i axis=0\n"
+      "Mul m g g\nConcat c m n axis=0\nReshape r x c allowzero=0\nCast f s to=1\noutput r f",
+
+      "input x 2 1 3\nints a 1\nfloats l\nSqueeze s x a\nUnsqueeze u s a\nConcat c u x axis=-1\n"
+      "ReduceMean m c axes:0,2 keepdims=0\nClip k m l l\nDropout d k\nIdentity y d\noutput y",
+
+      "input x 2 3\nopset 11\nfloats b 3\nConstant k value_ints:1,0\nConstant f value_float~2\n"
+      "Cast i f to=7\nGather g x k\nBatchNormalization n g b b b b\nHardSigmoid h n\n"
+      "Softmax s h\nGather y s i axis=1\noutput y"};
+  for (const std::string& text : inputs{seeds}) seeds.push_back(onnx_text::encode(text));
+  return seeds;
+}
+
+void run_onnx(std::string_view input) {
+  static const fs::path folder = write("weights.bin", std::string(256, '\x3F')).parent_path();
+  static const std::vector<mr::isa> sets = mr::supported_isas();
+  mr::use_isa(sets[input.size() % sets.size()]);
+
+  const std::string encoded = input.starts_with("input") ? onnx_text::encode(input) : "";
+  const mr::network net{
+      mr::read_onnx(mr::detail::bytes_of_text(encoded.empty() ? input : encoded), folder),
+      {.max_tensor_bytes = max_tensor_bytes},
+      mr::serial{}};
+
+  std::vector<std::size_t> shape = net.input_shape();
+  std::ranges::replace(shape, mr::any_size, std::size_t{3});
+  mr::detail::require_size_within(shape, max_tensor_bytes);
+  auto values = mr::dynamic_tensor<float>::from_shape(shape);
+  std::fill_n(values.data(), values.size(), 0.5F);
+
+  std::vector<mr::dynamic_tensor<float>> outputs;
+  net(values, outputs);
+  require(outputs.size() == net.output_names().size(), "each output is given");
+  std::vector<mr::dynamic_tensor<float>> again;
+  net(values, again);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const auto bytes = [](const auto& tensor) {
+      return std::as_bytes(std::span{tensor.data(), tensor.size()});
+    };
+    require(std::ranges::equal(bytes(outputs[i]), bytes(again[i])),
+            "an output does not depend on what an earlier call left in memory");
+  }
+}
+
+const bool added = add("onnx", {onnx_seeds, run_onnx});
+
+}  // namespace
+}  // namespace fuzz
