@@ -160,4 +160,16 @@ TEST_CASE_FIXTURE(formats_fixture, "files that FFCV wrote give the values that i
   });
 }
 
+TEST_CASE_FIXTURE(beton_fixture, "a .beton index that has decayed causes no stray access") {
+  check_index_decay_is_survived(path, "beton-index");
+}
+
+TEST_CASE_FIXTURE(beton_fixture, "a raw .beton image with no pixels is given as an empty file") {
+  test::overwrite(path, rows + 1, test::little<std::uint16_t>(0));  // The first sample's width.
+  test::overwrite(path, fs::file_size(path) - 8, test::little<std::uint64_t>(0));
+  mr::read_buffer buffer;
+  const mr::dataset data = mr::open_dataset(path);
+  CHECK(data.read(0, buffer)["picture"] == mr::stored_image{});
+}
+
 }  // namespace

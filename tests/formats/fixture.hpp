@@ -168,6 +168,44 @@ struct formats_fixture {
     return paths;
   }
 
+  /// Changes each byte of the cache's index of `path`, as decay would: its seal still holds.
+  /// Whatever is then read must be an error, or values that fit their fields.
+  void check_index_decay_is_survived(const fs::path& path, std::string_view index_name) const {
+    const mr::open_options cached{.cache = cache, .copies = mr::copy_use::none};
+    test::read_all(path, cached);
+    const fs::path index = entries_named(index_name).at(0);
+    const std::string sound = test::read(index);
+    int blamed = 0;
+    for (std::size_t trial = 0; trial < 2 * sound.size(); ++trial) {
+      std::string decayed = sound;
+      decayed[trial / 2] = static_cast<char>(sound[trial / 2] ^ (trial % 2 == 0 ? 0x01 : 0x80));
+      replace_under_seal(index, decayed);
+      try {
+        const mr::dataset data = mr::open_dataset(path, cached);
+        mr::read_buffer buffer;
+        for (std::size_t number = 0; number < data.size(); ++number) {
+          data.prefetch({&number, 1});
+          const mr::record_view record = data.read(number, buffer);
+          for (std::size_t i = 0; i < record.size(); ++i) {
+            CHECK(mr::detail::mill::misfit(data.schema().fields[i], record[i]) == "");
+          }
+        }
+      } catch (const mr::error& thrown) {
+        if (std::string_view{thrown.what()}.ends_with("clear the cache")) ++blamed;
+      }
+    }
+    CHECK(blamed >= 15);  // Of the first eight bytes, a length, only the lowest bit can go unseen.
+  }
+
+  void replace_under_seal(const fs::path& entry, const std::string& bytes) const {
+    using namespace mr::detail;
+    test::write(entry, bytes);
+    const entry_name name = entry_name::parse(entry.filename().native())->as(entry_kind::seal);
+    const std::string seal = test::little(file_seal{*stamp_of(entry), {}});
+    test::write(store_of(cache).path_of(name),
+                seal + test::little(mr::hash(bytes_of_text(seal), name.id.low)));
+  }
+
   test::scratch_folder folder;
   mr::any_cache cache =
       mr::content_cache{{.folder = folder / "cache"}, mr::stat_then_hash{.settle_time = {}}};

@@ -139,4 +139,17 @@ TEST_CASE_FIXTURE(formats_fixture, "files that dmlc-core wrote give its values")
   });
 }
 
+TEST_CASE_FIXTURE(recordio_fixture, "a RecordIO index that has decayed causes no stray access") {
+  check_index_decay_is_survived(path, "recordio-index");
+}
+
+TEST_CASE_FIXTURE(formats_fixture, "a record whose number of labels has changed is an error") {
+  const fs::path path = write("train.rec", rec_of(rec_header(0, 0, {1, 2}) + jpeg_start));
+  const mr::dataset data = mr::open_dataset(path);
+  test::overwrite(path, 8, test::little(std::uint32_t{3}));
+  mr::read_buffer buffer;
+  test::check_error(mr::errc::corrupt, {"train.rec", "has changed"},
+                    [&] { (void)data.read(0, buffer); });
+}
+
 }  // namespace

@@ -141,4 +141,25 @@ TEST_CASE_FIXTURE(formats_fixture, "webdataset's own test shards are read") {
   CHECK(mr::open_dataset(shared / "mpdata.tar").size() == 100);
 }
 
+TEST_CASE_FIXTURE(formats_fixture, "a WebDataset index that has decayed causes no stray access") {
+  python(R"py(
+text = b"{'descr': '|u1', 'fortran_order': False, 'shape': (2,)}\n"
+with tarfile.open('shard', 'w') as tar:
+    for key in 'ab':
+        add(tar, key + '.cls', b'1')
+        add(tar, key + '.npy', b'\x93NUMPY\1\0' + bytes([len(text), 0]) + text + b'xy')
+)py");
+  check_index_decay_is_survived(folder / "shard", "webdataset-index");
+}
+
+TEST_CASE_FIXTURE(formats_fixture, "a pax name ends at a zero byte, so no member hides another") {
+  python(R"(
+with tarfile.open('shard', 'w', format=tarfile.PAX_FORMAT) as tar:
+    add(tar, 'é.bin\0one', b'1')
+    add(tar, 'é.bin\0two', b'2')
+)");
+  test::check_error(mr::errc::corrupt, {"é.bin is in its sample twice"},
+                    [&] { test::read_all(folder / "shard"); });
+}
+
 }  // namespace

@@ -90,6 +90,7 @@ class reader final : public foreign_file {
     index_ = index_once(input, cache_key{"beton-index"},
                         [&] { return scan_index::of(scan_lengths(input.scan(), layout_)); });
     lengths_ = index_.array<std::uint32_t>(0);
+    expect_of_index(lengths_.size() == layout_.head.sample_count * layout_.payloads);
   }
 
  private:
@@ -128,7 +129,8 @@ class reader final : public foreign_file {
       return aligned_array(fields()[position].element, fields()[position].shape, contents, buffer);
     }
     const image_cell image{row + field.cell};
-    if (image.mode == image_cell::jpeg) return stored_image{contents};
+    // Raw pixels are never empty, so an image with none is given as an empty file.
+    if (image.mode == image_cell::jpeg || contents.empty()) return stored_image{contents};
     return stored_image{contents, image_encoding::raw, image.width, image.height, 3};
   }
 

@@ -57,6 +57,11 @@ class foreign_file {
     fail_at(errc::corrupt, name_, offset, "record ", index, " is damaged: ", cause...);
   }
 
+  /// For what a scan ensures, and a kept index loses only if its bytes decay under their seal.
+  void expect_of_index(bool holds) const {
+    if (!holds) fail(errc::corrupt, "the cache's index of ", name_, " is damaged; clear the cache");
+  }
+
   /// An array whose elements are aligned: in place if they happen to be, or else in `buffer`.
   static field_value aligned_array(element_type element, std::span<const std::size_t> shape,
                                    std::span<const std::byte> contents, read_buffer& buffer) {

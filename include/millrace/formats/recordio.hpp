@@ -32,6 +32,7 @@ class reader final : public foreign_file {
                           [&] { return scan(input.scan(), nullptr); });
     }
     samples_ = index_.array<entry>(0);
+    expect_of_index(index_.array<summary>(1).size() == 1);
     all_ = index_.array<summary>(1).front();
     describe({fields_for(all_)}, samples_.size());
   }
@@ -55,7 +56,9 @@ class reader final : public foreign_file {
     auto contents = contents_of(record, bytes(range_of(index, buffer), buffer), buffer);
     if (all_.has_headers) {
       const auto header = image_header::of(contents, contents.size());
-      if (!header) damaged(index, record.offset, "it has changed since the file was opened");
+      if (!header || !all_.allows(*header)) {
+        damaged(index, record.offset, "it has changed since the file was opened");
+      }
       values[1] = all_.has_fractions ? field_value{double{header->label}}
                                      : field_value{std::llround(header->label)};
       values[2] = header->id;

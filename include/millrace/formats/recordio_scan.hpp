@@ -83,6 +83,10 @@ struct summary {
   std::uint16_t has_headers = 0;
   std::uint16_t has_images = 0;
   std::uint32_t has_fractions = 0;
+
+  [[nodiscard]] bool allows(const image_header& header) const noexcept {
+    return label_count == varying || label_count == header.label_count;
+  }
 };
 
 /// Decides by majority, so that a few damaged records are reported and do not change the fields.

@@ -49,12 +49,18 @@ class scan_index {
   void save(const std::filesystem::path& path) const { write_file(path, bytes_); }
 
   /// The array at `position` among those given to `of`. It lives as long as any copy of this.
+  /// A kept index may have decayed: then the array may be empty, or hold any values.
   template <class T>
     requires std::is_trivially_copyable_v<T> && (alignof(T) <= 8)
   [[nodiscard]] std::span<const T> array(std::size_t position) const noexcept {
-    const std::byte* at = bytes_.data();
-    for (; position > 0; --position) at += word + round_up(load_unaligned<std::uint64_t>(at), word);
-    return {reinterpret_cast<const T*>(at + word), load_unaligned<std::uint64_t>(at) / sizeof(T)};
+    for (std::size_t at = 0; lies_within(at, word, bytes_.size()); --position) {
+      const auto size = load_unaligned<std::uint64_t>(&bytes_[at]);
+      at += word;
+      if (!lies_within(at, size, bytes_.size())) break;
+      if (position == 0) return {reinterpret_cast<const T*>(bytes_.data() + at), size / sizeof(T)};
+      at += round_up(size, word);
+    }
+    return {};
   }
 
  private:

@@ -152,7 +152,7 @@ class reader {
       const std::string_view key = rest.substr(space + 1, equals - space - 1);
       const std::string_view value = rest.substr(equals + 1, length - equals - 2);
       if (key.starts_with("GNU.sparse.")) refuse_sparse(at);
-      if (key == "path") given.name = value;
+      if (key == "path") given.name = before_zero_byte(value);
       if (key == "size") {
         given.size = parse_number<std::uint64_t>(value);
         if (!given.size) archive_->corrupt(at, "a pax size is not a number");

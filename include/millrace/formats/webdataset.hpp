@@ -19,6 +19,7 @@
 #include "millrace/formats/gzip.hpp"
 #include "millrace/formats/scan_index.hpp"
 #include "millrace/formats/webdataset_scan.hpp"
+#include "millrace/record/mill_record.hpp"
 
 namespace millrace::inline v1::detail::webdataset {
 
@@ -33,7 +34,11 @@ class reader final : public foreign_file {
         members_{index_.array<member>(members_part)},
         keys_{characters_of(index_.array<std::byte>(keys_part))},
         extents_{index_.array<std::size_t>(extents_part)},
-        max_unpacked_bytes_{input.options().max_unpacked_bytes} {}
+        max_unpacked_bytes_{input.options().max_unpacked_bytes} {
+    const auto columns = index_.array<column>(columns_part);
+    expect_of_index(!samples_.empty() && columns.size() == column_names().size() &&
+                    std::ranges::all_of(columns, &column::is_sound));
+  }
 
   /// Gives each shard every field that any has: "image", "label", "name", then the rest by name.
   static void share_fields(std::span<const std::shared_ptr<reader>> shards) {
@@ -90,12 +95,16 @@ class reader final : public foreign_file {
     }
   }
 
+  /// Empty only if the index is damaged.
   [[nodiscard]] std::span<const member> members_of(std::size_t index) const noexcept {
     const std::size_t first = samples_[index].first_member;
-    return members_.subspan(first, samples_[index + 1].first_member - first);
+    const std::size_t length = samples_[index + 1].first_member - first;
+    if (!lies_within(first, length, members_.size())) return {};
+    return members_.subspan(first, length);
   }
 
   byte_range range_of(std::size_t index, read_buffer& /*unused*/) const override {
+    if (members_of(index).empty()) return {};
     const auto [first, last] = std::ranges::minmax(members_of(index), {}, &member::offset);
     return {first.offset, last.offset + last.size - first.offset};
   }
@@ -103,10 +112,16 @@ class reader final : public foreign_file {
   void read(std::size_t index, std::span<field_value> values, read_buffer& buffer) const override {
     std::ranges::copy(absent_, values.begin());
     const std::size_t key = samples_[index].key;
+    expect_of_index(key <= keys_.size() && !members_of(index).empty());
     values[name_position_] = keys_.substr(key, samples_[index + 1].key - key);
     for (const member& each : members_of(index)) {
+      expect_of_index(each.column < positions_.size());
       const std::size_t position = positions_[each.column];
       values[position] = value_of(each, fields()[position], buffer);
+    }
+    for (std::size_t position = 0; position < values.size(); ++position) {
+      if (fields()[position].kind != field_kind::array) continue;
+      expect_of_index(mill::misfit(fields()[position], values[position]).empty());
     }
   }
 
@@ -117,10 +132,12 @@ class reader final : public foreign_file {
     if (type.kind == field_kind::image) return stored_image{contents};
     if (type.kind == field_kind::text) return characters_of(contents);
     if (type.kind == field_kind::bytes) return contents;
-    const auto extents = extents_.subspan(static_cast<std::size_t>(each.number));
+    const auto first = static_cast<std::size_t>(each.number);
     const std::size_t rank = type.shape.size();
-    return aligned_array(type.element, extents.first(rank), contents.subspan(extents[rank]),
-                         buffer);
+    expect_of_index(lies_within(first, rank + 1, extents_.size()) &&
+                    extents_[first + rank] <= contents.size());
+    return aligned_array(type.element, extents_.subspan(first, rank),
+                         contents.subspan(extents_[first + rank]), buffer);
   }
 
   std::span<const std::byte> unpack(const gzip::stream& packed, read_buffer& buffer) const {

@@ -56,6 +56,12 @@ struct column {
   std::uint64_t members = 1;
   std::array<std::size_t, max_array_rank> shape{};
 
+  /// Whether a scan could have made it.
+  [[nodiscard]] bool is_sound() const noexcept {
+    return kind >= field_kind::integer && kind <= field_kind::image && kind != field_kind::real &&
+           size_of(element) != 0 && rank <= max_array_rank;
+  }
+
   void merge(const column& other) {
     members += other.members;
     if (kind != other.kind || element != other.element || rank != other.rank) {

@@ -155,7 +155,7 @@ class indexer {
     if (is_new) {
       check_field_count(numbers_.size(), archive_->name(), each.stored.offset);
       columns_.push_back(each.type);
-      names_.append(before_zero_byte(name)).push_back('\0');
+      names_.append(name).push_back('\0');
     } else {
       columns_[found->second].merge(each.type);
     }
