@@ -46,7 +46,10 @@ inline std::vector<pack_row> read_pack_rows(const file& pack) {
   std::vector<pack_row> rows(footer.rows);
   const std::span<std::byte> bytes = std::as_writable_bytes(std::span{rows});
   pack.read(end - bytes.size(), bytes);
-  if (hash(bytes) != footer.checksum) rows.clear();
+  const auto is_inside = [&](const pack_row& row) {
+    return row.offset <= end && row.size <= end - row.offset;
+  };
+  if (hash(bytes) != footer.checksum || !std::ranges::all_of(rows, is_inside)) rows.clear();
   return rows;
 }
 

@@ -86,7 +86,9 @@ class resolved_key {
     digest content;
   };
 
-  static std::string unquoted(const std::string& name) { return name.substr(1, name.size() - 2); }
+  static std::string unquoted(const std::string& name) {
+    return name.size() < 2 ? name : name.substr(1, name.size() - 2);
+  }
 
   // Names and values on alternate lines.
   [[nodiscard]] std::string text() const {
