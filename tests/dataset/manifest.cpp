@@ -131,6 +131,7 @@ TEST_CASE_FIXTURE(manifest_fixture, "what cannot be read one way only names the 
   const std::string start = "path,label\n\na.jpg,1\n";
   check_refused(start + "b.jpg,\n", {"list.csv, line 4", "label is missing"});
   check_refused(start + ",2\n", {"line 4", "path is missing"});
+  check_refused(start + "./,2\n", {"line 4", "path is missing"});
   check_refused(start + "b,c.jpg,2\n", {"line 4", "3 cells", "quotes"});
   check_refused(start + "\"b.jpg,2\nc.jpg,3\n", {"line 4", "quote"});
   check_refused(start + "\"b.jpg,2\n\"c.jpg\",3\n", {"line 4", "quote"});

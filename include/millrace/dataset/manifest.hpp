@@ -136,11 +136,12 @@ class manifest_reader {
              " are expected; put quotes around a cell that holds the delimiter");
     }
     const std::string_view path = row.cell(*layout_.path_column);
-    if (path.empty()) refuse(row, "the path is missing");
+    std::string name = portable_name(path);
+    if (name.empty()) refuse(row, "the path is missing");
     if (path.find('\n') != std::string_view::npos) {
       refuse(row, "the path runs over several lines; is a quote left open?");
     }
-    images_.names.push_back(portable_name(path));
+    images_.names.push_back(std::move(name));
     if (label_column_) labels_.add(row.cell(*label_column_), row.line);
     for (auto& [column, cells] : others_) cells.emplace_back(row.cell(column));
   }
