@@ -114,3 +114,17 @@ TEST_CASE("an open reader keeps its records when the file is replaced") {
     CHECK(test::is_varied(reader.read(2, buffer), 2));
   });
 }
+
+TEST_CASE("opening waits for the holder of a lease, such as a file server, to give it up") {
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "data.mill", 3, 10);
+  const mr::detail::file leased{path};
+  // SIGURG tells the holder that the lease is wanted, since it is ignored by default.
+  ::fcntl(leased.descriptor(), F_SETSIG, SIGURG);
+  if (::fcntl(leased.descriptor(), F_SETLEASE, F_WRLCK) != 0) return test::skip("no leases here");
+  const std::jthread holder{[&] {
+    while (::fcntl(leased.descriptor(), F_GETLEASE) == F_WRLCK) std::this_thread::yield();
+    ::fcntl(leased.descriptor(), F_SETLEASE, F_UNLCK);
+  }};
+  CHECK(mr::record_reader{path}.size() == 3);
+}

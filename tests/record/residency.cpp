@@ -116,3 +116,11 @@ TEST_CASE("a window that is larger than the budget is soon read through the page
   for (std::size_t i = 0; i < 400; i += 20) CHECK(test::is_blob(reader.read(i, buffer), i));
   CHECK(mr::residency_of(path).share() > 0.5);
 }
+
+TEST_CASE("a probe that gives no bytes does not count as a page in RAM") {
+  const test::scratch_folder folder;
+  const mr::detail::file opened{test::write_blobs(folder / "data.mill", 10, 10'000)};
+  test::system_calls calls;
+  calls.empty_probes = true;
+  CHECK(mr::detail::sample_resident_pages(opened, 1) == 0);
+}

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -44,6 +45,12 @@ ssize_t pread(int descriptor, void* into, std::size_t count, off_t offset) {
     calls->bytes_read += count;
   }
   return ::syscall(SYS_pread64, descriptor, into, count, offset);
+}
+
+ssize_t preadv2(int descriptor, const iovec* into, int count, off_t offset, int flags) {
+  const test::system_calls* const calls = watcher;
+  if (calls != nullptr && calls->empty_probes) return 0;
+  return ::syscall(SYS_preadv2, descriptor, into, count, offset, 0, flags);
 }
 
 ssize_t pwrite(int descriptor, const void* from, std::size_t count, off_t offset) {

@@ -1,4 +1,4 @@
-// This program defines pread, pwrite, fsync, linkat and rename itself, to watch and to fail them.
+// This program defines some system calls itself, to watch and to fail them.
 #ifndef MILLRACE_TESTS_RECORD_SYSTEM_CALLS_HPP
 #define MILLRACE_TESTS_RECORD_SYSTEM_CALLS_HPP
 
@@ -18,6 +18,7 @@ struct system_calls {
   std::size_t failing_change = 0;  ///< Which write, sync, link or rename fails, from 1.
   std::int64_t bad_byte = -1;      ///< Reads that cover this offset fail.
   bool stutter = false;  ///< Every other read and write is interrupted, and the rest are short.
+  bool empty_probes = false;  ///< A read that may not wait gives 0 bytes, as Linux 5.10 can.
 
   std::atomic<std::size_t> changes{0};
   std::atomic<std::size_t> transfers{0};

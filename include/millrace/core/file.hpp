@@ -63,6 +63,10 @@ class file {
     // O_NONBLOCK, or opening a named pipe would wait for a writer before it could be refused.
     constexpr int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
     descriptor_ = uninterrupted([&] { return ::open(path_.c_str(), flags); });
+    // It also refuses to wait while a file server, say, gives up its lease on a regular file.
+    if (descriptor_ < 0 && errno == EWOULDBLOCK) {
+      descriptor_ = uninterrupted([&] { return ::open(path_.c_str(), flags & ~O_NONBLOCK); });
+    }
     if (descriptor_ < 0) fail_on_file("open", path_);
     if (const auto mode = status().st_mode; !S_ISREG(mode)) {
       fail(errc::invalid_argument, "cannot read ", path_.native(), ": it is ",

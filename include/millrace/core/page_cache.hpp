@@ -80,7 +80,10 @@ inline std::size_t count_resident_pages(const file& opened, std::size_t first, s
 inline bool reads_without_waiting(const file& opened, std::uint64_t offset) noexcept {
   std::byte byte{};
   const iovec into{&byte, 1};
-  return ::preadv2(opened.descriptor(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT) >= 0;
+  const auto count =
+      ::preadv2(opened.descriptor(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT);
+  if (count == 0) errno = EAGAIN;  // Linux 5.9 and 5.10 may say it this way: see preadv2(2).
+  return count > 0;
 }
 
 /// Estimates the pages in RAM from reads that refuse to wait, one in each stretch of the file.
