@@ -94,6 +94,9 @@ class turbo_pass {
         fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
       case JWRN_MUST_RESYNC:
         fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
+#ifdef D_ARITH_CODING_SUPPORTED
+      case JWRN_ARITH_BAD_CODE:
+#endif
       case JWRN_HUFF_BAD_CODE: throw_error(state);
       default: break;
     }

@@ -78,6 +78,25 @@ TEST_CASE("a header that claims 60000x60000 is refused on opening, with the limi
   }
 }
 
+TEST_CASE("an image past stb's own limit on a side is too large, not damaged") {
+  mr::image strip{{(1U << 24U) + 1, 1}, mr::channel_order::grey};
+  std::ranges::fill(strip.values(), 0);
+  const std::vector<std::byte> file = mr::detail::png::encoder::encode(strip);
+  test::check_error(mr::errc::limit_exceeded, {"16777216 pixels a side"},
+                    [&] { return mr::decode_image(file); });
+}
+
+#ifdef TEST_TURBO
+TEST_CASE("an arithmetic-coded JPEG with a bad code is an error, not made-up pixels") {
+  if (test::samples_missing()) return;
+  std::string file = test::sample("arithmetic.turbo");
+  file.resize(file.find("\xFF\xDA") + 14);
+  for (int i = 0; i < 100; ++i) file.append("\xFF\0", 2);
+  test::check_error(mr::errc::corrupt, {"bad arithmetic code"},
+                    [&] { test::some_decoder{.turbo = true}(file + "\xFF\xD9"); });
+}
+#endif
+
 TEST_CASE("a small PNG cannot inflate far beyond its pixels") {
   if (test::samples_missing()) return;
   test::check_error(mr::errc::corrupt, {"more data than its pixels need"},
