@@ -156,6 +156,15 @@ TEST_CASE("a graph that does not fit together is refused when the network is mad
   test::check_error(mr::errc::limit_exceeded, {"Conv_0", "max_tensor_bytes"}, load);
 }
 
+TEST_CASE("an empty constant cannot claim extents that are past the limit") {
+  mr::graph graph{{1}};
+  const auto empty = graph.constant(test::tensor4::from_shape({0, 1, 1, 1U << 20U}));
+  graph.add_output(graph.global_average_pool(empty));
+  test::check_error(mr::errc::limit_exceeded, {"(0, 1, 1, 1048576)", "max_tensor_bytes"}, [&] {
+    const mr::network net{graph, {.max_tensor_bytes = 1024}};
+  });
+}
+
 TEST_CASE("inputs and outputs that do not fit the network are refused") {
   mr::graph graph{{1, 3, mr::varying, 2}};
   graph.add_output(graph.flatten(mr::graph::input()));

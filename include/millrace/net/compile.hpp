@@ -49,6 +49,11 @@ class compiler {
 
   dataflow compile() && {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
+    // Other constants have taken their memory already, but an empty one can claim any extents.
+    for (const shared_constant& value : flow_.constants) {
+      if (value && element_count(value->shape) == 0)
+        require_size_within(value->shape, settings_.max_tensor_bytes);
+    }
     for_each_node([&](std::size_t index) { fold_if_constant(index); });
     for_each_node([&](std::size_t index) { lower(flow_.nodes[index]); });
     flow_.nodes = std::move(lowered_);
