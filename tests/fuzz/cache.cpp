@@ -86,7 +86,7 @@ void use_pack(const mr::any_cache& cache) {
 
 void use_history(const mr::any_cache& cache) {
   cache.get_or_compute(mr::cache_key{"sum"}.add("a", 1).add("b", "text"),
-                       [] { return mr::any_cache::bytes{}; });
+                       [] { return std::vector<std::byte>{}; });
   require(!cache.explain_miss(mr::cache_key{"sum"}.add("a", 2).add("c", 1.5)).empty(),
           "a miss has a reason");
 }
@@ -101,7 +101,7 @@ void use_notes(const mr::any_cache& cache) {
   using mr::detail::build_notes;
   const build_notes notes = build_notes::parse(cache.get_or_compute(mr::cache_key{"notes"}, [] {
     const std::string text = build_notes{{1, 2}, {3, 4}, {{"a.jpg", "it is cut short"}}}.text();
-    return mr::any_cache::bytes{bytes_of_text(text).begin(), bytes_of_text(text).end()};
+    return std::vector<std::byte>{bytes_of_text(text).begin(), bytes_of_text(text).end()};
   }));
   require(build_notes::parse(bytes_of_text(notes.text())).text() == notes.text(),
           "notes read back as they were written");

@@ -53,7 +53,7 @@ void run_onnx(std::string_view input) {
       mr::serial{}};
 
   std::vector<std::size_t> shape = net.input_shape();
-  std::ranges::replace(shape, mr::any_size, std::size_t{3});
+  std::ranges::replace(shape, mr::varying, std::size_t{3});
   mr::detail::require_size_within(shape, max_tensor_bytes);
   auto values = mr::dynamic_tensor<float>::from_shape(shape);
   std::fill_n(values.data(), values.size(), 0.5F);
