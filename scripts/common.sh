@@ -32,14 +32,19 @@ need_python() {
   "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
 
-# Installs what every build needs, and the named packages too, then configures build/.
-configure() {
+# Installs what every build needs, and the named packages too.
+need_library() {
   need_packages g++ meson ninja-build pkg-config python3 libxtensor-dev libhwy-dev libstb-dev \
     libxxhash-dev libjpeg62-turbo-dev libprotozero-dev doctest-dev \
     libcli11-dev nlohmann-json3-dev "$@"
+}
+
+# The same, and then configures build/.
+configure() {
+  need_library "$@"
   # Meson looks for optional packages only when it configures, so a new one must make it look again.
   if [[ ! -f build/build.ninja ]]; then
-    meson setup build >&2
+    meson setup -Ddeveloper=enabled build >&2
   elif [[ /var/lib/dpkg/status -nt build/build.ninja ]]; then
     meson setup --reconfigure build >/dev/null
   fi

@@ -1,15 +1,22 @@
 """Run the linters on the whole checkout, or on the files under the given paths."""
 
-import json
 import os
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-ROOT = Path(__file__).resolve().parent.parent
+from scripts.library_tests import ROOT, library_tests
+
 GENERATED = "single_include/millrace.hpp"
+TIDY = ["clang-tidy-22", "--quiet", "--config-file=.clang-tidy"]
+TIDY += ["--header-filter=(^|/)(include/millrace|tests|examples|bench)/"]
+# Compiler warnings are the compiler's to report.
+FLAGS = ["-std=c++20", "-w", "-I.", "-Itests", "-Ibench"]
+FLAGS += ["-DTEST_TURBO", "-DOMPI_SKIP_MPICXX", '-DMILLRACE_PROGRAM_VERSION=""']
+
+Command = list[str]
 
 
 def checkout_files(paths: list[str]) -> list[str]:
@@ -18,45 +25,63 @@ def checkout_files(paths: list[str]) -> list[str]:
     return [name for name in names if name != GENERATED and (ROOT / name).exists()]
 
 
-def translation_units(sources: list[str]) -> list[Path]:
-    """The build's translation units that hold any of the sources, directly or as a unity file."""
-    wanted = {ROOT / source for source in sources}
-    units = set()
-    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
-        unit = Path(entry["directory"], entry["file"]).resolve()
-        members = re.findall(r"#include\s*<(.*\.cpp)>", unit.read_text())
-        if wanted & {unit, *((unit.parent / member).resolve() for member in members)}:
-            units.add(unit)
-    return sorted(units)
+def compiler_flags() -> list[str]:
+    query = ["pkg-config", "--cflags-only-I", "python3", "ompi-c", "stb"]
+    return FLAGS + subprocess.check_output(query, text=True).replace("-I", "-isystem").split()
 
 
-def commands(files: list[str]) -> list[list[str]]:
+def precompiled_library(scratch: Path) -> list[str]:
+    """Flags for the library as a system header, which costs a small program's check nothing."""
+    flags = [*compiler_flags(), "-isystem", str(ROOT / "include")]
+    (scratch / "all.hpp").write_text("#include <millrace.hpp>\n")
+    build = ["clang++-22", *flags, "-fpch-instantiate-templates", "-xc++-header"]
+    subprocess.run([*build, scratch / "all.hpp", "-o", scratch / "all.pch"], cwd=ROOT, check=True)
+    return [*flags, "-include-pch", str(scratch / "all.pch")]
+
+
+def tidy_commands(files: list[str], scratch: Path) -> list[Command]:
+    """The library is checked with its tests and with the program, each as one translation unit."""
+    commands = []
+    alone = {name for name in files if name.endswith(".cpp")}
+    library_changed = any(name.startswith("include/") for name in files)
+    units = {"tests": library_tests(), "program": checkout_files(["examples/cli/*.cpp"])}
+    for name, members in units.items():
+        if library_changed or alone.intersection(members):
+            unit = scratch / f"{name}.cpp"
+            unit.write_text("".join(f'#include "{member}"\n' for member in members))
+            commands.append([*TIDY, str(unit), "--", *compiler_flags(), "-Iinclude"])
+        alone.difference_update(members)
+    flags = precompiled_library(scratch) if alone else []
+    return commands + [[*TIDY, name, "--", *flags] for name in sorted(alone)]
+
+
+def quick_commands(files: list[str]) -> list[Command]:
     cpp = [name for name in files if name.endswith((".cpp", ".hpp", ".inl"))]
     python = [name for name in files if name.endswith(".py")]
     typed = [name for name in python if not name.startswith("tests/")]
-    tidy = ["clang-tidy-16", "-p=build", "--quiet", "--config-file=.clang-tidy"]
-    # Compiler warnings are the compiler's to report, and g++'s flags mean more to clang.
-    tidy += ["--header-filter=(include/millrace|tests|examples|bench)/", "--extra-arg=-w"]
     on_files = [
         (["clang-format-16", "--dry-run", "--Werror"], cpp),
         ([".tools/bin/ruff", "check", "--quiet"], python),
         ([".tools/bin/ruff", "format", "--diff", "--quiet"], python),
         ([".tools/bin/mypy", "--no-error-summary"], typed),
     ]
-    return [tool + names for tool, names in on_files if names] + [
-        [*tidy, str(unit)] for unit in translation_units(cpp)
-    ]
+    return [tool + names for tool, names in on_files if names]
 
 
-def passes(command: list[str]) -> bool:
+def passes(command: Command) -> bool:
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(f"{command[0]} failed:\n{result.stdout}{result.stderr}", flush=True)
     return result.returncode == 0
 
 
-if __name__ == "__main__":
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, commands(checkout_files(sys.argv[1:]))))
+def main() -> int:
+    files = checkout_files(sys.argv[1:])
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(passes, tidy_commands(files, Path(folder)) + quick_commands(files)))
     print(f"lint: {sum(results)} of {len(results)} checks are clean")
-    sys.exit(not all(results))
+    return int(not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

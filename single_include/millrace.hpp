@@ -22,8 +22,10 @@
 // OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
 // SOFTWARE.
 
-#ifndef MILLRACE_SINGLE_HEADER_HPP
-#define MILLRACE_SINGLE_HEADER_HPP
+// All of Millrace, with the opt-in parts that macros ask for. The single header is this file with
+// its includes pasted in.
+#ifndef MILLRACE_HPP
+#define MILLRACE_HPP
 
 // All of Millrace that needs only the required headers. The opt-in parts are
 // <millrace/turbo_decoder.hpp> and <millrace/onnx.hpp>.
@@ -167,18 +169,57 @@ class error : public std::runtime_error {
 
 namespace detail {
 
+/// A reference to anything that can be streamed. With it the code that streams is compiled once for
+/// each type, and not once for each of some hundreds of messages.
+class text_part {
+ public:
+  using manipulator = std::ios_base&(std::ios_base&);
+
+  text_part(const char* text) noexcept : value_{text}, write_{write_text} {}
+  text_part(manipulator& change) noexcept
+      : value_{reinterpret_cast<const void*>(change)}, write_{apply} {}
+  template <class T>
+  text_part(const T& value) noexcept : value_{&value}, write_{write_value<T>} {}
+
+  void write_to(std::ostream& out) const { write_(out, value_); }
+
+ private:
+  static void write_text(std::ostream& out, const void* text) {
+    out << static_cast<const char*>(text);
+  }
+  static void apply(std::ostream& out, const void* change) {
+    out << reinterpret_cast<manipulator*>(const_cast<void*>(change));
+  }
+  template <class T>
+  static void write_value(std::ostream& out, const void* value) {
+    out << *static_cast<const T*>(value);
+  }
+
+  const void* value_;
+  void (*write_)(std::ostream&, const void*);
+};
+
+[[gnu::noinline]] inline std::string join_parts(std::initializer_list<text_part> parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  for (const text_part& part : parts) part.write_to(text);
+  return std::move(text).str();
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_error(
+    errc code, std::initializer_list<text_part> parts) {
+  throw error{code, join_parts(parts)};
+}
+
 /// The streamed form of each part, joined. The host's global locale has no effect.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return std::move(text).str();
+  return join_parts({parts...});
 }
 
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(errc code, const Parts&... parts) {
-  throw error{code, concat(parts...)};
+  throw_error(code, {parts...});
 }
 
 /// The product of `factors`; `errc::limit_exceeded`, naming `what`, if it overflows.
@@ -260,6 +301,10 @@ class file {
     // O_NONBLOCK, or opening a named pipe would wait for a writer before it could be refused.
     constexpr int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
     descriptor_ = uninterrupted([&] { return ::open(path_.c_str(), flags); });
+    // It also refuses to wait while a file server, say, gives up its lease on a regular file.
+    if (descriptor_ < 0 && errno == EWOULDBLOCK) {
+      descriptor_ = uninterrupted([&] { return ::open(path_.c_str(), flags & ~O_NONBLOCK); });
+    }
     if (descriptor_ < 0) fail_on_file("open", path_);
     if (const auto mode = status().st_mode; !S_ISREG(mode)) {
       fail(errc::invalid_argument, "cannot read ", path_.native(), ": it is ",
@@ -432,16 +477,6 @@ class file_lock {
 #ifndef MILLRACE_CORE_HASH_HPP
 #define MILLRACE_CORE_HASH_HPP
 
-#if !__has_include(<xxhash.h>)
-#error "Millrace needs the header of xxHash (Debian: libxxhash-dev)"
-#endif
-
-#pragma push_macro("XXH_INLINE_ALL")
-#undef XXH_INLINE_ALL
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-#pragma pop_macro("XXH_INLINE_ALL")
-
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -449,6 +484,109 @@ class file_lock {
 #include <string>
 #include <string_view>
 #include <type_traits>
+
+// The functions of xxHash that Millrace calls, compiled in so that nothing is linked. Its usual way
+// to do that, XXH_INLINE_ALL, renames its types for the rest of the translation unit, and a host's
+// functions that take them would then no longer link with the host's other files.
+#ifndef MILLRACE_CORE_XXH3_HPP
+#define MILLRACE_CORE_XXH3_HPP
+
+#if !__has_include(<xxhash.h>)
+#error "Millrace needs the header of xxHash (Debian: libxxhash-dev)"
+#include <xxHash is missing>  // Fatal, unlike #error, so that no other errors follow.
+#endif
+
+// With -mavx512f, g++ 12 finds fault with its own intrinsics wherever xxHash's loops are inlined.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
+#if defined(XXH_INLINE_ALL) || defined(XXH_PRIVATE_API) || defined(XXH_IMPLEMENTATION)
+// The host compiles the functions in itself.
+#include <xxhash.h>
+#else
+#ifdef XXH_VERSION_NUMBER
+// The host has declared them for linking, so ours need other names, until the end of this file.
+#define MILLRACE_RESTORE_XXH_NAMES
+#pragma push_macro("XXH_NAMESPACE")
+#pragma push_macro("XXH_PUBLIC_API")
+#pragma push_macro("XXHASH_H_STATIC_13879238742")
+#else
+// We are first. This skips the renaming, and the host gets the same functions under their names.
+#define XXH_INLINE_ALL_31684351384
+#define XXH_PUBLIC_API static inline __attribute__((unused))
+#endif
+#pragma push_macro("XXH_STATIC_LINKING_ONLY")
+#undef XXH_STATIC_LINKING_ONLY
+#define XXH_STATIC_LINKING_ONLY
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+#undef XXH_INLINE_ALL
+#pragma pop_macro("XXH_STATIC_LINKING_ONLY")
+#endif
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace millrace::inline v1::detail::xxh3 {
+
+struct halves {
+  std::uint64_t high;
+  std::uint64_t low;
+};
+
+inline halves of(std::span<const std::byte> bytes, std::uint64_t seed) noexcept {
+  const XXH128_hash_t value = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
+  return {value.high64, value.low64};
+}
+
+/// Writes 192 bytes.
+inline void write_default_secret(std::byte* secret) noexcept {
+  XXH3_generateSecret_fromSeed(secret, 0);
+}
+
+class state {
+ public:
+  state() noexcept { XXH3_128bits_reset(reinterpret_cast<XXH3_state_t*>(bytes_.data())); }
+
+  void update(std::span<const std::byte> more) noexcept {
+    if (more.empty()) return;
+    XXH3_128bits_update(reinterpret_cast<XXH3_state_t*>(bytes_.data()), more.data(), more.size());
+  }
+
+  [[nodiscard]] halves result() const noexcept {
+    const XXH128_hash_t value =
+        XXH3_128bits_digest(reinterpret_cast<const XXH3_state_t*>(bytes_.data()));
+    return {value.high64, value.low64};
+  }
+
+ private:
+  // Bytes, since the type's name may differ between translation units and a member's may not.
+  alignas(XXH3_state_t) std::array<std::byte, sizeof(XXH3_state_t)> bytes_{};
+};
+
+}  // namespace millrace::inline v1::detail::xxh3
+
+#pragma GCC diagnostic pop
+
+#ifdef MILLRACE_RESTORE_XXH_NAMES
+#undef MILLRACE_RESTORE_XXH_NAMES
+#pragma pop_macro("XXHASH_H_STATIC_13879238742")
+#pragma pop_macro("XXH_PUBLIC_API")
+#pragma pop_macro("XXH_NAMESPACE")
+// Every renaming goes through one of these two: that of functions, and that of types.
+#ifndef XXH_NAMESPACE
+#define XXH_NAMESPACE
+#endif
+#undef XXH_IPREF
+#define XXH_IPREF(name) name
+#endif
+
+#endif  // MILLRACE_CORE_XXH3_HPP
 
 namespace millrace::inline v1 {
 
@@ -472,8 +610,8 @@ struct digest {
 
 /// The digest of `bytes`. Each `seed` selects an unrelated hash function.
 inline digest hash(std::span<const std::byte> bytes, std::uint64_t seed = 0) noexcept {
-  const XXH128_hash_t value = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
-  return {value.high64, value.low64};
+  const auto [high, low] = detail::xxh3::of(bytes, seed);
+  return {high, low};
 }
 
 inline digest hash(std::string_view text, std::uint64_t seed = 0) noexcept {
@@ -483,21 +621,19 @@ inline digest hash(std::string_view text, std::uint64_t seed = 0) noexcept {
 /// Computes `hash` of bytes that arrive in pieces.
 class hasher {
  public:
-  hasher() noexcept { XXH3_128bits_reset(&state_); }
-
   hasher& update(std::span<const std::byte> bytes) noexcept {
-    if (!bytes.empty()) XXH3_128bits_update(&state_, bytes.data(), bytes.size());
+    state_.update(bytes);
     return *this;
   }
 
   /// The digest of everything so far. More may follow.
   [[nodiscard]] digest result() const noexcept {
-    const XXH128_hash_t value = XXH3_128bits_digest(&state_);
-    return {value.high64, value.low64};
+    const auto [high, low] = state_.result();
+    return {high, low};
   }
 
  private:
-  XXH3_state_t state_{};
+  detail::xxh3::state state_;
 };
 
 namespace detail {
@@ -621,7 +757,6 @@ class work_claim {
 #include <charconv>
 #include <cstddef>
 #include <optional>
-#include <random>
 #include <string>
 #include <string_view>
 
@@ -676,12 +811,6 @@ struct entry_name {
     return parsed.text() == name ? std::optional{parsed} : std::nullopt;
   }
 };
-
-/// A number that no other process will pick.
-inline std::uint64_t unique_number() {
-  std::random_device entropy;
-  return std::uint64_t{entropy()} << 32U | entropy();
-}
 
 }  // namespace millrace::inline v1::detail
 
@@ -738,11 +867,36 @@ void store_unaligned(void* to, const T& value) noexcept {
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
-#include <random>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+
+// Numbers for names that must not collide. Nothing that shapes an output may depend on them.
+#ifndef MILLRACE_CORE_UNIQUE_NUMBER_HPP
+#define MILLRACE_CORE_UNIQUE_NUMBER_HPP
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <system_error>
+
+namespace millrace::inline v1::detail {
+
+/// A number that no other process will pick. `std::random_device` would do, but <random> is slow
+/// to compile.
+inline std::uint64_t unique_number() {
+  std::uint64_t number = 0;
+  if (::getentropy(&number, sizeof number) != 0) {
+    fail(errc::io, "the system gives no random numbers: ", std::generic_category().message(errno));
+  }
+  return number;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CORE_UNIQUE_NUMBER_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -809,8 +963,7 @@ class atomic_file {
   }
 
   [[nodiscard]] std::filesystem::path unused_name() const {
-    std::random_device entropy;
-    return folder() / concat(temporary_prefix, entropy(), "-", entropy());
+    return folder() / concat(temporary_prefix, unique_number());
   }
 
   void link_temporary() {
@@ -1656,7 +1809,9 @@ class resolved_key {
     digest content;
   };
 
-  static std::string unquoted(const std::string& name) { return name.substr(1, name.size() - 2); }
+  static std::string unquoted(const std::string& name) {
+    return name.size() < 2 ? name : name.substr(1, name.size() - 2);
+  }
 
   // Names and values on alternate lines.
   [[nodiscard]] std::string text() const {
@@ -2239,7 +2394,6 @@ inline std::size_t available_cores() {
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <random>
 #include <span>
 #include <vector>
 
@@ -2357,14 +2511,17 @@ inline std::size_t count_resident_pages(const file& opened, std::size_t first, s
 inline bool reads_without_waiting(const file& opened, std::uint64_t offset) noexcept {
   std::byte byte{};
   const iovec into{&byte, 1};
-  return ::preadv2(opened.descriptor(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT) >= 0;
+  const auto count =
+      ::preadv2(opened.descriptor(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT);
+  if (count == 0) errno = EAGAIN;  // Linux 5.9 and 5.10 may say it this way: see preadv2(2).
+  return count > 0;
 }
 
 /// Estimates the pages in RAM from reads that refuse to wait, one in each stretch of the file.
 /// A miss starts to load its page, so each call picks other pages.
 inline std::size_t sample_resident_pages(const file& opened, std::size_t pages) {
   const std::size_t samples = std::min<std::size_t>(pages, 256);
-  random_stream random{std::random_device{}()};
+  random_stream random{unique_number()};
   advise_exact_reads(opened);
   std::size_t resident = 0;
   for (std::size_t sample = 0; sample < samples; ++sample) {
@@ -3547,9 +3704,21 @@ inline void use_isa(isa set) {
 
 // Each pass flips Highway's guards, so the number of passes must be even.
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 #undef HWY_TARGET
 #define HWY_TARGET HWY_AVX3
-#define N_AVX3 millrace_avx512
+#define N_AVX3 MILLRACE_ABI::avx512
 #include <hwy/highway.h>
 // Flips the macro on which all of Highway's per-target include guards turn.
 #ifdef HWY_TARGET_TOGGLE
@@ -3561,7 +3730,7 @@ inline void use_isa(isa set) {
 
 #undef HWY_TARGET
 #define HWY_TARGET HWY_AVX2
-#define N_AVX2 millrace_avx2
+#define N_AVX2 MILLRACE_ABI::avx2
 #include <hwy/highway.h>
 // Flips the macro on which all of Highway's per-target include guards turn.
 #ifdef HWY_TARGET_TOGGLE
@@ -3570,6 +3739,12 @@ inline void use_isa(isa set) {
 #define HWY_TARGET_TOGGLE
 #endif
 #undef N_AVX2
+
+namespace hwy {
+namespace millrace_avx512 = MILLRACE_ABI::avx512;
+namespace millrace_avx2 = MILLRACE_ABI::avx2;
+}
+#undef MILLRACE_ABI
 
 #undef HWY_TARGET
 #define HWY_TARGET HWY_SSE4
@@ -3721,7 +3896,7 @@ using accumulators = std::array<std::uint64_t, 8>;
 inline const std::byte* default_secret() noexcept {
   alignas(stripe_bytes) static const auto secret = [] {
     std::array<std::byte, secret_bytes> bytes{};
-    XXH3_generateSecret_fromSeed(bytes.data(), 0);
+    write_default_secret(bytes.data());
     return bytes;
   }();
   return secret.data();
@@ -3748,8 +3923,20 @@ inline std::uint64_t merge(const accumulators& sums, const std::byte* key,
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The loop of XXH3 over long inputs, as xxHash's specification defines it.
 
 /// Adds `input`, of more than 240 bytes, to the eight accumulators.
@@ -3810,7 +3997,7 @@ inline void xxh3_accumulate(target, std::span<const std::byte> input, const std:
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The loop of XXH3 over long inputs, as xxHash's specification defines it.
 
 /// Adds `input`, of more than 240 bytes, to the eight accumulators.
@@ -3869,6 +4056,8 @@ inline void xxh3_accumulate(target, std::span<const std::byte> input, const std:
 }
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
@@ -6167,12 +6356,13 @@ inline std::filesystem::path vouched_copy(const std::filesystem::path& path,
 #include <xtensor/containers/xadapt.hpp>
 #include <xtensor/containers/xarray.hpp>
 #include <xtensor/containers/xtensor.hpp>
-#elif __has_include(<xtensor/xtensor.hpp>)
+#else
+#if !__has_include(<xtensor/xtensor.hpp>)
+#error "Millrace needs the headers of xtensor (Debian: libxtensor-dev)"
+#endif
 #include <xtensor/xadapt.hpp>
 #include <xtensor/xarray.hpp>
 #include <xtensor/xtensor.hpp>
-#else
-#error "Millrace needs the headers of xtensor (Debian: libxtensor-dev)"
 #endif
 
 #include <algorithm>
@@ -6772,7 +6962,8 @@ struct register_tile {
 
 /// Each loaded vector feeds every row, so a squarish tile needs the fewest loads.
 constexpr register_tile dense_tile(const target_facts& target) noexcept {
-  return target.registers >= 32 ? register_tile{6, 4, 8} : register_tile{4, 3, 6};
+  if (target.registers < 32) return {4, 3, 6};
+  return {6, 4, target.is_wide() ? 4U : 8U};
 }
 
 /// The second row hides the latency of the first, and shares some of its loads where a register is
@@ -6873,12 +7064,14 @@ struct blocking {
 
 namespace millrace::inline v1::detail {
 
-/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, and takes four
-/// cycles over an FMA, as most do. Packing is the same for both kernels, and is left out.
+/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, or one load of a
+/// whole cache line, and takes four cycles over an FMA, as most do. Packing is the same for both
+/// kernels, and is left out.
 class cost_model {
  public:
   cost_model(const layer_geometry& layer, std::size_t non_zeros, const target_facts& target)
-      : rows_{layer.rows},
+      : wide_{target.is_wide()},
+        rows_{layer.rows},
         columns_{static_cast<double>(layer.columns())},
         density_{static_cast<double>(non_zeros) / static_cast<double>(layer.weights())},
         dense_tile_{dense_tile(target)},
@@ -6900,8 +7093,10 @@ class cost_model {
   static constexpr double cycles_per_visit = 4;
   static constexpr double cycles_per_waiting_vector = 1.5;
 
-  static double step_cycles(std::size_t fmas, std::size_t loads, double efficiency = 1) noexcept {
-    return std::max(fma_latency, static_cast<double>(std::max(fmas, loads)) / 2 / efficiency);
+  [[nodiscard]] double step_cycles(std::size_t fmas, std::size_t loads,
+                                   double efficiency = 1) const noexcept {
+    const std::size_t slots = std::max(fmas, wide_ ? 2 * loads : loads);
+    return std::max(fma_latency, static_cast<double>(slots) / 2 / efficiency);
   }
 
   static double visit_cycles(std::size_t vectors) noexcept {
@@ -6922,12 +7117,16 @@ class cost_model {
     const std::size_t width = std::min(vectors, sparse_tile_.vectors);
     const double steps =
         static_cast<double>(ceil_div(rows_, sparse_tile_.rows)) * columns_ * density_;
-    const double step =
-        step_cycles(sparse_tile_.rows * width, sparse_tile_.rows * (width + 1), sparse_efficiency);
+    const std::size_t fmas = sparse_tile_.rows * width;
+    const std::size_t broadcasts = wide_ ? 0 : sparse_tile_.rows;
+    const double shared = sparse_tile_.matches_rows ? density_ : 0;
+    const double step = shared * step_cycles(fmas, width + broadcasts, sparse_efficiency) +
+                        (1 - shared) * step_cycles(fmas, fmas + broadcasts, sparse_efficiency);
     const double visits = static_cast<double>(rows_) * sparse_blocks_;
     return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
   }
 
+  bool wide_;
   std::size_t rows_;
   double columns_;
   double density_;
@@ -7372,8 +7571,20 @@ class sparse_weights {
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
 // as much as several. Other threads may see them only after hwy::FlushStream.
 
@@ -7412,7 +7623,7 @@ void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std:
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
 // as much as several. Other threads may see them only after hwy::FlushStream.
 
@@ -7449,6 +7660,8 @@ void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std:
 }
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
@@ -7646,8 +7859,20 @@ class fill_pattern {
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The convolution kernels, each after those that it uses.
 // clang-format off
 // The vector of floats that kernels work on, and loops over runs of them.
@@ -7981,7 +8206,12 @@ class tile_packer {
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
           const float* from = call_.input + offset;
-          fill(part, down, kx, channels, panel,
+          const std::size_t done = Stride == 2 && x.dilation == 1
+                                       ? fill_twins(part, down, kx, channels, panel, from)
+                                       : 0;
+          if (done == kx.count) continue;
+          fill(part, down, {kx.first + done, kx.count - done}, channels,
+               panel + done * channels * pitch,
                [&](std::size_t skip) { return load_strided<Stride>(from + skip, x.stride); });
         } else {
           fill_near_ends(part, down, kx, channels, panel, offset);
@@ -8036,6 +8266,36 @@ class tile_packer {
         hn::Store(hn::IfThenElse(earlier, hn::Load(floats, column), inputs), floats, column);
       });
     }
+  }
+
+  /// At stride 2, neighbouring taps are the even and the odd lanes of the same loads. Fills those
+  /// two at a time, and returns how many it filled.
+  HWY_INLINE std::size_t fill_twins(const vector_piece& part, std::size_t down, index_range kx,
+                                    std::size_t channels, float* panel, const float* from) const {
+    const std::size_t plane = call_.in.plane();
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_mask earlier = hn::FirstN(floats, part.first_lane);
+    const auto store = [&](float_vector inputs, float* column) {
+      if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
+      hn::Store(inputs, floats, column);
+    };
+    float* column = panel + part.position;
+    std::size_t done = 0;
+    for (; done + 2 <= kx.count; done += 2, column += channels * pitch) {
+      const float_vector even_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      const float_vector odd_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      for (std::size_t c = 0; c < channels; ++c, column += pitch) {
+        const float* row = from + c * plane + kx.first + done;
+        const float_vector low = hn::LoadU(floats, row);
+        const float_vector high = hn::LoadU(floats, row + float_lanes);
+        store(hn::And(even_mask, hn::ConcatEven(floats, high, low)), column);
+        store(hn::And(odd_mask, hn::ConcatOdd(floats, high, low)), column + channels * pitch);
+      }
+    }
+    return done;
   }
 
   HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
@@ -8539,7 +8799,7 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The convolution kernels, each after those that it uses.
 // clang-format off
 // The vector of floats that kernels work on, and loops over runs of them.
@@ -8873,7 +9133,12 @@ class tile_packer {
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
           const float* from = call_.input + offset;
-          fill(part, down, kx, channels, panel,
+          const std::size_t done = Stride == 2 && x.dilation == 1
+                                       ? fill_twins(part, down, kx, channels, panel, from)
+                                       : 0;
+          if (done == kx.count) continue;
+          fill(part, down, {kx.first + done, kx.count - done}, channels,
+               panel + done * channels * pitch,
                [&](std::size_t skip) { return load_strided<Stride>(from + skip, x.stride); });
         } else {
           fill_near_ends(part, down, kx, channels, panel, offset);
@@ -8928,6 +9193,36 @@ class tile_packer {
         hn::Store(hn::IfThenElse(earlier, hn::Load(floats, column), inputs), floats, column);
       });
     }
+  }
+
+  /// At stride 2, neighbouring taps are the even and the odd lanes of the same loads. Fills those
+  /// two at a time, and returns how many it filled.
+  HWY_INLINE std::size_t fill_twins(const vector_piece& part, std::size_t down, index_range kx,
+                                    std::size_t channels, float* panel, const float* from) const {
+    const std::size_t plane = call_.in.plane();
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_mask earlier = hn::FirstN(floats, part.first_lane);
+    const auto store = [&](float_vector inputs, float* column) {
+      if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
+      hn::Store(inputs, floats, column);
+    };
+    float* column = panel + part.position;
+    std::size_t done = 0;
+    for (; done + 2 <= kx.count; done += 2, column += channels * pitch) {
+      const float_vector even_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      const float_vector odd_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      for (std::size_t c = 0; c < channels; ++c, column += pitch) {
+        const float* row = from + c * plane + kx.first + done;
+        const float_vector low = hn::LoadU(floats, row);
+        const float_vector high = hn::LoadU(floats, row + float_lanes);
+        store(hn::And(even_mask, hn::ConcatEven(floats, high, low)), column);
+        store(hn::And(odd_mask, hn::ConcatOdd(floats, high, low)), column + channels * pitch);
+      }
+    }
+    return done;
   }
 
   HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
@@ -9430,6 +9725,8 @@ inline void convolve(target, const conv_call& call, const depthwise_weights& wei
 }
 HWY_POP_ATTRIBUTES
 
+#undef MILLRACE_ABI
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
 // The convolution kernels, each after those that it uses.
@@ -9765,7 +10062,12 @@ class tile_packer {
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
           const float* from = call_.input + offset;
-          fill(part, down, kx, channels, panel,
+          const std::size_t done = Stride == 2 && x.dilation == 1
+                                       ? fill_twins(part, down, kx, channels, panel, from)
+                                       : 0;
+          if (done == kx.count) continue;
+          fill(part, down, {kx.first + done, kx.count - done}, channels,
+               panel + done * channels * pitch,
                [&](std::size_t skip) { return load_strided<Stride>(from + skip, x.stride); });
         } else {
           fill_near_ends(part, down, kx, channels, panel, offset);
@@ -9820,6 +10122,36 @@ class tile_packer {
         hn::Store(hn::IfThenElse(earlier, hn::Load(floats, column), inputs), floats, column);
       });
     }
+  }
+
+  /// At stride 2, neighbouring taps are the even and the odd lanes of the same loads. Fills those
+  /// two at a time, and returns how many it filled.
+  HWY_INLINE std::size_t fill_twins(const vector_piece& part, std::size_t down, index_range kx,
+                                    std::size_t channels, float* panel, const float* from) const {
+    const std::size_t plane = call_.in.plane();
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_mask earlier = hn::FirstN(floats, part.first_lane);
+    const auto store = [&](float_vector inputs, float* column) {
+      if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
+      hn::Store(inputs, floats, column);
+    };
+    float* column = panel + part.position;
+    std::size_t done = 0;
+    for (; done + 2 <= kx.count; done += 2, column += channels * pitch) {
+      const float_vector even_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      const float_vector odd_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      for (std::size_t c = 0; c < channels; ++c, column += pitch) {
+        const float* row = from + c * plane + kx.first + done;
+        const float_vector low = hn::LoadU(floats, row);
+        const float_vector high = hn::LoadU(floats, row + float_lanes);
+        store(hn::And(even_mask, hn::ConcatEven(floats, high, low)), column);
+        store(hn::And(odd_mask, hn::ConcatOdd(floats, high, low)), column + channels * pitch);
+      }
+    }
+    return done;
   }
 
   HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
@@ -10660,7 +10992,12 @@ class tile_packer {
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
           const float* from = call_.input + offset;
-          fill(part, down, kx, channels, panel,
+          const std::size_t done = Stride == 2 && x.dilation == 1
+                                       ? fill_twins(part, down, kx, channels, panel, from)
+                                       : 0;
+          if (done == kx.count) continue;
+          fill(part, down, {kx.first + done, kx.count - done}, channels,
+               panel + done * channels * pitch,
                [&](std::size_t skip) { return load_strided<Stride>(from + skip, x.stride); });
         } else {
           fill_near_ends(part, down, kx, channels, panel, offset);
@@ -10715,6 +11052,36 @@ class tile_packer {
         hn::Store(hn::IfThenElse(earlier, hn::Load(floats, column), inputs), floats, column);
       });
     }
+  }
+
+  /// At stride 2, neighbouring taps are the even and the odd lanes of the same loads. Fills those
+  /// two at a time, and returns how many it filled.
+  HWY_INLINE std::size_t fill_twins(const vector_piece& part, std::size_t down, index_range kx,
+                                    std::size_t channels, float* panel, const float* from) const {
+    const std::size_t plane = call_.in.plane();
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_mask earlier = hn::FirstN(floats, part.first_lane);
+    const auto store = [&](float_vector inputs, float* column) {
+      if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
+      hn::Store(inputs, floats, column);
+    };
+    float* column = panel + part.position;
+    std::size_t done = 0;
+    for (; done + 2 <= kx.count; done += 2, column += channels * pitch) {
+      const float_vector even_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      const float_vector odd_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      for (std::size_t c = 0; c < channels; ++c, column += pitch) {
+        const float* row = from + c * plane + kx.first + done;
+        const float_vector low = hn::LoadU(floats, row);
+        const float_vector high = hn::LoadU(floats, row + float_lanes);
+        store(hn::And(even_mask, hn::ConcatEven(floats, high, low)), column);
+        store(hn::And(odd_mask, hn::ConcatOdd(floats, high, low)), column + channels * pitch);
+      }
+    }
+    return done;
   }
 
   HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
@@ -11554,7 +11921,12 @@ class tile_packer {
             part.offset + static_cast<std::ptrdiff_t>(first + down * call_.in.width);
         if (offset >= 0 && offset <= safe_end) [[likely]] {
           const float* from = call_.input + offset;
-          fill(part, down, kx, channels, panel,
+          const std::size_t done = Stride == 2 && x.dilation == 1
+                                       ? fill_twins(part, down, kx, channels, panel, from)
+                                       : 0;
+          if (done == kx.count) continue;
+          fill(part, down, {kx.first + done, kx.count - done}, channels,
+               panel + done * channels * pitch,
                [&](std::size_t skip) { return load_strided<Stride>(from + skip, x.stride); });
         } else {
           fill_near_ends(part, down, kx, channels, panel, offset);
@@ -11609,6 +11981,36 @@ class tile_packer {
         hn::Store(hn::IfThenElse(earlier, hn::Load(floats, column), inputs), floats, column);
       });
     }
+  }
+
+  /// At stride 2, neighbouring taps are the even and the odd lanes of the same loads. Fills those
+  /// two at a time, and returns how many it filled.
+  HWY_INLINE std::size_t fill_twins(const vector_piece& part, std::size_t down, index_range kx,
+                                    std::size_t channels, float* panel, const float* from) const {
+    const std::size_t plane = call_.in.plane();
+    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_mask earlier = hn::FirstN(floats, part.first_lane);
+    const auto store = [&](float_vector inputs, float* column) {
+      if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
+      hn::Store(inputs, floats, column);
+    };
+    float* column = panel + part.position;
+    std::size_t done = 0;
+    for (; done + 2 <= kx.count; done += 2, column += channels * pitch) {
+      const float_vector even_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      const float_vector odd_mask = hn::And(row_inside, xs.inside());
+      xs.advance(1);
+      for (std::size_t c = 0; c < channels; ++c, column += pitch) {
+        const float* row = from + c * plane + kx.first + done;
+        const float_vector low = hn::LoadU(floats, row);
+        const float_vector high = hn::LoadU(floats, row + float_lanes);
+        store(hn::And(even_mask, hn::ConcatEven(floats, high, low)), column);
+        store(hn::And(odd_mask, hn::ConcatOdd(floats, high, low)), column + channels * pitch);
+      }
+    }
+    return done;
   }
 
   HWY_NOINLINE void fill_near_ends(const vector_piece& part, std::size_t down, index_range kx,
@@ -13279,7 +13681,6 @@ void write_npy(const std::filesystem::path& path, const xt::xexpression<Expressi
 #include <cstdio>
 #include <filesystem>
 #include <initializer_list>
-#include <random>
 #include <span>
 #include <string>
 #include <system_error>
@@ -13291,7 +13692,7 @@ namespace millrace::inline v1::detail {
 class draft_folder {
  public:
   explicit draft_folder(const std::filesystem::path& target)
-      : target_{target}, path_{target / concat(temporary_prefix, std::random_device{}())} {
+      : target_{target}, path_{target / concat(temporary_prefix, unique_number())} {
     std::error_code failure;
     target_is_new_ = !std::filesystem::exists(target, failure);
     std::filesystem::create_directories(path_, failure);
@@ -14385,8 +14786,20 @@ struct row_move {
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // Moves rows of pixels between channel orders and layouts.
 
 /// Wider vectors would leave more of a small image to scalar code, and memory is the limit anyway.
@@ -14456,7 +14869,7 @@ inline bool move_row(target, std::size_t source_channels, const row_move& move) 
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // Moves rows of pixels between channel orders and layouts.
 
 /// Wider vectors would leave more of a small image to scalar code, and memory is the limit anyway.
@@ -14524,6 +14937,8 @@ inline bool move_row(target, std::size_t source_channels, const row_move& move) 
 }
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
@@ -14912,8 +15327,20 @@ struct column_filter {
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The two passes of a resize. Both multiply pairs of int16 values by a `weight_pair`.
 
 /// A sum of products for each int32 lane of `Sums`.
@@ -15057,7 +15484,7 @@ inline void filter_down(target, const std::int16_t* const* rows, const weight_pa
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The two passes of a resize. Both multiply pairs of int16 values by a `weight_pair`.
 
 /// A sum of products for each int32 lane of `Sums`.
@@ -15199,6 +15626,8 @@ inline void filter_down(target, const std::int16_t* const* rows, const weight_pa
 }
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
@@ -16643,6 +17072,7 @@ inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
 
 #if !__has_include(<stb_image.h>) && !__has_include(<stb/stb_image.h>)
 #error "Millrace needs the header of stb_image (Debian: libstb-dev)"
+#include <stb_image is missing>  // Fatal, unlike #error, so that no other errors follow.
 #endif
 
 // stb includes these, which must not happen for the first time inside our namespace.
@@ -16942,6 +17372,8 @@ inline void* grow(void* memory, std::size_t bytes) noexcept {
 #include <climits>
 #include <cstddef>
 #include <span>
+#include <string_view>
+#include <utility>
 
 namespace millrace::inline v1::detail::stb {
 
@@ -16949,6 +17381,16 @@ namespace millrace::inline v1::detail::stb {
 inline void check_length(std::span<const std::byte> bytes, std::size_t padding = 0) {
   if (bytes.size() <= INT_MAX - padding) return;
   fail(errc::limit_exceeded, "the file is over stb_decoder's limit of 2 GiB");
+}
+
+/// Why stb last failed on this thread, unless it was for the image's size: that is thrown.
+inline std::string_view cause_of_failure() {
+  // Taken, since some failures set no reason and would show this one again.
+  const char* reason = std::exchange(stbi__g_failure_reason, nullptr);
+  const std::string_view cause = reason != nullptr ? reason : "";
+  if (cause != "too large") return cause;
+  fail(errc::limit_exceeded, "the image is over stb_decoder's limits: 16777216 pixels a side, and ",
+       "2 GiB of pixels, or 1 GiB for a PNG");
 }
 
 /// The components of a JPEG's first rows, each at its own resolution.
@@ -16991,11 +17433,14 @@ class jpeg_planes {
   [[nodiscard]] const stbi__jpeg& state() const noexcept { return state_; }
 
  private:
-  [[noreturn]] static void damaged(const char* cause) { image_bytes{{}, "JPEG"}.damaged(cause); }
+  [[noreturn]] static void damaged(std::string_view cause) {
+    image_bytes{{}, "JPEG"}.damaged(cause);
+  }
 
   static void require(int succeeded) {
     if (succeeded != 0) return;
-    damaged(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "a bad segment");
+    const std::string_view cause = cause_of_failure();
+    damaged(cause.empty() ? "a bad segment" : cause);
   }
 
   /// stb 2.27 writes past its arrays for a table of over 256 codes.
@@ -17194,7 +17639,7 @@ inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::st
 
   const image_bytes file{bytes, format};
   if (pixels == nullptr) {
-    const std::string_view cause = stbi_failure_reason() != nullptr ? stbi_failure_reason() : "";
+    const std::string_view cause = cause_of_failure();
     file.damaged(cause == "outofmem" ? "it holds more data than its pixels need, or memory ran out"
                                      : cause);
   }
@@ -17796,7 +18241,7 @@ class folder_walk {
   void visit(const std::string& folder) {
     const std::filesystem::path path = folder.empty() ? root_ : root_ / folder;
     open_folder listing{path};
-    const bool is_cache = !folder.empty() && listing.stamp(cache_subfolder.data());
+    const bool is_cache = !folder.empty() && listing.stamp(std::string{cache_subfolder}.c_str());
     if (!is_first_visit(path)) return;
 
     const std::string prefix = folder.empty() ? "" : folder + '/';
@@ -18744,11 +19189,12 @@ class manifest_reader {
              " are expected; put quotes around a cell that holds the delimiter");
     }
     const std::string_view path = row.cell(*layout_.path_column);
-    if (path.empty()) refuse(row, "the path is missing");
+    std::string name = portable_name(path);
+    if (name.empty()) refuse(row, "the path is missing");
     if (path.find('\n') != std::string_view::npos) {
       refuse(row, "the path runs over several lines; is a quote left open?");
     }
-    images_.names.push_back(portable_name(path));
+    images_.names.push_back(std::move(name));
     if (label_column_) labels_.add(row.cell(*label_column_), row.line);
     for (auto& [column, cells] : others_) cells.emplace_back(row.cell(column));
   }
@@ -19741,7 +20187,10 @@ inline std::vector<pack_row> read_pack_rows(const file& pack) {
   std::vector<pack_row> rows(footer.rows);
   const std::span<std::byte> bytes = std::as_writable_bytes(std::span{rows});
   pack.read(end - bytes.size(), bytes);
-  if (hash(bytes) != footer.checksum) rows.clear();
+  const auto is_inside = [&](const pack_row& row) {
+    return row.offset <= end && row.size <= end - row.offset;
+  };
+  if (hash(bytes) != footer.checksum || !std::ranges::all_of(rows, is_inside)) rows.clear();
   return rows;
 }
 
@@ -21088,7 +21537,6 @@ struct layout {
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <random>
 #include <span>
 #include <string>
 #include <system_error>
@@ -21496,9 +21944,8 @@ class input_file {
     };
     if (options_->cache && cache_allows(keep)) return entry_;
 
-    std::random_device entropy;
-    temporary_.path = std::filesystem::temp_directory_path() /
-                      concat(temporary_prefix, entropy(), "-", entropy());
+    temporary_.path =
+        std::filesystem::temp_directory_path() / concat(temporary_prefix, unique_number());
     write(temporary_.path);
     return temporary_.path;
   }
@@ -21637,6 +22084,11 @@ class foreign_file {
     fail_at(errc::corrupt, name_, offset, "record ", index, " is damaged: ", cause...);
   }
 
+  /// For what a scan ensures, and a kept index loses only if its bytes decay under their seal.
+  void expect_of_index(bool holds) const {
+    if (!holds) fail(errc::corrupt, "the cache's index of ", name_, " is damaged; clear the cache");
+  }
+
   /// An array whose elements are aligned: in place if they happen to be, or else in `buffer`.
   static field_value aligned_array(element_type element, std::span<const std::size_t> shape,
                                    std::span<const std::byte> contents, read_buffer& buffer) {
@@ -21757,12 +22209,18 @@ class scan_index {
   void save(const std::filesystem::path& path) const { write_file(path, bytes_); }
 
   /// The array at `position` among those given to `of`. It lives as long as any copy of this.
+  /// A kept index may have decayed: then the array may be empty, or hold any values.
   template <class T>
     requires std::is_trivially_copyable_v<T> && (alignof(T) <= 8)
   [[nodiscard]] std::span<const T> array(std::size_t position) const noexcept {
-    const std::byte* at = bytes_.data();
-    for (; position > 0; --position) at += word + round_up(load_unaligned<std::uint64_t>(at), word);
-    return {reinterpret_cast<const T*>(at + word), load_unaligned<std::uint64_t>(at) / sizeof(T)};
+    for (std::size_t at = 0; lies_within(at, word, bytes_.size()); --position) {
+      const auto size = load_unaligned<std::uint64_t>(&bytes_[at]);
+      at += word;
+      if (!lies_within(at, size, bytes_.size())) break;
+      if (position == 0) return {reinterpret_cast<const T*>(bytes_.data() + at), size / sizeof(T)};
+      at += round_up(size, word);
+    }
+    return {};
   }
 
  private:
@@ -21886,6 +22344,7 @@ class reader final : public foreign_file {
     index_ = index_once(input, cache_key{"beton-index"},
                         [&] { return scan_index::of(scan_lengths(input.scan(), layout_)); });
     lengths_ = index_.array<std::uint32_t>(0);
+    expect_of_index(lengths_.size() == layout_.head.sample_count * layout_.payloads);
   }
 
  private:
@@ -21924,7 +22383,8 @@ class reader final : public foreign_file {
       return aligned_array(fields()[position].element, fields()[position].shape, contents, buffer);
     }
     const image_cell image{row + field.cell};
-    if (image.mode == image_cell::jpeg) return stored_image{contents};
+    // Raw pixels are never empty, so an image with none is given as an empty file.
+    if (image.mode == image_cell::jpeg || contents.empty()) return stored_image{contents};
     return stored_image{contents, image_encoding::raw, image.width, image.height, 3};
   }
 
@@ -21971,8 +22431,20 @@ class reader final : public foreign_file {
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
@@ -21992,7 +22464,7 @@ inline void interleave_planes(target, const std::uint8_t* planes, std::size_t co
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
@@ -22010,6 +22482,8 @@ inline void interleave_planes(target, const std::uint8_t* planes, std::size_t co
 }
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
@@ -22248,7 +22722,7 @@ struct layout {
            (shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4));
   }
 
-  element_type element{};
+  element_type element = element_type::uint8;
   std::size_t count = 0;
   std::vector<std::size_t> shape;  ///< Of a sample.
   std::size_t sample_bytes = 0;
@@ -22618,7 +23092,7 @@ class reader {
       const std::string_view key = rest.substr(space + 1, equals - space - 1);
       const std::string_view value = rest.substr(equals + 1, length - equals - 2);
       if (key.starts_with("GNU.sparse.")) refuse_sparse(at);
-      if (key == "path") given.name = value;
+      if (key == "path") given.name = before_zero_byte(value);
       if (key == "size") {
         given.size = parse_number<std::uint64_t>(value);
         if (!given.size) archive_->corrupt(at, "a pax size is not a number");
@@ -22776,6 +23250,10 @@ struct summary {
   std::uint16_t has_headers = 0;
   std::uint16_t has_images = 0;
   std::uint32_t has_fractions = 0;
+
+  [[nodiscard]] bool allows(const image_header& header) const noexcept {
+    return label_count == varying || label_count == header.label_count;
+  }
 };
 
 /// Decides by majority, so that a few damaged records are reported and do not change the fields.
@@ -22840,6 +23318,7 @@ class reader final : public foreign_file {
                           [&] { return scan(input.scan(), nullptr); });
     }
     samples_ = index_.array<entry>(0);
+    expect_of_index(index_.array<summary>(1).size() == 1);
     all_ = index_.array<summary>(1).front();
     describe({fields_for(all_)}, samples_.size());
   }
@@ -22863,7 +23342,9 @@ class reader final : public foreign_file {
     auto contents = contents_of(record, bytes(range_of(index, buffer), buffer), buffer);
     if (all_.has_headers) {
       const auto header = image_header::of(contents, contents.size());
-      if (!header) damaged(index, record.offset, "it has changed since the file was opened");
+      if (!header || !all_.allows(*header)) {
+        damaged(index, record.offset, "it has changed since the file was opened");
+      }
       values[1] = all_.has_fractions ? field_value{double{header->label}}
                                      : field_value{std::llround(header->label)};
       values[2] = header->id;
@@ -22973,6 +23454,12 @@ struct column {
   std::uint32_t unused = 0;  ///< In place of padding, since the index stores these bytes.
   std::uint64_t members = 1;
   std::array<std::size_t, max_array_rank> shape{};
+
+  /// Whether a scan could have made it.
+  [[nodiscard]] bool is_sound() const noexcept {
+    return kind >= field_kind::integer && kind <= field_kind::image && kind != field_kind::real &&
+           size_of(element) != 0 && rank <= max_array_rank;
+  }
 
   void merge(const column& other) {
     members += other.members;
@@ -23134,7 +23621,7 @@ class indexer {
     if (is_new) {
       check_field_count(numbers_.size(), archive_->name(), each.stored.offset);
       columns_.push_back(each.type);
-      names_.append(before_zero_byte(name)).push_back('\0');
+      names_.append(name).push_back('\0');
     } else {
       columns_[found->second].merge(each.type);
     }
@@ -23170,7 +23657,11 @@ class reader final : public foreign_file {
         members_{index_.array<member>(members_part)},
         keys_{characters_of(index_.array<std::byte>(keys_part))},
         extents_{index_.array<std::size_t>(extents_part)},
-        max_unpacked_bytes_{input.options().max_unpacked_bytes} {}
+        max_unpacked_bytes_{input.options().max_unpacked_bytes} {
+    const auto columns = index_.array<column>(columns_part);
+    expect_of_index(!samples_.empty() && columns.size() == column_names().size() &&
+                    std::ranges::all_of(columns, &column::is_sound));
+  }
 
   /// Gives each shard every field that any has: "image", "label", "name", then the rest by name.
   static void share_fields(std::span<const std::shared_ptr<reader>> shards) {
@@ -23227,12 +23718,16 @@ class reader final : public foreign_file {
     }
   }
 
+  /// Empty only if the index is damaged.
   [[nodiscard]] std::span<const member> members_of(std::size_t index) const noexcept {
     const std::size_t first = samples_[index].first_member;
-    return members_.subspan(first, samples_[index + 1].first_member - first);
+    const std::size_t length = samples_[index + 1].first_member - first;
+    if (!lies_within(first, length, members_.size())) return {};
+    return members_.subspan(first, length);
   }
 
   byte_range range_of(std::size_t index, read_buffer& /*unused*/) const override {
+    if (members_of(index).empty()) return {};
     const auto [first, last] = std::ranges::minmax(members_of(index), {}, &member::offset);
     return {first.offset, last.offset + last.size - first.offset};
   }
@@ -23240,10 +23735,16 @@ class reader final : public foreign_file {
   void read(std::size_t index, std::span<field_value> values, read_buffer& buffer) const override {
     std::ranges::copy(absent_, values.begin());
     const std::size_t key = samples_[index].key;
+    expect_of_index(key <= keys_.size() && !members_of(index).empty());
     values[name_position_] = keys_.substr(key, samples_[index + 1].key - key);
     for (const member& each : members_of(index)) {
+      expect_of_index(each.column < positions_.size());
       const std::size_t position = positions_[each.column];
       values[position] = value_of(each, fields()[position], buffer);
+    }
+    for (std::size_t position = 0; position < values.size(); ++position) {
+      if (fields()[position].kind != field_kind::array) continue;
+      expect_of_index(mill::misfit(fields()[position], values[position]).empty());
     }
   }
 
@@ -23254,10 +23755,12 @@ class reader final : public foreign_file {
     if (type.kind == field_kind::image) return stored_image{contents};
     if (type.kind == field_kind::text) return characters_of(contents);
     if (type.kind == field_kind::bytes) return contents;
-    const auto extents = extents_.subspan(static_cast<std::size_t>(each.number));
+    const auto first = static_cast<std::size_t>(each.number);
     const std::size_t rank = type.shape.size();
-    return aligned_array(type.element, extents.first(rank), contents.subspan(extents[rank]),
-                         buffer);
+    expect_of_index(lies_within(first, rank + 1, extents_.size()) &&
+                    extents_[first + rank] <= contents.size());
+    return aligned_array(type.element, extents_.subspan(first, rank),
+                         contents.subspan(extents_[first + rank]), buffer);
   }
 
   std::span<const std::byte> unpack(const gzip::stream& packed, read_buffer& buffer) const {
@@ -26745,8 +27248,20 @@ inline constexpr int stretch_bits = 14;
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The adjustments of colour jitter, with one pixel in each int32 lane.
 
 using level_lanes = hn::ScalableTag<std::int32_t>;
@@ -26836,7 +27351,7 @@ inline void turn_hue(target, std::span<std::uint8_t> values, int sides) {
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The adjustments of colour jitter, with one pixel in each int32 lane.
 
 using level_lanes = hn::ScalableTag<std::int32_t>;
@@ -26924,6 +27439,8 @@ inline void turn_hue(target, std::span<std::uint8_t> values, int sides) {
 }
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
@@ -28538,8 +29055,20 @@ struct pool_geometry {
 
 // clang-format off
 #if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
-namespace millrace::inline v1::detail::avx512 {
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The kernels of the operators other than convolution.
 // clang-format off
 // Activations, sums and products over runs of floats.
@@ -28723,7 +29252,7 @@ inline void pool_strips(target, const pool_geometry& sizes, const float* input, 
 HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
-namespace millrace::inline v1::detail::avx2 {
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The kernels of the operators other than convolution.
 // clang-format off
 // Activations, sums and products over runs of floats.
@@ -28905,6 +29434,8 @@ inline void pool_strips(target, const pool_geometry& sizes, const float* input, 
 // clang-format on
 }
 HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
@@ -30161,6 +30692,11 @@ class compiler {
 
   dataflow compile() && {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
+    // Other constants have taken their memory already, but an empty one can claim any extents.
+    for (const shared_constant& value : flow_.constants) {
+      if (value && element_count(value->shape) == 0)
+        require_size_within(value->shape, settings_.max_tensor_bytes);
+    }
     for_each_node([&](std::size_t index) { fold_if_constant(index); });
     for_each_node([&](std::size_t index) { lower(flow_.nodes[index]); });
     flow_.nodes = std::move(lowered_);
@@ -30811,6 +31347,7 @@ network(graph, const network_options& = {}, Policies...)
 
 #if !__has_include(<protozero/pbf_reader.hpp>)
 #error "Millrace's ONNX import needs the headers of protozero (Debian: libprotozero-dev)"
+#include <protozero is missing>  // Fatal, unlike #error, so that no other errors follow.
 #endif
 
 #include <cstdint>
@@ -31771,7 +32308,7 @@ inline graph read_onnx(std::span<const std::byte> bytes,
 #endif  // MILLRACE_NET_ONNX_READ_HPP
 
 #endif  // MILLRACE_ONNX_HPP
-#endif  // MILLRACE_WITH_ONNX
+#endif
 
 #ifdef MILLRACE_WITH_TURBO
 // A faster JPEG decoder. It is the one part of Millrace that needs a library linked: -ljpeg.
@@ -31864,6 +32401,9 @@ class turbo_pass {
         fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
       case JWRN_MUST_RESYNC:
         fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
+#ifdef D_ARITH_CODING_SUPPORTED
+      case JWRN_ARITH_BAD_CODE:
+#endif
       case JWRN_HUFF_BAD_CODE: throw_error(state);
       default: break;
     }
@@ -31923,6 +32463,6 @@ struct turbo_decoder {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_TURBO_DECODER_HPP
-#endif  // MILLRACE_WITH_TURBO
+#endif
 
-#endif  // MILLRACE_SINGLE_HEADER_HPP
+#endif  // MILLRACE_HPP

@@ -17,10 +17,13 @@ test_env = {'MILLRACE_SOURCE_DIR': meson.project_source_root()}
 python = find_program('python3')
 
 # Each folder sets `sources`, and may set `dependencies`. It becomes the program test_<folder>.
-foreach folder : ['core', 'copy', 'record', 'image', 'cache', 'formats', 'dataset', 'load', 'conv', 'net']
+foreach folder : ['core', 'copy', 'record', 'image', 'cache', 'formats', 'dataset', 'load', 'conv', 'net',
+                  'policies']
   dependencies = []
   subdir(folder)
   program = executable('test_' + folder, sources,
                        dependencies: [test_dep, dependencies], override_options: unity)
   test(folder, program, protocol: 'tap', env: test_env, timeout: 900)
 endforeach
+
+subdir('fuzz')

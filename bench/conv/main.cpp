@@ -68,7 +68,7 @@ void layers() {
 
 void masks() {
   std::vector<variant> variants;
-  for (const std::string percent : {"90", "95"}) {
+  for (const std::string& percent : std::array<std::string, 2>{"90", "95"}) {
     const std::filesystem::path folder = ".bench/masks/resnet50_" + percent;
     if (!std::filesystem::exists(folder)) {
       std::printf("\nReal masks at %s%%: absent\n", percent.c_str());

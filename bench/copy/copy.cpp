@@ -31,7 +31,7 @@ void split_memcpy(const mr::thread_pool& threads, std::byte* to, const std::byte
 // Each contender gets a loop of its own at the same alignment: at 64 bytes, where a loop happens
 // to lie matters as much as what it calls.
 template <class Copy>
-[[gnu::noinline, gnu::aligned(64)]] void repeat(Copy copy, std::size_t calls, std::byte* to,
+[[gnu::noinline, gnu::aligned(64)]] void repeat(const Copy& copy, std::size_t calls, std::byte* to,
                                                 const std::byte* from, std::size_t bytes) {
   for (; calls > 0; --calls) {
     asm volatile("" : "+r"(bytes) : : "memory");  // The length is not known in advance.
@@ -42,7 +42,7 @@ template <class Copy>
 void compare_at(std::size_t bytes, std::byte* to, const std::byte* from) {
   const std::size_t calls = std::max<std::size_t>(1, 2'000'000 / (bytes + 256));
   std::vector<std::function<void()>> contenders;
-  const auto enter = [&](auto copy) {
+  const auto enter = [&](const auto& copy) {
     contenders.emplace_back([=] { repeat(copy, calls, to, from, bytes); });
   };
   enter([](auto... range) { mr::copy(range...); });
@@ -76,7 +76,7 @@ void compare_sizes(std::size_t smallest) {
   std::printf(
       "Copy into touched memory, GB/s, %s. Past memcpy, the columns are streaming stores\n"
       "on one thread, then memcpy and streaming stores on 2, 4... of %zu threads.\n",
-      to_string(mr::active_isa()).data(), mr::available_cores());
+      std::string{to_string(mr::active_isa())}.c_str(), mr::available_cores());
   std::printf("%11s %10s %9s %9s %9s\n", "bytes", "to memcpy", "to best", "millrace", "memcpy");
   for (const std::size_t bytes : sizes) {
     if (bytes >= smallest) compare_at(bytes, to.data(), from.data());
@@ -87,18 +87,18 @@ void compare_sizes(std::size_t smallest) {
 
 /// The seconds that `command` prints; infinite if it prints none.
 double seconds_from(const std::string& command) {
-  double seconds = 0;
+  std::array<char, 64> line{};
   std::FILE* const output = ::popen(command.c_str(), "r");
-  const bool printed = output != nullptr && std::fscanf(output, "%lf", &seconds) == 1;
+  const bool printed = output != nullptr && std::fgets(line.data(), line.size(), output) != nullptr;
   if (output != nullptr) ::pclose(output);
-  return printed ? seconds : std::numeric_limits<double>::infinity();
+  return printed ? std::stod(line.data()) : std::numeric_limits<double>::infinity();
 }
 
 void compare_clones(const std::string& numpy_command) {
   auto source = mr::tensor<float, 1>::from_shape({20'000'000});
   mr::fill(source, 1.0F);
   const std::size_t bytes = source.size() * sizeof(float);
-  const auto into_malloc = [&](auto copy) {
+  const auto into_malloc = [&](const auto& copy) {
     return [&source, bytes, copy] {
       void* const memory = std::malloc(bytes);
       copy(memory, source.data(), bytes);

@@ -102,12 +102,6 @@ inline std::size_t process_figure(const std::string& file, const std::string& na
   return at == std::string::npos ? 0 : std::stoul(text.substr(at + name.size()));
 }
 
-#ifdef __SANITIZE_THREAD__
-inline constexpr bool under_thread_sanitizer = true;
-#else
-inline constexpr bool under_thread_sanitizer = false;
-#endif
-
 }  // namespace test
 
 #endif  // MILLRACE_TESTS_LOAD_LOADER_FIXTURES_HPP

@@ -117,7 +117,7 @@ TEST_CASE("leaving a loop early, a thousand times, leaks no threads and no memor
   const std::size_t kib = test::process_figure("status", "RssAnon:");
   leave_early(1000);
   CHECK(soon([&] { return test::process_figure("status", "Threads:") <= threads; }));
-  if (!test::under_thread_sanitizer) CHECK(test::process_figure("status", "RssAnon:") < kib + 1024);
+  if (test::memory_is_measurable) CHECK(test::process_figure("status", "RssAnon:") < kib + 1024);
 }
 
 TEST_CASE("fifty epochs reuse the same few buffers") {

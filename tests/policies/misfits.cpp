@@ -8,6 +8,7 @@
 #define FIT_OR_NOT(fit, misfit) fit
 #endif
 
+// NOLINTBEGIN(bugprone-unused-raii, bugprone-derived-method-shadowing-base-method)
 using namespace millrace;
 
 // Each model has a likely mistake as its base, and adds what that lacks.
@@ -145,3 +146,4 @@ void values(const any_cache& cache, cache_key key, loader_options options) {
   // error: std::pmr::memory_resource*
   options.memory = FIT_OR_NOT(std::pmr::new_delete_resource(), new std::allocator<float>);
 }
+// NOLINTEND(bugprone-unused-raii, bugprone-derived-method-shadowing-base-method)

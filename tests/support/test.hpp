@@ -23,7 +23,25 @@
 namespace mr = millrace;
 namespace fs = std::filesystem;
 
+// g++ 12 has its own macros in place of this one.
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
 namespace test {
+
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+inline constexpr bool under_thread_sanitizer = true;
+#else
+inline constexpr bool under_thread_sanitizer = false;
+#endif
+
+/// A sanitizer holds memory of its own, so the process's says little about the library's.
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+inline constexpr bool memory_is_measurable = false;
+#else
+inline constexpr bool memory_is_measurable = !under_thread_sanitizer;
+#endif
 
 /// The root of the checkout.
 inline fs::path source_dir() {

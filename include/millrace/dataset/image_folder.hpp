@@ -63,7 +63,7 @@ class folder_walk {
   void visit(const std::string& folder) {
     const std::filesystem::path path = folder.empty() ? root_ : root_ / folder;
     open_folder listing{path};
-    const bool is_cache = !folder.empty() && listing.stamp(cache_subfolder.data());
+    const bool is_cache = !folder.empty() && listing.stamp(std::string{cache_subfolder}.c_str());
     if (!is_first_visit(path)) return;
 
     const std::string prefix = folder.empty() ? "" : folder + '/';

@@ -72,7 +72,7 @@ struct layout {
            (shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4));
   }
 
-  element_type element{};
+  element_type element = element_type::uint8;
   std::size_t count = 0;
   std::vector<std::size_t> shape;  ///< Of a sample.
   std::size_t sample_bytes = 0;
