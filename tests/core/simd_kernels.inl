@@ -1,7 +1,7 @@
 inline std::size_t vector_bytes(target) { return hn::Lanes(hn::ScalableTag<std::uint8_t>{}); }
 
 inline float sum_of_ones(target) {
-  const hn::ScalableTag<float> floats;
-  const auto sum = [&](auto vector) { return hn::SumOfLanes(floats, vector); };
-  return hn::ExtractLane(sum(hn::Set(floats, 1.0F)), 0);
+  const hn::ScalableTag<float> tag;
+  const auto sum = [&](auto vector) { return hn::SumOfLanes(tag, vector); };
+  return hn::ExtractLane(sum(hn::Set(tag, 1.0F)), 0);
 }
