@@ -1653,11 +1653,15 @@ std::string setting_text(const Value& value) {
   } else if constexpr (std::same_as<Value, digest>) {
     return "#" + value.hex();
   } else {
-    static_assert(std::ranges::input_range<Value> && !std::same_as<Value, std::filesystem::path>,
+    constexpr bool is_list =
+        std::ranges::input_range<Value> && !std::same_as<Value, std::filesystem::path>;
+    static_assert(is_list,
                   "a setting is a number, enum, text or digest, or a range of those; "
                   "for contents use add_bytes or add_file");
     std::string text;
-    for (const auto& element : value) text += (text.empty() ? "" : ", ") + setting_text(element);
+    if constexpr (is_list) {
+      for (const auto& element : value) text += (text.empty() ? "" : ", ") + setting_text(element);
+    }
     return "[" + text + "]";
   }
 }

@@ -133,6 +133,7 @@ TEST_CASE("a running pool allocates nothing") {
 }
 
 TEST_CASE("a forked child can use and destroy a pool that its parent was using") {
+  if (test::under_thread_sanitizer) return test::skip("ThreadSanitizer forbids threads after fork");
   auto pool = std::make_unique<mr::thread_pool>(3);
   REQUIRE(runs_all_threads_at_once(*pool));
   CHECK(test::succeeds_in_child([&] { return runs_all_threads_at_once(*pool); }));
