@@ -18,7 +18,7 @@ ALLOWED = {folder: set(FOLDERS[: index + 1]) for index, folder in enumerate(FOLD
     "millrace": set(FOLDERS),
 }
 OPT_IN_FOLDERS = {"onnx": "net", "turbo_decoder": "image"}
-COMPILER = ["g++", "-std=c++20", f"-I{LIBRARY.parent}"]
+COMPILER = ["clang++-16", "-std=c++20", "-w", f"-I{LIBRARY.parent}", "-fpch-instantiate-templates"]
 # Precompiled, but only for headers that include them anyway, so that they hide nothing.
 SLOW_HEADERS = ["core/tensor.hpp", "core/simd.hpp", "core/file.hpp"]
 
@@ -49,7 +49,7 @@ def slow_part(name: str) -> tuple[str, ...]:
 
 def precompile(names: tuple[str, ...], prelude: Path) -> None:
     prelude.write_text("".join(f'#include "millrace/{name}"\n' for name in names))
-    subprocess.run([*COMPILER, "-xc++-header", str(prelude)], check=True)
+    subprocess.run([*COMPILER, "-xc++-header", str(prelude), "-o", f"{prelude}.pch"], check=True)
 
 
 def compile_errors(name: str, prelude: Path) -> list[str]:

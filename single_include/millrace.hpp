@@ -28162,6 +28162,7 @@ class random_vertical_flip {
 #include <cstddef>
 #include <numeric>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -28266,6 +28267,7 @@ class weighted {
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace millrace::inline v1 {
 namespace detail {

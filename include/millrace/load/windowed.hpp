@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
+#include "millrace/core/error.hpp"
 #include "millrace/load/order.hpp"
 #include "millrace/load/permutation.hpp"
 
