@@ -7420,9 +7420,9 @@ struct row_pair {
   std::uint16_t steps;
 };
 
-/// Pairs rows of about equal length. With `matching`, each row in turn takes the
-/// partner among its neighbours that leaves the fewest loads. The longest pairs come first, which
-/// lets the branch predictor guess each loop's length from the one before.
+/// Pairs rows of about equal length. With `matching`, each row in turn takes the partner among its
+/// neighbours that leaves the fewest loads. The longest pairs come first, which lets the branch
+/// predictor guess each loop's length from the one before.
 inline std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
   std::vector<std::uint16_t> waiting(rows.size());
   std::iota(waiting.begin(), waiting.end(), std::uint16_t{0});
@@ -13017,6 +13017,7 @@ template <std::ranges::forward_range Layers>
   requires tensor_of<std::ranges::range_reference_t<Layers>, float>
 void prune_globally(Layers&& layers, double sparsity) {
   std::vector<std::span<float>> values;
+  values.reserve(static_cast<std::size_t>(std::ranges::distance(layers)));
   for (auto&& weights : layers) {
     values.push_back(detail::writable_values(weights, "the weights to prune"));
   }

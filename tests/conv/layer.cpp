@@ -111,6 +111,7 @@ TEST_CASE("one layer serves inputs of changing size from several threads") {
   std::atomic<int> right{0};
   {
     std::vector<std::jthread> callers;
+    callers.reserve(4);
     for (std::uint64_t caller = 0; caller < 4; ++caller) {
       callers.emplace_back([&, given = first, random = mr::random_stream{caller}]() mutable {
         test::tensor4 output;

@@ -16,6 +16,7 @@ struct thread_per_task {
   template <class Task>
   static void parallel_for(std::size_t count, const Task& task) {
     std::vector<std::jthread> threads;
+    threads.reserve(count);
     for (std::size_t index = 0; index < count; ++index) threads.emplace_back(task, index);
   }
 };

@@ -99,9 +99,9 @@ TEST_CASE("a value that is read again is neither fused away nor overwritten") {
 
 TEST_CASE("buffers that are alive together never overlap, and dead ones are reused") {
   mr::random_stream random{5};
-  std::vector<mr::detail::buffer_need> buffers;
-  for (std::size_t step = 0; step < 300; ++step)
-    buffers.push_back({random.below(1000), step, step + random.below(5)});
+  std::vector<mr::detail::buffer_need> buffers(300);
+  for (std::size_t step = 0; step < buffers.size(); ++step)
+    buffers[step] = {random.below(1000), step, step + random.below(5)};
   CHECK(mr::detail::lay_out(buffers) <= 10 * 1024);
   std::size_t overlaps = 0;
   for (const auto& a : buffers) {
@@ -120,6 +120,7 @@ TEST_CASE("a network serves inputs of changing size from several threads, withou
   std::atomic<int> right{0};
   {
     std::vector<std::jthread> callers;
+    callers.reserve(4);
     for (std::uint64_t caller = 0; caller < 4; ++caller) {
       callers.emplace_back([&, random = mr::random_stream{caller}]() mutable {
         std::vector<mr::dynamic_tensor<float>> outputs;

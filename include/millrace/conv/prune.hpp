@@ -59,6 +59,7 @@ template <std::ranges::forward_range Layers>
   requires tensor_of<std::ranges::range_reference_t<Layers>, float>
 void prune_globally(Layers&& layers, double sparsity) {
   std::vector<std::span<float>> values;
+  values.reserve(static_cast<std::size_t>(std::ranges::distance(layers)));
   for (auto&& weights : layers) {
     values.push_back(detail::writable_values(weights, "the weights to prune"));
   }

@@ -51,9 +51,9 @@ struct row_pair {
   std::uint16_t steps;
 };
 
-/// Pairs rows of about equal length. With `matching`, each row in turn takes the
-/// partner among its neighbours that leaves the fewest loads. The longest pairs come first, which
-/// lets the branch predictor guess each loop's length from the one before.
+/// Pairs rows of about equal length. With `matching`, each row in turn takes the partner among its
+/// neighbours that leaves the fewest loads. The longest pairs come first, which lets the branch
+/// predictor guess each loop's length from the one before.
 inline std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
   std::vector<std::uint16_t> waiting(rows.size());
   std::iota(waiting.begin(), waiting.end(), std::uint16_t{0});
