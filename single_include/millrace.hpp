@@ -7093,6 +7093,8 @@ class cost_model {
   static constexpr double fma_latency = 4;
   // For each load that feeds a single FMA: such a loop reaches about this share of its limit.
   static constexpr double sparse_efficiency = 0.8;
+  // The share of steps whose loads matched rows have in common, beyond what chance would give.
+  static constexpr double matching_gain = 0.1;
   // For each row and block: a loop's start and end, and the way of its sums to L2 and back.
   static constexpr double cycles_per_visit = 4;
   static constexpr double cycles_per_waiting_vector = 1.5;
@@ -7123,7 +7125,7 @@ class cost_model {
         static_cast<double>(ceil_div(rows_, sparse_tile_.rows)) * columns_ * density_;
     const std::size_t fmas = sparse_tile_.rows * width;
     const std::size_t broadcasts = wide_ ? 0 : sparse_tile_.rows;
-    const double shared = sparse_tile_.matches_rows ? density_ : 0;
+    const double shared = sparse_tile_.matches_rows ? std::min(density_ + matching_gain, 1.0) : 0;
     const double step = shared * step_cycles(fmas, width + broadcasts, sparse_efficiency) +
                         (1 - shared) * step_cycles(fmas, fmas + broadcasts, sparse_efficiency);
     const double visits = static_cast<double>(rows_) * sparse_blocks_;
