@@ -821,6 +821,7 @@ struct entry_name {
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -849,6 +850,12 @@ template <class T>
   requires std::is_trivially_copyable_v<T>
 void store_unaligned(void* to, const T& value) noexcept {
   std::memcpy(to, &value, sizeof value);
+}
+
+/// Whether `length` bytes at `offset` lie within `size` bytes. It cannot overflow.
+constexpr bool lies_within(std::uint64_t offset, std::uint64_t length,
+                           std::uint64_t size) noexcept {
+  return offset <= size && length <= size - offset;
 }
 
 }  // namespace millrace::inline v1::detail
@@ -1233,7 +1240,7 @@ class cache_folder {
   // A lock on a network file system can hang for ever, so there each machine locks for itself.
   [[nodiscard]] std::filesystem::path lock_path() const {
     if (!is_on_network(path_)) return path_ / "locks";
-    return local_lock_path(hash(bytes_of_text(path_.lexically_normal().native())).hex());
+    return local_lock_path(hash(path_.lexically_normal().native()).hex());
   }
 
   std::filesystem::path path_;
@@ -1757,7 +1764,7 @@ class resolved_key {
     }
   }
 
-  [[nodiscard]] digest id() const { return hash(bytes_of_text(quote(name_) + text())); }
+  [[nodiscard]] digest id() const { return hash(quote(name_) + text()); }
 
   [[nodiscard]] entry_name bytes_entry() const { return {entry_name::label_for(name_), id()}; }
 
@@ -1825,7 +1832,7 @@ class resolved_key {
   }
 
   [[nodiscard]] entry_name history_entry(std::string_view subject) const {
-    return {"last-key", hash(bytes_of_text(concat("last key ", quote(name_), subject)))};
+    return {"last-key", hash(concat("last key ", quote(name_), subject))};
   }
 
   const cache_store* store_;
@@ -3420,12 +3427,6 @@ namespace detail {
 
 template <storage Storage>
 using file_of = decltype(std::declval<const Storage&>().open(std::filesystem::path{}));
-
-/// Whether `length` bytes at `offset` lie within `size` bytes. It cannot overflow.
-constexpr bool lies_within(std::uint64_t offset, std::uint64_t length,
-                           std::uint64_t size) noexcept {
-  return offset <= size && length <= size - offset;
-}
 
 inline void check_range(std::uint64_t offset, std::uint64_t length, std::uint64_t size,
                         const std::filesystem::path& path) {
@@ -19651,7 +19652,7 @@ class dataset_slot {
 
   [[nodiscard]] entry_name output_seal() const {
     const std::filesystem::path place = std::filesystem::absolute(output()).lexically_normal();
-    return {"dataset-output", hash(bytes_of_text(key_.id().hex() + place.native()))};
+    return {"dataset-output", hash(key_.id().hex() + place.native())};
   }
 
   void seal_output() const {
@@ -20195,7 +20196,7 @@ inline std::vector<pack_row> read_pack_rows(const file& pack) {
   const std::span<std::byte> bytes = std::as_writable_bytes(std::span{rows});
   pack.read(end - bytes.size(), bytes);
   const auto is_inside = [&](const pack_row& row) {
-    return row.offset <= end && row.size <= end - row.offset;
+    return lies_within(row.offset, row.size, end);
   };
   if (hash(bytes) != footer.checksum || !std::ranges::all_of(rows, is_inside)) rows.clear();
   return rows;
@@ -20879,7 +20880,7 @@ inline split_lists split(const image_list& images, const split_options& options 
   }
   std::map<std::int64_t, std::vector<std::pair<std::uint64_t, std::size_t>>> draws_by_class;
   for (std::size_t i = 0; i < images.size(); ++i) {
-    const digest draw = hash(detail::bytes_of_text(images.names[i]), options.seed);
+    const digest draw = hash(images.names[i], options.seed);
     draws_by_class[images.labels.empty() ? 0 : images.labels[i]].emplace_back(draw.low, i);
   }
 

@@ -129,7 +129,7 @@ class cache_folder {
   // A lock on a network file system can hang for ever, so there each machine locks for itself.
   [[nodiscard]] std::filesystem::path lock_path() const {
     if (!is_on_network(path_)) return path_ / "locks";
-    return local_lock_path(hash(bytes_of_text(path_.lexically_normal().native())).hex());
+    return local_lock_path(hash(path_.lexically_normal().native()).hex());
   }
 
   std::filesystem::path path_;

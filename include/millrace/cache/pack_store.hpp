@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "millrace/cache/store.hpp"
+#include "millrace/core/arithmetic.hpp"
 #include "millrace/core/unique_number.hpp"
 
 namespace millrace::inline v1::detail {
@@ -48,7 +49,7 @@ inline std::vector<pack_row> read_pack_rows(const file& pack) {
   const std::span<std::byte> bytes = std::as_writable_bytes(std::span{rows});
   pack.read(end - bytes.size(), bytes);
   const auto is_inside = [&](const pack_row& row) {
-    return row.offset <= end && row.size <= end - row.offset;
+    return lies_within(row.offset, row.size, end);
   };
   if (hash(bytes) != footer.checksum || !std::ranges::all_of(rows, is_inside)) rows.clear();
   return rows;

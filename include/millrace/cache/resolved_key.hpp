@@ -30,7 +30,7 @@ class resolved_key {
     }
   }
 
-  [[nodiscard]] digest id() const { return hash(bytes_of_text(quote(name_) + text())); }
+  [[nodiscard]] digest id() const { return hash(quote(name_) + text()); }
 
   [[nodiscard]] entry_name bytes_entry() const { return {entry_name::label_for(name_), id()}; }
 
@@ -98,7 +98,7 @@ class resolved_key {
   }
 
   [[nodiscard]] entry_name history_entry(std::string_view subject) const {
-    return {"last-key", hash(bytes_of_text(concat("last key ", quote(name_), subject)))};
+    return {"last-key", hash(concat("last key ", quote(name_), subject))};
   }
 
   const cache_store* store_;

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -32,6 +33,12 @@ template <class T>
   requires std::is_trivially_copyable_v<T>
 void store_unaligned(void* to, const T& value) noexcept {
   std::memcpy(to, &value, sizeof value);
+}
+
+/// Whether `length` bytes at `offset` lie within `size` bytes. It cannot overflow.
+constexpr bool lies_within(std::uint64_t offset, std::uint64_t length,
+                           std::uint64_t size) noexcept {
+  return offset <= size && length <= size - offset;
 }
 
 }  // namespace millrace::inline v1::detail

@@ -111,7 +111,7 @@ class dataset_slot {
 
   [[nodiscard]] entry_name output_seal() const {
     const std::filesystem::path place = std::filesystem::absolute(output()).lexically_normal();
-    return {"dataset-output", hash(bytes_of_text(key_.id().hex() + place.native()))};
+    return {"dataset-output", hash(key_.id().hex() + place.native())};
   }
 
   void seal_output() const {

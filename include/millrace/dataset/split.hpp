@@ -37,7 +37,7 @@ inline split_lists split(const image_list& images, const split_options& options 
   }
   std::map<std::int64_t, std::vector<std::pair<std::uint64_t, std::size_t>>> draws_by_class;
   for (std::size_t i = 0; i < images.size(); ++i) {
-    const digest draw = hash(detail::bytes_of_text(images.names[i]), options.seed);
+    const digest draw = hash(images.names[i], options.seed);
     draws_by_class[images.labels.empty() ? 0 : images.labels[i]].emplace_back(draw.low, i);
   }
 

@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "millrace/core/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/record/record_view.hpp"
 
@@ -39,12 +40,6 @@ namespace detail {
 
 template <storage Storage>
 using file_of = decltype(std::declval<const Storage&>().open(std::filesystem::path{}));
-
-/// Whether `length` bytes at `offset` lie within `size` bytes. It cannot overflow.
-constexpr bool lies_within(std::uint64_t offset, std::uint64_t length,
-                           std::uint64_t size) noexcept {
-  return offset <= size && length <= size - offset;
-}
 
 inline void check_range(std::uint64_t offset, std::uint64_t length, std::uint64_t size,
                         const std::filesystem::path& path) {
