@@ -9,7 +9,8 @@ if import('fs').is_dir(onednn_prefix / 'lib')
   )
 endif
 
-if onednn_dep.found()
+openmp_dep = dependency('openmp', required: false)
+if onednn_dep.found() and openmp_dep.found()
   executable('bench_conv', 'main.cpp', build_by_default: false,
-             dependencies: [bench_dep, onednn_dep, dependency('openmp')])
+             dependencies: [bench_dep, onednn_dep, openmp_dep])
 endif
