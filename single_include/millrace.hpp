@@ -16677,6 +16677,16 @@ constexpr bool is_frame(unsigned code) noexcept {
          code != reserved_frame && code != arithmetic_tables;
 }
 
+[[noreturn]] inline void damaged(std::string_view cause) { image_bytes{{}, "JPEG"}.damaged(cause); }
+
+[[noreturn]] inline void refuse_short_scan() {
+  fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
+}
+
+[[noreturn]] inline void refuse_missing_restart() {
+  fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
+}
+
 struct segment {
   unsigned code = 0;
   std::span<const std::byte> bytes;  ///< From its two bytes of length on.
@@ -16695,7 +16705,7 @@ class segment_reader {
     if (position_ == bytes_.size() || at(position_ + 1) == end_of_image) return std::nullopt;
     const image_bytes file{bytes_, "JPEG"};
     const segment found{at(position_ + 1), file.slice(position_ + 2, file.u16(position_ + 2))};
-    if (found.bytes.size() < 2) file.damaged("a segment has an impossible length");
+    if (found.bytes.size() < 2) damaged("a segment has an impossible length");
     position_ += 2 + found.bytes.size();
     return found;
   }
@@ -16715,6 +16725,11 @@ class segment_reader {
     }
     position_ = bytes_.size();
     return bytes_.subspan(start);
+  }
+
+  /// All that follows the last segment given.
+  [[nodiscard]] std::span<const std::byte> rest() const noexcept {
+    return bytes_.subspan(position_);
   }
 
   /// Once `next` has given nothing: whether the end marker was the reason.
@@ -16752,7 +16767,7 @@ inline header read_frame(const segment& frame) {
   if (found.components != 1 && found.components != 3 && found.components != 4) {
     refuse("JPEG of ", found.components, " components");
   }
-  if (found.info.size.empty()) fields.damaged("its width or height is 0");
+  if (found.info.size.empty()) damaged("its width or height is 0");
   return found;
 }
 
@@ -16767,7 +16782,7 @@ inline header read_header(std::span<const std::byte> bytes) {
       orientation = exif_orientation(next->bytes.subspan(8));
     }
     if (next->code != start_of_scan) continue;
-    if (!found) next->fields().damaged("it has no frame header");
+    if (!found) damaged("it has no frame header");
     found->info.orientation = orientation.value_or(1);
     return *found;
   }
@@ -17383,6 +17398,576 @@ inline void* grow(void* memory, std::size_t bytes) noexcept {
 #include <string_view>
 #include <utility>
 
+// Fills stb's planes from a sequential scan, transforming only the blocks that a crop needs.
+#ifndef MILLRACE_IMAGE_STB_SCAN_HPP
+#define MILLRACE_IMAGE_STB_SCAN_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+// The coefficients of a sequential, Huffman-coded scan, for both decoders. Their own readers take
+// most of a decode, and cannot hurry over the blocks outside a crop.
+#ifndef MILLRACE_IMAGE_JPEG_SCAN_READER_HPP
+#define MILLRACE_IMAGE_JPEG_SCAN_READER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+// The bits of a JPEG scan, without the bytes that only keep them from looking like markers.
+#ifndef MILLRACE_IMAGE_JPEG_BIT_READER_HPP
+#define MILLRACE_IMAGE_JPEG_BIT_READER_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Gives zeros past a marker or the end of the bytes, and `overran` tells if any were taken.
+class bit_reader {
+ public:
+  /// How many bits may be taken after each `refill`.
+  static constexpr unsigned reserve = 56;
+
+  explicit bit_reader(std::span<const std::byte> bytes) noexcept
+      : next_{bytes.data()}, end_{bytes.data() + bytes.size()} {}
+
+  [[gnu::always_inline]] void refill() noexcept {
+    if (end_ - next_ >= 8) [[likely]] {
+      if (const auto word = load_unaligned<std::uint64_t>(next_); !has_ff(word)) [[likely]] {
+        // A byte that fits only in part is not counted, and lands on itself the next time.
+        bits_ |= __builtin_bswap64(word) >> count_;
+        next_ += (63 - count_) >> 3;
+        count_ |= int{reserve};
+        return;
+      }
+    }
+    *this = refilled_by_bytes(*this);
+  }
+
+  /// The next 1 to 32 bits.
+  [[nodiscard]] std::size_t peek(unsigned count) const noexcept { return bits_ >> (64 - count); }
+
+  void drop(unsigned count) noexcept {
+    bits_ <<= count;
+    count_ -= static_cast<int>(count);
+  }
+
+  [[nodiscard]] bool overran() const noexcept { return count_ < 0; }
+
+  /// Drops everything up to the end of the next marker, and returns that marker's code.
+  std::optional<unsigned> pass_marker() noexcept {
+    while (next_byte()) continue;
+    bits_ = 0;
+    count_ = 0;
+    next_ = after_fill();
+    if (next_ == end_) return std::nullopt;
+    return std::to_integer<unsigned>(*next_++);
+  }
+
+ private:
+  static constexpr std::byte ff{0xFF};
+
+  static constexpr bool has_ff(std::uint64_t word) noexcept {
+    constexpr std::uint64_t each_byte = 0x0101010101010101;
+    return ((~word - each_byte) & word & each_byte << 7U) != 0;
+  }
+
+  /// By value, so that a caller's reader can stay in registers.
+  [[gnu::noinline]] static bit_reader refilled_by_bytes(bit_reader reader) noexcept {
+    for (; reader.count_ < int{reserve}; reader.count_ += 8) {
+      const std::optional<std::byte> byte = reader.next_byte();
+      if (!byte) break;
+      reader.bits_ |= std::to_integer<std::uint64_t>(*byte) << (56 - reader.count_);
+    }
+    return reader;
+  }
+
+  /// In a scan, 0xFF is written with a zero after it. With any other byte, it is a marker.
+  std::optional<std::byte> next_byte() noexcept {
+    const std::byte* last = after_fill();
+    if (last == end_) return std::nullopt;
+    if (last == next_) return *next_++;
+    if (*last != std::byte{0}) return std::nullopt;
+    next_ = last + 1;
+    return ff;
+  }
+
+  [[nodiscard]] const std::byte* after_fill() const noexcept {
+    const std::byte* at = next_;
+    while (at != end_ && *at == ff) ++at;
+    return at;
+  }
+
+  const std::byte* next_;
+  const std::byte* end_;
+  std::uint64_t bits_ = 0;  ///< The next is the highest.
+  int count_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_JPEG_BIT_READER_HPP
+// Reads or skips the 63 AC coefficients of a block, several with each lookup. A lookup must wait
+// for the one before, so their number decides how fast a JPEG decodes.
+#ifndef MILLRACE_IMAGE_JPEG_BLOCK_CODE_HPP
+#define MILLRACE_IMAGE_JPEG_BLOCK_CODE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// One Huffman code of a sequential JPEG, read a coefficient at a time (ITU-T T.81, C and F.2.2).
+#ifndef MILLRACE_IMAGE_JPEG_HUFFMAN_CODE_HPP
+#define MILLRACE_IMAGE_JPEG_HUFFMAN_CODE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// A code as a file defines it.
+struct huffman_table {
+  std::array<std::uint8_t, 16> counts{};  ///< Of the words of each length, from 1.
+  std::array<std::uint8_t, 256> symbols{};
+
+  friend bool operator==(const huffman_table&, const huffman_table&) = default;
+};
+
+/// What a word of the code and the digits after it say.
+struct coefficient {
+  unsigned word_bits = 0;
+  unsigned bits = 0;  ///< With the digits.
+  unsigned step = 0;  ///< From the coefficient before. The end of a block is a 0 far past it.
+  int value = 0;
+};
+
+class huffman_code {
+ public:
+  /// The bits that index a lookup table. Each one more finds a few more words at once, and doubles
+  /// the time to set up for a file that has codes of its own.
+  static constexpr unsigned window = 10;
+
+  explicit huffman_code(const huffman_table& table) : table_{table} {
+    for (unsigned length = 1; length <= longest; ++length) {
+      const auto [first, index] = starts_[length - 1];
+      const std::size_t count = table.counts[length - 1];
+      starts_[length] = {first + (count << (longest - length)), index + count};
+      if (starts_[length].word > 1U << longest || index + count > table.symbols.size()) {
+        damaged("a Huffman table has too many codes");
+      }
+      if (length > window) continue;
+      const std::size_t repeats = std::size_t{1} << (window - length);
+      for (std::size_t i = 0; i < count; ++i) {
+        std::fill_n(&short_words_[(first >> (longest - window)) + i * repeats], repeats,
+                    word{static_cast<std::uint8_t>(length), table.symbols[index + i]});
+      }
+    }
+  }
+
+  [[nodiscard]] const huffman_table& table() const noexcept { return table_; }
+
+  /// Takes up to 31 bits.
+  [[gnu::always_inline]] coefficient take(bit_reader& reader) const {
+    const auto bits = static_cast<std::uint32_t>(reader.peek(32));
+    word found = short_words_[bits >> (32 - window)];
+    if (found.length == 0) [[unlikely]] {
+      found = long_word(bits >> (32 - longest));
+    }
+    const coefficient next = meaning(found, bits);
+    reader.drop(next.bits);
+    return next;
+  }
+
+  /// The coefficient at the top of `bits`. Its `word_bits` are 0 unless they fit the window.
+  [[nodiscard]] coefficient short_at(std::uint32_t bits) const noexcept {
+    return meaning(short_words_[bits >> (32 - window)], bits);
+  }
+
+ private:
+  static constexpr unsigned longest = 16;
+
+  struct word {
+    std::uint8_t length = 0;
+    std::uint8_t symbol = 0;
+  };
+
+  /// Where the words of a length start: the first, padded to `longest`, and its symbol's index.
+  struct start {
+    std::size_t word = 0;
+    std::size_t index = 0;
+  };
+
+  static coefficient meaning(word found, std::uint32_t bits) noexcept {
+    const unsigned zeros = found.symbol >> 4U;
+    const unsigned size = found.symbol & 15U;
+    const std::uint32_t rest = bits << found.length;
+    const auto digits = static_cast<int>(std::uint64_t{rest} << size >> 32U);
+    const int if_negative = static_cast<int>(~rest) >> 31;  // A mask: a branch would be a toss-up.
+    return {found.length, found.length + size, size == 0 && zeros != 15 ? 64 : zeros + 1,
+            digits + (if_negative & (1 - (1 << size)))};
+  }
+
+  [[nodiscard]] word long_word(std::size_t bits) const {
+    for (unsigned length = window + 1; length <= longest; ++length) {
+      if (bits >= starts_[length].word) continue;
+      const auto [first, index] = starts_[length - 1];
+      return {static_cast<std::uint8_t>(length),
+              table_.symbols[index + ((bits - first) >> (longest - length))]};
+    }
+    damaged("it has a bad Huffman code");
+  }
+
+  huffman_table table_;
+  std::array<start, longest + 1> starts_{};
+  std::array<word, 1U << window> short_words_{};
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_JPEG_HUFFMAN_CODE_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Where each place of the zigzag lies in a block. Places past the end are the last, as in libjpeg.
+inline constexpr auto zigzag = [] {
+  std::array<std::uint8_t, 256> places{};
+  places.fill(63);
+  std::size_t next = 0;
+  for (int diagonal = 0; diagonal < 15; ++diagonal) {
+    for (int i = std::max(0, diagonal - 7); i <= std::min(diagonal, 7); ++i) {
+      const int row = diagonal % 2 != 0 ? i : diagonal - i;
+      places[next++] = static_cast<std::uint8_t>(8 * row + diagonal - row);
+    }
+  }
+  return places;
+}();
+
+class block_code {
+ public:
+  explicit block_code(const huffman_table& table) : code_{table} {
+    for (std::uint32_t index = 0; index < entries; ++index) {
+      const std::uint32_t bits = index << (32 - window);
+      pairs_[index] = pair_at(bits);
+      skips_[index] = skip_at(bits);
+    }
+  }
+
+  [[nodiscard]] const huffman_table& table() const noexcept { return code_.table(); }
+
+  /// `block` holds zeros, and gets the coefficients row by row.
+  [[gnu::always_inline]] void read(bit_reader& reader, std::int16_t* block) const {
+    walk(reader, pairs_, [block](std::size_t place, const pair& found) {
+      block[zigzag[place + found.first_step]] = found.first;
+      block[zigzag[place + found.step]] = found.last;
+    });
+  }
+
+  [[gnu::always_inline]] void skip(bit_reader& reader) const {
+    walk(reader, skips_, [](std::size_t /*place*/, const run& /*found*/) {});
+  }
+
+ private:
+  static constexpr unsigned window = huffman_code::window;
+  static constexpr std::size_t entries = std::size_t{1} << window;
+  static constexpr unsigned lookups_per_refill = 4;
+  static constexpr std::size_t last_place = 63;
+
+  /// Some coefficients in a row. One of no bits fits in no block.
+  struct run {
+    std::uint8_t bits = 0;
+    std::uint8_t step = last_place;
+    std::uint8_t lead = last_place;  ///< The steps of all but the last.
+    std::uint8_t first_step = 0;
+
+    void add(const coefficient& next) noexcept {
+      if (bits == 0) *this = {0, 0, 0, static_cast<std::uint8_t>(next.step)};
+      *this = {static_cast<std::uint8_t>(bits + next.bits),
+               static_cast<std::uint8_t>(step + next.step), step, first_step};
+    }
+
+    /// Whether `next` was told by the bits of the window alone, and is still in the block.
+    [[nodiscard]] bool can_add(const coefficient& next) const noexcept {
+      return next.word_bits != 0 && bits + next.word_bits <= window &&
+             bits + next.bits <= bit_reader::reserve / lookups_per_refill &&
+             (bits == 0 || step < last_place);
+    }
+  };
+
+  /// A run of one or two, with their values.
+  struct pair : run {
+    std::int16_t first = 0;
+    std::int16_t last = 0;
+
+    void add(const coefficient& next) noexcept {
+      last = static_cast<std::int16_t>(next.value);
+      if (bits == 0) first = last;
+      run::add(next);
+    }
+  };
+
+  [[nodiscard]] pair pair_at(std::uint32_t bits) const noexcept {
+    pair found;
+    for (int count = 0; count < 2; ++count) {
+      const coefficient next = code_.short_at(bits << found.bits);
+      if (!found.can_add(next) || found.bits + next.bits > window) break;
+      found.add(next);
+    }
+    return found;
+  }
+
+  [[nodiscard]] run skip_at(std::uint32_t bits) const noexcept {
+    for (run found;;) {
+      const coefficient next = code_.short_at(bits << found.bits);
+      if (!found.can_add(next)) return found;
+      found.add(next);
+    }
+  }
+
+  /// Calls `visit(place, run)` for each run of a block, with the place of the coefficient before.
+  template <class Run, class Visit>
+  [[gnu::always_inline]] void walk(bit_reader& reader, const std::array<Run, entries>& runs,
+                                   const Visit& visit) const {
+    std::size_t place = 0;
+    const auto take = [&](const Run& found) __attribute__((always_inline)) {
+      reader.drop(found.bits);
+      visit(place, found);
+      place += found.step;
+    };
+    // Takes runs until the next refill is due, or returns the first that may end the block.
+    const auto take_inner_runs = [&]() __attribute__((always_inline))->const Run* {
+#pragma GCC unroll 4
+      for (unsigned lookup = 0; lookup < lookups_per_refill; ++lookup) {
+        const Run& found = runs[reader.peek(window)];
+        if (place + found.step >= last_place) return &found;
+        take(found);
+      }
+      return nullptr;
+    };
+    for (;;) {
+      reader.refill();
+      const Run* const found = take_inner_runs();
+      if (found == nullptr) continue;
+      if (place + found->lead < last_place) return take(*found);
+
+      // The word is long, or the block is full before the end of the run.
+      reader.refill();
+      Run single;
+      single.add(code_.take(reader));
+      visit(place, single);
+      place += single.step;
+      if (place >= last_place) return;
+    }
+  }
+
+  huffman_code code_;
+  std::array<pair, entries> pairs_;
+  std::array<run, entries> skips_;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_JPEG_BLOCK_CODE_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// A table with its number in the file, from 0 to 3.
+struct numbered_table {
+  std::size_t number = 0;
+  huffman_table table;
+};
+
+/// Reads one unit (MCU) after another. A thread may use one reader at a time.
+class scan_reader {
+ public:
+  /// `data` starts after the scan's header. A `restart_interval` of 0 means none.
+  scan_reader(std::span<const std::byte> data, std::size_t restart_interval) noexcept
+      : reader_{data},
+        restart_interval_{restart_interval != 0 ? restart_interval : SIZE_MAX},
+        until_restart_{restart_interval_} {}
+
+  /// Adds the next of up to four components, which has `blocks` in each unit.
+  void add_component(std::size_t blocks, const numbered_table& dc, const numbered_table& ac) {
+    if (std::ranges::max(dc.table.symbols) > 15) damaged("a Huffman table has a bad DC size");
+    components_.at(count_++) = {blocks, kept_code<huffman_code>(dc), kept_code<block_code>(ac)};
+  }
+
+  /// `block_at(n)` gives the 64 zeros that are to become block `n` of the unit.
+  template <class BlockAt>
+  void read_unit(const BlockAt& block_at) {
+    std::size_t number = 0;
+    walk_unit([&](const component& part, bit_reader& reader) __attribute__((always_inline)) {
+      std::int16_t* block = block_at(number++);
+      block[0] = part.dc_value;
+      part.ac->read(reader, block);
+    });
+  }
+
+  void skip_unit() {
+    walk_unit([](const component& part, bit_reader& reader)
+                  __attribute__((always_inline)) { part.ac->skip(reader); });
+  }
+
+ private:
+  struct component {
+    std::size_t blocks = 0;
+    const huffman_code* dc = nullptr;
+    const block_code* ac = nullptr;
+    std::int16_t dc_value = 0;  ///< Each block stores its difference from the one before.
+  };
+
+  /// Most files use the standard's own tables, so a thread keeps the codes of its last file.
+  template <class Code>
+  static const Code* kept_code(const numbered_table& wanted) {
+    thread_local std::array<std::unique_ptr<Code>, 4> kept;
+    std::unique_ptr<Code>& code = kept.at(wanted.number);
+    if (code == nullptr) code = std::make_unique<Code>(wanted.table);
+    if (code->table() != wanted.table) *code = Code{wanted.table};
+    return code.get();
+  }
+
+  template <class FinishBlock>
+  [[gnu::always_inline]] void walk_unit(const FinishBlock& finish_block) {
+    if (until_restart_ == 0) restart();
+    --until_restart_;
+    bit_reader reader = reader_;  // A local copy stays in registers.
+    for (component& part : std::span{components_}.first(count_)) {
+      for (std::size_t block = 0; block < part.blocks; ++block) {
+        reader.refill();
+        part.dc_value = static_cast<std::int16_t>(part.dc_value + part.dc->take(reader).value);
+        finish_block(part, reader);
+      }
+    }
+    if (reader.overran()) refuse_short_scan();
+    reader_ = reader;
+  }
+
+  void restart() {
+    if (reader_.pass_marker() != first_restart + restarts_++ % 8) refuse_missing_restart();
+    for (component& part : components_) part.dc_value = 0;
+    until_restart_ = restart_interval_;
+  }
+
+  bit_reader reader_;
+  std::array<component, 4> components_{};
+  std::size_t count_ = 0;
+  std::size_t restart_interval_;
+  std::size_t until_restart_;
+  unsigned restarts_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_JPEG_SCAN_READER_HPP
+
+namespace millrace::inline v1::detail::stb {
+
+class sequential_scan {
+ public:
+  /// `state` has read the scan's header, which `data` follows.
+  sequential_scan(const stbi__jpeg& state, std::span<const std::byte> data)
+      : state_{state}, reader_{data, static_cast<std::size_t>(state.restart_interval)} {
+    for (const int index : components()) {
+      const auto& component = state.img_comp[index];
+      reader_.add_component(blocks_of(index).area(), table_of(state.huff_dc, component.hd),
+                            table_of(state.huff_ac, component.ha));
+    }
+  }
+
+  /// Reads to the bottom of the frame. The planes are left undefined outside `wanted`.
+  void decode(const rectangle& wanted) {
+    const image_size unit = unit_size();
+    const std::size_t across = ceil_div(state_.s->img_x, unit.width);
+    const std::size_t down = ceil_div(state_.s->img_y, unit.height);
+    for (std::size_t y = 0; y < down; ++y) {
+      const bool row_is_wanted = (y + 1) * unit.height > wanted.top;
+      for (std::size_t x = 0; x < across; ++x) {
+        if (row_is_wanted && (x + 1) * unit.width > wanted.left &&
+            x * unit.width < wanted.right()) {
+          decode_unit(x, y);
+        } else {
+          reader_.skip_unit();
+        }
+      }
+    }
+  }
+
+ private:
+  using block = std::array<std::int16_t, 64>;
+
+  static jpeg::numbered_table table_of(const stbi__huffman* tables, int number) {
+    jpeg::numbered_table found{static_cast<std::size_t>(number), {}};
+    for (std::size_t i = 0; tables[number].size[i] != 0; ++i) {
+      ++found.table.counts[tables[number].size[i] - 1U];
+      found.table.symbols[i] = tables[number].values[i];
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::span<const int> components() const noexcept {
+    return {state_.order, static_cast<std::size_t>(state_.scan_n)};
+  }
+
+  /// A component's blocks in one unit.
+  [[nodiscard]] image_size blocks_of(int index) const noexcept {
+    if (state_.scan_n == 1) return {1, 1};
+    const auto& component = state_.img_comp[index];
+    return {static_cast<std::size_t>(component.h), static_cast<std::size_t>(component.v)};
+  }
+
+  /// In pixels of the image.
+  [[nodiscard]] image_size unit_size() const noexcept {
+    const auto& first = state_.img_comp[state_.order[0]];
+    const image_size blocks = blocks_of(state_.order[0]);
+    return {8 * blocks.width * static_cast<std::size_t>(state_.img_h_max / first.h),
+            8 * blocks.height * static_cast<std::size_t>(state_.img_v_max / first.v)};
+  }
+
+  void decode_unit(std::size_t x, std::size_t y) {
+    reader_.read_unit([this](std::size_t number) { return blocks_[number].data(); });
+    block* next = blocks_.data();
+    for (const int index : components()) {
+      const auto [across, down] = blocks_of(index);
+      for (std::size_t row = y * down; row < (y + 1) * down; ++row) {
+        for (std::size_t column = x * across; column < (x + 1) * across; ++column) {
+          transform(*next++, index, 8 * column, 8 * row);
+        }
+      }
+    }
+  }
+
+  /// Turns coefficients into the pixels of a plane, and clears them for the next unit.
+  void transform(block& coefficients, int index, std::size_t left, std::size_t top) const {
+    const auto& component = state_.img_comp[index];
+    alignas(16) block scaled;
+    for (std::size_t i = 0; i < scaled.size(); ++i) {
+      scaled[i] = static_cast<std::int16_t>(coefficients[i] * state_.dequant[component.tq][i]);
+    }
+    coefficients = {};
+    stbi_uc* pixels = component.data + top * static_cast<std::size_t>(component.w2) + left;
+    state_.idct_block_kernel(pixels, component.w2, scaled.data());
+  }
+
+  const stbi__jpeg& state_;
+  jpeg::scan_reader reader_;
+  std::array<block, 64> blocks_{};  ///< Four components of four by four at most.
+};
+
+}  // namespace millrace::inline v1::detail::stb
+
+#endif  // MILLRACE_IMAGE_STB_SCAN_HPP
+
 namespace millrace::inline v1::detail::stb {
 
 /// stb counts bytes in an `int`.
@@ -17401,7 +17986,7 @@ inline std::string_view cause_of_failure() {
        "2 GiB of pixels, or 1 GiB for a PNG");
 }
 
-/// The components of a JPEG's first rows, each at its own resolution.
+/// The components of a JPEG, each at its own resolution.
 class jpeg_planes {
  public:
   jpeg_planes() noexcept {
@@ -17413,7 +17998,8 @@ class jpeg_planes {
   jpeg_planes& operator=(const jpeg_planes&) = delete;
   ~jpeg_planes() { stbi__free_jpeg_components(&state_, 4, 0); }
 
-  void decode(std::span<const std::byte> bytes, std::size_t rows) {
+  /// Reads the first `rows`, of which only `wanted` is sure to get its pixels.
+  void decode(std::span<const std::byte> bytes, std::size_t rows, const rectangle& wanted) {
     jpeg::segment_reader segments{bytes};
     while (const auto next = segments.next()) {
       if (jpeg::is_frame(next->code)) read_frame(*next, rows);
@@ -17428,27 +18014,27 @@ class jpeg_planes {
           break;
         case jpeg::start_of_scan:
           read_scan_header(*next);
-          read_scan(segments.skip_to_marker());
+          if (state_.progressive != 0) {
+            read_progressive_scan(segments.skip_to_marker());
+          } else {
+            sequential_scan{state_, segments.rest()}.decode(wanted);
+          }
           break;
         default: break;
       }
       if (state_.progressive == 0 && has_every_component()) return;
     }
-    if (!has_every_component()) damaged("a component has no data");
+    if (!has_every_component()) jpeg::damaged("a component has no data");
     stbi__jpeg_finish(&state_);
   }
 
   [[nodiscard]] const stbi__jpeg& state() const noexcept { return state_; }
 
  private:
-  [[noreturn]] static void damaged(std::string_view cause) {
-    image_bytes{{}, "JPEG"}.damaged(cause);
-  }
-
   static void require(int succeeded) {
     if (succeeded != 0) return;
     const std::string_view cause = cause_of_failure();
-    damaged(cause.empty() ? "a bad segment" : cause);
+    jpeg::damaged(cause.empty() ? "a bad segment" : cause);
   }
 
   /// stb 2.27 writes past its arrays for a table of over 256 codes.
@@ -17458,7 +18044,7 @@ class jpeg_planes {
       for (std::size_t length = 1; length <= 16; ++length) {
         codes += tables.fields().u8(offset + length);
       }
-      if (codes > 256) damaged("a Huffman table has too many codes");
+      if (codes > 256) jpeg::damaged("a Huffman table has too many codes");
       offset += 17 + codes;
     }
   }
@@ -17475,7 +18061,7 @@ class jpeg_planes {
   /// Tells stb that the image ends after `rows`, so that every scan stops there.
   void read_frame(const jpeg::segment& frame, std::size_t rows) {
     std::array<std::byte, 8 + 3 * 4> shortened{};
-    if (input_.img_n != 0) damaged("it has two frame headers");
+    if (input_.img_n != 0) jpeg::damaged("it has two frame headers");
     std::copy_n(frame.bytes.begin(), std::min(frame.bytes.size(), shortened.size()),
                 shortened.begin());
     shortened[3] = static_cast<std::byte>(rows >> 8U);
@@ -17487,7 +18073,7 @@ class jpeg_planes {
 
   void read_scan_header(const jpeg::segment& scan) {
     feed(scan.bytes);
-    if (stbi__process_scan_header(&state_) == 0) damaged("a scan has a bad header");
+    if (stbi__process_scan_header(&state_) == 0) jpeg::damaged("a scan has a bad header");
     const auto missing = [](const stbi__huffman& table) { return table.maxcode[17] == 0; };
     const bool starts_blocks = state_.spec_start == 0 && state_.succ_high == 0;
     for (const int index : std::span{state_.order, static_cast<std::size_t>(state_.scan_n)}) {
@@ -17498,14 +18084,14 @@ class jpeg_planes {
              "frame, which turbo_decoder reads and stb_decoder does not");
       }
       if (std::ranges::max(state_.dequant[component.tq]) == 0) {
-        damaged("a quantisation table is missing");
+        jpeg::damaged("a quantisation table is missing");
       }
       if (starts_blocks) scanned_ |= 1U << index;
-      if ((scanned_ >> index & 1U) == 0) damaged("its scans are out of order");
+      if ((scanned_ >> index & 1U) == 0) jpeg::damaged("its scans are out of order");
     }
   }
 
-  void read_scan(std::span<const std::byte> data) {
+  void read_progressive_scan(std::span<const std::byte> data) {
     // stb makes up zeros after a marker. Given real zeros instead, it shows how many it took.
     constexpr std::size_t zeros = 16;
     check_length(data, zeros);
@@ -17518,7 +18104,7 @@ class jpeg_planes {
     const std::ptrdiff_t fetched = input_.img_buffer - input_.img_buffer_original;
     if (fetched * 8 - state_.code_bits > std::ssize(data) * 8 ||
         (succeeded != 0 && lacks_restarts({padded, static_cast<std::size_t>(fetched)}))) {
-      fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
+      jpeg::refuse_short_scan();
     }
     require(succeeded);
   }
@@ -17593,10 +18179,11 @@ inline decoded_region decode_jpeg(std::span<const std::byte> bytes, const rectan
   const std::size_t rows = jpeg::check_ending(bytes, header)
                                ? std::min(wanted.bottom() + chroma_rows, size.height)
                                : size.height;
-  jpeg_planes planes;
-  planes.decode(bytes, rows);
-
   rectangle region = jpeg::with_chroma_margin(wanted, size.width);
+  const std::size_t top = wanted.top - std::min(wanted.top, chroma_rows);
+  jpeg_planes planes;
+  planes.decode(bytes, rows, {region.left, top, region.width, rows - top});
+
   const std::size_t misalignment = region.left % static_cast<std::size_t>(planes.state().img_h_max);
   region.left -= misalignment;
   region.width += misalignment;
@@ -32325,6 +32912,16 @@ inline graph read_onnx(std::span<const std::byte> bytes,
 #ifndef MILLRACE_TURBO_DECODER_HPP
 #define MILLRACE_TURBO_DECODER_HPP
 
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <span>
+#include <string>
+
+// libjpeg-turbo's decompressor as an object that throws, and that reads a crop of one file.
+#ifndef MILLRACE_IMAGE_TURBO_PASS_HPP
+#define MILLRACE_IMAGE_TURBO_PASS_HPP
+
 #if !__has_include(<jpeglib.h>)
 #error "millrace::turbo_decoder needs libjpeg-turbo (Debian: libjpeg62-turbo-dev)"
 #endif
@@ -32341,13 +32938,11 @@ inline graph read_onnx(std::span<const std::byte> bytes,
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
+#include <optional>
 #include <span>
-#include <string>
 
-namespace millrace::inline v1 {
-namespace detail {
+namespace millrace::inline v1::detail {
 
 /// One pass of libjpeg over one file, from top to bottom.
 class turbo_pass {
@@ -32376,10 +32971,37 @@ class turbo_pass {
 
   /// Limits the pass to the columns of `region`, and returns it widened to whole blocks.
   rectangle narrow_to(const rectangle& region) {
+    // libjpeg-turbo 2.1 garbles such chroma, which it enlarges in two steps, if it also crops it.
+    if (state_.scale_denom > 1 &&
+        std::max(state_.max_h_samp_factor, state_.max_v_samp_factor) == 4) {
+      return {0, region.top, state_.output_width, region.height};
+    }
     auto left = static_cast<JDIMENSION>(region.left);
     auto width = static_cast<JDIMENSION>(region.width);
     jpeg_crop_scanline(&state_, &left, &width);
     return {left, region.top, width, region.height};
+  }
+
+  /// Has `scan_reader` stand in for libjpeg's Huffman decoder, where the file is one sequential
+  /// scan. The pixels stay the same. `columns` are those that `narrow_to` returned, and no row has
+  /// been read.
+  void take_over_scan(const rectangle& columns) {
+    if (!knows_entropy_decoder || state_.arith_code != 0 || jpeg_has_multiple_scans(&state_) != 0)
+      return;
+    const auto* data = reinterpret_cast<const std::byte*>(state_.src->next_input_byte);
+    scan_.emplace(std::span{data, state_.src->bytes_in_buffer}, state_.restart_interval);
+    for (int i = 0; i < state_.comps_in_scan; ++i) {
+      const jpeg_component_info& component = *state_.cur_comp_info[i];
+      scan_->add_component(static_cast<std::size_t>(component.MCU_blocks),
+                           table_of(state_.dc_huff_tbl_ptrs, component.dc_tbl_no),
+                           table_of(state_.ac_huff_tbl_ptrs, component.ac_tbl_no));
+    }
+    const int blocks_across = state_.comps_in_scan == 1 ? 1 : state_.max_h_samp_factor;
+    const std::size_t unit_width = 8 * static_cast<std::size_t>(blocks_across) / state_.scale_denom;
+    first_unit_ = columns.left / unit_width;
+    end_unit_ = ceil_div(columns.right(), unit_width);
+    state_.client_data = this;
+    reinterpret_cast<entropy_decoder*>(state_.entropy)->decode_mcu = next_unit;
   }
 
   /// Fills `out` with the rows from `top` on, which must not have been passed yet.
@@ -32398,19 +33020,44 @@ class turbo_pass {
   }
 
  private:
+  /// How `jpeg_entropy_decoder` starts. It is declared in jpegint.h, which not every package has,
+  /// and is no public interface: later releases keep their own decoder until they have been tested.
+  struct entropy_decoder {
+    void (*start_pass)(j_decompress_ptr);
+    boolean (*decode_mcu)(j_decompress_ptr, JBLOCKROW*);
+  };
+  static constexpr bool knows_entropy_decoder = LIBJPEG_TURBO_VERSION_NUMBER < 3'002'000;
+
+  static jpeg::numbered_table table_of(const JHUFF_TBL* const* tables, int number) {
+    jpeg::numbered_table found{static_cast<std::size_t>(number), {}};
+    std::copy_n(tables[number]->bits + 1, found.table.counts.size(), found.table.counts.begin());
+    std::ranges::copy(tables[number]->huffval, found.table.symbols.begin());
+    return found;
+  }
+
+  /// libjpeg gives no `blocks` for the rows that it skips, and ignores those outside the columns.
+  static boolean next_unit(j_decompress_ptr state, JBLOCKROW* blocks) {
+    turbo_pass& pass = *static_cast<turbo_pass*>(state->client_data);
+    if (blocks != nullptr && pass.unit_ >= pass.first_unit_ && pass.unit_ < pass.end_unit_) {
+      pass.scan_->read_unit([blocks](std::size_t number) { return *blocks[number]; });
+    } else {
+      pass.scan_->skip_unit();
+    }
+    if (++pass.unit_ == state->MCUs_per_row) pass.unit_ = 0;
+    return TRUE;
+  }
+
   [[noreturn]] static void throw_error(j_common_ptr state) {
     std::array<char, JMSG_LENGTH_MAX> cause{};
     state->err->format_message(state, cause.data());
-    image_bytes{{}, "JPEG"}.damaged(cause.data());
+    jpeg::damaged(cause.data());
   }
 
   /// Where data are missing or garbled, libjpeg only warns, and makes up the pixels.
   static void judge_warning(j_common_ptr state, int /*level*/) {
     switch (state->err->msg_code) {
-      case JWRN_HIT_MARKER:
-        fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
-      case JWRN_MUST_RESYNC:
-        fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
+      case JWRN_HIT_MARKER: jpeg::refuse_short_scan();
+      case JWRN_MUST_RESYNC: jpeg::refuse_missing_restart();
 #ifdef D_ARITH_CODING_SUPPORTED
       case JWRN_ARITH_BAD_CODE:
 #endif
@@ -32421,9 +33068,17 @@ class turbo_pass {
 
   jpeg_error_mgr errors_{};
   jpeg_decompress_struct state_{};
+  std::optional<jpeg::scan_reader> scan_;
+  std::size_t unit_ = 0;  ///< The next one's place in its row.
+  std::size_t first_unit_ = 0;
+  std::size_t end_unit_ = 0;
 };
 
-}  // namespace detail
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_TURBO_PASS_HPP
+
+namespace millrace::inline v1 {
 
 /// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
 /// through libjpeg-turbo. Other formats go to `stb_decoder`.
@@ -32445,6 +33100,7 @@ struct turbo_decoder {
     const image_size size = pass.start(bytes, shrink);
     const rectangle region = pass.narrow_to(
         detail::jpeg::with_chroma_margin(detail::shrunk(request.region, shrink), size.width));
+    pass.take_over_scan(region);
     const auto order = header.components == 1 ? channel_order::gray : channel_order::rgba;
     scratch.reset(size, order);  // So that no other region of this size of image has to allocate.
     const mutable_image_view rows = scratch.reset({region.width, size.height}, order);

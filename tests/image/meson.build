@@ -3,6 +3,6 @@ sources = files('host_stb.cpp', 'canvas.cpp', 'decode.cpp', 'image.cpp', 'jpeg.c
                 'resize.cpp')
 dependencies = [allocations_dep]
 if jpeg_dep.found()
-  sources += files('scaled.cpp')
+  sources += files('scaled.cpp', 'scan.cpp')
   dependencies += declare_dependency(compile_args: '-DTEST_TURBO', dependencies: jpeg_dep)
 endif

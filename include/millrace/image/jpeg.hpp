@@ -45,6 +45,16 @@ constexpr bool is_frame(unsigned code) noexcept {
          code != reserved_frame && code != arithmetic_tables;
 }
 
+[[noreturn]] inline void damaged(std::string_view cause) { image_bytes{{}, "JPEG"}.damaged(cause); }
+
+[[noreturn]] inline void refuse_short_scan() {
+  fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
+}
+
+[[noreturn]] inline void refuse_missing_restart() {
+  fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
+}
+
 struct segment {
   unsigned code = 0;
   std::span<const std::byte> bytes;  ///< From its two bytes of length on.
@@ -63,7 +73,7 @@ class segment_reader {
     if (position_ == bytes_.size() || at(position_ + 1) == end_of_image) return std::nullopt;
     const image_bytes file{bytes_, "JPEG"};
     const segment found{at(position_ + 1), file.slice(position_ + 2, file.u16(position_ + 2))};
-    if (found.bytes.size() < 2) file.damaged("a segment has an impossible length");
+    if (found.bytes.size() < 2) damaged("a segment has an impossible length");
     position_ += 2 + found.bytes.size();
     return found;
   }
@@ -83,6 +93,11 @@ class segment_reader {
     }
     position_ = bytes_.size();
     return bytes_.subspan(start);
+  }
+
+  /// All that follows the last segment given.
+  [[nodiscard]] std::span<const std::byte> rest() const noexcept {
+    return bytes_.subspan(position_);
   }
 
   /// Once `next` has given nothing: whether the end marker was the reason.
@@ -120,7 +135,7 @@ inline header read_frame(const segment& frame) {
   if (found.components != 1 && found.components != 3 && found.components != 4) {
     refuse("JPEG of ", found.components, " components");
   }
-  if (found.info.size.empty()) fields.damaged("its width or height is 0");
+  if (found.info.size.empty()) damaged("its width or height is 0");
   return found;
 }
 
@@ -135,7 +150,7 @@ inline header read_header(std::span<const std::byte> bytes) {
       orientation = exif_orientation(next->bytes.subspan(8));
     }
     if (next->code != start_of_scan) continue;
-    if (!found) next->fields().damaged("it has no frame header");
+    if (!found) damaged("it has no frame header");
     found->info.orientation = orientation.value_or(1);
     return *found;
   }
