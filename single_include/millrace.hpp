@@ -3499,7 +3499,7 @@ class mapped_file {
                                   read_buffer& /*unused*/) const {
     check_range(offset, length, size(), path_);
     const auto bytes = mapping_.bytes().subspan(offset, length);
-    if (length > lead_bytes && length <= short_read) call_into_cache(bytes);
+    if (length > tiny_read && length <= short_read) call_into_cache(bytes);
     return bytes;
   }
 
@@ -3511,8 +3511,11 @@ class mapped_file {
   }
 
  private:
-  // How much of an announced range is called into the CPU's cache. More would stall the caller.
-  static constexpr std::size_t lead_bytes = 256;
+  // How much of an announced range is called into the CPU's cache: work for the reader while the
+  // rest is on its way. More would stall the caller.
+  static constexpr std::size_t lead_bytes = 1024;
+  // The reader's own loads ask for this much at once.
+  static constexpr std::size_t tiny_read = 256;
   // A read up to this long is over before the CPU's own prefetcher has got up to speed.
   static constexpr std::size_t short_read = 4096;
 
