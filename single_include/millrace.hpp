@@ -14825,6 +14825,13 @@ HWY_INLINE hn::Vec<pixel_bytes> reversed(hn::Vec<pixel_bytes> values) {
                               hn::LoadDup128(bytes, within_words.data()));
 }
 
+/// A batch is seldom in the caches, and a store waits for its line unless that was called for.
+HWY_INLINE void store_in_plane(hn::Vec<pixel_bytes> values, std::uint8_t* out) {
+  constexpr std::size_t prefetch_distance = 1024;
+  __builtin_prefetch(out + prefetch_distance, 1);
+  hn::StoreU(values, pixel_bytes{}, out);
+}
+
 template <std::size_t SourceChannels>
 void move_vectors(const row_move& move) {
   const pixel_bytes bytes;
@@ -14856,9 +14863,9 @@ void move_vectors(const row_move& move) {
     } else if (plane_step == 1) {
       hn::StoreInterleaved3(red, green, blue, bytes, out + 3 * x);
     } else {
-      hn::StoreU(red, bytes, out + x);
-      hn::StoreU(green, bytes, out + plane_step + x);
-      hn::StoreU(blue, bytes, out + 2 * plane_step + x);
+      store_in_plane(red, out + x);
+      store_in_plane(green, out + plane_step + x);
+      store_in_plane(blue, out + 2 * plane_step + x);
     }
   }
 }
@@ -14895,6 +14902,13 @@ HWY_INLINE hn::Vec<pixel_bytes> reversed(hn::Vec<pixel_bytes> values) {
                               hn::LoadDup128(bytes, within_words.data()));
 }
 
+/// A batch is seldom in the caches, and a store waits for its line unless that was called for.
+HWY_INLINE void store_in_plane(hn::Vec<pixel_bytes> values, std::uint8_t* out) {
+  constexpr std::size_t prefetch_distance = 1024;
+  __builtin_prefetch(out + prefetch_distance, 1);
+  hn::StoreU(values, pixel_bytes{}, out);
+}
+
 template <std::size_t SourceChannels>
 void move_vectors(const row_move& move) {
   const pixel_bytes bytes;
@@ -14926,9 +14940,9 @@ void move_vectors(const row_move& move) {
     } else if (plane_step == 1) {
       hn::StoreInterleaved3(red, green, blue, bytes, out + 3 * x);
     } else {
-      hn::StoreU(red, bytes, out + x);
-      hn::StoreU(green, bytes, out + plane_step + x);
-      hn::StoreU(blue, bytes, out + 2 * plane_step + x);
+      store_in_plane(red, out + x);
+      store_in_plane(green, out + plane_step + x);
+      store_in_plane(blue, out + 2 * plane_step + x);
     }
   }
 }
@@ -14967,6 +14981,13 @@ HWY_INLINE hn::Vec<pixel_bytes> reversed(hn::Vec<pixel_bytes> values) {
                               hn::LoadDup128(bytes, within_words.data()));
 }
 
+/// A batch is seldom in the caches, and a store waits for its line unless that was called for.
+HWY_INLINE void store_in_plane(hn::Vec<pixel_bytes> values, std::uint8_t* out) {
+  constexpr std::size_t prefetch_distance = 1024;
+  __builtin_prefetch(out + prefetch_distance, 1);
+  hn::StoreU(values, pixel_bytes{}, out);
+}
+
 template <std::size_t SourceChannels>
 void move_vectors(const row_move& move) {
   const pixel_bytes bytes;
@@ -14998,9 +15019,9 @@ void move_vectors(const row_move& move) {
     } else if (plane_step == 1) {
       hn::StoreInterleaved3(red, green, blue, bytes, out + 3 * x);
     } else {
-      hn::StoreU(red, bytes, out + x);
-      hn::StoreU(green, bytes, out + plane_step + x);
-      hn::StoreU(blue, bytes, out + 2 * plane_step + x);
+      store_in_plane(red, out + x);
+      store_in_plane(green, out + plane_step + x);
+      store_in_plane(blue, out + 2 * plane_step + x);
     }
   }
 }
@@ -15040,6 +15061,13 @@ HWY_INLINE hn::Vec<pixel_bytes> reversed(hn::Vec<pixel_bytes> values) {
                               hn::LoadDup128(bytes, within_words.data()));
 }
 
+/// A batch is seldom in the caches, and a store waits for its line unless that was called for.
+HWY_INLINE void store_in_plane(hn::Vec<pixel_bytes> values, std::uint8_t* out) {
+  constexpr std::size_t prefetch_distance = 1024;
+  __builtin_prefetch(out + prefetch_distance, 1);
+  hn::StoreU(values, pixel_bytes{}, out);
+}
+
 template <std::size_t SourceChannels>
 void move_vectors(const row_move& move) {
   const pixel_bytes bytes;
@@ -15071,9 +15099,9 @@ void move_vectors(const row_move& move) {
     } else if (plane_step == 1) {
       hn::StoreInterleaved3(red, green, blue, bytes, out + 3 * x);
     } else {
-      hn::StoreU(red, bytes, out + x);
-      hn::StoreU(green, bytes, out + plane_step + x);
-      hn::StoreU(blue, bytes, out + 2 * plane_step + x);
+      store_in_plane(red, out + x);
+      store_in_plane(green, out + plane_step + x);
+      store_in_plane(blue, out + 2 * plane_step + x);
     }
   }
 }
@@ -15112,6 +15140,13 @@ HWY_INLINE hn::Vec<pixel_bytes> reversed(hn::Vec<pixel_bytes> values) {
                               hn::LoadDup128(bytes, within_words.data()));
 }
 
+/// A batch is seldom in the caches, and a store waits for its line unless that was called for.
+HWY_INLINE void store_in_plane(hn::Vec<pixel_bytes> values, std::uint8_t* out) {
+  constexpr std::size_t prefetch_distance = 1024;
+  __builtin_prefetch(out + prefetch_distance, 1);
+  hn::StoreU(values, pixel_bytes{}, out);
+}
+
 template <std::size_t SourceChannels>
 void move_vectors(const row_move& move) {
   const pixel_bytes bytes;
@@ -15143,9 +15178,9 @@ void move_vectors(const row_move& move) {
     } else if (plane_step == 1) {
       hn::StoreInterleaved3(red, green, blue, bytes, out + 3 * x);
     } else {
-      hn::StoreU(red, bytes, out + x);
-      hn::StoreU(green, bytes, out + plane_step + x);
-      hn::StoreU(blue, bytes, out + 2 * plane_step + x);
+      store_in_plane(red, out + x);
+      store_in_plane(green, out + plane_step + x);
+      store_in_plane(blue, out + 2 * plane_step + x);
     }
   }
 }
