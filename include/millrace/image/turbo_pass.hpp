@@ -111,7 +111,7 @@ class turbo_pass {
     void (*start_pass)(j_decompress_ptr);
     boolean (*decode_mcu)(j_decompress_ptr, JBLOCKROW*);
   };
-  static constexpr bool knows_entropy_decoder = LIBJPEG_TURBO_VERSION_NUMBER < 3'002'000;
+  static constexpr bool knows_entropy_decoder = LIBJPEG_TURBO_VERSION_NUMBER < 3'003'000;
 
   static jpeg::numbered_table table_of(const JHUFF_TBL* const* tables, int number) {
     jpeg::numbered_table found{static_cast<std::size_t>(number), {}};

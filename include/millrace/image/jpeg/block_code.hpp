@@ -64,12 +64,6 @@ class block_code {
     std::uint8_t lead = last_place;  ///< The steps of all but the last.
     std::uint8_t first_step = 0;
 
-    void add(const coefficient& next) noexcept {
-      if (bits == 0) *this = {0, 0, 0, static_cast<std::uint8_t>(next.step)};
-      *this = {static_cast<std::uint8_t>(bits + next.bits),
-               static_cast<std::uint8_t>(step + next.step), step, first_step};
-    }
-
     /// Whether `next` was told by the bits of the window alone, and is still in the block.
     [[nodiscard]] bool can_add(const coefficient& next) const noexcept {
       return next.word_bits != 0 && bits + next.word_bits <= window &&
@@ -82,20 +76,26 @@ class block_code {
   struct pair : run {
     std::int16_t first = 0;
     std::int16_t last = 0;
-
-    void add(const coefficient& next) noexcept {
-      last = static_cast<std::int16_t>(next.value);
-      if (bits == 0) first = last;
-      run::add(next);
-    }
   };
+
+  static void add(run& to, const coefficient& next) noexcept {
+    if (to.bits == 0) to = {0, 0, 0, static_cast<std::uint8_t>(next.step)};
+    to = {static_cast<std::uint8_t>(to.bits + next.bits),
+          static_cast<std::uint8_t>(to.step + next.step), to.step, to.first_step};
+  }
+
+  static void add(pair& to, const coefficient& next) noexcept {
+    to.last = static_cast<std::int16_t>(next.value);
+    if (to.bits == 0) to.first = to.last;
+    add(static_cast<run&>(to), next);
+  }
 
   [[nodiscard]] pair pair_at(std::uint32_t bits) const noexcept {
     pair found;
     for (int count = 0; count < 2; ++count) {
       const coefficient next = code_.short_at(bits << found.bits);
       if (!found.can_add(next) || found.bits + next.bits > window) break;
-      found.add(next);
+      add(found, next);
     }
     return found;
   }
@@ -104,7 +104,7 @@ class block_code {
     for (run found;;) {
       const coefficient next = code_.short_at(bits << found.bits);
       if (!found.can_add(next)) return found;
-      found.add(next);
+      add(found, next);
     }
   }
 
@@ -137,7 +137,7 @@ class block_code {
       // The word is long, or the block is full before the end of the run.
       reader.refill();
       Run single;
-      single.add(code_.take(reader));
+      add(single, code_.take(reader));
       visit(place, single);
       place += single.step;
       if (place >= last_place) return;
