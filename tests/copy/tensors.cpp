@@ -34,6 +34,10 @@ TEST_CASE("tensors are copied by index, whatever their layout") {
   matrix square{{1, 2}, {3, 4}};
   mr::copy(square, xt::transpose(square));
   CHECK(holds(square, {{1, 3}, {2, 4}}));
+
+  const auto turned = xt::transpose(source);
+  CHECK(std::ranges::equal(mr::clone(xt::flatten(turned)), std::array{1, 4, 2, 5, 3, 6}));
+  CHECK(test::allocations_during([&] { mr::copy(xt::view(plain, 0), xt::view(source, 1)); }) == 0);
 }
 
 TEST_CASE("fill sets a tensor, or only what a view shows") {

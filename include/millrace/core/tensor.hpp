@@ -21,6 +21,7 @@
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "millrace/core/error.hpp"
 #include "millrace/core/memory.hpp"
@@ -79,11 +80,17 @@ std::array<std::size_t, Rank> shape_of(const Expression& expression, std::string
   return shape;
 }
 
+// A flattened view claims a data interface too, but its storage is a pair of iterators.
+template <class Expression>
+concept lies_in_memory =
+    xt::has_data_interface<Expression>::value && xt::has_strides<Expression>::value &&
+    std::is_pointer_v<decltype(std::declval<const Expression&>().storage().data())>;
+
 /// The first element if `expression` lies in memory in row-major order with no gaps, else null.
 template <class Expression>
 auto* row_major_data(Expression& expression) noexcept {
   using plain = std::remove_const_t<Expression>;
-  if constexpr (xt::has_data_interface<plain>::value && xt::has_strides<plain>::value) {
+  if constexpr (lies_in_memory<plain>) {
     // Judged by the strides, since a view's layout() may be dynamic although it has no gaps.
     bool packed = true;
     std::size_t step = 1;
