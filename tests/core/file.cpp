@@ -59,6 +59,27 @@ TEST_CASE("a write that runs out of room leaves the old file and no litter") {
   CHECK(folder.entries() == 1);
 }
 
+TEST_CASE("running out of descriptors or of mappings names the cure") {
+  const test::scratch_folder folder;
+  test::write(folder / "huge", "");
+  fs::resize_file(folder / "huge", std::uint64_t{1} << 36U);
+  const auto says = [&](auto resource, rlim_t most, std::string_view cure) {
+    return test::succeeds_in_child([&] {
+      const rlimit limit{most, most};
+      ::setrlimit(resource, &limit);
+      try {
+        const mr::detail::mapping all{mr::detail::file{folder / "huge"}};
+        return false;
+      } catch (const mr::error& thrown) {
+        return std::string_view{thrown.what()}.find(cure) != std::string_view::npos;
+      }
+    });
+  };
+  if (!test::memory_is_measurable) return test::skip("a sanitizer needs both for itself");
+  CHECK(says(RLIMIT_NOFILE, 0, "ulimit -n"));
+  CHECK(says(RLIMIT_AS, rlim_t{1} << 35U, "vm.max_map_count"));
+}
+
 TEST_CASE("an output in a missing folder, or that is no file, is refused at the start") {
   const test::scratch_folder folder;
   test::check_error(mr::errc::not_found, {"absent/out"},

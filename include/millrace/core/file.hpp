@@ -24,7 +24,8 @@ namespace millrace::inline v1::detail {
 [[noreturn]] inline void fail_on_file(std::string_view action, const std::filesystem::path& path,
                                       int cause = errno) {
   fail(cause == ENOENT || cause == ENOTDIR ? errc::not_found : errc::io, "cannot ", action, " ",
-       path.native(), ": ", std::generic_category().message(cause));
+       path.native(), ": ", std::generic_category().message(cause),
+       cause == EMFILE ? "; raise ulimit -n" : "");
 }
 
 /// Repeats a system call that a signal interrupted.

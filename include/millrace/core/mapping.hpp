@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -21,7 +22,10 @@ class mapping {
   explicit mapping(const file& source) : size_{source.size()} {
     if (size_ == 0) return;  // mmap refuses a length of 0.
     address_ = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, source.descriptor(), 0);
-    if (address_ == MAP_FAILED) fail_on_file("map", source.path());
+    if (address_ != MAP_FAILED) return;
+    if (errno != ENOMEM) fail_on_file("map", source.path());
+    fail(errc::io, "cannot map ", source.path().native(),
+         ": too much is mapped; raise vm.max_map_count or ulimit -v, or pack many files into few");
   }
 
   mapping(mapping&& other) noexcept
