@@ -31,6 +31,36 @@ TEST_CASE_FIXTURE(conversion_fixture, "converting records gives what preparing t
   CHECK(mr::prepare(converted, {}, cache).identity() == converted.identity());
 }
 
+TEST_CASE_FIXTURE(conversion_fixture, "a further image is kept as it is, decodable or not") {
+  const texts masks{photo(7), "", "II*"};
+  mr::record_writer writer{folder / "in.mill",
+                           {{mr::field::image("mask"), mr::field::image("image")}}};
+  for (const std::string& mask : masks) {
+    writer.add({mr::stored_image{mr::detail::bytes_of_text(mask)},
+                mr::stored_image{mr::detail::bytes_of_text(photo(5))}});
+  }
+  writer.finish();
+  const auto converted =
+      mr::prepare(mr::record_reader{folder / "in.mill"}, {.resize = mr::resize{3}}, cache);
+  REQUIRE(converted.size() == masks.size());
+  mr::read_buffer buffer;
+  for (std::size_t i = 0; i < masks.size(); ++i) {
+    const mr::record_view record = converted.read(i, buffer);
+    CHECK(std::ranges::equal(record["mask"].bytes(), mr::detail::bytes_of_text(masks[i])));
+    CHECK(record["image"].image().height == 3);
+  }
+}
+
+TEST_CASE_FIXTURE(conversion_fixture, "an export keeps labels that are reals") {
+  mr::record_writer writer{folder / "in.mill",
+                           {{mr::field::image("image"), mr::field::real("label")}}};
+  writer.add({mr::stored_image{mr::detail::bytes_of_text(photo(5))}, 0.1});
+  writer.finish();
+  mr::export_dataset(mr::record_reader{folder / "in.mill"}, folder / "out");
+  CHECK(mr::read_npy<double, 1>(folder / "out/labels.npy")(0) == 0.1);
+  CHECK(test::read(folder / "out/index.csv") == "file,name,label\n0.npy,,0.1\n");
+}
+
 TEST_CASE_FIXTURE(conversion_fixture, "a bad record fails a conversion, or is skipped") {
   const auto data = records_of({photo(5), "junk", photo(6)});
   options = {.output = folder / "out.mill"};

@@ -1,4 +1,5 @@
-// Builds a .mill file from the records of any source, with the recipe applied to their images.
+// Builds a .mill file from the records of any source, with the recipe applied to their image.
+// Any further image may be a mask, which a resize would blend, so it is kept as it is.
 #ifndef MILLRACE_DATASET_CONVERSION_HPP
 #define MILLRACE_DATASET_CONVERSION_HPP
 
@@ -15,6 +16,7 @@
 #include "millrace/dataset/dataset_slot.hpp"
 #include "millrace/dataset/recipe.hpp"
 #include "millrace/dataset/stage.hpp"
+#include "millrace/dataset/usual_field.hpp"
 #include "millrace/record/any_source.hpp"
 #include "millrace/record/writer.hpp"
 
@@ -25,6 +27,7 @@ class conversion {
   conversion(const any_source& data, const prepare_options& options, const cache_store& store,
              const decoder_ref& codec, executor_ref threads)
       : data_{data},
+        image_field_{usual_field(data.schema(), "image", field_kind::image)},
         options_{&options},
         store_{&store},
         threads_{threads},
@@ -54,7 +57,7 @@ class conversion {
   struct converted_record {
     read_buffer buffer;
     std::vector<field_value> values;
-    std::vector<image_result> images;
+    image_result image;
     std::optional<std::string> failure;
     std::uint64_t bytes_read = 0;
     bool was_decoded = false;
@@ -97,24 +100,22 @@ class conversion {
     record.values.clear();
     const std::span<const field_value> values = data_.read(index, record.buffer).values();
     record.values.assign(values.begin(), values.end());
-    record.images.resize(values.size());
     record.bytes_read = 0;
     record.was_decoded = false;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      record.bytes_read += values[i].bytes().size();
-      if (values[i].kind() != field_kind::image) continue;
-      const stored_image original = values[i].image();
-      if (original.encoding == image_encoding::raw && recipe_.keeps_originals()) continue;
-      recipe_.apply(original, record.buffer, picture, record.images[i]);
-      record.values[i] = record.images[i].stored(original);
-      record.was_decoded = true;
-    }
+    for (const field_value& value : values) record.bytes_read += value.bytes().size();
+    if (!image_field_) return;
+    const stored_image original = values[*image_field_].image();
+    if (original.encoding == image_encoding::raw && recipe_.keeps_originals()) return;
+    recipe_.apply(original, record.buffer, picture, record.image);
+    record.values[*image_field_] = record.image.stored(original);
+    record.was_decoded = true;
   }
 
   // More would even out the threads' loads, and hold more whole images in memory.
   static constexpr std::size_t records_per_thread = 16;
 
   any_source data_;
+  std::optional<std::size_t> image_field_;
   const prepare_options* options_;
   const cache_store* store_;
   executor_ref threads_;

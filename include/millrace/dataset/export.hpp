@@ -3,6 +3,7 @@
 #define MILLRACE_DATASET_EXPORT_HPP
 
 #include <array>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -46,8 +47,10 @@ class exporter {
         codec_{&codec},
         image_{usual_field(data.schema(), "image", field_kind::image)},
         label_{usual_field(data.schema(), "label", field_kind::integer)},
+        real_label_{label_ ? std::nullopt : usual_field(data.schema(), "label", field_kind::real)},
         name_{data.schema().find("name")},
-        labels_(data.size()),
+        labels_(data.size(), -1),
+        real_labels_(real_label_ ? data.size() : 0),
         lines_(data.size()) {
     if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
@@ -69,9 +72,11 @@ class exporter {
       note(index, record);
       exporting.advance();
     });
-    draft.write("labels.npy",
-                {bytes_of_text(npy_preamble<std::int64_t>(std::array{labels_.size()})),
-                 std::as_bytes(std::span{labels_})});
+    if (real_label_) {
+      write_labels(draft, real_labels_);
+    } else {
+      write_labels(draft, labels_);
+    }
     std::string table = "file,name,label\n";
     std::vector<std::string> names;
     for (const std::string& line : lines_) {
@@ -85,6 +90,12 @@ class exporter {
 
  private:
   static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
+
+  template <class T>
+  static void write_labels(const draft_folder& draft, const std::vector<T>& labels) {
+    draft.write("labels.npy", {bytes_of_text(npy_preamble<T>(std::array{labels.size()})),
+                               std::as_bytes(std::span{labels})});
+  }
 
   stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
                          canvas& picture) const {
@@ -101,9 +112,15 @@ class exporter {
   }
 
   void note(std::size_t index, const record_view& record) {
-    labels_[index] = label_ ? record[*label_].integer() : -1;
+    std::array<char, 32> digits{};
+    const auto keep = [&](auto label, auto& all) {
+      all[index] = label;
+      std::to_chars(digits.data(), &digits.back(), label);
+    };
+    if (label_) keep(record[*label_].integer(), labels_);
+    if (real_label_) keep(record[*real_label_].real(), real_labels_);
     lines_[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
-                           label_ ? std::to_string(labels_[index]) : "", '\n');
+                           digits.data(), '\n');
   }
 
   any_source data_;
@@ -111,15 +128,18 @@ class exporter {
   const decoder_ref* codec_;
   std::optional<std::size_t> image_;
   std::optional<std::size_t> label_;
+  std::optional<std::size_t> real_label_;
   std::optional<std::size_t> name_;
   std::vector<std::int64_t> labels_;
+  std::vector<double> real_labels_;
   std::vector<std::string> lines_;
 };
 
 }  // namespace detail
 
-/// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label) and
-/// `index.csv` into `folder`, which is created if need be. If a record fails, none is written.
+/// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label;
+/// float64 if labels are reals) and `index.csv` into `folder`, which is created if need be. If a
+/// record fails, none is written.
 /// `policies` are a Decoder and an Executor, each optional, in any order.
 template <class... Policies>
 void export_dataset(const any_source& data, const std::filesystem::path& folder,
