@@ -37,6 +37,19 @@ TEST_CASE("augmenting once gives the live epochs bit for bit, and then repeats i
   CHECK(metadata.at("millrace.augment.source") == data.identity().hex());
 }
 
+TEST_CASE("augmented copies have the channels that the live steps give") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder.path()}};
+  const test::pattern_source data{5};
+  for (const std::size_t decoded : {1U, 3U}) {
+    const mr::pipeline grey{mr::grayscale{4 - decoded}};
+    const mr::loader_options options{.decoding = {.channels = decoded}};
+    const auto stored = mr::augment(data, grey, {.decoding = options.decoding}, cache);
+    CHECK(test::drain(mr::loader{stored, mr::pipeline{}, options}.epoch(0)) ==
+          test::drain(mr::loader{data, grey, options}.epoch(0)));
+  }
+}
+
 TEST_CASE("augmenting again reads nothing, unless something that shapes the copies has changed") {
   const test::scratch_folder folder;
   const mr::content_cache cache{{.folder = folder / "cache"}};

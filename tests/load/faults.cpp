@@ -83,6 +83,17 @@ TEST_CASE("a corrupt record is an error that names it, in its batch's turn") {
   CHECK(epoch.next()->indices(0) == 15);
 }
 
+TEST_CASE("an epoch can go on after a corrupt record that is its very first") {
+  const test::scratch_folder folder;
+  const mr::loader loader{mr::record_reader{damaged_records(folder)},
+                          mr::pipeline{},
+                          {.batch_size = 1},
+                          mr::index_list{{13, 14}}};
+  auto epoch = loader.epoch(0);
+  test::check_error(mr::errc::corrupt, {"record 13"}, [&] { epoch.next(); });
+  CHECK(epoch.next()->indices(0) == 14);
+}
+
 TEST_CASE("an image that cannot be decoded is named") {
   const test::scratch_folder folder;
   mr::record_writer writer{folder / "cut.mill", {{mr::field::image("image")}}};

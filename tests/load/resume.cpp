@@ -135,6 +135,18 @@ TEST_CASE("samples that do not divide by the ranks are padded, dropped or left u
   CHECK(batch_sizes(7, uneven) == sizes{{2, 1}, {2}, {2}});
 }
 
+TEST_CASE("ranks that are left uneven agree on the state at each step") {
+  for (std::size_t rank = 0; rank < 4; ++rank) {
+    const mr::loader loader{
+        test::pattern_source{22},
+        mr::pipeline{},
+        {.batch_size = 3, .rank = rank, .world = 4, .remainder = mr::rank_remainder::uneven}};
+    auto epoch = loader.epoch(0);
+    CHECK(epoch.next()->state.consumed == 12);
+    CHECK(epoch.next()->state.consumed == 22);
+  }
+}
+
 TEST_CASE("a state of another dataset, order or seed is refused") {
   const mr::loader_state saved = mr::loader{test::pattern_source{20}}.state_at(1);
   CHECK(test::drain(mr::loader{test::pattern_source{20}}.resume(saved)).indices.size() == 20);

@@ -69,6 +69,7 @@ class augmenter {
     }
     schema_.fields.push_back(
         field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
+    schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
     schema_.metadata[augmented::samples] = std::to_string(samples_);
     schema_.metadata[augmented::seed] = std::to_string(options.seed);

@@ -85,6 +85,7 @@ class epoch_plan {
       case rank_remainder::drop: size_ = left / world_; break;
       case rank_remainder::uneven: size_ = real_; break;
     }
+    longest_ = options.remainder == rank_remainder::uneven ? ceil_div(left, world_) : size_;
     if (options.drop_last) size_ -= size_ % batch_size_;
   }
 
@@ -118,7 +119,8 @@ class epoch_plan {
 
   /// The samples that all ranks together have consumed once each has taken `batch`.
   [[nodiscard]] std::size_t consumed_after(std::size_t batch) const noexcept {
-    return std::min(order_.size, start_ + (first_of(batch) + size_of(batch)) * world_);
+    const std::size_t taken = first_of(batch) + std::min(batch_size_, longest_ - first_of(batch));
+    return std::min(order_.size, start_ + taken * world_);
   }
 
   /// Where the samples end that are best read together with this rank's `number`th: whole windows
@@ -142,6 +144,7 @@ class epoch_plan {
   std::size_t batch_size_;
   std::size_t real_ = 0;
   std::size_t size_ = 0;
+  std::size_t longest_ = 0;  // The most samples that any rank has.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -57,7 +57,10 @@ class sample_reader {
         label_field_{choose_field(samples.data().schema(), options.label_field, "label",
                                   field_kind::integer)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
-                                                            : samples.geometry_field()} {
+                                                            : samples.geometry_field()},
+        keeps_channels_{samples.geometry_field() &&
+                        metadata_number(samples.data().schema(), augmented::channels) ==
+                            options.decoding.channels} {
     if (!image_field_ &&
         (policies.has(step_kind::on_pixels) || policies.has(step_kind::to_floats) ||
          policies.has(step_kind::on_batch))) {
@@ -66,7 +69,8 @@ class sample_reader {
     }
   }
 
-  /// All but the capacity. The images' shape is that of the plan's first sample.
+  /// All but the capacity. The images' shape is that of the plan's first sample. If that is
+  /// bad another serves, and it is for its batch to report.
   batch_format learn_format(const epoch_plan& plan, workspace& space) const {
     batch_format format{.data = samples_.data(),
                         .image_field = image_field_,
@@ -75,7 +79,7 @@ class sample_reader {
                         .layout = options_.layout,
                         .value_bytes = stages_.value_bytes()};
     if (!image_field_) return format;
-    with_substitutes(plan, plan[0], [&](draw drawn) {
+    with_substitutes(plan, plan[0], on_bad_record::substitute, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.record);
       naming(format.first_record, [&] { transform(record, plan, drawn, space); });
@@ -87,20 +91,21 @@ class sample_reader {
 
   void load(const epoch_plan& plan, draw wanted, batch_storage& into, std::size_t sample,
             workspace& space) const {
-    std::optional<std::string> problem = with_substitutes(plan, wanted, [&](draw drawn) {
-      const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
-      const record_view record = samples_.data().read(number, space.record);
-      naming(number, [&] {
-        into.indices[sample] = static_cast<std::int64_t>(drawn.index);
-        into.fields.store(sample, record);
-        if (image_field_) touch_pages(record[*image_field_].bytes());
-        space.times.reading += space.clock.lap();
-        if (!image_field_) return;
-        transform(record, plan, drawn, space);
-        write(record, into, sample, space);
-        space.times.decoding += space.clock.lap();
-      });
-    });
+    std::optional<std::string> problem =
+        with_substitutes(plan, wanted, options_.on_bad, [&](draw drawn) {
+          const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
+          const record_view record = samples_.data().read(number, space.record);
+          naming(number, [&] {
+            into.indices[sample] = static_cast<std::int64_t>(drawn.index);
+            into.fields.store(sample, record);
+            if (image_field_) touch_pages(record[*image_field_].bytes());
+            space.times.reading += space.clock.lap();
+            if (!image_field_) return;
+            transform(record, plan, drawn, space);
+            write(record, into, sample, space);
+            space.times.decoding += space.clock.lap();
+          });
+        });
     if (!problem) return;
     const std::scoped_lock lock{into.substitutions_mutex};
     into.substitutions.push_back({sample, wanted.index, std::move(*problem)});
@@ -110,12 +115,12 @@ class sample_reader {
   // With half of the records bad, this many draws in a row fail once in four billion times.
   static constexpr std::size_t most_substitutes = 32;
 
-  /// Calls `use` with `wanted` and, if that is bad and the options allow, with other draws until
+  /// Calls `use` with `wanted` and, if that is bad and `on_bad` allows, with other draws until
   /// one is good. They come from the epoch's order, so a sample that it leaves out stays out.
   /// Returns what was wrong with `wanted`, if anything.
   template <class Use>
   std::optional<std::string> with_substitutes(const epoch_plan& plan, draw wanted,
-                                              const Use& use) const {
+                                              on_bad_record on_bad, const Use& use) const {
     std::optional<std::string> problem;
     draw drawn = wanted;
     for (std::size_t tries = 0;; ++tries) {
@@ -126,9 +131,10 @@ class sample_reader {
         const errc code = failure.code();
         const bool is_bad_record =
             code == errc::corrupt || code == errc::unsupported || code == errc::limit_exceeded;
-        if (options_.on_bad == on_bad_record::fail || !is_bad_record) throw;
+        if (on_bad == on_bad_record::fail || !is_bad_record) throw;
         if (!problem) problem = failure.what();
         if (tries == most_substitutes) {
+          if (options_.on_bad == on_bad_record::fail) fail(code, *problem);
           fail(code, *problem, "; the ", tries, " substitutes tried for it are bad too");
         }
       }
@@ -150,7 +156,10 @@ class sample_reader {
 
   void transform(const record_view& record, const epoch_plan& plan, draw drawn,
                  workspace& space) const {
-    stages_.transform(record[*image_field_].image(), space.record, options_.decoding,
+    const stored_image picture = record[*image_field_].image();
+    decode_options decoding = options_.decoding;
+    if (keeps_channels_) decoding.channels = picture.channels;
+    stages_.transform(picture, space.record, decoding,
                       sample_random(options_.seed, plan.epoch(), drawn.index, drawn.occurrence),
                       space.picture);
   }
@@ -176,6 +185,7 @@ class sample_reader {
   std::optional<std::size_t> image_field_;
   std::optional<std::size_t> label_field_;
   std::optional<std::size_t> stored_geometry_;  // Set if it still describes the images.
+  bool keeps_channels_;  // They were decoded as asked by `augment`, whose steps had the last word.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -20,6 +20,7 @@ namespace millrace::inline v1::detail {
 /// What `augment` adds to a schema: one field, and metadata.
 namespace augmented {
 inline constexpr const char* geometry_field = "millrace.augment.geometry";
+inline constexpr const char* channels = "millrace.augment.channels";
 inline constexpr const char* copies = "millrace.augment.copies";
 inline constexpr const char* samples = "millrace.augment.samples";
 inline constexpr const char* seed = "millrace.augment.seed";
