@@ -262,7 +262,8 @@ namespace millrace::inline v1::detail {
 [[noreturn]] inline void fail_on_file(std::string_view action, const std::filesystem::path& path,
                                       int cause = errno) {
   fail(cause == ENOENT || cause == ENOTDIR ? errc::not_found : errc::io, "cannot ", action, " ",
-       path.native(), ": ", std::generic_category().message(cause));
+       path.native(), ": ", std::generic_category().message(cause),
+       cause == EMFILE ? "; raise ulimit -n" : "");
 }
 
 /// Repeats a system call that a signal interrupted.
@@ -2818,6 +2819,7 @@ inline void read_through(const file& source, function_ref<void(std::span<const s
 
 #include <sys/mman.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -2833,7 +2835,10 @@ class mapping {
   explicit mapping(const file& source) : size_{source.size()} {
     if (size_ == 0) return;  // mmap refuses a length of 0.
     address_ = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, source.descriptor(), 0);
-    if (address_ == MAP_FAILED) fail_on_file("map", source.path());
+    if (address_ != MAP_FAILED) return;
+    if (errno != ENOMEM) fail_on_file("map", source.path());
+    fail(errc::io, "cannot map ", source.path().native(),
+         ": too much is mapped; raise vm.max_map_count or ulimit -v, or pack many files into few");
   }
 
   mapping(mapping&& other) noexcept
@@ -6379,6 +6384,7 @@ inline std::filesystem::path vouched_copy(const std::filesystem::path& path,
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 namespace millrace::inline v1 {
 
@@ -6433,11 +6439,17 @@ std::array<std::size_t, Rank> shape_of(const Expression& expression, std::string
   return shape;
 }
 
+// A flattened view claims a data interface too, but its storage is a pair of iterators.
+template <class Expression>
+concept lies_in_memory =
+    xt::has_data_interface<Expression>::value && xt::has_strides<Expression>::value &&
+    std::is_pointer_v<decltype(std::declval<const Expression&>().storage().data())>;
+
 /// The first element if `expression` lies in memory in row-major order with no gaps, else null.
 template <class Expression>
 auto* row_major_data(Expression& expression) noexcept {
   using plain = std::remove_const_t<Expression>;
-  if constexpr (xt::has_data_interface<plain>::value && xt::has_strides<plain>::value) {
+  if constexpr (lies_in_memory<plain>) {
     // Judged by the strides, since a view's layout() may be dynamic although it has no gaps.
     bool packed = true;
     std::size_t step = 1;
@@ -13671,6 +13683,7 @@ void write_npy(const std::filesystem::path& path, const xt::xexpression<Expressi
 #define MILLRACE_DATASET_EXPORT_HPP
 
 #include <array>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -17729,12 +17742,6 @@ class block_code {
     std::uint8_t lead = last_place;  ///< The steps of all but the last.
     std::uint8_t first_step = 0;
 
-    void add(const coefficient& next) noexcept {
-      if (bits == 0) *this = {0, 0, 0, static_cast<std::uint8_t>(next.step)};
-      *this = {static_cast<std::uint8_t>(bits + next.bits),
-               static_cast<std::uint8_t>(step + next.step), step, first_step};
-    }
-
     /// Whether `next` was told by the bits of the window alone, and is still in the block.
     [[nodiscard]] bool can_add(const coefficient& next) const noexcept {
       return next.word_bits != 0 && bits + next.word_bits <= window &&
@@ -17747,20 +17754,26 @@ class block_code {
   struct pair : run {
     std::int16_t first = 0;
     std::int16_t last = 0;
-
-    void add(const coefficient& next) noexcept {
-      last = static_cast<std::int16_t>(next.value);
-      if (bits == 0) first = last;
-      run::add(next);
-    }
   };
+
+  static void add(run& to, const coefficient& next) noexcept {
+    if (to.bits == 0) to = {0, 0, 0, static_cast<std::uint8_t>(next.step)};
+    to = {static_cast<std::uint8_t>(to.bits + next.bits),
+          static_cast<std::uint8_t>(to.step + next.step), to.step, to.first_step};
+  }
+
+  static void add(pair& to, const coefficient& next) noexcept {
+    to.last = static_cast<std::int16_t>(next.value);
+    if (to.bits == 0) to.first = to.last;
+    add(static_cast<run&>(to), next);
+  }
 
   [[nodiscard]] pair pair_at(std::uint32_t bits) const noexcept {
     pair found;
     for (int count = 0; count < 2; ++count) {
       const coefficient next = code_.short_at(bits << found.bits);
       if (!found.can_add(next) || found.bits + next.bits > window) break;
-      found.add(next);
+      add(found, next);
     }
     return found;
   }
@@ -17769,7 +17782,7 @@ class block_code {
     for (run found;;) {
       const coefficient next = code_.short_at(bits << found.bits);
       if (!found.can_add(next)) return found;
-      found.add(next);
+      add(found, next);
     }
   }
 
@@ -17802,7 +17815,7 @@ class block_code {
       // The word is long, or the block is full before the end of the run.
       reader.refill();
       Run single;
-      single.add(code_.take(reader));
+      add(single, code_.take(reader));
       visit(place, single);
       place += single.step;
       if (place >= last_place) return;
@@ -18556,8 +18569,10 @@ class exporter {
         codec_{&codec},
         image_{usual_field(data.schema(), "image", field_kind::image)},
         label_{usual_field(data.schema(), "label", field_kind::integer)},
+        real_label_{label_ ? std::nullopt : usual_field(data.schema(), "label", field_kind::real)},
         name_{data.schema().find("name")},
-        labels_(data.size()),
+        labels_(data.size(), -1),
+        real_labels_(real_label_ ? data.size() : 0),
         lines_(data.size()) {
     if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
@@ -18579,9 +18594,11 @@ class exporter {
       note(index, record);
       exporting.advance();
     });
-    draft.write("labels.npy",
-                {bytes_of_text(npy_preamble<std::int64_t>(std::array{labels_.size()})),
-                 std::as_bytes(std::span{labels_})});
+    if (real_label_) {
+      write_labels(draft, real_labels_);
+    } else {
+      write_labels(draft, labels_);
+    }
     std::string table = "file,name,label\n";
     std::vector<std::string> names;
     for (const std::string& line : lines_) {
@@ -18595,6 +18612,12 @@ class exporter {
 
  private:
   static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
+
+  template <class T>
+  static void write_labels(const draft_folder& draft, const std::vector<T>& labels) {
+    draft.write("labels.npy", {bytes_of_text(npy_preamble<T>(std::array{labels.size()})),
+                               std::as_bytes(std::span{labels})});
+  }
 
   stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
                          canvas& picture) const {
@@ -18611,9 +18634,15 @@ class exporter {
   }
 
   void note(std::size_t index, const record_view& record) {
-    labels_[index] = label_ ? record[*label_].integer() : -1;
+    std::array<char, 32> digits{};
+    const auto keep = [&](auto label, auto& all) {
+      all[index] = label;
+      std::to_chars(digits.data(), &digits.back(), label);
+    };
+    if (label_) keep(record[*label_].integer(), labels_);
+    if (real_label_) keep(record[*real_label_].real(), real_labels_);
     lines_[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
-                           label_ ? std::to_string(labels_[index]) : "", '\n');
+                           digits.data(), '\n');
   }
 
   any_source data_;
@@ -18621,15 +18650,18 @@ class exporter {
   const decoder_ref* codec_;
   std::optional<std::size_t> image_;
   std::optional<std::size_t> label_;
+  std::optional<std::size_t> real_label_;
   std::optional<std::size_t> name_;
   std::vector<std::int64_t> labels_;
+  std::vector<double> real_labels_;
   std::vector<std::string> lines_;
 };
 
 }  // namespace detail
 
-/// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label) and
-/// `index.csv` into `folder`, which is created if need be. If a record fails, none is written.
+/// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label;
+/// float64 if labels are reals) and `index.csv` into `folder`, which is created if need be. If a
+/// record fails, none is written.
 /// `policies` are a Decoder and an Executor, each optional, in any order.
 template <class... Policies>
 void export_dataset(const any_source& data, const std::filesystem::path& folder,
@@ -19893,7 +19925,8 @@ inline std::vector<std::string> read_class_list(const std::filesystem::path& pat
 #ifndef MILLRACE_DATASET_PREPARE_HPP
 #define MILLRACE_DATASET_PREPARE_HPP
 
-// Builds a .mill file from the records of any source, with the recipe applied to their images.
+// Builds a .mill file from the records of any source, with the recipe applied to their image.
+// Any further image may be a mask, which a resize would blend, so it is kept as it is.
 #ifndef MILLRACE_DATASET_CONVERSION_HPP
 #define MILLRACE_DATASET_CONVERSION_HPP
 
@@ -20646,6 +20679,7 @@ class conversion {
   conversion(const any_source& data, const prepare_options& options, const cache_store& store,
              const decoder_ref& codec, executor_ref threads)
       : data_{data},
+        image_field_{usual_field(data.schema(), "image", field_kind::image)},
         options_{&options},
         store_{&store},
         threads_{threads},
@@ -20675,7 +20709,7 @@ class conversion {
   struct converted_record {
     read_buffer buffer;
     std::vector<field_value> values;
-    std::vector<image_result> images;
+    image_result image;
     std::optional<std::string> failure;
     std::uint64_t bytes_read = 0;
     bool was_decoded = false;
@@ -20718,24 +20752,22 @@ class conversion {
     record.values.clear();
     const std::span<const field_value> values = data_.read(index, record.buffer).values();
     record.values.assign(values.begin(), values.end());
-    record.images.resize(values.size());
     record.bytes_read = 0;
     record.was_decoded = false;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      record.bytes_read += values[i].bytes().size();
-      if (values[i].kind() != field_kind::image) continue;
-      const stored_image original = values[i].image();
-      if (original.encoding == image_encoding::raw && recipe_.keeps_originals()) continue;
-      recipe_.apply(original, record.buffer, picture, record.images[i]);
-      record.values[i] = record.images[i].stored(original);
-      record.was_decoded = true;
-    }
+    for (const field_value& value : values) record.bytes_read += value.bytes().size();
+    if (!image_field_) return;
+    const stored_image original = values[*image_field_].image();
+    if (original.encoding == image_encoding::raw && recipe_.keeps_originals()) return;
+    recipe_.apply(original, record.buffer, picture, record.image);
+    record.values[*image_field_] = record.image.stored(original);
+    record.was_decoded = true;
   }
 
   // More would even out the threads' loads, and hold more whole images in memory.
   static constexpr std::size_t records_per_thread = 16;
 
   any_source data_;
+  std::optional<std::size_t> image_field_;
   const prepare_options* options_;
   const cache_store* store_;
   executor_ref threads_;
@@ -21650,6 +21682,8 @@ struct data_file {
   std::filesystem::path served_from = {};
   /// For a gzipped file, the cache's entry that is read in its place; otherwise empty.
   std::filesystem::path unpacked = {};
+  /// The files beside it that were read with it: labels, an index or class names.
+  std::vector<std::filesystem::path> companions = {};
 };
 
 /// What `open_dataset` returns: a Source. Copies share the open files.
@@ -22012,8 +22046,8 @@ enum class type : std::uint8_t { real, integer, image, bytes, array, json, tenso
 inline constexpr std::size_t name_bytes = 16;
 inline constexpr std::size_t descriptor_bytes = 1 + name_bytes + 1024;
 
-/// There is no magic number, so two of three signs must do.
-inline bool recognises(scanner& source) {
+/// There is no magic number. This counts three signs: the version, the page size and a field.
+inline int signs_in(scanner& source) {
   std::string start{source.start(sizeof(header) + 1 + name_bytes)};
   start.resize(sizeof(header) + 1 + name_bytes);
   const auto head = load_unaligned<header>(start.data());
@@ -22023,7 +22057,7 @@ inline bool recognises(scanner& source) {
   const bool has_field = (first <= type::tensor || first == type::custom) && !name.empty() &&
                          std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; }) &&
                          name.size() < name_bytes && is_blank(padded.substr(name.size()));
-  return int{head.version == 2} + int{head.has_page_size()} + int{has_field} >= 2;
+  return int{head.version == 2} + int{head.has_page_size()} + int{has_field};
 }
 
 /// One field's place in each row.
@@ -22174,6 +22208,7 @@ struct layout {
 #include <string>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 // Unpacking gzip of any size in bounded memory.
 #ifndef MILLRACE_FORMATS_GZIP_HPP
@@ -22412,6 +22447,19 @@ struct open_options {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_FORMATS_OPTIONS_HPP
+// Reading a copy in a file's place for as long as nobody writes to the copy.
+#ifndef MILLRACE_FORMATS_WATCHED_COPY_HPP
+#define MILLRACE_FORMATS_WATCHED_COPY_HPP
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <ctime>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+
 // A Storage whose type is chosen at run time.
 #ifndef MILLRACE_RECORD_ANY_STORAGE_HPP
 #define MILLRACE_RECORD_ANY_STORAGE_HPP
@@ -22499,9 +22547,69 @@ class any_storage {
 
 namespace millrace::inline v1::detail {
 
+/// A `stored_file`. The user chose `named` and can leave it alone, but may not even know of the
+/// copy, and may rewrite it. From then on `named` is read.
+class watched_copy {
+ public:
+  watched_copy(const any_storage& storage, const file& copy, const std::filesystem::path& named)
+      : copy_{storage.open(copy.path())},
+        named_{storage.open(named)},
+        path_{std::filesystem::absolute(copy.path())},
+        stamp_{copy.stamp()} {}
+
+  [[nodiscard]] std::uint64_t size() const { return copy_.size(); }
+
+  std::span<const std::byte> read(std::uint64_t offset, std::size_t length,
+                                  read_buffer& buffer) const {
+    return current().read(offset, length, buffer);
+  }
+
+  void prefetch(std::uint64_t offset, std::size_t length) const {
+    current().prefetch(offset, length);
+  }
+
+ private:
+  struct watch {
+    std::atomic<std::int64_t> looked_at{-1};
+    std::atomic<bool> changed{false};
+  };
+
+  // A look costs more than a small record, so there is one for each tick of the kernel's clock.
+  [[nodiscard]] const any_file& current() const {
+    timespec now{};
+    ::clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    const std::int64_t tick = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+    if (watch_->looked_at != tick && !watch_->changed) {
+      if (was_edited()) watch_->changed = true;
+      watch_->looked_at = tick;
+    }
+    return watch_->changed ? named_ : copy_;
+  }
+
+  // If it was deleted or replaced, the file that is open is as it was.
+  [[nodiscard]] bool was_edited() const {
+    const std::optional<file_stamp> now = stamp_of(path_);
+    return now && now->device == stamp_.device && now->inode == stamp_.inode && *now != stamp_;
+  }
+
+  any_file copy_;
+  any_file named_;
+  std::filesystem::path path_;
+  file_stamp stamp_;
+  std::unique_ptr<watch> watch_ = std::make_unique<watch>();
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_FORMATS_WATCHED_COPY_HPP
+
+namespace millrace::inline v1::detail {
+
 inline bool is_gzip(const file& source) {
   return scanner{source, source.path()}.start(gzip::magic.size()) == gzip::magic;
 }
+
+inline cache_key unpacked_key(digest packed) { return cache_key{"unpacked"}.add("gzip", packed); }
 
 /// Calls `use_cache`, and returns false if the system refused it a file or had lost one.
 template <class Work>
@@ -22536,11 +22644,24 @@ class input_file {
   [[nodiscard]] const std::filesystem::path& named() const noexcept { return named_; }
   [[nodiscard]] const open_options& options() const noexcept { return *options_; }
   [[nodiscard]] scanner& scan() noexcept { return scanner_; }
-  [[nodiscard]] any_file open_stored() const { return storage_->open(plain_.path()); }
 
-  /// A file that goes with this one.
-  [[nodiscard]] input_file companion(const std::filesystem::path& path) const {
+  [[nodiscard]] bool is_read_from_copy() const {
+    return given_.path() != named_ && plain_.path() == given_.path();
+  }
+
+  [[nodiscard]] any_file open_stored() const {
+    if (is_read_from_copy()) return any_file{watched_copy{*storage_, plain_, named_}};
+    return storage_->open(plain_.path());
+  }
+
+  /// Opens a file that goes with this one.
+  [[nodiscard]] input_file companion(const std::filesystem::path& path) {
+    companions_.push_back(path);
     return {path, path, *options_, *storage_};
+  }
+
+  [[nodiscard]] const std::vector<std::filesystem::path>& companions() const noexcept {
+    return companions_;
   }
 
   /// The digest of the file as it was given. The first call may read it all.
@@ -22570,7 +22691,7 @@ class input_file {
 
   std::filesystem::path unpack() {
     const file_stamp stamp = given_.stamp();
-    const cache_key key = cache_key{"unpacked"}.add("gzip", content());
+    const cache_key key = unpacked_key(content());
     const auto write = [&](const std::filesystem::path& target) { unpack_to(target, stamp); };
     const auto keep = [&] {
       entry_ = options_->cache->get_or_compute_file(key, write, options_->stop);
@@ -22608,6 +22729,7 @@ class input_file {
   temporary_file temporary_;
   file plain_;
   scanner scanner_;
+  std::vector<std::filesystem::path> companions_;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -23227,6 +23349,12 @@ inline std::optional<data_format> recognise(scanner& source) {
   return best;
 }
 
+/// Whether the file is whole records, whatever else its first pixels may look like.
+inline bool is_whole(scanner& source) {
+  const std::optional<data_format> found = recognise(source);
+  return found && source.size() % (found == ten.format ? ten : hundred).record_bytes() == 0;
+}
+
 class reader final : public foreign_file {
  public:
   reader(input_file& input, const variant& kind) : foreign_file{input}, kind_{kind} {
@@ -23242,7 +23370,7 @@ class reader final : public foreign_file {
   }
 
  private:
-  std::vector<std::string> read_classes(const input_file& input) {
+  std::vector<std::string> read_classes(input_file& input) {
     const std::filesystem::path path = input.named().parent_path() / kind_.class_file;
     if (!stamp_of(path)) return {};
     input_file list = input.companion(path);
@@ -23318,6 +23446,19 @@ inline bool recognises(scanner& source) {
   const std::string_view start = source.start(4);
   return start.size() == 4 && is_blank(start.substr(0, 2)) && element_for(start[2]) &&
          start[3] >= 1 && static_cast<std::size_t>(start[3]) <= 1 + max_array_rank;
+}
+
+/// Whether a header that `recognises` is that of a whole file or of one cut short.
+inline bool is_believable(scanner& source) {
+  const std::string_view start = source.start(4 * (2 + max_array_rank));
+  const auto rank = static_cast<std::size_t>(start[3]);
+  if (start.size() < 4 * (1 + rank)) return true;
+  auto bytes = static_cast<double>(size_of(*element_for(start[2])));
+  for (std::size_t axis = 1; axis <= rank; ++axis) {
+    bytes *= __builtin_bswap32(load_unaligned<std::uint32_t>(&start[4 * axis]));
+  }
+  return bytes + static_cast<double>(start.size()) >= static_cast<double>(source.size()) &&
+         bytes < 0x1p48;
 }
 
 struct layout {
@@ -23762,8 +23903,14 @@ inline std::optional<data_format> recognise(scanner& source) {
   if (start == std::string_view{mill::magic.data(), mill::magic.size()}) return data_format::mill;
   if (start.starts_with(recordio::magic)) return data_format::recordio;
   if (tar::recognises(source)) return data_format::webdataset;
-  if (beton::recognises(source)) return data_format::beton;
-  if (idx::recognises(source)) return data_format::idx;
+  // CIFAR starts with a label and pixels, which can pass for a damaged header of these two.
+  if (const int signs = beton::signs_in(source);
+      signs == 3 || (signs == 2 && !cifar::is_whole(source))) {
+    return data_format::beton;
+  }
+  if (idx::recognises(source) && (idx::is_believable(source) || !cifar::is_whole(source))) {
+    return data_format::idx;
+  }
   return cifar::recognise(source);
 }
 
@@ -23799,6 +23946,7 @@ inline std::optional<data_format> recognise(scanner& source) {
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -23954,6 +24102,18 @@ class reader final : public foreign_file {
     expect_of_index(index_.array<summary>(1).size() == 1);
     all_ = index_.array<summary>(1).front();
     describe({fields_for(all_)}, samples_.size());
+  }
+
+  /// Labels are reals in all of the files if they are in one.
+  static void share_fields(std::span<const std::shared_ptr<reader>> files) {
+    if (std::ranges::none_of(files,
+                             [](const auto& each) { return each->all_.has_fractions != 0; })) {
+      return;
+    }
+    for (const auto& each : files) {
+      each->all_.has_fractions = 1;
+      each->describe({fields_for(each->all_)}, each->samples_.size());
+    }
   }
 
  private:
@@ -24655,6 +24815,7 @@ class opener {
 
   dataset finish() && {
     webdataset::reader::share_fields(shards_);
+    recordio::reader::share_fields(record_files_);
     if (parts_.size() == 1) return {parts_.front(), std::move(files_)};
     return {concatenated{std::move(parts_)}, std::move(files_)};
   }
@@ -24664,9 +24825,8 @@ class opener {
     input_file input{path, served, *options_, *storage_};
     const std::optional<data_format> format = recognise(input.scan());
     if (!format) refuse_unrecognised(input.scan());
-    const data_file found{path, *format, served, input.unpacked_entry()};
-    parts_.push_back(open(input, found));
-    files_.push_back(found);
+    parts_.push_back(open(input, *format));
+    files_.push_back({path, *format, served, input.unpacked_entry(), input.companions()});
   }
 
   [[nodiscard]] std::filesystem::path copy_from_cache(const std::filesystem::path& path) const {
@@ -24680,17 +24840,17 @@ class opener {
     return warmest_copy(path, *options_->cache, search);
   }
 
-  any_source open(input_file& input, const data_file& found) {
-    switch (found.format) {
-      case data_format::mill: return open_mill(input, found);
+  any_source open(input_file& input, data_format format) {
+    switch (format) {
+      case data_format::mill: return open_mill(input);
       case data_format::beton: return source_of<beton::reader>(input);
-      case data_format::recordio: return source_of<recordio::reader>(input);
+      case data_format::recordio: return kept_in(record_files_, input);
       case data_format::cifar10: return source_of<cifar::reader>(input, cifar::ten);
       case data_format::cifar100: return source_of<cifar::reader>(input, cifar::hundred);
       case data_format::idx: return source_of<idx::reader>(input);
       case data_format::webdataset: break;
     }
-    return foreign_source{shards_.emplace_back(std::make_shared<webdataset::reader>(input))};
+    return kept_in(shards_, input);
   }
 
   template <class Reader, class... Arguments>
@@ -24698,14 +24858,29 @@ class opener {
     return foreign_source{std::make_shared<Reader>(arguments...)};
   }
 
-  any_source open_mill(input_file& input, const data_file& found) const {
+  /// For readers whose fields depend on the dataset's other files.
+  template <class Reader>
+  static foreign_source kept_in(std::vector<std::shared_ptr<Reader>>& readers, input_file& input) {
+    return foreign_source{readers.emplace_back(std::make_shared<Reader>(input))};
+  }
+
+  struct storage_of {
+    [[nodiscard]] any_file open(const std::filesystem::path& /*unused*/) const {
+      return input->open_stored();
+    }
+
+    const input_file* input;
+  };
+
+  any_source open_mill(input_file& input) const {
     const reader_options limits{.max_record_bytes = options_->max_record_bytes};
-    const record_reader served{input.scan().source().path(), limits, *storage_};
-    if (found.served_from == found.path || input.content_if_known()) return served;
+    const record_reader served{input.scan().source().path(), limits,
+                               any_storage{storage_of{&input}}};
+    if (!input.is_read_from_copy()) return served;
     // Streamed, because touching a mapping of the cold file would read far around the header.
-    const record_reader named{found.path, limits, any_storage{streamed{}}};
+    const record_reader named{input.named(), limits, any_storage{streamed{}}};
     if (served.identity() != named.identity()) {
-      fail(errc::mismatch, found.served_from.native(), " is not the same as ", found.path.native());
+      fail(errc::mismatch, served.path().native(), " is not the same as ", named.path().native());
     }
     return with_fallback{served, named};
   }
@@ -24715,6 +24890,7 @@ class opener {
   std::vector<data_file> files_;
   std::vector<any_source> parts_;
   std::vector<std::shared_ptr<webdataset::reader>> shards_;
+  std::vector<std::shared_ptr<recordio::reader>> record_files_;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -24747,6 +24923,17 @@ inline bool is_dataset(const std::filesystem::path& path) {
   const detail::file opened{first};
   detail::scanner start{opened, first};
   return detail::is_gzip(opened) || detail::recognise(start);
+}
+
+/// The entry in which `cache` holds the gzipped file at `path` unpacked; with none, `path`. Nothing
+/// is unpacked, but a gzipped file is hashed unless the cache remembers it.
+inline std::filesystem::path unpacked_copy(const std::filesystem::path& path,
+                                           const any_cache& cache,
+                                           const copy_search_options& options = {}) {
+  const detail::file named{path};
+  if (!detail::is_gzip(named)) return path;
+  const cache_key key = detail::unpacked_key(detail::digest_of_large(named, cache, options));
+  return cache.find_file(key, options.stop).value_or(path);
 }
 
 /// Opens files of any `data_format`, plain or gzipped, as one dataset that is read in place.
@@ -25935,6 +26122,7 @@ class epoch_plan {
       case rank_remainder::drop: size_ = left / world_; break;
       case rank_remainder::uneven: size_ = real_; break;
     }
+    longest_ = options.remainder == rank_remainder::uneven ? ceil_div(left, world_) : size_;
     if (options.drop_last) size_ -= size_ % batch_size_;
   }
 
@@ -25968,7 +26156,8 @@ class epoch_plan {
 
   /// The samples that all ranks together have consumed once each has taken `batch`.
   [[nodiscard]] std::size_t consumed_after(std::size_t batch) const noexcept {
-    return std::min(order_.size, start_ + (first_of(batch) + size_of(batch)) * world_);
+    const std::size_t taken = first_of(batch) + std::min(batch_size_, longest_ - first_of(batch));
+    return std::min(order_.size, start_ + taken * world_);
   }
 
   /// Where the samples end that are best read together with this rank's `number`th: whole windows
@@ -25992,6 +26181,7 @@ class epoch_plan {
   std::size_t batch_size_;
   std::size_t real_ = 0;
   std::size_t size_ = 0;
+  std::size_t longest_ = 0;  // The most samples that any rank has.
 };
 
 }  // namespace millrace::inline v1::detail
@@ -26123,6 +26313,7 @@ namespace millrace::inline v1::detail {
 /// What `augment` adds to a schema: one field, and metadata.
 namespace augmented {
 inline constexpr const char* geometry_field = "millrace.augment.geometry";
+inline constexpr const char* channels = "millrace.augment.channels";
 inline constexpr const char* copies = "millrace.augment.copies";
 inline constexpr const char* samples = "millrace.augment.samples";
 inline constexpr const char* seed = "millrace.augment.seed";
@@ -26864,7 +27055,10 @@ class sample_reader {
         label_field_{choose_field(samples.data().schema(), options.label_field, "label",
                                   field_kind::integer)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
-                                                            : samples.geometry_field()} {
+                                                            : samples.geometry_field()},
+        keeps_channels_{samples.geometry_field() &&
+                        metadata_number(samples.data().schema(), augmented::channels) ==
+                            options.decoding.channels} {
     if (!image_field_ &&
         (policies.has(step_kind::on_pixels) || policies.has(step_kind::to_floats) ||
          policies.has(step_kind::on_batch))) {
@@ -26873,7 +27067,8 @@ class sample_reader {
     }
   }
 
-  /// All but the capacity. The images' shape is that of the plan's first sample.
+  /// All but the capacity. The images' shape is that of the plan's first sample. If that is
+  /// bad another serves, and it is for its batch to report.
   batch_format learn_format(const epoch_plan& plan, workspace& space) const {
     batch_format format{.data = samples_.data(),
                         .image_field = image_field_,
@@ -26882,7 +27077,7 @@ class sample_reader {
                         .layout = options_.layout,
                         .value_bytes = stages_.value_bytes()};
     if (!image_field_) return format;
-    with_substitutes(plan, plan[0], [&](draw drawn) {
+    with_substitutes(plan, plan[0], on_bad_record::substitute, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.record);
       naming(format.first_record, [&] { transform(record, plan, drawn, space); });
@@ -26894,20 +27089,21 @@ class sample_reader {
 
   void load(const epoch_plan& plan, draw wanted, batch_storage& into, std::size_t sample,
             workspace& space) const {
-    std::optional<std::string> problem = with_substitutes(plan, wanted, [&](draw drawn) {
-      const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
-      const record_view record = samples_.data().read(number, space.record);
-      naming(number, [&] {
-        into.indices[sample] = static_cast<std::int64_t>(drawn.index);
-        into.fields.store(sample, record);
-        if (image_field_) touch_pages(record[*image_field_].bytes());
-        space.times.reading += space.clock.lap();
-        if (!image_field_) return;
-        transform(record, plan, drawn, space);
-        write(record, into, sample, space);
-        space.times.decoding += space.clock.lap();
-      });
-    });
+    std::optional<std::string> problem =
+        with_substitutes(plan, wanted, options_.on_bad, [&](draw drawn) {
+          const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
+          const record_view record = samples_.data().read(number, space.record);
+          naming(number, [&] {
+            into.indices[sample] = static_cast<std::int64_t>(drawn.index);
+            into.fields.store(sample, record);
+            if (image_field_) touch_pages(record[*image_field_].bytes());
+            space.times.reading += space.clock.lap();
+            if (!image_field_) return;
+            transform(record, plan, drawn, space);
+            write(record, into, sample, space);
+            space.times.decoding += space.clock.lap();
+          });
+        });
     if (!problem) return;
     const std::scoped_lock lock{into.substitutions_mutex};
     into.substitutions.push_back({sample, wanted.index, std::move(*problem)});
@@ -26917,12 +27113,12 @@ class sample_reader {
   // With half of the records bad, this many draws in a row fail once in four billion times.
   static constexpr std::size_t most_substitutes = 32;
 
-  /// Calls `use` with `wanted` and, if that is bad and the options allow, with other draws until
+  /// Calls `use` with `wanted` and, if that is bad and `on_bad` allows, with other draws until
   /// one is good. They come from the epoch's order, so a sample that it leaves out stays out.
   /// Returns what was wrong with `wanted`, if anything.
   template <class Use>
   std::optional<std::string> with_substitutes(const epoch_plan& plan, draw wanted,
-                                              const Use& use) const {
+                                              on_bad_record on_bad, const Use& use) const {
     std::optional<std::string> problem;
     draw drawn = wanted;
     for (std::size_t tries = 0;; ++tries) {
@@ -26933,9 +27129,10 @@ class sample_reader {
         const errc code = failure.code();
         const bool is_bad_record =
             code == errc::corrupt || code == errc::unsupported || code == errc::limit_exceeded;
-        if (options_.on_bad == on_bad_record::fail || !is_bad_record) throw;
+        if (on_bad == on_bad_record::fail || !is_bad_record) throw;
         if (!problem) problem = failure.what();
         if (tries == most_substitutes) {
+          if (options_.on_bad == on_bad_record::fail) fail(code, *problem);
           fail(code, *problem, "; the ", tries, " substitutes tried for it are bad too");
         }
       }
@@ -26957,7 +27154,10 @@ class sample_reader {
 
   void transform(const record_view& record, const epoch_plan& plan, draw drawn,
                  workspace& space) const {
-    stages_.transform(record[*image_field_].image(), space.record, options_.decoding,
+    const stored_image picture = record[*image_field_].image();
+    decode_options decoding = options_.decoding;
+    if (keeps_channels_) decoding.channels = picture.channels;
+    stages_.transform(picture, space.record, decoding,
                       sample_random(options_.seed, plan.epoch(), drawn.index, drawn.occurrence),
                       space.picture);
   }
@@ -26983,6 +27183,7 @@ class sample_reader {
   std::optional<std::size_t> image_field_;
   std::optional<std::size_t> label_field_;
   std::optional<std::size_t> stored_geometry_;  // Set if it still describes the images.
+  bool keeps_channels_;  // They were decoded as asked by `augment`, whose steps had the last word.
 };
 
 }  // namespace millrace::inline v1::detail
@@ -27674,6 +27875,7 @@ class augmenter {
     }
     schema_.fields.push_back(
         field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
+    schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
     schema_.metadata[augmented::samples] = std::to_string(samples_);
     schema_.metadata[augmented::seed] = std::to_string(options.seed);
@@ -33064,7 +33266,7 @@ class turbo_pass {
     void (*start_pass)(j_decompress_ptr);
     boolean (*decode_mcu)(j_decompress_ptr, JBLOCKROW*);
   };
-  static constexpr bool knows_entropy_decoder = LIBJPEG_TURBO_VERSION_NUMBER < 3'002'000;
+  static constexpr bool knows_entropy_decoder = LIBJPEG_TURBO_VERSION_NUMBER < 3'003'000;
 
   static jpeg::numbered_table table_of(const JHUFF_TBL* const* tables, int number) {
     jpeg::numbered_table found{static_cast<std::size_t>(number), {}};

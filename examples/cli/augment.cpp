@@ -29,8 +29,8 @@ struct augment_command {
   }
 
   [[nodiscard]] cli::report run(const cli::context& given) const {
-    cli::check_is_not_data(output, data);
-    const millrace::any_source records = data.open(given);
+    const millrace::dataset records = data.open(given);
+    data.check_is_not_read(output, records);
     const millrace::augment_options options{.copies = copies,
                                             .seed = transforms.seed,
                                             .decoding = {.channels = transforms.channels},

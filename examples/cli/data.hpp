@@ -15,6 +15,15 @@
 
 namespace cli {
 
+inline void check_is_not_among(const std::filesystem::path& output,
+                               const std::vector<std::filesystem::path>& inputs) {
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code absent; !std::filesystem::equivalent(input, output, absent)) continue;
+    throw mr::error{mr::errc::invalid_argument,
+                    "the output would replace the input " + input.native() + "; name another file"};
+  }
+}
+
 struct data_flags {
   std::vector<std::filesystem::path> paths;
   std::filesystem::path cache;
@@ -64,6 +73,26 @@ struct data_flags {
   [[nodiscard]] mr::dataset open(const context& given) const {
     if (stage) return open(given, mr::copy_use::staged);
     return open(given, cache.empty() ? mr::copy_use::none : mr::copy_use::warmest);
+  }
+
+  /// `files()`, and the cache's entries that hold any of them unpacked. None is opened.
+  [[nodiscard]] std::vector<std::filesystem::path> files_and_entries(const context& given) const {
+    std::vector<std::filesystem::path> all = files();
+    const std::optional<mr::any_cache> known = chosen_cache();
+    for (std::size_t i = 0, named = all.size(); known && i < named; ++i) {
+      const auto entry = mr::unpacked_copy(all[i], *known, {given.progress, given.stop});
+      if (entry != all[i]) all.push_back(entry);
+    }
+    return all;
+  }
+
+  /// Refuses to write over any file that `opened`, which is from `open`, stands on.
+  void check_is_not_read(const std::filesystem::path& output, const mr::dataset& opened) const {
+    for (const mr::data_file& file : opened.files()) {
+      check_is_not_among(output, {file.path, file.served_from});
+      check_is_not_among(output, file.companions);
+    }
+    check_is_not_among(output, mr::expand_paths(same_as));
   }
 
   [[nodiscard]] mr::dataset open(const context& given, mr::copy_use copies) const {

@@ -111,7 +111,7 @@ struct infer_command {
   }
 
   [[nodiscard]] report run(const context& given) const {
-    check_is_not_data(output_path, data);
+    check_is_not_among(output_path, {model_path});
     const mr::network net = load(given);
     if (!data.paths.empty()) return run_on_data(net, given);
 
@@ -155,6 +155,7 @@ struct infer_command {
       if (channels_flag->empty() && shape[1] == 1) fitted.transforms.channels = 1;
     }
     const mr::dataset samples = data.open(given);
+    data.check_is_not_read(output_path, samples);
     report result;
     predictions all;
     tensors outputs;

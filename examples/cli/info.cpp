@@ -1,5 +1,6 @@
 // millrace info: what a dataset holds, and how much of it is in RAM.
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include "data.hpp"
@@ -19,8 +20,12 @@ struct info_command {
 
   [[nodiscard]] report run(const context& given) const {
     // First, since opening reads a little, and a digest that the file does not store reads it all.
-    report result = report_residency(data.files(), mr::residency_of);
+    std::map<std::filesystem::path, mr::residency> before;
+    for (const std::filesystem::path& path : data.files()) before[path] = mr::residency_of(path);
     const mr::dataset opened = data.open(given);
+    report result = report_residency(files_read(opened), [&](const std::filesystem::path& path) {
+      return before.contains(path) ? before[path] : mr::residency_of(path);
+    });
     const mr::schema& schema = opened.schema();
     const std::string format = formats_of(opened);
     const std::string digest = opened.identity().hex();

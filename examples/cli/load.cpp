@@ -76,8 +76,8 @@ struct load_command {
   }
 
   [[nodiscard]] cli::report run(const cli::context& given) const {
-    cli::check_is_not_data(preview, data);
     const millrace::dataset records = data.open(given);
+    data.check_is_not_read(preview, records);
     cli::report report{{{"served_from", cli::served_from(records)}, {"epochs", cli::json::array()}},
                        cli::served_from_text(records)};
     if (loading.normalize) {

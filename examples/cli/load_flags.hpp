@@ -18,16 +18,6 @@
 
 namespace cli {
 
-/// Refuses to write over a file that the command reads.
-inline void check_is_not_data(const std::filesystem::path& output, const data_flags& data) {
-  for (const std::filesystem::path& input : data.files()) {
-    if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
-      throw mr::error{mr::errc::invalid_argument,
-                      "cannot write " + output.native() + ": it is the input; name another file"};
-    }
-  }
-}
-
 /// The uint8 transforms, and what their pixels depend on.
 struct transform_flags {
   std::optional<mr::resize> resize;

@@ -167,8 +167,8 @@ struct pack_command {
   [[nodiscard]] mr::prepared_dataset pack(const mr::any_cache& cache,
                                           const cli::context& given) const {
     const std::vector<std::filesystem::path> files = source.files();
-    for (const std::filesystem::path& input : files) refuse_to_replace(input);
-    refuse_to_replace(list.class_file);
+    cli::check_is_not_among(output, files);
+    cli::check_is_not_among(output, {list.class_file});
     mr::prepare_options options = recipe.options();
     options.output = output;
     options.progress = given.progress;
@@ -183,13 +183,10 @@ struct pack_command {
     if (list.validation_share || list.describes_table()) {
       throw CLI::ValidationError{"--split, --root and the column flags do not apply to DATA"};
     }
-    const mr::any_source data = source.open(given, mr::copy_use::none);
+    const mr::dataset opened = source.open(given, mr::copy_use::none);
+    source.check_is_not_read(output, opened);
+    const mr::any_source& data = opened;
     return prepare(list.class_file.empty() ? data : mr::with_classes{data, list.classes()});
-  }
-
-  void refuse_to_replace(const std::filesystem::path& input) const {
-    if (std::error_code absent; !std::filesystem::equivalent(input, output, absent)) return;
-    throw mr::error{mr::errc::invalid_argument, "the output would replace " + input.native()};
   }
 
   static cli::report describe(const mr::prepared_dataset& packed, double seconds) {

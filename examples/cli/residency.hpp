@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <millrace/formats.hpp>
 #include <millrace/record.hpp>
 #include <string>
 #include <vector>
@@ -11,6 +12,15 @@
 #include "command.hpp"
 
 namespace cli {
+
+/// The files of `opened`: in place of a gzipped one, the cache's unpacked entry.
+inline std::vector<std::filesystem::path> files_read(const mr::dataset& opened) {
+  std::vector<std::filesystem::path> files;
+  for (const mr::data_file& file : opened.files()) {
+    files.push_back(file.unpacked.empty() ? file.path : file.unpacked);
+  }
+  return files;
+}
 
 /// A line for each file with what `measure` says of it, and the totals as JSON.
 inline report report_residency(

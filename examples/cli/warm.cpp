@@ -5,16 +5,6 @@
 namespace cli {
 namespace {
 
-/// The files that reading DATA reads: in place of a gzipped one, the cache's unpacked entry.
-/// With `--cache`, this makes DATA known there.
-std::vector<std::filesystem::path> files_read(const data_flags& data, const context& given) {
-  const mr::dataset opened = data.open(given);
-  std::vector<std::filesystem::path> files;
-  for (const mr::data_file& file : opened.files())
-    files.push_back(file.unpacked.empty() ? file.path : file.unpacked);
-  return files;
-}
-
 struct warm_command {
   static constexpr const char* name = "warm";
   static constexpr const char* summary = "Read a dataset into RAM, so that its first epoch is fast";
@@ -25,7 +15,8 @@ struct warm_command {
   void declare_flags(CLI::App& app) { data.declare(app); }
 
   [[nodiscard]] report run(const context& given) const {
-    const std::vector<std::filesystem::path> files = files_read(data, given);
+    // With `--cache`, opening also makes DATA known there.
+    const std::vector<std::filesystem::path> files = files_read(data.open(given));
     for (const std::filesystem::path& path : files) mr::warm(path, {given.progress, given.stop});
     // Measured afterwards, since a later file may have pushed an earlier one out.
     return report_residency(files, mr::residency_of);
@@ -42,8 +33,8 @@ struct evict_command {
   void declare_flags(CLI::App& app) { data.declare(app); }
 
   // DATA is not opened, since that can mean reading all of it.
-  [[nodiscard]] report run(const context& /*given*/) const {
-    report result = report_residency(data.files(), mr::evict);
+  [[nodiscard]] report run(const context& given) const {
+    report result = report_residency(data.files_and_entries(given), mr::evict);
     if (result.data["resident_bytes"] != 0) {
       result.text += "What stays is mapped by a running program, or is on a file system in RAM.\n";
     }

@@ -24,5 +24,5 @@ class Augment(LoadingTest):
         augment = ["augment", "set.mill", "-o"]
         self.check_refused([*augment, "out.mill", "--copies", 0], "at least 1 copy")
         self.check_refused([*augment, "out.mill", "--crop", "center:99"], "99x99")
-        self.check_refused([*augment, "set.mill"], "it is the input")
+        self.check_refused([*augment, "set.mill"], "would replace")
         self.check_refused([*augment, "absent/out.mill"], "absent/out.mill")

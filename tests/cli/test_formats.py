@@ -109,6 +109,24 @@ class Formats(ProgramTest):
         self.assertEqual([*self.folder.rglob("escaped*"), *self.folder.rglob("absolute*")], [])
         self.assertIn("../escaped", (self.folder / "deep/out/index.csv").read_text())
 
+    def test_no_output_replaces_a_file_that_is_read(self):
+        labels = struct.pack(">2I", 0x801, COUNT) + bytes(LABELS)
+        for name, data in ("images", idx()), ("twin", idx()), ("labels", labels):
+            self.write(name, data)
+        for command in ["pack", "-o"], ["augment", "-o"], ["load", "--preview"]:
+            self.check_refused([*command, "labels", "images"], "would replace")
+            if command[0] != "pack":
+                self.check_refused(
+                    [*command, "twin", "images", "--same-as", "twin"], "would replace"
+                )
+
+    def test_residency_of_gzipped_data_is_that_of_its_unpacked_entry(self):
+        self.write("a.tgz", gzip.compress(tar()))
+        self.assertEqual(self.json("warm", "a.tgz")["resident_bytes"], len(tar()))
+        self.assertEqual(self.json("info", "a.tgz")["resident_bytes"], len(tar()))
+        evicted = self.json("evict", "a.tgz")
+        self.assertEqual(evicted["bytes"], len(tar()) + (self.folder / "a.tgz").stat().st_size)
+
     def test_huge_claims_are_refused_in_little_memory(self):
         def altered(data, offset, patch):
             return data[:offset] + patch + data[offset + len(patch) :]

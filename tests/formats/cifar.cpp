@@ -49,6 +49,18 @@ TEST_CASE_FIXTURE(formats_fixture, "CIFAR-100 has the fine class as its label") 
   }
 }
 
+TEST_CASE_FIXTURE(formats_fixture, "CIFAR whose first pixels look like a header is still CIFAR") {
+  for (const std::string& start : {std::string{0, 0, 8, 3}, std::string{2, 0, 0, 0, 0, 0, 0, 1}}) {
+    const fs::path path = write("batch", cifar_file(12, false).replace(0, start.size(), start));
+    CHECK(mr::open_dataset(path).files()[0].format == mr::data_format::cifar10);
+  }
+  std::string dark = std::string{0, 0, 8, 3};
+  for (const std::uint32_t extent : {100U, 28U, 28U}) dark += test::big(extent);
+  dark.resize(std::size_t{3} * 3073);
+  test::check_error(mr::errc::corrupt, {"100 samples"},
+                    [&] { test::read_all(write("cut", dark)); });
+}
+
 TEST_CASE_FIXTURE(formats_fixture, "a CIFAR file that is cut inside a record is refused") {
   test::check_cuts_are_refused(write("ten", cifar_file(3, false)),
                                [](std::size_t length) { return length % 3073 != 0; });

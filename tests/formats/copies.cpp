@@ -1,4 +1,6 @@
+#include <chrono>
 #include <cmath>
+#include <thread>
 
 #include "fixture.hpp"
 #include "millrace/record/writer.hpp"
@@ -145,6 +147,32 @@ TEST_CASE("a record that fails its checksum in the twin comes from the named fil
     files.check_samples(data);
   };
   with_b_cold(body, {twin_kind::mill});
+}
+
+TEST_CASE("a twin that is rewritten while it is open gives way to the named file") {
+  const std::vector<std::function<void(twins&)>> changes{
+      [](twins& files) { test::overwrite(files.a, 2'000'000, "edit"); },
+      [](twins& files) { test::write(files.a, "cut short"); }};
+  for (const auto& change : changes) {
+    with_b_cold([&](twins& files) {
+      const mr::dataset data = mr::open_dataset(files.b, {.cache = files.cache});
+      REQUIRE(data.files()[0].served_from == files.a);
+      files.check_samples(data);
+      std::this_thread::sleep_for(std::chrono::milliseconds{25});  // Past any tick of the clock.
+      change(files);
+      files.check_samples(data);
+    });
+  }
+}
+
+TEST_CASE("a twin that is deleted while it is open goes on serving") {
+  with_b_cold([](twins& files) {
+    const mr::dataset data = mr::open_dataset(files.b, {.cache = files.cache});
+    fs::remove(files.a);
+    std::this_thread::sleep_for(std::chrono::milliseconds{25});
+    files.check_samples(data);
+    CHECK(mr::residency_of(files.b).share() < 0.05);
+  });
 }
 
 TEST_CASE("same_as needs no hash, and refuses a file that plainly differs") {

@@ -80,6 +80,15 @@ TEST_CASE_FIXTURE(formats_fixture, "RecordIO gives several labels, and fractions
   });
 }
 
+TEST_CASE_FIXTURE(formats_fixture, "a fraction in one RecordIO file makes all labels reals") {
+  const mr::dataset data =
+      mr::open_dataset(std::vector{write("a.rec", rec_of(rec_header(2, 1) + jpeg_start)),
+                                   write("b.rec", rec_of(rec_header(0.5F, 2) + jpeg_start))});
+  mr::read_buffer buffer;
+  CHECK(data.read(0, buffer)["label"].real() == 2);
+  CHECK(data.read(1, buffer)["label"].real() == 0.5);
+}
+
 TEST_CASE_FIXTURE(formats_fixture, "a face dataset's table of identities is no sample") {
   const std::string table = rec_of(rec_header(0, 0, {2, 3})) + rec_of(rec_header(0, 2, {1, 2}));
   const fs::path path = write("faces.rec", rec_of(rec_header(7, 1) + jpeg_start) + table);

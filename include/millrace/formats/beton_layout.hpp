@@ -43,8 +43,8 @@ enum class type : std::uint8_t { real, integer, image, bytes, array, json, tenso
 inline constexpr std::size_t name_bytes = 16;
 inline constexpr std::size_t descriptor_bytes = 1 + name_bytes + 1024;
 
-/// There is no magic number, so two of three signs must do.
-inline bool recognises(scanner& source) {
+/// There is no magic number. This counts three signs: the version, the page size and a field.
+inline int signs_in(scanner& source) {
   std::string start{source.start(sizeof(header) + 1 + name_bytes)};
   start.resize(sizeof(header) + 1 + name_bytes);
   const auto head = load_unaligned<header>(start.data());
@@ -54,7 +54,7 @@ inline bool recognises(scanner& source) {
   const bool has_field = (first <= type::tensor || first == type::custom) && !name.empty() &&
                          std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; }) &&
                          name.size() < name_bytes && is_blank(padded.substr(name.size()));
-  return int{head.version == 2} + int{head.has_page_size()} + int{has_field} >= 2;
+  return int{head.version == 2} + int{head.has_page_size()} + int{has_field};
 }
 
 /// One field's place in each row.

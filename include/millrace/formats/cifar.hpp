@@ -66,6 +66,12 @@ inline std::optional<data_format> recognise(scanner& source) {
   return best;
 }
 
+/// Whether the file is whole records, whatever else its first pixels may look like.
+inline bool is_whole(scanner& source) {
+  const std::optional<data_format> found = recognise(source);
+  return found && source.size() % (found == ten.format ? ten : hundred).record_bytes() == 0;
+}
+
 class reader final : public foreign_file {
  public:
   reader(input_file& input, const variant& kind) : foreign_file{input}, kind_{kind} {
@@ -81,7 +87,7 @@ class reader final : public foreign_file {
   }
 
  private:
-  std::vector<std::string> read_classes(const input_file& input) {
+  std::vector<std::string> read_classes(input_file& input) {
     const std::filesystem::path path = input.named().parent_path() / kind_.class_file;
     if (!stamp_of(path)) return {};
     input_file list = input.companion(path);

@@ -36,6 +36,8 @@ struct data_file {
   std::filesystem::path served_from = {};
   /// For a gzipped file, the cache's entry that is read in its place; otherwise empty.
   std::filesystem::path unpacked = {};
+  /// The files beside it that were read with it: labels, an index or class names.
+  std::vector<std::filesystem::path> companions = {};
 };
 
 /// What `open_dataset` returns: a Source. Copies share the open files.

@@ -37,6 +37,19 @@ inline bool recognises(scanner& source) {
          start[3] >= 1 && static_cast<std::size_t>(start[3]) <= 1 + max_array_rank;
 }
 
+/// Whether a header that `recognises` is that of a whole file or of one cut short.
+inline bool is_believable(scanner& source) {
+  const std::string_view start = source.start(4 * (2 + max_array_rank));
+  const auto rank = static_cast<std::size_t>(start[3]);
+  if (start.size() < 4 * (1 + rank)) return true;
+  auto bytes = static_cast<double>(size_of(*element_for(start[2])));
+  for (std::size_t axis = 1; axis <= rank; ++axis) {
+    bytes *= __builtin_bswap32(load_unaligned<std::uint32_t>(&start[4 * axis]));
+  }
+  return bytes + static_cast<double>(start.size()) >= static_cast<double>(source.size()) &&
+         bytes < 0x1p48;
+}
+
 struct layout {
   explicit layout(scanner& source) {
     if (!recognises(source)) source.corrupt(0, "this is no IDX header");

@@ -9,6 +9,7 @@
 #include <string>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "millrace/cache/copies/content.hpp"
 #include "millrace/core/atomic_file.hpp"
@@ -18,6 +19,7 @@
 #include "millrace/formats/gzip.hpp"
 #include "millrace/formats/options.hpp"
 #include "millrace/formats/scanner.hpp"
+#include "millrace/formats/watched_copy.hpp"
 #include "millrace/record/any_storage.hpp"
 
 namespace millrace::inline v1::detail {
@@ -25,6 +27,8 @@ namespace millrace::inline v1::detail {
 inline bool is_gzip(const file& source) {
   return scanner{source, source.path()}.start(gzip::magic.size()) == gzip::magic;
 }
+
+inline cache_key unpacked_key(digest packed) { return cache_key{"unpacked"}.add("gzip", packed); }
 
 /// Calls `use_cache`, and returns false if the system refused it a file or had lost one.
 template <class Work>
@@ -59,11 +63,24 @@ class input_file {
   [[nodiscard]] const std::filesystem::path& named() const noexcept { return named_; }
   [[nodiscard]] const open_options& options() const noexcept { return *options_; }
   [[nodiscard]] scanner& scan() noexcept { return scanner_; }
-  [[nodiscard]] any_file open_stored() const { return storage_->open(plain_.path()); }
 
-  /// A file that goes with this one.
-  [[nodiscard]] input_file companion(const std::filesystem::path& path) const {
+  [[nodiscard]] bool is_read_from_copy() const {
+    return given_.path() != named_ && plain_.path() == given_.path();
+  }
+
+  [[nodiscard]] any_file open_stored() const {
+    if (is_read_from_copy()) return any_file{watched_copy{*storage_, plain_, named_}};
+    return storage_->open(plain_.path());
+  }
+
+  /// Opens a file that goes with this one.
+  [[nodiscard]] input_file companion(const std::filesystem::path& path) {
+    companions_.push_back(path);
     return {path, path, *options_, *storage_};
+  }
+
+  [[nodiscard]] const std::vector<std::filesystem::path>& companions() const noexcept {
+    return companions_;
   }
 
   /// The digest of the file as it was given. The first call may read it all.
@@ -93,7 +110,7 @@ class input_file {
 
   std::filesystem::path unpack() {
     const file_stamp stamp = given_.stamp();
-    const cache_key key = cache_key{"unpacked"}.add("gzip", content());
+    const cache_key key = unpacked_key(content());
     const auto write = [&](const std::filesystem::path& target) { unpack_to(target, stamp); };
     const auto keep = [&] {
       entry_ = options_->cache->get_or_compute_file(key, write, options_->stop);
@@ -131,6 +148,7 @@ class input_file {
   temporary_file temporary_;
   file plain_;
   scanner scanner_;
+  std::vector<std::filesystem::path> companions_;
 };
 
 }  // namespace millrace::inline v1::detail

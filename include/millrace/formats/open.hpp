@@ -44,6 +44,17 @@ inline bool is_dataset(const std::filesystem::path& path) {
   return detail::is_gzip(opened) || detail::recognise(start);
 }
 
+/// The entry in which `cache` holds the gzipped file at `path` unpacked; with none, `path`. Nothing
+/// is unpacked, but a gzipped file is hashed unless the cache remembers it.
+inline std::filesystem::path unpacked_copy(const std::filesystem::path& path,
+                                           const any_cache& cache,
+                                           const copy_search_options& options = {}) {
+  const detail::file named{path};
+  if (!detail::is_gzip(named)) return path;
+  const cache_key key = detail::unpacked_key(detail::digest_of_large(named, cache, options));
+  return cache.find_file(key, options.stop).value_or(path);
+}
+
 /// Opens files of any `data_format`, plain or gzipped, as one dataset that is read in place.
 /// Their fields must agree, except that WebDataset shards get every field that any of them has.
 /// Damage to a file's structure is `errc::corrupt`, with the file and the offset.

@@ -42,6 +42,7 @@ class opener {
 
   dataset finish() && {
     webdataset::reader::share_fields(shards_);
+    recordio::reader::share_fields(record_files_);
     if (parts_.size() == 1) return {parts_.front(), std::move(files_)};
     return {concatenated{std::move(parts_)}, std::move(files_)};
   }
@@ -51,9 +52,8 @@ class opener {
     input_file input{path, served, *options_, *storage_};
     const std::optional<data_format> format = recognise(input.scan());
     if (!format) refuse_unrecognised(input.scan());
-    const data_file found{path, *format, served, input.unpacked_entry()};
-    parts_.push_back(open(input, found));
-    files_.push_back(found);
+    parts_.push_back(open(input, *format));
+    files_.push_back({path, *format, served, input.unpacked_entry(), input.companions()});
   }
 
   [[nodiscard]] std::filesystem::path copy_from_cache(const std::filesystem::path& path) const {
@@ -67,17 +67,17 @@ class opener {
     return warmest_copy(path, *options_->cache, search);
   }
 
-  any_source open(input_file& input, const data_file& found) {
-    switch (found.format) {
-      case data_format::mill: return open_mill(input, found);
+  any_source open(input_file& input, data_format format) {
+    switch (format) {
+      case data_format::mill: return open_mill(input);
       case data_format::beton: return source_of<beton::reader>(input);
-      case data_format::recordio: return source_of<recordio::reader>(input);
+      case data_format::recordio: return kept_in(record_files_, input);
       case data_format::cifar10: return source_of<cifar::reader>(input, cifar::ten);
       case data_format::cifar100: return source_of<cifar::reader>(input, cifar::hundred);
       case data_format::idx: return source_of<idx::reader>(input);
       case data_format::webdataset: break;
     }
-    return foreign_source{shards_.emplace_back(std::make_shared<webdataset::reader>(input))};
+    return kept_in(shards_, input);
   }
 
   template <class Reader, class... Arguments>
@@ -85,14 +85,29 @@ class opener {
     return foreign_source{std::make_shared<Reader>(arguments...)};
   }
 
-  any_source open_mill(input_file& input, const data_file& found) const {
+  /// For readers whose fields depend on the dataset's other files.
+  template <class Reader>
+  static foreign_source kept_in(std::vector<std::shared_ptr<Reader>>& readers, input_file& input) {
+    return foreign_source{readers.emplace_back(std::make_shared<Reader>(input))};
+  }
+
+  struct storage_of {
+    [[nodiscard]] any_file open(const std::filesystem::path& /*unused*/) const {
+      return input->open_stored();
+    }
+
+    const input_file* input;
+  };
+
+  any_source open_mill(input_file& input) const {
     const reader_options limits{.max_record_bytes = options_->max_record_bytes};
-    const record_reader served{input.scan().source().path(), limits, *storage_};
-    if (found.served_from == found.path || input.content_if_known()) return served;
+    const record_reader served{input.scan().source().path(), limits,
+                               any_storage{storage_of{&input}}};
+    if (!input.is_read_from_copy()) return served;
     // Streamed, because touching a mapping of the cold file would read far around the header.
-    const record_reader named{found.path, limits, any_storage{streamed{}}};
+    const record_reader named{input.named(), limits, any_storage{streamed{}}};
     if (served.identity() != named.identity()) {
-      fail(errc::mismatch, found.served_from.native(), " is not the same as ", found.path.native());
+      fail(errc::mismatch, served.path().native(), " is not the same as ", named.path().native());
     }
     return with_fallback{served, named};
   }
@@ -102,6 +117,7 @@ class opener {
   std::vector<data_file> files_;
   std::vector<any_source> parts_;
   std::vector<std::shared_ptr<webdataset::reader>> shards_;
+  std::vector<std::shared_ptr<recordio::reader>> record_files_;
 };
 
 }  // namespace millrace::inline v1::detail

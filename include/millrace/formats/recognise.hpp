@@ -25,8 +25,14 @@ inline std::optional<data_format> recognise(scanner& source) {
   if (start == std::string_view{mill::magic.data(), mill::magic.size()}) return data_format::mill;
   if (start.starts_with(recordio::magic)) return data_format::recordio;
   if (tar::recognises(source)) return data_format::webdataset;
-  if (beton::recognises(source)) return data_format::beton;
-  if (idx::recognises(source)) return data_format::idx;
+  // CIFAR starts with a label and pixels, which can pass for a damaged header of these two.
+  if (const int signs = beton::signs_in(source);
+      signs == 3 || (signs == 2 && !cifar::is_whole(source))) {
+    return data_format::beton;
+  }
+  if (idx::recognises(source) && (idx::is_believable(source) || !cifar::is_whole(source))) {
+    return data_format::idx;
+  }
   return cifar::recognise(source);
 }
 

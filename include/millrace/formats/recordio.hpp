@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -35,6 +36,18 @@ class reader final : public foreign_file {
     expect_of_index(index_.array<summary>(1).size() == 1);
     all_ = index_.array<summary>(1).front();
     describe({fields_for(all_)}, samples_.size());
+  }
+
+  /// Labels are reals in all of the files if they are in one.
+  static void share_fields(std::span<const std::shared_ptr<reader>> files) {
+    if (std::ranges::none_of(files,
+                             [](const auto& each) { return each->all_.has_fractions != 0; })) {
+      return;
+    }
+    for (const auto& each : files) {
+      each->all_.has_fractions = 1;
+      each->describe({fields_for(each->all_)}, each->samples_.size());
+    }
   }
 
  private:
