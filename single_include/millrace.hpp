@@ -18436,6 +18436,7 @@ class stage {
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace millrace::inline v1::detail {
@@ -18450,6 +18451,16 @@ inline std::optional<std::size_t> usual_field(const schema& described, std::stri
     if (!named) named = described.find(name);
   }
   return named && described.fields[*named].kind == kind ? named : std::nullopt;
+}
+
+/// The field that `name` asks for, which must be of `kind`; with no name, the usual one.
+inline std::optional<std::size_t> choose_field(const schema& described, const std::string& name,
+                                               std::string_view usual, field_kind kind) {
+  if (name.empty()) return usual_field(described, usual, kind);
+  const std::size_t position = described.index_of(name);
+  const field& found = described.fields[position];
+  if (found.kind == kind) return position;
+  fail(errc::mismatch, "field \"", name, "\" is ", found.type_name(), ", not ", to_string(kind));
 }
 
 }  // namespace millrace::inline v1::detail
@@ -19940,6 +19951,23 @@ inline std::vector<std::string> read_class_list(const std::filesystem::path& pat
 #include <utility>
 #include <vector>
 
+// What `augment` adds to a schema: one field, and metadata.
+#ifndef MILLRACE_DATASET_AUGMENTED_NAMES_HPP
+#define MILLRACE_DATASET_AUGMENTED_NAMES_HPP
+
+namespace millrace::inline v1::detail::augmented {
+
+inline constexpr const char* geometry_field = "millrace.augment.geometry";
+inline constexpr const char* channels = "millrace.augment.channels";
+inline constexpr const char* copies = "millrace.augment.copies";
+inline constexpr const char* samples = "millrace.augment.samples";
+inline constexpr const char* seed = "millrace.augment.seed";
+inline constexpr const char* source = "millrace.augment.source";
+inline constexpr const char* steps = "millrace.augment.steps";
+
+}  // namespace millrace::inline v1::detail::augmented
+
+#endif  // MILLRACE_DATASET_AUGMENTED_NAMES_HPP
 // Where the finished file for one key is found or put: in the cache, at the user's path, or both.
 #ifndef MILLRACE_DATASET_DATASET_SLOT_HPP
 #define MILLRACE_DATASET_DATASET_SLOT_HPP
@@ -20150,6 +20178,7 @@ struct prepare_options {
   std::vector<preprocessing_step> steps = {};  ///< In order, after the resize.
   store_as store = store_as::automatic;
   decode_options decoding = {};
+  std::string image_field = {};  ///< Of a source with several images, the one to work on.
   std::size_t max_file_bytes = 1'000'000'000;  ///< A larger file is bad, and is not read.
   on_bad_image on_bad = on_bad_image::fail;
   /// Where to put the file. By default it lies in the cache, from which it may later be evicted.
@@ -20679,17 +20708,21 @@ class conversion {
   conversion(const any_source& data, const prepare_options& options, const cache_store& store,
              const decoder_ref& codec, executor_ref threads)
       : data_{data},
-        image_field_{usual_field(data.schema(), "image", field_kind::image)},
+        image_field_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
         options_{&options},
         store_{&store},
         threads_{threads},
-        recipe_{options, codec, store} {}
+        recipe_{options, codec, store} {
+    if (!recipe_.keeps_originals()) check_pixels_may_change();
+  }
 
   prepared_dataset run() {
-    const cache_key key = recipe_.dataset_key()
-                              .add("records", data_.identity())
-                              .add("fields", data_.schema().summary())
-                              .add("classes", data_.schema().classes);
+    const cache_key key =
+        recipe_.dataset_key()
+            .add("records", data_.identity())
+            .add("fields", data_.schema().summary())
+            .add("image field", image_field_ ? data_.schema().fields[*image_field_].name : "")
+            .add("classes", data_.schema().classes);
     const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
     // What decoded images will take is unknown, as is the size of some sources.
     const bool size_is_known = recipe_.keeps_originals() && data_.stored_bytes() != 0;
@@ -20714,6 +20747,21 @@ class conversion {
     std::uint64_t bytes_read = 0;
     bool was_decoded = false;
   };
+
+  void check_pixels_may_change() const {
+    const schema& described = data_.schema();
+    if (described.find(augmented::geometry_field)) {
+      fail(errc::invalid_argument,
+           "the dataset is augmented, and its stored crops would no longer ",
+           "fit its images; convert its source, and augment that");
+    }
+    if (options_->image_field.empty() && !described.find("image") &&
+        std::ranges::count(described.fields, field_kind::image, &field::kind) > 1) {
+      fail(errc::mismatch,
+           "say with image_field (--image-field) which image to work on: the fields are ",
+           described.summary());
+    }
+  }
 
   build_notes write_records(const std::filesystem::path& path) {
     record_writer writer{path, data_.schema()};
@@ -21707,6 +21755,7 @@ class dataset : public any_source {
 #define MILLRACE_FORMATS_OPEN_HPP
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -24925,15 +24974,15 @@ inline bool is_dataset(const std::filesystem::path& path) {
   return detail::is_gzip(opened) || detail::recognise(start);
 }
 
-/// The entry in which `cache` holds the gzipped file at `path` unpacked; with none, `path`. Nothing
-/// is unpacked, but a gzipped file is hashed unless the cache remembers it.
-inline std::filesystem::path unpacked_copy(const std::filesystem::path& path,
-                                           const any_cache& cache,
-                                           const copy_search_options& options = {}) {
+/// The entry in which `cache` holds the gzipped file at `path` unpacked, if there is one.
+/// Nothing is unpacked, but a gzipped file is hashed unless the cache remembers it.
+inline std::optional<std::filesystem::path> find_unpacked(const std::filesystem::path& path,
+                                                          const any_cache& cache,
+                                                          const copy_search_options& options = {}) {
   const detail::file named{path};
-  if (!detail::is_gzip(named)) return path;
+  if (!detail::is_gzip(named)) return std::nullopt;
   const cache_key key = detail::unpacked_key(detail::digest_of_large(named, cache, options));
-  return cache.find_file(key, options.stop).value_or(path);
+  return cache.find_file(key, options.stop);
 }
 
 /// Opens files of any `data_format`, plain or gzipped, as one dataset that is read in place.
@@ -26295,7 +26344,6 @@ inline placement placement_from_environment() {
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 
 // A source as the loader sees it: samples, each of which may be stored as several copies.
 #ifndef MILLRACE_LOAD_SAMPLE_SET_HPP
@@ -26309,17 +26357,6 @@ inline placement placement_from_environment() {
 #include <utility>
 
 namespace millrace::inline v1::detail {
-
-/// What `augment` adds to a schema: one field, and metadata.
-namespace augmented {
-inline constexpr const char* geometry_field = "millrace.augment.geometry";
-inline constexpr const char* channels = "millrace.augment.channels";
-inline constexpr const char* copies = "millrace.augment.copies";
-inline constexpr const char* samples = "millrace.augment.samples";
-inline constexpr const char* seed = "millrace.augment.seed";
-inline constexpr const char* source = "millrace.augment.source";
-inline constexpr const char* steps = "millrace.augment.steps";
-}  // namespace augmented
 
 /// A `crop_geometry` as the elements of `augmented::geometry_field`.
 using stored_geometry = std::array<double, 10>;
@@ -27026,16 +27063,6 @@ struct alignas(cache_line) workspace {
   loader_times times;
 };
 
-/// The field that `name` asks for, which must be of `kind`; with no name, the usual one.
-inline std::optional<std::size_t> choose_field(const schema& described, const std::string& name,
-                                               std::string_view usual, field_kind kind) {
-  if (name.empty()) return usual_field(described, usual, kind);
-  const std::size_t position = described.index_of(name);
-  const field& found = described.fields[position];
-  if (found.kind == kind) return position;
-  fail(errc::mismatch, "field \"", name, "\" is ", found.type_name(), ", not ", to_string(kind));
-}
-
 /// Takes a mapping's page faults now, so that a slow disk is counted as reading, not decoding.
 inline void touch_pages(std::span<const std::byte> bytes) noexcept {
   for (std::size_t at = 0; at < bytes.size(); at += 4096) {
@@ -27057,6 +27084,8 @@ class sample_reader {
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
                                                             : samples.geometry_field()},
         keeps_channels_{samples.geometry_field() &&
+                        image_field_ ==
+                            usual_field(samples.data().schema(), "image", field_kind::image) &&
                         metadata_number(samples.data().schema(), augmented::channels) ==
                             options.decoding.channels} {
     if (!image_field_ &&

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,11 +13,22 @@
 #include <nlohmann/json.hpp>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 namespace cli {
 
 namespace mr = millrace;
 using json = nlohmann::ordered_json;
+
+/// Refuses to write over a file that the command reads.
+inline void check_is_not_among(const std::filesystem::path& output,
+                               const std::vector<std::filesystem::path>& inputs) {
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code absent; !std::filesystem::equivalent(input, output, absent)) continue;
+    throw mr::error{mr::errc::invalid_argument,
+                    "the output would replace the input " + input.native() + "; name another file"};
+  }
+}
 
 /// What every command is given.
 struct context {

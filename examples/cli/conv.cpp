@@ -77,6 +77,7 @@ struct conv_command {
 
   template <class Kernel>
   [[nodiscard]] report run_with(Kernel chosen, const context& given) const {
+    check_is_not_among(output_path, {input_path, weights_path, bias_path});
     const auto input = mr::read_npy<float, 4>(input_path);
     auto weights = mr::read_npy<float, 4>(weights_path);
     const auto bias = bias_path.empty() ? mr::tensor<float, 1>(std::array{weights.shape(0)}, 0.0F)

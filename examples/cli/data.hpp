@@ -15,15 +15,6 @@
 
 namespace cli {
 
-inline void check_is_not_among(const std::filesystem::path& output,
-                               const std::vector<std::filesystem::path>& inputs) {
-  for (const std::filesystem::path& input : inputs) {
-    if (std::error_code absent; !std::filesystem::equivalent(input, output, absent)) continue;
-    throw mr::error{mr::errc::invalid_argument,
-                    "the output would replace the input " + input.native() + "; name another file"};
-  }
-}
-
 struct data_flags {
   std::vector<std::filesystem::path> paths;
   std::filesystem::path cache;
@@ -75,13 +66,13 @@ struct data_flags {
     return open(given, cache.empty() ? mr::copy_use::none : mr::copy_use::warmest);
   }
 
-  /// `files()`, and the cache's entries that hold any of them unpacked. None is opened.
+  /// `files()`, and the cache's entries that hold any of them unpacked.
   [[nodiscard]] std::vector<std::filesystem::path> files_and_entries(const context& given) const {
     std::vector<std::filesystem::path> all = files();
     const std::optional<mr::any_cache> known = chosen_cache();
     for (std::size_t i = 0, named = all.size(); known && i < named; ++i) {
-      const auto entry = mr::unpacked_copy(all[i], *known, {given.progress, given.stop});
-      if (entry != all[i]) all.push_back(entry);
+      const auto entry = mr::find_unpacked(all[i], *known, {given.progress, given.stop});
+      if (entry) all.push_back(*entry);
     }
     return all;
   }

@@ -111,7 +111,7 @@ struct infer_command {
   }
 
   [[nodiscard]] report run(const context& given) const {
-    check_is_not_among(output_path, {model_path});
+    check_is_not_among(output_path, {model_path, input_path});
     const mr::network net = load(given);
     if (!data.paths.empty()) return run_on_data(net, given);
 
@@ -120,6 +120,7 @@ struct infer_command {
     for (std::size_t i = 0; i < outputs.size() && !output_path.empty(); ++i) {
       std::filesystem::path path = output_path;
       if (i > 0) path.replace_extension("." + std::to_string(i) + output_path.extension().native());
+      check_is_not_among(path, {model_path, input_path});
       mr::write_npy(path, outputs[i]);
     }
     return result;

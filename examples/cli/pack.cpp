@@ -80,6 +80,7 @@ struct recipe_flags {
   std::string store;
   std::string on_bad = "fail";
   mr::decode_options decoding;
+  std::string image_field;
 
   void declare(CLI::App& app) {
     const auto positive = CLI::Range(1, INT32_MAX).description("");
@@ -105,6 +106,8 @@ struct recipe_flags {
     app.add_flag("!--full-decode", decoding.scaled_decoding, "Never shrink while decoding");
     app.add_option("--max-pixels", decoding.max_pixels, "Refuse larger images (default: 2^28)")
         ->check(cli::not_negative);
+    app.add_option("--image-field", image_field, "Of DATA with several images, the one to work on")
+        ->type_name("NAME");
     app.add_option("--on-bad", on_bad, "What an unusable image does (default: fail)")
         ->check(CLI::IsMember({"fail", "skip"}));
   }
@@ -122,7 +125,8 @@ struct recipe_flags {
   }
 
   [[nodiscard]] mr::prepare_options options() const {
-    mr::prepare_options chosen{.resize = resize(), .decoding = decoding};
+    mr::prepare_options chosen{
+        .resize = resize(), .decoding = decoding, .image_field = image_field};
     if (store == "raw") chosen.store = mr::store_as::raw;
     if (store == "original") chosen.store = mr::store_as::original;
     if (on_bad == "skip") chosen.on_bad = mr::on_bad_image::skip;

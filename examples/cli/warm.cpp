@@ -32,7 +32,7 @@ struct evict_command {
 
   void declare_flags(CLI::App& app) { data.declare(app); }
 
-  // DATA is not opened, since that can mean reading all of it.
+  // DATA is not opened as a dataset, since that can mean scanning or unpacking it.
   [[nodiscard]] report run(const context& given) const {
     report result = report_residency(data.files_and_entries(given), mr::evict);
     if (result.data["resident_bytes"] != 0) {

@@ -87,6 +87,7 @@ class Conv(ProgramTest):
         flags += ["-o", "y.npy"]
         self.check_refused(flags, "3 channels", "take 5")
         self.check_refused([*flags, "--stride", 0], "stride")
+        self.check_refused([*flags[:-1], "weights.npy"], "would replace")
         self.check_refused([*flags, "--bias", "absent.npy"], "absent.npy")
         self.check_refused([*flags, "--pad", "1,2,3"], "--pad", status=2)
         self.check_refused([*flags, "--prune", 90], "--prune", status=2)

@@ -51,6 +51,26 @@ TEST_CASE_FIXTURE(conversion_fixture, "a further image is kept as it is, decodab
   }
 }
 
+TEST_CASE_FIXTURE(conversion_fixture, "of several images with other names, one must be chosen") {
+  mr::record_writer writer{folder / "in.mill",
+                           {{mr::field::image("mask"), mr::field::image("rgb")}}};
+  const std::string file = photo(5);
+  const mr::stored_image picture{mr::detail::bytes_of_text(file)};
+  writer.add({picture, picture});
+  writer.finish();
+  const mr::record_reader data{folder / "in.mill"};
+  test::check_error(mr::errc::mismatch, {"image_field", "rgb"},
+                    [&] { mr::prepare(data, options, cache); });
+  for (const std::size_t chosen : {0U, 1U}) {
+    options.image_field = data.schema().fields[chosen].name;
+    const auto converted = mr::prepare(data, options, cache);
+    mr::read_buffer buffer;
+    const mr::record_view record = converted.read(0, buffer);
+    CHECK(record[chosen].image().encoding == mr::image_encoding::raw);
+    CHECK(record[1 - chosen] == picture);
+  }
+}
+
 TEST_CASE_FIXTURE(conversion_fixture, "an export keeps labels that are reals") {
   mr::record_writer writer{folder / "in.mill",
                            {{mr::field::image("image"), mr::field::real("label")}}};

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "load/loader_fixtures.hpp"
+#include "millrace/dataset/prepare.hpp"
 #include "millrace/load/preview.hpp"
 #include "millrace/record/concatenated.hpp"
 
@@ -48,6 +49,21 @@ TEST_CASE("augmented copies have the channels that the live steps give") {
     CHECK(test::drain(mr::loader{stored, mr::pipeline{}, options}.epoch(0)) ==
           test::drain(mr::loader{data, grey, options}.epoch(0)));
   }
+}
+
+TEST_CASE("an augmented file's other images load as before, and its pixels are not converted") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder / "cache"}};
+  mr::record_writer writer{folder / "in.mill",
+                           {{mr::field::image("image"), mr::field::image("mask")}}};
+  const mr::stored_image picture{mr::detail::bytes_of_text("P5 1 1 255 A")};
+  writer.add({picture, picture});
+  writer.finish();
+  const auto stored = mr::augment(mr::record_reader{folder / "in.mill"}, mr::pipeline{}, {}, cache);
+  CHECK(test::drain(mr::loader{stored, mr::pipeline{}, {.image_field = "mask"}}.epoch(0)).pixels ==
+        std::vector<float>(3, 'A'));
+  test::check_error(mr::errc::invalid_argument, {"augmented"},
+                    [&] { mr::prepare(stored, {.decoding = {.channels = 1}}, cache); });
 }
 
 TEST_CASE("augmenting again reads nothing, unless something that shapes the copies has changed") {

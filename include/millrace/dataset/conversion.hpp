@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/dataset/augmented_names.hpp"
 #include "millrace/dataset/dataset_slot.hpp"
 #include "millrace/dataset/recipe.hpp"
 #include "millrace/dataset/stage.hpp"
@@ -27,17 +28,21 @@ class conversion {
   conversion(const any_source& data, const prepare_options& options, const cache_store& store,
              const decoder_ref& codec, executor_ref threads)
       : data_{data},
-        image_field_{usual_field(data.schema(), "image", field_kind::image)},
+        image_field_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
         options_{&options},
         store_{&store},
         threads_{threads},
-        recipe_{options, codec, store} {}
+        recipe_{options, codec, store} {
+    if (!recipe_.keeps_originals()) check_pixels_may_change();
+  }
 
   prepared_dataset run() {
-    const cache_key key = recipe_.dataset_key()
-                              .add("records", data_.identity())
-                              .add("fields", data_.schema().summary())
-                              .add("classes", data_.schema().classes);
+    const cache_key key =
+        recipe_.dataset_key()
+            .add("records", data_.identity())
+            .add("fields", data_.schema().summary())
+            .add("image field", image_field_ ? data_.schema().fields[*image_field_].name : "")
+            .add("classes", data_.schema().classes);
     const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
     // What decoded images will take is unknown, as is the size of some sources.
     const bool size_is_known = recipe_.keeps_originals() && data_.stored_bytes() != 0;
@@ -62,6 +67,21 @@ class conversion {
     std::uint64_t bytes_read = 0;
     bool was_decoded = false;
   };
+
+  void check_pixels_may_change() const {
+    const schema& described = data_.schema();
+    if (described.find(augmented::geometry_field)) {
+      fail(errc::invalid_argument,
+           "the dataset is augmented, and its stored crops would no longer ",
+           "fit its images; convert its source, and augment that");
+    }
+    if (options_->image_field.empty() && !described.find("image") &&
+        std::ranges::count(described.fields, field_kind::image, &field::kind) > 1) {
+      fail(errc::mismatch,
+           "say with image_field (--image-field) which image to work on: the fields are ",
+           described.summary());
+    }
+  }
 
   build_notes write_records(const std::filesystem::path& path) {
     record_writer writer{path, data_.schema()};

@@ -40,6 +40,7 @@ struct prepare_options {
   std::vector<preprocessing_step> steps = {};  ///< In order, after the resize.
   store_as store = store_as::automatic;
   decode_options decoding = {};
+  std::string image_field = {};  ///< Of a source with several images, the one to work on.
   std::size_t max_file_bytes = 1'000'000'000;  ///< A larger file is bad, and is not read.
   on_bad_image on_bad = on_bad_image::fail;
   /// Where to put the file. By default it lies in the cache, from which it may later be evicted.

@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "millrace/core/error.hpp"
 #include "millrace/record/schema.hpp"
 
 namespace millrace::inline v1::detail {
@@ -20,6 +22,16 @@ inline std::optional<std::size_t> usual_field(const schema& described, std::stri
     if (!named) named = described.find(name);
   }
   return named && described.fields[*named].kind == kind ? named : std::nullopt;
+}
+
+/// The field that `name` asks for, which must be of `kind`; with no name, the usual one.
+inline std::optional<std::size_t> choose_field(const schema& described, const std::string& name,
+                                               std::string_view usual, field_kind kind) {
+  if (name.empty()) return usual_field(described, usual, kind);
+  const std::size_t position = described.index_of(name);
+  const field& found = described.fields[position];
+  if (found.kind == kind) return position;
+  fail(errc::mismatch, "field \"", name, "\" is ", found.type_name(), ", not ", to_string(kind));
 }
 
 }  // namespace millrace::inline v1::detail

@@ -3,6 +3,7 @@
 #define MILLRACE_FORMATS_OPEN_HPP
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -44,15 +45,15 @@ inline bool is_dataset(const std::filesystem::path& path) {
   return detail::is_gzip(opened) || detail::recognise(start);
 }
 
-/// The entry in which `cache` holds the gzipped file at `path` unpacked; with none, `path`. Nothing
-/// is unpacked, but a gzipped file is hashed unless the cache remembers it.
-inline std::filesystem::path unpacked_copy(const std::filesystem::path& path,
-                                           const any_cache& cache,
-                                           const copy_search_options& options = {}) {
+/// The entry in which `cache` holds the gzipped file at `path` unpacked, if there is one.
+/// Nothing is unpacked, but a gzipped file is hashed unless the cache remembers it.
+inline std::optional<std::filesystem::path> find_unpacked(const std::filesystem::path& path,
+                                                          const any_cache& cache,
+                                                          const copy_search_options& options = {}) {
   const detail::file named{path};
-  if (!detail::is_gzip(named)) return path;
+  if (!detail::is_gzip(named)) return std::nullopt;
   const cache_key key = detail::unpacked_key(detail::digest_of_large(named, cache, options));
-  return cache.find_file(key, options.stop).value_or(path);
+  return cache.find_file(key, options.stop);
 }
 
 /// Opens files of any `data_format`, plain or gzipped, as one dataset that is read in place.

@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/usual_field.hpp"
@@ -27,16 +26,6 @@ struct alignas(cache_line) workspace {
   stopwatch clock;
   loader_times times;
 };
-
-/// The field that `name` asks for, which must be of `kind`; with no name, the usual one.
-inline std::optional<std::size_t> choose_field(const schema& described, const std::string& name,
-                                               std::string_view usual, field_kind kind) {
-  if (name.empty()) return usual_field(described, usual, kind);
-  const std::size_t position = described.index_of(name);
-  const field& found = described.fields[position];
-  if (found.kind == kind) return position;
-  fail(errc::mismatch, "field \"", name, "\" is ", found.type_name(), ", not ", to_string(kind));
-}
 
 /// Takes a mapping's page faults now, so that a slow disk is counted as reading, not decoding.
 inline void touch_pages(std::span<const std::byte> bytes) noexcept {
@@ -59,6 +48,8 @@ class sample_reader {
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
                                                             : samples.geometry_field()},
         keeps_channels_{samples.geometry_field() &&
+                        image_field_ ==
+                            usual_field(samples.data().schema(), "image", field_kind::image) &&
                         metadata_number(samples.data().schema(), augmented::channels) ==
                             options.decoding.channels} {
     if (!image_field_ &&

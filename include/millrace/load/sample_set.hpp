@@ -11,22 +11,12 @@
 
 #include "millrace/core/arithmetic.hpp"
 #include "millrace/core/error.hpp"
+#include "millrace/dataset/augmented_names.hpp"
 #include "millrace/image/geometry.hpp"
 #include "millrace/load/text_cursor.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1::detail {
-
-/// What `augment` adds to a schema: one field, and metadata.
-namespace augmented {
-inline constexpr const char* geometry_field = "millrace.augment.geometry";
-inline constexpr const char* channels = "millrace.augment.channels";
-inline constexpr const char* copies = "millrace.augment.copies";
-inline constexpr const char* samples = "millrace.augment.samples";
-inline constexpr const char* seed = "millrace.augment.seed";
-inline constexpr const char* source = "millrace.augment.source";
-inline constexpr const char* steps = "millrace.augment.steps";
-}  // namespace augmented
 
 /// A `crop_geometry` as the elements of `augmented::geometry_field`.
 using stored_geometry = std::array<double, 10>;
