@@ -13331,9 +13331,6 @@ copier(copy_options, First, Rest...)
 
 namespace detail {
 
-// Calling through a pointer skips the linker's stub, which pays for the comparisons in `copy`.
-inline void* (*direct_memmove)(void*, const void*, std::size_t) = std::memmove;
-
 /// Copies from `Half` to twice `Half` bytes as two blocks that may overlap, reading both first.
 template <std::size_t Half>
 [[gnu::always_inline]] inline void copy_ends(void* dst, const void* src,
@@ -13351,8 +13348,9 @@ template <std::size_t Half>
 }
 
 // Out of line, so that `copy` stays small enough to inline.
-[[gnu::noinline]] inline void copy_large_or_empty(void* dst, const void* src, std::size_t bytes) {
-  if (bytes != 0) copier{}.copy(dst, src, bytes);
+[[gnu::noinline]] inline void copy_tiny_or_large(void* dst, const void* src, std::size_t bytes) {
+  if (bytes >= huge_page) return copier{}.copy(dst, src, bytes);
+  if (bytes != 0) std::memmove(dst, src, bytes);
 }
 
 }  // namespace detail
@@ -13360,13 +13358,15 @@ template <std::size_t Half>
 /// `copier{}.copy`: as `std::memmove`, and faster when large. If `bytes` is 0, pointers may be
 /// null.
 inline void copy(void* dst, const void* src, std::size_t bytes) {
-  if (bytes >= 32 && bytes <= 128) {  // Here the call would cost more than the copy.
-    bytes <= 64 ? detail::copy_ends<32>(dst, src, bytes) : detail::copy_ends<64>(dst, src, bytes);
-  } else if (bytes != 0 && bytes < detail::huge_page)
-      [[likely]] {  // No default threshold is lower.
-    detail::direct_memmove(dst, src, bytes);
+  // No default threshold is below a huge page. From 32 to 128 bytes a call costs more than a copy.
+  if (bytes > 128 && bytes < detail::huge_page) [[likely]] {
+    std::memmove(dst, src, bytes);
+  } else if (bytes > 64 && bytes <= 128) {
+    detail::copy_ends<64>(dst, src, bytes);
+  } else if (bytes >= 32 && bytes <= 64) {
+    detail::copy_ends<32>(dst, src, bytes);
   } else {
-    detail::copy_large_or_empty(dst, src, bytes);
+    detail::copy_tiny_or_large(dst, src, bytes);
   }
 }
 
