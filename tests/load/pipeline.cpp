@@ -143,6 +143,35 @@ TEST_CASE("an output of the wrong size, or three means for one channel, is an er
   CHECK(out[5] == doctest::Approx((grey.values()[5] / 255.0 - 0.5) * 4));
 }
 
+TEST_CASE("normalising rounds as plain division does, for any numbers, width and channel order") {
+  using enum mr::channel_order;
+  mr::random_stream random{5};
+  const auto draw = [&] { return static_cast<float>(1 + random.below(1000)) / 999; };
+  test::on_each_isa([&] {
+    for (std::size_t trial = 0; trial < 120; ++trial) {
+      // The reciprocal of the first overflows, so that vectors must give way to the table.
+      const mr::per_channel stddev{trial % 7 == 0 ? 1e-39F : draw(), draw(), draw()};
+      const mr::normalize step{{draw(), 0, draw()}, stddev};
+      const mr::image frame = test::noise_image({1 + random.below(70), 9},
+                                                std::array{gray, rgb, bgr, rgba}[trial % 4], trial);
+      const mr::layout layout = random.chance(0.5) ? mr::layout::chw : mr::layout::hwc;
+      const mr::random_flip flip{random.chance(0.5) ? 1.0 : 0.0};
+      const std::size_t area = frame.size().area();
+      std::vector<std::uint8_t> levels(3 * area);
+      std::vector<float> found(levels.size());
+      mr::pipeline{flip}(frame, levels, {.layout = layout});
+      mr::pipeline{flip, step}(frame, found, {.layout = layout});
+      std::vector<float> expected(levels.size());
+      for (std::size_t i = 0; i < levels.size(); ++i) {
+        const std::size_t channel = layout == mr::layout::chw ? i / area : i % 3;
+        expected[i] = (static_cast<float>(levels[i]) / 255 - step.mean().values[channel]) /
+                      stddev.values[channel];
+      }
+      CHECK(bool{found == expected});
+    }
+  });
+}
+
 TEST_CASE("a step that is switched off leaves the pixels and the description of one without it") {
   const mr::image frame = test::noise_image(60);
   const mr::random_crop crop{40, 24};

@@ -9,15 +9,14 @@
 
 #include "millrace/core/simd.hpp"
 #include "millrace/image/image.hpp"
+#include "millrace/image/level_table.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// For each channel, the value that each level becomes.
-using level_table = std::array<std::array<float, 256>, 3>;
-
+template <class Value>
 struct row_move {
   const std::uint8_t* in;
-  std::uint8_t* out;
+  Value* out;
   std::size_t count;
   std::size_t plane_step;
   std::size_t channels;
@@ -61,10 +60,7 @@ class pixel_sink {
       const std::uint8_t* row = from.at(0, upside_down ? from.height() - 1 - y : y);
       const std::size_t offset = offset_ + y * row_step_;
       if (table_ != nullptr) {
-        convert_row(row, from, mirrored, static_cast<float*>(data_) + offset,
-                    [&table = *table_](std::size_t channel, std::uint8_t level) {
-                      return table[channel][level];
-                    });
+        normalize_row(row, from, mirrored, static_cast<float*>(data_) + offset);
       } else {
         copy_row(row, from, mirrored, static_cast<std::uint8_t*>(data_) + offset);
       }
@@ -77,7 +73,8 @@ class pixel_sink {
     for (std::size_t channel = 0; channel < channels_; ++channel) {
       const std::size_t offset = offset_ + channel * plane_step_;
       if (table_ != nullptr) {
-        fill_plane(static_cast<float*>(data_) + offset, size, (*table_)[channel][levels[channel]]);
+        fill_plane(static_cast<float*>(data_) + offset, size,
+                   table_->values[channel][levels[channel]]);
       } else {
         fill_plane(static_cast<std::uint8_t*>(data_) + offset, size, levels[channel]);
       }
@@ -91,10 +88,22 @@ class pixel_sink {
       std::copy_n(row, from.row_bytes(), out);
       return;
     }
-    const row_move move{
+    const row_move<std::uint8_t> move{
         row, out, from.width(), plane_step_, channels_, is_blue_first(from.order()), mirrored};
     if (dispatch([&](auto target) { return move_row(target, from.channels(), move); })) return;
     convert_row(row, from, mirrored, out, [](std::size_t, std::uint8_t level) { return level; });
+  }
+
+  void normalize_row(const std::uint8_t* row, const image_view& from, bool mirrored,
+                     float* out) const {
+    const level_table& table = *table_;
+    const row_move<float> move{
+        row, out, from.width(), plane_step_, channels_, is_blue_first(from.order()), mirrored};
+    if (dispatch([&](auto target) { return move_row(target, from.channels(), move, table); }))
+      return;
+    convert_row(row, from, mirrored, out, [&table](std::size_t channel, std::uint8_t level) {
+      return table.values[channel][level];
+    });
   }
 
   template <class Value, class Convert>

@@ -31,16 +31,14 @@ struct per_channel {
 class normalize {
  public:
   normalize(const per_channel& mean, const per_channel& stddev) : mean_{mean}, stddev_{stddev} {
-    for (std::size_t channel = 0; channel < table_.size(); ++channel) {
+    for (std::size_t channel = 0; channel < mean.values.size(); ++channel) {
       const float shift = mean.values[channel];
       const float spread = stddev.values[channel];
       if (!std::isfinite(shift) || !std::isfinite(spread) || spread <= 0) {
         detail::fail(errc::invalid_argument, "normalize needs a finite mean and a stddev above 0, ",
                      "not ", shift, " and ", spread);
       }
-      for (std::size_t level = 0; level < table_[channel].size(); ++level) {
-        table_[channel][level] = (static_cast<float>(level) / 255 - shift) / spread;
-      }
+      table_.set(channel, shift, spread);
     }
   }
 
@@ -73,7 +71,7 @@ class normalize {
 
   per_channel mean_;
   per_channel stddev_;
-  detail::level_table table_{};
+  detail::level_table table_;
 };
 
 }  // namespace millrace::inline v1
