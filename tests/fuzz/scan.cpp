@@ -39,6 +39,8 @@ void run_scan(std::string_view input) {
 
   const std::size_t shrink = std::size_t{1} << random.below(4);
   const mr::decoded_region found = mr::turbo_decoder{}.decode(bytes, {crop, shrink}, part);
+  // There libjpeg's fast path starts again, and keeps coefficients from its first try.
+  if (input.find(std::string_view{"\xFF\xFF\0", 3}) != std::string_view::npos) return;
   require(test::agrees(found, crop, test::read_by_libjpeg(bytes, shrink)),
           "a crop has libjpeg's pixels");
 }

@@ -74,3 +74,16 @@ TEST_CASE("fill bytes and junk before a restart marker are passed over") {
     }
   }
 }
+
+TEST_CASE("a fill byte before a stuffed 0xFF changes no pixel") {
+  mr::random_stream random{3};
+  std::string file;
+  std::size_t stuffed = std::string::npos;
+  while (stuffed == std::string::npos) {
+    file = test::random_jpeg(random, 100);
+    stuffed = file.find(std::string_view{"\xFF\0", 2}, scan_start(file));
+  }
+  for (const auto& decode : test::decoders()) {
+    CHECK(test::same_pixels(decode(std::string{file}.insert(stuffed, "\xFF")), decode(file)));
+  }
+}
