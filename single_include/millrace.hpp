@@ -14922,7 +14922,7 @@ struct as_normalized {
 template <class Tag>
 HWY_INLINE void store_in_plane(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* out) {
   constexpr std::size_t prefetch_distance = 1024;
-  __builtin_prefetch(out + prefetch_distance / sizeof *out, 1);
+  __builtin_prefetch(reinterpret_cast<const std::byte*>(out) + prefetch_distance, 1);
   hn::StoreU(values, tag, out);
 }
 
@@ -15049,7 +15049,7 @@ struct as_normalized {
 template <class Tag>
 HWY_INLINE void store_in_plane(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* out) {
   constexpr std::size_t prefetch_distance = 1024;
-  __builtin_prefetch(out + prefetch_distance / sizeof *out, 1);
+  __builtin_prefetch(reinterpret_cast<const std::byte*>(out) + prefetch_distance, 1);
   hn::StoreU(values, tag, out);
 }
 
@@ -15178,7 +15178,7 @@ struct as_normalized {
 template <class Tag>
 HWY_INLINE void store_in_plane(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* out) {
   constexpr std::size_t prefetch_distance = 1024;
-  __builtin_prefetch(out + prefetch_distance / sizeof *out, 1);
+  __builtin_prefetch(reinterpret_cast<const std::byte*>(out) + prefetch_distance, 1);
   hn::StoreU(values, tag, out);
 }
 
@@ -15308,7 +15308,7 @@ struct as_normalized {
 template <class Tag>
 HWY_INLINE void store_in_plane(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* out) {
   constexpr std::size_t prefetch_distance = 1024;
-  __builtin_prefetch(out + prefetch_distance / sizeof *out, 1);
+  __builtin_prefetch(reinterpret_cast<const std::byte*>(out) + prefetch_distance, 1);
   hn::StoreU(values, tag, out);
 }
 
@@ -15437,7 +15437,7 @@ struct as_normalized {
 template <class Tag>
 HWY_INLINE void store_in_plane(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* out) {
   constexpr std::size_t prefetch_distance = 1024;
-  __builtin_prefetch(out + prefetch_distance / sizeof *out, 1);
+  __builtin_prefetch(reinterpret_cast<const std::byte*>(out) + prefetch_distance, 1);
   hn::StoreU(values, tag, out);
 }
 
@@ -18962,7 +18962,7 @@ class exporter {
     if (label_) keep(record[*label_].integer(), labels_);
     if (real_label_) keep(record[*real_label_].real(), real_labels_);
     lines_[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
-                           digits.data(), '\n');
+                           std::string_view{digits.data()}, '\n');
   }
 
   any_source data_;
@@ -23809,7 +23809,7 @@ inline bool recognises(scanner& source) {
 /// Whether a header that `recognises` is that of a whole file or of one cut short.
 inline bool is_believable(scanner& source) {
   const std::string_view start = source.start(4 * (2 + max_array_rank));
-  const auto rank = static_cast<std::size_t>(start[3]);
+  const std::size_t rank = static_cast<unsigned char>(start[3]);
   if (start.size() < 4 * (1 + rank)) return true;
   auto bytes = static_cast<double>(size_of(*element_for(start[2])));
   for (std::size_t axis = 1; axis <= rank; ++axis) {

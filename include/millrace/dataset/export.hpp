@@ -120,7 +120,7 @@ class exporter {
     if (label_) keep(record[*label_].integer(), labels_);
     if (real_label_) keep(record[*real_label_].real(), real_labels_);
     lines_[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
-                           digits.data(), '\n');
+                           std::string_view{digits.data()}, '\n');
   }
 
   any_source data_;

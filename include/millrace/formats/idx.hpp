@@ -40,7 +40,7 @@ inline bool recognises(scanner& source) {
 /// Whether a header that `recognises` is that of a whole file or of one cut short.
 inline bool is_believable(scanner& source) {
   const std::string_view start = source.start(4 * (2 + max_array_rank));
-  const auto rank = static_cast<std::size_t>(start[3]);
+  const std::size_t rank = static_cast<unsigned char>(start[3]);
   if (start.size() < 4 * (1 + rank)) return true;
   auto bytes = static_cast<double>(size_of(*element_for(start[2])));
   for (std::size_t axis = 1; axis <= rank; ++axis) {

@@ -47,7 +47,7 @@ struct as_normalized {
 template <class Tag>
 HWY_INLINE void store_in_plane(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* out) {
   constexpr std::size_t prefetch_distance = 1024;
-  __builtin_prefetch(out + prefetch_distance / sizeof *out, 1);
+  __builtin_prefetch(reinterpret_cast<const std::byte*>(out) + prefetch_distance, 1);
   hn::StoreU(values, tag, out);
 }
 
