@@ -25,8 +25,8 @@ struct as_normalized {
   using values = hn::ScalableTag<float>;
   using bytes = hn::Rebind<std::uint8_t, values>;
 
-  HWY_INLINE static hn::Vec<values> reversed(hn::Vec<values> floats) {
-    return hn::Reverse(values{}, floats);
+  HWY_INLINE static hn::Vec<values> reversed(hn::Vec<values> results) {
+    return hn::Reverse(values{}, results);
   }
 
   HWY_INLINE static hn::Vec<values> times(const reciprocal& scale, hn::Vec<values> dividends) {
