@@ -14801,7 +14801,7 @@ inline void check_pixels(image_size extent, std::size_t limit) {
 namespace millrace::inline v1::detail {
 
 /// A reciprocal as the sum of two floats. A multiplication and a fused one then round as the
-/// division does for all but a few dividends in a hundred million, and take a fraction of its time.
+/// division does for nearly every dividend, and take a fraction of its time.
 struct reciprocal {
   constexpr explicit reciprocal(float divisor = 1) noexcept
       : high{1 / divisor}, low{static_cast<float>(1 / double{divisor} - double{high})} {}
@@ -26729,6 +26729,12 @@ class sample_set {
     return geometry_field_;
   }
 
+  /// Whether `augment` made the field `image`, from images that it decoded to `channels`.
+  [[nodiscard]] bool was_augmented(std::optional<std::size_t> image, std::size_t channels) const {
+    return geometry_field_ && image == usual_field(data_.schema(), "image", field_kind::image) &&
+           metadata_number(data_.schema(), augmented::channels) == channels;
+  }
+
   [[nodiscard]] std::size_t record_of(std::size_t sample, std::uint64_t epoch) const noexcept {
     return copies_ == 1 ? sample : epoch % copies_ * size_ + sample;
   }
@@ -27390,11 +27396,7 @@ class sample_reader {
                                   field_kind::integer)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
                                                             : samples.geometry_field()},
-        keeps_channels_{samples.geometry_field() &&
-                        image_field_ ==
-                            usual_field(samples.data().schema(), "image", field_kind::image) &&
-                        metadata_number(samples.data().schema(), augmented::channels) ==
-                            options.decoding.channels} {
+        keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)} {
     if (!image_field_ &&
         (policies.has(step_kind::on_pixels) || policies.has(step_kind::to_floats) ||
          policies.has(step_kind::on_batch))) {

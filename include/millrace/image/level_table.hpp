@@ -11,7 +11,7 @@
 namespace millrace::inline v1::detail {
 
 /// A reciprocal as the sum of two floats. A multiplication and a fused one then round as the
-/// division does for all but a few dividends in a hundred million, and take a fraction of its time.
+/// division does for nearly every dividend, and take a fraction of its time.
 struct reciprocal {
   constexpr explicit reciprocal(float divisor = 1) noexcept
       : high{1 / divisor}, low{static_cast<float>(1 / double{divisor} - double{high})} {}

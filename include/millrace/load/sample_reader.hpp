@@ -47,11 +47,7 @@ class sample_reader {
                                   field_kind::integer)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
                                                             : samples.geometry_field()},
-        keeps_channels_{samples.geometry_field() &&
-                        image_field_ ==
-                            usual_field(samples.data().schema(), "image", field_kind::image) &&
-                        metadata_number(samples.data().schema(), augmented::channels) ==
-                            options.decoding.channels} {
+        keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)} {
     if (!image_field_ &&
         (policies.has(step_kind::on_pixels) || policies.has(step_kind::to_floats) ||
          policies.has(step_kind::on_batch))) {

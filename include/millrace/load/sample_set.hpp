@@ -12,6 +12,7 @@
 #include "millrace/core/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/augmented_names.hpp"
+#include "millrace/dataset/usual_field.hpp"
 #include "millrace/image/geometry.hpp"
 #include "millrace/load/text_cursor.hpp"
 #include "millrace/record/any_source.hpp"
@@ -78,6 +79,12 @@ class sample_set {
   [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
   [[nodiscard]] std::optional<std::size_t> geometry_field() const noexcept {
     return geometry_field_;
+  }
+
+  /// Whether `augment` made the field `image`, from images that it decoded to `channels`.
+  [[nodiscard]] bool was_augmented(std::optional<std::size_t> image, std::size_t channels) const {
+    return geometry_field_ && image == usual_field(data_.schema(), "image", field_kind::image) &&
+           metadata_number(data_.schema(), augmented::channels) == channels;
   }
 
   [[nodiscard]] std::size_t record_of(std::size_t sample, std::uint64_t epoch) const noexcept {
