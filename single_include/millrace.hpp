@@ -2375,6 +2375,17 @@ inline const cache_sizes& machine_caches() {
   return sizes;
 }
 
+/// Whether a core starts as many loads of a whole cache line each cycle as FMAs of that width.
+/// AMD's do. Intel's, as measured on Ice Lake, start half as many.
+inline bool line_loads_keep_up() noexcept {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 inline std::size_t page_size() noexcept {
   static const auto size = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   return size;
@@ -6965,6 +6976,7 @@ struct target_facts {
   std::size_t lanes;
   std::size_t registers;
   cache_sizes caches = {};
+  bool line_loads_keep_up = false;
 
   /// Whether a vector fills a cache line, as with AVX-512.
   [[nodiscard]] constexpr bool is_wide() const noexcept {
@@ -6984,6 +6996,12 @@ struct register_tile {
 constexpr register_tile dense_tile(const target_facts& target) noexcept {
   if (target.registers < 32) return {4, 3, 6};
   return {6, 4, target.is_wide() ? 4U : 8U};
+}
+
+/// The last of `rows` that the dense kernel takes two at a time: they would leave a tile part idle.
+constexpr std::size_t rows_in_pairs(std::size_t rows, const register_tile& tile) noexcept {
+  const std::size_t left = rows % tile.rows;
+  return left + 2 <= tile.rows ? left : 0;
 }
 
 /// The second row hides the latency of the first, and shares some of its loads where a register is
@@ -7084,13 +7102,14 @@ struct blocking {
 
 namespace millrace::inline v1::detail {
 
-/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, or one load of a
-/// whole cache line, and takes four cycles over an FMA, as most do. Packing is the same for both
-/// kernels, and is left out.
+/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, and takes four cycles
+/// over an FMA, as most do. Some start only one load of a whole cache line. Packing is the same for
+/// both kernels, and is left out.
 class cost_model {
  public:
   cost_model(const layer_geometry& layer, std::size_t non_zeros, const target_facts& target)
-      : wide_{target.is_wide()},
+      : slow_loads_{target.is_wide() && !target.line_loads_keep_up},
+        outgrows_l2_{layer.weights() * sizeof(float) > target.caches.l2},
         rows_{layer.rows},
         columns_{static_cast<double>(layer.columns())},
         density_{static_cast<double>(non_zeros) / static_cast<double>(layer.weights())},
@@ -7107,17 +7126,20 @@ class cost_model {
 
  private:
   static constexpr double fma_latency = 4;
-  // For each load that feeds a single FMA: such a loop reaches about this share of its limit.
-  static constexpr double sparse_efficiency = 0.8;
   // The share of steps whose loads matched rows have in common, beyond what chance would give.
   static constexpr double matching_gain = 0.1;
   // For each row and block: a loop's start and end, and the way of its sums to L2 and back.
   static constexpr double cycles_per_visit = 4;
   static constexpr double cycles_per_waiting_vector = 1.5;
+  // Weights arrive no faster from beyond L2. Only the dense kernel on a few pixels outruns them.
+  static constexpr double cycles_per_distant_weight = 1;
+
+  // A loop in which each load feeds a single FMA reaches about this share of its limit.
+  [[nodiscard]] double sparse_efficiency() const noexcept { return slow_loads_ ? 0.8 : 0.85; }
 
   [[nodiscard]] double step_cycles(std::size_t fmas, std::size_t loads,
                                    double efficiency = 1) const noexcept {
-    const std::size_t slots = std::max(fmas, wide_ ? 2 * loads : loads);
+    const std::size_t slots = std::max(fmas, slow_loads_ ? 2 * loads : loads);
     return std::max(fma_latency, static_cast<double>(slots) / 2 / efficiency);
   }
 
@@ -7128,11 +7150,18 @@ class cost_model {
   // Both are for one vector of pixels.
   [[nodiscard]] double dense_cycles(std::size_t vectors) const noexcept {
     const std::size_t width = std::min(vectors, dense_tile_.vectors);
-    const double steps = static_cast<double>(ceil_div(rows_, dense_tile_.rows)) * columns_;
-    const double step =
-        step_cycles(2 * dense_tile_.rows * width, 2 * (dense_tile_.rows + width)) / 2;
+    const auto column_cycles = [&](std::size_t rows, std::size_t at_once) {
+      // One vector goes two columns at a time.
+      const std::size_t columns = width == 1 ? 2 : 1;
+      return static_cast<double>(ceil_div(rows, at_once)) / static_cast<double>(columns) *
+             step_cycles(columns * at_once * width, columns * (at_once + width));
+    };
+    const std::size_t paired = rows_in_pairs(rows_, dense_tile_);
+    const double column =
+        std::max(column_cycles(rows_ - paired, dense_tile_.rows) + column_cycles(paired, 2),
+                 outgrows_l2_ ? static_cast<double>(rows_) * cycles_per_distant_weight : 0);
     const double visits = static_cast<double>(rows_) * dense_blocks_;
-    return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
+    return (columns_ * column + visits * visit_cycles(width)) / static_cast<double>(width);
   }
 
   [[nodiscard]] double sparse_cycles(std::size_t vectors) const noexcept {
@@ -7140,15 +7169,16 @@ class cost_model {
     const double steps =
         static_cast<double>(ceil_div(rows_, sparse_tile_.rows)) * columns_ * density_;
     const std::size_t fmas = sparse_tile_.rows * width;
-    const std::size_t broadcasts = wide_ ? 0 : sparse_tile_.rows;
+    const std::size_t broadcasts = slow_loads_ ? 0 : sparse_tile_.rows;
     const double shared = sparse_tile_.matches_rows ? std::min(density_ + matching_gain, 1.0) : 0;
-    const double step = shared * step_cycles(fmas, width + broadcasts, sparse_efficiency) +
-                        (1 - shared) * step_cycles(fmas, fmas + broadcasts, sparse_efficiency);
+    const double step = shared * step_cycles(fmas, width + broadcasts, sparse_efficiency()) +
+                        (1 - shared) * step_cycles(fmas, fmas + broadcasts, sparse_efficiency());
     const double visits = static_cast<double>(rows_) * sparse_blocks_;
     return (steps * step + visits * visit_cycles(width)) / static_cast<double>(width);
   }
 
-  bool wide_;
+  bool slow_loads_;
+  bool outgrows_l2_;
   std::size_t rows_;
   double columns_;
   double density_;
@@ -8449,45 +8479,56 @@ struct dense_microkernel {
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(dense_weights::section weights, std::size_t rows,
                                     const float* panel, const sum_route route, std::size_t skip) {
-    const float* weight = weights.values;
-    for (std::size_t first = 0; first < rows; first += shape.rows) {
-      float_vector sums[shape.rows][Vectors];
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
-      }
-      sum_columns(sums, weight, panel + skip, weights.columns);
-      weight += weights.columns * shape.rows;
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
-      }
+    const std::size_t tiled = rows - rows_in_pairs(rows, shape);
+    std::size_t first = 0;
+    for (; first < tiled; first += shape.rows, weights.values += shape.rows * weights.columns) {
+      multiply_rows<shape.rows, Vectors>(weights, first, rows, panel, route, skip);
+    }
+    for (; first < rows; first += 2, weights.values += 2) {
+      multiply_rows<2, Vectors>(weights, first, rows, panel, route, skip);
     }
   }
 
  private:
-  template <std::size_t Vectors>
-  static HWY_INLINE void sum_columns(float_vector (&sums)[shape.rows][Vectors], const float* weight,
+  /// `Rows` rows from `first` on, or as many of them as there are.
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void multiply_rows(dense_weights::section weights, std::size_t first,
+                                       std::size_t rows, const float* panel, const sum_route& route,
+                                       std::size_t skip) {
+    float_vector sums[Rows][Vectors];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
+    }
+    sum_columns(sums, weights.values, panel + skip, weights.columns);
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void sum_columns(float_vector (&sums)[Rows][Vectors], const float* weight,
                                      const float* inputs, std::size_t columns) {
     if constexpr (Vectors == 1) {
       // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
-      float_vector odd_sums[shape.rows][1];
+      float_vector odd_sums[Rows][1];
 #pragma GCC unroll 16
       for (auto& row : odd_sums) row[0] = hn::Zero(floats);
       for (; columns >= 2; columns -= 2, weight += 2 * shape.rows, inputs += 2 * pitch) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
+        for (std::size_t r = 0; r < Rows; ++r) {
           accumulate(sums[r], weight[r], inputs);
           accumulate(odd_sums[r], weight[shape.rows + r], inputs + pitch);
         }
       }
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+      for (std::size_t r = 0; r < Rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
     }
 #pragma GCC unroll 2
-    for (; columns > 0; --columns, inputs += pitch) {
+    for (; columns > 0; --columns, weight += shape.rows, inputs += pitch) {
 #pragma GCC unroll 16
-      for (auto& row : sums) accumulate(row, *weight++, inputs);
+      for (std::size_t r = 0; r < Rows; ++r) accumulate(sums[r], weight[r], inputs);
     }
   }
 };
@@ -9376,45 +9417,56 @@ struct dense_microkernel {
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(dense_weights::section weights, std::size_t rows,
                                     const float* panel, const sum_route route, std::size_t skip) {
-    const float* weight = weights.values;
-    for (std::size_t first = 0; first < rows; first += shape.rows) {
-      float_vector sums[shape.rows][Vectors];
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
-      }
-      sum_columns(sums, weight, panel + skip, weights.columns);
-      weight += weights.columns * shape.rows;
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
-      }
+    const std::size_t tiled = rows - rows_in_pairs(rows, shape);
+    std::size_t first = 0;
+    for (; first < tiled; first += shape.rows, weights.values += shape.rows * weights.columns) {
+      multiply_rows<shape.rows, Vectors>(weights, first, rows, panel, route, skip);
+    }
+    for (; first < rows; first += 2, weights.values += 2) {
+      multiply_rows<2, Vectors>(weights, first, rows, panel, route, skip);
     }
   }
 
  private:
-  template <std::size_t Vectors>
-  static HWY_INLINE void sum_columns(float_vector (&sums)[shape.rows][Vectors], const float* weight,
+  /// `Rows` rows from `first` on, or as many of them as there are.
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void multiply_rows(dense_weights::section weights, std::size_t first,
+                                       std::size_t rows, const float* panel, const sum_route& route,
+                                       std::size_t skip) {
+    float_vector sums[Rows][Vectors];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
+    }
+    sum_columns(sums, weights.values, panel + skip, weights.columns);
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void sum_columns(float_vector (&sums)[Rows][Vectors], const float* weight,
                                      const float* inputs, std::size_t columns) {
     if constexpr (Vectors == 1) {
       // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
-      float_vector odd_sums[shape.rows][1];
+      float_vector odd_sums[Rows][1];
 #pragma GCC unroll 16
       for (auto& row : odd_sums) row[0] = hn::Zero(floats);
       for (; columns >= 2; columns -= 2, weight += 2 * shape.rows, inputs += 2 * pitch) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
+        for (std::size_t r = 0; r < Rows; ++r) {
           accumulate(sums[r], weight[r], inputs);
           accumulate(odd_sums[r], weight[shape.rows + r], inputs + pitch);
         }
       }
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+      for (std::size_t r = 0; r < Rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
     }
 #pragma GCC unroll 2
-    for (; columns > 0; --columns, inputs += pitch) {
+    for (; columns > 0; --columns, weight += shape.rows, inputs += pitch) {
 #pragma GCC unroll 16
-      for (auto& row : sums) accumulate(row, *weight++, inputs);
+      for (std::size_t r = 0; r < Rows; ++r) accumulate(sums[r], weight[r], inputs);
     }
   }
 };
@@ -10305,45 +10357,56 @@ struct dense_microkernel {
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(dense_weights::section weights, std::size_t rows,
                                     const float* panel, const sum_route route, std::size_t skip) {
-    const float* weight = weights.values;
-    for (std::size_t first = 0; first < rows; first += shape.rows) {
-      float_vector sums[shape.rows][Vectors];
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
-      }
-      sum_columns(sums, weight, panel + skip, weights.columns);
-      weight += weights.columns * shape.rows;
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
-      }
+    const std::size_t tiled = rows - rows_in_pairs(rows, shape);
+    std::size_t first = 0;
+    for (; first < tiled; first += shape.rows, weights.values += shape.rows * weights.columns) {
+      multiply_rows<shape.rows, Vectors>(weights, first, rows, panel, route, skip);
+    }
+    for (; first < rows; first += 2, weights.values += 2) {
+      multiply_rows<2, Vectors>(weights, first, rows, panel, route, skip);
     }
   }
 
  private:
-  template <std::size_t Vectors>
-  static HWY_INLINE void sum_columns(float_vector (&sums)[shape.rows][Vectors], const float* weight,
+  /// `Rows` rows from `first` on, or as many of them as there are.
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void multiply_rows(dense_weights::section weights, std::size_t first,
+                                       std::size_t rows, const float* panel, const sum_route& route,
+                                       std::size_t skip) {
+    float_vector sums[Rows][Vectors];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
+    }
+    sum_columns(sums, weights.values, panel + skip, weights.columns);
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void sum_columns(float_vector (&sums)[Rows][Vectors], const float* weight,
                                      const float* inputs, std::size_t columns) {
     if constexpr (Vectors == 1) {
       // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
-      float_vector odd_sums[shape.rows][1];
+      float_vector odd_sums[Rows][1];
 #pragma GCC unroll 16
       for (auto& row : odd_sums) row[0] = hn::Zero(floats);
       for (; columns >= 2; columns -= 2, weight += 2 * shape.rows, inputs += 2 * pitch) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
+        for (std::size_t r = 0; r < Rows; ++r) {
           accumulate(sums[r], weight[r], inputs);
           accumulate(odd_sums[r], weight[shape.rows + r], inputs + pitch);
         }
       }
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+      for (std::size_t r = 0; r < Rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
     }
 #pragma GCC unroll 2
-    for (; columns > 0; --columns, inputs += pitch) {
+    for (; columns > 0; --columns, weight += shape.rows, inputs += pitch) {
 #pragma GCC unroll 16
-      for (auto& row : sums) accumulate(row, *weight++, inputs);
+      for (std::size_t r = 0; r < Rows; ++r) accumulate(sums[r], weight[r], inputs);
     }
   }
 };
@@ -11235,45 +11298,56 @@ struct dense_microkernel {
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(dense_weights::section weights, std::size_t rows,
                                     const float* panel, const sum_route route, std::size_t skip) {
-    const float* weight = weights.values;
-    for (std::size_t first = 0; first < rows; first += shape.rows) {
-      float_vector sums[shape.rows][Vectors];
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
-      }
-      sum_columns(sums, weight, panel + skip, weights.columns);
-      weight += weights.columns * shape.rows;
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
-      }
+    const std::size_t tiled = rows - rows_in_pairs(rows, shape);
+    std::size_t first = 0;
+    for (; first < tiled; first += shape.rows, weights.values += shape.rows * weights.columns) {
+      multiply_rows<shape.rows, Vectors>(weights, first, rows, panel, route, skip);
+    }
+    for (; first < rows; first += 2, weights.values += 2) {
+      multiply_rows<2, Vectors>(weights, first, rows, panel, route, skip);
     }
   }
 
  private:
-  template <std::size_t Vectors>
-  static HWY_INLINE void sum_columns(float_vector (&sums)[shape.rows][Vectors], const float* weight,
+  /// `Rows` rows from `first` on, or as many of them as there are.
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void multiply_rows(dense_weights::section weights, std::size_t first,
+                                       std::size_t rows, const float* panel, const sum_route& route,
+                                       std::size_t skip) {
+    float_vector sums[Rows][Vectors];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
+    }
+    sum_columns(sums, weights.values, panel + skip, weights.columns);
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void sum_columns(float_vector (&sums)[Rows][Vectors], const float* weight,
                                      const float* inputs, std::size_t columns) {
     if constexpr (Vectors == 1) {
       // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
-      float_vector odd_sums[shape.rows][1];
+      float_vector odd_sums[Rows][1];
 #pragma GCC unroll 16
       for (auto& row : odd_sums) row[0] = hn::Zero(floats);
       for (; columns >= 2; columns -= 2, weight += 2 * shape.rows, inputs += 2 * pitch) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
+        for (std::size_t r = 0; r < Rows; ++r) {
           accumulate(sums[r], weight[r], inputs);
           accumulate(odd_sums[r], weight[shape.rows + r], inputs + pitch);
         }
       }
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+      for (std::size_t r = 0; r < Rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
     }
 #pragma GCC unroll 2
-    for (; columns > 0; --columns, inputs += pitch) {
+    for (; columns > 0; --columns, weight += shape.rows, inputs += pitch) {
 #pragma GCC unroll 16
-      for (auto& row : sums) accumulate(row, *weight++, inputs);
+      for (std::size_t r = 0; r < Rows; ++r) accumulate(sums[r], weight[r], inputs);
     }
   }
 };
@@ -12164,45 +12238,56 @@ struct dense_microkernel {
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(dense_weights::section weights, std::size_t rows,
                                     const float* panel, const sum_route route, std::size_t skip) {
-    const float* weight = weights.values;
-    for (std::size_t first = 0; first < rows; first += shape.rows) {
-      float_vector sums[shape.rows][Vectors];
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
-      }
-      sum_columns(sums, weight, panel + skip, weights.columns);
-      weight += weights.columns * shape.rows;
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
-      }
+    const std::size_t tiled = rows - rows_in_pairs(rows, shape);
+    std::size_t first = 0;
+    for (; first < tiled; first += shape.rows, weights.values += shape.rows * weights.columns) {
+      multiply_rows<shape.rows, Vectors>(weights, first, rows, panel, route, skip);
+    }
+    for (; first < rows; first += 2, weights.values += 2) {
+      multiply_rows<2, Vectors>(weights, first, rows, panel, route, skip);
     }
   }
 
  private:
-  template <std::size_t Vectors>
-  static HWY_INLINE void sum_columns(float_vector (&sums)[shape.rows][Vectors], const float* weight,
+  /// `Rows` rows from `first` on, or as many of them as there are.
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void multiply_rows(dense_weights::section weights, std::size_t first,
+                                       std::size_t rows, const float* panel, const sum_route& route,
+                                       std::size_t skip) {
+    float_vector sums[Rows][Vectors];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
+    }
+    sum_columns(sums, weights.values, panel + skip, weights.columns);
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void sum_columns(float_vector (&sums)[Rows][Vectors], const float* weight,
                                      const float* inputs, std::size_t columns) {
     if constexpr (Vectors == 1) {
       // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
-      float_vector odd_sums[shape.rows][1];
+      float_vector odd_sums[Rows][1];
 #pragma GCC unroll 16
       for (auto& row : odd_sums) row[0] = hn::Zero(floats);
       for (; columns >= 2; columns -= 2, weight += 2 * shape.rows, inputs += 2 * pitch) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
+        for (std::size_t r = 0; r < Rows; ++r) {
           accumulate(sums[r], weight[r], inputs);
           accumulate(odd_sums[r], weight[shape.rows + r], inputs + pitch);
         }
       }
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+      for (std::size_t r = 0; r < Rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
     }
 #pragma GCC unroll 2
-    for (; columns > 0; --columns, inputs += pitch) {
+    for (; columns > 0; --columns, weight += shape.rows, inputs += pitch) {
 #pragma GCC unroll 16
-      for (auto& row : sums) accumulate(row, *weight++, inputs);
+      for (std::size_t r = 0; r < Rows; ++r) accumulate(sums[r], weight[r], inputs);
     }
   }
 };
@@ -12641,7 +12726,8 @@ namespace millrace::inline v1::detail {
 
 inline target_facts facts_of(isa set) {
   return dispatch(set, [](auto target) {
-    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches()};
+    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches(),
+                        line_loads_keep_up()};
   });
 }
 

@@ -13,6 +13,22 @@ TEST_CASE("automatic is dense without zeros, sparse with many, and changes over 
   });
 }
 
+TEST_CASE("the cost model allows for slow loads, and for weights that outgrow L2") {
+  const mr::detail::cache_sizes caches{.l1 = 48U << 10U, .l2 = 1U << 20U};
+  const mr::detail::target_facts ice_lake{16, 32, caches, false};
+  const mr::detail::target_facts zen5{16, 32, caches, true};
+  const auto prefers_sparse = [](const auto& target, const test::shape4& weights,
+                                 std::size_t vectors, std::size_t percent_zeros) {
+    const mr::detail::layer_geometry layer{weights, {}};
+    const std::size_t non_zeros = layer.weights() * (100 - percent_zeros) / 100;
+    return mr::detail::cost_model{layer, non_zeros, target}.sparse_over_dense(vectors) < 1;
+  };
+  CHECK(!prefers_sparse(ice_lake, {256, 64, 1, 1}, 5, 20));
+  CHECK(prefers_sparse(zen5, {256, 64, 1, 1}, 5, 20));
+  CHECK(!prefers_sparse(zen5, {1000, 2048, 1, 1}, 1, 30));
+  CHECK(prefers_sparse(zen5, {1000, 2048, 1, 1}, 1, 70));
+}
+
 TEST_CASE("a plan gives the kernel, instruction set, sparsity, work, memory and reason") {
   auto weights = test::make_case({1, 1, 1, 1}, {64, 3, 7, 7}, {}, 0).weights;
   mr::prune(weights, 0.75);

@@ -48,6 +48,15 @@ TEST_CASE("shapes that need many blocks, bands, tiles or strips equal the refere
   }
 }
 
+TEST_CASE("every number of rows that a tile can leave over equals the reference") {
+  for (std::size_t rows = 1; rows <= 13; ++rows) {
+    for (const std::size_t side : {1U, 9U}) {
+      check_against_reference(test::make_case({1, 6, side, side}, {2 * rows, 3, 3, 3},
+                                              {.padding = 1, .groups = 2}, 0.2));
+    }
+  }
+}
+
 TEST_CASE("3x3 depthwise layers equal the reference at every width, stride and padding") {
   mr::random_stream random{3};
   const auto padding = [&] { return random.below(random.chance(0.9) ? 3 : 40); };

@@ -18,6 +18,7 @@ struct target_facts {
   std::size_t lanes;
   std::size_t registers;
   cache_sizes caches = {};
+  bool line_loads_keep_up = false;
 
   /// Whether a vector fills a cache line, as with AVX-512.
   [[nodiscard]] constexpr bool is_wide() const noexcept {
@@ -37,6 +38,12 @@ struct register_tile {
 constexpr register_tile dense_tile(const target_facts& target) noexcept {
   if (target.registers < 32) return {4, 3, 6};
   return {6, 4, target.is_wide() ? 4U : 8U};
+}
+
+/// The last of `rows` that the dense kernel takes two at a time: they would leave a tile part idle.
+constexpr std::size_t rows_in_pairs(std::size_t rows, const register_tile& tile) noexcept {
+  const std::size_t left = rows % tile.rows;
+  return left + 2 <= tile.rows ? left : 0;
 }
 
 /// The second row hides the latency of the first, and shares some of its loads where a register is

@@ -23,7 +23,8 @@ namespace millrace::inline v1::detail {
 
 inline target_facts facts_of(isa set) {
   return dispatch(set, [](auto target) {
-    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches()};
+    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches(),
+                        line_loads_keep_up()};
   });
 }
 

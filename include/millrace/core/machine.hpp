@@ -94,6 +94,17 @@ inline const cache_sizes& machine_caches() {
   return sizes;
 }
 
+/// Whether a core starts as many loads of a whole cache line each cycle as FMAs of that width.
+/// AMD's do. Intel's, as measured on Ice Lake, start half as many.
+inline bool line_loads_keep_up() noexcept {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 inline std::size_t page_size() noexcept {
   static const auto size = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   return size;

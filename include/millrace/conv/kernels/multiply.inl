@@ -100,45 +100,56 @@ struct dense_microkernel {
   template <std::size_t Vectors>
   static HWY_NOINLINE void multiply(dense_weights::section weights, std::size_t rows,
                                     const float* panel, const sum_route route, std::size_t skip) {
-    const float* weight = weights.values;
-    for (std::size_t first = 0; first < rows; first += shape.rows) {
-      float_vector sums[shape.rows][Vectors];
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
-      }
-      sum_columns(sums, weight, panel + skip, weights.columns);
-      weight += weights.columns * shape.rows;
-#pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) {
-        if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
-      }
+    const std::size_t tiled = rows - rows_in_pairs(rows, shape);
+    std::size_t first = 0;
+    for (; first < tiled; first += shape.rows, weights.values += shape.rows * weights.columns) {
+      multiply_rows<shape.rows, Vectors>(weights, first, rows, panel, route, skip);
+    }
+    for (; first < rows; first += 2, weights.values += 2) {
+      multiply_rows<2, Vectors>(weights, first, rows, panel, route, skip);
     }
   }
 
  private:
-  template <std::size_t Vectors>
-  static HWY_INLINE void sum_columns(float_vector (&sums)[shape.rows][Vectors], const float* weight,
+  /// `Rows` rows from `first` on, or as many of them as there are.
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void multiply_rows(dense_weights::section weights, std::size_t first,
+                                       std::size_t rows, const float* panel, const sum_route& route,
+                                       std::size_t skip) {
+    float_vector sums[Rows][Vectors];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      route.fetch<pitch>(sums[r], std::min(first + r, rows - 1), skip);
+    }
+    sum_columns(sums, weights.values, panel + skip, weights.columns);
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < Rows; ++r) {
+      if (first + r < rows) route.put<pitch>(sums[r], first + r, skip);
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_INLINE void sum_columns(float_vector (&sums)[Rows][Vectors], const float* weight,
                                      const float* inputs, std::size_t columns) {
     if constexpr (Vectors == 1) {
       // One vector leaves too few sums to hide an FMA's latency, so odd columns get their own.
-      float_vector odd_sums[shape.rows][1];
+      float_vector odd_sums[Rows][1];
 #pragma GCC unroll 16
       for (auto& row : odd_sums) row[0] = hn::Zero(floats);
       for (; columns >= 2; columns -= 2, weight += 2 * shape.rows, inputs += 2 * pitch) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < shape.rows; ++r) {
+        for (std::size_t r = 0; r < Rows; ++r) {
           accumulate(sums[r], weight[r], inputs);
           accumulate(odd_sums[r], weight[shape.rows + r], inputs + pitch);
         }
       }
 #pragma GCC unroll 16
-      for (std::size_t r = 0; r < shape.rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
+      for (std::size_t r = 0; r < Rows; ++r) sums[r][0] = hn::Add(sums[r][0], odd_sums[r][0]);
     }
 #pragma GCC unroll 2
-    for (; columns > 0; --columns, inputs += pitch) {
+    for (; columns > 0; --columns, weight += shape.rows, inputs += pitch) {
 #pragma GCC unroll 16
-      for (auto& row : sums) accumulate(row, *weight++, inputs);
+      for (std::size_t r = 0; r < Rows; ++r) accumulate(sums[r], weight[r], inputs);
     }
   }
 };
