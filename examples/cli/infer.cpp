@@ -111,19 +111,24 @@ struct infer_command {
   }
 
   [[nodiscard]] report run(const context& given) const {
-    check_is_not_among(output_path, {model_path, input_path});
     const mr::network net = load(given);
+    for (std::size_t i = 0; i < net.output_names().size() && !output_path.empty(); ++i) {
+      check_is_not_among(path_of_output(i), {model_path, input_path});
+    }
     if (!data.paths.empty()) return run_on_data(net, given);
 
     tensors outputs;
     report result = measure(net, mr::read_npy<float>(input_path), outputs, given);
     for (std::size_t i = 0; i < outputs.size() && !output_path.empty(); ++i) {
-      std::filesystem::path path = output_path;
-      if (i > 0) path.replace_extension("." + std::to_string(i) + output_path.extension().native());
-      check_is_not_among(path, {model_path, input_path});
-      mr::write_npy(path, outputs[i]);
+      mr::write_npy(path_of_output(i), outputs[i]);
     }
     return result;
+  }
+
+  [[nodiscard]] std::filesystem::path path_of_output(std::size_t number) const {
+    if (number == 0) return output_path;
+    return std::filesystem::path{output_path}.replace_extension("." + std::to_string(number) +
+                                                                output_path.extension().native());
   }
 
   [[nodiscard]] mr::network<> load(const context& given) const {

@@ -178,6 +178,16 @@ class Infer(ProgramTest):
         # ONNX Runtime's accuracy on the same file; `./run bench network` measures it again.
         self.assertAlmostEqual(report["accuracy"], 0.9171, delta=0.0005)
 
+    def test_no_output_replaces_the_model_or_the_input(self):
+        model = model_of([node("Relu", ["x"], ["y"]), node("Sigmoid", ["x"], ["z"])], [1], "yz")
+        flags = self.flags(model, [-1])[:-1]
+        for output in "m.onnx", "./x.npy":
+            self.check_refused([*flags, output], "would replace")
+        (self.folder / "x.npy").rename(self.folder / "y.1.npy")
+        self.check_refused(
+            ["infer", "m.onnx", "--input", "y.1.npy", "-o", "y.npy"], "would replace"
+        )
+
     def test_an_input_or_data_is_needed(self):
         self.check_refused(["infer", "m.onnx"], "--input or --data", status=2)
         self.check_refused(["infer", "m.onnx", "--input", "x.npy"], "m.onnx", "No such file")
