@@ -18954,6 +18954,8 @@ namespace millrace::inline v1 {
 
 struct export_options {
   decode_options decoding = {};  ///< For encoded images. Raw ones are written as they are.
+  std::string image_field = {};  ///< By default "image", or the first image.
+  std::string label_field = {};  ///< An integer or a real. By default "label", or such as "target".
   progress_callback progress = {};
   std::stop_token stop = {};
 };
@@ -18973,9 +18975,11 @@ class exporter {
       : data_{data},
         options_{&options},
         codec_{&codec},
-        image_{usual_field(data.schema(), "image", field_kind::image)},
-        label_{usual_field(data.schema(), "label", field_kind::integer)},
-        real_label_{label_ ? std::nullopt : usual_field(data.schema(), "label", field_kind::real)},
+        image_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
+        real_label_{real_label(data.schema(), options.label_field)},
+        label_{real_label_ ? std::nullopt
+                           : choose_field(data.schema(), options.label_field, "label",
+                                          field_kind::integer)},
         name_{data.schema().find("name")},
         labels_(data.size(), -1),
         real_labels_(real_label_ ? data.size() : 0),
@@ -19017,6 +19021,12 @@ class exporter {
   }
 
  private:
+  static std::optional<std::size_t> real_label(const schema& described, const std::string& name) {
+    if (name.empty()) return usual_field(described, "label", field_kind::real);
+    const std::size_t at = described.index_of(name);
+    return described.fields[at].kind == field_kind::real ? std::optional{at} : std::nullopt;
+  }
+
   static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
 
   template <class T>
@@ -19055,8 +19065,8 @@ class exporter {
   const export_options* options_;
   const decoder_ref* codec_;
   std::optional<std::size_t> image_;
-  std::optional<std::size_t> label_;
   std::optional<std::size_t> real_label_;
+  std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
   std::vector<std::int64_t> labels_;
   std::vector<double> real_labels_;
@@ -20355,6 +20365,7 @@ namespace millrace::inline v1::detail::augmented {
 inline constexpr const char* geometry_field = "millrace.augment.geometry";
 inline constexpr const char* channels = "millrace.augment.channels";
 inline constexpr const char* copies = "millrace.augment.copies";
+inline constexpr const char* image_field = "millrace.augment.image_field";
 inline constexpr const char* samples = "millrace.augment.samples";
 inline constexpr const char* seed = "millrace.augment.seed";
 inline constexpr const char* source = "millrace.augment.source";
@@ -21762,14 +21773,16 @@ inline schema schema_of(const image_list& images) {
   return described;
 }
 
-inline void check_preparable(const image_list& images) {
+inline void check_preparable(const image_list& images, const prepare_options& options) {
   check_consistent(images);
   if (images.names.empty() && images.rejected.empty()) {
     fail(errc::invalid_argument, "the list of images in ", images.root.native(), " is empty");
   }
-  if (const std::string flaw = flaw_in(schema_of(images).fields); !flaw.empty()) {
+  const schema described = schema_of(images);
+  if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) {
     fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
   }
+  choose_field(described, options.image_field, "image", field_kind::image);  // Only one will do.
 }
 
 class list_build {
@@ -21924,7 +21937,7 @@ template <class... Policies>
 prepared_dataset prepare(const image_list& images, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
   const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  detail::check_preparable(images);
+  detail::check_preparable(images, options);
   detail::check_output(options.output);
   const detail::decoder_ref any_codec{codec};
   return detail::list_build{images, options, store_of(cache), any_codec, threads}.run();
@@ -25948,7 +25961,7 @@ struct loader_options {
   /// Supplies the buffers of images, labels and fixed-size fields, such as pinned memory. It must
   /// outlive the loader and its batches. Worker threads never call it.
   std::pmr::memory_resource* memory = nullptr;
-  std::string image_field = {};  ///< By default the first image field, if there is one.
+  std::string image_field = {};  ///< By default the augmented one, "image", or the first image.
   std::string label_field = {};  ///< By default "label", or a name such as "target".
 };
 
@@ -26748,6 +26761,7 @@ inline placement placement_from_environment() {
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -26782,11 +26796,15 @@ inline crop_geometry geometry_from(const field_value& value) {
           numbers[6],         numbers[7],         numbers[8] != 0, numbers[9] != 0};
 }
 
+/// Empty if there is no such key.
+inline std::string_view metadata_text(const schema& described, std::string_view key) {
+  const auto found = described.metadata.find(key);
+  return found == described.metadata.end() ? std::string_view{} : found->second;
+}
+
 /// 0 unless `key` holds a number.
 inline std::size_t metadata_number(const schema& described, std::string_view key) {
-  const auto found = described.metadata.find(key);
-  if (found == described.metadata.end()) return 0;
-  text_cursor cursor{found->second};
+  text_cursor cursor{metadata_text(described, key)};
   const std::size_t number = cursor.number();
   return cursor.finished() ? number : 0;
 }
@@ -26800,6 +26818,7 @@ class sample_set {
         geometry_field_{data_.schema().find(augmented::geometry_field)},
         size_{data_.size()} {
     if (!geometry_field_) return;
+    augmented_name_ = metadata_text(data_.schema(), augmented::image_field);
     copies_ = metadata_number(data_.schema(), augmented::copies);
     size_ = metadata_number(data_.schema(), augmented::samples);
     if (copies_ == 0 || checked_product({size_, copies_}, "the dataset") != data_.size()) {
@@ -26811,13 +26830,21 @@ class sample_set {
   [[nodiscard]] const any_source& data() const noexcept { return data_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
-  [[nodiscard]] std::optional<std::size_t> geometry_field() const noexcept {
-    return geometry_field_;
+
+  /// The field that `name` asks for. With no name, the one that `augment` made, or the usual one.
+  [[nodiscard]] std::optional<std::size_t> image_field(const std::string& name) const {
+    return choose_field(data_.schema(), name.empty() ? augmented_name_ : name, "image",
+                        field_kind::image);
+  }
+
+  /// The field that holds the crops of `image`, if `augment` made that.
+  [[nodiscard]] std::optional<std::size_t> geometry_field(std::optional<std::size_t> image) const {
+    return image == image_field({}) ? geometry_field_ : std::nullopt;
   }
 
   /// Whether `augment` made the field `image`, from images that it decoded to `channels`.
   [[nodiscard]] bool was_augmented(std::optional<std::size_t> image, std::size_t channels) const {
-    return geometry_field_ && image == usual_field(data_.schema(), "image", field_kind::image) &&
+    return geometry_field(image) &&
            metadata_number(data_.schema(), augmented::channels) == channels;
   }
 
@@ -26828,6 +26855,7 @@ class sample_set {
  private:
   any_source data_;
   std::optional<std::size_t> geometry_field_;
+  std::string augmented_name_;
   std::size_t size_;
   std::size_t copies_ = 1;
 };
@@ -27476,12 +27504,11 @@ class sample_reader {
       : samples_{samples},
         stages_{policies},
         options_{options},
-        image_field_{
-            choose_field(samples.data().schema(), options.image_field, "image", field_kind::image)},
+        image_field_{samples.image_field(options.image_field)},
         label_field_{choose_field(samples.data().schema(), options.label_field, "label",
                                   field_kind::integer)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
-                                                            : samples.geometry_field()},
+                                                            : samples.geometry_field(image_field_)},
         keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)} {
     if (!image_field_ &&
         (policies.has(step_kind::on_pixels) || policies.has(step_kind::to_floats) ||
@@ -28259,6 +28286,7 @@ struct augment_options {
   std::size_t copies = 1;
   std::uint64_t seed = 0;
   decode_options decoding = {};
+  std::string image_field = {};  ///< By default "image", or the first image. Others stay as stored.
   std::filesystem::path output = {};  ///< By default the file lies in the cache.
   progress_callback progress = {};
   std::stop_token stop = {};
@@ -28289,7 +28317,7 @@ class augmenter {
       : options_{options},
         samples_{data.size()},
         schema_{data.schema()},
-        image_field_{usual_field(schema_, "image", field_kind::image)} {
+        image_field_{choose_field(schema_, options.image_field, "image", field_kind::image)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());
@@ -28301,11 +28329,13 @@ class augmenter {
         field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
     schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
+    schema_.metadata[augmented::image_field] = schema_.fields[*image_field_].name;
     schema_.metadata[augmented::samples] = std::to_string(samples_);
     schema_.metadata[augmented::seed] = std::to_string(options.seed);
     schema_.metadata[augmented::source] = data.identity().hex();
     schema_.metadata[augmented::steps] = steps;
     key_.add("source", data.identity())
+        .add("image field", schema_.fields[*image_field_].name)
         .add("copies", options.copies)
         .add("seed", options.seed)
         .add("steps", steps)
@@ -28395,7 +28425,8 @@ augmented_dataset augment(const any_source& data, const pipeline<Steps...>& step
                     {.seed = options.seed,
                      .layout = layout::hwc,
                      .decoding = options.decoding,
-                     .epochs = options.copies},
+                     .epochs = options.copies,
+                     .image_field = options.image_field},
                     sequential{},
                     codec,
                     threads};

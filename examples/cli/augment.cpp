@@ -34,6 +34,7 @@ struct augment_command {
     const millrace::augment_options options{.copies = copies,
                                             .seed = transforms.seed,
                                             .decoding = {.channels = transforms.channels},
+                                            .image_field = transforms.image_field,
                                             .output = output,
                                             .progress = given.progress,
                                             .stop = given.stop};

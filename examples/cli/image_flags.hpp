@@ -31,6 +31,16 @@ inline const CLI::Validator is_size{[](const std::string& text) {
                                     },
                                     ""};
 
+inline void add_image_field_flag(CLI::App& app, std::string& name) {
+  app.add_option("--image-field", name, "Of DATA with several images, the one to work on")
+      ->type_name("NAME");
+}
+
+inline void add_label_field_flag(CLI::App& app, std::string& name) {
+  app.add_option("--label-field", name, "The field of DATA that holds the labels (default: label)")
+      ->type_name("NAME");
+}
+
 struct decoder_flag {
   std::string name = "stb";
 

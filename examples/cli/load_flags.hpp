@@ -27,6 +27,7 @@ struct transform_flags {
   std::optional<mr::random_flip> flip;
   std::uint64_t seed = 0;
   std::size_t channels = 3;
+  std::string image_field;
   decoder_flag decoder;
 
   void declare(CLI::App& app) {
@@ -44,6 +45,7 @@ struct transform_flags {
         ->check(not_negative);
     app.add_option("--channels", channels, "Decode to grey or RGB (default: 3)")
         ->check(CLI::IsMember({1, 3}));
+    add_image_field_flag(app, image_field);
     decoder.declare(app);
   }
 
@@ -96,6 +98,7 @@ struct load_flags {
     };
     count("--batch", options.batch_size, "Samples in each rank's batch (default: 64)");
     transforms.declare(app);
+    add_label_field_flag(app, options.label_field);
     app.add_flag("--normalize", normalize, "Give float32, by ImageNet's mean and deviation");
     app.add_option("--order", order, "windowed suits data larger than RAM (default: " + order + ")")
         ->check(CLI::IsMember({"sequential", "shuffled", "windowed"}));
@@ -146,6 +149,7 @@ struct load_flags {
     mr::loader_options all = options;
     all.seed = transforms.seed;
     all.decoding.channels = transforms.channels;
+    all.image_field = transforms.image_field;
     const auto steps = [&] {
       if constexpr (std::same_as<T, float>) {
         return transforms.pipeline(scaling());

@@ -106,8 +106,7 @@ struct recipe_flags {
     app.add_flag("!--full-decode", decoding.scaled_decoding, "Never shrink while decoding");
     app.add_option("--max-pixels", decoding.max_pixels, "Refuse larger images (default: 2^28)")
         ->check(cli::not_negative);
-    app.add_option("--image-field", image_field, "Of DATA with several images, the one to work on")
-        ->type_name("NAME");
+    cli::add_image_field_flag(app, image_field);
     app.add_option("--on-bad", on_bad, "What an unusable image does (default: fail)")
         ->check(CLI::IsMember({"fail", "skip"}));
   }

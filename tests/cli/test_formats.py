@@ -19,10 +19,10 @@ def png(pixels):
     return stream.getvalue()
 
 
-def tar(keys=range(COUNT)):
+def tar(keys=range(COUNT), more=lambda pixels, label: ()):
     with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w") as archive:
         for key, pixels, label in zip(keys, PIXELS, LABELS, strict=False):
-            for suffix, data in ("png", png(pixels)), ("cls", b"%d" % label):
+            for suffix, data in ("png", png(pixels)), ("cls", b"%d" % label), *more(pixels, label):
                 info = tarfile.TarInfo(f"{key}.{suffix}")
                 info.size = len(data)
                 archive.addfile(info, io.BytesIO(data))
@@ -91,6 +91,21 @@ class Formats(ProgramTest):
                     np.testing.assert_array_equal(np.load(self.folder / f"out/{i}.npy"), PIXELS[i])
                 shutil.rmtree(self.folder / "out")
         self.assertEqual(len(digests), 1)
+
+    def test_other_images_and_labels_can_be_chosen(self):
+        def more(pixels, label):
+            return ("dark.png", png(pixels // 2)), ("cls2", b"%d" % (label + 10))
+
+        data = self.write("a.tar", tar(more=more))
+        dark = ("--image-field", "dark.png")
+        self.json("export", data, "-o", "out", *dark, "--label-field", "cls2")
+        np.testing.assert_array_equal(np.load(self.folder / "out/0.npy"), PIXELS[0] // 2)
+        self.assertEqual(np.load(self.folder / "out/labels.npy").tolist(), [13, 11, 14, 11, 15, 19])
+        self.json("augment", data, "-o", "a.mill", "--flip", *dark)
+        self.assertEqual(self.digest("a.mill"), self.digest(data, "--flip", *dark))
+        self.assertNotEqual(self.digest("a.mill"), self.digest(data, "--flip"))
+        for command in ["load"], ["export", "-o", "more"]:
+            self.check_refused([*command, data, "--label-field", "name"], "text, not integer")
 
     def test_a_brace_range_is_one_dataset(self):
         for name in "s-09.tar", "s-10.tar":

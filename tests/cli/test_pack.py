@@ -113,6 +113,7 @@ class Pack(PhotoTest):
         self.check_refused(["pack", "empty", "-o", "a.mill"], "empty", "no images")
         self.check_refused(["pack", "a.csv", "-o", "a.mill"], "a.csv, line 2", "label")
         self.check_refused(["pack", "photos/cat/0.png"], "0.png", "folder")
+        self.check_refused(["pack", "photos", "--image-field", "mask"], 'no field "mask"')
         self.check_refused(["pack", "photos", "--size", 8, "--store", "original"], "raw")
         for flags in (["--size", 0], ["--size", "8x"], ["--channels", 2], ["--root", "x"]):
             self.check_refused(["pack", "photos", *flags], flags[0], status=2)

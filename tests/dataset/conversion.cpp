@@ -72,13 +72,17 @@ TEST_CASE_FIXTURE(conversion_fixture, "of several images with other names, one m
 }
 
 TEST_CASE_FIXTURE(conversion_fixture, "an export keeps labels that are reals") {
-  mr::record_writer writer{folder / "in.mill",
-                           {{mr::field::image("image"), mr::field::real("label")}}};
-  writer.add({mr::stored_image{mr::detail::bytes_of_text(photo(5))}, 0.1});
+  mr::record_writer writer{
+      folder / "in.mill",
+      {{mr::field::image("image"), mr::field::real("label"), mr::field::real("age")}}};
+  writer.add({mr::stored_image{mr::detail::bytes_of_text(photo(5))}, 0.1, 2.5});
   writer.finish();
-  mr::export_dataset(mr::record_reader{folder / "in.mill"}, folder / "out");
+  const mr::record_reader data{folder / "in.mill"};
+  mr::export_dataset(data, folder / "out");
   CHECK(mr::read_npy<double, 1>(folder / "out/labels.npy")(0) == 0.1);
   CHECK(test::read(folder / "out/index.csv") == "file,name,label\n0.npy,,0.1\n");
+  mr::export_dataset(data, folder / "ages", {.label_field = "age"});
+  CHECK(mr::read_npy<double, 1>(folder / "ages/labels.npy")(0) == 2.5);
 }
 
 TEST_CASE_FIXTURE(conversion_fixture, "a bad record fails a conversion, or is skipped") {

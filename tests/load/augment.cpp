@@ -66,6 +66,57 @@ TEST_CASE("an augmented file's other images load as before, and its pixels are n
                     [&] { mr::prepare(stored, {.decoding = {.channels = 1}}, cache); });
 }
 
+TEST_CASE("the image that is chosen is augmented, loads by default, and alone has the crops") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder / "cache"}};
+  mr::record_writer writer{folder / "in.mill",
+                           {{mr::field::image("image"), mr::field::image("depth")}}};
+  writer.add({mr::stored_image{mr::detail::bytes_of_text("P5 3 1 255 ABC")},
+              mr::stored_image{mr::detail::bytes_of_text("P5 3 1 255 XYZ")}});
+  writer.finish();
+  const mr::record_reader data{folder / "in.mill"};
+  const auto first_batch = [&](const std::string& augmented, const std::string& loaded) {
+    const auto stored =
+        mr::augment(data, mr::pipeline{mr::center_crop{1}}, {.image_field = augmented}, cache);
+    return *mr::loader{stored, mr::pipeline{}, {.image_field = loaded}}.epoch(0).next();
+  };
+  CHECK(first_batch("", "").images(0, 0, 0, 0) == 'B');
+
+  const auto cropped = first_batch("depth", "");
+  CHECK(cropped.images(0, 0, 0, 0) == 'Y');
+  CHECK(cropped.geometry[0] == mr::crop_geometry{{3, 1}, {1, 1}, 1, 0, 1, 1});
+
+  const auto untouched = first_batch("depth", "image");
+  CHECK(untouched.images(0, 0, 0, 0) == 'A');
+  CHECK(untouched.geometry[0] == mr::crop_geometry{{3, 1}, {3, 1}, 0, 0, 3, 1});
+
+  test::check_error(mr::errc::not_found, {"mask", "depth"}, [&] { first_batch("mask", ""); });
+}
+
+TEST_CASE("an augmented file that is written from docs/format.md loads") {
+  const test::scratch_folder folder;
+  mr::record_writer writer{folder / "a.mill",
+                           {.fields = {mr::field::image("image"), mr::field::image("view"),
+                                       mr::field::array<double>("millrace.augment.geometry", {10})},
+                            .metadata = {{"millrace.augment.copies", "2"},
+                                         {"millrace.augment.samples", "1"},
+                                         {"millrace.augment.image_field", "view"},
+                                         {"millrace.augment.channels", "3"}}}};
+  const auto grey = [](std::string_view pixel) {
+    return mr::stored_image{mr::detail::bytes_of_text(pixel), mr::image_encoding::raw, 1, 1, 1};
+  };
+  const std::array<double, 10> crop{9, 8, 1, 1, 2, 3, 4, 5, 1, 0};
+  for (const char* copy : {"A", "B"})
+    writer.add({grey("-"), grey(copy), mr::field_value::array(crop)});
+  writer.finish();
+
+  const mr::loader loader{mr::record_reader{folder / "a.mill"}, mr::pipeline{}, {}};
+  CHECK(test::drain(loader.epoch(2)).pixels == std::vector<float>{'A'});
+  CHECK(test::drain(loader.epoch(3)).pixels == std::vector<float>{'B'});
+  CHECK(loader.epoch(0).next()->geometry[0] ==
+        mr::crop_geometry{{9, 8}, {1, 1}, 2, 3, 4, 5, true, false});
+}
+
 TEST_CASE("augmenting again reads nothing, unless something that shapes the copies has changed") {
   const test::scratch_folder folder;
   const mr::content_cache cache{{.folder = folder / "cache"}};

@@ -26,6 +26,8 @@ namespace millrace::inline v1 {
 
 struct export_options {
   decode_options decoding = {};  ///< For encoded images. Raw ones are written as they are.
+  std::string image_field = {};  ///< By default "image", or the first image.
+  std::string label_field = {};  ///< An integer or a real. By default "label", or such as "target".
   progress_callback progress = {};
   std::stop_token stop = {};
 };
@@ -45,9 +47,11 @@ class exporter {
       : data_{data},
         options_{&options},
         codec_{&codec},
-        image_{usual_field(data.schema(), "image", field_kind::image)},
-        label_{usual_field(data.schema(), "label", field_kind::integer)},
-        real_label_{label_ ? std::nullopt : usual_field(data.schema(), "label", field_kind::real)},
+        image_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
+        real_label_{real_label(data.schema(), options.label_field)},
+        label_{real_label_ ? std::nullopt
+                           : choose_field(data.schema(), options.label_field, "label",
+                                          field_kind::integer)},
         name_{data.schema().find("name")},
         labels_(data.size(), -1),
         real_labels_(real_label_ ? data.size() : 0),
@@ -89,6 +93,12 @@ class exporter {
   }
 
  private:
+  static std::optional<std::size_t> real_label(const schema& described, const std::string& name) {
+    if (name.empty()) return usual_field(described, "label", field_kind::real);
+    const std::size_t at = described.index_of(name);
+    return described.fields[at].kind == field_kind::real ? std::optional{at} : std::nullopt;
+  }
+
   static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
 
   template <class T>
@@ -127,8 +137,8 @@ class exporter {
   const export_options* options_;
   const decoder_ref* codec_;
   std::optional<std::size_t> image_;
-  std::optional<std::size_t> label_;
   std::optional<std::size_t> real_label_;
+  std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
   std::vector<std::int64_t> labels_;
   std::vector<double> real_labels_;

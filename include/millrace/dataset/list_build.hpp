@@ -14,6 +14,7 @@
 
 #include "millrace/dataset/dataset_slot.hpp"
 #include "millrace/dataset/image_results.hpp"
+#include "millrace/dataset/usual_field.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
@@ -29,14 +30,16 @@ inline schema schema_of(const image_list& images) {
   return described;
 }
 
-inline void check_preparable(const image_list& images) {
+inline void check_preparable(const image_list& images, const prepare_options& options) {
   check_consistent(images);
   if (images.names.empty() && images.rejected.empty()) {
     fail(errc::invalid_argument, "the list of images in ", images.root.native(), " is empty");
   }
-  if (const std::string flaw = flaw_in(schema_of(images).fields); !flaw.empty()) {
+  const schema described = schema_of(images);
+  if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) {
     fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
   }
+  choose_field(described, options.image_field, "image", field_kind::image);  // Only one will do.
 }
 
 class list_build {

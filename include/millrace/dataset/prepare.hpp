@@ -18,7 +18,7 @@ template <class... Policies>
 prepared_dataset prepare(const image_list& images, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
   const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  detail::check_preparable(images);
+  detail::check_preparable(images, options);
   detail::check_output(options.output);
   const detail::decoder_ref any_codec{codec};
   return detail::list_build{images, options, store_of(cache), any_codec, threads}.run();

@@ -29,6 +29,7 @@ struct augment_options {
   std::size_t copies = 1;
   std::uint64_t seed = 0;
   decode_options decoding = {};
+  std::string image_field = {};  ///< By default "image", or the first image. Others stay as stored.
   std::filesystem::path output = {};  ///< By default the file lies in the cache.
   progress_callback progress = {};
   std::stop_token stop = {};
@@ -59,7 +60,7 @@ class augmenter {
       : options_{options},
         samples_{data.size()},
         schema_{data.schema()},
-        image_field_{usual_field(schema_, "image", field_kind::image)} {
+        image_field_{choose_field(schema_, options.image_field, "image", field_kind::image)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());
@@ -71,11 +72,13 @@ class augmenter {
         field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
     schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
+    schema_.metadata[augmented::image_field] = schema_.fields[*image_field_].name;
     schema_.metadata[augmented::samples] = std::to_string(samples_);
     schema_.metadata[augmented::seed] = std::to_string(options.seed);
     schema_.metadata[augmented::source] = data.identity().hex();
     schema_.metadata[augmented::steps] = steps;
     key_.add("source", data.identity())
+        .add("image field", schema_.fields[*image_field_].name)
         .add("copies", options.copies)
         .add("seed", options.seed)
         .add("steps", steps)
@@ -165,7 +168,8 @@ augmented_dataset augment(const any_source& data, const pipeline<Steps...>& step
                     {.seed = options.seed,
                      .layout = layout::hwc,
                      .decoding = options.decoding,
-                     .epochs = options.copies},
+                     .epochs = options.copies,
+                     .image_field = options.image_field},
                     sequential{},
                     codec,
                     threads};

@@ -42,7 +42,7 @@ struct loader_options {
   /// Supplies the buffers of images, labels and fixed-size fields, such as pinned memory. It must
   /// outlive the loader and its batches. Worker threads never call it.
   std::pmr::memory_resource* memory = nullptr;
-  std::string image_field = {};  ///< By default the first image field, if there is one.
+  std::string image_field = {};  ///< By default the augmented one, "image", or the first image.
   std::string label_field = {};  ///< By default "label", or a name such as "target".
 };
 

@@ -41,12 +41,11 @@ class sample_reader {
       : samples_{samples},
         stages_{policies},
         options_{options},
-        image_field_{
-            choose_field(samples.data().schema(), options.image_field, "image", field_kind::image)},
+        image_field_{samples.image_field(options.image_field)},
         label_field_{choose_field(samples.data().schema(), options.label_field, "label",
                                   field_kind::integer)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
-                                                            : samples.geometry_field()},
+                                                            : samples.geometry_field(image_field_)},
         keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)} {
     if (!image_field_ &&
         (policies.has(step_kind::on_pixels) || policies.has(step_kind::to_floats) ||

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -48,11 +49,15 @@ inline crop_geometry geometry_from(const field_value& value) {
           numbers[6],         numbers[7],         numbers[8] != 0, numbers[9] != 0};
 }
 
+/// Empty if there is no such key.
+inline std::string_view metadata_text(const schema& described, std::string_view key) {
+  const auto found = described.metadata.find(key);
+  return found == described.metadata.end() ? std::string_view{} : found->second;
+}
+
 /// 0 unless `key` holds a number.
 inline std::size_t metadata_number(const schema& described, std::string_view key) {
-  const auto found = described.metadata.find(key);
-  if (found == described.metadata.end()) return 0;
-  text_cursor cursor{found->second};
+  text_cursor cursor{metadata_text(described, key)};
   const std::size_t number = cursor.number();
   return cursor.finished() ? number : 0;
 }
@@ -66,6 +71,7 @@ class sample_set {
         geometry_field_{data_.schema().find(augmented::geometry_field)},
         size_{data_.size()} {
     if (!geometry_field_) return;
+    augmented_name_ = metadata_text(data_.schema(), augmented::image_field);
     copies_ = metadata_number(data_.schema(), augmented::copies);
     size_ = metadata_number(data_.schema(), augmented::samples);
     if (copies_ == 0 || checked_product({size_, copies_}, "the dataset") != data_.size()) {
@@ -77,13 +83,21 @@ class sample_set {
   [[nodiscard]] const any_source& data() const noexcept { return data_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
-  [[nodiscard]] std::optional<std::size_t> geometry_field() const noexcept {
-    return geometry_field_;
+
+  /// The field that `name` asks for. With no name, the one that `augment` made, or the usual one.
+  [[nodiscard]] std::optional<std::size_t> image_field(const std::string& name) const {
+    return choose_field(data_.schema(), name.empty() ? augmented_name_ : name, "image",
+                        field_kind::image);
+  }
+
+  /// The field that holds the crops of `image`, if `augment` made that.
+  [[nodiscard]] std::optional<std::size_t> geometry_field(std::optional<std::size_t> image) const {
+    return image == image_field({}) ? geometry_field_ : std::nullopt;
   }
 
   /// Whether `augment` made the field `image`, from images that it decoded to `channels`.
   [[nodiscard]] bool was_augmented(std::optional<std::size_t> image, std::size_t channels) const {
-    return geometry_field_ && image == usual_field(data_.schema(), "image", field_kind::image) &&
+    return geometry_field(image) &&
            metadata_number(data_.schema(), augmented::channels) == channels;
   }
 
@@ -94,6 +108,7 @@ class sample_set {
  private:
   any_source data_;
   std::optional<std::size_t> geometry_field_;
+  std::string augmented_name_;
   std::size_t size_;
   std::size_t copies_ = 1;
 };
