@@ -88,7 +88,8 @@ TEST_CASE("a direct read gives a cold file's bytes and leaves it cold") {
   const direct_outcome when_warm = read_tail();
   if (cannot_evict(path)) return;
   const direct_outcome when_cold = read_tail();
-  if (when_cold != direct_outcome::done) return test::skip("this file system has no direct reads");
+  if (when_cold == direct_outcome::refused) return test::skip("there are no direct reads here");
+  CHECK(when_cold == direct_outcome::done);
   CHECK(when_warm == direct_outcome::already_in_ram);
   CHECK(std::ranges::equal(std::span{memory.data(), tail.size()}, mr::detail::bytes_of_text(tail)));
   CHECK(mr::residency_of(path).share() < 0.1);
@@ -115,6 +116,17 @@ TEST_CASE("a window that is larger than the budget is soon read through the page
   reader.prefetch(test::run_of(0, 400));
   for (std::size_t i = 0; i < 400; i += 20) CHECK(test::is_blob(reader.read(i, buffer), i));
   CHECK(mr::residency_of(path).share() > 0.5);
+}
+
+TEST_CASE("a probe that the disk answers at once does not count as a page in RAM") {
+  const test::scratch_folder folder;
+  const fs::path path = test::write_blobs(folder / "data.mill", 10, 10'000);
+  if (cannot_evict(path)) return;
+  const mr::detail::file opened{path};
+  test::system_calls calls;
+  calls.instant_disk = true;
+  CHECK(mr::detail::sample_resident_pages(opened, 1) == 0);
+  CHECK(mr::detail::sample_resident_pages(opened, 1) == 1);
 }
 
 TEST_CASE("a probe that gives no bytes does not count as a page in RAM") {

@@ -50,6 +50,7 @@ ssize_t pread(int descriptor, void* into, std::size_t count, off_t offset) {
 ssize_t preadv2(int descriptor, const iovec* into, int count, off_t offset, int flags) {
   const test::system_calls* const calls = watcher;
   if (calls != nullptr && calls->empty_probes) return 0;
+  if (calls != nullptr && calls->instant_disk) flags &= ~RWF_NOWAIT;
   return ::syscall(SYS_preadv2, descriptor, into, count, offset, 0, flags);
 }
 

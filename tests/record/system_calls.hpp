@@ -19,6 +19,7 @@ struct system_calls {
   std::int64_t bad_byte = -1;      ///< Reads that cover this offset fail.
   bool stutter = false;  ///< Every other read and write is interrupted, and the rest are short.
   bool empty_probes = false;  ///< A read that may not wait gives 0 bytes, as Linux 5.10 can.
+  bool instant_disk = false;  ///< Such a read gets its bytes in time, even from the disk.
 
   std::atomic<std::size_t> changes{0};
   std::atomic<std::size_t> transfers{0};

@@ -55,10 +55,10 @@ inline void drop_pages(const file& opened) noexcept {
   ::posix_fadvise(opened.descriptor(), 0, 0, POSIX_FADV_DONTNEED);
 }
 
-/// Grows whenever this process has to go to a disk for something.
-inline std::int64_t disk_activity() noexcept {
+/// Grows whenever this process, or with `RUSAGE_THREAD` this thread, has to go to a disk.
+inline std::int64_t disk_activity(int who = RUSAGE_SELF) noexcept {
   rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
+  ::getrusage(who, &usage);
   return usage.ru_inblock + usage.ru_majflt;
 }
 
@@ -80,10 +80,14 @@ inline std::size_t count_resident_pages(const file& opened, std::size_t first, s
 inline bool reads_without_waiting(const file& opened, std::uint64_t offset) noexcept {
   std::byte byte{};
   const iovec into{&byte, 1};
+  const std::int64_t before = disk_activity(RUSAGE_THREAD);
   const auto count =
       ::preadv2(opened.descriptor(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT);
-  if (count == 0) errno = EAGAIN;  // Linux 5.9 and 5.10 may say it this way: see preadv2(2).
-  return count > 0;
+  if (count < 0) return false;
+  // Linux 5.9 and 5.10 may give 0 for a miss (preadv2(2)), and a fast disk may answer in time.
+  if (count > 0 && disk_activity(RUSAGE_THREAD) == before) return true;
+  errno = EAGAIN;
+  return false;
 }
 
 /// Estimates the pages in RAM from reads that refuse to wait, one in each stretch of the file.
