@@ -2376,7 +2376,7 @@ inline const cache_sizes& machine_caches() {
 }
 
 /// Whether a core starts as many loads of a whole cache line each cycle as FMAs of that width.
-/// AMD's do. Intel's, as measured on Ice Lake, start half as many.
+/// AMD's do. Intel's, as measured on Skylake and Ice Lake, start little over half as many.
 inline bool line_loads_keep_up() noexcept {
 #if defined(__x86_64__)
   __builtin_cpu_init();
@@ -18789,6 +18789,54 @@ struct decoding_policies {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DECODING_POLICIES_HPP
+// Finds the image or the label among fields that may have other names.
+#ifndef MILLRACE_DATASET_FIELD_CHOICE_HPP
+#define MILLRACE_DATASET_FIELD_CHOICE_HPP
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+[[noreturn]] inline void refuse_field(const field& found, std::string_view wanted) {
+  fail(errc::mismatch, "field \"", found.name, "\" is ", found.type_name(), ", not ", wanted);
+}
+
+/// The image that `name` asks for. With no name "image", or if none is called so, the first.
+inline std::optional<std::size_t> choose_image(const schema& described, std::string_view name) {
+  const auto at = name.empty() ? described.find("image") : described.index_of(name);
+  if (!at) return described.find(field_kind::image);
+  if (described.fields[*at].kind == field_kind::image) return at;
+  if (name.empty()) return std::nullopt;
+  refuse_field(described.fields[*at], "image");
+}
+
+/// The first field with a name that labels go by: any other could as well be a width or an id.
+inline std::optional<std::size_t> named_like_a_label(const schema& described) {
+  for (const std::string_view name : {"label", "labels", "target", "class", "cls", "y"}) {
+    if (const auto at = described.find(name)) return at;
+  }
+  return std::nullopt;
+}
+
+enum class label_kinds { integer, integer_or_real };
+
+/// The label that `name` asks for. With no name, the field named like one, if its kind will do.
+inline std::optional<std::size_t> choose_label(const schema& described, std::string_view name,
+                                               label_kinds allowed = label_kinds::integer) {
+  const auto at = name.empty() ? named_like_a_label(described) : described.index_of(name);
+  if (!at) return std::nullopt;
+  const field& found = described.fields[*at];
+  const bool reals_do = allowed == label_kinds::integer_or_real;
+  if (found.kind == field_kind::integer || (reals_do && found.kind == field_kind::real)) return at;
+  if (name.empty()) return std::nullopt;
+  refuse_field(found, reals_do ? "integer or real" : "integer");
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_FIELD_CHOICE_HPP
 // One stage of long work on many threads: its progress, and its stopping.
 #ifndef MILLRACE_DATASET_STAGE_HPP
 #define MILLRACE_DATASET_STAGE_HPP
@@ -18829,42 +18877,6 @@ class stage {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_STAGE_HPP
-// Finds the image or the label among fields that may have other names.
-#ifndef MILLRACE_DATASET_USUAL_FIELD_HPP
-#define MILLRACE_DATASET_USUAL_FIELD_HPP
-
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-/// The field called `usual`, if it is of `kind`. If none has that name, the first image, or an
-/// integer with a name that labels go by: any other could as well be a width or an id.
-inline std::optional<std::size_t> usual_field(const schema& described, std::string_view usual,
-                                              field_kind kind) {
-  std::optional<std::size_t> named = described.find(usual);
-  if (!named && kind == field_kind::image) return described.find(kind);
-  for (const std::string_view name : {"labels", "target", "class", "cls", "y"}) {
-    if (!named) named = described.find(name);
-  }
-  return named && described.fields[*named].kind == kind ? named : std::nullopt;
-}
-
-/// The field that `name` asks for, which must be of `kind`; with no name, the usual one.
-inline std::optional<std::size_t> choose_field(const schema& described, const std::string& name,
-                                               std::string_view usual, field_kind kind) {
-  if (name.empty()) return usual_field(described, usual, kind);
-  const std::size_t position = described.index_of(name);
-  const field& found = described.fields[position];
-  if (found.kind == kind) return position;
-  fail(errc::mismatch, "field \"", name, "\" is ", found.type_name(), ", not ", to_string(kind));
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_USUAL_FIELD_HPP
 // A source whose type is chosen at run time.
 #ifndef MILLRACE_RECORD_ANY_SOURCE_HPP
 #define MILLRACE_RECORD_ANY_SOURCE_HPP
@@ -18973,21 +18985,21 @@ inline std::string csv_cell(std::string_view text) {
   return quoted + '"';
 }
 
+/// With the fewest digits that read back as `number`.
+inline std::string csv_number(auto number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), &digits.back(), number).ptr};
+}
+
 class exporter {
  public:
   exporter(const any_source& data, const export_options& options, const decoder_ref& codec)
       : data_{data},
         options_{&options},
         codec_{&codec},
-        image_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
-        real_label_{real_label(data.schema(), options.label_field)},
-        label_{real_label_ ? std::nullopt
-                           : choose_field(data.schema(), options.label_field, "label",
-                                          field_kind::integer)},
-        name_{data.schema().find("name")},
-        labels_(data.size(), -1),
-        real_labels_(real_label_ ? data.size() : 0),
-        lines_(data.size()) {
+        image_{choose_image(data.schema(), options.image_field)},
+        label_{choose_label(data.schema(), options.label_field, label_kinds::integer_or_real)},
+        name_{data.schema().find("name")} {
     if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
       fail(errc::mismatch, "there are no images to export; the fields are ",
@@ -18995,9 +19007,24 @@ class exporter {
     }
   }
 
-  void run(const std::filesystem::path& folder, executor_ref threads) {
+  void run(const std::filesystem::path& folder, executor_ref threads) const {
+    if (label_ && data_.schema().fields[*label_].kind == field_kind::real) {
+      write_all(folder, threads, &field_value::real);
+    } else {
+      write_all(folder, threads, &field_value::integer);
+    }
+  }
+
+ private:
+  static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
+
+  template <class Label>
+  void write_all(const std::filesystem::path& folder, executor_ref threads,
+                 Label (field_value::*as_label)() const) const {
     const draft_folder draft{folder};
     stage exporting{"exporting", data_.size(), *options_};
+    std::vector<Label> labels(data_.size(), -1);
+    std::vector<std::string> lines(data_.size());
     std::vector<canvas> pictures(worker_count(threads, data_.size()));
     std::vector<read_buffer> buffers(pictures.size());
     for_each_index(threads, data_.size(), [&](std::size_t index, std::size_t worker) {
@@ -19005,38 +19032,22 @@ class exporter {
       const stored_image raw = pixels_of(index, record, buffers[worker], pictures[worker]);
       const std::array shape{raw.height, raw.width, raw.channels};
       draft.write(file_name(index), {bytes_of_text(npy_preamble<std::uint8_t>(shape)), raw.bytes});
-      note(index, record);
+      if (label_) labels[index] = (record[*label_].*as_label)();
+      lines[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "",
+                            ',', label_ ? csv_number(labels[index]) : "", '\n');
       exporting.advance();
     });
-    if (real_label_) {
-      write_labels(draft, real_labels_);
-    } else {
-      write_labels(draft, labels_);
-    }
+    draft.write("labels.npy", {bytes_of_text(npy_preamble<Label>(std::array{labels.size()})),
+                               std::as_bytes(std::span{labels})});
     std::string table = "file,name,label\n";
     std::vector<std::string> names;
-    for (const std::string& line : lines_) {
+    for (const std::string& line : lines) {
       table += line;
       names.push_back(file_name(names.size()));
     }
     draft.write("index.csv", {bytes_of_text(table)});
     names.insert(names.end(), {"labels.npy", "index.csv"});
     draft.publish(names);
-  }
-
- private:
-  static std::optional<std::size_t> real_label(const schema& described, const std::string& name) {
-    if (name.empty()) return usual_field(described, "label", field_kind::real);
-    const std::size_t at = described.index_of(name);
-    return described.fields[at].kind == field_kind::real ? std::optional{at} : std::nullopt;
-  }
-
-  static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
-
-  template <class T>
-  static void write_labels(const draft_folder& draft, const std::vector<T>& labels) {
-    draft.write("labels.npy", {bytes_of_text(npy_preamble<T>(std::array{labels.size()})),
-                               std::as_bytes(std::span{labels})});
   }
 
   stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
@@ -19053,28 +19064,12 @@ class exporter {
     }
   }
 
-  void note(std::size_t index, const record_view& record) {
-    std::array<char, 32> digits{};
-    const auto keep = [&](auto label, auto& all) {
-      all[index] = label;
-      std::to_chars(digits.data(), &digits.back(), label);
-    };
-    if (label_) keep(record[*label_].integer(), labels_);
-    if (real_label_) keep(record[*real_label_].real(), real_labels_);
-    lines_[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
-                           std::string_view{digits.data()}, '\n');
-  }
-
   any_source data_;
   const export_options* options_;
   const decoder_ref* codec_;
   std::optional<std::size_t> image_;
-  std::optional<std::size_t> real_label_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
-  std::vector<std::int64_t> labels_;
-  std::vector<double> real_labels_;
-  std::vector<std::string> lines_;
 };
 
 }  // namespace detail
@@ -21118,7 +21113,7 @@ class conversion {
   conversion(const any_source& data, const prepare_options& options, const cache_store& store,
              const decoder_ref& codec, executor_ref threads)
       : data_{data},
-        image_field_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
+        image_field_{choose_image(data.schema(), options.image_field)},
         options_{&options},
         store_{&store},
         threads_{threads},
@@ -21786,7 +21781,7 @@ inline void check_preparable(const image_list& images, const prepare_options& op
   if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) {
     fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
   }
-  choose_field(described, options.image_field, "image", field_kind::image);  // Only one will do.
+  choose_image(described, options.image_field);  // Refuses any name but "image".
 }
 
 class list_build {
@@ -22086,8 +22081,7 @@ class with_classes {
   }
 
   [[nodiscard]] std::size_t label_field() const {
-    if (const auto found = detail::usual_field(schema_, "label", field_kind::integer))
-      return *found;
+    if (const auto found = detail::choose_label(schema_, {})) return *found;
     detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
   }
 
@@ -26765,7 +26759,6 @@ inline placement placement_from_environment() {
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 
@@ -26822,7 +26815,6 @@ class sample_set {
         geometry_field_{data_.schema().find(augmented::geometry_field)},
         size_{data_.size()} {
     if (!geometry_field_) return;
-    augmented_name_ = metadata_text(data_.schema(), augmented::image_field);
     copies_ = metadata_number(data_.schema(), augmented::copies);
     size_ = metadata_number(data_.schema(), augmented::samples);
     if (copies_ == 0 || checked_product({size_, copies_}, "the dataset") != data_.size()) {
@@ -26836,9 +26828,10 @@ class sample_set {
   [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
 
   /// The field that `name` asks for. With no name, the one that `augment` made, or the usual one.
-  [[nodiscard]] std::optional<std::size_t> image_field(const std::string& name) const {
-    return choose_field(data_.schema(), name.empty() ? augmented_name_ : name, "image",
-                        field_kind::image);
+  [[nodiscard]] std::optional<std::size_t> image_field(std::string_view name) const {
+    if (name.empty() && geometry_field_)
+      name = metadata_text(data_.schema(), augmented::image_field);
+    return choose_image(data_.schema(), name);
   }
 
   /// The field that holds the crops of `image`, if `augment` made that.
@@ -26859,7 +26852,6 @@ class sample_set {
  private:
   any_source data_;
   std::optional<std::size_t> geometry_field_;
-  std::string augmented_name_;
   std::size_t size_;
   std::size_t copies_ = 1;
 };
@@ -27509,8 +27501,7 @@ class sample_reader {
         stages_{policies},
         options_{options},
         image_field_{samples.image_field(options.image_field)},
-        label_field_{choose_field(samples.data().schema(), options.label_field, "label",
-                                  field_kind::integer)},
+        label_field_{choose_label(samples.data().schema(), options.label_field)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
                                                             : samples.geometry_field(image_field_)},
         keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)} {
@@ -28321,7 +28312,7 @@ class augmenter {
       : options_{options},
         samples_{data.size()},
         schema_{data.schema()},
-        image_field_{choose_field(schema_, options.image_field, "image", field_kind::image)} {
+        image_field_{choose_image(schema_, options.image_field)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());

@@ -95,7 +95,7 @@ inline const cache_sizes& machine_caches() {
 }
 
 /// Whether a core starts as many loads of a whole cache line each cycle as FMAs of that width.
-/// AMD's do. Intel's, as measured on Ice Lake, start half as many.
+/// AMD's do. Intel's, as measured on Skylake and Ice Lake, start little over half as many.
 inline bool line_loads_keep_up() noexcept {
 #if defined(__x86_64__)
   __builtin_cpu_init();

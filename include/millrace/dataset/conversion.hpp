@@ -15,9 +15,9 @@
 
 #include "millrace/dataset/augmented_names.hpp"
 #include "millrace/dataset/dataset_slot.hpp"
+#include "millrace/dataset/field_choice.hpp"
 #include "millrace/dataset/recipe.hpp"
 #include "millrace/dataset/stage.hpp"
-#include "millrace/dataset/usual_field.hpp"
 #include "millrace/record/any_source.hpp"
 #include "millrace/record/writer.hpp"
 
@@ -28,7 +28,7 @@ class conversion {
   conversion(const any_source& data, const prepare_options& options, const cache_store& store,
              const decoder_ref& codec, executor_ref threads)
       : data_{data},
-        image_field_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
+        image_field_{choose_image(data.schema(), options.image_field)},
         options_{&options},
         store_{&store},
         threads_{threads},

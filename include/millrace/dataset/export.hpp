@@ -17,8 +17,8 @@
 #include "millrace/core/npy.hpp"
 #include "millrace/dataset/decoder_ref.hpp"
 #include "millrace/dataset/decoding_policies.hpp"
+#include "millrace/dataset/field_choice.hpp"
 #include "millrace/dataset/stage.hpp"
-#include "millrace/dataset/usual_field.hpp"
 #include "millrace/image/stb_decoder.hpp"
 #include "millrace/record/any_source.hpp"
 
@@ -41,21 +41,21 @@ inline std::string csv_cell(std::string_view text) {
   return quoted + '"';
 }
 
+/// With the fewest digits that read back as `number`.
+inline std::string csv_number(auto number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), &digits.back(), number).ptr};
+}
+
 class exporter {
  public:
   exporter(const any_source& data, const export_options& options, const decoder_ref& codec)
       : data_{data},
         options_{&options},
         codec_{&codec},
-        image_{choose_field(data.schema(), options.image_field, "image", field_kind::image)},
-        real_label_{real_label(data.schema(), options.label_field)},
-        label_{real_label_ ? std::nullopt
-                           : choose_field(data.schema(), options.label_field, "label",
-                                          field_kind::integer)},
-        name_{data.schema().find("name")},
-        labels_(data.size(), -1),
-        real_labels_(real_label_ ? data.size() : 0),
-        lines_(data.size()) {
+        image_{choose_image(data.schema(), options.image_field)},
+        label_{choose_label(data.schema(), options.label_field, label_kinds::integer_or_real)},
+        name_{data.schema().find("name")} {
     if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
       fail(errc::mismatch, "there are no images to export; the fields are ",
@@ -63,9 +63,24 @@ class exporter {
     }
   }
 
-  void run(const std::filesystem::path& folder, executor_ref threads) {
+  void run(const std::filesystem::path& folder, executor_ref threads) const {
+    if (label_ && data_.schema().fields[*label_].kind == field_kind::real) {
+      write_all(folder, threads, &field_value::real);
+    } else {
+      write_all(folder, threads, &field_value::integer);
+    }
+  }
+
+ private:
+  static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
+
+  template <class Label>
+  void write_all(const std::filesystem::path& folder, executor_ref threads,
+                 Label (field_value::*as_label)() const) const {
     const draft_folder draft{folder};
     stage exporting{"exporting", data_.size(), *options_};
+    std::vector<Label> labels(data_.size(), -1);
+    std::vector<std::string> lines(data_.size());
     std::vector<canvas> pictures(worker_count(threads, data_.size()));
     std::vector<read_buffer> buffers(pictures.size());
     for_each_index(threads, data_.size(), [&](std::size_t index, std::size_t worker) {
@@ -73,38 +88,22 @@ class exporter {
       const stored_image raw = pixels_of(index, record, buffers[worker], pictures[worker]);
       const std::array shape{raw.height, raw.width, raw.channels};
       draft.write(file_name(index), {bytes_of_text(npy_preamble<std::uint8_t>(shape)), raw.bytes});
-      note(index, record);
+      if (label_) labels[index] = (record[*label_].*as_label)();
+      lines[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "",
+                            ',', label_ ? csv_number(labels[index]) : "", '\n');
       exporting.advance();
     });
-    if (real_label_) {
-      write_labels(draft, real_labels_);
-    } else {
-      write_labels(draft, labels_);
-    }
+    draft.write("labels.npy", {bytes_of_text(npy_preamble<Label>(std::array{labels.size()})),
+                               std::as_bytes(std::span{labels})});
     std::string table = "file,name,label\n";
     std::vector<std::string> names;
-    for (const std::string& line : lines_) {
+    for (const std::string& line : lines) {
       table += line;
       names.push_back(file_name(names.size()));
     }
     draft.write("index.csv", {bytes_of_text(table)});
     names.insert(names.end(), {"labels.npy", "index.csv"});
     draft.publish(names);
-  }
-
- private:
-  static std::optional<std::size_t> real_label(const schema& described, const std::string& name) {
-    if (name.empty()) return usual_field(described, "label", field_kind::real);
-    const std::size_t at = described.index_of(name);
-    return described.fields[at].kind == field_kind::real ? std::optional{at} : std::nullopt;
-  }
-
-  static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
-
-  template <class T>
-  static void write_labels(const draft_folder& draft, const std::vector<T>& labels) {
-    draft.write("labels.npy", {bytes_of_text(npy_preamble<T>(std::array{labels.size()})),
-                               std::as_bytes(std::span{labels})});
   }
 
   stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
@@ -121,28 +120,12 @@ class exporter {
     }
   }
 
-  void note(std::size_t index, const record_view& record) {
-    std::array<char, 32> digits{};
-    const auto keep = [&](auto label, auto& all) {
-      all[index] = label;
-      std::to_chars(digits.data(), &digits.back(), label);
-    };
-    if (label_) keep(record[*label_].integer(), labels_);
-    if (real_label_) keep(record[*real_label_].real(), real_labels_);
-    lines_[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
-                           std::string_view{digits.data()}, '\n');
-  }
-
   any_source data_;
   const export_options* options_;
   const decoder_ref* codec_;
   std::optional<std::size_t> image_;
-  std::optional<std::size_t> real_label_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
-  std::vector<std::int64_t> labels_;
-  std::vector<double> real_labels_;
-  std::vector<std::string> lines_;
 };
 
 }  // namespace detail

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "millrace/dataset/dataset_slot.hpp"
+#include "millrace/dataset/field_choice.hpp"
 #include "millrace/dataset/image_results.hpp"
-#include "millrace/dataset/usual_field.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
@@ -39,7 +39,7 @@ inline void check_preparable(const image_list& images, const prepare_options& op
   if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) {
     fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
   }
-  choose_field(described, options.image_field, "image", field_kind::image);  // Only one will do.
+  choose_image(described, options.image_field);  // Refuses any name but "image".
 }
 
 class list_build {

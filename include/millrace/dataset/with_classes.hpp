@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/dataset/field_choice.hpp"
 #include "millrace/dataset/image_list.hpp"
-#include "millrace/dataset/usual_field.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1 {
@@ -63,8 +63,7 @@ class with_classes {
   }
 
   [[nodiscard]] std::size_t label_field() const {
-    if (const auto found = detail::usual_field(schema_, "label", field_kind::integer))
-      return *found;
+    if (const auto found = detail::choose_label(schema_, {})) return *found;
     detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
   }
 

@@ -18,7 +18,7 @@
 #include "millrace/core/progress.hpp"
 #include "millrace/dataset/dataset_slot.hpp"
 #include "millrace/dataset/decoding_policies.hpp"
-#include "millrace/dataset/usual_field.hpp"
+#include "millrace/dataset/field_choice.hpp"
 #include "millrace/load/loader.hpp"
 #include "millrace/record/reader.hpp"
 #include "millrace/record/writer.hpp"
@@ -60,7 +60,7 @@ class augmenter {
       : options_{options},
         samples_{data.size()},
         schema_{data.schema()},
-        image_field_{choose_field(schema_, options.image_field, "image", field_kind::image)} {
+        image_field_{choose_image(schema_, options.image_field)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());

@@ -10,7 +10,7 @@
 #include <string>
 
 #include "millrace/core/error.hpp"
-#include "millrace/dataset/usual_field.hpp"
+#include "millrace/dataset/field_choice.hpp"
 #include "millrace/load/batch_storage.hpp"
 #include "millrace/load/epoch_plan.hpp"
 #include "millrace/load/sample_set.hpp"
@@ -42,8 +42,7 @@ class sample_reader {
         stages_{policies},
         options_{options},
         image_field_{samples.image_field(options.image_field)},
-        label_field_{choose_field(samples.data().schema(), options.label_field, "label",
-                                  field_kind::integer)},
+        label_field_{choose_label(samples.data().schema(), options.label_field)},
         stored_geometry_{policies.has(step_kind::on_pixels) ? std::nullopt
                                                             : samples.geometry_field(image_field_)},
         keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)} {

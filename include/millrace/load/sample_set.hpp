@@ -6,14 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 
 #include "millrace/core/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/augmented_names.hpp"
-#include "millrace/dataset/usual_field.hpp"
+#include "millrace/dataset/field_choice.hpp"
 #include "millrace/image/geometry.hpp"
 #include "millrace/load/text_cursor.hpp"
 #include "millrace/record/any_source.hpp"
@@ -71,7 +70,6 @@ class sample_set {
         geometry_field_{data_.schema().find(augmented::geometry_field)},
         size_{data_.size()} {
     if (!geometry_field_) return;
-    augmented_name_ = metadata_text(data_.schema(), augmented::image_field);
     copies_ = metadata_number(data_.schema(), augmented::copies);
     size_ = metadata_number(data_.schema(), augmented::samples);
     if (copies_ == 0 || checked_product({size_, copies_}, "the dataset") != data_.size()) {
@@ -85,9 +83,10 @@ class sample_set {
   [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
 
   /// The field that `name` asks for. With no name, the one that `augment` made, or the usual one.
-  [[nodiscard]] std::optional<std::size_t> image_field(const std::string& name) const {
-    return choose_field(data_.schema(), name.empty() ? augmented_name_ : name, "image",
-                        field_kind::image);
+  [[nodiscard]] std::optional<std::size_t> image_field(std::string_view name) const {
+    if (name.empty() && geometry_field_)
+      name = metadata_text(data_.schema(), augmented::image_field);
+    return choose_image(data_.schema(), name);
   }
 
   /// The field that holds the crops of `image`, if `augment` made that.
@@ -108,7 +107,6 @@ class sample_set {
  private:
   any_source data_;
   std::optional<std::size_t> geometry_field_;
-  std::string augmented_name_;
   std::size_t size_;
   std::size_t copies_ = 1;
 };
