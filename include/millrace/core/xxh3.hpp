@@ -16,6 +16,15 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 
+// xxHash forces calls through function pointers in line, which g++ refuses at -Og. No macro tells
+// that level from the others.
+#if !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__NO_INLINE__) && \
+    !defined(__OPTIMIZE_SIZE__)
+#define MILLRACE_RESTORE_OPTIONS
+#pragma GCC push_options
+#pragma GCC optimize("O2")
+#endif
+
 #if defined(XXH_INLINE_ALL) || defined(XXH_PRIVATE_API) || defined(XXH_IMPLEMENTATION)
 // The host compiles the functions in itself.
 #include <xxhash.h>
@@ -38,6 +47,11 @@
 #include <xxhash.h>
 #undef XXH_INLINE_ALL
 #pragma pop_macro("XXH_STATIC_LINKING_ONLY")
+#endif
+
+#ifdef MILLRACE_RESTORE_OPTIONS
+#undef MILLRACE_RESTORE_OPTIONS
+#pragma GCC pop_options
 #endif
 
 #include <array>
