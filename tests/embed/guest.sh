@@ -34,6 +34,7 @@ case_xxhash_orders() {
     ./a.out
   }
   check_order "${ours[@]}" "${hosts[@]}" -lxxhash -O2 -march=native
+  check_order "${hosts[@]}" "${ours[@]}" -lxxhash
   check_order "${ours[@]}" "${hosts[@]}" -lxxhash -Og
   check_order "${hosts[@]}" "${ours[@]}" -lxxhash -Og
   check_order "${ours[@]}" "${hosts[@]}" -DHOST_INLINES_XXHASH
