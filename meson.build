@@ -46,10 +46,6 @@ millrace_dep = declare_dependency(
 )
 meson.override_dependency('millrace', millrace_dep)
 
-if not meson.is_subproject()
-  subdir('packaging')
-endif
-
 developer = get_option('developer').disable_auto_if(meson.is_subproject())
 foreach header, package : {
   'doctest/doctest.h': 'doctest-dev',
@@ -64,11 +60,20 @@ foreach header, package : {
   endif
 endforeach
 
+warnings = []
 if developer.allowed()
-  strict_dep = declare_dependency(
-    compile_args: ['-Wall', '-Wextra', '-Wpedantic', '-Wconversion', '-Wshadow', '-Werror'],
-    dependencies: millrace_dep,
-  )
+  warnings = ['-Wall', '-Wextra', '-Wpedantic', '-Wconversion', '-Wshadow', '-Werror']
+endif
+
+subdir('src')
+meson.override_dependency('millrace-compiled', millrace_compiled_dep)
+
+if not meson.is_subproject()
+  subdir('packaging')
+endif
+
+if developer.allowed()
+  strict_dep = declare_dependency(compile_args: warnings, dependencies: millrace_compiled_dep)
   jpeg_dep = dependency('libjpeg', include_type: 'system', required: not meson.is_cross_build())
   # One translation unit for each program, since parsing xtensor is most of the compile time.
   unity = ['unity=on', 'unity_size=100']

@@ -34,7 +34,7 @@ double classify(const char* kernels, const auto& net, const auto& loader) {
 int main() {
   const char* images = "/usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz";
   if (!std::filesystem::exists(images)) {
-    std::puts("This needs Debian's dataset-fashion-mnist.");
+    std::puts("Debian's dataset-fashion-mnist is not installed.");
     return 77;  // A skipped test.
   }
   // Grey values from 0 to 1, as in training. The labels are found beside the images.

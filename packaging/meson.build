@@ -5,6 +5,8 @@ datadir = get_option('datadir')
 
 install_headers('../include/millrace.hpp')
 install_subdir('../include/millrace', install_dir: includedir)
+install_data(library_sources, install_dir: datadir / 'millrace/src')
+install_data('millrace-targets.cmake', install_dir: datadir / 'cmake/millrace')
 install_data('../LICENSE', install_dir: datadir / 'licenses/millrace')
 
 python = find_program('python3')

@@ -1,4 +1,4 @@
-"""Check that each folder includes only those above it, and that each header compiles alone."""
+"""Check what each folder includes, and that each header compiles alone."""
 
 import os
 import re
@@ -19,8 +19,10 @@ ALLOWED = {folder: set(FOLDERS[: index + 1]) for index, folder in enumerate(FOLD
 }
 OPT_IN_FOLDERS = {"onnx": "net", "turbo_decoder": "image"}
 COMPILER = ["clang++-16", "-std=c++20", "-w", f"-I{LIBRARY.parent}", "-fpch-instantiate-templates"]
+COMPILER += ["-DMILLRACE_SEPARATE_COMPILATION"]
+SYSTEM_HEADER = re.compile(r"^#include <(ctime|(?:sys/\w+|dirent|fcntl|sched|unistd)\.h)>", re.M)
 # Precompiled, but only for headers that include them anyway, so that they hide nothing.
-SLOW_HEADERS = ["core/tensor.hpp", "core/simd.hpp", "core/file.hpp"]
+SLOW_HEADERS = ["core/tensor.hpp", "core/detail/simd.hpp", "core/error.hpp"]
 
 
 def folder_of(name: str) -> str:
@@ -34,13 +36,20 @@ def includes_of(name: str) -> list[str]:
 
 @cache
 def reached_from(name: str) -> frozenset[str]:
-    return frozenset(includes_of(name)).union(*map(reached_from, includes_of(name)))
+    headers = [each for each in includes_of(name) if not each.endswith(".ipp")]
+    return frozenset(headers).union(*map(reached_from, headers))
 
 
 def wrong_includes(name: str) -> list[str]:
     allowed = ALLOWED[folder_of(name)]
     wrong = [each for each in includes_of(name) if folder_of(each) not in allowed]
     return [f"{name} may not include {each}" for each in wrong]
+
+
+def stray_system_headers(name: str) -> list[str]:
+    found = SYSTEM_HEADER.findall((LIBRARY / name).read_text())
+    outside = not name.startswith("core/os/")
+    return [f"{name} may not include <{each}>: only core/os/ may" for each in found if outside]
 
 
 def slow_part(name: str) -> tuple[str, ...]:
@@ -60,8 +69,8 @@ def compile_errors(name: str, prelude: Path) -> list[str]:
 
 def main() -> int:
     files = sorted(str(path.relative_to(LIBRARY)) for path in LIBRARY.rglob("*.*"))
-    headers = [name for name in files if name.endswith(".hpp")]
-    found = [wrong_includes(name) for name in files]
+    headers = [name for name in files if name.endswith((".hpp", ".ipp"))]
+    found = [wrong_includes(name) + stray_system_headers(name) for name in files]
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         parts = set(map(slow_part, headers))
         preludes = {part: Path(folder, f"{index}.hpp") for index, part in enumerate(parts)}

@@ -6,7 +6,7 @@ comment just above it that readers do not see:
 
     <!-- given: mr::any_source photos, any_function train -->
 
-All pages share one translation unit, since the library takes far longer to compile than they do.
+All pages share one translation unit, since the library takes longer to parse than they do.
 """
 
 import os
@@ -102,6 +102,7 @@ def compiles(source: str) -> bool:
     with TemporaryDirectory() as folder:
         Path(folder, "millrace.hpp").write_text(LIBRARY)
         command = [os.environ.get("CXX", "g++"), "-std=c++20", "-fsyntax-only", *WARNINGS]
+        command += ["-DMILLRACE_SEPARATE_COMPILATION"]
         command += [f"-I{folder}", f"-I{ROOT / 'include'}", "-xc++", "-"]
         return subprocess.run(command, input=source, text=True, check=False).returncode == 0
 

@@ -15,6 +15,8 @@ TIDY += ["--header-filter=(^|/)(include/millrace|tests|examples|bench)/"]
 # Compiler warnings are the compiler's to report.
 FLAGS = ["-std=c++20", "-w", "-I.", "-Itests", "-Ibench"]
 FLAGS += ["-DTEST_TURBO", "-DOMPI_SKIP_MPICXX", '-DMILLRACE_PROGRAM_VERSION=""']
+OPT_INS = ["-DMILLRACE_WITH_ONNX", "-DMILLRACE_WITH_TURBO"]
+SEPARATE = "-DMILLRACE_SEPARATE_COMPILATION"
 
 Command = list[str]
 
@@ -32,7 +34,7 @@ def compiler_flags() -> list[str]:
 
 def precompiled_library(scratch: Path) -> list[str]:
     """Flags for the library as a system header, which costs a small program's check nothing."""
-    flags = [*compiler_flags(), "-isystem", str(ROOT / "include")]
+    flags = [*compiler_flags(), SEPARATE, "-isystem", str(ROOT / "include")]
     (scratch / "all.hpp").write_text("#include <millrace.hpp>\n")
     build = ["clang++-22", *flags, "-fpch-instantiate-templates", "-xc++-header"]
     subprocess.run([*build, scratch / "all.hpp", "-o", scratch / "all.pch"], cwd=ROOT, check=True)
@@ -40,23 +42,26 @@ def precompiled_library(scratch: Path) -> list[str]:
 
 
 def tidy_commands(files: list[str], scratch: Path) -> list[Command]:
-    """The library is checked with its tests and with the program, each as one translation unit."""
+    """The library is checked header-only with its tests, as one translation unit."""
     commands = []
-    alone = {name for name in files if name.endswith(".cpp")}
-    library_changed = any(name.startswith("include/") for name in files)
-    units = {"tests": library_tests(), "program": checkout_files(["examples/cli/*.cpp"])}
-    for name, members in units.items():
+    alone = {name for name in files if name.endswith(".cpp") and not name.startswith("src/")}
+    library_changed = any(name.startswith(("include/", "src/")) for name in files)
+    units = {
+        "tests": ([*library_tests(), "millrace.hpp"], OPT_INS),
+        "program": (checkout_files(["examples/cli/*.cpp"]), [SEPARATE]),
+    }
+    for name, (members, mode) in units.items():
         if library_changed or alone.intersection(members):
             unit = scratch / f"{name}.cpp"
             unit.write_text("".join(f'#include "{member}"\n' for member in members))
-            commands.append([*TIDY, str(unit), "--", *compiler_flags(), "-Iinclude"])
+            commands.append([*TIDY, str(unit), "--", *compiler_flags(), *mode, "-Iinclude"])
         alone.difference_update(members)
     flags = precompiled_library(scratch) if alone else []
     return commands + [[*TIDY, name, "--", *flags] for name in sorted(alone)]
 
 
 def quick_commands(files: list[str]) -> list[Command]:
-    cpp = [name for name in files if name.endswith((".cpp", ".hpp", ".inl"))]
+    cpp = [name for name in files if name.endswith((".cpp", ".hpp", ".inl", ".ipp"))]
     python = [name for name in files if name.endswith(".py")]
     typed = [name for name in python if not name.startswith("tests/")]
     on_files = [

@@ -10,37 +10,46 @@ OUTPUT = HERE / "millrace.hpp"
 
 OWN_INCLUDE = re.compile(r'#include "(millrace/.+)"')
 KERNEL_FILE = re.compile(r'#define MILLRACE_KERNELS "(.+)"')
+DEFINITIONS = re.compile(r"^#ifdef MILLRACE_DEFINITIONS\n(.*?)^#endif\n", re.M | re.S)
 OPT_IN = re.compile(r"#ifdef MILLRACE_WITH_\w+")
 
 
 class Amalgamation:
-    """Pastes each .hpp where it is first included, and each .inl wherever it is."""
+    """Pastes each .hpp and .ipp where it is first included, and each .inl wherever it is."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.pasted: set[str] = set()
+        self.definitions: list[str] = []
         self.kernel_file = ""
 
     def paste(self, name: str) -> None:
-        if name.endswith(".hpp") and name in self.pasted:
+        if not name.endswith(".inl") and name in self.pasted:
             return
         self.pasted.add(name)
-        for line in (INCLUDE / name).read_text().splitlines():
+        text = (INCLUDE / name).read_text()
+        for line in DEFINITIONS.sub("", text).splitlines():
             if included := OWN_INCLUDE.match(line):
-                opt_in = OPT_IN.match(self.lines[-1])
-                (self.paste_opt_in if opt_in else self.paste)(included[1])
+                (self.paste_part if name == "millrace.hpp" else self.paste)(included[1])
             elif kernels := KERNEL_FILE.match(line):
                 self.kernel_file = kernels[1]
             elif line == "#include MILLRACE_KERNELS":
                 self.paste(self.kernel_file)
             elif line != "#undef MILLRACE_KERNELS" and (line or self.lines[-1]):
                 self.lines.append(line)
+        self.definitions += OWN_INCLUDE.findall("".join(DEFINITIONS.findall(text)))
 
-    def paste_opt_in(self, name: str) -> None:
-        """What one opt-in part pastes, the next may not count on."""
-        required = set(self.pasted)
+    def paste_part(self, name: str) -> None:
+        """The definitions go last, so that no header that is always needed lands among them."""
+        opt_in = OPT_IN.match(self.lines[-1])
+        before = set(self.pasted)
         self.paste(name)
-        self.pasted = required
+        self.lines.append("#ifdef MILLRACE_DEFINITIONS")
+        while self.definitions:
+            self.paste(self.definitions.pop(0))
+        self.lines.append("#endif  // MILLRACE_DEFINITIONS")
+        if opt_in:  # What one opt-in part pastes, the next may not count on.
+            self.pasted = before
 
 
 def generate() -> str:

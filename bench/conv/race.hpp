@@ -18,7 +18,7 @@
 #include "support/measure.hpp"
 
 #define MILLRACE_KERNELS "conv/peak.inl"
-#include "millrace/core/simd/each_target.inl"
+#include "millrace/core/detail/simd/each_target.inl"
 
 namespace bench {
 

@@ -4,6 +4,8 @@
 #include <millrace/load/windowed.hpp>
 #include <set>
 
+#include "millrace/core/detail/parallel.hpp"
+#include "millrace/core/os/file.hpp"
 #include "records/blobs.hpp"
 #include "support/measure.hpp"
 

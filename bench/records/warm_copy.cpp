@@ -4,6 +4,7 @@
 #include <millrace/formats.hpp>
 #include <millrace/load/order.hpp>
 
+#include "millrace/core/os/atomic_file.hpp"
 #include "records/blobs.hpp"
 #include "support/measure.hpp"
 

@@ -1,6 +1,7 @@
 mpi_dep = dependency('ompi-c', include_type: 'system', required: false)
 mpirun = find_program('mpirun', required: false)
 if not (mpi_dep.found() and mpirun.found())
+  test('mpi', python, args: skip_for + 'Open MPI', suite: 'tutorials')
   subdir_done()
 endif
 

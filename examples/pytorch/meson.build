@@ -1,6 +1,7 @@
 pybind_dep = dependency('pybind11', include_type: 'system', required: false)
 python_dep = dependency('python3', include_type: 'system', required: false)
 if not (pybind_dep.found() and python_dep.found())
+  test('pytorch', python, args: skip_for + 'pybind11', suite: 'tutorials')
   subdir_done()
 endif
 
@@ -8,7 +9,7 @@ batches_module = shared_module('millrace_batches', 'module.cpp', name_prefix: ''
                                gnu_symbol_visibility: 'hidden',
                                dependencies: [strict_dep, pybind_dep, python_dep])
 
-# The benchmarks' environment has PyTorch. Without it the training is skipped.
+# PyTorch is the benchmarks' or Debian's. Without it the training is skipped.
 root = meson.project_source_root()
 torch_python = find_program(root / '.bench/venv/bin/python', '/usr/bin/python3', 'python3')
 foreach name, script : {'pytorch': 'examples/pytorch/train.py',

@@ -6,5 +6,10 @@
 #include "millrace/cache/copies.hpp"
 #include "millrace/cache/key.hpp"
 #include "millrace/cache/policies.hpp"
+#include "millrace/record.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/cache/cache.ipp"
+#endif
 
 #endif  // MILLRACE_CACHE_HPP

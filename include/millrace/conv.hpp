@@ -5,5 +5,10 @@
 #include "millrace/conv/batch_norm.hpp"
 #include "millrace/conv/conv2d.hpp"
 #include "millrace/conv/prune.hpp"
+#include "millrace/core.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/conv/conv.ipp"
+#endif
 
 #endif  // MILLRACE_CONV_HPP

@@ -4,5 +4,10 @@
 
 #include "millrace/copy/copy.hpp"
 #include "millrace/copy/tensors.hpp"
+#include "millrace/core.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/copy/copy.ipp"
+#endif
 
 #endif  // MILLRACE_COPY_HPP

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_CORE_HPP
 #define MILLRACE_CORE_HPP
 
+#include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/core/hash.hpp"
@@ -14,5 +15,9 @@
 #include "millrace/core/random.hpp"
 #include "millrace/core/tensor.hpp"
 #include "millrace/core/thread_pool.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/core/core.ipp"
+#endif
 
 #endif  // MILLRACE_CORE_HPP

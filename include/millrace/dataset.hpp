@@ -2,11 +2,17 @@
 #ifndef MILLRACE_DATASET_HPP
 #define MILLRACE_DATASET_HPP
 
+#include "millrace/cache.hpp"
 #include "millrace/dataset/export.hpp"
 #include "millrace/dataset/image_folder.hpp"
 #include "millrace/dataset/manifest.hpp"
 #include "millrace/dataset/prepare.hpp"
 #include "millrace/dataset/split.hpp"
 #include "millrace/dataset/with_classes.hpp"
+#include "millrace/image.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/dataset/dataset.ipp"
+#endif
 
 #endif  // MILLRACE_DATASET_HPP

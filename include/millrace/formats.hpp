@@ -2,9 +2,14 @@
 #ifndef MILLRACE_FORMATS_HPP
 #define MILLRACE_FORMATS_HPP
 
+#include "millrace/cache.hpp"
 #include "millrace/formats/dataset.hpp"
 #include "millrace/formats/open.hpp"
 #include "millrace/formats/options.hpp"
-#include "millrace/record.hpp"
+#include "millrace/image.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/formats/formats.ipp"
+#endif
 
 #endif  // MILLRACE_FORMATS_HPP

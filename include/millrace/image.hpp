@@ -2,6 +2,7 @@
 #ifndef MILLRACE_IMAGE_HPP
 #define MILLRACE_IMAGE_HPP
 
+#include "millrace/core.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/geometry.hpp"
@@ -9,5 +10,9 @@
 #include "millrace/image/image_file.hpp"
 #include "millrace/image/resize.hpp"
 #include "millrace/image/stb_decoder.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/image/image.ipp"
+#endif
 
 #endif  // MILLRACE_IMAGE_HPP

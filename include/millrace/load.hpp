@@ -2,6 +2,7 @@
 #ifndef MILLRACE_LOAD_HPP
 #define MILLRACE_LOAD_HPP
 
+#include "millrace/dataset.hpp"
 #include "millrace/load/augment.hpp"
 #include "millrace/load/loader.hpp"
 #include "millrace/load/mixup.hpp"
@@ -12,5 +13,9 @@
 #include "millrace/load/transforms.hpp"
 #include "millrace/load/weighted.hpp"
 #include "millrace/load/windowed.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/load/load.ipp"
+#endif
 
 #endif  // MILLRACE_LOAD_HPP

@@ -2,7 +2,13 @@
 #ifndef MILLRACE_NET_HPP
 #define MILLRACE_NET_HPP
 
+#include "millrace/conv.hpp"
 #include "millrace/net/graph.hpp"
 #include "millrace/net/network.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/net/graph.ipp"
+#include "millrace/net/network.ipp"
+#endif
 
 #endif  // MILLRACE_NET_HPP

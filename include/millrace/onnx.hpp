@@ -3,6 +3,10 @@
 #define MILLRACE_ONNX_HPP
 
 #include "millrace/net.hpp"
-#include "millrace/net/onnx/read.hpp"
+#include "millrace/net/onnx.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/net/onnx.ipp"
+#endif
 
 #endif  // MILLRACE_ONNX_HPP

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_RECORD_HPP
 #define MILLRACE_RECORD_HPP
 
+#include "millrace/copy.hpp"
 #include "millrace/record/any_source.hpp"
 #include "millrace/record/any_storage.hpp"
 #include "millrace/record/concatenated.hpp"
@@ -16,5 +17,9 @@
 #include "millrace/record/verify.hpp"
 #include "millrace/record/with_fallback.hpp"
 #include "millrace/record/writer.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/record/record.ipp"
+#endif
 
 #endif  // MILLRACE_RECORD_HPP

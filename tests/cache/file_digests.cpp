@@ -1,4 +1,4 @@
-#include "millrace/cache/file_digests.hpp"
+#include "millrace/cache/detail/file_digests.hpp"
 
 #include <thread>
 

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "millrace/cache/content_cache.hpp"
+#include "millrace/cache/detail/entry_name.hpp"
+#include "millrace/core/os/atomic_file.hpp"
 #include "support/test.hpp"
 
 struct cache_fixture {

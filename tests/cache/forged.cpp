@@ -1,6 +1,6 @@
 // Files whose checksums are right, and whose contents no cache would write.
 #include "fixture.hpp"
-#include "millrace/cache/pack_store.hpp"
+#include "millrace/cache/detail/pack_store.hpp"
 
 TEST_CASE_FIXTURE(cache_fixture, "a pack with a row that lies outside it has no rows") {
   using namespace mr::detail;

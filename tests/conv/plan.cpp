@@ -1,4 +1,5 @@
 #include "conv/reference.hpp"
+#include "millrace/conv/detail/cost_model.hpp"
 
 TEST_CASE("automatic is dense without zeros, sparse with many, and changes over once") {
   test::on_each_isa([] {

@@ -1,4 +1,6 @@
 #include "conv/reference.hpp"
+#include "millrace/conv/detail/layer.hpp"
+#include "millrace/conv/detail/packed_layer.hpp"
 #include "support/guarded.hpp"
 
 namespace {
@@ -76,13 +78,14 @@ TEST_CASE("an output larger than the last cache is right, however it is aligned"
   const mr::detail::layer_geometry geometry{given.weights.shape(), given.options};
   auto facts = mr::detail::facts_of(mr::active_isa());
   facts.caches.l3 = 1024;
-  const mr::detail::packed_layer layer{
+  const mr::detail::packed_layer<> layer{
       geometry, given.weights.data(), given.bias.storage(), std::nullopt, 2, facts};
   for (const std::size_t shift : {0U, 1U}) {
     mr::tensor<float, 1> memory({mr::detail::element_count(given.output_shape()) + 1}, 0.0F);
     auto output = mr::as_tensor(memory.data() + shift, given.output_shape());
-    layer.run({geometry, given.input.shape()},
-              {.input = given.input.data(), .output = output.data()}, {}, mr::thread_pool{2});
+    mr::detail::run_layer(layer, {geometry, given.input.shape()},
+                          {.input = given.input.data(), .output = output.data()}, {},
+                          mr::thread_pool{2});
     CHECK(exact.mismatches(output) == 0);
   }
 }
@@ -103,11 +106,12 @@ TEST_CASE("the caches of other machines change the blocks and not the result") {
     auto facts = mr::detail::facts_of(mr::active_isa());
     facts.caches = {.l1 = l1, .l2 = 16 * l1};
     for (const auto kernel : {mr::kernel_kind::dense, mr::kernel_kind::sparse}) {
-      const mr::detail::packed_layer layer{
+      const mr::detail::packed_layer<> layer{
           geometry, given.weights.data(), given.bias.storage(), kernel, 1, facts};
       const mr::detail::call_geometry sizes{geometry, given.input.shape()};
       auto output = test::tensor4::from_shape(given.output_shape());
-      layer.run(sizes, {.input = given.input.data(), .output = output.data()}, {}, mr::serial{});
+      mr::detail::run_layer(layer, sizes, {.input = given.input.data(), .output = output.data()},
+                            {}, mr::serial{});
       CHECK(exact.mismatches(output) == 0);
       if (kernel == mr::kernel_kind::dense) continue;
       CHECK(layer.plan(sizes).scratch_bytes > last_scratch);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "millrace/copy/copy.hpp"
+#include "millrace/copy/detail/chunks.hpp"
 #include "millrace/core/random.hpp"
 #include "support/allocations.hpp"
 #include "support/guarded.hpp"

@@ -1,12 +1,12 @@
-#include "millrace/core/file.hpp"
+#include "millrace/core/os/file.hpp"
 
 #include <sys/resource.h>
 
 #include <csignal>
 
-#include "millrace/core/atomic_file.hpp"
 #include "millrace/core/hash.hpp"
-#include "millrace/core/mapping.hpp"
+#include "millrace/core/os/atomic_file.hpp"
+#include "millrace/core/os/mapping.hpp"
 #include "support/test.hpp"
 
 TEST_CASE("a file that cannot be read is named with the cause") {

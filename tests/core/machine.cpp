@@ -1,3 +1,4 @@
+#include "millrace/core/os/machine.hpp"
 #include "millrace/core/machine.hpp"
 
 #include "support/test.hpp"

@@ -1,11 +1,11 @@
-#include "millrace/core/simd.hpp"
+#include "millrace/core/detail/simd.hpp"
 
 #include <cstdint>
 
 #include "support/test.hpp"
 
 #define MILLRACE_KERNELS "core/simd_kernels.inl"
-#include "millrace/core/simd/each_target.inl"
+#include "millrace/core/detail/simd/each_target.inl"
 
 TEST_CASE("each instruction set runs its own copy of a kernel") {
   test::on_each_isa([] {

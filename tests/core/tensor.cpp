@@ -1,4 +1,6 @@
 #include "millrace/core/tensor.hpp"
+#include "millrace/core/detail/contiguous.hpp"
+#include "millrace/core/detail/scratch.hpp"
 
 #include <vector>
 

@@ -1,4 +1,5 @@
 #include "millrace/core/thread_pool.hpp"
+#include "millrace/core/detail/parallel.hpp"
 
 #include <atomic>
 #include <chrono>

@@ -1,4 +1,5 @@
 #include "millrace/dataset/manifest.hpp"
+#include "millrace/dataset/detail/lists.hpp"
 
 #include "dataset/fixture.hpp"
 #include "millrace/core/random.hpp"

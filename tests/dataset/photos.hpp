@@ -6,8 +6,7 @@
 #include <thread>
 
 #include "dataset/fixture.hpp"
-#include "millrace/dataset/image_folder.hpp"
-#include "millrace/dataset/prepare.hpp"
+#include "millrace/dataset.hpp"
 
 struct photo_fixture {
   /// An 8x6 PPM file of one colour, from which `ids_in` recovers `id` after any resize.

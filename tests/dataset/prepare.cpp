@@ -1,4 +1,5 @@
 #include "millrace/dataset/prepare.hpp"
+#include "millrace/core/os/folder.hpp"
 
 #include "dataset/photos.hpp"
 #include "millrace/dataset/manifest.hpp"

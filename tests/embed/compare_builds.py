@@ -12,7 +12,7 @@ def describe(build):
     def read(name):
         return json.loads(Path(build, f"meson-info/intro-{name}.json").read_text())
 
-    targets = read("targets")
+    targets = [target for target in read("targets") if target["build_by_default"]]
     flags = targets[-1]["target_sources"][0]["parameters"]
     options = {each["name"]: each["value"] for each in read("buildoptions")}
     return {

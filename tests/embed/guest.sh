@@ -18,7 +18,7 @@ case_guest_gcc() {
     '-DMILLRACE_FIRST -DHOST_INLINES_XXHASH' '-lhwy -lxxhash -Wno-maybe-uninitialized -Wno-uninitialized'
 }
 
-# The host's units keep to different targets, or they would meet the fault of core/simd/abi.inl.
+# The host's units keep to different targets, or they would meet the fault of core/detail/simd/abi.inl.
 case_guest_clang() {
   host 'clang++-16 -O0' \
     '-DMILLRACE_FIRST -DDYNAMIC_DISPATCH -DMILLRACE_WITH_ONNX -DMILLRACE_WITH_TURBO' \
@@ -28,7 +28,7 @@ case_guest_clang() {
 # Each way that a host can have xxHash, before Millrace and after.
 case_xxhash_orders() {
   local compile=(g++ -std=c++20 "${warnings[@]}" -I"$millrace/include")
-  local ours=(-include millrace/core/hash.hpp) hosts=(-include host_libraries.hpp)
+  local ours=(-include millrace/core.hpp) hosts=(-include host_libraries.hpp)
   check_order() {
     "${compile[@]}" xxhash_order.cpp "$@"
     ./a.out
@@ -51,13 +51,14 @@ preprocess() {
 
 case_macros() {
   export LC_ALL=C
-  # Of what we and our private stb_image define, only guards and the dependencies' own may remain.
+  # Of what we and our private stb_image define, only guards, the build mode and the
+  # dependencies' own may remain.
   preprocess -dD -include millrace.hpp | awk '
     /^# [0-9]+ "/ { ours = $3 ~ /(millrace\.hpp|stb_image\.h)"$/ }
     ours && $1 == "#define" { sub(/\(.*/, "", $2); print $2 }' | sort -u >defined
   grep -qx STBI_MALLOC defined
   preprocess -dM -include millrace.hpp | awk '{ sub(/\(.*/, "", $2); print $2 }' | sort >remaining
-  if comm -12 defined remaining | grep -Ev '^(MILLRACE_(\w+_)?HPP|HWY_(ABORT|TARGET)|XXH_\w+)$'; then
+  if comm -12 defined remaining | grep -Ev '^(MILLRACE_((\w+_)?[HI]PP|INLINE|ON_USE|DEFINITIONS)|HWY_(ABORT|TARGET)|XXH_\w+)$'; then
     fail "Those macros leaked"
   fi
 
@@ -65,6 +66,21 @@ case_macros() {
   preprocess -dM "${host[@]}" | sort >before
   preprocess -dM "${host[@]}" -include millrace.hpp | sort >after
   if comm -23 before after | grep .; then fail "Those macros of the host changed"; fi
+}
+
+# Compiled once, a user's file includes nothing but the C++ library and xtensor.
+case_thin_face() {
+  local folder
+  for folder in single_include include; do
+    g++ -std=c++20 -I"$millrace/$folder" -DMILLRACE_SEPARATE_COMPILATION -DMILLRACE_WITH_ONNX \
+      -DMILLRACE_WITH_TURBO -E -dI main.cpp | awk -v ours="$millrace/" '
+      /^# [0-9]+ "/ { inside = index($3, ours) }
+      inside && $1 == "#include" { print $2 }' | sort -u >included
+    grep -qx '<filesystem>' included
+    if grep -Ev '^(<[a-z_]+>|<xtensor/.*>|"millrace/.*\.hpp")$' included; then
+      fail "A user's file sees those headers"
+    fi
+  done
 }
 
 case_missing_headers() {

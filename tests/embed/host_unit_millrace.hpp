@@ -6,7 +6,6 @@
 #include "job.hpp"
 #else
 #include <millrace/conv.hpp>
-#include <millrace/core/hash.hpp>
 #include <millrace/image.hpp>
 
 #include "convolution.hpp"

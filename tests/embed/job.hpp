@@ -6,19 +6,37 @@
 #include <cmath>
 #include <cstddef>
 #include <millrace.hpp>
+#include <numeric>
+#include <string>
+#include <vector>
 
 #include "convolution.hpp"
 #include "expect.hpp"
 
+// Policies of the user's own.
+struct backwards {
+  static std::vector<std::size_t> arrange(const millrace::epoch_key& key) {
+    std::vector<std::size_t> indices(key.samples);
+    std::iota(indices.rbegin(), indices.rend(), std::size_t{0});
+    return indices;
+  }
+  static std::string describe() { return "backwards"; }
+};
+struct own_decoder : millrace::stb_decoder {};
+
 static void run_job() {
   namespace mr = millrace;
   const auto photos = mr::prepare(mr::image_folder{"examples/data"});
-  const mr::pipeline steps{mr::random_resized_crop{32}, mr::normalize::imagenet()};
-  const mr::loader loader{photos, steps, {.batch_size = 2, .seed = 1}};
+  const mr::pipeline steps{mr::random_resized_crop{32},
+                           [](mr::canvas& picture) { picture.flip_vertically(); },
+                           mr::normalize::imagenet()};
+  const mr::loader loader{photos,      steps,         {.batch_size = 2, .seed = 1},
+                          backwards{}, own_decoder{}, mr::serial{}};
 
   std::ptrdiff_t batches = 0;
   std::ptrdiff_t of_space = 0;
   for (const auto& batch : loader.epoch(0)) {
+    expect(batch.indices(0) == 5 - 2 * batches, "the order is the user's");
     ++batches;
     of_space += std::count(batch.labels.begin(), batch.labels.end(), 1);
     const auto [least, most] = std::minmax_element(batch.images.begin(), batch.images.end());

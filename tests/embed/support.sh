@@ -60,3 +60,8 @@ expect_no_libraries() {
   grep -E ' main\.cpp |main\.cpp\.o ' "$HOME/latest-command"
   if grep -E ' -l|\.(so|a)\b' "$HOME/latest-command"; then fail "A library was linked"; fi
 }
+
+# expect_compiled_once OBJECT: fails unless that object leaves the library's work to another.
+expect_compiled_once() {
+  nm --demangle --undefined-only "$1" | grep 'millrace::v1::detail::run_layer'
+}

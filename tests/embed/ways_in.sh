@@ -1,9 +1,22 @@
-# The three ways in. Only the first is optimised, to save time.
+# The ways in. Only the first is optimised, to save time.
 
 case_single_header() {
   cp "$millrace/single_include/millrace.hpp" .
   run_snippet 'One header'
   ./a.out
+}
+
+case_compiled_once() {
+  cp "$millrace/single_include/millrace.hpp" .
+  snippet 'Compiling once' cpp >millrace.cpp
+  append_to_compiler -O0 -DMILLRACE_WITH_ONNX -DMILLRACE_WITH_TURBO -ljpeg
+  run_snippet 'Compiling once'
+  ./a.out
+
+  if g++ -std=c++20 -I. -DMILLRACE_SEPARATE_COMPILATION main.cpp &>refusal; then
+    fail "Linked without the implementation"
+  fi
+  grep -m 1 'undefined reference to .millrace::v1::' refusal
 }
 
 case_drop_in() {
@@ -43,6 +56,36 @@ case_subproject() {
   ninja -C build
   expect_no_libraries
   build/app
+  [[ -z $(find build/subprojects -name '*.o') ]]
+
+  sed -i "s/dependency('millrace')/[dependency('millrace-compiled'), dependency('libjpeg')]/" meson.build
+  meson setup --reconfigure build -Dcpp_args='-DMILLRACE_WITH_ONNX -DMILLRACE_WITH_TURBO'
+  ninja -C build -j 1
+  build/app
+  expect_compiled_once build/app.p/main.cpp.o
+}
+
+# The program uses no opt-in part, so it must link without libjpeg.
+case_cmake_subproject() {
+  append_to_compiler -O0
+  git -C "$millrace" branch --force offered
+  snippet 'CMake subproject' cmake | sed "s|/path/to/millrace|$millrace|; s|GIT_TAG main|GIT_TAG offered|" \
+    >CMakeLists.txt
+  cmake -B build
+  cmake --build build
+  build/app
+  expect_compiled_once build/CMakeFiles/app.dir/main.cpp.o
+
+  mkdir header_only
+  echo '#include <millrace/core.hpp>
+    int main() { return millrace::available_cores() == 0; }' >header_only/main.cpp
+  sed "/FetchContent/d; s|::compiled|::millrace|; /^project/a add_subdirectory($millrace millrace)" \
+    CMakeLists.txt >header_only/CMakeLists.txt
+  cmake -S header_only -B header_only/build
+  cmake --build header_only/build
+  expect_no_libraries
+  header_only/build/app
+  [[ -z $(find header_only/build/millrace -name '*.o') ]]
 }
 
 # Points a wrap of the checkout at a repository of the installed headers, laid out as upstream's.
@@ -109,6 +152,11 @@ case_cmake() {
   run_snippet CMake
   expect_no_libraries
   build/app
+
+  sed -i 's/millrace::millrace/millrace::compiled/' CMakeLists.txt
+  cmake --build build
+  build/app
+  expect_compiled_once build/CMakeFiles/app.dir/main.cpp.o
 
   if cmake -B build -DMILLRACE_HIGHWAY_INCLUDE_DIR= &>refusal; then fail "Found without Highway"; fi
   grep 'needs the headers of Highway' refusal

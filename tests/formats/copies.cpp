@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "fixture.hpp"
+#include "millrace/cache/detail/copies/content.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace {

@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "millrace/cache/detail/sealed_file.hpp"
 #include "millrace/core/random.hpp"
-#include "millrace/formats/open.hpp"
+#include "millrace/formats.hpp"
 #include "millrace/record/residency.hpp"
 #include "support/allocations.hpp"
 #include "support/test.hpp"

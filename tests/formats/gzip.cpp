@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "millrace/formats/detail/gzip/unpack.hpp"
 
 namespace {
 

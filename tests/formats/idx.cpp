@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(idx_fixture, "a cut or altered IDX file is refused") {
 
 TEST_CASE("Debian's Fashion-MNIST loads as shipped") {
   const fs::path path = "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz";
-  if (test::missing(path)) return;
+  if (!fs::exists(path)) return test::skip("dataset-fashion-mnist is not installed");
   const mr::dataset data = mr::open_dataset(path);
   REQUIRE(data.size() == 60000);
   std::vector<int> counts(10);

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "fixture.hpp"
+#include "millrace/formats/detail/braces.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace {

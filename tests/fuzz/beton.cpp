@@ -1,6 +1,7 @@
 // FFCV's .beton. The input's parts are the header, the rows, the first page of data, the allocation
 // table, and each field's descriptor. The zeros between them are filled in.
 #include "datasets.hpp"
+#include "millrace/formats/detail/beton/layout.hpp"
 
 namespace fuzz {
 namespace {

@@ -3,8 +3,9 @@
 #include <functional>
 
 #include "datasets.hpp"
-#include "millrace/cache/pack_store.hpp"
-#include "millrace/dataset/dataset_slot.hpp"
+#include "millrace/cache.hpp"
+#include "millrace/cache/detail/pack_store.hpp"
+#include "millrace/dataset/detail/prepare/dataset_slot.hpp"
 
 namespace fuzz {
 namespace {

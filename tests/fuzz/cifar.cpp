@@ -1,6 +1,7 @@
 // CIFAR's binary files. The input's parts are a list of classes, or nothing, and then the start of
 // each record, whose pixels are filled in. The first record's length tells CIFAR-10 from CIFAR-100.
 #include "datasets.hpp"
+#include "millrace/formats/detail/cifar/reader.hpp"
 
 namespace fuzz {
 namespace {

@@ -1,4 +1,6 @@
 #include "datasets.hpp"
+#include "millrace/core/os/file.hpp"
+#include "millrace/image/detail/crc32.hpp"
 
 #include <exception>
 #include <numeric>

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "millrace/formats/open.hpp"
+#include "millrace/formats.hpp"
 #include "target.hpp"
 
 namespace fuzz {

@@ -1,6 +1,12 @@
 // What Millrace itself reads of an image file: its format, header, EXIF data and structure, and the
 // pixels of a PNM. Nothing here reaches stb_image.
-#include "millrace/image/limits.hpp"
+#include "millrace/core/detail/text.hpp"
+#include "millrace/image/detail/formats/bmp.hpp"
+#include "millrace/image/detail/formats/gif.hpp"
+#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/pnm.hpp"
+#include "millrace/image/detail/jpeg/segments.hpp"
+#include "millrace/image/detail/limits.hpp"
 #include "millrace/image/stb_decoder.hpp"
 #include "target.hpp"
 

@@ -1,6 +1,7 @@
 // ONNX: loading a model, and running it if it is small. The input is a model's bytes or, if it
 // starts with "input", the text that onnx_text.hpp describes.
 #include "millrace/onnx.hpp"
+#include "millrace/net/detail/evaluate.hpp"
 
 #include "onnx_text.hpp"
 

@@ -12,7 +12,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
-#include "millrace/formats/text.hpp"
+#include "millrace/core/detail/text.hpp"
 #include "target.hpp"
 
 namespace fuzz::onnx_text {

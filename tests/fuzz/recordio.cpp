@@ -1,5 +1,6 @@
 // MXNet's RecordIO. The input's parts are a .rec file and perhaps its .idx.
 #include "datasets.hpp"
+#include "millrace/formats/detail/recordio/scan.hpp"
 
 namespace fuzz {
 namespace {

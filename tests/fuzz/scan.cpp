@@ -1,7 +1,7 @@
 // The Huffman data of a sequential JPEG, through both decoders. The input is the file, and its
 // checksum picks a crop. What `turbo_decoder` accepts must have libjpeg's own pixels.
 #include "image/libjpeg.hpp"
-#include "millrace/image/crc32.hpp"
+#include "millrace/image/detail/crc32.hpp"
 #include "millrace/turbo_decoder.hpp"
 #include "target.hpp"
 

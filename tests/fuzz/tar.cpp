@@ -3,6 +3,8 @@
 #include <charconv>
 
 #include "datasets.hpp"
+#include "millrace/core/detail/npy_file.hpp"
+#include "millrace/formats/detail/webdataset/tar.hpp"
 
 namespace fuzz {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "millrace/core/file.hpp"
 #include "millrace/core/hash.hpp"
+#include "millrace/core/os/file.hpp"
 
 namespace fuzz {
 namespace {

@@ -1,4 +1,5 @@
 #include "image/samples.hpp"
+#include "millrace/image/detail/crc32.hpp"
 
 TEST_CASE("a view reaches its pixels through its pitch, and refuses what lies outside") {
   std::vector<std::uint8_t> memory(100);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "millrace/core/random.hpp"
-#include "millrace/image/turbo_pass.hpp"
+#include "millrace/image/detail/jpeg/turbo_pass.hpp"
 
 namespace test {
 

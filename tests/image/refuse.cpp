@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "image/samples.hpp"
+#include "millrace/image/detail/formats/png.hpp"
 #include "support/guarded.hpp"
 
 TEST_CASE("a file that is no readable image is refused by its name and by what it really is") {
@@ -42,7 +43,8 @@ TEST_CASE("a PNG with any bit of its chunks flipped is an error") {
   for (std::size_t bit = 64; bit < (file.size() - 12) * 8; ++bit) {
     std::string flipped = file;
     flipped[bit / 8] = static_cast<char>(flipped[bit / 8] ^ 1 << bit % 8);
-    CHECK_THROWS_AS(test::some_decoder{}(flipped), mr::error);
+    INFO("bit ", bit);
+    test::check_error(mr::errc::corrupt, {"the PNG is "}, [&] { test::some_decoder{}(flipped); });
   }
 }
 
@@ -119,7 +121,21 @@ TEST_CASE("a file with damaged bytes gives an error or repeatable pixels, and is
           std::optional<mr::image> first;
           try {
             first = decode({copy.data(), file.size()}, {.max_pixels = 100'000});
-          } catch (const mr::error&) {
+          } catch (const mr::error& failure) {
+            const std::string message = failure.what();
+            INFO(message);
+            // The byte may have made it another format or variant, or a far larger image.
+            switch (failure.code()) {
+              case mr::errc::unsupported: CHECK(message.starts_with("the file is ")); break;
+              case mr::errc::limit_exceeded:
+                CHECK(message.find("over the limit of 100000") != std::string::npos);
+                break;
+              default:
+                CHECK(failure.code() == mr::errc::corrupt);
+                CHECK((message.find(" is damaged: ") != std::string::npos ||
+                       message.find(" is cut short") != std::string::npos ||
+                       message.starts_with("the image has no pixels")));
+            }
             continue;
           }
           decode(test::sample("cmyk.jpg"));  // Leaves other bytes in the memory that is reused.

@@ -1,5 +1,6 @@
 #include "image/libjpeg.hpp"
 #include "image/samples.hpp"
+#include "millrace/image/detail/stb/private_copy.hpp"
 
 namespace {
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "load/loader_fixtures.hpp"
+#include "millrace/dataset.hpp"
 #include "millrace/load/weighted.hpp"
 #include "millrace/load/windowed.hpp"
 #include "support/allocations.hpp"
@@ -256,5 +257,39 @@ TEST_CASE("an integer becomes the label only if it is named like one") {
     std::vector<std::size_t> counts;
     for (const auto& batch : loader.epoch(0)) counts.push_back(batch.labels.size());
     CHECK(counts == std::vector<std::size_t>{labels});
+  }
+}
+
+TEST_CASE(
+    "a pipeline put together at run time gives the batches of the same one fixed at compile time") {
+  const test::scratch_folder folder;
+  const mr::any_source data =
+      mr::prepare(mr::image_folder{test::source_dir() / "examples/data"},
+                  {.resize = mr::resize{40}}, mr::content_cache{{.folder = folder.path()}});
+  const mr::loader_options options{.batch_size = 4, .seed = 3};
+  const mr::loader fixed{data,
+                         mr::pipeline{mr::random_resized_crop{24}, mr::random_flip{},
+                                      mr::normalize::imagenet(), mr::mixup{}},
+                         options};
+
+  mr::detail::runtime_pipeline steps;
+  steps.transforms = {mr::random_resized_crop{24}, mr::random_flip{}};
+  steps.normalizer = mr::normalize::imagenet();
+  steps.mixer = mr::mixup{};
+  const mr::shuffled order;
+  const mr::stb_decoder codec;
+  const mr::serial threads;
+  mr::epoch_range<float> built{
+      std::make_shared<mr::detail::loader_core>(
+          data, mr::detail::loader_parts{steps, order, codec, threads}, options),
+      0, 0};
+
+  CHECK(built.batches() == 2);
+  for (const auto& expected : fixed.epoch(0)) {
+    const auto batch = built.next();
+    REQUIRE(batch);
+    CHECK(std::equal(batch->images.begin(), batch->images.end(), expected.images.begin(),
+                     expected.images.end()));
+    CHECK(batch->state == expected.state);
   }
 }

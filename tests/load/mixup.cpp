@@ -1,4 +1,5 @@
 #include "millrace/load/mixup.hpp"
+#include "millrace/load/detail/batch/blend.hpp"
 
 #include <numbers>
 

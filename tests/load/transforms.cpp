@@ -1,4 +1,6 @@
 #include "millrace/load/transforms.hpp"
+#include "millrace/load/detail/transforms/adjust.hpp"
+#include "millrace/load/detail/transforms/portable_math.hpp"
 
 #include <cmath>
 #include <map>

@@ -3,6 +3,7 @@
 
 #include "conv/reference.hpp"
 #include "millrace/net.hpp"
+#include "millrace/net/detail/workspace.hpp"
 #include "support/allocations.hpp"
 
 namespace {

@@ -134,6 +134,38 @@ void pipelines(const any_source& data, const normalize& scale, const image_view&
   loader(data, pipeline{FIT_OR_NOT(flip, mix), mix});
 }
 
+// Each case has a type of its own, since a compiler reports a failed assertion once.
+void tensors(const tensor<float, 4>& floats, tensor<float, 4> output, const conv2d<>& layer,
+             const network<>& model, graph parts) {
+  tensor<double, 4> doubles;
+  tensor<int, 4> integers;
+  xt::xarray<double> any_rank;
+  const tensor<double, 1> double_bias;
+  const tensor<float, 1> bias;
+  const std::vector<float> values;
+  const std::vector<double> double_values;
+  // error: Convert other numbers with xt::cast<float>
+  conv2d(FIT_OR_NOT(floats, doubles), {.stride = 2}, relu{});
+  // error: Convert other numbers with xt::cast<float>
+  conv2d(floats, FIT_OR_NOT(bias, double_bias));
+  // error: view a std::vector or a pointer with millrace::as_tensor
+  conv2d(FIT_OR_NOT(floats, values), bias);
+  // error: view a std::vector or a pointer with millrace::as_tensor
+  (void)layer(FIT_OR_NOT(floats, values));
+  // error: are xtensor expressions of float
+  layer(FIT_OR_NOT(floats, doubles), output);
+  // error: are xtensor expressions of float
+  layer(floats, FIT_OR_NOT(output, doubles));
+  // error: view a std::vector or a pointer with millrace::as_tensor
+  (void)model(FIT_OR_NOT(floats, values));
+  // error: are xtensor expressions of float
+  (void)model.profile(FIT_OR_NOT(floats, double_values));
+  // error: are xtensor expressions of float
+  prune(FIT_OR_NOT(output, integers), 0.9);
+  // error: are xtensor expressions of float
+  parts.conv(graph::input(), FIT_OR_NOT(floats, any_rank));
+}
+
 void values(const any_cache& cache, cache_key key, loader_options options) {
   // error: for contents use add_bytes or add_file
   key.add("photo", FIT_OR_NOT(std::string, std::filesystem::path){"a.jpg"});

@@ -1,3 +1,4 @@
+#include "millrace/core/os/file.hpp"
 #include "record/samples.hpp"
 
 namespace {
@@ -26,17 +27,35 @@ bool is_noticed(const fs::path& path, const mr::any_storage& storage) {
   return noticed;
 }
 
+/// A Storage that lends the caller's bytes, so that a test knows where the file lies.
+struct lent_bytes {
+  [[nodiscard]] lent_bytes open(const fs::path& /*path*/) const { return *this; }
+  [[nodiscard]] std::uint64_t size() const { return bytes.size(); }
+  void prefetch(std::uint64_t /*offset*/, std::size_t /*length*/) const {}
+
+  // It checks nothing, so that only the reader's own checks keep a value inside the file.
+  std::span<const std::byte> read(std::uint64_t offset, std::size_t length,
+                                  mr::read_buffer& /*buffer*/) const {
+    REQUIRE(mr::detail::lies_within(offset, length, size()));
+    return bytes.subspan(offset, length);
+  }
+
+  std::span<const std::byte> bytes;
+};
+
 /// Whether all that a trusted reader gives of the file lies inside the file.
 bool stays_in_bounds(const fs::path& path) {
+  const std::vector<std::byte> file = mr::detail::read_file(path);
   try {
-    const mr::record_reader reader{path, {}, mr::mapped{}, mr::trusted{}};
+    const mr::record_reader reader{path, {}, lent_bytes{file}, mr::trusted{}};
     mr::read_buffer buffer;
     for (std::size_t i = 0; i < reader.size(); ++i) {
       for (const mr::field_value& value : reader.read(i, buffer).values()) {
-        // The file is under a page long, and mapped from the start of one.
-        const std::size_t offset = reinterpret_cast<std::uintptr_t>(value.bytes().data()) % 4096;
-        if (!mr::detail::lies_within(offset, value.bytes().size(), reader.stored_bytes()))
-          return false;
+        if (value.kind() == mr::field_kind::integer || value.kind() == mr::field_kind::real)
+          continue;
+        const std::size_t offset = reinterpret_cast<std::uintptr_t>(value.bytes().data()) -
+                                   reinterpret_cast<std::uintptr_t>(file.data());
+        if (!mr::detail::lies_within(offset, value.bytes().size(), file.size())) return false;
       }
     }
     return true;

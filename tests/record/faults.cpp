@@ -2,6 +2,7 @@
 #include <csignal>
 #include <thread>
 
+#include "millrace/core/os/file.hpp"
 #include "millrace/core/random.hpp"
 #include "record/samples.hpp"
 #include "record/system_calls.hpp"

@@ -1,6 +1,7 @@
 #include <chrono>
 #include <thread>
 
+#include "millrace/core/os/direct_read.hpp"
 #include "record/samples.hpp"
 #include "record/system_calls.hpp"
 

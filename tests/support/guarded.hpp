@@ -8,8 +8,9 @@
 #include <new>
 #include <span>
 
-#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/machine.hpp"
+#include "millrace/core/os/machine.hpp"
 
 namespace test {
 

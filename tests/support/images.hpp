@@ -54,7 +54,7 @@ class pillow : public scratch_folder {
   /// Reports a skip if Pillow or NumPy is not installed.
   static bool missing() {
     static const bool absent = std::system("/usr/bin/python3 -c 'import PIL, numpy' 2>&-") != 0;
-    if (absent) skip("python3-pil or python3-numpy is absent");
+    if (absent) skip("python3-pil or python3-numpy is not installed");
     return absent;
   }
 

@@ -12,7 +12,8 @@ inline std::string& skip_reason() {
   return reason;
 }
 
-/// Reports the running case as skipped: `return test::skip("why");`.
+/// Reports the running case as skipped: `return test::skip("why");`. CI fails any skip that
+/// says "is not installed".
 inline void skip(std::string reason) { skip_reason() = std::move(reason); }
 
 }  // namespace test

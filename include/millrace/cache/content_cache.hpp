@@ -16,16 +16,21 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/cache/file_digests.hpp"
+#include "millrace/cache/detail/value.hpp"
 #include "millrace/cache/key.hpp"
+#include "millrace/cache/options.hpp"
 #include "millrace/cache/policies.hpp"
-#include "millrace/cache/resolved_key.hpp"
-#include "millrace/cache/sealed_file.hpp"
-#include "millrace/cache/store.hpp"
-#include "millrace/cache/value.hpp"
+#include "millrace/core/detail/function_ref.hpp"
 #include "millrace/core/policy.hpp"
+#include "millrace/core/progress.hpp"
 
 namespace millrace::inline v1 {
+
+namespace detail {
+
+class cache_store;
+
+}  // namespace detail
 
 /// A `content_cache` with any policies: what a function that uses a cache takes. It is a handle,
 /// cheap to copy. Many threads and processes may share a folder. A damaged entry is a miss.
@@ -42,15 +47,11 @@ class any_cache {
                   "millrace::get_or_compute: the result must be trivially copyable, or a vector or "
                   "string of such values; for anything else use get_or_compute_file");
     if constexpr (detail::cached_value<result>) {
-      return look_up_or_make<result>(
-          key, stop, [&](const auto& resolved) { return kept_value<result>(key, resolved); },
-          [&](const auto& resolved, const auto& inputs_held) -> std::optional<result> {
-            result value = compute();
-            if (!inputs_held()) return std::nullopt;
-            resolved.record();
-            store_->put(resolved.bytes_entry(), std::as_bytes(detail::elements_of(value)));
-            return value;
-          });
+      std::optional<result> made;
+      const auto make = [&] { return std::as_bytes(detail::elements_of(made.emplace(compute()))); };
+      auto kept = find_or_keep(key, make, stop);
+      if (kept) return *detail::value_from<result>(std::move(kept), key.name());
+      return *std::move(made);
     }
   }
 
@@ -58,65 +59,44 @@ class any_cache {
   /// result soon, and only for reading: it may be evicted later, which does not affect a reader.
   std::filesystem::path get_or_compute_file(
       const cache_key& key, const std::function<void(const std::filesystem::path&)>& write,
-      const std::stop_token& stop = {}) const {
-    return look_up_or_make<std::filesystem::path>(
-        key, stop, [&](const auto& resolved) { return intact_file(resolved, stop); },
-        [&](const auto& resolved, const auto& inputs_held) -> std::optional<std::filesystem::path> {
-          const detail::draft_file draft{*store_, resolved.file_entry()};
-          write(draft.path());
-          if (!inputs_held()) return std::nullopt;
-          resolved.record();
-          draft.publish(stop);
-          return store_->path_of(resolved.file_entry());
-        });
-  }
+      const std::stop_token& stop = {}) const;
 
   template <detail::cached_value Value = std::vector<std::byte>>
   [[nodiscard]] std::optional<Value> find(const cache_key& key) const {
-    return kept_value<Value>(key, {*store_, key});
+    return detail::value_from<Value>(find_bytes(key), key.name());
   }
 
   [[nodiscard]] std::optional<std::filesystem::path> find_file(
-      const cache_key& key, const std::stop_token& stop = {}) const {
-    return intact_file({*store_, key, stop}, stop);
-  }
+      const cache_key& key, const std::stop_token& stop = {}) const;
 
   /// Keeps `value` under `key`, in place of any other.
   template <class Value>
     requires(detail::plain_value<Value> || detail::plain_sequence<Value>) &&
             (!std::is_array_v<Value>)
   void put(const cache_key& key, const Value& value) const {
-    store_->put(detail::resolved_key{*store_, key}.bytes_entry(),
-                std::as_bytes(detail::elements_of(value)));
+    put_bytes(key, std::as_bytes(detail::elements_of(value)));
   }
 
   /// Why `key` would miss: how it differs from the last computed key of its name, a line a part.
-  [[nodiscard]] std::vector<std::string> explain_miss(const cache_key& key) const {
-    return detail::resolved_key{*store_, key}.changes();
-  }
+  [[nodiscard]] std::vector<std::string> explain_miss(const cache_key& key) const;
 
   /// The digest of a file's bytes. The file is read unless the Freshness policy trusts a memory.
   [[nodiscard]] digest digest_of(const std::filesystem::path& path,
                                  const progress_callback& progress = {},
-                                 const std::stop_token& stop = {}) const {
-    return detail::digest_of(*store_, detail::file{path}, progress, stop);
-  }
+                                 const std::stop_token& stop = {}) const;
 
-  [[nodiscard]] std::filesystem::path folder() const { return store_->path().parent_path(); }
-  [[nodiscard]] std::vector<cache_entry> entries() const { return store_->entries(); }
-  [[nodiscard]] std::uint64_t max_bytes() const { return store_->max_bytes(); }
+  [[nodiscard]] std::filesystem::path folder() const;
+  [[nodiscard]] std::vector<cache_entry> entries() const;
+  [[nodiscard]] std::uint64_t max_bytes() const;
 
   /// Sets the limit for all users of the folder who give none of their own.
-  void save_max_bytes(std::uint64_t limit) const { store_->save_max_bytes(limit); }
+  void save_max_bytes(std::uint64_t limit) const;
 
   /// Evicts down to `limit` bytes. Adding an entry does so for `max_bytes()`, sparing that entry.
-  void trim(std::uint64_t limit) const { store_->trim(limit, limit); }
+  void trim(std::uint64_t limit) const;
 
   /// Deletes every entry, whatever the Eviction policy.
-  void clear() const {
-    store_->clear_litter();
-    for (const cache_entry& entry : entries()) store_->remove(entry);
-  }
+  void clear() const;
 
   /// For the library's own use.
   friend const detail::cache_store& store_of(const any_cache& cache) noexcept {
@@ -124,39 +104,19 @@ class any_cache {
   }
 
  protected:
-  explicit any_cache(std::shared_ptr<const detail::cache_store> store) : store_{std::move(store)} {}
+  any_cache(const cache_options& options, detail::cache_policies policies);
 
  private:
-  template <class Value, class LookUp, class Make>
-  Value look_up_or_make(const cache_key& key, const std::stop_token& stop, const LookUp& look_up,
-                        const Make& make) const {
-    std::filesystem::path changed;
-    for (int tries = 0; tries < 3; ++tries) {
-      const detail::resolved_key resolved{*store_, key, stop};
-      if (std::optional<Value> found = look_up(resolved)) return std::move(*found);
-      detail::work_claim claim = store_->claim(resolved.id());
-      claim.take(stop);
-      if (std::optional<Value> found = look_up(resolved)) return std::move(*found);
-      const auto inputs_held = [&] { return (changed = resolved.changed_file(stop)).empty(); };
-      if (std::optional<Value> made = make(resolved, inputs_held)) return std::move(*made);
-    }
-    detail::fail(errc::mismatch, changed.native(), " keeps changing while ", key.name(),
-                 " is computed from it");
-  }
+  using kept_bytes = std::optional<std::vector<std::byte>>;
 
-  template <class Value>
-  [[nodiscard]] std::optional<Value> kept_value(const cache_key& key,
-                                                const detail::resolved_key& resolved) const {
-    return detail::value_from<Value>(store_->read(resolved.bytes_entry()), key.name());
-  }
+  /// The bytes under `key`. If there are none, it keeps those that `compute` returns.
+  kept_bytes find_or_keep(const cache_key& key,
+                          detail::function_ref<std::span<const std::byte>()> compute,
+                          const std::stop_token& stop) const;
 
-  [[nodiscard]] std::optional<std::filesystem::path> intact_file(
-      const detail::resolved_key& key, const std::stop_token& stop) const {
-    const detail::entry_name name = key.file_entry();
-    const std::filesystem::path path = store_->path_of(name);
-    const bool intact = detail::is_intact(*store_, name.as(detail::entry_kind::seal), path, stop);
-    return intact ? std::optional{path} : std::nullopt;
-  }
+  [[nodiscard]] kept_bytes find_bytes(const cache_key& key) const;
+
+  void put_bytes(const cache_key& key, std::span<const std::byte> bytes) const;
 
   std::shared_ptr<const detail::cache_store> store_;
 };
@@ -173,9 +133,9 @@ class content_cache : public any_cache {
   /// `policies` are a Freshness and an Eviction, each optional, in any order.
   template <class... Policies>
   explicit content_cache(const cache_options& options, const Policies&... policies)
-      : any_cache{std::make_shared<detail::cache_store>(
-            options, detail::policy_among<Freshness>(policies...),
-            detail::policy_among<Eviction>(policies...))} {
+      : any_cache{options,
+                  {detail::policy_among<Freshness>(policies...),
+                   detail::policy_among<Eviction>(policies...)}} {
     static_assert(detail::policies_fit<Policies...>::template among<Freshness, Eviction>,
                   "millrace::content_cache: after the options come at most one freshness and one "
                   "eviction");

@@ -2,11 +2,11 @@
 #ifndef MILLRACE_CACHE_POLICIES_HPP
 #define MILLRACE_CACHE_POLICIES_HPP
 
-#include <algorithm>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -55,15 +55,7 @@ concept eviction =
 
 struct least_recently_used {
   [[nodiscard]] static std::vector<cache_entry> victims(std::vector<cache_entry> entries,
-                                                        std::uint64_t excess) {
-    std::ranges::sort(entries, {}, &cache_entry::last_used);
-    std::size_t count = 0;
-    for (std::uint64_t freed = 0; freed < excess && count < entries.size(); ++count) {
-      freed += entries[count].bytes;
-    }
-    entries.resize(count);
-    return entries;
-  }
+                                                        std::uint64_t excess);
 };
 
 /// Ignores the size limit.
@@ -81,6 +73,19 @@ struct is_freshness : std::bool_constant<freshness<Policy>> {};
 
 template <class Policy>
 struct is_eviction : std::bool_constant<eviction<Policy>> {};
+
+/// A Freshness and an Eviction as run-time values.
+struct cache_policies {
+  template <class Freshness, class Eviction>
+  cache_policies(Freshness freshness, Eviction eviction)
+      : trusts{[freshness](std::chrono::nanoseconds age) { return freshness.trusts(age); }},
+        victims{[eviction](const std::vector<cache_entry>& entries, std::uint64_t excess) {
+          return eviction.victims(entries, excess);
+        }} {}
+
+  std::function<bool(std::chrono::nanoseconds)> trusts;
+  std::function<std::vector<cache_entry>(const std::vector<cache_entry>&, std::uint64_t)> victims;
+};
 
 }  // namespace detail
 }  // namespace millrace::inline v1

@@ -2,14 +2,10 @@
 #ifndef MILLRACE_CONV_BATCH_NORM_HPP
 #define MILLRACE_CONV_BATCH_NORM_HPP
 
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstddef>
 #include <span>
-#include <vector>
 
-#include "millrace/conv/operands.hpp"
+#include "millrace/conv/detail/operands.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/tensor.hpp"
 
@@ -26,62 +22,23 @@ struct batch_norm {
 
 namespace detail {
 
-/// A batch norm as one product and one sum for each channel.
-class channel_affine {
- public:
-  channel_affine(std::span<const float> scale, std::span<const float> shift,
-                 std::span<const float> mean, std::span<const float> variance, float epsilon) {
-    const std::array lengths{scale.size(), shift.size(), mean.size(), variance.size()};
-    if (std::ranges::count(lengths, scale.size()) != 4) {
-      fail(errc::mismatch, "the batch norm's scale, shift, mean and variance differ in length: ",
-           shape_text(lengths));
-    }
-    for (std::size_t c = 0; c < scale.size(); ++c) {
-      const double factor = scale[c] / std::sqrt(double{variance[c]} + epsilon);
-      if (!std::isfinite(factor)) {
-        fail(errc::invalid_argument, "the batch norm cannot scale channel ", c, " by ", scale[c],
-             " with a variance of ", variance[c]);
-      }
-      channels_.push_back({factor, shift[c] - mean[c] * factor});
-    }
-  }
+void fold_norm(std::span<float> weights, std::span<float> bias, const batch_norm& norm);
 
-  [[nodiscard]] std::size_t size() const noexcept { return channels_.size(); }
-
-  /// `weights` has a row for each channel, and `bias` a value.
-  void apply(std::span<float> weights, std::span<float> bias) const noexcept {
-    for (std::size_t c = 0; c < size(); ++c) {
-      const std::size_t columns = weights.size() / size();
-      for (float& weight : weights.subspan(c * columns, columns)) {
-        weight = static_cast<float>(weight * channels_[c].factor);
-      }
-      bias[c] = static_cast<float>(bias[c] * channels_[c].factor + channels_[c].term);
-    }
-  }
-
- private:
-  struct channel {
-    double factor;
-    double term;
-  };
-  std::vector<channel> channels_;
-};
-
-}
+}  // namespace detail
 
 /// Changes OIHW `weights` and `bias` so that the convolution alone gives what it gave with `norm`
 /// after it. Zero weights stay zero. After an error neither has changed.
-template <tensor_of<float> Weights, tensor_of<float> Bias>
+template <detail::array_like Weights, detail::array_like Bias>
 void fold_batch_norm(Weights&& weights, Bias&& bias, const batch_norm& norm) {
-  const std::array channels{detail::shape_of<4>(weights, "the weights (OIHW)")[0]};
-  detail::require_shape(bias, channels, "the bias");
-  detail::require_shape(norm.scale, channels, "the batch norm's scale");
-  const detail::channel_affine affine{norm.scale.storage(), norm.shift.storage(),
-                                      norm.mean.storage(), norm.variance.storage(), norm.epsilon};
-  affine.apply(detail::writable_values(weights, "the weights"),
-               detail::writable_values(bias, "the bias"));
+  if constexpr (detail::check_float_tensors<Weights, Bias>()) {
+    const std::array channels{detail::shape_of<4>(weights, "the weights (OIHW)")[0]};
+    detail::require_shape(bias, channels, "the bias");
+    detail::require_shape(norm.scale, channels, "the batch norm's scale");
+    detail::fold_norm(detail::writable_values(weights, "the weights"),
+                      detail::writable_values(bias, "the bias"), norm);
+  }
 }
 
-}
+}  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_BATCH_NORM_HPP

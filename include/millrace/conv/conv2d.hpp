@@ -9,9 +9,9 @@
 #include <span>
 #include <type_traits>
 
-#include "millrace/conv/operands.hpp"
+#include "millrace/conv/detail/layer.hpp"
+#include "millrace/conv/detail/operands.hpp"
 #include "millrace/conv/options.hpp"
-#include "millrace/conv/packed_layer.hpp"
 #include "millrace/conv/plan.hpp"
 #include "millrace/conv/policies.hpp"
 #include "millrace/core/policy.hpp"
@@ -34,7 +34,7 @@ class conv2d {
   using executor_type = Executor;
 
   /// `policies` are a Kernel, an Epilogue and an Executor, each optional, in any order.
-  template <tensor_of<float> Weights, tensor_of<float> Bias, class... Policies>
+  template <detail::array_like Weights, detail::array_like Bias, class... Policies>
   conv2d(const Weights& weights, const Bias& bias, const conv_options& options = {},
          const Policies&... policies)
       : epilogue_{detail::policy_among<Epilogue>(policies...)},
@@ -42,27 +42,29 @@ class conv2d {
     static_assert(detail::policies_fit<Policies...>::template among<Kernel, Epilogue, Executor>,
                   "millrace::conv2d: after the options come at most one kernel (automatic, sparse "
                   "or dense), one epilogue (a function from float to float) and one executor");
-    const detail::shape4 shape = detail::shape_of<4>(weights, "the weights (OIHW)");
-    const detail::layer_geometry geometry{shape, options};
-    detail::require_shape(bias, std::array{shape[0]}, "the bias");
-    layer_ = std::make_shared<detail::packed_layer>(
-        geometry, detail::contiguous<float>{weights}.data(),
-        std::span{detail::contiguous<float>{bias}.data(), shape[0]},
-        detail::forced_kernel<Kernel>(), threads_.concurrency());
+
+    if constexpr (detail::check_float_tensors<Weights, Bias>()) {
+      const detail::shape4 shape = detail::shape_of<4>(weights, "the weights (OIHW)");
+      const detail::layer_geometry geometry{shape, options};
+      detail::require_shape(bias, std::array{shape[0]}, "the bias");
+      layer_ = detail::pack_layer(geometry, detail::contiguous<float>{weights}.data(),
+                                  std::span{detail::contiguous<float>{bias}.data(), shape[0]},
+                                  detail::forced_kernel<Kernel>(), threads_.concurrency());
+    }
   }
 
   /// A layer with no bias.
-  template <tensor_of<float> Weights, class... Policies>
+  template <detail::array_like Weights, class... Policies>
   explicit conv2d(const Weights& weights, const conv_options& options = {},
                   const Policies&... policies)
       : conv2d{weights, zero_bias(weights), options, policies...} {}
 
-  // Moving copies, so that a layer is never empty.
+  // No move operations: a moved-from layer stays usable.
   conv2d(const conv2d&) = default;
   conv2d& operator=(const conv2d&) = default;
   ~conv2d() = default;
 
-  template <tensor_of<float> Input>
+  template <detail::array_like Input>
   [[nodiscard]] tensor<float, 4> operator()(const Input& input) const {
     tensor<float, 4> output;
     (*this)(input, output);
@@ -71,53 +73,60 @@ class conv2d {
 
   /// A container is resized to fit. A view or adaptor must have the right shape and no gaps.
   /// `output` may not overlap `input`.
-  template <tensor_of<float> Input, tensor_of<float> Output>
+  template <detail::array_like Input, detail::array_like Output>
   void operator()(const Input& input, Output&& output) const {
-    const detail::call_geometry sizes = geometry_of(input);
-    const detail::contiguous<float> from{input};
-    const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
-    run(sizes, {.input = from.data(), .output = to.data()});
+    if constexpr (detail::check_float_tensors<Input, Output>()) {
+      const detail::call_geometry sizes = geometry_of(input);
+      const detail::contiguous<float> from{input};
+      const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
+      run(sizes, {.input = from.data(), .output = to.data()});
+    }
   }
 
   /// `residual` has the output's shape. It may be `output` itself, but not overlap it otherwise.
-  template <tensor_of<float> Input, tensor_of<float> Residual, tensor_of<float> Output>
+  template <detail::array_like Input, detail::array_like Residual, detail::array_like Output>
   void operator()(const Input& input, const Residual& residual, Output&& output) const {
-    const detail::call_geometry sizes = geometry_of(input);
-    detail::require_shape(residual, sizes.out.shape(), "the residual");
-    const detail::contiguous<float> from{input};
-    const detail::contiguous<float> added{residual};
-    const float* before = detail::row_major_data(output);
-    const bool in_place = before == added.data() && output.size() == residual.size();
-    if (before != nullptr && !in_place &&
-        detail::overlap({before, output.size()}, {added.data(), residual.size()})) {
-      detail::fail(errc::invalid_argument, "the output overlaps a part of the residual");
+    if constexpr (detail::check_float_tensors<Input, Residual, Output>()) {
+      const detail::call_geometry sizes = geometry_of(input);
+      detail::require_shape(residual, sizes.out.shape(), "the residual");
+      const detail::contiguous<float> from{input};
+      const detail::contiguous<float> added{residual};
+      const float* before = detail::row_major_data(output);
+      const bool in_place = before == added.data() && output.size() == residual.size();
+      if (before != nullptr && !in_place &&
+          detail::overlap({before, output.size()}, {added.data(), residual.size()})) {
+        detail::fail(errc::invalid_argument, "the output overlaps a part of the residual");
+      }
+      const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
+      run(sizes, {.input = from.data(), .residual = added.data(), .output = to.data()});
     }
-    const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
-    run(sizes, {.input = from.data(), .residual = added.data(), .output = to.data()});
   }
 
   /// The kernel, output shape and memory for an NCHW input of this shape.
   [[nodiscard]] conv_plan plan(const std::array<std::size_t, 4>& input_shape) const {
-    return layer_->plan({layer_->geometry(), input_shape});
+    return detail::plan_of(*layer_, {detail::geometry_of(*layer_), input_shape});
   }
 
  private:
   template <class Weights>
   static tensor<float, 1> zero_bias(const Weights& weights) {
-    return tensor<float, 1>(std::array{detail::shape_of<4>(weights, "the weights (OIHW)")[0]},
-                            0.0F);
+    std::size_t channels = 0;
+    if constexpr (tensor_of<Weights, float>)
+      channels = detail::shape_of<4>(weights, "the weights (OIHW)")[0];
+    return tensor<float, 1>(std::array{channels}, 0.0F);
   }
 
   template <class Input>
   [[nodiscard]] detail::call_geometry geometry_of(const Input& input) const {
-    return {layer_->geometry(), detail::shape_of<4>(input, "the input (NCHW)")};
+    return {detail::geometry_of(*layer_), detail::shape_of<4>(input, "the input (NCHW)")};
   }
 
   void run(const detail::call_geometry& sizes, const detail::conv_buffers& buffers) const {
     if constexpr (std::same_as<Epilogue, identity>) {
-      layer_->run(sizes, buffers, {}, threads_);
+      detail::run_layer(*layer_, sizes, buffers, {}, threads_);
     } else if constexpr (std::same_as<Epilogue, relu> || std::same_as<Epilogue, clamp>) {
-      layer_->run(sizes, buffers, {.low = epilogue_.low(), .high = epilogue_.high()}, threads_);
+      detail::run_layer(*layer_, sizes, buffers, {.low = epilogue_.low(), .high = epilogue_.high()},
+                        threads_);
     } else {
       const auto rewrite = [this](std::span<float> values, [[maybe_unused]] std::size_t channel) {
         for (float& value : values) {
@@ -128,27 +137,27 @@ class conv2d {
           }
         }
       };
-      layer_->run(sizes, buffers, {.rewrite = rewrite}, threads_);
+      detail::run_layer(*layer_, sizes, buffers, {.rewrite = rewrite}, threads_);
     }
   }
 
   [[no_unique_address]] Epilogue epilogue_;
   [[no_unique_address]] Executor threads_;
-  std::shared_ptr<const detail::packed_layer> layer_;
+  std::shared_ptr<const detail::packed_layer<>> layer_;
 };
 
-template <tensor_of<float> Weights, tensor_of<float> Bias, class... Policies>
+template <detail::array_like Weights, detail::array_like Bias, class... Policies>
 conv2d(const Weights&, const Bias&, const conv_options& = {}, Policies...)
     -> conv2d<detail::first_policy<detail::is_conv_kernel, automatic, Policies...>,
               detail::first_policy<detail::is_epilogue, identity, Policies...>,
               detail::first_policy<detail::is_executor, thread_pool, Policies...>>;
 
-template <tensor_of<float> Weights, class... Policies>
+template <detail::array_like Weights, class... Policies>
 conv2d(const Weights&, const conv_options& = {}, Policies...)
     -> conv2d<detail::first_policy<detail::is_conv_kernel, automatic, Policies...>,
               detail::first_policy<detail::is_epilogue, identity, Policies...>,
               detail::first_policy<detail::is_executor, thread_pool, Policies...>>;
 
-}
+}  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_CONV2D_HPP

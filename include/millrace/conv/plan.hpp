@@ -4,12 +4,10 @@
 
 #include <array>
 #include <cstddef>
-#include <iomanip>
 #include <ostream>
 #include <string>
 #include <string_view>
 
-#include "millrace/core/error.hpp"
 #include "millrace/core/isa.hpp"
 
 namespace millrace::inline v1 {
@@ -33,14 +31,9 @@ struct conv_plan {
   std::size_t scratch_bytes = 0;      ///< What each thread works in, whatever the batch.
   std::string reason = {};
 
-  friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan) {
-    return out << detail::concat(to_string(plan.kernel), " kernel, ",
-                                 to_string(plan.instruction_set), ": ", std::fixed,
-                                 std::setprecision(1), 100 * plan.sparsity, "% of ",
-                                 plan.weight_count, " weights are zero; ", plan.reason);
-  }
+  friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan);
 };
 
-}
+}  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_PLAN_HPP

@@ -75,8 +75,8 @@ constexpr std::optional<kernel_kind> forced_kernel() noexcept {
   return std::same_as<Kernel, sparse> ? kernel_kind::sparse : kernel_kind::dense;
 }
 
-}
+}  // namespace detail
 
-}
+}  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_POLICIES_HPP

@@ -3,20 +3,18 @@
 #define MILLRACE_COPY_COPY_HPP
 
 #include <algorithm>
-#include <array>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <span>
 #include <type_traits>
-#include <utility>
 
-#include "millrace/copy/chunks.hpp"
-#include "millrace/core/arithmetic.hpp"
+#include "millrace/copy/detail/short_copy.hpp"
+#include "millrace/copy/detail/writes.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/core/machine.hpp"
+#include "millrace/core/memory.hpp"
 #include "millrace/core/policy.hpp"
 #include "millrace/core/thread_pool.hpp"
 
@@ -78,7 +76,7 @@ class copier {
   template <class T>
     requires std::is_trivially_copyable_v<T>
   void fill(T* dst, std::type_identity_t<T> value, std::size_t count) const {
-    if constexpr (detail::fill_pattern::period % sizeof(T) == 0) {
+    if constexpr (detail::fill_period % sizeof(T) == 0) {
       const std::size_t bytes = count * sizeof(T);
       detail::fill_bytes(reinterpret_cast<std::byte*>(dst), std::as_bytes(std::span{&value, 1}),
                          bytes, plan(bytes));
@@ -116,27 +114,8 @@ copier(copy_options, First, Rest...)
 
 namespace detail {
 
-/// Copies from `Half` to twice `Half` bytes as two blocks that may overlap, reading both first.
-template <std::size_t Half>
-[[gnu::always_inline]] inline void copy_ends(void* dst, const void* src,
-                                             std::size_t bytes) noexcept {
-  using lane = std::uint8_t __attribute__((vector_size(16)));
-  // Hides the objects' sizes, or g++ warns about branches that a caller's length never takes.
-  asm("" : "+r"(dst), "+r"(src));
-  const auto offset = [&](std::size_t i) {
-    return 16 * i + (16 * i < Half ? 0 : bytes - 2 * Half);
-  };
-  [&]<std::size_t... I>(std::index_sequence<I...>) {
-    const std::array lanes{load_unaligned<lane>(static_cast<const std::byte*>(src) + offset(I))...};
-    (store_unaligned(static_cast<std::byte*>(dst) + offset(I), lanes[I]), ...);
-  }(std::make_index_sequence<2 * Half / 16>{});
-}
-
 // Out of line, so that `copy` stays small enough to inline.
-[[gnu::noinline]] inline void copy_tiny_or_large(void* dst, const void* src, std::size_t bytes) {
-  if (bytes >= huge_page) return copier{}.copy(dst, src, bytes);
-  if (bytes != 0) std::memmove(dst, src, bytes);
-}
+void copy_tiny_or_large(void* dst, const void* src, std::size_t bytes);
 
 }  // namespace detail
 

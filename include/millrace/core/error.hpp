@@ -4,8 +4,7 @@
 
 #include <cstddef>
 #include <initializer_list>
-#include <locale>
-#include <sstream>
+#include <ostream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -67,17 +66,9 @@ class text_part {
   void (*write_)(std::ostream&, const void*);
 };
 
-[[gnu::noinline]] inline std::string join_parts(std::initializer_list<text_part> parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  for (const text_part& part : parts) part.write_to(text);
-  return std::move(text).str();
-}
+std::string join_parts(std::initializer_list<text_part> parts);
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void throw_error(
-    errc code, std::initializer_list<text_part> parts) {
-  throw error{code, join_parts(parts)};
-}
+[[noreturn, gnu::cold]] void throw_error(errc code, std::initializer_list<text_part> parts);
 
 /// The streamed form of each part, joined. The host's global locale has no effect.
 template <class... Parts>

@@ -2,7 +2,6 @@
 #ifndef MILLRACE_CORE_ISA_HPP
 #define MILLRACE_CORE_ISA_HPP
 
-#include <algorithm>
 #include <atomic>
 #include <string_view>
 #include <vector>
@@ -27,8 +26,8 @@ constexpr std::string_view to_string(isa set) noexcept {
 
 namespace detail {
 
-// Tests the features that simd/each_target.inl enables, but for F16C: every CPU with FMA and AVX2
-// has it, and clang's builtin does not know its name.
+// Tests the features that detail/simd/each_target.inl enables, but for F16C: every CPU with FMA and
+// AVX2 has it, and clang's builtin does not know its name.
 inline isa detect_isa() noexcept {
 #if defined(__x86_64__)
   __builtin_cpu_init();  // The caller may be a static initialiser.
@@ -62,27 +61,14 @@ inline std::atomic<isa>& chosen_isa() noexcept {
 }  // namespace detail
 
 /// The instruction sets that this CPU runs, best first.
-inline std::vector<isa> supported_isas() {
-  const isa best = detail::detect_isa();
-  if (best == isa::neon) return {isa::neon, isa::baseline};
-  std::vector<isa> sets{isa::avx512, isa::avx2, isa::sse4, isa::baseline};
-  std::erase_if(sets, [&](isa set) { return set > best; });
-  return sets;
-}
+std::vector<isa> supported_isas();
 
 /// The instruction set in use: the best one, unless `use_isa` chose another.
 inline isa active_isa() noexcept { return detail::chosen_isa().load(std::memory_order_relaxed); }
 
 /// Makes the whole process use `set` from now on; `errc::unsupported` if this CPU lacks it.
 /// A layer keeps the instruction set that was active when it was built.
-inline void use_isa(isa set) {
-  const std::vector<isa> sets = supported_isas();
-  if (std::find(sets.begin(), sets.end(), set) == sets.end()) {
-    detail::fail(errc::unsupported, "this CPU cannot run ", to_string(set), "; its best is ",
-                 to_string(sets.front()));
-  }
-  detail::chosen_isa().store(set, std::memory_order_relaxed);
-}
+void use_isa(isa set);
 
 }  // namespace millrace::inline v1
 

@@ -50,7 +50,7 @@ struct policies_fit {
                                 (0 + ... + occurrences<Slots, Given...>) == sizeof...(Given);
 };
 
-}
-}
+}  // namespace detail
+}  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CORE_POLICY_HPP

@@ -33,7 +33,7 @@ std::string shape_text(const Shape& shape) {
   return "(" + text + ")";
 }
 
-}
-}
+}  // namespace detail
+}  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CORE_SHAPE_HPP

@@ -2,25 +2,15 @@
 #ifndef MILLRACE_DATASET_IMAGE_FOLDER_HPP
 #define MILLRACE_DATASET_IMAGE_FOLDER_HPP
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <iterator>
 #include <map>
-#include <set>
 #include <stop_token>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "millrace/cache/folder.hpp"
-#include "millrace/core/folder.hpp"
+#include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/progress.hpp"
-#include "millrace/dataset/file_names.hpp"
 #include "millrace/dataset/image_list.hpp"
-#include "millrace/image/format.hpp"
 
 namespace millrace::inline v1 {
 
@@ -31,146 +21,16 @@ struct folder_options {
   std::stop_token stop = {};
 };
 
-namespace detail {
-
-/// Finds the images under a folder, entering each folder once however many links lead to it.
-class folder_walk {
- public:
-  folder_walk(std::filesystem::path root, const folder_options& options) : root_{std::move(root)} {
-    visit("");
-    // A link to a folder above is a loop too, and would bring in everything beside the root.
-    for (auto above = std::filesystem::canonical(root_); above.has_relative_path();) {
-      above = above.parent_path();
-      is_first_visit(above);
-    }
-    while (!pending_.empty()) {
-      throw_if_stopped(options.stop, "listing " + root_.native());
-      if (options.progress) options.progress({"listing", count_, 0});
-      const std::string folder = std::move(pending_.extract(pending_.begin()).value().second);
-      try {
-        visit(folder);
-      } catch (const error& failure) {
-        rejected.push_back({folder, failure.what()});
-      }
-    }
-  }
-
-  /// For each folder, its images in order. All paths are relative to the root, whose own is "".
-  std::map<std::string, std::vector<std::string>> images;
-  std::vector<bad_file> rejected;
-
- private:
-  void visit(const std::string& folder) {
-    const std::filesystem::path path = folder.empty() ? root_ : root_ / folder;
-    open_folder listing{path};
-    const bool is_cache = !folder.empty() && listing.stamp(std::string{cache_subfolder}.c_str());
-    if (!is_first_visit(path)) return;
-
-    const std::string prefix = folder.empty() ? "" : folder + '/';
-    std::vector<std::string> found;
-    listing.list([&](const open_folder::entry& entry) {
-      if (is_clutter(entry.name) || entry.name == cache_subfolder) return;
-      std::string name;
-      name.reserve(prefix.size() + entry.name.size());
-      name.append(prefix).append(entry.name);
-      if (entry.is_folder) {
-        pending_.emplace(entry.is_link, std::move(name));
-      } else if (entry.is_link && is_lost_class(name)) {
-        rejected.push_back({std::move(name), "it is a link to something that does not exist"});
-      } else if (is_image(name)) {
-        found.push_back(std::move(name));
-      }
-    });
-    if (is_cache && found.empty()) return;
-    std::ranges::sort(found);
-    count_ += found.size();
-    images[folder] = std::move(found);
-  }
-
-  bool is_first_visit(const std::filesystem::path& folder) {
-    const auto stamp = stamp_of(folder);
-    return stamp && visited_.emplace(stamp->device, stamp->inode).second;
-  }
-
-  [[nodiscard]] bool is_image(const std::string& name) const {
-    if (has_image_extension(name)) return true;
-    if (has_sidecar_extension(name)) return false;
-    std::array<std::byte, 256> start{};
-    std::size_t count = 0;
-    attempt([&] { count = file{root_ / name}.read_up_to(0, start); });
-    const auto bytes = std::span{start}.first(count);
-    const std::string_view foreign = foreign_format_name(bytes);
-    switch (sniff_format(bytes)) {
-      case image_format::other:
-        return foreign.ends_with(" image") && !foreign.starts_with("a plain");
-      case image_format::bmp: return foreign != "text";  // Notes may well start with "BM".
-      default: return true;
-    }
-  }
-
-  // A link to nothing may be a whole class on a disk that is not mounted.
-  [[nodiscard]] bool is_lost_class(const std::string& name) const {
-    std::error_code failure;
-    return name.find_first_of("/.") == std::string::npos &&
-           !std::filesystem::exists(root_ / name, failure) && !failure;
-  }
-
-  std::filesystem::path root_;
-  std::set<std::pair<bool, std::string>> pending_;  // Links last, so that real names win.
-  std::set<std::pair<std::uint64_t, std::uint64_t>> visited_;
-  std::size_t count_ = 0;
-};
-
-}  // namespace detail
-
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
 /// everything below it. Hidden files, and files that are not images, are left out.
 struct image_folder : image_list {
-  explicit image_folder(const std::filesystem::path& folder, const folder_options& options = {}) {
-    root = folder;
-    detail::folder_walk walk{folder, options};
-    rejected = std::move(walk.rejected);
-    std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
-    add_classes(walk.images, options.classes);
-    if (names.empty()) {
-      names = std::move(loose);
-      classes = options.classes;
-    } else {
-      for (std::string& name : loose) {
-        rejected.push_back({std::move(name), "it is in no class folder; move it into one"});
-      }
-    }
-    if (names.empty() && rejected.empty()) {
-      detail::fail(errc::invalid_argument, "there are no images in ", folder.native());
-    }
-  }
+  MILLRACE_ON_USE
+  explicit image_folder(const std::filesystem::path& folder, const folder_options& options = {});
 
  private:
+  MILLRACE_ON_USE
   void add_classes(std::map<std::string, std::vector<std::string>>& images_by_folder,
-                   const std::vector<std::string>& given) {
-    std::map<std::string, std::vector<std::vector<std::string>*>> folders_by_class;
-    std::size_t count = 0;
-    for (auto& [folder, images] : images_by_folder) {
-      folders_by_class[folder.substr(0, folder.find('/'))].push_back(&images);
-      count += images.size();
-    }
-    classes = given;
-    if (given.empty()) {
-      for (const auto& [name, folders] : folders_by_class) classes.push_back(name);
-    }
-    const auto label_of = detail::labels_by_name(classes);
-    names.reserve(count);
-    for (const auto& [name, folders] : folders_by_class) {
-      for (std::vector<std::string>* images : folders) {
-        if (images->empty()) continue;
-        if (!label_of.contains(name)) {
-          detail::fail(errc::mismatch, (root / name).native(), " is not in the given class list");
-        }
-        labels.insert(labels.end(), images->size(), label_of.at(name));
-        std::ranges::move(std::exchange(*images, {}), std::back_inserter(names));
-      }
-    }
-  }
+                   const std::vector<std::string>& given);
 };
 
 }  // namespace millrace::inline v1

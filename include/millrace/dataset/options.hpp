@@ -80,29 +80,11 @@ class bad_images : public error {
   [[nodiscard]] const std::vector<bad_file>& files() const noexcept { return files_; }
 
  private:
-  static std::string describe(const std::string& origin, const std::vector<bad_file>& files) {
-    std::string text = detail::concat(files.size(), files.size() == 1 ? " image" : " images",
-                                      " in ", origin, " cannot be used:\n");
-    for (const bad_file& bad : files) text += "  " + bad.file + ": " + bad.reason + "\n";
-    return text;
-  }
+  static std::string describe(const std::string& origin, const std::vector<bad_file>& files);
 
   std::vector<bad_file> files_;
 };
 
-namespace detail {
-
-/// Throws unless a build that has `good` images, and these bad ones, may go on.
-inline void judge_images(const std::string& origin, std::size_t good,
-                         const std::vector<bad_file>& bad, on_bad_image mode) {
-  if (bad.empty()) return;
-  if (good == 0) throw bad_images{origin, bad, "No image is left."};
-  if (mode == on_bad_image::fail) {
-    throw bad_images{origin, bad, "Mend or remove them, or skip bad images (--on-bad skip)."};
-  }
-}
-
-}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_OPTIONS_HPP

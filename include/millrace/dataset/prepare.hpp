@@ -3,12 +3,24 @@
 #define MILLRACE_DATASET_PREPARE_HPP
 
 #include "millrace/cache/content_cache.hpp"
-#include "millrace/dataset/conversion.hpp"
-#include "millrace/dataset/decoding_policies.hpp"
-#include "millrace/dataset/list_build.hpp"
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/dataset/detail/decoding_policies.hpp"
 #include "millrace/dataset/options.hpp"
+#include "millrace/image/detail/decoder_ref.hpp"
+#include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1 {
+
+namespace detail {
+
+MILLRACE_ON_USE
+prepared_dataset prepare_list(const image_list& images, const prepare_options& options,
+                              const any_cache& cache, decoder_ref codec, executor_ref threads);
+MILLRACE_ON_USE
+prepared_dataset prepare_records(const any_source& data, const prepare_options& options,
+                                 const any_cache& cache, decoder_ref codec, executor_ref threads);
+
+}  // namespace detail
 
 /// Makes a record of each image, with the fields "image", "label" (if there are labels), "name" and
 /// the list's columns. Only images whose result `cache` lacks are decoded, and those are kept even
@@ -18,10 +30,7 @@ template <class... Policies>
 prepared_dataset prepare(const image_list& images, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
   const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  detail::check_preparable(images, options);
-  detail::check_output(options.output);
-  const detail::decoder_ref any_codec{codec};
-  return detail::list_build{images, options, store_of(cache), any_codec, threads}.run();
+  return detail::prepare_list(images, options, cache, codec, threads);
 }
 
 /// Converts any source, such as a file of another format, keeping all its fields. The cache knows
@@ -30,9 +39,7 @@ template <class... Policies>
 prepared_dataset prepare(const any_source& data, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
   const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  detail::check_output(options.output);
-  const detail::decoder_ref any_codec{codec};
-  return detail::conversion{data, options, store_of(cache), any_codec, threads}.run();
+  return detail::prepare_records(data, options, cache, codec, threads);
 }
 
 }  // namespace millrace::inline v1

@@ -8,7 +8,7 @@
 #include <string>
 #include <type_traits>
 
-#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/image/geometry.hpp"
 #include "millrace/image/image.hpp"
 

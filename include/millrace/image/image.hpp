@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "millrace/core/detail/scratch.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/memory.hpp"
 #include "millrace/image/geometry.hpp"

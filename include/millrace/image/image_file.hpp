@@ -5,16 +5,19 @@
 #include <cstddef>
 #include <filesystem>
 #include <span>
-#include <vector>
 
-#include "millrace/core/atomic_file.hpp"
-#include "millrace/core/error.hpp"
-#include "millrace/core/file.hpp"
 #include "millrace/image/canvas.hpp"
-#include "millrace/image/png.hpp"
+#include "millrace/image/detail/decoder_ref.hpp"
 #include "millrace/image/stb_decoder.hpp"
 
 namespace millrace::inline v1 {
+
+namespace detail {
+
+image read_image_file(const std::filesystem::path& path, const decode_options& options,
+                      decoder_ref codec);
+
+}  // namespace detail
 
 /// Decodes the bytes of an image file to upright RGB, or as `options` say.
 template <decoder Decoder = stb_decoder>
@@ -29,20 +32,11 @@ template <decoder Decoder = stb_decoder>
 template <decoder Decoder = stb_decoder>
 [[nodiscard]] image read_image(const std::filesystem::path& path,
                                const decode_options& options = {}, const Decoder& codec = {}) {
-  const std::vector<std::byte> bytes = detail::read_file(path);
-  try {
-    return decode_image(bytes, options, codec);
-  } catch (const error& cause) {
-    detail::fail(cause.code(), "cannot decode ", path.native(), ": ", cause.what());
-  }
+  return detail::read_image_file(path, options, codec);
 }
 
 /// Writes an uncompressed grey or RGB PNG, for looking at pixels.
-inline void write_png(const std::filesystem::path& path, const image_view& pixels) {
-  canvas picture;
-  picture.open(pixels, pixels.channels() == 1 ? 1 : 3);
-  detail::write_file(path, detail::png::encoder::encode(picture.pixels()));
-}
+void write_png(const std::filesystem::path& path, const image_view& pixels);
 
 }  // namespace millrace::inline v1
 

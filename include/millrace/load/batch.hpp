@@ -13,7 +13,7 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/core/tensor.hpp"
-#include "millrace/load/batch_storage.hpp"
+#include "millrace/load/detail/batch/storage.hpp"
 
 namespace millrace::inline v1 {
 

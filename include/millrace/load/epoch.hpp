@@ -3,13 +3,14 @@
 #define MILLRACE_LOAD_EPOCH_HPP
 
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "millrace/load/batch.hpp"
-#include "millrace/load/epoch_run.hpp"
+#include "millrace/load/detail/loader_core.hpp"
 
 namespace millrace::inline v1 {
 
@@ -42,25 +43,25 @@ class epoch_range {
   };
 
   /// Made by the loader.
-  epoch_range(std::shared_ptr<detail::loader_core> core, std::unique_ptr<detail::epoch_run> run)
-      : core_{std::move(core)}, run_{std::move(run)} {}
+  epoch_range(std::shared_ptr<detail::loader_core> core, std::uint64_t epoch, std::size_t consumed)
+      : core_{std::move(core)}, started_{core_->start(epoch, consumed)} {}
 
   epoch_range(epoch_range&&) noexcept = default;
   epoch_range& operator=(epoch_range&& other) noexcept {
-    run_ = std::move(other.run_);  // First, since the old run uses the old core.
+    started_ = std::move(other.started_);  // First, since the old run uses the old core.
     core_ = std::move(other.core_);
     return *this;
   }
   ~epoch_range() = default;
 
   /// This rank's batches, and its samples with padding, counted from where the range started.
-  [[nodiscard]] std::size_t batches() const noexcept { return run_->plan().batches(); }
-  [[nodiscard]] std::size_t samples() const noexcept { return run_->plan().size(); }
+  [[nodiscard]] std::size_t batches() const noexcept { return started_.batches; }
+  [[nodiscard]] std::size_t samples() const noexcept { return started_.samples; }
 
   /// The next batch; nothing after the last. A batch that failed is thrown in its turn, and a
   /// further call goes on to the one after it.
   std::optional<batch<T>> next() {
-    detail::batch_lease filled = core_->next(*run_);
+    detail::batch_lease filled = core_->next(*started_.run);
     if (!filled) return std::nullopt;
     return std::optional<batch<T>>{std::in_place, std::move(filled)};
   }
@@ -70,7 +71,7 @@ class epoch_range {
 
  private:
   std::shared_ptr<detail::loader_core> core_;
-  std::unique_ptr<detail::epoch_run> run_;
+  detail::started_epoch started_;
 };
 
 }  // namespace millrace::inline v1

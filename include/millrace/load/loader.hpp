@@ -11,10 +11,11 @@
 #include "millrace/core/policy.hpp"
 #include "millrace/core/thread_pool.hpp"
 #include "millrace/image/stb_decoder.hpp"
+#include "millrace/load/detail/loader_core.hpp"
 #include "millrace/load/epoch.hpp"
 #include "millrace/load/options.hpp"
 #include "millrace/load/order.hpp"
-#include "millrace/load/stages.hpp"
+#include "millrace/load/pipeline.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/times.hpp"
 #include "millrace/record/source.hpp"
@@ -36,6 +37,9 @@ class loader {
   static_assert(source<Source>,
                 "millrace::loader: its first argument must be a source, with const size(), "
                 "schema(), read(index, buffer) and identity()");
+  static_assert(detail::loader_can_run<Pipeline>,
+                "millrace::loader: its second argument must be a millrace::pipeline, with at most "
+                "one mixup");
 
  public:
   using source_type = Source;
@@ -51,40 +55,39 @@ class loader {
                   const Policies&... policies)
       : core_{std::make_shared<detail::loader_core>(
             std::move(data),
-            std::make_unique<detail::stages_of<Pipeline, Order, Decoder, Executor>>(
-                std::move(steps), detail::policy_among<Order>(policies...),
-                detail::policy_among<Decoder>(policies...),
-                detail::policy_among<Executor>(policies...)),
+            detail::owned_parts(std::move(steps), detail::policy_among<Order>(policies...),
+                                detail::policy_among<Decoder>(policies...),
+                                detail::policy_among<Executor>(policies...)),
             std::move(options))} {
     static_assert(detail::policies_fit<Policies...>::template among<Order, Decoder, Executor>,
                   "millrace::loader: after the options come at most one order, one decoder and "
                   "one executor");
   }
 
-  // Moving copies, so that a handle is never empty.
+  // No move operations: a moved-from loader stays usable.
   loader(const loader&) = default;
   loader& operator=(const loader&) = default;
   ~loader() = default;
 
   /// The samples in the dataset.
-  [[nodiscard]] std::size_t samples() const noexcept { return core_->maker().samples().size(); }
+  [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
 
   /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
   /// had. Those are not read.
   [[nodiscard]] epoch_range<value_type> epoch(std::uint64_t number,
                                               std::size_t consumed = 0) const {
-    return {core_, core_->start(number, consumed)};
+    return {core_, number, consumed};
   }
 
   /// The rest of `saved.epoch`. A state of another dataset, order or seed is `errc::mismatch`.
   [[nodiscard]] epoch_range<value_type> resume(const loader_state& saved) const {
-    core_->maker().check(saved);
+    core_->check(saved);
     return epoch(saved.epoch, saved.consumed);
   }
 
   /// The state before an epoch's first batch. Each batch carries the state after it.
   [[nodiscard]] loader_state state_at(std::uint64_t epoch_number) const noexcept {
-    return core_->maker().state(epoch_number, 0);
+    return core_->state_at(epoch_number);
   }
 
   /// Summed over all batches taken so far.

@@ -2,73 +2,11 @@
 #ifndef MILLRACE_LOAD_MIXUP_HPP
 #define MILLRACE_LOAD_MIXUP_HPP
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <string>
 
 #include "millrace/core/error.hpp"
-#include "millrace/core/random.hpp"
-#include "millrace/load/transform.hpp"
 
 namespace millrace::inline v1 {
-namespace detail {
-
-/// Weights are whole multiples of 1 / `mix_steps`. That hides the last bits in which platforms'
-/// logarithms differ, and makes every product below exact, so that fusing changes nothing.
-inline constexpr std::uint32_t mix_steps = 1U << 16U;
-
-/// A draw from Beta(alpha, alpha), by Cheng's (1978) rejection from a log-logistic envelope.
-inline double symmetric_beta(double alpha, random_stream& random) noexcept {
-  const double sharpness = std::min(alpha, std::sqrt(alpha));
-  for (;;) {
-    const double tail = (1 - random.uniform()) / 2;  // One half suffices, by symmetry.
-    const double log_odds = std::log(tail / (1 - tail)) / sharpness;
-    const double odds = std::exp(log_odds);
-    const double log_density = alpha * (std::log(4.0) + log_odds - 2 * std::log1p(odds));
-    if (std::log(random.uniform() * 4 * tail * (1 - tail)) <= log_density) {
-      return (random.chance(0.5) ? odds : 1) / (1 + odds);
-    }
-  }
-}
-
-inline std::uint8_t blend(std::uint8_t own, std::uint8_t other, std::uint32_t weight) noexcept {
-  return static_cast<std::uint8_t>((own * weight + other * (mix_steps - weight) + mix_steps / 2) /
-                                   mix_steps);
-}
-
-inline float blend(float own, float other, std::uint32_t weight) noexcept {
-  return static_cast<float>((double{own} * weight + double{other} * (mix_steps - weight)) /
-                            mix_steps);
-}
-
-/// Blends each of `count` images with the one before it, and the first with the last, in place.
-/// It goes down the batch one strip at a time, carrying the previous image's unblended strip.
-template <class T>
-void blend_with_previous(T* images, std::size_t count, std::size_t values, std::uint32_t weight) {
-  constexpr std::size_t strip = 1024;
-  std::array<T, strip> carried{};
-  std::array<T, strip> blended{};
-  for (std::size_t offset = 0; offset < values; offset += strip) {
-    const std::size_t length = std::min(strip, values - offset);
-    std::copy_n(images + (count - 1) * values + offset, length, carried.begin());
-    for (std::size_t image = 0; image < count; ++image) {
-      T* const own = images + image * values + offset;
-      std::copy_n(own, length, blended.begin());
-      // A fixed length over local arrays is what compilers vectorise at -O2.
-      for (std::size_t i = 0; i < strip; ++i) {
-        const T unblended = blended[i];
-        blended[i] = blend(unblended, carried[i], weight);
-        carried[i] = unblended;
-      }
-      std::copy_n(blended.begin(), length, own);
-    }
-  }
-}
-
-}  // namespace detail
 
 /// As torchvision's MixUp: with one weight w from Beta(alpha, alpha) for the batch, each image
 /// becomes w times itself plus 1 - w times the one before it. The batch gives w and both labels.
@@ -81,21 +19,11 @@ class mixup {
     }
   }
 
+  [[nodiscard]] double alpha() const noexcept { return alpha_; }
+
   [[nodiscard]] std::string describe() const { return detail::concat("mixup(", alpha_, ")"); }
 
  private:
-  template <class, class, class, class>
-  friend class detail::stages_of;
-
-  /// Mixes `count` consecutive images of `values` values each, and returns the weight.
-  template <class T>
-  float mix(T* images, std::size_t count, std::size_t values, random_stream random) const {
-    const auto weight = static_cast<std::uint32_t>(
-        std::lround(detail::symmetric_beta(alpha_, random) * detail::mix_steps));
-    if (count > 1) detail::blend_with_previous(images, count, values, weight);
-    return static_cast<float>(weight) / detail::mix_steps;
-  }
-
   double alpha_;
 };
 

@@ -13,7 +13,7 @@
 
 #include "millrace/core/hash.hpp"
 #include "millrace/core/random.hpp"
-#include "millrace/load/permutation.hpp"
+#include "millrace/load/detail/order/permutation.hpp"
 
 namespace millrace::inline v1 {
 

@@ -2,10 +2,8 @@
 #ifndef MILLRACE_LOAD_PIPELINE_HPP
 #define MILLRACE_LOAD_PIPELINE_HPP
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,7 +13,8 @@
 
 #include "millrace/core/random.hpp"
 #include "millrace/image/canvas.hpp"
-#include "millrace/load/pipeline_rules.hpp"
+#include "millrace/load/detail/pipeline_rules.hpp"
+#include "millrace/load/detail/thread_canvas.hpp"
 
 namespace millrace::inline v1 {
 
@@ -38,25 +37,6 @@ template <class Step, class Action>
 void if_switched_on(const std::optional<Step>& step, const Action& action) {
   if (step) action(*step);
 }
-
-/// Borrows the calling thread's canvas for a scope. A re-entrant borrower gets a new one.
-class thread_canvas {
- public:
-  thread_canvas() : held_{kept() ? std::move(kept()) : std::make_unique<canvas>()} {}
-  thread_canvas(const thread_canvas&) = delete;
-  thread_canvas& operator=(const thread_canvas&) = delete;
-  ~thread_canvas() { kept() = std::move(held_); }
-
-  canvas& operator*() const noexcept { return *held_; }
-
- private:
-  static std::unique_ptr<canvas>& kept() noexcept {
-    thread_local std::unique_ptr<canvas> picture;
-    return picture;
-  }
-
-  std::unique_ptr<canvas> held_;
-};
 
 }  // namespace detail
 
@@ -99,11 +79,7 @@ class pipeline {
   /// The first half of that: the uint8 transforms, on an open canvas.
   void apply(canvas& picture, random_stream random) const {
     for_each_step([&]<class Step>(const Step& step) {
-      if constexpr (std::invocable<const Step&, canvas&, random_stream&>) {
-        step(picture, random);
-      } else if constexpr (transform<Step>) {
-        step(picture);
-      }
+      if constexpr (transform<Step>) detail::apply_step(step, picture, random);
     });
   }
 
@@ -139,8 +115,7 @@ class pipeline {
   }
 
  private:
-  template <class, class, class, class>
-  friend class detail::stages_of;
+  friend detail::runtime_pipeline;
 
   template <class Action>
   void for_each_step(const Action& action) const {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/image/image.hpp"
 #include "millrace/load/batch.hpp"

@@ -6,9 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "millrace/core/error.hpp"
 #include "millrace/core/hash.hpp"
-#include "millrace/load/text_cursor.hpp"
 
 namespace millrace::inline v1 {
 
@@ -22,35 +20,10 @@ struct loader_state {
   digest fingerprint = {};     ///< Of the dataset and the order.
 
   /// One line of text, which every later release can `parse`.
-  [[nodiscard]] std::string to_string() const {
-    return detail::concat("millrace-loader-state ", version, " seed=", seed, " epoch=", epoch,
-                          " consumed=", consumed, " fingerprint=", fingerprint.hex());
-  }
+  [[nodiscard]] std::string to_string() const;
 
   /// The inverse of `to_string`. White space may follow.
-  static loader_state parse(std::string_view text) {
-    detail::text_cursor cursor{text.substr(0, text.find_last_not_of(" \t\r\n") + 1)};
-    cursor.expect("millrace-loader-state ");
-    const std::uint64_t found = cursor.number();
-    if (cursor.matched() && found > version) {
-      detail::fail(errc::unsupported, "the loader state has version ", found,
-                   ", and this release reads version ", version, ": use a newer Millrace");
-    }
-    loader_state state;
-    cursor.expect(" seed=");
-    state.seed = cursor.number();
-    cursor.expect(" epoch=");
-    state.epoch = cursor.number();
-    cursor.expect(" consumed=");
-    state.consumed = cursor.number();
-    cursor.expect(" fingerprint=");
-    state.fingerprint = {cursor.hex_word(), cursor.hex_word()};
-    if (!cursor.finished() || found != version) {
-      detail::fail(errc::corrupt, "not a loader state, or a damaged one: \"", text.substr(0, 160),
-                   '"');
-    }
-    return state;
-  }
+  static loader_state parse(std::string_view text);
 
   friend bool operator==(const loader_state&, const loader_state&) = default;
 };

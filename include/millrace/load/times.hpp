@@ -2,11 +2,8 @@
 #ifndef MILLRACE_LOAD_TIMES_HPP
 #define MILLRACE_LOAD_TIMES_HPP
 
-#include <chrono>
-#include <cmath>
 #include <ostream>
 #include <string_view>
-#include <utility>
 
 namespace millrace::inline v1 {
 
@@ -36,30 +33,9 @@ struct loader_times {
     return *this;
   }
 
-  friend std::ostream& operator<<(std::ostream& out, const loader_times& times) {
-    const auto rounded = [](double seconds) { return std::round(seconds * 1000) / 1000; };
-    return out << "bottleneck: " << times.bottleneck() << " (workers read for "
-               << rounded(times.reading) << " s and decoded for " << rounded(times.decoding)
-               << " s; the consumer worked for " << rounded(times.consumer) << " s and waited for "
-               << rounded(times.waiting) << " s)";
-  }
+  friend std::ostream& operator<<(std::ostream& out, const loader_times& times);
 };
 
-namespace detail {
-
-class stopwatch {
- public:
-  /// The seconds since the previous lap, or since the start.
-  double lap() noexcept {
-    const auto now = std::chrono::steady_clock::now();
-    return std::chrono::duration<double>{now - std::exchange(last_, now)}.count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
-
-}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_TIMES_HPP

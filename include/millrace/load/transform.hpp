@@ -2,11 +2,9 @@
 #ifndef MILLRACE_LOAD_TRANSFORM_HPP
 #define MILLRACE_LOAD_TRANSFORM_HPP
 
-#include <array>
-#include <charconv>
 #include <concepts>
-#include <string>
 
+#include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/random.hpp"
 #include "millrace/image/canvas.hpp"
@@ -24,15 +22,7 @@ concept transform =
 
 namespace detail {
 
-template <class Pipeline, class Order, class Decoder, class Executor>
-class stages_of;
-
-/// The shortest text that reads back as `value`.
-template <std::floating_point Float>
-std::string exact_text(Float value) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
-}
+class runtime_pipeline;
 
 inline double checked_probability(double probability, const char* owner) {
   if (probability >= 0 && probability <= 1) return probability;

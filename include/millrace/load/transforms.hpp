@@ -2,12 +2,16 @@
 #ifndef MILLRACE_LOAD_TRANSFORMS_HPP
 #define MILLRACE_LOAD_TRANSFORMS_HPP
 
-#include "millrace/image/resize.hpp"
+#include "millrace/image.hpp"
 #include "millrace/load/pipeline.hpp"
 #include "millrace/load/transform.hpp"
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
 #include "millrace/load/transforms/flip.hpp"
 #include "millrace/load/transforms/normalize.hpp"
+
+#ifdef MILLRACE_DEFINITIONS
+#include "millrace/load/transforms.ipp"
+#endif
 
 #endif  // MILLRACE_LOAD_TRANSFORMS_HPP

@@ -22,7 +22,7 @@ class any_source {
     requires(!std::derived_from<Source, any_source> && source<Source>)
   any_source(Source data) : held_{std::make_shared<holder<Source>>(std::move(data))} {}
 
-  // Moving copies, so that a handle is never empty.
+  // No move operations: a moved-from source stays usable.
   any_source(const any_source&) = default;
   any_source& operator=(const any_source&) = default;
   ~any_source() = default;

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/detail/function_ref.hpp"
 #include "millrace/core/error.hpp"
-#include "millrace/core/function_ref.hpp"
 #include "millrace/core/hash.hpp"
 #include "millrace/core/memory.hpp"
 #include "millrace/record/source.hpp"
@@ -22,19 +22,7 @@ namespace millrace::inline v1 {
 namespace detail {
 
 /// How the fields or classes of `other` differ from those of `first`; empty if they do not.
-inline std::string difference(const schema& first, const schema& other) {
-  if (other.fields != first.fields) {
-    return concat("its fields are ", other.summary(), ", not ", first.summary());
-  }
-  if (other.classes == first.classes) return {};
-  constexpr const char* cure = "; pack both with one list of classes";
-  const auto [wanted, found] = std::ranges::mismatch(first.classes, other.classes);
-  if (wanted == first.classes.end() || found == other.classes.end()) {
-    return concat("it has ", other.classes.size(), " classes, not ", first.classes.size(), cure);
-  }
-  return concat("its class ", found - other.classes.begin(), " is \"", *found, "\", not \"",
-                *wanted, "\"", cure);
-}
+std::string difference(const schema& first, const schema& other);
 
 }  // namespace detail
 
@@ -147,7 +135,9 @@ class concatenated {
   [[nodiscard]] std::size_t part_of(std::size_t index) const {
     detail::check_index(index, size(), "the dataset");
     const auto& starts = whole_->starts;
-    return static_cast<std::size_t>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1;
+    return static_cast<std::size_t>(std::upper_bound(starts.begin(), starts.end(), index) -
+                                    starts.begin()) -
+           1;
   }
 
   std::shared_ptr<const whole> whole_;

@@ -34,23 +34,24 @@ namespace detail {
 struct element_facts {
   std::string_view name;
   std::size_t size;
+  char numpy_kind = 0;  ///< 0 if NumPy lacks the type.
 };
 
 inline constexpr auto element_table = std::to_array<element_facts>({
     {"unknown", 0},
-    {"uint8", 1},
-    {"uint16", 2},
-    {"uint32", 4},
-    {"uint64", 8},
-    {"int8", 1},
-    {"int16", 2},
-    {"int32", 4},
-    {"int64", 8},
-    {"float16", 2},
-    {"float32", 4},
-    {"float64", 8},
+    {"uint8", 1, 'u'},
+    {"uint16", 2, 'u'},
+    {"uint32", 4, 'u'},
+    {"uint64", 8, 'u'},
+    {"int8", 1, 'i'},
+    {"int16", 2, 'i'},
+    {"int32", 4, 'i'},
+    {"int64", 8, 'i'},
+    {"float16", 2, 'f'},
+    {"float32", 4, 'f'},
+    {"float64", 8, 'f'},
     {"bfloat16", 2},
-    {"bool", 1},
+    {"bool", 1, 'b'},
 });
 
 constexpr const element_facts& facts_of(element_type type) noexcept {

@@ -2,7 +2,6 @@
 #ifndef MILLRACE_RECORD_FIELD_VALUE_HPP
 #define MILLRACE_RECORD_FIELD_VALUE_HPP
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <concepts>
@@ -12,7 +11,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "millrace/core/error.hpp"
 #include "millrace/record/schema.hpp"
@@ -69,26 +67,7 @@ class field_value {
   /// An array from its elements' bytes, in row-major order; `errc::mismatch` unless they fill
   /// `shape` exactly.
   static field_value array(element_type element, std::span<const std::size_t> shape,
-                           std::span<const std::byte> contents) {
-    if (shape.size() > max_array_rank) {
-      detail::fail(errc::limit_exceeded, "an array has ", shape.size(), " dimensions; the most is ",
-                   max_array_rank);
-    }
-    field_value result{contents};
-    result.kind_ = field_kind::array;
-    result.element_ = element;
-    result.rank_ = static_cast<std::uint8_t>(shape.size());
-    std::size_t needed = size_of(element);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      result.shape_[axis] = shape[axis];
-      needed = detail::checked_product({needed, shape[axis]}, "an array");
-    }
-    if (needed != contents.size()) {
-      detail::fail(errc::mismatch, "an array of ", result.type_name(), " takes ", needed,
-                   " bytes, not ", contents.size());
-    }
-    return result;
-  }
+                           std::span<const std::byte> contents);
 
   /// An array of one dimension, from a vector, a span or the like.
   template <std::ranges::contiguous_range Range>
@@ -144,25 +123,17 @@ class field_value {
   }
 
   /// As `field::type_name`.
-  [[nodiscard]] std::string type_name() const {
-    return field{{}, kind_, element_, {shape().begin(), shape().end()}}.type_name();
-  }
+  [[nodiscard]] std::string type_name() const;
 
   /// Compares contents. Reals are compared bit by bit.
-  friend bool operator==(const field_value& a, const field_value& b) noexcept {
-    return a.kind_ == b.kind_ && a.element_ == b.element_ && a.encoding_ == b.encoding_ &&
-           a.number_ == b.number_ && std::ranges::equal(a.shape(), b.shape()) &&
-           std::ranges::equal(a.bytes_, b.bytes_);
-  }
+  friend bool operator==(const field_value& a, const field_value& b) noexcept;
 
  private:
   void expect(field_kind wanted) const {
     if (kind_ != wanted) refuse(to_string(wanted));
   }
 
-  [[noreturn, gnu::cold]] void refuse(std::string_view wanted) const {
-    detail::fail(errc::mismatch, "a value of type ", type_name(), " cannot be read as ", wanted);
-  }
+  [[noreturn, gnu::cold]] void refuse(std::string_view wanted) const;
 
   field_kind kind_ = field_kind::bytes;
   element_type element_ = element_type::uint8;

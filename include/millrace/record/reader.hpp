@@ -13,8 +13,8 @@
 
 #include "millrace/core/hash.hpp"
 #include "millrace/core/policy.hpp"
+#include "millrace/record/detail/mill/file.hpp"
 #include "millrace/record/mapped.hpp"
-#include "millrace/record/mill_file.hpp"
 #include "millrace/record/source.hpp"
 #include "millrace/record/storage.hpp"
 #include "millrace/record/verify.hpp"
@@ -66,7 +66,7 @@ class record_reader {
                   "integrity (checked or trusted)");
   }
 
-  // Moving copies, so that a handle is never empty.
+  // No move operations: a moved-from reader stays usable.
   record_reader(const record_reader&) = default;
   record_reader& operator=(const record_reader&) = default;
   ~record_reader() = default;

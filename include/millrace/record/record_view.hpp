@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "millrace/core/detail/scratch.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/memory.hpp"
 #include "millrace/record/field_value.hpp"

@@ -9,7 +9,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -65,15 +64,7 @@ struct field {
   }
 
   /// "integer", "image" and so on; for an array, like "float32[?, 4]".
-  [[nodiscard]] std::string type_name() const {
-    if (kind != field_kind::array) return std::string{to_string(kind)};
-    std::string extents;
-    for (const std::size_t extent : shape) {
-      if (!extents.empty()) extents += ", ";
-      extents += extent == varying ? "?" : std::to_string(extent);
-    }
-    return detail::concat(to_string(element), "[", extents, "]");
-  }
+  [[nodiscard]] std::string type_name() const;
 
   friend bool operator==(const field&, const field&) = default;
 };
@@ -97,19 +88,10 @@ struct schema {
   }
 
   /// The position of the field called `name`; `errc::not_found` if there is none.
-  [[nodiscard]] std::size_t index_of(std::string_view name) const {
-    if (const auto position = find(name)) return *position;
-    detail::fail(errc::not_found, "there is no field \"", name, "\"; the fields are ", summary());
-  }
+  [[nodiscard]] std::size_t index_of(std::string_view name) const;
 
   /// The fields, like "(image: image, label: integer)".
-  [[nodiscard]] std::string summary() const {
-    std::string text;
-    for (const field& each : fields) {
-      text += detail::concat(text.empty() ? "" : ", ", each.name, ": ", each.type_name());
-    }
-    return detail::concat("(", text, ")");
-  }
+  [[nodiscard]] std::string summary() const;
 
   friend bool operator==(const schema&, const schema&) = default;
 
@@ -125,27 +107,7 @@ struct schema {
 namespace detail {
 
 /// Why no dataset can have these fields; empty if one can.
-inline std::string flaw_in(const std::vector<field>& fields) {
-  if (fields.empty()) return "there are no fields";
-  std::set<std::string_view> names;
-  for (const field& each : fields) {
-    const auto flaw = [&](const auto&... words) {
-      return concat("field \"", each.name, "\" ", words...);
-    };
-    if (each.name.empty()) return "a field has no name";
-    if (!names.insert(each.name).second) return flaw("appears twice");
-    if (to_string(each.kind) == "unknown") return flaw("is of no known kind");
-    if (size_of(each.element) == 0) return flaw("has no known element type");
-    if (each.shape.size() > max_array_rank) {
-      return flaw("has ", each.shape.size(), " dimensions; the most is ", max_array_rank);
-    }
-    const bool describes_array = !each.shape.empty() || each.element != element_type::uint8;
-    if (each.kind != field_kind::array && describes_array) {
-      return flaw("has a shape or an element type, but is no array");
-    }
-  }
-  return {};
-}
+std::string flaw_in(const std::vector<field>& fields);
 
 }  // namespace detail
 }  // namespace millrace::inline v1

@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/record/record_view.hpp"
 

@@ -2,20 +2,15 @@
 #ifndef MILLRACE_RECORD_VERIFY_HPP
 #define MILLRACE_RECORD_VERIFY_HPP
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
-#include <mutex>
-#include <numeric>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include "millrace/core/arithmetic.hpp"
+#include "millrace/core/detail/function_ref.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/executor.hpp"
-#include "millrace/core/function_ref.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/core/thread_pool.hpp"
 #include "millrace/record/source.hpp"
@@ -38,41 +33,10 @@ struct verification {
 namespace detail {
 
 /// Calls `read` for each index below `count`, and notes those that are `errc::corrupt`.
-inline verification find_damage(std::size_t count,
-                                function_ref<void(std::span<const std::size_t>)> announce,
-                                function_ref<void(std::size_t, read_buffer&)> read,
-                                const verify_options& options, executor_ref threads) {
-  constexpr std::size_t run = 256;  // Enough for large reads, and for the lock not to matter.
-  const std::size_t runs = ceil_div(count, run);
-  std::vector<read_buffer> buffers(worker_count(threads, runs));
-  verification found;
-  std::size_t first_damaged = count;
-  std::size_t done = 0;
-  std::mutex mutex;
-  for_each_index(threads, runs, [&](std::size_t number, std::size_t worker) {
-    std::array<std::size_t, run> all{};
-    std::iota(all.begin(), all.end(), number * run);
-    const auto indices = std::span{all}.first(std::min(run, count - all.front()));
-    announce(indices);
-    for (const std::size_t index : indices) {
-      throw_if_stopped(options.stop, "verifying");
-      try {
-        read(index, buffers[worker]);
-      } catch (const error& failure) {
-        if (failure.code() != errc::corrupt) throw;
-        const std::scoped_lock lock{mutex};
-        found.damaged.push_back(index);
-        if (index < first_damaged) found.problem = failure.what();
-        first_damaged = std::min(first_damaged, index);
-      }
-    }
-    const std::scoped_lock lock{mutex};
-    done += indices.size();
-    if (options.progress) options.progress({"verifying", done, count});
-  });
-  std::sort(found.damaged.begin(), found.damaged.end());
-  return found;
-}
+verification find_damage(std::size_t count,
+                         function_ref<void(std::span<const std::size_t>)> announce,
+                         function_ref<void(std::size_t, read_buffer&)> read,
+                         const verify_options& options, executor_ref threads);
 
 }  // namespace detail
 

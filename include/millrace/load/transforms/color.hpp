@@ -2,18 +2,14 @@
 #ifndef MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 #define MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <string>
-#include <utility>
 
 #include "millrace/core/random.hpp"
 #include "millrace/image/canvas.hpp"
-#include "millrace/image/resize.hpp"
+#include "millrace/image/detail/framing.hpp"
 #include "millrace/load/transform.hpp"
-#include "millrace/load/transforms/adjust.hpp"
 
 namespace millrace::inline v1 {
 
@@ -39,28 +35,7 @@ class color_jitter {
                  options.hue);
   }
 
-  void operator()(canvas& picture, random_stream& random) const {
-    struct adjustment {
-      void (*apply)(const mutable_image_view&, double);
-      double spread;
-      double lowest;
-      double highest;
-    };
-    const auto by_factor = [](auto apply, double spread) {
-      return adjustment{apply, spread, std::max(0.0, 1 - spread), 1 + spread};
-    };
-    std::array adjustments{
-        by_factor(detail::adjust_brightness, options_.brightness),
-        by_factor(detail::adjust_contrast, options_.contrast),
-        by_factor(detail::adjust_saturation, options_.saturation),
-        adjustment{detail::adjust_hue, options_.hue, -options_.hue, options_.hue}};
-    for (std::size_t i = adjustments.size() - 1; i > 0; --i) {
-      std::swap(adjustments[i], adjustments[random.below(i + 1)]);
-    }
-    for (const adjustment& next : adjustments) {
-      if (next.spread > 0) next.apply(picture.pixels(), random.uniform(next.lowest, next.highest));
-    }
-  }
+  void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const {
     using detail::exact_text;
@@ -126,20 +101,7 @@ class cutout {
         probability_{detail::checked_probability(options.probability, "cutout")},
         fill_{options.fill} {}
 
-  void operator()(canvas& picture, random_stream& random) const {
-    if (!random.chance(probability_)) return;
-    const mutable_image_view pixels = picture.pixels();
-    const auto draw = [&](std::size_t length, std::size_t extent) {
-      const std::size_t middle = random.below(extent);
-      const std::size_t before = std::min(middle, length / 2);
-      return std::pair{middle - before, before + std::min(extent - middle, length - length / 2)};
-    };
-    const auto [top, height] = draw(size_.height, pixels.height());
-    const auto [left, width] = draw(size_.width, pixels.width());
-    const detail::pixel_sink whole{pixels.data(), nullptr, pixels.size(), pixels.channels(),
-                                   layout::hwc};
-    whole.at(left, top).fill({width, height}, fill_);
-  }
+  void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const {
     return detail::concat("cutout(", size_, ", probability ", detail::exact_text(probability_),

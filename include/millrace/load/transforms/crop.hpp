@@ -2,16 +2,13 @@
 #ifndef MILLRACE_LOAD_TRANSFORMS_CROP_HPP
 #define MILLRACE_LOAD_TRANSFORMS_CROP_HPP
 
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <string>
 
 #include "millrace/core/random.hpp"
 #include "millrace/image/canvas.hpp"
-#include "millrace/image/resize.hpp"
+#include "millrace/image/detail/framing.hpp"
 #include "millrace/load/transform.hpp"
-#include "millrace/load/transforms/portable_math.hpp"
 
 namespace millrace::inline v1 {
 namespace detail {
@@ -98,13 +95,7 @@ struct random_resized_crop_options {
 /// central block of an allowed ratio.
 class random_resized_crop {
  public:
-  explicit random_resized_crop(image_size size, const random_resized_crop_options& options = {})
-      : size_{detail::checked_size(size, "random_resized_crop")}, options_{options} {
-    check_range("scale", options.min_scale, options.max_scale);
-    check_range("ratio", options.min_ratio, options.max_ratio);
-    log_min_ratio_ = detail::portable_log(options.min_ratio);
-    log_max_ratio_ = detail::portable_log(options.max_ratio);
-  }
+  explicit random_resized_crop(image_size size, const random_resized_crop_options& options = {});
   random_resized_crop(std::size_t width, std::size_t height,
                       const random_resized_crop_options& options = {})
       : random_resized_crop(image_size{width, height}, options) {}
@@ -123,33 +114,9 @@ class random_resized_crop {
   }
 
  private:
-  static void check_range(const char* name, double low, double high) {
-    if (low > 0 && low <= high && std::isfinite(high)) return;
-    detail::fail(errc::invalid_argument, "random_resized_crop needs 0 < min_", name, " <= max_",
-                 name, ", not ", low, " and ", high);
-  }
+  static void check_range(const char* name, double low, double high);
 
-  [[nodiscard]] rectangle draw(image_size outer, random_stream& random) const {
-    const auto outer_width = static_cast<double>(outer.width);
-    const auto outer_height = static_cast<double>(outer.height);
-    for (int attempt = 0; attempt < 10; ++attempt) {
-      const double area =
-          outer_width * outer_height * random.uniform(options_.min_scale, options_.max_scale);
-      const double ratio = detail::portable_exp(random.uniform(log_min_ratio_, log_max_ratio_));
-      const double width = std::rint(std::sqrt(area * ratio));
-      const double height = std::rint(std::sqrt(area / ratio));
-      if (width >= 1 && width <= outer_width && height >= 1 && height <= outer_height) {
-        return detail::place_at_random(
-            {static_cast<std::size_t>(width), static_cast<std::size_t>(height)}, outer, random);
-      }
-    }
-    const auto side = [](double wanted, double most) {
-      return static_cast<std::size_t>(std::clamp(std::rint(wanted), 1.0, most));
-    };
-    const std::size_t width = side(outer_height * options_.max_ratio, outer_width);
-    const std::size_t height = side(outer_width / options_.min_ratio, outer_height);
-    return {(outer.width - width) / 2, (outer.height - height) / 2, width, height};
-  }
+  [[nodiscard]] rectangle draw(image_size outer, random_stream& random) const;
 
   image_size size_;
   random_resized_crop_options options_;

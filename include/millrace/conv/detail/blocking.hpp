@@ -1,0 +1,143 @@
+// How a group's weight matrix is cut to fit the registers and caches of a target.
+#ifndef MILLRACE_CONV_DETAIL_BLOCKING_HPP
+#define MILLRACE_CONV_DETAIL_BLOCKING_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include "millrace/conv/detail/geometry.hpp"
+#include "millrace/conv/detail/tiling.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
+#include "millrace/core/machine.hpp"
+#include "millrace/core/memory.hpp"
+
+namespace millrace::inline v1::detail {
+
+struct target_facts {
+  std::size_t lanes;
+  std::size_t registers;
+  cache_sizes caches = {};
+  bool line_loads_keep_up = false;
+
+  /// Whether a vector fills a cache line, as with AVX-512.
+  [[nodiscard]] constexpr bool is_wide() const noexcept {
+    return lanes * sizeof(float) == cache_line;
+  }
+};
+
+/// The sums that a microkernel keeps in registers, `rows` by `vectors`, and the widest tile.
+struct register_tile {
+  std::size_t rows;
+  std::size_t vectors;
+  std::size_t tile_vectors;
+  bool matches_rows = false;  ///< Rows are paired by the columns that they have in common.
+};
+
+/// Each loaded vector feeds every row, so a squarish tile needs the fewest loads.
+constexpr register_tile dense_tile(const target_facts& target) noexcept {
+  if (target.registers < 32) return {4, 3, 6};
+  return {6, 4, target.is_wide() ? 4U : 8U};
+}
+
+/// The last of `rows` that the dense kernel takes two at a time: they would leave a tile part idle.
+constexpr std::size_t rows_in_pairs(std::size_t rows, const register_tile& tile) noexcept {
+  const std::size_t left = rows % tile.rows;
+  return left + 2 <= tile.rows ? left : 0;
+}
+
+/// The second row hides the latency of the first, and shares some of its loads where a register is
+/// left for them. A wider tile would spread each weight over more work, but leave room in L1 for
+/// fewer columns.
+constexpr register_tile sparse_tile(const target_facts& target) noexcept {
+  const std::size_t vectors = target.is_wide() ? 5 : 7;
+  return {2, vectors, vectors, target.registers >= 32};
+}
+
+/// Rows are matched within runs of this many. Bands hold whole runs, so that threads change no sum.
+inline constexpr std::size_t matched_rows = 64;
+
+/// Some columns of the weights. Their inputs, for one tile, are copied into an aligned panel that
+/// stays in L1 while every row uses it. The panel runs over channels first, then taps.
+struct column_block {
+  index_range channels;
+  index_range taps;
+
+  [[nodiscard]] std::size_t size() const noexcept { return channels.count * taps.count; }
+
+  /// Calls `visit` with the index in a row of OIHW weights of each column, in the panel's order.
+  template <class Visit>
+  void for_each_column(std::size_t taps_per_channel, const Visit& visit) const {
+    for (std::size_t tap = taps.first; tap < taps.end(); ++tap) {
+      for (std::size_t channel = channels.first; channel < channels.end(); ++channel) {
+        visit(channel * taps_per_channel + tap);
+      }
+    }
+  }
+};
+
+/// Blocks of columns by bands of rows. It does not depend on the size of the input.
+struct blocking {
+  blocking(const layer_geometry& layer, const register_tile& tile, const target_facts& target,
+           std::size_t threads)
+      : tile_vectors{tile.tile_vectors}, pitch{tile.tile_vectors * target.lanes}, rows{layer.rows} {
+    const std::size_t column_bytes = pitch * sizeof(float);
+    // The rest of L1 is for the weights and sums that stream past. Panel offsets take 16 bits.
+    const std::size_t panel_bytes = std::min<std::size_t>(target.caches.l1 / 8 * 7, 1U << 17U);
+    cut_columns(layer, std::max<std::size_t>(panel_bytes / column_bytes, min_channels));
+
+    // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
+    const std::size_t fitting =
+        std::clamp<std::size_t>(target.caches.l2 / 4 / column_bytes, min_band_rows, 4096);
+    // A few threads find enough tiles to share unless the layer is wide, where images are small.
+    const std::size_t for_threads = std::min({threads, rows / min_band_rows, rows * threads / 256});
+    const std::size_t bands_wanted = std::max(ceil_div(rows, fitting), for_threads);
+    band_rows =
+        round_up(ceil_div(rows, bands_wanted), tile.matches_rows ? matched_rows : tile.rows);
+    bands = ceil_div(rows, band_rows);
+    bands_at_once = std::clamp<std::size_t>(fitting / band_rows, 1, bands);
+  }
+
+  [[nodiscard]] index_range band(std::size_t index) const noexcept {
+    return {index * band_rows, std::min(band_rows, rows - index * band_rows)};
+  }
+
+  /// The panel ends with a column of zeros, at this offset.
+  [[nodiscard]] std::size_t zero_column() const noexcept { return blocks.front().size() * pitch; }
+  [[nodiscard]] std::size_t panel_floats() const noexcept { return zero_column() + pitch; }
+  [[nodiscard]] std::size_t scratch_floats() const noexcept {
+    return panel_floats() + bands_at_once * band_rows * pitch;
+  }
+
+  std::size_t tile_vectors;
+  std::size_t pitch;  ///< Floats from one column of the panel, or one row of sums, to the next.
+  std::size_t rows;
+  std::size_t band_rows = 0;
+  std::size_t bands = 0;  ///< Threads can share one tile by taking different bands.
+  std::size_t bands_at_once = 0;
+  std::vector<column_block> blocks;  ///< The first is the largest.
+
+ private:
+  // Packing works out a mask for each tap, and wants a few channels to spend it on.
+  static constexpr std::size_t min_channels = 4;
+  // Below this, packing the same panel again costs more than another thread gains.
+  static constexpr std::size_t min_band_rows = 64;
+
+  void cut_columns(const layer_geometry& layer, std::size_t max_columns) {
+    // A panel that is a little too large costs less than making the sums wait for a second one.
+    if (layer.columns() <= max_columns + max_columns / 4)
+      max_columns = std::max(layer.columns(), min_channels);
+    const std::size_t channel_parts =
+        ceil_div(layer.channels, std::max(max_columns / layer.taps(), min_channels));
+    const std::size_t tap_parts =
+        ceil_div(layer.taps(), max_columns / ceil_div(layer.channels, channel_parts));
+    for (std::size_t i = 0; i < channel_parts * tap_parts; ++i) {
+      blocks.push_back({even_part(layer.channels, channel_parts, i / tap_parts),
+                        even_part(layer.taps(), tap_parts, i % tap_parts)});
+    }
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_BLOCKING_HPP

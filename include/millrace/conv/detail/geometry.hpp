@@ -1,0 +1,92 @@
+// The checked sizes of a layer and of one call of it. Kernels trust what passes here.
+#ifndef MILLRACE_CONV_DETAIL_GEOMETRY_HPP
+#define MILLRACE_CONV_DETAIL_GEOMETRY_HPP
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "millrace/conv/options.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/core/shape.hpp"
+
+namespace millrace::inline v1::detail {
+
+using shape4 = std::array<std::size_t, 4>;
+
+/// A window's travel along one axis.
+struct window_axis {
+  // Kernels keep coordinates, and a vector's worth of strides, in 32-bit lanes.
+  static constexpr std::size_t max_extent = std::size_t{1} << 30U;
+  static constexpr std::size_t max_step = std::size_t{1} << 24U;
+
+  std::size_t taps = 1;
+  std::size_t stride = 1;
+  std::size_t dilation = 1;
+  std::size_t before = 0;
+  std::size_t after = 0;
+
+  /// The distance from the first tap to the last.
+  [[nodiscard]] std::size_t reach() const noexcept { return (taps - 1) * dilation; }
+
+  [[nodiscard]] bool is_pointwise() const noexcept {
+    return taps == 1 && stride == 1 && before == 0 && after == 0;
+  }
+
+  void check() const;
+
+  /// The number of places for the window on an input whose `dimension` is `extent`.
+  [[nodiscard]] std::size_t outputs(std::size_t extent, std::string_view dimension) const;
+
+ private:
+  static void check_range(std::string_view what, std::size_t value, std::size_t least,
+                          std::size_t most);
+};
+
+/// What is known of a layer before it sees an input. Within a group it is a matrix product: a row
+/// of the weights for each output channel, a column for each input channel and tap.
+struct layer_geometry {
+  layer_geometry(const shape4& weights, const conv_options& options);
+
+  [[nodiscard]] std::size_t taps() const noexcept { return y.taps * x.taps; }
+  [[nodiscard]] std::size_t columns() const noexcept { return channels * taps(); }
+  [[nodiscard]] std::size_t weights() const noexcept { return groups * rows * columns(); }
+
+  std::size_t groups;
+  std::size_t rows;      ///< Output channels of one group.
+  std::size_t channels;  ///< Input channels of one group.
+  window_axis y;
+  window_axis x;
+};
+
+/// The sizes of an NCHW tensor.
+struct image_batch {
+  explicit image_batch(const shape4& sizes) noexcept
+      : images{sizes[0]}, channels{sizes[1]}, height{sizes[2]}, width{sizes[3]} {}
+
+  [[nodiscard]] shape4 shape() const noexcept { return {images, channels, height, width}; }
+  [[nodiscard]] std::size_t plane() const noexcept { return height * width; }
+  [[nodiscard]] std::size_t image() const noexcept { return channels * plane(); }
+  [[nodiscard]] std::size_t size() const noexcept { return images * image(); }
+
+  void check(std::string_view what) const {
+    checked_product({images + (images == 0 ? 1 : 0), channels, height, width, 2 * sizeof(float)},
+                    what);
+  }
+
+  std::size_t images;
+  std::size_t channels;
+  std::size_t height;
+  std::size_t width;
+};
+
+struct call_geometry : layer_geometry {
+  call_geometry(const layer_geometry& layer, const shape4& input);
+
+  image_batch in;
+  image_batch out;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_GEOMETRY_HPP

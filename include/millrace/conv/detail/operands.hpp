@@ -1,0 +1,94 @@
+// The checks between a caller's tensors and the kernels' plain memory.
+#ifndef MILLRACE_CONV_DETAIL_OPERANDS_HPP
+#define MILLRACE_CONV_DETAIL_OPERANDS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "millrace/core/detail/contiguous.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/core/tensor.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// What a caller may have meant as a tensor. Signatures take all of these, so that a mistake meets
+/// `check_float_tensors` and not a list of overloads.
+template <class Given, class Plain = std::decay_t<Given>>
+concept array_like = std::is_pointer_v<Plain> || requires { typename Plain::value_type; };
+
+template <class... Given>
+constexpr bool check_float_tensors() {
+  constexpr bool fit = (tensor_of<Given, float> && ...);
+  static_assert(
+      fit,
+      "millrace: weights, inputs and outputs are xtensor expressions of float, such as "
+      "millrace::tensor<float, 4>. Convert other numbers with xt::cast<float>(values), and "
+      "view a std::vector or a pointer with millrace::as_tensor(data, shape)");
+  return fit;
+}
+
+inline bool overlap(std::span<const float> a, std::span<const float> b) noexcept {
+  constexpr std::less<const float*> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
+}
+
+template <class Expression, class Shape>
+bool is_shaped(const Expression& expression, const Shape& shape) {
+  return std::equal(expression.shape().begin(), expression.shape().end(), shape.begin(),
+                    shape.end(),
+                    [](auto a, std::size_t b) { return static_cast<std::size_t>(a) == b; });
+}
+
+template <class Expression, class Shape>
+void require_shape(const Expression& expression, const Shape& shape, std::string_view what) {
+  if (!is_shaped(expression, shape)) {
+    fail(errc::mismatch, what, " has shape ", shape_text(expression.shape()), ", but must have ",
+         shape_text(shape));
+  }
+}
+
+template <class Tensor>
+std::span<float> writable_values(Tensor& values, std::string_view what) {
+  float* data = row_major_data(values);
+  if (data == nullptr && values.size() != 0) {
+    fail(errc::invalid_argument, what, " must be contiguous and row-major");
+  }
+  return {data, values.size()};
+}
+
+/// True of xtensor's containers, and false of its adaptors and views.
+template <class Tensor>
+inline constexpr bool owns_memory = false;
+template <class Storage, std::size_t Rank, xt::layout_type Layout, class Tag>
+inline constexpr bool owns_memory<xt::xtensor_container<Storage, Rank, Layout, Tag>> = true;
+template <class Storage, xt::layout_type Layout, class Shape, class Tag>
+inline constexpr bool owns_memory<xt::xarray_container<Storage, Layout, Shape, Tag>> = true;
+
+/// The memory of `output`, which is resized to `shape` if it owns its memory and must otherwise
+/// have that shape. It is an error if it overlaps `input`; nothing has changed then.
+template <class Output, class Shape>
+std::span<float> claim_output(Output& output, const Shape& shape, std::span<const float> input) {
+  if (const float* now = row_major_data(output); now && overlap({now, output.size()}, input)) {
+    fail(errc::invalid_argument, "the output overlaps the input; give it memory of its own");
+  }
+  if constexpr (owns_memory<Output>) {
+    constexpr std::size_t rank = xt::get_rank<Output>::value;
+    const bool rank_fits = rank == SIZE_MAX || rank == shape.size();
+    if (rank_fits && !is_shaped(output, shape)) {
+      auto wanted = xtl::make_sequence<typename Output::shape_type>(shape.size(), 0);
+      std::copy_n(shape.begin(), wanted.size(), wanted.begin());
+      output.resize(wanted);
+    }
+  }
+  require_shape(output, shape, "the output");
+  return writable_values(output, "the output");
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_OPERANDS_HPP

@@ -1,0 +1,154 @@
+// The definitions behind core.hpp.
+#ifndef MILLRACE_CORE_CORE_IPP
+#define MILLRACE_CORE_CORE_IPP
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <locale>
+#include <memory>
+#include <optional>
+#include <span>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/detail/npy_file.hpp"
+#include "millrace/core/detail/worker_team.hpp"
+#include "millrace/core/detail/xxh3.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/core/hash.hpp"
+#include "millrace/core/isa.hpp"
+#include "millrace/core/machine.hpp"
+#include "millrace/core/memory.hpp"
+#include "millrace/core/npy.hpp"
+#include "millrace/core/os/atomic_file.hpp"
+#include "millrace/core/os/machine.hpp"
+#include "millrace/core/os/pages.hpp"
+#include "millrace/core/thread_pool.hpp"
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+[[gnu::noinline]] MILLRACE_INLINE std::string join_parts(std::initializer_list<text_part> parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  for (const text_part& part : parts) part.write_to(text);
+  return std::move(text).str();
+}
+
+MILLRACE_INLINE void throw_error(errc code, std::initializer_list<text_part> parts) {
+  throw error{code, join_parts(parts)};
+}
+
+MILLRACE_INLINE const cache_sizes& machine_caches() {
+  static const cache_sizes sizes = read_cache_sizes("/sys/devices/system/cpu/cpu0/cache");
+  return sizes;
+}
+
+MILLRACE_INLINE void* allocate_aligned(std::size_t bytes) {
+  void* const memory = ::operator new(bytes, alignment_for(bytes));
+  if (bytes >= huge_page) advise_huge_pages(memory, bytes);
+  return memory;
+}
+
+MILLRACE_INLINE bool read_npy_into(const std::filesystem::path& path, const std::string& type,
+                                   std::size_t element_bytes, std::optional<std::size_t> rank,
+                                   function_ref<void*(const std::vector<std::size_t>&)> allocate) {
+  const file source{path};
+  const npy_header header = read_npy_header(source);
+  if (header.type != type) {
+    fail(errc::mismatch, path.native(), " holds NumPy type ", header.type, ", not ", type,
+         "; convert it with astype('", type, "')");
+  }
+  if (rank && header.shape.size() != *rank) {
+    fail(errc::mismatch, path.native(), " has shape ", shape_text(header.shape),
+         ", but an array of rank ", *rank, " is needed");
+  }
+  const std::size_t bytes =
+      checked_product({element_count(header.shape, path.native()), element_bytes}, path.native());
+  if (bytes > source.size() - header.data_offset) {
+    fail(errc::corrupt, path.native(), " is cut short: shape ", shape_text(header.shape), " needs ",
+         bytes, " bytes of data");
+  }
+  source.read(header.data_offset, {static_cast<std::byte*>(allocate(header.shape)), bytes});
+  return header.column_major;
+}
+
+MILLRACE_INLINE void write_npy_from(const std::filesystem::path& path, const std::string& type,
+                                    std::span<const std::size_t> shape,
+                                    std::span<const std::byte> elements) {
+  atomic_file output{path};
+  output.append(bytes_of_text(npy_preamble(type, shape)));
+  output.append(elements);
+  output.publish();
+}
+
+}  // namespace detail
+
+MILLRACE_INLINE std::string digest::hex() const {
+  std::string text;
+  for (const std::uint64_t half : {high, low}) {
+    for (int shift = 60; shift >= 0; shift -= 4) text += "0123456789abcdef"[(half >> shift) & 15U];
+  }
+  return text;
+}
+
+MILLRACE_INLINE digest hash(std::span<const std::byte> bytes, std::uint64_t seed) noexcept {
+  return detail::xxh3::of(bytes, seed);
+}
+
+MILLRACE_INLINE hasher::hasher() noexcept {
+  static_assert(sizeof state_ >= detail::xxh3::state_bytes);
+  detail::xxh3::reset(state_.data());
+}
+
+MILLRACE_INLINE hasher& hasher::update(std::span<const std::byte> bytes) noexcept {
+  detail::xxh3::update(state_.data(), bytes);
+  return *this;
+}
+
+MILLRACE_INLINE digest hasher::result() const noexcept {
+  return detail::xxh3::result(state_.data());
+}
+
+MILLRACE_INLINE std::vector<isa> supported_isas() {
+  const isa best = detail::detect_isa();
+  if (best == isa::neon) return {isa::neon, isa::baseline};
+  std::vector<isa> sets{isa::avx512, isa::avx2, isa::sse4, isa::baseline};
+  std::erase_if(sets, [&](isa set) { return set > best; });
+  return sets;
+}
+
+MILLRACE_INLINE void use_isa(isa set) {
+  const std::vector<isa> sets = supported_isas();
+  if (std::find(sets.begin(), sets.end(), set) == sets.end()) {
+    detail::fail(errc::unsupported, "this CPU cannot run ", to_string(set), "; its best is ",
+                 to_string(sets.front()));
+  }
+  detail::chosen_isa().store(set, std::memory_order_relaxed);
+}
+
+MILLRACE_INLINE std::size_t available_cores() {
+  return std::max<std::size_t>(1, std::min(detail::affinity_cores(), detail::cgroup_cores()));
+}
+
+MILLRACE_INLINE thread_pool::thread_pool(std::size_t threads)
+    : team_{threads == 0 ? detail::default_team() : std::make_shared<detail::shared_team>(threads)},
+      concurrency_{team_->threads()} {}
+
+MILLRACE_INLINE void thread_pool::run(std::size_t count,
+                                      detail::function_ref<void(std::size_t)> task) const {
+  if (detail::worker_team::in_task()) return serial::parallel_for(count, task);
+  team_->team().run(count, task);
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_CORE_CORE_IPP

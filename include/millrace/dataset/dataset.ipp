@@ -1,0 +1,227 @@
+// The definitions behind dataset.hpp.
+#ifndef MILLRACE_DATASET_DATASET_IPP
+#define MILLRACE_DATASET_DATASET_IPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/dataset/detail/exporter.hpp"
+#include "millrace/dataset/detail/folder_walk.hpp"
+#include "millrace/dataset/detail/manifest/reader.hpp"
+#include "millrace/dataset/detail/prepare/conversion.hpp"
+#include "millrace/dataset/detail/prepare/list_build.hpp"
+#include "millrace/dataset/prepare.hpp"
+#include "millrace/dataset/split.hpp"
+#include "millrace/dataset/with_classes.hpp"
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void export_records(const any_source& data, const std::filesystem::path& folder,
+                                    const export_options& options, decoder_ref codec,
+                                    executor_ref threads) {
+  exporter<>{data, options, codec}.run(folder, threads);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE prepared_dataset prepare_list(const image_list& images,
+                                              const prepare_options& options,
+                                              const any_cache& cache, decoder_ref codec,
+                                              executor_ref threads) {
+  check_preparable(images, options);
+  check_output(options.output);
+  return list_build<>{images, options, store_of(cache), codec, threads}.run();
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE prepared_dataset prepare_records(const any_source& data,
+                                                 const prepare_options& options,
+                                                 const any_cache& cache, decoder_ref codec,
+                                                 executor_ref threads) {
+  check_output(options.output);
+  return conversion<>{data, options, store_of(cache), codec, threads}.run();
+}
+
+}  // namespace detail
+
+MILLRACE_ON_USE
+MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
+                                           const folder_options& options) {
+  root = folder;
+  detail::folder_walk<> walk{folder, options};
+  rejected = std::move(walk.rejected);
+  std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
+  add_classes(walk.images, options.classes);
+  if (names.empty()) {
+    names = std::move(loose);
+    classes = options.classes;
+  } else {
+    for (std::string& name : loose) {
+      rejected.push_back({std::move(name), "it is in no class folder; move it into one"});
+    }
+  }
+  if (names.empty() && rejected.empty()) {
+    detail::fail(errc::invalid_argument, "there are no images in ", folder.native());
+  }
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void image_folder::add_classes(
+    std::map<std::string, std::vector<std::string>>& images_by_folder,
+    const std::vector<std::string>& given) {
+  std::map<std::string, std::vector<std::vector<std::string>*>> folders_by_class;
+  std::size_t count = 0;
+  for (auto& [folder, images] : images_by_folder) {
+    folders_by_class[folder.substr(0, folder.find('/'))].push_back(&images);
+    count += images.size();
+  }
+  classes = given;
+  if (given.empty()) {
+    for (const auto& [name, folders] : folders_by_class) classes.push_back(name);
+  }
+  const auto label_of = detail::labels_by_name(classes);
+  names.reserve(count);
+  for (const auto& [name, folders] : folders_by_class) {
+    for (std::vector<std::string>* images : folders) {
+      if (images->empty()) continue;
+      if (!label_of.contains(name)) {
+        detail::fail(errc::mismatch, (root / name).native(), " is not in the given class list");
+      }
+      labels.insert(labels.end(), images->size(), label_of.at(name));
+      std::ranges::move(std::exchange(*images, {}), std::back_inserter(names));
+    }
+  }
+}
+
+MILLRACE_INLINE image_list select(const image_list& images, std::span<const std::size_t> indices) {
+  detail::check_consistent(images);
+  for (const std::size_t index : indices) {
+    if (index < images.size()) continue;
+    detail::fail(errc::invalid_argument, "there is no image ", index, " in a list of ",
+                 images.size());
+  }
+  image_list chosen{.root = images.root,
+                    .names = detail::pick(images.names, indices),
+                    .labels = detail::pick(images.labels, indices),
+                    .classes = images.classes,
+                    .rejected = images.rejected};
+  for (const list_column& column : images.columns) {
+    std::visit(
+        [&](const auto& values) {
+          chosen.columns.push_back({column.name, detail::pick(values, indices)});
+        },
+        column.values);
+  }
+  return chosen;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE manifest::manifest(const std::filesystem::path& path,
+                                   const manifest_options& options)
+    : image_list{detail::manifest_reader<>{path, options}.read()} {}
+
+MILLRACE_INLINE std::vector<std::string> read_class_list(const std::filesystem::path& path) {
+  const std::string text = detail::read_text_file(path);
+  std::vector<std::string> classes;
+  detail::row_reader lines{text, '\0', path.native()};
+  for (detail::table_row row; lines.next(row);) classes.push_back(row.cells.front());
+  if (classes.empty()) detail::fail(errc::invalid_argument, path.native(), " lists no classes");
+  return classes;
+}
+
+MILLRACE_INLINE std::string bad_images::describe(const std::string& origin,
+                                                 const std::vector<bad_file>& files) {
+  std::string text = detail::concat(files.size(), files.size() == 1 ? " image" : " images", " in ",
+                                    origin, " cannot be used:\n");
+  for (const bad_file& bad : files) text += "  " + bad.file + ": " + bad.reason + "\n";
+  return text;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE split_lists split(const image_list& images, const split_options& options) {
+  detail::check_consistent(images);
+  const bool is_share = options.validation_share >= 0 && options.validation_share <= 1;  // Not NaN.
+  if (!is_share) {
+    detail::fail(errc::invalid_argument, "the validation share must be from 0 to 1, not ",
+                 options.validation_share);
+  }
+  std::map<std::int64_t, std::vector<std::pair<std::uint64_t, std::size_t>>> draws_by_class;
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    const digest draw = hash(images.names[i], options.seed);
+    draws_by_class[images.labels.empty() ? 0 : images.labels[i]].emplace_back(draw.low, i);
+  }
+
+  // Rounding the running total, and not each class, keeps many small classes from adding up wrong.
+  const auto quota = [&](std::size_t count) {
+    const double exact = options.validation_share * static_cast<double>(count);
+    return static_cast<std::size_t>(std::llround(exact));
+  };
+  std::vector<std::size_t> train;
+  std::vector<std::size_t> validation;
+  std::size_t seen = 0;
+  for (auto& [label, draws] : draws_by_class) {
+    std::sort(draws.begin(), draws.end());
+    const std::size_t held_out = quota(seen + draws.size()) - quota(seen);
+    for (const auto& [draw, index] : draws) {
+      (held_out > 0 && draw <= draws[held_out - 1].first ? validation : train).push_back(index);
+    }
+    seen += draws.size();
+  }
+  std::sort(train.begin(), train.end());
+  std::sort(validation.begin(), validation.end());
+  return {select(images, train), select(images, validation)};
+}
+
+MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<std::string> classes)
+    : data_{data}, schema_{data.schema()}, label_{label_field()} {
+  const auto label_of = detail::labels_by_name(classes);
+  for (const std::string& name : schema_.classes.empty() ? classes : schema_.classes) {
+    if (!label_of.contains(name)) {
+      detail::fail(errc::mismatch, "the class \"", name, "\" is not in the given class list");
+    }
+    new_labels_.push_back(label_of.at(name));
+  }
+  schema_.classes = std::move(classes);
+}
+
+MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& buffer) const {
+  const record_view record = data_.read(index, buffer);
+  const std::int64_t label = record[label_].integer();
+  if (label < 0 || std::cmp_greater_equal(label, new_labels_.size())) {
+    detail::fail(errc::mismatch, "the label ", label, " of ", record_name(index),
+                 " is outside the list of ", new_labels_.size(), " classes");
+  }
+  auto* const values =
+      reinterpret_cast<field_value*>(buffer.allocate(record.values().size_bytes()).data());
+  std::uninitialized_copy(record.values().begin(), record.values().end(), values);
+  values[label_] = new_labels_[static_cast<std::size_t>(label)];
+  return {schema_, {values, record.size()}};
+}
+
+MILLRACE_INLINE digest with_classes::with_names(const digest& records) const {
+  return hash(detail::bytes_of_value(records),
+              detail::digest_of_values<std::string>(schema_.classes).low);
+}
+
+MILLRACE_INLINE std::size_t with_classes::label_field() const {
+  if (const auto found = detail::choose_label(schema_, {})) return *found;
+  detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_DATASET_IPP

@@ -1,0 +1,158 @@
+// Works out how a manifest is laid out: its delimiter, its header, and which column holds what.
+#ifndef MILLRACE_DATASET_DETAIL_MANIFEST_LAYOUT_HPP
+#define MILLRACE_DATASET_DETAIL_MANIFEST_LAYOUT_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "millrace/dataset/detail/file_names.hpp"
+#include "millrace/dataset/detail/manifest/row_reader.hpp"
+
+namespace millrace::inline v1::detail {
+
+// In order of preference, and without the underscores that `column_key` drops.
+inline constexpr std::string_view common_path_columns[] = {
+    "path", "imagepath", "imgpath", "filepath", "filename", "imagefile", "file",    "image",
+    "img",  "imagename", "fname",   "photo",    "picture",  "name",      "imageid", "id"};
+inline constexpr std::string_view common_label_columns[] = {
+    "label",    "labels",       "class",  "classname", "labelname", "classlabel",
+    "category", "categoryname", "target", "classid",   "labelid",   "categoryid"};
+
+/// A header as a field's name: "Image Path" gives "image_path".
+inline std::string field_name_of(std::string_view header) {
+  if (header.starts_with('#')) header = without_padding(header.substr(1));
+  std::string name = ascii_lower_case(header);
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return c == ' ' || c == '-' || c == '\n'; }, '_');
+  return name;
+}
+
+/// What two spellings of one header share.
+inline std::string column_key(std::string_view header) {
+  std::string key = field_name_of(header);
+  std::erase(key, '_');
+  return key;
+}
+
+struct manifest_layout {
+  char delimiter = ',';
+  table_row header;  ///< It has no cells if the manifest has none.
+  table_row first;   ///< The first row that names an image, if there is one near the top.
+  std::optional<std::size_t> path_column;
+  bool path_is_named = false;
+
+  /// The column of the earliest of `names` that the header has.
+  [[nodiscard]] std::optional<std::size_t> find(std::span<const std::string_view> names) const {
+    for (const std::string_view name : names) {
+      const auto found = std::ranges::find(header.cells, column_key(name), column_key);
+      if (found != header.cells.end()) return found - header.cells.begin();
+    }
+    return std::nullopt;
+  }
+
+  /// Of two readings of one file, the one with more evidence is right.
+  [[nodiscard]] auto evidence() const {
+    return std::tuple{!first.cells.empty(), path_is_named, find(common_label_columns).has_value(),
+                      std::max(first.cells.size(), header.cells.size())};
+  }
+};
+
+template <class... OnUse>
+class layout_finder {
+ public:
+  /// `path_column` is the header that the user gave, if any.
+  layout_finder(std::string_view text, std::filesystem::path root, std::string_view path_column)
+      : text_{text}, root_{std::move(root)} {
+    if (!path_column.empty()) path_names_.push_back(path_column);
+    path_names_.insert(path_names_.end(), std::begin(common_path_columns),
+                       std::end(common_path_columns));
+  }
+
+  [[nodiscard]] manifest_layout best() const {
+    manifest_layout best = read_with(',');
+    for (const char delimiter : {';', '\t', '|', list_delimiter}) {
+      manifest_layout other = read_with(delimiter);
+      if (other.evidence() > best.evidence()) best = std::move(other);
+    }
+    return best;
+  }
+
+ private:
+  static constexpr std::size_t max_rows_above_data = 100;
+
+  [[nodiscard]] bool names_image(std::string_view cell) const {
+    if (has_image_extension(cell)) return true;
+    std::error_code absent;
+    return !has_sidecar_extension(cell) && std::filesystem::is_regular_file(root_ / cell, absent);
+  }
+
+  [[nodiscard]] manifest_layout read_with(char delimiter) const {
+    manifest_layout layout;
+    layout.delimiter = delimiter;
+    const std::vector<table_row> above = rows_above_data(layout);
+    const auto image = std::find_if(layout.first.cells.begin(), layout.first.cells.end(),
+                                    [&](const std::string& cell) { return names_image(cell); });
+    if (image != layout.first.cells.end()) layout.path_column = image - layout.first.cells.begin();
+
+    // Failing a header that is known by its names, take a row as wide as the data just above it.
+    if (!above.empty() && delimiter != list_delimiter && layout.path_column &&
+        above.back().cells.size() >= layout.first.cells.size() &&
+        !above.back().cell(0).starts_with('#')) {
+      layout.header = above.back();
+    }
+    for (const table_row& row : above) {
+      manifest_layout named = layout;
+      named.header = row;
+      named.path_column = named_path_column(named);
+      named.path_is_named = true;
+      if (named.path_column && named.evidence() > layout.evidence()) layout = std::move(named);
+    }
+    return layout;
+  }
+
+  // Sets `layout.first`, and returns the rows before it.
+  std::vector<table_row> rows_above_data(manifest_layout& layout) const {
+    std::vector<table_row> above;
+    row_reader rows{text_, layout.delimiter, ""};
+    const auto is_image = [&](const std::string& cell) { return names_image(cell); };
+    try {
+      for (table_row row; above.size() < max_rows_above_data && rows.next(row);) {
+        if (!row.cell(0).starts_with("# ") &&
+            std::any_of(row.cells.begin(), row.cells.end(), is_image)) {
+          layout.first = std::move(row);
+          break;
+        }
+        above.push_back(row);
+      }
+    } catch (const error&) {
+      // Broken quoting under this delimiter. If it is chosen all the same, reading will say so.
+    }
+    return above;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> named_path_column(const manifest_layout& layout) const {
+    for (const std::string_view& name : path_names_) {
+      const std::optional<std::size_t> column = layout.find({&name, 1});
+      if (column && (layout.first.cells.empty() || names_image(layout.first.cell(*column)))) {
+        return column;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::string_view text_;
+  std::filesystem::path root_;
+  std::vector<std::string_view> path_names_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_MANIFEST_LAYOUT_HPP

@@ -1,0 +1,151 @@
+// Where the finished file for one key is found or put: in the cache, at the user's path, or both.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millrace/cache/detail/resolved_key.hpp"
+#include "millrace/cache/detail/sealed_file.hpp"
+#include "millrace/core/detail/function_ref.hpp"
+#include "millrace/core/os/file_copy.hpp"
+#include "millrace/dataset/options.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// What a build knew that its file does not say.
+struct build_notes {
+  digest identity = {};
+  std::vector<std::uint64_t> packs = {};  ///< Those that hold its images' results.
+  std::vector<bad_file> skipped = {};
+  bool is_repeatable = true;  ///< If not, the file is returned this once and never found again.
+
+  [[nodiscard]] std::string text() const {
+    std::string all = concat(identity.high, ' ', identity.low, ' ', packs.size());
+    for (const std::uint64_t pack : packs) all += concat(' ', pack);
+    all += '\n';
+    for (const bad_file& bad : skipped) all += bad.file + '\0' + bad.reason + '\0';
+    return all;
+  }
+
+  static build_notes parse(std::span<const std::byte> bytes) {
+    std::istringstream all{{reinterpret_cast<const char*>(bytes.data()), bytes.size()}};
+    all.imbue(std::locale::classic());
+    build_notes notes;
+    std::size_t count = 0;
+    all >> notes.identity.high >> notes.identity.low >> count;
+    while (notes.packs.size() < count && all) all >> notes.packs.emplace_back();
+    all.ignore();
+    for (bad_file bad; std::getline(std::getline(all, bad.file, '\0'), bad.reason, '\0');) {
+      notes.skipped.push_back(bad);
+    }
+    return notes;
+  }
+};
+
+struct finished_dataset {
+  record_reader<> records;
+  build_notes notes;
+  std::vector<std::string> changes = {};
+};
+
+class dataset_slot {
+ public:
+  using writer = function_ref<build_notes(const std::filesystem::path&)>;
+
+  /// Changes are told against the last build with the same `subject`.
+  dataset_slot(const cache_store& store, const cache_key& key, std::string subject,
+               const prepare_options& options)
+      : store_{&store}, key_{store, key}, subject_{std::move(subject)}, options_{&options} {}
+
+  [[nodiscard]] std::filesystem::path cached_path() const {
+    return store_->path_of(key_.file_entry());
+  }
+
+  [[nodiscard]] std::optional<finished_dataset> find() const {
+    const auto bytes = store_->read(notes_entry());
+    if (!bytes) return std::nullopt;
+    if (output().empty() || !is_intact(*store_, output_seal(), output(), options_->stop)) {
+      const entry_name seal = key_.file_entry().as(entry_kind::seal);
+      if (!is_intact(*store_, seal, cached_path(), options_->stop)) return std::nullopt;
+      if (!output().empty()) copy_to_output();
+    }
+    return open(build_notes::parse(*bytes));
+  }
+
+  /// `find`, or else `write` a file of about `size` bytes. Nothing if someone removed it at once.
+  [[nodiscard]] std::optional<finished_dataset> find_or_write(std::uint64_t size,
+                                                              writer write) const {
+    work_claim claim = store_->claim(key_.id());
+    claim.take(options_->stop);
+    if (std::optional<finished_dataset> found = find()) return found;
+
+    std::vector<std::string> changes = key_.changes(subject_);
+    // A second copy lets any later output be made without the images, but only if it is modest.
+    const bool bypasses_cache = !output().empty() && size > store_->max_bytes() / 8;
+    std::optional<draft_file> draft;
+    if (!bypasses_cache) draft.emplace(*store_, key_.file_entry());
+    build_notes notes = write(draft ? draft->path() : output());
+    key_.record(subject_);
+    if (notes.is_repeatable) store_->put(notes_entry(), bytes_of_text(notes.text()));
+    if (draft) draft->publish(options_->stop);
+    if (bypasses_cache) {
+      seal_output();
+    } else if (!output().empty()) {
+      copy_to_output();
+    }
+    std::optional<finished_dataset> made = open(std::move(notes));
+    if (made) made->changes = std::move(changes);
+    return made;
+  }
+
+ private:
+  [[nodiscard]] const std::filesystem::path& output() const noexcept { return options_->output; }
+  [[nodiscard]] entry_name notes_entry() const { return {"dataset-notes", key_.id()}; }
+
+  [[nodiscard]] entry_name output_seal() const {
+    const std::filesystem::path place = std::filesystem::absolute(output()).lexically_normal();
+    return {"dataset-output", hash(key_.id().hex() + place.native())};
+  }
+
+  void seal_output() const {
+    const file_seal seal = file_seal::of_new(file{output()}, {});
+    attempt([&] { store_->write(output_seal(), bytes_of_value(seal)); });
+  }
+
+  // If the cache's file has just been evicted, `open` finds the output absent or another's.
+  void copy_to_output() const {
+    std::optional<file> cached;
+    if (!attempt([&] { cached.emplace(cached_path()); })) return;
+    atomic_file copy{output()};
+    publish_copy(*cached, copy, options_->progress, options_->stop);
+    seal_output();
+  }
+
+  [[nodiscard]] std::optional<finished_dataset> open(build_notes notes) const {
+    std::optional<record_reader<>> records;
+    attempt([&] { records.emplace(output().empty() ? cached_path() : output()); });
+    if (!records || records->identity() != notes.identity) return std::nullopt;
+    return finished_dataset{*records, std::move(notes)};
+  }
+
+  const cache_store* store_;
+  resolved_key key_;
+  std::string subject_;
+  const prepare_options* options_;
+};
+
+/// Fails now, and not after hours of work, if a file cannot be made at `output`.
+inline void check_output(const std::filesystem::path& output) {
+  if (!output.empty()) atomic_file{output};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP

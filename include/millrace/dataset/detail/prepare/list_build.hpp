@@ -1,0 +1,187 @@
+// Builds the .mill file of an image list, doing only the work that the cache has not seen.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/prepare/dataset_slot.hpp"
+#include "millrace/dataset/detail/prepare/image_results.hpp"
+#include "millrace/dataset/detail/prepare/verdict.hpp"
+#include "millrace/record/writer.hpp"
+
+namespace millrace::inline v1::detail {
+
+inline schema schema_of(const image_list& images) {
+  constexpr field_kind column_kinds[] = {field_kind::integer, field_kind::real, field_kind::text};
+  schema described{.fields = {field::image("image")}, .classes = images.classes};
+  if (!images.labels.empty()) described.fields.push_back(field::integer("label"));
+  described.fields.push_back(field::text("name"));
+  for (const list_column& column : images.columns) {
+    described.fields.push_back({column.name, column_kinds[column.values.index()]});
+  }
+  return described;
+}
+
+inline void check_preparable(const image_list& images, const prepare_options& options) {
+  check_consistent(images);
+  if (images.names.empty() && images.rejected.empty()) {
+    fail(errc::invalid_argument, "the list of images in ", images.root.native(), " is empty");
+  }
+  const schema described = schema_of(images);
+  if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) {
+    fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
+  }
+  choose_image(described, options.image_field);  // Refuses any name but "image".
+}
+
+template <class... OnUse>
+class list_build {
+ public:
+  list_build(const image_list& images, const prepare_options& options, const cache_store& store,
+             const decoder_ref& codec, executor_ref threads)
+      : images_{&images},
+        options_{&options},
+        store_{&store},
+        threads_{threads},
+        recipe_{options, codec, store},
+        files_{images, options, store, threads},
+        results_{images, files_, recipe_, options, store, threads} {}
+
+  prepared_dataset run() {
+    std::optional<finished_dataset> done;
+    if (files_.all_known()) done = current_slot().find();
+    if (!done) done = build_keeping_work();
+    for (const std::uint64_t pack : done->notes.packs) results_.packs().mark_used(pack);
+    const std::size_t decoded = results_.decoded();
+    return {done->records,
+            {.decoded = decoded,
+             .reused = done->records.size() - std::min(decoded, done->records.size()),
+             .source_bytes_read = files_.bytes_read(),
+             .skipped = std::move(done->notes.skipped),
+             .changes = std::move(done->changes)}};
+  }
+
+ private:
+  struct file_changed {
+    std::size_t index;
+  };
+
+  [[nodiscard]] dataset_slot current_slot() const {
+    return {*store_, files_.add_to(recipe_.dataset_key()),
+            std::filesystem::absolute(files_.root() / "").lexically_normal(), *options_};
+  }
+
+  finished_dataset build_keeping_work() {
+    const auto settle_accounts = [&](const std::filesystem::path& spared) {
+      attempt([&] { results_.keep(); });
+      store_->account_for(files_.save_digests() + results_.packs().published_bytes(), spared);
+    };
+    try {
+      finished_dataset done = build();
+      settle_accounts(done.records.path());
+      return done;
+    } catch (...) {
+      settle_accounts({});
+      throw;
+    }
+  }
+
+  finished_dataset build() {
+    std::string obstacle;
+    for (int tries = 0; tries < 3; ++tries) {
+      results_.make_all();
+      const std::vector<std::size_t> good = good_indices();
+      const std::vector<bad_file> bad = bad_files();
+      judge_images(files_.root(), good.size(), bad, options_->on_bad);
+      std::uint64_t size = 0;
+      for (const std::size_t index : good) size += results_.stored_size(index);
+      const auto write = [&](const std::filesystem::path& path) {
+        return build_notes{write_records(good, path), results_.packs_in_use(), bad};
+      };
+      try {
+        if (auto done = current_slot().find_or_write(size, write)) return std::move(*done);
+        obstacle = "the finished file keeps being removed or replaced";
+      } catch (const file_changed& changed) {
+        obstacle = images_->names[changed.index] + " keeps changing";
+      }
+    }
+    fail(errc::mismatch, "cannot prepare ", files_.root().native(), ": ", obstacle);
+  }
+
+  [[nodiscard]] std::vector<std::size_t> good_indices() const {
+    std::vector<std::size_t> good;
+    good.reserve(images_->size());
+    for (std::size_t index = 0; index < images_->size(); ++index) {
+      if (!results_.bad().contains(index)) good.push_back(index);
+    }
+    return good;
+  }
+
+  [[nodiscard]] std::vector<bad_file> bad_files() const {
+    std::vector<bad_file> bad = images_->rejected;
+    for (const auto& [index, reason] : results_.bad())
+      bad.push_back({images_->names[index], reason});
+    return bad;
+  }
+
+  // Threads fetch a batch, and then this one writes it in order.
+  digest write_records(std::span<const std::size_t> indices, const std::filesystem::path& path) {
+    record_writer writer{path, schema_of(*images_)};
+    progress_meter writing{"writing", indices.size(), *options_};
+    std::vector<field_value> values;
+    while (!indices.empty()) {
+      std::vector<image_buffers> batch(batch_size(indices));
+      for_each_index(threads_, batch.size(), [&](std::size_t i, std::size_t worker) {
+        if (!results_.fetch(indices[i], worker, batch[i])) throw file_changed{indices[i]};
+      });
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        values.assign(1, batch[i].result.stored({batch[i].original}));
+        append_other_values(indices[i], values);
+        writer.add(values);
+      }
+      writing.advance(batch.size());
+      indices = indices.subspan(batch.size());
+    }
+    results_.keep();
+    return writer.finish();
+  }
+
+  [[nodiscard]] std::size_t batch_size(std::span<const std::size_t> indices) const {
+    constexpr std::uint64_t enough_bytes = std::uint64_t{16} << 20U;
+    const std::size_t most = std::min<std::size_t>(indices.size(), 4096);
+    std::size_t count = 0;
+    for (std::uint64_t bytes = 0; count < most && bytes < enough_bytes; ++count) {
+      bytes += results_.stored_size(indices[count]);
+    }
+    return count;
+  }
+
+  void append_other_values(std::size_t index, std::vector<field_value>& values) const {
+    if (!images_->labels.empty()) values.emplace_back(images_->labels[index]);
+    values.emplace_back(images_->names[index]);
+    for (const list_column& column : images_->columns) {
+      std::visit([&](const auto& cells) { values.emplace_back(cells[index]); }, column.values);
+    }
+  }
+
+  const image_list* images_;
+  const prepare_options* options_;
+  const cache_store* store_;
+  executor_ref threads_;
+  recipe recipe_;
+  source_files<> files_;
+  image_results<> results_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP

@@ -1,0 +1,139 @@
+// The files of an image list, and what is known of their contents without reading them.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_SOURCE_FILES_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_SOURCE_FILES_HPP
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "millrace/cache/detail/file_digests.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
+#include "millrace/core/detail/parallel.hpp"
+#include "millrace/core/executor.hpp"
+#include "millrace/dataset/detail/lists.hpp"
+#include "millrace/dataset/detail/progress_meter.hpp"
+#include "millrace/dataset/options.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Calls about different files are safe from different threads.
+template <class... OnUse>
+class source_files {
+ public:
+  /// Examines every file, and reads none.
+  source_files(const image_list& images, const prepare_options& options, const cache_store& store,
+               executor_ref threads)
+      : images_{&images},
+        max_file_bytes_{options.max_file_bytes},
+        folder_{root()},
+        remembered_{store, folder_.stamp(".").value_or(file_stamp{})},
+        sizes_(images.size()),
+        contents_(images.size(), unknown) {
+    constexpr std::size_t step = 512;
+    const std::optional<file_stamp> output = stamp_of(options.output);
+    progress_meter examining{"examining", images.size(), options};
+    for_each_index(threads, ceil_div(images.size(), step), [&](std::size_t block, std::size_t) {
+      const std::size_t end = std::min(images.size(), (block + 1) * step);
+      for (std::size_t index = block * step; index < end; ++index) examine(index, output);
+      examining.advance(end - block * step);
+    });
+  }
+
+  [[nodiscard]] std::filesystem::path root() const {
+    return images_->root.empty() ? "." : images_->root;
+  }
+
+  [[nodiscard]] std::uint64_t size_of(std::size_t index) const { return sizes_[index]; }
+  [[nodiscard]] digest content_of(std::size_t index) const { return contents_[index]; }
+  [[nodiscard]] bool all_known() const {
+    return std::count(contents_.begin(), contents_.end(), unknown) == 0;
+  }
+  [[nodiscard]] std::uint64_t bytes_read() const noexcept { return bytes_read_; }
+
+  /// Reads a file, and from then on takes these very bytes as its content. An error gives the
+  /// cause without the file's name.
+  void read(std::size_t index, std::vector<std::byte>& bytes) {
+    const std::filesystem::path path = root() / images_->names[index];
+    const digest expected = std::exchange(contents_[index], unreadable);
+    try {
+      const file source{path};
+      const observation before = observation::of(source);
+      if (before.stamp.size > max_file_bytes_) {
+        fail(errc::limit_exceeded, "its ", before.stamp.size, " bytes are over the limit of ",
+             max_file_bytes_, " (the option max_file_bytes)");
+      }
+      bytes.resize(before.stamp.size);
+      bytes.resize(source.read_up_to(0, bytes));
+      bytes_read_ += bytes.size();
+      sizes_[index] = bytes.size();
+      contents_[index] = hash(bytes);
+      if (contents_[index] != expected) remembered_.remember(source, before, contents_[index]);
+    } catch (const error& failure) {
+      const std::string message = failure.what();
+      const std::size_t at = message.find(path.native() + ": ");
+      fail(failure.code(),
+           message.substr(at == std::string::npos ? 0 : at + path.native().size() + 2));
+    }
+  }
+
+  /// Adds the samples, as they are now known, to the key of a dataset.
+  [[nodiscard]] cache_key add_to(cache_key key) const {
+    const auto add = [&]<class T>(const std::string& name, const std::vector<T>& values) {
+      key.add(name, digest_of_values<T>(values));
+    };
+    key.add("number of images", images_->size());
+    add("image contents", contents_);
+    add("file names", images_->names);
+    add("labels", images_->labels);
+    add("classes", images_->classes);
+    std::vector<std::string> columns;
+    for (const list_column& column : images_->columns) {
+      columns.push_back(concat(column.name, ':', column.values.index()));
+      std::visit([&](const auto& values) { add("column " + column.name, values); }, column.values);
+    }
+    add("list of columns", columns);
+    std::vector<std::string> rejected;
+    rejected.reserve(images_->rejected.size());
+    for (const bad_file& bad : images_->rejected) rejected.push_back(bad.file + ": " + bad.reason);
+    add("rejected files", rejected);
+    return key;
+  }
+
+  /// Saves the digests of the files that were read. Returns the bytes added to the cache.
+  std::uint64_t save_digests() { return remembered_.write_back(); }
+
+ private:
+  // No file has either digest.
+  static constexpr digest unknown{0, 0};
+  static constexpr digest unreadable{0, 1};
+
+  void examine(std::size_t index, const std::optional<file_stamp>& output) {
+    const std::string& name = images_->names[index];
+    const std::optional<file_stamp> stamp = folder_.stamp(name.c_str());
+    if (stamp && stamp == output) {
+      fail(errc::invalid_argument, "the output would replace the image ", name);
+    }
+    const bool may_read = stamp && stamp->size <= max_file_bytes_;
+    sizes_[index] = may_read ? stamp->size : 0;
+    contents_[index] = may_read ? remembered_.recall(*stamp).value_or(unknown) : unreadable;
+  }
+
+  const image_list* images_;
+  std::size_t max_file_bytes_;
+  open_folder folder_;
+  digest_table remembered_;
+  std::vector<std::uint64_t> sizes_;
+  std::vector<digest> contents_;
+  std::atomic<std::uint64_t> bytes_read_{0};
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_SOURCE_FILES_HPP

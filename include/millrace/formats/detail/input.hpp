@@ -1,0 +1,156 @@
+// A file as a format's reader gets it: open, and unpacked if it was gzipped.
+#ifndef MILLRACE_FORMATS_DETAIL_INPUT_HPP
+#define MILLRACE_FORMATS_DETAIL_INPUT_HPP
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "millrace/cache/detail/copies/content.hpp"
+#include "millrace/core/os/atomic_file.hpp"
+#include "millrace/core/os/file.hpp"
+#include "millrace/core/os/mapping.hpp"
+#include "millrace/core/os/unique_number.hpp"
+#include "millrace/formats/detail/gzip/unpack.hpp"
+#include "millrace/formats/detail/scanner.hpp"
+#include "millrace/formats/detail/watched_copy.hpp"
+#include "millrace/formats/options.hpp"
+#include "millrace/record/any_storage.hpp"
+
+namespace millrace::inline v1::detail {
+
+inline bool is_gzip(const file& source) {
+  return scanner{source, source.path()}.start(gzip::magic.size()) == gzip::magic;
+}
+
+inline cache_key unpacked_key(digest packed) { return cache_key{"unpacked"}.add("gzip", packed); }
+
+/// Calls `use_cache`, and returns false if the system refused it a file or had lost one.
+template <class Work>
+bool cache_allows(const Work& use_cache) {
+  try {
+    use_cache();
+    return true;
+  } catch (const error& failure) {
+    if (failure.code() != errc::io && failure.code() != errc::not_found) throw;
+    return false;
+  }
+}
+
+/// Lives only while a dataset is opened. What is opened through it outlives it.
+class input_file {
+ public:
+  /// Reads `served`, which is `named` or an identical copy.
+  input_file(std::filesystem::path named, const std::filesystem::path& served,
+             const open_options& options, const any_storage& storage)
+      : named_{std::move(named)},
+        options_{&options},
+        storage_{&storage},
+        given_{served},
+        plain_{is_gzip(given_) ? unpack() : served},
+        scanner_{plain_, served.native() + (content_ ? " (unpacked)" : ""), options.progress,
+                 options.stop} {}
+  input_file(const input_file&) = delete;
+  input_file& operator=(const input_file&) = delete;
+  ~input_file() = default;
+
+  /// The user's own name for it, beside which its labels or index are.
+  [[nodiscard]] const std::filesystem::path& named() const noexcept { return named_; }
+  [[nodiscard]] const open_options& options() const noexcept { return *options_; }
+  [[nodiscard]] scanner& scan() noexcept { return scanner_; }
+
+  [[nodiscard]] bool is_read_from_copy() const {
+    return given_.path() != named_ && plain_.path() == given_.path();
+  }
+
+  [[nodiscard]] any_file open_stored() const {
+    if (is_read_from_copy()) return any_file{watched_copy{*storage_, plain_, named_}};
+    return storage_->open(plain_.path());
+  }
+
+  /// Opens a file that goes with this one.
+  [[nodiscard]] input_file companion(const std::filesystem::path& path) {
+    companions_.push_back(path);
+    return {path, path, *options_, *storage_};
+  }
+
+  [[nodiscard]] const std::vector<std::filesystem::path>& companions() const noexcept {
+    return companions_;
+  }
+
+  /// The digest of the file as it was given. The first call may read it all.
+  digest content() {
+    if (!content_) content_ = digest_of_large(given_, options_->cache, hashing());
+    return *content_;
+  }
+
+  [[nodiscard]] const std::optional<digest>& content_if_known() const noexcept { return content_; }
+
+  /// The cache's entry that holds it unpacked, if there is one.
+  [[nodiscard]] const std::filesystem::path& unpacked_entry() const noexcept { return entry_; }
+
+ private:
+  struct temporary_file {
+    temporary_file() = default;
+    temporary_file(const temporary_file&) = delete;
+    temporary_file& operator=(const temporary_file&) = delete;
+    ~temporary_file() {
+      if (std::error_code ignored; !path.empty()) std::filesystem::remove(path, ignored);
+    }
+
+    std::filesystem::path path;
+  };
+
+  [[nodiscard]] copy_search_options hashing() const { return {options_->progress, options_->stop}; }
+
+  std::filesystem::path unpack() {
+    const file_stamp stamp = given_.stamp();
+    const cache_key key = unpacked_key(content());
+    const auto write = [&](const std::filesystem::path& target) { unpack_to(target, stamp); };
+    const auto keep = [&] {
+      entry_ = options_->cache->get_or_compute_file(key, write, options_->stop);
+    };
+    if (options_->cache && cache_allows(keep)) return entry_;
+
+    temporary_.path =
+        std::filesystem::temp_directory_path() / concat(temporary_prefix, unique_number());
+    write(temporary_.path);
+    return temporary_.path;
+  }
+
+  void unpack_to(const std::filesystem::path& target, const file_stamp& hashed) const {
+    const mapping packed{given_};
+    atomic_file output{target};
+    gzip::unpack({packed.bytes(), given_.path().native()}, options_->max_unpacked_bytes,
+                 [&](std::span<const std::byte> piece, std::size_t used) {
+                   throw_if_stopped(options_->stop, "unpacking");
+                   output.append(piece);
+                   if (options_->progress)
+                     options_->progress({"unpacking bytes", used, hashed.size});
+                 });
+    if (given_.stamp() != hashed) {
+      fail(errc::mismatch, given_.path().native(), " changed while it was unpacked");
+    }
+    output.publish();
+  }
+
+  std::filesystem::path named_;
+  const open_options* options_;
+  const any_storage* storage_;
+  file given_;
+  std::optional<digest> content_;
+  std::filesystem::path entry_;
+  temporary_file temporary_;
+  file plain_;
+  scanner scanner_;
+  std::vector<std::filesystem::path> companions_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_FORMATS_DETAIL_INPUT_HPP

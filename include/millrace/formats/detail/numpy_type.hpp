@@ -1,0 +1,26 @@
+// NumPy's codes for element types, which .beton and .npy both use.
+#ifndef MILLRACE_FORMATS_DETAIL_NUMPY_TYPE_HPP
+#define MILLRACE_FORMATS_DETAIL_NUMPY_TYPE_HPP
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "millrace/core/detail/numpy_code.hpp"
+#include "millrace/record/element_type.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// The type for a code such as "<f4"; nothing if it is big-endian or no plain number.
+inline std::optional<element_type> element_type_for(std::string_view code) {
+  for (std::size_t number = 0; number < element_table.size(); ++number) {
+    const element_facts& facts = element_table[number];
+    if (facts.numpy_kind != 0 && numpy_code(facts.numpy_kind, facts.size) == code)
+      return static_cast<element_type>(number);
+  }
+  return std::nullopt;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_FORMATS_DETAIL_NUMPY_TYPE_HPP

@@ -1,0 +1,62 @@
+// The formats that stb decodes in one call.
+#ifndef MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+#define MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/stb/planes.hpp"
+#include "millrace/image/detail/stb/private_copy.hpp"
+
+namespace millrace::inline v1::detail::stb {
+
+/// Decodes a whole file, whose header gave `size`, to grey, RGB or RGBA.
+inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
+                                       image_size size, image& scratch) {
+  check_length(bytes);
+  // Buffers grow by doubling, and a pixel has at most 8 bytes.
+  growth_limit = 2 * (bytes.size() + 8 * (size.width + 1) * size.height) + (1U << 20U);
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels{
+      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
+                            static_cast<int>(bytes.size()), &width, &height, &channels, 0),
+      stbi_image_free};
+  growth_limit = SIZE_MAX;
+
+  const image_bytes file{bytes, format};
+  if (pixels == nullptr) {
+    const std::string_view cause = cause_of_failure();
+    file.damaged(cause == "outofmem" ? "it holds more data than its pixels need, or memory ran out"
+                                     : cause);
+  }
+  if (size != image_size{static_cast<std::size_t>(width), static_cast<std::size_t>(height)}) {
+    file.damaged("its header contradicts itself");
+  }
+  const auto order = channels == 4 ? channel_order::rgba : plain_order(channels == 3 ? 3 : 1);
+  const mutable_image_view out = scratch.reset(size, order);
+  if (channels == 2) {
+    for (std::size_t i = 0; i < size.area(); ++i) out.data()[i] = pixels.get()[2 * i];
+  } else {
+    std::copy_n(pixels.get(), scratch.values().size(), out.data());
+  }
+  return out;
+}
+
+inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
+  png::check_checksums(bytes);
+  const image_view pixels = decode_whole(bytes, "PNG", png::read_header(bytes).size, scratch);
+  if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
+  if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
+  png::unpremultiply(scratch.values());
+  return {pixels.data(), pixels.size(), channel_order::bgra};
+}
+
+}  // namespace millrace::inline v1::detail::stb
+
+#endif  // MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP

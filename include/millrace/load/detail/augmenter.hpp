@@ -1,0 +1,127 @@
+// Writes the file of an augmented dataset.
+#ifndef MILLRACE_LOAD_DETAIL_AUGMENTER_HPP
+#define MILLRACE_LOAD_DETAIL_AUGMENTER_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/prepare/dataset_slot.hpp"
+#include "millrace/load/augment.hpp"
+#include "millrace/load/detail/sample_set.hpp"
+#include "millrace/load/epoch.hpp"
+#include "millrace/record/writer.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Stores the first epochs of a sequential, uint8, NHWC loader, so they cannot differ from its.
+template <class... OnUse>
+class augmenter {
+ public:
+  using epoch_maker = std::function<epoch_range<std::uint8_t>(std::uint64_t)>;
+
+  augmenter(const any_source& data, const std::string& steps, const std::string& decoder_text,
+            const augment_options& options)
+      : options_{options},
+        samples_{data.size()},
+        schema_{data.schema()},
+        image_field_{choose_image(schema_, options.image_field)} {
+    if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
+    if (!image_field_) {
+      fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());
+    }
+    if (schema_.find(augmented::geometry_field)) {
+      fail(errc::invalid_argument, "the dataset is already augmented; augment its source instead");
+    }
+    schema_.fields.push_back(
+        field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
+    schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
+    schema_.metadata[augmented::copies] = std::to_string(options.copies);
+    schema_.metadata[augmented::image_field] = schema_.fields[*image_field_].name;
+    schema_.metadata[augmented::samples] = std::to_string(samples_);
+    schema_.metadata[augmented::seed] = std::to_string(options.seed);
+    schema_.metadata[augmented::source] = data.identity().hex();
+    schema_.metadata[augmented::steps] = steps;
+    key_.add("source", data.identity())
+        .add("image field", schema_.fields[*image_field_].name)
+        .add("copies", options.copies)
+        .add("seed", options.seed)
+        .add("steps", steps)
+        .add("channels", options.decoding.channels)
+        .add("orientation", options.decoding.apply_orientation)
+        .add("scaled decoding", options.decoding.scaled_decoding)
+        .add("decoder", decoder_text)
+        .add("pixel algorithms", pixel_algorithm_version);
+  }
+
+  [[nodiscard]] augmented_dataset run(const epoch_maker& epoch, const any_cache& cache) const {
+    check_output(options_.output);
+    const prepare_options placing{
+        .output = options_.output, .progress = options_.progress, .stop = options_.stop};
+    const dataset_slot slot{store_of(cache), key_, schema_.metadata.at(augmented::source), placing};
+    bool reused = true;
+    const auto make = [&](const std::filesystem::path& path) {
+      reused = false;
+      return build_notes{.identity = write(epoch, path)};
+    };
+    std::optional<finished_dataset> done = slot.find();
+    for (int tries = 0; !done && tries < 3; ++tries)
+      done = slot.find_or_write(pixel_bytes(epoch), make);
+    if (!done) fail(errc::mismatch, "the augmented file keeps being removed or replaced");
+    return {done->records, reused};
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t pixel_bytes(const epoch_maker& epoch) const {
+    if (samples_ == 0) return 0;
+    const batch<std::uint8_t> first = *epoch(0).next();
+    return checked_product({samples_, options_.copies, first.images.size() / first.size()},
+                           "the augmented file");
+  }
+
+  [[nodiscard]] digest write(const epoch_maker& epoch, const std::filesystem::path& path) const {
+    record_writer writer{path, schema_};
+    const std::size_t total = samples_ * options_.copies;
+    for (std::uint64_t copy = 0; writer.size() < total; ++copy) {
+      for (const batch<std::uint8_t>& made : epoch(copy)) {
+        throw_if_stopped(options_.stop, "augmenting");
+        add(made, writer);
+        if (options_.progress) options_.progress({"augmenting", writer.size(), total});
+      }
+    }
+    return writer.finish();
+  }
+
+  void add(const batch<std::uint8_t>& made, record_writer& writer) const {
+    const auto [count, height, width, channels] = made.images.shape();
+    const auto pixels = std::as_bytes(std::span{made.images.data(), made.images.size()});
+    const std::size_t bytes = pixels.size() / count;
+    std::vector<field_value> values(schema_.fields.size());
+    for (std::size_t sample = 0; sample < count; ++sample) {
+      for (std::size_t at = 0; at + 1 < values.size(); ++at) {
+        if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);
+      }
+      values[*image_field_] = stored_image{pixels.subspan(sample * bytes, bytes),
+                                           image_encoding::raw, width, height, channels};
+      const stored_geometry geometry = to_stored(made.geometry[sample]);
+      values.back() = field_value::array(geometry);
+      writer.add(values);
+    }
+  }
+
+  const augment_options& options_;
+  std::size_t samples_;
+  schema schema_;
+  std::optional<std::size_t> image_field_;
+  cache_key key_{"augment.mill"};
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_AUGMENTER_HPP

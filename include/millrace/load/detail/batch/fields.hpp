@@ -1,0 +1,126 @@
+// The fields of a batch's records other than the image: labels, tokens, boxes, captions.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "millrace/copy/copy.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/load/detail/batch/memory.hpp"
+#include "millrace/record/record_view.hpp"
+#include "millrace/record/schema.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// The type of a field's elements if it has the same size in all records, so that it can stack.
+inline std::optional<element_type> stacked_element(const field& described) {
+  if (described.kind == field_kind::integer) return element_type::int64;
+  if (described.kind == field_kind::real) return element_type::float64;
+  if (described.kind != field_kind::array ||
+      std::count(described.shape.begin(), described.shape.end(), varying) != 0) {
+    return std::nullopt;
+  }
+  return described.element;
+}
+
+/// Copies of the values, since a record's own last only until the next is read. Those of fixed
+/// size lie in one column for each field. Threads may store different samples at once.
+class batch_fields {
+ public:
+  batch_fields(const schema& described, std::optional<std::size_t> image, std::size_t capacity,
+               std::pmr::memory_resource* memory)
+      : schema_{&described}, image_{image} {
+    for (const field& each : described.fields) {
+      column& added = columns_.emplace_back();
+      if (const auto element = stacked_element(each)) {
+        added.stride = size_of(*element);
+        for (const std::size_t extent : each.shape) {
+          added.stride = checked_product({added.stride, extent}, each.name);
+        }
+        added.rows =
+            allocate_batch_buffer(checked_product({added.stride, capacity}, each.name), memory);
+      }
+      const bool is_number = each.kind == field_kind::integer || each.kind == field_kind::real;
+      if (!is_number && columns_.size() - 1 != image) added.values.resize(capacity);
+    }
+  }
+
+  void clear() { arena_.clear(); }
+
+  void store(std::size_t sample, const record_view& record) {
+    for (std::size_t position = 0; position < columns_.size(); ++position) {
+      if (position == image_) continue;
+      column& into = columns_[position];
+      std::byte* const row = into.rows.get() + sample * into.stride;
+      const field_value& given = record[position];
+      switch (schema_->fields[position].kind) {
+        case field_kind::integer: store_unaligned(row, given.integer()); break;
+        case field_kind::real: store_unaligned(row, given.real()); break;
+        default:
+          if (into.rows && given.bytes().size() != into.stride) refuse(position, given);
+          into.values[sample] =
+              copy_of(given, into.rows ? row : arena_.allocate(given.bytes().size()));
+      }
+    }
+  }
+
+  [[nodiscard]] std::byte* rows(std::size_t position) const noexcept {
+    return columns_[position].rows.get();
+  }
+
+  [[nodiscard]] field_value value(std::size_t position, std::size_t sample) const {
+    const field& described = schema_->fields[position];
+    if (position == image_) {
+      fail(errc::invalid_argument, "field \"", described.name, "\" is the batch's images");
+    }
+    const std::byte* const row = rows(position) + sample * columns_[position].stride;
+    if (described.kind == field_kind::integer) return load_unaligned<std::int64_t>(row);
+    if (described.kind == field_kind::real) return load_unaligned<double>(row);
+    return columns_[position].values[sample];
+  }
+
+ private:
+  struct column {
+    std::size_t stride = 0;
+    batch_buffer rows;
+    std::vector<field_value> values;
+  };
+
+  static field_value copy_of(const field_value& given, std::byte* room) {
+    copier{{}, automatic{}, serial{}}.copy(room, given.bytes().data(), given.bytes().size());
+    const std::span<const std::byte> bytes{room, given.bytes().size()};
+    switch (given.kind()) {
+      case field_kind::text:
+        return std::string_view{reinterpret_cast<const char*>(room), bytes.size()};
+      case field_kind::array: return field_value::array(given.element(), given.shape(), bytes);
+      case field_kind::image: {
+        stored_image picture = given.image();
+        picture.bytes = bytes;
+        return picture;
+      }
+      default: return bytes;
+    }
+  }
+
+  [[noreturn]] void refuse(std::size_t position, const field_value& given) const {
+    const field& described = schema_->fields[position];
+    fail(errc::mismatch, "field \"", described.name, "\" holds ", given.type_name(),
+         ", but the schema says ", described.type_name());
+  }
+
+  const schema* schema_;
+  std::optional<std::size_t> image_;
+  std::vector<column> columns_;
+  value_arena arena_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP

@@ -1,0 +1,53 @@
+// A pool of objects that are lent out and come back, so that their memory is reused.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// It grows when all its objects are out, so a borrower never waits. A lease may outlive it.
+template <class T>
+class recycler {
+  struct shelf {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<T>> idle;
+    std::size_t made = 0;
+  };
+
+  struct give_back {
+    std::shared_ptr<shelf> home;
+
+    void operator()(T* object) const noexcept {
+      const std::scoped_lock lock{home->mutex};
+      home->idle.emplace_back(object);  // Cannot throw: room was reserved when it was made.
+    }
+  };
+
+ public:
+  using lease = std::unique_ptr<T, give_back>;
+
+  /// An idle object, or else a new one made from `arguments`.
+  template <class... Arguments>
+  lease borrow(const Arguments&... arguments) const {
+    const std::scoped_lock lock{shelf_->mutex};
+    if (shelf_->idle.empty()) {
+      shelf_->idle.reserve(shelf_->made + 1);
+      shelf_->idle.push_back(std::make_unique<T>(arguments...));
+      ++shelf_->made;
+    }
+    lease lent{shelf_->idle.back().release(), give_back{shelf_}};
+    shelf_->idle.pop_back();
+    return lent;
+  }
+
+ private:
+  std::shared_ptr<shelf> shelf_ = std::make_shared<shelf>();
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP

@@ -1,0 +1,111 @@
+// What lies behind a batch, whatever the type of its pixels.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "millrace/core/error.hpp"
+#include "millrace/load/detail/batch/fields.hpp"
+#include "millrace/load/detail/batch/memory.hpp"
+#include "millrace/load/detail/batch/recycler.hpp"
+#include "millrace/load/options.hpp"
+#include "millrace/load/state.hpp"
+#include "millrace/record/any_source.hpp"
+
+namespace millrace::inline v1 {
+
+/// A bad record, and where in a batch another sample stands in for it.
+struct substitution {
+  std::size_t sample = 0;  ///< The place in the batch.
+  std::size_t index = 0;   ///< The bad record's number in the dataset.
+  std::string reason = {};
+};
+
+namespace detail {
+
+/// What all of a loader's batches have in common.
+struct batch_format {
+  any_source data;  // Keeps the schema alive.
+  std::optional<std::size_t> image_field = {};
+  std::optional<std::size_t> label_field = {};
+  std::size_t capacity = 0;
+  std::pmr::memory_resource* memory = nullptr;
+  millrace::layout layout = millrace::layout::chw;
+  std::size_t value_bytes = 0;
+  image_size size = {};  // This and the next two are those of the first sample loaded.
+  std::size_t channels = 0;
+  std::size_t first_record = 0;
+
+  [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
+  [[nodiscard]] std::size_t image_bytes() const noexcept { return image_values() * value_bytes; }
+};
+
+struct batch_storage {
+  explicit batch_storage(const std::shared_ptr<const batch_format>& shared)
+      : format{shared},
+        images{allocate_batch_buffer(
+            checked_product({shared->capacity, shared->image_values(), shared->value_bytes},
+                            "a batch"),
+            shared->memory)},
+        second_labels{allocate_batch_buffer(
+            shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
+        fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
+        indices(shared->capacity),
+        geometry(shared->capacity) {}
+
+  [[nodiscard]] std::array<std::size_t, 4> image_shape() const noexcept {
+    if (!format->image_field) return {};
+    const auto [width, height] = format->size;
+    if (format->layout == layout::hwc) return {size, height, width, format->channels};
+    return {size, format->channels, height, width};
+  }
+
+  [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
+    return images.get() + sample * format->image_bytes();
+  }
+
+  [[nodiscard]] std::int64_t* labels() const noexcept {
+    if (!format->label_field) return nullptr;
+    return reinterpret_cast<std::int64_t*>(fields.rows(*format->label_field));
+  }
+
+  [[nodiscard]] std::int64_t* mixed_labels() const noexcept {
+    return reinterpret_cast<std::int64_t*>(second_labels.get());
+  }
+
+  std::shared_ptr<const batch_format> format;
+  batch_buffer images;
+  batch_buffer second_labels;
+  batch_fields fields;
+  std::vector<std::int64_t> indices;
+  std::vector<crop_geometry> geometry;
+  std::mutex substitutions_mutex;
+  std::vector<substitution> substitutions;
+  std::size_t size = 0;
+  std::size_t padding = 0;
+  bool mixed = false;
+  float mix_weight = 1;
+  loader_state state;
+};
+
+using batch_lease = recycler<batch_storage>::lease;
+
+/// Batches of one format. Copies share them.
+struct batch_pool {
+  std::shared_ptr<const batch_format> format = {};
+  recycler<batch_storage> batches = {};
+
+  [[nodiscard]] batch_lease borrow() const { return batches.borrow(format); }
+};
+
+}  // namespace detail
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP

@@ -1,0 +1,104 @@
+// Which samples of an epoch one rank loads, and how they fall into batches.
+#ifndef MILLRACE_LOAD_DETAIL_EPOCH_PLAN_HPP
+#define MILLRACE_LOAD_DETAIL_EPOCH_PLAN_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "millrace/core/detail/arithmetic.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/load/detail/order/order_ref.hpp"
+#include "millrace/load/options.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// The positions from `start` on are dealt to the ranks in turn. So after any number of steps the
+/// ranks have consumed a prefix of the order, and one number says how far the job has come.
+class epoch_plan {
+ public:
+  epoch_plan(global_order order, std::uint64_t epoch, std::size_t start,
+             const loader_options& options)
+      : order_{std::move(order)},
+        epoch_{epoch},
+        start_{start},
+        rank_{options.rank},
+        world_{options.world},
+        batch_size_{options.batch_size} {
+    if (start > order_.size) {
+      fail(errc::invalid_argument, "cannot start after ", start, " samples: the epoch has only ",
+           order_.size);
+    }
+    const std::size_t left = order_.size - start;
+    real_ = left / world_ + (rank_ < left % world_ ? 1 : 0);
+    switch (options.remainder) {
+      case rank_remainder::pad: size_ = ceil_div(left, world_); break;
+      case rank_remainder::drop: size_ = left / world_; break;
+      case rank_remainder::uneven: size_ = real_; break;
+    }
+    longest_ = options.remainder == rank_remainder::uneven ? ceil_div(left, world_) : size_;
+    if (options.drop_last) size_ -= size_ % batch_size_;
+  }
+
+  [[nodiscard]] const global_order& whole() const noexcept { return order_; }
+  [[nodiscard]] std::uint64_t epoch() const noexcept { return epoch_; }
+  [[nodiscard]] bool has_windows() const noexcept { return order_.window > 1; }
+
+  /// This rank's samples, with its padding.
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t batches() const noexcept { return ceil_div(size_, batch_size_); }
+
+  [[nodiscard]] std::size_t first_of(std::size_t batch) const noexcept {
+    return std::min(batch * batch_size_, size_);
+  }
+  [[nodiscard]] std::size_t size_of(std::size_t batch) const noexcept {
+    return std::min(batch_size_, size_ - first_of(batch));
+  }
+  [[nodiscard]] std::size_t padding_of(std::size_t batch) const noexcept {
+    return batch + 1 == batches() && size_ > real_ ? size_ - real_ : 0;
+  }
+
+  /// The place in the global order of this rank's `number`th sample.
+  [[nodiscard]] std::size_t position(std::size_t number) const noexcept {
+    return start_ + number * world_ + rank_;
+  }
+
+  /// Padding repeats the rank's last sample, which is at hand, or else the epoch's last.
+  draw operator[](std::size_t number) const {
+    return order_.at(real_ == 0 ? order_.size - 1 : position(std::min(number, real_ - 1)));
+  }
+
+  /// The samples that all ranks together have consumed once each has taken `batch`.
+  [[nodiscard]] std::size_t consumed_after(std::size_t batch) const noexcept {
+    const std::size_t taken = first_of(batch) + std::min(batch_size_, longest_ - first_of(batch));
+    return std::min(order_.size, start_ + taken * world_);
+  }
+
+  /// Where the samples end that are best read together with this rank's `number`th: whole windows
+  /// of the order, and no fewer than a batch.
+  [[nodiscard]] std::size_t end_of_group(std::size_t number) const noexcept {
+    const std::size_t last = std::min(number + std::min(batch_size_, size_), size_) - 1;
+    const std::size_t end = round_up(position(last) + 1, std::max<std::size_t>(order_.window, 1));
+    return std::min(ceil_div(end - position(0), world_), size_);
+  }
+
+  [[nodiscard]] std::size_t largest_group() const noexcept {
+    return std::min(size_of(0) + ceil_div(order_.window, world_), size_);
+  }
+
+ private:
+  global_order order_;
+  std::uint64_t epoch_;
+  std::size_t start_;
+  std::size_t rank_;
+  std::size_t world_;
+  std::size_t batch_size_;
+  std::size_t real_ = 0;
+  std::size_t size_ = 0;
+  std::size_t longest_ = 0;  // The most samples that any rank has.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_EPOCH_PLAN_HPP

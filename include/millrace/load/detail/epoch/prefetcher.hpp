@@ -1,0 +1,194 @@
+// Makes an epoch's batches ahead of the caller, on an executor's threads.
+#ifndef MILLRACE_LOAD_DETAIL_EPOCH_PREFETCHER_HPP
+#define MILLRACE_LOAD_DETAIL_EPOCH_PREFETCHER_HPP
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "millrace/load/detail/batch/maker.hpp"
+#include "millrace/load/detail/epoch/lookahead.hpp"
+#include "millrace/load/detail/epoch/plan.hpp"
+#include "millrace/load/times.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// The caller's thread opens batches and takes them in order. Workers claim a few samples at a
+/// time from the oldest open batch, and go on to the next without waiting for each other.
+///
+/// An executor's `parallel_for` blocks, so one thread of our own calls it. Workers return as soon
+/// as nothing is left to claim: a loader that is ahead leaves the executor to the caller's model.
+class prefetcher {
+ public:
+  /// Starts at batch number `first`. `maker` and `plan` must outlive it.
+  prefetcher(const batch_maker& maker, const epoch_plan& plan, std::size_t first)
+      : maker_{maker},
+        plan_{plan},
+        threads_{maker.threads()},
+        workspaces_{maker.borrow_workspaces()},
+        pool_{maker.pool_for(plan, workspaces_->front())},
+        lookahead_{maker.samples(), plan, plan.first_of(first)},
+        jobs_(std::min(maker.prefetch_depth(), plan.batches()) + 1),
+        taken_{first},
+        claiming_{first},
+        opened_{first} {
+    open_batches();
+    conductor_ = std::thread{[this] { conduct(); }};
+  }
+  prefetcher(const prefetcher&) = delete;
+  prefetcher& operator=(const prefetcher&) = delete;
+
+  ~prefetcher() {
+    {
+      const std::scoped_lock lock{mutex_};
+      stopping_ = true;
+    }
+    work_added_.notify_one();
+    conductor_.join();
+  }
+
+  struct outcome {
+    batch_lease batch;
+    std::exception_ptr failure;  // That of the first sample to fail, if any did.
+    loader_times times;
+  };
+
+  /// Waits for the next batch, of which there must be one.
+  outcome take() {
+    open_batches();
+    std::unique_lock lock{mutex_};
+    job& oldest = job_of(taken_);
+    batch_done_.wait(lock, [&] { return oldest.done || breakdown_; });
+    if (breakdown_) std::rethrow_exception(breakdown_);
+    ++taken_;
+    return std::move(oldest.result);
+  }
+
+ private:
+  struct job {
+    outcome result = {};
+    std::size_t size = 0;
+    std::size_t claimed = 0;
+    std::size_t unfinished = 0;
+    std::size_t failed_at = SIZE_MAX;
+    bool done = false;
+  };
+
+  job& job_of(std::size_t batch) noexcept { return jobs_[batch % jobs_.size()]; }
+
+  void open_batches() {
+    while (opened_ < std::min(plan_.batches(), taken_ + jobs_.size())) {
+      job opened{.result = {maker_.open_batch(plan_, opened_, pool_), {}, {}}};
+      opened.unfinished = opened.size = plan_.size_of(opened_);
+      {
+        const std::scoped_lock lock{mutex_};
+        job_of(opened_++) = std::move(opened);
+      }
+      work_added_.notify_one();
+    }
+  }
+
+  void conduct() noexcept {
+    const auto task = [this](std::size_t worker) { work((*workspaces_)[worker]); };
+    std::unique_lock lock{mutex_};
+    while (true) {
+      work_added_.wait(lock, [&] { return stopping_ || claiming_ < opened_; });
+      if (stopping_) return;
+      short_handed_ = false;
+      lock.unlock();
+      try {
+        threads_.parallel_for(workspaces_->size(), task);
+      } catch (...) {  // Of the executor itself: `work` keeps its own.
+        lock.lock();
+        breakdown_ = std::current_exception();
+        batch_done_.notify_one();
+        return;
+      }
+      lock.lock();
+    }
+  }
+
+  // A worker that has left cannot be called back. So the others follow it, and all start afresh.
+  void work(workspace& space) noexcept {
+    std::unique_lock lock{mutex_};
+    while (!stopping_ && !short_handed_ && claiming_ < opened_) work_on_a_claim(space, lock);
+    short_handed_ = true;
+  }
+
+  void work_on_a_claim(workspace& space, std::unique_lock<std::mutex>& lock) noexcept {
+    const std::size_t batch = claiming_;
+    job& open = job_of(batch);
+    // Large claims save locking, and small ones let all workers finish a batch together.
+    const std::size_t count =
+        std::min(ceil_div(open.size, 4 * workspaces_->size()), open.size - open.claimed);
+    const std::size_t begin = std::exchange(open.claimed, open.claimed + count);
+    if (open.claimed == open.size) ++claiming_;
+
+    std::size_t sample = begin;
+    const auto unlocked = [&](const auto& action) {
+      lock.unlock();
+      const std::exception_ptr failure = failure_of(action);
+      lock.lock();
+      open.result.times += std::exchange(space.times, {});
+      if (failure && sample < open.failed_at) {
+        open.failed_at = sample;
+        open.result.failure = failure;
+      }
+    };
+    batch_storage& storage = *open.result.batch;
+    unlocked([&] {
+      space.clock.lap();
+      lookahead_.keep_ahead_of(plan_.first_of(batch) + begin + count);
+      for (; sample < begin + count && !stopping_.load(std::memory_order_relaxed); ++sample) {
+        maker_.load(plan_, plan_.first_of(batch) + sample, storage, sample, space);
+      }
+    });
+
+    open.unfinished -= count;
+    if (open.unfinished != 0 || stopping_) return;
+    if (!open.result.failure) unlocked([&] { maker_.finish(plan_, batch, storage, space); });
+    open.done = true;
+    batch_done_.notify_one();
+  }
+
+  template <class Action>
+  static std::exception_ptr failure_of(const Action& action) noexcept {
+    try {
+      action();
+      return nullptr;
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
+  const batch_maker& maker_;
+  const epoch_plan& plan_;
+  executor_ref threads_;
+  recycler<std::vector<workspace>>::lease workspaces_;
+  batch_pool pool_;
+  lookahead lookahead_;
+
+  std::mutex mutex_;
+  std::condition_variable work_added_;
+  std::condition_variable batch_done_;
+  std::vector<job> jobs_;  // A ring of the batches from `taken_` up to `opened_`.
+  std::size_t taken_;
+  std::size_t claiming_;
+  std::size_t opened_;
+  bool short_handed_ = false;
+  std::atomic<bool> stopping_{false};
+  std::exception_ptr breakdown_;
+  std::thread conductor_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_EPOCH_PREFETCHER_HPP

@@ -1,0 +1,56 @@
+// The environment variables through which a job's launcher speaks.
+#ifndef MILLRACE_LOAD_DETAIL_LAUNCHERS_HPP
+#define MILLRACE_LOAD_DETAIL_LAUNCHERS_HPP
+
+#include <cstddef>
+#include <cstdlib>
+
+#include "millrace/core/error.hpp"
+#include "millrace/load/detail/text_cursor.hpp"
+
+namespace millrace::inline v1::detail {
+
+inline void check_rank(std::size_t rank, std::size_t world) {
+  if (world == 0) fail(errc::invalid_argument, "the world size must be at least 1");
+  if (rank >= world) {
+    fail(errc::invalid_argument, "rank ", rank, " is outside a world of ", world,
+         ": ranks run from 0 to ", world - 1);
+  }
+}
+
+inline bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+inline std::size_t number_in(const char* variable, std::size_t if_unset) {
+  const char* text = std::getenv(variable);
+  if (text == nullptr) return if_unset;
+  text_cursor cursor{text};
+  const std::size_t value = cursor.number();
+  if (!cursor.finished()) {
+    fail(errc::invalid_argument, "the environment variable ", variable, " is \"", text,
+         "\", which is not a whole number");
+  }
+  return value;
+}
+
+/// The tasks on this node, from a list such as "4(x2),3": two nodes with four, and one with three.
+inline std::size_t slurm_local_tasks() {
+  const char* text = std::getenv("SLURM_STEP_TASKS_PER_NODE");
+  if (text == nullptr) return 1;
+  text_cursor cursor{text};
+  for (std::size_t node = number_in("SLURM_NODEID", 0); cursor.matched(); cursor.expect(",")) {
+    const std::size_t tasks = cursor.number();
+    std::size_t nodes = 1;
+    if (cursor.accept("(x")) {
+      nodes = cursor.number();
+      cursor.expect(")");
+    }
+    if (cursor.matched() && node < nodes) return tasks;
+    node -= nodes;
+  }
+  fail(errc::invalid_argument, "the environment variable SLURM_STEP_TASKS_PER_NODE is \"", text,
+       "\", which does not list this node");
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_LAUNCHERS_HPP

@@ -1,0 +1,90 @@
+// A loader with no template parameters. `loader`, `augment` and any pipeline that is put together
+// at run time all work through it.
+#ifndef MILLRACE_LOAD_DETAIL_LOADER_CORE_HPP
+#define MILLRACE_LOAD_DETAIL_LOADER_CORE_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "millrace/core/executor.hpp"
+#include "millrace/image/detail/decoder_ref.hpp"
+#include "millrace/load/detail/batch/storage.hpp"
+#include "millrace/load/detail/order/order_ref.hpp"
+#include "millrace/load/detail/runtime_pipeline.hpp"
+#include "millrace/load/options.hpp"
+#include "millrace/load/state.hpp"
+#include "millrace/load/times.hpp"
+#include "millrace/record/any_source.hpp"
+
+namespace millrace::inline v1::detail {
+
+class batch_maker;
+class epoch_run;
+
+/// A loader's policies. Each is called once for an epoch, a task or a sample, never for a pixel.
+struct loader_parts {
+  runtime_pipeline steps;
+  order_ref order;
+  decoder_ref codec;
+  executor_ref threads;
+  std::shared_ptr<const void> owner = {};  ///< Of whatever those refer to.
+};
+
+template <class Pipeline, class Order, class Decoder, class Executor>
+loader_parts owned_parts(Pipeline steps, Order order, Decoder codec, Executor threads) {
+  struct policies {
+    Pipeline steps;
+    Order order;
+    Decoder codec;
+    Executor threads;
+  };
+  const auto kept = std::make_shared<const policies>(
+      policies{std::move(steps), std::move(order), std::move(codec), std::move(threads)});
+  return {runtime_pipeline{kept->steps}, kept->order, kept->codec, kept->threads, kept};
+}
+
+/// An epoch whose work has begun. It must not outlive its `loader_core`.
+struct started_epoch {
+  std::shared_ptr<epoch_run> run;
+  std::size_t batches = 0;
+  std::size_t samples = 0;
+};
+
+/// What a loader's epochs share. Safe from many threads.
+class loader_core {
+ public:
+  loader_core(const any_source& data, loader_parts parts, loader_options options);
+
+  [[nodiscard]] std::size_t samples() const noexcept;
+
+  [[nodiscard]] loader_state state_at(std::uint64_t epoch) const noexcept;
+
+  /// Refuses the state of another dataset, order or seed.
+  void check(const loader_state& saved) const;
+
+  started_epoch start(std::uint64_t epoch, std::size_t consumed);
+
+  /// Null after the last batch.
+  batch_lease next(epoch_run& run);
+
+  [[nodiscard]] loader_times times() const;
+
+ private:
+  void count(const loader_times& more);
+
+  std::shared_ptr<epoch_run> exchange_begun(std::shared_ptr<epoch_run> run);
+
+  void begin_early(std::uint64_t epoch) noexcept;
+
+  std::shared_ptr<const batch_maker> maker_;
+  mutable std::mutex mutex_;
+  loader_times times_;
+  std::shared_ptr<epoch_run> begun_;  // The next epoch, if it was begun early.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_LOADER_CORE_HPP

@@ -1,0 +1,116 @@
+// A source as the loader sees it: samples, each of which may be stored as several copies.
+#ifndef MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
+#define MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "millrace/core/detail/arithmetic.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/dataset/detail/augmented_names.hpp"
+#include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/image/geometry.hpp"
+#include "millrace/load/detail/text_cursor.hpp"
+#include "millrace/record/any_source.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// A `crop_geometry` as the elements of `augmented::geometry_field`.
+using stored_geometry = std::array<double, 10>;
+
+inline stored_geometry to_stored(const crop_geometry& where) noexcept {
+  const auto real = [](auto number) { return static_cast<double>(number); };
+  return {real(where.source.width),
+          real(where.source.height),
+          real(where.output.width),
+          real(where.output.height),
+          where.left,
+          where.top,
+          where.width,
+          where.height,
+          real(where.flipped_horizontally),
+          real(where.flipped_vertically)};
+}
+
+inline crop_geometry geometry_from(const field_value& value) {
+  if (value.bytes().size() != sizeof(stored_geometry)) {
+    fail(errc::corrupt, "its geometry is ", value.type_name(), ", not float64[10]");
+  }
+  const auto numbers = load_unaligned<stored_geometry>(value.bytes().data());
+  const auto side = [&](std::size_t at) {
+    return numbers[at] >= 0 && numbers[at] < 0x1p32 ? static_cast<std::size_t>(numbers[at]) : 0;
+  };
+  return {{side(0), side(1)}, {side(2), side(3)}, numbers[4],      numbers[5],
+          numbers[6],         numbers[7],         numbers[8] != 0, numbers[9] != 0};
+}
+
+/// Empty if there is no such key.
+inline std::string_view metadata_text(const schema& described, std::string_view key) {
+  const auto found = described.metadata.find(key);
+  return found == described.metadata.end() ? std::string_view{} : found->second;
+}
+
+/// 0 unless `key` holds a number.
+inline std::size_t metadata_number(const schema& described, std::string_view key) {
+  text_cursor cursor{metadata_text(described, key)};
+  const std::size_t number = cursor.number();
+  return cursor.finished() ? number : 0;
+}
+
+/// A file from `augment` holds copy 0 of every sample, then copy 1, and so on, so that an epoch
+/// reads one stretch of it. Any other source is one copy.
+class sample_set {
+ public:
+  explicit sample_set(const any_source& records)
+      : data_{records},
+        geometry_field_{data_.schema().find(augmented::geometry_field)},
+        size_{data_.size()} {
+    if (!geometry_field_) return;
+    copies_ = metadata_number(data_.schema(), augmented::copies);
+    size_ = metadata_number(data_.schema(), augmented::samples);
+    if (copies_ == 0 || checked_product({size_, copies_}, "the dataset") != data_.size()) {
+      fail(errc::mismatch, "the dataset is part of an augmented file, or several of them, and ",
+           "such a file loads only whole and alone; select or join samples before augmenting");
+    }
+  }
+
+  [[nodiscard]] const any_source& data() const noexcept { return data_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
+
+  /// The field that `name` asks for. With no name, the one that `augment` made, or the usual one.
+  [[nodiscard]] std::optional<std::size_t> image_field(std::string_view name) const {
+    if (name.empty() && geometry_field_)
+      name = metadata_text(data_.schema(), augmented::image_field);
+    return choose_image(data_.schema(), name);
+  }
+
+  /// The field that holds the crops of `image`, if `augment` made that.
+  [[nodiscard]] std::optional<std::size_t> geometry_field(std::optional<std::size_t> image) const {
+    return image == image_field({}) ? geometry_field_ : std::nullopt;
+  }
+
+  /// Whether `augment` made the field `image`, from images that it decoded to `channels`.
+  [[nodiscard]] bool was_augmented(std::optional<std::size_t> image, std::size_t channels) const {
+    return geometry_field(image) &&
+           metadata_number(data_.schema(), augmented::channels) == channels;
+  }
+
+  [[nodiscard]] std::size_t record_of(std::size_t sample, std::uint64_t epoch) const noexcept {
+    return copies_ == 1 ? sample : epoch % copies_ * size_ + sample;
+  }
+
+ private:
+  any_source data_;
+  std::optional<std::size_t> geometry_field_;
+  std::size_t size_;
+  std::size_t copies_ = 1;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP

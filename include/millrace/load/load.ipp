@@ -1,0 +1,208 @@
+// The definitions behind load.hpp, but for those of the transforms.
+#ifndef MILLRACE_LOAD_LOAD_IPP
+#define MILLRACE_LOAD_LOAD_IPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <numeric>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/os/machine.hpp"
+#include "millrace/load/detail/augmenter.hpp"
+#include "millrace/load/detail/epoch/run.hpp"
+#include "millrace/load/detail/launchers.hpp"
+#include "millrace/load/detail/loader_core.hpp"
+#include "millrace/load/ranks.hpp"
+#include "millrace/load/state.hpp"
+#include "millrace/load/times.hpp"
+#include "millrace/load/weighted.hpp"
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+MILLRACE_INLINE loader_core::loader_core(const any_source& data, loader_parts parts,
+                                         loader_options options)
+    : maker_{std::make_shared<const batch_maker>(data, std::move(parts), std::move(options))} {}
+
+MILLRACE_INLINE std::size_t loader_core::samples() const noexcept {
+  return maker_->samples().size();
+}
+
+MILLRACE_INLINE loader_state loader_core::state_at(std::uint64_t epoch) const noexcept {
+  return maker_->state(epoch, 0);
+}
+
+MILLRACE_INLINE void loader_core::check(const loader_state& saved) const {
+  const auto refuse = [](const auto&... cause) {
+    fail(errc::mismatch, "cannot resume: the state was saved with ", cause...);
+  };
+  const loader_state own = state_at(0);
+  if (saved.fingerprint.high != own.fingerprint.high) refuse("another dataset");
+  if (saved.fingerprint.low != own.fingerprint.low)
+    refuse("another order, or other options for it");
+  if (saved.seed != own.seed) refuse("seed ", saved.seed, ", not ", own.seed);
+}
+
+MILLRACE_INLINE started_epoch loader_core::start(std::uint64_t epoch, std::size_t consumed) {
+  std::shared_ptr<epoch_run> run = exchange_begun(nullptr);
+  if (!run || run->plan().epoch() != epoch || consumed != 0) {
+    run.reset();  // First, so that its buffers serve the new one.
+    run = std::make_shared<epoch_run>(*maker_, epoch, consumed);
+  }
+  return {run, run->plan().batches(), run->plan().size()};
+}
+
+MILLRACE_INLINE batch_lease loader_core::next(epoch_run& run) {
+  if (run.finished()) {
+    count({.consumer = run.consumer_time()});
+    return nullptr;
+  }
+  prefetcher::outcome taken = run.take();
+  count(taken.times);
+  if (taken.failure) std::rethrow_exception(taken.failure);
+  if (run.finished()) begin_early(run.plan().epoch() + 1);
+  return std::move(taken.batch);
+}
+
+MILLRACE_INLINE loader_times loader_core::times() const {
+  const std::scoped_lock lock{mutex_};
+  return times_;
+}
+
+MILLRACE_INLINE void loader_core::count(const loader_times& more) {
+  const std::scoped_lock lock{mutex_};
+  times_ += more;
+}
+
+MILLRACE_INLINE std::shared_ptr<epoch_run> loader_core::exchange_begun(
+    std::shared_ptr<epoch_run> run) {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(begun_, std::move(run));
+}
+
+MILLRACE_INLINE void loader_core::begin_early(std::uint64_t epoch) noexcept {
+  if (epoch >= maker_->options().epochs) return;
+  try {
+    exchange_begun(std::make_shared<epoch_run>(*maker_, epoch, 0));
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // It belongs to the next epoch, and will come again when that is asked for.
+  }
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
+                                                  const std::string& steps_text, loader_parts parts,
+                                                  const augment_options& options,
+                                                  const any_cache& cache) {
+  const augmenter<> job{data, steps_text, parts.codec.describe(), options};
+  const auto live =
+      std::make_shared<loader_core>(data, std::move(parts),
+                                    loader_options{.seed = options.seed,
+                                                   .layout = layout::hwc,
+                                                   .decoding = options.decoding,
+                                                   .epochs = options.copies,
+                                                   .image_field = options.image_field});
+  return job.run(
+      [&](std::uint64_t number) {
+        return epoch_range<std::uint8_t>{live, number, 0};
+      },
+      cache);
+}
+
+}  // namespace detail
+
+MILLRACE_INLINE std::string loader_state::to_string() const {
+  return detail::concat("millrace-loader-state ", version, " seed=", seed, " epoch=", epoch,
+                        " consumed=", consumed, " fingerprint=", fingerprint.hex());
+}
+
+MILLRACE_INLINE loader_state loader_state::parse(std::string_view text) {
+  detail::text_cursor cursor{text.substr(0, text.find_last_not_of(" \t\r\n") + 1)};
+  cursor.expect("millrace-loader-state ");
+  const std::uint64_t found = cursor.number();
+  if (cursor.matched() && found > version) {
+    detail::fail(errc::unsupported, "the loader state has version ", found,
+                 ", and this release reads version ", version, ": use a newer Millrace");
+  }
+  loader_state state;
+  cursor.expect(" seed=");
+  state.seed = cursor.number();
+  cursor.expect(" epoch=");
+  state.epoch = cursor.number();
+  cursor.expect(" consumed=");
+  state.consumed = cursor.number();
+  cursor.expect(" fingerprint=");
+  state.fingerprint = {cursor.hex_word(), cursor.hex_word()};
+  if (!cursor.finished() || found != version) {
+    detail::fail(errc::corrupt, "not a loader state, or a damaged one: \"", text.substr(0, 160),
+                 '"');
+  }
+  return state;
+}
+
+MILLRACE_INLINE placement placement_from_environment() {
+  using detail::is_set;
+  using detail::number_in;
+  placement found;
+  std::size_t shared_cores = available_cores();
+  if (is_set("RANK") && is_set("WORLD_SIZE")) {
+    found = {number_in("RANK", 0), number_in("WORLD_SIZE", 1), number_in("LOCAL_RANK", 0),
+             number_in("LOCAL_WORLD_SIZE", 1)};
+  } else if (is_set("OMPI_COMM_WORLD_SIZE")) {
+    found = {number_in("OMPI_COMM_WORLD_RANK", 0), number_in("OMPI_COMM_WORLD_SIZE", 1),
+             number_in("OMPI_COMM_WORLD_LOCAL_RANK", 0),
+             number_in("OMPI_COMM_WORLD_LOCAL_SIZE", 1)};
+    // mpirun binds each rank to some cores, so a rank's own affinity is no longer the whole.
+    shared_cores =
+        std::min<std::size_t>(std::thread::hardware_concurrency(), detail::cgroup_cores());
+  } else if (is_set("SLURM_STEP_NUM_TASKS")) {  // Not SLURM_NTASKS, which a lone batch script has.
+    found = {number_in("SLURM_PROCID", 0), number_in("SLURM_STEP_NUM_TASKS", 1),
+             number_in("SLURM_LOCALID", 0), detail::slurm_local_tasks()};
+    shared_cores = number_in("SLURM_CPUS_ON_NODE", shared_cores);
+  }
+  detail::check_rank(found.rank, found.world);
+  found.local_world = std::max(found.local_world, found.local_rank + 1);
+  found.threads = std::clamp<std::size_t>(
+      shared_cores / std::max<std::size_t>(found.local_world, 1), 1, available_cores());
+  return found;
+}
+
+MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const loader_times& times) {
+  const auto rounded = [](double seconds) { return std::round(seconds * 1000) / 1000; };
+  return out << "bottleneck: " << times.bottleneck() << " (workers read for "
+             << rounded(times.reading) << " s and decoded for " << rounded(times.decoding)
+             << " s; the consumer worked for " << rounded(times.consumer) << " s and waited for "
+             << rounded(times.waiting) << " s)";
+}
+
+MILLRACE_INLINE weighted::weighted(std::vector<double> weights, std::size_t draws)
+    : draws_{draws != 0 ? draws : weights.size()}, totals_{std::move(weights)} {
+  for (std::size_t sample = 0; sample < totals_.size(); ++sample) {
+    if (!std::isfinite(totals_[sample]) || totals_[sample] < 0) {
+      detail::fail(errc::invalid_argument, "the weight of sample ", sample, " is ", totals_[sample],
+                   ", but weights must be finite and not negative");
+    }
+  }
+  const double largest = totals_.empty() ? 0 : *std::max_element(totals_.begin(), totals_.end());
+  if (largest == 0) {
+    detail::fail(errc::invalid_argument, "a weighted order needs a weight above 0");
+  }
+  for (double& weight : totals_) weight /= largest;  // So that their sum cannot overflow.
+  std::partial_sum(totals_.begin(), totals_.end(), totals_.begin());
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_LOAD_IPP

@@ -1,0 +1,128 @@
+// The definitions behind transforms.hpp.
+#ifndef MILLRACE_LOAD_TRANSFORMS_IPP
+#define MILLRACE_LOAD_TRANSFORMS_IPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/detail/sink.hpp"
+#include "millrace/load/detail/transforms/adjust.hpp"
+#include "millrace/load/detail/transforms/portable_math.hpp"
+#include "millrace/load/transforms/color.hpp"
+#include "millrace/load/transforms/crop.hpp"
+#include "millrace/load/transforms/normalize.hpp"
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& random) const {
+  struct adjustment {
+    void (*apply)(const mutable_image_view&, double);
+    double spread;
+    double lowest;
+    double highest;
+  };
+  const auto by_factor = [](auto apply, double spread) {
+    return adjustment{apply, spread, std::max(0.0, 1 - spread), 1 + spread};
+  };
+  std::array adjustments{by_factor(detail::adjust_brightness, options_.brightness),
+                         by_factor(detail::adjust_contrast, options_.contrast),
+                         by_factor(detail::adjust_saturation, options_.saturation),
+                         adjustment{detail::adjust_hue, options_.hue, -options_.hue, options_.hue}};
+  for (std::size_t i = adjustments.size() - 1; i > 0; --i) {
+    std::swap(adjustments[i], adjustments[random.below(i + 1)]);
+  }
+  for (const adjustment& next : adjustments) {
+    if (next.spread > 0) next.apply(picture.pixels(), random.uniform(next.lowest, next.highest));
+  }
+}
+
+MILLRACE_INLINE void cutout::operator()(canvas& picture, random_stream& random) const {
+  if (!random.chance(probability_)) return;
+  const mutable_image_view pixels = picture.pixels();
+  const auto draw = [&](std::size_t length, std::size_t extent) {
+    const std::size_t middle = random.below(extent);
+    const std::size_t before = std::min(middle, length / 2);
+    return std::pair{middle - before, before + std::min(extent - middle, length - length / 2)};
+  };
+  const auto [top, height] = draw(size_.height, pixels.height());
+  const auto [left, width] = draw(size_.width, pixels.width());
+  const detail::pixel_sink whole{pixels.data(), nullptr, pixels.size(), pixels.channels(),
+                                 layout::hwc};
+  whole.at(left, top).fill({width, height}, fill_);
+}
+
+MILLRACE_INLINE random_resized_crop::random_resized_crop(image_size size,
+                                                         const random_resized_crop_options& options)
+    : size_{detail::checked_size(size, "random_resized_crop")}, options_{options} {
+  check_range("scale", options.min_scale, options.max_scale);
+  check_range("ratio", options.min_ratio, options.max_ratio);
+  log_min_ratio_ = detail::portable_log(options.min_ratio);
+  log_max_ratio_ = detail::portable_log(options.max_ratio);
+}
+
+MILLRACE_INLINE void random_resized_crop::check_range(const char* name, double low, double high) {
+  if (low > 0 && low <= high && std::isfinite(high)) return;
+  detail::fail(errc::invalid_argument, "random_resized_crop needs 0 < min_", name, " <= max_", name,
+               ", not ", low, " and ", high);
+}
+
+MILLRACE_INLINE rectangle random_resized_crop::draw(image_size outer, random_stream& random) const {
+  const auto outer_width = static_cast<double>(outer.width);
+  const auto outer_height = static_cast<double>(outer.height);
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    const double area =
+        outer_width * outer_height * random.uniform(options_.min_scale, options_.max_scale);
+    const double ratio = detail::portable_exp(random.uniform(log_min_ratio_, log_max_ratio_));
+    const double width = std::rint(std::sqrt(area * ratio));
+    const double height = std::rint(std::sqrt(area / ratio));
+    if (width >= 1 && width <= outer_width && height >= 1 && height <= outer_height) {
+      return detail::place_at_random(
+          {static_cast<std::size_t>(width), static_cast<std::size_t>(height)}, outer, random);
+    }
+  }
+  const auto side = [](double wanted, double most) {
+    return static_cast<std::size_t>(std::clamp(std::rint(wanted), 1.0, most));
+  };
+  const std::size_t width = side(outer_height * options_.max_ratio, outer_width);
+  const std::size_t height = side(outer_width / options_.min_ratio, outer_height);
+  return {(outer.width - width) / 2, (outer.height - height) / 2, width, height};
+}
+
+MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel& stddev)
+    : mean_{mean}, stddev_{stddev} {
+  for (std::size_t channel = 0; channel < mean.values.size(); ++channel) {
+    const float shift = mean.values[channel];
+    const float spread = stddev.values[channel];
+    if (!std::isfinite(shift) || !std::isfinite(spread) || spread <= 0) {
+      detail::fail(errc::invalid_argument, "normalize needs a finite mean and a stddev above 0, ",
+                   "not ", shift, " and ", spread);
+    }
+    table_.set(channel, shift, spread);
+  }
+}
+
+MILLRACE_INLINE std::string normalize::describe() const {
+  const auto text = [](const per_channel& numbers) {
+    const auto& [red, green, blue] = numbers.values;
+    using detail::exact_text;
+    return exact_text(red) + "/" + exact_text(green) + "/" + exact_text(blue);
+  };
+  return "normalize(mean " + text(mean_) + ", stddev " + text(stddev_) + ")";
+}
+
+MILLRACE_INLINE void normalize::write(canvas& picture, float* out, layout order) const {
+  if (picture.channels() == 1 && (mean_ != mean_.values[0] || stddev_ != stddev_.values[0])) {
+    detail::fail(errc::mismatch, describe(), " is for 3 channels, but the image has 1; give it ",
+                 "one mean and one stddev, or load 3 channels");
+  }
+  picture.write(out, order, table_);
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_IPP

@@ -1,0 +1,96 @@
+// Pooling, one axis at a time: down the columns into padded rows, then along those rows.
+
+template <bool Average>
+class pooler {
+ public:
+  pooler(const pool_geometry& sizes, float* scratch)
+      : sizes_{sizes}, rows_{scratch}, results_{scratch + sizes.strip_rows * sizes.pitch} {
+    std::fill_n(rows_, sizes.strip_rows * sizes.pitch, neutral);
+  }
+
+  void pool(const float* input, float* output, index_range strip) const {
+    // A whole strip at a time, since a row that was just stored is slow to load at another offset.
+    for (std::size_t i = 0; i < strip.count; ++i) {
+      fold_down(input, sizes_.rows_under(strip.first + i),
+                rows_ + i * sizes_.pitch + sizes_.x.before);
+    }
+    switch (sizes_.x.stride) {
+      case 1: fold_across<1>(strip.count); break;
+      case 2: fold_across<2>(strip.count); break;
+      default: fold_across<0>(strip.count); break;
+    }
+    const std::size_t width = sizes_.out.width;
+    const std::size_t pitch = sizes_.result_pitch;
+    const float* row_shares = sizes_.row_shares.data() + strip.first;
+    const float* column_shares = sizes_.column_shares.data();
+    const float* results = results_;
+    float* to = output + strip.first * width;
+    for_each_vector(strip.count, width, [&](auto tag, std::size_t y, std::size_t x) {
+      auto value = hn::LoadU(tag, results + y * pitch + x);
+      if constexpr (Average) {
+        value =
+            hn::Mul(value, hn::Mul(hn::Set(tag, row_shares[y]), hn::LoadU(tag, column_shares + x)));
+      }
+      hn::StoreU(value, tag, to + y * width + x);
+    });
+  }
+
+ private:
+  static constexpr float neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
+
+  template <class Vector>
+  static HWY_INLINE Vector fold(Vector a, Vector b) {
+    return Average ? hn::Add(a, b) : hn::Max(a, b);
+  }
+
+  void fold_down(const float* input, index_range rows, float* to) const {
+    const std::size_t step = sizes_.y.dilation * sizes_.in.width;
+    const float* from = input + rows.first * sizes_.in.width;
+    for_each_vector(1, sizes_.in.width, [&](auto tag, std::size_t, std::size_t x) {
+      auto value = hn::Set(tag, neutral);
+      for (std::size_t row = 0; row < rows.count; ++row)
+        value = fold(value, hn::LoadU(tag, from + row * step + x));
+      hn::StoreU(value, tag, to + x);
+    });
+  }
+
+  template <std::size_t Stride>
+  void fold_across(std::size_t rows) const {
+    const window_axis axis = sizes_.x;
+    const std::size_t width = sizes_.out.width;
+    for (std::size_t y = 0; y < rows; ++y) {
+      const float* row = rows_ + y * sizes_.pitch;
+      float* to = results_ + y * sizes_.result_pitch;
+      for (std::size_t x = 0; x < width; x += float_lanes) {
+        const float* from = row + x * axis.stride;
+        float_vector value = load_strided<Stride>(from, axis.stride);
+        for (std::size_t tap = 1; tap < axis.taps; ++tap) {
+          value = fold(value, load_strided<Stride>(from + tap * axis.dilation, axis.stride));
+        }
+        hn::Store(value, floats, to + x);
+      }
+    }
+  }
+
+  const pool_geometry& sizes_;
+  float* rows_;
+  float* results_;
+};
+
+/// `strips` counts through each channel of each image. `scratch` has the `scratch_floats()`.
+template <class... OnUse>
+void pool_strips(target, const pool_geometry& sizes, const float* input, float* output,
+                 index_range strips, float* scratch) {
+  const auto run = [&](const auto& worker) {
+    for (std::size_t strip = strips.first; strip < strips.end(); ++strip) {
+      const std::size_t plane = strip / sizes.strips;
+      worker.pool(input + plane * sizes.in.plane(), output + plane * sizes.out.plane(),
+                  even_part(sizes.out.height, sizes.strips, strip % sizes.strips));
+    }
+  };
+  if (sizes.average) {
+    run(pooler<true>{sizes, scratch});
+  } else {
+    run(pooler<false>{sizes, scratch});
+  }
+}

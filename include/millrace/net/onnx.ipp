@@ -1,0 +1,52 @@
+// The definitions behind onnx.hpp.
+#ifndef MILLRACE_NET_ONNX_IPP
+#define MILLRACE_NET_ONNX_IPP
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/os/file.hpp"
+#include "millrace/core/os/mapping.hpp"
+#include "millrace/net/detail/onnx/importer.hpp"
+#include "millrace/net/onnx.hpp"
+
+namespace millrace::inline v1 {
+
+namespace detail::onnx {
+
+inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
+                        std::string_view name) {
+  origin.model_start = reinterpret_cast<const char*>(bytes.data());
+  try {
+    model_message model;
+    fields{{origin.model_start, bytes.size()}}.read_all(model);
+    return graph{importer{model, origin}.import()};
+  } catch (const protozero::exception& cause) {
+    fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",
+         cause.what(), ")");
+  } catch (const error& cause) {
+    fail(cause.code(), "cannot load ", name, ": ", cause.what());
+  }
+}
+
+}  // namespace detail::onnx
+
+MILLRACE_INLINE graph read_onnx(const std::filesystem::path& path) {
+  const detail::file source{path};
+  const detail::mapping mapped{source};
+  return detail::onnx::read_model(
+      mapped.bytes(), {path.has_parent_path() ? path.parent_path() : ".", &source}, path.native());
+}
+
+MILLRACE_INLINE graph read_onnx(std::span<const std::byte> bytes,
+                                const std::optional<std::filesystem::path>& folder) {
+  return detail::onnx::read_model(bytes, {folder}, "the ONNX model");
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_ONNX_IPP

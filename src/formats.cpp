@@ -1,0 +1,1 @@
+#include "millrace/formats/formats.ipp"

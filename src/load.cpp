@@ -1,0 +1,2 @@
+#include "millrace/load/load.ipp"
+#include "millrace/load/transforms.ipp"

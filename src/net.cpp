@@ -1,0 +1,2 @@
+#include "millrace/net/graph.ipp"
+#include "millrace/net/network.ipp"

@@ -1,0 +1,1 @@
+#include "millrace/record/record.ipp"
