@@ -8,8 +8,6 @@
 namespace bench {
 namespace {
 
-constexpr int turns = 9;
-
 std::vector<variant> sweep(std::initializer_list<int> percents = {0, 50, 70, 80, 90, 95, 98}) {
   std::vector<variant> variants;
   for (const int percent : percents) variants.push_back(uniform_zeros(percent));
@@ -18,18 +16,19 @@ std::vector<variant> sweep(std::initializer_list<int> percents = {0, 50, 70, 80,
 
 void print_sums(const std::string& title, const network& layers,
                 const std::vector<variant>& variants, std::size_t threads = 1) {
-  const results found = race(layers, variants, threads, turns);
-  std::printf("\n%s; %zu thread%s; FMA peak %.0f GFLOP/s\n", title.c_str(), threads,
-              threads == 1 ? "" : "s", found.peak_flops / 1e9);
-  std::printf("%-22s %10s %12s %6s %17s %15s %8s  %s\n", "weights", "oneDNN ms", "Millrace ms",
-              "ratio", "dense-eq. GFLOP/s", "useful GFLOP/s", "of peak", "lowest ratio");
+  const results found = race(layers, variants, threads);
+  std::printf("\n%s; %zu thread%s; FMA peak %s\n", title.c_str(), threads, threads == 1 ? "" : "s",
+              spread(found.peak_flops / 1e9, 0, " GFLOP/s").c_str());
+  constexpr const char* row = "%-20s %-26s %-26s %-22s %-19s %-23s %-16s %s\n";
+  std::printf(row, "weights", "oneDNN ms", "Millrace ms", "ratio", "dense-eq. GFLOP/s",
+              "useful GFLOP/s", "of peak", "lowest ratio");
   for (std::size_t v = 0; v < variants.size(); ++v) {
-    double theirs = 0;
-    double ours = 0;
+    series theirs(turns);
+    series ours(turns);
     double dense_flops = 0;
     double useful_flops = 0;
     std::size_t worst = 0;
-    const auto ratio = [&](std::size_t l) {
+    const auto ratio = [&](std::size_t l) -> series {
       return found.onednn[l] / found.variants[v][l].seconds;
     };
     for (std::size_t l = 0; l < layers.size(); ++l) {
@@ -38,13 +37,14 @@ void print_sums(const std::string& title, const network& layers,
       ours += count * found.variants[v][l].seconds;
       dense_flops += count * found.variants[v][l].plan.dense_equivalent_flops;
       useful_flops += count * found.variants[v][l].plan.useful_flops;
-      if (ratio(l) < ratio(worst)) worst = l;
+      if (median(ratio(l)) < median(ratio(worst))) worst = l;
     }
-    std::printf("%-22s %10.2f %12.2f %6.2f %17.0f %15.1f %7.0f%%  %.2f (%s)\n",
-                variants[v].name.c_str(), theirs * 1e3, ours * 1e3, theirs / ours,
-                dense_flops / ours / 1e9, useful_flops / ours / 1e9,
-                100 * useful_flops / ours / found.peak_flops, ratio(worst),
-                layers[worst].name.c_str());
+    std::printf(row, variants[v].name.c_str(), spread(theirs * 1e3, 2).c_str(),
+                spread(ours * 1e3, 2).c_str(), spread(theirs / ours, 2, "x").c_str(),
+                spread(dense_flops / 1e9 / ours, 0).c_str(),
+                spread(useful_flops / 1e9 / ours, 1).c_str(),
+                spread(100 * useful_flops / ours / found.peak_flops, 0, "%").c_str(),
+                (spread(ratio(worst), 2, "x") + " " + layers[worst].name).c_str());
   }
 }
 
@@ -55,13 +55,15 @@ void stem() { print_sums("The 7x7 stride-2 first layer, batch 16", {resnet_stem(
 void layers() {
   const network all = resnet50();
   const std::vector<variant> variants = sweep();
-  const results found = race(all, variants, 1, turns);
-  std::printf("\nResNet-50's distinct layers, batch 1; 1 thread\n%-22s %10s", "layer", "oneDNN ms");
-  for (const variant& each : variants) std::printf(" %10s", each.name.c_str());
+  const results found = race(all, variants);
+  std::printf("\nResNet-50's distinct layers, batch 1; 1 thread\n%-22s %-22s", "layer",
+              "oneDNN ms");
+  for (const variant& each : variants) std::printf(" %-23s", each.name.c_str());
   for (std::size_t l = 0; l < all.size(); ++l) {
-    std::printf("\n%-22s %10.2f", all[l].name.c_str(), found.onednn[l] * 1e3);
-    for (const auto& times : found.variants)
-      std::printf(" %10.2f", found.onednn[l] / times[l].seconds);
+    std::printf("\n%-22s %-22s", all[l].name.c_str(), spread(found.onednn[l] * 1e3, 2).c_str());
+    for (const auto& times : found.variants) {
+      std::printf(" %-23s", spread(found.onednn[l] / times[l].seconds, 2, "x").c_str());
+    }
   }
   std::printf("\n");
 }
@@ -100,13 +102,14 @@ void threads() {
 
 void batches() {
   const network stems{resnet_stem(15), resnet_stem(16), resnet_stem(17)};
-  const results found = race(stems, sweep({90}), 1, 3 * turns);
-  std::printf("\nThe first layer at 90%% zeros; 1 thread\n%5s %13s %14s\n", "batch", "ms an image",
-              "scratch bytes");
+  const results found = race(stems, sweep({90}));
+  std::printf("\nThe first layer at 90%% zeros; 1 thread\n%5s  %-24s %14s\n", "batch",
+              "ms an image", "scratch bytes");
   for (std::size_t l = 0; l < stems.size(); ++l) {
     const timing& time = found.variants[0][l];
-    std::printf("%5zu %13.3f %14zu\n", stems[l].batch,
-                time.seconds * 1e3 / static_cast<double>(stems[l].batch), time.plan.scratch_bytes);
+    const series each = time.seconds / static_cast<double>(stems[l].batch);
+    std::printf("%5zu  %-24s %14zu\n", stems[l].batch, spread(each * 1e3, 3).c_str(),
+                time.plan.scratch_bytes);
   }
 }
 
@@ -117,11 +120,9 @@ void choice() {
   all.push_back({"32 groups", 256, 256, 28, 3, 1, 32});
   std::printf("\n`automatic` over the better forced kernel, in time, on %zu layers\n", all.size());
   for (const int percent : {0, 10, 20, 30, 40, 50, 70, 90}) {
-    const results found = race(all,
-                               {uniform_zeros(percent, mr::kernel_kind::dense),
-                                uniform_zeros(percent, mr::kernel_kind::sparse)},
-                               1, turns);
-    double worst = 0;
+    const results found = race(all, {uniform_zeros(percent, mr::kernel_kind::dense),
+                                     uniform_zeros(percent, mr::kernel_kind::sparse)});
+    series worst(turns);
     std::string where;
     int sparse_layers = 0;
     for (std::size_t l = 0; l < all.size(); ++l) {
@@ -130,34 +131,41 @@ void choice() {
           make_layer(all[l], random_weights(all[l], percent / 100.0), mr::thread_pool{1});
       const bool sparse =
           conv.plan({1, all[l].inputs, all[l].side, all[l].side}).kernel == mr::kernel_kind::sparse;
-      const double dense_time = found.variants[0][l].seconds;
-      const double sparse_time = found.variants[1][l].seconds;
-      const double loss = (sparse ? sparse_time : dense_time) / std::min(dense_time, sparse_time);
+      const std::array forced{found.variants[0][l].seconds, found.variants[1][l].seconds};
+      const series loss = forced[sparse ? 1 : 0] / least(forced);
       sparse_layers += sparse ? 1 : 0;
-      if (loss > worst) std::tie(worst, where) = std::tie(loss, all[l].name);
+      if (median(loss) > median(worst)) std::tie(worst, where) = std::tie(loss, all[l].name);
     }
-    std::printf("%2d%% zeros: sparse on %2d; at worst %.2f (%s)\n", percent, sparse_layers, worst,
-                where.c_str());
+    std::printf("%2d%% zeros: sparse on %2d; at worst %s %s\n", percent, sparse_layers,
+                spread(worst, 2, "x").c_str(), where.c_str());
   }
 }
 
 void set_up() {
+  constexpr std::array percents{0, 30, 50, 90};
   const mr::thread_pool one{1};
-  const network all = resnet50();
-  const results dense = race(all, sweep({0}), 1, 3);
-  double pass = 0;
-  for (std::size_t l = 0; l < all.size(); ++l)
-    pass += static_cast<double>(all[l].count) * dense.variants[0][l].seconds;
-  std::printf("\nSetting up ResNet-50's 53 layers; a dense pass takes %.0f ms\n", pass * 1e3);
-  for (const int percent : {0, 30, 50, 90}) {
-    double seconds = 0;
-    for (const layer& shape : all) {
-      const tensor4 weights = random_weights(shape, percent / 100.0);
-      seconds += static_cast<double>(shape.count) *
-                 seconds_of([&] { keep(make_layer(shape, weights, one)); });
+  series pass(turns);
+  std::vector<series> seconds(percents.size(), series(turns));
+  for (const layer& shape : resnet50()) {
+    const auto count = static_cast<double>(shape.count);
+    std::array<tensor4, percents.size()> weights;
+    for (std::size_t p = 0; p < percents.size(); ++p) {
+      weights[p] = random_weights(shape, percents[p] / 100.0);
     }
-    std::printf("%2d%% zeros: %4.0f ms, %.1f dense passes\n", percent, seconds * 1e3,
-                seconds / pass);
+    const auto dense = make_layer(shape, weights[0], one);
+    operands data{random_tensor({1, shape.inputs, shape.side, shape.side})};
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      pass[turn] += count * best_seconds([&] { dense(data.input, data.output); }, calls_in_a_turn);
+      for (std::size_t p = 0; p < percents.size(); ++p) {
+        seconds[p][turn] += count * seconds_of([&] { keep(make_layer(shape, weights[p], one)); });
+      }
+    }
+  }
+  std::printf("\nSetting up ResNet-50's 53 layers, once in a turn; a dense pass takes %s\n",
+              spread(pass * 1e3, 0, " ms").c_str());
+  for (std::size_t p = 0; p < percents.size(); ++p) {
+    std::printf("%2d%% zeros: %s, %s\n", percents[p], spread(seconds[p] * 1e3, 0, " ms").c_str(),
+                spread(seconds[p] / pass, 1, " dense passes").c_str());
   }
 }
 
@@ -193,6 +201,9 @@ int main(int argc, char** argv) {
   std::printf("Millrace on %s, NCHW to NCHW, beside oneDNN %s in its own layouts\n",
               std::string{millrace::to_string(millrace::active_isa())}.c_str(),
               bench::onednn_version().c_str());
+  std::printf(
+      "Median and range of %zu turns. In a turn, a layer's time is the best of %zu calls.\n",
+      bench::turns, bench::calls_in_a_turn);
   for (const auto& each : cases) {
     if (argc == 1 && each.by_default) each.run();
   }

@@ -15,6 +15,7 @@
 
 #include "conv/networks.hpp"
 #include "conv/onednn.hpp"
+#include "millrace/core/detail/simd.hpp"
 #include "support/measure.hpp"
 
 #define MILLRACE_KERNELS "conv/peak.inl"
@@ -24,6 +25,9 @@ namespace bench {
 
 namespace mr = millrace;
 using tensor4 = mr::tensor<float, 4>;
+
+constexpr std::size_t turns = 9;
+constexpr std::size_t calls_in_a_turn = 3;
 
 inline tensor4 random_tensor(const std::array<std::size_t, 4>& shape, double zeros = 0) {
   auto values = tensor4::from_shape(shape);
@@ -61,14 +65,14 @@ inline variant uniform_zeros(int percent, std::optional<mr::kernel_kind> forced 
 }
 
 struct timing {
-  double seconds = 0;
+  series seconds = {};
   mr::conv_plan plan = {};
 };
 
 struct results {
-  std::vector<double> onednn;                 ///< For each layer.
+  std::vector<series> onednn;                 ///< For each layer.
   std::vector<std::vector<timing>> variants;  ///< For each variant, for each layer.
-  double peak_flops = 0;                      ///< Of the FMA units of all the threads.
+  series peak_flops = series(turns);          ///< Of the FMA units of all the threads.
 };
 
 struct operands {
@@ -85,9 +89,9 @@ std::function<void()> millrace_call(const layer& shape, const tensor4& weights,
   return [conv, data] { conv(data->input, data->output); };
 }
 
-/// Each time is the best of `turns` turns of three calls, spread over the whole race.
+/// A turn goes through every layer, so each layer's turns are spread over the whole race.
 inline results race(const network& layers, const std::vector<variant>& variants,
-                    std::size_t thread_count, int turns) {
+                    std::size_t thread_count = 1) {
   omp_set_num_threads(static_cast<int>(thread_count));
   const mr::thread_pool threads{thread_count};
   results found{{}, {variants.size(), std::vector<timing>(layers.size())}};
@@ -118,14 +122,15 @@ inline results race(const network& layers, const std::vector<variant>& variants,
     }
   }
 
-  const std::vector<double> seconds = best_seconds(calls, turns, 3);
+  const std::vector<series> seconds = take_turns(calls, turns, calls_in_a_turn);
+  std::vector<series> burns;
   for (std::size_t l = 0; l < layers.size(); ++l) {
-    const double* row = &seconds[l * (3 + variants.size())];
-    found.peak_flops =
-        std::max(found.peak_flops, static_cast<double>(thread_count) * peak_work / row[0]);
+    const series* row = &seconds[l * (3 + variants.size())];
+    burns.push_back(row[0]);
     found.onednn.push_back(row[1]);
     for (std::size_t v = 0; v < variants.size(); ++v) found.variants[v][l].seconds = row[3 + v];
   }
+  found.peak_flops = static_cast<double>(thread_count) * peak_work / least(burns);
   return found;
 }
 

@@ -13,9 +13,10 @@ namespace mr = millrace;
 namespace {
 
 constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
+constexpr std::size_t turns = 7;
 
-double gigabytes_per_second(std::size_t bytes, double seconds) {
-  return static_cast<double>(bytes) / seconds / 1e9;
+std::string gigabytes_per_second(std::size_t bytes, const bench::series& seconds) {
+  return bench::spread(static_cast<double>(bytes) / 1e9 / seconds, 1);
 }
 
 /// memcpy with the range cut evenly among the threads.
@@ -39,31 +40,39 @@ template <class Copy>
   }
 }
 
+constexpr const char* size_row = "%11s %8s  %-23s %-23s %-22s %s\n";
+
 void compare_at(std::size_t bytes, std::byte* to, const std::byte* from) {
   const std::size_t calls = std::max<std::size_t>(1, 2'000'000 / (bytes + 256));
+  std::vector<std::string> names;
   std::vector<std::function<void()>> contenders;
-  const auto enter = [&](const auto& copy) {
+  const auto enter = [&](const std::string& name, const auto& copy) {
+    names.push_back(name);
     contenders.emplace_back([=] { repeat(copy, calls, to, from, bytes); });
   };
-  enter([](auto... range) { mr::copy(range...); });
-  enter([](auto... range) { std::memcpy(range...); });
+  enter("millrace", [](auto... range) { mr::copy(range...); });
+  enter("memcpy", [](auto... range) { std::memcpy(range...); });
   if (bytes >= 800'000) {
     for (std::size_t count = 1; count <= mr::available_cores(); ++count) {
       if (count > 2 && count < mr::available_cores() && !std::has_single_bit(count)) continue;
       const mr::thread_pool threads{count};
       const mr::copier streams{{.parallel_from = count > 1 ? 0 : never}, mr::streaming{}, threads};
-      if (count > 1) enter([=](auto... range) { split_memcpy(threads, range...); });
-      enter([=](auto... range) { streams.copy(range...); });
+      const std::string on = ", threads: " + std::to_string(count);
+      if (count > 1) enter("memcpy" + on, [=](auto... range) { split_memcpy(threads, range...); });
+      enter("streaming stores" + on, [=](auto... range) { streams.copy(range...); });
     }
   }
-  const bool huge = bytes > 50'000'000;
-  const int turns = huge ? 5 : bytes > 1'000'000 ? 20 : 300;
-  const auto best = bench::best_seconds(contenders, turns, huge ? 2 : 5);
-  std::printf("%11zu %9.2fx %8.2fx", bytes, best[1] / best[0],
-              *std::min_element(best.begin() + 1, best.end()) / best[0]);
-  for (const double seconds : best)
-    std::printf(" %9.1f", gigabytes_per_second(bytes * calls, seconds));
-  std::printf("\n");
+  const std::size_t timings = bytes > 50'000'000 ? 2 : bytes > 1'000'000 ? 15 : 200;
+  const auto seconds = bench::take_turns(contenders, turns, timings);
+  const auto rate = [&](std::size_t i) { return gigabytes_per_second(bytes * calls, seconds[i]); };
+  const bench::series best_other = bench::least(std::span{seconds}.subspan(1));
+  std::printf(size_row, std::to_string(bytes).c_str(), std::to_string(timings).c_str(),
+              rate(0).c_str(), rate(1).c_str(),
+              bench::spread(seconds[1] / seconds[0], 2, "x").c_str(),
+              bench::spread(best_other / seconds[0], 2, "x").c_str());
+  for (std::size_t i = 2; i < names.size(); ++i) {
+    std::printf("%44s  %s\n", names[i].c_str(), rate(i).c_str());
+  }
 }
 
 void compare_sizes(std::size_t smallest) {
@@ -74,15 +83,14 @@ void compare_sizes(std::size_t smallest) {
   const std::vector<std::byte> from(sizes.back(), std::byte{1});
   std::vector<std::byte> to(sizes.back());
   std::printf(
-      "Copy into touched memory, GB/s, %s. Past memcpy, the columns are streaming stores\n"
-      "on one thread, then memcpy and streaming stores on 2, 4... of %zu threads.\n",
-      std::string{to_string(mr::active_isa())}.c_str(), mr::available_cores());
-  std::printf("%11s %10s %9s %9s %9s\n", "bytes", "to memcpy", "to best", "millrace", "memcpy");
+      "Copy into touched memory, GB/s, %s. Median and range of %zu turns, each the best of\n"
+      "several timings. The best other is the fastest in each turn.\n",
+      std::string{to_string(mr::active_isa())}.c_str(), turns);
+  std::printf(size_row, "bytes", "best of", "millrace", "memcpy", "to memcpy", "to the best other");
   for (const std::size_t bytes : sizes) {
     if (bytes >= smallest) compare_at(bytes, to.data(), from.data());
   }
-  std::printf(
-      "Where the best columns agree, the memory bus is full and nothing is left to gain.\n");
+  std::printf("Where the best rates agree, the memory bus is full and nothing is left to gain.\n");
 }
 
 /// The seconds that `command` prints; infinite if it prints none.
@@ -115,19 +123,24 @@ void compare_clones(const std::string& numpy_command) {
       into_malloc([](auto... range) { std::memcpy(range...); })};
   const std::array names{"millrace::clone", "millrace::clone, one thread",
                          "malloc and millrace::copy", "malloc and memcpy", "numpy.copy"};
-  std::vector<double> best(names.size(), std::numeric_limits<double>::infinity());
-  for (int turn = 0; turn < 3; ++turn) {
-    std::vector<double> seconds = bench::best_seconds(contenders, 1, 5);
-    seconds.push_back(seconds_from(numpy_command + " " + std::to_string(source.size())));
-    for (std::size_t i = 0; i < best.size(); ++i) best[i] = std::min(best[i], seconds[i]);
+  constexpr std::size_t calls = 5;
+  const std::string numpy =
+      numpy_command + " " + std::to_string(source.size()) + " " + std::to_string(calls);
+  std::vector<bench::series> seconds(names.size(), bench::series(turns));
+  for (std::size_t turn = 0; turn < turns; ++turn) {
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+      seconds[i][turn] = bench::best_seconds(contenders[i], calls);
+    }
+    seconds.back()[turn] = seconds_from(numpy);
   }
-  std::printf("%-30s %7s %12s\n", "80 MB into new memory, freed", "GB/s", "clone is");
-  for (std::size_t i = 0; i < best.size(); ++i) {
-    if (std::isinf(best[i])) {
-      std::printf("%-30s %7s\n", names[i], "absent");
+  std::printf("Median and range of %zu turns, each the best of %zu calls\n", turns, calls);
+  std::printf("%-30s %-21s %s\n", "80 MB into new memory, freed", "GB/s", "clone is");
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (std::isinf(seconds[i].max())) {
+      std::printf("%-30s absent\n", names[i]);
     } else {
-      std::printf("%-30s %7.1f %11.2fx\n", names[i], gigabytes_per_second(bytes, best[i]),
-                  best[i] / best[0]);
+      std::printf("%-30s %-21s %s\n", names[i], gigabytes_per_second(bytes, seconds[i]).c_str(),
+                  bench::spread(seconds[i] / seconds[0], 2, "x").c_str());
     }
   }
 }

@@ -1,17 +1,17 @@
 """usage: compare.py [ROW|DATA]...
 
 Times the loader beside its peers, on two threads, with the data in RAM. Each contender runs an
-epoch in turn, three times over, and its best counts. With no arguments, every row is run.
+epoch in turn, three times over. With no arguments, every row is run.
 A ROW is the start of a key in the table, or "behaviour". DATA is any file that Millrace reads.
 """
 
 import os
 import sys
 from pathlib import Path
+from statistics import median
 
-import formats
-import peers
-from contenders import (
+from bench.load import formats, peers
+from bench.load.contenders import (
     CORPUS,
     CROP_AND_FLIP,
     ROOT,
@@ -22,6 +22,7 @@ from contenders import (
     output_of,
     peer,
 )
+from bench.support.summary import ratios, spread
 
 TURNS = int(os.environ.get("TURNS", "3"))
 BENCH_LOADER = ROOT / "build" / "bench" / "load" / "bench_loader"
@@ -59,7 +60,7 @@ ROWS = [
     ),
     Row(
         "augmented",
-        "Augmented once, uint8",
+        "Augmented once, best of 5 epochs",
         millrace(augmented, untimed=2, timed=5),  # Each copy once, then as often as memcpy.
         Contender("memcpy", lambda: float(output_of(BENCH_LOADER, "memcpy"))),
         0.5,
@@ -91,40 +92,43 @@ def rows_for(argument: str) -> list[Row]:
     return [Row("data", f"{path.name}, turbo_decoder", millrace(lambda: path, *TURBO))]
 
 
-def best_rates(rows: list[Row]) -> dict[Contender, float]:
+def take_turns(rows: list[Row]) -> dict[Contender, list[float]]:
     """Leaves out the contenders that need a package that is not installed."""
-    contenders = dict.fromkeys(side for row in rows for side in (row.ours, row.peer) if side)
-    best: dict[Contender, float] = {}
+    rates: dict[Contender, list[float]] = {
+        side: [] for row in rows for side in (row.ours, row.peer) if side
+    }
     for _ in range(TURNS):
-        for contender in contenders:
+        for contender in list(rates):
             try:
-                best[contender] = max(best.get(contender, 0), contender.images_per_second())
+                rates[contender].append(contender.images_per_second())
             except ImportError as missing:
                 print(f"{contender.name}: {missing}", file=sys.stderr)
-    return best
+                del rates[contender]
+    return rates
 
 
-def print_table(rows: list[Row], best: dict[Contender, float]) -> None:
+def print_table(rows: list[Row], rates: dict[Contender, list[float]]) -> None:
     def rate(contender: Contender) -> str:
-        return f"{best[contender]:10,.0f}" if contender in best else f"{'absent':>10}"
+        return spread(rates[contender], 0) if contender in rates else "absent"
 
-    print(f"{'key':16}{'images a second':36}{'Millrace':>10}  {'peer':21}{'ratio':>8}  floor")
+    print(f"Median and range of {TURNS} turns of an epoch. The default decoder is stb_decoder.")
+    print(f"{'key':16}{'images a second':34}{'Millrace':30}{'peer':38}{'ratio':28}floor")
     for row in rows:
-        line = f"{row.key:16}{row.work:36}{rate(row.ours)}"
+        line = f"{row.key:16}{row.work:34}{rate(row.ours):30}"
         if row.peer:
-            line += f"  {row.peer.name:11}{rate(row.peer)}"
-            if row.ours in best and row.peer in best:
-                ratio = best[row.ours] / best[row.peer]
-                line += f"{ratio:7.2f}x"
+            line += f"{row.peer.name:11}{rate(row.peer):27}"
+            if row.ours in rates and row.peer in rates:
+                gains = ratios(rates[row.ours], rates[row.peer])
+                line += f"{spread(gains, 2, 'x'):28}"
                 if row.floor:
-                    line += f"  {row.floor:g}x{'' if ratio >= row.floor else ', missed'}"
-        print(line, flush=True)
+                    line += f"{row.floor:g}x{'' if median(gains) >= row.floor else ', missed'}"
+        print(line.rstrip(), flush=True)
 
 
 def main(arguments: list[str]) -> None:
     named = [row for word in arguments if word != "behaviour" for row in rows_for(word)]
     if rows := named if arguments else ROWS:
-        print_table(rows, best_rates(rows))
+        print_table(rows, take_turns(rows))
     if not arguments or "behaviour" in arguments:
         print(output_of(BENCH_LOADER, jpegs()), end="")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from peers import BATCH, CROP, WORKERS, Batches
+from bench.load.peers import BATCH, CROP, WORKERS, Batches
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT / ".bench" / "corpus"

@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-import peers
-from contenders import CORPUS, CROP_AND_FLIP, Contender, Row, millrace, peer
+from bench.load import peers
+from bench.load.contenders import CORPUS, CROP_AND_FLIP, Contender, Row, millrace, peer
 
 SHARDS = peers.WORKERS
 TURBO = (*CROP_AND_FLIP, "--decoder", "turbo")

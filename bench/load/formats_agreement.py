@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from contenders import ROOT, output_of
+
+from bench.load.contenders import ROOT, output_of
 
 VALUES = ROOT / "build" / "bench" / "load" / "bench_formats_values"
 COUNT = 60

@@ -37,7 +37,7 @@ double memcpy_rate() {
     pool.parallel_for(threads,
                       [&](std::size_t at) { std::memcpy(&to[at * part], &from[at * part], part); });
   };
-  return images / std::ranges::min(bench::best_seconds({by_image, at_once}, 5));
+  return images / bench::least(bench::take_turns({by_image, at_once}, 5)).min();
 }
 
 auto training_loader(const mr::any_source& data, std::uint64_t epochs) {
@@ -64,33 +64,44 @@ double private_mebibytes() {
   return kibibytes / 1024;
 }
 
-void report_behaviour(const std::filesystem::path& path) {
-  mr::warm(path);
-  std::optional<mr::epoch_range<std::uint8_t>> opened;
-  const double first = bench::seconds_of([&] {
+double seconds_to_first_batch(const std::filesystem::path& path) {
+  std::optional<mr::epoch_range<std::uint8_t>> opened;  // Outlives the timing, to close untimed.
+  return bench::seconds_of([&] {
     opened = training_loader(mr::open_dataset(path), 1).epoch(0);
     opened->next();
   });
-  opened.reset();
-  const mr::any_source data = mr::open_dataset(path);
-  const double usual = seconds_per_batch(training_loader(data, 1).epoch(0));
-  std::cout << std::fixed << std::setprecision(1)
-            << "First batch, from opening the file: " << first * 1e3 << " ms, where a batch takes "
-            << usual * 1e3 << " ms (at most 50 more)\n";
+}
 
-  // A sleep stands for a step on a GPU.
-  const std::chrono::duration<double> step{1.25 * usual};
+// A sleep stands for a step on a GPU.
+double waiting_share(const mr::any_source& data, std::chrono::duration<double> step) {
   const auto fed = training_loader(data, 3);
   for (std::uint64_t epoch = 0; epoch < 3; ++epoch) {
     for ([[maybe_unused]] const auto& batch : fed.epoch(epoch)) std::this_thread::sleep_for(step);
   }
-  std::cout << std::setprecision(2) << "A consumer 1.25x slower than the loader waits "
-            << 100 * fed.times().waiting_share() << "% of three epochs (at most 1%)\n";
+  return fed.times().waiting_share();
+}
+
+void report_behaviour(const std::filesystem::path& path) {
+  constexpr std::size_t turns = 3;
+  mr::warm(path);
+  const mr::any_source data = mr::open_dataset(path);
+  bench::series first(turns), usual(turns), waiting(turns);
+  for (std::size_t turn = 0; turn < turns; ++turn) {
+    first[turn] = seconds_to_first_batch(path);
+    usual[turn] = seconds_per_batch(training_loader(data, 1).epoch(0));
+    waiting[turn] = waiting_share(data, std::chrono::duration<double>{1.25 * usual[turn]});
+  }
+  std::cout << "With turbo_decoder; median and range of " << turns << " turns\n"
+            << "First batch, from opening the file: " << bench::spread(first * 1e3, 1, " ms")
+            << ", where a batch takes " << bench::spread(usual * 1e3, 1, " ms")
+            << "; at most 50 more\n"
+            << "A consumer 1.25x slower than the loader waits "
+            << bench::spread(waiting * 100.0, 2, "%") << " of three epochs; at most 1%\n";
 
   std::vector<std::size_t> some(std::min(data.size(), 4 * batch_size));
   std::iota(some.begin(), some.end(), std::size_t{0});
   const auto repeated = training_loader(mr::subset{data, some}, 51);
-  std::cout << std::setprecision(1) << "Private memory in MiB, after epoch";
+  std::cout << std::fixed << std::setprecision(1) << "Private memory in MiB, after epoch";
   for (std::uint64_t epoch = 1; epoch <= 50; ++epoch) {
     seconds_per_batch(repeated.epoch(epoch));
     if (epoch % 10 == 0 || epoch == 2) std::cout << "  " << epoch << ": " << private_mebibytes();

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 from bench.network.models import Model
+from bench.support.summary import ratios, spread
 
-TURNS = 8
+TURNS = 7
 CALLS = 4
 OPSET = 17  # DeepSparse refuses the exporter's default.
 MODELS = [
@@ -39,7 +40,7 @@ class Engine:
             bufsize=0,
             env=os.environ | NO_REPORTS,
         )
-        self.seconds = float("inf")
+        self.milliseconds: list[float] = []
         self.megabytes = 0.0
 
     def take_turn(self) -> None:
@@ -49,7 +50,7 @@ class Engine:
         self.process.stdin.write(b"%d\n" % CALLS)
         if reply := self.process.stdout.readline():
             seconds, self.megabytes = map(float, reply.split())
-            self.seconds = min(self.seconds, seconds)
+            self.milliseconds.append(seconds * 1e3)
         else:
             self.process.wait()
         time.sleep(0.06)  # Its threads may still be spinning.
@@ -62,25 +63,30 @@ def race(model: Model, threads: int) -> None:
         for name, command in ENGINES.items()
         if Path(command[0]).exists()
     }
-    for _ in range(TURNS):
+    # The first turn does not count: the other engines are still loading during it.
+    for _ in range(1 + TURNS):
         for engine in engines.values():
             engine.take_turn()
+    times = {
+        name: engine.milliseconds[1:]
+        for name, engine in engines.items()
+        if len(engine.milliseconds) > TURNS
+    }
+    if "Millrace" not in times:
+        sys.exit(f"Millrace failed on {model.name}")
     for name in ENGINES:
-        print(f"{model.name:<36}{threads:>8}  {name:<14}", end="")
-        found = engines.get(name)
-        if found and found.megabytes:
-            ratio = found.seconds / engines["Millrace"].seconds
-            print(f"{found.seconds * 1e3:>8.2f}{ratio:>15.2f}{found.megabytes:>10.0f}", flush=True)
-        else:
-            print("  absent, or it cannot run this model", flush=True)
+        figures = "absent, or it cannot run this model"
+        if name in times:
+            ratio = spread(ratios(times[name], times["Millrace"]), 2, "x")
+            figures = f"{spread(times[name], 2):28}{ratio:24}{engines[name].megabytes:8.0f}"
+        print(f"{model.name:36}{threads:8}  {name:14}{figures}", flush=True)
     for engine in engines.values():
         engine.process.communicate()
 
 
 if __name__ == "__main__":
-    print(
-        f"{'model':<36}{'threads':>8}  {'engine':<14}{'ms':>8}{'over Millrace':>15}{'peak MiB':>10}"
-    )
+    print(f"One image; median and range of {TURNS} turns, each the best of {CALLS} calls")
+    print(f"{'model':36}{'threads':>8}  {'engine':14}{'ms':28}{'over Millrace':24}peak MiB")
     for each in MODELS:
         if each.name in (sys.argv[1:] or [each.name]):
             for count in range(1, len(os.sched_getaffinity(0)) + 1):

@@ -26,8 +26,8 @@ int main(int argc, char** argv) {
   for (float& value : input.storage()) value = static_cast<float>(random.uniform(-2, 2));
   mr::tensor<float, 2> logits;
 
-  for (int calls = 0; std::cin >> calls;) {
-    const double seconds = bench::best_seconds({[&] { net(input, logits); }}, calls).front();
+  for (std::size_t calls = 0; std::cin >> calls;) {
+    const double seconds = bench::best_seconds([&] { net(input, logits); }, calls);
     std::cout << seconds << ' ' << peak_megabytes() << std::endl;
   }
 }

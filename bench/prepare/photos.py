@@ -10,7 +10,9 @@ from pathlib import Path
 
 import PIL
 from PIL import Image
-from timed import SETTLE_SECONDS, THREADS, Run, fastest, pack
+
+from bench.prepare.timed import SETTLE_SECONDS, THREADS, Run, pack
+from bench.support.summary import ratios, spread
 
 SIDE = 128
 TURNS = 3
@@ -29,43 +31,52 @@ def pillow_seconds(photos: list[Path], draft: bool) -> float:
     return time.perf_counter() - start
 
 
-def compare_cold(program: Path, folder: Path, scratch: Path) -> Run:
-    """Returns the best run with turbo_decoder."""
+def compare_cold(program: Path, folder: Path, scratch: Path) -> list[float]:
+    """Returns turbo_decoder's seconds in each turn."""
     photos = sorted(folder.rglob("*.jpg"))
+    for photo in photos:
+        photo.read_bytes()  # Or the first contender alone would wait for the disk.
     plain, draft = [], []
-    ours: dict[str, list[Run]] = {"turbo": [], "stb": []}
+    ours: dict[str, list[float]] = {"stb": [], "turbo": []}
     for turn in range(TURNS):
         plain.append(pillow_seconds(photos, draft=False))
         draft.append(pillow_seconds(photos, draft=True))
-        for decoder, runs in ours.items():
-            cache = scratch / f"{decoder}-{turn}"
-            runs.append(pack(program, folder, cache, "--size", SIDE, "--decoder", decoder))
+        for decoder, seconds in ours.items():
+            flags = ("--size", SIDE, "--decoder", decoder)
+            seconds.append(pack(program, folder, scratch / f"{decoder}-{turn}", *flags).seconds)
 
     print(f"{len(photos)} photos to {SIDE}x{SIDE}, empty cache, {THREADS} threads")
-    print(f"  Pillow {PIL.__version__}: {min(plain):.3f} s, in draft mode {min(draft):.3f} s")
-    for decoder, runs in ours.items():
-        best = fastest(runs).seconds
-        ratios = f"{min(plain) / best:.2f}x Pillow, {min(draft) / best:.2f}x its draft mode"
-        print(f"  {decoder}_decoder: {best:.3f} s, {ratios}")
-    return fastest(ours["turbo"])
+    print(f"Median and range of {TURNS} turns. The default decoder is stb_decoder.")
+    print(f"  {'':22}{'seconds':26}{'beside Pillow':24}beside its draft mode")
+    print(f"  {'Pillow ' + PIL.__version__:22}{spread(plain, 2)}")
+    print(f"  {'Pillow, draft mode':22}{spread(draft, 2)}")
+    for decoder, seconds in ours.items():
+        to_plain, to_draft = (spread(ratios(peer, seconds), 2, "x") for peer in (plain, draft))
+        print(f"  {decoder + '_decoder':22}{spread(seconds, 2):26}{to_plain:24}{to_draft}")
+    return ours["turbo"]
 
 
-def show_reuse(program: Path, original: Path, scratch: Path, cold: float) -> None:
-    def again(source: Path, threads: int = THREADS) -> Run:
+def show_reuse(program: Path, original: Path, scratch: Path, cold: list[float]) -> None:
+    """Each cold turn has left a cache of its own, so every event is new to each of them."""
+
+    def again(source: Path, threads: int = THREADS) -> list[Run]:
         flags = ("--size", SIDE, "--decoder", "turbo")
-        return pack(program, source, scratch / "turbo-0", *flags, threads=threads)
+        caches = (scratch / f"turbo-{turn}" for turn in range(TURNS))
+        return [pack(program, source, cache, *flags, threads=threads) for cache in caches]
 
-    def show(event: str, result: Run) -> None:
-        times = f"{result.seconds * 1000:9.1f}{result.seconds / cold:10.2%}"
-        work = f"{result.report['decoded']:9}{result.report['source_bytes_read']:12}"
-        print(f"  {event:20}{times}{work}")
+    def show(event: str, runs: list[Run]) -> None:
+        times = spread((1000 * run.seconds for run in runs), 1)
+        share = spread(ratios((100 * run.seconds for run in runs), cold), 2, "%")
+        decoded = max(run.report["decoded"] for run in runs)
+        read = max(run.report["source_bytes_read"] for run in runs)
+        print(f"  {event:22}{times:26}{share:24}{decoded:12}{read:17}")
 
-    def settled(source: Path) -> Run:
+    def settled(source: Path) -> list[Run]:
         time.sleep(SETTLE_SECONDS)
         return again(source)
 
-    print(f"{'Again, turbo_decoder':22}{'ms':>9}{'of cold':>10}{'decoded':>9}{'bytes read':>12}")
-    show("unchanged", fastest([again(original) for _ in range(TURNS)]))
+    print(f"{'Again, turbo_decoder':24}{'ms':26}{'of cold':24}most decoded  most bytes read")
+    show("unchanged", again(original))
     show("on one thread", again(original, threads=1))
     show("copied", settled(shutil.copytree(original, scratch / "copy")))
     folder = (scratch / "copy").rename(scratch / "moved")
@@ -85,7 +96,7 @@ def show_reuse(program: Path, original: Path, scratch: Path, cold: float) -> Non
 def main(program: Path, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         cold = compare_cold(program, folder, Path(scratch))
-        show_reuse(program, folder, Path(scratch), cold.seconds)
+        show_reuse(program, folder, Path(scratch), cold)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from bench.support.summary import ratios, spread
+
 Box = tuple[int, int, int, int]
 TURNS = 7
 
@@ -29,14 +31,15 @@ def random_box(width: int, height: int, draws: random.Random) -> Box:
             return left, top, left + across, top + down
 
 
-def best_seconds(contenders: list[Callable[[], object]]) -> list[float]:
-    best = [math.inf] * len(contenders)
-    for _ in range(TURNS):
-        for i, contender in enumerate(contenders):
+def take_turns(contenders: list[Callable[[], object]]) -> list[list[float]]:
+    """Each contender's seconds in each turn, after one that does not count."""
+    seconds: list[list[float]] = [[] for _ in contenders]
+    for _ in range(1 + TURNS):
+        for contender, times in zip(contenders, seconds, strict=True):
             start = time.perf_counter()
             contender()
-            best[i] = min(best[i], time.perf_counter() - start)
-    return best
+            times.append(time.perf_counter() - start)
+    return [times[1:] for times in seconds]
 
 
 def compare(
@@ -63,7 +66,11 @@ def compare(
         for image, box in jobs:
             image.resize((side, side), kind, box)
 
-    ours, *theirs = (1e3 * s / len(jobs) for s in best_seconds([millrace, crop_first, with_box]))
+    ours, cropped, boxed = (
+        [1e3 * seconds / len(jobs) for seconds in times]
+        for times in take_turns([millrace, crop_first, with_box])
+    )
+    theirs = [min(both) for both in zip(cropped, boxed, strict=True)]
     crops = [image.crop(box) for image, box in jobs]
     across = [crop.resize((side, crop.height), kind) for crop in crops]
     plain, in_order = (
@@ -74,7 +81,8 @@ def compare(
     )
     apart = f"{plain} / {in_order}"
     label = f"{name}, {kind.name.lower()}"
-    print(f"{label:32}{ours:12.3f}{min(theirs):12.3f}{min(theirs) / ours:8.1f}x{apart:>15}")
+    ratio = spread(ratios(theirs, ours), 1, "x")
+    print(f"{label:32}{spread(ours, 3):30}{spread(theirs, 3):30}{ratio:21}{apart}")
 
 
 def main(library: ctypes.CDLL, corpus: Path) -> None:
@@ -86,7 +94,8 @@ def main(library: ctypes.CDLL, corpus: Path) -> None:
     photos = [(image, (0, 0, image.width, image.height)) for image in first("camera", 4)]
     crops = [(image, random_box(image.width, image.height, draws)) for image in first("web", 256)]
     print(f"Resize alone, ms per image on one thread, beside Pillow {Image.__version__}")
-    print(f"{'':32}{'Millrace':>12}{'Pillow':>12}{'ratio':>9}{'levels apart':>15}")
+    print(f"Median and range of {TURNS} turns. Pillow has the faster of its two ways in each.")
+    print(f"{'':32}{'Millrace':30}{'Pillow':30}{'ratio':21}levels apart")
     for bicubic in (False, True):
         compare(library, "12 MP to 128", photos, 128, bicubic)
         compare(library, "random crops to 224", crops, 224, bicubic)

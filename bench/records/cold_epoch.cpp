@@ -1,6 +1,5 @@
 // A windowed epoch from the disk, beside a plain sequential read of the same file.
 #include <cstdio>
-#include <limits>
 #include <millrace/load/windowed.hpp>
 #include <set>
 
@@ -13,6 +12,7 @@ using namespace bench;
 
 namespace {
 
+constexpr std::size_t turns = 5;
 constexpr std::size_t budget = 100'000'000;
 constexpr std::size_t record_bytes = 100'000;
 constexpr std::size_t records = 10 * budget / record_bytes;
@@ -56,13 +56,13 @@ void read_windowed(const fs::path& path, const Storage& storage, std::uint64_t e
 struct contender {
   std::string name;
   std::function<void(std::uint64_t)> read;
-  double best_seconds = std::numeric_limits<double>::infinity();
+  series seconds = series(turns);
   double most_disk_bytes = 0;
 
   void take_turn(const fs::path& path, std::uint64_t turn) {
     if (mr::evict(path).share() > 0.001) throw std::runtime_error{"the file cannot be evicted"};
     const double before = process_figure("io", "read_bytes:");
-    best_seconds = std::min(best_seconds, seconds_of([&] { read(turn); }));
+    seconds[turn] = seconds_of([&] { read(turn); });
     most_disk_bytes = std::max(most_disk_bytes, process_figure("io", "read_bytes:") - before);
   }
 };
@@ -91,16 +91,18 @@ int main(int argc, char** argv) {
                             read_windowed(path, mr::streamed{budget}, turn, threads);
                           }});
   }
-  for (std::uint64_t turn = 0; turn < 9; ++turn) {
+  for (std::uint64_t turn = 0; turn < turns; ++turn) {
     for (contender& each : contenders) each.take_turn(path, turn);
   }
 
-  std::printf("A cold epoch of %.0f MB in 100 KB records, checked, best of nine\n", bytes / 1e6);
-  std::printf("%-32s %8s %14s %22s\n", "", "MB/s", "of sequential", "most read, of the file");
+  std::printf("A cold epoch of %.0f MB in 100 KB records, checked; median and range of %zu turns\n",
+              bytes / 1e6, turns);
+  std::printf("%-32s %-22s %-19s %s\n", "", "MB/s", "of sequential", "most read, of the file");
   for (const contender& each : contenders) {
-    std::printf("%-32s %8.0f %13.0f%% %21.3fx\n", each.name.c_str(),
-                bytes / each.best_seconds / 1e6,
-                100 * contenders[0].best_seconds / each.best_seconds, each.most_disk_bytes / bytes);
+    std::printf("%-32s %-22s %-19s %.3fx\n", each.name.c_str(),
+                spread(bytes / 1e6 / each.seconds, 0).c_str(),
+                spread(100.0 * contenders[0].seconds / each.seconds, 0, "%").c_str(),
+                each.most_disk_bytes / bytes);
   }
   std::printf("Peak memory of the process, streamed with a budget of %zu MB: %.0f MB\n",
               budget / 1'000'000, peak / 1e6);

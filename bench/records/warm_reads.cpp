@@ -12,6 +12,8 @@ using namespace bench;
 
 namespace {
 
+constexpr std::size_t turns = 7;
+
 /// LMDB at its best: integer keys appended in order, no locks, and one transaction for all reads.
 class lmdb_blobs {
  public:
@@ -83,26 +85,28 @@ void compare(const fs::path& folder, std::size_t count, std::size_t bytes) {
   const auto expect = [right = lmdb.sum(order)](std::uint64_t sum) {
     if (sum != right) throw std::runtime_error{"the stores disagree"};
   };
-  const auto best =
-      best_seconds({[&] { expect(lmdb.sum(order)); }, [&] { expect(sum_of(trusted, order, true)); },
-                    [&] { expect(sum_of(checked, order, true)); },
-                    [&] { expect(sum_of(trusted, order, false)); }},
-                   7);
+  const auto seconds =
+      take_turns({[&] { expect(lmdb.sum(order)); }, [&] { expect(sum_of(trusted, order, true)); },
+                  [&] { expect(sum_of(checked, order, true)); },
+                  [&] { expect(sum_of(trusted, order, false)); }},
+                 turns);
   const double nanoseconds = 1e9 / static_cast<double>(order.size());
-  std::printf("%7zu %8zu %8.0f", bytes, count, best[0] * nanoseconds);
-  for (std::size_t i = 1; i < best.size(); ++i) {
-    std::printf(" %8.0f (%5.2fx)", best[i] * nanoseconds, best[0] / best[i]);
+  const std::array names{"LMDB", "trusted", "checked", "trusted, no hints"};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    std::printf("%7zu %8zu  %-18s %-24s %s\n", bytes, count, names[i],
+                spread(seconds[i] * nanoseconds, 0).c_str(),
+                i == 0 ? "" : spread(seconds[0] / seconds[i], 2, "x").c_str());
   }
-  std::printf("\n");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const fs::path folder = argc > 1 ? argv[1] : ".";
-  std::printf("Warm random reads, ns for each record, beside %s\n%7s %8s %8s %17s %17s %17s\n",
-              mdb_version(nullptr, nullptr, nullptr), "bytes", "records", "LMDB", "trusted",
-              "checked", "trusted, no hints");
+  std::printf("Warm random reads beside %s; median and range of %zu turns\n",
+              mdb_version(nullptr, nullptr, nullptr), turns);
+  std::printf("%7s %8s  %-18s %-24s %s\n", "bytes", "records", "reader", "ns for each record",
+              "speed-up");
   compare(folder, 2'000'000, 100);
   compare(folder, 100'000, 3'000);
   compare(folder, 4'000, 100'000);
