@@ -22,7 +22,8 @@ COMPILER = ["clang++-16", "-std=c++20", "-w", f"-I{LIBRARY.parent}", "-fpch-inst
 COMPILER += ["-DMILLRACE_SEPARATE_COMPILATION"]
 SYSTEM_HEADER = re.compile(r"^#include <(ctime|(?:sys/\w+|dirent|fcntl|sched|unistd)\.h)>", re.M)
 # Precompiled, but only for headers that include them anyway, so that they hide nothing.
-SLOW_HEADERS = ["core/tensor.hpp", "core/detail/simd.hpp", "core/error.hpp"]
+SLOW_HEADERS = ["core/tensor.hpp", "core/detail/simd.hpp", "core/os/file.hpp"]
+SLOW_HEADERS += ["record/record_view.hpp", "image/canvas.hpp", "cache/detail/store.hpp"]
 
 
 def folder_of(name: str) -> str:

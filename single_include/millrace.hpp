@@ -104,6 +104,10 @@ class error : public std::runtime_error {
   errc code_;
 };
 
+/// `text` on one line and safe for a terminal: control codes become the likes of `\x1b`. The names
+/// in an error's message are already so.
+std::string printable(std::string_view text);
+
 namespace detail {
 
 /// A reference to anything that can be streamed. With it the code that streams is compiled once for
@@ -119,6 +123,9 @@ class text_part {
   text_part(const T& value) noexcept : value_{&value}, write_{write_value<T>} {}
 
   void write_to(std::ostream& out) const { write_(out, value_); }
+
+  /// Whether it is wording of ours, or another error's, and not a name or a number.
+  [[nodiscard]] bool is_wording() const noexcept { return write_ == write_text || write_ == apply; }
 
  private:
   static void write_text(std::ostream& out, const void* text) {
@@ -290,12 +297,13 @@ inline std::vector<std::string_view> split_at(std::string_view text, char separa
 template <class Number>
 std::optional<Number> parse_number(std::string_view text, [[maybe_unused]] int base = 10) noexcept {
   Number value{};
-  const char* const end = text.data() + text.size();
+  const char* const first = text.data();
+  const char* const end = first + text.size();
   std::from_chars_result parsed{};
   if constexpr (std::integral<Number>) {
-    parsed = std::from_chars(text.data(), end, value, base);
+    parsed = std::from_chars(first, end, value, base);
   } else {
-    parsed = std::from_chars(text.data(), end, value);
+    parsed = std::from_chars(first, end, value);
   }
   if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
   return value;
@@ -306,6 +314,27 @@ template <class Number>
 std::string exact_text(Number number) {
   std::array<char, 32> text{};
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
+
+inline std::string ascii_lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+/// What spreadsheets, databases and pandas write where they have no value.
+inline bool marks_missing_value(std::string_view cell) {
+  constexpr std::string_view marks[] = {"",     "na",  "n/a",  "#n/a", "nan", "null",
+                                        "<na>", "\\n", "none", "-",    "?"};
+  return std::count(std::begin(marks), std::end(marks), ascii_lower_case(cell)) != 0 ||
+         (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));  // "#DIV/0!"
+}
+
+/// The same for a label. "none" in lower case is left to be a class, such as of defects.
+inline bool marks_missing_label(std::string_view cell) {
+  return cell != "none" && marks_missing_value(cell);
 }
 
 }  // namespace millrace::inline v1::detail
@@ -2458,6 +2487,7 @@ namespace millrace::inline v1 {
 ///     prefetch(indices)    see `millrace::prefetch`
 ///     fingerprint()        a quick digest that need not notice an edit, if `identity()` is slow
 ///     stored_bytes()       about how many bytes reading every record takes from storage
+///     check_unchanged(indices)  throws if a file that holds those records has been written to
 ///     record_name(index)   how a message names a record, like "record 7 of train.mill"
 ///
 /// Millrace's own sources are handles: a copy is cheap, and keeps the files open.
@@ -2497,6 +2527,11 @@ std::uint64_t stored_bytes(const Source& data) {
   } else {
     return 0;
   }
+}
+
+template <source Source>
+void check_unchanged(const Source& data, [[maybe_unused]] std::span<const std::size_t> indices) {
+  if constexpr (requires { data.check_unchanged(indices); }) data.check_unchanged(indices);
 }
 
 template <source Source>
@@ -2609,6 +2644,9 @@ class any_source {
   }
 
   void prefetch(std::span<const std::size_t> indices) const { held_->prefetch(indices); }
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    held_->check_unchanged(indices);
+  }
 
   [[nodiscard]] verification verify(const verify_options& options,
                                     detail::executor_ref threads) const {
@@ -2626,6 +2664,7 @@ class any_source {
     virtual std::string name(std::size_t index) const = 0;
     virtual record_view read(std::size_t index, read_buffer& buffer) const = 0;
     virtual void prefetch(std::span<const std::size_t> indices) const = 0;
+    virtual void check_unchanged(std::span<const std::size_t> indices) const = 0;
     virtual verification verify(const verify_options&, detail::executor_ref) const = 0;
   };
 
@@ -2644,6 +2683,9 @@ class any_source {
     }
     void prefetch(std::span<const std::size_t> indices) const override {
       millrace::prefetch(data, indices);
+    }
+    void check_unchanged(std::span<const std::size_t> indices) const override {
+      detail::check_unchanged(data, indices);
     }
     verification verify(const verify_options& options,
                         detail::executor_ref threads) const override {
@@ -2964,20 +3006,16 @@ class concatenated {
   }
 
   void prefetch(std::span<const std::size_t> indices) const {
-    detail::thread_scratch<concatenated> scratch;
-    auto* const within = scratch.template reserve<std::size_t>(indices.size());
-    for (auto next = indices.begin(); next != indices.end();) {
-      if (*next >= size()) {
-        ++next;
-        continue;
-      }
-      const std::size_t part = part_of(*next);
-      std::size_t count = 0;
-      while (next != indices.end() && *next >= start_of(part) && *next < start_of(part + 1)) {
-        within[count++] = *next++ - start_of(part);
-      }
-      millrace::prefetch(parts()[part], {within, count});
-    }
+    for_each_run(indices, [](const Source& part, std::span<const std::size_t> within) {
+      millrace::prefetch(part, within);
+    });
+  }
+
+  /// Asks only the parts that hold those records, so sort them to ask each part once.
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    for_each_run(indices, [](const Source& part, std::span<const std::size_t> within) {
+      detail::check_unchanged(part, within);
+    });
   }
 
   [[nodiscard]] verification verify(const verify_options& options,
@@ -3022,6 +3060,25 @@ class concatenated {
     millrace::schema described;
   };
 
+  /// Calls `visit(part, indices within it)` for each run of `indices` that one part holds.
+  template <class Visit>
+  void for_each_run(std::span<const std::size_t> indices, const Visit& visit) const {
+    detail::thread_scratch<concatenated> scratch;
+    auto* const within = scratch.template reserve<std::size_t>(indices.size());
+    for (auto next = indices.begin(); next != indices.end();) {
+      if (*next >= size()) {
+        ++next;
+        continue;
+      }
+      const std::size_t part = part_of(*next);
+      std::size_t count = 0;
+      while (next != indices.end() && *next >= start_of(part) && *next < start_of(part + 1)) {
+        within[count++] = *next++ - start_of(part);
+      }
+      visit(parts()[part], {within, count});
+    }
+  }
+
   [[nodiscard]] digest combine(detail::function_ref<digest(const Source&)> digest_of) const {
     if (parts().size() == 1) return digest_of(parts().front());
     hasher sum;
@@ -3059,6 +3116,34 @@ class concatenated {
 #include <string>
 #include <type_traits>
 
+// Noticing that a file is written to while it is open.
+#ifndef MILLRACE_RECORD_DETAIL_FILE_WATCH_HPP
+#define MILLRACE_RECORD_DETAIL_FILE_WATCH_HPP
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+
+namespace millrace::inline v1::detail {
+
+/// Holds no descriptor. Deleting the file, or renaming another over it, harms no reader.
+class file_watch {
+ public:
+  /// Make it before opening the file. A path that names no file is never found changed.
+  explicit file_watch(const std::filesystem::path& path);
+
+  /// `errc::mismatch` if the file's size or mtime has changed.
+  void check() const;
+
+ private:
+  std::filesystem::path path_;
+  std::array<std::uint64_t, 2> file_{};      // Its device and inode.
+  std::array<std::uint64_t, 2> contents_{};  // Its size and mtime.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_RECORD_DETAIL_FILE_WATCH_HPP
 // An open .mill file: from a record's number, through the index, to its values.
 #ifndef MILLRACE_RECORD_DETAIL_MILL_FILE_HPP
 #define MILLRACE_RECORD_DETAIL_MILL_FILE_HPP
@@ -3176,7 +3261,7 @@ inline digest content_digest(const section_table& table) noexcept {
 }
 
 /// A section's name, fit for a message.
-inline std::string printable(const tag& name) {
+inline std::string tag_text(const tag& name) {
   std::string text;
   for (const char letter : name) {
     if (letter != 0) text += letter >= ' ' && letter <= '~' ? letter : '?';
@@ -3576,7 +3661,8 @@ class record_reader {
   template <class... Policies>
   explicit record_reader(const std::filesystem::path& path, const reader_options& options = {},
                          const Policies&... policies)
-      : file_{std::make_shared<const open_file>(
+      : watch_{std::make_shared<const detail::file_watch>(path)},
+        file_{std::make_shared<const open_file>(
             path, detail::policy_among<Storage>(policies...).open(path), options.max_record_bytes,
             options.max_schema_bytes)} {
     static_assert(detail::policies_fit<Policies...>::template among<Storage, Integrity>,
@@ -3606,6 +3692,9 @@ class record_reader {
   /// See `millrace::prefetch`.
   void prefetch(std::span<const std::size_t> indices) const { file_->prefetch(indices); }
 
+  /// `errc::mismatch` if the file has been written to since it was opened.
+  void check_unchanged(std::span<const std::size_t> /*indices*/) const { watch_->check(); }
+
   /// See `millrace::verify`.
   [[nodiscard]] verification verify(const verify_options& options,
                                     detail::executor_ref threads) const {
@@ -3615,6 +3704,7 @@ class record_reader {
  private:
   using open_file = detail::mill::open_file<detail::file_of<Storage>>;
 
+  std::shared_ptr<const detail::file_watch> watch_;
   std::shared_ptr<const open_file> file_;
 };
 
@@ -3790,12 +3880,12 @@ class subset {
 
   void prefetch(std::span<const std::size_t> wanted) const {
     detail::thread_scratch<subset> scratch;
-    auto* const translated = scratch.template reserve<std::size_t>(wanted.size());
-    std::size_t count = 0;
-    for (const std::size_t index : wanted) {
-      if (index < size()) translated[count++] = indices()[index];
-    }
-    millrace::prefetch(base(), {translated, count});
+    millrace::prefetch(base(), in_base(wanted, scratch));
+  }
+
+  void check_unchanged(std::span<const std::size_t> wanted) const {
+    detail::thread_scratch<subset> scratch;
+    detail::check_unchanged(base(), in_base(wanted, scratch));
   }
 
  private:
@@ -3815,6 +3905,17 @@ class subset {
   [[nodiscard]] std::size_t in_base(std::size_t index) const {
     detail::check_index(index, size(), "the subset");
     return indices()[index];
+  }
+
+  /// Leaves out those that are out of range.
+  [[nodiscard]] std::span<const std::size_t> in_base(std::span<const std::size_t> wanted,
+                                                     detail::scratch_buffer& scratch) const {
+    auto* const translated = scratch.reserve<std::size_t>(wanted.size());
+    std::size_t count = 0;
+    for (const std::size_t index : wanted) {
+      if (index < size()) translated[count++] = indices()[index];
+    }
+    return {translated, count};
   }
 
   std::shared_ptr<const view> view_;
@@ -3922,6 +4023,10 @@ class with_fallback {
 
   void prefetch(std::span<const std::size_t> indices) const {
     millrace::prefetch(preferred_, indices);
+  }
+
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    detail::check_unchanged(original_, indices);
   }
 
   /// Verifies `original`, whose damage a sound copy would hide.
@@ -5068,6 +5173,7 @@ struct image_info {
 struct decode_request {
   rectangle region;            ///< In stored pixels at full size.
   std::size_t max_shrink = 1;  ///< The image may be made smaller by up to this factor.
+  bool check_all = false;      ///< Damage outside the region must be noticed too.
 };
 
 /// Pixels that cover a request, in any channel order.
@@ -5100,6 +5206,8 @@ struct decode_options {
   bool apply_orientation = true;  ///< Turn the image upright, as its EXIF data say.
   /// Let the decoder shrink an image that is to be resized, down to twice the target size.
   bool scaled_decoding = true;
+  /// Notice damage outside a crop too, which takes longer. `prepare` always does.
+  bool check_all = false;
 };
 
 namespace detail {
@@ -5232,8 +5340,8 @@ void export_records(const any_source& data, const std::filesystem::path& folder,
 }  // namespace detail
 
 /// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label;
-/// float64 if labels are reals) and `index.csv` into `folder`, which is created if need be. If a
-/// record fails, none is written.
+/// float64 if labels are reals) and `index.csv` into `folder`: a new or empty one, or an
+/// earlier export, which is replaced whole. If a record fails, nothing changes.
 /// `policies` are a Decoder and an Executor, each optional, in any order.
 template <class... Policies>
 void export_dataset(const any_source& data, const std::filesystem::path& folder,
@@ -5307,7 +5415,8 @@ image_list select(const image_list& images, std::span<const std::size_t> indices
 namespace millrace::inline v1 {
 
 struct folder_options {
-  /// The classes in label order, such as a training set's. By default the subfolders, sorted.
+  /// The classes in label order, such as a training set's. By default the subfolders, sorted,
+  /// and for a split such as "val" those of the splits beside it too.
   std::vector<std::string> classes = {};
   progress_callback progress = {};
   std::stop_token stop = {};
@@ -5344,16 +5453,18 @@ struct manifest_options {
   std::string path_column = {};   ///< A header. By default a common one, such as "path" or "file".
   std::string label_column = {};  ///< Likewise "label", "class" and so on. "none" for no labels.
   std::filesystem::path root = {};  ///< Where paths start. By default the manifest's folder.
+  /// A name that iconv knows, such as "cp1251". By default UTF-8. A byte-order mark overrides it.
+  std::string encoding = {};
 };
 
-/// Reads a manifest, finding its encoding, delimiter and header. Columns other than the path and
+/// Reads a manifest, finding its delimiter and header. Columns other than the path and
 /// the label are kept. What cannot be read one way only is an error that names the line.
 struct manifest : image_list {
   MILLRACE_ON_USE
   explicit manifest(const std::filesystem::path& path, const manifest_options& options = {});
 };
 
-/// The class names in a text file, one on each line.
+/// The class names in a text file, one on each line, or those that `image_folder` gives a folder.
 std::vector<std::string> read_class_list(const std::filesystem::path& path);
 
 }  // namespace millrace::inline v1
@@ -5516,7 +5627,7 @@ struct axis_plan {
 namespace millrace::inline v1::detail {
 
 /// Goes into cache keys. Raise it with any change to the pixels that the same input gives.
-inline constexpr int pixel_algorithm_version = 1;
+inline constexpr int pixel_algorithm_version = 2;
 
 struct render_plan {
   [[nodiscard]] image_size size() const noexcept { return {x.size(), y.size()}; }
@@ -5910,6 +6021,9 @@ class with_classes {
     return data_.record_name(index);
   }
   void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    data_.check_unchanged(indices);
+  }
 
   [[nodiscard]] digest identity() const { return with_names(data_.identity()); }
   [[nodiscard]] digest fingerprint() const { return with_names(data_.fingerprint()); }
@@ -6087,7 +6201,8 @@ struct open_options {
 
 namespace millrace::inline v1 {
 
-/// `paths`, with braces such as `train-{000..146}.tar` expanded where no file has that very name.
+/// `paths`, with braces such as `train-{000..146}.tar` expanded and lists joined by `::` parted,
+/// where no file has that very name.
 std::vector<std::filesystem::path> expand_paths(std::span<const std::filesystem::path> paths);
 
 /// Whether `path` is meant for `open_dataset`, and is not, say, a folder or a manifest. Any gzip
@@ -6513,7 +6628,8 @@ struct batch_storage {
             shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
         fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
         indices(shared->capacity),
-        geometry(shared->capacity) {}
+        geometry(shared->capacity),
+        records(shared->capacity) {}
 
   [[nodiscard]] std::array<std::size_t, 4> image_shape() const noexcept {
     if (!format->image_field) return {};
@@ -6541,6 +6657,7 @@ struct batch_storage {
   batch_fields fields;
   std::vector<std::int64_t> indices;
   std::vector<crop_geometry> geometry;
+  std::vector<std::size_t> records;  // Those that were read, in any order.
   std::mutex substitutions_mutex;
   std::vector<substitution> substitutions;
   std::size_t size = 0;
@@ -6983,7 +7100,7 @@ struct per_channel {
 };
 
 /// `(level / 255 - mean) / stddev` as float32, with the same bits as torchvision's ToTensor and
-/// Normalize. `normalize{0, 1}` only scales.
+/// Normalize. `normalize{0, 1}` only scales. Figures for levels from 0 to 255 are refused.
 class normalize {
  public:
   normalize(const per_channel& mean, const per_channel& stddev);
@@ -7123,11 +7240,14 @@ namespace millrace::inline v1 {
 struct frame_options {
   millrace::layout layout = millrace::layout::chw;
   std::size_t channels = 3;  ///< What the frame is converted to first: 3 or 1.
-  /// What random steps draw from. Give each frame its own, as `sample_random` makes them.
-  random_stream random{0};
+  /// What random steps draw from, such as `sample_random` makes. By default each call draws anew.
+  std::optional<random_stream> random = {};
 };
 
 namespace detail {
+
+/// A stream that no other call, thread or process gets.
+random_stream fresh_random_stream();
 
 /// Calls `action` on a step, unless it is switched off.
 template <class Step, class Action>
@@ -7167,7 +7287,7 @@ class pipeline {
     const detail::thread_canvas borrowed;
     canvas& picture = *borrowed;
     picture.open(frame, options.channels);
-    apply(picture, options.random);
+    apply(picture, options.random ? *options.random : detail::fresh_random_stream());
     if (const std::size_t needed = picture.size().area() * picture.channels();
         out.size() != needed) {
       detail::fail(errc::mismatch, "the output has room for ", out.size(),
@@ -7790,8 +7910,8 @@ struct placement {
   std::size_t threads = 1;      ///< This rank's share of the machine's cores.
 };
 
-/// Reads the environment of torchrun, Open MPI or Slurm's srun, in that order, since each may run
-/// inside the next. With none of them, the process is alone and has all available cores.
+/// Reads the environment of torchrun, Open MPI, MPICH or Slurm's srun, in that order, since each
+/// may run inside a later one. With none of them, the process is alone and has all available cores.
 placement placement_from_environment();
 
 }  // namespace millrace::inline v1
@@ -8531,7 +8651,7 @@ class network_call {
   thread_scratch<call_plan> scratch_;
   std::shared_ptr<const call_plan> plan_;
   const float* input_;
-  std::byte* workspace_;
+  std::byte* workspace_ = nullptr;
   executor_ref threads_;
 };
 
@@ -8666,6 +8786,7 @@ network(graph, const network_options& = {}, Policies...)
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -8676,6 +8797,7 @@ network(graph, const network_options& = {}, Policies...)
 #include <span>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -8704,6 +8826,7 @@ network(graph, const network_options& = {}, Policies...)
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <system_error>
@@ -8747,6 +8870,13 @@ struct file_stamp {
 
   friend bool operator==(const file_stamp&, const file_stamp&) = default;
 };
+
+/// The stamp of what `path` leads to, or nothing if it cannot be examined.
+inline std::optional<file_stamp> stamp_of(const std::filesystem::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return file_stamp::of(status);
+}
 
 /// Owns a descriptor. Reads and writes are positional, so `const` calls are safe from many threads.
 class file {
@@ -9106,6 +9236,8 @@ inline std::size_t page_size() noexcept {
 
 inline std::int64_t process_id() noexcept { return ::getpid(); }
 
+inline std::int64_t process_group() noexcept { return ::getpgrp(); }
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CORE_OS_MACHINE_HPP
@@ -9409,14 +9541,17 @@ inline digest result(const std::byte* state) noexcept {
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 // Numbers for names that must not collide. Nothing that shapes an output may depend on them.
@@ -9450,18 +9585,55 @@ namespace millrace::inline v1::detail {
 /// How the name of every temporary file starts, so that litter can be told from a user's files.
 inline constexpr std::string_view temporary_prefix = ".millrace-tmp-";
 
+/// What `path` leads to through any links. That need not exist.
+inline std::filesystem::path through_links(std::filesystem::path path) {
+  constexpr int most_links = 40;  // As in Linux.
+  std::error_code no_link;
+  for (int links = 0; links < most_links; ++links) {
+    const std::filesystem::path target = std::filesystem::read_symlink(path, no_link);
+    if (no_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+/// Gives a new file or folder the permissions of the one that it replaces, and where that is
+/// allowed its owner and group. A group that cannot be kept gets no more than anyone has.
+inline void take_access_from(const struct stat& old, const file& replacement) noexcept {
+  const int descriptor = replacement.descriptor();
+  mode_t mode = old.st_mode & (S_ISDIR(old.st_mode) ? 07777U : 0777U);
+  if (::fchown(descriptor, old.st_uid, old.st_gid) != 0 &&
+      ::fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) != 0) {
+    mode &= ~mode_t{S_IRWXG} | (mode & S_IRWXO) << 3U;
+  }
+  ::fchmod(descriptor, mode);
+}
+
+/// Puts a file's mtime in an earlier tick of the file system's clock, however coarse, so that even
+/// an immediate write changes its stamp.
+inline void backdate(const file& written) noexcept {
+  struct stat status {};
+  if (::fstat(written.descriptor(), &status) != 0) return;
+  timespec earlier = status.st_mtim;
+  if (earlier.tv_nsec-- == 0) earlier = {earlier.tv_sec - 1, 999'999'999};
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, earlier}};
+  ::futimens(written.descriptor(), times.data());
+}
+
+enum class file_use {
+  output,  ///< It takes the place, and the permissions, of the regular file that its path leads to.
+  checksummed,  ///< A cache's own. It is not synced, since what a power cut damages is only a miss.
+};
+
 /// A new file that appears at its path only when published. Until then it has no name where the
 /// file system allows that, so even a killed process leaves nothing behind.
 class atomic_file {
  public:
-  explicit atomic_file(const std::filesystem::path& path) : file_{-1, path} {
-    // Renaming would replace a device such as /dev/null, and fail on a folder only at the end.
-    if (struct stat old{}; ::stat(path.c_str(), &old) == 0 && !S_ISREG(old.st_mode)) {
-      fail(errc::invalid_argument, "cannot write ", path.native(), ": it is ",
-           S_ISDIR(old.st_mode) ? "a folder; name a file" : "not a regular file");
-    }
+  explicit atomic_file(const std::filesystem::path& path, file_use use = file_use::output)
+      : file_{-1, path}, target_{path}, use_{use} {
+    const std::optional<struct stat> old = use == file_use::output ? follow_path() : std::nullopt;
     constexpr int flags = O_RDWR | O_CLOEXEC;
-    constexpr mode_t mode = 0666;
+    const mode_t mode = old ? 0600 : 0666;
     int descriptor = -1;
     if (::access("/proc/self/fd", X_OK) == 0) {  // Needed to give a nameless file its name.
       descriptor = ::open(folder().c_str(), flags | O_TMPFILE, mode);
@@ -9472,10 +9644,13 @@ class atomic_file {
       if (descriptor < 0) fail_on_file("create", path);
     }
     file_ = file{descriptor, path};
+    if (old) take_access_from(*old, file_);
   }
 
   atomic_file(atomic_file&& other) noexcept
       : file_{std::move(other.file_)},
+        target_{std::move(other.target_)},
+        use_{other.use_},
         temporary_{std::exchange(other.temporary_, {})},
         appended_{other.appended_} {}
   atomic_file& operator=(atomic_file&&) = delete;
@@ -9495,18 +9670,38 @@ class atomic_file {
 
   /// Makes the contents durable, then puts them at the path in one step.
   void publish() {
-    file_.sync();
+    if (use_ == file_use::output) {
+      backdate(file_);
+      file_.sync();
+    }
     if (temporary_.empty()) link_temporary();
-    if (std::rename(temporary_.c_str(), file_.path().c_str()) != 0) {
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {
       fail_on_file("replace", file_.path());
     }
     temporary_.clear();
-    sync_folder();
+    if (use_ == file_use::output) sync_folder();
   }
 
  private:
+  /// Sets the target, and returns the status of any file that is there.
+  std::optional<struct stat> follow_path() {
+    const std::filesystem::path& path = file_.path();
+    struct stat old {};
+    const bool exists = ::stat(path.c_str(), &old) == 0;
+    if (!exists && errno != ENOENT) fail_on_file("create", path);
+    target_ = through_links(path);
+    if (!exists) return std::nullopt;
+    // Renaming would replace a device such as /dev/null, and fail on a folder only at the end. A
+    // link in /proc may lead to a file that has no name.
+    if (!S_ISREG(old.st_mode) || !stamp_of(target_)) {
+      fail(errc::invalid_argument, "cannot write ", path.native(), ": it is ",
+           S_ISDIR(old.st_mode) ? "a folder; name a file" : "not a regular file");
+    }
+    return old;
+  }
+
   [[nodiscard]] std::filesystem::path folder() const {
-    return file_.path().has_parent_path() ? file_.path().parent_path() : ".";
+    return target_.has_parent_path() ? target_.parent_path() : ".";
   }
 
   [[nodiscard]] std::filesystem::path unused_name() const {
@@ -9532,7 +9727,9 @@ class atomic_file {
     }
   }
 
-  file file_;
+  file file_;  // Under the name that the caller gave, for messages.
+  std::filesystem::path target_;
+  file_use use_;
   std::filesystem::path temporary_;
   std::uint64_t appended_ = 0;
 };
@@ -9595,7 +9792,15 @@ namespace detail {
 }
 
 MILLRACE_INLINE void throw_error(errc code, std::initializer_list<text_part> parts) {
-  throw error{code, join_parts(parts)};
+  std::ostringstream message;
+  for (const text_part& part : parts) {
+    if (part.is_wording()) {
+      part.write_to(message);
+    } else {
+      message << printable(join_parts({part}));
+    }
+  }
+  throw error{code, std::move(message).str()};
 }
 
 MILLRACE_INLINE const cache_sizes& machine_caches() {
@@ -9642,6 +9847,26 @@ MILLRACE_INLINE void write_npy_from(const std::filesystem::path& path, const std
 }
 
 }  // namespace detail
+
+MILLRACE_INLINE std::string printable(std::string_view text) {
+  std::string safe;
+  int owed = 0;  // Bytes that the current UTF-8 character still lacks.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<std::uint8_t>(text[at]);
+    const int ones = std::countl_one(byte);
+    // The C1 codes, 0x80 to 0x9F, act as lone bytes and also in UTF-8, where they follow 0xC2.
+    const bool leads_c1 = byte == 0xC2 && at + 1 < text.size() && (text[at + 1] & 0xE0) == 0x80;
+    if (byte < ' ' || byte == 0x7F || leads_c1 || (ones == 1 && byte < 0xA0 && owed == 0)) {
+      constexpr std::string_view digits = "0123456789abcdef";
+      safe += {'\\', 'x', digits[byte >> 4U], digits[byte & 15U]};
+      owed = 0;
+    } else {
+      safe += text[at];
+      owed = ones == 1 ? std::max(owed - 1, 0) : (ones >= 2 && ones <= 4 ? ones - 1 : 0);
+    }
+  }
+  return safe;
+}
 
 MILLRACE_INLINE std::string digest::hex() const {
   std::string text;
@@ -10397,6 +10622,7 @@ MILLRACE_INLINE void gather_rows(std::byte* to, const row_table& table,
 #include <memory>
 #include <mutex>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -11015,7 +11241,7 @@ inline bool has_magic(std::span<const std::byte> start) noexcept {
 
 inline void check_sum(const layout& file, const section& part, const digest& found) {
   if (found != part.checksum)
-    file.damaged("its ", printable(part.name), " section fails its checksum");
+    file.damaged("its ", tag_text(part.name), " section fails its checksum");
 }
 
 class layout_reader : public layout {
@@ -11067,7 +11293,7 @@ class layout_reader : public layout {
     for (std::size_t row = 0; row < length; row += sizeof(section)) {
       const auto part = load_unaligned<section>(&table[row]);
       if (part.offset < used || !lies_within(part.offset, part.size, table_offset)) {
-        damaged("its section \"", printable(part.name), "\" is out of place");
+        damaged("its section \"", tag_text(part.name), "\" is out of place");
       }
       used = part.offset + part.size;
       note(part);
@@ -11080,11 +11306,11 @@ class layout_reader : public layout {
         std::find(section_names.begin(), section_names.end(), part.name) - section_names.begin());
     if (known < known_sections) {
       if (sections[known].name == part.name)
-        damaged("it has two ", printable(part.name), " sections");
+        damaged("it has two ", tag_text(part.name), " sections");
       sections[known] = part;
     } else if ((part.flags & required) != 0) {
       fail(errc::unsupported, path.native(), " needs a reader that knows its section \"",
-           printable(part.name), "\"; upgrade Millrace");
+           tag_text(part.name), "\"; upgrade Millrace");
     } else {
       unknown_sections.push_back(part);
     }
@@ -11093,7 +11319,7 @@ class layout_reader : public layout {
   void check_known_sections() const {
     for (std::size_t known = 0; known < known_sections; ++known) {
       if (sections[known].name != section_names[known]) {
-        damaged("it has no ", printable(section_names[known]), " section");
+        damaged("it has no ", tag_text(section_names[known]), " section");
       }
     }
     const std::uint64_t index_size = sections[index].size;
@@ -11108,7 +11334,7 @@ class layout_reader : public layout {
   [[nodiscard]] section_parser load(known_section which, byte_reader read,
                                     std::size_t limit) const {
     const section& part = sections[which];
-    std::string name = concat("the ", printable(part.name), " section of ", path.native());
+    std::string name = concat("the ", tag_text(part.name), " section of ", path.native());
     if (part.size > limit) {
       fail(errc::limit_exceeded, name, " has ", part.size, " bytes; raise max_schema_bytes from ",
            limit, " to read it");
@@ -11777,6 +12003,24 @@ MILLRACE_INLINE std::string flaw_in(const std::vector<field>& fields) {
   return {};
 }
 
+MILLRACE_INLINE file_watch::file_watch(const std::filesystem::path& path) {
+  if (const std::optional<file_stamp> stamp = stamp_of(path)) {
+    path_ = std::filesystem::absolute(path);
+    file_ = {stamp->device, stamp->inode};
+    contents_ = {stamp->size, static_cast<std::uint64_t>(stamp->modified)};
+  }
+}
+
+MILLRACE_INLINE void file_watch::check() const {
+  const std::optional<file_stamp> now = stamp_of(path_);
+  if (!now || file_ != std::array{now->device, now->inode}) return;
+  if (contents_ != std::array{now->size, static_cast<std::uint64_t>(now->modified)}) {
+    fail(errc::mismatch, path_.native(),
+         " was written to while it was being read; to replace a file that is in use, ",
+         "rename the new one over it (mv, not cp)");
+  }
+}
+
 MILLRACE_INLINE mapped_file::mapped_file(const std::filesystem::path& path)
     : path_{path},
       mapping_{std::make_shared<const mapping>(file{path})},
@@ -12106,14 +12350,17 @@ MILLRACE_INLINE void record_writer::check_fit(std::span<const field_value> value
 #ifndef MILLRACE_CACHE_DETAIL_FOLDER_HPP
 #define MILLRACE_CACHE_DETAIL_FOLDER_HPP
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 // Telling other processes "I am computing this", so that they can wait instead of repeating it.
@@ -12372,13 +12619,6 @@ struct entry_name {
 
 namespace millrace::inline v1::detail {
 
-/// The stamp of what `path` leads to, or nothing if it cannot be examined.
-inline std::optional<file_stamp> stamp_of(const std::filesystem::path& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-  return file_stamp::of(status);
-}
-
 class open_folder {
  public:
   struct entry {
@@ -12475,8 +12715,7 @@ class cache_folder {
   /// The files that a cache made.
   [[nodiscard]] std::vector<entry_name> names() const {
     std::vector<entry_name> found;
-    if (!stamp_of(path_)) return found;
-    open_folder{path_}.list([&](const open_folder::entry& entry) {
+    list([&](const open_folder::entry& entry) {
       if (entry.is_folder || entry.is_link) return;
       if (auto name = entry_name::parse(entry.name)) found.push_back(std::move(*name));
     });
@@ -12499,7 +12738,7 @@ class cache_folder {
 
   void write(const entry_name& name, std::span<const std::byte> bytes) const {
     const auto writing = begin_writing();
-    atomic_file output{path_of(name)};
+    atomic_file output{path_of(name), file_use::checksummed};
     output.append(bytes);
     output.append(bytes_of_value(hash(bytes, name.id.low)));
     output.publish();
@@ -12512,7 +12751,7 @@ class cache_folder {
   }
 
   [[nodiscard]] work_claim claim(digest work) const {
-    create();
+    attempt([&] { create(); });  // Without the folder there is no lock, and the work goes ahead.
     return {lock_path(), work, patience_};
   }
 
@@ -12531,17 +12770,30 @@ class cache_folder {
     const bool alone = !is_on_network(path_) &&
                        writers.try_lock(file_lock::mode::exclusive) == file_lock::outcome::taken;
     const auto long_ago = std::chrono::file_clock::now() - std::chrono::hours{24};
-    open_folder{path_}.list([&](const open_folder::entry& entry) {
+    std::int64_t files = 0;
+    list([&](const open_folder::entry& entry) {
+      ++files;
       if (!entry.name.starts_with(temporary_prefix)) return;
       std::error_code gone;
       if (alone || std::filesystem::last_write_time(path_ / entry.name, gone) < long_ago) {
         std::filesystem::remove_all(path_ / entry.name, gone);
       }
     });
+    calls_until_clearing_ = files / 32;
+  }
+
+  /// The same, but so seldom in a large folder that the listing costs each call a constant time.
+  void clear_litter_now_and_then() const {
+    if (calls_until_clearing_-- <= 0) clear_litter();
   }
 
  private:
   static constexpr std::uint64_t writers_lock = 0;
+
+  // A folder that is absent, or that cannot be read, holds nothing.
+  void list(function_ref<void(const open_folder::entry&)> visit) const {
+    attempt([&] { open_folder{path_}.list(visit); });
+  }
 
   void create() const {
     std::error_code failure;
@@ -12557,6 +12809,7 @@ class cache_folder {
 
   std::filesystem::path path_;
   std::chrono::milliseconds patience_;
+  mutable std::atomic<std::int64_t> calls_until_clearing_{0};
 };
 
 }  // namespace millrace::inline v1::detail
@@ -13264,16 +13517,8 @@ struct file_seal {
   file_stamp stamp;
   digest content;
 
-  /// Seals a file that we have just written.
+  /// Seals a file that has been backdated.
   static file_seal of_new(const file& written, const std::stop_token& stop) {
-    // Setting the mtime back puts it in an earlier tick of the file system's clock, however
-    // coarse, so that even an immediate write changes the stamp.
-    std::error_code ignored;
-    const auto modified = std::filesystem::last_write_time(written.path(), ignored);
-    if (!ignored) {
-      std::filesystem::last_write_time(written.path(), modified - std::chrono::nanoseconds{1},
-                                       ignored);
-    }
     return {written.stamp(), hash_file(written, {}, stop)};
   }
 };
@@ -13305,7 +13550,7 @@ class draft_file {
       : store_{&store},
         name_{std::move(name)},
         folder_{store.path() / concat(temporary_prefix, unique_number())} {
-    store.clear_litter();  // It may be what filled the disk.
+    store.clear_litter_now_and_then();  // It may be what filled the disk.
     writing_ = store.begin_writing();
     std::error_code failure;
     std::filesystem::create_directory(folder_, failure);
@@ -13323,6 +13568,7 @@ class draft_file {
 
   void publish(const std::stop_token& stop) const {
     const file written{path()};
+    backdate(written);
     file_seal seal = file_seal::of_new(written, stop);
     written.sync();
     const std::filesystem::path target = store_->path_of(name_);
@@ -13481,7 +13727,7 @@ MILLRACE_INLINE any_cache::kept_bytes any_cache::find_or_keep(
     const std::span<const std::byte> bytes = compute();
     if (!inputs_held()) return false;
     resolved.record();
-    store_->put(resolved.bytes_entry(), bytes);
+    detail::attempt([&] { store_->put(resolved.bytes_entry(), bytes); });
     return true;
   };
   detail::look_up_or_make(*store_, key, stop, look_up, make);
@@ -19436,15 +19682,18 @@ std::string decoder_fingerprint(const Decoder& codec) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_FINGERPRINT_HPP
-// The structure of a BMP file, whose length stb does not check.
+// The many kinds of BMP, rewritten as the plainest. stb misreads several headers, a gap before the
+// pixels and a short palette, and does not check the length.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
 #define MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <span>
+#include <vector>
 
 // Tells an image file's format by its content, and reads numbers from it with bounds checked.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_SNIFF_HPP
@@ -19456,9 +19705,11 @@ std::string decoder_fingerprint(const Decoder& codec) {
 #include <cctype>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace millrace::inline v1::detail {
 
@@ -19504,6 +19755,22 @@ class image_bytes {
   std::string_view format_;
   std::endian order_;
 };
+
+/// Appends the low `width` bytes of each of `numbers`, the lowest first.
+inline void put_little_endian(std::vector<std::byte>& file, std::size_t width,
+                              std::initializer_list<std::size_t> numbers) {
+  for (const std::size_t number : numbers) {
+    for (std::size_t i = 0; i < width; ++i) file.push_back(static_cast<std::byte>(number >> 8 * i));
+  }
+}
+
+/// Appends `bytes`, and zeros to make them at least `length`.
+inline void put_bytes(std::vector<std::byte>& file, std::span<const std::byte> bytes,
+                      std::size_t length = 0) {
+  const std::size_t start = file.size();
+  file.resize(start + std::max(bytes.size(), length));
+  std::copy(bytes.begin(), bytes.end(), file.data() + start);
+}
 
 /// The formats that Millrace decodes, and all the rest.
 enum class image_format { jpeg, png, bmp, gif, pnm, other };
@@ -19587,49 +19854,110 @@ inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
 namespace millrace::inline v1::detail::bmp {
 
 struct header {
-  image_size size;
+  static constexpr std::size_t os2_bytes = 12;
+
+  std::size_t bytes = 0;  ///< Of the second header, which tells its kind.
+  image_size size = {};
+  bool top_row_first = false;
   std::size_t bits_per_pixel = 0;
-  std::size_t pixels_at = 0;
+  std::size_t colors = 0;  ///< 0 stands for as many as the bits can name.
+  bool has_masks = false;
 };
+
+template <class... Words>
+[[noreturn]] void refuse(const Words&... kind) {
+  fail(errc::unsupported, "the file is a ", kind..., ", which Millrace does not decode");
+}
 
 inline header read_header(std::span<const std::byte> bytes) {
   const image_bytes file{bytes, "BMP", std::endian::little};
-  constexpr std::size_t os2_header_bytes = 12;
-  if (file.u32(14) == os2_header_bytes) {
-    // stb leaves the last colours of their palettes uninitialised.
-    if (file.u16(24) <= 8) {
-      fail(errc::unsupported,
-           "the file is an OS/2 BMP with a palette, which Millrace does not decode");
-    }
-    return {{file.u16(18), file.u16(20)}, file.u16(24), file.u32(10)};
+  header head{file.u32(14)};
+  if (head.bytes == header::os2_bytes) {
+    head.size = {file.u16(18), file.u16(20)};
+    head.bits_per_pixel = file.u16(24);
+  } else {
+    if (head.bytes < 16 || head.bytes > 124 || head.bytes % 4 != 0)
+      file.damaged("its header has an impossible length");
+    const std::int64_t height = static_cast<std::int32_t>(file.u32(22));
+    head.size = {file.u32(18), static_cast<std::size_t>(std::abs(height))};
+    head.top_row_first = height < 0;
+    head.bits_per_pixel = file.u16(28);
+    head.colors = head.bytes >= 36 ? file.u32(46) : 0;
+    const std::size_t compression = head.bytes >= 20 ? file.u32(30) : 0;
+    // 3 and 6 are bit fields, but in OS/2's header 3 is a Huffman code.
+    head.has_masks = (compression == 3 || compression == 6) && head.bytes >= 40 && head.bytes != 64;
+    if (compression != 0 && !head.has_masks) refuse("compressed BMP");
   }
-  constexpr std::size_t bit_fields = 3;
-  if (const std::size_t compression = file.u32(30); compression != 0 && compression != bit_fields) {
-    fail(errc::unsupported, "the file is a compressed BMP, which Millrace does not decode");
-  }
-  // A negative height means that the top row comes first.
-  const std::int64_t height = static_cast<std::int32_t>(file.u32(22));
-  return {{file.u32(18), static_cast<std::size_t>(std::abs(height))}, file.u16(28), file.u32(10)};
+  const std::size_t bits = head.bits_per_pixel;
+  if (bits == 2 || bits == 64) refuse("BMP of ", bits, " bits a pixel");
+  if (bits != 24 && (bits > 32 || !std::has_single_bit(bits)))
+    file.damaged("its bits a pixel are impossible");
+  if (head.size.empty()) file.damaged("its width or height is 0");
+  return head;
 }
 
-inline void check_length(std::span<const std::byte> bytes) {
+/// Red's, green's and blue's, which follow the first 40 bytes of any header.
+inline std::array<std::size_t, 3> read_masks(const image_bytes& file, std::size_t bits_per_pixel) {
+  const std::array<std::size_t, 3> masks{file.u32(54), file.u32(58), file.u32(62)};
+  if (bits_per_pixel != 16 && bits_per_pixel != 32)
+    refuse("BMP of ", bits_per_pixel, " bits a pixel with bit fields");
+  for (const std::size_t mask : masks) {
+    if (mask == 0 || std::popcount(mask) > 8)
+      refuse("BMP with ", std::popcount(mask), " bits for a colour");
+  }
+  return masks;
+}
+
+/// The same image with a header of 40 bytes and no gap. A palette is made up with black.
+inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "BMP", std::endian::little};
   const header head = read_header(bytes);
+  std::size_t pixels_at = file.u32(10);
+  const std::size_t table_at = 14 + head.bytes;
+  if (pixels_at < table_at) file.damaged("its pixels start inside its header");
+
+  std::vector<std::byte> table;
+  if (head.has_masks) {
+    for (const std::size_t mask : read_masks(file, head.bits_per_pixel))
+      put_little_endian(table, 4, {mask});
+  } else if (head.bits_per_pixel <= 8) {
+    const std::size_t entry = head.bytes == header::os2_bytes ? 3 : 4;
+    const std::size_t most = std::size_t{1} << head.bits_per_pixel;
+    const std::size_t colors = head.colors == 0 ? most : std::min(head.colors, most);
+    if (pixels_at == table_at)
+      pixels_at += colors * entry;  // Some writers leave it out of the sum.
+    for (std::size_t i = 0; i < std::min(colors, (pixels_at - table_at) / entry); ++i)
+      put_bytes(table, file.slice(table_at + i * entry, 3), 4);
+    table.resize(4 * most);
+  }
+
   const std::size_t row = ceil_div(head.size.width * head.bits_per_pixel, 8);
   // Some writers leave out the padding of the last row.
-  const std::size_t needed =
-      checked_product({round_up(row, 4), head.size.height - 1}, "the BMP") + row;
-  static_cast<void>(image_bytes{bytes, "BMP"}.slice(head.pixels_at, needed));
+  const auto pixels = file.slice(
+      pixels_at, checked_product({round_up(row, 4), head.size.height - 1}, "the BMP") + row);
+  std::vector<std::byte> plain;
+  put_little_endian(plain, 1, {'B', 'M'});
+  put_little_endian(plain, 4,
+                    {0, 0, 54 + table.size(), 40, head.size.width,
+                     head.top_row_first ? -head.size.height : head.size.height});
+  put_little_endian(plain, 2, {1, head.bits_per_pixel});
+  put_little_endian(plain, 4, {head.has_masks ? 3U : 0U, 0, 0, 0, 0, 0});
+  put_bytes(plain, table);
+  put_bytes(plain, pixels, round_up(pixels.size(), 4));
+  return plain;
 }
 
 }  // namespace millrace::inline v1::detail::bmp
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
-// The structure of a GIF file, whose length stb does not check.
+// A GIF's first frame as a file of its own. stb swaps the background's red and blue or leaves it
+// black, and does not check the length.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
 #define MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -19640,39 +19968,68 @@ inline image_size read_size(std::span<const std::byte> bytes) {
   return {file.u16(6), file.u16(8)};
 }
 
-/// The file up to the end of its first frame, less the extensions. Without them no colour is
-/// transparent, so each pixel keeps its own, as when any other format's alpha is dropped.
-inline std::vector<std::byte> opaque_first_frame(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "GIF"};
-  const auto palette_bytes = [&](std::size_t flags_at) -> std::size_t {
-    return (file.u8(flags_at) & 0x80U) != 0 ? 6U << (file.u8(flags_at) & 7U) : 0;
+struct first_frame {
+  /// Just the frame's size, with a full palette and no extensions. So no colour is transparent,
+  /// and each pixel keeps its own, as when any other format's alpha is dropped.
+  std::vector<std::byte> file;
+  rectangle place;
+  color background;
+};
+
+inline first_frame read_first_frame(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "GIF", std::endian::little};
+  const auto palette = [&](std::size_t flags_at, std::size_t offset) {
+    return file.slice(offset,
+                      (file.u8(flags_at) & 0x80U) != 0 ? 6U << (file.u8(flags_at) & 7U) : 0);
   };
   const auto end_of_blocks = [&](std::size_t offset) {
     while (file.u8(offset) != 0) offset += 1 + file.u8(offset);
     return offset + 1;
   };
+  const auto global = palette(10, 13);
+  std::size_t at = 13 + global.size();
+  while (file.u8(at) == '!') at = end_of_blocks(at + 2);
+  if (file.u8(at) != ',') file.damaged("it has no frame");
+  const auto local = palette(at + 9, at + 10);
+  const std::size_t codes = at + 10 + local.size();
+  const std::size_t end = end_of_blocks(codes + 1);
 
-  const auto header = file.slice(0, 13 + palette_bytes(10));
-  std::size_t frame = header.size();
-  while (file.u8(frame) == '!') frame = end_of_blocks(frame + 2);
-  if (file.u8(frame) != ',') file.damaged("it has no frame");
-  const std::size_t end = end_of_blocks(frame + 11 + palette_bytes(frame + 9));
-
-  std::vector<std::byte> kept(header.begin(), header.end());
-  for (const std::byte byte : file.slice(frame, end - frame)) kept.push_back(byte);
-  return kept;
+  first_frame frame{
+      {}, {file.u16(at + 1), file.u16(at + 3), file.u16(at + 5), file.u16(at + 7)}, {}};
+  if (frame.place.size().empty() || !frame.place.inside(read_size(bytes)))
+    file.damaged("its frame does not fit its screen");
+  if (global.empty() && local.empty())
+    fail(errc::unsupported, "the file is a GIF with no palette, which Millrace does not decode");
+  if (const std::size_t entry = 3 * std::size_t{file.u8(11)}; entry < global.size()) {
+    const auto level = [&](std::size_t i) {
+      return std::to_integer<std::uint8_t>(global[entry + i]);
+    };
+    frame.background = {level(0), level(1), level(2)};
+  }
+  constexpr std::size_t full_palette = 0x87;
+  constexpr std::size_t interlaced = 0x40;
+  put_bytes(frame.file, bytes.first(6));
+  put_little_endian(frame.file, 2, {frame.place.width, frame.place.height});
+  put_little_endian(frame.file, 1, {full_palette, 0, 0});
+  put_bytes(frame.file, local.empty() ? global : local, 3 * 256);
+  put_little_endian(frame.file, 1, {','});
+  put_little_endian(frame.file, 2, {0, 0, frame.place.width, frame.place.height});
+  put_little_endian(frame.file, 1, {file.u8(at + 9) & interlaced});
+  put_bytes(frame.file, file.slice(codes, end - codes));
+  return frame;
 }
 
 }  // namespace millrace::inline v1::detail::gif
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
-// The structure of a PNG file: the checks that stb leaves out, and a plain writer.
+// The structure of a PNG file, with the checks that stb leaves out.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
 #define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19719,6 +20076,113 @@ inline std::uint32_t crc32(std::span<const std::byte> bytes, std::uint32_t previ
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_CRC32_HPP
+
+namespace millrace::inline v1::detail::png {
+
+inline constexpr std::string_view signature = "\x89PNG\r\n\x1A\n";
+
+struct chunk {
+  std::span<const std::byte> checked;  ///< Its name and its data.
+  std::uint32_t crc = 0;
+
+  [[nodiscard]] bool is(std::string_view name) const { return has_text_at(checked, 0, name); }
+  [[nodiscard]] std::span<const std::byte> data() const { return checked.subspan(4); }
+  [[nodiscard]] bool is_sound() const { return crc32(checked) == crc; }
+  [[nodiscard]] bool is_critical() const { return (checked[0] & std::byte{0x20}) == std::byte{0}; }
+
+  void check(std::span<const std::byte> file) const {
+    if (is_sound()) return;
+    image_bytes{file, "PNG"}.damaged(
+        concat("the chunk at byte ", checked.data() - 4 - file.data(), " fails its checksum"));
+  }
+};
+
+template <class Visit>
+void for_each_chunk(std::span<const std::byte> bytes, const Visit& visit) {
+  const image_bytes file{bytes, "PNG"};
+  for (std::size_t offset = signature.size();;) {
+    const std::size_t length = file.u32(offset);
+    const chunk next{file.slice(offset + 4, 4 + length), file.u32(offset + 8 + length)};
+    if (next.is("IEND")) return;
+    visit(next);
+    offset += 12 + length;
+  }
+}
+
+inline image_size read_size(std::span<const std::byte> bytes) {
+  image_size size;
+  for_each_chunk(bytes, [&](const chunk& next) {
+    if (!next.is("IHDR") || !size.empty()) return;
+    next.check(bytes);
+    const image_bytes fields{next.data(), "PNG"};
+    size = {fields.u32(0), fields.u32(4)};
+    if (size.empty()) fields.damaged("its width or height is 0");
+  });
+  if (size.empty()) image_bytes{bytes, "PNG"}.damaged("it has no header");
+  return size;
+}
+
+/// The chunks that shape the pixels, once they have passed their checksums. stb reads none of
+/// those. The palette is made up with black, or an index past it would find stale memory.
+inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
+  std::vector<std::byte> plain;
+  plain.reserve(bytes.size() + 3 * 256);
+  const auto put_chunk = [&](std::span<const std::byte> name_and_data, std::size_t length) {
+    put_little_endian(plain, 4, {__builtin_bswap32(static_cast<std::uint32_t>(length))});
+    put_bytes(plain, name_and_data, 4 + length + 4);
+  };
+  put_bytes(plain, bytes_of_text(signature));
+  bool in_pixels = false;
+  std::optional<chunk> among_pixels;  // It may be an IDAT whose name is damaged.
+  for_each_chunk(bytes, [&](const chunk& next) {
+    if (!next.is_critical()) {
+      if (in_pixels && !next.is_sound()) among_pixels = next;
+      return;
+    }
+    next.check(bytes);
+    if (among_pixels) among_pixels->check(bytes);
+    in_pixels = next.is("IDAT");
+    if (!(in_pixels || next.is("IHDR") || next.is("PLTE") || next.is("CgBI"))) {
+      fail(errc::unsupported, "the file is a PNG with the chunk ",
+           characters_of(next.checked.first(4)), ", which Millrace does not decode");
+    }
+    put_chunk(next.checked,
+              std::max<std::size_t>(next.data().size(), next.is("PLTE") ? 3 * 256 : 0));
+  });
+  put_chunk(bytes_of_text("IEND"), 0);
+  return plain;
+}
+
+/// Apple's variant, whose pixels are blue first and multiplied by their alpha.
+inline bool is_cgbi(std::span<const std::byte> bytes) noexcept {
+  return has_text_at(bytes, signature.size() + 4, "CgBI");
+}
+
+inline void unpremultiply(std::span<std::uint8_t> pixels) noexcept {
+  for (std::size_t pixel = 0; pixel < pixels.size(); pixel += 4) {
+    const int alpha = pixels[pixel + 3];
+    if (alpha == 0) continue;
+    for (std::uint8_t& value : pixels.subspan(pixel, 3)) {
+      value = static_cast<std::uint8_t>(std::min(255, (value * 255 + alpha / 2) / alpha));
+    }
+  }
+}
+
+}  // namespace millrace::inline v1::detail::png
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
+// The places in a PNG where Pillow finds an orientation.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
 // EXIF orientation: reading it, and turning stored pixels upright.
 #ifndef MILLRACE_IMAGE_DETAIL_ORIENTATION_HPP
 #define MILLRACE_IMAGE_DETAIL_ORIENTATION_HPP
@@ -19726,31 +20190,49 @@ inline std::uint32_t crc32(std::span<const std::byte> bytes, std::uint32_t previ
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 
 namespace millrace::inline v1::detail {
 
-/// The orientation in EXIF data that start at their TIFF header. Missing or broken data give 1,
-/// since the pixels are none the worse for them.
-inline int exif_orientation(std::span<const std::byte> tiff) {
+/// The orientation in EXIF data, if they have one. Broken data have none, since the pixels are none
+/// the worse for them.
+inline std::optional<int> exif_orientation(std::span<const std::byte> tiff) {
+  while (has_text_at(tiff, 0, {"Exif\0\0", 6})) tiff = tiff.subspan(6);
   constexpr std::size_t entry_bytes = 12;
   constexpr unsigned orientation_tag = 0x0112;
   constexpr unsigned long_type = 4;
   const bool little = has_text_at(tiff, 0, "II");
-  if (tiff.size() < 8 || !(little || has_text_at(tiff, 0, "MM"))) return 1;
+  if (tiff.size() < 8 || !(little || has_text_at(tiff, 0, "MM"))) return std::nullopt;
   const image_bytes exif{tiff, "EXIF data", little ? std::endian::little : std::endian::big};
 
   const std::size_t directory = exif.u32(4);
-  if (directory + 2 > tiff.size()) return 1;
+  if (directory + 2 > tiff.size()) return std::nullopt;
   const std::size_t end = std::min(tiff.size(), directory + 2 + exif.u16(directory) * entry_bytes);
   for (std::size_t entry = directory + 2; entry + entry_bytes <= end; entry += entry_bytes) {
     if (exif.u16(entry) != orientation_tag) continue;
     const auto code = exif.u16(entry + 2) == long_type ? exif.u32(entry + 8) : exif.u16(entry + 8);
     return code >= 1 && code <= 8 ? static_cast<int>(code) : 1;
   }
-  return 1;
+  return std::nullopt;
+}
+
+/// The orientation in an XMP packet, as an attribute or an element. EXIF's comes before it.
+inline std::optional<int> xmp_orientation(std::string_view xmp) {
+  constexpr std::string_view name = "tiff:Orientation";
+  for (std::size_t at = xmp.find(name); at != std::string_view::npos; at = xmp.find(name, at + 1)) {
+    for (const std::string_view opening : {"=\"", ">"}) {
+      const std::string_view rest = xmp.substr(at + name.size());
+      if (!rest.starts_with(opening)) continue;
+      if (const auto code = parse_number<int>(rest.substr(opening.size(), 1)))
+        return *code >= 1 && *code <= 8 ? *code : 1;
+    }
+  }
+  return std::nullopt;
 }
 
 /// The way from stored pixels to upright ones: first swap the axes, then mirror them.
@@ -19815,68 +20297,377 @@ inline image_view turn_upright(const image_view& from, turn way, image& scratch)
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_ORIENTATION_HPP
+// A private copy of the installed stb_image in millrace::detail::stb, which neither needs nor
+// disturbs a copy in the host program. Its functions are static, so keep no state in it.
+#ifndef MILLRACE_IMAGE_DETAIL_STB_PRIVATE_COPY_HPP
+#define MILLRACE_IMAGE_DETAIL_STB_PRIVATE_COPY_HPP
+
+#if !__has_include(<stb_image.h>) && !__has_include(<stb/stb_image.h>)
+#error "Millrace needs the header of stb_image (Debian: libstb-dev)"
+#include <stb_image is missing>  // Fatal, unlike #error, so that no other errors follow.
+#endif
+
+// stb includes these, which must not happen for the first time inside our namespace.
+#include <climits>
+#include <cstdarg>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#if defined(__aarch64__)
+#include <arm_neon.h>
+#else
+#include <emmintrin.h>
+#endif
+// NOLINTBEGIN(modernize-deprecated-headers)
+#include <limits.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+// NOLINTEND(modernize-deprecated-headers)
+
+// clang-format off
+// Sets aside the host's value of each macro that stb_image reads or leaves defined.
+#pragma push_macro("FAST_BITS")
+#undef FAST_BITS
+#pragma push_macro("STBIDEF")
+#undef STBIDEF
+#pragma push_macro("STBI_ASSERT")
+#undef STBI_ASSERT
+#pragma push_macro("STBI_EXTERN")
+#undef STBI_EXTERN
+#pragma push_macro("STBI_FAILURE_USERMSG")
+#undef STBI_FAILURE_USERMSG
+#pragma push_macro("STBI_FREE")
+#undef STBI_FREE
+#pragma push_macro("STBI_INCLUDE_STB_IMAGE_H")
+#undef STBI_INCLUDE_STB_IMAGE_H
+#pragma push_macro("STBI_MALLOC")
+#undef STBI_MALLOC
+#pragma push_macro("STBI_MAX_DIMENSIONS")
+#undef STBI_MAX_DIMENSIONS
+#pragma push_macro("STBI_NEON")
+#undef STBI_NEON
+#pragma push_macro("STBI_NOTUSED")
+#undef STBI_NOTUSED
+#pragma push_macro("STBI_NO_BMP")
+#undef STBI_NO_BMP
+#pragma push_macro("STBI_NO_FAILURE_STRINGS")
+#undef STBI_NO_FAILURE_STRINGS
+#pragma push_macro("STBI_NO_GIF")
+#undef STBI_NO_GIF
+#pragma push_macro("STBI_NO_HDR")
+#undef STBI_NO_HDR
+#pragma push_macro("STBI_NO_JPEG")
+#undef STBI_NO_JPEG
+#pragma push_macro("STBI_NO_LINEAR")
+#undef STBI_NO_LINEAR
+#pragma push_macro("STBI_NO_PIC")
+#undef STBI_NO_PIC
+#pragma push_macro("STBI_NO_PNG")
+#undef STBI_NO_PNG
+#pragma push_macro("STBI_NO_PNM")
+#undef STBI_NO_PNM
+#pragma push_macro("STBI_NO_PSD")
+#undef STBI_NO_PSD
+#pragma push_macro("STBI_NO_SIMD")
+#undef STBI_NO_SIMD
+#pragma push_macro("STBI_NO_STDIO")
+#undef STBI_NO_STDIO
+#pragma push_macro("STBI_NO_TGA")
+#undef STBI_NO_TGA
+#pragma push_macro("STBI_NO_THREAD_LOCALS")
+#undef STBI_NO_THREAD_LOCALS
+#pragma push_macro("STBI_NO_ZLIB")
+#undef STBI_NO_ZLIB
+#pragma push_macro("STBI_ONLY_BMP")
+#undef STBI_ONLY_BMP
+#pragma push_macro("STBI_ONLY_GIF")
+#undef STBI_ONLY_GIF
+#pragma push_macro("STBI_ONLY_JPEG")
+#undef STBI_ONLY_JPEG
+#pragma push_macro("STBI_ONLY_PNG")
+#undef STBI_ONLY_PNG
+#pragma push_macro("STBI_REALLOC")
+#undef STBI_REALLOC
+#pragma push_macro("STBI_REALLOC_SIZED")
+#undef STBI_REALLOC_SIZED
+#pragma push_macro("STBI_SIMD_ALIGN")
+#undef STBI_SIMD_ALIGN
+#pragma push_macro("STBI_SSE2")
+#undef STBI_SSE2
+#pragma push_macro("STBI_THREAD_LOCAL")
+#undef STBI_THREAD_LOCAL
+#pragma push_macro("STBI__BYTECAST")
+#undef STBI__BYTECAST
+#pragma push_macro("STBI__COMBO")
+#undef STBI__COMBO
+#pragma push_macro("STBI__IDCT_1D")
+#undef STBI__IDCT_1D
+#pragma push_macro("STBI__MARKER_none")
+#undef STBI__MARKER_none
+#pragma push_macro("STBI__PNG_TYPE")
+#undef STBI__PNG_TYPE
+#pragma push_macro("STBI__RESTART")
+#undef STBI__RESTART
+#pragma push_macro("STBI__X64_TARGET")
+#undef STBI__X64_TARGET
+#pragma push_macro("STBI__ZFAST_BITS")
+#undef STBI__ZFAST_BITS
+#pragma push_macro("STBI__ZFAST_MASK")
+#undef STBI__ZFAST_MASK
+#pragma push_macro("STBI__ZNSYMS")
+#undef STBI__ZNSYMS
+#pragma push_macro("STB_IMAGE_IMPLEMENTATION")
+#undef STB_IMAGE_IMPLEMENTATION
+#pragma push_macro("stbi__DNL")
+#undef stbi__DNL
+#pragma push_macro("stbi__EOI")
+#undef stbi__EOI
+#pragma push_macro("stbi__SOF")
+#undef stbi__SOF
+#pragma push_macro("stbi__SOF_progressive")
+#undef stbi__SOF_progressive
+#pragma push_macro("stbi__SOI")
+#undef stbi__SOI
+#pragma push_macro("stbi__SOS")
+#undef stbi__SOS
+#pragma push_macro("stbi__de_iphone_flag")
+#undef stbi__de_iphone_flag
+#pragma push_macro("stbi__div16")
+#undef stbi__div16
+#pragma push_macro("stbi__div4")
+#undef stbi__div4
+#pragma push_macro("stbi__err")
+#undef stbi__err
+#pragma push_macro("stbi__errpf")
+#undef stbi__errpf
+#pragma push_macro("stbi__errpuc")
+#undef stbi__errpuc
+#pragma push_macro("stbi__f2f")
+#undef stbi__f2f
+#pragma push_macro("stbi__float2fixed")
+#undef stbi__float2fixed
+#pragma push_macro("stbi__fsh")
+#undef stbi__fsh
+#pragma push_macro("stbi__unpremultiply_on_load")
+#undef stbi__unpremultiply_on_load
+#pragma push_macro("stbi__vertically_flip_on_load")
+#undef stbi__vertically_flip_on_load
+#pragma push_macro("stbi_inline")
+#undef stbi_inline
+#pragma push_macro("stbi_lrot")
+#undef stbi_lrot
+
+// stb's declarations are left out: they are extern "C", which no namespace can contain.
+#define STBI_INCLUDE_STB_IMAGE_H
+#define STB_IMAGE_IMPLEMENTATION
+#define STBIDEF static
+#define STBI_ASSERT(condition) ((void)0)
+#define STBI_MALLOC(bytes) std::malloc(bytes)
+#define STBI_REALLOC(memory, bytes) grow(memory, bytes)
+#define STBI_FREE(memory) std::free(memory)
+#define STBI_NO_LINEAR
+#define STBI_NO_STDIO
+#define STBI_ONLY_BMP
+#define STBI_ONLY_GIF
+#define STBI_ONLY_JPEG
+#define STBI_ONLY_PNG
+#if defined(__aarch64__)
+#define STBI_NEON
+#endif
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+namespace millrace::inline v1::detail::stb {
+
+// What the implementation needs of those declarations.
+using stbi_uc = unsigned char;
+using stbi_us = unsigned short;
+struct stbi_io_callbacks {
+  int (*read)(void* user, char* data, int size);
+  void (*skip)(void* user, int count);
+  int (*eof)(void* user);
+};
+enum { STBI_default, STBI_grey, STBI_grey_alpha, STBI_rgb, STBI_rgb_alpha };  // NOLINT(*-naming)
+
+/// The most bytes that stb may grow a buffer to, on this thread. It stops a small file from
+/// inflating without end.
+inline thread_local std::size_t growth_limit = SIZE_MAX;
+
+inline void* grow(void* memory, std::size_t bytes) noexcept {
+  return bytes <= growth_limit ? std::realloc(memory, bytes) : nullptr;
+}
+
+#if __has_include(<stb_image.h>)
+#include <stb_image.h>
+#else
+#include <stb/stb_image.h>
+#endif
+
+}  // namespace millrace::inline v1::detail::stb
+
+#pragma GCC diagnostic pop
+
+// Undoes stb_save_macros.inl.
+#pragma pop_macro("FAST_BITS")
+#pragma pop_macro("STBIDEF")
+#pragma pop_macro("STBI_ASSERT")
+#pragma pop_macro("STBI_EXTERN")
+#pragma pop_macro("STBI_FAILURE_USERMSG")
+#pragma pop_macro("STBI_FREE")
+#pragma pop_macro("STBI_INCLUDE_STB_IMAGE_H")
+#pragma pop_macro("STBI_MALLOC")
+#pragma pop_macro("STBI_MAX_DIMENSIONS")
+#pragma pop_macro("STBI_NEON")
+#pragma pop_macro("STBI_NOTUSED")
+#pragma pop_macro("STBI_NO_BMP")
+#pragma pop_macro("STBI_NO_FAILURE_STRINGS")
+#pragma pop_macro("STBI_NO_GIF")
+#pragma pop_macro("STBI_NO_HDR")
+#pragma pop_macro("STBI_NO_JPEG")
+#pragma pop_macro("STBI_NO_LINEAR")
+#pragma pop_macro("STBI_NO_PIC")
+#pragma pop_macro("STBI_NO_PNG")
+#pragma pop_macro("STBI_NO_PNM")
+#pragma pop_macro("STBI_NO_PSD")
+#pragma pop_macro("STBI_NO_SIMD")
+#pragma pop_macro("STBI_NO_STDIO")
+#pragma pop_macro("STBI_NO_TGA")
+#pragma pop_macro("STBI_NO_THREAD_LOCALS")
+#pragma pop_macro("STBI_NO_ZLIB")
+#pragma pop_macro("STBI_ONLY_BMP")
+#pragma pop_macro("STBI_ONLY_GIF")
+#pragma pop_macro("STBI_ONLY_JPEG")
+#pragma pop_macro("STBI_ONLY_PNG")
+#pragma pop_macro("STBI_REALLOC")
+#pragma pop_macro("STBI_REALLOC_SIZED")
+#pragma pop_macro("STBI_SIMD_ALIGN")
+#pragma pop_macro("STBI_SSE2")
+#pragma pop_macro("STBI_THREAD_LOCAL")
+#pragma pop_macro("STBI__BYTECAST")
+#pragma pop_macro("STBI__COMBO")
+#pragma pop_macro("STBI__IDCT_1D")
+#pragma pop_macro("STBI__MARKER_none")
+#pragma pop_macro("STBI__PNG_TYPE")
+#pragma pop_macro("STBI__RESTART")
+#pragma pop_macro("STBI__X64_TARGET")
+#pragma pop_macro("STBI__ZFAST_BITS")
+#pragma pop_macro("STBI__ZFAST_MASK")
+#pragma pop_macro("STBI__ZNSYMS")
+#pragma pop_macro("STB_IMAGE_IMPLEMENTATION")
+#pragma pop_macro("stbi__DNL")
+#pragma pop_macro("stbi__EOI")
+#pragma pop_macro("stbi__SOF")
+#pragma pop_macro("stbi__SOF_progressive")
+#pragma pop_macro("stbi__SOI")
+#pragma pop_macro("stbi__SOS")
+#pragma pop_macro("stbi__de_iphone_flag")
+#pragma pop_macro("stbi__div16")
+#pragma pop_macro("stbi__div4")
+#pragma pop_macro("stbi__err")
+#pragma pop_macro("stbi__errpf")
+#pragma pop_macro("stbi__errpuc")
+#pragma pop_macro("stbi__f2f")
+#pragma pop_macro("stbi__float2fixed")
+#pragma pop_macro("stbi__fsh")
+#pragma pop_macro("stbi__unpremultiply_on_load")
+#pragma pop_macro("stbi__vertically_flip_on_load")
+#pragma pop_macro("stbi_inline")
+#pragma pop_macro("stbi_lrot")
+// clang-format on
+
+#endif  // MILLRACE_IMAGE_DETAIL_STB_PRIVATE_COPY_HPP
 
 namespace millrace::inline v1::detail::png {
 
-inline constexpr std::string_view signature = "\x89PNG\r\n\x1A\n";
-
-struct chunk {
-  std::span<const std::byte> checked;  ///< Its name and its data.
-  std::uint32_t crc = 0;
-
-  [[nodiscard]] bool is(std::string_view name) const { return has_text_at(checked, 0, name); }
-  [[nodiscard]] std::span<const std::byte> data() const { return checked.subspan(4); }
-};
-
-template <class Visit>
-void for_each_chunk(std::span<const std::byte> bytes, const Visit& visit) {
-  const image_bytes file{bytes, "PNG"};
-  for (std::size_t offset = signature.size();;) {
-    const std::size_t length = file.u32(offset);
-    const chunk next{file.slice(offset + 4, 4 + length), file.u32(offset + 8 + length)};
-    if (next.is("IEND")) return;
-    visit(next);
-    offset += 12 + length;
+/// The text of a tEXt, zTXt or iTXt chunk, or an eXIf's data. Empty if it inflates past 1 MiB.
+inline std::string text_of(const chunk& holder) {
+  std::string_view rest = characters_of(holder.data());
+  const auto skip_word = [&] {
+    rest.remove_prefix(std::min(before_zero_byte(rest).size() + 1, rest.size()));
+  };
+  const auto skip_bytes = [&](std::size_t count) {
+    rest.remove_prefix(std::min(count, rest.size()));
+  };
+  bool deflated = holder.is("zTXt");
+  if (!holder.is("eXIf")) skip_word();
+  if (deflated) skip_bytes(1);
+  if (holder.is("iTXt")) {
+    deflated = !rest.starts_with('\0');
+    skip_bytes(2);
+    skip_word();  // The language,
+    skip_word();  // and the keyword in it.
   }
+  if (!deflated) return std::string{rest};
+  std::string text(std::size_t{1} << 20U, '\0');
+  const char* const packed = rest.data();
+  const int length =
+      stb::stbi_zlib_decode_buffer(text.data(), static_cast<int>(text.size()), packed,
+                                   static_cast<int>(std::min(rest.size(), text.size())));
+  text.resize(static_cast<std::size_t>(std::max(length, 0)));
+  return text;
 }
 
-inline image_info read_header(std::span<const std::byte> bytes) {
-  image_info info;
-  for_each_chunk(bytes, [&](const chunk& next) {
-    const image_bytes fields{next.data(), "PNG"};
-    if (next.is("IHDR") && info.size.empty()) {
-      if (crc32(next.checked) != next.crc) fields.damaged("its header fails its checksum");
-      info.size = {fields.u32(0), fields.u32(4)};
-      if (info.size.empty()) fields.damaged("its width or height is 0");
-    }
-    if (next.is("eXIf")) info.orientation = exif_orientation(next.data());
-  });
-  if (info.size.empty()) image_bytes{bytes, "PNG"}.damaged("it has no header");
-  return info;
-}
-
-inline void check_checksums(std::span<const std::byte> bytes) {
-  for_each_chunk(bytes, [&](const chunk& next) {
-    if (crc32(next.checked) == next.crc) return;
-    image_bytes{bytes, "PNG"}.damaged(concat(
-        "the chunk at byte ", next.checked.data() - 4 - bytes.data(), " fails its checksum"));
-  });
-}
-
-/// Apple's variant, whose pixels are blue first and multiplied by their alpha.
-inline bool is_cgbi(std::span<const std::byte> bytes) noexcept {
-  return has_text_at(bytes, signature.size() + 4, "CgBI");
-}
-
-inline void unpremultiply(std::span<std::uint8_t> pixels) noexcept {
-  for (std::size_t pixel = 0; pixel < pixels.size(); pixel += 4) {
-    const int alpha = pixels[pixel + 3];
-    if (alpha == 0) continue;
-    for (std::uint8_t& value : pixels.subspan(pixel, 3)) {
-      value = static_cast<std::uint8_t>(std::min(255, (value * 255 + alpha / 2) / alpha));
-    }
+/// ImageMagick's form: three lines, and then the bytes in hexadecimal.
+inline std::string from_raw_profile(std::string_view text) {
+  for (int line = 0; line < 3; ++line) text.remove_prefix(text.find('\n') + 1);
+  std::string bytes;
+  for (text = without_outer_space(text); text.size() >= 2;
+       text = without_outer_space(text.substr(2))) {
+    bytes += static_cast<char>(parse_number<std::uint8_t>(text.substr(0, 2), 16).value_or(0));
   }
+  return bytes;
 }
+
+inline int read_orientation(std::span<const std::byte> bytes) {
+  std::optional<chunk> exif;
+  std::optional<chunk> raw_profile;
+  std::optional<chunk> xmp;
+  for_each_chunk(bytes, [&](const chunk& next) {
+    const bool is_text = next.is("tEXt") || next.is("zTXt") || next.is("iTXt");
+    const std::string_view keyword = is_text ? before_zero_byte(characters_of(next.data())) : "";
+    if (next.is("eXIf") || keyword == "exif") exif = next;
+    if (keyword == "Raw profile type exif") raw_profile = next;
+    if (keyword == "XML:com.adobe.xmp") xmp = next;
+  });
+  const auto checked_text = [&](const chunk& holder) {
+    holder.check(bytes);
+    return text_of(holder);
+  };
+  std::optional<int> code;
+  if (exif) {
+    code = exif_orientation(bytes_of_text(checked_text(*exif)));
+  } else if (raw_profile) {
+    code = exif_orientation(bytes_of_text(from_raw_profile(checked_text(*raw_profile))));
+  }
+  // A damaged packet that says nothing of the orientation is ignored like any other text.
+  if (!code && xmp && xmp_orientation(text_of(*xmp))) code = xmp_orientation(checked_text(*xmp));
+  return code.value_or(1);
+}
+
+}  // namespace millrace::inline v1::detail::png
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+// Writing a PNG.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail::png {
 
 /// Builds an uncompressed PNG: a zlib stream of stored blocks, each in a chunk of its own.
 class encoder {
@@ -19947,7 +20738,7 @@ class encoder {
 
 }  // namespace millrace::inline v1::detail::png
 
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
 // Binary PGM and PPM. stb misreads their 16-bit values, and ignores the largest value.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
 #define MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
@@ -20053,9 +20844,10 @@ class encoded_image {
   [[nodiscard]] image_size size() const noexcept { return way_.upright(info_.size); }
 
   /// Pixels that cover `region` of the upright image, in `scratch`, `turned` or the file's bytes.
-  placed_pixels decode(const rectangle& region, std::size_t max_shrink, image& scratch,
-                       image& turned) const {
-    const decoded_region found = decode_stored({way_.stored(region, size()), max_shrink}, scratch);
+  placed_pixels decode(const rectangle& region, std::size_t max_shrink, bool check_all,
+                       image& scratch, image& turned) const {
+    const decoded_region found =
+        decode_stored({way_.stored(region, size()), max_shrink, check_all}, scratch);
     const auto place = [&](std::size_t start, std::size_t count, std::size_t whole, bool mirrored) {
       return mirrored
                  ? static_cast<double>(whole) - static_cast<double>((start + count) * found.shrink)
@@ -22089,7 +22881,7 @@ class renderer {
     const auto [top, height] = plan.y.needed(plan.kind);
     const rectangle region{left, top, width, height};
     placed_pixels source =
-        file_ ? file_->decode(region, plan.max_shrink(), decoded_, turned_)
+        file_ ? file_->decode(region, plan.max_shrink(), plan.options.check_all, decoded_, turned_)
               : placed_pixels{frame_.part(region),
                               {static_cast<double>(left), static_cast<double>(top)}};
     if (plan.options.channels == 1 && source.pixels.channels() != 1) {
@@ -22178,6 +22970,13 @@ constexpr bool is_frame(unsigned code) noexcept {
   fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
 }
 
+[[noreturn]] inline void refuse_leftover() {
+  damaged("a scan has data left over after its last block");
+}
+
+/// Each scan is a pass over the whole image. Encoders write about ten, and libjpeg at most 100.
+inline constexpr std::size_t max_scans = 100;
+
 struct segment {
   unsigned code = 0;
   std::span<const std::byte> bytes;  ///< From its two bytes of length on.
@@ -22240,6 +23039,7 @@ struct header {
   std::size_t components = 0;
   bool progressive = false;
   bool arithmetic = false;
+  bool has_many_scans = false;
 };
 
 /// Refuses what neither decoder reads.
@@ -22265,19 +23065,36 @@ inline header read_frame(const segment& frame) {
 inline header read_header(std::span<const std::byte> bytes) {
   using namespace std::string_view_literals;
   std::optional<header> found;
-  std::optional<int> orientation;
+  std::optional<int> from_exif;
+  std::optional<int> from_xmp;
   segment_reader segments{bytes};
   while (const auto next = segments.next()) {
     if (is_frame(next->code) && !found) found = read_frame(*next);
-    if (next->code == exif_data && !orientation && has_text_at(next->bytes, 2, "Exif\0\0"sv)) {
-      orientation = exif_orientation(next->bytes.subspan(8));
+    if (next->code == exif_data && !from_exif && has_text_at(next->bytes, 2, "Exif\0\0"sv)) {
+      from_exif = exif_orientation(next->bytes.subspan(2));
+    }
+    if (next->code == exif_data &&
+        has_text_at(next->bytes, 2, "http://ns.adobe.com/xap/1.0/\0"sv)) {
+      from_xmp = xmp_orientation(characters_of(next->bytes));
     }
     if (next->code != start_of_scan) continue;
     if (!found) damaged("it has no frame header");
-    found->info.orientation = orientation.value_or(1);
+    found->info.orientation = from_exif.value_or(from_xmp.value_or(1));
+    found->has_many_scans = found->progressive || next->fields().u8(2) < found->components;
     return *found;
   }
   image_bytes{bytes, "JPEG"}.cut_short();
+}
+
+inline void check_scan_count(std::span<const std::byte> bytes, const header& frame) {
+  if (!frame.has_many_scans) return;
+  std::size_t scans = 0;
+  segment_reader segments{bytes};
+  while (const auto next = segments.next()) {
+    if (next->code == start_of_scan && ++scans > max_scans) {
+      fail(errc::limit_exceeded, "the JPEG is over the limit of ", max_scans, " scans");
+    }
+  }
 }
 
 /// Whether the file has its end marker. One without may be whole all the same: this throws if a
@@ -22342,292 +23159,6 @@ inline rectangle with_chroma_margin(rectangle region, std::size_t image_width) n
 #include <string_view>
 #include <utility>
 
-// A private copy of the installed stb_image in millrace::detail::stb, which neither needs nor
-// disturbs a copy in the host program. Its functions are static, so keep no state in it.
-#ifndef MILLRACE_IMAGE_DETAIL_STB_PRIVATE_COPY_HPP
-#define MILLRACE_IMAGE_DETAIL_STB_PRIVATE_COPY_HPP
-
-#if !__has_include(<stb_image.h>) && !__has_include(<stb/stb_image.h>)
-#error "Millrace needs the header of stb_image (Debian: libstb-dev)"
-#include <stb_image is missing>  // Fatal, unlike #error, so that no other errors follow.
-#endif
-
-// stb includes these, which must not happen for the first time inside our namespace.
-#include <climits>
-#include <cstdarg>
-#include <cstddef>
-#include <cstdint>
-#include <cstdlib>
-#include <cstring>
-#if defined(__aarch64__)
-#include <arm_neon.h>
-#else
-#include <emmintrin.h>
-#endif
-// NOLINTBEGIN(modernize-deprecated-headers)
-#include <limits.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
-// NOLINTEND(modernize-deprecated-headers)
-
-// clang-format off
-// Sets aside the host's value of each macro that stb_image reads or leaves defined.
-#pragma push_macro("FAST_BITS")
-#undef FAST_BITS
-#pragma push_macro("STBIDEF")
-#undef STBIDEF
-#pragma push_macro("STBI_ASSERT")
-#undef STBI_ASSERT
-#pragma push_macro("STBI_EXTERN")
-#undef STBI_EXTERN
-#pragma push_macro("STBI_FAILURE_USERMSG")
-#undef STBI_FAILURE_USERMSG
-#pragma push_macro("STBI_FREE")
-#undef STBI_FREE
-#pragma push_macro("STBI_INCLUDE_STB_IMAGE_H")
-#undef STBI_INCLUDE_STB_IMAGE_H
-#pragma push_macro("STBI_MALLOC")
-#undef STBI_MALLOC
-#pragma push_macro("STBI_MAX_DIMENSIONS")
-#undef STBI_MAX_DIMENSIONS
-#pragma push_macro("STBI_NEON")
-#undef STBI_NEON
-#pragma push_macro("STBI_NOTUSED")
-#undef STBI_NOTUSED
-#pragma push_macro("STBI_NO_BMP")
-#undef STBI_NO_BMP
-#pragma push_macro("STBI_NO_FAILURE_STRINGS")
-#undef STBI_NO_FAILURE_STRINGS
-#pragma push_macro("STBI_NO_GIF")
-#undef STBI_NO_GIF
-#pragma push_macro("STBI_NO_HDR")
-#undef STBI_NO_HDR
-#pragma push_macro("STBI_NO_JPEG")
-#undef STBI_NO_JPEG
-#pragma push_macro("STBI_NO_LINEAR")
-#undef STBI_NO_LINEAR
-#pragma push_macro("STBI_NO_PIC")
-#undef STBI_NO_PIC
-#pragma push_macro("STBI_NO_PNG")
-#undef STBI_NO_PNG
-#pragma push_macro("STBI_NO_PNM")
-#undef STBI_NO_PNM
-#pragma push_macro("STBI_NO_PSD")
-#undef STBI_NO_PSD
-#pragma push_macro("STBI_NO_SIMD")
-#undef STBI_NO_SIMD
-#pragma push_macro("STBI_NO_STDIO")
-#undef STBI_NO_STDIO
-#pragma push_macro("STBI_NO_TGA")
-#undef STBI_NO_TGA
-#pragma push_macro("STBI_NO_THREAD_LOCALS")
-#undef STBI_NO_THREAD_LOCALS
-#pragma push_macro("STBI_NO_ZLIB")
-#undef STBI_NO_ZLIB
-#pragma push_macro("STBI_ONLY_BMP")
-#undef STBI_ONLY_BMP
-#pragma push_macro("STBI_ONLY_GIF")
-#undef STBI_ONLY_GIF
-#pragma push_macro("STBI_ONLY_JPEG")
-#undef STBI_ONLY_JPEG
-#pragma push_macro("STBI_ONLY_PNG")
-#undef STBI_ONLY_PNG
-#pragma push_macro("STBI_REALLOC")
-#undef STBI_REALLOC
-#pragma push_macro("STBI_REALLOC_SIZED")
-#undef STBI_REALLOC_SIZED
-#pragma push_macro("STBI_SIMD_ALIGN")
-#undef STBI_SIMD_ALIGN
-#pragma push_macro("STBI_SSE2")
-#undef STBI_SSE2
-#pragma push_macro("STBI_THREAD_LOCAL")
-#undef STBI_THREAD_LOCAL
-#pragma push_macro("STBI__BYTECAST")
-#undef STBI__BYTECAST
-#pragma push_macro("STBI__COMBO")
-#undef STBI__COMBO
-#pragma push_macro("STBI__IDCT_1D")
-#undef STBI__IDCT_1D
-#pragma push_macro("STBI__MARKER_none")
-#undef STBI__MARKER_none
-#pragma push_macro("STBI__PNG_TYPE")
-#undef STBI__PNG_TYPE
-#pragma push_macro("STBI__RESTART")
-#undef STBI__RESTART
-#pragma push_macro("STBI__X64_TARGET")
-#undef STBI__X64_TARGET
-#pragma push_macro("STBI__ZFAST_BITS")
-#undef STBI__ZFAST_BITS
-#pragma push_macro("STBI__ZFAST_MASK")
-#undef STBI__ZFAST_MASK
-#pragma push_macro("STBI__ZNSYMS")
-#undef STBI__ZNSYMS
-#pragma push_macro("STB_IMAGE_IMPLEMENTATION")
-#undef STB_IMAGE_IMPLEMENTATION
-#pragma push_macro("stbi__DNL")
-#undef stbi__DNL
-#pragma push_macro("stbi__EOI")
-#undef stbi__EOI
-#pragma push_macro("stbi__SOF")
-#undef stbi__SOF
-#pragma push_macro("stbi__SOF_progressive")
-#undef stbi__SOF_progressive
-#pragma push_macro("stbi__SOI")
-#undef stbi__SOI
-#pragma push_macro("stbi__SOS")
-#undef stbi__SOS
-#pragma push_macro("stbi__de_iphone_flag")
-#undef stbi__de_iphone_flag
-#pragma push_macro("stbi__div16")
-#undef stbi__div16
-#pragma push_macro("stbi__div4")
-#undef stbi__div4
-#pragma push_macro("stbi__err")
-#undef stbi__err
-#pragma push_macro("stbi__errpf")
-#undef stbi__errpf
-#pragma push_macro("stbi__errpuc")
-#undef stbi__errpuc
-#pragma push_macro("stbi__f2f")
-#undef stbi__f2f
-#pragma push_macro("stbi__float2fixed")
-#undef stbi__float2fixed
-#pragma push_macro("stbi__fsh")
-#undef stbi__fsh
-#pragma push_macro("stbi__unpremultiply_on_load")
-#undef stbi__unpremultiply_on_load
-#pragma push_macro("stbi__vertically_flip_on_load")
-#undef stbi__vertically_flip_on_load
-#pragma push_macro("stbi_inline")
-#undef stbi_inline
-#pragma push_macro("stbi_lrot")
-#undef stbi_lrot
-
-// stb's declarations are left out: they are extern "C", which no namespace can contain.
-#define STBI_INCLUDE_STB_IMAGE_H
-#define STB_IMAGE_IMPLEMENTATION
-#define STBIDEF static
-#define STBI_ASSERT(condition) ((void)0)
-#define STBI_MALLOC(bytes) std::malloc(bytes)
-#define STBI_REALLOC(memory, bytes) grow(memory, bytes)
-#define STBI_FREE(memory) std::free(memory)
-#define STBI_NO_LINEAR
-#define STBI_NO_STDIO
-#define STBI_ONLY_BMP
-#define STBI_ONLY_GIF
-#define STBI_ONLY_JPEG
-#define STBI_ONLY_PNG
-#if defined(__aarch64__)
-#define STBI_NEON
-#endif
-
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#pragma GCC diagnostic ignored "-Wunused-function"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-namespace millrace::inline v1::detail::stb {
-
-// What the implementation needs of those declarations.
-using stbi_uc = unsigned char;
-using stbi_us = unsigned short;
-struct stbi_io_callbacks {
-  int (*read)(void* user, char* data, int size);
-  void (*skip)(void* user, int count);
-  int (*eof)(void* user);
-};
-enum { STBI_default, STBI_grey, STBI_grey_alpha, STBI_rgb, STBI_rgb_alpha };  // NOLINT(*-naming)
-
-/// The most bytes that stb may grow a buffer to, on this thread. It stops a small file from
-/// inflating without end.
-inline thread_local std::size_t growth_limit = SIZE_MAX;
-
-inline void* grow(void* memory, std::size_t bytes) noexcept {
-  return bytes <= growth_limit ? std::realloc(memory, bytes) : nullptr;
-}
-
-#if __has_include(<stb_image.h>)
-#include <stb_image.h>
-#else
-#include <stb/stb_image.h>
-#endif
-
-}  // namespace millrace::inline v1::detail::stb
-
-#pragma GCC diagnostic pop
-
-// Undoes stb_save_macros.inl.
-#pragma pop_macro("FAST_BITS")
-#pragma pop_macro("STBIDEF")
-#pragma pop_macro("STBI_ASSERT")
-#pragma pop_macro("STBI_EXTERN")
-#pragma pop_macro("STBI_FAILURE_USERMSG")
-#pragma pop_macro("STBI_FREE")
-#pragma pop_macro("STBI_INCLUDE_STB_IMAGE_H")
-#pragma pop_macro("STBI_MALLOC")
-#pragma pop_macro("STBI_MAX_DIMENSIONS")
-#pragma pop_macro("STBI_NEON")
-#pragma pop_macro("STBI_NOTUSED")
-#pragma pop_macro("STBI_NO_BMP")
-#pragma pop_macro("STBI_NO_FAILURE_STRINGS")
-#pragma pop_macro("STBI_NO_GIF")
-#pragma pop_macro("STBI_NO_HDR")
-#pragma pop_macro("STBI_NO_JPEG")
-#pragma pop_macro("STBI_NO_LINEAR")
-#pragma pop_macro("STBI_NO_PIC")
-#pragma pop_macro("STBI_NO_PNG")
-#pragma pop_macro("STBI_NO_PNM")
-#pragma pop_macro("STBI_NO_PSD")
-#pragma pop_macro("STBI_NO_SIMD")
-#pragma pop_macro("STBI_NO_STDIO")
-#pragma pop_macro("STBI_NO_TGA")
-#pragma pop_macro("STBI_NO_THREAD_LOCALS")
-#pragma pop_macro("STBI_NO_ZLIB")
-#pragma pop_macro("STBI_ONLY_BMP")
-#pragma pop_macro("STBI_ONLY_GIF")
-#pragma pop_macro("STBI_ONLY_JPEG")
-#pragma pop_macro("STBI_ONLY_PNG")
-#pragma pop_macro("STBI_REALLOC")
-#pragma pop_macro("STBI_REALLOC_SIZED")
-#pragma pop_macro("STBI_SIMD_ALIGN")
-#pragma pop_macro("STBI_SSE2")
-#pragma pop_macro("STBI_THREAD_LOCAL")
-#pragma pop_macro("STBI__BYTECAST")
-#pragma pop_macro("STBI__COMBO")
-#pragma pop_macro("STBI__IDCT_1D")
-#pragma pop_macro("STBI__MARKER_none")
-#pragma pop_macro("STBI__PNG_TYPE")
-#pragma pop_macro("STBI__RESTART")
-#pragma pop_macro("STBI__X64_TARGET")
-#pragma pop_macro("STBI__ZFAST_BITS")
-#pragma pop_macro("STBI__ZFAST_MASK")
-#pragma pop_macro("STBI__ZNSYMS")
-#pragma pop_macro("STB_IMAGE_IMPLEMENTATION")
-#pragma pop_macro("stbi__DNL")
-#pragma pop_macro("stbi__EOI")
-#pragma pop_macro("stbi__SOF")
-#pragma pop_macro("stbi__SOF_progressive")
-#pragma pop_macro("stbi__SOI")
-#pragma pop_macro("stbi__SOS")
-#pragma pop_macro("stbi__de_iphone_flag")
-#pragma pop_macro("stbi__div16")
-#pragma pop_macro("stbi__div4")
-#pragma pop_macro("stbi__err")
-#pragma pop_macro("stbi__errpf")
-#pragma pop_macro("stbi__errpuc")
-#pragma pop_macro("stbi__f2f")
-#pragma pop_macro("stbi__float2fixed")
-#pragma pop_macro("stbi__fsh")
-#pragma pop_macro("stbi__unpremultiply_on_load")
-#pragma pop_macro("stbi__vertically_flip_on_load")
-#pragma pop_macro("stbi_inline")
-#pragma pop_macro("stbi_lrot")
-// clang-format on
-
-#endif  // MILLRACE_IMAGE_DETAIL_STB_PRIVATE_COPY_HPP
 // Fills stb's planes from a sequential scan, transforming only the blocks that a crop needs.
 #ifndef MILLRACE_IMAGE_DETAIL_STB_SCAN_HPP
 #define MILLRACE_IMAGE_DETAIL_STB_SCAN_HPP
@@ -22692,6 +23223,16 @@ class bit_reader {
   }
 
   [[nodiscard]] bool overran() const noexcept { return count_ < 0; }
+
+  /// Whether whole bytes are left before the next marker, other than padding of zeros or of ones.
+  [[nodiscard]] bool has_leftover() const noexcept {
+    bit_reader rest = *this;
+    rest.drop(static_cast<unsigned>(count_ % 8));
+    for (rest.refill(); rest.count_ >= 8; rest.drop(8), rest.refill()) {
+      if (rest.peek(8) != 0 && rest.peek(8) != 0xFF) return true;
+    }
+    return false;
+  }
 
   /// Drops everything up to the end of the next marker, and returns that marker's code.
   std::optional<unsigned> pass_marker() noexcept {
@@ -23049,6 +23590,11 @@ class scan_reader {
                  __attribute__((always_inline)) { part.ac->skip(reader); });
   }
 
+  /// Call after the last MCU. A hole or a splice seldom leaves a scan with just the right length.
+  void finish() const {
+    if (reader_.has_leftover()) refuse_leftover();
+  }
+
  private:
   struct component {
     std::size_t blocks = 0;
@@ -23084,6 +23630,7 @@ class scan_reader {
   }
 
   void restart() {
+    finish();
     if (reader_.pass_marker() != first_restart + restarts_++ % 8) refuse_missing_restart();
     for (component& part : components_) part.dc_value = 0;
     until_restart_ = restart_interval_;
@@ -23115,13 +23662,15 @@ class sequential_scan {
     }
   }
 
-  /// Reads to the bottom of the frame. The planes are left undefined outside `wanted`.
-  void decode(const rectangle& wanted) {
+  /// Reads to the bottom of the frame, which is the scan's end unless the frame was shortened.
+  /// The planes are left undefined outside `wanted`.
+  void decode(const rectangle& wanted, bool to_the_end) {
     const image_size mcu = mcu_size();
     const std::size_t across = ceil_div(state_.s->img_x, mcu.width);
     const std::size_t down = ceil_div(state_.s->img_y, mcu.height);
     for (std::size_t y = 0; y < down; ++y) {
-      const bool row_is_wanted = (y + 1) * mcu.height > wanted.top;
+      const bool row_is_wanted =
+          (y + 1) * mcu.height > wanted.top && y * mcu.height < wanted.bottom();
       for (std::size_t x = 0; x < across; ++x) {
         if (row_is_wanted && (x + 1) * mcu.width > wanted.left && x * mcu.width < wanted.right()) {
           decode_mcu(x, y);
@@ -23130,6 +23679,7 @@ class sequential_scan {
         }
       }
     }
+    if (to_the_end) reader_.finish();
   }
 
  private:
@@ -23246,7 +23796,7 @@ class jpeg_planes {
           if (state_.progressive != 0) {
             read_progressive_scan(segments.skip_to_marker());
           } else {
-            sequential_scan{state_, segments.rest()}.decode(wanted);
+            sequential_scan{state_, segments.rest()}.decode(wanted, !shortened_);
           }
           break;
         default: break;
@@ -23293,6 +23843,7 @@ class jpeg_planes {
     if (input_.img_n != 0) jpeg::damaged("it has two frame headers");
     std::copy_n(frame.bytes.begin(), std::min(frame.bytes.size(), shortened.size()),
                 shortened.begin());
+    shortened_ = rows < frame.fields().u16(3);
     shortened[3] = static_cast<std::byte>(rows >> 8U);
     shortened[4] = static_cast<std::byte>(rows);
     state_.progressive = frame.code == jpeg::progressive_frame ? 1 : 0;
@@ -23336,6 +23887,19 @@ class jpeg_planes {
       jpeg::refuse_short_scan();
     }
     require(succeeded);
+    if (!shortened_)
+      check_used_up(data.subspan(std::min(static_cast<std::size_t>(fetched), data.size())));
+  }
+
+  /// `unread` follows the bits that stb has fetched and not used.
+  void check_used_up(std::span<const std::byte> unread) const {
+    const std::uint32_t whole_bytes = state_.code_buffer
+                                      << static_cast<unsigned>(state_.code_bits % 8);
+    for (int byte = 0; byte < state_.code_bits / 8; ++byte) {
+      const std::uint32_t value = whole_bytes >> (24 - 8 * byte) & 0xFFU;
+      if (value != 0 && value != 0xFF) jpeg::refuse_leftover();
+    }
+    if (jpeg::bit_reader{unread}.has_leftover()) jpeg::refuse_leftover();
   }
 
   /// stb leaves a scan, and reports success, where it misses a restart marker.
@@ -23354,6 +23918,7 @@ class jpeg_planes {
 
   stbi__context input_{};
   stbi__jpeg state_{};
+  bool shortened_ = false;
   unsigned scanned_ = 0;  ///< A bit for each component whose blocks are initialised.
 };
 
@@ -23400,18 +23965,20 @@ inline void join_components(const stbi__jpeg& state, std::span<const stbi_uc* co
   if (rows.size() == 4) jpeg::cmyk_to_rgb(out);
 }
 
-inline decoded_region decode_jpeg(std::span<const std::byte> bytes, const rectangle& wanted,
+inline decoded_region decode_jpeg(std::span<const std::byte> bytes, const decode_request& request,
                                   image& scratch) {
+  const rectangle& wanted = request.region;
   const jpeg::header header = jpeg::read_header(bytes);
+  jpeg::check_scan_count(bytes, header);
   const image_size size = header.info.size;
   constexpr std::size_t chroma_rows = 2;
-  const std::size_t rows = jpeg::check_ending(bytes, header)
-                               ? std::min(wanted.bottom() + chroma_rows, size.height)
-                               : size.height;
+  const std::size_t bottom = std::min(wanted.bottom() + chroma_rows, size.height);
+  const bool may_stop = jpeg::check_ending(bytes, header) && !request.check_all;
   rectangle region = jpeg::with_chroma_margin(wanted, size.width);
   const std::size_t top = wanted.top - std::min(wanted.top, chroma_rows);
   jpeg_planes planes;
-  planes.decode(bytes, rows, {region.left, top, region.width, rows - top});
+  planes.decode(bytes, may_stop ? bottom : size.height,
+                {region.left, top, region.width, bottom - top});
 
   const std::size_t misalignment = region.left % static_cast<std::size_t>(planes.state().img_h_max);
   region.left -= misalignment;
@@ -23456,7 +24023,9 @@ inline image_info probe_jpeg(std::span<const std::byte> bytes) {
 #define MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -23498,12 +24067,34 @@ inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::st
 }
 
 inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
-  png::check_checksums(bytes);
-  const image_view pixels = decode_whole(bytes, "PNG", png::read_header(bytes).size, scratch);
+  const image_view pixels =
+      decode_whole(png::plain_file(bytes), "PNG", png::read_size(bytes), scratch);
   if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
   if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
   png::unpremultiply(scratch.values());
   return {pixels.data(), pixels.size(), channel_order::bgra};
+}
+
+inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
+  const gif::first_frame frame = gif::read_first_frame(bytes);
+  const image_view drawn = decode_whole(frame.file, "GIF", frame.place.size(), scratch);
+  for (std::size_t i = 0; i < drawn.size().area(); ++i) {
+    if (drawn.data()[4 * i + 3] == 0) image_bytes{bytes, "GIF"}.cut_short();  // It was never drawn.
+  }
+  const image_size screen = gif::read_size(bytes);
+  if (drawn.size() == screen) return drawn;
+
+  const image inner{drawn};
+  const mutable_image_view out = scratch.reset(screen, channel_order::rgba);
+  const std::array<std::uint8_t, 4> background{frame.background.red, frame.background.green,
+                                               frame.background.blue, 255};
+  for (std::size_t i = 0; i < screen.area(); ++i)
+    std::copy_n(background.begin(), 4, out.data() + 4 * i);
+  for (std::size_t y = 0; y < frame.place.height; ++y) {
+    std::copy_n(inner.view().at(0, y), 4 * frame.place.width,
+                out.at(frame.place.left, frame.place.top + y));
+  }
+  return out;
 }
 
 }  // namespace millrace::inline v1::detail::stb
@@ -23674,7 +24265,7 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
   using enum detail::image_format;
   switch (detail::sniff_format(bytes)) {
     case jpeg: return detail::stb::probe_jpeg(bytes);
-    case png: return detail::png::read_header(bytes);
+    case png: return {detail::png::read_size(bytes), detail::png::read_orientation(bytes)};
     case bmp: return {detail::bmp::read_header(bytes).size};
     case gif: return {detail::gif::read_size(bytes)};
     case pnm: return {detail::pnm::read_header(bytes).size};
@@ -23688,14 +24279,12 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
     std::span<const std::byte> bytes, const decode_request& request, image& scratch) const {
   using enum detail::image_format;
   switch (detail::sniff_format(bytes)) {
-    case jpeg: return detail::stb::decode_jpeg(bytes, request.region, scratch);
+    case jpeg: return detail::stb::decode_jpeg(bytes, request, scratch);
     case png: return {detail::stb::decode_png(bytes, scratch)};
     case bmp:
-      detail::bmp::check_length(bytes);
-      return {detail::stb::decode_whole(bytes, "BMP", probe(bytes).size, scratch)};
-    case gif:
-      return {detail::stb::decode_whole(detail::gif::opaque_first_frame(bytes), "GIF",
-                                        probe(bytes).size, scratch)};
+      return {detail::stb::decode_whole(detail::bmp::plain_file(bytes), "BMP", probe(bytes).size,
+                                        scratch)};
+    case gif: return {detail::stb::decode_gif(bytes, scratch)};
     case pnm: return {detail::pnm::decode(bytes, scratch)};
     case other: break;
   }
@@ -23728,27 +24317,210 @@ MILLRACE_INLINE std::string stb_decoder::describe() const {
 #include <variant>
 #include <vector>
 
+// Which subfolders are classes, and which are the splits or parts of a dataset.
+#ifndef MILLRACE_DATASET_DETAIL_CLASS_FOLDERS_HPP
+#define MILLRACE_DATASET_DETAIL_CLASS_FOLDERS_HPP
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <iterator>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// What a file's name says about it. Only whether it is meant as an image: its format goes by
+// content.
+#ifndef MILLRACE_DATASET_DETAIL_FILE_NAMES_HPP
+#define MILLRACE_DATASET_DETAIL_FILE_NAMES_HPP
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+inline bool has_extension(std::string_view name, std::initializer_list<std::string_view> choices) {
+  const std::size_t dot = name.rfind('.');
+  return dot != std::string_view::npos &&
+         std::find(choices.begin(), choices.end(), ascii_lower_case(name.substr(dot + 1))) !=
+             choices.end();
+}
+
+/// Includes formats that no decoder of ours reads, so that they are reported and not left out.
+inline bool has_image_extension(std::string_view name) {
+  return has_extension(name,
+                       {"jpg",  "jpeg", "png",  "bmp", "gif", "ppm", "pgm", "pbm",  "pnm", "pam",
+                        "jpe",  "jfif", "mpo",  "dib", "tga", "psd", "hdr", "webp", "tif", "tiff",
+                        "heic", "heif", "avif", "jxl", "jp2", "j2k", "exr", "qoi",  "ico", "pcx",
+                        "svg",  "dcm",  "dng",  "cr2", "cr3", "nef", "arw", "orf",  "raf", "rw2"});
+}
+
+/// Files that often lie beside each image, and are too many to open one by one.
+inline bool has_sidecar_extension(std::string_view name) {
+  return has_extension(name, {"txt", "json", "xml", "csv", "tsv", "cls", "caption", "xmp", "npy",
+                              "npz", "md", "yaml", "yml", "mill"});
+}
+
+/// What editors, archivers and file managers leave in a folder.
+inline bool is_clutter(std::string_view name) {
+  return name.starts_with('.') || name == "__MACOSX" || name == "__pycache__" ||
+         name == "Thumbs.db" || name == "@eaDir" || name == "$RECYCLE.BIN" ||
+         name == "System Volume Information" || name == "lost+found";
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_FILE_NAMES_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Whether `name` is one of `words` in any case, perhaps with a year after it, as in train2017.
+inline bool is_named(std::string_view name, std::initializer_list<std::string_view> words) {
+  const std::string word =
+      ascii_lower_case(name.substr(0, name.find_last_not_of("0123456789_-") + 1));
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+inline bool is_split_name(std::string_view name) {
+  return is_named(name, {"train", "training", "val", "valid", "validation", "test", "testing"});
+}
+
+inline bool is_images_name(std::string_view name) {
+  return is_named(name, {"images", "image", "imgs", "img", "jpegimages"});
+}
+
+inline bool is_targets_name(std::string_view name) {
+  return is_named(name,
+                  {"masks", "mask", "labels", "label", "annotations", "gt", "segmentationclass"});
+}
+
+/// The subfolders in order. Of several names for one, a real one wins over a link.
+inline std::vector<std::string> subfolders_of(const std::filesystem::path& folder) {
+  std::set<std::pair<bool, std::string>> entries;
+  attempt([&] {
+    open_folder{folder}.list([&](const open_folder::entry& entry) {
+      if (entry.is_folder && !is_clutter(entry.name) && entry.name != cache_subfolder)
+        entries.emplace(entry.is_link, entry.name);
+    });
+  });
+  std::set<std::pair<std::uint64_t, std::uint64_t>> seen;
+  std::vector<std::string> names;
+  for (const auto& [is_link, name] : entries) {
+    const auto stamp = stamp_of(folder / name);
+    if (stamp && seen.emplace(stamp->device, stamp->inode).second &&
+        !stamp_of(folder / name / cache_subfolder))
+      names.push_back(name);
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+inline bool holds_images(const std::filesystem::path& folder, int levels = 4) {
+  bool found = false;
+  attempt([&] {
+    open_folder{folder}.list([&](const open_folder::entry& entry) {
+      if (found || is_clutter(entry.name)) return;
+      found = entry.is_folder ? levels > 1 && holds_images(folder / entry.name, levels - 1)
+                              : has_image_extension(entry.name);
+    });
+  });
+  return found;
+}
+
+/// None for a split of unlabelled images, even if a folder such as test/unknown holds them.
+inline std::vector<std::string> class_folders_of_split(const std::filesystem::path& split) {
+  const std::vector<std::string> names = subfolders_of(split);
+  const auto is_container = [](const std::string& name) {
+    return is_images_name(name) || is_targets_name(name) ||
+           is_named(name, {"test", "unknown", "unlabeled", "unlabelled"});
+  };
+  const auto has_images = [&](const std::string& name) { return holds_images(split / name); };
+  const bool labelled = !std::all_of(names.begin(), names.end(), is_container) &&
+                        std::any_of(names.begin(), names.end(), has_images);
+  return labelled ? names : std::vector<std::string>{};
+}
+
+/// `own`, the classes of `folder`. If that is a split, with those of the splits beside it.
+inline std::vector<std::string> with_sibling_classes(const std::filesystem::path& folder,
+                                                     std::vector<std::string> own) {
+  std::filesystem::path split = std::filesystem::absolute(folder).lexically_normal();
+  if (!split.has_filename()) split = split.parent_path();
+  if (!is_split_name(split.filename().native())) return own;
+  for (const std::string& name : subfolders_of(split.parent_path())) {
+    if (!is_split_name(name) || name == split.filename()) continue;
+    const std::vector<std::string> theirs = class_folders_of_split(split.parent_path() / name);
+    own.insert(own.end(), theirs.begin(), theirs.end());
+  }
+  std::sort(own.begin(), own.end());
+  own.erase(std::unique(own.begin(), own.end()), own.end());
+  return own;
+}
+
+/// Refuses subfolders whose names say that they are no classes. One "train" among others may well
+/// be a class, as in CIFAR-100.
+inline void check_are_classes(const std::filesystem::path& folder,
+                              const std::vector<std::string>& names) {
+  const auto refuse = [&](const std::string& first, const std::string& second, const char* what) {
+    fail(errc::invalid_argument, folder.native(), " holds ", first, second.empty() ? "" : " and ",
+         second, what, (folder / first).native(),
+         " instead, or if they are classes give a class list (--classes)");
+  };
+  std::vector<std::string> splits;
+  std::copy_if(names.begin(), names.end(), std::back_inserter(splits), is_split_name);
+  const auto is_class = [&](const std::string& name) {
+    return !is_split_name(name) && holds_images(folder / name);
+  };
+  if (splits.size() > 1 ||
+      (splits.size() == 1 && std::none_of(names.begin(), names.end(), is_class))) {
+    const auto train = std::find_if(splits.begin(), splits.end(), [](const std::string& name) {
+      return is_named(name, {"train", "training"});
+    });
+    if (train != splits.end()) std::iter_swap(splits.begin(), train);
+    refuse(splits[0], splits.size() > 1 ? splits[1] : "",
+           ", named like splits and not like classes; give ");
+  }
+  const auto images = std::find_if(names.begin(), names.end(), is_images_name);
+  const auto targets = std::find_if(names.begin(), names.end(), is_targets_name);
+  if (images != names.end() && targets != names.end()) {
+    refuse(*images, *targets, ", named like images and their targets and not like classes; give ");
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_CLASS_FOLDERS_HPP
 // Writes the files of an export.
 #ifndef MILLRACE_DATASET_DETAIL_EXPORTER_HPP
 #define MILLRACE_DATASET_DETAIL_EXPORTER_HPP
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
-// Many files that appear in a folder only when all are whole, for the price of one sync.
+// A folder of many files that appears, or replaces another, whole and for the price of one sync.
 #ifndef MILLRACE_CORE_OS_DRAFT_FOLDER_HPP
 #define MILLRACE_CORE_OS_DRAFT_FOLDER_HPP
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -23756,35 +24528,48 @@ MILLRACE_INLINE std::string stb_decoder::describe() const {
 #include <initializer_list>
 #include <span>
 #include <string>
+#include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 namespace millrace::inline v1::detail {
 
-/// The files gather in a hidden folder inside the target, which is created if need be.
+/// The files gather in a hidden folder beside the target, and the two then change places. A target
+/// that cannot be moved, such as a mount point, has the hidden folder inside it instead.
 class draft_folder {
  public:
+  /// Clears away the drafts that killed processes have left in the same place.
   explicit draft_folder(const std::filesystem::path& target)
-      : target_{target}, path_{target / concat(temporary_prefix, unique_number())} {
+      : name_{target}, target_{resolved(target)}, in_place_{must_stay(target_)} {
+    const std::filesystem::path home = in_place_ ? target_ : target_.parent_path();
     std::error_code failure;
-    target_is_new_ = !std::filesystem::exists(target, failure);
-    std::filesystem::create_directories(path_, failure);
-    if (failure) fail_on_file("create", target, failure.value());
+    std::filesystem::create_directories(home, failure);
+    if (failure) fail_on_file("create", name_, failure.value());
+
+    const file turn = locked(home, LOCK_EX);  // So that no draft is seen before it is locked.
+    const std::vector<std::filesystem::path> litter = dead_drafts(home);
+    path_ = home / concat(prefix, unique_number());
+    if (::mkdir(path_.c_str(), 0777) != 0) fail_on_file("create", name_);
+    held_ = locked(path_, LOCK_EX);
+    if (struct stat old{}; !in_place_ && ::stat(target_.c_str(), &old) == 0)
+      take_access_from(old, held_);
+    for (const std::filesystem::path& dead : litter) std::filesystem::remove_all(dead, failure);
   }
+
   draft_folder(const draft_folder&) = delete;
   draft_folder& operator=(const draft_folder&) = delete;
   ~draft_folder() {
-    std::error_code not_empty;
-    std::filesystem::remove_all(path_, not_empty);
-    if (target_is_new_) std::filesystem::remove(target_, not_empty);
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
   }
 
   /// Safe from many threads.
   void write(const std::string& name,
              std::initializer_list<std::span<const std::byte>> parts) const {
     const int descriptor = ::open((path_ / name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor < 0) fail_on_file("create", target_ / name);
-    const file output{descriptor, target_ / name};
+    if (descriptor < 0) fail_on_file("create", name_ / name);
+    const file output{descriptor, name_ / name};
     std::uint64_t offset = 0;
     for (const std::span<const std::byte> part : parts) {
       output.write(offset, part);
@@ -23792,22 +24577,104 @@ class draft_folder {
     }
   }
 
-  /// Makes the files durable, then moves them to the target in the order of `names`.
-  void publish(const std::vector<std::string>& names) const {
-    const file folder{::open(target_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), target_};
-    if (::syncfs(folder.descriptor()) != 0) fail_on_file("sync", target_);
-    for (const std::string& name : names) {
-      if (std::rename((path_ / name).c_str(), (target_ / name).c_str()) != 0) {
-        fail_on_file("replace", target_ / name);
-      }
-    }
-    ::fsync(folder.descriptor());  // Not every file system can.
+  /// Makes the files durable, and puts them in place of all that the target holds. In place, the
+  /// file `keystone` goes first and comes last, and old files never lie beside new ones.
+  void publish(const std::string& keystone) const {
+    if (::syncfs(held_.descriptor()) != 0) fail_on_file("sync", name_);
+    const file turn = locked(path_.parent_path(), LOCK_EX);
+    in_place_ ? move_files(keystone) : move_folder();
+    ::fsync(turn.descriptor());  // Not every file system can.
   }
 
  private:
+  static constexpr std::string_view prefix = ".millrace-tmp-folder-";
+
+  static std::filesystem::path resolved(const std::filesystem::path& target) {
+    std::error_code failure;
+    std::filesystem::path path = std::filesystem::absolute(target, failure);
+    while (!path.has_filename() && path.has_relative_path()) path = path.parent_path();
+    if (!failure) path = std::filesystem::weakly_canonical(through_links(path), failure);
+    if (failure) fail_on_file("create", target, failure.value());
+    return path.has_filename() ? path : path.parent_path();
+  }
+
+  // Moving the working folder would leave the user's shell in a deleted one.
+  static bool must_stay(const std::filesystem::path& folder) {
+    struct statx status {};
+    if (::statx(AT_FDCWD, folder.c_str(), 0, STATX_UID, &status) != 0) return false;
+    const std::filesystem::path parent = folder.parent_path();
+    std::error_code ignored;
+    return (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
+           stamp_of(folder).value_or(file_stamp{}).device !=
+               stamp_of(parent).value_or(file_stamp{}).device ||
+           status.stx_uid != ::geteuid() || ::access(parent.c_str(), W_OK) != 0 ||
+           std::filesystem::equivalent(folder, ".", ignored);
+  }
+
+  /// An open folder that holds its lock, or else a closed one if `how` says not to wait.
+  static file locked(const std::filesystem::path& folder, int how) {
+    file opened{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder};
+    const bool taken = uninterrupted([&] { return ::flock(opened.descriptor(), how); }) == 0;
+    return taken || (how & LOCK_NB) == 0 ? std::move(opened) : file{-1, folder};
+  }
+
+  static std::vector<std::string> names_in(const std::filesystem::path& folder) {
+    std::vector<std::string> names;
+    open_folder{folder}.list(
+        [&](const open_folder::entry& entry) { names.emplace_back(entry.name); });
+    return names;
+  }
+
+  // On a network a lock says nothing of other machines, so there a draft must be a day old.
+  static std::vector<std::filesystem::path> dead_drafts(const std::filesystem::path& home) {
+    const auto long_ago = std::chrono::file_clock::now() - std::chrono::hours{24};
+    std::vector<std::filesystem::path> dead;
+    for (const std::string& name : names_in(home)) {
+      if (!name.starts_with(prefix)) continue;
+      std::error_code gone;
+      if (is_on_network(home) ? std::filesystem::last_write_time(home / name, gone) < long_ago
+                              : locked(home / name, LOCK_EX | LOCK_NB).descriptor() >= 0) {
+        dead.push_back(home / name);
+      }
+    }
+    return dead;
+  }
+
+  void rename(const std::filesystem::path& from, const std::filesystem::path& to) const {
+    if (std::rename(from.c_str(), to.c_str()) != 0) fail_on_file("replace", name_);
+  }
+
+  void move_folder() const {
+    if (std::rename(path_.c_str(), target_.c_str()) == 0) return;  // It was absent or empty.
+    if (::renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0)
+      return;
+    // Some file systems, such as NFS, cannot exchange.
+    const std::filesystem::path old = path_.native() + "-old";
+    rename(target_, old);
+    rename(path_, target_);
+    rename(old, path_);
+  }
+
+  void move_files(const std::string& keystone) const {
+    std::error_code ignored;
+    std::filesystem::remove(target_ / keystone, ignored);
+    for (const std::string& name : names_in(target_)) {
+      if (name.starts_with(prefix)) continue;
+      std::error_code failure;
+      std::filesystem::remove_all(target_ / name, failure);
+      if (failure) fail_on_file("replace", name_ / name, failure.value());
+    }
+    for (const std::string& name : names_in(path_)) {
+      if (name != keystone) rename(path_ / name, target_ / name);
+    }
+    rename(path_ / keystone, target_ / keystone);
+  }
+
+  std::filesystem::path name_;  // As the caller gave it, for messages.
   std::filesystem::path target_;
+  bool in_place_;
   std::filesystem::path path_;
-  bool target_is_new_ = false;
+  file held_{-1, {}};  // The draft, locked for as long as this process lives.
 };
 
 }  // namespace millrace::inline v1::detail
@@ -23944,11 +24811,53 @@ class progress_meter {
 
 namespace millrace::inline v1::detail {
 
+inline constexpr std::string_view index_header = "file,name,label\n";
+
+/// `text` as a cell that a spreadsheet shows as text. An apostrophe keeps it from being a formula.
 inline std::string csv_cell(std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string{text};
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  const std::size_t first = text.find_first_not_of(' ');
+  const bool needs_guard =
+      first != std::string_view::npos && text.find_first_of("=+-@'\t\r\n") == first;
+  std::string cell = needs_guard ? "'" : "";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
+}
+
+/// Refuses a folder that holds anything but an export, whole or interrupted.
+inline void check_export_target(const std::filesystem::path& folder) {
+  if (!stamp_of(folder)) return;
+  const auto refuse = [&](const auto&... cause) {
+    fail(errc::invalid_argument, "cannot export to ", folder.native(), ": ", cause...,
+         "; name a new or empty folder");
+  };
+  if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
+    refuse("it is no folder");
+  bool interrupted = false;
+  std::string any_file;
+  open_folder{folder}.list([&](const open_folder::entry& entry) {
+    const std::string_view name = entry.name;
+    if (name.starts_with(temporary_prefix)) {
+      interrupted = true;
+      return;
+    }
+    const bool is_sample =
+        name.ends_with(".npy") && parse_number<std::size_t>(name.substr(0, name.size() - 4));
+    if (entry.is_folder || entry.is_link ||
+        !(is_sample || name == "labels.npy" || name == "index.csv")) {
+      refuse("it holds ", name, ", which no export made");
+    }
+    any_file = name;
+  });
+  if (!stamp_of(folder / "index.csv")) {
+    if (!any_file.empty() && !interrupted) refuse("it holds ", any_file, ", which no export made");
+    return;
+  }
+  const std::string expected = concat(index_header, "0.npy,");
+  std::string start(expected.size(), '\0');
+  start.resize(file{folder / "index.csv"}.read_up_to(0, std::as_writable_bytes(std::span{start})));
+  if ((start != expected && start != index_header) || !stamp_of(folder / "labels.npy")) {
+    refuse("it holds index.csv, which no export made");
+  }
 }
 
 template <class... OnUse>
@@ -23980,8 +24889,14 @@ class exporter {
   static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
 
   template <class Label>
+  static std::string label_cell(Label label) {
+    return std::isfinite(label) ? exact_text(label) : csv_cell(exact_text(label));
+  }
+
+  template <class Label>
   void write_all(const std::filesystem::path& folder, executor_ref threads,
                  Label (field_value::*as_label)() const) const {
+    check_export_target(folder);
     const draft_folder draft{folder};
     progress_meter exporting{"exporting", data_.size(), *options_};
     std::vector<Label> labels(data_.size(), -1);
@@ -23996,21 +24911,21 @@ class exporter {
                   {bytes_of_text(npy_preamble(numpy_code<std::uint8_t>(), shape)), raw.bytes});
       if (label_) labels[index] = (record[*label_].*as_label)();
       lines[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "",
-                            ',', label_ ? exact_text(labels[index]) : "", '\n');
+                            ',', label_ ? label_cell(labels[index]) : "", '\n');
       exporting.advance();
     });
     draft.write("labels.npy",
                 {bytes_of_text(npy_preamble(numpy_code<Label>(), std::array{labels.size()})),
                  std::as_bytes(std::span{labels})});
-    std::string table = "file,name,label\n";
-    std::vector<std::string> names;
-    for (const std::string& line : lines) {
-      table += line;
-      names.push_back(file_name(names.size()));
-    }
+    std::string table{index_header};
+    for (const std::string& line : lines) table += line;
     draft.write("index.csv", {bytes_of_text(table)});
-    names.insert(names.end(), {"labels.npy", "index.csv"});
-    draft.publish(names);
+
+    std::vector<std::size_t> all(data_.size());
+    std::iota(all.begin(), all.end(), std::size_t{0});
+    data_.check_unchanged(all);
+    check_export_target(folder);  // Again, since the export may have taken hours.
+    draft.publish("index.csv");
   }
 
   stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
@@ -24055,59 +24970,6 @@ class exporter {
 #include <system_error>
 #include <utility>
 #include <vector>
-
-// What a file's name says about it. Only whether it is meant as an image: its format goes by
-// content.
-#ifndef MILLRACE_DATASET_DETAIL_FILE_NAMES_HPP
-#define MILLRACE_DATASET_DETAIL_FILE_NAMES_HPP
-
-#include <algorithm>
-#include <initializer_list>
-#include <string>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-inline std::string ascii_lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
-inline bool has_extension(std::string_view name, std::initializer_list<std::string_view> choices) {
-  const std::size_t dot = name.rfind('.');
-  return dot != std::string_view::npos &&
-         std::find(choices.begin(), choices.end(), ascii_lower_case(name.substr(dot + 1))) !=
-             choices.end();
-}
-
-/// Includes formats that no decoder of ours reads, so that they are reported and not left out.
-inline bool has_image_extension(std::string_view name) {
-  return has_extension(name,
-                       {"jpg",  "jpeg", "png",  "bmp", "gif", "ppm", "pgm", "pbm",  "pnm", "pam",
-                        "jpe",  "jfif", "mpo",  "dib", "tga", "psd", "hdr", "webp", "tif", "tiff",
-                        "heic", "heif", "avif", "jxl", "jp2", "j2k", "exr", "qoi",  "ico", "pcx",
-                        "svg",  "dcm",  "dng",  "cr2", "cr3", "nef", "arw", "orf",  "raf", "rw2"});
-}
-
-/// Files that often lie beside each image, and are too many to open one by one.
-inline bool has_sidecar_extension(std::string_view name) {
-  return has_extension(name, {"txt", "json", "xml", "csv", "tsv", "cls", "caption", "xmp", "npy",
-                              "npz", "md", "yaml", "yml", "mill"});
-}
-
-/// What editors, archivers and file managers leave in a folder.
-inline bool is_clutter(std::string_view name) {
-  return name.starts_with('.') || name == "__MACOSX" || name == "__pycache__" ||
-         name == "Thumbs.db" || name == "@eaDir" || name == "$RECYCLE.BIN" ||
-         name == "System Volume Information" || name == "lost+found";
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_DETAIL_FILE_NAMES_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -24218,6 +25080,57 @@ class folder_walk {
 #include <utility>
 #include <vector>
 
+// Finding the image that a manifest names without its extension.
+#ifndef MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
+#define MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class image_ids {
+ public:
+  /// Lists every image under `root`.
+  explicit image_ids(const std::filesystem::path& root) {
+    const folder_walk<> walk{root, {}};
+    for (const auto& [folder, names] : walk.images) {
+      for (const std::string& name : names) {
+        if (has_image_extension(name)) by_stem_.emplace(stem_of(name), name);
+      }
+    }
+  }
+
+  /// The images at the path `id` with an extension. Failing those, the ones whose paths end so.
+  [[nodiscard]] std::vector<std::string> find(const std::string& id) const {
+    std::vector<std::string> exact;
+    std::vector<std::string> deeper;
+    const auto [first, end] = by_stem_.equal_range(id.substr(id.rfind('/') + 1));
+    for (auto found = first; found != end; ++found) {
+      const std::string_view path =
+          std::string_view{found->second}.substr(0, found->second.rfind('.'));
+      if (path == id) exact.push_back(found->second);
+      if (path.ends_with('/' + id)) deeper.push_back(found->second);
+    }
+    return exact.empty() ? deeper : exact;
+  }
+
+ private:
+  static std::string_view stem_of(std::string_view name) {
+    name.remove_prefix(name.rfind('/') + 1);
+    return name.substr(0, name.rfind('.'));
+  }
+
+  std::multimap<std::string, std::string> by_stem_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
 // Collects a manifest's label cells, and then decides whether they are names or numbers.
 #ifndef MILLRACE_DATASET_DETAIL_MANIFEST_LABEL_COLLECTOR_HPP
 #define MILLRACE_DATASET_DETAIL_MANIFEST_LABEL_COLLECTOR_HPP
@@ -24317,77 +25230,80 @@ inline std::map<std::string_view, std::int64_t> labels_by_name(
 #define MILLRACE_DATASET_DETAIL_MANIFEST_TEXT_FILE_HPP
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+
+// Text in any encoding that the C library knows, as UTF-8.
+#ifndef MILLRACE_CORE_OS_ENCODING_HPP
+#define MILLRACE_CORE_OS_ENCODING_HPP
+
+#include <iconv.h>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace millrace::inline v1::detail {
+
+struct decoded_text {
+  std::string utf8;  ///< Up to the first bytes that are no text in the encoding.
+  bool is_whole;
+};
+
+inline decoded_text decode_text(std::string bytes, const std::string& encoding) {
+  // After a slash come options, such as one that drops bad bytes.
+  iconv_t converter =
+      ::iconv_open("UTF-8", encoding.find('/') == std::string::npos ? encoding.c_str() : "?");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    fail(errc::invalid_argument, "there is no encoding \"", encoding,
+         "\"; iconv --list has their names");
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> closing{converter, ::iconv_close};
+  std::string text(4 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  ::iconv(converter, &from, &unread, &to, &room);
+  ::iconv(converter, nullptr, nullptr, &to, &room);  // Some hold a letter back for its accent.
+  return {text.substr(0, text.size() - room), unread == 0};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CORE_OS_ENCODING_HPP
 
 namespace millrace::inline v1::detail {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-inline void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const unsigned tail = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-  text += static_cast<char>((0xFF80U >> tail) | (code >> (6 * tail)));
-  for (unsigned i = tail; i-- > 0;) text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
+/// The encoding that a byte-order mark at the start of `bytes` names, or else `otherwise`.
+inline std::string marked_encoding(std::string_view bytes, const std::string& otherwise) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
+  return bytes.starts_with(byte_order_mark) || otherwise.empty() ? "UTF-8" : otherwise;
 }
 
-/// Whether each lead byte has its continuation bytes, which text in other encodings soon fails.
-inline bool looks_like_utf8(std::string_view text) {
-  int owed = 0;
+/// Ends every line with "\n" alone.
+inline void unify_line_ends(std::string& text) {
+  std::size_t kept = 0;
+  char previous = '\0';
   for (const char letter : text) {
-    const int ones = std::countl_one(static_cast<std::uint8_t>(letter));
-    if ((ones == 1) != (owed > 0) || ones > 4) return false;
-    owed = ones == 1 ? owed - 1 : std::max(ones - 1, 0);
+    if (letter != '\n' || previous != '\r') text[kept++] = letter == '\r' ? '\n' : letter;
+    previous = letter;
   }
-  return owed == 0;
+  text.resize(kept);
 }
 
-inline std::string from_windows_1252(std::string_view bytes) {
-  // It differs from Latin-1 only from 0x80 to 0x9F.
-  constexpr std::u16string_view differences = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-  static_assert(differences.size() == 32);
-  std::string text;
-  for (const char letter : bytes) {
-    const char32_t code = static_cast<std::uint8_t>(letter);
-    append_utf8(text, code >= 0x80 && code < 0xA0 ? differences[code - 0x80] : code);
-  }
-  return text;
-}
-
-inline std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const auto byte = [&](bool second) { return static_cast<std::uint8_t>(bytes[at + second]); };
-    return byte(!big_endian) * 256U + byte(big_endian);
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit(at) & 0x3FFU);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-inline std::string to_utf8(std::string bytes) {
-  const bool little = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == '\0');
-  const bool big = bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0');
-  if (little || big) return from_utf16(bytes, big);
-  return looks_like_utf8(bytes) ? std::move(bytes) : from_windows_1252(bytes);
-}
-
-/// Reads UTF-8, UTF-16 or Windows-1252. Every line of the result ends in "\n" alone.
-inline std::string read_text_file(const std::filesystem::path& path) {
+/// `cure` ends the error for bytes that are not in `encoding`, which by default is UTF-8.
+inline std::string read_text_file(const std::filesystem::path& path, const std::string& encoding,
+                                  const char* cure) {
   const file source{path};
   // A look at the start comes first, since a wrong file may be an archive of many gigabytes.
   std::string text;
@@ -24398,22 +25314,22 @@ inline std::string read_text_file(const std::filesystem::path& path) {
       fail(errc::unsupported, path.native(),
            " is a workbook or a zip archive; save it as CSV, or unpack it");
     }
-    text = to_utf8(std::move(bytes));
-    if (const auto nul = std::find(text.begin(), text.end(), '\0'); nul != text.end()) {
-      fail(errc::unsupported, path.native(), " is not text in UTF-8, UTF-16 or Windows-1252: line ",
-           std::count(text.begin(), nul, '\n') + 1, " has a NUL byte");
+    const std::string chosen = marked_encoding(bytes, encoding);
+    decoded_text decoded = decode_text(std::move(bytes), chosen);
+    text = std::move(decoded.utf8);
+    unify_line_ends(text);
+    const auto nul = std::find(text.begin(), text.end(), '\0');
+    // The start may end inside a character, which the whole then holds.
+    const bool is_bad = !decoded.is_whole && (size == source.size() || text.size() < size / 8);
+    if (is_bad || nul != text.end()) {
+      fail(errc::unsupported, path.native(), ", line ", std::count(text.begin(), nul, '\n') + 1,
+           ": it is not text in ", chosen, nul != text.end() ? ", since it has a NUL byte; " : "; ",
+           cure);
     }
   }
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   if (text.ends_with('\x1A')) text.pop_back();  // The end-of-file mark of DOS.
 
-  std::size_t kept = 0;
-  char previous = '\0';
-  for (const char letter : text) {
-    if (letter != '\n' || previous != '\r') text[kept++] = letter == '\r' ? '\n' : letter;
-    previous = letter;
-  }
-  text.resize(kept);
   if (!text.ends_with('\n')) text += '\n';
   return text;
 }
@@ -24442,20 +25358,21 @@ namespace millrace::inline v1::detail {
 inline std::vector<std::pair<std::string, std::string>> make_respellings() {
   std::vector<std::pair<std::string, std::string>> pairs{
       {"\u2212", "-"}, {"\u00A0", " "}, {"\u2009", " "}, {"\u202F", " "}};
-  const auto utf8 = [](char32_t code) {
-    std::string text;
-    append_utf8(text, code);
-    return text;
-  };
-  for (char32_t code = '!'; code <= '~'; ++code)
-    pairs.emplace_back(utf8(code + 0xFEE0), utf8(code));
-  // An accent, then each letter that takes it, followed by the two as one.
-  for (const std::u32string_view row :
-       {U"\u0300aàeèiìoòuù", U"\u0301aáeéiíoóuúyý", U"\u0302aâeêiîoôuû", U"\u0303aãnñoõ",
-        U"\u0308aäeëiïoöuü", U"\u030Aaå", U"\u0327cç"}) {
-    for (std::size_t at = 1; at < row.size(); at += 2) {
-      pairs.emplace_back(utf8(row[at]) + utf8(row[0]), utf8(row[at + 1]));
-      pairs.emplace_back(utf8(row[at + 1] - 0x20), utf8(row[at + 1]));  // Its capital.
+  for (int letter = '!'; letter <= '~'; ++letter) {  // From U+FF01 on, in three bytes each.
+    const int offset = letter - ' ';
+    pairs.emplace_back(std::string{'\xEF', static_cast<char>(0xBC + offset / 64),
+                                   static_cast<char>(0x80 + offset % 64)},
+                       std::string{static_cast<char>(letter)});
+  }
+  // An accent in two bytes, then each letter that takes it, followed by the two as one in two
+  // bytes.
+  for (const std::string row : {"\u0300aàeèiìoòuù", "\u0301aáeéiíoóuúyý", "\u0302aâeêiîoôuû",
+                                "\u0303aãnñoõ", "\u0308aäeëiïoöuü", "\u030Aaå", "\u0327cç"}) {
+    for (std::size_t at = 2; at < row.size(); at += 3) {
+      const std::string joined = row.substr(at + 1, 2);
+      pairs.emplace_back(row[at] + row.substr(0, 2), joined);
+      pairs.emplace_back(std::string{joined[0], static_cast<char>(joined[1] - 0x20)},
+                         joined);  // Its capital.
     }
   }
   return pairs;
@@ -24475,12 +25392,6 @@ inline std::string plain_spelling(std::string_view cell) {
     }
   }
   return ascii_lower_case(text);
-}
-
-inline bool marks_missing_value(std::string_view cell) {
-  constexpr std::string_view marks[] = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"};
-  return std::ranges::count(marks, ascii_lower_case(cell)) != 0 ||
-         (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));  // "#DIV/0!"
 }
 
 template <class Number>
@@ -24530,7 +25441,10 @@ class label_collector {
 
   void add(std::string_view cell, std::size_t line) {
     auto found = distinct_.find(cell);
-    if (found == distinct_.end()) found = distinct_.emplace(cell, meaning{line}).first;
+    if (found == distinct_.end()) {
+      found = distinct_.emplace(cell, meaning{line}).first;
+      in_file_order_.push_back(&*found);
+    }
     if (cell.empty()) refuse(*found, "is missing");
     ++found->second.uses;
     rows_.push_back(&found->second);
@@ -24541,7 +25455,8 @@ class label_collector {
     const auto known = labels_by_name(images.classes);
     const auto is_known = [&](const distinct_label& label) { return known.contains(label.first); };
     if (!std::all_of(distinct_.begin(), distinct_.end(), is_known) && are_numbers()) {
-      for (auto& label : distinct_) label.second.value = number_of(label, known.size());
+      for (distinct_label* label : in_file_order_)
+        label->second.value = number_of(*label, known.size());
     } else if (known.empty()) {
       images.classes = number_the_names();
     } else {
@@ -24571,18 +25486,20 @@ class label_collector {
     return std::count_if(plain.begin(), plain.end(), starts_letter) > 1 ? plain : std::string{name};
   }
 
-  // One lone word among many numbers is a slip, which must not turn them all into names.
+  // Words among numbers are slips, which must not turn the numbers into names and renumber them.
+  // Names that happen to be numbers, such as digits among letters, are fewer by both counts.
   [[nodiscard]] bool are_numbers() const {
-    std::size_t numbers = 0;
-    std::size_t words = 0;
+    std::ptrdiff_t more_rows = 0;
+    std::ptrdiff_t more_labels = 0;
+    bool any = false;
     for (const auto& [cell, seen] : distinct_) {
-      if (number_in_cell(cell, '.') || number_in_cell(cell, ',')) {
-        numbers += seen.uses;
-      } else if (!marks_missing_value(cell)) {
-        words += seen.uses;
-      }
+      if (marks_missing_value(cell)) continue;
+      const int vote = number_in_cell(cell, '.') || number_in_cell(cell, ',') ? 1 : -1;
+      more_rows += vote * static_cast<std::ptrdiff_t>(seen.uses);
+      more_labels += vote;
+      any = any || vote > 0;
     }
-    return words == 0 ? numbers > 0 : words == 1 && numbers >= 3;
+    return any && (more_rows >= 0 || more_labels >= 0);
   }
 
   [[nodiscard]] std::int64_t number_of(const distinct_label& label, std::size_t class_count) const {
@@ -24606,6 +25523,10 @@ class label_collector {
   }
 
   std::vector<std::string> number_the_names() {
+    for (const distinct_label* label : in_file_order_) {
+      if (marks_missing_label(label->first))
+        refuse(*label, "marks a missing value; mend it, or if it is a class give a class list");
+    }
     std::vector<std::string> classes;
     std::map<std::string, const distinct_label*> by_likeness;
     for (distinct_label& label : distinct_) {
@@ -24638,6 +25559,7 @@ class label_collector {
 
   std::string file_name_;
   std::map<std::string, meaning, std::less<>> distinct_;
+  std::vector<distinct_label*> in_file_order_;  // So that an error names the earliest line.
   std::vector<const meaning*> rows_;
 };
 
@@ -24995,18 +25917,21 @@ list_column typed_column(std::string name, std::vector<std::string> cells, char 
 
 namespace millrace::inline v1::detail {
 
-inline std::string read_manifest_text(const std::filesystem::path& path) {
+inline std::string read_manifest_text(const std::filesystem::path& path,
+                                      const std::string& encoding) {
   if (has_image_extension(path.native()) && stamp_of(path)) {
     fail(errc::invalid_argument, path.native(), " is one image; give its folder, or a manifest");
   }
-  return read_text_file(path);
+  return read_text_file(
+      path, encoding,
+      "give its encoding, such as cp1252, cp1251 or cp932, as the option encoding (--encoding)");
 }
 
 template <class... OnUse>
 class manifest_reader {
  public:
   manifest_reader(const std::filesystem::path& path, const manifest_options& options)
-      : name_{path.native()}, text_{read_manifest_text(path)}, labels_{name_} {
+      : name_{path.native()}, text_{read_manifest_text(path, options.encoding)}, labels_{name_} {
     images_.root = options.root.empty() ? path.parent_path() : options.root;
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
@@ -25104,7 +26029,7 @@ class manifest_reader {
     if (path.find('\n') != std::string_view::npos) {
       refuse(row, "the path runs over several lines; is a quote left open?");
     }
-    images_.names.push_back(std::move(name));
+    images_.names.push_back(has_image_extension(name) ? std::move(name) : image_for(name, row));
     if (label_column_) labels_.add(row.cell(*label_column_), row.line);
     for (auto& [column, cells] : others_) cells.emplace_back(row.cell(column));
   }
@@ -25116,6 +26041,19 @@ class manifest_reader {
     }
     while (name.starts_with("./")) name.erase(0, name.find_first_not_of('/', 1));
     return name;
+  }
+
+  // What is not found stays as it is, and is reported with the other bad images.
+  std::string image_for(const std::string& id, const table_row& row) {
+    if (std::error_code absent; std::filesystem::is_regular_file(images_.root / id, absent))
+      return id;
+    if (!ids_) ids_.emplace(images_.root);
+    const std::vector<std::string> found = ids_->find(id);
+    if (found.size() > 1) {
+      refuse(row, id, " could be ", found[0], " or ", found[1],
+             "; give the folder that is meant as the root (--root), or write the extension");
+    }
+    return found.empty() ? id : found.front();
   }
 
   void add_other_columns() {
@@ -25141,6 +26079,7 @@ class manifest_reader {
   std::optional<std::size_t> label_column_;
   label_collector<> labels_;
   std::map<std::size_t, std::vector<std::string>> others_;
+  std::optional<image_ids<>> ids_;
   image_list images_;
 };
 
@@ -25284,28 +26223,14 @@ class dataset_slot {
     return open(build_notes::parse(*bytes));
   }
 
-  /// `find`, or else `write` a file of about `size` bytes. Nothing if someone removed it at once.
-  [[nodiscard]] std::optional<finished_dataset> find_or_write(std::uint64_t size,
-                                                              writer write) const {
+  /// `find`, or else `write` the file. Nothing if someone removed it at once.
+  [[nodiscard]] std::optional<finished_dataset> find_or_write(writer write) const {
     work_claim claim = store_->claim(key_.id());
     claim.take(options_->stop);
     if (std::optional<finished_dataset> found = find()) return found;
-
     std::vector<std::string> changes = key_.changes(subject_);
-    // A second copy lets any later output be made without the images, but only if it is modest.
-    const bool bypasses_cache = !output().empty() && size > store_->max_bytes() / 8;
-    std::optional<draft_file> draft;
-    if (!bypasses_cache) draft.emplace(*store_, key_.file_entry());
-    build_notes notes = write(draft ? draft->path() : output());
-    key_.record(subject_);
-    if (notes.is_repeatable) store_->put(notes_entry(), bytes_of_text(notes.text()));
-    if (draft) draft->publish(options_->stop);
-    if (bypasses_cache) {
-      seal_output();
-    } else if (!output().empty()) {
-      copy_to_output();
-    }
-    std::optional<finished_dataset> made = open(std::move(notes));
+    std::optional<finished_dataset> made =
+        output().empty() ? write_in_cache(write) : write_output(write);
     if (made) made->changes = std::move(changes);
     return made;
   }
@@ -25317,6 +26242,37 @@ class dataset_slot {
   [[nodiscard]] entry_name output_seal() const {
     const std::filesystem::path place = std::filesystem::absolute(output()).lexically_normal();
     return {"dataset-output", hash(key_.id().hex() + place.native())};
+  }
+
+  [[nodiscard]] std::optional<finished_dataset> write_in_cache(writer write) const {
+    const draft_file draft{*store_, key_.file_entry()};
+    build_notes notes = write(draft.path());
+    keep(notes);
+    draft.publish(options_->stop);
+    return open(std::move(notes));
+  }
+
+  // The output comes first, so that nothing that befalls the cache can cost more than time.
+  [[nodiscard]] std::optional<finished_dataset> write_output(writer write) const {
+    std::optional<finished_dataset> made = open(write(output()));
+    if (!made) return std::nullopt;
+    attempt([&] {
+      keep(made->notes);
+      seal_output();
+      // A second copy lets any later output be made without the images, but only if it is modest.
+      if (made->records.stored_bytes() > store_->max_bytes() / 8) return;
+      const draft_file draft{*store_, key_.file_entry()};
+      atomic_file copy{draft.path()};
+      publish_copy(file{output()}, copy, options_->progress, options_->stop);
+      if (record_reader{draft.path()}.identity() == made->notes.identity)
+        draft.publish(options_->stop);
+    });
+    return made;
+  }
+
+  void keep(const build_notes& notes) const {
+    key_.record(subject_);
+    if (notes.is_repeatable) store_->put(notes_entry(), bytes_of_text(notes.text()));
   }
 
   void seal_output() const {
@@ -25441,7 +26397,9 @@ class recipe {
   /// Fills `result`, and returns the number of pixels that `original` has.
   std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
                     image_result& result) const {
-    open_stored(picture, original, buffer, codec_, options_->decoding);
+    decode_options decoding = options_->decoding;
+    decoding.check_all = true;
+    open_stored(picture, original, buffer, codec_, decoding);
     const std::size_t source_pixels = picture.size().area();
     if (options_->resize) (*options_->resize)(picture);
     for (const preprocessing_step& step : options_->steps) step.apply(picture);
@@ -25524,13 +26482,10 @@ class conversion {
             .add("image field", image_field_ ? data_.schema().fields[*image_field_].name : "")
             .add("classes", data_.schema().classes);
     const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
-    // What decoded images will take is unknown, as is the size of some sources.
-    const bool size_is_known = recipe_.keeps_originals() && data_.stored_bytes() != 0;
-    const std::uint64_t size = size_is_known ? data_.stored_bytes() : UINT64_MAX;
     const auto write = [&](const std::filesystem::path& path) { return write_records(path); };
 
     std::optional<finished_dataset> done = slot.find();
-    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(size, write);
+    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(write);
     if (!done) fail(errc::mismatch, "the converted file keeps being removed or replaced");
     report_.reused = done->changes.empty() ? done->records.size() : 0;
     report_.skipped = std::move(done->notes.skipped);
@@ -25578,6 +26533,7 @@ class conversion {
         batch[i].failure = failure_of([&] { convert(indices[i], pictures[worker], batch[i]); });
         converting.advance();
       });
+      data_.check_unchanged(indices);
       for (std::size_t i = 0; i < indices.size(); ++i) {
         if (batch[i].failure) {
           notes.skipped.push_back({data_.record_name(indices[i]), *batch[i].failure});
@@ -25645,13 +26601,15 @@ class conversion {
 #define MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULTS_HPP
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 // Millions of small values in a cache, many to a file.
@@ -25712,7 +26670,9 @@ inline std::vector<pack_row> read_pack_rows(const file& pack) {
 class pack_draft {
  public:
   pack_draft(const cache_store& store, entry_name name)
-      : name_{std::move(name)}, writing_{store.begin_writing()}, file_{store.path_of(name_)} {}
+      : name_{std::move(name)},
+        writing_{store.begin_writing()},
+        file_{store.path_of(name_), file_use::checksummed} {}
 
   [[nodiscard]] const entry_name& name() const noexcept { return name_; }
 
@@ -25914,9 +26874,9 @@ class source_files {
       if (contents_[index] != expected) remembered_.remember(source, before, contents_[index]);
     } catch (const error& failure) {
       const std::string message = failure.what();
-      const std::size_t at = message.find(path.native() + ": ");
-      fail(failure.code(),
-           message.substr(at == std::string::npos ? 0 : at + path.native().size() + 2));
+      const std::string lead = printable(path.native()) + ": ";
+      const std::size_t at = message.find(lead);
+      fail(failure.code(), message.substr(at == std::string::npos ? 0 : at + lead.size()));
     }
   }
 
@@ -25995,7 +26955,8 @@ class image_results {
         store_{&store},
         threads_{threads},
         packs_{store, "images", steps.id()},
-        workers_(worker_count(threads, images.size())) {}
+        workers_(worker_count(threads, images.size())),
+        was_decoded_(images.size()) {}
 
   /// Sees that each image has a result in the cache, or is known to be bad. Processes that do so
   /// together share the work, a chunk each at a time.
@@ -26041,7 +27002,9 @@ class image_results {
 
   /// The reason for each bad image, by its index.
   [[nodiscard]] const std::map<std::size_t, std::string>& bad() const noexcept { return bad_; }
-  [[nodiscard]] std::size_t decoded() const noexcept { return decoded_; }
+  [[nodiscard]] std::size_t decoded() const noexcept {
+    return static_cast<std::size_t>(std::count(was_decoded_.begin(), was_decoded_.end(), 1));
+  }
   [[nodiscard]] const pack_store<>& packs() const noexcept { return packs_; }
 
   [[nodiscard]] std::vector<std::uint64_t> packs_in_use() const {
@@ -26055,7 +27018,7 @@ class image_results {
   /// Puts the results so far in the cache for good.
   void keep() {
     recipe_->check_step_files();
-    packs_.publish();
+    write_to_cache([&] { packs_.publish(); });
   }
 
  private:
@@ -26129,9 +27092,15 @@ class image_results {
       pixels = recipe_->apply({buffers.original}, unused, workers_[worker].picture, buffers.result);
     };
     if (!succeeds(index, apply)) return false;
-    packs_.add(files_->content_of(index), pixels, buffers.result.bytes);
-    ++decoded_;
+    write_to_cache([&] { packs_.add(files_->content_of(index), pixels, buffers.result.bytes); });
+    was_decoded_[index] = 1;
     return true;
+  }
+
+  // With an output of its own the build can do without the cache: `fetch` makes a result again.
+  void write_to_cache(function_ref<void()> write) const {
+    if (options_->output.empty()) return write();
+    attempt(write);
   }
 
   template <class Work>
@@ -26151,7 +27120,7 @@ class image_results {
   executor_ref threads_;
   pack_store<> packs_;
   std::vector<worker_memory> workers_;
-  std::atomic<std::size_t> decoded_{0};
+  std::vector<std::uint8_t> was_decoded_;
   std::mutex bad_mutex_;
   std::map<std::size_t, std::string> bad_;
 };
@@ -26244,13 +27213,11 @@ class list_build {
       const std::vector<std::size_t> good = good_indices();
       const std::vector<bad_file> bad = bad_files();
       judge_images(files_.root(), good.size(), bad, options_->on_bad);
-      std::uint64_t size = 0;
-      for (const std::size_t index : good) size += results_.stored_size(index);
       const auto write = [&](const std::filesystem::path& path) {
         return build_notes{write_records(good, path), results_.packs_in_use(), bad};
       };
       try {
-        if (auto done = current_slot().find_or_write(size, write)) return std::move(*done);
+        if (auto done = current_slot().find_or_write(write)) return std::move(*done);
         obstacle = "the finished file keeps being removed or replaced";
       } catch (const file_changed& changed) {
         obstacle = images_->names[changed.index] + " keeps changing";
@@ -26394,6 +27361,9 @@ MILLRACE_INLINE void image_folder::add_classes(
   classes = given;
   if (given.empty()) {
     for (const auto& [name, folders] : folders_by_class) classes.push_back(name);
+    if (count == 0) return;
+    detail::check_are_classes(root, classes);
+    classes = detail::with_sibling_classes(root, std::move(classes));
   }
   const auto label_of = detail::labels_by_name(classes);
   names.reserve(count);
@@ -26437,7 +27407,13 @@ MILLRACE_INLINE manifest::manifest(const std::filesystem::path& path,
     : image_list{detail::manifest_reader<>{path, options}.read()} {}
 
 MILLRACE_INLINE std::vector<std::string> read_class_list(const std::filesystem::path& path) {
-  const std::string text = detail::read_text_file(path);
+  if (std::error_code absent; std::filesystem::is_directory(path, absent)) {
+    const std::vector<std::string> own = detail::subfolders_of(path);
+    if (own.empty()) detail::fail(errc::invalid_argument, path.native(), " has no class folders");
+    detail::check_are_classes(path, own);
+    return detail::with_sibling_classes(path, own);
+  }
+  const std::string text = detail::read_text_file(path, {}, "save it as UTF-8");
   std::vector<std::string> classes;
   detail::row_reader lines{text, '\0', path.native()};
   for (detail::table_row row; lines.next(row);) classes.push_back(row.cells.front());
@@ -26448,8 +27424,8 @@ MILLRACE_INLINE std::vector<std::string> read_class_list(const std::filesystem::
 MILLRACE_INLINE std::string bad_images::describe(const std::string& origin,
                                                  const std::vector<bad_file>& files) {
   std::string text = detail::concat(files.size(), files.size() == 1 ? " image" : " images", " in ",
-                                    origin, " cannot be used:\n");
-  for (const bad_file& bad : files) text += "  " + bad.file + ": " + bad.reason + "\n";
+                                    printable(origin), " cannot be used:\n");
+  for (const bad_file& bad : files) text += "  " + printable(bad.file + ": " + bad.reason) + "\n";
   return text;
 }
 
@@ -26540,13 +27516,15 @@ MILLRACE_INLINE std::size_t with_classes::label_field() const {
 #include <utility>
 #include <vector>
 
-// The brace notation that names a run of shards: train-{000..146}.tar.
+// The notation that names a run of shards, as a shell and webdataset read it: train-{000..146}.tar.
 #ifndef MILLRACE_FORMATS_DETAIL_BRACES_HPP
 #define MILLRACE_FORMATS_DETAIL_BRACES_HPP
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26556,61 +27534,126 @@ namespace millrace::inline v1::detail {
 
 inline constexpr std::size_t max_brace_names = 1'000'000;
 
-inline void check_brace_count(std::size_t count, std::string_view pattern) {
-  if (count > max_brace_names) {
-    fail(errc::limit_exceeded, pattern, " names more than ", max_brace_names, " files");
-  }
-}
+class brace_expander {
+ public:
+  using names = std::vector<std::string>;
 
-/// What the text between two braces stands for; nothing if it is neither a range nor a list.
-inline std::vector<std::string> brace_choices(std::string_view group, std::string_view pattern) {
-  if (group.find(',') != std::string_view::npos) {
-    const std::vector<std::string_view> items = split_at(group, ',');
-    return {items.begin(), items.end()};
-  }
-  const std::size_t dots = group.find("..");
-  if (dots == std::string_view::npos) return {};
-  const std::string_view from = group.substr(0, dots);
-  const std::string_view to = group.substr(dots + 2);
-  const auto first = parse_number<std::uint32_t>(from);
-  const auto last = parse_number<std::uint32_t>(to);
-  if (!first || !last) return {};
+  explicit brace_expander(std::string_view pattern) noexcept : pattern_{pattern} {}
 
-  const std::size_t count = std::size_t{std::max(*first, *last)} - std::min(*first, *last) + 1;
-  check_brace_count(count, pattern);
-  const auto padded = [](std::string_view end) { return end.size() > 1 && end.front() == '0'; };
-  const std::size_t width = padded(from) || padded(to) ? std::max(from.size(), to.size()) : 0;
-  std::vector<std::string> numbers;
-  for (std::size_t step = 0; step < count; ++step) {
-    const std::string digits = std::to_string(*first <= *last ? *first + step : *first - step);
-    numbers.push_back(std::string(width - std::min(width, digits.size()), '0') + digits);
-  }
-  return numbers;
-}
-
-/// The names that a shell would make of the ranges and lists in `pattern`. Groups do not nest.
-inline std::vector<std::string> expand_braces(std::string_view pattern) {
-  std::vector<std::string> names(1);
-  std::size_t used = 0;
-  for (std::size_t close = pattern.find('}'); close != std::string_view::npos;
-       close = pattern.find('}', close + 1)) {
-    const std::size_t open = pattern.rfind('{', close);
-    if (open == std::string_view::npos || open < used) continue;
-    const auto choices = brace_choices(pattern.substr(open + 1, close - open - 1), pattern);
-    if (choices.empty()) continue;
-
-    check_brace_count(names.size() * choices.size(), pattern);
-    std::vector<std::string> longer;
-    for (const std::string& name : names) {
-      for (const std::string& choice : choices) {
-        longer.emplace_back(name).append(pattern, used, open - used).append(choice);
-      }
+  /// Each part between `::`, expanded in turn.
+  [[nodiscard]] names all() const {
+    names found;
+    for (std::size_t start = 0; start <= pattern_.size();) {
+      const std::size_t end = std::min(pattern_.find("::", start), pattern_.size());
+      append(found, expand(pattern_.substr(start, end - start), 0));
+      start = end + 2;
     }
-    names = std::move(longer);
-    used = close + 1;
+    return found;
   }
-  for (std::string& name : names) name += pattern.substr(used);
-  return names;
+
+ private:
+  static constexpr int max_depth = 16;
+
+  void check_count(std::size_t count) const {
+    if (count > max_brace_names)
+      fail(errc::limit_exceeded, pattern_, " names more than ", max_brace_names, " files");
+  }
+
+  void append(names& to, const names& more) const {
+    check_count(to.size() + more.size());
+    to.insert(to.end(), more.begin(), more.end());
+  }
+
+  /// The first `stop` in `text` that is inside no braces.
+  static std::size_t find_outside(std::string_view text, char stop) noexcept {
+    int depth = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      if (depth == 0 && text[at] == stop) return at;
+      depth += int{text[at] == '{'} - int{text[at] == '}' && depth > 0};
+    }
+    return std::string_view::npos;
+  }
+
+  /// Braces that hold neither a range nor a list stand for themselves.
+  [[nodiscard]] names expand(std::string_view text, int depth) const {
+    if (depth > max_depth)
+      fail(errc::limit_exceeded, pattern_, " nests braces over ", max_depth, " deep");
+    names found(1);
+    std::size_t used = 0;
+    for (std::size_t open = text.find('{'); open != std::string_view::npos;
+         open = text.find('{', std::max(open + 1, used))) {
+      const std::size_t length = find_outside(text.substr(open + 1), '}');
+      if (length == std::string_view::npos) continue;
+      const names choices = choices_in(text.substr(open + 1, length), depth);
+      if (choices.empty()) continue;
+      check_count(found.size() * choices.size());
+      names longer;
+      for (const std::string& name : found) {
+        for (const std::string& choice : choices)
+          longer.emplace_back(name).append(text, used, open - used).append(choice);
+      }
+      found = std::move(longer);
+      used = open + length + 2;
+    }
+    for (std::string& name : found) name += text.substr(used);
+    return found;
+  }
+
+  [[nodiscard]] names choices_in(std::string_view group, int depth) const {
+    if (find_outside(group, ',') == std::string_view::npos) return range_in(group);
+    names choices;
+    for (std::size_t comma = 0; comma != std::string_view::npos; group.remove_prefix(comma + 1)) {
+      comma = find_outside(group, ',');
+      append(choices, expand(group.substr(0, comma), depth + 1));
+    }
+    return choices;
+  }
+
+  /// FIRST..LAST or FIRST..LAST..STEP, of numbers or of letters.
+  [[nodiscard]] names range_in(std::string_view group) const {
+    constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    const std::vector<std::string_view> parts = split_at(group, '.');
+    if ((parts.size() != 3 && parts.size() != 5) || !parts[1].empty() ||
+        !parts[parts.size() - 2].empty())
+      return {};
+    const auto is_letter = [&](std::string_view end) {
+      return end.size() == 1 && letters.find(end) != std::string_view::npos;
+    };
+    const bool of_letters = is_letter(parts[0]) && is_letter(parts[2]);
+    const auto number = [](std::string_view text) {
+      constexpr std::size_t safe_digits = 18;  // Sums and differences of these cannot overflow.
+      return text.size() <= safe_digits ? parse_number<std::int64_t>(text) : std::nullopt;
+    };
+    const auto value = [&](std::string_view end) {
+      return of_letters ? static_cast<std::int64_t>(letters.find(end)) : number(end);
+    };
+    const auto given_step = parts.size() == 5 ? number(parts[4]) : 1;
+    if (!value(parts[0]) || !value(parts[2]) || !given_step) return {};
+
+    const std::int64_t first = *value(parts[0]);
+    const std::int64_t last = *value(parts[2]);
+    const std::int64_t step =
+        std::max<std::int64_t>(std::abs(*given_step), 1) * (first <= last ? 1 : -1);
+    check_count(static_cast<std::size_t>((last - first) / step + 1));
+    const auto padded = [](std::string_view end) {
+      return end.starts_with("-0") || (end.size() > 1 && end.front() == '0');
+    };
+    const std::size_t width =
+        padded(parts[0]) || padded(parts[2]) ? std::max(parts[0].size(), parts[2].size()) : 0;
+    names items;
+    for (std::int64_t item = first; step > 0 ? item <= last : item >= last; item += step) {
+      std::string text =
+          of_letters ? std::string{letters[static_cast<std::size_t>(item)]} : std::to_string(item);
+      items.push_back(text.insert(item < 0 ? 1 : 0, width - std::min(width, text.size()), '0'));
+    }
+    return items;
+  }
+
+  std::string_view pattern_;
+};
+
+inline std::vector<std::string> expand_braces(std::string_view pattern) {
+  return brace_expander{pattern}.all();
 }
 
 }  // namespace millrace::inline v1::detail
@@ -27259,6 +28302,9 @@ class watched_copy {
 
 namespace millrace::inline v1::detail {
 
+inline constexpr std::size_t many_files = 64;
+inline constexpr std::uint64_t small_file_bytes = std::uint64_t{1} << 20U;
+
 inline bool is_gzip(const file& source) {
   return scanner{source, source.path()}.start(gzip::magic.size()) == gzip::magic;
 }
@@ -27282,8 +28328,9 @@ class input_file {
  public:
   /// Reads `served`, which is `named` or an identical copy.
   input_file(std::filesystem::path named, const std::filesystem::path& served,
-             const open_options& options, const any_storage& storage)
+             const open_options& options, const any_storage& storage, bool one_of_many)
       : named_{std::move(named)},
+        one_of_many_{one_of_many},
         options_{&options},
         storage_{&storage},
         given_{served},
@@ -27308,19 +28355,32 @@ class input_file {
     return storage_->open(plain_.path());
   }
 
+  /// A copy has its own watch, which turns to the named file.
+  [[nodiscard]] file_watch watch() const {
+    return file_watch{is_read_from_copy() ? named_ : plain_.path()};
+  }
+
+  /// Whether so many files are opened with it that a cache entry of its own must be cheap.
+  [[nodiscard]] bool is_one_of_many() const noexcept { return one_of_many_; }
+
   /// Opens a file that goes with this one.
   [[nodiscard]] input_file companion(const std::filesystem::path& path) {
     companions_.push_back(path);
-    return {path, path, *options_, *storage_};
+    return {path, path, *options_, *storage_, one_of_many_};
   }
 
   [[nodiscard]] const std::vector<std::filesystem::path>& companions() const noexcept {
     return companions_;
   }
 
+  /// Nothing for a small file among many, which is read in less time than an entry is written.
+  [[nodiscard]] std::optional<any_cache> cache_for(const file& source) const {
+    return one_of_many_ && source.size() <= small_file_bytes ? std::nullopt : options_->cache;
+  }
+
   /// The digest of the file as it was given. The first call may read it all.
   digest content() {
-    if (!content_) content_ = digest_of_large(given_, options_->cache, hashing());
+    if (!content_) content_ = digest_of_large(given_, cache_for(given_), hashing());
     return *content_;
   }
 
@@ -27375,6 +28435,7 @@ class input_file {
   }
 
   std::filesystem::path named_;
+  bool one_of_many_;
   const open_options* options_;
   const any_storage* storage_;
   file given_;
@@ -27397,7 +28458,7 @@ class file_identity {
   explicit file_identity(input_file& input)
       : path_{std::filesystem::absolute(input.scan().source().path())},
         stamp_{input.scan().source().stamp()},
-        cache_{input.options().cache},
+        cache_{input.cache_for(input.scan().source())},
         hashing_{input.options().progress, input.options().stop},
         sample_{sample_of(input.scan())},
         content_{input.content_if_known()} {}
@@ -27465,6 +28526,7 @@ class foreign_file {
   explicit foreign_file(input_file& input)
       : identity_{input},
         name_{input.scan().name()},
+        watches_{input.watch()},
         stored_{input.open_stored()},
         max_record_bytes_{input.options().max_record_bytes} {}
   foreign_file(const foreign_file&) = delete;
@@ -27522,11 +28584,18 @@ class foreign_file {
   /// Makes another file, such as the labels, part of this one's identity.
   void depend_on(input_file& companion) { identity_.add(companion.content()); }
 
+  /// The same for one that `read` goes on reading.
+  void read_also(input_file& companion) {
+    depend_on(companion);
+    watches_.push_back(companion.watch());
+  }
+
  private:
   friend class foreign_source;
 
   file_identity identity_;
   std::string name_;
+  std::vector<file_watch> watches_;
   any_file stored_;
   std::size_t max_record_bytes_;
   schema schema_;
@@ -27565,6 +28634,10 @@ class foreign_source {
       if (lies_within(offset, length, stored_bytes())) ranges.add(offset, length);
     }
     ranges.flush();
+  }
+
+  void check_unchanged(std::span<const std::size_t> /*indices*/) const {
+    for (const file_watch& watch : file_->watches_) watch.check();
   }
 
  private:
@@ -27615,6 +28688,13 @@ class scan_index {
     return {mapped_bytes->bytes(), mapped_bytes};
   }
 
+  static scan_index from(std::vector<std::byte> kept) {
+    const auto bytes = std::make_shared<const std::vector<std::byte>>(std::move(kept));
+    return {*bytes, bytes};
+  }
+
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
+
   void save(const std::filesystem::path& path) const { write_file(path, bytes_); }
 
   /// The array at `position` among those given to `of`. It lives as long as any copy of this.
@@ -27647,7 +28727,7 @@ class scan_index {
 template <class... OnUse>
 bool identify(input_file& input, const observation& seen, cache_key& key) {
   constexpr std::uint64_t quick_to_hash = std::uint64_t{8} << 20U;
-  if (input.content_if_known() || seen.stamp.size <= quick_to_hash) {
+  if (input.content_if_known() || (seen.stamp.size <= quick_to_hash && !input.is_one_of_many())) {
     key.add("content", input.content());
     return true;
   }
@@ -27660,14 +28740,21 @@ template <class... OnUse>
 scan_index index_once(input_file& input, cache_key key, function_ref<scan_index()> scan) {
   const open_options& options = input.options();
   const observation seen = observation::of(input.scan().source());
-  if (!options.cache || !identify(input, seen, key)) return scan();
-
+  if (!input.cache_for(input.scan().source()) || !identify(input, seen, key)) return scan();
   std::optional<scan_index> index;
-  const auto write = [&](const std::filesystem::path& path) {
+  const auto scan_unchanged = [&] {
     index = scan();
-    if (input.scan().source().stamp() != seen.stamp) {
+    if (input.scan().source().stamp() != seen.stamp)
       fail(errc::mismatch, input.scan().name(), " changed while it was indexed");
-    }
+  };
+  if (input.is_one_of_many()) {  // A plain value takes no claim, seal, sync or mapping.
+    if (auto kept = options.cache->find(key)) return scan_index::from(std::move(*kept));
+    scan_unchanged();
+    cache_allows([&] { options.cache->put(key, index->bytes()); });
+    return *index;
+  }
+  const auto write = [&](const std::filesystem::path& path) {
+    scan_unchanged();
     index->save(path);
   };
   cache_allows([&] {
@@ -28213,7 +29300,7 @@ class reader final : public foreign_file {
               layout_.count, " samples of ", name());
     }
     labels_.emplace(found, input.open_stored());
-    depend_on(input);
+    read_also(input);
   }
 
   byte_range range_of(std::size_t index, read_buffer& /*unused*/) const override {
@@ -28757,9 +29844,8 @@ template <class... OnUse>
 class reader final : public foreign_file {
  public:
   explicit reader(input_file& input) : foreign_file{input} {
-    const auto list_path = std::filesystem::path{input.named()}.replace_extension(".idx");
-    if (list_path != input.named() && stamp_of(list_path)) {
-      input_file list = input.companion(list_path);
+    if (const auto list_path = find_list(input.named())) {
+      input_file list = input.companion(*list_path);
       depend_on(list);
       index_ = index_once(input, cache_key{"recordio-index"}.add("idx", list.content()),
                           [&] { return scan(input.scan(), &list.scan()); });
@@ -28786,6 +29872,19 @@ class reader final : public foreign_file {
   }
 
  private:
+  /// The .idx of train.rec or train.rec.gz, which may be gzipped too.
+  static std::optional<std::filesystem::path> find_list(const std::filesystem::path& records) {
+    std::filesystem::path plain = records;
+    if (plain.extension() == ".gz" || plain.extension() == ".GZ") plain.replace_extension();
+    for (const std::filesystem::path& name : {plain, records}) {
+      for (const char* extension : {".idx", ".idx.gz"}) {
+        const auto list = std::filesystem::path{name}.replace_extension(extension);
+        if (list != records && stamp_of(list)) return list;
+      }
+    }
+    return std::nullopt;
+  }
+
   static std::vector<field> fields_for(const summary& all) {
     std::vector<field> list{all.has_images ? field::image("image") : field::bytes("data")};
     if (!all.has_headers) return list;
@@ -28829,18 +29928,17 @@ class reader final : public foreign_file {
 }  // namespace millrace::inline v1::detail::recordio
 
 #endif  // MILLRACE_FORMATS_DETAIL_RECORDIO_READER_HPP
-// WebDataset: tars in which neighbouring members with one key are a sample.
+// WebDataset: tars in which the members with one key are a sample.
 #ifndef MILLRACE_FORMATS_DETAIL_WEBDATASET_READER_HPP
 #define MILLRACE_FORMATS_DETAIL_WEBDATASET_READER_HPP
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28900,11 +29998,13 @@ inline std::string field_name_for(const std::string& suffix) {
   return taken || suffix.empty() || suffix.front() == '.' ? "." + suffix : suffix;
 }
 
-inline void check_field_count(std::size_t count, std::string_view shard, std::uint64_t offset) {
+inline void check_field_count(std::size_t count, std::string_view shard, std::uint64_t offset,
+                              std::string_view latest) {
   constexpr std::size_t most = 1024;
   if (count <= most) return;
   fail_at(errc::limit_exceeded, shard, offset, "the members have over ", most,
-          " different suffixes; a suffix starts at the first dot of a file's name");
+          " different suffixes, such as that of ", latest,
+          "; a suffix starts at the first dot of a file's name, so rename any that have more");
 }
 
 /// The narrowest type that holds some members, and how many they are.
@@ -28946,21 +30046,129 @@ struct column {
 }  // namespace millrace::inline v1::detail::webdataset
 
 #endif  // MILLRACE_FORMATS_DETAIL_WEBDATASET_COLUMN_HPP
+// A tar's members by key, and the signs that the tar is not what it would be read as.
+#ifndef MILLRACE_FORMATS_DETAIL_WEBDATASET_GROUPS_HPP
+#define MILLRACE_FORMATS_DETAIL_WEBDATASET_GROUPS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace millrace::inline v1::detail::webdataset {
+
+struct member {
+  std::uint64_t offset;
+  std::uint64_t size;
+  /// An integer's value. For an array, where its extents start, followed by its header's size.
+  /// For a class name, its place among the shard's.
+  std::int64_t number;
+  std::uint32_t column;
+  std::uint16_t gzipped;
+  std::uint16_t is_class_name;
+};
+
+struct typed_member {
+  member stored;
+  column type;
+};
+
+/// The members of one sample, by suffix.
+struct sample_group {
+  std::string key;
+  std::map<std::string, typed_member, std::less<>> members = {};
+};
+
+inline void refuse_cifar(const scanner& archive, const tar::member& file) {
+  const std::string_view folder = std::string_view{file.name}.substr(0, file.name.rfind('/') + 1);
+  for (const std::string_view known : {"cifar-10-batches-bin/", "cifar-100-binary/"}) {
+    if (!folder.ends_with(known)) continue;
+    archive.unsupported(
+        file.offset, file.name,
+        " is part of CIFAR, not of a WebDataset; unpack it, and open its .bin files");
+  }
+  for (const std::string_view known :
+       {"cifar-10-batches-py/", "cifar-100-python/", "-mat/", "cifar-100-matlab/"}) {
+    if (!folder.ends_with(known) || folder.find("cifar-10") == std::string_view::npos) continue;
+    archive.unsupported(
+        file.offset, file.name,
+        " is part of CIFAR for Python or Matlab; get the binary version, and unpack it");
+  }
+}
+
+/// A dot in a file's own name ends its key early, and the rest is then taken for a role, as is the
+/// "left" of a.left.jpg. A true role has no label of its own. Among members that all have roles, it
+/// is also a word that other samples share.
+template <class... OnUse>
+void check_dots(const scanner& archive, std::span<const sample_group> groups) {
+  std::map<std::string_view, std::size_t> uses;
+  const auto is_dotted = [](const auto& member) {
+    return member.first.find('.') != std::string::npos;
+  };
+  for (const sample_group& group : groups) {
+    for (const auto& each : group.members) {
+      if (is_dotted(each)) ++uses[each.first];
+    }
+  }
+  for (const sample_group& group : groups) {
+    const bool all_dotted = std::all_of(group.members.begin(), group.members.end(), is_dotted);
+    for (const auto& each : group.members) {
+      const auto& [suffix, found] = each;
+      if (!is_dotted(each) || found.type.kind != field_kind::image) continue;
+      const std::string role = suffix.substr(0, suffix.rfind('.'));
+      const bool is_word =
+          role.find_first_of("0123456789") != 0 && role.find(' ') == std::string::npos;
+      const bool is_shared = groups.size() == 1 || uses[suffix] > 1;
+      if (group.members.contains(role + ".cls") || (all_dotted && !(is_word && is_shared))) {
+        archive.unsupported(
+            found.stored.offset, group.key, ".", suffix,
+            " has a dot in its name, and a key ends at the first dot, ",
+            "so its sample would be \"", group.key,
+            "\"; rename the members without dots, or unpack it and pack the folder");
+      }
+    }
+  }
+}
+
+/// Images alone, in several folders, would lose the classes that the folders stand for.
+inline void check_folders(const scanner& archive, std::span<const sample_group> groups) {
+  const auto folder_of = [](const sample_group& group) {
+    return std::string_view{group.key}.substr(0, group.key.rfind('/') + 1);
+  };
+  const sample_group* first = nullptr;
+  const sample_group* other = nullptr;
+  for (const sample_group& group : groups) {
+    if (group.members.size() > 1) {
+      const auto is_image = [](const auto& member) {
+        return member.second.type.kind == field_kind::image;
+      };
+      if (!std::all_of(group.members.begin(), group.members.end(), is_image)) return;
+    }
+    if (group.members.begin()->second.type.kind != field_kind::image) continue;
+    if (first == nullptr) first = &group;
+    if (other == nullptr && folder_of(group) != folder_of(*first)) other = &group;
+  }
+  if (other == nullptr) return;
+  const auto& [suffix, found] = *other->members.begin();
+  archive.unsupported(found.stored.offset, other->key, ".", suffix, " and ", first->key, ".",
+                      first->members.begin()->first,
+                      " are in different folders and have no .cls, so this is a tar of class "
+                      "folders; unpack it, and pack the folder");
+}
+
+}  // namespace millrace::inline v1::detail::webdataset
+
+#endif  // MILLRACE_FORMATS_DETAIL_WEBDATASET_GROUPS_HPP
 
 namespace millrace::inline v1::detail::webdataset {
 
 struct sample {
   std::uint64_t first_member;
   std::uint64_t key;  ///< Where its key starts among the keys.
-};
-
-struct member {
-  std::uint64_t offset;
-  std::uint64_t size;
-  /// An integer's value. For an array, where its extents start, followed by its header's size.
-  std::int64_t number;
-  std::uint32_t column;
-  std::uint32_t gzipped;
 };
 
 /// The arrays of a shard's index. `samples` has one more at its end, to close the last.
@@ -28970,7 +30178,8 @@ enum part : std::size_t {
   keys_part,
   extents_part,
   columns_part,
-  names_part
+  names_part,
+  classes_part
 };
 
 /// Splits "a.b/c.seg.PNG" into "a.b/c" and "seg.png". Nothing for a member of no sample.
@@ -28994,43 +30203,74 @@ class indexer {
 
   scan_index run() {
     tar::reader files{*archive_};
+    std::string first_name;
     while (const std::optional<tar::member> file = files.next()) {
-      auto name = split_name(file->name);
-      if (!name) continue;
-      if (name->first != key_) close_sample();
-      key_ = name->first;
-      add(*file, std::move(name->second));
+      refuse_cifar(*archive_, *file);
+      if (auto name = split_name(file->name)) {
+        add(*file, name->first, std::move(name->second));
+      } else if (first_name.empty() && !file->name.starts_with("__")) {
+        first_name = file->name;
+      }
     }
-    close_sample();
+    if (groups_.empty() && !first_name.empty()) {
+      archive_->unsupported(0, "no member is named like KEY.SUFFIX, and ", first_name,
+                            " is the first; it is no WebDataset, so unpack it");
+    }
+    check_dots(*archive_, groups_);
+    check_folders(*archive_, groups_);
+    for (sample_group& group : groups_) store(group);
     samples_.push_back({members_.size(), keys_.size()});
-    return scan_index::of(samples_, members_, keys_, extents_, columns_, names_);
+    return scan_index::of(samples_, members_, keys_, extents_, columns_, names_, class_names_);
   }
 
  private:
-  struct pending {
-    member stored;
-    column type;
-  };
-
-  void add(const tar::member& file, std::string suffix) {
+  void add(const tar::member& file, std::string_view key, std::string suffix) {
     const bool gzipped = suffix.ends_with(".gz");
     if (gzipped) suffix.resize(suffix.size() - 3);
-    pending added{{file.offset, file.size, 0, 0, gzipped ? 1U : 0U}, {.kind = kind_for(suffix)}};
+    typed_member added{{file.offset, file.size, 0, 0, gzipped, false}, {.kind = kind_for(suffix)}};
     const bool needs_contents =
         added.type.kind == field_kind::integer || added.type.kind == field_kind::array;
     if (needs_contents && (gzipped || !parse(added))) {
       if (suffix == "cls" && !gzipped) {
-        archive_->corrupt(file.offset, file.name, " should hold a class number");
+        read_class_name(file, added.stored);
+      } else {
+        added.type = {};
       }
-      added.type = {};
     }
-    if (!pending_.emplace(std::move(suffix), added).second) {
+    sample_group& group = group_for(key, suffix);
+    if (!group.members.emplace(std::move(suffix), added).second) {
       archive_->corrupt(file.offset, file.name, " is in its sample twice");
     }
-    check_field_count(pending_.size(), archive_->name(), file.offset);
+    check_field_count(group.members.size(), archive_->name(), file.offset, file.name);
   }
 
-  bool parse(pending& added) {
+  // A key that comes back, after others, with a suffix that it already has starts another sample.
+  sample_group& group_for(std::string_view key, const std::string& suffix) {
+    const auto [found, is_new] = group_of_key_.try_emplace(std::string{key}, groups_.size());
+    if (!is_new && found->second != latest_ && groups_[found->second].members.contains(suffix))
+      found->second = groups_.size();
+    latest_ = found->second;
+    if (latest_ == groups_.size()) groups_.push_back({found->first});
+    return groups_[latest_];
+  }
+
+  void read_class_name(const tar::member& file, member& stored) {
+    constexpr std::size_t longest = 256;
+    const std::string name{file.size > longest ? ""
+                                               : without_outer_space(archive_->text(
+                                                     file.offset, file.size, "a class"))};
+    const bool is_numbers = name.find_first_not_of("0123456789+-.,[] ") == std::string::npos;
+    if (is_numbers || marks_missing_label(name) || printable(name) != name) {
+      archive_->corrupt(file.offset, file.name,
+                        " should hold one class, as a whole number or a name");
+    }
+    const auto [found, is_new] = class_numbers_.try_emplace(name, class_numbers_.size());
+    if (is_new) class_names_.append(name).push_back('\0');
+    stored.number = static_cast<std::int64_t>(found->second);
+    stored.is_class_name = 1;
+  }
+
+  bool parse(typed_member& added) {
     if (added.type.kind == field_kind::array) return parse_array(added);
     if (added.stored.size > 64) return false;
     const auto number = parse_number<std::int64_t>(
@@ -29039,7 +30279,7 @@ class indexer {
     return number.has_value();
   }
 
-  bool parse_array(pending& added) {
+  bool parse_array(typed_member& added) {
     npy_header header;
     std::size_t count = 0;
     if (!attempt([&] {
@@ -29063,26 +30303,24 @@ class indexer {
     return true;
   }
 
-  void close_sample() {
-    if (pending_.empty()) return;
+  void store(sample_group& group) {
     samples_.push_back({members_.size(), keys_.size()});
-    keys_ += key_;
+    keys_ += group.key;
     const auto picture =
         std::find_if(image_suffixes.begin(), image_suffixes.end(),
-                     [&](std::string_view suffix) { return pending_.contains(suffix); });
-    for (auto& [suffix, each] : pending_) {
+                     [&](std::string_view suffix) { return group.members.contains(suffix); });
+    for (auto& [suffix, each] : group.members) {
       const bool is_picture = picture != image_suffixes.end() && suffix == *picture;
       each.stored.column = column_for(is_picture ? "image" : field_name_for(suffix), each);
       members_.push_back(each.stored);
     }
-    pending_.clear();
   }
 
-  std::uint32_t column_for(const std::string& name, const pending& each) {
+  std::uint32_t column_for(const std::string& name, const typed_member& each) {
     const auto [found, is_new] =
         numbers_.try_emplace(name, static_cast<std::uint32_t>(columns_.size()));
     if (is_new) {
-      check_field_count(numbers_.size(), archive_->name(), each.stored.offset);
+      check_field_count(numbers_.size(), archive_->name(), each.stored.offset, name);
       columns_.push_back(each.type);
       names_.append(name).push_back('\0');
     } else {
@@ -29092,9 +30330,12 @@ class indexer {
   }
 
   scanner* archive_;
-  std::string key_;
-  std::map<std::string, pending, std::less<>> pending_;  // The open sample's, by suffix.
-  std::map<std::string, std::uint32_t> numbers_;         // Of the columns, by field name.
+  std::vector<sample_group> groups_;
+  std::map<std::string, std::size_t> group_of_key_;
+  std::size_t latest_ = 0;
+  std::map<std::string, std::size_t> class_numbers_;
+  std::string class_names_;
+  std::map<std::string, std::uint32_t> numbers_;  // Of the columns, by field name.
   std::vector<sample> samples_;
   std::vector<member> members_;
   std::string keys_;
@@ -29115,7 +30356,7 @@ class reader final : public foreign_file {
  public:
   explicit reader(input_file& input)
       : foreign_file{input},
-        index_{index_once(input, cache_key{"webdataset-index"},
+        index_{index_once(input, cache_key{"webdataset-index", 2},
                           [&] { return indexer<>{input.scan()}.run(); })},
         samples_{index_.array<sample>(samples_part)},
         members_{index_.array<member>(members_part)},
@@ -29137,11 +30378,15 @@ class reader final : public foreign_file {
       for (const std::string_view name : shard->column_names()) {
         if (const auto [known, is_new] = all.emplace(name, *type); !is_new)
           known->second.merge(*type);
-        check_field_count(all.size(), shard->name(), 0);
+        check_field_count(all.size(), shard->name(), 0, name);
         ++type;
       }
     }
-    schema shared;
+    schema shared{.classes = class_names_of(shards)};
+    if (const auto label = all.find("label");
+        label != all.end() && label->second.kind == field_kind::integer) {
+      for (const auto& shard : shards) shard->check_labels(shared.classes);
+    }
     for (const char* name : {"image", "label"}) {
       if (const auto first = all.extract(name)) {
         shared.fields.push_back(first.mapped().as_field(name, samples));
@@ -29157,14 +30402,60 @@ class reader final : public foreign_file {
  private:
   [[nodiscard]] std::size_t count() const noexcept { return samples_.size() - 1; }
 
-  [[nodiscard]] std::vector<std::string_view> column_names() const {
-    auto names = split_at(characters_of(index_.array<std::byte>(names_part)), '\0');
+  [[nodiscard]] std::vector<std::string_view> names_in(part which) const {
+    auto names = split_at(characters_of(index_.template array<std::byte>(which)), '\0');
     names.pop_back();  // Each name ends with a zero byte.
     return names;
   }
 
+  [[nodiscard]] std::vector<std::string_view> column_names() const { return names_in(names_part); }
+
+  static std::vector<std::string> class_names_of(std::span<const std::shared_ptr<reader>> shards) {
+    std::set<std::string_view> all;
+    for (const auto& shard : shards) {
+      for (const std::string_view name : shard->names_in(classes_part)) all.insert(name);
+    }
+    return {all.begin(), all.end()};
+  }
+
+  [[nodiscard]] std::string_view key_of(std::size_t index) const {
+    const std::size_t key = samples_[index].key;
+    expect_of_index(key <= keys_.size() && !members_of(index).empty());
+    return keys_.substr(key, samples_[index + 1].key - key);
+  }
+
+  /// In a dataset with labels, each sample needs one, and all are numbers or all are names.
+  void check_labels(const std::vector<std::string>& classes) const {
+    const bool named = !classes.empty();
+    const std::vector<std::string_view> names = column_names();
+    const auto label =
+        static_cast<std::size_t>(std::find(names.begin(), names.end(), "label") - names.begin());
+    if (!named && label < names.size() &&
+        index_.template array<column>(columns_part)[label].members == count())
+      return;
+    for (std::size_t index = 0; index < count(); ++index) {
+      const std::string_view key = key_of(index);
+      const std::span<const member> members = members_of(index);
+      const auto found = std::find_if(members.begin(), members.end(),
+                                      [&](const member& each) { return each.column == label; });
+      if (found == members.end()) {
+        fail_at(errc::corrupt, name(), members.front().offset, "the sample ", key,
+                " has no label, as others do; add ", key, ".cls, or remove the sample");
+      }
+      if (named && found->is_class_name == 0) {
+        fail_at(errc::corrupt, name(), found->offset, key,
+                ".cls holds a number, and others hold names such as ", classes.front(),
+                "; make them all one or the other");
+      }
+    }
+  }
+
   void adopt(const schema& shared) {
     describe(shared, count());
+    for (const std::string_view name : names_in(classes_part)) {
+      labels_.push_back(std::lower_bound(shared.classes.begin(), shared.classes.end(), name) -
+                        shared.classes.begin());
+    }
     name_position_ = shared.index_of("name");
     for (const std::string_view name : column_names()) positions_.push_back(shared.index_of(name));
     for (const field& each : shared.fields) absent_.push_back(absent_value(each));
@@ -29198,9 +30489,7 @@ class reader final : public foreign_file {
 
   void read(std::size_t index, std::span<field_value> values, read_buffer& buffer) const override {
     std::copy(absent_.begin(), absent_.end(), values.begin());
-    const std::size_t key = samples_[index].key;
-    expect_of_index(key <= keys_.size() && !members_of(index).empty());
-    values[name_position_] = keys_.substr(key, samples_[index + 1].key - key);
+    values[name_position_] = key_of(index);
     for (const member& each : members_of(index)) {
       expect_of_index(each.column < positions_.size());
       const std::size_t position = positions_[each.column];
@@ -29213,7 +30502,11 @@ class reader final : public foreign_file {
   }
 
   field_value value_of(const member& each, const field& type, read_buffer& buffer) const {
-    if (type.kind == field_kind::integer) return each.number;
+    if (type.kind == field_kind::integer) {
+      if (each.is_class_name == 0) return each.number;
+      expect_of_index(static_cast<std::size_t>(each.number) < labels_.size());
+      return labels_[static_cast<std::size_t>(each.number)];
+    }
     std::span<const std::byte> contents = bytes({each.offset, each.size}, buffer);
     if (each.gzipped != 0) contents = unpack({contents, name(), each.offset}, buffer);
     if (type.kind == field_kind::image) return stored_image{contents};
@@ -29245,6 +30538,7 @@ class reader final : public foreign_file {
   std::span<const std::size_t> extents_;
   std::optional<std::uint64_t> max_unpacked_bytes_;
   std::vector<std::size_t> positions_;  // Of each of this shard's columns, among the fields.
+  std::vector<std::int64_t> labels_;    // Of each of this shard's class names.
   std::size_t name_position_ = 0;
   std::vector<field_value> absent_;  // For a sample that lacks the field.
 };
@@ -29258,8 +30552,8 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class opener {
  public:
-  opener(const open_options& options, const any_storage& storage)
-      : options_{&options}, storage_{&storage} {}
+  opener(const open_options& options, const any_storage& storage, std::size_t files)
+      : options_{&options}, storage_{&storage}, many_{files > many_files} {}
 
   /// `same_as` is a copy that the user vouches for, or empty.
   void add(const std::filesystem::path& path, const std::filesystem::path& same_as) {
@@ -29279,7 +30573,7 @@ class opener {
 
  private:
   void add_served(const std::filesystem::path& path, const std::filesystem::path& served) {
-    input_file input{path, served, *options_, *storage_};
+    input_file input{path, served, *options_, *storage_, many_};
     const std::optional<data_format> format = recognise(input.scan());
     if (!format) refuse_unrecognised(input.scan());
     parts_.push_back(open(input, *format));
@@ -29290,6 +30584,8 @@ class opener {
     if (!options_->cache || options_->copies == copy_use::none) return path;
     // Identical gzip files share one unpacked entry, and what is no dataset is not worth a hash.
     const file named{path};
+    if (many_ && options_->copies == copy_use::warmest && named.size() <= small_file_bytes)
+      return path;
     advise_exact_reads(named);
     if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
     const copy_search_options search{options_->progress, options_->stop};
@@ -29344,6 +30640,7 @@ class opener {
 
   const open_options* options_;
   const any_storage* storage_;
+  bool many_;
   std::vector<data_file> files_;
   std::vector<any_source> parts_;
   std::vector<std::shared_ptr<webdataset::reader<>>> shards_;
@@ -29401,7 +30698,7 @@ MILLRACE_INLINE dataset open_dataset(std::span<const std::filesystem::path> path
     detail::fail(errc::invalid_argument, "staging a dataset needs a cache");
   }
   same_as.resize(files.size());
-  detail::opener<> all{options, storage};
+  detail::opener<> all{options, storage, files.size()};
   for (std::size_t i = 0; i < files.size(); ++i) all.add(files[i], same_as[i]);
   return std::move(all).finish();
 }
@@ -30000,6 +31297,10 @@ inline double portable_exp(double x) noexcept {
 
 namespace millrace::inline v1 {
 
+MILLRACE_INLINE random_stream detail::fresh_random_stream() {
+  return random_stream{unique_number()};
+}
+
 MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& random) const {
   struct adjustment {
     void (*apply)(const mutable_image_view&, double);
@@ -30082,6 +31383,10 @@ MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel&
     if (!std::isfinite(shift) || !std::isfinite(spread) || spread <= 0) {
       detail::fail(errc::invalid_argument, "normalize needs a finite mean and a stddev above 0, ",
                    "not ", shift, " and ", spread);
+    }
+    if (shift > 1 || spread > 10) {
+      detail::fail(errc::invalid_argument, "normalize works on values from 0 to 1, so a mean of ",
+                   shift, " with a stddev of ", spread, " cannot be meant; divide both by 255");
     }
     table_.set(channel, shift, spread);
   }
@@ -30352,20 +31657,12 @@ class augmenter {
       return build_notes{.identity = write(epoch, path)};
     };
     std::optional<finished_dataset> done = slot.find();
-    for (int tries = 0; !done && tries < 3; ++tries)
-      done = slot.find_or_write(pixel_bytes(epoch), make);
+    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(make);
     if (!done) fail(errc::mismatch, "the augmented file keeps being removed or replaced");
     return {done->records, reused};
   }
 
  private:
-  [[nodiscard]] std::uint64_t pixel_bytes(const epoch_maker& epoch) const {
-    if (samples_ == 0) return 0;
-    const batch<std::uint8_t> first = *epoch(0).next();
-    return checked_product({samples_, options_.copies, first.images.size() / first.size()},
-                           "the augmented file");
-  }
-
   [[nodiscard]] digest write(const epoch_maker& epoch, const std::filesystem::path& path) const {
     record_writer writer{path, schema_};
     const std::size_t total = samples_ * options_.copies;
@@ -30659,6 +31956,7 @@ std::optional<std::string> with_substitutes(const epoch_plan& plan, draw wanted,
 
 #include <cstddef>
 #include <cstdlib>
+#include <utility>
 
 namespace millrace::inline v1::detail {
 
@@ -30701,6 +31999,22 @@ inline std::size_t slurm_local_tasks() {
   }
   fail(errc::invalid_argument, "the environment variable SLURM_STEP_TASKS_PER_NODE is \"", text,
        "\", which does not list this node");
+}
+
+/// Whether the program was typed at the shell of `srun --pty`, whose other tasks do not run it.
+/// Only task 0 has that terminal. Its own process leads the group of all that it runs, but for the
+/// commands of an interactive shell, which get groups of their own.
+inline bool typed_at_slurm_shell() {
+  return is_set("SLURM_PTY_PORT") && number_in("SLURM_PROCID", 0) == 0 &&
+         std::cmp_not_equal(number_in("SLURM_TASK_PID", 0), process_group());
+}
+
+/// Slurm's PMI plug-in sets PMI_SIZE too, and only Hydra sets MPI_LOCALNRANKS.
+inline bool launched_through_pmi() {
+  if (!is_set("PMI_RANK") || !is_set("PMI_SIZE")) return false;
+  return is_set("MPI_LOCALNRANKS") ||
+         number_in("PMI_SIZE", 0) != number_in("SLURM_STEP_NUM_TASKS", 0) ||
+         number_in("PMI_RANK", 0) != number_in("SLURM_PROCID", 0);
 }
 
 }  // namespace millrace::inline v1::detail
@@ -30828,7 +32142,14 @@ class batch_maker {
   void load(const epoch_plan& plan, std::size_t number, batch_storage& into, std::size_t sample,
             workspace& space) const {
     const draw wanted = plan[number];
-    const auto use = [&](draw drawn) { load_draw(plan.epoch(), drawn, into, sample, space); };
+    const auto use = [&](draw drawn) {
+      try {
+        load_draw(plan.epoch(), drawn, into, sample, space);
+      } catch (const error&) {
+        samples_.data().check_unchanged({&into.records[sample], 1});  // That is no bad record.
+        throw;
+      }
+    };
     if (options_.on_bad == on_bad_record::fail) return use(wanted);
     if (std::optional<std::string> problem = with_substitutes(plan, wanted, options_, use)) {
       const std::scoped_lock lock{into.substitutions_mutex};
@@ -30839,6 +32160,9 @@ class batch_maker {
   /// Does what needs all of a batch's samples.
   void finish(const epoch_plan& plan, std::size_t number, batch_storage& filled,
               workspace& space) const {
+    const std::span records{filled.records.data(), filled.size};
+    std::sort(records.begin(), records.end());
+    samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
     if (!parts_.steps.mixer) return;
     const auto mix = [&](auto* images) {
@@ -30881,7 +32205,7 @@ class batch_maker {
 
   void load_draw(std::uint64_t epoch, draw drawn, batch_storage& into, std::size_t sample,
                  workspace& space) const {
-    const std::size_t number = samples_.record_of(drawn.index, epoch);
+    const std::size_t number = into.records[sample] = samples_.record_of(drawn.index, epoch);
     const record_view record = samples_.data().read(number, space.record);
     naming(number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);
@@ -31396,7 +32720,13 @@ MILLRACE_INLINE placement placement_from_environment() {
     // mpirun binds each rank to some cores, so a rank's own affinity is no longer the whole.
     shared_cores =
         std::min<std::size_t>(std::thread::hardware_concurrency(), detail::cgroup_cores());
-  } else if (is_set("SLURM_STEP_NUM_TASKS")) {  // Not SLURM_NTASKS, which a lone batch script has.
+  } else if (detail::launched_through_pmi()) {
+    found = {number_in("PMI_RANK", 0), number_in("PMI_SIZE", 1), number_in("MPI_LOCALRANKID", 0),
+             number_in("MPI_LOCALNRANKS", 1)};
+    shared_cores =
+        std::min<std::size_t>(std::thread::hardware_concurrency(), detail::cgroup_cores());
+  } else if (is_set("SLURM_STEP_NUM_TASKS") && !detail::typed_at_slurm_shell()) {
+    // Not SLURM_NTASKS, which a lone batch script has.
     found = {number_in("SLURM_PROCID", 0), number_in("SLURM_STEP_NUM_TASKS", 1),
              number_in("SLURM_LOCALID", 0), detail::slurm_local_tasks()};
     shared_cores = number_in("SLURM_CPUS_ON_NODE", shared_cores);
@@ -34237,10 +35567,9 @@ MILLRACE_INLINE const std::vector<std::string>& output_names_of(
 MILLRACE_ON_USE
 MILLRACE_INLINE network_call::network_call(const compiled_network<>& network, const float* input,
                                            std::span<const std::size_t> shape, executor_ref threads)
-    : plan_{network.plan_for(shape)},
-      input_{input},
-      workspace_{scratch_.reserve(plan_->workspace_bytes)},
-      threads_{threads} {}
+    : plan_{network.plan_for(shape)}, input_{input}, threads_{threads} {
+  workspace_ = scratch_.reserve(plan_->workspace_bytes);
+}
 
 MILLRACE_INLINE void network_call::run() const {
   for (const call_plan::step& step : plan_->steps) step.run({input_, workspace_}, threads_);
@@ -35199,8 +36528,8 @@ class importer {
     }
     if (!state_.refusals.empty()) {
       std::string list;
-      for (const std::string& refusal : state_.refusals) list += "\n  " + refusal;
-      fail(errc::unsupported, "it uses what Millrace does not support:", list);
+      for (const std::string& refusal : state_.refusals) list += "\n  " + printable(refusal);
+      fail(errc::unsupported, "it uses what Millrace does not support:", list.c_str());
     }
     return std::move(state_.flow);
   }
@@ -35432,6 +36761,8 @@ class turbo_pass {
 
   /// Returns the size of the shrunk image.
   image_size start(std::span<const std::byte> bytes, std::size_t shrink) {
+    bytes_ = bytes;
+    state_.client_data = this;
     jpeg_mem_src(&state_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
     jpeg_read_header(&state_, TRUE);
     state_.scale_num = 1;
@@ -35472,7 +36803,7 @@ class turbo_pass {
     const std::size_t mcu_width = 8 * static_cast<std::size_t>(blocks_across) / state_.scale_denom;
     first_mcu_ = columns.left / mcu_width;
     end_mcu_ = ceil_div(columns.right(), mcu_width);
-    state_.client_data = this;
+
     reinterpret_cast<entropy_decoder*>(state_.entropy)->decode_mcu = next_mcu;
   }
 
@@ -35489,6 +36820,12 @@ class turbo_pass {
     }
     if (state_.out_color_space != JCS_CMYK) return;
     for (std::size_t y = 0; y < out.height(); ++y) jpeg::cmyk_to_rgb(out.row(y));
+  }
+
+  /// After the last row of a file with an end marker, has libjpeg look at what is left of a scan
+  /// that it has read itself.
+  void finish() {
+    if (!scan_ && state_.output_scanline == state_.output_height) jpeg_finish_decompress(&state_);
   }
 
  private:
@@ -35515,7 +36852,9 @@ class turbo_pass {
     } else {
       pass.scan_->skip_mcu();
     }
-    if (++pass.mcu_ == state->MCUs_per_row) pass.mcu_ = 0;
+    if (++pass.mcu_ < state->MCUs_per_row) return TRUE;
+    pass.mcu_ = 0;
+    if (++pass.mcu_row_ == state->MCU_rows_in_scan) pass.scan_->finish();
     return TRUE;
   }
 
@@ -35525,9 +36864,22 @@ class turbo_pass {
     jpeg::damaged(cause.data());
   }
 
+  /// The bytes that libjpeg skipped lie just before its place. Before the first scan they are junk.
+  static void judge_skipped(const jpeg_decompress_struct& state) {
+    const auto& pass = *static_cast<const turbo_pass*>(state.client_data);
+    const std::size_t unread = pass.ran_out_ ? 0 : state.src->bytes_in_buffer;
+    const auto before = pass.bytes_.first(pass.bytes_.size() - unread);
+    const auto count = static_cast<std::size_t>(state.err->msg_parm.i[0]);
+    if (state.input_scan_number > 0 &&
+        jpeg::bit_reader{before.last(std::min(count, before.size()))}.has_leftover())
+      jpeg::refuse_leftover();
+  }
+
   /// Where data are missing or garbled, libjpeg only warns, and makes up the pixels.
   static void judge_warning(j_common_ptr state, int /*level*/) {
     switch (state->err->msg_code) {
+      case JWRN_JPEG_EOF: static_cast<turbo_pass*>(state->client_data)->ran_out_ = true; return;
+      case JWRN_EXTRANEOUS_DATA: return judge_skipped(*reinterpret_cast<j_decompress_ptr>(state));
       case JWRN_HIT_MARKER: jpeg::refuse_short_scan();
       case JWRN_MUST_RESYNC: jpeg::refuse_missing_restart();
 #ifdef D_ARITH_CODING_SUPPORTED
@@ -35540,8 +36892,11 @@ class turbo_pass {
 
   jpeg_error_mgr errors_{};
   jpeg_decompress_struct state_{};
+  std::span<const std::byte> bytes_;
+  bool ran_out_ = false;  ///< libjpeg has read them all, and made up an end marker.
   std::optional<jpeg::scan_reader> scan_;
   std::size_t mcu_ = 0;  ///< The next one's place in its row.
+  std::size_t mcu_row_ = 0;
   std::size_t first_mcu_ = 0;
   std::size_t end_mcu_ = 0;
 };
@@ -35570,6 +36925,7 @@ MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> 
                                                      image& scratch) const {
   if (!detail::is_jpeg(bytes)) return stb_decoder{}.decode(bytes, request, scratch);
   const detail::jpeg::header header = detail::jpeg::read_header(bytes);
+  detail::jpeg::check_scan_count(bytes, header);
   const bool has_end_marker = detail::jpeg::check_ending(bytes, header);
   // An arithmetic decoder cannot tell that its data ended too soon.
   if (!has_end_marker && header.arithmetic) detail::image_bytes{bytes, "JPEG"}.cut_short();
@@ -35586,9 +36942,11 @@ MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> 
 
   const mutable_image_view out = rows.part({0, 0, region.width, region.height});
   pass.read(region.top, out);
-  if (!has_end_marker && region.bottom() < size.height) {  // The last row proves it whole.
+  // The last row proves it whole.
+  if ((!has_end_marker || request.check_all) && region.bottom() < size.height) {
     pass.read(size.height - 1, rows.part({0, size.height - 1, region.width, 1}));
   }
+  if (has_end_marker) pass.finish();
   return {out, region.left, region.top, shrink};
 }
 

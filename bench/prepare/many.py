@@ -9,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from timed import SETTLE_SECONDS, fastest, pack, run
+from bench.prepare.timed import SETTLE_SECONDS, pack, run
+from bench.support.summary import ratios, spread
 
 FILES_IN_A_CLASS = 1000
 TURNS = 3
@@ -34,22 +35,23 @@ def ensure_folder(corpus: Path, count: int) -> Path:
 
 def measure(program: Path, walk: Path, folder: Path) -> None:
     count = run(walk, folder).report["samples"]
-    with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
-        cold = pack(program, folder, Path(cache), "--size", 8)
-        walks, reruns = [], []
-        for _ in range(TURNS):
-            walks.append(run(walk, folder))
-            reruns.append(pack(program, folder, Path(cache), "--size", 8))
-    bare, unchanged = fastest(walks), fastest(reruns)
-    print(f"{count} files")
-    print(f"  cold: {cold.seconds:.2f} s, {cold.seconds / count * 1e6:.1f} microseconds a file")
+    cold, bare, unchanged = [], [], []
+    for _ in range(TURNS):
+        with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
+            cold.append(pack(program, folder, Path(cache), "--size", 8))
+            bare.append(run(walk, folder))
+            unchanged.append(pack(program, folder, Path(cache), "--size", 8))
+    walks, reruns = [each.seconds for each in bare], [each.seconds for each in unchanged]
+    print(f"{count} files; median and range of {TURNS} turns")
+    print(f"  cold: {spread((each.seconds / count * 1e6 for each in cold), 1)} microseconds a file")
     print(
-        f"  unchanged: {unchanged.seconds:.3f} s, {unchanged.seconds / bare.seconds:.2f}x a bare"
-        f" walk's {bare.seconds:.3f} s, {unchanged.report['source_bytes_read']} bytes read"
+        f"  unchanged: {spread(reruns, 3, ' s')}, {spread(ratios(reruns, walks), 2, 'x')} a bare"
+        f" walk, {max(each.report['source_bytes_read'] for each in unchanged)} bytes read"
     )
+    peaks = [max(each.peak_bytes for each in runs) / 1e6 for runs in (cold, unchanged)]
     print(
-        f"  peak memory: {cold.peak_bytes / 1e6:.0f} MB cold, {unchanged.peak_bytes / 1e6:.0f} MB"
-        f" unchanged, of a budget of {200 + 400 * count / 1e6:.0f} MB"
+        f"  peak memory: {peaks[0]:.0f} MB cold, {peaks[1]:.0f} MB unchanged,"
+        f" of a budget of {200 + 400 * count / 1e6:.0f} MB"
     )
 
 

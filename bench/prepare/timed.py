@@ -34,7 +34,3 @@ def run(*command: object) -> Run:
 
 def pack(program: Path, source: Path, cache: Path, *flags: object, threads: int = THREADS) -> Run:
     return run(program, "pack", source, "--cache", cache, "--threads", threads, "--json", *flags)
-
-
-def fastest(runs: list[Run]) -> Run:
-    return min(runs, key=lambda each: each.seconds)

@@ -38,16 +38,16 @@ struct augment_command {
                                             .output = output,
                                             .progress = given.progress,
                                             .stop = given.stop};
-    const millrace::content_cache cache{{.folder = data.cache}};
+    const millrace::any_cache cache = data.cache_for(output);
     const millrace::augmented_dataset stored = transforms.decoder.with([&](const auto& codec) {
       return millrace::augment(records, transforms.pipeline(), options, cache, codec,
                                given.threads);
     });
 
     std::ostringstream text;
-    text << output.native() << ": " << copies << (copies == 1 ? " copy of " : " copies of ")
-         << records.size() << " samples, " << stored.stored_bytes() << " bytes"
-         << (stored.reused() ? ", from the cache\n" : "\n");
+    text << millrace::printable(output.native()) << ": " << copies
+         << (copies == 1 ? " copy of " : " copies of ") << records.size() << " samples, "
+         << stored.stored_bytes() << " bytes" << (stored.reused() ? ", from the cache\n" : "\n");
     return {{{"path", output.native()},
              {"samples", records.size()},
              {"copies", copies},

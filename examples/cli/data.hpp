@@ -100,6 +100,12 @@ struct data_flags {
                             mr::streamed{memory.value_or(mr::streamed::default_budget)});
   }
 
+  /// With an output, a user who has no home folder can do with a cache that holds nothing.
+  [[nodiscard]] mr::any_cache cache_for(const std::filesystem::path& output) const {
+    if (output.empty()) return mr::content_cache{{.folder = cache}};
+    return chosen_cache().value_or(mr::content_cache{{.folder = "/dev/null"}});
+  }
+
  private:
   [[nodiscard]] std::optional<mr::any_cache> chosen_cache() const {
     try {
@@ -130,7 +136,8 @@ inline std::string served_from_text(const mr::dataset& data) {
   std::string lines;
   for (const mr::data_file& file : data.files()) {
     if (file.served_from == file.path) continue;
-    lines += file.path.native() + " is served from its copy " + file.served_from.native() + "\n";
+    lines += millrace::printable(file.path.native()) + " is served from its copy " +
+             millrace::printable(file.served_from.native()) + "\n";
   }
   return lines;
 }

@@ -41,7 +41,8 @@ struct export_command {
       millrace::export_dataset(records, folder, options, codec, given.threads);
     });
     return {{{"path", folder.native()}, {"samples", records.size()}},
-            folder.native() + ": " + cli::counted(records.size(), "sample", "samples") + "\n"};
+            millrace::printable(folder.native()) + ": " +
+                cli::counted(records.size(), "sample", "samples") + "\n"};
   }
 };
 

@@ -4,6 +4,8 @@
 #include <millrace/onnx.hpp>
 #include <sstream>
 
+#include "accuracy.hpp"
+#include "classes.hpp"
 #include "command.hpp"
 #include "data.hpp"
 #include "load_flags.hpp"
@@ -42,18 +44,17 @@ std::string layers_table(const json& layers) {
     percent(layer["sparsity"]);
     table << "  " << std::left << std::setw(8)
           << (layer["kernel"].is_null() ? "" : layer["kernel"].get<std::string>()) << std::setw(23)
-          << layer["operation"].get<std::string>() << ' ' << layer["name"].get<std::string>()
-          << '\n';
+          << layer["operation"].get<std::string>() << ' '
+          << mr::printable(layer["name"].get<std::string>()) << '\n';
   }
   return table.str();
 }
 
 /// The first output for every sample of an epoch, and how many of them name the sample's label.
 struct predictions {
-  std::vector<float> values;
-  std::vector<std::size_t> shape{0};
-  std::size_t labelled = 0;
-  std::size_t right = 0;
+  accuracy score;
+  std::vector<float> values = {};
+  std::vector<std::size_t> shape = {0};
 
   void add(const mr::batch<float>& batch, const mr::dynamic_tensor<float>& scores, bool keep) {
     if (scores.dimension() == 0 || scores.shape(0) != batch.size()) {
@@ -65,9 +66,27 @@ struct predictions {
     shape.assign(scores.shape().begin(), scores.shape().end());
     shape[0] = before + real;
     if (keep) values.insert(values.end(), scores.data(), scores.data() + real * width);
-    for (std::size_t i = 0; i < real && batch.labels.size() != 0; ++i, ++labelled) {
-      const float* row = scores.data() + i * width;
-      if (std::max_element(row, row + width) - row == batch.labels(i)) ++right;
+    for (std::size_t i = 0; i < real && batch.labels.size() != 0; ++i) {
+      score.add({scores.data() + i * width, width}, batch.labels(i), batch.indices(i));
+    }
+    if (std::ranges::count(shape.begin() + 1, shape.end(), width) == 0 && width > 1) {
+      score.mismatch = "the model's first output is not one score for each class";
+    }
+  }
+
+  /// Outputs that are kept may be features, which is then no failure.
+  void write_accuracy(report& result, bool kept) const {
+    if (score.labelled == 0) return;
+    if (!score.not_a_number.empty() || (!score.mismatch.empty() && !kept)) {
+      result.failure = "there is no accuracy: " +
+                       (score.not_a_number.empty() ? score.mismatch : score.not_a_number);
+    } else if (!score.mismatch.empty()) {
+      result.text += "There is no accuracy: " + score.mismatch + "\n";
+    } else {
+      result.data["accuracy"] =
+          static_cast<double>(score.right) / static_cast<double>(score.labelled);
+      result.text += std::to_string(score.right) + " of " + std::to_string(score.labelled) +
+                     " samples are classified right\n";
     }
   }
 };
@@ -82,6 +101,7 @@ struct infer_command {
   std::filesystem::path model_path;
   std::filesystem::path input_path;
   std::filesystem::path output_path;
+  std::filesystem::path class_file;
   data_flags data;
   load_flags loading;
   CLI::Option* channels_flag = nullptr;
@@ -100,6 +120,9 @@ struct infer_command {
         app.get_option("--channels")->description("Grey or RGB (default: as the model takes)");
     batch_flag =
         app.get_option("--batch")->description("Samples in a batch (default: the model's, or 64)");
+    app.add_option("--classes", class_file,
+                   "The model's classes in order: a list, a folder or DATA")
+        ->type_name("FILE");
     app.add_option("--repeat", repeat, "Time this many calls and report the best")
         ->check(CLI::PositiveNumber);
     app.add_flag("--profile", profile, "Give each layer's sparsity, kernel, time and share");
@@ -160,10 +183,13 @@ struct infer_command {
       if (batch_flag->empty() && shape[0] != mr::varying) fitted.options.batch_size = shape[0];
       if (channels_flag->empty() && shape[1] == 1) fitted.transforms.channels = 1;
     }
-    const mr::dataset samples = data.open(given);
-    data.check_is_not_read(output_path, samples);
+    const mr::dataset opened = data.open(given);
+    data.check_is_not_read(output_path, opened);
+    check_is_not_among(output_path, {class_file});
+    mr::any_source samples = opened;
+    if (!class_file.empty()) samples = mr::with_classes{opened, classes_in(class_file)};
     report result;
-    predictions all;
+    predictions all{{samples.schema().classes, !class_file.empty()}};
     tensors outputs;
     for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
       if (given.stop.stop_requested())
@@ -181,11 +207,7 @@ struct infer_command {
     if (!output_path.empty()) mr::write_npy(output_path, xt::adapt(all.values, all.shape));
 
     result.data["samples"] = all.shape[0];
-    if (all.labelled != 0) {
-      result.data["accuracy"] = static_cast<double>(all.right) / static_cast<double>(all.labelled);
-      result.text += std::to_string(all.right) + " of " + std::to_string(all.labelled) +
-                     " samples are classified right\n";
-    }
+    all.write_accuracy(result, !output_path.empty());
     return result;
   }
 };

@@ -3,6 +3,7 @@
 #include <map>
 #include <sstream>
 
+#include "classes.hpp"
 #include "data.hpp"
 #include "residency.hpp"
 
@@ -43,8 +44,10 @@ struct info_command {
 
     std::ostringstream text;
     text << "format    " << format << "\nsamples   " << opened.size() << "\nfields    "
-         << schema.summary() << '\n';
-    if (!schema.classes.empty()) text << "classes   " << first_classes(schema.classes) << '\n';
+         << mr::printable(schema.summary()) << '\n';
+    if (!schema.classes.empty())
+      text << "classes   " << schema.classes.size() << ": " << first_classes(schema.classes)
+           << '\n';
     for (const auto& [key, value] : schema.metadata) {
       text << "metadata  " << one_line(key) << ": " << one_line(value) << '\n';
     }
@@ -58,16 +61,6 @@ struct info_command {
     const bool alike = std::ranges::all_of(
         opened.files(), [&](const mr::data_file& file) { return file.format == first; });
     return std::string{alike ? to_string(first) : "mixed"};
-  }
-
-  static std::string first_classes(const std::vector<std::string>& classes) {
-    constexpr std::size_t shown = 10;
-    std::string text = std::to_string(classes.size());
-    for (std::size_t i = 0; i < std::min(shown, classes.size()); ++i) {
-      text += i == 0 ? ": " : ", ";
-      text += one_line(classes[i]);
-    }
-    return classes.size() > shown ? text + ", ..." : text;
   }
 
   /// `text` itself if it is fit for a terminal, and otherwise its length.

@@ -1,6 +1,8 @@
 // The millrace program: parses the command line, runs one command and prints its report.
 #include <iostream>
+#include <sstream>
 
+#include "bus_error.hpp"
 #include "command.hpp"
 #include "terminal.hpp"
 
@@ -10,19 +12,30 @@ constexpr int exit_bad_input = 1;
 constexpr int exit_wrong_usage = 2;
 constexpr int exit_interrupted = 130;
 
+/// Keeps the lines of `text`, and no other control code.
+std::string for_terminal(const std::string& text) {
+  std::string safe;
+  std::istringstream lines{text};
+  for (std::string line; std::getline(lines, line);) safe += millrace::printable(line) + '\n';
+  return safe;
+}
+
+void complain(const std::string& message) { std::cerr << for_terminal("millrace: " + message); }
+
 int print(const cli::report& report, bool as_json) {
   if (as_json) {
-    // File names need not be UTF-8, which JSON must be.
-    std::cout << report.data.dump(-1, ' ', false, cli::json::error_handler_t::replace) << '\n';
+    // File names need not be UTF-8, which JSON must be. As ASCII it holds no control code.
+    std::cout << report.data.dump(-1, ' ', true, cli::json::error_handler_t::replace) << '\n';
   } else {
-    std::cout << report.text;
+    std::cout << for_terminal(report.text);
   }
   if (report.failure.empty()) return 0;
-  std::cerr << "millrace: " << report.failure << '\n';
+  complain(report.failure);
   return exit_bad_input;
 }
 
 cli::report run(const cli::command& command, std::size_t threads) {
+  cli::explain_bus_errors();
   cli::progress_line progress;
   return command.run(
       {millrace::thread_pool{threads}, progress.callback(), cli::stop_at_interrupt()});
@@ -50,14 +63,17 @@ int main(int argc, char** argv) {
     const std::string name = app.get_subcommands().front()->get_name();
     return print(run(cli::commands().at(name), threads), as_json);
   } catch (const CLI::ParseError& usage) {
-    return app.exit(usage) == 0 ? 0 : exit_wrong_usage;
+    std::ostringstream message;
+    const int status = app.exit(usage, std::cout, message);
+    std::cerr << for_terminal(message.str());
+    return status == 0 ? 0 : exit_wrong_usage;
   } catch (const millrace::error& failure) {
-    std::cerr << "millrace: " << failure.what() << '\n';
+    complain(failure.what());
     return failure.code() == millrace::errc::cancelled ? exit_interrupted : exit_bad_input;
   } catch (const std::bad_alloc&) {
     std::cerr << "millrace: out of memory\n";
   } catch (const std::exception& failure) {
-    std::cerr << "millrace: " << failure.what() << '\n';
+    complain(failure.what());
   }
   return exit_bad_input;
 }

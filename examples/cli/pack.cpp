@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "amounts.hpp"
+#include "classes.hpp"
 #include "command.hpp"
 #include "data.hpp"
 #include "image_flags.hpp"
@@ -25,10 +26,13 @@ struct list_flags {
   std::uint64_t seed = 0;
 
   void declare(CLI::App& app) {
-    app.add_option("--classes", class_file, "A class on each line, or DATA to copy the list from")
+    app.add_option("--classes", class_file,
+                   "A class on each line, or a folder or DATA to copy the list from")
         ->type_name("FILE");
     app.add_option("--path-column", table.path_column, "The manifest's column of paths");
     app.add_option("--label-column", table.label_column, "Its column of labels, or none");
+    app.add_option("--encoding", table.encoding, "Its encoding, such as cp1251 (default: UTF-8)")
+        ->type_name("NAME");
     app.add_option("--root", table.root, "Where its paths start (default: its own folder)")
         ->type_name("DIR");
     CLI::Option* split =
@@ -43,26 +47,22 @@ struct list_flags {
         ->needs(split);
   }
 
-  [[nodiscard]] std::vector<std::string> classes() const {
-    if (class_file.empty()) return {};
-    if (!mr::is_dataset(class_file)) return mr::read_class_list(class_file);
-    std::vector<std::string> names = mr::open_dataset(class_file).schema().classes;
-    if (!names.empty()) return names;
-    throw mr::error{mr::errc::not_found, class_file.native() + " has no class names to copy"};
-  }
-
   [[nodiscard]] bool describes_table() const {
-    return !table.path_column.empty() || !table.label_column.empty() || !table.root.empty();
+    return !table.path_column.empty() || !table.label_column.empty() || !table.root.empty() ||
+           !table.encoding.empty();
   }
 
   [[nodiscard]] mr::image_list read(const std::filesystem::path& source,
                                     const cli::context& given) const {
     mr::image_list images;
     if (std::filesystem::is_directory(source)) {
-      if (describes_table()) throw CLI::ValidationError{"a folder has no columns and no --root"};
-      images = mr::image_folder{source, {classes(), given.progress, given.stop}};
+      if (describes_table())
+        throw CLI::ValidationError{"a folder has no columns, --root or --encoding"};
+      images = mr::image_folder{source, {cli::classes_in(class_file), given.progress, given.stop}};
     } else {
-      images = mr::manifest{source, {classes(), table.path_column, table.label_column, table.root}};
+      images = mr::manifest{source,
+                            {cli::classes_in(class_file), table.path_column, table.label_column,
+                             table.root, table.encoding}};
     }
     if (!validation_share) return images;
     mr::split_lists sides = mr::split(images, {*validation_share, seed});
@@ -157,7 +157,7 @@ struct pack_command {
   }
 
   [[nodiscard]] cli::report run(const cli::context& given) const {
-    const mr::content_cache cache{{.folder = source.cache}};
+    const mr::any_cache cache = source.cache_for(output);
     std::optional<mr::prepared_dataset> packed;
     const double seconds = cli::seconds_of([&] { packed = pack(cache, given); });
     cli::report report = describe(*packed, seconds);
@@ -184,12 +184,14 @@ struct pack_command {
 
     if (files.size() == 1 && !mr::is_dataset(files[0])) return prepare(list.read(files[0], given));
     if (list.validation_share || list.describes_table()) {
-      throw CLI::ValidationError{"--split, --root and the column flags do not apply to DATA"};
+      throw CLI::ValidationError{
+          "--split, --root, --encoding and the column flags do not apply to DATA"};
     }
     const mr::dataset opened = source.open(given, mr::copy_use::none);
     source.check_is_not_read(output, opened);
     const mr::any_source& data = opened;
-    return prepare(list.class_file.empty() ? data : mr::with_classes{data, list.classes()});
+    return prepare(
+        list.class_file.empty() ? data : mr::with_classes{data, cli::classes_in(list.class_file)});
   }
 
   static cli::report describe(const mr::prepared_dataset& packed, double seconds) {
@@ -206,18 +208,22 @@ struct pack_command {
                    {"digest", packed.identity().hex()},
                    {"seconds", seconds}};
     std::string labels = packed.schema().find("label") ? "numbers as labels" : "no labels";
-    if (!classes.empty()) labels = cli::counted(classes.size(), "class", "classes");
+    if (!classes.empty())
+      labels = cli::counted(classes.size(), "class", "classes") + " (" +
+               cli::first_classes(classes) + ")";
 
     std::ostringstream text;
     for (const mr::bad_file& bad : done.skipped) {
       data["skipped"].push_back({{"file", bad.file}, {"reason", bad.reason}});
-      text << "Skipped " << bad.file << ": " << bad.reason << '\n';
+      text << "Skipped " << mr::printable(bad.file + ": " + bad.reason) << '\n';
     }
-    text << packed.path().native() << ": " << cli::counted(packed.size(), "sample", "samples")
-         << ", " << labels << ", " << cli::in_bytes(packed.stored_bytes()) << '\n'
+    text << mr::printable(packed.path().native()) << ": "
+         << cli::counted(packed.size(), "sample", "samples") << ", " << labels << ", "
+         << cli::in_bytes(packed.stored_bytes()) << '\n'
          << "Decoded " << done.decoded << " and reused " << done.reused << " in " << std::fixed
          << std::setprecision(3) << seconds << " s\n";
-    for (const std::string& change : done.changes) text << "  because " << change << '\n';
+    for (const std::string& change : done.changes)
+      text << "  because " << mr::printable(change) << '\n';
     return {data, text.str()};
   }
 };

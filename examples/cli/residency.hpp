@@ -32,9 +32,10 @@ inline report report_residency(
     const mr::residency found = measure(path);
     total.bytes += found.bytes;
     total.resident_bytes += found.resident_bytes;
-    result.text += path.native() + ": " + std::to_string(found.resident_bytes) + " of " +
-                   std::to_string(found.bytes) + " bytes are in RAM (" +
-                   std::to_string(static_cast<int>(100 * found.share())) + "%)\n";
+    result.text += millrace::printable(path.native()) + ": " +
+                   std::to_string(found.resident_bytes) + " of " + std::to_string(found.bytes) +
+                   " bytes are in RAM (" + std::to_string(static_cast<int>(100 * found.share())) +
+                   "%)\n";
   }
   result.data = {{"bytes", total.bytes}, {"resident_bytes", total.resident_bytes}};
   return result;

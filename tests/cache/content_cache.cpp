@@ -160,26 +160,24 @@ TEST_CASE_FIXTURE(cache_fixture, "a computation that throws leaves nothing") {
   CHECK(litter() == 0);
 }
 
-TEST_CASE_FIXTURE(cache_fixture, "a full disk is an error, and the next run works") {
+TEST_CASE_FIXTURE(cache_fixture, "a full disk costs no result, and the next run works") {
   CHECK(test::succeeds_in_child([&] {
     const rlimit limit{1000, 1000};
     std::signal(SIGXFSZ, SIG_IGN);
     ::setrlimit(RLIMIT_FSIZE, &limit);
-    try {
-      get(mr::cache_key{"f"}, std::string(2000, 'x'));
-      return false;
-    } catch (const mr::error& thrown) {
-      return thrown.code() == mr::errc::io;
-    }
+    const std::string large(2000, 'x');
+    return get(mr::cache_key{"f"}, large) == large;
   }));
   CHECK(get(mr::cache_key{"f"}, "small") == "small");
   CHECK(litter() == 0);
 }
 
-TEST_CASE_FIXTURE(cache_fixture, "a cache that cannot be created is named") {
+TEST_CASE_FIXTURE(cache_fixture,
+                  "a cache that cannot be created gives results, and is named by put") {
   test::write(folder / "cache", "a file");
+  CHECK(get(mr::cache_key{"f"}, "fresh") == "fresh");
   test::check_error(mr::errc::not_found, {"cannot create the cache", "/cache", "Not a directory"},
-                    [&] { get(mr::cache_key{"f"}); });
+                    [&] { cache.put(mr::cache_key{"f"}, 1); });
 }
 
 TEST_CASE("the default folder follows the XDG specification") {

@@ -178,6 +178,34 @@ class Infer(ProgramTest):
         # ONNX Runtime's accuracy on the same file; `./run bench network` measures it again.
         self.assertAlmostEqual(report["accuracy"], 0.9171, delta=0.0005)
 
+    def colour_task(self, classes, gain=1.0):
+        """A model whose outputs are red, green and blue, and a folder for each of `classes`."""
+        nodes = [node("Mul", ["x", "gain"], ["z"]), node("Flatten", ["z"], ["y"])]
+        model = model_of(nodes, [1, 3, 1, 1], gain=np.float32([gain]))
+        (self.folder / "m.onnx").write_bytes(model.SerializeToString())
+        for name, channel in classes.items():
+            (self.folder / "set" / name).mkdir(parents=True)
+            pixel = bytes(255 * (i == channel) for i in range(3))
+            (self.folder / "set" / name / "a.ppm").write_bytes(b"P6 1 1 255\n" + pixel)
+        self.output("pack", "set", "-o", "set.mill")
+        return ["infer", "m.onnx", "--data", "set.mill"]
+
+    def test_data_that_lacks_a_class_has_no_accuracy_until_the_classes_are_named(self):
+        flags = self.colour_task({"b": 1, "c": 2})
+        self.check_refused(flags, "2 class names", "3 outputs", "--classes")
+        self.assertNotIn("accuracy", self.json(*flags, "-o", "y.npy"))
+        (self.folder / "classes.txt").write_text("a\nb\nc\n")
+        self.assertEqual(self.json(*flags, "--classes", "classes.txt")["accuracy"], 1)
+
+    def test_numbered_folders_out_of_order_have_no_accuracy_until_the_order_is_given(self):
+        flags = self.colour_task({"1": 0, "2": 1, "10": 2})
+        self.check_refused(flags, "out of order", "--classes")
+        (self.folder / "classes.txt").write_text("1\n2\n10\n")
+        self.assertEqual(self.json(*flags, "--classes", "classes.txt")["accuracy"], 1)
+
+    def test_outputs_that_are_nan_have_no_accuracy(self):
+        self.check_refused(self.colour_task({"a": 0, "b": 1, "c": 2}, gain=np.nan), "is NaN")
+
     def test_no_output_replaces_the_model_or_the_input(self):
         model = model_of([node("Relu", ["x"], ["y"]), node("Sigmoid", ["x"], ["z"])], [1], "yz")
         flags = self.flags(model, [-1])[:-1]

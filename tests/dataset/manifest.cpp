@@ -33,7 +33,7 @@ TEST_CASE_FIXTURE(manifest_fixture, "a manifest as saved or typed gives the clea
   const texts spellings{
       "path,label\nd/a b.jpg,dog\né.png,cat\n",
       "\xEF\xBB\xBFpath,label\r\nd/a b.jpg,dog\r\né.png,cat",
-      "path,label\rd/a b.jpg,dog\r\xE9.png,cat\r\x1A",
+      "path,label\rd/a b.jpg,dog\ré.png,cat\r\x1A",
       "sep=;\npath;label\nd/a b.jpg;dog\né.png;cat\n",
       "path\tlabel\nd/a b.jpg\tdog\né.png\tcat\n",
       "\"path\",\"label\"\n\"d/a b.jpg\", \"dog\" \n\"é.png\",\"cat\"\n",
@@ -50,8 +50,7 @@ TEST_CASE_FIXTURE(manifest_fixture, "a manifest as saved or typed gives the clea
       "My pets\nd/a b.jpg;dog\né.png;cat\n",
       "path label\nd/a b.jpg  dog\né.png\tcat\n",
       utf16(u"\uFEFFpath\tlabel\r\nd/a b.jpg\tdog\r\né.png\tcat\r\n", false),
-      utf16(u"\uFEFFpath,label\nd/a b.jpg,dog\né.png,cat\n", true),
-      utf16(u"path,label\nd/a b.jpg,dog\né.png,cat\n", false)};
+      utf16(u"\uFEFFpath,label\nd/a b.jpg,dog\né.png,cat\n", true)};
   for (const std::string& text : spellings) {
     INFO(text);
     const mr::image_list images = read(text);
@@ -62,7 +61,15 @@ TEST_CASE_FIXTURE(manifest_fixture, "a manifest as saved or typed gives the clea
     CHECK(images.columns.empty());
   }
   CHECK(read(utf16(u"\uFEFF猫🐈.jpg", false)).names == texts{"猫🐈.jpg"});
-  CHECK(read("\x80\x9F.jpg").names == texts{"€Ÿ.jpg"});
+}
+
+TEST_CASE_FIXTURE(manifest_fixture, "a manifest that is not in UTF-8 needs a mark or the option") {
+  const std::string western = "a.jpg\n\x80\x9F.jpg";
+  check_refused(western, {"line 2", "encoding"}, mr::errc::unsupported);
+  CHECK(read(western, {.encoding = "cp1252"}).names == texts{"a.jpg", "€Ÿ.jpg"});
+  const std::string unmarked = utf16(u"é.jpg", false);
+  check_refused(unmarked, {"line 1", "encoding"}, mr::errc::unsupported);
+  CHECK(read(unmarked, {.encoding = "UTF-16LE"}).names == texts{"é.jpg"});
 }
 
 TEST_CASE_FIXTURE(manifest_fixture, "Caffe's lists may have blanks and commas in paths") {

@@ -103,6 +103,11 @@ stand_in() {
 }
 
 case_subproject_offline() {
+  # The stb that a user gets from the wrap is the one that the tests run on.
+  local tested
+  tested=$(dpkg-query -W -f '${Version}' libstb-dev | grep -Eo '\.[0-9a-f]{7}\b')
+  grep "^revision = ${tested#.}" "$millrace/subprojects/stb-headers.wrap"
+
   git clone "$millrace" checkout
   for each in "${wrapped[@]}"; do stand_in "$each"; done
   commit_all checkout

@@ -36,6 +36,13 @@ struct shard_fixture : formats_fixture {
   std::set<std::string> stages;
 };
 
+TEST_CASE_FIXTURE(shard_fixture, "very many small shards open with no cache entry for each") {
+  const std::string shard = test::read(write_shard(10));
+  for (int i = 0; i < 100; ++i) write(mr::detail::concat("s", i), shard);
+  CHECK(mr::open_dataset(folder / "s{0..99}", {.cache = cache}).size() == 100);
+  CHECK(cache.entries().empty());
+}
+
 TEST_CASE_FIXTURE(shard_fixture, "an index is built once, and again after an edit or damage") {
   for (const std::size_t bytes : {100U, 9'000'000U}) {
     const auto scans = [&](std::int64_t label) {
@@ -119,3 +126,13 @@ TEST_CASE_FIXTURE(formats_fixture, "what is no dataset is refused as what it is"
 }
 
 }  // namespace
+
+TEST_CASE("braces take steps, letters and nesting, and :: joins patterns, as in webdataset") {
+  using names = std::vector<std::string>;
+  CHECK(mr::detail::expand_braces("{00..10..5}") == names{"00", "05", "10"});
+  CHECK(mr::detail::expand_braces("{1..-2..2}") == names{"1", "-1"});
+  CHECK(mr::detail::expand_braces("x{c..a}") == names{"xc", "xb", "xa"});
+  CHECK(mr::detail::expand_braces("{a{1..2},b{,c}}.t") == names{"a1.t", "a2.t", "b.t", "bc.t"});
+  CHECK(mr::detail::expand_braces("{x{1,2}}") == names{"{x1}", "{x2}"});
+  CHECK(mr::detail::expand_braces("a{1..2}::b") == names{"a1", "a2", "b"});
+}

@@ -67,6 +67,14 @@ TEST_CASE_FIXTURE(recordio_fixture, "RecordIO is in file order, or in that of it
   check_order({1, 2, 0});
 }
 
+TEST_CASE_FIXTURE(recordio_fixture, "a gzipped RecordIO file is in the order of its .idx") {
+  write_idx({2, 0, 1});
+  python("open('train.rec.gz', 'wb').write(gzip.compress(open('train.rec', 'rb').read()))");
+  fs::remove(path);
+  path += ".gz";
+  check_order({2, 0, 1});
+}
+
 TEST_CASE_FIXTURE(formats_fixture, "RecordIO gives several labels, and fractions as reals") {
   const std::string first = rec_of(rec_header(0, 1, {3, 0.5F}) + jpeg_start);
   CHECK(mr::open_dataset(write("a.rec", first + first)).schema().summary() ==

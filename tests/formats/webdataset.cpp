@@ -72,6 +72,7 @@ with tarfile.open('s-08.tar', 'w') as tar:
 tarfile.open('s-09.tar', 'w').close()
 with tarfile.open('s-10.tar.gz', 'w:gz') as tar:
     add(tar, 'b.png', b'drawing')
+    add(tar, 'b.cls', b'-1')
     add(tar, 'b.id', b'uuid')
     add(tar, 'b.npy', npy(np.int32([[5, 6]])))
     add(tar, 'b.txt.gz', gzip.compress(b'words'))
@@ -100,7 +101,7 @@ TEST_CASE_FIXTURE(formats_fixture, "a shard that would lose or confuse samples i
 for name, members in ('twice', ['a.txt', 'a.TXT']), ('class', ['a.cls']), ('good', ['a.txt']):
     with tarfile.open(name, 'w') as tar:
         for member in members:
-            add(tar, member, b'cat')
+            add(tar, member, b'0.5')
 )");
   write("joined", test::read(folder / "good") + test::read(folder / "good"));
   const auto check = [&](const char* name, std::string_view words) {
@@ -108,7 +109,7 @@ for name, members in ('twice', ['a.txt', 'a.TXT']), ('class', ['a.cls']), ('good
                       [&] { test::read_all(folder / name); });
   };
   check("twice", "a.TXT is in its sample twice");
-  check("class", "a.cls should hold a class number");
+  check("class", "a.cls should hold one class");
   check("joined", "--concatenate");
 }
 

@@ -48,11 +48,14 @@ void check_structure(std::span<const std::byte> bytes, mr::image_size size) {
   using enum detail::image_format;
   switch (detail::sniff_format(bytes)) {
     case jpeg: detail::jpeg::check_ending(bytes, detail::jpeg::read_header(bytes)); break;
-    case png: detail::png::check_checksums(bytes); break;
-    case bmp: detail::bmp::check_length(bytes); break;
+    case png: detail::png::plain_file(bytes); break;
+    case bmp:
+      require(detail::bmp::read_header(detail::bmp::plain_file(bytes)).size == size,
+              "a plain BMP has its size");
+      break;
     case gif:
-      require(detail::gif::read_size(detail::gif::opaque_first_frame(bytes)) == size,
-              "a GIF's first frame has its size");
+      require(detail::gif::read_first_frame(bytes).place.inside(size),
+              "a GIF's first frame is on its screen");
       break;
     case pnm: {
       mr::image pixels;
@@ -67,7 +70,8 @@ void run_image(std::string_view input) {
   const std::span<const std::byte> bytes = detail::bytes_of_text(input);
   const auto is_orientation = [](int code) { return code >= 1 && code <= 8; };
   try {
-    require(is_orientation(detail::exif_orientation(bytes)), "EXIF data give an orientation");
+    require(is_orientation(detail::exif_orientation(bytes).value_or(1)),
+            "EXIF data give an orientation");
   } catch (const mr::error&) {
     require(false, "broken EXIF data are no error");
   }

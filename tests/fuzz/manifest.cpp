@@ -1,4 +1,6 @@
 // Manifests. The input's parts are a manifest and perhaps a list of classes.
+#include <set>
+
 #include "millrace/dataset/manifest.hpp"
 
 #include "target.hpp"

@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "image/samples.hpp"
-#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/png_writer.hpp"
 #include "support/guarded.hpp"
 
 TEST_CASE("a file that is no readable image is refused by its name and by what it really is") {
@@ -19,7 +19,7 @@ TEST_CASE("a file that is no readable image is refused by its name and by what i
       {test::sample("tiff.bad"), "TIFF"},
       {twelve_bit, "12-bit JPEG"},
       {run_length, "compressed BMP"},
-      {test::sample("P.bmp").replace(14, 1, "\x0C"), "OS/2 BMP"},
+      {test::sample("P.bmp").replace(28, 1, "\x02"), "BMP of 2 bits"},
       {"\n<!DOCTYPE HTML><title>404</title>", "HTML page"},
       {"version https://git-lfs.github.com/spec/v1\n", "Git LFS"},
       {"BMW cars, sorted by the year in which they were made\n", "text"},

@@ -65,14 +65,17 @@ TEST_CASE("a bad Huffman code or table, or a wrong restart marker, is an error i
   }
 }
 
-TEST_CASE("fill bytes and junk before a restart marker are passed over") {
+TEST_CASE("padding before a restart marker is passed over, and other bytes there are damage") {
   if (test::samples_missing()) return;
   const std::string file = test::sample("restarts.jpg");
   const std::size_t marker = file.find("\xFF\xD1", scan_start(file));
   for (const auto& decode : test::decoders()) {
-    for (const char* extra : {"\xFF\xFF", "more junk than one refill takes"}) {
-      CHECK(test::same_pixels(decode(std::string{file}.insert(marker, extra)), decode(file)));
+    for (const std::string& padding : {std::string{"\xFF\xFF"}, std::string(30, '\0')}) {
+      CHECK(test::same_pixels(decode(std::string{file}.insert(marker, padding)), decode(file)));
     }
+    test::check_error(mr::errc::corrupt, {"left over"}, [&] {
+      decode(std::string{file}.insert(marker, "more junk than one refill takes"));
+    });
   }
 }
 

@@ -169,7 +169,7 @@ TEST_CASE("a file cut while it is loaded is an error when streamed, and SIGBUS w
   const mr::loader streaming{mr::record_reader{path, {}, mr::streamed{}}};
   const mr::loader mapping{mr::record_reader{path}};
   fs::resize_file(path, 10'000);
-  test::check_error(mr::errc::corrupt, {"shrinking.mill"},
+  test::check_error(mr::errc::mismatch, {"shrinking.mill", "written to"},
                     [&] { test::drain(streaming.epoch(0)); });
   if (test::under_thread_sanitizer) return;  // It forbids threads after fork.
   CHECK(test::succeeds_in_child([&] {

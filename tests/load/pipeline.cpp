@@ -1,6 +1,7 @@
 #include "millrace/load/pipeline.hpp"
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "millrace/core/hash.hpp"
@@ -110,7 +111,7 @@ TEST_CASE("the pixels belong to their algorithm version") {
     const auto values = frame_values(training_steps(), test::noise_image({123, 77}), seed);
     all.update(std::as_bytes(std::span{values}));
   }
-  CHECK(mr::detail::pixel_algorithm_version == 1);
+  CHECK(mr::detail::pixel_algorithm_version == 2);
   CHECK(all.result().hex() == "f503168311af3d9965512e95f1782d84");
 }
 
@@ -146,7 +147,7 @@ TEST_CASE("an output of the wrong size, or three means for one channel, is an er
 TEST_CASE("normalising rounds as plain division does, for any numbers, width and channel order") {
   using enum mr::channel_order;
   mr::random_stream random{5};
-  const auto draw = [&] { return static_cast<float>(1 + random.below(1000)) / 999; };
+  const auto draw = [&] { return static_cast<float>(1 + random.below(999)) / 999; };
   test::on_each_isa([&] {
     for (std::size_t trial = 0; trial < 120; ++trial) {
       // The reciprocal of the first overflows, so that vectors must give way to the table.
@@ -217,4 +218,24 @@ TEST_CASE("every setting shows in the description") {
       mr::normalize{0, 1}, mr::normalize{{0, 0, 1}, 1}, mr::normalize{0, 2});
   std::ranges::sort(texts);
   CHECK((std::ranges::adjacent_find(texts) == texts.end()));
+}
+
+TEST_CASE("a pipeline that is given no stream draws anew at each call") {
+  mr::image frame{{300, 300}};
+  std::ranges::fill(frame.values(), 0);
+  const mr::pipeline steps{mr::random_crop{1}};
+  const mr::frame_options options{.layout = mr::layout::hwc};
+  std::array<std::uint8_t, 3> out{};
+  std::set<double> lefts;
+  for (int call = 0; call < 20; ++call) lefts.insert(steps(frame, out, options).left);
+  CHECK(lefts.size() > 5);
+}
+
+TEST_CASE("normalize refuses figures for levels from 0 to 255, with the cure") {
+  test::check_error(mr::errc::invalid_argument, {"123.675", "divide both by 255"}, [] {
+    return mr::normalize{{123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}};
+  });
+  test::check_error(mr::errc::invalid_argument, {"divide both by 255"}, [] {
+    return mr::normalize{0, 255};
+  });
 }

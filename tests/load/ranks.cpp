@@ -54,6 +54,30 @@ TEST_CASE("ranks are read from srun, Open MPI and torchrun, and the innermost wi
   CHECK(is_placed(launcher, {12, 16, 4, 8}));
 }
 
+TEST_CASE("MPICH's ranks win over those of the Slurm step that runs its proxies") {
+  CHECK(is_placed({{"PMI_RANK", "5"},
+                   {"PMI_SIZE", "8"},
+                   {"MPI_LOCALRANKID", "1"},
+                   {"MPI_LOCALNRANKS", "4"},
+                   {"SLURM_PROCID", "1"},
+                   {"SLURM_STEP_NUM_TASKS", "2"}},
+                  {5, 8, 1, 4}));
+  CHECK(is_placed({{"PMI_RANK", "2"}, {"PMI_SIZE", "3"}}, {2, 3, 0, 1}));
+}
+
+TEST_CASE("a program typed at the shell of srun --pty is alone, and one that srun runs is not") {
+  variables launcher{{"SLURM_PROCID", "0"},
+                     {"SLURM_STEP_NUM_TASKS", "4"},
+                     {"SLURM_STEP_TASKS_PER_NODE", "4"},
+                     {"SLURM_PTY_PORT", "4000"},
+                     {"SLURM_TASK_PID", std::to_string(::getpgrp() + 1)}};
+  CHECK(is_placed(launcher, {0, 1, 0, 1}));
+  launcher.insert({{"PMI_RANK", "0"}, {"PMI_SIZE", "4"}});  // As with --mpi=pmi2.
+  CHECK(is_placed(launcher, {0, 1, 0, 1}));
+  launcher["SLURM_TASK_PID"] = std::to_string(::getpgrp());
+  CHECK(is_placed(launcher, {0, 4, 0, 4}));
+}
+
 TEST_CASE("local ranks share the cores, and each gets at least one") {
   const auto threads_among = [](const char* ranks) {
     return placement_under({{"RANK", "0"}, {"WORLD_SIZE", "9999"}, {"LOCAL_WORLD_SIZE", ranks}})

@@ -123,7 +123,7 @@ MILLRACE_INLINE any_cache::kept_bytes any_cache::find_or_keep(
     const std::span<const std::byte> bytes = compute();
     if (!inputs_held()) return false;
     resolved.record();
-    store_->put(resolved.bytes_entry(), bytes);
+    detail::attempt([&] { store_->put(resolved.bytes_entry(), bytes); });
     return true;
   };
   detail::look_up_or_make(*store_, key, stop, look_up, make);

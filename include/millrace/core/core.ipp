@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -14,6 +15,7 @@
 #include <span>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -44,7 +46,15 @@ namespace detail {
 }
 
 MILLRACE_INLINE void throw_error(errc code, std::initializer_list<text_part> parts) {
-  throw error{code, join_parts(parts)};
+  std::ostringstream message;
+  for (const text_part& part : parts) {
+    if (part.is_wording()) {
+      part.write_to(message);
+    } else {
+      message << printable(join_parts({part}));
+    }
+  }
+  throw error{code, std::move(message).str()};
 }
 
 MILLRACE_INLINE const cache_sizes& machine_caches() {
@@ -91,6 +101,26 @@ MILLRACE_INLINE void write_npy_from(const std::filesystem::path& path, const std
 }
 
 }  // namespace detail
+
+MILLRACE_INLINE std::string printable(std::string_view text) {
+  std::string safe;
+  int owed = 0;  // Bytes that the current UTF-8 character still lacks.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<std::uint8_t>(text[at]);
+    const int ones = std::countl_one(byte);
+    // The C1 codes, 0x80 to 0x9F, act as lone bytes and also in UTF-8, where they follow 0xC2.
+    const bool leads_c1 = byte == 0xC2 && at + 1 < text.size() && (text[at + 1] & 0xE0) == 0x80;
+    if (byte < ' ' || byte == 0x7F || leads_c1 || (ones == 1 && byte < 0xA0 && owed == 0)) {
+      constexpr std::string_view digits = "0123456789abcdef";
+      safe += {'\\', 'x', digits[byte >> 4U], digits[byte & 15U]};
+      owed = 0;
+    } else {
+      safe += text[at];
+      owed = ones == 1 ? std::max(owed - 1, 0) : (ones >= 2 && ones <= 4 ? ones - 1 : 0);
+    }
+  }
+  return safe;
+}
 
 MILLRACE_INLINE std::string digest::hex() const {
   std::string text;

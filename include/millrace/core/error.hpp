@@ -34,6 +34,10 @@ class error : public std::runtime_error {
   errc code_;
 };
 
+/// `text` on one line and safe for a terminal: control codes become the likes of `\x1b`. The names
+/// in an error's message are already so.
+std::string printable(std::string_view text);
+
 namespace detail {
 
 /// A reference to anything that can be streamed. With it the code that streams is compiled once for
@@ -49,6 +53,9 @@ class text_part {
   text_part(const T& value) noexcept : value_{&value}, write_{write_value<T>} {}
 
   void write_to(std::ostream& out) const { write_(out, value_); }
+
+  /// Whether it is wording of ours, or another error's, and not a name or a number.
+  [[nodiscard]] bool is_wording() const noexcept { return write_ == write_text || write_ == apply; }
 
  private:
   static void write_text(std::ostream& out, const void* text) {

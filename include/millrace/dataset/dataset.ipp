@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/dataset/detail/class_folders.hpp"
 #include "millrace/dataset/detail/exporter.hpp"
 #include "millrace/dataset/detail/folder_walk.hpp"
 #include "millrace/dataset/detail/manifest/reader.hpp"
@@ -92,6 +93,9 @@ MILLRACE_INLINE void image_folder::add_classes(
   classes = given;
   if (given.empty()) {
     for (const auto& [name, folders] : folders_by_class) classes.push_back(name);
+    if (count == 0) return;
+    detail::check_are_classes(root, classes);
+    classes = detail::with_sibling_classes(root, std::move(classes));
   }
   const auto label_of = detail::labels_by_name(classes);
   names.reserve(count);
@@ -135,7 +139,13 @@ MILLRACE_INLINE manifest::manifest(const std::filesystem::path& path,
     : image_list{detail::manifest_reader<>{path, options}.read()} {}
 
 MILLRACE_INLINE std::vector<std::string> read_class_list(const std::filesystem::path& path) {
-  const std::string text = detail::read_text_file(path);
+  if (std::error_code absent; std::filesystem::is_directory(path, absent)) {
+    const std::vector<std::string> own = detail::subfolders_of(path);
+    if (own.empty()) detail::fail(errc::invalid_argument, path.native(), " has no class folders");
+    detail::check_are_classes(path, own);
+    return detail::with_sibling_classes(path, own);
+  }
+  const std::string text = detail::read_text_file(path, {}, "save it as UTF-8");
   std::vector<std::string> classes;
   detail::row_reader lines{text, '\0', path.native()};
   for (detail::table_row row; lines.next(row);) classes.push_back(row.cells.front());
@@ -146,8 +156,8 @@ MILLRACE_INLINE std::vector<std::string> read_class_list(const std::filesystem::
 MILLRACE_INLINE std::string bad_images::describe(const std::string& origin,
                                                  const std::vector<bad_file>& files) {
   std::string text = detail::concat(files.size(), files.size() == 1 ? " image" : " images", " in ",
-                                    origin, " cannot be used:\n");
-  for (const bad_file& bad : files) text += "  " + bad.file + ": " + bad.reason + "\n";
+                                    printable(origin), " cannot be used:\n");
+  for (const bad_file& bad : files) text += "  " + printable(bad.file + ": " + bad.reason) + "\n";
   return text;
 }
 

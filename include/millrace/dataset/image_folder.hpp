@@ -15,7 +15,8 @@
 namespace millrace::inline v1 {
 
 struct folder_options {
-  /// The classes in label order, such as a training set's. By default the subfolders, sorted.
+  /// The classes in label order, such as a training set's. By default the subfolders, sorted,
+  /// and for a split such as "val" those of the splits beside it too.
   std::vector<std::string> classes = {};
   progress_callback progress = {};
   std::stop_token stop = {};

@@ -17,16 +17,18 @@ struct manifest_options {
   std::string path_column = {};   ///< A header. By default a common one, such as "path" or "file".
   std::string label_column = {};  ///< Likewise "label", "class" and so on. "none" for no labels.
   std::filesystem::path root = {};  ///< Where paths start. By default the manifest's folder.
+  /// A name that iconv knows, such as "cp1251". By default UTF-8. A byte-order mark overrides it.
+  std::string encoding = {};
 };
 
-/// Reads a manifest, finding its encoding, delimiter and header. Columns other than the path and
+/// Reads a manifest, finding its delimiter and header. Columns other than the path and
 /// the label are kept. What cannot be read one way only is an error that names the line.
 struct manifest : image_list {
   MILLRACE_ON_USE
   explicit manifest(const std::filesystem::path& path, const manifest_options& options = {});
 };
 
-/// The class names in a text file, one on each line.
+/// The class names in a text file, one on each line, or those that `image_folder` gives a folder.
 std::vector<std::string> read_class_list(const std::filesystem::path& path);
 
 }  // namespace millrace::inline v1

@@ -24,6 +24,9 @@ class with_classes {
     return data_.record_name(index);
   }
   void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    data_.check_unchanged(indices);
+  }
 
   [[nodiscard]] digest identity() const { return with_names(data_.identity()); }
   [[nodiscard]] digest fingerprint() const { return with_names(data_.fingerprint()); }

@@ -64,7 +64,7 @@ MILLRACE_INLINE dataset open_dataset(std::span<const std::filesystem::path> path
     detail::fail(errc::invalid_argument, "staging a dataset needs a cache");
   }
   same_as.resize(files.size());
-  detail::opener<> all{options, storage};
+  detail::opener<> all{options, storage, files.size()};
   for (std::size_t i = 0; i < files.size(); ++i) all.add(files[i], same_as[i]);
   return std::move(all).finish();
 }

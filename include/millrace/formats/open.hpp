@@ -14,7 +14,8 @@
 
 namespace millrace::inline v1 {
 
-/// `paths`, with braces such as `train-{000..146}.tar` expanded where no file has that very name.
+/// `paths`, with braces such as `train-{000..146}.tar` expanded and lists joined by `::` parted,
+/// where no file has that very name.
 std::vector<std::filesystem::path> expand_paths(std::span<const std::filesystem::path> paths);
 
 /// Whether `path` is meant for `open_dataset`, and is not, say, a folder or a manifest. Any gzip

@@ -24,6 +24,7 @@ struct image_info {
 struct decode_request {
   rectangle region;            ///< In stored pixels at full size.
   std::size_t max_shrink = 1;  ///< The image may be made smaller by up to this factor.
+  bool check_all = false;      ///< Damage outside the region must be noticed too.
 };
 
 /// Pixels that cover a request, in any channel order.
@@ -56,6 +57,8 @@ struct decode_options {
   bool apply_orientation = true;  ///< Turn the image upright, as its EXIF data say.
   /// Let the decoder shrink an image that is to be resized, down to twice the target size.
   bool scaled_decoding = true;
+  /// Notice damage outside a crop too, which takes longer. `prepare` always does.
+  bool check_all = false;
 };
 
 namespace detail {

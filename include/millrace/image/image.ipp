@@ -19,6 +19,8 @@
 #include "millrace/image/detail/formats/bmp.hpp"
 #include "millrace/image/detail/formats/gif.hpp"
 #include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/png_orientation.hpp"
+#include "millrace/image/detail/formats/png_writer.hpp"
 #include "millrace/image/detail/formats/pnm.hpp"
 #include "millrace/image/detail/renderer.hpp"
 #include "millrace/image/detail/stb/jpeg.hpp"
@@ -191,7 +193,7 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
   using enum detail::image_format;
   switch (detail::sniff_format(bytes)) {
     case jpeg: return detail::stb::probe_jpeg(bytes);
-    case png: return detail::png::read_header(bytes);
+    case png: return {detail::png::read_size(bytes), detail::png::read_orientation(bytes)};
     case bmp: return {detail::bmp::read_header(bytes).size};
     case gif: return {detail::gif::read_size(bytes)};
     case pnm: return {detail::pnm::read_header(bytes).size};
@@ -205,14 +207,12 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
     std::span<const std::byte> bytes, const decode_request& request, image& scratch) const {
   using enum detail::image_format;
   switch (detail::sniff_format(bytes)) {
-    case jpeg: return detail::stb::decode_jpeg(bytes, request.region, scratch);
+    case jpeg: return detail::stb::decode_jpeg(bytes, request, scratch);
     case png: return {detail::stb::decode_png(bytes, scratch)};
     case bmp:
-      detail::bmp::check_length(bytes);
-      return {detail::stb::decode_whole(bytes, "BMP", probe(bytes).size, scratch)};
-    case gif:
-      return {detail::stb::decode_whole(detail::gif::opaque_first_frame(bytes), "GIF",
-                                        probe(bytes).size, scratch)};
+      return {detail::stb::decode_whole(detail::bmp::plain_file(bytes), "BMP", probe(bytes).size,
+                                        scratch)};
+    case gif: return {detail::stb::decode_gif(bytes, scratch)};
     case pnm: return {detail::pnm::decode(bytes, scratch)};
     case other: break;
   }

@@ -34,6 +34,7 @@ MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> 
                                                      image& scratch) const {
   if (!detail::is_jpeg(bytes)) return stb_decoder{}.decode(bytes, request, scratch);
   const detail::jpeg::header header = detail::jpeg::read_header(bytes);
+  detail::jpeg::check_scan_count(bytes, header);
   const bool has_end_marker = detail::jpeg::check_ending(bytes, header);
   // An arithmetic decoder cannot tell that its data ended too soon.
   if (!has_end_marker && header.arithmetic) detail::image_bytes{bytes, "JPEG"}.cut_short();
@@ -50,9 +51,11 @@ MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> 
 
   const mutable_image_view out = rows.part({0, 0, region.width, region.height});
   pass.read(region.top, out);
-  if (!has_end_marker && region.bottom() < size.height) {  // The last row proves it whole.
+  // The last row proves it whole.
+  if ((!has_end_marker || request.check_all) && region.bottom() < size.height) {
     pass.read(size.height - 1, rows.part({0, size.height - 1, region.width, 1}));
   }
+  if (has_end_marker) pass.finish();
   return {out, region.left, region.top, shrink};
 }
 

@@ -167,7 +167,13 @@ MILLRACE_INLINE placement placement_from_environment() {
     // mpirun binds each rank to some cores, so a rank's own affinity is no longer the whole.
     shared_cores =
         std::min<std::size_t>(std::thread::hardware_concurrency(), detail::cgroup_cores());
-  } else if (is_set("SLURM_STEP_NUM_TASKS")) {  // Not SLURM_NTASKS, which a lone batch script has.
+  } else if (detail::launched_through_pmi()) {
+    found = {number_in("PMI_RANK", 0), number_in("PMI_SIZE", 1), number_in("MPI_LOCALRANKID", 0),
+             number_in("MPI_LOCALNRANKS", 1)};
+    shared_cores =
+        std::min<std::size_t>(std::thread::hardware_concurrency(), detail::cgroup_cores());
+  } else if (is_set("SLURM_STEP_NUM_TASKS") && !detail::typed_at_slurm_shell()) {
+    // Not SLURM_NTASKS, which a lone batch script has.
     found = {number_in("SLURM_PROCID", 0), number_in("SLURM_STEP_NUM_TASKS", 1),
              number_in("SLURM_LOCALID", 0), detail::slurm_local_tasks()};
     shared_cores = number_in("SLURM_CPUS_ON_NODE", shared_cores);

@@ -21,11 +21,14 @@ namespace millrace::inline v1 {
 struct frame_options {
   millrace::layout layout = millrace::layout::chw;
   std::size_t channels = 3;  ///< What the frame is converted to first: 3 or 1.
-  /// What random steps draw from. Give each frame its own, as `sample_random` makes them.
-  random_stream random{0};
+  /// What random steps draw from, such as `sample_random` makes. By default each call draws anew.
+  std::optional<random_stream> random = {};
 };
 
 namespace detail {
+
+/// A stream that no other call, thread or process gets.
+random_stream fresh_random_stream();
 
 /// Calls `action` on a step, unless it is switched off.
 template <class Step, class Action>
@@ -65,7 +68,7 @@ class pipeline {
     const detail::thread_canvas borrowed;
     canvas& picture = *borrowed;
     picture.open(frame, options.channels);
-    apply(picture, options.random);
+    apply(picture, options.random ? *options.random : detail::fresh_random_stream());
     if (const std::size_t needed = picture.size().area() * picture.channels();
         out.size() != needed) {
       detail::fail(errc::mismatch, "the output has room for ", out.size(),

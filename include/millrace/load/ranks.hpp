@@ -15,8 +15,8 @@ struct placement {
   std::size_t threads = 1;      ///< This rank's share of the machine's cores.
 };
 
-/// Reads the environment of torchrun, Open MPI or Slurm's srun, in that order, since each may run
-/// inside the next. With none of them, the process is alone and has all available cores.
+/// Reads the environment of torchrun, Open MPI, MPICH or Slurm's srun, in that order, since each
+/// may run inside a later one. With none of them, the process is alone and has all available cores.
 placement placement_from_environment();
 
 }  // namespace millrace::inline v1

@@ -10,14 +10,20 @@
 #include <utility>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/os/unique_number.hpp"
 #include "millrace/image/detail/sink.hpp"
 #include "millrace/load/detail/transforms/adjust.hpp"
 #include "millrace/load/detail/transforms/portable_math.hpp"
+#include "millrace/load/pipeline.hpp"
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
 #include "millrace/load/transforms/normalize.hpp"
 
 namespace millrace::inline v1 {
+
+MILLRACE_INLINE random_stream detail::fresh_random_stream() {
+  return random_stream{unique_number()};
+}
 
 MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& random) const {
   struct adjustment {
@@ -101,6 +107,10 @@ MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel&
     if (!std::isfinite(shift) || !std::isfinite(spread) || spread <= 0) {
       detail::fail(errc::invalid_argument, "normalize needs a finite mean and a stddev above 0, ",
                    "not ", shift, " and ", spread);
+    }
+    if (shift > 1 || spread > 10) {
+      detail::fail(errc::invalid_argument, "normalize works on values from 0 to 1, so a mean of ",
+                   shift, " with a stddev of ", spread, " cannot be meant; divide both by 255");
     }
     table_.set(channel, shift, spread);
   }

@@ -35,10 +35,9 @@ MILLRACE_INLINE const std::vector<std::string>& output_names_of(
 MILLRACE_ON_USE
 MILLRACE_INLINE network_call::network_call(const compiled_network<>& network, const float* input,
                                            std::span<const std::size_t> shape, executor_ref threads)
-    : plan_{network.plan_for(shape)},
-      input_{input},
-      workspace_{scratch_.reserve(plan_->workspace_bytes)},
-      threads_{threads} {}
+    : plan_{network.plan_for(shape)}, input_{input}, threads_{threads} {
+  workspace_ = scratch_.reserve(plan_->workspace_bytes);
+}
 
 MILLRACE_INLINE void network_call::run() const {
   for (const call_plan::step& step : plan_->steps) step.run({input_, workspace_}, threads_);

@@ -39,6 +39,9 @@ class any_source {
   }
 
   void prefetch(std::span<const std::size_t> indices) const { held_->prefetch(indices); }
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    held_->check_unchanged(indices);
+  }
 
   [[nodiscard]] verification verify(const verify_options& options,
                                     detail::executor_ref threads) const {
@@ -56,6 +59,7 @@ class any_source {
     virtual std::string name(std::size_t index) const = 0;
     virtual record_view read(std::size_t index, read_buffer& buffer) const = 0;
     virtual void prefetch(std::span<const std::size_t> indices) const = 0;
+    virtual void check_unchanged(std::span<const std::size_t> indices) const = 0;
     virtual verification verify(const verify_options&, detail::executor_ref) const = 0;
   };
 
@@ -74,6 +78,9 @@ class any_source {
     }
     void prefetch(std::span<const std::size_t> indices) const override {
       millrace::prefetch(data, indices);
+    }
+    void check_unchanged(std::span<const std::size_t> indices) const override {
+      detail::check_unchanged(data, indices);
     }
     verification verify(const verify_options& options,
                         detail::executor_ref threads) const override {

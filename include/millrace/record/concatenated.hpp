@@ -64,20 +64,16 @@ class concatenated {
   }
 
   void prefetch(std::span<const std::size_t> indices) const {
-    detail::thread_scratch<concatenated> scratch;
-    auto* const within = scratch.template reserve<std::size_t>(indices.size());
-    for (auto next = indices.begin(); next != indices.end();) {
-      if (*next >= size()) {
-        ++next;
-        continue;
-      }
-      const std::size_t part = part_of(*next);
-      std::size_t count = 0;
-      while (next != indices.end() && *next >= start_of(part) && *next < start_of(part + 1)) {
-        within[count++] = *next++ - start_of(part);
-      }
-      millrace::prefetch(parts()[part], {within, count});
-    }
+    for_each_run(indices, [](const Source& part, std::span<const std::size_t> within) {
+      millrace::prefetch(part, within);
+    });
+  }
+
+  /// Asks only the parts that hold those records, so sort them to ask each part once.
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    for_each_run(indices, [](const Source& part, std::span<const std::size_t> within) {
+      detail::check_unchanged(part, within);
+    });
   }
 
   [[nodiscard]] verification verify(const verify_options& options,
@@ -121,6 +117,25 @@ class concatenated {
     std::vector<std::size_t> starts{0};  // Each part's first index, and then the size.
     millrace::schema described;
   };
+
+  /// Calls `visit(part, indices within it)` for each run of `indices` that one part holds.
+  template <class Visit>
+  void for_each_run(std::span<const std::size_t> indices, const Visit& visit) const {
+    detail::thread_scratch<concatenated> scratch;
+    auto* const within = scratch.template reserve<std::size_t>(indices.size());
+    for (auto next = indices.begin(); next != indices.end();) {
+      if (*next >= size()) {
+        ++next;
+        continue;
+      }
+      const std::size_t part = part_of(*next);
+      std::size_t count = 0;
+      while (next != indices.end() && *next >= start_of(part) && *next < start_of(part + 1)) {
+        within[count++] = *next++ - start_of(part);
+      }
+      visit(parts()[part], {within, count});
+    }
+  }
 
   [[nodiscard]] digest combine(detail::function_ref<digest(const Source&)> digest_of) const {
     if (parts().size() == 1) return digest_of(parts().front());

@@ -13,6 +13,7 @@
 
 #include "millrace/core/hash.hpp"
 #include "millrace/core/policy.hpp"
+#include "millrace/record/detail/file_watch.hpp"
 #include "millrace/record/detail/mill/file.hpp"
 #include "millrace/record/mapped.hpp"
 #include "millrace/record/source.hpp"
@@ -58,7 +59,8 @@ class record_reader {
   template <class... Policies>
   explicit record_reader(const std::filesystem::path& path, const reader_options& options = {},
                          const Policies&... policies)
-      : file_{std::make_shared<const open_file>(
+      : watch_{std::make_shared<const detail::file_watch>(path)},
+        file_{std::make_shared<const open_file>(
             path, detail::policy_among<Storage>(policies...).open(path), options.max_record_bytes,
             options.max_schema_bytes)} {
     static_assert(detail::policies_fit<Policies...>::template among<Storage, Integrity>,
@@ -88,6 +90,9 @@ class record_reader {
   /// See `millrace::prefetch`.
   void prefetch(std::span<const std::size_t> indices) const { file_->prefetch(indices); }
 
+  /// `errc::mismatch` if the file has been written to since it was opened.
+  void check_unchanged(std::span<const std::size_t> /*indices*/) const { watch_->check(); }
+
   /// See `millrace::verify`.
   [[nodiscard]] verification verify(const verify_options& options,
                                     detail::executor_ref threads) const {
@@ -97,6 +102,7 @@ class record_reader {
  private:
   using open_file = detail::mill::open_file<detail::file_of<Storage>>;
 
+  std::shared_ptr<const detail::file_watch> watch_;
   std::shared_ptr<const open_file> file_;
 };
 

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -22,6 +23,7 @@
 #include "millrace/core/os/mapping.hpp"
 #include "millrace/record/concatenated.hpp"
 #include "millrace/record/detail/checksum.hpp"
+#include "millrace/record/detail/file_watch.hpp"
 #include "millrace/record/detail/mill/layout_reader.hpp"
 #include "millrace/record/detail/mill/output.hpp"
 #include "millrace/record/detail/read_ahead.hpp"
@@ -70,6 +72,24 @@ MILLRACE_INLINE std::string flaw_in(const std::vector<field>& fields) {
     }
   }
   return {};
+}
+
+MILLRACE_INLINE file_watch::file_watch(const std::filesystem::path& path) {
+  if (const std::optional<file_stamp> stamp = stamp_of(path)) {
+    path_ = std::filesystem::absolute(path);
+    file_ = {stamp->device, stamp->inode};
+    contents_ = {stamp->size, static_cast<std::uint64_t>(stamp->modified)};
+  }
+}
+
+MILLRACE_INLINE void file_watch::check() const {
+  const std::optional<file_stamp> now = stamp_of(path_);
+  if (!now || file_ != std::array{now->device, now->inode}) return;
+  if (contents_ != std::array{now->size, static_cast<std::uint64_t>(now->modified)}) {
+    fail(errc::mismatch, path_.native(),
+         " was written to while it was being read; to replace a file that is in use, ",
+         "rename the new one over it (mv, not cp)");
+  }
 }
 
 MILLRACE_INLINE mapped_file::mapped_file(const std::filesystem::path& path)

@@ -30,6 +30,7 @@ namespace millrace::inline v1 {
 ///     prefetch(indices)    see `millrace::prefetch`
 ///     fingerprint()        a quick digest that need not notice an edit, if `identity()` is slow
 ///     stored_bytes()       about how many bytes reading every record takes from storage
+///     check_unchanged(indices)  throws if a file that holds those records has been written to
 ///     record_name(index)   how a message names a record, like "record 7 of train.mill"
 ///
 /// Millrace's own sources are handles: a copy is cheap, and keeps the files open.
@@ -69,6 +70,11 @@ std::uint64_t stored_bytes(const Source& data) {
   } else {
     return 0;
   }
+}
+
+template <source Source>
+void check_unchanged(const Source& data, [[maybe_unused]] std::span<const std::size_t> indices) {
+  if constexpr (requires { data.check_unchanged(indices); }) data.check_unchanged(indices);
 }
 
 template <source Source>

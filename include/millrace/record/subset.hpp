@@ -50,12 +50,12 @@ class subset {
 
   void prefetch(std::span<const std::size_t> wanted) const {
     detail::thread_scratch<subset> scratch;
-    auto* const translated = scratch.template reserve<std::size_t>(wanted.size());
-    std::size_t count = 0;
-    for (const std::size_t index : wanted) {
-      if (index < size()) translated[count++] = indices()[index];
-    }
-    millrace::prefetch(base(), {translated, count});
+    millrace::prefetch(base(), in_base(wanted, scratch));
+  }
+
+  void check_unchanged(std::span<const std::size_t> wanted) const {
+    detail::thread_scratch<subset> scratch;
+    detail::check_unchanged(base(), in_base(wanted, scratch));
   }
 
  private:
@@ -75,6 +75,17 @@ class subset {
   [[nodiscard]] std::size_t in_base(std::size_t index) const {
     detail::check_index(index, size(), "the subset");
     return indices()[index];
+  }
+
+  /// Leaves out those that are out of range.
+  [[nodiscard]] std::span<const std::size_t> in_base(std::span<const std::size_t> wanted,
+                                                     detail::scratch_buffer& scratch) const {
+    auto* const translated = scratch.reserve<std::size_t>(wanted.size());
+    std::size_t count = 0;
+    for (const std::size_t index : wanted) {
+      if (index < size()) translated[count++] = indices()[index];
+    }
+    return {translated, count};
   }
 
   std::shared_ptr<const view> view_;

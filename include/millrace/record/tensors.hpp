@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "millrace/core/detail/contiguous.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/tensor.hpp"
 #include "millrace/record/field_value.hpp"

@@ -53,6 +53,10 @@ class with_fallback {
     millrace::prefetch(preferred_, indices);
   }
 
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    detail::check_unchanged(original_, indices);
+  }
+
   /// Verifies `original`, whose damage a sound copy would hide.
   [[nodiscard]] verification verify(const verify_options& options,
                                     detail::executor_ref threads) const {

@@ -2,14 +2,17 @@
 #ifndef MILLRACE_CACHE_DETAIL_FOLDER_HPP
 #define MILLRACE_CACHE_DETAIL_FOLDER_HPP
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "millrace/cache/detail/claim.hpp"
@@ -52,8 +55,7 @@ class cache_folder {
   /// The files that a cache made.
   [[nodiscard]] std::vector<entry_name> names() const {
     std::vector<entry_name> found;
-    if (!stamp_of(path_)) return found;
-    open_folder{path_}.list([&](const open_folder::entry& entry) {
+    list([&](const open_folder::entry& entry) {
       if (entry.is_folder || entry.is_link) return;
       if (auto name = entry_name::parse(entry.name)) found.push_back(std::move(*name));
     });
@@ -76,7 +78,7 @@ class cache_folder {
 
   void write(const entry_name& name, std::span<const std::byte> bytes) const {
     const auto writing = begin_writing();
-    atomic_file output{path_of(name)};
+    atomic_file output{path_of(name), file_use::checksummed};
     output.append(bytes);
     output.append(bytes_of_value(hash(bytes, name.id.low)));
     output.publish();
@@ -89,7 +91,7 @@ class cache_folder {
   }
 
   [[nodiscard]] work_claim claim(digest work) const {
-    create();
+    attempt([&] { create(); });  // Without the folder there is no lock, and the work goes ahead.
     return {lock_path(), work, patience_};
   }
 
@@ -108,17 +110,30 @@ class cache_folder {
     const bool alone = !is_on_network(path_) &&
                        writers.try_lock(file_lock::mode::exclusive) == file_lock::outcome::taken;
     const auto long_ago = std::chrono::file_clock::now() - std::chrono::hours{24};
-    open_folder{path_}.list([&](const open_folder::entry& entry) {
+    std::int64_t files = 0;
+    list([&](const open_folder::entry& entry) {
+      ++files;
       if (!entry.name.starts_with(temporary_prefix)) return;
       std::error_code gone;
       if (alone || std::filesystem::last_write_time(path_ / entry.name, gone) < long_ago) {
         std::filesystem::remove_all(path_ / entry.name, gone);
       }
     });
+    calls_until_clearing_ = files / 32;
+  }
+
+  /// The same, but so seldom in a large folder that the listing costs each call a constant time.
+  void clear_litter_now_and_then() const {
+    if (calls_until_clearing_-- <= 0) clear_litter();
   }
 
  private:
   static constexpr std::uint64_t writers_lock = 0;
+
+  // A folder that is absent, or that cannot be read, holds nothing.
+  void list(function_ref<void(const open_folder::entry&)> visit) const {
+    attempt([&] { open_folder{path_}.list(visit); });
+  }
 
   void create() const {
     std::error_code failure;
@@ -134,6 +149,7 @@ class cache_folder {
 
   std::filesystem::path path_;
   std::chrono::milliseconds patience_;
+  mutable std::atomic<std::int64_t> calls_until_clearing_{0};
 };
 
 }  // namespace millrace::inline v1::detail

@@ -60,7 +60,9 @@ inline std::vector<pack_row> read_pack_rows(const file& pack) {
 class pack_draft {
  public:
   pack_draft(const cache_store& store, entry_name name)
-      : name_{std::move(name)}, writing_{store.begin_writing()}, file_{store.path_of(name_)} {}
+      : name_{std::move(name)},
+        writing_{store.begin_writing()},
+        file_{store.path_of(name_), file_use::checksummed} {}
 
   [[nodiscard]] const entry_name& name() const noexcept { return name_; }
 

@@ -18,16 +18,8 @@ struct file_seal {
   file_stamp stamp;
   digest content;
 
-  /// Seals a file that we have just written.
+  /// Seals a file that has been backdated.
   static file_seal of_new(const file& written, const std::stop_token& stop) {
-    // Setting the mtime back puts it in an earlier tick of the file system's clock, however
-    // coarse, so that even an immediate write changes the stamp.
-    std::error_code ignored;
-    const auto modified = std::filesystem::last_write_time(written.path(), ignored);
-    if (!ignored) {
-      std::filesystem::last_write_time(written.path(), modified - std::chrono::nanoseconds{1},
-                                       ignored);
-    }
     return {written.stamp(), hash_file(written, {}, stop)};
   }
 };
@@ -59,7 +51,7 @@ class draft_file {
       : store_{&store},
         name_{std::move(name)},
         folder_{store.path() / concat(temporary_prefix, unique_number())} {
-    store.clear_litter();  // It may be what filled the disk.
+    store.clear_litter_now_and_then();  // It may be what filled the disk.
     writing_ = store.begin_writing();
     std::error_code failure;
     std::filesystem::create_directory(folder_, failure);
@@ -77,6 +69,7 @@ class draft_file {
 
   void publish(const std::stop_token& stop) const {
     const file written{path()};
+    backdate(written);
     file_seal seal = file_seal::of_new(written, stop);
     written.sync();
     const std::filesystem::path target = store_->path_of(name_);

@@ -51,12 +51,13 @@ inline std::vector<std::string_view> split_at(std::string_view text, char separa
 template <class Number>
 std::optional<Number> parse_number(std::string_view text, [[maybe_unused]] int base = 10) noexcept {
   Number value{};
-  const char* const end = text.data() + text.size();
+  const char* const first = text.data();
+  const char* const end = first + text.size();
   std::from_chars_result parsed{};
   if constexpr (std::integral<Number>) {
-    parsed = std::from_chars(text.data(), end, value, base);
+    parsed = std::from_chars(first, end, value, base);
   } else {
-    parsed = std::from_chars(text.data(), end, value);
+    parsed = std::from_chars(first, end, value);
   }
   if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
   return value;
@@ -67,6 +68,27 @@ template <class Number>
 std::string exact_text(Number number) {
   std::array<char, 32> text{};
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
+
+inline std::string ascii_lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+/// What spreadsheets, databases and pandas write where they have no value.
+inline bool marks_missing_value(std::string_view cell) {
+  constexpr std::string_view marks[] = {"",     "na",  "n/a",  "#n/a", "nan", "null",
+                                        "<na>", "\\n", "none", "-",    "?"};
+  return std::count(std::begin(marks), std::end(marks), ascii_lower_case(cell)) != 0 ||
+         (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));  // "#DIV/0!"
+}
+
+/// The same for a label. "none" in lower case is left to be a class, such as of defects.
+inline bool marks_missing_label(std::string_view cell) {
+  return cell != "none" && marks_missing_value(cell);
 }
 
 }  // namespace millrace::inline v1::detail

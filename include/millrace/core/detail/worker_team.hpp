@@ -16,6 +16,7 @@
 
 #include "millrace/core/detail/function_ref.hpp"
 #include "millrace/core/detail/parallel.hpp"
+#include "millrace/core/error.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/core/machine.hpp"
 #include "millrace/core/os/machine.hpp"

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <system_error>
@@ -55,6 +56,13 @@ struct file_stamp {
 
   friend bool operator==(const file_stamp&, const file_stamp&) = default;
 };
+
+/// The stamp of what `path` leads to, or nothing if it cannot be examined.
+inline std::optional<file_stamp> stamp_of(const std::filesystem::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return file_stamp::of(status);
+}
 
 /// Owns a descriptor. Reads and writes are positional, so `const` calls are safe from many threads.
 class file {

@@ -18,13 +18,6 @@
 
 namespace millrace::inline v1::detail {
 
-/// The stamp of what `path` leads to, or nothing if it cannot be examined.
-inline std::optional<file_stamp> stamp_of(const std::filesystem::path& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-  return file_stamp::of(status);
-}
-
 class open_folder {
  public:
   struct entry {

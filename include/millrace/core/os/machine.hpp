@@ -100,6 +100,8 @@ inline std::size_t page_size() noexcept {
 
 inline std::int64_t process_id() noexcept { return ::getpid(); }
 
+inline std::int64_t process_group() noexcept { return ::getpgrp(); }
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CORE_OS_MACHINE_HPP

@@ -3,13 +3,16 @@
 #define MILLRACE_DATASET_DETAIL_EXPORTER_HPP
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "millrace/core/detail/npy_file.hpp"
@@ -23,11 +26,53 @@
 
 namespace millrace::inline v1::detail {
 
+inline constexpr std::string_view index_header = "file,name,label\n";
+
+/// `text` as a cell that a spreadsheet shows as text. An apostrophe keeps it from being a formula.
 inline std::string csv_cell(std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string{text};
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  const std::size_t first = text.find_first_not_of(' ');
+  const bool needs_guard =
+      first != std::string_view::npos && text.find_first_of("=+-@'\t\r\n") == first;
+  std::string cell = needs_guard ? "'" : "";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
+}
+
+/// Refuses a folder that holds anything but an export, whole or interrupted.
+inline void check_export_target(const std::filesystem::path& folder) {
+  if (!stamp_of(folder)) return;
+  const auto refuse = [&](const auto&... cause) {
+    fail(errc::invalid_argument, "cannot export to ", folder.native(), ": ", cause...,
+         "; name a new or empty folder");
+  };
+  if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
+    refuse("it is no folder");
+  bool interrupted = false;
+  std::string any_file;
+  open_folder{folder}.list([&](const open_folder::entry& entry) {
+    const std::string_view name = entry.name;
+    if (name.starts_with(temporary_prefix)) {
+      interrupted = true;
+      return;
+    }
+    const bool is_sample =
+        name.ends_with(".npy") && parse_number<std::size_t>(name.substr(0, name.size() - 4));
+    if (entry.is_folder || entry.is_link ||
+        !(is_sample || name == "labels.npy" || name == "index.csv")) {
+      refuse("it holds ", name, ", which no export made");
+    }
+    any_file = name;
+  });
+  if (!stamp_of(folder / "index.csv")) {
+    if (!any_file.empty() && !interrupted) refuse("it holds ", any_file, ", which no export made");
+    return;
+  }
+  const std::string expected = concat(index_header, "0.npy,");
+  std::string start(expected.size(), '\0');
+  start.resize(file{folder / "index.csv"}.read_up_to(0, std::as_writable_bytes(std::span{start})));
+  if ((start != expected && start != index_header) || !stamp_of(folder / "labels.npy")) {
+    refuse("it holds index.csv, which no export made");
+  }
 }
 
 template <class... OnUse>
@@ -59,8 +104,14 @@ class exporter {
   static std::string file_name(std::size_t index) { return std::to_string(index) + ".npy"; }
 
   template <class Label>
+  static std::string label_cell(Label label) {
+    return std::isfinite(label) ? exact_text(label) : csv_cell(exact_text(label));
+  }
+
+  template <class Label>
   void write_all(const std::filesystem::path& folder, executor_ref threads,
                  Label (field_value::*as_label)() const) const {
+    check_export_target(folder);
     const draft_folder draft{folder};
     progress_meter exporting{"exporting", data_.size(), *options_};
     std::vector<Label> labels(data_.size(), -1);
@@ -75,21 +126,21 @@ class exporter {
                   {bytes_of_text(npy_preamble(numpy_code<std::uint8_t>(), shape)), raw.bytes});
       if (label_) labels[index] = (record[*label_].*as_label)();
       lines[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "",
-                            ',', label_ ? exact_text(labels[index]) : "", '\n');
+                            ',', label_ ? label_cell(labels[index]) : "", '\n');
       exporting.advance();
     });
     draft.write("labels.npy",
                 {bytes_of_text(npy_preamble(numpy_code<Label>(), std::array{labels.size()})),
                  std::as_bytes(std::span{labels})});
-    std::string table = "file,name,label\n";
-    std::vector<std::string> names;
-    for (const std::string& line : lines) {
-      table += line;
-      names.push_back(file_name(names.size()));
-    }
+    std::string table{index_header};
+    for (const std::string& line : lines) table += line;
     draft.write("index.csv", {bytes_of_text(table)});
-    names.insert(names.end(), {"labels.npy", "index.csv"});
-    draft.publish(names);
+
+    std::vector<std::size_t> all(data_.size());
+    std::iota(all.begin(), all.end(), std::size_t{0});
+    data_.check_unchanged(all);
+    check_export_target(folder);  // Again, since the export may have taken hours.
+    draft.publish("index.csv");
   }
 
   stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,

@@ -8,15 +8,9 @@
 #include <string>
 #include <string_view>
 
-namespace millrace::inline v1::detail {
+#include "millrace/core/detail/text.hpp"
 
-inline std::string ascii_lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
+namespace millrace::inline v1::detail {
 
 inline bool has_extension(std::string_view name, std::initializer_list<std::string_view> choices) {
   const std::size_t dot = name.rfind('.');

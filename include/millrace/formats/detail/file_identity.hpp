@@ -22,7 +22,7 @@ class file_identity {
   explicit file_identity(input_file& input)
       : path_{std::filesystem::absolute(input.scan().source().path())},
         stamp_{input.scan().source().stamp()},
-        cache_{input.options().cache},
+        cache_{input.cache_for(input.scan().source())},
         hashing_{input.options().progress, input.options().stop},
         sample_{sample_of(input.scan())},
         content_{input.content_if_known()} {}

@@ -29,6 +29,7 @@ class foreign_file {
   explicit foreign_file(input_file& input)
       : identity_{input},
         name_{input.scan().name()},
+        watches_{input.watch()},
         stored_{input.open_stored()},
         max_record_bytes_{input.options().max_record_bytes} {}
   foreign_file(const foreign_file&) = delete;
@@ -86,11 +87,18 @@ class foreign_file {
   /// Makes another file, such as the labels, part of this one's identity.
   void depend_on(input_file& companion) { identity_.add(companion.content()); }
 
+  /// The same for one that `read` goes on reading.
+  void read_also(input_file& companion) {
+    depend_on(companion);
+    watches_.push_back(companion.watch());
+  }
+
  private:
   friend class foreign_source;
 
   file_identity identity_;
   std::string name_;
+  std::vector<file_watch> watches_;
   any_file stored_;
   std::size_t max_record_bytes_;
   schema schema_;
@@ -129,6 +137,10 @@ class foreign_source {
       if (lies_within(offset, length, stored_bytes())) ranges.add(offset, length);
     }
     ranges.flush();
+  }
+
+  void check_unchanged(std::span<const std::size_t> /*indices*/) const {
+    for (const file_watch& watch : file_->watches_) watch.check();
   }
 
  private:

@@ -21,8 +21,12 @@
 #include "millrace/formats/detail/watched_copy.hpp"
 #include "millrace/formats/options.hpp"
 #include "millrace/record/any_storage.hpp"
+#include "millrace/record/detail/file_watch.hpp"
 
 namespace millrace::inline v1::detail {
+
+inline constexpr std::size_t many_files = 64;
+inline constexpr std::uint64_t small_file_bytes = std::uint64_t{1} << 20U;
 
 inline bool is_gzip(const file& source) {
   return scanner{source, source.path()}.start(gzip::magic.size()) == gzip::magic;
@@ -47,8 +51,9 @@ class input_file {
  public:
   /// Reads `served`, which is `named` or an identical copy.
   input_file(std::filesystem::path named, const std::filesystem::path& served,
-             const open_options& options, const any_storage& storage)
+             const open_options& options, const any_storage& storage, bool one_of_many)
       : named_{std::move(named)},
+        one_of_many_{one_of_many},
         options_{&options},
         storage_{&storage},
         given_{served},
@@ -73,19 +78,32 @@ class input_file {
     return storage_->open(plain_.path());
   }
 
+  /// A copy has its own watch, which turns to the named file.
+  [[nodiscard]] file_watch watch() const {
+    return file_watch{is_read_from_copy() ? named_ : plain_.path()};
+  }
+
+  /// Whether so many files are opened with it that a cache entry of its own must be cheap.
+  [[nodiscard]] bool is_one_of_many() const noexcept { return one_of_many_; }
+
   /// Opens a file that goes with this one.
   [[nodiscard]] input_file companion(const std::filesystem::path& path) {
     companions_.push_back(path);
-    return {path, path, *options_, *storage_};
+    return {path, path, *options_, *storage_, one_of_many_};
   }
 
   [[nodiscard]] const std::vector<std::filesystem::path>& companions() const noexcept {
     return companions_;
   }
 
+  /// Nothing for a small file among many, which is read in less time than an entry is written.
+  [[nodiscard]] std::optional<any_cache> cache_for(const file& source) const {
+    return one_of_many_ && source.size() <= small_file_bytes ? std::nullopt : options_->cache;
+  }
+
   /// The digest of the file as it was given. The first call may read it all.
   digest content() {
-    if (!content_) content_ = digest_of_large(given_, options_->cache, hashing());
+    if (!content_) content_ = digest_of_large(given_, cache_for(given_), hashing());
     return *content_;
   }
 
@@ -140,6 +158,7 @@ class input_file {
   }
 
   std::filesystem::path named_;
+  bool one_of_many_;
   const open_options* options_;
   const any_storage* storage_;
   file given_;

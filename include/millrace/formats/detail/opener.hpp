@@ -29,8 +29,8 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class opener {
  public:
-  opener(const open_options& options, const any_storage& storage)
-      : options_{&options}, storage_{&storage} {}
+  opener(const open_options& options, const any_storage& storage, std::size_t files)
+      : options_{&options}, storage_{&storage}, many_{files > many_files} {}
 
   /// `same_as` is a copy that the user vouches for, or empty.
   void add(const std::filesystem::path& path, const std::filesystem::path& same_as) {
@@ -50,7 +50,7 @@ class opener {
 
  private:
   void add_served(const std::filesystem::path& path, const std::filesystem::path& served) {
-    input_file input{path, served, *options_, *storage_};
+    input_file input{path, served, *options_, *storage_, many_};
     const std::optional<data_format> format = recognise(input.scan());
     if (!format) refuse_unrecognised(input.scan());
     parts_.push_back(open(input, *format));
@@ -61,6 +61,8 @@ class opener {
     if (!options_->cache || options_->copies == copy_use::none) return path;
     // Identical gzip files share one unpacked entry, and what is no dataset is not worth a hash.
     const file named{path};
+    if (many_ && options_->copies == copy_use::warmest && named.size() <= small_file_bytes)
+      return path;
     advise_exact_reads(named);
     if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
     const copy_search_options search{options_->progress, options_->stop};
@@ -115,6 +117,7 @@ class opener {
 
   const open_options* options_;
   const any_storage* storage_;
+  bool many_;
   std::vector<data_file> files_;
   std::vector<any_source> parts_;
   std::vector<std::shared_ptr<webdataset::reader<>>> shards_;

@@ -46,6 +46,13 @@ class scan_index {
     return {mapped_bytes->bytes(), mapped_bytes};
   }
 
+  static scan_index from(std::vector<std::byte> kept) {
+    const auto bytes = std::make_shared<const std::vector<std::byte>>(std::move(kept));
+    return {*bytes, bytes};
+  }
+
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
+
   void save(const std::filesystem::path& path) const { write_file(path, bytes_); }
 
   /// The array at `position` among those given to `of`. It lives as long as any copy of this.
@@ -78,7 +85,7 @@ class scan_index {
 template <class... OnUse>
 bool identify(input_file& input, const observation& seen, cache_key& key) {
   constexpr std::uint64_t quick_to_hash = std::uint64_t{8} << 20U;
-  if (input.content_if_known() || seen.stamp.size <= quick_to_hash) {
+  if (input.content_if_known() || (seen.stamp.size <= quick_to_hash && !input.is_one_of_many())) {
     key.add("content", input.content());
     return true;
   }
@@ -91,14 +98,21 @@ template <class... OnUse>
 scan_index index_once(input_file& input, cache_key key, function_ref<scan_index()> scan) {
   const open_options& options = input.options();
   const observation seen = observation::of(input.scan().source());
-  if (!options.cache || !identify(input, seen, key)) return scan();
-
+  if (!input.cache_for(input.scan().source()) || !identify(input, seen, key)) return scan();
   std::optional<scan_index> index;
-  const auto write = [&](const std::filesystem::path& path) {
+  const auto scan_unchanged = [&] {
     index = scan();
-    if (input.scan().source().stamp() != seen.stamp) {
+    if (input.scan().source().stamp() != seen.stamp)
       fail(errc::mismatch, input.scan().name(), " changed while it was indexed");
-    }
+  };
+  if (input.is_one_of_many()) {  // A plain value takes no claim, seal, sync or mapping.
+    if (auto kept = options.cache->find(key)) return scan_index::from(std::move(*kept));
+    scan_unchanged();
+    cache_allows([&] { options.cache->put(key, index->bytes()); });
+    return *index;
+  }
+  const auto write = [&](const std::filesystem::path& path) {
+    scan_unchanged();
     index->save(path);
   };
   cache_allows([&] {

@@ -33,9 +33,10 @@ class encoded_image {
   [[nodiscard]] image_size size() const noexcept { return way_.upright(info_.size); }
 
   /// Pixels that cover `region` of the upright image, in `scratch`, `turned` or the file's bytes.
-  placed_pixels decode(const rectangle& region, std::size_t max_shrink, image& scratch,
-                       image& turned) const {
-    const decoded_region found = decode_stored({way_.stored(region, size()), max_shrink}, scratch);
+  placed_pixels decode(const rectangle& region, std::size_t max_shrink, bool check_all,
+                       image& scratch, image& turned) const {
+    const decoded_region found =
+        decode_stored({way_.stored(region, size()), max_shrink, check_all}, scratch);
     const auto place = [&](std::size_t start, std::size_t count, std::size_t whole, bool mirrored) {
       return mirrored
                  ? static_cast<double>(whole) - static_cast<double>((start + count) * found.shrink)

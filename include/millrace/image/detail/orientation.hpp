@@ -5,34 +5,53 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 
+#include "millrace/core/detail/text.hpp"
 #include "millrace/image/detail/formats/sniff.hpp"
 #include "millrace/image/image.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// The orientation in EXIF data that start at their TIFF header. Missing or broken data give 1,
-/// since the pixels are none the worse for them.
-inline int exif_orientation(std::span<const std::byte> tiff) {
+/// The orientation in EXIF data, if they have one. Broken data have none, since the pixels are none
+/// the worse for them.
+inline std::optional<int> exif_orientation(std::span<const std::byte> tiff) {
+  while (has_text_at(tiff, 0, {"Exif\0\0", 6})) tiff = tiff.subspan(6);
   constexpr std::size_t entry_bytes = 12;
   constexpr unsigned orientation_tag = 0x0112;
   constexpr unsigned long_type = 4;
   const bool little = has_text_at(tiff, 0, "II");
-  if (tiff.size() < 8 || !(little || has_text_at(tiff, 0, "MM"))) return 1;
+  if (tiff.size() < 8 || !(little || has_text_at(tiff, 0, "MM"))) return std::nullopt;
   const image_bytes exif{tiff, "EXIF data", little ? std::endian::little : std::endian::big};
 
   const std::size_t directory = exif.u32(4);
-  if (directory + 2 > tiff.size()) return 1;
+  if (directory + 2 > tiff.size()) return std::nullopt;
   const std::size_t end = std::min(tiff.size(), directory + 2 + exif.u16(directory) * entry_bytes);
   for (std::size_t entry = directory + 2; entry + entry_bytes <= end; entry += entry_bytes) {
     if (exif.u16(entry) != orientation_tag) continue;
     const auto code = exif.u16(entry + 2) == long_type ? exif.u32(entry + 8) : exif.u16(entry + 8);
     return code >= 1 && code <= 8 ? static_cast<int>(code) : 1;
   }
-  return 1;
+  return std::nullopt;
+}
+
+/// The orientation in an XMP packet, as an attribute or an element. EXIF's comes before it.
+inline std::optional<int> xmp_orientation(std::string_view xmp) {
+  constexpr std::string_view name = "tiff:Orientation";
+  for (std::size_t at = xmp.find(name); at != std::string_view::npos; at = xmp.find(name, at + 1)) {
+    for (const std::string_view opening : {"=\"", ">"}) {
+      const std::string_view rest = xmp.substr(at + name.size());
+      if (!rest.starts_with(opening)) continue;
+      if (const auto code = parse_number<int>(rest.substr(opening.size(), 1)))
+        return *code >= 1 && *code <= 8 ? *code : 1;
+    }
+  }
+  return std::nullopt;
 }
 
 /// The way from stored pixels to upright ones: first swap the axes, then mirror them.

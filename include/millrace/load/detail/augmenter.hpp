@@ -71,20 +71,12 @@ class augmenter {
       return build_notes{.identity = write(epoch, path)};
     };
     std::optional<finished_dataset> done = slot.find();
-    for (int tries = 0; !done && tries < 3; ++tries)
-      done = slot.find_or_write(pixel_bytes(epoch), make);
+    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(make);
     if (!done) fail(errc::mismatch, "the augmented file keeps being removed or replaced");
     return {done->records, reused};
   }
 
  private:
-  [[nodiscard]] std::uint64_t pixel_bytes(const epoch_maker& epoch) const {
-    if (samples_ == 0) return 0;
-    const batch<std::uint8_t> first = *epoch(0).next();
-    return checked_product({samples_, options_.copies, first.images.size() / first.size()},
-                           "the augmented file");
-  }
-
   [[nodiscard]] digest write(const epoch_maker& epoch, const std::filesystem::path& path) const {
     record_writer writer{path, schema_};
     const std::size_t total = samples_ * options_.copies;

@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <cstdlib>
+#include <utility>
 
 #include "millrace/core/error.hpp"
+#include "millrace/core/os/machine.hpp"
 #include "millrace/load/detail/text_cursor.hpp"
 
 namespace millrace::inline v1::detail {
@@ -49,6 +51,22 @@ inline std::size_t slurm_local_tasks() {
   }
   fail(errc::invalid_argument, "the environment variable SLURM_STEP_TASKS_PER_NODE is \"", text,
        "\", which does not list this node");
+}
+
+/// Whether the program was typed at the shell of `srun --pty`, whose other tasks do not run it.
+/// Only task 0 has that terminal. Its own process leads the group of all that it runs, but for the
+/// commands of an interactive shell, which get groups of their own.
+inline bool typed_at_slurm_shell() {
+  return is_set("SLURM_PTY_PORT") && number_in("SLURM_PROCID", 0) == 0 &&
+         std::cmp_not_equal(number_in("SLURM_TASK_PID", 0), process_group());
+}
+
+/// Slurm's PMI plug-in sets PMI_SIZE too, and only Hydra sets MPI_LOCALNRANKS.
+inline bool launched_through_pmi() {
+  if (!is_set("PMI_RANK") || !is_set("PMI_SIZE")) return false;
+  return is_set("MPI_LOCALNRANKS") ||
+         number_in("PMI_SIZE", 0) != number_in("SLURM_STEP_NUM_TASKS", 0) ||
+         number_in("PMI_RANK", 0) != number_in("SLURM_PROCID", 0);
 }
 
 }  // namespace millrace::inline v1::detail

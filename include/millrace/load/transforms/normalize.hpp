@@ -26,7 +26,7 @@ struct per_channel {
 };
 
 /// `(level / 255 - mean) / stddev` as float32, with the same bits as torchvision's ToTensor and
-/// Normalize. `normalize{0, 1}` only scales.
+/// Normalize. `normalize{0, 1}` only scales. Figures for levels from 0 to 255 are refused.
 class normalize {
  public:
   normalize(const per_channel& mean, const per_channel& stddev);

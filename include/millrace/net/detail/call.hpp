@@ -56,7 +56,7 @@ class network_call {
   thread_scratch<call_plan> scratch_;
   std::shared_ptr<const call_plan> plan_;
   const float* input_;
-  std::byte* workspace_;
+  std::byte* workspace_ = nullptr;
   executor_ref threads_;
 };
 

@@ -25,7 +25,10 @@ class label_collector {
 
   void add(std::string_view cell, std::size_t line) {
     auto found = distinct_.find(cell);
-    if (found == distinct_.end()) found = distinct_.emplace(cell, meaning{line}).first;
+    if (found == distinct_.end()) {
+      found = distinct_.emplace(cell, meaning{line}).first;
+      in_file_order_.push_back(&*found);
+    }
     if (cell.empty()) refuse(*found, "is missing");
     ++found->second.uses;
     rows_.push_back(&found->second);
@@ -36,7 +39,8 @@ class label_collector {
     const auto known = labels_by_name(images.classes);
     const auto is_known = [&](const distinct_label& label) { return known.contains(label.first); };
     if (!std::all_of(distinct_.begin(), distinct_.end(), is_known) && are_numbers()) {
-      for (auto& label : distinct_) label.second.value = number_of(label, known.size());
+      for (distinct_label* label : in_file_order_)
+        label->second.value = number_of(*label, known.size());
     } else if (known.empty()) {
       images.classes = number_the_names();
     } else {
@@ -66,18 +70,20 @@ class label_collector {
     return std::count_if(plain.begin(), plain.end(), starts_letter) > 1 ? plain : std::string{name};
   }
 
-  // One lone word among many numbers is a slip, which must not turn them all into names.
+  // Words among numbers are slips, which must not turn the numbers into names and renumber them.
+  // Names that happen to be numbers, such as digits among letters, are fewer by both counts.
   [[nodiscard]] bool are_numbers() const {
-    std::size_t numbers = 0;
-    std::size_t words = 0;
+    std::ptrdiff_t more_rows = 0;
+    std::ptrdiff_t more_labels = 0;
+    bool any = false;
     for (const auto& [cell, seen] : distinct_) {
-      if (number_in_cell(cell, '.') || number_in_cell(cell, ',')) {
-        numbers += seen.uses;
-      } else if (!marks_missing_value(cell)) {
-        words += seen.uses;
-      }
+      if (marks_missing_value(cell)) continue;
+      const int vote = number_in_cell(cell, '.') || number_in_cell(cell, ',') ? 1 : -1;
+      more_rows += vote * static_cast<std::ptrdiff_t>(seen.uses);
+      more_labels += vote;
+      any = any || vote > 0;
     }
-    return words == 0 ? numbers > 0 : words == 1 && numbers >= 3;
+    return any && (more_rows >= 0 || more_labels >= 0);
   }
 
   [[nodiscard]] std::int64_t number_of(const distinct_label& label, std::size_t class_count) const {
@@ -101,6 +107,10 @@ class label_collector {
   }
 
   std::vector<std::string> number_the_names() {
+    for (const distinct_label* label : in_file_order_) {
+      if (marks_missing_label(label->first))
+        refuse(*label, "marks a missing value; mend it, or if it is a class give a class list");
+    }
     std::vector<std::string> classes;
     std::map<std::string, const distinct_label*> by_likeness;
     for (distinct_label& label : distinct_) {
@@ -133,6 +143,7 @@ class label_collector {
 
   std::string file_name_;
   std::map<std::string, meaning, std::less<>> distinct_;
+  std::vector<distinct_label*> in_file_order_;  // So that an error names the earliest line.
   std::vector<const meaning*> rows_;
 };
 

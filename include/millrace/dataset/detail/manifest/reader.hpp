@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "millrace/core/os/folder.hpp"
+#include "millrace/dataset/detail/manifest/image_ids.hpp"
 #include "millrace/dataset/detail/manifest/label_collector.hpp"
 #include "millrace/dataset/detail/manifest/layout.hpp"
 #include "millrace/dataset/detail/manifest/row_reader.hpp"
@@ -23,18 +24,21 @@
 
 namespace millrace::inline v1::detail {
 
-inline std::string read_manifest_text(const std::filesystem::path& path) {
+inline std::string read_manifest_text(const std::filesystem::path& path,
+                                      const std::string& encoding) {
   if (has_image_extension(path.native()) && stamp_of(path)) {
     fail(errc::invalid_argument, path.native(), " is one image; give its folder, or a manifest");
   }
-  return read_text_file(path);
+  return read_text_file(
+      path, encoding,
+      "give its encoding, such as cp1252, cp1251 or cp932, as the option encoding (--encoding)");
 }
 
 template <class... OnUse>
 class manifest_reader {
  public:
   manifest_reader(const std::filesystem::path& path, const manifest_options& options)
-      : name_{path.native()}, text_{read_manifest_text(path)}, labels_{name_} {
+      : name_{path.native()}, text_{read_manifest_text(path, options.encoding)}, labels_{name_} {
     images_.root = options.root.empty() ? path.parent_path() : options.root;
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
@@ -132,7 +136,7 @@ class manifest_reader {
     if (path.find('\n') != std::string_view::npos) {
       refuse(row, "the path runs over several lines; is a quote left open?");
     }
-    images_.names.push_back(std::move(name));
+    images_.names.push_back(has_image_extension(name) ? std::move(name) : image_for(name, row));
     if (label_column_) labels_.add(row.cell(*label_column_), row.line);
     for (auto& [column, cells] : others_) cells.emplace_back(row.cell(column));
   }
@@ -144,6 +148,19 @@ class manifest_reader {
     }
     while (name.starts_with("./")) name.erase(0, name.find_first_not_of('/', 1));
     return name;
+  }
+
+  // What is not found stays as it is, and is reported with the other bad images.
+  std::string image_for(const std::string& id, const table_row& row) {
+    if (std::error_code absent; std::filesystem::is_regular_file(images_.root / id, absent))
+      return id;
+    if (!ids_) ids_.emplace(images_.root);
+    const std::vector<std::string> found = ids_->find(id);
+    if (found.size() > 1) {
+      refuse(row, id, " could be ", found[0], " or ", found[1],
+             "; give the folder that is meant as the root (--root), or write the extension");
+    }
+    return found.empty() ? id : found.front();
   }
 
   void add_other_columns() {
@@ -169,6 +186,7 @@ class manifest_reader {
   std::optional<std::size_t> label_column_;
   label_collector<> labels_;
   std::map<std::size_t, std::vector<std::string>> others_;
+  std::optional<image_ids<>> ids_;
   image_list images_;
 };
 

@@ -23,20 +23,21 @@ namespace millrace::inline v1::detail {
 inline std::vector<std::pair<std::string, std::string>> make_respellings() {
   std::vector<std::pair<std::string, std::string>> pairs{
       {"\u2212", "-"}, {"\u00A0", " "}, {"\u2009", " "}, {"\u202F", " "}};
-  const auto utf8 = [](char32_t code) {
-    std::string text;
-    append_utf8(text, code);
-    return text;
-  };
-  for (char32_t code = '!'; code <= '~'; ++code)
-    pairs.emplace_back(utf8(code + 0xFEE0), utf8(code));
-  // An accent, then each letter that takes it, followed by the two as one.
-  for (const std::u32string_view row :
-       {U"\u0300aàeèiìoòuù", U"\u0301aáeéiíoóuúyý", U"\u0302aâeêiîoôuû", U"\u0303aãnñoõ",
-        U"\u0308aäeëiïoöuü", U"\u030Aaå", U"\u0327cç"}) {
-    for (std::size_t at = 1; at < row.size(); at += 2) {
-      pairs.emplace_back(utf8(row[at]) + utf8(row[0]), utf8(row[at + 1]));
-      pairs.emplace_back(utf8(row[at + 1] - 0x20), utf8(row[at + 1]));  // Its capital.
+  for (int letter = '!'; letter <= '~'; ++letter) {  // From U+FF01 on, in three bytes each.
+    const int offset = letter - ' ';
+    pairs.emplace_back(std::string{'\xEF', static_cast<char>(0xBC + offset / 64),
+                                   static_cast<char>(0x80 + offset % 64)},
+                       std::string{static_cast<char>(letter)});
+  }
+  // An accent in two bytes, then each letter that takes it, followed by the two as one in two
+  // bytes.
+  for (const std::string row : {"\u0300aàeèiìoòuù", "\u0301aáeéiíoóuúyý", "\u0302aâeêiîoôuû",
+                                "\u0303aãnñoõ", "\u0308aäeëiïoöuü", "\u030Aaå", "\u0327cç"}) {
+    for (std::size_t at = 2; at < row.size(); at += 3) {
+      const std::string joined = row.substr(at + 1, 2);
+      pairs.emplace_back(row[at] + row.substr(0, 2), joined);
+      pairs.emplace_back(std::string{joined[0], static_cast<char>(joined[1] - 0x20)},
+                         joined);  // Its capital.
     }
   }
   return pairs;
@@ -56,12 +57,6 @@ inline std::string plain_spelling(std::string_view cell) {
     }
   }
   return ascii_lower_case(text);
-}
-
-inline bool marks_missing_value(std::string_view cell) {
-  constexpr std::string_view marks[] = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"};
-  return std::ranges::count(marks, ascii_lower_case(cell)) != 0 ||
-         (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));  // "#DIV/0!"
 }
 
 template <class Number>

@@ -47,13 +47,10 @@ class conversion {
             .add("image field", image_field_ ? data_.schema().fields[*image_field_].name : "")
             .add("classes", data_.schema().classes);
     const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
-    // What decoded images will take is unknown, as is the size of some sources.
-    const bool size_is_known = recipe_.keeps_originals() && data_.stored_bytes() != 0;
-    const std::uint64_t size = size_is_known ? data_.stored_bytes() : UINT64_MAX;
     const auto write = [&](const std::filesystem::path& path) { return write_records(path); };
 
     std::optional<finished_dataset> done = slot.find();
-    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(size, write);
+    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(write);
     if (!done) fail(errc::mismatch, "the converted file keeps being removed or replaced");
     report_.reused = done->changes.empty() ? done->records.size() : 0;
     report_.skipped = std::move(done->notes.skipped);
@@ -101,6 +98,7 @@ class conversion {
         batch[i].failure = failure_of([&] { convert(indices[i], pictures[worker], batch[i]); });
         converting.advance();
       });
+      data_.check_unchanged(indices);
       for (std::size_t i = 0; i < indices.size(); ++i) {
         if (batch[i].failure) {
           notes.skipped.push_back({data_.record_name(indices[i]), *batch[i].failure});

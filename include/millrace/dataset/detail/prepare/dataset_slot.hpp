@@ -79,28 +79,14 @@ class dataset_slot {
     return open(build_notes::parse(*bytes));
   }
 
-  /// `find`, or else `write` a file of about `size` bytes. Nothing if someone removed it at once.
-  [[nodiscard]] std::optional<finished_dataset> find_or_write(std::uint64_t size,
-                                                              writer write) const {
+  /// `find`, or else `write` the file. Nothing if someone removed it at once.
+  [[nodiscard]] std::optional<finished_dataset> find_or_write(writer write) const {
     work_claim claim = store_->claim(key_.id());
     claim.take(options_->stop);
     if (std::optional<finished_dataset> found = find()) return found;
-
     std::vector<std::string> changes = key_.changes(subject_);
-    // A second copy lets any later output be made without the images, but only if it is modest.
-    const bool bypasses_cache = !output().empty() && size > store_->max_bytes() / 8;
-    std::optional<draft_file> draft;
-    if (!bypasses_cache) draft.emplace(*store_, key_.file_entry());
-    build_notes notes = write(draft ? draft->path() : output());
-    key_.record(subject_);
-    if (notes.is_repeatable) store_->put(notes_entry(), bytes_of_text(notes.text()));
-    if (draft) draft->publish(options_->stop);
-    if (bypasses_cache) {
-      seal_output();
-    } else if (!output().empty()) {
-      copy_to_output();
-    }
-    std::optional<finished_dataset> made = open(std::move(notes));
+    std::optional<finished_dataset> made =
+        output().empty() ? write_in_cache(write) : write_output(write);
     if (made) made->changes = std::move(changes);
     return made;
   }
@@ -112,6 +98,37 @@ class dataset_slot {
   [[nodiscard]] entry_name output_seal() const {
     const std::filesystem::path place = std::filesystem::absolute(output()).lexically_normal();
     return {"dataset-output", hash(key_.id().hex() + place.native())};
+  }
+
+  [[nodiscard]] std::optional<finished_dataset> write_in_cache(writer write) const {
+    const draft_file draft{*store_, key_.file_entry()};
+    build_notes notes = write(draft.path());
+    keep(notes);
+    draft.publish(options_->stop);
+    return open(std::move(notes));
+  }
+
+  // The output comes first, so that nothing that befalls the cache can cost more than time.
+  [[nodiscard]] std::optional<finished_dataset> write_output(writer write) const {
+    std::optional<finished_dataset> made = open(write(output()));
+    if (!made) return std::nullopt;
+    attempt([&] {
+      keep(made->notes);
+      seal_output();
+      // A second copy lets any later output be made without the images, but only if it is modest.
+      if (made->records.stored_bytes() > store_->max_bytes() / 8) return;
+      const draft_file draft{*store_, key_.file_entry()};
+      atomic_file copy{draft.path()};
+      publish_copy(file{output()}, copy, options_->progress, options_->stop);
+      if (record_reader{draft.path()}.identity() == made->notes.identity)
+        draft.publish(options_->stop);
+    });
+    return made;
+  }
+
+  void keep(const build_notes& notes) const {
+    key_.record(subject_);
+    if (notes.is_repeatable) store_->put(notes_entry(), bytes_of_text(notes.text()));
   }
 
   void seal_output() const {

@@ -3,13 +3,15 @@
 #define MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULTS_HPP
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "millrace/cache/detail/pack_store.hpp"
@@ -36,7 +38,8 @@ class image_results {
         store_{&store},
         threads_{threads},
         packs_{store, "images", steps.id()},
-        workers_(worker_count(threads, images.size())) {}
+        workers_(worker_count(threads, images.size())),
+        was_decoded_(images.size()) {}
 
   /// Sees that each image has a result in the cache, or is known to be bad. Processes that do so
   /// together share the work, a chunk each at a time.
@@ -82,7 +85,9 @@ class image_results {
 
   /// The reason for each bad image, by its index.
   [[nodiscard]] const std::map<std::size_t, std::string>& bad() const noexcept { return bad_; }
-  [[nodiscard]] std::size_t decoded() const noexcept { return decoded_; }
+  [[nodiscard]] std::size_t decoded() const noexcept {
+    return static_cast<std::size_t>(std::count(was_decoded_.begin(), was_decoded_.end(), 1));
+  }
   [[nodiscard]] const pack_store<>& packs() const noexcept { return packs_; }
 
   [[nodiscard]] std::vector<std::uint64_t> packs_in_use() const {
@@ -96,7 +101,7 @@ class image_results {
   /// Puts the results so far in the cache for good.
   void keep() {
     recipe_->check_step_files();
-    packs_.publish();
+    write_to_cache([&] { packs_.publish(); });
   }
 
  private:
@@ -170,9 +175,15 @@ class image_results {
       pixels = recipe_->apply({buffers.original}, unused, workers_[worker].picture, buffers.result);
     };
     if (!succeeds(index, apply)) return false;
-    packs_.add(files_->content_of(index), pixels, buffers.result.bytes);
-    ++decoded_;
+    write_to_cache([&] { packs_.add(files_->content_of(index), pixels, buffers.result.bytes); });
+    was_decoded_[index] = 1;
     return true;
+  }
+
+  // With an output of its own the build can do without the cache: `fetch` makes a result again.
+  void write_to_cache(function_ref<void()> write) const {
+    if (options_->output.empty()) return write();
+    attempt(write);
   }
 
   template <class Work>
@@ -192,7 +203,7 @@ class image_results {
   executor_ref threads_;
   pack_store<> packs_;
   std::vector<worker_memory> workers_;
-  std::atomic<std::size_t> decoded_{0};
+  std::vector<std::uint8_t> was_decoded_;
   std::mutex bad_mutex_;
   std::map<std::size_t, std::string> bad_;
 };

@@ -102,13 +102,11 @@ class list_build {
       const std::vector<std::size_t> good = good_indices();
       const std::vector<bad_file> bad = bad_files();
       judge_images(files_.root(), good.size(), bad, options_->on_bad);
-      std::uint64_t size = 0;
-      for (const std::size_t index : good) size += results_.stored_size(index);
       const auto write = [&](const std::filesystem::path& path) {
         return build_notes{write_records(good, path), results_.packs_in_use(), bad};
       };
       try {
-        if (auto done = current_slot().find_or_write(size, write)) return std::move(*done);
+        if (auto done = current_slot().find_or_write(write)) return std::move(*done);
         obstacle = "the finished file keeps being removed or replaced";
       } catch (const file_changed& changed) {
         obstacle = images_->names[changed.index] + " keeps changing";

@@ -91,7 +91,9 @@ class recipe {
   /// Fills `result`, and returns the number of pixels that `original` has.
   std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
                     image_result& result) const {
-    open_stored(picture, original, buffer, codec_, options_->decoding);
+    decode_options decoding = options_->decoding;
+    decoding.check_all = true;
+    open_stored(picture, original, buffer, codec_, decoding);
     const std::size_t source_pixels = picture.size().area();
     if (options_->resize) (*options_->resize)(picture);
     for (const preprocessing_step& step : options_->steps) step.apply(picture);

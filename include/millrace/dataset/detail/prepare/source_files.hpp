@@ -77,9 +77,9 @@ class source_files {
       if (contents_[index] != expected) remembered_.remember(source, before, contents_[index]);
     } catch (const error& failure) {
       const std::string message = failure.what();
-      const std::size_t at = message.find(path.native() + ": ");
-      fail(failure.code(),
-           message.substr(at == std::string::npos ? 0 : at + path.native().size() + 2));
+      const std::string lead = printable(path.native()) + ": ";
+      const std::size_t at = message.find(lead);
+      fail(failure.code(), message.substr(at == std::string::npos ? 0 : at + lead.size()));
     }
   }
 

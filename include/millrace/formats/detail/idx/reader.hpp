@@ -138,7 +138,7 @@ class reader final : public foreign_file {
               layout_.count, " samples of ", name());
     }
     labels_.emplace(found, input.open_stored());
-    depend_on(input);
+    read_also(input);
   }
 
   byte_range range_of(std::size_t index, read_buffer& /*unused*/) const override {

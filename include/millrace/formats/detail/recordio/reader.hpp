@@ -23,9 +23,8 @@ template <class... OnUse>
 class reader final : public foreign_file {
  public:
   explicit reader(input_file& input) : foreign_file{input} {
-    const auto list_path = std::filesystem::path{input.named()}.replace_extension(".idx");
-    if (list_path != input.named() && stamp_of(list_path)) {
-      input_file list = input.companion(list_path);
+    if (const auto list_path = find_list(input.named())) {
+      input_file list = input.companion(*list_path);
       depend_on(list);
       index_ = index_once(input, cache_key{"recordio-index"}.add("idx", list.content()),
                           [&] { return scan(input.scan(), &list.scan()); });
@@ -52,6 +51,19 @@ class reader final : public foreign_file {
   }
 
  private:
+  /// The .idx of train.rec or train.rec.gz, which may be gzipped too.
+  static std::optional<std::filesystem::path> find_list(const std::filesystem::path& records) {
+    std::filesystem::path plain = records;
+    if (plain.extension() == ".gz" || plain.extension() == ".GZ") plain.replace_extension();
+    for (const std::filesystem::path& name : {plain, records}) {
+      for (const char* extension : {".idx", ".idx.gz"}) {
+        const auto list = std::filesystem::path{name}.replace_extension(extension);
+        if (list != records && stamp_of(list)) return list;
+      }
+    }
+    return std::nullopt;
+  }
+
   static std::vector<field> fields_for(const summary& all) {
     std::vector<field> list{all.has_images ? field::image("image") : field::bytes("data")};
     if (!all.has_headers) return list;

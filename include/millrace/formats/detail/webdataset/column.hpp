@@ -40,11 +40,13 @@ inline std::string field_name_for(const std::string& suffix) {
   return taken || suffix.empty() || suffix.front() == '.' ? "." + suffix : suffix;
 }
 
-inline void check_field_count(std::size_t count, std::string_view shard, std::uint64_t offset) {
+inline void check_field_count(std::size_t count, std::string_view shard, std::uint64_t offset,
+                              std::string_view latest) {
   constexpr std::size_t most = 1024;
   if (count <= most) return;
   fail_at(errc::limit_exceeded, shard, offset, "the members have over ", most,
-          " different suffixes; a suffix starts at the first dot of a file's name");
+          " different suffixes, such as that of ", latest,
+          "; a suffix starts at the first dot of a file's name, so rename any that have more");
 }
 
 /// The narrowest type that holds some members, and how many they are.

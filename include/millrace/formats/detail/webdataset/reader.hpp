@@ -1,15 +1,14 @@
-// WebDataset: tars in which neighbouring members with one key are a sample.
+// WebDataset: tars in which the members with one key are a sample.
 #ifndef MILLRACE_FORMATS_DETAIL_WEBDATASET_READER_HPP
 #define MILLRACE_FORMATS_DETAIL_WEBDATASET_READER_HPP
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,7 +28,7 @@ class reader final : public foreign_file {
  public:
   explicit reader(input_file& input)
       : foreign_file{input},
-        index_{index_once(input, cache_key{"webdataset-index"},
+        index_{index_once(input, cache_key{"webdataset-index", 2},
                           [&] { return indexer<>{input.scan()}.run(); })},
         samples_{index_.array<sample>(samples_part)},
         members_{index_.array<member>(members_part)},
@@ -51,11 +50,15 @@ class reader final : public foreign_file {
       for (const std::string_view name : shard->column_names()) {
         if (const auto [known, is_new] = all.emplace(name, *type); !is_new)
           known->second.merge(*type);
-        check_field_count(all.size(), shard->name(), 0);
+        check_field_count(all.size(), shard->name(), 0, name);
         ++type;
       }
     }
-    schema shared;
+    schema shared{.classes = class_names_of(shards)};
+    if (const auto label = all.find("label");
+        label != all.end() && label->second.kind == field_kind::integer) {
+      for (const auto& shard : shards) shard->check_labels(shared.classes);
+    }
     for (const char* name : {"image", "label"}) {
       if (const auto first = all.extract(name)) {
         shared.fields.push_back(first.mapped().as_field(name, samples));
@@ -71,14 +74,60 @@ class reader final : public foreign_file {
  private:
   [[nodiscard]] std::size_t count() const noexcept { return samples_.size() - 1; }
 
-  [[nodiscard]] std::vector<std::string_view> column_names() const {
-    auto names = split_at(characters_of(index_.array<std::byte>(names_part)), '\0');
+  [[nodiscard]] std::vector<std::string_view> names_in(part which) const {
+    auto names = split_at(characters_of(index_.template array<std::byte>(which)), '\0');
     names.pop_back();  // Each name ends with a zero byte.
     return names;
   }
 
+  [[nodiscard]] std::vector<std::string_view> column_names() const { return names_in(names_part); }
+
+  static std::vector<std::string> class_names_of(std::span<const std::shared_ptr<reader>> shards) {
+    std::set<std::string_view> all;
+    for (const auto& shard : shards) {
+      for (const std::string_view name : shard->names_in(classes_part)) all.insert(name);
+    }
+    return {all.begin(), all.end()};
+  }
+
+  [[nodiscard]] std::string_view key_of(std::size_t index) const {
+    const std::size_t key = samples_[index].key;
+    expect_of_index(key <= keys_.size() && !members_of(index).empty());
+    return keys_.substr(key, samples_[index + 1].key - key);
+  }
+
+  /// In a dataset with labels, each sample needs one, and all are numbers or all are names.
+  void check_labels(const std::vector<std::string>& classes) const {
+    const bool named = !classes.empty();
+    const std::vector<std::string_view> names = column_names();
+    const auto label =
+        static_cast<std::size_t>(std::find(names.begin(), names.end(), "label") - names.begin());
+    if (!named && label < names.size() &&
+        index_.template array<column>(columns_part)[label].members == count())
+      return;
+    for (std::size_t index = 0; index < count(); ++index) {
+      const std::string_view key = key_of(index);
+      const std::span<const member> members = members_of(index);
+      const auto found = std::find_if(members.begin(), members.end(),
+                                      [&](const member& each) { return each.column == label; });
+      if (found == members.end()) {
+        fail_at(errc::corrupt, name(), members.front().offset, "the sample ", key,
+                " has no label, as others do; add ", key, ".cls, or remove the sample");
+      }
+      if (named && found->is_class_name == 0) {
+        fail_at(errc::corrupt, name(), found->offset, key,
+                ".cls holds a number, and others hold names such as ", classes.front(),
+                "; make them all one or the other");
+      }
+    }
+  }
+
   void adopt(const schema& shared) {
     describe(shared, count());
+    for (const std::string_view name : names_in(classes_part)) {
+      labels_.push_back(std::lower_bound(shared.classes.begin(), shared.classes.end(), name) -
+                        shared.classes.begin());
+    }
     name_position_ = shared.index_of("name");
     for (const std::string_view name : column_names()) positions_.push_back(shared.index_of(name));
     for (const field& each : shared.fields) absent_.push_back(absent_value(each));
@@ -112,9 +161,7 @@ class reader final : public foreign_file {
 
   void read(std::size_t index, std::span<field_value> values, read_buffer& buffer) const override {
     std::copy(absent_.begin(), absent_.end(), values.begin());
-    const std::size_t key = samples_[index].key;
-    expect_of_index(key <= keys_.size() && !members_of(index).empty());
-    values[name_position_] = keys_.substr(key, samples_[index + 1].key - key);
+    values[name_position_] = key_of(index);
     for (const member& each : members_of(index)) {
       expect_of_index(each.column < positions_.size());
       const std::size_t position = positions_[each.column];
@@ -127,7 +174,11 @@ class reader final : public foreign_file {
   }
 
   field_value value_of(const member& each, const field& type, read_buffer& buffer) const {
-    if (type.kind == field_kind::integer) return each.number;
+    if (type.kind == field_kind::integer) {
+      if (each.is_class_name == 0) return each.number;
+      expect_of_index(static_cast<std::size_t>(each.number) < labels_.size());
+      return labels_[static_cast<std::size_t>(each.number)];
+    }
     std::span<const std::byte> contents = bytes({each.offset, each.size}, buffer);
     if (each.gzipped != 0) contents = unpack({contents, name(), each.offset}, buffer);
     if (type.kind == field_kind::image) return stored_image{contents};
@@ -159,6 +210,7 @@ class reader final : public foreign_file {
   std::span<const std::size_t> extents_;
   std::optional<std::uint64_t> max_unpacked_bytes_;
   std::vector<std::size_t> positions_;  // Of each of this shard's columns, among the fields.
+  std::vector<std::int64_t> labels_;    // Of each of this shard's class names.
   std::size_t name_position_ = 0;
   std::vector<field_value> absent_;  // For a sample that lacks the field.
 };

@@ -17,6 +17,7 @@
 #include "millrace/formats/detail/numpy_type.hpp"
 #include "millrace/formats/detail/scan_index.hpp"
 #include "millrace/formats/detail/webdataset/column.hpp"
+#include "millrace/formats/detail/webdataset/groups.hpp"
 #include "millrace/formats/detail/webdataset/tar.hpp"
 
 namespace millrace::inline v1::detail::webdataset {
@@ -26,15 +27,6 @@ struct sample {
   std::uint64_t key;  ///< Where its key starts among the keys.
 };
 
-struct member {
-  std::uint64_t offset;
-  std::uint64_t size;
-  /// An integer's value. For an array, where its extents start, followed by its header's size.
-  std::int64_t number;
-  std::uint32_t column;
-  std::uint32_t gzipped;
-};
-
 /// The arrays of a shard's index. `samples` has one more at its end, to close the last.
 enum part : std::size_t {
   samples_part,
@@ -42,7 +34,8 @@ enum part : std::size_t {
   keys_part,
   extents_part,
   columns_part,
-  names_part
+  names_part,
+  classes_part
 };
 
 /// Splits "a.b/c.seg.PNG" into "a.b/c" and "seg.png". Nothing for a member of no sample.
@@ -66,43 +59,74 @@ class indexer {
 
   scan_index run() {
     tar::reader files{*archive_};
+    std::string first_name;
     while (const std::optional<tar::member> file = files.next()) {
-      auto name = split_name(file->name);
-      if (!name) continue;
-      if (name->first != key_) close_sample();
-      key_ = name->first;
-      add(*file, std::move(name->second));
+      refuse_cifar(*archive_, *file);
+      if (auto name = split_name(file->name)) {
+        add(*file, name->first, std::move(name->second));
+      } else if (first_name.empty() && !file->name.starts_with("__")) {
+        first_name = file->name;
+      }
     }
-    close_sample();
+    if (groups_.empty() && !first_name.empty()) {
+      archive_->unsupported(0, "no member is named like KEY.SUFFIX, and ", first_name,
+                            " is the first; it is no WebDataset, so unpack it");
+    }
+    check_dots(*archive_, groups_);
+    check_folders(*archive_, groups_);
+    for (sample_group& group : groups_) store(group);
     samples_.push_back({members_.size(), keys_.size()});
-    return scan_index::of(samples_, members_, keys_, extents_, columns_, names_);
+    return scan_index::of(samples_, members_, keys_, extents_, columns_, names_, class_names_);
   }
 
  private:
-  struct pending {
-    member stored;
-    column type;
-  };
-
-  void add(const tar::member& file, std::string suffix) {
+  void add(const tar::member& file, std::string_view key, std::string suffix) {
     const bool gzipped = suffix.ends_with(".gz");
     if (gzipped) suffix.resize(suffix.size() - 3);
-    pending added{{file.offset, file.size, 0, 0, gzipped ? 1U : 0U}, {.kind = kind_for(suffix)}};
+    typed_member added{{file.offset, file.size, 0, 0, gzipped, false}, {.kind = kind_for(suffix)}};
     const bool needs_contents =
         added.type.kind == field_kind::integer || added.type.kind == field_kind::array;
     if (needs_contents && (gzipped || !parse(added))) {
       if (suffix == "cls" && !gzipped) {
-        archive_->corrupt(file.offset, file.name, " should hold a class number");
+        read_class_name(file, added.stored);
+      } else {
+        added.type = {};
       }
-      added.type = {};
     }
-    if (!pending_.emplace(std::move(suffix), added).second) {
+    sample_group& group = group_for(key, suffix);
+    if (!group.members.emplace(std::move(suffix), added).second) {
       archive_->corrupt(file.offset, file.name, " is in its sample twice");
     }
-    check_field_count(pending_.size(), archive_->name(), file.offset);
+    check_field_count(group.members.size(), archive_->name(), file.offset, file.name);
   }
 
-  bool parse(pending& added) {
+  // A key that comes back, after others, with a suffix that it already has starts another sample.
+  sample_group& group_for(std::string_view key, const std::string& suffix) {
+    const auto [found, is_new] = group_of_key_.try_emplace(std::string{key}, groups_.size());
+    if (!is_new && found->second != latest_ && groups_[found->second].members.contains(suffix))
+      found->second = groups_.size();
+    latest_ = found->second;
+    if (latest_ == groups_.size()) groups_.push_back({found->first});
+    return groups_[latest_];
+  }
+
+  void read_class_name(const tar::member& file, member& stored) {
+    constexpr std::size_t longest = 256;
+    const std::string name{file.size > longest ? ""
+                                               : without_outer_space(archive_->text(
+                                                     file.offset, file.size, "a class"))};
+    const bool is_numbers = name.find_first_not_of("0123456789+-.,[] ") == std::string::npos;
+    if (is_numbers || marks_missing_label(name) || printable(name) != name) {
+      archive_->corrupt(file.offset, file.name,
+                        " should hold one class, as a whole number or a name");
+    }
+    const auto [found, is_new] = class_numbers_.try_emplace(name, class_numbers_.size());
+    if (is_new) class_names_.append(name).push_back('\0');
+    stored.number = static_cast<std::int64_t>(found->second);
+    stored.is_class_name = 1;
+  }
+
+  bool parse(typed_member& added) {
     if (added.type.kind == field_kind::array) return parse_array(added);
     if (added.stored.size > 64) return false;
     const auto number = parse_number<std::int64_t>(
@@ -111,7 +135,7 @@ class indexer {
     return number.has_value();
   }
 
-  bool parse_array(pending& added) {
+  bool parse_array(typed_member& added) {
     npy_header header;
     std::size_t count = 0;
     if (!attempt([&] {
@@ -135,26 +159,24 @@ class indexer {
     return true;
   }
 
-  void close_sample() {
-    if (pending_.empty()) return;
+  void store(sample_group& group) {
     samples_.push_back({members_.size(), keys_.size()});
-    keys_ += key_;
+    keys_ += group.key;
     const auto picture =
         std::find_if(image_suffixes.begin(), image_suffixes.end(),
-                     [&](std::string_view suffix) { return pending_.contains(suffix); });
-    for (auto& [suffix, each] : pending_) {
+                     [&](std::string_view suffix) { return group.members.contains(suffix); });
+    for (auto& [suffix, each] : group.members) {
       const bool is_picture = picture != image_suffixes.end() && suffix == *picture;
       each.stored.column = column_for(is_picture ? "image" : field_name_for(suffix), each);
       members_.push_back(each.stored);
     }
-    pending_.clear();
   }
 
-  std::uint32_t column_for(const std::string& name, const pending& each) {
+  std::uint32_t column_for(const std::string& name, const typed_member& each) {
     const auto [found, is_new] =
         numbers_.try_emplace(name, static_cast<std::uint32_t>(columns_.size()));
     if (is_new) {
-      check_field_count(numbers_.size(), archive_->name(), each.stored.offset);
+      check_field_count(numbers_.size(), archive_->name(), each.stored.offset, name);
       columns_.push_back(each.type);
       names_.append(name).push_back('\0');
     } else {
@@ -164,9 +186,12 @@ class indexer {
   }
 
   scanner* archive_;
-  std::string key_;
-  std::map<std::string, pending, std::less<>> pending_;  // The open sample's, by suffix.
-  std::map<std::string, std::uint32_t> numbers_;         // Of the columns, by field name.
+  std::vector<sample_group> groups_;
+  std::map<std::string, std::size_t> group_of_key_;
+  std::size_t latest_ = 0;
+  std::map<std::string, std::size_t> class_numbers_;
+  std::string class_names_;
+  std::map<std::string, std::uint32_t> numbers_;  // Of the columns, by field name.
   std::vector<sample> samples_;
   std::vector<member> members_;
   std::string keys_;

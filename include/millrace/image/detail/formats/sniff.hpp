@@ -8,9 +8,11 @@
 #include <cctype>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "millrace/core/error.hpp"
 
@@ -58,6 +60,22 @@ class image_bytes {
   std::string_view format_;
   std::endian order_;
 };
+
+/// Appends the low `width` bytes of each of `numbers`, the lowest first.
+inline void put_little_endian(std::vector<std::byte>& file, std::size_t width,
+                              std::initializer_list<std::size_t> numbers) {
+  for (const std::size_t number : numbers) {
+    for (std::size_t i = 0; i < width; ++i) file.push_back(static_cast<std::byte>(number >> 8 * i));
+  }
+}
+
+/// Appends `bytes`, and zeros to make them at least `length`.
+inline void put_bytes(std::vector<std::byte>& file, std::span<const std::byte> bytes,
+                      std::size_t length = 0) {
+  const std::size_t start = file.size();
+  file.resize(start + std::max(bytes.size(), length));
+  std::copy(bytes.begin(), bytes.end(), file.data() + start);
+}
 
 /// The formats that Millrace decodes, and all the rest.
 enum class image_format { jpeg, png, bmp, gif, pnm, other };

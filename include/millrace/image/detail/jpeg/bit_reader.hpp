@@ -43,6 +43,16 @@ class bit_reader {
 
   [[nodiscard]] bool overran() const noexcept { return count_ < 0; }
 
+  /// Whether whole bytes are left before the next marker, other than padding of zeros or of ones.
+  [[nodiscard]] bool has_leftover() const noexcept {
+    bit_reader rest = *this;
+    rest.drop(static_cast<unsigned>(count_ % 8));
+    for (rest.refill(); rest.count_ >= 8; rest.drop(8), rest.refill()) {
+      if (rest.peek(8) != 0 && rest.peek(8) != 0xFF) return true;
+    }
+    return false;
+  }
+
   /// Drops everything up to the end of the next marker, and returns that marker's code.
   std::optional<unsigned> pass_marker() noexcept {
     while (next_byte()) continue;

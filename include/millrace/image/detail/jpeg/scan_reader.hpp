@@ -54,6 +54,11 @@ class scan_reader {
                  __attribute__((always_inline)) { part.ac->skip(reader); });
   }
 
+  /// Call after the last MCU. A hole or a splice seldom leaves a scan with just the right length.
+  void finish() const {
+    if (reader_.has_leftover()) refuse_leftover();
+  }
+
  private:
   struct component {
     std::size_t blocks = 0;
@@ -89,6 +94,7 @@ class scan_reader {
   }
 
   void restart() {
+    finish();
     if (reader_.pass_marker() != first_restart + restarts_++ % 8) refuse_missing_restart();
     for (component& part : components_) part.dc_value = 0;
     until_restart_ = restart_interval_;

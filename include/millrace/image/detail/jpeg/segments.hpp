@@ -55,6 +55,13 @@ constexpr bool is_frame(unsigned code) noexcept {
   fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
 }
 
+[[noreturn]] inline void refuse_leftover() {
+  damaged("a scan has data left over after its last block");
+}
+
+/// Each scan is a pass over the whole image. Encoders write about ten, and libjpeg at most 100.
+inline constexpr std::size_t max_scans = 100;
+
 struct segment {
   unsigned code = 0;
   std::span<const std::byte> bytes;  ///< From its two bytes of length on.
@@ -117,6 +124,7 @@ struct header {
   std::size_t components = 0;
   bool progressive = false;
   bool arithmetic = false;
+  bool has_many_scans = false;
 };
 
 /// Refuses what neither decoder reads.
@@ -142,19 +150,36 @@ inline header read_frame(const segment& frame) {
 inline header read_header(std::span<const std::byte> bytes) {
   using namespace std::string_view_literals;
   std::optional<header> found;
-  std::optional<int> orientation;
+  std::optional<int> from_exif;
+  std::optional<int> from_xmp;
   segment_reader segments{bytes};
   while (const auto next = segments.next()) {
     if (is_frame(next->code) && !found) found = read_frame(*next);
-    if (next->code == exif_data && !orientation && has_text_at(next->bytes, 2, "Exif\0\0"sv)) {
-      orientation = exif_orientation(next->bytes.subspan(8));
+    if (next->code == exif_data && !from_exif && has_text_at(next->bytes, 2, "Exif\0\0"sv)) {
+      from_exif = exif_orientation(next->bytes.subspan(2));
+    }
+    if (next->code == exif_data &&
+        has_text_at(next->bytes, 2, "http://ns.adobe.com/xap/1.0/\0"sv)) {
+      from_xmp = xmp_orientation(characters_of(next->bytes));
     }
     if (next->code != start_of_scan) continue;
     if (!found) damaged("it has no frame header");
-    found->info.orientation = orientation.value_or(1);
+    found->info.orientation = from_exif.value_or(from_xmp.value_or(1));
+    found->has_many_scans = found->progressive || next->fields().u8(2) < found->components;
     return *found;
   }
   image_bytes{bytes, "JPEG"}.cut_short();
+}
+
+inline void check_scan_count(std::span<const std::byte> bytes, const header& frame) {
+  if (!frame.has_many_scans) return;
+  std::size_t scans = 0;
+  segment_reader segments{bytes};
+  while (const auto next = segments.next()) {
+    if (next->code == start_of_scan && ++scans > max_scans) {
+      fail(errc::limit_exceeded, "the JPEG is over the limit of ", max_scans, " scans");
+    }
+  }
 }
 
 /// Whether the file has its end marker. One without may be whole all the same: this throws if a

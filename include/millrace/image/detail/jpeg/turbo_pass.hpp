@@ -45,6 +45,8 @@ class turbo_pass {
 
   /// Returns the size of the shrunk image.
   image_size start(std::span<const std::byte> bytes, std::size_t shrink) {
+    bytes_ = bytes;
+    state_.client_data = this;
     jpeg_mem_src(&state_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
     jpeg_read_header(&state_, TRUE);
     state_.scale_num = 1;
@@ -85,7 +87,7 @@ class turbo_pass {
     const std::size_t mcu_width = 8 * static_cast<std::size_t>(blocks_across) / state_.scale_denom;
     first_mcu_ = columns.left / mcu_width;
     end_mcu_ = ceil_div(columns.right(), mcu_width);
-    state_.client_data = this;
+
     reinterpret_cast<entropy_decoder*>(state_.entropy)->decode_mcu = next_mcu;
   }
 
@@ -102,6 +104,12 @@ class turbo_pass {
     }
     if (state_.out_color_space != JCS_CMYK) return;
     for (std::size_t y = 0; y < out.height(); ++y) jpeg::cmyk_to_rgb(out.row(y));
+  }
+
+  /// After the last row of a file with an end marker, has libjpeg look at what is left of a scan
+  /// that it has read itself.
+  void finish() {
+    if (!scan_ && state_.output_scanline == state_.output_height) jpeg_finish_decompress(&state_);
   }
 
  private:
@@ -128,7 +136,9 @@ class turbo_pass {
     } else {
       pass.scan_->skip_mcu();
     }
-    if (++pass.mcu_ == state->MCUs_per_row) pass.mcu_ = 0;
+    if (++pass.mcu_ < state->MCUs_per_row) return TRUE;
+    pass.mcu_ = 0;
+    if (++pass.mcu_row_ == state->MCU_rows_in_scan) pass.scan_->finish();
     return TRUE;
   }
 
@@ -138,9 +148,22 @@ class turbo_pass {
     jpeg::damaged(cause.data());
   }
 
+  /// The bytes that libjpeg skipped lie just before its place. Before the first scan they are junk.
+  static void judge_skipped(const jpeg_decompress_struct& state) {
+    const auto& pass = *static_cast<const turbo_pass*>(state.client_data);
+    const std::size_t unread = pass.ran_out_ ? 0 : state.src->bytes_in_buffer;
+    const auto before = pass.bytes_.first(pass.bytes_.size() - unread);
+    const auto count = static_cast<std::size_t>(state.err->msg_parm.i[0]);
+    if (state.input_scan_number > 0 &&
+        jpeg::bit_reader{before.last(std::min(count, before.size()))}.has_leftover())
+      jpeg::refuse_leftover();
+  }
+
   /// Where data are missing or garbled, libjpeg only warns, and makes up the pixels.
   static void judge_warning(j_common_ptr state, int /*level*/) {
     switch (state->err->msg_code) {
+      case JWRN_JPEG_EOF: static_cast<turbo_pass*>(state->client_data)->ran_out_ = true; return;
+      case JWRN_EXTRANEOUS_DATA: return judge_skipped(*reinterpret_cast<j_decompress_ptr>(state));
       case JWRN_HIT_MARKER: jpeg::refuse_short_scan();
       case JWRN_MUST_RESYNC: jpeg::refuse_missing_restart();
 #ifdef D_ARITH_CODING_SUPPORTED
@@ -153,8 +176,11 @@ class turbo_pass {
 
   jpeg_error_mgr errors_{};
   jpeg_decompress_struct state_{};
+  std::span<const std::byte> bytes_;
+  bool ran_out_ = false;  ///< libjpeg has read them all, and made up an end marker.
   std::optional<jpeg::scan_reader> scan_;
   std::size_t mcu_ = 0;  ///< The next one's place in its row.
+  std::size_t mcu_row_ = 0;
   std::size_t first_mcu_ = 0;
   std::size_t end_mcu_ = 0;
 };

@@ -53,18 +53,20 @@ inline void join_components(const stbi__jpeg& state, std::span<const stbi_uc* co
   if (rows.size() == 4) jpeg::cmyk_to_rgb(out);
 }
 
-inline decoded_region decode_jpeg(std::span<const std::byte> bytes, const rectangle& wanted,
+inline decoded_region decode_jpeg(std::span<const std::byte> bytes, const decode_request& request,
                                   image& scratch) {
+  const rectangle& wanted = request.region;
   const jpeg::header header = jpeg::read_header(bytes);
+  jpeg::check_scan_count(bytes, header);
   const image_size size = header.info.size;
   constexpr std::size_t chroma_rows = 2;
-  const std::size_t rows = jpeg::check_ending(bytes, header)
-                               ? std::min(wanted.bottom() + chroma_rows, size.height)
-                               : size.height;
+  const std::size_t bottom = std::min(wanted.bottom() + chroma_rows, size.height);
+  const bool may_stop = jpeg::check_ending(bytes, header) && !request.check_all;
   rectangle region = jpeg::with_chroma_margin(wanted, size.width);
   const std::size_t top = wanted.top - std::min(wanted.top, chroma_rows);
   jpeg_planes planes;
-  planes.decode(bytes, rows, {region.left, top, region.width, rows - top});
+  planes.decode(bytes, may_stop ? bottom : size.height,
+                {region.left, top, region.width, bottom - top});
 
   const std::size_t misalignment = region.left % static_cast<std::size_t>(planes.state().img_h_max);
   region.left -= misalignment;

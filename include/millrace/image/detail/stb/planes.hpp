@@ -66,7 +66,7 @@ class jpeg_planes {
           if (state_.progressive != 0) {
             read_progressive_scan(segments.skip_to_marker());
           } else {
-            sequential_scan{state_, segments.rest()}.decode(wanted);
+            sequential_scan{state_, segments.rest()}.decode(wanted, !shortened_);
           }
           break;
         default: break;
@@ -113,6 +113,7 @@ class jpeg_planes {
     if (input_.img_n != 0) jpeg::damaged("it has two frame headers");
     std::copy_n(frame.bytes.begin(), std::min(frame.bytes.size(), shortened.size()),
                 shortened.begin());
+    shortened_ = rows < frame.fields().u16(3);
     shortened[3] = static_cast<std::byte>(rows >> 8U);
     shortened[4] = static_cast<std::byte>(rows);
     state_.progressive = frame.code == jpeg::progressive_frame ? 1 : 0;
@@ -156,6 +157,19 @@ class jpeg_planes {
       jpeg::refuse_short_scan();
     }
     require(succeeded);
+    if (!shortened_)
+      check_used_up(data.subspan(std::min(static_cast<std::size_t>(fetched), data.size())));
+  }
+
+  /// `unread` follows the bits that stb has fetched and not used.
+  void check_used_up(std::span<const std::byte> unread) const {
+    const std::uint32_t whole_bytes = state_.code_buffer
+                                      << static_cast<unsigned>(state_.code_bits % 8);
+    for (int byte = 0; byte < state_.code_bits / 8; ++byte) {
+      const std::uint32_t value = whole_bytes >> (24 - 8 * byte) & 0xFFU;
+      if (value != 0 && value != 0xFF) jpeg::refuse_leftover();
+    }
+    if (jpeg::bit_reader{unread}.has_leftover()) jpeg::refuse_leftover();
   }
 
   /// stb leaves a scan, and reports success, where it misses a restart marker.
@@ -174,6 +188,7 @@ class jpeg_planes {
 
   stbi__context input_{};
   stbi__jpeg state_{};
+  bool shortened_ = false;
   unsigned scanned_ = 0;  ///< A bit for each component whose blocks are initialised.
 };
 

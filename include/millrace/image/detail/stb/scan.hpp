@@ -27,13 +27,15 @@ class sequential_scan {
     }
   }
 
-  /// Reads to the bottom of the frame. The planes are left undefined outside `wanted`.
-  void decode(const rectangle& wanted) {
+  /// Reads to the bottom of the frame, which is the scan's end unless the frame was shortened.
+  /// The planes are left undefined outside `wanted`.
+  void decode(const rectangle& wanted, bool to_the_end) {
     const image_size mcu = mcu_size();
     const std::size_t across = ceil_div(state_.s->img_x, mcu.width);
     const std::size_t down = ceil_div(state_.s->img_y, mcu.height);
     for (std::size_t y = 0; y < down; ++y) {
-      const bool row_is_wanted = (y + 1) * mcu.height > wanted.top;
+      const bool row_is_wanted =
+          (y + 1) * mcu.height > wanted.top && y * mcu.height < wanted.bottom();
       for (std::size_t x = 0; x < across; ++x) {
         if (row_is_wanted && (x + 1) * mcu.width > wanted.left && x * mcu.width < wanted.right()) {
           decode_mcu(x, y);
@@ -42,6 +44,7 @@ class sequential_scan {
         }
       }
     }
+    if (to_the_end) reader_.finish();
   }
 
  private:

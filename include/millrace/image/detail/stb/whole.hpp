@@ -3,11 +3,14 @@
 #define MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
 
+#include "millrace/image/detail/formats/gif.hpp"
 #include "millrace/image/detail/formats/png.hpp"
 #include "millrace/image/detail/stb/planes.hpp"
 #include "millrace/image/detail/stb/private_copy.hpp"
@@ -49,12 +52,34 @@ inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::st
 }
 
 inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
-  png::check_checksums(bytes);
-  const image_view pixels = decode_whole(bytes, "PNG", png::read_header(bytes).size, scratch);
+  const image_view pixels =
+      decode_whole(png::plain_file(bytes), "PNG", png::read_size(bytes), scratch);
   if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
   if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
   png::unpremultiply(scratch.values());
   return {pixels.data(), pixels.size(), channel_order::bgra};
+}
+
+inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
+  const gif::first_frame frame = gif::read_first_frame(bytes);
+  const image_view drawn = decode_whole(frame.file, "GIF", frame.place.size(), scratch);
+  for (std::size_t i = 0; i < drawn.size().area(); ++i) {
+    if (drawn.data()[4 * i + 3] == 0) image_bytes{bytes, "GIF"}.cut_short();  // It was never drawn.
+  }
+  const image_size screen = gif::read_size(bytes);
+  if (drawn.size() == screen) return drawn;
+
+  const image inner{drawn};
+  const mutable_image_view out = scratch.reset(screen, channel_order::rgba);
+  const std::array<std::uint8_t, 4> background{frame.background.red, frame.background.green,
+                                               frame.background.blue, 255};
+  for (std::size_t i = 0; i < screen.area(); ++i)
+    std::copy_n(background.begin(), 4, out.data() + 4 * i);
+  for (std::size_t y = 0; y < frame.place.height; ++y) {
+    std::copy_n(inner.view().at(0, y), 4 * frame.place.width,
+                out.at(frame.place.left, frame.place.top + y));
+  }
+  return out;
 }
 
 }  // namespace millrace::inline v1::detail::stb

@@ -122,7 +122,14 @@ class batch_maker {
   void load(const epoch_plan& plan, std::size_t number, batch_storage& into, std::size_t sample,
             workspace& space) const {
     const draw wanted = plan[number];
-    const auto use = [&](draw drawn) { load_draw(plan.epoch(), drawn, into, sample, space); };
+    const auto use = [&](draw drawn) {
+      try {
+        load_draw(plan.epoch(), drawn, into, sample, space);
+      } catch (const error&) {
+        samples_.data().check_unchanged({&into.records[sample], 1});  // That is no bad record.
+        throw;
+      }
+    };
     if (options_.on_bad == on_bad_record::fail) return use(wanted);
     if (std::optional<std::string> problem = with_substitutes(plan, wanted, options_, use)) {
       const std::scoped_lock lock{into.substitutions_mutex};
@@ -133,6 +140,9 @@ class batch_maker {
   /// Does what needs all of a batch's samples.
   void finish(const epoch_plan& plan, std::size_t number, batch_storage& filled,
               workspace& space) const {
+    const std::span records{filled.records.data(), filled.size};
+    std::sort(records.begin(), records.end());
+    samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
     if (!parts_.steps.mixer) return;
     const auto mix = [&](auto* images) {
@@ -175,7 +185,7 @@ class batch_maker {
 
   void load_draw(std::uint64_t epoch, draw drawn, batch_storage& into, std::size_t sample,
                  workspace& space) const {
-    const std::size_t number = samples_.record_of(drawn.index, epoch);
+    const std::size_t number = into.records[sample] = samples_.record_of(drawn.index, epoch);
     const record_view record = samples_.data().read(number, space.record);
     naming(number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);

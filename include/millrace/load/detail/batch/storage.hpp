@@ -58,7 +58,8 @@ struct batch_storage {
             shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
         fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
         indices(shared->capacity),
-        geometry(shared->capacity) {}
+        geometry(shared->capacity),
+        records(shared->capacity) {}
 
   [[nodiscard]] std::array<std::size_t, 4> image_shape() const noexcept {
     if (!format->image_field) return {};
@@ -86,6 +87,7 @@ struct batch_storage {
   batch_fields fields;
   std::vector<std::int64_t> indices;
   std::vector<crop_geometry> geometry;
+  std::vector<std::size_t> records;  // Those that were read, in any order.
   std::mutex substitutions_mutex;
   std::vector<substitution> substitutions;
   std::size_t size = 0;

@@ -56,8 +56,8 @@ class importer {
     }
     if (!state_.refusals.empty()) {
       std::string list;
-      for (const std::string& refusal : state_.refusals) list += "\n  " + refusal;
-      fail(errc::unsupported, "it uses what Millrace does not support:", list);
+      for (const std::string& refusal : state_.refusals) list += "\n  " + printable(refusal);
+      fail(errc::unsupported, "it uses what Millrace does not support:", list.c_str());
     }
     return std::move(state_.flow);
   }

@@ -95,7 +95,7 @@ inline digest content_digest(const section_table& table) noexcept {
 }
 
 /// A section's name, fit for a message.
-inline std::string printable(const tag& name) {
+inline std::string tag_text(const tag& name) {
   std::string text;
   for (const char letter : name) {
     if (letter != 0) text += letter >= ' ' && letter <= '~' ? letter : '?';

@@ -29,7 +29,7 @@ inline bool has_magic(std::span<const std::byte> start) noexcept {
 
 inline void check_sum(const layout& file, const section& part, const digest& found) {
   if (found != part.checksum)
-    file.damaged("its ", printable(part.name), " section fails its checksum");
+    file.damaged("its ", tag_text(part.name), " section fails its checksum");
 }
 
 class layout_reader : public layout {
@@ -81,7 +81,7 @@ class layout_reader : public layout {
     for (std::size_t row = 0; row < length; row += sizeof(section)) {
       const auto part = load_unaligned<section>(&table[row]);
       if (part.offset < used || !lies_within(part.offset, part.size, table_offset)) {
-        damaged("its section \"", printable(part.name), "\" is out of place");
+        damaged("its section \"", tag_text(part.name), "\" is out of place");
       }
       used = part.offset + part.size;
       note(part);
@@ -94,11 +94,11 @@ class layout_reader : public layout {
         std::find(section_names.begin(), section_names.end(), part.name) - section_names.begin());
     if (known < known_sections) {
       if (sections[known].name == part.name)
-        damaged("it has two ", printable(part.name), " sections");
+        damaged("it has two ", tag_text(part.name), " sections");
       sections[known] = part;
     } else if ((part.flags & required) != 0) {
       fail(errc::unsupported, path.native(), " needs a reader that knows its section \"",
-           printable(part.name), "\"; upgrade Millrace");
+           tag_text(part.name), "\"; upgrade Millrace");
     } else {
       unknown_sections.push_back(part);
     }
@@ -107,7 +107,7 @@ class layout_reader : public layout {
   void check_known_sections() const {
     for (std::size_t known = 0; known < known_sections; ++known) {
       if (sections[known].name != section_names[known]) {
-        damaged("it has no ", printable(section_names[known]), " section");
+        damaged("it has no ", tag_text(section_names[known]), " section");
       }
     }
     const std::uint64_t index_size = sections[index].size;
@@ -122,7 +122,7 @@ class layout_reader : public layout {
   [[nodiscard]] section_parser load(known_section which, byte_reader read,
                                     std::size_t limit) const {
     const section& part = sections[which];
-    std::string name = concat("the ", printable(part.name), " section of ", path.native());
+    std::string name = concat("the ", tag_text(part.name), " section of ", path.native());
     if (part.size > limit) {
       fail(errc::limit_exceeded, name, " has ", part.size, " bytes; raise max_schema_bytes from ",
            limit, " to read it");

@@ -1,0 +1,54 @@
+// Finding the image that a manifest names without its extension.
+#ifndef MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
+#define MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "millrace/dataset/detail/file_names.hpp"
+#include "millrace/dataset/detail/folder_walk.hpp"
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class image_ids {
+ public:
+  /// Lists every image under `root`.
+  explicit image_ids(const std::filesystem::path& root) {
+    const folder_walk<> walk{root, {}};
+    for (const auto& [folder, names] : walk.images) {
+      for (const std::string& name : names) {
+        if (has_image_extension(name)) by_stem_.emplace(stem_of(name), name);
+      }
+    }
+  }
+
+  /// The images at the path `id` with an extension. Failing those, the ones whose paths end so.
+  [[nodiscard]] std::vector<std::string> find(const std::string& id) const {
+    std::vector<std::string> exact;
+    std::vector<std::string> deeper;
+    const auto [first, end] = by_stem_.equal_range(id.substr(id.rfind('/') + 1));
+    for (auto found = first; found != end; ++found) {
+      const std::string_view path =
+          std::string_view{found->second}.substr(0, found->second.rfind('.'));
+      if (path == id) exact.push_back(found->second);
+      if (path.ends_with('/' + id)) deeper.push_back(found->second);
+    }
+    return exact.empty() ? deeper : exact;
+  }
+
+ private:
+  static std::string_view stem_of(std::string_view name) {
+    name.remove_prefix(name.rfind('/') + 1);
+    return name.substr(0, name.rfind('.'));
+  }
+
+  std::multimap<std::string, std::string> by_stem_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
