@@ -6,6 +6,7 @@ import shutil
 import signal
 import stat
 import time
+from pathlib import Path
 
 from photo_folder import PhotoTest
 
@@ -107,11 +108,9 @@ class Overwriting(FileTest):
     def check_load_fails(self, change):
         live = self.folder / "a.mill"
         with self.start("load", live, "--crop", "center:4", "--epochs", 10**9) as process:
-            maps = f"/proc/{process.pid}/maps"
-            while True:
-                with open(maps) as lines:
-                    if str(live) in lines.read():
-                        break
+            maps = Path(f"/proc/{process.pid}/maps")
+            while str(live) not in maps.read_text():
+                self.assertIsNone(process.poll())
             time.sleep(0.05)
             change(live)
             try:

@@ -1,6 +1,6 @@
 #include "millrace/core/thread_pool.hpp"
-#include "millrace/core/detail/parallel.hpp"
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <ctime>
@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "millrace/core/detail/parallel.hpp"
+#include "millrace/core/machine.hpp"
 #include "support/allocations.hpp"
 #include "support/test.hpp"
 
