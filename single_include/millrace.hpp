@@ -61,8 +61,8 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <optional>
-#include <ranges>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -239,7 +239,7 @@ std::optional<Value> value_from(std::optional<std::vector<std::byte>> kept, std:
 
 #include <concepts>
 #include <filesystem>
-#include <ranges>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -899,6 +899,7 @@ content_cache(cache_options, First, Rest...) -> content_cache<
 #define MILLRACE_CORE_DETAIL_BUILD_MODE_HPP
 
 #if defined(MILLRACE_SEPARATE_COMPILATION) || defined(MILLRACE_IMPLEMENTATION)
+#define MILLRACE_COMPILED_ONCE
 #define MILLRACE_INLINE
 #define MILLRACE_ON_USE
 #else
@@ -1459,8 +1460,8 @@ std::size_t element_count(const Shape& shape, std::string_view what = "a tensor"
 template <class Shape>
 std::string shape_text(const Shape& shape) {
   std::string text;
-  for (const auto extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
-  return "(" + text + ")";
+  for (const auto extent : shape) text = concat(text, text.empty() ? "" : ", ", extent);
+  return concat('(', text, ')');
 }
 
 }  // namespace detail
@@ -2065,7 +2066,7 @@ class random_stream {
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <ranges>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
@@ -2625,7 +2626,7 @@ class any_source {
  public:
   template <class Source>
     requires(!std::derived_from<Source, any_source> && source<Source>)
-  any_source(Source data) : held_{std::make_shared<holder<Source>>(std::move(data))} {}
+  any_source(Source data) : held_{hold(data)} {}
 
   // No move operations: a moved-from source stays usable.
   any_source(const any_source&) = default;
@@ -2695,8 +2696,17 @@ class any_source {
     Source data;
   };
 
+  template <class Source>
+  static std::shared_ptr<const interface> hold(Source& taken);
+
   std::shared_ptr<const interface> held_;
 };
+
+// Outside the class, so that `extern template` can spare a user's file the work.
+template <class Source>
+auto any_source::hold(Source& taken) -> std::shared_ptr<const interface> {
+  return std::make_shared<holder<Source>>(std::move(taken));
+}
 
 }  // namespace millrace::inline v1
 
@@ -4793,7 +4803,7 @@ conv2d(const Weights&, const conv_options& = {}, Policies...)
 #define MILLRACE_CONV_PRUNE_HPP
 
 #include <cstddef>
-#include <ranges>
+#include <iterator>
 #include <span>
 #include <vector>
 
@@ -5482,6 +5492,7 @@ std::vector<std::string> read_class_list(const std::filesystem::path& path);
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -5908,13 +5919,24 @@ struct prepare_report {
 class prepared_dataset : public record_reader<> {
  public:
   prepared_dataset(const record_reader<>& records, prepare_report report)
-      : record_reader<>{records}, report_{std::move(report)} {}
+      : record_reader<>{records},
+        report_{std::make_shared<const prepare_report>(std::move(report))} {}
 
-  [[nodiscard]] const prepare_report& report() const noexcept { return report_; }
+  // No move operations: a moved-from dataset stays usable.
+  prepared_dataset(const prepared_dataset&) = default;
+  prepared_dataset& operator=(const prepared_dataset&) = default;
+  ~prepared_dataset() = default;
+
+  [[nodiscard]] const prepare_report& report() const noexcept { return *report_; }
 
  private:
-  prepare_report report_;
+  std::shared_ptr<const prepare_report> report_;
 };
+
+#ifdef MILLRACE_COMPILED_ONCE
+extern template auto any_source::hold(record_reader<>&) -> std::shared_ptr<const interface>;
+extern template auto any_source::hold(prepared_dataset&) -> std::shared_ptr<const interface>;
+#endif
 
 /// Every bad image of a build, in the message and as a list. Its code is `errc::corrupt`.
 class bad_images : public error {
@@ -6259,256 +6281,18 @@ inline dataset open_dataset(const std::filesystem::path& path, const open_option
 #include <mutex>
 #include <utility>
 
-// What lies behind a batch, whatever the type of its pixels.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+// What a `batch` needs of the storage behind it, which a user's file never sees.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <vector>
-
-// The fields of a batch's records other than the image: labels, tokens, boxes, captions.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <memory_resource>
-#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
-#include <vector>
 
-// The two kinds of memory in a batch: buffers of a known size, and room for values of any size.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
-
-#include <atomic>
-#include <cstddef>
-#include <memory>
-#include <memory_resource>
-#include <mutex>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// Returns memory to the caller's resource, or to our own allocator if there is none.
-struct free_batch_buffer {
-  std::pmr::memory_resource* resource;
-  std::size_t bytes;
-
-  void operator()(std::byte* memory) const {
-    if (resource == nullptr) return aligned_allocator<std::byte>{}.deallocate(memory, bytes);
-    resource->deallocate(memory, bytes, cache_line);
-  }
-};
-
-using batch_buffer = std::unique_ptr<std::byte, free_batch_buffer>;
-
-/// Null if `bytes` is 0.
-inline batch_buffer allocate_batch_buffer(std::size_t bytes, std::pmr::memory_resource* resource) {
-  if (bytes == 0) return {};
-  void* const memory = resource == nullptr ? aligned_allocator<std::byte>{}.allocate(bytes)
-                                           : resource->allocate(bytes, cache_line);
-  return {static_cast<std::byte*>(memory), {resource, bytes}};
-}
-
-/// Hands out pieces of one block to many threads. A batch that outgrows the block spills into
-/// separate allocations, and the next batch finds a block with room to spare.
-class value_arena {
- public:
-  /// Aligned to 16 bytes, and valid until `clear`.
-  std::byte* allocate(std::size_t bytes) {
-    const std::size_t taken = round_up(bytes, 16);
-    const std::size_t offset = used_.fetch_add(taken, std::memory_order_relaxed);
-    if (offset + taken <= block_.capacity()) return block_.reserve(0) + offset;
-    const std::scoped_lock lock{spill_mutex_};
-    return spilled_.emplace_back().reserve(bytes);
-  }
-
-  /// Not while another thread allocates.
-  void clear() {
-    const std::size_t used = used_.exchange(0, std::memory_order_relaxed);
-    if (used > block_.capacity()) block_.reserve(2 * used);
-    spilled_.clear();
-  }
-
- private:
-  scratch_buffer block_;
-  std::atomic<std::size_t> used_{0};
-  std::mutex spill_mutex_;
-  std::vector<scratch_buffer> spilled_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
-
-namespace millrace::inline v1::detail {
-
-/// The type of a field's elements if it has the same size in all records, so that it can stack.
-inline std::optional<element_type> stacked_element(const field& described) {
-  if (described.kind == field_kind::integer) return element_type::int64;
-  if (described.kind == field_kind::real) return element_type::float64;
-  if (described.kind != field_kind::array ||
-      std::count(described.shape.begin(), described.shape.end(), varying) != 0) {
-    return std::nullopt;
-  }
-  return described.element;
-}
-
-/// Copies of the values, since a record's own last only until the next is read. Those of fixed
-/// size lie in one column for each field. Threads may store different samples at once.
-class batch_fields {
- public:
-  batch_fields(const schema& described, std::optional<std::size_t> image, std::size_t capacity,
-               std::pmr::memory_resource* memory)
-      : schema_{&described}, image_{image} {
-    for (const field& each : described.fields) {
-      column& added = columns_.emplace_back();
-      if (const auto element = stacked_element(each)) {
-        added.stride = size_of(*element);
-        for (const std::size_t extent : each.shape) {
-          added.stride = checked_product({added.stride, extent}, each.name);
-        }
-        added.rows =
-            allocate_batch_buffer(checked_product({added.stride, capacity}, each.name), memory);
-      }
-      const bool is_number = each.kind == field_kind::integer || each.kind == field_kind::real;
-      if (!is_number && columns_.size() - 1 != image) added.values.resize(capacity);
-    }
-  }
-
-  void clear() { arena_.clear(); }
-
-  void store(std::size_t sample, const record_view& record) {
-    for (std::size_t position = 0; position < columns_.size(); ++position) {
-      if (position == image_) continue;
-      column& into = columns_[position];
-      std::byte* const row = into.rows.get() + sample * into.stride;
-      const field_value& given = record[position];
-      switch (schema_->fields[position].kind) {
-        case field_kind::integer: store_unaligned(row, given.integer()); break;
-        case field_kind::real: store_unaligned(row, given.real()); break;
-        default:
-          if (into.rows && given.bytes().size() != into.stride) refuse(position, given);
-          into.values[sample] =
-              copy_of(given, into.rows ? row : arena_.allocate(given.bytes().size()));
-      }
-    }
-  }
-
-  [[nodiscard]] std::byte* rows(std::size_t position) const noexcept {
-    return columns_[position].rows.get();
-  }
-
-  [[nodiscard]] field_value value(std::size_t position, std::size_t sample) const {
-    const field& described = schema_->fields[position];
-    if (position == image_) {
-      fail(errc::invalid_argument, "field \"", described.name, "\" is the batch's images");
-    }
-    const std::byte* const row = rows(position) + sample * columns_[position].stride;
-    if (described.kind == field_kind::integer) return load_unaligned<std::int64_t>(row);
-    if (described.kind == field_kind::real) return load_unaligned<double>(row);
-    return columns_[position].values[sample];
-  }
-
- private:
-  struct column {
-    std::size_t stride = 0;
-    batch_buffer rows;
-    std::vector<field_value> values;
-  };
-
-  static field_value copy_of(const field_value& given, std::byte* room) {
-    copier{{}, automatic{}, serial{}}.copy(room, given.bytes().data(), given.bytes().size());
-    const std::span<const std::byte> bytes{room, given.bytes().size()};
-    switch (given.kind()) {
-      case field_kind::text:
-        return std::string_view{reinterpret_cast<const char*>(room), bytes.size()};
-      case field_kind::array: return field_value::array(given.element(), given.shape(), bytes);
-      case field_kind::image: {
-        stored_image picture = given.image();
-        picture.bytes = bytes;
-        return picture;
-      }
-      default: return bytes;
-    }
-  }
-
-  [[noreturn]] void refuse(std::size_t position, const field_value& given) const {
-    const field& described = schema_->fields[position];
-    fail(errc::mismatch, "field \"", described.name, "\" holds ", given.type_name(),
-         ", but the schema says ", described.type_name());
-  }
-
-  const schema* schema_;
-  std::optional<std::size_t> image_;
-  std::vector<column> columns_;
-  value_arena arena_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
-// A pool of objects that are lent out and come back, so that their memory is reused.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
-
-#include <cstddef>
-#include <memory>
-#include <mutex>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// It grows when all its objects are out, so a borrower never waits. A lease may outlive it.
-template <class T>
-class recycler {
-  struct shelf {
-    std::mutex mutex;
-    std::vector<std::unique_ptr<T>> idle;
-    std::size_t made = 0;
-  };
-
-  struct give_back {
-    std::shared_ptr<shelf> home;
-
-    void operator()(T* object) const noexcept {
-      const std::scoped_lock lock{home->mutex};
-      home->idle.emplace_back(object);  // Cannot throw: room was reserved when it was made.
-    }
-  };
-
- public:
-  using lease = std::unique_ptr<T, give_back>;
-
-  /// An idle object, or else a new one made from `arguments`.
-  template <class... Arguments>
-  lease borrow(const Arguments&... arguments) const {
-    const std::scoped_lock lock{shelf_->mutex};
-    if (shelf_->idle.empty()) {
-      shelf_->idle.reserve(shelf_->made + 1);
-      shelf_->idle.push_back(std::make_unique<T>(arguments...));
-      ++shelf_->made;
-    }
-    lease lent{shelf_->idle.back().release(), give_back{shelf_}};
-    shelf_->idle.pop_back();
-    return lent;
-  }
-
- private:
-  std::shared_ptr<shelf> shelf_ = std::make_shared<shelf>();
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
 // The loader's run-time settings.
 #ifndef MILLRACE_LOAD_OPTIONS_HPP
 #define MILLRACE_LOAD_OPTIONS_HPP
@@ -6600,87 +6384,49 @@ struct substitution {
 
 namespace detail {
 
-/// What all of a loader's batches have in common.
-struct batch_format {
-  any_source data;  // Keeps the schema alive.
-  std::optional<std::size_t> image_field = {};
-  std::optional<std::size_t> label_field = {};
-  std::size_t capacity = 0;
-  std::pmr::memory_resource* memory = nullptr;
-  millrace::layout layout = millrace::layout::chw;
-  std::size_t value_bytes = 0;
-  image_size size = {};  // This and the next two are those of the first sample loaded.
-  std::size_t channels = 0;
-  std::size_t first_record = 0;
+/// Returns a lent object to the `recycler` that made it.
+template <class T>
+struct give_back {
+  std::shared_ptr<void> home;
+  void (*put)(void* home, T* object) noexcept = nullptr;
 
-  [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
-  [[nodiscard]] std::size_t image_bytes() const noexcept { return image_values() * value_bytes; }
+  void operator()(T* object) const noexcept { put(home.get(), object); }
 };
 
-struct batch_storage {
-  explicit batch_storage(const std::shared_ptr<const batch_format>& shared)
-      : format{shared},
-        images{allocate_batch_buffer(
-            checked_product({shared->capacity, shared->image_values(), shared->value_bytes},
-                            "a batch"),
-            shared->memory)},
-        second_labels{allocate_batch_buffer(
-            shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
-        fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
-        indices(shared->capacity),
-        geometry(shared->capacity),
-        records(shared->capacity) {}
+template <class T>
+using lease = std::unique_ptr<T, give_back<T>>;
 
-  [[nodiscard]] std::array<std::size_t, 4> image_shape() const noexcept {
-    if (!format->image_field) return {};
-    const auto [width, height] = format->size;
-    if (format->layout == layout::hwc) return {size, height, width, format->channels};
-    return {size, format->channels, height, width};
-  }
+struct batch_storage;
 
-  [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
-    return images.get() + sample * format->image_bytes();
-  }
-
-  [[nodiscard]] std::int64_t* labels() const noexcept {
-    if (!format->label_field) return nullptr;
-    return reinterpret_cast<std::int64_t*>(fields.rows(*format->label_field));
-  }
-
-  [[nodiscard]] std::int64_t* mixed_labels() const noexcept {
-    return reinterpret_cast<std::int64_t*>(second_labels.get());
-  }
-
-  std::shared_ptr<const batch_format> format;
-  batch_buffer images;
-  batch_buffer second_labels;
-  batch_fields fields;
-  std::vector<std::int64_t> indices;
-  std::vector<crop_geometry> geometry;
-  std::vector<std::size_t> records;  // Those that were read, in any order.
-  std::mutex substitutions_mutex;
-  std::vector<substitution> substitutions;
-  std::size_t size = 0;
-  std::size_t padding = 0;
-  bool mixed = false;
-  float mix_weight = 1;
+/// A null pointer stands for a part that the batch lacks.
+struct batch_contents {
+  std::size_t size;
+  std::byte* images;
+  std::array<std::size_t, 4> image_shape;
+  millrace::layout layout;
+  std::int64_t* labels;
+  std::int64_t* indices;
+  std::int64_t* mixed_labels;
+  float mix_weight;
+  std::size_t padding;
+  std::span<const crop_geometry> geometry;
+  std::span<const substitution> substitutions;
   loader_state state;
 };
 
-using batch_lease = recycler<batch_storage>::lease;
+batch_contents contents_of(batch_storage& storage) noexcept;
 
-/// Batches of one format. Copies share them.
-struct batch_pool {
-  std::shared_ptr<const batch_format> format = {};
-  recycler<batch_storage> batches = {};
+/// The rows of a field of fixed size. Fills `shape`, whose length is the rank that is wanted.
+std::byte* stacked_field(const batch_storage& storage, std::string_view name, element_type element,
+                         std::span<std::size_t> shape);
 
-  [[nodiscard]] batch_lease borrow() const { return batches.borrow(format); }
-};
+field_value field_of_sample(const batch_storage& storage, std::string_view name,
+                            std::size_t sample);
 
 }  // namespace detail
 }  // namespace millrace::inline v1
 
-#endif  // MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
 // An order whose type is chosen at run time.
 #ifndef MILLRACE_LOAD_DETAIL_ORDER_ORDER_REF_HPP
 #define MILLRACE_LOAD_DETAIL_ORDER_ORDER_REF_HPP
@@ -6907,6 +6653,10 @@ global_order arrange(const Order& policy, const epoch_key& key) {
   }
   return result;
 }
+
+#ifdef MILLRACE_COMPILED_ONCE
+extern template global_order arrange(const shuffled&, const epoch_key&);
+#endif
 
 /// Any order, by reference.
 class order_ref {
@@ -7475,6 +7225,9 @@ struct started_epoch {
 /// What a loader's epochs share. Safe from many threads.
 class loader_core {
  public:
+  static std::shared_ptr<loader_core> make(const any_source& data, loader_parts parts,
+                                           const loader_options& options);
+
   loader_core(const any_source& data, loader_parts parts, loader_options options);
 
   [[nodiscard]] std::size_t samples() const noexcept;
@@ -7487,7 +7240,7 @@ class loader_core {
   started_epoch start(std::uint64_t epoch, std::size_t consumed);
 
   /// Null after the last batch.
-  batch_lease next(epoch_run& run);
+  lease<batch_storage> next(epoch_run& run);
 
   [[nodiscard]] loader_times times() const;
 
@@ -7584,7 +7337,6 @@ augmented_dataset augment(const any_source& data, const pipeline<Steps...>& step
 #ifndef MILLRACE_LOAD_BATCH_HPP
 #define MILLRACE_LOAD_BATCH_HPP
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -7599,24 +7351,12 @@ namespace millrace::inline v1 {
 /// assigned to, which may be on any thread and after the loader has gone. Its views last as long.
 template <class T>
 class batch {
-  detail::batch_lease held_;  // First, since the views are made from it.
-
  public:
   using value_type = T;
 
   /// Made by the loader.
-  explicit batch(detail::batch_lease filled)
-      : held_{std::move(filled)},
-        images{as_tensor(reinterpret_cast<T*>(held_->images.get()), held_->image_shape())},
-        layout{held_->format->layout},
-        labels{vector_of(held_->labels())},
-        indices{vector_of(held_->indices.data())},
-        mixed_labels{vector_of(held_->mixed ? held_->mixed_labels() : nullptr)},
-        mix_weight{held_->mix_weight},
-        padding{held_->padding},
-        geometry{held_->geometry.data(), images.shape()[0]},
-        substitutions{held_->substitutions},
-        state{held_->state} {}
+  explicit batch(detail::lease<detail::batch_storage> filled)
+      : batch{detail::contents_of(*filled), std::move(filled)} {}
 
   batch(batch&&) noexcept = default;
   // Assigning to a tensor view would copy elements, so the views are made anew.
@@ -7636,24 +7376,14 @@ class batch {
   /// reals `double`. `errc::mismatch` for another type or rank, or if its size varies.
   template <array_element Element, std::size_t Rank = 1>
   [[nodiscard]] tensor_view<Element, Rank> field(std::string_view name) const {
-    const schema& described = held_->format->data.schema();
-    const std::size_t position = described.index_of(name);
-    const millrace::field& wanted = described.fields[position];
-    const auto element = detail::stacked_element(wanted);
-    if (element != element_type_of<Element> || wanted.shape.size() + 1 != Rank) {
-      detail::fail(errc::mismatch, "field \"", name, "\" is ", wanted.type_name(),
-                   ", which does not stack into a tensor of ", to_string(element_type_of<Element>),
-                   " and rank ", Rank, element ? "" : "; read it with value(name, sample)");
-    }
-    std::array<std::size_t, Rank> shape{size()};
-    std::copy_n(wanted.shape.begin(), Rank - 1, shape.begin() + 1);
-    return as_tensor(reinterpret_cast<Element*>(held_->fields.rows(position)), shape);
+    std::array<std::size_t, Rank> shape{};
+    std::byte* const rows = detail::stacked_field(*held_, name, element_type_of<Element>, shape);
+    return as_tensor(reinterpret_cast<Element*>(rows), shape);
   }
 
   /// One sample's value of any field but the one that became `images`.
   [[nodiscard]] field_value value(std::string_view name, std::size_t sample) const {
-    detail::check_index(sample, size(), "the batch");
-    return held_->fields.value(held_->format->data.schema().index_of(name), sample);
+    return detail::field_of_sample(*held_, name, sample);
   }
 
   tensor_view<T, 4> images;                     ///< NCHW or NHWC. Empty if records have no image.
@@ -7668,9 +7398,24 @@ class batch {
   loader_state state;                           ///< Where to resume once every rank has used it.
 
  private:
-  tensor_view<std::int64_t, 1> vector_of(std::int64_t* values) const {
-    return as_tensor(values, std::array{values != nullptr ? held_->size : 0});
+  batch(const detail::batch_contents& all, detail::lease<detail::batch_storage>&& filled)
+      : images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
+        layout{all.layout},
+        labels{vector_of(all.labels, all.size)},
+        indices{vector_of(all.indices, all.size)},
+        mixed_labels{vector_of(all.mixed_labels, all.size)},
+        mix_weight{all.mix_weight},
+        padding{all.padding},
+        geometry{all.geometry},
+        substitutions{all.substitutions},
+        state{all.state},
+        held_{std::move(filled)} {}
+
+  static tensor_view<std::int64_t, 1> vector_of(std::int64_t* values, std::size_t count) {
+    return as_tensor(values, std::array{values != nullptr ? count : 0});
   }
+
+  detail::lease<detail::batch_storage> held_;
 };
 
 }  // namespace millrace::inline v1
@@ -7726,7 +7471,7 @@ class epoch_range {
   /// The next batch; nothing after the last. A batch that failed is thrown in its turn, and a
   /// further call goes on to the one after it.
   std::optional<batch<T>> next() {
-    detail::batch_lease filled = core_->next(*started_.run);
+    detail::lease<detail::batch_storage> filled = core_->next(*started_.run);
     if (!filled) return std::nullopt;
     return std::optional<batch<T>>{std::in_place, std::move(filled)};
   }
@@ -7774,14 +7519,14 @@ class loader {
 
   /// `policies` are an Order, a Decoder and an Executor, each optional, in any order.
   template <class... Policies>
-  explicit loader(Source data, Pipeline steps = {}, loader_options options = {},
+  explicit loader(Source data, Pipeline steps = {}, const loader_options& options = {},
                   const Policies&... policies)
-      : core_{std::make_shared<detail::loader_core>(
+      : core_{detail::loader_core::make(
             std::move(data),
             detail::owned_parts(std::move(steps), detail::policy_among<Order>(policies...),
                                 detail::policy_among<Decoder>(policies...),
                                 detail::policy_among<Executor>(policies...)),
-            std::move(options))} {
+            options)} {
     static_assert(detail::policies_fit<Policies...>::template among<Order, Decoder, Executor>,
                   "millrace::loader: after the options come at most one order, one decoder and "
                   "one executor");
@@ -27500,6 +27245,11 @@ MILLRACE_INLINE std::size_t with_classes::label_field() const {
   detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
 }
 
+#ifdef MILLRACE_COMPILED_ONCE
+template auto any_source::hold(record_reader<>&) -> std::shared_ptr<const interface>;
+template auto any_source::hold(prepared_dataset&) -> std::shared_ptr<const interface>;
+#endif
+
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_DATASET_IPP
@@ -28655,9 +28405,9 @@ class foreign_source {
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <iterator>
 #include <memory>
 #include <optional>
-#include <ranges>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -31804,6 +31554,332 @@ float mix_images(T* images, std::size_t count, std::size_t values, double alpha,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
+// What lies behind a batch, whatever the type of its pixels.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+// The fields of a batch's records other than the image: labels, tokens, boxes, captions.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// The two kinds of memory in a batch: buffers of a known size, and room for values of any size.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <memory_resource>
+#include <mutex>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Returns memory to the caller's resource, or to our own allocator if there is none.
+struct free_batch_buffer {
+  std::pmr::memory_resource* resource;
+  std::size_t bytes;
+
+  void operator()(std::byte* memory) const {
+    if (resource == nullptr) return aligned_allocator<std::byte>{}.deallocate(memory, bytes);
+    resource->deallocate(memory, bytes, cache_line);
+  }
+};
+
+using batch_buffer = std::unique_ptr<std::byte, free_batch_buffer>;
+
+/// Null if `bytes` is 0.
+inline batch_buffer allocate_batch_buffer(std::size_t bytes, std::pmr::memory_resource* resource) {
+  if (bytes == 0) return {};
+  void* const memory = resource == nullptr ? aligned_allocator<std::byte>{}.allocate(bytes)
+                                           : resource->allocate(bytes, cache_line);
+  return {static_cast<std::byte*>(memory), {resource, bytes}};
+}
+
+/// Hands out pieces of one block to many threads. A batch that outgrows the block spills into
+/// separate allocations, and the next batch finds a block with room to spare.
+class value_arena {
+ public:
+  /// Aligned to 16 bytes, and valid until `clear`.
+  std::byte* allocate(std::size_t bytes) {
+    const std::size_t taken = round_up(bytes, 16);
+    const std::size_t offset = used_.fetch_add(taken, std::memory_order_relaxed);
+    if (offset + taken <= block_.capacity()) return block_.reserve(0) + offset;
+    const std::scoped_lock lock{spill_mutex_};
+    return spilled_.emplace_back().reserve(bytes);
+  }
+
+  /// Not while another thread allocates.
+  void clear() {
+    const std::size_t used = used_.exchange(0, std::memory_order_relaxed);
+    if (used > block_.capacity()) block_.reserve(2 * used);
+    spilled_.clear();
+  }
+
+ private:
+  scratch_buffer block_;
+  std::atomic<std::size_t> used_{0};
+  std::mutex spill_mutex_;
+  std::vector<scratch_buffer> spilled_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
+
+namespace millrace::inline v1::detail {
+
+/// The type of a field's elements if it has the same size in all records, so that it can stack.
+inline std::optional<element_type> stacked_element(const field& described) {
+  if (described.kind == field_kind::integer) return element_type::int64;
+  if (described.kind == field_kind::real) return element_type::float64;
+  if (described.kind != field_kind::array ||
+      std::count(described.shape.begin(), described.shape.end(), varying) != 0) {
+    return std::nullopt;
+  }
+  return described.element;
+}
+
+/// Copies of the values, since a record's own last only until the next is read. Those of fixed
+/// size lie in one column for each field. Threads may store different samples at once.
+class batch_fields {
+ public:
+  batch_fields(const schema& described, std::optional<std::size_t> image, std::size_t capacity,
+               std::pmr::memory_resource* memory)
+      : schema_{&described}, image_{image} {
+    for (const field& each : described.fields) {
+      column& added = columns_.emplace_back();
+      if (const auto element = stacked_element(each)) {
+        added.stride = size_of(*element);
+        for (const std::size_t extent : each.shape) {
+          added.stride = checked_product({added.stride, extent}, each.name);
+        }
+        added.rows =
+            allocate_batch_buffer(checked_product({added.stride, capacity}, each.name), memory);
+      }
+      const bool is_number = each.kind == field_kind::integer || each.kind == field_kind::real;
+      if (!is_number && columns_.size() - 1 != image) added.values.resize(capacity);
+    }
+  }
+
+  void clear() { arena_.clear(); }
+
+  void store(std::size_t sample, const record_view& record) {
+    for (std::size_t position = 0; position < columns_.size(); ++position) {
+      if (position == image_) continue;
+      column& into = columns_[position];
+      std::byte* const row = into.rows.get() + sample * into.stride;
+      const field_value& given = record[position];
+      switch (schema_->fields[position].kind) {
+        case field_kind::integer: store_unaligned(row, given.integer()); break;
+        case field_kind::real: store_unaligned(row, given.real()); break;
+        default:
+          if (into.rows && given.bytes().size() != into.stride) refuse(position, given);
+          into.values[sample] =
+              copy_of(given, into.rows ? row : arena_.allocate(given.bytes().size()));
+      }
+    }
+  }
+
+  [[nodiscard]] std::byte* rows(std::size_t position) const noexcept {
+    return columns_[position].rows.get();
+  }
+
+  [[nodiscard]] field_value value(std::size_t position, std::size_t sample) const {
+    const field& described = schema_->fields[position];
+    if (position == image_) {
+      fail(errc::invalid_argument, "field \"", described.name, "\" is the batch's images");
+    }
+    const std::byte* const row = rows(position) + sample * columns_[position].stride;
+    if (described.kind == field_kind::integer) return load_unaligned<std::int64_t>(row);
+    if (described.kind == field_kind::real) return load_unaligned<double>(row);
+    return columns_[position].values[sample];
+  }
+
+ private:
+  struct column {
+    std::size_t stride = 0;
+    batch_buffer rows;
+    std::vector<field_value> values;
+  };
+
+  static field_value copy_of(const field_value& given, std::byte* room) {
+    copier{{}, automatic{}, serial{}}.copy(room, given.bytes().data(), given.bytes().size());
+    const std::span<const std::byte> bytes{room, given.bytes().size()};
+    switch (given.kind()) {
+      case field_kind::text:
+        return std::string_view{reinterpret_cast<const char*>(room), bytes.size()};
+      case field_kind::array: return field_value::array(given.element(), given.shape(), bytes);
+      case field_kind::image: {
+        stored_image picture = given.image();
+        picture.bytes = bytes;
+        return picture;
+      }
+      default: return bytes;
+    }
+  }
+
+  [[noreturn]] void refuse(std::size_t position, const field_value& given) const {
+    const field& described = schema_->fields[position];
+    fail(errc::mismatch, "field \"", described.name, "\" holds ", given.type_name(),
+         ", but the schema says ", described.type_name());
+  }
+
+  const schema* schema_;
+  std::optional<std::size_t> image_;
+  std::vector<column> columns_;
+  value_arena arena_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
+// A pool of objects that are lent out and come back, so that their memory is reused.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// It grows when all its objects are out, so a borrower never waits. A lease may outlive it.
+template <class T>
+class recycler {
+  struct shelf {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<T>> idle;
+    std::size_t made = 0;
+  };
+
+  static void put(void* erased, T* object) noexcept {
+    shelf& home = *static_cast<shelf*>(erased);
+    const std::scoped_lock lock{home.mutex};
+    home.idle.emplace_back(object);  // Cannot throw: room was reserved when it was made.
+  }
+
+ public:
+  /// An idle object, or else a new one made from `arguments`.
+  template <class... Arguments>
+  lease<T> borrow(const Arguments&... arguments) const {
+    const std::scoped_lock lock{shelf_->mutex};
+    if (shelf_->idle.empty()) {
+      shelf_->idle.reserve(shelf_->made + 1);
+      shelf_->idle.push_back(std::make_unique<T>(arguments...));
+      ++shelf_->made;
+    }
+    lease<T> lent{shelf_->idle.back().release(), {shelf_, put}};
+    shelf_->idle.pop_back();
+    return lent;
+  }
+
+ private:
+  std::shared_ptr<shelf> shelf_ = std::make_shared<shelf>();
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
+
+namespace millrace::inline v1::detail {
+
+/// What all of a loader's batches have in common.
+struct batch_format {
+  any_source data;  // Keeps the schema alive.
+  std::optional<std::size_t> image_field = {};
+  std::optional<std::size_t> label_field = {};
+  std::size_t capacity = 0;
+  std::pmr::memory_resource* memory = nullptr;
+  millrace::layout layout = millrace::layout::chw;
+  std::size_t value_bytes = 0;
+  image_size size = {};  // This and the next two are those of the first sample loaded.
+  std::size_t channels = 0;
+  std::size_t first_record = 0;
+
+  [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
+  [[nodiscard]] std::size_t image_bytes() const noexcept { return image_values() * value_bytes; }
+};
+
+struct batch_storage {
+  explicit batch_storage(const std::shared_ptr<const batch_format>& shared)
+      : format{shared},
+        images{allocate_batch_buffer(
+            checked_product({shared->capacity, shared->image_values(), shared->value_bytes},
+                            "a batch"),
+            shared->memory)},
+        second_labels{allocate_batch_buffer(
+            shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
+        fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
+        indices(shared->capacity),
+        geometry(shared->capacity),
+        records(shared->capacity) {}
+
+  [[nodiscard]] std::array<std::size_t, 4> image_shape() const noexcept {
+    if (!format->image_field) return {};
+    const auto [width, height] = format->size;
+    if (format->layout == layout::hwc) return {size, height, width, format->channels};
+    return {size, format->channels, height, width};
+  }
+
+  [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
+    return images.get() + sample * format->image_bytes();
+  }
+
+  [[nodiscard]] std::int64_t* labels() const noexcept {
+    if (!format->label_field) return nullptr;
+    return reinterpret_cast<std::int64_t*>(fields.rows(*format->label_field));
+  }
+
+  [[nodiscard]] std::int64_t* mixed_labels() const noexcept {
+    return reinterpret_cast<std::int64_t*>(second_labels.get());
+  }
+
+  std::shared_ptr<const batch_format> format;
+  batch_buffer images;
+  batch_buffer second_labels;
+  batch_fields fields;
+  std::vector<std::int64_t> indices;
+  std::vector<crop_geometry> geometry;
+  std::vector<std::size_t> records;  // Those that were read, in any order.
+  std::mutex substitutions_mutex;
+  std::vector<substitution> substitutions;
+  std::size_t size = 0;
+  std::size_t padding = 0;
+  bool mixed = false;
+  float mix_weight = 1;
+  loader_state state;
+};
+
+/// Batches of one format. Copies share them.
+struct batch_pool {
+  std::shared_ptr<const batch_format> format = {};
+  recycler<batch_storage> batches = {};
+
+  [[nodiscard]] lease<batch_storage> borrow() const { return batches.borrow(format); }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 // Finding another sample in place of a bad one.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_SUBSTITUTES_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_SUBSTITUTES_HPP
@@ -32113,7 +32189,7 @@ class batch_maker {
     return std::max<std::size_t>(3, ceil_div(2 * threads().concurrency(), options_.batch_size));
   }
 
-  [[nodiscard]] recycler<std::vector<workspace>>::lease borrow_workspaces() const {
+  [[nodiscard]] lease<std::vector<workspace>> borrow_workspaces() const {
     return workspaces_.borrow(std::max<std::size_t>(threads().concurrency(), 1));
   }
 
@@ -32127,9 +32203,9 @@ class batch_maker {
     return pool_ = {std::make_shared<const batch_format>(std::move(format))};
   }
 
-  [[nodiscard]] batch_lease open_batch(const epoch_plan& plan, std::size_t number,
-                                       const batch_pool& pool) const {
-    batch_lease opened = pool.borrow();
+  [[nodiscard]] lease<batch_storage> open_batch(const epoch_plan& plan, std::size_t number,
+                                                const batch_pool& pool) const {
+    lease<batch_storage> opened = pool.borrow();
     opened->fields.clear();
     opened->substitutions.clear();
     opened->size = plan.size_of(number);
@@ -32382,7 +32458,7 @@ class prefetcher {
   }
 
   struct outcome {
-    batch_lease batch;
+    lease<batch_storage> batch;
     std::exception_ptr failure;  // That of the first sample to fail, if any did.
     loader_times times;
   };
@@ -32498,7 +32574,7 @@ class prefetcher {
   const batch_maker& maker_;
   const epoch_plan& plan_;
   executor_ref threads_;
-  recycler<std::vector<workspace>>::lease workspaces_;
+  lease<std::vector<workspace>> workspaces_;
   batch_pool pool_;
   lookahead lookahead_;
 
@@ -32585,6 +32661,50 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
+MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
+  const std::array<std::size_t, 4> shape = storage.image_shape();
+  return {.size = storage.size,
+          .images = storage.images.get(),
+          .image_shape = shape,
+          .layout = storage.format->layout,
+          .labels = storage.labels(),
+          .indices = storage.indices.data(),
+          .mixed_labels = storage.mixed ? storage.mixed_labels() : nullptr,
+          .mix_weight = storage.mix_weight,
+          .padding = storage.padding,
+          .geometry = {storage.geometry.data(), shape[0]},
+          .substitutions = storage.substitutions,
+          .state = storage.state};
+}
+
+MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
+                                         element_type element, std::span<std::size_t> shape) {
+  const schema& described = storage.format->data.schema();
+  const std::size_t position = described.index_of(name);
+  const field& wanted = described.fields[position];
+  const auto stacked = stacked_element(wanted);
+  if (stacked != element || wanted.shape.size() + 1 != shape.size()) {
+    fail(errc::mismatch, "field \"", name, "\" is ", wanted.type_name(),
+         ", which does not stack into a tensor of ", to_string(element), " and rank ", shape.size(),
+         stacked ? "" : "; read it with value(name, sample)");
+  }
+  shape[0] = storage.size;
+  std::copy(wanted.shape.begin(), wanted.shape.end(), shape.begin() + 1);
+  return storage.fields.rows(position);
+}
+
+MILLRACE_INLINE field_value field_of_sample(const batch_storage& storage, std::string_view name,
+                                            std::size_t sample) {
+  check_index(sample, storage.size, "the batch");
+  return storage.fields.value(storage.format->data.schema().index_of(name), sample);
+}
+
+MILLRACE_INLINE std::shared_ptr<loader_core> loader_core::make(const any_source& data,
+                                                               loader_parts parts,
+                                                               const loader_options& options) {
+  return std::make_shared<loader_core>(data, std::move(parts), options);
+}
+
 MILLRACE_INLINE loader_core::loader_core(const any_source& data, loader_parts parts,
                                          loader_options options)
     : maker_{std::make_shared<const batch_maker>(data, std::move(parts), std::move(options))} {}
@@ -32617,7 +32737,7 @@ MILLRACE_INLINE started_epoch loader_core::start(std::uint64_t epoch, std::size_
   return {run, run->plan().batches(), run->plan().size()};
 }
 
-MILLRACE_INLINE batch_lease loader_core::next(epoch_run& run) {
+MILLRACE_INLINE lease<batch_storage> loader_core::next(epoch_run& run) {
   if (run.finished()) {
     count({.consumer = run.consumer_time()});
     return nullptr;
@@ -32654,19 +32774,22 @@ MILLRACE_INLINE void loader_core::begin_early(std::uint64_t epoch) noexcept {
   }
 }
 
+#ifdef MILLRACE_COMPILED_ONCE
+template global_order arrange(const shuffled&, const epoch_key&);
+#endif
+
 MILLRACE_ON_USE
 MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                                   const std::string& steps_text, loader_parts parts,
                                                   const augment_options& options,
                                                   const any_cache& cache) {
   const augmenter<> job{data, steps_text, parts.codec.describe(), options};
-  const auto live =
-      std::make_shared<loader_core>(data, std::move(parts),
-                                    loader_options{.seed = options.seed,
-                                                   .layout = layout::hwc,
-                                                   .decoding = options.decoding,
-                                                   .epochs = options.copies,
-                                                   .image_field = options.image_field});
+  const auto live = loader_core::make(data, std::move(parts),
+                                      {.seed = options.seed,
+                                       .layout = layout::hwc,
+                                       .decoding = options.decoding,
+                                       .epochs = options.copies,
+                                       .image_field = options.image_field});
   return job.run(
       [&](std::uint64_t number) {
         return epoch_range<std::uint8_t>{live, number, 0};

@@ -3,7 +3,7 @@
 #define MILLRACE_CONV_PRUNE_HPP
 
 #include <cstddef>
-#include <ranges>
+#include <iterator>
 #include <span>
 #include <vector>
 

@@ -29,8 +29,8 @@ std::size_t element_count(const Shape& shape, std::string_view what = "a tensor"
 template <class Shape>
 std::string shape_text(const Shape& shape) {
   std::string text;
-  for (const auto extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
-  return "(" + text + ")";
+  for (const auto extent : shape) text = concat(text, text.empty() ? "" : ", ", extent);
+  return concat('(', text, ')');
 }
 
 }  // namespace detail

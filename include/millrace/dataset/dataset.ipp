@@ -232,6 +232,11 @@ MILLRACE_INLINE std::size_t with_classes::label_field() const {
   detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
 }
 
+#ifdef MILLRACE_COMPILED_ONCE
+template auto any_source::hold(record_reader<>&) -> std::shared_ptr<const interface>;
+template auto any_source::hold(prepared_dataset&) -> std::shared_ptr<const interface>;
+#endif
+
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_DATASET_IPP

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -16,6 +17,7 @@
 #include "millrace/core/progress.hpp"
 #include "millrace/dataset/image_list.hpp"
 #include "millrace/image/resize.hpp"
+#include "millrace/record/any_source.hpp"
 #include "millrace/record/reader.hpp"
 
 namespace millrace::inline v1 {
@@ -63,13 +65,24 @@ struct prepare_report {
 class prepared_dataset : public record_reader<> {
  public:
   prepared_dataset(const record_reader<>& records, prepare_report report)
-      : record_reader<>{records}, report_{std::move(report)} {}
+      : record_reader<>{records},
+        report_{std::make_shared<const prepare_report>(std::move(report))} {}
 
-  [[nodiscard]] const prepare_report& report() const noexcept { return report_; }
+  // No move operations: a moved-from dataset stays usable.
+  prepared_dataset(const prepared_dataset&) = default;
+  prepared_dataset& operator=(const prepared_dataset&) = default;
+  ~prepared_dataset() = default;
+
+  [[nodiscard]] const prepare_report& report() const noexcept { return *report_; }
 
  private:
-  prepare_report report_;
+  std::shared_ptr<const prepare_report> report_;
 };
+
+#ifdef MILLRACE_COMPILED_ONCE
+extern template auto any_source::hold(record_reader<>&) -> std::shared_ptr<const interface>;
+extern template auto any_source::hold(prepared_dataset&) -> std::shared_ptr<const interface>;
+#endif
 
 /// Every bad image of a build, in the message and as a list. Its code is `errc::corrupt`.
 class bad_images : public error {

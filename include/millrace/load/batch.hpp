@@ -2,7 +2,6 @@
 #ifndef MILLRACE_LOAD_BATCH_HPP
 #define MILLRACE_LOAD_BATCH_HPP
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,9 +10,8 @@
 #include <string_view>
 #include <utility>
 
-#include "millrace/core/error.hpp"
 #include "millrace/core/tensor.hpp"
-#include "millrace/load/detail/batch/storage.hpp"
+#include "millrace/load/detail/batch/loaded.hpp"
 
 namespace millrace::inline v1 {
 
@@ -21,24 +19,12 @@ namespace millrace::inline v1 {
 /// assigned to, which may be on any thread and after the loader has gone. Its views last as long.
 template <class T>
 class batch {
-  detail::batch_lease held_;  // First, since the views are made from it.
-
  public:
   using value_type = T;
 
   /// Made by the loader.
-  explicit batch(detail::batch_lease filled)
-      : held_{std::move(filled)},
-        images{as_tensor(reinterpret_cast<T*>(held_->images.get()), held_->image_shape())},
-        layout{held_->format->layout},
-        labels{vector_of(held_->labels())},
-        indices{vector_of(held_->indices.data())},
-        mixed_labels{vector_of(held_->mixed ? held_->mixed_labels() : nullptr)},
-        mix_weight{held_->mix_weight},
-        padding{held_->padding},
-        geometry{held_->geometry.data(), images.shape()[0]},
-        substitutions{held_->substitutions},
-        state{held_->state} {}
+  explicit batch(detail::lease<detail::batch_storage> filled)
+      : batch{detail::contents_of(*filled), std::move(filled)} {}
 
   batch(batch&&) noexcept = default;
   // Assigning to a tensor view would copy elements, so the views are made anew.
@@ -58,24 +44,14 @@ class batch {
   /// reals `double`. `errc::mismatch` for another type or rank, or if its size varies.
   template <array_element Element, std::size_t Rank = 1>
   [[nodiscard]] tensor_view<Element, Rank> field(std::string_view name) const {
-    const schema& described = held_->format->data.schema();
-    const std::size_t position = described.index_of(name);
-    const millrace::field& wanted = described.fields[position];
-    const auto element = detail::stacked_element(wanted);
-    if (element != element_type_of<Element> || wanted.shape.size() + 1 != Rank) {
-      detail::fail(errc::mismatch, "field \"", name, "\" is ", wanted.type_name(),
-                   ", which does not stack into a tensor of ", to_string(element_type_of<Element>),
-                   " and rank ", Rank, element ? "" : "; read it with value(name, sample)");
-    }
-    std::array<std::size_t, Rank> shape{size()};
-    std::copy_n(wanted.shape.begin(), Rank - 1, shape.begin() + 1);
-    return as_tensor(reinterpret_cast<Element*>(held_->fields.rows(position)), shape);
+    std::array<std::size_t, Rank> shape{};
+    std::byte* const rows = detail::stacked_field(*held_, name, element_type_of<Element>, shape);
+    return as_tensor(reinterpret_cast<Element*>(rows), shape);
   }
 
   /// One sample's value of any field but the one that became `images`.
   [[nodiscard]] field_value value(std::string_view name, std::size_t sample) const {
-    detail::check_index(sample, size(), "the batch");
-    return held_->fields.value(held_->format->data.schema().index_of(name), sample);
+    return detail::field_of_sample(*held_, name, sample);
   }
 
   tensor_view<T, 4> images;                     ///< NCHW or NHWC. Empty if records have no image.
@@ -90,9 +66,24 @@ class batch {
   loader_state state;                           ///< Where to resume once every rank has used it.
 
  private:
-  tensor_view<std::int64_t, 1> vector_of(std::int64_t* values) const {
-    return as_tensor(values, std::array{values != nullptr ? held_->size : 0});
+  batch(const detail::batch_contents& all, detail::lease<detail::batch_storage>&& filled)
+      : images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
+        layout{all.layout},
+        labels{vector_of(all.labels, all.size)},
+        indices{vector_of(all.indices, all.size)},
+        mixed_labels{vector_of(all.mixed_labels, all.size)},
+        mix_weight{all.mix_weight},
+        padding{all.padding},
+        geometry{all.geometry},
+        substitutions{all.substitutions},
+        state{all.state},
+        held_{std::move(filled)} {}
+
+  static tensor_view<std::int64_t, 1> vector_of(std::int64_t* values, std::size_t count) {
+    return as_tensor(values, std::array{values != nullptr ? count : 0});
   }
+
+  detail::lease<detail::batch_storage> held_;
 };
 
 }  // namespace millrace::inline v1

@@ -61,7 +61,7 @@ class epoch_range {
   /// The next batch; nothing after the last. A batch that failed is thrown in its turn, and a
   /// further call goes on to the one after it.
   std::optional<batch<T>> next() {
-    detail::batch_lease filled = core_->next(*started_.run);
+    detail::lease<detail::batch_storage> filled = core_->next(*started_.run);
     if (!filled) return std::nullopt;
     return std::optional<batch<T>>{std::in_place, std::move(filled)};
   }

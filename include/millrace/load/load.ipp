@@ -32,6 +32,50 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
+MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
+  const std::array<std::size_t, 4> shape = storage.image_shape();
+  return {.size = storage.size,
+          .images = storage.images.get(),
+          .image_shape = shape,
+          .layout = storage.format->layout,
+          .labels = storage.labels(),
+          .indices = storage.indices.data(),
+          .mixed_labels = storage.mixed ? storage.mixed_labels() : nullptr,
+          .mix_weight = storage.mix_weight,
+          .padding = storage.padding,
+          .geometry = {storage.geometry.data(), shape[0]},
+          .substitutions = storage.substitutions,
+          .state = storage.state};
+}
+
+MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
+                                         element_type element, std::span<std::size_t> shape) {
+  const schema& described = storage.format->data.schema();
+  const std::size_t position = described.index_of(name);
+  const field& wanted = described.fields[position];
+  const auto stacked = stacked_element(wanted);
+  if (stacked != element || wanted.shape.size() + 1 != shape.size()) {
+    fail(errc::mismatch, "field \"", name, "\" is ", wanted.type_name(),
+         ", which does not stack into a tensor of ", to_string(element), " and rank ", shape.size(),
+         stacked ? "" : "; read it with value(name, sample)");
+  }
+  shape[0] = storage.size;
+  std::copy(wanted.shape.begin(), wanted.shape.end(), shape.begin() + 1);
+  return storage.fields.rows(position);
+}
+
+MILLRACE_INLINE field_value field_of_sample(const batch_storage& storage, std::string_view name,
+                                            std::size_t sample) {
+  check_index(sample, storage.size, "the batch");
+  return storage.fields.value(storage.format->data.schema().index_of(name), sample);
+}
+
+MILLRACE_INLINE std::shared_ptr<loader_core> loader_core::make(const any_source& data,
+                                                               loader_parts parts,
+                                                               const loader_options& options) {
+  return std::make_shared<loader_core>(data, std::move(parts), options);
+}
+
 MILLRACE_INLINE loader_core::loader_core(const any_source& data, loader_parts parts,
                                          loader_options options)
     : maker_{std::make_shared<const batch_maker>(data, std::move(parts), std::move(options))} {}
@@ -64,7 +108,7 @@ MILLRACE_INLINE started_epoch loader_core::start(std::uint64_t epoch, std::size_
   return {run, run->plan().batches(), run->plan().size()};
 }
 
-MILLRACE_INLINE batch_lease loader_core::next(epoch_run& run) {
+MILLRACE_INLINE lease<batch_storage> loader_core::next(epoch_run& run) {
   if (run.finished()) {
     count({.consumer = run.consumer_time()});
     return nullptr;
@@ -101,19 +145,22 @@ MILLRACE_INLINE void loader_core::begin_early(std::uint64_t epoch) noexcept {
   }
 }
 
+#ifdef MILLRACE_COMPILED_ONCE
+template global_order arrange(const shuffled&, const epoch_key&);
+#endif
+
 MILLRACE_ON_USE
 MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                                   const std::string& steps_text, loader_parts parts,
                                                   const augment_options& options,
                                                   const any_cache& cache) {
   const augmenter<> job{data, steps_text, parts.codec.describe(), options};
-  const auto live =
-      std::make_shared<loader_core>(data, std::move(parts),
-                                    loader_options{.seed = options.seed,
-                                                   .layout = layout::hwc,
-                                                   .decoding = options.decoding,
-                                                   .epochs = options.copies,
-                                                   .image_field = options.image_field});
+  const auto live = loader_core::make(data, std::move(parts),
+                                      {.seed = options.seed,
+                                       .layout = layout::hwc,
+                                       .decoding = options.decoding,
+                                       .epochs = options.copies,
+                                       .image_field = options.image_field});
   return job.run(
       [&](std::uint64_t number) {
         return epoch_range<std::uint8_t>{live, number, 0};

@@ -51,14 +51,14 @@ class loader {
 
   /// `policies` are an Order, a Decoder and an Executor, each optional, in any order.
   template <class... Policies>
-  explicit loader(Source data, Pipeline steps = {}, loader_options options = {},
+  explicit loader(Source data, Pipeline steps = {}, const loader_options& options = {},
                   const Policies&... policies)
-      : core_{std::make_shared<detail::loader_core>(
+      : core_{detail::loader_core::make(
             std::move(data),
             detail::owned_parts(std::move(steps), detail::policy_among<Order>(policies...),
                                 detail::policy_among<Decoder>(policies...),
                                 detail::policy_among<Executor>(policies...)),
-            std::move(options))} {
+            options)} {
     static_assert(detail::policies_fit<Policies...>::template among<Order, Decoder, Executor>,
                   "millrace::loader: after the options come at most one order, one decoder and "
                   "one executor");

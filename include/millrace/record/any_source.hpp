@@ -20,7 +20,7 @@ class any_source {
  public:
   template <class Source>
     requires(!std::derived_from<Source, any_source> && source<Source>)
-  any_source(Source data) : held_{std::make_shared<holder<Source>>(std::move(data))} {}
+  any_source(Source data) : held_{hold(data)} {}
 
   // No move operations: a moved-from source stays usable.
   any_source(const any_source&) = default;
@@ -90,8 +90,17 @@ class any_source {
     Source data;
   };
 
+  template <class Source>
+  static std::shared_ptr<const interface> hold(Source& taken);
+
   std::shared_ptr<const interface> held_;
 };
+
+// Outside the class, so that `extern template` can spare a user's file the work.
+template <class Source>
+auto any_source::hold(Source& taken) -> std::shared_ptr<const interface> {
+  return std::make_shared<holder<Source>>(std::move(taken));
+}
 
 }  // namespace millrace::inline v1
 

@@ -4,7 +4,7 @@
 
 #include <concepts>
 #include <filesystem>
-#include <ranges>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <type_traits>

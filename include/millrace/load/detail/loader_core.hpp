@@ -11,7 +11,7 @@
 
 #include "millrace/core/executor.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
-#include "millrace/load/detail/batch/storage.hpp"
+#include "millrace/load/detail/batch/loaded.hpp"
 #include "millrace/load/detail/order/order_ref.hpp"
 #include "millrace/load/detail/runtime_pipeline.hpp"
 #include "millrace/load/options.hpp"
@@ -56,6 +56,9 @@ struct started_epoch {
 /// What a loader's epochs share. Safe from many threads.
 class loader_core {
  public:
+  static std::shared_ptr<loader_core> make(const any_source& data, loader_parts parts,
+                                           const loader_options& options);
+
   loader_core(const any_source& data, loader_parts parts, loader_options options);
 
   [[nodiscard]] std::size_t samples() const noexcept;
@@ -68,7 +71,7 @@ class loader_core {
   started_epoch start(std::uint64_t epoch, std::size_t consumed);
 
   /// Null after the last batch.
-  batch_lease next(epoch_run& run);
+  lease<batch_storage> next(epoch_run& run);
 
   [[nodiscard]] loader_times times() const;
 

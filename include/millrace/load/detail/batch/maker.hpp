@@ -93,7 +93,7 @@ class batch_maker {
     return std::max<std::size_t>(3, ceil_div(2 * threads().concurrency(), options_.batch_size));
   }
 
-  [[nodiscard]] recycler<std::vector<workspace>>::lease borrow_workspaces() const {
+  [[nodiscard]] lease<std::vector<workspace>> borrow_workspaces() const {
     return workspaces_.borrow(std::max<std::size_t>(threads().concurrency(), 1));
   }
 
@@ -107,9 +107,9 @@ class batch_maker {
     return pool_ = {std::make_shared<const batch_format>(std::move(format))};
   }
 
-  [[nodiscard]] batch_lease open_batch(const epoch_plan& plan, std::size_t number,
-                                       const batch_pool& pool) const {
-    batch_lease opened = pool.borrow();
+  [[nodiscard]] lease<batch_storage> open_batch(const epoch_plan& plan, std::size_t number,
+                                                const batch_pool& pool) const {
+    lease<batch_storage> opened = pool.borrow();
     opened->fields.clear();
     opened->substitutions.clear();
     opened->size = plan.size_of(number);

@@ -7,6 +7,8 @@
 #include <mutex>
 #include <vector>
 
+#include "millrace/load/detail/batch/loaded.hpp"
+
 namespace millrace::inline v1::detail {
 
 /// It grows when all its objects are out, so a borrower never waits. A lease may outlive it.
@@ -18,28 +20,23 @@ class recycler {
     std::size_t made = 0;
   };
 
-  struct give_back {
-    std::shared_ptr<shelf> home;
-
-    void operator()(T* object) const noexcept {
-      const std::scoped_lock lock{home->mutex};
-      home->idle.emplace_back(object);  // Cannot throw: room was reserved when it was made.
-    }
-  };
+  static void put(void* erased, T* object) noexcept {
+    shelf& home = *static_cast<shelf*>(erased);
+    const std::scoped_lock lock{home.mutex};
+    home.idle.emplace_back(object);  // Cannot throw: room was reserved when it was made.
+  }
 
  public:
-  using lease = std::unique_ptr<T, give_back>;
-
   /// An idle object, or else a new one made from `arguments`.
   template <class... Arguments>
-  lease borrow(const Arguments&... arguments) const {
+  lease<T> borrow(const Arguments&... arguments) const {
     const std::scoped_lock lock{shelf_->mutex};
     if (shelf_->idle.empty()) {
       shelf_->idle.reserve(shelf_->made + 1);
       shelf_->idle.push_back(std::make_unique<T>(arguments...));
       ++shelf_->made;
     }
-    lease lent{shelf_->idle.back().release(), give_back{shelf_}};
+    lease<T> lent{shelf_->idle.back().release(), {shelf_, put}};
     shelf_->idle.pop_back();
     return lent;
   }

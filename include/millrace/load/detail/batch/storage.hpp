@@ -13,22 +13,14 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/load/detail/batch/fields.hpp"
+#include "millrace/load/detail/batch/loaded.hpp"
 #include "millrace/load/detail/batch/memory.hpp"
 #include "millrace/load/detail/batch/recycler.hpp"
 #include "millrace/load/options.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/record/any_source.hpp"
 
-namespace millrace::inline v1 {
-
-/// A bad record, and where in a batch another sample stands in for it.
-struct substitution {
-  std::size_t sample = 0;  ///< The place in the batch.
-  std::size_t index = 0;   ///< The bad record's number in the dataset.
-  std::string reason = {};
-};
-
-namespace detail {
+namespace millrace::inline v1::detail {
 
 /// What all of a loader's batches have in common.
 struct batch_format {
@@ -97,17 +89,14 @@ struct batch_storage {
   loader_state state;
 };
 
-using batch_lease = recycler<batch_storage>::lease;
-
 /// Batches of one format. Copies share them.
 struct batch_pool {
   std::shared_ptr<const batch_format> format = {};
   recycler<batch_storage> batches = {};
 
-  [[nodiscard]] batch_lease borrow() const { return batches.borrow(format); }
+  [[nodiscard]] lease<batch_storage> borrow() const { return batches.borrow(format); }
 };
 
-}  // namespace detail
-}  // namespace millrace::inline v1
+}  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP

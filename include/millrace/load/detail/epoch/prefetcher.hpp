@@ -56,7 +56,7 @@ class prefetcher {
   }
 
   struct outcome {
-    batch_lease batch;
+    lease<batch_storage> batch;
     std::exception_ptr failure;  // That of the first sample to fail, if any did.
     loader_times times;
   };
@@ -172,7 +172,7 @@ class prefetcher {
   const batch_maker& maker_;
   const epoch_plan& plan_;
   executor_ref threads_;
-  recycler<std::vector<workspace>>::lease workspaces_;
+  lease<std::vector<workspace>> workspaces_;
   batch_pool pool_;
   lookahead lookahead_;
 

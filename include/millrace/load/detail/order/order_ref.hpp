@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/load/order.hpp"
 
@@ -61,6 +62,10 @@ global_order arrange(const Order& policy, const epoch_key& key) {
   }
   return result;
 }
+
+#ifdef MILLRACE_COMPILED_ONCE
+extern template global_order arrange(const shuffled&, const epoch_key&);
+#endif
 
 /// Any order, by reference.
 class order_ref {

@@ -1,0 +1,71 @@
+// What a `batch` needs of the storage behind it, which a user's file never sees.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "millrace/image/canvas.hpp"
+#include "millrace/load/options.hpp"
+#include "millrace/load/state.hpp"
+#include "millrace/record/field_value.hpp"
+
+namespace millrace::inline v1 {
+
+/// A bad record, and where in a batch another sample stands in for it.
+struct substitution {
+  std::size_t sample = 0;  ///< The place in the batch.
+  std::size_t index = 0;   ///< The bad record's number in the dataset.
+  std::string reason = {};
+};
+
+namespace detail {
+
+/// Returns a lent object to the `recycler` that made it.
+template <class T>
+struct give_back {
+  std::shared_ptr<void> home;
+  void (*put)(void* home, T* object) noexcept = nullptr;
+
+  void operator()(T* object) const noexcept { put(home.get(), object); }
+};
+
+template <class T>
+using lease = std::unique_ptr<T, give_back<T>>;
+
+struct batch_storage;
+
+/// A null pointer stands for a part that the batch lacks.
+struct batch_contents {
+  std::size_t size;
+  std::byte* images;
+  std::array<std::size_t, 4> image_shape;
+  millrace::layout layout;
+  std::int64_t* labels;
+  std::int64_t* indices;
+  std::int64_t* mixed_labels;
+  float mix_weight;
+  std::size_t padding;
+  std::span<const crop_geometry> geometry;
+  std::span<const substitution> substitutions;
+  loader_state state;
+};
+
+batch_contents contents_of(batch_storage& storage) noexcept;
+
+/// The rows of a field of fixed size. Fills `shape`, whose length is the rank that is wanted.
+std::byte* stacked_field(const batch_storage& storage, std::string_view name, element_type element,
+                         std::span<std::size_t> shape);
+
+field_value field_of_sample(const batch_storage& storage, std::string_view name,
+                            std::size_t sample);
+
+}  // namespace detail
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
