@@ -324,12 +324,25 @@ inline std::string ascii_lower_case(std::string_view text) {
   return lower;
 }
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+/// A spreadsheet's error value in any language, such as #DIV/0! or #NV, but no colour like #FFF.
+inline bool is_error_value(std::string_view cell) {
+  if (!cell.starts_with('#')) return false;
+  const auto lacks = [&](std::string_view any) {
+    return cell.find_first_of(any) == std::string_view::npos;
+  };
+  return cell.ends_with('!') || cell.ends_with('?') ||
+         (lacks("abcdefghijklmnopqrstuvwxyz0123456789") &&
+          cell.find_first_not_of("#ABCDEF") != std::string_view::npos);
+}
+
 /// What spreadsheets, databases and pandas write where they have no value.
 inline bool marks_missing_value(std::string_view cell) {
   constexpr std::string_view marks[] = {"",     "na",  "n/a",  "#n/a", "nan", "null",
                                         "<na>", "\\n", "none", "-",    "?"};
   return std::count(std::begin(marks), std::end(marks), ascii_lower_case(cell)) != 0 ||
-         (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));  // "#DIV/0!"
+         is_error_value(cell);
 }
 
 /// The same for a label. "none" in lower case is left to be a class, such as of defects.
@@ -2671,7 +2684,7 @@ class any_source {
 
   template <class Source>
   struct holder final : interface {
-    explicit holder(Source given) : data{std::move(given)} {}
+    explicit holder(Source&& given) : data{std::move(given)} {}
 
     std::size_t size() const override { return data.size(); }
     const millrace::schema& schema() const override { return data.schema(); }
@@ -5919,18 +5932,12 @@ struct prepare_report {
 class prepared_dataset : public record_reader<> {
  public:
   prepared_dataset(const record_reader<>& records, prepare_report report)
-      : record_reader<>{records},
-        report_{std::make_shared<const prepare_report>(std::move(report))} {}
+      : record_reader<>{records}, report_{std::move(report)} {}
 
-  // No move operations: a moved-from dataset stays usable.
-  prepared_dataset(const prepared_dataset&) = default;
-  prepared_dataset& operator=(const prepared_dataset&) = default;
-  ~prepared_dataset() = default;
-
-  [[nodiscard]] const prepare_report& report() const noexcept { return *report_; }
+  [[nodiscard]] const prepare_report& report() const noexcept { return report_; }
 
  private:
-  std::shared_ptr<const prepare_report> report_;
+  prepare_report report_;
 };
 
 #ifdef MILLRACE_COMPILED_ONCE
@@ -24071,9 +24078,11 @@ MILLRACE_INLINE std::string stb_decoder::describe() const {
 #include <filesystem>
 #include <initializer_list>
 #include <iterator>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -24131,6 +24140,16 @@ inline bool is_named(std::string_view name, std::initializer_list<std::string_vi
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+/// Whether any of the words in `name`, as in seg_train or "Test Images", is among `words`.
+inline bool has_word(std::string_view name, std::initializer_list<std::string_view> words) {
+  std::string joined{name};
+  std::replace(joined.begin(), joined.end(), ' ', '_');
+  std::replace(joined.begin(), joined.end(), '-', '_');
+  const std::vector<std::string_view> parts = split_at(joined, '_');
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](std::string_view part) { return is_named(part, words); });
+}
+
 inline bool is_split_name(std::string_view name) {
   return is_named(name, {"train", "training", "val", "valid", "validation", "test", "testing"});
 }
@@ -24140,7 +24159,7 @@ inline bool is_images_name(std::string_view name) {
 }
 
 inline bool is_targets_name(std::string_view name) {
-  return is_named(name,
+  return has_word(name,
                   {"masks", "mask", "labels", "label", "annotations", "gt", "segmentationclass"});
 }
 
@@ -24170,39 +24189,81 @@ inline bool holds_images(const std::filesystem::path& folder, int levels = 4) {
   attempt([&] {
     open_folder{folder}.list([&](const open_folder::entry& entry) {
       if (found || is_clutter(entry.name)) return;
-      found = entry.is_folder ? levels > 1 && holds_images(folder / entry.name, levels - 1)
-                              : has_image_extension(entry.name);
+      found = entry.is_folder
+                  ? levels > 1 && holds_images(folder / entry.name, levels - 1)
+                  : has_image_extension(entry.name) ||
+                        std::string_view{entry.name}.find('.') == std::string_view::npos;
     });
   });
   return found;
 }
 
-/// None for a split of unlabelled images, even if a folder such as test/unknown holds them.
-inline std::vector<std::string> class_folders_of_split(const std::filesystem::path& split) {
-  const std::vector<std::string> names = subfolders_of(split);
-  const auto is_container = [](const std::string& name) {
-    return is_images_name(name) || is_targets_name(name) ||
-           is_named(name, {"test", "unknown", "unlabeled", "unlabelled"});
-  };
-  const auto has_images = [&](const std::string& name) { return holds_images(split / name); };
-  const bool labelled = !std::all_of(names.begin(), names.end(), is_container) &&
-                        std::any_of(names.begin(), names.end(), has_images);
-  return labelled ? names : std::vector<std::string>{};
+/// Whether subfolders such as test/unknown or val/images only hold a split's unlabelled images.
+inline bool are_containers(const std::vector<std::string>& names) {
+  return std::all_of(names.begin(), names.end(), [&](const std::string& name) {
+    return is_images_name(name) || is_named(name, {"masks", "labels", "annotations", "gt"}) ||
+           (names.size() == 1 && has_word(name, {"images", "imgs", "test", "val", "all", "unknown",
+                                                 "unlabeled", "unlabelled"}));
+  });
 }
 
-/// `own`, the classes of `folder`. If that is a split, with those of the splits beside it.
+/// The classes that a split adds to the shared list. Only for training is an empty folder one.
+inline std::vector<std::string> classes_of_split(const std::filesystem::path& split) {
+  std::vector<std::string> names = subfolders_of(split);
+  const auto is_empty = [&](const std::string& name) { return !holds_images(split / name); };
+  if (std::all_of(names.begin(), names.end(), is_empty)) return {};
+  if (!is_named(split.filename().native(), {"train", "training"})) std::erase_if(names, is_empty);
+  return are_containers(names) ? std::vector<std::string>{} : names;
+}
+
+/// `folder` by the name under which it is a split, which may be a link's or its own. Or else empty.
+inline std::filesystem::path as_split(const std::filesystem::path& folder) {
+  std::filesystem::path named = std::filesystem::absolute(folder).lexically_normal();
+  if (!named.has_filename()) named = named.parent_path();
+  if (is_split_name(named.filename().native())) return named;
+  std::error_code absent;
+  const std::filesystem::path real = std::filesystem::canonical(folder, absent);
+  return is_split_name(real.filename().native()) ? real : std::filesystem::path{};
+}
+
+/// Refuses a split's "cat" where the others have only "Cat", which would make two classes of one.
+inline void check_same_case(const std::set<std::string>& known,
+                            const std::vector<std::string>& added,
+                            const std::filesystem::path& split) {
+  std::map<std::string, std::string> unmatched;
+  for (const std::string& name : known) {
+    if (!std::binary_search(added.begin(), added.end(), name))
+      unmatched.emplace(ascii_lower_case(name), name);
+  }
+  for (const std::string& name : added) {
+    const auto twin = unmatched.find(ascii_lower_case(name));
+    if (twin == unmatched.end() || known.contains(name)) continue;
+    fail(errc::mismatch, (split / name).native(), " is spelt ", twin->second,
+         " in another split; spell them alike, or give a class list (--classes)");
+  }
+}
+
+/// `own`, the classes of `folder`. If that is a split, the list that it shares with its siblings.
 inline std::vector<std::string> with_sibling_classes(const std::filesystem::path& folder,
                                                      std::vector<std::string> own) {
-  std::filesystem::path split = std::filesystem::absolute(folder).lexically_normal();
-  if (!split.has_filename()) split = split.parent_path();
-  if (!is_split_name(split.filename().native())) return own;
+  const std::filesystem::path split = as_split(folder);
+  if (split.empty()) return own;
+  const std::vector<std::string> ours = classes_of_split(split);
+  std::set<std::string> all{ours.begin(), ours.end()};
+  bool is_shared = false;
   for (const std::string& name : subfolders_of(split.parent_path())) {
     if (!is_split_name(name) || name == split.filename()) continue;
-    const std::vector<std::string> theirs = class_folders_of_split(split.parent_path() / name);
-    own.insert(own.end(), theirs.begin(), theirs.end());
+    const std::vector<std::string> theirs = classes_of_split(split.parent_path() / name);
+    if (theirs.empty()) continue;
+    if (ours.empty() && !std::binary_search(theirs.begin(), theirs.end(), own.front())) {
+      fail(errc::mismatch, (folder / own.front()).native(), " is no class of ", name,
+           "; give that folder for images with no labels, or else a manifest or a class list");
+    }
+    check_same_case(all, theirs, split.parent_path() / name);
+    all.insert(theirs.begin(), theirs.end());
+    is_shared = true;
   }
-  std::sort(own.begin(), own.end());
-  own.erase(std::unique(own.begin(), own.end()), own.end());
+  if (is_shared) own.assign(all.begin(), all.end());
   return own;
 }
 
@@ -24228,6 +24289,15 @@ inline void check_are_classes(const std::filesystem::path& folder,
     if (train != splits.end()) std::iter_swap(splits.begin(), train);
     refuse(splits[0], splits.size() > 1 ? splits[1] : "",
            ", named like splits and not like classes; give ");
+  }
+  const auto with_word = [&](std::initializer_list<std::string_view> words) {
+    return std::find_if(names.begin(), names.end(),
+                        [&](const std::string& name) { return has_word(name, words); });
+  };
+  const auto training = with_word({"train", "training"});
+  const auto held_out = with_word({"test", "testing", "val", "valid", "validation"});
+  if (training != names.end() && held_out != names.end() && names.size() <= 4) {
+    refuse(*training, *held_out, ", named like splits and not like classes; give ");
   }
   const auto images = std::find_if(names.begin(), names.end(), is_images_name);
   const auto targets = std::find_if(names.begin(), names.end(), is_targets_name);
@@ -24309,12 +24379,14 @@ class draft_folder {
     std::filesystem::remove_all(path_, ignored);
   }
 
-  /// Safe from many threads.
+  /// A file keeps the mode of the one that it will replace. Safe from many threads.
   void write(const std::string& name,
              std::initializer_list<std::span<const std::byte>> parts) const {
     const int descriptor = ::open((path_ / name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0) fail_on_file("create", name_ / name);
     const file output{descriptor, name_ / name};
+    if (struct stat old{}; ::stat((target_ / name).c_str(), &old) == 0)
+      take_access_from(old, output);
     std::uint64_t offset = 0;
     for (const std::span<const std::byte> part : parts) {
       output.write(offset, part);
@@ -24579,14 +24651,18 @@ inline void check_export_target(const std::filesystem::path& folder) {
     refuse("it is no folder");
   bool interrupted = false;
   std::string any_file;
+  std::optional<std::size_t> last;
+
   open_folder{folder}.list([&](const open_folder::entry& entry) {
     const std::string_view name = entry.name;
     if (name.starts_with(temporary_prefix)) {
       interrupted = true;
       return;
     }
-    const bool is_sample =
-        name.ends_with(".npy") && parse_number<std::size_t>(name.substr(0, name.size() - 4));
+    if (name == ".DS_Store" || name == "Thumbs.db") return;
+    const auto number = parse_number<std::size_t>(name.substr(0, name.find('.')));
+    const bool is_sample = number && name == concat(*number, ".npy");
+    last = std::max(last, number);
     if (entry.is_folder || entry.is_link ||
         !(is_sample || name == "labels.npy" || name == "index.csv")) {
       refuse("it holds ", name, ", which no export made");
@@ -24597,12 +24673,15 @@ inline void check_export_target(const std::filesystem::path& folder) {
     if (!any_file.empty() && !interrupted) refuse("it holds ", any_file, ", which no export made");
     return;
   }
-  const std::string expected = concat(index_header, "0.npy,");
-  std::string start(expected.size(), '\0');
-  start.resize(file{folder / "index.csv"}.read_up_to(0, std::as_writable_bytes(std::span{start})));
-  if ((start != expected && start != index_header) || !stamp_of(folder / "labels.npy")) {
+  const file index{folder / "index.csv"};
+  std::string rows(index.size(), '\0');
+  rows.resize(index.read_up_to(0, std::as_writable_bytes(std::span{rows})));
+  if ((rows != index_header && !rows.starts_with(concat(index_header, "0.npy,"))) ||
+      !stamp_of(folder / "labels.npy")) {
     refuse("it holds index.csv, which no export made");
   }
+  if (last && rows.rfind(concat('\n', *last, ".npy,")) == std::string::npos)
+    refuse("it holds ", *last, ".npy, which no export made");
 }
 
 template <class... OnUse>
@@ -25025,8 +25104,6 @@ inline decoded_text decode_text(std::string bytes, const std::string& encoding) 
 
 namespace millrace::inline v1::detail {
 
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 /// The encoding that a byte-order mark at the start of `bytes` names, or else `otherwise`.
 inline std::string marked_encoding(std::string_view bytes, const std::string& otherwise) {
   using namespace std::string_view_literals;
@@ -25232,19 +25309,21 @@ class label_collector {
   }
 
   // Words among numbers are slips, which must not turn the numbers into names and renumber them.
-  // Names that happen to be numbers, such as digits among letters, are fewer by both counts.
+  // Names that happen to be numbers are a small minority, or digits among letters.
   [[nodiscard]] bool are_numbers() const {
     std::ptrdiff_t more_rows = 0;
-    std::ptrdiff_t more_labels = 0;
-    bool any = false;
+    std::size_t numbers = 0;
+    std::size_t words = 0;
+    bool has_letters = false;
     for (const auto& [cell, seen] : distinct_) {
       if (marks_missing_value(cell)) continue;
-      const int vote = number_in_cell(cell, '.') || number_in_cell(cell, ',') ? 1 : -1;
-      more_rows += vote * static_cast<std::ptrdiff_t>(seen.uses);
-      more_labels += vote;
-      any = any || vote > 0;
+      const bool is_number = number_in_cell(cell, '.') || number_in_cell(cell, ',');
+      more_rows += (is_number ? 1 : -1) * static_cast<std::ptrdiff_t>(seen.uses);
+      ++(is_number ? numbers : words);
+      has_letters = has_letters || (!is_number && cell.size() == 1);
     }
-    return any && (more_rows >= 0 || more_labels >= 0);
+    const std::size_t most_strays = numbers > 1 && !has_letters ? 3 * numbers : numbers;
+    return numbers > 0 && (more_rows >= 0 || words <= most_strays);
   }
 
   [[nodiscard]] std::int64_t number_of(const distinct_label& label, std::size_t class_count) const {
@@ -25669,7 +25748,8 @@ inline std::string read_manifest_text(const std::filesystem::path& path,
   }
   return read_text_file(
       path, encoding,
-      "give its encoding, such as cp1252, cp1251 or cp932, as the option encoding (--encoding)");
+      "give its encoding, such as cp1252, cp1251, cp932 or UTF-16LE, as the option "
+      "encoding (--encoding)");
 }
 
 template <class... OnUse>
@@ -29628,7 +29708,7 @@ class reader final : public foreign_file {
     if (plain.extension() == ".gz" || plain.extension() == ".GZ") plain.replace_extension();
     for (const std::filesystem::path& name : {plain, records}) {
       for (const char* extension : {".idx", ".idx.gz"}) {
-        const auto list = std::filesystem::path{name}.replace_extension(extension);
+        auto list = std::filesystem::path{name}.replace_extension(extension);
         if (list != records && stamp_of(list)) return list;
       }
     }
@@ -29884,25 +29964,26 @@ void check_dots(const scanner& archive, std::span<const sample_group> groups) {
   }
 }
 
-/// Images alone, in several folders, would lose the classes that the folders stand for.
+/// Images, mostly alone, in several folders would lose the classes that the folders stand for.
 inline void check_folders(const scanner& archive, std::span<const sample_group> groups) {
   const auto folder_of = [](const sample_group& group) {
     return std::string_view{group.key}.substr(0, group.key.rfind('/') + 1);
   };
   const sample_group* first = nullptr;
   const sample_group* other = nullptr;
+  const auto is_image = [](const auto& member) {
+    return member.second.type.kind == field_kind::image;
+  };
+  std::size_t alone = 0;
+  std::size_t accompanied = 0;
   for (const sample_group& group : groups) {
-    if (group.members.size() > 1) {
-      const auto is_image = [](const auto& member) {
-        return member.second.type.kind == field_kind::image;
-      };
-      if (!std::all_of(group.members.begin(), group.members.end(), is_image)) return;
-    }
-    if (group.members.begin()->second.type.kind != field_kind::image) continue;
+    if (group.members.contains("cls")) return;
+    if (std::none_of(group.members.begin(), group.members.end(), is_image)) continue;
+    ++(std::all_of(group.members.begin(), group.members.end(), is_image) ? alone : accompanied);
     if (first == nullptr) first = &group;
     if (other == nullptr && folder_of(group) != folder_of(*first)) other = &group;
   }
-  if (other == nullptr) return;
+  if (other == nullptr || alone < accompanied) return;
   const auto& [suffix, found] = *other->members.begin();
   archive.unsupported(found.stored.offset, other->key, ".", suffix, " and ", first->key, ".",
                       first->members.begin()->first,
@@ -30004,11 +30085,15 @@ class indexer {
     return groups_[latest_];
   }
 
+  std::string short_text(const member& stored) {
+    std::string text{archive_->text(stored.offset, stored.size, "a label")};
+    if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+    return std::string{without_outer_space(text)};
+  }
+
   void read_class_name(const tar::member& file, member& stored) {
     constexpr std::size_t longest = 256;
-    const std::string name{file.size > longest ? ""
-                                               : without_outer_space(archive_->text(
-                                                     file.offset, file.size, "a class"))};
+    const std::string name{file.size > longest ? "" : short_text(stored)};
     const bool is_numbers = name.find_first_not_of("0123456789+-.,[] ") == std::string::npos;
     if (is_numbers || marks_missing_label(name) || printable(name) != name) {
       archive_->corrupt(file.offset, file.name,
@@ -30023,8 +30108,7 @@ class indexer {
   bool parse(typed_member& added) {
     if (added.type.kind == field_kind::array) return parse_array(added);
     if (added.stored.size > 64) return false;
-    const auto number = parse_number<std::int64_t>(
-        without_outer_space(archive_->text(added.stored.offset, added.stored.size, "a number")));
+    const auto number = parse_number<std::int64_t>(short_text(added.stored));
     added.stored.number = number.value_or(0);
     return number.has_value();
   }

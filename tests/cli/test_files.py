@@ -29,6 +29,17 @@ class Exports(FileTest):
             self.check_refused(["export", "a.mill", "-o", path.parent], name, "new or empty")
             self.assertEqual(path.read_text(), "mine")
 
+    def test_a_file_that_was_added_to_an_export_is_kept(self):
+        self.json("export", "a.mill", "-o", "out")
+        for name in "3.npy", "2024.npy", "01.npy":
+            (self.folder / "out" / name).write_text("mine")
+            self.check_refused(["export", "a.mill", "-o", "out"], name)
+            (self.folder / "out" / name).unlink()
+        (self.folder / "out/.DS_Store").touch()
+        (self.folder / "out/0.npy").chmod(0o600)
+        self.json("export", "a.mill", "-o", "out")
+        self.assertEqual(stat.S_IMODE((self.folder / "out/0.npy").stat().st_mode), 0o600)
+
     def test_an_earlier_export_is_replaced_whole_through_a_link(self):
         self.json("export", "a.mill", "a.mill", "-o", "real")
         (self.folder / "real").chmod(0o700)

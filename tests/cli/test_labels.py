@@ -41,6 +41,25 @@ class Folders(LabelTest):
         self.assertIn("3 classes (bird, cat, dog)", self.output("pack", "s/VAL")[0])
         self.assertEqual(self.labels("s/extra"), (["zebra"], [0]))
 
+    def test_only_class_folders_join_the_list_by_whatever_name_the_split_is_reached(self):
+        self.images("train/bee/a.jpg", "train/cat/b.jpg", "val/cat/c.jpg", "test/Test_Images/d.jpg")
+        (self.folder / "val/Results").mkdir()
+        (self.folder / "link").symlink_to("val")
+        for source, labels in ("train", [0, 1]), ("val", [1]), ("link", [1]):
+            self.assertEqual(self.labels(source), (["bee", "cat"], labels))
+        self.check_refused(["pack", "test"], "test/Test_Images", "no class of train")
+
+    def test_a_class_that_splits_spell_in_different_cases_is_refused(self):
+        self.images("train/Cat/a.jpg", "train/dog/b.jpg", "val/cat/c.jpg")
+        for source in "train", "val":
+            self.check_refused(["pack", source], "Cat", "cat", "spell them alike")
+
+    def test_longer_names_of_splits_and_targets_are_known(self):
+        self.images("a/seg_train/x/a.jpg", "a/seg_test/x/b.jpg")
+        self.images("b/images/a.jpg", "b/masks_png/a.jpg")
+        self.check_refused(["pack", "a"], "a/seg_train", "--classes")
+        self.check_refused(["pack", "b"], "masks_png", "--classes")
+
     def test_a_folder_serves_as_a_class_list(self):
         self.images("all/bird/a.jpg", "all/cat/b.jpg", "some/cat/c.jpg")
         self.assertEqual(self.labels("some", "--classes", "all"), (["bird", "cat"], [1]))
@@ -69,7 +88,10 @@ class Tables(LabelTest):
         for labels, line in (
             ([0, 1, 2, 10, "unsure", "unknown"], 6),
             (["x", "x", "x", 1, 2], 2),
+            ([2, 10, "unsure", "blurry", "skip"], 4),
             (["cat", "#N/A", "dog"], 3),
+            (["cat", "#NV", "dog"], 3),
+            (["cat", "#Н/Д", "dog"], 3),
             (["cat", "dog", "NaN", "#N/A"], 4),
         ):
             self.table(labels)
@@ -109,7 +131,7 @@ class Tars(LabelTest):
 
     def test_members_are_grouped_by_key_wherever_they_lie(self):
         members = [(f"{i}.jpg", jpeg(i)) for i in range(3)]
-        members += [(f"{i}.cls", b"%d" % (i + 5)) for i in (2, 0, 1)]
+        members += [(f"{i}.cls", b"\xef\xbb\xbf" * (i % 2) + b"%d" % (i + 5)) for i in (2, 0, 1)]
         self.assertEqual(self.labels(self.tar("a.tar", members)), ([], [5, 6, 7]))
 
     def test_class_names_are_numbered_over_all_shards(self):
@@ -130,6 +152,7 @@ class Tars(LabelTest):
             (["cat.0.jpg", "cat.1.jpg", "dog.0.jpg", "dog.1.jpg"], "cat.0.jpg", "dot"),
             (["a.jpg", "b_jpg.rf.e3f1.jpg"], "b_jpg.rf.e3f1.jpg"),
             (["set/cat/0.jpg", "set/dog/1.jpg", "README.txt"], "set/dog/1.jpg", "unpack it"),
+            (["cat/0.jpg", "cat/0.xml", "dog/1.jpg"], "dog/1.jpg", "unpack it"),
             (["cifar-10-batches-bin/test_batch.bin"], "test_batch.bin", "unpack it"),
             (["cifar-100-python/train"], "train", "binary version"),
             (["data/first", "data/second"], "data/first", "unpack it"),

@@ -65,18 +65,12 @@ struct prepare_report {
 class prepared_dataset : public record_reader<> {
  public:
   prepared_dataset(const record_reader<>& records, prepare_report report)
-      : record_reader<>{records},
-        report_{std::make_shared<const prepare_report>(std::move(report))} {}
+      : record_reader<>{records}, report_{std::move(report)} {}
 
-  // No move operations: a moved-from dataset stays usable.
-  prepared_dataset(const prepared_dataset&) = default;
-  prepared_dataset& operator=(const prepared_dataset&) = default;
-  ~prepared_dataset() = default;
-
-  [[nodiscard]] const prepare_report& report() const noexcept { return *report_; }
+  [[nodiscard]] const prepare_report& report() const noexcept { return report_; }
 
  private:
-  std::shared_ptr<const prepare_report> report_;
+  prepare_report report_;
 };
 
 #ifdef MILLRACE_COMPILED_ONCE

@@ -65,7 +65,7 @@ class any_source {
 
   template <class Source>
   struct holder final : interface {
-    explicit holder(Source given) : data{std::move(given)} {}
+    explicit holder(Source&& given) : data{std::move(given)} {}
 
     std::size_t size() const override { return data.size(); }
     const millrace::schema& schema() const override { return data.schema(); }

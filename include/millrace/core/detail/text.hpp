@@ -78,12 +78,25 @@ inline std::string ascii_lower_case(std::string_view text) {
   return lower;
 }
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+/// A spreadsheet's error value in any language, such as #DIV/0! or #NV, but no colour like #FFF.
+inline bool is_error_value(std::string_view cell) {
+  if (!cell.starts_with('#')) return false;
+  const auto lacks = [&](std::string_view any) {
+    return cell.find_first_of(any) == std::string_view::npos;
+  };
+  return cell.ends_with('!') || cell.ends_with('?') ||
+         (lacks("abcdefghijklmnopqrstuvwxyz0123456789") &&
+          cell.find_first_not_of("#ABCDEF") != std::string_view::npos);
+}
+
 /// What spreadsheets, databases and pandas write where they have no value.
 inline bool marks_missing_value(std::string_view cell) {
   constexpr std::string_view marks[] = {"",     "na",  "n/a",  "#n/a", "nan", "null",
                                         "<na>", "\\n", "none", "-",    "?"};
   return std::count(std::begin(marks), std::end(marks), ascii_lower_case(cell)) != 0 ||
-         (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));  // "#DIV/0!"
+         is_error_value(cell);
 }
 
 /// The same for a label. "none" in lower case is left to be a class, such as of defects.

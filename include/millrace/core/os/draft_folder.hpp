@@ -57,12 +57,14 @@ class draft_folder {
     std::filesystem::remove_all(path_, ignored);
   }
 
-  /// Safe from many threads.
+  /// A file keeps the mode of the one that it will replace. Safe from many threads.
   void write(const std::string& name,
              std::initializer_list<std::span<const std::byte>> parts) const {
     const int descriptor = ::open((path_ / name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0) fail_on_file("create", name_ / name);
     const file output{descriptor, name_ / name};
+    if (struct stat old{}; ::stat((target_ / name).c_str(), &old) == 0)
+      take_access_from(old, output);
     std::uint64_t offset = 0;
     for (const std::span<const std::byte> part : parts) {
       output.write(offset, part);

@@ -7,9 +7,11 @@
 #include <filesystem>
 #include <initializer_list>
 #include <iterator>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -26,6 +28,16 @@ inline bool is_named(std::string_view name, std::initializer_list<std::string_vi
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+/// Whether any of the words in `name`, as in seg_train or "Test Images", is among `words`.
+inline bool has_word(std::string_view name, std::initializer_list<std::string_view> words) {
+  std::string joined{name};
+  std::replace(joined.begin(), joined.end(), ' ', '_');
+  std::replace(joined.begin(), joined.end(), '-', '_');
+  const std::vector<std::string_view> parts = split_at(joined, '_');
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](std::string_view part) { return is_named(part, words); });
+}
+
 inline bool is_split_name(std::string_view name) {
   return is_named(name, {"train", "training", "val", "valid", "validation", "test", "testing"});
 }
@@ -35,7 +47,7 @@ inline bool is_images_name(std::string_view name) {
 }
 
 inline bool is_targets_name(std::string_view name) {
-  return is_named(name,
+  return has_word(name,
                   {"masks", "mask", "labels", "label", "annotations", "gt", "segmentationclass"});
 }
 
@@ -65,39 +77,81 @@ inline bool holds_images(const std::filesystem::path& folder, int levels = 4) {
   attempt([&] {
     open_folder{folder}.list([&](const open_folder::entry& entry) {
       if (found || is_clutter(entry.name)) return;
-      found = entry.is_folder ? levels > 1 && holds_images(folder / entry.name, levels - 1)
-                              : has_image_extension(entry.name);
+      found = entry.is_folder
+                  ? levels > 1 && holds_images(folder / entry.name, levels - 1)
+                  : has_image_extension(entry.name) ||
+                        std::string_view{entry.name}.find('.') == std::string_view::npos;
     });
   });
   return found;
 }
 
-/// None for a split of unlabelled images, even if a folder such as test/unknown holds them.
-inline std::vector<std::string> class_folders_of_split(const std::filesystem::path& split) {
-  const std::vector<std::string> names = subfolders_of(split);
-  const auto is_container = [](const std::string& name) {
-    return is_images_name(name) || is_targets_name(name) ||
-           is_named(name, {"test", "unknown", "unlabeled", "unlabelled"});
-  };
-  const auto has_images = [&](const std::string& name) { return holds_images(split / name); };
-  const bool labelled = !std::all_of(names.begin(), names.end(), is_container) &&
-                        std::any_of(names.begin(), names.end(), has_images);
-  return labelled ? names : std::vector<std::string>{};
+/// Whether subfolders such as test/unknown or val/images only hold a split's unlabelled images.
+inline bool are_containers(const std::vector<std::string>& names) {
+  return std::all_of(names.begin(), names.end(), [&](const std::string& name) {
+    return is_images_name(name) || is_named(name, {"masks", "labels", "annotations", "gt"}) ||
+           (names.size() == 1 && has_word(name, {"images", "imgs", "test", "val", "all", "unknown",
+                                                 "unlabeled", "unlabelled"}));
+  });
 }
 
-/// `own`, the classes of `folder`. If that is a split, with those of the splits beside it.
+/// The classes that a split adds to the shared list. Only for training is an empty folder one.
+inline std::vector<std::string> classes_of_split(const std::filesystem::path& split) {
+  std::vector<std::string> names = subfolders_of(split);
+  const auto is_empty = [&](const std::string& name) { return !holds_images(split / name); };
+  if (std::all_of(names.begin(), names.end(), is_empty)) return {};
+  if (!is_named(split.filename().native(), {"train", "training"})) std::erase_if(names, is_empty);
+  return are_containers(names) ? std::vector<std::string>{} : names;
+}
+
+/// `folder` by the name under which it is a split, which may be a link's or its own. Or else empty.
+inline std::filesystem::path as_split(const std::filesystem::path& folder) {
+  std::filesystem::path named = std::filesystem::absolute(folder).lexically_normal();
+  if (!named.has_filename()) named = named.parent_path();
+  if (is_split_name(named.filename().native())) return named;
+  std::error_code absent;
+  const std::filesystem::path real = std::filesystem::canonical(folder, absent);
+  return is_split_name(real.filename().native()) ? real : std::filesystem::path{};
+}
+
+/// Refuses a split's "cat" where the others have only "Cat", which would make two classes of one.
+inline void check_same_case(const std::set<std::string>& known,
+                            const std::vector<std::string>& added,
+                            const std::filesystem::path& split) {
+  std::map<std::string, std::string> unmatched;
+  for (const std::string& name : known) {
+    if (!std::binary_search(added.begin(), added.end(), name))
+      unmatched.emplace(ascii_lower_case(name), name);
+  }
+  for (const std::string& name : added) {
+    const auto twin = unmatched.find(ascii_lower_case(name));
+    if (twin == unmatched.end() || known.contains(name)) continue;
+    fail(errc::mismatch, (split / name).native(), " is spelt ", twin->second,
+         " in another split; spell them alike, or give a class list (--classes)");
+  }
+}
+
+/// `own`, the classes of `folder`. If that is a split, the list that it shares with its siblings.
 inline std::vector<std::string> with_sibling_classes(const std::filesystem::path& folder,
                                                      std::vector<std::string> own) {
-  std::filesystem::path split = std::filesystem::absolute(folder).lexically_normal();
-  if (!split.has_filename()) split = split.parent_path();
-  if (!is_split_name(split.filename().native())) return own;
+  const std::filesystem::path split = as_split(folder);
+  if (split.empty()) return own;
+  const std::vector<std::string> ours = classes_of_split(split);
+  std::set<std::string> all{ours.begin(), ours.end()};
+  bool is_shared = false;
   for (const std::string& name : subfolders_of(split.parent_path())) {
     if (!is_split_name(name) || name == split.filename()) continue;
-    const std::vector<std::string> theirs = class_folders_of_split(split.parent_path() / name);
-    own.insert(own.end(), theirs.begin(), theirs.end());
+    const std::vector<std::string> theirs = classes_of_split(split.parent_path() / name);
+    if (theirs.empty()) continue;
+    if (ours.empty() && !std::binary_search(theirs.begin(), theirs.end(), own.front())) {
+      fail(errc::mismatch, (folder / own.front()).native(), " is no class of ", name,
+           "; give that folder for images with no labels, or else a manifest or a class list");
+    }
+    check_same_case(all, theirs, split.parent_path() / name);
+    all.insert(theirs.begin(), theirs.end());
+    is_shared = true;
   }
-  std::sort(own.begin(), own.end());
-  own.erase(std::unique(own.begin(), own.end()), own.end());
+  if (is_shared) own.assign(all.begin(), all.end());
   return own;
 }
 
@@ -123,6 +177,15 @@ inline void check_are_classes(const std::filesystem::path& folder,
     if (train != splits.end()) std::iter_swap(splits.begin(), train);
     refuse(splits[0], splits.size() > 1 ? splits[1] : "",
            ", named like splits and not like classes; give ");
+  }
+  const auto with_word = [&](std::initializer_list<std::string_view> words) {
+    return std::find_if(names.begin(), names.end(),
+                        [&](const std::string& name) { return has_word(name, words); });
+  };
+  const auto training = with_word({"train", "training"});
+  const auto held_out = with_word({"test", "testing", "val", "valid", "validation"});
+  if (training != names.end() && held_out != names.end() && names.size() <= 4) {
+    refuse(*training, *held_out, ", named like splits and not like classes; give ");
   }
   const auto images = std::find_if(names.begin(), names.end(), is_images_name);
   const auto targets = std::find_if(names.begin(), names.end(), is_targets_name);

@@ -49,14 +49,18 @@ inline void check_export_target(const std::filesystem::path& folder) {
     refuse("it is no folder");
   bool interrupted = false;
   std::string any_file;
+  std::optional<std::size_t> last;
+
   open_folder{folder}.list([&](const open_folder::entry& entry) {
     const std::string_view name = entry.name;
     if (name.starts_with(temporary_prefix)) {
       interrupted = true;
       return;
     }
-    const bool is_sample =
-        name.ends_with(".npy") && parse_number<std::size_t>(name.substr(0, name.size() - 4));
+    if (name == ".DS_Store" || name == "Thumbs.db") return;
+    const auto number = parse_number<std::size_t>(name.substr(0, name.find('.')));
+    const bool is_sample = number && name == concat(*number, ".npy");
+    last = std::max(last, number);
     if (entry.is_folder || entry.is_link ||
         !(is_sample || name == "labels.npy" || name == "index.csv")) {
       refuse("it holds ", name, ", which no export made");
@@ -67,12 +71,15 @@ inline void check_export_target(const std::filesystem::path& folder) {
     if (!any_file.empty() && !interrupted) refuse("it holds ", any_file, ", which no export made");
     return;
   }
-  const std::string expected = concat(index_header, "0.npy,");
-  std::string start(expected.size(), '\0');
-  start.resize(file{folder / "index.csv"}.read_up_to(0, std::as_writable_bytes(std::span{start})));
-  if ((start != expected && start != index_header) || !stamp_of(folder / "labels.npy")) {
+  const file index{folder / "index.csv"};
+  std::string rows(index.size(), '\0');
+  rows.resize(index.read_up_to(0, std::as_writable_bytes(std::span{rows})));
+  if ((rows != index_header && !rows.starts_with(concat(index_header, "0.npy,"))) ||
+      !stamp_of(folder / "labels.npy")) {
     refuse("it holds index.csv, which no export made");
   }
+  if (last && rows.rfind(concat('\n', *last, ".npy,")) == std::string::npos)
+    refuse("it holds ", *last, ".npy, which no export made");
 }
 
 template <class... OnUse>

@@ -71,19 +71,21 @@ class label_collector {
   }
 
   // Words among numbers are slips, which must not turn the numbers into names and renumber them.
-  // Names that happen to be numbers, such as digits among letters, are fewer by both counts.
+  // Names that happen to be numbers are a small minority, or digits among letters.
   [[nodiscard]] bool are_numbers() const {
     std::ptrdiff_t more_rows = 0;
-    std::ptrdiff_t more_labels = 0;
-    bool any = false;
+    std::size_t numbers = 0;
+    std::size_t words = 0;
+    bool has_letters = false;
     for (const auto& [cell, seen] : distinct_) {
       if (marks_missing_value(cell)) continue;
-      const int vote = number_in_cell(cell, '.') || number_in_cell(cell, ',') ? 1 : -1;
-      more_rows += vote * static_cast<std::ptrdiff_t>(seen.uses);
-      more_labels += vote;
-      any = any || vote > 0;
+      const bool is_number = number_in_cell(cell, '.') || number_in_cell(cell, ',');
+      more_rows += (is_number ? 1 : -1) * static_cast<std::ptrdiff_t>(seen.uses);
+      ++(is_number ? numbers : words);
+      has_letters = has_letters || (!is_number && cell.size() == 1);
     }
-    return any && (more_rows >= 0 || more_labels >= 0);
+    const std::size_t most_strays = numbers > 1 && !has_letters ? 3 * numbers : numbers;
+    return numbers > 0 && (more_rows >= 0 || words <= most_strays);
   }
 
   [[nodiscard]] std::int64_t number_of(const distinct_label& label, std::size_t class_count) const {

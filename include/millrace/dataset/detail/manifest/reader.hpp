@@ -31,7 +31,8 @@ inline std::string read_manifest_text(const std::filesystem::path& path,
   }
   return read_text_file(
       path, encoding,
-      "give its encoding, such as cp1252, cp1251 or cp932, as the option encoding (--encoding)");
+      "give its encoding, such as cp1252, cp1251, cp932 or UTF-16LE, as the option "
+      "encoding (--encoding)");
 }
 
 template <class... OnUse>

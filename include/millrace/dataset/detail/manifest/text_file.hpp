@@ -11,13 +11,12 @@
 #include <string_view>
 #include <utility>
 
+#include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/os/encoding.hpp"
 #include "millrace/core/os/file.hpp"
 
 namespace millrace::inline v1::detail {
-
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// The encoding that a byte-order mark at the start of `bytes` names, or else `otherwise`.
 inline std::string marked_encoding(std::string_view bytes, const std::string& otherwise) {

@@ -57,7 +57,7 @@ class reader final : public foreign_file {
     if (plain.extension() == ".gz" || plain.extension() == ".GZ") plain.replace_extension();
     for (const std::filesystem::path& name : {plain, records}) {
       for (const char* extension : {".idx", ".idx.gz"}) {
-        const auto list = std::filesystem::path{name}.replace_extension(extension);
+        auto list = std::filesystem::path{name}.replace_extension(extension);
         if (list != records && stamp_of(list)) return list;
       }
     }

@@ -90,25 +90,26 @@ void check_dots(const scanner& archive, std::span<const sample_group> groups) {
   }
 }
 
-/// Images alone, in several folders, would lose the classes that the folders stand for.
+/// Images, mostly alone, in several folders would lose the classes that the folders stand for.
 inline void check_folders(const scanner& archive, std::span<const sample_group> groups) {
   const auto folder_of = [](const sample_group& group) {
     return std::string_view{group.key}.substr(0, group.key.rfind('/') + 1);
   };
   const sample_group* first = nullptr;
   const sample_group* other = nullptr;
+  const auto is_image = [](const auto& member) {
+    return member.second.type.kind == field_kind::image;
+  };
+  std::size_t alone = 0;
+  std::size_t accompanied = 0;
   for (const sample_group& group : groups) {
-    if (group.members.size() > 1) {
-      const auto is_image = [](const auto& member) {
-        return member.second.type.kind == field_kind::image;
-      };
-      if (!std::all_of(group.members.begin(), group.members.end(), is_image)) return;
-    }
-    if (group.members.begin()->second.type.kind != field_kind::image) continue;
+    if (group.members.contains("cls")) return;
+    if (std::none_of(group.members.begin(), group.members.end(), is_image)) continue;
+    ++(std::all_of(group.members.begin(), group.members.end(), is_image) ? alone : accompanied);
     if (first == nullptr) first = &group;
     if (other == nullptr && folder_of(group) != folder_of(*first)) other = &group;
   }
-  if (other == nullptr) return;
+  if (other == nullptr || alone < accompanied) return;
   const auto& [suffix, found] = *other->members.begin();
   archive.unsupported(found.stored.offset, other->key, ".", suffix, " and ", first->key, ".",
                       first->members.begin()->first,

@@ -110,11 +110,15 @@ class indexer {
     return groups_[latest_];
   }
 
+  std::string short_text(const member& stored) {
+    std::string text{archive_->text(stored.offset, stored.size, "a label")};
+    if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+    return std::string{without_outer_space(text)};
+  }
+
   void read_class_name(const tar::member& file, member& stored) {
     constexpr std::size_t longest = 256;
-    const std::string name{file.size > longest ? ""
-                                               : without_outer_space(archive_->text(
-                                                     file.offset, file.size, "a class"))};
+    const std::string name{file.size > longest ? "" : short_text(stored)};
     const bool is_numbers = name.find_first_not_of("0123456789+-.,[] ") == std::string::npos;
     if (is_numbers || marks_missing_label(name) || printable(name) != name) {
       archive_->corrupt(file.offset, file.name,
@@ -129,8 +133,7 @@ class indexer {
   bool parse(typed_member& added) {
     if (added.type.kind == field_kind::array) return parse_array(added);
     if (added.stored.size > 64) return false;
-    const auto number = parse_number<std::int64_t>(
-        without_outer_space(archive_->text(added.stored.offset, added.stored.size, "a number")));
+    const auto number = parse_number<std::int64_t>(short_text(added.stored));
     added.stored.number = number.value_or(0);
     return number.has_value();
   }
