@@ -2306,6 +2306,9 @@ struct stored_image {
   std::size_t width = 0;
   std::size_t height = 0;
   std::size_t channels = 0;
+  /// What `make_seek_index` gave for `bytes`, or nothing. It only saves time, and is no part of the
+  /// value: digests and comparisons leave it out.
+  std::span<const std::byte> seek_index = {};
 };
 
 /// A number, or a view of memory that it does not own. Asking for another kind than it holds is
@@ -2337,6 +2340,7 @@ class field_value {
         encoding_{picture.encoding},
         rank_{3},
         bytes_{picture.bytes},
+        seek_index_{picture.seek_index},
         shape_{picture.height, picture.width, picture.channels} {}
 
   /// An array from its elements' bytes, in row-major order; `errc::mismatch` unless they fill
@@ -2372,7 +2376,7 @@ class field_value {
 
   [[nodiscard]] stored_image image() const {
     expect(field_kind::image);
-    return {bytes_, encoding_, shape_[1], shape_[0], shape_[2]};
+    return {bytes_, encoding_, shape_[1], shape_[0], shape_[2], seek_index_};
   }
 
   /// An array's elements in row-major order. See also `as_tensor`.
@@ -2416,6 +2420,7 @@ class field_value {
   std::uint8_t rank_ = 0;
   std::int64_t number_ = 0;
   std::span<const std::byte> bytes_;
+  std::span<const std::byte> seek_index_;
   std::array<std::size_t, max_array_rank> shape_{};
 };
 
@@ -3243,6 +3248,10 @@ inline constexpr std::array<tag, known_sections> section_names{{
     {'m', 'e', 't', 'a', 'd', 'a', 't', 'a'},
 }};
 
+/// The optional section of seek indexes: the indexes end to end, where each starts and the last
+/// ends, and the position of their field.
+inline constexpr tag seek_section_name{'s', 'e', 'e', 'k'};
+
 using section_table = std::array<section, known_sections>;
 
 struct index_entry {
@@ -3301,6 +3310,18 @@ namespace millrace::inline v1::detail::mill {
 /// Gives the file's bytes at (offset, length), valid until the next call.
 using byte_reader = function_ref<std::span<const std::byte>(std::uint64_t, std::size_t)>;
 
+/// Where a file's seek indexes lie. Only `verify` checks the section: each index checks itself.
+struct seek_layout {
+  std::uint64_t offset = 0;
+  std::uint64_t size =
+      0;  ///< Of the indexes alone, which their table follows. 0 if there are none.
+  std::size_t field = 0;
+
+  [[nodiscard]] std::uint64_t entry_offset(std::size_t number) const noexcept {
+    return offset + size + number * sizeof(std::uint64_t);
+  }
+};
+
 struct layout {
   /// Touches no index entry.
   static layout of(std::filesystem::path path, std::uint64_t size, byte_reader read,
@@ -3317,7 +3338,10 @@ struct layout {
   std::filesystem::path path;
   header start = {};
   section_table sections = {};
-  std::vector<section> unknown_sections = {};
+  std::vector<section> optional_sections = {};
+  seek_layout seek = {};
+  /// The size of the file without its seek indexes, which must not change how it is shuffled.
+  std::uint64_t stored_bytes = 0;
   schema described = {};
   std::size_t head_bytes = 0;
 };
@@ -3551,6 +3575,7 @@ class open_file : public layout {
     if (!record_parser{bytes, head_bytes}.parse(described.fields, values)) {
       refuse(number, "its values do not fit its length");
     }
+    if (seek.size != 0) add_seek_index(number, values[seek.field], buffer);
     return {described, values};
   }
 
@@ -3559,6 +3584,8 @@ class open_file : public layout {
     for_each_run(numbers, [&](std::size_t first, std::size_t last) {
       file_.prefetch(entry_offset(first), sizeof(index_entry));
       if (last != first) file_.prefetch(entry_offset(last), sizeof(index_entry));
+      if (seek.size != 0)
+        file_.prefetch(seek.entry_offset(first), (last - first + 2) * sizeof(std::uint64_t));
     });
     try {
       prefetch_records(numbers);
@@ -3592,9 +3619,30 @@ class open_file : public layout {
     return load_unaligned<index_entry>(bytes.data());
   }
 
+  /// The offset and length of the seek indexes of some records in a row. Empty if impossible.
+  std::pair<std::uint64_t, std::size_t> seek_range(std::size_t first, std::size_t last,
+                                                   read_buffer& buffer) const {
+    const auto table =
+        file_.read(seek.entry_offset(first), (last - first + 2) * sizeof(std::uint64_t), buffer);
+    const auto begin = load_unaligned<std::uint64_t>(table.data());
+    const auto end = load_unaligned<std::uint64_t>(table.last(sizeof begin).data());
+    if (begin > end || end > seek.size) return {};
+    return {seek.offset + begin, end - begin};
+  }
+
+  [[gnu::noinline]] void add_seek_index(std::size_t number, field_value& value,
+                                        read_buffer& buffer) const {
+    stored_image picture = value.image();
+    const auto [offset, length] = seek_range(number, number, buffer);
+    if (length == 0 || length > picture.bytes.size()) return;
+    picture.seek_index = file_.read(offset, length, buffer);
+    value = picture;
+  }
+
   void prefetch_records(std::span<const std::size_t> numbers) const {
     thread_local read_buffer buffer;
     range_joiner ranges{file_};
+    range_joiner seek_ranges{file_};
     for_each_run(numbers, [&](std::size_t first, std::size_t last) {
       buffer.clear();
       const index_entry front = entry_of(first, buffer);
@@ -3606,8 +3654,12 @@ class open_file : public layout {
       if (lies_within(front.offset, length, sections[records].size)) {
         ranges.add(sections[records].offset + front.offset, length);
       }
+      if (seek.size == 0) return;
+      const auto [seek_offset, seek_length] = seek_range(first, last, buffer);
+      if (seek_length != 0) seek_ranges.add(seek_offset, seek_length);
     });
     ranges.flush();
+    seek_ranges.flush();
   }
 
   /// Calls `visit(first, last)` for each stretch of consecutive numbers that the file has.
@@ -3701,7 +3753,9 @@ class record_reader {
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return file_->path; }
   [[nodiscard]] std::size_t size() const noexcept { return file_->start.record_count; }
   [[nodiscard]] const millrace::schema& schema() const noexcept { return file_->described; }
-  [[nodiscard]] std::uint64_t stored_bytes() const noexcept { return file_->start.file_size; }
+  [[nodiscard]] std::uint64_t file_bytes() const noexcept { return file_->start.file_size; }
+  /// The same, less any seek indexes.
+  [[nodiscard]] std::uint64_t stored_bytes() const noexcept { return file_->stored_bytes; }
   [[nodiscard]] std::string record_name(std::size_t index) const { return file_->name_of(index); }
 
   /// The content digest that the file stores. Only `verify` proves that the records match it.
@@ -4086,7 +4140,7 @@ class output;
 
 }  // namespace detail::mill
 
-/// Streams records into a new file, keeping 32 bytes for each. Nothing changes at the path until
+/// Streams records into a new file, keeping 40 bytes for each. Nothing changes at the path until
 /// `finish`, whatever fails. Equal input gives equal bytes. For one thread at a time.
 class record_writer {
  public:
@@ -4873,12 +4927,13 @@ void prune_globally(Layers&& layers, double sparsity) {
 #define MILLRACE_DATASET_DETAIL_DECODING_POLICIES_HPP
 
 // The default decoder, which needs nothing linked.
-#ifndef MILLRACE_IMAGE_STB_DECODER_HPP
-#define MILLRACE_IMAGE_STB_DECODER_HPP
+#ifndef MILLRACE_IMAGE_BUILTIN_DECODER_HPP
+#define MILLRACE_IMAGE_BUILTIN_DECODER_HPP
 
 #include <cstddef>
 #include <span>
 #include <string>
+#include <vector>
 
 // The Decoder policy: what turns the bytes of an image file into pixels.
 #ifndef MILLRACE_IMAGE_DECODER_HPP
@@ -5197,6 +5252,8 @@ struct decode_request {
   rectangle region;            ///< In stored pixels at full size.
   std::size_t max_shrink = 1;  ///< The image may be made smaller by up to this factor.
   bool check_all = false;      ///< Damage outside the region must be noticed too.
+  /// What `make_seek_index` gave for the file, if that was kept. Any other bytes are ignored.
+  std::span<const std::byte> seek_index = {};
 };
 
 /// Pixels that cover a request, in any channel order.
@@ -5253,27 +5310,34 @@ constexpr rectangle shrunk(const rectangle& region, std::size_t shrink) noexcept
 
 namespace millrace::inline v1 {
 
-/// Decodes JPEG, PNG, BMP, a GIF's first frame, and binary PGM and PPM, told by their content.
-/// It stops a JPEG after the last row asked for, and never shrinks.
-struct stb_decoder {
+/// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
+/// to the pixels of libjpeg-turbo. PNG, BMP, GIF, PGM and PPM are read as by `stb_decoder`.
+struct builtin_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 
+  MILLRACE_ON_USE
   decoded_region decode(std::span<const std::byte> bytes, const decode_request& request,
                         image& scratch) const;
 
   [[nodiscard]] std::string describe() const;
 };
 
+/// Reads all of a JPEG, and notes where its blocks start. With that, `builtin_decoder` goes
+/// straight to a crop. It is empty for any other file, for one that is too small to gain, and for
+/// one that `builtin_decoder` refuses.
+MILLRACE_ON_USE
+std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes);
+
 }  // namespace millrace::inline v1
 
-#endif  // MILLRACE_IMAGE_STB_DECODER_HPP
+#endif  // MILLRACE_IMAGE_BUILTIN_DECODER_HPP
 
 namespace millrace::inline v1::detail {
 
 /// A Decoder and an Executor, picked from those given in any order.
 template <class... Policies>
 struct decoding_policies {
-  using decoder_type = first_policy<is_decoder, stb_decoder, Policies...>;
+  using decoder_type = first_policy<is_decoder, builtin_decoder, Policies...>;
   using executor_type = first_policy<is_executor, thread_pool, Policies...>;
   static_assert(policies_fit<Policies...>::template among<decoder_type, executor_type>,
                 "millrace::prepare, augment and export_dataset: after the options and any cache "
@@ -5318,7 +5382,8 @@ class decoder_ref {
             }},
         describe_{[](const void* erased) -> std::string {
           return static_cast<const Decoder*>(erased)->describe();
-        }} {}
+        }},
+        is_builtin_{std::same_as<Decoder, builtin_decoder>} {}
 
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const {
     return probe_(codec_, bytes);
@@ -5331,6 +5396,9 @@ class decoder_ref {
 
   [[nodiscard]] std::string describe() const { return describe_(codec_); }
 
+  /// Whether it uses a seek index, and reads every file that one can be made for.
+  [[nodiscard]] bool is_builtin() const noexcept { return is_builtin_; }
+
  private:
   using byte_span = std::span<const std::byte>;
 
@@ -5338,6 +5406,7 @@ class decoder_ref {
   image_info (*probe_)(const void*, byte_span);
   decoded_region (*decode_)(const void*, byte_span, const decode_request&, image&);
   std::string (*describe_)(const void*);
+  bool is_builtin_;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -5715,6 +5784,10 @@ class canvas {
   /// The decoder is used later, so it cannot be a temporary.
   template <decoder Decoder>
   void open(std::span<const std::byte>, const Decoder&&, const decode_options& = {}) = delete;
+
+  /// Gives the decoder what `make_seek_index` made of the opened file. It too must outlive the
+  /// work.
+  void use_seek_index(std::span<const std::byte> index) noexcept;
 
   [[nodiscard]] image_size size() const noexcept { return plan_.size(); }
   [[nodiscard]] std::size_t channels() const noexcept { return plan_.options.channels; }
@@ -6095,7 +6168,7 @@ image read_image_file(const std::filesystem::path& path, const decode_options& o
 }  // namespace detail
 
 /// Decodes the bytes of an image file to upright RGB, or as `options` say.
-template <decoder Decoder = stb_decoder>
+template <decoder Decoder = builtin_decoder>
 [[nodiscard]] image decode_image(std::span<const std::byte> bytes,
                                  const decode_options& options = {}, const Decoder& codec = {}) {
   canvas picture;
@@ -6104,7 +6177,7 @@ template <decoder Decoder = stb_decoder>
 }
 
 /// The same for a file, which any error names.
-template <decoder Decoder = stb_decoder>
+template <decoder Decoder = builtin_decoder>
 [[nodiscard]] image read_image(const std::filesystem::path& path,
                                const decode_options& options = {}, const Decoder& codec = {}) {
   return detail::read_image_file(path, options, codec);
@@ -6116,6 +6189,32 @@ void write_png(const std::filesystem::path& path, const image_view& pixels);
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_IMAGE_IMAGE_FILE_HPP
+// A decoder that leaves every format to stb_image.
+#ifndef MILLRACE_IMAGE_STB_DECODER_HPP
+#define MILLRACE_IMAGE_STB_DECODER_HPP
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace millrace::inline v1 {
+
+/// Decodes JPEG, PNG, BMP, a GIF's first frame, and binary PGM and PPM, told by their content.
+/// It always decodes the whole image, at full size.
+struct stb_decoder {
+  [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
+
+  MILLRACE_ON_USE
+  decoded_region decode(std::span<const std::byte> bytes, const decode_request& request,
+                        image& scratch) const;
+
+  MILLRACE_ON_USE
+  std::string describe() const;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_STB_DECODER_HPP
 
 #endif  // MILLRACE_IMAGE_HPP
 
@@ -6343,6 +6442,9 @@ struct loader_options {
   std::pmr::memory_resource* memory = nullptr;
   std::string image_field = {};  ///< By default the augmented one, "image", or the first image.
   std::string label_field = {};  ///< By default "label", or a name such as "target".
+  /// For JPEGs that come with no seek index, the loader makes one when it first meets each, and
+  /// keeps up to this much. It makes none if `epochs` is 1.
+  std::size_t max_seek_index_bytes = std::size_t{512} << 20U;
 };
 
 }  // namespace millrace::inline v1
@@ -7507,7 +7609,7 @@ struct is_order : std::bool_constant<order<Policy>> {};
 /// depend on the data, the pipeline, the order and the options, and never on threads or timing.
 /// It keeps its source alive, and starts no work until an epoch is asked for. Copies share all.
 template <class Source, class Pipeline = pipeline<>, order Order = shuffled,
-          decoder Decoder = stb_decoder, executor Executor = thread_pool>
+          decoder Decoder = builtin_decoder, executor Executor = thread_pool>
 class loader {
   static_assert(source<Source>,
                 "millrace::loader: its first argument must be a source, with const size(), "
@@ -7575,7 +7677,7 @@ class loader {
 template <class Source, class Pipeline, class First, class... Rest>
 loader(Source, Pipeline, loader_options, First, Rest...)
     -> loader<Source, Pipeline, detail::first_policy<detail::is_order, shuffled, First, Rest...>,
-              detail::first_policy<detail::is_decoder, stb_decoder, First, Rest...>,
+              detail::first_policy<detail::is_decoder, builtin_decoder, First, Rest...>,
               detail::first_policy<detail::is_executor, thread_pool, First, Rest...>>;
 
 }  // namespace millrace::inline v1
@@ -9941,6 +10043,30 @@ decltype(auto) dispatch(const Call& call) {
   return dispatch(active_isa(), call);
 }
 
+/// For kernels that are templates and use at most 32 bytes a vector, so that no copy is compiled
+/// for AVX-512.
+template <class Call>
+decltype(auto) dispatch_narrow(const Call& call) {
+  const isa set = active_isa();
+#if HWY_ARCH_X86_64
+  if (set == isa::avx512 || set == isa::avx2) return call(avx2::target{});
+  if (set == isa::sse4) return call(sse4::target{});
+#else
+  if (set == isa::neon) return call(neon::target{});
+#endif
+  return call(baseline::target{});
+}
+
+/// For those that use no vectors, and gain only from the bit instructions that came with AVX2.
+template <class Call>
+decltype(auto) dispatch_scalar(const Call& call) {
+#if HWY_ARCH_X86_64
+  if (const isa set = active_isa(); set == isa::avx512 || set == isa::avx2)
+    return call(avx2::target{});
+#endif
+  return call(baseline::target{});
+}
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CORE_DETAIL_SIMD_HPP
@@ -10382,63 +10508,10 @@ MILLRACE_INLINE void gather_rows(std::byte* to, const row_table& table,
 #include <utility>
 #include <vector>
 
-// A whole file mapped for reading.
-#ifndef MILLRACE_CORE_OS_MAPPING_HPP
-#define MILLRACE_CORE_OS_MAPPING_HPP
-
-#include <sys/mman.h>
-
-#include <cerrno>
-#include <cstddef>
-#include <span>
-#include <utility>
-
-namespace millrace::inline v1::detail {
-
-/// Outlives the `file` that it was made from, and that file's deletion. Touching bytes that
-/// someone has since truncated away raises SIGBUS.
-class mapping {
- public:
-  mapping() = default;
-
-  explicit mapping(const file& source) : size_{source.size()} {
-    if (size_ == 0) return;  // mmap refuses a length of 0.
-    address_ = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, source.descriptor(), 0);
-    if (address_ != MAP_FAILED) return;
-    if (errno != ENOMEM) fail_on_file("map", source.path());
-    fail(errc::io, "cannot map ", source.path().native(),
-         ": too much is mapped; raise vm.max_map_count or ulimit -v, or pack many files into few");
-  }
-
-  mapping(mapping&& other) noexcept
-      : address_{std::exchange(other.address_, nullptr)}, size_{std::exchange(other.size_, 0)} {}
-  mapping& operator=(mapping&& other) noexcept {
-    std::swap(address_, other.address_);
-    std::swap(size_, other.size_);
-    return *this;
-  }
-  mapping(const mapping&) = delete;
-  mapping& operator=(const mapping&) = delete;
-  ~mapping() {
-    if (address_ != nullptr) ::munmap(address_, size_);
-  }
-
-  [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
-    return {static_cast<const std::byte*>(address_), size_};
-  }
-
- private:
-  void* address_ = nullptr;
-  std::size_t size_ = 0;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_CORE_OS_MAPPING_HPP
 // XXH3-128 with the vectors that the CPU has. xxHash's header picks its instructions when it is
 // compiled, which with no -march means SSE2, and a checked read spends most of its time there.
-#ifndef MILLRACE_RECORD_DETAIL_CHECKSUM_HPP
-#define MILLRACE_RECORD_DETAIL_CHECKSUM_HPP
+#ifndef MILLRACE_CORE_DETAIL_WIDE_HASH_HPP
+#define MILLRACE_CORE_DETAIL_WIDE_HASH_HPP
 
 #include <array>
 #include <cstddef>
@@ -10836,7 +10909,60 @@ inline digest wide_hash(std::span<const std::byte> bytes) noexcept {
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_RECORD_DETAIL_CHECKSUM_HPP
+#endif  // MILLRACE_CORE_DETAIL_WIDE_HASH_HPP
+// A whole file mapped for reading.
+#ifndef MILLRACE_CORE_OS_MAPPING_HPP
+#define MILLRACE_CORE_OS_MAPPING_HPP
+
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+namespace millrace::inline v1::detail {
+
+/// Outlives the `file` that it was made from, and that file's deletion. Touching bytes that
+/// someone has since truncated away raises SIGBUS.
+class mapping {
+ public:
+  mapping() = default;
+
+  explicit mapping(const file& source) : size_{source.size()} {
+    if (size_ == 0) return;  // mmap refuses a length of 0.
+    address_ = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, source.descriptor(), 0);
+    if (address_ != MAP_FAILED) return;
+    if (errno != ENOMEM) fail_on_file("map", source.path());
+    fail(errc::io, "cannot map ", source.path().native(),
+         ": too much is mapped; raise vm.max_map_count or ulimit -v, or pack many files into few");
+  }
+
+  mapping(mapping&& other) noexcept
+      : address_{std::exchange(other.address_, nullptr)}, size_{std::exchange(other.size_, 0)} {}
+  mapping& operator=(mapping&& other) noexcept {
+    std::swap(address_, other.address_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  mapping(const mapping&) = delete;
+  mapping& operator=(const mapping&) = delete;
+  ~mapping() {
+    if (address_ != nullptr) ::munmap(address_, size_);
+  }
+
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
+    return {static_cast<const std::byte*>(address_), size_};
+  }
+
+ private:
+  void* address_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CORE_OS_MAPPING_HPP
 // Opening a .mill file: checking its header, finding its sections and reading its schema.
 #ifndef MILLRACE_RECORD_DETAIL_MILL_LAYOUT_READER_HPP
 #define MILLRACE_RECORD_DETAIL_MILL_LAYOUT_READER_HPP
@@ -11007,6 +11133,10 @@ class layout_reader : public layout {
     decode_classes(load(classes, read, max_schema_bytes), described);
     decode_metadata(load(metadata, read, max_schema_bytes), described);
     head_bytes = head_size(described.fields);
+    stored_bytes = size;
+    for (const section& part : optional_sections) {
+      if (part.name == seek_section_name) read_seek_section(part, read);
+    }
   }
 
  private:
@@ -11064,7 +11194,19 @@ class layout_reader : public layout {
       fail(errc::unsupported, path.native(), " needs a reader that knows its section \"",
            tag_text(part.name), "\"; upgrade Millrace");
     } else {
-      unknown_sections.push_back(part);
+      optional_sections.push_back(part);
+    }
+  }
+
+  void read_seek_section(const section& part, byte_reader read) {
+    stored_bytes -= part.size + sizeof part;
+    const std::uint64_t tail = (start.record_count + 2) * sizeof(std::uint64_t);
+    if (part.size < tail) return;
+    const auto position =
+        load_unaligned<std::uint64_t>(read(part.offset + part.size - 8, 8).data());
+    if (position < described.fields.size() &&
+        described.fields[position].kind == field_kind::image) {
+      seek = {part.offset, part.size - tail, position};
     }
   }
 
@@ -11111,14 +11253,88 @@ class layout_reader : public layout {
 #include <deque>
 #include <filesystem>
 #include <span>
+#include <string>
 #include <vector>
+
+// The seek indexes of a .mill file in the making. They follow the records, and a large dataset has
+// gigabytes of them, so they wait in a temporary file.
+#ifndef MILLRACE_RECORD_DETAIL_MILL_SEEK_SPOOL_HPP
+#define MILLRACE_RECORD_DETAIL_MILL_SEEK_SPOOL_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail::mill {
+
+class seek_spool {
+ public:
+  /// The temporary file lies beside `path`.
+  explicit seek_spool(std::filesystem::path path) : path_{std::move(path)} {}
+
+  [[nodiscard]] bool empty() const noexcept { return starts_.empty(); }
+
+  /// The first field that comes with an index is the only one to have them kept.
+  void add(std::size_t number, std::span<const field_value> values) {
+    for (std::size_t position = 0; position < values.size(); ++position) {
+      if (values[position].kind() != field_kind::image) continue;
+      const std::span index = values[position].image().seek_index;
+      if (index.empty() || (!empty() && position != field_)) continue;
+      field_ = position;
+      starts_.resize(number + 1, size());
+      pending_.insert(pending_.end(), index.begin(), index.end());
+    }
+    if (pending_.size() < piece_bytes) return;
+    if (!spilled_) spilled_.emplace(path_);
+    spilled_->append(pending_);
+    pending_.clear();
+  }
+
+  /// Gives the section of a file with `records`, in pieces.
+  void write(std::size_t records, function_ref<void(std::span<const std::byte>)> put) {
+    std::vector<std::byte> piece;
+    for (std::uint64_t done = 0; done < spilled_bytes(); done += piece.size()) {
+      piece.resize(std::min(piece_bytes, spilled_bytes() - done));
+      spilled_->contents().read(done, piece);
+      put(piece);
+    }
+    put(pending_);
+    starts_.resize(records + 1, size());
+    for (const std::uint64_t start : starts_) put(bytes_of_value(start));
+    put(bytes_of_value(field_));
+  }
+
+ private:
+  static constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
+
+  [[nodiscard]] std::uint64_t spilled_bytes() const noexcept {
+    return spilled_ ? spilled_->appended() : 0;
+  }
+  [[nodiscard]] std::uint64_t size() const noexcept { return spilled_bytes() + pending_.size(); }
+
+  std::filesystem::path path_;
+  std::uint64_t field_ = 0;
+  std::deque<std::uint64_t> starts_;
+  std::vector<std::byte> pending_;
+  std::optional<atomic_file> spilled_;  // Never published.
+};
+
+}  // namespace millrace::inline v1::detail::mill
+
+#endif  // MILLRACE_RECORD_DETAIL_MILL_SEEK_SPOOL_HPP
 
 namespace millrace::inline v1::detail::mill {
 
 class output {
  public:
   output(const std::filesystem::path& path, const std::vector<field>& described)
-      : file_{path}, head_(head_size(described)) {
+      : file_{path}, seek_indexes_{path}, head_(head_size(described)) {
     append(bytes_of_value(header{}));
   }
 
@@ -11136,6 +11352,7 @@ class output {
     }
     index_entry entry{begin - sizeof(header), position() - begin, {}};
     entry.checksum = record_checksum(index_.size(), entry, sum.result());
+    seek_indexes_.add(index_.size(), values);
     index_.push_back(entry);
   }
 
@@ -11143,26 +11360,31 @@ class output {
     section_table table;
     table[records] = {
         section_names[records], required, sizeof(header), position() - sizeof(header), {}};
-    const auto add_section = [&](known_section which, const auto& append_contents) {
-      const std::uint64_t begin = position();
-      hasher sum;
-      append_contents(sum);
-      table[which] = {section_names[which], required, begin, position() - begin, sum.result()};
+    const auto add_text = [&](known_section which, const std::string& text) {
+      table[which] = add_section(section_names[which], required,
+                                 [&](hasher& sum) { append(bytes_of_text(text), sum); });
     };
-    add_section(index, [&](hasher& sum) {
+    table[index] = add_section(section_names[index], required, [&](hasher& sum) {
       for (const index_entry& entry : index_) append(bytes_of_value(entry), sum);
     });
-    add_section(fields, [&](hasher& sum) { append(bytes_of_text(encode_fields(described)), sum); });
-    add_section(classes,
-                [&](hasher& sum) { append(bytes_of_text(encode_classes(described)), sum); });
-    add_section(metadata,
-                [&](hasher& sum) { append(bytes_of_text(encode_metadata(described)), sum); });
-    append(bytes_of_value(table));
+    add_text(fields, encode_fields(described));
+    add_text(classes, encode_classes(described));
+    add_text(metadata, encode_metadata(described));
+    std::vector<section> rows{table.begin(), table.end()};
+    if (!seek_indexes_.empty()) {
+      rows.push_back(add_section(seek_section_name, 0, [&](hasher& sum) {
+        seek_indexes_.write(index_.size(),
+                            [&](std::span<const std::byte> piece) { append(piece, sum); });
+      }));
+    }
+    const auto row_bytes = std::as_bytes(std::span{rows});
+    append(row_bytes);
     flush();
 
-    header start{magic, version, known_sections, position(), index_.size(), content_digest(table),
+    header start{magic,      version,       static_cast<std::uint32_t>(rows.size()),
+                 position(), index_.size(), content_digest(table),
                  {}};
-    start.checksum = header_checksum(start, bytes_of_value(table));
+    start.checksum = header_checksum(start, row_bytes);
     file_.contents().write(0, bytes_of_value(start));
     file_.publish();
     return start.content;
@@ -11174,6 +11396,14 @@ class output {
   static constexpr std::size_t block_bytes = huge_page;
 
   [[nodiscard]] std::uint64_t position() const noexcept { return file_.appended() + filled_; }
+
+  section add_section(const tag& name, std::uint64_t flags,
+                      function_ref<void(hasher&)> append_contents) {
+    const std::uint64_t begin = position();
+    hasher sum;
+    append_contents(sum);
+    return {name, flags, begin, position() - begin, sum.result()};
+  }
 
   void append(std::span<const std::byte> bytes, hasher& sum) {
     sum.update(bytes);
@@ -11196,6 +11426,7 @@ class output {
   }
 
   atomic_file file_;
+  seek_spool seek_indexes_;
   scratch_buffer block_;
   std::size_t filled_ = 0;
   std::vector<std::byte> head_;
@@ -11851,7 +12082,7 @@ MILLRACE_INLINE layout layout::of(std::filesystem::path path, std::uint64_t size
 
 MILLRACE_INLINE void layout::check_other_sections(byte_reader read) const {
   constexpr std::size_t step = std::size_t{1} << 20U;
-  std::vector<section> others = unknown_sections;
+  std::vector<section> others = optional_sections;
   others.push_back(sections[index]);
   for (const section& part : others) {
     hasher sum;
@@ -19385,16 +19616,11 @@ MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& pla
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_CONV_IPP
-// The definitions behind image.hpp.
-#ifndef MILLRACE_IMAGE_IMAGE_IPP
-#define MILLRACE_IMAGE_IMAGE_IPP
+// The definitions behind builtin_decoder.hpp and stb_decoder.hpp.
+#ifndef MILLRACE_IMAGE_DECODERS_IPP
+#define MILLRACE_IMAGE_DECODERS_IPP
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -19434,19 +19660,72 @@ std::string decoder_fingerprint(const Decoder& codec) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_FINGERPRINT_HPP
-// The many kinds of BMP, rewritten as the plainest. stb misreads several headers, a gap before the
-// pixels and a short palette, and does not check the length.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+// The places in a PNG where Pillow finds an orientation.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+// The structure of a PNG file, with the checks that stb leaves out.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// The CRC-32 of PNG and gzip.
+#ifndef MILLRACE_IMAGE_DETAIL_CRC32_HPP
+#define MILLRACE_IMAGE_DETAIL_CRC32_HPP
+
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+namespace millrace::inline v1::detail {
+
+/// Table k gives the effect of a byte that k more bytes follow.
+inline constexpr auto crc32_tables = [] {
+  std::array<std::array<std::uint32_t, 256>, 8> tables{};
+  for (std::uint32_t byte = 0; byte < 256; ++byte) {
+    std::uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) * 0xEDB88320U);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
+/// `previous` is the CRC of the bytes before these, if they arrive in pieces.
+inline std::uint32_t crc32(std::span<const std::byte> bytes, std::uint32_t previous = 0) noexcept {
+  std::uint32_t crc = ~previous;
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
+    const std::uint64_t word = load_unaligned<std::uint64_t>(bytes.data()) ^ crc;
+    crc = 0;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 8; ++i) crc ^= crc32_tables[7 - i][(word >> (8 * i)) & 0xFFU];
+  }
+  for (const std::byte byte : bytes) {
+    crc = (crc >> 8U) ^ crc32_tables[0][(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFFU];
+  }
+  return ~crc;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_CRC32_HPP
 // Tells an image file's format by its content, and reads numbers from it with bounds checked.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_SNIFF_HPP
 #define MILLRACE_IMAGE_DETAIL_FORMATS_SNIFF_HPP
@@ -19538,6 +19817,10 @@ inline image_format sniff_format(std::span<const std::byte> bytes) noexcept {
   return image_format::other;
 }
 
+inline bool is_jpeg(std::span<const std::byte> bytes) noexcept {
+  return sniff_format(bytes) == image_format::jpeg;
+}
+
 /// What a file is that is none of those, or nothing if that is unknown.
 inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
   using namespace std::string_view_literals;
@@ -19602,232 +19885,6 @@ inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_SNIFF_HPP
-
-namespace millrace::inline v1::detail::bmp {
-
-struct header {
-  static constexpr std::size_t os2_bytes = 12;
-
-  std::size_t bytes = 0;  ///< Of the second header, which tells its kind.
-  image_size size = {};
-  bool top_row_first = false;
-  std::size_t bits_per_pixel = 0;
-  std::size_t colors = 0;  ///< 0 stands for as many as the bits can name.
-  bool has_masks = false;
-};
-
-template <class... Words>
-[[noreturn]] void refuse(const Words&... kind) {
-  fail(errc::unsupported, "the file is a ", kind..., ", which Millrace does not decode");
-}
-
-inline header read_header(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "BMP", std::endian::little};
-  header head{file.u32(14)};
-  if (head.bytes == header::os2_bytes) {
-    head.size = {file.u16(18), file.u16(20)};
-    head.bits_per_pixel = file.u16(24);
-  } else {
-    if (head.bytes < 16 || head.bytes > 124 || head.bytes % 4 != 0)
-      file.damaged("its header has an impossible length");
-    const std::int64_t height = static_cast<std::int32_t>(file.u32(22));
-    head.size = {file.u32(18), static_cast<std::size_t>(std::abs(height))};
-    head.top_row_first = height < 0;
-    head.bits_per_pixel = file.u16(28);
-    head.colors = head.bytes >= 36 ? file.u32(46) : 0;
-    const std::size_t compression = head.bytes >= 20 ? file.u32(30) : 0;
-    // 3 and 6 are bit fields, but in OS/2's header 3 is a Huffman code.
-    head.has_masks = (compression == 3 || compression == 6) && head.bytes >= 40 && head.bytes != 64;
-    if (compression != 0 && !head.has_masks) refuse("compressed BMP");
-  }
-  const std::size_t bits = head.bits_per_pixel;
-  if (bits == 2 || bits == 64) refuse("BMP of ", bits, " bits a pixel");
-  if (bits != 24 && (bits > 32 || !std::has_single_bit(bits)))
-    file.damaged("its bits a pixel are impossible");
-  if (head.size.empty()) file.damaged("its width or height is 0");
-  return head;
-}
-
-/// Red's, green's and blue's, which follow the first 40 bytes of any header.
-inline std::array<std::size_t, 3> read_masks(const image_bytes& file, std::size_t bits_per_pixel) {
-  const std::array<std::size_t, 3> masks{file.u32(54), file.u32(58), file.u32(62)};
-  if (bits_per_pixel != 16 && bits_per_pixel != 32)
-    refuse("BMP of ", bits_per_pixel, " bits a pixel with bit fields");
-  for (const std::size_t mask : masks) {
-    if (mask == 0 || std::popcount(mask) > 8)
-      refuse("BMP with ", std::popcount(mask), " bits for a colour");
-  }
-  return masks;
-}
-
-/// The same image with a header of 40 bytes and no gap. A palette is made up with black.
-inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "BMP", std::endian::little};
-  const header head = read_header(bytes);
-  std::size_t pixels_at = file.u32(10);
-  const std::size_t table_at = 14 + head.bytes;
-  if (pixels_at < table_at) file.damaged("its pixels start inside its header");
-
-  std::vector<std::byte> table;
-  if (head.has_masks) {
-    for (const std::size_t mask : read_masks(file, head.bits_per_pixel))
-      put_little_endian(table, 4, {mask});
-  } else if (head.bits_per_pixel <= 8) {
-    const std::size_t entry = head.bytes == header::os2_bytes ? 3 : 4;
-    const std::size_t most = std::size_t{1} << head.bits_per_pixel;
-    const std::size_t colors = head.colors == 0 ? most : std::min(head.colors, most);
-    if (pixels_at == table_at)
-      pixels_at += colors * entry;  // Some writers leave it out of the sum.
-    for (std::size_t i = 0; i < std::min(colors, (pixels_at - table_at) / entry); ++i)
-      put_bytes(table, file.slice(table_at + i * entry, 3), 4);
-    table.resize(4 * most);
-  }
-
-  const std::size_t row = ceil_div(head.size.width * head.bits_per_pixel, 8);
-  // Some writers leave out the padding of the last row.
-  const auto pixels = file.slice(
-      pixels_at, checked_product({round_up(row, 4), head.size.height - 1}, "the BMP") + row);
-  std::vector<std::byte> plain;
-  put_little_endian(plain, 1, {'B', 'M'});
-  put_little_endian(plain, 4,
-                    {0, 0, 54 + table.size(), 40, head.size.width,
-                     head.top_row_first ? -head.size.height : head.size.height});
-  put_little_endian(plain, 2, {1, head.bits_per_pixel});
-  put_little_endian(plain, 4, {head.has_masks ? 3U : 0U, 0, 0, 0, 0, 0});
-  put_bytes(plain, table);
-  put_bytes(plain, pixels, round_up(pixels.size(), 4));
-  return plain;
-}
-
-}  // namespace millrace::inline v1::detail::bmp
-
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
-// A GIF's first frame as a file of its own. stb swaps the background's red and blue or leaves it
-// black, and does not check the length.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
-
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace millrace::inline v1::detail::gif {
-
-inline image_size read_size(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "GIF", std::endian::little};
-  return {file.u16(6), file.u16(8)};
-}
-
-struct first_frame {
-  /// Just the frame's size, with a full palette and no extensions. So no colour is transparent,
-  /// and each pixel keeps its own, as when any other format's alpha is dropped.
-  std::vector<std::byte> file;
-  rectangle place;
-  color background;
-};
-
-inline first_frame read_first_frame(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "GIF", std::endian::little};
-  const auto palette = [&](std::size_t flags_at, std::size_t offset) {
-    return file.slice(offset,
-                      (file.u8(flags_at) & 0x80U) != 0 ? 6U << (file.u8(flags_at) & 7U) : 0);
-  };
-  const auto end_of_blocks = [&](std::size_t offset) {
-    while (file.u8(offset) != 0) offset += 1 + file.u8(offset);
-    return offset + 1;
-  };
-  const auto global = palette(10, 13);
-  std::size_t at = 13 + global.size();
-  while (file.u8(at) == '!') at = end_of_blocks(at + 2);
-  if (file.u8(at) != ',') file.damaged("it has no frame");
-  const auto local = palette(at + 9, at + 10);
-  const std::size_t codes = at + 10 + local.size();
-  const std::size_t end = end_of_blocks(codes + 1);
-
-  first_frame frame{
-      {}, {file.u16(at + 1), file.u16(at + 3), file.u16(at + 5), file.u16(at + 7)}, {}};
-  if (frame.place.size().empty() || !frame.place.inside(read_size(bytes)))
-    file.damaged("its frame does not fit its screen");
-  if (global.empty() && local.empty())
-    fail(errc::unsupported, "the file is a GIF with no palette, which Millrace does not decode");
-  if (const std::size_t entry = 3 * std::size_t{file.u8(11)}; entry < global.size()) {
-    const auto level = [&](std::size_t i) {
-      return std::to_integer<std::uint8_t>(global[entry + i]);
-    };
-    frame.background = {level(0), level(1), level(2)};
-  }
-  constexpr std::size_t full_palette = 0x87;
-  constexpr std::size_t interlaced = 0x40;
-  put_bytes(frame.file, bytes.first(6));
-  put_little_endian(frame.file, 2, {frame.place.width, frame.place.height});
-  put_little_endian(frame.file, 1, {full_palette, 0, 0});
-  put_bytes(frame.file, local.empty() ? global : local, 3 * 256);
-  put_little_endian(frame.file, 1, {','});
-  put_little_endian(frame.file, 2, {0, 0, frame.place.width, frame.place.height});
-  put_little_endian(frame.file, 1, {file.u8(at + 9) & interlaced});
-  put_bytes(frame.file, file.slice(codes, end - codes));
-  return frame;
-}
-
-}  // namespace millrace::inline v1::detail::gif
-
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
-// The structure of a PNG file, with the checks that stb leaves out.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string_view>
-#include <vector>
-
-// The CRC-32 of PNG and gzip.
-#ifndef MILLRACE_IMAGE_DETAIL_CRC32_HPP
-#define MILLRACE_IMAGE_DETAIL_CRC32_HPP
-
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-
-namespace millrace::inline v1::detail {
-
-/// Table k gives the effect of a byte that k more bytes follow.
-inline constexpr auto crc32_tables = [] {
-  std::array<std::array<std::uint32_t, 256>, 8> tables{};
-  for (std::uint32_t byte = 0; byte < 256; ++byte) {
-    std::uint32_t crc = byte;
-    for (auto& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) * 0xEDB88320U);
-      table[byte] = crc;
-    }
-  }
-  return tables;
-}();
-
-/// `previous` is the CRC of the bytes before these, if they arrive in pieces.
-inline std::uint32_t crc32(std::span<const std::byte> bytes, std::uint32_t previous = 0) noexcept {
-  std::uint32_t crc = ~previous;
-  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
-    const std::uint64_t word = load_unaligned<std::uint64_t>(bytes.data()) ^ crc;
-    crc = 0;
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < 8; ++i) crc ^= crc32_tables[7 - i][(word >> (8 * i)) & 0xFFU];
-  }
-  for (const std::byte byte : bytes) {
-    crc = (crc >> 8U) ^ crc32_tables[0][(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFFU];
-  }
-  return ~crc;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_IMAGE_DETAIL_CRC32_HPP
 
 namespace millrace::inline v1::detail::png {
 
@@ -19923,18 +19980,6 @@ inline void unpremultiply(std::span<std::uint8_t> pixels) noexcept {
 }  // namespace millrace::inline v1::detail::png
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
-// The places in a PNG where Pillow finds an orientation.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-
 // EXIF orientation: reading it, and turning stored pixels upright.
 #ifndef MILLRACE_IMAGE_DETAIL_ORIENTATION_HPP
 #define MILLRACE_IMAGE_DETAIL_ORIENTATION_HPP
@@ -20406,6 +20451,4287 @@ inline int read_orientation(std::span<const std::byte> bytes) {
 }  // namespace millrace::inline v1::detail::png
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+// Decodes a region of a JPEG: from scans to coefficients to samples to pixels, a band at a time.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_DECOMPRESSOR_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_DECOMPRESSOR_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+// Turns a JPEG's scans into coefficients, a band at a time. Each scan has a cursor of its own, so
+// even a progressive file is read from top to bottom just once.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_BAND_READER_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_BAND_READER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+// Reads a JPEG's segments into a `frame`, and refuses those that contradict each other.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_FRAME_READER_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_FRAME_READER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+
+// All that a JPEG's segments say about its coefficients: components, scans and their tables.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_FRAME_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_FRAME_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// One Huffman code of a JPEG, read a symbol at a time (ITU-T T.81, annex C).
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+// Reads bits, the highest first, from memory that its caller keeps it within.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
+
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Small enough to live in registers. It looks at up to `lookahead` bytes past the last bit taken.
+class bit_reader {
+ public:
+  /// How many bits may be taken after each `refill`.
+  static constexpr unsigned reserve = 56;
+  static constexpr std::size_t lookahead = 16;
+
+  bit_reader() = default;
+  explicit bit_reader(const std::byte* start) noexcept : next_{start} {}
+
+  [[gnu::always_inline]] void refill() noexcept {
+    // A byte that fits only in part is not counted, and lands on itself the next time.
+    bits_ |= __builtin_bswap64(load_unaligned<std::uint64_t>(next_)) >> count_;
+    next_ += (count_ ^ 63U) >> 3U;
+    count_ |= reserve;
+  }
+
+  /// The next 1 to 56 bits.
+  [[nodiscard, gnu::always_inline]] std::uint64_t peek(unsigned count) const noexcept {
+    return bits_ >> (-count & 63U);
+  }
+
+  [[gnu::always_inline]] void drop(unsigned count) noexcept {
+    bits_ <<= count;
+    count_ -= count;
+  }
+
+  /// The next 0 to 56 bits.
+  [[gnu::always_inline]] std::uint64_t take(unsigned count) noexcept {
+    const std::uint64_t taken = bits_ >> 1U >> (count ^ 63U);
+    drop(count);
+    return taken;
+  }
+
+  /// A number of `size` bits, which is negative if the first is 0 (ITU-T T.81, F.2.2.1).
+  [[gnu::always_inline]] int take_signed(unsigned size) noexcept {
+    // A mask, since a branch on the sign would be mispredicted half of the time.
+    const auto if_negative = static_cast<int>(static_cast<std::int64_t>(~bits_) >> 63);
+    return static_cast<int>(take(size)) + (if_negative & (1 - (1 << size)));
+  }
+
+  /// The first byte that no refill has counted.
+  [[nodiscard]] const std::byte* next() const noexcept { return next_; }
+
+  [[nodiscard]] std::size_t bits_taken_since(const std::byte* start) const noexcept {
+    return 8 * static_cast<std::size_t>(next_ - start) - count_;
+  }
+
+ private:
+  const std::byte* next_ = nullptr;
+  std::uint64_t bits_ = 0;  ///< The next is the highest.
+  unsigned count_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
+// The structure of a JPEG file, which every decoder checks in the same way.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// The second byte of a marker (ITU-T T.81, table B.1).
+enum marker : unsigned {
+  baseline_frame = 0xC0,
+  progressive_frame = 0xC2,
+  huffman_tables = 0xC4,
+  reserved_frame = 0xC8,
+  arithmetic_tables = 0xCC,
+  last_frame = 0xCF,
+  first_restart = 0xD0,
+  last_restart = 0xD7,
+  start_of_image = 0xD8,
+  end_of_image = 0xD9,
+  start_of_scan = 0xDA,
+  quantization_tables = 0xDB,
+  restart_interval = 0xDD,
+  jfif_data = 0xE0,
+  exif_data = 0xE1,
+  adobe_data = 0xEE,
+};
+
+constexpr bool is_restart(unsigned code) noexcept {
+  return code >= first_restart && code <= last_restart;
+}
+
+constexpr bool is_frame(unsigned code) noexcept {
+  return code >= baseline_frame && code <= last_frame && code != huffman_tables &&
+         code != reserved_frame && code != arithmetic_tables;
+}
+
+[[noreturn]] inline void damaged(std::string_view cause) { image_bytes{{}, "JPEG"}.damaged(cause); }
+
+[[noreturn]] inline void refuse_short_scan() {
+  fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
+}
+
+[[noreturn]] inline void refuse_missing_restart() {
+  fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
+}
+
+[[noreturn]] inline void refuse_bad_code() { damaged("it has a bad Huffman code"); }
+
+[[noreturn]] inline void refuse_arithmetic() {
+  fail(errc::unsupported, "the file is an arithmetic-coded JPEG, which only turbo_decoder reads ",
+       "(--decoder turbo)");
+}
+
+/// Passes the zeros and ones that may follow a scan's last block, and refuses any other data.
+/// Returns the offset of the next marker's code, or else the size of `rest`.
+inline std::size_t skip_padding(std::span<const std::byte> rest) {
+  for (std::size_t at = 0; at < rest.size(); ++at) {
+    if (rest[at] == std::byte{0} || rest[at] == std::byte{0xFF}) continue;
+    if (at > 0 && rest[at - 1] == std::byte{0xFF}) return at;
+    damaged("a scan has data left over after its last block");
+  }
+  return rest.size();
+}
+
+struct segment {
+  unsigned code = 0;
+  std::span<const std::byte> bytes;  ///< From its two bytes of length on.
+
+  [[nodiscard]] image_bytes fields() const noexcept { return {bytes, "JPEG"}; }
+};
+
+/// Walks the segments, over any junk between them.
+class segment_reader {
+ public:
+  explicit segment_reader(std::span<const std::byte> bytes) noexcept : bytes_{bytes} {}
+
+  /// Nothing at the end marker, or where the bytes end without one.
+  std::optional<segment> next() {
+    skip_to_marker();
+    if (position_ == bytes_.size() || at(position_ + 1) == end_of_image) return std::nullopt;
+    const image_bytes file{bytes_, "JPEG"};
+    const segment found{at(position_ + 1), file.slice(position_ + 2, file.u16(position_ + 2))};
+    if (found.bytes.size() < 2) damaged("a segment has an impossible length");
+    position_ += 2 + found.bytes.size();
+    return found;
+  }
+
+  /// Moves to the next segment, and returns what lay before it: after a scan's header, its data.
+  std::span<const std::byte> skip_to_marker() noexcept {
+    const std::size_t start = position_;
+    while (position_ + 1 < bytes_.size()) {
+      const void* found = std::memchr(&bytes_[position_], 0xFF, bytes_.size() - position_ - 1);
+      if (found == nullptr) break;
+      position_ = static_cast<std::size_t>(static_cast<const std::byte*>(found) - bytes_.data());
+      const unsigned code = at(position_ + 1);
+      if (code >= baseline_frame && code != 0xFF && code != start_of_image && !is_restart(code)) {
+        return bytes_.subspan(start, position_ - start);
+      }
+      ++position_;
+    }
+    position_ = bytes_.size();
+    return bytes_.subspan(start);
+  }
+
+  /// All that follows the last segment given.
+  [[nodiscard]] std::span<const std::byte> rest() const noexcept {
+    return bytes_.subspan(position_);
+  }
+
+  /// Once `next` has given nothing: whether the end marker was the reason.
+  [[nodiscard]] bool found_end_marker() const noexcept { return position_ != bytes_.size(); }
+
+ private:
+  [[nodiscard]] unsigned at(std::size_t offset) const noexcept {
+    return std::to_integer<unsigned>(bytes_[offset]);
+  }
+
+  std::span<const std::byte> bytes_;
+  std::size_t position_ = 0;
+};
+
+struct header {
+  image_info info;
+  std::size_t components = 0;
+  bool progressive = false;
+  bool arithmetic = false;
+  bool has_many_scans = false;
+};
+
+/// Refuses what no decoder reads.
+inline header read_frame(const segment& frame) {
+  const image_bytes fields = frame.fields();
+  const auto refuse = [](const auto&... kind) {
+    fail(errc::unsupported, "the file is a ", kind..., ", which Millrace does not decode");
+  };
+  if ((frame.code & 3U) == 3) refuse("lossless JPEG");
+  if ((frame.code & 4U) != 0) refuse("hierarchical JPEG");
+  if (fields.u8(2) != 8) refuse(fields.u8(2), "-bit JPEG");
+  const header found{.info = {.size = {fields.u16(5), fields.u16(3)}},
+                     .components = fields.u8(7),
+                     .progressive = (frame.code & 3U) == 2,
+                     .arithmetic = (frame.code & 8U) != 0};
+  if (found.components != 1 && found.components != 3 && found.components != 4) {
+    refuse("JPEG of ", found.components, " components");
+  }
+  if (found.info.size.empty()) damaged("its width or height is 0");
+  return found;
+}
+
+inline header read_header(std::span<const std::byte> bytes) {
+  using namespace std::string_view_literals;
+  std::optional<header> found;
+  std::optional<int> from_exif;
+  std::optional<int> from_xmp;
+  segment_reader segments{bytes};
+  while (const auto next = segments.next()) {
+    if (is_frame(next->code) && !found) found = read_frame(*next);
+    if (next->code == exif_data && !from_exif && has_text_at(next->bytes, 2, "Exif\0\0"sv)) {
+      from_exif = exif_orientation(next->bytes.subspan(2));
+    }
+    if (next->code == exif_data &&
+        has_text_at(next->bytes, 2, "http://ns.adobe.com/xap/1.0/\0"sv)) {
+      from_xmp = xmp_orientation(characters_of(next->bytes));
+    }
+    if (next->code != start_of_scan) continue;
+    if (!found) damaged("it has no frame header");
+    found->info.orientation = from_exif.value_or(from_xmp.value_or(1));
+
+    found->has_many_scans = found->progressive || next->fields().u8(2) < found->components;
+    return *found;
+  }
+  image_bytes{bytes, "JPEG"}.cut_short();
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// A code as a file defines it: the number of words of each length from 1 to 16, then their
+/// symbols.
+using huffman_table = std::span<const std::byte>;
+
+struct huffman_word {
+  unsigned bits = 0;
+  unsigned length = 0;
+  unsigned symbol = 0;
+};
+
+class huffman_code {
+ public:
+  static constexpr unsigned longest = 16;
+
+  /// `table` has at most 256 symbols.
+  explicit huffman_code(huffman_table table) : table_size_{table.size()} {
+    std::memcpy(table_.data(), table.data(), table.size());
+    for (unsigned length = 1; length <= longest; ++length) {
+      const auto [first, index] = starts_[length - 1];
+      const unsigned count = table_[length - 1];
+      starts_[length] = {first + (count << (longest - length)), index + count};
+      if (starts_[length].word > 1U << longest) damaged("a Huffman table has too many codes");
+    }
+    for_each_word(window, [&](const huffman_word& word) {
+      const unsigned spare = window - word.length;
+      std::fill_n(
+          &short_words_[word.bits << spare], 1U << spare,
+          entry{static_cast<std::uint8_t>(word.length), static_cast<std::uint8_t>(word.symbol)});
+    });
+  }
+
+  [[nodiscard]] bool was_made_from(huffman_table table) const noexcept {
+    return table.size() == table_size_ &&
+           std::memcmp(table.data(), table_.data(), table_size_) == 0;
+  }
+
+  /// Visits the words of up to `max_length` bits, the shortest first.
+  template <class Visit>
+  void for_each_word(unsigned max_length, const Visit& visit) const {
+    for (unsigned length = 1; length <= max_length; ++length) {
+      const auto [first, index] = starts_[length - 1];
+      for (unsigned i = 0; i < table_[length - 1]; ++i) {
+        visit(huffman_word{(first >> (longest - length)) + i, length, table_[longest + index + i]});
+      }
+    }
+  }
+
+  /// Returns a symbol, for up to 16 bits.
+  [[gnu::always_inline]] unsigned take(bit_reader& reader) const {
+    entry found = short_words_[reader.peek(window)];
+    if (found.length == 0) [[unlikely]] {
+      found = long_word(reader.peek(longest));
+    }
+    reader.drop(found.length);
+    return found.symbol;
+  }
+
+ private:
+  /// The bits that index the lookup table. Each one more finds a few more words at once, and
+  /// doubles the time to set up for a file that has codes of its own.
+  static constexpr unsigned window = 10;
+
+  struct entry {
+    std::uint8_t length = 0;
+    std::uint8_t symbol = 0;
+  };
+
+  /// Where the words of a length start: the first, padded to `longest`, and its symbol's index.
+  struct start {
+    unsigned word = 0;
+    unsigned index = 0;
+  };
+
+  [[nodiscard, gnu::noinline]] entry long_word(std::size_t bits) const {
+    if (bits >= starts_[longest].word) refuse_bad_code();
+    unsigned length = window + 1;
+    // Counted, since a loop that stopped at the right length would be mispredicted.
+#pragma GCC unroll 8
+    for (unsigned shorter = window + 1; shorter < longest; ++shorter)
+      length += bits >= starts_[shorter].word ? 1U : 0U;
+    const auto [first, index] = starts_[length - 1];
+    return {static_cast<std::uint8_t>(length),
+            table_[longest + index + ((bits - first) >> (longest - length))]};
+  }
+
+  std::array<entry, 1U << window> short_words_{};
+  std::array<start, longest + 1> starts_{};
+  std::array<std::uint8_t, longest + 256> table_{};
+  std::size_t table_size_;
+};
+
+/// Keeps codes from one file to the next, since most files use the standard's own.
+template <class Code>
+class code_pool {
+ public:
+  /// Lets the codes that were handed out be replaced.
+  void release() noexcept { in_use_ = 0; }
+
+  const Code* code_for(huffman_table table) {
+    std::size_t found = 0;
+    while (found < codes_.size() && !codes_[found]->was_made_from(table)) ++found;
+    if (found < in_use_) return codes_[found].get();
+    if (found < codes_.size()) {
+      std::swap(codes_[found], codes_[in_use_]);
+    } else if (in_use_ < codes_.size()) {
+      *codes_[in_use_] = Code{table};
+    } else {
+      codes_.push_back(std::make_unique<Code>(table));
+    }
+    return codes_[in_use_++].get();
+  }
+
+ private:
+  std::vector<std::unique_ptr<Code>> codes_;
+  std::size_t in_use_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+inline constexpr std::size_t block_side = 8;
+inline constexpr std::size_t block_values = 64;
+inline constexpr std::size_t max_components = 4;
+
+enum class color_space { grey, ycbcr, rgb, cmyk, ycck };
+
+struct component {
+  unsigned id = 0;
+  image_size sampling;  ///< Its blocks in an MCU of the frame.
+  unsigned quantizer_number = 0;
+  std::array<std::int16_t, block_values> quantizer{};  ///< In zigzag order, as of its first scan.
+};
+
+/// One component of a scan. A table that the scan has no use for is empty.
+struct scan_part {
+  std::size_t component = 0;
+  image_size blocks;  ///< In an MCU of the scan.
+  huffman_table dc;
+  huffman_table ac;
+};
+
+enum class scan_kind { sequential, first_dc, finer_dc, first_ac, finer_ac };
+
+/// A scan of several components has the frame's MCUs. In any other, each block is an MCU.
+struct scan {
+  scan_kind kind = scan_kind::sequential;
+  std::array<scan_part, max_components> part_list{};
+  std::size_t part_count = 0;
+  image_size mcus;
+  image_size per_frame_mcu;  ///< How many of its MCUs make one of the frame's.
+  unsigned first = 0;        ///< The places of the zigzag that it covers.
+  unsigned last = block_values - 1;
+  unsigned low_bit = 0;
+  std::size_t restart_interval = 0;  ///< In MCUs. 0 means none.
+  std::size_t start = 0;             ///< Of its data in the file.
+
+  [[nodiscard]] std::span<const scan_part> parts() const noexcept {
+    return {part_list.data(), part_count};
+  }
+};
+
+/// Refers to the bytes of its file.
+struct frame {
+  std::span<const std::byte> file;
+  jpeg::header header;
+  color_space colors = color_space::grey;
+  std::array<component, max_components> component_list{};
+  image_size max_sampling;
+  image_size mcus;
+  std::vector<scan> scans;
+  /// A file without one may be whole all the same, which only reading each scan to its end tells.
+  bool has_end_marker = false;
+
+  [[nodiscard]] std::span<const component> components() const noexcept {
+    return {component_list.data(), header.components};
+  }
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_FRAME_HPP
+// The Huffman tables of ITU-T T.81, K.3 to K.6, which a Motion-JPEG frame uses without holding
+// them.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_STANDARD_TABLES_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_STANDARD_TABLES_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// As a segment that defines tables 0 and 1 of each class.
+inline segment standard_huffman_tables() noexcept {
+  static constexpr char bytes[] =
+      "\x01\xA2\x00\x00\x01\x05\x01\x01\x01\x01\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x01\x02\x03"
+      "\x04\x05\x06\x07\x08\x09\x0A\x0B\x10\x00\x02\x01\x03\x03\x02\x04\x03\x05\x05\x04\x04\x00\x00"
+      "\x01\x7D\x01\x02\x03\x00\x04\x11\x05\x12\x21\x31\x41\x06\x13\x51\x61\x07\x22\x71\x14\x32\x81"
+      "\x91\xA1\x08\x23\x42\xB1\xC1\x15\x52\xD1\xF0\x24\x33\x62\x72\x82\x09\x0A\x16\x17\x18\x19\x1A"
+      "\x25\x26\x27\x28\x29\x2A\x34\x35\x36\x37\x38\x39\x3A\x43\x44\x45\x46\x47\x48\x49\x4A\x53\x54"
+      "\x55\x56\x57\x58\x59\x5A\x63\x64\x65\x66\x67\x68\x69\x6A\x73\x74\x75\x76\x77\x78\x79\x7A\x83"
+      "\x84\x85\x86\x87\x88\x89\x8A\x92\x93\x94\x95\x96\x97\x98\x99\x9A\xA2\xA3\xA4\xA5\xA6\xA7\xA8"
+      "\xA9\xAA\xB2\xB3\xB4\xB5\xB6\xB7\xB8\xB9\xBA\xC2\xC3\xC4\xC5\xC6\xC7\xC8\xC9\xCA\xD2\xD3\xD4"
+      "\xD5\xD6\xD7\xD8\xD9\xDA\xE1\xE2\xE3\xE4\xE5\xE6\xE7\xE8\xE9\xEA\xF1\xF2\xF3\xF4\xF5\xF6\xF7"
+      "\xF8\xF9\xFA\x01\x00\x03\x01\x01\x01\x01\x01\x01\x01\x01\x01\x00\x00\x00\x00\x00\x00\x01\x02"
+      "\x03\x04\x05\x06\x07\x08\x09\x0A\x0B\x11\x00\x02\x01\x02\x04\x04\x03\x04\x07\x05\x04\x04\x00"
+      "\x01\x02\x77\x00\x01\x02\x03\x11\x04\x05\x21\x31\x06\x12\x41\x51\x07\x61\x71\x13\x22\x32\x81"
+      "\x08\x14\x42\x91\xA1\xB1\xC1\x09\x23\x33\x52\xF0\x15\x62\x72\xD1\x0A\x16\x24\x34\xE1\x25\xF1"
+      "\x17\x18\x19\x1A\x26\x27\x28\x29\x2A\x35\x36\x37\x38\x39\x3A\x43\x44\x45\x46\x47\x48\x49\x4A"
+      "\x53\x54\x55\x56\x57\x58\x59\x5A\x63\x64\x65\x66\x67\x68\x69\x6A\x73\x74\x75\x76\x77\x78\x79"
+      "\x7A\x82\x83\x84\x85\x86\x87\x88\x89\x8A\x92\x93\x94\x95\x96\x97\x98\x99\x9A\xA2\xA3\xA4\xA5"
+      "\xA6\xA7\xA8\xA9\xAA\xB2\xB3\xB4\xB5\xB6\xB7\xB8\xB9\xBA\xC2\xC3\xC4\xC5\xC6\xC7\xC8\xC9\xCA"
+      "\xD2\xD3\xD4\xD5\xD6\xD7\xD8\xD9\xDA\xE2\xE3\xE4\xE5\xE6\xE7\xE8\xE9\xEA\xF2\xF3\xF4\xF5\xF6"
+      "\xF7\xF8\xF9\xFA";
+  return {huffman_tables, bytes_of_text({bytes, sizeof bytes - 1})};
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_STANDARD_TABLES_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Each scan is a pass over the whole image. Encoders write about ten, and libjpeg at most 100.
+inline constexpr std::size_t max_scans = 100;
+
+class frame_reader {
+ public:
+  /// Reuses the memory of `result`.
+  static void read(std::span<const std::byte> file, frame& result) {
+    result.file = file;
+    result.header = read_header(file);
+    result.scans.clear();
+    if (result.header.has_many_scans) check_scan_count(file);
+    frame_reader{result}.read_segments();
+  }
+
+ private:
+  static constexpr unsigned unread = 16;
+
+  explicit frame_reader(frame& result) : frame_{result} {
+    for (auto& bits : low_bits_) bits.fill(unread);
+    read_huffman_tables(standard_huffman_tables());
+  }
+
+  /// Counts any after the image is complete too, which libjpeg would read.
+  static void check_scan_count(std::span<const std::byte> file) {
+    std::size_t scans = 0;
+    segment_reader segments{file};
+    while (const auto next = segments.next()) {
+      if (next->code == start_of_scan && ++scans > max_scans) {
+        fail(errc::limit_exceeded, "the JPEG is over the limit of ", max_scans, " scans");
+      }
+    }
+  }
+
+  void read_segments() {
+    const std::span file = frame_.file;
+    segment_reader segments{file};
+    while (const auto next = segments.next()) {
+      if (is_frame(next->code)) read_components(next->fields());
+      if (next->code == huffman_tables) read_huffman_tables(*next);
+      if (next->code == quantization_tables) read_quantizers(*next);
+      if (next->code == restart_interval) restart_interval_ = next->fields().u16(2);
+      if (next->code == jfif_data && next->bytes.size() >= 16) {
+        is_jfif_ |= has_text_at(next->bytes, 2, {"JFIF\0", 5});
+      }
+      if (next->code == adobe_data && next->bytes.size() >= 14 &&
+          has_text_at(next->bytes, 2, "Adobe")) {
+        adobe_transform_ = next->fields().u8(13);
+      }
+      if (next->code != start_of_scan) continue;
+      if (frame_.scans.empty()) frame_.colors = colors();
+      read_scan(next->fields(), file.size() - segments.rest().size());
+      if (finished_ < frame_.header.components * block_values) continue;
+      // Whatever follows the last scan is no part of the image, and need not parse.
+      frame_.has_end_marker = has_text_at(file, file.size() - 2, "\xFF\xD9") ||
+                              (segments.skip_to_marker(), segments.found_end_marker());
+      return;
+    }
+    // A progressive file may leave its finest detail out.
+    if (!segments.found_end_marker()) image_bytes{file, "JPEG"}.cut_short();
+    frame_.has_end_marker = true;
+    for (std::size_t index = 0; index < frame_.header.components; ++index) {
+      if (low_bits_[index][0] == unread) damaged("a component has no data");
+    }
+  }
+
+  /// JPEG itself does not say. These are the conventions of JFIF and of Adobe.
+  [[nodiscard]] color_space colors() const noexcept {
+    using enum color_space;
+    const std::span parts = frame_.components();
+    if (parts.size() == 1) return grey;
+    if (parts.size() == 4) return adobe_transform_.value_or(0) == 0 ? cmyk : ycck;
+    if (is_jfif_) return ycbcr;
+    if (adobe_transform_) return *adobe_transform_ == 0 ? rgb : ycbcr;
+    return parts[0].id == 'R' && parts[1].id == 'G' && parts[2].id == 'B' ? rgb : ycbcr;
+  }
+
+  void read_components(const image_bytes& fields) {
+    if (std::exchange(has_components_, true)) damaged("it has two frame headers");
+    image_size most{1, 1};
+    for (std::size_t index = 0; index < frame_.header.components; ++index) {
+      const std::size_t at = 8 + 3 * index;
+      image_size sampling{fields.u8(at + 1) >> 4U, fields.u8(at + 1) & 15U};
+      if (sampling.empty() || std::max(sampling.width, sampling.height) > 4) {
+        damaged("a component has an impossible sampling");
+      }
+      if (frame_.header.components == 1) sampling = {1, 1};
+      frame_.component_list[index] = {fields.u8(at), sampling, fields.u8(at + 2)};
+      most = {std::max(most.width, sampling.width), std::max(most.height, sampling.height)};
+    }
+    for (const component& each : frame_.components()) {
+      if (most.width % each.sampling.width + most.height % each.sampling.height == 0) continue;
+      fail(errc::unsupported, "the file is a JPEG whose components are sampled in a fractional ",
+           "ratio, which Millrace does not decode");
+    }
+    frame_.max_sampling = most;
+    frame_.mcus = blocks_of({1, 1});
+  }
+
+  /// The blocks that cover the image, for a component of that sampling.
+  [[nodiscard]] image_size blocks_of(image_size sampling) const noexcept {
+    const image_size pixels = frame_.header.info.size;
+    return {ceil_div(pixels.width * sampling.width, block_side * frame_.max_sampling.width),
+            ceil_div(pixels.height * sampling.height, block_side * frame_.max_sampling.height)};
+  }
+
+  /// A table that must lie within its segment.
+  static std::span<const std::byte> table_in(const segment& tables, std::size_t at,
+                                             std::size_t size) {
+    if (!lies_within(at, size, tables.bytes.size())) damaged("a table is longer than its segment");
+    return tables.bytes.subspan(at, size);
+  }
+
+  void read_huffman_tables(const segment& tables) {
+    for (std::size_t at = 2; at < tables.bytes.size();) {
+      const unsigned name = tables.fields().u8(at++);
+      if ((name & ~0x13U) != 0) damaged("a Huffman table has an impossible number");
+      std::size_t symbols = 0;
+      for (const std::byte count : table_in(tables, at, huffman_code::longest)) {
+        symbols += std::to_integer<std::size_t>(count);
+      }
+      if (symbols > 256) damaged("a Huffman table has too many codes");
+      const huffman_table table = table_in(tables, at, huffman_code::longest + symbols);
+      (name < 16 ? dc_tables_ : ac_tables_)[name & 3U] = table;
+      at += table.size();
+    }
+  }
+
+  void read_quantizers(const segment& tables) {
+    for (std::size_t at = 2; at < tables.bytes.size();) {
+      const unsigned name = tables.fields().u8(at++);
+      if ((name & 15U) > 3) damaged("a quantisation table has an impossible number");
+      quantizers_[name & 3U] = table_in(tables, at, (name < 16 ? 1 : 2) * block_values);
+      at += quantizers_[name & 3U].size();
+    }
+  }
+
+  void read_scan(const image_bytes& fields, std::size_t start) {
+    scan& added = frame_.scans.emplace_back();
+    added.start = start;
+    added.restart_interval = restart_interval_;
+    added.part_count = fields.u8(2);
+    if (added.part_count == 0 || added.part_count > frame_.header.components ||
+        fields.u16(0) != 6 + 2 * added.part_count) {
+      damaged("a scan has a bad header");
+    }
+    // Some cameras write nonsense there in a sequential scan.
+    const unsigned high_bit = frame_.header.progressive ? read_band(fields, added) : 0;
+    for (std::size_t i = 0; i < added.part_count; ++i) {
+      scan_part& part = added.part_list[i];
+      part.component = component_named(fields.u8(3 + 2 * i), added.parts().first(i));
+      const image_size sampling = frame_.component_list[part.component].sampling;
+      const bool interleaved = added.part_count > 1;
+      part.blocks = interleaved ? sampling : 1;
+      added.per_frame_mcu = interleaved ? 1 : sampling;
+      added.mcus = blocks_of(added.per_frame_mcu);
+      note_progress(added, part.component, high_bit);
+      if (!frame_.header.arithmetic) choose_tables(added, part, fields.u8(4 + 2 * i));
+    }
+  }
+
+  /// Returns the bit down to which earlier scans must have come, or 0 if this is the first.
+  static unsigned read_band(const image_bytes& fields, scan& added) {
+    using enum scan_kind;
+    const std::size_t at = 3 + 2 * added.part_count;
+    const unsigned high_bit = fields.u8(at + 2) >> 4U;
+    added.first = fields.u8(at);
+    added.last = fields.u8(at + 1);
+    added.low_bit = fields.u8(at + 2) & 15U;
+    const bool is_dc = added.first == 0;
+    const bool has_band =
+        is_dc ? added.last == 0
+              : added.first <= added.last && added.last < block_values && added.part_count == 1;
+    if (!has_band || added.low_bit > 13 || (high_bit != 0 && high_bit != added.low_bit + 1)) {
+      damaged("a scan has a bad header");
+    }
+    added.kind =
+        is_dc ? (high_bit == 0 ? first_dc : finer_dc) : (high_bit == 0 ? first_ac : finer_ac);
+    return high_bit;
+  }
+
+  /// Some writers give all components one id, and list them in order.
+  [[nodiscard]] std::size_t component_named(unsigned id, std::span<const scan_part> taken) const {
+    for (std::size_t index = 0; index < frame_.header.components; ++index) {
+      const auto is_it = [&](const scan_part& part) { return part.component == index; };
+      if (frame_.component_list[index].id == id && std::none_of(taken.begin(), taken.end(), is_it))
+        return index;
+    }
+    damaged("a scan has a bad header");
+  }
+
+  void note_progress(const scan& added, std::size_t index, unsigned high_bit) {
+    auto& bits = low_bits_[index];
+    if (bits[0] == unread) take_quantizer(frame_.component_list[index]);
+    for (unsigned place = added.first; place <= added.last; ++place) {
+      if (bits[place] != (high_bit == 0 ? unread : high_bit)) damaged("its scans are out of order");
+      bits[place] = static_cast<std::uint8_t>(added.low_bit);
+    }
+    if (bits[0] == unread) damaged("its scans are out of order");
+    if (added.low_bit == 0) finished_ += added.last + 1 - added.first;
+  }
+
+  void take_quantizer(component& part) const {
+    if (part.quantizer_number > 3 || quantizers_[part.quantizer_number].empty()) {
+      damaged("a quantisation table is missing");
+    }
+    const std::span table = quantizers_[part.quantizer_number];
+    const image_bytes values{table, "JPEG"};
+    for (std::size_t i = 0; i < block_values; ++i) {
+      part.quantizer[i] = static_cast<std::int16_t>(
+          table.size() == block_values ? values.u8(i) : values.u16(2 * i));
+    }
+  }
+
+  void choose_tables(const scan& added, scan_part& part, unsigned numbers) const {
+    const auto chosen = [](const table_list& tables, unsigned number) {
+      if (number > 3 || tables[number].empty()) damaged("a Huffman table is missing");
+      return tables[number];
+    };
+    if (added.last != 0) part.ac = chosen(ac_tables_, numbers & 15U);
+    if (added.kind != scan_kind::sequential && added.kind != scan_kind::first_dc) return;
+    part.dc = chosen(dc_tables_, numbers >> 4U);
+    for (const std::byte size : part.dc.subspan(huffman_code::longest)) {
+      if (size > std::byte{15}) damaged("a Huffman table has a bad DC size");
+    }
+  }
+
+  using table_list = std::array<std::span<const std::byte>, 4>;
+
+  frame& frame_;
+  table_list dc_tables_;
+  table_list ac_tables_;
+  table_list quantizers_;
+  std::size_t restart_interval_ = 0;
+  bool has_components_ = false;
+  bool is_jfif_ = false;
+  std::optional<unsigned> adobe_transform_;
+  /// For each coefficient of each component, the lowest bit that a scan has given.
+  std::array<std::array<std::uint8_t, block_values>, max_components> low_bits_{};
+  std::size_t finished_ = 0;  ///< The coefficients that have their last bit.
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_FRAME_READER_HPP
+// Reads the four kinds of progressive scan (ITU-T T.81, G.1.2). Each adds to blocks that earlier
+// scans have begun.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_PROGRESSIVE_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_PROGRESSIVE_HPP
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+// Some neighbouring MCUs of a scan: the unit of work of the Huffman readers.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_STRETCH_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_STRETCH_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// The coefficients of two rows of MCUs, which is all of an image that is held at once.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_BAND_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_BAND_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Two, so that a sequential scan has two streams to read side by side.
+inline constexpr std::size_t band_rows = 2;
+/// The transform takes this many neighbouring blocks at a time.
+inline constexpr std::size_t strip_blocks = 8;
+
+/// From `begin` up to `end`.
+struct extent {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] constexpr std::size_t size() const noexcept { return end - begin; }
+  [[nodiscard]] constexpr extent times(std::size_t factor,
+                                       std::size_t limit = SIZE_MAX) const noexcept {
+    return {std::min(begin * factor, limit), std::min(end * factor, limit)};
+  }
+};
+
+/// One component's blocks, each in zigzag order. Rows count from the top of the band.
+struct block_plane {
+  std::int16_t* values = nullptr;
+  std::uint64_t* nonzero = nullptr;  ///< For progressive scans, a bit for each AC coefficient.
+  std::size_t pitch = 0;             ///< In blocks.
+  bool needs_ac = true;              ///< False if a block becomes a single pixel.
+
+  [[nodiscard]] std::int16_t* block(std::size_t column, std::size_t row) const noexcept {
+    return values + (row * pitch + column) * block_values;
+  }
+};
+
+class band {
+ public:
+  void reset(const frame& image) {
+    for (std::size_t index = 0; index < image.header.components; ++index) {
+      const image_size sampling = image.component_list[index].sampling;
+      const std::size_t pitch = image.mcus.width * sampling.width + strip_blocks;
+      const std::size_t blocks = pitch * band_rows * sampling.height;
+      planes[index] = {values_[index].reserve<std::int16_t>(blocks * block_values),
+                       nonzero_[index].reserve<std::uint64_t>(blocks), pitch};
+    }
+  }
+
+  /// Progressive scans add to blocks, which must start as zeros. `columns` are the frame's MCUs.
+  void clear(const frame& image, extent columns) const noexcept {
+    for (std::size_t index = 0; index < image.header.components; ++index) {
+      const block_plane& plane = planes[index];
+      const image_size sampling = image.component_list[index].sampling;
+      const extent blocks = columns.times(sampling.width);
+      for (std::size_t row = 0; row < band_rows * sampling.height; ++row) {
+        std::fill_n(plane.block(blocks.begin, row), blocks.size() * block_values, 0);
+        std::fill_n(plane.nonzero + row * plane.pitch + blocks.begin, blocks.size(), 0);
+      }
+    }
+  }
+
+  std::array<block_plane, max_components> planes;
+
+ private:
+  std::array<scratch_buffer, max_components> values_;
+  std::array<scratch_buffer, max_components> nonzero_;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_BAND_HPP
+// Reads or skips the 63 AC coefficients of a sequential scan's block, several with each lookup. A
+// lookup must wait for the one before, so their number decides how fast a JPEG decodes.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// A block that is being read.
+struct open_block {
+  bit_reader& reader;
+  std::int16_t* values;   ///< In zigzag order, and zero after `place`. Unused when skipping.
+  std::size_t place = 0;  ///< Of the last coefficient read.
+};
+
+class block_code {
+ public:
+  explicit block_code(huffman_table table) : code_{table} { add_runs({}, 0); }
+
+  [[nodiscard]] bool was_made_from(huffman_table table) const noexcept {
+    return code_.was_made_from(table);
+  }
+
+  /// Stores nothing unless `Keep`.
+  template <bool Keep>
+  [[gnu::always_inline]] void read(open_block block) const {
+    for (;;) {
+      block.reader.refill();
+#pragma GCC unroll 4
+      for (unsigned lookup = 0; lookup < lookups_per_refill; ++lookup) {
+        if (take_inner_run<Keep>(block)) continue;
+        if (take_other<Keep>(block)) return;
+        break;
+      }
+    }
+  }
+
+  /// Two blocks from different streams. The CPU works on one while it waits for the other.
+  template <bool Keep>
+  [[gnu::always_inline]] void read(open_block first, open_block second) const {
+    for (;;) {
+      first.reader.refill();
+      second.reader.refill();
+      const int stopped = take_inner_runs<Keep>(first, second);
+      if (stopped == 1 && take_other<Keep>(first)) return read<Keep>(second);
+      if (stopped == 2 && take_other<Keep>(second)) return read<Keep>(first);
+    }
+  }
+
+ private:
+  /// The bits that index the lookup table. One more would crowd the first cache, and one fewer
+  /// leaves a long word in every other block of a detailed photo.
+  static constexpr unsigned window = 11;
+  static constexpr unsigned lookups_per_refill = 4;
+  static constexpr std::size_t last_place = 63;
+  /// The end of a block counts as a zero this far on.
+  static constexpr unsigned end_step = 64;
+
+  /// Up to three coefficients. The last one's digits may reach beyond the window.
+  struct run {
+    std::array<std::int16_t, 2> lead{};  ///< The next two places, but for the last coefficient.
+    std::int16_t offset = 0;  ///< Turns all of the run's bits, as a number, into its last value.
+    std::uint8_t bits = 0;    ///< 0 if the window tells nothing.
+    std::uint8_t step = end_step;
+  };
+
+  static constexpr unsigned step_of(unsigned symbol) noexcept {
+    return (symbol & 15U) == 0 && symbol != 0xF0 ? end_step : (symbol >> 4U) + 1;
+  }
+
+  /// Enters each run that goes on from `before`, whose bits are `prefix`.
+  void add_runs(const run& before, unsigned prefix) {  // NOLINT(misc-no-recursion): 3 deep.
+    code_.for_each_word(window - before.bits, [&](const huffman_word& word) {
+      const unsigned size = word.symbol & 15U;
+      const unsigned known = before.bits + word.length + std::min(size, 1U);  // With the sign.
+      const unsigned bits = before.bits + word.length + size;
+      if (known > window || bits > bit_reader::reserve / lookups_per_refill) return;
+      const unsigned head = prefix << word.length | word.bits;
+      run next{
+          before.lead, 0, static_cast<std::uint8_t>(bits),
+          static_cast<std::uint8_t>((before.bits == 0 ? 0 : before.step) + step_of(word.symbol))};
+      const unsigned signs = size == 0 ? 1 : 2;
+      for (unsigned sign = 0; sign < signs; ++sign) {
+        next.offset =
+            static_cast<std::int16_t>((sign == 0 ? 1 - (1U << size) : 0) - (head << size));
+        std::fill_n(&runs_[(head * signs + sign) << (window - known)], 1U << (window - known),
+                    next);
+        if (bits >= window || next.step > next.lead.size()) continue;
+        const unsigned values = (1U << size) / 2;
+        for (unsigned whole = (2 * head + sign) * values, n = 0; n < values; ++n) {
+          run longer = next;
+          longer.lead[next.step - 1] =
+              static_cast<std::int16_t>(static_cast<int>(whole + n) + next.offset);
+          add_runs(longer, whole + n);
+        }
+      }
+    });
+  }
+
+  template <bool Keep>
+  [[gnu::always_inline]] static void take(open_block& block, const run& found, std::size_t place) {
+    const unsigned bits = found.bits;
+    if constexpr (Keep) {
+      const auto last =
+          static_cast<std::int16_t>(static_cast<int>(block.reader.peek(bits)) + found.offset);
+      store_unaligned(block.values + block.place + 1, found.lead);
+      block.values[place] = last;
+    }
+    block.reader.drop(bits);
+    block.place = place;
+  }
+
+  /// False, with nothing taken, if the run may end the block.
+  template <bool Keep>
+  [[gnu::always_inline]] bool take_inner_run(open_block& block) const {
+    const run& found = runs_[block.reader.peek(window)];
+    const std::size_t place = block.place + found.step;
+    if (place >= last_place) [[unlikely]]
+      return false;
+    take<Keep>(block, found, place);
+    return true;
+  }
+
+  /// Goes on until a refill is due (0), or until the first or second block has another kind.
+  template <bool Keep>
+  [[gnu::always_inline]] int take_inner_runs(open_block& first, open_block& second) const {
+#pragma GCC unroll 4
+    for (unsigned lookup = 0; lookup < lookups_per_refill; ++lookup) {
+      if (!take_inner_run<Keep>(first)) return 1;
+      if (!take_inner_run<Keep>(second)) return 2;
+    }
+    return 0;
+  }
+
+  /// Takes what `take_inner_run` would not, and returns whether that has ended the block. A
+  /// coefficient past the end is the last, as in libjpeg.
+  template <bool Keep>
+  [[gnu::always_inline]] bool take_other(open_block& block) const {
+    const run& found = runs_[block.reader.peek(window)];
+    if (found.bits != 0 && block.place + found.lead.size() < last_place) [[likely]] {
+      take<Keep>(block, found, last_place);
+      return true;
+    }
+    // The word is long, or the block may be full before the end of the run.
+    block.reader.refill();
+    const unsigned symbol = code_.take(block.reader);
+    const int value = block.reader.take_signed(symbol & 15U);
+    block.place = std::min(block.place + step_of(symbol), last_place);
+    if constexpr (Keep) block.values[block.place] = static_cast<std::int16_t>(value);
+    return block.place == last_place;
+  }
+
+  std::array<run, 1U << window> runs_{};
+  huffman_code code_;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
+// A place in a scan, and all that reading on from there depends on.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SCAN_CURSOR_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_SCAN_CURSOR_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// A stretch of a scan's data, copied without the zeros that keep 0xFF from looking like a marker,
+// so that the loops which read it need look for neither.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SCAN_WINDOW_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_SCAN_WINDOW_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <span>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Positions count bits from the start of the file.
+class scan_window {
+ public:
+  /// Fills the window from `position` on, as far as the next marker.
+  [[gnu::noinline]] bit_reader open(std::span<const std::byte> file, std::size_t position) {
+    if (position / 8 > file.size()) refuse_short_scan();
+    file_ = file;
+    size_ = 0;
+    anchor_count_ = 0;
+    at_marker_ = !fill(position / 8);
+    // Zeros are valid in any Huffman code, so a scan that ends early is reported as just that.
+    if (at_marker_) std::fill_n(&bytes_[size_], margin + bit_reader::lookahead, std::byte{0});
+    limit_ = &bytes_[at_marker_ ? size_ + 8 : size_ - margin];
+    bit_reader reader{bytes_.data()};
+    reader.refill();
+    reader.drop(position % 8);
+    return reader;
+  }
+
+  /// Call before each block. The window then holds the longest that a block can be.
+  [[gnu::always_inline]] void make_room(bit_reader& reader) {
+    if (reader.next() > limit_) [[unlikely]] {
+      reader = open(file_, position_of(reader));
+    }
+  }
+
+  /// Refuses a reader that has run past the end of the data.
+  [[nodiscard, gnu::noinline]] std::size_t position_of(bit_reader reader) const {
+    const std::size_t taken = reader.bits_taken_since(bytes_.data());
+    if (taken > 8 * size_) refuse_short_scan();
+    return 8 * offset_in_file(taken / 8) + taken % 8;
+  }
+
+  /// The offset in the file after the last byte of which a bit has been taken.
+  [[nodiscard]] std::size_t end_of(bit_reader reader) const {
+    const std::size_t used = ceil_div(reader.bits_taken_since(bytes_.data()), 8);
+    if (used > size_) refuse_short_scan();
+    return offset_in_file(used);
+  }
+
+  /// For a symbol that makes no sense, which may be one of the zeros after the end of the data.
+  [[noreturn, gnu::cold]] void refuse_code_at(bit_reader reader) const {
+    if (reader.bits_taken_since(bytes_.data()) > 8 * size_) refuse_short_scan();
+    refuse_bad_code();
+  }
+
+ private:
+  /// A larger window is moved less often, and copies more that a narrow crop never reads.
+  static constexpr std::size_t capacity = 2048;
+  /// 64 coefficients of 31 bits.
+  static constexpr std::size_t margin = 248 + bit_reader::lookahead;
+
+  /// Where the window and the file are in step again, after a byte was left out.
+  struct anchor {
+    std::size_t in_window;
+    std::size_t in_file;
+  };
+
+  /// Returns false if the data ended before the window was full.
+  bool fill(std::size_t offset) noexcept {
+    for (;;) {
+      anchors_[anchor_count_++] = {size_, offset};
+      if (size_ == capacity || anchor_count_ == anchors_.size()) return true;
+      const std::span rest =
+          file_.subspan(offset, std::min(capacity - size_, file_.size() - offset));
+      if (rest.empty()) return false;
+      const auto* ff = static_cast<const std::byte*>(std::memchr(rest.data(), 0xFF, rest.size()));
+      const auto plain = ff == nullptr ? rest.size() : static_cast<std::size_t>(ff - rest.data());
+      std::memcpy(&bytes_[size_], rest.data(), plain);
+      size_ += plain;
+      offset += plain;
+      if (ff == nullptr) return size_ == capacity;
+      while (offset < file_.size() && file_[offset] == std::byte{0xFF}) ++offset;
+      if (offset == file_.size() || file_[offset++] != std::byte{0}) return false;
+      bytes_[size_++] = std::byte{0xFF};
+    }
+  }
+
+  [[nodiscard]] std::size_t offset_in_file(std::size_t in_window) const noexcept {
+    const anchor* last = &anchors_[anchor_count_ - 1];
+    while (last->in_window > in_window) --last;
+    return last->in_file + (in_window - last->in_window);
+  }
+
+  std::span<const std::byte> file_;
+  const std::byte* limit_ = nullptr;
+  std::size_t size_ = 0;
+  bool at_marker_ = false;
+  std::size_t anchor_count_ = 0;
+  std::array<anchor, 2 * margin> anchors_;
+  std::array<std::byte, capacity + margin + bit_reader::lookahead> bytes_;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SCAN_WINDOW_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// What one MCU hands to the next: each component's last DC value, or in an AC scan how many more
+/// blocks are empty.
+using carried_values = std::array<std::uint16_t, max_components>;
+
+/// The bytes of a scan between two restart markers, less any padding.
+using interval_list = std::vector<std::span<const std::byte>>;
+
+class scan_cursor {
+ public:
+  /// Goes to the start of `mcu`, which lies at bit `position` of the file.
+  void seek(const frame& image, const scan& pass, std::size_t mcu, std::size_t position,
+            const carried_values& values) {
+    file_ = image.file;
+    interval_start_ = position / 8;
+    reader = window.open(file_, position);
+    carried = values;
+    interval_ = pass.restart_interval != 0 ? pass.restart_interval : SIZE_MAX;
+    restarts_ = mcu == 0 ? 0 : (mcu - 1) / interval_;
+    until_restart_ = (restarts_ + 1) * interval_ - mcu;
+  }
+
+  /// Call before each MCU. `local` is the caller's copy of `reader`, which stays in registers.
+  [[gnu::always_inline]] void begin_mcu(bit_reader& local) {
+    if (until_restart_ == 0) [[unlikely]] {
+      local = restart(local);
+    }
+    --until_restart_;
+  }
+
+  /// Call after the last MCU. A hole or a splice seldom leaves a scan with just the right length.
+  void finish() { end_interval(reader); }
+
+  scan_window window;
+  bit_reader reader;
+  carried_values carried{};
+  interval_list* intervals = nullptr;  ///< If set, it gets each one as it ends.
+
+ private:
+  /// Returns the offset of the code of the marker that follows, or the size of the file.
+  std::size_t end_interval(bit_reader last) {
+    const std::size_t end = window.end_of(last);
+    if (intervals != nullptr)
+      intervals->push_back(file_.subspan(interval_start_, end - interval_start_));
+    return end + skip_padding(file_.subspan(end));
+  }
+
+  [[gnu::noinline]] bit_reader restart(bit_reader last) {
+    const std::size_t code = end_interval(last);
+    if (code == file_.size() ||
+        std::to_integer<unsigned>(file_[code]) != first_restart + restarts_++ % 8) {
+      refuse_missing_restart();
+    }
+    carried = {};
+    until_restart_ = interval_;
+    interval_start_ = code + 1;
+    return window.open(file_, 8 * interval_start_);
+  }
+
+  std::span<const std::byte> file_;
+  std::size_t interval_ = 0;
+  std::size_t interval_start_ = 0;
+  std::size_t until_restart_ = 0;
+  std::size_t restarts_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SCAN_CURSOR_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// The codes of one `scan_part`.
+struct part_codes {
+  const huffman_code* dc = nullptr;
+  const huffman_code* ac = nullptr;   ///< In a progressive scan.
+  const block_code* block = nullptr;  ///< In a sequential one.
+};
+
+struct stretch {
+  const scan& pass;
+  const std::array<part_codes, max_components>& codes;
+  const std::array<block_plane, max_components>& planes;
+  std::size_t row = 0;  ///< Of the scan's MCUs, from the top of the band.
+  extent columns;
+  bool keep = false;  ///< If not, the blocks are only passed over.
+};
+
+/// A DC value is stored as its difference from the one before.
+[[gnu::always_inline]] inline std::uint16_t take_dc(const huffman_code& code, scan_window& window,
+                                                    bit_reader& reader, std::uint16_t& previous) {
+  window.make_room(reader);
+  reader.refill();
+  const unsigned size = code.take(reader);
+  return previous = static_cast<std::uint16_t>(previous + reader.take_signed(size));
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_STRETCH_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// The places of a block's zeros, in order.
+class zero_list {
+ public:
+  /// `zeros` has a bit for each.
+  [[gnu::always_inline]] explicit zero_list(std::uint64_t zeros) noexcept {
+    // For each byte, the places of its bits.
+    static constexpr auto in_byte = [] {
+      std::array<std::uint64_t, 256> lists{};
+      for (unsigned byte = 0; byte < lists.size(); ++byte) {
+        for (unsigned bit = 8; bit-- > 0;) {
+          if ((byte >> bit & 1U) != 0) lists[byte] = lists[byte] << 8U | bit;
+        }
+      }
+      return lists;
+    }();
+#pragma GCC unroll 8
+    for (std::uint64_t first = 0; first < block_values; first += 8) {
+      const std::uint64_t byte = zeros >> first & 0xFFU;
+      store_unaligned(&places_[size_], in_byte[byte] + first * 0x0101010101010101);
+      size_ += static_cast<unsigned>(std::popcount(byte));
+    }
+  }
+
+  [[nodiscard]] unsigned size() const noexcept { return size_; }
+  [[nodiscard]] unsigned operator[](unsigned index) const noexcept { return places_[index]; }
+
+ private:
+  std::array<std::uint8_t, block_values + 8> places_;
+  unsigned size_ = 0;
+};
+
+/// One AC scan, from one block to the next.
+struct ac_reader {
+  const huffman_code& code;
+  const scan_window& window;
+  unsigned first;
+  unsigned last;
+  unsigned low_bit;
+  bit_reader reader;
+  unsigned empty_blocks;  ///< This many more get no new coefficient.
+
+  /// If `symbol` ends the block, notes how many blocks after it are empty too.
+  [[gnu::always_inline]] bool ends_block(unsigned symbol) noexcept {
+    if ((symbol & 15U) != 0 || symbol == 0xF0) [[likely]]
+      return false;
+    const unsigned size = symbol >> 4U;
+    empty_blocks = (1U << size) + static_cast<unsigned>(reader.take(size)) - 1;
+    return true;
+  }
+
+  /// Returns a bit for each coefficient that it has set.
+  [[gnu::always_inline]] std::uint64_t read_first(std::int16_t* values) {
+    std::uint64_t nonzero = 0;
+    if (empty_blocks != 0) return --empty_blocks, nonzero;
+    for (unsigned place = first; place <= last; ++place) {
+      reader.refill();
+      const unsigned symbol = code.take(reader);
+      if (ends_block(symbol)) break;
+      place += symbol >> 4U;
+      if (symbol == 0xF0) continue;
+      if (place > last) window.refuse_code_at(reader);
+      const auto value =
+          static_cast<std::int16_t>(reader.take_signed(symbol & 15U) * (1 << low_bit));
+      values[place] = value;
+      nonzero |= std::uint64_t{value != 0} << place;
+    }
+    return nonzero;
+  }
+
+  /// Each symbol counts zeros up to a new coefficient, and a bit follows it for each older one
+  /// that it passes. Those bits are gathered, and applied last. Returns the new coefficients.
+  [[gnu::always_inline]] std::uint64_t read_finer(std::int16_t* values, std::uint64_t nonzero,
+                                                  bool keep) {
+    const std::uint64_t covered = (~std::uint64_t{0} >> (63 - last + first)) << first;
+    const std::uint64_t older = nonzero & covered;
+    const auto count = static_cast<unsigned>(std::popcount(older));
+    std::uint64_t corrections = 0;
+    unsigned gathered = 0;
+    const auto gather_up_to = [&](unsigned total) __attribute__((always_inline)) {
+      if (total - gathered > 24) [[unlikely]] {
+        corrections = corrections << 24U | reader.take(24);
+        gathered += 24;
+        reader.refill();
+      }
+      corrections = corrections << (total - gathered) | reader.take(total - gathered);
+      gathered = total;
+    };
+
+    std::uint64_t added = 0;
+    if (empty_blocks != 0) {
+      --empty_blocks;
+      reader.refill();
+    } else {
+      const zero_list zeros{covered & ~older};
+      for (unsigned passed = 0, place = 0; place != last; ++passed) {
+        reader.refill();
+        const unsigned symbol = code.take(reader);
+        if (ends_block(symbol)) break;
+        const unsigned size = symbol & 15U;
+        passed += symbol >> 4U;
+        if (size > 1 || passed >= zeros.size()) window.refuse_code_at(reader);
+        place = zeros[passed];
+        values[place] = static_cast<std::int16_t>((2 * reader.take(size) - size) << low_bit);
+        added |= std::uint64_t{size} << place;
+        gather_up_to(place - first - passed);
+      }
+    }
+    gather_up_to(count);
+    if (keep && corrections != 0) correct(values, older, corrections << (64 - count));
+    return added;
+  }
+
+  /// Moves each coefficient in `older` away from 0 if its bit is set. The first is the highest.
+  [[gnu::always_inline]] void correct(std::int16_t* values, std::uint64_t older,
+                                      std::uint64_t bits) const noexcept {
+    for (; bits != 0; bits <<= 1U, older &= older - 1) {
+      std::int16_t& value = values[std::countr_zero(older)];
+      const int step = static_cast<int>(bits >> 63U) << low_bit;
+      const int sign = value >> 15;
+      value = static_cast<std::int16_t>(value + (step ^ sign) - sign);
+    }
+  }
+};
+
+template <scan_kind Kind>
+[[gnu::always_inline]] inline void read_ac(const stretch& work, scan_cursor& cursor) {
+  const block_plane& plane = work.planes[work.pass.part_list[0].component];
+  std::uint64_t* const nonzero = plane.nonzero + work.row * plane.pitch;
+  ac_reader blocks{*work.codes[0].ac,
+                   cursor.window,
+                   work.pass.first,
+                   work.pass.last,
+                   work.pass.low_bit,
+                   cursor.reader,
+                   0};
+  for (std::size_t column = work.columns.begin; column < work.columns.end; ++column) {
+    cursor.begin_mcu(blocks.reader);
+    cursor.window.make_room(blocks.reader);
+    blocks.empty_blocks = cursor.carried[0];
+    std::int16_t* const values = plane.block(column, work.row);
+    nonzero[column] |= Kind == scan_kind::first_ac ? blocks.read_first(values)
+                                                   : blocks.read_finer(values, nonzero[column],
+                                                                       work.keep && plane.needs_ac);
+    cursor.carried[0] = static_cast<std::uint16_t>(blocks.empty_blocks);
+  }
+  cursor.reader = blocks.reader;
+}
+
+[[gnu::always_inline]] inline void read_dc(const stretch& work, scan_cursor& cursor) {
+  bit_reader reader = cursor.reader;
+  const auto next_bits = [&](std::size_t part) __attribute__((always_inline))->std::uint64_t {
+    if (work.pass.kind == scan_kind::first_dc) {
+      return take_dc(*work.codes[part].dc, cursor.window, reader, cursor.carried[part]);
+    }
+    cursor.window.make_room(reader);
+    reader.refill();
+    return reader.take(1);
+  };
+  for (std::size_t column = work.columns.begin; column < work.columns.end; ++column) {
+    cursor.begin_mcu(reader);
+    for (std::size_t i = 0; i < work.pass.part_count; ++i) {
+      const auto [across, down] = work.pass.part_list[i].blocks;
+      const block_plane& plane = work.planes[work.pass.part_list[i].component];
+      for (std::size_t y = work.row * down; y < (work.row + 1) * down; ++y) {
+        for (std::size_t x = column * across; x < (column + 1) * across; ++x) {
+          std::int16_t& value = *plane.block(x, y);
+          value = static_cast<std::int16_t>(
+              value | static_cast<std::int16_t>(next_bits(i) << work.pass.low_bit));
+        }
+      }
+    }
+  }
+  cursor.reader = reader;
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_PROGRESSIVE_HPP
+// Where MCUs start in a JPEG's scans, so that a crop need not be read up to. docs/format.md is the
+// specification.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SEEK_INDEX_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_SEEK_INDEX_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// The index has a stop at the start of each row of each scan, and then every `stride` of the
+/// frame's MCUs.
+class index_layout {
+ public:
+  /// A checksum, and the stride.
+  static constexpr std::size_t header_bytes = 12;
+
+  index_layout(const frame& image, std::size_t stride) noexcept
+      : stride_{stride}, stops_{ceil_div(image.mcus.width, stride)} {}
+
+  /// The densest layout that adds under 2% to the file. If there is none, the sparsest is still
+  /// worth up to a tenth, which progressive files need for their many scans.
+  static std::optional<index_layout> for_file(const frame& image) noexcept {
+    constexpr std::size_t fewest_mcus = 64;
+    constexpr std::size_t overhead = header_bytes + 8;  // With its entry in a .mill file's table.
+    const std::size_t file_bytes = image.file.size();
+    const std::size_t per_stop = index_layout{image, image.mcus.width}.size(image) - header_bytes;
+    if (image.mcus.area() < fewest_mcus || per_stop > file_bytes / 10 ||
+        file_bytes > UINT32_MAX / 8) {
+      return std::nullopt;
+    }
+    const std::size_t budget = std::max(file_bytes / 51, overhead + per_stop) - overhead;
+    return index_layout{image, ceil_div(image.mcus.width, budget / per_stop)};
+  }
+
+  [[nodiscard]] std::size_t stride() const noexcept { return stride_; }
+  [[nodiscard]] std::size_t stops() const noexcept { return stops_; }
+
+  static std::size_t carried_count(const scan& pass) noexcept {
+    return pass.kind == scan_kind::finer_dc ? 0 : pass.part_count;
+  }
+
+  static std::size_t stop_bytes(const scan& pass) noexcept { return 4 + 2 * carried_count(pass); }
+
+  [[nodiscard]] std::size_t scan_bytes(const scan& pass) const noexcept {
+    return pass.mcus.height * stops_ * stop_bytes(pass);
+  }
+
+  /// From the scan's first stop.
+  [[nodiscard]] std::size_t offset_of(const scan& pass, std::size_t row,
+                                      std::size_t stop) const noexcept {
+    return (row * stops_ + stop) * stop_bytes(pass);
+  }
+
+  [[nodiscard]] std::size_t size(const frame& image) const noexcept {
+    std::size_t bytes = header_bytes;
+    for (const scan& pass : image.scans) bytes += scan_bytes(pass);
+    return bytes;
+  }
+
+ private:
+  std::size_t stride_;
+  std::size_t stops_;
+};
+
+/// Binds an index to its file, so that it does no harm wherever else it ends up.
+inline std::uint64_t index_checksum(std::span<const std::byte> index,
+                                    std::span<const std::byte> file) noexcept {
+  return hash(index.subspan(8), wide_hash(file).low).low;
+}
+
+/// Nothing unless `index` is whole, and was made for this very file.
+inline std::optional<index_layout> layout_of(std::span<const std::byte> index,
+                                             const frame& image) noexcept {
+  if (index.size() < index_layout::header_bytes) return std::nullopt;
+  const auto stride = load_unaligned<std::uint32_t>(&index[8]);
+  if (stride == 0 || index_layout{image, stride}.size(image) != index.size() ||
+      load_unaligned<std::uint64_t>(index.data()) != index_checksum(index, image.file)) {
+    return std::nullopt;
+  }
+  return index_layout{image, stride};
+}
+
+inline void write_index_header(std::span<std::byte> index, const index_layout& layout,
+                               const frame& image) noexcept {
+  store_unaligned(&index[8], static_cast<std::uint32_t>(layout.stride()));
+  store_unaligned(index.data(), index_checksum(index, image.file));
+}
+
+inline void write_stop(std::byte* stop, const scan& pass, const scan_cursor& cursor) {
+  store_unaligned(stop, static_cast<std::uint32_t>(cursor.window.position_of(cursor.reader)));
+  std::memcpy(stop + 4, cursor.carried.data(), 2 * index_layout::carried_count(pass));
+}
+
+inline void seek_to_stop(const std::byte* stop, const frame& image, const scan& pass,
+                         std::size_t mcu, scan_cursor& cursor) {
+  carried_values values{};
+  std::memcpy(values.data(), stop + 4, 2 * index_layout::carried_count(pass));
+  cursor.seek(image, pass, mcu, load_unaligned<std::uint32_t>(stop), values);
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SEEK_INDEX_HPP
+// Reads the blocks of a sequential scan (ITU-T T.81, F.2.2), from one stream or from two.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SEQUENTIAL_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_SEQUENTIAL_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// In pieces, since a compiler turns one call for all into an instruction that is slow to start.
+[[gnu::always_inline]] inline void clear_block(std::int16_t* values) noexcept {
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < block_values; i += 16) std::memset(values + i, 0, 32);
+}
+
+/// With two `Streams`, `lower` reads the same columns of the next row.
+template <std::size_t Streams>
+[[gnu::always_inline]] inline void read_sequential(const stretch& work, scan_cursor& upper,
+                                                   scan_cursor& lower) {
+  bit_reader first = upper.reader;
+  bit_reader second = lower.reader;
+  for (std::size_t column = work.columns.begin; column < work.columns.end; ++column) {
+    upper.begin_mcu(first);
+    if constexpr (Streams == 2) lower.begin_mcu(second);
+    for (std::size_t i = 0; i < work.pass.part_count; ++i) {
+      const auto [across, down] = work.pass.part_list[i].blocks;
+      const block_plane& plane = work.planes[work.pass.part_list[i].component];
+      const part_codes& codes = work.codes[i];
+      const bool keep_ac = work.keep && plane.needs_ac;
+      const auto start = [&](scan_cursor & cursor, bit_reader & reader, std::int16_t * values)
+          __attribute__((always_inline)) {
+        const std::uint16_t dc = take_dc(*codes.dc, cursor.window, reader, cursor.carried[i]);
+        if (keep_ac) clear_block(values);
+        if (work.keep) values[0] = static_cast<std::int16_t>(dc);
+        return open_block{reader, values};
+      };
+      for (std::size_t y = work.row * down; y < (work.row + 1) * down; ++y) {
+        for (std::size_t x = column * across; x < (column + 1) * across; ++x) {
+          const open_block above = start(upper, first, plane.block(x, y));
+          if constexpr (Streams == 1) {
+            keep_ac ? codes.block->read<true>(above) : codes.block->read<false>(above);
+          } else {
+            const open_block below = start(lower, second, plane.block(x, y + down));
+            keep_ac ? codes.block->read<true>(above, below)
+                    : codes.block->read<false>(above, below);
+          }
+        }
+      }
+    }
+  }
+  upper.reader = first;
+  if constexpr (Streams == 2) lower.reader = second;
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SEQUENTIAL_HPP
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
+// faster with the instructions that came with AVX2.
+
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+  using enum jpeg::scan_kind;
+  switch (work.pass.kind) {
+    case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
+    case first_dc:
+    case finer_dc: return jpeg::read_dc(work, cursor);
+    case first_ac: return jpeg::read_ac<first_ac>(work, cursor);
+    case finer_ac: return jpeg::read_ac<finer_ac>(work, cursor);
+  }
+}
+
+/// Two rows of a sequential scan.
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
+                                    jpeg::scan_cursor& lower) {
+  jpeg::read_sequential<2>(work, upper, lower);
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
+// faster with the instructions that came with AVX2.
+
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+  using enum jpeg::scan_kind;
+  switch (work.pass.kind) {
+    case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
+    case first_dc:
+    case finer_dc: return jpeg::read_dc(work, cursor);
+    case first_ac: return jpeg::read_ac<first_ac>(work, cursor);
+    case finer_ac: return jpeg::read_ac<finer_ac>(work, cursor);
+  }
+}
+
+/// Two rows of a sequential scan.
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
+                                    jpeg::scan_cursor& lower) {
+  jpeg::read_sequential<2>(work, upper, lower);
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
+// faster with the instructions that came with AVX2.
+
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+  using enum jpeg::scan_kind;
+  switch (work.pass.kind) {
+    case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
+    case first_dc:
+    case finer_dc: return jpeg::read_dc(work, cursor);
+    case first_ac: return jpeg::read_ac<first_ac>(work, cursor);
+    case finer_ac: return jpeg::read_ac<finer_ac>(work, cursor);
+  }
+}
+
+/// Two rows of a sequential scan.
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
+                                    jpeg::scan_cursor& lower) {
+  jpeg::read_sequential<2>(work, upper, lower);
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
+// faster with the instructions that came with AVX2.
+
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+  using enum jpeg::scan_kind;
+  switch (work.pass.kind) {
+    case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
+    case first_dc:
+    case finer_dc: return jpeg::read_dc(work, cursor);
+    case first_ac: return jpeg::read_ac<first_ac>(work, cursor);
+    case finer_ac: return jpeg::read_ac<finer_ac>(work, cursor);
+  }
+}
+
+/// Two rows of a sequential scan.
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
+                                    jpeg::scan_cursor& lower) {
+  jpeg::read_sequential<2>(work, upper, lower);
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+namespace millrace::inline v1::detail::baseline {
+// The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
+// faster with the instructions that came with AVX2.
+
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+  using enum jpeg::scan_kind;
+  switch (work.pass.kind) {
+    case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
+    case first_dc:
+    case finer_dc: return jpeg::read_dc(work, cursor);
+    case first_ac: return jpeg::read_ac<first_ac>(work, cursor);
+    case finer_ac: return jpeg::read_ac<finer_ac>(work, cursor);
+  }
+}
+
+/// Two rows of a sequential scan.
+template <class... OnUse>
+[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
+                                    jpeg::scan_cursor& lower) {
+  jpeg::read_sequential<2>(work, upper, lower);
+}
+}
+
+// clang-format on
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Keeps its memory and its Huffman codes from one file to the next.
+template <class... OnUse>
+class band_reader {
+ public:
+  /// Reads the segments. `index` is used if it fits the file.
+  const frame& open(std::span<const std::byte> file, std::span<const std::byte> index = {}) {
+    frame_reader::read(file, frame_);
+    if (frame_.header.arithmetic) refuse_arithmetic();
+    index_ = index;
+    layout_ = layout_of(index, frame_);
+    band_.reset(frame_);
+    codes_.release();
+    block_codes_.release();
+    while (scans_.size() < frame_.scans.size()) scans_.push_back(std::make_unique<scan_state>());
+    for (std::size_t i = 0; i < frame_.scans.size(); ++i) open_scan(frame_.scans[i], *scans_[i]);
+    return frame_;
+  }
+
+  [[nodiscard]] std::array<block_plane, max_components>& planes() noexcept { return band_.planes; }
+
+  /// Calls `use(rows)` for each band of `rows`, once `planes()` hold its `columns`. With
+  /// `check_all` it reads on to the end, unless an index shows that the file has been read whole
+  /// before.
+  void read(extent rows, extent columns, bool check_all, function_ref<void(extent)> use) {
+    const auto for_bands = [&](extent all, extent kept) {
+      for (std::size_t row = all.begin; row < all.end; row += band_rows) {
+        const extent some{row, std::min(row + band_rows, all.end)};
+        layout_ ? read_indexed(some, kept) : read_on(some, kept);
+        if (kept.size() != 0) use(some);
+      }
+    };
+    if (layout_) return for_bands(rows, columns);
+    const std::size_t end = check_all || !frame_.has_end_marker ? frame_.mcus.height : rows.end;
+    for_bands({0, rows.begin}, {});
+    for_bands(rows, columns);
+    for_bands({rows.end, end}, {});
+    if (end == frame_.mcus.height) finish();
+  }
+
+  /// Reads all of a file that was opened with no index, for the errors alone. Returns the data of
+  /// each scan.
+  std::vector<interval_list> check() {
+    std::vector<interval_list> found(frame_.scans.size());
+    for (std::size_t i = 0; i < found.size(); ++i) scans_[i]->cursor.intervals = &found[i];
+    read({}, {}, true, [](extent /*rows*/) {});
+    return found;
+  }
+
+  /// Reads all of a file that was opened with no index. Reads nothing, and returns nothing, if an
+  /// index is not worth its bytes.
+  std::vector<std::byte> make_index() {
+    const std::optional<index_layout> layout = index_layout::for_file(frame_);
+    if (!layout) return {};
+    std::vector<std::byte> index(layout->size(frame_));
+    for (std::size_t top = 0; top < frame_.mcus.height; top += band_rows) {
+      if (frame_.header.progressive) band_.clear(frame_, {0, frame_.mcus.width});
+      std::byte* stops = &index[index_layout::header_bytes];
+      for_each_scan({top, top + band_rows}, [&](const scan& pass, scan_state& state, extent rows) {
+        for (std::size_t row = rows.begin; row < rows.end; ++row) {
+          for (std::size_t stop = 0; stop < layout->stops(); ++stop) {
+            write_stop(stops + layout->offset_of(pass, row, stop), pass, state.cursor);
+            const extent columns = in_scan(pass, extent{stop, stop + 1}.times(layout->stride()));
+            run({pass, state.codes, band_.planes, row - rows.begin, columns}, state.cursor);
+          }
+        }
+        stops += layout->scan_bytes(pass);
+      });
+    }
+    finish();
+    write_index_header(index, *layout, frame_);
+    return index;
+  }
+
+ private:
+  struct scan_state {
+    std::array<part_codes, max_components> codes;
+    scan_cursor cursor;
+  };
+
+  void open_scan(const scan& pass, scan_state& state) {
+    for (std::size_t i = 0; i < pass.part_count; ++i) {
+      const scan_part& part = pass.part_list[i];
+      if (!part.dc.empty()) state.codes[i].dc = codes_.code_for(part.dc);
+      if (pass.kind == scan_kind::sequential) {
+        state.codes[i].block = block_codes_.code_for(part.ac);
+      } else if (!part.ac.empty()) {
+        state.codes[i].ac = codes_.code_for(part.ac);
+      }
+    }
+    state.cursor.intervals = nullptr;
+    if (!layout_) state.cursor.seek(frame_, pass, 0, 8 * pass.start, {});
+  }
+
+  static extent in_scan(const scan& pass, extent columns) noexcept {
+    return columns.times(pass.per_frame_mcu.width, pass.mcus.width);
+  }
+
+  /// Calls `visit(scan, its state, its rows)` for `rows` of the frame's MCUs.
+  template <class Visit>
+  void for_each_scan(extent rows, const Visit& visit) {
+    for (std::size_t i = 0; i < frame_.scans.size(); ++i) {
+      const scan& pass = frame_.scans[i];
+      visit(pass, *scans_[i], rows.times(pass.per_frame_mcu.height, pass.mcus.height));
+    }
+  }
+
+  template <class... Cursors>
+  static void run(const stretch& work, Cursors&... cursors) {
+    if (work.columns.size() == 0) return;
+    dispatch_scalar([&](auto target) { read_stretch(target, work, cursors...); });
+  }
+
+  /// Goes on from the band before.
+  void read_on(extent band, extent kept) {
+    if (frame_.header.progressive) band_.clear(frame_, {0, frame_.mcus.width});
+    for_each_scan(band, [&](const scan& pass, scan_state& state, extent rows) {
+      const extent columns = in_scan(pass, kept);
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        run({pass, state.codes, band_.planes, row, {0, columns.begin}}, state.cursor);
+        run({pass, state.codes, band_.planes, row, columns, true}, state.cursor);
+        run({pass, state.codes, band_.planes, row, {columns.end, pass.mcus.width}}, state.cursor);
+      }
+    });
+  }
+
+  void read_indexed(extent band, extent kept) {
+    const std::size_t stop = kept.begin / layout_->stride();
+    const extent lead_in{stop * layout_->stride(), kept.begin};
+    if (frame_.header.progressive) band_.clear(frame_, {lead_in.begin, kept.end});
+    const std::byte* stops = &index_[index_layout::header_bytes];
+    for_each_scan(band, [&](const scan& pass, scan_state& state, extent rows) {
+      const auto read_from = [&](std::size_t top, auto&... cursors) {
+        const extent skipped = in_scan(pass, lead_in);
+        std::size_t row = top;
+        const auto seek = [&](scan_cursor& cursor) {
+          seek_to_stop(stops + layout_->offset_of(pass, row, stop), frame_, pass,
+                       row * pass.mcus.width + skipped.begin, cursor);
+          ++row;
+        };
+        (seek(cursors), ...);
+        run({pass, state.codes, band_.planes, top - rows.begin, skipped}, cursors...);
+        run({pass, state.codes, band_.planes, top - rows.begin, in_scan(pass, kept), true},
+            cursors...);
+      };
+      std::size_t row = rows.begin;
+      if (pass.kind == scan_kind::sequential) {
+        for (; row + 1 < rows.end; row += 2) read_from(row, state.cursor, second_);
+      }
+      for (; row < rows.end; ++row) read_from(row, state.cursor);
+      stops += layout_->scan_bytes(pass);
+    });
+  }
+
+  void finish() {
+    for (std::size_t i = 0; i < frame_.scans.size(); ++i) scans_[i]->cursor.finish();
+  }
+
+  frame frame_;
+  std::span<const std::byte> index_;
+  std::optional<index_layout> layout_;  ///< Set if `index_` fits.
+  band band_;
+  code_pool<huffman_code> codes_;
+  code_pool<block_code> block_codes_;
+  std::vector<std::unique_ptr<scan_state>> scans_;  ///< A cursor points into itself.
+  scan_cursor second_;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_BAND_READER_HPP
+// The latest samples of one component, and their enlargement to the image's own resolution. Which
+// of its methods applies when is as in libjpeg-turbo, so that the pixels are too.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SAMPLE_PLANE_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_SAMPLE_PLANE_HPP
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+// Joins rows of a JPEG's components into pixels.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_COLOR_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_COLOR_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+// Compiles word_pairs.inl for each target.
+#ifndef MILLRACE_IMAGE_DETAIL_WORD_PAIRS_HPP
+#define MILLRACE_IMAGE_DETAIL_WORD_PAIRS_HPP
+
+#include <cstdint>
+
+namespace millrace::inline v1::detail {
+
+/// Two int16 as the weights of `dot_pairs`.
+constexpr std::int32_t word_pair(std::int32_t first, std::int32_t second) noexcept {
+  return (first & 0xFFFF) | second << 16;
+}
+
+}  // namespace millrace::inline v1::detail
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// Operations that resizing and JPEG decoding share. Both work on blocks of 16 bytes, of which a
+// vector of 32 holds two from different places.
+
+/// For each int32 lane, the two int16 of `values` times the two of `weights`, summed.
+template <class Sums, class Values>
+HWY_INLINE hn::Vec<Sums> dot_pairs(Sums sums, Values values, std::int32_t weights) {
+  const hn::Repartition<std::int16_t, Sums> words;
+  auto rest = hn::Zero(sums);
+  const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
+                                                  hn::BitCast(words, hn::Set(sums, weights)),
+                                                  hn::Zero(sums), rest);
+  return hn::RearrangeToOddPlusEven(part, rest);
+}
+
+/// 16 bytes from `first`, and from `second` if the vector has room.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_halves(Tag tag, const hn::TFromD<Tag>* first,
+                                    const hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    return hn::LoadU(tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, hn::LoadU(half, second), hn::LoadU(half, first));
+  }
+}
+
+template <class Tag>
+HWY_INLINE void store_halves(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* first,
+                             hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    hn::StoreU(values, tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    hn::StoreU(hn::LowerHalf(half, values), half, first);
+    hn::StoreU(hn::UpperHalf(half, values), half, second);
+  }
+}
+
+/// Clamps the int16 of both to levels, and makes `even` the low byte of each and `odd` the high.
+template <class Words>
+HWY_INLINE hn::Vec<Words> join_levels(Words words, hn::Vec<Words> even, hn::Vec<Words> odd) {
+  const auto zero = hn::Zero(words);
+  const auto top = hn::Set(words, 255);
+  return hn::Or(hn::Min(hn::Max(even, zero), top),
+                hn::ShiftLeft<8>(hn::Min(hn::Max(odd, zero), top)));
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// Operations that resizing and JPEG decoding share. Both work on blocks of 16 bytes, of which a
+// vector of 32 holds two from different places.
+
+/// For each int32 lane, the two int16 of `values` times the two of `weights`, summed.
+template <class Sums, class Values>
+HWY_INLINE hn::Vec<Sums> dot_pairs(Sums sums, Values values, std::int32_t weights) {
+  const hn::Repartition<std::int16_t, Sums> words;
+  auto rest = hn::Zero(sums);
+  const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
+                                                  hn::BitCast(words, hn::Set(sums, weights)),
+                                                  hn::Zero(sums), rest);
+  return hn::RearrangeToOddPlusEven(part, rest);
+}
+
+/// 16 bytes from `first`, and from `second` if the vector has room.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_halves(Tag tag, const hn::TFromD<Tag>* first,
+                                    const hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    return hn::LoadU(tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, hn::LoadU(half, second), hn::LoadU(half, first));
+  }
+}
+
+template <class Tag>
+HWY_INLINE void store_halves(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* first,
+                             hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    hn::StoreU(values, tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    hn::StoreU(hn::LowerHalf(half, values), half, first);
+    hn::StoreU(hn::UpperHalf(half, values), half, second);
+  }
+}
+
+/// Clamps the int16 of both to levels, and makes `even` the low byte of each and `odd` the high.
+template <class Words>
+HWY_INLINE hn::Vec<Words> join_levels(Words words, hn::Vec<Words> even, hn::Vec<Words> odd) {
+  const auto zero = hn::Zero(words);
+  const auto top = hn::Set(words, 255);
+  return hn::Or(hn::Min(hn::Max(even, zero), top),
+                hn::ShiftLeft<8>(hn::Min(hn::Max(odd, zero), top)));
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// Operations that resizing and JPEG decoding share. Both work on blocks of 16 bytes, of which a
+// vector of 32 holds two from different places.
+
+/// For each int32 lane, the two int16 of `values` times the two of `weights`, summed.
+template <class Sums, class Values>
+HWY_INLINE hn::Vec<Sums> dot_pairs(Sums sums, Values values, std::int32_t weights) {
+  const hn::Repartition<std::int16_t, Sums> words;
+  auto rest = hn::Zero(sums);
+  const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
+                                                  hn::BitCast(words, hn::Set(sums, weights)),
+                                                  hn::Zero(sums), rest);
+  return hn::RearrangeToOddPlusEven(part, rest);
+}
+
+/// 16 bytes from `first`, and from `second` if the vector has room.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_halves(Tag tag, const hn::TFromD<Tag>* first,
+                                    const hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    return hn::LoadU(tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, hn::LoadU(half, second), hn::LoadU(half, first));
+  }
+}
+
+template <class Tag>
+HWY_INLINE void store_halves(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* first,
+                             hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    hn::StoreU(values, tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    hn::StoreU(hn::LowerHalf(half, values), half, first);
+    hn::StoreU(hn::UpperHalf(half, values), half, second);
+  }
+}
+
+/// Clamps the int16 of both to levels, and makes `even` the low byte of each and `odd` the high.
+template <class Words>
+HWY_INLINE hn::Vec<Words> join_levels(Words words, hn::Vec<Words> even, hn::Vec<Words> odd) {
+  const auto zero = hn::Zero(words);
+  const auto top = hn::Set(words, 255);
+  return hn::Or(hn::Min(hn::Max(even, zero), top),
+                hn::ShiftLeft<8>(hn::Min(hn::Max(odd, zero), top)));
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// Operations that resizing and JPEG decoding share. Both work on blocks of 16 bytes, of which a
+// vector of 32 holds two from different places.
+
+/// For each int32 lane, the two int16 of `values` times the two of `weights`, summed.
+template <class Sums, class Values>
+HWY_INLINE hn::Vec<Sums> dot_pairs(Sums sums, Values values, std::int32_t weights) {
+  const hn::Repartition<std::int16_t, Sums> words;
+  auto rest = hn::Zero(sums);
+  const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
+                                                  hn::BitCast(words, hn::Set(sums, weights)),
+                                                  hn::Zero(sums), rest);
+  return hn::RearrangeToOddPlusEven(part, rest);
+}
+
+/// 16 bytes from `first`, and from `second` if the vector has room.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_halves(Tag tag, const hn::TFromD<Tag>* first,
+                                    const hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    return hn::LoadU(tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, hn::LoadU(half, second), hn::LoadU(half, first));
+  }
+}
+
+template <class Tag>
+HWY_INLINE void store_halves(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* first,
+                             hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    hn::StoreU(values, tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    hn::StoreU(hn::LowerHalf(half, values), half, first);
+    hn::StoreU(hn::UpperHalf(half, values), half, second);
+  }
+}
+
+/// Clamps the int16 of both to levels, and makes `even` the low byte of each and `odd` the high.
+template <class Words>
+HWY_INLINE hn::Vec<Words> join_levels(Words words, hn::Vec<Words> even, hn::Vec<Words> odd) {
+  const auto zero = hn::Zero(words);
+  const auto top = hn::Set(words, 255);
+  return hn::Or(hn::Min(hn::Max(even, zero), top),
+                hn::ShiftLeft<8>(hn::Min(hn::Max(odd, zero), top)));
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+namespace millrace::inline v1::detail::baseline {
+// Operations that resizing and JPEG decoding share. Both work on blocks of 16 bytes, of which a
+// vector of 32 holds two from different places.
+
+/// For each int32 lane, the two int16 of `values` times the two of `weights`, summed.
+template <class Sums, class Values>
+HWY_INLINE hn::Vec<Sums> dot_pairs(Sums sums, Values values, std::int32_t weights) {
+  const hn::Repartition<std::int16_t, Sums> words;
+  auto rest = hn::Zero(sums);
+  const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
+                                                  hn::BitCast(words, hn::Set(sums, weights)),
+                                                  hn::Zero(sums), rest);
+  return hn::RearrangeToOddPlusEven(part, rest);
+}
+
+/// 16 bytes from `first`, and from `second` if the vector has room.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_halves(Tag tag, const hn::TFromD<Tag>* first,
+                                    const hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    return hn::LoadU(tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, hn::LoadU(half, second), hn::LoadU(half, first));
+  }
+}
+
+template <class Tag>
+HWY_INLINE void store_halves(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* first,
+                             hn::TFromD<Tag>* second) {
+  if constexpr (hn::MaxLanes(Tag{}) * sizeof *first == 16) {
+    hn::StoreU(values, tag, first);
+  } else {
+    const hn::Half<Tag> half;
+    hn::StoreU(hn::LowerHalf(half, values), half, first);
+    hn::StoreU(hn::UpperHalf(half, values), half, second);
+  }
+}
+
+/// Clamps the int16 of both to levels, and makes `even` the low byte of each and `odd` the high.
+template <class Words>
+HWY_INLINE hn::Vec<Words> join_levels(Words words, hn::Vec<Words> even, hn::Vec<Words> odd) {
+  const auto zero = hn::Zero(words);
+  const auto top = hn::Set(words, 255);
+  return hn::Or(hn::Min(hn::Max(even, zero), top),
+                hn::ShiftLeft<8>(hn::Min(hn::Max(odd, zero), top)));
+}
+}
+
+// clang-format on
+
+#endif  // MILLRACE_IMAGE_DETAIL_WORD_PAIRS_HPP
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// Rows of JPEG samples: doubling chroma, and turning YCbCr into RGB. Even and odd pixels are the
+// low and high bytes of int16 lanes, so nothing is shuffled until the last store. Each kernel reads
+// and writes whole vectors of up to 32 pixels.
+
+/// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
+/// from `near` and `far` and then across. The biases round even and odd pixels.
+template <class... OnUse>
+void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
+                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> samples;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  const auto three = hn::Set(words, 3);
+  const auto column = [&](std::ptrdiff_t offset) __attribute__((always_inline)) {
+    return hn::Add(hn::Mul(hn::PromoteTo(words, hn::LoadU(samples, near + offset)), three),
+                   hn::PromoteTo(words, hn::LoadU(samples, far + offset)));
+  };
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    const auto at = static_cast<std::ptrdiff_t>(x / 2);
+    const auto middle = hn::Mul(column(at), three);
+    const auto even = hn::Add(hn::Add(middle, column(at - 1)), hn::Set(words, even_bias));
+    const auto odd = hn::Add(hn::Add(middle, column(at + 1)), hn::Set(words, odd_bias));
+    const auto both = hn::Or(hn::ShiftRight<4>(even), hn::ShiftLeft<8>(hn::ShiftRight<4>(odd)));
+    hn::StoreU(hn::BitCast(bytes, both), bytes, out + x);
+  }
+}
+
+/// JFIF's formulas, with weights in 65536ths and each sum rounded once.
+template <class Words>
+HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> blue_part,
+                             hn::Vec<Words> red_part, hn::Vec<Words>* rgb) {
+  const hn::Repartition<std::int32_t, Words> sums;
+  const auto cb = hn::Sub(blue_part, hn::Set(words, 128));
+  const auto cr = hn::Sub(red_part, hn::Set(words, 128));
+  // A weight is whole units, and a rest that fits int16.
+  const auto times = [&](hn::Vec<Words> chroma, std::int16_t rest) __attribute__((always_inline)) {
+    return hn::ShiftRight<1>(
+        hn::Add(hn::MulHigh(hn::Add(chroma, chroma), hn::Set(words, rest)), hn::Set(words, 1)));
+  };
+  const auto green = [&](hn::Vec<Words> both) __attribute__((always_inline)) {
+    return hn::ShiftRight<16>(
+        hn::Add(dot_pairs(sums, both, word_pair(-22554, 65536 - 46802)), hn::Set(sums, 1 << 15)));
+  };
+  rgb[0] = hn::Add(hn::Add(luma, cr), times(cr, 91881 - 65536));
+  rgb[1] = hn::Add(hn::Sub(luma, cr),
+                   hn::ReorderDemote2To(words, green(hn::InterleaveLower(words, cb, cr)),
+                                        green(hn::InterleaveUpper(words, cb, cr))));
+  rgb[2] = hn::Add(hn::Add(luma, hn::Add(cb, cb)), times(cb, 116130 - 2 * 65536));
+}
+
+/// Writes four bytes a pixel, of which the last is unused.
+template <class... OnUse>
+void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                      std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::RebindToUnsigned<decltype(words)> pairs;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  using vector = hn::Vec<decltype(words)>;
+  const std::array from{rows[0], rows[1], rows[2]};
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    vector even[3];
+    vector odd[3];
+    HWY_UNROLL(3)
+    for (std::size_t i = 0; i < 3; ++i) {
+      const auto both = hn::BitCast(pairs, hn::LoadU(bytes, from[i] + x));
+      even[i] = hn::BitCast(words, hn::And(both, hn::Set(pairs, 255)));
+      odd[i] = hn::BitCast(words, hn::ShiftRight<8>(both));
+    }
+    ycbcr_to_rgb(words, even[0], even[1], even[2], even);
+    ycbcr_to_rgb(words, odd[0], odd[1], odd[2], odd);
+    const auto levels = [&](std::size_t i) __attribute__((always_inline)) {
+      return hn::BitCast(bytes, join_levels(words, even[i], odd[i]));
+    };
+    hn::StoreInterleaved4(levels(0), levels(1), levels(2), hn::Set(bytes, 255), bytes, out + 4 * x);
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// Rows of JPEG samples: doubling chroma, and turning YCbCr into RGB. Even and odd pixels are the
+// low and high bytes of int16 lanes, so nothing is shuffled until the last store. Each kernel reads
+// and writes whole vectors of up to 32 pixels.
+
+/// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
+/// from `near` and `far` and then across. The biases round even and odd pixels.
+template <class... OnUse>
+void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
+                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> samples;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  const auto three = hn::Set(words, 3);
+  const auto column = [&](std::ptrdiff_t offset) __attribute__((always_inline)) {
+    return hn::Add(hn::Mul(hn::PromoteTo(words, hn::LoadU(samples, near + offset)), three),
+                   hn::PromoteTo(words, hn::LoadU(samples, far + offset)));
+  };
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    const auto at = static_cast<std::ptrdiff_t>(x / 2);
+    const auto middle = hn::Mul(column(at), three);
+    const auto even = hn::Add(hn::Add(middle, column(at - 1)), hn::Set(words, even_bias));
+    const auto odd = hn::Add(hn::Add(middle, column(at + 1)), hn::Set(words, odd_bias));
+    const auto both = hn::Or(hn::ShiftRight<4>(even), hn::ShiftLeft<8>(hn::ShiftRight<4>(odd)));
+    hn::StoreU(hn::BitCast(bytes, both), bytes, out + x);
+  }
+}
+
+/// JFIF's formulas, with weights in 65536ths and each sum rounded once.
+template <class Words>
+HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> blue_part,
+                             hn::Vec<Words> red_part, hn::Vec<Words>* rgb) {
+  const hn::Repartition<std::int32_t, Words> sums;
+  const auto cb = hn::Sub(blue_part, hn::Set(words, 128));
+  const auto cr = hn::Sub(red_part, hn::Set(words, 128));
+  // A weight is whole units, and a rest that fits int16.
+  const auto times = [&](hn::Vec<Words> chroma, std::int16_t rest) __attribute__((always_inline)) {
+    return hn::ShiftRight<1>(
+        hn::Add(hn::MulHigh(hn::Add(chroma, chroma), hn::Set(words, rest)), hn::Set(words, 1)));
+  };
+  const auto green = [&](hn::Vec<Words> both) __attribute__((always_inline)) {
+    return hn::ShiftRight<16>(
+        hn::Add(dot_pairs(sums, both, word_pair(-22554, 65536 - 46802)), hn::Set(sums, 1 << 15)));
+  };
+  rgb[0] = hn::Add(hn::Add(luma, cr), times(cr, 91881 - 65536));
+  rgb[1] = hn::Add(hn::Sub(luma, cr),
+                   hn::ReorderDemote2To(words, green(hn::InterleaveLower(words, cb, cr)),
+                                        green(hn::InterleaveUpper(words, cb, cr))));
+  rgb[2] = hn::Add(hn::Add(luma, hn::Add(cb, cb)), times(cb, 116130 - 2 * 65536));
+}
+
+/// Writes four bytes a pixel, of which the last is unused.
+template <class... OnUse>
+void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                      std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::RebindToUnsigned<decltype(words)> pairs;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  using vector = hn::Vec<decltype(words)>;
+  const std::array from{rows[0], rows[1], rows[2]};
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    vector even[3];
+    vector odd[3];
+    HWY_UNROLL(3)
+    for (std::size_t i = 0; i < 3; ++i) {
+      const auto both = hn::BitCast(pairs, hn::LoadU(bytes, from[i] + x));
+      even[i] = hn::BitCast(words, hn::And(both, hn::Set(pairs, 255)));
+      odd[i] = hn::BitCast(words, hn::ShiftRight<8>(both));
+    }
+    ycbcr_to_rgb(words, even[0], even[1], even[2], even);
+    ycbcr_to_rgb(words, odd[0], odd[1], odd[2], odd);
+    const auto levels = [&](std::size_t i) __attribute__((always_inline)) {
+      return hn::BitCast(bytes, join_levels(words, even[i], odd[i]));
+    };
+    hn::StoreInterleaved4(levels(0), levels(1), levels(2), hn::Set(bytes, 255), bytes, out + 4 * x);
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// Rows of JPEG samples: doubling chroma, and turning YCbCr into RGB. Even and odd pixels are the
+// low and high bytes of int16 lanes, so nothing is shuffled until the last store. Each kernel reads
+// and writes whole vectors of up to 32 pixels.
+
+/// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
+/// from `near` and `far` and then across. The biases round even and odd pixels.
+template <class... OnUse>
+void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
+                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> samples;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  const auto three = hn::Set(words, 3);
+  const auto column = [&](std::ptrdiff_t offset) __attribute__((always_inline)) {
+    return hn::Add(hn::Mul(hn::PromoteTo(words, hn::LoadU(samples, near + offset)), three),
+                   hn::PromoteTo(words, hn::LoadU(samples, far + offset)));
+  };
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    const auto at = static_cast<std::ptrdiff_t>(x / 2);
+    const auto middle = hn::Mul(column(at), three);
+    const auto even = hn::Add(hn::Add(middle, column(at - 1)), hn::Set(words, even_bias));
+    const auto odd = hn::Add(hn::Add(middle, column(at + 1)), hn::Set(words, odd_bias));
+    const auto both = hn::Or(hn::ShiftRight<4>(even), hn::ShiftLeft<8>(hn::ShiftRight<4>(odd)));
+    hn::StoreU(hn::BitCast(bytes, both), bytes, out + x);
+  }
+}
+
+/// JFIF's formulas, with weights in 65536ths and each sum rounded once.
+template <class Words>
+HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> blue_part,
+                             hn::Vec<Words> red_part, hn::Vec<Words>* rgb) {
+  const hn::Repartition<std::int32_t, Words> sums;
+  const auto cb = hn::Sub(blue_part, hn::Set(words, 128));
+  const auto cr = hn::Sub(red_part, hn::Set(words, 128));
+  // A weight is whole units, and a rest that fits int16.
+  const auto times = [&](hn::Vec<Words> chroma, std::int16_t rest) __attribute__((always_inline)) {
+    return hn::ShiftRight<1>(
+        hn::Add(hn::MulHigh(hn::Add(chroma, chroma), hn::Set(words, rest)), hn::Set(words, 1)));
+  };
+  const auto green = [&](hn::Vec<Words> both) __attribute__((always_inline)) {
+    return hn::ShiftRight<16>(
+        hn::Add(dot_pairs(sums, both, word_pair(-22554, 65536 - 46802)), hn::Set(sums, 1 << 15)));
+  };
+  rgb[0] = hn::Add(hn::Add(luma, cr), times(cr, 91881 - 65536));
+  rgb[1] = hn::Add(hn::Sub(luma, cr),
+                   hn::ReorderDemote2To(words, green(hn::InterleaveLower(words, cb, cr)),
+                                        green(hn::InterleaveUpper(words, cb, cr))));
+  rgb[2] = hn::Add(hn::Add(luma, hn::Add(cb, cb)), times(cb, 116130 - 2 * 65536));
+}
+
+/// Writes four bytes a pixel, of which the last is unused.
+template <class... OnUse>
+void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                      std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::RebindToUnsigned<decltype(words)> pairs;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  using vector = hn::Vec<decltype(words)>;
+  const std::array from{rows[0], rows[1], rows[2]};
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    vector even[3];
+    vector odd[3];
+    HWY_UNROLL(3)
+    for (std::size_t i = 0; i < 3; ++i) {
+      const auto both = hn::BitCast(pairs, hn::LoadU(bytes, from[i] + x));
+      even[i] = hn::BitCast(words, hn::And(both, hn::Set(pairs, 255)));
+      odd[i] = hn::BitCast(words, hn::ShiftRight<8>(both));
+    }
+    ycbcr_to_rgb(words, even[0], even[1], even[2], even);
+    ycbcr_to_rgb(words, odd[0], odd[1], odd[2], odd);
+    const auto levels = [&](std::size_t i) __attribute__((always_inline)) {
+      return hn::BitCast(bytes, join_levels(words, even[i], odd[i]));
+    };
+    hn::StoreInterleaved4(levels(0), levels(1), levels(2), hn::Set(bytes, 255), bytes, out + 4 * x);
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// Rows of JPEG samples: doubling chroma, and turning YCbCr into RGB. Even and odd pixels are the
+// low and high bytes of int16 lanes, so nothing is shuffled until the last store. Each kernel reads
+// and writes whole vectors of up to 32 pixels.
+
+/// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
+/// from `near` and `far` and then across. The biases round even and odd pixels.
+template <class... OnUse>
+void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
+                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> samples;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  const auto three = hn::Set(words, 3);
+  const auto column = [&](std::ptrdiff_t offset) __attribute__((always_inline)) {
+    return hn::Add(hn::Mul(hn::PromoteTo(words, hn::LoadU(samples, near + offset)), three),
+                   hn::PromoteTo(words, hn::LoadU(samples, far + offset)));
+  };
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    const auto at = static_cast<std::ptrdiff_t>(x / 2);
+    const auto middle = hn::Mul(column(at), three);
+    const auto even = hn::Add(hn::Add(middle, column(at - 1)), hn::Set(words, even_bias));
+    const auto odd = hn::Add(hn::Add(middle, column(at + 1)), hn::Set(words, odd_bias));
+    const auto both = hn::Or(hn::ShiftRight<4>(even), hn::ShiftLeft<8>(hn::ShiftRight<4>(odd)));
+    hn::StoreU(hn::BitCast(bytes, both), bytes, out + x);
+  }
+}
+
+/// JFIF's formulas, with weights in 65536ths and each sum rounded once.
+template <class Words>
+HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> blue_part,
+                             hn::Vec<Words> red_part, hn::Vec<Words>* rgb) {
+  const hn::Repartition<std::int32_t, Words> sums;
+  const auto cb = hn::Sub(blue_part, hn::Set(words, 128));
+  const auto cr = hn::Sub(red_part, hn::Set(words, 128));
+  // A weight is whole units, and a rest that fits int16.
+  const auto times = [&](hn::Vec<Words> chroma, std::int16_t rest) __attribute__((always_inline)) {
+    return hn::ShiftRight<1>(
+        hn::Add(hn::MulHigh(hn::Add(chroma, chroma), hn::Set(words, rest)), hn::Set(words, 1)));
+  };
+  const auto green = [&](hn::Vec<Words> both) __attribute__((always_inline)) {
+    return hn::ShiftRight<16>(
+        hn::Add(dot_pairs(sums, both, word_pair(-22554, 65536 - 46802)), hn::Set(sums, 1 << 15)));
+  };
+  rgb[0] = hn::Add(hn::Add(luma, cr), times(cr, 91881 - 65536));
+  rgb[1] = hn::Add(hn::Sub(luma, cr),
+                   hn::ReorderDemote2To(words, green(hn::InterleaveLower(words, cb, cr)),
+                                        green(hn::InterleaveUpper(words, cb, cr))));
+  rgb[2] = hn::Add(hn::Add(luma, hn::Add(cb, cb)), times(cb, 116130 - 2 * 65536));
+}
+
+/// Writes four bytes a pixel, of which the last is unused.
+template <class... OnUse>
+void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                      std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::RebindToUnsigned<decltype(words)> pairs;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  using vector = hn::Vec<decltype(words)>;
+  const std::array from{rows[0], rows[1], rows[2]};
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    vector even[3];
+    vector odd[3];
+    HWY_UNROLL(3)
+    for (std::size_t i = 0; i < 3; ++i) {
+      const auto both = hn::BitCast(pairs, hn::LoadU(bytes, from[i] + x));
+      even[i] = hn::BitCast(words, hn::And(both, hn::Set(pairs, 255)));
+      odd[i] = hn::BitCast(words, hn::ShiftRight<8>(both));
+    }
+    ycbcr_to_rgb(words, even[0], even[1], even[2], even);
+    ycbcr_to_rgb(words, odd[0], odd[1], odd[2], odd);
+    const auto levels = [&](std::size_t i) __attribute__((always_inline)) {
+      return hn::BitCast(bytes, join_levels(words, even[i], odd[i]));
+    };
+    hn::StoreInterleaved4(levels(0), levels(1), levels(2), hn::Set(bytes, 255), bytes, out + 4 * x);
+  }
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+namespace millrace::inline v1::detail::baseline {
+// Rows of JPEG samples: doubling chroma, and turning YCbCr into RGB. Even and odd pixels are the
+// low and high bytes of int16 lanes, so nothing is shuffled until the last store. Each kernel reads
+// and writes whole vectors of up to 32 pixels.
+
+/// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
+/// from `near` and `far` and then across. The biases round even and odd pixels.
+template <class... OnUse>
+void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
+                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> samples;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  const auto three = hn::Set(words, 3);
+  const auto column = [&](std::ptrdiff_t offset) __attribute__((always_inline)) {
+    return hn::Add(hn::Mul(hn::PromoteTo(words, hn::LoadU(samples, near + offset)), three),
+                   hn::PromoteTo(words, hn::LoadU(samples, far + offset)));
+  };
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    const auto at = static_cast<std::ptrdiff_t>(x / 2);
+    const auto middle = hn::Mul(column(at), three);
+    const auto even = hn::Add(hn::Add(middle, column(at - 1)), hn::Set(words, even_bias));
+    const auto odd = hn::Add(hn::Add(middle, column(at + 1)), hn::Set(words, odd_bias));
+    const auto both = hn::Or(hn::ShiftRight<4>(even), hn::ShiftLeft<8>(hn::ShiftRight<4>(odd)));
+    hn::StoreU(hn::BitCast(bytes, both), bytes, out + x);
+  }
+}
+
+/// JFIF's formulas, with weights in 65536ths and each sum rounded once.
+template <class Words>
+HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> blue_part,
+                             hn::Vec<Words> red_part, hn::Vec<Words>* rgb) {
+  const hn::Repartition<std::int32_t, Words> sums;
+  const auto cb = hn::Sub(blue_part, hn::Set(words, 128));
+  const auto cr = hn::Sub(red_part, hn::Set(words, 128));
+  // A weight is whole units, and a rest that fits int16.
+  const auto times = [&](hn::Vec<Words> chroma, std::int16_t rest) __attribute__((always_inline)) {
+    return hn::ShiftRight<1>(
+        hn::Add(hn::MulHigh(hn::Add(chroma, chroma), hn::Set(words, rest)), hn::Set(words, 1)));
+  };
+  const auto green = [&](hn::Vec<Words> both) __attribute__((always_inline)) {
+    return hn::ShiftRight<16>(
+        hn::Add(dot_pairs(sums, both, word_pair(-22554, 65536 - 46802)), hn::Set(sums, 1 << 15)));
+  };
+  rgb[0] = hn::Add(hn::Add(luma, cr), times(cr, 91881 - 65536));
+  rgb[1] = hn::Add(hn::Sub(luma, cr),
+                   hn::ReorderDemote2To(words, green(hn::InterleaveLower(words, cb, cr)),
+                                        green(hn::InterleaveUpper(words, cb, cr))));
+  rgb[2] = hn::Add(hn::Add(luma, hn::Add(cb, cb)), times(cb, 116130 - 2 * 65536));
+}
+
+/// Writes four bytes a pixel, of which the last is unused.
+template <class... OnUse>
+void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                      std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+  const hn::RebindToUnsigned<decltype(words)> pairs;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  using vector = hn::Vec<decltype(words)>;
+  const std::array from{rows[0], rows[1], rows[2]};
+  for (std::size_t x = 0; x < count; x += hn::Lanes(bytes)) {
+    vector even[3];
+    vector odd[3];
+    HWY_UNROLL(3)
+    for (std::size_t i = 0; i < 3; ++i) {
+      const auto both = hn::BitCast(pairs, hn::LoadU(bytes, from[i] + x));
+      even[i] = hn::BitCast(words, hn::And(both, hn::Set(pairs, 255)));
+      odd[i] = hn::BitCast(words, hn::ShiftRight<8>(both));
+    }
+    ycbcr_to_rgb(words, even[0], even[1], even[2], even);
+    ycbcr_to_rgb(words, odd[0], odd[1], odd[2], odd);
+    const auto levels = [&](std::size_t i) __attribute__((always_inline)) {
+      return hn::BitCast(bytes, join_levels(words, even[i], odd[i]));
+    };
+    hn::StoreInterleaved4(levels(0), levels(1), levels(2), hn::Set(bytes, 255), bytes, out + 4 * x);
+  }
+}
+}
+
+// clang-format on
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Rows are read and written up to a multiple of this many pixels.
+inline constexpr std::size_t row_multiple = 32;
+
+/// Turns pixels of Adobe's inverted CMYK into RGB and an unused byte.
+inline void cmyk_to_rgb(std::span<std::uint8_t> pixels) noexcept {
+  for (std::size_t pixel = 0; pixel < pixels.size(); pixel += 4) {
+    for (std::size_t ink = pixel; ink < pixel + 3; ++ink) {
+      pixels[ink] = static_cast<std::uint8_t>((pixels[ink] * pixels[pixel + 3] + 127) / 255);
+    }
+  }
+}
+
+/// Writes grey, or RGB and an unused byte.
+template <class... OnUse>
+void join_components(color_space colors, std::span<const std::uint8_t* const> rows,
+                     std::size_t count, std::uint8_t* out) {
+  using enum color_space;
+  if (colors == grey) {
+    std::memcpy(out, rows[0], count);
+    return;
+  }
+  const bool has_luma = colors == ycbcr || colors == ycck;
+  if (has_luma)
+    dispatch_narrow([&](auto target) { ycbcr_row_to_rgb(target, rows.data(), count, out); });
+  const std::span pixels{out, 4 * count};
+  if (colors == rgb) std::fill(pixels.begin(), pixels.end(), 255);
+  if (colors == ycck) {
+    for (std::uint8_t& level : pixels) level = static_cast<std::uint8_t>(255 - level);
+  }
+  for (std::size_t channel = has_luma ? 3 : 0; channel < rows.size(); ++channel) {
+    for (std::size_t x = 0; x < count; ++x) pixels[4 * x + channel] = rows[channel][x];
+  }
+  if (rows.size() == 4) cmyk_to_rgb(pixels);
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_COLOR_HPP
+// Turns blocks of coefficients into samples, at full size or shrunk. The weights and the rounding
+// are those of libjpeg-turbo's accurate integer transform, so that the samples are too.
+#ifndef MILLRACE_IMAGE_DETAIL_JPEG_TRANSFORM_HPP
+#define MILLRACE_IMAGE_DETAIL_JPEG_TRANSFORM_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Where each place of the zigzag lies in a block.
+inline constexpr auto zigzag = [] {
+  std::array<std::uint8_t, block_values> places{};
+  std::size_t next = 0;
+  for (int diagonal = 0; diagonal < 15; ++diagonal) {
+    for (int i = std::max(0, diagonal - 7); i <= std::min(diagonal, 7); ++i) {
+      const int row = diagonal % 2 != 0 ? i : diagonal - i;
+      places[next++] = static_cast<std::uint8_t>(8 * row + diagonal - row);
+    }
+  }
+  return places;
+}();
+
+/// What coefficients 1, 3, 5 and 7 add to each of the first `Side / 2` samples, and take from its
+/// mirror image: 8192 times root 2 times a cosine, summed over the pixels that a sample stands for.
+template <std::size_t Side>
+inline constexpr std::array<std::array<int, 4>, Side / 2> odd_weights{};
+template <>
+inline constexpr std::array<std::array<int, 4>, 4> odd_weights<8>{{{11363, 9633, 6437, 2260},
+                                                                   {9633, -2259, -11362, -6436},
+                                                                   {6437, -11362, 2261, 9633},
+                                                                   {2260, -6436, 9633, -11363}}};
+template <>
+inline constexpr std::array<std::array<int, 4>, 2> odd_weights<4>{
+    {{20995, 7373, -4926, -4176}, {8697, -17799, 11893, -1730}}};
+template <>
+inline constexpr std::array<std::array<int, 4>, 1> odd_weights<2>{{{29692, -10426, 6967, -5906}}};
+
+/// Two strips of one component, which may be the same one, and where their samples go.
+struct strip_pair {
+  std::array<const std::int16_t*, 2> blocks;
+  std::array<std::uint8_t*, 2> pixels;
+  std::size_t pitch;
+  const std::int16_t* quantizer;
+};
+
+/// The one sample of a block that is shrunk by 8.
+inline std::uint8_t block_mean(const std::int16_t* block, const std::int16_t* quantizer) noexcept {
+  const auto dc = static_cast<std::int16_t>(block[0] * quantizer[0]);
+  return static_cast<std::uint8_t>(std::clamp(((dc + 4) >> 3) + 128, 0, 255));
+}
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
+// at the start also undoes the zigzag, and none is needed between the two passes.
+
+template <class... OnUse>
+struct strip_transform {
+  using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
+  using sums_tag = hn::Repartition<std::int32_t, words_tag>;
+  using words = hn::Vec<words_tag>;
+  using sums = hn::Vec<sums_tag>;
+
+  static constexpr bool takes_two_strips = target::vector_bytes > 16;
+
+  /// Interleaves elements of type `T`, within each 16 bytes.
+  template <class T>
+  static HWY_INLINE void interleave(words a, words b, words& lower, words& upper) {
+    const hn::Repartition<T, words_tag> tag;
+    lower = hn::BitCast(words_tag{},
+                        hn::InterleaveLower(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+    upper = hn::BitCast(words_tag{},
+                        hn::InterleaveUpper(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+  }
+
+  /// Fills `values` with the 64 dequantised coefficients, row by row.
+  [[gnu::noinline]] static void load(const jpeg::strip_pair& strips, words* values) {
+    for (std::size_t place = 0; place < jpeg::block_values; place += 8) {
+      words a[8];
+      words b[8];
+      HWY_UNROLL(8)
+      for (std::size_t block = 0; block < 8; ++block) {
+        const std::size_t at = block * jpeg::block_values + place;
+        a[block] = load_halves(words_tag{}, strips.blocks[0] + at, strips.blocks[1] + at);
+      }
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint16_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint32_t>(b[2 * i], b[2 * i + 1], a[i], a[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint64_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(8)
+      for (std::size_t i = 0; i < 8; ++i) {
+        const std::size_t at = place + (i >> 2U | (i & 2U) | (i & 1U) << 2U);  // Its bits reversed.
+        values[jpeg::zigzag[at]] = hn::Mul(b[i], hn::Set(words_tag{}, strips.quantizer[at]));
+      }
+    }
+  }
+
+  /// For half of the lanes, the `Side` sums of one pass. `in` are coefficients 0 and 4, 2 and 6,
+  /// 1 and 3, and 5 and 7, interleaved.
+  template <std::size_t Side>
+  static HWY_INLINE void weigh(const words* in, sums bias, sums* out) {
+    const auto dot = [&](std::size_t pair, std::int32_t first, std::int32_t second)
+        __attribute__((always_inline)) {
+      return dot_pairs(sums_tag{}, in[pair], word_pair(first, second));
+    };
+    const auto set = [&](std::size_t i, sums even) __attribute__((always_inline)) {
+      const auto& weights = jpeg::odd_weights<Side>[i];
+      const sums odd = hn::Add(dot(2, weights[0], weights[1]), dot(3, weights[2], weights[3]));
+      out[i] = hn::Add(even, odd);
+      out[Side - 1 - i] = hn::Sub(even, odd);
+    };
+    if constexpr (Side == 8) {
+      const sums outer = hn::Add(bias, dot(0, 8192, 8192));
+      const sums inner = hn::Add(bias, dot(0, 8192, -8192));
+      const sums outer_swing = dot(1, 10703, 4433);
+      const sums inner_swing = dot(1, 4433, -10704);
+      set(0, hn::Add(outer, outer_swing));
+      set(1, hn::Add(inner, inner_swing));
+      set(2, hn::Sub(inner, inner_swing));
+      set(3, hn::Sub(outer, outer_swing));
+    } else if constexpr (Side == 4) {
+      const sums mean = hn::Add(bias, dot(0, 16384, 0));
+      const sums swing = dot(1, 15137, -6270);
+      set(0, hn::Add(mean, swing));
+      set(1, hn::Sub(mean, swing));
+    } else {
+      set(0, hn::Sub(bias, dot(0, -32768, 0)));
+    }
+  }
+
+  /// Eight coefficients, `Step` apart, become `Side` samples in their place.
+  template <std::size_t Side, std::size_t Step, int Shift, int Level>
+  static HWY_INLINE void pass(words* values) {
+    constexpr int shift = Shift + std::countr_zero(8 / Side);
+    const sums bias = hn::Set(sums_tag{}, (2 * Level + 1) << (shift - 1));
+    words lower[4];
+    words upper[4];
+    interleave<std::uint16_t>(values[0], values[4 * Step], lower[0], upper[0]);
+    interleave<std::uint16_t>(values[2 * Step], values[6 * Step], lower[1], upper[1]);
+    interleave<std::uint16_t>(values[Step], values[3 * Step], lower[2], upper[2]);
+    interleave<std::uint16_t>(values[5 * Step], values[7 * Step], lower[3], upper[3]);
+    sums left[Side];
+    sums right[Side];
+    weigh<Side>(lower, bias, left);
+    weigh<Side>(upper, bias, right);
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < Side; ++i) {
+      values[i * Step] = hn::ReorderDemote2To(words_tag{}, hn::ShiftRight<shift>(left[i]),
+                                              hn::ShiftRight<shift>(right[i]));
+    }
+  }
+
+  /// One row of pixels of every block.
+  template <std::size_t Side>
+  static HWY_INLINE void store(const words* samples, std::uint8_t* first, std::uint8_t* second) {
+    words a[Side / 2];
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      a[i] = join_levels(words_tag{}, samples[2 * i], samples[2 * i + 1]);
+    if constexpr (Side == 4) interleave<std::uint16_t>(a[0], a[1], a[0], a[1]);
+    if constexpr (Side == 8) {
+      words b[4];
+      interleave<std::uint16_t>(a[0], a[1], b[0], b[2]);
+      interleave<std::uint16_t>(a[2], a[3], b[1], b[3]);
+      interleave<std::uint32_t>(b[0], b[1], a[0], a[1]);
+      interleave<std::uint32_t>(b[2], b[3], a[2], a[3]);
+    }
+    const hn::Repartition<std::uint8_t, words_tag> bytes;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      store_halves(hn::BitCast(bytes, a[i]), bytes, first + 16 * i, second + 16 * i);
+  }
+
+  template <std::size_t Side>
+  [[gnu::noinline]] static void run(const jpeg::strip_pair& strips) {
+    words values[jpeg::block_values];
+    load(strips, values);
+    // The first pass keeps two bits after the point, and the second adds the middle level.
+    for (std::size_t column = 0; column < 8; ++column) pass<Side, 8, 11, 0>(values + column);
+    for (std::size_t row = 0; row < Side; ++row) {
+      pass<Side, 1, 18, 128>(values + 8 * row);
+      store<Side>(values + 8 * row, strips.pixels[0] + row * strips.pitch,
+                  strips.pixels[1] + row * strips.pitch);
+    }
+  }
+};
+
+/// Each block becomes `side` pixels square: 8, 4 or 2.
+template <class... OnUse>
+void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform<OnUse...>;
+  auto* kernel = transform::template run<8>;
+  if (side == 4) kernel = transform::template run<4>;
+  if (side == 2) kernel = transform::template run<2>;
+  kernel(strips);
+  if (transform::takes_two_strips) return;
+  strips.blocks[0] = strips.blocks[1];
+  strips.pixels[0] = strips.pixels[1];
+  kernel(strips);
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
+// at the start also undoes the zigzag, and none is needed between the two passes.
+
+template <class... OnUse>
+struct strip_transform {
+  using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
+  using sums_tag = hn::Repartition<std::int32_t, words_tag>;
+  using words = hn::Vec<words_tag>;
+  using sums = hn::Vec<sums_tag>;
+
+  static constexpr bool takes_two_strips = target::vector_bytes > 16;
+
+  /// Interleaves elements of type `T`, within each 16 bytes.
+  template <class T>
+  static HWY_INLINE void interleave(words a, words b, words& lower, words& upper) {
+    const hn::Repartition<T, words_tag> tag;
+    lower = hn::BitCast(words_tag{},
+                        hn::InterleaveLower(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+    upper = hn::BitCast(words_tag{},
+                        hn::InterleaveUpper(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+  }
+
+  /// Fills `values` with the 64 dequantised coefficients, row by row.
+  [[gnu::noinline]] static void load(const jpeg::strip_pair& strips, words* values) {
+    for (std::size_t place = 0; place < jpeg::block_values; place += 8) {
+      words a[8];
+      words b[8];
+      HWY_UNROLL(8)
+      for (std::size_t block = 0; block < 8; ++block) {
+        const std::size_t at = block * jpeg::block_values + place;
+        a[block] = load_halves(words_tag{}, strips.blocks[0] + at, strips.blocks[1] + at);
+      }
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint16_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint32_t>(b[2 * i], b[2 * i + 1], a[i], a[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint64_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(8)
+      for (std::size_t i = 0; i < 8; ++i) {
+        const std::size_t at = place + (i >> 2U | (i & 2U) | (i & 1U) << 2U);  // Its bits reversed.
+        values[jpeg::zigzag[at]] = hn::Mul(b[i], hn::Set(words_tag{}, strips.quantizer[at]));
+      }
+    }
+  }
+
+  /// For half of the lanes, the `Side` sums of one pass. `in` are coefficients 0 and 4, 2 and 6,
+  /// 1 and 3, and 5 and 7, interleaved.
+  template <std::size_t Side>
+  static HWY_INLINE void weigh(const words* in, sums bias, sums* out) {
+    const auto dot = [&](std::size_t pair, std::int32_t first, std::int32_t second)
+        __attribute__((always_inline)) {
+      return dot_pairs(sums_tag{}, in[pair], word_pair(first, second));
+    };
+    const auto set = [&](std::size_t i, sums even) __attribute__((always_inline)) {
+      const auto& weights = jpeg::odd_weights<Side>[i];
+      const sums odd = hn::Add(dot(2, weights[0], weights[1]), dot(3, weights[2], weights[3]));
+      out[i] = hn::Add(even, odd);
+      out[Side - 1 - i] = hn::Sub(even, odd);
+    };
+    if constexpr (Side == 8) {
+      const sums outer = hn::Add(bias, dot(0, 8192, 8192));
+      const sums inner = hn::Add(bias, dot(0, 8192, -8192));
+      const sums outer_swing = dot(1, 10703, 4433);
+      const sums inner_swing = dot(1, 4433, -10704);
+      set(0, hn::Add(outer, outer_swing));
+      set(1, hn::Add(inner, inner_swing));
+      set(2, hn::Sub(inner, inner_swing));
+      set(3, hn::Sub(outer, outer_swing));
+    } else if constexpr (Side == 4) {
+      const sums mean = hn::Add(bias, dot(0, 16384, 0));
+      const sums swing = dot(1, 15137, -6270);
+      set(0, hn::Add(mean, swing));
+      set(1, hn::Sub(mean, swing));
+    } else {
+      set(0, hn::Sub(bias, dot(0, -32768, 0)));
+    }
+  }
+
+  /// Eight coefficients, `Step` apart, become `Side` samples in their place.
+  template <std::size_t Side, std::size_t Step, int Shift, int Level>
+  static HWY_INLINE void pass(words* values) {
+    constexpr int shift = Shift + std::countr_zero(8 / Side);
+    const sums bias = hn::Set(sums_tag{}, (2 * Level + 1) << (shift - 1));
+    words lower[4];
+    words upper[4];
+    interleave<std::uint16_t>(values[0], values[4 * Step], lower[0], upper[0]);
+    interleave<std::uint16_t>(values[2 * Step], values[6 * Step], lower[1], upper[1]);
+    interleave<std::uint16_t>(values[Step], values[3 * Step], lower[2], upper[2]);
+    interleave<std::uint16_t>(values[5 * Step], values[7 * Step], lower[3], upper[3]);
+    sums left[Side];
+    sums right[Side];
+    weigh<Side>(lower, bias, left);
+    weigh<Side>(upper, bias, right);
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < Side; ++i) {
+      values[i * Step] = hn::ReorderDemote2To(words_tag{}, hn::ShiftRight<shift>(left[i]),
+                                              hn::ShiftRight<shift>(right[i]));
+    }
+  }
+
+  /// One row of pixels of every block.
+  template <std::size_t Side>
+  static HWY_INLINE void store(const words* samples, std::uint8_t* first, std::uint8_t* second) {
+    words a[Side / 2];
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      a[i] = join_levels(words_tag{}, samples[2 * i], samples[2 * i + 1]);
+    if constexpr (Side == 4) interleave<std::uint16_t>(a[0], a[1], a[0], a[1]);
+    if constexpr (Side == 8) {
+      words b[4];
+      interleave<std::uint16_t>(a[0], a[1], b[0], b[2]);
+      interleave<std::uint16_t>(a[2], a[3], b[1], b[3]);
+      interleave<std::uint32_t>(b[0], b[1], a[0], a[1]);
+      interleave<std::uint32_t>(b[2], b[3], a[2], a[3]);
+    }
+    const hn::Repartition<std::uint8_t, words_tag> bytes;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      store_halves(hn::BitCast(bytes, a[i]), bytes, first + 16 * i, second + 16 * i);
+  }
+
+  template <std::size_t Side>
+  [[gnu::noinline]] static void run(const jpeg::strip_pair& strips) {
+    words values[jpeg::block_values];
+    load(strips, values);
+    // The first pass keeps two bits after the point, and the second adds the middle level.
+    for (std::size_t column = 0; column < 8; ++column) pass<Side, 8, 11, 0>(values + column);
+    for (std::size_t row = 0; row < Side; ++row) {
+      pass<Side, 1, 18, 128>(values + 8 * row);
+      store<Side>(values + 8 * row, strips.pixels[0] + row * strips.pitch,
+                  strips.pixels[1] + row * strips.pitch);
+    }
+  }
+};
+
+/// Each block becomes `side` pixels square: 8, 4 or 2.
+template <class... OnUse>
+void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform<OnUse...>;
+  auto* kernel = transform::template run<8>;
+  if (side == 4) kernel = transform::template run<4>;
+  if (side == 2) kernel = transform::template run<2>;
+  kernel(strips);
+  if (transform::takes_two_strips) return;
+  strips.blocks[0] = strips.blocks[1];
+  strips.pixels[0] = strips.pixels[1];
+  kernel(strips);
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
+// at the start also undoes the zigzag, and none is needed between the two passes.
+
+template <class... OnUse>
+struct strip_transform {
+  using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
+  using sums_tag = hn::Repartition<std::int32_t, words_tag>;
+  using words = hn::Vec<words_tag>;
+  using sums = hn::Vec<sums_tag>;
+
+  static constexpr bool takes_two_strips = target::vector_bytes > 16;
+
+  /// Interleaves elements of type `T`, within each 16 bytes.
+  template <class T>
+  static HWY_INLINE void interleave(words a, words b, words& lower, words& upper) {
+    const hn::Repartition<T, words_tag> tag;
+    lower = hn::BitCast(words_tag{},
+                        hn::InterleaveLower(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+    upper = hn::BitCast(words_tag{},
+                        hn::InterleaveUpper(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+  }
+
+  /// Fills `values` with the 64 dequantised coefficients, row by row.
+  [[gnu::noinline]] static void load(const jpeg::strip_pair& strips, words* values) {
+    for (std::size_t place = 0; place < jpeg::block_values; place += 8) {
+      words a[8];
+      words b[8];
+      HWY_UNROLL(8)
+      for (std::size_t block = 0; block < 8; ++block) {
+        const std::size_t at = block * jpeg::block_values + place;
+        a[block] = load_halves(words_tag{}, strips.blocks[0] + at, strips.blocks[1] + at);
+      }
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint16_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint32_t>(b[2 * i], b[2 * i + 1], a[i], a[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint64_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(8)
+      for (std::size_t i = 0; i < 8; ++i) {
+        const std::size_t at = place + (i >> 2U | (i & 2U) | (i & 1U) << 2U);  // Its bits reversed.
+        values[jpeg::zigzag[at]] = hn::Mul(b[i], hn::Set(words_tag{}, strips.quantizer[at]));
+      }
+    }
+  }
+
+  /// For half of the lanes, the `Side` sums of one pass. `in` are coefficients 0 and 4, 2 and 6,
+  /// 1 and 3, and 5 and 7, interleaved.
+  template <std::size_t Side>
+  static HWY_INLINE void weigh(const words* in, sums bias, sums* out) {
+    const auto dot = [&](std::size_t pair, std::int32_t first, std::int32_t second)
+        __attribute__((always_inline)) {
+      return dot_pairs(sums_tag{}, in[pair], word_pair(first, second));
+    };
+    const auto set = [&](std::size_t i, sums even) __attribute__((always_inline)) {
+      const auto& weights = jpeg::odd_weights<Side>[i];
+      const sums odd = hn::Add(dot(2, weights[0], weights[1]), dot(3, weights[2], weights[3]));
+      out[i] = hn::Add(even, odd);
+      out[Side - 1 - i] = hn::Sub(even, odd);
+    };
+    if constexpr (Side == 8) {
+      const sums outer = hn::Add(bias, dot(0, 8192, 8192));
+      const sums inner = hn::Add(bias, dot(0, 8192, -8192));
+      const sums outer_swing = dot(1, 10703, 4433);
+      const sums inner_swing = dot(1, 4433, -10704);
+      set(0, hn::Add(outer, outer_swing));
+      set(1, hn::Add(inner, inner_swing));
+      set(2, hn::Sub(inner, inner_swing));
+      set(3, hn::Sub(outer, outer_swing));
+    } else if constexpr (Side == 4) {
+      const sums mean = hn::Add(bias, dot(0, 16384, 0));
+      const sums swing = dot(1, 15137, -6270);
+      set(0, hn::Add(mean, swing));
+      set(1, hn::Sub(mean, swing));
+    } else {
+      set(0, hn::Sub(bias, dot(0, -32768, 0)));
+    }
+  }
+
+  /// Eight coefficients, `Step` apart, become `Side` samples in their place.
+  template <std::size_t Side, std::size_t Step, int Shift, int Level>
+  static HWY_INLINE void pass(words* values) {
+    constexpr int shift = Shift + std::countr_zero(8 / Side);
+    const sums bias = hn::Set(sums_tag{}, (2 * Level + 1) << (shift - 1));
+    words lower[4];
+    words upper[4];
+    interleave<std::uint16_t>(values[0], values[4 * Step], lower[0], upper[0]);
+    interleave<std::uint16_t>(values[2 * Step], values[6 * Step], lower[1], upper[1]);
+    interleave<std::uint16_t>(values[Step], values[3 * Step], lower[2], upper[2]);
+    interleave<std::uint16_t>(values[5 * Step], values[7 * Step], lower[3], upper[3]);
+    sums left[Side];
+    sums right[Side];
+    weigh<Side>(lower, bias, left);
+    weigh<Side>(upper, bias, right);
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < Side; ++i) {
+      values[i * Step] = hn::ReorderDemote2To(words_tag{}, hn::ShiftRight<shift>(left[i]),
+                                              hn::ShiftRight<shift>(right[i]));
+    }
+  }
+
+  /// One row of pixels of every block.
+  template <std::size_t Side>
+  static HWY_INLINE void store(const words* samples, std::uint8_t* first, std::uint8_t* second) {
+    words a[Side / 2];
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      a[i] = join_levels(words_tag{}, samples[2 * i], samples[2 * i + 1]);
+    if constexpr (Side == 4) interleave<std::uint16_t>(a[0], a[1], a[0], a[1]);
+    if constexpr (Side == 8) {
+      words b[4];
+      interleave<std::uint16_t>(a[0], a[1], b[0], b[2]);
+      interleave<std::uint16_t>(a[2], a[3], b[1], b[3]);
+      interleave<std::uint32_t>(b[0], b[1], a[0], a[1]);
+      interleave<std::uint32_t>(b[2], b[3], a[2], a[3]);
+    }
+    const hn::Repartition<std::uint8_t, words_tag> bytes;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      store_halves(hn::BitCast(bytes, a[i]), bytes, first + 16 * i, second + 16 * i);
+  }
+
+  template <std::size_t Side>
+  [[gnu::noinline]] static void run(const jpeg::strip_pair& strips) {
+    words values[jpeg::block_values];
+    load(strips, values);
+    // The first pass keeps two bits after the point, and the second adds the middle level.
+    for (std::size_t column = 0; column < 8; ++column) pass<Side, 8, 11, 0>(values + column);
+    for (std::size_t row = 0; row < Side; ++row) {
+      pass<Side, 1, 18, 128>(values + 8 * row);
+      store<Side>(values + 8 * row, strips.pixels[0] + row * strips.pitch,
+                  strips.pixels[1] + row * strips.pitch);
+    }
+  }
+};
+
+/// Each block becomes `side` pixels square: 8, 4 or 2.
+template <class... OnUse>
+void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform<OnUse...>;
+  auto* kernel = transform::template run<8>;
+  if (side == 4) kernel = transform::template run<4>;
+  if (side == 2) kernel = transform::template run<2>;
+  kernel(strips);
+  if (transform::takes_two_strips) return;
+  strips.blocks[0] = strips.blocks[1];
+  strips.pixels[0] = strips.pixels[1];
+  kernel(strips);
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
+// at the start also undoes the zigzag, and none is needed between the two passes.
+
+template <class... OnUse>
+struct strip_transform {
+  using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
+  using sums_tag = hn::Repartition<std::int32_t, words_tag>;
+  using words = hn::Vec<words_tag>;
+  using sums = hn::Vec<sums_tag>;
+
+  static constexpr bool takes_two_strips = target::vector_bytes > 16;
+
+  /// Interleaves elements of type `T`, within each 16 bytes.
+  template <class T>
+  static HWY_INLINE void interleave(words a, words b, words& lower, words& upper) {
+    const hn::Repartition<T, words_tag> tag;
+    lower = hn::BitCast(words_tag{},
+                        hn::InterleaveLower(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+    upper = hn::BitCast(words_tag{},
+                        hn::InterleaveUpper(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+  }
+
+  /// Fills `values` with the 64 dequantised coefficients, row by row.
+  [[gnu::noinline]] static void load(const jpeg::strip_pair& strips, words* values) {
+    for (std::size_t place = 0; place < jpeg::block_values; place += 8) {
+      words a[8];
+      words b[8];
+      HWY_UNROLL(8)
+      for (std::size_t block = 0; block < 8; ++block) {
+        const std::size_t at = block * jpeg::block_values + place;
+        a[block] = load_halves(words_tag{}, strips.blocks[0] + at, strips.blocks[1] + at);
+      }
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint16_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint32_t>(b[2 * i], b[2 * i + 1], a[i], a[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint64_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(8)
+      for (std::size_t i = 0; i < 8; ++i) {
+        const std::size_t at = place + (i >> 2U | (i & 2U) | (i & 1U) << 2U);  // Its bits reversed.
+        values[jpeg::zigzag[at]] = hn::Mul(b[i], hn::Set(words_tag{}, strips.quantizer[at]));
+      }
+    }
+  }
+
+  /// For half of the lanes, the `Side` sums of one pass. `in` are coefficients 0 and 4, 2 and 6,
+  /// 1 and 3, and 5 and 7, interleaved.
+  template <std::size_t Side>
+  static HWY_INLINE void weigh(const words* in, sums bias, sums* out) {
+    const auto dot = [&](std::size_t pair, std::int32_t first, std::int32_t second)
+        __attribute__((always_inline)) {
+      return dot_pairs(sums_tag{}, in[pair], word_pair(first, second));
+    };
+    const auto set = [&](std::size_t i, sums even) __attribute__((always_inline)) {
+      const auto& weights = jpeg::odd_weights<Side>[i];
+      const sums odd = hn::Add(dot(2, weights[0], weights[1]), dot(3, weights[2], weights[3]));
+      out[i] = hn::Add(even, odd);
+      out[Side - 1 - i] = hn::Sub(even, odd);
+    };
+    if constexpr (Side == 8) {
+      const sums outer = hn::Add(bias, dot(0, 8192, 8192));
+      const sums inner = hn::Add(bias, dot(0, 8192, -8192));
+      const sums outer_swing = dot(1, 10703, 4433);
+      const sums inner_swing = dot(1, 4433, -10704);
+      set(0, hn::Add(outer, outer_swing));
+      set(1, hn::Add(inner, inner_swing));
+      set(2, hn::Sub(inner, inner_swing));
+      set(3, hn::Sub(outer, outer_swing));
+    } else if constexpr (Side == 4) {
+      const sums mean = hn::Add(bias, dot(0, 16384, 0));
+      const sums swing = dot(1, 15137, -6270);
+      set(0, hn::Add(mean, swing));
+      set(1, hn::Sub(mean, swing));
+    } else {
+      set(0, hn::Sub(bias, dot(0, -32768, 0)));
+    }
+  }
+
+  /// Eight coefficients, `Step` apart, become `Side` samples in their place.
+  template <std::size_t Side, std::size_t Step, int Shift, int Level>
+  static HWY_INLINE void pass(words* values) {
+    constexpr int shift = Shift + std::countr_zero(8 / Side);
+    const sums bias = hn::Set(sums_tag{}, (2 * Level + 1) << (shift - 1));
+    words lower[4];
+    words upper[4];
+    interleave<std::uint16_t>(values[0], values[4 * Step], lower[0], upper[0]);
+    interleave<std::uint16_t>(values[2 * Step], values[6 * Step], lower[1], upper[1]);
+    interleave<std::uint16_t>(values[Step], values[3 * Step], lower[2], upper[2]);
+    interleave<std::uint16_t>(values[5 * Step], values[7 * Step], lower[3], upper[3]);
+    sums left[Side];
+    sums right[Side];
+    weigh<Side>(lower, bias, left);
+    weigh<Side>(upper, bias, right);
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < Side; ++i) {
+      values[i * Step] = hn::ReorderDemote2To(words_tag{}, hn::ShiftRight<shift>(left[i]),
+                                              hn::ShiftRight<shift>(right[i]));
+    }
+  }
+
+  /// One row of pixels of every block.
+  template <std::size_t Side>
+  static HWY_INLINE void store(const words* samples, std::uint8_t* first, std::uint8_t* second) {
+    words a[Side / 2];
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      a[i] = join_levels(words_tag{}, samples[2 * i], samples[2 * i + 1]);
+    if constexpr (Side == 4) interleave<std::uint16_t>(a[0], a[1], a[0], a[1]);
+    if constexpr (Side == 8) {
+      words b[4];
+      interleave<std::uint16_t>(a[0], a[1], b[0], b[2]);
+      interleave<std::uint16_t>(a[2], a[3], b[1], b[3]);
+      interleave<std::uint32_t>(b[0], b[1], a[0], a[1]);
+      interleave<std::uint32_t>(b[2], b[3], a[2], a[3]);
+    }
+    const hn::Repartition<std::uint8_t, words_tag> bytes;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      store_halves(hn::BitCast(bytes, a[i]), bytes, first + 16 * i, second + 16 * i);
+  }
+
+  template <std::size_t Side>
+  [[gnu::noinline]] static void run(const jpeg::strip_pair& strips) {
+    words values[jpeg::block_values];
+    load(strips, values);
+    // The first pass keeps two bits after the point, and the second adds the middle level.
+    for (std::size_t column = 0; column < 8; ++column) pass<Side, 8, 11, 0>(values + column);
+    for (std::size_t row = 0; row < Side; ++row) {
+      pass<Side, 1, 18, 128>(values + 8 * row);
+      store<Side>(values + 8 * row, strips.pixels[0] + row * strips.pitch,
+                  strips.pixels[1] + row * strips.pitch);
+    }
+  }
+};
+
+/// Each block becomes `side` pixels square: 8, 4 or 2.
+template <class... OnUse>
+void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform<OnUse...>;
+  auto* kernel = transform::template run<8>;
+  if (side == 4) kernel = transform::template run<4>;
+  if (side == 2) kernel = transform::template run<2>;
+  kernel(strips);
+  if (transform::takes_two_strips) return;
+  strips.blocks[0] = strips.blocks[1];
+  strips.pixels[0] = strips.pixels[1];
+  kernel(strips);
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+namespace millrace::inline v1::detail::baseline {
+// The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
+// at the start also undoes the zigzag, and none is needed between the two passes.
+
+template <class... OnUse>
+struct strip_transform {
+  using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
+  using sums_tag = hn::Repartition<std::int32_t, words_tag>;
+  using words = hn::Vec<words_tag>;
+  using sums = hn::Vec<sums_tag>;
+
+  static constexpr bool takes_two_strips = target::vector_bytes > 16;
+
+  /// Interleaves elements of type `T`, within each 16 bytes.
+  template <class T>
+  static HWY_INLINE void interleave(words a, words b, words& lower, words& upper) {
+    const hn::Repartition<T, words_tag> tag;
+    lower = hn::BitCast(words_tag{},
+                        hn::InterleaveLower(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+    upper = hn::BitCast(words_tag{},
+                        hn::InterleaveUpper(tag, hn::BitCast(tag, a), hn::BitCast(tag, b)));
+  }
+
+  /// Fills `values` with the 64 dequantised coefficients, row by row.
+  [[gnu::noinline]] static void load(const jpeg::strip_pair& strips, words* values) {
+    for (std::size_t place = 0; place < jpeg::block_values; place += 8) {
+      words a[8];
+      words b[8];
+      HWY_UNROLL(8)
+      for (std::size_t block = 0; block < 8; ++block) {
+        const std::size_t at = block * jpeg::block_values + place;
+        a[block] = load_halves(words_tag{}, strips.blocks[0] + at, strips.blocks[1] + at);
+      }
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint16_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint32_t>(b[2 * i], b[2 * i + 1], a[i], a[i + 4]);
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < 4; ++i)
+        interleave<std::uint64_t>(a[2 * i], a[2 * i + 1], b[i], b[i + 4]);
+      HWY_UNROLL(8)
+      for (std::size_t i = 0; i < 8; ++i) {
+        const std::size_t at = place + (i >> 2U | (i & 2U) | (i & 1U) << 2U);  // Its bits reversed.
+        values[jpeg::zigzag[at]] = hn::Mul(b[i], hn::Set(words_tag{}, strips.quantizer[at]));
+      }
+    }
+  }
+
+  /// For half of the lanes, the `Side` sums of one pass. `in` are coefficients 0 and 4, 2 and 6,
+  /// 1 and 3, and 5 and 7, interleaved.
+  template <std::size_t Side>
+  static HWY_INLINE void weigh(const words* in, sums bias, sums* out) {
+    const auto dot = [&](std::size_t pair, std::int32_t first, std::int32_t second)
+        __attribute__((always_inline)) {
+      return dot_pairs(sums_tag{}, in[pair], word_pair(first, second));
+    };
+    const auto set = [&](std::size_t i, sums even) __attribute__((always_inline)) {
+      const auto& weights = jpeg::odd_weights<Side>[i];
+      const sums odd = hn::Add(dot(2, weights[0], weights[1]), dot(3, weights[2], weights[3]));
+      out[i] = hn::Add(even, odd);
+      out[Side - 1 - i] = hn::Sub(even, odd);
+    };
+    if constexpr (Side == 8) {
+      const sums outer = hn::Add(bias, dot(0, 8192, 8192));
+      const sums inner = hn::Add(bias, dot(0, 8192, -8192));
+      const sums outer_swing = dot(1, 10703, 4433);
+      const sums inner_swing = dot(1, 4433, -10704);
+      set(0, hn::Add(outer, outer_swing));
+      set(1, hn::Add(inner, inner_swing));
+      set(2, hn::Sub(inner, inner_swing));
+      set(3, hn::Sub(outer, outer_swing));
+    } else if constexpr (Side == 4) {
+      const sums mean = hn::Add(bias, dot(0, 16384, 0));
+      const sums swing = dot(1, 15137, -6270);
+      set(0, hn::Add(mean, swing));
+      set(1, hn::Sub(mean, swing));
+    } else {
+      set(0, hn::Sub(bias, dot(0, -32768, 0)));
+    }
+  }
+
+  /// Eight coefficients, `Step` apart, become `Side` samples in their place.
+  template <std::size_t Side, std::size_t Step, int Shift, int Level>
+  static HWY_INLINE void pass(words* values) {
+    constexpr int shift = Shift + std::countr_zero(8 / Side);
+    const sums bias = hn::Set(sums_tag{}, (2 * Level + 1) << (shift - 1));
+    words lower[4];
+    words upper[4];
+    interleave<std::uint16_t>(values[0], values[4 * Step], lower[0], upper[0]);
+    interleave<std::uint16_t>(values[2 * Step], values[6 * Step], lower[1], upper[1]);
+    interleave<std::uint16_t>(values[Step], values[3 * Step], lower[2], upper[2]);
+    interleave<std::uint16_t>(values[5 * Step], values[7 * Step], lower[3], upper[3]);
+    sums left[Side];
+    sums right[Side];
+    weigh<Side>(lower, bias, left);
+    weigh<Side>(upper, bias, right);
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < Side; ++i) {
+      values[i * Step] = hn::ReorderDemote2To(words_tag{}, hn::ShiftRight<shift>(left[i]),
+                                              hn::ShiftRight<shift>(right[i]));
+    }
+  }
+
+  /// One row of pixels of every block.
+  template <std::size_t Side>
+  static HWY_INLINE void store(const words* samples, std::uint8_t* first, std::uint8_t* second) {
+    words a[Side / 2];
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      a[i] = join_levels(words_tag{}, samples[2 * i], samples[2 * i + 1]);
+    if constexpr (Side == 4) interleave<std::uint16_t>(a[0], a[1], a[0], a[1]);
+    if constexpr (Side == 8) {
+      words b[4];
+      interleave<std::uint16_t>(a[0], a[1], b[0], b[2]);
+      interleave<std::uint16_t>(a[2], a[3], b[1], b[3]);
+      interleave<std::uint32_t>(b[0], b[1], a[0], a[1]);
+      interleave<std::uint32_t>(b[2], b[3], a[2], a[3]);
+    }
+    const hn::Repartition<std::uint8_t, words_tag> bytes;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Side / 2; ++i)
+      store_halves(hn::BitCast(bytes, a[i]), bytes, first + 16 * i, second + 16 * i);
+  }
+
+  template <std::size_t Side>
+  [[gnu::noinline]] static void run(const jpeg::strip_pair& strips) {
+    words values[jpeg::block_values];
+    load(strips, values);
+    // The first pass keeps two bits after the point, and the second adds the middle level.
+    for (std::size_t column = 0; column < 8; ++column) pass<Side, 8, 11, 0>(values + column);
+    for (std::size_t row = 0; row < Side; ++row) {
+      pass<Side, 1, 18, 128>(values + 8 * row);
+      store<Side>(values + 8 * row, strips.pixels[0] + row * strips.pitch,
+                  strips.pixels[1] + row * strips.pitch);
+    }
+  }
+};
+
+/// Each block becomes `side` pixels square: 8, 4 or 2.
+template <class... OnUse>
+void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform<OnUse...>;
+  auto* kernel = transform::template run<8>;
+  if (side == 4) kernel = transform::template run<4>;
+  if (side == 2) kernel = transform::template run<2>;
+  kernel(strips);
+  if (transform::takes_two_strips) return;
+  strips.blocks[0] = strips.blocks[1];
+  strips.pixels[0] = strips.pixels[1];
+  kernel(strips);
+}
+}
+
+// clang-format on
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_TRANSFORM_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+template <class... OnUse>
+class sample_plane {
+ public:
+  /// The image is to be `shrink` times smaller: 1, 2, 4 or 8.
+  void reset(const frame& image, const component& part, std::size_t shrink) {
+    part_ = &part;
+    side_ = block_side / shrink;
+    ratio_ = {image.max_sampling.width / part.sampling.width,
+              image.max_sampling.height / part.sampling.height};
+    // A larger transform is better than enlarging what a smaller one gives.
+    while (side_ < block_side && ratio_.width % 2 == 0 && ratio_.height % 2 == 0) {
+      side_ *= 2;
+      ratio_ = {ratio_.width / 2, ratio_.height / 2};
+    }
+    const image_size pixels = image.header.info.size;
+    size_ = {ceil_div(pixels.width, shrink * ratio_.width),
+             ceil_div(pixels.height, shrink * ratio_.height)};
+    blends_ = shrink < block_side && ratio_.height <= 2 &&
+              (ratio_.width == 1 ? ratio_.height == 2 : ratio_.width == 2 && size_.width > 2);
+
+    pitch_ =
+        round_up((image.mcus.width * part.sampling.width + strip_blocks) * side_ + 2 * row_multiple,
+                 cache_line);
+    ring_rows_ = std::bit_ceil((band_rows + 1) * part.sampling.height) * side_;
+    ring_ = ring_memory_.reserve<std::uint8_t>(cache_line + ring_rows_ * pitch_) + cache_line;
+    enlarged_ = enlarged_memory_.reserve<std::uint8_t>(pixels.width + 2 * row_multiple);
+  }
+
+  [[nodiscard]] bool needs_ac() const noexcept { return side_ > 1; }
+
+  /// How many pixels to each side a pixel's neighbours matter for: 0 or 1.
+  [[nodiscard]] image_size reach() const noexcept {
+    return blends_ ? image_size{ratio_.width - 1, ratio_.height - 1} : image_size{};
+  }
+
+  /// Makes the samples of a band, whose `rows` and `columns` are the frame's MCUs.
+  void transform(const block_plane& blocks, extent rows, extent columns) {
+    rows = rows.times(part_->sampling.height);
+    columns = columns.times(part_->sampling.width);
+    side_ == 1 ? take_means(blocks, rows, columns) : take_strips(blocks, rows, columns);
+    if (!blends_) return;
+    for (std::size_t y = rows.begin * side_; y < rows.end * side_; ++y) {
+      std::uint8_t* const samples = row(y);
+      if (columns.begin == 0) samples[-1] = samples[0];
+      if (columns.end * side_ >= size_.width) samples[size_.width] = samples[size_.width - 1];
+    }
+  }
+
+  /// The `columns` of row `y` of the image, the first of them even. Valid until the next call.
+  const std::uint8_t* pixels(std::size_t y, extent columns) {
+    if (ratio_.area() == 1) return row(y) + columns.begin;
+    if (!blends_) return repeated(row(y / ratio_.height), columns);
+    const std::size_t first = columns.begin >> (ratio_.width - 1);
+    const std::uint8_t* const near = row(y >> (ratio_.height - 1)) + first;
+    if (ratio_.height == 1) return doubled(near, near, 4, 8, columns.size());
+    const bool is_lower = y % 2 != 0;
+    const std::size_t other =
+        is_lower ? std::min(y / 2 + 1, size_.height - 1) : std::max<std::size_t>(y / 2, 1) - 1;
+    const std::uint8_t* const far = row(other) + first;
+    if (ratio_.width == 2) return doubled(near, far, 8, 7, columns.size());
+    for (std::size_t x = 0; x < columns.size(); ++x) {
+      enlarged_[x] = static_cast<std::uint8_t>((3 * near[x] + far[x] + (is_lower ? 2 : 1)) / 4);
+    }
+    return enlarged_;
+  }
+
+ private:
+  [[nodiscard]] std::uint8_t* row(std::size_t y) const noexcept {
+    return ring_ + (y & (ring_rows_ - 1)) * pitch_;
+  }
+
+  void take_means(const block_plane& blocks, extent rows, extent columns) const noexcept {
+    for (std::size_t y = 0; y < rows.size(); ++y) {
+      std::uint8_t* const samples = row(rows.begin + y);
+      for (std::size_t x = columns.begin; x < columns.end; ++x) {
+        samples[x] = block_mean(blocks.block(x, y), part_->quantizer.data());
+      }
+    }
+  }
+
+  void take_strips(const block_plane& blocks, extent rows, extent columns) const {
+    for (std::size_t upper = 0; upper < rows.size(); upper += 2) {
+      const std::size_t lower = std::min(upper + 1, rows.size() - 1);
+      for (std::size_t x = columns.begin; x < columns.end; x += strip_blocks) {
+        const auto samples = [&](std::size_t y) {
+          return row((rows.begin + y) * side_) + x * side_;
+        };
+        const strip_pair strips{{blocks.block(x, upper), blocks.block(x, lower)},
+                                {samples(upper), samples(lower)},
+                                pitch_,
+                                part_->quantizer.data()};
+        dispatch_narrow([&](auto target) { transform_strips(target, side_, strips); });
+      }
+    }
+  }
+
+  const std::uint8_t* doubled(const std::uint8_t* near, const std::uint8_t* far,
+                              std::int16_t even_bias, std::int16_t odd_bias, std::size_t count) {
+    dispatch_narrow(
+        [&](auto target) { double_row(target, near, far, even_bias, odd_bias, count, enlarged_); });
+    return enlarged_;
+  }
+
+  const std::uint8_t* repeated(const std::uint8_t* samples, extent columns) noexcept {
+    const std::size_t times = ratio_.width;
+    if (times == 1) return samples + columns.begin;
+    std::uint8_t* out = enlarged_;
+    for (std::size_t x = columns.begin / times, end = ceil_div(columns.end, times); x < end;
+         ++x, out += times) {
+      std::memset(out, samples[x], 4);
+    }
+    return enlarged_ + columns.begin % times;
+  }
+
+  const component* part_ = nullptr;
+  std::size_t side_ = 0;          ///< The samples that a block becomes, across and down.
+  image_size ratio_;              ///< The pixels that a sample stands for.
+  image_size size_;               ///< In samples.
+  bool blends_ = false;           ///< If not, samples are repeated.
+  std::uint8_t* ring_ = nullptr;  ///< A band's rows, and at least one row of MCUs above them.
+  std::size_t ring_rows_ = 0;
+  std::size_t pitch_ = 0;
+  std::uint8_t* enlarged_ = nullptr;
+  scratch_buffer ring_memory_;
+  scratch_buffer enlarged_memory_;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SAMPLE_PLANE_HPP
+
+namespace millrace::inline v1::detail::jpeg {
+
+/// Keeps its working memory from one file to the next.
+template <class... OnUse>
+class decompressor {
+ public:
+  static decompressor& of_this_thread() {
+    thread_local const auto kept = std::make_unique<decompressor>();
+    return *kept;
+  }
+
+  [[nodiscard]] band_reader<OnUse...>& reader() noexcept { return reader_; }
+
+  decoded_region decode(std::span<const std::byte> file, const decode_request& request,
+                        image& scratch) {
+    const frame& picture = reader_.open(file, request.seek_index);
+    const image_size full = picture.header.info.size;
+    if (request.region.size().empty() || !request.region.inside(full)) {
+      fail(errc::invalid_argument, "cannot decode ", request.region, " of an image of ", full);
+    }
+    const std::size_t shrink =
+        std::bit_floor(std::clamp<std::size_t>(request.max_shrink, 1, block_side));
+    const image_size size{ceil_div(full.width, shrink), ceil_div(full.height, shrink)};
+    const rectangle region = shrunk(request.region, shrink);
+    const extent columns{region.left - region.left % 2, region.right()};
+
+    const std::span planes{planes_.data(), picture.header.components};
+    image_size reach;
+    for (std::size_t i = 0; i < planes.size(); ++i) {
+      planes[i].reset(picture, picture.component_list[i], shrink);
+      reader_.planes()[i].needs_ac = planes[i].needs_ac();
+      reach = {reach.width | planes[i].reach().width, reach.height | planes[i].reach().height};
+    }
+    const image_size mcu{picture.max_sampling.width * block_side / shrink,
+                         picture.max_sampling.height * block_side / shrink};
+    const extent mcu_columns = mcus_for(columns, reach.width, size.width, mcu.width);
+    const extent mcu_rows =
+        mcus_for({region.top, region.bottom()}, reach.height, size.height, mcu.height);
+
+    const auto order = planes.size() == 1 ? channel_order::gray : channel_order::rgba;
+    // So that no other region of this size of image has to allocate.
+    scratch.reset({round_up(size.width, row_multiple), size.height}, order);
+    const mutable_image_view out =
+        scratch.reset({round_up(columns.size(), row_multiple), region.height}, order);
+
+    std::size_t y = region.top;
+    reader_.read(mcu_rows, mcu_columns, request.check_all, [&](extent rows) {
+      for (std::size_t i = 0; i < planes.size(); ++i)
+        planes[i].transform(reader_.planes()[i], rows, mcu_columns);
+      // A band's last row of pixels may have to wait for the next band's first samples.
+      const std::size_t ready =
+          rows.end == mcu_rows.end ? region.bottom() : rows.end * mcu.height - reach.height;
+      for (; y < ready; ++y) {
+        std::array<const std::uint8_t*, max_components> parts{};
+        for (std::size_t i = 0; i < planes.size(); ++i) parts[i] = planes[i].pixels(y, columns);
+        join_components<OnUse...>(picture.colors, {parts.data(), planes.size()}, columns.size(),
+                                  out.at(0, y - region.top));
+      }
+    });
+    return {out.part({0, 0, columns.size(), region.height}), columns.begin, region.top, shrink};
+  }
+
+ private:
+  /// Along one axis, the MCUs that `pixels` are made from.
+  static extent mcus_for(extent pixels, std::size_t reach, std::size_t limit,
+                         std::size_t mcu) noexcept {
+    return {(pixels.begin - std::min(pixels.begin, reach)) / mcu,
+            ceil_div(std::min(pixels.end + reach, limit), mcu)};
+  }
+
+  band_reader<OnUse...> reader_;
+  std::array<sample_plane<OnUse...>, max_components> planes_;
+};
+
+}  // namespace millrace::inline v1::detail::jpeg
+
+#endif  // MILLRACE_IMAGE_DETAIL_JPEG_DECOMPRESSOR_HPP
+// A JPEG for stb_image, which makes up the pixels of a scan that is cut short or has padding, and
+// has its own idea of which colour space a file is in.
+#ifndef MILLRACE_IMAGE_DETAIL_STB_JPEG_HPP
+#define MILLRACE_IMAGE_DETAIL_STB_JPEG_HPP
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail::stb {
+
+/// Refuses a damaged file. Returns a sound one with nothing but its tables, its headers, the data
+/// that its scans use, and its colour space.
+template <class... OnUse>
+std::vector<std::byte> plain_jpeg(std::span<const std::byte> file) {
+  using namespace jpeg;
+  auto& reader = decompressor<OnUse...>::of_this_thread().reader();
+  const color_space colors = reader.open(file).colors;
+  const std::vector<interval_list> scans = reader.check();
+
+  std::vector<std::byte> plain;
+  const auto put = [&](std::size_t code, std::span<const std::byte> bytes) {
+    put_little_endian(plain, 1, {0xFF, code});
+    put_bytes(plain, bytes);
+  };
+  put(start_of_image, {});
+  put(adobe_data, bytes_of_text({"\0\016Adobe\0\144\0\0\0\0", 13}));
+  put_little_endian(plain, 1,
+                    {colors == color_space::ycck    ? 2U
+                     : colors == color_space::ycbcr ? 1U
+                                                    : 0U});
+  put(huffman_tables, standard_huffman_tables().bytes);
+  segment_reader segments{file};
+  for (const interval_list& intervals : scans) {
+    for (segment next; next.code != start_of_scan;) {
+      next = *segments.next();
+      if (next.code <= restart_interval) put(next.code, next.bytes);
+    }
+    put_bytes(plain, intervals[0]);
+    for (std::size_t i = 1; i < intervals.size(); ++i)
+      put(first_restart + (i - 1) % 8, intervals[i]);
+  }
+  put(end_of_image, {});
+  return plain;
+}
+
+}  // namespace millrace::inline v1::detail::stb
+
+#endif  // MILLRACE_IMAGE_DETAIL_STB_JPEG_HPP
+// The formats that stb decodes in one call.
+#ifndef MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+#define MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+// The many kinds of BMP, rewritten as the plainest. stb misreads several headers, a gap before the
+// pixels and a short palette, and does not check the length.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail::bmp {
+
+struct header {
+  static constexpr std::size_t os2_bytes = 12;
+
+  std::size_t bytes = 0;  ///< Of the second header, which tells its kind.
+  image_size size = {};
+  bool top_row_first = false;
+  std::size_t bits_per_pixel = 0;
+  std::size_t colors = 0;  ///< 0 stands for as many as the bits can name.
+  bool has_masks = false;
+};
+
+template <class... Words>
+[[noreturn]] void refuse(const Words&... kind) {
+  fail(errc::unsupported, "the file is a ", kind..., ", which Millrace does not decode");
+}
+
+inline header read_header(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "BMP", std::endian::little};
+  header head{file.u32(14)};
+  if (head.bytes == header::os2_bytes) {
+    head.size = {file.u16(18), file.u16(20)};
+    head.bits_per_pixel = file.u16(24);
+  } else {
+    if (head.bytes < 16 || head.bytes > 124 || head.bytes % 4 != 0)
+      file.damaged("its header has an impossible length");
+    const std::int64_t height = static_cast<std::int32_t>(file.u32(22));
+    head.size = {file.u32(18), static_cast<std::size_t>(std::abs(height))};
+    head.top_row_first = height < 0;
+    head.bits_per_pixel = file.u16(28);
+    head.colors = head.bytes >= 36 ? file.u32(46) : 0;
+    const std::size_t compression = head.bytes >= 20 ? file.u32(30) : 0;
+    // 3 and 6 are bit fields, but in OS/2's header 3 is a Huffman code.
+    head.has_masks = (compression == 3 || compression == 6) && head.bytes >= 40 && head.bytes != 64;
+    if (compression != 0 && !head.has_masks) refuse("compressed BMP");
+  }
+  const std::size_t bits = head.bits_per_pixel;
+  if (bits == 2 || bits == 64) refuse("BMP of ", bits, " bits a pixel");
+  if (bits != 24 && (bits > 32 || !std::has_single_bit(bits)))
+    file.damaged("its bits a pixel are impossible");
+  if (head.size.empty()) file.damaged("its width or height is 0");
+  return head;
+}
+
+/// Red's, green's and blue's, which follow the first 40 bytes of any header.
+inline std::array<std::size_t, 3> read_masks(const image_bytes& file, std::size_t bits_per_pixel) {
+  const std::array<std::size_t, 3> masks{file.u32(54), file.u32(58), file.u32(62)};
+  if (bits_per_pixel != 16 && bits_per_pixel != 32)
+    refuse("BMP of ", bits_per_pixel, " bits a pixel with bit fields");
+  for (const std::size_t mask : masks) {
+    if (mask == 0 || std::popcount(mask) > 8)
+      refuse("BMP with ", std::popcount(mask), " bits for a colour");
+  }
+  return masks;
+}
+
+/// The same image with a header of 40 bytes and no gap. A palette is made up with black.
+inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "BMP", std::endian::little};
+  const header head = read_header(bytes);
+  std::size_t pixels_at = file.u32(10);
+  const std::size_t table_at = 14 + head.bytes;
+  if (pixels_at < table_at) file.damaged("its pixels start inside its header");
+
+  std::vector<std::byte> table;
+  if (head.has_masks) {
+    for (const std::size_t mask : read_masks(file, head.bits_per_pixel))
+      put_little_endian(table, 4, {mask});
+  } else if (head.bits_per_pixel <= 8) {
+    const std::size_t entry = head.bytes == header::os2_bytes ? 3 : 4;
+    const std::size_t most = std::size_t{1} << head.bits_per_pixel;
+    const std::size_t colors = head.colors == 0 ? most : std::min(head.colors, most);
+    if (pixels_at == table_at)
+      pixels_at += colors * entry;  // Some writers leave it out of the sum.
+    for (std::size_t i = 0; i < std::min(colors, (pixels_at - table_at) / entry); ++i)
+      put_bytes(table, file.slice(table_at + i * entry, 3), 4);
+    table.resize(4 * most);
+  }
+
+  const std::size_t row = ceil_div(head.size.width * head.bits_per_pixel, 8);
+  // Some writers leave out the padding of the last row.
+  const auto pixels = file.slice(
+      pixels_at, checked_product({round_up(row, 4), head.size.height - 1}, "the BMP") + row);
+  std::vector<std::byte> plain;
+  put_little_endian(plain, 1, {'B', 'M'});
+  put_little_endian(plain, 4,
+                    {0, 0, 54 + table.size(), 40, head.size.width,
+                     head.top_row_first ? -head.size.height : head.size.height});
+  put_little_endian(plain, 2, {1, head.bits_per_pixel});
+  put_little_endian(plain, 4, {head.has_masks ? 3U : 0U, 0, 0, 0, 0, 0});
+  put_bytes(plain, table);
+  put_bytes(plain, pixels, round_up(pixels.size(), 4));
+  return plain;
+}
+
+}  // namespace millrace::inline v1::detail::bmp
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+// A GIF's first frame as a file of its own. stb swaps the background's red and blue or leaves it
+// black, and does not check the length.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail::gif {
+
+inline image_size read_size(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "GIF", std::endian::little};
+  return {file.u16(6), file.u16(8)};
+}
+
+struct first_frame {
+  /// Just the frame's size, with a full palette and no extensions. So no colour is transparent,
+  /// and each pixel keeps its own, as when any other format's alpha is dropped.
+  std::vector<std::byte> file;
+  rectangle place;
+  color background;
+};
+
+inline first_frame read_first_frame(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "GIF", std::endian::little};
+  const auto palette = [&](std::size_t flags_at, std::size_t offset) {
+    return file.slice(offset,
+                      (file.u8(flags_at) & 0x80U) != 0 ? 6U << (file.u8(flags_at) & 7U) : 0);
+  };
+  const auto end_of_blocks = [&](std::size_t offset) {
+    while (file.u8(offset) != 0) offset += 1 + file.u8(offset);
+    return offset + 1;
+  };
+  const auto global = palette(10, 13);
+  std::size_t at = 13 + global.size();
+  while (file.u8(at) == '!') at = end_of_blocks(at + 2);
+  if (file.u8(at) != ',') file.damaged("it has no frame");
+  const auto local = palette(at + 9, at + 10);
+  const std::size_t codes = at + 10 + local.size();
+  const std::size_t end = end_of_blocks(codes + 1);
+
+  first_frame frame{
+      {}, {file.u16(at + 1), file.u16(at + 3), file.u16(at + 5), file.u16(at + 7)}, {}};
+  if (frame.place.size().empty() || !frame.place.inside(read_size(bytes)))
+    file.damaged("its frame does not fit its screen");
+  if (global.empty() && local.empty())
+    fail(errc::unsupported, "the file is a GIF with no palette, which Millrace does not decode");
+  if (const std::size_t entry = 3 * std::size_t{file.u8(11)}; entry < global.size()) {
+    const auto level = [&](std::size_t i) {
+      return std::to_integer<std::uint8_t>(global[entry + i]);
+    };
+    frame.background = {level(0), level(1), level(2)};
+  }
+  constexpr std::size_t full_palette = 0x87;
+  constexpr std::size_t interlaced = 0x40;
+  put_bytes(frame.file, bytes.first(6));
+  put_little_endian(frame.file, 2, {frame.place.width, frame.place.height});
+  put_little_endian(frame.file, 1, {full_palette, 0, 0});
+  put_bytes(frame.file, local.empty() ? global : local, 3 * 256);
+  put_little_endian(frame.file, 1, {','});
+  put_little_endian(frame.file, 2, {0, 0, frame.place.width, frame.place.height});
+  put_little_endian(frame.file, 1, {file.u8(at + 9) & interlaced});
+  put_bytes(frame.file, file.slice(codes, end - codes));
+  return frame;
+}
+
+}  // namespace millrace::inline v1::detail::gif
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
+// Binary PGM and PPM. stb misreads their 16-bit values, and ignores the largest value.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace millrace::inline v1::detail::pnm {
+
+struct header {
+  image_size size;
+  channel_order order = channel_order::gray;
+  std::size_t largest = 0;  ///< The value of white.
+  std::size_t pixels_at = 0;
+};
+
+/// Reads a number after any white space and comments, and moves `offset` just past it.
+inline std::size_t read_number(const image_bytes& file, std::size_t& offset) {
+  const auto letter = [&] { return static_cast<char>(file.u8(offset)); };
+  for (bool in_comment = false;; ++offset) {
+    in_comment = letter() == '#' || (in_comment && letter() != '\n' && letter() != '\r');
+    if (!in_comment && letter() != ' ' && (letter() < '\t' || letter() > '\r')) break;
+  }
+  std::size_t value = 0;
+  for (; letter() >= '0' && letter() <= '9' && value <= INT32_MAX; ++offset) {
+    value = value * 10 + static_cast<std::size_t>(letter() - '0');
+  }
+  if (value == 0 || value > INT32_MAX) file.damaged("its header has a bad number");
+  return value;
+}
+
+inline header read_header(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "PNM"};
+  std::size_t offset = 2;
+  const std::size_t width = read_number(file, offset);
+  const std::size_t height = read_number(file, offset);
+  const std::size_t largest = read_number(file, offset);
+  if (largest > 0xFFFF) file.damaged("its values have over 16 bits");
+  return {{width, height}, plain_order(file.u8(1) == '5' ? 1 : 3), largest, offset + 1};
+}
+
+/// A view into `bytes` where they need no scaling, otherwise into `scratch`.
+inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
+  const header head = read_header(bytes);
+  const std::size_t count = head.size.area() * channel_count(head.order);
+  const bool wide = head.largest > 0xFF;
+  const auto stored = image_bytes{bytes, "PNM"}.slice(
+      head.pixels_at, checked_product({count, wide ? 2U : 1U}, "the PNM"));
+  const auto* in = reinterpret_cast<const std::uint8_t*>(stored.data());
+  if (head.largest == 0xFF) return {in, head.size, head.order};
+
+  std::uint8_t* out = scratch.reset(head.size, head.order).data();
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t value = wide ? in[2 * i] * 256U + in[2 * i + 1] : in[i];
+    out[i] = static_cast<std::uint8_t>((std::min(value, head.largest) * 255 + head.largest / 2) /
+                                       head.largest);
+  }
+  return scratch;
+}
+
+}  // namespace millrace::inline v1::detail::pnm
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
+
+namespace millrace::inline v1::detail::stb {
+
+/// Decodes a whole file, whose header gave `size`, to grey, RGB or RGBA.
+inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
+                                       image_size size, image& scratch) {
+  if (bytes.size() > INT_MAX)
+    fail(errc::limit_exceeded, "the file is over stb_image's limit of 2 GiB");
+  // Buffers grow by doubling, and a pixel has at most 8 bytes.
+  growth_limit = 2 * (bytes.size() + 8 * (size.width + 1) * size.height) + (1U << 20U);
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels{
+      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
+                            static_cast<int>(bytes.size()), &width, &height, &channels, 0),
+      stbi_image_free};
+  growth_limit = SIZE_MAX;
+
+  const image_bytes file{bytes, format};
+  if (pixels == nullptr) {
+    const std::string_view cause = stbi_failure_reason() != nullptr ? stbi_failure_reason() : "";
+    if (cause == "too large") {
+      fail(errc::limit_exceeded,
+           "the image is over stb_image's limits: 16777216 pixels a side, and ",
+           "2 GiB of pixels, or 1 GiB for a PNG");
+    }
+    file.damaged(cause == "outofmem" ? "it holds more data than its pixels need, or memory ran out"
+                                     : cause);
+  }
+  if (size != image_size{static_cast<std::size_t>(width), static_cast<std::size_t>(height)}) {
+    file.damaged("its header contradicts itself");
+  }
+  const auto order = channels == 4 ? channel_order::rgba : plain_order(channels == 3 ? 3 : 1);
+  const mutable_image_view out = scratch.reset(size, order);
+  if (channels == 2) {
+    for (std::size_t i = 0; i < size.area(); ++i) out.data()[i] = pixels.get()[2 * i];
+  } else {
+    std::copy_n(pixels.get(), scratch.values().size(), out.data());
+  }
+  return out;
+}
+
+inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
+  const image_view pixels =
+      decode_whole(png::plain_file(bytes), "PNG", png::read_size(bytes), scratch);
+  if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
+  if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
+  png::unpremultiply(scratch.values());
+  return {pixels.data(), pixels.size(), channel_order::bgra};
+}
+
+inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
+  const gif::first_frame frame = gif::read_first_frame(bytes);
+  const image_view drawn = decode_whole(frame.file, "GIF", frame.place.size(), scratch);
+  for (std::size_t i = 0; i < drawn.size().area(); ++i) {
+    if (drawn.data()[4 * i + 3] == 0) image_bytes{bytes, "GIF"}.cut_short();  // It was never drawn.
+  }
+  const image_size screen = gif::read_size(bytes);
+  if (drawn.size() == screen) return drawn;
+
+  const image inner{drawn};
+  const mutable_image_view out = scratch.reset(screen, channel_order::rgba);
+  const std::array<std::uint8_t, 4> background{frame.background.red, frame.background.green,
+                                               frame.background.blue, 255};
+  for (std::size_t i = 0; i < screen.area(); ++i)
+    std::copy_n(background.begin(), 4, out.data() + 4 * i);
+  for (std::size_t y = 0; y < frame.place.height; ++y) {
+    std::copy_n(inner.view().at(0, y), 4 * frame.place.width,
+                out.at(frame.place.left, frame.place.top + y));
+  }
+  return out;
+}
+
+/// Any format but JPEG. Never inlined, so that a program keeps one copy of stb and not one for each
+/// source file.
+[[gnu::noinline]] inline decoded_region decode_lossless(std::span<const std::byte> bytes,
+                                                        image& scratch) {
+  switch (sniff_format(bytes)) {
+    case image_format::png: return {decode_png(bytes, scratch)};
+    case image_format::bmp:
+      return {decode_whole(bmp::plain_file(bytes), "BMP", bmp::read_header(bytes).size, scratch)};
+    case image_format::gif: return {decode_gif(bytes, scratch)};
+    case image_format::pnm: return {pnm::decode(bytes, scratch)};
+    default: refuse_format(bytes);
+  }
+}
+
+}  // namespace millrace::inline v1::detail::stb
+
+#endif  // MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> bytes) const {
+  using enum detail::image_format;
+  switch (detail::sniff_format(bytes)) {
+    case jpeg: {
+      const detail::jpeg::header header = detail::jpeg::read_header(bytes);
+      if (header.arithmetic) detail::jpeg::refuse_arithmetic();
+      return header.info;
+    }
+    case png: return {detail::png::read_size(bytes), detail::png::read_orientation(bytes)};
+    case bmp: return {detail::bmp::read_header(bytes).size};
+    case gif: return {detail::gif::read_size(bytes)};
+    case pnm: return {detail::pnm::read_header(bytes).size};
+    case other: break;
+  }
+  detail::refuse_format(bytes);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
+                                                       const decode_request& request,
+                                                       image& scratch) const {
+  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
+}
+
+// Its pixels change only with `pixel_algorithm_version`.
+MILLRACE_INLINE std::string builtin_decoder::describe() const { return "builtin"; }
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes) {
+  if (!detail::is_jpeg(bytes)) return {};
+  auto& reader = detail::jpeg::decompressor<>::of_this_thread().reader();
+  try {
+    reader.open(bytes);
+    return reader.make_index();
+  } catch (const error&) {
+    return {};  // What is wrong with it is for a decoder to say, if that part of it is ever wanted.
+  }
+}
+
+MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) const {
+  return builtin_decoder{}.probe(bytes);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
+                                                   const decode_request& /*request*/,
+                                                   image& scratch) const {
+  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  return {detail::stb::decode_whole(detail::stb::plain_jpeg(bytes), "JPEG", probe(bytes).size,
+                                    scratch)};
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::string stb_decoder::describe() const {
+  static const std::string text = "stb_image " + detail::decoder_fingerprint(*this);
+  return text;
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_DECODERS_IPP
+// The definitions behind image.hpp, but for its decoders.
+#ifndef MILLRACE_IMAGE_IMAGE_IPP
+#define MILLRACE_IMAGE_IMAGE_IPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
 // Writing a PNG.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
 #define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
@@ -20491,72 +24817,6 @@ class encoder {
 }  // namespace millrace::inline v1::detail::png
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
-// Binary PGM and PPM. stb misreads their 16-bit values, and ignores the largest value.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <string_view>
-
-namespace millrace::inline v1::detail::pnm {
-
-struct header {
-  image_size size;
-  channel_order order = channel_order::gray;
-  std::size_t largest = 0;  ///< The value of white.
-  std::size_t pixels_at = 0;
-};
-
-/// Reads a number after any white space and comments, and moves `offset` just past it.
-inline std::size_t read_number(const image_bytes& file, std::size_t& offset) {
-  const auto letter = [&] { return static_cast<char>(file.u8(offset)); };
-  for (bool in_comment = false;; ++offset) {
-    in_comment = letter() == '#' || (in_comment && letter() != '\n' && letter() != '\r');
-    if (!in_comment && letter() != ' ' && (letter() < '\t' || letter() > '\r')) break;
-  }
-  std::size_t value = 0;
-  for (; letter() >= '0' && letter() <= '9' && value <= INT32_MAX; ++offset) {
-    value = value * 10 + static_cast<std::size_t>(letter() - '0');
-  }
-  if (value == 0 || value > INT32_MAX) file.damaged("its header has a bad number");
-  return value;
-}
-
-inline header read_header(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "PNM"};
-  std::size_t offset = 2;
-  const std::size_t width = read_number(file, offset);
-  const std::size_t height = read_number(file, offset);
-  const std::size_t largest = read_number(file, offset);
-  if (largest > 0xFFFF) file.damaged("its values have over 16 bits");
-  return {{width, height}, plain_order(file.u8(1) == '5' ? 1 : 3), largest, offset + 1};
-}
-
-/// A view into `bytes` where they need no scaling, otherwise into `scratch`.
-inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
-  const header head = read_header(bytes);
-  const std::size_t count = head.size.area() * channel_count(head.order);
-  const bool wide = head.largest > 0xFF;
-  const auto stored = image_bytes{bytes, "PNM"}.slice(
-      head.pixels_at, checked_product({count, wide ? 2U : 1U}, "the PNM"));
-  const auto* in = reinterpret_cast<const std::uint8_t*>(stored.data());
-  if (head.largest == 0xFF) return {in, head.size, head.order};
-
-  std::uint8_t* out = scratch.reset(head.size, head.order).data();
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t value = wide ? in[2 * i] * 256U + in[2 * i + 1] : in[i];
-    out[i] = static_cast<std::uint8_t>((std::min(value, head.largest) * 255 + head.largest / 2) /
-                                       head.largest);
-  }
-  return scratch;
-}
-
-}  // namespace millrace::inline v1::detail::pnm
-
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
 // Carries out a canvas's plan in one pass: decoding, resizing, flipping and padding.
 #ifndef MILLRACE_IMAGE_DETAIL_RENDERER_HPP
 #define MILLRACE_IMAGE_DETAIL_RENDERER_HPP
@@ -20565,6 +24825,7 @@ inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <span>
 
 // An image file's bytes with their decoder, seen upright.
 #ifndef MILLRACE_IMAGE_DETAIL_ENCODED_IMAGE_HPP
@@ -20595,11 +24856,13 @@ class encoded_image {
 
   [[nodiscard]] image_size size() const noexcept { return way_.upright(info_.size); }
 
+  void use_seek_index(std::span<const std::byte> index) noexcept { seek_index_ = index; }
+
   /// Pixels that cover `region` of the upright image, in `scratch`, `turned` or the file's bytes.
   placed_pixels decode(const rectangle& region, std::size_t max_shrink, bool check_all,
                        image& scratch, image& turned) const {
     const decoded_region found =
-        decode_stored({way_.stored(region, size()), max_shrink, check_all}, scratch);
+        decode_stored({way_.stored(region, size()), max_shrink, check_all, seek_index_}, scratch);
     const auto place = [&](std::size_t start, std::size_t count, std::size_t whole, bool mirrored) {
       return mirrored
                  ? static_cast<double>(whole) - static_cast<double>((start + count) * found.shrink)
@@ -20639,6 +24902,7 @@ class encoded_image {
   }
 
   std::span<const std::byte> bytes_;
+  std::span<const std::byte> seek_index_;
   image_info info_;
   turn way_;
   decoder_ref codec_;
@@ -20735,8 +24999,7 @@ struct weight_pair {
   std::int32_t low = 0;
 
   static weight_pair of(std::int32_t first, std::int32_t second) noexcept {
-    const auto join = [](std::int32_t a, std::int32_t b) { return (a & 0xFFFF) | b << 16; };
-    return {join(first >> 8, second >> 8), join(first & 0xFF, second & 0xFF)};
+    return {word_pair(first >> 8, second >> 8), word_pair(first & 0xFF, second & 0xFF)};
   }
 };
 
@@ -21732,8 +25995,8 @@ class weighted_sum {
   /// `values` holds the two taps of each lane side by side.
   template <class Values>
   HWY_INLINE void add(Values values, const weight_pair& weights) {
-    high_ = hn::Add(high_, dot(values, weights.high));
-    low_ = hn::Add(low_, dot(values, weights.low));
+    high_ = hn::Add(high_, dot_pairs(Sums{}, values, weights.high));
+    low_ = hn::Add(low_, dot_pairs(Sums{}, values, weights.low));
   }
 
   /// Rounded to whole levels, but not yet clamped.
@@ -21745,44 +26008,9 @@ class weighted_sum {
       : high_{hn::Zero(Sums{})}, low_{hn::Set(Sums{}, 1 << (weight_bits - 1))} {}
 
  private:
-  template <class Values>
-  static HWY_INLINE hn::Vec<Sums> dot(Values values, std::int32_t weights) {
-    const Sums sums;
-    const hn::Repartition<std::int16_t, Sums> words;
-    auto rest = hn::Zero(sums);
-    const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
-                                                    hn::BitCast(words, hn::Set(sums, weights)),
-                                                    hn::Zero(sums), rest);
-    return hn::RearrangeToOddPlusEven(part, rest);
-  }
-
   hn::Vec<Sums> high_;
   hn::Vec<Sums> low_;
 };
-
-/// 16 bytes from each row that `Bytes` has room for.
-template <class Bytes>
-HWY_INLINE hn::Vec<Bytes> load_rows(Bytes bytes, const std::uint8_t* upper,
-                                    const std::uint8_t* lower) {
-  if constexpr (hn::MaxLanes(Bytes{}) == 16) {
-    return hn::LoadU(bytes, upper);
-  } else {
-    const hn::Half<Bytes> half;
-    return hn::Combine(bytes, hn::LoadU(half, lower), hn::LoadU(half, upper));
-  }
-}
-
-template <class Words>
-HWY_INLINE void store_rows(hn::Vec<Words> values, Words words, std::int16_t* upper,
-                           std::int16_t* lower) {
-  if constexpr (hn::MaxLanes(Words{}) == 8) {
-    hn::StoreU(values, words, upper);
-  } else {
-    const hn::Half<Words> half;
-    hn::StoreU(hn::LowerHalf(half, values), half, upper);
-    hn::StoreU(hn::UpperHalf(half, values), half, lower);
-  }
-}
 
 /// A block of 16 bytes makes one pixel of one row, so a wider vector takes a second row, which
 /// shares the weights. `Pairs` is the bank's, or 0 for any number.
@@ -21804,7 +26032,7 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
     weighted_sum<sums_tag> sum;
     for (std::size_t pair = 0; pair < pairs; pair += 2) {
       const std::size_t offset = taps.offset + pair * pair_bytes;
-      const auto source = load_rows(bytes, upper + offset, lower + offset);
+      const auto source = load_halves(bytes, upper + offset, lower + offset);
       sum.add(hn::TableLookupBytesOr0(source, near_taps), taps.weights[pair]);
       if (pair + 1 == pairs) break;
       sum.add(hn::TableLookupBytesOr0(source, far_taps), taps.weights[pair + 1]);
@@ -21815,8 +26043,8 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
   for (std::size_t x = 0, count = columns.count; x < count; x += 2) {
     const auto both = hn::ReorderDemote2To(words, filter_pixel(taps[x]), filter_pixel(taps[x + 1]));
     const auto levels = hn::Min(hn::Max(both, hn::Zero(words)), hn::Set(words, 255));
-    store_rows(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
-               words, upper_out + x * channels, lower_out + x * channels);
+    store_halves(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
+                 words, upper_out + x * channels, lower_out + x * channels);
   }
 }
 
@@ -21876,8 +26104,8 @@ class weighted_sum {
   /// `values` holds the two taps of each lane side by side.
   template <class Values>
   HWY_INLINE void add(Values values, const weight_pair& weights) {
-    high_ = hn::Add(high_, dot(values, weights.high));
-    low_ = hn::Add(low_, dot(values, weights.low));
+    high_ = hn::Add(high_, dot_pairs(Sums{}, values, weights.high));
+    low_ = hn::Add(low_, dot_pairs(Sums{}, values, weights.low));
   }
 
   /// Rounded to whole levels, but not yet clamped.
@@ -21889,44 +26117,9 @@ class weighted_sum {
       : high_{hn::Zero(Sums{})}, low_{hn::Set(Sums{}, 1 << (weight_bits - 1))} {}
 
  private:
-  template <class Values>
-  static HWY_INLINE hn::Vec<Sums> dot(Values values, std::int32_t weights) {
-    const Sums sums;
-    const hn::Repartition<std::int16_t, Sums> words;
-    auto rest = hn::Zero(sums);
-    const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
-                                                    hn::BitCast(words, hn::Set(sums, weights)),
-                                                    hn::Zero(sums), rest);
-    return hn::RearrangeToOddPlusEven(part, rest);
-  }
-
   hn::Vec<Sums> high_;
   hn::Vec<Sums> low_;
 };
-
-/// 16 bytes from each row that `Bytes` has room for.
-template <class Bytes>
-HWY_INLINE hn::Vec<Bytes> load_rows(Bytes bytes, const std::uint8_t* upper,
-                                    const std::uint8_t* lower) {
-  if constexpr (hn::MaxLanes(Bytes{}) == 16) {
-    return hn::LoadU(bytes, upper);
-  } else {
-    const hn::Half<Bytes> half;
-    return hn::Combine(bytes, hn::LoadU(half, lower), hn::LoadU(half, upper));
-  }
-}
-
-template <class Words>
-HWY_INLINE void store_rows(hn::Vec<Words> values, Words words, std::int16_t* upper,
-                           std::int16_t* lower) {
-  if constexpr (hn::MaxLanes(Words{}) == 8) {
-    hn::StoreU(values, words, upper);
-  } else {
-    const hn::Half<Words> half;
-    hn::StoreU(hn::LowerHalf(half, values), half, upper);
-    hn::StoreU(hn::UpperHalf(half, values), half, lower);
-  }
-}
 
 /// A block of 16 bytes makes one pixel of one row, so a wider vector takes a second row, which
 /// shares the weights. `Pairs` is the bank's, or 0 for any number.
@@ -21948,7 +26141,7 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
     weighted_sum<sums_tag> sum;
     for (std::size_t pair = 0; pair < pairs; pair += 2) {
       const std::size_t offset = taps.offset + pair * pair_bytes;
-      const auto source = load_rows(bytes, upper + offset, lower + offset);
+      const auto source = load_halves(bytes, upper + offset, lower + offset);
       sum.add(hn::TableLookupBytesOr0(source, near_taps), taps.weights[pair]);
       if (pair + 1 == pairs) break;
       sum.add(hn::TableLookupBytesOr0(source, far_taps), taps.weights[pair + 1]);
@@ -21959,8 +26152,8 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
   for (std::size_t x = 0, count = columns.count; x < count; x += 2) {
     const auto both = hn::ReorderDemote2To(words, filter_pixel(taps[x]), filter_pixel(taps[x + 1]));
     const auto levels = hn::Min(hn::Max(both, hn::Zero(words)), hn::Set(words, 255));
-    store_rows(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
-               words, upper_out + x * channels, lower_out + x * channels);
+    store_halves(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
+                 words, upper_out + x * channels, lower_out + x * channels);
   }
 }
 
@@ -22022,8 +26215,8 @@ class weighted_sum {
   /// `values` holds the two taps of each lane side by side.
   template <class Values>
   HWY_INLINE void add(Values values, const weight_pair& weights) {
-    high_ = hn::Add(high_, dot(values, weights.high));
-    low_ = hn::Add(low_, dot(values, weights.low));
+    high_ = hn::Add(high_, dot_pairs(Sums{}, values, weights.high));
+    low_ = hn::Add(low_, dot_pairs(Sums{}, values, weights.low));
   }
 
   /// Rounded to whole levels, but not yet clamped.
@@ -22035,44 +26228,9 @@ class weighted_sum {
       : high_{hn::Zero(Sums{})}, low_{hn::Set(Sums{}, 1 << (weight_bits - 1))} {}
 
  private:
-  template <class Values>
-  static HWY_INLINE hn::Vec<Sums> dot(Values values, std::int32_t weights) {
-    const Sums sums;
-    const hn::Repartition<std::int16_t, Sums> words;
-    auto rest = hn::Zero(sums);
-    const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
-                                                    hn::BitCast(words, hn::Set(sums, weights)),
-                                                    hn::Zero(sums), rest);
-    return hn::RearrangeToOddPlusEven(part, rest);
-  }
-
   hn::Vec<Sums> high_;
   hn::Vec<Sums> low_;
 };
-
-/// 16 bytes from each row that `Bytes` has room for.
-template <class Bytes>
-HWY_INLINE hn::Vec<Bytes> load_rows(Bytes bytes, const std::uint8_t* upper,
-                                    const std::uint8_t* lower) {
-  if constexpr (hn::MaxLanes(Bytes{}) == 16) {
-    return hn::LoadU(bytes, upper);
-  } else {
-    const hn::Half<Bytes> half;
-    return hn::Combine(bytes, hn::LoadU(half, lower), hn::LoadU(half, upper));
-  }
-}
-
-template <class Words>
-HWY_INLINE void store_rows(hn::Vec<Words> values, Words words, std::int16_t* upper,
-                           std::int16_t* lower) {
-  if constexpr (hn::MaxLanes(Words{}) == 8) {
-    hn::StoreU(values, words, upper);
-  } else {
-    const hn::Half<Words> half;
-    hn::StoreU(hn::LowerHalf(half, values), half, upper);
-    hn::StoreU(hn::UpperHalf(half, values), half, lower);
-  }
-}
 
 /// A block of 16 bytes makes one pixel of one row, so a wider vector takes a second row, which
 /// shares the weights. `Pairs` is the bank's, or 0 for any number.
@@ -22094,7 +26252,7 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
     weighted_sum<sums_tag> sum;
     for (std::size_t pair = 0; pair < pairs; pair += 2) {
       const std::size_t offset = taps.offset + pair * pair_bytes;
-      const auto source = load_rows(bytes, upper + offset, lower + offset);
+      const auto source = load_halves(bytes, upper + offset, lower + offset);
       sum.add(hn::TableLookupBytesOr0(source, near_taps), taps.weights[pair]);
       if (pair + 1 == pairs) break;
       sum.add(hn::TableLookupBytesOr0(source, far_taps), taps.weights[pair + 1]);
@@ -22105,8 +26263,8 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
   for (std::size_t x = 0, count = columns.count; x < count; x += 2) {
     const auto both = hn::ReorderDemote2To(words, filter_pixel(taps[x]), filter_pixel(taps[x + 1]));
     const auto levels = hn::Min(hn::Max(both, hn::Zero(words)), hn::Set(words, 255));
-    store_rows(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
-               words, upper_out + x * channels, lower_out + x * channels);
+    store_halves(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
+                 words, upper_out + x * channels, lower_out + x * channels);
   }
 }
 
@@ -22169,8 +26327,8 @@ class weighted_sum {
   /// `values` holds the two taps of each lane side by side.
   template <class Values>
   HWY_INLINE void add(Values values, const weight_pair& weights) {
-    high_ = hn::Add(high_, dot(values, weights.high));
-    low_ = hn::Add(low_, dot(values, weights.low));
+    high_ = hn::Add(high_, dot_pairs(Sums{}, values, weights.high));
+    low_ = hn::Add(low_, dot_pairs(Sums{}, values, weights.low));
   }
 
   /// Rounded to whole levels, but not yet clamped.
@@ -22182,44 +26340,9 @@ class weighted_sum {
       : high_{hn::Zero(Sums{})}, low_{hn::Set(Sums{}, 1 << (weight_bits - 1))} {}
 
  private:
-  template <class Values>
-  static HWY_INLINE hn::Vec<Sums> dot(Values values, std::int32_t weights) {
-    const Sums sums;
-    const hn::Repartition<std::int16_t, Sums> words;
-    auto rest = hn::Zero(sums);
-    const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
-                                                    hn::BitCast(words, hn::Set(sums, weights)),
-                                                    hn::Zero(sums), rest);
-    return hn::RearrangeToOddPlusEven(part, rest);
-  }
-
   hn::Vec<Sums> high_;
   hn::Vec<Sums> low_;
 };
-
-/// 16 bytes from each row that `Bytes` has room for.
-template <class Bytes>
-HWY_INLINE hn::Vec<Bytes> load_rows(Bytes bytes, const std::uint8_t* upper,
-                                    const std::uint8_t* lower) {
-  if constexpr (hn::MaxLanes(Bytes{}) == 16) {
-    return hn::LoadU(bytes, upper);
-  } else {
-    const hn::Half<Bytes> half;
-    return hn::Combine(bytes, hn::LoadU(half, lower), hn::LoadU(half, upper));
-  }
-}
-
-template <class Words>
-HWY_INLINE void store_rows(hn::Vec<Words> values, Words words, std::int16_t* upper,
-                           std::int16_t* lower) {
-  if constexpr (hn::MaxLanes(Words{}) == 8) {
-    hn::StoreU(values, words, upper);
-  } else {
-    const hn::Half<Words> half;
-    hn::StoreU(hn::LowerHalf(half, values), half, upper);
-    hn::StoreU(hn::UpperHalf(half, values), half, lower);
-  }
-}
 
 /// A block of 16 bytes makes one pixel of one row, so a wider vector takes a second row, which
 /// shares the weights. `Pairs` is the bank's, or 0 for any number.
@@ -22241,7 +26364,7 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
     weighted_sum<sums_tag> sum;
     for (std::size_t pair = 0; pair < pairs; pair += 2) {
       const std::size_t offset = taps.offset + pair * pair_bytes;
-      const auto source = load_rows(bytes, upper + offset, lower + offset);
+      const auto source = load_halves(bytes, upper + offset, lower + offset);
       sum.add(hn::TableLookupBytesOr0(source, near_taps), taps.weights[pair]);
       if (pair + 1 == pairs) break;
       sum.add(hn::TableLookupBytesOr0(source, far_taps), taps.weights[pair + 1]);
@@ -22252,8 +26375,8 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
   for (std::size_t x = 0, count = columns.count; x < count; x += 2) {
     const auto both = hn::ReorderDemote2To(words, filter_pixel(taps[x]), filter_pixel(taps[x + 1]));
     const auto levels = hn::Min(hn::Max(both, hn::Zero(words)), hn::Set(words, 255));
-    store_rows(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
-               words, upper_out + x * channels, lower_out + x * channels);
+    store_halves(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
+                 words, upper_out + x * channels, lower_out + x * channels);
   }
 }
 
@@ -22315,8 +26438,8 @@ class weighted_sum {
   /// `values` holds the two taps of each lane side by side.
   template <class Values>
   HWY_INLINE void add(Values values, const weight_pair& weights) {
-    high_ = hn::Add(high_, dot(values, weights.high));
-    low_ = hn::Add(low_, dot(values, weights.low));
+    high_ = hn::Add(high_, dot_pairs(Sums{}, values, weights.high));
+    low_ = hn::Add(low_, dot_pairs(Sums{}, values, weights.low));
   }
 
   /// Rounded to whole levels, but not yet clamped.
@@ -22328,44 +26451,9 @@ class weighted_sum {
       : high_{hn::Zero(Sums{})}, low_{hn::Set(Sums{}, 1 << (weight_bits - 1))} {}
 
  private:
-  template <class Values>
-  static HWY_INLINE hn::Vec<Sums> dot(Values values, std::int32_t weights) {
-    const Sums sums;
-    const hn::Repartition<std::int16_t, Sums> words;
-    auto rest = hn::Zero(sums);
-    const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
-                                                    hn::BitCast(words, hn::Set(sums, weights)),
-                                                    hn::Zero(sums), rest);
-    return hn::RearrangeToOddPlusEven(part, rest);
-  }
-
   hn::Vec<Sums> high_;
   hn::Vec<Sums> low_;
 };
-
-/// 16 bytes from each row that `Bytes` has room for.
-template <class Bytes>
-HWY_INLINE hn::Vec<Bytes> load_rows(Bytes bytes, const std::uint8_t* upper,
-                                    const std::uint8_t* lower) {
-  if constexpr (hn::MaxLanes(Bytes{}) == 16) {
-    return hn::LoadU(bytes, upper);
-  } else {
-    const hn::Half<Bytes> half;
-    return hn::Combine(bytes, hn::LoadU(half, lower), hn::LoadU(half, upper));
-  }
-}
-
-template <class Words>
-HWY_INLINE void store_rows(hn::Vec<Words> values, Words words, std::int16_t* upper,
-                           std::int16_t* lower) {
-  if constexpr (hn::MaxLanes(Words{}) == 8) {
-    hn::StoreU(values, words, upper);
-  } else {
-    const hn::Half<Words> half;
-    hn::StoreU(hn::LowerHalf(half, values), half, upper);
-    hn::StoreU(hn::UpperHalf(half, values), half, lower);
-  }
-}
 
 /// A block of 16 bytes makes one pixel of one row, so a wider vector takes a second row, which
 /// shares the weights. `Pairs` is the bank's, or 0 for any number.
@@ -22387,7 +26475,7 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
     weighted_sum<sums_tag> sum;
     for (std::size_t pair = 0; pair < pairs; pair += 2) {
       const std::size_t offset = taps.offset + pair * pair_bytes;
-      const auto source = load_rows(bytes, upper + offset, lower + offset);
+      const auto source = load_halves(bytes, upper + offset, lower + offset);
       sum.add(hn::TableLookupBytesOr0(source, near_taps), taps.weights[pair]);
       if (pair + 1 == pairs) break;
       sum.add(hn::TableLookupBytesOr0(source, far_taps), taps.weights[pair + 1]);
@@ -22398,8 +26486,8 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
   for (std::size_t x = 0, count = columns.count; x < count; x += 2) {
     const auto both = hn::ReorderDemote2To(words, filter_pixel(taps[x]), filter_pixel(taps[x + 1]));
     const auto levels = hn::Min(hn::Max(both, hn::Zero(words)), hn::Set(words, 255));
-    store_rows(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
-               words, upper_out + x * channels, lower_out + x * channels);
+    store_halves(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
+                 words, upper_out + x * channels, lower_out + x * channels);
   }
 }
 
@@ -22574,6 +26662,10 @@ class renderer {
     times_settled_ = 0;
   }
 
+  void use_seek_index(std::span<const std::byte> index) noexcept {
+    if (file_) file_->use_seek_index(index);
+  }
+
   void verify() {
     if (file_) file_->verify(decoded_);
   }
@@ -22659,1199 +26751,6 @@ class renderer {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_RENDERER_HPP
-// A region of a JPEG through stb: only that region's chroma is interpolated and converted.
-#ifndef MILLRACE_IMAGE_DETAIL_STB_JPEG_HPP
-#define MILLRACE_IMAGE_DETAIL_STB_JPEG_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-
-// The structure of a JPEG file, which both decoders check in the same way.
-#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
-#define MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <optional>
-#include <span>
-#include <string_view>
-
-namespace millrace::inline v1::detail::jpeg {
-
-/// The second byte of a marker (ITU-T T.81, table B.1).
-enum marker : unsigned {
-  baseline_frame = 0xC0,
-  progressive_frame = 0xC2,
-  huffman_tables = 0xC4,
-  reserved_frame = 0xC8,
-  arithmetic_tables = 0xCC,
-  last_frame = 0xCF,
-  first_restart = 0xD0,
-  last_restart = 0xD7,
-  start_of_image = 0xD8,
-  end_of_image = 0xD9,
-  start_of_scan = 0xDA,
-  quantization_tables = 0xDB,
-  restart_interval = 0xDD,
-  jfif_data = 0xE0,
-  exif_data = 0xE1,
-  adobe_data = 0xEE,
-};
-
-constexpr bool is_restart(unsigned code) noexcept {
-  return code >= first_restart && code <= last_restart;
-}
-
-constexpr bool is_frame(unsigned code) noexcept {
-  return code >= baseline_frame && code <= last_frame && code != huffman_tables &&
-         code != reserved_frame && code != arithmetic_tables;
-}
-
-[[noreturn]] inline void damaged(std::string_view cause) { image_bytes{{}, "JPEG"}.damaged(cause); }
-
-[[noreturn]] inline void refuse_short_scan() {
-  fail(errc::corrupt, "the JPEG is cut short: a scan ends before its last block");
-}
-
-[[noreturn]] inline void refuse_missing_restart() {
-  fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
-}
-
-[[noreturn]] inline void refuse_leftover() {
-  damaged("a scan has data left over after its last block");
-}
-
-/// Each scan is a pass over the whole image. Encoders write about ten, and libjpeg at most 100.
-inline constexpr std::size_t max_scans = 100;
-
-struct segment {
-  unsigned code = 0;
-  std::span<const std::byte> bytes;  ///< From its two bytes of length on.
-
-  [[nodiscard]] image_bytes fields() const noexcept { return {bytes, "JPEG"}; }
-};
-
-/// Walks the segments, over any junk between them.
-class segment_reader {
- public:
-  explicit segment_reader(std::span<const std::byte> bytes) noexcept : bytes_{bytes} {}
-
-  /// Nothing at the end marker, or where the bytes end without one.
-  std::optional<segment> next() {
-    skip_to_marker();
-    if (position_ == bytes_.size() || at(position_ + 1) == end_of_image) return std::nullopt;
-    const image_bytes file{bytes_, "JPEG"};
-    const segment found{at(position_ + 1), file.slice(position_ + 2, file.u16(position_ + 2))};
-    if (found.bytes.size() < 2) damaged("a segment has an impossible length");
-    position_ += 2 + found.bytes.size();
-    return found;
-  }
-
-  /// Moves to the next segment, and returns what lay before it: after a scan's header, its data.
-  std::span<const std::byte> skip_to_marker() noexcept {
-    const std::size_t start = position_;
-    while (position_ + 1 < bytes_.size()) {
-      const void* found = std::memchr(&bytes_[position_], 0xFF, bytes_.size() - position_ - 1);
-      if (found == nullptr) break;
-      position_ = static_cast<std::size_t>(static_cast<const std::byte*>(found) - bytes_.data());
-      const unsigned code = at(position_ + 1);
-      if (code >= baseline_frame && code != 0xFF && code != start_of_image && !is_restart(code)) {
-        return bytes_.subspan(start, position_ - start);
-      }
-      ++position_;
-    }
-    position_ = bytes_.size();
-    return bytes_.subspan(start);
-  }
-
-  /// All that follows the last segment given.
-  [[nodiscard]] std::span<const std::byte> rest() const noexcept {
-    return bytes_.subspan(position_);
-  }
-
-  /// Once `next` has given nothing: whether the end marker was the reason.
-  [[nodiscard]] bool found_end_marker() const noexcept { return position_ != bytes_.size(); }
-
- private:
-  [[nodiscard]] unsigned at(std::size_t offset) const noexcept {
-    return std::to_integer<unsigned>(bytes_[offset]);
-  }
-
-  std::span<const std::byte> bytes_;
-  std::size_t position_ = 0;
-};
-
-struct header {
-  image_info info;
-  std::size_t components = 0;
-  bool progressive = false;
-  bool arithmetic = false;
-  bool has_many_scans = false;
-};
-
-/// Refuses what neither decoder reads.
-inline header read_frame(const segment& frame) {
-  const image_bytes fields = frame.fields();
-  const auto refuse = [](const auto&... kind) {
-    fail(errc::unsupported, "the file is a ", kind..., ", which Millrace does not decode");
-  };
-  if ((frame.code & 3U) == 3) refuse("lossless JPEG");
-  if ((frame.code & 4U) != 0) refuse("hierarchical JPEG");
-  if (fields.u8(2) != 8) refuse(fields.u8(2), "-bit JPEG");
-  const header found{.info = {.size = {fields.u16(5), fields.u16(3)}},
-                     .components = fields.u8(7),
-                     .progressive = (frame.code & 3U) == 2,
-                     .arithmetic = (frame.code & 8U) != 0};
-  if (found.components != 1 && found.components != 3 && found.components != 4) {
-    refuse("JPEG of ", found.components, " components");
-  }
-  if (found.info.size.empty()) damaged("its width or height is 0");
-  return found;
-}
-
-inline header read_header(std::span<const std::byte> bytes) {
-  using namespace std::string_view_literals;
-  std::optional<header> found;
-  std::optional<int> from_exif;
-  std::optional<int> from_xmp;
-  segment_reader segments{bytes};
-  while (const auto next = segments.next()) {
-    if (is_frame(next->code) && !found) found = read_frame(*next);
-    if (next->code == exif_data && !from_exif && has_text_at(next->bytes, 2, "Exif\0\0"sv)) {
-      from_exif = exif_orientation(next->bytes.subspan(2));
-    }
-    if (next->code == exif_data &&
-        has_text_at(next->bytes, 2, "http://ns.adobe.com/xap/1.0/\0"sv)) {
-      from_xmp = xmp_orientation(characters_of(next->bytes));
-    }
-    if (next->code != start_of_scan) continue;
-    if (!found) damaged("it has no frame header");
-    found->info.orientation = from_exif.value_or(from_xmp.value_or(1));
-    found->has_many_scans = found->progressive || next->fields().u8(2) < found->components;
-    return *found;
-  }
-  image_bytes{bytes, "JPEG"}.cut_short();
-}
-
-inline void check_scan_count(std::span<const std::byte> bytes, const header& frame) {
-  if (!frame.has_many_scans) return;
-  std::size_t scans = 0;
-  segment_reader segments{bytes};
-  while (const auto next = segments.next()) {
-    if (next->code == start_of_scan && ++scans > max_scans) {
-      fail(errc::limit_exceeded, "the JPEG is over the limit of ", max_scans, " scans");
-    }
-  }
-}
-
-/// Whether the file has its end marker. One without may be whole all the same: this throws if a
-/// scan is missing, and only decoding the last scan to its end can tell the rest.
-inline bool check_ending(std::span<const std::byte> bytes, const header& frame) {
-  if (has_text_at(bytes, bytes.size() - 2, "\xFF\xD9")) return true;
-
-  constexpr std::size_t block_coefficients = 64;
-  std::size_t finished = 0;  // Coefficients that have their last bit, over all components.
-  segment_reader segments{bytes};
-  while (const auto next = segments.next()) {
-    if (next->code != start_of_scan) continue;
-    const image_bytes fields = next->fields();
-    const std::size_t components = fields.u8(2);
-    const std::size_t band = 3 + 2 * components;
-    if (!frame.progressive) {
-      finished += components * block_coefficients;
-    } else if ((fields.u8(band + 2) & 15U) == 0) {
-      finished += components * (fields.u8(band + 1) + 1 - fields.u8(band));
-    }
-    // Whatever follows the last scan is no part of the image, and need not parse.
-    if (finished >= frame.components * block_coefficients) {
-      segments.skip_to_marker();
-      return segments.found_end_marker();
-    }
-  }
-  if (!segments.found_end_marker()) image_bytes{bytes, "JPEG"}.cut_short();
-  return true;
-}
-
-/// Turns pixels of Adobe's inverted CMYK into RGB and an unused byte.
-inline void cmyk_to_rgb(std::span<std::uint8_t> pixels) noexcept {
-  for (std::size_t pixel = 0; pixel < pixels.size(); pixel += 4) {
-    for (std::size_t ink = pixel; ink < pixel + 3; ++ink) {
-      pixels[ink] = static_cast<std::uint8_t>((pixels[ink] * pixels[pixel + 3] + 127) / 255);
-    }
-  }
-}
-
-/// The columns to decode so that those of `region` come out as in a whole decode: chroma is
-/// interpolated from its neighbours, and by other rules at an edge.
-inline rectangle with_chroma_margin(rectangle region, std::size_t image_width) noexcept {
-  constexpr std::size_t margin = 4;
-  const std::size_t left = region.left - std::min(region.left, margin);
-  return {left, region.top, std::min(region.right() + margin, image_width) - left, region.height};
-}
-
-}  // namespace millrace::inline v1::detail::jpeg
-
-#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
-// JPEG through stb's stages, called one by one. Its own driver decodes every pixel, and reports
-// success for some files that are cut short or lack tables.
-#ifndef MILLRACE_IMAGE_DETAIL_STB_PLANES_HPP
-#define MILLRACE_IMAGE_DETAIL_STB_PLANES_HPP
-
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <climits>
-#include <cstddef>
-#include <span>
-#include <string_view>
-#include <utility>
-
-// Fills stb's planes from a sequential scan, transforming only the blocks that a crop needs.
-#ifndef MILLRACE_IMAGE_DETAIL_STB_SCAN_HPP
-#define MILLRACE_IMAGE_DETAIL_STB_SCAN_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-
-// The coefficients of a sequential, Huffman-coded scan, for both decoders. Their own readers take
-// most of a decode, and cannot hurry over the blocks outside a crop.
-#ifndef MILLRACE_IMAGE_DETAIL_JPEG_SCAN_READER_HPP
-#define MILLRACE_IMAGE_DETAIL_JPEG_SCAN_READER_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <span>
-
-// The bits of a JPEG scan, without the bytes that only keep them from looking like markers.
-#ifndef MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
-#define MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
-
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-
-namespace millrace::inline v1::detail::jpeg {
-
-/// Gives zeros past a marker or the end of the bytes, and `overran` tells if any were taken.
-class bit_reader {
- public:
-  /// How many bits may be taken after each `refill`.
-  static constexpr unsigned reserve = 56;
-
-  explicit bit_reader(std::span<const std::byte> bytes) noexcept
-      : next_{bytes.data()}, end_{bytes.data() + bytes.size()} {}
-
-  [[gnu::always_inline]] void refill() noexcept {
-    if (end_ - next_ >= 8) [[likely]] {
-      if (const auto word = load_unaligned<std::uint64_t>(next_); !has_ff(word)) [[likely]] {
-        // A byte that fits only in part is not counted, and lands on itself the next time.
-        bits_ |= __builtin_bswap64(word) >> count_;
-        next_ += (63 - count_) >> 3;
-        count_ |= int{reserve};
-        return;
-      }
-    }
-    *this = refilled_by_bytes(*this);
-  }
-
-  /// The next 1 to 32 bits.
-  [[nodiscard]] std::size_t peek(unsigned count) const noexcept { return bits_ >> (64 - count); }
-
-  void drop(unsigned count) noexcept {
-    bits_ <<= count;
-    count_ -= static_cast<int>(count);
-  }
-
-  [[nodiscard]] bool overran() const noexcept { return count_ < 0; }
-
-  /// Whether whole bytes are left before the next marker, other than padding of zeros or of ones.
-  [[nodiscard]] bool has_leftover() const noexcept {
-    bit_reader rest = *this;
-    rest.drop(static_cast<unsigned>(count_ % 8));
-    for (rest.refill(); rest.count_ >= 8; rest.drop(8), rest.refill()) {
-      if (rest.peek(8) != 0 && rest.peek(8) != 0xFF) return true;
-    }
-    return false;
-  }
-
-  /// Drops everything up to the end of the next marker, and returns that marker's code.
-  std::optional<unsigned> pass_marker() noexcept {
-    while (next_byte()) continue;
-    bits_ = 0;
-    count_ = 0;
-    next_ = after_fill();
-    if (next_ == end_) return std::nullopt;
-    return std::to_integer<unsigned>(*next_++);
-  }
-
- private:
-  static constexpr std::byte ff{0xFF};
-
-  static constexpr bool has_ff(std::uint64_t word) noexcept {
-    constexpr std::uint64_t each_byte = 0x0101010101010101;
-    return ((~word - each_byte) & word & each_byte << 7U) != 0;
-  }
-
-  /// By value, so that a caller's reader can stay in registers.
-  [[gnu::noinline]] static bit_reader refilled_by_bytes(bit_reader reader) noexcept {
-    for (; reader.count_ < int{reserve}; reader.count_ += 8) {
-      const std::optional<std::byte> byte = reader.next_byte();
-      if (!byte) break;
-      reader.bits_ |= std::to_integer<std::uint64_t>(*byte) << (56 - reader.count_);
-    }
-    return reader;
-  }
-
-  /// In a scan, 0xFF is written with a zero after it. With any other byte, it is a marker.
-  std::optional<std::byte> next_byte() noexcept {
-    const std::byte* last = after_fill();
-    if (last == end_) return std::nullopt;
-    if (last == next_) return *next_++;
-    if (*last != std::byte{0}) return std::nullopt;
-    next_ = last + 1;
-    return ff;
-  }
-
-  [[nodiscard]] const std::byte* after_fill() const noexcept {
-    const std::byte* at = next_;
-    while (at != end_ && *at == ff) ++at;
-    return at;
-  }
-
-  const std::byte* next_;
-  const std::byte* end_;
-  std::uint64_t bits_ = 0;  ///< The next is the highest.
-  int count_ = 0;
-};
-
-}  // namespace millrace::inline v1::detail::jpeg
-
-#endif  // MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
-// Reads or skips the 63 AC coefficients of a block, several with each lookup. A lookup must wait
-// for the one before, so their number decides how fast a JPEG decodes.
-#ifndef MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
-#define MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-
-// One Huffman code of a sequential JPEG, read a coefficient at a time (ITU-T T.81, C and F.2.2).
-#ifndef MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
-#define MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-
-namespace millrace::inline v1::detail::jpeg {
-
-/// A code as a file defines it.
-struct huffman_table {
-  std::array<std::uint8_t, 16> counts{};  ///< Of the words of each length, from 1.
-  std::array<std::uint8_t, 256> symbols{};
-
-  friend bool operator==(const huffman_table&, const huffman_table&) = default;
-};
-
-/// What a word of the code and the digits after it say.
-struct coefficient {
-  unsigned word_bits = 0;
-  unsigned bits = 0;  ///< With the digits.
-  unsigned step = 0;  ///< From the coefficient before. The end of a block is a 0 far past it.
-  int value = 0;
-};
-
-class huffman_code {
- public:
-  /// The bits that index a lookup table. Each one more finds a few more words at once, and doubles
-  /// the time to set up for a file that has codes of its own.
-  static constexpr unsigned window = 10;
-
-  explicit huffman_code(const huffman_table& table) : table_{table} {
-    for (unsigned length = 1; length <= longest; ++length) {
-      const auto [first, index] = starts_[length - 1];
-      const std::size_t count = table.counts[length - 1];
-      starts_[length] = {first + (count << (longest - length)), index + count};
-      if (starts_[length].word > 1U << longest || index + count > table.symbols.size()) {
-        damaged("a Huffman table has too many codes");
-      }
-      if (length > window) continue;
-      const std::size_t repeats = std::size_t{1} << (window - length);
-      for (std::size_t i = 0; i < count; ++i) {
-        std::fill_n(&short_words_[(first >> (longest - window)) + i * repeats], repeats,
-                    word{static_cast<std::uint8_t>(length), table.symbols[index + i]});
-      }
-    }
-  }
-
-  [[nodiscard]] const huffman_table& table() const noexcept { return table_; }
-
-  /// Takes up to 31 bits.
-  [[gnu::always_inline]] coefficient take(bit_reader& reader) const {
-    const auto bits = static_cast<std::uint32_t>(reader.peek(32));
-    word found = short_words_[bits >> (32 - window)];
-    if (found.length == 0) [[unlikely]] {
-      found = long_word(bits >> (32 - longest));
-    }
-    const coefficient next = meaning(found, bits);
-    reader.drop(next.bits);
-    return next;
-  }
-
-  /// The coefficient at the top of `bits`. Its `word_bits` are 0 unless they fit the window.
-  [[nodiscard]] coefficient short_at(std::uint32_t bits) const noexcept {
-    return meaning(short_words_[bits >> (32 - window)], bits);
-  }
-
- private:
-  static constexpr unsigned longest = 16;
-
-  struct word {
-    std::uint8_t length = 0;
-    std::uint8_t symbol = 0;
-  };
-
-  /// Where the words of a length start: the first, padded to `longest`, and its symbol's index.
-  struct start {
-    std::size_t word = 0;
-    std::size_t index = 0;
-  };
-
-  static coefficient meaning(word found, std::uint32_t bits) noexcept {
-    const unsigned zeros = found.symbol >> 4U;
-    const unsigned size = found.symbol & 15U;
-    const std::uint32_t rest = bits << found.length;
-    const auto digits = static_cast<int>(std::uint64_t{rest} << size >> 32U);
-    const int if_negative = static_cast<int>(~rest) >> 31;  // A mask: a branch would be a toss-up.
-    return {found.length, found.length + size, size == 0 && zeros != 15 ? 64 : zeros + 1,
-            digits + (if_negative & (1 - (1 << size)))};
-  }
-
-  [[nodiscard]] word long_word(std::size_t bits) const {
-    for (unsigned length = window + 1; length <= longest; ++length) {
-      if (bits >= starts_[length].word) continue;
-      const auto [first, index] = starts_[length - 1];
-      return {static_cast<std::uint8_t>(length),
-              table_.symbols[index + ((bits - first) >> (longest - length))]};
-    }
-    damaged("it has a bad Huffman code");
-  }
-
-  huffman_table table_;
-  std::array<start, longest + 1> starts_{};
-  std::array<word, 1U << window> short_words_{};
-};
-
-}  // namespace millrace::inline v1::detail::jpeg
-
-#endif  // MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
-
-namespace millrace::inline v1::detail::jpeg {
-
-/// Where each place of the zigzag lies in a block. Places past the end are the last, as in libjpeg.
-inline constexpr auto zigzag = [] {
-  std::array<std::uint8_t, 256> places{};
-  places.fill(63);
-  std::size_t next = 0;
-  for (int diagonal = 0; diagonal < 15; ++diagonal) {
-    for (int i = std::max(0, diagonal - 7); i <= std::min(diagonal, 7); ++i) {
-      const int row = diagonal % 2 != 0 ? i : diagonal - i;
-      places[next++] = static_cast<std::uint8_t>(8 * row + diagonal - row);
-    }
-  }
-  return places;
-}();
-
-class block_code {
- public:
-  explicit block_code(const huffman_table& table) : code_{table} {
-    for (std::uint32_t index = 0; index < entries; ++index) {
-      const std::uint32_t bits = index << (32 - window);
-      pairs_[index] = pair_at(bits);
-      skips_[index] = skip_at(bits);
-    }
-  }
-
-  [[nodiscard]] const huffman_table& table() const noexcept { return code_.table(); }
-
-  /// `block` holds zeros, and gets the coefficients row by row.
-  [[gnu::always_inline]] void read(bit_reader& reader, std::int16_t* block) const {
-    walk(reader, pairs_, [block](std::size_t place, const pair& found) {
-      block[zigzag[place + found.first_step]] = found.first;
-      block[zigzag[place + found.step]] = found.last;
-    });
-  }
-
-  [[gnu::always_inline]] void skip(bit_reader& reader) const {
-    walk(reader, skips_, [](std::size_t /*place*/, const run& /*found*/) {});
-  }
-
- private:
-  static constexpr unsigned window = huffman_code::window;
-  static constexpr std::size_t entries = std::size_t{1} << window;
-  static constexpr unsigned lookups_per_refill = 4;
-  static constexpr std::size_t last_place = 63;
-
-  /// Some coefficients in a row. One of no bits fits in no block.
-  struct run {
-    std::uint8_t bits = 0;
-    std::uint8_t step = last_place;
-    std::uint8_t lead = last_place;  ///< The steps of all but the last.
-    std::uint8_t first_step = 0;
-
-    /// Whether `next` was told by the bits of the window alone, and is still in the block.
-    [[nodiscard]] bool can_add(const coefficient& next) const noexcept {
-      return next.word_bits != 0 && bits + next.word_bits <= window &&
-             bits + next.bits <= bit_reader::reserve / lookups_per_refill &&
-             (bits == 0 || step < last_place);
-    }
-  };
-
-  /// A run of one or two, with their values.
-  struct pair : run {
-    std::int16_t first = 0;
-    std::int16_t last = 0;
-  };
-
-  static void add(run& to, const coefficient& next) noexcept {
-    if (to.bits == 0) to = {0, 0, 0, static_cast<std::uint8_t>(next.step)};
-    to = {static_cast<std::uint8_t>(to.bits + next.bits),
-          static_cast<std::uint8_t>(to.step + next.step), to.step, to.first_step};
-  }
-
-  static void add(pair& to, const coefficient& next) noexcept {
-    to.last = static_cast<std::int16_t>(next.value);
-    if (to.bits == 0) to.first = to.last;
-    add(static_cast<run&>(to), next);
-  }
-
-  [[nodiscard]] pair pair_at(std::uint32_t bits) const noexcept {
-    pair found;
-    for (int count = 0; count < 2; ++count) {
-      const coefficient next = code_.short_at(bits << found.bits);
-      if (!found.can_add(next) || found.bits + next.bits > window) break;
-      add(found, next);
-    }
-    return found;
-  }
-
-  [[nodiscard]] run skip_at(std::uint32_t bits) const noexcept {
-    for (run found;;) {
-      const coefficient next = code_.short_at(bits << found.bits);
-      if (!found.can_add(next)) return found;
-      add(found, next);
-    }
-  }
-
-  /// Calls `visit(place, run)` for each run of a block, with the place of the coefficient before.
-  template <class Run, class Visit>
-  [[gnu::always_inline]] void walk(bit_reader& reader, const std::array<Run, entries>& runs,
-                                   const Visit& visit) const {
-    std::size_t place = 0;
-    const auto take = [&](const Run& found) __attribute__((always_inline)) {
-      reader.drop(found.bits);
-      visit(place, found);
-      place += found.step;
-    };
-    // Takes runs until the next refill is due, or returns the first that may end the block.
-    const auto take_inner_runs = [&]() __attribute__((always_inline))->const Run* {
-#pragma GCC unroll 4
-      for (unsigned lookup = 0; lookup < lookups_per_refill; ++lookup) {
-        const Run& found = runs[reader.peek(window)];
-        if (place + found.step >= last_place) return &found;
-        take(found);
-      }
-      return nullptr;
-    };
-    for (;;) {
-      reader.refill();
-      const Run* const found = take_inner_runs();
-      if (found == nullptr) continue;
-      if (place + found->lead < last_place) return take(*found);
-
-      // The word is long, or the block is full before the end of the run.
-      reader.refill();
-      Run single;
-      add(single, code_.take(reader));
-      visit(place, single);
-      place += single.step;
-      if (place >= last_place) return;
-    }
-  }
-
-  huffman_code code_;
-  std::array<pair, entries> pairs_;
-  std::array<run, entries> skips_;
-};
-
-}  // namespace millrace::inline v1::detail::jpeg
-
-#endif  // MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
-
-namespace millrace::inline v1::detail::jpeg {
-
-/// A table with its number in the file, from 0 to 3.
-struct numbered_table {
-  std::size_t number = 0;
-  huffman_table table;
-};
-
-/// Reads one MCU after another. A thread may use one reader at a time.
-class scan_reader {
- public:
-  /// `data` starts after the scan's header. A `restart_interval` of 0 means none.
-  scan_reader(std::span<const std::byte> data, std::size_t restart_interval) noexcept
-      : reader_{data},
-        restart_interval_{restart_interval != 0 ? restart_interval : SIZE_MAX},
-        until_restart_{restart_interval_} {}
-
-  /// Adds the next of up to four components, which has `blocks` in each MCU.
-  void add_component(std::size_t blocks, const numbered_table& dc, const numbered_table& ac) {
-    if (std::ranges::max(dc.table.symbols) > 15) damaged("a Huffman table has a bad DC size");
-    components_.at(count_++) = {blocks, kept_code<huffman_code>(dc), kept_code<block_code>(ac)};
-  }
-
-  /// `block_at(n)` gives the 64 zeros that are to become block `n` of the MCU.
-  template <class BlockAt>
-  void read_mcu(const BlockAt& block_at) {
-    std::size_t number = 0;
-    walk_mcu([&](const component& part, bit_reader& reader) __attribute__((always_inline)) {
-      std::int16_t* block = block_at(number++);
-      block[0] = part.dc_value;
-      part.ac->read(reader, block);
-    });
-  }
-
-  void skip_mcu() {
-    walk_mcu([](const component& part, bit_reader& reader)
-                 __attribute__((always_inline)) { part.ac->skip(reader); });
-  }
-
-  /// Call after the last MCU. A hole or a splice seldom leaves a scan with just the right length.
-  void finish() const {
-    if (reader_.has_leftover()) refuse_leftover();
-  }
-
- private:
-  struct component {
-    std::size_t blocks = 0;
-    const huffman_code* dc = nullptr;
-    const block_code* ac = nullptr;
-    std::int16_t dc_value = 0;  ///< Each block stores its difference from the one before.
-  };
-
-  /// Most files use the standard's own tables, so a thread keeps the codes of its last file.
-  template <class Code>
-  static const Code* kept_code(const numbered_table& wanted) {
-    thread_local std::array<std::unique_ptr<Code>, 4> kept;
-    std::unique_ptr<Code>& code = kept.at(wanted.number);
-    if (code == nullptr) code = std::make_unique<Code>(wanted.table);
-    if (code->table() != wanted.table) *code = Code{wanted.table};
-    return code.get();
-  }
-
-  template <class FinishBlock>
-  [[gnu::always_inline]] void walk_mcu(const FinishBlock& finish_block) {
-    if (until_restart_ == 0) restart();
-    --until_restart_;
-    bit_reader reader = reader_;  // A local copy stays in registers.
-    for (component& part : std::span{components_}.first(count_)) {
-      for (std::size_t block = 0; block < part.blocks; ++block) {
-        reader.refill();
-        part.dc_value = static_cast<std::int16_t>(part.dc_value + part.dc->take(reader).value);
-        finish_block(part, reader);
-      }
-    }
-    if (reader.overran()) refuse_short_scan();
-    reader_ = reader;
-  }
-
-  void restart() {
-    finish();
-    if (reader_.pass_marker() != first_restart + restarts_++ % 8) refuse_missing_restart();
-    for (component& part : components_) part.dc_value = 0;
-    until_restart_ = restart_interval_;
-  }
-
-  bit_reader reader_;
-  std::array<component, 4> components_{};
-  std::size_t count_ = 0;
-  std::size_t restart_interval_;
-  std::size_t until_restart_;
-  unsigned restarts_ = 0;
-};
-
-}  // namespace millrace::inline v1::detail::jpeg
-
-#endif  // MILLRACE_IMAGE_DETAIL_JPEG_SCAN_READER_HPP
-
-namespace millrace::inline v1::detail::stb {
-
-class sequential_scan {
- public:
-  /// `state` has read the scan's header, which `data` follows.
-  sequential_scan(const stbi__jpeg& state, std::span<const std::byte> data)
-      : state_{state}, reader_{data, static_cast<std::size_t>(state.restart_interval)} {
-    for (const int index : components()) {
-      const auto& component = state.img_comp[index];
-      reader_.add_component(blocks_of(index).area(), table_of(state.huff_dc, component.hd),
-                            table_of(state.huff_ac, component.ha));
-    }
-  }
-
-  /// Reads to the bottom of the frame, which is the scan's end unless the frame was shortened.
-  /// The planes are left undefined outside `wanted`.
-  void decode(const rectangle& wanted, bool to_the_end) {
-    const image_size mcu = mcu_size();
-    const std::size_t across = ceil_div(state_.s->img_x, mcu.width);
-    const std::size_t down = ceil_div(state_.s->img_y, mcu.height);
-    for (std::size_t y = 0; y < down; ++y) {
-      const bool row_is_wanted =
-          (y + 1) * mcu.height > wanted.top && y * mcu.height < wanted.bottom();
-      for (std::size_t x = 0; x < across; ++x) {
-        if (row_is_wanted && (x + 1) * mcu.width > wanted.left && x * mcu.width < wanted.right()) {
-          decode_mcu(x, y);
-        } else {
-          reader_.skip_mcu();
-        }
-      }
-    }
-    if (to_the_end) reader_.finish();
-  }
-
- private:
-  using block = std::array<std::int16_t, 64>;
-
-  static jpeg::numbered_table table_of(const stbi__huffman* tables, int number) {
-    jpeg::numbered_table found{static_cast<std::size_t>(number), {}};
-    for (std::size_t i = 0; tables[number].size[i] != 0; ++i) {
-      ++found.table.counts[tables[number].size[i] - 1U];
-      found.table.symbols[i] = tables[number].values[i];
-    }
-    return found;
-  }
-
-  [[nodiscard]] std::span<const int> components() const noexcept {
-    return {state_.order, static_cast<std::size_t>(state_.scan_n)};
-  }
-
-  /// A component's blocks in one MCU.
-  [[nodiscard]] image_size blocks_of(int index) const noexcept {
-    if (state_.scan_n == 1) return {1, 1};
-    const auto& component = state_.img_comp[index];
-    return {static_cast<std::size_t>(component.h), static_cast<std::size_t>(component.v)};
-  }
-
-  /// In pixels of the image.
-  [[nodiscard]] image_size mcu_size() const noexcept {
-    const auto& first = state_.img_comp[state_.order[0]];
-    const image_size blocks = blocks_of(state_.order[0]);
-    return {8 * blocks.width * static_cast<std::size_t>(state_.img_h_max / first.h),
-            8 * blocks.height * static_cast<std::size_t>(state_.img_v_max / first.v)};
-  }
-
-  void decode_mcu(std::size_t x, std::size_t y) {
-    reader_.read_mcu([this](std::size_t number) { return blocks_[number].data(); });
-    block* next = blocks_.data();
-    for (const int index : components()) {
-      const auto [across, down] = blocks_of(index);
-      for (std::size_t row = y * down; row < (y + 1) * down; ++row) {
-        for (std::size_t column = x * across; column < (x + 1) * across; ++column) {
-          transform(*next++, index, 8 * column, 8 * row);
-        }
-      }
-    }
-  }
-
-  /// Turns coefficients into the pixels of a plane, and clears them for the next MCU.
-  void transform(block& coefficients, int index, std::size_t left, std::size_t top) const {
-    const auto& component = state_.img_comp[index];
-    alignas(16) block scaled;
-    for (std::size_t i = 0; i < scaled.size(); ++i) {
-      scaled[i] = static_cast<std::int16_t>(coefficients[i] * state_.dequant[component.tq][i]);
-    }
-    coefficients = {};
-    stbi_uc* pixels = component.data + top * static_cast<std::size_t>(component.w2) + left;
-    state_.idct_block_kernel(pixels, component.w2, scaled.data());
-  }
-
-  const stbi__jpeg& state_;
-  jpeg::scan_reader reader_;
-  std::array<block, 64> blocks_{};  ///< Four components of four by four at most.
-};
-
-}  // namespace millrace::inline v1::detail::stb
-
-#endif  // MILLRACE_IMAGE_DETAIL_STB_SCAN_HPP
-
-namespace millrace::inline v1::detail::stb {
-
-/// stb counts bytes in an `int`.
-inline void check_length(std::span<const std::byte> bytes, std::size_t padding = 0) {
-  if (bytes.size() <= INT_MAX - padding) return;
-  fail(errc::limit_exceeded, "the file is over stb_decoder's limit of 2 GiB");
-}
-
-/// Why stb last failed on this thread, unless it was for the image's size: that is thrown.
-inline std::string_view cause_of_failure() {
-  // Taken, since some failures set no reason and would show this one again.
-  const char* reason = std::exchange(stbi__g_failure_reason, nullptr);
-  const std::string_view cause = reason != nullptr ? reason : "";
-  if (cause != "too large") return cause;
-  fail(errc::limit_exceeded, "the image is over stb_decoder's limits: 16777216 pixels a side, and ",
-       "2 GiB of pixels, or 1 GiB for a PNG");
-}
-
-/// The components of a JPEG, each at its own resolution.
-class jpeg_planes {
- public:
-  jpeg_planes() noexcept {
-    state_.s = &input_;
-    state_.app14_color_transform = -1;
-    stbi__setup_jpeg(&state_);
-  }
-  jpeg_planes(const jpeg_planes&) = delete;
-  jpeg_planes& operator=(const jpeg_planes&) = delete;
-  ~jpeg_planes() { stbi__free_jpeg_components(&state_, 4, 0); }
-
-  /// Reads the first `rows`, of which only `wanted` is sure to get its pixels.
-  void decode(std::span<const std::byte> bytes, std::size_t rows, const rectangle& wanted) {
-    jpeg::segment_reader segments{bytes};
-    while (const auto next = segments.next()) {
-      if (jpeg::is_frame(next->code)) read_frame(*next, rows);
-      switch (next->code) {
-        case jpeg::huffman_tables: check_huffman_tables(*next); [[fallthrough]];
-        case jpeg::quantization_tables:
-        case jpeg::restart_interval:
-        case jpeg::jfif_data:
-        case jpeg::adobe_data:
-          feed(next->bytes);
-          require(stbi__process_marker(&state_, static_cast<int>(next->code)));
-          break;
-        case jpeg::start_of_scan:
-          read_scan_header(*next);
-          if (state_.progressive != 0) {
-            read_progressive_scan(segments.skip_to_marker());
-          } else {
-            sequential_scan{state_, segments.rest()}.decode(wanted, !shortened_);
-          }
-          break;
-        default: break;
-      }
-      if (state_.progressive == 0 && has_every_component()) return;
-    }
-    if (!has_every_component()) jpeg::damaged("a component has no data");
-    stbi__jpeg_finish(&state_);
-  }
-
-  [[nodiscard]] const stbi__jpeg& state() const noexcept { return state_; }
-
- private:
-  static void require(int succeeded) {
-    if (succeeded != 0) return;
-    const std::string_view cause = cause_of_failure();
-    jpeg::damaged(cause.empty() ? "a bad segment" : cause);
-  }
-
-  /// stb 2.27 writes past its arrays for a table of over 256 codes.
-  static void check_huffman_tables(const jpeg::segment& tables) {
-    for (std::size_t offset = 2; offset < tables.bytes.size();) {
-      std::size_t codes = 0;
-      for (std::size_t length = 1; length <= 16; ++length) {
-        codes += tables.fields().u8(offset + length);
-      }
-      if (codes > 256) jpeg::damaged("a Huffman table has too many codes");
-      offset += 17 + codes;
-    }
-  }
-
-  void feed(std::span<const std::byte> bytes) noexcept {
-    stbi__start_mem(&input_, reinterpret_cast<const stbi_uc*>(bytes.data()),
-                    static_cast<int>(bytes.size()));
-  }
-
-  [[nodiscard]] bool has_every_component() const noexcept {
-    return input_.img_n != 0 && scanned_ == (1U << input_.img_n) - 1;
-  }
-
-  /// Tells stb that the image ends after `rows`, so that every scan stops there.
-  void read_frame(const jpeg::segment& frame, std::size_t rows) {
-    std::array<std::byte, 8 + 3 * 4> shortened{};
-    if (input_.img_n != 0) jpeg::damaged("it has two frame headers");
-    std::copy_n(frame.bytes.begin(), std::min(frame.bytes.size(), shortened.size()),
-                shortened.begin());
-    shortened_ = rows < frame.fields().u16(3);
-    shortened[3] = static_cast<std::byte>(rows >> 8U);
-    shortened[4] = static_cast<std::byte>(rows);
-    state_.progressive = frame.code == jpeg::progressive_frame ? 1 : 0;
-    feed(shortened);
-    require(stbi__process_frame_header(&state_, STBI__SCAN_load));
-  }
-
-  void read_scan_header(const jpeg::segment& scan) {
-    feed(scan.bytes);
-    if (stbi__process_scan_header(&state_) == 0) jpeg::damaged("a scan has a bad header");
-    const auto missing = [](const stbi__huffman& table) { return table.maxcode[17] == 0; };
-    const bool starts_blocks = state_.spec_start == 0 && state_.succ_high == 0;
-    for (const int index : std::span{state_.order, static_cast<std::size_t>(state_.scan_n)}) {
-      const auto& component = state_.img_comp[index];
-      if ((starts_blocks && missing(state_.huff_dc[component.hd])) ||
-          (state_.spec_end != 0 && missing(state_.huff_ac[component.ha]))) {
-        fail(errc::unsupported, "the file is a JPEG with no Huffman tables, such as a Motion-JPEG ",
-             "frame, which turbo_decoder reads and stb_decoder does not");
-      }
-      if (std::ranges::max(state_.dequant[component.tq]) == 0) {
-        jpeg::damaged("a quantisation table is missing");
-      }
-      if (starts_blocks) scanned_ |= 1U << index;
-      if ((scanned_ >> index & 1U) == 0) jpeg::damaged("its scans are out of order");
-    }
-  }
-
-  void read_progressive_scan(std::span<const std::byte> data) {
-    // stb makes up zeros after a marker. Given real zeros instead, it shows how many it took.
-    constexpr std::size_t zeros = 16;
-    check_length(data, zeros);
-    thread_scratch<jpeg_planes> scratch;
-    std::byte* padded = scratch.reserve(std::bit_ceil(data.size() + zeros));
-    std::fill_n(std::copy(data.begin(), data.end(), padded), zeros, std::byte{0});
-    feed({padded, data.size() + zeros});
-    const int succeeded = stbi__parse_entropy_coded_data(&state_);
-
-    const std::ptrdiff_t fetched = input_.img_buffer - input_.img_buffer_original;
-    if (fetched * 8 - state_.code_bits > std::ssize(data) * 8 ||
-        (succeeded != 0 && lacks_restarts({padded, static_cast<std::size_t>(fetched)}))) {
-      jpeg::refuse_short_scan();
-    }
-    require(succeeded);
-    if (!shortened_)
-      check_used_up(data.subspan(std::min(static_cast<std::size_t>(fetched), data.size())));
-  }
-
-  /// `unread` follows the bits that stb has fetched and not used.
-  void check_used_up(std::span<const std::byte> unread) const {
-    const std::uint32_t whole_bytes = state_.code_buffer
-                                      << static_cast<unsigned>(state_.code_bits % 8);
-    for (int byte = 0; byte < state_.code_bits / 8; ++byte) {
-      const std::uint32_t value = whole_bytes >> (24 - 8 * byte) & 0xFFU;
-      if (value != 0 && value != 0xFF) jpeg::refuse_leftover();
-    }
-    if (jpeg::bit_reader{unread}.has_leftover()) jpeg::refuse_leftover();
-  }
-
-  /// stb leaves a scan, and reports success, where it misses a restart marker.
-  [[nodiscard]] bool lacks_restarts(std::span<const std::byte> fetched) const noexcept {
-    if (state_.restart_interval == 0) return false;
-    const auto& first = state_.img_comp[state_.order[0]];
-    const int mcus = state_.scan_n == 1 ? ((first.x + 7) / 8) * ((first.y + 7) / 8)
-                                        : state_.img_mcu_x * state_.img_mcu_y;
-    int restarts = 0;
-    for (std::size_t i = 1; i < fetched.size(); ++i) {
-      if (fetched[i - 1] != std::byte{0xFF}) continue;
-      if (jpeg::is_restart(std::to_integer<unsigned>(fetched[i]))) ++restarts;
-    }
-    return restarts < (mcus - 1) / state_.restart_interval;
-  }
-
-  stbi__context input_{};
-  stbi__jpeg state_{};
-  bool shortened_ = false;
-  unsigned scanned_ = 0;  ///< A bit for each component whose blocks are initialised.
-};
-
-}  // namespace millrace::inline v1::detail::stb
-
-#endif  // MILLRACE_IMAGE_DETAIL_STB_PLANES_HPP
-
-namespace millrace::inline v1::detail::stb {
-
-/// Part of one row of a component at full resolution, in `buffer` if it had to be interpolated.
-inline const stbi_uc* upsampled_row(const stbi__jpeg& state, std::size_t index, int left, int y,
-                                    int width, stbi_uc* buffer) {
-  const auto& component = state.img_comp[index];
-  const int across = state.img_h_max / component.h;
-  const int down = state.img_v_max / component.v;
-  const auto row = [&](int stored) {
-    const std::ptrdiff_t inside = std::clamp(stored, 0, component.y - 1);
-    return component.data + inside * component.w2 + left / across;
-  };
-  resample_row_func upsample = stbi__resample_row_generic;
-  if (across == 1 && down == 1) upsample = resample_row_1;
-  if (across == 1 && down == 2) upsample = stbi__resample_row_v_2;
-  if (across == 2 && down == 1) upsample = stbi__resample_row_h_2;
-  if (across == 2 && down == 2) upsample = state.resample_row_hv_2_kernel;
-  return upsample(buffer, row(y / down), row(y / down + (y % 2 == 0 ? -1 : 1)),
-                  (width + across - 1) / across, across);
-}
-
-/// Joins three or four rows of components into RGB and an unused byte.
-inline void join_components(const stbi__jpeg& state, std::span<const stbi_uc* const> rows,
-                            std::span<std::uint8_t> out) {
-  const int transform = state.app14_color_transform;
-  const bool is_rgb = state.jfif == 0 && (transform == 0 || (transform < 0 && state.rgb == 3));
-  const bool is_ycc = rows.size() == 3 ? !is_rgb : transform > 0;
-  const std::size_t width = out.size() / 4;
-  if (is_ycc) {
-    state.YCbCr_to_RGB_kernel(out.data(), rows[0], rows[1], rows[2], static_cast<int>(width), 4);
-    if (rows.size() == 3) return;
-    for (std::uint8_t& value : out) value = static_cast<std::uint8_t>(255 - value);
-  }
-  for (std::size_t channel = is_ycc ? 3 : 0; channel < rows.size(); ++channel) {
-    for (std::size_t x = 0; x < width; ++x) out[x * 4 + channel] = rows[channel][x];
-  }
-  if (rows.size() == 4) jpeg::cmyk_to_rgb(out);
-}
-
-inline decoded_region decode_jpeg(std::span<const std::byte> bytes, const decode_request& request,
-                                  image& scratch) {
-  const rectangle& wanted = request.region;
-  const jpeg::header header = jpeg::read_header(bytes);
-  jpeg::check_scan_count(bytes, header);
-  const image_size size = header.info.size;
-  constexpr std::size_t chroma_rows = 2;
-  const std::size_t bottom = std::min(wanted.bottom() + chroma_rows, size.height);
-  const bool may_stop = jpeg::check_ending(bytes, header) && !request.check_all;
-  rectangle region = jpeg::with_chroma_margin(wanted, size.width);
-  const std::size_t top = wanted.top - std::min(wanted.top, chroma_rows);
-  jpeg_planes planes;
-  planes.decode(bytes, may_stop ? bottom : size.height,
-                {region.left, top, region.width, bottom - top});
-
-  const std::size_t misalignment = region.left % static_cast<std::size_t>(planes.state().img_h_max);
-  region.left -= misalignment;
-  region.width += misalignment;
-  const auto order = header.components == 1 ? channel_order::gray : channel_order::rgba;
-  const mutable_image_view out =
-      scratch.reset(size, order).part({0, 0, region.width, region.height});
-
-  thread_scratch<jpeg_planes> buffers;
-  const std::size_t buffer_bytes = round_up(size.width + 4, cache_line);
-  auto* buffer = buffers.reserve<stbi_uc>(4 * buffer_bytes);
-  for (std::size_t y = 0; y < region.height; ++y) {
-    std::array<const stbi_uc*, 4> parts{};
-    for (std::size_t index = 0; index < header.components; ++index) {
-      parts[index] = upsampled_row(planes.state(), index, static_cast<int>(region.left),
-                                   static_cast<int>(region.top + y), static_cast<int>(region.width),
-                                   buffer + index * buffer_bytes);
-    }
-    if (header.components == 1) {
-      std::copy_n(parts[0], region.width, out.at(0, y));
-    } else {
-      join_components(planes.state(), {parts.data(), header.components}, out.row(y));
-    }
-  }
-  return {out, region.left, region.top};
-}
-
-inline image_info probe_jpeg(std::span<const std::byte> bytes) {
-  const jpeg::header header = jpeg::read_header(bytes);
-  if (header.arithmetic) {
-    fail(errc::unsupported, "the file is an arithmetic-coded JPEG, which turbo_decoder ",
-         "reads and stb_decoder does not");
-  }
-  return header.info;
-}
-
-}  // namespace millrace::inline v1::detail::stb
-
-#endif  // MILLRACE_IMAGE_DETAIL_STB_JPEG_HPP
-// The formats that stb decodes in one call.
-#ifndef MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
-#define MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string_view>
-
-namespace millrace::inline v1::detail::stb {
-
-/// Decodes a whole file, whose header gave `size`, to grey, RGB or RGBA.
-inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
-                                       image_size size, image& scratch) {
-  check_length(bytes);
-  // Buffers grow by doubling, and a pixel has at most 8 bytes.
-  growth_limit = 2 * (bytes.size() + 8 * (size.width + 1) * size.height) + (1U << 20U);
-  int width = 0;
-  int height = 0;
-  int channels = 0;
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels{
-      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
-                            static_cast<int>(bytes.size()), &width, &height, &channels, 0),
-      stbi_image_free};
-  growth_limit = SIZE_MAX;
-
-  const image_bytes file{bytes, format};
-  if (pixels == nullptr) {
-    const std::string_view cause = cause_of_failure();
-    file.damaged(cause == "outofmem" ? "it holds more data than its pixels need, or memory ran out"
-                                     : cause);
-  }
-  if (size != image_size{static_cast<std::size_t>(width), static_cast<std::size_t>(height)}) {
-    file.damaged("its header contradicts itself");
-  }
-  const auto order = channels == 4 ? channel_order::rgba : plain_order(channels == 3 ? 3 : 1);
-  const mutable_image_view out = scratch.reset(size, order);
-  if (channels == 2) {
-    for (std::size_t i = 0; i < size.area(); ++i) out.data()[i] = pixels.get()[2 * i];
-  } else {
-    std::copy_n(pixels.get(), scratch.values().size(), out.data());
-  }
-  return out;
-}
-
-inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
-  const image_view pixels =
-      decode_whole(png::plain_file(bytes), "PNG", png::read_size(bytes), scratch);
-  if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
-  if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
-  png::unpremultiply(scratch.values());
-  return {pixels.data(), pixels.size(), channel_order::bgra};
-}
-
-inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
-  const gif::first_frame frame = gif::read_first_frame(bytes);
-  const image_view drawn = decode_whole(frame.file, "GIF", frame.place.size(), scratch);
-  for (std::size_t i = 0; i < drawn.size().area(); ++i) {
-    if (drawn.data()[4 * i + 3] == 0) image_bytes{bytes, "GIF"}.cut_short();  // It was never drawn.
-  }
-  const image_size screen = gif::read_size(bytes);
-  if (drawn.size() == screen) return drawn;
-
-  const image inner{drawn};
-  const mutable_image_view out = scratch.reset(screen, channel_order::rgba);
-  const std::array<std::uint8_t, 4> background{frame.background.red, frame.background.green,
-                                               frame.background.blue, 255};
-  for (std::size_t i = 0; i < screen.area(); ++i)
-    std::copy_n(background.begin(), 4, out.data() + 4 * i);
-  for (std::size_t y = 0; y < frame.place.height; ++y) {
-    std::copy_n(inner.view().at(0, y), 4 * frame.place.width,
-                out.at(frame.place.left, frame.place.top + y));
-  }
-  return out;
-}
-
-}  // namespace millrace::inline v1::detail::stb
-
-#endif  // MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
 
 namespace millrace::inline v1 {
 
@@ -23888,6 +26787,10 @@ MILLRACE_INLINE void canvas::open_file(std::span<const std::byte> bytes, detail:
   const detail::encoded_image file{bytes, codec, options.apply_orientation};
   start(file.size(), options);
   renderer_->open(file);
+}
+
+MILLRACE_INLINE void canvas::use_seek_index(std::span<const std::byte> index) noexcept {
+  if (renderer_) renderer_->use_seek_index(index);
 }
 
 MILLRACE_INLINE void canvas::crop(const rectangle& block) {
@@ -24011,41 +26914,6 @@ MILLRACE_INLINE void write_png(const std::filesystem::path& path, const image_vi
   canvas picture;
   picture.open(pixels, pixels.channels() == 1 ? 1 : 3);
   detail::write_file(path, detail::png::encoder::encode(picture.pixels()));
-}
-
-MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) const {
-  using enum detail::image_format;
-  switch (detail::sniff_format(bytes)) {
-    case jpeg: return detail::stb::probe_jpeg(bytes);
-    case png: return {detail::png::read_size(bytes), detail::png::read_orientation(bytes)};
-    case bmp: return {detail::bmp::read_header(bytes).size};
-    case gif: return {detail::gif::read_size(bytes)};
-    case pnm: return {detail::pnm::read_header(bytes).size};
-    case other: break;
-  }
-  detail::refuse_format(bytes);
-}
-
-// Never inlined, so that a program keeps one copy of stb and not one for each source file.
-[[gnu::noinline]] MILLRACE_INLINE decoded_region stb_decoder::decode(
-    std::span<const std::byte> bytes, const decode_request& request, image& scratch) const {
-  using enum detail::image_format;
-  switch (detail::sniff_format(bytes)) {
-    case jpeg: return detail::stb::decode_jpeg(bytes, request, scratch);
-    case png: return {detail::stb::decode_png(bytes, scratch)};
-    case bmp:
-      return {detail::stb::decode_whole(detail::bmp::plain_file(bytes), "BMP", probe(bytes).size,
-                                        scratch)};
-    case gif: return {detail::stb::decode_gif(bytes, scratch)};
-    case pnm: return {detail::pnm::decode(bytes, scratch)};
-    case other: break;
-  }
-  detail::refuse_format(bytes);
-}
-
-MILLRACE_INLINE std::string stb_decoder::describe() const {
-  static const std::string text = "stb " + detail::decoder_fingerprint(*this);
-  return text;
 }
 
 }  // namespace millrace::inline v1
@@ -24579,6 +27447,7 @@ inline void open_stored(canvas& picture, const stored_image& stored, read_buffer
     picture.open(view_of_raw(stored, buffer), options.channels);
   } else {
     picture.open(stored.bytes, codec, options);
+    picture.use_seek_index(stored.seek_index);
   }
 }
 
@@ -26085,7 +28954,7 @@ class dataset_slot {
       keep(made->notes);
       seal_output();
       // A second copy lets any later output be made without the images, but only if it is modest.
-      if (made->records.stored_bytes() > store_->max_bytes() / 8) return;
+      if (made->records.file_bytes() > store_->max_bytes() / 8) return;
       const draft_file draft{*store_, key_.file_entry()};
       atomic_file copy{draft.path()};
       publish_copy(file{output()}, copy, options_->progress, options_->stop);
@@ -26147,23 +29016,14 @@ inline void check_output(const std::filesystem::path& output) {
 
 namespace millrace::inline v1::detail {
 
-/// One image after the recipe: its shape, then its pixels unless the original is what is stored.
+/// One image after the recipe: its shape, then its pixels or, if the original is what is stored,
+/// any seek index.
 struct image_result {
   struct shape {
     std::uint32_t width;
     std::uint32_t height;
     std::uint32_t channels;
   };
-
-  /// What goes in the record. `original` is the image that this was made from.
-  [[nodiscard]] stored_image stored(const stored_image& original) const {
-    const auto [width, height, channels] = load_unaligned<shape>(bytes.data());
-    if (bytes.size() > sizeof(shape)) {
-      return {std::span{bytes}.subspan(sizeof(shape)), image_encoding::raw, width, height,
-              channels};
-    }
-    return {original.bytes, image_encoding::encoded, width, height, original.channels};
-  }
 
   std::vector<std::byte> bytes;
 };
@@ -26186,6 +29046,7 @@ class recipe {
 
     key_.add("decoder", codec.describe()).add("pixel algorithms", pixel_algorithm_version);
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
+    if (keeps_originals_) key_.add("seek index", 1);
     key_.add("orientation", decoding.apply_orientation);
     key_.add("scaled decoding", decoding.scaled_decoding || !may_resize);
     key_.add("resize", options.resize ? options.resize->describe() : "none");
@@ -26219,7 +29080,17 @@ class recipe {
     }
   }
 
+  /// What goes in the record. `result` was made from `original`.
+  [[nodiscard]] stored_image stored(const image_result& result,
+                                    const stored_image& original) const {
+    const auto [width, height, channels] = load_unaligned<image_result::shape>(result.bytes.data());
+    const auto rest = std::span{result.bytes}.subspan(sizeof(image_result::shape));
+    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, channels};
+    return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
+  }
+
   /// Fills `result`, and returns the number of pixels that `original` has.
+  template <class... OnUse>
   std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
                     image_result& result) const {
     decode_options decoding = options_->decoding;
@@ -26240,7 +29111,10 @@ class recipe {
     result.bytes.resize(sizeof shape + (keeps_originals_ ? 0 : size.area() * shape.channels));
     store_unaligned(result.bytes.data(), shape);
     if (keeps_originals_) {
-      picture.verify();
+      const std::vector<std::byte> index = make_seek_index(original.bytes);
+      result.bytes.insert(result.bytes.end(), index.begin(), index.end());
+      // Making an index has read every block.
+      if (index.empty() || !codec_.is_builtin()) picture.verify();
     } else {
       picture.write(reinterpret_cast<std::uint8_t*>(&result.bytes[sizeof shape]), layout::hwc);
     }
@@ -26388,7 +29262,7 @@ class conversion {
     const stored_image original = values[*image_field_].image();
     if (original.encoding == image_encoding::raw && recipe_.keeps_originals()) return;
     recipe_.apply(original, record.buffer, picture, record.image);
-    record.values[*image_field_] = record.image.stored(original);
+    record.values[*image_field_] = recipe_.stored(record.image, original);
     record.was_decoded = true;
   }
 
@@ -27078,7 +29952,7 @@ class list_build {
         if (!results_.fetch(indices[i], worker, batch[i])) throw file_changed{indices[i]};
       });
       for (std::size_t i = 0; i < batch.size(); ++i) {
-        values.assign(1, batch[i].result.stored({batch[i].original}));
+        values.assign(1, recipe_.stored(batch[i].result, {batch[i].original}));
         append_other_values(indices[i], values);
         writer.add(values);
       }
@@ -27854,104 +30728,309 @@ struct layout {
 #include <span>
 #include <string_view>
 
-// stb's inflate, driven a block at a time. Its public functions need all output in memory at
-// once, stop at 2 GiB, and do not tell where the input ended.
+// Deflate (RFC 1951), a piece at a time. stb_image's needs all output in memory at once, stops at
+// 2 GiB, and does not tell where the input ended.
 #ifndef MILLRACE_FORMATS_DETAIL_GZIP_INFLATE_HPP
 #define MILLRACE_FORMATS_DETAIL_GZIP_INFLATE_HPP
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
-#include <utility>
 
-namespace millrace::inline v1::detail {
+// Deflate's bits, the lowest first, and its Huffman codes (RFC 1951, 3.1 and 3.2.2).
+#ifndef MILLRACE_FORMATS_DETAIL_GZIP_PREFIX_CODE_HPP
+#define MILLRACE_FORMATS_DETAIL_GZIP_PREFIX_CODE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace millrace::inline v1::detail::gzip {
+
+/// Gives zeros past the end, and `overran` tells if any were taken.
+class low_bit_reader {
+ public:
+  explicit low_bit_reader(std::span<const std::byte> bytes) noexcept : bytes_{bytes} {}
+
+  /// Afterwards 56 bits may be taken.
+  [[gnu::always_inline]] void refill() noexcept {
+    std::uint64_t word = 0;
+    if (next_ + sizeof word <= bytes_.size()) [[likely]] {
+      word = load_unaligned<std::uint64_t>(&bytes_[next_]);
+    } else {
+      for (std::size_t at = bytes_.size(); at > next_; --at)
+        word = word << 8U | std::to_integer<std::uint64_t>(bytes_[at - 1]);
+    }
+    bits_ |= word << count_;
+    next_ += (63 - count_) >> 3U;
+    count_ |= 56U;
+  }
+
+  [[nodiscard]] unsigned peek(unsigned count) const noexcept {
+    return static_cast<unsigned>(bits_) & ((1U << count) - 1);
+  }
+
+  unsigned take(unsigned count) noexcept {
+    const unsigned taken = peek(count);
+    bits_ >>= count;
+    count_ -= count;
+    return taken;
+  }
+
+  /// Drops the rest of a byte, and takes `count` whole ones, or all that are left.
+  std::span<const std::byte> take_bytes(std::size_t count) noexcept {
+    const std::span rest = bytes_.subspan(std::min(used(), bytes_.size()));
+    next_ = used() + count;
+    bits_ = count_ = 0;
+    return rest.first(std::min(count, rest.size()));
+  }
+
+  /// The bytes of which any bit has been taken.
+  [[nodiscard]] std::size_t used() const noexcept { return next_ - count_ / 8; }
+  [[nodiscard]] bool overran() const noexcept { return used() > bytes_.size(); }
+
+ private:
+  std::span<const std::byte> bytes_;
+  std::size_t next_ = 0;
+  std::uint64_t bits_ = 0;
+  unsigned count_ = 0;
+};
+
+class prefix_code {
+ public:
+  static constexpr std::size_t max_symbols = 288;
+  /// What bits that are no word give.
+  static constexpr unsigned no_symbol = max_symbols;
+
+  /// `lengths` has that of each symbol's word, from 0 for none to 15. False if they cannot all be.
+  bool assign(std::span<const std::uint8_t> lengths) noexcept {
+    counts_ = {};
+    for (const std::uint8_t length : lengths) ++counts_[length];
+    std::array<unsigned, longest + 2> words{};  // The next of each length, and its place in order.
+    std::array<unsigned, longest + 2> places{};
+    for (unsigned length = 1; length <= longest; ++length) {
+      if (words[length] + counts_[length] > 1U << length) return false;
+      words[length + 1] = 2 * (words[length] + counts_[length]);
+      places[length + 1] = places[length] + counts_[length];
+    }
+    short_words_ = {};
+    for (unsigned symbol = 0; symbol < lengths.size(); ++symbol) {
+      const unsigned length = lengths[symbol];
+      if (length == 0) continue;
+      in_order_[places[length]++] = static_cast<std::uint16_t>(symbol);
+      if (length > window) continue;
+      for (unsigned at = reversed(words[length]++, length); at < short_words_.size();
+           at += 1U << length) {
+        short_words_[at] = static_cast<std::uint16_t>(symbol << 4U | length);
+      }
+    }
+    return true;
+  }
+
+  /// Takes up to 15 bits.
+  [[gnu::always_inline]] unsigned take(low_bit_reader& reader) const noexcept {
+    unsigned found = short_words_[reader.peek(window)];
+    if (found == 0) [[unlikely]] {
+      found = long_word(reader.peek(longest));
+    }
+    reader.take(found & 15U);
+    return found >> 4U;
+  }
+
+ private:
+  static constexpr unsigned longest = 15;
+  static constexpr unsigned window = 11;
+
+  static unsigned reversed(unsigned word, unsigned length) noexcept {
+    unsigned result = 0;
+    for (; length > 0; --length, word >>= 1U) result = result << 1U | (word & 1U);
+    return result;
+  }
+
+  [[nodiscard]] unsigned long_word(unsigned bits) const noexcept {
+    unsigned rank = 0;  // Among the words of this length.
+    unsigned shorter = 0;
+    for (unsigned length = 1; length <= longest; ++length, bits >>= 1U) {
+      rank = rank << 1U | (bits & 1U);
+      if (rank < counts_[length]) return unsigned{in_order_[shorter + rank]} << 4U | length;
+      rank -= counts_[length];
+      shorter += counts_[length];
+    }
+    return no_symbol << 4U;
+  }
+
+  std::array<std::uint16_t, 1U << window> short_words_;  ///< A symbol, and 4 bits of length.
+  std::array<std::uint16_t, longest + 1> counts_;
+  std::array<std::uint16_t, max_symbols> in_order_;
+};
+
+}  // namespace millrace::inline v1::detail::gzip
+
+#endif  // MILLRACE_FORMATS_DETAIL_GZIP_PREFIX_CODE_HPP
+
+namespace millrace::inline v1::detail::gzip {
 
 class inflater {
  public:
-  /// What one block may expand to. Those of zlib stay under 17 MB.
-  static constexpr std::size_t max_block_bytes = std::size_t{256} << 20U;
-
-  enum class outcome { read, damaged, too_large };
-
   explicit inflater(std::span<const std::byte> deflated)
-      : start_{reinterpret_cast<stb::stbi_uc*>(const_cast<std::byte*>(deflated.data()))} {
-    state_.zbuffer = start_;
-    state_.zbuffer_end = start_ + deflated.size();
-    window_.reserve(std::size_t{1} << 20U);
-  }
+      : reader_{deflated},
+        input_bytes_{deflated.size()},
+        start_{window_.reserve(history + piece_bytes + longest_write)},
+        out_{start_} {}
 
-  [[nodiscard]] bool finished() const noexcept { return finished_; }
+  [[nodiscard]] bool finished() const noexcept { return is_last_block_ && !in_block_; }
 
   /// The bytes of input that have been used.
-  [[nodiscard]] std::size_t used() const noexcept {
-    const std::ptrdiff_t read_ahead = state_.num_bits / 8;
-    return static_cast<std::size_t>(std::max(state_.zbuffer - start_, read_ahead) - read_ahead);
-  }
+  [[nodiscard]] std::size_t used() const noexcept { return std::min(reader_.used(), input_bytes_); }
 
-  /// The next block's contents, valid until the next call, unless they exceed `most` bytes.
-  std::pair<outcome, std::span<const std::byte>> next_block(std::uint64_t most) {
-    most = std::min(most, max_block_bytes);
-    if (window_.capacity() - filled_ < window_.capacity() / 2) keep_history_in(window_);
-    const stb::stbi__zbuf before = state_;
-    while (!parse_block()) {
-      // stb gives no cause, but leaves `zout` near the end only when it has run out of room.
-      if (state_.zout_end - state_.zout > longest_write) return {outcome::damaged, {}};
-      if (produced() > most) return {outcome::too_large, {}};
-      scratch_buffer larger;
-      larger.reserve(std::min(4 * window_.capacity(), most + history + 2 * longest_write));
-      keep_history_in(larger);
-      static_cast<scratch_buffer&>(window_) = std::move(larger);
-      state_ = before;
+  /// The next piece, valid until the next call. Nothing if the data are cut short or damaged.
+  std::optional<std::span<const std::byte>> next_piece() {
+    if (out_ > start_ + history) {
+      std::memmove(start_, out_ - history, history);
+      out_ = start_ + history;
     }
-    const std::span<const std::byte> block{window_.reserve(0) + filled_, produced()};
-    filled_ += block.size();
-    return {block.size() > most ? outcome::too_large : outcome::read, block};
+    const std::byte* const begin = out_;
+    while (!finished() && out_ < start_ + history + piece_bytes) {
+      if (!(in_block_ ? read_symbols() : start_block()) || reader_.overran()) return std::nullopt;
+    }
+    return std::span<const std::byte>{begin, out_};
   }
 
  private:
   static constexpr std::size_t history = 32768;  // How far back a match may reach.
-  static constexpr std::ptrdiff_t longest_write = 65535;
+  static constexpr std::size_t piece_bytes = std::size_t{256} << 10U;  // It stays in the cache.
+  static constexpr std::size_t longest_write = 65535;
+  static constexpr unsigned end_of_block = 256;
+  static constexpr unsigned literal_symbols = 286;
+  static constexpr unsigned distance_symbols = 30;
 
-  [[nodiscard]] std::size_t produced() const noexcept {
-    return static_cast<std::size_t>(state_.zout - state_.zout_start) - filled_;
-  }
-
-  void keep_history_in(scratch_buffer& target) {
-    const std::size_t kept = std::min(filled_, history);
-    std::memmove(target.reserve(0), window_.reserve(0) + filled_ - kept, kept);
-    filled_ = kept;
-  }
-
-  bool parse_block() {
-    state_.zout_start = window_.reserve<char>(0);
-    state_.zout = state_.zout_start + filled_;
-    state_.zout_end = state_.zout_start + window_.capacity();
-    finished_ = stb::stbi__zreceive(&state_, 1) != 0;
-    switch (stb::stbi__zreceive(&state_, 2)) {
-      case 0: return stb::stbi__parse_uncompressed_block(&state_) != 0;
-      case 1: return use_fixed_codes() && parse_coded_block();
-      case 2: return stb::stbi__compute_huffman_codes(&state_) != 0 && parse_coded_block();
+  bool start_block() {
+    reader_.refill();
+    is_last_block_ = reader_.take(1) != 0;
+    switch (reader_.take(2)) {
+      case 0: return copy_stored();
+      case 1: return in_block_ = use_fixed_codes();
+      case 2: return in_block_ = read_codes();
       default: return false;
     }
   }
 
-  bool use_fixed_codes() {
-    return stb::stbi__zbuild_huffman(&state_.z_length, stb::stbi__zdefault_length, 288) != 0 &&
-           stb::stbi__zbuild_huffman(&state_.z_distance, stb::stbi__zdefault_distance, 32) != 0;
+  bool copy_stored() {
+    const std::span header = reader_.take_bytes(4);
+    if (reader_.overran()) return false;
+    const auto [length, inverse] = load_unaligned<std::array<std::uint16_t, 2>>(header.data());
+    const std::span stored = reader_.take_bytes(length);
+    out_ = std::copy(stored.begin(), stored.end(), out_);
+    return (length ^ inverse) == 0xFFFF;
   }
 
-  bool parse_coded_block() { return stb::stbi__parse_huffman_block(&state_) != 0; }
+  bool use_fixed_codes() {
+    std::array<std::uint8_t, prefix_code::max_symbols> lengths{};
+    lengths.fill(8);
+    std::fill(&lengths[144], &lengths[256], 9);
+    std::fill(&lengths[256], &lengths[280], 7);
+    literals_.assign(lengths);
+    lengths.fill(5);
+    return distances_.assign(std::span{lengths}.first(distance_symbols));
+  }
 
-  stb::stbi_uc* start_;
-  stb::stbi__zbuf state_{};
+  /// The two codes' lengths are themselves coded, with symbols 16 to 18 for repeats.
+  bool read_codes() {
+    const unsigned literal_count = reader_.take(5) + 257;
+    const unsigned total = literal_count + reader_.take(5) + 1;
+    constexpr std::array<std::uint8_t, 19> order{16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
+                                                 11, 4,  12, 3, 13, 2, 14, 1, 15};
+    std::array<std::uint8_t, prefix_code::max_symbols + 32> lengths{};
+    for (const std::uint8_t symbol : std::span{order}.first(reader_.take(4) + 4)) {
+      reader_.refill();
+      lengths[symbol] = static_cast<std::uint8_t>(reader_.take(3));
+    }
+    if (!literals_.assign(std::span{lengths}.first(order.size()))) return false;
+    for (unsigned filled = 0; filled < total;) {
+      reader_.refill();
+      const unsigned symbol = literals_.take(reader_);
+      unsigned repeats = 1;
+      if (symbol == 16) repeats = 3 + reader_.take(2);
+      if (symbol == 17) repeats = 3 + reader_.take(3);
+      if (symbol == 18) repeats = 11 + reader_.take(7);
+      if (symbol > 18 || (symbol == 16 && filled == 0) || filled + repeats > total) return false;
+      const unsigned length = symbol < 16 ? symbol : symbol == 16 ? lengths[filled - 1] : 0;
+      std::fill_n(&lengths[filled], repeats, length);
+      filled += repeats;
+    }
+    return literals_.assign(std::span{lengths}.first(literal_count)) &&
+           distances_.assign(std::span{lengths}.subspan(literal_count, total - literal_count));
+  }
+
+  /// Lengths and distances count up in groups of `1 << group_bits` symbols. After the first two
+  /// groups, each takes one more bit than the last.
+  [[gnu::always_inline]] static unsigned take_number(low_bit_reader& reader, unsigned symbol,
+                                                     unsigned group_bits) noexcept {
+    const unsigned extra = std::max(symbol >> group_bits, 1U) - 1;
+    return ((symbol - (extra << group_bits)) << extra) + reader.take(extra);
+  }
+
+  /// Up to the end of the block or of the piece.
+  bool read_symbols() {
+    low_bit_reader reader = reader_;  // Local copies stay in registers.
+    std::byte* out = out_;
+    const std::byte* const start = start_;
+    while (out < start + history + piece_bytes) {
+      reader.refill();
+      const unsigned symbol = literals_.take(reader);
+      if (symbol < end_of_block) {
+        *out++ = static_cast<std::byte>(symbol);
+        continue;
+      }
+      if (symbol == end_of_block) {
+        in_block_ = false;
+        break;
+      }
+      if (symbol >= literal_symbols) return false;
+      const std::size_t length =
+          symbol == literal_symbols - 1 ? 258 : 3 + take_number(reader, symbol - 257, 2);
+      const unsigned distance_symbol = distances_.take(reader);
+      if (distance_symbol >= distance_symbols) return false;
+      const std::ptrdiff_t distance = 1 + take_number(reader, distance_symbol, 1);
+      if (distance > out - start) return false;
+      repeat(out - distance, out, length);
+      out += length;
+    }
+    reader_ = reader;
+    out_ = out;
+    return true;
+  }
+
+  /// The two may overlap. It writes up to 7 bytes more than `length`.
+  [[gnu::always_inline]] static void repeat(const std::byte* from, std::byte* to,
+                                            std::size_t length) noexcept {
+    if (to - from >= 8) {
+      for (std::size_t i = 0; i < length; i += 8) std::memcpy(to + i, from + i, 8);
+    } else if (to - from == 1) {
+      std::fill_n(to, length, std::byte{*from});
+    } else {
+      for (std::size_t i = 0; i < length; ++i) to[i] = from[i];
+    }
+  }
+
+  low_bit_reader reader_;
+  std::size_t input_bytes_;
   thread_scratch<inflater> window_;
-  std::size_t filled_ = 0;
-  bool finished_ = false;
+  std::byte* start_;
+  std::byte* out_;
+  prefix_code literals_;
+  prefix_code distances_;
+  bool in_block_ = false;
+  bool is_last_block_ = false;
 };
 
-}  // namespace millrace::inline v1::detail
+}  // namespace millrace::inline v1::detail::gzip
 
 #endif  // MILLRACE_FORMATS_DETAIL_GZIP_INFLATE_HPP
 
@@ -28016,19 +31095,17 @@ inline void unpack(const stream& packed, std::optional<std::uint64_t> chosen_lim
     const std::uint64_t total_before = total;
     std::uint32_t checksum = 0;
     while (!deflated.finished()) {
-      const auto [outcome, piece] = deflated.next_block(limit - total);
+      const auto piece = deflated.next_piece();
       const std::size_t reached = at + deflated.used();
-      if (outcome == inflater::outcome::damaged) {
-        packed.refuse(errc::corrupt, reached, "the gzip data is cut short or damaged");
+      if (!piece) packed.refuse(errc::corrupt, reached, "the gzip data is cut short or damaged");
+      total += piece->size();
+      if (total > limit) {
+        packed.refuse(
+            errc::limit_exceeded, reached, "the gzip data expands past the limit of ", limit,
+            " bytes; unpack it with gunzip, or raise max_unpacked_bytes (--max-unpacked)");
       }
-      if (outcome == inflater::outcome::too_large) {
-        packed.refuse(errc::limit_exceeded, reached, "the gzip data expands past the limit of ",
-                      limit, " bytes, or of ", inflater::max_block_bytes, " in one block; unpack ",
-                      "it with gunzip, or raise max_unpacked_bytes (--max-unpacked)");
-      }
-      total += piece.size();
-      checksum = crc32(piece, checksum);
-      sink(piece, reached);
+      checksum = crc32(*piece, checksum);
+      sink(*piece, reached);
     }
     at += deflated.used();
     if (packed.value<std::uint32_t>(at + 4) != static_cast<std::uint32_t>(total - total_before) ||
@@ -31638,6 +34715,52 @@ float mix_images(T* images, std::size_t count, std::size_t values, double alpha,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
+// The seek indexes of JPEGs that came without one, kept from one epoch to the next.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Once it is full it takes no more: every epoch visits every record, so whatever it dropped would
+/// be wanted again before the newcomer. Safe from many threads.
+template <class... OnUse>
+class seek_memory {
+ public:
+  explicit seek_memory(std::size_t max_bytes) noexcept : room_{max_bytes} {}
+
+  /// The index of `record`, whose image is `file`. It lasts as long as this does, and may be empty.
+  std::span<const std::byte> index_of(std::size_t record, std::span<const std::byte> file) const {
+    std::unique_lock lock{mutex_};
+    if (const auto found = indexes_.find(record); found != indexes_.end()) return found->second;
+    if (room_ == 0) return {};
+    lock.unlock();
+    std::vector<std::byte> made = make_seek_index(file);
+    if (made.empty()) return {};
+    lock.lock();
+    room_ -= std::min(room_, made.size() + overhead);
+    if (room_ == 0) return {};
+    return indexes_.try_emplace(record, std::move(made)).first->second;
+  }
+
+ private:
+  static constexpr std::size_t overhead = 96;  // A node, a bucket and two allocations' headers.
+
+  mutable std::mutex mutex_;
+  mutable std::size_t room_;
+  mutable std::unordered_map<std::size_t, std::vector<std::byte>> indexes_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
 // What lies behind a batch, whatever the type of its pixels.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
@@ -31814,6 +34937,7 @@ class batch_fields {
       case field_kind::image: {
         stored_image picture = given.image();
         picture.bytes = bytes;
+        picture.seek_index = {};
         return picture;
       }
       default: return bytes;
@@ -32247,7 +35371,9 @@ class batch_maker {
                                                          : std::nullopt},
         keeps_channels_{samples_.was_augmented(image_field_, options_.decoding.channels)},
         fingerprint_{hash(bytes_of_value(data.fingerprint()), samples_.size()).high,
-                     hash(parts_.order.describe()).low} {
+                     hash(parts_.order.describe()).low},
+        seek_indexes_{
+            parts_.codec.is_builtin() && options_.epochs != 1 ? options_.max_seek_index_bytes : 0} {
     if (!image_field_ && !parts_.steps.empty()) {
       fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
            data.schema().summary());
@@ -32356,7 +35482,8 @@ class batch_maker {
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.record);
-      naming(format.first_record, [&] { transform(record, plan.epoch(), drawn, space); });
+      naming(format.first_record,
+             [&] { transform(record, format.first_record, plan.epoch(), drawn, space); });
       format.size = space.picture.size();
       format.channels = space.picture.channels();
     });
@@ -32373,7 +35500,7 @@ class batch_maker {
       if (image_field_) touch_pages(record[*image_field_].bytes());
       space.times.reading += space.clock.lap();
       if (!image_field_) return;
-      transform(record, epoch, drawn, space);
+      transform(record, number, epoch, drawn, space);
       write(record, into, sample, space);
       space.times.decoding += space.clock.lap();
     });
@@ -32389,12 +35516,15 @@ class batch_maker {
     }
   }
 
-  void transform(const record_view& record, std::uint64_t epoch, draw drawn,
+  void transform(const record_view& record, std::size_t number, std::uint64_t epoch, draw drawn,
                  workspace& space) const {
     const stored_image stored = record[*image_field_].image();
     decode_options decoding = options_.decoding;
     if (keeps_channels_) decoding.channels = stored.channels;
     open_stored(space.picture, stored, space.record, parts_.codec, decoding);
+    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
+      space.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+    }
     random_stream random = sample_random(options_.seed, epoch, drawn.index, drawn.occurrence);
     for (const auto& step : parts_.steps.transforms) step(space.picture, random);
   }
@@ -32423,6 +35553,7 @@ class batch_maker {
   // Set for images that `augment` made: its steps may have changed how many channels they have.
   bool keeps_channels_;
   digest fingerprint_;  // The high half is the dataset's, and the low half the order's.
+  seek_memory<> seek_indexes_;
   recycler<std::vector<workspace>> workspaces_;
   mutable std::mutex pool_mutex_;
   mutable batch_pool pool_;
@@ -36885,11 +40016,11 @@ MILLRACE_INLINE graph read_onnx(std::span<const std::byte> bytes,
 #endif
 
 #ifdef MILLRACE_WITH_TURBO
-// A faster JPEG decoder. Opt-in, since it needs libjpeg-turbo linked: -ljpeg.
+// JPEG through libjpeg-turbo. Opt-in, since it needs that linked: -ljpeg.
 #ifndef MILLRACE_TURBO_DECODER_HPP
 #define MILLRACE_TURBO_DECODER_HPP
 
-// A faster JPEG decoder. It is the one part of Millrace that needs a library linked: -ljpeg.
+// JPEG through libjpeg-turbo. It is the one part of Millrace that needs a library linked: -ljpeg.
 #ifndef MILLRACE_IMAGE_TURBO_DECODER_HPP
 #define MILLRACE_IMAGE_TURBO_DECODER_HPP
 
@@ -36900,7 +40031,8 @@ MILLRACE_INLINE graph read_onnx(std::span<const std::byte> bytes,
 namespace millrace::inline v1 {
 
 /// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
-/// through libjpeg-turbo. Other formats go to `stb_decoder`.
+/// through libjpeg-turbo. It alone reads arithmetic-coded files. Other formats are read as by
+/// `stb_decoder`.
 struct turbo_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 
@@ -36927,8 +40059,8 @@ struct turbo_decoder {
 #include <string>
 
 // libjpeg-turbo's decompressor as an object that throws, and that reads a crop of one file.
-#ifndef MILLRACE_IMAGE_DETAIL_JPEG_TURBO_PASS_HPP
-#define MILLRACE_IMAGE_DETAIL_JPEG_TURBO_PASS_HPP
+#ifndef MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP
+#define MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP
 
 #if !__has_include(<jpeglib.h>)
 #error "millrace::turbo_decoder needs libjpeg-turbo (Debian: libjpeg62-turbo-dev)"
@@ -36947,7 +40079,6 @@ struct turbo_decoder {
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <optional>
 #include <span>
 
 namespace millrace::inline v1::detail {
@@ -36986,32 +40117,13 @@ class turbo_pass {
         std::max(state_.max_h_samp_factor, state_.max_v_samp_factor) == 4) {
       return {0, region.top, state_.output_width, region.height};
     }
-    auto left = static_cast<JDIMENSION>(region.left);
-    auto width = static_cast<JDIMENSION>(region.width);
+    // Chroma is interpolated from its neighbours, and by other rules at the edge of a crop.
+    constexpr std::size_t margin = 4;
+    auto left = static_cast<JDIMENSION>(region.left - std::min(region.left, margin));
+    auto width = static_cast<JDIMENSION>(
+        std::min<std::size_t>(region.right() + margin, state_.output_width) - left);
     jpeg_crop_scanline(&state_, &left, &width);
     return {left, region.top, width, region.height};
-  }
-
-  /// Has `scan_reader` stand in for libjpeg's Huffman decoder, where the file is one sequential
-  /// scan. The pixels stay the same. `columns` are those that `narrow_to` returned, and no row has
-  /// been read.
-  void take_over_scan(const rectangle& columns) {
-    if (!knows_entropy_decoder || state_.arith_code != 0 || jpeg_has_multiple_scans(&state_) != 0)
-      return;
-    const auto* data = reinterpret_cast<const std::byte*>(state_.src->next_input_byte);
-    scan_.emplace(std::span{data, state_.src->bytes_in_buffer}, state_.restart_interval);
-    for (int i = 0; i < state_.comps_in_scan; ++i) {
-      const jpeg_component_info& component = *state_.cur_comp_info[i];
-      scan_->add_component(static_cast<std::size_t>(component.MCU_blocks),
-                           table_of(state_.dc_huff_tbl_ptrs, component.dc_tbl_no),
-                           table_of(state_.ac_huff_tbl_ptrs, component.ac_tbl_no));
-    }
-    const int blocks_across = state_.comps_in_scan == 1 ? 1 : state_.max_h_samp_factor;
-    const std::size_t mcu_width = 8 * static_cast<std::size_t>(blocks_across) / state_.scale_denom;
-    first_mcu_ = columns.left / mcu_width;
-    end_mcu_ = ceil_div(columns.right(), mcu_width);
-
-    reinterpret_cast<entropy_decoder*>(state_.entropy)->decode_mcu = next_mcu;
   }
 
   /// Fills `out` with the rows from `top` on, which must not have been passed yet.
@@ -37029,42 +40141,12 @@ class turbo_pass {
     for (std::size_t y = 0; y < out.height(); ++y) jpeg::cmyk_to_rgb(out.row(y));
   }
 
-  /// After the last row of a file with an end marker, has libjpeg look at what is left of a scan
-  /// that it has read itself.
+  /// After the last row of a file with an end marker, has libjpeg look at what is left of the scan.
   void finish() {
-    if (!scan_ && state_.output_scanline == state_.output_height) jpeg_finish_decompress(&state_);
+    if (state_.output_scanline == state_.output_height) jpeg_finish_decompress(&state_);
   }
 
  private:
-  /// How `jpeg_entropy_decoder` starts. It is declared in jpegint.h, which not every package has,
-  /// and is no public interface: later releases keep their own decoder until they have been tested.
-  struct entropy_decoder {
-    void (*start_pass)(j_decompress_ptr);
-    boolean (*decode_mcu)(j_decompress_ptr, JBLOCKROW*);
-  };
-  static constexpr bool knows_entropy_decoder = LIBJPEG_TURBO_VERSION_NUMBER < 3'003'000;
-
-  static jpeg::numbered_table table_of(const JHUFF_TBL* const* tables, int number) {
-    jpeg::numbered_table found{static_cast<std::size_t>(number), {}};
-    std::copy_n(tables[number]->bits + 1, found.table.counts.size(), found.table.counts.begin());
-    std::ranges::copy(tables[number]->huffval, found.table.symbols.begin());
-    return found;
-  }
-
-  /// libjpeg gives no `blocks` for the rows that it skips, and ignores those outside the columns.
-  static boolean next_mcu(j_decompress_ptr state, JBLOCKROW* blocks) {
-    turbo_pass& pass = *static_cast<turbo_pass*>(state->client_data);
-    if (blocks != nullptr && pass.mcu_ >= pass.first_mcu_ && pass.mcu_ < pass.end_mcu_) {
-      pass.scan_->read_mcu([blocks](std::size_t number) { return *blocks[number]; });
-    } else {
-      pass.scan_->skip_mcu();
-    }
-    if (++pass.mcu_ < state->MCUs_per_row) return TRUE;
-    pass.mcu_ = 0;
-    if (++pass.mcu_row_ == state->MCU_rows_in_scan) pass.scan_->finish();
-    return TRUE;
-  }
-
   [[noreturn]] static void throw_error(j_common_ptr state) {
     std::array<char, JMSG_LENGTH_MAX> cause{};
     state->err->format_message(state, cause.data());
@@ -37077,9 +40159,8 @@ class turbo_pass {
     const std::size_t unread = pass.ran_out_ ? 0 : state.src->bytes_in_buffer;
     const auto before = pass.bytes_.first(pass.bytes_.size() - unread);
     const auto count = static_cast<std::size_t>(state.err->msg_parm.i[0]);
-    if (state.input_scan_number > 0 &&
-        jpeg::bit_reader{before.last(std::min(count, before.size()))}.has_leftover())
-      jpeg::refuse_leftover();
+    if (state.input_scan_number > 0)
+      jpeg::skip_padding(before.last(std::min(count, before.size())));
   }
 
   /// Where data are missing or garbled, libjpeg only warns, and makes up the pixels.
@@ -37101,49 +40182,34 @@ class turbo_pass {
   jpeg_decompress_struct state_{};
   std::span<const std::byte> bytes_;
   bool ran_out_ = false;  ///< libjpeg has read them all, and made up an end marker.
-  std::optional<jpeg::scan_reader> scan_;
-  std::size_t mcu_ = 0;  ///< The next one's place in its row.
-  std::size_t mcu_row_ = 0;
-  std::size_t first_mcu_ = 0;
-  std::size_t end_mcu_ = 0;
 };
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_IMAGE_DETAIL_JPEG_TURBO_PASS_HPP
+#endif  // MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP
 
 namespace millrace::inline v1 {
 
-namespace detail {
-
-inline bool is_jpeg(std::span<const std::byte> bytes) noexcept {
-  return sniff_format(bytes) == image_format::jpeg;
-}
-
-}  // namespace detail
-
 MILLRACE_INLINE image_info turbo_decoder::probe(std::span<const std::byte> bytes) const {
   return detail::is_jpeg(bytes) ? detail::jpeg::read_header(bytes).info
-                                : stb_decoder{}.probe(bytes);
+                                : builtin_decoder{}.probe(bytes);
 }
 
 MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> bytes,
                                                      const decode_request& request,
                                                      image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return stb_decoder{}.decode(bytes, request, scratch);
-  const detail::jpeg::header header = detail::jpeg::read_header(bytes);
-  detail::jpeg::check_scan_count(bytes, header);
-  const bool has_end_marker = detail::jpeg::check_ending(bytes, header);
+  if (!detail::is_jpeg(bytes)) return builtin_decoder{}.decode(bytes, request, scratch);
+  detail::jpeg::frame file;
+  detail::jpeg::frame_reader::read(bytes, file);
+  const bool has_end_marker = file.has_end_marker;
   // An arithmetic decoder cannot tell that its data ended too soon.
-  if (!has_end_marker && header.arithmetic) detail::image_bytes{bytes, "JPEG"}.cut_short();
+  if (!has_end_marker && file.header.arithmetic) detail::image_bytes{bytes, "JPEG"}.cut_short();
 
   detail::turbo_pass pass;
   const std::size_t shrink = std::bit_floor(std::clamp<std::size_t>(request.max_shrink, 1, 8));
   const image_size size = pass.start(bytes, shrink);
-  const rectangle region = pass.narrow_to(
-      detail::jpeg::with_chroma_margin(detail::shrunk(request.region, shrink), size.width));
-  pass.take_over_scan(region);
-  const auto order = header.components == 1 ? channel_order::gray : channel_order::rgba;
+  const rectangle region = pass.narrow_to(detail::shrunk(request.region, shrink));
+  const auto order = file.header.components == 1 ? channel_order::gray : channel_order::rgba;
   scratch.reset(size, order);  // So that no other region of this size of image has to allocate.
   const mutable_image_view rows = scratch.reset({region.width, size.height}, order);
 
@@ -37158,9 +40224,8 @@ MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> 
 }
 
 MILLRACE_INLINE std::string turbo_decoder::describe() const {
-  static const std::string text =
-      detail::concat("libjpeg-turbo ", LIBJPEG_TURBO_VERSION_NUMBER, " ",
-                     detail::decoder_fingerprint(*this), ", ", stb_decoder{}.describe());
+  static const std::string text = detail::concat("libjpeg-turbo ", LIBJPEG_TURBO_VERSION_NUMBER,
+                                                 " ", detail::decoder_fingerprint(*this));
   return text;
 }
 

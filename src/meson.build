@@ -7,6 +7,7 @@ library_sources = files(
   'net.cpp',
   'load.cpp',
   'cache.cpp',
+  'decoders.cpp',
   'image.cpp',
   'onnx.cpp',
   'record.cpp',

@@ -14,9 +14,11 @@ from bench.load import formats, peers
 from bench.load.contenders import (
     CORPUS,
     CROP_AND_FLIP,
+    HAS_AVX512,
     ROOT,
     Contender,
     Row,
+    jpeg_floor,
     made_by,
     millrace,
     output_of,
@@ -26,29 +28,33 @@ from bench.support.summary import ratios, spread
 
 TURNS = int(os.environ.get("TURNS", "3"))
 BENCH_LOADER = ROOT / "build" / "bench" / "load" / "bench_loader"
-TURBO = (*CROP_AND_FLIP, "--decoder", "turbo")
 SMALL = ("--crop", f"padded:{peers.SMALL_SIDE}:4", "--flip", "--normalize")
-RAW_FLOOR = 4 if "avx512bw" in Path("/proc/cpuinfo").read_text() else 2.5
+RAW_FLOOR = 4 if HAS_AVX512 else 2.5
 
 jpegs = made_by("web-jpeg.mill", "pack", CORPUS / "web")
+mixed = made_by("mixed.mill", "pack", CORPUS / "mixed")
 raws = made_by("web-raw.mill", "pack", CORPUS / "web", "--store", "raw")
 smalls = made_by("small.mill", "pack", lambda: peers.small_images(CORPUS), "--store", "raw")
-augmented = made_by("web-augmented.mill", "augment", jpegs, "--copies", 2, *TURBO)
+augmented = made_by("web-augmented.mill", "augment", jpegs, "--copies", 2, *CROP_AND_FLIP)
 
-turbo = millrace(jpegs, *TURBO)
-stb = millrace(jpegs, *CROP_AND_FLIP)
-ffcv_jpeg = peer("FFCV", lambda: peers.ffcv(CORPUS, "jpg"))
-ffcv_raw = peer("FFCV", lambda: peers.ffcv(CORPUS, "raw"))
+default = millrace(jpegs, *CROP_AND_FLIP)
+ffcv_jpeg = peer("FFCV", lambda: peers.ffcv(peers.beton(CORPUS, "jpg")))
+ffcv_raw = peer("FFCV", lambda: peers.ffcv(peers.beton(CORPUS, "raw")))
+ffcv_mixed = peer("FFCV", lambda: peers.ffcv(peers.beton_of_files(CORPUS / "mixed")))
 
 ROWS = [
-    Row("jpeg-turbo", "JPEG records, turbo_decoder", turbo, ffcv_jpeg, 2),
-    Row("jpeg-stb", "JPEG records, stb_decoder", stb, ffcv_jpeg, 0.95),
-    Row(
-        "jpeg-stb-torch",
-        "JPEG records, stb_decoder",
-        stb,
-        peer("PyTorch", lambda: peers.torch_folder(CORPUS)),
-        1,
+    Row("jpeg-ffcv", "JPEG records", default, ffcv_jpeg, jpeg_floor(5)),
+    Row("jpeg-dali", "JPEG records", default, peer("DALI", lambda: peers.Dali(CORPUS))),
+    Row("jpeg-torch", "JPEG records", default, peer("PyTorch", lambda: peers.torch_folder(CORPUS))),
+    Row("mixed", "Mixed JPEG records", millrace(mixed, *CROP_AND_FLIP), ffcv_mixed, jpeg_floor(4)),
+    *(
+        Row(
+            name,
+            f"JPEG records, {name}_decoder",
+            millrace(jpegs, *CROP_AND_FLIP, "--decoder", name),
+            ffcv_jpeg,
+        )
+        for name in ("turbo", "stb")
     ),
     Row("raw", "Raw records", millrace(raws, *CROP_AND_FLIP), ffcv_raw, RAW_FLOOR),
     Row(
@@ -65,20 +71,7 @@ ROWS = [
         Contender("memcpy", lambda: float(output_of(BENCH_LOADER, "memcpy"))),
         0.5,
     ),
-    Row(
-        "threads-turbo",
-        "Two threads, turbo_decoder",
-        turbo,
-        millrace(jpegs, *TURBO, threads=1),
-        1.8,
-    ),
-    Row(
-        "threads-stb",
-        "Two threads, stb_decoder",
-        stb,
-        millrace(jpegs, *CROP_AND_FLIP, threads=1),
-        1.8,
-    ),
+    Row("threads", "Two threads", default, millrace(jpegs, *CROP_AND_FLIP, threads=1), 1.8),
     *formats.rows(ffcv_jpeg, ffcv_raw, RAW_FLOOR),
 ]
 
@@ -89,7 +82,7 @@ def rows_for(argument: str) -> list[Row]:
     path = Path(argument)
     if not path.is_file():
         sys.exit(f"{__doc__}\nThe keys: {', '.join(row.key for row in ROWS)}")
-    return [Row("data", f"{path.name}, turbo_decoder", millrace(lambda: path, *TURBO))]
+    return [Row("data", path.name, millrace(lambda: path, *CROP_AND_FLIP))]
 
 
 def take_turns(rows: list[Row]) -> dict[Contender, list[float]]:
@@ -111,7 +104,7 @@ def print_table(rows: list[Row], rates: dict[Contender, list[float]]) -> None:
     def rate(contender: Contender) -> str:
         return spread(rates[contender], 0) if contender in rates else "absent"
 
-    print(f"Median and range of {TURNS} turns of an epoch. The default decoder is stb_decoder.")
+    print(f"Median and range of {TURNS} turns of an epoch. ")
     print(f"{'key':16}{'images a second':34}{'Millrace':30}{'peer':38}{'ratio':28}floor")
     for row in rows:
         line = f"{row.key:16}{row.work:34}{rate(row.ours):30}"

@@ -14,6 +14,11 @@ ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT / ".bench" / "corpus"
 PROGRAM = ROOT / "build" / "examples" / "cli" / "millrace"
 CROP_AND_FLIP = ("--crop", f"random-resized:{CROP}", "--flip")
+HAS_AVX512 = "avx512bw" in Path("/proc/cpuinfo").read_text()
+
+
+def jpeg_floor(with_avx512: float) -> float:
+    return with_avx512 if HAS_AVX512 else 0.85 * with_avx512
 
 
 def output_of(*command: object) -> str:
@@ -42,16 +47,19 @@ def millrace(
     threads: int = WORKERS,
     untimed: int = 1,
     timed: int = 1,
+    after: int = 0,
 ) -> Contender:
     """`millrace load` on any DATA, which `data` makes if need be.
 
-    As for the peers, untimed epochs come first. The best of the others counts.
+    As for the peers, untimed epochs come first. The best of the timed ones counts.
     """
 
     def rate() -> float:
-        options = ("--batch", batch, "--threads", threads, "--epochs", untimed + timed, "--json")
+        epochs = untimed + timed + after
+        options = ("--batch", batch, "--threads", threads, "--epochs", epochs, "--json")
         report = json.loads(output_of(PROGRAM, "load", data(), *options, *flags))
-        return max(float(epoch["images_per_second"]) for epoch in report["epochs"][untimed:])
+        counted = report["epochs"][untimed : untimed + timed]
+        return max(float(epoch["images_per_second"]) for epoch in counted)
 
     return Contender("one thread" if threads == 1 else "Millrace", rate)
 

@@ -4,10 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from bench.load import peers
-from bench.load.contenders import CORPUS, CROP_AND_FLIP, Contender, Row, millrace, peer
+from bench.load.contenders import CORPUS, CROP_AND_FLIP, Contender, Row, jpeg_floor, millrace, peer
 
 SHARDS = peers.WORKERS
-TURBO = (*CROP_AND_FLIP, "--decoder", "turbo")
 
 
 def shards() -> Path:
@@ -55,17 +54,11 @@ def rows(ffcv_jpeg: Contender, ffcv_raw: Contender, raw_floor: float) -> list[Ro
     """FFCV's contenders are passed in, so that it is timed once for .mill and .beton alike."""
     jpegs = partial(peers.beton, CORPUS, "jpg")
     raws = partial(peers.beton, CORPUS, "raw")
+    first_epoch = millrace(jpegs, *CROP_AND_FLIP, untimed=0, after=1)
     package = peer("webdataset", webdataset_loader)
     return [
-        Row("beton-turbo", "JPEG .beton, turbo_decoder", millrace(jpegs, *TURBO), ffcv_jpeg, 2),
-        Row(
-            "beton-stb",
-            "JPEG .beton, stb_decoder",
-            millrace(jpegs, *CROP_AND_FLIP),
-            ffcv_jpeg,
-            0.95,
-        ),
+        Row("beton-jpeg", "JPEG .beton", millrace(jpegs, *CROP_AND_FLIP), ffcv_jpeg, jpeg_floor(4)),
+        Row("beton-first", "JPEG .beton, first of two epochs", first_epoch, ffcv_jpeg),
         Row("beton-raw", "Raw .beton", millrace(raws, *CROP_AND_FLIP), ffcv_raw, raw_floor),
-        Row("tar-turbo", "WebDataset, turbo_decoder", millrace(shards, *TURBO), package, 2.5),
-        Row("tar-stb", "WebDataset, stb_decoder", millrace(shards, *CROP_AND_FLIP), package),
+        Row("tar", "WebDataset", millrace(shards, *CROP_AND_FLIP), package, 2.5),
     ]

@@ -5,7 +5,6 @@
 #include <iostream>
 #include <millrace/formats.hpp>
 #include <millrace/load.hpp>
-#include <millrace/turbo_decoder.hpp>
 #include <numeric>
 #include <thread>
 
@@ -44,7 +43,7 @@ auto training_loader(const mr::any_source& data, std::uint64_t epochs) {
   return mr::loader{data,
                     mr::pipeline{mr::random_resized_crop{side}, mr::random_flip{}},
                     {.batch_size = batch_size, .epochs = epochs},
-                    mr::turbo_decoder{},
+
                     mr::thread_pool{threads}};
 }
 
@@ -91,7 +90,7 @@ void report_behaviour(const std::filesystem::path& path) {
     usual[turn] = seconds_per_batch(training_loader(data, 1).epoch(0));
     waiting[turn] = waiting_share(data, std::chrono::duration<double>{1.25 * usual[turn]});
   }
-  std::cout << "With turbo_decoder; median and range of " << turns << " turns\n"
+  std::cout << "Median and range of " << turns << " turns\n"
             << "First batch, from opening the file: " << bench::spread(first * 1e3, 1, " ms")
             << ", where a batch takes " << bench::spread(usual * 1e3, 1, " ms")
             << "; at most 50 more\n"

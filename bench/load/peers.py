@@ -1,12 +1,13 @@
-"""FFCV and PyTorch, each set up as its documentation advises for speed on the CPU.
+"""FFCV, DALI and PyTorch, each set up as its documentation advises for speed on the CPU.
 
 A peer is a function from the corpus folder to a loader; iterating the loader runs one epoch.
 Imports are local, so that one missing package leaves the other peers usable.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -39,13 +40,39 @@ def beton(corpus: Path, mode: str) -> Path:
     return path
 
 
-def ffcv(corpus: Path, mode: str) -> Batches:
+def beton_of_files(folder: Path) -> Path:
+    """A set with its JPEGs as they are. FFCV's own writer would save them again, all alike."""
+    from ffcv.fields import IntField, RGBImageField
+    from ffcv.fields.rgb_image import IMAGE_MODES
+    from ffcv.writer import DatasetWriter
+    from torchvision.datasets import ImageFolder
+
+    def store(_field: Any, row: Any, name: str, allocate: Any) -> None:
+        data = np.fromfile(name, np.uint8)
+        with Image.open(name) as photo:
+            row["width"], row["height"] = photo.size
+        row["mode"] = IMAGE_MODES["jpg"]
+        row["data_ptr"], room = allocate(data.nbytes)
+        room[:] = data
+
+    path = folder.with_suffix(".beton")
+    if not path.exists():
+        unfinished = folder.with_suffix(".unfinished")
+        fields = {"image": RGBImageField(write_mode="jpg"), "label": IntField()}
+        with patch.object(RGBImageField, "encode", store):
+            writer = DatasetWriter(str(unfinished), fields, num_workers=WORKERS)
+            writer.from_indexed_dataset(ImageFolder(folder).samples)
+        unfinished.rename(path)
+    return path
+
+
+def ffcv(path: Path) -> Batches:
     from ffcv.fields.decoders import IntDecoder, RandomResizedCropRGBImageDecoder
     from ffcv.loader import Loader, OrderOption
     from ffcv.transforms import RandomHorizontalFlip
 
     loader: Batches = Loader(
-        str(beton(corpus, mode)),
+        str(path),
         batch_size=BATCH,
         num_workers=WORKERS,
         os_cache=True,
@@ -56,6 +83,27 @@ def ffcv(corpus: Path, mode: str) -> Batches:
         },
     )
     return loader
+
+
+class Dali:
+    """DALI's CPU pipeline on the web set. It needs no GPU, and decodes only the crop."""
+
+    def __init__(self, corpus: Path) -> None:
+        from nvidia.dali import Pipeline, fn
+
+        self.pipeline = Pipeline(batch_size=BATCH, num_threads=WORKERS, device_id=None)
+        with self.pipeline:
+            files, labels = fn.readers.file(file_root=str(corpus / "web"), shuffle_after_epoch=True)
+            images = fn.decoders.image_random_crop(
+                files, random_area=[0.08, 1], random_aspect_ratio=[3 / 4, 4 / 3]
+            )
+            images = fn.resize(images, size=[CROP, CROP])
+            self.pipeline.set_outputs(fn.flip(images, horizontal=fn.random.coin_flip()), labels)
+        self.pipeline.build()
+        self.batches = len(list((corpus / "web").rglob("*.jpg"))) // BATCH
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self.pipeline.run() for _ in range(self.batches))
 
 
 def torch_loader(dataset: Any, batch: int) -> Batches:

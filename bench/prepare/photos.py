@@ -32,12 +32,12 @@ def pillow_seconds(photos: list[Path], draft: bool) -> float:
 
 
 def compare_cold(program: Path, folder: Path, scratch: Path) -> list[float]:
-    """Returns turbo_decoder's seconds in each turn."""
+    """Returns the default decoder's seconds in each turn."""
     photos = sorted(folder.rglob("*.jpg"))
     for photo in photos:
         photo.read_bytes()  # Or the first contender alone would wait for the disk.
     plain, draft = [], []
-    ours: dict[str, list[float]] = {"stb": [], "turbo": []}
+    ours: dict[str, list[float]] = {"builtin": [], "turbo": [], "stb": []}
     for turn in range(TURNS):
         plain.append(pillow_seconds(photos, draft=False))
         draft.append(pillow_seconds(photos, draft=True))
@@ -46,22 +46,22 @@ def compare_cold(program: Path, folder: Path, scratch: Path) -> list[float]:
             seconds.append(pack(program, folder, scratch / f"{decoder}-{turn}", *flags).seconds)
 
     print(f"{len(photos)} photos to {SIDE}x{SIDE}, empty cache, {THREADS} threads")
-    print(f"Median and range of {TURNS} turns. The default decoder is stb_decoder.")
+    print(f"Median and range of {TURNS} turns. The default decoder is builtin_decoder.")
     print(f"  {'':22}{'seconds':26}{'beside Pillow':24}beside its draft mode")
     print(f"  {'Pillow ' + PIL.__version__:22}{spread(plain, 2)}")
     print(f"  {'Pillow, draft mode':22}{spread(draft, 2)}")
     for decoder, seconds in ours.items():
         to_plain, to_draft = (spread(ratios(peer, seconds), 2, "x") for peer in (plain, draft))
         print(f"  {decoder + '_decoder':22}{spread(seconds, 2):26}{to_plain:24}{to_draft}")
-    return ours["turbo"]
+    return ours["builtin"]
 
 
 def show_reuse(program: Path, original: Path, scratch: Path, cold: list[float]) -> None:
     """Each cold turn has left a cache of its own, so every event is new to each of them."""
 
     def again(source: Path, threads: int = THREADS) -> list[Run]:
-        flags = ("--size", SIDE, "--decoder", "turbo")
-        caches = (scratch / f"turbo-{turn}" for turn in range(TURNS))
+        flags = ("--size", SIDE)
+        caches = (scratch / f"builtin-{turn}" for turn in range(TURNS))
         return [pack(program, source, cache, *flags, threads=threads) for cache in caches]
 
     def show(event: str, runs: list[Run]) -> None:
@@ -75,7 +75,7 @@ def show_reuse(program: Path, original: Path, scratch: Path, cold: list[float]) 
         time.sleep(SETTLE_SECONDS)
         return again(source)
 
-    print(f"{'Again, turbo_decoder':24}{'ms':26}{'of cold':24}most decoded  most bytes read")
+    print(f"{'Again':24}{'ms':26}{'of cold':24}most decoded  most bytes read")
     show("unchanged", again(original))
     show("on one thread", again(original, threads=1))
     show("copied", settled(shutil.copytree(original, scratch / "copy")))

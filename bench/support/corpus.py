@@ -2,8 +2,10 @@
 
 camera   105 JPEGs of 12 megapixels in 5 classes, like a phone's
 web      4096 JPEGs about 500 pixels wide in 16 classes, like ImageNet's
+mixed    the same views as other tools save them: qualities of 60 to 100, 4:4:4, Huffman tables
+         made for each file, and a tenth progressive
 
-Both are views of the photographs in Debian's mate-backgrounds and lomiri-wallpapers-16.04.
+All are views of the photographs in Debian's mate-backgrounds and lomiri-wallpapers-16.04.
 Needs NumPy and Pillow.
 """
 
@@ -29,13 +31,15 @@ class ImageSet:
     count: int
     classes: int
     sizes: tuple[tuple[int, int], ...]
-    quality: int
+    quality: int | None  # None for the mixed settings.
     closest_zoom: float  # The smallest view, as a share of the widest that fits the photograph.
 
 
+WEB_SIZES = ((500, 375), (500, 333), (500, 375), (375, 500))
 SETS = {
     "camera": ImageSet(105, 5, ((4000, 3000),), 92, 0.8),
-    "web": ImageSet(4096, 16, ((500, 375), (500, 333), (500, 375), (375, 500)), 95, 0.3),
+    "web": ImageSet(4096, 16, WEB_SIZES, 95, 0.3),
+    "mixed": ImageSet(4096, 16, WEB_SIZES, None, 0.3),
 }
 
 
@@ -51,7 +55,13 @@ def write_view(photo: Image.Image, wanted: ImageSet, number: int, folder: Path) 
     noisy = np.clip(np.asarray(view) + noise.round(), 0, 255).astype(np.uint8)
     path = folder / f"class{number % wanted.classes:02}" / f"{number:05}.jpg"
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(noisy).save(path, quality=wanted.quality)
+    if wanted.quality:
+        Image.fromarray(noisy).save(path, quality=wanted.quality)
+    else:
+        quality, progressive = int(draws.integers(60, 101)), number % 10 == 0
+        Image.fromarray(noisy).save(
+            path, quality=quality, subsampling="4:4:4", optimize=True, progressive=progressive
+        )
 
 
 def write_set(wanted: ImageSet, folder: Path) -> None:

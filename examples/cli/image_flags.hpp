@@ -42,17 +42,19 @@ inline void add_label_field_flag(CLI::App& app, std::string& name) {
 }
 
 struct decoder_flag {
-  std::string name = "stb";
+  std::string name = "builtin";
 
   void declare(CLI::App& app) {
-    app.add_option("--decoder", name, "turbo is faster for JPEG (default: stb)")
-        ->check(CLI::IsMember({"stb", "turbo"}));
+    app.add_option("--decoder", name,
+                   "For JPEG; only turbo reads arithmetic coding (default: builtin)")
+        ->check(CLI::IsMember({"builtin", "stb", "turbo"}));
   }
 
   /// Calls `work` with the chosen decoder.
   template <class Work>
   auto with(const Work& work) const {
-    return name == "turbo" ? work(mr::turbo_decoder{}) : work(mr::stb_decoder{});
+    if (name == "stb") return work(mr::stb_decoder{});
+    return name == "turbo" ? work(mr::turbo_decoder{}) : work(mr::builtin_decoder{});
   }
 };
 

@@ -161,7 +161,7 @@ struct pack_command {
     std::optional<mr::prepared_dataset> packed;
     const double seconds = cli::seconds_of([&] { packed = pack(cache, given); });
     cli::report report = describe(*packed, seconds);
-    if (output.empty() && packed->stored_bytes() > cache.max_bytes()) {
+    if (output.empty() && packed->file_bytes() > cache.max_bytes()) {
       report.text += "It is over the cache's limit, and will soon be evicted: keep it with -o.\n";
     }
     return report;
@@ -219,7 +219,7 @@ struct pack_command {
     }
     text << mr::printable(packed.path().native()) << ": "
          << cli::counted(packed.size(), "sample", "samples") << ", " << labels << ", "
-         << cli::in_bytes(packed.stored_bytes()) << '\n'
+         << cli::in_bytes(packed.file_bytes()) << '\n'
          << "Decoded " << done.decoded << " and reused " << done.reused << " in " << std::fixed
          << std::setprecision(3) << seconds << " s\n";
     for (const std::string& change : done.changes)

@@ -29,7 +29,7 @@ bool run(const fs::path& images, const fs::path& folder) {
   for (std::size_t index = me.rank; index < all.size(); index += me.world) mine.push_back(index);
   fs::create_directories(folder);
   mr::prepare(mr::select(all, mine), {.output = shard_path(folder, me.rank)}, mr::content_cache{},
-              mr::stb_decoder{}, threads);
+              mr::builtin_decoder{}, threads);
   MPI_Barrier(MPI_COMM_WORLD);
 
   std::vector<fs::path> shards(me.world);

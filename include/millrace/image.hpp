@@ -3,6 +3,7 @@
 #define MILLRACE_IMAGE_HPP
 
 #include "millrace/core.hpp"
+#include "millrace/image/builtin_decoder.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/geometry.hpp"
@@ -12,6 +13,7 @@
 #include "millrace/image/stb_decoder.hpp"
 
 #ifdef MILLRACE_DEFINITIONS
+#include "millrace/image/decoders.ipp"
 #include "millrace/image/image.ipp"
 #endif
 

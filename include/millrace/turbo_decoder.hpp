@@ -1,4 +1,4 @@
-// A faster JPEG decoder. Opt-in, since it needs libjpeg-turbo linked: -ljpeg.
+// JPEG through libjpeg-turbo. Opt-in, since it needs that linked: -ljpeg.
 #ifndef MILLRACE_TURBO_DECODER_HPP
 #define MILLRACE_TURBO_DECODER_HPP
 

@@ -91,7 +91,7 @@ class Tables(LabelTest):
             ([2, 10, "unsure", "blurry", "skip"], 4),
             (["cat", "#N/A", "dog"], 3),
             (["cat", "#NV", "dog"], 3),
-            (["cat", "#Н/Д", "dog"], 3),
+            (["cat", "#Н/Д", "dog"], 3),  # noqa: RUF001
             (["cat", "dog", "NaN", "#N/A"], 4),
         ):
             self.table(labels)

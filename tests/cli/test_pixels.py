@@ -152,7 +152,7 @@ class Jpegs(PixelTest):
             if subprocess.run(["djpeg"], input=file, capture_output=True, check=False).stderr
         }
         self.assertGreater(len(warned), 12)
-        for decoder in "stb", "turbo":
+        for decoder in "builtin", "stb", "turbo":
             for flags in [], ["--size", 16, "--fit", "crop"]:
                 self.assertEqual(warned - set(self.bad_ones("--decoder", decoder, *flags)), set())
 
@@ -162,7 +162,7 @@ class Jpegs(PixelTest):
         self.write(
             good + [file[:-2] + b"left over " * 4 + file[-2:] for file in (plain, progressive)]
         )
-        for decoder in "stb", "turbo":
+        for decoder in "builtin", "stb", "turbo":
             reasons = self.bad_ones("--decoder", decoder)
             self.assertEqual(set(reasons), {2, 3})
             self.assertTrue(all("left over" in reason for reason in reasons.values()), reasons)
@@ -172,5 +172,5 @@ class Jpegs(PixelTest):
         start = whole.index(b"\xff\xda", whole.index(b"\xff\xda") + 2)
         end = whole.index(b"\xff\xc4", start)
         self.write([whole[:end] + whole[start:end] * 100 + whole[end:]])
-        for decoder in "stb", "turbo":
+        for decoder in "builtin", "stb", "turbo":
             self.check_refused(["pack", "images", "--decoder", decoder], "limit of 100 scans")

@@ -48,7 +48,7 @@ struct photo_fixture {
   static void settle() { std::this_thread::sleep_for(2 * settle_time); }
 
   [[nodiscard]] mr::prepared_dataset run() const {
-    return mr::prepare(mr::image_folder{root}, options, cache, mr::stb_decoder{}, threads);
+    return mr::prepare(mr::image_folder{root}, options, cache, mr::builtin_decoder{}, threads);
   }
   [[nodiscard]] std::size_t decoded() const { return run().report().decoded; }
 

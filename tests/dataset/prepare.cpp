@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(photo_fixture,
   const auto piecemeal = run();
   const auto at_once =
       mr::prepare(mr::image_folder{root}, options, mr::content_cache{{.folder = folder / "other"}},
-                  mr::stb_decoder{}, mr::serial{});
+                  mr::builtin_decoder{}, mr::serial{});
   CHECK(test::read(piecemeal.path()) == test::read(at_once.path()));
   CHECK(entries("images").size() == 2);
 }

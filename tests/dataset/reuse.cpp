@@ -7,7 +7,7 @@
 
 namespace {
 
-struct renamed_decoder : mr::stb_decoder {
+struct renamed_decoder : mr::builtin_decoder {
   static std::string describe() { return "another"; }
 };
 

@@ -22,7 +22,7 @@ struct backwards {
   }
   static std::string describe() { return "backwards"; }
 };
-struct own_decoder : millrace::stb_decoder {};
+struct own_decoder : millrace::builtin_decoder {};
 
 static void run_job() {
   namespace mr = millrace;

@@ -5,7 +5,7 @@
 #include "millrace/image/detail/formats/gif.hpp"
 #include "millrace/image/detail/formats/png.hpp"
 #include "millrace/image/detail/formats/pnm.hpp"
-#include "millrace/image/detail/jpeg/segments.hpp"
+#include "millrace/image/detail/jpeg/frame_reader.hpp"
 #include "millrace/image/detail/limits.hpp"
 #include "millrace/image/stb_decoder.hpp"
 #include "target.hpp"
@@ -29,12 +29,13 @@ inputs image_seeds() {
   const std::string big_exif = "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0"s;
   const std::string little_exif = "II*\0\x08\0\0\0\x01\0\x12\x01\x04\0\x01\0\0\0\x03\0\0\0"s;
   const std::string frame = "\x08\0\x02\0\x03\x01\x01\x11\0"s;
+  const std::string start = "\xFF\xD8" + segment('\xDB', '\0' + std::string(64, '\1'));
   const auto scan = [](const std::string& band) {
     return segment('\xDA', "\x01\x01\0"s + band) + "data\xFF\0\xFF\xD0"s;
   };
-  return {"\xFF\xD8" + segment('\xE1', "Exif\0\0"s + big_exif) + segment('\xC0', frame) +
+  return {start + segment('\xE1', "Exif\0\0"s + big_exif) + segment('\xC0', frame) +
               scan("\0\x3F\0"s) + "\xFF\xD9",
-          "\xFF\xD8" + segment('\xC2', frame) + scan("\0\0\0"s) + scan("\x01\x3F\0"s),
+          start + segment('\xC2', frame) + scan("\0\0\0"s) + scan("\x01\x3F\0"s),
           std::string{detail::png::signature} + chunk("IHDR", big(3U) + big(2U) + "\x08\0\0\0\0"s) +
               chunk("eXIf", little_exif) + chunk("IEND", ""),
           "BM" + little(std::array{58, 0, 54, 40, 1, -1, 0x180001}) + std::string(28, '\0'),
@@ -47,7 +48,11 @@ inputs image_seeds() {
 void check_structure(std::span<const std::byte> bytes, mr::image_size size) {
   using enum detail::image_format;
   switch (detail::sniff_format(bytes)) {
-    case jpeg: detail::jpeg::check_ending(bytes, detail::jpeg::read_header(bytes)); break;
+    case jpeg: {
+      detail::jpeg::frame frame;
+      detail::jpeg::frame_reader::read(bytes, frame);
+      break;
+    }
     case png: detail::png::plain_file(bytes); break;
     case bmp:
       require(detail::bmp::read_header(detail::bmp::plain_file(bytes)).size == size,

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "image/samples.hpp"
 
@@ -58,7 +59,7 @@ for path in Path('images').glob('*/*'):
                                                   {"simple-rgb.webp", "WebP"},
                                                   {"testimgari.jpg", "arithmetic-coded JPEG"}};
   for (const auto& codec : test::decoders()) {
-    if (codec.turbo) refused.erase("testimgari.jpg");
+    if (codec.kind == test::some_decoder::turbo) refused.erase("testimgari.jpg");
     std::size_t decoded = 0;
     for (const auto& entry : fs::recursive_directory_iterator{test::shared_data("images")}) {
       const std::string name = entry.path().filename();
@@ -69,7 +70,8 @@ for path in Path('images').glob('*/*'):
       } else if (fs::exists(python / (name + ".pixels"))) {
         const auto apart = test::difference(read(), python.take(name));
         CHECK(apart.mean < 1);
-        if (!name.ends_with(".jpg") && !name.ends_with(".mpo")) {
+        if (codec.kind != test::some_decoder::stb ||
+            !(name.ends_with(".jpg") || name.ends_with(".mpo"))) {
           CHECK(apart.largest <= (name == "monkey16.pgm" ? 1 : 0));
         }
         ++decoded;
@@ -80,9 +82,9 @@ for path in Path('images').glob('*/*'):
 }
 
 TEST_CASE("each decoder has an identity of its own") {
-  const auto all = test::decoders();
-  CHECK(all.front().describe().starts_with("stb "));
-  if (all.back().turbo) CHECK(all.back().describe().starts_with("libjpeg-turbo "));
+  std::set<std::string> names;
+  for (const auto& codec : test::decoders()) names.insert(codec.describe());
+  CHECK(names.size() == test::decoders().size());
 }
 
 namespace {

@@ -6,9 +6,10 @@ TEST_CASE("JPEGs of every sampling, scan order and colour space, CMYK too, decod
     for (const std::string& name : test::sample_names(".jpg")) {
       INFO(name, " with ", decode.describe());
       const std::string file = test::sample(name);
-      CHECK(test::difference(decode(file), test::samples().take(name)).mean < 0.5);
+      const double slack = decode.kind == test::some_decoder::stb ? 0.5 : 0;
+      CHECK(test::difference(decode(file), test::samples().take(name)).mean <= slack);
       CHECK(test::difference(decode(file, {.channels = 1}), test::samples().take(name + ".grey"))
-                .mean < 0.5);
+                .mean <= slack);
     }
   }
 }
@@ -82,17 +83,25 @@ TEST_CASE("a whole JPEG is read with no end marker, and with bytes after it") {
   }
 }
 
-TEST_CASE("Motion-JPEG and arithmetic coding give the right pixels, or say which decoder does") {
+TEST_CASE("arithmetic coding gives the right pixels, or says which decoder does") {
   if (test::samples_missing()) return;
-  for (const auto& [name, kind] : {std::pair{"motion.turbo", "Motion-JPEG"},
-                                   std::pair{"arithmetic.turbo", "arithmetic-coded"}}) {
-    const std::string file = test::sample(name);
-    for (const auto& decode : test::decoders()) {
-      if (decode.turbo) {
-        CHECK(test::difference(decode(file), test::samples().take(name)).mean < 0.5);
-      } else {
-        test::check_error(mr::errc::unsupported, {kind, "turbo_decoder"}, [&] { decode(file); });
-      }
+  const std::string file = test::sample("arithmetic.turbo");
+  for (const auto& decode : test::decoders()) {
+    if (decode.kind == test::some_decoder::turbo) {
+      CHECK(test::same_pixels(decode(file), test::samples().take("arithmetic.turbo")));
+    } else {
+      test::check_error(mr::errc::unsupported, {"arithmetic-coded", "turbo_decoder"},
+                        [&] { decode(file); });
     }
+  }
+}
+
+TEST_CASE("a progressive JPEG that lacks a scan in its middle is damaged") {
+  if (test::samples_missing()) return;
+  std::string file = test::sample("progressive.jpg");
+  const std::size_t second = file.find("\xFF\xDA", file.find("\xFF\xDA") + 2);
+  file.erase(second, file.find("\xFF\xC4", second) - second);
+  for (const auto& decode : test::decoders()) {
+    test::check_error(mr::errc::corrupt, {"out of order"}, [&] { decode(file); });
   }
 }

@@ -76,7 +76,7 @@ def jpegs():
     plain = cjpeg()
     keep("arithmetic.turbo", cjpeg("-arithmetic"), Image.open(io.BytesIO(plain)))
     frame = plain[: plain.index(b"\xff\xc4")] + plain[plain.index(b"\xff\xda") :]
-    keep("motion.turbo", frame, Image.open(io.BytesIO(plain)))
+    keep("motion.jpg", frame, Image.open(io.BytesIO(plain)))
 
 
 def lossless():

@@ -95,7 +95,7 @@ TEST_CASE("an arithmetic-coded JPEG with a bad code is an error, not made-up pix
   file.resize(file.find("\xFF\xDA") + 14);
   for (int i = 0; i < 100; ++i) file.append("\xFF\0", 2);
   test::check_error(mr::errc::corrupt, {"bad arithmetic code"},
-                    [&] { test::some_decoder{.turbo = true}(file + "\xFF\xD9"); });
+                    [&] { test::some_decoder{test::some_decoder::turbo}(file + "\xFF\xD9"); });
 }
 #endif
 

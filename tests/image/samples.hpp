@@ -50,14 +50,14 @@ inline std::span<const std::byte> as_bytes(std::string_view file) {
 
 /// Any decoder as one type, so that each test is compiled once.
 struct some_decoder {
-  bool turbo = false;
+  enum { builtin, stb, turbo } kind = builtin;
 
   template <class Call>
   [[nodiscard]] auto with_model(const Call& call) const {
 #ifdef TEST_TURBO
-    if (turbo) return call(mr::turbo_decoder{});
+    if (kind == turbo) return call(mr::turbo_decoder{});
 #endif
-    return call(mr::stb_decoder{});
+    return kind == stb ? call(mr::stb_decoder{}) : call(mr::builtin_decoder{});
   }
 
   [[nodiscard]] mr::image_info probe(std::span<const std::byte> bytes) const {
@@ -78,9 +78,9 @@ struct some_decoder {
 
 inline std::vector<some_decoder> decoders() {
 #ifdef TEST_TURBO
-  return {{.turbo = false}, {.turbo = true}};
+  return {{some_decoder::builtin}, {some_decoder::stb}, {some_decoder::turbo}};
 #else
-  return {{.turbo = false}};
+  return {{some_decoder::builtin}, {some_decoder::stb}};
 #endif
 }
 

@@ -4,9 +4,9 @@
 
 namespace {
 
-mr::image shrunk_by_turbo(const std::string& file, const mr::rectangle& block, mr::image_size size,
+mr::image crop_and_shrink(const std::string& file, const mr::rectangle& block, mr::image_size size,
                           bool scaled) {
-  const test::some_decoder codec{.turbo = true};
+  const test::some_decoder codec{};
   mr::canvas picture;
   picture.open(test::as_bytes(file), codec, {.scaled_decoding = scaled});
   picture.crop(block);
@@ -27,15 +27,15 @@ TEST_CASE("scaled decoding stays above 40 dB for any crop and orientation, and c
       const std::string exif = "\xFF\xE1\0\036Exif\0\0MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0"s +
                                orientation + "\0\0"s;
       const std::string file = test::read(entry.path()).insert(2, exif);
-      const mr::image whole = test::some_decoder{.turbo = true}(file);
+      const mr::image whole = test::some_decoder{}(file);
       for (const std::size_t shrink : {2U, 4U, 8U}) {
         const std::size_t left = random.below(20);
         const std::size_t top = random.below(20);
         const mr::rectangle block{left, top, whole.size().width - left, whole.size().height - top};
         const mr::image_size size{block.width / shrink / 2, block.height / shrink / 2};
         const mr::image exact = mr::resize::exact(size)(whole.view().part(block));
-        CHECK(test::same_pixels(shrunk_by_turbo(file, block, size, false), exact));
-        const auto apart = test::difference(shrunk_by_turbo(file, block, size, true), exact);
+        CHECK(test::same_pixels(crop_and_shrink(file, block, size, false), exact));
+        const auto apart = test::difference(crop_and_shrink(file, block, size, true), exact);
         worst = std::min(worst, 10 * std::log10(255 * 255 / apart.mean_square));
         changed += apart.largest > 0 ? 1 : 0;
       }
@@ -47,7 +47,7 @@ TEST_CASE("scaled decoding stays above 40 dB for any crop and orientation, and c
 
 TEST_CASE("a window of a scaled decode has the very pixels of the whole one") {
   if (test::samples_missing()) return;
-  const test::some_decoder codec{.turbo = true};
+  const test::some_decoder codec{};
   mr::random_stream random{6};
   mr::canvas picture;
   for (const char* extension : {".jpg", ".exif"}) {

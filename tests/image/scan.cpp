@@ -1,23 +1,9 @@
+#include <numeric>
 #include "image/libjpeg.hpp"
 #include "image/samples.hpp"
-#include "millrace/image/detail/stb/private_copy.hpp"
+#include "millrace/image/detail/jpeg/color.hpp"
 
 namespace {
-
-mr::image read_by_stb(const std::string& file, bool grey) {
-  int width = 0;
-  int height = 0;
-  const std::unique_ptr<std::uint8_t, void (*)(void*)> pixels{
-      mr::detail::stb::stbi_load_from_memory(reinterpret_cast<const std::uint8_t*>(file.data()),
-                                             static_cast<int>(file.size()), &width, &height,
-                                             nullptr, grey ? 1 : 4),
-      std::free};
-  REQUIRE(pixels != nullptr);
-  mr::image whole{{static_cast<std::size_t>(width), static_cast<std::size_t>(height)},
-                  grey ? mr::channel_order::gray : mr::channel_order::rgba};
-  std::copy_n(pixels.get(), whole.values().size(), whole.values().begin());
-  return whole;
-}
 
 /// Where the data of a file's only scan start.
 std::size_t scan_start(const std::string& file) {
@@ -27,23 +13,63 @@ std::size_t scan_start(const std::string& file) {
 
 }  // namespace
 
-TEST_CASE("any crop of a sequential JPEG has the pixels of libjpeg's and stb's own decoding") {
-  mr::random_stream random{7};
+TEST_CASE("any crop of any JPEG at any scale has libjpeg's pixels, with or without a seek index") {
   mr::image scratch;
-  for (int trial = 0; trial < 400; ++trial) {
-    const std::string file = test::random_jpeg(random, 100);
-    const auto bytes = test::as_bytes(file);
-    const mr::rectangle block = test::random_block(mr::stb_decoder{}.probe(bytes).size, random);
-    const std::size_t shrink = std::size_t{1} << random.below(4);
-    INFO("trial ", trial, ", ", block, ", shrunk by ", shrink);
-    CHECK(test::agrees(mr::turbo_decoder{}.decode(bytes, {block, shrink}, scratch), block,
-                       test::read_by_libjpeg(bytes, shrink)));
-    const mr::decoded_region found = mr::stb_decoder{}.decode(bytes, {block}, scratch);
-    CHECK(test::agrees(found, block, read_by_stb(file, found.pixels.channels() == 1)));
-  }
+  std::uint64_t seed = 0;
+  test::on_each_isa([&] {
+    mr::random_stream random{++seed};
+    int indexed = 0;
+    for (int trial = 0; trial < 300; ++trial) {
+      const std::string file = test::random_jpeg(random, trial % 3 == 0 ? 20 : 200);
+      const auto bytes = test::as_bytes(file);
+      const std::vector<std::byte> index = mr::make_seek_index(bytes);
+      indexed += index.empty() ? 0 : 1;
+      const mr::image_size size = mr::builtin_decoder{}.probe(bytes).size;
+      const std::size_t shrink = std::size_t{1} << (trial % 2 == 0 ? 0 : 1 + random.below(3));
+      const mr::image expected = test::read_by_libjpeg(bytes, shrink);
+      for (const mr::rectangle& block :
+           {mr::rectangle{0, 0, size.width, size.height}, test::random_block(size, random)}) {
+        INFO("trial ", trial, ", ", block, " of ", size, ", shrunk by ", shrink);
+        const auto agrees = [&](const auto& codec, std::span<const std::byte> given) {
+          return test::agrees(codec.decode(bytes, {block, shrink, false, given}, scratch), block,
+                              expected);
+        };
+        CHECK(agrees(mr::builtin_decoder{}, {}));
+        CHECK(agrees(mr::builtin_decoder{}, index));
+        CHECK(agrees(mr::turbo_decoder{}, {}));
+      }
+    }
+    CHECK(indexed > 30);
+  });
 }
 
-TEST_CASE("a bad Huffman code or table, or a wrong restart marker, is an error in both decoders") {
+TEST_CASE("every YCbCr colour becomes the RGB of JFIF's formulas") {
+  std::array<std::array<std::uint8_t, 256>, 3> planes{};
+  std::iota(planes[2].begin(), planes[2].end(), 0);
+  const std::array<const std::uint8_t*, 3> rows{planes[0].data(), planes[1].data(),
+                                                planes[2].data()};
+  std::array<std::uint8_t, 4 * 256> found{};
+  test::on_each_isa([&] {
+    int wrong = 0;
+    for (const int luma : {0, 128, 255}) {
+      for (int cb = -128; cb < 128; ++cb) {
+        planes[0].fill(static_cast<std::uint8_t>(luma));
+        planes[1].fill(static_cast<std::uint8_t>(cb + 128));
+        mr::detail::jpeg::join_components(mr::detail::jpeg::color_space::ycbcr, rows, 256,
+                                          found.data());
+        const std::uint8_t* pixel = found.data();
+        for (int cr = -128; cr < 128; ++cr, ++pixel) {
+          for (const int sum : {91881 * cr, -22554 * cb - 46802 * cr, 116130 * cb}) {
+            wrong += *pixel++ == std::clamp(luma + ((sum + 32768) >> 16), 0, 255) ? 0 : 1;
+          }
+        }
+      }
+    }
+    CHECK(wrong == 0);
+  });
+}
+
+TEST_CASE("a bad Huffman code or table, or a wrong restart marker, is an error in every decoder") {
   if (test::samples_missing()) return;
   using namespace std::string_literals;
   const std::string plain = test::sample("sampled_2x2.jpg");
@@ -51,7 +77,7 @@ TEST_CASE("a bad Huffman code or table, or a wrong restart marker, is an error i
   std::string restarts = test::sample("restarts.jpg");
   restarts[restarts.find("\xFF\xD1", scan_start(restarts)) + 1] = '\xD2';
   const std::vector<std::pair<std::string, std::string_view>> files{
-      {std::string{plain}.insert(scan_start(plain), "\xFF\0\xFF\0"s), "bad Huffman code"},
+      {std::string{plain}.insert(scan_start(plain), "\xFF\0\xFF\0"s), "Huffman code"},
       {std::string{plain}.replace(dc_table, 3, "\3\1\2"), "damaged"},
       {std::string{plain}.replace(dc_table + 16, 1, "\x10"), "Huffman table"},
       {restarts, "restart marker"}};

@@ -129,7 +129,7 @@ TEST_CASE("augmenting again reads nothing, unless something that shapes the copi
   reads = 0;
   const auto again = mr::augment(data, mr::pipeline{mr::random_crop{4}, mr::normalize{0, 1}},
                                  {.copies = 2, .output = folder / "out.mill"}, cache,
-                                 mr::stb_decoder{}, mr::serial{});
+                                 mr::builtin_decoder{}, mr::serial{});
   CHECK((again.reused() && reads == 0));
   CHECK(test::read(folder / "out.mill") == test::read(first.path()));
 

@@ -277,7 +277,7 @@ TEST_CASE(
   steps.normalizer = mr::normalize::imagenet();
   steps.mixer = mr::mixup{};
   const mr::shuffled order;
-  const mr::stb_decoder codec;
+  const mr::builtin_decoder codec;
   const mr::serial threads;
   mr::epoch_range<float> built{
       std::make_shared<mr::detail::loader_core>(

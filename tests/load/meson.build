@@ -7,7 +7,7 @@ sources = files(
   'pipeline.cpp',
   'ranks.cpp',
   'resume.cpp',
-  'state.cpp',
+  'seek.cpp', 'state.cpp',
   'threads.cpp',
   'transforms.cpp',
 )

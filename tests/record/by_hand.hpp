@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "millrace/core/detail/xxh3.hpp"
 #include "millrace/core/hash.hpp"
 
 namespace test::by_hand {

@@ -1,3 +1,3 @@
-sources = files('checksum.cpp', 'damage.cpp', 'faults.cpp', 'format.cpp', 'residency.cpp',
+sources = files('damage.cpp', 'faults.cpp', 'format.cpp', 'residency.cpp',
                 'round_trip.cpp', 'scale.cpp', 'storage.cpp', 'system_calls.cpp', 'views.cpp')
 dependencies = [allocations_dep]

@@ -46,6 +46,10 @@ class canvas {
   template <decoder Decoder>
   void open(std::span<const std::byte>, const Decoder&&, const decode_options& = {}) = delete;
 
+  /// Gives the decoder what `make_seek_index` made of the opened file. It too must outlive the
+  /// work.
+  void use_seek_index(std::span<const std::byte> index) noexcept;
+
   [[nodiscard]] image_size size() const noexcept { return plan_.size(); }
   [[nodiscard]] std::size_t channels() const noexcept { return plan_.options.channels; }
   /// How the image as it is now lies in the one that was opened.

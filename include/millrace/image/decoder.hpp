@@ -25,6 +25,8 @@ struct decode_request {
   rectangle region;            ///< In stored pixels at full size.
   std::size_t max_shrink = 1;  ///< The image may be made smaller by up to this factor.
   bool check_all = false;      ///< Damage outside the region must be noticed too.
+  /// What `make_seek_index` gave for the file, if that was kept. Any other bytes are ignored.
+  std::span<const std::byte> seek_index = {};
 };
 
 /// Pixels that cover a request, in any channel order.

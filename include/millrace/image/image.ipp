@@ -1,4 +1,4 @@
-// The definitions behind image.hpp.
+// The definitions behind image.hpp, but for its decoders.
 #ifndef MILLRACE_IMAGE_IMAGE_IPP
 #define MILLRACE_IMAGE_IMAGE_IPP
 
@@ -15,19 +15,10 @@
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/os/atomic_file.hpp"
 #include "millrace/image/canvas.hpp"
-#include "millrace/image/detail/fingerprint.hpp"
-#include "millrace/image/detail/formats/bmp.hpp"
-#include "millrace/image/detail/formats/gif.hpp"
-#include "millrace/image/detail/formats/png.hpp"
-#include "millrace/image/detail/formats/png_orientation.hpp"
 #include "millrace/image/detail/formats/png_writer.hpp"
-#include "millrace/image/detail/formats/pnm.hpp"
 #include "millrace/image/detail/renderer.hpp"
-#include "millrace/image/detail/stb/jpeg.hpp"
-#include "millrace/image/detail/stb/whole.hpp"
 #include "millrace/image/image_file.hpp"
 #include "millrace/image/resize.hpp"
-#include "millrace/image/stb_decoder.hpp"
 
 namespace millrace::inline v1 {
 
@@ -64,6 +55,10 @@ MILLRACE_INLINE void canvas::open_file(std::span<const std::byte> bytes, detail:
   const detail::encoded_image file{bytes, codec, options.apply_orientation};
   start(file.size(), options);
   renderer_->open(file);
+}
+
+MILLRACE_INLINE void canvas::use_seek_index(std::span<const std::byte> index) noexcept {
+  if (renderer_) renderer_->use_seek_index(index);
 }
 
 MILLRACE_INLINE void canvas::crop(const rectangle& block) {
@@ -187,41 +182,6 @@ MILLRACE_INLINE void write_png(const std::filesystem::path& path, const image_vi
   canvas picture;
   picture.open(pixels, pixels.channels() == 1 ? 1 : 3);
   detail::write_file(path, detail::png::encoder::encode(picture.pixels()));
-}
-
-MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) const {
-  using enum detail::image_format;
-  switch (detail::sniff_format(bytes)) {
-    case jpeg: return detail::stb::probe_jpeg(bytes);
-    case png: return {detail::png::read_size(bytes), detail::png::read_orientation(bytes)};
-    case bmp: return {detail::bmp::read_header(bytes).size};
-    case gif: return {detail::gif::read_size(bytes)};
-    case pnm: return {detail::pnm::read_header(bytes).size};
-    case other: break;
-  }
-  detail::refuse_format(bytes);
-}
-
-// Never inlined, so that a program keeps one copy of stb and not one for each source file.
-[[gnu::noinline]] MILLRACE_INLINE decoded_region stb_decoder::decode(
-    std::span<const std::byte> bytes, const decode_request& request, image& scratch) const {
-  using enum detail::image_format;
-  switch (detail::sniff_format(bytes)) {
-    case jpeg: return detail::stb::decode_jpeg(bytes, request, scratch);
-    case png: return {detail::stb::decode_png(bytes, scratch)};
-    case bmp:
-      return {detail::stb::decode_whole(detail::bmp::plain_file(bytes), "BMP", probe(bytes).size,
-                                        scratch)};
-    case gif: return {detail::stb::decode_gif(bytes, scratch)};
-    case pnm: return {detail::pnm::decode(bytes, scratch)};
-    case other: break;
-  }
-  detail::refuse_format(bytes);
-}
-
-MILLRACE_INLINE std::string stb_decoder::describe() const {
-  static const std::string text = "stb " + detail::decoder_fingerprint(*this);
-  return text;
 }
 
 }  // namespace millrace::inline v1

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <span>
 
+#include "millrace/image/builtin_decoder.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
-#include "millrace/image/stb_decoder.hpp"
 
 namespace millrace::inline v1 {
 
@@ -20,7 +20,7 @@ image read_image_file(const std::filesystem::path& path, const decode_options& o
 }  // namespace detail
 
 /// Decodes the bytes of an image file to upright RGB, or as `options` say.
-template <decoder Decoder = stb_decoder>
+template <decoder Decoder = builtin_decoder>
 [[nodiscard]] image decode_image(std::span<const std::byte> bytes,
                                  const decode_options& options = {}, const Decoder& codec = {}) {
   canvas picture;
@@ -29,7 +29,7 @@ template <decoder Decoder = stb_decoder>
 }
 
 /// The same for a file, which any error names.
-template <decoder Decoder = stb_decoder>
+template <decoder Decoder = builtin_decoder>
 [[nodiscard]] image read_image(const std::filesystem::path& path,
                                const decode_options& options = {}, const Decoder& codec = {}) {
   return detail::read_image_file(path, options, codec);

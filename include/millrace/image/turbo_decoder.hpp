@@ -1,4 +1,4 @@
-// A faster JPEG decoder. It is the one part of Millrace that needs a library linked: -ljpeg.
+// JPEG through libjpeg-turbo. It is the one part of Millrace that needs a library linked: -ljpeg.
 #ifndef MILLRACE_IMAGE_TURBO_DECODER_HPP
 #define MILLRACE_IMAGE_TURBO_DECODER_HPP
 
@@ -11,7 +11,8 @@
 namespace millrace::inline v1 {
 
 /// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
-/// through libjpeg-turbo. Other formats go to `stb_decoder`.
+/// through libjpeg-turbo. It alone reads arithmetic-coded files. Other formats are read as by
+/// `stb_decoder`.
 struct turbo_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 

@@ -9,43 +9,34 @@
 #include <string>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/builtin_decoder.hpp"
 #include "millrace/image/detail/fingerprint.hpp"
-#include "millrace/image/detail/jpeg/turbo_pass.hpp"
-#include "millrace/image/stb_decoder.hpp"
+#include "millrace/image/detail/jpeg/frame_reader.hpp"
+#include "millrace/image/detail/turbo/pass.hpp"
 #include "millrace/image/turbo_decoder.hpp"
 
 namespace millrace::inline v1 {
 
-namespace detail {
-
-inline bool is_jpeg(std::span<const std::byte> bytes) noexcept {
-  return sniff_format(bytes) == image_format::jpeg;
-}
-
-}  // namespace detail
-
 MILLRACE_INLINE image_info turbo_decoder::probe(std::span<const std::byte> bytes) const {
   return detail::is_jpeg(bytes) ? detail::jpeg::read_header(bytes).info
-                                : stb_decoder{}.probe(bytes);
+                                : builtin_decoder{}.probe(bytes);
 }
 
 MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> bytes,
                                                      const decode_request& request,
                                                      image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return stb_decoder{}.decode(bytes, request, scratch);
-  const detail::jpeg::header header = detail::jpeg::read_header(bytes);
-  detail::jpeg::check_scan_count(bytes, header);
-  const bool has_end_marker = detail::jpeg::check_ending(bytes, header);
+  if (!detail::is_jpeg(bytes)) return builtin_decoder{}.decode(bytes, request, scratch);
+  detail::jpeg::frame file;
+  detail::jpeg::frame_reader::read(bytes, file);
+  const bool has_end_marker = file.has_end_marker;
   // An arithmetic decoder cannot tell that its data ended too soon.
-  if (!has_end_marker && header.arithmetic) detail::image_bytes{bytes, "JPEG"}.cut_short();
+  if (!has_end_marker && file.header.arithmetic) detail::image_bytes{bytes, "JPEG"}.cut_short();
 
   detail::turbo_pass pass;
   const std::size_t shrink = std::bit_floor(std::clamp<std::size_t>(request.max_shrink, 1, 8));
   const image_size size = pass.start(bytes, shrink);
-  const rectangle region = pass.narrow_to(
-      detail::jpeg::with_chroma_margin(detail::shrunk(request.region, shrink), size.width));
-  pass.take_over_scan(region);
-  const auto order = header.components == 1 ? channel_order::gray : channel_order::rgba;
+  const rectangle region = pass.narrow_to(detail::shrunk(request.region, shrink));
+  const auto order = file.header.components == 1 ? channel_order::gray : channel_order::rgba;
   scratch.reset(size, order);  // So that no other region of this size of image has to allocate.
   const mutable_image_view rows = scratch.reset({region.width, size.height}, order);
 
@@ -60,9 +51,8 @@ MILLRACE_INLINE decoded_region turbo_decoder::decode(std::span<const std::byte> 
 }
 
 MILLRACE_INLINE std::string turbo_decoder::describe() const {
-  static const std::string text =
-      detail::concat("libjpeg-turbo ", LIBJPEG_TURBO_VERSION_NUMBER, " ",
-                     detail::decoder_fingerprint(*this), ", ", stb_decoder{}.describe());
+  static const std::string text = detail::concat("libjpeg-turbo ", LIBJPEG_TURBO_VERSION_NUMBER,
+                                                 " ", detail::decoder_fingerprint(*this));
   return text;
 }
 

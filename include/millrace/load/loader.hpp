@@ -10,7 +10,7 @@
 
 #include "millrace/core/policy.hpp"
 #include "millrace/core/thread_pool.hpp"
-#include "millrace/image/stb_decoder.hpp"
+#include "millrace/image/builtin_decoder.hpp"
 #include "millrace/load/detail/loader_core.hpp"
 #include "millrace/load/epoch.hpp"
 #include "millrace/load/options.hpp"
@@ -32,7 +32,7 @@ struct is_order : std::bool_constant<order<Policy>> {};
 /// depend on the data, the pipeline, the order and the options, and never on threads or timing.
 /// It keeps its source alive, and starts no work until an epoch is asked for. Copies share all.
 template <class Source, class Pipeline = pipeline<>, order Order = shuffled,
-          decoder Decoder = stb_decoder, executor Executor = thread_pool>
+          decoder Decoder = builtin_decoder, executor Executor = thread_pool>
 class loader {
   static_assert(source<Source>,
                 "millrace::loader: its first argument must be a source, with const size(), "
@@ -100,7 +100,7 @@ class loader {
 template <class Source, class Pipeline, class First, class... Rest>
 loader(Source, Pipeline, loader_options, First, Rest...)
     -> loader<Source, Pipeline, detail::first_policy<detail::is_order, shuffled, First, Rest...>,
-              detail::first_policy<detail::is_decoder, stb_decoder, First, Rest...>,
+              detail::first_policy<detail::is_decoder, builtin_decoder, First, Rest...>,
               detail::first_policy<detail::is_executor, thread_pool, First, Rest...>>;
 
 }  // namespace millrace::inline v1

@@ -44,6 +44,9 @@ struct loader_options {
   std::pmr::memory_resource* memory = nullptr;
   std::string image_field = {};  ///< By default the augmented one, "image", or the first image.
   std::string label_field = {};  ///< By default "label", or a name such as "target".
+  /// For JPEGs that come with no seek index, the loader makes one when it first meets each, and
+  /// keeps up to this much. It makes none if `epochs` is 1.
+  std::size_t max_seek_index_bytes = std::size_t{512} << 20U;
 };
 
 }  // namespace millrace::inline v1

@@ -31,6 +31,9 @@ struct stored_image {
   std::size_t width = 0;
   std::size_t height = 0;
   std::size_t channels = 0;
+  /// What `make_seek_index` gave for `bytes`, or nothing. It only saves time, and is no part of the
+  /// value: digests and comparisons leave it out.
+  std::span<const std::byte> seek_index = {};
 };
 
 /// A number, or a view of memory that it does not own. Asking for another kind than it holds is
@@ -62,6 +65,7 @@ class field_value {
         encoding_{picture.encoding},
         rank_{3},
         bytes_{picture.bytes},
+        seek_index_{picture.seek_index},
         shape_{picture.height, picture.width, picture.channels} {}
 
   /// An array from its elements' bytes, in row-major order; `errc::mismatch` unless they fill
@@ -97,7 +101,7 @@ class field_value {
 
   [[nodiscard]] stored_image image() const {
     expect(field_kind::image);
-    return {bytes_, encoding_, shape_[1], shape_[0], shape_[2]};
+    return {bytes_, encoding_, shape_[1], shape_[0], shape_[2], seek_index_};
   }
 
   /// An array's elements in row-major order. See also `as_tensor`.
@@ -141,6 +145,7 @@ class field_value {
   std::uint8_t rank_ = 0;
   std::int64_t number_ = 0;
   std::span<const std::byte> bytes_;
+  std::span<const std::byte> seek_index_;
   std::array<std::size_t, max_array_rank> shape_{};
 };
 

@@ -76,7 +76,9 @@ class record_reader {
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return file_->path; }
   [[nodiscard]] std::size_t size() const noexcept { return file_->start.record_count; }
   [[nodiscard]] const millrace::schema& schema() const noexcept { return file_->described; }
-  [[nodiscard]] std::uint64_t stored_bytes() const noexcept { return file_->start.file_size; }
+  [[nodiscard]] std::uint64_t file_bytes() const noexcept { return file_->start.file_size; }
+  /// The same, less any seek indexes.
+  [[nodiscard]] std::uint64_t stored_bytes() const noexcept { return file_->stored_bytes; }
   [[nodiscard]] std::string record_name(std::size_t index) const { return file_->name_of(index); }
 
   /// The content digest that the file stores. Only `verify` proves that the records match it.

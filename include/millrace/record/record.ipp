@@ -20,9 +20,9 @@
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/detail/parallel.hpp"
+#include "millrace/core/detail/wide_hash.hpp"
 #include "millrace/core/os/mapping.hpp"
 #include "millrace/record/concatenated.hpp"
-#include "millrace/record/detail/checksum.hpp"
 #include "millrace/record/detail/file_watch.hpp"
 #include "millrace/record/detail/mill/layout_reader.hpp"
 #include "millrace/record/detail/mill/output.hpp"
@@ -170,7 +170,7 @@ MILLRACE_INLINE layout layout::of(std::filesystem::path path, std::uint64_t size
 
 MILLRACE_INLINE void layout::check_other_sections(byte_reader read) const {
   constexpr std::size_t step = std::size_t{1} << 20U;
-  std::vector<section> others = unknown_sections;
+  std::vector<section> others = optional_sections;
   others.push_back(sections[index]);
   for (const section& part : others) {
     hasher sum;

@@ -23,7 +23,7 @@ class output;
 
 }  // namespace detail::mill
 
-/// Streams records into a new file, keeping 32 bytes for each. Nothing changes at the path until
+/// Streams records into a new file, keeping 40 bytes for each. Nothing changes at the path until
 /// `finish`, whatever fails. Equal input gives equal bytes. For one thread at a time.
 class record_writer {
  public:

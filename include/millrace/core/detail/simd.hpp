@@ -70,6 +70,30 @@ decltype(auto) dispatch(const Call& call) {
   return dispatch(active_isa(), call);
 }
 
+/// For kernels that are templates and use at most 32 bytes a vector, so that no copy is compiled
+/// for AVX-512.
+template <class Call>
+decltype(auto) dispatch_narrow(const Call& call) {
+  const isa set = active_isa();
+#if HWY_ARCH_X86_64
+  if (set == isa::avx512 || set == isa::avx2) return call(avx2::target{});
+  if (set == isa::sse4) return call(sse4::target{});
+#else
+  if (set == isa::neon) return call(neon::target{});
+#endif
+  return call(baseline::target{});
+}
+
+/// For those that use no vectors, and gain only from the bit instructions that came with AVX2.
+template <class Call>
+decltype(auto) dispatch_scalar(const Call& call) {
+#if HWY_ARCH_X86_64
+  if (const isa set = active_isa(); set == isa::avx512 || set == isa::avx2)
+    return call(avx2::target{});
+#endif
+  return call(baseline::target{});
+}
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CORE_DETAIL_SIMD_HPP

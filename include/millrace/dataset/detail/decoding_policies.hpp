@@ -4,14 +4,14 @@
 
 #include "millrace/core/policy.hpp"
 #include "millrace/core/thread_pool.hpp"
-#include "millrace/image/stb_decoder.hpp"
+#include "millrace/image/builtin_decoder.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// A Decoder and an Executor, picked from those given in any order.
 template <class... Policies>
 struct decoding_policies {
-  using decoder_type = first_policy<is_decoder, stb_decoder, Policies...>;
+  using decoder_type = first_policy<is_decoder, builtin_decoder, Policies...>;
   using executor_type = first_policy<is_executor, thread_pool, Policies...>;
   static_assert(policies_fit<Policies...>::template among<decoder_type, executor_type>,
                 "millrace::prepare, augment and export_dataset: after the options and any cache "

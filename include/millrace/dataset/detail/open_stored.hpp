@@ -37,6 +37,7 @@ inline void open_stored(canvas& picture, const stored_image& stored, read_buffer
     picture.open(view_of_raw(stored, buffer), options.channels);
   } else {
     picture.open(stored.bytes, codec, options);
+    picture.use_seek_index(stored.seek_index);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "millrace/image/builtin_decoder.hpp"
 #include "millrace/image/decoder.hpp"
 
 namespace millrace::inline v1::detail {
@@ -28,7 +29,8 @@ class decoder_ref {
             }},
         describe_{[](const void* erased) -> std::string {
           return static_cast<const Decoder*>(erased)->describe();
-        }} {}
+        }},
+        is_builtin_{std::same_as<Decoder, builtin_decoder>} {}
 
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const {
     return probe_(codec_, bytes);
@@ -41,6 +43,9 @@ class decoder_ref {
 
   [[nodiscard]] std::string describe() const { return describe_(codec_); }
 
+  /// Whether it uses a seek index, and reads every file that one can be made for.
+  [[nodiscard]] bool is_builtin() const noexcept { return is_builtin_; }
+
  private:
   using byte_span = std::span<const std::byte>;
 
@@ -48,6 +53,7 @@ class decoder_ref {
   image_info (*probe_)(const void*, byte_span);
   decoded_region (*decode_)(const void*, byte_span, const decode_request&, image&);
   std::string (*describe_)(const void*);
+  bool is_builtin_;
 };
 
 }  // namespace millrace::inline v1::detail

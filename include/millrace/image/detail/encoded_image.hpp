@@ -32,11 +32,13 @@ class encoded_image {
 
   [[nodiscard]] image_size size() const noexcept { return way_.upright(info_.size); }
 
+  void use_seek_index(std::span<const std::byte> index) noexcept { seek_index_ = index; }
+
   /// Pixels that cover `region` of the upright image, in `scratch`, `turned` or the file's bytes.
   placed_pixels decode(const rectangle& region, std::size_t max_shrink, bool check_all,
                        image& scratch, image& turned) const {
     const decoded_region found =
-        decode_stored({way_.stored(region, size()), max_shrink, check_all}, scratch);
+        decode_stored({way_.stored(region, size()), max_shrink, check_all, seek_index_}, scratch);
     const auto place = [&](std::size_t start, std::size_t count, std::size_t whole, bool mirrored) {
       return mirrored
                  ? static_cast<double>(whole) - static_cast<double>((start + count) * found.shrink)
@@ -76,6 +78,7 @@ class encoded_image {
   }
 
   std::span<const std::byte> bytes_;
+  std::span<const std::byte> seek_index_;
   image_info info_;
   turn way_;
   decoder_ref codec_;

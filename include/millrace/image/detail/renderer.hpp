@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <span>
 
 #include "millrace/image/detail/encoded_image.hpp"
 #include "millrace/image/detail/limits.hpp"
@@ -27,6 +28,10 @@ class renderer {
   void open(const encoded_image& file) noexcept {
     file_ = file;
     times_settled_ = 0;
+  }
+
+  void use_seek_index(std::span<const std::byte> index) noexcept {
+    if (file_) file_->use_seek_index(index);
   }
 
   void verify() {

@@ -128,7 +128,7 @@ class conversion {
     const stored_image original = values[*image_field_].image();
     if (original.encoding == image_encoding::raw && recipe_.keeps_originals()) return;
     recipe_.apply(original, record.buffer, picture, record.image);
-    record.values[*image_field_] = record.image.stored(original);
+    record.values[*image_field_] = recipe_.stored(record.image, original);
     record.was_decoded = true;
   }
 

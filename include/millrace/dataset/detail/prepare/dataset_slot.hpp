@@ -116,7 +116,7 @@ class dataset_slot {
       keep(made->notes);
       seal_output();
       // A second copy lets any later output be made without the images, but only if it is modest.
-      if (made->records.stored_bytes() > store_->max_bytes() / 8) return;
+      if (made->records.file_bytes() > store_->max_bytes() / 8) return;
       const draft_file draft{*store_, key_.file_entry()};
       atomic_file copy{draft.path()};
       publish_copy(file{output()}, copy, options_->progress, options_->stop);

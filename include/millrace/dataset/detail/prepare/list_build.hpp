@@ -142,7 +142,7 @@ class list_build {
         if (!results_.fetch(indices[i], worker, batch[i])) throw file_changed{indices[i]};
       });
       for (std::size_t i = 0; i < batch.size(); ++i) {
-        values.assign(1, batch[i].result.stored({batch[i].original}));
+        values.assign(1, recipe_.stored(batch[i].result, {batch[i].original}));
         append_other_values(indices[i], values);
         writer.add(values);
       }

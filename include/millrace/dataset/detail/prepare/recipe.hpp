@@ -16,23 +16,14 @@
 
 namespace millrace::inline v1::detail {
 
-/// One image after the recipe: its shape, then its pixels unless the original is what is stored.
+/// One image after the recipe: its shape, then its pixels or, if the original is what is stored,
+/// any seek index.
 struct image_result {
   struct shape {
     std::uint32_t width;
     std::uint32_t height;
     std::uint32_t channels;
   };
-
-  /// What goes in the record. `original` is the image that this was made from.
-  [[nodiscard]] stored_image stored(const stored_image& original) const {
-    const auto [width, height, channels] = load_unaligned<shape>(bytes.data());
-    if (bytes.size() > sizeof(shape)) {
-      return {std::span{bytes}.subspan(sizeof(shape)), image_encoding::raw, width, height,
-              channels};
-    }
-    return {original.bytes, image_encoding::encoded, width, height, original.channels};
-  }
 
   std::vector<std::byte> bytes;
 };
@@ -55,6 +46,7 @@ class recipe {
 
     key_.add("decoder", codec.describe()).add("pixel algorithms", pixel_algorithm_version);
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
+    if (keeps_originals_) key_.add("seek index", 1);
     key_.add("orientation", decoding.apply_orientation);
     key_.add("scaled decoding", decoding.scaled_decoding || !may_resize);
     key_.add("resize", options.resize ? options.resize->describe() : "none");
@@ -88,7 +80,17 @@ class recipe {
     }
   }
 
+  /// What goes in the record. `result` was made from `original`.
+  [[nodiscard]] stored_image stored(const image_result& result,
+                                    const stored_image& original) const {
+    const auto [width, height, channels] = load_unaligned<image_result::shape>(result.bytes.data());
+    const auto rest = std::span{result.bytes}.subspan(sizeof(image_result::shape));
+    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, channels};
+    return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
+  }
+
   /// Fills `result`, and returns the number of pixels that `original` has.
+  template <class... OnUse>
   std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
                     image_result& result) const {
     decode_options decoding = options_->decoding;
@@ -109,7 +111,10 @@ class recipe {
     result.bytes.resize(sizeof shape + (keeps_originals_ ? 0 : size.area() * shape.channels));
     store_unaligned(result.bytes.data(), shape);
     if (keeps_originals_) {
-      picture.verify();
+      const std::vector<std::byte> index = make_seek_index(original.bytes);
+      result.bytes.insert(result.bytes.end(), index.begin(), index.end());
+      // Making an index has read every block.
+      if (index.empty() || !codec_.is_builtin()) picture.verify();
     } else {
       picture.write(reinterpret_cast<std::uint8_t*>(&result.bytes[sizeof shape]), layout::hwc);
     }

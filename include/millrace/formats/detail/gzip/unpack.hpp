@@ -78,19 +78,17 @@ inline void unpack(const stream& packed, std::optional<std::uint64_t> chosen_lim
     const std::uint64_t total_before = total;
     std::uint32_t checksum = 0;
     while (!deflated.finished()) {
-      const auto [outcome, piece] = deflated.next_block(limit - total);
+      const auto piece = deflated.next_piece();
       const std::size_t reached = at + deflated.used();
-      if (outcome == inflater::outcome::damaged) {
-        packed.refuse(errc::corrupt, reached, "the gzip data is cut short or damaged");
+      if (!piece) packed.refuse(errc::corrupt, reached, "the gzip data is cut short or damaged");
+      total += piece->size();
+      if (total > limit) {
+        packed.refuse(
+            errc::limit_exceeded, reached, "the gzip data expands past the limit of ", limit,
+            " bytes; unpack it with gunzip, or raise max_unpacked_bytes (--max-unpacked)");
       }
-      if (outcome == inflater::outcome::too_large) {
-        packed.refuse(errc::limit_exceeded, reached, "the gzip data expands past the limit of ",
-                      limit, " bytes, or of ", inflater::max_block_bytes, " in one block; unpack ",
-                      "it with gunzip, or raise max_unpacked_bytes (--max-unpacked)");
-      }
-      total += piece.size();
-      checksum = crc32(piece, checksum);
-      sink(piece, reached);
+      checksum = crc32(*piece, checksum);
+      sink(*piece, reached);
     }
     at += deflated.used();
     if (packed.value<std::uint32_t>(at + 4) != static_cast<std::uint32_t>(total - total_before) ||

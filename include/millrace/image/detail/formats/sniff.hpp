@@ -91,6 +91,10 @@ inline image_format sniff_format(std::span<const std::byte> bytes) noexcept {
   return image_format::other;
 }
 
+inline bool is_jpeg(std::span<const std::byte> bytes) noexcept {
+  return sniff_format(bytes) == image_format::jpeg;
+}
+
 /// What a file is that is none of those, or nothing if that is unknown.
 inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
   using namespace std::string_view_literals;

@@ -1,106 +1,66 @@
-// The bits of a JPEG scan, without the bytes that only keep them from looking like markers.
+// Reads bits, the highest first, from memory that its caller keeps it within.
 #ifndef MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
 #define MILLRACE_IMAGE_DETAIL_JPEG_BIT_READER_HPP
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <span>
 
 #include "millrace/core/detail/arithmetic.hpp"
 
 namespace millrace::inline v1::detail::jpeg {
 
-/// Gives zeros past a marker or the end of the bytes, and `overran` tells if any were taken.
+/// Small enough to live in registers. It looks at up to `lookahead` bytes past the last bit taken.
 class bit_reader {
  public:
   /// How many bits may be taken after each `refill`.
   static constexpr unsigned reserve = 56;
+  static constexpr std::size_t lookahead = 16;
 
-  explicit bit_reader(std::span<const std::byte> bytes) noexcept
-      : next_{bytes.data()}, end_{bytes.data() + bytes.size()} {}
+  bit_reader() = default;
+  explicit bit_reader(const std::byte* start) noexcept : next_{start} {}
 
   [[gnu::always_inline]] void refill() noexcept {
-    if (end_ - next_ >= 8) [[likely]] {
-      if (const auto word = load_unaligned<std::uint64_t>(next_); !has_ff(word)) [[likely]] {
-        // A byte that fits only in part is not counted, and lands on itself the next time.
-        bits_ |= __builtin_bswap64(word) >> count_;
-        next_ += (63 - count_) >> 3;
-        count_ |= int{reserve};
-        return;
-      }
-    }
-    *this = refilled_by_bytes(*this);
+    // A byte that fits only in part is not counted, and lands on itself the next time.
+    bits_ |= __builtin_bswap64(load_unaligned<std::uint64_t>(next_)) >> count_;
+    next_ += (count_ ^ 63U) >> 3U;
+    count_ |= reserve;
   }
 
-  /// The next 1 to 32 bits.
-  [[nodiscard]] std::size_t peek(unsigned count) const noexcept { return bits_ >> (64 - count); }
+  /// The next 1 to 56 bits.
+  [[nodiscard, gnu::always_inline]] std::uint64_t peek(unsigned count) const noexcept {
+    return bits_ >> (-count & 63U);
+  }
 
-  void drop(unsigned count) noexcept {
+  [[gnu::always_inline]] void drop(unsigned count) noexcept {
     bits_ <<= count;
-    count_ -= static_cast<int>(count);
+    count_ -= count;
   }
 
-  [[nodiscard]] bool overran() const noexcept { return count_ < 0; }
-
-  /// Whether whole bytes are left before the next marker, other than padding of zeros or of ones.
-  [[nodiscard]] bool has_leftover() const noexcept {
-    bit_reader rest = *this;
-    rest.drop(static_cast<unsigned>(count_ % 8));
-    for (rest.refill(); rest.count_ >= 8; rest.drop(8), rest.refill()) {
-      if (rest.peek(8) != 0 && rest.peek(8) != 0xFF) return true;
-    }
-    return false;
+  /// The next 0 to 56 bits.
+  [[gnu::always_inline]] std::uint64_t take(unsigned count) noexcept {
+    const std::uint64_t taken = bits_ >> 1U >> (count ^ 63U);
+    drop(count);
+    return taken;
   }
 
-  /// Drops everything up to the end of the next marker, and returns that marker's code.
-  std::optional<unsigned> pass_marker() noexcept {
-    while (next_byte()) continue;
-    bits_ = 0;
-    count_ = 0;
-    next_ = after_fill();
-    if (next_ == end_) return std::nullopt;
-    return std::to_integer<unsigned>(*next_++);
+  /// A number of `size` bits, which is negative if the first is 0 (ITU-T T.81, F.2.2.1).
+  [[gnu::always_inline]] int take_signed(unsigned size) noexcept {
+    // A mask, since a branch on the sign would be mispredicted half of the time.
+    const auto if_negative = static_cast<int>(static_cast<std::int64_t>(~bits_) >> 63);
+    return static_cast<int>(take(size)) + (if_negative & (1 - (1 << size)));
+  }
+
+  /// The first byte that no refill has counted.
+  [[nodiscard]] const std::byte* next() const noexcept { return next_; }
+
+  [[nodiscard]] std::size_t bits_taken_since(const std::byte* start) const noexcept {
+    return 8 * static_cast<std::size_t>(next_ - start) - count_;
   }
 
  private:
-  static constexpr std::byte ff{0xFF};
-
-  static constexpr bool has_ff(std::uint64_t word) noexcept {
-    constexpr std::uint64_t each_byte = 0x0101010101010101;
-    return ((~word - each_byte) & word & each_byte << 7U) != 0;
-  }
-
-  /// By value, so that a caller's reader can stay in registers.
-  [[gnu::noinline]] static bit_reader refilled_by_bytes(bit_reader reader) noexcept {
-    for (; reader.count_ < int{reserve}; reader.count_ += 8) {
-      const std::optional<std::byte> byte = reader.next_byte();
-      if (!byte) break;
-      reader.bits_ |= std::to_integer<std::uint64_t>(*byte) << (56 - reader.count_);
-    }
-    return reader;
-  }
-
-  /// In a scan, 0xFF is written with a zero after it. With any other byte, it is a marker.
-  std::optional<std::byte> next_byte() noexcept {
-    const std::byte* last = after_fill();
-    if (last == end_) return std::nullopt;
-    if (last == next_) return *next_++;
-    if (*last != std::byte{0}) return std::nullopt;
-    next_ = last + 1;
-    return ff;
-  }
-
-  [[nodiscard]] const std::byte* after_fill() const noexcept {
-    const std::byte* at = next_;
-    while (at != end_ && *at == ff) ++at;
-    return at;
-  }
-
-  const std::byte* next_;
-  const std::byte* end_;
+  const std::byte* next_ = nullptr;
   std::uint64_t bits_ = 0;  ///< The next is the highest.
-  int count_ = 0;
+  unsigned count_ = 0;
 };
 
 }  // namespace millrace::inline v1::detail::jpeg

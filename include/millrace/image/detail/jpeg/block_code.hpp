@@ -1,5 +1,5 @@
-// Reads or skips the 63 AC coefficients of a block, several with each lookup. A lookup must wait
-// for the one before, so their number decides how fast a JPEG decodes.
+// Reads or skips the 63 AC coefficients of a sequential scan's block, several with each lookup. A
+// lookup must wait for the one before, so their number decides how fast a JPEG decodes.
 #ifndef MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
 #define MILLRACE_IMAGE_DETAIL_JPEG_BLOCK_CODE_HPP
 
@@ -13,140 +13,152 @@
 
 namespace millrace::inline v1::detail::jpeg {
 
-/// Where each place of the zigzag lies in a block. Places past the end are the last, as in libjpeg.
-inline constexpr auto zigzag = [] {
-  std::array<std::uint8_t, 256> places{};
-  places.fill(63);
-  std::size_t next = 0;
-  for (int diagonal = 0; diagonal < 15; ++diagonal) {
-    for (int i = std::max(0, diagonal - 7); i <= std::min(diagonal, 7); ++i) {
-      const int row = diagonal % 2 != 0 ? i : diagonal - i;
-      places[next++] = static_cast<std::uint8_t>(8 * row + diagonal - row);
-    }
-  }
-  return places;
-}();
+/// A block that is being read.
+struct open_block {
+  bit_reader& reader;
+  std::int16_t* values;   ///< In zigzag order, and zero after `place`. Unused when skipping.
+  std::size_t place = 0;  ///< Of the last coefficient read.
+};
 
 class block_code {
  public:
-  explicit block_code(const huffman_table& table) : code_{table} {
-    for (std::uint32_t index = 0; index < entries; ++index) {
-      const std::uint32_t bits = index << (32 - window);
-      pairs_[index] = pair_at(bits);
-      skips_[index] = skip_at(bits);
+  explicit block_code(huffman_table table) : code_{table} { add_runs({}, 0); }
+
+  [[nodiscard]] bool was_made_from(huffman_table table) const noexcept {
+    return code_.was_made_from(table);
+  }
+
+  /// Stores nothing unless `Keep`.
+  template <bool Keep>
+  [[gnu::always_inline]] void read(open_block block) const {
+    for (;;) {
+      block.reader.refill();
+#pragma GCC unroll 4
+      for (unsigned lookup = 0; lookup < lookups_per_refill; ++lookup) {
+        if (take_inner_run<Keep>(block)) continue;
+        if (take_other<Keep>(block)) return;
+        break;
+      }
     }
   }
 
-  [[nodiscard]] const huffman_table& table() const noexcept { return code_.table(); }
-
-  /// `block` holds zeros, and gets the coefficients row by row.
-  [[gnu::always_inline]] void read(bit_reader& reader, std::int16_t* block) const {
-    walk(reader, pairs_, [block](std::size_t place, const pair& found) {
-      block[zigzag[place + found.first_step]] = found.first;
-      block[zigzag[place + found.step]] = found.last;
-    });
-  }
-
-  [[gnu::always_inline]] void skip(bit_reader& reader) const {
-    walk(reader, skips_, [](std::size_t /*place*/, const run& /*found*/) {});
+  /// Two blocks from different streams. The CPU works on one while it waits for the other.
+  template <bool Keep>
+  [[gnu::always_inline]] void read(open_block first, open_block second) const {
+    for (;;) {
+      first.reader.refill();
+      second.reader.refill();
+      const int stopped = take_inner_runs<Keep>(first, second);
+      if (stopped == 1 && take_other<Keep>(first)) return read<Keep>(second);
+      if (stopped == 2 && take_other<Keep>(second)) return read<Keep>(first);
+    }
   }
 
  private:
-  static constexpr unsigned window = huffman_code::window;
-  static constexpr std::size_t entries = std::size_t{1} << window;
+  /// The bits that index the lookup table. One more would crowd the first cache, and one fewer
+  /// leaves a long word in every other block of a detailed photo.
+  static constexpr unsigned window = 11;
   static constexpr unsigned lookups_per_refill = 4;
   static constexpr std::size_t last_place = 63;
+  /// The end of a block counts as a zero this far on.
+  static constexpr unsigned end_step = 64;
 
-  /// Some coefficients in a row. One of no bits fits in no block.
+  /// Up to three coefficients. The last one's digits may reach beyond the window.
   struct run {
-    std::uint8_t bits = 0;
-    std::uint8_t step = last_place;
-    std::uint8_t lead = last_place;  ///< The steps of all but the last.
-    std::uint8_t first_step = 0;
-
-    /// Whether `next` was told by the bits of the window alone, and is still in the block.
-    [[nodiscard]] bool can_add(const coefficient& next) const noexcept {
-      return next.word_bits != 0 && bits + next.word_bits <= window &&
-             bits + next.bits <= bit_reader::reserve / lookups_per_refill &&
-             (bits == 0 || step < last_place);
-    }
+    std::array<std::int16_t, 2> lead{};  ///< The next two places, but for the last coefficient.
+    std::int16_t offset = 0;  ///< Turns all of the run's bits, as a number, into its last value.
+    std::uint8_t bits = 0;    ///< 0 if the window tells nothing.
+    std::uint8_t step = end_step;
   };
 
-  /// A run of one or two, with their values.
-  struct pair : run {
-    std::int16_t first = 0;
-    std::int16_t last = 0;
-  };
-
-  static void add(run& to, const coefficient& next) noexcept {
-    if (to.bits == 0) to = {0, 0, 0, static_cast<std::uint8_t>(next.step)};
-    to = {static_cast<std::uint8_t>(to.bits + next.bits),
-          static_cast<std::uint8_t>(to.step + next.step), to.step, to.first_step};
+  static constexpr unsigned step_of(unsigned symbol) noexcept {
+    return (symbol & 15U) == 0 && symbol != 0xF0 ? end_step : (symbol >> 4U) + 1;
   }
 
-  static void add(pair& to, const coefficient& next) noexcept {
-    to.last = static_cast<std::int16_t>(next.value);
-    if (to.bits == 0) to.first = to.last;
-    add(static_cast<run&>(to), next);
-  }
-
-  [[nodiscard]] pair pair_at(std::uint32_t bits) const noexcept {
-    pair found;
-    for (int count = 0; count < 2; ++count) {
-      const coefficient next = code_.short_at(bits << found.bits);
-      if (!found.can_add(next) || found.bits + next.bits > window) break;
-      add(found, next);
-    }
-    return found;
-  }
-
-  [[nodiscard]] run skip_at(std::uint32_t bits) const noexcept {
-    for (run found;;) {
-      const coefficient next = code_.short_at(bits << found.bits);
-      if (!found.can_add(next)) return found;
-      add(found, next);
-    }
-  }
-
-  /// Calls `visit(place, run)` for each run of a block, with the place of the coefficient before.
-  template <class Run, class Visit>
-  [[gnu::always_inline]] void walk(bit_reader& reader, const std::array<Run, entries>& runs,
-                                   const Visit& visit) const {
-    std::size_t place = 0;
-    const auto take = [&](const Run& found) __attribute__((always_inline)) {
-      reader.drop(found.bits);
-      visit(place, found);
-      place += found.step;
-    };
-    // Takes runs until the next refill is due, or returns the first that may end the block.
-    const auto take_inner_runs = [&]() __attribute__((always_inline))->const Run* {
-#pragma GCC unroll 4
-      for (unsigned lookup = 0; lookup < lookups_per_refill; ++lookup) {
-        const Run& found = runs[reader.peek(window)];
-        if (place + found.step >= last_place) return &found;
-        take(found);
+  /// Enters each run that goes on from `before`, whose bits are `prefix`.
+  void add_runs(const run& before, unsigned prefix) {  // NOLINT(misc-no-recursion): 3 deep.
+    code_.for_each_word(window - before.bits, [&](const huffman_word& word) {
+      const unsigned size = word.symbol & 15U;
+      const unsigned known = before.bits + word.length + std::min(size, 1U);  // With the sign.
+      const unsigned bits = before.bits + word.length + size;
+      if (known > window || bits > bit_reader::reserve / lookups_per_refill) return;
+      const unsigned head = prefix << word.length | word.bits;
+      run next{
+          before.lead, 0, static_cast<std::uint8_t>(bits),
+          static_cast<std::uint8_t>((before.bits == 0 ? 0 : before.step) + step_of(word.symbol))};
+      const unsigned signs = size == 0 ? 1 : 2;
+      for (unsigned sign = 0; sign < signs; ++sign) {
+        next.offset =
+            static_cast<std::int16_t>((sign == 0 ? 1 - (1U << size) : 0) - (head << size));
+        std::fill_n(&runs_[(head * signs + sign) << (window - known)], 1U << (window - known),
+                    next);
+        if (bits >= window || next.step > next.lead.size()) continue;
+        const unsigned values = (1U << size) / 2;
+        for (unsigned whole = (2 * head + sign) * values, n = 0; n < values; ++n) {
+          run longer = next;
+          longer.lead[next.step - 1] =
+              static_cast<std::int16_t>(static_cast<int>(whole + n) + next.offset);
+          add_runs(longer, whole + n);
+        }
       }
-      return nullptr;
-    };
-    for (;;) {
-      reader.refill();
-      const Run* const found = take_inner_runs();
-      if (found == nullptr) continue;
-      if (place + found->lead < last_place) return take(*found);
-
-      // The word is long, or the block is full before the end of the run.
-      reader.refill();
-      Run single;
-      add(single, code_.take(reader));
-      visit(place, single);
-      place += single.step;
-      if (place >= last_place) return;
-    }
+    });
   }
 
+  template <bool Keep>
+  [[gnu::always_inline]] static void take(open_block& block, const run& found, std::size_t place) {
+    const unsigned bits = found.bits;
+    if constexpr (Keep) {
+      const auto last =
+          static_cast<std::int16_t>(static_cast<int>(block.reader.peek(bits)) + found.offset);
+      store_unaligned(block.values + block.place + 1, found.lead);
+      block.values[place] = last;
+    }
+    block.reader.drop(bits);
+    block.place = place;
+  }
+
+  /// False, with nothing taken, if the run may end the block.
+  template <bool Keep>
+  [[gnu::always_inline]] bool take_inner_run(open_block& block) const {
+    const run& found = runs_[block.reader.peek(window)];
+    const std::size_t place = block.place + found.step;
+    if (place >= last_place) [[unlikely]]
+      return false;
+    take<Keep>(block, found, place);
+    return true;
+  }
+
+  /// Goes on until a refill is due (0), or until the first or second block has another kind.
+  template <bool Keep>
+  [[gnu::always_inline]] int take_inner_runs(open_block& first, open_block& second) const {
+#pragma GCC unroll 4
+    for (unsigned lookup = 0; lookup < lookups_per_refill; ++lookup) {
+      if (!take_inner_run<Keep>(first)) return 1;
+      if (!take_inner_run<Keep>(second)) return 2;
+    }
+    return 0;
+  }
+
+  /// Takes what `take_inner_run` would not, and returns whether that has ended the block. A
+  /// coefficient past the end is the last, as in libjpeg.
+  template <bool Keep>
+  [[gnu::always_inline]] bool take_other(open_block& block) const {
+    const run& found = runs_[block.reader.peek(window)];
+    if (found.bits != 0 && block.place + found.lead.size() < last_place) [[likely]] {
+      take<Keep>(block, found, last_place);
+      return true;
+    }
+    // The word is long, or the block may be full before the end of the run.
+    block.reader.refill();
+    const unsigned symbol = code_.take(block.reader);
+    const int value = block.reader.take_signed(symbol & 15U);
+    block.place = std::min(block.place + step_of(symbol), last_place);
+    if constexpr (Keep) block.values[block.place] = static_cast<std::int16_t>(value);
+    return block.place == last_place;
+  }
+
+  std::array<run, 1U << window> runs_{};
   huffman_code code_;
-  std::array<pair, entries> pairs_;
-  std::array<run, entries> skips_;
 };
 
 }  // namespace millrace::inline v1::detail::jpeg

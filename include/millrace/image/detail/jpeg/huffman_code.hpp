@@ -1,4 +1,4 @@
-// One Huffman code of a sequential JPEG, read a coefficient at a time (ITU-T T.81, C and F.2.2).
+// One Huffman code of a JPEG, read a symbol at a time (ITU-T T.81, annex C).
 #ifndef MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
 #define MILLRACE_IMAGE_DETAIL_JPEG_HUFFMAN_CODE_HPP
 
@@ -6,107 +6,132 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "millrace/image/detail/jpeg/bit_reader.hpp"
 #include "millrace/image/detail/jpeg/segments.hpp"
 
 namespace millrace::inline v1::detail::jpeg {
 
-/// A code as a file defines it.
-struct huffman_table {
-  std::array<std::uint8_t, 16> counts{};  ///< Of the words of each length, from 1.
-  std::array<std::uint8_t, 256> symbols{};
+/// A code as a file defines it: the number of words of each length from 1 to 16, then their
+/// symbols.
+using huffman_table = std::span<const std::byte>;
 
-  friend bool operator==(const huffman_table&, const huffman_table&) = default;
-};
-
-/// What a word of the code and the digits after it say.
-struct coefficient {
-  unsigned word_bits = 0;
-  unsigned bits = 0;  ///< With the digits.
-  unsigned step = 0;  ///< From the coefficient before. The end of a block is a 0 far past it.
-  int value = 0;
+struct huffman_word {
+  unsigned bits = 0;
+  unsigned length = 0;
+  unsigned symbol = 0;
 };
 
 class huffman_code {
  public:
-  /// The bits that index a lookup table. Each one more finds a few more words at once, and doubles
-  /// the time to set up for a file that has codes of its own.
-  static constexpr unsigned window = 10;
+  static constexpr unsigned longest = 16;
 
-  explicit huffman_code(const huffman_table& table) : table_{table} {
+  /// `table` has at most 256 symbols.
+  explicit huffman_code(huffman_table table) : table_size_{table.size()} {
+    std::memcpy(table_.data(), table.data(), table.size());
     for (unsigned length = 1; length <= longest; ++length) {
       const auto [first, index] = starts_[length - 1];
-      const std::size_t count = table.counts[length - 1];
+      const unsigned count = table_[length - 1];
       starts_[length] = {first + (count << (longest - length)), index + count};
-      if (starts_[length].word > 1U << longest || index + count > table.symbols.size()) {
-        damaged("a Huffman table has too many codes");
-      }
-      if (length > window) continue;
-      const std::size_t repeats = std::size_t{1} << (window - length);
-      for (std::size_t i = 0; i < count; ++i) {
-        std::fill_n(&short_words_[(first >> (longest - window)) + i * repeats], repeats,
-                    word{static_cast<std::uint8_t>(length), table.symbols[index + i]});
+      if (starts_[length].word > 1U << longest) damaged("a Huffman table has too many codes");
+    }
+    for_each_word(window, [&](const huffman_word& word) {
+      const unsigned spare = window - word.length;
+      std::fill_n(
+          &short_words_[word.bits << spare], 1U << spare,
+          entry{static_cast<std::uint8_t>(word.length), static_cast<std::uint8_t>(word.symbol)});
+    });
+  }
+
+  [[nodiscard]] bool was_made_from(huffman_table table) const noexcept {
+    return table.size() == table_size_ &&
+           std::memcmp(table.data(), table_.data(), table_size_) == 0;
+  }
+
+  /// Visits the words of up to `max_length` bits, the shortest first.
+  template <class Visit>
+  void for_each_word(unsigned max_length, const Visit& visit) const {
+    for (unsigned length = 1; length <= max_length; ++length) {
+      const auto [first, index] = starts_[length - 1];
+      for (unsigned i = 0; i < table_[length - 1]; ++i) {
+        visit(huffman_word{(first >> (longest - length)) + i, length, table_[longest + index + i]});
       }
     }
   }
 
-  [[nodiscard]] const huffman_table& table() const noexcept { return table_; }
-
-  /// Takes up to 31 bits.
-  [[gnu::always_inline]] coefficient take(bit_reader& reader) const {
-    const auto bits = static_cast<std::uint32_t>(reader.peek(32));
-    word found = short_words_[bits >> (32 - window)];
+  /// Returns a symbol, for up to 16 bits.
+  [[gnu::always_inline]] unsigned take(bit_reader& reader) const {
+    entry found = short_words_[reader.peek(window)];
     if (found.length == 0) [[unlikely]] {
-      found = long_word(bits >> (32 - longest));
+      found = long_word(reader.peek(longest));
     }
-    const coefficient next = meaning(found, bits);
-    reader.drop(next.bits);
-    return next;
-  }
-
-  /// The coefficient at the top of `bits`. Its `word_bits` are 0 unless they fit the window.
-  [[nodiscard]] coefficient short_at(std::uint32_t bits) const noexcept {
-    return meaning(short_words_[bits >> (32 - window)], bits);
+    reader.drop(found.length);
+    return found.symbol;
   }
 
  private:
-  static constexpr unsigned longest = 16;
+  /// The bits that index the lookup table. Each one more finds a few more words at once, and
+  /// doubles the time to set up for a file that has codes of its own.
+  static constexpr unsigned window = 10;
 
-  struct word {
+  struct entry {
     std::uint8_t length = 0;
     std::uint8_t symbol = 0;
   };
 
   /// Where the words of a length start: the first, padded to `longest`, and its symbol's index.
   struct start {
-    std::size_t word = 0;
-    std::size_t index = 0;
+    unsigned word = 0;
+    unsigned index = 0;
   };
 
-  static coefficient meaning(word found, std::uint32_t bits) noexcept {
-    const unsigned zeros = found.symbol >> 4U;
-    const unsigned size = found.symbol & 15U;
-    const std::uint32_t rest = bits << found.length;
-    const auto digits = static_cast<int>(std::uint64_t{rest} << size >> 32U);
-    const int if_negative = static_cast<int>(~rest) >> 31;  // A mask: a branch would be a toss-up.
-    return {found.length, found.length + size, size == 0 && zeros != 15 ? 64 : zeros + 1,
-            digits + (if_negative & (1 - (1 << size)))};
+  [[nodiscard, gnu::noinline]] entry long_word(std::size_t bits) const {
+    if (bits >= starts_[longest].word) refuse_bad_code();
+    unsigned length = window + 1;
+    // Counted, since a loop that stopped at the right length would be mispredicted.
+#pragma GCC unroll 8
+    for (unsigned shorter = window + 1; shorter < longest; ++shorter)
+      length += bits >= starts_[shorter].word ? 1U : 0U;
+    const auto [first, index] = starts_[length - 1];
+    return {static_cast<std::uint8_t>(length),
+            table_[longest + index + ((bits - first) >> (longest - length))]};
   }
 
-  [[nodiscard]] word long_word(std::size_t bits) const {
-    for (unsigned length = window + 1; length <= longest; ++length) {
-      if (bits >= starts_[length].word) continue;
-      const auto [first, index] = starts_[length - 1];
-      return {static_cast<std::uint8_t>(length),
-              table_.symbols[index + ((bits - first) >> (longest - length))]};
-    }
-    damaged("it has a bad Huffman code");
-  }
-
-  huffman_table table_;
+  std::array<entry, 1U << window> short_words_{};
   std::array<start, longest + 1> starts_{};
-  std::array<word, 1U << window> short_words_{};
+  std::array<std::uint8_t, longest + 256> table_{};
+  std::size_t table_size_;
+};
+
+/// Keeps codes from one file to the next, since most files use the standard's own.
+template <class Code>
+class code_pool {
+ public:
+  /// Lets the codes that were handed out be replaced.
+  void release() noexcept { in_use_ = 0; }
+
+  const Code* code_for(huffman_table table) {
+    std::size_t found = 0;
+    while (found < codes_.size() && !codes_[found]->was_made_from(table)) ++found;
+    if (found < in_use_) return codes_[found].get();
+    if (found < codes_.size()) {
+      std::swap(codes_[found], codes_[in_use_]);
+    } else if (in_use_ < codes_.size()) {
+      *codes_[in_use_] = Code{table};
+    } else {
+      codes_.push_back(std::make_unique<Code>(table));
+    }
+    return codes_[in_use_++].get();
+  }
+
+ private:
+  std::vector<std::unique_ptr<Code>> codes_;
+  std::size_t in_use_ = 0;
 };
 
 }  // namespace millrace::inline v1::detail::jpeg

@@ -1,4 +1,4 @@
-// The structure of a JPEG file, which both decoders check in the same way.
+// The structure of a JPEG file, which every decoder checks in the same way.
 #ifndef MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
 #define MILLRACE_IMAGE_DETAIL_JPEG_SEGMENTS_HPP
 
@@ -55,12 +55,23 @@ constexpr bool is_frame(unsigned code) noexcept {
   fail(errc::corrupt, "the JPEG is cut short or damaged: a restart marker is missing");
 }
 
-[[noreturn]] inline void refuse_leftover() {
-  damaged("a scan has data left over after its last block");
+[[noreturn]] inline void refuse_bad_code() { damaged("it has a bad Huffman code"); }
+
+[[noreturn]] inline void refuse_arithmetic() {
+  fail(errc::unsupported, "the file is an arithmetic-coded JPEG, which only turbo_decoder reads ",
+       "(--decoder turbo)");
 }
 
-/// Each scan is a pass over the whole image. Encoders write about ten, and libjpeg at most 100.
-inline constexpr std::size_t max_scans = 100;
+/// Passes the zeros and ones that may follow a scan's last block, and refuses any other data.
+/// Returns the offset of the next marker's code, or else the size of `rest`.
+inline std::size_t skip_padding(std::span<const std::byte> rest) {
+  for (std::size_t at = 0; at < rest.size(); ++at) {
+    if (rest[at] == std::byte{0} || rest[at] == std::byte{0xFF}) continue;
+    if (at > 0 && rest[at - 1] == std::byte{0xFF}) return at;
+    damaged("a scan has data left over after its last block");
+  }
+  return rest.size();
+}
 
 struct segment {
   unsigned code = 0;
@@ -127,7 +138,7 @@ struct header {
   bool has_many_scans = false;
 };
 
-/// Refuses what neither decoder reads.
+/// Refuses what no decoder reads.
 inline header read_frame(const segment& frame) {
   const image_bytes fields = frame.fields();
   const auto refuse = [](const auto&... kind) {
@@ -165,66 +176,11 @@ inline header read_header(std::span<const std::byte> bytes) {
     if (next->code != start_of_scan) continue;
     if (!found) damaged("it has no frame header");
     found->info.orientation = from_exif.value_or(from_xmp.value_or(1));
+
     found->has_many_scans = found->progressive || next->fields().u8(2) < found->components;
     return *found;
   }
   image_bytes{bytes, "JPEG"}.cut_short();
-}
-
-inline void check_scan_count(std::span<const std::byte> bytes, const header& frame) {
-  if (!frame.has_many_scans) return;
-  std::size_t scans = 0;
-  segment_reader segments{bytes};
-  while (const auto next = segments.next()) {
-    if (next->code == start_of_scan && ++scans > max_scans) {
-      fail(errc::limit_exceeded, "the JPEG is over the limit of ", max_scans, " scans");
-    }
-  }
-}
-
-/// Whether the file has its end marker. One without may be whole all the same: this throws if a
-/// scan is missing, and only decoding the last scan to its end can tell the rest.
-inline bool check_ending(std::span<const std::byte> bytes, const header& frame) {
-  if (has_text_at(bytes, bytes.size() - 2, "\xFF\xD9")) return true;
-
-  constexpr std::size_t block_coefficients = 64;
-  std::size_t finished = 0;  // Coefficients that have their last bit, over all components.
-  segment_reader segments{bytes};
-  while (const auto next = segments.next()) {
-    if (next->code != start_of_scan) continue;
-    const image_bytes fields = next->fields();
-    const std::size_t components = fields.u8(2);
-    const std::size_t band = 3 + 2 * components;
-    if (!frame.progressive) {
-      finished += components * block_coefficients;
-    } else if ((fields.u8(band + 2) & 15U) == 0) {
-      finished += components * (fields.u8(band + 1) + 1 - fields.u8(band));
-    }
-    // Whatever follows the last scan is no part of the image, and need not parse.
-    if (finished >= frame.components * block_coefficients) {
-      segments.skip_to_marker();
-      return segments.found_end_marker();
-    }
-  }
-  if (!segments.found_end_marker()) image_bytes{bytes, "JPEG"}.cut_short();
-  return true;
-}
-
-/// Turns pixels of Adobe's inverted CMYK into RGB and an unused byte.
-inline void cmyk_to_rgb(std::span<std::uint8_t> pixels) noexcept {
-  for (std::size_t pixel = 0; pixel < pixels.size(); pixel += 4) {
-    for (std::size_t ink = pixel; ink < pixel + 3; ++ink) {
-      pixels[ink] = static_cast<std::uint8_t>((pixels[ink] * pixels[pixel + 3] + 127) / 255);
-    }
-  }
-}
-
-/// The columns to decode so that those of `region` come out as in a whole decode: chroma is
-/// interpolated from its neighbours, and by other rules at an edge.
-inline rectangle with_chroma_margin(rectangle region, std::size_t image_width) noexcept {
-  constexpr std::size_t margin = 4;
-  const std::size_t left = region.left - std::min(region.left, margin);
-  return {left, region.top, std::min(region.right() + margin, image_width) - left, region.height};
 }
 
 }  // namespace millrace::inline v1::detail::jpeg

@@ -12,6 +12,7 @@
 #include "millrace/core/detail/scratch.hpp"
 #include "millrace/image/detail/axis_plan.hpp"
 #include "millrace/image/detail/unfused.hpp"
+#include "millrace/image/detail/word_pairs.hpp"
 #include "millrace/image/filter.hpp"
 
 namespace millrace::inline v1::detail {
@@ -34,8 +35,7 @@ struct weight_pair {
   std::int32_t low = 0;
 
   static weight_pair of(std::int32_t first, std::int32_t second) noexcept {
-    const auto join = [](std::int32_t a, std::int32_t b) { return (a & 0xFFFF) | b << 16; };
-    return {join(first >> 8, second >> 8), join(first & 0xFF, second & 0xFF)};
+    return {word_pair(first >> 8, second >> 8), word_pair(first & 0xFF, second & 0xFF)};
   }
 };
 

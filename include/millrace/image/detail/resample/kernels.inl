@@ -7,8 +7,8 @@ class weighted_sum {
   /// `values` holds the two taps of each lane side by side.
   template <class Values>
   HWY_INLINE void add(Values values, const weight_pair& weights) {
-    high_ = hn::Add(high_, dot(values, weights.high));
-    low_ = hn::Add(low_, dot(values, weights.low));
+    high_ = hn::Add(high_, dot_pairs(Sums{}, values, weights.high));
+    low_ = hn::Add(low_, dot_pairs(Sums{}, values, weights.low));
   }
 
   /// Rounded to whole levels, but not yet clamped.
@@ -20,44 +20,9 @@ class weighted_sum {
       : high_{hn::Zero(Sums{})}, low_{hn::Set(Sums{}, 1 << (weight_bits - 1))} {}
 
  private:
-  template <class Values>
-  static HWY_INLINE hn::Vec<Sums> dot(Values values, std::int32_t weights) {
-    const Sums sums;
-    const hn::Repartition<std::int16_t, Sums> words;
-    auto rest = hn::Zero(sums);
-    const auto part = hn::ReorderWidenMulAccumulate(sums, hn::BitCast(words, values),
-                                                    hn::BitCast(words, hn::Set(sums, weights)),
-                                                    hn::Zero(sums), rest);
-    return hn::RearrangeToOddPlusEven(part, rest);
-  }
-
   hn::Vec<Sums> high_;
   hn::Vec<Sums> low_;
 };
-
-/// 16 bytes from each row that `Bytes` has room for.
-template <class Bytes>
-HWY_INLINE hn::Vec<Bytes> load_rows(Bytes bytes, const std::uint8_t* upper,
-                                    const std::uint8_t* lower) {
-  if constexpr (hn::MaxLanes(Bytes{}) == 16) {
-    return hn::LoadU(bytes, upper);
-  } else {
-    const hn::Half<Bytes> half;
-    return hn::Combine(bytes, hn::LoadU(half, lower), hn::LoadU(half, upper));
-  }
-}
-
-template <class Words>
-HWY_INLINE void store_rows(hn::Vec<Words> values, Words words, std::int16_t* upper,
-                           std::int16_t* lower) {
-  if constexpr (hn::MaxLanes(Words{}) == 8) {
-    hn::StoreU(values, words, upper);
-  } else {
-    const hn::Half<Words> half;
-    hn::StoreU(hn::LowerHalf(half, values), half, upper);
-    hn::StoreU(hn::UpperHalf(half, values), half, lower);
-  }
-}
 
 /// A block of 16 bytes makes one pixel of one row, so a wider vector takes a second row, which
 /// shares the weights. `Pairs` is the bank's, or 0 for any number.
@@ -79,7 +44,7 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
     weighted_sum<sums_tag> sum;
     for (std::size_t pair = 0; pair < pairs; pair += 2) {
       const std::size_t offset = taps.offset + pair * pair_bytes;
-      const auto source = load_rows(bytes, upper + offset, lower + offset);
+      const auto source = load_halves(bytes, upper + offset, lower + offset);
       sum.add(hn::TableLookupBytesOr0(source, near_taps), taps.weights[pair]);
       if (pair + 1 == pairs) break;
       sum.add(hn::TableLookupBytesOr0(source, far_taps), taps.weights[pair + 1]);
@@ -90,8 +55,8 @@ void filter_rows(const column_filter& columns, const std::uint8_t* upper, const 
   for (std::size_t x = 0, count = columns.count; x < count; x += 2) {
     const auto both = hn::ReorderDemote2To(words, filter_pixel(taps[x]), filter_pixel(taps[x + 1]));
     const auto levels = hn::Min(hn::Max(both, hn::Zero(words)), hn::Set(words, 255));
-    store_rows(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
-               words, upper_out + x * channels, lower_out + x * channels);
+    store_halves(hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, levels), close_gaps)),
+                 words, upper_out + x * channels, lower_out + x * channels);
   }
 }
 

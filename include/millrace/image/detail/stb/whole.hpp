@@ -4,15 +4,18 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
 
+#include "millrace/image/decoder.hpp"
+#include "millrace/image/detail/formats/bmp.hpp"
 #include "millrace/image/detail/formats/gif.hpp"
 #include "millrace/image/detail/formats/png.hpp"
-#include "millrace/image/detail/stb/planes.hpp"
+#include "millrace/image/detail/formats/pnm.hpp"
 #include "millrace/image/detail/stb/private_copy.hpp"
 
 namespace millrace::inline v1::detail::stb {
@@ -20,7 +23,8 @@ namespace millrace::inline v1::detail::stb {
 /// Decodes a whole file, whose header gave `size`, to grey, RGB or RGBA.
 inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
                                        image_size size, image& scratch) {
-  check_length(bytes);
+  if (bytes.size() > INT_MAX)
+    fail(errc::limit_exceeded, "the file is over stb_image's limit of 2 GiB");
   // Buffers grow by doubling, and a pixel has at most 8 bytes.
   growth_limit = 2 * (bytes.size() + 8 * (size.width + 1) * size.height) + (1U << 20U);
   int width = 0;
@@ -34,7 +38,12 @@ inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::st
 
   const image_bytes file{bytes, format};
   if (pixels == nullptr) {
-    const std::string_view cause = cause_of_failure();
+    const std::string_view cause = stbi_failure_reason() != nullptr ? stbi_failure_reason() : "";
+    if (cause == "too large") {
+      fail(errc::limit_exceeded,
+           "the image is over stb_image's limits: 16777216 pixels a side, and ",
+           "2 GiB of pixels, or 1 GiB for a PNG");
+    }
     file.damaged(cause == "outofmem" ? "it holds more data than its pixels need, or memory ran out"
                                      : cause);
   }
@@ -80,6 +89,20 @@ inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
                 out.at(frame.place.left, frame.place.top + y));
   }
   return out;
+}
+
+/// Any format but JPEG. Never inlined, so that a program keeps one copy of stb and not one for each
+/// source file.
+[[gnu::noinline]] inline decoded_region decode_lossless(std::span<const std::byte> bytes,
+                                                        image& scratch) {
+  switch (sniff_format(bytes)) {
+    case image_format::png: return {decode_png(bytes, scratch)};
+    case image_format::bmp:
+      return {decode_whole(bmp::plain_file(bytes), "BMP", bmp::read_header(bytes).size, scratch)};
+    case image_format::gif: return {decode_gif(bytes, scratch)};
+    case image_format::pnm: return {pnm::decode(bytes, scratch)};
+    default: refuse_format(bytes);
+  }
 }
 
 }  // namespace millrace::inline v1::detail::stb

@@ -103,6 +103,7 @@ class batch_fields {
       case field_kind::image: {
         stored_image picture = given.image();
         picture.bytes = bytes;
+        picture.seek_index = {};
         return picture;
       }
       default: return bytes;

@@ -17,6 +17,7 @@
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/load/detail/batch/blend.hpp"
+#include "millrace/load/detail/batch/seek_memory.hpp"
 #include "millrace/load/detail/batch/storage.hpp"
 #include "millrace/load/detail/batch/substitutes.hpp"
 #include "millrace/load/detail/epoch/plan.hpp"
@@ -67,7 +68,9 @@ class batch_maker {
                                                          : std::nullopt},
         keeps_channels_{samples_.was_augmented(image_field_, options_.decoding.channels)},
         fingerprint_{hash(bytes_of_value(data.fingerprint()), samples_.size()).high,
-                     hash(parts_.order.describe()).low} {
+                     hash(parts_.order.describe()).low},
+        seek_indexes_{
+            parts_.codec.is_builtin() && options_.epochs != 1 ? options_.max_seek_index_bytes : 0} {
     if (!image_field_ && !parts_.steps.empty()) {
       fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
            data.schema().summary());
@@ -176,7 +179,8 @@ class batch_maker {
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.record);
-      naming(format.first_record, [&] { transform(record, plan.epoch(), drawn, space); });
+      naming(format.first_record,
+             [&] { transform(record, format.first_record, plan.epoch(), drawn, space); });
       format.size = space.picture.size();
       format.channels = space.picture.channels();
     });
@@ -193,7 +197,7 @@ class batch_maker {
       if (image_field_) touch_pages(record[*image_field_].bytes());
       space.times.reading += space.clock.lap();
       if (!image_field_) return;
-      transform(record, epoch, drawn, space);
+      transform(record, number, epoch, drawn, space);
       write(record, into, sample, space);
       space.times.decoding += space.clock.lap();
     });
@@ -209,12 +213,15 @@ class batch_maker {
     }
   }
 
-  void transform(const record_view& record, std::uint64_t epoch, draw drawn,
+  void transform(const record_view& record, std::size_t number, std::uint64_t epoch, draw drawn,
                  workspace& space) const {
     const stored_image stored = record[*image_field_].image();
     decode_options decoding = options_.decoding;
     if (keeps_channels_) decoding.channels = stored.channels;
     open_stored(space.picture, stored, space.record, parts_.codec, decoding);
+    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
+      space.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+    }
     random_stream random = sample_random(options_.seed, epoch, drawn.index, drawn.occurrence);
     for (const auto& step : parts_.steps.transforms) step(space.picture, random);
   }
@@ -243,6 +250,7 @@ class batch_maker {
   // Set for images that `augment` made: its steps may have changed how many channels they have.
   bool keeps_channels_;
   digest fingerprint_;  // The high half is the dataset's, and the low half the order's.
+  seek_memory<> seek_indexes_;
   recycler<std::vector<workspace>> workspaces_;
   mutable std::mutex pool_mutex_;
   mutable batch_pool pool_;

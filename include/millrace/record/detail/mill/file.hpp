@@ -65,6 +65,7 @@ class open_file : public layout {
     if (!record_parser{bytes, head_bytes}.parse(described.fields, values)) {
       refuse(number, "its values do not fit its length");
     }
+    if (seek.size != 0) add_seek_index(number, values[seek.field], buffer);
     return {described, values};
   }
 
@@ -73,6 +74,8 @@ class open_file : public layout {
     for_each_run(numbers, [&](std::size_t first, std::size_t last) {
       file_.prefetch(entry_offset(first), sizeof(index_entry));
       if (last != first) file_.prefetch(entry_offset(last), sizeof(index_entry));
+      if (seek.size != 0)
+        file_.prefetch(seek.entry_offset(first), (last - first + 2) * sizeof(std::uint64_t));
     });
     try {
       prefetch_records(numbers);
@@ -106,9 +109,30 @@ class open_file : public layout {
     return load_unaligned<index_entry>(bytes.data());
   }
 
+  /// The offset and length of the seek indexes of some records in a row. Empty if impossible.
+  std::pair<std::uint64_t, std::size_t> seek_range(std::size_t first, std::size_t last,
+                                                   read_buffer& buffer) const {
+    const auto table =
+        file_.read(seek.entry_offset(first), (last - first + 2) * sizeof(std::uint64_t), buffer);
+    const auto begin = load_unaligned<std::uint64_t>(table.data());
+    const auto end = load_unaligned<std::uint64_t>(table.last(sizeof begin).data());
+    if (begin > end || end > seek.size) return {};
+    return {seek.offset + begin, end - begin};
+  }
+
+  [[gnu::noinline]] void add_seek_index(std::size_t number, field_value& value,
+                                        read_buffer& buffer) const {
+    stored_image picture = value.image();
+    const auto [offset, length] = seek_range(number, number, buffer);
+    if (length == 0 || length > picture.bytes.size()) return;
+    picture.seek_index = file_.read(offset, length, buffer);
+    value = picture;
+  }
+
   void prefetch_records(std::span<const std::size_t> numbers) const {
     thread_local read_buffer buffer;
     range_joiner ranges{file_};
+    range_joiner seek_ranges{file_};
     for_each_run(numbers, [&](std::size_t first, std::size_t last) {
       buffer.clear();
       const index_entry front = entry_of(first, buffer);
@@ -120,8 +144,12 @@ class open_file : public layout {
       if (lies_within(front.offset, length, sections[records].size)) {
         ranges.add(sections[records].offset + front.offset, length);
       }
+      if (seek.size == 0) return;
+      const auto [seek_offset, seek_length] = seek_range(first, last, buffer);
+      if (seek_length != 0) seek_ranges.add(seek_offset, seek_length);
     });
     ranges.flush();
+    seek_ranges.flush();
   }
 
   /// Calls `visit(first, last)` for each stretch of consecutive numbers that the file has.

@@ -54,6 +54,10 @@ inline constexpr std::array<tag, known_sections> section_names{{
     {'m', 'e', 't', 'a', 'd', 'a', 't', 'a'},
 }};
 
+/// The optional section of seek indexes: the indexes end to end, where each starts and the last
+/// ends, and the position of their field.
+inline constexpr tag seek_section_name{'s', 'e', 'e', 'k'};
+
 using section_table = std::array<section, known_sections>;
 
 struct index_entry {

@@ -43,6 +43,10 @@ class layout_reader : public layout {
     decode_classes(load(classes, read, max_schema_bytes), described);
     decode_metadata(load(metadata, read, max_schema_bytes), described);
     head_bytes = head_size(described.fields);
+    stored_bytes = size;
+    for (const section& part : optional_sections) {
+      if (part.name == seek_section_name) read_seek_section(part, read);
+    }
   }
 
  private:
@@ -100,7 +104,19 @@ class layout_reader : public layout {
       fail(errc::unsupported, path.native(), " needs a reader that knows its section \"",
            tag_text(part.name), "\"; upgrade Millrace");
     } else {
-      unknown_sections.push_back(part);
+      optional_sections.push_back(part);
+    }
+  }
+
+  void read_seek_section(const section& part, byte_reader read) {
+    stored_bytes -= part.size + sizeof part;
+    const std::uint64_t tail = (start.record_count + 2) * sizeof(std::uint64_t);
+    if (part.size < tail) return;
+    const auto position =
+        load_unaligned<std::uint64_t>(read(part.offset + part.size - 8, 8).data());
+    if (position < described.fields.size() &&
+        described.fields[position].kind == field_kind::image) {
+      seek = {part.offset, part.size - tail, position};
     }
   }
 

@@ -9,6 +9,7 @@
 #include <deque>
 #include <filesystem>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "millrace/copy/copy.hpp"
@@ -19,13 +20,14 @@
 #include "millrace/record/detail/mill/format.hpp"
 #include "millrace/record/detail/mill/record.hpp"
 #include "millrace/record/detail/mill/schema.hpp"
+#include "millrace/record/detail/mill/seek_spool.hpp"
 
 namespace millrace::inline v1::detail::mill {
 
 class output {
  public:
   output(const std::filesystem::path& path, const std::vector<field>& described)
-      : file_{path}, head_(head_size(described)) {
+      : file_{path}, seek_indexes_{path}, head_(head_size(described)) {
     append(bytes_of_value(header{}));
   }
 
@@ -43,6 +45,7 @@ class output {
     }
     index_entry entry{begin - sizeof(header), position() - begin, {}};
     entry.checksum = record_checksum(index_.size(), entry, sum.result());
+    seek_indexes_.add(index_.size(), values);
     index_.push_back(entry);
   }
 
@@ -50,26 +53,31 @@ class output {
     section_table table;
     table[records] = {
         section_names[records], required, sizeof(header), position() - sizeof(header), {}};
-    const auto add_section = [&](known_section which, const auto& append_contents) {
-      const std::uint64_t begin = position();
-      hasher sum;
-      append_contents(sum);
-      table[which] = {section_names[which], required, begin, position() - begin, sum.result()};
+    const auto add_text = [&](known_section which, const std::string& text) {
+      table[which] = add_section(section_names[which], required,
+                                 [&](hasher& sum) { append(bytes_of_text(text), sum); });
     };
-    add_section(index, [&](hasher& sum) {
+    table[index] = add_section(section_names[index], required, [&](hasher& sum) {
       for (const index_entry& entry : index_) append(bytes_of_value(entry), sum);
     });
-    add_section(fields, [&](hasher& sum) { append(bytes_of_text(encode_fields(described)), sum); });
-    add_section(classes,
-                [&](hasher& sum) { append(bytes_of_text(encode_classes(described)), sum); });
-    add_section(metadata,
-                [&](hasher& sum) { append(bytes_of_text(encode_metadata(described)), sum); });
-    append(bytes_of_value(table));
+    add_text(fields, encode_fields(described));
+    add_text(classes, encode_classes(described));
+    add_text(metadata, encode_metadata(described));
+    std::vector<section> rows{table.begin(), table.end()};
+    if (!seek_indexes_.empty()) {
+      rows.push_back(add_section(seek_section_name, 0, [&](hasher& sum) {
+        seek_indexes_.write(index_.size(),
+                            [&](std::span<const std::byte> piece) { append(piece, sum); });
+      }));
+    }
+    const auto row_bytes = std::as_bytes(std::span{rows});
+    append(row_bytes);
     flush();
 
-    header start{magic, version, known_sections, position(), index_.size(), content_digest(table),
+    header start{magic,      version,       static_cast<std::uint32_t>(rows.size()),
+                 position(), index_.size(), content_digest(table),
                  {}};
-    start.checksum = header_checksum(start, bytes_of_value(table));
+    start.checksum = header_checksum(start, row_bytes);
     file_.contents().write(0, bytes_of_value(start));
     file_.publish();
     return start.content;
@@ -81,6 +89,14 @@ class output {
   static constexpr std::size_t block_bytes = huge_page;
 
   [[nodiscard]] std::uint64_t position() const noexcept { return file_.appended() + filled_; }
+
+  section add_section(const tag& name, std::uint64_t flags,
+                      function_ref<void(hasher&)> append_contents) {
+    const std::uint64_t begin = position();
+    hasher sum;
+    append_contents(sum);
+    return {name, flags, begin, position() - begin, sum.result()};
+  }
 
   void append(std::span<const std::byte> bytes, hasher& sum) {
     sum.update(bytes);
@@ -103,6 +119,7 @@ class output {
   }
 
   atomic_file file_;
+  seek_spool seek_indexes_;
   scratch_buffer block_;
   std::size_t filled_ = 0;
   std::vector<std::byte> head_;

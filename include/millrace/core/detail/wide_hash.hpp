@@ -1,7 +1,7 @@
 // XXH3-128 with the vectors that the CPU has. xxHash's header picks its instructions when it is
 // compiled, which with no -march means SSE2, and a checked read spends most of its time there.
-#ifndef MILLRACE_RECORD_DETAIL_CHECKSUM_HPP
-#define MILLRACE_RECORD_DETAIL_CHECKSUM_HPP
+#ifndef MILLRACE_CORE_DETAIL_WIDE_HASH_HPP
+#define MILLRACE_CORE_DETAIL_WIDE_HASH_HPP
 
 #include <array>
 #include <cstddef>
@@ -53,7 +53,7 @@ inline std::uint64_t merge(const accumulators& sums, const std::byte* key,
 
 }  // namespace millrace::inline v1::detail::xxh3
 
-#define MILLRACE_KERNELS "millrace/record/detail/checksum_kernels.inl"
+#define MILLRACE_KERNELS "millrace/core/detail/wide_hash_kernels.inl"
 #include "millrace/core/detail/simd/each_target.inl"
 
 namespace millrace::inline v1::detail {
@@ -77,4 +77,4 @@ inline digest wide_hash(std::span<const std::byte> bytes) noexcept {
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_RECORD_DETAIL_CHECKSUM_HPP
+#endif  // MILLRACE_CORE_DETAIL_WIDE_HASH_HPP

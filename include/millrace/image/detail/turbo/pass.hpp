@@ -1,6 +1,6 @@
 // libjpeg-turbo's decompressor as an object that throws, and that reads a crop of one file.
-#ifndef MILLRACE_IMAGE_DETAIL_JPEG_TURBO_PASS_HPP
-#define MILLRACE_IMAGE_DETAIL_JPEG_TURBO_PASS_HPP
+#ifndef MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP
+#define MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP
 
 #if !__has_include(<jpeglib.h>)
 #error "millrace::turbo_decoder needs libjpeg-turbo (Debian: libjpeg62-turbo-dev)"
@@ -19,11 +19,9 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <optional>
 #include <span>
 
-#include "millrace/core/detail/arithmetic.hpp"
-#include "millrace/image/detail/jpeg/scan_reader.hpp"
+#include "millrace/image/detail/jpeg/color.hpp"
 #include "millrace/image/detail/jpeg/segments.hpp"
 #include "millrace/image/image.hpp"
 
@@ -63,32 +61,13 @@ class turbo_pass {
         std::max(state_.max_h_samp_factor, state_.max_v_samp_factor) == 4) {
       return {0, region.top, state_.output_width, region.height};
     }
-    auto left = static_cast<JDIMENSION>(region.left);
-    auto width = static_cast<JDIMENSION>(region.width);
+    // Chroma is interpolated from its neighbours, and by other rules at the edge of a crop.
+    constexpr std::size_t margin = 4;
+    auto left = static_cast<JDIMENSION>(region.left - std::min(region.left, margin));
+    auto width = static_cast<JDIMENSION>(
+        std::min<std::size_t>(region.right() + margin, state_.output_width) - left);
     jpeg_crop_scanline(&state_, &left, &width);
     return {left, region.top, width, region.height};
-  }
-
-  /// Has `scan_reader` stand in for libjpeg's Huffman decoder, where the file is one sequential
-  /// scan. The pixels stay the same. `columns` are those that `narrow_to` returned, and no row has
-  /// been read.
-  void take_over_scan(const rectangle& columns) {
-    if (!knows_entropy_decoder || state_.arith_code != 0 || jpeg_has_multiple_scans(&state_) != 0)
-      return;
-    const auto* data = reinterpret_cast<const std::byte*>(state_.src->next_input_byte);
-    scan_.emplace(std::span{data, state_.src->bytes_in_buffer}, state_.restart_interval);
-    for (int i = 0; i < state_.comps_in_scan; ++i) {
-      const jpeg_component_info& component = *state_.cur_comp_info[i];
-      scan_->add_component(static_cast<std::size_t>(component.MCU_blocks),
-                           table_of(state_.dc_huff_tbl_ptrs, component.dc_tbl_no),
-                           table_of(state_.ac_huff_tbl_ptrs, component.ac_tbl_no));
-    }
-    const int blocks_across = state_.comps_in_scan == 1 ? 1 : state_.max_h_samp_factor;
-    const std::size_t mcu_width = 8 * static_cast<std::size_t>(blocks_across) / state_.scale_denom;
-    first_mcu_ = columns.left / mcu_width;
-    end_mcu_ = ceil_div(columns.right(), mcu_width);
-
-    reinterpret_cast<entropy_decoder*>(state_.entropy)->decode_mcu = next_mcu;
   }
 
   /// Fills `out` with the rows from `top` on, which must not have been passed yet.
@@ -106,42 +85,12 @@ class turbo_pass {
     for (std::size_t y = 0; y < out.height(); ++y) jpeg::cmyk_to_rgb(out.row(y));
   }
 
-  /// After the last row of a file with an end marker, has libjpeg look at what is left of a scan
-  /// that it has read itself.
+  /// After the last row of a file with an end marker, has libjpeg look at what is left of the scan.
   void finish() {
-    if (!scan_ && state_.output_scanline == state_.output_height) jpeg_finish_decompress(&state_);
+    if (state_.output_scanline == state_.output_height) jpeg_finish_decompress(&state_);
   }
 
  private:
-  /// How `jpeg_entropy_decoder` starts. It is declared in jpegint.h, which not every package has,
-  /// and is no public interface: later releases keep their own decoder until they have been tested.
-  struct entropy_decoder {
-    void (*start_pass)(j_decompress_ptr);
-    boolean (*decode_mcu)(j_decompress_ptr, JBLOCKROW*);
-  };
-  static constexpr bool knows_entropy_decoder = LIBJPEG_TURBO_VERSION_NUMBER < 3'003'000;
-
-  static jpeg::numbered_table table_of(const JHUFF_TBL* const* tables, int number) {
-    jpeg::numbered_table found{static_cast<std::size_t>(number), {}};
-    std::copy_n(tables[number]->bits + 1, found.table.counts.size(), found.table.counts.begin());
-    std::ranges::copy(tables[number]->huffval, found.table.symbols.begin());
-    return found;
-  }
-
-  /// libjpeg gives no `blocks` for the rows that it skips, and ignores those outside the columns.
-  static boolean next_mcu(j_decompress_ptr state, JBLOCKROW* blocks) {
-    turbo_pass& pass = *static_cast<turbo_pass*>(state->client_data);
-    if (blocks != nullptr && pass.mcu_ >= pass.first_mcu_ && pass.mcu_ < pass.end_mcu_) {
-      pass.scan_->read_mcu([blocks](std::size_t number) { return *blocks[number]; });
-    } else {
-      pass.scan_->skip_mcu();
-    }
-    if (++pass.mcu_ < state->MCUs_per_row) return TRUE;
-    pass.mcu_ = 0;
-    if (++pass.mcu_row_ == state->MCU_rows_in_scan) pass.scan_->finish();
-    return TRUE;
-  }
-
   [[noreturn]] static void throw_error(j_common_ptr state) {
     std::array<char, JMSG_LENGTH_MAX> cause{};
     state->err->format_message(state, cause.data());
@@ -154,9 +103,8 @@ class turbo_pass {
     const std::size_t unread = pass.ran_out_ ? 0 : state.src->bytes_in_buffer;
     const auto before = pass.bytes_.first(pass.bytes_.size() - unread);
     const auto count = static_cast<std::size_t>(state.err->msg_parm.i[0]);
-    if (state.input_scan_number > 0 &&
-        jpeg::bit_reader{before.last(std::min(count, before.size()))}.has_leftover())
-      jpeg::refuse_leftover();
+    if (state.input_scan_number > 0)
+      jpeg::skip_padding(before.last(std::min(count, before.size())));
   }
 
   /// Where data are missing or garbled, libjpeg only warns, and makes up the pixels.
@@ -178,13 +126,8 @@ class turbo_pass {
   jpeg_decompress_struct state_{};
   std::span<const std::byte> bytes_;
   bool ran_out_ = false;  ///< libjpeg has read them all, and made up an end marker.
-  std::optional<jpeg::scan_reader> scan_;
-  std::size_t mcu_ = 0;  ///< The next one's place in its row.
-  std::size_t mcu_row_ = 0;
-  std::size_t first_mcu_ = 0;
-  std::size_t end_mcu_ = 0;
 };
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_IMAGE_DETAIL_JPEG_TURBO_PASS_HPP
+#endif  // MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP

@@ -1,4 +1,4 @@
-#include "millrace/record/detail/checksum.hpp"
+#include "millrace/core/detail/wide_hash.hpp"
 
 #include "millrace/core/random.hpp"
 #include "support/guarded.hpp"

@@ -1,0 +1,82 @@
+// The definitions behind builtin_decoder.hpp and stb_decoder.hpp.
+#ifndef MILLRACE_IMAGE_DECODERS_IPP
+#define MILLRACE_IMAGE_DECODERS_IPP
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/builtin_decoder.hpp"
+#include "millrace/image/detail/fingerprint.hpp"
+#include "millrace/image/detail/formats/png_orientation.hpp"
+#include "millrace/image/detail/jpeg/decompressor.hpp"
+#include "millrace/image/detail/stb/jpeg.hpp"
+#include "millrace/image/detail/stb/whole.hpp"
+#include "millrace/image/stb_decoder.hpp"
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> bytes) const {
+  using enum detail::image_format;
+  switch (detail::sniff_format(bytes)) {
+    case jpeg: {
+      const detail::jpeg::header header = detail::jpeg::read_header(bytes);
+      if (header.arithmetic) detail::jpeg::refuse_arithmetic();
+      return header.info;
+    }
+    case png: return {detail::png::read_size(bytes), detail::png::read_orientation(bytes)};
+    case bmp: return {detail::bmp::read_header(bytes).size};
+    case gif: return {detail::gif::read_size(bytes)};
+    case pnm: return {detail::pnm::read_header(bytes).size};
+    case other: break;
+  }
+  detail::refuse_format(bytes);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
+                                                       const decode_request& request,
+                                                       image& scratch) const {
+  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
+}
+
+// Its pixels change only with `pixel_algorithm_version`.
+MILLRACE_INLINE std::string builtin_decoder::describe() const { return "builtin"; }
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes) {
+  if (!detail::is_jpeg(bytes)) return {};
+  auto& reader = detail::jpeg::decompressor<>::of_this_thread().reader();
+  try {
+    reader.open(bytes);
+    return reader.make_index();
+  } catch (const error&) {
+    return {};  // What is wrong with it is for a decoder to say, if that part of it is ever wanted.
+  }
+}
+
+MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) const {
+  return builtin_decoder{}.probe(bytes);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
+                                                   const decode_request& /*request*/,
+                                                   image& scratch) const {
+  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  return {detail::stb::decode_whole(detail::stb::plain_jpeg(bytes), "JPEG", probe(bytes).size,
+                                    scratch)};
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::string stb_decoder::describe() const {
+  static const std::string text = "stb_image " + detail::decoder_fingerprint(*this);
+  return text;
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_DECODERS_IPP
