@@ -24,6 +24,7 @@ foreach name, extra_dependencies : {
   '10_pruned_network': [],
   '11_frame_to_logits': [],
   '12_copy': [],
+  '13_detection': [],
 }
   tutorial = executable(name, name + '.cpp', dependencies: [strict_dep, extra_dependencies])
   test(name, tutorial, suite: 'tutorials', workdir: meson.project_source_root(), env: tutorial_env,

@@ -4227,8 +4227,8 @@ constexpr bool check_float_tensors() {
   return fit;
 }
 
-inline bool overlap(std::span<const float> a, std::span<const float> b) noexcept {
-  constexpr std::less<const float*> before;
+inline bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) noexcept {
+  constexpr std::less<const std::byte*> before;
   return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
          before(b.data(), a.data() + a.size());
 }
@@ -4249,12 +4249,12 @@ void require_shape(const Expression& expression, const Shape& shape, std::string
 }
 
 template <class Tensor>
-std::span<float> writable_values(Tensor& values, std::string_view what) {
-  float* data = row_major_data(values);
+auto writable_values(Tensor& values, std::string_view what) {
+  auto* data = row_major_data(values);
   if (data == nullptr && values.size() != 0) {
     fail(errc::invalid_argument, what, " must be contiguous and row-major");
   }
-  return {data, values.size()};
+  return std::span{data, values.size()};
 }
 
 /// True of xtensor's containers, and false of its adaptors and views.
@@ -4265,13 +4265,18 @@ inline constexpr bool owns_memory<xt::xtensor_container<Storage, Rank, Layout, T
 template <class Storage, xt::layout_type Layout, class Shape, class Tag>
 inline constexpr bool owns_memory<xt::xarray_container<Storage, Layout, Shape, Tag>> = true;
 
-/// The memory of `output`, which is resized to `shape` if it owns its memory and must otherwise
-/// have that shape. It is an error if it overlaps `input`; nothing has changed then.
-template <class Output, class Shape>
-std::span<float> claim_output(Output& output, const Shape& shape, std::span<const float> input) {
-  if (const float* now = row_major_data(output); now && overlap({now, output.size()}, input)) {
+template <class Output>
+void require_apart(const Output& output, std::span<const std::byte> input) {
+  if (const auto* now = row_major_data(output);
+      now && overlap(std::as_bytes(std::span{now, output.size()}), input)) {
     fail(errc::invalid_argument, "the output overlaps the input; give it memory of its own");
   }
+}
+
+/// The memory of `output`, which is resized to `shape` if it owns its memory and must otherwise
+/// have that shape.
+template <class Output, class Shape>
+auto claim_output(Output& output, const Shape& shape) {
   if constexpr (owns_memory<Output>) {
     constexpr std::size_t rank = xt::get_rank<Output>::value;
     const bool rank_fits = rank == SIZE_MAX || rank == shape.size();
@@ -4548,14 +4553,22 @@ class tiling {
 
 namespace millrace::inline v1::detail {
 
+/// The same run of outputs in each of some channels.
+struct output_block {
+  float* first;
+  index_range channels;
+  std::size_t count;
+  std::size_t step;  ///< From one channel to the next.
+};
+
 /// An Epilogue as the kernels see it, so that they are compiled once and not for each policy.
 struct activation {
   static constexpr float infinity = std::numeric_limits<float>::infinity();
 
   float low = -infinity;
   float high = infinity;
-  /// Rewrites outputs of one channel that have just been stored, and are still in L1.
-  std::optional<function_ref<void(std::span<float> values, std::size_t channel)>> rewrite = {};
+  /// Rewrites outputs that have just been stored, and are still in the caches.
+  std::optional<function_ref<void(const output_block&)>> rewrite = {};
 
   [[nodiscard]] bool clamps() const noexcept { return low != -infinity || high != infinity; }
 };
@@ -4782,7 +4795,8 @@ class conv2d {
     if constexpr (detail::check_float_tensors<Input, Output>()) {
       const detail::call_geometry sizes = geometry_of(input);
       const detail::contiguous<float> from{input};
-      const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
+      detail::require_apart(output, std::as_bytes(std::span{from.data(), input.size()}));
+      const auto to = detail::claim_output(output, sizes.out.shape());
       run(sizes, {.input = from.data(), .output = to.data()});
     }
   }
@@ -4798,10 +4812,12 @@ class conv2d {
       const float* before = detail::row_major_data(output);
       const bool in_place = before == added.data() && output.size() == residual.size();
       if (before != nullptr && !in_place &&
-          detail::overlap({before, output.size()}, {added.data(), residual.size()})) {
+          detail::overlap(std::as_bytes(std::span{before, output.size()}),
+                          std::as_bytes(std::span{added.data(), residual.size()}))) {
         detail::fail(errc::invalid_argument, "the output overlaps a part of the residual");
       }
-      const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
+      detail::require_apart(output, std::as_bytes(std::span{from.data(), input.size()}));
+      const auto to = detail::claim_output(output, sizes.out.shape());
       run(sizes, {.input = from.data(), .residual = added.data(), .output = to.data()});
     }
   }
@@ -4832,12 +4848,14 @@ class conv2d {
       detail::run_layer(*layer_, sizes, buffers, {.low = epilogue_.low(), .high = epilogue_.high()},
                         threads_);
     } else {
-      const auto rewrite = [this](std::span<float> values, [[maybe_unused]] std::size_t channel) {
-        for (float& value : values) {
-          if constexpr (std::is_invocable_v<const Epilogue&, float, std::size_t>) {
-            value = static_cast<float>(epilogue_(value, channel));
-          } else {
-            value = static_cast<float>(epilogue_(value));
+      const auto rewrite = [this](const detail::output_block& block) {
+        for (std::size_t i = 0; i < block.channels.count; ++i) {
+          for (float& value : std::span{block.first + i * block.step, block.count}) {
+            if constexpr (std::is_invocable_v<const Epilogue&, float, std::size_t>) {
+              value = static_cast<float>(epilogue_(value, block.channels.first + i));
+            } else {
+              value = static_cast<float>(epilogue_(value));
+            }
           }
         }
       };
@@ -5445,15 +5463,12 @@ void export_dataset(const any_source& data, const std::filesystem::path& folder,
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_EXPORT_HPP
-// The images in a folder: one subfolder for each class, or all together and unlabelled.
-#ifndef MILLRACE_DATASET_IMAGE_FOLDER_HPP
-#define MILLRACE_DATASET_IMAGE_FOLDER_HPP
+// Image files as a source, read where they lie.
+#ifndef MILLRACE_DATASET_IMAGE_FILES_HPP
+#define MILLRACE_DATASET_IMAGE_FILES_HPP
 
-#include <filesystem>
-#include <map>
-#include <stop_token>
+#include <cstddef>
 #include <string>
-#include <vector>
 
 // Which image files make a dataset, in what order, and what is known about each.
 #ifndef MILLRACE_DATASET_IMAGE_LIST_HPP
@@ -5503,6 +5518,44 @@ image_list select(const image_list& images, std::span<const std::size_t> indices
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_IMAGE_LIST_HPP
+
+namespace millrace::inline v1 {
+
+/// The fields are "image", "label" if the list has labels, and "name". Each read opens a file, and
+/// nothing is cached or checked ahead: it suits one pass, and `prepare` suits many.
+class image_files {
+ public:
+  /// Throws `bad_images` if the list has rejected any.
+  explicit image_files(image_list images);
+
+  [[nodiscard]] std::size_t size() const noexcept { return images_.size(); }
+  [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
+  [[nodiscard]] std::string record_name(std::size_t index) const;
+
+  /// Reads every file.
+  [[nodiscard]] digest identity() const;
+  /// Of the names and labels alone.
+  [[nodiscard]] digest fingerprint() const;
+
+  [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const;
+
+ private:
+  image_list images_;
+  millrace::schema schema_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_IMAGE_FILES_HPP
+// The images in a folder: one subfolder for each class, or all together and unlabelled.
+#ifndef MILLRACE_DATASET_IMAGE_FOLDER_HPP
+#define MILLRACE_DATASET_IMAGE_FOLDER_HPP
+
+#include <filesystem>
+#include <map>
+#include <stop_token>
+#include <string>
+#include <vector>
 
 namespace millrace::inline v1 {
 
@@ -8285,10 +8338,74 @@ struct windowed {
 #ifndef MILLRACE_NET_HPP
 #define MILLRACE_NET_HPP
 
+// What a detector has found, and the removal of its duplicates.
+#ifndef MILLRACE_NET_DETECTION_HPP
+#define MILLRACE_NET_DETECTION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+struct detection {
+  float left = 0;
+  float top = 0;
+  float right = 0;
+  float bottom = 0;
+  float score = 0;
+  std::size_t label = 0;
+
+  friend bool operator==(const detection&, const detection&) = default;
+};
+
+/// The area that two boxes have in common, over the area that either covers.
+inline float intersection_over_union(const detection& a, const detection& b) noexcept {
+  const auto area = [](float width, float height) {
+    return std::max(width, 0.0F) * std::max(height, 0.0F);
+  };
+  const float common = area(std::min(a.right, b.right) - std::max(a.left, b.left),
+                            std::min(a.bottom, b.bottom) - std::max(a.top, b.top));
+  return common == 0 ? 0
+                     : common / (area(a.right - a.left, a.bottom - a.top) +
+                                 area(b.right - b.left, b.bottom - b.top) - common);
+}
+
+struct suppression_options {
+  float min_score = 0.25F;
+  float max_overlap = 0.45F;  ///< As `intersection_over_union`.
+  bool by_label = true;       ///< A box suppresses only those of its own label.
+  std::size_t max_detections = 300;
+};
+
+/// The boxes that no better one overlaps too much, the best first. Equal scores keep their order,
+/// and NaN is dropped.
+template <class... OnUse>
+std::vector<detection> non_max_suppression(std::vector<detection> found,
+                                           const suppression_options& options = {}) {
+  std::erase_if(found, [&](const detection& each) { return !(each.score >= options.min_score); });
+  std::stable_sort(found.begin(), found.end(),
+                   [](const detection& a, const detection& b) { return a.score > b.score; });
+  std::vector<detection> kept;
+  for (const detection& next : found) {
+    if (kept.size() == options.max_detections) break;
+    const auto suppresses = [&](const detection& better) {
+      return (!options.by_label || better.label == next.label) &&
+             intersection_over_union(better, next) > options.max_overlap;
+    };
+    if (std::none_of(kept.begin(), kept.end(), suppresses)) kept.push_back(next);
+  }
+  return kept;
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_DETECTION_HPP
 // The description of a network, built in code or read from a file.
 #ifndef MILLRACE_NET_GRAPH_HPP
 #define MILLRACE_NET_GRAPH_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -8316,11 +8433,37 @@ struct pool_options {
 struct network_options {
   /// A graph or an input that needs a larger tensor is refused before the memory is taken.
   std::size_t max_tensor_bytes = std::size_t{1} << 32U;
+  /// Likewise for the sum of all tensors that are worked out from constants alone.
+  std::size_t max_folded_bytes = std::size_t{1} << 31U;
 };
 
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_NET_OPTIONS_HPP
+// A network's inputs and outputs.
+#ifndef MILLRACE_NET_PORT_HPP
+#define MILLRACE_NET_PORT_HPP
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+/// What a tensor in a network holds. Reals are computed in float32, and integers in int64.
+enum class element_kind { real, integer, boolean };
+
+struct port {
+  std::string name;
+  element_kind kind = element_kind::real;
+  /// Of an input, with `varying` for the dimensions that each call may choose. An output's follows
+  /// from those of a call, and is left empty.
+  std::vector<std::size_t> shape = {};
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_PORT_HPP
 
 namespace millrace::inline v1 {
 
@@ -8330,13 +8473,14 @@ struct dataflow;
 
 }  // namespace detail
 
-/// Operations from one float32 input to some outputs, with the meanings that ONNX gives them.
+/// Operations from some inputs to some outputs, with the meanings that ONNX gives them.
 /// It copies the weights that it is given. Shapes are checked when a `network` is made from it.
 class graph {
  public:
   /// A tensor in the graph that returned it.
   enum class value : std::size_t {};
 
+  /// Starts with one input, of reals.
   explicit graph(std::vector<std::size_t> input_shape);
   explicit graph(detail::dataflow flow);
 
@@ -8347,6 +8491,9 @@ class graph {
   ~graph();
 
   [[nodiscard]] static value input() noexcept { return value{0}; }
+
+  /// A further input, after those that there are.
+  value add_input(port added);
 
   void add_output(value result, std::string name = "output");
 
@@ -8386,6 +8533,8 @@ class graph {
   value sigmoid(value x);
   value hard_sigmoid(value x);
   value hard_swish(value x);
+  value silu(value x);
+  value gelu(value x);
 
   /// These two broadcast as NumPy does.
   value add(value a, value b);
@@ -8397,8 +8546,15 @@ class graph {
 
   /// To (batch, everything else).
   value flatten(value x);
+  /// One extent may be -1, for whatever is left.
+  value reshape(value x, const std::vector<std::int64_t>& shape);
   value softmax(value x, std::int64_t axis = -1);
   value concat(const std::vector<value>& parts, std::int64_t axis = 1);
+
+  /// Sets that share of each layer's weights to zero, the smallest first, but for the first
+  /// convolution and depthwise ones. Without fine-tuning that costs accuracy.
+  MILLRACE_ON_USE
+  void prune(double sparsity);
 
   /// For `network`, which takes the graph apart.
   friend detail::dataflow dataflow_of(graph&& whole);
@@ -8414,6 +8570,11 @@ class graph {
 
   std::unique_ptr<detail::dataflow> flow_;
 };
+
+template <std::same_as<graph> Graph>
+void prune(Graph& whole, double sparsity) {
+  whole.prune(sparsity);
+}
 
 }  // namespace millrace::inline v1
 
@@ -8441,6 +8602,83 @@ class graph {
 #include <string>
 #include <vector>
 
+// One input of a call of a network.
+#ifndef MILLRACE_NET_NETWORK_INPUT_HPP
+#define MILLRACE_NET_NETWORK_INPUT_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+/// Any xtensor expression of `float` or `std::int64_t`, which the network converts if it takes
+/// another kind. It refers to the expression's memory, or evaluates one that has none.
+class network_input {
+ public:
+  template <class Values>
+    requires tensor_of<Values, float> || tensor_of<Values, std::int64_t>
+  network_input(const Values& values)
+      : shape_(values.shape().begin(), values.shape().end()),
+        data_{detail::row_major_data(values)},
+        kind_{tensor_of<Values, float> ? element_kind::real : element_kind::integer} {
+    using element = std::remove_cv_t<typename Values::value_type>;
+    bytes_ = values.size() * sizeof(element);
+    if (data_ != nullptr || bytes_ == 0) return;
+    const auto evaluated = std::make_shared<const detail::contiguous<element>>(values);
+    data_ = evaluated->data();
+    owner_ = evaluated;
+  }
+
+  [[nodiscard]] element_kind kind() const noexcept { return kind_; }
+  [[nodiscard]] std::span<const std::size_t> shape() const noexcept {
+    return {shape_.data(), shape_.size()};
+  }
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
+    return {static_cast<const std::byte*>(data_), bytes_};
+  }
+
+ private:
+  xt::svector<std::size_t, 8> shape_;
+  const void* data_;
+  std::size_t bytes_ = 0;
+  element_kind kind_;
+  std::shared_ptr<const void> owner_;
+};
+
+/// All inputs of a call, in braces or in a vector. It refers to them.
+struct network_inputs {
+  network_inputs(const std::initializer_list<network_input>& listed) noexcept
+      : all{listed.begin(), listed.size()} {}
+  network_inputs(const std::vector<network_input>& listed) noexcept : all{listed} {}
+
+  std::span<const network_input> all;
+};
+
+namespace detail {
+
+template <class Given>
+constexpr bool check_network_tensor() {
+  if constexpr (tensor_of<Given, std::int64_t>) {
+    return true;
+  } else {
+    return check_float_tensors<Given>();
+  }
+}
+
+template <class... Given>
+constexpr bool check_network_tensors() {
+  return (check_network_tensor<Given>() && ...);
+}
+
+}  // namespace detail
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_NETWORK_INPUT_HPP
 // What each step of a network does, and how long it takes.
 #ifndef MILLRACE_NET_PROFILE_HPP
 #define MILLRACE_NET_PROFILE_HPP
@@ -8474,22 +8712,22 @@ struct call_plan;
 struct compile_settings {
   std::optional<kernel_kind> forced;
   std::size_t threads;
-  std::size_t max_tensor_bytes;
+  network_options limits;
 };
 
 MILLRACE_ON_USE
 std::shared_ptr<const compiled_network<>> compile_network(graph description,
                                                           const compile_settings& settings);
 
-const std::vector<std::size_t>& input_shape_of(const compiled_network<>& network) noexcept;
-const std::vector<std::string>& output_names_of(const compiled_network<>& network) noexcept;
+const std::vector<port>& inputs_of(const compiled_network<>& network) noexcept;
+const std::vector<port>& outputs_of(const compiled_network<>& network) noexcept;
 
-/// The plan and the memory of one call. `input` must outlive it.
+/// The plan and the memory of one call. `inputs` must outlive it.
 class network_call {
  public:
   MILLRACE_ON_USE
-  network_call(const compiled_network<>& network, const float* input,
-               std::span<const std::size_t> shape, executor_ref threads);
+  network_call(const compiled_network<>& network, std::span<const network_input> inputs,
+               executor_ref threads);
 
   void run() const;
 
@@ -8498,13 +8736,14 @@ class network_call {
 
   [[nodiscard]] const std::vector<std::size_t>& output_shape(std::size_t index) const noexcept;
 
-  /// Valid after `run`, while the call lives.
-  [[nodiscard]] const float* output(std::size_t index) const noexcept;
+  /// After `run`. It is an error if a value does not fit the type exactly.
+  void copy_output(std::size_t index, std::span<float> to) const;
+  void copy_output(std::size_t index, std::span<std::int64_t> to) const;
 
  private:
   thread_scratch<call_plan> scratch_;
   std::shared_ptr<const call_plan> plan_;
-  const float* input_;
+  const void** inputs_ = nullptr;
   std::byte* workspace_ = nullptr;
   executor_ref threads_;
 };
@@ -8530,12 +8769,12 @@ class network {
                    const Policies&... policies)
       : threads_{detail::policy_among<Executor>(policies...)},
         compiled_{detail::compile_network(
-            std::move(description),
-            detail::compile_settings{detail::forced_kernel<Kernel>(), threads_.concurrency(),
-                                     options.max_tensor_bytes})} {
+            std::move(description), detail::compile_settings{detail::forced_kernel<Kernel>(),
+                                                             threads_.concurrency(), options})} {
     static_assert(detail::policies_fit<Policies...>::template among<Kernel, Executor>,
                   "millrace::network: after the options come at most one kernel (automatic, sparse "
                   "or dense) and one executor");
+    for (const port& output : outputs()) output_names_.push_back(output.name);
   }
 
   // No move operations: a moved-from network stays usable.
@@ -8543,15 +8782,23 @@ class network {
   network& operator=(const network&) = default;
   ~network() = default;
 
-  /// With `varying` for the dimensions that each call may choose.
-  [[nodiscard]] const std::vector<std::size_t>& input_shape() const noexcept {
-    return detail::input_shape_of(*compiled_);
+  [[nodiscard]] const std::vector<port>& inputs() const noexcept {
+    return detail::inputs_of(*compiled_);
   }
-  [[nodiscard]] const std::vector<std::string>& output_names() const noexcept {
-    return detail::output_names_of(*compiled_);
+  [[nodiscard]] const std::vector<port>& outputs() const noexcept {
+    return detail::outputs_of(*compiled_);
   }
 
-  /// For a network with one output.
+  /// Of the first input, with `varying` for the dimensions that each call may choose.
+  [[nodiscard]] const std::vector<std::size_t>& input_shape() const {
+    if (inputs().empty()) detail::fail(errc::mismatch, "the network has no input");
+    return inputs()[0].shape;
+  }
+  [[nodiscard]] const std::vector<std::string>& output_names() const noexcept {
+    return output_names_;
+  }
+
+  /// For a network with one input and one output.
   template <detail::array_like Input>
   [[nodiscard]] dynamic_tensor<float> operator()(const Input& input) const {
     dynamic_tensor<float> output;
@@ -8559,66 +8806,64 @@ class network {
     return output;
   }
 
-  /// Takes a tensor for each output. Containers are resized to fit; views must fit already.
+  /// For a network with one input. The outputs are as for `run`.
   template <detail::array_like Input, detail::array_like First, detail::array_like... Rest>
   void operator()(const Input& input, First&& first, Rest&&... rest) const {
-    if (output_names().size() != 1 + sizeof...(Rest)) {
-      detail::fail(errc::mismatch, "the network has ", output_names().size(), " outputs, not ",
-                   1 + sizeof...(Rest));
+    if constexpr (detail::check_network_tensors<Input>()) run({input}, first, rest...);
+  }
+
+  /// Takes the inputs in order, as in `run({image, mask}, scores, boxes)`, and a tensor of `float`
+  /// or `std::int64_t` for each output. Containers are resized to fit; views must fit already.
+  template <detail::array_like... Outputs>
+  void run(network_inputs given, Outputs&&... results) const {
+    if (outputs().size() != sizeof...(Outputs)) {
+      detail::fail(errc::mismatch, "the network has ", outputs().size(), " outputs, not ",
+                   sizeof...(Outputs));
     }
-    if constexpr (detail::check_float_tensors<Input, First, Rest...>()) {
-      const detail::contiguous<float> values{input};
-      const detail::network_call call = call_on(values, input.shape());
+    if constexpr (detail::check_network_tensors<Outputs...>()) {
+      const detail::network_call call{*compiled_, given.all, threads_};
       call.run();
-      const std::span from{values.data(), input.size()};
       std::size_t index = 0;
-      deliver(call, index++, from, first);
-      (deliver(call, index++, from, rest), ...);
+      (deliver(call, index++, given, results), ...);
     }
   }
 
   /// For a number of outputs that is known only at run time.
-  template <detail::array_like Input>
-  void operator()(const Input& input, std::vector<dynamic_tensor<float>>& outputs) const {
-    if constexpr (detail::check_float_tensors<Input>()) {
-      const detail::contiguous<float> values{input};
-      const detail::network_call call = call_on(values, input.shape());
-      call.run();
-      outputs.resize(output_names().size());
-      for (std::size_t index = 0; index < outputs.size(); ++index) {
-        deliver(call, index, {values.data(), input.size()}, outputs[index]);
-      }
-    }
+  void run(network_inputs given, std::vector<dynamic_tensor<float>>& results) const {
+    const detail::network_call call{*compiled_, given.all, threads_};
+    call.run();
+    results.resize(outputs().size());
+    for (std::size_t index = 0; index < results.size(); ++index)
+      deliver(call, index, given, results[index]);
   }
 
   /// Makes `calls` calls, and gives each step's best time.
+  [[nodiscard]] std::vector<layer_profile> profile(network_inputs given,
+                                                   std::size_t calls = 3) const {
+    return detail::network_call{*compiled_, given.all, threads_}.profile(calls);
+  }
+
   template <detail::array_like Input>
+    requires(!std::is_convertible_v<const Input&, network_inputs>)
   [[nodiscard]] std::vector<layer_profile> profile(const Input& input,
                                                    std::size_t calls = 3) const {
     std::vector<layer_profile> layers;
-    if constexpr (detail::check_float_tensors<Input>()) {
-      layers = call_on(detail::contiguous<float>{input}, input.shape()).profile(calls);
-    }
+    if constexpr (detail::check_network_tensors<Input>())
+      layers = profile(network_inputs{input}, calls);
     return layers;
   }
 
  private:
-  template <class Shape>
-  [[nodiscard]] detail::network_call call_on(const detail::contiguous<float>& input,
-                                             const Shape& shape) const {
-    const xt::svector<std::size_t, 8> extents(shape.begin(), shape.end());
-    return {*compiled_, input.data(), {extents.data(), extents.size()}, threads_};
-  }
-
   template <class Output>
-  static void deliver(const detail::network_call& call, std::size_t index,
-                      std::span<const float> input, Output& output) {
-    const std::span<float> to = detail::claim_output(output, call.output_shape(index), input);
-    std::copy_n(call.output(index), to.size(), to.data());
+  static void deliver(const detail::network_call& call, std::size_t index, network_inputs given,
+                      Output& output) {
+    for (const network_input& input : given.all) detail::require_apart(output, input.bytes());
+    call.copy_output(index, detail::claim_output(output, call.output_shape(index)));
   }
 
   [[no_unique_address]] Executor threads_;
   std::shared_ptr<const detail::compiled_network<>> compiled_;
+  std::vector<std::string> output_names_;
 };
 
 template <class... Policies>
@@ -10255,6 +10500,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // Stores that bypass the caches. They write whole, aligned cache lines, since a partial one costs
 // as much as several. Other threads may see them only after hwy::FlushStream.
@@ -10291,6 +10546,8 @@ void fill_lines(target, std::bool_constant<Streaming>, std::byte* to, const std:
   }
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -10827,6 +11084,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // The loop of XXH3 over long inputs, as xxHash's specification defines it.
 
@@ -10885,6 +11152,8 @@ inline void xxh3_accumulate(target, std::span<const std::byte> input, const std:
   for (std::size_t i = 0; i < parts; ++i) hn::StoreU(sums[i], words, accumulators + i * width / 8);
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -13918,7 +14187,7 @@ struct register_tile {
 
 /// Each loaded vector feeds every row, so a squarish tile needs the fewest loads.
 constexpr register_tile dense_tile(const target_facts& target) noexcept {
-  if (target.registers < 32) return {4, 3, 6};
+  if (target.registers < 32) return {4, 3, 7};
   return {6, 4, target.is_wide() ? 4U : 8U};
 }
 
@@ -13958,14 +14227,17 @@ struct column_block {
   }
 };
 
+/// Offsets in a panel take 16 bits, and it may be a quarter larger than this.
+inline constexpr std::size_t max_panel_bytes = std::size_t{1} << 17U;
+
 /// Blocks of columns by bands of rows. It does not depend on the size of the input.
 struct blocking {
   blocking(const layer_geometry& layer, const register_tile& tile, const target_facts& target,
            std::size_t threads)
       : tile_vectors{tile.tile_vectors}, pitch{tile.tile_vectors * target.lanes}, rows{layer.rows} {
     const std::size_t column_bytes = pitch * sizeof(float);
-    // The rest of L1 is for the weights and sums that stream past. Panel offsets take 16 bits.
-    const std::size_t panel_bytes = std::min<std::size_t>(target.caches.l1 / 8 * 7, 1U << 17U);
+    // The rest of L1 is for the weights and sums that stream past.
+    const std::size_t panel_bytes = std::min(target.caches.l1 / 8 * 7, max_panel_bytes);
     cut_columns(layer, std::max<std::size_t>(panel_bytes / column_bytes, min_channels));
 
     // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
@@ -14219,6 +14491,22 @@ inline bool fits_in_registers(const layer_geometry& layer, const target_facts& t
   return target.is_wide() && fits(layer.y) && fits(layer.x) && layer.y.stride == layer.x.stride;
 }
 
+/// On any target, a square kernel of the usual sizes needs none either.
+inline bool suits_depthwise_tiles(const layer_geometry& layer) noexcept {
+  const std::size_t taps = layer.y.taps;
+  const auto suits = [&](const window_axis& axis) {
+    return axis.taps == taps && axis.dilation == 1 && axis.stride == layer.y.stride &&
+           std::max(axis.before, axis.after) < taps;
+  };
+  return (taps == 3 || taps == 5 || taps == 7) && suits(layer.y) && suits(layer.x);
+}
+
+/// How far past either end of a plane such a layer may load.
+inline std::size_t depthwise_margin(const layer_geometry& layer,
+                                    const target_facts& target) noexcept {
+  return layer.x.stride * target.lanes + layer.x.taps;
+}
+
 /// For each channel, a list of its taps.
 class depthwise_weights {
  public:
@@ -14250,6 +14538,13 @@ class depthwise_weights {
   std::vector<tap> taps_;
   std::vector<std::size_t> starts_{0};
 };
+
+/// Whether the tiles of depthwise_tiles.inl are used, unless there is a residual.
+inline bool takes_whole_planes(const layer_geometry& layer, const depthwise_weights& weights,
+                               const target_facts& target) noexcept {
+  return !weights.skips_zeros() && suits_depthwise_tiles(layer) &&
+         !fits_in_registers(layer, target);
+}
 
 /// A strip of one channel's padded input, split by the stride into phases. Each tap then reads one
 /// phase at a fixed distance from the output pixel, so that rows can be summed as one flat run.
@@ -14646,8 +14941,9 @@ class outlet {
 };
 
 template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, std::size_t channel) {
-  if (call.last_step.rewrite) (*call.last_step.rewrite)({call.output + offset, count}, channel);
+void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+  if (call.last_step.rewrite)
+    (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
@@ -14660,9 +14956,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
                               channels.first * call.out.plane() + where.pixels.first;
     out.deliver(sums + i * where.pixels.count, channels.count, where.pixels.count, pitch, first,
                 call.out.plane());
-    for (std::size_t c = 0; call.last_step.rewrite && c < channels.count; ++c) {
-      rewrite(call, first + c * call.out.plane(), where.pixels.count, channels.first + c);
-    }
+    rewrite(call, first, where.pixels.count, channels);
   }
 }
 // Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
@@ -15078,6 +15372,52 @@ struct dense_microkernel {
     }
   }
 
+  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
+  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
+  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
+                                         const float* panel, const sum_route route,
+                                         std::size_t skip) {
+    constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
+    alignas(cache_line)
+        std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
+            inputs;
+    for (std::size_t c = 0; c < weights.columns; ++c)
+      std::fill_n(&inputs[c * shape.rows], shape.rows, panel[c * pitch + skip]);
+    const std::size_t count = weights.columns * shape.rows;
+    const std::size_t whole = count - count % chunk;
+    for (std::size_t first = 0; first < rows; first += shape.rows, weights.values += count) {
+      float_vector sums[3]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
+      for (std::size_t i = 0; i < whole; i += chunk) {
+#pragma GCC unroll 3
+        for (std::size_t v = 0; v < 3; ++v) {
+          sums[v] = hn::MulAdd(hn::LoadU(floats, weights.values + i + v * float_lanes),
+                               hn::Load(floats, &inputs[i + v * float_lanes]), sums[v]);
+        }
+      }
+      std::array<float, chunk> lanes;
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < 3; ++v) hn::StoreU(sums[v], floats, &lanes[v * float_lanes]);
+      std::array<float, shape.rows> totals;
+#pragma GCC unroll 2
+      for (std::size_t row = 0; row + 4 <= shape.rows; row += 2) {
+        const hn::FixedTag<float, 4> four;
+        auto total = hn::Zero(four);
+#pragma GCC unroll 8
+        for (std::size_t i = row; i < chunk; i += shape.rows)
+          total = hn::Add(total, hn::LoadU(four, &lanes[i]));
+        for (std::size_t i = whole + row; i < count; i += shape.rows) {
+          total =
+              hn::MulAdd(hn::LoadU(four, weights.values + i), hn::LoadU(four, &inputs[i]), total);
+        }
+        hn::StoreU(total, four, &totals[row]);
+      }
+      for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
+        float& sum = route.waiting[row * pitch + skip];
+        sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
+      }
+    }
+  }
+
  private:
   /// `Rows` rows from `first` on, or as many of them as there are.
   template <std::size_t Rows, std::size_t Vectors>
@@ -15133,10 +15473,11 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
-  const std::size_t vectors = ceil_div(where.size(), float_lanes);
+  constexpr bool is_dense = std::is_same_v<Microkernel, dense_microkernel>;
+  const bool has_lone_pixel = is_dense && where.size() % float_lanes == 1;
+  const std::size_t vectors = ceil_div(where.size() - (has_lone_pixel ? 1 : 0), float_lanes);
   const std::size_t passes = ceil_div(vectors, shape.vectors);
-  const bool whole_vectors = where.images.count == 1 && where.size() % float_lanes == 0;
-  const bool direct = whole_vectors && !call.last_step.rewrite;
+  const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
   const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
@@ -15157,6 +15498,12 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
                                                 panel, route, part.first * float_lanes);
         });
       }
+      if constexpr (is_dense) {
+        if (has_lone_pixel)
+          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
+                                     where.size() - 1);
+      }
+      if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
@@ -15223,7 +15570,7 @@ class rolling_worker {
         if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
       }
     }
-    rewrite(call_, first, end - first, channel);
+    rewrite(call_, first, end - first, {channel, 1});
   }
 
  private:
@@ -15294,6 +15641,187 @@ class rolling_worker {
 
   const conv_call& call_;
 };
+// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
+// each input that is loaded is added to every row of the tile that it is under.
+
+/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+template <std::size_t Taps, std::size_t Stride>
+class depthwise_tiler {
+ public:
+  /// Rows narrower than a vector spill into the next, up to the offset `end` of the output.
+  depthwise_tiler(const conv_call& call, std::size_t end) : call_{call}, end_{call.output + end} {}
+
+  /// Loads may run past either end of `input` by the call's `depthwise_margin`.
+  HWY_NOINLINE void convolve(const float* input, float* output, const depthwise_weights::tap* taps,
+                             float bias) const {
+    const std::size_t width = call_.out.width;
+    for (std::size_t top = 0; top < call_.out.height; top += rows) {
+      const std::size_t count = std::min(rows, call_.out.height - top);
+      // A bit for each row under the tile that is in the image.
+      const std::size_t first = top * Stride;
+      const std::size_t end = first + (count - 1) * Stride + Taps;
+      const auto below = [&](std::size_t y) {
+        return (1U << (std::clamp(y, first, end) - first)) - 1;
+      };
+      const unsigned present = below(call_.y.before + call_.in.height) & ~below(call_.y.before);
+      const auto row_offset =
+          static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
+      for (std::size_t done = 0; done < width; done += float_lanes) {
+        const std::size_t x =
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+        float_vector sums[rows];
+#pragma GCC unroll 16
+        for (float_vector& sum : sums) sum = hn::Set(floats, bias);
+        const std::size_t left = x * Stride - call_.x.before;
+        constexpr std::size_t paired = Taps == 3 && Stride == 2 ? 2 : 0;  // Others lack registers.
+        if constexpr (paired != 0)
+          add_columns<paired>(sums, input, row_offset, left, present, taps);
+        for (std::size_t kx = paired; kx < Taps; ++kx)
+          add_columns<1>(sums, input, row_offset, left + kx, present, taps + kx);
+        store(sums, count, output + top * width + x);
+      }
+    }
+  }
+
+ private:
+  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  static constexpr std::size_t rows = 7;
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+
+  /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
+  /// that a blend does for a shuffle. The sums are put in order last.
+  struct lane_order {
+    alignas(cache_line)
+        std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
+    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+  };
+  static constexpr lane_order order = [] {
+    lane_order made{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      const std::size_t offset = lane + lane % Stride * (float_lanes - 1);
+      made.inputs[lane] = static_cast<std::int32_t>(offset);
+      made.lanes[offset / Stride] = static_cast<std::int32_t>(lane);
+    }
+    return made;
+  }();
+
+  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  template <std::size_t Count>
+  static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
+    const float_vector low = hn::LoadU(floats, from);
+    if constexpr (Stride == 1) {
+      inputs[0] = low;
+    } else if constexpr (Count == 1) {
+      inputs[0] = hn::OddEven(hn::LoadU(floats, from + float_lanes - 1), low);
+    } else {
+      const float_vector high = hn::LoadU(floats, from + float_lanes);
+      inputs[0] = hn::OddEven(hn::Shuffle2301(high), low);
+      inputs[1] = hn::OddEven(high, hn::Shuffle2301(low));
+    }
+  }
+
+  /// Adds `Count` columns of the kernel, whose first tap is `taps` and lies over column `left` of
+  /// the rows from `input` on.
+  template <std::size_t Count>
+  HWY_INLINE void add_columns(float_vector (&sums)[rows], const float* input,
+                              std::ptrdiff_t row_offset, std::size_t left, unsigned present,
+                              const depthwise_weights::tap* taps) const {
+    float_vector inside[Count];
+    float_vector weights[Count][Taps];
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < Count; ++k) {
+      inside[k] = axis_lanes{order.inputs.data(), left + k, call_.in.width}.inside();
+#pragma GCC unroll 16
+      for (std::size_t ky = 0; ky < Taps; ++ky)
+        weights[k][ky] = hn::Set(floats, taps[ky * Taps + k].weight);
+    }
+    const auto width = static_cast<std::ptrdiff_t>(call_.in.width);
+    const auto add_rows = [&](unsigned which) __attribute__((always_inline)) {
+      std::ptrdiff_t at = row_offset + static_cast<std::ptrdiff_t>(left);
+#pragma GCC unroll 32
+      for (std::size_t y = 0; y < reach; ++y, at += width) {
+        if ((which >> y & 1U) == 0) [[unlikely]]
+          continue;
+        float_vector inputs[Count];
+        load(input + at, inputs);
+#pragma GCC unroll 2
+        for (std::size_t k = 0; k < Count; ++k) {
+          inputs[k] = hn::And(inputs[k], inside[k]);
+#pragma GCC unroll 16
+          for (std::size_t row = 0; row < rows; ++row) {
+            if (y - row * Stride < Taps)
+              sums[row] = hn::MulAdd(weights[k][y - row * Stride], inputs[k], sums[row]);
+          }
+        }
+      }
+    };
+    // In most tiles only the first row or the last can be padding, and the rest need no test.
+    constexpr unsigned inner = (1U << (reach - 1)) - 2;
+    Taps == 3 && (present & inner) == inner ? add_rows(present | inner) : add_rows(present);
+  }
+
+  HWY_INLINE void store(float_vector (&sums)[rows], std::size_t count, float* to) const {
+    const std::size_t width = call_.out.width;
+    if constexpr (Stride == 2) {
+      const auto lanes = hn::SetTableIndices(floats, order.lanes.data());
+#pragma GCC unroll 16
+      for (float_vector& sum : sums) sum = hn::TableLookupLanes(sum, lanes);
+    }
+    if (call_.last_step.clamps()) {
+#pragma GCC unroll 16
+      for (float_vector& sum : sums)
+        sum = clamped(floats, sum, call_.last_step.low, call_.last_step.high);
+    }
+    const bool fits =
+        count == rows && static_cast<std::size_t>(end_ - to) >= (rows - 1) * width + float_lanes;
+    std::array<float, rows * float_lanes> spare;
+    float* const first = fits ? to : spare.data();
+    const std::size_t pitch = fits ? width : float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t row = 0; row < rows; ++row) hn::StoreU(sums[row], floats, first + row * pitch);
+    for (std::size_t row = 0; !fits && row < count; ++row) {
+      std::copy_n(first + row * pitch, std::min(width, float_lanes), to + row * width);
+    }
+  }
+
+  const conv_call& call_;
+  const float* end_;
+};
+
+/// `scratch` has room for a plane of the input between two margins.
+template <std::size_t Taps, std::size_t Stride>
+void convolve_planes(const conv_call& call, const depthwise_weights& weights, index_range planes,
+                     float* scratch) {
+  const depthwise_tiler<Taps, Stride> tiler{call, planes.end() * call.out.plane()};
+  const std::size_t margin = depthwise_margin(call, facts);
+  const std::size_t size = call.in.plane();
+  const std::size_t group_floats = 2048;  // Rewritten together, while they are in L1.
+  index_range channels{planes.first % call.groups, 0};
+  for (std::size_t plane = planes.first; plane < planes.end(); ++plane) {
+    const float* input = call.input + plane * size;
+    if (plane * size < margin || call.in.size() - (plane + 1) * size < margin) {
+      input = std::copy_n(input, size, scratch + margin) - size;
+    }
+    const std::size_t channel = channels.first + channels.count++;
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
+    if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
+        plane + 1 < planes.end())
+      continue;
+    rewrite(call, (plane + 1 - channels.count) * call.out.plane(), call.out.plane(), channels);
+    channels = {channels.end() < call.groups ? channels.end() : 0, 0};
+  }
+}
+
+template <class... OnUse>
+void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                     index_range planes, float* scratch) {
+  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+    with_constant<2>(call.y.stride, [&](auto stride) {
+      convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
+    });
+  });
+}
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -15329,7 +15857,7 @@ class depthwise_worker {
     const std::size_t width = call_.out.width;
     const std::size_t offset = plane * call_.out.plane() + rows.first * width;
     outlet{call_}.deliver(sums_, rows.count, width, stage_.pitch, offset, width);
-    rewrite(call_, offset, rows.count * width, channel);
+    rewrite(call_, offset, rows.count * width, {channel, 1});
   }
 
  private:
@@ -15593,8 +16121,9 @@ class outlet {
 };
 
 template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, std::size_t channel) {
-  if (call.last_step.rewrite) (*call.last_step.rewrite)({call.output + offset, count}, channel);
+void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+  if (call.last_step.rewrite)
+    (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
@@ -15607,9 +16136,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
                               channels.first * call.out.plane() + where.pixels.first;
     out.deliver(sums + i * where.pixels.count, channels.count, where.pixels.count, pitch, first,
                 call.out.plane());
-    for (std::size_t c = 0; call.last_step.rewrite && c < channels.count; ++c) {
-      rewrite(call, first + c * call.out.plane(), where.pixels.count, channels.first + c);
-    }
+    rewrite(call, first, where.pixels.count, channels);
   }
 }
 // Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
@@ -16025,6 +16552,52 @@ struct dense_microkernel {
     }
   }
 
+  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
+  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
+  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
+                                         const float* panel, const sum_route route,
+                                         std::size_t skip) {
+    constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
+    alignas(cache_line)
+        std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
+            inputs;
+    for (std::size_t c = 0; c < weights.columns; ++c)
+      std::fill_n(&inputs[c * shape.rows], shape.rows, panel[c * pitch + skip]);
+    const std::size_t count = weights.columns * shape.rows;
+    const std::size_t whole = count - count % chunk;
+    for (std::size_t first = 0; first < rows; first += shape.rows, weights.values += count) {
+      float_vector sums[3]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
+      for (std::size_t i = 0; i < whole; i += chunk) {
+#pragma GCC unroll 3
+        for (std::size_t v = 0; v < 3; ++v) {
+          sums[v] = hn::MulAdd(hn::LoadU(floats, weights.values + i + v * float_lanes),
+                               hn::Load(floats, &inputs[i + v * float_lanes]), sums[v]);
+        }
+      }
+      std::array<float, chunk> lanes;
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < 3; ++v) hn::StoreU(sums[v], floats, &lanes[v * float_lanes]);
+      std::array<float, shape.rows> totals;
+#pragma GCC unroll 2
+      for (std::size_t row = 0; row + 4 <= shape.rows; row += 2) {
+        const hn::FixedTag<float, 4> four;
+        auto total = hn::Zero(four);
+#pragma GCC unroll 8
+        for (std::size_t i = row; i < chunk; i += shape.rows)
+          total = hn::Add(total, hn::LoadU(four, &lanes[i]));
+        for (std::size_t i = whole + row; i < count; i += shape.rows) {
+          total =
+              hn::MulAdd(hn::LoadU(four, weights.values + i), hn::LoadU(four, &inputs[i]), total);
+        }
+        hn::StoreU(total, four, &totals[row]);
+      }
+      for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
+        float& sum = route.waiting[row * pitch + skip];
+        sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
+      }
+    }
+  }
+
  private:
   /// `Rows` rows from `first` on, or as many of them as there are.
   template <std::size_t Rows, std::size_t Vectors>
@@ -16080,10 +16653,11 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
-  const std::size_t vectors = ceil_div(where.size(), float_lanes);
+  constexpr bool is_dense = std::is_same_v<Microkernel, dense_microkernel>;
+  const bool has_lone_pixel = is_dense && where.size() % float_lanes == 1;
+  const std::size_t vectors = ceil_div(where.size() - (has_lone_pixel ? 1 : 0), float_lanes);
   const std::size_t passes = ceil_div(vectors, shape.vectors);
-  const bool whole_vectors = where.images.count == 1 && where.size() % float_lanes == 0;
-  const bool direct = whole_vectors && !call.last_step.rewrite;
+  const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
   const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
@@ -16104,6 +16678,12 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
                                                 panel, route, part.first * float_lanes);
         });
       }
+      if constexpr (is_dense) {
+        if (has_lone_pixel)
+          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
+                                     where.size() - 1);
+      }
+      if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
@@ -16170,7 +16750,7 @@ class rolling_worker {
         if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
       }
     }
-    rewrite(call_, first, end - first, channel);
+    rewrite(call_, first, end - first, {channel, 1});
   }
 
  private:
@@ -16241,6 +16821,187 @@ class rolling_worker {
 
   const conv_call& call_;
 };
+// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
+// each input that is loaded is added to every row of the tile that it is under.
+
+/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+template <std::size_t Taps, std::size_t Stride>
+class depthwise_tiler {
+ public:
+  /// Rows narrower than a vector spill into the next, up to the offset `end` of the output.
+  depthwise_tiler(const conv_call& call, std::size_t end) : call_{call}, end_{call.output + end} {}
+
+  /// Loads may run past either end of `input` by the call's `depthwise_margin`.
+  HWY_NOINLINE void convolve(const float* input, float* output, const depthwise_weights::tap* taps,
+                             float bias) const {
+    const std::size_t width = call_.out.width;
+    for (std::size_t top = 0; top < call_.out.height; top += rows) {
+      const std::size_t count = std::min(rows, call_.out.height - top);
+      // A bit for each row under the tile that is in the image.
+      const std::size_t first = top * Stride;
+      const std::size_t end = first + (count - 1) * Stride + Taps;
+      const auto below = [&](std::size_t y) {
+        return (1U << (std::clamp(y, first, end) - first)) - 1;
+      };
+      const unsigned present = below(call_.y.before + call_.in.height) & ~below(call_.y.before);
+      const auto row_offset =
+          static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
+      for (std::size_t done = 0; done < width; done += float_lanes) {
+        const std::size_t x =
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+        float_vector sums[rows];
+#pragma GCC unroll 16
+        for (float_vector& sum : sums) sum = hn::Set(floats, bias);
+        const std::size_t left = x * Stride - call_.x.before;
+        constexpr std::size_t paired = Taps == 3 && Stride == 2 ? 2 : 0;  // Others lack registers.
+        if constexpr (paired != 0)
+          add_columns<paired>(sums, input, row_offset, left, present, taps);
+        for (std::size_t kx = paired; kx < Taps; ++kx)
+          add_columns<1>(sums, input, row_offset, left + kx, present, taps + kx);
+        store(sums, count, output + top * width + x);
+      }
+    }
+  }
+
+ private:
+  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  static constexpr std::size_t rows = 7;
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+
+  /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
+  /// that a blend does for a shuffle. The sums are put in order last.
+  struct lane_order {
+    alignas(cache_line)
+        std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
+    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+  };
+  static constexpr lane_order order = [] {
+    lane_order made{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      const std::size_t offset = lane + lane % Stride * (float_lanes - 1);
+      made.inputs[lane] = static_cast<std::int32_t>(offset);
+      made.lanes[offset / Stride] = static_cast<std::int32_t>(lane);
+    }
+    return made;
+  }();
+
+  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  template <std::size_t Count>
+  static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
+    const float_vector low = hn::LoadU(floats, from);
+    if constexpr (Stride == 1) {
+      inputs[0] = low;
+    } else if constexpr (Count == 1) {
+      inputs[0] = hn::OddEven(hn::LoadU(floats, from + float_lanes - 1), low);
+    } else {
+      const float_vector high = hn::LoadU(floats, from + float_lanes);
+      inputs[0] = hn::OddEven(hn::Shuffle2301(high), low);
+      inputs[1] = hn::OddEven(high, hn::Shuffle2301(low));
+    }
+  }
+
+  /// Adds `Count` columns of the kernel, whose first tap is `taps` and lies over column `left` of
+  /// the rows from `input` on.
+  template <std::size_t Count>
+  HWY_INLINE void add_columns(float_vector (&sums)[rows], const float* input,
+                              std::ptrdiff_t row_offset, std::size_t left, unsigned present,
+                              const depthwise_weights::tap* taps) const {
+    float_vector inside[Count];
+    float_vector weights[Count][Taps];
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < Count; ++k) {
+      inside[k] = axis_lanes{order.inputs.data(), left + k, call_.in.width}.inside();
+#pragma GCC unroll 16
+      for (std::size_t ky = 0; ky < Taps; ++ky)
+        weights[k][ky] = hn::Set(floats, taps[ky * Taps + k].weight);
+    }
+    const auto width = static_cast<std::ptrdiff_t>(call_.in.width);
+    const auto add_rows = [&](unsigned which) __attribute__((always_inline)) {
+      std::ptrdiff_t at = row_offset + static_cast<std::ptrdiff_t>(left);
+#pragma GCC unroll 32
+      for (std::size_t y = 0; y < reach; ++y, at += width) {
+        if ((which >> y & 1U) == 0) [[unlikely]]
+          continue;
+        float_vector inputs[Count];
+        load(input + at, inputs);
+#pragma GCC unroll 2
+        for (std::size_t k = 0; k < Count; ++k) {
+          inputs[k] = hn::And(inputs[k], inside[k]);
+#pragma GCC unroll 16
+          for (std::size_t row = 0; row < rows; ++row) {
+            if (y - row * Stride < Taps)
+              sums[row] = hn::MulAdd(weights[k][y - row * Stride], inputs[k], sums[row]);
+          }
+        }
+      }
+    };
+    // In most tiles only the first row or the last can be padding, and the rest need no test.
+    constexpr unsigned inner = (1U << (reach - 1)) - 2;
+    Taps == 3 && (present & inner) == inner ? add_rows(present | inner) : add_rows(present);
+  }
+
+  HWY_INLINE void store(float_vector (&sums)[rows], std::size_t count, float* to) const {
+    const std::size_t width = call_.out.width;
+    if constexpr (Stride == 2) {
+      const auto lanes = hn::SetTableIndices(floats, order.lanes.data());
+#pragma GCC unroll 16
+      for (float_vector& sum : sums) sum = hn::TableLookupLanes(sum, lanes);
+    }
+    if (call_.last_step.clamps()) {
+#pragma GCC unroll 16
+      for (float_vector& sum : sums)
+        sum = clamped(floats, sum, call_.last_step.low, call_.last_step.high);
+    }
+    const bool fits =
+        count == rows && static_cast<std::size_t>(end_ - to) >= (rows - 1) * width + float_lanes;
+    std::array<float, rows * float_lanes> spare;
+    float* const first = fits ? to : spare.data();
+    const std::size_t pitch = fits ? width : float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t row = 0; row < rows; ++row) hn::StoreU(sums[row], floats, first + row * pitch);
+    for (std::size_t row = 0; !fits && row < count; ++row) {
+      std::copy_n(first + row * pitch, std::min(width, float_lanes), to + row * width);
+    }
+  }
+
+  const conv_call& call_;
+  const float* end_;
+};
+
+/// `scratch` has room for a plane of the input between two margins.
+template <std::size_t Taps, std::size_t Stride>
+void convolve_planes(const conv_call& call, const depthwise_weights& weights, index_range planes,
+                     float* scratch) {
+  const depthwise_tiler<Taps, Stride> tiler{call, planes.end() * call.out.plane()};
+  const std::size_t margin = depthwise_margin(call, facts);
+  const std::size_t size = call.in.plane();
+  const std::size_t group_floats = 2048;  // Rewritten together, while they are in L1.
+  index_range channels{planes.first % call.groups, 0};
+  for (std::size_t plane = planes.first; plane < planes.end(); ++plane) {
+    const float* input = call.input + plane * size;
+    if (plane * size < margin || call.in.size() - (plane + 1) * size < margin) {
+      input = std::copy_n(input, size, scratch + margin) - size;
+    }
+    const std::size_t channel = channels.first + channels.count++;
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
+    if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
+        plane + 1 < planes.end())
+      continue;
+    rewrite(call, (plane + 1 - channels.count) * call.out.plane(), call.out.plane(), channels);
+    channels = {channels.end() < call.groups ? channels.end() : 0, 0};
+  }
+}
+
+template <class... OnUse>
+void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                     index_range planes, float* scratch) {
+  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+    with_constant<2>(call.y.stride, [&](auto stride) {
+      convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
+    });
+  });
+}
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -16276,7 +17037,7 @@ class depthwise_worker {
     const std::size_t width = call_.out.width;
     const std::size_t offset = plane * call_.out.plane() + rows.first * width;
     outlet{call_}.deliver(sums_, rows.count, width, stage_.pitch, offset, width);
-    rewrite(call_, offset, rows.count * width, channel);
+    rewrite(call_, offset, rows.count * width, {channel, 1});
   }
 
  private:
@@ -16542,8 +17303,9 @@ class outlet {
 };
 
 template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, std::size_t channel) {
-  if (call.last_step.rewrite) (*call.last_step.rewrite)({call.output + offset, count}, channel);
+void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+  if (call.last_step.rewrite)
+    (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
@@ -16556,9 +17318,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
                               channels.first * call.out.plane() + where.pixels.first;
     out.deliver(sums + i * where.pixels.count, channels.count, where.pixels.count, pitch, first,
                 call.out.plane());
-    for (std::size_t c = 0; call.last_step.rewrite && c < channels.count; ++c) {
-      rewrite(call, first + c * call.out.plane(), where.pixels.count, channels.first + c);
-    }
+    rewrite(call, first, where.pixels.count, channels);
   }
 }
 // Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
@@ -16974,6 +17734,52 @@ struct dense_microkernel {
     }
   }
 
+  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
+  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
+  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
+                                         const float* panel, const sum_route route,
+                                         std::size_t skip) {
+    constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
+    alignas(cache_line)
+        std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
+            inputs;
+    for (std::size_t c = 0; c < weights.columns; ++c)
+      std::fill_n(&inputs[c * shape.rows], shape.rows, panel[c * pitch + skip]);
+    const std::size_t count = weights.columns * shape.rows;
+    const std::size_t whole = count - count % chunk;
+    for (std::size_t first = 0; first < rows; first += shape.rows, weights.values += count) {
+      float_vector sums[3]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
+      for (std::size_t i = 0; i < whole; i += chunk) {
+#pragma GCC unroll 3
+        for (std::size_t v = 0; v < 3; ++v) {
+          sums[v] = hn::MulAdd(hn::LoadU(floats, weights.values + i + v * float_lanes),
+                               hn::Load(floats, &inputs[i + v * float_lanes]), sums[v]);
+        }
+      }
+      std::array<float, chunk> lanes;
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < 3; ++v) hn::StoreU(sums[v], floats, &lanes[v * float_lanes]);
+      std::array<float, shape.rows> totals;
+#pragma GCC unroll 2
+      for (std::size_t row = 0; row + 4 <= shape.rows; row += 2) {
+        const hn::FixedTag<float, 4> four;
+        auto total = hn::Zero(four);
+#pragma GCC unroll 8
+        for (std::size_t i = row; i < chunk; i += shape.rows)
+          total = hn::Add(total, hn::LoadU(four, &lanes[i]));
+        for (std::size_t i = whole + row; i < count; i += shape.rows) {
+          total =
+              hn::MulAdd(hn::LoadU(four, weights.values + i), hn::LoadU(four, &inputs[i]), total);
+        }
+        hn::StoreU(total, four, &totals[row]);
+      }
+      for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
+        float& sum = route.waiting[row * pitch + skip];
+        sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
+      }
+    }
+  }
+
  private:
   /// `Rows` rows from `first` on, or as many of them as there are.
   template <std::size_t Rows, std::size_t Vectors>
@@ -17029,10 +17835,11 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
-  const std::size_t vectors = ceil_div(where.size(), float_lanes);
+  constexpr bool is_dense = std::is_same_v<Microkernel, dense_microkernel>;
+  const bool has_lone_pixel = is_dense && where.size() % float_lanes == 1;
+  const std::size_t vectors = ceil_div(where.size() - (has_lone_pixel ? 1 : 0), float_lanes);
   const std::size_t passes = ceil_div(vectors, shape.vectors);
-  const bool whole_vectors = where.images.count == 1 && where.size() % float_lanes == 0;
-  const bool direct = whole_vectors && !call.last_step.rewrite;
+  const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
   const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
@@ -17053,6 +17860,12 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
                                                 panel, route, part.first * float_lanes);
         });
       }
+      if constexpr (is_dense) {
+        if (has_lone_pixel)
+          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
+                                     where.size() - 1);
+      }
+      if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
@@ -17119,7 +17932,7 @@ class rolling_worker {
         if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
       }
     }
-    rewrite(call_, first, end - first, channel);
+    rewrite(call_, first, end - first, {channel, 1});
   }
 
  private:
@@ -17190,6 +18003,187 @@ class rolling_worker {
 
   const conv_call& call_;
 };
+// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
+// each input that is loaded is added to every row of the tile that it is under.
+
+/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+template <std::size_t Taps, std::size_t Stride>
+class depthwise_tiler {
+ public:
+  /// Rows narrower than a vector spill into the next, up to the offset `end` of the output.
+  depthwise_tiler(const conv_call& call, std::size_t end) : call_{call}, end_{call.output + end} {}
+
+  /// Loads may run past either end of `input` by the call's `depthwise_margin`.
+  HWY_NOINLINE void convolve(const float* input, float* output, const depthwise_weights::tap* taps,
+                             float bias) const {
+    const std::size_t width = call_.out.width;
+    for (std::size_t top = 0; top < call_.out.height; top += rows) {
+      const std::size_t count = std::min(rows, call_.out.height - top);
+      // A bit for each row under the tile that is in the image.
+      const std::size_t first = top * Stride;
+      const std::size_t end = first + (count - 1) * Stride + Taps;
+      const auto below = [&](std::size_t y) {
+        return (1U << (std::clamp(y, first, end) - first)) - 1;
+      };
+      const unsigned present = below(call_.y.before + call_.in.height) & ~below(call_.y.before);
+      const auto row_offset =
+          static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
+      for (std::size_t done = 0; done < width; done += float_lanes) {
+        const std::size_t x =
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+        float_vector sums[rows];
+#pragma GCC unroll 16
+        for (float_vector& sum : sums) sum = hn::Set(floats, bias);
+        const std::size_t left = x * Stride - call_.x.before;
+        constexpr std::size_t paired = Taps == 3 && Stride == 2 ? 2 : 0;  // Others lack registers.
+        if constexpr (paired != 0)
+          add_columns<paired>(sums, input, row_offset, left, present, taps);
+        for (std::size_t kx = paired; kx < Taps; ++kx)
+          add_columns<1>(sums, input, row_offset, left + kx, present, taps + kx);
+        store(sums, count, output + top * width + x);
+      }
+    }
+  }
+
+ private:
+  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  static constexpr std::size_t rows = 7;
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+
+  /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
+  /// that a blend does for a shuffle. The sums are put in order last.
+  struct lane_order {
+    alignas(cache_line)
+        std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
+    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+  };
+  static constexpr lane_order order = [] {
+    lane_order made{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      const std::size_t offset = lane + lane % Stride * (float_lanes - 1);
+      made.inputs[lane] = static_cast<std::int32_t>(offset);
+      made.lanes[offset / Stride] = static_cast<std::int32_t>(lane);
+    }
+    return made;
+  }();
+
+  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  template <std::size_t Count>
+  static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
+    const float_vector low = hn::LoadU(floats, from);
+    if constexpr (Stride == 1) {
+      inputs[0] = low;
+    } else if constexpr (Count == 1) {
+      inputs[0] = hn::OddEven(hn::LoadU(floats, from + float_lanes - 1), low);
+    } else {
+      const float_vector high = hn::LoadU(floats, from + float_lanes);
+      inputs[0] = hn::OddEven(hn::Shuffle2301(high), low);
+      inputs[1] = hn::OddEven(high, hn::Shuffle2301(low));
+    }
+  }
+
+  /// Adds `Count` columns of the kernel, whose first tap is `taps` and lies over column `left` of
+  /// the rows from `input` on.
+  template <std::size_t Count>
+  HWY_INLINE void add_columns(float_vector (&sums)[rows], const float* input,
+                              std::ptrdiff_t row_offset, std::size_t left, unsigned present,
+                              const depthwise_weights::tap* taps) const {
+    float_vector inside[Count];
+    float_vector weights[Count][Taps];
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < Count; ++k) {
+      inside[k] = axis_lanes{order.inputs.data(), left + k, call_.in.width}.inside();
+#pragma GCC unroll 16
+      for (std::size_t ky = 0; ky < Taps; ++ky)
+        weights[k][ky] = hn::Set(floats, taps[ky * Taps + k].weight);
+    }
+    const auto width = static_cast<std::ptrdiff_t>(call_.in.width);
+    const auto add_rows = [&](unsigned which) __attribute__((always_inline)) {
+      std::ptrdiff_t at = row_offset + static_cast<std::ptrdiff_t>(left);
+#pragma GCC unroll 32
+      for (std::size_t y = 0; y < reach; ++y, at += width) {
+        if ((which >> y & 1U) == 0) [[unlikely]]
+          continue;
+        float_vector inputs[Count];
+        load(input + at, inputs);
+#pragma GCC unroll 2
+        for (std::size_t k = 0; k < Count; ++k) {
+          inputs[k] = hn::And(inputs[k], inside[k]);
+#pragma GCC unroll 16
+          for (std::size_t row = 0; row < rows; ++row) {
+            if (y - row * Stride < Taps)
+              sums[row] = hn::MulAdd(weights[k][y - row * Stride], inputs[k], sums[row]);
+          }
+        }
+      }
+    };
+    // In most tiles only the first row or the last can be padding, and the rest need no test.
+    constexpr unsigned inner = (1U << (reach - 1)) - 2;
+    Taps == 3 && (present & inner) == inner ? add_rows(present | inner) : add_rows(present);
+  }
+
+  HWY_INLINE void store(float_vector (&sums)[rows], std::size_t count, float* to) const {
+    const std::size_t width = call_.out.width;
+    if constexpr (Stride == 2) {
+      const auto lanes = hn::SetTableIndices(floats, order.lanes.data());
+#pragma GCC unroll 16
+      for (float_vector& sum : sums) sum = hn::TableLookupLanes(sum, lanes);
+    }
+    if (call_.last_step.clamps()) {
+#pragma GCC unroll 16
+      for (float_vector& sum : sums)
+        sum = clamped(floats, sum, call_.last_step.low, call_.last_step.high);
+    }
+    const bool fits =
+        count == rows && static_cast<std::size_t>(end_ - to) >= (rows - 1) * width + float_lanes;
+    std::array<float, rows * float_lanes> spare;
+    float* const first = fits ? to : spare.data();
+    const std::size_t pitch = fits ? width : float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t row = 0; row < rows; ++row) hn::StoreU(sums[row], floats, first + row * pitch);
+    for (std::size_t row = 0; !fits && row < count; ++row) {
+      std::copy_n(first + row * pitch, std::min(width, float_lanes), to + row * width);
+    }
+  }
+
+  const conv_call& call_;
+  const float* end_;
+};
+
+/// `scratch` has room for a plane of the input between two margins.
+template <std::size_t Taps, std::size_t Stride>
+void convolve_planes(const conv_call& call, const depthwise_weights& weights, index_range planes,
+                     float* scratch) {
+  const depthwise_tiler<Taps, Stride> tiler{call, planes.end() * call.out.plane()};
+  const std::size_t margin = depthwise_margin(call, facts);
+  const std::size_t size = call.in.plane();
+  const std::size_t group_floats = 2048;  // Rewritten together, while they are in L1.
+  index_range channels{planes.first % call.groups, 0};
+  for (std::size_t plane = planes.first; plane < planes.end(); ++plane) {
+    const float* input = call.input + plane * size;
+    if (plane * size < margin || call.in.size() - (plane + 1) * size < margin) {
+      input = std::copy_n(input, size, scratch + margin) - size;
+    }
+    const std::size_t channel = channels.first + channels.count++;
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
+    if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
+        plane + 1 < planes.end())
+      continue;
+    rewrite(call, (plane + 1 - channels.count) * call.out.plane(), call.out.plane(), channels);
+    channels = {channels.end() < call.groups ? channels.end() : 0, 0};
+  }
+}
+
+template <class... OnUse>
+void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                     index_range planes, float* scratch) {
+  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+    with_constant<2>(call.y.stride, [&](auto stride) {
+      convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
+    });
+  });
+}
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -17225,7 +18219,7 @@ class depthwise_worker {
     const std::size_t width = call_.out.width;
     const std::size_t offset = plane * call_.out.plane() + rows.first * width;
     outlet{call_}.deliver(sums_, rows.count, width, stage_.pitch, offset, width);
-    rewrite(call_, offset, rows.count * width, channel);
+    rewrite(call_, offset, rows.count * width, {channel, 1});
   }
 
  private:
@@ -17492,8 +18486,9 @@ class outlet {
 };
 
 template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, std::size_t channel) {
-  if (call.last_step.rewrite) (*call.last_step.rewrite)({call.output + offset, count}, channel);
+void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+  if (call.last_step.rewrite)
+    (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
@@ -17506,9 +18501,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
                               channels.first * call.out.plane() + where.pixels.first;
     out.deliver(sums + i * where.pixels.count, channels.count, where.pixels.count, pitch, first,
                 call.out.plane());
-    for (std::size_t c = 0; call.last_step.rewrite && c < channels.count; ++c) {
-      rewrite(call, first + c * call.out.plane(), where.pixels.count, channels.first + c);
-    }
+    rewrite(call, first, where.pixels.count, channels);
   }
 }
 // Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
@@ -17924,6 +18917,52 @@ struct dense_microkernel {
     }
   }
 
+  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
+  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
+  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
+                                         const float* panel, const sum_route route,
+                                         std::size_t skip) {
+    constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
+    alignas(cache_line)
+        std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
+            inputs;
+    for (std::size_t c = 0; c < weights.columns; ++c)
+      std::fill_n(&inputs[c * shape.rows], shape.rows, panel[c * pitch + skip]);
+    const std::size_t count = weights.columns * shape.rows;
+    const std::size_t whole = count - count % chunk;
+    for (std::size_t first = 0; first < rows; first += shape.rows, weights.values += count) {
+      float_vector sums[3]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
+      for (std::size_t i = 0; i < whole; i += chunk) {
+#pragma GCC unroll 3
+        for (std::size_t v = 0; v < 3; ++v) {
+          sums[v] = hn::MulAdd(hn::LoadU(floats, weights.values + i + v * float_lanes),
+                               hn::Load(floats, &inputs[i + v * float_lanes]), sums[v]);
+        }
+      }
+      std::array<float, chunk> lanes;
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < 3; ++v) hn::StoreU(sums[v], floats, &lanes[v * float_lanes]);
+      std::array<float, shape.rows> totals;
+#pragma GCC unroll 2
+      for (std::size_t row = 0; row + 4 <= shape.rows; row += 2) {
+        const hn::FixedTag<float, 4> four;
+        auto total = hn::Zero(four);
+#pragma GCC unroll 8
+        for (std::size_t i = row; i < chunk; i += shape.rows)
+          total = hn::Add(total, hn::LoadU(four, &lanes[i]));
+        for (std::size_t i = whole + row; i < count; i += shape.rows) {
+          total =
+              hn::MulAdd(hn::LoadU(four, weights.values + i), hn::LoadU(four, &inputs[i]), total);
+        }
+        hn::StoreU(total, four, &totals[row]);
+      }
+      for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
+        float& sum = route.waiting[row * pitch + skip];
+        sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
+      }
+    }
+  }
+
  private:
   /// `Rows` rows from `first` on, or as many of them as there are.
   template <std::size_t Rows, std::size_t Vectors>
@@ -17979,10 +19018,11 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
-  const std::size_t vectors = ceil_div(where.size(), float_lanes);
+  constexpr bool is_dense = std::is_same_v<Microkernel, dense_microkernel>;
+  const bool has_lone_pixel = is_dense && where.size() % float_lanes == 1;
+  const std::size_t vectors = ceil_div(where.size() - (has_lone_pixel ? 1 : 0), float_lanes);
   const std::size_t passes = ceil_div(vectors, shape.vectors);
-  const bool whole_vectors = where.images.count == 1 && where.size() % float_lanes == 0;
-  const bool direct = whole_vectors && !call.last_step.rewrite;
+  const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
   const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
@@ -18003,6 +19043,12 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
                                                 panel, route, part.first * float_lanes);
         });
       }
+      if constexpr (is_dense) {
+        if (has_lone_pixel)
+          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
+                                     where.size() - 1);
+      }
+      if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
@@ -18069,7 +19115,7 @@ class rolling_worker {
         if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
       }
     }
-    rewrite(call_, first, end - first, channel);
+    rewrite(call_, first, end - first, {channel, 1});
   }
 
  private:
@@ -18140,6 +19186,187 @@ class rolling_worker {
 
   const conv_call& call_;
 };
+// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
+// each input that is loaded is added to every row of the tile that it is under.
+
+/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+template <std::size_t Taps, std::size_t Stride>
+class depthwise_tiler {
+ public:
+  /// Rows narrower than a vector spill into the next, up to the offset `end` of the output.
+  depthwise_tiler(const conv_call& call, std::size_t end) : call_{call}, end_{call.output + end} {}
+
+  /// Loads may run past either end of `input` by the call's `depthwise_margin`.
+  HWY_NOINLINE void convolve(const float* input, float* output, const depthwise_weights::tap* taps,
+                             float bias) const {
+    const std::size_t width = call_.out.width;
+    for (std::size_t top = 0; top < call_.out.height; top += rows) {
+      const std::size_t count = std::min(rows, call_.out.height - top);
+      // A bit for each row under the tile that is in the image.
+      const std::size_t first = top * Stride;
+      const std::size_t end = first + (count - 1) * Stride + Taps;
+      const auto below = [&](std::size_t y) {
+        return (1U << (std::clamp(y, first, end) - first)) - 1;
+      };
+      const unsigned present = below(call_.y.before + call_.in.height) & ~below(call_.y.before);
+      const auto row_offset =
+          static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
+      for (std::size_t done = 0; done < width; done += float_lanes) {
+        const std::size_t x =
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+        float_vector sums[rows];
+#pragma GCC unroll 16
+        for (float_vector& sum : sums) sum = hn::Set(floats, bias);
+        const std::size_t left = x * Stride - call_.x.before;
+        constexpr std::size_t paired = Taps == 3 && Stride == 2 ? 2 : 0;  // Others lack registers.
+        if constexpr (paired != 0)
+          add_columns<paired>(sums, input, row_offset, left, present, taps);
+        for (std::size_t kx = paired; kx < Taps; ++kx)
+          add_columns<1>(sums, input, row_offset, left + kx, present, taps + kx);
+        store(sums, count, output + top * width + x);
+      }
+    }
+  }
+
+ private:
+  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  static constexpr std::size_t rows = 7;
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+
+  /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
+  /// that a blend does for a shuffle. The sums are put in order last.
+  struct lane_order {
+    alignas(cache_line)
+        std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
+    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+  };
+  static constexpr lane_order order = [] {
+    lane_order made{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      const std::size_t offset = lane + lane % Stride * (float_lanes - 1);
+      made.inputs[lane] = static_cast<std::int32_t>(offset);
+      made.lanes[offset / Stride] = static_cast<std::int32_t>(lane);
+    }
+    return made;
+  }();
+
+  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  template <std::size_t Count>
+  static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
+    const float_vector low = hn::LoadU(floats, from);
+    if constexpr (Stride == 1) {
+      inputs[0] = low;
+    } else if constexpr (Count == 1) {
+      inputs[0] = hn::OddEven(hn::LoadU(floats, from + float_lanes - 1), low);
+    } else {
+      const float_vector high = hn::LoadU(floats, from + float_lanes);
+      inputs[0] = hn::OddEven(hn::Shuffle2301(high), low);
+      inputs[1] = hn::OddEven(high, hn::Shuffle2301(low));
+    }
+  }
+
+  /// Adds `Count` columns of the kernel, whose first tap is `taps` and lies over column `left` of
+  /// the rows from `input` on.
+  template <std::size_t Count>
+  HWY_INLINE void add_columns(float_vector (&sums)[rows], const float* input,
+                              std::ptrdiff_t row_offset, std::size_t left, unsigned present,
+                              const depthwise_weights::tap* taps) const {
+    float_vector inside[Count];
+    float_vector weights[Count][Taps];
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < Count; ++k) {
+      inside[k] = axis_lanes{order.inputs.data(), left + k, call_.in.width}.inside();
+#pragma GCC unroll 16
+      for (std::size_t ky = 0; ky < Taps; ++ky)
+        weights[k][ky] = hn::Set(floats, taps[ky * Taps + k].weight);
+    }
+    const auto width = static_cast<std::ptrdiff_t>(call_.in.width);
+    const auto add_rows = [&](unsigned which) __attribute__((always_inline)) {
+      std::ptrdiff_t at = row_offset + static_cast<std::ptrdiff_t>(left);
+#pragma GCC unroll 32
+      for (std::size_t y = 0; y < reach; ++y, at += width) {
+        if ((which >> y & 1U) == 0) [[unlikely]]
+          continue;
+        float_vector inputs[Count];
+        load(input + at, inputs);
+#pragma GCC unroll 2
+        for (std::size_t k = 0; k < Count; ++k) {
+          inputs[k] = hn::And(inputs[k], inside[k]);
+#pragma GCC unroll 16
+          for (std::size_t row = 0; row < rows; ++row) {
+            if (y - row * Stride < Taps)
+              sums[row] = hn::MulAdd(weights[k][y - row * Stride], inputs[k], sums[row]);
+          }
+        }
+      }
+    };
+    // In most tiles only the first row or the last can be padding, and the rest need no test.
+    constexpr unsigned inner = (1U << (reach - 1)) - 2;
+    Taps == 3 && (present & inner) == inner ? add_rows(present | inner) : add_rows(present);
+  }
+
+  HWY_INLINE void store(float_vector (&sums)[rows], std::size_t count, float* to) const {
+    const std::size_t width = call_.out.width;
+    if constexpr (Stride == 2) {
+      const auto lanes = hn::SetTableIndices(floats, order.lanes.data());
+#pragma GCC unroll 16
+      for (float_vector& sum : sums) sum = hn::TableLookupLanes(sum, lanes);
+    }
+    if (call_.last_step.clamps()) {
+#pragma GCC unroll 16
+      for (float_vector& sum : sums)
+        sum = clamped(floats, sum, call_.last_step.low, call_.last_step.high);
+    }
+    const bool fits =
+        count == rows && static_cast<std::size_t>(end_ - to) >= (rows - 1) * width + float_lanes;
+    std::array<float, rows * float_lanes> spare;
+    float* const first = fits ? to : spare.data();
+    const std::size_t pitch = fits ? width : float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t row = 0; row < rows; ++row) hn::StoreU(sums[row], floats, first + row * pitch);
+    for (std::size_t row = 0; !fits && row < count; ++row) {
+      std::copy_n(first + row * pitch, std::min(width, float_lanes), to + row * width);
+    }
+  }
+
+  const conv_call& call_;
+  const float* end_;
+};
+
+/// `scratch` has room for a plane of the input between two margins.
+template <std::size_t Taps, std::size_t Stride>
+void convolve_planes(const conv_call& call, const depthwise_weights& weights, index_range planes,
+                     float* scratch) {
+  const depthwise_tiler<Taps, Stride> tiler{call, planes.end() * call.out.plane()};
+  const std::size_t margin = depthwise_margin(call, facts);
+  const std::size_t size = call.in.plane();
+  const std::size_t group_floats = 2048;  // Rewritten together, while they are in L1.
+  index_range channels{planes.first % call.groups, 0};
+  for (std::size_t plane = planes.first; plane < planes.end(); ++plane) {
+    const float* input = call.input + plane * size;
+    if (plane * size < margin || call.in.size() - (plane + 1) * size < margin) {
+      input = std::copy_n(input, size, scratch + margin) - size;
+    }
+    const std::size_t channel = channels.first + channels.count++;
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
+    if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
+        plane + 1 < planes.end())
+      continue;
+    rewrite(call, (plane + 1 - channels.count) * call.out.plane(), call.out.plane(), channels);
+    channels = {channels.end() < call.groups ? channels.end() : 0, 0};
+  }
+}
+
+template <class... OnUse>
+void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                     index_range planes, float* scratch) {
+  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+    with_constant<2>(call.y.stride, [&](auto stride) {
+      convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
+    });
+  });
+}
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -18175,7 +19402,7 @@ class depthwise_worker {
     const std::size_t width = call_.out.width;
     const std::size_t offset = plane * call_.out.plane() + rows.first * width;
     outlet{call_}.deliver(sums_, rows.count, width, stage_.pitch, offset, width);
-    rewrite(call_, offset, rows.count * width, channel);
+    rewrite(call_, offset, rows.count * width, {channel, 1});
   }
 
  private:
@@ -18300,6 +19527,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // The convolution kernels, each after those that it uses.
 // clang-format off
@@ -18441,8 +19678,9 @@ class outlet {
 };
 
 template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, std::size_t channel) {
-  if (call.last_step.rewrite) (*call.last_step.rewrite)({call.output + offset, count}, channel);
+void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+  if (call.last_step.rewrite)
+    (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
@@ -18455,9 +19693,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
                               channels.first * call.out.plane() + where.pixels.first;
     out.deliver(sums + i * where.pixels.count, channels.count, where.pixels.count, pitch, first,
                 call.out.plane());
-    for (std::size_t c = 0; call.last_step.rewrite && c < channels.count; ++c) {
-      rewrite(call, first + c * call.out.plane(), where.pixels.count, channels.first + c);
-    }
+    rewrite(call, first, where.pixels.count, channels);
   }
 }
 // Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
@@ -18873,6 +20109,52 @@ struct dense_microkernel {
     }
   }
 
+  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
+  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
+  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
+                                         const float* panel, const sum_route route,
+                                         std::size_t skip) {
+    constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
+    alignas(cache_line)
+        std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
+            inputs;
+    for (std::size_t c = 0; c < weights.columns; ++c)
+      std::fill_n(&inputs[c * shape.rows], shape.rows, panel[c * pitch + skip]);
+    const std::size_t count = weights.columns * shape.rows;
+    const std::size_t whole = count - count % chunk;
+    for (std::size_t first = 0; first < rows; first += shape.rows, weights.values += count) {
+      float_vector sums[3]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
+      for (std::size_t i = 0; i < whole; i += chunk) {
+#pragma GCC unroll 3
+        for (std::size_t v = 0; v < 3; ++v) {
+          sums[v] = hn::MulAdd(hn::LoadU(floats, weights.values + i + v * float_lanes),
+                               hn::Load(floats, &inputs[i + v * float_lanes]), sums[v]);
+        }
+      }
+      std::array<float, chunk> lanes;
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < 3; ++v) hn::StoreU(sums[v], floats, &lanes[v * float_lanes]);
+      std::array<float, shape.rows> totals;
+#pragma GCC unroll 2
+      for (std::size_t row = 0; row + 4 <= shape.rows; row += 2) {
+        const hn::FixedTag<float, 4> four;
+        auto total = hn::Zero(four);
+#pragma GCC unroll 8
+        for (std::size_t i = row; i < chunk; i += shape.rows)
+          total = hn::Add(total, hn::LoadU(four, &lanes[i]));
+        for (std::size_t i = whole + row; i < count; i += shape.rows) {
+          total =
+              hn::MulAdd(hn::LoadU(four, weights.values + i), hn::LoadU(four, &inputs[i]), total);
+        }
+        hn::StoreU(total, four, &totals[row]);
+      }
+      for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
+        float& sum = route.waiting[row * pitch + skip];
+        sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
+      }
+    }
+  }
+
  private:
   /// `Rows` rows from `first` on, or as many of them as there are.
   template <std::size_t Rows, std::size_t Vectors>
@@ -18928,10 +20210,11 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
-  const std::size_t vectors = ceil_div(where.size(), float_lanes);
+  constexpr bool is_dense = std::is_same_v<Microkernel, dense_microkernel>;
+  const bool has_lone_pixel = is_dense && where.size() % float_lanes == 1;
+  const std::size_t vectors = ceil_div(where.size() - (has_lone_pixel ? 1 : 0), float_lanes);
   const std::size_t passes = ceil_div(vectors, shape.vectors);
-  const bool whole_vectors = where.images.count == 1 && where.size() % float_lanes == 0;
-  const bool direct = whole_vectors && !call.last_step.rewrite;
+  const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
   const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
@@ -18952,6 +20235,12 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
                                                 panel, route, part.first * float_lanes);
         });
       }
+      if constexpr (is_dense) {
+        if (has_lone_pixel)
+          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
+                                     where.size() - 1);
+      }
+      if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
@@ -19018,7 +20307,7 @@ class rolling_worker {
         if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
       }
     }
-    rewrite(call_, first, end - first, channel);
+    rewrite(call_, first, end - first, {channel, 1});
   }
 
  private:
@@ -19089,6 +20378,187 @@ class rolling_worker {
 
   const conv_call& call_;
 };
+// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
+// each input that is loaded is added to every row of the tile that it is under.
+
+/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+template <std::size_t Taps, std::size_t Stride>
+class depthwise_tiler {
+ public:
+  /// Rows narrower than a vector spill into the next, up to the offset `end` of the output.
+  depthwise_tiler(const conv_call& call, std::size_t end) : call_{call}, end_{call.output + end} {}
+
+  /// Loads may run past either end of `input` by the call's `depthwise_margin`.
+  HWY_NOINLINE void convolve(const float* input, float* output, const depthwise_weights::tap* taps,
+                             float bias) const {
+    const std::size_t width = call_.out.width;
+    for (std::size_t top = 0; top < call_.out.height; top += rows) {
+      const std::size_t count = std::min(rows, call_.out.height - top);
+      // A bit for each row under the tile that is in the image.
+      const std::size_t first = top * Stride;
+      const std::size_t end = first + (count - 1) * Stride + Taps;
+      const auto below = [&](std::size_t y) {
+        return (1U << (std::clamp(y, first, end) - first)) - 1;
+      };
+      const unsigned present = below(call_.y.before + call_.in.height) & ~below(call_.y.before);
+      const auto row_offset =
+          static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
+      for (std::size_t done = 0; done < width; done += float_lanes) {
+        const std::size_t x =
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+        float_vector sums[rows];
+#pragma GCC unroll 16
+        for (float_vector& sum : sums) sum = hn::Set(floats, bias);
+        const std::size_t left = x * Stride - call_.x.before;
+        constexpr std::size_t paired = Taps == 3 && Stride == 2 ? 2 : 0;  // Others lack registers.
+        if constexpr (paired != 0)
+          add_columns<paired>(sums, input, row_offset, left, present, taps);
+        for (std::size_t kx = paired; kx < Taps; ++kx)
+          add_columns<1>(sums, input, row_offset, left + kx, present, taps + kx);
+        store(sums, count, output + top * width + x);
+      }
+    }
+  }
+
+ private:
+  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  static constexpr std::size_t rows = 7;
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+
+  /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
+  /// that a blend does for a shuffle. The sums are put in order last.
+  struct lane_order {
+    alignas(cache_line)
+        std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
+    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+  };
+  static constexpr lane_order order = [] {
+    lane_order made{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      const std::size_t offset = lane + lane % Stride * (float_lanes - 1);
+      made.inputs[lane] = static_cast<std::int32_t>(offset);
+      made.lanes[offset / Stride] = static_cast<std::int32_t>(lane);
+    }
+    return made;
+  }();
+
+  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  template <std::size_t Count>
+  static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
+    const float_vector low = hn::LoadU(floats, from);
+    if constexpr (Stride == 1) {
+      inputs[0] = low;
+    } else if constexpr (Count == 1) {
+      inputs[0] = hn::OddEven(hn::LoadU(floats, from + float_lanes - 1), low);
+    } else {
+      const float_vector high = hn::LoadU(floats, from + float_lanes);
+      inputs[0] = hn::OddEven(hn::Shuffle2301(high), low);
+      inputs[1] = hn::OddEven(high, hn::Shuffle2301(low));
+    }
+  }
+
+  /// Adds `Count` columns of the kernel, whose first tap is `taps` and lies over column `left` of
+  /// the rows from `input` on.
+  template <std::size_t Count>
+  HWY_INLINE void add_columns(float_vector (&sums)[rows], const float* input,
+                              std::ptrdiff_t row_offset, std::size_t left, unsigned present,
+                              const depthwise_weights::tap* taps) const {
+    float_vector inside[Count];
+    float_vector weights[Count][Taps];
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < Count; ++k) {
+      inside[k] = axis_lanes{order.inputs.data(), left + k, call_.in.width}.inside();
+#pragma GCC unroll 16
+      for (std::size_t ky = 0; ky < Taps; ++ky)
+        weights[k][ky] = hn::Set(floats, taps[ky * Taps + k].weight);
+    }
+    const auto width = static_cast<std::ptrdiff_t>(call_.in.width);
+    const auto add_rows = [&](unsigned which) __attribute__((always_inline)) {
+      std::ptrdiff_t at = row_offset + static_cast<std::ptrdiff_t>(left);
+#pragma GCC unroll 32
+      for (std::size_t y = 0; y < reach; ++y, at += width) {
+        if ((which >> y & 1U) == 0) [[unlikely]]
+          continue;
+        float_vector inputs[Count];
+        load(input + at, inputs);
+#pragma GCC unroll 2
+        for (std::size_t k = 0; k < Count; ++k) {
+          inputs[k] = hn::And(inputs[k], inside[k]);
+#pragma GCC unroll 16
+          for (std::size_t row = 0; row < rows; ++row) {
+            if (y - row * Stride < Taps)
+              sums[row] = hn::MulAdd(weights[k][y - row * Stride], inputs[k], sums[row]);
+          }
+        }
+      }
+    };
+    // In most tiles only the first row or the last can be padding, and the rest need no test.
+    constexpr unsigned inner = (1U << (reach - 1)) - 2;
+    Taps == 3 && (present & inner) == inner ? add_rows(present | inner) : add_rows(present);
+  }
+
+  HWY_INLINE void store(float_vector (&sums)[rows], std::size_t count, float* to) const {
+    const std::size_t width = call_.out.width;
+    if constexpr (Stride == 2) {
+      const auto lanes = hn::SetTableIndices(floats, order.lanes.data());
+#pragma GCC unroll 16
+      for (float_vector& sum : sums) sum = hn::TableLookupLanes(sum, lanes);
+    }
+    if (call_.last_step.clamps()) {
+#pragma GCC unroll 16
+      for (float_vector& sum : sums)
+        sum = clamped(floats, sum, call_.last_step.low, call_.last_step.high);
+    }
+    const bool fits =
+        count == rows && static_cast<std::size_t>(end_ - to) >= (rows - 1) * width + float_lanes;
+    std::array<float, rows * float_lanes> spare;
+    float* const first = fits ? to : spare.data();
+    const std::size_t pitch = fits ? width : float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t row = 0; row < rows; ++row) hn::StoreU(sums[row], floats, first + row * pitch);
+    for (std::size_t row = 0; !fits && row < count; ++row) {
+      std::copy_n(first + row * pitch, std::min(width, float_lanes), to + row * width);
+    }
+  }
+
+  const conv_call& call_;
+  const float* end_;
+};
+
+/// `scratch` has room for a plane of the input between two margins.
+template <std::size_t Taps, std::size_t Stride>
+void convolve_planes(const conv_call& call, const depthwise_weights& weights, index_range planes,
+                     float* scratch) {
+  const depthwise_tiler<Taps, Stride> tiler{call, planes.end() * call.out.plane()};
+  const std::size_t margin = depthwise_margin(call, facts);
+  const std::size_t size = call.in.plane();
+  const std::size_t group_floats = 2048;  // Rewritten together, while they are in L1.
+  index_range channels{planes.first % call.groups, 0};
+  for (std::size_t plane = planes.first; plane < planes.end(); ++plane) {
+    const float* input = call.input + plane * size;
+    if (plane * size < margin || call.in.size() - (plane + 1) * size < margin) {
+      input = std::copy_n(input, size, scratch + margin) - size;
+    }
+    const std::size_t channel = channels.first + channels.count++;
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
+    if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
+        plane + 1 < planes.end())
+      continue;
+    rewrite(call, (plane + 1 - channels.count) * call.out.plane(), call.out.plane(), channels);
+    channels = {channels.end() < call.groups ? channels.end() : 0, 0};
+  }
+}
+
+template <class... OnUse>
+void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                     index_range planes, float* scratch) {
+  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+    with_constant<2>(call.y.stride, [&](auto stride) {
+      convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
+    });
+  });
+}
 // Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
 
 class depthwise_worker {
@@ -19124,7 +20594,7 @@ class depthwise_worker {
     const std::size_t width = call_.out.width;
     const std::size_t offset = plane * call_.out.plane() + rows.first * width;
     outlet{call_}.deliver(sums_, rows.count, width, stage_.pitch, offset, width);
-    rewrite(call_, offset, rows.count * width, channel);
+    rewrite(call_, offset, rows.count * width, {channel, 1});
   }
 
  private:
@@ -19244,6 +20714,8 @@ void convolve(target, const conv_call& call, const depthwise_weights& weights,
 }
 // clang-format on
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -19335,6 +20807,17 @@ void run_kernel(const conv_call& call, const Weights& weights, isa set, const ta
 template <class... OnUse>
 void run_kernel(const conv_call& call, const depthwise_weights& weights, isa set,
                 const target_facts& facts, const executor_ref& threads) {
+  if (call.residual == nullptr && takes_whole_planes(call, weights, facts)) {
+    const std::size_t planes = call.in.images * call.groups;
+    const std::size_t tasks = std::min(planes, tasks_wanted(threads));
+    return run_with_scratch(threads, tasks, call.in.plane() + 2 * depthwise_margin(call, facts),
+                            [&](std::size_t index, float* scratch) {
+                              dispatch(set, [&](auto target) {
+                                convolve_planes(target, call, weights,
+                                                even_part(planes, tasks, index), scratch);
+                              });
+                            });
+  }
   const depthwise_stage stage{call, facts};
   const std::size_t strips = call.in.images * call.groups * stage.strips;
   const std::size_t tasks = std::min(strips, tasks_wanted(threads));
@@ -19440,10 +20923,17 @@ class packed_layer {
     return std::min(ceil_div(pixels, facts_.lanes), widest_tile());
   }
 
+  /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
+  [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
+    constexpr std::size_t taps_for_the_copy = 9;
+    return !suits_depthwise_tiles(geometry_) ||
+           2 * non_zeros_ + taps_for_the_copy * geometry_.groups < geometry_.weights();
+  }
+
   [[nodiscard]] kernel_kind kernel_for(std::size_t vectors) const noexcept {
     const bool sparse_is_faster =
         non_zeros_ < geometry_.weights() &&
-        (suits_depthwise_kernel(geometry_) ? !fits_in_registers(geometry_, facts_)
+        (suits_depthwise_kernel(geometry_) ? depthwise_gains_from_zeros()
                                            : costs_.sparse_over_dense(vectors) < 1);
     return forced_.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
   }
@@ -19452,14 +20942,16 @@ class packed_layer {
     if (forced_) return "the kernel was chosen by the caller";
     if (non_zeros_ == geometry_.weights()) return "there is nothing to skip";
     if (depthwise_) {
-      return fits_in_registers(geometry_, facts_) ? "this depthwise layer is fastest with every tap"
-                                                  : "a depthwise layer skips zeros at no cost";
+      return depthwise_gains_from_zeros() ? "this depthwise layer gains by skipping its zeros"
+                                          : "this depthwise layer is fastest with every tap";
     }
     return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
                   costs_.sparse_over_dense(vectors), " of the dense kernel's time");
   }
 
   [[nodiscard]] std::size_t scratch_floats(const call_geometry& sizes, kernel_kind kernel) const {
+    if (depthwise_ && takes_whole_planes(sizes, *depthwise_, facts_))
+      return sizes.in.plane() + 2 * depthwise_margin(sizes, facts_);
     if (depthwise_) return depthwise_stage{sizes, facts_}.scratch_floats();
     return (kernel == kernel_kind::sparse ? sparse_->cuts() : dense_->cuts()).scratch_floats();
   }
@@ -22185,6 +23677,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
 // faster with the instructions that came with AVX2.
@@ -22208,6 +23710,8 @@ template <class... OnUse>
   jpeg::read_sequential<2>(work, upper, lower);
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -22648,6 +24152,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // Operations that resizing and JPEG decoding share. Both work on blocks of 16 bytes, of which a
 // vector of 32 holds two from different places.
@@ -22696,6 +24210,8 @@ HWY_INLINE hn::Vec<Words> join_levels(Words words, hn::Vec<Words> even, hn::Vec<
                 hn::ShiftLeft<8>(hn::Min(hn::Max(odd, zero), top)));
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -23050,6 +24566,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // Rows of JPEG samples: doubling chroma, and turning YCbCr into RGB. Even and odd pixels are the
 // low and high bytes of int16 lanes, so nothing is shuffled until the last store. Each kernel reads
@@ -23128,6 +24654,8 @@ void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count
   }
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -23881,6 +25409,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
 // at the start also undoes the zigzag, and none is needed between the two passes.
@@ -24035,6 +25573,8 @@ void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
   kernel(strips);
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -25664,6 +27204,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // Moves rows of pixels between channel orders and layouts, as bytes or as normalised floats.
 
@@ -25788,6 +27338,8 @@ inline bool move_row(target, std::size_t source_channels, const row_move<float>&
   }
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -26428,6 +27980,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // The two passes of a resize. Both multiply pairs of int16 values by a `weight_pair`.
 
@@ -26534,6 +28096,8 @@ inline void filter_down(target, const std::int16_t* const* rows, const weight_pa
   kernel(rows, weights, pairs, count, out);
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -30078,6 +31642,48 @@ MILLRACE_INLINE void image_folder::add_classes(
   }
 }
 
+MILLRACE_INLINE image_files::image_files(image_list images) : images_{std::move(images)} {
+  detail::check_consistent(images_);
+  if (!images_.rejected.empty())
+    throw bad_images{images_.root, images_.rejected, "Mend or remove them."};
+  images_.columns.clear();
+  schema_ = detail::schema_of(images_);
+}
+
+MILLRACE_INLINE std::string image_files::record_name(std::size_t index) const {
+  detail::check_index(index, size(), "the list of images");
+  return images_.root / images_.names[index];
+}
+
+MILLRACE_INLINE digest image_files::identity() const {
+  hasher sum;
+  sum.update(detail::bytes_of_value(fingerprint()));
+  read_buffer buffer;
+  for (std::size_t index = 0; index < size(); ++index)
+    sum.update(detail::bytes_of_value(hash(read(index, buffer)[0].bytes())));
+  return sum.result();
+}
+
+MILLRACE_INLINE digest image_files::fingerprint() const {
+  return hash(std::as_bytes(std::span{images_.labels}),
+              detail::digest_of_values<std::string>(images_.names).low);
+}
+
+MILLRACE_INLINE record_view image_files::read(std::size_t index, read_buffer& buffer) const {
+  const detail::file opened{record_name(index)};
+  if (const std::size_t most = prepare_options{}.max_file_bytes; opened.size() > most) {
+    detail::fail(errc::limit_exceeded, record_name(index), " is over the limit of ", most,
+                 " bytes");
+  }
+  const std::span<field_value> values = buffer.start(schema_.fields.size());
+  const std::span<std::byte> bytes = buffer.allocate(opened.size());
+  opened.read(0, bytes);
+  values.front() = stored_image{bytes};
+  if (!images_.labels.empty()) values[1] = images_.labels[index];
+  values.back() = images_.names[index];
+  return {schema_, values};
+}
+
 MILLRACE_INLINE image_list select(const image_list& images, std::span<const std::size_t> indices) {
   detail::check_consistent(images);
   for (const std::size_t index : indices) {
@@ -31942,6 +33548,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // Turns CIFAR's three planes into interleaved pixels.
 
@@ -31960,6 +33576,8 @@ void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
   }
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -34031,6 +35649,16 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 // The adjustments of colour jitter, with one pixel in each int32 lane.
 
@@ -34118,6 +35746,8 @@ inline void turn_hue(target, std::span<std::uint8_t> values, int sides) {
   });
 }
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
@@ -36115,23 +37745,199 @@ MILLRACE_INLINE weighted::weighted(std::vector<double> weights, std::size_t draw
 #include <utility>
 #include <vector>
 
-// The operations that a graph is made of. Each has ONNX's meaning, and lists its inputs.
-#ifndef MILLRACE_NET_DETAIL_OPERATIONS_HPP
-#define MILLRACE_NET_DETAIL_OPERATIONS_HPP
+// Magnitude pruning of a whole graph.
+#ifndef MILLRACE_NET_DETAIL_PASSES_PRUNE_LAYERS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_PRUNE_LAYERS_HPP
+
+#include <memory>
+#include <span>
+#include <utility>
+
+// Works out every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
+#ifndef MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+// Moving elements, for when a view will not do.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+// Compiles the network's other kernels for each instruction set, beside those of convolution.
+#ifndef MILLRACE_NET_DETAIL_KERNELS_HPP
+#define MILLRACE_NET_DETAIL_KERNELS_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdlib>
+#include <limits>
+#include <numbers>
+#include <numeric>
+#include <utility>
+
+// What the kernels of the operators other than convolution are given.
+#ifndef MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
+#define MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// The floats in the widest vector of any target. Plans are the same for all.
+inline constexpr std::size_t widest_vector = 16;
+
+/// A function of up to three elements, x, y and z. Truth is 1, and falsehood 0.
+enum class formula {
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  remainder,  ///< With the sign of x.
+  modulo,     ///< With the sign of y.
+  minimum,
+  maximum,
+  multiply_add,
+  equal,
+  not_equal,
+  less,
+  less_or_equal,
+  select,          ///< y if x is true, or else z.
+  place_if_equal,  ///< z if x is y or NaN, or else infinity.
+  clamp,
+  leaky_relu,
+  hard_sigmoid,  ///< x * y + z, from 0 to 1.
+  hard_swish,
+  sigmoid,
+  swish,  ///< x * sigmoid(x * y).
+  gelu,
+  gelu_tanh,
+  elu,  ///< With y for alpha, and all times z.
+  softplus,
+  mish,
+  tanh,
+  erf,
+  exp,
+  log,
+  sqrt,
+  sin,
+  cos,
+  abs,
+  sign,
+  floor,
+  ceil,
+  round,
+  convert,  ///< x, from integers or to them.
+};
+
+/// Rows of elements that are `step` apart. Both distances count elements.
+struct strided_rows {
+  const void* first = nullptr;
+  std::ptrdiff_t step = 0;
+  std::ptrdiff_t row_step = 0;
+};
+
+/// A block to fill, whose rows have no gaps.
+struct element_block {
+  std::array<strided_rows, 3> in;
+  void* out;
+  std::ptrdiff_t out_row_step;
+  std::size_t rows;
+  std::size_t count;
+};
+
+/// What is done to each line along one axis. The first four leave a single value.
+enum class line_work { sum, product, minimum, maximum, softmax, log_softmax, standardize };
+
+/// A packed tensor, seen as lines of `length` elements that are `inner` apart. That is 1, or at
+/// least a `widest_vector`, so that a vector can lie either along a line or across several.
+struct line_set {
+  std::size_t outer = 1;
+  std::size_t length = 1;
+  std::size_t inner = 1;
+
+  /// What one thread takes at least: a line, or a strip of them.
+  [[nodiscard]] std::size_t strips_across() const noexcept {
+    return inner == 1 ? 1 : inner / widest_vector;
+  }
+  [[nodiscard]] std::size_t strips() const noexcept { return outer * strips_across(); }
+};
+
+/// Each place along a resized axis is a weighted sum of `taps` old ones, plus a constant.
+struct axis_filter {
+  std::size_t length = 0;
+  std::size_t taps = 0;
+  std::size_t pitch = 0;  ///< The lists hold a row for each tap, padded to whole vectors.
+  std::vector<std::int32_t> places = {};
+  std::vector<float> weights = {};
+  std::vector<float> constants = {};
+};
+
+/// A matrix of any strides, times one whose rows have no gaps.
+struct matrix_product {
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+  std::ptrdiff_t left_row_step;
+  std::ptrdiff_t left_step;
+  std::ptrdiff_t right_row_step;
+};
+
+/// The columns of a product that are worked out together: a whole number of any target's tiles.
+inline constexpr std::size_t product_strip = 192;
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
+// The sizes of sliding windows in a network: 1-D inputs, automatic padding and pooling.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_WINDOW_SIZES_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_WINDOW_SIZES_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// A graph as the passes see it. Nodes have the names, attributes and meanings of ONNX's operators.
+#ifndef MILLRACE_NET_DETAIL_DATAFLOW_HPP
+#define MILLRACE_NET_DETAIL_DATAFLOW_HPP
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
 // A tensor whose values are known before the network runs: weights, or the numbers of a shape.
 #ifndef MILLRACE_NET_DETAIL_CONSTANT_HPP
 #define MILLRACE_NET_DETAIL_CONSTANT_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -36141,39 +37947,57 @@ MILLRACE_INLINE weighted::weighted(std::vector<double> weights, std::size_t draw
 namespace millrace::inline v1::detail {
 
 using dims = std::vector<std::size_t>;
+using integer_list = std::vector<std::int64_t>;
 
-/// Holds `integers` if it is `integer`, and otherwise `floats`.
+/// A boolean is stored as the float 0 or 1, so that it needs no kernels of its own.
+constexpr std::size_t element_bytes(element_kind kind) noexcept {
+  return kind == element_kind::integer ? sizeof(std::int64_t) : sizeof(float);
+}
+
+/// Row-major, in `integers` or in `floats`.
 struct constant {
-  constant(dims sizes, bool holds_integers)
+  constant(dims sizes, element_kind holds)
       : shape{std::move(sizes)},
-        integer{holds_integers},
-        floats(integer ? 0 : element_count(shape)),
-        integers(integer ? element_count(shape) : 0) {}
+        kind{holds},
+        floats(kind == element_kind::integer ? 0 : element_count(shape)),
+        integers(kind == element_kind::integer ? element_count(shape) : 0) {}
   constant(dims sizes, std::vector<float> values)
-      : shape{std::move(sizes)}, integer{false}, floats{std::move(values)} {}
-  constant(dims sizes, std::vector<std::int64_t> values)
-      : shape{std::move(sizes)}, integer{true}, integers{std::move(values)} {}
+      : shape{std::move(sizes)}, kind{element_kind::real}, floats{std::move(values)} {}
+  constant(dims sizes, integer_list values)
+      : shape{std::move(sizes)}, kind{element_kind::integer}, integers{std::move(values)} {}
 
   [[nodiscard]] const void* data() const noexcept {
-    return integer ? static_cast<const void*>(integers.data()) : floats.data();
+    return kind == element_kind::integer ? static_cast<const void*>(integers.data())
+                                         : floats.data();
   }
   [[nodiscard]] void* data() noexcept {
-    return integer ? static_cast<void*>(integers.data()) : floats.data();
+    return kind == element_kind::integer ? static_cast<void*>(integers.data()) : floats.data();
   }
 
   dims shape;
-  bool integer;
+  element_kind kind;
   std::vector<float> floats;
-  std::vector<std::int64_t> integers;
+  integer_list integers;
 };
 
 using shared_constant = std::shared_ptr<const constant>;
 
-inline constant scalar(float value) { return {{}, std::vector{value}}; }
-
-inline constant integer_list(std::vector<std::int64_t> values) {
-  dims shape{values.size()};
-  return {std::move(shape), std::move(values)};
+/// A dimension of 0 counts as 1, so that no other can be out of all proportion.
+inline void require_size_within(const dims& shape, std::size_t max_bytes,
+                                element_kind kind = element_kind::real) {
+  // Some work grows with the square of a rank, which a model can make as large as a list.
+  constexpr std::size_t max_rank = 64;
+  if (shape.size() > max_rank)
+    fail(errc::limit_exceeded, "a tensor of ", shape.size(), " dimensions is past the limit of ",
+         max_rank);
+  std::size_t bytes = element_bytes(kind);
+  for (const std::size_t extent : shape) {
+    if (__builtin_mul_overflow(bytes, std::max<std::size_t>(extent, 1), &bytes) ||
+        bytes > max_bytes) {
+      fail(errc::limit_exceeded, "a tensor of shape ", shape_text(shape), " is past the limit of ",
+           max_bytes, " bytes (max_tensor_bytes)");
+    }
+  }
 }
 
 }  // namespace millrace::inline v1::detail
@@ -36182,481 +38006,173 @@ inline constant integer_list(std::vector<std::int64_t> values) {
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
-class packed_layer;
+/// The latest opset whose definitions of these operators have been checked against them.
+inline constexpr std::int64_t latest_opset = 29;
+
+/// Values are numbered. Number 0 is the graph's first input.
+using value_id = std::size_t;
+/// An optional input or output that is left out.
+inline constexpr value_id no_value = SIZE_MAX;
+
+/// One of its members is set. A single number is a list of one.
+struct attribute {
+  std::string name;
+  integer_list integers = {};
+  std::vector<float> numbers = {};
+  std::string text = {};
+  shared_constant tensor = {};
+};
+
+struct layer;
+
+struct node {
+  std::string name;
+  std::string kind;
+  std::vector<value_id> inputs;
+  std::vector<value_id> outputs = {};
+  std::vector<attribute> attributes = {};
+  std::int64_t opset = latest_opset;
+  std::shared_ptr<const layer> packed = {};  ///< Set once its weights are. It then has one input.
+
+  [[nodiscard]] value_id input(std::size_t index) const noexcept {
+    return index < inputs.size() ? inputs[index] : no_value;
+  }
+
+  [[nodiscard]] const attribute* find(std::string_view wanted) const noexcept {
+    for (const attribute& each : attributes) {
+      if (each.name == wanted) return &each;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] std::int64_t integer(std::string_view wanted, std::int64_t otherwise) const {
+    const attribute* found = find(wanted);
+    if (found != nullptr && found->integers.size() != 1) refuse_type(wanted);
+    return found != nullptr ? found->integers[0] : otherwise;
+  }
+
+  [[nodiscard]] bool flag(std::string_view wanted, bool otherwise = false) const {
+    return integer(wanted, otherwise ? 1 : 0) != 0;
+  }
+
+  [[nodiscard]] float number(std::string_view wanted, float otherwise) const {
+    const attribute* found = find(wanted);
+    if (found != nullptr && found->numbers.size() != 1) refuse_type(wanted);
+    return found != nullptr ? found->numbers[0] : otherwise;
+  }
+
+  [[nodiscard]] integer_list integers(std::string_view wanted) const {
+    const attribute* found = find(wanted);
+    if (found != nullptr && (!found->numbers.empty() || !found->text.empty())) refuse_type(wanted);
+    return found != nullptr ? found->integers : integer_list{};
+  }
+
+  /// One of `choices`, of which the first is the default.
+  [[nodiscard]] std::string_view choice(std::string_view wanted,
+                                        std::initializer_list<std::string_view> choices) const {
+    const attribute* found = find(wanted);
+    for (const std::string_view each : choices) {
+      if (found == nullptr || found->text == each) return each;
+    }
+    fail(errc::unsupported, "attribute ", wanted, "=", found->text);
+  }
+
+ private:
+  [[noreturn]] static void refuse_type(std::string_view wanted) {
+    fail(errc::corrupt, "attribute ", wanted, " has the wrong type");
+  }
+};
+
+/// Runs `work`, and names `subject` in any error from it.
+template <class Work>
+auto on_behalf_of(const node& subject, const Work& work) {
+  try {
+    return work();
+  } catch (const error& cause) {
+    fail(cause.code(), "node \"", subject.name, "\" (", subject.kind, "): ", cause.what());
+  }
+}
+
+/// Nodes come after those that make their inputs, and each has at least one output.
+struct dataflow {
+  std::vector<port> inputs = {};
+  std::vector<value_id> input_values = {};
+  std::vector<port> outputs = {};
+  std::vector<value_id> output_values = {};
+  std::vector<shared_constant> constants{nullptr};  ///< For each value; null if it is computed.
+  std::vector<node> nodes = {};
+
+  value_id add(shared_constant value) {
+    constants.push_back(std::move(value));
+    return constants.size() - 1;
+  }
+
+  value_id add_input(port added) {
+    input_values.push_back(inputs.empty() ? 0 : add(nullptr));
+    inputs.push_back(std::move(added));
+    return input_values.back();
+  }
+
+  /// Null unless `value` is a constant of reals.
+  [[nodiscard]] const constant* reals(value_id value) const noexcept {
+    const constant* known = value == no_value ? nullptr : constants[value].get();
+    return known != nullptr && known->kind == element_kind::real ? known : nullptr;
+  }
+
+  /// A constant that is one real, with no dimensions to add to another tensor.
+  [[nodiscard]] std::optional<float> scalar(value_id value) const noexcept {
+    const constant* known = reals(value);
+    if (known == nullptr || !known->shape.empty()) return std::nullopt;
+    return known->floats[0];
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_DATAFLOW_HPP
+
+namespace millrace::inline v1::detail {
 
 /// Padding that follows from the input's size, with any odd pixel after the image or before it.
 enum class auto_padding { none, same_upper, same_lower };
 
-namespace op {
-
-/// Input, weights, and perhaps a bias. A 1-D one has its numbers in the options' x.
-struct convolution {
-  conv_options options;
-  auto_padding padding = auto_padding::none;
-};
-
-/// Input (..., K) times weights (K, N), or (N, K) if they are `transposed`.
-struct linear {
-  bool transposed = false;
-  float scale = 1;
-  bool matrix_input = false;  ///< The input must have two dimensions.
-};
-
-/// What a convolution or a linear becomes once its weights are packed. Input.
-struct layer {
-  std::shared_ptr<const packed_layer<>> packed = {};
-  std::size_t spatial_axes = 0;  ///< 0 for a linear.
-  auto_padding padding = auto_padding::none;
-  bool matrix_input = false;
-};
-
-/// Input, scale, shift, mean, variance.
-struct batch_norm {
-  float epsilon;
-};
-
-/// Input, lower limit, upper limit.
-struct clip {};
-
-/// A function of each element. Input.
-struct pointwise {
-  enum class function { clamp, leaky_relu, sigmoid, hard_sigmoid, hard_swish } kind;
-  float a = 0;  ///< The lower limit, or the slope.
-  float b = 0;  ///< The upper limit, or the intercept.
-};
-
-/// Two inputs, broadcast as in NumPy. A list that is `per_channel` lines up with axis 1 instead.
-struct binary {
-  enum class function { add, multiply } kind;
-  bool per_channel = false;
-};
-
-/// Input.
-struct pool {
-  bool average = false;
-  pool_options options = {};
-  auto_padding padding = auto_padding::none;
-  std::size_t spatial_axes = 2;
-};
-
-/// Input, axes.
-struct mean {
-  enum class if_no_axes { all, none, spatial } fallback = if_no_axes::all;
-  bool keep_axes = true;
-};
-
-/// Input.
-struct softmax {
-  std::int64_t axis = -1;
-  bool with_later_axes = false;
-};
-
-/// Input, new shape.
-struct reshape {
-  bool zero_is_literal = false;
-};
-
-/// Input.
-struct flatten {
-  std::int64_t axis = 1;
-};
-
-/// Input, axes.
-struct unsqueeze {};
-
-/// Input, axes. With no axes, it drops all of size 1.
-struct squeeze {};
-
-/// Any number of inputs.
-struct concat {
-  std::int64_t axis = 1;
-};
-
-/// Input, indices.
-struct gather {
-  std::int64_t axis = 0;
-};
-
-/// Input. Gives a part of its shape.
-struct shape {
-  std::int64_t start = 0;
-  std::int64_t end = std::numeric_limits<std::int64_t>::max();
-};
-
-/// Input.
-struct cast {
-  bool to_integer = false;
-};
-
-}  // namespace op
-
-using operation =
-    std::variant<op::convolution, op::linear, op::layer, op::batch_norm, op::clip, op::pointwise,
-                 op::binary, op::pool, op::mean, op::softmax, op::reshape, op::flatten,
-                 op::unsqueeze, op::squeeze, op::concat, op::gather, op::shape, op::cast>;
-
-/// Values are numbered. Number 0 is the graph's input.
-using value_id = std::size_t;
-
-struct node {
-  std::string name;
-  std::string kind;  ///< For people: the name of the ONNX operator.
-  operation action;
-  std::vector<value_id> inputs;
-  value_id output = 0;
-};
-
-/// Nodes come after those that make their inputs.
-struct dataflow {
-  dims input_shape;
-  std::vector<shared_constant> constants{nullptr};  ///< For each value; null if it is computed.
-  std::vector<node> nodes = {};
-  std::vector<value_id> outputs = {};
-  std::vector<std::string> output_names = {};
-
-  value_id add(constant value) {
-    constants.push_back(std::make_shared<const constant>(std::move(value)));
-    return constants.size() - 1;
+/// The attributes that convolutions and pools share. A 1-D window is a 2-D one of one row.
+struct window_attributes {
+  explicit window_attributes(const node& given, std::size_t axes_of_weights = 0)
+      : axes{axes_of_weights} {
+    const integer_list pads = given.integers("pads");
+    for (const char* name : {"kernel_shape", "strides", "dilations"})
+      axes = std::max(axes, given.integers(name).size());
+    axes = std::max(axes, pads.size() / 2);
+    if (axes > 2) fail(errc::unsupported, "a ", axes, "-D window");
+    const std::string_view mode =
+        given.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+    if (mode == "SAME_UPPER") rule = auto_padding::same_upper;
+    if (mode == "SAME_LOWER") rule = auto_padding::same_lower;
+    if (axes == 0) return;
+    options = {pair(given.integers("kernel_shape"), 1),
+               pair(given.integers("strides"), 1),
+               0,
+               pair(given.integers("dilations"), 1),
+               given.flag("ceil_mode") && rule == auto_padding::none,
+               given.flag("count_include_pad")};
+    const window_step before = pair(std::span{pads}.first(pads.size() / 2), 0);
+    const window_step after = pair(std::span{pads}.subspan(pads.size() / 2), 0);
+    options.padding = {before.y, before.x, after.y, after.x};
   }
 
-  value_id add_computed() {
-    constants.emplace_back();
-    return constants.size() - 1;
+  /// A list with a number for each axis. `neutral` stands for those that are not given.
+  [[nodiscard]] window_step pair(std::span<const std::int64_t> list, std::size_t neutral) const {
+    if (list.empty()) return neutral;
+    if (list.size() != axes) fail(errc::corrupt, "its attributes differ in length");
+    return {axes == 1 ? neutral : static_cast<std::size_t>(list[0]),
+            static_cast<std::size_t>(list.back())};
   }
 
-  value_id add(node made) {
-    made.output = add_computed();
-    return nodes.emplace_back(std::move(made)).output;
-  }
+  std::size_t axes;
+  pool_options options{.size = 1};
+  auto_padding rule = auto_padding::none;
 };
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_OPERATIONS_HPP
-
-namespace millrace::inline v1 {
-
-namespace detail {
-
-inline value_id id_in(const dataflow& flow, graph::value given) {
-  const auto id = static_cast<value_id>(given);
-  if (id >= flow.constants.size())
-    fail(errc::invalid_argument, "value ", id, " belongs to another graph");
-  return id;
-}
-
-inline graph::value add_node(dataflow& flow, const char* kind, operation action,
-                             const std::vector<graph::value>& inputs) {
-  node made{concat(kind, "_", flow.nodes.size()), kind, std::move(action), {}};
-  for (const graph::value given : inputs) made.inputs.push_back(id_in(flow, given));
-  return graph::value{flow.add(std::move(made))};
-}
-
-}  // namespace detail
-
-MILLRACE_INLINE graph::graph(std::vector<std::size_t> input_shape)
-    : graph{detail::dataflow{.input_shape = std::move(input_shape)}} {}
-MILLRACE_INLINE graph::graph(detail::dataflow flow)
-    : flow_{std::make_unique<detail::dataflow>(std::move(flow))} {}
-MILLRACE_INLINE graph::graph(const graph& other) : graph{other.flow()} {}
-MILLRACE_INLINE graph::graph(graph&& other) noexcept = default;
-MILLRACE_INLINE graph& graph::operator=(const graph& other) { return *this = graph{other}; }
-MILLRACE_INLINE graph& graph::operator=(graph&& other) noexcept = default;
-MILLRACE_INLINE graph::~graph() = default;
-
-MILLRACE_INLINE void graph::add_output(value result, std::string name) {
-  flow().outputs.push_back(detail::id_in(flow(), result));
-  flow().output_names.push_back(std::move(name));
-}
-
-MILLRACE_INLINE detail::dataflow& graph::flow() const {
-  if (!flow_) detail::fail(errc::invalid_argument, "the graph has been moved from");
-  return *flow_;
-}
-
-MILLRACE_INLINE graph::value graph::add_constant(const std::vector<std::size_t>& shape,
-                                                 const float* values) {
-  return value{flow().add(
-      detail::constant{shape, std::vector(values, values + detail::element_count(shape))})};
-}
-
-MILLRACE_INLINE graph::value graph::add_conv(const std::vector<value>& inputs,
-                                             const conv_options& options) {
-  return detail::add_node(flow(), "Conv", detail::op::convolution{options}, inputs);
-}
-
-MILLRACE_INLINE graph::value graph::add_product(value x, value weights) {
-  return detail::add_node(flow(), "Gemm", detail::op::linear{.transposed = true}, {x, weights});
-}
-
-MILLRACE_INLINE graph::value graph::batch_norm(value x, const millrace::batch_norm& norm) {
-  return detail::add_node(flow(), "BatchNormalization", detail::op::batch_norm{norm.epsilon},
-                          {x, constant(norm.scale), constant(norm.shift), constant(norm.mean),
-                           constant(norm.variance)});
-}
-
-MILLRACE_INLINE graph::value graph::relu(value x) {
-  return detail::add_node(flow(), "Relu",
-                          detail::op::pointwise{detail::op::pointwise::function::clamp, 0,
-                                                std::numeric_limits<float>::infinity()},
-                          {x});
-}
-
-MILLRACE_INLINE graph::value graph::clamp(value x, float low, float high) {
-  return detail::add_node(flow(), "Clip",
-                          detail::op::pointwise{detail::op::pointwise::function::clamp, low, high},
-                          {x});
-}
-
-MILLRACE_INLINE graph::value graph::leaky_relu(value x, float slope) {
-  return detail::add_node(flow(), "LeakyRelu",
-                          detail::op::pointwise{detail::op::pointwise::function::leaky_relu, slope},
-                          {x});
-}
-
-MILLRACE_INLINE graph::value graph::sigmoid(value x) {
-  return detail::add_node(flow(), "Sigmoid",
-                          detail::op::pointwise{detail::op::pointwise::function::sigmoid}, {x});
-}
-
-MILLRACE_INLINE graph::value graph::hard_sigmoid(value x) {
-  return detail::add_node(
-      flow(), "HardSigmoid",
-      detail::op::pointwise{detail::op::pointwise::function::hard_sigmoid, 1.0F / 6, 0.5F}, {x});
-}
-
-MILLRACE_INLINE graph::value graph::hard_swish(value x) {
-  return detail::add_node(
-      flow(), "HardSwish",
-      detail::op::pointwise{detail::op::pointwise::function::hard_swish, 1.0F / 6, 0.5F}, {x});
-}
-
-MILLRACE_INLINE graph::value graph::add(value a, value b) {
-  return detail::add_node(flow(), "Add", detail::op::binary{detail::op::binary::function::add},
-                          {a, b});
-}
-
-MILLRACE_INLINE graph::value graph::multiply(value a, value b) {
-  return detail::add_node(flow(), "Mul", detail::op::binary{detail::op::binary::function::multiply},
-                          {a, b});
-}
-
-MILLRACE_INLINE graph::value graph::max_pool(value x, const pool_options& options) {
-  return detail::add_node(flow(), "MaxPool", detail::op::pool{.options = options}, {x});
-}
-
-MILLRACE_INLINE graph::value graph::average_pool(value x, const pool_options& options) {
-  return detail::add_node(flow(), "AveragePool",
-                          detail::op::pool{.average = true, .options = options}, {x});
-}
-
-MILLRACE_INLINE graph::value graph::global_average_pool(value x) {
-  return detail::add_node(flow(), "GlobalAveragePool",
-                          detail::op::mean{detail::op::mean::if_no_axes::spatial},
-                          {x, value{flow().add(detail::integer_list({}))}});
-}
-
-MILLRACE_INLINE graph::value graph::flatten(value x) {
-  return detail::add_node(flow(), "Flatten", detail::op::flatten{}, {x});
-}
-
-MILLRACE_INLINE graph::value graph::softmax(value x, std::int64_t axis) {
-  return detail::add_node(flow(), "Softmax", detail::op::softmax{axis}, {x});
-}
-
-MILLRACE_INLINE graph::value graph::concat(const std::vector<value>& parts, std::int64_t axis) {
-  if (parts.empty()) detail::fail(errc::invalid_argument, "there is nothing to concatenate");
-  return detail::add_node(flow(), "Concat", detail::op::concat{axis}, parts);
-}
-
-MILLRACE_INLINE detail::dataflow dataflow_of(graph&& whole) { return std::move(whole.flow()); }
-
-}  // namespace millrace::inline v1
-
-#endif  // MILLRACE_NET_GRAPH_IPP
-// The definitions behind network.hpp.
-#ifndef MILLRACE_NET_NETWORK_IPP
-#define MILLRACE_NET_NETWORK_IPP
-
-#include <chrono>
-#include <cstddef>
-#include <memory>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
-
-// A compiled graph, with the plans for the shapes of input that it has lately seen.
-#ifndef MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
-#define MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <memory>
-#include <mutex>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
-
-// The work on a graph that does not depend on the size of its input.
-#ifndef MILLRACE_NET_DETAIL_COMPILE_HPP
-#define MILLRACE_NET_DETAIL_COMPILE_HPP
-
-#include <cstddef>
-#include <span>
-#include <string_view>
-#include <utility>
-#include <variant>
-#include <vector>
-
-// Binding any node, and working out at once one whose inputs are all known.
-#ifndef MILLRACE_NET_DETAIL_EVALUATE_HPP
-#define MILLRACE_NET_DETAIL_EVALUATE_HPP
-
-#include <cstddef>
-#include <memory>
-#include <variant>
-#include <vector>
-
-// A convolution or fully connected layer, with what is fused into it.
-#ifndef MILLRACE_NET_DETAIL_BIND_LAYER_HPP
-#define MILLRACE_NET_DETAIL_BIND_LAYER_HPP
-
-#include <cstddef>
-#include <optional>
-#include <span>
-
-// An operation bound to the shapes of its inputs: its output shape, and a step that computes it.
-#ifndef MILLRACE_NET_DETAIL_BIND_BINDING_HPP
-#define MILLRACE_NET_DETAIL_BIND_BINDING_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <span>
-#include <string_view>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// What is known of a value once the input's shape is. Integers are always `known`.
-struct operand {
-  dims shape;
-  shared_constant known = nullptr;
-
-  [[nodiscard]] bool integer() const noexcept { return known && known->integer; }
-  [[nodiscard]] std::size_t element_bytes() const noexcept {
-    return integer() ? sizeof(std::int64_t) : sizeof(float);
-  }
-
-  [[nodiscard]] const std::vector<std::int64_t>& integers(std::string_view what) const {
-    if (!integer()) fail(errc::corrupt, what, " must be integers");
-    return known->integers;
-  }
-
-  void require_floats() const {
-    if (integer()) fail(errc::unsupported, "it is given integers, and takes only float32");
-  }
-
-  /// The product of the dimensions from `first` up to `end`.
-  [[nodiscard]] std::size_t count(std::size_t first = 0, std::size_t end = SIZE_MAX) const {
-    return element_count(std::span{shape}.first(std::min(end, shape.size())).subspan(first));
-  }
-};
-
-using operands = std::span<const operand>;
-
-/// Where a value lies during a call.
-struct place {
-  enum class region { constant, input, workspace } where = region::workspace;
-  const void* address = nullptr;  ///< Of a constant.
-  std::size_t offset = 0;         ///< In the workspace, in bytes.
-};
-
-/// The memory of one call.
-struct call_memory {
-  const float* input = nullptr;
-  std::byte* workspace = nullptr;
-
-  [[nodiscard]] const void* find(const place& value) const noexcept {
-    if (value.where == place::region::workspace) return workspace + value.offset;
-    return value.where == place::region::input ? input : value.address;
-  }
-};
-
-struct step_context {
-  call_memory memory;
-  std::span<const place> inputs;
-  void* result;
-  executor_ref threads;
-
-  template <class T = float>
-  [[nodiscard]] const T* input(std::size_t index = 0) const noexcept {
-    return static_cast<const T*>(memory.find(inputs[index]));
-  }
-  template <class T = float>
-  [[nodiscard]] T* output() const noexcept {
-    return static_cast<T*>(result);
-  }
-
-  /// Calls `task` on ranges that cover `count` things, each of which touches `weight` floats.
-  void share(std::size_t count, std::size_t weight, function_ref<void(index_range)> task) const {
-    constexpr std::size_t least_weight = 8192;  // Less is done before another thread could start.
-    const std::size_t tasks =
-        std::min({count, tasks_wanted(threads), 1 + count * weight / least_weight});
-    run_tasks(threads, tasks,
-              [&](std::size_t index, std::size_t) { task(even_part(count, tasks, index)); });
-  }
-};
-
-struct binding {
-  dims shape;
-  /// Never called for an empty output. If it is unset, the output is input 0 under another shape.
-  std::function<void(const step_context&)> run = {};
-  bool integer = false;
-  bool reads_inputs = true;
-  std::optional<std::size_t> may_overwrite = {};  ///< An input that can be the output as well.
-  std::optional<conv_plan> plan = {};
-};
-
-/// An axis that counts from the end if it is negative. `limit` is the first that is too large.
-inline std::size_t axis_among(std::int64_t axis, std::size_t rank, std::size_t limit) {
-  const std::size_t index = static_cast<std::size_t>(axis) + (axis < 0 ? rank : 0);
-  if (index >= limit) fail(errc::mismatch, "there is no axis ", axis, " among ", rank);
-  return index;
-}
-
-inline std::size_t axis_among(std::int64_t axis, std::size_t rank) {
-  return axis_among(axis, rank, rank);
-}
-
-/// For each of `rank` axes, whether it is listed.
-inline std::vector<bool> listed_axes(const operand& axes, std::size_t rank) {
-  std::vector<bool> listed(rank);
-  for (const std::int64_t axis : axes.integers("the axes")) {
-    if (listed[axis_among(axis, rank)]) fail(errc::corrupt, "axis ", axis, " is listed twice");
-    listed[axis_among(axis, rank)] = true;
-  }
-  return listed;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_BIND_BINDING_HPP
-// The sizes of sliding windows in a network: 1-D inputs, automatic padding and pooling.
-#ifndef MILLRACE_NET_DETAIL_BIND_WINDOWS_HPP
-#define MILLRACE_NET_DETAIL_BIND_WINDOWS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <string_view>
-#include <vector>
-
-namespace millrace::inline v1::detail {
 
 /// A shape with one or two spatial axes as NCHW: a signal is an image of one row.
 inline shape4 as_images(const dims& shape, std::size_t spatial_axes, std::string_view what) {
@@ -36682,8 +38198,8 @@ inline window_axis padded(window_axis axis, auto_padding rule, std::size_t exten
 }
 
 struct pool_geometry {
-  pool_geometry(const op::pool& action, const shape4& input)
-      : average{action.average},
+  pool_geometry(const window_attributes& action, bool averages, const shape4& input)
+      : average{averages},
         y{checked({action.options.size.y, action.options.stride.y, action.options.dilation.y,
                    action.options.padding.top, action.options.padding.bottom},
                   action, input[2])},
@@ -36725,11 +38241,11 @@ struct pool_geometry {
   std::size_t strip_rows = 0;
 
  private:
-  static constexpr std::size_t widest_vector = 16;
   // The kernel's padded rows grow with both, whatever the size of the input.
   static constexpr std::size_t max_reach = std::size_t{1} << 16U;
 
-  static window_axis checked(const window_axis& axis, const op::pool& action, std::size_t extent) {
+  static window_axis checked(const window_axis& axis, const window_attributes& action,
+                             std::size_t extent) {
     axis.check();
     if (std::max(axis.reach(), axis.stride) >= max_reach) {
       fail(errc::limit_exceeded, "a pooling window and its stride must be under ", max_reach);
@@ -36737,7 +38253,7 @@ struct pool_geometry {
     if (std::max(axis.before, axis.after) > axis.reach()) {
       fail(errc::invalid_argument, "the padding must be smaller than the pooling window");
     }
-    return padded(axis, action.padding, extent);
+    return padded(axis, action.rule, extent);
   }
 
   /// The taps of the window of `output` whose padded coordinates are from `low` up to `high`.
@@ -36770,16 +38286,7 @@ struct pool_geometry {
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_BIND_WINDOWS_HPP
-// Compiles the network's other kernels for each instruction set, beside those of convolution.
-#ifndef MILLRACE_NET_DETAIL_KERNELS_HPP
-#define MILLRACE_NET_DETAIL_KERNELS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <limits>
-#include <numbers>
-#include <numeric>
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_WINDOW_SIZES_HPP
 
 // Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
 // and with its instructions enabled. See core/detail/simd.hpp.
@@ -36800,91 +38307,606 @@ struct pool_geometry {
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
 namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
-// The kernels of the operators other than convolution.
+// The kernels of the operators other than convolution, each after those that it uses.
 // clang-format off
-// Activations, sums and products over runs of floats.
+// Functions of a vector of floats. Each passes NaN on.
+
+HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
+
+/// The coefficient of the highest power comes first.
+template <class... Rest>
+HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
+  float_vector sum = all(first);
+  ((sum = hn::MulAdd(sum, x, all(rest))), ...);
+  return sum;
+}
+
+/// For what is rare, or has arguments that are: the C library's answer for each lane.
+template <class... OnUse>
+HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                   float_vector y) {
+  std::array<float, float_lanes> xs{};
+  std::array<float, float_lanes> ys{};
+  hn::StoreU(x, floats, xs.data());
+  hn::StoreU(y, floats, ys.data());
+  std::transform(xs.begin(), xs.end(), ys.begin(), xs.begin(), function);
+  return hn::LoadU(floats, xs.data());
+}
+
+/// Highway's Min and Max drop a NaN on some targets, and on x86 if it comes first.
+template <class Vector>
+HWY_INLINE Vector with_nan_of(Vector result, Vector a, [[maybe_unused]] Vector b) {
+  auto is_nan = hn::IsNaN(a);
+  if constexpr (target::set == isa::neon || target::set == isa::baseline)
+    is_nan = hn::Or(is_nan, hn::IsNaN(b));
+  return hn::Or(result, hn::VecFromMask(hn::DFromV<Vector>{}, is_nan));
+}
+
+template <class Vector>
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return with_nan_of(hn::Max(a, b), a, b);
+}
+
+template <class Vector>
+HWY_INLINE Vector smaller(Vector a, Vector b) {
+  return with_nan_of(hn::Min(a, b), a, b);
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> powers;
-  const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
+HWY_INLINE float_vector exponential(float_vector x) {
+  // Adding this rounds to a whole power of 2, and leaves that with its bias in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 127;
+  const auto bits =
+      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(rounder)));
+  const auto power =
+      hn::ConvertTo(floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(rounder))));
   // The logarithm of 2 is in two parts, so that the first product is exact.
-  auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
-  rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, -2.12194440e-4F), rest);
-  auto series = hn::Set(tag, 1.0F / 720);
-#pragma GCC unroll 6
-  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
-  }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
+  const auto rest =
+      hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
+  return hn::Mul(polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F),
+                 hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// `to` may be `from`.
-template <class... OnUse>
-void activate(target, const op::pointwise& action, const float* from, float* to,
-              std::size_t count) {
-  const auto map = [&](const auto& function) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      hn::StoreU(function(tag, hn::LoadU(tag, from + i)), tag, to + i);
-    });
-  };
-  const float a = action.a;
-  const float b = action.b;
-  const auto ramp = [a, b](auto tag, auto x) {
-    return clamped(tag, hn::MulAdd(x, hn::Set(tag, a), hn::Set(tag, b)), 0, 1);
-  };
-  using function = op::pointwise::function;
-  switch (action.kind) {
-    case function::clamp: return map([a, b](auto tag, auto x) { return clamped(tag, x, a, b); });
-    case function::hard_sigmoid: return map(ramp);
-    case function::hard_swish:
-      return map([ramp](auto tag, auto x) { return hn::Mul(x, ramp(tag, x)); });
-    case function::leaky_relu:
-      return map([a](auto tag, auto x) {
-        return hn::IfThenElse(hn::Lt(x, hn::Zero(tag)), hn::Mul(x, hn::Set(tag, a)), x);
-      });
-    case function::sigmoid:
-      return map([](auto tag, auto x) {
-        const auto one = hn::Set(tag, 1.0F);
-        return hn::Div(one, hn::Add(one, exponential(tag, clamped(tag, hn::Neg(x), -87, 87))));
-      });
-  }
+/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+HWY_INLINE float_vector decay(float_vector x) {
+  return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `b_step` is 1 if `b` is a run like `a`, and 0 if it is one value. `to` may be either.
-template <class... OnUse>
-void combine(target, op::binary::function kind, const float* a, const float* b, std::size_t b_step,
-             float* to, std::size_t count) {
-  const bool adds = kind == op::binary::function::add;
-  const auto zip = [&](const auto& load_b) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      const auto left = hn::LoadU(tag, a + i);
-      const auto right = load_b(tag, i);
-      hn::StoreU(adds ? hn::Add(left, right) : hn::Mul(left, right), tag, to + i);
-    });
-  };
-  if (b_step == 0) {
-    zip([value = *b](auto tag, std::size_t) { return hn::Set(tag, value); });
-  } else {
-    zip([b](auto tag, std::size_t i) { return hn::LoadU(tag, b + i); });
-  }
+/// `numerator` times the sigmoid of `x`.
+HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
+  return hn::Div(numerator, hn::Add(all(1), exponential(clamped(floats, hn::Neg(x), -80, 80))));
 }
 
-/// Short stretches are summed in float lanes and those sums in a double, so errors do not pile up.
+/// log((1 + s) / (1 - s)), for `s` within a third of 0.
+HWY_INLINE float_vector log_of_ratio(float_vector s) {
+  return hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5,
+                               2.0F / 3, 2.0F));
+}
+
 template <class... OnUse>
-float total(target, const float* from, std::size_t count) {
-  constexpr std::size_t stretch = 64 * float_lanes;
-  const std::size_t whole = count - count % float_lanes;
-  double sum = std::accumulate(from + whole, from + count, 0.0);
-  for (std::size_t first = 0; first < whole; first += stretch) {
-    float_vector sums = hn::Zero(floats);
-    for (std::size_t i = first; i < std::min(first + stretch, whole); i += float_lanes) {
-      sums = hn::Add(sums, hn::LoadU(floats, from + i));
+HWY_INLINE float_vector logarithm(float_vector x) {
+  using limits = std::numeric_limits<float>;
+  if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
+    return by_lanes([](float value, float) { return std::log(value); }, x, x);
+  }
+  const auto bits = hn::BitCast(ints, x);
+  const auto power = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(ints, all(0.70710678F))));
+  const auto rest = hn::BitCast(floats, hn::Sub(bits, hn::ShiftLeft<23>(power)));
+  return hn::MulAdd(hn::ConvertTo(floats, power), all(std::numbers::ln2_v<float>),
+                    log_of_ratio(hn::Div(hn::Sub(rest, all(1)), hn::Add(rest, all(1)))));
+}
+
+/// 1 - erf(x), within 3e-7, for `x` from 0 on. The exponent is a least-squares fit.
+HWY_INLINE float_vector erf_complement(float_vector x) {
+  return hn::IfThenZeroElse(
+      hn::Gt(x, all(4)),
+      exponential(
+          hn::Mul(x, polynomial(x, 6.94586722e-05F, -0.000319883453F, -0.00159591062F,
+                                0.0204150541F, -0.103253811F, -0.636536896F, -1.12838381F))));
+}
+
+HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
+  const auto near_zero =
+      hn::Mul(x, polynomial(hn::Mul(x, x), -17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.2F)), near_zero,
+                        hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
+}
+
+/// The sine, or else the cosine.
+template <bool Sine>
+HWY_INLINE float_vector wave(float_vector x) {
+  if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
+    return by_lanes([](float value, float) { return Sine ? std::sin(value) : std::cos(value); }, x,
+                    x);
+  }
+  const float lead = Sine ? 0 : 0.5F;
+  const auto half_turns =
+      hn::NearestInt(hn::MulAdd(x, all(std::numbers::inv_pi_v<float>), all(lead)));
+  const auto passed = hn::Sub(hn::ConvertTo(floats, half_turns), all(lead));
+  // Pi is in three parts, so that the first two products are exact.
+  for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
+    x = hn::NegMulAdd(passed, all(part), x);
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+                                          -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
+  return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
+}
+
+/// The first `count` floats, and then zeros.
+HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  std::copy_n(from, count, lanes.begin());
+  return hn::LoadU(floats, lanes.data());
+}
+
+HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  hn::StoreU(values, floats, lanes.data());
+  std::copy_n(lanes.begin(), count, to);
+}
+// Each `formula`, over blocks of floats.
+
+template <formula Kind>
+HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector y,
+                                  [[maybe_unused]] float_vector z) {
+  using enum formula;
+  if constexpr (Kind == clamp) {
+    x = hn::IfThenElse(hn::Lt(x, y), y, x);
+    return hn::IfThenElse(hn::Gt(x, z), z, x);
+  }
+  if constexpr (Kind == leaky_relu) return hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(x, y), x);
+  if constexpr (Kind == hard_sigmoid) return clamped(floats, hn::MulAdd(x, y, z), 0, 1);
+  if constexpr (Kind == hard_swish) return hn::Mul(x, clamped(floats, hn::MulAdd(x, y, z), 0, 1));
+  if constexpr (Kind == sigmoid) return gated(all(1), x);
+  if constexpr (Kind == swish) return gated(x, hn::Mul(x, y));
+  if constexpr (Kind == gelu) {
+    const auto tail = erf_complement(hn::Mul(hn::Abs(x), all(0.70710678F)));
+    return hn::Mul(
+        x, hn::Add(all(0.5F), hn::CopySignToAbs(hn::NegMulAdd(tail, all(0.5F), all(0.5F)), x)));
+  }
+  if constexpr (Kind == gelu_tanh)
+    return gated(x, hn::Mul(x, polynomial(hn::Mul(x, x), 0.0713548163F, 1.59576912F)));
+  if constexpr (Kind == elu) {
+    return hn::Mul(z, hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(y, hn::Sub(decay(x), all(1))), x));
+  }
+  if constexpr (Kind == softplus) {
+    const auto small = decay(hn::Neg(hn::Abs(x)));
+    return hn::Add(larger(x, all(0)), log_of_ratio(hn::Div(small, hn::Add(small, all(2)))));
+  }
+  if constexpr (Kind == mish) {
+    const auto power = exponential(clamped(floats, x, -80, 20));
+    const auto grown = hn::Mul(power, hn::Add(power, all(2)));
+    return hn::Mul(x, hn::Div(grown, hn::Add(grown, all(2))));
+  }
+  if constexpr (Kind == tanh) return hyperbolic_tangent(x);
+  if constexpr (Kind == erf) return hn::CopySign(hn::Sub(all(1), erf_complement(hn::Abs(x))), x);
+  if constexpr (Kind == exp) {  // In two halves, so that it can overflow and underflow.
+    const auto root = exponential(hn::Mul(clamped(floats, x, -120, 120), all(0.5F)));
+    return hn::Mul(root, root);
+  }
+  if constexpr (Kind == log) return logarithm(x);
+  if constexpr (Kind == sqrt) return hn::Sqrt(x);
+  if constexpr (Kind == sin || Kind == cos) return wave<Kind == sin>(x);
+  if constexpr (Kind == abs) return hn::Abs(x);
+  if constexpr (Kind == sign)
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), all(0)), hn::CopySign(all(1), x), x);
+  if constexpr (Kind == floor) return hn::Floor(x);
+  if constexpr (Kind == ceil) return hn::Ceil(x);
+  if constexpr (Kind == round) return hn::Round(x);
+  return x;
+}
+
+template <formula Kind>
+HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z) {
+  using enum formula;
+  if constexpr (Kind == add) return hn::Add(x, y);
+  if constexpr (Kind == subtract) return hn::Sub(x, y);
+  if constexpr (Kind == multiply) return hn::Mul(x, y);
+  if constexpr (Kind == divide) return hn::Div(x, y);
+  if constexpr (Kind == power) {
+    if (hn::AllTrue(floats, hn::Eq(y, all(2)))) return hn::Mul(x, x);
+    if (hn::AllTrue(floats, hn::Eq(y, all(3)))) return hn::Mul(x, hn::Mul(x, x));
+    if (hn::AllTrue(floats, hn::Eq(y, all(0.5F)))) return hn::Sqrt(x);
+    return by_lanes([](float a, float b) { return std::pow(a, b); }, x, y);
+  }
+  if constexpr (Kind == remainder || Kind == modulo) {
+    const auto left = by_lanes([](float a, float b) { return std::fmod(a, b); }, x, y);
+    return Kind == remainder
+               ? left
+               : hn::IfThenElse(hn::Lt(hn::Mul(left, y), all(0)), hn::Add(left, y), left);
+  }
+  if constexpr (Kind == minimum) return smaller(x, y);
+  if constexpr (Kind == maximum) return larger(x, y);
+  if constexpr (Kind == multiply_add) return hn::MulAdd(x, y, z);
+  if constexpr (Kind == equal) return hn::IfThenElseZero(hn::Eq(x, y), all(1));
+  if constexpr (Kind == not_equal) return hn::IfThenZeroElse(hn::Eq(x, y), all(1));
+  if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
+  if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
+  if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
+  if constexpr (Kind == place_if_equal) {
+    return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
+  }
+  return activated<Kind>(x, y, z);
+}
+
+/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+struct vector_row {
+  std::array<const float*, 3> in;
+  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  float* out;
+  std::size_t count;
+};
+
+/// The output may be an input, so the last vector, which overlaps, is worked out first.
+template <formula Kind>
+void map_row(const vector_row& row) {
+  const auto [in, moves, out, count] = row;
+  const auto at = [&, &in = in, &moves = moves ](std::size_t i) __attribute__((always_inline)) {
+    return evaluated<Kind>(hn::LoadU(floats, in[0] + (i & moves[0])),
+                           hn::LoadU(floats, in[1] + (i & moves[1])),
+                           hn::LoadU(floats, in[2] + (i & moves[2])));
+  };
+  const float_vector last = at(count - float_lanes);
+  for (std::size_t i = 0; i + float_lanes < count; i += float_lanes)
+    hn::StoreU(at(i), floats, out + i);
+  hn::StoreU(last, floats, out + count - float_lanes);
+}
+
+template <std::size_t... Kinds>
+auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
+  static constexpr std::array kernels{&map_row<static_cast<formula>(Kinds)>...};
+  return kernels[static_cast<std::size_t>(kind)];
+}
+
+/// Rows that are short or have gaps are gathered, several to a vector.
+template <class... OnUse>
+void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
+  constexpr std::size_t most = 64;
+  std::array<std::array<float, most>, 3> lanes{};
+  std::array<float*, most> targets{};
+  std::size_t filled = 0;
+  const auto flush = [&] {
+    kernel({{lanes[0].data(), lanes[1].data(), lanes[2].data()},
+            {SIZE_MAX, SIZE_MAX, SIZE_MAX},
+            lanes[0].data(),
+            round_up(filled, float_lanes)});
+    for (std::size_t i = 0; i < filled; ++i) *targets[i] = lanes[0][i];
+    filled = 0;
+  };
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::ptrdiff_t x = 0; x < static_cast<std::ptrdiff_t>(block.count); ++x) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        lanes[i][filled] = static_cast<const float*>(
+            block.in[i].first)[row * block.in[i].row_step + x * block.in[i].step];
+      }
+      targets[filled++] = static_cast<float*>(block.out) + row * block.out_row_step + x;
+      if (filled == most) flush();
     }
-    sum += hn::GetLane(hn::SumOfLanes(floats, sums));
   }
-  return static_cast<float>(sum);
+  if (filled != 0) flush();
+}
+
+template <class... OnUse>
+void map_block(target, formula kind, const element_block& block) {
+  const auto kernel = row_kernel(
+      kind,
+      std::make_index_sequence<static_cast<std::size_t>(formula::convert) + sizeof...(OnUse)>{});
+  const auto has_gaps = [](const strided_rows& rows) { return rows.step != 0 && rows.step != 1; };
+  if (block.count < float_lanes || std::any_of(block.in.begin(), block.in.end(), has_gaps))
+    return map_gathered(kernel, block);
+  alignas(cache_line) std::array<std::array<float, float_lanes>, 3> repeated;
+  vector_row next{{}, {}, nullptr, block.count};
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::size_t i = 0; i < 3; ++i) {
+      const strided_rows& from = block.in[i];
+      if (row != 0 && from.row_step == 0) continue;
+      const float* first = static_cast<const float*>(from.first) + row * from.row_step;
+      if (from.step == 0) hn::Store(all(*first), floats, repeated[i].data());
+      next.in[i] = from.step == 0 ? repeated[i].data() : first;
+      next.moves[i] = from.step == 0 ? 0 : SIZE_MAX;
+    }
+    next.out = static_cast<float*>(block.out) + row * block.out_row_step;
+    kernel(next);
+  }
+}
+// Reductions, softmax and standardising along one axis.
+
+/// One line whose elements fill vectors, or a line in each lane.
+class line {
+ public:
+  line(const float* first, const line_set& lines)
+      : first_{first},
+        along_{lines.inner == 1},
+        step_{along_ ? float_lanes : lines.inner},
+        vectors_{along_ ? lines.length / float_lanes : lines.length},
+        rest_{along_ ? lines.length % float_lanes : 0} {}
+
+  /// `combine` over `term` of each element. Every lane gets its line's result.
+  template <class Term, class Combine>
+  HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
+    float_vector total = all(neutral);
+    fold_into(total, {0, vectors_}, neutral, term, combine);
+    if (!along_) return total;
+    const auto tail = term(load_first(first_ + vectors_ * step_, rest_));
+    std::array<float, 2 * float_lanes> lanes{};
+    total = combine(total, hn::IfThenElse(hn::FirstN(floats, rest_), tail, all(neutral)));
+    for (std::size_t half = float_lanes / 2; half > 0; half /= 2) {
+      hn::StoreU(total, floats, lanes.data());
+      total = combine(total, hn::LoadU(floats, &lanes[half]));
+    }
+    return all(hn::GetLane(total));
+  }
+
+  template <class Term>
+  [[nodiscard]] HWY_INLINE float_vector sum(const Term& term) const {
+    return fold(0, term, [](float_vector a, float_vector b) { return hn::Add(a, b); });
+  }
+
+  template <class Function>
+  HWY_INLINE void map(float* to, const Function& function) const {
+    const std::size_t step = step_;
+    const std::size_t end = vectors_ * step;
+    const float* const from = first_;
+    for (std::size_t at = 0; at != end; at += step)
+      hn::StoreU(function(hn::LoadU(floats, from + at)), floats, to + at);
+    if (rest_ != 0) store_first(function(load_first(from + end, rest_)), to + end, rest_);
+  }
+
+ private:
+  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  template <class Term, class Combine>
+  void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
+                 const Combine& combine) const {
+    float_vector even = all(neutral);
+    float_vector odd = even;
+    if (part.count > 128) {
+      fold_into(even, {part.first, part.count / 2}, neutral, term, combine);
+      fold_into(odd, {part.first + part.count / 2, part.count - part.count / 2}, neutral, term,
+                combine);
+      total = combine(even, odd);
+      return;
+    }
+    float_vector sums[2]{even, odd};
+    for (std::size_t i = part.first; i + 1 < part.end(); i += 2) {
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + i * step_)));
+      sums[1] = combine(sums[1], term(hn::LoadU(floats, first_ + (i + 1) * step_)));
+    }
+    if (part.count % 2 != 0)
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + (part.end() - 1) * step_)));
+    total = combine(sums[0], sums[1]);
+  }
+
+  const float* first_;
+  bool along_;
+  std::size_t step_;
+  std::size_t vectors_;
+  std::size_t rest_;
+};
+
+/// `number` is the factor of a sum, or the epsilon of standardising.
+template <class... OnUse>
+void work_on_line(line_work work, float number, const line_set& lines, const float* from,
+                  float* to) {
+  const line values{from, lines};
+  const auto itself = [](float_vector x) { return x; };
+  const auto largest = [&] {
+    return values.fold(-activation::infinity, itself,
+                       [](float_vector a, float_vector b) { return larger(a, b); });
+  };
+  const auto give = [&](float_vector result) {
+    store_first(result, to, lines.inner == 1 ? 1 : float_lanes);
+  };
+  switch (work) {
+    case line_work::sum: return give(hn::Mul(values.sum(itself), all(number)));
+    case line_work::product:
+      return give(
+          values.fold(1, itself, [](float_vector a, float_vector b) { return hn::Mul(a, b); }));
+    case line_work::minimum:
+      return give(values.fold(activation::infinity, itself,
+                              [](float_vector a, float_vector b) { return smaller(a, b); }));
+    case line_work::maximum: return give(largest());
+    case line_work::softmax:
+    case line_work::log_softmax: {
+      const float_vector peak = largest();
+      values.map(to, [&](float_vector x) { return decay(hn::Sub(x, peak)); });
+      const line powers{to, lines};
+      const float_vector total = powers.sum(itself);
+      const float_vector scale =
+          work == line_work::softmax ? hn::Div(all(1), total) : logarithm(total);
+      if (work == line_work::softmax)
+        return powers.map(to, [&](float_vector x) { return hn::Mul(x, scale); });
+      return values.map(to, [&](float_vector x) { return hn::Sub(hn::Sub(x, peak), scale); });
+    }
+    case line_work::standardize: {
+      const float_vector count = all(static_cast<float>(lines.length));
+      const float_vector mean = hn::Div(values.sum(itself), count);
+      const float_vector squares =
+          values.sum([&](float_vector x) { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
+      const float_vector scale =
+          hn::Div(all(1), hn::Sqrt(hn::Add(hn::Div(squares, count), all(number))));
+      return values.map(to, [&](float_vector x) { return hn::Mul(hn::Sub(x, mean), scale); });
+    }
+  }
+}
+
+/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+template <class... OnUse>
+void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
+                   const float* from, float* to) {
+  const std::size_t new_length = work <= line_work::maximum ? 1 : lines.length;
+  const std::size_t across = lines.strips_across();
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip) {
+    const std::size_t first = strip % across * widest_vector;
+    const std::size_t end = strip % across + 1 == across ? lines.inner : first + widest_vector;
+    const std::size_t slab = strip / across * lines.inner;
+    for (std::size_t x = first; x < end; x += float_lanes) {
+      const std::size_t at = lines.inner == 1 ? 0 : std::min(x, end - float_lanes);
+      work_on_line(work, number, lines, from + slab * lines.length + at,
+                   to + slab * new_length + at);
+    }
+  }
+}
+
+/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+template <class... OnUse>
+void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
+                  const float* from, float* to) {
+  for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
+    for (std::size_t j = 0; j < filter.length; j += float_lanes) {
+      float_vector sum = hn::LoadU(floats, &filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const auto old = hn::GatherIndex(floats, from + item * lines.length,
+                                         hn::LoadU(ints, &filter.places[at]));
+        sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
+      }
+      float* const out = to + item * filter.length + j;
+      j + float_lanes <= filter.length ? hn::StoreU(sum, floats, out)
+                                       : store_first(sum, out, filter.length - j);
+    }
+  }
+  for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
+    const std::size_t j = item % filter.length;
+    const float* const slab = from + item / filter.length * lines.length * lines.inner;
+    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
+      const std::size_t column = std::min(x, lines.inner - float_lanes);
+      float_vector sum = all(filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+      }
+      hn::StoreU(sum, floats, to + item * lines.inner + column);
+    }
+  }
+}
+// Copies a block of floats from one layout to another.
+
+/// For a source whose columns have no gaps. Returns the rows and columns that it has done.
+template <class... OnUse>
+std::array<std::size_t, 2> transpose_fours(const element_block& block) {
+  const hn::FixedTag<float, 4> four;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  const auto rows = static_cast<std::ptrdiff_t>(block.rows & ~std::size_t{3});
+  const auto count = static_cast<std::ptrdiff_t>(block.count & ~std::size_t{3});
+  const std::ptrdiff_t step = block.in[0].step;
+  const std::ptrdiff_t out_step = block.out_row_step;
+  constexpr std::ptrdiff_t tile = 32;  // Columns whose lines stay in L1 from one row to the next.
+  for (std::ptrdiff_t left = 0; left < count; left += tile) {
+    for (std::ptrdiff_t y = 0; y < rows; y += 4) {
+      for (std::ptrdiff_t x = left; x < std::min(left + tile, count); x += 4) {
+        const float* from = static_cast<const float*>(block.in[0].first) + y + x * step;
+        float* to = static_cast<float*>(block.out) + y * out_step + x;
+        const auto store = [&](auto ab, auto cd, float* upper) {
+          hn::StoreU(hn::BitCast(four, hn::InterleaveLower(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper);
+          hn::StoreU(hn::BitCast(four, hn::InterleaveUpper(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper + out_step);
+        };
+        const auto a = hn::LoadU(four, from);
+        const auto b = hn::LoadU(four, from + step);
+        const auto c = hn::LoadU(four, from + 2 * step);
+        const auto d = hn::LoadU(four, from + 3 * step);
+        store(hn::InterleaveLower(four, a, b), hn::InterleaveLower(four, c, d), to);
+        store(hn::InterleaveUpper(four, a, b), hn::InterleaveUpper(four, c, d), to + 2 * out_step);
+      }
+    }
+  }
+  return {static_cast<std::size_t>(rows), static_cast<std::size_t>(count)};
+}
+
+/// Copies as much as vectors can, and returns the rows and columns of that corner.
+template <class... OnUse>
+std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
+  const auto* from = static_cast<const float*>(block.in[0].first);
+  auto* to = static_cast<float*>(block.out);
+  const auto [first, step, row_step] = block.in[0];
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+    std::size_t y = 0;
+    for (; y + float_lanes <= block.rows; y += float_lanes) {
+      hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
+                            to + 2 * y);
+    }
+    return {y, 2};
+  }
+  if (row_step == 1 && step != 0 && block.rows >= 4) return transpose_fours(block);
+  if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
+  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
+  for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
+    for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
+      const float* start = from + y * row_step + x * step;
+      hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
+                 to + y * block.out_row_step + x);
+    }
+  }
+  return {block.rows, static_cast<std::size_t>(count)};
+}
+// The product of two matrices that are both activations, so that neither can be packed ahead.
+
+inline constexpr register_tile product_tile = dense_tile(facts);
+
+/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+template <std::size_t Vectors>
+void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
+                       std::size_t width, float* out) {
+  constexpr std::size_t rows = product_tile.rows;
+  const std::ptrdiff_t step = sizes.left_step;
+  for (std::size_t top = 0; top < sizes.rows; top += rows) {
+    float_vector sums[rows][Vectors];
+    const float* starts[rows];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+      starts[r] = left + static_cast<std::ptrdiff_t>(std::min(top + r, sizes.rows - 1)) *
+                             sizes.left_row_step;
+#pragma GCC unroll 16
+      for (float_vector& sum : sums[r]) sum = hn::Zero(floats);
+    }
+    const float* inputs = panel;
+    std::ptrdiff_t at = 0;
+#pragma GCC unroll 2
+    for (std::size_t k = sizes.depth; k > 0; --k, inputs += Vectors * float_lanes, at += step) {
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < rows; ++r) accumulate(sums[r], starts[r][at], inputs);
+    }
+    const bool is_whole = width == Vectors * float_lanes && top + rows <= sizes.rows;
+    std::array<float, rows * Vectors * float_lanes> spare;
+    float* const to = is_whole ? out + top * sizes.columns : spare.data();
+    const std::size_t pitch = is_whole ? sizes.columns : Vectors * float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v)
+        hn::StoreU(sums[r][v], floats, to + r * pitch + v * float_lanes);
+    }
+    for (std::size_t r = 0; !is_whole && r < std::min(rows, sizes.rows - top); ++r) {
+      std::copy_n(to + r * pitch, width, out + (top + r) * sizes.columns);
+    }
+  }
+}
+
+/// `panel` has room for `depth` rows of four of the widest vectors.
+template <class... OnUse>
+void multiply_matrices(target, const matrix_product& sizes, index_range columns, const float* left,
+                       const float* right, float* out, float* panel) {
+  const std::size_t vectors = ceil_div(columns.count, float_lanes);
+  const std::size_t passes = ceil_div(vectors, product_tile.vectors);
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const index_range part = even_part(vectors, passes, pass);
+    const std::size_t first = columns.first + part.first * float_lanes;
+    const std::size_t width = std::min(part.count * float_lanes, columns.end() - first);
+    float* to = panel;
+    for (std::ptrdiff_t k = 0; k < static_cast<std::ptrdiff_t>(sizes.depth); ++k) {
+      const float* from = right + k * sizes.right_row_step + first;
+      for (std::size_t x = 0; x < width; x += float_lanes, to += float_lanes) {
+        hn::Store(x + float_lanes <= width ? hn::LoadU(floats, from + x)
+                                           : load_first(from + x, width - x),
+                  floats, to);
+      }
+    }
+    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+      multiply_by_panel<count>(sizes, left, panel, width, out + first);
+    });
+  }
 }
 // Pooling, one axis at a time: down the columns into padded rows, then along those rows.
 
@@ -36928,7 +38950,7 @@ class pooler {
 
   template <class Vector>
   static HWY_INLINE Vector fold(Vector a, Vector b) {
-    return Average ? hn::Add(a, b) : hn::Max(a, b);
+    return Average ? hn::Add(a, b) : larger(b, a);
   }
 
   void fold_down(const float* input, index_range rows, float* to) const {
@@ -36988,91 +39010,606 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
 namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
-// The kernels of the operators other than convolution.
+// The kernels of the operators other than convolution, each after those that it uses.
 // clang-format off
-// Activations, sums and products over runs of floats.
+// Functions of a vector of floats. Each passes NaN on.
+
+HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
+
+/// The coefficient of the highest power comes first.
+template <class... Rest>
+HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
+  float_vector sum = all(first);
+  ((sum = hn::MulAdd(sum, x, all(rest))), ...);
+  return sum;
+}
+
+/// For what is rare, or has arguments that are: the C library's answer for each lane.
+template <class... OnUse>
+HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                   float_vector y) {
+  std::array<float, float_lanes> xs{};
+  std::array<float, float_lanes> ys{};
+  hn::StoreU(x, floats, xs.data());
+  hn::StoreU(y, floats, ys.data());
+  std::transform(xs.begin(), xs.end(), ys.begin(), xs.begin(), function);
+  return hn::LoadU(floats, xs.data());
+}
+
+/// Highway's Min and Max drop a NaN on some targets, and on x86 if it comes first.
+template <class Vector>
+HWY_INLINE Vector with_nan_of(Vector result, Vector a, [[maybe_unused]] Vector b) {
+  auto is_nan = hn::IsNaN(a);
+  if constexpr (target::set == isa::neon || target::set == isa::baseline)
+    is_nan = hn::Or(is_nan, hn::IsNaN(b));
+  return hn::Or(result, hn::VecFromMask(hn::DFromV<Vector>{}, is_nan));
+}
+
+template <class Vector>
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return with_nan_of(hn::Max(a, b), a, b);
+}
+
+template <class Vector>
+HWY_INLINE Vector smaller(Vector a, Vector b) {
+  return with_nan_of(hn::Min(a, b), a, b);
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> powers;
-  const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
+HWY_INLINE float_vector exponential(float_vector x) {
+  // Adding this rounds to a whole power of 2, and leaves that with its bias in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 127;
+  const auto bits =
+      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(rounder)));
+  const auto power =
+      hn::ConvertTo(floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(rounder))));
   // The logarithm of 2 is in two parts, so that the first product is exact.
-  auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
-  rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, -2.12194440e-4F), rest);
-  auto series = hn::Set(tag, 1.0F / 720);
-#pragma GCC unroll 6
-  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
-  }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
+  const auto rest =
+      hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
+  return hn::Mul(polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F),
+                 hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// `to` may be `from`.
-template <class... OnUse>
-void activate(target, const op::pointwise& action, const float* from, float* to,
-              std::size_t count) {
-  const auto map = [&](const auto& function) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      hn::StoreU(function(tag, hn::LoadU(tag, from + i)), tag, to + i);
-    });
-  };
-  const float a = action.a;
-  const float b = action.b;
-  const auto ramp = [a, b](auto tag, auto x) {
-    return clamped(tag, hn::MulAdd(x, hn::Set(tag, a), hn::Set(tag, b)), 0, 1);
-  };
-  using function = op::pointwise::function;
-  switch (action.kind) {
-    case function::clamp: return map([a, b](auto tag, auto x) { return clamped(tag, x, a, b); });
-    case function::hard_sigmoid: return map(ramp);
-    case function::hard_swish:
-      return map([ramp](auto tag, auto x) { return hn::Mul(x, ramp(tag, x)); });
-    case function::leaky_relu:
-      return map([a](auto tag, auto x) {
-        return hn::IfThenElse(hn::Lt(x, hn::Zero(tag)), hn::Mul(x, hn::Set(tag, a)), x);
-      });
-    case function::sigmoid:
-      return map([](auto tag, auto x) {
-        const auto one = hn::Set(tag, 1.0F);
-        return hn::Div(one, hn::Add(one, exponential(tag, clamped(tag, hn::Neg(x), -87, 87))));
-      });
-  }
+/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+HWY_INLINE float_vector decay(float_vector x) {
+  return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `b_step` is 1 if `b` is a run like `a`, and 0 if it is one value. `to` may be either.
-template <class... OnUse>
-void combine(target, op::binary::function kind, const float* a, const float* b, std::size_t b_step,
-             float* to, std::size_t count) {
-  const bool adds = kind == op::binary::function::add;
-  const auto zip = [&](const auto& load_b) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      const auto left = hn::LoadU(tag, a + i);
-      const auto right = load_b(tag, i);
-      hn::StoreU(adds ? hn::Add(left, right) : hn::Mul(left, right), tag, to + i);
-    });
-  };
-  if (b_step == 0) {
-    zip([value = *b](auto tag, std::size_t) { return hn::Set(tag, value); });
-  } else {
-    zip([b](auto tag, std::size_t i) { return hn::LoadU(tag, b + i); });
-  }
+/// `numerator` times the sigmoid of `x`.
+HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
+  return hn::Div(numerator, hn::Add(all(1), exponential(clamped(floats, hn::Neg(x), -80, 80))));
 }
 
-/// Short stretches are summed in float lanes and those sums in a double, so errors do not pile up.
+/// log((1 + s) / (1 - s)), for `s` within a third of 0.
+HWY_INLINE float_vector log_of_ratio(float_vector s) {
+  return hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5,
+                               2.0F / 3, 2.0F));
+}
+
 template <class... OnUse>
-float total(target, const float* from, std::size_t count) {
-  constexpr std::size_t stretch = 64 * float_lanes;
-  const std::size_t whole = count - count % float_lanes;
-  double sum = std::accumulate(from + whole, from + count, 0.0);
-  for (std::size_t first = 0; first < whole; first += stretch) {
-    float_vector sums = hn::Zero(floats);
-    for (std::size_t i = first; i < std::min(first + stretch, whole); i += float_lanes) {
-      sums = hn::Add(sums, hn::LoadU(floats, from + i));
+HWY_INLINE float_vector logarithm(float_vector x) {
+  using limits = std::numeric_limits<float>;
+  if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
+    return by_lanes([](float value, float) { return std::log(value); }, x, x);
+  }
+  const auto bits = hn::BitCast(ints, x);
+  const auto power = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(ints, all(0.70710678F))));
+  const auto rest = hn::BitCast(floats, hn::Sub(bits, hn::ShiftLeft<23>(power)));
+  return hn::MulAdd(hn::ConvertTo(floats, power), all(std::numbers::ln2_v<float>),
+                    log_of_ratio(hn::Div(hn::Sub(rest, all(1)), hn::Add(rest, all(1)))));
+}
+
+/// 1 - erf(x), within 3e-7, for `x` from 0 on. The exponent is a least-squares fit.
+HWY_INLINE float_vector erf_complement(float_vector x) {
+  return hn::IfThenZeroElse(
+      hn::Gt(x, all(4)),
+      exponential(
+          hn::Mul(x, polynomial(x, 6.94586722e-05F, -0.000319883453F, -0.00159591062F,
+                                0.0204150541F, -0.103253811F, -0.636536896F, -1.12838381F))));
+}
+
+HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
+  const auto near_zero =
+      hn::Mul(x, polynomial(hn::Mul(x, x), -17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.2F)), near_zero,
+                        hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
+}
+
+/// The sine, or else the cosine.
+template <bool Sine>
+HWY_INLINE float_vector wave(float_vector x) {
+  if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
+    return by_lanes([](float value, float) { return Sine ? std::sin(value) : std::cos(value); }, x,
+                    x);
+  }
+  const float lead = Sine ? 0 : 0.5F;
+  const auto half_turns =
+      hn::NearestInt(hn::MulAdd(x, all(std::numbers::inv_pi_v<float>), all(lead)));
+  const auto passed = hn::Sub(hn::ConvertTo(floats, half_turns), all(lead));
+  // Pi is in three parts, so that the first two products are exact.
+  for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
+    x = hn::NegMulAdd(passed, all(part), x);
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+                                          -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
+  return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
+}
+
+/// The first `count` floats, and then zeros.
+HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  std::copy_n(from, count, lanes.begin());
+  return hn::LoadU(floats, lanes.data());
+}
+
+HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  hn::StoreU(values, floats, lanes.data());
+  std::copy_n(lanes.begin(), count, to);
+}
+// Each `formula`, over blocks of floats.
+
+template <formula Kind>
+HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector y,
+                                  [[maybe_unused]] float_vector z) {
+  using enum formula;
+  if constexpr (Kind == clamp) {
+    x = hn::IfThenElse(hn::Lt(x, y), y, x);
+    return hn::IfThenElse(hn::Gt(x, z), z, x);
+  }
+  if constexpr (Kind == leaky_relu) return hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(x, y), x);
+  if constexpr (Kind == hard_sigmoid) return clamped(floats, hn::MulAdd(x, y, z), 0, 1);
+  if constexpr (Kind == hard_swish) return hn::Mul(x, clamped(floats, hn::MulAdd(x, y, z), 0, 1));
+  if constexpr (Kind == sigmoid) return gated(all(1), x);
+  if constexpr (Kind == swish) return gated(x, hn::Mul(x, y));
+  if constexpr (Kind == gelu) {
+    const auto tail = erf_complement(hn::Mul(hn::Abs(x), all(0.70710678F)));
+    return hn::Mul(
+        x, hn::Add(all(0.5F), hn::CopySignToAbs(hn::NegMulAdd(tail, all(0.5F), all(0.5F)), x)));
+  }
+  if constexpr (Kind == gelu_tanh)
+    return gated(x, hn::Mul(x, polynomial(hn::Mul(x, x), 0.0713548163F, 1.59576912F)));
+  if constexpr (Kind == elu) {
+    return hn::Mul(z, hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(y, hn::Sub(decay(x), all(1))), x));
+  }
+  if constexpr (Kind == softplus) {
+    const auto small = decay(hn::Neg(hn::Abs(x)));
+    return hn::Add(larger(x, all(0)), log_of_ratio(hn::Div(small, hn::Add(small, all(2)))));
+  }
+  if constexpr (Kind == mish) {
+    const auto power = exponential(clamped(floats, x, -80, 20));
+    const auto grown = hn::Mul(power, hn::Add(power, all(2)));
+    return hn::Mul(x, hn::Div(grown, hn::Add(grown, all(2))));
+  }
+  if constexpr (Kind == tanh) return hyperbolic_tangent(x);
+  if constexpr (Kind == erf) return hn::CopySign(hn::Sub(all(1), erf_complement(hn::Abs(x))), x);
+  if constexpr (Kind == exp) {  // In two halves, so that it can overflow and underflow.
+    const auto root = exponential(hn::Mul(clamped(floats, x, -120, 120), all(0.5F)));
+    return hn::Mul(root, root);
+  }
+  if constexpr (Kind == log) return logarithm(x);
+  if constexpr (Kind == sqrt) return hn::Sqrt(x);
+  if constexpr (Kind == sin || Kind == cos) return wave<Kind == sin>(x);
+  if constexpr (Kind == abs) return hn::Abs(x);
+  if constexpr (Kind == sign)
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), all(0)), hn::CopySign(all(1), x), x);
+  if constexpr (Kind == floor) return hn::Floor(x);
+  if constexpr (Kind == ceil) return hn::Ceil(x);
+  if constexpr (Kind == round) return hn::Round(x);
+  return x;
+}
+
+template <formula Kind>
+HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z) {
+  using enum formula;
+  if constexpr (Kind == add) return hn::Add(x, y);
+  if constexpr (Kind == subtract) return hn::Sub(x, y);
+  if constexpr (Kind == multiply) return hn::Mul(x, y);
+  if constexpr (Kind == divide) return hn::Div(x, y);
+  if constexpr (Kind == power) {
+    if (hn::AllTrue(floats, hn::Eq(y, all(2)))) return hn::Mul(x, x);
+    if (hn::AllTrue(floats, hn::Eq(y, all(3)))) return hn::Mul(x, hn::Mul(x, x));
+    if (hn::AllTrue(floats, hn::Eq(y, all(0.5F)))) return hn::Sqrt(x);
+    return by_lanes([](float a, float b) { return std::pow(a, b); }, x, y);
+  }
+  if constexpr (Kind == remainder || Kind == modulo) {
+    const auto left = by_lanes([](float a, float b) { return std::fmod(a, b); }, x, y);
+    return Kind == remainder
+               ? left
+               : hn::IfThenElse(hn::Lt(hn::Mul(left, y), all(0)), hn::Add(left, y), left);
+  }
+  if constexpr (Kind == minimum) return smaller(x, y);
+  if constexpr (Kind == maximum) return larger(x, y);
+  if constexpr (Kind == multiply_add) return hn::MulAdd(x, y, z);
+  if constexpr (Kind == equal) return hn::IfThenElseZero(hn::Eq(x, y), all(1));
+  if constexpr (Kind == not_equal) return hn::IfThenZeroElse(hn::Eq(x, y), all(1));
+  if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
+  if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
+  if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
+  if constexpr (Kind == place_if_equal) {
+    return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
+  }
+  return activated<Kind>(x, y, z);
+}
+
+/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+struct vector_row {
+  std::array<const float*, 3> in;
+  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  float* out;
+  std::size_t count;
+};
+
+/// The output may be an input, so the last vector, which overlaps, is worked out first.
+template <formula Kind>
+void map_row(const vector_row& row) {
+  const auto [in, moves, out, count] = row;
+  const auto at = [&, &in = in, &moves = moves ](std::size_t i) __attribute__((always_inline)) {
+    return evaluated<Kind>(hn::LoadU(floats, in[0] + (i & moves[0])),
+                           hn::LoadU(floats, in[1] + (i & moves[1])),
+                           hn::LoadU(floats, in[2] + (i & moves[2])));
+  };
+  const float_vector last = at(count - float_lanes);
+  for (std::size_t i = 0; i + float_lanes < count; i += float_lanes)
+    hn::StoreU(at(i), floats, out + i);
+  hn::StoreU(last, floats, out + count - float_lanes);
+}
+
+template <std::size_t... Kinds>
+auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
+  static constexpr std::array kernels{&map_row<static_cast<formula>(Kinds)>...};
+  return kernels[static_cast<std::size_t>(kind)];
+}
+
+/// Rows that are short or have gaps are gathered, several to a vector.
+template <class... OnUse>
+void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
+  constexpr std::size_t most = 64;
+  std::array<std::array<float, most>, 3> lanes{};
+  std::array<float*, most> targets{};
+  std::size_t filled = 0;
+  const auto flush = [&] {
+    kernel({{lanes[0].data(), lanes[1].data(), lanes[2].data()},
+            {SIZE_MAX, SIZE_MAX, SIZE_MAX},
+            lanes[0].data(),
+            round_up(filled, float_lanes)});
+    for (std::size_t i = 0; i < filled; ++i) *targets[i] = lanes[0][i];
+    filled = 0;
+  };
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::ptrdiff_t x = 0; x < static_cast<std::ptrdiff_t>(block.count); ++x) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        lanes[i][filled] = static_cast<const float*>(
+            block.in[i].first)[row * block.in[i].row_step + x * block.in[i].step];
+      }
+      targets[filled++] = static_cast<float*>(block.out) + row * block.out_row_step + x;
+      if (filled == most) flush();
     }
-    sum += hn::GetLane(hn::SumOfLanes(floats, sums));
   }
-  return static_cast<float>(sum);
+  if (filled != 0) flush();
+}
+
+template <class... OnUse>
+void map_block(target, formula kind, const element_block& block) {
+  const auto kernel = row_kernel(
+      kind,
+      std::make_index_sequence<static_cast<std::size_t>(formula::convert) + sizeof...(OnUse)>{});
+  const auto has_gaps = [](const strided_rows& rows) { return rows.step != 0 && rows.step != 1; };
+  if (block.count < float_lanes || std::any_of(block.in.begin(), block.in.end(), has_gaps))
+    return map_gathered(kernel, block);
+  alignas(cache_line) std::array<std::array<float, float_lanes>, 3> repeated;
+  vector_row next{{}, {}, nullptr, block.count};
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::size_t i = 0; i < 3; ++i) {
+      const strided_rows& from = block.in[i];
+      if (row != 0 && from.row_step == 0) continue;
+      const float* first = static_cast<const float*>(from.first) + row * from.row_step;
+      if (from.step == 0) hn::Store(all(*first), floats, repeated[i].data());
+      next.in[i] = from.step == 0 ? repeated[i].data() : first;
+      next.moves[i] = from.step == 0 ? 0 : SIZE_MAX;
+    }
+    next.out = static_cast<float*>(block.out) + row * block.out_row_step;
+    kernel(next);
+  }
+}
+// Reductions, softmax and standardising along one axis.
+
+/// One line whose elements fill vectors, or a line in each lane.
+class line {
+ public:
+  line(const float* first, const line_set& lines)
+      : first_{first},
+        along_{lines.inner == 1},
+        step_{along_ ? float_lanes : lines.inner},
+        vectors_{along_ ? lines.length / float_lanes : lines.length},
+        rest_{along_ ? lines.length % float_lanes : 0} {}
+
+  /// `combine` over `term` of each element. Every lane gets its line's result.
+  template <class Term, class Combine>
+  HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
+    float_vector total = all(neutral);
+    fold_into(total, {0, vectors_}, neutral, term, combine);
+    if (!along_) return total;
+    const auto tail = term(load_first(first_ + vectors_ * step_, rest_));
+    std::array<float, 2 * float_lanes> lanes{};
+    total = combine(total, hn::IfThenElse(hn::FirstN(floats, rest_), tail, all(neutral)));
+    for (std::size_t half = float_lanes / 2; half > 0; half /= 2) {
+      hn::StoreU(total, floats, lanes.data());
+      total = combine(total, hn::LoadU(floats, &lanes[half]));
+    }
+    return all(hn::GetLane(total));
+  }
+
+  template <class Term>
+  [[nodiscard]] HWY_INLINE float_vector sum(const Term& term) const {
+    return fold(0, term, [](float_vector a, float_vector b) { return hn::Add(a, b); });
+  }
+
+  template <class Function>
+  HWY_INLINE void map(float* to, const Function& function) const {
+    const std::size_t step = step_;
+    const std::size_t end = vectors_ * step;
+    const float* const from = first_;
+    for (std::size_t at = 0; at != end; at += step)
+      hn::StoreU(function(hn::LoadU(floats, from + at)), floats, to + at);
+    if (rest_ != 0) store_first(function(load_first(from + end, rest_)), to + end, rest_);
+  }
+
+ private:
+  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  template <class Term, class Combine>
+  void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
+                 const Combine& combine) const {
+    float_vector even = all(neutral);
+    float_vector odd = even;
+    if (part.count > 128) {
+      fold_into(even, {part.first, part.count / 2}, neutral, term, combine);
+      fold_into(odd, {part.first + part.count / 2, part.count - part.count / 2}, neutral, term,
+                combine);
+      total = combine(even, odd);
+      return;
+    }
+    float_vector sums[2]{even, odd};
+    for (std::size_t i = part.first; i + 1 < part.end(); i += 2) {
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + i * step_)));
+      sums[1] = combine(sums[1], term(hn::LoadU(floats, first_ + (i + 1) * step_)));
+    }
+    if (part.count % 2 != 0)
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + (part.end() - 1) * step_)));
+    total = combine(sums[0], sums[1]);
+  }
+
+  const float* first_;
+  bool along_;
+  std::size_t step_;
+  std::size_t vectors_;
+  std::size_t rest_;
+};
+
+/// `number` is the factor of a sum, or the epsilon of standardising.
+template <class... OnUse>
+void work_on_line(line_work work, float number, const line_set& lines, const float* from,
+                  float* to) {
+  const line values{from, lines};
+  const auto itself = [](float_vector x) { return x; };
+  const auto largest = [&] {
+    return values.fold(-activation::infinity, itself,
+                       [](float_vector a, float_vector b) { return larger(a, b); });
+  };
+  const auto give = [&](float_vector result) {
+    store_first(result, to, lines.inner == 1 ? 1 : float_lanes);
+  };
+  switch (work) {
+    case line_work::sum: return give(hn::Mul(values.sum(itself), all(number)));
+    case line_work::product:
+      return give(
+          values.fold(1, itself, [](float_vector a, float_vector b) { return hn::Mul(a, b); }));
+    case line_work::minimum:
+      return give(values.fold(activation::infinity, itself,
+                              [](float_vector a, float_vector b) { return smaller(a, b); }));
+    case line_work::maximum: return give(largest());
+    case line_work::softmax:
+    case line_work::log_softmax: {
+      const float_vector peak = largest();
+      values.map(to, [&](float_vector x) { return decay(hn::Sub(x, peak)); });
+      const line powers{to, lines};
+      const float_vector total = powers.sum(itself);
+      const float_vector scale =
+          work == line_work::softmax ? hn::Div(all(1), total) : logarithm(total);
+      if (work == line_work::softmax)
+        return powers.map(to, [&](float_vector x) { return hn::Mul(x, scale); });
+      return values.map(to, [&](float_vector x) { return hn::Sub(hn::Sub(x, peak), scale); });
+    }
+    case line_work::standardize: {
+      const float_vector count = all(static_cast<float>(lines.length));
+      const float_vector mean = hn::Div(values.sum(itself), count);
+      const float_vector squares =
+          values.sum([&](float_vector x) { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
+      const float_vector scale =
+          hn::Div(all(1), hn::Sqrt(hn::Add(hn::Div(squares, count), all(number))));
+      return values.map(to, [&](float_vector x) { return hn::Mul(hn::Sub(x, mean), scale); });
+    }
+  }
+}
+
+/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+template <class... OnUse>
+void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
+                   const float* from, float* to) {
+  const std::size_t new_length = work <= line_work::maximum ? 1 : lines.length;
+  const std::size_t across = lines.strips_across();
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip) {
+    const std::size_t first = strip % across * widest_vector;
+    const std::size_t end = strip % across + 1 == across ? lines.inner : first + widest_vector;
+    const std::size_t slab = strip / across * lines.inner;
+    for (std::size_t x = first; x < end; x += float_lanes) {
+      const std::size_t at = lines.inner == 1 ? 0 : std::min(x, end - float_lanes);
+      work_on_line(work, number, lines, from + slab * lines.length + at,
+                   to + slab * new_length + at);
+    }
+  }
+}
+
+/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+template <class... OnUse>
+void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
+                  const float* from, float* to) {
+  for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
+    for (std::size_t j = 0; j < filter.length; j += float_lanes) {
+      float_vector sum = hn::LoadU(floats, &filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const auto old = hn::GatherIndex(floats, from + item * lines.length,
+                                         hn::LoadU(ints, &filter.places[at]));
+        sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
+      }
+      float* const out = to + item * filter.length + j;
+      j + float_lanes <= filter.length ? hn::StoreU(sum, floats, out)
+                                       : store_first(sum, out, filter.length - j);
+    }
+  }
+  for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
+    const std::size_t j = item % filter.length;
+    const float* const slab = from + item / filter.length * lines.length * lines.inner;
+    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
+      const std::size_t column = std::min(x, lines.inner - float_lanes);
+      float_vector sum = all(filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+      }
+      hn::StoreU(sum, floats, to + item * lines.inner + column);
+    }
+  }
+}
+// Copies a block of floats from one layout to another.
+
+/// For a source whose columns have no gaps. Returns the rows and columns that it has done.
+template <class... OnUse>
+std::array<std::size_t, 2> transpose_fours(const element_block& block) {
+  const hn::FixedTag<float, 4> four;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  const auto rows = static_cast<std::ptrdiff_t>(block.rows & ~std::size_t{3});
+  const auto count = static_cast<std::ptrdiff_t>(block.count & ~std::size_t{3});
+  const std::ptrdiff_t step = block.in[0].step;
+  const std::ptrdiff_t out_step = block.out_row_step;
+  constexpr std::ptrdiff_t tile = 32;  // Columns whose lines stay in L1 from one row to the next.
+  for (std::ptrdiff_t left = 0; left < count; left += tile) {
+    for (std::ptrdiff_t y = 0; y < rows; y += 4) {
+      for (std::ptrdiff_t x = left; x < std::min(left + tile, count); x += 4) {
+        const float* from = static_cast<const float*>(block.in[0].first) + y + x * step;
+        float* to = static_cast<float*>(block.out) + y * out_step + x;
+        const auto store = [&](auto ab, auto cd, float* upper) {
+          hn::StoreU(hn::BitCast(four, hn::InterleaveLower(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper);
+          hn::StoreU(hn::BitCast(four, hn::InterleaveUpper(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper + out_step);
+        };
+        const auto a = hn::LoadU(four, from);
+        const auto b = hn::LoadU(four, from + step);
+        const auto c = hn::LoadU(four, from + 2 * step);
+        const auto d = hn::LoadU(four, from + 3 * step);
+        store(hn::InterleaveLower(four, a, b), hn::InterleaveLower(four, c, d), to);
+        store(hn::InterleaveUpper(four, a, b), hn::InterleaveUpper(four, c, d), to + 2 * out_step);
+      }
+    }
+  }
+  return {static_cast<std::size_t>(rows), static_cast<std::size_t>(count)};
+}
+
+/// Copies as much as vectors can, and returns the rows and columns of that corner.
+template <class... OnUse>
+std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
+  const auto* from = static_cast<const float*>(block.in[0].first);
+  auto* to = static_cast<float*>(block.out);
+  const auto [first, step, row_step] = block.in[0];
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+    std::size_t y = 0;
+    for (; y + float_lanes <= block.rows; y += float_lanes) {
+      hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
+                            to + 2 * y);
+    }
+    return {y, 2};
+  }
+  if (row_step == 1 && step != 0 && block.rows >= 4) return transpose_fours(block);
+  if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
+  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
+  for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
+    for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
+      const float* start = from + y * row_step + x * step;
+      hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
+                 to + y * block.out_row_step + x);
+    }
+  }
+  return {block.rows, static_cast<std::size_t>(count)};
+}
+// The product of two matrices that are both activations, so that neither can be packed ahead.
+
+inline constexpr register_tile product_tile = dense_tile(facts);
+
+/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+template <std::size_t Vectors>
+void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
+                       std::size_t width, float* out) {
+  constexpr std::size_t rows = product_tile.rows;
+  const std::ptrdiff_t step = sizes.left_step;
+  for (std::size_t top = 0; top < sizes.rows; top += rows) {
+    float_vector sums[rows][Vectors];
+    const float* starts[rows];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+      starts[r] = left + static_cast<std::ptrdiff_t>(std::min(top + r, sizes.rows - 1)) *
+                             sizes.left_row_step;
+#pragma GCC unroll 16
+      for (float_vector& sum : sums[r]) sum = hn::Zero(floats);
+    }
+    const float* inputs = panel;
+    std::ptrdiff_t at = 0;
+#pragma GCC unroll 2
+    for (std::size_t k = sizes.depth; k > 0; --k, inputs += Vectors * float_lanes, at += step) {
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < rows; ++r) accumulate(sums[r], starts[r][at], inputs);
+    }
+    const bool is_whole = width == Vectors * float_lanes && top + rows <= sizes.rows;
+    std::array<float, rows * Vectors * float_lanes> spare;
+    float* const to = is_whole ? out + top * sizes.columns : spare.data();
+    const std::size_t pitch = is_whole ? sizes.columns : Vectors * float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v)
+        hn::StoreU(sums[r][v], floats, to + r * pitch + v * float_lanes);
+    }
+    for (std::size_t r = 0; !is_whole && r < std::min(rows, sizes.rows - top); ++r) {
+      std::copy_n(to + r * pitch, width, out + (top + r) * sizes.columns);
+    }
+  }
+}
+
+/// `panel` has room for `depth` rows of four of the widest vectors.
+template <class... OnUse>
+void multiply_matrices(target, const matrix_product& sizes, index_range columns, const float* left,
+                       const float* right, float* out, float* panel) {
+  const std::size_t vectors = ceil_div(columns.count, float_lanes);
+  const std::size_t passes = ceil_div(vectors, product_tile.vectors);
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const index_range part = even_part(vectors, passes, pass);
+    const std::size_t first = columns.first + part.first * float_lanes;
+    const std::size_t width = std::min(part.count * float_lanes, columns.end() - first);
+    float* to = panel;
+    for (std::ptrdiff_t k = 0; k < static_cast<std::ptrdiff_t>(sizes.depth); ++k) {
+      const float* from = right + k * sizes.right_row_step + first;
+      for (std::size_t x = 0; x < width; x += float_lanes, to += float_lanes) {
+        hn::Store(x + float_lanes <= width ? hn::LoadU(floats, from + x)
+                                           : load_first(from + x, width - x),
+                  floats, to);
+      }
+    }
+    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+      multiply_by_panel<count>(sizes, left, panel, width, out + first);
+    });
+  }
 }
 // Pooling, one axis at a time: down the columns into padded rows, then along those rows.
 
@@ -37116,7 +39653,7 @@ class pooler {
 
   template <class Vector>
   static HWY_INLINE Vector fold(Vector a, Vector b) {
-    return Average ? hn::Add(a, b) : hn::Max(a, b);
+    return Average ? hn::Add(a, b) : larger(b, a);
   }
 
   void fold_down(const float* input, index_range rows, float* to) const {
@@ -37178,91 +39715,606 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
-// The kernels of the operators other than convolution.
+// The kernels of the operators other than convolution, each after those that it uses.
 // clang-format off
-// Activations, sums and products over runs of floats.
+// Functions of a vector of floats. Each passes NaN on.
+
+HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
+
+/// The coefficient of the highest power comes first.
+template <class... Rest>
+HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
+  float_vector sum = all(first);
+  ((sum = hn::MulAdd(sum, x, all(rest))), ...);
+  return sum;
+}
+
+/// For what is rare, or has arguments that are: the C library's answer for each lane.
+template <class... OnUse>
+HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                   float_vector y) {
+  std::array<float, float_lanes> xs{};
+  std::array<float, float_lanes> ys{};
+  hn::StoreU(x, floats, xs.data());
+  hn::StoreU(y, floats, ys.data());
+  std::transform(xs.begin(), xs.end(), ys.begin(), xs.begin(), function);
+  return hn::LoadU(floats, xs.data());
+}
+
+/// Highway's Min and Max drop a NaN on some targets, and on x86 if it comes first.
+template <class Vector>
+HWY_INLINE Vector with_nan_of(Vector result, Vector a, [[maybe_unused]] Vector b) {
+  auto is_nan = hn::IsNaN(a);
+  if constexpr (target::set == isa::neon || target::set == isa::baseline)
+    is_nan = hn::Or(is_nan, hn::IsNaN(b));
+  return hn::Or(result, hn::VecFromMask(hn::DFromV<Vector>{}, is_nan));
+}
+
+template <class Vector>
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return with_nan_of(hn::Max(a, b), a, b);
+}
+
+template <class Vector>
+HWY_INLINE Vector smaller(Vector a, Vector b) {
+  return with_nan_of(hn::Min(a, b), a, b);
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> powers;
-  const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
+HWY_INLINE float_vector exponential(float_vector x) {
+  // Adding this rounds to a whole power of 2, and leaves that with its bias in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 127;
+  const auto bits =
+      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(rounder)));
+  const auto power =
+      hn::ConvertTo(floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(rounder))));
   // The logarithm of 2 is in two parts, so that the first product is exact.
-  auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
-  rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, -2.12194440e-4F), rest);
-  auto series = hn::Set(tag, 1.0F / 720);
-#pragma GCC unroll 6
-  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
-  }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
+  const auto rest =
+      hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
+  return hn::Mul(polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F),
+                 hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// `to` may be `from`.
-template <class... OnUse>
-void activate(target, const op::pointwise& action, const float* from, float* to,
-              std::size_t count) {
-  const auto map = [&](const auto& function) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      hn::StoreU(function(tag, hn::LoadU(tag, from + i)), tag, to + i);
-    });
-  };
-  const float a = action.a;
-  const float b = action.b;
-  const auto ramp = [a, b](auto tag, auto x) {
-    return clamped(tag, hn::MulAdd(x, hn::Set(tag, a), hn::Set(tag, b)), 0, 1);
-  };
-  using function = op::pointwise::function;
-  switch (action.kind) {
-    case function::clamp: return map([a, b](auto tag, auto x) { return clamped(tag, x, a, b); });
-    case function::hard_sigmoid: return map(ramp);
-    case function::hard_swish:
-      return map([ramp](auto tag, auto x) { return hn::Mul(x, ramp(tag, x)); });
-    case function::leaky_relu:
-      return map([a](auto tag, auto x) {
-        return hn::IfThenElse(hn::Lt(x, hn::Zero(tag)), hn::Mul(x, hn::Set(tag, a)), x);
-      });
-    case function::sigmoid:
-      return map([](auto tag, auto x) {
-        const auto one = hn::Set(tag, 1.0F);
-        return hn::Div(one, hn::Add(one, exponential(tag, clamped(tag, hn::Neg(x), -87, 87))));
-      });
-  }
+/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+HWY_INLINE float_vector decay(float_vector x) {
+  return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `b_step` is 1 if `b` is a run like `a`, and 0 if it is one value. `to` may be either.
-template <class... OnUse>
-void combine(target, op::binary::function kind, const float* a, const float* b, std::size_t b_step,
-             float* to, std::size_t count) {
-  const bool adds = kind == op::binary::function::add;
-  const auto zip = [&](const auto& load_b) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      const auto left = hn::LoadU(tag, a + i);
-      const auto right = load_b(tag, i);
-      hn::StoreU(adds ? hn::Add(left, right) : hn::Mul(left, right), tag, to + i);
-    });
-  };
-  if (b_step == 0) {
-    zip([value = *b](auto tag, std::size_t) { return hn::Set(tag, value); });
-  } else {
-    zip([b](auto tag, std::size_t i) { return hn::LoadU(tag, b + i); });
-  }
+/// `numerator` times the sigmoid of `x`.
+HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
+  return hn::Div(numerator, hn::Add(all(1), exponential(clamped(floats, hn::Neg(x), -80, 80))));
 }
 
-/// Short stretches are summed in float lanes and those sums in a double, so errors do not pile up.
+/// log((1 + s) / (1 - s)), for `s` within a third of 0.
+HWY_INLINE float_vector log_of_ratio(float_vector s) {
+  return hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5,
+                               2.0F / 3, 2.0F));
+}
+
 template <class... OnUse>
-float total(target, const float* from, std::size_t count) {
-  constexpr std::size_t stretch = 64 * float_lanes;
-  const std::size_t whole = count - count % float_lanes;
-  double sum = std::accumulate(from + whole, from + count, 0.0);
-  for (std::size_t first = 0; first < whole; first += stretch) {
-    float_vector sums = hn::Zero(floats);
-    for (std::size_t i = first; i < std::min(first + stretch, whole); i += float_lanes) {
-      sums = hn::Add(sums, hn::LoadU(floats, from + i));
+HWY_INLINE float_vector logarithm(float_vector x) {
+  using limits = std::numeric_limits<float>;
+  if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
+    return by_lanes([](float value, float) { return std::log(value); }, x, x);
+  }
+  const auto bits = hn::BitCast(ints, x);
+  const auto power = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(ints, all(0.70710678F))));
+  const auto rest = hn::BitCast(floats, hn::Sub(bits, hn::ShiftLeft<23>(power)));
+  return hn::MulAdd(hn::ConvertTo(floats, power), all(std::numbers::ln2_v<float>),
+                    log_of_ratio(hn::Div(hn::Sub(rest, all(1)), hn::Add(rest, all(1)))));
+}
+
+/// 1 - erf(x), within 3e-7, for `x` from 0 on. The exponent is a least-squares fit.
+HWY_INLINE float_vector erf_complement(float_vector x) {
+  return hn::IfThenZeroElse(
+      hn::Gt(x, all(4)),
+      exponential(
+          hn::Mul(x, polynomial(x, 6.94586722e-05F, -0.000319883453F, -0.00159591062F,
+                                0.0204150541F, -0.103253811F, -0.636536896F, -1.12838381F))));
+}
+
+HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
+  const auto near_zero =
+      hn::Mul(x, polynomial(hn::Mul(x, x), -17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.2F)), near_zero,
+                        hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
+}
+
+/// The sine, or else the cosine.
+template <bool Sine>
+HWY_INLINE float_vector wave(float_vector x) {
+  if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
+    return by_lanes([](float value, float) { return Sine ? std::sin(value) : std::cos(value); }, x,
+                    x);
+  }
+  const float lead = Sine ? 0 : 0.5F;
+  const auto half_turns =
+      hn::NearestInt(hn::MulAdd(x, all(std::numbers::inv_pi_v<float>), all(lead)));
+  const auto passed = hn::Sub(hn::ConvertTo(floats, half_turns), all(lead));
+  // Pi is in three parts, so that the first two products are exact.
+  for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
+    x = hn::NegMulAdd(passed, all(part), x);
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+                                          -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
+  return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
+}
+
+/// The first `count` floats, and then zeros.
+HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  std::copy_n(from, count, lanes.begin());
+  return hn::LoadU(floats, lanes.data());
+}
+
+HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  hn::StoreU(values, floats, lanes.data());
+  std::copy_n(lanes.begin(), count, to);
+}
+// Each `formula`, over blocks of floats.
+
+template <formula Kind>
+HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector y,
+                                  [[maybe_unused]] float_vector z) {
+  using enum formula;
+  if constexpr (Kind == clamp) {
+    x = hn::IfThenElse(hn::Lt(x, y), y, x);
+    return hn::IfThenElse(hn::Gt(x, z), z, x);
+  }
+  if constexpr (Kind == leaky_relu) return hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(x, y), x);
+  if constexpr (Kind == hard_sigmoid) return clamped(floats, hn::MulAdd(x, y, z), 0, 1);
+  if constexpr (Kind == hard_swish) return hn::Mul(x, clamped(floats, hn::MulAdd(x, y, z), 0, 1));
+  if constexpr (Kind == sigmoid) return gated(all(1), x);
+  if constexpr (Kind == swish) return gated(x, hn::Mul(x, y));
+  if constexpr (Kind == gelu) {
+    const auto tail = erf_complement(hn::Mul(hn::Abs(x), all(0.70710678F)));
+    return hn::Mul(
+        x, hn::Add(all(0.5F), hn::CopySignToAbs(hn::NegMulAdd(tail, all(0.5F), all(0.5F)), x)));
+  }
+  if constexpr (Kind == gelu_tanh)
+    return gated(x, hn::Mul(x, polynomial(hn::Mul(x, x), 0.0713548163F, 1.59576912F)));
+  if constexpr (Kind == elu) {
+    return hn::Mul(z, hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(y, hn::Sub(decay(x), all(1))), x));
+  }
+  if constexpr (Kind == softplus) {
+    const auto small = decay(hn::Neg(hn::Abs(x)));
+    return hn::Add(larger(x, all(0)), log_of_ratio(hn::Div(small, hn::Add(small, all(2)))));
+  }
+  if constexpr (Kind == mish) {
+    const auto power = exponential(clamped(floats, x, -80, 20));
+    const auto grown = hn::Mul(power, hn::Add(power, all(2)));
+    return hn::Mul(x, hn::Div(grown, hn::Add(grown, all(2))));
+  }
+  if constexpr (Kind == tanh) return hyperbolic_tangent(x);
+  if constexpr (Kind == erf) return hn::CopySign(hn::Sub(all(1), erf_complement(hn::Abs(x))), x);
+  if constexpr (Kind == exp) {  // In two halves, so that it can overflow and underflow.
+    const auto root = exponential(hn::Mul(clamped(floats, x, -120, 120), all(0.5F)));
+    return hn::Mul(root, root);
+  }
+  if constexpr (Kind == log) return logarithm(x);
+  if constexpr (Kind == sqrt) return hn::Sqrt(x);
+  if constexpr (Kind == sin || Kind == cos) return wave<Kind == sin>(x);
+  if constexpr (Kind == abs) return hn::Abs(x);
+  if constexpr (Kind == sign)
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), all(0)), hn::CopySign(all(1), x), x);
+  if constexpr (Kind == floor) return hn::Floor(x);
+  if constexpr (Kind == ceil) return hn::Ceil(x);
+  if constexpr (Kind == round) return hn::Round(x);
+  return x;
+}
+
+template <formula Kind>
+HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z) {
+  using enum formula;
+  if constexpr (Kind == add) return hn::Add(x, y);
+  if constexpr (Kind == subtract) return hn::Sub(x, y);
+  if constexpr (Kind == multiply) return hn::Mul(x, y);
+  if constexpr (Kind == divide) return hn::Div(x, y);
+  if constexpr (Kind == power) {
+    if (hn::AllTrue(floats, hn::Eq(y, all(2)))) return hn::Mul(x, x);
+    if (hn::AllTrue(floats, hn::Eq(y, all(3)))) return hn::Mul(x, hn::Mul(x, x));
+    if (hn::AllTrue(floats, hn::Eq(y, all(0.5F)))) return hn::Sqrt(x);
+    return by_lanes([](float a, float b) { return std::pow(a, b); }, x, y);
+  }
+  if constexpr (Kind == remainder || Kind == modulo) {
+    const auto left = by_lanes([](float a, float b) { return std::fmod(a, b); }, x, y);
+    return Kind == remainder
+               ? left
+               : hn::IfThenElse(hn::Lt(hn::Mul(left, y), all(0)), hn::Add(left, y), left);
+  }
+  if constexpr (Kind == minimum) return smaller(x, y);
+  if constexpr (Kind == maximum) return larger(x, y);
+  if constexpr (Kind == multiply_add) return hn::MulAdd(x, y, z);
+  if constexpr (Kind == equal) return hn::IfThenElseZero(hn::Eq(x, y), all(1));
+  if constexpr (Kind == not_equal) return hn::IfThenZeroElse(hn::Eq(x, y), all(1));
+  if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
+  if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
+  if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
+  if constexpr (Kind == place_if_equal) {
+    return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
+  }
+  return activated<Kind>(x, y, z);
+}
+
+/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+struct vector_row {
+  std::array<const float*, 3> in;
+  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  float* out;
+  std::size_t count;
+};
+
+/// The output may be an input, so the last vector, which overlaps, is worked out first.
+template <formula Kind>
+void map_row(const vector_row& row) {
+  const auto [in, moves, out, count] = row;
+  const auto at = [&, &in = in, &moves = moves ](std::size_t i) __attribute__((always_inline)) {
+    return evaluated<Kind>(hn::LoadU(floats, in[0] + (i & moves[0])),
+                           hn::LoadU(floats, in[1] + (i & moves[1])),
+                           hn::LoadU(floats, in[2] + (i & moves[2])));
+  };
+  const float_vector last = at(count - float_lanes);
+  for (std::size_t i = 0; i + float_lanes < count; i += float_lanes)
+    hn::StoreU(at(i), floats, out + i);
+  hn::StoreU(last, floats, out + count - float_lanes);
+}
+
+template <std::size_t... Kinds>
+auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
+  static constexpr std::array kernels{&map_row<static_cast<formula>(Kinds)>...};
+  return kernels[static_cast<std::size_t>(kind)];
+}
+
+/// Rows that are short or have gaps are gathered, several to a vector.
+template <class... OnUse>
+void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
+  constexpr std::size_t most = 64;
+  std::array<std::array<float, most>, 3> lanes{};
+  std::array<float*, most> targets{};
+  std::size_t filled = 0;
+  const auto flush = [&] {
+    kernel({{lanes[0].data(), lanes[1].data(), lanes[2].data()},
+            {SIZE_MAX, SIZE_MAX, SIZE_MAX},
+            lanes[0].data(),
+            round_up(filled, float_lanes)});
+    for (std::size_t i = 0; i < filled; ++i) *targets[i] = lanes[0][i];
+    filled = 0;
+  };
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::ptrdiff_t x = 0; x < static_cast<std::ptrdiff_t>(block.count); ++x) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        lanes[i][filled] = static_cast<const float*>(
+            block.in[i].first)[row * block.in[i].row_step + x * block.in[i].step];
+      }
+      targets[filled++] = static_cast<float*>(block.out) + row * block.out_row_step + x;
+      if (filled == most) flush();
     }
-    sum += hn::GetLane(hn::SumOfLanes(floats, sums));
   }
-  return static_cast<float>(sum);
+  if (filled != 0) flush();
+}
+
+template <class... OnUse>
+void map_block(target, formula kind, const element_block& block) {
+  const auto kernel = row_kernel(
+      kind,
+      std::make_index_sequence<static_cast<std::size_t>(formula::convert) + sizeof...(OnUse)>{});
+  const auto has_gaps = [](const strided_rows& rows) { return rows.step != 0 && rows.step != 1; };
+  if (block.count < float_lanes || std::any_of(block.in.begin(), block.in.end(), has_gaps))
+    return map_gathered(kernel, block);
+  alignas(cache_line) std::array<std::array<float, float_lanes>, 3> repeated;
+  vector_row next{{}, {}, nullptr, block.count};
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::size_t i = 0; i < 3; ++i) {
+      const strided_rows& from = block.in[i];
+      if (row != 0 && from.row_step == 0) continue;
+      const float* first = static_cast<const float*>(from.first) + row * from.row_step;
+      if (from.step == 0) hn::Store(all(*first), floats, repeated[i].data());
+      next.in[i] = from.step == 0 ? repeated[i].data() : first;
+      next.moves[i] = from.step == 0 ? 0 : SIZE_MAX;
+    }
+    next.out = static_cast<float*>(block.out) + row * block.out_row_step;
+    kernel(next);
+  }
+}
+// Reductions, softmax and standardising along one axis.
+
+/// One line whose elements fill vectors, or a line in each lane.
+class line {
+ public:
+  line(const float* first, const line_set& lines)
+      : first_{first},
+        along_{lines.inner == 1},
+        step_{along_ ? float_lanes : lines.inner},
+        vectors_{along_ ? lines.length / float_lanes : lines.length},
+        rest_{along_ ? lines.length % float_lanes : 0} {}
+
+  /// `combine` over `term` of each element. Every lane gets its line's result.
+  template <class Term, class Combine>
+  HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
+    float_vector total = all(neutral);
+    fold_into(total, {0, vectors_}, neutral, term, combine);
+    if (!along_) return total;
+    const auto tail = term(load_first(first_ + vectors_ * step_, rest_));
+    std::array<float, 2 * float_lanes> lanes{};
+    total = combine(total, hn::IfThenElse(hn::FirstN(floats, rest_), tail, all(neutral)));
+    for (std::size_t half = float_lanes / 2; half > 0; half /= 2) {
+      hn::StoreU(total, floats, lanes.data());
+      total = combine(total, hn::LoadU(floats, &lanes[half]));
+    }
+    return all(hn::GetLane(total));
+  }
+
+  template <class Term>
+  [[nodiscard]] HWY_INLINE float_vector sum(const Term& term) const {
+    return fold(0, term, [](float_vector a, float_vector b) { return hn::Add(a, b); });
+  }
+
+  template <class Function>
+  HWY_INLINE void map(float* to, const Function& function) const {
+    const std::size_t step = step_;
+    const std::size_t end = vectors_ * step;
+    const float* const from = first_;
+    for (std::size_t at = 0; at != end; at += step)
+      hn::StoreU(function(hn::LoadU(floats, from + at)), floats, to + at);
+    if (rest_ != 0) store_first(function(load_first(from + end, rest_)), to + end, rest_);
+  }
+
+ private:
+  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  template <class Term, class Combine>
+  void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
+                 const Combine& combine) const {
+    float_vector even = all(neutral);
+    float_vector odd = even;
+    if (part.count > 128) {
+      fold_into(even, {part.first, part.count / 2}, neutral, term, combine);
+      fold_into(odd, {part.first + part.count / 2, part.count - part.count / 2}, neutral, term,
+                combine);
+      total = combine(even, odd);
+      return;
+    }
+    float_vector sums[2]{even, odd};
+    for (std::size_t i = part.first; i + 1 < part.end(); i += 2) {
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + i * step_)));
+      sums[1] = combine(sums[1], term(hn::LoadU(floats, first_ + (i + 1) * step_)));
+    }
+    if (part.count % 2 != 0)
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + (part.end() - 1) * step_)));
+    total = combine(sums[0], sums[1]);
+  }
+
+  const float* first_;
+  bool along_;
+  std::size_t step_;
+  std::size_t vectors_;
+  std::size_t rest_;
+};
+
+/// `number` is the factor of a sum, or the epsilon of standardising.
+template <class... OnUse>
+void work_on_line(line_work work, float number, const line_set& lines, const float* from,
+                  float* to) {
+  const line values{from, lines};
+  const auto itself = [](float_vector x) { return x; };
+  const auto largest = [&] {
+    return values.fold(-activation::infinity, itself,
+                       [](float_vector a, float_vector b) { return larger(a, b); });
+  };
+  const auto give = [&](float_vector result) {
+    store_first(result, to, lines.inner == 1 ? 1 : float_lanes);
+  };
+  switch (work) {
+    case line_work::sum: return give(hn::Mul(values.sum(itself), all(number)));
+    case line_work::product:
+      return give(
+          values.fold(1, itself, [](float_vector a, float_vector b) { return hn::Mul(a, b); }));
+    case line_work::minimum:
+      return give(values.fold(activation::infinity, itself,
+                              [](float_vector a, float_vector b) { return smaller(a, b); }));
+    case line_work::maximum: return give(largest());
+    case line_work::softmax:
+    case line_work::log_softmax: {
+      const float_vector peak = largest();
+      values.map(to, [&](float_vector x) { return decay(hn::Sub(x, peak)); });
+      const line powers{to, lines};
+      const float_vector total = powers.sum(itself);
+      const float_vector scale =
+          work == line_work::softmax ? hn::Div(all(1), total) : logarithm(total);
+      if (work == line_work::softmax)
+        return powers.map(to, [&](float_vector x) { return hn::Mul(x, scale); });
+      return values.map(to, [&](float_vector x) { return hn::Sub(hn::Sub(x, peak), scale); });
+    }
+    case line_work::standardize: {
+      const float_vector count = all(static_cast<float>(lines.length));
+      const float_vector mean = hn::Div(values.sum(itself), count);
+      const float_vector squares =
+          values.sum([&](float_vector x) { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
+      const float_vector scale =
+          hn::Div(all(1), hn::Sqrt(hn::Add(hn::Div(squares, count), all(number))));
+      return values.map(to, [&](float_vector x) { return hn::Mul(hn::Sub(x, mean), scale); });
+    }
+  }
+}
+
+/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+template <class... OnUse>
+void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
+                   const float* from, float* to) {
+  const std::size_t new_length = work <= line_work::maximum ? 1 : lines.length;
+  const std::size_t across = lines.strips_across();
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip) {
+    const std::size_t first = strip % across * widest_vector;
+    const std::size_t end = strip % across + 1 == across ? lines.inner : first + widest_vector;
+    const std::size_t slab = strip / across * lines.inner;
+    for (std::size_t x = first; x < end; x += float_lanes) {
+      const std::size_t at = lines.inner == 1 ? 0 : std::min(x, end - float_lanes);
+      work_on_line(work, number, lines, from + slab * lines.length + at,
+                   to + slab * new_length + at);
+    }
+  }
+}
+
+/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+template <class... OnUse>
+void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
+                  const float* from, float* to) {
+  for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
+    for (std::size_t j = 0; j < filter.length; j += float_lanes) {
+      float_vector sum = hn::LoadU(floats, &filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const auto old = hn::GatherIndex(floats, from + item * lines.length,
+                                         hn::LoadU(ints, &filter.places[at]));
+        sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
+      }
+      float* const out = to + item * filter.length + j;
+      j + float_lanes <= filter.length ? hn::StoreU(sum, floats, out)
+                                       : store_first(sum, out, filter.length - j);
+    }
+  }
+  for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
+    const std::size_t j = item % filter.length;
+    const float* const slab = from + item / filter.length * lines.length * lines.inner;
+    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
+      const std::size_t column = std::min(x, lines.inner - float_lanes);
+      float_vector sum = all(filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+      }
+      hn::StoreU(sum, floats, to + item * lines.inner + column);
+    }
+  }
+}
+// Copies a block of floats from one layout to another.
+
+/// For a source whose columns have no gaps. Returns the rows and columns that it has done.
+template <class... OnUse>
+std::array<std::size_t, 2> transpose_fours(const element_block& block) {
+  const hn::FixedTag<float, 4> four;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  const auto rows = static_cast<std::ptrdiff_t>(block.rows & ~std::size_t{3});
+  const auto count = static_cast<std::ptrdiff_t>(block.count & ~std::size_t{3});
+  const std::ptrdiff_t step = block.in[0].step;
+  const std::ptrdiff_t out_step = block.out_row_step;
+  constexpr std::ptrdiff_t tile = 32;  // Columns whose lines stay in L1 from one row to the next.
+  for (std::ptrdiff_t left = 0; left < count; left += tile) {
+    for (std::ptrdiff_t y = 0; y < rows; y += 4) {
+      for (std::ptrdiff_t x = left; x < std::min(left + tile, count); x += 4) {
+        const float* from = static_cast<const float*>(block.in[0].first) + y + x * step;
+        float* to = static_cast<float*>(block.out) + y * out_step + x;
+        const auto store = [&](auto ab, auto cd, float* upper) {
+          hn::StoreU(hn::BitCast(four, hn::InterleaveLower(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper);
+          hn::StoreU(hn::BitCast(four, hn::InterleaveUpper(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper + out_step);
+        };
+        const auto a = hn::LoadU(four, from);
+        const auto b = hn::LoadU(four, from + step);
+        const auto c = hn::LoadU(four, from + 2 * step);
+        const auto d = hn::LoadU(four, from + 3 * step);
+        store(hn::InterleaveLower(four, a, b), hn::InterleaveLower(four, c, d), to);
+        store(hn::InterleaveUpper(four, a, b), hn::InterleaveUpper(four, c, d), to + 2 * out_step);
+      }
+    }
+  }
+  return {static_cast<std::size_t>(rows), static_cast<std::size_t>(count)};
+}
+
+/// Copies as much as vectors can, and returns the rows and columns of that corner.
+template <class... OnUse>
+std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
+  const auto* from = static_cast<const float*>(block.in[0].first);
+  auto* to = static_cast<float*>(block.out);
+  const auto [first, step, row_step] = block.in[0];
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+    std::size_t y = 0;
+    for (; y + float_lanes <= block.rows; y += float_lanes) {
+      hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
+                            to + 2 * y);
+    }
+    return {y, 2};
+  }
+  if (row_step == 1 && step != 0 && block.rows >= 4) return transpose_fours(block);
+  if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
+  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
+  for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
+    for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
+      const float* start = from + y * row_step + x * step;
+      hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
+                 to + y * block.out_row_step + x);
+    }
+  }
+  return {block.rows, static_cast<std::size_t>(count)};
+}
+// The product of two matrices that are both activations, so that neither can be packed ahead.
+
+inline constexpr register_tile product_tile = dense_tile(facts);
+
+/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+template <std::size_t Vectors>
+void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
+                       std::size_t width, float* out) {
+  constexpr std::size_t rows = product_tile.rows;
+  const std::ptrdiff_t step = sizes.left_step;
+  for (std::size_t top = 0; top < sizes.rows; top += rows) {
+    float_vector sums[rows][Vectors];
+    const float* starts[rows];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+      starts[r] = left + static_cast<std::ptrdiff_t>(std::min(top + r, sizes.rows - 1)) *
+                             sizes.left_row_step;
+#pragma GCC unroll 16
+      for (float_vector& sum : sums[r]) sum = hn::Zero(floats);
+    }
+    const float* inputs = panel;
+    std::ptrdiff_t at = 0;
+#pragma GCC unroll 2
+    for (std::size_t k = sizes.depth; k > 0; --k, inputs += Vectors * float_lanes, at += step) {
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < rows; ++r) accumulate(sums[r], starts[r][at], inputs);
+    }
+    const bool is_whole = width == Vectors * float_lanes && top + rows <= sizes.rows;
+    std::array<float, rows * Vectors * float_lanes> spare;
+    float* const to = is_whole ? out + top * sizes.columns : spare.data();
+    const std::size_t pitch = is_whole ? sizes.columns : Vectors * float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v)
+        hn::StoreU(sums[r][v], floats, to + r * pitch + v * float_lanes);
+    }
+    for (std::size_t r = 0; !is_whole && r < std::min(rows, sizes.rows - top); ++r) {
+      std::copy_n(to + r * pitch, width, out + (top + r) * sizes.columns);
+    }
+  }
+}
+
+/// `panel` has room for `depth` rows of four of the widest vectors.
+template <class... OnUse>
+void multiply_matrices(target, const matrix_product& sizes, index_range columns, const float* left,
+                       const float* right, float* out, float* panel) {
+  const std::size_t vectors = ceil_div(columns.count, float_lanes);
+  const std::size_t passes = ceil_div(vectors, product_tile.vectors);
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const index_range part = even_part(vectors, passes, pass);
+    const std::size_t first = columns.first + part.first * float_lanes;
+    const std::size_t width = std::min(part.count * float_lanes, columns.end() - first);
+    float* to = panel;
+    for (std::ptrdiff_t k = 0; k < static_cast<std::ptrdiff_t>(sizes.depth); ++k) {
+      const float* from = right + k * sizes.right_row_step + first;
+      for (std::size_t x = 0; x < width; x += float_lanes, to += float_lanes) {
+        hn::Store(x + float_lanes <= width ? hn::LoadU(floats, from + x)
+                                           : load_first(from + x, width - x),
+                  floats, to);
+      }
+    }
+    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+      multiply_by_panel<count>(sizes, left, panel, width, out + first);
+    });
+  }
 }
 // Pooling, one axis at a time: down the columns into padded rows, then along those rows.
 
@@ -37306,7 +40358,7 @@ class pooler {
 
   template <class Vector>
   static HWY_INLINE Vector fold(Vector a, Vector b) {
-    return Average ? hn::Add(a, b) : hn::Max(a, b);
+    return Average ? hn::Add(a, b) : larger(b, a);
   }
 
   void fold_down(const float* input, index_range rows, float* to) const {
@@ -37369,91 +40421,606 @@ HWY_POP_ATTRIBUTES
 HWY_PUSH_ATTRIBUTES("+crypto")
 #endif
 namespace millrace::inline v1::detail::neon {
-// The kernels of the operators other than convolution.
+// The kernels of the operators other than convolution, each after those that it uses.
 // clang-format off
-// Activations, sums and products over runs of floats.
+// Functions of a vector of floats. Each passes NaN on.
+
+HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
+
+/// The coefficient of the highest power comes first.
+template <class... Rest>
+HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
+  float_vector sum = all(first);
+  ((sum = hn::MulAdd(sum, x, all(rest))), ...);
+  return sum;
+}
+
+/// For what is rare, or has arguments that are: the C library's answer for each lane.
+template <class... OnUse>
+HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                   float_vector y) {
+  std::array<float, float_lanes> xs{};
+  std::array<float, float_lanes> ys{};
+  hn::StoreU(x, floats, xs.data());
+  hn::StoreU(y, floats, ys.data());
+  std::transform(xs.begin(), xs.end(), ys.begin(), xs.begin(), function);
+  return hn::LoadU(floats, xs.data());
+}
+
+/// Highway's Min and Max drop a NaN on some targets, and on x86 if it comes first.
+template <class Vector>
+HWY_INLINE Vector with_nan_of(Vector result, Vector a, [[maybe_unused]] Vector b) {
+  auto is_nan = hn::IsNaN(a);
+  if constexpr (target::set == isa::neon || target::set == isa::baseline)
+    is_nan = hn::Or(is_nan, hn::IsNaN(b));
+  return hn::Or(result, hn::VecFromMask(hn::DFromV<Vector>{}, is_nan));
+}
+
+template <class Vector>
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return with_nan_of(hn::Max(a, b), a, b);
+}
+
+template <class Vector>
+HWY_INLINE Vector smaller(Vector a, Vector b) {
+  return with_nan_of(hn::Min(a, b), a, b);
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> powers;
-  const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
+HWY_INLINE float_vector exponential(float_vector x) {
+  // Adding this rounds to a whole power of 2, and leaves that with its bias in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 127;
+  const auto bits =
+      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(rounder)));
+  const auto power =
+      hn::ConvertTo(floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(rounder))));
   // The logarithm of 2 is in two parts, so that the first product is exact.
-  auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
-  rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, -2.12194440e-4F), rest);
-  auto series = hn::Set(tag, 1.0F / 720);
-#pragma GCC unroll 6
-  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
-  }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
+  const auto rest =
+      hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
+  return hn::Mul(polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F),
+                 hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// `to` may be `from`.
-template <class... OnUse>
-void activate(target, const op::pointwise& action, const float* from, float* to,
-              std::size_t count) {
-  const auto map = [&](const auto& function) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      hn::StoreU(function(tag, hn::LoadU(tag, from + i)), tag, to + i);
-    });
-  };
-  const float a = action.a;
-  const float b = action.b;
-  const auto ramp = [a, b](auto tag, auto x) {
-    return clamped(tag, hn::MulAdd(x, hn::Set(tag, a), hn::Set(tag, b)), 0, 1);
-  };
-  using function = op::pointwise::function;
-  switch (action.kind) {
-    case function::clamp: return map([a, b](auto tag, auto x) { return clamped(tag, x, a, b); });
-    case function::hard_sigmoid: return map(ramp);
-    case function::hard_swish:
-      return map([ramp](auto tag, auto x) { return hn::Mul(x, ramp(tag, x)); });
-    case function::leaky_relu:
-      return map([a](auto tag, auto x) {
-        return hn::IfThenElse(hn::Lt(x, hn::Zero(tag)), hn::Mul(x, hn::Set(tag, a)), x);
-      });
-    case function::sigmoid:
-      return map([](auto tag, auto x) {
-        const auto one = hn::Set(tag, 1.0F);
-        return hn::Div(one, hn::Add(one, exponential(tag, clamped(tag, hn::Neg(x), -87, 87))));
-      });
-  }
+/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+HWY_INLINE float_vector decay(float_vector x) {
+  return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `b_step` is 1 if `b` is a run like `a`, and 0 if it is one value. `to` may be either.
-template <class... OnUse>
-void combine(target, op::binary::function kind, const float* a, const float* b, std::size_t b_step,
-             float* to, std::size_t count) {
-  const bool adds = kind == op::binary::function::add;
-  const auto zip = [&](const auto& load_b) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      const auto left = hn::LoadU(tag, a + i);
-      const auto right = load_b(tag, i);
-      hn::StoreU(adds ? hn::Add(left, right) : hn::Mul(left, right), tag, to + i);
-    });
-  };
-  if (b_step == 0) {
-    zip([value = *b](auto tag, std::size_t) { return hn::Set(tag, value); });
-  } else {
-    zip([b](auto tag, std::size_t i) { return hn::LoadU(tag, b + i); });
-  }
+/// `numerator` times the sigmoid of `x`.
+HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
+  return hn::Div(numerator, hn::Add(all(1), exponential(clamped(floats, hn::Neg(x), -80, 80))));
 }
 
-/// Short stretches are summed in float lanes and those sums in a double, so errors do not pile up.
+/// log((1 + s) / (1 - s)), for `s` within a third of 0.
+HWY_INLINE float_vector log_of_ratio(float_vector s) {
+  return hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5,
+                               2.0F / 3, 2.0F));
+}
+
 template <class... OnUse>
-float total(target, const float* from, std::size_t count) {
-  constexpr std::size_t stretch = 64 * float_lanes;
-  const std::size_t whole = count - count % float_lanes;
-  double sum = std::accumulate(from + whole, from + count, 0.0);
-  for (std::size_t first = 0; first < whole; first += stretch) {
-    float_vector sums = hn::Zero(floats);
-    for (std::size_t i = first; i < std::min(first + stretch, whole); i += float_lanes) {
-      sums = hn::Add(sums, hn::LoadU(floats, from + i));
+HWY_INLINE float_vector logarithm(float_vector x) {
+  using limits = std::numeric_limits<float>;
+  if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
+    return by_lanes([](float value, float) { return std::log(value); }, x, x);
+  }
+  const auto bits = hn::BitCast(ints, x);
+  const auto power = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(ints, all(0.70710678F))));
+  const auto rest = hn::BitCast(floats, hn::Sub(bits, hn::ShiftLeft<23>(power)));
+  return hn::MulAdd(hn::ConvertTo(floats, power), all(std::numbers::ln2_v<float>),
+                    log_of_ratio(hn::Div(hn::Sub(rest, all(1)), hn::Add(rest, all(1)))));
+}
+
+/// 1 - erf(x), within 3e-7, for `x` from 0 on. The exponent is a least-squares fit.
+HWY_INLINE float_vector erf_complement(float_vector x) {
+  return hn::IfThenZeroElse(
+      hn::Gt(x, all(4)),
+      exponential(
+          hn::Mul(x, polynomial(x, 6.94586722e-05F, -0.000319883453F, -0.00159591062F,
+                                0.0204150541F, -0.103253811F, -0.636536896F, -1.12838381F))));
+}
+
+HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
+  const auto near_zero =
+      hn::Mul(x, polynomial(hn::Mul(x, x), -17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.2F)), near_zero,
+                        hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
+}
+
+/// The sine, or else the cosine.
+template <bool Sine>
+HWY_INLINE float_vector wave(float_vector x) {
+  if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
+    return by_lanes([](float value, float) { return Sine ? std::sin(value) : std::cos(value); }, x,
+                    x);
+  }
+  const float lead = Sine ? 0 : 0.5F;
+  const auto half_turns =
+      hn::NearestInt(hn::MulAdd(x, all(std::numbers::inv_pi_v<float>), all(lead)));
+  const auto passed = hn::Sub(hn::ConvertTo(floats, half_turns), all(lead));
+  // Pi is in three parts, so that the first two products are exact.
+  for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
+    x = hn::NegMulAdd(passed, all(part), x);
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+                                          -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
+  return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
+}
+
+/// The first `count` floats, and then zeros.
+HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  std::copy_n(from, count, lanes.begin());
+  return hn::LoadU(floats, lanes.data());
+}
+
+HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  hn::StoreU(values, floats, lanes.data());
+  std::copy_n(lanes.begin(), count, to);
+}
+// Each `formula`, over blocks of floats.
+
+template <formula Kind>
+HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector y,
+                                  [[maybe_unused]] float_vector z) {
+  using enum formula;
+  if constexpr (Kind == clamp) {
+    x = hn::IfThenElse(hn::Lt(x, y), y, x);
+    return hn::IfThenElse(hn::Gt(x, z), z, x);
+  }
+  if constexpr (Kind == leaky_relu) return hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(x, y), x);
+  if constexpr (Kind == hard_sigmoid) return clamped(floats, hn::MulAdd(x, y, z), 0, 1);
+  if constexpr (Kind == hard_swish) return hn::Mul(x, clamped(floats, hn::MulAdd(x, y, z), 0, 1));
+  if constexpr (Kind == sigmoid) return gated(all(1), x);
+  if constexpr (Kind == swish) return gated(x, hn::Mul(x, y));
+  if constexpr (Kind == gelu) {
+    const auto tail = erf_complement(hn::Mul(hn::Abs(x), all(0.70710678F)));
+    return hn::Mul(
+        x, hn::Add(all(0.5F), hn::CopySignToAbs(hn::NegMulAdd(tail, all(0.5F), all(0.5F)), x)));
+  }
+  if constexpr (Kind == gelu_tanh)
+    return gated(x, hn::Mul(x, polynomial(hn::Mul(x, x), 0.0713548163F, 1.59576912F)));
+  if constexpr (Kind == elu) {
+    return hn::Mul(z, hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(y, hn::Sub(decay(x), all(1))), x));
+  }
+  if constexpr (Kind == softplus) {
+    const auto small = decay(hn::Neg(hn::Abs(x)));
+    return hn::Add(larger(x, all(0)), log_of_ratio(hn::Div(small, hn::Add(small, all(2)))));
+  }
+  if constexpr (Kind == mish) {
+    const auto power = exponential(clamped(floats, x, -80, 20));
+    const auto grown = hn::Mul(power, hn::Add(power, all(2)));
+    return hn::Mul(x, hn::Div(grown, hn::Add(grown, all(2))));
+  }
+  if constexpr (Kind == tanh) return hyperbolic_tangent(x);
+  if constexpr (Kind == erf) return hn::CopySign(hn::Sub(all(1), erf_complement(hn::Abs(x))), x);
+  if constexpr (Kind == exp) {  // In two halves, so that it can overflow and underflow.
+    const auto root = exponential(hn::Mul(clamped(floats, x, -120, 120), all(0.5F)));
+    return hn::Mul(root, root);
+  }
+  if constexpr (Kind == log) return logarithm(x);
+  if constexpr (Kind == sqrt) return hn::Sqrt(x);
+  if constexpr (Kind == sin || Kind == cos) return wave<Kind == sin>(x);
+  if constexpr (Kind == abs) return hn::Abs(x);
+  if constexpr (Kind == sign)
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), all(0)), hn::CopySign(all(1), x), x);
+  if constexpr (Kind == floor) return hn::Floor(x);
+  if constexpr (Kind == ceil) return hn::Ceil(x);
+  if constexpr (Kind == round) return hn::Round(x);
+  return x;
+}
+
+template <formula Kind>
+HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z) {
+  using enum formula;
+  if constexpr (Kind == add) return hn::Add(x, y);
+  if constexpr (Kind == subtract) return hn::Sub(x, y);
+  if constexpr (Kind == multiply) return hn::Mul(x, y);
+  if constexpr (Kind == divide) return hn::Div(x, y);
+  if constexpr (Kind == power) {
+    if (hn::AllTrue(floats, hn::Eq(y, all(2)))) return hn::Mul(x, x);
+    if (hn::AllTrue(floats, hn::Eq(y, all(3)))) return hn::Mul(x, hn::Mul(x, x));
+    if (hn::AllTrue(floats, hn::Eq(y, all(0.5F)))) return hn::Sqrt(x);
+    return by_lanes([](float a, float b) { return std::pow(a, b); }, x, y);
+  }
+  if constexpr (Kind == remainder || Kind == modulo) {
+    const auto left = by_lanes([](float a, float b) { return std::fmod(a, b); }, x, y);
+    return Kind == remainder
+               ? left
+               : hn::IfThenElse(hn::Lt(hn::Mul(left, y), all(0)), hn::Add(left, y), left);
+  }
+  if constexpr (Kind == minimum) return smaller(x, y);
+  if constexpr (Kind == maximum) return larger(x, y);
+  if constexpr (Kind == multiply_add) return hn::MulAdd(x, y, z);
+  if constexpr (Kind == equal) return hn::IfThenElseZero(hn::Eq(x, y), all(1));
+  if constexpr (Kind == not_equal) return hn::IfThenZeroElse(hn::Eq(x, y), all(1));
+  if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
+  if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
+  if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
+  if constexpr (Kind == place_if_equal) {
+    return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
+  }
+  return activated<Kind>(x, y, z);
+}
+
+/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+struct vector_row {
+  std::array<const float*, 3> in;
+  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  float* out;
+  std::size_t count;
+};
+
+/// The output may be an input, so the last vector, which overlaps, is worked out first.
+template <formula Kind>
+void map_row(const vector_row& row) {
+  const auto [in, moves, out, count] = row;
+  const auto at = [&, &in = in, &moves = moves ](std::size_t i) __attribute__((always_inline)) {
+    return evaluated<Kind>(hn::LoadU(floats, in[0] + (i & moves[0])),
+                           hn::LoadU(floats, in[1] + (i & moves[1])),
+                           hn::LoadU(floats, in[2] + (i & moves[2])));
+  };
+  const float_vector last = at(count - float_lanes);
+  for (std::size_t i = 0; i + float_lanes < count; i += float_lanes)
+    hn::StoreU(at(i), floats, out + i);
+  hn::StoreU(last, floats, out + count - float_lanes);
+}
+
+template <std::size_t... Kinds>
+auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
+  static constexpr std::array kernels{&map_row<static_cast<formula>(Kinds)>...};
+  return kernels[static_cast<std::size_t>(kind)];
+}
+
+/// Rows that are short or have gaps are gathered, several to a vector.
+template <class... OnUse>
+void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
+  constexpr std::size_t most = 64;
+  std::array<std::array<float, most>, 3> lanes{};
+  std::array<float*, most> targets{};
+  std::size_t filled = 0;
+  const auto flush = [&] {
+    kernel({{lanes[0].data(), lanes[1].data(), lanes[2].data()},
+            {SIZE_MAX, SIZE_MAX, SIZE_MAX},
+            lanes[0].data(),
+            round_up(filled, float_lanes)});
+    for (std::size_t i = 0; i < filled; ++i) *targets[i] = lanes[0][i];
+    filled = 0;
+  };
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::ptrdiff_t x = 0; x < static_cast<std::ptrdiff_t>(block.count); ++x) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        lanes[i][filled] = static_cast<const float*>(
+            block.in[i].first)[row * block.in[i].row_step + x * block.in[i].step];
+      }
+      targets[filled++] = static_cast<float*>(block.out) + row * block.out_row_step + x;
+      if (filled == most) flush();
     }
-    sum += hn::GetLane(hn::SumOfLanes(floats, sums));
   }
-  return static_cast<float>(sum);
+  if (filled != 0) flush();
+}
+
+template <class... OnUse>
+void map_block(target, formula kind, const element_block& block) {
+  const auto kernel = row_kernel(
+      kind,
+      std::make_index_sequence<static_cast<std::size_t>(formula::convert) + sizeof...(OnUse)>{});
+  const auto has_gaps = [](const strided_rows& rows) { return rows.step != 0 && rows.step != 1; };
+  if (block.count < float_lanes || std::any_of(block.in.begin(), block.in.end(), has_gaps))
+    return map_gathered(kernel, block);
+  alignas(cache_line) std::array<std::array<float, float_lanes>, 3> repeated;
+  vector_row next{{}, {}, nullptr, block.count};
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::size_t i = 0; i < 3; ++i) {
+      const strided_rows& from = block.in[i];
+      if (row != 0 && from.row_step == 0) continue;
+      const float* first = static_cast<const float*>(from.first) + row * from.row_step;
+      if (from.step == 0) hn::Store(all(*first), floats, repeated[i].data());
+      next.in[i] = from.step == 0 ? repeated[i].data() : first;
+      next.moves[i] = from.step == 0 ? 0 : SIZE_MAX;
+    }
+    next.out = static_cast<float*>(block.out) + row * block.out_row_step;
+    kernel(next);
+  }
+}
+// Reductions, softmax and standardising along one axis.
+
+/// One line whose elements fill vectors, or a line in each lane.
+class line {
+ public:
+  line(const float* first, const line_set& lines)
+      : first_{first},
+        along_{lines.inner == 1},
+        step_{along_ ? float_lanes : lines.inner},
+        vectors_{along_ ? lines.length / float_lanes : lines.length},
+        rest_{along_ ? lines.length % float_lanes : 0} {}
+
+  /// `combine` over `term` of each element. Every lane gets its line's result.
+  template <class Term, class Combine>
+  HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
+    float_vector total = all(neutral);
+    fold_into(total, {0, vectors_}, neutral, term, combine);
+    if (!along_) return total;
+    const auto tail = term(load_first(first_ + vectors_ * step_, rest_));
+    std::array<float, 2 * float_lanes> lanes{};
+    total = combine(total, hn::IfThenElse(hn::FirstN(floats, rest_), tail, all(neutral)));
+    for (std::size_t half = float_lanes / 2; half > 0; half /= 2) {
+      hn::StoreU(total, floats, lanes.data());
+      total = combine(total, hn::LoadU(floats, &lanes[half]));
+    }
+    return all(hn::GetLane(total));
+  }
+
+  template <class Term>
+  [[nodiscard]] HWY_INLINE float_vector sum(const Term& term) const {
+    return fold(0, term, [](float_vector a, float_vector b) { return hn::Add(a, b); });
+  }
+
+  template <class Function>
+  HWY_INLINE void map(float* to, const Function& function) const {
+    const std::size_t step = step_;
+    const std::size_t end = vectors_ * step;
+    const float* const from = first_;
+    for (std::size_t at = 0; at != end; at += step)
+      hn::StoreU(function(hn::LoadU(floats, from + at)), floats, to + at);
+    if (rest_ != 0) store_first(function(load_first(from + end, rest_)), to + end, rest_);
+  }
+
+ private:
+  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  template <class Term, class Combine>
+  void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
+                 const Combine& combine) const {
+    float_vector even = all(neutral);
+    float_vector odd = even;
+    if (part.count > 128) {
+      fold_into(even, {part.first, part.count / 2}, neutral, term, combine);
+      fold_into(odd, {part.first + part.count / 2, part.count - part.count / 2}, neutral, term,
+                combine);
+      total = combine(even, odd);
+      return;
+    }
+    float_vector sums[2]{even, odd};
+    for (std::size_t i = part.first; i + 1 < part.end(); i += 2) {
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + i * step_)));
+      sums[1] = combine(sums[1], term(hn::LoadU(floats, first_ + (i + 1) * step_)));
+    }
+    if (part.count % 2 != 0)
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + (part.end() - 1) * step_)));
+    total = combine(sums[0], sums[1]);
+  }
+
+  const float* first_;
+  bool along_;
+  std::size_t step_;
+  std::size_t vectors_;
+  std::size_t rest_;
+};
+
+/// `number` is the factor of a sum, or the epsilon of standardising.
+template <class... OnUse>
+void work_on_line(line_work work, float number, const line_set& lines, const float* from,
+                  float* to) {
+  const line values{from, lines};
+  const auto itself = [](float_vector x) { return x; };
+  const auto largest = [&] {
+    return values.fold(-activation::infinity, itself,
+                       [](float_vector a, float_vector b) { return larger(a, b); });
+  };
+  const auto give = [&](float_vector result) {
+    store_first(result, to, lines.inner == 1 ? 1 : float_lanes);
+  };
+  switch (work) {
+    case line_work::sum: return give(hn::Mul(values.sum(itself), all(number)));
+    case line_work::product:
+      return give(
+          values.fold(1, itself, [](float_vector a, float_vector b) { return hn::Mul(a, b); }));
+    case line_work::minimum:
+      return give(values.fold(activation::infinity, itself,
+                              [](float_vector a, float_vector b) { return smaller(a, b); }));
+    case line_work::maximum: return give(largest());
+    case line_work::softmax:
+    case line_work::log_softmax: {
+      const float_vector peak = largest();
+      values.map(to, [&](float_vector x) { return decay(hn::Sub(x, peak)); });
+      const line powers{to, lines};
+      const float_vector total = powers.sum(itself);
+      const float_vector scale =
+          work == line_work::softmax ? hn::Div(all(1), total) : logarithm(total);
+      if (work == line_work::softmax)
+        return powers.map(to, [&](float_vector x) { return hn::Mul(x, scale); });
+      return values.map(to, [&](float_vector x) { return hn::Sub(hn::Sub(x, peak), scale); });
+    }
+    case line_work::standardize: {
+      const float_vector count = all(static_cast<float>(lines.length));
+      const float_vector mean = hn::Div(values.sum(itself), count);
+      const float_vector squares =
+          values.sum([&](float_vector x) { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
+      const float_vector scale =
+          hn::Div(all(1), hn::Sqrt(hn::Add(hn::Div(squares, count), all(number))));
+      return values.map(to, [&](float_vector x) { return hn::Mul(hn::Sub(x, mean), scale); });
+    }
+  }
+}
+
+/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+template <class... OnUse>
+void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
+                   const float* from, float* to) {
+  const std::size_t new_length = work <= line_work::maximum ? 1 : lines.length;
+  const std::size_t across = lines.strips_across();
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip) {
+    const std::size_t first = strip % across * widest_vector;
+    const std::size_t end = strip % across + 1 == across ? lines.inner : first + widest_vector;
+    const std::size_t slab = strip / across * lines.inner;
+    for (std::size_t x = first; x < end; x += float_lanes) {
+      const std::size_t at = lines.inner == 1 ? 0 : std::min(x, end - float_lanes);
+      work_on_line(work, number, lines, from + slab * lines.length + at,
+                   to + slab * new_length + at);
+    }
+  }
+}
+
+/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+template <class... OnUse>
+void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
+                  const float* from, float* to) {
+  for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
+    for (std::size_t j = 0; j < filter.length; j += float_lanes) {
+      float_vector sum = hn::LoadU(floats, &filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const auto old = hn::GatherIndex(floats, from + item * lines.length,
+                                         hn::LoadU(ints, &filter.places[at]));
+        sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
+      }
+      float* const out = to + item * filter.length + j;
+      j + float_lanes <= filter.length ? hn::StoreU(sum, floats, out)
+                                       : store_first(sum, out, filter.length - j);
+    }
+  }
+  for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
+    const std::size_t j = item % filter.length;
+    const float* const slab = from + item / filter.length * lines.length * lines.inner;
+    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
+      const std::size_t column = std::min(x, lines.inner - float_lanes);
+      float_vector sum = all(filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+      }
+      hn::StoreU(sum, floats, to + item * lines.inner + column);
+    }
+  }
+}
+// Copies a block of floats from one layout to another.
+
+/// For a source whose columns have no gaps. Returns the rows and columns that it has done.
+template <class... OnUse>
+std::array<std::size_t, 2> transpose_fours(const element_block& block) {
+  const hn::FixedTag<float, 4> four;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  const auto rows = static_cast<std::ptrdiff_t>(block.rows & ~std::size_t{3});
+  const auto count = static_cast<std::ptrdiff_t>(block.count & ~std::size_t{3});
+  const std::ptrdiff_t step = block.in[0].step;
+  const std::ptrdiff_t out_step = block.out_row_step;
+  constexpr std::ptrdiff_t tile = 32;  // Columns whose lines stay in L1 from one row to the next.
+  for (std::ptrdiff_t left = 0; left < count; left += tile) {
+    for (std::ptrdiff_t y = 0; y < rows; y += 4) {
+      for (std::ptrdiff_t x = left; x < std::min(left + tile, count); x += 4) {
+        const float* from = static_cast<const float*>(block.in[0].first) + y + x * step;
+        float* to = static_cast<float*>(block.out) + y * out_step + x;
+        const auto store = [&](auto ab, auto cd, float* upper) {
+          hn::StoreU(hn::BitCast(four, hn::InterleaveLower(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper);
+          hn::StoreU(hn::BitCast(four, hn::InterleaveUpper(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper + out_step);
+        };
+        const auto a = hn::LoadU(four, from);
+        const auto b = hn::LoadU(four, from + step);
+        const auto c = hn::LoadU(four, from + 2 * step);
+        const auto d = hn::LoadU(four, from + 3 * step);
+        store(hn::InterleaveLower(four, a, b), hn::InterleaveLower(four, c, d), to);
+        store(hn::InterleaveUpper(four, a, b), hn::InterleaveUpper(four, c, d), to + 2 * out_step);
+      }
+    }
+  }
+  return {static_cast<std::size_t>(rows), static_cast<std::size_t>(count)};
+}
+
+/// Copies as much as vectors can, and returns the rows and columns of that corner.
+template <class... OnUse>
+std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
+  const auto* from = static_cast<const float*>(block.in[0].first);
+  auto* to = static_cast<float*>(block.out);
+  const auto [first, step, row_step] = block.in[0];
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+    std::size_t y = 0;
+    for (; y + float_lanes <= block.rows; y += float_lanes) {
+      hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
+                            to + 2 * y);
+    }
+    return {y, 2};
+  }
+  if (row_step == 1 && step != 0 && block.rows >= 4) return transpose_fours(block);
+  if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
+  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
+  for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
+    for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
+      const float* start = from + y * row_step + x * step;
+      hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
+                 to + y * block.out_row_step + x);
+    }
+  }
+  return {block.rows, static_cast<std::size_t>(count)};
+}
+// The product of two matrices that are both activations, so that neither can be packed ahead.
+
+inline constexpr register_tile product_tile = dense_tile(facts);
+
+/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+template <std::size_t Vectors>
+void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
+                       std::size_t width, float* out) {
+  constexpr std::size_t rows = product_tile.rows;
+  const std::ptrdiff_t step = sizes.left_step;
+  for (std::size_t top = 0; top < sizes.rows; top += rows) {
+    float_vector sums[rows][Vectors];
+    const float* starts[rows];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+      starts[r] = left + static_cast<std::ptrdiff_t>(std::min(top + r, sizes.rows - 1)) *
+                             sizes.left_row_step;
+#pragma GCC unroll 16
+      for (float_vector& sum : sums[r]) sum = hn::Zero(floats);
+    }
+    const float* inputs = panel;
+    std::ptrdiff_t at = 0;
+#pragma GCC unroll 2
+    for (std::size_t k = sizes.depth; k > 0; --k, inputs += Vectors * float_lanes, at += step) {
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < rows; ++r) accumulate(sums[r], starts[r][at], inputs);
+    }
+    const bool is_whole = width == Vectors * float_lanes && top + rows <= sizes.rows;
+    std::array<float, rows * Vectors * float_lanes> spare;
+    float* const to = is_whole ? out + top * sizes.columns : spare.data();
+    const std::size_t pitch = is_whole ? sizes.columns : Vectors * float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v)
+        hn::StoreU(sums[r][v], floats, to + r * pitch + v * float_lanes);
+    }
+    for (std::size_t r = 0; !is_whole && r < std::min(rows, sizes.rows - top); ++r) {
+      std::copy_n(to + r * pitch, width, out + (top + r) * sizes.columns);
+    }
+  }
+}
+
+/// `panel` has room for `depth` rows of four of the widest vectors.
+template <class... OnUse>
+void multiply_matrices(target, const matrix_product& sizes, index_range columns, const float* left,
+                       const float* right, float* out, float* panel) {
+  const std::size_t vectors = ceil_div(columns.count, float_lanes);
+  const std::size_t passes = ceil_div(vectors, product_tile.vectors);
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const index_range part = even_part(vectors, passes, pass);
+    const std::size_t first = columns.first + part.first * float_lanes;
+    const std::size_t width = std::min(part.count * float_lanes, columns.end() - first);
+    float* to = panel;
+    for (std::ptrdiff_t k = 0; k < static_cast<std::ptrdiff_t>(sizes.depth); ++k) {
+      const float* from = right + k * sizes.right_row_step + first;
+      for (std::size_t x = 0; x < width; x += float_lanes, to += float_lanes) {
+        hn::Store(x + float_lanes <= width ? hn::LoadU(floats, from + x)
+                                           : load_first(from + x, width - x),
+                  floats, to);
+      }
+    }
+    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+      multiply_by_panel<count>(sizes, left, panel, width, out + first);
+    });
+  }
 }
 // Pooling, one axis at a time: down the columns into padded rows, then along those rows.
 
@@ -37497,7 +41064,7 @@ class pooler {
 
   template <class Vector>
   static HWY_INLINE Vector fold(Vector a, Vector b) {
-    return Average ? hn::Add(a, b) : hn::Max(a, b);
+    return Average ? hn::Add(a, b) : larger(b, a);
   }
 
   void fold_down(const float* input, index_range rows, float* to) const {
@@ -37558,92 +41125,617 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
-// The kernels of the operators other than convolution.
+// The kernels of the operators other than convolution, each after those that it uses.
 // clang-format off
-// Activations, sums and products over runs of floats.
+// Functions of a vector of floats. Each passes NaN on.
+
+HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
+
+/// The coefficient of the highest power comes first.
+template <class... Rest>
+HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
+  float_vector sum = all(first);
+  ((sum = hn::MulAdd(sum, x, all(rest))), ...);
+  return sum;
+}
+
+/// For what is rare, or has arguments that are: the C library's answer for each lane.
+template <class... OnUse>
+HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                   float_vector y) {
+  std::array<float, float_lanes> xs{};
+  std::array<float, float_lanes> ys{};
+  hn::StoreU(x, floats, xs.data());
+  hn::StoreU(y, floats, ys.data());
+  std::transform(xs.begin(), xs.end(), ys.begin(), xs.begin(), function);
+  return hn::LoadU(floats, xs.data());
+}
+
+/// Highway's Min and Max drop a NaN on some targets, and on x86 if it comes first.
+template <class Vector>
+HWY_INLINE Vector with_nan_of(Vector result, Vector a, [[maybe_unused]] Vector b) {
+  auto is_nan = hn::IsNaN(a);
+  if constexpr (target::set == isa::neon || target::set == isa::baseline)
+    is_nan = hn::Or(is_nan, hn::IsNaN(b));
+  return hn::Or(result, hn::VecFromMask(hn::DFromV<Vector>{}, is_nan));
+}
+
+template <class Vector>
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return with_nan_of(hn::Max(a, b), a, b);
+}
+
+template <class Vector>
+HWY_INLINE Vector smaller(Vector a, Vector b) {
+  return with_nan_of(hn::Min(a, b), a, b);
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> powers;
-  const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
+HWY_INLINE float_vector exponential(float_vector x) {
+  // Adding this rounds to a whole power of 2, and leaves that with its bias in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 127;
+  const auto bits =
+      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(rounder)));
+  const auto power =
+      hn::ConvertTo(floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(rounder))));
   // The logarithm of 2 is in two parts, so that the first product is exact.
-  auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
-  rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, -2.12194440e-4F), rest);
-  auto series = hn::Set(tag, 1.0F / 720);
-#pragma GCC unroll 6
-  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
-  }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
+  const auto rest =
+      hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
+  return hn::Mul(polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F),
+                 hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// `to` may be `from`.
-template <class... OnUse>
-void activate(target, const op::pointwise& action, const float* from, float* to,
-              std::size_t count) {
-  const auto map = [&](const auto& function) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      hn::StoreU(function(tag, hn::LoadU(tag, from + i)), tag, to + i);
-    });
-  };
-  const float a = action.a;
-  const float b = action.b;
-  const auto ramp = [a, b](auto tag, auto x) {
-    return clamped(tag, hn::MulAdd(x, hn::Set(tag, a), hn::Set(tag, b)), 0, 1);
-  };
-  using function = op::pointwise::function;
-  switch (action.kind) {
-    case function::clamp: return map([a, b](auto tag, auto x) { return clamped(tag, x, a, b); });
-    case function::hard_sigmoid: return map(ramp);
-    case function::hard_swish:
-      return map([ramp](auto tag, auto x) { return hn::Mul(x, ramp(tag, x)); });
-    case function::leaky_relu:
-      return map([a](auto tag, auto x) {
-        return hn::IfThenElse(hn::Lt(x, hn::Zero(tag)), hn::Mul(x, hn::Set(tag, a)), x);
-      });
-    case function::sigmoid:
-      return map([](auto tag, auto x) {
-        const auto one = hn::Set(tag, 1.0F);
-        return hn::Div(one, hn::Add(one, exponential(tag, clamped(tag, hn::Neg(x), -87, 87))));
-      });
-  }
+/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+HWY_INLINE float_vector decay(float_vector x) {
+  return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `b_step` is 1 if `b` is a run like `a`, and 0 if it is one value. `to` may be either.
-template <class... OnUse>
-void combine(target, op::binary::function kind, const float* a, const float* b, std::size_t b_step,
-             float* to, std::size_t count) {
-  const bool adds = kind == op::binary::function::add;
-  const auto zip = [&](const auto& load_b) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      const auto left = hn::LoadU(tag, a + i);
-      const auto right = load_b(tag, i);
-      hn::StoreU(adds ? hn::Add(left, right) : hn::Mul(left, right), tag, to + i);
-    });
-  };
-  if (b_step == 0) {
-    zip([value = *b](auto tag, std::size_t) { return hn::Set(tag, value); });
-  } else {
-    zip([b](auto tag, std::size_t i) { return hn::LoadU(tag, b + i); });
-  }
+/// `numerator` times the sigmoid of `x`.
+HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
+  return hn::Div(numerator, hn::Add(all(1), exponential(clamped(floats, hn::Neg(x), -80, 80))));
 }
 
-/// Short stretches are summed in float lanes and those sums in a double, so errors do not pile up.
+/// log((1 + s) / (1 - s)), for `s` within a third of 0.
+HWY_INLINE float_vector log_of_ratio(float_vector s) {
+  return hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5,
+                               2.0F / 3, 2.0F));
+}
+
 template <class... OnUse>
-float total(target, const float* from, std::size_t count) {
-  constexpr std::size_t stretch = 64 * float_lanes;
-  const std::size_t whole = count - count % float_lanes;
-  double sum = std::accumulate(from + whole, from + count, 0.0);
-  for (std::size_t first = 0; first < whole; first += stretch) {
-    float_vector sums = hn::Zero(floats);
-    for (std::size_t i = first; i < std::min(first + stretch, whole); i += float_lanes) {
-      sums = hn::Add(sums, hn::LoadU(floats, from + i));
+HWY_INLINE float_vector logarithm(float_vector x) {
+  using limits = std::numeric_limits<float>;
+  if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
+    return by_lanes([](float value, float) { return std::log(value); }, x, x);
+  }
+  const auto bits = hn::BitCast(ints, x);
+  const auto power = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(ints, all(0.70710678F))));
+  const auto rest = hn::BitCast(floats, hn::Sub(bits, hn::ShiftLeft<23>(power)));
+  return hn::MulAdd(hn::ConvertTo(floats, power), all(std::numbers::ln2_v<float>),
+                    log_of_ratio(hn::Div(hn::Sub(rest, all(1)), hn::Add(rest, all(1)))));
+}
+
+/// 1 - erf(x), within 3e-7, for `x` from 0 on. The exponent is a least-squares fit.
+HWY_INLINE float_vector erf_complement(float_vector x) {
+  return hn::IfThenZeroElse(
+      hn::Gt(x, all(4)),
+      exponential(
+          hn::Mul(x, polynomial(x, 6.94586722e-05F, -0.000319883453F, -0.00159591062F,
+                                0.0204150541F, -0.103253811F, -0.636536896F, -1.12838381F))));
+}
+
+HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
+  const auto near_zero =
+      hn::Mul(x, polynomial(hn::Mul(x, x), -17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.2F)), near_zero,
+                        hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
+}
+
+/// The sine, or else the cosine.
+template <bool Sine>
+HWY_INLINE float_vector wave(float_vector x) {
+  if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
+    return by_lanes([](float value, float) { return Sine ? std::sin(value) : std::cos(value); }, x,
+                    x);
+  }
+  const float lead = Sine ? 0 : 0.5F;
+  const auto half_turns =
+      hn::NearestInt(hn::MulAdd(x, all(std::numbers::inv_pi_v<float>), all(lead)));
+  const auto passed = hn::Sub(hn::ConvertTo(floats, half_turns), all(lead));
+  // Pi is in three parts, so that the first two products are exact.
+  for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
+    x = hn::NegMulAdd(passed, all(part), x);
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+                                          -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
+  return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
+}
+
+/// The first `count` floats, and then zeros.
+HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  std::copy_n(from, count, lanes.begin());
+  return hn::LoadU(floats, lanes.data());
+}
+
+HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  hn::StoreU(values, floats, lanes.data());
+  std::copy_n(lanes.begin(), count, to);
+}
+// Each `formula`, over blocks of floats.
+
+template <formula Kind>
+HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector y,
+                                  [[maybe_unused]] float_vector z) {
+  using enum formula;
+  if constexpr (Kind == clamp) {
+    x = hn::IfThenElse(hn::Lt(x, y), y, x);
+    return hn::IfThenElse(hn::Gt(x, z), z, x);
+  }
+  if constexpr (Kind == leaky_relu) return hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(x, y), x);
+  if constexpr (Kind == hard_sigmoid) return clamped(floats, hn::MulAdd(x, y, z), 0, 1);
+  if constexpr (Kind == hard_swish) return hn::Mul(x, clamped(floats, hn::MulAdd(x, y, z), 0, 1));
+  if constexpr (Kind == sigmoid) return gated(all(1), x);
+  if constexpr (Kind == swish) return gated(x, hn::Mul(x, y));
+  if constexpr (Kind == gelu) {
+    const auto tail = erf_complement(hn::Mul(hn::Abs(x), all(0.70710678F)));
+    return hn::Mul(
+        x, hn::Add(all(0.5F), hn::CopySignToAbs(hn::NegMulAdd(tail, all(0.5F), all(0.5F)), x)));
+  }
+  if constexpr (Kind == gelu_tanh)
+    return gated(x, hn::Mul(x, polynomial(hn::Mul(x, x), 0.0713548163F, 1.59576912F)));
+  if constexpr (Kind == elu) {
+    return hn::Mul(z, hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(y, hn::Sub(decay(x), all(1))), x));
+  }
+  if constexpr (Kind == softplus) {
+    const auto small = decay(hn::Neg(hn::Abs(x)));
+    return hn::Add(larger(x, all(0)), log_of_ratio(hn::Div(small, hn::Add(small, all(2)))));
+  }
+  if constexpr (Kind == mish) {
+    const auto power = exponential(clamped(floats, x, -80, 20));
+    const auto grown = hn::Mul(power, hn::Add(power, all(2)));
+    return hn::Mul(x, hn::Div(grown, hn::Add(grown, all(2))));
+  }
+  if constexpr (Kind == tanh) return hyperbolic_tangent(x);
+  if constexpr (Kind == erf) return hn::CopySign(hn::Sub(all(1), erf_complement(hn::Abs(x))), x);
+  if constexpr (Kind == exp) {  // In two halves, so that it can overflow and underflow.
+    const auto root = exponential(hn::Mul(clamped(floats, x, -120, 120), all(0.5F)));
+    return hn::Mul(root, root);
+  }
+  if constexpr (Kind == log) return logarithm(x);
+  if constexpr (Kind == sqrt) return hn::Sqrt(x);
+  if constexpr (Kind == sin || Kind == cos) return wave<Kind == sin>(x);
+  if constexpr (Kind == abs) return hn::Abs(x);
+  if constexpr (Kind == sign)
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), all(0)), hn::CopySign(all(1), x), x);
+  if constexpr (Kind == floor) return hn::Floor(x);
+  if constexpr (Kind == ceil) return hn::Ceil(x);
+  if constexpr (Kind == round) return hn::Round(x);
+  return x;
+}
+
+template <formula Kind>
+HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z) {
+  using enum formula;
+  if constexpr (Kind == add) return hn::Add(x, y);
+  if constexpr (Kind == subtract) return hn::Sub(x, y);
+  if constexpr (Kind == multiply) return hn::Mul(x, y);
+  if constexpr (Kind == divide) return hn::Div(x, y);
+  if constexpr (Kind == power) {
+    if (hn::AllTrue(floats, hn::Eq(y, all(2)))) return hn::Mul(x, x);
+    if (hn::AllTrue(floats, hn::Eq(y, all(3)))) return hn::Mul(x, hn::Mul(x, x));
+    if (hn::AllTrue(floats, hn::Eq(y, all(0.5F)))) return hn::Sqrt(x);
+    return by_lanes([](float a, float b) { return std::pow(a, b); }, x, y);
+  }
+  if constexpr (Kind == remainder || Kind == modulo) {
+    const auto left = by_lanes([](float a, float b) { return std::fmod(a, b); }, x, y);
+    return Kind == remainder
+               ? left
+               : hn::IfThenElse(hn::Lt(hn::Mul(left, y), all(0)), hn::Add(left, y), left);
+  }
+  if constexpr (Kind == minimum) return smaller(x, y);
+  if constexpr (Kind == maximum) return larger(x, y);
+  if constexpr (Kind == multiply_add) return hn::MulAdd(x, y, z);
+  if constexpr (Kind == equal) return hn::IfThenElseZero(hn::Eq(x, y), all(1));
+  if constexpr (Kind == not_equal) return hn::IfThenZeroElse(hn::Eq(x, y), all(1));
+  if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
+  if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
+  if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
+  if constexpr (Kind == place_if_equal) {
+    return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
+  }
+  return activated<Kind>(x, y, z);
+}
+
+/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+struct vector_row {
+  std::array<const float*, 3> in;
+  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  float* out;
+  std::size_t count;
+};
+
+/// The output may be an input, so the last vector, which overlaps, is worked out first.
+template <formula Kind>
+void map_row(const vector_row& row) {
+  const auto [in, moves, out, count] = row;
+  const auto at = [&, &in = in, &moves = moves ](std::size_t i) __attribute__((always_inline)) {
+    return evaluated<Kind>(hn::LoadU(floats, in[0] + (i & moves[0])),
+                           hn::LoadU(floats, in[1] + (i & moves[1])),
+                           hn::LoadU(floats, in[2] + (i & moves[2])));
+  };
+  const float_vector last = at(count - float_lanes);
+  for (std::size_t i = 0; i + float_lanes < count; i += float_lanes)
+    hn::StoreU(at(i), floats, out + i);
+  hn::StoreU(last, floats, out + count - float_lanes);
+}
+
+template <std::size_t... Kinds>
+auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
+  static constexpr std::array kernels{&map_row<static_cast<formula>(Kinds)>...};
+  return kernels[static_cast<std::size_t>(kind)];
+}
+
+/// Rows that are short or have gaps are gathered, several to a vector.
+template <class... OnUse>
+void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
+  constexpr std::size_t most = 64;
+  std::array<std::array<float, most>, 3> lanes{};
+  std::array<float*, most> targets{};
+  std::size_t filled = 0;
+  const auto flush = [&] {
+    kernel({{lanes[0].data(), lanes[1].data(), lanes[2].data()},
+            {SIZE_MAX, SIZE_MAX, SIZE_MAX},
+            lanes[0].data(),
+            round_up(filled, float_lanes)});
+    for (std::size_t i = 0; i < filled; ++i) *targets[i] = lanes[0][i];
+    filled = 0;
+  };
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::ptrdiff_t x = 0; x < static_cast<std::ptrdiff_t>(block.count); ++x) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        lanes[i][filled] = static_cast<const float*>(
+            block.in[i].first)[row * block.in[i].row_step + x * block.in[i].step];
+      }
+      targets[filled++] = static_cast<float*>(block.out) + row * block.out_row_step + x;
+      if (filled == most) flush();
     }
-    sum += hn::GetLane(hn::SumOfLanes(floats, sums));
   }
-  return static_cast<float>(sum);
+  if (filled != 0) flush();
+}
+
+template <class... OnUse>
+void map_block(target, formula kind, const element_block& block) {
+  const auto kernel = row_kernel(
+      kind,
+      std::make_index_sequence<static_cast<std::size_t>(formula::convert) + sizeof...(OnUse)>{});
+  const auto has_gaps = [](const strided_rows& rows) { return rows.step != 0 && rows.step != 1; };
+  if (block.count < float_lanes || std::any_of(block.in.begin(), block.in.end(), has_gaps))
+    return map_gathered(kernel, block);
+  alignas(cache_line) std::array<std::array<float, float_lanes>, 3> repeated;
+  vector_row next{{}, {}, nullptr, block.count};
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::size_t i = 0; i < 3; ++i) {
+      const strided_rows& from = block.in[i];
+      if (row != 0 && from.row_step == 0) continue;
+      const float* first = static_cast<const float*>(from.first) + row * from.row_step;
+      if (from.step == 0) hn::Store(all(*first), floats, repeated[i].data());
+      next.in[i] = from.step == 0 ? repeated[i].data() : first;
+      next.moves[i] = from.step == 0 ? 0 : SIZE_MAX;
+    }
+    next.out = static_cast<float*>(block.out) + row * block.out_row_step;
+    kernel(next);
+  }
+}
+// Reductions, softmax and standardising along one axis.
+
+/// One line whose elements fill vectors, or a line in each lane.
+class line {
+ public:
+  line(const float* first, const line_set& lines)
+      : first_{first},
+        along_{lines.inner == 1},
+        step_{along_ ? float_lanes : lines.inner},
+        vectors_{along_ ? lines.length / float_lanes : lines.length},
+        rest_{along_ ? lines.length % float_lanes : 0} {}
+
+  /// `combine` over `term` of each element. Every lane gets its line's result.
+  template <class Term, class Combine>
+  HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
+    float_vector total = all(neutral);
+    fold_into(total, {0, vectors_}, neutral, term, combine);
+    if (!along_) return total;
+    const auto tail = term(load_first(first_ + vectors_ * step_, rest_));
+    std::array<float, 2 * float_lanes> lanes{};
+    total = combine(total, hn::IfThenElse(hn::FirstN(floats, rest_), tail, all(neutral)));
+    for (std::size_t half = float_lanes / 2; half > 0; half /= 2) {
+      hn::StoreU(total, floats, lanes.data());
+      total = combine(total, hn::LoadU(floats, &lanes[half]));
+    }
+    return all(hn::GetLane(total));
+  }
+
+  template <class Term>
+  [[nodiscard]] HWY_INLINE float_vector sum(const Term& term) const {
+    return fold(0, term, [](float_vector a, float_vector b) { return hn::Add(a, b); });
+  }
+
+  template <class Function>
+  HWY_INLINE void map(float* to, const Function& function) const {
+    const std::size_t step = step_;
+    const std::size_t end = vectors_ * step;
+    const float* const from = first_;
+    for (std::size_t at = 0; at != end; at += step)
+      hn::StoreU(function(hn::LoadU(floats, from + at)), floats, to + at);
+    if (rest_ != 0) store_first(function(load_first(from + end, rest_)), to + end, rest_);
+  }
+
+ private:
+  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  template <class Term, class Combine>
+  void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
+                 const Combine& combine) const {
+    float_vector even = all(neutral);
+    float_vector odd = even;
+    if (part.count > 128) {
+      fold_into(even, {part.first, part.count / 2}, neutral, term, combine);
+      fold_into(odd, {part.first + part.count / 2, part.count - part.count / 2}, neutral, term,
+                combine);
+      total = combine(even, odd);
+      return;
+    }
+    float_vector sums[2]{even, odd};
+    for (std::size_t i = part.first; i + 1 < part.end(); i += 2) {
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + i * step_)));
+      sums[1] = combine(sums[1], term(hn::LoadU(floats, first_ + (i + 1) * step_)));
+    }
+    if (part.count % 2 != 0)
+      sums[0] = combine(sums[0], term(hn::LoadU(floats, first_ + (part.end() - 1) * step_)));
+    total = combine(sums[0], sums[1]);
+  }
+
+  const float* first_;
+  bool along_;
+  std::size_t step_;
+  std::size_t vectors_;
+  std::size_t rest_;
+};
+
+/// `number` is the factor of a sum, or the epsilon of standardising.
+template <class... OnUse>
+void work_on_line(line_work work, float number, const line_set& lines, const float* from,
+                  float* to) {
+  const line values{from, lines};
+  const auto itself = [](float_vector x) { return x; };
+  const auto largest = [&] {
+    return values.fold(-activation::infinity, itself,
+                       [](float_vector a, float_vector b) { return larger(a, b); });
+  };
+  const auto give = [&](float_vector result) {
+    store_first(result, to, lines.inner == 1 ? 1 : float_lanes);
+  };
+  switch (work) {
+    case line_work::sum: return give(hn::Mul(values.sum(itself), all(number)));
+    case line_work::product:
+      return give(
+          values.fold(1, itself, [](float_vector a, float_vector b) { return hn::Mul(a, b); }));
+    case line_work::minimum:
+      return give(values.fold(activation::infinity, itself,
+                              [](float_vector a, float_vector b) { return smaller(a, b); }));
+    case line_work::maximum: return give(largest());
+    case line_work::softmax:
+    case line_work::log_softmax: {
+      const float_vector peak = largest();
+      values.map(to, [&](float_vector x) { return decay(hn::Sub(x, peak)); });
+      const line powers{to, lines};
+      const float_vector total = powers.sum(itself);
+      const float_vector scale =
+          work == line_work::softmax ? hn::Div(all(1), total) : logarithm(total);
+      if (work == line_work::softmax)
+        return powers.map(to, [&](float_vector x) { return hn::Mul(x, scale); });
+      return values.map(to, [&](float_vector x) { return hn::Sub(hn::Sub(x, peak), scale); });
+    }
+    case line_work::standardize: {
+      const float_vector count = all(static_cast<float>(lines.length));
+      const float_vector mean = hn::Div(values.sum(itself), count);
+      const float_vector squares =
+          values.sum([&](float_vector x) { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
+      const float_vector scale =
+          hn::Div(all(1), hn::Sqrt(hn::Add(hn::Div(squares, count), all(number))));
+      return values.map(to, [&](float_vector x) { return hn::Mul(hn::Sub(x, mean), scale); });
+    }
+  }
+}
+
+/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+template <class... OnUse>
+void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
+                   const float* from, float* to) {
+  const std::size_t new_length = work <= line_work::maximum ? 1 : lines.length;
+  const std::size_t across = lines.strips_across();
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip) {
+    const std::size_t first = strip % across * widest_vector;
+    const std::size_t end = strip % across + 1 == across ? lines.inner : first + widest_vector;
+    const std::size_t slab = strip / across * lines.inner;
+    for (std::size_t x = first; x < end; x += float_lanes) {
+      const std::size_t at = lines.inner == 1 ? 0 : std::min(x, end - float_lanes);
+      work_on_line(work, number, lines, from + slab * lines.length + at,
+                   to + slab * new_length + at);
+    }
+  }
+}
+
+/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+template <class... OnUse>
+void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
+                  const float* from, float* to) {
+  for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
+    for (std::size_t j = 0; j < filter.length; j += float_lanes) {
+      float_vector sum = hn::LoadU(floats, &filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const auto old = hn::GatherIndex(floats, from + item * lines.length,
+                                         hn::LoadU(ints, &filter.places[at]));
+        sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
+      }
+      float* const out = to + item * filter.length + j;
+      j + float_lanes <= filter.length ? hn::StoreU(sum, floats, out)
+                                       : store_first(sum, out, filter.length - j);
+    }
+  }
+  for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
+    const std::size_t j = item % filter.length;
+    const float* const slab = from + item / filter.length * lines.length * lines.inner;
+    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
+      const std::size_t column = std::min(x, lines.inner - float_lanes);
+      float_vector sum = all(filter.constants[j]);
+      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+      }
+      hn::StoreU(sum, floats, to + item * lines.inner + column);
+    }
+  }
+}
+// Copies a block of floats from one layout to another.
+
+/// For a source whose columns have no gaps. Returns the rows and columns that it has done.
+template <class... OnUse>
+std::array<std::size_t, 2> transpose_fours(const element_block& block) {
+  const hn::FixedTag<float, 4> four;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  const auto rows = static_cast<std::ptrdiff_t>(block.rows & ~std::size_t{3});
+  const auto count = static_cast<std::ptrdiff_t>(block.count & ~std::size_t{3});
+  const std::ptrdiff_t step = block.in[0].step;
+  const std::ptrdiff_t out_step = block.out_row_step;
+  constexpr std::ptrdiff_t tile = 32;  // Columns whose lines stay in L1 from one row to the next.
+  for (std::ptrdiff_t left = 0; left < count; left += tile) {
+    for (std::ptrdiff_t y = 0; y < rows; y += 4) {
+      for (std::ptrdiff_t x = left; x < std::min(left + tile, count); x += 4) {
+        const float* from = static_cast<const float*>(block.in[0].first) + y + x * step;
+        float* to = static_cast<float*>(block.out) + y * out_step + x;
+        const auto store = [&](auto ab, auto cd, float* upper) {
+          hn::StoreU(hn::BitCast(four, hn::InterleaveLower(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper);
+          hn::StoreU(hn::BitCast(four, hn::InterleaveUpper(two, hn::BitCast(two, ab),
+                                                           hn::BitCast(two, cd))),
+                     four, upper + out_step);
+        };
+        const auto a = hn::LoadU(four, from);
+        const auto b = hn::LoadU(four, from + step);
+        const auto c = hn::LoadU(four, from + 2 * step);
+        const auto d = hn::LoadU(four, from + 3 * step);
+        store(hn::InterleaveLower(four, a, b), hn::InterleaveLower(four, c, d), to);
+        store(hn::InterleaveUpper(four, a, b), hn::InterleaveUpper(four, c, d), to + 2 * out_step);
+      }
+    }
+  }
+  return {static_cast<std::size_t>(rows), static_cast<std::size_t>(count)};
+}
+
+/// Copies as much as vectors can, and returns the rows and columns of that corner.
+template <class... OnUse>
+std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
+  const auto* from = static_cast<const float*>(block.in[0].first);
+  auto* to = static_cast<float*>(block.out);
+  const auto [first, step, row_step] = block.in[0];
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+    std::size_t y = 0;
+    for (; y + float_lanes <= block.rows; y += float_lanes) {
+      hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
+                            to + 2 * y);
+    }
+    return {y, 2};
+  }
+  if (row_step == 1 && step != 0 && block.rows >= 4) return transpose_fours(block);
+  if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
+  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
+  for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
+    for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
+      const float* start = from + y * row_step + x * step;
+      hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
+                 to + y * block.out_row_step + x);
+    }
+  }
+  return {block.rows, static_cast<std::size_t>(count)};
+}
+// The product of two matrices that are both activations, so that neither can be packed ahead.
+
+inline constexpr register_tile product_tile = dense_tile(facts);
+
+/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+template <std::size_t Vectors>
+void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
+                       std::size_t width, float* out) {
+  constexpr std::size_t rows = product_tile.rows;
+  const std::ptrdiff_t step = sizes.left_step;
+  for (std::size_t top = 0; top < sizes.rows; top += rows) {
+    float_vector sums[rows][Vectors];
+    const float* starts[rows];
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+      starts[r] = left + static_cast<std::ptrdiff_t>(std::min(top + r, sizes.rows - 1)) *
+                             sizes.left_row_step;
+#pragma GCC unroll 16
+      for (float_vector& sum : sums[r]) sum = hn::Zero(floats);
+    }
+    const float* inputs = panel;
+    std::ptrdiff_t at = 0;
+#pragma GCC unroll 2
+    for (std::size_t k = sizes.depth; k > 0; --k, inputs += Vectors * float_lanes, at += step) {
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < rows; ++r) accumulate(sums[r], starts[r][at], inputs);
+    }
+    const bool is_whole = width == Vectors * float_lanes && top + rows <= sizes.rows;
+    std::array<float, rows * Vectors * float_lanes> spare;
+    float* const to = is_whole ? out + top * sizes.columns : spare.data();
+    const std::size_t pitch = is_whole ? sizes.columns : Vectors * float_lanes;
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < rows; ++r) {
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Vectors; ++v)
+        hn::StoreU(sums[r][v], floats, to + r * pitch + v * float_lanes);
+    }
+    for (std::size_t r = 0; !is_whole && r < std::min(rows, sizes.rows - top); ++r) {
+      std::copy_n(to + r * pitch, width, out + (top + r) * sizes.columns);
+    }
+  }
+}
+
+/// `panel` has room for `depth` rows of four of the widest vectors.
+template <class... OnUse>
+void multiply_matrices(target, const matrix_product& sizes, index_range columns, const float* left,
+                       const float* right, float* out, float* panel) {
+  const std::size_t vectors = ceil_div(columns.count, float_lanes);
+  const std::size_t passes = ceil_div(vectors, product_tile.vectors);
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const index_range part = even_part(vectors, passes, pass);
+    const std::size_t first = columns.first + part.first * float_lanes;
+    const std::size_t width = std::min(part.count * float_lanes, columns.end() - first);
+    float* to = panel;
+    for (std::ptrdiff_t k = 0; k < static_cast<std::ptrdiff_t>(sizes.depth); ++k) {
+      const float* from = right + k * sizes.right_row_step + first;
+      for (std::size_t x = 0; x < width; x += float_lanes, to += float_lanes) {
+        hn::Store(x + float_lanes <= width ? hn::LoadU(floats, from + x)
+                                           : load_first(from + x, width - x),
+                  floats, to);
+      }
+    }
+    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+      multiply_by_panel<count>(sizes, left, panel, width, out + first);
+    });
+  }
 }
 // Pooling, one axis at a time: down the columns into padded rows, then along those rows.
 
@@ -37687,7 +41779,7 @@ class pooler {
 
   template <class Vector>
   static HWY_INLINE Vector fold(Vector a, Vector b) {
-    return Average ? hn::Add(a, b) : hn::Max(a, b);
+    return Average ? hn::Add(a, b) : larger(b, a);
   }
 
   void fold_down(const float* input, index_range rows, float* to) const {
@@ -37743,870 +41835,419 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
 }
 // clang-format on
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 // clang-format on
 
 #endif  // MILLRACE_NET_DETAIL_KERNELS_HPP
+// One node as its operator sees it. An operator works out the shape of its result, asks the plan
+// for the steps that compute it, and returns it.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 
-namespace millrace::inline v1::detail {
-
-/// A linear layer is a convolution of images of one pixel.
-template <class... OnUse>
-call_geometry layer_sizes(const op::layer& action, const operand& input) {
-  layer_geometry layer = geometry_of(*action.packed);
-  const std::size_t rank = input.shape.size();
-  if (action.spatial_axes == 0) {
-    if (rank == 0 || (action.matrix_input && rank != 2) || input.shape.back() != layer.channels) {
-      fail(errc::mismatch, "the input of shape ", shape_text(input.shape), " must be rows of ",
-           layer.channels);
-    }
-    return {layer, {input.count(0, rank - 1), layer.channels, 1, 1}};
-  }
-  const shape4 images = as_images(input.shape, action.spatial_axes, "the input");
-  layer.y = padded(layer.y, action.padding, images[2]);
-  layer.x = padded(layer.x, action.padding, images[3]);
-  return {layer, images};
-}
-
-/// A second operand is a residual, of the output's shape.
-template <class... OnUse>
-binding bind_to(const op::layer& action, operands in,
-                const std::optional<op::pointwise>& then = {}) {
-  in[0].require_floats();
-  const call_geometry sizes = layer_sizes(action, in[0]);
-  dims shape = from_images(sizes.out.shape(), action.spatial_axes);
-  if (action.spatial_axes == 0) {
-    shape = in[0].shape;
-    shape.back() = sizes.out.channels;
-  }
-  const auto run = [packed = action.packed, sizes, then](const step_context& step) {
-    const auto rewrite = [&](std::span<float> values, std::size_t /*channel*/) {
-      dispatch([&](auto target) {
-        activate(target, *then, values.data(), values.data(), values.size());
-      });
-    };
-    activation last_step;
-    if (then && then->kind == op::pointwise::function::clamp) {
-      last_step = {.low = then->a, .high = then->b};
-    } else if (then) {
-      last_step.rewrite = rewrite;
-    }
-    const float* residual = step.inputs.size() > 1 ? step.input(1) : nullptr;
-    run_layer(*packed, sizes, {step.input(), residual, step.output()}, last_step, step.threads);
-  };
-  binding bound{.shape = shape, .run = run, .plan = plan_of(*action.packed, sizes)};
-  if (in.size() > 1) bound.may_overwrite = 1;
-  return bound;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_BIND_LAYER_HPP
-// The operations that compute, other than layers.
-#ifndef MILLRACE_NET_DETAIL_BIND_MATH_HPP
-#define MILLRACE_NET_DETAIL_BIND_MATH_HPP
-
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-// Walking a tensor in runs, beside two others that are broadcast to its shape.
-#ifndef MILLRACE_NET_DETAIL_BIND_BROADCAST_HPP
-#define MILLRACE_NET_DETAIL_BIND_BROADCAST_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-class broadcast {
- public:
-  /// `count` consecutive elements of the full shape. In each operand they are consecutive too
-  /// (a step of 1), or all the same element (a step of 0).
-  struct run {
-    std::size_t first;
-    std::size_t count;
-    std::array<std::size_t, 2> offsets;
-    std::array<std::size_t, 2> steps;
-  };
-
-  broadcast(const dims& a, const dims& b) : shape_(std::max(a.size(), b.size())) {
-    std::array<std::size_t, 2> strides{1, 1};
-    for (std::size_t back = 1; back <= shape_.size(); ++back) {
-      const auto extent_of = [&](const dims& shape) {
-        return back <= shape.size() ? shape[shape.size() - back] : 1;
-      };
-      const std::array extents{extent_of(a), extent_of(b)};
-      if (extents[0] != extents[1] && extents[0] != 1 && extents[1] != 1) {
-        fail(errc::mismatch, "shapes ", shape_text(a), " and ", shape_text(b), " do not broadcast");
-      }
-      const std::size_t extent = extents[0] == 1 ? extents[1] : extents[0];
-      shape_[shape_.size() - back] = extent;
-      add_axis({extent, {extents[0] == 1 ? 0 : strides[0], extents[1] == 1 ? 0 : strides[1]}});
-      strides = {strides[0] * extents[0], strides[1] * extents[1]};
-    }
-    if (axes_.empty()) axes_.push_back({1, {0, 0}});
-  }
-
-  [[nodiscard]] const dims& shape() const noexcept { return shape_; }
-
-  /// How many equal slices of the full shape have no element of the second operand in common.
-  [[nodiscard]] std::size_t separate_slices() const noexcept {
-    return axes_.back().strides[1] == 0 ? 1 : axes_.back().extent;
-  }
-
-  /// Calls `visit(run)` to cover `elements` of the full shape, in order.
-  template <class Visit>
-  void for_each_run(index_range elements, const Visit& visit) const {
-    const axis& inner = axes_.front();
-    for (std::size_t first = elements.first; first < elements.end();) {
-      run next{first,
-               std::min(inner.extent - first % inner.extent, elements.end() - first),
-               {},
-               inner.strides};
-      std::size_t rest = first;
-      for (const axis& each : axes_) {
-        next.offsets[0] += rest % each.extent * each.strides[0];
-        next.offsets[1] += rest % each.extent * each.strides[1];
-        rest /= each.extent;
-      }
-      visit(next);
-      first += next.count;
-    }
-  }
-
- private:
-  struct axis {
-    std::size_t extent;
-    std::array<std::size_t, 2> strides;
-  };
-
-  // Axes that both operands cross alike are merged, which makes the runs long.
-  void add_axis(const axis& outer) {
-    if (outer.extent == 1) return;
-    const auto continues = [&](std::size_t i) {
-      return outer.strides[i] == axes_.back().strides[i] * axes_.back().extent;
-    };
-    if (!axes_.empty() && continues(0) && continues(1)) {
-      axes_.back().extent *= outer.extent;
-    } else {
-      axes_.push_back(outer);
-    }
-  }
-
-  dims shape_;
-  std::vector<axis> axes_;  // Innermost first.
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_BIND_BROADCAST_HPP
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-binding bind_to(const op::pointwise& action, operands in) {
-  in[0].require_floats();
-  const auto run = [action, count = in[0].count()](const step_context& step) {
-    step.share(count, 1, [&](index_range part) {
-      dispatch([&](auto target) {
-        activate(target, action, step.input() + part.first, step.output() + part.first, part.count);
-      });
-    });
-  };
-  return {.shape = in[0].shape, .run = run, .may_overwrite = 0};
-}
-
-// The arithmetic on shapes. Unsigned, so that it wraps.
-template <class... OnUse>
-void combine_integers(op::binary::function kind, const broadcast& walk, const step_context& step) {
-  walk.for_each_run({0, element_count(walk.shape())}, [&](const broadcast::run& run) {
-    for (std::size_t i = 0; i < run.count; ++i) {
-      const std::uint64_t a = step.input<std::uint64_t>(0)[run.offsets[0] + i * run.steps[0]];
-      const std::uint64_t b = step.input<std::uint64_t>(1)[run.offsets[1] + i * run.steps[1]];
-      step.output<std::uint64_t>()[run.first + i] =
-          kind == op::binary::function::add ? a + b : a * b;
-    }
-  });
-}
-
-template <class... OnUse>
-void combine_floats(op::binary::function kind, const broadcast& walk, const step_context& step) {
-  step.share(element_count(walk.shape()), 2, [&](index_range part) {
-    walk.for_each_run(part, [&](const broadcast::run& run) {
-      // Both functions commute, so an operand that repeats can always go second.
-      const std::size_t a = run.steps[0] == 0 ? 1 : 0;
-      const std::size_t b = 1 - a;
-      dispatch([&](auto target) {
-        combine(target, kind, step.input(a) + run.offsets[a], step.input(b) + run.offsets[b],
-                run.steps[b], step.output() + run.first, run.count);
-      });
-    });
-  });
-}
-
-template <class... OnUse>
-binding bind_to(const op::binary& action, operands in) {
-  if (in[0].integer() != in[1].integer()) fail(errc::corrupt, "its inputs differ in type");
-  dims second = in[1].shape;
-  if (action.per_channel) {
-    if (in[0].shape.size() < 2 || in[0].shape[1] != in[1].count()) {
-      fail(errc::mismatch, "the input of shape ", shape_text(in[0].shape), " must have ",
-           in[1].count(), " channels");
-    }
-    second.resize(in[0].shape.size() - 1, 1);
-  }
-  const broadcast walk{in[0].shape, second};
-  const auto run = [walk, kind = action.kind,
-                    compute = in[0].integer() ? combine_integers<> : combine_floats<>](
-                       const step_context& step) { compute(kind, walk, step); };
-  binding bound{.shape = walk.shape(), .run = run, .integer = in[0].integer()};
-  if (in[0].shape == walk.shape()) bound.may_overwrite = 0;
-  return bound;
-}
-
-template <class... OnUse>
-binding bind_to(const op::mean& action, operands in) {
-  in[0].require_floats();
-  const std::vector<bool> listed = listed_axes(in[1], in[0].shape.size());
-  dims kept = in[0].shape;  // With 1 for each axis that is averaged over.
-  dims shape;
-  for (std::size_t axis = 0; axis < kept.size(); ++axis) {
-    using enum op::mean::if_no_axes;
-    const bool by_default = action.fallback == all || (action.fallback == spatial && axis >= 2);
-    const bool averaged = in[1].count() == 0 ? by_default : listed[axis];
-    if (averaged) kept[axis] = 1;
-    if (!averaged || action.keep_axes) shape.push_back(kept[axis]);
-  }
-  if (in[0].count() == 0 && element_count(kept) != 0)
-    fail(errc::mismatch, "there is nothing to average");
-
-  const auto run = [walk = broadcast{in[0].shape, kept}, count = in[0].count(),
-                    results = element_count(kept)](const step_context& step) {
-    float* sums = step.output();
-    std::fill_n(sums, results, 0.0F);
-    const std::size_t slice = count / walk.separate_slices();
-    step.share(walk.separate_slices(), slice, [&](index_range slices) {
-      walk.for_each_run({slices.first * slice, slices.count * slice},
-                        [&](const broadcast::run& part) {
-                          float* to = sums + part.offsets[1];
-                          dispatch([&](auto target) {
-                            if (part.steps[1] == 0) {
-                              *to += total(target, step.input() + part.first, part.count);
-                            } else {
-                              combine(target, op::binary::function::add, to,
-                                      step.input() + part.first, 1, to, part.count);
-                            }
-                          });
-                        });
-    });
-    const float share = static_cast<float>(results) / static_cast<float>(count);
-    dispatch([&](auto target) {
-      combine(target, op::binary::function::multiply, sums, &share, 0, sums, results);
-    });
-  };
-  return {.shape = shape, .run = run};
-}
-
-template <class... OnUse>
-binding bind_to(const op::softmax& action, operands in) {
-  in[0].require_floats();
-  const std::size_t axis = axis_among(action.axis, in[0].shape.size());
-  const std::size_t length = action.with_later_axes ? in[0].count(axis) : in[0].shape[axis];
-  const std::size_t stride = action.with_later_axes ? 1 : in[0].count(axis + 1);
-  const auto run = [length, stride,
-                    lines = in[0].count(0, axis) * stride](const step_context& step) {
-    step.share(lines, 8 * length, [&](index_range part) {
-      for (std::size_t line = part.first; line < part.end(); ++line) {
-        const std::size_t first = line / stride * length * stride + line % stride;
-        const float* from = step.input() + first;
-        float* to = step.output() + first;
-        const std::size_t end = length * stride;
-        float largest = *from;
-        double sum = 0;
-        for (std::size_t i = 0; i < end; i += stride) largest = std::max(largest, from[i]);
-        for (std::size_t i = 0; i < end; i += stride) sum += to[i] = std::exp(from[i] - largest);
-        for (std::size_t i = 0; i < end; i += stride) to[i] /= static_cast<float>(sum);
-      }
-    });
-  };
-  return {.shape = in[0].shape, .run = run, .may_overwrite = 0};
-}
-
-template <class... OnUse>
-binding bind_to(const op::pool& action, operands in) {
-  in[0].require_floats();
-  const pool_geometry sizes{action, as_images(in[0].shape, action.spatial_axes, "the input")};
-  const auto run = [sizes](const step_context& step) {
-    const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
-    const std::size_t tasks = std::min(strips, tasks_wanted(step.threads));
-    run_with_scratch(step.threads, tasks, sizes.scratch_floats(),
-                     [&](std::size_t task, float* scratch) {
-                       dispatch([&](auto target) {
-                         pool_strips(target, sizes, step.input(), step.output(),
-                                     even_part(strips, tasks, task), scratch);
-                       });
-                     });
-  };
-  return {.shape = from_images(sizes.out.shape(), action.spatial_axes), .run = run};
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_BIND_MATH_HPP
-// The operations that rearrange values and compute none.
-#ifndef MILLRACE_NET_DETAIL_BIND_SHAPES_HPP
-#define MILLRACE_NET_DETAIL_BIND_SHAPES_HPP
-
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-namespace millrace::inline v1::detail {
+// What a node of each operator may have. The rows are in net/operators.ipp.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
 
-template <class... OnUse>
-binding same_values(const operand& input, dims shape) {
-  return {.shape = std::move(shape), .integer = input.integer()};
-}
-
-template <class... OnUse>
-binding bind_to(const op::flatten& action, operands in) {
-  const std::size_t axis = axis_among(action.axis, in[0].shape.size(), in[0].shape.size() + 1);
-  return same_values(in[0], {in[0].count(0, axis), in[0].count(axis)});
-}
-
-template <class... OnUse>
-binding bind_to(const op::reshape& action, operands in) {
-  const std::vector<std::int64_t>& wanted = in[1].integers("the new shape");
-  const auto refuse = [&] {
-    fail(errc::mismatch, "shape ", shape_text(in[0].shape), " cannot become ", shape_text(wanted));
-  };
-  dims shape;
-  std::optional<std::size_t> inferred;
-  for (const std::int64_t extent : wanted) {
-    const bool copied = extent == 0 && !action.zero_is_literal;
-    if (extent < -1 || (extent == -1 && inferred) || (copied && shape.size() >= in[0].shape.size()))
-      refuse();
-    if (extent == -1) inferred = shape.size();
-    shape.push_back(copied ? in[0].shape[shape.size()]
-                           : static_cast<std::size_t>(std::abs(extent)));
-  }
-  if (inferred) shape[*inferred] = in[0].count() / std::max<std::size_t>(element_count(shape), 1);
-  if (element_count(shape) != in[0].count()) refuse();
-  return same_values(in[0], shape);
-}
-
-template <class... OnUse>
-binding bind_to(op::unsqueeze /*action*/, operands in) {
-  dims shape;
-  auto next = in[0].shape.begin();
-  for (const bool added : listed_axes(in[1], in[0].shape.size() + in[1].count())) {
-    shape.push_back(added ? 1 : *next++);
-  }
-  return same_values(in[0], shape);
-}
-
-template <class... OnUse>
-binding bind_to(op::squeeze /*action*/, operands in) {
-  const std::vector<bool> listed = listed_axes(in[1], in[0].shape.size());
-  dims shape;
-  for (std::size_t axis = 0; axis < listed.size(); ++axis) {
-    const std::size_t extent = in[0].shape[axis];
-    if (listed[axis] && extent != 1)
-      fail(errc::mismatch, "axis ", axis, " has size ", extent, ", not 1");
-    if (in[1].count() == 0 ? extent != 1 : !listed[axis]) shape.push_back(extent);
-  }
-  return same_values(in[0], shape);
-}
-
-template <class... OnUse>
-binding bind_to(const op::shape& action, operands in) {
-  const auto rank = static_cast<std::int64_t>(in[0].shape.size());
-  const auto position = [&](std::int64_t axis) {
-    return std::clamp<std::int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
-  };
-  const std::int64_t start = position(action.start);
-  const dims part(in[0].shape.begin() + start,
-                  in[0].shape.begin() + std::max(start, position(action.end)));
-  return {.shape = {part.size()},
-          .run =
-              [part](const step_context& step) {
-                std::copy(part.begin(), part.end(), step.output<std::size_t>());
-              },
-          .integer = true,
-          .reads_inputs = false};
-}
-
-template <class... OnUse>
-binding bind_to(const op::cast& action, operands in) {
-  if (action.to_integer == in[0].integer()) return same_values(in[0], in[0].shape);
-  if (!in[0].known) fail(errc::unsupported, "only constants can be cast to integers");
-  const auto run = [from = in[0].known](const step_context& step) {
-    std::transform(from->integers.begin(), from->integers.end(), step.output(),
-                   [](std::int64_t value) { return static_cast<float>(value); });
-    std::transform(from->floats.begin(), from->floats.end(), step.output<std::int64_t>(),
-                   [](float value) {
-                     if (!(std::abs(value) < 0x1p63F))
-                       fail(errc::corrupt, value, " cannot be cast to an integer");
-                     return static_cast<std::int64_t>(value);
-                   });
-  };
-  return {.shape = in[0].shape, .run = run, .integer = action.to_integer};
-}
-
-template <class... OnUse>
-binding bind_to(const op::concat& action, operands in) {
-  const std::size_t axis = axis_among(action.axis, in[0].shape.size());
-  dims shape = in[0].shape;
-  dims starts{0};  // Of each part within one slice of the output, in bytes.
-  std::size_t length = 0;
-  for (const operand& part : in) {
-    if (axis < part.shape.size()) shape[axis] = part.shape[axis];
-    if (part.shape != shape || part.integer() != in[0].integer()) {
-      fail(errc::mismatch, "shapes ", shape_text(in[0].shape), " and ", shape_text(part.shape),
-           " cannot be joined on axis ", axis, ", or their types differ");
-    }
-    length += part.shape[axis];
-    starts.push_back(starts.back() + part.count(axis) * part.element_bytes());
-  }
-  shape[axis] = length;
-  const auto run = [starts, slices = in[0].count(0, axis)](const step_context& step) {
-    const std::size_t parts = starts.size() - 1;
-    step.share(slices * parts, starts.back() / parts / sizeof(float), [&](index_range copies) {
-      for (std::size_t i = copies.first; i < copies.end(); ++i) {
-        const std::size_t slice = i / parts;
-        const std::size_t part = i % parts;
-        const std::size_t bytes = starts[part + 1] - starts[part];
-        std::copy_n(step.input<std::byte>(part) + slice * bytes, bytes,
-                    step.output<std::byte>() + slice * starts.back() + starts[part]);
-      }
-    });
-  };
-  return {.shape = shape, .run = run, .integer = in[0].integer()};
-}
-
-template <class... OnUse>
-binding bind_to(const op::gather& action, operands in) {
-  const dims& from = in[0].shape;
-  const std::size_t axis = axis_among(action.axis, from.size());
-  const std::size_t length = from[axis];
-  dims indices;
-  for (const std::int64_t index : in[1].integers("the indices")) {
-    indices.push_back(static_cast<std::size_t>(index) + (index < 0 ? length : 0));
-    if (indices.back() >= length)
-      fail(errc::mismatch, "there is no index ", index, " among ", length);
-  }
-  const auto at = from.begin() + static_cast<std::ptrdiff_t>(axis);
-  dims shape(from.begin(), at);
-  shape.insert(shape.end(), in[1].shape.begin(), in[1].shape.end());
-  shape.insert(shape.end(), at + 1, from.end());
-
-  const std::size_t bytes = in[0].count(axis + 1) * in[0].element_bytes();
-  const auto run = [indices, length, bytes,
-                    slices = in[0].count(0, axis)](const step_context& step) {
-    auto* to = step.output<std::byte>();
-    for (std::size_t slice = 0; slice < slices; ++slice) {
-      for (const std::size_t index : indices) {
-        to = std::copy_n(step.input<std::byte>() + (slice * length + index) * bytes, bytes, to);
-      }
-    }
-  };
-  return {.shape = shape, .run = run, .integer = in[0].integer()};
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_BIND_SHAPES_HPP
+#include <array>
+#include <cstddef>
+#include <string_view>
 
 namespace millrace::inline v1::detail {
 
-/// Runs `work`, and names `subject` in any error from it.
-template <class Work>
-auto on_behalf_of(const node& subject, const Work& work) {
-  try {
-    return work();
-  } catch (const error& cause) {
-    fail(cause.code(), "node \"", subject.name, "\" (", subject.kind, "): ", cause.what());
-  }
-}
+struct node_call;
+struct operand;
 
-/// Operations that wait for constant inputs have none: `compile` replaces them.
-template <class... OnUse>
-bool can_bind(const operation& action) {
-  return std::visit([](const auto& each) { return requires { bind_to(each, operands{}); }; },
-                    action);
-}
+struct operator_row {
+  std::string_view kind;
+  operand (*rule)(node_call&);  ///< Null for those that only ever run as a packed layer.
+  std::array<std::size_t, 2> inputs{1, 1};  ///< The least and the most.
+  std::string_view attributes = {};         ///< With spaces between them.
+  std::size_t outputs = 1;                  ///< The most.
+  /// This input and those after it must not depend on the values of the network's input.
+  std::size_t first_fixed = SIZE_MAX;
+};
 
-template <class... OnUse>
-binding bind_operation(const operation& action, operands in) {
-  return std::visit(
-      [&](const auto& each) -> binding {
-        if constexpr (requires { bind_to(each, in); }) {
-          return bind_to(each, in);
-        } else {
-          fail(errc::unsupported, "it has not been compiled");
-        }
-      },
-      action);
-}
+/// Null if there is none.
+MILLRACE_ON_USE
+const operator_row* find_operator(std::string_view kind);
 
-/// A dimension of 0 counts as 1, so that no other can be out of all proportion.
-inline void require_size_within(const dims& shape, std::size_t max_bytes) {
-  std::size_t bytes = sizeof(float);
-  for (const std::size_t extent : shape) {
-    if (__builtin_mul_overflow(bytes, std::max<std::size_t>(extent, 1), &bytes) ||
-        bytes > max_bytes) {
-      fail(errc::limit_exceeded, "a tensor of shape ", shape_text(shape), " is past the limit of ",
-           max_bytes, " bytes (max_tensor_bytes)");
-    }
-  }
-}
-
-template <class... OnUse>
-bool all_known(operands in) {
-  return std::all_of(in.begin(), in.end(),
-                     [](const operand& each) { return each.known != nullptr; });
-}
-
-template <class... OnUse>
-shared_constant evaluate(const binding& bound, operands in) {
-  if (!bound.run) {
-    if (in[0].shape == bound.shape) return in[0].known;
-    const auto reshaped = std::make_shared<constant>(*in[0].known);
-    reshaped->shape = bound.shape;
-    return reshaped;
-  }
-  const auto result = std::make_shared<constant>(bound.shape, bound.integer);
-  std::vector<place> places;
-  for (const operand& each : in) {
-    places.push_back({place::region::constant, each.known ? each.known->data() : nullptr});
-  }
-  const serial this_thread;
-  if (element_count(bound.shape) != 0) bound.run({{}, places, result->data(), this_thread});
-  return result;
-}
+/// Throws `errc::unsupported` for an attribute whose value rules a node out, whatever its inputs.
+MILLRACE_ON_USE
+void check_attributes(const node& given);
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_EVALUATE_HPP
-// A layer's weights between the graph and packing, while later nodes can still be folded in.
-#ifndef MILLRACE_NET_DETAIL_LAYER_WEIGHTS_HPP
-#define MILLRACE_NET_DETAIL_LAYER_WEIGHTS_HPP
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
+// Collects the steps that operators ask for, and runs at once any whose inputs are all known.
+#ifndef MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
+#define MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// The plan for one set of input shapes: steps, and where their values lie during a call.
+#ifndef MILLRACE_NET_DETAIL_PLAN_STEP_HPP
+#define MILLRACE_NET_DETAIL_PLAN_STEP_HPP
 
 #include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-class layer_weights {
- public:
-  /// `bias` may be null.
-  layer_weights(const op::convolution& action, const constant& weights, const constant* bias)
-      : layer_{.spatial_axes = weights.shape.size() == 3 ? 1U : 2U, .padding = action.padding},
-        options_{action.options},
-        shape_{as_images(weights.shape, layer_.spatial_axes, "the weights")},
-        weights_{weights.floats},
-        bias_{bias != nullptr ? bias->floats
-                              : std::vector<float>(weights_.empty() ? 0 : shape_[0])} {
-    if (bias != nullptr && bias->shape != dims{shape_[0]}) {
-      fail(errc::mismatch, "the bias has shape ", shape_text(bias->shape), ", but must have (",
-           shape_[0], ")");
-    }
-  }
-
-  layer_weights(const op::linear& action, const constant& weights)
-      : layer_{.matrix_input = action.matrix_input} {
-    if (weights.shape.size() != 2 || weights.floats.empty()) {
-      fail(errc::unsupported, "the weights must be a matrix, but have shape ",
-           shape_text(weights.shape));
-    }
-    const std::size_t outputs = weights.shape[action.transposed ? 0 : 1];
-    const std::size_t inputs = weights.shape[action.transposed ? 1 : 0];
-    shape_ = {outputs, inputs, 1, 1};
-    bias_.resize(outputs);
-    weights_.reserve(weights.floats.size());
-    for (std::size_t o = 0; o < outputs; ++o) {
-      for (std::size_t i = 0; i < inputs; ++i) {
-        weights_.push_back(action.scale *
-                           weights.floats[action.transposed ? o * inputs + i : i * outputs + o]);
-      }
-    }
-  }
-
-  /// Folds in a batch norm if it is over the layer's output channels, and tells whether it was.
-  bool fold(const channel_affine& norm) {
-    if ((layer_.spatial_axes == 0 && !layer_.matrix_input) || norm.size() != bias_.size())
-      return false;
-    norm.apply(weights_, bias_);
-    return true;
-  }
-
-  /// Folds in an added constant if it has one value for each output channel.
-  bool fold(const constant& addend) {
-    dims per_channel(layer_.spatial_axes + 1, 1);
-    per_channel[0] = bias_.size();
-    dims with_batch = per_channel;
-    if (layer_.spatial_axes != 0 || layer_.matrix_input) with_batch.insert(with_batch.begin(), 1);
-    if (addend.integer || (addend.shape != per_channel && addend.shape != with_batch)) return false;
-    std::ranges::transform(bias_, addend.floats, bias_.begin(), std::plus{});
-    return true;
-  }
-
-  [[nodiscard]] op::layer pack(std::optional<kernel_kind> forced, std::size_t threads) const {
-    op::layer done = layer_;
-    done.packed =
-        pack_layer(layer_geometry{shape_, options_}, weights_.data(), bias_, forced, threads);
-    return done;
-  }
-
- private:
-  op::layer layer_;
-  conv_options options_;
-  shape4 shape_ = {};
-  std::vector<float> weights_;
-  std::vector<float> bias_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_LAYER_WEIGHTS_HPP
-// Who reads each value of a graph.
-#ifndef MILLRACE_NET_DETAIL_USES_HPP
-#define MILLRACE_NET_DETAIL_USES_HPP
-
-#include <cstddef>
-#include <optional>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-class value_uses {
- public:
-  explicit value_uses(const dataflow& flow)
-      : counts_(flow.constants.size()), readers_(flow.constants.size()) {
-    for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
-      for (const value_id input : flow.nodes[index].inputs) {
-        ++counts_[input];
-        readers_[input] = index;
-      }
-    }
-    for (const value_id output : flow.outputs) ++counts_[output];
-  }
-
-  /// The node that reads `value`, if nothing else does and it is no output. It can be fused.
-  [[nodiscard]] std::optional<std::size_t> only_reader(value_id value) const {
-    return counts_[value] == 1 ? readers_[value] : std::nullopt;
-  }
-
-  /// Forgets one use, and tells whether it was the last.
-  bool release(value_id value) { return --counts_[value] == 0; }
-
- private:
-  std::vector<std::size_t> counts_;
-  std::vector<std::optional<std::size_t>> readers_;
-};
-
-/// The input of a node with two that is not `value`.
-inline value_id other_input(const node& reader, value_id value) {
-  return reader.inputs[reader.inputs[0] == value ? 1 : 0];
-}
-
-inline bool is_addition(const node& candidate) {
-  const auto* action = std::get_if<op::binary>(&candidate.action);
-  return action != nullptr && action->kind == op::binary::function::add && !action->per_channel;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_USES_HPP
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-dataflow without_unused_nodes(dataflow flow) {
-  std::vector<bool> needed(flow.constants.size());
-  for (const value_id output : flow.outputs) needed[output] = true;
-  for (std::size_t index = flow.nodes.size(); index-- > 0;) {
-    if (!needed[flow.nodes[index].output]) continue;
-    for (const value_id input : flow.nodes[index].inputs) needed[input] = true;
-  }
-  std::erase_if(flow.nodes, [&](const node& each) { return !needed[each.output]; });
-  for (value_id value = 0; value < needed.size(); ++value) {
-    if (!needed[value]) flow.constants[value].reset();
-  }
-  return flow;
-}
-
-/// Folds constants and batch norms, and packs layers. Each weight tensor is let go after its last
-/// use, so that the peak is little more than one copy of the model.
-template <class... OnUse>
-class compiler {
- public:
-  compiler(dataflow flow, const compile_settings& settings)
-      : flow_{without_unused_nodes(std::move(flow))},
-        uses_{flow_},
-        settings_{settings},
-        gone_(flow_.nodes.size()) {}
-
-  dataflow compile() && {
-    if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
-    // Other constants have taken their memory already, but an empty one can claim any extents.
-    for (const shared_constant& value : flow_.constants) {
-      if (value && element_count(value->shape) == 0)
-        require_size_within(value->shape, settings_.max_tensor_bytes);
-    }
-    for_each_node([&](std::size_t index) { fold_if_constant(index); });
-    for_each_node([&](std::size_t index) { lower(flow_.nodes[index]); });
-    flow_.nodes = std::move(lowered_);
-    return std::move(flow_);
-  }
-
- private:
-  template <class Work>
-  void for_each_node(const Work& work) {
-    for (std::size_t index = 0; index < flow_.nodes.size(); ++index) {
-      if (!gone_[index]) on_behalf_of(flow_.nodes[index], [&] { work(index); });
-    }
-  }
-
-  void release(std::span<const value_id> values) {
-    for (const value_id value : values) {
-      if (uses_.release(value)) flow_.constants[value].reset();
-    }
-  }
-
-  void fold_if_constant(std::size_t index) {
-    const node& each = flow_.nodes[index];
-    std::vector<operand> in;
-    for (const value_id input : each.inputs) {
-      if (!flow_.constants[input]) return;
-      in.push_back({flow_.constants[input]->shape, flow_.constants[input]});
-    }
-    if (!can_bind(each.action)) return;
-    const binding bound = bind_operation(each.action, in);
-    require_size_within(bound.shape, settings_.max_tensor_bytes);
-    flow_.constants[each.output] = evaluate(bound, in);
-    release(each.inputs);
-    gone_[index] = true;
-  }
-
-  [[nodiscard]] const constant& floats_at(const node& reader, std::size_t input,
-                                          std::string_view what) const {
-    const shared_constant& value = flow_.constants[reader.inputs[input]];
-    if (!value || value->integer) fail(errc::unsupported, what, " must be a float32 constant");
-    return *value;
-  }
-
-  [[nodiscard]] float limit_at(const node& reader, std::size_t input) const {
-    const std::vector<float>& values = floats_at(reader, input, "each limit").floats;
-    if (values.size() != 1) fail(errc::corrupt, "a limit must be one number, not ", values.size());
-    return values[0];
-  }
-
-  [[nodiscard]] channel_affine affine_of(const node& norm) const {
-    const auto at = [&](std::size_t input) {
-      return std::span{floats_at(norm, input, "each statistic").floats};
-    };
-    return {at(1), at(2), at(3), at(4), std::get<op::batch_norm>(norm.action).epsilon};
-  }
-
-  void lower(const node& each) {
-    node made{each.name, each.kind, each.action, {each.inputs[0]}, each.output};
-    if (const auto* conv = std::get_if<op::convolution>(&each.action)) {
-      const constant* bias = each.inputs.size() > 2 ? &floats_at(each, 2, "the bias") : nullptr;
-      pack({*conv, floats_at(each, 1, "the weight tensor"), bias}, made);
-    } else if (const auto* linear = std::get_if<op::linear>(&each.action)) {
-      pack({*linear, floats_at(each, 1, "the weight matrix")}, made);
-    } else if (std::holds_alternative<op::clip>(each.action)) {
-      made.action =
-          op::pointwise{op::pointwise::function::clamp, limit_at(each, 1), limit_at(each, 2)};
-    } else if (std::holds_alternative<op::batch_norm>(each.action)) {
-      split_batch_norm(affine_of(each), made);
-    } else {
-      return lowered_.push_back(each);
-    }
-    release(std::span{each.inputs}.subspan(1));
-    lowered_.push_back(std::move(made));
-  }
-
-  // One that follows no layer is a product and then a sum; `made` becomes the sum.
-  void split_batch_norm(const channel_affine& norm, node& made) {
-    std::vector<float> factors(norm.size(), 1.0F);
-    std::vector<float> shifts(norm.size(), 0.0F);
-    norm.apply(factors, shifts);
-    const auto list = [&](std::vector<float>& values) {
-      return flow_.add(constant{{norm.size()}, std::move(values)});
-    };
-    node product = made;
-    product.action = op::binary{op::binary::function::multiply, true};
-    product.inputs.push_back(list(factors));
-    product.output = flow_.add_computed();
-    made.action = op::binary{op::binary::function::add, true};
-    made.inputs = {product.output, list(shifts)};
-    lowered_.push_back(std::move(product));
-  }
-
-  void pack(layer_weights<> weights, node& made) {
-    while (const auto index = uses_.only_reader(made.output)) {
-      const node& reader = flow_.nodes[*index];
-      if (!on_behalf_of(reader, [&] { return fold_into(weights, reader, made.output); })) break;
-      release(reader.inputs);
-      made.output = reader.output;
-      gone_[*index] = true;
-    }
-    made.action = weights.pack(settings_.forced, settings_.threads);
-  }
-
-  bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
-    if (std::holds_alternative<op::batch_norm>(reader.action))
-      return weights.fold(affine_of(reader));
-    if (!is_addition(reader)) return false;
-    const shared_constant& addend = flow_.constants[other_input(reader, result)];
-    return addend && weights.fold(*addend);
-  }
-
-  dataflow flow_;
-  value_uses uses_;
-  compile_settings settings_;
-  std::vector<bool> gone_;  // Nodes that were folded away.
-  std::vector<node> lowered_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_COMPILE_HPP
-// Turns a compiled graph into a list of steps for one shape of input.
-#ifndef MILLRACE_NET_DETAIL_PLANNER_HPP
-#define MILLRACE_NET_DETAIL_PLANNER_HPP
+// A tensor while a call is planned: its type and shape, and where its elements will lie. Any
+// strides will do, so transposing, slicing and broadcasting move nothing.
+#ifndef MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
+#define MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <numeric>
 #include <optional>
-#include <set>
-#include <string>
+#include <span>
 #include <utility>
 #include <vector>
 
+namespace millrace::inline v1::detail {
+
+using stride_list = std::vector<std::ptrdiff_t>;
+
+/// A tensor's axes as they lie in memory, the outermost first.
+using axis_order = std::vector<std::size_t>;
+
+inline axis_order row_major(std::size_t rank) {
+  axis_order order(rank);
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  return order;
+}
+
+/// `order` with `axis` moved to the outside or to the inside.
+inline axis_order with_outermost(axis_order order, std::size_t axis) {
+  const auto found = std::find(order.begin(), order.end(), axis);
+  std::rotate(order.begin(), found, found + 1);
+  return order;
+}
+
+inline axis_order with_innermost(axis_order order, std::size_t axis) {
+  const auto found = std::find(order.begin(), order.end(), axis);
+  std::rotate(found, found + 1, order.end());
+  return order;
+}
+
+/// An axis that counts from the end if it is negative. `limit` is the first that is too large.
+inline std::size_t axis_among(std::int64_t axis, std::size_t rank, std::size_t limit) {
+  const std::size_t index = static_cast<std::size_t>(axis) + (axis < 0 ? rank : 0);
+  if (index >= limit) fail(errc::mismatch, "there is no axis ", axis, " among ", rank);
+  return index;
+}
+
+inline std::size_t axis_among(std::int64_t axis, std::size_t rank) {
+  return axis_among(axis, rank, rank);
+}
+
+/// The same for a list in which none is twice. An empty one stands for all.
+inline dims axes_among(const integer_list& listed, std::size_t rank) {
+  dims axes;
+  std::vector<bool> seen(rank);
+  for (const std::int64_t axis : listed) {
+    axes.push_back(axis_among(axis, rank));
+    if (seen[axes.back()]) fail(errc::corrupt, "axis ", axis, " is listed twice");
+    seen[axes.back()] = true;
+  }
+  return listed.empty() ? row_major(rank) : axes;
+}
+
+/// The shape that both broadcast to, as in NumPy.
+inline dims broadcast_shape(const dims& a, const dims& b) {
+  dims shape = a.size() > b.size() ? a : b;
+  const dims& other = a.size() > b.size() ? b : a;
+  for (std::size_t back = 1; back <= other.size(); ++back) {
+    std::size_t& extent = shape[shape.size() - back];
+    const std::size_t given = other[other.size() - back];
+    if (extent == 1) extent = given;
+    if (given != 1 && given != extent) {
+      fail(errc::mismatch, "shapes ", shape_text(a), " and ", shape_text(b), " do not broadcast");
+    }
+  }
+  return shape;
+}
+
+enum class region { constant, input, workspace };
+
+struct operand {
+  element_kind kind = element_kind::real;
+  dims shape = {};
+  stride_list strides = {};  ///< In elements, as is the offset.
+  std::ptrdiff_t offset = 0;
+  region home = region::constant;
+  std::size_t number = 0;  ///< Of the input or the buffer.
+  shared_constant known = {};
+
+  /// With no gaps, and no memory yet. Sizes are unsigned, so that one past the limit only wraps.
+  static operand packed(element_kind kind, dims shape, const axis_order& order) {
+    stride_list strides(shape.size());
+    std::size_t stride = 1;
+    for (std::size_t i = order.size(); i-- > 0; stride *= shape[order[i]]) {
+      strides[order[i]] = static_cast<std::ptrdiff_t>(stride);
+    }
+    return {kind, std::move(shape), std::move(strides)};
+  }
+
+  static operand packed(element_kind kind, const dims& shape) {
+    return packed(kind, shape, row_major(shape.size()));
+  }
+
+  static operand of(const shared_constant& values) {
+    operand result = packed(values->kind, values->shape);
+    result.known = values;
+    return result;
+  }
+
+  static operand of(constant values) {
+    return of(std::make_shared<const constant>(std::move(values)));
+  }
+
+  static operand scalar(float value, element_kind kind = element_kind::real) {
+    if (kind == element_kind::integer)
+      return of(constant{{}, integer_list{static_cast<std::int64_t>(value)}});
+    return of(constant{{}, std::vector{value}}).as(kind);
+  }
+
+  [[nodiscard]] std::size_t rank() const noexcept { return shape.size(); }
+  [[nodiscard]] bool is_integer() const noexcept { return kind == element_kind::integer; }
+
+  /// The product of the dimensions from `first` up to `end`.
+  [[nodiscard]] std::size_t count(std::size_t first = 0, std::size_t end = SIZE_MAX) const {
+    return element_count(std::span{shape}.first(std::min(end, rank())).subspan(first));
+  }
+
+  /// An axis that has no stride of its own to go by stays behind the one before it.
+  [[nodiscard]] axis_order order() const {
+    std::vector<std::pair<std::ptrdiff_t, std::size_t>> keys;
+    std::ptrdiff_t key = PTRDIFF_MIN;
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      if (shape[axis] > 1 && strides[axis] != 0) key = -std::abs(strides[axis]);
+      keys.emplace_back(key, axis);
+    }
+    std::sort(keys.begin(), keys.end());
+    axis_order result;
+    for (const auto& each : keys) result.push_back(each.second);
+    return result;
+  }
+
+  /// Whether its elements are as far apart as those of `other`, which has its shape.
+  [[nodiscard]] bool lies_like(const operand& other) const noexcept {
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      if (shape[axis] != 1 && strides[axis] != other.strides[axis]) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool is_packed(const axis_order& wanted) const {
+    return lies_like(packed(kind, shape, wanted));
+  }
+
+  /// For reals and booleans, which are stored alike.
+  [[nodiscard]] operand as(element_kind other) const {
+    operand result = *this;
+    result.kind = other;
+    return result;
+  }
+
+  [[nodiscard]] operand transposed(const dims& axes) const {
+    operand result = *this;
+    for (std::size_t i = 0; i < rank(); ++i) {
+      result.shape[i] = shape[axes[i]];
+      result.strides[i] = strides[axes[i]];
+    }
+    return result;
+  }
+
+  [[nodiscard]] operand with_axes_swapped(std::size_t a, std::size_t b) const {
+    dims axes = row_major(rank());
+    std::swap(axes[a], axes[b]);
+    return transposed(axes);
+  }
+
+  [[nodiscard]] operand sliced(std::size_t axis, std::size_t first, std::size_t length,
+                               std::ptrdiff_t step = 1) const {
+    operand result = *this;
+    if (length != 0) result.offset += static_cast<std::ptrdiff_t>(first) * strides[axis];
+    if (length > 1) result.strides[axis] *= step;
+    result.shape[axis] = length;
+    return result;
+  }
+
+  /// With a new axis, along which it repeats.
+  [[nodiscard]] operand with_axis(std::size_t axis, std::size_t extent = 1) const {
+    operand result = *this;
+    result.shape.insert(result.shape.begin() + static_cast<std::ptrdiff_t>(axis), extent);
+    result.strides.insert(result.strides.begin() + static_cast<std::ptrdiff_t>(axis), 0);
+    return result;
+  }
+
+  /// At the first place of an axis.
+  [[nodiscard]] operand without_axis(std::size_t axis) const {
+    operand result = *this;
+    result.shape.erase(result.shape.begin() + static_cast<std::ptrdiff_t>(axis));
+    result.strides.erase(result.strides.begin() + static_cast<std::ptrdiff_t>(axis));
+    return result;
+  }
+
+  [[nodiscard]] operand broadcast_to(const dims& wanted) const {
+    if (broadcast_shape(shape, wanted) != wanted) {
+      fail(errc::mismatch, "shape ", shape_text(shape), " does not broadcast to ",
+           shape_text(wanted));
+    }
+    operand result = *this;
+    result.shape = wanted;
+    result.strides.assign(wanted.size(), 0);
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      if (shape[axis] != 1) result.strides[wanted.size() - rank() + axis] = strides[axis];
+    }
+    return result;
+  }
+
+  /// Nothing if axes that are to be joined do not follow one another in memory.
+  [[nodiscard]] std::optional<operand> viewed_as(const dims& wanted) const {
+    operand result = *this;
+    result.shape = wanted;
+    result.strides.assign(wanted.size(), 0);
+    if (count() == 0) return result;
+    // From the inside out. `left` is what remains of the evenly spaced run that is being dealt out.
+    std::size_t old = rank();
+    std::size_t left = 1;
+    std::ptrdiff_t stride = 0;
+    for (std::size_t axis = wanted.size(); axis-- > 0;) {
+      while (left % wanted[axis] != 0) {
+        if (shape[--old] == 1) continue;
+        if (left == 1) stride = strides[old];
+        if (strides[old] != stride * static_cast<std::ptrdiff_t>(left)) return std::nullopt;
+        left *= shape[old];
+      }
+      result.strides[axis] = stride;
+      left /= wanted[axis];
+      stride *= static_cast<std::ptrdiff_t>(wanted[axis]);
+    }
+    return result;
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Where a value starts.
+struct place {
+  region home = region::workspace;
+  std::size_t number = 0;  ///< Of the input, or while planning of the buffer.
+  std::size_t offset = 0;  ///< In bytes.
+  shared_constant known = {};
+};
+
+/// The memory of one call.
+struct call_memory {
+  const void* const* inputs = nullptr;
+  std::byte* workspace = nullptr;
+
+  [[nodiscard]] const void* find(const place& value) const noexcept {
+    const void* start = workspace;
+    if (value.home == region::input) start = inputs[value.number];
+    if (value.home == region::constant) start = value.known->data();
+    return static_cast<const std::byte*>(start) + value.offset;
+  }
+};
+
+/// What a step's kernel is given.
+struct step_context {
+  call_memory memory;
+  std::span<const place> inputs;
+  void* result;
+  executor_ref threads;
+
+  template <class T = float>
+  [[nodiscard]] const T* input(std::size_t index = 0) const noexcept {
+    return static_cast<const T*>(memory.find(inputs[index]));
+  }
+  template <class T = float>
+  [[nodiscard]] T* output() const noexcept {
+    return static_cast<T*>(result);
+  }
+
+  /// Calls `task` on ranges that cover `count` things, each of which touches `weight` floats.
+  void share(std::size_t count, std::size_t weight, function_ref<void(index_range)> task) const {
+    constexpr std::size_t least_weight = 8192;  // Less is done before another thread could start.
+    const std::size_t tasks =
+        std::min({count, tasks_wanted(threads), 1 + count * weight / least_weight});
+    if (tasks == 1) return task({0, count});
+    run_tasks(threads, tasks,
+              [&](std::size_t index, std::size_t) { task(even_part(count, tasks, index)); });
+  }
+};
+
+using step_kernel = std::function<void(const step_context&)>;
+
+struct call_plan {
+  struct step {
+    std::string name;
+    std::string kind;
+    dims shape;
+    step_kernel kernel;
+    std::optional<conv_plan> layer = {};
+    std::vector<place> inputs = {};
+    place output = {};
+
+    void run(const call_memory& memory, const executor_ref& threads) const {
+      kernel({memory, inputs, memory.workspace + output.offset, threads});
+    }
+  };
+
+  struct result {
+    element_kind kind;
+    dims shape;
+    place where;
+  };
+
+  std::vector<port> inputs = {};  ///< As they were given, which may differ from the graph's kinds.
+  std::vector<step> steps = {};
+  std::vector<result> results = {};
+  std::size_t workspace_bytes = 0;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_STEP_HPP
 // Lays a call's intermediate tensors out in one block of memory, reusing what is no longer needed.
-#ifndef MILLRACE_NET_DETAIL_WORKSPACE_HPP
-#define MILLRACE_NET_DETAIL_WORKSPACE_HPP
+#ifndef MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
+#define MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
 
 #include <algorithm>
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 namespace millrace::inline v1::detail {
@@ -38617,208 +42258,1920 @@ struct buffer_need {
   std::size_t first_step;
   std::size_t last_step;
   std::optional<std::size_t> may_replace = {};  ///< An earlier buffer, if this step is its last.
-  std::size_t offset = 0;
+  std::optional<std::size_t> parent = {};       ///< A later buffer, of which this one is a part.
+  std::size_t offset = 0;                       ///< Within any parent, until it is laid out.
 };
 
-/// Gives each buffer the lowest free offset, which also keeps the network in the same cache lines.
-/// They must be in order of their first step. Returns the bytes needed in all.
+/// The gaps in a block that can grow at its end.
+template <class... OnUse>
+class free_space {
+ public:
+  /// From the smallest gap that will do, which keeps the network in the same cache lines.
+  std::size_t take(std::size_t bytes) {
+    const auto fitting = by_size_.lower_bound({bytes, 0});
+    if (fitting == by_size_.end()) {
+      most_ = std::max(most_, end_ += bytes);
+      return end_ - bytes;
+    }
+    const auto [size, offset] = *fitting;
+    remove(by_offset_.find(offset));
+    if (size > bytes) add(offset + bytes, size - bytes);
+    return offset;
+  }
+
+  void give_back(std::size_t offset, std::size_t bytes) {
+    if (const auto after = by_offset_.find(offset + bytes); after != by_offset_.end())
+      bytes += remove(after);
+    if (auto before = by_offset_.lower_bound(offset); before != by_offset_.begin()) {
+      --before;
+      if (before->first + before->second == offset) {
+        offset = before->first;
+        bytes += remove(before);
+      }
+    }
+    if (offset + bytes != end_) return add(offset, bytes);
+    end_ = offset;
+  }
+
+  [[nodiscard]] std::size_t most() const noexcept { return most_; }
+
+ private:
+  void add(std::size_t offset, std::size_t size) {
+    by_offset_.emplace(offset, size);
+    by_size_.emplace(size, offset);
+  }
+
+  std::size_t remove(std::map<std::size_t, std::size_t>::iterator gap) {
+    const std::size_t size = gap->second;
+    by_size_.erase({size, gap->first});
+    by_offset_.erase(gap);
+    return size;
+  }
+
+  std::map<std::size_t, std::size_t> by_offset_;
+  std::set<std::pair<std::size_t, std::size_t>> by_size_;
+  std::size_t end_ = 0;
+  std::size_t most_ = 0;
+};
+
+/// Gives each buffer its offset, and returns the bytes needed in all.
 template <class... OnUse>
 std::size_t lay_out(std::vector<buffer_need>& buffers) {
-  std::map<std::size_t, const buffer_need*> live;  // By offset.
+  using step_and_buffer = std::pair<std::size_t, std::size_t>;
+  std::set<step_and_buffer> by_start;
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    const buffer_need& each = buffers[index];
+    if (each.parent) {
+      buffer_need& whole = buffers[*each.parent];
+      whole.first_step = std::min(whole.first_step, each.first_step);
+      whole.last_step = std::max(whole.last_step, each.last_step);
+    } else {
+      by_start.emplace(each.first_step, index);
+    }
+  }
   const auto room = [](const buffer_need& buffer) {
     return round_up(std::max<std::size_t>(buffer.bytes, 1), cache_line);
   };
-  std::size_t total = 0;
-  for (buffer_need& next : buffers) {
-    std::erase_if(live,
-                  [&](const auto& entry) { return entry.second->last_step < next.first_step; });
-    if (next.may_replace && buffers[*next.may_replace].last_step == next.first_step) {
-      next.offset = buffers[*next.may_replace].offset;
-    } else {
-      for (const auto& [offset, taken] : live) {
-        if (next.offset + room(next) <= offset) break;
-        next.offset = offset + room(*taken);
-      }
+  free_space<OnUse...> space;
+  std::set<step_and_buffer> live;  // By their last step.
+  for (const auto& [step, index] : by_start) {
+    for (; !live.empty() && live.begin()->first < step; live.erase(live.begin())) {
+      const buffer_need& dead = buffers[live.begin()->second];
+      space.give_back(dead.offset, room(dead));
     }
-    live[next.offset] = &next;
-    total = std::max(total, next.offset + room(next));
+    buffer_need& next = buffers[index];
+    const bool replaces = next.may_replace && live.erase({step, *next.may_replace}) != 0;
+    next.offset = replaces ? buffers[*next.may_replace].offset : space.take(room(next));
+    live.emplace(next.last_step, index);
   }
-  return total;
+  for (std::size_t index = buffers.size(); index-- > 0;) {
+    if (buffers[index].parent) buffers[index].offset += buffers[*buffers[index].parent].offset;
+  }
+  return space.most();
 }
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_WORKSPACE_HPP
+#endif  // MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
 
 namespace millrace::inline v1::detail {
 
-struct call_plan {
-  struct step {
-    std::string name;
-    std::string kind;
-    binding bound;
-    std::vector<place> inputs = {};
-    std::size_t output_offset = 0;
-
-    void run(const call_memory& memory, const executor_ref& threads) const {
-      if (std::count(bound.shape.begin(), bound.shape.end(), 0) != 0) return;
-      bound.run({memory, inputs, memory.workspace + output_offset, threads});
-    }
-  };
-
-  struct result {
-    dims shape;
-    place where;
-  };
-
-  dims input_shape;
-  std::vector<step> steps = {};
-  std::vector<result> results = {};
-  std::size_t workspace_bytes = 0;
-  std::vector<shared_constant> constants = {};  ///< Keeps alive those that places point to.
+struct step_details {
+  std::string_view kind = {};  ///< If it is not that of the node.
+  /// An input that can be the output as well, provided that the two lie alike.
+  std::optional<std::size_t> may_overwrite = {};
+  std::optional<conv_plan> layer = {};
 };
+
+template <class... OnUse>
+class plan_builder {
+ public:
+  explicit plan_builder(const network_options& limits) : limits_{limits} {}
+
+  /// The node that the next steps are for.
+  void begin(std::string_view name, std::string_view kind) {
+    name_ = name;
+    kind_ = kind;
+  }
+
+  void require_size(const dims& shape, element_kind kind = element_kind::real) const {
+    require_size_within(shape, limits_.max_tensor_bytes, kind);
+  }
+
+  /// Gives memory to `result`, which is packed, and has `kernel` fill it unless it is empty.
+  operand compute(operand result, const std::vector<operand>& inputs, step_kernel kernel,
+                  step_details details = {}) {
+    require_size(result.shape, result.kind);
+    const bool all_known = std::all_of(inputs.begin(), inputs.end(),
+                                       [](const operand& each) { return each.known != nullptr; });
+    if (all_known || result.count() == 0) return fold(std::move(result), inputs, kernel);
+    result = reserve(std::move(result));
+    if (details.may_overwrite) allow_overwriting(inputs, *details.may_overwrite, result);
+    fill(result, inputs, std::move(kernel), std::move(details));
+    return result;
+  }
+
+  /// The two halves of `compute`, for a result that others may be made part of in between.
+  operand reserve(operand result) {
+    require_size(result.shape, result.kind);
+    result.home = region::workspace;
+    result.number = buffers_.size();
+    buffers_.push_back({bytes_of(result), plan_.steps.size(), plan_.steps.size()});
+    return result;
+  }
+
+  void fill(const operand& result, const std::vector<operand>& inputs, step_kernel kernel,
+            step_details details = {}) {
+    call_plan::step step{name_, std::string{details.kind.empty() ? kind_ : details.kind},
+                         result.shape, std::move(kernel), std::move(details.layer)};
+    for (const operand& input : inputs) step.inputs.push_back(use(input));
+    step.output = use(result);
+    plan_.steps.push_back(std::move(step));
+  }
+
+  /// Has the steps that make `parts` write straight to `slots`, which are views of one reserved
+  /// buffer, wherever that takes all of a buffer with it. Returns which parts that was done for.
+  std::vector<bool> make_in_place(const std::vector<operand>& parts,
+                                  const std::vector<operand>& slots) {
+    // For each buffer and the place where it would start, the parts that ask for that.
+    std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> wishes;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (parts[i].home != region::workspace || !parts[i].lies_like(slots[i]) ||
+          !slots[i].is_packed(slots[i].order()))
+        continue;
+      const place from = outermost(place_of(parts[i]));
+      wishes[{from.number, place_of(slots[i]).offset - from.offset}].push_back(i);
+    }
+    std::vector<bool> placed(parts.size());
+    for (const auto& [wish, askers] : wishes) {
+      buffer_need& buffer = buffers_[wish.first];
+      std::size_t covered = 0;
+      for (const std::size_t i : askers) covered += bytes_of(parts[i]);
+      if (buffer.parent || covered != buffer.bytes) continue;
+      buffer.parent = slots[0].number;
+      buffer.offset = wish.second;
+      for (const std::size_t i : askers) placed[i] = true;
+    }
+    return placed;
+  }
+
+  /// `results` are packed and row-major.
+  call_plan finish(const std::vector<operand>& results) && {
+    for (const operand& each : results) plan_.results.push_back({each.kind, each.shape, use(each)});
+    plan_.workspace_bytes = lay_out(buffers_);
+    const auto settle = [&](place& where) {
+      if (where.home == region::workspace) where.offset += buffers_[where.number].offset;
+    };
+    for (call_plan::step& step : plan_.steps) {
+      std::for_each(step.inputs.begin(), step.inputs.end(), settle);
+      settle(step.output);
+    }
+    for (call_plan::result& result : plan_.results) settle(result.where);
+    return std::move(plan_);
+  }
+
+ private:
+  static std::size_t bytes_of(const operand& value) {
+    return value.count() * element_bytes(value.kind);
+  }
+
+  static place place_of(const operand& value) {
+    const std::size_t offset = value.count() == 0 ? 0 : static_cast<std::size_t>(value.offset);
+    return {value.home, value.number, offset * element_bytes(value.kind), value.known};
+  }
+
+  place use(const operand& value) {
+    if (value.home == region::workspace) buffers_[value.number].last_step = plan_.steps.size();
+    return place_of(value);
+  }
+
+  /// The same place, in the buffer that is part of no other.
+  place outermost(place where) {
+    while (const auto parent = buffers_[where.number].parent) {
+      buffer_need& part = buffers_[where.number];
+      if (const auto above = buffers_[*parent].parent) {  // Shortens the way for the next time.
+        part.offset += buffers_[*parent].offset;
+        part.parent = above;
+      }
+      where.offset += part.offset;
+      where.number = *part.parent;
+    }
+    return where;
+  }
+
+  void allow_overwriting(const std::vector<operand>& inputs, std::size_t index,
+                         const operand& result) {
+    const operand& old = inputs[index];
+    if (old.home != region::workspace || element_bytes(old.kind) != element_bytes(result.kind) ||
+        !old.lies_like(result) || buffers_[old.number].bytes != bytes_of(result)) {
+      return;
+    }
+    // Not if the step also reads the same memory as another input, perhaps at other places.
+    const auto shares = [&](const operand& other) {
+      return other.home == region::workspace && outermost(place_of(other)).number == old.number;
+    };
+    if (std::count_if(inputs.begin(), inputs.end(), shares) == 1)
+      buffers_[result.number].may_replace = old.number;
+  }
+
+  operand fold(operand result, const std::vector<operand>& inputs, const step_kernel& kernel) {
+    folded_bytes_ += bytes_of(result);
+    if (folded_bytes_ > limits_.max_folded_bytes) {
+      fail(errc::limit_exceeded,
+           "the tensors that are worked out from constants come to more than the limit of ",
+           limits_.max_folded_bytes, " bytes (max_folded_bytes)");
+    }
+    const auto values = std::make_shared<constant>(result.shape, result.kind);
+    std::vector<place> places(inputs.size());
+    std::transform(inputs.begin(), inputs.end(), places.begin(), place_of);
+    const serial this_thread;
+    if (result.count() != 0) kernel({{}, places, values->data(), this_thread});
+    result.known = values;
+    return result;
+  }
+
+  network_options limits_;
+  std::string name_;
+  std::string kind_;
+  std::size_t folded_bytes_ = 0;
+  std::vector<buffer_need> buffers_;
+  call_plan plan_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
+
+namespace millrace::inline v1::detail {
+
+using builder = plan_builder<>;
+
+struct node_call {
+  builder& plan;
+  const node& subject;
+  std::vector<std::optional<operand>> inputs;
+  std::vector<operand> later_outputs = {};  ///< Those after the one that the operator returns.
+
+  [[nodiscard]] bool has(std::size_t index) const noexcept {
+    return index < inputs.size() && inputs[index];
+  }
+
+  [[nodiscard]] const operand& input(std::size_t index = 0) const {
+    if (!has(index)) fail(errc::corrupt, "it lacks input ", index);
+    return *inputs[index];
+  }
+
+  [[nodiscard]] const operand& reals(std::size_t index = 0) const {
+    if (input(index).is_integer())
+      fail(errc::unsupported, "it is given integers, and takes only float32");
+    return input(index);
+  }
+
+  [[nodiscard]] std::vector<operand> all_inputs() const {
+    std::vector<operand> all{input()};
+    while (all.size() < inputs.size()) all.push_back(input(all.size()));
+    return all;
+  }
+
+  /// The attribute "axis", among those of the first input.
+  [[nodiscard]] std::size_t axis(std::int64_t otherwise) const {
+    return axis_among(subject.integer("axis", otherwise), input().rank());
+  }
+};
+
+/// Plans `subject`, whose weights are not packed, and returns all of its outputs.
+template <class... OnUse>
+std::vector<operand> apply_operator(builder& plan, const node& subject,
+                                    std::vector<std::optional<operand>> inputs) {
+  node_call call{plan, subject, std::move(inputs)};
+  std::vector<operand> outputs{find_operator(subject.kind)->rule(call)};
+  outputs.insert(outputs.end(), call.later_outputs.begin(), call.later_outputs.end());
+  for (const operand& each : outputs) plan.require_size(each.shape, each.kind);
+  return outputs;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
+// Walks an output and up to three inputs of any strides, in blocks of rows.
+#ifndef MILLRACE_NET_DETAIL_PLAN_WALK_HPP
+#define MILLRACE_NET_DETAIL_PLAN_WALK_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+class strided_walk {
+ public:
+  /// In elements: the output's, and then each input's.
+  using offsets = std::array<std::ptrdiff_t, 4>;
+
+  struct axis {
+    std::size_t extent = 1;
+    offsets strides = {};
+  };
+
+  /// All have the shape of the first, which is the output.
+  explicit strided_walk(const std::vector<operand>& tensors) {
+    const axis_order order = tensors[0].order();
+    for (std::size_t i = order.size(); i-- > 0;) {
+      axis next{tensors[0].shape[order[i]]};
+      for (std::size_t t = 0; t < tensors.size(); ++t)
+        next.strides[t] = tensors[t].strides[order[i]];
+      add(next);
+    }
+    // A part of an output can have gaps even between its nearest elements.
+    if (!axes_.empty() && axes_[0].strides[0] != 1) axes_.emplace(axes_.begin());
+    axes_.resize(std::max<std::size_t>(axes_.size(), 2));
+  }
+
+  [[nodiscard]] const axis& columns() const noexcept { return axes_[0]; }
+  [[nodiscard]] const axis& rows() const noexcept { return axes_[1]; }
+
+  /// Makes the rows those along which the first input is contiguous, if its columns are not.
+  void choose_rows_for_transposing() {
+    const auto is_contiguous = [](const axis& each) { return each.strides[1] == 1; };
+    const auto found = std::find_if(axes_.begin(), axes_.end(), is_contiguous);
+    if (found != axes_.begin() && found != axes_.end() && columns().strides[1] != 0)
+      std::swap(*found, axes_[1]);
+  }
+
+  /// Calls `visit(start, rows, columns)` for blocks that cover everything, on the step's threads.
+  void for_each_block(const step_context& step,
+                      function_ref<void(const offsets&, std::size_t, std::size_t)> visit) const {
+    std::size_t lines = 1;
+    for (const axis& each : std::span{axes_}.subspan(1)) lines *= each.extent;
+    const auto cover = [&](index_range some, index_range part) {
+      for (std::size_t line = some.first; line < some.end();) {
+        offsets start{};
+        advance(start, columns(), part.first);
+        std::size_t rest = line;
+        for (const axis& each : std::span{axes_}.subspan(1)) {
+          advance(start, each, rest % each.extent);
+          rest /= each.extent;
+        }
+        const std::size_t count = std::min(rows().extent - line % rows().extent, some.end() - line);
+        visit(start, count, part.count);
+        line += count;
+      }
+    };
+    if (lines >= tasks_wanted(step.threads)) {
+      step.share(lines, columns().extent, [&](index_range some) {
+        cover(some, {0, columns().extent});
+      });
+    } else {
+      step.share(columns().extent, lines, [&](index_range part) { cover({0, lines}, part); });
+    }
+  }
+
+ private:
+  static void advance(offsets& start, const axis& along, std::size_t count) noexcept {
+    for (std::size_t t = 0; t < start.size(); ++t)
+      start[t] += along.strides[t] * static_cast<std::ptrdiff_t>(count);
+  }
+
+  // Axes that all tensors cross alike are merged, which makes the runs long.
+  void add(const axis& outer) {
+    if (outer.extent == 1) return;
+    offsets onward{};
+    if (!axes_.empty()) advance(onward, axes_.back(), axes_.back().extent);
+    if (!axes_.empty() && onward == outer.strides) {
+      axes_.back().extent *= outer.extent;
+    } else {
+      axes_.push_back(outer);
+    }
+  }
+
+  std::vector<axis> axes_;  // Innermost first.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_WALK_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class T>
+void copy_block(const element_block& block) {
+  const auto [first, step, row_step] = block.in[0];
+  std::array<std::size_t, 2> done{};
+  if constexpr (std::is_same_v<T, float>) {
+    if (step != 1 && block.count > 1)
+      done = dispatch([&](auto target) { return copy_vectors(target, block); });
+  }
+  const auto count = static_cast<std::ptrdiff_t>(block.count);
+  for (std::size_t y = done[1] == block.count ? done[0] : 0; y < block.rows; ++y) {
+    const T* from = static_cast<const T*>(first) + static_cast<std::ptrdiff_t>(y) * row_step;
+    T* to = static_cast<T*>(block.out) + static_cast<std::ptrdiff_t>(y) * block.out_row_step;
+    if (step == 1) {
+      std::copy_n(from, count, to);
+    } else {
+      for (auto x = static_cast<std::ptrdiff_t>(y < done[0] ? done[1] : 0); x < count; ++x)
+        to[x] = from[x * step];
+    }
+  }
+}
+
+/// Copies an input of a step to a part of its output, which may have gaps.
+template <class... OnUse>
+class strided_copy {
+ public:
+  strided_copy(const operand& from, const operand& to)
+      : walk_{walk_of(from, to)}, offset_{to.offset}, is_integer_{to.is_integer()} {}
+
+  void run(const step_context& step, std::size_t input) const {
+    is_integer_ ? run_as<std::int64_t>(step, input) : run_as<float>(step, input);
+  }
+
+ private:
+  static strided_walk walk_of(const operand& from, const operand& to) {
+    strided_walk walk{{to, from}};
+    walk.choose_rows_for_transposing();
+    return walk;
+  }
+
+  template <class T>
+  void run_as(const step_context& step, std::size_t input) const {
+    walk_.for_each_block(
+        step, [&](const strided_walk::offsets& start, std::size_t rows, std::size_t count) {
+          copy_block<T>({{{{step.input<T>(input) + start[1], walk_.columns().strides[1],
+                            walk_.rows().strides[1]}}},
+                         step.output<T>() + offset_ + start[0],
+                         walk_.rows().strides[0],
+                         rows,
+                         count});
+        });
+  }
+
+  strided_walk walk_;
+  std::ptrdiff_t offset_;
+  bool is_integer_;
+};
+
+/// `value` with no gaps and its axes in `order`, which takes a step unless it lies so already.
+template <class... OnUse>
+operand laid_out(builder& plan, const operand& value, const axis_order& order) {
+  if (value.is_packed(order)) return value;
+  plan.require_size(value.shape, value.kind);
+  const operand result = operand::packed(value.kind, value.shape, order);
+  return plan.compute(
+      result, {value},
+      [copy = strided_copy<>{value, result}](const step_context& step) { copy.run(step, 0); },
+      {.kind = "Copy"});
+}
+
+template <class... OnUse>
+operand laid_out(builder& plan, const operand& value) {
+  return laid_out(plan, value, row_major(value.rank()));
+}
+
+/// `shape` has as many elements as `value`.
+template <class... OnUse>
+operand reshaped(builder& plan, const operand& value, const dims& shape) {
+  if (std::optional<operand> view = value.viewed_as(shape)) return *view;
+  return *laid_out(plan, value).viewed_as(shape);
+}
+
+/// The values of an operand that is known.
+template <class... OnUse>
+shared_constant constant_of(builder& plan, const operand& value) {
+  const operand plain = laid_out(plan, value);
+  if (plain.known->shape == plain.shape && plain.known->kind == plain.kind) return plain.known;
+  const auto copy = [bytes = plain.count() * element_bytes(plain.kind)](const step_context& step) {
+    std::memcpy(step.result, step.input<std::byte>(), bytes);
+  };
+  return plan.compute(operand::packed(plain.kind, plain.shape), {plain}, copy).known;
+}
+
+/// An input that decides a shape, and so must be known while the call is planned.
+template <class... OnUse>
+shared_constant known_input(node_call& call, std::size_t index) {
+  if (!call.input(index).known)
+    fail(errc::unsupported, "input ", index, " is computed from the values of the network's input");
+  call.plan.require_size(call.input(index).shape, call.input(index).kind);
+  return constant_of(call.plan, call.input(index));
+}
+
+/// A list that old opsets give as an attribute, and new ones as an input. Empty if it is neither.
+template <class... OnUse>
+integer_list known_integers(node_call& call, std::size_t index,
+                            std::string_view attribute_name = {}) {
+  if (!call.has(index)) return call.subject.integers(attribute_name);
+  if (!call.input(index).is_integer()) fail(errc::corrupt, "input ", index, " must be integers");
+  return known_input(call, index)->integers;
+}
+
+template <class... OnUse>
+dims known_extents(node_call& call, std::size_t index) {
+  static_cast<void>(call.input(index));
+  const integer_list given = known_integers(call, index);
+  if (std::any_of(given.begin(), given.end(), [](std::int64_t extent) { return extent < 0; })) {
+    fail(errc::corrupt, "input ", index, " has a negative size: ", shape_text(given));
+  }
+  return {given.begin(), given.end()};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
+// Drops the nodes and constants that no output depends on.
+#ifndef MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
+#define MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+void remove_unused(dataflow& flow) {
+  std::vector<bool> needed(flow.constants.size());
+  for (const value_id output : flow.output_values) needed[output] = true;
+  const auto is_unused = [&](const node& each) {
+    return std::none_of(each.outputs.begin(), each.outputs.end(),
+                        [&](value_id output) { return output != no_value && needed[output]; });
+  };
+  for (std::size_t index = flow.nodes.size(); index-- > 0;) {
+    if (is_unused(flow.nodes[index])) continue;
+    for (const value_id input : flow.nodes[index].inputs) {
+      if (input != no_value) needed[input] = true;
+    }
+  }
+  std::erase_if(flow.nodes, is_unused);
+  for (value_id value = 0; value < needed.size(); ++value) {
+    if (!needed[value]) flow.constants[value].reset();
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
+// Who makes and who reads each value of a graph.
+#ifndef MILLRACE_NET_DETAIL_PASSES_USES_HPP
+#define MILLRACE_NET_DETAIL_PASSES_USES_HPP
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+class value_uses {
+ public:
+  explicit value_uses(const dataflow& flow)
+      : counts_(flow.constants.size()),
+        readers_(flow.constants.size()),
+        makers_(flow.constants.size()) {
+    for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
+      for (const value_id input : flow.nodes[index].inputs) {
+        if (input == no_value) continue;
+        ++counts_[input];
+        readers_[input] = index;
+      }
+      for (const value_id output : flow.nodes[index].outputs) {
+        if (output != no_value) makers_[output] = index;
+      }
+    }
+    for (const value_id output : flow.output_values) ++counts_[output];
+  }
+
+  /// The node that reads `value`, if nothing else does and it is no output. It can be fused.
+  [[nodiscard]] std::optional<std::size_t> only_reader(value_id value) const {
+    return counts_[value] == 1 ? readers_[value] : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> maker(value_id value) const { return makers_[value]; }
+
+  /// Forgets one use of each, and lets go of the constants that have had their last, so that the
+  /// peak is little more than one copy of the model.
+  void release(std::span<const value_id> values, dataflow& flow) {
+    for (const value_id value : values) {
+      if (value != no_value && --counts_[value] == 0) flow.constants[value].reset();
+    }
+  }
+
+ private:
+  std::vector<std::size_t> counts_;
+  std::vector<std::optional<std::size_t>> readers_;
+  std::vector<std::optional<std::size_t>> makers_;
+};
+
+/// The input of a node with two that is not `value`.
+inline value_id other_input(const node& reader, value_id value) {
+  return reader.inputs[reader.inputs[0] == value ? 1 : 0];
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_USES_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+void fold_constants(dataflow& flow, const network_options& limits) {
+  remove_unused(flow);
+  // Other constants have taken their memory already, but an empty one can claim any extents.
+  for (const shared_constant& value : flow.constants) {
+    if (value && element_count(value->shape) == 0)
+      require_size_within(value->shape, limits.max_tensor_bytes);
+  }
+  value_uses uses{flow};
+  builder plan{limits};
+  const auto is_known = [&](value_id input) { return input == no_value || flow.constants[input]; };
+  for (node& each : flow.nodes) {
+    if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) ||
+        find_operator(each.kind)->rule == nullptr)
+      continue;
+    std::vector<std::optional<operand>> inputs;
+    for (const value_id input : each.inputs) {
+      inputs.push_back(input == no_value ? std::nullopt
+                                         : std::optional{operand::of(flow.constants[input])});
+    }
+    on_behalf_of(each, [&] {
+      const std::vector<operand> results = apply_operator(plan, each, std::move(inputs));
+      for (std::size_t i = 0; i < each.outputs.size(); ++i) {
+        if (each.outputs[i] != no_value)
+          flow.constants[each.outputs[i]] = constant_of(plan, results[i]);
+      }
+    });
+    uses.release(each.inputs, flow);
+    each = {};
+  }
+  remove_unused(flow);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
+// Packs each layer's weights, with the batch norms, biases and scales after it folded in.
+#ifndef MILLRACE_NET_DETAIL_PASSES_PACK_LAYERS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_PACK_LAYERS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+// A layer's weights between the graph and packing, while later nodes can still be folded in.
+#ifndef MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+// A convolution, transposed convolution or linear layer whose weights are packed, with what is
+// fused into it.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+// Arithmetic, comparisons, activations and casts: all that is a `formula` of broadcast inputs.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// The element types that ONNX numbers, and what each is to a network.
+#ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+#define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+struct element_code {
+  std::string_view name;
+  std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
+  element_kind kind = element_kind::real;
+  bool is_computed = false;  ///< Whether a computed value may have it, and not only a constant.
+};
+
+inline element_code element_code_of(std::int64_t number) noexcept {
+  using enum element_kind;
+  constexpr std::array<element_code, 17> codes{{{"no tensor type"},
+                                                {"float32", 4, real, true},
+                                                {"uint8", 1, integer},
+                                                {"int8", 1, integer},
+                                                {"uint16"},
+                                                {"int16"},
+                                                {"int32", 4, integer, true},
+                                                {"int64", 8, integer, true},
+                                                {"string"},
+                                                {"bool", 1, boolean, true},
+                                                {"float16", 2, real, true},
+                                                {"float64", 8, real, true},
+                                                {"uint32"},
+                                                {"uint64"},
+                                                {"complex64"},
+                                                {"complex128"},
+                                                {"bfloat16", 2, real, true}}};
+  const auto index = static_cast<std::size_t>(number);
+  return index < codes.size() ? codes[index] : element_code{"with fewer than 16 bits"};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+// The formulas that involve integers. Those are mostly a shape's few numbers, and Highway has no
+// 64-bit product or quotient, so they are plain loops.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail {
+
+/// Sums and products wrap around. A quotient is rounded towards 0.
+inline std::int64_t evaluated(formula kind, std::int64_t x, std::int64_t y, std::int64_t z) {
+  const auto wrapping = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
+  const auto wrapped = [](std::uint64_t value) { return static_cast<std::int64_t>(value); };
+  using enum formula;
+  if (y == 0 && (kind == divide || kind == remainder || kind == modulo))
+    fail(errc::invalid_argument, "an integer is divided by 0");
+  switch (kind) {
+    case add: return wrapped(wrapping(x) + wrapping(y));
+    case subtract: return wrapped(wrapping(x) - wrapping(y));
+    case multiply: return wrapped(wrapping(x) * wrapping(y));
+    case divide: return y == -1 ? wrapped(-wrapping(x)) : x / y;
+    case remainder: return y == -1 ? 0 : x % y;
+    case modulo: return y == -1 || x % y == 0 ? 0 : x % y + ((x < 0) != (y < 0) ? y : 0);
+    case power: {
+      std::uint64_t result = y < 0 && x != 1 && x != -1 ? 0 : 1;
+      for (std::uint64_t base = wrapping(x), left = wrapping(y); left != 0;
+           left >>= 1U, base *= base) {
+        if ((left & 1U) != 0) result *= base;
+      }
+      return wrapped(result);
+    }
+    case minimum: return std::min(x, y);
+    case maximum: return std::max(x, y);
+    case equal: return x == y ? 1 : 0;
+    case not_equal: return x != y ? 1 : 0;
+    case less: return x < y ? 1 : 0;
+    case less_or_equal: return x <= y ? 1 : 0;
+    case select: return x != 0 ? y : z;
+    case clamp: return std::min(std::max(x, y), z);
+    case abs: return x < 0 ? wrapped(-wrapping(x)) : x;
+    case sign: return std::clamp<std::int64_t>(x, -1, 1);
+    case convert: return x;
+    default: fail(errc::unsupported, "it is given integers, and takes only float32");
+  }
+}
+
+/// Towards 0. What does not fit becomes the lowest integer, as on x86.
+inline std::int64_t truncated(float value) noexcept {
+  return value > -0x1p63F && value < 0x1p63F ? static_cast<std::int64_t>(value) : INT64_MIN;
+}
+
+/// `kinds` are the inputs', and then the output's.
+inline void map_integers(formula kind, const element_block& block,
+                         const std::array<element_kind, 4>& kinds) {
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::ptrdiff_t x = 0; x < static_cast<std::ptrdiff_t>(block.count); ++x) {
+      const auto input = [&](std::size_t i) {
+        const std::ptrdiff_t at = row * block.in[i].row_step + x * block.in[i].step;
+        return kinds[i] == element_kind::integer
+                   ? static_cast<const std::int64_t*>(block.in[i].first)[at]
+                   : truncated(static_cast<const float*>(block.in[i].first)[at]);
+      };
+      const std::int64_t result = evaluated(kind, input(0), input(1), input(2));
+      if (kinds[3] == element_kind::integer) {
+        static_cast<std::int64_t*>(block.out)[row * block.out_row_step + x] = result;
+      } else {
+        static_cast<float*>(block.out)[row * block.out_row_step + x] = static_cast<float>(result);
+      }
+    }
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// `kinds` are the inputs', and then the output's.
+template <class... OnUse>
+void map_any(formula kind, const element_block& block, const std::array<element_kind, 4>& kinds) {
+  if (std::count(kinds.begin(), kinds.end(), element_kind::integer) != 0)
+    return map_integers(kind, block, kinds);
+  dispatch([&](auto target) { map_block(target, kind, block); });
+}
+
+inline element_kind result_kind(formula kind, const std::vector<operand>& in) {
+  const std::size_t first = kind == formula::select ? 1 : 0;
+  for (std::size_t i = first; i < in.size(); ++i) {
+    if (in[i].is_integer() != in[first].is_integer())
+      fail(errc::corrupt, "its inputs differ in type");
+  }
+  return kind >= formula::equal && kind <= formula::less_or_equal ? element_kind::boolean
+                                                                  : in[first].kind;
+}
+
+/// A formula of one to three inputs. The result lies as the first computed one of its shape does.
+template <class... OnUse>
+operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
+                  std::optional<element_kind> gives = {}) {
+  dims shape;
+  for (const operand& each : in) shape = broadcast_shape(shape, each.shape);
+  plan.require_size(shape);
+  const auto leader = std::find_if(in.begin(), in.end(), [&](const operand& each) {
+    return !each.known && each.shape == shape;
+  });
+  const axis_order order = leader != in.end() ? leader->order() : row_major(shape.size());
+  const operand result = operand::packed(gives ? *gives : result_kind(kind, in), shape, order);
+  const step_details details{
+      .may_overwrite = leader != in.end() ? static_cast<std::size_t>(leader - in.begin()) : 0};
+  if (result.is_integer()) evaluated(kind, 1, 1, 1);  // Refuses now what is only for reals.
+
+  in.resize(3, operand::scalar(0));
+  const auto innermost =
+      std::find_if(order.rbegin(), order.rend(), [&](std::size_t axis) { return shape[axis] > 1; });
+  for (operand& each : in) {
+    dims padded = each.shape;
+    padded.insert(padded.begin(), shape.size() - each.rank(), 1);
+    each = each.broadcast_to(padded);
+    if (innermost != order.rend() && padded[*innermost] > 1 && each.strides[*innermost] != 0 &&
+        each.strides[*innermost] != 1) {
+      each = laid_out(plan, each, order);
+    }
+    each = each.broadcast_to(shape);
+  }
+  const auto run = [kind, walk = strided_walk{{result, in[0], in[1], in[2]}},
+                    kinds = std::array{in[0].kind, in[1].kind, in[2].kind, result.kind}](
+                       const step_context& step) {
+    walk.for_each_block(step, [&](const strided_walk::offsets& start, std::size_t rows,
+                                  std::size_t count) {
+      const auto bytes = [&](std::size_t i) {
+        return static_cast<std::ptrdiff_t>(element_bytes(kinds[i]));
+      };
+      element_block block{
+          {}, step.output<std::byte>() + start[0] * bytes(3), walk.rows().strides[0], rows, count};
+      for (std::size_t i = 0; i < 3; ++i) {
+        block.in[i] = {step.input<std::byte>(i) + start[i + 1] * bytes(i),
+                       walk.columns().strides[i + 1], walk.rows().strides[i + 1]};
+      }
+      map_any(kind, block, kinds);
+    });
+  };
+  return plan.compute(result, in, run, details);
+}
+
+template <class... OnUse>
+operand cast_to(builder& plan, const operand& value, element_kind kind) {
+  if (kind == element_kind::boolean && value.kind != kind)
+    return mapped_by(plan, formula::not_equal, {value, operand::scalar(0, value.kind)});
+  if (value.is_integer() == (kind == element_kind::integer)) return value.as(kind);
+  return mapped_by(plan, formula::convert, {value}, kind);
+}
+
+/// 0, 1, 2 and so on.
+template <class... OnUse>
+operand counting(builder& plan, std::size_t count, element_kind kind) {
+  return plan.compute(operand::packed(kind, {count}), {}, [count, kind](const step_context& step) {
+    if (kind == element_kind::integer)
+      return std::iota(step.output<std::int64_t>(), step.output<std::int64_t>() + count,
+                       std::int64_t{0});
+    for (std::size_t i = 0; i < count; ++i) step.output()[i] = static_cast<float>(i);
+  });
+}
+
+/// A formula of one input whose other two are fixed numbers, which a layer can apply itself.
+struct pointwise {
+  formula kind;
+  float y = 0;
+  float z = 0;
+};
+
+/// Nothing for any other operator. A Clip's limits are those of its attributes.
+inline std::optional<pointwise> pointwise_of(const node& given) {
+  using enum formula;
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  const std::string_view kind = given.kind;
+  if (kind == "Relu") return {{clamp, 0, infinity}};
+  if (kind == "Clip")
+    return {{clamp, given.number("min", -infinity), given.number("max", infinity)}};
+  if (kind == "LeakyRelu") return {{leaky_relu, given.number("alpha", 0.01F)}};
+  if (kind == "HardSigmoid")
+    return {{hard_sigmoid, given.number("alpha", 0.2F), given.number("beta", 0.5F)}};
+  if (kind == "HardSwish") return {{hard_swish, 1.0F / 6, 0.5F}};
+  if (kind == "Swish") return {{swish, given.number("alpha", 1)}};
+  if (kind == "Gelu")
+    return {{given.choice("approximate", {"none", "tanh"}) == "none" ? gelu : gelu_tanh}};
+  if (kind == "Elu") return {{elu, given.number("alpha", 1), 1}};
+  if (kind == "Selu")
+    return {{elu, given.number("alpha", 1.67326319F), given.number("gamma", 1.05070102F)}};
+  if (kind == "Neg") return {{multiply, -1}};
+  constexpr std::array<std::pair<std::string_view, formula>, 15> plain{{{"Abs", abs},
+                                                                        {"Ceil", ceil},
+                                                                        {"Cos", cos},
+                                                                        {"Erf", erf},
+                                                                        {"Exp", exp},
+                                                                        {"Floor", floor},
+                                                                        {"Log", log},
+                                                                        {"Mish", mish},
+                                                                        {"Round", round},
+                                                                        {"Sigmoid", sigmoid},
+                                                                        {"Sign", sign},
+                                                                        {"Sin", sin},
+                                                                        {"Softplus", softplus},
+                                                                        {"Sqrt", sqrt},
+                                                                        {"Tanh", tanh}}};
+  for (const auto& [name, function] : plain) {
+    if (name == kind) return {{function}};
+  }
+  return std::nullopt;
+}
+
+/// The type that a Cast asks for. Narrow integers would have to wrap around, and are refused.
+inline element_kind cast_target(const node& given) {
+  const element_code type = element_code_of(given.integer("to", 0));
+  if (!type.is_computed) fail(errc::unsupported, "type ", type.name);
+  return type.kind;
+}
+
+namespace op {
+
+/// Clip's inputs stand in for its attributes.
+template <class... OnUse>
+operand unary(node_call& call) {
+  const pointwise action = *pointwise_of(call.subject);
+  const auto argument = [&](std::size_t index, float fixed) {
+    if (call.has(index)) return call.input(index);
+    if (!call.input().is_integer()) return operand::scalar(fixed);
+    return operand::of(constant{{}, integer_list{fixed >= 0x1p63F ? INT64_MAX : truncated(fixed)}});
+  };
+  return mapped_by(call.plan, action.kind,
+                   {call.input(), argument(1, action.y), argument(2, action.z)});
+}
+
+/// Of two inputs, or of any number, from the left.
+template <formula Kind>
+operand combined(node_call& call) {
+  operand result = call.input();
+  for (std::size_t i = 1; i < call.inputs.size(); ++i)
+    result = mapped_by(call.plan, Kind, {result, call.input(i)});
+  return result;
+}
+
+template <formula Kind>
+operand reversed(node_call& call) {
+  return mapped_by(call.plan, Kind, {call.input(1), call.input(0)});
+}
+
+template <class... OnUse>
+operand mean(node_call& call) {
+  return mapped_by(
+      call.plan, formula::divide,
+      {combined<formula::add>(call), operand::scalar(static_cast<float>(call.inputs.size()))});
+}
+
+template <class... OnUse>
+operand power(node_call& call) {
+  const operand& base = call.input();
+  const element_kind common =
+      base.is_integer() && call.input(1).is_integer() ? element_kind::integer : element_kind::real;
+  return cast_to(
+      call.plan,
+      mapped_by(call.plan, formula::power,
+                {cast_to(call.plan, base, common), cast_to(call.plan, call.input(1), common)}),
+      base.kind);
+}
+
+template <class... OnUse>
+operand mod(node_call& call) {
+  return mapped_by(call.plan, call.subject.flag("fmod") ? formula::remainder : formula::modulo,
+                   call.all_inputs());
+}
+
+template <class... OnUse>
+operand prelu(node_call& call) {
+  operand slope = call.reals(1);
+  // Before opset 7, a list of slopes goes with the channels.
+  while (call.subject.opset < 7 && slope.rank() != 0 && slope.rank() + 1 < call.input().rank())
+    slope = slope.with_axis(slope.rank());
+  return mapped_by(call.plan, formula::leaky_relu, {call.reals(), slope});
+}
+
+template <class... OnUse>
+operand where(node_call& call) {
+  return mapped_by(call.plan, formula::select, call.all_inputs());
+}
+
+template <class... OnUse>
+operand reciprocal(node_call& call) {
+  return mapped_by(call.plan, formula::divide, {operand::scalar(1), call.reals()});
+}
+
+template <class... OnUse>
+operand negation(node_call& call) {
+  return mapped_by(call.plan, formula::equal, {call.reals(), operand::scalar(0)});
+}
+
+template <class... OnUse>
+operand is_nan(node_call& call) {
+  return mapped_by(call.plan, formula::not_equal, {call.input(), call.input()});
+}
+
+template <class... OnUse>
+operand softsign(node_call& call) {
+  const operand size = mapped_by(call.plan, formula::abs, {call.reals()});
+  return mapped_by(call.plan, formula::divide,
+                   {call.input(), mapped_by(call.plan, formula::add, {size, operand::scalar(1)})});
+}
+
+template <class... OnUse>
+operand cast(node_call& call) {
+  return cast_to(call.plan, call.input(), cast_target(call.subject));
+}
+
+template <class... OnUse>
+operand cast_like(node_call& call) {
+  return cast_to(call.plan, call.input(), call.input(1).kind);
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
+
+namespace millrace::inline v1::detail {
+
+/// One axis of a transposed convolution. Outputs that are a stride apart use the same taps, so it
+/// is a plain convolution with an output channel for each phase of the stride.
+struct transposed_axis {
+  window_axis window;  ///< As the node gives it: the padding is taken off the output.
+  std::size_t output_padding = 0;
+  std::optional<std::size_t> length = {};  ///< If it is given, the padding follows from it.
+
+  [[nodiscard]] std::size_t plain_taps() const noexcept {
+    return window.reach() / window.stride + 1;
+  }
+
+  /// Pads `plain` so that its phases, interleaved, cover the output. Returns where that lies in
+  /// them.
+  [[nodiscard]] index_range fit(window_axis& plain, std::size_t extent, auto_padding rule) const {
+    if (extent == 0 || extent > window_axis::max_extent ||
+        std::max(output_padding, length.value_or(0)) > window_axis::max_extent) {
+      fail(errc::invalid_argument,
+           "its input's size, output_padding or output_shape is out of range");
+    }
+    const auto number = [](std::size_t value) { return static_cast<std::int64_t>(value); };
+    const std::int64_t stride = number(window.stride);
+    const std::int64_t whole =
+        number((extent - 1) * window.stride + window.reach() + 1 + output_padding);
+    std::int64_t first = number(window.before);
+    std::int64_t count = whole - first - number(window.after);
+    if (length || rule != auto_padding::none) {
+      count = length ? number(*length) : number(extent) * stride;
+      const std::int64_t excess = std::max<std::int64_t>(whole - count, 0);
+      first = rule == auto_padding::same_upper ? excess / 2 : excess - excess / 2;
+    }
+    if (count <= 0) fail(errc::invalid_argument, "its padding leaves no output");
+    const std::int64_t skipped = std::min(first / stride, number(plain.taps) - 1);
+    plain.before = plain.taps - 1 - static_cast<std::size_t>(skipped);
+    plain.after = static_cast<std::size_t>(
+        std::max<std::int64_t>((first + count + stride - 1) / stride - number(extent), 0));
+    return {static_cast<std::size_t>(first - skipped * stride), static_cast<std::size_t>(count)};
+  }
+};
+
+struct layer {
+  std::shared_ptr<const packed_layer<>> packed = {};
+  std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
+  auto_padding padding = auto_padding::none;
+  bool matrix_input = false;
+  std::optional<std::array<transposed_axis, 2>> transposed = {};
+};
+
+/// A layer on an input of one shape. A linear one is a 1x1 convolution whose pixels are the tokens.
+template <class... OnUse>
+class layer_call {
+ public:
+  layer_call(builder& plan, const layer& action, const operand& input)
+      : plan_{plan},
+        action_{action},
+        sizes_{action.spatial_axes == 0 ? fit_tokens(input) : fit_images(input)} {}
+
+  /// Whether the layer can add `residual` to its outputs as it stores them.
+  [[nodiscard]] bool can_add(const operand& residual) const {
+    return !action_.transposed && !residual.is_integer() && residual.shape == output_.shape;
+  }
+
+  operand run(const std::optional<operand>& residual, const std::optional<pointwise>& then) const {
+    std::vector inputs{input_};
+    if (residual) inputs.push_back(laid_out(plan_, *residual, order_));
+    const auto kernel = [packed = action_.packed, sizes = sizes_, then](const step_context& step) {
+      const auto rewrite = [&](const output_block& done) {
+        const auto pitch = static_cast<std::ptrdiff_t>(done.step);
+        const bool is_one_run = done.count == done.step;
+        const element_block block{{{{done.first, 1, pitch}, {&then->y}, {&then->z}}},
+                                  done.first,
+                                  pitch,
+                                  is_one_run ? 1 : done.channels.count,
+                                  done.count * (is_one_run ? done.channels.count : 1)};
+        dispatch([&](auto target) { map_block(target, then->kind, block); });
+      };
+      activation last_step;
+      if (then && then->kind == formula::clamp) {
+        last_step = {.low = then->y, .high = then->z};
+      } else if (then) {
+        last_step.rewrite = rewrite;
+      }
+      const float* addend = step.inputs.size() > 1 ? step.input(1) : nullptr;
+      run_layer(*packed, sizes, {step.input(), addend, step.output()}, last_step, step.threads);
+    };
+    step_details details{.layer = plan_of(*action_.packed, sizes_)};
+    if (residual) details.may_overwrite = 1;
+    const operand result = plan_.compute(output_, inputs, kernel, details);
+    return action_.transposed ? interleaved(result) : result;
+  }
+
+ private:
+  call_geometry fit_tokens(const operand& input) {
+    const layer_geometry& weights = geometry_of(*action_.packed);
+    const std::size_t last = input.rank() - 1;
+    if (input.rank() == 0 || (action_.matrix_input && last != 1) ||
+        input.shape[last] != weights.channels || input.is_integer()) {
+      fail(errc::mismatch, "the input of shape ", shape_text(input.shape),
+           action_.matrix_input ? " must be a matrix with rows of " : " must be rows of ",
+           weights.channels, " reals");
+    }
+    const auto side_by_side = [&] {
+      return static_cast<std::size_t>(
+          operand::packed(input.kind, input.shape, order_).strides[last]);
+    };
+    order_ = input.order();
+    if (side_by_side() < widest_vector) order_ = with_outermost(order_, last);
+    input_ = laid_out(plan_, input, order_);
+    dims shape = input.shape;
+    shape[last] = weights.rows;
+    output_ = operand::packed(element_kind::real, shape, order_);
+    const std::size_t pixels = std::max<std::size_t>(side_by_side(), 1);
+    return {weights, {input.count(0, last) / pixels, weights.channels, 1, pixels}};
+  }
+
+  call_geometry fit_images(const operand& input) {
+    if (input.is_integer()) fail(errc::unsupported, "it is given integers, and takes only float32");
+    layer_geometry weights = geometry_of(*action_.packed);
+    const shape4 images = as_images(input.shape, action_.spatial_axes, "the input");
+    if (const auto& axes = action_.transposed) {
+      kept_ = {(*axes)[0].fit(weights.y, images[2], action_.padding),
+               (*axes)[1].fit(weights.x, images[3], action_.padding)};
+    } else {
+      weights.y = padded(weights.y, action_.padding, images[2]);
+      weights.x = padded(weights.x, action_.padding, images[3]);
+    }
+    const call_geometry sizes{weights, images};
+    order_ = row_major(input.rank());
+    input_ = laid_out(plan_, input);
+    output_ =
+        operand::packed(element_kind::real, from_images(sizes.out.shape(), action_.spatial_axes));
+    return sizes;
+  }
+
+  [[nodiscard]] operand interleaved(const operand& phases) const {
+    const std::size_t down = (*action_.transposed)[0].window.stride;
+    const std::size_t across = (*action_.transposed)[1].window.stride;
+    const auto [images, depth, height, width] = sizes_.out.shape();
+    const std::size_t channels = depth / (down * across);
+    const operand parts = reshaped(plan_, phases, {images, channels, down, across, height, width});
+    const operand whole = reshaped(plan_, parts.transposed({0, 1, 4, 2, 5, 3}),
+                                   {images, channels, height * down, width * across});
+    const operand result =
+        whole.sliced(2, kept_[0].first, kept_[0].count).sliced(3, kept_[1].first, kept_[1].count);
+    return action_.spatial_axes == 1 ? result.without_axis(2) : result;
+  }
+
+  builder& plan_;
+  const layer& action_;
+  axis_order order_;
+  operand input_;
+  operand output_;
+  std::array<index_range, 2> kept_;
+  call_geometry sizes_;  // Last, since finding it sets the others.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
+
+namespace millrace::inline v1::detail {
+
+/// The weights are OIHW, whatever the node's own order.
+template <class... OnUse>
+class layer_weights {
+ public:
+  /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix.
+  layer_weights(const node& given, const constant& weights) {
+    if (weights.floats.empty())
+      fail(errc::invalid_argument, "the weights are empty: their shape is ",
+           shape_text(weights.shape));
+    given.kind.starts_with("Conv") ? read_window(given, weights) : read_matrix(given, weights);
+    bias_.resize(shape_[0]);
+  }
+
+  void set_bias(const constant& bias) {
+    if (bias.shape != dims{shape_[0]})
+      fail(errc::mismatch, "the bias has shape ", shape_text(bias.shape), ", but must have (",
+           shape_[0], ")");
+    bias_ = bias.floats;
+  }
+
+  /// Folds in a batch norm if it is over the layer's output channels, and tells whether it was.
+  bool fold(const channel_affine& norm) {
+    if ((layer_.spatial_axes == 0 && !layer_.matrix_input) || norm.size() != bias_.size())
+      return false;
+    norm.apply(weights_, bias_);
+    return true;
+  }
+
+  /// These two fold in a constant if it has one value for each output channel, or one for all.
+  bool fold_addend(const constant& addend, float times = 1) {
+    if (!is_per_channel(addend)) return false;
+    for (std::size_t c = 0; c < bias_.size(); ++c)
+      bias_[c] += times * addend.floats[c % addend.floats.size()];
+    return true;
+  }
+
+  bool fold_factor(const constant& factors) {
+    const auto is_finite = [](float factor) { return std::isfinite(factor); };
+    if (!is_per_channel(factors) ||
+        !std::all_of(factors.floats.begin(), factors.floats.end(), is_finite))
+      return false;
+    const std::size_t columns = weights_.size() / bias_.size();
+    for (std::size_t c = 0; c < bias_.size(); ++c) {
+      const float factor = factors.floats[c % factors.floats.size()];
+      for (float& weight : std::span{weights_}.subspan(c * columns, columns)) weight *= factor;
+      bias_[c] *= factor;
+    }
+    return true;
+  }
+
+  [[nodiscard]] layer pack(std::optional<kernel_kind> forced, std::size_t threads,
+                           std::size_t max_bytes) && {
+    if (layer_.transposed) split_into_phases(max_bytes);
+    layer_.packed =
+        pack_layer(layer_geometry{shape_, options_}, weights_.data(), bias_, forced, threads);
+    return layer_;
+  }
+
+ private:
+  [[nodiscard]] bool is_per_channel(const constant& values) const {
+    dims per_channel(layer_.spatial_axes + 1, 1);
+    per_channel[0] = bias_.size();
+    dims with_batch = per_channel;
+    if (layer_.spatial_axes != 0 || layer_.matrix_input) with_batch.insert(with_batch.begin(), 1);
+    return values.shape == per_channel || values.shape == with_batch ||
+           (values.floats.size() == 1 && values.shape.size() <= with_batch.size());
+  }
+
+  /// Takes `groups` matrices of `rows` by `columns` runs of `taps`, and transposes each.
+  void take_transposed(const std::vector<float>& given, std::size_t groups, std::size_t rows,
+                       std::size_t columns, std::size_t taps) {
+    constexpr std::size_t tile = 16;  // Rows whose lines stay in L1 from one column to the next.
+    weights_.resize(given.size());
+    for (std::size_t group = 0; group < groups; ++group) {
+      for (std::size_t top = 0; top < rows; top += tile) {
+        for (std::size_t column = 0; column < columns; ++column) {
+          for (std::size_t row = top; row < std::min(top + tile, rows); ++row) {
+            for (std::size_t tap = 0; tap < taps; ++tap) {
+              weights_[((group * columns + column) * rows + row) * taps + tap] =
+                  given[((group * rows + row) * columns + column) * taps + tap];
+            }
+          }
+        }
+      }
+    }
+  }
+
+  void read_matrix(const node& given, const constant& weights) {
+    layer_.matrix_input = given.kind == "Gemm" && !given.flag("any_rank");
+    shape_ = {weights.shape[0], weights.shape[1], 1, 1};
+    if (given.flag("transB")) {
+      weights_ = weights.floats;
+    } else {
+      take_transposed(weights.floats, 1, shape_[0], shape_[1], 1);
+      std::swap(shape_[0], shape_[1]);
+    }
+    if (const float alpha = given.number("alpha", 1); alpha != 1) {
+      for (float& weight : weights_) weight *= alpha;
+    }
+  }
+
+  void read_window(const node& given, const constant& weights) {
+    const window_attributes window{given, std::max<std::size_t>(weights.shape.size(), 3) - 2};
+    layer_.spatial_axes = weights.shape.size() < 3 ? 2 : window.axes;
+    layer_.padding = window.rule;
+    shape_ = as_images(weights.shape, layer_.spatial_axes, "the weights");
+    const pool_options& steps = window.options;
+    if (!given.integers("kernel_shape").empty() &&
+        (steps.size.y != shape_[2] || steps.size.x != shape_[3])) {
+      fail(errc::corrupt, "kernel_shape differs from the weights' ", shape_text(weights.shape));
+    }
+    options_ = {steps.stride, steps.padding, steps.dilation,
+                static_cast<std::size_t>(given.integer("group", 1))};
+    if (given.kind == "Conv") {
+      weights_ = weights.floats;
+      return;
+    }
+    const layer_geometry forward{shape_, options_};
+    take_transposed(weights.floats, forward.groups, forward.rows, forward.channels, forward.taps());
+    shape_[0] = forward.groups * forward.channels;
+    shape_[1] = forward.rows;
+    const window_step extra = window.pair(given.integers("output_padding"), 0);
+    layer_.transposed = {{{forward.y, extra.y}, {forward.x, extra.x}}};
+    if (const integer_list sizes = given.integers("output_shape"); !sizes.empty()) {
+      const window_step lengths =
+          window.pair(std::span{sizes}.last(std::min(sizes.size(), window.axes)), 1);
+      (*layer_.transposed)[0].length = lengths.y;
+      (*layer_.transposed)[1].length = lengths.x;
+    }
+  }
+
+  /// Into the plain convolution that `transposed_axis` describes.
+  void split_into_phases(std::size_t max_bytes) {
+    const auto& [y, x] = *layer_.transposed;
+    const dims sizes{shape_[0], y.window.stride, x.window.stride,
+                     shape_[1], y.plain_taps(),  x.plain_taps()};
+    require_size_within(sizes, max_bytes);
+    std::vector<float> phased(element_count(sizes));
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      const std::size_t across = i % shape_[3] * x.window.dilation;
+      const std::size_t down = i / shape_[3] % shape_[2] * y.window.dilation;
+      const std::size_t pair = i / shape_[3] / shape_[2];
+      const std::size_t row =
+          (pair / shape_[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
+      const std::size_t tap =
+          (sizes[4] - 1 - down / sizes[1]) * sizes[5] + sizes[5] - 1 - across / sizes[2];
+      phased[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights_[i];
+    }
+    weights_ = std::move(phased);
+    std::vector<float> repeated;
+    for (const float bias : bias_) repeated.insert(repeated.end(), sizes[1] * sizes[2], bias);
+    bias_ = std::move(repeated);
+    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
+    options_ = {.groups = options_.groups};
+  }
+
+  layer layer_;
+  conv_options options_;
+  shape4 shape_ = {};
+  std::vector<float> weights_;
+  std::vector<float> bias_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Whether `given` is a convolution, or a product with a constant matrix.
+inline bool is_layer(const node& given, const dataflow& flow) {
+  if (given.kind == "Conv" || given.kind == "ConvTranspose") return true;
+  if ((given.kind != "MatMul" && given.kind != "Gemm") || given.flag("transA")) return false;
+  const constant* weights = flow.reals(given.inputs[1]);
+  return weights != nullptr && weights->shape.size() == 2 && !weights->floats.empty();
+}
+
+template <class... OnUse>
+class layer_packer {
+ public:
+  static void run(dataflow& flow, const compile_settings& settings) {
+    layer_packer packer{flow};
+    for (node& each : flow.nodes) {
+      if (is_layer(each, flow)) on_behalf_of(each, [&] { packer.pack(each, settings); });
+    }
+    std::erase_if(flow.nodes, [](const node& each) { return each.outputs.empty(); });
+  }
+
+ private:
+  explicit layer_packer(dataflow& flow) : flow_{flow}, uses_{flow} {}
+
+  [[nodiscard]] const constant& required(value_id value, std::string_view what) const {
+    if (flow_.reals(value) == nullptr) fail(errc::unsupported, what, " must be a float32 constant");
+    return *flow_.reals(value);
+  }
+
+  void pack(node& given, const compile_settings& settings) {
+    layer_weights<> weights{given, required(given.inputs[1], "the weight tensor")};
+    if (const value_id bias = given.input(2); bias != no_value && given.kind != "Gemm") {
+      weights.set_bias(required(bias, "the bias"));
+    } else if (bias != no_value &&
+               (flow_.reals(bias) == nullptr ||
+                !weights.fold_addend(*flow_.reals(bias), given.number("beta", 1)))) {
+      return;  // It stays a plain product.
+    }
+    uses_.release(std::span{given.inputs}.subspan(1), flow_);
+    given.inputs.resize(1);
+    while (const auto index = uses_.only_reader(given.outputs[0])) {
+      node& reader = flow_.nodes[*index];
+      if (!on_behalf_of(reader, [&] { return fold_into(weights, reader, given.outputs[0]); }))
+        break;
+      uses_.release(reader.inputs, flow_);
+      given.outputs = std::exchange(reader, {}).outputs;
+    }
+    given.packed = std::make_shared<const layer>(std::move(weights).pack(
+        settings.forced, settings.threads, settings.limits.max_tensor_bytes));
+  }
+
+  bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
+    if (reader.kind == "BatchNormalization") {
+      const auto at = [&](std::size_t input) {
+        return std::span{flow_.reals(reader.inputs[input])->floats};
+      };
+      return std::all_of(reader.inputs.begin() + 1, reader.inputs.end(),
+                         [&](value_id input) { return flow_.reals(input) != nullptr; }) &&
+             weights.fold({at(1), at(2), at(3), at(4), reader.number("epsilon", 1e-5F)});
+    }
+    if (reader.kind != "Add" && reader.kind != "Mul") return false;
+    const constant* other = flow_.reals(other_input(reader, result));
+    return other != nullptr &&
+           (reader.kind == "Add" ? weights.fold_addend(*other) : weights.fold_factor(*other));
+  }
+
+  dataflow& flow_;
+  value_uses uses_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_PACK_LAYERS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// The first convolution and depthwise ones have few weights and take little time, and stay dense.
+template <class... OnUse>
+void prune_layers(dataflow& flow, double sparsity) {
+  prune_together({}, sparsity);  // Refuses a wrong share, even if there is no layer.
+  fold_constants(flow, {});
+  bool is_first = true;
+  for (node& each : flow.nodes) {
+    if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
+    constant weights = *flow.reals(each.inputs[1]);
+    const bool is_depthwise =
+        each.integer("group", 1) > 1 && weights.shape.size() > 1 && weights.shape[1] == 1;
+    if ((each.kind == "Conv" && std::exchange(is_first, false)) || is_depthwise) continue;
+    const std::span<float> values{weights.floats};
+    prune_together({&values, 1}, sparsity);
+    each.inputs[1] = flow.add(std::make_shared<const constant>(std::move(weights)));
+  }
+  remove_unused(flow);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_PRUNE_LAYERS_HPP
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+inline value_id id_in(const dataflow& flow, graph::value given) {
+  const auto id = static_cast<value_id>(given);
+  if (id >= flow.constants.size())
+    fail(errc::invalid_argument, "value ", id, " belongs to another graph");
+  return id;
+}
+
+inline graph::value add_node(dataflow& flow, const char* kind,
+                             const std::vector<graph::value>& inputs,
+                             std::vector<attribute> attributes = {}) {
+  node made{concat(kind, "_", flow.nodes.size()), kind, {}, {}, std::move(attributes)};
+  for (const graph::value given : inputs) made.inputs.push_back(id_in(flow, given));
+  made.outputs = {flow.add(nullptr)};
+  return graph::value{flow.nodes.emplace_back(std::move(made)).outputs[0]};
+}
+
+inline attribute sizes_named(const char* name, std::initializer_list<std::size_t> sizes) {
+  return {name, integer_list(sizes.begin(), sizes.end())};
+}
+
+/// For the options of a convolution or of a pool.
+template <class Options>
+std::vector<attribute> window_named(const Options& options, std::vector<attribute> others) {
+  const auto& [top, left, bottom, right] = options.padding;
+  others.push_back(sizes_named("strides", {options.stride.y, options.stride.x}));
+  others.push_back(sizes_named("dilations", {options.dilation.y, options.dilation.x}));
+  others.push_back(sizes_named("pads", {top, left, bottom, right}));
+  return others;
+}
+
+inline std::vector<attribute> pool_named(const pool_options& options) {
+  return window_named(options, {sizes_named("kernel_shape", {options.size.y, options.size.x}),
+                                {"ceil_mode", {options.round_up ? 1 : 0}},
+                                {"count_include_pad", {options.count_padding ? 1 : 0}}});
+}
+
+}  // namespace detail
+
+MILLRACE_INLINE graph::graph(std::vector<std::size_t> input_shape) : graph{detail::dataflow{}} {
+  add_input({"input", element_kind::real, std::move(input_shape)});
+}
+MILLRACE_INLINE graph::graph(detail::dataflow flow)
+    : flow_{std::make_unique<detail::dataflow>(std::move(flow))} {}
+MILLRACE_INLINE graph::graph(const graph& other) : graph{other.flow()} {}
+MILLRACE_INLINE graph::graph(graph&& other) noexcept = default;
+MILLRACE_INLINE graph& graph::operator=(const graph& other) { return *this = graph{other}; }
+MILLRACE_INLINE graph& graph::operator=(graph&& other) noexcept = default;
+MILLRACE_INLINE graph::~graph() = default;
+
+MILLRACE_INLINE graph::value graph::add_input(port added) {
+  return value{flow().add_input(std::move(added))};
+}
+
+MILLRACE_INLINE void graph::add_output(value result, std::string name) {
+  flow().output_values.push_back(detail::id_in(flow(), result));
+  flow().outputs.push_back({std::move(name)});
+}
+
+MILLRACE_INLINE detail::dataflow& graph::flow() const {
+  if (!flow_) detail::fail(errc::invalid_argument, "the graph has been moved from");
+  return *flow_;
+}
+
+MILLRACE_INLINE graph::value graph::add_constant(const std::vector<std::size_t>& shape,
+                                                 const float* values) {
+  return value{flow().add(std::make_shared<const detail::constant>(
+      shape, std::vector(values, values + detail::element_count(shape))))};
+}
+
+MILLRACE_INLINE graph::value graph::add_conv(const std::vector<value>& inputs,
+                                             const conv_options& options) {
+  return detail::add_node(
+      flow(), "Conv", inputs,
+      detail::window_named(options, {detail::sizes_named("group", {options.groups})}));
+}
+
+MILLRACE_INLINE graph::value graph::add_product(value x, value weights) {
+  return detail::add_node(flow(), "Gemm", {x, weights}, {{"transB", {1}}, {"any_rank", {1}}});
+}
+
+MILLRACE_INLINE graph::value graph::batch_norm(value x, const millrace::batch_norm& norm) {
+  return detail::add_node(
+      flow(), "BatchNormalization",
+      {x, constant(norm.scale), constant(norm.shift), constant(norm.mean), constant(norm.variance)},
+      {{"epsilon", {}, {norm.epsilon}}});
+}
+
+MILLRACE_INLINE graph::value graph::relu(value x) { return detail::add_node(flow(), "Relu", {x}); }
+
+MILLRACE_INLINE graph::value graph::clamp(value x, float low, float high) {
+  return detail::add_node(flow(), "Clip", {x}, {{"min", {}, {low}}, {"max", {}, {high}}});
+}
+
+MILLRACE_INLINE graph::value graph::leaky_relu(value x, float slope) {
+  return detail::add_node(flow(), "LeakyRelu", {x}, {{"alpha", {}, {slope}}});
+}
+
+MILLRACE_INLINE graph::value graph::sigmoid(value x) {
+  return detail::add_node(flow(), "Sigmoid", {x});
+}
+
+MILLRACE_INLINE graph::value graph::hard_sigmoid(value x) {
+  return detail::add_node(flow(), "HardSigmoid", {x}, {{"alpha", {}, {1.0F / 6}}});
+}
+
+MILLRACE_INLINE graph::value graph::hard_swish(value x) {
+  return detail::add_node(flow(), "HardSwish", {x});
+}
+
+MILLRACE_INLINE graph::value graph::silu(value x) { return detail::add_node(flow(), "Swish", {x}); }
+
+MILLRACE_INLINE graph::value graph::gelu(value x) { return detail::add_node(flow(), "Gelu", {x}); }
+
+MILLRACE_INLINE graph::value graph::add(value a, value b) {
+  return detail::add_node(flow(), "Add", {a, b});
+}
+
+MILLRACE_INLINE graph::value graph::multiply(value a, value b) {
+  return detail::add_node(flow(), "Mul", {a, b});
+}
+
+MILLRACE_INLINE graph::value graph::max_pool(value x, const pool_options& options) {
+  return detail::add_node(flow(), "MaxPool", {x}, detail::pool_named(options));
+}
+
+MILLRACE_INLINE graph::value graph::average_pool(value x, const pool_options& options) {
+  return detail::add_node(flow(), "AveragePool", {x}, detail::pool_named(options));
+}
+
+MILLRACE_INLINE graph::value graph::global_average_pool(value x) {
+  return detail::add_node(flow(), "GlobalAveragePool", {x});
+}
+
+MILLRACE_INLINE graph::value graph::flatten(value x) {
+  return detail::add_node(flow(), "Flatten", {x});
+}
+
+MILLRACE_INLINE graph::value graph::reshape(value x, const std::vector<std::int64_t>& shape) {
+  return detail::add_node(flow(), "Reshape",
+                          {x, value{flow().add(std::make_shared<const detail::constant>(
+                                  detail::dims{shape.size()}, shape))}});
+}
+
+MILLRACE_INLINE graph::value graph::softmax(value x, std::int64_t axis) {
+  return detail::add_node(flow(), "Softmax", {x}, {{"axis", {axis}}});
+}
+
+MILLRACE_INLINE graph::value graph::concat(const std::vector<value>& parts, std::int64_t axis) {
+  if (parts.empty()) detail::fail(errc::invalid_argument, "there is nothing to concatenate");
+  return detail::add_node(flow(), "Concat", parts, {{"axis", {axis}}});
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void graph::prune(double sparsity) { detail::prune_layers(flow(), sparsity); }
+
+MILLRACE_INLINE detail::dataflow dataflow_of(graph&& whole) { return std::move(whole.flow()); }
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_GRAPH_IPP
+// The definitions behind network.hpp.
+#ifndef MILLRACE_NET_NETWORK_IPP
+#define MILLRACE_NET_NETWORK_IPP
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+// A compiled graph, with the plans for the shapes of input that it has lately seen.
+#ifndef MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
+#define MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+// Finds activations that exporters spell out in several nodes, and makes each a single node, which
+// a layer can then apply itself.
+#ifndef MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class activation_finder {
+ public:
+  static void run(dataflow& flow) {
+    const activation_finder finder{flow};
+    for (node& each : flow.nodes) {
+      if (each.kind == "Clip") finder.fix_limits(each);
+      if (each.kind == "Mul") finder.try_product(each);
+    }
+    remove_unused(flow);
+  }
+
+ private:
+  explicit activation_finder(const dataflow& flow) : flow_{flow}, uses_{flow} {}
+
+  static bool is_near(std::optional<float> value, float wanted) {
+    return value && std::abs(*value - wanted) <= 1e-6F;
+  }
+
+  /// The node that makes `value`, if it is of that kind and `value` has no other use.
+  [[nodiscard]] const node* made_by(value_id value, std::string_view kind) const {
+    if (value == no_value || !uses_.maker(value) || !uses_.only_reader(value)) return nullptr;
+    const node& maker = flow_.nodes[*uses_.maker(value)];
+    return maker.kind == kind ? &maker : nullptr;
+  }
+
+  /// x, if `value` is `kind` of x and `number`.
+  [[nodiscard]] value_id without(value_id value, std::string_view kind, float number) const {
+    const node* maker = made_by(value, kind);
+    if (maker == nullptr) return no_value;
+    if (is_near(flow_.scalar(maker->inputs[1]), number)) return maker->inputs[0];
+    return kind != "Div" && is_near(flow_.scalar(maker->inputs[0]), number) ? maker->inputs[1]
+                                                                            : no_value;
+  }
+
+  /// Whether `value` is 1 + erf(x / root 2).
+  [[nodiscard]] bool is_gelu_gate(value_id value, value_id x) const {
+    const node* erf = made_by(without(value, "Add", 1), "Erf");
+    return erf != nullptr && x != no_value &&
+           (without(erf->inputs[0], "Div", 1.41421356F) == x ||
+            without(erf->inputs[0], "Mul", 0.70710678F) == x);
+  }
+
+  void fix_limits(node& clip) const {
+    constexpr std::array names{"min", "max"};
+    for (std::size_t i = 1; i < clip.inputs.size(); ++i) {
+      const std::optional<float> limit = flow_.scalar(clip.inputs[i]);
+      if (!limit) continue;
+      clip.attributes.insert(clip.attributes.begin(), {.name = names[i - 1], .numbers = {*limit}});
+      clip.inputs[i] = no_value;
+    }
+  }
+
+  void try_product(node& product) const {
+    const auto become = [&](const char* kind, value_id x) {
+      product = {product.name, kind, {x}, product.outputs};
+    };
+    for (std::size_t side = 0; side < 2; ++side) {
+      const value_id x = product.inputs[side];
+      const value_id gate = product.inputs[1 - side];
+      if (const node* maker = made_by(gate, "Sigmoid"); maker != nullptr && maker->inputs[0] == x)
+        return become("Swish", x);
+      if (const node* maker = made_by(gate, "HardSigmoid");
+          maker != nullptr && maker->inputs[0] == x &&
+          is_near(maker->number("alpha", 0.2F), 1.0F / 6) &&
+          is_near(maker->number("beta", 0.5F), 0.5F)) {
+        return become("HardSwish", x);
+      }
+      // GELU's half goes with the gate, with x, or last.
+      if (is_gelu_gate(without(gate, "Mul", 0.5F), x)) return become("Gelu", x);
+      if (const value_id whole = without(x, "Mul", 0.5F); is_gelu_gate(gate, whole))
+        return become("Gelu", whole);
+      const node* doubled = is_near(flow_.scalar(gate), 0.5F) ? made_by(x, "Mul") : nullptr;
+      for (std::size_t i = 0; doubled != nullptr && i < 2; ++i) {
+        if (is_gelu_gate(doubled->inputs[1 - i], doubled->inputs[i]))
+          return become("Gelu", doubled->inputs[i]);
+      }
+    }
+  }
+
+  const dataflow& flow_;
+  value_uses uses_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
+// Turns a compiled graph into a list of steps for one set of input shapes.
+#ifndef MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
+#define MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
 
 /// Works out every shape, computes what follows from shapes alone, fuses residual additions and
 /// activations into layers, and finds room for the rest.
 template <class... OnUse>
 class planner {
  public:
-  planner(const dataflow& flow, const dims& input_shape, std::size_t max_tensor_bytes)
+  planner(const dataflow& flow, const network_options& limits)
       : flow_{flow},
         uses_{flow},
-        max_bytes_{max_tensor_bytes},
+        plan_{limits},
         values_(flow.constants.size()),
-        plan_{input_shape} {
-    require_size_within(input_shape, max_bytes_);
-    values_[0] = slot{{input_shape}};
-    for (value_id id = 1; id < values_.size(); ++id) {
-      if (const shared_constant& known = flow.constants[id])
-        values_[id] = slot{{known->shape, known}};
+        fused_(flow.nodes.size()) {
+    for (value_id id = 0; id < values_.size(); ++id) {
+      if (flow.constants[id]) values_[id] = operand::of(flow.constants[id]);
     }
   }
 
-  call_plan plan() && {
-    for (const node& each : flow_.nodes) {
-      if (!fused_.contains(&each)) on_behalf_of(each, [&] { add(each); });
+  call_plan plan(std::vector<port> given) && {
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      plan_.require_size(given[i].shape, given[i].kind);
+      operand input = operand::packed(given[i].kind, given[i].shape);
+      input.home = region::input;
+      input.number = i;
+      plan_.begin(flow_.inputs[i].name, "Cast");
+      values_[flow_.input_values[i]] = cast_to(plan_, input, flow_.inputs[i].kind);
     }
-    for (const value_id output : flow_.outputs) {
-      if (values_[output]->facts.integer())
-        fail(errc::unsupported, "an output holds integers, not float32");
-      note_use(output);
+    for (std::size_t index = 0; index < flow_.nodes.size(); ++index) {
+      const node& each = flow_.nodes[index];
+      if (fused_[index]) continue;
+      plan_.begin(each.name, each.kind);
+      on_behalf_of(each, [&] { each.packed ? add_layer(each) : add(each); });
     }
-    plan_.workspace_bytes = lay_out(buffers_);
-    for (std::size_t i = 0; i < plan_.steps.size(); ++i) {
-      for (const value_id input : step_inputs_[i]) plan_.steps[i].inputs.push_back(place_of(input));
-      plan_.steps[i].output_offset = buffers_[i].offset;
+    std::vector<operand> results;
+    for (std::size_t i = 0; i < flow_.outputs.size(); ++i) {
+      plan_.begin(flow_.outputs[i].name, "Copy");
+      results.push_back(laid_out(plan_, *values_[flow_.output_values[i]]));
     }
-    for (const value_id output : flow_.outputs) {
-      plan_.results.push_back({values_[output]->facts.shape, place_of(output)});
-    }
-    return std::move(plan_);
+    call_plan finished = std::move(plan_).finish(results);
+    finished.inputs = std::move(given);
+    return finished;
   }
 
  private:
-  struct slot {
-    operand facts;
-    std::optional<std::size_t> buffer = {};  ///< Also the step that writes it. None for the input.
-  };
-
-  [[nodiscard]] std::vector<operand> operands_of(const node& reader) const {
-    std::vector<operand> in;
-    in.reserve(reader.inputs.size());
-    for (const value_id input : reader.inputs) in.push_back(values_[input]->facts);
-    return in;
-  }
-
-  void add(node each) {
-    binding bound = bind_operation(each.action, operands_of(each));
-    if (const auto* layer = std::get_if<op::layer>(&each.action)) {
-      fuse_residual(each, bound.shape);
-      const std::optional<op::pointwise> then = fuse_activation(each);
-      bound = bind_to(*layer, operands_of(each), then);
-    }
-    require_size_within(bound.shape, max_bytes_);
-
-    if (const std::vector<operand> in = operands_of(each); all_known(in) || !bound.reads_inputs) {
-      values_[each.output] = slot{{bound.shape, evaluate(bound, in)}};
-    } else if (!bound.run) {
-      values_[each.output] = slot{{bound.shape}, values_[each.inputs[0]]->buffer};
-    } else {
-      add_step(each, std::move(bound));
+  void add(const node& each) {
+    std::vector<std::optional<operand>> inputs;
+    for (const value_id input : each.inputs)
+      inputs.push_back(input == no_value ? std::nullopt : values_[input]);
+    std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
+    for (std::size_t i = 0; i < each.outputs.size(); ++i) {
+      if (each.outputs[i] != no_value) values_[each.outputs[i]] = std::move(results[i]);
     }
   }
 
-  void add_step(const node& each, binding bound) {
-    const std::size_t index = plan_.steps.size();
-    for (const value_id input : each.inputs) note_use(input);
-    buffer_need need{element_count(bound.shape) * sizeof(float), index, index};
-    if (bound.may_overwrite) {
-      // Not if the step also reads the same memory as another input, perhaps at other places.
-      const auto buffer = values_[each.inputs[*bound.may_overwrite]]->buffer;
-      const auto shares = [&](value_id input) { return values_[input]->buffer == buffer; };
-      if (std::count_if(each.inputs.begin(), each.inputs.end(), shares) == 1)
-        need.may_replace = buffer;
+  void add_layer(const node& each) {
+    const layer_call<> call{plan_, *each.packed, *values_[each.inputs[0]]};
+    std::string kind = each.kind;
+    value_id output = each.outputs[0];
+    const auto reader = [&] {
+      return uses_.only_reader(output) ? &flow_.nodes[*uses_.only_reader(output)] : nullptr;
+    };
+    const auto absorb = [&](const node& next) {
+      fused_[*uses_.only_reader(output)] = true;
+      kind += "+" + next.kind;
+      output = next.outputs[0];
+    };
+    // The other addend must exist already. Of two layers that are added, the later one gets it.
+    std::optional<operand> residual;
+    if (const node* next = reader(); next != nullptr && next->kind == "Add") {
+      const std::optional<operand>& other = values_[other_input(*next, output)];
+      if (other && call.can_add(*other)) residual = other;
+      if (residual) absorb(*next);
     }
-    buffers_.push_back(need);
-    values_[each.output] = slot{{bound.shape}, index};
-    step_inputs_.push_back(each.inputs);
-    plan_.steps.push_back({each.name, each.kind, std::move(bound)});
-  }
-
-  [[nodiscard]] const node* only_reader(const node& maker) const {
-    const auto index = uses_.only_reader(maker.output);
-    return index ? &flow_.nodes[*index] : nullptr;
-  }
-
-  void absorb(node& layer, const node& reader) {
-    layer.kind += "+" + reader.kind;
-    layer.output = reader.output;
-    fused_.insert(&reader);
-  }
-
-  // The other addend must exist already. Of two layers that are added, the later one gets it.
-  void fuse_residual(node& layer, const dims& shape) {
-    const node* reader = only_reader(layer);
-    if (reader == nullptr || !is_addition(*reader)) return;
-    const value_id residual = other_input(*reader, layer.output);
-    const auto& found = values_[residual];
-    if (!found || found->facts.shape != shape || found->facts.integer()) return;
-    layer.inputs.push_back(residual);
-    absorb(layer, *reader);
-  }
-
-  std::optional<op::pointwise> fuse_activation(node& layer) {
-    const node* reader = only_reader(layer);
-    if (reader == nullptr || !std::holds_alternative<op::pointwise>(reader->action)) return {};
-    absorb(layer, *reader);
-    return std::get<op::pointwise>(reader->action);
-  }
-
-  void note_use(value_id value) {
-    if (const auto buffer = values_[value]->buffer)
-      buffers_[*buffer].last_step = plan_.steps.size();
-  }
-
-  place place_of(value_id value) {
-    const slot& found = *values_[value];
-    if (found.buffer) return {.offset = buffers_[*found.buffer].offset};
-    if (!found.facts.known) return {place::region::input};
-    return {place::region::constant, plan_.constants.emplace_back(found.facts.known)->data()};
+    std::optional<pointwise> then;
+    if (const node* next = reader();
+        next != nullptr && next->input(1) == no_value && next->input(2) == no_value) {
+      then = pointwise_of(*next);
+      if (then) absorb(*next);
+    }
+    plan_.begin(each.name, kind);
+    values_[output] = call.run(residual, then);
   }
 
   const dataflow& flow_;
   value_uses uses_;
-  std::size_t max_bytes_;
-  std::vector<std::optional<slot>> values_;
-  std::set<const node*> fused_;
-  std::vector<buffer_need> buffers_;
-  std::vector<std::vector<value_id>> step_inputs_;
-  call_plan plan_;
+  builder plan_;
+  std::vector<std::optional<operand>> values_;
+  std::vector<bool> fused_;
 };
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_PLANNER_HPP
+#endif  // MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -38826,27 +44179,36 @@ template <class... OnUse>
 class compiled_network {
  public:
   compiled_network(graph description, const compile_settings& settings)
-      : flow_{compiler<>{dataflow_of(std::move(description)), settings}.compile()},
-        max_tensor_bytes_{settings.max_tensor_bytes} {
+      : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
+    if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
+    fold_constants(flow_, limits_);
+    activation_finder<>::run(flow_);
+    layer_packer<>::run(flow_, settings);
+
     // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
-    dims shape = flow_.input_shape;
-    if (!shape.empty() && shape[0] == varying) shape[0] = 1;
-    if (std::count(shape.begin(), shape.end(), varying) == 0) static_cast<void>(plan_for(shape));
+    std::vector<port> usual = flow_.inputs;
+    for (port& input : usual) {
+      if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
+      if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
+    }
+    plans_.push_back(std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
 
-  /// Allocates only for a shape that is not among the latest few.
+  /// Allocates only for shapes that are not among the latest few.
   [[nodiscard]] std::shared_ptr<const call_plan> plan_for(
-      std::span<const std::size_t> shape) const {
+      std::span<const network_input> inputs) const {
+    const auto is_same = [](const port& planned, const network_input& given) {
+      return planned.kind == given.kind() && std::ranges::equal(planned.shape, given.shape());
+    };
     const std::scoped_lock lock{mutex_};
     auto found = std::find_if(plans_.begin(), plans_.end(), [&](const auto& plan) {
-      return std::ranges::equal(plan->input_shape, shape);
+      return std::ranges::equal(plan->inputs, inputs, is_same);
     });
     if (found == plans_.end()) {
-      require_declared(shape);
-      auto made = std::make_shared<const call_plan>(
-          planner<>{flow_, {shape.begin(), shape.end()}, max_tensor_bytes_}.plan());
+      auto made =
+          std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(checked(inputs)));
       if (plans_.size() == plans_kept) plans_.pop_back();
       found = plans_.insert(plans_.end(), std::move(made));
     }
@@ -38857,25 +44219,40 @@ class compiled_network {
  private:
   static constexpr std::size_t plans_kept = 32;
 
-  void require_declared(std::span<const std::size_t> shape) const {
-    const dims& declared = flow_.input_shape;
+  [[nodiscard]] std::vector<port> checked(std::span<const network_input> inputs) const {
+    if (inputs.size() != flow_.inputs.size()) {
+      std::string names;
+      for (const port& each : flow_.inputs) names += concat(names.empty() ? "" : ", ", each.name);
+      fail(errc::mismatch, "the network has ", flow_.inputs.size(), " inputs (", names, "), not ",
+           inputs.size());
+    }
+    std::vector<port> given;
+    for (const network_input& input : inputs) {
+      require_declared(flow_.inputs[given.size()], input.shape());
+      given.push_back({{}, input.kind(), {input.shape().begin(), input.shape().end()}});
+    }
+    return given;
+  }
+
+  static void require_declared(const port& declared, std::span<const std::size_t> shape) {
     const auto fits = [](std::size_t wanted, std::size_t given) {
       return wanted == varying || wanted == given;
     };
-    if (std::ranges::equal(declared, shape, fits)) return;
+    if (std::ranges::equal(declared.shape, shape, fits)) return;
     std::string text;
-    for (const std::size_t extent : declared) {
+    for (const std::size_t extent : declared.shape) {
       text += (text.empty() ? "" : ", ") + (extent == varying ? "any" : std::to_string(extent));
     }
     const bool only_batch =
-        !shape.empty() && !declared.empty() &&
-        std::ranges::equal(std::span{declared}.subspan(1), shape.subspan(1), fits);
-    fail(errc::mismatch, "the input has shape ", shape_text(shape), ", but the network takes (",
-         text, ")", only_batch ? "; export it with a dynamic batch" : "");
+        !shape.empty() && !declared.shape.empty() &&
+        std::ranges::equal(std::span{declared.shape}.subspan(1), shape.subspan(1), fits);
+    fail(errc::mismatch, "the input \"", declared.name, "\" has shape ", shape_text(shape),
+         ", but the network takes (", text, ")",
+         only_batch ? "; export it with a dynamic batch" : "");
   }
 
   dataflow flow_;
-  std::size_t max_tensor_bytes_;
+  network_options limits_;
   mutable std::mutex mutex_;
   mutable std::vector<std::shared_ptr<const call_plan>> plans_;  // The latest first.
 };
@@ -38892,36 +44269,37 @@ MILLRACE_INLINE std::shared_ptr<const compiled_network<>> compile_network(
   return std::make_shared<const compiled_network<>>(std::move(description), settings);
 }
 
-MILLRACE_INLINE const std::vector<std::size_t>& input_shape_of(
-    const compiled_network<>& network) noexcept {
-  return network.flow().input_shape;
+MILLRACE_INLINE const std::vector<port>& inputs_of(const compiled_network<>& network) noexcept {
+  return network.flow().inputs;
 }
 
-MILLRACE_INLINE const std::vector<std::string>& output_names_of(
-    const compiled_network<>& network) noexcept {
-  return network.flow().output_names;
+MILLRACE_INLINE const std::vector<port>& outputs_of(const compiled_network<>& network) noexcept {
+  return network.flow().outputs;
 }
 
 MILLRACE_ON_USE
-MILLRACE_INLINE network_call::network_call(const compiled_network<>& network, const float* input,
-                                           std::span<const std::size_t> shape, executor_ref threads)
-    : plan_{network.plan_for(shape)}, input_{input}, threads_{threads} {
-  workspace_ = scratch_.reserve(plan_->workspace_bytes);
+MILLRACE_INLINE network_call::network_call(const compiled_network<>& network,
+                                           std::span<const network_input> inputs,
+                                           executor_ref threads)
+    : plan_{network.plan_for(inputs)}, threads_{threads} {
+  workspace_ = scratch_.reserve(plan_->workspace_bytes + inputs.size() * sizeof(void*));
+  inputs_ = reinterpret_cast<const void**>(workspace_ + plan_->workspace_bytes);
+  for (std::size_t i = 0; i < inputs.size(); ++i) inputs_[i] = inputs[i].bytes().data();
 }
 
 MILLRACE_INLINE void network_call::run() const {
-  for (const call_plan::step& step : plan_->steps) step.run({input_, workspace_}, threads_);
+  for (const call_plan::step& step : plan_->steps) step.run({inputs_, workspace_}, threads_);
 }
 
 MILLRACE_INLINE std::vector<layer_profile> network_call::profile(std::size_t calls) const {
   std::vector<layer_profile> layers;
   for (const call_plan::step& step : plan_->steps) {
-    layers.push_back({step.name, step.kind, step.bound.shape, step.bound.plan});
+    layers.push_back({step.name, step.kind, step.shape, step.layer});
   }
   for (std::size_t round = 0; round < calls; ++round) {
     for (std::size_t i = 0; i < layers.size(); ++i) {
       const auto start = std::chrono::steady_clock::now();
-      plan_->steps[i].run({input_, workspace_}, threads_);
+      plan_->steps[i].run({inputs_, workspace_}, threads_);
       const double seconds =
           std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
       if (round == 0 || seconds < layers[i].seconds) layers[i].seconds = seconds;
@@ -38935,14 +44313,1657 @@ MILLRACE_INLINE const std::vector<std::size_t>& network_call::output_shape(
   return plan_->results[index].shape;
 }
 
-MILLRACE_INLINE const float* network_call::output(std::size_t index) const noexcept {
-  return static_cast<const float*>(
-      call_memory{input_, workspace_}.find(plan_->results[index].where));
+template <class To>
+void copy_result(const call_plan::result& result, const call_memory& memory, std::span<To> to) {
+  const void* const from = memory.find(result.where);
+  if ((result.kind == element_kind::integer) == std::is_integral_v<To>) {
+    std::copy_n(static_cast<const To*>(from), to.size(), to.data());
+    return;
+  }
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    if constexpr (std::is_integral_v<To>) {
+      if (result.kind == element_kind::real)
+        fail(errc::mismatch, "an output of reals needs a tensor of float");
+      to[i] = truncated(static_cast<const float*>(from)[i]);
+    } else {
+      const std::int64_t value = static_cast<const std::int64_t*>(from)[i];
+      to[i] = static_cast<float>(value);
+      if (truncated(to[i]) != value)
+        fail(errc::mismatch, "an output holds ", value, ", which needs a tensor of std::int64_t");
+    }
+  }
+}
+
+MILLRACE_INLINE void network_call::copy_output(std::size_t index, std::span<float> to) const {
+  copy_result(plan_->results[index], {inputs_, workspace_}, to);
+}
+
+MILLRACE_INLINE void network_call::copy_output(std::size_t index,
+                                               std::span<std::int64_t> to) const {
+  copy_result(plan_->results[index], {inputs_, workspace_}, to);
 }
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_NETWORK_IPP
+// The table of operators.
+#ifndef MILLRACE_NET_OPERATORS_IPP
+#define MILLRACE_NET_OPERATORS_IPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+// Pooling.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
+
+#include <algorithm>
+#include <cstddef>
+
+// Softmax, and the normalisations that are not folded into a layer.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+// What works along an axis: reductions, running sums, ArgMax and TopK.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// Reading and writing at the places that a tensor of indices names, which may be computed.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+/// An index that counts from the end if it is negative.
+inline std::size_t index_among(std::int64_t index, std::size_t length) {
+  const std::size_t place = static_cast<std::size_t>(index) + (index < 0 ? length : 0);
+  if (place >= length) fail(errc::mismatch, "there is no index ", index, " among ", length);
+  return place;
+}
+
+template <class... OnUse>
+operand indices_of(node_call& call) {
+  if (!call.input(1).is_integer()) fail(errc::corrupt, "the indices must be integers");
+  return laid_out(call.plan, call.input(1));
+}
+
+/// Each element of `indices` replaces its own place along `axis`.
+template <class... OnUse>
+operand gathered_elements(builder& plan, const operand& x, const operand& indices,
+                          std::size_t axis) {
+  bool fits = indices.rank() == x.rank();
+  for (std::size_t i = 0; fits && i < x.rank(); ++i)
+    fits = i == axis || indices.shape[i] <= x.shape[i];
+  if (!fits)
+    fail(errc::mismatch, "indices of shape ", shape_text(indices.shape), " do not fit ",
+         shape_text(x.shape));
+  const operand result = operand::packed(x.kind, indices.shape, indices.order());
+  operand start = x;
+  start.strides[axis] = 0;
+  const auto run = [walk = strided_walk{{result, start, indices}}, stride = x.strides[axis],
+                    length = x.shape[axis],
+                    bytes = static_cast<std::ptrdiff_t>(element_bytes(x.kind))](
+                       const step_context& step) {
+    walk.for_each_block(step, [&](const strided_walk::offsets& first, std::size_t rows,
+                                  std::size_t count) {
+      for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(rows); ++y) {
+        for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(count); ++i) {
+          const auto at = [&](std::size_t t) {
+            return first[t] + y * walk.rows().strides[t] + i * walk.columns().strides[t];
+          };
+          const auto place =
+              static_cast<std::ptrdiff_t>(index_among(step.input<std::int64_t>(1)[at(2)], length));
+          std::copy_n(step.input<std::byte>() + (at(1) + place * stride) * bytes, bytes,
+                      step.output<std::byte>() + at(0) * bytes);
+        }
+      }
+    });
+  };
+  return plan.compute(result, {x, indices}, run);
+}
+
+/// The slices that GatherND and ScatterND name, each by its places on the axes after a batch's.
+struct slice_finder {
+  slice_finder(const operand& x, const operand& indices, std::size_t batch_axes) {
+    const std::size_t depth = indices.rank() <= batch_axes ? SIZE_MAX : indices.shape.back();
+    if (depth > x.rank() || batch_axes + depth > x.rank() ||
+        !std::equal(x.shape.data(), x.shape.data() + batch_axes, indices.shape.data())) {
+      fail(errc::mismatch, "indices of shape ", shape_text(indices.shape), " do not fit ",
+           shape_text(x.shape));
+    }
+    extents.assign(x.shape.data() + batch_axes, x.shape.data() + batch_axes + depth);
+    shape.assign(indices.shape.begin(), indices.shape.end() - 1);
+    count = element_count(shape);
+    shape.insert(shape.end(), x.shape.data() + batch_axes + depth, x.shape.data() + x.rank());
+    per_batch = indices.count(batch_axes, indices.rank() - 1);
+    bytes = x.count(batch_axes + depth) * element_bytes(x.kind);
+  }
+
+  /// Where a slice starts in the row-major tensor, in bytes.
+  [[nodiscard]] std::size_t start_of(std::size_t slice, const std::int64_t* indices) const {
+    std::size_t start = slice / per_batch;
+    for (std::size_t i = 0; i < extents.size(); ++i)
+      start = start * extents[i] + index_among(indices[slice * extents.size() + i], extents[i]);
+    return start * bytes;
+  }
+
+  dims extents;
+  dims shape;  ///< Of all the slices together.
+  std::size_t count;
+  std::size_t per_batch;
+  std::size_t bytes;
+};
+
+namespace op {
+
+template <class... OnUse>
+operand gather(node_call& call) {
+  const std::size_t axis = call.axis(0);
+  const std::size_t length = call.input().shape[axis];
+  const operand indices = indices_of(call);
+  if (indices.known && indices.count() == 1) {
+    operand part = call.input()
+                       .sliced(axis, index_among(known_integers(call, 1)[0], length), 1)
+                       .without_axis(axis);
+    for (std::size_t i = 0; i < indices.rank(); ++i) part = part.with_axis(axis);
+    return part;
+  }
+  const operand x = laid_out(call.plan, call.input());
+  dims shape = x.without_axis(axis).shape;
+  shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(axis), indices.shape.begin(),
+               indices.shape.end());
+  const auto run = [length, count = indices.count(), slabs = x.count(0, axis),
+                    bytes = x.count(axis + 1) * element_bytes(x.kind)](const step_context& step) {
+    step.share(slabs * count, bytes / sizeof(float), [&](index_range part) {
+      for (std::size_t i = part.first; i < part.end(); ++i) {
+        const std::size_t place =
+            i / count * length + index_among(step.input<std::int64_t>(1)[i % count], length);
+        std::copy_n(step.input<std::byte>() + place * bytes, bytes,
+                    step.output<std::byte>() + i * bytes);
+      }
+    });
+  };
+  return call.plan.compute(operand::packed(x.kind, shape), {x, indices}, run);
+}
+
+template <class... OnUse>
+operand gather_elements(node_call& call) {
+  return gathered_elements(call.plan, call.input(), indices_of(call), call.axis(0));
+}
+
+template <class... OnUse>
+operand gather_nd(node_call& call) {
+  const operand x = laid_out(call.plan, call.input());
+  const operand indices = indices_of(call);
+  const slice_finder slices{x, indices,
+                            static_cast<std::size_t>(call.subject.integer("batch_dims", 0))};
+  return call.plan.compute(
+      operand::packed(x.kind, slices.shape), {x, indices}, [slices](const step_context& step) {
+        for (std::size_t i = 0; i < slices.count; ++i) {
+          std::copy_n(step.input<std::byte>() + slices.start_of(i, step.input<std::int64_t>(1)),
+                      slices.bytes, step.output<std::byte>() + i * slices.bytes);
+        }
+      });
+}
+
+template <class... OnUse>
+operand scatter_nd(node_call& call) {
+  const operand x = laid_out(call.plan, call.input());
+  const operand indices = indices_of(call);
+  const operand updates = laid_out(call.plan, call.input(2));
+  const slice_finder slices{x, indices, 0};
+  if (updates.shape != slices.shape || updates.is_integer() != x.is_integer()) {
+    fail(errc::mismatch, "the updates must have shape ", shape_text(slices.shape),
+         " and the data's type");
+  }
+  const std::string_view way =
+      call.subject.choice("reduction", {"none", "add", "mul", "min", "max"});
+  const formula kind = way == "add"   ? formula::add
+                       : way == "mul" ? formula::multiply
+                       : way == "min" ? formula::minimum
+                                      : formula::maximum;
+  const auto run = [slices, kind, replaces = way == "none", holds = x.kind,
+                    bytes = x.count() * element_bytes(x.kind)](const step_context& step) {
+    std::copy_n(step.input<std::byte>(), bytes, step.output<std::byte>());
+    for (std::size_t i = 0; i < slices.count; ++i) {
+      std::byte* const to =
+          step.output<std::byte>() + slices.start_of(i, step.input<std::int64_t>(1));
+      const std::byte* const from = step.input<std::byte>(2) + i * slices.bytes;
+      if (replaces) {
+        std::copy_n(from, slices.bytes, to);
+      } else {
+        map_any(kind,
+                {{{{to, 1}, {from, 1}, {from, 1}}}, to, 0, 1, slices.bytes / element_bytes(holds)},
+                {holds, holds, holds, holds});
+      }
+    }
+  };
+  return call.plan.compute(operand::packed(x.kind, x.shape), {x, indices, updates}, run);
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
+// Taking parts of a tensor, which are views, and joining parts: Slice, Split, Concat and Pad.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// The result lies as the largest computed part does. Parts are made in their places if they can
+/// be.
+template <class... OnUse>
+operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
+  dims shape = parts[0].shape;
+  std::size_t length = 0;
+  const operand* leader = nullptr;
+  for (const operand& part : parts) {
+    if (axis < part.rank()) shape[axis] = part.shape[axis];
+    if (part.shape != shape || part.is_integer() != parts[0].is_integer()) {
+      fail(errc::mismatch, "shapes ", shape_text(parts[0].shape), " and ", shape_text(part.shape),
+           " cannot be joined on axis ", axis, ", or their types differ");
+    }
+    plan.require_size(part.shape);
+    length += part.shape[axis];
+    if (!part.known && (leader == nullptr || part.count() > leader->count())) leader = &part;
+  }
+  shape[axis] = length;
+  plan.require_size(shape);
+  const axis_order order = leader != nullptr ? leader->order() : row_major(shape.size());
+  operand result = operand::packed(parts[0].kind, shape, order);
+  const bool is_computed = leader != nullptr && result.count() != 0;
+  if (is_computed) result = plan.reserve(result);
+
+  std::erase_if(parts, [](const operand& part) { return part.count() == 0; });
+  std::vector<operand> slots;
+  for (std::size_t i = 0, start = 0; i < parts.size(); start += parts[i++].shape[axis]) {
+    slots.push_back(result.sliced(axis, start, parts[i].shape[axis]));
+  }
+  const std::vector<bool> placed =
+      is_computed ? plan.make_in_place(parts, slots) : std::vector<bool>(parts.size());
+  std::vector<operand> sources;
+  std::vector<strided_copy<>> copies;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (placed[i]) continue;
+    sources.push_back(parts[i]);
+    copies.emplace_back(parts[i], slots[i]);
+  }
+  const auto run = [copies](const step_context& step) {
+    for (std::size_t i = 0; i < copies.size(); ++i) copies[i].run(step, i);
+  };
+  if (!is_computed) return plan.compute(result, sources, run);
+  if (!copies.empty()) plan.fill(result, sources, run);
+  return result;
+}
+
+/// Views that make `count` places from `first` on, which lie outside `x`, by a mode of Pad.
+inline void add_border(const operand& x, std::size_t axis, std::string_view mode,
+                       std::int64_t first, std::int64_t count, std::vector<operand>& parts) {
+  const auto extent = static_cast<std::int64_t>(x.shape[axis]);
+  if (count > 0 && extent == 0) fail(errc::mismatch, "an empty axis has nothing to pad with");
+  while (count > 0) {
+    std::int64_t start = std::clamp<std::int64_t>(first, 0, extent - 1);
+    std::int64_t length = count;
+    std::ptrdiff_t step = 0;
+    if (mode != "edge" && extent > 1) {
+      const std::int64_t period = mode == "wrap" ? extent : 2 * (extent - 1);
+      const std::int64_t phase = (first % period + period) % period;
+      step = phase < extent ? 1 : -1;
+      start = phase < extent ? phase : period - phase;
+      length = std::min(count, phase < extent ? extent - phase : start);
+    }
+    parts.push_back(
+        x.sliced(axis, static_cast<std::size_t>(start), static_cast<std::size_t>(length), step));
+    first += length;
+    count -= length;
+  }
+}
+
+namespace op {
+
+template <class... OnUse>
+operand concat(node_call& call) {
+  return joined(call.plan, call.all_inputs(), call.axis(1));
+}
+
+template <class... OnUse>
+operand slice(node_call& call) {
+  const integer_list starts = known_integers(call, 1, "starts");
+  const integer_list ends = known_integers(call, 2, "ends");
+  const integer_list listed = known_integers(call, 3, "axes");
+  const integer_list steps = call.has(4) ? known_integers(call, 4) : integer_list(starts.size(), 1);
+  operand x = call.input();
+  const dims axes = axes_among(listed, x.rank());
+  if (ends.size() != starts.size() || steps.size() != starts.size() ||
+      axes.size() < starts.size()) {
+    fail(errc::corrupt, "its starts, ends, axes and steps differ in length");
+  }
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    if (steps[i] == 0) fail(errc::corrupt, "a step is 0");
+    const auto extent = static_cast<std::int64_t>(x.shape[axes[i]]);
+    if (extent == 0) continue;
+    const std::int64_t step = std::clamp(steps[i], -extent, extent);
+    const auto within = [&](std::int64_t place, std::int64_t least) {
+      return std::clamp(place < 0 ? place + extent : place, least, step > 0 ? extent : extent - 1);
+    };
+    const std::int64_t start = within(starts[i], 0);
+    const std::int64_t end = within(ends[i], step > 0 ? 0 : -1);
+    const std::int64_t length =
+        std::max<std::int64_t>((end - start + step + (step > 0 ? -1 : 1)) / step, 0);
+    x = x.sliced(axes[i], static_cast<std::size_t>(start), static_cast<std::size_t>(length), step);
+  }
+  return x;
+}
+
+template <class... OnUse>
+operand split(node_call& call) {
+  const operand& x = call.input();
+  const std::size_t axis = call.axis(0);
+  const std::size_t count = call.subject.outputs.size();
+  const integer_list given = known_integers(call, 1, "split");
+  std::size_t start = 0;
+  for (std::size_t i = 0; i < count && (given.empty() || given.size() == count); ++i) {
+    const std::size_t left = x.shape[axis] - start;
+    const std::size_t length = given.empty() ? std::min(ceil_div(x.shape[axis], count), left)
+                                             : static_cast<std::size_t>(given[i]);
+    if (length > left) break;
+    call.later_outputs.push_back(x.sliced(axis, start, length));
+    start += length;
+  }
+  if (call.later_outputs.size() != count || start != x.shape[axis]) {
+    fail(errc::mismatch, "an axis of ", x.shape[axis], " cannot be split into ", count,
+         " parts of ", shape_text(given));
+  }
+  operand first = call.later_outputs.front();
+  call.later_outputs.erase(call.later_outputs.begin());
+  return first;
+}
+
+template <class... OnUse>
+operand pad(node_call& call) {
+  operand x = call.input();
+  const std::string_view mode =
+      call.subject.choice("mode", {"constant", "reflect", "edge", "wrap"});
+  const integer_list pads = known_integers(call, 1, "pads");
+  const dims axes = axes_among(known_integers(call, 3), x.rank());
+  if (pads.size() != 2 * axes.size())
+    fail(errc::mismatch, "there are ", pads.size(), " pads for ", axes.size(), " axes");
+  const operand value =
+      call.has(2) && call.input(2).count() == 1
+          ? *call.input(2).viewed_as({})
+          : operand::scalar(x.is_integer() ? 0 : call.subject.number("value", 0), x.kind);
+  for (std::size_t i = axes.size(); i-- > 0;) {
+    const std::size_t axis = axes[i];
+    const auto extent = static_cast<std::int64_t>(x.shape[axis]);
+    const std::int64_t before = pads[i];
+    const std::int64_t after = pads[axes.size() + i];
+    // Each time that a mirror or a wrap goes round is a part of its own.
+    const std::int64_t most = mode == "constant" || mode == "edge" ? INT32_MAX : 64 * extent;
+    if (std::max(before, after) > most)
+      fail(errc::limit_exceeded, "the padding is past the limit of ", most);
+    const std::int64_t kept = extent + std::clamp<std::int64_t>(before, -extent - 1, 0) +
+                              std::clamp<std::int64_t>(after, -extent - 1, 0);
+    if (kept < 0) fail(errc::mismatch, "its pads take more than the ", extent, " that an axis has");
+    x = x.sliced(axis, static_cast<std::size_t>(std::max<std::int64_t>(-before, 0)),
+                 static_cast<std::size_t>(kept));
+    std::vector<operand> parts;
+    const auto add = [&](std::int64_t first, std::int64_t count) {
+      if (count <= 0) return;
+      if (mode != "constant") return add_border(x, axis, mode, first, count, parts);
+      dims shape = x.shape;
+      shape[axis] = static_cast<std::size_t>(count);
+      parts.push_back(value.broadcast_to(shape));
+    };
+    add(-before, before);
+    parts.push_back(x);
+    add(kept, after);
+    if (parts.size() > 1) x = joined(call.plan, parts, axis);
+  }
+  return x;
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// A tensor that is laid out so that vectors fit its lines along one axis.
+template <class... OnUse>
+struct lined_up {
+  lined_up(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
+    const std::size_t count = x.without_axis(axis).count();
+    const auto inner = [&] {
+      return static_cast<std::size_t>(operand::packed(x.kind, x.shape, order).strides[axis]);
+    };
+    if (inner() < widest_vector) {
+      order = x.shape[axis] < widest_vector && count >= widest_vector ? with_outermost(order, axis)
+                                                                      : with_innermost(order, axis);
+    }
+    values = laid_out(plan, x, order);
+    lines = {count / std::max<std::size_t>(inner(), 1), x.shape[axis], inner()};
+  }
+
+  /// A result that lies likewise, with lines of `length`.
+  [[nodiscard]] operand result(std::size_t length) const {
+    dims shape = values.shape;
+    shape[axis] = length;
+    return operand::packed(values.kind, shape, order);
+  }
+
+  std::size_t axis;
+  axis_order order;
+  operand values;
+  line_set lines;
+};
+
+/// `x` is reals. `number` is the factor of a sum, or the epsilon of standardising.
+template <class... OnUse>
+operand along_axis(builder& plan, line_work work, const operand& x, std::size_t axis,
+                   float number = 1) {
+  const lined_up<> input{plan, x, axis};
+  const operand result = input.result(work <= line_work::maximum ? 1 : x.shape[axis]);
+  return plan.compute(
+      result, {input.values}, [work, number, lines = input.lines](const step_context& step) {
+        step.share(lines.strips(), 2 * lines.length * std::min(lines.inner, widest_vector),
+                   [&](index_range strips) {
+                     dispatch([&](auto target) {
+                       work_on_lines(target, work, number, lines, strips, step.input(),
+                                     step.output());
+                     });
+                   });
+      });
+}
+
+/// Each place along `axis` gets `kind` of itself and the result at the place before.
+template <class... OnUse>
+operand accumulated(builder& plan, formula kind, const operand& x, std::size_t axis) {
+  const axis_order order = with_outermost(x.order(), axis);
+  const auto run = [kind, holds = x.kind, length = x.shape[axis],
+                    count = x.without_axis(axis).count()](const step_context& step) {
+    const std::size_t bytes = count * element_bytes(holds);
+    auto* const to = step.output<std::byte>();
+    std::copy_n(step.input<std::byte>(), bytes, to);
+    for (std::size_t i = 1; i < length; ++i) {
+      const strided_rows next{step.input<std::byte>() + i * bytes, 1};
+      map_any(kind, {{{{to + (i - 1) * bytes, 1}, next, next}}, to + i * bytes, 0, 1, count},
+              {holds, holds, holds, holds});
+    }
+  };
+  return plan.compute(operand::packed(x.kind, x.shape, order), {laid_out(plan, x, order)}, run);
+}
+
+/// Keeps each of `axes`, with a size of 1. A sum is multiplied by `factor`.
+template <class... OnUse>
+operand reduced(builder& plan, line_work work, operand x, const dims& axes, float factor = 1) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  constexpr std::array formulas{formula::add, formula::multiply, formula::minimum,
+                                formula::maximum};
+  constexpr std::array neutrals{0.0F, 1.0F, infinity, -infinity};
+  dims kept = x.shape;
+  for (const std::size_t axis : axes) kept[axis] = 1;
+  if (x.count() == 0) {
+    const auto which = static_cast<std::size_t>(work);
+    const integer_list whole{std::array<std::int64_t, 4>{0, 1, INT64_MAX, INT64_MIN}[which]};
+    const float real = x.kind == element_kind::boolean ? std::clamp(neutrals[which], 0.0F, 1.0F)
+                                                       : neutrals[which] * factor;
+    return (x.is_integer() ? operand::of(constant{{}, whole}) : operand::scalar(real, x.kind))
+        .broadcast_to(kept);
+  }
+  // Axes that follow one another in memory go as one.
+  const axis_order order = x.order();
+  x = laid_out(plan, x, order);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const std::size_t axis = order[i];
+    if (x.shape[axis] == kept[axis]) continue;
+    const auto follows = [&](std::size_t inner) {
+      return x.shape[inner] != kept[inner] &&
+             x.strides[axis] == x.strides[inner] * static_cast<std::ptrdiff_t>(x.shape[inner]);
+    };
+    const auto next = std::find_if(order.begin(), order.end(), follows);
+    if (next != order.end()) {
+      x.shape[*next] *= std::exchange(x.shape[axis], 1);
+    } else if (x.is_integer()) {
+      x = accumulated(plan, formulas[static_cast<std::size_t>(work)], x, axis)
+              .sliced(axis, x.shape[axis] - 1, 1);
+    } else {
+      x = along_axis(plan, work, x, axis, std::exchange(factor, 1.0F));
+    }
+  }
+  return x;
+}
+
+template <class... OnUse>
+operand averaged(builder& plan, const operand& x, const dims& axes) {
+  std::size_t count = 1;
+  for (const std::size_t axis : axes) count *= x.shape[axis];
+  if (x.is_integer()) {
+    return mapped_by(plan, formula::divide,
+                     {reduced(plan, line_work::sum, x, axes),
+                      operand::of(constant{{}, integer_list{static_cast<std::int64_t>(count)}})});
+  }
+  return reduced(plan, line_work::sum, x, axes, 1 / static_cast<float>(count));
+}
+
+/// The places of the `count` first of each line. NaN is the largest, and equals keep their order.
+template <class T>
+void rank_lines(const step_context& step, std::size_t lines, std::size_t length, std::size_t count,
+                bool largest) {
+  const auto below = [](T a, T b) {
+    return a < b || (a == a && b != b);
+  };  // NOLINT(misc-redundant-expression)
+  thread_scratch<T> scratch;
+  auto* const places = scratch.template reserve<std::int64_t>(length);
+  for (std::size_t line = 0; line < lines; ++line) {
+    const T* const values = step.input<T>() + line * length;
+    std::iota(places, places + length, std::int64_t{0});
+    std::partial_sort(places, places + count, places + length, [&](std::int64_t a, std::int64_t b) {
+      if (below(values[a], values[b])) return !largest;
+      return below(values[b], values[a]) ? largest : a < b;
+    });
+    std::copy_n(places, count, step.output<std::int64_t>() + line * count);
+  }
+}
+
+namespace op {
+
+/// All that are named Reduce.
+template <class... OnUse>
+operand reduce(node_call& call) {
+  const std::string_view kind =
+      std::string_view{call.subject.kind}.substr(std::string_view{"Reduce"}.size());
+  const integer_list listed = known_integers(call, 1, "axes");
+  operand x = call.input();
+  dims axes = listed.empty() && call.subject.flag("noop_with_empty_axes")
+                  ? dims{}
+                  : axes_among(listed, x.rank());
+  const auto map = [&](formula function, std::vector<operand> in) {
+    return mapped_by(call.plan, function, std::move(in));
+  };
+  const auto sum = [&](const operand& terms) {
+    return reduced(call.plan, line_work::sum, terms, axes);
+  };
+  if (kind == "Sum") x = sum(x);
+  if (kind == "Mean") x = averaged(call.plan, x, axes);
+  if (kind == "Prod") x = reduced(call.plan, line_work::product, x, axes);
+  if (kind == "Min") x = reduced(call.plan, line_work::minimum, x, axes);
+  if (kind == "Max") x = reduced(call.plan, line_work::maximum, x, axes);
+  if (kind == "L1") x = sum(map(formula::abs, {x}));
+  if (kind == "L2") x = map(formula::sqrt, {sum(map(formula::multiply, {x, x}))});
+  if (kind == "SumSquare") x = sum(map(formula::multiply, {x, x}));
+  if (kind == "LogSum") x = map(formula::log, {sum(x)});
+  if (kind == "LogSumExp") {
+    constexpr float most = std::numeric_limits<float>::max();
+    const operand peak = map(formula::clamp, {reduced(call.plan, line_work::maximum, x, axes),
+                                              operand::scalar(-most), operand::scalar(most)});
+    x = map(
+        formula::add,
+        {map(formula::log, {sum(map(formula::exp, {map(formula::subtract, {x, peak})}))}), peak});
+  }
+  if (call.subject.flag("keepdims", true)) return x;
+  std::sort(axes.rbegin(), axes.rend());
+  for (const std::size_t axis : axes) x = x.without_axis(axis);
+  return x;
+}
+
+/// ArgMax and ArgMin: the least of the places that hold the extreme.
+template <line_work Extreme>
+operand place_of_extreme(node_call& call) {
+  const operand& x = call.reals();
+  const std::size_t axis = call.axis(0);
+  constexpr std::size_t longest = std::size_t{1} << 24U;  // Places are floats.
+  if (x.shape[axis] == 0) fail(errc::mismatch, "axis ", axis, " is empty");
+  if (x.shape[axis] > longest)
+    fail(errc::limit_exceeded, "an axis of ", x.shape[axis], " is past the limit of ", longest);
+  const operand direction = operand::scalar(call.subject.flag("select_last_index") ? -1.0F : 1.0F);
+  operand places = mapped_by(call.plan, formula::multiply,
+                             {counting(call.plan, x.shape[axis], element_kind::real), direction});
+  while (places.rank() < x.rank() - axis) places = places.with_axis(1);
+  operand found =
+      mapped_by(call.plan, formula::place_if_equal,
+                {x, reduced(call.plan, Extreme, x, {axis}), places}, element_kind::real);
+  found =
+      mapped_by(call.plan, formula::abs, {reduced(call.plan, line_work::minimum, found, {axis})});
+  found = cast_to(call.plan, found, element_kind::integer);
+  return call.subject.flag("keepdims", true) ? found : found.without_axis(axis);
+}
+
+template <class... OnUse>
+operand top_k(node_call& call) {
+  const std::size_t axis = call.axis(-1);
+  const axis_order order = with_innermost(call.input().order(), axis);
+  const operand x = laid_out(call.plan, call.input(), order);
+  const integer_list given = known_integers(call, 1, "k");
+  dims shape = x.shape;
+  if (given.size() != 1 || static_cast<std::size_t>(given[0]) > shape[axis]) {
+    fail(errc::mismatch, "it cannot take ", shape_text(given), " of ", shape[axis]);
+  }
+  shape[axis] = static_cast<std::size_t>(given[0]);
+  const auto run = [rank = x.is_integer() ? rank_lines<std::int64_t> : rank_lines<float>,
+                    lines = x.without_axis(axis).count(), length = x.shape[axis],
+                    count = shape[axis], largest = call.subject.flag("largest", true)](
+                       const step_context& step) { rank(step, lines, length, count, largest); };
+  call.later_outputs.push_back(
+      call.plan.compute(operand::packed(element_kind::integer, shape, order), {x}, run));
+  return gathered_elements(call.plan, x, call.later_outputs[0], axis);
+}
+
+template <class... OnUse>
+operand cumulative_sum(node_call& call) {
+  const integer_list given = known_integers(call, 1);
+  if (given.size() != 1) fail(errc::corrupt, "its axis must be one number");
+  const std::size_t axis = axis_among(given[0], call.input().rank());
+  const std::size_t length = call.input().shape[axis];
+  if (length == 0) return call.input();
+  const auto turned = [&](const operand& x) {
+    return call.subject.flag("reverse") ? x.sliced(axis, length - 1, length, -1) : x;
+  };
+  operand x = turned(call.input());
+  if (call.subject.flag("exclusive")) {
+    x = joined(call.plan,
+               {operand::scalar(0, x.kind).broadcast_to(x.sliced(axis, 0, 1).shape),
+                x.sliced(axis, 0, length - 1)},
+               axis);
+  }
+  return turned(accumulated(call.plan, formula::add, x, axis));
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// `work` along all axes from `axis` on, taken as one.
+template <class... OnUse>
+operand along_last_axes(builder& plan, line_work work, const operand& x, std::size_t axis,
+                        float number = 1) {
+  dims shape = x.shape;
+  shape.resize(axis);
+  shape.push_back(x.count(axis));
+  return reshaped(plan, along_axis(plan, work, reshaped(plan, x, shape), axis, number), x.shape);
+}
+
+inline dims axes_from(std::size_t first, std::size_t rank) {
+  dims axes(rank - std::min(first, rank));
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+/// An input with a value for each channel of `x`, shaped to broadcast over it.
+inline operand per_channel(const node_call& call, std::size_t index, const operand& x) {
+  operand list = call.reals(index);
+  if (x.rank() < 2 || list.shape != dims{x.shape[1]}) {
+    fail(errc::mismatch, "the input of shape ", shape_text(x.shape), " must have ", list.count(),
+         " channels");
+  }
+  while (list.rank() + 1 < x.rank()) list = list.with_axis(1);
+  return list;
+}
+
+namespace op {
+
+template <line_work Work>
+operand softmax(node_call& call) {
+  if (call.subject.opset < 13) return along_last_axes(call.plan, Work, call.reals(), call.axis(1));
+  return along_axis(call.plan, Work, call.reals(), call.axis(-1));
+}
+
+inline float epsilon_of(const node_call& call) { return call.subject.number("epsilon", 1e-5F); }
+
+template <class... OnUse>
+operand batch_normalization(node_call& call) {
+  const auto list = [&](std::size_t index) { return per_channel(call, index, call.reals()); };
+  const auto map = [&](formula kind, std::vector<operand> in) {
+    return mapped_by(call.plan, kind, std::move(in));
+  };
+  const operand deviation =
+      map(formula::sqrt, {map(formula::add, {list(4), operand::scalar(epsilon_of(call))})});
+  const operand factor = map(formula::divide, {list(1), deviation});
+  return map(formula::multiply_add,
+             {call.input(), factor,
+              map(formula::subtract, {list(2), map(formula::multiply, {list(3), factor})})});
+}
+
+/// One over the root of the mean square of `x` over `axes`.
+template <class... OnUse>
+operand inverse_deviation(node_call& call, const operand& x, const dims& axes) {
+  const operand squares =
+      averaged(call.plan, mapped_by(call.plan, formula::multiply, {x, x}), axes);
+  const operand deviation =
+      mapped_by(call.plan, formula::sqrt,
+                {mapped_by(call.plan, formula::add, {squares, operand::scalar(epsilon_of(call))})});
+  return mapped_by(call.plan, formula::divide, {operand::scalar(1), deviation});
+}
+
+template <class... OnUse>
+operand layer_normalization(node_call& call) {
+  const operand& x = call.reals();
+  const std::size_t axis = call.axis(-1);
+  if (call.subject.outputs.size() > 1) {
+    const dims axes = axes_from(axis, x.rank());
+    const operand mean = averaged(call.plan, x, axes);
+    call.later_outputs = {
+        mean, inverse_deviation(call, mapped_by(call.plan, formula::subtract, {x, mean}), axes)};
+  }
+  const operand standard =
+      along_last_axes(call.plan, line_work::standardize, x, axis, epsilon_of(call));
+  return mapped_by(call.plan, formula::multiply_add,
+                   {standard, call.reals(1), call.has(2) ? call.reals(2) : operand::scalar(0)});
+}
+
+template <class... OnUse>
+operand rms_normalization(node_call& call) {
+  const operand factor =
+      inverse_deviation(call, call.reals(), axes_from(call.axis(-1), call.input().rank()));
+  return mapped_by(
+      call.plan, formula::multiply,
+      {mapped_by(call.plan, formula::multiply, {call.input(), factor}), call.reals(1)});
+}
+
+/// InstanceNormalization too, whose groups are single channels.
+template <class... OnUse>
+operand group_normalization(node_call& call) {
+  const operand& x = call.reals();
+  const std::size_t channels = x.shape[axis_among(1, x.rank())];
+  const auto groups = static_cast<std::size_t>(
+      call.subject.integer("num_groups", static_cast<std::int64_t>(channels)));
+  if (groups == 0 || groups > channels || channels % groups != 0)
+    fail(errc::mismatch, groups, " groups do not divide ", channels, " channels");
+  operand y = reshaped(call.plan, x, {x.shape[0], groups, x.count(1) / groups});
+  y = along_axis(call.plan, line_work::standardize, y, 2, epsilon_of(call));
+  if (call.subject.opset >= 21)
+    y = reshaped(call.plan, y, x.shape);  // Before, a scale is a group's.
+  return reshaped(call.plan,
+                  mapped_by(call.plan, formula::multiply_add,
+                            {y, per_channel(call, 1, y), per_channel(call, 2, y)}),
+                  x.shape);
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
+
+namespace millrace::inline v1::detail::op {
+
+template <bool Average>
+operand pool(node_call& call) {
+  const window_attributes window{call.subject};
+  if (call.subject.integers("kernel_shape").empty()) fail(errc::corrupt, "it has no kernel_shape");
+  const operand x = laid_out(call.plan, call.reals());
+  const pool_geometry sizes{window, Average, as_images(x.shape, window.axes, "the input")};
+  const auto run = [sizes](const step_context& step) {
+    const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
+    const std::size_t tasks = std::min(strips, tasks_wanted(step.threads));
+    run_with_scratch(step.threads, tasks, sizes.scratch_floats(),
+                     [&](std::size_t task, float* scratch) {
+                       dispatch([&](auto target) {
+                         pool_strips(target, sizes, step.input(), step.output(),
+                                     even_part(strips, tasks, task), scratch);
+                       });
+                     });
+  };
+  return call.plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), window.axes)),
+                           {x}, run);
+}
+
+template <bool Average>
+operand global_pool(node_call& call) {
+  const dims axes = axes_from(2, call.reals().rank());
+  return Average ? averaged(call.plan, call.input(), axes)
+                 : reduced(call.plan, line_work::maximum, call.input(), axes);
+}
+
+}  // namespace millrace::inline v1::detail::op
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
+// Matrix products whose right side is no packed weight, and attention.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Both have the same batch axes, and the rows of `right` have no gaps.
+template <class... OnUse>
+operand multiplied(builder& plan, const operand& left, const operand& right) {
+  const std::size_t batch_axes = left.rank() - 2;
+  const matrix_product sizes{left.shape[batch_axes], left.shape.back(),
+                             right.shape.back(),     left.strides[batch_axes],
+                             left.strides.back(),    right.strides[batch_axes]};
+  dims shape = left.shape;
+  shape.back() = sizes.columns;
+  const auto run = [sizes, shape, batch_axes, count = left.count(0, batch_axes),
+                    left_strides = left.strides,
+                    right_strides = right.strides](const step_context& step) {
+    const std::size_t strips = std::max<std::size_t>(sizes.columns / product_strip, 1);
+    const std::size_t vectors = ceil_div(sizes.columns, widest_vector);
+    run_with_scratch(
+        step.threads, count * strips, 4 * widest_vector * sizes.depth,
+        [&](std::size_t task, float* panel) {
+          const float* a = step.input(0);
+          const float* b = step.input(1);
+          for (std::size_t axis = batch_axes, rest = task / strips; axis-- > 0;
+               rest /= shape[axis]) {
+            a += static_cast<std::ptrdiff_t>(rest % shape[axis]) * left_strides[axis];
+            b += static_cast<std::ptrdiff_t>(rest % shape[axis]) * right_strides[axis];
+          }
+          const index_range part = even_part(vectors, strips, task % strips);
+          const std::size_t first = part.first * widest_vector;
+          float* const out = step.output() + task / strips * sizes.rows * sizes.columns;
+          dispatch([&](auto target) {
+            multiply_matrices(target, sizes,
+                              {first, std::min(part.count * widest_vector, sizes.columns - first)},
+                              a, b, out, panel);
+          });
+        });
+  };
+  return plan.compute(operand::packed(element_kind::real, shape), {left, right}, run);
+}
+
+/// As NumPy's matmul. Where the columns of `left` have no gaps, so have those of the result, which
+/// keeps a transformer's tokens side by side.
+template <class... OnUse>
+operand matrix_product_of(builder& plan, operand left, operand right) {
+  if (left.rank() == 0 || right.rank() == 0 ||
+      left.shape.back() != right.shape[std::max<std::size_t>(right.rank(), 2) - 2]) {
+    fail(errc::mismatch, "shapes ", shape_text(left.shape), " and ", shape_text(right.shape),
+         " cannot be multiplied");
+  }
+  const bool left_is_vector = left.rank() == 1;
+  const bool right_is_vector = right.rank() == 1;
+  if (left_is_vector) left = left.with_axis(0);
+  if (right_is_vector) right = right.with_axis(1);
+  const auto turned = [](const operand& x) {
+    return x.with_axes_swapped(x.rank() - 2, x.rank() - 1);
+  };
+  const auto run_of = [](const operand& x) { return x.strides.back() == 1 ? x.shape.back() : 0; };
+  const bool turn = run_of(turned(left)) >= std::min(widest_vector, run_of(right) + 1);
+  if (turn) left = turned(std::exchange(right, turned(left)));
+  if (right.strides.back() != 1) right = laid_out(plan, right);
+
+  const dims batch = broadcast_shape({left.shape.begin(), left.shape.end() - 2},
+                                     {right.shape.begin(), right.shape.end() - 2});
+  const auto batched = [&](const operand& x) {
+    dims shape = batch;
+    shape.insert(shape.end(), x.shape.end() - 2, x.shape.end());
+    return x.broadcast_to(shape);
+  };
+  operand result = multiplied(plan, batched(left), batched(right));
+  if (turn) result = turned(result);
+  if (left_is_vector) result = result.without_axis(batch.size());
+  return right_is_vector ? result.without_axis(result.rank() - 1) : result;
+}
+
+namespace op {
+
+template <class... OnUse>
+operand matmul(node_call& call) {
+  return matrix_product_of(call.plan, call.reals(0), call.reals(1));
+}
+
+template <class... OnUse>
+operand gemm(node_call& call) {
+  const auto matrix = [&](std::size_t index, std::string_view turned) {
+    const operand& x = call.reals(index);
+    if (x.rank() != 2)
+      fail(errc::mismatch, "input ", index, " must be a matrix, but has shape ",
+           shape_text(x.shape));
+    return call.subject.flag(turned) ? x.with_axes_swapped(0, 1) : x;
+  };
+  const operand product = matrix_product_of(call.plan, matrix(0, "transA"), matrix(1, "transB"));
+  const operand addend =
+      call.has(2) ? mapped_by(call.plan, formula::multiply,
+                              {call.reals(2), operand::scalar(call.subject.number("beta", 1))})
+                  : operand::scalar(0);
+  return mapped_by(call.plan, formula::multiply_add,
+                   {product, operand::scalar(call.subject.number("alpha", 1)), addend});
+}
+
+/// An input of Attention as (batch, heads, tokens, features).
+template <class... OnUse>
+operand by_heads(node_call& call, std::size_t index, std::string_view attribute_name) {
+  const operand& x = call.reals(index);
+  if (x.rank() == 4) return x;
+  const auto heads = static_cast<std::size_t>(call.subject.integer(attribute_name, 0));
+  if (x.rank() != 3 || heads == 0 || x.shape[2] < heads || x.shape[2] % heads != 0) {
+    fail(errc::mismatch, "input ", index, " of shape ", shape_text(x.shape), " does not have ",
+         heads, " heads");
+  }
+  return reshaped(call.plan, x, {x.shape[0], x.shape[1], heads, x.shape[2] / heads})
+      .with_axes_swapped(1, 2);
+}
+
+template <class... OnUse>
+operand attention(node_call& call) {
+  const auto map = [&](formula kind, std::vector<operand> in) {
+    return mapped_by(call.plan, kind, std::move(in));
+  };
+  const operand queries = by_heads(call, 0, "q_num_heads");
+  const auto shared_by_queries = [&](std::size_t index) {
+    const operand x = by_heads(call, index, "kv_num_heads");
+    if (x.shape[1] == 0 || queries.shape[1] % x.shape[1] != 0)
+      fail(errc::mismatch, queries.shape[1], " heads cannot share ", x.shape[1]);
+    return reshaped(call.plan, x.with_axis(2, queries.shape[1] / x.shape[1]),
+                    {x.shape[0], queries.shape[1], x.shape[2], x.shape[3]});
+  };
+  const float scale =
+      call.subject.number("scale", 1 / std::sqrt(static_cast<float>(queries.shape[3])));
+  operand scores =
+      matrix_product_of(call.plan, map(formula::multiply, {queries, operand::scalar(scale)}),
+                        shared_by_queries(1).with_axes_swapped(2, 3));
+  const operand never = operand::scalar(-std::numeric_limits<float>::infinity());
+  if (call.has(3)) {
+    const operand& mask = call.reals(3);
+    scores = mask.kind == element_kind::boolean ? map(formula::select, {mask, scores, never})
+                                                : map(formula::add, {scores, mask});
+  }
+  if (scores.rank() != 4) fail(errc::mismatch, "its mask has more than 4 dimensions");
+  if (call.subject.flag("is_causal")) {
+    const auto places = [&](std::size_t axis) {
+      return counting(call.plan, scores.shape[axis], element_kind::real);
+    };
+    scores = map(formula::select,
+                 {map(formula::less_or_equal, {places(3), places(2).with_axis(1)}), scores, never});
+  }
+  operand result = matrix_product_of(
+      call.plan, along_axis(call.plan, line_work::softmax, scores, 3), shared_by_queries(2));
+  if (call.has(3)) {  // A token that may attend to none gives zeros.
+    const operand is_alone =
+        map(formula::equal, {reduced(call.plan, line_work::maximum, scores, {3}), never});
+    result = map(formula::select, {is_alone, operand::scalar(0), result});
+  }
+  if (call.input().rank() == 4) return result;
+  return reshaped(call.plan, result.with_axes_swapped(1, 2),
+                  {result.shape[0], result.shape[2], result.shape[1] * result.shape[3]});
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
+// Resize, and Upsample before it, one axis at a time.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+// Which old places, with which weights, make each new one along an axis that Resize changes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+struct resize_modes {
+  explicit resize_modes(const node& given)
+      : mode{given.choice("mode", {"nearest", "linear", "cubic"})},
+        coordinates{given.opset < 11
+                        ? "asymmetric"
+                        : given.choice("coordinate_transformation_mode",
+                                       {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
+                                        "align_corners", "asymmetric", "tf_half_pixel_for_nn",
+                                        "tf_crop_and_resize"})},
+        rounding{given.opset < 11
+                     ? "floor"
+                     : given.choice("nearest_mode",
+                                    {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})},
+        fit{given.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})},
+        cubic_a{given.number("cubic_coeff_a", -0.75F)},
+        outside_value{given.number("extrapolation_value", 0)},
+        excludes_outside{given.flag("exclude_outside")},
+        antialiases{given.flag("antialias")},
+        corners_of_whole_pixels{given.flag("from_pytorch")} {}
+
+  [[nodiscard]] bool crops() const noexcept { return coordinates == "tf_crop_and_resize"; }
+
+  std::string_view mode;
+  std::string_view coordinates;
+  std::string_view rounding;
+  std::string_view fit;
+  double cubic_a;
+  float outside_value;
+  bool excludes_outside;
+  bool antialiases;
+  /// Where a scale gives a fraction of a pixel, ONNX aligns the corner of that fraction, and
+  /// PyTorch, whose models were trained so, that of the last whole pixel.
+  bool corners_of_whole_pixels;
+};
+
+/// Coordinates are worked out in float32, so that ties fall as they do in PyTorch and ONNX Runtime.
+struct resized_axis {
+  std::size_t old_length = 0;
+  std::size_t length = 0;
+  float scale = 1;
+  float start = 0;  ///< Of the part that is kept when cropping, as shares of the whole.
+  float end = 1;
+  bool has_fraction = false;  ///< The length is the old one times the scale, rounded down.
+
+  [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
+    const auto x = static_cast<float>(place);
+    const auto count = static_cast<float>(length);
+    const auto old_count = static_cast<float>(old_length);
+    const std::string_view rule = modes.coordinates;
+    if (rule == "asymmetric") return x / scale;
+    if (rule == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
+    if (rule == "align_corners") {
+      const float span = has_fraction && !modes.corners_of_whole_pixels ? old_count * scale : count;
+      return length == 1 ? 0 : x * (old_count - 1) / (span - 1);
+    }
+    if (rule == "pytorch_half_pixel" && length == 1) return 0;
+    if (modes.crops()) {
+      return length == 1
+                 ? (start + end) / 2 * (old_count - 1)
+                 : start * (old_count - 1) + x * (end - start) * (old_count - 1) / (count - 1);
+    }
+    const float shift =
+        rule == "half_pixel_symmetric" ? old_count / 2 * (1 - count / (scale * old_count)) : 0;
+    return shift + (x + 0.5F) / scale - 0.5F;
+  }
+};
+
+inline double nearest_place(double source, std::string_view rounding) noexcept {
+  if (rounding == "floor") return std::floor(source);
+  if (rounding == "ceil") return std::ceil(source);
+  return rounding == "round_prefer_ceil" ? std::floor(source + 0.5) : std::ceil(source - 0.5);
+}
+
+inline double tap_weight(const resize_modes& modes, double distance) noexcept {
+  const double x = std::abs(distance);
+  const double a = modes.cubic_a;
+  if (modes.mode == "linear") return std::max(1 - x, 0.0);
+  if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
+  return x < 2 ? ((x - 5) * x + 8) * x * a - 4 * a : 0;
+}
+
+/// Neither length is 0.
+inline axis_filter filter_for(const resized_axis& axis, const resize_modes& modes) {
+  const bool is_nearest = modes.mode == "nearest";
+  const auto last = static_cast<double>(axis.old_length - 1);
+  const double stretch =
+      modes.antialiases ? std::clamp<double>(1 / axis.scale, 1, 2 * last + 2) : 1;
+  const double reach = std::ceil((modes.mode == "cubic" ? 2 : 1) * stretch);
+  axis_filter filter{axis.length, is_nearest ? 1 : 2 * static_cast<std::size_t>(reach),
+                     round_up(axis.length, widest_vector)};
+  filter.places.resize(filter.taps * filter.pitch);
+  filter.weights.resize(filter.places.size());
+  filter.constants.resize(filter.pitch);
+  for (std::size_t j = 0; j < axis.length; ++j) {
+    const double source = axis.source_of(j, modes);
+    if (!std::isfinite(source) || (modes.crops() && (source < 0 || source > last))) {
+      filter.constants[j] = modes.outside_value;
+      continue;
+    }
+    double place =
+        is_nearest ? nearest_place(source, modes.rounding) : std::floor(source) - reach + 1;
+    double sum = 0;
+    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch, ++place) {
+      const bool counts = !modes.excludes_outside || (place >= 0 && place <= last);
+      const double weight = is_nearest ? 1
+                            : counts   ? tap_weight(modes, (place - source) / stretch)
+                                       : 0;
+      filter.places[at] = static_cast<std::int32_t>(std::clamp(place, 0.0, last));
+      filter.weights[at] = static_cast<float>(weight);
+      sum += weight;
+    }
+    for (std::size_t at = j; at < filter.places.size() && sum != 0; at += filter.pitch) {
+      filter.weights[at] = static_cast<float>(filter.weights[at] / sum);
+    }
+  }
+  return filter;
+}
+
+/// How often each old place is repeated, if that is all that the filter does.
+inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
+                                             std::size_t old_length) noexcept {
+  if (filter.length % old_length != 0) return std::nullopt;
+  const std::size_t repeats = filter.length / old_length;
+  for (std::size_t j = 0; j < filter.length; ++j) {
+    float own = 0;
+    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      const bool is_own = static_cast<std::size_t>(filter.places[at]) == j / repeats;
+      if (!is_own && filter.weights[at] != 0) return std::nullopt;
+      own += filter.weights[at];
+    }
+    if (own != 1) return std::nullopt;
+  }
+  return repeats;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+std::vector<float> known_reals(node_call& call, std::size_t index) {
+  return call.has(index) ? known_input(call, index)->floats : std::vector<float>{};
+}
+
+/// For every axis of the input.
+template <class... OnUse>
+std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
+  const dims& shape = call.input().shape;
+  const dims axes = axes_among(call.subject.integers("axes"), shape.size());
+  const attribute* listed = call.subject.find("scales");
+  std::vector<float> scales =
+      listed != nullptr ? listed->numbers : known_reals(call, call.subject.opset < 11 ? 1 : 2);
+  const dims sizes = scales.empty() && call.has(3) ? known_extents(call, 3) : dims{};
+  const std::vector<float> box = modes.crops() ? known_reals(call, 1) : std::vector<float>{};
+  if (std::max(scales.size(), sizes.size()) != axes.size() ||
+      (modes.crops() && box.size() != 2 * axes.size())) {
+    fail(errc::mismatch, "its scales, sizes or roi do not fit its ", axes.size(), " axes");
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i)
+    scales.push_back(static_cast<float>(sizes[i]) /
+                     static_cast<float>(std::max<std::size_t>(shape[axes[i]], 1)));
+  const bool keeps_ratio = !sizes.empty() && modes.fit != "stretch";
+  if (keeps_ratio) {
+    const auto [least, most] = std::minmax_element(scales.begin(), scales.end());
+    scales.assign(scales.size(), float{modes.fit == "not_larger" ? *least : *most});
+  }
+  std::vector<resized_axis> result;
+  for (const std::size_t extent : shape) result.push_back({extent, extent});
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    resized_axis& axis = result[axes[i]];
+    axis.scale = scales[i];
+    axis.has_fraction = sizes.empty();
+    if (modes.crops()) axis.start = box[i], axis.end = box[axes.size() + i];
+    const float length =
+        static_cast<float>(axis.old_length) * axis.scale + (keeps_ratio ? 0.5F : 0);
+    if (!(length >= 0 && length < 0x1p31F && axis.old_length <= INT32_MAX))
+      fail(errc::corrupt, "it cannot scale ", axis.old_length, " by ", axis.scale);
+    axis.length = sizes.empty() || keeps_ratio ? static_cast<std::size_t>(length) : sizes[i];
+    if (axis.old_length == 0 && axis.length != 0)
+      fail(errc::mismatch, "an empty axis cannot be enlarged");
+  }
+  return result;
+}
+
+template <class... OnUse>
+operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter filter) {
+  const lined_up<> input{plan, x, axis};
+  const operand result = input.result(filter.length);
+  return plan.compute(
+      result, {input.values},
+      [filter = std::move(filter), lines = input.lines](const step_context& step) {
+        const bool by_rows = lines.inner != 1;
+        step.share(lines.outer * (by_rows ? filter.length : 1),
+                   filter.taps * (by_rows ? lines.inner : filter.length), [&](index_range part) {
+                     dispatch([&](auto target) {
+                       filter_lines(target, filter, lines, part, step.input(), step.output());
+                     });
+                   });
+      });
+}
+
+namespace op {
+
+template <class... OnUse>
+operand resize(node_call& call) {
+  const resize_modes modes{call.subject};
+  const std::vector<resized_axis> axes = resized_axes(call, modes);
+  dims shape;
+  for (const resized_axis& axis : axes) shape.push_back(axis.length);
+  call.plan.require_size(shape);
+  operand x = cast_to(call.plan, call.input(), element_kind::real);
+  if (call.input().kind != x.kind && modes.mode != "nearest")
+    fail(errc::unsupported, "only reals can be interpolated");
+  if (element_count(shape) == 0) return operand::scalar(0, call.input().kind).broadcast_to(shape);
+
+  // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
+  dims repeats(axes.size(), 1);
+  for (std::size_t axis = axes.size(); axis-- > 0;) {
+    axis_filter filter = filter_for(axes[axis], modes);
+    if (const auto times = repeats_of(filter, axes[axis].old_length)) {
+      repeats[axis] = *times;
+    } else {
+      x = filtered(call.plan, x, axis, std::move(filter));
+    }
+  }
+  for (std::size_t axis = axes.size(); axis-- > 0;) x = x.with_axis(axis + 1, repeats[axis]);
+  return cast_to(call.plan, reshaped(call.plan, x, shape), call.input().kind);
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
+// The operators that give a tensor another shape, or make one from a shape. Nearly all are views.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail::op {
+
+template <class... OnUse>
+operand identity(node_call& call) {
+  return call.input();
+}
+
+template <class... OnUse>
+operand dropout(node_call& call) {
+  if (call.has(2) && known_input(call, 2)->floats != std::vector{0.0F}) {
+    fail(errc::unsupported, "training_mode; export the model after eval()");
+  }
+  call.later_outputs.push_back(
+      operand::scalar(1, element_kind::boolean).broadcast_to(call.input().shape));
+  return call.input();
+}
+
+template <class... OnUse>
+operand literal(node_call& call) {
+  if (call.subject.attributes.size() != 1) fail(errc::corrupt, "it must have one value");
+  const attribute& given = call.subject.attributes[0];
+  if (given.tensor) return operand::of(given.tensor);
+  if (given.name == "value_float") return operand::scalar(call.subject.number(given.name, 0));
+  if (given.name == "value_int")
+    return operand::of(constant{{}, integer_list{call.subject.integer(given.name, 0)}});
+  if (given.name == "value_floats")
+    return operand::of(constant{{given.numbers.size()}, given.numbers});
+  return operand::of(constant{{given.integers.size()}, given.integers});
+}
+
+template <class... OnUse>
+operand constant_of_shape(node_call& call) {
+  const attribute* given = call.subject.find("value");
+  const operand value =
+      given != nullptr && given->tensor ? operand::of(given->tensor) : operand::scalar(0);
+  if (value.count() != 1) fail(errc::corrupt, "its value must be one number");
+  return value.viewed_as({})->broadcast_to(known_extents(call, 0));
+}
+
+template <class... OnUse>
+operand shape(node_call& call) {
+  const dims& whole = call.input().shape;
+  const auto at = [&](std::int64_t axis) {
+    return whole.begin() + std::clamp<std::int64_t>(axis < 0 ? axis + std::ssize(whole) : axis, 0,
+                                                    std::ssize(whole));
+  };
+  const auto start = at(call.subject.integer("start", 0));
+  const integer_list part(start, std::max(start, at(call.subject.integer("end", INT64_MAX))));
+  return operand::of(constant{{part.size()}, part});
+}
+
+template <class... OnUse>
+operand size(node_call& call) {
+  return operand::of(constant{{}, integer_list{static_cast<std::int64_t>(call.input().count())}});
+}
+
+template <class... OnUse>
+operand range(node_call& call) {
+  std::array<double, 3> given{};
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const shared_constant value = known_input(call, i);
+    if (element_count(value->shape) != 1) fail(errc::corrupt, "input ", i, " must be one number");
+    given[i] = value->floats.empty() ? static_cast<double>(value->integers[0]) : value->floats[0];
+  }
+  const double count = std::ceil((given[1] - given[0]) / given[2]);
+  if (!(count < 0x1p53) || given[2] == 0) fail(errc::corrupt, "it has no end");
+  operand places =
+      counting(call.plan, static_cast<std::size_t>(std::max(count, 0.0)), call.input().kind);
+  places = mapped_by(call.plan, formula::multiply, {places, call.input(2)});
+  return mapped_by(call.plan, formula::add, {places, call.input(0)});
+}
+
+template <class... OnUse>
+operand flatten(node_call& call) {
+  const operand& x = call.input();
+  const std::size_t axis = axis_among(call.subject.integer("axis", 1), x.rank(), x.rank() + 1);
+  return reshaped(call.plan, x, {x.count(0, axis), x.count(axis)});
+}
+
+template <class... OnUse>
+operand reshape(node_call& call) {
+  const operand& x = call.input();
+  const integer_list wanted = known_integers(call, 1);
+  const auto refuse = [&] {
+    fail(errc::mismatch, "shape ", shape_text(x.shape), " cannot become ", shape_text(wanted));
+  };
+  dims extents;
+  std::optional<std::size_t> inferred;
+  for (const std::int64_t extent : wanted) {
+    const bool copied = extent == 0 && !call.subject.flag("allowzero");
+    if (extent < -1 || (extent == -1 && inferred) || (copied && extents.size() >= x.rank()))
+      refuse();
+    if (extent == -1) inferred = extents.size();
+    extents.push_back(copied ? x.shape[extents.size()]
+                             : static_cast<std::size_t>(std::abs(extent)));
+  }
+  if (inferred) extents[*inferred] = x.count() / std::max<std::size_t>(element_count(extents), 1);
+  if (element_count(extents) != x.count()) refuse();
+  return reshaped(call.plan, x, extents);
+}
+
+template <class... OnUse>
+operand unsqueeze(node_call& call) {
+  const integer_list listed = known_integers(call, 1, "axes");
+  if (listed.empty()) return call.input();
+  dims extents(call.input().rank() + listed.size(), varying);
+  for (const std::size_t axis : axes_among(listed, extents.size())) extents[axis] = 1;
+  auto next = call.input().shape.begin();
+  for (std::size_t& extent : extents) extent = extent == varying ? *next++ : 1;
+  return reshaped(call.plan, call.input(), extents);
+}
+
+template <class... OnUse>
+operand squeeze(node_call& call) {
+  const integer_list listed = known_integers(call, 1, "axes");
+  dims extents = call.input().shape;
+  for (const std::size_t axis : axes_among(listed, extents.size())) {
+    if (!listed.empty() && extents[axis] != 1)
+      fail(errc::mismatch, "axis ", axis, " has size ", extents[axis], ", not 1");
+    if (extents[axis] == 1) extents[axis] = varying;
+  }
+  std::erase(extents, varying);
+  return reshaped(call.plan, call.input(), extents);
+}
+
+template <class... OnUse>
+operand transpose(node_call& call) {
+  const integer_list listed = call.subject.integers("perm");
+  dims axes = axes_among(listed, call.input().rank());
+  if (listed.empty()) std::reverse(axes.begin(), axes.end());
+  if (axes.size() != call.input().rank())
+    fail(errc::mismatch, "perm lists ", axes.size(), " of ", call.input().rank(), " axes");
+  return call.input().transposed(axes);
+}
+
+template <class... OnUse>
+operand expand(node_call& call) {
+  return call.input().broadcast_to(broadcast_shape(call.input().shape, known_extents(call, 1)));
+}
+
+template <class... OnUse>
+operand tile(node_call& call) {
+  const dims repeats = known_extents(call, 1);
+  operand repeated = call.input();
+  dims extents = repeated.shape;
+  if (repeats.size() != extents.size())
+    fail(errc::mismatch, "there are ", repeats.size(), " repeats for ", extents.size(), " axes");
+  for (std::size_t axis = extents.size(); axis-- > 0;) {
+    extents[axis] = checked_product({extents[axis], repeats[axis]}, "the result");
+    repeated = repeated.with_axis(axis, repeats[axis]);
+  }
+  call.plan.require_size(extents);
+  return reshaped(call.plan, repeated, extents);
+}
+
+/// The images, and the side of a block.
+inline std::pair<shape4, std::size_t> blocks_of(const node_call& call) {
+  const std::int64_t side = call.subject.integer("blocksize", 0);
+  if (side < 1 || side > INT32_MAX) fail(errc::corrupt, "its blocksize is ", side);
+  return {as_images(call.input().shape, 2, "the input"), static_cast<std::size_t>(side)};
+}
+
+template <class... OnUse>
+operand depth_to_space(node_call& call) {
+  const auto [images, side] = blocks_of(call);
+  const auto [n, depth, height, width] = images;
+  if (depth % (side * side) != 0)
+    fail(errc::mismatch, depth, " channels do not make blocks of ", side, "x", side);
+  const std::size_t channels = depth / (side * side);
+  const operand parts =
+      call.subject.choice("mode", {"DCR", "CRD"}) == "DCR"
+          ? reshaped(call.plan, call.input(), {n, side, side, channels, height, width})
+                .transposed({0, 3, 4, 1, 5, 2})
+          : reshaped(call.plan, call.input(), {n, channels, side, side, height, width})
+                .transposed({0, 1, 4, 2, 5, 3});
+  return reshaped(call.plan, parts, {n, channels, height * side, width * side});
+}
+
+template <class... OnUse>
+operand space_to_depth(node_call& call) {
+  const auto [images, side] = blocks_of(call);
+  const auto [n, channels, height, width] = images;
+  if (height % side + width % side != 0)
+    fail(errc::mismatch, "an image of ", width, "x", height, " has no whole blocks of ", side, "x",
+         side);
+  const operand parts =
+      reshaped(call.plan, call.input(), {n, channels, height / side, side, width / side, side});
+  const bool channels_last = call.subject.choice("mode", {"DCR", "CRD"}) == "DCR";
+  return reshaped(call.plan,
+                  parts.transposed(channels_last ? dims{0, 3, 5, 1, 2, 4} : dims{0, 1, 3, 5, 2, 4}),
+                  {n, channels * side * side, height / side, width / side});
+}
+
+}  // namespace millrace::inline v1::detail::op
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
+
+namespace millrace::inline v1::detail {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
+  using enum formula;
+  constexpr std::size_t any = SIZE_MAX;
+  constexpr std::string_view reducing = "axes keepdims noop_with_empty_axes";
+  static constexpr operator_row rows[]{
+      {"Abs", op::unary<>},
+      {"Add", op::combined<add>, {2, 2}, "broadcast"},
+      {"And", op::combined<multiply>, {2, 2}},
+      {"ArgMax",
+       op::place_of_extreme<line_work::maximum>,
+       {1, 1},
+       "axis keepdims select_last_index"},
+      {"ArgMin",
+       op::place_of_extreme<line_work::minimum>,
+       {1, 1},
+       "axis keepdims select_last_index"},
+      {"Attention",
+       op::attention<>,
+       {3, 4},
+       "is_causal kv_num_heads q_num_heads qk_matmul_output_mode scale softcap softmax_precision"},
+      {"AveragePool",
+       op::pool<true>,
+       {1, 1},
+       "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"},
+      {"BatchNormalization",
+       op::batch_normalization<>,
+       {5, 5},
+       "epsilon is_test momentum spatial training_mode"},
+      {"Cast", op::cast<>, {1, 1}, "round_mode saturate to"},
+      {"CastLike", op::cast_like<>, {2, 2}, "round_mode saturate"},
+      {"Ceil", op::unary<>},
+      {"Clip", op::unary<>, {1, 3}, "max min"},
+      {"Concat", op::concat<>, {1, any}, "axis"},
+      {"Constant", op::literal<>, {0, 0}, "value value_float value_floats value_int value_ints"},
+      {"ConstantOfShape", op::constant_of_shape<>, {1, 1}, "value", 1, 0},
+      {"Conv", nullptr, {2, 3}, "auto_pad dilations group kernel_shape pads strides", 1, 1},
+      {"ConvTranspose",
+       nullptr,
+       {2, 3},
+       "auto_pad dilations group kernel_shape output_padding output_shape pads strides",
+       1,
+       1},
+      {"Cos", op::unary<>},
+      {"CumSum", op::cumulative_sum<>, {2, 2}, "exclusive reverse", 1, 1},
+      {"DepthToSpace", op::depth_to_space<>, {1, 1}, "blocksize mode"},
+      {"Div", op::combined<divide>, {2, 2}, "broadcast"},
+      {"Dropout", op::dropout<>, {1, 3}, "is_test ratio seed", 2, 2},
+      {"Elu", op::unary<>, {1, 1}, "alpha"},
+      {"Equal", op::combined<equal>, {2, 2}},
+      {"Erf", op::unary<>},
+      {"Exp", op::unary<>},
+      {"Expand", op::expand<>, {2, 2}, "", 1, 1},
+      {"Flatten", op::flatten<>, {1, 1}, "axis"},
+      {"Floor", op::unary<>},
+      {"Gather", op::gather<>, {2, 2}, "axis"},
+      {"GatherElements", op::gather_elements<>, {2, 2}, "axis"},
+      {"GatherND", op::gather_nd<>, {2, 2}, "batch_dims"},
+      {"Gelu", op::unary<>, {1, 1}, "approximate"},
+      {"Gemm", op::gemm<>, {2, 3}, "alpha beta broadcast transA transB"},
+      {"GlobalAveragePool", op::global_pool<true>},
+      {"GlobalMaxPool", op::global_pool<false>},
+      {"Greater", op::reversed<less>, {2, 2}},
+      {"GreaterOrEqual", op::reversed<less_or_equal>, {2, 2}},
+      {"GroupNormalization", op::group_normalization<>, {3, 3}, "epsilon num_groups stash_type"},
+      {"HardSigmoid", op::unary<>, {1, 1}, "alpha beta"},
+      {"HardSwish", op::unary<>},
+      {"Identity", op::identity<>},
+      {"InstanceNormalization", op::group_normalization<>, {3, 3}, "epsilon"},
+      {"IsNaN", op::is_nan<>},
+      {"LayerNormalization", op::layer_normalization<>, {2, 3}, "axis epsilon stash_type", 3},
+      {"LeakyRelu", op::unary<>, {1, 1}, "alpha"},
+      {"Less", op::combined<less>, {2, 2}},
+      {"LessOrEqual", op::combined<less_or_equal>, {2, 2}},
+      {"Log", op::unary<>},
+      {"LogSoftmax", op::softmax<line_work::log_softmax>, {1, 1}, "axis"},
+      {"MatMul", op::matmul<>, {2, 2}},
+      {"Max", op::combined<maximum>, {1, any}},
+      {"MaxPool",
+       op::pool<false>,
+       {1, 1},
+       "auto_pad ceil_mode dilations kernel_shape pads storage_order strides"},
+      {"Mean", op::mean<>, {1, any}},
+      {"Min", op::combined<minimum>, {1, any}},
+      {"Mish", op::unary<>},
+      {"Mod", op::mod<>, {2, 2}, "fmod"},
+      {"Mul", op::combined<multiply>, {2, 2}, "broadcast"},
+      {"Neg", op::unary<>},
+      {"Not", op::negation<>},
+      {"Or", op::combined<maximum>, {2, 2}},
+      {"PRelu", op::prelu<>, {2, 2}},
+      {"Pad", op::pad<>, {1, 4}, "mode pads value"},
+      {"Pow", op::power<>, {2, 2}},
+      {"RMSNormalization", op::rms_normalization<>, {2, 2}, "axis epsilon stash_type"},
+      {"Range", op::range<>, {3, 3}, "stash_type", 1, 0},
+      {"Reciprocal", op::reciprocal<>},
+      {"ReduceL1", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceL2", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceLogSum", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceLogSumExp", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceMax", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceMean", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceMin", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceProd", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceSum", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"ReduceSumSquare", op::reduce<>, {1, 2}, reducing, 1, 1},
+      {"Relu", op::unary<>},
+      {"Reshape", op::reshape<>, {2, 2}, "allowzero", 1, 1},
+      {"Resize",
+       op::resize<>,
+       {1, 4},
+       "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
+       "extrapolation_value keep_aspect_ratio_policy mode nearest_mode",
+       1,
+       1},
+      {"Round", op::unary<>},
+      {"ScatterND", op::scatter_nd<>, {3, 3}, "reduction"},
+      {"Selu", op::unary<>, {1, 1}, "alpha gamma"},
+      {"Shape", op::shape<>, {1, 1}, "end start"},
+      {"Sigmoid", op::unary<>},
+      {"Sign", op::unary<>},
+      {"Sin", op::unary<>},
+      {"Size", op::size<>},
+      {"Slice", op::slice<>, {1, 5}, "axes ends starts", 1, 1},
+      {"Softmax", op::softmax<line_work::softmax>, {1, 1}, "axis"},
+      {"Softplus", op::unary<>},
+      {"Softsign", op::softsign<>},
+      {"SpaceToDepth", op::space_to_depth<>, {1, 1}, "blocksize mode"},
+      {"Split", op::split<>, {1, 2}, "axis num_outputs split", any, 1},
+      {"Sqrt", op::unary<>},
+      {"Squeeze", op::squeeze<>, {1, 2}, "axes", 1, 1},
+      {"Sub", op::combined<subtract>, {2, 2}, "broadcast"},
+      {"Sum", op::combined<add>, {1, any}},
+      {"Swish", op::unary<>, {1, 1}, "alpha"},
+      {"Tanh", op::unary<>},
+      {"Tile", op::tile<>, {2, 2}, "", 1, 1},
+      {"TopK", op::top_k<>, {1, 2}, "axis k largest sorted", 2, 1},
+      {"Transpose", op::transpose<>, {1, 1}, "perm"},
+      {"Unsqueeze", op::unsqueeze<>, {1, 2}, "axes", 1, 1},
+      {"Upsample", op::resize<>, {1, 2}, "mode scales", 1, 1},
+      {"Where", op::where<>, {3, 3}},
+      {"Xor", op::combined<not_equal>, {2, 2}},
+  };
+  static_assert(std::ranges::is_sorted(rows, {}, &operator_row::kind));
+  const operator_row* found = std::ranges::lower_bound(rows, kind, {}, &operator_row::kind);
+  return found != std::end(rows) && found->kind == kind ? found : nullptr;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void check_attributes(const node& given) {
+  for (const auto& [name, supported] :
+       {std::pair{"training_mode", 0}, {"is_test", 1}, {"spatial", 1}}) {
+    if (const std::int64_t value = given.integer(name, supported); value != supported)
+      fail(errc::unsupported, "attribute ", name, "=", value);
+  }
+  if (given.number("softcap", 0) != 0) fail(errc::unsupported, "attribute softcap");
+  if (given.kind == "Cast") cast_target(given);
+  if (given.kind == "Resize") resize_modes{given};
+  if (given.find("kernel_shape") != nullptr) window_attributes{given};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_OPERATORS_IPP
 #endif  // MILLRACE_DEFINITIONS
 
 #ifdef MILLRACE_WITH_ONNX
@@ -38991,64 +46012,15 @@ graph read_onnx(std::span<const std::byte> bytes,
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <queue>
 #include <set>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
-
-// The ONNX operators that Millrace knows, each with its translation to the graph's operations.
-#ifndef MILLRACE_NET_DETAIL_ONNX_OPERATORS_HPP
-#define MILLRACE_NET_DETAIL_ONNX_OPERATORS_HPP
-
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <map>
-#include <string_view>
-#include <vector>
-
-// One ONNX node's inputs and attributes, as the importer of its operator sees them.
-#ifndef MILLRACE_NET_DETAIL_ONNX_NODE_READER_HPP
-#define MILLRACE_NET_DETAIL_ONNX_NODE_READER_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-// The graph that an import is building, and all that it has had to refuse so far.
-#ifndef MILLRACE_NET_DETAIL_ONNX_IMPORTER_STATE_HPP
-#define MILLRACE_NET_DETAIL_ONNX_IMPORTER_STATE_HPP
-
-#include <cstdint>
-#include <map>
-#include <set>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-// The values of an ONNX tensor, from the model or from a file beside it.
-#ifndef MILLRACE_NET_DETAIL_ONNX_TENSORS_HPP
-#define MILLRACE_NET_DETAIL_ONNX_TENSORS_HPP
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <system_error>
 #include <vector>
 
 // The parts of ONNX's protobuf messages that the importer needs, as views of the model's bytes.
@@ -39100,6 +46072,12 @@ class fields {
     return true;
   }
 
+  bool read(std::uint32_t tag, double& to) {
+    if (!take(tag, protozero::pbf_wire_type::fixed64)) return false;
+    to = reader_.get_double();
+    return true;
+  }
+
   /// A message, through its own `read(fields&)`.
   template <class Message>
     requires std::is_class_v<Message>
@@ -39123,7 +46101,9 @@ class fields {
   bool read(std::uint32_t tag, std::vector<T>& to) {
     if constexpr (std::is_arithmetic_v<T>) {
       if (take(tag, protozero::pbf_wire_type::length_delimited)) {
-        if constexpr (std::is_floating_point_v<T>) {
+        if constexpr (std::is_same_v<T, double>) {
+          for (const double value : reader_.get_packed_double()) to.push_back(value);
+        } else if constexpr (std::is_same_v<T, float>) {
           for (const float value : reader_.get_packed_float()) to.push_back(value);
         } else {
           for (const std::int64_t value : reader_.get_packed_int64()) to.push_back(value);
@@ -39166,6 +46146,7 @@ struct tensor_message {
   std::vector<std::int64_t> shape;
   std::int64_t type = 0;
   std::vector<float> floats;
+  std::vector<double> doubles;
   std::vector<std::int64_t> integers;
   std::string_view name;
   std::optional<std::string_view> raw;
@@ -39174,8 +46155,8 @@ struct tensor_message {
 
   void read(fields& in) {
     in.read(1, shape) || in.read(2, type) || in.read(4, floats) || in.read(5, integers) ||
-        in.read(7, integers) || in.read(8, name) || in.read(9, raw) || in.read(13, external) ||
-        in.read(14, is_external);
+        in.read(7, integers) || in.read(8, name) || in.read(9, raw) || in.read(10, doubles) ||
+        in.read(13, external) || in.read(14, is_external);
   }
 };
 
@@ -39255,10 +46236,11 @@ struct model_message {
     void read(fields& in) { in.read(1, domain) || in.read(2, version); }
   };
 
+  std::string_view producer;
   std::optional<graph_message> graph;
   std::vector<opset> opsets;
 
-  void read(fields& in) { in.read(7, graph) || in.read(8, opsets); }
+  void read(fields& in) { in.read(2, producer) || in.read(7, graph) || in.read(8, opsets); }
 };
 
 inline bool is_standard_domain(std::string_view domain) {
@@ -39268,25 +46250,89 @@ inline bool is_standard_domain(std::string_view domain) {
 }  // namespace millrace::inline v1::detail::onnx
 
 #endif  // MILLRACE_NET_DETAIL_ONNX_MESSAGES_HPP
+// All that keeps a model from loading, with one line for each operator or other cause.
+#ifndef MILLRACE_NET_DETAIL_ONNX_REFUSALS_HPP
+#define MILLRACE_NET_DETAIL_ONNX_REFUSALS_HPP
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
 
 namespace millrace::inline v1::detail::onnx {
 
-enum element_code : std::int64_t { float32 = 1, uint8 = 2, int32 = 6, int64 = 7, boolean = 9 };
+class refusal_list {
+ public:
+  /// `subject` is such as "Einsum", and `name` that of one node or tensor among its `things`.
+  void add(const std::string& subject, std::string_view things, std::string_view name,
+           const std::string& reason) {
+    entry& found = entries_[subject];
+    if (found.count == 0) found = {std::string{things}, std::string{name}};
+    if (found.count == 0 || found.last != name) ++found.count;
+    found.last = name;
+    if (found.reasons.size() < most_reasons) found.reasons.insert(reason);
+  }
 
-inline std::string type_name(std::int64_t type) {
-  constexpr std::array names{"no tensor type", "float32", "uint8",  "int8",   "uint16",
-                             "int16",          "int32",   "int64",  "string", "bool",
-                             "float16",        "float64", "uint32", "uint64", "complex64",
-                             "complex128",     "bfloat16"};
-  const auto index = static_cast<std::size_t>(type);
-  return index < names.size() ? names[index] : concat("type ", type);
-}
+  void throw_if_any() const {
+    std::string list;
+    for (const auto& [subject, found] : entries_) {
+      std::string line = subject;
+      if (!found.things.empty()) {
+        line += concat(" (", found.count, " ", found.things,
+                       found.count == 1 ? ", \"" : "s, such as \"", found.first, "\")");
+      }
+      for (const std::string& reason : found.reasons)
+        line += (&reason == &*found.reasons.begin() ? ": " : "; ") + reason;
+      list += "\n  " + printable(line);
+    }
+    if (!list.empty())
+      fail(errc::unsupported, "it uses what Millrace does not support:", list.c_str());
+  }
 
-/// The bytes of an element, or 0 for a type that cannot be read. Integers are for shapes and masks.
-inline std::size_t element_bytes(std::int64_t type) noexcept {
-  if (type == uint8 || type == boolean) return 1;
-  if (type == float32 || type == int32) return 4;
-  return type == int64 ? 8 : 0;
+ private:
+  static constexpr std::size_t most_reasons = 4;
+
+  struct entry {
+    std::string things = {};
+    std::string first = {};
+    std::string last = {};
+    std::size_t count = 0;
+    std::set<std::string> reasons = {};
+  };
+
+  std::map<std::string, entry> entries_;
+};
+
+}  // namespace millrace::inline v1::detail::onnx
+
+#endif  // MILLRACE_NET_DETAIL_ONNX_REFUSALS_HPP
+// The values of an ONNX tensor, from the model or from a file beside it.
+#ifndef MILLRACE_NET_DETAIL_ONNX_TENSORS_HPP
+#define MILLRACE_NET_DETAIL_ONNX_TENSORS_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+namespace millrace::inline v1::detail::onnx {
+
+/// IEEE 754's binary16.
+inline float from_half(std::uint32_t bits) noexcept {
+  const std::uint32_t size = (bits & 0x7FFFU) << 13U;
+  // The product moves the exponent's bias, and also makes a subnormal number normal.
+  const float value = (bits & 0x7C00U) == 0x7C00U ? std::bit_cast<float>(size | 0x7F800000U)
+                                                  : std::bit_cast<float>(size) * 0x1p112F;
+  return (bits & 0x8000U) != 0 ? -value : value;
 }
 
 /// Where a model's tensors come from.
@@ -39299,23 +46345,19 @@ struct tensor_origin {
 class tensor_reader {
  public:
   tensor_reader(const tensor_message& tensor, const tensor_origin& origin)
-      : tensor_{tensor}, origin_{origin} {
+      : tensor_{tensor}, origin_{origin}, type_{element_code_of(tensor.type)} {
     for (const std::int64_t extent : tensor.shape) {
       if (extent < 0) damaged("has shape ", shape_text(tensor.shape));
       shape_.push_back(static_cast<std::size_t>(extent));
     }
     const std::string what = concat("tensor \"", tensor.name, "\"");
     count_ = element_count(shape_, what);
-    bytes_ = checked_product({count_, element_bytes(tensor.type)}, what);
+    bytes_ = checked_product({count_, type_.bytes}, what);
   }
 
   [[nodiscard]] constant read() const {
     if (tensor_.is_external != 0) return read_external();
-    if (!tensor_.raw) {
-      const bool integer = tensor_.type != float32;
-      require_amount(integer ? tensor_.integers.size() : tensor_.floats.size(), count_, "values");
-      return integer ? constant{shape_, tensor_.integers} : constant{shape_, tensor_.floats};
-    }
+    if (!tensor_.raw) return read_listed();
     require_amount(tensor_.raw->size(), bytes_, "bytes");
     if (origin_.model_file !=
         nullptr) {  // Reading the mapping would make the weights resident twice.
@@ -39338,19 +46380,51 @@ class tensor_reader {
       damaged("has ", found, " ", unit, ", but its shape ", shape_text(shape_), " needs ", needed);
   }
 
+  /// Sets a value from the bits that the type stores.
+  void set(constant& values, std::size_t index, std::uint64_t bits) const noexcept {
+    const std::string_view type = type_.name;
+    if (type_.kind == element_kind::integer) {
+      const std::size_t spare = type == "uint8" ? 0 : 64 - 8 * type_.bytes;
+      values.integers[index] = static_cast<std::int64_t>(bits << spare) >> spare;
+    } else if (type_.bytes == 2) {
+      const auto half = static_cast<std::uint32_t>(bits);
+      values.floats[index] = type[0] == 'b' ? std::bit_cast<float>(half << 16U) : from_half(half);
+    } else {
+      values.floats[index] = type_.bytes == 8 ? static_cast<float>(std::bit_cast<double>(bits))
+                             : bits != 0      ? 1.0F
+                                              : 0.0F;
+    }
+  }
+
+  /// Values that are in the message as a list. Every type but these two has them as integers.
+  [[nodiscard]] constant read_listed() const {
+    const bool is_double = type_.name == "float64";
+    if (type_.name == "float32") {
+      require_amount(tensor_.floats.size(), count_, "values");
+      return {shape_, tensor_.floats};
+    }
+    require_amount(is_double ? tensor_.doubles.size() : tensor_.integers.size(), count_, "values");
+    constant values{shape_, type_.kind};
+    for (std::size_t i = 0; i < count_; ++i) {
+      set(values, i,
+          is_double ? std::bit_cast<std::uint64_t>(tensor_.doubles[i])
+                    : static_cast<std::uint64_t>(tensor_.integers[i]));
+    }
+    return values;
+  }
+
   template <class Fill>
   [[nodiscard]] constant decode(const Fill& fill) const {
-    constant values{shape_, tensor_.type != float32};
-    if (tensor_.type == float32 || tensor_.type == int64) {
+    constant values{shape_, type_.kind};
+    if (type_.bytes == element_bytes(type_.kind)) {
       fill(std::span{static_cast<std::byte*>(values.data()), bytes_});
       return values;
     }
-    std::vector<std::byte> narrow(bytes_);
-    fill(std::span{narrow});
-    for (std::size_t i = 0; i < count_; ++i) {
-      values.integers[i] = tensor_.type == int32 ? load_unaligned<std::int32_t>(&narrow[4 * i])
-                                                 : std::to_integer<std::int32_t>(narrow[i]);
-    }
+    std::vector<std::byte> stored(bytes_ + sizeof(std::uint64_t));
+    fill(std::span{stored}.first(bytes_));
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - 8 * type_.bytes);
+    for (std::size_t i = 0; i < count_; ++i)
+      set(values, i, load_unaligned<std::uint64_t>(&stored[i * type_.bytes]) & mask);
     return values;
   }
 
@@ -39374,6 +46448,22 @@ class tensor_reader {
     return *value;
   }
 
+  static bool is_inside(const std::filesystem::path& folder, const std::filesystem::path& path) {
+    return std::ranges::mismatch(folder, path).in1 == folder.end();
+  }
+
+  /// As in Hugging Face's cache, where the model and its weights are links into one other folder.
+  [[nodiscard]] bool is_beside_linked_model(const std::filesystem::path& location,
+                                            const std::filesystem::path& target) const {
+    if (origin_.model_file == nullptr || location.is_absolute() ||
+        is_inside("..", location.lexically_normal()))
+      return false;
+    std::error_code failure;
+    const std::filesystem::path model =
+        std::filesystem::canonical(origin_.model_file->path(), failure);
+    return !failure && is_inside(model.parent_path(), target);
+  }
+
   [[nodiscard]] constant read_external() const {
     const std::filesystem::path location = external_entry("location").value_or("");
     if (!origin_.folder) {
@@ -39387,7 +46477,7 @@ class tensor_reader {
         failure ? folder : std::filesystem::weakly_canonical(folder / location, failure);
     if (failure) fail_on_file("find", *origin_.folder / location, failure.value());
     if (location.empty() || location.native().find('\0') != std::string::npos ||
-        std::ranges::mismatch(folder, path).in1 != folder.end()) {
+        !(is_inside(folder, path) || is_beside_linked_model(location, path))) {
       damaged("names the file \"", location.native(), "\", which is not inside the model's folder");
     }
     require_amount(external_number("length", bytes_), bytes_, "bytes");
@@ -39396,6 +46486,7 @@ class tensor_reader {
 
   const tensor_message& tensor_;
   const tensor_origin& origin_;
+  element_code type_;
   dims shape_;
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
@@ -39407,438 +46498,24 @@ class tensor_reader {
 
 namespace millrace::inline v1::detail::onnx {
 
-struct importer_state {
-  tensor_origin origin;
-  std::int64_t opset = 0;
-  dataflow flow = {};
-  std::map<std::string_view, value_id> names = {};
-  std::set<value_id> varying{0};  ///< Values that depend on the input.
-  std::vector<std::string> refusals = {};
-
-  void define(std::string_view name, value_id value) {
-    if (!names.emplace(name, value).second) fail(errc::corrupt, "\"", name, "\" is defined twice");
-  }
-
-  /// A tensor of a type that cannot be read is refused, and stands as a number from then on.
-  value_id add_tensor(const tensor_message& tensor, std::string_view owner) {
-    if (element_bytes(tensor.type) != 0) return flow.add(tensor_reader{tensor, origin}.read());
-    refusals.push_back(concat(owner, ": type ", type_name(tensor.type)));
-    return flow.add(scalar(0));
-  }
-};
-
-}  // namespace millrace::inline v1::detail::onnx
-
-#endif  // MILLRACE_NET_DETAIL_ONNX_IMPORTER_STATE_HPP
-
-namespace millrace::inline v1::detail::onnx {
-
 /// A node's name, or for one that has none, its first output's.
 inline std::string_view name_of(const node_message& message) {
   return message.name.empty() && !message.outputs.empty() ? message.outputs[0] : message.name;
 }
 
-/// Notes what is asked for, so that `finish` can refuse whatever the importer did not understand.
-class node_reader {
- public:
-  enum attribute_type : std::int64_t {
-    one_number = 1,
-    one_integer,
-    text_type,
-    tensor_type,
-    number_list = 6,
-    integer_list_type
-  };
-
-  node_reader(const node_message& message, importer_state& state)
-      : message_{message}, state_{state}, understood_(message.attributes.size()) {}
-
-  [[nodiscard]] std::int64_t opset() const noexcept { return state_.opset; }
-  [[nodiscard]] std::size_t input_count() const noexcept { return message_.inputs.size(); }
-  [[nodiscard]] std::string label() const {
-    return concat("node \"", name_of(message_), "\" (", message_.kind, ")");
-  }
-
-  template <class... Parts>
-  void refuse(const Parts&... parts) const {
-    state_.refusals.push_back(concat(label(), ": ", parts...));
-  }
-
-  [[nodiscard]] bool has_input(std::size_t index) {
-    inputs_understood_ = std::max(inputs_understood_, index + 1);
-    return index < input_count() && !message_.inputs[index].empty();
-  }
-
-  value_id input(std::size_t index) {
-    if (!has_input(index)) fail(errc::corrupt, label(), " lacks input ", index);
-    return state_.names.at(message_.inputs[index]);
-  }
-
-  value_id constant_input(std::size_t index, std::string_view what) {
-    if (state_.varying.contains(input(index))) refuse(what, " computed from the input");
-    return input(index);
-  }
-
-  /// Null unless the value is spelled out in the model.
-  [[nodiscard]] const constant* literal(value_id value) const {
-    return state_.flow.constants[value].get();
-  }
-
-  const attribute_message* attribute(std::string_view name, attribute_type type) {
-    for (std::size_t i = 0; i < message_.attributes.size(); ++i) {
-      const attribute_message& found = message_.attributes[i];
-      if (found.name != name) continue;
-      if (found.type != type)
-        fail(errc::corrupt, label(), ": attribute ", name, " has the wrong type");
-      understood_[i] = true;
-      return &found;
-    }
-    return nullptr;
-  }
-
-  std::int64_t integer(std::string_view name, std::int64_t otherwise) {
-    const auto* found = attribute(name, one_integer);
-    return found != nullptr ? found->integer : otherwise;
-  }
-
-  float number(std::string_view name, float otherwise) {
-    const auto* found = attribute(name, one_number);
-    return found != nullptr ? found->number : otherwise;
-  }
-
-  std::vector<std::int64_t> integers(std::string_view name) {
-    const auto* found = attribute(name, integer_list_type);
-    return found != nullptr ? found->integers : std::vector<std::int64_t>{};
-  }
-
-  /// Refuses any other value of an attribute than the one that is implemented.
-  void require(std::string_view name, std::int64_t supported) {
-    if (const std::int64_t value = integer(name, supported); value != supported)
-      refuse("attribute ", name, "=", value);
-  }
-
-  /// Old opsets give axes as an attribute, and new ones as input 1.
-  value_id axes() { return has_input(1) ? input(1) : add(integer_list(integers("axes"))); }
-
-  value_id add(constant value) { return state_.flow.add(std::move(value)); }
-  value_id add(const tensor_message& tensor) { return state_.add_tensor(tensor, label()); }
-
-  value_id emit(operation action, std::vector<value_id> inputs) {
-    const bool varies = std::any_of(inputs.begin(), inputs.end(),
-                                    [&](value_id each) { return state_.varying.contains(each); });
-    const value_id output =
-        state_.flow.add(node{std::string{name_of(message_)}, std::string{message_.kind},
-                             std::move(action), std::move(inputs)});
-    if (varies) state_.varying.insert(output);
-    return output;
-  }
-
-  void finish() const {
-    for (std::size_t i = 0; i < understood_.size(); ++i) {
-      if (!understood_[i]) refuse("attribute ", message_.attributes[i].name);
-    }
-    for (std::size_t i = inputs_understood_; i < input_count(); ++i) {
-      if (!message_.inputs[i].empty()) refuse("input ", i);
-    }
-  }
-
- private:
-  const node_message& message_;
-  importer_state& state_;
-  std::vector<bool> understood_;
-  std::size_t inputs_understood_ = 0;
-};
-
-}  // namespace millrace::inline v1::detail::onnx
-
-#endif  // MILLRACE_NET_DETAIL_ONNX_NODE_READER_HPP
-// Importers of the ONNX operators that slide a window: Conv, MaxPool and AveragePool.
-#ifndef MILLRACE_NET_DETAIL_ONNX_WINDOWS_HPP
-#define MILLRACE_NET_DETAIL_ONNX_WINDOWS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
-namespace millrace::inline v1::detail::onnx {
-
-/// The attributes that they share. A 1-D window is a 2-D one of one row.
-struct window_attributes {
-  explicit window_attributes(node_reader& node, std::size_t axes_of_weights = 0) {
-    const auto sizes = node.integers("kernel_shape");
-    const auto strides = node.integers("strides");
-    const auto dilations = node.integers("dilations");
-    const auto pads = node.integers("pads");
-    axes = std::max(
-        {sizes.size(), strides.size(), dilations.size(), pads.size() / 2, axes_of_weights});
-    rule = read_rule(node);
-    if (axes > 2) {
-      node.refuse("a ", axes, "-D window");
-      return;
-    }
-    const auto at = [&](const std::vector<std::int64_t>& list, std::size_t per_axis,
-                        std::size_t index) {
-      if (list.size() != per_axis * axes)
-        fail(errc::corrupt, node.label(), ": its attributes differ in length");
-      return static_cast<std::size_t>(list[index]);
-    };
-    const auto step = [&](const std::vector<std::int64_t>& list) {
-      return list.empty() ? window_step{1}
-                          : window_step{axes == 1 ? 1 : at(list, 1, 0), at(list, 1, axes - 1)};
-    };
-    has_size = !sizes.empty();
-    size = step(sizes);
-    stride = step(strides);
-    dilation = step(dilations);
-    if (pads.empty()) return;
-    const std::size_t first = at(pads, 2, 0);
-    padding = axes == 1 ? window_padding{0, first, 0, at(pads, 2, 1)}
-                        : window_padding{first, at(pads, 2, 1), at(pads, 2, 2), at(pads, 2, 3)};
-  }
-
-  std::size_t axes = 0;
-  bool has_size = false;
-  window_step size = 1;
-  window_step stride = 1;
-  window_step dilation = 1;
-  window_padding padding = 0;
-  auto_padding rule = auto_padding::none;
-
- private:
-  static auto_padding read_rule(node_reader& node) {
-    const auto* found = node.attribute("auto_pad", node_reader::text_type);
-    const std::string_view rule = found != nullptr ? found->text : "NOTSET";
-    if (rule == "SAME_UPPER") return auto_padding::same_upper;
-    if (rule == "SAME_LOWER") return auto_padding::same_lower;
-    if (rule != "NOTSET" && rule != "VALID") node.refuse("attribute auto_pad=", rule);
-    return auto_padding::none;
-  }
-};
-
-inline value_id import_conv(node_reader& node) {
-  std::vector inputs{node.input(0), node.constant_input(1, "weights")};
-  if (node.has_input(2)) inputs.push_back(node.constant_input(2, "a bias"));
-  const constant* weights = node.literal(inputs[1]);
-  const bool has_window = weights != nullptr && weights->shape.size() > 2;
-  const window_attributes window{node, has_window ? weights->shape.size() - 2 : 0};
-  if (has_window && window.has_size && window.axes <= 2 &&
-      (window.size.x != weights->shape.back() ||
-       (window.axes == 2 && window.size.y != weights->shape[2]))) {
-    fail(errc::corrupt, node.label(), ": kernel_shape differs from the weights' ",
-         shape_text(weights->shape));
-  }
-  const auto groups = static_cast<std::size_t>(node.integer("group", 1));
-  return node.emit(
-      op::convolution{{window.stride, window.padding, window.dilation, groups}, window.rule},
-      inputs);
-}
-
-inline value_id import_pool(node_reader& node, bool average) {
-  const window_attributes window{node};
-  if (!window.has_size && window.axes <= 2)
-    fail(errc::corrupt, node.label(), " has no kernel_shape");
-  const bool round_up = node.integer("ceil_mode", 0) != 0 && window.rule == auto_padding::none;
-  const bool count_padding = average && node.integer("count_include_pad", 0) != 0;
-  if (!average) node.integer("storage_order", 0);  // Only for the indices, which are refused.
-  const pool_options options{window.size,     window.stride, window.padding,
-                             window.dilation, round_up,      count_padding};
-  return node.emit(op::pool{average, options, window.rule, window.axes}, {node.input(0)});
-}
-
-}  // namespace millrace::inline v1::detail::onnx
-
-#endif  // MILLRACE_NET_DETAIL_ONNX_WINDOWS_HPP
-
-namespace millrace::inline v1::detail::onnx {
-
-/// The latest opset whose definitions of these operators have been checked against them.
-inline constexpr std::int64_t latest_opset = 29;
-
-inline value_id import_linear(node_reader& node, const op::linear& action) {
-  const value_id weights = node.constant_input(1, "weights");
-  if (const constant* known = node.literal(weights); known != nullptr && known->shape.size() > 2) {
-    node.refuse("weights with ", known->shape.size(), " dimensions");
-  }
-  return node.emit(action, {node.input(0), weights});
-}
-
-inline value_id import_gemm(node_reader& node) {
-  node.require("transA", 0);
-  node.integer("broadcast", 1);
-  const float beta = node.number("beta", 1);
-  const value_id product =
-      import_linear(node, {node.integer("transB", 0) != 0, node.number("alpha", 1), true});
-  if (!node.has_input(2)) return product;
-  const value_id scaled = node.emit(op::binary{op::binary::function::multiply},
-                                    {node.input(2), node.add(scalar(beta))});
-  return node.emit(op::binary{op::binary::function::add}, {product, scaled});
-}
-
-inline value_id import_batch_norm(node_reader& node) {
-  node.require("training_mode", 0);
-  node.require("is_test", 1);
-  node.require("spatial", 1);
-  node.number("momentum", 0);
-  std::vector inputs{node.input(0)};
-  for (std::size_t i = 1; i <= 4; ++i) inputs.push_back(node.constant_input(i, "statistics"));
-  return node.emit(op::batch_norm{node.number("epsilon", 1e-5F)}, inputs);
-}
-
-inline value_id import_clip(node_reader& node) {
-  const auto limit = [&](std::size_t input, std::string_view attribute, float otherwise) {
-    return node.has_input(input) ? node.constant_input(input, "a limit")
-                                 : node.add(scalar(node.number(attribute, otherwise)));
-  };
-  constexpr float infinity = std::numeric_limits<float>::infinity();
-  return node.emit(op::clip{},
-                   {node.input(0), limit(1, "min", -infinity), limit(2, "max", infinity)});
-}
-
-inline value_id import_dropout(node_reader& node) {
-  node.require("is_test", 1);
-  node.integer("seed", 0);
-  node.number("ratio", 0);
-  if (node.has_input(2)) {
-    const constant* training = node.literal(node.input(2));
-    if (training == nullptr || training->integers != std::vector<std::int64_t>{0}) {
-      node.refuse("training_mode; export the model after eval()");
-    }
-  }
-  return node.input(0);
-}
-
-inline value_id import_constant(node_reader& node) {
-  using enum node_reader::attribute_type;
-  if (const auto* given = node.attribute("value", tensor_type)) return node.add(given->tensor);
-  if (const auto* given = node.attribute("value_float", one_number))
-    return node.add(scalar(given->number));
-  if (const auto* given = node.attribute("value_int", one_integer))
-    return node.add(constant{{}, std::vector{given->integer}});
-  if (const auto* given = node.attribute("value_ints", integer_list_type))
-    return node.add(integer_list(given->integers));
-  if (const auto* given = node.attribute("value_floats", number_list)) {
-    return node.add(constant{{given->numbers.size()}, given->numbers});
-  }
-  node.refuse("a value that is no dense tensor of numbers");
-  return node.add(scalar(0));
-}
-
-inline value_id import_cast(node_reader& node) {
-  node.integer("saturate", 1);  // These two are only for the 8-bit float types.
-  node.attribute("round_mode", node_reader::text_type);
-  const std::int64_t type = node.integer("to", 0);
-  if (type != float32 && type != int64 && type != int32) node.refuse("type ", type_name(type));
-  return node.emit(op::cast{type != float32}, {node.input(0)});
-}
-
-inline value_id import_concat(node_reader& node) {
-  std::vector inputs{node.input(0)};
-  while (inputs.size() < node.input_count()) inputs.push_back(node.input(inputs.size()));
-  return node.emit(op::concat{node.integer("axis", 1)}, inputs);
-}
-
-inline value_id import_reduce_mean(node_reader& node) {
-  using enum op::mean::if_no_axes;
-  const op::mean action{node.integer("noop_with_empty_axes", 0) != 0 ? none : all,
-                        node.integer("keepdims", 1) != 0};
-  return node.emit(action, {node.input(0), node.axes()});
-}
-
-inline value_id import_softmax(node_reader& node) {
-  const bool old = node.opset() < 13;
-  return node.emit(op::softmax{node.integer("axis", old ? 1 : -1), old}, {node.input(0)});
-}
-
-using operator_importer = value_id (*)(node_reader&);
-
-inline const std::map<std::string_view, operator_importer>& operator_importers() {
-  using function = op::pointwise::function;
-  using arithmetic = op::binary::function;
-  static constexpr auto unary = [](node_reader& n, const operation& action) {
-    return n.emit(action, {n.input(0)});
-  };
-  static constexpr auto binary = [](node_reader& n, const operation& action) {
-    return n.emit(action, {n.input(0), n.input(1)});
-  };
-  static const std::map<std::string_view, operator_importer> importers{
-      {"Add", [](node_reader& n) { return binary(n, op::binary{arithmetic::add}); }},
-      {"AveragePool", [](node_reader& n) { return import_pool(n, true); }},
-      {"BatchNormalization", import_batch_norm},
-      {"Cast", import_cast},
-      {"Clip", import_clip},
-      {"Concat", import_concat},
-      {"Constant", import_constant},
-      {"Conv", import_conv},
-      {"Dropout", import_dropout},
-      {"Flatten", [](node_reader& n) { return unary(n, op::flatten{n.integer("axis", 1)}); }},
-      {"Gather", [](node_reader& n) { return binary(n, op::gather{n.integer("axis", 0)}); }},
-      {"Gemm", import_gemm},
-      {"GlobalAveragePool",
-       [](node_reader& n) {
-         return n.emit(op::mean{op::mean::if_no_axes::spatial},
-                       {n.input(0), n.add(integer_list({}))});
-       }},
-      {"HardSigmoid",
-       [](node_reader& n) {
-         return unary(n, op::pointwise{function::hard_sigmoid, n.number("alpha", 0.2F),
-                                       n.number("beta", 0.5F)});
-       }},
-      {"HardSwish",
-       [](node_reader& n) {
-         return unary(n, op::pointwise{function::hard_swish, 1.0F / 6, 0.5F});
-       }},
-      {"Identity", [](node_reader& n) { return n.input(0); }},
-      {"LeakyRelu",
-       [](node_reader& n) {
-         return unary(n, op::pointwise{function::leaky_relu, n.number("alpha", 0.01F)});
-       }},
-      {"MatMul", [](node_reader& n) { return import_linear(n, {}); }},
-      {"MaxPool", [](node_reader& n) { return import_pool(n, false); }},
-      {"Mul", [](node_reader& n) { return binary(n, op::binary{arithmetic::multiply}); }},
-      {"ReduceMean", import_reduce_mean},
-      {"Relu",
-       [](node_reader& n) {
-         return unary(n, op::pointwise{function::clamp, 0, std::numeric_limits<float>::infinity()});
-       }},
-      {"Reshape",
-       [](node_reader& n) { return binary(n, op::reshape{n.integer("allowzero", 0) != 0}); }},
-      {"Shape",
-       [](node_reader& n) {
-         return unary(n, op::shape{n.integer("start", 0), n.integer("end", op::shape{}.end)});
-       }},
-      {"Sigmoid", [](node_reader& n) { return unary(n, op::pointwise{function::sigmoid}); }},
-      {"Softmax", import_softmax},
-      {"Squeeze",
-       [](node_reader& n) {
-         return n.emit(op::squeeze{}, {n.input(0), n.axes()});
-       }},
-      {"Unsqueeze",
-       [](node_reader& n) {
-         return n.emit(op::unsqueeze{}, {n.input(0), n.axes()});
-       }},
-  };
-  return importers;
-}
-
-}  // namespace millrace::inline v1::detail::onnx
-
-#endif  // MILLRACE_NET_DETAIL_ONNX_OPERATORS_HPP
-
-namespace millrace::inline v1::detail::onnx {
-
+template <class... OnUse>
 class importer {
  public:
   importer(const model_message& model, const tensor_origin& origin)
-      : state_{origin}, graph_{graph_of(model)} {
+      : origin_{origin}, graph_{graph_of(model)}, from_pytorch_{model.producer == "pytorch"} {
     for (const auto& opset : model.opsets) {
-      if (is_standard_domain(opset.domain)) state_.opset = opset.version;
+      if (is_standard_domain(opset.domain)) opset_ = opset.version;
     }
-    if (state_.opset <= 0)
+    if (opset_ <= 0)
       fail(errc::corrupt, "it names no opset, so it is cut short or is no ONNX model");
-    if (state_.opset > latest_opset)
-      refuse("opset ", state_.opset, "; export it with ", latest_opset, " or lower");
+    if (opset_ > latest_opset)
+      refusals_.add(concat("opset ", opset_), {}, {},
+                    concat("export it with ", latest_opset, " or lower"));
     for (const node_message& each : graph_.nodes)
       used_.insert(each.inputs.begin(), each.inputs.end());
     for (const port_message& output : graph_.outputs) used_.insert(output.name);
@@ -39850,65 +46527,67 @@ class importer {
       fail(errc::unsupported,
            "its weights are stored as sparse initializers; store them with their zeros");
     }
+    std::set<std::string_view> initialized;
     for (const tensor_message& tensor : graph_.initializers) {
-      if (!used_.contains(tensor.name)) continue;
-      state_.define(tensor.name, state_.add_tensor(tensor, concat("tensor \"", tensor.name, "\"")));
+      initialized.insert(tensor.name);
+      if (used_.contains(tensor.name)) define(tensor.name, flow_.add(read(tensor)));
     }
-    import_inputs();
+    for (const port_message& input : graph_.inputs) {
+      if (!initialized.contains(input.name)) import_input(input);
+    }
     import_nodes();
     for (const port_message& output : graph_.outputs) {
-      const auto found = state_.names.find(output.name);
-      if (found == state_.names.end())
+      const auto found = names_.find(output.name);
+      if (found == names_.end())
         fail(errc::corrupt, "nothing makes the output \"", output.name, "\"");
-      if (output.type.tensor.element != 0) require_floats(output, "output");
-      state_.flow.outputs.push_back(found->second);
-      state_.flow.output_names.emplace_back(output.name);
+      flow_.output_values.push_back(found->second);
+      flow_.outputs.push_back({std::string{output.name}, output.type.tensor.element == 0
+                                                             ? element_kind::real
+                                                             : kind_of(output, "output")});
     }
-    if (!state_.refusals.empty()) {
-      std::string list;
-      for (const std::string& refusal : state_.refusals) list += "\n  " + printable(refusal);
-      fail(errc::unsupported, "it uses what Millrace does not support:", list.c_str());
-    }
-    return std::move(state_.flow);
+    refusals_.throw_if_any();
+    return std::move(flow_);
   }
 
  private:
+  enum attribute_type : std::int64_t { one_number = 1, one_integer, text_type, tensor_type };
+
   static const graph_message& graph_of(const model_message& model) {
     if (!model.graph)
       fail(errc::corrupt, "it has no graph, so it is cut short or is no ONNX model");
     return *model.graph;
   }
 
-  template <class... Parts>
-  void refuse(const Parts&... parts) {
-    state_.refusals.push_back(concat(parts...));
+  void define(std::string_view name, value_id value) {
+    if (!names_.emplace(name, value).second) fail(errc::corrupt, "\"", name, "\" is defined twice");
   }
 
-  void require_floats(const port_message& port, std::string_view role) {
-    const std::int64_t type = port.type.tensor.element;
-    if (type != float32) refuse(role, " \"", port.name, "\": type ", type_name(type));
+  /// A tensor of a type that cannot be read is refused, and stands as a number from then on.
+  shared_constant read(const tensor_message& tensor) {
+    const element_code type = element_code_of(tensor.type);
+    if (type.bytes != 0)
+      return std::make_shared<const constant>(tensor_reader{tensor, origin_}.read());
+    refusals_.add(concat("type ", type.name), "tensor", tensor.name, "it cannot be read");
+    return std::make_shared<const constant>(dims{}, element_kind::real);
   }
 
-  void import_inputs() {
-    std::set<std::string_view> initialized;
-    for (const tensor_message& tensor : graph_.initializers) initialized.insert(tensor.name);
-    bool first = true;
-    for (const port_message& input : graph_.inputs) {
-      if (initialized.contains(input.name)) continue;
-      state_.define(input.name, 0);
-      if (!std::exchange(first, false)) {
-        refuse("input \"", input.name, "\": a second input");
-        continue;
-      }
-      require_floats(input, "input");
-      const auto& shape = input.type.tensor.shape;
-      const port_message::shape_message any_nchw{std::vector<port_message::dimension>(4)};
-      for (const auto& dimension : (shape ? *shape : any_nchw).dimensions) {
-        const std::int64_t size = dimension.size.value_or(-1);
-        state_.flow.input_shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
-      }
+  /// float64 is read in constants, but a caller would not expect a result of less precision.
+  element_kind kind_of(const port_message& port, std::string_view role) {
+    const element_code type = element_code_of(port.type.tensor.element);
+    if (!type.is_computed || type.name == "float64")
+      refusals_.add(concat(role, "s"), role, port.name, concat("type ", type.name));
+    return type.kind;
+  }
+
+  void import_input(const port_message& input) {
+    port added{std::string{input.name}, kind_of(input, "input")};
+    const auto& shape = input.type.tensor.shape;
+    const port_message::shape_message any_nchw{std::vector<port_message::dimension>(4)};
+    for (const auto& dimension : (shape ? *shape : any_nchw).dimensions) {
+      const std::int64_t size = dimension.size.value_or(-1);
+      added.shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
     }
-    if (first) refuse("a graph with no input");
+    define(input.name, *varying_.insert(flow_.add_input(std::move(added))).first);
   }
 
   // Each node as soon as its inputs exist, and otherwise in the file's order.
@@ -39919,7 +46598,7 @@ class importer {
     std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
       for (const std::string_view input : nodes[index].inputs) {
-        if (input.empty() || state_.names.contains(input)) continue;
+        if (input.empty() || names_.contains(input)) continue;
         waiting.emplace(input, index);
         ++missing[index];
       }
@@ -39943,33 +46622,83 @@ class importer {
   }
 
   void import_node(const node_message& message) {
-    node_reader node{message, state_};
-    const auto found = operator_importers().find(message.kind);
-    const bool known = found != operator_importers().end() && is_standard_domain(message.domain);
-    value_id result = 0;
-    if (known) {
-      result = found->second(node);
-      node.finish();
-    } else {
-      node.refuse("the operator", message.domain.empty() ? "" : " of domain ", message.domain);
-      // A stand-in, so that the nodes after it can be examined too.
-      std::vector<value_id> inputs;
-      for (std::size_t i = 0; i < node.input_count(); ++i) {
-        if (node.has_input(i)) inputs.push_back(node.input(i));
-      }
-      result = node.emit(op::concat{}, inputs);
+    node made{std::string{name_of(message)}, std::string{message.kind}, {}, {}, {}, opset_};
+    for (const std::string_view input : message.inputs)
+      made.inputs.push_back(input.empty() ? no_value : names_.at(input));
+    while (!made.inputs.empty() && made.inputs.back() == no_value) made.inputs.pop_back();
+    const operator_row* row =
+        is_standard_domain(message.domain) ? find_operator(message.kind) : nullptr;
+    const bool varies = made.kind != "Shape" && made.kind != "Size" &&
+                        std::any_of(made.inputs.begin(), made.inputs.end(),
+                                    [&](value_id each) { return varying_.contains(each); });
+    for (const std::string_view output : message.outputs) {
+      made.outputs.push_back(made.outputs.empty() || used_.contains(output) ? flow_.add(nullptr)
+                                                                            : no_value);
+      if (!output.empty()) define(output, made.outputs.back());
+      if (varies && made.outputs.back() != no_value) varying_.insert(made.outputs.back());
     }
-    for (std::size_t i = 0; i < message.outputs.size(); ++i) {
-      const std::string_view output = message.outputs[i];
-      if (known && i > 0 && used_.contains(output))
-        node.refuse("output ", i, " (\"", output, "\")");
-      if (!output.empty()) state_.define(output, result);
+    if (row == nullptr)
+      return refuse(made, concat("the operator", is_standard_domain(message.domain)
+                                                     ? ""
+                                                     : concat(" of domain ", message.domain)));
+    if (made.outputs.empty()) fail(errc::corrupt, "node \"", made.name, "\" has no output");
+    // Only Split's number of outputs means anything.
+    while (row->outputs != SIZE_MAX && made.outputs.back() == no_value) made.outputs.pop_back();
+    on_behalf_of(made, [&] {
+      check_ports(made, *row);
+      read_attributes(message, *row, made);
+    });
+    if (from_pytorch_ && made.kind == "Resize") made.attributes.push_back({"from_pytorch", {1}});
+    flow_.nodes.push_back(std::move(made));
+  }
+
+  void refuse(const node& subject, const std::string& reason) {
+    refusals_.add(subject.kind, "node", subject.name, reason);
+  }
+
+  void check_ports(const node& made, const operator_row& row) {
+    for (std::size_t i = 0; i < std::max(row.inputs[0], made.inputs.size()); ++i) {
+      if (made.input(i) == no_value && i < row.inputs[0]) fail(errc::corrupt, "it lacks input ", i);
+      if (i >= row.inputs[1] && made.input(i) != no_value) refuse(made, concat("input ", i));
+      if (i >= row.first_fixed && varying_.contains(made.input(i)))
+        refuse(made, concat("input ", i, " computed from the network's input"));
+    }
+    if (made.outputs.size() > row.outputs) refuse(made, concat("output ", made.outputs.size() - 1));
+  }
+
+  void read_attributes(const node_message& message, const operator_row& row, node& made) {
+    const std::string known = concat(" ", row.attributes, " ");
+    for (const attribute_message& given : message.attributes) {
+      attribute added{std::string{given.name}, given.integers, given.numbers,
+                      std::string{given.text}};
+      if (added.name.find(' ') != std::string::npos ||
+          known.find(" " + added.name + " ") == std::string::npos) {
+        refuse(made, "attribute " + added.name);
+        continue;
+      }
+      if (given.type == one_number) added.numbers = {given.number};
+      if (given.type == one_integer) added.integers = {given.integer};
+      if (given.type == tensor_type) added.tensor = read(given.tensor);
+      made.attributes.push_back(std::move(added));
+    }
+    try {
+      check_attributes(made);
+    } catch (const error& cause) {
+      if (cause.code() != errc::unsupported) throw;
+      refuse(made, cause.what());
     }
   }
 
-  importer_state state_;
+  tensor_origin origin_;
   const graph_message& graph_;
+  bool from_pytorch_;
+  std::int64_t opset_ = 0;
+  dataflow flow_;
   std::set<std::string_view> used_;
+  std::map<std::string_view, value_id> names_;
+  std::set<value_id>
+      varying_;  ///< Values that depend on those of an input, and not only its shape.
+  refusal_list refusals_;
 };
 
 }  // namespace millrace::inline v1::detail::onnx
@@ -39986,7 +46715,7 @@ inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
   try {
     model_message model;
     fields{{origin.model_start, bytes.size()}}.read_all(model);
-    return graph{importer{model, origin}.import()};
+    return graph{importer<>{model, origin}.import()};
   } catch (const protozero::exception& cause) {
     fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",
          cause.what(), ")");

@@ -1,6 +1,7 @@
 # The library compiled once, for a target that asks for it. With an object for each component, they
 # build side by side, and a program links only those that it uses.
 library_sources = files(
+  'operators.cpp',
   'conv.cpp',
   'dataset.cpp',
   'formats.cpp',

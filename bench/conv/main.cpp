@@ -94,6 +94,34 @@ void mobilenet() {
              {uniform_zeros(0), {"pointwise 90% zeros", pointwise_pruned}});
 }
 
+void depthwise() {
+  network all;
+  for (const layer& each : mobilenet_v1()) {
+    if (each.groups > 1) all.push_back(each);
+  }
+  // EfficientNet-B0's, and then ConvNeXt-T's.
+  for (const auto& [channels, side, kernel, stride] :
+       std::vector<std::array<std::size_t, 4>>{{144, 56, 5, 2},
+                                               {240, 28, 5, 1},
+                                               {672, 14, 5, 1},
+                                               {672, 14, 5, 2},
+                                               {1152, 7, 5, 1},
+                                               {96, 56, 7, 1},
+                                               {192, 28, 7, 1},
+                                               {384, 14, 7, 1},
+                                               {768, 7, 7, 1}}) {
+    all.push_back({"depthwise", channels, channels, side, kernel, stride, channels});
+  }
+  const results found = race(all, sweep({0}));
+  std::printf("\nDepthwise layers, dense; 1 thread\nchannels side kernel stride  %-28s ratio\n",
+              "oneDNN us");
+  for (std::size_t l = 0; l < all.size(); ++l) {
+    std::printf("%8zu %4zu %6zu %6zu  %-28s %s\n", all[l].inputs, all[l].side, all[l].kernel,
+                all[l].stride, spread(found.onednn[l] * 1e6, 1).c_str(),
+                spread(found.onednn[l] / found.variants[0][l].seconds, 2, "x").c_str());
+  }
+}
+
 void threads() {
   for (std::size_t count = 1; count <= mr::available_cores(); ++count) {
     print_sums("ResNet-50's 53 layers, batch 1", resnet50(), sweep({0, 90}), count);
@@ -188,8 +216,9 @@ struct named_case {
 };
 
 constexpr named_case cases[] = {
-    {"resnet", resnet},        {"stem", stem},       {"masks", masks},   {"mobilenet", mobilenet},
-    {"threads", threads},      {"batches", batches}, {"choice", choice}, {"set-up", set_up},
+    {"resnet", resnet},        {"stem", stem},           {"masks", masks},
+    {"mobilenet", mobilenet},  {"depthwise", depthwise}, {"threads", threads},
+    {"batches", batches},      {"choice", choice},       {"set-up", set_up},
     {"layers", layers, false}, {"avx2", avx2, false}};
 
 }

@@ -10,14 +10,16 @@ FOLDER = Path(".bench/models")
 
 @dataclass(frozen=True)
 class Model:
-    """A timm model with its published weights, or a torchvision one with random weights."""
+    """`source` is a name that architectures.py builds."""
 
     source: str
-    percent: int = 0  # Of zeros in each convolution but the first and the depthwise ones.
+    percent: int = 0  # Of zeros in each layer but the first and the depthwise ones.
     new_exporter: bool = False
     dynamic_batch: bool = False
     keep_masks: bool = False
     opset: int | None = None
+    side: int = 224
+    dynamic_size: bool = False
 
     @property
     def name(self) -> str:
@@ -25,10 +27,16 @@ class Model:
             f"pruned{self.percent}": self.percent,
             "new": self.new_exporter,
             "dynamic": self.dynamic_batch,
+            "anysize": self.dynamic_size,
             "masks": self.keep_masks,
             f"opset{self.opset}": self.opset,
         }
-        return "-".join([self.source, *(word for word, holds in traits.items() if holds)])
+        words = (word for word, holds in traits.items() if holds)
+        return "-".join([self.source.rpartition("/")[2], *words])
+
+    @property
+    def is_trained(self) -> bool:
+        return "." in self.source or "/" in self.source
 
     def path(self) -> Path:
         path = FOLDER / self.name / "model.onnx"
@@ -40,35 +48,33 @@ class Model:
         return path
 
     def build(self) -> Any:
-        import timm
-        import torch
-        import torchvision
+        from torch import nn
         from torch.nn.utils import prune
 
-        torch.manual_seed(0)
-        if "." in self.source:
-            module = timm.create_model(self.source, pretrained=True)
-        else:
-            module = torchvision.models.get_model(self.source)
-            # Real statistics, without which the signal fades to nothing on its way through.
-            torch.optim.swa_utils.update_bn([torch.randn(2, 3, 224, 224)], module)
-        layers = [each for each in module.modules() if isinstance(each, torch.nn.Conv2d)]
+        from bench.network.architectures import pretrained, untrained
+
+        module = pretrained(self.source) if self.is_trained else untrained(self.source, self.side)
+        layers = [each for each in module.modules() if isinstance(each, nn.Conv2d | nn.Linear)]
         for layer in layers[1:]:
-            if self.percent and layer.groups < layer.in_channels:
+            is_depthwise = isinstance(layer, nn.Conv2d) and layer.groups == layer.in_channels
+            # A weight that is not learnt, such as that with which YOLO decodes boxes, stays too.
+            if self.percent and not is_depthwise and layer.weight.requires_grad:
                 prune.l1_unstructured(layer, "weight", self.percent / 100)
                 if not self.keep_masks:
                     prune.remove(layer, "weight")
-        return module.eval()
+        return module
 
     def export(self, path: Path) -> None:
         import torch
 
         settings: dict[str, Any] = {"dynamo": self.new_exporter, "opset_version": self.opset}
-        if self.dynamic_batch and self.new_exporter:
-            settings["dynamic_shapes"] = [{0: "batch"}]
-        elif self.dynamic_batch:
-            settings["dynamic_axes"] = {"images": {0: "batch"}}
-        example = torch.zeros(2 if self.dynamic_batch else 1, 3, 224, 224)
+        axes = {0: "batch"} if self.dynamic_batch else {}
+        axes |= {2: "height", 3: "width"} if self.dynamic_size else {}
+        if axes and self.new_exporter:
+            settings["dynamic_shapes"] = [dict.fromkeys(axes, torch.export.Dim.DYNAMIC)]
+        elif axes:
+            settings["dynamic_axes"] = {"images": axes}
+        example = torch.zeros(2 if self.dynamic_batch else 1, 3, self.side, self.side)
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
                 self.build(), (example,), path, input_names=["images"], verbose=False, **settings

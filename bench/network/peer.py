@@ -1,4 +1,4 @@
-"""usage: peer.py PEER MODEL THREADS. Loads a model in a peer, set up for latency.
+"""usage: peer.py PEER MODEL THREADS SIDE. Loads a model in a peer, set up for latency.
 
 For each number on standard input, it makes that many calls, then prints the best one's seconds and
 its peak memory in MiB, less what Python and the peer's imports had taken before the model.
@@ -52,10 +52,10 @@ def seconds_of(run: Runner, image: Any) -> float:
     return time.perf_counter() - start
 
 
-def main(name: str, model: str, threads: int) -> None:
+def main(name: str, model: str, threads: int, side: int) -> None:
     load = {each.__name__: each for each in (onnxruntime, openvino, deepsparse)}[name]
     peer = importlib.import_module(name)
-    image = np.random.default_rng(0).uniform(-2, 2, (1, 3, 224, 224)).astype(np.float32)
+    image = np.random.default_rng(0).uniform(-2, 2, (1, 3, side, side)).astype(np.float32)
     before = megabytes("VmRSS")
     run = load(peer, model, threads)
     for line in sys.stdin:
@@ -64,4 +64,4 @@ def main(name: str, model: str, threads: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))

@@ -15,6 +15,11 @@ OPSET = 17  # DeepSparse refuses the exporter's default.
 MODELS = [
     *(Model("resnet50.a1_in1k", percent, opset=OPSET) for percent in (0, 80, 90)),
     Model("mobilenet_v2", 90, opset=OPSET),
+    *(
+        Model(name, percent, opset=OPSET, side=side)
+        for name, side in (("yolov8n", 640), ("vit_small_patch16_224", 224), ("convnext_tiny", 224))
+        for percent in (0, 90)
+    ),
 ]
 PEER = str(Path(__file__).with_name("peer.py"))
 ENGINES = {
@@ -57,7 +62,7 @@ class Engine:
 
 
 def race(model: Model, threads: int) -> None:
-    arguments = [str(model.path()), str(threads)]
+    arguments = [str(model.path()), str(threads), str(model.side)]
     engines = {
         name: Engine(command + arguments)
         for name, command in ENGINES.items()
@@ -79,14 +84,14 @@ def race(model: Model, threads: int) -> None:
         if name in times:
             ratio = spread(ratios(times[name], times["Millrace"]), 2, "x")
             figures = f"{spread(times[name], 2):28}{ratio:24}{engines[name].megabytes:8.0f}"
-        print(f"{model.name:36}{threads:8}  {name:14}{figures}", flush=True)
+        print(f"{model.name:40}{threads:8}  {name:14}{figures}", flush=True)
     for engine in engines.values():
         engine.process.communicate()
 
 
 if __name__ == "__main__":
     print(f"One image; median and range of {TURNS} turns, each the best of {CALLS} calls")
-    print(f"{'model':36}{'threads':>8}  {'engine':14}{'ms':28}{'over Millrace':24}peak MiB")
+    print(f"{'model':40}{'threads':>8}  {'engine':14}{'ms':28}{'over Millrace':24}peak MiB")
     for each in MODELS:
         if each.name in (sys.argv[1:] or [each.name]):
             for count in range(1, len(os.sched_getaffinity(0)) + 1):

@@ -1,4 +1,4 @@
-// usage: bench_network MODEL THREADS. Millrace's side of speed.py; peer.py has the protocol.
+// usage: bench_network MODEL THREADS SIDE. Millrace's side of speed.py; peer.py has the protocol.
 #include <fstream>
 #include <iostream>
 #include <millrace/core.hpp>
@@ -19,12 +19,13 @@ double peak_megabytes() {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
+  if (argc != 4) return 2;
   const mr::network net{mr::read_onnx(argv[1]), {}, mr::thread_pool{std::stoul(argv[2])}};
-  auto input = mr::tensor<float, 4>::from_shape({1, 3, 224, 224});
+  const std::size_t side = std::stoul(argv[3]);
+  auto input = mr::tensor<float, 4>::from_shape({1, 3, side, side});
   mr::random_stream random{0};
   for (float& value : input.storage()) value = static_cast<float>(random.uniform(-2, 2));
-  mr::tensor<float, 2> logits;
+  mr::dynamic_tensor<float> logits;
 
   for (std::size_t calls = 0; std::cin >> calls;) {
     const double seconds = bench::best_seconds([&] { net(input, logits); }, calls);

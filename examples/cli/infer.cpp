@@ -1,13 +1,15 @@
-// millrace infer: an ONNX model on a tensor, or on a whole dataset through the loader.
+// millrace infer: an ONNX model on tensors, on photos, or on a whole dataset through the loader.
 #include <iomanip>
-#include <limits>
 #include <millrace/onnx.hpp>
 #include <sstream>
 
-#include "accuracy.hpp"
 #include "classes.hpp"
 #include "command.hpp"
 #include "data.hpp"
+#include "infer/agreement.hpp"
+#include "infer/inputs.hpp"
+#include "infer/predictions.hpp"
+#include "infer/profile.hpp"
 #include "load_flags.hpp"
 
 namespace cli {
@@ -15,137 +17,125 @@ namespace {
 
 using tensors = std::vector<mr::dynamic_tensor<float>>;
 
-json layers_json(const std::vector<mr::layer_profile>& layers, bool timed) {
-  double total = 0;
-  for (const mr::layer_profile& layer : layers) total += layer.seconds;
-  json list = json::array();
-  for (const mr::layer_profile& layer : layers) {
-    json entry{
-        {"name", layer.name}, {"operation", layer.operation}, {"output_shape", layer.output_shape}};
-    entry["kernel"] = layer.plan ? json(mr::to_string(layer.plan->kernel)) : json();
-    entry["sparsity"] = layer.plan ? json(layer.plan->sparsity) : json();
-    if (timed) entry.update({{"seconds", layer.seconds}, {"share", layer.seconds / total}});
-    list.push_back(entry);
-  }
-  return list;
-}
+/// The model that runs, and the model as it was given if that has been changed.
+struct models {
+  mr::network<> net;
+  std::optional<mr::network<>> original;
+  tensors outputs = {};
+  tensors original_outputs = {};
+  double original_seconds = 0;
+  agreement compared = {};
 
-std::string layers_table(const json& layers) {
-  std::ostringstream table;
-  table << "      ms  share  zeros  kernel  operation               node\n" << std::fixed;
-  for (const json& layer : layers) {
-    const auto percent = [&](const json& share) {
-      if (share.is_null()) return void(table << std::setw(7) << "");
-      table << std::setw(6) << std::setprecision(1) << 100 * share.get<double>() << '%';
-    };
-    table << std::right << std::setw(8) << std::setprecision(3)
-          << layer["seconds"].get<double>() * 1e3;
-    percent(layer["share"]);
-    percent(layer["sparsity"]);
-    table << "  " << std::left << std::setw(8)
-          << (layer["kernel"].is_null() ? "" : layer["kernel"].get<std::string>()) << std::setw(23)
-          << layer["operation"].get<std::string>() << ' '
-          << mr::printable(layer["name"].get<std::string>()) << '\n';
-  }
-  return table.str();
-}
-
-/// The first output for every sample of an epoch, and how many of them name the sample's label.
-struct predictions {
-  accuracy score;
-  std::vector<float> values = {};
-  std::vector<std::size_t> shape = {0};
-
-  void add(const mr::batch<float>& batch, const mr::dynamic_tensor<float>& scores, bool keep) {
-    if (scores.dimension() == 0 || scores.shape(0) != batch.size()) {
-      throw mr::error{mr::errc::mismatch, "the model's first output has no row for each sample"};
-    }
-    const std::size_t width = scores.size() / batch.size();
-    const std::size_t real = batch.size() - batch.padding;
-    const std::size_t before = shape[0];
-    shape.assign(scores.shape().begin(), scores.shape().end());
-    shape[0] = before + real;
-    if (keep) values.insert(values.end(), scores.data(), scores.data() + real * width);
-    for (std::size_t i = 0; i < real && batch.labels.size() != 0; ++i) {
-      score.add({scores.data() + i * width, width}, batch.labels(i), batch.indices(i));
-    }
-    if (std::ranges::count(shape.begin() + 1, shape.end(), width) == 0 && width > 1) {
-      score.mismatch = "the model's first output is not one score for each class";
-    }
-  }
-
-  /// Outputs that are kept may be features, which is then no failure.
-  void write_accuracy(report& result, bool kept) const {
-    if (score.labelled == 0) return;
-    if (!score.not_a_number.empty() || (!score.mismatch.empty() && !kept)) {
-      result.failure = "there is no accuracy: " +
-                       (score.not_a_number.empty() ? score.mismatch : score.not_a_number);
-    } else if (!score.mismatch.empty()) {
-      result.text += "There is no accuracy: " + score.mismatch + "\n";
-    } else {
-      result.data["accuracy"] =
-          static_cast<double>(score.right) / static_cast<double>(score.labelled);
-      result.text += std::to_string(score.right) + " of " + std::to_string(score.labelled) +
-                     " samples are classified right\n";
-    }
+  /// The first `share` of the first output counts.
+  void compare(mr::network_inputs inputs, double share = 1) {
+    if (!original) return;
+    original->run(inputs, original_outputs);
+    const mr::dynamic_tensor<float>& before = original_outputs[0];
+    const auto count =
+        static_cast<std::size_t>(std::llround(share * static_cast<double>(before.size())));
+    compared.add(
+        {before.data(), count}, {outputs[0].data(), count},
+        before.size() / (before.dimension() < 2 ? 1 : std::max<std::size_t>(before.shape(0), 1)));
   }
 };
 
 struct infer_command {
   static constexpr const char* name = "infer";
-  static constexpr const char* summary = "Run an ONNX model on a .npy tensor or on a dataset";
+  static constexpr const char* summary = "Run an ONNX model on photos, a dataset or .npy tensors";
   static constexpr const char* example =
-      "millrace infer model.onnx --data val.mill --resize 256 --crop center:224 --normalize "
-      "--profile";
+      "millrace infer model.onnx --data cat.jpg --top 5 --classes names.txt";
 
   std::filesystem::path model_path;
-  std::filesystem::path input_path;
+  std::vector<std::string> input_words;
   std::filesystem::path output_path;
   std::filesystem::path class_file;
   data_flags data;
   load_flags loading;
-  CLI::Option* channels_flag = nullptr;
-  CLI::Option* batch_flag = nullptr;
+  std::vector<float> means;
+  std::vector<float> deviations;
+  const CLI::App* flags = nullptr;
+  std::optional<double> prune;
+  std::size_t top = 0;
   int repeat = 1;
   bool profile = false;
 
   void declare_flags(CLI::App& app) {
+    flags = &app;
     app.add_option("MODEL", model_path, "An ONNX file")->required();
-    CLI::Option* input = app.add_option("--input", input_path, "A float32 .npy file");
-    data.declare(app, "--data")->required(false)->excludes(input);
+    CLI::Option* input =
+        app.add_option("--input", input_words,
+                       "A .npy file; for a model with several inputs, NAME=X.npy for each")
+            ->allow_extra_args(false)
+            ->type_name("X.npy");
+    CLI::Option* photos = data.declare(app, "--data")->required(false)->excludes(input);
+    photos->description("Photos, a folder of them, or any DATA that load takes");
     data.declare_reading(app);
     loading.order = "sequential";
     loading.declare(app);
-    channels_flag =
-        app.get_option("--channels")->description("Grey or RGB (default: as the model takes)");
-    batch_flag =
-        app.get_option("--batch")->description("Samples in a batch (default: the model's, or 64)");
+    app.get_option("--channels")->description("Grey or RGB (default: as the model takes)");
+    app.get_option("--batch")->description("Samples in a batch (default: the model's, or 64)");
+    CLI::Option* mean =
+        app.add_option("--mean", means, "To normalise with, from 0 to 1: one, or R,G,B")
+            ->delimiter(',')
+            ->allow_extra_args(false);
+    mean->needs(app.add_option("--deviation", deviations, "Likewise")
+                    ->delimiter(',')
+                    ->allow_extra_args(false)
+                    ->needs(mean));
     app.add_option("--classes", class_file,
                    "The model's classes in order: a list, a folder or DATA")
         ->type_name("FILE");
+    app.add_option("--top", top, "Give this many of each sample's most probable classes")
+        ->check(CLI::PositiveNumber)
+        ->needs(photos);
+    app.add_option("--prune", prune,
+                   "Zero this share of each layer's weights, and compare with the model as given")
+        ->check(CLI::Range(0.0, 1.0).description(""))
+        ->type_name("SHARE");
     app.add_option("--repeat", repeat, "Time this many calls and report the best")
         ->check(CLI::PositiveNumber);
     app.add_flag("--profile", profile, "Give each layer's sparsity, kernel, time and share");
     app.add_option("-o,--output", output_path,
                    "A .npy file for the output; further outputs go to Y.1.npy and on");
-    app.callback([this] {
-      if (input_path.empty() && data.paths.empty()) throw CLI::RequiredError{"--input or --data"};
-    });
   }
 
   [[nodiscard]] report run(const context& given) const {
-    const mr::network net = load(given);
-    for (std::size_t i = 0; i < net.output_names().size() && !output_path.empty(); ++i) {
-      check_is_not_among(path_of_output(i), {model_path, input_path});
-    }
-    if (!data.paths.empty()) return run_on_data(net, given);
-
-    tensors outputs;
-    report result = measure(net, mr::read_npy<float>(input_path), outputs, given);
-    for (std::size_t i = 0; i < outputs.size() && !output_path.empty(); ++i) {
-      mr::write_npy(path_of_output(i), outputs[i]);
-    }
+    models loaded = load(given);
+    report result = data.paths.empty() ? run_on_tensors(loaded, given) : run_on_data(loaded, given);
+    if (prune) loaded.compared.write(result, loaded.original_seconds);
     return result;
+  }
+
+  [[nodiscard]] models load(const context& given) const {
+    mr::graph model = mr::read_onnx(model_path);
+    try {
+      std::optional<mr::network<>> original;
+      if (prune) {
+        original = mr::network{model, {}, given.threads};
+        model.prune(*prune);
+      }
+      return {mr::network{std::move(model), {}, given.threads}, original};
+    } catch (const mr::error& cause) {
+      throw mr::error{cause.code(),
+                      "cannot load " + mr::printable(model_path.native()) + ": " + cause.what()};
+    }
+  }
+
+  report measure(models& loaded, mr::network_inputs inputs, const context& given) const {
+    const auto seconds_of_calls = [&](const mr::network<>& net, tensors& outputs) {
+      net.run(inputs, outputs);  // Untimed: it takes the memory that later calls reuse.
+      return best_seconds(repeat, given, [&] { net.run(inputs, outputs); });
+    };
+    if (loaded.original)
+      loaded.original_seconds = seconds_of_calls(*loaded.original, loaded.original_outputs);
+    const double seconds = seconds_of_calls(loaded.net, loaded.outputs);
+    const json layers = layers_json(
+        loaded.net.profile(inputs, profile ? static_cast<std::size_t>(repeat) : 0), profile);
+    std::ostringstream text;
+    text << (profile ? layers_table(layers) : "") << std::fixed << std::setprecision(3)
+         << seconds * 1e3 << " ms for a call, in " << layers.size() << " steps\n";
+    return {{{"seconds", seconds}, {"layers", layers}, {"outputs", loaded.net.output_names()}},
+            text.str()};
   }
 
   [[nodiscard]] std::filesystem::path path_of_output(std::size_t number) const {
@@ -154,65 +144,147 @@ struct infer_command {
                                                                 output_path.extension().native());
   }
 
-  [[nodiscard]] mr::network<> load(const context& given) const {
-    mr::graph model = mr::read_onnx(model_path);
+  [[nodiscard]] report run_on_tensors(models& loaded, const context& given) const {
+    if (input_words.empty() && !loaded.net.inputs().empty())
+      throw CLI::RequiredError{"--input or --data"};
+    const std::vector<std::filesystem::path> files = input_files(input_words, loaded.net.inputs());
+    const std::size_t written = output_path.empty() ? 0 : loaded.net.outputs().size();
+    for (std::size_t i = 0; i < written; ++i) {
+      check_is_not_among(path_of_output(i), {model_path});
+      check_is_not_among(path_of_output(i), files);
+    }
+    const input_tensors inputs{files, loaded.net.inputs()};
+    report result = measure(loaded, inputs.views, given);
+    loaded.compare(inputs.views);
+    for (std::size_t i = 0; i < written; ++i)
+      write_output(path_of_output(i), loaded.outputs[i], loaded.net.outputs()[i].kind);
+    return result;
+  }
+
+  /// Nothing if --data names DATA.
+  [[nodiscard]] std::optional<mr::image_list> photos(const context& given) const {
+    const std::vector<std::filesystem::path> files = data.files();
+    if (std::error_code absent;
+        files.size() == 1 && std::filesystem::is_directory(files[0], absent)) {
+      return mr::image_folder{files[0], {.progress = given.progress, .stop = given.stop}};
+    }
+    if (std::ranges::any_of(files, [](const auto& file) { return mr::is_dataset(file); }))
+      return std::nullopt;
+    return mr::image_list{.names = {files.begin(), files.end()}};
+  }
+
+  [[nodiscard]] bool is_given(const char* flag) const { return flags->count(flag) != 0; }
+
+  /// Photos for which no flag says otherwise get the steps of ImageNet's evaluation.
+  [[nodiscard]] load_flags fitted_to(const std::vector<std::size_t>& shape, bool for_photos) const {
+    load_flags fitted = loading;
+    if (!means.empty()) fitted.own_scaling = normalizing();
+    if (shape.size() != 4) return fitted;
+    if (!is_given("--batch") && shape[0] != mr::varying) fitted.options.batch_size = shape[0];
+    if (!is_given("--channels") && shape[1] == 1) fitted.transforms.channels = 1;
+    if (!for_photos || is_given("--resize") || is_given("--crop")) return fitted;
+    const auto side = [&](std::size_t axis) {
+      return shape[axis] == mr::varying ? 224 : shape[axis];
+    };
+    const bool is_colour = fitted.transforms.channels == 3;
+    fitted.transforms.shorter_side = std::max(side(2), side(3)) * (is_colour ? 256 : 224) / 224;
+    fitted.transforms.center.emplace(mr::image_size{side(3), side(2)});
+    fitted.normalize |= is_colour;
+    return fitted;
+  }
+
+  [[nodiscard]] mr::normalize normalizing() const {
+    if (means.size() != deviations.size() || (means.size() != 1 && means.size() != 3)) {
+      throw CLI::ValidationError{"--mean and --deviation take one number each, or three each"};
+    }
+    if (means.size() == 1) return {means[0], deviations[0]};
+    return {{means[0], means[1], means[2]}, {deviations[0], deviations[1], deviations[2]}};
+  }
+
+  /// Labels are renumbered by --classes. With --top, those that it lacks only cost the accuracy.
+  [[nodiscard]] mr::any_source relabelled(const mr::any_source& samples, predictions& all) const {
+    if (class_file.empty() ||
+        (all.top.count != 0 && !samples.schema().find("label") && samples.schema().classes.empty()))
+      return samples;
     try {
-      return mr::network{std::move(model), {}, given.threads};
+      const mr::with_classes named{samples, all.top.names};
+      all.score.classes = all.top.names;
+      return named;
     } catch (const mr::error& cause) {
-      throw mr::error{cause.code(), "cannot load " + model_path.native() + ": " + cause.what()};
+      if (all.top.count == 0) throw;
+      all.score.mismatch = cause.what();
+      return samples;
     }
   }
 
-  template <class Input>
-  report measure(const mr::network<>& net, const Input& input, tensors& outputs,
-                 const context& given) const {
-    net(input, outputs);  // Untimed: it takes the memory that later calls reuse.
-    const double seconds = best_seconds(repeat, given, [&] { net(input, outputs); });
-    const json layers =
-        layers_json(net.profile(input, profile ? static_cast<std::size_t>(repeat) : 0), profile);
-    std::ostringstream text;
-    text << (profile ? layers_table(layers) : "") << std::fixed << std::setprecision(3)
-         << seconds * 1e3 << " ms for a call, in " << layers.size() << " steps\n";
-    return {{{"seconds", seconds}, {"layers", layers}, {"outputs", net.output_names()}},
-            text.str()};
-  }
-
-  [[nodiscard]] report run_on_data(const mr::network<>& net, const context& given) const {
-    load_flags fitted = loading;
-    if (const auto& shape = net.input_shape(); shape.size() == 4) {
-      if (batch_flag->empty() && shape[0] != mr::varying) fitted.options.batch_size = shape[0];
-      if (channels_flag->empty() && shape[1] == 1) fitted.transforms.channels = 1;
+  [[nodiscard]] mr::any_source open(const std::optional<mr::image_list>& listed,
+                                    const context& given) const {
+    check_is_not_among(output_path, {model_path, class_file});
+    if (listed) {
+      for (const std::string& photo : listed->names)
+        check_is_not_among(output_path, {listed->root / photo});
+      return mr::image_files{*listed};
     }
     const mr::dataset opened = data.open(given);
     data.check_is_not_read(output_path, opened);
-    check_is_not_among(output_path, {class_file});
-    mr::any_source samples = opened;
-    if (!class_file.empty()) samples = mr::with_classes{opened, classes_in(class_file)};
+    return opened;
+  }
+
+  [[nodiscard]] report run_on_data(models& loaded, const context& given) const {
+    if (loaded.net.inputs().size() != 1) input_files({}, loaded.net.inputs());
+    const std::vector<std::size_t>& shape = loaded.net.input_shape();
+    const std::optional<mr::image_list> listed = photos(given);
+    const load_flags fitted = fitted_to(shape, listed.has_value());
+    const mr::any_source opened = open(listed, given);
+    const bool has_other_results = !output_path.empty() || prune || profile;
+    const bool lacks_a_result = listed && listed->labels.empty() && !has_other_results;
+    predictions all{{opened.schema().classes, !class_file.empty()},
+                    {top == 0 && lacks_a_result ? 5 : top, classes_in(class_file)},
+                    !output_path.empty()};
+    const mr::any_source samples = relabelled(opened, all);
+
     report result;
-    predictions all{{samples.schema().classes, !class_file.empty()}};
-    tensors outputs;
+    mr::tensor<float, 4> filled;
     for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
       if (given.stop.stop_requested())
         throw mr::error{mr::errc::cancelled, "inference was cancelled"};
-      if (outputs.empty()) {
-        result = measure(net, batch.images, outputs, given);
-      } else {
-        net(batch.images, outputs);
+      const std::size_t rows = shape.empty() || shape[0] == mr::varying
+                                   ? batch.size()
+                                   : std::max(shape[0], batch.size());
+      if (rows != batch.size()) {  // The model's batch is fixed, so zeros make up a short one.
+        filled = mr::tensor<float, 4>(
+            {rows, batch.images.shape(1), batch.images.shape(2), batch.images.shape(3)}, 0.0F);
+        std::copy_n(batch.images.data(), batch.images.size(), filled.data());
       }
-      all.add(batch, outputs[0], !output_path.empty());
+      const std::vector inputs{rows != batch.size() ? mr::network_input{filled}
+                                                    : mr::network_input{batch.images}};
+      if (loaded.outputs.empty()) {
+        result = measure(loaded, inputs, given);
+      } else {
+        loaded.net.run(inputs, loaded.outputs);
+      }
+      if (loaded.outputs[0].dimension() == 0 || loaded.outputs[0].shape(0) != rows) {
+        throw mr::error{mr::errc::mismatch, "the model's first output has no row for each sample"};
+      }
+      loaded.compare(inputs,
+                     static_cast<double>(batch.size() - batch.padding) / static_cast<double>(rows));
+      all.add(batch, loaded.outputs[0], samples);
       if (given.progress) given.progress({"inferring", all.shape[0], samples.size()});
     }
-    if (outputs.empty())
+    if (loaded.outputs.empty())
       throw mr::error{mr::errc::invalid_argument, "the data has no samples to run on"};
-    if (!output_path.empty()) mr::write_npy(output_path, xt::adapt(all.values, all.shape));
+    if (!output_path.empty())
+      write_output(output_path, xt::adapt(all.values, all.shape), loaded.net.outputs()[0].kind);
 
-    result.data["samples"] = all.shape[0];
-    all.write_accuracy(result, !output_path.empty());
+    const std::string steps = fitted.transforms.pipeline(fitted.scaling()).describe();
+    result.data["preprocessing"] = steps;
+    all.write(result, has_other_results || all.top.count != 0);
+    result.text = "Preprocessing: " + steps + "\n" + result.text;
     return result;
   }
 };
 
 const bool infer_added = add_command<infer_command>();
 
-}
-}
+}  // namespace
+}  // namespace cli

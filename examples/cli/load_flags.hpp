@@ -18,9 +18,18 @@
 
 namespace cli {
 
+template <class Enum>
+void add_choice(CLI::App& app, const std::string& name, Enum& value,
+                const std::map<std::string, Enum>& choices, const std::string& help) {
+  app.add_option_function<std::string>(
+         name, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
+      ->check(CLI::IsMember(choices));
+}
+
 /// The uint8 transforms, and what their pixels depend on.
 struct transform_flags {
-  std::optional<mr::resize> resize;
+  std::optional<std::size_t> shorter_side;
+  mr::filter filter = mr::filter::bilinear;
   std::optional<mr::random_resized_crop> random_resized;
   std::optional<mr::center_crop> center;
   std::optional<mr::random_crop> padded;
@@ -32,13 +41,18 @@ struct transform_flags {
 
   void declare(CLI::App& app) {
     app.add_option_function<std::size_t>(
-           "--resize", [this](std::size_t side) { resize.emplace(side); },
+           "--resize", [this](std::size_t side) { shorter_side = side; },
            "Resize the shorter side to this, before the crop")
         ->check(CLI::Range(1, INT32_MAX).description(""));
     app.add_option_function<std::string>(
            "--crop", [this](const std::string& text) { parse_crop(text); },
            "random-resized:S, center:S or padded:S:PAD, where S is N or WIDTHxHEIGHT")
         ->type_name("KIND:S");
+    add_choice(app, "--filter", filter,
+               {{"bilinear", mr::filter::bilinear},
+                {"bicubic", mr::filter::bicubic},
+                {"nearest", mr::filter::nearest}},
+               "For --resize (default: bilinear)");
     app.add_flag_callback(
         "--flip", [this] { flip.emplace(); }, "Mirror half of the images, left to right");
     app.add_option("--seed", seed, "Of the order and the transforms (default: 0)")
@@ -51,6 +65,8 @@ struct transform_flags {
 
   template <class... Last>
   [[nodiscard]] auto pipeline(const Last&... last) const {
+    std::optional<mr::resize> resize;
+    if (shorter_side) resize = mr::resize::shorter_side(*shorter_side, {.filter = filter});
     return mr::pipeline{resize, random_resized, center, padded, flip, last...};
   }
 
@@ -88,6 +104,7 @@ struct load_flags {
   transform_flags transforms;
   mr::loader_options options{.epochs = 1};
   bool normalize = false;
+  std::optional<mr::normalize> own_scaling;  ///< It overrides `normalize`.
   std::string order = "shuffled";
   mr::windowed windows;
   std::size_t start = 0;
@@ -128,6 +145,7 @@ struct load_flags {
   }
 
   [[nodiscard]] mr::normalize scaling() const {
+    if (own_scaling) return *own_scaling;
     if (!normalize) return {0, 1};
     const mr::normalize colour = mr::normalize::imagenet();
     if (transforms.channels == 3) return colour;
@@ -135,14 +153,6 @@ struct load_flags {
   }
 
  private:
-  template <class Enum>
-  static void add_choice(CLI::App& app, const std::string& name, Enum& value,
-                         const std::map<std::string, Enum>& choices, const std::string& help) {
-    app.add_option_function<std::string>(
-           name, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
-        ->check(CLI::IsMember(choices));
-  }
-
   template <class T, class Order>
   chosen_loader<T> open(const mr::any_source& data, const Order& policy,
                         const context& given) const {

@@ -4,6 +4,7 @@
 
 #include "millrace/cache.hpp"
 #include "millrace/dataset/export.hpp"
+#include "millrace/dataset/image_files.hpp"
 #include "millrace/dataset/image_folder.hpp"
 #include "millrace/dataset/manifest.hpp"
 #include "millrace/dataset/prepare.hpp"

@@ -3,12 +3,14 @@
 #define MILLRACE_NET_HPP
 
 #include "millrace/conv.hpp"
+#include "millrace/net/detection.hpp"
 #include "millrace/net/graph.hpp"
 #include "millrace/net/network.hpp"
 
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/net/graph.ipp"
 #include "millrace/net/network.ipp"
+#include "millrace/net/operators.ipp"
 #endif
 
 #endif  // MILLRACE_NET_HPP

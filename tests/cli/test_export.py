@@ -3,10 +3,10 @@ from photo_folder import PhotoTest
 
 
 class Export(PhotoTest):
-    def test_numpy_reads_what_either_decoder_gives(self):
+    def test_numpy_reads_what_each_decoder_gives(self):
         photo = self.photo("photos/dog/3.jpg", 3)
         self.json("pack", "photos", "-o", "a.mill")
-        for decoder in ("stb", "turbo"):
+        for decoder in ("builtin", "stb", "turbo"):
             result = self.json("export", "a.mill", "-o", decoder, "--decoder", decoder)
             self.assertEqual(result["samples"], 4)
             folder = self.folder / decoder

@@ -1,82 +1,14 @@
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
-from onnx_cases import cases_using_only
-from program import ROOT, Path, ProgramTest
+from onnx import TensorProto, helper
+from onnx_models import ModelTest, model_of, node
+from PIL import Image
+from program import ROOT, Path
 
-OPERATORS = [
-    "Add", "AveragePool", "BatchNormalization", "Cast", "Clip", "Concat", "Constant", "Conv",
-    "Dropout", "Flatten", "Gather", "Gemm", "GlobalAveragePool", "HardSigmoid", "HardSwish",
-    "Identity", "LeakyRelu", "MatMul", "MaxPool", "Mul", "ReduceMean", "Relu", "Reshape", "Shape",
-    "Sigmoid", "Softmax", "Squeeze", "Unsqueeze",
-]  # fmt: skip
-
-# The variants that are refused: a part of the case's name, and the words of the refusal.
-REFUSED = {
-    "Conv3d": "3-D window",
-    "pool_3d": "3-D window",
-    "Pool3d": "3-D window",
-    "training": "training_mode",
-    "mask": "output 1",
-    "argmax": "output 1",
-    "transposeA": "transA",
-    "gemm_all_attributes": "transA",
-    "matmul_3d": "3 dimensions",
-    "matmul_4d": "4 dimensions",
-    "test_cast": "type ",
-}
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz")
-node = helper.make_node
 
 
-def floats(name, shape=None):
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
-
-
-def model_of(nodes, shape, outputs=("y",), opset=13, **constants):
-    tensors = [numpy_helper.from_array(np.asarray(v), name) for name, v in constants.items()]
-    graph = helper.make_graph(nodes, "test", [floats("x", shape)], map(floats, outputs), tensors)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
-
-
-def with_one_input(case):
-    """The case's model with all inputs but the first as constants, and integer outputs cast."""
-    graph = case.model.graph
-    graph.initializer.extend(numpy_helper.from_array(case.values[n], n) for n in case.inputs[1:])
-    if not case.inputs:
-        graph.input.append(floats("unused", [1]))
-    if graph.node[0].op_type == "Shape":
-        graph.node.append(node("Cast", [graph.output[0].name], ["cast"], to=TensorProto.FLOAT))
-        graph.output[0].CopyFrom(floats("cast"))
-    return case.model, case.values[case.inputs[0]] if case.inputs else np.float32([0])
-
-
-class Infer(ProgramTest):
-    def flags(self, model, x):
-        (self.folder / "m.onnx").write_bytes(model.SerializeToString())
-        np.save(self.folder / "x.npy", np.float32(x))
-        return ["infer", "m.onnx", "--input", "x.npy", "-o", "y.npy"]
-
-    def infer(self, model, x, *flags):
-        report = self.json(*self.flags(model, x), *flags)
-        return np.load(self.folder / "y.npy"), report
-
-    def test_float32_conformance_cases_pass_or_are_refused_by_name(self):
-        passed = set()
-        for case in cases_using_only(OPERATORS):
-            if case.inputs and case.values[case.inputs[0]].dtype != np.float32:
-                continue
-            refusal = next((words for part, words in REFUSED.items() if part in case.name), None)
-            with self.subTest(case.name):
-                if refusal:
-                    self.check_refused(self.flags(*with_one_input(case)), refusal)
-                    continue
-                output = self.infer(*with_one_input(case))[0]
-                self.assertEqual(output.shape, case.outputs[0].shape)
-                np.testing.assert_allclose(output, case.outputs[0], rtol=1e-4, atol=1e-5)
-                passed |= {each.op_type for each in case.model.graph.node}
-        self.assertEqual(passed, set(OPERATORS))
-
+class Infer(ModelTest):
     def test_a_mask_that_is_still_attached_is_folded_and_runs_sparse(self):
         random = np.random.default_rng(0)
         weights = np.float32(random.uniform(-1, 1, (8, 50, 1, 1)))
@@ -112,24 +44,104 @@ class Infer(ProgramTest):
             np.testing.assert_array_equal(self.infer(model, x)[0], x.reshape(batch, 6))
             np.testing.assert_allclose(np.load(self.folder / "y.1.npy"), x.mean((0, 2)), rtol=1e-6)
 
-    def test_everything_unsupported_is_listed_at_once_with_node_names(self):
+    def test_what_is_unsupported_is_listed_once_for_each_operator_with_a_count(self):
         nodes = [
-            node("Erf", ["x"], ["a"], name="first"),
-            node("Relu", ["a"], ["b"], name="second", novelty=1),
-            node("MatMul", ["b", "b"], ["c"], name="third"),
-            node("Relu", ["c"], ["d"], name="fourth", domain="com.example"),
-            node("Add", ["d", "half"], ["y"]),
+            *(node("Det", ["x"], [f"d{i}"], name=f"det{i}") for i in range(50)),
+            node("Relu", ["d0"], ["b"], name="second", novelty=1),
+            node("Conv", ["b", "b"], ["c"], name="third"),
+            node("Softplus", ["c"], ["d"], name="fourth", domain="com.example"),
+            node("Add", ["d", "odd"], ["y"]),
         ]
+        flags = self.flags(model_of(nodes, [2, 2], opset=99, odd=np.uint16([1])), np.ones((2, 2)))
         self.check_refused(
-            self.flags(model_of(nodes, [2, 2], opset=99, half=np.float16([1])), np.ones((2, 2))),
-            "m.onnx",
-            "opset 99",
-            '"first" (Erf): the operator',
-            '"second" (Relu): attribute novelty',
-            '"third" (MatMul): weights computed from the input',
-            '"fourth" (Relu): the operator of domain com.example',
-            '"half": type float16',
+            flags,
+            "m.onnx: it uses what Millrace does not support:\n"
+            '  Conv (1 node, "third"): input 1 computed from the network\'s input\n'
+            '  Det (50 nodes, such as "det0"): the operator\n'
+            '  Relu (1 node, "second"): attribute novelty\n'
+            '  Softplus (1 node, "fourth"): the operator of domain com.example\n'
+            "  opset 99: export it with 29 or lower\n"
+            '  type uint16 (1 tensor, "odd"): it cannot be read',
         )
+
+    def test_several_inputs_go_by_name_and_outputs_keep_their_types(self):
+        nodes = [node("Gather", ["x", "at"], ["y"]), node("ArgMax", ["y"], ["best"], keepdims=0)]
+        model = model_of(nodes, [3])
+        model.graph.input.append(helper.make_tensor_value_info("at", TensorProto.INT64, ["n"]))
+        model.graph.output.append(helper.make_tensor_value_info("best", TensorProto.INT64, []))
+        unnamed = self.flags(model, [5, 7, 6])
+        self.check_refused(unnamed, "NAME=X.npy", "x, at")
+        flags = ["infer", "m.onnx", "--input", "at=at.npy", "--input", "x=x.npy", "-o", "y.npy"]
+        np.save(self.folder / "at.npy", [0, -1, 0, 1])
+        self.json(*flags)
+        self.assertEqual(self.written(0).tolist(), [5, 6, 5, 7])
+        self.assertEqual((self.written(1).dtype, self.written(1)), (np.int64, 3))
+        np.save(self.folder / "at.npy", [3])
+        self.check_refused(flags, "no index 3 among 3")
+
+    def test_folded_constants_have_a_limit_on_their_sum(self):
+        nodes = [node("ConstantOfShape", ["size"], ["big"]), node("Add", ["x", "big"], ["y"])]
+        flags = self.flags(model_of(nodes, [1], size=[2**29 + 1]), [0])
+        self.check_refused(flags, "max_folded_bytes")
+
+    def test_a_model_and_its_weights_may_be_links_into_one_other_folder(self):
+        model = model_of([node("Add", ["x", "w"], ["y"])], [2], w=np.float32([0, 0]))
+        onnx.external_data_helper.set_external_data(model.graph.initializer[0], "w.bin")
+        model.graph.initializer[0].ClearField("raw_data")
+        flags = self.flags(model, [10, 20])
+        for name in "blobs", "snapshot":
+            (self.folder / name).mkdir()
+        (self.folder / "m.onnx").rename(self.folder / "blobs/1")
+        (self.folder / "blobs/2").write_bytes(np.float32([1, 2]).tobytes())
+        (self.folder / "snapshot/m.onnx").symlink_to("../blobs/1")
+        (self.folder / "snapshot/w.bin").symlink_to("../blobs/2")
+        self.json("infer", "snapshot/m.onnx", *flags[2:])
+        self.assertEqual(self.written(0).tolist(), [11, 22])
+
+    def colour_photos(self):
+        """A model with a batch of 2 that scores red, green and blue, and three photos."""
+        nodes = [node("GlobalAveragePool", ["x"], ["z"]), node("Flatten", ["z"], ["y"])]
+        self.save(model_of(nodes, [2, 3, 7, 7]))
+        (self.folder / "names.txt").write_text("red, crimson\ngreen\nblue\n")
+        (self.folder / "photos").mkdir()
+        for colour in "blue", "lime", "red":
+            Image.new("RGB", (30, 20), colour).save(self.folder / f"photos/{colour}.png")
+        return ["infer", "m.onnx", "--classes", "names.txt", "--data"]
+
+    def test_photos_get_class_names_and_probabilities_in_a_fixed_batch(self):
+        flags = self.colour_photos()
+        report = self.json(*flags, "photos", "--top", 2)
+        found = [(each["name"], each["top"][0]["class"]) for each in report["predictions"]]
+        self.assertEqual(
+            found, [("blue.png", "blue"), ("lime.png", "green"), ("red.png", "red, crimson")]
+        )
+        logits = (np.array([1, 0, 0]) - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+        expected = np.sort(np.exp(logits) / np.exp(logits).sum())[:0:-1]
+        scores = [each["score"] for each in report["predictions"][2]["top"]]
+        np.testing.assert_allclose(scores, expected, rtol=1e-4)
+        text = self.output(*flags, "photos/lime.png", "--filter", "bicubic")[0]
+        self.assertRegex(text, r"Preprocessing: .*8x8, bicubic.*0\.485.*\n.*lime.png\n.*%  green")
+
+    def test_photos_in_folders_that_are_no_classes_still_get_names(self):
+        flags = self.colour_photos()
+        (self.folder / "all").mkdir()
+        (self.folder / "photos").rename(self.folder / "all/holiday")
+        report = self.json(*flags, "all", "--top", 1)
+        self.assertEqual((len(report["predictions"]), "accuracy" in report), (3, False))
+        (self.folder / "all/holiday/cut.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+        self.check_refused([*flags, "all", "--top", 1], "cut.png", "cut short")
+
+    def test_pruning_reports_its_zeros_and_how_far_the_answers_move(self):
+        random = np.random.default_rng(0)
+        weights, x = np.float32(random.normal(size=(50, 8))), random.normal(size=(40, 50))
+        model = model_of([node("MatMul", ["x", "w"], ["y"])], [40, 50], w=weights)
+        output, report = self.infer(model, x, "--prune", 0.75)
+        pruned = x @ np.where(abs(weights) > np.quantile(abs(weights), 0.75), weights, 0)
+        np.testing.assert_allclose(output, pruned, atol=1e-4)
+        same = np.mean(pruned.argmax(1) == (x @ weights).argmax(1))
+        self.assertLess(same, 1)
+        self.assertEqual(report["agreement"], same)
+        self.assertIn(0.75, [layer["sparsity"] for layer in report["layers"]])
 
     def test_cyclic_and_inconsistent_models_are_errors(self):
         for words, nodes in {
@@ -217,5 +229,6 @@ class Infer(ProgramTest):
         )
 
     def test_an_input_or_data_is_needed(self):
-        self.check_refused(["infer", "m.onnx"], "--input or --data", status=2)
         self.check_refused(["infer", "m.onnx", "--input", "x.npy"], "m.onnx", "No such file")
+        self.save(model_of([node("Relu", ["x"], ["y"])], [1]))
+        self.check_refused(["infer", "m.onnx"], "--input or --data", status=2)

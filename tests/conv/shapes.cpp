@@ -119,3 +119,24 @@ TEST_CASE("the caches of other machines change the blocks and not the result") {
     }
   }
 }
+
+TEST_CASE("square depthwise layers equal the reference in whole tiles and in parts of them") {
+  mr::random_stream random{4};
+  for (std::size_t trial = 0; trial < 120; ++trial) {
+    const std::size_t taps = 3 + trial % 3 * 2;
+    const auto padding = [&] { return random.chance(0.6) ? taps / 2 : random.below(taps); };
+    const mr::conv_options options{.stride = 1 + trial % 2,
+                                   .padding = {padding(), padding(), padding(), padding()},
+                                   .groups = 3};
+    check_against_reference(test::make_case(
+        {2, 3, taps + random.below(30), taps + random.below(36)}, {3, 1, taps, taps}, options, 0));
+  }
+}
+
+TEST_CASE("a last pixel that is alone in its vector equals the reference") {
+  for (const std::size_t pixels : {1U, 17U, 49U, 65U}) {
+    for (const std::size_t channels : {1U, 13U, 700U})
+      check_against_reference(
+          test::make_case({1, channels, 1, pixels}, {11, channels, 1, 1}, {}, 0));
+  }
+}

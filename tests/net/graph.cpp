@@ -3,7 +3,7 @@
 
 #include "conv/reference.hpp"
 #include "millrace/net.hpp"
-#include "millrace/net/detail/workspace.hpp"
+#include "millrace/net/detail/plan/workspace.hpp"
 #include "support/allocations.hpp"
 
 namespace {
@@ -66,6 +66,7 @@ TEST_CASE("a network gives all its outputs, with batch norm folded and the rest 
   CHECK(net.output_names() == std::vector<std::string>{"features", "logits"});
   std::string steps;
   for (const mr::layer_profile& layer : net.profile(input)) {
+    if (layer.operation == "Copy") continue;
     steps += layer.operation +
              (layer.plan && layer.plan->kernel == mr::kernel_kind::sparse ? "* " : " ");
     CHECK(layer.seconds > 0);
@@ -179,4 +180,50 @@ TEST_CASE("inputs and outputs that do not fit the network are refused") {
   test::check_error(mr::errc::mismatch, {"output", "(1, 12)"}, [&] { net(input, wrong_rank); });
   test::check_error(mr::errc::mismatch, {"1 outputs, not 2"},
                     [&] { net(input, wrong_rank, wrong_rank); });
+}
+
+TEST_CASE("a network takes several inputs, of floats or integers") {
+  mr::graph graph{{mr::varying}};
+  graph.add_output(
+      graph.multiply(mr::graph::input(), graph.add_input({"gain", mr::element_kind::real, {1}})));
+  const mr::network net{graph};
+  CHECK(net.inputs()[1].name == "gain");
+  const test::tensor1 values{1, 2, 3};
+  test::tensor1 product;
+  net.run({values + 1.0F, mr::tensor<std::int64_t, 1>{10}}, product);
+  CHECK(nearly_equal(product, test::tensor1{20, 30, 40}));
+  test::check_error(mr::errc::mismatch, {"2 inputs (input, gain), not 1"},
+                    [&] { net(values, product); });
+}
+
+TEST_CASE("pruning a graph leaves its first and its depthwise convolutions dense") {
+  mr::random_stream random{2};
+  mr::graph graph{{1, 4, 6, 6}};
+  auto x = graph.conv(mr::graph::input(), test::random_tensor(random, {4, 4, 1, 1}));
+  x = graph.conv(x, test::random_tensor(random, {4, 1, 3, 3}), {.groups = 4});
+  graph.add_output(graph.conv(x, test::random_tensor(random, {5, 4, 1, 1})));
+  const mr::graph before = graph;
+  mr::prune(graph, 0.75);
+  const auto zeros = [](const mr::graph& given) {
+    std::vector<double> shares;
+    for (const auto& step : mr::network{given}.profile(test::tensor4({1, 4, 6, 6}, 0.0F), 0))
+      shares.push_back(step.plan->sparsity);
+    return shares;
+  };
+  CHECK(zeros(graph) == std::vector{0.0, 0.0, 0.75});
+  CHECK(zeros(before) == std::vector{0.0, 0.0, 0.0});
+  test::check_error(mr::errc::invalid_argument, {"from 0 to 1"}, [&] { graph.prune(2); });
+}
+
+TEST_CASE("suppression keeps the best of each cluster of one label") {
+  const mr::detection best{0, 0, 10, 10, 0.9F, 0};
+  const mr::detection overlapping{2, 0, 12, 10, 0.8F, 0};
+  const mr::detection beyond{5, 0, 15, 10, 0.7F, 0};  // It overlaps only the one that goes.
+  const mr::detection other{0, 0, 10, 10, 0.6F, 1};
+  const std::vector<mr::detection> all{
+      other, beyond, {0, 0, 1, 1, std::nanf(""), 0}, overlapping, {50, 50, 60, 60, 0.1F, 0}, best};
+  CHECK(mr::intersection_over_union(best, overlapping) == doctest::Approx(80.0 / 120));
+  CHECK(mr::non_max_suppression(all) == std::vector{best, beyond, other});
+  CHECK(mr::non_max_suppression(all, {.by_label = false}) == std::vector{best, beyond});
+  CHECK(mr::non_max_suppression(all, {.max_detections = 1}) == std::vector{best});
 }

@@ -106,6 +106,8 @@ TEST_CASE("activations equal their definitions, alone and fused into a layer") {
   const std::vector<std::pair<node_maker, std::function<double(double)>>> cases{
       {&mr::graph::relu, [](double x) { return std::max(x, 0.0); }},
       {&mr::graph::sigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }},
+      {&mr::graph::silu, [](double x) { return x / (1 + std::exp(-x)); }},
+      {&mr::graph::gelu, [](double x) { return x * std::erfc(-x / std::sqrt(2)) / 2; }},
       {&mr::graph::hard_sigmoid, [](double x) { return std::clamp(x + 3, 0.0, 6.0) / 6; }},
       {&mr::graph::hard_swish, [](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }},
       {[](mr::graph& graph, auto x) { return graph.clamp(x, -1, 6); },
@@ -155,4 +157,39 @@ TEST_CASE("a global average of a large plane loses no precision") {
     REQUIRE(output.size() == 2);
     CHECK(is_close(output.flat(1), 0.1));
   });
+}
+
+TEST_CASE("a NaN reaches exactly the windows of a max pool that hold it") {
+  for (std::size_t at = 0; at < 6 * 38; at += 5) {
+    test::tensor4 input({1, 1, 6, 38}, 1.0F);
+    input.flat(at) = std::numeric_limits<float>::quiet_NaN();
+    test::on_each_isa([&] {
+      const auto output =
+          run_node(input, [](mr::graph& graph, auto x) { return graph.max_pool(x); });
+      CHECK(std::isnan(output(0, 0, at / 38 / 2, at % 38 / 2)));
+      CHECK(std::ranges::count(output.storage(), 1.0F) == 3 * 19 - 1);
+    });
+  }
+}
+
+TEST_CASE("softmax equals its definition along each axis") {
+  mr::random_stream random{6};
+  const auto input = test::random_tensor(random, {3, 150, 5, 21});
+  for (std::size_t axis = 0; axis < 4; ++axis) {
+    const std::size_t length = input.shape(axis);
+    const auto stride = static_cast<std::size_t>(input.strides()[axis]);
+    test::on_each_isa([&] {
+      const auto output = run_node(input, [&](mr::graph& graph, auto x) {
+        return graph.softmax(x, static_cast<std::int64_t>(axis));
+      });
+      std::size_t wrong = 0;
+      for (std::size_t i = 0; i < input.size(); i += 7) {
+        double sum = 0;
+        for (std::size_t j = 0; j < length; ++j)
+          sum += std::exp(input.flat(i + (j - i / stride % length) * stride));
+        if (!is_close(output.flat(i), std::exp(input.flat(i)) / sum)) ++wrong;
+      }
+      CHECK(wrong == 0);
+    });
+  }
 }

@@ -78,7 +78,8 @@ class conv2d {
     if constexpr (detail::check_float_tensors<Input, Output>()) {
       const detail::call_geometry sizes = geometry_of(input);
       const detail::contiguous<float> from{input};
-      const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
+      detail::require_apart(output, std::as_bytes(std::span{from.data(), input.size()}));
+      const auto to = detail::claim_output(output, sizes.out.shape());
       run(sizes, {.input = from.data(), .output = to.data()});
     }
   }
@@ -94,10 +95,12 @@ class conv2d {
       const float* before = detail::row_major_data(output);
       const bool in_place = before == added.data() && output.size() == residual.size();
       if (before != nullptr && !in_place &&
-          detail::overlap({before, output.size()}, {added.data(), residual.size()})) {
+          detail::overlap(std::as_bytes(std::span{before, output.size()}),
+                          std::as_bytes(std::span{added.data(), residual.size()}))) {
         detail::fail(errc::invalid_argument, "the output overlaps a part of the residual");
       }
-      const auto to = detail::claim_output(output, sizes.out.shape(), {from.data(), input.size()});
+      detail::require_apart(output, std::as_bytes(std::span{from.data(), input.size()}));
+      const auto to = detail::claim_output(output, sizes.out.shape());
       run(sizes, {.input = from.data(), .residual = added.data(), .output = to.data()});
     }
   }
@@ -128,12 +131,14 @@ class conv2d {
       detail::run_layer(*layer_, sizes, buffers, {.low = epilogue_.low(), .high = epilogue_.high()},
                         threads_);
     } else {
-      const auto rewrite = [this](std::span<float> values, [[maybe_unused]] std::size_t channel) {
-        for (float& value : values) {
-          if constexpr (std::is_invocable_v<const Epilogue&, float, std::size_t>) {
-            value = static_cast<float>(epilogue_(value, channel));
-          } else {
-            value = static_cast<float>(epilogue_(value));
+      const auto rewrite = [this](const detail::output_block& block) {
+        for (std::size_t i = 0; i < block.channels.count; ++i) {
+          for (float& value : std::span{block.first + i * block.step, block.count}) {
+            if constexpr (std::is_invocable_v<const Epilogue&, float, std::size_t>) {
+              value = static_cast<float>(epilogue_(value, block.channels.first + i));
+            } else {
+              value = static_cast<float>(epilogue_(value));
+            }
           }
         }
       };

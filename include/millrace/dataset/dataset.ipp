@@ -23,6 +23,7 @@
 #include "millrace/dataset/detail/manifest/reader.hpp"
 #include "millrace/dataset/detail/prepare/conversion.hpp"
 #include "millrace/dataset/detail/prepare/list_build.hpp"
+#include "millrace/dataset/image_files.hpp"
 #include "millrace/dataset/prepare.hpp"
 #include "millrace/dataset/split.hpp"
 #include "millrace/dataset/with_classes.hpp"
@@ -109,6 +110,48 @@ MILLRACE_INLINE void image_folder::add_classes(
       std::ranges::move(std::exchange(*images, {}), std::back_inserter(names));
     }
   }
+}
+
+MILLRACE_INLINE image_files::image_files(image_list images) : images_{std::move(images)} {
+  detail::check_consistent(images_);
+  if (!images_.rejected.empty())
+    throw bad_images{images_.root, images_.rejected, "Mend or remove them."};
+  images_.columns.clear();
+  schema_ = detail::schema_of(images_);
+}
+
+MILLRACE_INLINE std::string image_files::record_name(std::size_t index) const {
+  detail::check_index(index, size(), "the list of images");
+  return images_.root / images_.names[index];
+}
+
+MILLRACE_INLINE digest image_files::identity() const {
+  hasher sum;
+  sum.update(detail::bytes_of_value(fingerprint()));
+  read_buffer buffer;
+  for (std::size_t index = 0; index < size(); ++index)
+    sum.update(detail::bytes_of_value(hash(read(index, buffer)[0].bytes())));
+  return sum.result();
+}
+
+MILLRACE_INLINE digest image_files::fingerprint() const {
+  return hash(std::as_bytes(std::span{images_.labels}),
+              detail::digest_of_values<std::string>(images_.names).low);
+}
+
+MILLRACE_INLINE record_view image_files::read(std::size_t index, read_buffer& buffer) const {
+  const detail::file opened{record_name(index)};
+  if (const std::size_t most = prepare_options{}.max_file_bytes; opened.size() > most) {
+    detail::fail(errc::limit_exceeded, record_name(index), " is over the limit of ", most,
+                 " bytes");
+  }
+  const std::span<field_value> values = buffer.start(schema_.fields.size());
+  const std::span<std::byte> bytes = buffer.allocate(opened.size());
+  opened.read(0, bytes);
+  values.front() = stored_image{bytes};
+  if (!images_.labels.empty()) values[1] = images_.labels[index];
+  values.back() = images_.names[index];
+  return {schema_, values};
 }
 
 MILLRACE_INLINE image_list select(const image_list& images, std::span<const std::size_t> indices) {

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_NET_GRAPH_HPP
 #define MILLRACE_NET_GRAPH_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,8 +12,10 @@
 #include "millrace/conv/batch_norm.hpp"
 #include "millrace/conv/detail/operands.hpp"
 #include "millrace/conv/options.hpp"
+#include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/tensor.hpp"
 #include "millrace/net/options.hpp"
+#include "millrace/net/port.hpp"
 
 namespace millrace::inline v1 {
 
@@ -22,13 +25,14 @@ struct dataflow;
 
 }  // namespace detail
 
-/// Operations from one float32 input to some outputs, with the meanings that ONNX gives them.
+/// Operations from some inputs to some outputs, with the meanings that ONNX gives them.
 /// It copies the weights that it is given. Shapes are checked when a `network` is made from it.
 class graph {
  public:
   /// A tensor in the graph that returned it.
   enum class value : std::size_t {};
 
+  /// Starts with one input, of reals.
   explicit graph(std::vector<std::size_t> input_shape);
   explicit graph(detail::dataflow flow);
 
@@ -39,6 +43,9 @@ class graph {
   ~graph();
 
   [[nodiscard]] static value input() noexcept { return value{0}; }
+
+  /// A further input, after those that there are.
+  value add_input(port added);
 
   void add_output(value result, std::string name = "output");
 
@@ -78,6 +85,8 @@ class graph {
   value sigmoid(value x);
   value hard_sigmoid(value x);
   value hard_swish(value x);
+  value silu(value x);
+  value gelu(value x);
 
   /// These two broadcast as NumPy does.
   value add(value a, value b);
@@ -89,8 +98,15 @@ class graph {
 
   /// To (batch, everything else).
   value flatten(value x);
+  /// One extent may be -1, for whatever is left.
+  value reshape(value x, const std::vector<std::int64_t>& shape);
   value softmax(value x, std::int64_t axis = -1);
   value concat(const std::vector<value>& parts, std::int64_t axis = 1);
+
+  /// Sets that share of each layer's weights to zero, the smallest first, but for the first
+  /// convolution and depthwise ones. Without fine-tuning that costs accuracy.
+  MILLRACE_ON_USE
+  void prune(double sparsity);
 
   /// For `network`, which takes the graph apart.
   friend detail::dataflow dataflow_of(graph&& whole);
@@ -106,6 +122,11 @@ class graph {
 
   std::unique_ptr<detail::dataflow> flow_;
 };
+
+template <std::same_as<graph> Graph>
+void prune(Graph& whole, double sparsity) {
+  whole.prune(sparsity);
+}
 
 }  // namespace millrace::inline v1
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
-#include "millrace/net/detail/operations.hpp"
+#include "millrace/net/detail/passes/prune_layers.hpp"
 #include "millrace/net/graph.hpp"
 
 namespace millrace::inline v1 {
@@ -25,17 +25,40 @@ inline value_id id_in(const dataflow& flow, graph::value given) {
   return id;
 }
 
-inline graph::value add_node(dataflow& flow, const char* kind, operation action,
-                             const std::vector<graph::value>& inputs) {
-  node made{concat(kind, "_", flow.nodes.size()), kind, std::move(action), {}};
+inline graph::value add_node(dataflow& flow, const char* kind,
+                             const std::vector<graph::value>& inputs,
+                             std::vector<attribute> attributes = {}) {
+  node made{concat(kind, "_", flow.nodes.size()), kind, {}, {}, std::move(attributes)};
   for (const graph::value given : inputs) made.inputs.push_back(id_in(flow, given));
-  return graph::value{flow.add(std::move(made))};
+  made.outputs = {flow.add(nullptr)};
+  return graph::value{flow.nodes.emplace_back(std::move(made)).outputs[0]};
+}
+
+inline attribute sizes_named(const char* name, std::initializer_list<std::size_t> sizes) {
+  return {name, integer_list(sizes.begin(), sizes.end())};
+}
+
+/// For the options of a convolution or of a pool.
+template <class Options>
+std::vector<attribute> window_named(const Options& options, std::vector<attribute> others) {
+  const auto& [top, left, bottom, right] = options.padding;
+  others.push_back(sizes_named("strides", {options.stride.y, options.stride.x}));
+  others.push_back(sizes_named("dilations", {options.dilation.y, options.dilation.x}));
+  others.push_back(sizes_named("pads", {top, left, bottom, right}));
+  return others;
+}
+
+inline std::vector<attribute> pool_named(const pool_options& options) {
+  return window_named(options, {sizes_named("kernel_shape", {options.size.y, options.size.x}),
+                                {"ceil_mode", {options.round_up ? 1 : 0}},
+                                {"count_include_pad", {options.count_padding ? 1 : 0}}});
 }
 
 }  // namespace detail
 
-MILLRACE_INLINE graph::graph(std::vector<std::size_t> input_shape)
-    : graph{detail::dataflow{.input_shape = std::move(input_shape)}} {}
+MILLRACE_INLINE graph::graph(std::vector<std::size_t> input_shape) : graph{detail::dataflow{}} {
+  add_input({"input", element_kind::real, std::move(input_shape)});
+}
 MILLRACE_INLINE graph::graph(detail::dataflow flow)
     : flow_{std::make_unique<detail::dataflow>(std::move(flow))} {}
 MILLRACE_INLINE graph::graph(const graph& other) : graph{other.flow()} {}
@@ -44,9 +67,13 @@ MILLRACE_INLINE graph& graph::operator=(const graph& other) { return *this = gra
 MILLRACE_INLINE graph& graph::operator=(graph&& other) noexcept = default;
 MILLRACE_INLINE graph::~graph() = default;
 
+MILLRACE_INLINE graph::value graph::add_input(port added) {
+  return value{flow().add_input(std::move(added))};
+}
+
 MILLRACE_INLINE void graph::add_output(value result, std::string name) {
-  flow().outputs.push_back(detail::id_in(flow(), result));
-  flow().output_names.push_back(std::move(name));
+  flow().output_values.push_back(detail::id_in(flow(), result));
+  flow().outputs.push_back({std::move(name)});
 }
 
 MILLRACE_INLINE detail::dataflow& graph::flow() const {
@@ -56,98 +83,95 @@ MILLRACE_INLINE detail::dataflow& graph::flow() const {
 
 MILLRACE_INLINE graph::value graph::add_constant(const std::vector<std::size_t>& shape,
                                                  const float* values) {
-  return value{flow().add(
-      detail::constant{shape, std::vector(values, values + detail::element_count(shape))})};
+  return value{flow().add(std::make_shared<const detail::constant>(
+      shape, std::vector(values, values + detail::element_count(shape))))};
 }
 
 MILLRACE_INLINE graph::value graph::add_conv(const std::vector<value>& inputs,
                                              const conv_options& options) {
-  return detail::add_node(flow(), "Conv", detail::op::convolution{options}, inputs);
+  return detail::add_node(
+      flow(), "Conv", inputs,
+      detail::window_named(options, {detail::sizes_named("group", {options.groups})}));
 }
 
 MILLRACE_INLINE graph::value graph::add_product(value x, value weights) {
-  return detail::add_node(flow(), "Gemm", detail::op::linear{.transposed = true}, {x, weights});
+  return detail::add_node(flow(), "Gemm", {x, weights}, {{"transB", {1}}, {"any_rank", {1}}});
 }
 
 MILLRACE_INLINE graph::value graph::batch_norm(value x, const millrace::batch_norm& norm) {
-  return detail::add_node(flow(), "BatchNormalization", detail::op::batch_norm{norm.epsilon},
-                          {x, constant(norm.scale), constant(norm.shift), constant(norm.mean),
-                           constant(norm.variance)});
+  return detail::add_node(
+      flow(), "BatchNormalization",
+      {x, constant(norm.scale), constant(norm.shift), constant(norm.mean), constant(norm.variance)},
+      {{"epsilon", {}, {norm.epsilon}}});
 }
 
-MILLRACE_INLINE graph::value graph::relu(value x) {
-  return detail::add_node(flow(), "Relu",
-                          detail::op::pointwise{detail::op::pointwise::function::clamp, 0,
-                                                std::numeric_limits<float>::infinity()},
-                          {x});
-}
+MILLRACE_INLINE graph::value graph::relu(value x) { return detail::add_node(flow(), "Relu", {x}); }
 
 MILLRACE_INLINE graph::value graph::clamp(value x, float low, float high) {
-  return detail::add_node(flow(), "Clip",
-                          detail::op::pointwise{detail::op::pointwise::function::clamp, low, high},
-                          {x});
+  return detail::add_node(flow(), "Clip", {x}, {{"min", {}, {low}}, {"max", {}, {high}}});
 }
 
 MILLRACE_INLINE graph::value graph::leaky_relu(value x, float slope) {
-  return detail::add_node(flow(), "LeakyRelu",
-                          detail::op::pointwise{detail::op::pointwise::function::leaky_relu, slope},
-                          {x});
+  return detail::add_node(flow(), "LeakyRelu", {x}, {{"alpha", {}, {slope}}});
 }
 
 MILLRACE_INLINE graph::value graph::sigmoid(value x) {
-  return detail::add_node(flow(), "Sigmoid",
-                          detail::op::pointwise{detail::op::pointwise::function::sigmoid}, {x});
+  return detail::add_node(flow(), "Sigmoid", {x});
 }
 
 MILLRACE_INLINE graph::value graph::hard_sigmoid(value x) {
-  return detail::add_node(
-      flow(), "HardSigmoid",
-      detail::op::pointwise{detail::op::pointwise::function::hard_sigmoid, 1.0F / 6, 0.5F}, {x});
+  return detail::add_node(flow(), "HardSigmoid", {x}, {{"alpha", {}, {1.0F / 6}}});
 }
 
 MILLRACE_INLINE graph::value graph::hard_swish(value x) {
-  return detail::add_node(
-      flow(), "HardSwish",
-      detail::op::pointwise{detail::op::pointwise::function::hard_swish, 1.0F / 6, 0.5F}, {x});
+  return detail::add_node(flow(), "HardSwish", {x});
 }
 
+MILLRACE_INLINE graph::value graph::silu(value x) { return detail::add_node(flow(), "Swish", {x}); }
+
+MILLRACE_INLINE graph::value graph::gelu(value x) { return detail::add_node(flow(), "Gelu", {x}); }
+
 MILLRACE_INLINE graph::value graph::add(value a, value b) {
-  return detail::add_node(flow(), "Add", detail::op::binary{detail::op::binary::function::add},
-                          {a, b});
+  return detail::add_node(flow(), "Add", {a, b});
 }
 
 MILLRACE_INLINE graph::value graph::multiply(value a, value b) {
-  return detail::add_node(flow(), "Mul", detail::op::binary{detail::op::binary::function::multiply},
-                          {a, b});
+  return detail::add_node(flow(), "Mul", {a, b});
 }
 
 MILLRACE_INLINE graph::value graph::max_pool(value x, const pool_options& options) {
-  return detail::add_node(flow(), "MaxPool", detail::op::pool{.options = options}, {x});
+  return detail::add_node(flow(), "MaxPool", {x}, detail::pool_named(options));
 }
 
 MILLRACE_INLINE graph::value graph::average_pool(value x, const pool_options& options) {
-  return detail::add_node(flow(), "AveragePool",
-                          detail::op::pool{.average = true, .options = options}, {x});
+  return detail::add_node(flow(), "AveragePool", {x}, detail::pool_named(options));
 }
 
 MILLRACE_INLINE graph::value graph::global_average_pool(value x) {
-  return detail::add_node(flow(), "GlobalAveragePool",
-                          detail::op::mean{detail::op::mean::if_no_axes::spatial},
-                          {x, value{flow().add(detail::integer_list({}))}});
+  return detail::add_node(flow(), "GlobalAveragePool", {x});
 }
 
 MILLRACE_INLINE graph::value graph::flatten(value x) {
-  return detail::add_node(flow(), "Flatten", detail::op::flatten{}, {x});
+  return detail::add_node(flow(), "Flatten", {x});
+}
+
+MILLRACE_INLINE graph::value graph::reshape(value x, const std::vector<std::int64_t>& shape) {
+  return detail::add_node(flow(), "Reshape",
+                          {x, value{flow().add(std::make_shared<const detail::constant>(
+                                  detail::dims{shape.size()}, shape))}});
 }
 
 MILLRACE_INLINE graph::value graph::softmax(value x, std::int64_t axis) {
-  return detail::add_node(flow(), "Softmax", detail::op::softmax{axis}, {x});
+  return detail::add_node(flow(), "Softmax", {x}, {{"axis", {axis}}});
 }
 
 MILLRACE_INLINE graph::value graph::concat(const std::vector<value>& parts, std::int64_t axis) {
   if (parts.empty()) detail::fail(errc::invalid_argument, "there is nothing to concatenate");
-  return detail::add_node(flow(), "Concat", detail::op::concat{axis}, parts);
+  return detail::add_node(flow(), "Concat", parts, {{"axis", {axis}}});
 }
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void graph::prune(double sparsity) { detail::prune_layers(flow(), sparsity); }
 
 MILLRACE_INLINE detail::dataflow dataflow_of(graph&& whole) { return std::move(whole.flow()); }
 

@@ -37,12 +37,12 @@ class network {
                    const Policies&... policies)
       : threads_{detail::policy_among<Executor>(policies...)},
         compiled_{detail::compile_network(
-            std::move(description),
-            detail::compile_settings{detail::forced_kernel<Kernel>(), threads_.concurrency(),
-                                     options.max_tensor_bytes})} {
+            std::move(description), detail::compile_settings{detail::forced_kernel<Kernel>(),
+                                                             threads_.concurrency(), options})} {
     static_assert(detail::policies_fit<Policies...>::template among<Kernel, Executor>,
                   "millrace::network: after the options come at most one kernel (automatic, sparse "
                   "or dense) and one executor");
+    for (const port& output : outputs()) output_names_.push_back(output.name);
   }
 
   // No move operations: a moved-from network stays usable.
@@ -50,15 +50,23 @@ class network {
   network& operator=(const network&) = default;
   ~network() = default;
 
-  /// With `varying` for the dimensions that each call may choose.
-  [[nodiscard]] const std::vector<std::size_t>& input_shape() const noexcept {
-    return detail::input_shape_of(*compiled_);
+  [[nodiscard]] const std::vector<port>& inputs() const noexcept {
+    return detail::inputs_of(*compiled_);
   }
-  [[nodiscard]] const std::vector<std::string>& output_names() const noexcept {
-    return detail::output_names_of(*compiled_);
+  [[nodiscard]] const std::vector<port>& outputs() const noexcept {
+    return detail::outputs_of(*compiled_);
   }
 
-  /// For a network with one output.
+  /// Of the first input, with `varying` for the dimensions that each call may choose.
+  [[nodiscard]] const std::vector<std::size_t>& input_shape() const {
+    if (inputs().empty()) detail::fail(errc::mismatch, "the network has no input");
+    return inputs()[0].shape;
+  }
+  [[nodiscard]] const std::vector<std::string>& output_names() const noexcept {
+    return output_names_;
+  }
+
+  /// For a network with one input and one output.
   template <detail::array_like Input>
   [[nodiscard]] dynamic_tensor<float> operator()(const Input& input) const {
     dynamic_tensor<float> output;
@@ -66,66 +74,64 @@ class network {
     return output;
   }
 
-  /// Takes a tensor for each output. Containers are resized to fit; views must fit already.
+  /// For a network with one input. The outputs are as for `run`.
   template <detail::array_like Input, detail::array_like First, detail::array_like... Rest>
   void operator()(const Input& input, First&& first, Rest&&... rest) const {
-    if (output_names().size() != 1 + sizeof...(Rest)) {
-      detail::fail(errc::mismatch, "the network has ", output_names().size(), " outputs, not ",
-                   1 + sizeof...(Rest));
+    if constexpr (detail::check_network_tensors<Input>()) run({input}, first, rest...);
+  }
+
+  /// Takes the inputs in order, as in `run({image, mask}, scores, boxes)`, and a tensor of `float`
+  /// or `std::int64_t` for each output. Containers are resized to fit; views must fit already.
+  template <detail::array_like... Outputs>
+  void run(network_inputs given, Outputs&&... results) const {
+    if (outputs().size() != sizeof...(Outputs)) {
+      detail::fail(errc::mismatch, "the network has ", outputs().size(), " outputs, not ",
+                   sizeof...(Outputs));
     }
-    if constexpr (detail::check_float_tensors<Input, First, Rest...>()) {
-      const detail::contiguous<float> values{input};
-      const detail::network_call call = call_on(values, input.shape());
+    if constexpr (detail::check_network_tensors<Outputs...>()) {
+      const detail::network_call call{*compiled_, given.all, threads_};
       call.run();
-      const std::span from{values.data(), input.size()};
       std::size_t index = 0;
-      deliver(call, index++, from, first);
-      (deliver(call, index++, from, rest), ...);
+      (deliver(call, index++, given, results), ...);
     }
   }
 
   /// For a number of outputs that is known only at run time.
-  template <detail::array_like Input>
-  void operator()(const Input& input, std::vector<dynamic_tensor<float>>& outputs) const {
-    if constexpr (detail::check_float_tensors<Input>()) {
-      const detail::contiguous<float> values{input};
-      const detail::network_call call = call_on(values, input.shape());
-      call.run();
-      outputs.resize(output_names().size());
-      for (std::size_t index = 0; index < outputs.size(); ++index) {
-        deliver(call, index, {values.data(), input.size()}, outputs[index]);
-      }
-    }
+  void run(network_inputs given, std::vector<dynamic_tensor<float>>& results) const {
+    const detail::network_call call{*compiled_, given.all, threads_};
+    call.run();
+    results.resize(outputs().size());
+    for (std::size_t index = 0; index < results.size(); ++index)
+      deliver(call, index, given, results[index]);
   }
 
   /// Makes `calls` calls, and gives each step's best time.
+  [[nodiscard]] std::vector<layer_profile> profile(network_inputs given,
+                                                   std::size_t calls = 3) const {
+    return detail::network_call{*compiled_, given.all, threads_}.profile(calls);
+  }
+
   template <detail::array_like Input>
+    requires(!std::is_convertible_v<const Input&, network_inputs>)
   [[nodiscard]] std::vector<layer_profile> profile(const Input& input,
                                                    std::size_t calls = 3) const {
     std::vector<layer_profile> layers;
-    if constexpr (detail::check_float_tensors<Input>()) {
-      layers = call_on(detail::contiguous<float>{input}, input.shape()).profile(calls);
-    }
+    if constexpr (detail::check_network_tensors<Input>())
+      layers = profile(network_inputs{input}, calls);
     return layers;
   }
 
  private:
-  template <class Shape>
-  [[nodiscard]] detail::network_call call_on(const detail::contiguous<float>& input,
-                                             const Shape& shape) const {
-    const xt::svector<std::size_t, 8> extents(shape.begin(), shape.end());
-    return {*compiled_, input.data(), {extents.data(), extents.size()}, threads_};
-  }
-
   template <class Output>
-  static void deliver(const detail::network_call& call, std::size_t index,
-                      std::span<const float> input, Output& output) {
-    const std::span<float> to = detail::claim_output(output, call.output_shape(index), input);
-    std::copy_n(call.output(index), to.size(), to.data());
+  static void deliver(const detail::network_call& call, std::size_t index, network_inputs given,
+                      Output& output) {
+    for (const network_input& input : given.all) detail::require_apart(output, input.bytes());
+    call.copy_output(index, detail::claim_output(output, call.output_shape(index)));
   }
 
   [[no_unique_address]] Executor threads_;
   std::shared_ptr<const detail::compiled_network<>> compiled_;
+  std::vector<std::string> output_names_;
 };
 
 template <class... Policies>

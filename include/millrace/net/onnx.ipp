@@ -24,7 +24,7 @@ inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
   try {
     model_message model;
     fields{{origin.model_start, bytes.size()}}.read_all(model);
-    return graph{importer{model, origin}.import()};
+    return graph{importer<>{model, origin}.import()};
   } catch (const protozero::exception& cause) {
     fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",
          cause.what(), ")");

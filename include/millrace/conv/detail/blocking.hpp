@@ -36,7 +36,7 @@ struct register_tile {
 
 /// Each loaded vector feeds every row, so a squarish tile needs the fewest loads.
 constexpr register_tile dense_tile(const target_facts& target) noexcept {
-  if (target.registers < 32) return {4, 3, 6};
+  if (target.registers < 32) return {4, 3, 7};
   return {6, 4, target.is_wide() ? 4U : 8U};
 }
 
@@ -76,14 +76,17 @@ struct column_block {
   }
 };
 
+/// Offsets in a panel take 16 bits, and it may be a quarter larger than this.
+inline constexpr std::size_t max_panel_bytes = std::size_t{1} << 17U;
+
 /// Blocks of columns by bands of rows. It does not depend on the size of the input.
 struct blocking {
   blocking(const layer_geometry& layer, const register_tile& tile, const target_facts& target,
            std::size_t threads)
       : tile_vectors{tile.tile_vectors}, pitch{tile.tile_vectors * target.lanes}, rows{layer.rows} {
     const std::size_t column_bytes = pitch * sizeof(float);
-    // The rest of L1 is for the weights and sums that stream past. Panel offsets take 16 bits.
-    const std::size_t panel_bytes = std::min<std::size_t>(target.caches.l1 / 8 * 7, 1U << 17U);
+    // The rest of L1 is for the weights and sums that stream past.
+    const std::size_t panel_bytes = std::min(target.caches.l1 / 8 * 7, max_panel_bytes);
     cut_columns(layer, std::max<std::size_t>(panel_bytes / column_bytes, min_channels));
 
     // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.

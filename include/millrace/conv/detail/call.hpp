@@ -13,14 +13,22 @@
 
 namespace millrace::inline v1::detail {
 
+/// The same run of outputs in each of some channels.
+struct output_block {
+  float* first;
+  index_range channels;
+  std::size_t count;
+  std::size_t step;  ///< From one channel to the next.
+};
+
 /// An Epilogue as the kernels see it, so that they are compiled once and not for each policy.
 struct activation {
   static constexpr float infinity = std::numeric_limits<float>::infinity();
 
   float low = -infinity;
   float high = infinity;
-  /// Rewrites outputs of one channel that have just been stored, and are still in L1.
-  std::optional<function_ref<void(std::span<float> values, std::size_t channel)>> rewrite = {};
+  /// Rewrites outputs that have just been stored, and are still in the caches.
+  std::optional<function_ref<void(const output_block&)>> rewrite = {};
 
   [[nodiscard]] bool clamps() const noexcept { return low != -infinity || high != infinity; }
 };

@@ -31,8 +31,8 @@ constexpr bool check_float_tensors() {
   return fit;
 }
 
-inline bool overlap(std::span<const float> a, std::span<const float> b) noexcept {
-  constexpr std::less<const float*> before;
+inline bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) noexcept {
+  constexpr std::less<const std::byte*> before;
   return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
          before(b.data(), a.data() + a.size());
 }
@@ -53,12 +53,12 @@ void require_shape(const Expression& expression, const Shape& shape, std::string
 }
 
 template <class Tensor>
-std::span<float> writable_values(Tensor& values, std::string_view what) {
-  float* data = row_major_data(values);
+auto writable_values(Tensor& values, std::string_view what) {
+  auto* data = row_major_data(values);
   if (data == nullptr && values.size() != 0) {
     fail(errc::invalid_argument, what, " must be contiguous and row-major");
   }
-  return {data, values.size()};
+  return std::span{data, values.size()};
 }
 
 /// True of xtensor's containers, and false of its adaptors and views.
@@ -69,13 +69,18 @@ inline constexpr bool owns_memory<xt::xtensor_container<Storage, Rank, Layout, T
 template <class Storage, xt::layout_type Layout, class Shape, class Tag>
 inline constexpr bool owns_memory<xt::xarray_container<Storage, Layout, Shape, Tag>> = true;
 
-/// The memory of `output`, which is resized to `shape` if it owns its memory and must otherwise
-/// have that shape. It is an error if it overlaps `input`; nothing has changed then.
-template <class Output, class Shape>
-std::span<float> claim_output(Output& output, const Shape& shape, std::span<const float> input) {
-  if (const float* now = row_major_data(output); now && overlap({now, output.size()}, input)) {
+template <class Output>
+void require_apart(const Output& output, std::span<const std::byte> input) {
+  if (const auto* now = row_major_data(output);
+      now && overlap(std::as_bytes(std::span{now, output.size()}), input)) {
     fail(errc::invalid_argument, "the output overlaps the input; give it memory of its own");
   }
+}
+
+/// The memory of `output`, which is resized to `shape` if it owns its memory and must otherwise
+/// have that shape.
+template <class Output, class Shape>
+auto claim_output(Output& output, const Shape& shape) {
   if constexpr (owns_memory<Output>) {
     constexpr std::size_t rank = xt::get_rank<Output>::value;
     const bool rank_fits = rank == SIZE_MAX || rank == shape.size();

@@ -111,10 +111,17 @@ class packed_layer {
     return std::min(ceil_div(pixels, facts_.lanes), widest_tile());
   }
 
+  /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
+  [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
+    constexpr std::size_t taps_for_the_copy = 9;
+    return !suits_depthwise_tiles(geometry_) ||
+           2 * non_zeros_ + taps_for_the_copy * geometry_.groups < geometry_.weights();
+  }
+
   [[nodiscard]] kernel_kind kernel_for(std::size_t vectors) const noexcept {
     const bool sparse_is_faster =
         non_zeros_ < geometry_.weights() &&
-        (suits_depthwise_kernel(geometry_) ? !fits_in_registers(geometry_, facts_)
+        (suits_depthwise_kernel(geometry_) ? depthwise_gains_from_zeros()
                                            : costs_.sparse_over_dense(vectors) < 1);
     return forced_.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
   }
@@ -123,14 +130,16 @@ class packed_layer {
     if (forced_) return "the kernel was chosen by the caller";
     if (non_zeros_ == geometry_.weights()) return "there is nothing to skip";
     if (depthwise_) {
-      return fits_in_registers(geometry_, facts_) ? "this depthwise layer is fastest with every tap"
-                                                  : "a depthwise layer skips zeros at no cost";
+      return depthwise_gains_from_zeros() ? "this depthwise layer gains by skipping its zeros"
+                                          : "this depthwise layer is fastest with every tap";
     }
     return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
                   costs_.sparse_over_dense(vectors), " of the dense kernel's time");
   }
 
   [[nodiscard]] std::size_t scratch_floats(const call_geometry& sizes, kernel_kind kernel) const {
+    if (depthwise_ && takes_whole_planes(sizes, *depthwise_, facts_))
+      return sizes.in.plane() + 2 * depthwise_margin(sizes, facts_);
     if (depthwise_) return depthwise_stage{sizes, facts_}.scratch_floats();
     return (kernel == kernel_kind::sparse ? sparse_->cuts() : dense_->cuts()).scratch_floats();
   }

@@ -37,6 +37,17 @@ void run_kernel(const conv_call& call, const Weights& weights, isa set, const ta
 template <class... OnUse>
 void run_kernel(const conv_call& call, const depthwise_weights& weights, isa set,
                 const target_facts& facts, const executor_ref& threads) {
+  if (call.residual == nullptr && takes_whole_planes(call, weights, facts)) {
+    const std::size_t planes = call.in.images * call.groups;
+    const std::size_t tasks = std::min(planes, tasks_wanted(threads));
+    return run_with_scratch(threads, tasks, call.in.plane() + 2 * depthwise_margin(call, facts),
+                            [&](std::size_t index, float* scratch) {
+                              dispatch(set, [&](auto target) {
+                                convolve_planes(target, call, weights,
+                                                even_part(planes, tasks, index), scratch);
+                              });
+                            });
+  }
   const depthwise_stage stage{call, facts};
   const std::size_t strips = call.in.images * call.groups * stage.strips;
   const std::size_t tasks = std::min(strips, tasks_wanted(threads));

@@ -14,6 +14,8 @@
 #include "millrace/core/detail/scratch.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/net/graph.hpp"
+#include "millrace/net/network_input.hpp"
+#include "millrace/net/options.hpp"
 #include "millrace/net/profile.hpp"
 
 namespace millrace::inline v1::detail {
@@ -25,22 +27,22 @@ struct call_plan;
 struct compile_settings {
   std::optional<kernel_kind> forced;
   std::size_t threads;
-  std::size_t max_tensor_bytes;
+  network_options limits;
 };
 
 MILLRACE_ON_USE
 std::shared_ptr<const compiled_network<>> compile_network(graph description,
                                                           const compile_settings& settings);
 
-const std::vector<std::size_t>& input_shape_of(const compiled_network<>& network) noexcept;
-const std::vector<std::string>& output_names_of(const compiled_network<>& network) noexcept;
+const std::vector<port>& inputs_of(const compiled_network<>& network) noexcept;
+const std::vector<port>& outputs_of(const compiled_network<>& network) noexcept;
 
-/// The plan and the memory of one call. `input` must outlive it.
+/// The plan and the memory of one call. `inputs` must outlive it.
 class network_call {
  public:
   MILLRACE_ON_USE
-  network_call(const compiled_network<>& network, const float* input,
-               std::span<const std::size_t> shape, executor_ref threads);
+  network_call(const compiled_network<>& network, std::span<const network_input> inputs,
+               executor_ref threads);
 
   void run() const;
 
@@ -49,13 +51,14 @@ class network_call {
 
   [[nodiscard]] const std::vector<std::size_t>& output_shape(std::size_t index) const noexcept;
 
-  /// Valid after `run`, while the call lives.
-  [[nodiscard]] const float* output(std::size_t index) const noexcept;
+  /// After `run`. It is an error if a value does not fit the type exactly.
+  void copy_output(std::size_t index, std::span<float> to) const;
+  void copy_output(std::size_t index, std::span<std::int64_t> to) const;
 
  private:
   thread_scratch<call_plan> scratch_;
   std::shared_ptr<const call_plan> plan_;
-  const float* input_;
+  const void** inputs_ = nullptr;
   std::byte* workspace_ = nullptr;
   executor_ref threads_;
 };

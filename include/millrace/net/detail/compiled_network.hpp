@@ -11,9 +11,12 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/compile.hpp"
-#include "millrace/net/detail/planner.hpp"
+#include "millrace/net/detail/passes/find_activations.hpp"
+#include "millrace/net/detail/passes/fold_constants.hpp"
+#include "millrace/net/detail/passes/pack_layers.hpp"
+#include "millrace/net/detail/plan/planner.hpp"
 #include "millrace/net/graph.hpp"
+#include "millrace/net/network_input.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -21,27 +24,36 @@ template <class... OnUse>
 class compiled_network {
  public:
   compiled_network(graph description, const compile_settings& settings)
-      : flow_{compiler<>{dataflow_of(std::move(description)), settings}.compile()},
-        max_tensor_bytes_{settings.max_tensor_bytes} {
+      : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
+    if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
+    fold_constants(flow_, limits_);
+    activation_finder<>::run(flow_);
+    layer_packer<>::run(flow_, settings);
+
     // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
-    dims shape = flow_.input_shape;
-    if (!shape.empty() && shape[0] == varying) shape[0] = 1;
-    if (std::count(shape.begin(), shape.end(), varying) == 0) static_cast<void>(plan_for(shape));
+    std::vector<port> usual = flow_.inputs;
+    for (port& input : usual) {
+      if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
+      if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
+    }
+    plans_.push_back(std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
 
-  /// Allocates only for a shape that is not among the latest few.
+  /// Allocates only for shapes that are not among the latest few.
   [[nodiscard]] std::shared_ptr<const call_plan> plan_for(
-      std::span<const std::size_t> shape) const {
+      std::span<const network_input> inputs) const {
+    const auto is_same = [](const port& planned, const network_input& given) {
+      return planned.kind == given.kind() && std::ranges::equal(planned.shape, given.shape());
+    };
     const std::scoped_lock lock{mutex_};
     auto found = std::find_if(plans_.begin(), plans_.end(), [&](const auto& plan) {
-      return std::ranges::equal(plan->input_shape, shape);
+      return std::ranges::equal(plan->inputs, inputs, is_same);
     });
     if (found == plans_.end()) {
-      require_declared(shape);
-      auto made = std::make_shared<const call_plan>(
-          planner<>{flow_, {shape.begin(), shape.end()}, max_tensor_bytes_}.plan());
+      auto made =
+          std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(checked(inputs)));
       if (plans_.size() == plans_kept) plans_.pop_back();
       found = plans_.insert(plans_.end(), std::move(made));
     }
@@ -52,25 +64,40 @@ class compiled_network {
  private:
   static constexpr std::size_t plans_kept = 32;
 
-  void require_declared(std::span<const std::size_t> shape) const {
-    const dims& declared = flow_.input_shape;
+  [[nodiscard]] std::vector<port> checked(std::span<const network_input> inputs) const {
+    if (inputs.size() != flow_.inputs.size()) {
+      std::string names;
+      for (const port& each : flow_.inputs) names += concat(names.empty() ? "" : ", ", each.name);
+      fail(errc::mismatch, "the network has ", flow_.inputs.size(), " inputs (", names, "), not ",
+           inputs.size());
+    }
+    std::vector<port> given;
+    for (const network_input& input : inputs) {
+      require_declared(flow_.inputs[given.size()], input.shape());
+      given.push_back({{}, input.kind(), {input.shape().begin(), input.shape().end()}});
+    }
+    return given;
+  }
+
+  static void require_declared(const port& declared, std::span<const std::size_t> shape) {
     const auto fits = [](std::size_t wanted, std::size_t given) {
       return wanted == varying || wanted == given;
     };
-    if (std::ranges::equal(declared, shape, fits)) return;
+    if (std::ranges::equal(declared.shape, shape, fits)) return;
     std::string text;
-    for (const std::size_t extent : declared) {
+    for (const std::size_t extent : declared.shape) {
       text += (text.empty() ? "" : ", ") + (extent == varying ? "any" : std::to_string(extent));
     }
     const bool only_batch =
-        !shape.empty() && !declared.empty() &&
-        std::ranges::equal(std::span{declared}.subspan(1), shape.subspan(1), fits);
-    fail(errc::mismatch, "the input has shape ", shape_text(shape), ", but the network takes (",
-         text, ")", only_batch ? "; export it with a dynamic batch" : "");
+        !shape.empty() && !declared.shape.empty() &&
+        std::ranges::equal(std::span{declared.shape}.subspan(1), shape.subspan(1), fits);
+    fail(errc::mismatch, "the input \"", declared.name, "\" has shape ", shape_text(shape),
+         ", but the network takes (", text, ")",
+         only_batch ? "; export it with a dynamic batch" : "");
   }
 
   dataflow flow_;
-  std::size_t max_tensor_bytes_;
+  network_options limits_;
   mutable std::mutex mutex_;
   mutable std::vector<std::shared_ptr<const call_plan>> plans_;  // The latest first.
 };

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_NET_DETAIL_CONSTANT_HPP
 #define MILLRACE_NET_DETAIL_CONSTANT_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,43 +10,62 @@
 #include <vector>
 
 #include "millrace/core/shape.hpp"
+#include "millrace/net/port.hpp"
 
 namespace millrace::inline v1::detail {
 
 using dims = std::vector<std::size_t>;
+using integer_list = std::vector<std::int64_t>;
 
-/// Holds `integers` if it is `integer`, and otherwise `floats`.
+/// A boolean is stored as the float 0 or 1, so that it needs no kernels of its own.
+constexpr std::size_t element_bytes(element_kind kind) noexcept {
+  return kind == element_kind::integer ? sizeof(std::int64_t) : sizeof(float);
+}
+
+/// Row-major, in `integers` or in `floats`.
 struct constant {
-  constant(dims sizes, bool holds_integers)
+  constant(dims sizes, element_kind holds)
       : shape{std::move(sizes)},
-        integer{holds_integers},
-        floats(integer ? 0 : element_count(shape)),
-        integers(integer ? element_count(shape) : 0) {}
+        kind{holds},
+        floats(kind == element_kind::integer ? 0 : element_count(shape)),
+        integers(kind == element_kind::integer ? element_count(shape) : 0) {}
   constant(dims sizes, std::vector<float> values)
-      : shape{std::move(sizes)}, integer{false}, floats{std::move(values)} {}
-  constant(dims sizes, std::vector<std::int64_t> values)
-      : shape{std::move(sizes)}, integer{true}, integers{std::move(values)} {}
+      : shape{std::move(sizes)}, kind{element_kind::real}, floats{std::move(values)} {}
+  constant(dims sizes, integer_list values)
+      : shape{std::move(sizes)}, kind{element_kind::integer}, integers{std::move(values)} {}
 
   [[nodiscard]] const void* data() const noexcept {
-    return integer ? static_cast<const void*>(integers.data()) : floats.data();
+    return kind == element_kind::integer ? static_cast<const void*>(integers.data())
+                                         : floats.data();
   }
   [[nodiscard]] void* data() noexcept {
-    return integer ? static_cast<void*>(integers.data()) : floats.data();
+    return kind == element_kind::integer ? static_cast<void*>(integers.data()) : floats.data();
   }
 
   dims shape;
-  bool integer;
+  element_kind kind;
   std::vector<float> floats;
-  std::vector<std::int64_t> integers;
+  integer_list integers;
 };
 
 using shared_constant = std::shared_ptr<const constant>;
 
-inline constant scalar(float value) { return {{}, std::vector{value}}; }
-
-inline constant integer_list(std::vector<std::int64_t> values) {
-  dims shape{values.size()};
-  return {std::move(shape), std::move(values)};
+/// A dimension of 0 counts as 1, so that no other can be out of all proportion.
+inline void require_size_within(const dims& shape, std::size_t max_bytes,
+                                element_kind kind = element_kind::real) {
+  // Some work grows with the square of a rank, which a model can make as large as a list.
+  constexpr std::size_t max_rank = 64;
+  if (shape.size() > max_rank)
+    fail(errc::limit_exceeded, "a tensor of ", shape.size(), " dimensions is past the limit of ",
+         max_rank);
+  std::size_t bytes = element_bytes(kind);
+  for (const std::size_t extent : shape) {
+    if (__builtin_mul_overflow(bytes, std::max<std::size_t>(extent, 1), &bytes) ||
+        bytes > max_bytes) {
+      fail(errc::limit_exceeded, "a tensor of shape ", shape_text(shape), " is past the limit of ",
+           max_bytes, " bytes (max_tensor_bytes)");
+    }
+  }
 }
 
 }  // namespace millrace::inline v1::detail

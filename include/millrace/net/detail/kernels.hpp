@@ -3,14 +3,19 @@
 #define MILLRACE_NET_DETAIL_KERNELS_HPP
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
 #include <cstddef>
+#include <cstdlib>
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "millrace/conv/detail/kernels.hpp"
-#include "millrace/net/detail/bind/windows.hpp"
-#include "millrace/net/detail/operations.hpp"
+#include "millrace/net/detail/kernels/arguments.hpp"
+#include "millrace/net/detail/operators/window_sizes.hpp"
 
 #define MILLRACE_KERNELS "millrace/net/detail/kernels/all.inl"
 #include "millrace/core/detail/simd/each_target.inl"

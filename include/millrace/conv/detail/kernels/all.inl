@@ -7,5 +7,6 @@
 #include "millrace/conv/detail/kernels/multiply.inl"
 #include "millrace/conv/detail/kernels/tiles.inl"
 #include "millrace/conv/detail/kernels/depthwise_3x3.inl"
+#include "millrace/conv/detail/kernels/depthwise_tiles.inl"
 #include "millrace/conv/detail/kernels/depthwise.inl"
 // clang-format on

@@ -69,8 +69,9 @@ class outlet {
 };
 
 template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, std::size_t channel) {
-  if (call.last_step.rewrite) (*call.last_step.rewrite)({call.output + offset, count}, channel);
+void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+  if (call.last_step.rewrite)
+    (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
@@ -83,8 +84,6 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
                               channels.first * call.out.plane() + where.pixels.first;
     out.deliver(sums + i * where.pixels.count, channels.count, where.pixels.count, pitch, first,
                 call.out.plane());
-    for (std::size_t c = 0; call.last_step.rewrite && c < channels.count; ++c) {
-      rewrite(call, first + c * call.out.plane(), where.pixels.count, channels.first + c);
-    }
+    rewrite(call, first, where.pixels.count, channels);
   }
 }

@@ -33,7 +33,7 @@ class depthwise_worker {
     const std::size_t width = call_.out.width;
     const std::size_t offset = plane * call_.out.plane() + rows.first * width;
     outlet{call_}.deliver(sums_, rows.count, width, stage_.pitch, offset, width);
-    rewrite(call_, offset, rows.count * width, channel);
+    rewrite(call_, offset, rows.count * width, {channel, 1});
   }
 
  private:

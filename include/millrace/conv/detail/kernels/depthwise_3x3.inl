@@ -44,7 +44,7 @@ class rolling_worker {
         if constexpr (Stride == 1) second_sum = add_row(bias, scales[0], row);
       }
     }
-    rewrite(call_, first, end - first, channel);
+    rewrite(call_, first, end - first, {channel, 1});
   }
 
  private:

@@ -110,6 +110,52 @@ struct dense_microkernel {
     }
   }
 
+  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
+  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
+  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
+                                         const float* panel, const sum_route route,
+                                         std::size_t skip) {
+    constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
+    alignas(cache_line)
+        std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
+            inputs;
+    for (std::size_t c = 0; c < weights.columns; ++c)
+      std::fill_n(&inputs[c * shape.rows], shape.rows, panel[c * pitch + skip]);
+    const std::size_t count = weights.columns * shape.rows;
+    const std::size_t whole = count - count % chunk;
+    for (std::size_t first = 0; first < rows; first += shape.rows, weights.values += count) {
+      float_vector sums[3]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
+      for (std::size_t i = 0; i < whole; i += chunk) {
+#pragma GCC unroll 3
+        for (std::size_t v = 0; v < 3; ++v) {
+          sums[v] = hn::MulAdd(hn::LoadU(floats, weights.values + i + v * float_lanes),
+                               hn::Load(floats, &inputs[i + v * float_lanes]), sums[v]);
+        }
+      }
+      std::array<float, chunk> lanes;
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < 3; ++v) hn::StoreU(sums[v], floats, &lanes[v * float_lanes]);
+      std::array<float, shape.rows> totals;
+#pragma GCC unroll 2
+      for (std::size_t row = 0; row + 4 <= shape.rows; row += 2) {
+        const hn::FixedTag<float, 4> four;
+        auto total = hn::Zero(four);
+#pragma GCC unroll 8
+        for (std::size_t i = row; i < chunk; i += shape.rows)
+          total = hn::Add(total, hn::LoadU(four, &lanes[i]));
+        for (std::size_t i = whole + row; i < count; i += shape.rows) {
+          total =
+              hn::MulAdd(hn::LoadU(four, weights.values + i), hn::LoadU(four, &inputs[i]), total);
+        }
+        hn::StoreU(total, four, &totals[row]);
+      }
+      for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
+        float& sum = route.waiting[row * pitch + skip];
+        sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
+      }
+    }
+  }
+
  private:
   /// `Rows` rows from `first` on, or as many of them as there are.
   template <std::size_t Rows, std::size_t Vectors>

@@ -10,10 +10,11 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
-  const std::size_t vectors = ceil_div(where.size(), float_lanes);
+  constexpr bool is_dense = std::is_same_v<Microkernel, dense_microkernel>;
+  const bool has_lone_pixel = is_dense && where.size() % float_lanes == 1;
+  const std::size_t vectors = ceil_div(where.size() - (has_lone_pixel ? 1 : 0), float_lanes);
   const std::size_t passes = ceil_div(vectors, shape.vectors);
-  const bool whole_vectors = where.images.count == 1 && where.size() % float_lanes == 0;
-  const bool direct = whole_vectors && !call.last_step.rewrite;
+  const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
   const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
@@ -34,6 +35,12 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
                                                 panel, route, part.first * float_lanes);
         });
       }
+      if constexpr (is_dense) {
+        if (has_lone_pixel)
+          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
+                                     where.size() - 1);
+      }
+      if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {

@@ -28,6 +28,22 @@ inline bool fits_in_registers(const layer_geometry& layer, const target_facts& t
   return target.is_wide() && fits(layer.y) && fits(layer.x) && layer.y.stride == layer.x.stride;
 }
 
+/// On any target, a square kernel of the usual sizes needs none either.
+inline bool suits_depthwise_tiles(const layer_geometry& layer) noexcept {
+  const std::size_t taps = layer.y.taps;
+  const auto suits = [&](const window_axis& axis) {
+    return axis.taps == taps && axis.dilation == 1 && axis.stride == layer.y.stride &&
+           std::max(axis.before, axis.after) < taps;
+  };
+  return (taps == 3 || taps == 5 || taps == 7) && suits(layer.y) && suits(layer.x);
+}
+
+/// How far past either end of a plane such a layer may load.
+inline std::size_t depthwise_margin(const layer_geometry& layer,
+                                    const target_facts& target) noexcept {
+  return layer.x.stride * target.lanes + layer.x.taps;
+}
+
 /// For each channel, a list of its taps.
 class depthwise_weights {
  public:
@@ -59,6 +75,13 @@ class depthwise_weights {
   std::vector<tap> taps_;
   std::vector<std::size_t> starts_{0};
 };
+
+/// Whether the tiles of depthwise_tiles.inl are used, unless there is a residual.
+inline bool takes_whole_planes(const layer_geometry& layer, const depthwise_weights& weights,
+                               const target_facts& target) noexcept {
+  return !weights.skips_zeros() && suits_depthwise_tiles(layer) &&
+         !fits_in_registers(layer, target);
+}
 
 /// A strip of one channel's padded input, split by the stride into phases. Each tap then reads one
 /// phase at a fixed distance from the output pixel, so that rows can be summed as one flat run.

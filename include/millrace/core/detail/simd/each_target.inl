@@ -37,9 +37,21 @@ HWY_POP_ATTRIBUTES
 #endif
 #endif
 
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
 namespace millrace::inline v1::detail::baseline {
 #include MILLRACE_KERNELS
 }
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
 
 #undef MILLRACE_KERNELS
 // clang-format on

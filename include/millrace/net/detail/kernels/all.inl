@@ -1,5 +1,9 @@
-// The kernels of the operators other than convolution.
+// The kernels of the operators other than convolution, each after those that it uses.
 // clang-format off
+#include "millrace/net/detail/kernels/math.inl"
 #include "millrace/net/detail/kernels/elementwise.inl"
+#include "millrace/net/detail/kernels/lines.inl"
+#include "millrace/net/detail/kernels/copy.inl"
+#include "millrace/net/detail/kernels/product.inl"
 #include "millrace/net/detail/kernels/pool.inl"
 // clang-format on

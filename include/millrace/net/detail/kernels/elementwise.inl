@@ -1,84 +1,165 @@
-// Activations, sums and products over runs of floats.
+// Each `formula`, over blocks of floats.
 
-/// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> exponential(Tag tag, hn::Vec<Tag> x) {
-  const hn::RebindToSigned<Tag> powers;
-  const auto power = hn::NearestInt(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)));
-  // The logarithm of 2 is in two parts, so that the first product is exact.
-  auto rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, 0.693359375F), x);
-  rest = hn::NegMulAdd(hn::ConvertTo(tag, power), hn::Set(tag, -2.12194440e-4F), rest);
-  auto series = hn::Set(tag, 1.0F / 720);
-#pragma GCC unroll 6
-  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, rest, hn::Set(tag, coefficient));
+template <formula Kind>
+HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector y,
+                                  [[maybe_unused]] float_vector z) {
+  using enum formula;
+  if constexpr (Kind == clamp) {
+    x = hn::IfThenElse(hn::Lt(x, y), y, x);
+    return hn::IfThenElse(hn::Gt(x, z), z, x);
   }
-  return hn::Mul(series, hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(power, hn::Set(powers, 127)))));
+  if constexpr (Kind == leaky_relu) return hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(x, y), x);
+  if constexpr (Kind == hard_sigmoid) return clamped(floats, hn::MulAdd(x, y, z), 0, 1);
+  if constexpr (Kind == hard_swish) return hn::Mul(x, clamped(floats, hn::MulAdd(x, y, z), 0, 1));
+  if constexpr (Kind == sigmoid) return gated(all(1), x);
+  if constexpr (Kind == swish) return gated(x, hn::Mul(x, y));
+  if constexpr (Kind == gelu) {
+    const auto tail = erf_complement(hn::Mul(hn::Abs(x), all(0.70710678F)));
+    return hn::Mul(
+        x, hn::Add(all(0.5F), hn::CopySignToAbs(hn::NegMulAdd(tail, all(0.5F), all(0.5F)), x)));
+  }
+  if constexpr (Kind == gelu_tanh)
+    return gated(x, hn::Mul(x, polynomial(hn::Mul(x, x), 0.0713548163F, 1.59576912F)));
+  if constexpr (Kind == elu) {
+    return hn::Mul(z, hn::IfThenElse(hn::Lt(x, all(0)), hn::Mul(y, hn::Sub(decay(x), all(1))), x));
+  }
+  if constexpr (Kind == softplus) {
+    const auto small = decay(hn::Neg(hn::Abs(x)));
+    return hn::Add(larger(x, all(0)), log_of_ratio(hn::Div(small, hn::Add(small, all(2)))));
+  }
+  if constexpr (Kind == mish) {
+    const auto power = exponential(clamped(floats, x, -80, 20));
+    const auto grown = hn::Mul(power, hn::Add(power, all(2)));
+    return hn::Mul(x, hn::Div(grown, hn::Add(grown, all(2))));
+  }
+  if constexpr (Kind == tanh) return hyperbolic_tangent(x);
+  if constexpr (Kind == erf) return hn::CopySign(hn::Sub(all(1), erf_complement(hn::Abs(x))), x);
+  if constexpr (Kind == exp) {  // In two halves, so that it can overflow and underflow.
+    const auto root = exponential(hn::Mul(clamped(floats, x, -120, 120), all(0.5F)));
+    return hn::Mul(root, root);
+  }
+  if constexpr (Kind == log) return logarithm(x);
+  if constexpr (Kind == sqrt) return hn::Sqrt(x);
+  if constexpr (Kind == sin || Kind == cos) return wave<Kind == sin>(x);
+  if constexpr (Kind == abs) return hn::Abs(x);
+  if constexpr (Kind == sign)
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), all(0)), hn::CopySign(all(1), x), x);
+  if constexpr (Kind == floor) return hn::Floor(x);
+  if constexpr (Kind == ceil) return hn::Ceil(x);
+  if constexpr (Kind == round) return hn::Round(x);
+  return x;
 }
 
-/// `to` may be `from`.
-template <class... OnUse>
-void activate(target, const op::pointwise& action, const float* from, float* to,
-              std::size_t count) {
-  const auto map = [&](const auto& function) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      hn::StoreU(function(tag, hn::LoadU(tag, from + i)), tag, to + i);
-    });
-  };
-  const float a = action.a;
-  const float b = action.b;
-  const auto ramp = [a, b](auto tag, auto x) {
-    return clamped(tag, hn::MulAdd(x, hn::Set(tag, a), hn::Set(tag, b)), 0, 1);
-  };
-  using function = op::pointwise::function;
-  switch (action.kind) {
-    case function::clamp: return map([a, b](auto tag, auto x) { return clamped(tag, x, a, b); });
-    case function::hard_sigmoid: return map(ramp);
-    case function::hard_swish:
-      return map([ramp](auto tag, auto x) { return hn::Mul(x, ramp(tag, x)); });
-    case function::leaky_relu:
-      return map([a](auto tag, auto x) {
-        return hn::IfThenElse(hn::Lt(x, hn::Zero(tag)), hn::Mul(x, hn::Set(tag, a)), x);
-      });
-    case function::sigmoid:
-      return map([](auto tag, auto x) {
-        const auto one = hn::Set(tag, 1.0F);
-        return hn::Div(one, hn::Add(one, exponential(tag, clamped(tag, hn::Neg(x), -87, 87))));
-      });
+template <formula Kind>
+HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z) {
+  using enum formula;
+  if constexpr (Kind == add) return hn::Add(x, y);
+  if constexpr (Kind == subtract) return hn::Sub(x, y);
+  if constexpr (Kind == multiply) return hn::Mul(x, y);
+  if constexpr (Kind == divide) return hn::Div(x, y);
+  if constexpr (Kind == power) {
+    if (hn::AllTrue(floats, hn::Eq(y, all(2)))) return hn::Mul(x, x);
+    if (hn::AllTrue(floats, hn::Eq(y, all(3)))) return hn::Mul(x, hn::Mul(x, x));
+    if (hn::AllTrue(floats, hn::Eq(y, all(0.5F)))) return hn::Sqrt(x);
+    return by_lanes([](float a, float b) { return std::pow(a, b); }, x, y);
   }
+  if constexpr (Kind == remainder || Kind == modulo) {
+    const auto left = by_lanes([](float a, float b) { return std::fmod(a, b); }, x, y);
+    return Kind == remainder
+               ? left
+               : hn::IfThenElse(hn::Lt(hn::Mul(left, y), all(0)), hn::Add(left, y), left);
+  }
+  if constexpr (Kind == minimum) return smaller(x, y);
+  if constexpr (Kind == maximum) return larger(x, y);
+  if constexpr (Kind == multiply_add) return hn::MulAdd(x, y, z);
+  if constexpr (Kind == equal) return hn::IfThenElseZero(hn::Eq(x, y), all(1));
+  if constexpr (Kind == not_equal) return hn::IfThenZeroElse(hn::Eq(x, y), all(1));
+  if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
+  if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
+  if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
+  if constexpr (Kind == place_if_equal) {
+    return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
+  }
+  return activated<Kind>(x, y, z);
 }
 
-/// `b_step` is 1 if `b` is a run like `a`, and 0 if it is one value. `to` may be either.
-template <class... OnUse>
-void combine(target, op::binary::function kind, const float* a, const float* b, std::size_t b_step,
-             float* to, std::size_t count) {
-  const bool adds = kind == op::binary::function::add;
-  const auto zip = [&](const auto& load_b) {
-    for_each_vector(1, count, [&](auto tag, std::size_t, std::size_t i) {
-      const auto left = hn::LoadU(tag, a + i);
-      const auto right = load_b(tag, i);
-      hn::StoreU(adds ? hn::Add(left, right) : hn::Mul(left, right), tag, to + i);
-    });
+/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+struct vector_row {
+  std::array<const float*, 3> in;
+  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  float* out;
+  std::size_t count;
+};
+
+/// The output may be an input, so the last vector, which overlaps, is worked out first.
+template <formula Kind>
+void map_row(const vector_row& row) {
+  const auto [in, moves, out, count] = row;
+  const auto at = [&, &in = in, &moves = moves ](std::size_t i) __attribute__((always_inline)) {
+    return evaluated<Kind>(hn::LoadU(floats, in[0] + (i & moves[0])),
+                           hn::LoadU(floats, in[1] + (i & moves[1])),
+                           hn::LoadU(floats, in[2] + (i & moves[2])));
   };
-  if (b_step == 0) {
-    zip([value = *b](auto tag, std::size_t) { return hn::Set(tag, value); });
-  } else {
-    zip([b](auto tag, std::size_t i) { return hn::LoadU(tag, b + i); });
-  }
+  const float_vector last = at(count - float_lanes);
+  for (std::size_t i = 0; i + float_lanes < count; i += float_lanes)
+    hn::StoreU(at(i), floats, out + i);
+  hn::StoreU(last, floats, out + count - float_lanes);
 }
 
-/// Short stretches are summed in float lanes and those sums in a double, so errors do not pile up.
+template <std::size_t... Kinds>
+auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
+  static constexpr std::array kernels{&map_row<static_cast<formula>(Kinds)>...};
+  return kernels[static_cast<std::size_t>(kind)];
+}
+
+/// Rows that are short or have gaps are gathered, several to a vector.
 template <class... OnUse>
-float total(target, const float* from, std::size_t count) {
-  constexpr std::size_t stretch = 64 * float_lanes;
-  const std::size_t whole = count - count % float_lanes;
-  double sum = std::accumulate(from + whole, from + count, 0.0);
-  for (std::size_t first = 0; first < whole; first += stretch) {
-    float_vector sums = hn::Zero(floats);
-    for (std::size_t i = first; i < std::min(first + stretch, whole); i += float_lanes) {
-      sums = hn::Add(sums, hn::LoadU(floats, from + i));
+void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
+  constexpr std::size_t most = 64;
+  std::array<std::array<float, most>, 3> lanes{};
+  std::array<float*, most> targets{};
+  std::size_t filled = 0;
+  const auto flush = [&] {
+    kernel({{lanes[0].data(), lanes[1].data(), lanes[2].data()},
+            {SIZE_MAX, SIZE_MAX, SIZE_MAX},
+            lanes[0].data(),
+            round_up(filled, float_lanes)});
+    for (std::size_t i = 0; i < filled; ++i) *targets[i] = lanes[0][i];
+    filled = 0;
+  };
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::ptrdiff_t x = 0; x < static_cast<std::ptrdiff_t>(block.count); ++x) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        lanes[i][filled] = static_cast<const float*>(
+            block.in[i].first)[row * block.in[i].row_step + x * block.in[i].step];
+      }
+      targets[filled++] = static_cast<float*>(block.out) + row * block.out_row_step + x;
+      if (filled == most) flush();
     }
-    sum += hn::GetLane(hn::SumOfLanes(floats, sums));
   }
-  return static_cast<float>(sum);
+  if (filled != 0) flush();
+}
+
+template <class... OnUse>
+void map_block(target, formula kind, const element_block& block) {
+  const auto kernel = row_kernel(
+      kind,
+      std::make_index_sequence<static_cast<std::size_t>(formula::convert) + sizeof...(OnUse)>{});
+  const auto has_gaps = [](const strided_rows& rows) { return rows.step != 0 && rows.step != 1; };
+  if (block.count < float_lanes || std::any_of(block.in.begin(), block.in.end(), has_gaps))
+    return map_gathered(kernel, block);
+  alignas(cache_line) std::array<std::array<float, float_lanes>, 3> repeated;
+  vector_row next{{}, {}, nullptr, block.count};
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
+    for (std::size_t i = 0; i < 3; ++i) {
+      const strided_rows& from = block.in[i];
+      if (row != 0 && from.row_step == 0) continue;
+      const float* first = static_cast<const float*>(from.first) + row * from.row_step;
+      if (from.step == 0) hn::Store(all(*first), floats, repeated[i].data());
+      next.in[i] = from.step == 0 ? repeated[i].data() : first;
+      next.moves[i] = from.step == 0 ? 0 : SIZE_MAX;
+    }
+    next.out = static_cast<float*>(block.out) + row * block.out_row_step;
+    kernel(next);
+  }
 }

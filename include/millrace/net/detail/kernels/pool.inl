@@ -40,7 +40,7 @@ class pooler {
 
   template <class Vector>
   static HWY_INLINE Vector fold(Vector a, Vector b) {
-    return Average ? hn::Add(a, b) : hn::Max(a, b);
+    return Average ? hn::Add(a, b) : larger(b, a);
   }
 
   void fold_down(const float* input, index_range rows, float* to) const {

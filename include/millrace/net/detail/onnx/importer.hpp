@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <queue>
 #include <set>
 #include <string>
@@ -13,22 +15,31 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/onnx/operators.hpp"
-#include "millrace/net/graph.hpp"
+#include "millrace/net/detail/onnx/messages.hpp"
+#include "millrace/net/detail/onnx/refusals.hpp"
+#include "millrace/net/detail/onnx/tensors.hpp"
+#include "millrace/net/detail/operators/table.hpp"
 
 namespace millrace::inline v1::detail::onnx {
 
+/// A node's name, or for one that has none, its first output's.
+inline std::string_view name_of(const node_message& message) {
+  return message.name.empty() && !message.outputs.empty() ? message.outputs[0] : message.name;
+}
+
+template <class... OnUse>
 class importer {
  public:
   importer(const model_message& model, const tensor_origin& origin)
-      : state_{origin}, graph_{graph_of(model)} {
+      : origin_{origin}, graph_{graph_of(model)}, from_pytorch_{model.producer == "pytorch"} {
     for (const auto& opset : model.opsets) {
-      if (is_standard_domain(opset.domain)) state_.opset = opset.version;
+      if (is_standard_domain(opset.domain)) opset_ = opset.version;
     }
-    if (state_.opset <= 0)
+    if (opset_ <= 0)
       fail(errc::corrupt, "it names no opset, so it is cut short or is no ONNX model");
-    if (state_.opset > latest_opset)
-      refuse("opset ", state_.opset, "; export it with ", latest_opset, " or lower");
+    if (opset_ > latest_opset)
+      refusals_.add(concat("opset ", opset_), {}, {},
+                    concat("export it with ", latest_opset, " or lower"));
     for (const node_message& each : graph_.nodes)
       used_.insert(each.inputs.begin(), each.inputs.end());
     for (const port_message& output : graph_.outputs) used_.insert(output.name);
@@ -40,65 +51,67 @@ class importer {
       fail(errc::unsupported,
            "its weights are stored as sparse initializers; store them with their zeros");
     }
+    std::set<std::string_view> initialized;
     for (const tensor_message& tensor : graph_.initializers) {
-      if (!used_.contains(tensor.name)) continue;
-      state_.define(tensor.name, state_.add_tensor(tensor, concat("tensor \"", tensor.name, "\"")));
+      initialized.insert(tensor.name);
+      if (used_.contains(tensor.name)) define(tensor.name, flow_.add(read(tensor)));
     }
-    import_inputs();
+    for (const port_message& input : graph_.inputs) {
+      if (!initialized.contains(input.name)) import_input(input);
+    }
     import_nodes();
     for (const port_message& output : graph_.outputs) {
-      const auto found = state_.names.find(output.name);
-      if (found == state_.names.end())
+      const auto found = names_.find(output.name);
+      if (found == names_.end())
         fail(errc::corrupt, "nothing makes the output \"", output.name, "\"");
-      if (output.type.tensor.element != 0) require_floats(output, "output");
-      state_.flow.outputs.push_back(found->second);
-      state_.flow.output_names.emplace_back(output.name);
+      flow_.output_values.push_back(found->second);
+      flow_.outputs.push_back({std::string{output.name}, output.type.tensor.element == 0
+                                                             ? element_kind::real
+                                                             : kind_of(output, "output")});
     }
-    if (!state_.refusals.empty()) {
-      std::string list;
-      for (const std::string& refusal : state_.refusals) list += "\n  " + printable(refusal);
-      fail(errc::unsupported, "it uses what Millrace does not support:", list.c_str());
-    }
-    return std::move(state_.flow);
+    refusals_.throw_if_any();
+    return std::move(flow_);
   }
 
  private:
+  enum attribute_type : std::int64_t { one_number = 1, one_integer, text_type, tensor_type };
+
   static const graph_message& graph_of(const model_message& model) {
     if (!model.graph)
       fail(errc::corrupt, "it has no graph, so it is cut short or is no ONNX model");
     return *model.graph;
   }
 
-  template <class... Parts>
-  void refuse(const Parts&... parts) {
-    state_.refusals.push_back(concat(parts...));
+  void define(std::string_view name, value_id value) {
+    if (!names_.emplace(name, value).second) fail(errc::corrupt, "\"", name, "\" is defined twice");
   }
 
-  void require_floats(const port_message& port, std::string_view role) {
-    const std::int64_t type = port.type.tensor.element;
-    if (type != float32) refuse(role, " \"", port.name, "\": type ", type_name(type));
+  /// A tensor of a type that cannot be read is refused, and stands as a number from then on.
+  shared_constant read(const tensor_message& tensor) {
+    const element_code type = element_code_of(tensor.type);
+    if (type.bytes != 0)
+      return std::make_shared<const constant>(tensor_reader{tensor, origin_}.read());
+    refusals_.add(concat("type ", type.name), "tensor", tensor.name, "it cannot be read");
+    return std::make_shared<const constant>(dims{}, element_kind::real);
   }
 
-  void import_inputs() {
-    std::set<std::string_view> initialized;
-    for (const tensor_message& tensor : graph_.initializers) initialized.insert(tensor.name);
-    bool first = true;
-    for (const port_message& input : graph_.inputs) {
-      if (initialized.contains(input.name)) continue;
-      state_.define(input.name, 0);
-      if (!std::exchange(first, false)) {
-        refuse("input \"", input.name, "\": a second input");
-        continue;
-      }
-      require_floats(input, "input");
-      const auto& shape = input.type.tensor.shape;
-      const port_message::shape_message any_nchw{std::vector<port_message::dimension>(4)};
-      for (const auto& dimension : (shape ? *shape : any_nchw).dimensions) {
-        const std::int64_t size = dimension.size.value_or(-1);
-        state_.flow.input_shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
-      }
+  /// float64 is read in constants, but a caller would not expect a result of less precision.
+  element_kind kind_of(const port_message& port, std::string_view role) {
+    const element_code type = element_code_of(port.type.tensor.element);
+    if (!type.is_computed || type.name == "float64")
+      refusals_.add(concat(role, "s"), role, port.name, concat("type ", type.name));
+    return type.kind;
+  }
+
+  void import_input(const port_message& input) {
+    port added{std::string{input.name}, kind_of(input, "input")};
+    const auto& shape = input.type.tensor.shape;
+    const port_message::shape_message any_nchw{std::vector<port_message::dimension>(4)};
+    for (const auto& dimension : (shape ? *shape : any_nchw).dimensions) {
+      const std::int64_t size = dimension.size.value_or(-1);
+      added.shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
     }
-    if (first) refuse("a graph with no input");
+    define(input.name, *varying_.insert(flow_.add_input(std::move(added))).first);
   }
 
   // Each node as soon as its inputs exist, and otherwise in the file's order.
@@ -109,7 +122,7 @@ class importer {
     std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
       for (const std::string_view input : nodes[index].inputs) {
-        if (input.empty() || state_.names.contains(input)) continue;
+        if (input.empty() || names_.contains(input)) continue;
         waiting.emplace(input, index);
         ++missing[index];
       }
@@ -133,33 +146,83 @@ class importer {
   }
 
   void import_node(const node_message& message) {
-    node_reader node{message, state_};
-    const auto found = operator_importers().find(message.kind);
-    const bool known = found != operator_importers().end() && is_standard_domain(message.domain);
-    value_id result = 0;
-    if (known) {
-      result = found->second(node);
-      node.finish();
-    } else {
-      node.refuse("the operator", message.domain.empty() ? "" : " of domain ", message.domain);
-      // A stand-in, so that the nodes after it can be examined too.
-      std::vector<value_id> inputs;
-      for (std::size_t i = 0; i < node.input_count(); ++i) {
-        if (node.has_input(i)) inputs.push_back(node.input(i));
-      }
-      result = node.emit(op::concat{}, inputs);
+    node made{std::string{name_of(message)}, std::string{message.kind}, {}, {}, {}, opset_};
+    for (const std::string_view input : message.inputs)
+      made.inputs.push_back(input.empty() ? no_value : names_.at(input));
+    while (!made.inputs.empty() && made.inputs.back() == no_value) made.inputs.pop_back();
+    const operator_row* row =
+        is_standard_domain(message.domain) ? find_operator(message.kind) : nullptr;
+    const bool varies = made.kind != "Shape" && made.kind != "Size" &&
+                        std::any_of(made.inputs.begin(), made.inputs.end(),
+                                    [&](value_id each) { return varying_.contains(each); });
+    for (const std::string_view output : message.outputs) {
+      made.outputs.push_back(made.outputs.empty() || used_.contains(output) ? flow_.add(nullptr)
+                                                                            : no_value);
+      if (!output.empty()) define(output, made.outputs.back());
+      if (varies && made.outputs.back() != no_value) varying_.insert(made.outputs.back());
     }
-    for (std::size_t i = 0; i < message.outputs.size(); ++i) {
-      const std::string_view output = message.outputs[i];
-      if (known && i > 0 && used_.contains(output))
-        node.refuse("output ", i, " (\"", output, "\")");
-      if (!output.empty()) state_.define(output, result);
+    if (row == nullptr)
+      return refuse(made, concat("the operator", is_standard_domain(message.domain)
+                                                     ? ""
+                                                     : concat(" of domain ", message.domain)));
+    if (made.outputs.empty()) fail(errc::corrupt, "node \"", made.name, "\" has no output");
+    // Only Split's number of outputs means anything.
+    while (row->outputs != SIZE_MAX && made.outputs.back() == no_value) made.outputs.pop_back();
+    on_behalf_of(made, [&] {
+      check_ports(made, *row);
+      read_attributes(message, *row, made);
+    });
+    if (from_pytorch_ && made.kind == "Resize") made.attributes.push_back({"from_pytorch", {1}});
+    flow_.nodes.push_back(std::move(made));
+  }
+
+  void refuse(const node& subject, const std::string& reason) {
+    refusals_.add(subject.kind, "node", subject.name, reason);
+  }
+
+  void check_ports(const node& made, const operator_row& row) {
+    for (std::size_t i = 0; i < std::max(row.inputs[0], made.inputs.size()); ++i) {
+      if (made.input(i) == no_value && i < row.inputs[0]) fail(errc::corrupt, "it lacks input ", i);
+      if (i >= row.inputs[1] && made.input(i) != no_value) refuse(made, concat("input ", i));
+      if (i >= row.first_fixed && varying_.contains(made.input(i)))
+        refuse(made, concat("input ", i, " computed from the network's input"));
+    }
+    if (made.outputs.size() > row.outputs) refuse(made, concat("output ", made.outputs.size() - 1));
+  }
+
+  void read_attributes(const node_message& message, const operator_row& row, node& made) {
+    const std::string known = concat(" ", row.attributes, " ");
+    for (const attribute_message& given : message.attributes) {
+      attribute added{std::string{given.name}, given.integers, given.numbers,
+                      std::string{given.text}};
+      if (added.name.find(' ') != std::string::npos ||
+          known.find(" " + added.name + " ") == std::string::npos) {
+        refuse(made, "attribute " + added.name);
+        continue;
+      }
+      if (given.type == one_number) added.numbers = {given.number};
+      if (given.type == one_integer) added.integers = {given.integer};
+      if (given.type == tensor_type) added.tensor = read(given.tensor);
+      made.attributes.push_back(std::move(added));
+    }
+    try {
+      check_attributes(made);
+    } catch (const error& cause) {
+      if (cause.code() != errc::unsupported) throw;
+      refuse(made, cause.what());
     }
   }
 
-  importer_state state_;
+  tensor_origin origin_;
   const graph_message& graph_;
+  bool from_pytorch_;
+  std::int64_t opset_ = 0;
+  dataflow flow_;
   std::set<std::string_view> used_;
+  std::map<std::string_view, value_id> names_;
+  std::set<value_id>
+      varying_;  ///< Values that depend on those of an input, and not only its shape.
+  refusal_list refusals_;
 };
 
 }  // namespace millrace::inline v1::detail::onnx

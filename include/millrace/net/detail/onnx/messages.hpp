@@ -47,6 +47,12 @@ class fields {
     return true;
   }
 
+  bool read(std::uint32_t tag, double& to) {
+    if (!take(tag, protozero::pbf_wire_type::fixed64)) return false;
+    to = reader_.get_double();
+    return true;
+  }
+
   /// A message, through its own `read(fields&)`.
   template <class Message>
     requires std::is_class_v<Message>
@@ -70,7 +76,9 @@ class fields {
   bool read(std::uint32_t tag, std::vector<T>& to) {
     if constexpr (std::is_arithmetic_v<T>) {
       if (take(tag, protozero::pbf_wire_type::length_delimited)) {
-        if constexpr (std::is_floating_point_v<T>) {
+        if constexpr (std::is_same_v<T, double>) {
+          for (const double value : reader_.get_packed_double()) to.push_back(value);
+        } else if constexpr (std::is_same_v<T, float>) {
           for (const float value : reader_.get_packed_float()) to.push_back(value);
         } else {
           for (const std::int64_t value : reader_.get_packed_int64()) to.push_back(value);
@@ -113,6 +121,7 @@ struct tensor_message {
   std::vector<std::int64_t> shape;
   std::int64_t type = 0;
   std::vector<float> floats;
+  std::vector<double> doubles;
   std::vector<std::int64_t> integers;
   std::string_view name;
   std::optional<std::string_view> raw;
@@ -121,8 +130,8 @@ struct tensor_message {
 
   void read(fields& in) {
     in.read(1, shape) || in.read(2, type) || in.read(4, floats) || in.read(5, integers) ||
-        in.read(7, integers) || in.read(8, name) || in.read(9, raw) || in.read(13, external) ||
-        in.read(14, is_external);
+        in.read(7, integers) || in.read(8, name) || in.read(9, raw) || in.read(10, doubles) ||
+        in.read(13, external) || in.read(14, is_external);
   }
 };
 
@@ -202,10 +211,11 @@ struct model_message {
     void read(fields& in) { in.read(1, domain) || in.read(2, version); }
   };
 
+  std::string_view producer;
   std::optional<graph_message> graph;
   std::vector<opset> opsets;
 
-  void read(fields& in) { in.read(7, graph) || in.read(8, opsets); }
+  void read(fields& in) { in.read(2, producer) || in.read(7, graph) || in.read(8, opsets); }
 };
 
 inline bool is_standard_domain(std::string_view domain) {

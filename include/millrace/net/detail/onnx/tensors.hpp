@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -18,26 +19,18 @@
 #include "millrace/core/hash.hpp"
 #include "millrace/core/os/file.hpp"
 #include "millrace/net/detail/constant.hpp"
+#include "millrace/net/detail/element_codes.hpp"
 #include "millrace/net/detail/onnx/messages.hpp"
 
 namespace millrace::inline v1::detail::onnx {
 
-enum element_code : std::int64_t { float32 = 1, uint8 = 2, int32 = 6, int64 = 7, boolean = 9 };
-
-inline std::string type_name(std::int64_t type) {
-  constexpr std::array names{"no tensor type", "float32", "uint8",  "int8",   "uint16",
-                             "int16",          "int32",   "int64",  "string", "bool",
-                             "float16",        "float64", "uint32", "uint64", "complex64",
-                             "complex128",     "bfloat16"};
-  const auto index = static_cast<std::size_t>(type);
-  return index < names.size() ? names[index] : concat("type ", type);
-}
-
-/// The bytes of an element, or 0 for a type that cannot be read. Integers are for shapes and masks.
-inline std::size_t element_bytes(std::int64_t type) noexcept {
-  if (type == uint8 || type == boolean) return 1;
-  if (type == float32 || type == int32) return 4;
-  return type == int64 ? 8 : 0;
+/// IEEE 754's binary16.
+inline float from_half(std::uint32_t bits) noexcept {
+  const std::uint32_t size = (bits & 0x7FFFU) << 13U;
+  // The product moves the exponent's bias, and also makes a subnormal number normal.
+  const float value = (bits & 0x7C00U) == 0x7C00U ? std::bit_cast<float>(size | 0x7F800000U)
+                                                  : std::bit_cast<float>(size) * 0x1p112F;
+  return (bits & 0x8000U) != 0 ? -value : value;
 }
 
 /// Where a model's tensors come from.
@@ -50,23 +43,19 @@ struct tensor_origin {
 class tensor_reader {
  public:
   tensor_reader(const tensor_message& tensor, const tensor_origin& origin)
-      : tensor_{tensor}, origin_{origin} {
+      : tensor_{tensor}, origin_{origin}, type_{element_code_of(tensor.type)} {
     for (const std::int64_t extent : tensor.shape) {
       if (extent < 0) damaged("has shape ", shape_text(tensor.shape));
       shape_.push_back(static_cast<std::size_t>(extent));
     }
     const std::string what = concat("tensor \"", tensor.name, "\"");
     count_ = element_count(shape_, what);
-    bytes_ = checked_product({count_, element_bytes(tensor.type)}, what);
+    bytes_ = checked_product({count_, type_.bytes}, what);
   }
 
   [[nodiscard]] constant read() const {
     if (tensor_.is_external != 0) return read_external();
-    if (!tensor_.raw) {
-      const bool integer = tensor_.type != float32;
-      require_amount(integer ? tensor_.integers.size() : tensor_.floats.size(), count_, "values");
-      return integer ? constant{shape_, tensor_.integers} : constant{shape_, tensor_.floats};
-    }
+    if (!tensor_.raw) return read_listed();
     require_amount(tensor_.raw->size(), bytes_, "bytes");
     if (origin_.model_file !=
         nullptr) {  // Reading the mapping would make the weights resident twice.
@@ -89,19 +78,51 @@ class tensor_reader {
       damaged("has ", found, " ", unit, ", but its shape ", shape_text(shape_), " needs ", needed);
   }
 
+  /// Sets a value from the bits that the type stores.
+  void set(constant& values, std::size_t index, std::uint64_t bits) const noexcept {
+    const std::string_view type = type_.name;
+    if (type_.kind == element_kind::integer) {
+      const std::size_t spare = type == "uint8" ? 0 : 64 - 8 * type_.bytes;
+      values.integers[index] = static_cast<std::int64_t>(bits << spare) >> spare;
+    } else if (type_.bytes == 2) {
+      const auto half = static_cast<std::uint32_t>(bits);
+      values.floats[index] = type[0] == 'b' ? std::bit_cast<float>(half << 16U) : from_half(half);
+    } else {
+      values.floats[index] = type_.bytes == 8 ? static_cast<float>(std::bit_cast<double>(bits))
+                             : bits != 0      ? 1.0F
+                                              : 0.0F;
+    }
+  }
+
+  /// Values that are in the message as a list. Every type but these two has them as integers.
+  [[nodiscard]] constant read_listed() const {
+    const bool is_double = type_.name == "float64";
+    if (type_.name == "float32") {
+      require_amount(tensor_.floats.size(), count_, "values");
+      return {shape_, tensor_.floats};
+    }
+    require_amount(is_double ? tensor_.doubles.size() : tensor_.integers.size(), count_, "values");
+    constant values{shape_, type_.kind};
+    for (std::size_t i = 0; i < count_; ++i) {
+      set(values, i,
+          is_double ? std::bit_cast<std::uint64_t>(tensor_.doubles[i])
+                    : static_cast<std::uint64_t>(tensor_.integers[i]));
+    }
+    return values;
+  }
+
   template <class Fill>
   [[nodiscard]] constant decode(const Fill& fill) const {
-    constant values{shape_, tensor_.type != float32};
-    if (tensor_.type == float32 || tensor_.type == int64) {
+    constant values{shape_, type_.kind};
+    if (type_.bytes == element_bytes(type_.kind)) {
       fill(std::span{static_cast<std::byte*>(values.data()), bytes_});
       return values;
     }
-    std::vector<std::byte> narrow(bytes_);
-    fill(std::span{narrow});
-    for (std::size_t i = 0; i < count_; ++i) {
-      values.integers[i] = tensor_.type == int32 ? load_unaligned<std::int32_t>(&narrow[4 * i])
-                                                 : std::to_integer<std::int32_t>(narrow[i]);
-    }
+    std::vector<std::byte> stored(bytes_ + sizeof(std::uint64_t));
+    fill(std::span{stored}.first(bytes_));
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - 8 * type_.bytes);
+    for (std::size_t i = 0; i < count_; ++i)
+      set(values, i, load_unaligned<std::uint64_t>(&stored[i * type_.bytes]) & mask);
     return values;
   }
 
@@ -125,6 +146,22 @@ class tensor_reader {
     return *value;
   }
 
+  static bool is_inside(const std::filesystem::path& folder, const std::filesystem::path& path) {
+    return std::ranges::mismatch(folder, path).in1 == folder.end();
+  }
+
+  /// As in Hugging Face's cache, where the model and its weights are links into one other folder.
+  [[nodiscard]] bool is_beside_linked_model(const std::filesystem::path& location,
+                                            const std::filesystem::path& target) const {
+    if (origin_.model_file == nullptr || location.is_absolute() ||
+        is_inside("..", location.lexically_normal()))
+      return false;
+    std::error_code failure;
+    const std::filesystem::path model =
+        std::filesystem::canonical(origin_.model_file->path(), failure);
+    return !failure && is_inside(model.parent_path(), target);
+  }
+
   [[nodiscard]] constant read_external() const {
     const std::filesystem::path location = external_entry("location").value_or("");
     if (!origin_.folder) {
@@ -138,7 +175,7 @@ class tensor_reader {
         failure ? folder : std::filesystem::weakly_canonical(folder / location, failure);
     if (failure) fail_on_file("find", *origin_.folder / location, failure.value());
     if (location.empty() || location.native().find('\0') != std::string::npos ||
-        std::ranges::mismatch(folder, path).in1 != folder.end()) {
+        !(is_inside(folder, path) || is_beside_linked_model(location, path))) {
       damaged("names the file \"", location.native(), "\", which is not inside the model's folder");
     }
     require_amount(external_number("length", bytes_), bytes_, "bytes");
@@ -147,6 +184,7 @@ class tensor_reader {
 
   const tensor_message& tensor_;
   const tensor_origin& origin_;
+  element_code type_;
   dims shape_;
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;

@@ -1,0 +1,46 @@
+// The element types that ONNX numbers, and what each is to a network.
+#ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+#define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "millrace/net/port.hpp"
+
+namespace millrace::inline v1::detail {
+
+struct element_code {
+  std::string_view name;
+  std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
+  element_kind kind = element_kind::real;
+  bool is_computed = false;  ///< Whether a computed value may have it, and not only a constant.
+};
+
+inline element_code element_code_of(std::int64_t number) noexcept {
+  using enum element_kind;
+  constexpr std::array<element_code, 17> codes{{{"no tensor type"},
+                                                {"float32", 4, real, true},
+                                                {"uint8", 1, integer},
+                                                {"int8", 1, integer},
+                                                {"uint16"},
+                                                {"int16"},
+                                                {"int32", 4, integer, true},
+                                                {"int64", 8, integer, true},
+                                                {"string"},
+                                                {"bool", 1, boolean, true},
+                                                {"float16", 2, real, true},
+                                                {"float64", 8, real, true},
+                                                {"uint32"},
+                                                {"uint64"},
+                                                {"complex64"},
+                                                {"complex128"},
+                                                {"bfloat16", 2, real, true}}};
+  const auto index = static_cast<std::size_t>(number);
+  return index < codes.size() ? codes[index] : element_code{"with fewer than 16 bits"};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP

@@ -1,0 +1,134 @@
+// Functions of a vector of floats. Each passes NaN on.
+
+HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
+
+/// The coefficient of the highest power comes first.
+template <class... Rest>
+HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
+  float_vector sum = all(first);
+  ((sum = hn::MulAdd(sum, x, all(rest))), ...);
+  return sum;
+}
+
+/// For what is rare, or has arguments that are: the C library's answer for each lane.
+template <class... OnUse>
+HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                   float_vector y) {
+  std::array<float, float_lanes> xs{};
+  std::array<float, float_lanes> ys{};
+  hn::StoreU(x, floats, xs.data());
+  hn::StoreU(y, floats, ys.data());
+  std::transform(xs.begin(), xs.end(), ys.begin(), xs.begin(), function);
+  return hn::LoadU(floats, xs.data());
+}
+
+/// Highway's Min and Max drop a NaN on some targets, and on x86 if it comes first.
+template <class Vector>
+HWY_INLINE Vector with_nan_of(Vector result, Vector a, [[maybe_unused]] Vector b) {
+  auto is_nan = hn::IsNaN(a);
+  if constexpr (target::set == isa::neon || target::set == isa::baseline)
+    is_nan = hn::Or(is_nan, hn::IsNaN(b));
+  return hn::Or(result, hn::VecFromMask(hn::DFromV<Vector>{}, is_nan));
+}
+
+template <class Vector>
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return with_nan_of(hn::Max(a, b), a, b);
+}
+
+template <class Vector>
+HWY_INLINE Vector smaller(Vector a, Vector b) {
+  return with_nan_of(hn::Min(a, b), a, b);
+}
+
+/// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
+HWY_INLINE float_vector exponential(float_vector x) {
+  // Adding this rounds to a whole power of 2, and leaves that with its bias in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 127;
+  const auto bits =
+      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(rounder)));
+  const auto power =
+      hn::ConvertTo(floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(rounder))));
+  // The logarithm of 2 is in two parts, so that the first product is exact.
+  const auto rest =
+      hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
+  return hn::Mul(polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F),
+                 hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
+}
+
+/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+HWY_INLINE float_vector decay(float_vector x) {
+  return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
+}
+
+/// `numerator` times the sigmoid of `x`.
+HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
+  return hn::Div(numerator, hn::Add(all(1), exponential(clamped(floats, hn::Neg(x), -80, 80))));
+}
+
+/// log((1 + s) / (1 - s)), for `s` within a third of 0.
+HWY_INLINE float_vector log_of_ratio(float_vector s) {
+  return hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5,
+                               2.0F / 3, 2.0F));
+}
+
+template <class... OnUse>
+HWY_INLINE float_vector logarithm(float_vector x) {
+  using limits = std::numeric_limits<float>;
+  if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
+    return by_lanes([](float value, float) { return std::log(value); }, x, x);
+  }
+  const auto bits = hn::BitCast(ints, x);
+  const auto power = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(ints, all(0.70710678F))));
+  const auto rest = hn::BitCast(floats, hn::Sub(bits, hn::ShiftLeft<23>(power)));
+  return hn::MulAdd(hn::ConvertTo(floats, power), all(std::numbers::ln2_v<float>),
+                    log_of_ratio(hn::Div(hn::Sub(rest, all(1)), hn::Add(rest, all(1)))));
+}
+
+/// 1 - erf(x), within 3e-7, for `x` from 0 on. The exponent is a least-squares fit.
+HWY_INLINE float_vector erf_complement(float_vector x) {
+  return hn::IfThenZeroElse(
+      hn::Gt(x, all(4)),
+      exponential(
+          hn::Mul(x, polynomial(x, 6.94586722e-05F, -0.000319883453F, -0.00159591062F,
+                                0.0204150541F, -0.103253811F, -0.636536896F, -1.12838381F))));
+}
+
+HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
+  const auto near_zero =
+      hn::Mul(x, polynomial(hn::Mul(x, x), -17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), all(0.2F)), near_zero,
+                        hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
+}
+
+/// The sine, or else the cosine.
+template <bool Sine>
+HWY_INLINE float_vector wave(float_vector x) {
+  if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
+    return by_lanes([](float value, float) { return Sine ? std::sin(value) : std::cos(value); }, x,
+                    x);
+  }
+  const float lead = Sine ? 0 : 0.5F;
+  const auto half_turns =
+      hn::NearestInt(hn::MulAdd(x, all(std::numbers::inv_pi_v<float>), all(lead)));
+  const auto passed = hn::Sub(hn::ConvertTo(floats, half_turns), all(lead));
+  // Pi is in three parts, so that the first two products are exact.
+  for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
+    x = hn::NegMulAdd(passed, all(part), x);
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+                                          -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
+  return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
+}
+
+/// The first `count` floats, and then zeros.
+HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  std::copy_n(from, count, lanes.begin());
+  return hn::LoadU(floats, lanes.data());
+}
+
+HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
+  std::array<float, float_lanes> lanes{};
+  hn::StoreU(values, floats, lanes.data());
+  std::copy_n(lanes.begin(), count, to);
+}

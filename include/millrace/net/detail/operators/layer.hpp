@@ -1,0 +1,177 @@
+// A convolution, transposed convolution or linear layer whose weights are packed, with what is
+// fused into it.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "millrace/conv/detail/layer.hpp"
+#include "millrace/net/detail/operators/elementwise.hpp"
+#include "millrace/net/detail/operators/window_sizes.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// One axis of a transposed convolution. Outputs that are a stride apart use the same taps, so it
+/// is a plain convolution with an output channel for each phase of the stride.
+struct transposed_axis {
+  window_axis window;  ///< As the node gives it: the padding is taken off the output.
+  std::size_t output_padding = 0;
+  std::optional<std::size_t> length = {};  ///< If it is given, the padding follows from it.
+
+  [[nodiscard]] std::size_t plain_taps() const noexcept {
+    return window.reach() / window.stride + 1;
+  }
+
+  /// Pads `plain` so that its phases, interleaved, cover the output. Returns where that lies in
+  /// them.
+  [[nodiscard]] index_range fit(window_axis& plain, std::size_t extent, auto_padding rule) const {
+    if (extent == 0 || extent > window_axis::max_extent ||
+        std::max(output_padding, length.value_or(0)) > window_axis::max_extent) {
+      fail(errc::invalid_argument,
+           "its input's size, output_padding or output_shape is out of range");
+    }
+    const auto number = [](std::size_t value) { return static_cast<std::int64_t>(value); };
+    const std::int64_t stride = number(window.stride);
+    const std::int64_t whole =
+        number((extent - 1) * window.stride + window.reach() + 1 + output_padding);
+    std::int64_t first = number(window.before);
+    std::int64_t count = whole - first - number(window.after);
+    if (length || rule != auto_padding::none) {
+      count = length ? number(*length) : number(extent) * stride;
+      const std::int64_t excess = std::max<std::int64_t>(whole - count, 0);
+      first = rule == auto_padding::same_upper ? excess / 2 : excess - excess / 2;
+    }
+    if (count <= 0) fail(errc::invalid_argument, "its padding leaves no output");
+    const std::int64_t skipped = std::min(first / stride, number(plain.taps) - 1);
+    plain.before = plain.taps - 1 - static_cast<std::size_t>(skipped);
+    plain.after = static_cast<std::size_t>(
+        std::max<std::int64_t>((first + count + stride - 1) / stride - number(extent), 0));
+    return {static_cast<std::size_t>(first - skipped * stride), static_cast<std::size_t>(count)};
+  }
+};
+
+struct layer {
+  std::shared_ptr<const packed_layer<>> packed = {};
+  std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
+  auto_padding padding = auto_padding::none;
+  bool matrix_input = false;
+  std::optional<std::array<transposed_axis, 2>> transposed = {};
+};
+
+/// A layer on an input of one shape. A linear one is a 1x1 convolution whose pixels are the tokens.
+template <class... OnUse>
+class layer_call {
+ public:
+  layer_call(builder& plan, const layer& action, const operand& input)
+      : plan_{plan},
+        action_{action},
+        sizes_{action.spatial_axes == 0 ? fit_tokens(input) : fit_images(input)} {}
+
+  /// Whether the layer can add `residual` to its outputs as it stores them.
+  [[nodiscard]] bool can_add(const operand& residual) const {
+    return !action_.transposed && !residual.is_integer() && residual.shape == output_.shape;
+  }
+
+  operand run(const std::optional<operand>& residual, const std::optional<pointwise>& then) const {
+    std::vector inputs{input_};
+    if (residual) inputs.push_back(laid_out(plan_, *residual, order_));
+    const auto kernel = [packed = action_.packed, sizes = sizes_, then](const step_context& step) {
+      const auto rewrite = [&](const output_block& done) {
+        const auto pitch = static_cast<std::ptrdiff_t>(done.step);
+        const bool is_one_run = done.count == done.step;
+        const element_block block{{{{done.first, 1, pitch}, {&then->y}, {&then->z}}},
+                                  done.first,
+                                  pitch,
+                                  is_one_run ? 1 : done.channels.count,
+                                  done.count * (is_one_run ? done.channels.count : 1)};
+        dispatch([&](auto target) { map_block(target, then->kind, block); });
+      };
+      activation last_step;
+      if (then && then->kind == formula::clamp) {
+        last_step = {.low = then->y, .high = then->z};
+      } else if (then) {
+        last_step.rewrite = rewrite;
+      }
+      const float* addend = step.inputs.size() > 1 ? step.input(1) : nullptr;
+      run_layer(*packed, sizes, {step.input(), addend, step.output()}, last_step, step.threads);
+    };
+    step_details details{.layer = plan_of(*action_.packed, sizes_)};
+    if (residual) details.may_overwrite = 1;
+    const operand result = plan_.compute(output_, inputs, kernel, details);
+    return action_.transposed ? interleaved(result) : result;
+  }
+
+ private:
+  call_geometry fit_tokens(const operand& input) {
+    const layer_geometry& weights = geometry_of(*action_.packed);
+    const std::size_t last = input.rank() - 1;
+    if (input.rank() == 0 || (action_.matrix_input && last != 1) ||
+        input.shape[last] != weights.channels || input.is_integer()) {
+      fail(errc::mismatch, "the input of shape ", shape_text(input.shape),
+           action_.matrix_input ? " must be a matrix with rows of " : " must be rows of ",
+           weights.channels, " reals");
+    }
+    const auto side_by_side = [&] {
+      return static_cast<std::size_t>(
+          operand::packed(input.kind, input.shape, order_).strides[last]);
+    };
+    order_ = input.order();
+    if (side_by_side() < widest_vector) order_ = with_outermost(order_, last);
+    input_ = laid_out(plan_, input, order_);
+    dims shape = input.shape;
+    shape[last] = weights.rows;
+    output_ = operand::packed(element_kind::real, shape, order_);
+    const std::size_t pixels = std::max<std::size_t>(side_by_side(), 1);
+    return {weights, {input.count(0, last) / pixels, weights.channels, 1, pixels}};
+  }
+
+  call_geometry fit_images(const operand& input) {
+    if (input.is_integer()) fail(errc::unsupported, "it is given integers, and takes only float32");
+    layer_geometry weights = geometry_of(*action_.packed);
+    const shape4 images = as_images(input.shape, action_.spatial_axes, "the input");
+    if (const auto& axes = action_.transposed) {
+      kept_ = {(*axes)[0].fit(weights.y, images[2], action_.padding),
+               (*axes)[1].fit(weights.x, images[3], action_.padding)};
+    } else {
+      weights.y = padded(weights.y, action_.padding, images[2]);
+      weights.x = padded(weights.x, action_.padding, images[3]);
+    }
+    const call_geometry sizes{weights, images};
+    order_ = row_major(input.rank());
+    input_ = laid_out(plan_, input);
+    output_ =
+        operand::packed(element_kind::real, from_images(sizes.out.shape(), action_.spatial_axes));
+    return sizes;
+  }
+
+  [[nodiscard]] operand interleaved(const operand& phases) const {
+    const std::size_t down = (*action_.transposed)[0].window.stride;
+    const std::size_t across = (*action_.transposed)[1].window.stride;
+    const auto [images, depth, height, width] = sizes_.out.shape();
+    const std::size_t channels = depth / (down * across);
+    const operand parts = reshaped(plan_, phases, {images, channels, down, across, height, width});
+    const operand whole = reshaped(plan_, parts.transposed({0, 1, 4, 2, 5, 3}),
+                                   {images, channels, height * down, width * across});
+    const operand result =
+        whole.sliced(2, kept_[0].first, kept_[0].count).sliced(3, kept_[1].first, kept_[1].count);
+    return action_.spatial_axes == 1 ? result.without_axis(2) : result;
+  }
+
+  builder& plan_;
+  const layer& action_;
+  axis_order order_;
+  operand input_;
+  operand output_;
+  std::array<index_range, 2> kept_;
+  call_geometry sizes_;  // Last, since finding it sets the others.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP

@@ -1,0 +1,126 @@
+// Softmax, and the normalisations that are not folded into a layer.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/operators/reductions.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// `work` along all axes from `axis` on, taken as one.
+template <class... OnUse>
+operand along_last_axes(builder& plan, line_work work, const operand& x, std::size_t axis,
+                        float number = 1) {
+  dims shape = x.shape;
+  shape.resize(axis);
+  shape.push_back(x.count(axis));
+  return reshaped(plan, along_axis(plan, work, reshaped(plan, x, shape), axis, number), x.shape);
+}
+
+inline dims axes_from(std::size_t first, std::size_t rank) {
+  dims axes(rank - std::min(first, rank));
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+/// An input with a value for each channel of `x`, shaped to broadcast over it.
+inline operand per_channel(const node_call& call, std::size_t index, const operand& x) {
+  operand list = call.reals(index);
+  if (x.rank() < 2 || list.shape != dims{x.shape[1]}) {
+    fail(errc::mismatch, "the input of shape ", shape_text(x.shape), " must have ", list.count(),
+         " channels");
+  }
+  while (list.rank() + 1 < x.rank()) list = list.with_axis(1);
+  return list;
+}
+
+namespace op {
+
+template <line_work Work>
+operand softmax(node_call& call) {
+  if (call.subject.opset < 13) return along_last_axes(call.plan, Work, call.reals(), call.axis(1));
+  return along_axis(call.plan, Work, call.reals(), call.axis(-1));
+}
+
+inline float epsilon_of(const node_call& call) { return call.subject.number("epsilon", 1e-5F); }
+
+template <class... OnUse>
+operand batch_normalization(node_call& call) {
+  const auto list = [&](std::size_t index) { return per_channel(call, index, call.reals()); };
+  const auto map = [&](formula kind, std::vector<operand> in) {
+    return mapped_by(call.plan, kind, std::move(in));
+  };
+  const operand deviation =
+      map(formula::sqrt, {map(formula::add, {list(4), operand::scalar(epsilon_of(call))})});
+  const operand factor = map(formula::divide, {list(1), deviation});
+  return map(formula::multiply_add,
+             {call.input(), factor,
+              map(formula::subtract, {list(2), map(formula::multiply, {list(3), factor})})});
+}
+
+/// One over the root of the mean square of `x` over `axes`.
+template <class... OnUse>
+operand inverse_deviation(node_call& call, const operand& x, const dims& axes) {
+  const operand squares =
+      averaged(call.plan, mapped_by(call.plan, formula::multiply, {x, x}), axes);
+  const operand deviation =
+      mapped_by(call.plan, formula::sqrt,
+                {mapped_by(call.plan, formula::add, {squares, operand::scalar(epsilon_of(call))})});
+  return mapped_by(call.plan, formula::divide, {operand::scalar(1), deviation});
+}
+
+template <class... OnUse>
+operand layer_normalization(node_call& call) {
+  const operand& x = call.reals();
+  const std::size_t axis = call.axis(-1);
+  if (call.subject.outputs.size() > 1) {
+    const dims axes = axes_from(axis, x.rank());
+    const operand mean = averaged(call.plan, x, axes);
+    call.later_outputs = {
+        mean, inverse_deviation(call, mapped_by(call.plan, formula::subtract, {x, mean}), axes)};
+  }
+  const operand standard =
+      along_last_axes(call.plan, line_work::standardize, x, axis, epsilon_of(call));
+  return mapped_by(call.plan, formula::multiply_add,
+                   {standard, call.reals(1), call.has(2) ? call.reals(2) : operand::scalar(0)});
+}
+
+template <class... OnUse>
+operand rms_normalization(node_call& call) {
+  const operand factor =
+      inverse_deviation(call, call.reals(), axes_from(call.axis(-1), call.input().rank()));
+  return mapped_by(
+      call.plan, formula::multiply,
+      {mapped_by(call.plan, formula::multiply, {call.input(), factor}), call.reals(1)});
+}
+
+/// InstanceNormalization too, whose groups are single channels.
+template <class... OnUse>
+operand group_normalization(node_call& call) {
+  const operand& x = call.reals();
+  const std::size_t channels = x.shape[axis_among(1, x.rank())];
+  const auto groups = static_cast<std::size_t>(
+      call.subject.integer("num_groups", static_cast<std::int64_t>(channels)));
+  if (groups == 0 || groups > channels || channels % groups != 0)
+    fail(errc::mismatch, groups, " groups do not divide ", channels, " channels");
+  operand y = reshaped(call.plan, x, {x.shape[0], groups, x.count(1) / groups});
+  y = along_axis(call.plan, line_work::standardize, y, 2, epsilon_of(call));
+  if (call.subject.opset >= 21)
+    y = reshaped(call.plan, y, x.shape);  // Before, a scale is a group's.
+  return reshaped(call.plan,
+                  mapped_by(call.plan, formula::multiply_add,
+                            {y, per_channel(call, 1, y), per_channel(call, 2, y)}),
+                  x.shape);
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP

@@ -1,0 +1,264 @@
+// What works along an axis: reductions, running sums, ArgMax and TopK.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/operators/indexing.hpp"
+#include "millrace/net/detail/operators/parts.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// A tensor that is laid out so that vectors fit its lines along one axis.
+template <class... OnUse>
+struct lined_up {
+  lined_up(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
+    const std::size_t count = x.without_axis(axis).count();
+    const auto inner = [&] {
+      return static_cast<std::size_t>(operand::packed(x.kind, x.shape, order).strides[axis]);
+    };
+    if (inner() < widest_vector) {
+      order = x.shape[axis] < widest_vector && count >= widest_vector ? with_outermost(order, axis)
+                                                                      : with_innermost(order, axis);
+    }
+    values = laid_out(plan, x, order);
+    lines = {count / std::max<std::size_t>(inner(), 1), x.shape[axis], inner()};
+  }
+
+  /// A result that lies likewise, with lines of `length`.
+  [[nodiscard]] operand result(std::size_t length) const {
+    dims shape = values.shape;
+    shape[axis] = length;
+    return operand::packed(values.kind, shape, order);
+  }
+
+  std::size_t axis;
+  axis_order order;
+  operand values;
+  line_set lines;
+};
+
+/// `x` is reals. `number` is the factor of a sum, or the epsilon of standardising.
+template <class... OnUse>
+operand along_axis(builder& plan, line_work work, const operand& x, std::size_t axis,
+                   float number = 1) {
+  const lined_up<> input{plan, x, axis};
+  const operand result = input.result(work <= line_work::maximum ? 1 : x.shape[axis]);
+  return plan.compute(
+      result, {input.values}, [work, number, lines = input.lines](const step_context& step) {
+        step.share(lines.strips(), 2 * lines.length * std::min(lines.inner, widest_vector),
+                   [&](index_range strips) {
+                     dispatch([&](auto target) {
+                       work_on_lines(target, work, number, lines, strips, step.input(),
+                                     step.output());
+                     });
+                   });
+      });
+}
+
+/// Each place along `axis` gets `kind` of itself and the result at the place before.
+template <class... OnUse>
+operand accumulated(builder& plan, formula kind, const operand& x, std::size_t axis) {
+  const axis_order order = with_outermost(x.order(), axis);
+  const auto run = [kind, holds = x.kind, length = x.shape[axis],
+                    count = x.without_axis(axis).count()](const step_context& step) {
+    const std::size_t bytes = count * element_bytes(holds);
+    auto* const to = step.output<std::byte>();
+    std::copy_n(step.input<std::byte>(), bytes, to);
+    for (std::size_t i = 1; i < length; ++i) {
+      const strided_rows next{step.input<std::byte>() + i * bytes, 1};
+      map_any(kind, {{{{to + (i - 1) * bytes, 1}, next, next}}, to + i * bytes, 0, 1, count},
+              {holds, holds, holds, holds});
+    }
+  };
+  return plan.compute(operand::packed(x.kind, x.shape, order), {laid_out(plan, x, order)}, run);
+}
+
+/// Keeps each of `axes`, with a size of 1. A sum is multiplied by `factor`.
+template <class... OnUse>
+operand reduced(builder& plan, line_work work, operand x, const dims& axes, float factor = 1) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  constexpr std::array formulas{formula::add, formula::multiply, formula::minimum,
+                                formula::maximum};
+  constexpr std::array neutrals{0.0F, 1.0F, infinity, -infinity};
+  dims kept = x.shape;
+  for (const std::size_t axis : axes) kept[axis] = 1;
+  if (x.count() == 0) {
+    const auto which = static_cast<std::size_t>(work);
+    const integer_list whole{std::array<std::int64_t, 4>{0, 1, INT64_MAX, INT64_MIN}[which]};
+    const float real = x.kind == element_kind::boolean ? std::clamp(neutrals[which], 0.0F, 1.0F)
+                                                       : neutrals[which] * factor;
+    return (x.is_integer() ? operand::of(constant{{}, whole}) : operand::scalar(real, x.kind))
+        .broadcast_to(kept);
+  }
+  // Axes that follow one another in memory go as one.
+  const axis_order order = x.order();
+  x = laid_out(plan, x, order);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const std::size_t axis = order[i];
+    if (x.shape[axis] == kept[axis]) continue;
+    const auto follows = [&](std::size_t inner) {
+      return x.shape[inner] != kept[inner] &&
+             x.strides[axis] == x.strides[inner] * static_cast<std::ptrdiff_t>(x.shape[inner]);
+    };
+    const auto next = std::find_if(order.begin(), order.end(), follows);
+    if (next != order.end()) {
+      x.shape[*next] *= std::exchange(x.shape[axis], 1);
+    } else if (x.is_integer()) {
+      x = accumulated(plan, formulas[static_cast<std::size_t>(work)], x, axis)
+              .sliced(axis, x.shape[axis] - 1, 1);
+    } else {
+      x = along_axis(plan, work, x, axis, std::exchange(factor, 1.0F));
+    }
+  }
+  return x;
+}
+
+template <class... OnUse>
+operand averaged(builder& plan, const operand& x, const dims& axes) {
+  std::size_t count = 1;
+  for (const std::size_t axis : axes) count *= x.shape[axis];
+  if (x.is_integer()) {
+    return mapped_by(plan, formula::divide,
+                     {reduced(plan, line_work::sum, x, axes),
+                      operand::of(constant{{}, integer_list{static_cast<std::int64_t>(count)}})});
+  }
+  return reduced(plan, line_work::sum, x, axes, 1 / static_cast<float>(count));
+}
+
+/// The places of the `count` first of each line. NaN is the largest, and equals keep their order.
+template <class T>
+void rank_lines(const step_context& step, std::size_t lines, std::size_t length, std::size_t count,
+                bool largest) {
+  const auto below = [](T a, T b) {
+    return a < b || (a == a && b != b);
+  };  // NOLINT(misc-redundant-expression)
+  thread_scratch<T> scratch;
+  auto* const places = scratch.template reserve<std::int64_t>(length);
+  for (std::size_t line = 0; line < lines; ++line) {
+    const T* const values = step.input<T>() + line * length;
+    std::iota(places, places + length, std::int64_t{0});
+    std::partial_sort(places, places + count, places + length, [&](std::int64_t a, std::int64_t b) {
+      if (below(values[a], values[b])) return !largest;
+      return below(values[b], values[a]) ? largest : a < b;
+    });
+    std::copy_n(places, count, step.output<std::int64_t>() + line * count);
+  }
+}
+
+namespace op {
+
+/// All that are named Reduce.
+template <class... OnUse>
+operand reduce(node_call& call) {
+  const std::string_view kind =
+      std::string_view{call.subject.kind}.substr(std::string_view{"Reduce"}.size());
+  const integer_list listed = known_integers(call, 1, "axes");
+  operand x = call.input();
+  dims axes = listed.empty() && call.subject.flag("noop_with_empty_axes")
+                  ? dims{}
+                  : axes_among(listed, x.rank());
+  const auto map = [&](formula function, std::vector<operand> in) {
+    return mapped_by(call.plan, function, std::move(in));
+  };
+  const auto sum = [&](const operand& terms) {
+    return reduced(call.plan, line_work::sum, terms, axes);
+  };
+  if (kind == "Sum") x = sum(x);
+  if (kind == "Mean") x = averaged(call.plan, x, axes);
+  if (kind == "Prod") x = reduced(call.plan, line_work::product, x, axes);
+  if (kind == "Min") x = reduced(call.plan, line_work::minimum, x, axes);
+  if (kind == "Max") x = reduced(call.plan, line_work::maximum, x, axes);
+  if (kind == "L1") x = sum(map(formula::abs, {x}));
+  if (kind == "L2") x = map(formula::sqrt, {sum(map(formula::multiply, {x, x}))});
+  if (kind == "SumSquare") x = sum(map(formula::multiply, {x, x}));
+  if (kind == "LogSum") x = map(formula::log, {sum(x)});
+  if (kind == "LogSumExp") {
+    constexpr float most = std::numeric_limits<float>::max();
+    const operand peak = map(formula::clamp, {reduced(call.plan, line_work::maximum, x, axes),
+                                              operand::scalar(-most), operand::scalar(most)});
+    x = map(
+        formula::add,
+        {map(formula::log, {sum(map(formula::exp, {map(formula::subtract, {x, peak})}))}), peak});
+  }
+  if (call.subject.flag("keepdims", true)) return x;
+  std::sort(axes.rbegin(), axes.rend());
+  for (const std::size_t axis : axes) x = x.without_axis(axis);
+  return x;
+}
+
+/// ArgMax and ArgMin: the least of the places that hold the extreme.
+template <line_work Extreme>
+operand place_of_extreme(node_call& call) {
+  const operand& x = call.reals();
+  const std::size_t axis = call.axis(0);
+  constexpr std::size_t longest = std::size_t{1} << 24U;  // Places are floats.
+  if (x.shape[axis] == 0) fail(errc::mismatch, "axis ", axis, " is empty");
+  if (x.shape[axis] > longest)
+    fail(errc::limit_exceeded, "an axis of ", x.shape[axis], " is past the limit of ", longest);
+  const operand direction = operand::scalar(call.subject.flag("select_last_index") ? -1.0F : 1.0F);
+  operand places = mapped_by(call.plan, formula::multiply,
+                             {counting(call.plan, x.shape[axis], element_kind::real), direction});
+  while (places.rank() < x.rank() - axis) places = places.with_axis(1);
+  operand found =
+      mapped_by(call.plan, formula::place_if_equal,
+                {x, reduced(call.plan, Extreme, x, {axis}), places}, element_kind::real);
+  found =
+      mapped_by(call.plan, formula::abs, {reduced(call.plan, line_work::minimum, found, {axis})});
+  found = cast_to(call.plan, found, element_kind::integer);
+  return call.subject.flag("keepdims", true) ? found : found.without_axis(axis);
+}
+
+template <class... OnUse>
+operand top_k(node_call& call) {
+  const std::size_t axis = call.axis(-1);
+  const axis_order order = with_innermost(call.input().order(), axis);
+  const operand x = laid_out(call.plan, call.input(), order);
+  const integer_list given = known_integers(call, 1, "k");
+  dims shape = x.shape;
+  if (given.size() != 1 || static_cast<std::size_t>(given[0]) > shape[axis]) {
+    fail(errc::mismatch, "it cannot take ", shape_text(given), " of ", shape[axis]);
+  }
+  shape[axis] = static_cast<std::size_t>(given[0]);
+  const auto run = [rank = x.is_integer() ? rank_lines<std::int64_t> : rank_lines<float>,
+                    lines = x.without_axis(axis).count(), length = x.shape[axis],
+                    count = shape[axis], largest = call.subject.flag("largest", true)](
+                       const step_context& step) { rank(step, lines, length, count, largest); };
+  call.later_outputs.push_back(
+      call.plan.compute(operand::packed(element_kind::integer, shape, order), {x}, run));
+  return gathered_elements(call.plan, x, call.later_outputs[0], axis);
+}
+
+template <class... OnUse>
+operand cumulative_sum(node_call& call) {
+  const integer_list given = known_integers(call, 1);
+  if (given.size() != 1) fail(errc::corrupt, "its axis must be one number");
+  const std::size_t axis = axis_among(given[0], call.input().rank());
+  const std::size_t length = call.input().shape[axis];
+  if (length == 0) return call.input();
+  const auto turned = [&](const operand& x) {
+    return call.subject.flag("reverse") ? x.sliced(axis, length - 1, length, -1) : x;
+  };
+  operand x = turned(call.input());
+  if (call.subject.flag("exclusive")) {
+    x = joined(call.plan,
+               {operand::scalar(0, x.kind).broadcast_to(x.sliced(axis, 0, 1).shape),
+                x.sliced(axis, 0, length - 1)},
+               axis);
+  }
+  return turned(accumulated(call.plan, formula::add, x, axis));
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP

@@ -1,0 +1,183 @@
+// A layer's weights between the graph and packing, while later nodes can still be folded in.
+#ifndef MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "millrace/conv/detail/channel_affine.hpp"
+#include "millrace/net/detail/operators/layer.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// The weights are OIHW, whatever the node's own order.
+template <class... OnUse>
+class layer_weights {
+ public:
+  /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix.
+  layer_weights(const node& given, const constant& weights) {
+    if (weights.floats.empty())
+      fail(errc::invalid_argument, "the weights are empty: their shape is ",
+           shape_text(weights.shape));
+    given.kind.starts_with("Conv") ? read_window(given, weights) : read_matrix(given, weights);
+    bias_.resize(shape_[0]);
+  }
+
+  void set_bias(const constant& bias) {
+    if (bias.shape != dims{shape_[0]})
+      fail(errc::mismatch, "the bias has shape ", shape_text(bias.shape), ", but must have (",
+           shape_[0], ")");
+    bias_ = bias.floats;
+  }
+
+  /// Folds in a batch norm if it is over the layer's output channels, and tells whether it was.
+  bool fold(const channel_affine& norm) {
+    if ((layer_.spatial_axes == 0 && !layer_.matrix_input) || norm.size() != bias_.size())
+      return false;
+    norm.apply(weights_, bias_);
+    return true;
+  }
+
+  /// These two fold in a constant if it has one value for each output channel, or one for all.
+  bool fold_addend(const constant& addend, float times = 1) {
+    if (!is_per_channel(addend)) return false;
+    for (std::size_t c = 0; c < bias_.size(); ++c)
+      bias_[c] += times * addend.floats[c % addend.floats.size()];
+    return true;
+  }
+
+  bool fold_factor(const constant& factors) {
+    const auto is_finite = [](float factor) { return std::isfinite(factor); };
+    if (!is_per_channel(factors) ||
+        !std::all_of(factors.floats.begin(), factors.floats.end(), is_finite))
+      return false;
+    const std::size_t columns = weights_.size() / bias_.size();
+    for (std::size_t c = 0; c < bias_.size(); ++c) {
+      const float factor = factors.floats[c % factors.floats.size()];
+      for (float& weight : std::span{weights_}.subspan(c * columns, columns)) weight *= factor;
+      bias_[c] *= factor;
+    }
+    return true;
+  }
+
+  [[nodiscard]] layer pack(std::optional<kernel_kind> forced, std::size_t threads,
+                           std::size_t max_bytes) && {
+    if (layer_.transposed) split_into_phases(max_bytes);
+    layer_.packed =
+        pack_layer(layer_geometry{shape_, options_}, weights_.data(), bias_, forced, threads);
+    return layer_;
+  }
+
+ private:
+  [[nodiscard]] bool is_per_channel(const constant& values) const {
+    dims per_channel(layer_.spatial_axes + 1, 1);
+    per_channel[0] = bias_.size();
+    dims with_batch = per_channel;
+    if (layer_.spatial_axes != 0 || layer_.matrix_input) with_batch.insert(with_batch.begin(), 1);
+    return values.shape == per_channel || values.shape == with_batch ||
+           (values.floats.size() == 1 && values.shape.size() <= with_batch.size());
+  }
+
+  /// Takes `groups` matrices of `rows` by `columns` runs of `taps`, and transposes each.
+  void take_transposed(const std::vector<float>& given, std::size_t groups, std::size_t rows,
+                       std::size_t columns, std::size_t taps) {
+    constexpr std::size_t tile = 16;  // Rows whose lines stay in L1 from one column to the next.
+    weights_.resize(given.size());
+    for (std::size_t group = 0; group < groups; ++group) {
+      for (std::size_t top = 0; top < rows; top += tile) {
+        for (std::size_t column = 0; column < columns; ++column) {
+          for (std::size_t row = top; row < std::min(top + tile, rows); ++row) {
+            for (std::size_t tap = 0; tap < taps; ++tap) {
+              weights_[((group * columns + column) * rows + row) * taps + tap] =
+                  given[((group * rows + row) * columns + column) * taps + tap];
+            }
+          }
+        }
+      }
+    }
+  }
+
+  void read_matrix(const node& given, const constant& weights) {
+    layer_.matrix_input = given.kind == "Gemm" && !given.flag("any_rank");
+    shape_ = {weights.shape[0], weights.shape[1], 1, 1};
+    if (given.flag("transB")) {
+      weights_ = weights.floats;
+    } else {
+      take_transposed(weights.floats, 1, shape_[0], shape_[1], 1);
+      std::swap(shape_[0], shape_[1]);
+    }
+    if (const float alpha = given.number("alpha", 1); alpha != 1) {
+      for (float& weight : weights_) weight *= alpha;
+    }
+  }
+
+  void read_window(const node& given, const constant& weights) {
+    const window_attributes window{given, std::max<std::size_t>(weights.shape.size(), 3) - 2};
+    layer_.spatial_axes = weights.shape.size() < 3 ? 2 : window.axes;
+    layer_.padding = window.rule;
+    shape_ = as_images(weights.shape, layer_.spatial_axes, "the weights");
+    const pool_options& steps = window.options;
+    if (!given.integers("kernel_shape").empty() &&
+        (steps.size.y != shape_[2] || steps.size.x != shape_[3])) {
+      fail(errc::corrupt, "kernel_shape differs from the weights' ", shape_text(weights.shape));
+    }
+    options_ = {steps.stride, steps.padding, steps.dilation,
+                static_cast<std::size_t>(given.integer("group", 1))};
+    if (given.kind == "Conv") {
+      weights_ = weights.floats;
+      return;
+    }
+    const layer_geometry forward{shape_, options_};
+    take_transposed(weights.floats, forward.groups, forward.rows, forward.channels, forward.taps());
+    shape_[0] = forward.groups * forward.channels;
+    shape_[1] = forward.rows;
+    const window_step extra = window.pair(given.integers("output_padding"), 0);
+    layer_.transposed = {{{forward.y, extra.y}, {forward.x, extra.x}}};
+    if (const integer_list sizes = given.integers("output_shape"); !sizes.empty()) {
+      const window_step lengths =
+          window.pair(std::span{sizes}.last(std::min(sizes.size(), window.axes)), 1);
+      (*layer_.transposed)[0].length = lengths.y;
+      (*layer_.transposed)[1].length = lengths.x;
+    }
+  }
+
+  /// Into the plain convolution that `transposed_axis` describes.
+  void split_into_phases(std::size_t max_bytes) {
+    const auto& [y, x] = *layer_.transposed;
+    const dims sizes{shape_[0], y.window.stride, x.window.stride,
+                     shape_[1], y.plain_taps(),  x.plain_taps()};
+    require_size_within(sizes, max_bytes);
+    std::vector<float> phased(element_count(sizes));
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      const std::size_t across = i % shape_[3] * x.window.dilation;
+      const std::size_t down = i / shape_[3] % shape_[2] * y.window.dilation;
+      const std::size_t pair = i / shape_[3] / shape_[2];
+      const std::size_t row =
+          (pair / shape_[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
+      const std::size_t tap =
+          (sizes[4] - 1 - down / sizes[1]) * sizes[5] + sizes[5] - 1 - across / sizes[2];
+      phased[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights_[i];
+    }
+    weights_ = std::move(phased);
+    std::vector<float> repeated;
+    for (const float bias : bias_) repeated.insert(repeated.end(), sizes[1] * sizes[2], bias);
+    bias_ = std::move(repeated);
+    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
+    options_ = {.groups = options_.groups};
+  }
+
+  layer layer_;
+  conv_options options_;
+  shape4 shape_ = {};
+  std::vector<float> weights_;
+  std::vector<float> bias_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP

@@ -1,0 +1,88 @@
+// Packs each layer's weights, with the batch norms, biases and scales after it folded in.
+#ifndef MILLRACE_NET_DETAIL_PASSES_PACK_LAYERS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_PACK_LAYERS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "millrace/net/detail/call.hpp"
+#include "millrace/net/detail/passes/layer_weights.hpp"
+#include "millrace/net/detail/passes/uses.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Whether `given` is a convolution, or a product with a constant matrix.
+inline bool is_layer(const node& given, const dataflow& flow) {
+  if (given.kind == "Conv" || given.kind == "ConvTranspose") return true;
+  if ((given.kind != "MatMul" && given.kind != "Gemm") || given.flag("transA")) return false;
+  const constant* weights = flow.reals(given.inputs[1]);
+  return weights != nullptr && weights->shape.size() == 2 && !weights->floats.empty();
+}
+
+template <class... OnUse>
+class layer_packer {
+ public:
+  static void run(dataflow& flow, const compile_settings& settings) {
+    layer_packer packer{flow};
+    for (node& each : flow.nodes) {
+      if (is_layer(each, flow)) on_behalf_of(each, [&] { packer.pack(each, settings); });
+    }
+    std::erase_if(flow.nodes, [](const node& each) { return each.outputs.empty(); });
+  }
+
+ private:
+  explicit layer_packer(dataflow& flow) : flow_{flow}, uses_{flow} {}
+
+  [[nodiscard]] const constant& required(value_id value, std::string_view what) const {
+    if (flow_.reals(value) == nullptr) fail(errc::unsupported, what, " must be a float32 constant");
+    return *flow_.reals(value);
+  }
+
+  void pack(node& given, const compile_settings& settings) {
+    layer_weights<> weights{given, required(given.inputs[1], "the weight tensor")};
+    if (const value_id bias = given.input(2); bias != no_value && given.kind != "Gemm") {
+      weights.set_bias(required(bias, "the bias"));
+    } else if (bias != no_value &&
+               (flow_.reals(bias) == nullptr ||
+                !weights.fold_addend(*flow_.reals(bias), given.number("beta", 1)))) {
+      return;  // It stays a plain product.
+    }
+    uses_.release(std::span{given.inputs}.subspan(1), flow_);
+    given.inputs.resize(1);
+    while (const auto index = uses_.only_reader(given.outputs[0])) {
+      node& reader = flow_.nodes[*index];
+      if (!on_behalf_of(reader, [&] { return fold_into(weights, reader, given.outputs[0]); }))
+        break;
+      uses_.release(reader.inputs, flow_);
+      given.outputs = std::exchange(reader, {}).outputs;
+    }
+    given.packed = std::make_shared<const layer>(std::move(weights).pack(
+        settings.forced, settings.threads, settings.limits.max_tensor_bytes));
+  }
+
+  bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
+    if (reader.kind == "BatchNormalization") {
+      const auto at = [&](std::size_t input) {
+        return std::span{flow_.reals(reader.inputs[input])->floats};
+      };
+      return std::all_of(reader.inputs.begin() + 1, reader.inputs.end(),
+                         [&](value_id input) { return flow_.reals(input) != nullptr; }) &&
+             weights.fold({at(1), at(2), at(3), at(4), reader.number("epsilon", 1e-5F)});
+    }
+    if (reader.kind != "Add" && reader.kind != "Mul") return false;
+    const constant* other = flow_.reals(other_input(reader, result));
+    return other != nullptr &&
+           (reader.kind == "Add" ? weights.fold_addend(*other) : weights.fold_factor(*other));
+  }
+
+  dataflow& flow_;
+  value_uses uses_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_PACK_LAYERS_HPP

@@ -1,0 +1,61 @@
+// Who makes and who reads each value of a graph.
+#ifndef MILLRACE_NET_DETAIL_PASSES_USES_HPP
+#define MILLRACE_NET_DETAIL_PASSES_USES_HPP
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "millrace/net/detail/dataflow.hpp"
+
+namespace millrace::inline v1::detail {
+
+class value_uses {
+ public:
+  explicit value_uses(const dataflow& flow)
+      : counts_(flow.constants.size()),
+        readers_(flow.constants.size()),
+        makers_(flow.constants.size()) {
+    for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
+      for (const value_id input : flow.nodes[index].inputs) {
+        if (input == no_value) continue;
+        ++counts_[input];
+        readers_[input] = index;
+      }
+      for (const value_id output : flow.nodes[index].outputs) {
+        if (output != no_value) makers_[output] = index;
+      }
+    }
+    for (const value_id output : flow.output_values) ++counts_[output];
+  }
+
+  /// The node that reads `value`, if nothing else does and it is no output. It can be fused.
+  [[nodiscard]] std::optional<std::size_t> only_reader(value_id value) const {
+    return counts_[value] == 1 ? readers_[value] : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> maker(value_id value) const { return makers_[value]; }
+
+  /// Forgets one use of each, and lets go of the constants that have had their last, so that the
+  /// peak is little more than one copy of the model.
+  void release(std::span<const value_id> values, dataflow& flow) {
+    for (const value_id value : values) {
+      if (value != no_value && --counts_[value] == 0) flow.constants[value].reset();
+    }
+  }
+
+ private:
+  std::vector<std::size_t> counts_;
+  std::vector<std::optional<std::size_t>> readers_;
+  std::vector<std::optional<std::size_t>> makers_;
+};
+
+/// The input of a node with two that is not `value`.
+inline value_id other_input(const node& reader, value_id value) {
+  return reader.inputs[reader.inputs[0] == value ? 1 : 0];
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_USES_HPP

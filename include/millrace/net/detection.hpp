@@ -1,0 +1,63 @@
+// What a detector has found, and the removal of its duplicates.
+#ifndef MILLRACE_NET_DETECTION_HPP
+#define MILLRACE_NET_DETECTION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+struct detection {
+  float left = 0;
+  float top = 0;
+  float right = 0;
+  float bottom = 0;
+  float score = 0;
+  std::size_t label = 0;
+
+  friend bool operator==(const detection&, const detection&) = default;
+};
+
+/// The area that two boxes have in common, over the area that either covers.
+inline float intersection_over_union(const detection& a, const detection& b) noexcept {
+  const auto area = [](float width, float height) {
+    return std::max(width, 0.0F) * std::max(height, 0.0F);
+  };
+  const float common = area(std::min(a.right, b.right) - std::max(a.left, b.left),
+                            std::min(a.bottom, b.bottom) - std::max(a.top, b.top));
+  return common == 0 ? 0
+                     : common / (area(a.right - a.left, a.bottom - a.top) +
+                                 area(b.right - b.left, b.bottom - b.top) - common);
+}
+
+struct suppression_options {
+  float min_score = 0.25F;
+  float max_overlap = 0.45F;  ///< As `intersection_over_union`.
+  bool by_label = true;       ///< A box suppresses only those of its own label.
+  std::size_t max_detections = 300;
+};
+
+/// The boxes that no better one overlaps too much, the best first. Equal scores keep their order,
+/// and NaN is dropped.
+template <class... OnUse>
+std::vector<detection> non_max_suppression(std::vector<detection> found,
+                                           const suppression_options& options = {}) {
+  std::erase_if(found, [&](const detection& each) { return !(each.score >= options.min_score); });
+  std::stable_sort(found.begin(), found.end(),
+                   [](const detection& a, const detection& b) { return a.score > b.score; });
+  std::vector<detection> kept;
+  for (const detection& next : found) {
+    if (kept.size() == options.max_detections) break;
+    const auto suppresses = [&](const detection& better) {
+      return (!options.by_label || better.label == next.label) &&
+             intersection_over_union(better, next) > options.max_overlap;
+    };
+    if (std::none_of(kept.begin(), kept.end(), suppresses)) kept.push_back(next);
+  }
+  return kept;
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_DETECTION_HPP

@@ -1,0 +1,81 @@
+// One input of a call of a network.
+#ifndef MILLRACE_NET_NETWORK_INPUT_HPP
+#define MILLRACE_NET_NETWORK_INPUT_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "millrace/conv/detail/operands.hpp"
+#include "millrace/core/detail/contiguous.hpp"
+#include "millrace/net/port.hpp"
+
+namespace millrace::inline v1 {
+
+/// Any xtensor expression of `float` or `std::int64_t`, which the network converts if it takes
+/// another kind. It refers to the expression's memory, or evaluates one that has none.
+class network_input {
+ public:
+  template <class Values>
+    requires tensor_of<Values, float> || tensor_of<Values, std::int64_t>
+  network_input(const Values& values)
+      : shape_(values.shape().begin(), values.shape().end()),
+        data_{detail::row_major_data(values)},
+        kind_{tensor_of<Values, float> ? element_kind::real : element_kind::integer} {
+    using element = std::remove_cv_t<typename Values::value_type>;
+    bytes_ = values.size() * sizeof(element);
+    if (data_ != nullptr || bytes_ == 0) return;
+    const auto evaluated = std::make_shared<const detail::contiguous<element>>(values);
+    data_ = evaluated->data();
+    owner_ = evaluated;
+  }
+
+  [[nodiscard]] element_kind kind() const noexcept { return kind_; }
+  [[nodiscard]] std::span<const std::size_t> shape() const noexcept {
+    return {shape_.data(), shape_.size()};
+  }
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
+    return {static_cast<const std::byte*>(data_), bytes_};
+  }
+
+ private:
+  xt::svector<std::size_t, 8> shape_;
+  const void* data_;
+  std::size_t bytes_ = 0;
+  element_kind kind_;
+  std::shared_ptr<const void> owner_;
+};
+
+/// All inputs of a call, in braces or in a vector. It refers to them.
+struct network_inputs {
+  network_inputs(const std::initializer_list<network_input>& listed) noexcept
+      : all{listed.begin(), listed.size()} {}
+  network_inputs(const std::vector<network_input>& listed) noexcept : all{listed} {}
+
+  std::span<const network_input> all;
+};
+
+namespace detail {
+
+template <class Given>
+constexpr bool check_network_tensor() {
+  if constexpr (tensor_of<Given, std::int64_t>) {
+    return true;
+  } else {
+    return check_float_tensors<Given>();
+  }
+}
+
+template <class... Given>
+constexpr bool check_network_tensors() {
+  return (check_network_tensor<Given>() && ...);
+}
+
+}  // namespace detail
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_NETWORK_INPUT_HPP
