@@ -38426,7 +38426,7 @@ HWY_INLINE float_vector wave(float_vector x) {
   // Pi is in three parts, so that the first two products are exact.
   for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
     x = hn::NegMulAdd(passed, all(part), x);
-  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800.0F, 1.0F / 362880,
                                           -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
   return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
 }
@@ -39129,7 +39129,7 @@ HWY_INLINE float_vector wave(float_vector x) {
   // Pi is in three parts, so that the first two products are exact.
   for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
     x = hn::NegMulAdd(passed, all(part), x);
-  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800.0F, 1.0F / 362880,
                                           -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
   return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
 }
@@ -39834,7 +39834,7 @@ HWY_INLINE float_vector wave(float_vector x) {
   // Pi is in three parts, so that the first two products are exact.
   for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
     x = hn::NegMulAdd(passed, all(part), x);
-  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800.0F, 1.0F / 362880,
                                           -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
   return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
 }
@@ -40540,7 +40540,7 @@ HWY_INLINE float_vector wave(float_vector x) {
   // Pi is in three parts, so that the first two products are exact.
   for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
     x = hn::NegMulAdd(passed, all(part), x);
-  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800.0F, 1.0F / 362880,
                                           -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
   return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
 }
@@ -41255,7 +41255,7 @@ HWY_INLINE float_vector wave(float_vector x) {
   // Pi is in three parts, so that the first two products are exact.
   for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
     x = hn::NegMulAdd(passed, all(part), x);
-  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800.0F, 1.0F / 362880,
                                           -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
   return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
 }
@@ -42910,6 +42910,7 @@ void fold_constants(dataflow& flow, const network_options& limits) {
         find_operator(each.kind)->rule == nullptr)
       continue;
     std::vector<std::optional<operand>> inputs;
+    inputs.reserve(each.inputs.size());
     for (const value_id input : each.inputs) {
       inputs.push_back(input == no_value ? std::nullopt
                                          : std::optional{operand::of(flow.constants[input])});
@@ -44125,6 +44126,7 @@ class planner {
  private:
   void add(const node& each) {
     std::vector<std::optional<operand>> inputs;
+    inputs.reserve(each.inputs.size());
     for (const value_id input : each.inputs)
       inputs.push_back(input == no_value ? std::nullopt : values_[input]);
     std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
@@ -45801,6 +45803,7 @@ operand space_to_depth(node_call& call) {
 namespace millrace::inline v1::detail {
 
 MILLRACE_ON_USE
+// NOLINTNEXTLINE(readability-function-size): it is a table.
 MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
   using enum formula;
   constexpr std::size_t any = SIZE_MAX;

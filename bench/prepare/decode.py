@@ -29,7 +29,8 @@ class Decoder:
     def pixels(self, file: bytes) -> bytes:
         width, height = Image.open(io.BytesIO(file)).size
         first = self.decode(file, len(file), ctypes.byref(self.pitch))
-        return np.ctypeslib.as_array(first, (height, self.pitch.value))[:, : 4 * width].tobytes()
+        rows = np.ctypeslib.as_array(first, (height, self.pitch.value))
+        return bytes(rows[:, : 4 * width].tobytes())
 
     def milliseconds(self, files: list[bytes]) -> float:
         start = time.perf_counter()

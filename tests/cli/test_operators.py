@@ -136,7 +136,9 @@ class Operators(ModelTest):
             x = graph.values["x"].reshape(2, groups, 2, 5, 11)
             weights = np.float32(random.normal(size=(groups, 2, 3, *taps)))
             bias = np.float32(random.normal(size=3 * groups))
-            whole = np.zeros((2, groups, 3, *([4, 10] * stride + (taps - 1) * dilation + 1 + extra)))
+            whole = np.zeros(
+                (2, groups, 3, *([4, 10] * stride + (taps - 1) * dilation + 1 + extra))
+            )
             for tap in np.ndindex(*taps):
                 top, left = tap * dilation
                 window = whole[..., top :: stride[0], left :: stride[1]][..., :5, :11]
@@ -144,7 +146,12 @@ class Operators(ModelTest):
             whole = whole.reshape(2, -1, *whole.shape[3:]) + bias[:, None, None]
             pads = random.integers(3, size=4)
             kept = whole[..., pads[0] : -pads[2] or None, pads[1] : -pads[3] or None]
-            lists = {"strides": stride, "dilations": dilation, "output_padding": extra, "pads": pads}
+            lists = {
+                "strides": stride,
+                "dilations": dilation,
+                "output_padding": extra,
+                "pads": pads,
+            }
             attributes = {name: values.tolist() for name, values in lists.items()}
             inputs = ["x", weights.reshape(-1, 3, *taps), bias]
             with self.subTest(seed):

@@ -17,6 +17,7 @@
 namespace millrace::inline v1::detail {
 
 MILLRACE_ON_USE
+// NOLINTNEXTLINE(readability-function-size): it is a table.
 MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
   using enum formula;
   constexpr std::size_t any = SIZE_MAX;

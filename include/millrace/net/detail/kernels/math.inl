@@ -115,7 +115,7 @@ HWY_INLINE float_vector wave(float_vector x) {
   // Pi is in three parts, so that the first two products are exact.
   for (const float part : {3.140625F, 9.67502593994e-4F, 1.50995799098e-7F})
     x = hn::NegMulAdd(passed, all(part), x);
-  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800, 1.0F / 362880,
+  const auto sine = hn::Mul(x, polynomial(hn::Mul(x, x), -1.0F / 39916800.0F, 1.0F / 362880,
                                           -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F));
   return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
 }

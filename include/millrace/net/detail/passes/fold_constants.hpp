@@ -30,6 +30,7 @@ void fold_constants(dataflow& flow, const network_options& limits) {
         find_operator(each.kind)->rule == nullptr)
       continue;
     std::vector<std::optional<operand>> inputs;
+    inputs.reserve(each.inputs.size());
     for (const value_id input : each.inputs) {
       inputs.push_back(input == no_value ? std::nullopt
                                          : std::optional{operand::of(flow.constants[input])});

@@ -58,6 +58,7 @@ class planner {
  private:
   void add(const node& each) {
     std::vector<std::optional<operand>> inputs;
+    inputs.reserve(each.inputs.size());
     for (const value_id input : each.inputs)
       inputs.push_back(input == no_value ? std::nullopt : values_[input]);
     std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
