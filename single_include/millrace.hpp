@@ -45808,7 +45808,8 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
   using enum formula;
   constexpr std::size_t any = SIZE_MAX;
   constexpr std::string_view reducing = "axes keepdims noop_with_empty_axes";
-  static constexpr operator_row rows[]{
+  // Not a built-in array, on which g++ 16.2 crashes here.
+  static constexpr auto rows = std::to_array<operator_row>({
       {"Abs", op::unary<>},
       {"Add", op::combined<add>, {2, 2}, "broadcast"},
       {"And", op::combined<multiply>, {2, 2}},
@@ -45945,10 +45946,10 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"Upsample", op::resize<>, {1, 2}, "mode scales", 1, 1},
       {"Where", op::where<>, {3, 3}},
       {"Xor", op::combined<not_equal>, {2, 2}},
-  };
+  });
   static_assert(std::ranges::is_sorted(rows, {}, &operator_row::kind));
-  const operator_row* found = std::ranges::lower_bound(rows, kind, {}, &operator_row::kind);
-  return found != std::end(rows) && found->kind == kind ? found : nullptr;
+  const auto* found = std::ranges::lower_bound(rows, kind, {}, &operator_row::kind);
+  return found != rows.end() && found->kind == kind ? found : nullptr;
 }
 
 MILLRACE_ON_USE
