@@ -58,7 +58,7 @@ case_macros() {
     ours && $1 == "#define" { sub(/\(.*/, "", $2); print $2 }' | sort -u >defined
   grep -qx STBI_MALLOC defined
   preprocess -dM -include millrace.hpp | awk '{ sub(/\(.*/, "", $2); print $2 }' | sort >remaining
-  if comm -12 defined remaining | grep -Ev '^(MILLRACE_((\w+_)?[HI]PP|INLINE|ON_USE|DEFINITIONS)|HWY_(ABORT|TARGET)|XXH_\w+)$'; then
+  if comm -12 defined remaining | grep -Ev '^(MILLRACE_((\w+_)?[HI]PP|INLINE|ON_USE|DEFINITIONS)|HWY_(ABORT|TARGET|INLINE|UNROLL)|XXH_\w+)$'; then
     fail "Those macros leaked"
   fi
 

@@ -113,7 +113,7 @@ class packed_layer {
 
   /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
   [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
-    constexpr std::size_t taps_for_the_copy = 9;
+    constexpr std::size_t taps_for_the_copy = 6;
     return !suits_depthwise_tiles(geometry_) ||
            2 * non_zeros_ + taps_for_the_copy * geometry_.groups < geometry_.weights();
   }
