@@ -52,29 +52,10 @@ namespace hn = ::hwy::millrace_baseline;
 struct target : target_traits<isa::baseline, 16, 16> {};
 }  // namespace baseline
 
-/// Calls `call` with the `target` of `set`, which this CPU must support.
-template <class Call>
-decltype(auto) dispatch(isa set, const Call& call) {
-#if HWY_ARCH_X86_64
-  if (set == isa::avx512) return call(avx512::target{});
-  if (set == isa::avx2) return call(avx2::target{});
-  if (set == isa::sse4) return call(sse4::target{});
-#else
-  if (set == isa::neon) return call(neon::target{});
-#endif
-  return call(baseline::target{});
-}
-
-template <class Call>
-decltype(auto) dispatch(const Call& call) {
-  return dispatch(active_isa(), call);
-}
-
 /// For kernels that are templates and use at most 32 bytes a vector, so that no copy is compiled
 /// for AVX-512.
 template <class Call>
-decltype(auto) dispatch_narrow(const Call& call) {
-  const isa set = active_isa();
+decltype(auto) dispatch_narrow(isa set, const Call& call) {
 #if HWY_ARCH_X86_64
   if (set == isa::avx512 || set == isa::avx2) return call(avx2::target{});
   if (set == isa::sse4) return call(sse4::target{});
@@ -82,6 +63,25 @@ decltype(auto) dispatch_narrow(const Call& call) {
   if (set == isa::neon) return call(neon::target{});
 #endif
   return call(baseline::target{});
+}
+
+template <class Call>
+decltype(auto) dispatch_narrow(const Call& call) {
+  return dispatch_narrow(active_isa(), call);
+}
+
+/// Calls `call` with the `target` of `set`, which this CPU must support.
+template <class Call>
+decltype(auto) dispatch(isa set, const Call& call) {
+#if HWY_ARCH_X86_64
+  if (set == isa::avx512) return call(avx512::target{});
+#endif
+  return dispatch_narrow(set, call);
+}
+
+template <class Call>
+decltype(auto) dispatch(const Call& call) {
+  return dispatch(active_isa(), call);
 }
 
 /// For those that use no vectors, and gain only from the bit instructions that came with AVX2.
