@@ -1862,6 +1862,11 @@ inline isa detect_isa() noexcept {
 #endif
 }
 
+inline std::atomic<bool>& dot_products_allowed() noexcept {
+  static std::atomic<bool> allowed{true};
+  return allowed;
+}
+
 inline std::atomic<isa>& chosen_isa() noexcept {
   static std::atomic<isa> chosen{detect_isa()};
   return chosen;
@@ -1878,6 +1883,14 @@ inline isa active_isa() noexcept { return detail::chosen_isa().load(std::memory_
 /// Makes the whole process use `set` from now on; `errc::unsupported` if this CPU lacks it.
 /// A layer keeps the instruction set that was active when it was built.
 void use_isa(isa set);
+
+/// Whether this CPU adds a dot product of bytes to `set`: AVX-512 VNNI, AVX-VNNI or ARM's `sdot`.
+bool has_dot_product(isa set) noexcept;
+
+/// Whether int8 layers that are built from now on use it. Their results are the same either way.
+inline void use_dot_product(bool allowed) noexcept {
+  detail::dot_products_allowed().store(allowed, std::memory_order_relaxed);
+}
 
 }  // namespace millrace::inline v1
 
@@ -4227,6 +4240,20 @@ constexpr bool check_float_tensors() {
   return fit;
 }
 
+template <class Element, class... Given>
+constexpr bool check_tensors_of() {
+  if constexpr (std::is_same_v<Element, float>) {
+    return check_float_tensors<Given...>();
+  } else {
+    constexpr bool fit = (tensor_of<Given, Element> && ...);
+    static_assert(
+        fit,
+        "millrace: the tensors of a quantized<Input, Output> layer are xtensor expressions "
+        "of those types, such as millrace::tensor<std::uint8_t, 4>");
+    return fit;
+  }
+}
+
 inline bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) noexcept {
   constexpr std::less<const std::byte*> before;
   return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
@@ -4334,18 +4361,37 @@ void fold_batch_norm(Weights&& weights, Bias&& bias, const batch_norm& norm) {
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <memory>
+#include <cstdint>
 #include <span>
 #include <type_traits>
 
-// A `packed_layer` for those who only use one, and so need not see its weights or kernels.
-#ifndef MILLRACE_CONV_DETAIL_LAYER_HPP
-#define MILLRACE_CONV_DETAIL_LAYER_HPP
+// What conv2d holds of its packed weights, for each Precision.
+#ifndef MILLRACE_CONV_DETAIL_LAYER_HANDLE_HPP
+#define MILLRACE_CONV_DETAIL_LAYER_HANDLE_HPP
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
+
+// A `quantized_layer` for those who only use one, and so need not see its weights or kernels.
+#ifndef MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+// What the int8 kernels are given for one call of a layer.
+#ifndef MILLRACE_CONV_DETAIL_INT8_CALL_HPP
+#define MILLRACE_CONV_DETAIL_INT8_CALL_HPP
+
+#include <optional>
 
 // What the kernels are given for one call of a layer.
 #ifndef MILLRACE_CONV_DETAIL_CALL_HPP
@@ -4570,6 +4616,9 @@ struct activation {
   /// Rewrites outputs that have just been stored, and are still in the caches.
   std::optional<function_ref<void(const output_block&)>> rewrite = {};
 
+  /// It ignores the channel and takes any number, so it may be given whole vectors, idle lanes too.
+  bool rewrites_anything = false;
+
   [[nodiscard]] bool clamps() const noexcept { return low != -infinity || high != infinity; }
 };
 
@@ -4582,7 +4631,8 @@ struct conv_buffers {
 struct conv_call : call_geometry, conv_buffers {
   const float* bias;
   activation last_step;
-  bool streams;  ///< Whole vectors of the output are stored past the caches.
+  bool streams;                   ///< Whole vectors of the output are stored past the caches.
+  std::size_t first_channel = 0;  ///< Of a depthwise layer, if the call is for only some.
 };
 
 /// The share of a call that one thread takes at a time.
@@ -4595,6 +4645,165 @@ struct tile_task {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_CALL_HPP
+// A quantization together with the type of its levels.
+#ifndef MILLRACE_CONV_DETAIL_INT8_CODING_HPP
+#define MILLRACE_CONV_DETAIL_INT8_CODING_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+// The Precision policy of conv2d, and what the 8-bit levels of a tensor stand for.
+#ifndef MILLRACE_CONV_PRECISION_HPP
+#define MILLRACE_CONV_PRECISION_HPP
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+/// A level stands for `(level - zero_point) * scale`, as in ONNX and PyTorch.
+struct quantization {
+  float scale = 1;
+  std::int32_t zero_point = 0;
+
+  /// The finest for `std::uint8_t` that reaches from `low` to `high`, and has a level for 0.
+  static quantization covering(float low, float high);
+
+  friend bool operator==(const quantization&, const quantization&) = default;
+};
+
+template <class Level>
+concept level_type = std::same_as<Level, std::uint8_t> || std::same_as<Level, std::int8_t>;
+
+struct full_precision {
+  using input_type = float;
+  using output_type = float;
+};
+
+/// 8-bit inputs and weights, and exact 32-bit sums. The residual has the output's type.
+template <level_type Input = std::uint8_t, class Output = Input>
+  requires level_type<Output> || std::same_as<Output, float>
+struct quantized {
+  using input_type = Input;
+  using output_type = Output;
+
+  quantization input = {};
+  quantization output = {};  ///< Unused for an output of floats, as is that of the residual.
+  quantization residual = output;
+  /// For weights of `std::int8_t`: one, or one for each output channel. Weights of floats take
+  /// none, and are rounded with a scale for each channel.
+  std::vector<float> weight_scales = {};
+};
+
+namespace detail {
+
+template <class Policy>
+struct is_precision : std::is_same<Policy, full_precision> {};
+
+template <class Input, class Output>
+struct is_precision<quantized<Input, Output>> : std::true_type {};
+
+}  // namespace detail
+
+template <class Precision>
+concept conv_precision = detail::is_precision<Precision>::value;
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_CONV_PRECISION_HPP
+
+namespace millrace::inline v1::detail {
+
+/// A subnormal scale has no finite inverse.
+inline bool is_scale(float scale) noexcept {
+  return scale >= std::numeric_limits<float>::min() && scale <= std::numeric_limits<float>::max();
+}
+
+inline void require_scale(float scale, std::string_view whose) {
+  if (!is_scale(scale)) {
+    fail(errc::invalid_argument, "the scale of ", whose, " must be positive and finite, not ",
+         scale);
+  }
+}
+
+/// Kernels work on levels from 0 to 255. A signed byte is such a level with its top bit flipped.
+struct byte_coding {
+  byte_coding(const quantization& given, bool is_signed, std::string_view whose)
+      : scale{given.scale}, flip{static_cast<std::uint8_t>(is_signed ? 0x80 : 0)} {
+    require_scale(scale, whose);
+    if (given.zero_point < -flip || given.zero_point > 255 - flip) {
+      fail(errc::invalid_argument, "the zero point of ", whose, " must be from ", -flip, " to ",
+           255 - flip, ", not ", given.zero_point);
+    }
+    zero = given.zero_point + flip;
+  }
+
+  [[nodiscard]] bool is_signed() const noexcept { return flip != 0; }
+
+  /// The number of levels from `zero` to the one that is nearest to `value`. NaN gets the lowest.
+  [[nodiscard]] float steps_to(float value) const noexcept {
+    const float steps = __builtin_nearbyintf(value / scale);
+    const auto lowest = static_cast<float>(-zero);
+    return steps > lowest ? std::min(steps, lowest + 255) : lowest;
+  }
+
+  [[nodiscard]] std::uint8_t byte_of(float value) const noexcept {
+    return static_cast<std::uint8_t>((static_cast<std::int32_t>(steps_to(value)) + zero) ^ flip);
+  }
+
+  [[nodiscard]] float value_of(std::uint8_t byte) const noexcept {
+    return static_cast<float>((byte ^ flip) - zero) * scale;
+  }
+
+  friend bool operator==(const byte_coding&, const byte_coding&) = default;
+
+  float scale;
+  std::uint8_t flip;
+  std::int32_t zero = 0;  ///< The level of 0.
+};
+
+/// The byte that each byte becomes.
+using byte_table = std::array<std::uint8_t, 256>;
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_CODING_HPP
+
+namespace millrace::inline v1::detail {
+
+/// The way from scaled sums to the output, in order. The layer's `activation` comes after the
+/// residual.
+struct requantizing {
+  /// A model may round a layer's result to 8 bits before it adds a bias or a residual.
+  std::optional<byte_coding> first_rounding = {};
+  const float* later_bias = nullptr;
+  std::optional<byte_coding> residual = {};  ///< Otherwise any residual is floats.
+  std::optional<byte_coding> output = {};    ///< Likewise.
+  std::optional<byte_table> table = {};
+};
+
+struct byte_buffers {
+  const void* input = nullptr;
+  const void* residual = nullptr;  ///< Null, or shaped like the output. May be the output.
+  void* output = nullptr;
+};
+
+struct byte_call : call_geometry, byte_buffers {
+  byte_coding input_coding;
+  const float* scales;  ///< Of each output channel's sums.
+  const float* bias;
+  const activation& last_step;
+  const requantizing& ending;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_CALL_HPP
 // What a layer will do with an input of a given shape, and why.
 #ifndef MILLRACE_CONV_PLAN_HPP
 #define MILLRACE_CONV_PLAN_HPP
@@ -4614,6 +4823,13 @@ constexpr std::string_view to_string(kernel_kind kind) noexcept {
   return kind == kernel_kind::sparse ? "sparse" : "dense";
 }
 
+/// How a layer or another step of a network computes.
+enum class precision_kind { float32, int8 };
+
+constexpr std::string_view to_string(precision_kind kind) noexcept {
+  return kind == precision_kind::int8 ? "int8" : "float32";
+}
+
 struct conv_plan {
   kernel_kind kernel = kernel_kind::dense;
   isa instruction_set = isa::baseline;
@@ -4625,6 +4841,8 @@ struct conv_plan {
   std::size_t weight_bytes = 0;       ///< What the layer holds.
   std::size_t scratch_bytes = 0;      ///< What each thread works in, whatever the batch.
   std::string reason = {};
+  precision_kind precision = precision_kind::float32;
+  bool dot_product = false;  ///< Whether an int8 layer uses the CPU's dot product of bytes.
 
   friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan);
 };
@@ -4632,6 +4850,51 @@ struct conv_plan {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_PLAN_HPP
+
+namespace millrace::inline v1::detail {
+
+/// OIHW, with a scale for each output channel.
+struct integer_weights {
+  std::vector<std::int8_t> values;
+  std::vector<float> scales;
+};
+
+/// Each row's largest magnitude becomes 127. Zeros stay zero.
+integer_weights rounded_weights(std::span<const float> weights, std::size_t rows);
+
+/// Checks the scales, of which there is one, or one for each row.
+integer_weights scaled_weights(std::span<const std::int8_t> weights, std::size_t rows,
+                               std::span<const float> scales);
+
+template <class... OnUse>
+class quantized_layer;
+
+MILLRACE_ON_USE
+std::shared_ptr<const quantized_layer<>> pack_layer(
+    const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
+    const byte_coding& input, std::optional<kernel_kind> forced, std::size_t threads);
+
+const layer_geometry& geometry_of(const quantized_layer<>& layer) noexcept;
+
+MILLRACE_ON_USE
+conv_plan plan_of(const quantized_layer<>& layer, const call_geometry& sizes);
+
+MILLRACE_ON_USE
+void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
+               const byte_buffers& buffers, const activation& last_step, const requantizing& ending,
+               const executor_ref& threads);
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
+// A `packed_layer` for those who only use one, and so need not see its weights or kernels.
+#ifndef MILLRACE_CONV_DETAIL_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_LAYER_HPP
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
 
 namespace millrace::inline v1::detail {
 
@@ -4656,6 +4919,75 @@ void run_layer(const packed_layer<>& layer, const call_geometry& sizes, const co
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_LAYER_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class Precision>
+struct layer_handle {
+  template <class Weights>
+  static constexpr bool takes() {
+    return check_float_tensors<Weights>();
+  }
+
+  template <class Weights>
+  void pack(const layer_geometry& geometry, const Weights& weights, std::span<const float> bias,
+            const full_precision& /*precision*/, std::optional<kernel_kind> forced,
+            std::size_t threads) {
+    packed = pack_layer(geometry, contiguous<float>{weights}.data(), bias, forced, threads);
+  }
+
+  void run(const call_geometry& sizes, const conv_buffers& buffers, const activation& last_step,
+           const executor_ref& threads) const {
+    run_layer(*packed, sizes, buffers, last_step, threads);
+  }
+
+  std::shared_ptr<const packed_layer<>> packed;
+};
+
+template <class Input, class Output>
+struct layer_handle<quantized<Input, Output>> {
+  template <class Weights>
+  static constexpr bool takes() {
+    if constexpr (tensor_of<Weights, std::int8_t>) {
+      return true;
+    } else {
+      return check_float_tensors<Weights>();
+    }
+  }
+
+  template <class Weights>
+  void pack(const layer_geometry& geometry, const Weights& weights, std::span<const float> bias,
+            const quantized<Input, Output>& precision, std::optional<kernel_kind> forced,
+            std::size_t threads) {
+    const byte_coding input{precision.input, std::is_signed_v<Input>, "the input"};
+    if constexpr (level_type<Output>) {
+      ending.output.emplace(precision.output, std::is_signed_v<Output>, "the output");
+      ending.residual.emplace(precision.residual, std::is_signed_v<Output>, "the residual");
+    }
+    integer_weights levels;
+    if constexpr (tensor_of<Weights, float>) {
+      if (!precision.weight_scales.empty())
+        fail(errc::invalid_argument, "weight_scales are for int8 weights, and these are floats");
+      levels = rounded_weights({contiguous<float>{weights}.data(), weights.size()}, bias.size());
+    } else {
+      levels = scaled_weights({contiguous<std::int8_t>{weights}.data(), weights.size()},
+                              bias.size(), precision.weight_scales);
+    }
+    packed = pack_layer(geometry, levels, bias, input, forced, threads);
+  }
+
+  void run(const call_geometry& sizes, const byte_buffers& buffers, const activation& last_step,
+           const executor_ref& threads) const {
+    run_layer(*packed, sizes, buffers, last_step, ending, threads);
+  }
+
+  std::shared_ptr<const quantized_layer<>> packed;
+  requantizing ending;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_LAYER_HANDLE_HPP
 // The Kernel and Epilogue policies of conv2d.
 #ifndef MILLRACE_CONV_POLICIES_HPP
 #define MILLRACE_CONV_POLICIES_HPP
@@ -4737,36 +5069,43 @@ constexpr std::optional<kernel_kind> forced_kernel() noexcept {
 
 namespace millrace::inline v1 {
 
-/// float32 convolution from NCHW to NCHW with OIHW weights: epilogue(input * weights + bias +
-/// residual). It keeps its own packed copy of the weights, which its copies share. Calls are safe
-/// from many threads, on inputs of any size, and allocate nothing once a thread has made one.
+/// Convolution from NCHW to NCHW with OIHW weights: epilogue(input * weights + bias + residual), in
+/// float32 or int8. It keeps its own packed copy of the weights, which its copies share. Calls are
+/// safe from many threads, on inputs of any size, and allocate nothing once a thread has made one.
 ///
 ///     conv2d stem{weights, bias, {.stride = 2, .padding = 3}, relu{}};
 template <conv_kernel Kernel = automatic, epilogue Epilogue = identity,
-          executor Executor = thread_pool>
+          executor Executor = thread_pool, conv_precision Precision = full_precision>
 class conv2d {
  public:
   using kernel_type = Kernel;
   using epilogue_type = Epilogue;
   using executor_type = Executor;
+  using precision_type = Precision;
+  using input_type = typename Precision::input_type;
+  using output_type = typename Precision::output_type;
 
-  /// `policies` are a Kernel, an Epilogue and an Executor, each optional, in any order.
+  /// `policies` are a Kernel, an Epilogue, an Executor and a Precision, each optional, in any
+  /// order.
   template <detail::array_like Weights, detail::array_like Bias, class... Policies>
   conv2d(const Weights& weights, const Bias& bias, const conv_options& options = {},
          const Policies&... policies)
       : epilogue_{detail::policy_among<Epilogue>(policies...)},
         threads_{detail::policy_among<Executor>(policies...)} {
-    static_assert(detail::policies_fit<Policies...>::template among<Kernel, Epilogue, Executor>,
-                  "millrace::conv2d: after the options come at most one kernel (automatic, sparse "
-                  "or dense), one epilogue (a function from float to float) and one executor");
+    static_assert(
+        detail::policies_fit<Policies...>::template among<Kernel, Epilogue, Executor, Precision>,
+        "millrace::conv2d: after the options come at most one kernel (automatic, sparse "
+        "or dense), one epilogue (a function from float to float), one executor and one precision");
 
-    if constexpr (detail::check_float_tensors<Weights, Bias>()) {
-      const detail::shape4 shape = detail::shape_of<4>(weights, "the weights (OIHW)");
-      const detail::layer_geometry geometry{shape, options};
-      detail::require_shape(bias, std::array{shape[0]}, "the bias");
-      layer_ = detail::pack_layer(geometry, detail::contiguous<float>{weights}.data(),
-                                  std::span{detail::contiguous<float>{bias}.data(), shape[0]},
-                                  detail::forced_kernel<Kernel>(), threads_.concurrency());
+    if constexpr (handle::template takes<Weights>()) {
+      if constexpr (detail::check_float_tensors<Bias>()) {
+        const detail::shape4 shape = detail::shape_of<4>(weights, "the weights (OIHW)");
+        const detail::layer_geometry geometry{shape, options};
+        detail::require_shape(bias, std::array{shape[0]}, "the bias");
+        layer_.pack(geometry, weights, std::span{detail::contiguous<float>{bias}.data(), shape[0]},
+                    detail::policy_among<Precision>(policies...), detail::forced_kernel<Kernel>(),
+                    threads_.concurrency());
+      }
     }
   }
 
@@ -4782,8 +5121,8 @@ class conv2d {
   ~conv2d() = default;
 
   template <detail::array_like Input>
-  [[nodiscard]] tensor<float, 4> operator()(const Input& input) const {
-    tensor<float, 4> output;
+  [[nodiscard]] tensor<output_type, 4> operator()(const Input& input) const {
+    tensor<output_type, 4> output;
     (*this)(input, output);
     return output;
   }
@@ -4792,24 +5131,24 @@ class conv2d {
   /// `output` may not overlap `input`.
   template <detail::array_like Input, detail::array_like Output>
   void operator()(const Input& input, Output&& output) const {
-    if constexpr (detail::check_float_tensors<Input, Output>()) {
+    if constexpr (takes<Input, Output>()) {
       const detail::call_geometry sizes = geometry_of(input);
-      const detail::contiguous<float> from{input};
+      const detail::contiguous<input_type> from{input};
       detail::require_apart(output, std::as_bytes(std::span{from.data(), input.size()}));
       const auto to = detail::claim_output(output, sizes.out.shape());
-      run(sizes, {.input = from.data(), .output = to.data()});
+      run(sizes, from.data(), nullptr, to.data());
     }
   }
 
   /// `residual` has the output's shape. It may be `output` itself, but not overlap it otherwise.
   template <detail::array_like Input, detail::array_like Residual, detail::array_like Output>
   void operator()(const Input& input, const Residual& residual, Output&& output) const {
-    if constexpr (detail::check_float_tensors<Input, Residual, Output>()) {
+    if constexpr (takes<Input, Residual, Output>()) {
       const detail::call_geometry sizes = geometry_of(input);
       detail::require_shape(residual, sizes.out.shape(), "the residual");
-      const detail::contiguous<float> from{input};
-      const detail::contiguous<float> added{residual};
-      const float* before = detail::row_major_data(output);
+      const detail::contiguous<input_type> from{input};
+      const detail::contiguous<output_type> added{residual};
+      const output_type* before = detail::row_major_data(output);
       const bool in_place = before == added.data() && output.size() == residual.size();
       if (before != nullptr && !in_place &&
           detail::overlap(std::as_bytes(std::span{before, output.size()}),
@@ -4818,35 +5157,48 @@ class conv2d {
       }
       detail::require_apart(output, std::as_bytes(std::span{from.data(), input.size()}));
       const auto to = detail::claim_output(output, sizes.out.shape());
-      run(sizes, {.input = from.data(), .residual = added.data(), .output = to.data()});
+      run(sizes, from.data(), added.data(), to.data());
     }
   }
 
   /// The kernel, output shape and memory for an NCHW input of this shape.
   [[nodiscard]] conv_plan plan(const std::array<std::size_t, 4>& input_shape) const {
-    return detail::plan_of(*layer_, {detail::geometry_of(*layer_), input_shape});
+    return detail::plan_of(*layer_.packed, {detail::geometry_of(*layer_.packed), input_shape});
   }
 
  private:
+  using handle = detail::layer_handle<Precision>;
+
+  template <class Input, class... Outputs>
+  static constexpr bool takes() {
+    if constexpr (std::same_as<input_type, output_type>) {
+      return detail::check_tensors_of<input_type, Input, Outputs...>();
+    } else {
+      return detail::check_tensors_of<input_type, Input>() &&
+             detail::check_tensors_of<output_type, Outputs...>();
+    }
+  }
+
   template <class Weights>
   static tensor<float, 1> zero_bias(const Weights& weights) {
     std::size_t channels = 0;
-    if constexpr (tensor_of<Weights, float>)
+    if constexpr (tensor_of<Weights, float> || tensor_of<Weights, std::int8_t>)
       channels = detail::shape_of<4>(weights, "the weights (OIHW)")[0];
     return tensor<float, 1>(std::array{channels}, 0.0F);
   }
 
   template <class Input>
   [[nodiscard]] detail::call_geometry geometry_of(const Input& input) const {
-    return {detail::geometry_of(*layer_), detail::shape_of<4>(input, "the input (NCHW)")};
+    return {detail::geometry_of(*layer_.packed), detail::shape_of<4>(input, "the input (NCHW)")};
   }
 
-  void run(const detail::call_geometry& sizes, const detail::conv_buffers& buffers) const {
+  void run(const detail::call_geometry& sizes, const input_type* input, const output_type* residual,
+           output_type* output) const {
     if constexpr (std::same_as<Epilogue, identity>) {
-      detail::run_layer(*layer_, sizes, buffers, {}, threads_);
+      layer_.run(sizes, {input, residual, output}, {}, threads_);
     } else if constexpr (std::same_as<Epilogue, relu> || std::same_as<Epilogue, clamp>) {
-      detail::run_layer(*layer_, sizes, buffers, {.low = epilogue_.low(), .high = epilogue_.high()},
-                        threads_);
+      layer_.run(sizes, {input, residual, output},
+                 {.low = epilogue_.low(), .high = epilogue_.high()}, threads_);
     } else {
       const auto rewrite = [this](const detail::output_block& block) {
         for (std::size_t i = 0; i < block.channels.count; ++i) {
@@ -4859,26 +5211,28 @@ class conv2d {
           }
         }
       };
-      detail::run_layer(*layer_, sizes, buffers, {.rewrite = rewrite}, threads_);
+      layer_.run(sizes, {input, residual, output}, {.rewrite = rewrite}, threads_);
     }
   }
 
   [[no_unique_address]] Epilogue epilogue_;
   [[no_unique_address]] Executor threads_;
-  std::shared_ptr<const detail::packed_layer<>> layer_;
+  handle layer_;
 };
 
 template <detail::array_like Weights, detail::array_like Bias, class... Policies>
 conv2d(const Weights&, const Bias&, const conv_options& = {}, Policies...)
     -> conv2d<detail::first_policy<detail::is_conv_kernel, automatic, Policies...>,
               detail::first_policy<detail::is_epilogue, identity, Policies...>,
-              detail::first_policy<detail::is_executor, thread_pool, Policies...>>;
+              detail::first_policy<detail::is_executor, thread_pool, Policies...>,
+              detail::first_policy<detail::is_precision, full_precision, Policies...>>;
 
 template <detail::array_like Weights, class... Policies>
 conv2d(const Weights&, const conv_options& = {}, Policies...)
     -> conv2d<detail::first_policy<detail::is_conv_kernel, automatic, Policies...>,
               detail::first_policy<detail::is_epilogue, identity, Policies...>,
-              detail::first_policy<detail::is_executor, thread_pool, Policies...>>;
+              detail::first_policy<detail::is_executor, thread_pool, Policies...>,
+              detail::first_policy<detail::is_precision, full_precision, Policies...>>;
 
 }  // namespace millrace::inline v1
 
@@ -8450,8 +8804,9 @@ struct network_options {
 
 namespace millrace::inline v1 {
 
-/// What a tensor in a network holds. Reals are computed in float32, and integers in int64.
-enum class element_kind { real, integer, boolean };
+/// What a tensor in a network holds. Reals are computed in float32, and integers in int64. The last
+/// two are pixels, or the levels of a quantised tensor.
+enum class element_kind { real, integer, boolean, uint8, int8 };
 
 struct port {
   std::string name;
@@ -8556,6 +8911,11 @@ class graph {
   MILLRACE_ON_USE
   void prune(double sparsity);
 
+  /// Makes the first input NCHW pixels of `std::uint8_t`, which stand for `(pixel / 255 - mean) /
+  /// deviation`, with one of each or one for each channel. Call it once the graph is whole.
+  MILLRACE_ON_USE
+  void take_pixels(const std::vector<float>& mean, const std::vector<float>& deviation);
+
   /// For `network`, which takes the graph apart.
   friend detail::dataflow dataflow_of(graph&& whole);
 
@@ -8585,10 +8945,13 @@ void prune(Graph& whole, double sparsity) {
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 // A `compiled_network` and its calls, for those who need not see the passes or kernels.
@@ -8596,6 +8959,7 @@ void prune(Graph& whole, double sparsity) {
 #define MILLRACE_NET_DETAIL_CALL_HPP
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -8615,16 +8979,28 @@ void prune(Graph& whole, double sparsity) {
 
 namespace millrace::inline v1 {
 
+namespace detail {
+
+template <class Values>
+concept tensor_of_levels = tensor_of<Values, std::uint8_t> || tensor_of<Values, std::int8_t>;
+
+}  // namespace detail
+
 /// Any xtensor expression of `float` or `std::int64_t`, which the network converts if it takes
-/// another kind. It refers to the expression's memory, or evaluates one that has none.
+/// another kind, or of bytes for a network that takes those. It refers to the expression's memory,
+/// or evaluates one that has none.
 class network_input {
  public:
   template <class Values>
-    requires tensor_of<Values, float> || tensor_of<Values, std::int64_t>
+    requires tensor_of<Values, float> || tensor_of<Values, std::int64_t> ||
+                 detail::tensor_of_levels<Values>
   network_input(const Values& values)
       : shape_(values.shape().begin(), values.shape().end()),
         data_{detail::row_major_data(values)},
-        kind_{tensor_of<Values, float> ? element_kind::real : element_kind::integer} {
+        kind_{tensor_of<Values, float>          ? element_kind::real
+              : tensor_of<Values, std::uint8_t> ? element_kind::uint8
+              : tensor_of<Values, std::int8_t>  ? element_kind::int8
+                                                : element_kind::integer} {
     using element = std::remove_cv_t<typename Values::value_type>;
     bytes_ = values.size() * sizeof(element);
     if (data_ != nullptr || bytes_ == 0) return;
@@ -8669,6 +9045,15 @@ constexpr bool check_network_tensor() {
   }
 }
 
+template <class Given>
+constexpr bool check_network_input() {
+  if constexpr (tensor_of_levels<Given>) {
+    return true;
+  } else {
+    return check_network_tensor<Given>();
+  }
+}
+
 template <class... Given>
 constexpr bool check_network_tensors() {
   return (check_network_tensor<Given>() && ...);
@@ -8697,6 +9082,7 @@ struct layer_profile {
   std::vector<std::size_t> output_shape;
   std::optional<conv_plan> plan;  ///< For a convolution or a fully connected layer.
   double seconds = 0;
+  precision_kind precision = precision_kind::float32;  ///< A conversion counts as float32.
 };
 
 }  // namespace millrace::inline v1
@@ -8729,7 +9115,7 @@ class network_call {
   network_call(const compiled_network<>& network, std::span<const network_input> inputs,
                executor_ref threads);
 
-  void run() const;
+  void run(const std::function<void()>& between_steps = {}) const;
 
   /// Makes `calls` calls, and gives each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(std::size_t calls) const;
@@ -8753,6 +9139,9 @@ class network_call {
 #endif  // MILLRACE_NET_DETAIL_CALL_HPP
 
 namespace millrace::inline v1 {
+
+/// Floats for an output of reals, and integers for any other.
+using network_output = std::variant<dynamic_tensor<float>, dynamic_tensor<std::int64_t>>;
 
 /// Runs a graph, with constants and batch norms folded, residuals and activations fused, and a
 /// kernel chosen for each layer. Copies share the weights. Calls are safe from many threads, and
@@ -8809,7 +9198,7 @@ class network {
   /// For a network with one input. The outputs are as for `run`.
   template <detail::array_like Input, detail::array_like First, detail::array_like... Rest>
   void operator()(const Input& input, First&& first, Rest&&... rest) const {
-    if constexpr (detail::check_network_tensors<Input>()) run({input}, first, rest...);
+    if constexpr (detail::check_network_input<Input>()) run({input}, first, rest...);
   }
 
   /// Takes the inputs in order, as in `run({image, mask}, scores, boxes)`, and a tensor of `float`
@@ -8837,6 +9226,25 @@ class network {
       deliver(call, index, given, results[index]);
   }
 
+  /// The same for outputs of any kind. `between_steps` is called on this thread, and may throw to
+  /// end the call.
+  void run(network_inputs given, std::vector<network_output>& results,
+           const std::function<void()>& between_steps = {}) const {
+    const detail::network_call call{*compiled_, given.all, threads_};
+    call.run(between_steps);
+    results.resize(outputs().size());
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      network_output& result = results[index];
+      if (outputs()[index].kind == element_kind::real) {
+        deliver(call, index, given,
+                result.index() == 0 ? std::get<0>(result) : result.emplace<0>());
+      } else {
+        deliver(call, index, given,
+                result.index() == 1 ? std::get<1>(result) : result.emplace<1>());
+      }
+    }
+  }
+
   /// Makes `calls` calls, and gives each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(network_inputs given,
                                                    std::size_t calls = 3) const {
@@ -8848,7 +9256,7 @@ class network {
   [[nodiscard]] std::vector<layer_profile> profile(const Input& input,
                                                    std::size_t calls = 3) const {
     std::vector<layer_profile> layers;
-    if constexpr (detail::check_network_tensors<Input>())
+    if constexpr (detail::check_network_input<Input>())
       layers = profile(network_inputs{input}, calls);
     return layers;
   }
@@ -8874,6 +9282,65 @@ network(graph, const network_options& = {}, Policies...)
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_NET_NETWORK_HPP
+// From a float32 graph and some typical inputs to an int8 graph.
+#ifndef MILLRACE_NET_QUANTIZE_HPP
+#define MILLRACE_NET_QUANTIZE_HPP
+
+#include <memory>
+#include <utility>
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+template <class... OnUse>
+class calibration;
+
+}  // namespace detail
+
+/// Runs a graph on batches, and notes the values that its layers are given.
+class calibrator {
+ public:
+  MILLRACE_ON_USE
+  explicit calibrator(graph model, const network_options& options = {},
+                      const thread_pool& threads = thread_pool{});
+
+  // No copies, which would share what they have seen.
+  calibrator(const calibrator&) = delete;
+  calibrator& operator=(const calibrator&) = delete;
+  ~calibrator() = default;
+
+  /// Takes the inputs of one call, as in `add({images})`.
+  MILLRACE_ON_USE
+  void add(network_inputs batch);
+
+  /// The graph with every layer in int8. Its inputs and outputs are as they were, and weights that
+  /// were zero stay zero. With no data so far, it is an error.
+  MILLRACE_ON_USE
+  [[nodiscard]] graph quantized() const;
+
+ private:
+  thread_pool threads_;
+  std::shared_ptr<detail::calibration<>> seen_;
+};
+
+/// `batches` is a range of tensors, or a loader's epoch.
+template <class Batches>
+graph quantize(graph model, Batches&& batches) {
+  calibrator seen{std::move(model)};
+  for (const auto& batch : batches) {
+    if constexpr (requires { batch.images; }) {
+      seen.add({batch.images});
+    } else {
+      seen.add({batch});
+    }
+  }
+  return seen.quantized();
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_QUANTIZE_HPP
 
 #endif  // MILLRACE_NET_HPP
 
@@ -9842,6 +10309,35 @@ inline void write_file(const std::filesystem::path& path, std::span<const std::b
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CORE_OS_ATOMIC_FILE_HPP
+// Whether the CPU has a dot product of bytes. Not every supported compiler can say.
+#ifndef MILLRACE_CORE_OS_DOT_PRODUCT_HPP
+#define MILLRACE_CORE_OS_DOT_PRODUCT_HPP
+
+#include <array>
+#include <cstdint>
+
+#if defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
+namespace millrace::inline v1::detail {
+
+/// For an instruction set that the CPU runs.
+inline bool detect_dot_product(isa set) noexcept {
+#if defined(__x86_64__)
+  if (set != isa::avx2 && set != isa::avx512) return false;
+  std::array<std::uint32_t, 4> words{7, 0, set == isa::avx2 ? 1U : 0U, 0};
+  asm("cpuid" : "+a"(words[0]), "=b"(words[1]), "+c"(words[2]), "=d"(words[3]));
+  return ((set == isa::avx2 ? words[0] >> 4U : words[2] >> 11U) & 1U) != 0;
+#else
+  constexpr std::uint64_t asimddp = std::uint64_t{1} << 20U;
+  return set == isa::neon && (::getauxval(AT_HWCAP) & asimddp) != 0;
+#endif
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CORE_OS_DOT_PRODUCT_HPP
 // The pages behind allocated memory, whose first use costs a fault for each.
 #ifndef MILLRACE_CORE_OS_PAGES_HPP
 #define MILLRACE_CORE_OS_PAGES_HPP
@@ -10008,6 +10504,12 @@ MILLRACE_INLINE void use_isa(isa set) {
                  to_string(sets.front()));
   }
   detail::chosen_isa().store(set, std::memory_order_relaxed);
+}
+
+MILLRACE_INLINE bool has_dot_product(isa set) noexcept {
+  const isa best = detail::detect_isa();
+  return set <= best && (set == isa::neon) == (best == isa::neon) &&
+         detail::detect_dot_product(set);
 }
 
 MILLRACE_INLINE std::size_t available_cores() {
@@ -14135,17 +14637,14 @@ class channel_affine {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_CHANNEL_AFFINE_HPP
-// A convolution on plain memory, with its weights packed for the kernels that it may need.
+// A float32 convolution on plain memory, with its weights packed for the kernels that it may need.
 #ifndef MILLRACE_CONV_DETAIL_PACKED_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_PACKED_LAYER_HPP
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <iomanip>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 // Estimates of each microkernel's time. Nothing is timed, so a choice is the same on every run.
@@ -14162,6 +14661,45 @@ class channel_affine {
 #include <algorithm>
 #include <cstddef>
 #include <vector>
+
+// How the rows of a group's weights are parted, so that threads can share one tile.
+#ifndef MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
+#define MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
+
+#include <algorithm>
+#include <cstddef>
+
+namespace millrace::inline v1::detail {
+
+struct row_bands {
+  /// A band has a `multiple` of rows, and a task takes no more than `fitting` at once.
+  row_bands(std::size_t all_rows, std::size_t multiple, std::size_t fitting, std::size_t threads)
+      : rows{all_rows} {
+    fitting = std::clamp<std::size_t>(fitting, min_band_rows, 4096);
+    // A few threads find enough tiles to share unless the layer is wide, where images are small.
+    const std::size_t for_threads = std::min({threads, rows / min_band_rows, rows * threads / 256});
+    band_rows = round_up(ceil_div(rows, std::max(ceil_div(rows, fitting), for_threads)), multiple);
+    bands = ceil_div(rows, band_rows);
+    bands_at_once = std::clamp<std::size_t>(fitting / band_rows, 1, bands);
+  }
+
+  [[nodiscard]] index_range band(std::size_t index) const noexcept {
+    return {index * band_rows, std::min(band_rows, rows - index * band_rows)};
+  }
+
+  std::size_t rows;
+  std::size_t band_rows = 0;
+  std::size_t bands = 0;
+  std::size_t bands_at_once = 0;
+
+ private:
+  // Below this, packing the same panel again costs more than another thread gains.
+  static constexpr std::size_t min_band_rows = 64;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -14231,29 +14769,18 @@ struct column_block {
 inline constexpr std::size_t max_panel_bytes = std::size_t{1} << 17U;
 
 /// Blocks of columns by bands of rows. It does not depend on the size of the input.
-struct blocking {
+struct blocking : row_bands {
+  // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
   blocking(const layer_geometry& layer, const register_tile& tile, const target_facts& target,
            std::size_t threads)
-      : tile_vectors{tile.tile_vectors}, pitch{tile.tile_vectors * target.lanes}, rows{layer.rows} {
-    const std::size_t column_bytes = pitch * sizeof(float);
+      : row_bands{layer.rows, tile.matches_rows ? matched_rows : tile.rows,
+                  target.caches.l2 / 4 / (tile.tile_vectors * target.lanes * sizeof(float)),
+                  threads},
+        tile_vectors{tile.tile_vectors},
+        pitch{tile.tile_vectors * target.lanes} {
     // The rest of L1 is for the weights and sums that stream past.
     const std::size_t panel_bytes = std::min(target.caches.l1 / 8 * 7, max_panel_bytes);
-    cut_columns(layer, std::max<std::size_t>(panel_bytes / column_bytes, min_channels));
-
-    // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
-    const std::size_t fitting =
-        std::clamp<std::size_t>(target.caches.l2 / 4 / column_bytes, min_band_rows, 4096);
-    // A few threads find enough tiles to share unless the layer is wide, where images are small.
-    const std::size_t for_threads = std::min({threads, rows / min_band_rows, rows * threads / 256});
-    const std::size_t bands_wanted = std::max(ceil_div(rows, fitting), for_threads);
-    band_rows =
-        round_up(ceil_div(rows, bands_wanted), tile.matches_rows ? matched_rows : tile.rows);
-    bands = ceil_div(rows, band_rows);
-    bands_at_once = std::clamp<std::size_t>(fitting / band_rows, 1, bands);
-  }
-
-  [[nodiscard]] index_range band(std::size_t index) const noexcept {
-    return {index * band_rows, std::min(band_rows, rows - index * band_rows)};
+    cut_columns(layer, std::max<std::size_t>(panel_bytes / (pitch * sizeof(float)), min_channels));
   }
 
   /// The panel ends with a column of zeros, at this offset.
@@ -14265,17 +14792,11 @@ struct blocking {
 
   std::size_t tile_vectors;
   std::size_t pitch;  ///< Floats from one column of the panel, or one row of sums, to the next.
-  std::size_t rows;
-  std::size_t band_rows = 0;
-  std::size_t bands = 0;  ///< Threads can share one tile by taking different bands.
-  std::size_t bands_at_once = 0;
   std::vector<column_block> blocks;  ///< The first is the largest.
 
  private:
   // Packing works out a mask for each tap, and wants a few channels to spend it on.
   static constexpr std::size_t min_channels = 4;
-  // Below this, packing the same panel again costs more than another thread gains.
-  static constexpr std::size_t min_band_rows = 64;
 
   void cut_columns(const layer_geometry& layer, std::size_t max_columns) {
     // A panel that is a little too large costs less than making the sums wait for a second one.
@@ -14387,84 +14908,16 @@ class cost_model {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_COST_MODEL_HPP
-// Shares one call of a layer among threads. No cut made here changes the order of any sum.
-#ifndef MILLRACE_CONV_DETAIL_SCHEDULE_HPP
-#define MILLRACE_CONV_DETAIL_SCHEDULE_HPP
+// What a layer of either precision knows of its zeros and its target, and the plan that tells it.
+#ifndef MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
+#define MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
 
 #include <algorithm>
 #include <cstddef>
+#include <iomanip>
+#include <optional>
+#include <string>
 
-// Compiles the convolution kernels for each instruction set.
-#ifndef MILLRACE_CONV_DETAIL_KERNELS_HPP
-#define MILLRACE_CONV_DETAIL_KERNELS_HPP
-
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <span>
-#include <type_traits>
-
-// Weights in the order that the dense microkernel reads them.
-#ifndef MILLRACE_CONV_DETAIL_WEIGHTS_DENSE_HPP
-#define MILLRACE_CONV_DETAIL_WEIGHTS_DENSE_HPP
-
-#include <cstddef>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// For each group, block and band: a few rows at a time, interleaved, and made up with zeros.
-class dense_weights {
- public:
-  struct section {
-    const float* values;
-    std::size_t columns;
-  };
-
-  dense_weights(const float* oihw, const layer_geometry& layer, const target_facts& target,
-                std::size_t threads)
-      : cuts_{layer, dense_tile(target), target, threads} {
-    const std::size_t together = dense_tile(target).rows;
-    values_.resize(layer.groups * round_up(layer.rows, together) * layer.columns());
-    float* next = values_.data();
-    for (std::size_t group = 0; group < layer.groups; ++group) {
-      const float* matrix = oihw + group * layer.rows * layer.columns();
-      for (const column_block& block : cuts_.blocks) {
-        starts_.push_back(static_cast<std::size_t>(next - values_.data()));
-        for (std::size_t first = 0; first < layer.rows; first += together) {
-          const std::size_t count = std::min(together, layer.rows - first);
-          block.for_each_column(layer.taps(), [&](std::size_t column) {
-            for (std::size_t i = 0; i < count; ++i) {
-              next[i] = matrix[(first + i) * layer.columns() + column];
-            }
-            next += together;
-          });
-        }
-      }
-    }
-  }
-
-  [[nodiscard]] const blocking& cuts() const noexcept { return cuts_; }
-  [[nodiscard]] std::size_t bytes() const noexcept { return values_.size() * sizeof(float); }
-
-  [[nodiscard]] section at(std::size_t group, std::size_t block, std::size_t band) const noexcept {
-    const std::size_t columns = cuts_.blocks[block].size();
-    const std::size_t start = starts_[group * cuts_.blocks.size() + block];
-    return {values_.data() + start + cuts_.band(band).first * columns, columns};
-  }
-
- private:
-  blocking cuts_;
-  std::vector<float, aligned_allocator<float>> values_;
-  std::vector<std::size_t> starts_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_CONV_DETAIL_WEIGHTS_DENSE_HPP
 // The weights of a depthwise layer, and where its kernel keeps the rows that it works on.
 #ifndef MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
 #define MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
@@ -14583,6 +15036,155 @@ struct depthwise_stage {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
+
+namespace millrace::inline v1::detail {
+
+inline target_facts facts_of(isa set) {
+  return dispatch(set, [](auto target) {
+    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches(),
+                        line_loads_keep_up()};
+  });
+}
+
+struct kernel_choice {
+  template <class Weight>
+  kernel_choice(const layer_geometry& sizes, const Weight* oihw,
+                std::optional<kernel_kind> asked_for, bool suits_depthwise)
+      : geometry{sizes},
+        forced{asked_for},
+        is_depthwise{suits_depthwise},
+        non_zeros{sizes.weights() -
+                  static_cast<std::size_t>(std::count(oihw, oihw + sizes.weights(), Weight{0}))} {}
+
+  /// `sparse_over_dense` is an estimate of the one kernel's time over the other's.
+  [[nodiscard]] kernel_kind kernel(double sparse_over_dense) const noexcept {
+    const bool sparse_is_faster =
+        non_zeros < geometry.weights() &&
+        (is_depthwise ? depthwise_gains_from_zeros() : sparse_over_dense < 1);
+    return forced.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
+  }
+
+  /// All but the memory.
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes, double sparse_over_dense) const {
+    const auto pixels = static_cast<double>(sizes.out.images * sizes.out.plane());
+    const auto weights = static_cast<double>(geometry.weights());
+    return {.kernel = kernel(sparse_over_dense),
+            .instruction_set = set,
+            .output_shape = sizes.out.shape(),
+            .weight_count = geometry.weights(),
+            .sparsity = static_cast<double>(geometry.weights() - non_zeros) / weights,
+            .dense_equivalent_flops = 2 * weights * pixels,
+            .useful_flops = 2 * static_cast<double>(non_zeros) * pixels,
+            .reason = reason(sparse_over_dense)};
+  }
+
+  layer_geometry geometry;
+  std::optional<kernel_kind> forced;
+  bool is_depthwise;
+  std::size_t non_zeros;
+  isa set = active_isa();
+
+ private:
+  /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
+  [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
+    constexpr std::size_t taps_for_the_copy = 6;
+    return !suits_depthwise_tiles(geometry) ||
+           2 * non_zeros + taps_for_the_copy * geometry.groups < geometry.weights();
+  }
+
+  [[nodiscard]] std::string reason(double sparse_over_dense) const {
+    if (forced) return "the kernel was chosen by the caller";
+    if (non_zeros == geometry.weights()) return "there is nothing to skip";
+    if (is_depthwise) {
+      return depthwise_gains_from_zeros() ? "this depthwise layer gains by skipping its zeros"
+                                          : "this depthwise layer is fastest with every tap";
+    }
+    return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
+                  sparse_over_dense, " of the dense kernel's time");
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
+// Shares one call of a layer among threads. No cut made here changes the order of any sum.
+#ifndef MILLRACE_CONV_DETAIL_SCHEDULE_HPP
+#define MILLRACE_CONV_DETAIL_SCHEDULE_HPP
+
+#include <algorithm>
+#include <cstddef>
+
+// Compiles the convolution kernels for each instruction set.
+#ifndef MILLRACE_CONV_DETAIL_KERNELS_HPP
+#define MILLRACE_CONV_DETAIL_KERNELS_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <type_traits>
+
+// Weights in the order that the dense microkernel reads them.
+#ifndef MILLRACE_CONV_DETAIL_WEIGHTS_DENSE_HPP
+#define MILLRACE_CONV_DETAIL_WEIGHTS_DENSE_HPP
+
+#include <cstddef>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// For each group, block and band: a few rows at a time, interleaved, and made up with zeros.
+class dense_weights {
+ public:
+  struct section {
+    const float* values;
+    std::size_t columns;
+  };
+
+  dense_weights(const float* oihw, const layer_geometry& layer, const target_facts& target,
+                std::size_t threads)
+      : cuts_{layer, dense_tile(target), target, threads} {
+    const std::size_t together = dense_tile(target).rows;
+    values_.resize(layer.groups * round_up(layer.rows, together) * layer.columns());
+    float* next = values_.data();
+    for (std::size_t group = 0; group < layer.groups; ++group) {
+      const float* matrix = oihw + group * layer.rows * layer.columns();
+      for (const column_block& block : cuts_.blocks) {
+        starts_.push_back(static_cast<std::size_t>(next - values_.data()));
+        for (std::size_t first = 0; first < layer.rows; first += together) {
+          const std::size_t count = std::min(together, layer.rows - first);
+          block.for_each_column(layer.taps(), [&](std::size_t column) {
+            for (std::size_t i = 0; i < count; ++i) {
+              next[i] = matrix[(first + i) * layer.columns() + column];
+            }
+            next += together;
+          });
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] const blocking& cuts() const noexcept { return cuts_; }
+  [[nodiscard]] std::size_t bytes() const noexcept { return values_.size() * sizeof(float); }
+
+  [[nodiscard]] section at(std::size_t group, std::size_t block, std::size_t band) const noexcept {
+    const std::size_t columns = cuts_.blocks[block].size();
+    const std::size_t start = starts_[group * cuts_.blocks.size() + block];
+    return {values_.data() + start + cuts_.band(band).first * columns, columns};
+  }
+
+ private:
+  blocking cuts_;
+  std::vector<float, aligned_allocator<float>> values_;
+  std::vector<std::size_t> starts_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_WEIGHTS_DENSE_HPP
 // The non-zero weights, in the order that the sparse microkernel reads them.
 #ifndef MILLRACE_CONV_DETAIL_WEIGHTS_SPARSE_HPP
 #define MILLRACE_CONV_DETAIL_WEIGHTS_SPARSE_HPP
@@ -14875,13 +15477,14 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
 /// A copy of what delivering needs, which the compiler can keep in registers across stores.
 class outlet {
  public:
-  explicit outlet(const conv_call& call) noexcept
-      : output_{call.output},
-        residual_{call.residual},
-        low_{call.last_step.low},
-        high_{call.last_step.high},
-        clamps_{call.last_step.clamps()},
-        streams_{call.streams} {}
+  outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
+      : output_{buffers.output},
+        residual_{buffers.residual},
+        low_{last_step.low},
+        high_{last_step.high},
+        clamps_{last_step.clamps()},
+        streams_{streams} {}
+  explicit outlet(const conv_call& call) noexcept : outlet{call, call.last_step, call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -14969,23 +15572,24 @@ using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
 /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
 struct vector_piece {
   std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t position;    ///< Of the vector in the tile, in pixels.
   std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
 };
 
-/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
-template <std::size_t Pitch>
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels, whose
+/// vectors have `Lanes` of them.
+template <std::size_t Pitch, std::size_t Lanes = float_lanes>
 class tile_inputs {
  public:
   // One run along a row of the output at a time.
-  tile_inputs(const conv_call& call, const tile& where) {
+  tile_inputs(const call_geometry& call, const tile& where) {
     const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
     const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
     std::size_t image = 0;
     std::size_t y = where.pixels.first / call.out.width;
     std::size_t x = where.pixels.first % call.out.width;
     for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
+      const std::size_t lane = position % Lanes;
       const std::int32_t in_y = coordinate(y, call.y);
       const std::int32_t in_x = coordinate(x, call.x);
       hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
@@ -14999,7 +15603,7 @@ class tile_inputs {
                                    static_cast<std::uint32_t>(lane)};
       }
 
-      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      const std::size_t run = std::min(float_lanes - lane % float_lanes, call.out.width - x);
       position += run;
       x += run;
       if (x < call.out.width) continue;
@@ -15008,18 +15612,16 @@ class tile_inputs {
       y = 0;
       ++image;
     }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+    for (std::size_t spare = 0; spare < Lanes; spare += float_lanes) {
+      hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size() + spare]);
+    }
   }
 
   [[nodiscard]] std::span<const vector_piece> pieces() const {
     return {pieces_.data(), piece_count_};
   }
-  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
-    return &ys_[part.position];
-  }
-  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
-    return &xs_[part.position];
-  }
+  [[nodiscard]] const std::int32_t* ys(std::size_t position) const { return &ys_[position]; }
+  [[nodiscard]] const std::int32_t* xs(std::size_t position) const { return &xs_[position]; }
 
  private:
   static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
@@ -15028,7 +15630,7 @@ class tile_inputs {
     return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
   }
 
-  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + Lanes> ys_;
   alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
   std::array<vector_piece, Pitch> pieces_;
   std::size_t piece_count_ = 0;
@@ -15162,8 +15764,9 @@ class tile_packer {
     const std::size_t pitch = pitch_;
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part.position), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -15207,8 +15810,9 @@ class tile_packer {
                                     std::size_t channels, float* panel, const float* from) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t pitch = pitch_;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part.position), kx.first, call_.in.width};
     const float_mask earlier = hn::FirstN(floats, part.first_lane);
     const auto store = [&](float_vector inputs, float* column) {
       if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
@@ -15536,7 +16140,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(channel).data();
+    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -15803,8 +16407,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
-                   call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(),
+                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -15848,7 +16452,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(channel);
+    const auto taps = weights.at(call_.first_channel + channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -16055,13 +16659,14 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
 /// A copy of what delivering needs, which the compiler can keep in registers across stores.
 class outlet {
  public:
-  explicit outlet(const conv_call& call) noexcept
-      : output_{call.output},
-        residual_{call.residual},
-        low_{call.last_step.low},
-        high_{call.last_step.high},
-        clamps_{call.last_step.clamps()},
-        streams_{call.streams} {}
+  outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
+      : output_{buffers.output},
+        residual_{buffers.residual},
+        low_{last_step.low},
+        high_{last_step.high},
+        clamps_{last_step.clamps()},
+        streams_{streams} {}
+  explicit outlet(const conv_call& call) noexcept : outlet{call, call.last_step, call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -16149,23 +16754,24 @@ using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
 /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
 struct vector_piece {
   std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t position;    ///< Of the vector in the tile, in pixels.
   std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
 };
 
-/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
-template <std::size_t Pitch>
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels, whose
+/// vectors have `Lanes` of them.
+template <std::size_t Pitch, std::size_t Lanes = float_lanes>
 class tile_inputs {
  public:
   // One run along a row of the output at a time.
-  tile_inputs(const conv_call& call, const tile& where) {
+  tile_inputs(const call_geometry& call, const tile& where) {
     const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
     const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
     std::size_t image = 0;
     std::size_t y = where.pixels.first / call.out.width;
     std::size_t x = where.pixels.first % call.out.width;
     for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
+      const std::size_t lane = position % Lanes;
       const std::int32_t in_y = coordinate(y, call.y);
       const std::int32_t in_x = coordinate(x, call.x);
       hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
@@ -16179,7 +16785,7 @@ class tile_inputs {
                                    static_cast<std::uint32_t>(lane)};
       }
 
-      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      const std::size_t run = std::min(float_lanes - lane % float_lanes, call.out.width - x);
       position += run;
       x += run;
       if (x < call.out.width) continue;
@@ -16188,18 +16794,16 @@ class tile_inputs {
       y = 0;
       ++image;
     }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+    for (std::size_t spare = 0; spare < Lanes; spare += float_lanes) {
+      hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size() + spare]);
+    }
   }
 
   [[nodiscard]] std::span<const vector_piece> pieces() const {
     return {pieces_.data(), piece_count_};
   }
-  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
-    return &ys_[part.position];
-  }
-  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
-    return &xs_[part.position];
-  }
+  [[nodiscard]] const std::int32_t* ys(std::size_t position) const { return &ys_[position]; }
+  [[nodiscard]] const std::int32_t* xs(std::size_t position) const { return &xs_[position]; }
 
  private:
   static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
@@ -16208,7 +16812,7 @@ class tile_inputs {
     return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
   }
 
-  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + Lanes> ys_;
   alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
   std::array<vector_piece, Pitch> pieces_;
   std::size_t piece_count_ = 0;
@@ -16342,8 +16946,9 @@ class tile_packer {
     const std::size_t pitch = pitch_;
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part.position), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -16387,8 +16992,9 @@ class tile_packer {
                                     std::size_t channels, float* panel, const float* from) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t pitch = pitch_;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part.position), kx.first, call_.in.width};
     const float_mask earlier = hn::FirstN(floats, part.first_lane);
     const auto store = [&](float_vector inputs, float* column) {
       if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
@@ -16716,7 +17322,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(channel).data();
+    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -16983,8 +17589,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
-                   call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(),
+                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -17028,7 +17634,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(channel);
+    const auto taps = weights.at(call_.first_channel + channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -17237,13 +17843,14 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
 /// A copy of what delivering needs, which the compiler can keep in registers across stores.
 class outlet {
  public:
-  explicit outlet(const conv_call& call) noexcept
-      : output_{call.output},
-        residual_{call.residual},
-        low_{call.last_step.low},
-        high_{call.last_step.high},
-        clamps_{call.last_step.clamps()},
-        streams_{call.streams} {}
+  outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
+      : output_{buffers.output},
+        residual_{buffers.residual},
+        low_{last_step.low},
+        high_{last_step.high},
+        clamps_{last_step.clamps()},
+        streams_{streams} {}
+  explicit outlet(const conv_call& call) noexcept : outlet{call, call.last_step, call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -17331,23 +17938,24 @@ using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
 /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
 struct vector_piece {
   std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t position;    ///< Of the vector in the tile, in pixels.
   std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
 };
 
-/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
-template <std::size_t Pitch>
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels, whose
+/// vectors have `Lanes` of them.
+template <std::size_t Pitch, std::size_t Lanes = float_lanes>
 class tile_inputs {
  public:
   // One run along a row of the output at a time.
-  tile_inputs(const conv_call& call, const tile& where) {
+  tile_inputs(const call_geometry& call, const tile& where) {
     const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
     const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
     std::size_t image = 0;
     std::size_t y = where.pixels.first / call.out.width;
     std::size_t x = where.pixels.first % call.out.width;
     for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
+      const std::size_t lane = position % Lanes;
       const std::int32_t in_y = coordinate(y, call.y);
       const std::int32_t in_x = coordinate(x, call.x);
       hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
@@ -17361,7 +17969,7 @@ class tile_inputs {
                                    static_cast<std::uint32_t>(lane)};
       }
 
-      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      const std::size_t run = std::min(float_lanes - lane % float_lanes, call.out.width - x);
       position += run;
       x += run;
       if (x < call.out.width) continue;
@@ -17370,18 +17978,16 @@ class tile_inputs {
       y = 0;
       ++image;
     }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+    for (std::size_t spare = 0; spare < Lanes; spare += float_lanes) {
+      hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size() + spare]);
+    }
   }
 
   [[nodiscard]] std::span<const vector_piece> pieces() const {
     return {pieces_.data(), piece_count_};
   }
-  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
-    return &ys_[part.position];
-  }
-  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
-    return &xs_[part.position];
-  }
+  [[nodiscard]] const std::int32_t* ys(std::size_t position) const { return &ys_[position]; }
+  [[nodiscard]] const std::int32_t* xs(std::size_t position) const { return &xs_[position]; }
 
  private:
   static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
@@ -17390,7 +17996,7 @@ class tile_inputs {
     return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
   }
 
-  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + Lanes> ys_;
   alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
   std::array<vector_piece, Pitch> pieces_;
   std::size_t piece_count_ = 0;
@@ -17524,8 +18130,9 @@ class tile_packer {
     const std::size_t pitch = pitch_;
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part.position), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -17569,8 +18176,9 @@ class tile_packer {
                                     std::size_t channels, float* panel, const float* from) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t pitch = pitch_;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part.position), kx.first, call_.in.width};
     const float_mask earlier = hn::FirstN(floats, part.first_lane);
     const auto store = [&](float_vector inputs, float* column) {
       if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
@@ -17898,7 +18506,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(channel).data();
+    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -18165,8 +18773,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
-                   call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(),
+                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -18210,7 +18818,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(channel);
+    const auto taps = weights.at(call_.first_channel + channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -18420,13 +19028,14 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
 /// A copy of what delivering needs, which the compiler can keep in registers across stores.
 class outlet {
  public:
-  explicit outlet(const conv_call& call) noexcept
-      : output_{call.output},
-        residual_{call.residual},
-        low_{call.last_step.low},
-        high_{call.last_step.high},
-        clamps_{call.last_step.clamps()},
-        streams_{call.streams} {}
+  outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
+      : output_{buffers.output},
+        residual_{buffers.residual},
+        low_{last_step.low},
+        high_{last_step.high},
+        clamps_{last_step.clamps()},
+        streams_{streams} {}
+  explicit outlet(const conv_call& call) noexcept : outlet{call, call.last_step, call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -18514,23 +19123,24 @@ using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
 /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
 struct vector_piece {
   std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t position;    ///< Of the vector in the tile, in pixels.
   std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
 };
 
-/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
-template <std::size_t Pitch>
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels, whose
+/// vectors have `Lanes` of them.
+template <std::size_t Pitch, std::size_t Lanes = float_lanes>
 class tile_inputs {
  public:
   // One run along a row of the output at a time.
-  tile_inputs(const conv_call& call, const tile& where) {
+  tile_inputs(const call_geometry& call, const tile& where) {
     const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
     const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
     std::size_t image = 0;
     std::size_t y = where.pixels.first / call.out.width;
     std::size_t x = where.pixels.first % call.out.width;
     for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
+      const std::size_t lane = position % Lanes;
       const std::int32_t in_y = coordinate(y, call.y);
       const std::int32_t in_x = coordinate(x, call.x);
       hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
@@ -18544,7 +19154,7 @@ class tile_inputs {
                                    static_cast<std::uint32_t>(lane)};
       }
 
-      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      const std::size_t run = std::min(float_lanes - lane % float_lanes, call.out.width - x);
       position += run;
       x += run;
       if (x < call.out.width) continue;
@@ -18553,18 +19163,16 @@ class tile_inputs {
       y = 0;
       ++image;
     }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+    for (std::size_t spare = 0; spare < Lanes; spare += float_lanes) {
+      hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size() + spare]);
+    }
   }
 
   [[nodiscard]] std::span<const vector_piece> pieces() const {
     return {pieces_.data(), piece_count_};
   }
-  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
-    return &ys_[part.position];
-  }
-  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
-    return &xs_[part.position];
-  }
+  [[nodiscard]] const std::int32_t* ys(std::size_t position) const { return &ys_[position]; }
+  [[nodiscard]] const std::int32_t* xs(std::size_t position) const { return &xs_[position]; }
 
  private:
   static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
@@ -18573,7 +19181,7 @@ class tile_inputs {
     return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
   }
 
-  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + Lanes> ys_;
   alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
   std::array<vector_piece, Pitch> pieces_;
   std::size_t piece_count_ = 0;
@@ -18707,8 +19315,9 @@ class tile_packer {
     const std::size_t pitch = pitch_;
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part.position), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -18752,8 +19361,9 @@ class tile_packer {
                                     std::size_t channels, float* panel, const float* from) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t pitch = pitch_;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part.position), kx.first, call_.in.width};
     const float_mask earlier = hn::FirstN(floats, part.first_lane);
     const auto store = [&](float_vector inputs, float* column) {
       if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
@@ -19081,7 +19691,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(channel).data();
+    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -19348,8 +19958,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
-                   call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(),
+                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -19393,7 +20003,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(channel);
+    const auto taps = weights.at(call_.first_channel + channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -19612,13 +20222,14 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
 /// A copy of what delivering needs, which the compiler can keep in registers across stores.
 class outlet {
  public:
-  explicit outlet(const conv_call& call) noexcept
-      : output_{call.output},
-        residual_{call.residual},
-        low_{call.last_step.low},
-        high_{call.last_step.high},
-        clamps_{call.last_step.clamps()},
-        streams_{call.streams} {}
+  outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
+      : output_{buffers.output},
+        residual_{buffers.residual},
+        low_{last_step.low},
+        high_{last_step.high},
+        clamps_{last_step.clamps()},
+        streams_{streams} {}
+  explicit outlet(const conv_call& call) noexcept : outlet{call, call.last_step, call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {
@@ -19706,23 +20317,24 @@ using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
 /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
 struct vector_piece {
   std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t position;    ///< Of the vector in the tile, in pixels.
   std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
 };
 
-/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
-template <std::size_t Pitch>
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels, whose
+/// vectors have `Lanes` of them.
+template <std::size_t Pitch, std::size_t Lanes = float_lanes>
 class tile_inputs {
  public:
   // One run along a row of the output at a time.
-  tile_inputs(const conv_call& call, const tile& where) {
+  tile_inputs(const call_geometry& call, const tile& where) {
     const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
     const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
     std::size_t image = 0;
     std::size_t y = where.pixels.first / call.out.width;
     std::size_t x = where.pixels.first % call.out.width;
     for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
+      const std::size_t lane = position % Lanes;
       const std::int32_t in_y = coordinate(y, call.y);
       const std::int32_t in_x = coordinate(x, call.x);
       hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
@@ -19736,7 +20348,7 @@ class tile_inputs {
                                    static_cast<std::uint32_t>(lane)};
       }
 
-      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      const std::size_t run = std::min(float_lanes - lane % float_lanes, call.out.width - x);
       position += run;
       x += run;
       if (x < call.out.width) continue;
@@ -19745,18 +20357,16 @@ class tile_inputs {
       y = 0;
       ++image;
     }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+    for (std::size_t spare = 0; spare < Lanes; spare += float_lanes) {
+      hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size() + spare]);
+    }
   }
 
   [[nodiscard]] std::span<const vector_piece> pieces() const {
     return {pieces_.data(), piece_count_};
   }
-  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
-    return &ys_[part.position];
-  }
-  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
-    return &xs_[part.position];
-  }
+  [[nodiscard]] const std::int32_t* ys(std::size_t position) const { return &ys_[position]; }
+  [[nodiscard]] const std::int32_t* xs(std::size_t position) const { return &xs_[position]; }
 
  private:
   static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
@@ -19765,7 +20375,7 @@ class tile_inputs {
     return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
   }
 
-  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + Lanes> ys_;
   alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
   std::array<vector_piece, Pitch> pieces_;
   std::size_t piece_count_ = 0;
@@ -19899,8 +20509,9 @@ class tile_packer {
     const std::size_t pitch = pitch_;
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part.position), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -19944,8 +20555,9 @@ class tile_packer {
                                     std::size_t channels, float* panel, const float* from) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t pitch = pitch_;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part.position), kx.first, call_.in.width};
     const float_mask earlier = hn::FirstN(floats, part.first_lane);
     const auto store = [&](float_vector inputs, float* column) {
       if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);
@@ -20273,7 +20885,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(channel).data();
+    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -20540,8 +21152,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
-                   call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(),
+                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -20585,7 +21197,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(channel);
+    const auto taps = weights.at(call_.first_channel + channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -20782,11 +21394,11 @@ inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
 
 namespace millrace::inline v1::detail {
 
-template <class Weights>
-void run_kernel(const conv_call& call, const Weights& weights, isa set, const target_facts& facts,
-                const executor_ref& threads) {
-  const blocking& cuts = weights.cuts();
-  const tiling tiles{call.out, facts.lanes, cuts.tile_vectors};
+/// For sparse and dense weights, of either precision.
+template <class Call, class Weights>
+void run_tiles(const Call& call, const Weights& weights, isa set, const executor_ref& threads) {
+  const auto& cuts = weights.cuts();
+  const tiling tiles{call.out, cuts.pitch / cuts.tile_vectors, cuts.tile_vectors};
   // Bands that are parted pack the same panels twice, so they are parted only for want of tiles.
   const std::size_t tiles_in_all = call.groups * tiles.size();
   const std::size_t band_parts = std::clamp(ceil_div(2 * threads.concurrency() - 1, tiles_in_all),
@@ -20804,42 +21416,52 @@ void run_kernel(const conv_call& call, const Weights& weights, isa set, const ta
   run_with_scratch(threads, call.groups * band_parts * tile_parts, cuts.scratch_floats(), run);
 }
 
+/// A call of a depthwise layer, in pieces that are whole planes or strips of them.
 template <class... OnUse>
-void run_kernel(const conv_call& call, const depthwise_weights& weights, isa set,
-                const target_facts& facts, const executor_ref& threads) {
-  if (call.residual == nullptr && takes_whole_planes(call, weights, facts)) {
-    const std::size_t planes = call.in.images * call.groups;
-    const std::size_t tasks = std::min(planes, tasks_wanted(threads));
-    return run_with_scratch(threads, tasks, call.in.plane() + 2 * depthwise_margin(call, facts),
-                            [&](std::size_t index, float* scratch) {
-                              dispatch(set, [&](auto target) {
-                                convolve_planes(target, call, weights,
-                                                even_part(planes, tasks, index), scratch);
-                              });
-                            });
+class depthwise_job {
+ public:
+  depthwise_job(const call_geometry& sizes, bool has_residual, const depthwise_weights& weights,
+                isa set, const target_facts& facts)
+      : weights_{weights},
+        set_{set},
+        stage_{sizes, facts},
+        whole_planes_{!has_residual && takes_whole_planes(sizes, weights, facts)},
+        scratch_floats_{whole_planes_ ? sizes.in.plane() + 2 * depthwise_margin(sizes, facts)
+                                      : stage_.scratch_floats()} {}
+
+  [[nodiscard]] std::size_t pieces_in_a_plane() const noexcept {
+    return whole_planes_ ? 1 : stage_.strips;
   }
-  const depthwise_stage stage{call, facts};
-  const std::size_t strips = call.in.images * call.groups * stage.strips;
-  const std::size_t tasks = std::min(strips, tasks_wanted(threads));
-  run_with_scratch(threads, tasks, stage.scratch_floats(), [&](std::size_t index, float* scratch) {
-    dispatch(set, [&](auto target) {
-      convolve(target, call, weights, stage, even_part(strips, tasks, index), scratch);
+  [[nodiscard]] std::size_t scratch_floats() const noexcept { return scratch_floats_; }
+
+  void run(const conv_call& call, const executor_ref& threads) const {
+    const std::size_t pieces = call.in.images * call.groups * pieces_in_a_plane();
+    const std::size_t tasks = std::min(pieces, tasks_wanted(threads));
+    run_with_scratch(threads, tasks, scratch_floats_, [&](std::size_t index, float* scratch) {
+      run(call, even_part(pieces, tasks, index), scratch);
     });
-  });
-}
+  }
+
+  void run(const conv_call& call, index_range pieces, float* scratch) const {
+    dispatch(set_, [&](auto target) {
+      if (whole_planes_) return convolve_planes(target, call, weights_, pieces, scratch);
+      convolve(target, call, weights_, stage_, pieces, scratch);
+    });
+  }
+
+ private:
+  const depthwise_weights& weights_;
+  isa set_;
+  depthwise_stage stage_;
+  bool whole_planes_;
+  std::size_t scratch_floats_;
+};
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_SCHEDULE_HPP
 
 namespace millrace::inline v1::detail {
-
-inline target_facts facts_of(isa set) {
-  return dispatch(set, [](auto target) {
-    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches(),
-                        line_loads_keep_up()};
-  });
-}
 
 /// Never changes once built, so any number of threads can run it, on inputs of any size.
 template <class... OnUse>
@@ -20849,27 +21471,23 @@ class packed_layer {
   packed_layer(const layer_geometry& geometry, const float* oihw, std::span<const float> bias,
                std::optional<kernel_kind> forced, std::size_t threads,
                const target_facts& facts = facts_of(active_isa()))
-      : geometry_{geometry},
+      : choice_{geometry, oihw, forced, suits_depthwise_kernel(geometry)},
         facts_{facts},
-        forced_{forced},
-        non_zeros_{geometry.weights() -
-                   static_cast<std::size_t>(std::count(oihw, oihw + geometry.weights(), 0.0F))},
-        costs_{geometry, non_zeros_, facts},
+        costs_{geometry, choice_.non_zeros, facts},
         bias_(bias.begin(), bias.end()) {
     bias_.resize(geometry.groups * geometry.rows);
-    if (suits_depthwise_kernel(geometry)) {
-      depthwise_.emplace(oihw, geometry, kernel_for(1) == kernel_kind::sparse);
+    if (choice_.is_depthwise) {
+      depthwise_.emplace(oihw, geometry, is_sparse(1));
       return;
     }
     // Near the crossover the choice depends on the image's size, and both packings are kept.
     for (std::size_t vectors = 1; vectors <= widest_tile(); ++vectors) {
-      const bool sparse = kernel_for(vectors) == kernel_kind::sparse;
-      if (sparse && !sparse_) sparse_.emplace(oihw, geometry, facts, threads);
-      if (!sparse && !dense_) dense_.emplace(oihw, geometry, facts, threads);
+      if (is_sparse(vectors) && !sparse_) sparse_.emplace(oihw, geometry, facts, threads);
+      if (!is_sparse(vectors) && !dense_) dense_.emplace(oihw, geometry, facts, threads);
     }
   }
 
-  [[nodiscard]] const layer_geometry& geometry() const noexcept { return geometry_; }
+  [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
 
   void run(const call_geometry& sizes, const conv_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const {
@@ -20877,30 +21495,20 @@ class packed_layer {
     const conv_call call{sizes, buffers, bias_.data(), last_step,
                          streams(sizes, buffers, last_step)};
     if (depthwise_) {
-      run_kernel(call, *depthwise_, set_, facts_, threads);
-    } else if (kernel_for(vectors_of(sizes)) == kernel_kind::sparse) {
-      run_kernel(call, *sparse_, set_, facts_, threads);
+      job(sizes, buffers.residual != nullptr).run(call, threads);
+    } else if (is_sparse(vectors_of(sizes))) {
+      run_tiles(call, *sparse_, choice_.set, threads);
     } else {
-      run_kernel(call, *dense_, set_, facts_, threads);
+      run_tiles(call, *dense_, choice_.set, threads);
     }
   }
 
   [[nodiscard]] conv_plan plan(const call_geometry& sizes) const {
-    const std::size_t vectors = vectors_of(sizes);
-    const kernel_kind kernel = kernel_for(vectors);
-    const auto pixels = static_cast<double>(sizes.out.images * sizes.out.plane());
-    const auto weights = static_cast<double>(geometry_.weights());
+    conv_plan made = choice_.plan(sizes, costs_.sparse_over_dense(vectors_of(sizes)));
     const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
-    return {.kernel = kernel,
-            .instruction_set = set_,
-            .output_shape = sizes.out.shape(),
-            .weight_count = geometry_.weights(),
-            .sparsity = static_cast<double>(geometry_.weights() - non_zeros_) / weights,
-            .dense_equivalent_flops = 2 * weights * pixels,
-            .useful_flops = 2 * static_cast<double>(non_zeros_) * pixels,
-            .weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_),
-            .scratch_bytes = scratch_floats(sizes, kernel) * sizeof(float),
-            .reason = reason(vectors)};
+    made.weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_);
+    made.scratch_bytes = scratch_floats(sizes, made.kernel) * sizeof(float);
+    return made;
   }
 
  private:
@@ -20923,44 +21531,21 @@ class packed_layer {
     return std::min(ceil_div(pixels, facts_.lanes), widest_tile());
   }
 
-  /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
-  [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
-    constexpr std::size_t taps_for_the_copy = 6;
-    return !suits_depthwise_tiles(geometry_) ||
-           2 * non_zeros_ + taps_for_the_copy * geometry_.groups < geometry_.weights();
+  [[nodiscard]] bool is_sparse(std::size_t vectors) const noexcept {
+    return choice_.kernel(costs_.sparse_over_dense(vectors)) == kernel_kind::sparse;
   }
 
-  [[nodiscard]] kernel_kind kernel_for(std::size_t vectors) const noexcept {
-    const bool sparse_is_faster =
-        non_zeros_ < geometry_.weights() &&
-        (suits_depthwise_kernel(geometry_) ? depthwise_gains_from_zeros()
-                                           : costs_.sparse_over_dense(vectors) < 1);
-    return forced_.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
-  }
-
-  [[nodiscard]] std::string reason(std::size_t vectors) const {
-    if (forced_) return "the kernel was chosen by the caller";
-    if (non_zeros_ == geometry_.weights()) return "there is nothing to skip";
-    if (depthwise_) {
-      return depthwise_gains_from_zeros() ? "this depthwise layer gains by skipping its zeros"
-                                          : "this depthwise layer is fastest with every tap";
-    }
-    return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
-                  costs_.sparse_over_dense(vectors), " of the dense kernel's time");
+  [[nodiscard]] depthwise_job<OnUse...> job(const call_geometry& sizes, bool has_residual) const {
+    return {sizes, has_residual, *depthwise_, choice_.set, facts_};
   }
 
   [[nodiscard]] std::size_t scratch_floats(const call_geometry& sizes, kernel_kind kernel) const {
-    if (depthwise_ && takes_whole_planes(sizes, *depthwise_, facts_))
-      return sizes.in.plane() + 2 * depthwise_margin(sizes, facts_);
-    if (depthwise_) return depthwise_stage{sizes, facts_}.scratch_floats();
+    if (depthwise_) return job(sizes, false).scratch_floats();
     return (kernel == kernel_kind::sparse ? sparse_->cuts() : dense_->cuts()).scratch_floats();
   }
 
-  layer_geometry geometry_;
-  isa set_ = active_isa();
+  kernel_choice choice_;
   target_facts facts_;
-  std::optional<kernel_kind> forced_;
-  std::size_t non_zeros_;
   cost_model costs_;
   std::vector<float> bias_;
   std::optional<sparse_weights<>> sparse_;
@@ -21100,14 +21685,4682 @@ MILLRACE_INLINE void run_layer(const packed_layer<>& layer, const call_geometry&
 }  // namespace detail
 
 MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& plan) {
-  return out << detail::concat(to_string(plan.kernel), " kernel, ", to_string(plan.instruction_set),
-                               ": ", std::fixed, std::setprecision(1), 100 * plan.sparsity, "% of ",
+  return out << detail::concat(to_string(plan.kernel),
+                               plan.precision == precision_kind::int8 ? " int8" : "", " kernel, ",
+                               to_string(plan.instruction_set),
+                               plan.dot_product ? " with its dot product" : "", ": ", std::fixed,
+                               std::setprecision(1), 100 * plan.sparsity, "% of ",
                                plan.weight_count, " weights are zero; ", plan.reason);
 }
 
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_CONV_IPP
+// The definitions behind the int8 precision of conv.hpp.
+#ifndef MILLRACE_CONV_INT8_IPP
+#define MILLRACE_CONV_INT8_IPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+// An int8 convolution on plain memory, with its weights packed for its kernel.
+#ifndef MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+// An int8 depthwise layer. Its sums are short, so the float32 kernels give them exactly.
+#ifndef MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_HPP
+#define MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// Compiles the int8 kernels for each instruction set, beside those of float32.
+#ifndef MILLRACE_CONV_DETAIL_INT8_KERNELS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_KERNELS_HPP
+
+#include <cstring>
+#include <numeric>
+// Int8 weights in the order that the dense microkernel reads them.
+#ifndef MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+// How an int8 layer is cut to fit a target, and the form in which that target multiplies bytes.
+#ifndef MILLRACE_CONV_DETAIL_INT8_CUTS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_CUTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+
+namespace millrace::inline v1::detail {
+
+/// The rows whose sums are worked out, and then delivered while they are in L1.
+inline constexpr std::size_t rows_in_a_turn = 24;
+
+/// The dense microkernel's sums are this many rows by `dense_vectors` vectors of int32.
+inline constexpr std::size_t dense_byte_rows = 6;
+
+constexpr std::size_t dense_vectors(const target_facts& target, bool dot_product) noexcept {
+  // Without the dot product, NEON keeps each sum in two registers.
+  return target.is_wide() || (target.registers >= 32 && dot_product) ? 4 : 2;
+}
+
+/// The columns that one lane of 32 bits holds: four bytes, or for want of a dot product two words.
+constexpr std::size_t dense_depth(bool dot_product) noexcept { return dot_product ? 4 : 2; }
+
+/// Bytes make a panel so small that all its columns are packed at once, and no sum has to wait.
+struct byte_cuts : row_bands {
+  /// A step has as much to load from the weights for one vector as for two. More would leave AVX2
+  /// short of registers, and put less of the panel in L1.
+  static constexpr std::size_t tile_vectors = 2;
+
+  byte_cuts(const layer_geometry& layer, kernel_kind kernel, isa set, const target_facts& target,
+            bool has_dot, std::size_t threads)
+      : row_bands{layer.rows, dense_byte_rows, layer.rows, threads},
+        pitch{tile_vectors * target.lanes * sizeof(float)},
+        dot_product{has_dot},
+        signed_panel{has_dot ? set == isa::neon : kernel == kernel_kind::sparse},
+        cells{kernel == kernel_kind::dense ? ceil_div(layer.columns(), dense_depth(has_dot)) : 0},
+        mask_bytes{(layer.y.taps + layer.x.taps) * pitch},
+        panel_bytes{round_up(layer.columns(), 4) * pitch} {}
+
+  /// The sums of a turn, the cells, the panel and the masks, in that order.
+  [[nodiscard]] std::size_t scratch_floats() const noexcept {
+    return (rows_in_a_turn + cells) * pitch + (panel_bytes + mask_bytes) / sizeof(float);
+  }
+
+  /// The sum with which a row starts, so that the input's zero point counts for nothing. Sums may
+  /// wrap around on their way, and end right.
+  [[nodiscard]] std::int32_t start_of(std::span<const std::int8_t> row,
+                                      const byte_coding& input) const {
+    const std::int64_t total = std::accumulate(row.begin(), row.end(), std::int64_t{0});
+    return static_cast<std::int32_t>(total * ((signed_panel ? 128 : 0) - input.zero));
+  }
+
+  std::size_t pitch;  ///< The most pixels in a tile.
+  bool dot_product;
+  bool signed_panel;
+  std::size_t cells;  ///< Of the dense kernel, for each pixel.
+  std::size_t mask_bytes;
+  std::size_t panel_bytes;
+};
+
+/// A row of OIHW weights in the order of the panel's columns: channels first, then taps.
+inline void in_panel_order(const std::int8_t* row, const layer_geometry& layer, std::int8_t* to) {
+  const std::size_t taps = layer.taps();
+  const std::size_t channels = layer.channels;
+  if (taps == 1) return void(std::copy_n(row, channels, to));
+  for (std::size_t tap = 0; tap < taps; ++tap) {
+    for (std::size_t channel = 0; channel < channels; ++channel) *to++ = row[channel * taps + tap];
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_CUTS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// For each group: a few rows at a time, interleaved cell by cell, and made up with zeros.
+class dense_bytes {
+ public:
+  dense_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
+              const byte_cuts& cuts)
+      : cuts_{cuts},
+        padded_rows_{round_up(layer.rows, dense_byte_rows)},
+        cells_(layer.groups * padded_rows_ * cuts.cells),
+        starts_(layer.groups * padded_rows_) {
+    std::vector<std::int8_t> row(round_up(layer.columns(), 4));
+    for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
+      in_panel_order(oihw + channel * layer.columns(), layer, row.data());
+      const std::size_t index = channel / layer.rows * padded_rows_ + channel % layer.rows;
+      starts_[index] = cuts.start_of(row, input);
+      std::int32_t* to =
+          &cells_[(index - index % dense_byte_rows) * cuts.cells + index % dense_byte_rows];
+      for (std::size_t cell = 0; cell < cuts.cells; ++cell) {
+        to[cell * dense_byte_rows] = cuts.dot_product
+                                         ? load_unaligned<std::int32_t>(&row[4 * cell])
+                                         : std::bit_cast<std::int32_t>(std::array<std::int16_t, 2>{
+                                               row[2 * cell], row[2 * cell + 1]});
+      }
+    }
+  }
+
+  [[nodiscard]] const byte_cuts& cuts() const noexcept { return cuts_; }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return (cells_.size() + starts_.size()) * sizeof(std::int32_t);
+  }
+
+  /// Both take a multiple of `dense_byte_rows`.
+  [[nodiscard]] const std::int32_t* cells(std::size_t group, std::size_t row) const noexcept {
+    return &cells_[(group * padded_rows_ + row) * cuts_.cells];
+  }
+  [[nodiscard]] const std::int32_t* starts(std::size_t group, std::size_t row) const noexcept {
+    return &starts_[group * padded_rows_ + row];
+  }
+
+ private:
+  byte_cuts cuts_;
+  std::size_t padded_rows_;
+  std::vector<std::int32_t, aligned_allocator<std::int32_t>> cells_;
+  std::vector<std::int32_t> starts_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
+// The non-zero int8 weights, in the order that the sparse microkernel reads them.
+#ifndef MILLRACE_CONV_DETAIL_INT8_SPARSE_WEIGHTS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_SPARSE_WEIGHTS_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Any four weights of a row, and where in the panel their columns are.
+struct byte_step {
+  static constexpr std::size_t offset_unit = 8;  ///< The most that an x86 address scales by.
+  /// The bytes of a panel that offsets reach. A larger one has several stretches.
+  static constexpr std::size_t reach = offset_unit << 16U;
+
+  std::array<std::uint16_t, 4> offsets;
+  std::array<std::uint8_t, 4> weights;
+};
+
+/// Without a dot product, two products are added in 16 bits. That cannot saturate if the inputs are
+/// signed and the weights are magnitudes, so each half of a step has weights of one sign.
+using step_signs = std::array<std::int16_t, 2>;
+
+/// For each group and band: the rows, longest first, so that each loop is about as long as the
+/// last.
+template <class... OnUse>
+class sparse_bytes {
+ public:
+  /// A place in the lists, which moves on as rows are summed.
+  struct cursor {
+    const std::uint32_t* rows;
+    const std::int32_t* starts;
+    const std::uint32_t* lengths;  ///< In steps, for each row and stretch.
+    const byte_step* steps;
+    const step_signs* signs;
+  };
+
+  sparse_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
+               const byte_cuts& cuts)
+      : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.pitch, byte_step::reach)} {
+    const std::size_t columns = layer.columns();
+    std::vector<std::int8_t> row(columns);
+    for (std::size_t section = 0; section < layer.groups * cuts.bands; ++section) {
+      const std::int8_t* matrix = oihw + section / cuts.bands * layer.rows * columns;
+      const index_range band = cuts.band(section % cuts.bands);
+      std::vector<std::pair<std::ptrdiff_t, std::size_t>> by_zeros;
+      for (std::size_t index = band.first; index < band.end(); ++index) {
+        by_zeros.emplace_back(
+            std::count(matrix + index * columns, matrix + (index + 1) * columns, 0), index);
+      }
+      std::sort(by_zeros.begin(), by_zeros.end());
+      first_steps_.push_back(steps_.size());
+      for (const auto& [zeros, index] : by_zeros) {
+        in_panel_order(matrix + index * columns, layer, row.data());
+        rows_.push_back(static_cast<std::uint32_t>(index));
+        starts_.push_back(cuts.start_of(row, input));
+        const std::size_t most = byte_step::reach / cuts.pitch;
+        for (std::size_t first = 0; first < columns; first += most) {
+          append(std::span{row}.subspan(first, std::min(most, columns - first)));
+        }
+      }
+    }
+    steps_.shrink_to_fit();
+    signs_.shrink_to_fit();
+  }
+
+  [[nodiscard]] const byte_cuts& cuts() const noexcept { return cuts_; }
+  [[nodiscard]] std::size_t stretches() const noexcept { return stretches_; }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return steps_.size() * sizeof(byte_step) + signs_.size() * sizeof(step_signs) +
+           (2 * rows_.size() + lengths_.size()) * sizeof(std::uint32_t);
+  }
+
+  [[nodiscard]] cursor at(std::size_t group, std::size_t band) const noexcept {
+    const std::size_t row = group * cuts_.rows + cuts_.band(band).first;
+    const std::size_t step = first_steps_[group * cuts_.bands + band];
+    return {&rows_[row], &starts_[row], &lengths_[row * stretches_], steps_.data() + step,
+            signs_.data() + (cuts_.dot_product ? 0 : step)};
+  }
+
+ private:
+  /// Adds one stretch of a row. Idle places in its steps have a weight of 0.
+  void append(std::span<const std::int8_t> weights) {
+    const std::size_t first = steps_.size();
+    std::size_t filled = 0;
+    for (const bool negatives : {false, true}) {
+      for (std::size_t column = 0; column < weights.size(); ++column) {
+        const std::int8_t weight = weights[column];
+        if (weight == 0 || negatives != (weight < 0 && !cuts_.dot_product)) continue;
+        const std::size_t place = filled++ % 4;
+        if (place == 0) steps_.emplace_back();
+        if (place == 0 && !cuts_.dot_product) signs_.push_back({1, 1});
+        steps_.back().offsets[place] =
+            static_cast<std::uint16_t>(column * cuts_.pitch / byte_step::offset_unit);
+        steps_.back().weights[place] = static_cast<std::uint8_t>(negatives ? -weight : weight);
+        if (negatives) signs_.back()[place / 2] = -1;
+      }
+      if (cuts_.dot_product) break;
+      filled = round_up(filled, 2);
+    }
+    lengths_.push_back(static_cast<std::uint32_t>(steps_.size() - first));
+  }
+
+  byte_cuts cuts_;
+  std::size_t stretches_;
+  std::vector<std::uint32_t> rows_;
+  std::vector<std::int32_t> starts_;
+  std::vector<std::uint32_t> lengths_;
+  std::vector<byte_step> steps_;
+  std::vector<step_signs> signs_;
+  std::vector<std::size_t> first_steps_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_SPARSE_WEIGHTS_HPP
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// The int8 kernels, each after those that it uses.
+// clang-format off
+// The instructions of int8 arithmetic that Highway 1.0.3 lacks. Dot products are in assembly, so
+// that one copy of a target serves CPUs with and without them.
+
+inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
+inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
+using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
+inline constexpr std::size_t byte_lanes = target::vector_bytes;
+inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
+
+/// `value`, which the compiler can then neither load again nor fuse into the next operation.
+template <class Vector>
+HWY_INLINE Vector settled(Vector value) {
+  if constexpr (target::set == isa::baseline) {
+    asm("" : "+m"(value));
+  } else {
+#if HWY_ARCH_X86_64
+    asm("" : "+v"(value.raw));
+#else
+    asm("" : "+w"(value.raw));
+#endif
+  }
+  return value;
+}
+
+/// Adds to each lane its four `inputs` times its four signed `weights`. The inputs are unsigned on
+/// x86, and signed on ARM.
+template <class Vector>
+HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) == 64) {
+    asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+  } else {
+    asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
+        : "+x"(sums.raw)
+        : "x"(inputs.raw), "x"(weights.raw));
+  }
+#else
+  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sums.raw)
+      : "w"(inputs.raw), "w"(weights.raw));
+#endif
+  return sums;
+}
+
+/// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
+template <class Words>
+HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Words) == 64) return {_mm512_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (sizeof(Words) == 32) return {_mm256_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (target::set == isa::sse4) return {_mm_maddubs_epi16(magnitudes.raw, inputs.raw)};
+#endif
+  const Words low_byte = hn::Set(shorts, 0xFF);
+  return hn::Add(
+      hn::Mul(hn::And(magnitudes, low_byte), hn::ShiftRight<8>(hn::ShiftLeft<8>(inputs))),
+      hn::Mul(hn::And(hn::ShiftRight<8>(magnitudes), low_byte), hn::ShiftRight<8>(inputs)));
+}
+
+/// The nearest integer to each of `values`, at most `highest`. NaN gives -256 or less.
+template <class Floats>
+HWY_INLINE int_vector rounded(Floats values, Floats highest) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Floats) == 64)
+    return {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(highest, values).raw)};
+  if constexpr (sizeof(Floats) == 32) return {_mm256_cvtps_epi32(hn::Min(highest, values).raw)};
+#endif
+  const Floats lowest = hn::Set(floats, -256);
+  return hn::NearestInt(hn::Min(highest, hn::IfThenElse(hn::Gt(values, lowest), values, lowest)));
+}
+
+/// `quarters` plus `zero`, saturated to bytes. Each block of 16 bytes has that block of all four.
+template <class Ints, class Words>
+HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
+  if constexpr (sizeof(Ints) == 16) {
+    const auto half = [&](Ints low, Ints high) {
+      const hn::Rebind<std::int16_t, hn::DFromV<Ints>> four;
+      const Words both =
+          hn::Combine(hn::DFromV<Words>{}, hn::DemoteTo(four, high), hn::DemoteTo(four, low));
+      return hn::DemoteTo(hn::Rebind<std::uint8_t, hn::DFromV<Words>>{},
+                          hn::SaturatedAdd(both, zero));
+    };
+    return hn::Combine(octets, half(quarters[2], quarters[3]), half(quarters[0], quarters[1]));
+#if HWY_ARCH_X86_64
+  } else if constexpr (sizeof(Ints) == 32) {
+    return {_mm256_packus_epi16(
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+  } else {
+    return {_mm512_packus_epi16(
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+#endif
+  }
+}
+// Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
+
+/// Interleaving and narrowing work within blocks of 16 bytes. Bytes that are `spread` come out of
+/// the one with their quarters in order, and what comes out of the other is spread.
+template <bool Spread>
+HWY_INLINE byte_vector regrouped(byte_vector bytes) {
+  if constexpr (byte_lanes > 16) {
+    static constexpr auto places = [] {
+      constexpr std::size_t across = Spread ? 4 : byte_lanes / 16;
+      std::array<std::int32_t, float_lanes> made{};
+      for (std::size_t i = 0; i < float_lanes; ++i)
+        made[i] = static_cast<std::int32_t>(i % across * (float_lanes / across) + i / across);
+      return made;
+    }();
+    const auto order = hn::IndicesFromVec(ints, hn::LoadU(ints, places.data()));
+    return hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes), order));
+  }
+  return bytes;
+}
+
+HWY_INLINE byte_vector spread(byte_vector bytes) { return regrouped<true>(bytes); }
+HWY_INLINE byte_vector in_order(byte_vector bytes) { return regrouped<false>(bytes); }
+
+/// Gives each pixel a lane, with its bytes from `a`, `b`, `c` and `d`.
+template <class Bytes>
+HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quarters)[4]) {
+  const auto ab_low = hn::BitCast(shorts, hn::InterleaveLower(octets, a, b));
+  const auto cd_low = hn::BitCast(shorts, hn::InterleaveLower(octets, c, d));
+  const auto ab_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, a, b));
+  const auto cd_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, c, d));
+  quarters[0] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_low, cd_low));
+  quarters[1] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_low, cd_low));
+  quarters[2] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_high, cd_high));
+  quarters[3] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_high, cd_high));
+}
+
+/// The levels of a quarter of a vector of bytes, from 0 to 255.
+HWY_INLINE int_vector load_levels(const std::uint8_t* from, int_vector flip) {
+  return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)), flip);
+}
+
+/// Rounds values, in steps of an output's scale, to its bytes. Halves go to the even neighbour.
+template <class... OnUse>
+class byte_maker {
+ public:
+  HWY_INLINE explicit byte_maker(const byte_coding& coding, float low = -activation::infinity,
+                                 float high = activation::infinity)
+      : highest_{hn::Set(floats, coding.steps_to(high))},
+        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero))},
+        lowest_{hn::Set(
+            octets, static_cast<std::uint8_t>(coding.byte_of(std::min(low, high)) ^ coding.flip))},
+        flip_{hn::Set(octets, coding.flip)} {}
+
+  HWY_INLINE byte_vector operator()(const float_vector (&steps)[4]) const {
+    const int_vector whole[4]{rounded(steps[0], highest_), rounded(steps[1], highest_),
+                              rounded(steps[2], highest_), rounded(steps[3], highest_)};
+    return hn::Xor(hn::Max(in_order(narrowed(whole, zero_)), lowest_), flip_);
+  }
+
+ private:
+  float_vector highest_;
+  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  byte_vector lowest_;
+  byte_vector flip_;
+};
+
+/// The low half of each byte picks an entry in each row of 16, and the high bits choose among
+/// those.
+template <std::size_t Entries = 256, class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  if constexpr (Entries == 16) {
+    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+  } else {
+    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
+                          looked_up<Entries / 2>(table + Entries / 2, bytes),
+                          looked_up<Entries / 2>(table, bytes));
+  }
+}
+
+/// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
+template <class To, class Convert, class... From>
+HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
+                            const From*... from) {
+  const std::size_t whole = count - count % byte_lanes;
+  for (std::size_t i = 0; i < whole; i += byte_lanes) convert(to + i, (from + i)...);
+  if (whole == count) return;
+  const auto padded = [&]<class Element>(const Element* all) {
+    std::array<Element, byte_lanes> lanes{};
+    std::copy(all + whole, all + count, lanes.begin());
+    return lanes;
+  };
+  std::array<To, byte_lanes> last;
+  convert(last.data(), padded(from).data()...);
+  std::copy_n(last.begin(), count - whole, to + whole);
+}
+
+template <class... OnUse>
+void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes, std::size_t count,
+                    float* values) {
+  const int_vector flip = hn::Set(ints, coding.flip);
+  const int_vector zero = hn::Set(ints, coding.zero);
+  const float_vector scale = hn::Set(floats, coding.scale);
+  convert_run(
+      count,
+      [&](float* to, const std::uint8_t* from) {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < byte_lanes; i += float_lanes) {
+          hn::StoreU(
+              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from + i, flip), zero)), scale),
+              floats, to + i);
+        }
+      },
+      values, bytes);
+}
+// Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
+
+inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+
+/// The panel's bytes are `spread`, and have the sign that its microkernel takes.
+template <class... OnUse>
+class byte_packer {
+ public:
+  byte_packer(const byte_call& call, const byte_cuts& cuts, std::size_t group, std::uint8_t* panel)
+      : call_{call},
+        input_{static_cast<const std::uint8_t*>(call.input)},
+        panel_{panel},
+        masks_{panel + cuts.panel_bytes},
+        group_start_{group * call.channels * call.in.plane()},
+        flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
+
+  void pack(const tile& where) const {
+    const std::size_t origin = where.images.first * call_.in.image() + group_start_;
+    const std::size_t vectors = ceil_div(where.size(), byte_lanes);
+    if (call_.y.is_pointwise() && call_.x.is_pointwise() && where.images.count == 1) {
+      return with_constant<byte_cuts::tile_vectors>(
+          vectors, [&](auto count) { copy_columns<count>(origin + where.pixels.first); });
+    }
+    const tile_inputs<byte_pitch, byte_lanes> inputs{call_, where};
+    for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
+      find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
+    }
+    switch (call_.x.stride) {
+      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
+      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
+      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    }
+  }
+
+ private:
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
+    return stride == 0 ? 0
+                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
+  }
+
+  // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
+  template <std::size_t Vectors>
+  void copy_columns(std::size_t offset) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t end = safe_end(1);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    std::uint8_t* column = panel_;
+    for (std::size_t left = call_.channels; left > 0;
+         --left, offset += plane, column += byte_pitch) {
+      __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
+#pragma GCC unroll 2
+      for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
+        const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
+                                                    : load_checked(offset + at, {0, byte_lanes});
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+      }
+    }
+  }
+
+  /// For each tap along an axis, a mask of the lanes of one vector that it finds inside the image.
+  static void find_inside(const std::int32_t* coordinates, const window_axis& axis,
+                          std::size_t extent, std::uint8_t* masks) {
+    for (std::size_t tap = 0; tap < axis.taps; ++tap) {
+      int_vector inside[4];
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q) {
+        inside[q] = hn::BitCast(
+            ints, axis_lanes{coordinates + q * float_lanes, tap * axis.dilation, extent}.inside());
+      }
+      const auto is_inside = hn::Eq(narrowed(inside, hn::Set(shorts, 1)), hn::Zero(octets));
+      hn::Store(hn::VecFromMask(octets, is_inside), octets, masks + tap * byte_pitch);
+    }
+  }
+
+  /// `Stride` is 0 for those that are loaded lane by lane.
+  template <std::size_t Stride>
+  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
+                      std::size_t origin) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t channels = call_.channels;
+    const std::size_t end = safe_end(Stride);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    const byte_vector places = spread(hn::Iota(octets, 0));
+    std::uint8_t* columns = panel_;
+    for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
+        const std::size_t shift =
+            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+        for (const vector_piece& part : pieces) {
+          const auto inside = hn::MaskFromVec(
+              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
+                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
+          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
+            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
+            std::uint8_t* column = columns + part.position;
+            for (std::size_t left = channels; left > 0;
+                 --left, offset += plane, column += byte_pitch) {
+              const byte_vector bytes = offset < end
+                                            ? load_whole<Stride>(input + offset)
+                                            : load_checked(offset, lanes_of(part, pieces, pixels));
+              hn::Store(
+                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
+                  octets, column);
+            }
+          };
+          if (part.first_lane == 0) {
+            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
+          } else {
+            const auto earlier =
+                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
+            fill([&](byte_vector bytes, const std::uint8_t* column) {
+              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
+            });
+          }
+        }
+      }
+    }
+  }
+
+  template <std::size_t Stride>
+  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
+    if constexpr (Stride == 2)
+      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
+    return hn::LoadU(octets, from);
+  }
+
+  /// Those of its vector that no later piece overwrites.
+  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
+                              std::size_t pixels) {
+    const vector_piece* const next = &part + 1;
+    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
+    return {part.first_lane, end - part.position - part.first_lane};
+  }
+
+  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t stride = call_.x.stride;
+    const std::size_t size = call_.in.size();
+    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
+      if (const std::size_t index = offset + lane * stride; index < size)
+        bytes[lane] = input_[index];
+    }
+    return hn::Load(octets, bytes.data());
+  }
+
+  const byte_call& call_;
+  const std::uint8_t* input_;
+  std::uint8_t* panel_;
+  std::uint8_t* masks_;
+  std::size_t group_start_;
+  std::uint8_t flip_;
+};
+// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+
+/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters, class Cursor>
+HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                  const std::uint8_t* panel, std::int32_t* sums) {
+  auto [order, starts, lengths, step, signs] = cursor;
+  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+    int_vector totals[Quarters];
+#pragma GCC unroll 8
+    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    const std::uint8_t* stretch = panel;
+    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
+        const auto both_signs =
+            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
+        const std::array<const std::uint8_t*, 4> columns{
+            stretch + byte_step::offset_unit * step->offsets[0],
+            stretch + byte_step::offset_unit * step->offsets[1],
+            stretch + byte_step::offset_unit * step->offsets[2],
+            stretch + byte_step::offset_unit * step->offsets[3]};
+#pragma GCC unroll 2
+        for (std::size_t first = 0; first < Quarters; first += 4) {
+          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+          };
+          int_vector inputs[4];
+          interleave(load(0), load(1), load(2), load(3), inputs);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) {
+            if (first + q >= Quarters) continue;
+            int_vector& total = totals[first + q];
+            if constexpr (Dot) {
+              total = add_dot_product(total, inputs[q], weights);
+            } else {
+              const auto pairs =
+                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+              int_vector rest = hn::Zero(ints);
+              const int_vector part =
+                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
+              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+            }
+          }
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+  }
+  cursor = {order + rows, starts + rows, lengths, step, signs};
+}
+
+/// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
+/// columns.
+template <bool Dot>
+struct dense_byte_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// Each `width` of vectors gets a strip of its own, to be read from end to end.
+  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
+                         std::int32_t* cells) {
+    const byte_vector zero = hn::Zero(octets);
+    for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
+      const std::uint8_t* from = panel + first * float_lanes;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+        const byte_vector a = hn::Load(octets, from);
+        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        int_vector quarters[4];
+        if constexpr (Dot) {
+          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
+                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+        } else {
+          interleave(a, zero, b, zero, quarters);
+        }
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          hn::Store(
+              quarters[q], ints,
+              cells + ((first + q - q % width) * count + cell * width + q % width) * float_lanes);
+        }
+      }
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
+                                    const std::int32_t* strip, std::size_t count,
+                                    std::int32_t* sums) {
+    int_vector totals[Rows * Vectors];
+    int_vector rests[Rows * Vectors];
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+    for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
+      int_vector inputs[Vectors];
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Vectors; ++v)
+        inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
+#pragma GCC unroll 24
+      for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
+        if constexpr (Dot) {
+          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
+        } else {
+          totals[i] = settled(
+              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
+                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+        }
+      }
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
+      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+};
+// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// alike.
+
+/// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
+struct sum_rows {
+  std::int32_t* sums;
+  std::size_t pitch;
+  std::size_t first_channel;
+  std::span<const std::uint32_t> channels;  ///< Counted from the first.
+
+  [[nodiscard]] float* as_floats(std::size_t row) const noexcept {
+    return reinterpret_cast<float*>(sums + row * pitch);
+  }
+};
+
+/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+template <class... OnUse>
+class tile_bytes {
+ public:
+  tile_bytes(const image_batch& out, const tile& where)
+      : images_{where.images.count},
+        image_{out.image()},
+        whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
+        rest_{where.pixels.count - whole_} {}
+
+  template <class Byte>
+  [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
+    return position < whole_ ? first + position : copy + (position - whole_);
+  }
+
+  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
+  }
+
+  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  }
+
+ private:
+  std::size_t images_;
+  std::size_t image_;
+  std::size_t whole_;
+  std::size_t rest_;
+};
+
+template <class... OnUse>
+class byte_outlet {
+ public:
+  explicit byte_outlet(const byte_call& call)
+      : call_{call},
+        ending_{call.ending},
+        residual_{ending_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
+        float_residual_{ending_.residual ? nullptr : static_cast<const float*>(call.residual)},
+        in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
+        make_bytes_{ending_.output.value_or(call.input_coding),
+                    in_one_pass_ ? call.last_step.low : -activation::infinity,
+                    in_one_pass_ ? call.last_step.high : activation::infinity} {
+    const float unit = in_one_pass_ ? ending_.output->scale : 1;
+    per_unit_ = per_first_unit_ = 1 / unit;
+    if (const auto& first = ending_.first_rounding) {
+      per_first_unit_ = 1 / first->scale;
+      first_unit_ = first->scale / unit;
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (residual_ != nullptr) {
+      residual_unit_ = ending_.residual->scale / unit;
+      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
+    }
+  }
+
+  /// It may overwrite the sums.
+  void deliver(const tile& where, const sum_rows& block) const {
+    if (in_one_pass_) return convert<true, true>(where, block);
+    convert<true, false>(where, block);
+    finish_floats(where, block);
+    if (ending_.output) convert<false, true>(where, block);
+  }
+
+ private:
+  [[nodiscard]] std::size_t start_of(const tile& where) const noexcept {
+    return where.images.first * call_.out.image() + where.pixels.first;
+  }
+
+  /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
+  template <bool FromSums, bool ToBytes>
+  void convert(const tile where, const sum_rows block) const {
+    const tile_bytes<> bytes{call_.out, where};
+    const std::size_t start = start_of(where);
+    const std::size_t plane = call_.out.plane();
+    const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
+    const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
+    auto* const output = static_cast<std::uint8_t*>(call_.output);
+    const bool rounds_first = FromSums && ending_.first_rounding;
+    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
+    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    for (std::size_t row = 0; row < block.channels.size(); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      const std::size_t offset = start + channel * plane;
+      const row_terms terms = FromSums
+                                  ? terms_of(channel, rounds_first)
+                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
+      if (residual != nullptr) {
+        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
+        bytes.fetch(residual + offset, copy.data());
+      }
+      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        float* const values = block.as_floats(row) + at;
+        float_vector y[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          y[q] = hn::Load(floats, values + q * float_lanes);
+          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
+                                   terms.bias)
+                          : hn::Mul(y[q], terms.factor);
+        }
+        if (rounds_first) round_first(y, terms.later_bias);
+        if (residual != nullptr)
+          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
+        if constexpr (ToBytes) {
+          const byte_vector made = make_bytes_(y);
+          hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
+                     bytes.at(output + offset, at, copy.data()));
+        } else {
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
+        }
+      }
+      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
+    }
+  }
+
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
+                                        float_vector term) {
+    return hn::Add(settled(hn::Mul(value, factor)), term);
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
+    const float_vector per_unit = hn::Set(floats, per_first_unit_);
+    const float_vector offset = hn::Set(floats, residual_offset_);
+    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
+    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
+    return {factor, settled(hn::Mul(bias, per_unit)),
+            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
+  }
+
+  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
+#pragma GCC unroll 4
+    for (float_vector& value : values) {
+      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                     hn::Set(floats, first_unit_), later_bias);
+    }
+  }
+
+  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
+                               int_vector flip) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
+                         hn::Set(floats, residual_unit_), values[q]);
+    }
+  }
+
+  /// A residual of floats and the activation, on the way to an output of floats or else in place.
+  void finish_floats(const tile& where, const sum_rows& block) const {
+    const activation& last_step = call_.last_step;
+    const std::size_t count = where.pixels.count;
+    const bool all_at_once = ending_.output && last_step.rewrite && last_step.rewrites_anything;
+    const bool delivers = !ending_.output || float_residual_ != nullptr || last_step.clamps();
+    for (std::size_t row = 0; row < block.channels.size() && (delivers || !all_at_once); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      for (std::size_t i = 0; i < where.images.count; ++i) {
+        const std::size_t offset =
+            start_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        float* const values = block.as_floats(row) + i * count;
+        float* const to = ending_.output ? values : static_cast<float*>(call_.output) + offset;
+        const float* const residual =
+            float_residual_ != nullptr ? float_residual_ + offset : nullptr;
+        if (delivers)
+          outlet{{.residual = residual, .output = to}, last_step}.deliver(values, 1, count, 0, 0,
+                                                                          0);
+        if (last_step.rewrite && !all_at_once)
+          (*last_step.rewrite)({to, {channel, 1}, count, count});
+      }
+    }
+    if (all_at_once) {
+      (*last_step.rewrite)({block.as_floats(0),
+                            {0, block.channels.size()},
+                            round_up(where.size(), float_lanes),
+                            block.pitch});
+    }
+  }
+
+  const byte_call& call_;
+  const requantizing& ending_;
+  const std::uint8_t* residual_;
+  const float* float_residual_;
+  bool in_one_pass_;
+  byte_maker<> make_bytes_;
+  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+  float per_unit_ = 1;
+  float per_first_unit_ = 1;
+  float first_unit_ = 1;
+  float first_lowest_ = 0;
+  float residual_unit_ = 0;
+  float residual_offset_ = 0;
+};
+// The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
+// at a time.
+
+inline constexpr auto rows_in_order = [] {
+  std::array<std::uint32_t, rows_in_a_turn> rows{};
+  std::iota(rows.begin(), rows.end(), 0U);
+  return rows;
+}();
+
+template <bool Dot>
+class byte_tiler {
+ public:
+  byte_tiler(const byte_call& call, const byte_cuts& cuts, const tile_task& task, float* scratch)
+      : task_{task},
+        first_channel_{task.group * call.rows},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + rows_in_a_turn * byte_pitch},
+        panel_{reinterpret_cast<std::uint8_t*>(cells_ + cuts.cells * byte_pitch)},
+        packer_{call, cuts, task.group, panel_},
+        out_{call} {}
+
+  template <class... OnUse>
+  void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    packer_.pack(where);
+    for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
+      auto cursor = weights.at(task_.group, band);
+      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+        const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
+        with_constant<byte_pitch / float_lanes>(
+            ceil_div(where.size(), float_lanes), [&](auto quarters) {
+              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
+                                             sums_);
+            });
+        out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
+        left -= rows.size();
+      }
+    }
+  }
+
+  void convolve(const dense_bytes& weights, const tile& where) const {
+    using microkernel = dense_byte_microkernel<Dot>;
+    const byte_cuts& cuts = weights.cuts();
+    packer_.pack(where);
+    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
+    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    const std::size_t end = cuts.band(task_.bands.end() - 1).end();
+    for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
+      const std::size_t rows = std::min(end - top, rows_in_a_turn);
+      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
+        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
+          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
+            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
+              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
+                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
+                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
+                  sums_ + row * byte_pitch + first * float_lanes);
+            });
+          });
+        }
+      }
+      out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
+    }
+  }
+
+ private:
+  const tile_task& task_;
+  std::size_t first_channel_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* panel_;
+  byte_packer<> packer_;
+  byte_outlet<> out_;
+};
+
+/// `scratch` has room for the weights' `scratch_floats()`.
+template <class Weights>
+void convolve(target, const byte_call& call, const Weights& weights, const tiling& tiles,
+              const tile_task& task, float* scratch) {
+  const auto run = [&](const auto& tiler) {
+    for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index)
+      tiler.convolve(weights, tiles[index]);
+  };
+  if constexpr (may_have_dot_product) {
+    if (weights.cuts().dot_product)
+      return run(byte_tiler<true>{call, weights.cuts(), task, scratch});
+  }
+  run(byte_tiler<false>{call, weights.cuts(), task, scratch});
+}
+
+/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
+/// vectors. `sums` has a row of `pitch` for each.
+template <class... OnUse>
+void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
+                    const float* planes, std::int32_t* sums, std::size_t pitch) {
+  const std::size_t plane = call.out.plane();
+  for (std::size_t row = 0; row < channels.count; ++row) {
+    for (std::size_t i = 0; i < plane; i += float_lanes) {
+      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
+                sums + row * pitch + i);
+    }
+  }
+  byte_outlet<OnUse...>{call}.deliver(
+      {{image, 1}, {0, plane}},
+      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+}
+// clang-format on
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// The int8 kernels, each after those that it uses.
+// clang-format off
+// The instructions of int8 arithmetic that Highway 1.0.3 lacks. Dot products are in assembly, so
+// that one copy of a target serves CPUs with and without them.
+
+inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
+inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
+using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
+inline constexpr std::size_t byte_lanes = target::vector_bytes;
+inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
+
+/// `value`, which the compiler can then neither load again nor fuse into the next operation.
+template <class Vector>
+HWY_INLINE Vector settled(Vector value) {
+  if constexpr (target::set == isa::baseline) {
+    asm("" : "+m"(value));
+  } else {
+#if HWY_ARCH_X86_64
+    asm("" : "+v"(value.raw));
+#else
+    asm("" : "+w"(value.raw));
+#endif
+  }
+  return value;
+}
+
+/// Adds to each lane its four `inputs` times its four signed `weights`. The inputs are unsigned on
+/// x86, and signed on ARM.
+template <class Vector>
+HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) == 64) {
+    asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+  } else {
+    asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
+        : "+x"(sums.raw)
+        : "x"(inputs.raw), "x"(weights.raw));
+  }
+#else
+  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sums.raw)
+      : "w"(inputs.raw), "w"(weights.raw));
+#endif
+  return sums;
+}
+
+/// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
+template <class Words>
+HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Words) == 64) return {_mm512_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (sizeof(Words) == 32) return {_mm256_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (target::set == isa::sse4) return {_mm_maddubs_epi16(magnitudes.raw, inputs.raw)};
+#endif
+  const Words low_byte = hn::Set(shorts, 0xFF);
+  return hn::Add(
+      hn::Mul(hn::And(magnitudes, low_byte), hn::ShiftRight<8>(hn::ShiftLeft<8>(inputs))),
+      hn::Mul(hn::And(hn::ShiftRight<8>(magnitudes), low_byte), hn::ShiftRight<8>(inputs)));
+}
+
+/// The nearest integer to each of `values`, at most `highest`. NaN gives -256 or less.
+template <class Floats>
+HWY_INLINE int_vector rounded(Floats values, Floats highest) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Floats) == 64)
+    return {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(highest, values).raw)};
+  if constexpr (sizeof(Floats) == 32) return {_mm256_cvtps_epi32(hn::Min(highest, values).raw)};
+#endif
+  const Floats lowest = hn::Set(floats, -256);
+  return hn::NearestInt(hn::Min(highest, hn::IfThenElse(hn::Gt(values, lowest), values, lowest)));
+}
+
+/// `quarters` plus `zero`, saturated to bytes. Each block of 16 bytes has that block of all four.
+template <class Ints, class Words>
+HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
+  if constexpr (sizeof(Ints) == 16) {
+    const auto half = [&](Ints low, Ints high) {
+      const hn::Rebind<std::int16_t, hn::DFromV<Ints>> four;
+      const Words both =
+          hn::Combine(hn::DFromV<Words>{}, hn::DemoteTo(four, high), hn::DemoteTo(four, low));
+      return hn::DemoteTo(hn::Rebind<std::uint8_t, hn::DFromV<Words>>{},
+                          hn::SaturatedAdd(both, zero));
+    };
+    return hn::Combine(octets, half(quarters[2], quarters[3]), half(quarters[0], quarters[1]));
+#if HWY_ARCH_X86_64
+  } else if constexpr (sizeof(Ints) == 32) {
+    return {_mm256_packus_epi16(
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+  } else {
+    return {_mm512_packus_epi16(
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+#endif
+  }
+}
+// Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
+
+/// Interleaving and narrowing work within blocks of 16 bytes. Bytes that are `spread` come out of
+/// the one with their quarters in order, and what comes out of the other is spread.
+template <bool Spread>
+HWY_INLINE byte_vector regrouped(byte_vector bytes) {
+  if constexpr (byte_lanes > 16) {
+    static constexpr auto places = [] {
+      constexpr std::size_t across = Spread ? 4 : byte_lanes / 16;
+      std::array<std::int32_t, float_lanes> made{};
+      for (std::size_t i = 0; i < float_lanes; ++i)
+        made[i] = static_cast<std::int32_t>(i % across * (float_lanes / across) + i / across);
+      return made;
+    }();
+    const auto order = hn::IndicesFromVec(ints, hn::LoadU(ints, places.data()));
+    return hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes), order));
+  }
+  return bytes;
+}
+
+HWY_INLINE byte_vector spread(byte_vector bytes) { return regrouped<true>(bytes); }
+HWY_INLINE byte_vector in_order(byte_vector bytes) { return regrouped<false>(bytes); }
+
+/// Gives each pixel a lane, with its bytes from `a`, `b`, `c` and `d`.
+template <class Bytes>
+HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quarters)[4]) {
+  const auto ab_low = hn::BitCast(shorts, hn::InterleaveLower(octets, a, b));
+  const auto cd_low = hn::BitCast(shorts, hn::InterleaveLower(octets, c, d));
+  const auto ab_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, a, b));
+  const auto cd_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, c, d));
+  quarters[0] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_low, cd_low));
+  quarters[1] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_low, cd_low));
+  quarters[2] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_high, cd_high));
+  quarters[3] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_high, cd_high));
+}
+
+/// The levels of a quarter of a vector of bytes, from 0 to 255.
+HWY_INLINE int_vector load_levels(const std::uint8_t* from, int_vector flip) {
+  return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)), flip);
+}
+
+/// Rounds values, in steps of an output's scale, to its bytes. Halves go to the even neighbour.
+template <class... OnUse>
+class byte_maker {
+ public:
+  HWY_INLINE explicit byte_maker(const byte_coding& coding, float low = -activation::infinity,
+                                 float high = activation::infinity)
+      : highest_{hn::Set(floats, coding.steps_to(high))},
+        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero))},
+        lowest_{hn::Set(
+            octets, static_cast<std::uint8_t>(coding.byte_of(std::min(low, high)) ^ coding.flip))},
+        flip_{hn::Set(octets, coding.flip)} {}
+
+  HWY_INLINE byte_vector operator()(const float_vector (&steps)[4]) const {
+    const int_vector whole[4]{rounded(steps[0], highest_), rounded(steps[1], highest_),
+                              rounded(steps[2], highest_), rounded(steps[3], highest_)};
+    return hn::Xor(hn::Max(in_order(narrowed(whole, zero_)), lowest_), flip_);
+  }
+
+ private:
+  float_vector highest_;
+  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  byte_vector lowest_;
+  byte_vector flip_;
+};
+
+/// The low half of each byte picks an entry in each row of 16, and the high bits choose among
+/// those.
+template <std::size_t Entries = 256, class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  if constexpr (Entries == 16) {
+    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+  } else {
+    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
+                          looked_up<Entries / 2>(table + Entries / 2, bytes),
+                          looked_up<Entries / 2>(table, bytes));
+  }
+}
+
+/// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
+template <class To, class Convert, class... From>
+HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
+                            const From*... from) {
+  const std::size_t whole = count - count % byte_lanes;
+  for (std::size_t i = 0; i < whole; i += byte_lanes) convert(to + i, (from + i)...);
+  if (whole == count) return;
+  const auto padded = [&]<class Element>(const Element* all) {
+    std::array<Element, byte_lanes> lanes{};
+    std::copy(all + whole, all + count, lanes.begin());
+    return lanes;
+  };
+  std::array<To, byte_lanes> last;
+  convert(last.data(), padded(from).data()...);
+  std::copy_n(last.begin(), count - whole, to + whole);
+}
+
+template <class... OnUse>
+void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes, std::size_t count,
+                    float* values) {
+  const int_vector flip = hn::Set(ints, coding.flip);
+  const int_vector zero = hn::Set(ints, coding.zero);
+  const float_vector scale = hn::Set(floats, coding.scale);
+  convert_run(
+      count,
+      [&](float* to, const std::uint8_t* from) {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < byte_lanes; i += float_lanes) {
+          hn::StoreU(
+              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from + i, flip), zero)), scale),
+              floats, to + i);
+        }
+      },
+      values, bytes);
+}
+// Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
+
+inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+
+/// The panel's bytes are `spread`, and have the sign that its microkernel takes.
+template <class... OnUse>
+class byte_packer {
+ public:
+  byte_packer(const byte_call& call, const byte_cuts& cuts, std::size_t group, std::uint8_t* panel)
+      : call_{call},
+        input_{static_cast<const std::uint8_t*>(call.input)},
+        panel_{panel},
+        masks_{panel + cuts.panel_bytes},
+        group_start_{group * call.channels * call.in.plane()},
+        flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
+
+  void pack(const tile& where) const {
+    const std::size_t origin = where.images.first * call_.in.image() + group_start_;
+    const std::size_t vectors = ceil_div(where.size(), byte_lanes);
+    if (call_.y.is_pointwise() && call_.x.is_pointwise() && where.images.count == 1) {
+      return with_constant<byte_cuts::tile_vectors>(
+          vectors, [&](auto count) { copy_columns<count>(origin + where.pixels.first); });
+    }
+    const tile_inputs<byte_pitch, byte_lanes> inputs{call_, where};
+    for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
+      find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
+    }
+    switch (call_.x.stride) {
+      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
+      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
+      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    }
+  }
+
+ private:
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
+    return stride == 0 ? 0
+                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
+  }
+
+  // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
+  template <std::size_t Vectors>
+  void copy_columns(std::size_t offset) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t end = safe_end(1);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    std::uint8_t* column = panel_;
+    for (std::size_t left = call_.channels; left > 0;
+         --left, offset += plane, column += byte_pitch) {
+      __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
+#pragma GCC unroll 2
+      for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
+        const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
+                                                    : load_checked(offset + at, {0, byte_lanes});
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+      }
+    }
+  }
+
+  /// For each tap along an axis, a mask of the lanes of one vector that it finds inside the image.
+  static void find_inside(const std::int32_t* coordinates, const window_axis& axis,
+                          std::size_t extent, std::uint8_t* masks) {
+    for (std::size_t tap = 0; tap < axis.taps; ++tap) {
+      int_vector inside[4];
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q) {
+        inside[q] = hn::BitCast(
+            ints, axis_lanes{coordinates + q * float_lanes, tap * axis.dilation, extent}.inside());
+      }
+      const auto is_inside = hn::Eq(narrowed(inside, hn::Set(shorts, 1)), hn::Zero(octets));
+      hn::Store(hn::VecFromMask(octets, is_inside), octets, masks + tap * byte_pitch);
+    }
+  }
+
+  /// `Stride` is 0 for those that are loaded lane by lane.
+  template <std::size_t Stride>
+  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
+                      std::size_t origin) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t channels = call_.channels;
+    const std::size_t end = safe_end(Stride);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    const byte_vector places = spread(hn::Iota(octets, 0));
+    std::uint8_t* columns = panel_;
+    for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
+        const std::size_t shift =
+            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+        for (const vector_piece& part : pieces) {
+          const auto inside = hn::MaskFromVec(
+              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
+                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
+          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
+            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
+            std::uint8_t* column = columns + part.position;
+            for (std::size_t left = channels; left > 0;
+                 --left, offset += plane, column += byte_pitch) {
+              const byte_vector bytes = offset < end
+                                            ? load_whole<Stride>(input + offset)
+                                            : load_checked(offset, lanes_of(part, pieces, pixels));
+              hn::Store(
+                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
+                  octets, column);
+            }
+          };
+          if (part.first_lane == 0) {
+            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
+          } else {
+            const auto earlier =
+                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
+            fill([&](byte_vector bytes, const std::uint8_t* column) {
+              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
+            });
+          }
+        }
+      }
+    }
+  }
+
+  template <std::size_t Stride>
+  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
+    if constexpr (Stride == 2)
+      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
+    return hn::LoadU(octets, from);
+  }
+
+  /// Those of its vector that no later piece overwrites.
+  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
+                              std::size_t pixels) {
+    const vector_piece* const next = &part + 1;
+    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
+    return {part.first_lane, end - part.position - part.first_lane};
+  }
+
+  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t stride = call_.x.stride;
+    const std::size_t size = call_.in.size();
+    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
+      if (const std::size_t index = offset + lane * stride; index < size)
+        bytes[lane] = input_[index];
+    }
+    return hn::Load(octets, bytes.data());
+  }
+
+  const byte_call& call_;
+  const std::uint8_t* input_;
+  std::uint8_t* panel_;
+  std::uint8_t* masks_;
+  std::size_t group_start_;
+  std::uint8_t flip_;
+};
+// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+
+/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters, class Cursor>
+HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                  const std::uint8_t* panel, std::int32_t* sums) {
+  auto [order, starts, lengths, step, signs] = cursor;
+  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+    int_vector totals[Quarters];
+#pragma GCC unroll 8
+    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    const std::uint8_t* stretch = panel;
+    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
+        const auto both_signs =
+            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
+        const std::array<const std::uint8_t*, 4> columns{
+            stretch + byte_step::offset_unit * step->offsets[0],
+            stretch + byte_step::offset_unit * step->offsets[1],
+            stretch + byte_step::offset_unit * step->offsets[2],
+            stretch + byte_step::offset_unit * step->offsets[3]};
+#pragma GCC unroll 2
+        for (std::size_t first = 0; first < Quarters; first += 4) {
+          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+          };
+          int_vector inputs[4];
+          interleave(load(0), load(1), load(2), load(3), inputs);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) {
+            if (first + q >= Quarters) continue;
+            int_vector& total = totals[first + q];
+            if constexpr (Dot) {
+              total = add_dot_product(total, inputs[q], weights);
+            } else {
+              const auto pairs =
+                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+              int_vector rest = hn::Zero(ints);
+              const int_vector part =
+                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
+              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+            }
+          }
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+  }
+  cursor = {order + rows, starts + rows, lengths, step, signs};
+}
+
+/// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
+/// columns.
+template <bool Dot>
+struct dense_byte_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// Each `width` of vectors gets a strip of its own, to be read from end to end.
+  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
+                         std::int32_t* cells) {
+    const byte_vector zero = hn::Zero(octets);
+    for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
+      const std::uint8_t* from = panel + first * float_lanes;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+        const byte_vector a = hn::Load(octets, from);
+        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        int_vector quarters[4];
+        if constexpr (Dot) {
+          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
+                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+        } else {
+          interleave(a, zero, b, zero, quarters);
+        }
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          hn::Store(
+              quarters[q], ints,
+              cells + ((first + q - q % width) * count + cell * width + q % width) * float_lanes);
+        }
+      }
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
+                                    const std::int32_t* strip, std::size_t count,
+                                    std::int32_t* sums) {
+    int_vector totals[Rows * Vectors];
+    int_vector rests[Rows * Vectors];
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+    for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
+      int_vector inputs[Vectors];
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Vectors; ++v)
+        inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
+#pragma GCC unroll 24
+      for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
+        if constexpr (Dot) {
+          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
+        } else {
+          totals[i] = settled(
+              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
+                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+        }
+      }
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
+      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+};
+// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// alike.
+
+/// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
+struct sum_rows {
+  std::int32_t* sums;
+  std::size_t pitch;
+  std::size_t first_channel;
+  std::span<const std::uint32_t> channels;  ///< Counted from the first.
+
+  [[nodiscard]] float* as_floats(std::size_t row) const noexcept {
+    return reinterpret_cast<float*>(sums + row * pitch);
+  }
+};
+
+/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+template <class... OnUse>
+class tile_bytes {
+ public:
+  tile_bytes(const image_batch& out, const tile& where)
+      : images_{where.images.count},
+        image_{out.image()},
+        whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
+        rest_{where.pixels.count - whole_} {}
+
+  template <class Byte>
+  [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
+    return position < whole_ ? first + position : copy + (position - whole_);
+  }
+
+  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
+  }
+
+  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  }
+
+ private:
+  std::size_t images_;
+  std::size_t image_;
+  std::size_t whole_;
+  std::size_t rest_;
+};
+
+template <class... OnUse>
+class byte_outlet {
+ public:
+  explicit byte_outlet(const byte_call& call)
+      : call_{call},
+        ending_{call.ending},
+        residual_{ending_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
+        float_residual_{ending_.residual ? nullptr : static_cast<const float*>(call.residual)},
+        in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
+        make_bytes_{ending_.output.value_or(call.input_coding),
+                    in_one_pass_ ? call.last_step.low : -activation::infinity,
+                    in_one_pass_ ? call.last_step.high : activation::infinity} {
+    const float unit = in_one_pass_ ? ending_.output->scale : 1;
+    per_unit_ = per_first_unit_ = 1 / unit;
+    if (const auto& first = ending_.first_rounding) {
+      per_first_unit_ = 1 / first->scale;
+      first_unit_ = first->scale / unit;
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (residual_ != nullptr) {
+      residual_unit_ = ending_.residual->scale / unit;
+      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
+    }
+  }
+
+  /// It may overwrite the sums.
+  void deliver(const tile& where, const sum_rows& block) const {
+    if (in_one_pass_) return convert<true, true>(where, block);
+    convert<true, false>(where, block);
+    finish_floats(where, block);
+    if (ending_.output) convert<false, true>(where, block);
+  }
+
+ private:
+  [[nodiscard]] std::size_t start_of(const tile& where) const noexcept {
+    return where.images.first * call_.out.image() + where.pixels.first;
+  }
+
+  /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
+  template <bool FromSums, bool ToBytes>
+  void convert(const tile where, const sum_rows block) const {
+    const tile_bytes<> bytes{call_.out, where};
+    const std::size_t start = start_of(where);
+    const std::size_t plane = call_.out.plane();
+    const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
+    const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
+    auto* const output = static_cast<std::uint8_t*>(call_.output);
+    const bool rounds_first = FromSums && ending_.first_rounding;
+    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
+    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    for (std::size_t row = 0; row < block.channels.size(); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      const std::size_t offset = start + channel * plane;
+      const row_terms terms = FromSums
+                                  ? terms_of(channel, rounds_first)
+                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
+      if (residual != nullptr) {
+        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
+        bytes.fetch(residual + offset, copy.data());
+      }
+      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        float* const values = block.as_floats(row) + at;
+        float_vector y[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          y[q] = hn::Load(floats, values + q * float_lanes);
+          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
+                                   terms.bias)
+                          : hn::Mul(y[q], terms.factor);
+        }
+        if (rounds_first) round_first(y, terms.later_bias);
+        if (residual != nullptr)
+          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
+        if constexpr (ToBytes) {
+          const byte_vector made = make_bytes_(y);
+          hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
+                     bytes.at(output + offset, at, copy.data()));
+        } else {
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
+        }
+      }
+      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
+    }
+  }
+
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
+                                        float_vector term) {
+    return hn::Add(settled(hn::Mul(value, factor)), term);
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
+    const float_vector per_unit = hn::Set(floats, per_first_unit_);
+    const float_vector offset = hn::Set(floats, residual_offset_);
+    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
+    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
+    return {factor, settled(hn::Mul(bias, per_unit)),
+            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
+  }
+
+  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
+#pragma GCC unroll 4
+    for (float_vector& value : values) {
+      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                     hn::Set(floats, first_unit_), later_bias);
+    }
+  }
+
+  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
+                               int_vector flip) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
+                         hn::Set(floats, residual_unit_), values[q]);
+    }
+  }
+
+  /// A residual of floats and the activation, on the way to an output of floats or else in place.
+  void finish_floats(const tile& where, const sum_rows& block) const {
+    const activation& last_step = call_.last_step;
+    const std::size_t count = where.pixels.count;
+    const bool all_at_once = ending_.output && last_step.rewrite && last_step.rewrites_anything;
+    const bool delivers = !ending_.output || float_residual_ != nullptr || last_step.clamps();
+    for (std::size_t row = 0; row < block.channels.size() && (delivers || !all_at_once); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      for (std::size_t i = 0; i < where.images.count; ++i) {
+        const std::size_t offset =
+            start_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        float* const values = block.as_floats(row) + i * count;
+        float* const to = ending_.output ? values : static_cast<float*>(call_.output) + offset;
+        const float* const residual =
+            float_residual_ != nullptr ? float_residual_ + offset : nullptr;
+        if (delivers)
+          outlet{{.residual = residual, .output = to}, last_step}.deliver(values, 1, count, 0, 0,
+                                                                          0);
+        if (last_step.rewrite && !all_at_once)
+          (*last_step.rewrite)({to, {channel, 1}, count, count});
+      }
+    }
+    if (all_at_once) {
+      (*last_step.rewrite)({block.as_floats(0),
+                            {0, block.channels.size()},
+                            round_up(where.size(), float_lanes),
+                            block.pitch});
+    }
+  }
+
+  const byte_call& call_;
+  const requantizing& ending_;
+  const std::uint8_t* residual_;
+  const float* float_residual_;
+  bool in_one_pass_;
+  byte_maker<> make_bytes_;
+  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+  float per_unit_ = 1;
+  float per_first_unit_ = 1;
+  float first_unit_ = 1;
+  float first_lowest_ = 0;
+  float residual_unit_ = 0;
+  float residual_offset_ = 0;
+};
+// The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
+// at a time.
+
+inline constexpr auto rows_in_order = [] {
+  std::array<std::uint32_t, rows_in_a_turn> rows{};
+  std::iota(rows.begin(), rows.end(), 0U);
+  return rows;
+}();
+
+template <bool Dot>
+class byte_tiler {
+ public:
+  byte_tiler(const byte_call& call, const byte_cuts& cuts, const tile_task& task, float* scratch)
+      : task_{task},
+        first_channel_{task.group * call.rows},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + rows_in_a_turn * byte_pitch},
+        panel_{reinterpret_cast<std::uint8_t*>(cells_ + cuts.cells * byte_pitch)},
+        packer_{call, cuts, task.group, panel_},
+        out_{call} {}
+
+  template <class... OnUse>
+  void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    packer_.pack(where);
+    for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
+      auto cursor = weights.at(task_.group, band);
+      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+        const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
+        with_constant<byte_pitch / float_lanes>(
+            ceil_div(where.size(), float_lanes), [&](auto quarters) {
+              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
+                                             sums_);
+            });
+        out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
+        left -= rows.size();
+      }
+    }
+  }
+
+  void convolve(const dense_bytes& weights, const tile& where) const {
+    using microkernel = dense_byte_microkernel<Dot>;
+    const byte_cuts& cuts = weights.cuts();
+    packer_.pack(where);
+    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
+    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    const std::size_t end = cuts.band(task_.bands.end() - 1).end();
+    for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
+      const std::size_t rows = std::min(end - top, rows_in_a_turn);
+      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
+        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
+          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
+            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
+              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
+                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
+                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
+                  sums_ + row * byte_pitch + first * float_lanes);
+            });
+          });
+        }
+      }
+      out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
+    }
+  }
+
+ private:
+  const tile_task& task_;
+  std::size_t first_channel_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* panel_;
+  byte_packer<> packer_;
+  byte_outlet<> out_;
+};
+
+/// `scratch` has room for the weights' `scratch_floats()`.
+template <class Weights>
+void convolve(target, const byte_call& call, const Weights& weights, const tiling& tiles,
+              const tile_task& task, float* scratch) {
+  const auto run = [&](const auto& tiler) {
+    for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index)
+      tiler.convolve(weights, tiles[index]);
+  };
+  if constexpr (may_have_dot_product) {
+    if (weights.cuts().dot_product)
+      return run(byte_tiler<true>{call, weights.cuts(), task, scratch});
+  }
+  run(byte_tiler<false>{call, weights.cuts(), task, scratch});
+}
+
+/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
+/// vectors. `sums` has a row of `pitch` for each.
+template <class... OnUse>
+void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
+                    const float* planes, std::int32_t* sums, std::size_t pitch) {
+  const std::size_t plane = call.out.plane();
+  for (std::size_t row = 0; row < channels.count; ++row) {
+    for (std::size_t i = 0; i < plane; i += float_lanes) {
+      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
+                sums + row * pitch + i);
+    }
+  }
+  byte_outlet<OnUse...>{call}.deliver(
+      {{image, 1}, {0, plane}},
+      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+}
+// clang-format on
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// The int8 kernels, each after those that it uses.
+// clang-format off
+// The instructions of int8 arithmetic that Highway 1.0.3 lacks. Dot products are in assembly, so
+// that one copy of a target serves CPUs with and without them.
+
+inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
+inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
+using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
+inline constexpr std::size_t byte_lanes = target::vector_bytes;
+inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
+
+/// `value`, which the compiler can then neither load again nor fuse into the next operation.
+template <class Vector>
+HWY_INLINE Vector settled(Vector value) {
+  if constexpr (target::set == isa::baseline) {
+    asm("" : "+m"(value));
+  } else {
+#if HWY_ARCH_X86_64
+    asm("" : "+v"(value.raw));
+#else
+    asm("" : "+w"(value.raw));
+#endif
+  }
+  return value;
+}
+
+/// Adds to each lane its four `inputs` times its four signed `weights`. The inputs are unsigned on
+/// x86, and signed on ARM.
+template <class Vector>
+HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) == 64) {
+    asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+  } else {
+    asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
+        : "+x"(sums.raw)
+        : "x"(inputs.raw), "x"(weights.raw));
+  }
+#else
+  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sums.raw)
+      : "w"(inputs.raw), "w"(weights.raw));
+#endif
+  return sums;
+}
+
+/// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
+template <class Words>
+HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Words) == 64) return {_mm512_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (sizeof(Words) == 32) return {_mm256_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (target::set == isa::sse4) return {_mm_maddubs_epi16(magnitudes.raw, inputs.raw)};
+#endif
+  const Words low_byte = hn::Set(shorts, 0xFF);
+  return hn::Add(
+      hn::Mul(hn::And(magnitudes, low_byte), hn::ShiftRight<8>(hn::ShiftLeft<8>(inputs))),
+      hn::Mul(hn::And(hn::ShiftRight<8>(magnitudes), low_byte), hn::ShiftRight<8>(inputs)));
+}
+
+/// The nearest integer to each of `values`, at most `highest`. NaN gives -256 or less.
+template <class Floats>
+HWY_INLINE int_vector rounded(Floats values, Floats highest) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Floats) == 64)
+    return {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(highest, values).raw)};
+  if constexpr (sizeof(Floats) == 32) return {_mm256_cvtps_epi32(hn::Min(highest, values).raw)};
+#endif
+  const Floats lowest = hn::Set(floats, -256);
+  return hn::NearestInt(hn::Min(highest, hn::IfThenElse(hn::Gt(values, lowest), values, lowest)));
+}
+
+/// `quarters` plus `zero`, saturated to bytes. Each block of 16 bytes has that block of all four.
+template <class Ints, class Words>
+HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
+  if constexpr (sizeof(Ints) == 16) {
+    const auto half = [&](Ints low, Ints high) {
+      const hn::Rebind<std::int16_t, hn::DFromV<Ints>> four;
+      const Words both =
+          hn::Combine(hn::DFromV<Words>{}, hn::DemoteTo(four, high), hn::DemoteTo(four, low));
+      return hn::DemoteTo(hn::Rebind<std::uint8_t, hn::DFromV<Words>>{},
+                          hn::SaturatedAdd(both, zero));
+    };
+    return hn::Combine(octets, half(quarters[2], quarters[3]), half(quarters[0], quarters[1]));
+#if HWY_ARCH_X86_64
+  } else if constexpr (sizeof(Ints) == 32) {
+    return {_mm256_packus_epi16(
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+  } else {
+    return {_mm512_packus_epi16(
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+#endif
+  }
+}
+// Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
+
+/// Interleaving and narrowing work within blocks of 16 bytes. Bytes that are `spread` come out of
+/// the one with their quarters in order, and what comes out of the other is spread.
+template <bool Spread>
+HWY_INLINE byte_vector regrouped(byte_vector bytes) {
+  if constexpr (byte_lanes > 16) {
+    static constexpr auto places = [] {
+      constexpr std::size_t across = Spread ? 4 : byte_lanes / 16;
+      std::array<std::int32_t, float_lanes> made{};
+      for (std::size_t i = 0; i < float_lanes; ++i)
+        made[i] = static_cast<std::int32_t>(i % across * (float_lanes / across) + i / across);
+      return made;
+    }();
+    const auto order = hn::IndicesFromVec(ints, hn::LoadU(ints, places.data()));
+    return hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes), order));
+  }
+  return bytes;
+}
+
+HWY_INLINE byte_vector spread(byte_vector bytes) { return regrouped<true>(bytes); }
+HWY_INLINE byte_vector in_order(byte_vector bytes) { return regrouped<false>(bytes); }
+
+/// Gives each pixel a lane, with its bytes from `a`, `b`, `c` and `d`.
+template <class Bytes>
+HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quarters)[4]) {
+  const auto ab_low = hn::BitCast(shorts, hn::InterleaveLower(octets, a, b));
+  const auto cd_low = hn::BitCast(shorts, hn::InterleaveLower(octets, c, d));
+  const auto ab_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, a, b));
+  const auto cd_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, c, d));
+  quarters[0] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_low, cd_low));
+  quarters[1] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_low, cd_low));
+  quarters[2] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_high, cd_high));
+  quarters[3] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_high, cd_high));
+}
+
+/// The levels of a quarter of a vector of bytes, from 0 to 255.
+HWY_INLINE int_vector load_levels(const std::uint8_t* from, int_vector flip) {
+  return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)), flip);
+}
+
+/// Rounds values, in steps of an output's scale, to its bytes. Halves go to the even neighbour.
+template <class... OnUse>
+class byte_maker {
+ public:
+  HWY_INLINE explicit byte_maker(const byte_coding& coding, float low = -activation::infinity,
+                                 float high = activation::infinity)
+      : highest_{hn::Set(floats, coding.steps_to(high))},
+        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero))},
+        lowest_{hn::Set(
+            octets, static_cast<std::uint8_t>(coding.byte_of(std::min(low, high)) ^ coding.flip))},
+        flip_{hn::Set(octets, coding.flip)} {}
+
+  HWY_INLINE byte_vector operator()(const float_vector (&steps)[4]) const {
+    const int_vector whole[4]{rounded(steps[0], highest_), rounded(steps[1], highest_),
+                              rounded(steps[2], highest_), rounded(steps[3], highest_)};
+    return hn::Xor(hn::Max(in_order(narrowed(whole, zero_)), lowest_), flip_);
+  }
+
+ private:
+  float_vector highest_;
+  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  byte_vector lowest_;
+  byte_vector flip_;
+};
+
+/// The low half of each byte picks an entry in each row of 16, and the high bits choose among
+/// those.
+template <std::size_t Entries = 256, class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  if constexpr (Entries == 16) {
+    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+  } else {
+    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
+                          looked_up<Entries / 2>(table + Entries / 2, bytes),
+                          looked_up<Entries / 2>(table, bytes));
+  }
+}
+
+/// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
+template <class To, class Convert, class... From>
+HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
+                            const From*... from) {
+  const std::size_t whole = count - count % byte_lanes;
+  for (std::size_t i = 0; i < whole; i += byte_lanes) convert(to + i, (from + i)...);
+  if (whole == count) return;
+  const auto padded = [&]<class Element>(const Element* all) {
+    std::array<Element, byte_lanes> lanes{};
+    std::copy(all + whole, all + count, lanes.begin());
+    return lanes;
+  };
+  std::array<To, byte_lanes> last;
+  convert(last.data(), padded(from).data()...);
+  std::copy_n(last.begin(), count - whole, to + whole);
+}
+
+template <class... OnUse>
+void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes, std::size_t count,
+                    float* values) {
+  const int_vector flip = hn::Set(ints, coding.flip);
+  const int_vector zero = hn::Set(ints, coding.zero);
+  const float_vector scale = hn::Set(floats, coding.scale);
+  convert_run(
+      count,
+      [&](float* to, const std::uint8_t* from) {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < byte_lanes; i += float_lanes) {
+          hn::StoreU(
+              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from + i, flip), zero)), scale),
+              floats, to + i);
+        }
+      },
+      values, bytes);
+}
+// Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
+
+inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+
+/// The panel's bytes are `spread`, and have the sign that its microkernel takes.
+template <class... OnUse>
+class byte_packer {
+ public:
+  byte_packer(const byte_call& call, const byte_cuts& cuts, std::size_t group, std::uint8_t* panel)
+      : call_{call},
+        input_{static_cast<const std::uint8_t*>(call.input)},
+        panel_{panel},
+        masks_{panel + cuts.panel_bytes},
+        group_start_{group * call.channels * call.in.plane()},
+        flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
+
+  void pack(const tile& where) const {
+    const std::size_t origin = where.images.first * call_.in.image() + group_start_;
+    const std::size_t vectors = ceil_div(where.size(), byte_lanes);
+    if (call_.y.is_pointwise() && call_.x.is_pointwise() && where.images.count == 1) {
+      return with_constant<byte_cuts::tile_vectors>(
+          vectors, [&](auto count) { copy_columns<count>(origin + where.pixels.first); });
+    }
+    const tile_inputs<byte_pitch, byte_lanes> inputs{call_, where};
+    for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
+      find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
+    }
+    switch (call_.x.stride) {
+      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
+      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
+      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    }
+  }
+
+ private:
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
+    return stride == 0 ? 0
+                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
+  }
+
+  // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
+  template <std::size_t Vectors>
+  void copy_columns(std::size_t offset) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t end = safe_end(1);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    std::uint8_t* column = panel_;
+    for (std::size_t left = call_.channels; left > 0;
+         --left, offset += plane, column += byte_pitch) {
+      __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
+#pragma GCC unroll 2
+      for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
+        const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
+                                                    : load_checked(offset + at, {0, byte_lanes});
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+      }
+    }
+  }
+
+  /// For each tap along an axis, a mask of the lanes of one vector that it finds inside the image.
+  static void find_inside(const std::int32_t* coordinates, const window_axis& axis,
+                          std::size_t extent, std::uint8_t* masks) {
+    for (std::size_t tap = 0; tap < axis.taps; ++tap) {
+      int_vector inside[4];
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q) {
+        inside[q] = hn::BitCast(
+            ints, axis_lanes{coordinates + q * float_lanes, tap * axis.dilation, extent}.inside());
+      }
+      const auto is_inside = hn::Eq(narrowed(inside, hn::Set(shorts, 1)), hn::Zero(octets));
+      hn::Store(hn::VecFromMask(octets, is_inside), octets, masks + tap * byte_pitch);
+    }
+  }
+
+  /// `Stride` is 0 for those that are loaded lane by lane.
+  template <std::size_t Stride>
+  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
+                      std::size_t origin) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t channels = call_.channels;
+    const std::size_t end = safe_end(Stride);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    const byte_vector places = spread(hn::Iota(octets, 0));
+    std::uint8_t* columns = panel_;
+    for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
+        const std::size_t shift =
+            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+        for (const vector_piece& part : pieces) {
+          const auto inside = hn::MaskFromVec(
+              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
+                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
+          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
+            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
+            std::uint8_t* column = columns + part.position;
+            for (std::size_t left = channels; left > 0;
+                 --left, offset += plane, column += byte_pitch) {
+              const byte_vector bytes = offset < end
+                                            ? load_whole<Stride>(input + offset)
+                                            : load_checked(offset, lanes_of(part, pieces, pixels));
+              hn::Store(
+                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
+                  octets, column);
+            }
+          };
+          if (part.first_lane == 0) {
+            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
+          } else {
+            const auto earlier =
+                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
+            fill([&](byte_vector bytes, const std::uint8_t* column) {
+              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
+            });
+          }
+        }
+      }
+    }
+  }
+
+  template <std::size_t Stride>
+  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
+    if constexpr (Stride == 2)
+      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
+    return hn::LoadU(octets, from);
+  }
+
+  /// Those of its vector that no later piece overwrites.
+  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
+                              std::size_t pixels) {
+    const vector_piece* const next = &part + 1;
+    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
+    return {part.first_lane, end - part.position - part.first_lane};
+  }
+
+  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t stride = call_.x.stride;
+    const std::size_t size = call_.in.size();
+    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
+      if (const std::size_t index = offset + lane * stride; index < size)
+        bytes[lane] = input_[index];
+    }
+    return hn::Load(octets, bytes.data());
+  }
+
+  const byte_call& call_;
+  const std::uint8_t* input_;
+  std::uint8_t* panel_;
+  std::uint8_t* masks_;
+  std::size_t group_start_;
+  std::uint8_t flip_;
+};
+// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+
+/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters, class Cursor>
+HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                  const std::uint8_t* panel, std::int32_t* sums) {
+  auto [order, starts, lengths, step, signs] = cursor;
+  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+    int_vector totals[Quarters];
+#pragma GCC unroll 8
+    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    const std::uint8_t* stretch = panel;
+    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
+        const auto both_signs =
+            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
+        const std::array<const std::uint8_t*, 4> columns{
+            stretch + byte_step::offset_unit * step->offsets[0],
+            stretch + byte_step::offset_unit * step->offsets[1],
+            stretch + byte_step::offset_unit * step->offsets[2],
+            stretch + byte_step::offset_unit * step->offsets[3]};
+#pragma GCC unroll 2
+        for (std::size_t first = 0; first < Quarters; first += 4) {
+          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+          };
+          int_vector inputs[4];
+          interleave(load(0), load(1), load(2), load(3), inputs);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) {
+            if (first + q >= Quarters) continue;
+            int_vector& total = totals[first + q];
+            if constexpr (Dot) {
+              total = add_dot_product(total, inputs[q], weights);
+            } else {
+              const auto pairs =
+                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+              int_vector rest = hn::Zero(ints);
+              const int_vector part =
+                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
+              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+            }
+          }
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+  }
+  cursor = {order + rows, starts + rows, lengths, step, signs};
+}
+
+/// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
+/// columns.
+template <bool Dot>
+struct dense_byte_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// Each `width` of vectors gets a strip of its own, to be read from end to end.
+  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
+                         std::int32_t* cells) {
+    const byte_vector zero = hn::Zero(octets);
+    for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
+      const std::uint8_t* from = panel + first * float_lanes;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+        const byte_vector a = hn::Load(octets, from);
+        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        int_vector quarters[4];
+        if constexpr (Dot) {
+          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
+                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+        } else {
+          interleave(a, zero, b, zero, quarters);
+        }
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          hn::Store(
+              quarters[q], ints,
+              cells + ((first + q - q % width) * count + cell * width + q % width) * float_lanes);
+        }
+      }
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
+                                    const std::int32_t* strip, std::size_t count,
+                                    std::int32_t* sums) {
+    int_vector totals[Rows * Vectors];
+    int_vector rests[Rows * Vectors];
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+    for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
+      int_vector inputs[Vectors];
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Vectors; ++v)
+        inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
+#pragma GCC unroll 24
+      for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
+        if constexpr (Dot) {
+          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
+        } else {
+          totals[i] = settled(
+              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
+                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+        }
+      }
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
+      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+};
+// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// alike.
+
+/// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
+struct sum_rows {
+  std::int32_t* sums;
+  std::size_t pitch;
+  std::size_t first_channel;
+  std::span<const std::uint32_t> channels;  ///< Counted from the first.
+
+  [[nodiscard]] float* as_floats(std::size_t row) const noexcept {
+    return reinterpret_cast<float*>(sums + row * pitch);
+  }
+};
+
+/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+template <class... OnUse>
+class tile_bytes {
+ public:
+  tile_bytes(const image_batch& out, const tile& where)
+      : images_{where.images.count},
+        image_{out.image()},
+        whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
+        rest_{where.pixels.count - whole_} {}
+
+  template <class Byte>
+  [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
+    return position < whole_ ? first + position : copy + (position - whole_);
+  }
+
+  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
+  }
+
+  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  }
+
+ private:
+  std::size_t images_;
+  std::size_t image_;
+  std::size_t whole_;
+  std::size_t rest_;
+};
+
+template <class... OnUse>
+class byte_outlet {
+ public:
+  explicit byte_outlet(const byte_call& call)
+      : call_{call},
+        ending_{call.ending},
+        residual_{ending_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
+        float_residual_{ending_.residual ? nullptr : static_cast<const float*>(call.residual)},
+        in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
+        make_bytes_{ending_.output.value_or(call.input_coding),
+                    in_one_pass_ ? call.last_step.low : -activation::infinity,
+                    in_one_pass_ ? call.last_step.high : activation::infinity} {
+    const float unit = in_one_pass_ ? ending_.output->scale : 1;
+    per_unit_ = per_first_unit_ = 1 / unit;
+    if (const auto& first = ending_.first_rounding) {
+      per_first_unit_ = 1 / first->scale;
+      first_unit_ = first->scale / unit;
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (residual_ != nullptr) {
+      residual_unit_ = ending_.residual->scale / unit;
+      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
+    }
+  }
+
+  /// It may overwrite the sums.
+  void deliver(const tile& where, const sum_rows& block) const {
+    if (in_one_pass_) return convert<true, true>(where, block);
+    convert<true, false>(where, block);
+    finish_floats(where, block);
+    if (ending_.output) convert<false, true>(where, block);
+  }
+
+ private:
+  [[nodiscard]] std::size_t start_of(const tile& where) const noexcept {
+    return where.images.first * call_.out.image() + where.pixels.first;
+  }
+
+  /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
+  template <bool FromSums, bool ToBytes>
+  void convert(const tile where, const sum_rows block) const {
+    const tile_bytes<> bytes{call_.out, where};
+    const std::size_t start = start_of(where);
+    const std::size_t plane = call_.out.plane();
+    const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
+    const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
+    auto* const output = static_cast<std::uint8_t*>(call_.output);
+    const bool rounds_first = FromSums && ending_.first_rounding;
+    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
+    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    for (std::size_t row = 0; row < block.channels.size(); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      const std::size_t offset = start + channel * plane;
+      const row_terms terms = FromSums
+                                  ? terms_of(channel, rounds_first)
+                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
+      if (residual != nullptr) {
+        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
+        bytes.fetch(residual + offset, copy.data());
+      }
+      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        float* const values = block.as_floats(row) + at;
+        float_vector y[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          y[q] = hn::Load(floats, values + q * float_lanes);
+          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
+                                   terms.bias)
+                          : hn::Mul(y[q], terms.factor);
+        }
+        if (rounds_first) round_first(y, terms.later_bias);
+        if (residual != nullptr)
+          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
+        if constexpr (ToBytes) {
+          const byte_vector made = make_bytes_(y);
+          hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
+                     bytes.at(output + offset, at, copy.data()));
+        } else {
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
+        }
+      }
+      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
+    }
+  }
+
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
+                                        float_vector term) {
+    return hn::Add(settled(hn::Mul(value, factor)), term);
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
+    const float_vector per_unit = hn::Set(floats, per_first_unit_);
+    const float_vector offset = hn::Set(floats, residual_offset_);
+    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
+    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
+    return {factor, settled(hn::Mul(bias, per_unit)),
+            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
+  }
+
+  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
+#pragma GCC unroll 4
+    for (float_vector& value : values) {
+      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                     hn::Set(floats, first_unit_), later_bias);
+    }
+  }
+
+  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
+                               int_vector flip) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
+                         hn::Set(floats, residual_unit_), values[q]);
+    }
+  }
+
+  /// A residual of floats and the activation, on the way to an output of floats or else in place.
+  void finish_floats(const tile& where, const sum_rows& block) const {
+    const activation& last_step = call_.last_step;
+    const std::size_t count = where.pixels.count;
+    const bool all_at_once = ending_.output && last_step.rewrite && last_step.rewrites_anything;
+    const bool delivers = !ending_.output || float_residual_ != nullptr || last_step.clamps();
+    for (std::size_t row = 0; row < block.channels.size() && (delivers || !all_at_once); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      for (std::size_t i = 0; i < where.images.count; ++i) {
+        const std::size_t offset =
+            start_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        float* const values = block.as_floats(row) + i * count;
+        float* const to = ending_.output ? values : static_cast<float*>(call_.output) + offset;
+        const float* const residual =
+            float_residual_ != nullptr ? float_residual_ + offset : nullptr;
+        if (delivers)
+          outlet{{.residual = residual, .output = to}, last_step}.deliver(values, 1, count, 0, 0,
+                                                                          0);
+        if (last_step.rewrite && !all_at_once)
+          (*last_step.rewrite)({to, {channel, 1}, count, count});
+      }
+    }
+    if (all_at_once) {
+      (*last_step.rewrite)({block.as_floats(0),
+                            {0, block.channels.size()},
+                            round_up(where.size(), float_lanes),
+                            block.pitch});
+    }
+  }
+
+  const byte_call& call_;
+  const requantizing& ending_;
+  const std::uint8_t* residual_;
+  const float* float_residual_;
+  bool in_one_pass_;
+  byte_maker<> make_bytes_;
+  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+  float per_unit_ = 1;
+  float per_first_unit_ = 1;
+  float first_unit_ = 1;
+  float first_lowest_ = 0;
+  float residual_unit_ = 0;
+  float residual_offset_ = 0;
+};
+// The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
+// at a time.
+
+inline constexpr auto rows_in_order = [] {
+  std::array<std::uint32_t, rows_in_a_turn> rows{};
+  std::iota(rows.begin(), rows.end(), 0U);
+  return rows;
+}();
+
+template <bool Dot>
+class byte_tiler {
+ public:
+  byte_tiler(const byte_call& call, const byte_cuts& cuts, const tile_task& task, float* scratch)
+      : task_{task},
+        first_channel_{task.group * call.rows},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + rows_in_a_turn * byte_pitch},
+        panel_{reinterpret_cast<std::uint8_t*>(cells_ + cuts.cells * byte_pitch)},
+        packer_{call, cuts, task.group, panel_},
+        out_{call} {}
+
+  template <class... OnUse>
+  void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    packer_.pack(where);
+    for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
+      auto cursor = weights.at(task_.group, band);
+      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+        const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
+        with_constant<byte_pitch / float_lanes>(
+            ceil_div(where.size(), float_lanes), [&](auto quarters) {
+              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
+                                             sums_);
+            });
+        out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
+        left -= rows.size();
+      }
+    }
+  }
+
+  void convolve(const dense_bytes& weights, const tile& where) const {
+    using microkernel = dense_byte_microkernel<Dot>;
+    const byte_cuts& cuts = weights.cuts();
+    packer_.pack(where);
+    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
+    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    const std::size_t end = cuts.band(task_.bands.end() - 1).end();
+    for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
+      const std::size_t rows = std::min(end - top, rows_in_a_turn);
+      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
+        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
+          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
+            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
+              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
+                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
+                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
+                  sums_ + row * byte_pitch + first * float_lanes);
+            });
+          });
+        }
+      }
+      out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
+    }
+  }
+
+ private:
+  const tile_task& task_;
+  std::size_t first_channel_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* panel_;
+  byte_packer<> packer_;
+  byte_outlet<> out_;
+};
+
+/// `scratch` has room for the weights' `scratch_floats()`.
+template <class Weights>
+void convolve(target, const byte_call& call, const Weights& weights, const tiling& tiles,
+              const tile_task& task, float* scratch) {
+  const auto run = [&](const auto& tiler) {
+    for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index)
+      tiler.convolve(weights, tiles[index]);
+  };
+  if constexpr (may_have_dot_product) {
+    if (weights.cuts().dot_product)
+      return run(byte_tiler<true>{call, weights.cuts(), task, scratch});
+  }
+  run(byte_tiler<false>{call, weights.cuts(), task, scratch});
+}
+
+/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
+/// vectors. `sums` has a row of `pitch` for each.
+template <class... OnUse>
+void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
+                    const float* planes, std::int32_t* sums, std::size_t pitch) {
+  const std::size_t plane = call.out.plane();
+  for (std::size_t row = 0; row < channels.count; ++row) {
+    for (std::size_t i = 0; i < plane; i += float_lanes) {
+      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
+                sums + row * pitch + i);
+    }
+  }
+  byte_outlet<OnUse...>{call}.deliver(
+      {{image, 1}, {0, plane}},
+      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+}
+// clang-format on
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// The int8 kernels, each after those that it uses.
+// clang-format off
+// The instructions of int8 arithmetic that Highway 1.0.3 lacks. Dot products are in assembly, so
+// that one copy of a target serves CPUs with and without them.
+
+inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
+inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
+using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
+inline constexpr std::size_t byte_lanes = target::vector_bytes;
+inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
+
+/// `value`, which the compiler can then neither load again nor fuse into the next operation.
+template <class Vector>
+HWY_INLINE Vector settled(Vector value) {
+  if constexpr (target::set == isa::baseline) {
+    asm("" : "+m"(value));
+  } else {
+#if HWY_ARCH_X86_64
+    asm("" : "+v"(value.raw));
+#else
+    asm("" : "+w"(value.raw));
+#endif
+  }
+  return value;
+}
+
+/// Adds to each lane its four `inputs` times its four signed `weights`. The inputs are unsigned on
+/// x86, and signed on ARM.
+template <class Vector>
+HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) == 64) {
+    asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+  } else {
+    asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
+        : "+x"(sums.raw)
+        : "x"(inputs.raw), "x"(weights.raw));
+  }
+#else
+  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sums.raw)
+      : "w"(inputs.raw), "w"(weights.raw));
+#endif
+  return sums;
+}
+
+/// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
+template <class Words>
+HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Words) == 64) return {_mm512_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (sizeof(Words) == 32) return {_mm256_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (target::set == isa::sse4) return {_mm_maddubs_epi16(magnitudes.raw, inputs.raw)};
+#endif
+  const Words low_byte = hn::Set(shorts, 0xFF);
+  return hn::Add(
+      hn::Mul(hn::And(magnitudes, low_byte), hn::ShiftRight<8>(hn::ShiftLeft<8>(inputs))),
+      hn::Mul(hn::And(hn::ShiftRight<8>(magnitudes), low_byte), hn::ShiftRight<8>(inputs)));
+}
+
+/// The nearest integer to each of `values`, at most `highest`. NaN gives -256 or less.
+template <class Floats>
+HWY_INLINE int_vector rounded(Floats values, Floats highest) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Floats) == 64)
+    return {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(highest, values).raw)};
+  if constexpr (sizeof(Floats) == 32) return {_mm256_cvtps_epi32(hn::Min(highest, values).raw)};
+#endif
+  const Floats lowest = hn::Set(floats, -256);
+  return hn::NearestInt(hn::Min(highest, hn::IfThenElse(hn::Gt(values, lowest), values, lowest)));
+}
+
+/// `quarters` plus `zero`, saturated to bytes. Each block of 16 bytes has that block of all four.
+template <class Ints, class Words>
+HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
+  if constexpr (sizeof(Ints) == 16) {
+    const auto half = [&](Ints low, Ints high) {
+      const hn::Rebind<std::int16_t, hn::DFromV<Ints>> four;
+      const Words both =
+          hn::Combine(hn::DFromV<Words>{}, hn::DemoteTo(four, high), hn::DemoteTo(four, low));
+      return hn::DemoteTo(hn::Rebind<std::uint8_t, hn::DFromV<Words>>{},
+                          hn::SaturatedAdd(both, zero));
+    };
+    return hn::Combine(octets, half(quarters[2], quarters[3]), half(quarters[0], quarters[1]));
+#if HWY_ARCH_X86_64
+  } else if constexpr (sizeof(Ints) == 32) {
+    return {_mm256_packus_epi16(
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+  } else {
+    return {_mm512_packus_epi16(
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+#endif
+  }
+}
+// Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
+
+/// Interleaving and narrowing work within blocks of 16 bytes. Bytes that are `spread` come out of
+/// the one with their quarters in order, and what comes out of the other is spread.
+template <bool Spread>
+HWY_INLINE byte_vector regrouped(byte_vector bytes) {
+  if constexpr (byte_lanes > 16) {
+    static constexpr auto places = [] {
+      constexpr std::size_t across = Spread ? 4 : byte_lanes / 16;
+      std::array<std::int32_t, float_lanes> made{};
+      for (std::size_t i = 0; i < float_lanes; ++i)
+        made[i] = static_cast<std::int32_t>(i % across * (float_lanes / across) + i / across);
+      return made;
+    }();
+    const auto order = hn::IndicesFromVec(ints, hn::LoadU(ints, places.data()));
+    return hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes), order));
+  }
+  return bytes;
+}
+
+HWY_INLINE byte_vector spread(byte_vector bytes) { return regrouped<true>(bytes); }
+HWY_INLINE byte_vector in_order(byte_vector bytes) { return regrouped<false>(bytes); }
+
+/// Gives each pixel a lane, with its bytes from `a`, `b`, `c` and `d`.
+template <class Bytes>
+HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quarters)[4]) {
+  const auto ab_low = hn::BitCast(shorts, hn::InterleaveLower(octets, a, b));
+  const auto cd_low = hn::BitCast(shorts, hn::InterleaveLower(octets, c, d));
+  const auto ab_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, a, b));
+  const auto cd_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, c, d));
+  quarters[0] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_low, cd_low));
+  quarters[1] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_low, cd_low));
+  quarters[2] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_high, cd_high));
+  quarters[3] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_high, cd_high));
+}
+
+/// The levels of a quarter of a vector of bytes, from 0 to 255.
+HWY_INLINE int_vector load_levels(const std::uint8_t* from, int_vector flip) {
+  return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)), flip);
+}
+
+/// Rounds values, in steps of an output's scale, to its bytes. Halves go to the even neighbour.
+template <class... OnUse>
+class byte_maker {
+ public:
+  HWY_INLINE explicit byte_maker(const byte_coding& coding, float low = -activation::infinity,
+                                 float high = activation::infinity)
+      : highest_{hn::Set(floats, coding.steps_to(high))},
+        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero))},
+        lowest_{hn::Set(
+            octets, static_cast<std::uint8_t>(coding.byte_of(std::min(low, high)) ^ coding.flip))},
+        flip_{hn::Set(octets, coding.flip)} {}
+
+  HWY_INLINE byte_vector operator()(const float_vector (&steps)[4]) const {
+    const int_vector whole[4]{rounded(steps[0], highest_), rounded(steps[1], highest_),
+                              rounded(steps[2], highest_), rounded(steps[3], highest_)};
+    return hn::Xor(hn::Max(in_order(narrowed(whole, zero_)), lowest_), flip_);
+  }
+
+ private:
+  float_vector highest_;
+  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  byte_vector lowest_;
+  byte_vector flip_;
+};
+
+/// The low half of each byte picks an entry in each row of 16, and the high bits choose among
+/// those.
+template <std::size_t Entries = 256, class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  if constexpr (Entries == 16) {
+    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+  } else {
+    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
+                          looked_up<Entries / 2>(table + Entries / 2, bytes),
+                          looked_up<Entries / 2>(table, bytes));
+  }
+}
+
+/// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
+template <class To, class Convert, class... From>
+HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
+                            const From*... from) {
+  const std::size_t whole = count - count % byte_lanes;
+  for (std::size_t i = 0; i < whole; i += byte_lanes) convert(to + i, (from + i)...);
+  if (whole == count) return;
+  const auto padded = [&]<class Element>(const Element* all) {
+    std::array<Element, byte_lanes> lanes{};
+    std::copy(all + whole, all + count, lanes.begin());
+    return lanes;
+  };
+  std::array<To, byte_lanes> last;
+  convert(last.data(), padded(from).data()...);
+  std::copy_n(last.begin(), count - whole, to + whole);
+}
+
+template <class... OnUse>
+void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes, std::size_t count,
+                    float* values) {
+  const int_vector flip = hn::Set(ints, coding.flip);
+  const int_vector zero = hn::Set(ints, coding.zero);
+  const float_vector scale = hn::Set(floats, coding.scale);
+  convert_run(
+      count,
+      [&](float* to, const std::uint8_t* from) {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < byte_lanes; i += float_lanes) {
+          hn::StoreU(
+              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from + i, flip), zero)), scale),
+              floats, to + i);
+        }
+      },
+      values, bytes);
+}
+// Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
+
+inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+
+/// The panel's bytes are `spread`, and have the sign that its microkernel takes.
+template <class... OnUse>
+class byte_packer {
+ public:
+  byte_packer(const byte_call& call, const byte_cuts& cuts, std::size_t group, std::uint8_t* panel)
+      : call_{call},
+        input_{static_cast<const std::uint8_t*>(call.input)},
+        panel_{panel},
+        masks_{panel + cuts.panel_bytes},
+        group_start_{group * call.channels * call.in.plane()},
+        flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
+
+  void pack(const tile& where) const {
+    const std::size_t origin = where.images.first * call_.in.image() + group_start_;
+    const std::size_t vectors = ceil_div(where.size(), byte_lanes);
+    if (call_.y.is_pointwise() && call_.x.is_pointwise() && where.images.count == 1) {
+      return with_constant<byte_cuts::tile_vectors>(
+          vectors, [&](auto count) { copy_columns<count>(origin + where.pixels.first); });
+    }
+    const tile_inputs<byte_pitch, byte_lanes> inputs{call_, where};
+    for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
+      find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
+    }
+    switch (call_.x.stride) {
+      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
+      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
+      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    }
+  }
+
+ private:
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
+    return stride == 0 ? 0
+                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
+  }
+
+  // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
+  template <std::size_t Vectors>
+  void copy_columns(std::size_t offset) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t end = safe_end(1);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    std::uint8_t* column = panel_;
+    for (std::size_t left = call_.channels; left > 0;
+         --left, offset += plane, column += byte_pitch) {
+      __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
+#pragma GCC unroll 2
+      for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
+        const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
+                                                    : load_checked(offset + at, {0, byte_lanes});
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+      }
+    }
+  }
+
+  /// For each tap along an axis, a mask of the lanes of one vector that it finds inside the image.
+  static void find_inside(const std::int32_t* coordinates, const window_axis& axis,
+                          std::size_t extent, std::uint8_t* masks) {
+    for (std::size_t tap = 0; tap < axis.taps; ++tap) {
+      int_vector inside[4];
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q) {
+        inside[q] = hn::BitCast(
+            ints, axis_lanes{coordinates + q * float_lanes, tap * axis.dilation, extent}.inside());
+      }
+      const auto is_inside = hn::Eq(narrowed(inside, hn::Set(shorts, 1)), hn::Zero(octets));
+      hn::Store(hn::VecFromMask(octets, is_inside), octets, masks + tap * byte_pitch);
+    }
+  }
+
+  /// `Stride` is 0 for those that are loaded lane by lane.
+  template <std::size_t Stride>
+  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
+                      std::size_t origin) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t channels = call_.channels;
+    const std::size_t end = safe_end(Stride);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    const byte_vector places = spread(hn::Iota(octets, 0));
+    std::uint8_t* columns = panel_;
+    for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
+        const std::size_t shift =
+            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+        for (const vector_piece& part : pieces) {
+          const auto inside = hn::MaskFromVec(
+              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
+                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
+          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
+            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
+            std::uint8_t* column = columns + part.position;
+            for (std::size_t left = channels; left > 0;
+                 --left, offset += plane, column += byte_pitch) {
+              const byte_vector bytes = offset < end
+                                            ? load_whole<Stride>(input + offset)
+                                            : load_checked(offset, lanes_of(part, pieces, pixels));
+              hn::Store(
+                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
+                  octets, column);
+            }
+          };
+          if (part.first_lane == 0) {
+            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
+          } else {
+            const auto earlier =
+                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
+            fill([&](byte_vector bytes, const std::uint8_t* column) {
+              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
+            });
+          }
+        }
+      }
+    }
+  }
+
+  template <std::size_t Stride>
+  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
+    if constexpr (Stride == 2)
+      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
+    return hn::LoadU(octets, from);
+  }
+
+  /// Those of its vector that no later piece overwrites.
+  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
+                              std::size_t pixels) {
+    const vector_piece* const next = &part + 1;
+    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
+    return {part.first_lane, end - part.position - part.first_lane};
+  }
+
+  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t stride = call_.x.stride;
+    const std::size_t size = call_.in.size();
+    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
+      if (const std::size_t index = offset + lane * stride; index < size)
+        bytes[lane] = input_[index];
+    }
+    return hn::Load(octets, bytes.data());
+  }
+
+  const byte_call& call_;
+  const std::uint8_t* input_;
+  std::uint8_t* panel_;
+  std::uint8_t* masks_;
+  std::size_t group_start_;
+  std::uint8_t flip_;
+};
+// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+
+/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters, class Cursor>
+HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                  const std::uint8_t* panel, std::int32_t* sums) {
+  auto [order, starts, lengths, step, signs] = cursor;
+  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+    int_vector totals[Quarters];
+#pragma GCC unroll 8
+    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    const std::uint8_t* stretch = panel;
+    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
+        const auto both_signs =
+            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
+        const std::array<const std::uint8_t*, 4> columns{
+            stretch + byte_step::offset_unit * step->offsets[0],
+            stretch + byte_step::offset_unit * step->offsets[1],
+            stretch + byte_step::offset_unit * step->offsets[2],
+            stretch + byte_step::offset_unit * step->offsets[3]};
+#pragma GCC unroll 2
+        for (std::size_t first = 0; first < Quarters; first += 4) {
+          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+          };
+          int_vector inputs[4];
+          interleave(load(0), load(1), load(2), load(3), inputs);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) {
+            if (first + q >= Quarters) continue;
+            int_vector& total = totals[first + q];
+            if constexpr (Dot) {
+              total = add_dot_product(total, inputs[q], weights);
+            } else {
+              const auto pairs =
+                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+              int_vector rest = hn::Zero(ints);
+              const int_vector part =
+                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
+              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+            }
+          }
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+  }
+  cursor = {order + rows, starts + rows, lengths, step, signs};
+}
+
+/// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
+/// columns.
+template <bool Dot>
+struct dense_byte_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// Each `width` of vectors gets a strip of its own, to be read from end to end.
+  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
+                         std::int32_t* cells) {
+    const byte_vector zero = hn::Zero(octets);
+    for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
+      const std::uint8_t* from = panel + first * float_lanes;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+        const byte_vector a = hn::Load(octets, from);
+        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        int_vector quarters[4];
+        if constexpr (Dot) {
+          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
+                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+        } else {
+          interleave(a, zero, b, zero, quarters);
+        }
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          hn::Store(
+              quarters[q], ints,
+              cells + ((first + q - q % width) * count + cell * width + q % width) * float_lanes);
+        }
+      }
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
+                                    const std::int32_t* strip, std::size_t count,
+                                    std::int32_t* sums) {
+    int_vector totals[Rows * Vectors];
+    int_vector rests[Rows * Vectors];
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+    for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
+      int_vector inputs[Vectors];
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Vectors; ++v)
+        inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
+#pragma GCC unroll 24
+      for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
+        if constexpr (Dot) {
+          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
+        } else {
+          totals[i] = settled(
+              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
+                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+        }
+      }
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
+      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+};
+// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// alike.
+
+/// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
+struct sum_rows {
+  std::int32_t* sums;
+  std::size_t pitch;
+  std::size_t first_channel;
+  std::span<const std::uint32_t> channels;  ///< Counted from the first.
+
+  [[nodiscard]] float* as_floats(std::size_t row) const noexcept {
+    return reinterpret_cast<float*>(sums + row * pitch);
+  }
+};
+
+/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+template <class... OnUse>
+class tile_bytes {
+ public:
+  tile_bytes(const image_batch& out, const tile& where)
+      : images_{where.images.count},
+        image_{out.image()},
+        whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
+        rest_{where.pixels.count - whole_} {}
+
+  template <class Byte>
+  [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
+    return position < whole_ ? first + position : copy + (position - whole_);
+  }
+
+  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
+  }
+
+  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  }
+
+ private:
+  std::size_t images_;
+  std::size_t image_;
+  std::size_t whole_;
+  std::size_t rest_;
+};
+
+template <class... OnUse>
+class byte_outlet {
+ public:
+  explicit byte_outlet(const byte_call& call)
+      : call_{call},
+        ending_{call.ending},
+        residual_{ending_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
+        float_residual_{ending_.residual ? nullptr : static_cast<const float*>(call.residual)},
+        in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
+        make_bytes_{ending_.output.value_or(call.input_coding),
+                    in_one_pass_ ? call.last_step.low : -activation::infinity,
+                    in_one_pass_ ? call.last_step.high : activation::infinity} {
+    const float unit = in_one_pass_ ? ending_.output->scale : 1;
+    per_unit_ = per_first_unit_ = 1 / unit;
+    if (const auto& first = ending_.first_rounding) {
+      per_first_unit_ = 1 / first->scale;
+      first_unit_ = first->scale / unit;
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (residual_ != nullptr) {
+      residual_unit_ = ending_.residual->scale / unit;
+      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
+    }
+  }
+
+  /// It may overwrite the sums.
+  void deliver(const tile& where, const sum_rows& block) const {
+    if (in_one_pass_) return convert<true, true>(where, block);
+    convert<true, false>(where, block);
+    finish_floats(where, block);
+    if (ending_.output) convert<false, true>(where, block);
+  }
+
+ private:
+  [[nodiscard]] std::size_t start_of(const tile& where) const noexcept {
+    return where.images.first * call_.out.image() + where.pixels.first;
+  }
+
+  /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
+  template <bool FromSums, bool ToBytes>
+  void convert(const tile where, const sum_rows block) const {
+    const tile_bytes<> bytes{call_.out, where};
+    const std::size_t start = start_of(where);
+    const std::size_t plane = call_.out.plane();
+    const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
+    const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
+    auto* const output = static_cast<std::uint8_t*>(call_.output);
+    const bool rounds_first = FromSums && ending_.first_rounding;
+    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
+    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    for (std::size_t row = 0; row < block.channels.size(); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      const std::size_t offset = start + channel * plane;
+      const row_terms terms = FromSums
+                                  ? terms_of(channel, rounds_first)
+                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
+      if (residual != nullptr) {
+        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
+        bytes.fetch(residual + offset, copy.data());
+      }
+      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        float* const values = block.as_floats(row) + at;
+        float_vector y[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          y[q] = hn::Load(floats, values + q * float_lanes);
+          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
+                                   terms.bias)
+                          : hn::Mul(y[q], terms.factor);
+        }
+        if (rounds_first) round_first(y, terms.later_bias);
+        if (residual != nullptr)
+          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
+        if constexpr (ToBytes) {
+          const byte_vector made = make_bytes_(y);
+          hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
+                     bytes.at(output + offset, at, copy.data()));
+        } else {
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
+        }
+      }
+      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
+    }
+  }
+
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
+                                        float_vector term) {
+    return hn::Add(settled(hn::Mul(value, factor)), term);
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
+    const float_vector per_unit = hn::Set(floats, per_first_unit_);
+    const float_vector offset = hn::Set(floats, residual_offset_);
+    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
+    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
+    return {factor, settled(hn::Mul(bias, per_unit)),
+            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
+  }
+
+  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
+#pragma GCC unroll 4
+    for (float_vector& value : values) {
+      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                     hn::Set(floats, first_unit_), later_bias);
+    }
+  }
+
+  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
+                               int_vector flip) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
+                         hn::Set(floats, residual_unit_), values[q]);
+    }
+  }
+
+  /// A residual of floats and the activation, on the way to an output of floats or else in place.
+  void finish_floats(const tile& where, const sum_rows& block) const {
+    const activation& last_step = call_.last_step;
+    const std::size_t count = where.pixels.count;
+    const bool all_at_once = ending_.output && last_step.rewrite && last_step.rewrites_anything;
+    const bool delivers = !ending_.output || float_residual_ != nullptr || last_step.clamps();
+    for (std::size_t row = 0; row < block.channels.size() && (delivers || !all_at_once); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      for (std::size_t i = 0; i < where.images.count; ++i) {
+        const std::size_t offset =
+            start_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        float* const values = block.as_floats(row) + i * count;
+        float* const to = ending_.output ? values : static_cast<float*>(call_.output) + offset;
+        const float* const residual =
+            float_residual_ != nullptr ? float_residual_ + offset : nullptr;
+        if (delivers)
+          outlet{{.residual = residual, .output = to}, last_step}.deliver(values, 1, count, 0, 0,
+                                                                          0);
+        if (last_step.rewrite && !all_at_once)
+          (*last_step.rewrite)({to, {channel, 1}, count, count});
+      }
+    }
+    if (all_at_once) {
+      (*last_step.rewrite)({block.as_floats(0),
+                            {0, block.channels.size()},
+                            round_up(where.size(), float_lanes),
+                            block.pitch});
+    }
+  }
+
+  const byte_call& call_;
+  const requantizing& ending_;
+  const std::uint8_t* residual_;
+  const float* float_residual_;
+  bool in_one_pass_;
+  byte_maker<> make_bytes_;
+  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+  float per_unit_ = 1;
+  float per_first_unit_ = 1;
+  float first_unit_ = 1;
+  float first_lowest_ = 0;
+  float residual_unit_ = 0;
+  float residual_offset_ = 0;
+};
+// The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
+// at a time.
+
+inline constexpr auto rows_in_order = [] {
+  std::array<std::uint32_t, rows_in_a_turn> rows{};
+  std::iota(rows.begin(), rows.end(), 0U);
+  return rows;
+}();
+
+template <bool Dot>
+class byte_tiler {
+ public:
+  byte_tiler(const byte_call& call, const byte_cuts& cuts, const tile_task& task, float* scratch)
+      : task_{task},
+        first_channel_{task.group * call.rows},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + rows_in_a_turn * byte_pitch},
+        panel_{reinterpret_cast<std::uint8_t*>(cells_ + cuts.cells * byte_pitch)},
+        packer_{call, cuts, task.group, panel_},
+        out_{call} {}
+
+  template <class... OnUse>
+  void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    packer_.pack(where);
+    for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
+      auto cursor = weights.at(task_.group, band);
+      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+        const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
+        with_constant<byte_pitch / float_lanes>(
+            ceil_div(where.size(), float_lanes), [&](auto quarters) {
+              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
+                                             sums_);
+            });
+        out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
+        left -= rows.size();
+      }
+    }
+  }
+
+  void convolve(const dense_bytes& weights, const tile& where) const {
+    using microkernel = dense_byte_microkernel<Dot>;
+    const byte_cuts& cuts = weights.cuts();
+    packer_.pack(where);
+    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
+    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    const std::size_t end = cuts.band(task_.bands.end() - 1).end();
+    for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
+      const std::size_t rows = std::min(end - top, rows_in_a_turn);
+      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
+        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
+          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
+            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
+              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
+                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
+                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
+                  sums_ + row * byte_pitch + first * float_lanes);
+            });
+          });
+        }
+      }
+      out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
+    }
+  }
+
+ private:
+  const tile_task& task_;
+  std::size_t first_channel_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* panel_;
+  byte_packer<> packer_;
+  byte_outlet<> out_;
+};
+
+/// `scratch` has room for the weights' `scratch_floats()`.
+template <class Weights>
+void convolve(target, const byte_call& call, const Weights& weights, const tiling& tiles,
+              const tile_task& task, float* scratch) {
+  const auto run = [&](const auto& tiler) {
+    for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index)
+      tiler.convolve(weights, tiles[index]);
+  };
+  if constexpr (may_have_dot_product) {
+    if (weights.cuts().dot_product)
+      return run(byte_tiler<true>{call, weights.cuts(), task, scratch});
+  }
+  run(byte_tiler<false>{call, weights.cuts(), task, scratch});
+}
+
+/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
+/// vectors. `sums` has a row of `pitch` for each.
+template <class... OnUse>
+void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
+                    const float* planes, std::int32_t* sums, std::size_t pitch) {
+  const std::size_t plane = call.out.plane();
+  for (std::size_t row = 0; row < channels.count; ++row) {
+    for (std::size_t i = 0; i < plane; i += float_lanes) {
+      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
+                sums + row * pitch + i);
+    }
+  }
+  byte_outlet<OnUse...>{call}.deliver(
+      {{image, 1}, {0, plane}},
+      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+}
+// clang-format on
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
+namespace millrace::inline v1::detail::baseline {
+// The int8 kernels, each after those that it uses.
+// clang-format off
+// The instructions of int8 arithmetic that Highway 1.0.3 lacks. Dot products are in assembly, so
+// that one copy of a target serves CPUs with and without them.
+
+inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
+inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
+using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
+inline constexpr std::size_t byte_lanes = target::vector_bytes;
+inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
+
+/// `value`, which the compiler can then neither load again nor fuse into the next operation.
+template <class Vector>
+HWY_INLINE Vector settled(Vector value) {
+  if constexpr (target::set == isa::baseline) {
+    asm("" : "+m"(value));
+  } else {
+#if HWY_ARCH_X86_64
+    asm("" : "+v"(value.raw));
+#else
+    asm("" : "+w"(value.raw));
+#endif
+  }
+  return value;
+}
+
+/// Adds to each lane its four `inputs` times its four signed `weights`. The inputs are unsigned on
+/// x86, and signed on ARM.
+template <class Vector>
+HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) == 64) {
+    asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+  } else {
+    asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
+        : "+x"(sums.raw)
+        : "x"(inputs.raw), "x"(weights.raw));
+  }
+#else
+  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sums.raw)
+      : "w"(inputs.raw), "w"(weights.raw));
+#endif
+  return sums;
+}
+
+/// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
+template <class Words>
+HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Words) == 64) return {_mm512_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (sizeof(Words) == 32) return {_mm256_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (target::set == isa::sse4) return {_mm_maddubs_epi16(magnitudes.raw, inputs.raw)};
+#endif
+  const Words low_byte = hn::Set(shorts, 0xFF);
+  return hn::Add(
+      hn::Mul(hn::And(magnitudes, low_byte), hn::ShiftRight<8>(hn::ShiftLeft<8>(inputs))),
+      hn::Mul(hn::And(hn::ShiftRight<8>(magnitudes), low_byte), hn::ShiftRight<8>(inputs)));
+}
+
+/// The nearest integer to each of `values`, at most `highest`. NaN gives -256 or less.
+template <class Floats>
+HWY_INLINE int_vector rounded(Floats values, Floats highest) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Floats) == 64)
+    return {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(highest, values).raw)};
+  if constexpr (sizeof(Floats) == 32) return {_mm256_cvtps_epi32(hn::Min(highest, values).raw)};
+#endif
+  const Floats lowest = hn::Set(floats, -256);
+  return hn::NearestInt(hn::Min(highest, hn::IfThenElse(hn::Gt(values, lowest), values, lowest)));
+}
+
+/// `quarters` plus `zero`, saturated to bytes. Each block of 16 bytes has that block of all four.
+template <class Ints, class Words>
+HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
+  if constexpr (sizeof(Ints) == 16) {
+    const auto half = [&](Ints low, Ints high) {
+      const hn::Rebind<std::int16_t, hn::DFromV<Ints>> four;
+      const Words both =
+          hn::Combine(hn::DFromV<Words>{}, hn::DemoteTo(four, high), hn::DemoteTo(four, low));
+      return hn::DemoteTo(hn::Rebind<std::uint8_t, hn::DFromV<Words>>{},
+                          hn::SaturatedAdd(both, zero));
+    };
+    return hn::Combine(octets, half(quarters[2], quarters[3]), half(quarters[0], quarters[1]));
+#if HWY_ARCH_X86_64
+  } else if constexpr (sizeof(Ints) == 32) {
+    return {_mm256_packus_epi16(
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+  } else {
+    return {_mm512_packus_epi16(
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+#endif
+  }
+}
+// Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
+
+/// Interleaving and narrowing work within blocks of 16 bytes. Bytes that are `spread` come out of
+/// the one with their quarters in order, and what comes out of the other is spread.
+template <bool Spread>
+HWY_INLINE byte_vector regrouped(byte_vector bytes) {
+  if constexpr (byte_lanes > 16) {
+    static constexpr auto places = [] {
+      constexpr std::size_t across = Spread ? 4 : byte_lanes / 16;
+      std::array<std::int32_t, float_lanes> made{};
+      for (std::size_t i = 0; i < float_lanes; ++i)
+        made[i] = static_cast<std::int32_t>(i % across * (float_lanes / across) + i / across);
+      return made;
+    }();
+    const auto order = hn::IndicesFromVec(ints, hn::LoadU(ints, places.data()));
+    return hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes), order));
+  }
+  return bytes;
+}
+
+HWY_INLINE byte_vector spread(byte_vector bytes) { return regrouped<true>(bytes); }
+HWY_INLINE byte_vector in_order(byte_vector bytes) { return regrouped<false>(bytes); }
+
+/// Gives each pixel a lane, with its bytes from `a`, `b`, `c` and `d`.
+template <class Bytes>
+HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quarters)[4]) {
+  const auto ab_low = hn::BitCast(shorts, hn::InterleaveLower(octets, a, b));
+  const auto cd_low = hn::BitCast(shorts, hn::InterleaveLower(octets, c, d));
+  const auto ab_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, a, b));
+  const auto cd_high = hn::BitCast(shorts, hn::InterleaveUpper(octets, c, d));
+  quarters[0] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_low, cd_low));
+  quarters[1] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_low, cd_low));
+  quarters[2] = hn::BitCast(ints, hn::InterleaveLower(shorts, ab_high, cd_high));
+  quarters[3] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_high, cd_high));
+}
+
+/// The levels of a quarter of a vector of bytes, from 0 to 255.
+HWY_INLINE int_vector load_levels(const std::uint8_t* from, int_vector flip) {
+  return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)), flip);
+}
+
+/// Rounds values, in steps of an output's scale, to its bytes. Halves go to the even neighbour.
+template <class... OnUse>
+class byte_maker {
+ public:
+  HWY_INLINE explicit byte_maker(const byte_coding& coding, float low = -activation::infinity,
+                                 float high = activation::infinity)
+      : highest_{hn::Set(floats, coding.steps_to(high))},
+        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero))},
+        lowest_{hn::Set(
+            octets, static_cast<std::uint8_t>(coding.byte_of(std::min(low, high)) ^ coding.flip))},
+        flip_{hn::Set(octets, coding.flip)} {}
+
+  HWY_INLINE byte_vector operator()(const float_vector (&steps)[4]) const {
+    const int_vector whole[4]{rounded(steps[0], highest_), rounded(steps[1], highest_),
+                              rounded(steps[2], highest_), rounded(steps[3], highest_)};
+    return hn::Xor(hn::Max(in_order(narrowed(whole, zero_)), lowest_), flip_);
+  }
+
+ private:
+  float_vector highest_;
+  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  byte_vector lowest_;
+  byte_vector flip_;
+};
+
+/// The low half of each byte picks an entry in each row of 16, and the high bits choose among
+/// those.
+template <std::size_t Entries = 256, class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  if constexpr (Entries == 16) {
+    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+  } else {
+    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
+                          looked_up<Entries / 2>(table + Entries / 2, bytes),
+                          looked_up<Entries / 2>(table, bytes));
+  }
+}
+
+/// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
+template <class To, class Convert, class... From>
+HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
+                            const From*... from) {
+  const std::size_t whole = count - count % byte_lanes;
+  for (std::size_t i = 0; i < whole; i += byte_lanes) convert(to + i, (from + i)...);
+  if (whole == count) return;
+  const auto padded = [&]<class Element>(const Element* all) {
+    std::array<Element, byte_lanes> lanes{};
+    std::copy(all + whole, all + count, lanes.begin());
+    return lanes;
+  };
+  std::array<To, byte_lanes> last;
+  convert(last.data(), padded(from).data()...);
+  std::copy_n(last.begin(), count - whole, to + whole);
+}
+
+template <class... OnUse>
+void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes, std::size_t count,
+                    float* values) {
+  const int_vector flip = hn::Set(ints, coding.flip);
+  const int_vector zero = hn::Set(ints, coding.zero);
+  const float_vector scale = hn::Set(floats, coding.scale);
+  convert_run(
+      count,
+      [&](float* to, const std::uint8_t* from) {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < byte_lanes; i += float_lanes) {
+          hn::StoreU(
+              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from + i, flip), zero)), scale),
+              floats, to + i);
+        }
+      },
+      values, bytes);
+}
+// Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
+
+inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+
+/// The panel's bytes are `spread`, and have the sign that its microkernel takes.
+template <class... OnUse>
+class byte_packer {
+ public:
+  byte_packer(const byte_call& call, const byte_cuts& cuts, std::size_t group, std::uint8_t* panel)
+      : call_{call},
+        input_{static_cast<const std::uint8_t*>(call.input)},
+        panel_{panel},
+        masks_{panel + cuts.panel_bytes},
+        group_start_{group * call.channels * call.in.plane()},
+        flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
+
+  void pack(const tile& where) const {
+    const std::size_t origin = where.images.first * call_.in.image() + group_start_;
+    const std::size_t vectors = ceil_div(where.size(), byte_lanes);
+    if (call_.y.is_pointwise() && call_.x.is_pointwise() && where.images.count == 1) {
+      return with_constant<byte_cuts::tile_vectors>(
+          vectors, [&](auto count) { copy_columns<count>(origin + where.pixels.first); });
+    }
+    const tile_inputs<byte_pitch, byte_lanes> inputs{call_, where};
+    for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
+      find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
+    }
+    switch (call_.x.stride) {
+      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
+      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
+      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    }
+  }
+
+ private:
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
+    return stride == 0 ? 0
+                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
+  }
+
+  // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
+  template <std::size_t Vectors>
+  void copy_columns(std::size_t offset) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t end = safe_end(1);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    std::uint8_t* column = panel_;
+    for (std::size_t left = call_.channels; left > 0;
+         --left, offset += plane, column += byte_pitch) {
+      __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
+#pragma GCC unroll 2
+      for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
+        const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
+                                                    : load_checked(offset + at, {0, byte_lanes});
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+      }
+    }
+  }
+
+  /// For each tap along an axis, a mask of the lanes of one vector that it finds inside the image.
+  static void find_inside(const std::int32_t* coordinates, const window_axis& axis,
+                          std::size_t extent, std::uint8_t* masks) {
+    for (std::size_t tap = 0; tap < axis.taps; ++tap) {
+      int_vector inside[4];
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q) {
+        inside[q] = hn::BitCast(
+            ints, axis_lanes{coordinates + q * float_lanes, tap * axis.dilation, extent}.inside());
+      }
+      const auto is_inside = hn::Eq(narrowed(inside, hn::Set(shorts, 1)), hn::Zero(octets));
+      hn::Store(hn::VecFromMask(octets, is_inside), octets, masks + tap * byte_pitch);
+    }
+  }
+
+  /// `Stride` is 0 for those that are loaded lane by lane.
+  template <std::size_t Stride>
+  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
+                      std::size_t origin) const {
+    const std::size_t plane = call_.in.plane();
+    const std::size_t channels = call_.channels;
+    const std::size_t end = safe_end(Stride);
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    const byte_vector places = spread(hn::Iota(octets, 0));
+    std::uint8_t* columns = panel_;
+    for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
+        const std::size_t shift =
+            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+        for (const vector_piece& part : pieces) {
+          const auto inside = hn::MaskFromVec(
+              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
+                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
+          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
+            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
+            std::uint8_t* column = columns + part.position;
+            for (std::size_t left = channels; left > 0;
+                 --left, offset += plane, column += byte_pitch) {
+              const byte_vector bytes = offset < end
+                                            ? load_whole<Stride>(input + offset)
+                                            : load_checked(offset, lanes_of(part, pieces, pixels));
+              hn::Store(
+                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
+                  octets, column);
+            }
+          };
+          if (part.first_lane == 0) {
+            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
+          } else {
+            const auto earlier =
+                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
+            fill([&](byte_vector bytes, const std::uint8_t* column) {
+              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
+            });
+          }
+        }
+      }
+    }
+  }
+
+  template <std::size_t Stride>
+  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
+    if constexpr (Stride == 2)
+      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
+    return hn::LoadU(octets, from);
+  }
+
+  /// Those of its vector that no later piece overwrites.
+  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
+                              std::size_t pixels) {
+    const vector_piece* const next = &part + 1;
+    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
+    return {part.first_lane, end - part.position - part.first_lane};
+  }
+
+  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t stride = call_.x.stride;
+    const std::size_t size = call_.in.size();
+    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
+      if (const std::size_t index = offset + lane * stride; index < size)
+        bytes[lane] = input_[index];
+    }
+    return hn::Load(octets, bytes.data());
+  }
+
+  const byte_call& call_;
+  const std::uint8_t* input_;
+  std::uint8_t* panel_;
+  std::uint8_t* masks_;
+  std::size_t group_start_;
+  std::uint8_t flip_;
+};
+// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+
+/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters, class Cursor>
+HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                  const std::uint8_t* panel, std::int32_t* sums) {
+  auto [order, starts, lengths, step, signs] = cursor;
+  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+    int_vector totals[Quarters];
+#pragma GCC unroll 8
+    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    const std::uint8_t* stretch = panel;
+    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
+        const auto both_signs =
+            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
+        const std::array<const std::uint8_t*, 4> columns{
+            stretch + byte_step::offset_unit * step->offsets[0],
+            stretch + byte_step::offset_unit * step->offsets[1],
+            stretch + byte_step::offset_unit * step->offsets[2],
+            stretch + byte_step::offset_unit * step->offsets[3]};
+#pragma GCC unroll 2
+        for (std::size_t first = 0; first < Quarters; first += 4) {
+          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+          };
+          int_vector inputs[4];
+          interleave(load(0), load(1), load(2), load(3), inputs);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) {
+            if (first + q >= Quarters) continue;
+            int_vector& total = totals[first + q];
+            if constexpr (Dot) {
+              total = add_dot_product(total, inputs[q], weights);
+            } else {
+              const auto pairs =
+                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+              int_vector rest = hn::Zero(ints);
+              const int_vector part =
+                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
+              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+            }
+          }
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+  }
+  cursor = {order + rows, starts + rows, lengths, step, signs};
+}
+
+/// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
+/// columns.
+template <bool Dot>
+struct dense_byte_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// Each `width` of vectors gets a strip of its own, to be read from end to end.
+  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
+                         std::int32_t* cells) {
+    const byte_vector zero = hn::Zero(octets);
+    for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
+      const std::uint8_t* from = panel + first * float_lanes;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+        const byte_vector a = hn::Load(octets, from);
+        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        int_vector quarters[4];
+        if constexpr (Dot) {
+          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
+                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+        } else {
+          interleave(a, zero, b, zero, quarters);
+        }
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          hn::Store(
+              quarters[q], ints,
+              cells + ((first + q - q % width) * count + cell * width + q % width) * float_lanes);
+        }
+      }
+    }
+  }
+
+  template <std::size_t Rows, std::size_t Vectors>
+  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
+                                    const std::int32_t* strip, std::size_t count,
+                                    std::int32_t* sums) {
+    int_vector totals[Rows * Vectors];
+    int_vector rests[Rows * Vectors];
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+    for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
+      int_vector inputs[Vectors];
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Vectors; ++v)
+        inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
+#pragma GCC unroll 24
+      for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
+        if constexpr (Dot) {
+          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
+        } else {
+          totals[i] = settled(
+              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
+                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+        }
+      }
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
+      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+};
+// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// alike.
+
+/// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
+struct sum_rows {
+  std::int32_t* sums;
+  std::size_t pitch;
+  std::size_t first_channel;
+  std::span<const std::uint32_t> channels;  ///< Counted from the first.
+
+  [[nodiscard]] float* as_floats(std::size_t row) const noexcept {
+    return reinterpret_cast<float*>(sums + row * pitch);
+  }
+};
+
+/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+template <class... OnUse>
+class tile_bytes {
+ public:
+  tile_bytes(const image_batch& out, const tile& where)
+      : images_{where.images.count},
+        image_{out.image()},
+        whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
+        rest_{where.pixels.count - whole_} {}
+
+  template <class Byte>
+  [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
+    return position < whole_ ? first + position : copy + (position - whole_);
+  }
+
+  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
+  }
+
+  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
+      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  }
+
+ private:
+  std::size_t images_;
+  std::size_t image_;
+  std::size_t whole_;
+  std::size_t rest_;
+};
+
+template <class... OnUse>
+class byte_outlet {
+ public:
+  explicit byte_outlet(const byte_call& call)
+      : call_{call},
+        ending_{call.ending},
+        residual_{ending_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
+        float_residual_{ending_.residual ? nullptr : static_cast<const float*>(call.residual)},
+        in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
+        make_bytes_{ending_.output.value_or(call.input_coding),
+                    in_one_pass_ ? call.last_step.low : -activation::infinity,
+                    in_one_pass_ ? call.last_step.high : activation::infinity} {
+    const float unit = in_one_pass_ ? ending_.output->scale : 1;
+    per_unit_ = per_first_unit_ = 1 / unit;
+    if (const auto& first = ending_.first_rounding) {
+      per_first_unit_ = 1 / first->scale;
+      first_unit_ = first->scale / unit;
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (residual_ != nullptr) {
+      residual_unit_ = ending_.residual->scale / unit;
+      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
+    }
+  }
+
+  /// It may overwrite the sums.
+  void deliver(const tile& where, const sum_rows& block) const {
+    if (in_one_pass_) return convert<true, true>(where, block);
+    convert<true, false>(where, block);
+    finish_floats(where, block);
+    if (ending_.output) convert<false, true>(where, block);
+  }
+
+ private:
+  [[nodiscard]] std::size_t start_of(const tile& where) const noexcept {
+    return where.images.first * call_.out.image() + where.pixels.first;
+  }
+
+  /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
+  template <bool FromSums, bool ToBytes>
+  void convert(const tile where, const sum_rows block) const {
+    const tile_bytes<> bytes{call_.out, where};
+    const std::size_t start = start_of(where);
+    const std::size_t plane = call_.out.plane();
+    const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
+    const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
+    auto* const output = static_cast<std::uint8_t*>(call_.output);
+    const bool rounds_first = FromSums && ending_.first_rounding;
+    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
+    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    for (std::size_t row = 0; row < block.channels.size(); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      const std::size_t offset = start + channel * plane;
+      const row_terms terms = FromSums
+                                  ? terms_of(channel, rounds_first)
+                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
+      if (residual != nullptr) {
+        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
+        bytes.fetch(residual + offset, copy.data());
+      }
+      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        float* const values = block.as_floats(row) + at;
+        float_vector y[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q) {
+          y[q] = hn::Load(floats, values + q * float_lanes);
+          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
+                                   terms.bias)
+                          : hn::Mul(y[q], terms.factor);
+        }
+        if (rounds_first) round_first(y, terms.later_bias);
+        if (residual != nullptr)
+          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
+        if constexpr (ToBytes) {
+          const byte_vector made = make_bytes_(y);
+          hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
+                     bytes.at(output + offset, at, copy.data()));
+        } else {
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
+        }
+      }
+      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
+    }
+  }
+
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
+                                        float_vector term) {
+    return hn::Add(settled(hn::Mul(value, factor)), term);
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
+    const float_vector per_unit = hn::Set(floats, per_first_unit_);
+    const float_vector offset = hn::Set(floats, residual_offset_);
+    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
+    const float_vector bias = hn::Set(floats, call_.bias[channel]);
+    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
+    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
+    return {factor, settled(hn::Mul(bias, per_unit)),
+            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
+  }
+
+  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
+#pragma GCC unroll 4
+    for (float_vector& value : values) {
+      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                     hn::Set(floats, first_unit_), later_bias);
+    }
+  }
+
+  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
+                               int_vector flip) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
+                         hn::Set(floats, residual_unit_), values[q]);
+    }
+  }
+
+  /// A residual of floats and the activation, on the way to an output of floats or else in place.
+  void finish_floats(const tile& where, const sum_rows& block) const {
+    const activation& last_step = call_.last_step;
+    const std::size_t count = where.pixels.count;
+    const bool all_at_once = ending_.output && last_step.rewrite && last_step.rewrites_anything;
+    const bool delivers = !ending_.output || float_residual_ != nullptr || last_step.clamps();
+    for (std::size_t row = 0; row < block.channels.size() && (delivers || !all_at_once); ++row) {
+      const std::size_t channel = block.first_channel + block.channels[row];
+      for (std::size_t i = 0; i < where.images.count; ++i) {
+        const std::size_t offset =
+            start_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        float* const values = block.as_floats(row) + i * count;
+        float* const to = ending_.output ? values : static_cast<float*>(call_.output) + offset;
+        const float* const residual =
+            float_residual_ != nullptr ? float_residual_ + offset : nullptr;
+        if (delivers)
+          outlet{{.residual = residual, .output = to}, last_step}.deliver(values, 1, count, 0, 0,
+                                                                          0);
+        if (last_step.rewrite && !all_at_once)
+          (*last_step.rewrite)({to, {channel, 1}, count, count});
+      }
+    }
+    if (all_at_once) {
+      (*last_step.rewrite)({block.as_floats(0),
+                            {0, block.channels.size()},
+                            round_up(where.size(), float_lanes),
+                            block.pitch});
+    }
+  }
+
+  const byte_call& call_;
+  const requantizing& ending_;
+  const std::uint8_t* residual_;
+  const float* float_residual_;
+  bool in_one_pass_;
+  byte_maker<> make_bytes_;
+  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+  float per_unit_ = 1;
+  float per_first_unit_ = 1;
+  float first_unit_ = 1;
+  float first_lowest_ = 0;
+  float residual_unit_ = 0;
+  float residual_offset_ = 0;
+};
+// The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
+// at a time.
+
+inline constexpr auto rows_in_order = [] {
+  std::array<std::uint32_t, rows_in_a_turn> rows{};
+  std::iota(rows.begin(), rows.end(), 0U);
+  return rows;
+}();
+
+template <bool Dot>
+class byte_tiler {
+ public:
+  byte_tiler(const byte_call& call, const byte_cuts& cuts, const tile_task& task, float* scratch)
+      : task_{task},
+        first_channel_{task.group * call.rows},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + rows_in_a_turn * byte_pitch},
+        panel_{reinterpret_cast<std::uint8_t*>(cells_ + cuts.cells * byte_pitch)},
+        packer_{call, cuts, task.group, panel_},
+        out_{call} {}
+
+  template <class... OnUse>
+  void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    packer_.pack(where);
+    for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
+      auto cursor = weights.at(task_.group, band);
+      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+        const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
+        with_constant<byte_pitch / float_lanes>(
+            ceil_div(where.size(), float_lanes), [&](auto quarters) {
+              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
+                                             sums_);
+            });
+        out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
+        left -= rows.size();
+      }
+    }
+  }
+
+  void convolve(const dense_bytes& weights, const tile& where) const {
+    using microkernel = dense_byte_microkernel<Dot>;
+    const byte_cuts& cuts = weights.cuts();
+    packer_.pack(where);
+    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
+    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    const std::size_t end = cuts.band(task_.bands.end() - 1).end();
+    for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
+      const std::size_t rows = std::min(end - top, rows_in_a_turn);
+      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
+        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
+          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
+            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
+              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
+                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
+                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
+                  sums_ + row * byte_pitch + first * float_lanes);
+            });
+          });
+        }
+      }
+      out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
+    }
+  }
+
+ private:
+  const tile_task& task_;
+  std::size_t first_channel_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* panel_;
+  byte_packer<> packer_;
+  byte_outlet<> out_;
+};
+
+/// `scratch` has room for the weights' `scratch_floats()`.
+template <class Weights>
+void convolve(target, const byte_call& call, const Weights& weights, const tiling& tiles,
+              const tile_task& task, float* scratch) {
+  const auto run = [&](const auto& tiler) {
+    for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index)
+      tiler.convolve(weights, tiles[index]);
+  };
+  if constexpr (may_have_dot_product) {
+    if (weights.cuts().dot_product)
+      return run(byte_tiler<true>{call, weights.cuts(), task, scratch});
+  }
+  run(byte_tiler<false>{call, weights.cuts(), task, scratch});
+}
+
+/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
+/// vectors. `sums` has a row of `pitch` for each.
+template <class... OnUse>
+void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
+                    const float* planes, std::int32_t* sums, std::size_t pitch) {
+  const std::size_t plane = call.out.plane();
+  for (std::size_t row = 0; row < channels.count; ++row) {
+    for (std::size_t i = 0; i < plane; i += float_lanes) {
+      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
+                sums + row * pitch + i);
+    }
+  }
+  byte_outlet<OnUse...>{call}.deliver(
+      {{image, 1}, {0, plane}},
+      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+}
+// clang-format on
+}
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
+
+// clang-format on
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_KERNELS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Whether every sum is a whole number that a float holds.
+inline bool suits_depthwise_bytes(const layer_geometry& layer) noexcept {
+  return suits_depthwise_kernel(layer) && layer.taps() * 255 * 128 <= std::size_t{1} << 24U;
+}
+
+/// Takes a few planes at a time from bytes to floats, to sums and to the output, all within L1.
+template <class... OnUse>
+class depthwise_byte_job {
+ public:
+  depthwise_byte_job(const call_geometry& sizes, const depthwise_weights& weights, isa set,
+                     const target_facts& facts)
+      : floats_{sizes, false, weights, set, facts},
+        set_{set},
+        planes_{std::clamp<std::size_t>(
+            facts.caches.l1 / 8 / (sizes.in.plane() + sizes.out.plane()), 1, rows_in_a_turn)},
+        input_floats_{round_up(planes_ * sizes.in.plane(), cache_line)},
+        pitch_{round_up(sizes.out.plane(), cache_line)} {}
+
+  [[nodiscard]] std::size_t scratch_floats() const noexcept {
+    return input_floats_ + 2 * planes_ * pitch_ + floats_.scratch_floats();
+  }
+
+  void run(const byte_call& call, const executor_ref& threads) const {
+    const std::size_t across = ceil_div(call.groups, planes_);
+    const std::size_t turns = call.in.images * across;
+    const std::size_t tasks = std::min(turns, tasks_wanted(threads));
+    run_with_scratch(threads, tasks, scratch_floats(), [&](std::size_t task, float* scratch) {
+      const index_range part = even_part(turns, tasks, task);
+      for (std::size_t turn = part.first; turn < part.end(); ++turn) {
+        run(call, turn / across, even_part(call.groups, across, turn % across), scratch);
+      }
+    });
+  }
+
+ private:
+  void run(const byte_call& call, std::size_t image, index_range channels, float* scratch) const {
+    static constexpr std::array<float, rows_in_a_turn> no_bias{};
+    float* const planes = scratch + input_floats_;
+    float* const sums = planes + planes_ * pitch_;
+    conv_call part{call,          {.input = scratch, .output = planes}, no_bias.data(), {}, false,
+                   channels.first};
+    part.in.images = part.out.images = 1;
+    part.groups = part.in.channels = part.out.channels = channels.count;
+    byte_coding steps = call.input_coding;
+    steps.scale = 1;
+    const std::uint8_t* const input = static_cast<const std::uint8_t*>(call.input) +
+                                      image * call.in.image() + channels.first * call.in.plane();
+    dispatch(set_, [&](auto target) {
+      dequantize_run(target, steps, input, part.in.size(), scratch);
+      floats_.run(part, {0, channels.count * floats_.pieces_in_a_plane()}, sums + planes_ * pitch_);
+      deliver_planes(target, call, image, channels, planes, reinterpret_cast<std::int32_t*>(sums),
+                     pitch_);
+    });
+  }
+
+  depthwise_job<OnUse...> floats_;
+  isa set_;
+  std::size_t planes_;
+  std::size_t input_floats_;
+  std::size_t pitch_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Never changes once built, so any number of threads can run it, on inputs of any size.
+template <class... OnUse>
+class quantized_layer {
+ public:
+  /// `threads` shapes the packing only: any executor can run the layer.
+  quantized_layer(const layer_geometry& geometry, const integer_weights& weights,
+                  std::span<const float> bias, const byte_coding& input,
+                  std::optional<kernel_kind> forced, std::size_t threads)
+      : choice_{geometry, weights.values.data(), forced, suits_depthwise_bytes(geometry)},
+        dot_product_{!choice_.is_depthwise && dot_products_allowed() &&
+                     has_dot_product(choice_.set)},
+        input_{input},
+        scales_{weights.scales},
+        bias_(bias.begin(), bias.end()) {
+    for (std::size_t channel = 0; channel < scales_.size(); ++channel) {
+      scales_[channel] *= input.scale;
+      check(channel,
+            std::span{weights.values}.subspan(channel * geometry.columns(), geometry.columns()));
+    }
+    const kernel_kind kernel = choice_.kernel(sparse_over_dense());
+    const byte_cuts cuts{geometry, kernel, choice_.set, facts_, dot_product_, threads};
+    if (choice_.is_depthwise) {
+      const std::vector<float> whole(weights.values.begin(), weights.values.end());
+      depthwise_.emplace(whole.data(), geometry, kernel == kernel_kind::sparse);
+    } else if (kernel == kernel_kind::sparse) {
+      sparse_.emplace(weights.values.data(), geometry, input, cuts);
+    } else {
+      dense_.emplace(weights.values.data(), geometry, input, cuts);
+    }
+  }
+
+  [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
+
+  void run(const call_geometry& sizes, const byte_buffers& buffers, const activation& last_step,
+           const requantizing& ending, const executor_ref& threads) const {
+    if (sizes.in.images == 0) return;
+    const byte_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, ending};
+    if (depthwise_) job(sizes).run(call, threads);
+    if (sparse_) run_tiles(call, *sparse_, choice_.set, threads);
+    if (dense_) run_tiles(call, *dense_, choice_.set, threads);
+  }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const {
+    conv_plan made = choice_.plan(sizes, sparse_over_dense());
+    made.precision = precision_kind::int8;
+    made.dot_product = dot_product_;
+    const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
+    made.weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_);
+    made.scratch_bytes =
+        sizeof(float) * (depthwise_
+                             ? job(sizes).scratch_floats()
+                             : (sparse_ ? sparse_->cuts() : dense_->cuts()).scratch_floats());
+    return made;
+  }
+
+ private:
+  void check(std::size_t channel, std::span<const std::int8_t> row) const {
+    if (!std::isfinite(scales_[channel]) || !std::isfinite(bias_[channel])) {
+      fail(errc::invalid_argument, "output channel ", channel, " has a scale of ", scales_[channel],
+           " and a bias of ", bias_[channel], "; both must be finite");
+    }
+    if (row.size() * 128 * 255 <= INT32_MAX) return;
+    std::int64_t above = 0;
+    std::int64_t below = 0;
+    for (const std::int8_t weight : row) (weight > 0 ? above : below) += std::abs(weight);
+    const std::int64_t rise = 255 - input_.zero;
+    const std::int64_t most =
+        std::max(above * rise + below * input_.zero, above * input_.zero + below * rise);
+    if (most > INT32_MAX) {
+      fail(errc::limit_exceeded, "the sums of output channel ", channel, " could reach ", most,
+           ", and overflow 32 bits; keep this layer in float32");
+    }
+  }
+
+  /// Beside its products, a sparse step has twice as many interleavings and all its own loads.
+  /// Those weigh more where a product is one instruction. A row's last step is half idle.
+  [[nodiscard]] double sparse_over_dense() const noexcept {
+    const layer_geometry& layer = choice_.geometry;
+    return (dot_product_ ? 4 : 1.6) *
+           static_cast<double>(choice_.non_zeros + 2 * layer.groups * layer.rows) /
+           static_cast<double>(layer.weights());
+  }
+
+  [[nodiscard]] depthwise_byte_job<OnUse...> job(const call_geometry& sizes) const {
+    return {sizes, *depthwise_, choice_.set, facts_};
+  }
+
+  kernel_choice choice_;
+  target_facts facts_ = facts_of(choice_.set);
+  bool dot_product_;
+  byte_coding input_;
+  std::vector<float> scales_;
+  std::vector<float> bias_;
+  std::optional<sparse_bytes<OnUse...>> sparse_;
+  std::optional<dense_bytes> dense_;
+  std::optional<depthwise_weights> depthwise_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE quantization quantization::covering(float low, float high) {
+  if (!(low <= high && std::isfinite(low) && std::isfinite(high))) {
+    detail::fail(errc::invalid_argument, "8 bits cannot cover the range from ", low, " to ", high);
+  }
+  const double below = std::max(-low, 0.0F);
+  const double scale = (below + std::max(high, 0.0F)) / 255;
+  if (scale < std::numeric_limits<float>::min()) return {};
+  return {static_cast<float>(scale), static_cast<std::int32_t>(std::lround(below / scale))};
+}
+
+namespace detail {
+
+MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, std::size_t rows) {
+  integer_weights result{std::vector<std::int8_t>(weights.size()), {}};
+  const std::size_t columns = weights.size() / rows;
+  std::int8_t* next = result.values.data();
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::span<const float> values = weights.subspan(row * columns, columns);
+    float largest = 0;
+    for (const float weight : values) {
+      if (!std::isfinite(weight))
+        fail(errc::invalid_argument, "output channel ", row, " has a weight of ", weight,
+             ", which 8 bits cannot hold");
+      largest = std::max(largest, std::abs(weight));
+    }
+    const float scale =
+        result.scales.emplace_back(std::max(largest / 127, std::numeric_limits<float>::min()));
+    for (const float weight : values) *next++ = static_cast<std::int8_t>(std::rint(weight / scale));
+  }
+  return result;
+}
+
+MILLRACE_INLINE integer_weights scaled_weights(std::span<const std::int8_t> weights,
+                                               std::size_t rows, std::span<const float> scales) {
+  if (scales.size() != 1 && scales.size() != rows) {
+    fail(errc::mismatch, "int8 weights take one of weight_scales, or one for each of their ", rows,
+         " output channels, not ", scales.size());
+  }
+  integer_weights result{{weights.begin(), weights.end()}, {scales.begin(), scales.end()}};
+  for (const float scale : scales) require_scale(scale, "the weights");
+  result.scales.resize(rows, scales[0]);
+  return result;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::shared_ptr<const quantized_layer<>> pack_layer(
+    const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
+    const byte_coding& input, std::optional<kernel_kind> forced, std::size_t threads) {
+  return std::make_shared<quantized_layer<>>(geometry, weights, bias, input, forced, threads);
+}
+
+MILLRACE_INLINE const layer_geometry& geometry_of(const quantized_layer<>& layer) noexcept {
+  return layer.geometry();
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE conv_plan plan_of(const quantized_layer<>& layer, const call_geometry& sizes) {
+  return layer.plan(sizes);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
+                               const byte_buffers& buffers, const activation& last_step,
+                               const requantizing& ending, const executor_ref& threads) {
+  layer.run(sizes, buffers, last_step, ending, threads);
+}
+
+}  // namespace detail
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_CONV_INT8_IPP
 // The definitions behind builtin_decoder.hpp and stb_decoder.hpp.
 #ifndef MILLRACE_IMAGE_DECODERS_IPP
 #define MILLRACE_IMAGE_DECODERS_IPP
@@ -37745,24 +42998,355 @@ MILLRACE_INLINE weighted::weighted(std::vector<double> weights, std::size_t draw
 #include <utility>
 #include <vector>
 
-// Magnitude pruning of a whole graph.
-#ifndef MILLRACE_NET_DETAIL_PASSES_PRUNE_LAYERS_HPP
-#define MILLRACE_NET_DETAIL_PASSES_PRUNE_LAYERS_HPP
+// Puts the normalising of pixels in front of a graph, as a table that any rounding is folded into.
+#ifndef MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
+#define MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
 
-#include <memory>
-#include <span>
-#include <utility>
-
-// Works out every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
-#ifndef MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
-#define MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
-
-#include <algorithm>
+#include <cmath>
 #include <cstddef>
-#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
+// Steps to, from and between tensors of bytes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// What the QuantizeLinear and DequantizeLinear nodes of a graph say of its bytes.
+#ifndef MILLRACE_NET_DETAIL_CODINGS_HPP
+#define MILLRACE_NET_DETAIL_CODINGS_HPP
+
+#include <cstdint>
+#include <optional>
+
+// A graph as the passes see it. Nodes have the names, attributes and meanings of ONNX's operators.
+#ifndef MILLRACE_NET_DETAIL_DATAFLOW_HPP
+#define MILLRACE_NET_DETAIL_DATAFLOW_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// A tensor whose values are known before the network runs: weights, or the numbers of a shape.
+#ifndef MILLRACE_NET_DETAIL_CONSTANT_HPP
+#define MILLRACE_NET_DETAIL_CONSTANT_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+using dims = std::vector<std::size_t>;
+using integer_list = std::vector<std::int64_t>;
+
+constexpr bool is_byte(element_kind kind) noexcept {
+  return kind == element_kind::uint8 || kind == element_kind::int8;
+}
+
+/// A boolean is stored as the float 0 or 1, so that it needs no kernels of its own.
+constexpr std::size_t element_bytes(element_kind kind) noexcept {
+  if (is_byte(kind)) return 1;
+  return kind == element_kind::integer ? sizeof(std::int64_t) : sizeof(float);
+}
+
+/// Row-major, in `floats`, `integers` or `bytes`.
+struct constant {
+  constant(dims sizes, element_kind holds)
+      : shape{std::move(sizes)},
+        kind{holds},
+        floats(element_bytes(kind) == sizeof(float) ? element_count(shape) : 0),
+        integers(kind == element_kind::integer ? element_count(shape) : 0),
+        bytes(is_byte(kind) ? element_count(shape) : 0) {}
+  constant(dims sizes, std::vector<float> values)
+      : shape{std::move(sizes)}, kind{element_kind::real}, floats{std::move(values)} {}
+  constant(dims sizes, integer_list values)
+      : shape{std::move(sizes)}, kind{element_kind::integer}, integers{std::move(values)} {}
+
+  [[nodiscard]] const void* data() const noexcept {
+    if (is_byte(kind)) return bytes.data();
+    return kind == element_kind::integer ? static_cast<const void*>(integers.data())
+                                         : floats.data();
+  }
+  [[nodiscard]] void* data() noexcept {
+    if (is_byte(kind)) return bytes.data();
+    return kind == element_kind::integer ? static_cast<void*>(integers.data()) : floats.data();
+  }
+
+  dims shape;
+  element_kind kind;
+  std::vector<float> floats;
+  integer_list integers;
+  std::vector<std::uint8_t> bytes;
+};
+
+using shared_constant = std::shared_ptr<const constant>;
+
+/// A dimension of 0 counts as 1, so that no other can be out of all proportion.
+inline void require_size_within(const dims& shape, std::size_t max_bytes,
+                                element_kind kind = element_kind::real) {
+  // Some work grows with the square of a rank, which a model can make as large as a list.
+  constexpr std::size_t max_rank = 64;
+  if (shape.size() > max_rank)
+    fail(errc::limit_exceeded, "a tensor of ", shape.size(), " dimensions is past the limit of ",
+         max_rank);
+  std::size_t bytes = element_bytes(kind);
+  for (const std::size_t extent : shape) {
+    if (__builtin_mul_overflow(bytes, std::max<std::size_t>(extent, 1), &bytes) ||
+        bytes > max_bytes) {
+      fail(errc::limit_exceeded, "a tensor of shape ", shape_text(shape), " is past the limit of ",
+           max_bytes, " bytes (max_tensor_bytes)");
+    }
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_CONSTANT_HPP
+
+namespace millrace::inline v1::detail {
+
+/// The latest opset whose definitions of these operators have been checked against them.
+inline constexpr std::int64_t latest_opset = 29;
+
+/// Values are numbered. Number 0 is the graph's first input.
+using value_id = std::size_t;
+/// An optional input or output that is left out.
+inline constexpr value_id no_value = SIZE_MAX;
+
+/// One of its members is set. A single number is a list of one.
+struct attribute {
+  std::string name;
+  integer_list integers = {};
+  std::vector<float> numbers = {};
+  std::string text = {};
+  shared_constant tensor = {};
+};
+
+struct layer;
+struct node_call;
+struct operand;
+
+struct node {
+  std::string name;
+  std::string kind;
+  std::vector<value_id> inputs;
+  std::vector<value_id> outputs = {};
+  std::vector<attribute> attributes = {};
+  std::int64_t opset = latest_opset;
+  std::shared_ptr<const layer> packed = {};  ///< Set once its weights are. It then has one input.
+  operand (*rule)(node_call&) = nullptr;     ///< For a node that is none of ONNX's operators.
+
+  [[nodiscard]] value_id input(std::size_t index) const noexcept {
+    return index < inputs.size() ? inputs[index] : no_value;
+  }
+
+  [[nodiscard]] const attribute* find(std::string_view wanted) const noexcept {
+    for (const attribute& each : attributes) {
+      if (each.name == wanted) return &each;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] std::int64_t integer(std::string_view wanted, std::int64_t otherwise) const {
+    const attribute* found = find(wanted);
+    if (found != nullptr && found->integers.size() != 1) refuse_type(wanted);
+    return found != nullptr ? found->integers[0] : otherwise;
+  }
+
+  [[nodiscard]] bool flag(std::string_view wanted, bool otherwise = false) const {
+    return integer(wanted, otherwise ? 1 : 0) != 0;
+  }
+
+  [[nodiscard]] float number(std::string_view wanted, float otherwise) const {
+    const attribute* found = find(wanted);
+    if (found != nullptr && found->numbers.size() != 1) refuse_type(wanted);
+    return found != nullptr ? found->numbers[0] : otherwise;
+  }
+
+  [[nodiscard]] integer_list integers(std::string_view wanted) const {
+    const attribute* found = find(wanted);
+    if (found != nullptr && (!found->numbers.empty() || !found->text.empty())) refuse_type(wanted);
+    return found != nullptr ? found->integers : integer_list{};
+  }
+
+  /// One of `choices`, of which the first is the default.
+  [[nodiscard]] std::string_view choice(std::string_view wanted,
+                                        std::initializer_list<std::string_view> choices) const {
+    const attribute* found = find(wanted);
+    for (const std::string_view each : choices) {
+      if (found == nullptr || found->text == each) return each;
+    }
+    fail(errc::unsupported, "attribute ", wanted, "=", found->text);
+  }
+
+ private:
+  [[noreturn]] static void refuse_type(std::string_view wanted) {
+    fail(errc::corrupt, "attribute ", wanted, " has the wrong type");
+  }
+};
+
+/// Runs `work`, and names `subject` in any error from it.
+template <class Work>
+auto on_behalf_of(const node& subject, const Work& work) {
+  try {
+    return work();
+  } catch (const error& cause) {
+    fail(cause.code(), "node \"", subject.name, "\" (", subject.kind, "): ", cause.what());
+  }
+}
+
+/// Nodes come after those that make their inputs, and each has at least one output.
+struct dataflow {
+  std::vector<port> inputs = {};
+  std::vector<value_id> input_values = {};
+  std::vector<port> outputs = {};
+  std::vector<value_id> output_values = {};
+  std::vector<shared_constant> constants{nullptr};  ///< For each value; null if it is computed.
+  std::vector<node> nodes = {};
+  /// For constants that were stored as integers: the scales that they are multiples of.
+  std::map<value_id, std::vector<float>> scales = {};
+
+  value_id add(shared_constant value) {
+    constants.push_back(std::move(value));
+    return constants.size() - 1;
+  }
+
+  value_id add_input(port added) {
+    input_values.push_back(inputs.empty() ? 0 : add(nullptr));
+    inputs.push_back(std::move(added));
+    return input_values.back();
+  }
+
+  /// Null unless `value` is a constant of reals.
+  [[nodiscard]] const constant* reals(value_id value) const noexcept {
+    const constant* known = value == no_value ? nullptr : constants[value].get();
+    return known != nullptr && known->kind == element_kind::real ? known : nullptr;
+  }
+
+  /// A constant that is one real, with no dimensions to add to another tensor.
+  [[nodiscard]] std::optional<float> scalar(value_id value) const noexcept {
+    const constant* known = reals(value);
+    if (known == nullptr || !known->shape.empty()) return std::nullopt;
+    return known->floats[0];
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_DATAFLOW_HPP
+// The element types that ONNX numbers, and what each is to a network.
+#ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+#define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+struct element_code {
+  std::string_view name;
+  std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
+  element_kind kind = element_kind::real;
+  bool is_computed = false;  ///< Whether a computed value may have it, and not only a constant.
+};
+
+inline element_code element_code_of(std::int64_t number) noexcept {
+  using enum element_kind;
+  constexpr std::array<element_code, 17> codes{{{"no tensor type"},
+                                                {"float32", 4, real, true},
+                                                {"uint8", 1, uint8, true},
+                                                {"int8", 1, int8, true},
+                                                {"uint16"},
+                                                {"int16"},
+                                                {"int32", 4, integer, true},
+                                                {"int64", 8, integer, true},
+                                                {"string"},
+                                                {"bool", 1, boolean, true},
+                                                {"float16", 2, real, true},
+                                                {"float64", 8, real, true},
+                                                {"uint32"},
+                                                {"uint64"},
+                                                {"complex64"},
+                                                {"complex128"},
+                                                {"bfloat16", 2, real, true}}};
+  const auto index = static_cast<std::size_t>(number);
+  return index < codes.size() ? codes[index] : element_code{"with fewer than 16 bits"};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+
+namespace millrace::inline v1::detail {
+
+inline bool is_quantize(const node& given) noexcept { return given.kind == "QuantizeLinear"; }
+inline bool is_dequantize(const node& given) noexcept { return given.kind == "DequantizeLinear"; }
+
+inline element_kind kind_of(const byte_coding& coding) noexcept {
+  return coding.is_signed() ? element_kind::int8 : element_kind::uint8;
+}
+
+/// What a QuantizeLinear with no zero point makes.
+inline element_kind default_levels(const node& given) {
+  const std::int64_t asked = given.integer("output_dtype", 0);
+  const element_code type = element_code_of(asked == 0 ? 2 : asked);
+  if (!is_byte(type.kind)) fail(errc::unsupported, "type ", type.name);
+  return type.kind;
+}
+
+/// Nothing unless both are constants of one number, and the levels are bytes. `kind` is theirs if
+/// there is no zero point.
+inline std::optional<byte_coding> coding_of(const constant* scale, const constant* zero_point,
+                                            element_kind kind) {
+  if (zero_point != nullptr) kind = zero_point->kind;
+  if (scale == nullptr || scale->floats.size() != 1 || !is_byte(kind) ||
+      (zero_point != nullptr && zero_point->bytes.size() != 1))
+    return std::nullopt;
+  const std::uint8_t zero = zero_point != nullptr ? zero_point->bytes[0] : 0;
+  const bool is_signed = kind == element_kind::int8;
+  return byte_coding{
+      {scale->floats[0], is_signed ? std::int32_t{static_cast<std::int8_t>(zero)} : zero},
+      is_signed,
+      "its bytes"};
+}
+
+/// The same for a node of either operator. `input` is the kind that a DequantizeLinear is given.
+inline std::optional<byte_coding> coding_of(const node& given, const dataflow& flow,
+                                            element_kind input = element_kind::real) {
+  if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;
+  const bool has_zero_point = given.input(2) != no_value;
+  if (has_zero_point && !flow.constants[given.input(2)]) return std::nullopt;
+  return on_behalf_of(given, [&] {
+    return coding_of(flow.reals(given.input(1)),
+                     has_zero_point ? flow.constants[given.input(2)].get() : nullptr,
+                     is_quantize(given) ? default_levels(given) : input);
+  });
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_CODINGS_HPP
 // Moving elements, for when a view will not do.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
@@ -37903,6 +43487,15 @@ struct matrix_product {
   std::ptrdiff_t right_row_step;
 };
 
+/// Two tensors of bytes are added, held from `low` to `high`, and rounded to bytes.
+struct byte_sum {
+  byte_coding left;
+  byte_coding right;
+  byte_coding result;
+  float low;
+  float high;
+};
+
 /// The columns of a product that are worked out together: a whole number of any target's tiles.
 inline constexpr std::size_t product_strip = 192;
 
@@ -37918,218 +43511,6 @@ inline constexpr std::size_t product_strip = 192;
 #include <span>
 #include <string_view>
 #include <vector>
-
-// A graph as the passes see it. Nodes have the names, attributes and meanings of ONNX's operators.
-#ifndef MILLRACE_NET_DETAIL_DATAFLOW_HPP
-#define MILLRACE_NET_DETAIL_DATAFLOW_HPP
-
-#include <cstddef>
-#include <cstdint>
-#include <initializer_list>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-// A tensor whose values are known before the network runs: weights, or the numbers of a shape.
-#ifndef MILLRACE_NET_DETAIL_CONSTANT_HPP
-#define MILLRACE_NET_DETAIL_CONSTANT_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <utility>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-using dims = std::vector<std::size_t>;
-using integer_list = std::vector<std::int64_t>;
-
-/// A boolean is stored as the float 0 or 1, so that it needs no kernels of its own.
-constexpr std::size_t element_bytes(element_kind kind) noexcept {
-  return kind == element_kind::integer ? sizeof(std::int64_t) : sizeof(float);
-}
-
-/// Row-major, in `integers` or in `floats`.
-struct constant {
-  constant(dims sizes, element_kind holds)
-      : shape{std::move(sizes)},
-        kind{holds},
-        floats(kind == element_kind::integer ? 0 : element_count(shape)),
-        integers(kind == element_kind::integer ? element_count(shape) : 0) {}
-  constant(dims sizes, std::vector<float> values)
-      : shape{std::move(sizes)}, kind{element_kind::real}, floats{std::move(values)} {}
-  constant(dims sizes, integer_list values)
-      : shape{std::move(sizes)}, kind{element_kind::integer}, integers{std::move(values)} {}
-
-  [[nodiscard]] const void* data() const noexcept {
-    return kind == element_kind::integer ? static_cast<const void*>(integers.data())
-                                         : floats.data();
-  }
-  [[nodiscard]] void* data() noexcept {
-    return kind == element_kind::integer ? static_cast<void*>(integers.data()) : floats.data();
-  }
-
-  dims shape;
-  element_kind kind;
-  std::vector<float> floats;
-  integer_list integers;
-};
-
-using shared_constant = std::shared_ptr<const constant>;
-
-/// A dimension of 0 counts as 1, so that no other can be out of all proportion.
-inline void require_size_within(const dims& shape, std::size_t max_bytes,
-                                element_kind kind = element_kind::real) {
-  // Some work grows with the square of a rank, which a model can make as large as a list.
-  constexpr std::size_t max_rank = 64;
-  if (shape.size() > max_rank)
-    fail(errc::limit_exceeded, "a tensor of ", shape.size(), " dimensions is past the limit of ",
-         max_rank);
-  std::size_t bytes = element_bytes(kind);
-  for (const std::size_t extent : shape) {
-    if (__builtin_mul_overflow(bytes, std::max<std::size_t>(extent, 1), &bytes) ||
-        bytes > max_bytes) {
-      fail(errc::limit_exceeded, "a tensor of shape ", shape_text(shape), " is past the limit of ",
-           max_bytes, " bytes (max_tensor_bytes)");
-    }
-  }
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_CONSTANT_HPP
-
-namespace millrace::inline v1::detail {
-
-/// The latest opset whose definitions of these operators have been checked against them.
-inline constexpr std::int64_t latest_opset = 29;
-
-/// Values are numbered. Number 0 is the graph's first input.
-using value_id = std::size_t;
-/// An optional input or output that is left out.
-inline constexpr value_id no_value = SIZE_MAX;
-
-/// One of its members is set. A single number is a list of one.
-struct attribute {
-  std::string name;
-  integer_list integers = {};
-  std::vector<float> numbers = {};
-  std::string text = {};
-  shared_constant tensor = {};
-};
-
-struct layer;
-
-struct node {
-  std::string name;
-  std::string kind;
-  std::vector<value_id> inputs;
-  std::vector<value_id> outputs = {};
-  std::vector<attribute> attributes = {};
-  std::int64_t opset = latest_opset;
-  std::shared_ptr<const layer> packed = {};  ///< Set once its weights are. It then has one input.
-
-  [[nodiscard]] value_id input(std::size_t index) const noexcept {
-    return index < inputs.size() ? inputs[index] : no_value;
-  }
-
-  [[nodiscard]] const attribute* find(std::string_view wanted) const noexcept {
-    for (const attribute& each : attributes) {
-      if (each.name == wanted) return &each;
-    }
-    return nullptr;
-  }
-
-  [[nodiscard]] std::int64_t integer(std::string_view wanted, std::int64_t otherwise) const {
-    const attribute* found = find(wanted);
-    if (found != nullptr && found->integers.size() != 1) refuse_type(wanted);
-    return found != nullptr ? found->integers[0] : otherwise;
-  }
-
-  [[nodiscard]] bool flag(std::string_view wanted, bool otherwise = false) const {
-    return integer(wanted, otherwise ? 1 : 0) != 0;
-  }
-
-  [[nodiscard]] float number(std::string_view wanted, float otherwise) const {
-    const attribute* found = find(wanted);
-    if (found != nullptr && found->numbers.size() != 1) refuse_type(wanted);
-    return found != nullptr ? found->numbers[0] : otherwise;
-  }
-
-  [[nodiscard]] integer_list integers(std::string_view wanted) const {
-    const attribute* found = find(wanted);
-    if (found != nullptr && (!found->numbers.empty() || !found->text.empty())) refuse_type(wanted);
-    return found != nullptr ? found->integers : integer_list{};
-  }
-
-  /// One of `choices`, of which the first is the default.
-  [[nodiscard]] std::string_view choice(std::string_view wanted,
-                                        std::initializer_list<std::string_view> choices) const {
-    const attribute* found = find(wanted);
-    for (const std::string_view each : choices) {
-      if (found == nullptr || found->text == each) return each;
-    }
-    fail(errc::unsupported, "attribute ", wanted, "=", found->text);
-  }
-
- private:
-  [[noreturn]] static void refuse_type(std::string_view wanted) {
-    fail(errc::corrupt, "attribute ", wanted, " has the wrong type");
-  }
-};
-
-/// Runs `work`, and names `subject` in any error from it.
-template <class Work>
-auto on_behalf_of(const node& subject, const Work& work) {
-  try {
-    return work();
-  } catch (const error& cause) {
-    fail(cause.code(), "node \"", subject.name, "\" (", subject.kind, "): ", cause.what());
-  }
-}
-
-/// Nodes come after those that make their inputs, and each has at least one output.
-struct dataflow {
-  std::vector<port> inputs = {};
-  std::vector<value_id> input_values = {};
-  std::vector<port> outputs = {};
-  std::vector<value_id> output_values = {};
-  std::vector<shared_constant> constants{nullptr};  ///< For each value; null if it is computed.
-  std::vector<node> nodes = {};
-
-  value_id add(shared_constant value) {
-    constants.push_back(std::move(value));
-    return constants.size() - 1;
-  }
-
-  value_id add_input(port added) {
-    input_values.push_back(inputs.empty() ? 0 : add(nullptr));
-    inputs.push_back(std::move(added));
-    return input_values.back();
-  }
-
-  /// Null unless `value` is a constant of reals.
-  [[nodiscard]] const constant* reals(value_id value) const noexcept {
-    const constant* known = value == no_value ? nullptr : constants[value].get();
-    return known != nullptr && known->kind == element_kind::real ? known : nullptr;
-  }
-
-  /// A constant that is one real, with no dimensions to add to another tensor.
-  [[nodiscard]] std::optional<float> scalar(value_id value) const noexcept {
-    const constant* known = reals(value);
-    if (known == nullptr || !known->shape.empty()) return std::nullopt;
-    return known->floats[0];
-  }
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_DATAFLOW_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -38225,7 +43606,7 @@ struct pool_geometry {
   }
 
   [[nodiscard]] std::size_t scratch_floats() const noexcept {
-    return strip_rows * (pitch + result_pitch);
+    return strip_rows * (pitch + result_pitch) + 2 * widest_vector;
   }
 
   bool average;
@@ -39004,6 +44385,189 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
     run(pooler<false>{sizes, scratch});
   }
 }
+// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void quantize_run(target, const byte_coding& coding, const float* values, std::size_t count,
+                  std::uint8_t* bytes) {
+  const byte_maker<OnUse...> make_bytes{coding};
+  const float_vector scale = all(coding.scale);
+  convert_run(
+      count,
+      [&](std::uint8_t* to, const float* from) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Div(hn::LoadU(floats, from + q * float_lanes), scale);
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      bytes, values);
+}
+
+template <class... OnUse>
+void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std::size_t count,
+                 std::uint8_t* results) {
+  convert_run(
+      count,
+      [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
+        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+      },
+      results, bytes);
+}
+
+template <class... OnUse>
+void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+              std::size_t count, std::uint8_t* results) {
+  const byte_maker<OnUse...> make_bytes{sum.result, sum.low, sum.high};
+  const auto steps_of = [unit = sum.result.scale](const byte_coding& coding) {
+    return [flip = hn::Set(ints, coding.flip), zero = hn::Set(ints, coding.zero),
+            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+      return settled(
+          hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from, flip), zero)), factor));
+    };
+  };
+  convert_run(
+      count,
+      [&, a = steps_of(sum.left), b = steps_of(sum.right)](std::uint8_t* to, const std::uint8_t* x,
+                                                           const std::uint8_t* y) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Add(a(x + q * float_lanes), b(y + q * float_lanes));
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      results, left, right);
+}
+
+/// The sum of the levels, each from 0 to 255.
+template <class... OnUse>
+std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
+                            std::size_t count) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  auto sums = hn::Zero(two);
+  std::size_t done = 0;
+  for (; done + 16 <= count; done += 16)
+    sums = hn::Add(sums,
+                   hn::SumsOf8(hn::Xor(hn::LoadU(sixteen, bytes + done), hn::Set(sixteen, flip))));
+  std::uint64_t total = hn::GetLane(hn::SumOfLanes(two, sums));
+  for (; done < count; ++done) total += static_cast<std::uint8_t>(bytes[done] ^ flip);
+  return total;
+}
+
+/// A block of bytes with two columns that have no gaps, as when doubling a width.
+template <class... OnUse>
+void pair_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
+  const std::uint8_t* const right = left + block.in[0].step;
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
+                          to + 2 * y);
+  }
+  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
+    to[2 * y] = left[y];
+    to[2 * y + 1] = right[y];
+  }
+}
+// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+template <class... OnUse>
+class byte_pooler {
+ public:
+  /// `rows` has the geometry's `scratch_floats()`. Loads may run two vectors past the last.
+  byte_pooler(const pool_geometry& sizes, std::uint8_t flip, const std::uint8_t* input,
+              std::uint8_t* rows)
+      : sizes_{sizes},
+        input_{input},
+        rows_{rows},
+        pitch_{sizes.pitch + 4 * widest_vector},
+        flip_{hn::Set(octets, flip)} {
+    std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
+  }
+
+  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
+    for (std::size_t i = 0; i < strip.count; ++i)
+      fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
+    const std::size_t width = sizes_.out.width;
+    const std::size_t stride = sizes_.x.stride;
+    // Past a stride of 2, every window is worked out and some are picked.
+    const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
+    for (std::size_t i = 0; i < strip.count; ++i, to += width) {
+      for (std::size_t x = 0; x < width; x += each) {
+        const byte_vector largest = fold_across(rows_ + i * pitch_ + x * stride);
+        if (stride <= 2 && static_cast<std::size_t>(end - to) >= x + byte_lanes) {
+          hn::StoreU(largest, octets, to + x);
+          continue;
+        }
+        std::array<std::uint8_t, byte_lanes> lanes;
+        hn::StoreU(largest, octets, lanes.data());
+        for (std::size_t k = 0; k < std::min(each, width - x); ++k)
+          to[x + k] = lanes[stride <= 2 ? k : k * stride];
+      }
+    }
+  }
+
+ private:
+  void fold_down(std::size_t plane, index_range rows, std::uint8_t* to) const {
+    const std::size_t width = sizes_.in.width;
+    const std::size_t size = sizes_.in.size();
+    const std::size_t step = sizes_.y.dilation * width;
+    const std::size_t first = plane * sizes_.in.plane() + rows.first * width;
+    for (std::size_t x = 0; x < width; x += byte_lanes) {
+      byte_vector largest = hn::Zero(octets);
+      for (std::size_t left = rows.count, at = first + x; left > 0; --left, at += step) {
+        std::array<std::uint8_t, byte_lanes> last;
+        const bool is_whole = at + byte_lanes <= size;
+        if (!is_whole)
+          std::fill(std::copy(input_ + at, input_ + size, last.begin()), last.end(), 0);
+        largest = hn::Max(largest,
+                          hn::Xor(hn::LoadU(octets, is_whole ? input_ + at : last.data()), flip_));
+      }
+      hn::StoreU(largest, octets, to + x);
+    }
+    hn::StoreU(hn::Zero(octets), octets, to + width);
+  }
+
+  [[nodiscard]] HWY_INLINE byte_vector fold_across(const std::uint8_t* from) const {
+    const window_axis& axis = sizes_.x;
+    byte_vector low = hn::Zero(octets);
+    byte_vector high = low;
+    for (std::size_t tap = 0; tap < axis.taps; ++tap, from += axis.dilation) {
+      low = hn::Max(low, hn::LoadU(octets, from));
+      high = hn::Max(high, hn::LoadU(octets, from + byte_lanes));
+    }
+    return hn::Xor(axis.stride == 2 ? hn::ConcatEven(octets, high, low) : low, flip_);
+  }
+
+  const pool_geometry& sizes_;
+  const std::uint8_t* input_;
+  std::uint8_t* rows_;
+  std::size_t pitch_;
+  byte_vector flip_;
+};
+
+/// `strips` counts through each channel of each image.
+template <class... OnUse>
+void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
+                      const std::uint8_t* input, std::uint8_t* output, index_range strips,
+                      float* scratch) {
+  const auto rows_of = [&](std::size_t strip) {
+    return even_part(sizes.out.height, sizes.strips, strip % sizes.strips);
+  };
+  const auto start_of = [&](std::size_t strip) {
+    return output + strip / sizes.strips * sizes.out.plane() +
+           rows_of(strip).first * sizes.out.width;
+  };
+  const byte_pooler<OnUse...> worker{sizes, flip, input, reinterpret_cast<std::uint8_t*>(scratch)};
+  const std::uint8_t* const end = start_of(strips.end());
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
+    worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
+}
 // clang-format on
 }
 HWY_POP_ATTRIBUTES
@@ -39706,6 +45270,189 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   } else {
     run(pooler<false>{sizes, scratch});
   }
+}
+// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void quantize_run(target, const byte_coding& coding, const float* values, std::size_t count,
+                  std::uint8_t* bytes) {
+  const byte_maker<OnUse...> make_bytes{coding};
+  const float_vector scale = all(coding.scale);
+  convert_run(
+      count,
+      [&](std::uint8_t* to, const float* from) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Div(hn::LoadU(floats, from + q * float_lanes), scale);
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      bytes, values);
+}
+
+template <class... OnUse>
+void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std::size_t count,
+                 std::uint8_t* results) {
+  convert_run(
+      count,
+      [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
+        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+      },
+      results, bytes);
+}
+
+template <class... OnUse>
+void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+              std::size_t count, std::uint8_t* results) {
+  const byte_maker<OnUse...> make_bytes{sum.result, sum.low, sum.high};
+  const auto steps_of = [unit = sum.result.scale](const byte_coding& coding) {
+    return [flip = hn::Set(ints, coding.flip), zero = hn::Set(ints, coding.zero),
+            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+      return settled(
+          hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from, flip), zero)), factor));
+    };
+  };
+  convert_run(
+      count,
+      [&, a = steps_of(sum.left), b = steps_of(sum.right)](std::uint8_t* to, const std::uint8_t* x,
+                                                           const std::uint8_t* y) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Add(a(x + q * float_lanes), b(y + q * float_lanes));
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      results, left, right);
+}
+
+/// The sum of the levels, each from 0 to 255.
+template <class... OnUse>
+std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
+                            std::size_t count) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  auto sums = hn::Zero(two);
+  std::size_t done = 0;
+  for (; done + 16 <= count; done += 16)
+    sums = hn::Add(sums,
+                   hn::SumsOf8(hn::Xor(hn::LoadU(sixteen, bytes + done), hn::Set(sixteen, flip))));
+  std::uint64_t total = hn::GetLane(hn::SumOfLanes(two, sums));
+  for (; done < count; ++done) total += static_cast<std::uint8_t>(bytes[done] ^ flip);
+  return total;
+}
+
+/// A block of bytes with two columns that have no gaps, as when doubling a width.
+template <class... OnUse>
+void pair_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
+  const std::uint8_t* const right = left + block.in[0].step;
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
+                          to + 2 * y);
+  }
+  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
+    to[2 * y] = left[y];
+    to[2 * y + 1] = right[y];
+  }
+}
+// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+template <class... OnUse>
+class byte_pooler {
+ public:
+  /// `rows` has the geometry's `scratch_floats()`. Loads may run two vectors past the last.
+  byte_pooler(const pool_geometry& sizes, std::uint8_t flip, const std::uint8_t* input,
+              std::uint8_t* rows)
+      : sizes_{sizes},
+        input_{input},
+        rows_{rows},
+        pitch_{sizes.pitch + 4 * widest_vector},
+        flip_{hn::Set(octets, flip)} {
+    std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
+  }
+
+  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
+    for (std::size_t i = 0; i < strip.count; ++i)
+      fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
+    const std::size_t width = sizes_.out.width;
+    const std::size_t stride = sizes_.x.stride;
+    // Past a stride of 2, every window is worked out and some are picked.
+    const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
+    for (std::size_t i = 0; i < strip.count; ++i, to += width) {
+      for (std::size_t x = 0; x < width; x += each) {
+        const byte_vector largest = fold_across(rows_ + i * pitch_ + x * stride);
+        if (stride <= 2 && static_cast<std::size_t>(end - to) >= x + byte_lanes) {
+          hn::StoreU(largest, octets, to + x);
+          continue;
+        }
+        std::array<std::uint8_t, byte_lanes> lanes;
+        hn::StoreU(largest, octets, lanes.data());
+        for (std::size_t k = 0; k < std::min(each, width - x); ++k)
+          to[x + k] = lanes[stride <= 2 ? k : k * stride];
+      }
+    }
+  }
+
+ private:
+  void fold_down(std::size_t plane, index_range rows, std::uint8_t* to) const {
+    const std::size_t width = sizes_.in.width;
+    const std::size_t size = sizes_.in.size();
+    const std::size_t step = sizes_.y.dilation * width;
+    const std::size_t first = plane * sizes_.in.plane() + rows.first * width;
+    for (std::size_t x = 0; x < width; x += byte_lanes) {
+      byte_vector largest = hn::Zero(octets);
+      for (std::size_t left = rows.count, at = first + x; left > 0; --left, at += step) {
+        std::array<std::uint8_t, byte_lanes> last;
+        const bool is_whole = at + byte_lanes <= size;
+        if (!is_whole)
+          std::fill(std::copy(input_ + at, input_ + size, last.begin()), last.end(), 0);
+        largest = hn::Max(largest,
+                          hn::Xor(hn::LoadU(octets, is_whole ? input_ + at : last.data()), flip_));
+      }
+      hn::StoreU(largest, octets, to + x);
+    }
+    hn::StoreU(hn::Zero(octets), octets, to + width);
+  }
+
+  [[nodiscard]] HWY_INLINE byte_vector fold_across(const std::uint8_t* from) const {
+    const window_axis& axis = sizes_.x;
+    byte_vector low = hn::Zero(octets);
+    byte_vector high = low;
+    for (std::size_t tap = 0; tap < axis.taps; ++tap, from += axis.dilation) {
+      low = hn::Max(low, hn::LoadU(octets, from));
+      high = hn::Max(high, hn::LoadU(octets, from + byte_lanes));
+    }
+    return hn::Xor(axis.stride == 2 ? hn::ConcatEven(octets, high, low) : low, flip_);
+  }
+
+  const pool_geometry& sizes_;
+  const std::uint8_t* input_;
+  std::uint8_t* rows_;
+  std::size_t pitch_;
+  byte_vector flip_;
+};
+
+/// `strips` counts through each channel of each image.
+template <class... OnUse>
+void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
+                      const std::uint8_t* input, std::uint8_t* output, index_range strips,
+                      float* scratch) {
+  const auto rows_of = [&](std::size_t strip) {
+    return even_part(sizes.out.height, sizes.strips, strip % sizes.strips);
+  };
+  const auto start_of = [&](std::size_t strip) {
+    return output + strip / sizes.strips * sizes.out.plane() +
+           rows_of(strip).first * sizes.out.width;
+  };
+  const byte_pooler<OnUse...> worker{sizes, flip, input, reinterpret_cast<std::uint8_t*>(scratch)};
+  const std::uint8_t* const end = start_of(strips.end());
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
+    worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
 }
 // clang-format on
 }
@@ -40412,6 +46159,189 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
     run(pooler<false>{sizes, scratch});
   }
 }
+// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void quantize_run(target, const byte_coding& coding, const float* values, std::size_t count,
+                  std::uint8_t* bytes) {
+  const byte_maker<OnUse...> make_bytes{coding};
+  const float_vector scale = all(coding.scale);
+  convert_run(
+      count,
+      [&](std::uint8_t* to, const float* from) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Div(hn::LoadU(floats, from + q * float_lanes), scale);
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      bytes, values);
+}
+
+template <class... OnUse>
+void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std::size_t count,
+                 std::uint8_t* results) {
+  convert_run(
+      count,
+      [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
+        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+      },
+      results, bytes);
+}
+
+template <class... OnUse>
+void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+              std::size_t count, std::uint8_t* results) {
+  const byte_maker<OnUse...> make_bytes{sum.result, sum.low, sum.high};
+  const auto steps_of = [unit = sum.result.scale](const byte_coding& coding) {
+    return [flip = hn::Set(ints, coding.flip), zero = hn::Set(ints, coding.zero),
+            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+      return settled(
+          hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from, flip), zero)), factor));
+    };
+  };
+  convert_run(
+      count,
+      [&, a = steps_of(sum.left), b = steps_of(sum.right)](std::uint8_t* to, const std::uint8_t* x,
+                                                           const std::uint8_t* y) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Add(a(x + q * float_lanes), b(y + q * float_lanes));
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      results, left, right);
+}
+
+/// The sum of the levels, each from 0 to 255.
+template <class... OnUse>
+std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
+                            std::size_t count) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  auto sums = hn::Zero(two);
+  std::size_t done = 0;
+  for (; done + 16 <= count; done += 16)
+    sums = hn::Add(sums,
+                   hn::SumsOf8(hn::Xor(hn::LoadU(sixteen, bytes + done), hn::Set(sixteen, flip))));
+  std::uint64_t total = hn::GetLane(hn::SumOfLanes(two, sums));
+  for (; done < count; ++done) total += static_cast<std::uint8_t>(bytes[done] ^ flip);
+  return total;
+}
+
+/// A block of bytes with two columns that have no gaps, as when doubling a width.
+template <class... OnUse>
+void pair_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
+  const std::uint8_t* const right = left + block.in[0].step;
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
+                          to + 2 * y);
+  }
+  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
+    to[2 * y] = left[y];
+    to[2 * y + 1] = right[y];
+  }
+}
+// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+template <class... OnUse>
+class byte_pooler {
+ public:
+  /// `rows` has the geometry's `scratch_floats()`. Loads may run two vectors past the last.
+  byte_pooler(const pool_geometry& sizes, std::uint8_t flip, const std::uint8_t* input,
+              std::uint8_t* rows)
+      : sizes_{sizes},
+        input_{input},
+        rows_{rows},
+        pitch_{sizes.pitch + 4 * widest_vector},
+        flip_{hn::Set(octets, flip)} {
+    std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
+  }
+
+  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
+    for (std::size_t i = 0; i < strip.count; ++i)
+      fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
+    const std::size_t width = sizes_.out.width;
+    const std::size_t stride = sizes_.x.stride;
+    // Past a stride of 2, every window is worked out and some are picked.
+    const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
+    for (std::size_t i = 0; i < strip.count; ++i, to += width) {
+      for (std::size_t x = 0; x < width; x += each) {
+        const byte_vector largest = fold_across(rows_ + i * pitch_ + x * stride);
+        if (stride <= 2 && static_cast<std::size_t>(end - to) >= x + byte_lanes) {
+          hn::StoreU(largest, octets, to + x);
+          continue;
+        }
+        std::array<std::uint8_t, byte_lanes> lanes;
+        hn::StoreU(largest, octets, lanes.data());
+        for (std::size_t k = 0; k < std::min(each, width - x); ++k)
+          to[x + k] = lanes[stride <= 2 ? k : k * stride];
+      }
+    }
+  }
+
+ private:
+  void fold_down(std::size_t plane, index_range rows, std::uint8_t* to) const {
+    const std::size_t width = sizes_.in.width;
+    const std::size_t size = sizes_.in.size();
+    const std::size_t step = sizes_.y.dilation * width;
+    const std::size_t first = plane * sizes_.in.plane() + rows.first * width;
+    for (std::size_t x = 0; x < width; x += byte_lanes) {
+      byte_vector largest = hn::Zero(octets);
+      for (std::size_t left = rows.count, at = first + x; left > 0; --left, at += step) {
+        std::array<std::uint8_t, byte_lanes> last;
+        const bool is_whole = at + byte_lanes <= size;
+        if (!is_whole)
+          std::fill(std::copy(input_ + at, input_ + size, last.begin()), last.end(), 0);
+        largest = hn::Max(largest,
+                          hn::Xor(hn::LoadU(octets, is_whole ? input_ + at : last.data()), flip_));
+      }
+      hn::StoreU(largest, octets, to + x);
+    }
+    hn::StoreU(hn::Zero(octets), octets, to + width);
+  }
+
+  [[nodiscard]] HWY_INLINE byte_vector fold_across(const std::uint8_t* from) const {
+    const window_axis& axis = sizes_.x;
+    byte_vector low = hn::Zero(octets);
+    byte_vector high = low;
+    for (std::size_t tap = 0; tap < axis.taps; ++tap, from += axis.dilation) {
+      low = hn::Max(low, hn::LoadU(octets, from));
+      high = hn::Max(high, hn::LoadU(octets, from + byte_lanes));
+    }
+    return hn::Xor(axis.stride == 2 ? hn::ConcatEven(octets, high, low) : low, flip_);
+  }
+
+  const pool_geometry& sizes_;
+  const std::uint8_t* input_;
+  std::uint8_t* rows_;
+  std::size_t pitch_;
+  byte_vector flip_;
+};
+
+/// `strips` counts through each channel of each image.
+template <class... OnUse>
+void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
+                      const std::uint8_t* input, std::uint8_t* output, index_range strips,
+                      float* scratch) {
+  const auto rows_of = [&](std::size_t strip) {
+    return even_part(sizes.out.height, sizes.strips, strip % sizes.strips);
+  };
+  const auto start_of = [&](std::size_t strip) {
+    return output + strip / sizes.strips * sizes.out.plane() +
+           rows_of(strip).first * sizes.out.width;
+  };
+  const byte_pooler<OnUse...> worker{sizes, flip, input, reinterpret_cast<std::uint8_t*>(scratch)};
+  const std::uint8_t* const end = start_of(strips.end());
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
+    worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
+}
 // clang-format on
 }
 HWY_POP_ATTRIBUTES
@@ -41117,6 +47047,189 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   } else {
     run(pooler<false>{sizes, scratch});
   }
+}
+// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void quantize_run(target, const byte_coding& coding, const float* values, std::size_t count,
+                  std::uint8_t* bytes) {
+  const byte_maker<OnUse...> make_bytes{coding};
+  const float_vector scale = all(coding.scale);
+  convert_run(
+      count,
+      [&](std::uint8_t* to, const float* from) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Div(hn::LoadU(floats, from + q * float_lanes), scale);
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      bytes, values);
+}
+
+template <class... OnUse>
+void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std::size_t count,
+                 std::uint8_t* results) {
+  convert_run(
+      count,
+      [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
+        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+      },
+      results, bytes);
+}
+
+template <class... OnUse>
+void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+              std::size_t count, std::uint8_t* results) {
+  const byte_maker<OnUse...> make_bytes{sum.result, sum.low, sum.high};
+  const auto steps_of = [unit = sum.result.scale](const byte_coding& coding) {
+    return [flip = hn::Set(ints, coding.flip), zero = hn::Set(ints, coding.zero),
+            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+      return settled(
+          hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from, flip), zero)), factor));
+    };
+  };
+  convert_run(
+      count,
+      [&, a = steps_of(sum.left), b = steps_of(sum.right)](std::uint8_t* to, const std::uint8_t* x,
+                                                           const std::uint8_t* y) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Add(a(x + q * float_lanes), b(y + q * float_lanes));
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      results, left, right);
+}
+
+/// The sum of the levels, each from 0 to 255.
+template <class... OnUse>
+std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
+                            std::size_t count) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  auto sums = hn::Zero(two);
+  std::size_t done = 0;
+  for (; done + 16 <= count; done += 16)
+    sums = hn::Add(sums,
+                   hn::SumsOf8(hn::Xor(hn::LoadU(sixteen, bytes + done), hn::Set(sixteen, flip))));
+  std::uint64_t total = hn::GetLane(hn::SumOfLanes(two, sums));
+  for (; done < count; ++done) total += static_cast<std::uint8_t>(bytes[done] ^ flip);
+  return total;
+}
+
+/// A block of bytes with two columns that have no gaps, as when doubling a width.
+template <class... OnUse>
+void pair_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
+  const std::uint8_t* const right = left + block.in[0].step;
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
+                          to + 2 * y);
+  }
+  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
+    to[2 * y] = left[y];
+    to[2 * y + 1] = right[y];
+  }
+}
+// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+template <class... OnUse>
+class byte_pooler {
+ public:
+  /// `rows` has the geometry's `scratch_floats()`. Loads may run two vectors past the last.
+  byte_pooler(const pool_geometry& sizes, std::uint8_t flip, const std::uint8_t* input,
+              std::uint8_t* rows)
+      : sizes_{sizes},
+        input_{input},
+        rows_{rows},
+        pitch_{sizes.pitch + 4 * widest_vector},
+        flip_{hn::Set(octets, flip)} {
+    std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
+  }
+
+  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
+    for (std::size_t i = 0; i < strip.count; ++i)
+      fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
+    const std::size_t width = sizes_.out.width;
+    const std::size_t stride = sizes_.x.stride;
+    // Past a stride of 2, every window is worked out and some are picked.
+    const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
+    for (std::size_t i = 0; i < strip.count; ++i, to += width) {
+      for (std::size_t x = 0; x < width; x += each) {
+        const byte_vector largest = fold_across(rows_ + i * pitch_ + x * stride);
+        if (stride <= 2 && static_cast<std::size_t>(end - to) >= x + byte_lanes) {
+          hn::StoreU(largest, octets, to + x);
+          continue;
+        }
+        std::array<std::uint8_t, byte_lanes> lanes;
+        hn::StoreU(largest, octets, lanes.data());
+        for (std::size_t k = 0; k < std::min(each, width - x); ++k)
+          to[x + k] = lanes[stride <= 2 ? k : k * stride];
+      }
+    }
+  }
+
+ private:
+  void fold_down(std::size_t plane, index_range rows, std::uint8_t* to) const {
+    const std::size_t width = sizes_.in.width;
+    const std::size_t size = sizes_.in.size();
+    const std::size_t step = sizes_.y.dilation * width;
+    const std::size_t first = plane * sizes_.in.plane() + rows.first * width;
+    for (std::size_t x = 0; x < width; x += byte_lanes) {
+      byte_vector largest = hn::Zero(octets);
+      for (std::size_t left = rows.count, at = first + x; left > 0; --left, at += step) {
+        std::array<std::uint8_t, byte_lanes> last;
+        const bool is_whole = at + byte_lanes <= size;
+        if (!is_whole)
+          std::fill(std::copy(input_ + at, input_ + size, last.begin()), last.end(), 0);
+        largest = hn::Max(largest,
+                          hn::Xor(hn::LoadU(octets, is_whole ? input_ + at : last.data()), flip_));
+      }
+      hn::StoreU(largest, octets, to + x);
+    }
+    hn::StoreU(hn::Zero(octets), octets, to + width);
+  }
+
+  [[nodiscard]] HWY_INLINE byte_vector fold_across(const std::uint8_t* from) const {
+    const window_axis& axis = sizes_.x;
+    byte_vector low = hn::Zero(octets);
+    byte_vector high = low;
+    for (std::size_t tap = 0; tap < axis.taps; ++tap, from += axis.dilation) {
+      low = hn::Max(low, hn::LoadU(octets, from));
+      high = hn::Max(high, hn::LoadU(octets, from + byte_lanes));
+    }
+    return hn::Xor(axis.stride == 2 ? hn::ConcatEven(octets, high, low) : low, flip_);
+  }
+
+  const pool_geometry& sizes_;
+  const std::uint8_t* input_;
+  std::uint8_t* rows_;
+  std::size_t pitch_;
+  byte_vector flip_;
+};
+
+/// `strips` counts through each channel of each image.
+template <class... OnUse>
+void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
+                      const std::uint8_t* input, std::uint8_t* output, index_range strips,
+                      float* scratch) {
+  const auto rows_of = [&](std::size_t strip) {
+    return even_part(sizes.out.height, sizes.strips, strip % sizes.strips);
+  };
+  const auto start_of = [&](std::size_t strip) {
+    return output + strip / sizes.strips * sizes.out.plane() +
+           rows_of(strip).first * sizes.out.width;
+  };
+  const byte_pooler<OnUse...> worker{sizes, flip, input, reinterpret_cast<std::uint8_t*>(scratch)};
+  const std::uint8_t* const end = start_of(strips.end());
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
+    worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
 }
 // clang-format on
 }
@@ -41833,6 +47946,189 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
     run(pooler<false>{sizes, scratch});
   }
 }
+// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void quantize_run(target, const byte_coding& coding, const float* values, std::size_t count,
+                  std::uint8_t* bytes) {
+  const byte_maker<OnUse...> make_bytes{coding};
+  const float_vector scale = all(coding.scale);
+  convert_run(
+      count,
+      [&](std::uint8_t* to, const float* from) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Div(hn::LoadU(floats, from + q * float_lanes), scale);
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      bytes, values);
+}
+
+template <class... OnUse>
+void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std::size_t count,
+                 std::uint8_t* results) {
+  convert_run(
+      count,
+      [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
+        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+      },
+      results, bytes);
+}
+
+template <class... OnUse>
+void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+              std::size_t count, std::uint8_t* results) {
+  const byte_maker<OnUse...> make_bytes{sum.result, sum.low, sum.high};
+  const auto steps_of = [unit = sum.result.scale](const byte_coding& coding) {
+    return [flip = hn::Set(ints, coding.flip), zero = hn::Set(ints, coding.zero),
+            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+      return settled(
+          hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from, flip), zero)), factor));
+    };
+  };
+  convert_run(
+      count,
+      [&, a = steps_of(sum.left), b = steps_of(sum.right)](std::uint8_t* to, const std::uint8_t* x,
+                                                           const std::uint8_t* y) {
+        float_vector steps[4];
+#pragma GCC unroll 4
+        for (std::size_t q = 0; q < 4; ++q)
+          steps[q] = hn::Add(a(x + q * float_lanes), b(y + q * float_lanes));
+        hn::StoreU(make_bytes(steps), octets, to);
+      },
+      results, left, right);
+}
+
+/// The sum of the levels, each from 0 to 255.
+template <class... OnUse>
+std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
+                            std::size_t count) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const hn::FixedTag<std::uint64_t, 2> two;
+  auto sums = hn::Zero(two);
+  std::size_t done = 0;
+  for (; done + 16 <= count; done += 16)
+    sums = hn::Add(sums,
+                   hn::SumsOf8(hn::Xor(hn::LoadU(sixteen, bytes + done), hn::Set(sixteen, flip))));
+  std::uint64_t total = hn::GetLane(hn::SumOfLanes(two, sums));
+  for (; done < count; ++done) total += static_cast<std::uint8_t>(bytes[done] ^ flip);
+  return total;
+}
+
+/// A block of bytes with two columns that have no gaps, as when doubling a width.
+template <class... OnUse>
+void pair_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
+  const std::uint8_t* const right = left + block.in[0].step;
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
+                          to + 2 * y);
+  }
+  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
+    to[2 * y] = left[y];
+    to[2 * y + 1] = right[y];
+  }
+}
+// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+template <class... OnUse>
+class byte_pooler {
+ public:
+  /// `rows` has the geometry's `scratch_floats()`. Loads may run two vectors past the last.
+  byte_pooler(const pool_geometry& sizes, std::uint8_t flip, const std::uint8_t* input,
+              std::uint8_t* rows)
+      : sizes_{sizes},
+        input_{input},
+        rows_{rows},
+        pitch_{sizes.pitch + 4 * widest_vector},
+        flip_{hn::Set(octets, flip)} {
+    std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
+  }
+
+  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
+    for (std::size_t i = 0; i < strip.count; ++i)
+      fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
+    const std::size_t width = sizes_.out.width;
+    const std::size_t stride = sizes_.x.stride;
+    // Past a stride of 2, every window is worked out and some are picked.
+    const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
+    for (std::size_t i = 0; i < strip.count; ++i, to += width) {
+      for (std::size_t x = 0; x < width; x += each) {
+        const byte_vector largest = fold_across(rows_ + i * pitch_ + x * stride);
+        if (stride <= 2 && static_cast<std::size_t>(end - to) >= x + byte_lanes) {
+          hn::StoreU(largest, octets, to + x);
+          continue;
+        }
+        std::array<std::uint8_t, byte_lanes> lanes;
+        hn::StoreU(largest, octets, lanes.data());
+        for (std::size_t k = 0; k < std::min(each, width - x); ++k)
+          to[x + k] = lanes[stride <= 2 ? k : k * stride];
+      }
+    }
+  }
+
+ private:
+  void fold_down(std::size_t plane, index_range rows, std::uint8_t* to) const {
+    const std::size_t width = sizes_.in.width;
+    const std::size_t size = sizes_.in.size();
+    const std::size_t step = sizes_.y.dilation * width;
+    const std::size_t first = plane * sizes_.in.plane() + rows.first * width;
+    for (std::size_t x = 0; x < width; x += byte_lanes) {
+      byte_vector largest = hn::Zero(octets);
+      for (std::size_t left = rows.count, at = first + x; left > 0; --left, at += step) {
+        std::array<std::uint8_t, byte_lanes> last;
+        const bool is_whole = at + byte_lanes <= size;
+        if (!is_whole)
+          std::fill(std::copy(input_ + at, input_ + size, last.begin()), last.end(), 0);
+        largest = hn::Max(largest,
+                          hn::Xor(hn::LoadU(octets, is_whole ? input_ + at : last.data()), flip_));
+      }
+      hn::StoreU(largest, octets, to + x);
+    }
+    hn::StoreU(hn::Zero(octets), octets, to + width);
+  }
+
+  [[nodiscard]] HWY_INLINE byte_vector fold_across(const std::uint8_t* from) const {
+    const window_axis& axis = sizes_.x;
+    byte_vector low = hn::Zero(octets);
+    byte_vector high = low;
+    for (std::size_t tap = 0; tap < axis.taps; ++tap, from += axis.dilation) {
+      low = hn::Max(low, hn::LoadU(octets, from));
+      high = hn::Max(high, hn::LoadU(octets, from + byte_lanes));
+    }
+    return hn::Xor(axis.stride == 2 ? hn::ConcatEven(octets, high, low) : low, flip_);
+  }
+
+  const pool_geometry& sizes_;
+  const std::uint8_t* input_;
+  std::uint8_t* rows_;
+  std::size_t pitch_;
+  byte_vector flip_;
+};
+
+/// `strips` counts through each channel of each image.
+template <class... OnUse>
+void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
+                      const std::uint8_t* input, std::uint8_t* output, index_range strips,
+                      float* scratch) {
+  const auto rows_of = [&](std::size_t strip) {
+    return even_part(sizes.out.height, sizes.strips, strip % sizes.strips);
+  };
+  const auto start_of = [&](std::size_t strip) {
+    return output + strip / sizes.strips * sizes.out.plane() +
+           rows_of(strip).first * sizes.out.width;
+  };
+  const byte_pooler<OnUse...> worker{sizes, flip, input, reinterpret_cast<std::uint8_t*>(scratch)};
+  const std::uint8_t* const end = start_of(strips.end());
+  for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
+    worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
+}
 // clang-format on
 }
 #pragma pop_macro("HWY_UNROLL")
@@ -41846,9 +48142,12 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 // What a node of each operator may have. The rows are in net/operators.ipp.
@@ -41860,9 +48159,6 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
 #include <string_view>
 
 namespace millrace::inline v1::detail {
-
-struct node_call;
-struct operand;
 
 struct operator_row {
   std::string_view kind;
@@ -42029,11 +48325,16 @@ struct operand {
   static operand scalar(float value, element_kind kind = element_kind::real) {
     if (kind == element_kind::integer)
       return of(constant{{}, integer_list{static_cast<std::int64_t>(value)}});
-    return of(constant{{}, std::vector{value}}).as(kind);
+    if (!detail::is_byte(kind)) return of(constant{{}, std::vector{value}}).as(kind);
+    constant byte{{}, kind};
+    byte.bytes[0] = static_cast<std::uint8_t>(static_cast<int>(value));
+    return of(std::move(byte));
   }
 
   [[nodiscard]] std::size_t rank() const noexcept { return shape.size(); }
   [[nodiscard]] bool is_integer() const noexcept { return kind == element_kind::integer; }
+  [[nodiscard]] bool is_byte() const noexcept { return detail::is_byte(kind); }
+  [[nodiscard]] bool is_float() const noexcept { return element_bytes(kind) == sizeof(float); }
 
   /// The product of the dimensions from `first` up to `end`.
   [[nodiscard]] std::size_t count(std::size_t first = 0, std::size_t end = SIZE_MAX) const {
@@ -42066,7 +48367,7 @@ struct operand {
     return lies_like(packed(kind, shape, wanted));
   }
 
-  /// For reals and booleans, which are stored alike.
+  /// For kinds that are stored alike: reals and booleans, or bytes.
   [[nodiscard]] operand as(element_kind other) const {
     operand result = *this;
     result.kind = other;
@@ -42215,6 +48516,7 @@ struct call_plan {
     dims shape;
     step_kernel kernel;
     std::optional<conv_plan> layer = {};
+    precision_kind precision = precision_kind::float32;
     std::vector<place> inputs = {};
     place output = {};
 
@@ -42404,6 +48706,12 @@ class plan_builder {
             step_details details = {}) {
     call_plan::step step{name_, std::string{details.kind.empty() ? kind_ : details.kind},
                          result.shape, std::move(kernel), std::move(details.layer)};
+    const auto is_bytes = [](const operand& each) { return each.is_byte() || each.known; };
+    if (step.layer) {
+      step.precision = step.layer->precision;
+    } else if (result.is_byte() && std::all_of(inputs.begin(), inputs.end(), is_bytes)) {
+      step.precision = precision_kind::int8;
+    }
     for (const operand& input : inputs) step.inputs.push_back(use(input));
     step.output = use(result);
     plan_.steps.push_back(std::move(step));
@@ -42542,7 +48850,7 @@ struct node_call {
   }
 
   [[nodiscard]] const operand& reals(std::size_t index = 0) const {
-    if (input(index).is_integer())
+    if (!input(index).is_float())
       fail(errc::unsupported, "it is given integers, and takes only float32");
     return input(index);
   }
@@ -42559,12 +48867,33 @@ struct node_call {
   }
 };
 
+/// Whether an operator only moves the elements of its first input, which can then be of any kind.
+inline bool only_moves(std::string_view kind) {
+  constexpr std::array<std::string_view, 13> kinds{
+      "DepthToSpace", "Expand", "Flatten", "Gather", "Identity",  "Reshape",  "Slice",
+      "SpaceToDepth", "Split",  "Squeeze", "Tile",   "Transpose", "Unsqueeze"};
+  return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
+}
+
+inline bool takes_bytes(const node& subject) {
+  constexpr std::array<std::string_view, 10> kinds{
+      "Cast",   "CastLike", "Concat", "DequantizeLinear", "MaxPool", "Pad", "QuantizeLinear",
+      "Resize", "Shape",    "Size"};
+  return subject.rule != nullptr || only_moves(subject.kind) ||
+         std::find(kinds.begin(), kinds.end(), subject.kind) != kinds.end();
+}
+
 /// Plans `subject`, whose weights are not packed, and returns all of its outputs.
 template <class... OnUse>
 std::vector<operand> apply_operator(builder& plan, const node& subject,
                                     std::vector<std::optional<operand>> inputs) {
+  for (const std::optional<operand>& each : inputs) {
+    if (each && each->is_byte() && !takes_bytes(subject))
+      fail(errc::unsupported, "it is given 8-bit integers; cast or dequantise them first");
+  }
   node_call call{plan, subject, std::move(inputs)};
-  std::vector<operand> outputs{find_operator(subject.kind)->rule(call)};
+  std::vector<operand> outputs{
+      (subject.rule != nullptr ? subject.rule : find_operator(subject.kind)->rule)(call)};
   outputs.insert(outputs.end(), call.later_outputs.begin(), call.later_outputs.end());
   for (const operand& each : outputs) plan.require_size(each.shape, each.kind);
   return outputs;
@@ -42683,6 +49012,9 @@ void copy_block(const element_block& block) {
   if constexpr (std::is_same_v<T, float>) {
     if (step != 1 && block.count > 1)
       done = dispatch([&](auto target) { return copy_vectors(target, block); });
+  } else if constexpr (sizeof(T) == 1) {
+    if (row_step == 1 && block.count == 2 && block.out_row_step == 2)
+      return dispatch([&](auto target) { pair_bytes(target, block); });
   }
   const auto count = static_cast<std::ptrdiff_t>(block.count);
   for (std::size_t y = done[1] == block.count ? done[0] : 0; y < block.rows; ++y) {
@@ -42702,10 +49034,11 @@ template <class... OnUse>
 class strided_copy {
  public:
   strided_copy(const operand& from, const operand& to)
-      : walk_{walk_of(from, to)}, offset_{to.offset}, is_integer_{to.is_integer()} {}
+      : walk_{walk_of(from, to)}, offset_{to.offset}, kind_{to.kind} {}
 
   void run(const step_context& step, std::size_t input) const {
-    is_integer_ ? run_as<std::int64_t>(step, input) : run_as<float>(step, input);
+    if (is_byte(kind_)) return run_as<std::uint8_t>(step, input);
+    kind_ == element_kind::integer ? run_as<std::int64_t>(step, input) : run_as<float>(step, input);
   }
 
  private:
@@ -42730,7 +49063,7 @@ class strided_copy {
 
   strided_walk walk_;
   std::ptrdiff_t offset_;
-  bool is_integer_;
+  element_kind kind_;
 };
 
 /// `value` with no gaps and its axes in `order`, which takes a step unless it lies so already.
@@ -42799,6 +49132,259 @@ dims known_extents(node_call& call, std::size_t index) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Bytes that stand for reals.
+struct coded {
+  operand bytes;
+  byte_coding coding;
+};
+
+/// That of bytes which stand for themselves.
+inline byte_coding whole_numbers(element_kind kind) {
+  return {{}, kind == element_kind::int8, "bytes"};
+}
+
+/// A step that calls `convert(from, count, to)` on runs of `x`. The result lies as `x` does.
+template <class From, class To, class Convert>
+operand converted(builder& plan, const operand& x, element_kind kind, std::string_view name,
+                  Convert convert) {
+  const axis_order order = x.order();
+  const auto run = [convert, count = x.count()](const step_context& step) {
+    step.share(ceil_div(count, cache_line), widest_vector * std::max(sizeof(From), sizeof(To)),
+               [&](index_range lines) {
+                 const std::size_t first = lines.first * cache_line;
+                 convert(step.input<From>() + first,
+                         std::min(lines.count * cache_line, count - first),
+                         step.output<To>() + first);
+               });
+  };
+  return plan.compute(operand::packed(kind, x.shape, order), {laid_out(plan, x, order)}, run,
+                      {.kind = name, .may_overwrite = 0});
+}
+
+template <class... OnUse>
+operand dequantized(builder& plan, const coded& x, std::string_view name = "DequantizeLinear") {
+  return converted<std::uint8_t, float>(
+      plan, x.bytes, element_kind::real, name,
+      [coding = x.coding](const std::uint8_t* from, std::size_t count, float* to) {
+        dispatch([&](auto target) { dequantize_run(target, coding, from, count, to); });
+      });
+}
+
+template <class... OnUse>
+operand rounded_to(builder& plan, const operand& x, const byte_coding& coding) {
+  return converted<float, std::uint8_t>(
+      plan, x, kind_of(coding), "QuantizeLinear",
+      [coding](const float* from, std::size_t count, std::uint8_t* to) {
+        dispatch([&](auto target) { quantize_run(target, coding, from, count, to); });
+      });
+}
+
+template <class... OnUse>
+operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind kind) {
+  return converted<std::int64_t, std::uint8_t>(
+      plan, integers, kind, "Cast",
+      [](const std::int64_t* from, std::size_t count, std::uint8_t* to) {
+        std::transform(from, from + count, to,
+                       [](std::int64_t value) { return static_cast<std::uint8_t>(value); });
+      });
+}
+
+/// The bytes for 256 `values`.
+inline byte_table table_of(const float* values, const byte_coding& coding) {
+  byte_table table{};
+  std::transform(values, values + table.size(), table.begin(),
+                 [&](float value) { return coding.byte_of(value); });
+  return table;
+}
+
+/// What each byte stands for.
+inline std::vector<float> values_of(const byte_coding& coding) {
+  std::vector<float> values(256);
+  for (std::size_t byte = 0; byte < values.size(); ++byte)
+    values[byte] = coding.value_of(static_cast<std::uint8_t>(byte));
+  return values;
+}
+
+/// Each byte of `x` becomes its entry in a row of 256 `values`, rounded if there is a `coding`.
+/// There is one row, or one for each channel.
+template <class... OnUse>
+operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
+                     const std::optional<byte_coding>& coding) {
+  const std::size_t rows = values.size() / 256;
+  if (!x.is_byte() || (rows > 1 && (x.rank() < 2 || x.shape[1] != rows))) {
+    fail(errc::mismatch, "the input of shape ", shape_text(x.shape), " must be bytes in ", rows,
+         " channels");
+  }
+  std::vector<byte_table> tables;
+  for (std::size_t row = 0; coding && row < rows; ++row)
+    tables.push_back(table_of(&values[256 * row], *coding));
+  const axis_order order = rows > 1 ? row_major(x.rank()) : x.order();
+  const auto run = [values = std::move(values), tables, rows, count = x.count(),
+                    plane = x.count(rows > 1 ? 2 : 0)](const step_context& step) {
+    step.share(count, 1, [&](index_range part) {
+      for (std::size_t at = part.first, length = 0; at < part.end(); at += length) {
+        length = std::min(plane - at % plane, part.end() - at);
+        const std::size_t row = at / plane % rows;
+        const std::uint8_t* const from = step.input<std::uint8_t>() + at;
+        if (tables.empty()) {
+          std::transform(
+              from, from + length, step.output() + at,
+              [entries = &values[256 * row]](std::uint8_t byte) { return entries[byte]; });
+        } else {
+          dispatch([&](auto target) {
+            look_up_run(target, tables[row], from, length, step.output<std::uint8_t>() + at);
+          });
+        }
+      }
+    });
+  };
+  return plan.compute(
+      operand::packed(coding ? kind_of(*coding) : element_kind::real, x.shape, order),
+      {laid_out(plan, x, order)}, run, {.may_overwrite = 0});
+}
+
+template <class... OnUse>
+operand recoded(builder& plan, const coded& x, const byte_coding& coding) {
+  return x.coding == coding ? x.bytes : looked_up_in(plan, x.bytes, values_of(x.coding), coding);
+}
+
+/// `left` and `right` have the same shape.
+template <class... OnUse>
+operand bytes_added(builder& plan, const operand& left, const operand& right, const byte_sum& sum) {
+  const axis_order order = left.order();
+  const auto run = [sum, count = left.count()](const step_context& step) {
+    step.share(count, 1, [&](index_range part) {
+      dispatch([&](auto target) {
+        add_runs(target, sum, step.input<std::uint8_t>(0) + part.first,
+                 step.input<std::uint8_t>(1) + part.first, part.count,
+                 step.output<std::uint8_t>() + part.first);
+      });
+    });
+  };
+  return plan.compute(operand::packed(kind_of(sum.result), left.shape, order),
+                      {laid_out(plan, left, order), laid_out(plan, right, order)}, run,
+                      {.may_overwrite = 0});
+}
+
+namespace op {
+
+/// For a node whose attribute "table" has the `values` of `looked_up_in`.
+template <class... OnUse>
+operand lookup(node_call& call) {
+  return looked_up_in(call.plan, call.input(), call.subject.find("table")->numbers, {});
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+void normalize_input(dataflow& flow, std::span<const float> mean,
+                     std::span<const float> deviation) {
+  if (flow.inputs.empty() || flow.inputs[0].kind != element_kind::real) {
+    fail(errc::invalid_argument, "pixels can stand only for a first input of reals");
+  }
+  if (mean.empty() || mean.size() != deviation.size()) {
+    fail(errc::invalid_argument, "there are ", mean.size(), " means and ", deviation.size(),
+         " deviations; give one of each, or one for each channel");
+  }
+  std::vector<float> table;
+  for (std::size_t channel = 0; channel < mean.size(); ++channel) {
+    if (!(std::isfinite(mean[channel]) && mean[channel] <= 1 && deviation[channel] > 0 &&
+          deviation[channel] <= 10)) {
+      fail(errc::invalid_argument, "a mean of ", mean[channel], " and a deviation of ",
+           deviation[channel], " do not suit pixels from 0 to 1");
+    }
+    for (int pixel = 0; pixel < 256; ++pixel)
+      table.push_back((static_cast<float>(pixel) / 255 - mean[channel]) / deviation[channel]);
+  }
+  const value_id pixels = flow.input_values[0];
+  const value_id reals = flow.add(nullptr);
+  for (node& each : flow.nodes) std::replace(each.inputs.begin(), each.inputs.end(), pixels, reals);
+  std::replace(flow.output_values.begin(), flow.output_values.end(), pixels, reals);
+  flow.nodes.insert(flow.nodes.begin(),
+                    {.name = flow.inputs[0].name,
+                     .kind = "Normalize",
+                     .inputs = {pixels},
+                     .outputs = {reals},
+                     .attributes = {{.name = "table", .numbers = std::move(table)}},
+                     .rule = op::lookup<OnUse...>});
+  flow.inputs[0].kind = element_kind::uint8;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
+// Magnitude pruning of a whole graph.
+#ifndef MILLRACE_NET_DETAIL_PASSES_PRUNE_LAYERS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_PRUNE_LAYERS_HPP
+
+#include <memory>
+#include <span>
+#include <utility>
+
+// Works out every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
+#ifndef MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+// Refuses a wrong scale in the name of the layer that it belongs to.
+#ifndef MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
+#define MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
+
+#include <algorithm>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// The layer that makes what a QuantizeLinear rounds, or else the next that reads it; or else
+/// itself.
+inline const node& layer_beside(const node& given, const dataflow& flow) {
+  const auto is_layer = [](const node& each) {
+    return each.kind.starts_with("Conv") || each.kind == "Gemm" || each.kind == "MatMul";
+  };
+  const auto has = [](const std::vector<value_id>& list, value_id value) {
+    return std::find(list.begin(), list.end(), value) != list.end();
+  };
+  for (const bool upstream : {true, false}) {
+    const node* at = &given;
+    for (int hop = 0; hop < 3 && !at->inputs.empty(); ++hop) {
+      const auto found = std::find_if(flow.nodes.begin(), flow.nodes.end(), [&](const node& each) {
+        return upstream ? has(each.outputs, at->inputs[0]) : has(each.inputs, at->outputs[0]);
+      });
+      if (found == flow.nodes.end()) break;
+      at = &*found;
+      if (is_layer(*at)) return *at;
+    }
+  }
+  return given;
+}
+
+inline void check_scales(const node& given, const dataflow& flow) {
+  const constant* scales =
+      is_quantize(given) || is_dequantize(given) ? flow.reals(given.inputs[1]) : nullptr;
+  if (scales == nullptr) return;
+  const auto wrong = std::find_if_not(scales->floats.begin(), scales->floats.end(), is_scale);
+  if (wrong != scales->floats.end())
+    on_behalf_of(layer_beside(given, flow),
+                 [&] { require_scale(*wrong, concat('"', given.name, '"')); });
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
 // Drops the nodes and constants that no output depends on.
 #ifndef MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
 #define MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
@@ -42883,6 +49469,20 @@ class value_uses {
   std::vector<std::optional<std::size_t>> makers_;
 };
 
+/// The coding of the bytes that `given` takes, if it is a DequantizeLinear of one scale.
+inline std::optional<byte_coding> dequantized_by(const node& given, const dataflow& flow,
+                                                 const value_uses& uses) {
+  if (!is_dequantize(given)) return std::nullopt;
+  element_kind kind = element_kind::real;
+  if (const auto maker = uses.maker(given.inputs[0]); maker && is_quantize(flow.nodes[*maker])) {
+    if (const auto made = coding_of(flow.nodes[*maker], flow)) kind = kind_of(*made);
+  }
+  for (std::size_t i = 0; i < flow.inputs.size() && given.input(2) == no_value; ++i) {
+    if (flow.input_values[i] == given.inputs[0]) kind = flow.inputs[i].kind;
+  }
+  return coding_of(given, flow, kind);
+}
+
 /// The input of a node with two that is not `value`.
 inline value_id other_input(const node& reader, value_id value) {
   return reader.inputs[reader.inputs[0] == value ? 1 : 0];
@@ -42906,6 +49506,7 @@ void fold_constants(dataflow& flow, const network_options& limits) {
   builder plan{limits};
   const auto is_known = [&](value_id input) { return input == no_value || flow.constants[input]; };
   for (node& each : flow.nodes) {
+    check_scales(each, flow);
     if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) ||
         find_operator(each.kind)->rule == nullptr)
       continue;
@@ -42922,6 +49523,9 @@ void fold_constants(dataflow& flow, const network_options& limits) {
           flow.constants[each.outputs[i]] = constant_of(plan, results[i]);
       }
     });
+    if (is_dequantize(each)) flow.scales[each.outputs[0]] = flow.constants[each.inputs[1]]->floats;
+    if (only_moves(each.kind) && flow.scales.contains(each.inputs[0]))
+      flow.scales[each.outputs[0]] = flow.scales[each.inputs[0]];
     uses.release(each.inputs, flow);
     each = {};
   }
@@ -42981,50 +49585,6 @@ void fold_constants(dataflow& flow, const network_options& limits) {
 #include <utility>
 #include <vector>
 
-// The element types that ONNX numbers, and what each is to a network.
-#ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
-#define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
-
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-struct element_code {
-  std::string_view name;
-  std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
-  element_kind kind = element_kind::real;
-  bool is_computed = false;  ///< Whether a computed value may have it, and not only a constant.
-};
-
-inline element_code element_code_of(std::int64_t number) noexcept {
-  using enum element_kind;
-  constexpr std::array<element_code, 17> codes{{{"no tensor type"},
-                                                {"float32", 4, real, true},
-                                                {"uint8", 1, integer},
-                                                {"int8", 1, integer},
-                                                {"uint16"},
-                                                {"int16"},
-                                                {"int32", 4, integer, true},
-                                                {"int64", 8, integer, true},
-                                                {"string"},
-                                                {"bool", 1, boolean, true},
-                                                {"float16", 2, real, true},
-                                                {"float64", 8, real, true},
-                                                {"uint32"},
-                                                {"uint64"},
-                                                {"complex64"},
-                                                {"complex128"},
-                                                {"bfloat16", 2, real, true}}};
-  const auto index = static_cast<std::size_t>(number);
-  return index < codes.size() ? codes[index] : element_code{"with fewer than 16 bits"};
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
 // The formulas that involve integers. Those are mostly a shape's few numbers, and Highway has no
 // 64-bit product or quotient, so they are plain loops.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
@@ -43174,7 +49734,15 @@ operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
 }
 
 template <class... OnUse>
-operand cast_to(builder& plan, const operand& value, element_kind kind) {
+operand cast_to(builder& plan, operand value, element_kind kind) {
+  if (value.is_byte() && is_byte(kind)) return value.as(kind);
+  if (value.is_byte()) value = dequantized(plan, {value, whole_numbers(value.kind)}, "Cast");
+  if (is_byte(kind))
+    return wrapped_to_bytes(plan,
+                            value.is_integer()
+                                ? value
+                                : mapped_by(plan, formula::convert, {value}, element_kind::integer),
+                            kind);
   if (kind == element_kind::boolean && value.kind != kind)
     return mapped_by(plan, formula::not_equal, {value, operand::scalar(0, value.kind)});
   if (value.is_integer() == (kind == element_kind::integer)) return value.as(kind);
@@ -43239,7 +49807,7 @@ inline std::optional<pointwise> pointwise_of(const node& given) {
   return std::nullopt;
 }
 
-/// The type that a Cast asks for. Narrow integers would have to wrap around, and are refused.
+/// The type that a Cast asks for.
 inline element_kind cast_target(const node& given) {
   const element_code type = element_code_of(given.integer("to", 0));
   if (!type.is_computed) fail(errc::unsupported, "type ", type.name);
@@ -43394,11 +49962,27 @@ struct transposed_axis {
 };
 
 struct layer {
+  /// One of the two is set.
   std::shared_ptr<const packed_layer<>> packed = {};
+  std::shared_ptr<const quantized_layer<>> quantized = {};
+  element_kind input_kind = element_kind::real;
   std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
   auto_padding padding = auto_padding::none;
   bool matrix_input = false;
   std::optional<std::array<transposed_axis, 2>> transposed = {};
+
+  [[nodiscard]] const layer_geometry& geometry() const noexcept {
+    return packed ? geometry_of(*packed) : geometry_of(*quantized);
+  }
+};
+
+/// The nodes after a layer that it works out itself, as it stores its outputs.
+struct layer_ending {
+  std::optional<operand> residual = {};
+  std::optional<pointwise> then = {};
+  requantizing rounding = {};  ///< For an int8 layer.
+  shared_constant later_bias = {};
+  element_kind kind = element_kind::real;
 };
 
 /// A layer on an input of one shape. A linear one is a 1x1 convolution whose pixels are the tokens.
@@ -43415,10 +49999,21 @@ class layer_call {
     return !action_.transposed && !residual.is_integer() && residual.shape == output_.shape;
   }
 
-  operand run(const std::optional<operand>& residual, const std::optional<pointwise>& then) const {
+  /// Whether `addend` has one value for each output channel.
+  [[nodiscard]] bool is_bias(const constant& addend) const {
+    dims wanted(action_.spatial_axes + 1, 1);
+    wanted[0] = sizes_.out.channels;
+    while (wanted.size() < std::min(addend.shape.size(), output_.rank()))
+      wanted.insert(wanted.begin(), 1);
+    return !action_.transposed && addend.shape == wanted;
+  }
+
+  operand run(const layer_ending& ending) const {
     std::vector inputs{input_};
-    if (residual) inputs.push_back(laid_out(plan_, *residual, order_));
-    const auto kernel = [packed = action_.packed, sizes = sizes_, then](const step_context& step) {
+    if (ending.residual) inputs.push_back(laid_out(plan_, *ending.residual, order_));
+    const auto kernel = [action = action_, sizes = sizes_, then = ending.then,
+                         rounding = ending.rounding,
+                         kept = ending.later_bias](const step_context& step) {
       const auto rewrite = [&](const output_block& done) {
         const auto pitch = static_cast<std::ptrdiff_t>(done.step);
         const bool is_one_run = done.count == done.step;
@@ -43433,23 +50028,34 @@ class layer_call {
       if (then && then->kind == formula::clamp) {
         last_step = {.low = then->y, .high = then->z};
       } else if (then) {
-        last_step.rewrite = rewrite;
+        last_step = {.rewrite = rewrite, .rewrites_anything = true};
       }
-      const float* addend = step.inputs.size() > 1 ? step.input(1) : nullptr;
-      run_layer(*packed, sizes, {step.input(), addend, step.output()}, last_step, step.threads);
+      const void* addend = step.inputs.size() > 1 ? step.input<void>(1) : nullptr;
+      if (action.packed)
+        return run_layer(*action.packed, sizes,
+                         {step.input(), static_cast<const float*>(addend), step.output()},
+                         last_step, step.threads);
+      run_layer(*action.quantized, sizes, {step.input<void>(), addend, step.result}, last_step,
+                rounding, step.threads);
     };
-    step_details details{.layer = plan_of(*action_.packed, sizes_)};
-    if (residual) details.may_overwrite = 1;
-    const operand result = plan_.compute(output_, inputs, kernel, details);
+    step_details details{.layer = action_.packed ? plan_of(*action_.packed, sizes_)
+                                                 : plan_of(*action_.quantized, sizes_)};
+    if (ending.residual) details.may_overwrite = 1;
+    const operand result =
+        plan_.compute(operand::packed(ending.kind, output_.shape, order_), inputs, kernel, details);
     return action_.transposed ? interleaved(result) : result;
   }
 
  private:
+  [[nodiscard]] bool takes(const operand& input) const noexcept {
+    return action_.packed ? input.is_float() : input.kind == action_.input_kind;
+  }
+
   call_geometry fit_tokens(const operand& input) {
-    const layer_geometry& weights = geometry_of(*action_.packed);
+    const layer_geometry& weights = action_.geometry();
     const std::size_t last = input.rank() - 1;
     if (input.rank() == 0 || (action_.matrix_input && last != 1) ||
-        input.shape[last] != weights.channels || input.is_integer()) {
+        input.shape[last] != weights.channels || !takes(input)) {
       fail(errc::mismatch, "the input of shape ", shape_text(input.shape),
            action_.matrix_input ? " must be a matrix with rows of " : " must be rows of ",
            weights.channels, " reals");
@@ -43469,8 +50075,10 @@ class layer_call {
   }
 
   call_geometry fit_images(const operand& input) {
-    if (input.is_integer()) fail(errc::unsupported, "it is given integers, and takes only float32");
-    layer_geometry weights = geometry_of(*action_.packed);
+    if (!takes(input))
+      fail(errc::unsupported,
+           "it is given integers, and takes only float32 or what is dequantised");
+    layer_geometry weights = action_.geometry();
     const shape4 images = as_images(input.shape, action_.spatial_axes, "the input");
     if (const auto& axes = action_.transposed) {
       kept_ = {(*axes)[0].fit(weights.y, images[2], action_.padding),
@@ -43519,7 +50127,8 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class layer_weights {
  public:
-  /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix.
+  /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix. A
+  /// Gemm's alpha is left to `scale`.
   layer_weights(const node& given, const constant& weights) {
     if (weights.floats.empty())
       fail(errc::invalid_argument, "the weights are empty: their shape is ",
@@ -43527,6 +50136,32 @@ class layer_weights {
     given.kind.starts_with("Conv") ? read_window(given, weights) : read_matrix(given, weights);
     bias_.resize(shape_[0]);
   }
+
+  void scale(float factor) {
+    if (factor == 1) return;
+    for (float& weight : weights_) weight *= factor;
+  }
+
+  /// Makes it an int8 layer, with weights that are rounded.
+  void round(const byte_coding& input) { take(rounded_weights(weights_, shape_[0]), input); }
+
+  /// The same with no loss, if each output channel's weights are int8 multiples of its scale.
+  /// Otherwise it stays float32, as where they have a zero point that takes them past 8 bits.
+  void recover(std::span<const float> scales, const byte_coding& input) {
+    integer_weights found{std::vector<std::int8_t>(weights_.size()), {}};
+    const std::size_t columns = weights_.size() / shape_[0];
+    for (std::size_t row = 0; row < shape_[0]; ++row) {
+      const float scale = found.scales.emplace_back(scales[row % scales.size()]);
+      for (std::size_t i = row * columns; i < (row + 1) * columns; ++i) {
+        const float level = std::rint(weights_[i] / scale);
+        if (!(level >= -128 && level <= 127 && level * scale == weights_[i])) return;
+        found.values[i] = static_cast<std::int8_t>(level);
+      }
+    }
+    take(std::move(found), input);
+  }
+
+  [[nodiscard]] bool is_int8() const noexcept { return input_.has_value(); }
 
   void set_bias(const constant& bias) {
     if (bias.shape != dims{shape_[0]})
@@ -43568,12 +50203,24 @@ class layer_weights {
   [[nodiscard]] layer pack(std::optional<kernel_kind> forced, std::size_t threads,
                            std::size_t max_bytes) && {
     if (layer_.transposed) split_into_phases(max_bytes);
-    layer_.packed =
-        pack_layer(layer_geometry{shape_, options_}, weights_.data(), bias_, forced, threads);
+    const layer_geometry geometry{shape_, options_};
+    if (input_) {
+      layer_.input_kind = kind_of(*input_);
+      layer_.quantized = pack_layer(geometry, {std::move(levels_), std::move(weights_)}, bias_,
+                                    *input_, forced, threads);
+    } else {
+      layer_.packed = pack_layer(geometry, weights_.data(), bias_, forced, threads);
+    }
     return layer_;
   }
 
  private:
+  void take(integer_weights weights, const byte_coding& input) {
+    levels_ = std::move(weights.values);
+    weights_ = std::move(weights.scales);
+    input_ = input;
+  }
+
   [[nodiscard]] bool is_per_channel(const constant& values) const {
     dims per_channel(layer_.spatial_axes + 1, 1);
     per_channel[0] = bias_.size();
@@ -43610,9 +50257,6 @@ class layer_weights {
     } else {
       take_transposed(weights.floats, 1, shape_[0], shape_[1], 1);
       std::swap(shape_[0], shape_[1]);
-    }
-    if (const float alpha = given.number("alpha", 1); alpha != 1) {
-      for (float& weight : weights_) weight *= alpha;
     }
   }
 
@@ -43652,8 +50296,28 @@ class layer_weights {
     const dims sizes{shape_[0], y.window.stride, x.window.stride,
                      shape_[1], y.plain_taps(),  x.plain_taps()};
     require_size_within(sizes, max_bytes);
-    std::vector<float> phased(element_count(sizes));
-    for (std::size_t i = 0; i < weights_.size(); ++i) {
+    const auto repeat = [&](std::vector<float>& list) {
+      std::vector<float> repeated;
+      for (const float value : list) repeated.insert(repeated.end(), sizes[1] * sizes[2], value);
+      list = std::move(repeated);
+    };
+    repeat(bias_);
+    if (input_) {
+      repeat(weights_);
+      levels_ = phased(levels_, sizes);
+    } else {
+      weights_ = phased(weights_, sizes);
+    }
+    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
+    options_ = {.groups = options_.groups};
+  }
+
+  template <class Weight>
+  [[nodiscard]] std::vector<Weight> phased(const std::vector<Weight>& weights,
+                                           const dims& sizes) const {
+    const auto& [y, x] = *layer_.transposed;
+    std::vector<Weight> result(element_count(sizes));
+    for (std::size_t i = 0; i < weights.size(); ++i) {
       const std::size_t across = i % shape_[3] * x.window.dilation;
       const std::size_t down = i / shape_[3] % shape_[2] * y.window.dilation;
       const std::size_t pair = i / shape_[3] / shape_[2];
@@ -43661,20 +50325,17 @@ class layer_weights {
           (pair / shape_[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
       const std::size_t tap =
           (sizes[4] - 1 - down / sizes[1]) * sizes[5] + sizes[5] - 1 - across / sizes[2];
-      phased[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights_[i];
+      result[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights[i];
     }
-    weights_ = std::move(phased);
-    std::vector<float> repeated;
-    for (const float bias : bias_) repeated.insert(repeated.end(), sizes[1] * sizes[2], bias);
-    bias_ = std::move(repeated);
-    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
-    options_ = {.groups = options_.groups};
+    return result;
   }
 
   layer layer_;
   conv_options options_;
   shape4 shape_ = {};
-  std::vector<float> weights_;
+  std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
+  std::vector<std::int8_t> levels_;
+  std::optional<byte_coding> input_;
   std::vector<float> bias_;
 };
 
@@ -43700,7 +50361,7 @@ class layer_packer {
     for (node& each : flow.nodes) {
       if (is_layer(each, flow)) on_behalf_of(each, [&] { packer.pack(each, settings); });
     }
-    std::erase_if(flow.nodes, [](const node& each) { return each.outputs.empty(); });
+    remove_unused(flow);
   }
 
  private:
@@ -43713,6 +50374,8 @@ class layer_packer {
 
   void pack(node& given, const compile_settings& settings) {
     layer_weights<> weights{given, required(given.inputs[1], "the weight tensor")};
+    const node* dequantizer = try_int8(given, weights);
+    weights.scale(given.number("alpha", 1));
     if (const value_id bias = given.input(2); bias != no_value && given.kind != "Gemm") {
       weights.set_bias(required(bias, "the bias"));
     } else if (bias != no_value &&
@@ -43721,7 +50384,7 @@ class layer_packer {
       return;  // It stays a plain product.
     }
     uses_.release(std::span{given.inputs}.subspan(1), flow_);
-    given.inputs.resize(1);
+    given.inputs = {(dequantizer != nullptr ? *dequantizer : given).inputs[0]};
     while (const auto index = uses_.only_reader(given.outputs[0])) {
       node& reader = flow_.nodes[*index];
       if (!on_behalf_of(reader, [&] { return fold_into(weights, reader, given.outputs[0]); }))
@@ -43731,6 +50394,18 @@ class layer_packer {
     }
     given.packed = std::make_shared<const layer>(std::move(weights).pack(
         settings.forced, settings.threads, settings.limits.max_tensor_bytes));
+  }
+
+  /// A layer is int8 if its input and its weights are. Returns the node that it then bypasses.
+  const node* try_int8(const node& given, layer_weights<>& weights) const {
+    const std::optional<std::size_t> maker = uses_.maker(given.inputs[0]);
+    const auto input = maker ? dequantized_by(flow_.nodes[*maker], flow_, uses_) : std::nullopt;
+    if (!input) return nullptr;
+    if (const auto found = flow_.scales.find(given.inputs[1]);
+        found != flow_.scales.end() && !found->second.empty())
+      weights.recover(found->second, *input);
+    if (!weights.is_int8() && given.flag("round_weights")) weights.round(*input);
+    return weights.is_int8() ? &flow_.nodes[*maker] : nullptr;
   }
 
   bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
@@ -43772,7 +50447,9 @@ void prune_layers(dataflow& flow, double sparsity) {
     if ((each.kind == "Conv" && std::exchange(is_first, false)) || is_depthwise) continue;
     const std::span<float> values{weights.floats};
     prune_together({&values, 1}, sparsity);
-    each.inputs[1] = flow.add(std::make_shared<const constant>(std::move(weights)));
+    const value_id whole = std::exchange(
+        each.inputs[1], flow.add(std::make_shared<const constant>(std::move(weights))));
+    if (flow.scales.contains(whole)) flow.scales[each.inputs[1]] = flow.scales[whole];
   }
   remove_unused(flow);
 }
@@ -43940,6 +50617,12 @@ MILLRACE_INLINE graph::value graph::concat(const std::vector<value>& parts, std:
 MILLRACE_ON_USE
 MILLRACE_INLINE void graph::prune(double sparsity) { detail::prune_layers(flow(), sparsity); }
 
+MILLRACE_ON_USE
+MILLRACE_INLINE void graph::take_pixels(const std::vector<float>& mean,
+                                        const std::vector<float>& deviation) {
+  detail::normalize_input(flow(), mean, deviation);
+}
+
 MILLRACE_INLINE detail::dataflow dataflow_of(graph&& whole) { return std::move(whole.flow()); }
 
 }  // namespace millrace::inline v1
@@ -44070,300 +50753,149 @@ class activation_finder {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
+// Finds what a quantised graph works out from single bytes, such as a SiLU or GELU spelled out in
+// several rounded steps, and makes each a table of the 256 results.
+#ifndef MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
+#define MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class table_finder {
+ public:
+  static void run(dataflow& flow, const network_options& limits) {
+    if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_dequantize)) return;
+    skip_casts(flow);
+    table_finder finder{flow, limits};
+    std::vector<node> nodes;
+    for (node each : flow.nodes) {
+      on_behalf_of(each, [&] { finder.follow(each); });
+      const auto found =
+          is_quantize(each) ? finder.tables_.find(each.inputs[0]) : finder.tables_.end();
+      if (found != finder.tables_.end() && !found->second.is_plain &&
+          found->second.values->kind == element_kind::real && coding_of(each, flow)) {
+        each.inputs[0] = flow.add(nullptr);
+        nodes.push_back({.name = each.name,
+                         .kind = "Lookup",
+                         .inputs = {found->second.bytes},
+                         .outputs = {each.inputs[0]},
+                         .attributes = {{.name = "table", .numbers = found->second.values->floats}},
+                         .rule = op::lookup<OnUse...>});
+      }
+      nodes.push_back(std::move(each));
+    }
+    flow.nodes = std::move(nodes);
+    remove_unused(flow);
+  }
+
+ private:
+  /// A value as a function of some `bytes`.
+  struct table {
+    value_id bytes;
+    shared_constant values;
+    bool is_plain;  ///< It is only what they stand for.
+  };
+
+  table_finder(const dataflow& flow, const network_options& limits)
+      : flow_{flow}, uses_{flow}, plan_{limits} {}
+
+  /// PyTorch casts what it has quantised to the type that it has.
+  static void skip_casts(dataflow& flow) {
+    const value_uses uses{flow};
+    for (node& each : flow.nodes) {
+      const auto maker = each.inputs.empty() || each.inputs[0] == no_value
+                             ? std::nullopt
+                             : uses.maker(each.inputs[0]);
+      if (!maker || flow.nodes[*maker].kind != "Cast") continue;
+      const node& cast = flow.nodes[*maker];
+      const auto before = uses.maker(cast.inputs[0]);
+      const auto coding = before && is_quantize(flow.nodes[*before])
+                              ? coding_of(flow.nodes[*before], flow)
+                              : std::nullopt;
+      if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
+    }
+  }
+
+  static bool is_elementwise(const node& given) {
+    constexpr std::array<std::string_view, 10> kinds{"Add", "Div", "Identity",   "Max",      "Min",
+                                                     "Mul", "Pow", "Reciprocal", "Softsign", "Sub"};
+    return pointwise_of(given) || std::find(kinds.begin(), kinds.end(), given.kind) != kinds.end();
+  }
+
+  void follow(const node& given) {
+    if (const auto coding = dequantized_by(given, flow_, uses_);
+        coding && !tables_.contains(given.inputs[0])) {
+      tables_[given.outputs[0]] = {
+          given.inputs[0], std::make_shared<const constant>(dims{256}, values_of(*coding)), true};
+      return;
+    }
+    const bool converts = coding_of(given, flow_, element_kind::uint8).has_value();
+    if (!converts && !is_elementwise(given)) return;
+    std::optional<value_id> bytes;
+    std::vector<std::optional<operand>> inputs;
+    for (const value_id input : given.inputs) {
+      if (const auto found = tables_.find(input); found != tables_.end()) {
+        if (bytes && bytes != found->second.bytes) return;
+        bytes = found->second.bytes;
+        inputs.emplace_back(operand::of(found->second.values));
+      } else if (input == no_value) {
+        inputs.emplace_back();
+      } else if (flow_.constants[input] && (converts || flow_.scalar(input))) {
+        inputs.emplace_back(operand::of(flow_.constants[input]));
+      } else {
+        return;
+      }
+    }
+    // Bytes that are only rounded again start afresh, so that chains of them need no table.
+    if (!bytes || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
+    tables_[given.outputs[0]] = {
+        *bytes, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};
+  }
+
+  const dataflow& flow_;
+  value_uses uses_;
+  builder plan_;
+  std::map<value_id, table> tables_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
 // Turns a compiled graph into a list of steps for one set of input shapes.
 #ifndef MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
 #define MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
 
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
-namespace millrace::inline v1::detail {
-
-/// Works out every shape, computes what follows from shapes alone, fuses residual additions and
-/// activations into layers, and finds room for the rest.
-template <class... OnUse>
-class planner {
- public:
-  planner(const dataflow& flow, const network_options& limits)
-      : flow_{flow},
-        uses_{flow},
-        plan_{limits},
-        values_(flow.constants.size()),
-        fused_(flow.nodes.size()) {
-    for (value_id id = 0; id < values_.size(); ++id) {
-      if (flow.constants[id]) values_[id] = operand::of(flow.constants[id]);
-    }
-  }
-
-  call_plan plan(std::vector<port> given) && {
-    for (std::size_t i = 0; i < given.size(); ++i) {
-      plan_.require_size(given[i].shape, given[i].kind);
-      operand input = operand::packed(given[i].kind, given[i].shape);
-      input.home = region::input;
-      input.number = i;
-      plan_.begin(flow_.inputs[i].name, "Cast");
-      values_[flow_.input_values[i]] = cast_to(plan_, input, flow_.inputs[i].kind);
-    }
-    for (std::size_t index = 0; index < flow_.nodes.size(); ++index) {
-      const node& each = flow_.nodes[index];
-      if (fused_[index]) continue;
-      plan_.begin(each.name, each.kind);
-      on_behalf_of(each, [&] { each.packed ? add_layer(each) : add(each); });
-    }
-    std::vector<operand> results;
-    for (std::size_t i = 0; i < flow_.outputs.size(); ++i) {
-      plan_.begin(flow_.outputs[i].name, "Copy");
-      results.push_back(laid_out(plan_, *values_[flow_.output_values[i]]));
-    }
-    call_plan finished = std::move(plan_).finish(results);
-    finished.inputs = std::move(given);
-    return finished;
-  }
-
- private:
-  void add(const node& each) {
-    std::vector<std::optional<operand>> inputs;
-    inputs.reserve(each.inputs.size());
-    for (const value_id input : each.inputs)
-      inputs.push_back(input == no_value ? std::nullopt : values_[input]);
-    std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
-    for (std::size_t i = 0; i < each.outputs.size(); ++i) {
-      if (each.outputs[i] != no_value) values_[each.outputs[i]] = std::move(results[i]);
-    }
-  }
-
-  void add_layer(const node& each) {
-    const layer_call<> call{plan_, *each.packed, *values_[each.inputs[0]]};
-    std::string kind = each.kind;
-    value_id output = each.outputs[0];
-    const auto reader = [&] {
-      return uses_.only_reader(output) ? &flow_.nodes[*uses_.only_reader(output)] : nullptr;
-    };
-    const auto absorb = [&](const node& next) {
-      fused_[*uses_.only_reader(output)] = true;
-      kind += "+" + next.kind;
-      output = next.outputs[0];
-    };
-    // The other addend must exist already. Of two layers that are added, the later one gets it.
-    std::optional<operand> residual;
-    if (const node* next = reader(); next != nullptr && next->kind == "Add") {
-      const std::optional<operand>& other = values_[other_input(*next, output)];
-      if (other && call.can_add(*other)) residual = other;
-      if (residual) absorb(*next);
-    }
-    std::optional<pointwise> then;
-    if (const node* next = reader();
-        next != nullptr && next->input(1) == no_value && next->input(2) == no_value) {
-      then = pointwise_of(*next);
-      if (then) absorb(*next);
-    }
-    plan_.begin(each.name, kind);
-    values_[output] = call.run(residual, then);
-  }
-
-  const dataflow& flow_;
-  value_uses uses_;
-  builder plan_;
-  std::vector<std::optional<operand>> values_;
-  std::vector<bool> fused_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-class compiled_network {
- public:
-  compiled_network(graph description, const compile_settings& settings)
-      : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
-    if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
-    fold_constants(flow_, limits_);
-    activation_finder<>::run(flow_);
-    layer_packer<>::run(flow_, settings);
-
-    // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
-    std::vector<port> usual = flow_.inputs;
-    for (port& input : usual) {
-      if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
-      if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
-    }
-    plans_.push_back(std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
-  }
-
-  [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
-
-  /// Allocates only for shapes that are not among the latest few.
-  [[nodiscard]] std::shared_ptr<const call_plan> plan_for(
-      std::span<const network_input> inputs) const {
-    const auto is_same = [](const port& planned, const network_input& given) {
-      return planned.kind == given.kind() && std::ranges::equal(planned.shape, given.shape());
-    };
-    const std::scoped_lock lock{mutex_};
-    auto found = std::find_if(plans_.begin(), plans_.end(), [&](const auto& plan) {
-      return std::ranges::equal(plan->inputs, inputs, is_same);
-    });
-    if (found == plans_.end()) {
-      auto made =
-          std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(checked(inputs)));
-      if (plans_.size() == plans_kept) plans_.pop_back();
-      found = plans_.insert(plans_.end(), std::move(made));
-    }
-    std::rotate(plans_.begin(), found, found + 1);
-    return plans_.front();
-  }
-
- private:
-  static constexpr std::size_t plans_kept = 32;
-
-  [[nodiscard]] std::vector<port> checked(std::span<const network_input> inputs) const {
-    if (inputs.size() != flow_.inputs.size()) {
-      std::string names;
-      for (const port& each : flow_.inputs) names += concat(names.empty() ? "" : ", ", each.name);
-      fail(errc::mismatch, "the network has ", flow_.inputs.size(), " inputs (", names, "), not ",
-           inputs.size());
-    }
-    std::vector<port> given;
-    for (const network_input& input : inputs) {
-      require_declared(flow_.inputs[given.size()], input.shape());
-      given.push_back({{}, input.kind(), {input.shape().begin(), input.shape().end()}});
-    }
-    return given;
-  }
-
-  static void require_declared(const port& declared, std::span<const std::size_t> shape) {
-    const auto fits = [](std::size_t wanted, std::size_t given) {
-      return wanted == varying || wanted == given;
-    };
-    if (std::ranges::equal(declared.shape, shape, fits)) return;
-    std::string text;
-    for (const std::size_t extent : declared.shape) {
-      text += (text.empty() ? "" : ", ") + (extent == varying ? "any" : std::to_string(extent));
-    }
-    const bool only_batch =
-        !shape.empty() && !declared.shape.empty() &&
-        std::ranges::equal(std::span{declared.shape}.subspan(1), shape.subspan(1), fits);
-    fail(errc::mismatch, "the input \"", declared.name, "\" has shape ", shape_text(shape),
-         ", but the network takes (", text, ")",
-         only_batch ? "; export it with a dynamic batch" : "");
-  }
-
-  dataflow flow_;
-  network_options limits_;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::shared_ptr<const call_plan>> plans_;  // The latest first.
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
-
-namespace millrace::inline v1::detail {
-
-MILLRACE_ON_USE
-MILLRACE_INLINE std::shared_ptr<const compiled_network<>> compile_network(
-    graph description, const compile_settings& settings) {
-  return std::make_shared<const compiled_network<>>(std::move(description), settings);
-}
-
-MILLRACE_INLINE const std::vector<port>& inputs_of(const compiled_network<>& network) noexcept {
-  return network.flow().inputs;
-}
-
-MILLRACE_INLINE const std::vector<port>& outputs_of(const compiled_network<>& network) noexcept {
-  return network.flow().outputs;
-}
-
-MILLRACE_ON_USE
-MILLRACE_INLINE network_call::network_call(const compiled_network<>& network,
-                                           std::span<const network_input> inputs,
-                                           executor_ref threads)
-    : plan_{network.plan_for(inputs)}, threads_{threads} {
-  workspace_ = scratch_.reserve(plan_->workspace_bytes + inputs.size() * sizeof(void*));
-  inputs_ = reinterpret_cast<const void**>(workspace_ + plan_->workspace_bytes);
-  for (std::size_t i = 0; i < inputs.size(); ++i) inputs_[i] = inputs[i].bytes().data();
-}
-
-MILLRACE_INLINE void network_call::run() const {
-  for (const call_plan::step& step : plan_->steps) step.run({inputs_, workspace_}, threads_);
-}
-
-MILLRACE_INLINE std::vector<layer_profile> network_call::profile(std::size_t calls) const {
-  std::vector<layer_profile> layers;
-  for (const call_plan::step& step : plan_->steps) {
-    layers.push_back({step.name, step.kind, step.shape, step.layer});
-  }
-  for (std::size_t round = 0; round < calls; ++round) {
-    for (std::size_t i = 0; i < layers.size(); ++i) {
-      const auto start = std::chrono::steady_clock::now();
-      plan_->steps[i].run({inputs_, workspace_}, threads_);
-      const double seconds =
-          std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
-      if (round == 0 || seconds < layers[i].seconds) layers[i].seconds = seconds;
-    }
-  }
-  return layers;
-}
-
-MILLRACE_INLINE const std::vector<std::size_t>& network_call::output_shape(
-    std::size_t index) const noexcept {
-  return plan_->results[index].shape;
-}
-
-template <class To>
-void copy_result(const call_plan::result& result, const call_memory& memory, std::span<To> to) {
-  const void* const from = memory.find(result.where);
-  if ((result.kind == element_kind::integer) == std::is_integral_v<To>) {
-    std::copy_n(static_cast<const To*>(from), to.size(), to.data());
-    return;
-  }
-  for (std::size_t i = 0; i < to.size(); ++i) {
-    if constexpr (std::is_integral_v<To>) {
-      if (result.kind == element_kind::real)
-        fail(errc::mismatch, "an output of reals needs a tensor of float");
-      to[i] = truncated(static_cast<const float*>(from)[i]);
-    } else {
-      const std::int64_t value = static_cast<const std::int64_t*>(from)[i];
-      to[i] = static_cast<float>(value);
-      if (truncated(to[i]) != value)
-        fail(errc::mismatch, "an output holds ", value, ", which needs a tensor of std::int64_t");
-    }
-  }
-}
-
-MILLRACE_INLINE void network_call::copy_output(std::size_t index, std::span<float> to) const {
-  copy_result(plan_->results[index], {inputs_, workspace_}, to);
-}
-
-MILLRACE_INLINE void network_call::copy_output(std::size_t index,
-                                               std::span<std::int64_t> to) const {
-  copy_result(plan_->results[index], {inputs_, workspace_}, to);
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_NETWORK_IPP
-// The table of operators.
-#ifndef MILLRACE_NET_OPERATORS_IPP
-#define MILLRACE_NET_OPERATORS_IPP
+// Plans a node on the bytes of its quantised inputs, where that gives what its floats would.
+#ifndef MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
+#define MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
-// Pooling.
+// Pooling, of floats and of bytes.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 // Softmax, and the normalisations that are not folded into a layer.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
@@ -44594,7 +51126,7 @@ operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
   const operand* leader = nullptr;
   for (const operand& part : parts) {
     if (axis < part.rank()) shape[axis] = part.shape[axis];
-    if (part.shape != shape || part.is_integer() != parts[0].is_integer()) {
+    if (part.shape != shape || element_bytes(part.kind) != element_bytes(parts[0].kind)) {
       fail(errc::mismatch, "shapes ", shape_text(parts[0].shape), " and ", shape_text(part.shape),
            " cannot be joined on axis ", axis, ", or their types differ");
     }
@@ -44726,7 +51258,7 @@ operand pad(node_call& call) {
   const operand value =
       call.has(2) && call.input(2).count() == 1
           ? *call.input(2).viewed_as({})
-          : operand::scalar(x.is_integer() ? 0 : call.subject.number("value", 0), x.kind);
+          : operand::scalar(x.is_float() ? call.subject.number("value", 0) : 0, x.kind);
   for (std::size_t i = axes.size(); i-- > 0;) {
     const std::size_t axis = axes[i];
     const auto extent = static_cast<std::int64_t>(x.shape[axis]);
@@ -45125,26 +51657,86 @@ operand group_normalization(node_call& call) {
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
 
-namespace millrace::inline v1::detail::op {
+namespace millrace::inline v1::detail {
 
-template <bool Average>
+inline pool_geometry pool_sizes(const node& subject, const dims& shape) {
+  const window_attributes window{subject};
+  if (subject.integers("kernel_shape").empty()) fail(errc::corrupt, "it has no kernel_shape");
+  return {window, subject.kind == "AveragePool", as_images(shape, window.axes, "the input")};
+}
+
+/// An AveragePool that takes each plane from bytes to floats and back while it is in the caches.
+template <class... OnUse>
+operand average_pooled(builder& plan, const node& subject, const coded& x,
+                       const byte_coding& coding) {
+  const pool_geometry sizes = pool_sizes(subject, x.bytes.shape);
+  const auto run = [sizes, given = x.coding, coding](const step_context& step) {
+    const std::size_t planes = sizes.in.images * sizes.in.channels;
+    const std::size_t tasks = std::min(planes, tasks_wanted(step.threads));
+    const std::size_t in = sizes.in.plane();
+    const std::size_t out = sizes.out.plane();
+    run_with_scratch(
+        step.threads, tasks, sizes.scratch_floats() + in + out,
+        [&](std::size_t task, float* scratch) {
+          float* const values = scratch + sizes.scratch_floats();
+          const index_range part = even_part(planes, tasks, task);
+          dispatch([&](auto target) {
+            for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+              dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in, values);
+              pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
+              quantize_run(target, coding, values + in, out,
+                           step.output<std::uint8_t>() + plane * out);
+            }
+          });
+        });
+  };
+  return plan.compute(
+      operand::packed(kind_of(coding), from_images(sizes.out.shape(), x.bytes.rank() - 2)),
+      {laid_out(plan, x.bytes)}, run);
+}
+
+/// A GlobalAveragePool of images that are not empty.
+template <class... OnUse>
+operand globally_averaged(builder& plan, const coded& x, const byte_coding& coding) {
+  dims shape = x.bytes.shape;
+  std::fill(shape.begin() + 2, shape.end(), 1);
+  const auto run = [given = x.coding, coding, planes = x.bytes.count(0, 2),
+                    size = x.bytes.count(2)](const step_context& step) {
+    step.share(planes, size / sizeof(float) + 1, [&](index_range part) {
+      for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+        const std::uint64_t sum = dispatch([&](auto target) {
+          return sum_of_levels(target, given.flip, step.input<std::uint8_t>() + plane * size, size);
+        });
+        const double steps = static_cast<double>(sum) / static_cast<double>(size) - given.zero;
+        step.output<std::uint8_t>()[plane] =
+            coding.byte_of(static_cast<float>(steps * given.scale));
+      }
+    });
+  };
+  return plan.compute(operand::packed(kind_of(coding), shape), {laid_out(plan, x.bytes)}, run);
+}
+
+namespace op {
+
+template <class... OnUse>
 operand pool(node_call& call) {
-  const window_attributes window{call.subject};
-  if (call.subject.integers("kernel_shape").empty()) fail(errc::corrupt, "it has no kernel_shape");
-  const operand x = laid_out(call.plan, call.reals());
-  const pool_geometry sizes{window, Average, as_images(x.shape, window.axes, "the input")};
-  const auto run = [sizes](const step_context& step) {
+  const operand x = laid_out(call.plan, call.input().is_byte() ? call.input() : call.reals());
+  const pool_geometry sizes = pool_sizes(call.subject, x.shape);
+  const auto run = [sizes, kind = x.kind](const step_context& step) {
     const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
     const std::size_t tasks = std::min(strips, tasks_wanted(step.threads));
-    run_with_scratch(step.threads, tasks, sizes.scratch_floats(),
-                     [&](std::size_t task, float* scratch) {
-                       dispatch([&](auto target) {
-                         pool_strips(target, sizes, step.input(), step.output(),
-                                     even_part(strips, tasks, task), scratch);
-                       });
-                     });
+    run_with_scratch(
+        step.threads, tasks, sizes.scratch_floats(), [&](std::size_t task, float* scratch) {
+          const index_range part = even_part(strips, tasks, task);
+          dispatch([&](auto target) {
+            if (!is_byte(kind))
+              return pool_strips(target, sizes, step.input(), step.output(), part, scratch);
+            pool_byte_strips(target, sizes, whole_numbers(kind).flip, step.input<std::uint8_t>(),
+                             step.output<std::uint8_t>(), part, scratch);
+          });
+        });
   };
-  return call.plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), window.axes)),
+  return call.plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), x.rank() - 2)),
                            {x}, run);
 }
 
@@ -45155,9 +51747,585 @@ operand global_pool(node_call& call) {
                  : reduced(call.plan, line_work::maximum, call.input(), axes);
 }
 
-}  // namespace millrace::inline v1::detail::op
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
+// The nodes after one, each the only reader of the one before, that its step takes on too.
+#ifndef MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+#define MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// A copy can try further nodes and be dropped.
+class node_chain {
+ public:
+  node_chain(const dataflow& flow, const value_uses& uses, const node& first)
+      : flow_{&flow}, uses_{&uses}, value_{first.outputs[0]}, kinds_{first.kind} {}
+
+  /// What the last node makes.
+  [[nodiscard]] value_id value() const noexcept { return value_; }
+  /// Such as "Conv+Add+Relu". Conversions go without saying.
+  [[nodiscard]] const std::string& kinds() const noexcept { return kinds_; }
+  [[nodiscard]] const std::vector<std::size_t>& taken() const noexcept { return taken_; }
+
+  /// The only reader of `value()`, if it is of that kind or none is named.
+  [[nodiscard]] const node* next(std::string_view kind = {}) const {
+    const auto index = uses_->only_reader(value_);
+    return index && (kind.empty() || flow_->nodes[*index].kind == kind) ? &flow_->nodes[*index]
+                                                                        : nullptr;
+  }
+
+  void take() {
+    const node& reader = flow_->nodes[taken_.emplace_back(*uses_->only_reader(value_))];
+    if (!is_quantize(reader) && !is_dequantize(reader)) kinds_ += "+" + reader.kind;
+    value_ = reader.outputs[0];
+  }
+
+  /// These take the next node if it is what they name, and say what it does.
+  std::optional<pointwise> take_activation() {
+    const node* reader = next();
+    const auto found =
+        reader != nullptr && reader->input(1) == no_value && reader->input(2) == no_value
+            ? pointwise_of(*reader)
+            : std::nullopt;
+    if (found) take();
+    return found;
+  }
+
+  std::optional<byte_coding> take_conversion(std::string_view kind,
+                                             element_kind input = element_kind::real) {
+    const auto found = next(kind) != nullptr ? coding_of(*next(), *flow_, input) : std::nullopt;
+    if (found) take();
+    return found;
+  }
+
+  std::optional<byte_coding> take_rounding() { return take_conversion("QuantizeLinear"); }
+
+ private:
+  const dataflow* flow_;
+  const value_uses* uses_;
+  value_id value_;
+  std::string kinds_;
+  std::vector<std::size_t> taken_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+// The operand for each value of a graph that has been planned so far.
+#ifndef MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+#define MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// What a DequantizeLinear gives stays bytes until something needs the floats.
+template <class... OnUse>
+class planned_values {
+ public:
+  planned_values(const dataflow& flow, builder& plan) : plan_{plan}, plain_(flow.constants.size()) {
+    for (value_id id = 0; id < plain_.size(); ++id) {
+      if (flow.constants[id]) plain_[id] = operand::of(flow.constants[id]);
+    }
+  }
+
+  void set(value_id id, operand value) { plain_[id] = std::move(value); }
+  void set(value_id id, coded value) { coded_.emplace(id, std::move(value)); }
+
+  [[nodiscard]] bool has(value_id id) const { return plain_[id] || coded_.contains(id); }
+
+  /// Null unless it is bytes that stand for reals.
+  [[nodiscard]] const coded* bytes(value_id id) const {
+    const auto found = coded_.find(id);
+    return found != coded_.end() ? &found->second : nullptr;
+  }
+
+  /// The first call for coded bytes adds the step that makes floats of them.
+  const operand& plain(value_id id) {
+    if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
+    return *plain_[id];
+  }
+
+  /// The bytes if it has them, which have its shape.
+  const operand& as_stored(value_id id) {
+    return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
+  }
+
+ private:
+  builder& plan_;
+  std::vector<std::optional<operand>> plain_;
+  std::map<value_id, coded> coded_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Whether each element of a node's result is one of its first input, whatever they stand for.
+inline bool picks_elements(const node& given) {
+  const auto is = [&](std::string_view name, std::string_view text) {
+    return given.find(name) != nullptr && given.find(name)->text == text;
+  };
+  const bool is_nearest = given.kind == "Resize" &&
+                          (given.find("mode") == nullptr || is("mode", "nearest")) &&
+                          !is("coordinate_transformation_mode", "tf_crop_and_resize");
+  return is_nearest || given.kind == "MaxPool" || only_moves(given.kind);
+}
+
+/// For a node whose result is rounded to bytes, perhaps after a ReLU. Returns those, having moved
+/// `chain` on to them, or else nothing.
+template <class... OnUse>
+std::optional<operand> rounded_result(builder& plan, const node& given,
+                                      planned_values<OnUse...>& values, node_chain& chain) {
+  const coded* const x = given.input(0) != no_value ? values.bytes(given.inputs[0]) : nullptr;
+  const coded* const y = given.input(1) != no_value ? values.bytes(given.inputs[1]) : nullptr;
+  const bool adds =
+      given.kind == "Add" && x != nullptr && y != nullptr && x->bytes.shape == y->bytes.shape;
+  const bool pools = given.kind.ends_with("AveragePool") && x != nullptr && x->bytes.rank() > 2 &&
+                     x->bytes.count(2) != 0;
+  const auto is_coded = [&](value_id input) {
+    return input != no_value && values.bytes(input) != nullptr;
+  };
+  const bool joins = given.kind == "Concat" &&
+                     std::any_of(given.inputs.begin(), given.inputs.end(), is_coded) &&
+                     std::count(given.inputs.begin(), given.inputs.end(), no_value) == 0;
+  const attribute* const table = given.rule != nullptr ? given.find("table") : nullptr;
+  if (!adds && !pools && !joins && table == nullptr) return std::nullopt;
+
+  node_chain tried = chain;
+  const pointwise then =
+      (adds ? tried.take_activation() : std::nullopt)
+          .value_or(pointwise{formula::clamp, -activation::infinity, activation::infinity});
+  const std::optional<byte_coding> coding = tried.take_rounding();
+  if (!coding || then.kind != formula::clamp) return std::nullopt;
+  chain = tried;
+  plan.begin(given.name, chain.kinds());
+  if (adds)
+    return bytes_added(plan, x->bytes, y->bytes, {x->coding, y->coding, *coding, then.y, then.z});
+  if (pools)
+    return given.kind == "AveragePool" ? average_pooled(plan, given, *x, *coding)
+                                       : globally_averaged(plan, *x, *coding);
+  if (table != nullptr)
+    return looked_up_in(plan, values.plain(given.inputs[0]), table->numbers, coding);
+  std::vector<std::optional<operand>> parts;
+  for (const value_id input : given.inputs) {
+    parts.emplace_back(
+        is_coded(input)
+            ? recoded(plan, *values.bytes(input), *coding)
+            : rounded_to(plan, cast_to(plan, values.plain(input), element_kind::real), *coding));
+  }
+  return apply_operator(plan, given, std::move(parts))[0];
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
+// Finds the nodes after a layer that it can work out itself.
+#ifndef MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
+#define MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class layer_fusion {
+ public:
+  /// Moves `chain` on past those nodes.
+  static layer_ending find(const layer& action, const layer_call<OnUse...>& call,
+                           const dataflow& flow, planned_values<OnUse...>& values,
+                           node_chain& chain) {
+    layer_fusion finder{action, call, flow, values};
+    if (!finder.is_int8_ || !finder.take_rounded_sum(chain)) finder.take_residual(chain);
+    finder.ending_.then = chain.take_activation();
+    if (finder.is_int8_) finder.take_output(chain);
+    return finder.ending_;
+  }
+
+ private:
+  layer_fusion(const layer& action, const layer_call<OnUse...>& call, const dataflow& flow,
+               planned_values<OnUse...>& values)
+      : is_int8_{action.quantized != nullptr}, call_{call}, flow_{flow}, values_{values} {}
+
+  /// The other addend must exist already. Of two layers that are added, the later one gets it.
+  bool take_residual(node_chain& chain) {
+    const node* sum = chain.next("Add");
+    const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
+    if (other == no_value || !values_.has(other) || !call_.can_add(values_.as_stored(other)))
+      return false;
+    if (const coded* bytes = values_.bytes(other); bytes != nullptr && is_int8_) {
+      ending_.residual = bytes->bytes;
+      ending_.rounding.residual = bytes->coding;
+    } else if (values_.plain(other).is_float()) {
+      ending_.residual = values_.plain(other);
+    } else {
+      return false;
+    }
+    chain.take();
+    return true;
+  }
+
+  bool take_bias(node_chain& chain) {
+    const node* sum = chain.next("Add");
+    const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
+    if (flow_.reals(other) == nullptr || !call_.is_bias(*flow_.reals(other))) return false;
+    ending_.later_bias = flow_.constants[other];
+    ending_.rounding.later_bias = ending_.later_bias->floats.data();
+    chain.take();
+    return true;
+  }
+
+  /// The rounding is kept, since its saturation may be all that is left of an activation.
+  bool take_rounded_sum(node_chain& chain) {
+    node_chain tried = chain;
+    const auto first = tried.take_rounding();
+    if (!first || tried.take_conversion("DequantizeLinear", kind_of(*first)) != first ||
+        !(take_bias(tried) || take_residual(tried)))
+      return false;
+    ending_.rounding.first_rounding = first;
+    chain = tried;
+    return true;
+  }
+
+  void take_output(node_chain& chain) {
+    ending_.rounding.output = chain.take_rounding();
+    if (!ending_.rounding.output) return;
+    ending_.kind = kind_of(*ending_.rounding.output);
+    if (const node* lookup = chain.next("Lookup")) {
+      node_chain tried = chain;
+      tried.take();
+      const auto coding = tried.take_rounding();
+      if (!coding) return;
+      ending_.rounding.table = table_of(lookup->find("table")->numbers.data(), *coding);
+      ending_.kind = kind_of(*coding);
+      chain = tried;
+    }
+  }
+
+  bool is_int8_;
+  const layer_call<OnUse...>& call_;
+  const dataflow& flow_;
+  planned_values<OnUse...>& values_;
+  layer_ending ending_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Works out every shape, computes what follows from shapes alone, fuses residual additions,
+/// activations and rounding into layers, and finds room for the rest.
+template <class... OnUse>
+class planner {
+ public:
+  planner(const dataflow& flow, const network_options& limits)
+      : flow_{flow}, uses_{flow}, plan_{limits}, values_{flow, plan_}, fused_(flow.nodes.size()) {}
+
+  call_plan plan(std::vector<port> given) && {
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      plan_.require_size(given[i].shape, given[i].kind);
+      operand input = operand::packed(given[i].kind, given[i].shape);
+      input.home = region::input;
+      input.number = i;
+      plan_.begin(flow_.inputs[i].name, "Cast");
+      values_.set(flow_.input_values[i], cast_to(plan_, input, flow_.inputs[i].kind));
+    }
+    for (std::size_t index = 0; index < flow_.nodes.size(); ++index) {
+      const node& each = flow_.nodes[index];
+      if (fused_[index]) continue;
+      plan_.begin(each.name, each.kind);
+      on_behalf_of(each, [&] { each.packed ? add_layer(each) : add(each); });
+    }
+    std::vector<operand> results;
+    for (std::size_t i = 0; i < flow_.outputs.size(); ++i) {
+      plan_.begin(flow_.outputs[i].name, "Copy");
+      const operand& result = values_.plain(flow_.output_values[i]);
+      results.push_back(laid_out(
+          plan_, result.is_byte() ? cast_to(plan_, result, element_kind::integer) : result));
+    }
+    call_plan finished = std::move(plan_).finish(results);
+    finished.inputs = std::move(given);
+    return finished;
+  }
+
+ private:
+  void add(const node& each) {
+    if (add_conversion(each)) return;
+    node_chain chain{flow_, uses_, each};
+    if (std::optional<operand> bytes = rounded_result(plan_, each, values_, chain))
+      return finish(chain, std::move(*bytes));
+
+    const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;
+    const bool takes_stored = picked != nullptr || each.kind == "Shape" || each.kind == "Size";
+    std::vector<std::optional<operand>> inputs(each.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (each.inputs[i] != no_value)
+        inputs[i] = i == 0 && takes_stored ? values_.as_stored(each.inputs[i])
+                                           : values_.plain(each.inputs[i]);
+    }
+    std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
+    for (std::size_t i = 0; i < each.outputs.size(); ++i) {
+      if (each.outputs[i] == no_value) continue;
+      picked != nullptr ? values_.set(each.outputs[i], coded{std::move(results[i]), picked->coding})
+                        : values_.set(each.outputs[i], std::move(results[i]));
+    }
+  }
+
+  /// Dequantising takes no step until floats are needed, nor does rounding to the same bytes.
+  bool add_conversion(const node& each) {
+    if (!is_quantize(each) && !is_dequantize(each)) return false;
+    const coded* const bytes = values_.bytes(each.inputs[0]);
+    const operand& input = values_.as_stored(each.inputs[0]);
+    const std::optional<byte_coding> coding = coding_of(each, flow_, input.kind);
+    if (coding && is_quantize(each) && bytes != nullptr) {
+      values_.set(each.outputs[0], recoded(plan_, *bytes, *coding));
+    } else if (coding && is_dequantize(each) && bytes == nullptr &&
+               input.kind == kind_of(*coding)) {
+      values_.set(each.outputs[0], coded{input, *coding});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void add_layer(const node& each) {
+    const layer_call<OnUse...> call{plan_, *each.packed, values_.plain(each.inputs[0])};
+    node_chain chain{flow_, uses_, each};
+    const layer_ending ending =
+        layer_fusion<OnUse...>::find(*each.packed, call, flow_, values_, chain);
+    plan_.begin(each.name, chain.kinds());
+    finish(chain, call.run(ending));
+  }
+
+  void finish(const node_chain& chain, operand result) {
+    for (const std::size_t index : chain.taken()) fused_[index] = true;
+    values_.set(chain.value(), std::move(result));
+  }
+
+  const dataflow& flow_;
+  value_uses uses_;
+  builder plan_;
+  planned_values<OnUse...> values_;
+  std::vector<bool> fused_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class compiled_network {
+ public:
+  compiled_network(graph description, const compile_settings& settings)
+      : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
+    if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
+    fold_constants(flow_, limits_);
+    table_finder<>::run(flow_, limits_);
+    activation_finder<>::run(flow_);
+    layer_packer<>::run(flow_, settings);
+
+    // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
+    std::vector<port> usual = flow_.inputs;
+    for (port& input : usual) {
+      if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
+      if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
+    }
+    plans_.push_back(std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
+  }
+
+  [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
+
+  /// Allocates only for shapes that are not among the latest few.
+  [[nodiscard]] std::shared_ptr<const call_plan> plan_for(
+      std::span<const network_input> inputs) const {
+    const auto is_same = [](const port& planned, const network_input& given) {
+      return planned.kind == given.kind() && std::ranges::equal(planned.shape, given.shape());
+    };
+    const std::scoped_lock lock{mutex_};
+    auto found = std::find_if(plans_.begin(), plans_.end(), [&](const auto& plan) {
+      return std::ranges::equal(plan->inputs, inputs, is_same);
+    });
+    if (found == plans_.end()) {
+      auto made =
+          std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(checked(inputs)));
+      if (plans_.size() == plans_kept) plans_.pop_back();
+      found = plans_.insert(plans_.end(), std::move(made));
+    }
+    std::rotate(plans_.begin(), found, found + 1);
+    return plans_.front();
+  }
+
+ private:
+  static constexpr std::size_t plans_kept = 32;
+
+  [[nodiscard]] std::vector<port> checked(std::span<const network_input> inputs) const {
+    if (inputs.size() != flow_.inputs.size()) {
+      std::string names;
+      for (const port& each : flow_.inputs) names += concat(names.empty() ? "" : ", ", each.name);
+      fail(errc::mismatch, "the network has ", flow_.inputs.size(), " inputs (", names, "), not ",
+           inputs.size());
+    }
+    std::vector<port> given;
+    for (const network_input& input : inputs) {
+      require_declared(flow_.inputs[given.size()], input.shape());
+      require_convertible(flow_.inputs[given.size()], input.kind());
+      given.push_back({{}, input.kind(), {input.shape().begin(), input.shape().end()}});
+    }
+    return given;
+  }
+
+  /// Bytes stand for other numbers than their own, so no guess is made at a conversion.
+  static void require_convertible(const port& declared, element_kind given) {
+    if (given == declared.kind || !(is_byte(given) || is_byte(declared.kind))) return;
+    if (!is_byte(declared.kind)) {
+      fail(errc::mismatch, "the input \"", declared.name,
+           "\" is given bytes; normalise them, or call take_pixels on the graph");
+    }
+    fail(errc::mismatch, "the input \"", declared.name, "\" takes a tensor of ",
+         declared.kind == element_kind::uint8 ? "uint8" : "int8");
+  }
+
+  static void require_declared(const port& declared, std::span<const std::size_t> shape) {
+    const auto fits = [](std::size_t wanted, std::size_t given) {
+      return wanted == varying || wanted == given;
+    };
+    if (std::ranges::equal(declared.shape, shape, fits)) return;
+    std::string text;
+    for (const std::size_t extent : declared.shape) {
+      text += (text.empty() ? "" : ", ") + (extent == varying ? "any" : std::to_string(extent));
+    }
+    const bool only_batch =
+        !shape.empty() && !declared.shape.empty() &&
+        std::ranges::equal(std::span{declared.shape}.subspan(1), shape.subspan(1), fits);
+    fail(errc::mismatch, "the input \"", declared.name, "\" has shape ", shape_text(shape),
+         ", but the network takes (", text, ")",
+         only_batch ? "; export it with a dynamic batch" : "");
+  }
+
+  dataflow flow_;
+  network_options limits_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::shared_ptr<const call_plan>> plans_;  // The latest first.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
+
+namespace millrace::inline v1::detail {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::shared_ptr<const compiled_network<>> compile_network(
+    graph description, const compile_settings& settings) {
+  return std::make_shared<const compiled_network<>>(std::move(description), settings);
+}
+
+MILLRACE_INLINE const std::vector<port>& inputs_of(const compiled_network<>& network) noexcept {
+  return network.flow().inputs;
+}
+
+MILLRACE_INLINE const std::vector<port>& outputs_of(const compiled_network<>& network) noexcept {
+  return network.flow().outputs;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE network_call::network_call(const compiled_network<>& network,
+                                           std::span<const network_input> inputs,
+                                           executor_ref threads)
+    : plan_{network.plan_for(inputs)}, threads_{threads} {
+  workspace_ = scratch_.reserve(plan_->workspace_bytes + inputs.size() * sizeof(void*));
+  inputs_ = reinterpret_cast<const void**>(workspace_ + plan_->workspace_bytes);
+  for (std::size_t i = 0; i < inputs.size(); ++i) inputs_[i] = inputs[i].bytes().data();
+}
+
+MILLRACE_INLINE void network_call::run(const std::function<void()>& between_steps) const {
+  for (const call_plan::step& step : plan_->steps) {
+    if (between_steps) between_steps();
+    step.run({inputs_, workspace_}, threads_);
+  }
+}
+
+MILLRACE_INLINE std::vector<layer_profile> network_call::profile(std::size_t calls) const {
+  std::vector<layer_profile> layers;
+  for (const call_plan::step& step : plan_->steps) {
+    layers.push_back({step.name, step.kind, step.shape, step.layer, 0, step.precision});
+  }
+  for (std::size_t round = 0; round < calls; ++round) {
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      const auto start = std::chrono::steady_clock::now();
+      plan_->steps[i].run({inputs_, workspace_}, threads_);
+      const double seconds =
+          std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+      if (round == 0 || seconds < layers[i].seconds) layers[i].seconds = seconds;
+    }
+  }
+  return layers;
+}
+
+MILLRACE_INLINE const std::vector<std::size_t>& network_call::output_shape(
+    std::size_t index) const noexcept {
+  return plan_->results[index].shape;
+}
+
+template <class To>
+void copy_result(const call_plan::result& result, const call_memory& memory, std::span<To> to) {
+  const void* const from = memory.find(result.where);
+  if ((result.kind == element_kind::integer) == std::is_integral_v<To>) {
+    std::copy_n(static_cast<const To*>(from), to.size(), to.data());
+    return;
+  }
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    if constexpr (std::is_integral_v<To>) {
+      if (result.kind == element_kind::real)
+        fail(errc::mismatch, "an output of reals needs a tensor of float");
+      to[i] = truncated(static_cast<const float*>(from)[i]);
+    } else {
+      const std::int64_t value = static_cast<const std::int64_t*>(from)[i];
+      to[i] = static_cast<float>(value);
+      if (truncated(to[i]) != value)
+        fail(errc::mismatch, "an output holds ", value, ", which needs a tensor of std::int64_t");
+    }
+  }
+}
+
+MILLRACE_INLINE void network_call::copy_output(std::size_t index, std::span<float> to) const {
+  copy_result(plan_->results[index], {inputs_, workspace_}, to);
+}
+
+MILLRACE_INLINE void network_call::copy_output(std::size_t index,
+                                               std::span<std::int64_t> to) const {
+  copy_result(plan_->results[index], {inputs_, workspace_}, to);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_NETWORK_IPP
+// The table of operators.
+#ifndef MILLRACE_NET_OPERATORS_IPP
+#define MILLRACE_NET_OPERATORS_IPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
 // Matrix products whose right side is no packed weight, and attention.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
@@ -45331,6 +52499,82 @@ operand attention(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
+// QuantizeLinear and DequantizeLinear, where they are not folded into a step on bytes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+
+namespace millrace::inline v1::detail {
+
+/// Input 1 or 2 as reals that broadcast over input 0. Scales are checked as they are computed.
+template <class... OnUse>
+operand level_parameter(node_call& call, std::size_t index) {
+  operand list =
+      index == 1 ? call.reals(1) : cast_to(call.plan, call.input(index), element_kind::real);
+  if (index == 1) {
+    list = converted<float, float>(call.plan, list, element_kind::real, {},
+                                   [](const float* from, std::size_t count, float* to) {
+                                     for (std::size_t i = 0; i < count; ++i)
+                                       require_scale(to[i] = from[i], "its bytes");
+                                   });
+  }
+  if (list.count() == 1) return *list.viewed_as({});
+  const std::size_t axis = call.axis(1);
+  if (list.shape != dims{call.input().shape[axis]}) {
+    fail(errc::mismatch, "input ", index, " has shape ", shape_text(list.shape),
+         ", which does not fit axis ", axis, " of ", shape_text(call.input().shape));
+  }
+  while (list.rank() + axis < call.input().rank()) list = list.with_axis(1);
+  return list;
+}
+
+template <class... OnUse>
+std::optional<byte_coding> known_coding(node_call& call, element_kind kind) {
+  if (!call.input(1).known || (call.has(2) && !call.input(2).known)) return std::nullopt;
+  return coding_of(known_input(call, 1).get(), call.has(2) ? known_input(call, 2).get() : nullptr,
+                   kind);
+}
+
+namespace op {
+
+template <class... OnUse>
+operand quantize_linear(node_call& call) {
+  const element_kind kind = call.has(2) ? call.input(2).kind : default_levels(call.subject);
+  if (!is_byte(kind)) fail(errc::unsupported, "its zero point must be uint8 or int8");
+  operand x = cast_to(call.plan, call.input(), element_kind::real);
+  if (const auto coding = known_coding(call, kind)) return rounded_to(call.plan, x, *coding);
+  x = mapped_by(call.plan, formula::round,
+                {mapped_by(call.plan, formula::divide, {x, level_parameter(call, 1)})});
+  if (call.has(2)) x = mapped_by(call.plan, formula::add, {x, level_parameter(call, 2)});
+  return rounded_to(call.plan, x, whole_numbers(kind));
+}
+
+template <class... OnUse>
+operand dequantize_linear(node_call& call) {
+  const element_kind kind = call.input().kind;
+  if (call.input().is_float() || (call.has(2) && is_byte(kind) && call.input(2).kind != kind)) {
+    fail(errc::corrupt, "its input must be integers, of the type of its zero point");
+  }
+  if (const auto coding = is_byte(kind) ? known_coding(call, kind) : std::nullopt)
+    return dequantized(call.plan, {call.input(), *coding});
+  operand x = cast_to(call.plan, call.input(), element_kind::real);
+  if (call.has(2)) {
+    const operand zero = level_parameter(call, 2);
+    const auto is_zero = [](float value) { return value == 0; };
+    if (!zero.known || !std::all_of(zero.known->floats.begin(), zero.known->floats.end(), is_zero))
+      x = mapped_by(call.plan, formula::subtract, {x, zero});
+  }
+  return mapped_by(call.plan, formula::multiply, {x, level_parameter(call, 1)});
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
 // Resize, and Upsample before it, one axis at a time.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
@@ -45565,10 +52809,11 @@ operand resize(node_call& call) {
   dims shape;
   for (const resized_axis& axis : axes) shape.push_back(axis.length);
   call.plan.require_size(shape);
-  operand x = cast_to(call.plan, call.input(), element_kind::real);
-  if (call.input().kind != x.kind && modes.mode != "nearest")
+  operand x = call.input();
+  const element_kind kind = x.kind;
+  if (kind != element_kind::real && !is_byte(kind) && modes.mode != "nearest")
     fail(errc::unsupported, "only reals can be interpolated");
-  if (element_count(shape) == 0) return operand::scalar(0, call.input().kind).broadcast_to(shape);
+  if (element_count(shape) == 0) return operand::scalar(0, kind).broadcast_to(shape);
 
   // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
   dims repeats(axes.size(), 1);
@@ -45577,11 +52822,13 @@ operand resize(node_call& call) {
     if (const auto times = repeats_of(filter, axes[axis].old_length)) {
       repeats[axis] = *times;
     } else {
-      x = filtered(call.plan, x, axis, std::move(filter));
+      x = filtered(call.plan, cast_to(call.plan, x, element_kind::real), axis, std::move(filter));
     }
   }
+  x = is_byte(kind) && !x.is_byte() ? rounded_to(call.plan, x, whole_numbers(kind))
+                                    : cast_to(call.plan, x, kind);
   for (std::size_t axis = axes.size(); axis-- > 0;) x = x.with_axis(axis + 1, repeats[axis]);
-  return cast_to(call.plan, reshaped(call.plan, x, shape), call.input().kind);
+  return reshaped(call.plan, x, shape);
 }
 
 }  // namespace op
@@ -45826,7 +53073,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
        {3, 4},
        "is_causal kv_num_heads q_num_heads qk_matmul_output_mode scale softcap softmax_precision"},
       {"AveragePool",
-       op::pool<true>,
+       op::pool<>,
        {1, 1},
        "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"},
       {"BatchNormalization",
@@ -45850,6 +53097,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"Cos", op::unary<>},
       {"CumSum", op::cumulative_sum<>, {2, 2}, "exclusive reverse", 1, 1},
       {"DepthToSpace", op::depth_to_space<>, {1, 1}, "blocksize mode"},
+      {"DequantizeLinear", op::dequantize_linear<>, {2, 3}, "axis block_size output_dtype"},
       {"Div", op::combined<divide>, {2, 2}, "broadcast"},
       {"Dropout", op::dropout<>, {1, 3}, "is_test ratio seed", 2, 2},
       {"Elu", op::unary<>, {1, 1}, "alpha"},
@@ -45883,7 +53131,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"MatMul", op::matmul<>, {2, 2}},
       {"Max", op::combined<maximum>, {1, any}},
       {"MaxPool",
-       op::pool<false>,
+       op::pool<>,
        {1, 1},
        "auto_pad ceil_mode dilations kernel_shape pads storage_order strides"},
       {"Mean", op::mean<>, {1, any}},
@@ -45897,6 +53145,10 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"PRelu", op::prelu<>, {2, 2}},
       {"Pad", op::pad<>, {1, 4}, "mode pads value"},
       {"Pow", op::power<>, {2, 2}},
+      {"QuantizeLinear",
+       op::quantize_linear<>,
+       {2, 3},
+       "axis block_size output_dtype precision saturate"},
       {"RMSNormalization", op::rms_normalization<>, {2, 2}, "axis epsilon stash_type"},
       {"Range", op::range<>, {3, 3}, "stash_type", 1, 0},
       {"Reciprocal", op::reciprocal<>},
@@ -45955,12 +53207,13 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
 MILLRACE_ON_USE
 MILLRACE_INLINE void check_attributes(const node& given) {
   for (const auto& [name, supported] :
-       {std::pair{"training_mode", 0}, {"is_test", 1}, {"spatial", 1}}) {
+       {std::pair{"training_mode", 0}, {"is_test", 1}, {"spatial", 1}, {"block_size", 0}}) {
     if (const std::int64_t value = given.integer(name, supported); value != supported)
       fail(errc::unsupported, "attribute ", name, "=", value);
   }
   if (given.number("softcap", 0) != 0) fail(errc::unsupported, "attribute softcap");
   if (given.kind == "Cast") cast_target(given);
+  if (is_quantize(given)) default_levels(given);
   if (given.kind == "Resize") resize_modes{given};
   if (given.find("kernel_shape") != nullptr) window_attributes{given};
 }
@@ -45968,6 +53221,371 @@ MILLRACE_INLINE void check_attributes(const node& given) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_OPERATORS_IPP
+// The definitions behind quantize.hpp.
+#ifndef MILLRACE_NET_QUANTIZE_IPP
+#define MILLRACE_NET_QUANTIZE_IPP
+
+#include <memory>
+#include <utility>
+
+// Watches a float32 graph run, and rewrites it with its layers between QuantizeLinear and
+// DequantizeLinear, as a quantised file would have them.
+#ifndef MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
+#define MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+// The values that a tensor takes during calibration, and the 8 bits that suit them best.
+#ifndef MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
+#define MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// A bin is a float's sign, exponent and first five bits, so no range need be known beforehand.
+class value_histogram {
+ public:
+  static constexpr std::size_t dropped_bits = 18;
+  static constexpr std::size_t bins = std::size_t{1} << (32 - dropped_bits);
+
+  void add(std::span<const std::int64_t> counts) {
+    std::transform(counts.begin(), counts.end(), counts_.begin(), counts_.begin(), std::plus{});
+  }
+
+  /// The range that gives the least squared error, from rounding and from clipping together.
+  [[nodiscard]] quantization best() const {
+    std::vector<bin> seen;
+    std::array<double, 2> ends{};  // The sizes of the range above 0 and below it.
+    for (std::uint32_t index = 0; index < bins; ++index) {
+      if (counts_[index] == 0) continue;
+      const auto size = [&](std::uint32_t steps) {
+        return double{std::abs(std::bit_cast<float>((index << dropped_bits) + steps))};
+      };
+      const double top = size((1U << dropped_bits) - 1);
+      if (!std::isfinite(top))
+        fail(errc::invalid_argument, "the calibration data gives it a value that is not finite");
+      seen.push_back({index / (bins / 2), size(1U << (dropped_bits - 1)),
+                      static_cast<double>(counts_[index])});
+      ends[seen.back().side] = top;
+    }
+    if (seen.empty())
+      fail(errc::invalid_argument,
+           "there is no calibration data, from which to find the range of its input");
+    for (const std::size_t side : {0U, 1U, 0U, 1U}) {
+      std::array<double, 2> tried = ends;
+      for (double least = error_of(seen, ends), limit = ends[side] / 16;
+           (tried[side] *= 0.98) > limit;) {
+        if (const double error = error_of(seen, tried); error < least) least = error, ends = tried;
+      }
+    }
+    return quantization::covering(static_cast<float>(-ends[1]), static_cast<float>(ends[0]));
+  }
+
+ private:
+  struct bin {
+    std::size_t side;
+    double size;
+    double count;
+  };
+
+  static double error_of(const std::vector<bin>& seen, const std::array<double, 2>& ends) {
+    // Rounding errors cancel in the next layer's sums, and clipping's all lean one way.
+    constexpr double clipping_weight = 4;
+    const double step = (ends[0] + ends[1]) / 255;
+    double total = 0;
+    for (const bin& each : seen) {
+      const double excess = std::max(each.size - ends[each.side], 0.0);
+      total += each.count * (std::min(each.size * each.size, step * step / 12) +
+                             clipping_weight * excess * excess);
+    }
+    return total;
+  }
+
+  std::vector<std::int64_t> counts_ = std::vector<std::int64_t>(bins);
+};
+
+namespace op {
+
+template <class... OnUse>
+operand histogram(node_call& call) {
+  const operand x = laid_out(call.plan, call.reals(), call.input().order());
+  return call.plan.compute(
+      operand::packed(element_kind::integer, {value_histogram::bins}), {x},
+      [count = x.count()](const step_context& step) {
+        auto* const counts = step.output<std::int64_t>();
+        std::fill_n(counts, value_histogram::bins, 0);
+        for (const float value : std::span{step.input(), count})
+          ++counts[std::bit_cast<std::uint32_t>(value) >> value_histogram::dropped_bits];
+      });
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
+// Chooses the values of a float32 graph that become bytes.
+#ifndef MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
+#define MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// They are the layers' inputs, and what leads to those through steps that work on bytes. A step
+/// that only moves them gives its inputs and outputs one group, and so one quantization.
+template <class... OnUse>
+class byte_placement {
+ public:
+  explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
+    for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
+    for (const auto& [value, found] : marks_)
+      chosen.push_back({value, leader_of(value), found.layer});
+    std::stable_sort(chosen.begin(), chosen.end(),
+                     [](const choice& a, const choice& b) { return a.layer < b.layer; });
+  }
+
+  struct choice {
+    value_id value;
+    value_id group;
+    std::size_t layer;  ///< The node that it is on the way to.
+  };
+
+  std::vector<choice> chosen;  ///< In the order of their layers.
+  std::vector<std::size_t> layers;
+
+ private:
+  struct mark {
+    value_id parent;
+    std::size_t layer;
+  };
+
+  value_id leader_of(value_id value) {
+    while (marks_[value].parent != value)
+      value = marks_[value].parent = marks_[marks_[value].parent].parent;
+    return value;
+  }
+
+  [[nodiscard]] const node* maker_of(value_id value) const {
+    return uses_.maker(value) ? &flow_.nodes[*uses_.maker(value)] : nullptr;
+  }
+
+  /// Constants and what is quantised already are left as they are.
+  bool choose(value_id value, std::size_t layer) {
+    if (value == no_value || flow_.constants[value] ||
+        (maker_of(value) != nullptr && is_dequantize(*maker_of(value))))
+      return false;
+    marks_.try_emplace(value, mark{value, layer}).first->second.layer = layer;
+    return true;
+  }
+
+  void visit(std::size_t index) {
+    const node& each = flow_.nodes[index];
+    if (is_layer(each, flow_)) {
+      layers.push_back(index);
+      choose(each.inputs[0], index);
+      return;
+    }
+    for (value_id output : each.outputs) {
+      if (each.kind == "Add") output = after_clamp(output);
+      const auto found = marks_.find(output);
+      if (found == marks_.end()) continue;
+      const std::size_t layer = found->second.layer;
+      if (each.kind == "Add") choose_addends(each, layer);
+      if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
+      const bool picks = picks_elements(each) && each.kind != "Gather";
+      for (const value_id input :
+           std::span{each.inputs}.first(each.kind == "Concat" ? each.inputs.size()
+                                        : picks               ? 1
+                                                              : 0)) {
+        if (choose(input, layer)) marks_[leader_of(input)].parent = leader_of(output);
+      }
+    }
+  }
+
+  [[nodiscard]] value_id after_clamp(value_id value) const {
+    const auto reader = uses_.only_reader(value);
+    const auto then = reader ? pointwise_of(flow_.nodes[*reader]) : std::nullopt;
+    return then && then->kind == formula::clamp ? flow_.nodes[*reader].outputs[0] : value;
+  }
+
+  /// The layer that gives `value` once the constants after it are folded in.
+  [[nodiscard]] std::optional<std::size_t> layer_giving(value_id value) const {
+    while (uses_.only_reader(value) && uses_.maker(value)) {
+      const node& maker = *maker_of(value);
+      if (is_layer(maker, flow_)) return uses_.maker(value);
+      if (maker.kind != "BatchNormalization" && maker.kind != "Add" && maker.kind != "Mul") break;
+      const bool first_is_known = flow_.constants[maker.inputs[0]] != nullptr;
+      if (!first_is_known && !flow_.constants[maker.inputs[1]]) break;
+      value = maker.inputs[first_is_known ? 1 : 0];
+    }
+    return std::nullopt;
+  }
+
+  /// An addend that its own layer adds to the other is never stored.
+  void choose_addends(const node& sum, std::size_t layer) {
+    if (flow_.constants[sum.inputs[0]] || flow_.constants[sum.inputs[1]]) return;
+    for (const value_id addend : sum.inputs) {
+      if (addend != no_value && !(layer_giving(addend) > uses_.maker(other_input(sum, addend))))
+        choose(addend, layer);
+    }
+  }
+
+  const dataflow& flow_;
+  value_uses uses_;
+  std::map<value_id, mark> marks_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class calibration {
+ public:
+  calibration(graph model, const compile_settings& settings)
+      : flow_{simplified(std::move(model), settings.limits)}, places_{flow_} {
+    if (places_.layers.empty())
+      fail(errc::invalid_argument, "the graph has no convolution or linear layer to quantise");
+    dataflow watched = flow_;
+    std::map<value_id, std::vector<node>> added;
+    for (const auto& each : places_.chosen) {
+      watched.outputs.push_back({{}, element_kind::integer});
+      watched.output_values.push_back(watched.add(nullptr));
+      added[each.value] = {{.name = flow_.nodes[each.layer].name,
+                            .kind = "Histogram",
+                            .inputs = {each.value},
+                            .outputs = {watched.output_values.back()},
+                            .rule = op::histogram<OnUse...>}};
+    }
+    insert_after_makers(watched, added);
+    network_ = compile_network(graph{std::move(watched)}, settings);
+  }
+
+  void add(std::span<const network_input> inputs, const executor_ref& threads) {
+    const network_call call{*network_, inputs, threads};
+    call.run();
+    std::vector<std::int64_t> counts(value_histogram::bins);
+    for (std::size_t i = 0; i < places_.chosen.size(); ++i) {
+      call.copy_output(flow_.outputs.size() + i, counts);
+      histograms_[places_.chosen[i].group].add(counts);
+    }
+  }
+
+  [[nodiscard]] graph quantized() const {
+    dataflow flow = flow_;
+    std::map<value_id, std::array<value_id, 2>> parameters;
+    std::map<value_id, std::vector<node>> added;
+    for (const auto& each : places_.chosen) {
+      const node& layer = flow_.nodes[each.layer];
+      if (!parameters.contains(each.group))
+        parameters[each.group] =
+            on_behalf_of(layer, [&] { return parameters_of(each.group, flow); });
+      const auto [scale, zero_point] = parameters[each.group];
+      const value_id bytes = flow.add(nullptr);
+      added[each.value] = {
+          {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {bytes}},
+          {layer.name, "DequantizeLinear", {bytes, scale, zero_point}, {flow.add(nullptr)}}};
+    }
+    for (node& each : flow.nodes) {
+      for (value_id& input : each.inputs) {
+        if (added.contains(input)) input = added[input].back().outputs[0];
+      }
+    }
+    for (const std::size_t layer : places_.layers)
+      flow.nodes[layer].attributes.push_back({"round_weights", {1}});
+    insert_after_makers(flow, added);
+    return graph{std::move(flow)};
+  }
+
+ private:
+  static dataflow simplified(graph model, const network_options& limits) {
+    dataflow flow = dataflow_of(std::move(model));
+    if (flow.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
+    fold_constants(flow, limits);
+    activation_finder<OnUse...>::run(flow);
+    return flow;
+  }
+
+  /// So that a value's floats are done with as soon as they are made.
+  static void insert_after_makers(dataflow& flow,
+                                  const std::map<value_id, std::vector<node>>& added) {
+    std::vector<node> nodes;
+    const auto follow = [&](const std::vector<value_id>& values) {
+      for (const value_id value : values) {
+        if (const auto found = added.find(value); found != added.end())
+          nodes.insert(nodes.end(), found->second.begin(), found->second.end());
+      }
+    };
+    follow(flow.input_values);
+    for (const node& each : flow.nodes) {
+      nodes.push_back(each);
+      follow(each.outputs);
+    }
+    flow.nodes = std::move(nodes);
+  }
+
+  /// The constants for a group's scale and zero point.
+  std::array<value_id, 2> parameters_of(value_id group, dataflow& flow) const {
+    const auto found = histograms_.find(group);
+    const quantization best =
+        found != histograms_.end() ? found->second.best() : value_histogram{}.best();
+    return {
+        flow.add(operand::scalar(best.scale).known),
+        flow.add(operand::scalar(static_cast<float>(best.zero_point), element_kind::uint8).known)};
+  }
+
+  dataflow flow_;
+  byte_placement<OnUse...> places_;
+  std::shared_ptr<const compiled_network<>> network_;
+  std::map<value_id, value_histogram> histograms_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
+
+namespace millrace::inline v1 {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE calibrator::calibrator(graph model, const network_options& options,
+                                       const thread_pool& threads)
+    : threads_{threads},
+      seen_{std::make_shared<detail::calibration<>>(
+          std::move(model), detail::compile_settings{{}, threads.concurrency(), options})} {}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void calibrator::add(network_inputs batch) { seen_->add(batch.all, threads_); }
+
+MILLRACE_ON_USE
+MILLRACE_INLINE graph calibrator::quantized() const { return seen_->quantized(); }
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_QUANTIZE_IPP
 #endif  // MILLRACE_DEFINITIONS
 
 #ifdef MILLRACE_WITH_ONNX
@@ -46387,8 +54005,10 @@ class tensor_reader {
   /// Sets a value from the bits that the type stores.
   void set(constant& values, std::size_t index, std::uint64_t bits) const noexcept {
     const std::string_view type = type_.name;
-    if (type_.kind == element_kind::integer) {
-      const std::size_t spare = type == "uint8" ? 0 : 64 - 8 * type_.bytes;
+    if (is_byte(type_.kind)) {
+      values.bytes[index] = static_cast<std::uint8_t>(bits);
+    } else if (type_.kind == element_kind::integer) {
+      const std::size_t spare = 64 - 8 * type_.bytes;
       values.integers[index] = static_cast<std::int64_t>(bits << spare) >> spare;
     } else if (type_.bytes == 2) {
       const auto half = static_cast<std::uint32_t>(bits);
@@ -46708,6 +54328,129 @@ class importer {
 }  // namespace millrace::inline v1::detail::onnx
 
 #endif  // MILLRACE_NET_DETAIL_ONNX_IMPORTER_HPP
+// Rewrites ONNX's and ONNX Runtime's QLinear operators as what they stand for: the plain operator
+// between DequantizeLinear and QuantizeLinear.
+#ifndef MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
+#define MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail::onnx {
+
+/// It owns the names that it makes, so it must outlive the graph's use.
+template <class... OnUse>
+class qlinear_expander {
+ public:
+  void expand(graph_message& graph) {
+    for (node_message& each : graph.nodes) {
+      const bool is_microsofts = each.domain == "com.microsoft";
+      if (is_microsofts && (each.kind == "QuantizeLinear" || each.kind == "DequantizeLinear"))
+        each.domain = {};
+      const bool may_be =
+          (is_microsofts || is_standard_domain(each.domain)) && each.outputs.size() == 1;
+      if (!may_be || !expand(each)) nodes_.push_back(std::move(each));
+    }
+    graph.nodes = std::move(nodes_);
+  }
+
+ private:
+  using names = std::vector<std::string_view>;
+
+  static attribute_message axis_of(std::int64_t axis) {
+    attribute_message made;
+    made.name = "axis";
+    made.integers = {axis};
+    return made;
+  }
+
+  static const attribute_message* find(const node_message& given, std::string_view name) {
+    const auto found =
+        std::find_if(given.attributes.begin(), given.attributes.end(),
+                     [&](const attribute_message& each) { return each.name == name; });
+    return found != given.attributes.end() ? &*found : nullptr;
+  }
+
+  std::string_view add(const node_message& given, std::string_view kind, names inputs,
+                       std::vector<attribute_message> attributes = {}) {
+    const std::string_view output =
+        names_.emplace_back(concat(given.outputs[0], " (part ", names_.size(), ")"));
+    nodes_.push_back({std::move(inputs),
+                      {output},
+                      given.name.empty() ? given.outputs[0] : given.name,
+                      kind,
+                      std::move(attributes),
+                      {}});
+    return output;
+  }
+
+  bool expand(const node_message& given) {
+    const std::string_view kind = given.kind == "QGemm"               ? "Gemm"
+                                  : given.kind.starts_with("QLinear") ? given.kind.substr(7)
+                                                                      : "";
+    const auto among = [&](std::initializer_list<std::string_view> kinds) {
+      return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
+    };
+    const auto in = [&](std::size_t i) {
+      return i < given.inputs.size() ? given.inputs[i] : std::string_view{};
+    };
+    const auto reals = [&](std::size_t first, std::int64_t axis = 1) {
+      return add(given, "DequantizeLinear", {in(first), in(first + 1), in(first + 2)},
+                 {axis_of(axis)});
+    };
+    const auto bias = [&](std::size_t i) {
+      return in(i).empty() ? in(i)
+                           : add(given, "DequantizeLinear",
+                                 {in(i), add(given, "Mul", {in(1), in(4)})}, {axis_of(-1)});
+    };
+
+    std::vector<attribute_message> attributes = given.attributes;
+    std::erase_if(attributes, [](const attribute_message& each) {
+      return each.name == "opset" || (each.name == "channels_last" && each.integer == 0);
+    });
+    names inputs;
+    std::size_t scale = 6;  // The output's.
+    if (kind == "Conv") {
+      inputs = {reals(0), reals(3, 0), bias(8)};
+    } else if (kind == "Gemm") {
+      const attribute_message* turned = find(given, "transB");
+      inputs = {reals(0), reals(3, turned != nullptr && turned->integer != 0 ? 0 : 1), bias(6)};
+      scale = 7;
+      if (const attribute_message* alpha = find(given, "alpha"))
+        attributes.emplace_back(*alpha).name = "beta";
+    } else if (among({"MatMul", "Add", "Mul"})) {
+      inputs = {reals(0, -2), reals(3, -1)};
+    } else if (among({"Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool"})) {
+      inputs = {reals(0)};
+      scale = 3;
+    } else if (kind == "Concat") {
+      for (std::size_t first = 2; first < given.inputs.size(); first += 3)
+        inputs.push_back(reals(first));
+      scale = 0;
+    } else {
+      return false;
+    }
+    const std::string_view result = add(given, kind, std::move(inputs), std::move(attributes));
+    if (kind != "Gemm" || !in(scale).empty())
+      add(given, "QuantizeLinear", {result, in(scale), in(scale + 1)});
+    nodes_.back().outputs = given.outputs;
+    return true;
+  }
+
+  std::deque<std::string> names_;
+  std::vector<node_message> nodes_;
+};
+
+}  // namespace millrace::inline v1::detail::onnx
+
+#endif  // MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
 
 namespace millrace::inline v1 {
 
@@ -46719,6 +54462,8 @@ inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
   try {
     model_message model;
     fields{{origin.model_start, bytes.size()}}.read_all(model);
+    qlinear_expander<> expander;
+    if (model.graph) expander.expand(*model.graph);
     return graph{importer<>{model, origin}.import()};
   } catch (const protozero::exception& cause) {
     fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",

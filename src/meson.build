@@ -3,6 +3,7 @@
 library_sources = files(
   'operators.cpp',
   'conv.cpp',
+  'int8.cpp',
   'dataset.cpp',
   'formats.cpp',
   'net.cpp',

@@ -1,2 +1,3 @@
 #include "millrace/net/graph.ipp"
 #include "millrace/net/network.ipp"
+#include "millrace/net/quantize.ipp"

@@ -14,6 +14,11 @@ std::vector<variant> sweep(std::initializer_list<int> percents = {0, 50, 70, 80,
   return variants;
 }
 
+std::vector<variant> in_int8(std::vector<variant> variants) {
+  for (variant& each : variants) each.int8 = true;
+  return variants;
+}
+
 void print_sums(const std::string& title, const network& layers,
                 const std::vector<variant>& variants, std::size_t threads = 1) {
   const results found = race(layers, variants, threads);
@@ -48,13 +53,14 @@ void print_sums(const std::string& title, const network& layers,
   }
 }
 
-void resnet() { print_sums("ResNet-50's 53 layers, batch 1", resnet50(), sweep()); }
+void resnet() { print_sums("ResNet-50's 53 layers, float32", resnet50(), sweep()); }
 
 void stem() { print_sums("The 7x7 stride-2 first layer, batch 16", {resnet_stem(16)}, sweep()); }
 
+template <bool Int8>
 void layers() {
   const network all = resnet50();
-  const std::vector<variant> variants = sweep();
+  const std::vector<variant> variants = Int8 ? in_int8(sweep()) : sweep();
   const results found = race(all, variants);
   std::printf("\nResNet-50's distinct layers, batch 1; 1 thread\n%-22s %-22s", "layer",
               "oneDNN ms");
@@ -68,7 +74,7 @@ void layers() {
   std::printf("\n");
 }
 
-void masks() {
+std::vector<variant> real_masks() {
   std::vector<variant> variants;
   for (const std::string& percent : std::array<std::string, 2>{"90", "95"}) {
     const std::filesystem::path folder = ".bench/masks/resnet50_" + percent;
@@ -82,8 +88,23 @@ void masks() {
                           return tensor4{random_weights(shape, 0) * mask};
                         }});
   }
-  if (!variants.empty())
+  return variants;
+}
+
+void masks() {
+  if (const std::vector<variant> variants = real_masks(); !variants.empty())
     print_sums("ResNet-50 as magnitude pruning leaves it", resnet50(), variants);
+}
+
+void int8() {
+  std::printf("\nInt8 %s a dot product of bytes\n",
+              mr::has_dot_product(mr::active_isa()) ? "with" : "without");
+  std::vector<variant> variants = sweep();
+  std::ranges::copy(real_masks(), std::back_inserter(variants));
+  print_sums("ResNet-50's 53 layers, int8 beside int8", resnet50(), in_int8(variants));
+  print_sums("ResNet-50's 53 layers, int8 beside int8", resnet50(), in_int8(sweep({0, 90})),
+             mr::available_cores());
+  print_sums("MobileNet-v1's 27 layers, int8 beside int8", mobilenet_v1(), in_int8(sweep({0})));
 }
 
 void mobilenet() {
@@ -141,6 +162,7 @@ void batches() {
   }
 }
 
+template <bool Int8>
 void choice() {
   network all = resnet50();
   all.push_back({"fully connected", 2048, 1000, 1});
@@ -148,15 +170,17 @@ void choice() {
   all.push_back({"32 groups", 256, 256, 28, 3, 1, 32});
   std::printf("\n`automatic` over the better forced kernel, in time, on %zu layers\n", all.size());
   for (const int percent : {0, 10, 20, 30, 40, 50, 70, 90}) {
-    const results found = race(all, {uniform_zeros(percent, mr::kernel_kind::dense),
-                                     uniform_zeros(percent, mr::kernel_kind::sparse)});
+    const std::vector both{uniform_zeros(percent, mr::kernel_kind::dense),
+                           uniform_zeros(percent, mr::kernel_kind::sparse)};
+    const results found = race(all, Int8 ? in_int8(both) : both);
     series worst(turns);
     std::string where;
     int sparse_layers = 0;
     for (std::size_t l = 0; l < all.size(); ++l) {
       // `automatic` runs one of the two, so timing it a third time would only add noise.
       const auto conv =
-          make_layer(all[l], random_weights(all[l], percent / 100.0), mr::thread_pool{1});
+          make_layer(all[l], random_weights(all[l], percent / 100.0), mr::thread_pool{1},
+                     std::conditional_t<Int8, mr::quantized<std::uint8_t>, mr::full_precision>{});
       const bool sparse =
           conv.plan({1, all[l].inputs, all[l].side, all[l].side}).kernel == mr::kernel_kind::sparse;
       const std::array forced{found.variants[0][l].seconds, found.variants[1][l].seconds};
@@ -215,11 +239,20 @@ struct named_case {
   bool by_default = true;
 };
 
-constexpr named_case cases[] = {
-    {"resnet", resnet},        {"stem", stem},           {"masks", masks},
-    {"mobilenet", mobilenet},  {"depthwise", depthwise}, {"threads", threads},
-    {"batches", batches},      {"choice", choice},       {"set-up", set_up},
-    {"layers", layers, false}, {"avx2", avx2, false}};
+constexpr named_case cases[] = {{"resnet", resnet},
+                                {"stem", stem},
+                                {"masks", masks},
+                                {"mobilenet", mobilenet},
+                                {"depthwise", depthwise},
+                                {"threads", threads},
+                                {"batches", batches},
+                                {"choice", choice<false>},
+                                {"set-up", set_up},
+                                {"int8", int8},
+                                {"layers", layers<false>, false},
+                                {"int8-layers", layers<true>, false},
+                                {"int8-choice", choice<true>, false},
+                                {"avx2", avx2, false}};
 
 }
 }

@@ -1,4 +1,4 @@
-"""usage: ./run bench conv resnet stem | plot.py OUTPUT.svg. Draws each sweep. Needs matplotlib."""
+"""usage: ./run bench conv resnet int8 | plot.py OUTPUT.svg. Draws each sweep. Needs matplotlib."""
 
 import re
 import sys
@@ -19,7 +19,7 @@ def main(output: str) -> None:
             zeros, medians, lows, highs = zip(*rows, strict=True)
             (line,) = axes.plot(zeros, medians, marker="o", label=table.partition(";")[0])
             axes.fill_between(zeros, lows, highs, color=line.get_color(), alpha=0.2, linewidth=0)
-    axes.axhline(1, color="grey", linestyle="--", label="oneDNN, dense")
+    axes.axhline(1, color="grey", linestyle="--", label="oneDNN, dense, in the same precision")
     axes.set(xlabel="Weights that are zero (%)", ylabel="Speed-up over oneDNN, one thread")
     axes.set(xlim=(-2, 100), ylim=(0, None))
     axes.set_title(report.partition("\n")[0], fontsize=9)

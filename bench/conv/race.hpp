@@ -44,12 +44,13 @@ inline tensor4 random_weights(const layer& shape, double zeros) {
                        zeros);
 }
 
-template <class Kernel = mr::automatic>
-auto make_layer(const layer& shape, const tensor4& weights, const mr::thread_pool& threads) {
+template <class Kernel = mr::automatic, class Precision = mr::full_precision>
+auto make_layer(const layer& shape, const tensor4& weights, const mr::thread_pool& threads,
+                const Precision& precision = {}) {
   const mr::tensor<float, 1> bias(std::array{shape.outputs}, 0.5F);
   const mr::conv_options options{
       .stride = shape.stride, .padding = shape.padding(), .groups = shape.groups};
-  return mr::conv2d{weights, bias, options, Kernel{}, threads};
+  return mr::conv2d{weights, bias, options, Kernel{}, threads, precision};
 }
 
 /// One way of running a network on Millrace.
@@ -57,6 +58,7 @@ struct variant {
   std::string name;
   std::function<tensor4(const layer&)> weights;
   std::optional<mr::kernel_kind> forced = {};
+  bool int8 = false;
 };
 
 inline variant uniform_zeros(int percent, std::optional<mr::kernel_kind> forced = {}) {
@@ -78,18 +80,28 @@ struct results {
 struct operands {
   tensor4 input;
   tensor4 output = {};
+  mr::tensor<std::uint8_t, 4> input_bytes = xt::cast<std::uint8_t>(input * 127 + 128);
+  mr::tensor<std::uint8_t, 4> output_bytes = {};
 };
 
 template <class Kernel>
-std::function<void()> millrace_call(const layer& shape, const tensor4& weights,
+std::function<void()> millrace_call(const layer& shape, const variant& way,
                                     const mr::thread_pool& threads,
                                     const std::shared_ptr<operands>& data, mr::conv_plan& plan) {
-  const auto conv = make_layer<Kernel>(shape, weights, threads);
+  if (way.int8) {
+    const mr::quantized<std::uint8_t> precision{mr::quantization::covering(-1, 1),
+                                                mr::quantization::covering(-20, 20)};
+    const auto conv = make_layer<Kernel>(shape, way.weights(shape), threads, precision);
+    plan = conv.plan(data->input.shape());
+    return [conv, data] { conv(data->input_bytes, data->output_bytes); };
+  }
+  const auto conv = make_layer<Kernel>(shape, way.weights(shape), threads);
   plan = conv.plan(data->input.shape());
   return [conv, data] { conv(data->input, data->output); };
 }
 
 /// A turn goes through every layer, so each layer's turns are spread over the whole race.
+/// oneDNN has the precision of the first variant.
 inline results race(const network& layers, const std::vector<variant>& variants,
                     std::size_t thread_count = 1) {
   omp_set_num_threads(static_cast<int>(thread_count));
@@ -112,13 +124,12 @@ inline results race(const network& layers, const std::vector<variant>& variants,
     const layer& shape = layers[l];
     const auto data = std::make_shared<operands>(
         operands{random_tensor({shape.batch, shape.inputs, shape.side, shape.side})});
-    calls.insert(calls.end(), {burn, onednn_call(shape), settle});
+    calls.insert(calls.end(), {burn, onednn_call(shape, variants[0].int8), settle});
     for (std::size_t v = 0; v < variants.size(); ++v) {
       auto* make = millrace_call<mr::automatic>;
       if (variants[v].forced == mr::kernel_kind::sparse) make = millrace_call<mr::sparse>;
       if (variants[v].forced == mr::kernel_kind::dense) make = millrace_call<mr::dense>;
-      calls.push_back(
-          make(shape, variants[v].weights(shape), threads, data, found.variants[v][l].plan));
+      calls.push_back(make(shape, variants[v], threads, data, found.variants[v][l].plan));
     }
   }
 

@@ -1,9 +1,11 @@
 """Exports the models of the network benchmarks from PyTorch, once, into .bench/models."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from bench.network.quantizing import CALIBRATION, photos, quantize
 
 FOLDER = Path(".bench/models")
 
@@ -20,6 +22,7 @@ class Model:
     opset: int | None = None
     side: int = 224
     dynamic_size: bool = False
+    int8: str = ""  # The form in which it is quantised, if it is.
 
     @property
     def name(self) -> str:
@@ -30,6 +33,7 @@ class Model:
             "anysize": self.dynamic_size,
             "masks": self.keep_masks,
             f"opset{self.opset}": self.opset,
+            self.int8: self.int8,
         }
         words = (word for word, holds in traits.items() if holds)
         return "-".join([self.source.rpartition("/")[2], *words])
@@ -43,7 +47,11 @@ class Model:
         if not path.exists():
             unfinished = FOLDER / f"{self.name}.part"
             unfinished.mkdir(parents=True, exist_ok=True)
-            self.export(unfinished / path.name)
+            if self.int8:
+                batches = photos(self.side, CALIBRATION)
+                quantize(replace(self, int8="").path(), unfinished / path.name, batches, self.int8)
+            else:
+                self.export(unfinished / path.name)
             unfinished.rename(path.parent)
         return path
 

@@ -1,4 +1,4 @@
-"""usage: speed.py [MODEL...]. Times one image through each model, on each engine in turn."""
+"""usage: speed.py [MODEL... | int8]. Times one image through each model, on each engine in turn."""
 
 import os
 import subprocess
@@ -18,6 +18,12 @@ MODELS = [
     *(
         Model(name, percent, opset=OPSET, side=side)
         for name, side in (("yolov8n", 640), ("vit_small_patch16_224", 224), ("convnext_tiny", 224))
+        for percent in (0, 90)
+    ),
+    *(Model("resnet50.a1_in1k", percent, opset=OPSET, int8="QDQ") for percent in (0, 80, 90, 95)),
+    *(
+        Model(name, percent, opset=OPSET, side=side, int8="QDQ")
+        for name, side in (("yolov8n", 640), ("vit_small_patch16_224", 224))
         for percent in (0, 90)
     ),
 ]
@@ -84,15 +90,15 @@ def race(model: Model, threads: int) -> None:
         if name in times:
             ratio = spread(ratios(times[name], times["Millrace"]), 2, "x")
             figures = f"{spread(times[name], 2):28}{ratio:24}{engines[name].megabytes:8.0f}"
-        print(f"{model.name:40}{threads:8}  {name:14}{figures}", flush=True)
+        print(f"{model.name:44}{threads:8}  {name:14}{figures}", flush=True)
     for engine in engines.values():
         engine.process.communicate()
 
 
 if __name__ == "__main__":
     print(f"One image; median and range of {TURNS} turns, each the best of {CALLS} calls")
-    print(f"{'model':40}{'threads':>8}  {'engine':14}{'ms':28}{'over Millrace':24}peak MiB")
+    print(f"{'model':44}{'threads':>8}  {'engine':14}{'ms':28}{'over Millrace':24}peak MiB")
     for each in MODELS:
-        if each.name in (sys.argv[1:] or [each.name]):
+        if each.name in (sys.argv[1:] or [each.name]) or (each.int8 and "int8" in sys.argv):
             for count in range(1, len(os.sched_getaffinity(0)) + 1):
                 race(each, count)

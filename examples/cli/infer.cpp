@@ -7,6 +7,8 @@
 #include "command.hpp"
 #include "data.hpp"
 #include "infer/agreement.hpp"
+#include "infer/calibration.hpp"
+#include "infer/feeding.hpp"
 #include "infer/inputs.hpp"
 #include "infer/predictions.hpp"
 #include "infer/profile.hpp"
@@ -50,17 +52,14 @@ struct infer_command {
   std::filesystem::path output_path;
   std::filesystem::path class_file;
   data_flags data;
-  load_flags loading;
-  std::vector<float> means;
-  std::vector<float> deviations;
-  const CLI::App* flags = nullptr;
+  feeding_flags feeding;
+  calibration_flags calibration;
   std::optional<double> prune;
   std::size_t top = 0;
   int repeat = 1;
   bool profile = false;
 
   void declare_flags(CLI::App& app) {
-    flags = &app;
     app.add_option("MODEL", model_path, "An ONNX file")->required();
     CLI::Option* input =
         app.add_option("--input", input_words,
@@ -70,18 +69,7 @@ struct infer_command {
     CLI::Option* photos = data.declare(app, "--data")->required(false)->excludes(input);
     photos->description("Photos, a folder of them, or any DATA that load takes");
     data.declare_reading(app);
-    loading.order = "sequential";
-    loading.declare(app);
-    app.get_option("--channels")->description("Grey or RGB (default: as the model takes)");
-    app.get_option("--batch")->description("Samples in a batch (default: the model's, or 64)");
-    CLI::Option* mean =
-        app.add_option("--mean", means, "To normalise with, from 0 to 1: one, or R,G,B")
-            ->delimiter(',')
-            ->allow_extra_args(false);
-    mean->needs(app.add_option("--deviation", deviations, "Likewise")
-                    ->delimiter(',')
-                    ->allow_extra_args(false)
-                    ->needs(mean));
+    feeding.declare(app);
     app.add_option("--classes", class_file,
                    "The model's classes in order: a list, a folder or DATA")
         ->type_name("FILE");
@@ -92,9 +80,11 @@ struct infer_command {
                    "Zero this share of each layer's weights, and compare with the model as given")
         ->check(CLI::Range(0.0, 1.0).description(""))
         ->type_name("SHARE");
+    calibration.declare(app);
     app.add_option("--repeat", repeat, "Time this many calls and report the best")
         ->check(CLI::PositiveNumber);
-    app.add_flag("--profile", profile, "Give each layer's sparsity, kernel, time and share");
+    app.add_flag("--profile", profile,
+                 "Give each layer's sparsity, kernel, precision, time and share");
     app.add_option("-o,--output", output_path,
                    "A .npy file for the output; further outputs go to Y.1.npy and on");
   }
@@ -102,23 +92,29 @@ struct infer_command {
   [[nodiscard]] report run(const context& given) const {
     models loaded = load(given);
     report result = data.paths.empty() ? run_on_tensors(loaded, given) : run_on_data(loaded, given);
-    if (prune) loaded.compared.write(result, loaded.original_seconds);
+    if (loaded.original) loaded.compared.write(result, loaded.original_seconds);
     return result;
   }
 
   [[nodiscard]] models load(const context& given) const {
     mr::graph model = mr::read_onnx(model_path);
-    try {
-      std::optional<mr::network<>> original;
-      if (prune) {
-        original = mr::network{model, {}, given.threads};
-        model.prune(*prune);
+    const auto compiled = [&](mr::graph description) {
+      try {
+        return mr::network{std::move(description), {}, given.threads};
+      } catch (const mr::error& cause) {
+        throw mr::error{cause.code(),
+                        "cannot load " + mr::printable(model_path.native()) + ": " + cause.what()};
       }
-      return {mr::network{std::move(model), {}, given.threads}, original};
-    } catch (const mr::error& cause) {
-      throw mr::error{cause.code(),
-                      "cannot load " + mr::printable(model_path.native()) + ": " + cause.what()};
+    };
+    std::optional<mr::network<>> original;
+    if (prune || calibration.int8) original = compiled(model);
+    if (prune) model.prune(*prune);
+    if (calibration.int8) {
+      for (std::size_t i = 0; i < original->outputs().size() && !output_path.empty(); ++i)
+        check_is_not_among(path_of_output(i), calibration.files(original->inputs()));
+      model = calibration.quantized(std::move(model), original->inputs(), data, feeding, given);
     }
+    return {compiled(std::move(model)), original};
   }
 
   report measure(models& loaded, mr::network_inputs inputs, const context& given) const {
@@ -161,46 +157,6 @@ struct infer_command {
     return result;
   }
 
-  /// Nothing if --data names DATA.
-  [[nodiscard]] std::optional<mr::image_list> photos(const context& given) const {
-    const std::vector<std::filesystem::path> files = data.files();
-    if (std::error_code absent;
-        files.size() == 1 && std::filesystem::is_directory(files[0], absent)) {
-      return mr::image_folder{files[0], {.progress = given.progress, .stop = given.stop}};
-    }
-    if (std::ranges::any_of(files, [](const auto& file) { return mr::is_dataset(file); }))
-      return std::nullopt;
-    return mr::image_list{.names = {files.begin(), files.end()}};
-  }
-
-  [[nodiscard]] bool is_given(const char* flag) const { return flags->count(flag) != 0; }
-
-  /// Photos for which no flag says otherwise get the steps of ImageNet's evaluation.
-  [[nodiscard]] load_flags fitted_to(const std::vector<std::size_t>& shape, bool for_photos) const {
-    load_flags fitted = loading;
-    if (!means.empty()) fitted.own_scaling = normalizing();
-    if (shape.size() != 4) return fitted;
-    if (!is_given("--batch") && shape[0] != mr::varying) fitted.options.batch_size = shape[0];
-    if (!is_given("--channels") && shape[1] == 1) fitted.transforms.channels = 1;
-    if (!for_photos || is_given("--resize") || is_given("--crop")) return fitted;
-    const auto side = [&](std::size_t axis) {
-      return shape[axis] == mr::varying ? 224 : shape[axis];
-    };
-    const bool is_colour = fitted.transforms.channels == 3;
-    fitted.transforms.shorter_side = std::max(side(2), side(3)) * (is_colour ? 256 : 224) / 224;
-    fitted.transforms.center.emplace(mr::image_size{side(3), side(2)});
-    fitted.normalize |= is_colour;
-    return fitted;
-  }
-
-  [[nodiscard]] mr::normalize normalizing() const {
-    if (means.size() != deviations.size() || (means.size() != 1 && means.size() != 3)) {
-      throw CLI::ValidationError{"--mean and --deviation take one number each, or three each"};
-    }
-    if (means.size() == 1) return {means[0], deviations[0]};
-    return {{means[0], means[1], means[2]}, {deviations[0], deviations[1], deviations[2]}};
-  }
-
   /// Labels are renumbered by --classes. With --top, those that it lacks only cost the accuracy.
   [[nodiscard]] mr::any_source relabelled(const mr::any_source& samples, predictions& all) const {
     if (class_file.empty() ||
@@ -233,10 +189,10 @@ struct infer_command {
   [[nodiscard]] report run_on_data(models& loaded, const context& given) const {
     if (loaded.net.inputs().size() != 1) input_files({}, loaded.net.inputs());
     const std::vector<std::size_t>& shape = loaded.net.input_shape();
-    const std::optional<mr::image_list> listed = photos(given);
-    const load_flags fitted = fitted_to(shape, listed.has_value());
+    const std::optional<mr::image_list> listed = photos_in(data, given);
+    const load_flags fitted = feeding.fitted_to(shape, listed.has_value());
     const mr::any_source opened = open(listed, given);
-    const bool has_other_results = !output_path.empty() || prune || profile;
+    const bool has_other_results = !output_path.empty() || loaded.original || profile;
     const bool lacks_a_result = listed && listed->labels.empty() && !has_other_results;
     predictions all{{opened.schema().classes, !class_file.empty()},
                     {top == 0 && lacks_a_result ? 5 : top, classes_in(class_file)},
@@ -244,18 +200,14 @@ struct infer_command {
     const mr::any_source samples = relabelled(opened, all);
 
     report result;
-    mr::tensor<float, 4> filled;
+    mr::dynamic_tensor<float> filled;
     for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
       if (given.stop.stop_requested())
         throw mr::error{mr::errc::cancelled, "inference was cancelled"};
       const std::size_t rows = shape.empty() || shape[0] == mr::varying
                                    ? batch.size()
                                    : std::max(shape[0], batch.size());
-      if (rows != batch.size()) {  // The model's batch is fixed, so zeros make up a short one.
-        filled = mr::tensor<float, 4>(
-            {rows, batch.images.shape(1), batch.images.shape(2), batch.images.shape(3)}, 0.0F);
-        std::copy_n(batch.images.data(), batch.images.size(), filled.data());
-      }
+      if (rows != batch.size()) filled = samples_of(batch.images, 0, rows);
       const std::vector inputs{rows != batch.size() ? mr::network_input{filled}
                                                     : mr::network_input{batch.images}};
       if (loaded.outputs.empty()) {

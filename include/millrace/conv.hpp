@@ -9,6 +9,7 @@
 
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/conv/conv.ipp"
+#include "millrace/conv/int8.ipp"
 #endif
 
 #endif  // MILLRACE_CONV_HPP

@@ -8,9 +8,12 @@ from program import ROOT
 
 TABLE = (ROOT / "include/millrace/net/operators.ipp").read_text()
 OPERATORS = set(re.findall(r'^ +\{"([A-Z]\w+)",', TABLE, re.MULTILINE))
+OPERATORS |= {"QLinearConv", "QLinearMatMul"}
 # These are newer than Debian's cases. test_operators.py has them.
 WITHOUT_CASES = {"Attention", "Gelu", "GroupNormalization", "Mish", "RMSNormalization", "Swish"}
 TYPES = {"float16", "float32", "float64", "int32", "int64", "bool"}
+BYTES = {"uint8", "int8"}
+ON_BYTES = {"DequantizeLinear", "MaxPool", "QLinearConv", "QLinearMatMul", "QuantizeLinear"}
 
 # The variants that are refused: a part of the case's name, and the words of the refusal.
 REFUSED = {
@@ -25,6 +28,7 @@ FIXED = {
     **dict.fromkeys(["Conv", "ConvTranspose", "CumSum", "Dropout", "Expand", "Pad"], 1),
     **dict.fromkeys(["ReduceSum", "Reshape", "Resize", "Slice", "Split", "Squeeze"], 1),
     **dict.fromkeys(["Tile", "TopK", "Unsqueeze", "Upsample"], 1),
+    "QLinearConv": 1,
 }
 
 
@@ -38,6 +42,7 @@ class Conformance(ModelTest):
         for number, name in enumerate(set(case.inputs) - constants):
             value = case.values[name]
             wide = {"f": np.float32, "i": np.int64}.get(value.dtype.kind, value.dtype)
+            wide = value.dtype if value.dtype.name in BYTES else wide
             np.save(self.folder / f"{number}.npy", value.astype(wide))
             flags += ["--input", f"{name}={number}.npy"]
         return flags
@@ -56,7 +61,8 @@ class Conformance(ModelTest):
         passed = set()
         for case in cases_using_only(OPERATORS):
             nodes = case.model.graph.node
-            if {each.dtype.name for each in [*case.values.values(), *case.outputs]} - TYPES:
+            types = TYPES | BYTES if nodes[0].op_type in ON_BYTES else TYPES
+            if {each.dtype.name for each in [*case.values.values(), *case.outputs]} - types:
                 continue
             fixed = {name for each in nodes for name in each.input[FIXED.get(each.op_type, 99) :]}
             fixed = set(case.inputs) if "window" in case.name else fixed & set(case.inputs)

@@ -26,7 +26,9 @@ class Infer(ModelTest):
         (layer,) = report["layers"]
         self.assertEqual((layer["name"], layer["kernel"], layer["share"]), ("layer", "sparse", 1))
         self.assertAlmostEqual(layer["sparsity"], 0.9)
-        self.assertIn("90.0%  sparse  Conv", self.output(*self.flags(model, x), "--profile")[0])
+        self.assertIn(
+            "90.0%  sparse  float32    Conv", self.output(*self.flags(model, x), "--profile")[0]
+        )
 
     def test_a_reshape_by_the_batch_with_unsorted_nodes_and_two_outputs(self):
         nodes = [

@@ -19,6 +19,7 @@ inline json layers_json(const std::vector<mr::layer_profile>& layers, bool timed
     json entry{
         {"name", layer.name}, {"operation", layer.operation}, {"output_shape", layer.output_shape}};
     entry["kernel"] = layer.plan ? json(mr::to_string(layer.plan->kernel)) : json();
+    entry["precision"] = mr::to_string(layer.precision);
     entry["sparsity"] = layer.plan ? json(layer.plan->sparsity) : json();
     if (timed) entry.update({{"seconds", layer.seconds}, {"share", layer.seconds / total}});
     list.push_back(entry);
@@ -28,7 +29,8 @@ inline json layers_json(const std::vector<mr::layer_profile>& layers, bool timed
 
 inline std::string layers_table(const json& layers) {
   std::ostringstream table;
-  table << "      ms  share  zeros  kernel  operation               node\n" << std::fixed;
+  table << "      ms  share  zeros  kernel  precision  operation               node\n"
+        << std::fixed;
   for (const json& layer : layers) {
     const auto percent = [&](const json& share) {
       if (share.is_null()) return void(table << std::setw(7) << "");
@@ -39,7 +41,8 @@ inline std::string layers_table(const json& layers) {
     percent(layer["share"]);
     percent(layer["sparsity"]);
     table << "  " << std::left << std::setw(8)
-          << (layer["kernel"].is_null() ? "" : layer["kernel"].get<std::string>()) << std::setw(23)
+          << (layer["kernel"].is_null() ? "" : layer["kernel"].get<std::string>()) << std::setw(11)
+          << layer["precision"].get<std::string>() << std::setw(23)
           << layer["operation"].get<std::string>() << ' '
           << mr::printable(layer["name"].get<std::string>()) << '\n';
   }

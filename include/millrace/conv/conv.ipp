@@ -151,8 +151,11 @@ MILLRACE_INLINE void run_layer(const packed_layer<>& layer, const call_geometry&
 }  // namespace detail
 
 MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& plan) {
-  return out << detail::concat(to_string(plan.kernel), " kernel, ", to_string(plan.instruction_set),
-                               ": ", std::fixed, std::setprecision(1), 100 * plan.sparsity, "% of ",
+  return out << detail::concat(to_string(plan.kernel),
+                               plan.precision == precision_kind::int8 ? " int8" : "", " kernel, ",
+                               to_string(plan.instruction_set),
+                               plan.dot_product ? " with its dot product" : "", ": ", std::fixed,
+                               std::setprecision(1), 100 * plan.sparsity, "% of ",
                                plan.weight_count, " weights are zero; ", plan.reason);
 }
 

@@ -19,6 +19,13 @@ constexpr std::string_view to_string(kernel_kind kind) noexcept {
   return kind == kernel_kind::sparse ? "sparse" : "dense";
 }
 
+/// How a layer or another step of a network computes.
+enum class precision_kind { float32, int8 };
+
+constexpr std::string_view to_string(precision_kind kind) noexcept {
+  return kind == precision_kind::int8 ? "int8" : "float32";
+}
+
 struct conv_plan {
   kernel_kind kernel = kernel_kind::dense;
   isa instruction_set = isa::baseline;
@@ -30,6 +37,8 @@ struct conv_plan {
   std::size_t weight_bytes = 0;       ///< What the layer holds.
   std::size_t scratch_bytes = 0;      ///< What each thread works in, whatever the batch.
   std::string reason = {};
+  precision_kind precision = precision_kind::float32;
+  bool dot_product = false;  ///< Whether an int8 layer uses the CPU's dot product of bytes.
 
   friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan);
 };

@@ -30,6 +30,7 @@
 #include "millrace/core/memory.hpp"
 #include "millrace/core/npy.hpp"
 #include "millrace/core/os/atomic_file.hpp"
+#include "millrace/core/os/dot_product.hpp"
 #include "millrace/core/os/machine.hpp"
 #include "millrace/core/os/pages.hpp"
 #include "millrace/core/thread_pool.hpp"
@@ -163,6 +164,12 @@ MILLRACE_INLINE void use_isa(isa set) {
                  to_string(sets.front()));
   }
   detail::chosen_isa().store(set, std::memory_order_relaxed);
+}
+
+MILLRACE_INLINE bool has_dot_product(isa set) noexcept {
+  const isa best = detail::detect_isa();
+  return set <= best && (set == isa::neon) == (best == isa::neon) &&
+         detail::detect_dot_product(set);
 }
 
 MILLRACE_INLINE std::size_t available_cores() {

@@ -53,6 +53,11 @@ inline isa detect_isa() noexcept {
 #endif
 }
 
+inline std::atomic<bool>& dot_products_allowed() noexcept {
+  static std::atomic<bool> allowed{true};
+  return allowed;
+}
+
 inline std::atomic<isa>& chosen_isa() noexcept {
   static std::atomic<isa> chosen{detect_isa()};
   return chosen;
@@ -69,6 +74,14 @@ inline isa active_isa() noexcept { return detail::chosen_isa().load(std::memory_
 /// Makes the whole process use `set` from now on; `errc::unsupported` if this CPU lacks it.
 /// A layer keeps the instruction set that was active when it was built.
 void use_isa(isa set);
+
+/// Whether this CPU adds a dot product of bytes to `set`: AVX-512 VNNI, AVX-VNNI or ARM's `sdot`.
+bool has_dot_product(isa set) noexcept;
+
+/// Whether int8 layers that are built from now on use it. Their results are the same either way.
+inline void use_dot_product(bool allowed) noexcept {
+  detail::dot_products_allowed().store(allowed, std::memory_order_relaxed);
+}
 
 }  // namespace millrace::inline v1
 

@@ -108,6 +108,11 @@ class graph {
   MILLRACE_ON_USE
   void prune(double sparsity);
 
+  /// Makes the first input NCHW pixels of `std::uint8_t`, which stand for `(pixel / 255 - mean) /
+  /// deviation`, with one of each or one for each channel. Call it once the graph is whole.
+  MILLRACE_ON_USE
+  void take_pixels(const std::vector<float>& mean, const std::vector<float>& deviation);
+
   /// For `network`, which takes the graph apart.
   friend detail::dataflow dataflow_of(graph&& whole);
 

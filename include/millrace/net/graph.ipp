@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/net/detail/passes/normalize_input.hpp"
 #include "millrace/net/detail/passes/prune_layers.hpp"
 #include "millrace/net/graph.hpp"
 
@@ -172,6 +173,12 @@ MILLRACE_INLINE graph::value graph::concat(const std::vector<value>& parts, std:
 
 MILLRACE_ON_USE
 MILLRACE_INLINE void graph::prune(double sparsity) { detail::prune_layers(flow(), sparsity); }
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void graph::take_pixels(const std::vector<float>& mean,
+                                        const std::vector<float>& deviation) {
+  detail::normalize_input(flow(), mean, deviation);
+}
 
 MILLRACE_INLINE detail::dataflow dataflow_of(graph&& whole) { return std::move(whole.flow()); }
 

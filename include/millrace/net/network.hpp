@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "millrace/conv/detail/operands.hpp"
@@ -21,6 +24,9 @@
 #include "millrace/net/profile.hpp"
 
 namespace millrace::inline v1 {
+
+/// Floats for an output of reals, and integers for any other.
+using network_output = std::variant<dynamic_tensor<float>, dynamic_tensor<std::int64_t>>;
 
 /// Runs a graph, with constants and batch norms folded, residuals and activations fused, and a
 /// kernel chosen for each layer. Copies share the weights. Calls are safe from many threads, and
@@ -77,7 +83,7 @@ class network {
   /// For a network with one input. The outputs are as for `run`.
   template <detail::array_like Input, detail::array_like First, detail::array_like... Rest>
   void operator()(const Input& input, First&& first, Rest&&... rest) const {
-    if constexpr (detail::check_network_tensors<Input>()) run({input}, first, rest...);
+    if constexpr (detail::check_network_input<Input>()) run({input}, first, rest...);
   }
 
   /// Takes the inputs in order, as in `run({image, mask}, scores, boxes)`, and a tensor of `float`
@@ -105,6 +111,25 @@ class network {
       deliver(call, index, given, results[index]);
   }
 
+  /// The same for outputs of any kind. `between_steps` is called on this thread, and may throw to
+  /// end the call.
+  void run(network_inputs given, std::vector<network_output>& results,
+           const std::function<void()>& between_steps = {}) const {
+    const detail::network_call call{*compiled_, given.all, threads_};
+    call.run(between_steps);
+    results.resize(outputs().size());
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      network_output& result = results[index];
+      if (outputs()[index].kind == element_kind::real) {
+        deliver(call, index, given,
+                result.index() == 0 ? std::get<0>(result) : result.emplace<0>());
+      } else {
+        deliver(call, index, given,
+                result.index() == 1 ? std::get<1>(result) : result.emplace<1>());
+      }
+    }
+  }
+
   /// Makes `calls` calls, and gives each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(network_inputs given,
                                                    std::size_t calls = 3) const {
@@ -116,7 +141,7 @@ class network {
   [[nodiscard]] std::vector<layer_profile> profile(const Input& input,
                                                    std::size_t calls = 3) const {
     std::vector<layer_profile> layers;
-    if constexpr (detail::check_network_tensors<Input>())
+    if constexpr (detail::check_network_input<Input>())
       layers = profile(network_inputs{input}, calls);
     return layers;
   }

@@ -40,14 +40,17 @@ MILLRACE_INLINE network_call::network_call(const compiled_network<>& network,
   for (std::size_t i = 0; i < inputs.size(); ++i) inputs_[i] = inputs[i].bytes().data();
 }
 
-MILLRACE_INLINE void network_call::run() const {
-  for (const call_plan::step& step : plan_->steps) step.run({inputs_, workspace_}, threads_);
+MILLRACE_INLINE void network_call::run(const std::function<void()>& between_steps) const {
+  for (const call_plan::step& step : plan_->steps) {
+    if (between_steps) between_steps();
+    step.run({inputs_, workspace_}, threads_);
+  }
 }
 
 MILLRACE_INLINE std::vector<layer_profile> network_call::profile(std::size_t calls) const {
   std::vector<layer_profile> layers;
   for (const call_plan::step& step : plan_->steps) {
-    layers.push_back({step.name, step.kind, step.shape, step.layer});
+    layers.push_back({step.name, step.kind, step.shape, step.layer, 0, step.precision});
   }
   for (std::size_t round = 0; round < calls; ++round) {
     for (std::size_t i = 0; i < layers.size(); ++i) {

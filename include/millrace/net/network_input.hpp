@@ -15,16 +15,28 @@
 
 namespace millrace::inline v1 {
 
+namespace detail {
+
+template <class Values>
+concept tensor_of_levels = tensor_of<Values, std::uint8_t> || tensor_of<Values, std::int8_t>;
+
+}  // namespace detail
+
 /// Any xtensor expression of `float` or `std::int64_t`, which the network converts if it takes
-/// another kind. It refers to the expression's memory, or evaluates one that has none.
+/// another kind, or of bytes for a network that takes those. It refers to the expression's memory,
+/// or evaluates one that has none.
 class network_input {
  public:
   template <class Values>
-    requires tensor_of<Values, float> || tensor_of<Values, std::int64_t>
+    requires tensor_of<Values, float> || tensor_of<Values, std::int64_t> ||
+                 detail::tensor_of_levels<Values>
   network_input(const Values& values)
       : shape_(values.shape().begin(), values.shape().end()),
         data_{detail::row_major_data(values)},
-        kind_{tensor_of<Values, float> ? element_kind::real : element_kind::integer} {
+        kind_{tensor_of<Values, float>          ? element_kind::real
+              : tensor_of<Values, std::uint8_t> ? element_kind::uint8
+              : tensor_of<Values, std::int8_t>  ? element_kind::int8
+                                                : element_kind::integer} {
     using element = std::remove_cv_t<typename Values::value_type>;
     bytes_ = values.size() * sizeof(element);
     if (data_ != nullptr || bytes_ == 0) return;
@@ -66,6 +78,15 @@ constexpr bool check_network_tensor() {
     return true;
   } else {
     return check_float_tensors<Given>();
+  }
+}
+
+template <class Given>
+constexpr bool check_network_input() {
+  if constexpr (tensor_of_levels<Given>) {
+    return true;
+  } else {
+    return check_network_tensor<Given>();
   }
 }
 

@@ -12,6 +12,7 @@
 #include "millrace/core/os/file.hpp"
 #include "millrace/core/os/mapping.hpp"
 #include "millrace/net/detail/onnx/importer.hpp"
+#include "millrace/net/detail/onnx/qlinear.hpp"
 #include "millrace/net/onnx.hpp"
 
 namespace millrace::inline v1 {
@@ -24,6 +25,8 @@ inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
   try {
     model_message model;
     fields{{origin.model_start, bytes.size()}}.read_all(model);
+    qlinear_expander<> expander;
+    if (model.graph) expander.expand(*model.graph);
     return graph{importer<>{model, origin}.import()};
   } catch (const protozero::exception& cause) {
     fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",

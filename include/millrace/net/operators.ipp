@@ -10,6 +10,7 @@
 
 #include "millrace/net/detail/operators/pool.hpp"
 #include "millrace/net/detail/operators/product.hpp"
+#include "millrace/net/detail/operators/quantization.hpp"
 #include "millrace/net/detail/operators/resize.hpp"
 #include "millrace/net/detail/operators/shapes.hpp"
 #include "millrace/net/detail/operators/table.hpp"
@@ -40,7 +41,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
        {3, 4},
        "is_causal kv_num_heads q_num_heads qk_matmul_output_mode scale softcap softmax_precision"},
       {"AveragePool",
-       op::pool<true>,
+       op::pool<>,
        {1, 1},
        "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"},
       {"BatchNormalization",
@@ -64,6 +65,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"Cos", op::unary<>},
       {"CumSum", op::cumulative_sum<>, {2, 2}, "exclusive reverse", 1, 1},
       {"DepthToSpace", op::depth_to_space<>, {1, 1}, "blocksize mode"},
+      {"DequantizeLinear", op::dequantize_linear<>, {2, 3}, "axis block_size output_dtype"},
       {"Div", op::combined<divide>, {2, 2}, "broadcast"},
       {"Dropout", op::dropout<>, {1, 3}, "is_test ratio seed", 2, 2},
       {"Elu", op::unary<>, {1, 1}, "alpha"},
@@ -97,7 +99,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"MatMul", op::matmul<>, {2, 2}},
       {"Max", op::combined<maximum>, {1, any}},
       {"MaxPool",
-       op::pool<false>,
+       op::pool<>,
        {1, 1},
        "auto_pad ceil_mode dilations kernel_shape pads storage_order strides"},
       {"Mean", op::mean<>, {1, any}},
@@ -111,6 +113,10 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"PRelu", op::prelu<>, {2, 2}},
       {"Pad", op::pad<>, {1, 4}, "mode pads value"},
       {"Pow", op::power<>, {2, 2}},
+      {"QuantizeLinear",
+       op::quantize_linear<>,
+       {2, 3},
+       "axis block_size output_dtype precision saturate"},
       {"RMSNormalization", op::rms_normalization<>, {2, 2}, "axis epsilon stash_type"},
       {"Range", op::range<>, {3, 3}, "stash_type", 1, 0},
       {"Reciprocal", op::reciprocal<>},
@@ -169,12 +175,13 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
 MILLRACE_ON_USE
 MILLRACE_INLINE void check_attributes(const node& given) {
   for (const auto& [name, supported] :
-       {std::pair{"training_mode", 0}, {"is_test", 1}, {"spatial", 1}}) {
+       {std::pair{"training_mode", 0}, {"is_test", 1}, {"spatial", 1}, {"block_size", 0}}) {
     if (const std::int64_t value = given.integer(name, supported); value != supported)
       fail(errc::unsupported, "attribute ", name, "=", value);
   }
   if (given.number("softcap", 0) != 0) fail(errc::unsupported, "attribute softcap");
   if (given.kind == "Cast") cast_target(given);
+  if (is_quantize(given)) default_levels(given);
   if (given.kind == "Resize") resize_modes{given};
   if (given.find("kernel_shape") != nullptr) window_attributes{given};
 }

@@ -8,8 +8,9 @@
 
 namespace millrace::inline v1 {
 
-/// What a tensor in a network holds. Reals are computed in float32, and integers in int64.
-enum class element_kind { real, integer, boolean };
+/// What a tensor in a network holds. Reals are computed in float32, and integers in int64. The last
+/// two are pixels, or the levels of a quantised tensor.
+enum class element_kind { real, integer, boolean, uint8, int8 };
 
 struct port {
   std::string name;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "millrace/conv/detail/geometry.hpp"
+#include "millrace/conv/detail/row_bands.hpp"
 #include "millrace/conv/detail/tiling.hpp"
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/machine.hpp"
@@ -80,29 +81,18 @@ struct column_block {
 inline constexpr std::size_t max_panel_bytes = std::size_t{1} << 17U;
 
 /// Blocks of columns by bands of rows. It does not depend on the size of the input.
-struct blocking {
+struct blocking : row_bands {
+  // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
   blocking(const layer_geometry& layer, const register_tile& tile, const target_facts& target,
            std::size_t threads)
-      : tile_vectors{tile.tile_vectors}, pitch{tile.tile_vectors * target.lanes}, rows{layer.rows} {
-    const std::size_t column_bytes = pitch * sizeof(float);
+      : row_bands{layer.rows, tile.matches_rows ? matched_rows : tile.rows,
+                  target.caches.l2 / 4 / (tile.tile_vectors * target.lanes * sizeof(float)),
+                  threads},
+        tile_vectors{tile.tile_vectors},
+        pitch{tile.tile_vectors * target.lanes} {
     // The rest of L1 is for the weights and sums that stream past.
     const std::size_t panel_bytes = std::min(target.caches.l1 / 8 * 7, max_panel_bytes);
-    cut_columns(layer, std::max<std::size_t>(panel_bytes / column_bytes, min_channels));
-
-    // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
-    const std::size_t fitting =
-        std::clamp<std::size_t>(target.caches.l2 / 4 / column_bytes, min_band_rows, 4096);
-    // A few threads find enough tiles to share unless the layer is wide, where images are small.
-    const std::size_t for_threads = std::min({threads, rows / min_band_rows, rows * threads / 256});
-    const std::size_t bands_wanted = std::max(ceil_div(rows, fitting), for_threads);
-    band_rows =
-        round_up(ceil_div(rows, bands_wanted), tile.matches_rows ? matched_rows : tile.rows);
-    bands = ceil_div(rows, band_rows);
-    bands_at_once = std::clamp<std::size_t>(fitting / band_rows, 1, bands);
-  }
-
-  [[nodiscard]] index_range band(std::size_t index) const noexcept {
-    return {index * band_rows, std::min(band_rows, rows - index * band_rows)};
+    cut_columns(layer, std::max<std::size_t>(panel_bytes / (pitch * sizeof(float)), min_channels));
   }
 
   /// The panel ends with a column of zeros, at this offset.
@@ -114,17 +104,11 @@ struct blocking {
 
   std::size_t tile_vectors;
   std::size_t pitch;  ///< Floats from one column of the panel, or one row of sums, to the next.
-  std::size_t rows;
-  std::size_t band_rows = 0;
-  std::size_t bands = 0;  ///< Threads can share one tile by taking different bands.
-  std::size_t bands_at_once = 0;
   std::vector<column_block> blocks;  ///< The first is the largest.
 
  private:
   // Packing works out a mask for each tap, and wants a few channels to spend it on.
   static constexpr std::size_t min_channels = 4;
-  // Below this, packing the same panel again costs more than another thread gains.
-  static constexpr std::size_t min_band_rows = 64;
 
   void cut_columns(const layer_geometry& layer, std::size_t max_columns) {
     // A panel that is a little too large costs less than making the sums wait for a second one.

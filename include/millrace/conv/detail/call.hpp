@@ -30,6 +30,9 @@ struct activation {
   /// Rewrites outputs that have just been stored, and are still in the caches.
   std::optional<function_ref<void(const output_block&)>> rewrite = {};
 
+  /// It ignores the channel and takes any number, so it may be given whole vectors, idle lanes too.
+  bool rewrites_anything = false;
+
   [[nodiscard]] bool clamps() const noexcept { return low != -infinity || high != infinity; }
 };
 
@@ -42,7 +45,8 @@ struct conv_buffers {
 struct conv_call : call_geometry, conv_buffers {
   const float* bias;
   activation last_step;
-  bool streams;  ///< Whole vectors of the output are stored past the caches.
+  bool streams;                   ///< Whole vectors of the output are stored past the caches.
+  std::size_t first_channel = 0;  ///< Of a depthwise layer, if the call is for only some.
 };
 
 /// The share of a call that one thread takes at a time.

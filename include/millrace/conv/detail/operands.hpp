@@ -31,6 +31,20 @@ constexpr bool check_float_tensors() {
   return fit;
 }
 
+template <class Element, class... Given>
+constexpr bool check_tensors_of() {
+  if constexpr (std::is_same_v<Element, float>) {
+    return check_float_tensors<Given...>();
+  } else {
+    constexpr bool fit = (tensor_of<Given, Element> && ...);
+    static_assert(
+        fit,
+        "millrace: the tensors of a quantized<Input, Output> layer are xtensor expressions "
+        "of those types, such as millrace::tensor<std::uint8_t, 4>");
+    return fit;
+  }
+}
+
 inline bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) noexcept {
   constexpr std::less<const std::byte*> before;
   return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&

@@ -12,11 +12,11 @@
 
 namespace millrace::inline v1::detail {
 
-template <class Weights>
-void run_kernel(const conv_call& call, const Weights& weights, isa set, const target_facts& facts,
-                const executor_ref& threads) {
-  const blocking& cuts = weights.cuts();
-  const tiling tiles{call.out, facts.lanes, cuts.tile_vectors};
+/// For sparse and dense weights, of either precision.
+template <class Call, class Weights>
+void run_tiles(const Call& call, const Weights& weights, isa set, const executor_ref& threads) {
+  const auto& cuts = weights.cuts();
+  const tiling tiles{call.out, cuts.pitch / cuts.tile_vectors, cuts.tile_vectors};
   // Bands that are parted pack the same panels twice, so they are parted only for want of tiles.
   const std::size_t tiles_in_all = call.groups * tiles.size();
   const std::size_t band_parts = std::clamp(ceil_div(2 * threads.concurrency() - 1, tiles_in_all),
@@ -34,29 +34,46 @@ void run_kernel(const conv_call& call, const Weights& weights, isa set, const ta
   run_with_scratch(threads, call.groups * band_parts * tile_parts, cuts.scratch_floats(), run);
 }
 
+/// A call of a depthwise layer, in pieces that are whole planes or strips of them.
 template <class... OnUse>
-void run_kernel(const conv_call& call, const depthwise_weights& weights, isa set,
-                const target_facts& facts, const executor_ref& threads) {
-  if (call.residual == nullptr && takes_whole_planes(call, weights, facts)) {
-    const std::size_t planes = call.in.images * call.groups;
-    const std::size_t tasks = std::min(planes, tasks_wanted(threads));
-    return run_with_scratch(threads, tasks, call.in.plane() + 2 * depthwise_margin(call, facts),
-                            [&](std::size_t index, float* scratch) {
-                              dispatch(set, [&](auto target) {
-                                convolve_planes(target, call, weights,
-                                                even_part(planes, tasks, index), scratch);
-                              });
-                            });
+class depthwise_job {
+ public:
+  depthwise_job(const call_geometry& sizes, bool has_residual, const depthwise_weights& weights,
+                isa set, const target_facts& facts)
+      : weights_{weights},
+        set_{set},
+        stage_{sizes, facts},
+        whole_planes_{!has_residual && takes_whole_planes(sizes, weights, facts)},
+        scratch_floats_{whole_planes_ ? sizes.in.plane() + 2 * depthwise_margin(sizes, facts)
+                                      : stage_.scratch_floats()} {}
+
+  [[nodiscard]] std::size_t pieces_in_a_plane() const noexcept {
+    return whole_planes_ ? 1 : stage_.strips;
   }
-  const depthwise_stage stage{call, facts};
-  const std::size_t strips = call.in.images * call.groups * stage.strips;
-  const std::size_t tasks = std::min(strips, tasks_wanted(threads));
-  run_with_scratch(threads, tasks, stage.scratch_floats(), [&](std::size_t index, float* scratch) {
-    dispatch(set, [&](auto target) {
-      convolve(target, call, weights, stage, even_part(strips, tasks, index), scratch);
+  [[nodiscard]] std::size_t scratch_floats() const noexcept { return scratch_floats_; }
+
+  void run(const conv_call& call, const executor_ref& threads) const {
+    const std::size_t pieces = call.in.images * call.groups * pieces_in_a_plane();
+    const std::size_t tasks = std::min(pieces, tasks_wanted(threads));
+    run_with_scratch(threads, tasks, scratch_floats_, [&](std::size_t index, float* scratch) {
+      run(call, even_part(pieces, tasks, index), scratch);
     });
-  });
-}
+  }
+
+  void run(const conv_call& call, index_range pieces, float* scratch) const {
+    dispatch(set_, [&](auto target) {
+      if (whole_planes_) return convolve_planes(target, call, weights_, pieces, scratch);
+      convolve(target, call, weights_, stage_, pieces, scratch);
+    });
+  }
+
+ private:
+  const depthwise_weights& weights_;
+  isa set_;
+  depthwise_stage stage_;
+  bool whole_planes_;
+  std::size_t scratch_floats_;
+};
 
 }  // namespace millrace::inline v1::detail
 

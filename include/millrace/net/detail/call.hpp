@@ -3,6 +3,7 @@
 #define MILLRACE_NET_DETAIL_CALL_HPP
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -44,7 +45,7 @@ class network_call {
   network_call(const compiled_network<>& network, std::span<const network_input> inputs,
                executor_ref threads);
 
-  void run() const;
+  void run(const std::function<void()>& between_steps = {}) const;
 
   /// Makes `calls` calls, and gives each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(std::size_t calls) const;

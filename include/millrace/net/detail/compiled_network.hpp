@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "millrace/net/detail/passes/find_activations.hpp"
+#include "millrace/net/detail/passes/find_tables.hpp"
 #include "millrace/net/detail/passes/fold_constants.hpp"
 #include "millrace/net/detail/passes/pack_layers.hpp"
 #include "millrace/net/detail/plan/planner.hpp"
@@ -27,6 +28,7 @@ class compiled_network {
       : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
     fold_constants(flow_, limits_);
+    table_finder<>::run(flow_, limits_);
     activation_finder<>::run(flow_);
     layer_packer<>::run(flow_, settings);
 
@@ -74,9 +76,21 @@ class compiled_network {
     std::vector<port> given;
     for (const network_input& input : inputs) {
       require_declared(flow_.inputs[given.size()], input.shape());
+      require_convertible(flow_.inputs[given.size()], input.kind());
       given.push_back({{}, input.kind(), {input.shape().begin(), input.shape().end()}});
     }
     return given;
+  }
+
+  /// Bytes stand for other numbers than their own, so no guess is made at a conversion.
+  static void require_convertible(const port& declared, element_kind given) {
+    if (given == declared.kind || !(is_byte(given) || is_byte(declared.kind))) return;
+    if (!is_byte(declared.kind)) {
+      fail(errc::mismatch, "the input \"", declared.name,
+           "\" is given bytes; normalise them, or call take_pixels on the graph");
+    }
+    fail(errc::mismatch, "the input \"", declared.name, "\" takes a tensor of ",
+         declared.kind == element_kind::uint8 ? "uint8" : "int8");
   }
 
   static void require_declared(const port& declared, std::span<const std::size_t> shape) {

@@ -17,28 +17,36 @@ namespace millrace::inline v1::detail {
 using dims = std::vector<std::size_t>;
 using integer_list = std::vector<std::int64_t>;
 
+constexpr bool is_byte(element_kind kind) noexcept {
+  return kind == element_kind::uint8 || kind == element_kind::int8;
+}
+
 /// A boolean is stored as the float 0 or 1, so that it needs no kernels of its own.
 constexpr std::size_t element_bytes(element_kind kind) noexcept {
+  if (is_byte(kind)) return 1;
   return kind == element_kind::integer ? sizeof(std::int64_t) : sizeof(float);
 }
 
-/// Row-major, in `integers` or in `floats`.
+/// Row-major, in `floats`, `integers` or `bytes`.
 struct constant {
   constant(dims sizes, element_kind holds)
       : shape{std::move(sizes)},
         kind{holds},
-        floats(kind == element_kind::integer ? 0 : element_count(shape)),
-        integers(kind == element_kind::integer ? element_count(shape) : 0) {}
+        floats(element_bytes(kind) == sizeof(float) ? element_count(shape) : 0),
+        integers(kind == element_kind::integer ? element_count(shape) : 0),
+        bytes(is_byte(kind) ? element_count(shape) : 0) {}
   constant(dims sizes, std::vector<float> values)
       : shape{std::move(sizes)}, kind{element_kind::real}, floats{std::move(values)} {}
   constant(dims sizes, integer_list values)
       : shape{std::move(sizes)}, kind{element_kind::integer}, integers{std::move(values)} {}
 
   [[nodiscard]] const void* data() const noexcept {
+    if (is_byte(kind)) return bytes.data();
     return kind == element_kind::integer ? static_cast<const void*>(integers.data())
                                          : floats.data();
   }
   [[nodiscard]] void* data() noexcept {
+    if (is_byte(kind)) return bytes.data();
     return kind == element_kind::integer ? static_cast<void*>(integers.data()) : floats.data();
   }
 
@@ -46,6 +54,7 @@ struct constant {
   element_kind kind;
   std::vector<float> floats;
   integer_list integers;
+  std::vector<std::uint8_t> bytes;
 };
 
 using shared_constant = std::shared_ptr<const constant>;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,8 @@ struct attribute {
 };
 
 struct layer;
+struct node_call;
+struct operand;
 
 struct node {
   std::string name;
@@ -44,6 +47,7 @@ struct node {
   std::vector<attribute> attributes = {};
   std::int64_t opset = latest_opset;
   std::shared_ptr<const layer> packed = {};  ///< Set once its weights are. It then has one input.
+  operand (*rule)(node_call&) = nullptr;     ///< For a node that is none of ONNX's operators.
 
   [[nodiscard]] value_id input(std::size_t index) const noexcept {
     return index < inputs.size() ? inputs[index] : no_value;
@@ -112,6 +116,8 @@ struct dataflow {
   std::vector<value_id> output_values = {};
   std::vector<shared_constant> constants{nullptr};  ///< For each value; null if it is computed.
   std::vector<node> nodes = {};
+  /// For constants that were stored as integers: the scales that they are multiples of.
+  std::map<value_id, std::vector<float>> scales = {};
 
   value_id add(shared_constant value) {
     constants.push_back(std::move(value));

@@ -22,8 +22,8 @@ inline element_code element_code_of(std::int64_t number) noexcept {
   using enum element_kind;
   constexpr std::array<element_code, 17> codes{{{"no tensor type"},
                                                 {"float32", 4, real, true},
-                                                {"uint8", 1, integer},
-                                                {"int8", 1, integer},
+                                                {"uint8", 1, uint8, true},
+                                                {"int8", 1, int8, true},
                                                 {"uint16"},
                                                 {"int16"},
                                                 {"int32", 4, integer, true},

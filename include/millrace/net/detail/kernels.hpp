@@ -13,7 +13,7 @@
 #include <numeric>
 #include <utility>
 
-#include "millrace/conv/detail/kernels.hpp"
+#include "millrace/conv/detail/int8/kernels.hpp"
 #include "millrace/net/detail/kernels/arguments.hpp"
 #include "millrace/net/detail/operators/window_sizes.hpp"
 

@@ -3,13 +3,14 @@
 /// A copy of what delivering needs, which the compiler can keep in registers across stores.
 class outlet {
  public:
-  explicit outlet(const conv_call& call) noexcept
-      : output_{call.output},
-        residual_{call.residual},
-        low_{call.last_step.low},
-        high_{call.last_step.high},
-        clamps_{call.last_step.clamps()},
-        streams_{call.streams} {}
+  outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
+      : output_{buffers.output},
+        residual_{buffers.residual},
+        low_{last_step.low},
+        high_{last_step.high},
+        clamps_{last_step.clamps()},
+        streams_{streams} {}
+  explicit outlet(const conv_call& call) noexcept : outlet{call, call.last_step, call.streams} {}
 
   template <std::size_t Vectors>
   HWY_INLINE void deliver(float_vector (&sums)[Vectors], std::size_t offset) const {

@@ -8,23 +8,24 @@ using natural_vector = hn::Vec<hn::RebindToUnsigned<float_tag>>;
 /// A vector has several where it runs over the end of a row, unless the rows happen to join up.
 struct vector_piece {
   std::ptrdiff_t offset;     ///< From the channel's start to lane 0's input for the first tap.
-  std::uint32_t position;    ///< Of the vector in the tile, in floats.
+  std::uint32_t position;    ///< Of the vector in the tile, in pixels.
   std::uint32_t first_lane;  ///< It also fills later lanes, until the next piece overwrites them.
 };
 
-/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels.
-template <std::size_t Pitch>
+/// The input pixel under the first tap, for each lane of a tile of up to `Pitch` pixels, whose
+/// vectors have `Lanes` of them.
+template <std::size_t Pitch, std::size_t Lanes = float_lanes>
 class tile_inputs {
  public:
   // One run along a row of the output at a time.
-  tile_inputs(const conv_call& call, const tile& where) {
+  tile_inputs(const call_geometry& call, const tile& where) {
     const auto stride = static_cast<std::ptrdiff_t>(call.x.stride);
     const auto steps = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(stride)));
     std::size_t image = 0;
     std::size_t y = where.pixels.first / call.out.width;
     std::size_t x = where.pixels.first % call.out.width;
     for (std::size_t position = 0; position < where.size();) {
-      const std::size_t lane = position % float_lanes;
+      const std::size_t lane = position % Lanes;
       const std::int32_t in_y = coordinate(y, call.y);
       const std::int32_t in_x = coordinate(x, call.x);
       hn::StoreU(hn::Set(ints, in_y), ints, &ys_[position]);
@@ -38,7 +39,7 @@ class tile_inputs {
                                    static_cast<std::uint32_t>(lane)};
       }
 
-      const std::size_t run = std::min(float_lanes - lane, call.out.width - x);
+      const std::size_t run = std::min(float_lanes - lane % float_lanes, call.out.width - x);
       position += run;
       x += run;
       if (x < call.out.width) continue;
@@ -47,18 +48,16 @@ class tile_inputs {
       y = 0;
       ++image;
     }
-    hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size()]);
+    for (std::size_t spare = 0; spare < Lanes; spare += float_lanes) {
+      hn::StoreU(hn::Set(ints, outside), ints, &ys_[where.size() + spare]);
+    }
   }
 
   [[nodiscard]] std::span<const vector_piece> pieces() const {
     return {pieces_.data(), piece_count_};
   }
-  [[nodiscard]] const std::int32_t* ys(const vector_piece& part) const {
-    return &ys_[part.position];
-  }
-  [[nodiscard]] const std::int32_t* xs(const vector_piece& part) const {
-    return &xs_[part.position];
-  }
+  [[nodiscard]] const std::int32_t* ys(std::size_t position) const { return &ys_[position]; }
+  [[nodiscard]] const std::int32_t* xs(std::size_t position) const { return &xs_[position]; }
 
  private:
   static constexpr std::int32_t outside = std::numeric_limits<std::int32_t>::min();
@@ -67,7 +66,7 @@ class tile_inputs {
     return static_cast<std::int32_t>(output * axis.stride) - static_cast<std::int32_t>(axis.before);
   }
 
-  alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> ys_;
+  alignas(cache_line) std::array<std::int32_t, Pitch + Lanes> ys_;
   alignas(cache_line) std::array<std::int32_t, Pitch + float_lanes> xs_;
   std::array<vector_piece, Pitch> pieces_;
   std::size_t piece_count_ = 0;

@@ -101,8 +101,9 @@ class tile_packer {
     const std::size_t pitch = pitch_;
     const std::size_t dilation = call_.x.dilation;
     const std::size_t across = kx.first * dilation;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    const axis_lanes first_xs{inputs_.xs(part), across, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    const axis_lanes first_xs{inputs_.xs(part.position), across, call_.in.width};
     float* const first_column = panel + part.position;
 
     // The longer loop goes inside: over taps in a first layer, over channels in most others.
@@ -146,8 +147,9 @@ class tile_packer {
                                     std::size_t channels, float* panel, const float* from) const {
     const std::size_t plane = call_.in.plane();
     const std::size_t pitch = pitch_;
-    const float_vector row_inside = axis_lanes{inputs_.ys(part), down, call_.in.height}.inside();
-    axis_lanes xs{inputs_.xs(part), kx.first, call_.in.width};
+    const float_vector row_inside =
+        axis_lanes{inputs_.ys(part.position), down, call_.in.height}.inside();
+    axis_lanes xs{inputs_.xs(part.position), kx.first, call_.in.width};
     const float_mask earlier = hn::FirstN(floats, part.first_lane);
     const auto store = [&](float_vector inputs, float* column) {
       if (part.first_lane != 0) inputs = hn::IfThenElse(earlier, hn::Load(floats, column), inputs);

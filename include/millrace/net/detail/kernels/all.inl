@@ -6,4 +6,6 @@
 #include "millrace/net/detail/kernels/copy.inl"
 #include "millrace/net/detail/kernels/product.inl"
 #include "millrace/net/detail/kernels/pool.inl"
+#include "millrace/net/detail/kernels/bytes.inl"
+#include "millrace/net/detail/kernels/byte_pool.inl"
 // clang-format on

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "millrace/conv/detail/int8/coding.hpp"
 #include "millrace/conv/detail/tiling.hpp"
 
 namespace millrace::inline v1::detail {
@@ -109,6 +110,15 @@ struct matrix_product {
   std::ptrdiff_t left_row_step;
   std::ptrdiff_t left_step;
   std::ptrdiff_t right_row_step;
+};
+
+/// Two tensors of bytes are added, held from `low` to `high`, and rounded to bytes.
+struct byte_sum {
+  byte_coding left;
+  byte_coding right;
+  byte_coding result;
+  float low;
+  float high;
 };
 
 /// The columns of a product that are worked out together: a whole number of any target's tiles.

@@ -81,8 +81,10 @@ class tensor_reader {
   /// Sets a value from the bits that the type stores.
   void set(constant& values, std::size_t index, std::uint64_t bits) const noexcept {
     const std::string_view type = type_.name;
-    if (type_.kind == element_kind::integer) {
-      const std::size_t spare = type == "uint8" ? 0 : 64 - 8 * type_.bytes;
+    if (is_byte(type_.kind)) {
+      values.bytes[index] = static_cast<std::uint8_t>(bits);
+    } else if (type_.kind == element_kind::integer) {
+      const std::size_t spare = 64 - 8 * type_.bytes;
       values.integers[index] = static_cast<std::int64_t>(bits << spare) >> spare;
     } else if (type_.bytes == 2) {
       const auto half = static_cast<std::uint32_t>(bits);

@@ -25,6 +25,9 @@ void copy_block(const element_block& block) {
   if constexpr (std::is_same_v<T, float>) {
     if (step != 1 && block.count > 1)
       done = dispatch([&](auto target) { return copy_vectors(target, block); });
+  } else if constexpr (sizeof(T) == 1) {
+    if (row_step == 1 && block.count == 2 && block.out_row_step == 2)
+      return dispatch([&](auto target) { pair_bytes(target, block); });
   }
   const auto count = static_cast<std::ptrdiff_t>(block.count);
   for (std::size_t y = done[1] == block.count ? done[0] : 0; y < block.rows; ++y) {
@@ -44,10 +47,11 @@ template <class... OnUse>
 class strided_copy {
  public:
   strided_copy(const operand& from, const operand& to)
-      : walk_{walk_of(from, to)}, offset_{to.offset}, is_integer_{to.is_integer()} {}
+      : walk_{walk_of(from, to)}, offset_{to.offset}, kind_{to.kind} {}
 
   void run(const step_context& step, std::size_t input) const {
-    is_integer_ ? run_as<std::int64_t>(step, input) : run_as<float>(step, input);
+    if (is_byte(kind_)) return run_as<std::uint8_t>(step, input);
+    kind_ == element_kind::integer ? run_as<std::int64_t>(step, input) : run_as<float>(step, input);
   }
 
  private:
@@ -72,7 +76,7 @@ class strided_copy {
 
   strided_walk walk_;
   std::ptrdiff_t offset_;
-  bool is_integer_;
+  element_kind kind_;
 };
 
 /// `value` with no gaps and its axes in `order`, which takes a step unless it lies so already.

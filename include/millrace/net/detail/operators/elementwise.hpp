@@ -15,6 +15,7 @@
 #include "millrace/net/detail/element_codes.hpp"
 #include "millrace/net/detail/operators/copy.hpp"
 #include "millrace/net/detail/operators/integers.hpp"
+#include "millrace/net/detail/operators/levels.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -86,7 +87,15 @@ operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
 }
 
 template <class... OnUse>
-operand cast_to(builder& plan, const operand& value, element_kind kind) {
+operand cast_to(builder& plan, operand value, element_kind kind) {
+  if (value.is_byte() && is_byte(kind)) return value.as(kind);
+  if (value.is_byte()) value = dequantized(plan, {value, whole_numbers(value.kind)}, "Cast");
+  if (is_byte(kind))
+    return wrapped_to_bytes(plan,
+                            value.is_integer()
+                                ? value
+                                : mapped_by(plan, formula::convert, {value}, element_kind::integer),
+                            kind);
   if (kind == element_kind::boolean && value.kind != kind)
     return mapped_by(plan, formula::not_equal, {value, operand::scalar(0, value.kind)});
   if (value.is_integer() == (kind == element_kind::integer)) return value.as(kind);
@@ -151,7 +160,7 @@ inline std::optional<pointwise> pointwise_of(const node& given) {
   return std::nullopt;
 }
 
-/// The type that a Cast asks for. Narrow integers would have to wrap around, and are refused.
+/// The type that a Cast asks for.
 inline element_kind cast_target(const node& given) {
   const element_code type = element_code_of(given.integer("to", 0));
   if (!type.is_computed) fail(errc::unsupported, "type ", type.name);

@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "millrace/conv/detail/int8/layer.hpp"
 #include "millrace/conv/detail/layer.hpp"
 #include "millrace/net/detail/operators/elementwise.hpp"
 #include "millrace/net/detail/operators/window_sizes.hpp"
@@ -57,11 +58,27 @@ struct transposed_axis {
 };
 
 struct layer {
+  /// One of the two is set.
   std::shared_ptr<const packed_layer<>> packed = {};
+  std::shared_ptr<const quantized_layer<>> quantized = {};
+  element_kind input_kind = element_kind::real;
   std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
   auto_padding padding = auto_padding::none;
   bool matrix_input = false;
   std::optional<std::array<transposed_axis, 2>> transposed = {};
+
+  [[nodiscard]] const layer_geometry& geometry() const noexcept {
+    return packed ? geometry_of(*packed) : geometry_of(*quantized);
+  }
+};
+
+/// The nodes after a layer that it works out itself, as it stores its outputs.
+struct layer_ending {
+  std::optional<operand> residual = {};
+  std::optional<pointwise> then = {};
+  requantizing rounding = {};  ///< For an int8 layer.
+  shared_constant later_bias = {};
+  element_kind kind = element_kind::real;
 };
 
 /// A layer on an input of one shape. A linear one is a 1x1 convolution whose pixels are the tokens.
@@ -78,10 +95,21 @@ class layer_call {
     return !action_.transposed && !residual.is_integer() && residual.shape == output_.shape;
   }
 
-  operand run(const std::optional<operand>& residual, const std::optional<pointwise>& then) const {
+  /// Whether `addend` has one value for each output channel.
+  [[nodiscard]] bool is_bias(const constant& addend) const {
+    dims wanted(action_.spatial_axes + 1, 1);
+    wanted[0] = sizes_.out.channels;
+    while (wanted.size() < std::min(addend.shape.size(), output_.rank()))
+      wanted.insert(wanted.begin(), 1);
+    return !action_.transposed && addend.shape == wanted;
+  }
+
+  operand run(const layer_ending& ending) const {
     std::vector inputs{input_};
-    if (residual) inputs.push_back(laid_out(plan_, *residual, order_));
-    const auto kernel = [packed = action_.packed, sizes = sizes_, then](const step_context& step) {
+    if (ending.residual) inputs.push_back(laid_out(plan_, *ending.residual, order_));
+    const auto kernel = [action = action_, sizes = sizes_, then = ending.then,
+                         rounding = ending.rounding,
+                         kept = ending.later_bias](const step_context& step) {
       const auto rewrite = [&](const output_block& done) {
         const auto pitch = static_cast<std::ptrdiff_t>(done.step);
         const bool is_one_run = done.count == done.step;
@@ -96,23 +124,34 @@ class layer_call {
       if (then && then->kind == formula::clamp) {
         last_step = {.low = then->y, .high = then->z};
       } else if (then) {
-        last_step.rewrite = rewrite;
+        last_step = {.rewrite = rewrite, .rewrites_anything = true};
       }
-      const float* addend = step.inputs.size() > 1 ? step.input(1) : nullptr;
-      run_layer(*packed, sizes, {step.input(), addend, step.output()}, last_step, step.threads);
+      const void* addend = step.inputs.size() > 1 ? step.input<void>(1) : nullptr;
+      if (action.packed)
+        return run_layer(*action.packed, sizes,
+                         {step.input(), static_cast<const float*>(addend), step.output()},
+                         last_step, step.threads);
+      run_layer(*action.quantized, sizes, {step.input<void>(), addend, step.result}, last_step,
+                rounding, step.threads);
     };
-    step_details details{.layer = plan_of(*action_.packed, sizes_)};
-    if (residual) details.may_overwrite = 1;
-    const operand result = plan_.compute(output_, inputs, kernel, details);
+    step_details details{.layer = action_.packed ? plan_of(*action_.packed, sizes_)
+                                                 : plan_of(*action_.quantized, sizes_)};
+    if (ending.residual) details.may_overwrite = 1;
+    const operand result =
+        plan_.compute(operand::packed(ending.kind, output_.shape, order_), inputs, kernel, details);
     return action_.transposed ? interleaved(result) : result;
   }
 
  private:
+  [[nodiscard]] bool takes(const operand& input) const noexcept {
+    return action_.packed ? input.is_float() : input.kind == action_.input_kind;
+  }
+
   call_geometry fit_tokens(const operand& input) {
-    const layer_geometry& weights = geometry_of(*action_.packed);
+    const layer_geometry& weights = action_.geometry();
     const std::size_t last = input.rank() - 1;
     if (input.rank() == 0 || (action_.matrix_input && last != 1) ||
-        input.shape[last] != weights.channels || input.is_integer()) {
+        input.shape[last] != weights.channels || !takes(input)) {
       fail(errc::mismatch, "the input of shape ", shape_text(input.shape),
            action_.matrix_input ? " must be a matrix with rows of " : " must be rows of ",
            weights.channels, " reals");
@@ -132,8 +171,10 @@ class layer_call {
   }
 
   call_geometry fit_images(const operand& input) {
-    if (input.is_integer()) fail(errc::unsupported, "it is given integers, and takes only float32");
-    layer_geometry weights = geometry_of(*action_.packed);
+    if (!takes(input))
+      fail(errc::unsupported,
+           "it is given integers, and takes only float32 or what is dequantised");
+    layer_geometry weights = action_.geometry();
     const shape4 images = as_images(input.shape, action_.spatial_axes, "the input");
     if (const auto& axes = action_.transposed) {
       kept_ = {(*axes)[0].fit(weights.y, images[2], action_.padding),

@@ -21,7 +21,7 @@ operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
   const operand* leader = nullptr;
   for (const operand& part : parts) {
     if (axis < part.rank()) shape[axis] = part.shape[axis];
-    if (part.shape != shape || part.is_integer() != parts[0].is_integer()) {
+    if (part.shape != shape || element_bytes(part.kind) != element_bytes(parts[0].kind)) {
       fail(errc::mismatch, "shapes ", shape_text(parts[0].shape), " and ", shape_text(part.shape),
            " cannot be joined on axis ", axis, ", or their types differ");
     }
@@ -153,7 +153,7 @@ operand pad(node_call& call) {
   const operand value =
       call.has(2) && call.input(2).count() == 1
           ? *call.input(2).viewed_as({})
-          : operand::scalar(x.is_integer() ? 0 : call.subject.number("value", 0), x.kind);
+          : operand::scalar(x.is_float() ? call.subject.number("value", 0) : 0, x.kind);
   for (std::size_t i = axes.size(); i-- > 0;) {
     const std::size_t axis = axes[i];
     const auto extent = static_cast<std::int64_t>(x.shape[axis]);

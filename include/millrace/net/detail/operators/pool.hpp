@@ -1,33 +1,94 @@
-// Pooling.
+// Pooling, of floats and of bytes.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #include "millrace/net/detail/operators/normalization.hpp"
 #include "millrace/net/detail/operators/window_sizes.hpp"
 
-namespace millrace::inline v1::detail::op {
+namespace millrace::inline v1::detail {
 
-template <bool Average>
+inline pool_geometry pool_sizes(const node& subject, const dims& shape) {
+  const window_attributes window{subject};
+  if (subject.integers("kernel_shape").empty()) fail(errc::corrupt, "it has no kernel_shape");
+  return {window, subject.kind == "AveragePool", as_images(shape, window.axes, "the input")};
+}
+
+/// An AveragePool that takes each plane from bytes to floats and back while it is in the caches.
+template <class... OnUse>
+operand average_pooled(builder& plan, const node& subject, const coded& x,
+                       const byte_coding& coding) {
+  const pool_geometry sizes = pool_sizes(subject, x.bytes.shape);
+  const auto run = [sizes, given = x.coding, coding](const step_context& step) {
+    const std::size_t planes = sizes.in.images * sizes.in.channels;
+    const std::size_t tasks = std::min(planes, tasks_wanted(step.threads));
+    const std::size_t in = sizes.in.plane();
+    const std::size_t out = sizes.out.plane();
+    run_with_scratch(
+        step.threads, tasks, sizes.scratch_floats() + in + out,
+        [&](std::size_t task, float* scratch) {
+          float* const values = scratch + sizes.scratch_floats();
+          const index_range part = even_part(planes, tasks, task);
+          dispatch([&](auto target) {
+            for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+              dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in, values);
+              pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
+              quantize_run(target, coding, values + in, out,
+                           step.output<std::uint8_t>() + plane * out);
+            }
+          });
+        });
+  };
+  return plan.compute(
+      operand::packed(kind_of(coding), from_images(sizes.out.shape(), x.bytes.rank() - 2)),
+      {laid_out(plan, x.bytes)}, run);
+}
+
+/// A GlobalAveragePool of images that are not empty.
+template <class... OnUse>
+operand globally_averaged(builder& plan, const coded& x, const byte_coding& coding) {
+  dims shape = x.bytes.shape;
+  std::fill(shape.begin() + 2, shape.end(), 1);
+  const auto run = [given = x.coding, coding, planes = x.bytes.count(0, 2),
+                    size = x.bytes.count(2)](const step_context& step) {
+    step.share(planes, size / sizeof(float) + 1, [&](index_range part) {
+      for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+        const std::uint64_t sum = dispatch([&](auto target) {
+          return sum_of_levels(target, given.flip, step.input<std::uint8_t>() + plane * size, size);
+        });
+        const double steps = static_cast<double>(sum) / static_cast<double>(size) - given.zero;
+        step.output<std::uint8_t>()[plane] =
+            coding.byte_of(static_cast<float>(steps * given.scale));
+      }
+    });
+  };
+  return plan.compute(operand::packed(kind_of(coding), shape), {laid_out(plan, x.bytes)}, run);
+}
+
+namespace op {
+
+template <class... OnUse>
 operand pool(node_call& call) {
-  const window_attributes window{call.subject};
-  if (call.subject.integers("kernel_shape").empty()) fail(errc::corrupt, "it has no kernel_shape");
-  const operand x = laid_out(call.plan, call.reals());
-  const pool_geometry sizes{window, Average, as_images(x.shape, window.axes, "the input")};
-  const auto run = [sizes](const step_context& step) {
+  const operand x = laid_out(call.plan, call.input().is_byte() ? call.input() : call.reals());
+  const pool_geometry sizes = pool_sizes(call.subject, x.shape);
+  const auto run = [sizes, kind = x.kind](const step_context& step) {
     const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
     const std::size_t tasks = std::min(strips, tasks_wanted(step.threads));
-    run_with_scratch(step.threads, tasks, sizes.scratch_floats(),
-                     [&](std::size_t task, float* scratch) {
-                       dispatch([&](auto target) {
-                         pool_strips(target, sizes, step.input(), step.output(),
-                                     even_part(strips, tasks, task), scratch);
-                       });
-                     });
+    run_with_scratch(
+        step.threads, tasks, sizes.scratch_floats(), [&](std::size_t task, float* scratch) {
+          const index_range part = even_part(strips, tasks, task);
+          dispatch([&](auto target) {
+            if (!is_byte(kind))
+              return pool_strips(target, sizes, step.input(), step.output(), part, scratch);
+            pool_byte_strips(target, sizes, whole_numbers(kind).flip, step.input<std::uint8_t>(),
+                             step.output<std::uint8_t>(), part, scratch);
+          });
+        });
   };
-  return call.plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), window.axes)),
+  return call.plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), x.rank() - 2)),
                            {x}, run);
 }
 
@@ -38,6 +99,8 @@ operand global_pool(node_call& call) {
                  : reduced(call.plan, line_work::maximum, call.input(), axes);
 }
 
-}  // namespace millrace::inline v1::detail::op
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP

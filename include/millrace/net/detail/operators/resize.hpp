@@ -83,10 +83,11 @@ operand resize(node_call& call) {
   dims shape;
   for (const resized_axis& axis : axes) shape.push_back(axis.length);
   call.plan.require_size(shape);
-  operand x = cast_to(call.plan, call.input(), element_kind::real);
-  if (call.input().kind != x.kind && modes.mode != "nearest")
+  operand x = call.input();
+  const element_kind kind = x.kind;
+  if (kind != element_kind::real && !is_byte(kind) && modes.mode != "nearest")
     fail(errc::unsupported, "only reals can be interpolated");
-  if (element_count(shape) == 0) return operand::scalar(0, call.input().kind).broadcast_to(shape);
+  if (element_count(shape) == 0) return operand::scalar(0, kind).broadcast_to(shape);
 
   // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
   dims repeats(axes.size(), 1);
@@ -95,11 +96,13 @@ operand resize(node_call& call) {
     if (const auto times = repeats_of(filter, axes[axis].old_length)) {
       repeats[axis] = *times;
     } else {
-      x = filtered(call.plan, x, axis, std::move(filter));
+      x = filtered(call.plan, cast_to(call.plan, x, element_kind::real), axis, std::move(filter));
     }
   }
+  x = is_byte(kind) && !x.is_byte() ? rounded_to(call.plan, x, whole_numbers(kind))
+                                    : cast_to(call.plan, x, kind);
   for (std::size_t axis = axes.size(); axis-- > 0;) x = x.with_axis(axis + 1, repeats[axis]);
-  return cast_to(call.plan, reshaped(call.plan, x, shape), call.input().kind);
+  return reshaped(call.plan, x, shape);
 }
 
 }  // namespace op

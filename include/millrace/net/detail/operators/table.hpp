@@ -11,9 +11,6 @@
 
 namespace millrace::inline v1::detail {
 
-struct node_call;
-struct operand;
-
 struct operator_row {
   std::string_view kind;
   operand (*rule)(node_call&);  ///< Null for those that only ever run as a packed layer.

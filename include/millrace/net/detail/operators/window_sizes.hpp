@@ -110,7 +110,7 @@ struct pool_geometry {
   }
 
   [[nodiscard]] std::size_t scratch_floats() const noexcept {
-    return strip_rows * (pitch + result_pitch);
+    return strip_rows * (pitch + result_pitch) + 2 * widest_vector;
   }
 
   bool average;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "millrace/net/detail/operators/copy.hpp"
+#include "millrace/net/detail/passes/check_scales.hpp"
 #include "millrace/net/detail/passes/remove_unused.hpp"
 #include "millrace/net/detail/passes/uses.hpp"
 
@@ -26,6 +27,7 @@ void fold_constants(dataflow& flow, const network_options& limits) {
   builder plan{limits};
   const auto is_known = [&](value_id input) { return input == no_value || flow.constants[input]; };
   for (node& each : flow.nodes) {
+    check_scales(each, flow);
     if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) ||
         find_operator(each.kind)->rule == nullptr)
       continue;
@@ -42,6 +44,9 @@ void fold_constants(dataflow& flow, const network_options& limits) {
           flow.constants[each.outputs[i]] = constant_of(plan, results[i]);
       }
     });
+    if (is_dequantize(each)) flow.scales[each.outputs[0]] = flow.constants[each.inputs[1]]->floats;
+    if (only_moves(each.kind) && flow.scales.contains(each.inputs[0]))
+      flow.scales[each.outputs[0]] = flow.scales[each.inputs[0]];
     uses.release(each.inputs, flow);
     each = {};
   }

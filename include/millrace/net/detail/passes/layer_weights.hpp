@@ -19,7 +19,8 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class layer_weights {
  public:
-  /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix.
+  /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix. A
+  /// Gemm's alpha is left to `scale`.
   layer_weights(const node& given, const constant& weights) {
     if (weights.floats.empty())
       fail(errc::invalid_argument, "the weights are empty: their shape is ",
@@ -27,6 +28,32 @@ class layer_weights {
     given.kind.starts_with("Conv") ? read_window(given, weights) : read_matrix(given, weights);
     bias_.resize(shape_[0]);
   }
+
+  void scale(float factor) {
+    if (factor == 1) return;
+    for (float& weight : weights_) weight *= factor;
+  }
+
+  /// Makes it an int8 layer, with weights that are rounded.
+  void round(const byte_coding& input) { take(rounded_weights(weights_, shape_[0]), input); }
+
+  /// The same with no loss, if each output channel's weights are int8 multiples of its scale.
+  /// Otherwise it stays float32, as where they have a zero point that takes them past 8 bits.
+  void recover(std::span<const float> scales, const byte_coding& input) {
+    integer_weights found{std::vector<std::int8_t>(weights_.size()), {}};
+    const std::size_t columns = weights_.size() / shape_[0];
+    for (std::size_t row = 0; row < shape_[0]; ++row) {
+      const float scale = found.scales.emplace_back(scales[row % scales.size()]);
+      for (std::size_t i = row * columns; i < (row + 1) * columns; ++i) {
+        const float level = std::rint(weights_[i] / scale);
+        if (!(level >= -128 && level <= 127 && level * scale == weights_[i])) return;
+        found.values[i] = static_cast<std::int8_t>(level);
+      }
+    }
+    take(std::move(found), input);
+  }
+
+  [[nodiscard]] bool is_int8() const noexcept { return input_.has_value(); }
 
   void set_bias(const constant& bias) {
     if (bias.shape != dims{shape_[0]})
@@ -68,12 +95,24 @@ class layer_weights {
   [[nodiscard]] layer pack(std::optional<kernel_kind> forced, std::size_t threads,
                            std::size_t max_bytes) && {
     if (layer_.transposed) split_into_phases(max_bytes);
-    layer_.packed =
-        pack_layer(layer_geometry{shape_, options_}, weights_.data(), bias_, forced, threads);
+    const layer_geometry geometry{shape_, options_};
+    if (input_) {
+      layer_.input_kind = kind_of(*input_);
+      layer_.quantized = pack_layer(geometry, {std::move(levels_), std::move(weights_)}, bias_,
+                                    *input_, forced, threads);
+    } else {
+      layer_.packed = pack_layer(geometry, weights_.data(), bias_, forced, threads);
+    }
     return layer_;
   }
 
  private:
+  void take(integer_weights weights, const byte_coding& input) {
+    levels_ = std::move(weights.values);
+    weights_ = std::move(weights.scales);
+    input_ = input;
+  }
+
   [[nodiscard]] bool is_per_channel(const constant& values) const {
     dims per_channel(layer_.spatial_axes + 1, 1);
     per_channel[0] = bias_.size();
@@ -110,9 +149,6 @@ class layer_weights {
     } else {
       take_transposed(weights.floats, 1, shape_[0], shape_[1], 1);
       std::swap(shape_[0], shape_[1]);
-    }
-    if (const float alpha = given.number("alpha", 1); alpha != 1) {
-      for (float& weight : weights_) weight *= alpha;
     }
   }
 
@@ -152,8 +188,28 @@ class layer_weights {
     const dims sizes{shape_[0], y.window.stride, x.window.stride,
                      shape_[1], y.plain_taps(),  x.plain_taps()};
     require_size_within(sizes, max_bytes);
-    std::vector<float> phased(element_count(sizes));
-    for (std::size_t i = 0; i < weights_.size(); ++i) {
+    const auto repeat = [&](std::vector<float>& list) {
+      std::vector<float> repeated;
+      for (const float value : list) repeated.insert(repeated.end(), sizes[1] * sizes[2], value);
+      list = std::move(repeated);
+    };
+    repeat(bias_);
+    if (input_) {
+      repeat(weights_);
+      levels_ = phased(levels_, sizes);
+    } else {
+      weights_ = phased(weights_, sizes);
+    }
+    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
+    options_ = {.groups = options_.groups};
+  }
+
+  template <class Weight>
+  [[nodiscard]] std::vector<Weight> phased(const std::vector<Weight>& weights,
+                                           const dims& sizes) const {
+    const auto& [y, x] = *layer_.transposed;
+    std::vector<Weight> result(element_count(sizes));
+    for (std::size_t i = 0; i < weights.size(); ++i) {
       const std::size_t across = i % shape_[3] * x.window.dilation;
       const std::size_t down = i / shape_[3] % shape_[2] * y.window.dilation;
       const std::size_t pair = i / shape_[3] / shape_[2];
@@ -161,20 +217,17 @@ class layer_weights {
           (pair / shape_[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
       const std::size_t tap =
           (sizes[4] - 1 - down / sizes[1]) * sizes[5] + sizes[5] - 1 - across / sizes[2];
-      phased[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights_[i];
+      result[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights[i];
     }
-    weights_ = std::move(phased);
-    std::vector<float> repeated;
-    for (const float bias : bias_) repeated.insert(repeated.end(), sizes[1] * sizes[2], bias);
-    bias_ = std::move(repeated);
-    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
-    options_ = {.groups = options_.groups};
+    return result;
   }
 
   layer layer_;
   conv_options options_;
   shape4 shape_ = {};
-  std::vector<float> weights_;
+  std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
+  std::vector<std::int8_t> levels_;
+  std::optional<byte_coding> input_;
   std::vector<float> bias_;
 };
 

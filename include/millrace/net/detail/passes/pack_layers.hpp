@@ -11,6 +11,7 @@
 
 #include "millrace/net/detail/call.hpp"
 #include "millrace/net/detail/passes/layer_weights.hpp"
+#include "millrace/net/detail/passes/remove_unused.hpp"
 #include "millrace/net/detail/passes/uses.hpp"
 
 namespace millrace::inline v1::detail {
@@ -31,7 +32,7 @@ class layer_packer {
     for (node& each : flow.nodes) {
       if (is_layer(each, flow)) on_behalf_of(each, [&] { packer.pack(each, settings); });
     }
-    std::erase_if(flow.nodes, [](const node& each) { return each.outputs.empty(); });
+    remove_unused(flow);
   }
 
  private:
@@ -44,6 +45,8 @@ class layer_packer {
 
   void pack(node& given, const compile_settings& settings) {
     layer_weights<> weights{given, required(given.inputs[1], "the weight tensor")};
+    const node* dequantizer = try_int8(given, weights);
+    weights.scale(given.number("alpha", 1));
     if (const value_id bias = given.input(2); bias != no_value && given.kind != "Gemm") {
       weights.set_bias(required(bias, "the bias"));
     } else if (bias != no_value &&
@@ -52,7 +55,7 @@ class layer_packer {
       return;  // It stays a plain product.
     }
     uses_.release(std::span{given.inputs}.subspan(1), flow_);
-    given.inputs.resize(1);
+    given.inputs = {(dequantizer != nullptr ? *dequantizer : given).inputs[0]};
     while (const auto index = uses_.only_reader(given.outputs[0])) {
       node& reader = flow_.nodes[*index];
       if (!on_behalf_of(reader, [&] { return fold_into(weights, reader, given.outputs[0]); }))
@@ -62,6 +65,18 @@ class layer_packer {
     }
     given.packed = std::make_shared<const layer>(std::move(weights).pack(
         settings.forced, settings.threads, settings.limits.max_tensor_bytes));
+  }
+
+  /// A layer is int8 if its input and its weights are. Returns the node that it then bypasses.
+  const node* try_int8(const node& given, layer_weights<>& weights) const {
+    const std::optional<std::size_t> maker = uses_.maker(given.inputs[0]);
+    const auto input = maker ? dequantized_by(flow_.nodes[*maker], flow_, uses_) : std::nullopt;
+    if (!input) return nullptr;
+    if (const auto found = flow_.scales.find(given.inputs[1]);
+        found != flow_.scales.end() && !found->second.empty())
+      weights.recover(found->second, *input);
+    if (!weights.is_int8() && given.flag("round_weights")) weights.round(*input);
+    return weights.is_int8() ? &flow_.nodes[*maker] : nullptr;
   }
 
   bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {

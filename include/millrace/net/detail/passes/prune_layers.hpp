@@ -26,7 +26,9 @@ void prune_layers(dataflow& flow, double sparsity) {
     if ((each.kind == "Conv" && std::exchange(is_first, false)) || is_depthwise) continue;
     const std::span<float> values{weights.floats};
     prune_together({&values, 1}, sparsity);
-    each.inputs[1] = flow.add(std::make_shared<const constant>(std::move(weights)));
+    const value_id whole = std::exchange(
+        each.inputs[1], flow.add(std::make_shared<const constant>(std::move(weights))));
+    if (flow.scales.contains(whole)) flow.scales[each.inputs[1]] = flow.scales[whole];
   }
   remove_unused(flow);
 }

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "millrace/net/detail/codings.hpp"
 #include "millrace/net/detail/dataflow.hpp"
 
 namespace millrace::inline v1::detail {
@@ -50,6 +51,20 @@ class value_uses {
   std::vector<std::optional<std::size_t>> readers_;
   std::vector<std::optional<std::size_t>> makers_;
 };
+
+/// The coding of the bytes that `given` takes, if it is a DequantizeLinear of one scale.
+inline std::optional<byte_coding> dequantized_by(const node& given, const dataflow& flow,
+                                                 const value_uses& uses) {
+  if (!is_dequantize(given)) return std::nullopt;
+  element_kind kind = element_kind::real;
+  if (const auto maker = uses.maker(given.inputs[0]); maker && is_quantize(flow.nodes[*maker])) {
+    if (const auto made = coding_of(flow.nodes[*maker], flow)) kind = kind_of(*made);
+  }
+  for (std::size_t i = 0; i < flow.inputs.size() && given.input(2) == no_value; ++i) {
+    if (flow.input_values[i] == given.inputs[0]) kind = flow.inputs[i].kind;
+  }
+  return coding_of(given, flow, kind);
+}
 
 /// The input of a node with two that is not `value`.
 inline value_id other_input(const node& reader, value_id value) {

@@ -66,6 +66,12 @@ class plan_builder {
             step_details details = {}) {
     call_plan::step step{name_, std::string{details.kind.empty() ? kind_ : details.kind},
                          result.shape, std::move(kernel), std::move(details.layer)};
+    const auto is_bytes = [](const operand& each) { return each.is_byte() || each.known; };
+    if (step.layer) {
+      step.precision = step.layer->precision;
+    } else if (result.is_byte() && std::all_of(inputs.begin(), inputs.end(), is_bytes)) {
+      step.precision = precision_kind::int8;
+    }
     for (const operand& input : inputs) step.inputs.push_back(use(input));
     step.output = use(result);
     plan_.steps.push_back(std::move(step));

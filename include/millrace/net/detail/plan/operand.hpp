@@ -119,11 +119,16 @@ struct operand {
   static operand scalar(float value, element_kind kind = element_kind::real) {
     if (kind == element_kind::integer)
       return of(constant{{}, integer_list{static_cast<std::int64_t>(value)}});
-    return of(constant{{}, std::vector{value}}).as(kind);
+    if (!detail::is_byte(kind)) return of(constant{{}, std::vector{value}}).as(kind);
+    constant byte{{}, kind};
+    byte.bytes[0] = static_cast<std::uint8_t>(static_cast<int>(value));
+    return of(std::move(byte));
   }
 
   [[nodiscard]] std::size_t rank() const noexcept { return shape.size(); }
   [[nodiscard]] bool is_integer() const noexcept { return kind == element_kind::integer; }
+  [[nodiscard]] bool is_byte() const noexcept { return detail::is_byte(kind); }
+  [[nodiscard]] bool is_float() const noexcept { return element_bytes(kind) == sizeof(float); }
 
   /// The product of the dimensions from `first` up to `end`.
   [[nodiscard]] std::size_t count(std::size_t first = 0, std::size_t end = SIZE_MAX) const {
@@ -156,7 +161,7 @@ struct operand {
     return lies_like(packed(kind, shape, wanted));
   }
 
-  /// For reals and booleans, which are stored alike.
+  /// For kinds that are stored alike: reals and booleans, or bytes.
   [[nodiscard]] operand as(element_kind other) const {
     operand result = *this;
     result.kind = other;

@@ -4,31 +4,21 @@
 
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/operators/layer.hpp"
-#include "millrace/net/detail/operators/table.hpp"
-#include "millrace/net/detail/passes/uses.hpp"
+#include "millrace/net/detail/plan/byte_steps.hpp"
+#include "millrace/net/detail/plan/layer_fusion.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// Works out every shape, computes what follows from shapes alone, fuses residual additions and
-/// activations into layers, and finds room for the rest.
+/// Works out every shape, computes what follows from shapes alone, fuses residual additions,
+/// activations and rounding into layers, and finds room for the rest.
 template <class... OnUse>
 class planner {
  public:
   planner(const dataflow& flow, const network_options& limits)
-      : flow_{flow},
-        uses_{flow},
-        plan_{limits},
-        values_(flow.constants.size()),
-        fused_(flow.nodes.size()) {
-    for (value_id id = 0; id < values_.size(); ++id) {
-      if (flow.constants[id]) values_[id] = operand::of(flow.constants[id]);
-    }
-  }
+      : flow_{flow}, uses_{flow}, plan_{limits}, values_{flow, plan_}, fused_(flow.nodes.size()) {}
 
   call_plan plan(std::vector<port> given) && {
     for (std::size_t i = 0; i < given.size(); ++i) {
@@ -37,7 +27,7 @@ class planner {
       input.home = region::input;
       input.number = i;
       plan_.begin(flow_.inputs[i].name, "Cast");
-      values_[flow_.input_values[i]] = cast_to(plan_, input, flow_.inputs[i].kind);
+      values_.set(flow_.input_values[i], cast_to(plan_, input, flow_.inputs[i].kind));
     }
     for (std::size_t index = 0; index < flow_.nodes.size(); ++index) {
       const node& each = flow_.nodes[index];
@@ -48,7 +38,9 @@ class planner {
     std::vector<operand> results;
     for (std::size_t i = 0; i < flow_.outputs.size(); ++i) {
       plan_.begin(flow_.outputs[i].name, "Copy");
-      results.push_back(laid_out(plan_, *values_[flow_.output_values[i]]));
+      const operand& result = values_.plain(flow_.output_values[i]);
+      results.push_back(laid_out(
+          plan_, result.is_byte() ? cast_to(plan_, result, element_kind::integer) : result));
     }
     call_plan finished = std::move(plan_).finish(results);
     finished.inputs = std::move(given);
@@ -57,49 +49,62 @@ class planner {
 
  private:
   void add(const node& each) {
-    std::vector<std::optional<operand>> inputs;
-    inputs.reserve(each.inputs.size());
-    for (const value_id input : each.inputs)
-      inputs.push_back(input == no_value ? std::nullopt : values_[input]);
+    if (add_conversion(each)) return;
+    node_chain chain{flow_, uses_, each};
+    if (std::optional<operand> bytes = rounded_result(plan_, each, values_, chain))
+      return finish(chain, std::move(*bytes));
+
+    const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;
+    const bool takes_stored = picked != nullptr || each.kind == "Shape" || each.kind == "Size";
+    std::vector<std::optional<operand>> inputs(each.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (each.inputs[i] != no_value)
+        inputs[i] = i == 0 && takes_stored ? values_.as_stored(each.inputs[i])
+                                           : values_.plain(each.inputs[i]);
+    }
     std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
     for (std::size_t i = 0; i < each.outputs.size(); ++i) {
-      if (each.outputs[i] != no_value) values_[each.outputs[i]] = std::move(results[i]);
+      if (each.outputs[i] == no_value) continue;
+      picked != nullptr ? values_.set(each.outputs[i], coded{std::move(results[i]), picked->coding})
+                        : values_.set(each.outputs[i], std::move(results[i]));
     }
   }
 
+  /// Dequantising takes no step until floats are needed, nor does rounding to the same bytes.
+  bool add_conversion(const node& each) {
+    if (!is_quantize(each) && !is_dequantize(each)) return false;
+    const coded* const bytes = values_.bytes(each.inputs[0]);
+    const operand& input = values_.as_stored(each.inputs[0]);
+    const std::optional<byte_coding> coding = coding_of(each, flow_, input.kind);
+    if (coding && is_quantize(each) && bytes != nullptr) {
+      values_.set(each.outputs[0], recoded(plan_, *bytes, *coding));
+    } else if (coding && is_dequantize(each) && bytes == nullptr &&
+               input.kind == kind_of(*coding)) {
+      values_.set(each.outputs[0], coded{input, *coding});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
   void add_layer(const node& each) {
-    const layer_call<> call{plan_, *each.packed, *values_[each.inputs[0]]};
-    std::string kind = each.kind;
-    value_id output = each.outputs[0];
-    const auto reader = [&] {
-      return uses_.only_reader(output) ? &flow_.nodes[*uses_.only_reader(output)] : nullptr;
-    };
-    const auto absorb = [&](const node& next) {
-      fused_[*uses_.only_reader(output)] = true;
-      kind += "+" + next.kind;
-      output = next.outputs[0];
-    };
-    // The other addend must exist already. Of two layers that are added, the later one gets it.
-    std::optional<operand> residual;
-    if (const node* next = reader(); next != nullptr && next->kind == "Add") {
-      const std::optional<operand>& other = values_[other_input(*next, output)];
-      if (other && call.can_add(*other)) residual = other;
-      if (residual) absorb(*next);
-    }
-    std::optional<pointwise> then;
-    if (const node* next = reader();
-        next != nullptr && next->input(1) == no_value && next->input(2) == no_value) {
-      then = pointwise_of(*next);
-      if (then) absorb(*next);
-    }
-    plan_.begin(each.name, kind);
-    values_[output] = call.run(residual, then);
+    const layer_call<OnUse...> call{plan_, *each.packed, values_.plain(each.inputs[0])};
+    node_chain chain{flow_, uses_, each};
+    const layer_ending ending =
+        layer_fusion<OnUse...>::find(*each.packed, call, flow_, values_, chain);
+    plan_.begin(each.name, chain.kinds());
+    finish(chain, call.run(ending));
+  }
+
+  void finish(const node_chain& chain, operand result) {
+    for (const std::size_t index : chain.taken()) fused_[index] = true;
+    values_.set(chain.value(), std::move(result));
   }
 
   const dataflow& flow_;
   value_uses uses_;
   builder plan_;
-  std::vector<std::optional<operand>> values_;
+  planned_values<OnUse...> values_;
   std::vector<bool> fused_;
 };
 

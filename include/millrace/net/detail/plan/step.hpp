@@ -74,6 +74,7 @@ struct call_plan {
     dims shape;
     step_kernel kernel;
     std::optional<conv_plan> layer = {};
+    precision_kind precision = precision_kind::float32;
     std::vector<place> inputs = {};
     place output = {};
 

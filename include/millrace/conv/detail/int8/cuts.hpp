@@ -1,0 +1,82 @@
+// How an int8 layer is cut to fit a target, and the form in which that target multiplies bytes.
+#ifndef MILLRACE_CONV_DETAIL_INT8_CUTS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_CUTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+
+#include "millrace/conv/detail/blocking.hpp"
+#include "millrace/conv/detail/int8/coding.hpp"
+#include "millrace/conv/detail/row_bands.hpp"
+#include "millrace/conv/plan.hpp"
+#include "millrace/core/isa.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// The rows whose sums are worked out, and then delivered while they are in L1.
+inline constexpr std::size_t rows_in_a_turn = 24;
+
+/// The dense microkernel's sums are this many rows by `dense_vectors` vectors of int32.
+inline constexpr std::size_t dense_byte_rows = 6;
+
+constexpr std::size_t dense_vectors(const target_facts& target, bool dot_product) noexcept {
+  // Without the dot product, NEON keeps each sum in two registers.
+  return target.is_wide() || (target.registers >= 32 && dot_product) ? 4 : 2;
+}
+
+/// The columns that one lane of 32 bits holds: four bytes, or for want of a dot product two words.
+constexpr std::size_t dense_depth(bool dot_product) noexcept { return dot_product ? 4 : 2; }
+
+/// Bytes make a panel so small that all its columns are packed at once, and no sum has to wait.
+struct byte_cuts : row_bands {
+  /// A step has as much to load from the weights for one vector as for two. More would leave AVX2
+  /// short of registers, and put less of the panel in L1.
+  static constexpr std::size_t tile_vectors = 2;
+
+  byte_cuts(const layer_geometry& layer, kernel_kind kernel, isa set, const target_facts& target,
+            bool has_dot, std::size_t threads)
+      : row_bands{layer.rows, dense_byte_rows, layer.rows, threads},
+        pitch{tile_vectors * target.lanes * sizeof(float)},
+        dot_product{has_dot},
+        signed_panel{has_dot ? set == isa::neon : kernel == kernel_kind::sparse},
+        cells{kernel == kernel_kind::dense ? ceil_div(layer.columns(), dense_depth(has_dot)) : 0},
+        mask_bytes{(layer.y.taps + layer.x.taps) * pitch},
+        panel_bytes{round_up(layer.columns(), 4) * pitch} {}
+
+  /// The sums of a turn, the cells, the panel and the masks, in that order.
+  [[nodiscard]] std::size_t scratch_floats() const noexcept {
+    return (rows_in_a_turn + cells) * pitch + (panel_bytes + mask_bytes) / sizeof(float);
+  }
+
+  /// The sum with which a row starts, so that the input's zero point counts for nothing. Sums may
+  /// wrap around on their way, and end right.
+  [[nodiscard]] std::int32_t start_of(std::span<const std::int8_t> row,
+                                      const byte_coding& input) const {
+    const std::int64_t total = std::accumulate(row.begin(), row.end(), std::int64_t{0});
+    return static_cast<std::int32_t>(total * ((signed_panel ? 128 : 0) - input.zero));
+  }
+
+  std::size_t pitch;  ///< The most pixels in a tile.
+  bool dot_product;
+  bool signed_panel;
+  std::size_t cells;  ///< Of the dense kernel, for each pixel.
+  std::size_t mask_bytes;
+  std::size_t panel_bytes;
+};
+
+/// A row of OIHW weights in the order of the panel's columns: channels first, then taps.
+inline void in_panel_order(const std::int8_t* row, const layer_geometry& layer, std::int8_t* to) {
+  const std::size_t taps = layer.taps();
+  const std::size_t channels = layer.channels;
+  if (taps == 1) return void(std::copy_n(row, channels, to));
+  for (std::size_t tap = 0; tap < taps; ++tap) {
+    for (std::size_t channel = 0; channel < channels; ++channel) *to++ = row[channel * taps + tap];
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_CUTS_HPP

@@ -1,0 +1,95 @@
+// The instructions of int8 arithmetic that Highway 1.0.3 lacks. Dot products are in assembly, so
+// that one copy of a target serves CPUs with and without them.
+
+inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
+inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
+using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
+inline constexpr std::size_t byte_lanes = target::vector_bytes;
+inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
+
+/// `value`, which the compiler can then neither load again nor fuse into the next operation.
+template <class Vector>
+HWY_INLINE Vector settled(Vector value) {
+  if constexpr (target::set == isa::baseline) {
+    asm("" : "+m"(value));
+  } else {
+#if HWY_ARCH_X86_64
+    asm("" : "+v"(value.raw));
+#else
+    asm("" : "+w"(value.raw));
+#endif
+  }
+  return value;
+}
+
+/// Adds to each lane its four `inputs` times its four signed `weights`. The inputs are unsigned on
+/// x86, and signed on ARM.
+template <class Vector>
+HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) == 64) {
+    asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+  } else {
+    asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
+        : "+x"(sums.raw)
+        : "x"(inputs.raw), "x"(weights.raw));
+  }
+#else
+  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sums.raw)
+      : "w"(inputs.raw), "w"(weights.raw));
+#endif
+  return sums;
+}
+
+/// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
+template <class Words>
+HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Words) == 64) return {_mm512_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (sizeof(Words) == 32) return {_mm256_maddubs_epi16(magnitudes.raw, inputs.raw)};
+  if constexpr (target::set == isa::sse4) return {_mm_maddubs_epi16(magnitudes.raw, inputs.raw)};
+#endif
+  const Words low_byte = hn::Set(shorts, 0xFF);
+  return hn::Add(
+      hn::Mul(hn::And(magnitudes, low_byte), hn::ShiftRight<8>(hn::ShiftLeft<8>(inputs))),
+      hn::Mul(hn::And(hn::ShiftRight<8>(magnitudes), low_byte), hn::ShiftRight<8>(inputs)));
+}
+
+/// The nearest integer to each of `values`, at most `highest`. NaN gives -256 or less.
+template <class Floats>
+HWY_INLINE int_vector rounded(Floats values, Floats highest) {
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Floats) == 64)
+    return {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(highest, values).raw)};
+  if constexpr (sizeof(Floats) == 32) return {_mm256_cvtps_epi32(hn::Min(highest, values).raw)};
+#endif
+  const Floats lowest = hn::Set(floats, -256);
+  return hn::NearestInt(hn::Min(highest, hn::IfThenElse(hn::Gt(values, lowest), values, lowest)));
+}
+
+/// `quarters` plus `zero`, saturated to bytes. Each block of 16 bytes has that block of all four.
+template <class Ints, class Words>
+HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
+  if constexpr (sizeof(Ints) == 16) {
+    const auto half = [&](Ints low, Ints high) {
+      const hn::Rebind<std::int16_t, hn::DFromV<Ints>> four;
+      const Words both =
+          hn::Combine(hn::DFromV<Words>{}, hn::DemoteTo(four, high), hn::DemoteTo(four, low));
+      return hn::DemoteTo(hn::Rebind<std::uint8_t, hn::DFromV<Words>>{},
+                          hn::SaturatedAdd(both, zero));
+    };
+    return hn::Combine(octets, half(quarters[2], quarters[3]), half(quarters[0], quarters[1]));
+#if HWY_ARCH_X86_64
+  } else if constexpr (sizeof(Ints) == 32) {
+    return {_mm256_packus_epi16(
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+  } else {
+    return {_mm512_packus_epi16(
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+#endif
+  }
+}

@@ -1,0 +1,120 @@
+// An int8 convolution on plain memory, with its weights packed for its kernel.
+#ifndef MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "millrace/conv/detail/int8/depthwise.hpp"
+#include "millrace/conv/detail/int8/layer.hpp"
+#include "millrace/conv/detail/kernel_choice.hpp"
+#include "millrace/conv/detail/schedule.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Never changes once built, so any number of threads can run it, on inputs of any size.
+template <class... OnUse>
+class quantized_layer {
+ public:
+  /// `threads` shapes the packing only: any executor can run the layer.
+  quantized_layer(const layer_geometry& geometry, const integer_weights& weights,
+                  std::span<const float> bias, const byte_coding& input,
+                  std::optional<kernel_kind> forced, std::size_t threads)
+      : choice_{geometry, weights.values.data(), forced, suits_depthwise_bytes(geometry)},
+        dot_product_{!choice_.is_depthwise && dot_products_allowed() &&
+                     has_dot_product(choice_.set)},
+        input_{input},
+        scales_{weights.scales},
+        bias_(bias.begin(), bias.end()) {
+    for (std::size_t channel = 0; channel < scales_.size(); ++channel) {
+      scales_[channel] *= input.scale;
+      check(channel,
+            std::span{weights.values}.subspan(channel * geometry.columns(), geometry.columns()));
+    }
+    const kernel_kind kernel = choice_.kernel(sparse_over_dense());
+    const byte_cuts cuts{geometry, kernel, choice_.set, facts_, dot_product_, threads};
+    if (choice_.is_depthwise) {
+      const std::vector<float> whole(weights.values.begin(), weights.values.end());
+      depthwise_.emplace(whole.data(), geometry, kernel == kernel_kind::sparse);
+    } else if (kernel == kernel_kind::sparse) {
+      sparse_.emplace(weights.values.data(), geometry, input, cuts);
+    } else {
+      dense_.emplace(weights.values.data(), geometry, input, cuts);
+    }
+  }
+
+  [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
+
+  void run(const call_geometry& sizes, const byte_buffers& buffers, const activation& last_step,
+           const requantizing& ending, const executor_ref& threads) const {
+    if (sizes.in.images == 0) return;
+    const byte_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, ending};
+    if (depthwise_) job(sizes).run(call, threads);
+    if (sparse_) run_tiles(call, *sparse_, choice_.set, threads);
+    if (dense_) run_tiles(call, *dense_, choice_.set, threads);
+  }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const {
+    conv_plan made = choice_.plan(sizes, sparse_over_dense());
+    made.precision = precision_kind::int8;
+    made.dot_product = dot_product_;
+    const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
+    made.weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_);
+    made.scratch_bytes =
+        sizeof(float) * (depthwise_
+                             ? job(sizes).scratch_floats()
+                             : (sparse_ ? sparse_->cuts() : dense_->cuts()).scratch_floats());
+    return made;
+  }
+
+ private:
+  void check(std::size_t channel, std::span<const std::int8_t> row) const {
+    if (!std::isfinite(scales_[channel]) || !std::isfinite(bias_[channel])) {
+      fail(errc::invalid_argument, "output channel ", channel, " has a scale of ", scales_[channel],
+           " and a bias of ", bias_[channel], "; both must be finite");
+    }
+    if (row.size() * 128 * 255 <= INT32_MAX) return;
+    std::int64_t above = 0;
+    std::int64_t below = 0;
+    for (const std::int8_t weight : row) (weight > 0 ? above : below) += std::abs(weight);
+    const std::int64_t rise = 255 - input_.zero;
+    const std::int64_t most =
+        std::max(above * rise + below * input_.zero, above * input_.zero + below * rise);
+    if (most > INT32_MAX) {
+      fail(errc::limit_exceeded, "the sums of output channel ", channel, " could reach ", most,
+           ", and overflow 32 bits; keep this layer in float32");
+    }
+  }
+
+  /// Beside its products, a sparse step has twice as many interleavings and all its own loads.
+  /// Those weigh more where a product is one instruction. A row's last step is half idle.
+  [[nodiscard]] double sparse_over_dense() const noexcept {
+    const layer_geometry& layer = choice_.geometry;
+    return (dot_product_ ? 4 : 1.6) *
+           static_cast<double>(choice_.non_zeros + 2 * layer.groups * layer.rows) /
+           static_cast<double>(layer.weights());
+  }
+
+  [[nodiscard]] depthwise_byte_job<OnUse...> job(const call_geometry& sizes) const {
+    return {sizes, *depthwise_, choice_.set, facts_};
+  }
+
+  kernel_choice choice_;
+  target_facts facts_ = facts_of(choice_.set);
+  bool dot_product_;
+  byte_coding input_;
+  std::vector<float> scales_;
+  std::vector<float> bias_;
+  std::optional<sparse_bytes<OnUse...>> sparse_;
+  std::optional<dense_bytes> dense_;
+  std::optional<depthwise_weights> depthwise_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP

@@ -1,0 +1,87 @@
+// What a layer of either precision knows of its zeros and its target, and the plan that tells it.
+#ifndef MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
+#define MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <iomanip>
+#include <optional>
+#include <string>
+
+#include "millrace/conv/detail/blocking.hpp"
+#include "millrace/conv/detail/geometry.hpp"
+#include "millrace/conv/detail/weights/depthwise.hpp"
+#include "millrace/conv/plan.hpp"
+#include "millrace/core/detail/simd.hpp"
+#include "millrace/core/os/machine.hpp"
+
+namespace millrace::inline v1::detail {
+
+inline target_facts facts_of(isa set) {
+  return dispatch(set, [](auto target) {
+    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches(),
+                        line_loads_keep_up()};
+  });
+}
+
+struct kernel_choice {
+  template <class Weight>
+  kernel_choice(const layer_geometry& sizes, const Weight* oihw,
+                std::optional<kernel_kind> asked_for, bool suits_depthwise)
+      : geometry{sizes},
+        forced{asked_for},
+        is_depthwise{suits_depthwise},
+        non_zeros{sizes.weights() -
+                  static_cast<std::size_t>(std::count(oihw, oihw + sizes.weights(), Weight{0}))} {}
+
+  /// `sparse_over_dense` is an estimate of the one kernel's time over the other's.
+  [[nodiscard]] kernel_kind kernel(double sparse_over_dense) const noexcept {
+    const bool sparse_is_faster =
+        non_zeros < geometry.weights() &&
+        (is_depthwise ? depthwise_gains_from_zeros() : sparse_over_dense < 1);
+    return forced.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
+  }
+
+  /// All but the memory.
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes, double sparse_over_dense) const {
+    const auto pixels = static_cast<double>(sizes.out.images * sizes.out.plane());
+    const auto weights = static_cast<double>(geometry.weights());
+    return {.kernel = kernel(sparse_over_dense),
+            .instruction_set = set,
+            .output_shape = sizes.out.shape(),
+            .weight_count = geometry.weights(),
+            .sparsity = static_cast<double>(geometry.weights() - non_zeros) / weights,
+            .dense_equivalent_flops = 2 * weights * pixels,
+            .useful_flops = 2 * static_cast<double>(non_zeros) * pixels,
+            .reason = reason(sparse_over_dense)};
+  }
+
+  layer_geometry geometry;
+  std::optional<kernel_kind> forced;
+  bool is_depthwise;
+  std::size_t non_zeros;
+  isa set = active_isa();
+
+ private:
+  /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
+  [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
+    constexpr std::size_t taps_for_the_copy = 6;
+    return !suits_depthwise_tiles(geometry) ||
+           2 * non_zeros + taps_for_the_copy * geometry.groups < geometry.weights();
+  }
+
+  [[nodiscard]] std::string reason(double sparse_over_dense) const {
+    if (forced) return "the kernel was chosen by the caller";
+    if (non_zeros == geometry.weights()) return "there is nothing to skip";
+    if (is_depthwise) {
+      return depthwise_gains_from_zeros() ? "this depthwise layer gains by skipping its zeros"
+                                          : "this depthwise layer is fastest with every tap";
+    }
+    return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
+                  sparse_over_dense, " of the dense kernel's time");
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP

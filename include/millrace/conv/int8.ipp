@@ -1,0 +1,93 @@
+// The definitions behind the int8 precision of conv.hpp.
+#ifndef MILLRACE_CONV_INT8_IPP
+#define MILLRACE_CONV_INT8_IPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "millrace/conv/detail/int8/layer.hpp"
+#include "millrace/conv/detail/int8/quantized_layer.hpp"
+#include "millrace/conv/precision.hpp"
+#include "millrace/core/detail/build_mode.hpp"
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE quantization quantization::covering(float low, float high) {
+  if (!(low <= high && std::isfinite(low) && std::isfinite(high))) {
+    detail::fail(errc::invalid_argument, "8 bits cannot cover the range from ", low, " to ", high);
+  }
+  const double below = std::max(-low, 0.0F);
+  const double scale = (below + std::max(high, 0.0F)) / 255;
+  if (scale < std::numeric_limits<float>::min()) return {};
+  return {static_cast<float>(scale), static_cast<std::int32_t>(std::lround(below / scale))};
+}
+
+namespace detail {
+
+MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, std::size_t rows) {
+  integer_weights result{std::vector<std::int8_t>(weights.size()), {}};
+  const std::size_t columns = weights.size() / rows;
+  std::int8_t* next = result.values.data();
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::span<const float> values = weights.subspan(row * columns, columns);
+    float largest = 0;
+    for (const float weight : values) {
+      if (!std::isfinite(weight))
+        fail(errc::invalid_argument, "output channel ", row, " has a weight of ", weight,
+             ", which 8 bits cannot hold");
+      largest = std::max(largest, std::abs(weight));
+    }
+    const float scale =
+        result.scales.emplace_back(std::max(largest / 127, std::numeric_limits<float>::min()));
+    for (const float weight : values) *next++ = static_cast<std::int8_t>(std::rint(weight / scale));
+  }
+  return result;
+}
+
+MILLRACE_INLINE integer_weights scaled_weights(std::span<const std::int8_t> weights,
+                                               std::size_t rows, std::span<const float> scales) {
+  if (scales.size() != 1 && scales.size() != rows) {
+    fail(errc::mismatch, "int8 weights take one of weight_scales, or one for each of their ", rows,
+         " output channels, not ", scales.size());
+  }
+  integer_weights result{{weights.begin(), weights.end()}, {scales.begin(), scales.end()}};
+  for (const float scale : scales) require_scale(scale, "the weights");
+  result.scales.resize(rows, scales[0]);
+  return result;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::shared_ptr<const quantized_layer<>> pack_layer(
+    const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
+    const byte_coding& input, std::optional<kernel_kind> forced, std::size_t threads) {
+  return std::make_shared<quantized_layer<>>(geometry, weights, bias, input, forced, threads);
+}
+
+MILLRACE_INLINE const layer_geometry& geometry_of(const quantized_layer<>& layer) noexcept {
+  return layer.geometry();
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE conv_plan plan_of(const quantized_layer<>& layer, const call_geometry& sizes) {
+  return layer.plan(sizes);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
+                               const byte_buffers& buffers, const activation& last_step,
+                               const requantizing& ending, const executor_ref& threads) {
+  layer.run(sizes, buffers, last_step, ending, threads);
+}
+
+}  // namespace detail
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_CONV_INT8_IPP

@@ -1,0 +1,63 @@
+// The Precision policy of conv2d, and what the 8-bit levels of a tensor stand for.
+#ifndef MILLRACE_CONV_PRECISION_HPP
+#define MILLRACE_CONV_PRECISION_HPP
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+#include "millrace/core/error.hpp"
+
+namespace millrace::inline v1 {
+
+/// A level stands for `(level - zero_point) * scale`, as in ONNX and PyTorch.
+struct quantization {
+  float scale = 1;
+  std::int32_t zero_point = 0;
+
+  /// The finest for `std::uint8_t` that reaches from `low` to `high`, and has a level for 0.
+  static quantization covering(float low, float high);
+
+  friend bool operator==(const quantization&, const quantization&) = default;
+};
+
+template <class Level>
+concept level_type = std::same_as<Level, std::uint8_t> || std::same_as<Level, std::int8_t>;
+
+struct full_precision {
+  using input_type = float;
+  using output_type = float;
+};
+
+/// 8-bit inputs and weights, and exact 32-bit sums. The residual has the output's type.
+template <level_type Input = std::uint8_t, class Output = Input>
+  requires level_type<Output> || std::same_as<Output, float>
+struct quantized {
+  using input_type = Input;
+  using output_type = Output;
+
+  quantization input = {};
+  quantization output = {};  ///< Unused for an output of floats, as is that of the residual.
+  quantization residual = output;
+  /// For weights of `std::int8_t`: one, or one for each output channel. Weights of floats take
+  /// none, and are rounded with a scale for each channel.
+  std::vector<float> weight_scales = {};
+};
+
+namespace detail {
+
+template <class Policy>
+struct is_precision : std::is_same<Policy, full_precision> {};
+
+template <class Input, class Output>
+struct is_precision<quantized<Input, Output>> : std::true_type {};
+
+}  // namespace detail
+
+template <class Precision>
+concept conv_precision = detail::is_precision<Precision>::value;
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_CONV_PRECISION_HPP

@@ -1,0 +1,60 @@
+// What the QuantizeLinear and DequantizeLinear nodes of a graph say of its bytes.
+#ifndef MILLRACE_NET_DETAIL_CODINGS_HPP
+#define MILLRACE_NET_DETAIL_CODINGS_HPP
+
+#include <cstdint>
+#include <optional>
+
+#include "millrace/conv/detail/int8/coding.hpp"
+#include "millrace/net/detail/dataflow.hpp"
+#include "millrace/net/detail/element_codes.hpp"
+
+namespace millrace::inline v1::detail {
+
+inline bool is_quantize(const node& given) noexcept { return given.kind == "QuantizeLinear"; }
+inline bool is_dequantize(const node& given) noexcept { return given.kind == "DequantizeLinear"; }
+
+inline element_kind kind_of(const byte_coding& coding) noexcept {
+  return coding.is_signed() ? element_kind::int8 : element_kind::uint8;
+}
+
+/// What a QuantizeLinear with no zero point makes.
+inline element_kind default_levels(const node& given) {
+  const std::int64_t asked = given.integer("output_dtype", 0);
+  const element_code type = element_code_of(asked == 0 ? 2 : asked);
+  if (!is_byte(type.kind)) fail(errc::unsupported, "type ", type.name);
+  return type.kind;
+}
+
+/// Nothing unless both are constants of one number, and the levels are bytes. `kind` is theirs if
+/// there is no zero point.
+inline std::optional<byte_coding> coding_of(const constant* scale, const constant* zero_point,
+                                            element_kind kind) {
+  if (zero_point != nullptr) kind = zero_point->kind;
+  if (scale == nullptr || scale->floats.size() != 1 || !is_byte(kind) ||
+      (zero_point != nullptr && zero_point->bytes.size() != 1))
+    return std::nullopt;
+  const std::uint8_t zero = zero_point != nullptr ? zero_point->bytes[0] : 0;
+  const bool is_signed = kind == element_kind::int8;
+  return byte_coding{
+      {scale->floats[0], is_signed ? std::int32_t{static_cast<std::int8_t>(zero)} : zero},
+      is_signed,
+      "its bytes"};
+}
+
+/// The same for a node of either operator. `input` is the kind that a DequantizeLinear is given.
+inline std::optional<byte_coding> coding_of(const node& given, const dataflow& flow,
+                                            element_kind input = element_kind::real) {
+  if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;
+  const bool has_zero_point = given.input(2) != no_value;
+  if (has_zero_point && !flow.constants[given.input(2)]) return std::nullopt;
+  return on_behalf_of(given, [&] {
+    return coding_of(flow.reals(given.input(1)),
+                     has_zero_point ? flow.constants[given.input(2)].get() : nullptr,
+                     is_quantize(given) ? default_levels(given) : input);
+  });
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_CODINGS_HPP

@@ -1,0 +1,164 @@
+// Steps to, from and between tensors of bytes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/codings.hpp"
+#include "millrace/net/detail/operators/copy.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Bytes that stand for reals.
+struct coded {
+  operand bytes;
+  byte_coding coding;
+};
+
+/// That of bytes which stand for themselves.
+inline byte_coding whole_numbers(element_kind kind) {
+  return {{}, kind == element_kind::int8, "bytes"};
+}
+
+/// A step that calls `convert(from, count, to)` on runs of `x`. The result lies as `x` does.
+template <class From, class To, class Convert>
+operand converted(builder& plan, const operand& x, element_kind kind, std::string_view name,
+                  Convert convert) {
+  const axis_order order = x.order();
+  const auto run = [convert, count = x.count()](const step_context& step) {
+    step.share(ceil_div(count, cache_line), widest_vector * std::max(sizeof(From), sizeof(To)),
+               [&](index_range lines) {
+                 const std::size_t first = lines.first * cache_line;
+                 convert(step.input<From>() + first,
+                         std::min(lines.count * cache_line, count - first),
+                         step.output<To>() + first);
+               });
+  };
+  return plan.compute(operand::packed(kind, x.shape, order), {laid_out(plan, x, order)}, run,
+                      {.kind = name, .may_overwrite = 0});
+}
+
+template <class... OnUse>
+operand dequantized(builder& plan, const coded& x, std::string_view name = "DequantizeLinear") {
+  return converted<std::uint8_t, float>(
+      plan, x.bytes, element_kind::real, name,
+      [coding = x.coding](const std::uint8_t* from, std::size_t count, float* to) {
+        dispatch([&](auto target) { dequantize_run(target, coding, from, count, to); });
+      });
+}
+
+template <class... OnUse>
+operand rounded_to(builder& plan, const operand& x, const byte_coding& coding) {
+  return converted<float, std::uint8_t>(
+      plan, x, kind_of(coding), "QuantizeLinear",
+      [coding](const float* from, std::size_t count, std::uint8_t* to) {
+        dispatch([&](auto target) { quantize_run(target, coding, from, count, to); });
+      });
+}
+
+template <class... OnUse>
+operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind kind) {
+  return converted<std::int64_t, std::uint8_t>(
+      plan, integers, kind, "Cast",
+      [](const std::int64_t* from, std::size_t count, std::uint8_t* to) {
+        std::transform(from, from + count, to,
+                       [](std::int64_t value) { return static_cast<std::uint8_t>(value); });
+      });
+}
+
+/// The bytes for 256 `values`.
+inline byte_table table_of(const float* values, const byte_coding& coding) {
+  byte_table table{};
+  std::transform(values, values + table.size(), table.begin(),
+                 [&](float value) { return coding.byte_of(value); });
+  return table;
+}
+
+/// What each byte stands for.
+inline std::vector<float> values_of(const byte_coding& coding) {
+  std::vector<float> values(256);
+  for (std::size_t byte = 0; byte < values.size(); ++byte)
+    values[byte] = coding.value_of(static_cast<std::uint8_t>(byte));
+  return values;
+}
+
+/// Each byte of `x` becomes its entry in a row of 256 `values`, rounded if there is a `coding`.
+/// There is one row, or one for each channel.
+template <class... OnUse>
+operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
+                     const std::optional<byte_coding>& coding) {
+  const std::size_t rows = values.size() / 256;
+  if (!x.is_byte() || (rows > 1 && (x.rank() < 2 || x.shape[1] != rows))) {
+    fail(errc::mismatch, "the input of shape ", shape_text(x.shape), " must be bytes in ", rows,
+         " channels");
+  }
+  std::vector<byte_table> tables;
+  for (std::size_t row = 0; coding && row < rows; ++row)
+    tables.push_back(table_of(&values[256 * row], *coding));
+  const axis_order order = rows > 1 ? row_major(x.rank()) : x.order();
+  const auto run = [values = std::move(values), tables, rows, count = x.count(),
+                    plane = x.count(rows > 1 ? 2 : 0)](const step_context& step) {
+    step.share(count, 1, [&](index_range part) {
+      for (std::size_t at = part.first, length = 0; at < part.end(); at += length) {
+        length = std::min(plane - at % plane, part.end() - at);
+        const std::size_t row = at / plane % rows;
+        const std::uint8_t* const from = step.input<std::uint8_t>() + at;
+        if (tables.empty()) {
+          std::transform(
+              from, from + length, step.output() + at,
+              [entries = &values[256 * row]](std::uint8_t byte) { return entries[byte]; });
+        } else {
+          dispatch([&](auto target) {
+            look_up_run(target, tables[row], from, length, step.output<std::uint8_t>() + at);
+          });
+        }
+      }
+    });
+  };
+  return plan.compute(
+      operand::packed(coding ? kind_of(*coding) : element_kind::real, x.shape, order),
+      {laid_out(plan, x, order)}, run, {.may_overwrite = 0});
+}
+
+template <class... OnUse>
+operand recoded(builder& plan, const coded& x, const byte_coding& coding) {
+  return x.coding == coding ? x.bytes : looked_up_in(plan, x.bytes, values_of(x.coding), coding);
+}
+
+/// `left` and `right` have the same shape.
+template <class... OnUse>
+operand bytes_added(builder& plan, const operand& left, const operand& right, const byte_sum& sum) {
+  const axis_order order = left.order();
+  const auto run = [sum, count = left.count()](const step_context& step) {
+    step.share(count, 1, [&](index_range part) {
+      dispatch([&](auto target) {
+        add_runs(target, sum, step.input<std::uint8_t>(0) + part.first,
+                 step.input<std::uint8_t>(1) + part.first, part.count,
+                 step.output<std::uint8_t>() + part.first);
+      });
+    });
+  };
+  return plan.compute(operand::packed(kind_of(sum.result), left.shape, order),
+                      {laid_out(plan, left, order), laid_out(plan, right, order)}, run,
+                      {.may_overwrite = 0});
+}
+
+namespace op {
+
+/// For a node whose attribute "table" has the `values` of `looked_up_in`.
+template <class... OnUse>
+operand lookup(node_call& call) {
+  return looked_up_in(call.plan, call.input(), call.subject.find("table")->numbers, {});
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP

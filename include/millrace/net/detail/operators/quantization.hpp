@@ -1,0 +1,79 @@
+// QuantizeLinear and DequantizeLinear, where they are not folded into a step on bytes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+
+#include "millrace/net/detail/codings.hpp"
+#include "millrace/net/detail/operators/elementwise.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Input 1 or 2 as reals that broadcast over input 0. Scales are checked as they are computed.
+template <class... OnUse>
+operand level_parameter(node_call& call, std::size_t index) {
+  operand list =
+      index == 1 ? call.reals(1) : cast_to(call.plan, call.input(index), element_kind::real);
+  if (index == 1) {
+    list = converted<float, float>(call.plan, list, element_kind::real, {},
+                                   [](const float* from, std::size_t count, float* to) {
+                                     for (std::size_t i = 0; i < count; ++i)
+                                       require_scale(to[i] = from[i], "its bytes");
+                                   });
+  }
+  if (list.count() == 1) return *list.viewed_as({});
+  const std::size_t axis = call.axis(1);
+  if (list.shape != dims{call.input().shape[axis]}) {
+    fail(errc::mismatch, "input ", index, " has shape ", shape_text(list.shape),
+         ", which does not fit axis ", axis, " of ", shape_text(call.input().shape));
+  }
+  while (list.rank() + axis < call.input().rank()) list = list.with_axis(1);
+  return list;
+}
+
+template <class... OnUse>
+std::optional<byte_coding> known_coding(node_call& call, element_kind kind) {
+  if (!call.input(1).known || (call.has(2) && !call.input(2).known)) return std::nullopt;
+  return coding_of(known_input(call, 1).get(), call.has(2) ? known_input(call, 2).get() : nullptr,
+                   kind);
+}
+
+namespace op {
+
+template <class... OnUse>
+operand quantize_linear(node_call& call) {
+  const element_kind kind = call.has(2) ? call.input(2).kind : default_levels(call.subject);
+  if (!is_byte(kind)) fail(errc::unsupported, "its zero point must be uint8 or int8");
+  operand x = cast_to(call.plan, call.input(), element_kind::real);
+  if (const auto coding = known_coding(call, kind)) return rounded_to(call.plan, x, *coding);
+  x = mapped_by(call.plan, formula::round,
+                {mapped_by(call.plan, formula::divide, {x, level_parameter(call, 1)})});
+  if (call.has(2)) x = mapped_by(call.plan, formula::add, {x, level_parameter(call, 2)});
+  return rounded_to(call.plan, x, whole_numbers(kind));
+}
+
+template <class... OnUse>
+operand dequantize_linear(node_call& call) {
+  const element_kind kind = call.input().kind;
+  if (call.input().is_float() || (call.has(2) && is_byte(kind) && call.input(2).kind != kind)) {
+    fail(errc::corrupt, "its input must be integers, of the type of its zero point");
+  }
+  if (const auto coding = is_byte(kind) ? known_coding(call, kind) : std::nullopt)
+    return dequantized(call.plan, {call.input(), *coding});
+  operand x = cast_to(call.plan, call.input(), element_kind::real);
+  if (call.has(2)) {
+    const operand zero = level_parameter(call, 2);
+    const auto is_zero = [](float value) { return value == 0; };
+    if (!zero.known || !std::all_of(zero.known->floats.begin(), zero.known->floats.end(), is_zero))
+      x = mapped_by(call.plan, formula::subtract, {x, zero});
+  }
+  return mapped_by(call.plan, formula::multiply, {x, level_parameter(call, 1)});
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP

@@ -1,0 +1,121 @@
+// Finds what a quantised graph works out from single bytes, such as a SiLU or GELU spelled out in
+// several rounded steps, and makes each a table of the 256 results.
+#ifndef MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
+#define MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/operators/elementwise.hpp"
+#include "millrace/net/detail/passes/remove_unused.hpp"
+#include "millrace/net/detail/passes/uses.hpp"
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class table_finder {
+ public:
+  static void run(dataflow& flow, const network_options& limits) {
+    if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_dequantize)) return;
+    skip_casts(flow);
+    table_finder finder{flow, limits};
+    std::vector<node> nodes;
+    for (node each : flow.nodes) {
+      on_behalf_of(each, [&] { finder.follow(each); });
+      const auto found =
+          is_quantize(each) ? finder.tables_.find(each.inputs[0]) : finder.tables_.end();
+      if (found != finder.tables_.end() && !found->second.is_plain &&
+          found->second.values->kind == element_kind::real && coding_of(each, flow)) {
+        each.inputs[0] = flow.add(nullptr);
+        nodes.push_back({.name = each.name,
+                         .kind = "Lookup",
+                         .inputs = {found->second.bytes},
+                         .outputs = {each.inputs[0]},
+                         .attributes = {{.name = "table", .numbers = found->second.values->floats}},
+                         .rule = op::lookup<OnUse...>});
+      }
+      nodes.push_back(std::move(each));
+    }
+    flow.nodes = std::move(nodes);
+    remove_unused(flow);
+  }
+
+ private:
+  /// A value as a function of some `bytes`.
+  struct table {
+    value_id bytes;
+    shared_constant values;
+    bool is_plain;  ///< It is only what they stand for.
+  };
+
+  table_finder(const dataflow& flow, const network_options& limits)
+      : flow_{flow}, uses_{flow}, plan_{limits} {}
+
+  /// PyTorch casts what it has quantised to the type that it has.
+  static void skip_casts(dataflow& flow) {
+    const value_uses uses{flow};
+    for (node& each : flow.nodes) {
+      const auto maker = each.inputs.empty() || each.inputs[0] == no_value
+                             ? std::nullopt
+                             : uses.maker(each.inputs[0]);
+      if (!maker || flow.nodes[*maker].kind != "Cast") continue;
+      const node& cast = flow.nodes[*maker];
+      const auto before = uses.maker(cast.inputs[0]);
+      const auto coding = before && is_quantize(flow.nodes[*before])
+                              ? coding_of(flow.nodes[*before], flow)
+                              : std::nullopt;
+      if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
+    }
+  }
+
+  static bool is_elementwise(const node& given) {
+    constexpr std::array<std::string_view, 10> kinds{"Add", "Div", "Identity",   "Max",      "Min",
+                                                     "Mul", "Pow", "Reciprocal", "Softsign", "Sub"};
+    return pointwise_of(given) || std::find(kinds.begin(), kinds.end(), given.kind) != kinds.end();
+  }
+
+  void follow(const node& given) {
+    if (const auto coding = dequantized_by(given, flow_, uses_);
+        coding && !tables_.contains(given.inputs[0])) {
+      tables_[given.outputs[0]] = {
+          given.inputs[0], std::make_shared<const constant>(dims{256}, values_of(*coding)), true};
+      return;
+    }
+    const bool converts = coding_of(given, flow_, element_kind::uint8).has_value();
+    if (!converts && !is_elementwise(given)) return;
+    std::optional<value_id> bytes;
+    std::vector<std::optional<operand>> inputs;
+    for (const value_id input : given.inputs) {
+      if (const auto found = tables_.find(input); found != tables_.end()) {
+        if (bytes && bytes != found->second.bytes) return;
+        bytes = found->second.bytes;
+        inputs.emplace_back(operand::of(found->second.values));
+      } else if (input == no_value) {
+        inputs.emplace_back();
+      } else if (flow_.constants[input] && (converts || flow_.scalar(input))) {
+        inputs.emplace_back(operand::of(flow_.constants[input]));
+      } else {
+        return;
+      }
+    }
+    // Bytes that are only rounded again start afresh, so that chains of them need no table.
+    if (!bytes || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
+    tables_[given.outputs[0]] = {
+        *bytes, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};
+  }
+
+  const dataflow& flow_;
+  value_uses uses_;
+  builder plan_;
+  std::map<value_id, table> tables_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP

@@ -1,0 +1,71 @@
+// The nodes after one, each the only reader of the one before, that its step takes on too.
+#ifndef MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+#define MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "millrace/net/detail/operators/elementwise.hpp"
+#include "millrace/net/detail/passes/uses.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// A copy can try further nodes and be dropped.
+class node_chain {
+ public:
+  node_chain(const dataflow& flow, const value_uses& uses, const node& first)
+      : flow_{&flow}, uses_{&uses}, value_{first.outputs[0]}, kinds_{first.kind} {}
+
+  /// What the last node makes.
+  [[nodiscard]] value_id value() const noexcept { return value_; }
+  /// Such as "Conv+Add+Relu". Conversions go without saying.
+  [[nodiscard]] const std::string& kinds() const noexcept { return kinds_; }
+  [[nodiscard]] const std::vector<std::size_t>& taken() const noexcept { return taken_; }
+
+  /// The only reader of `value()`, if it is of that kind or none is named.
+  [[nodiscard]] const node* next(std::string_view kind = {}) const {
+    const auto index = uses_->only_reader(value_);
+    return index && (kind.empty() || flow_->nodes[*index].kind == kind) ? &flow_->nodes[*index]
+                                                                        : nullptr;
+  }
+
+  void take() {
+    const node& reader = flow_->nodes[taken_.emplace_back(*uses_->only_reader(value_))];
+    if (!is_quantize(reader) && !is_dequantize(reader)) kinds_ += "+" + reader.kind;
+    value_ = reader.outputs[0];
+  }
+
+  /// These take the next node if it is what they name, and say what it does.
+  std::optional<pointwise> take_activation() {
+    const node* reader = next();
+    const auto found =
+        reader != nullptr && reader->input(1) == no_value && reader->input(2) == no_value
+            ? pointwise_of(*reader)
+            : std::nullopt;
+    if (found) take();
+    return found;
+  }
+
+  std::optional<byte_coding> take_conversion(std::string_view kind,
+                                             element_kind input = element_kind::real) {
+    const auto found = next(kind) != nullptr ? coding_of(*next(), *flow_, input) : std::nullopt;
+    if (found) take();
+    return found;
+  }
+
+  std::optional<byte_coding> take_rounding() { return take_conversion("QuantizeLinear"); }
+
+ private:
+  const dataflow* flow_;
+  const value_uses* uses_;
+  value_id value_;
+  std::string kinds_;
+  std::vector<std::size_t> taken_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP

@@ -1,0 +1,54 @@
+// The operand for each value of a graph that has been planned so far.
+#ifndef MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+#define MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/operators/levels.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// What a DequantizeLinear gives stays bytes until something needs the floats.
+template <class... OnUse>
+class planned_values {
+ public:
+  planned_values(const dataflow& flow, builder& plan) : plan_{plan}, plain_(flow.constants.size()) {
+    for (value_id id = 0; id < plain_.size(); ++id) {
+      if (flow.constants[id]) plain_[id] = operand::of(flow.constants[id]);
+    }
+  }
+
+  void set(value_id id, operand value) { plain_[id] = std::move(value); }
+  void set(value_id id, coded value) { coded_.emplace(id, std::move(value)); }
+
+  [[nodiscard]] bool has(value_id id) const { return plain_[id] || coded_.contains(id); }
+
+  /// Null unless it is bytes that stand for reals.
+  [[nodiscard]] const coded* bytes(value_id id) const {
+    const auto found = coded_.find(id);
+    return found != coded_.end() ? &found->second : nullptr;
+  }
+
+  /// The first call for coded bytes adds the step that makes floats of them.
+  const operand& plain(value_id id) {
+    if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
+    return *plain_[id];
+  }
+
+  /// The bytes if it has them, which have its shape.
+  const operand& as_stored(value_id id) {
+    return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
+  }
+
+ private:
+  builder& plan_;
+  std::vector<std::optional<operand>> plain_;
+  std::map<value_id, coded> coded_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_VALUES_HPP

@@ -1,0 +1,126 @@
+// Watches a float32 graph run, and rewrites it with its layers between QuantizeLinear and
+// DequantizeLinear, as a quantised file would have them.
+#ifndef MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
+#define MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/call.hpp"
+#include "millrace/net/detail/passes/find_activations.hpp"
+#include "millrace/net/detail/passes/fold_constants.hpp"
+#include "millrace/net/detail/quantize/histogram.hpp"
+#include "millrace/net/detail/quantize/placement.hpp"
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class calibration {
+ public:
+  calibration(graph model, const compile_settings& settings)
+      : flow_{simplified(std::move(model), settings.limits)}, places_{flow_} {
+    if (places_.layers.empty())
+      fail(errc::invalid_argument, "the graph has no convolution or linear layer to quantise");
+    dataflow watched = flow_;
+    std::map<value_id, std::vector<node>> added;
+    for (const auto& each : places_.chosen) {
+      watched.outputs.push_back({{}, element_kind::integer});
+      watched.output_values.push_back(watched.add(nullptr));
+      added[each.value] = {{.name = flow_.nodes[each.layer].name,
+                            .kind = "Histogram",
+                            .inputs = {each.value},
+                            .outputs = {watched.output_values.back()},
+                            .rule = op::histogram<OnUse...>}};
+    }
+    insert_after_makers(watched, added);
+    network_ = compile_network(graph{std::move(watched)}, settings);
+  }
+
+  void add(std::span<const network_input> inputs, const executor_ref& threads) {
+    const network_call call{*network_, inputs, threads};
+    call.run();
+    std::vector<std::int64_t> counts(value_histogram::bins);
+    for (std::size_t i = 0; i < places_.chosen.size(); ++i) {
+      call.copy_output(flow_.outputs.size() + i, counts);
+      histograms_[places_.chosen[i].group].add(counts);
+    }
+  }
+
+  [[nodiscard]] graph quantized() const {
+    dataflow flow = flow_;
+    std::map<value_id, std::array<value_id, 2>> parameters;
+    std::map<value_id, std::vector<node>> added;
+    for (const auto& each : places_.chosen) {
+      const node& layer = flow_.nodes[each.layer];
+      if (!parameters.contains(each.group))
+        parameters[each.group] =
+            on_behalf_of(layer, [&] { return parameters_of(each.group, flow); });
+      const auto [scale, zero_point] = parameters[each.group];
+      const value_id bytes = flow.add(nullptr);
+      added[each.value] = {
+          {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {bytes}},
+          {layer.name, "DequantizeLinear", {bytes, scale, zero_point}, {flow.add(nullptr)}}};
+    }
+    for (node& each : flow.nodes) {
+      for (value_id& input : each.inputs) {
+        if (added.contains(input)) input = added[input].back().outputs[0];
+      }
+    }
+    for (const std::size_t layer : places_.layers)
+      flow.nodes[layer].attributes.push_back({"round_weights", {1}});
+    insert_after_makers(flow, added);
+    return graph{std::move(flow)};
+  }
+
+ private:
+  static dataflow simplified(graph model, const network_options& limits) {
+    dataflow flow = dataflow_of(std::move(model));
+    if (flow.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
+    fold_constants(flow, limits);
+    activation_finder<OnUse...>::run(flow);
+    return flow;
+  }
+
+  /// So that a value's floats are done with as soon as they are made.
+  static void insert_after_makers(dataflow& flow,
+                                  const std::map<value_id, std::vector<node>>& added) {
+    std::vector<node> nodes;
+    const auto follow = [&](const std::vector<value_id>& values) {
+      for (const value_id value : values) {
+        if (const auto found = added.find(value); found != added.end())
+          nodes.insert(nodes.end(), found->second.begin(), found->second.end());
+      }
+    };
+    follow(flow.input_values);
+    for (const node& each : flow.nodes) {
+      nodes.push_back(each);
+      follow(each.outputs);
+    }
+    flow.nodes = std::move(nodes);
+  }
+
+  /// The constants for a group's scale and zero point.
+  std::array<value_id, 2> parameters_of(value_id group, dataflow& flow) const {
+    const auto found = histograms_.find(group);
+    const quantization best =
+        found != histograms_.end() ? found->second.best() : value_histogram{}.best();
+    return {
+        flow.add(operand::scalar(best.scale).known),
+        flow.add(operand::scalar(static_cast<float>(best.zero_point), element_kind::uint8).known)};
+  }
+
+  dataflow flow_;
+  byte_placement<OnUse...> places_;
+  std::shared_ptr<const compiled_network<>> network_;
+  std::map<value_id, value_histogram> histograms_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP

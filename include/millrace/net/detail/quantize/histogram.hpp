@@ -1,0 +1,101 @@
+// The values that a tensor takes during calibration, and the 8 bits that suit them best.
+#ifndef MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
+#define MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "millrace/conv/precision.hpp"
+#include "millrace/net/detail/operators/copy.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// A bin is a float's sign, exponent and first five bits, so no range need be known beforehand.
+class value_histogram {
+ public:
+  static constexpr std::size_t dropped_bits = 18;
+  static constexpr std::size_t bins = std::size_t{1} << (32 - dropped_bits);
+
+  void add(std::span<const std::int64_t> counts) {
+    std::transform(counts.begin(), counts.end(), counts_.begin(), counts_.begin(), std::plus{});
+  }
+
+  /// The range that gives the least squared error, from rounding and from clipping together.
+  [[nodiscard]] quantization best() const {
+    std::vector<bin> seen;
+    std::array<double, 2> ends{};  // The sizes of the range above 0 and below it.
+    for (std::uint32_t index = 0; index < bins; ++index) {
+      if (counts_[index] == 0) continue;
+      const auto size = [&](std::uint32_t steps) {
+        return double{std::abs(std::bit_cast<float>((index << dropped_bits) + steps))};
+      };
+      const double top = size((1U << dropped_bits) - 1);
+      if (!std::isfinite(top))
+        fail(errc::invalid_argument, "the calibration data gives it a value that is not finite");
+      seen.push_back({index / (bins / 2), size(1U << (dropped_bits - 1)),
+                      static_cast<double>(counts_[index])});
+      ends[seen.back().side] = top;
+    }
+    if (seen.empty())
+      fail(errc::invalid_argument,
+           "there is no calibration data, from which to find the range of its input");
+    for (const std::size_t side : {0U, 1U, 0U, 1U}) {
+      std::array<double, 2> tried = ends;
+      for (double least = error_of(seen, ends), limit = ends[side] / 16;
+           (tried[side] *= 0.98) > limit;) {
+        if (const double error = error_of(seen, tried); error < least) least = error, ends = tried;
+      }
+    }
+    return quantization::covering(static_cast<float>(-ends[1]), static_cast<float>(ends[0]));
+  }
+
+ private:
+  struct bin {
+    std::size_t side;
+    double size;
+    double count;
+  };
+
+  static double error_of(const std::vector<bin>& seen, const std::array<double, 2>& ends) {
+    // Rounding errors cancel in the next layer's sums, and clipping's all lean one way.
+    constexpr double clipping_weight = 4;
+    const double step = (ends[0] + ends[1]) / 255;
+    double total = 0;
+    for (const bin& each : seen) {
+      const double excess = std::max(each.size - ends[each.side], 0.0);
+      total += each.count * (std::min(each.size * each.size, step * step / 12) +
+                             clipping_weight * excess * excess);
+    }
+    return total;
+  }
+
+  std::vector<std::int64_t> counts_ = std::vector<std::int64_t>(bins);
+};
+
+namespace op {
+
+template <class... OnUse>
+operand histogram(node_call& call) {
+  const operand x = laid_out(call.plan, call.reals(), call.input().order());
+  return call.plan.compute(
+      operand::packed(element_kind::integer, {value_histogram::bins}), {x},
+      [count = x.count()](const step_context& step) {
+        auto* const counts = step.output<std::int64_t>();
+        std::fill_n(counts, value_histogram::bins, 0);
+        for (const float value : std::span{step.input(), count})
+          ++counts[std::bit_cast<std::uint32_t>(value) >> value_histogram::dropped_bits];
+      });
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP

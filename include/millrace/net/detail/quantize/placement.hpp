@@ -1,0 +1,123 @@
+// Chooses the values of a float32 graph that become bytes.
+#ifndef MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
+#define MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "millrace/net/detail/passes/pack_layers.hpp"
+#include "millrace/net/detail/plan/byte_steps.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// They are the layers' inputs, and what leads to those through steps that work on bytes. A step
+/// that only moves them gives its inputs and outputs one group, and so one quantization.
+template <class... OnUse>
+class byte_placement {
+ public:
+  explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
+    for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
+    for (const auto& [value, found] : marks_)
+      chosen.push_back({value, leader_of(value), found.layer});
+    std::stable_sort(chosen.begin(), chosen.end(),
+                     [](const choice& a, const choice& b) { return a.layer < b.layer; });
+  }
+
+  struct choice {
+    value_id value;
+    value_id group;
+    std::size_t layer;  ///< The node that it is on the way to.
+  };
+
+  std::vector<choice> chosen;  ///< In the order of their layers.
+  std::vector<std::size_t> layers;
+
+ private:
+  struct mark {
+    value_id parent;
+    std::size_t layer;
+  };
+
+  value_id leader_of(value_id value) {
+    while (marks_[value].parent != value)
+      value = marks_[value].parent = marks_[marks_[value].parent].parent;
+    return value;
+  }
+
+  [[nodiscard]] const node* maker_of(value_id value) const {
+    return uses_.maker(value) ? &flow_.nodes[*uses_.maker(value)] : nullptr;
+  }
+
+  /// Constants and what is quantised already are left as they are.
+  bool choose(value_id value, std::size_t layer) {
+    if (value == no_value || flow_.constants[value] ||
+        (maker_of(value) != nullptr && is_dequantize(*maker_of(value))))
+      return false;
+    marks_.try_emplace(value, mark{value, layer}).first->second.layer = layer;
+    return true;
+  }
+
+  void visit(std::size_t index) {
+    const node& each = flow_.nodes[index];
+    if (is_layer(each, flow_)) {
+      layers.push_back(index);
+      choose(each.inputs[0], index);
+      return;
+    }
+    for (value_id output : each.outputs) {
+      if (each.kind == "Add") output = after_clamp(output);
+      const auto found = marks_.find(output);
+      if (found == marks_.end()) continue;
+      const std::size_t layer = found->second.layer;
+      if (each.kind == "Add") choose_addends(each, layer);
+      if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
+      const bool picks = picks_elements(each) && each.kind != "Gather";
+      for (const value_id input :
+           std::span{each.inputs}.first(each.kind == "Concat" ? each.inputs.size()
+                                        : picks               ? 1
+                                                              : 0)) {
+        if (choose(input, layer)) marks_[leader_of(input)].parent = leader_of(output);
+      }
+    }
+  }
+
+  [[nodiscard]] value_id after_clamp(value_id value) const {
+    const auto reader = uses_.only_reader(value);
+    const auto then = reader ? pointwise_of(flow_.nodes[*reader]) : std::nullopt;
+    return then && then->kind == formula::clamp ? flow_.nodes[*reader].outputs[0] : value;
+  }
+
+  /// The layer that gives `value` once the constants after it are folded in.
+  [[nodiscard]] std::optional<std::size_t> layer_giving(value_id value) const {
+    while (uses_.only_reader(value) && uses_.maker(value)) {
+      const node& maker = *maker_of(value);
+      if (is_layer(maker, flow_)) return uses_.maker(value);
+      if (maker.kind != "BatchNormalization" && maker.kind != "Add" && maker.kind != "Mul") break;
+      const bool first_is_known = flow_.constants[maker.inputs[0]] != nullptr;
+      if (!first_is_known && !flow_.constants[maker.inputs[1]]) break;
+      value = maker.inputs[first_is_known ? 1 : 0];
+    }
+    return std::nullopt;
+  }
+
+  /// An addend that its own layer adds to the other is never stored.
+  void choose_addends(const node& sum, std::size_t layer) {
+    if (flow_.constants[sum.inputs[0]] || flow_.constants[sum.inputs[1]]) return;
+    for (const value_id addend : sum.inputs) {
+      if (addend != no_value && !(layer_giving(addend) > uses_.maker(other_input(sum, addend))))
+        choose(addend, layer);
+    }
+  }
+
+  const dataflow& flow_;
+  value_uses uses_;
+  std::map<value_id, mark> marks_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP

@@ -1,0 +1,65 @@
+// From a float32 graph and some typical inputs to an int8 graph.
+#ifndef MILLRACE_NET_QUANTIZE_HPP
+#define MILLRACE_NET_QUANTIZE_HPP
+
+#include <memory>
+#include <utility>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/thread_pool.hpp"
+#include "millrace/net/graph.hpp"
+#include "millrace/net/network_input.hpp"
+#include "millrace/net/options.hpp"
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+template <class... OnUse>
+class calibration;
+
+}  // namespace detail
+
+/// Runs a graph on batches, and notes the values that its layers are given.
+class calibrator {
+ public:
+  MILLRACE_ON_USE
+  explicit calibrator(graph model, const network_options& options = {},
+                      const thread_pool& threads = thread_pool{});
+
+  // No copies, which would share what they have seen.
+  calibrator(const calibrator&) = delete;
+  calibrator& operator=(const calibrator&) = delete;
+  ~calibrator() = default;
+
+  /// Takes the inputs of one call, as in `add({images})`.
+  MILLRACE_ON_USE
+  void add(network_inputs batch);
+
+  /// The graph with every layer in int8. Its inputs and outputs are as they were, and weights that
+  /// were zero stay zero. With no data so far, it is an error.
+  MILLRACE_ON_USE
+  [[nodiscard]] graph quantized() const;
+
+ private:
+  thread_pool threads_;
+  std::shared_ptr<detail::calibration<>> seen_;
+};
+
+/// `batches` is a range of tensors, or a loader's epoch.
+template <class Batches>
+graph quantize(graph model, Batches&& batches) {
+  calibrator seen{std::move(model)};
+  for (const auto& batch : batches) {
+    if constexpr (requires { batch.images; }) {
+      seen.add({batch.images});
+    } else {
+      seen.add({batch});
+    }
+  }
+  return seen.quantized();
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_NET_QUANTIZE_HPP

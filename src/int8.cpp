@@ -1,0 +1,1 @@
+#include "millrace/conv/int8.ipp"

@@ -1,0 +1,273 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "conv/reference.hpp"
+#include "support/allocations.hpp"
+#include "support/guarded.hpp"
+
+namespace {
+
+template <class Level>
+using levels4 = mr::tensor<Level, 4>;
+
+// A third of them are the lowest or the highest.
+template <class Level>
+levels4<Level> random_levels(mr::random_stream& random, const test::shape4& shape) {
+  auto made = levels4<Level>::from_shape(shape);
+  for (Level& level : made.storage()) {
+    const auto above =
+        static_cast<int>(random.chance(0.33) ? 255 * random.below(2) : random.below(256));
+    level = static_cast<Level>(above + std::numeric_limits<Level>::min());
+  }
+  return made;
+}
+
+// The shapes and zeros of a float case. Scales are powers of two, so that every result is exact.
+template <class Level>
+struct int8_case {
+  int8_case(const test::conv_case& like, std::uint64_t seed)
+      : options{like.options}, bias{like.bias} {
+    mr::random_stream random{seed, 8};
+    input = random_levels<Level>(random, like.input.shape());
+    weights = random_levels<std::int8_t>(random, like.weights.shape());
+    residual = random_levels<Level>(random, like.output_shape());
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      if (like.weights.flat(i) == 0) weights.flat(i) = 0;
+    }
+    const auto zero_points = random_levels<Level>(random, {3, 1, 1, 1});
+    precision = {
+        {0.5F, zero_points.flat(0)}, {256, zero_points.flat(1)}, {128, zero_points.flat(2)}};
+    for (float& each : bias.storage()) {
+      each = std::round(each * 4096);
+      precision.weight_scales.push_back(random.chance(0.5) ? 2.0F : 4.0F);
+    }
+  }
+
+  // The exact sum of each output, straight from the definition.
+  [[nodiscard]] std::vector<std::int64_t> sums() const {
+    std::vector<std::int64_t> all;
+    const auto [images, outputs, height, width] = residual.shape();
+    const auto [rows, channels, taps_y, taps_x] = weights.shape();
+    for (std::size_t i = 0; i < images * outputs * height * width; ++i) {
+      const std::size_t o = i / (height * width) % outputs;
+      const Level* image =
+          &input(i / (outputs * height * width), o / (rows / options.groups) * channels, 0, 0);
+      std::int64_t& sum = all.emplace_back(0);
+      for (std::size_t tap = 0; tap < taps_y * taps_x; ++tap) {
+        const std::size_t y = i / width % height * options.stride.y +
+                              tap / taps_x * options.dilation.y - options.padding.top;
+        const std::size_t x =
+            i % width * options.stride.x + tap % taps_x * options.dilation.x - options.padding.left;
+        for (std::size_t c = 0; c < channels && y < input.shape(2) && x < input.shape(3); ++c) {
+          sum +=
+              std::int64_t{weights.flat((o * channels + c) * taps_y * taps_x + tap)} *
+              (image[(c * input.shape(2) + y) * input.shape(3) + x] - precision.input.zero_point);
+        }
+      }
+    }
+    return all;
+  }
+
+  // `finish` takes each real result and its channel.
+  template <class Finish>
+  [[nodiscard]] levels4<Level> expected(bool adds, const Finish& finish) const {
+    levels4<Level> result = residual;
+    std::size_t i = 0;
+    for (const std::int64_t sum : sums()) {
+      const std::size_t o = i / (residual.shape(2) * residual.shape(3)) % bias.size();
+      double real =
+          static_cast<double>(sum) * precision.input.scale * precision.weight_scales[o] + bias(o);
+      if (adds)
+        real +=
+            (residual.flat(i) - precision.residual.zero_point) * double{precision.residual.scale};
+      const double level =
+          std::nearbyint(finish(real, o) / precision.output.scale) + precision.output.zero_point;
+      result.flat(i++) = static_cast<Level>(std::clamp<double>(
+          level, std::numeric_limits<Level>::min(), std::numeric_limits<Level>::max()));
+    }
+    return result;
+  }
+
+  levels4<Level> input;
+  levels4<std::int8_t> weights;
+  levels4<Level> residual;
+  mr::conv_options options;
+  test::tensor1 bias;
+  mr::quantized<Level> precision;
+};
+
+template <class Body>
+void on_each_int8_kernel(const Body& body) {
+  test::on_each_kernel([&](auto kernel) {
+    if (mr::has_dot_product(mr::active_isa())) {
+      INFO("without the dot product");
+      mr::use_dot_product(false);
+      body(kernel);
+      mr::use_dot_product(true);
+    }
+    body(kernel);
+  });
+}
+
+template <class A, class B>
+bool same_levels(const A& a, const B& b) {
+  return std::equal(a.data(), a.data() + a.size(), b.data(), b.data() + b.size());
+}
+
+template <class Level>
+void check_int8_case(const test::conv_case& like, std::uint64_t seed) {
+  INFO(like.text(), ", seed ", seed);
+  const int8_case<Level> given{like, seed};
+  const auto wanted = given.expected(
+      seed % 3 == 0, [](double real, std::size_t) { return std::clamp(real, -20000.0, 1e9); });
+  const test::guard side = seed % 4 < 2 ? test::guard::before : test::guard::after;
+  const test::guarded<Level> from{given.input.size(), side};
+  const test::guarded<Level> to{wanted.size(), side};
+  std::copy_n(given.input.data(), given.input.size(), from.data());
+  const auto input = mr::as_tensor(from.data(), given.input.shape());
+  auto output = mr::as_tensor(to.data(), wanted.shape());
+  on_each_int8_kernel([&](auto kernel) {
+    const mr::conv2d layer{given.weights,           given.bias, given.options, given.precision,
+                           mr::clamp{-20000, 1e9F}, kernel};
+    std::copy_n(given.residual.data(), wanted.size(), to.data());
+    seed % 3 == 0 ? layer(input, output, output) : layer(input, output);
+    CHECK(same_levels(output, wanted));
+  });
+}
+
+}
+
+TEST_CASE("int8 layers of random shapes give the integer reference's bytes on every kernel") {
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    (seed % 2 == 0 ? check_int8_case<std::uint8_t>
+                   : check_int8_case<std::int8_t>)(test::random_case(seed), seed);
+  }
+}
+
+TEST_CASE(
+    "int8 layers with many rows, wide images, long rows or usual depthwise windows are exact") {
+  std::uint64_t seed = 0;
+  for (const auto& like :
+       {test::make_case({1, 9, 7, 7}, {301, 9, 1, 1}, {}, 0.8),
+        test::make_case({1, 3, 9, 290}, {5, 3, 7, 7}, {.stride = 2, .padding = 3}, 0.5),
+        test::make_case({2, 17000, 1, 1}, {3, 17000, 1, 1}, {}, 0.98),
+        test::make_case({2, 50, 7, 7}, {50, 1, 3, 3}, {.padding = 1, .groups = 50}, 0),
+        test::make_case({1, 3, 70, 70}, {3, 1, 5, 5}, {.stride = 2, .padding = 2, .groups = 3}, 0),
+        test::make_case({1, 2, 24, 25}, {2, 1, 23, 23}, {.groups = 2}, 0.9)}) {
+    check_int8_case<std::uint8_t>(like, seed++);
+  }
+}
+
+TEST_CASE("no int8 kernel saturates on the most extreme weights and inputs") {
+  constexpr std::size_t columns = 256;
+  auto weights = levels4<std::int8_t>::from_shape({4, columns, 1, 1});
+  for (std::size_t c = 0; c < columns; ++c) {
+    const std::array<int, 4> rows{-128, 127, c % 2 == 0 ? 127 : -128, c % 3 == 0 ? 0 : -128};
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      weights(row, c, 0, 0) = static_cast<std::int8_t>(rows[row]);
+  }
+  for (const int level : {0, 255}) {
+    const levels4<std::uint8_t> input({1, columns, 1, 70}, static_cast<std::uint8_t>(level));
+    const mr::quantized<std::uint8_t, float> whole{.input = {1, 255 - level}, .weight_scales = {1}};
+    on_each_int8_kernel([&](auto kernel) {
+      const test::tensor4 sums = mr::conv2d{weights, {}, whole, kernel}(input);
+      const std::array<float, 4> totals{-128 * 256, 127 * 256, -128, -128 * 170};
+      std::size_t wrong = 0;
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        wrong += sums.flat(i) == totals[i / 70] * (level == 0 ? -255.0F : 255.0F) ? 0U : 1U;
+      CHECK(wrong == 0);
+    });
+  }
+}
+
+TEST_CASE("with scales that round, every int8 kernel and thread count gives the same bytes") {
+  int8_case<std::uint8_t> given{
+      test::make_case({2, 20, 15, 15}, {140, 20, 3, 3}, {.padding = 1}, 0.7), 1};
+  given.precision = {{0.0173F, 3}, {0.917F, 101}, {0.377F, 90}, {0.0391F}};
+  given.bias *= 0.013F;
+  const auto run = [&](const auto&... policies) {
+    levels4<std::uint8_t> output;
+    mr::conv2d{given.weights, given.bias, given.options, given.precision, policies...}(
+        given.input, given.residual, output);
+    return output;
+  };
+  const auto first = run(mr::sparse{}, mr::thread_pool{1});
+  CHECK(std::count(first.begin(), first.end(), 101) < std::ssize(first) / 10);
+  on_each_int8_kernel(
+      [&](auto kernel) { CHECK(same_levels(run(kernel, mr::thread_pool{3}), first)); });
+}
+
+TEST_CASE("an int8 layer applies a user's epilogue to real values, after the residual") {
+  for (const auto& like : {test::make_case({3, 5, 4, 3}, {30, 5, 3, 3}, {}, 0.5),
+                           test::make_case({1, 3, 9, 15}, {3, 1, 3, 3}, {.groups = 3}, 0)}) {
+    const int8_case<std::int8_t> given{like, 5};
+    const auto wanted = given.expected(true, [](double real, std::size_t channel) {
+      return channel % 2 == 0 ? std::abs(real) : real / 2;
+    });
+    const auto epilogue = [](float real, std::size_t channel) {
+      return channel % 2 == 0 ? std::abs(real) : real / 2;
+    };
+    on_each_int8_kernel([&](auto kernel) {
+      levels4<std::int8_t> output;
+      mr::conv2d{given.weights, given.bias, given.options, given.precision, epilogue, kernel}(
+          given.input, given.residual, output);
+      CHECK(same_levels(output, wanted));
+    });
+  }
+}
+
+TEST_CASE(
+    "float weights are rounded for each channel and keep their zeros, and a second call allocates "
+    "nothing") {
+  auto given = test::make_case({1, 64, 10, 10}, {8, 64, 3, 3}, {.padding = 1}, 0.9);
+  for (std::size_t i = 0; i < given.weights.size() / 8; ++i) given.weights.flat(i) *= 1000;
+  const auto coding = mr::quantization::covering(-1, 3);
+  CHECK(coding == mr::quantization{4.0F / 255, 64});
+  mr::random_stream random{3};
+  const auto input = random_levels<std::uint8_t>(random, given.input.shape());
+  for (std::size_t i = 0; i < input.size(); ++i)
+    given.input.flat(i) = static_cast<float>(input.flat(i) - 64) * coding.scale;
+
+  const mr::conv2d layer{given.weights, given.bias, given.options,
+                         mr::quantized<std::uint8_t, float>{coding}};
+  const mr::conv2d exact{given.weights, given.bias, given.options};
+  test::tensor4 output = layer(input);
+  const test::tensor4 wanted = exact(given.input);
+  float worst = 0;
+  for (std::size_t i = 0; i < wanted.size(); ++i)
+    worst = std::max(worst, std::abs(output.flat(i) - wanted.flat(i)) / (i < 100 ? 1000.0F : 1.0F));
+  CHECK(worst < 0.15F);
+  const mr::conv_plan plan = layer.plan(input.shape());
+  CHECK(plan.precision == mr::precision_kind::int8);
+  CHECK(plan.kernel == mr::kernel_kind::sparse);
+  CHECK(plan.dot_product == mr::has_dot_product(mr::active_isa()));
+  CHECK(plan.sparsity >= exact.plan(input.shape()).sparsity);
+  CHECK(test::allocations_during([&] { layer(input, output); }) == 0);
+}
+
+TEST_CASE("wrong scales and zero points, and sums that could overflow, are refused") {
+  using precision = mr::quantized<std::uint8_t>;
+  const levels4<std::int8_t> weights({2, 3, 1, 1}, 1);
+  const auto refuses = [](mr::errc code, std::string_view words, const auto& given,
+                          const precision& asked) {
+    test::check_error(code, {words}, [&] { mr::conv2d{given, {}, asked}; });
+  };
+  constexpr mr::errc invalid = mr::errc::invalid_argument;
+  for (const float scale : {0.0F, -1.0F, NAN, INFINITY}) {
+    refuses(invalid, "scale of the input", weights, {.input = {scale}, .weight_scales = {1}});
+    refuses(invalid, "scale of the output", weights, {.output = {scale}, .weight_scales = {1}});
+    refuses(invalid, "scale of the weights", weights, {.weight_scales = {1, scale}});
+  }
+  refuses(invalid, "from 0 to 255, not -1", weights, {.input = {1, -1}, .weight_scales = {1}});
+  refuses(mr::errc::mismatch, "2 output channels, not 0", weights, {});
+  refuses(invalid, "weight of inf", test::tensor4({1, 1, 1, 1}, INFINITY), {});
+
+  const levels4<std::int8_t> long_row({1, 66000, 1, 1}, -128);
+  refuses(mr::errc::limit_exceeded, "overflow 32 bits", long_row, {.weight_scales = {1}});
+  const mr::conv2d fitting{
+      long_row, {}, mr::quantized<std::uint8_t, float>{.input = {1, 254}, .weight_scales = {1}}};
+  CHECK(fitting(levels4<std::uint8_t>({1, 66000, 1, 1}, 0)).flat(0) == 66000.0F * 128 * 254);
+}
