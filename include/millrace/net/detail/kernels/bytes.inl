@@ -23,7 +23,7 @@ void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std
   convert_run(
       count,
       [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
-        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+        hn::StoreU(looked_up(entries, hn::LoadU(octets, from)), octets, to);
       },
       results, bytes);
 }

@@ -60,7 +60,7 @@ class calibration {
       const node& layer = flow_.nodes[each.layer];
       if (!parameters.contains(each.group))
         parameters[each.group] =
-            on_behalf_of(layer, [&] { return parameters_of(each.group, flow); });
+            on_behalf_of(layer, [&] { return parameters_of(each.group, each.floor, flow); });
       const auto [scale, zero_point] = parameters[each.group];
       const value_id bytes = flow.add(nullptr);
       added[each.value] = {
@@ -106,10 +106,10 @@ class calibration {
   }
 
   /// The constants for a group's scale and zero point.
-  std::array<value_id, 2> parameters_of(value_id group, dataflow& flow) const {
+  std::array<value_id, 2> parameters_of(value_id group, float floor, dataflow& flow) const {
     const auto found = histograms_.find(group);
     const quantization best =
-        found != histograms_.end() ? found->second.best() : value_histogram{}.best();
+        found != histograms_.end() ? found->second.best(floor) : value_histogram{}.best(floor);
     return {
         flow.add(operand::scalar(best.scale).known),
         flow.add(operand::scalar(static_cast<float>(best.zero_point), element_kind::uint8).known)};

@@ -27,8 +27,9 @@ class value_histogram {
     std::transform(counts.begin(), counts.end(), counts_.begin(), counts_.begin(), std::plus{});
   }
 
-  /// The range that gives the least squared error, from rounding and from clipping together.
-  [[nodiscard]] quantization best() const {
+  /// The range that gives the least squared error, from rounding and from clipping together. Values
+  /// below `floor` count as that.
+  [[nodiscard]] quantization best(float floor) const {
     std::vector<bin> seen;
     std::array<double, 2> ends{};  // The sizes of the range above 0 and below it.
     for (std::uint32_t index = 0; index < bins; ++index) {
@@ -39,9 +40,10 @@ class value_histogram {
       const double top = size((1U << dropped_bits) - 1);
       if (!std::isfinite(top))
         fail(errc::invalid_argument, "the calibration data gives it a value that is not finite");
-      seen.push_back({index / (bins / 2), size(1U << (dropped_bits - 1)),
+      const std::size_t side = index / (bins / 2);
+      ends[side] = side == 0 ? top : std::min<double>(top, -floor);
+      seen.push_back({side, std::min(size(1U << (dropped_bits - 1)), ends[side]),
                       static_cast<double>(counts_[index])});
-      ends[seen.back().side] = top;
     }
     if (seen.empty())
       fail(errc::invalid_argument,

@@ -22,7 +22,7 @@ class byte_placement {
   explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
     for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
     for (const auto& [value, found] : marks_)
-      chosen.push_back({value, leader_of(value), found.layer});
+      chosen.push_back({value, leader_of(value), found.layer, found.floor});
     std::stable_sort(chosen.begin(), chosen.end(),
                      [](const choice& a, const choice& b) { return a.layer < b.layer; });
   }
@@ -31,6 +31,7 @@ class byte_placement {
     value_id value;
     value_id group;
     std::size_t layer;  ///< The node that it is on the way to.
+    float floor;        ///< Lower values need no levels of their own.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
@@ -40,6 +41,7 @@ class byte_placement {
   struct mark {
     value_id parent;
     std::size_t layer;
+    float floor = -activation::infinity;
   };
 
   value_id leader_of(value_id value) {
@@ -74,6 +76,7 @@ class byte_placement {
       if (found == marks_.end()) continue;
       const std::size_t layer = found->second.layer;
       if (each.kind == "Add") choose_addends(each, layer);
+      if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
       if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
       const bool picks = picks_elements(each) && each.kind != "Gather";
       for (const value_id input :
@@ -102,6 +105,17 @@ class byte_placement {
       value = maker.inputs[first_is_known ? 1 : 0];
     }
     return std::nullopt;
+  }
+
+  /// A layer applies a table of bytes several times faster than it works out a smooth activation.
+  void choose_for_table(const pointwise& then, value_id input, std::size_t layer) {
+    const bool is_silu = (then.kind == formula::swish && then.y == 1) || then.kind == formula::mish;
+    const bool is_gelu = then.kind == formula::gelu || then.kind == formula::gelu_tanh;
+    // Below these, each is within 0.003 of 0.
+    if ((is_silu || is_gelu) && layer_giving(input) && choose(input, layer))
+      marks_[input].floor = is_silu ? -8 : -3.5F;
+    if (then.kind == formula::hard_swish && layer_giving(input) && choose(input, layer))
+      marks_[input].floor = -3;
   }
 
   /// An addend that its own layer adds to the other is never stored.

@@ -43,6 +43,23 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
   return sums;
 }
 
+/// Adds to each lane its two words of `left` times its two of `right`, with Highway's split of sums
+/// between `total` and `rest`.
+template <class Vector>
+HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vector right) {
+  const auto added_to = [&](Vector sums) __attribute__((always_inline)) {
+    return hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, left),
+                                         hn::BitCast(shorts, right), sums, rest);
+  };
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) > 16) {  // g++ would copy each sum after adding to it.
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(total.raw) : "v"(added_to(hn::Zero(ints)).raw));
+    return total;
+  }
+#endif
+  return added_to(total);
+}
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {

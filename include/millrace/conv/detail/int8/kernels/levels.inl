@@ -65,16 +65,25 @@ class byte_maker {
 };
 
 /// The low half of each byte picks an entry in each row of 16, and the high bits choose among
-/// those.
-template <std::size_t Entries = 256, class Bytes>
-HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+/// those: `bits` has the next of them as its sign.
+template <std::size_t Entries, class Bytes, class Signed>
+HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Signed bits) {
   if constexpr (Entries == 16) {
-    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+    return hn::BitCast(hn::DFromV<Signed>{},
+                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_halves));
   } else {
-    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
-                          looked_up<Entries / 2>(table + Entries / 2, bytes),
-                          looked_up<Entries / 2>(table, bytes));
+    const Signed lower_bits = hn::Add(bits, bits);
+    return hn::IfNegativeThenElse(
+        bits, table_entries<Entries / 2>(table + Entries / 2, low_halves, lower_bits),
+        table_entries<Entries / 2>(table, low_halves, lower_bits));
   }
+}
+
+template <class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                hn::BitCast(signs, bytes)));
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.

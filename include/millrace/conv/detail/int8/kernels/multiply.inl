@@ -1,5 +1,10 @@
 // The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
 
+template <bool Dot>
+HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
+  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
+}
+
 /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
 /// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
 template <bool Dot, std::size_t Quarters, class Cursor>
@@ -8,23 +13,21 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
   auto [order, starts, lengths, step, signs] = cursor;
   for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
     int_vector totals[Quarters];
+    int_vector rests[Quarters];
 #pragma GCC unroll 8
-    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
     const std::uint8_t* stretch = panel;
     for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
+      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
       for (const byte_step* const end = step + *lengths++; step != end; ++step) {
         const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs =
-            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
-        const std::array<const std::uint8_t*, 4> columns{
-            stretch + byte_step::offset_unit * step->offsets[0],
-            stretch + byte_step::offset_unit * step->offsets[1],
-            stretch + byte_step::offset_unit * step->offsets[2],
-            stretch + byte_step::offset_unit * step->offsets[3]};
+        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
         for (std::size_t first = 0; first < Quarters; first += 4) {
           const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+            return settled(
+                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
           };
           int_vector inputs[4];
           interleave(load(0), load(1), load(2), load(3), inputs);
@@ -37,17 +40,16 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
             } else {
               const auto pairs =
                   pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              int_vector rest = hn::Zero(ints);
-              const int_vector part =
-                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
-              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+              total =
+                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
             }
           }
         }
       }
     }
 #pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    for (std::size_t q = 0; q < Quarters; ++q)
+      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
   cursor = {order + rows, starts + rows, lengths, step, signs};
 }
@@ -103,16 +105,13 @@ struct dense_byte_microkernel {
         if constexpr (Dot) {
           totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
         } else {
-          totals[i] = settled(
-              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
-                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
         }
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
-      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
                 sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
     }
   }
