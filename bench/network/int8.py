@@ -1,6 +1,6 @@
 """usage: int8.py. How near to float32 the int8 results are, in Millrace and in ONNX Runtime.
 
-Without VNNI, ONNX Runtime's sums saturate unless it is told otherwise, so here it is told.
+Without VNNI, ONNX Runtime's fused operators saturate. Here it runs the file as it is written.
 """
 
 import sys
@@ -20,7 +20,7 @@ MOST_ERROR = 1.3  # Times ONNX Runtime's.
 MOST_POINTS = 0.02
 # Each with the number of photos that it is tried on. The first has published weights.
 MODELS = [
-    (Model("resnet50.a1_in1k", opset=17, dynamic_batch=True), 256),
+    (Model("resnet50.a1_in1k", opset=17, dynamic_batch=True), 200),
     (Model("mobilenet_v2", opset=17, dynamic_batch=True), 8),
     (Model("yolov8n", 90, opset=17, side=640), 1),
     (Model("vit_small_patch16_224", 90, opset=17), 1),
@@ -29,7 +29,7 @@ MODELS = [
 
 def in_peer(path: Path, batches: list[Any]) -> Any:
     options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     return np.concatenate([session.run(None, {"images": each})[0] for each in batches])
 

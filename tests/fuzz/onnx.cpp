@@ -68,7 +68,22 @@ inputs onnx_seeds() {
 
       "input x 5\nints a 0\nints b 5\nints c 1\nRange r a b c\nCastLike f r x\nConstantOfShape z "
       "b\nSub d f z\nDiv q x d\nPRelu p q x\n"
-      "Erf e p\nSin s e\nSoftplus y s\nSize n x\noutput y n"};
+      "Erf e p\nSin s e\nSoftplus y s\nSize n x\noutput y n",
+
+      "input x 2 4 6 5\nfloats w 4 4 3 3\nfloats b 4\nints i 3\nConstant s value_float~2\nCast z i "
+      "to=2\nCast n i to=3\n"
+      "QuantizeLinear q x s z\nDequantizeLinear d q s z\nQuantizeLinear v w s n\nDequantizeLinear "
+      "k v s n\n"
+      "Conv c d k b pads:1,1,1,1\nQuantizeLinear e c s n\nDequantizeLinear f e s n\nAdd a f "
+      "d\nQuantizeLinear g a s z\n"
+      "DequantizeLinear h g s z\nTanh t h\nQuantizeLinear y t s\noutput y",
+
+      "input x 1 3 9 40\nfloats f 3\nConstant s value_float~1\nQuantizeLinear q x "
+      "s\nDequantizeLinear d q s\nMaxPool m d kernel_shape:3,2 "
+      "strides:1,3\nAveragePool a d kernel_shape:3,2 strides:1,3\nQuantizeLinear b a "
+      "s\nDequantizeLinear c b s\nConcat j m c axis=1\n"
+      "QuantizeLinear k j s\nDequantizeLinear l k s\nGlobalAveragePool g l\nQuantizeLinear y g "
+      "s\nExp e f\nDequantizeLinear p q e axis=1\noutput y p"};
   for (const std::string& text : inputs{seeds}) seeds.push_back(onnx_text::encode(text));
   return seeds;
 }

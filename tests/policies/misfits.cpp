@@ -156,6 +156,9 @@ void tensors(const tensor<float, 4>& floats, tensor<float, 4> output, const conv
   layer(FIT_OR_NOT(floats, doubles), output);
   // error: are xtensor expressions of float
   layer(floats, FIT_OR_NOT(output, doubles));
+  const tensor<std::uint8_t, 4> bytes;
+  // error: the tensors of a quantized<Input, Output> layer
+  (void)conv2d(floats, {}, quantized<std::uint8_t>{})(FIT_OR_NOT(bytes, floats));
   // error: view a std::vector or a pointer with millrace::as_tensor
   (void)model(FIT_OR_NOT(floats, values));
   // error: are xtensor expressions of float
