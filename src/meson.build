@@ -12,6 +12,7 @@ library_sources = files(
   'image.cpp',
   'onnx.cpp',
   'record.cpp',
+  'targets.cpp',
   'core.cpp',
   'copy.cpp',
   'turbo_decoder.cpp',

@@ -9,11 +9,13 @@
 #include "millrace/dataset/manifest.hpp"
 #include "millrace/dataset/prepare.hpp"
 #include "millrace/dataset/split.hpp"
+#include "millrace/dataset/targets.hpp"
 #include "millrace/dataset/with_classes.hpp"
 #include "millrace/image.hpp"
 
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/dataset/dataset.ipp"
+#include "millrace/dataset/targets.ipp"
 #endif
 
 #endif  // MILLRACE_DATASET_HPP

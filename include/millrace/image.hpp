@@ -9,6 +9,7 @@
 #include "millrace/image/geometry.hpp"
 #include "millrace/image/image.hpp"
 #include "millrace/image/image_file.hpp"
+#include "millrace/image/mask.hpp"
 #include "millrace/image/resize.hpp"
 #include "millrace/image/stb_decoder.hpp"
 

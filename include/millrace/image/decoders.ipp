@@ -1,19 +1,25 @@
-// The definitions behind builtin_decoder.hpp and stb_decoder.hpp.
+// The definitions behind builtin_decoder.hpp, stb_decoder.hpp and mask.hpp.
 #ifndef MILLRACE_IMAGE_DECODERS_IPP
 #define MILLRACE_IMAGE_DECODERS_IPP
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/os/file.hpp"
 #include "millrace/image/builtin_decoder.hpp"
 #include "millrace/image/detail/fingerprint.hpp"
+#include "millrace/image/detail/formats/png_mask.hpp"
 #include "millrace/image/detail/formats/png_orientation.hpp"
+#include "millrace/image/detail/formats/png_writer.hpp"
 #include "millrace/image/detail/jpeg/decompressor.hpp"
 #include "millrace/image/detail/stb/jpeg.hpp"
 #include "millrace/image/detail/stb/whole.hpp"
+#include "millrace/image/mask.hpp"
 #include "millrace/image/stb_decoder.hpp"
 
 namespace millrace::inline v1 {
@@ -75,6 +81,45 @@ MILLRACE_ON_USE
 MILLRACE_INLINE std::string stb_decoder::describe() const {
   static const std::string text = "stb_image " + detail::decoder_fingerprint(*this);
   return text;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                                 const decode_options& options) {
+  detail::png::decode_mask(bytes, into, options);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
+                                     const decode_options& options) {
+  const std::vector<std::byte> bytes = detail::read_file(path);
+  index_mask mask;
+  try {
+    decode_mask(bytes, mask, options);
+  } catch (const error& cause) {
+    detail::fail(cause.code(), "cannot use ", path.native(), " as a mask: ", cause.what());
+  }
+  return mask;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::vector<std::byte> encode_mask(const index_mask& mask) {
+  if (mask.size.empty() || mask.values.size() != mask.size.area()) {
+    detail::fail(errc::invalid_argument, mask.values.size(), " values are no mask of ", mask.size);
+  }
+  const std::size_t width = mask.bits == 16 ? 2 : 1;
+  std::vector<std::uint8_t> levels;
+  levels.reserve(width * mask.values.size());
+  for (const std::uint16_t value : mask.values) {
+    if (width == 2) {
+      levels.push_back(static_cast<std::uint8_t>(value >> 8U));
+    } else if (value > 255) {
+      detail::fail(errc::invalid_argument, "a mask of 8 bits cannot hold ", value);
+    }
+    levels.push_back(static_cast<std::uint8_t>(value));
+  }
+  return detail::png::encoder::encode(
+      {levels.data(), {width * mask.size.width, mask.size.height}, channel_order::gray}, width);
 }
 
 }  // namespace millrace::inline v1

@@ -19,13 +19,16 @@ namespace millrace::inline v1::detail::png {
 class encoder {
  public:
   /// `pixels` are grey or RGB.
-  static std::vector<std::byte> encode(const image_view& pixels) {
+  static std::vector<std::byte> encode(const image_view& pixels) { return encode(pixels, 1); }
+
+  /// With a `level_bytes` of 2, each pair of grey pixels is one level, its high byte first.
+  static std::vector<std::byte> encode(const image_view& pixels, std::size_t level_bytes) {
     encoder png;
     png.put(std::as_bytes(std::span{signature}));
     png.put_chunk("IHDR", [&] {
-      png.put_u32(pixels.width());
+      png.put_u32(pixels.width() / level_bytes);
       png.put_u32(pixels.height());
-      png.put({8, pixels.channels() == 1 ? 0U : 2U, 0, 0, 0});
+      png.put({8 * level_bytes, pixels.channels() == 1 ? 0U : 2U, 0, 0, 0});
     });
     png.put_chunk("IDAT", [&] { png.put({0x78, 0x01}); });
     for (std::size_t y = 0; y < pixels.height(); ++y) {

@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/detail/formats/bmp.hpp"
@@ -20,9 +21,15 @@
 
 namespace millrace::inline v1::detail::stb {
 
-/// Decodes a whole file, whose header gave `size`, to grey, RGB or RGBA.
-inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
-                                       image_size size, image& scratch) {
+template <class Level>
+struct loaded {
+  std::unique_ptr<Level, void (*)(void*)> pixels;
+  std::size_t channels;
+};
+
+/// Decodes a whole file, whose header gave `size`, to levels of 8 or 16 bits.
+template <class Level>
+loaded<Level> load(std::span<const std::byte> bytes, std::string_view format, image_size size) {
   if (bytes.size() > INT_MAX)
     fail(errc::limit_exceeded, "the file is over stb_image's limit of 2 GiB");
   // Buffers grow by doubling, and a pixel has at most 8 bytes.
@@ -30,10 +37,14 @@ inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::st
   int width = 0;
   int height = 0;
   int channels = 0;
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels{
-      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
-                            static_cast<int>(bytes.size()), &width, &height, &channels, 0),
-      stbi_image_free};
+  const auto* const start = reinterpret_cast<const stbi_uc*>(bytes.data());
+  const auto length = static_cast<int>(bytes.size());
+  std::unique_ptr<Level, void (*)(void*)> pixels{nullptr, stbi_image_free};
+  if constexpr (sizeof(Level) == 1) {
+    pixels.reset(stbi_load_from_memory(start, length, &width, &height, &channels, 0));
+  } else {
+    pixels.reset(stbi_load_16_from_memory(start, length, &width, &height, &channels, 0));
+  }
   growth_limit = SIZE_MAX;
 
   const image_bytes file{bytes, format};
@@ -50,6 +61,13 @@ inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::st
   if (size != image_size{static_cast<std::size_t>(width), static_cast<std::size_t>(height)}) {
     file.damaged("its header contradicts itself");
   }
+  return {std::move(pixels), static_cast<std::size_t>(channels)};
+}
+
+/// The same, to grey, RGB or RGBA in `scratch`.
+inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
+                                       image_size size, image& scratch) {
+  const auto [pixels, channels] = load<std::uint8_t>(bytes, format, size);
   const auto order = channels == 4 ? channel_order::rgba : plain_order(channels == 3 ? 3 : 1);
   const mutable_image_view out = scratch.reset(size, order);
   if (channels == 2) {

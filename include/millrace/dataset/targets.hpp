@@ -1,0 +1,91 @@
+// The fields of a record that follow its image: a mask, boxes and points.
+#ifndef MILLRACE_DATASET_TARGETS_HPP
+#define MILLRACE_DATASET_TARGETS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/geometry.hpp"
+#include "millrace/image/mask.hpp"
+#include "millrace/record/record_view.hpp"
+#include "millrace/record/schema.hpp"
+
+namespace millrace::inline v1 {
+
+/// A field has a role if it has the role's name and type. Positions are in pixels of the upright
+/// stored image.
+enum class role {
+  mask,        ///< "mask", an image of indices: raw grey pixels, or a PNG of up to 16 bits.
+  boxes,       ///< "boxes", float32[?, 4]: left, top, right, bottom.
+  box_labels,  ///< "box_labels", int64[?]: each box's class.
+  box_crowd,   ///< "box_crowd", uint8[?]: 1 for a box around a crowd.
+  points,      ///< "points", float32[?, 2]: x, y.
+  placement,   ///< "millrace.placement", float64[8]: see `placement`.
+};
+
+/// The field to put in a schema.
+field field_for(role wanted);
+
+/// The value of "boxes", from four numbers for each, and of "points", from two.
+field_value boxes_value(std::span<const float> corners);
+field_value points_value(std::span<const float> positions);
+
+/// Where the original file lies in an image that `prepare` resized, cropped or padded.
+struct placement {
+  image_size original;  ///< The upright size of the file.
+  point top_left;       ///< Where three of its corners are in the stored image.
+  point top_right;
+  point bottom_left;
+
+  /// The stored image is the whole original, of `size`.
+  static placement whole(image_size size) noexcept;
+
+  /// Where a point of the original is in the stored image.
+  [[nodiscard]] point map(point from) const noexcept;
+
+  /// As stored: the width and height, then the corners. Zeros there stand for no placement.
+  [[nodiscard]] std::array<double, 8> numbers() const noexcept;
+};
+
+/// Views into one record. What it lacks is empty.
+struct record_targets {
+  std::optional<stored_image> mask = {};
+  std::span<const float> boxes = {};  ///< Four numbers for each.
+  std::span<const std::int64_t> box_labels = {};
+  std::span<const std::uint8_t> box_crowd = {};
+  std::span<const float> points = {};  ///< Two numbers for each.
+  std::optional<placement> placed = {};
+};
+
+/// The position of each role's field in a schema.
+struct target_fields {
+  std::optional<std::size_t> mask = {};
+  std::optional<std::size_t> boxes = {};
+  std::optional<std::size_t> box_labels = {};  ///< Only beside boxes, as is `box_crowd`.
+  std::optional<std::size_t> box_crowd = {};
+  std::optional<std::size_t> points = {};
+  std::optional<std::size_t> placed = {};
+
+  /// The fields that follow the image at position `image`. A mask follows no mask, so if "mask"
+  /// is itself that image, it has no role.
+  static target_fields of(const schema& described, std::optional<std::size_t> image);
+
+  /// Whether there is a mask, boxes or points.
+  [[nodiscard]] bool any() const noexcept { return mask || boxes || points; }
+
+  /// `errc::corrupt` unless each box has its one label and flag.
+  [[nodiscard]] record_targets read(const record_view& record) const;
+};
+
+/// The indices of a record's mask, whether raw or a PNG. `into` keeps its memory.
+MILLRACE_ON_USE
+void decode_mask(const stored_image& stored, index_mask& into, const decode_options& options = {});
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_TARGETS_HPP

@@ -1,0 +1,122 @@
+// The definitions behind targets.hpp.
+#ifndef MILLRACE_DATASET_TARGETS_IPP
+#define MILLRACE_DATASET_TARGETS_IPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/dataset/targets.hpp"
+#include "millrace/image/detail/formats/png_mask.hpp"
+#include "millrace/record/detail/mill/record.hpp"
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE field field_for(role wanted) {
+  switch (wanted) {
+    case role::mask: return field::image("mask");
+    case role::boxes: return field::array<float>("boxes", {varying, 4});
+    case role::box_labels: return field::array<std::int64_t>("box_labels", {varying});
+    case role::box_crowd: return field::array<std::uint8_t>("box_crowd", {varying});
+    case role::points: return field::array<float>("points", {varying, 2});
+    case role::placement: break;
+  }
+  return field::array<double>("millrace.placement", {8});
+}
+
+MILLRACE_INLINE field_value boxes_value(std::span<const float> corners) {
+  const std::array<std::size_t, 2> shape{corners.size() / 4, 4};
+  return field_value::array(element_type::float32, shape, std::as_bytes(corners));
+}
+
+MILLRACE_INLINE field_value points_value(std::span<const float> positions) {
+  const std::array<std::size_t, 2> shape{positions.size() / 2, 2};
+  return field_value::array(element_type::float32, shape, std::as_bytes(positions));
+}
+
+MILLRACE_INLINE placement placement::whole(image_size size) noexcept {
+  return {size, {}, {static_cast<double>(size.width), 0}, {0, static_cast<double>(size.height)}};
+}
+
+MILLRACE_INLINE point placement::map(point from) const noexcept {
+  // Each product is divided before it is added, so no compiler can fuse the two.
+  const auto along = [&](double start, double right, double bottom) {
+    return start + from.x * (right - start) / static_cast<double>(original.width) +
+           from.y * (bottom - start) / static_cast<double>(original.height);
+  };
+  return {along(top_left.x, top_right.x, bottom_left.x),
+          along(top_left.y, top_right.y, bottom_left.y)};
+}
+
+MILLRACE_INLINE std::array<double, 8> placement::numbers() const noexcept {
+  return {static_cast<double>(original.width),
+          static_cast<double>(original.height),
+          top_left.x,
+          top_left.y,
+          top_right.x,
+          top_right.y,
+          bottom_left.x,
+          bottom_left.y};
+}
+
+MILLRACE_INLINE target_fields target_fields::of(const schema& described,
+                                                std::optional<std::size_t> image) {
+  const auto find = [&](role wanted) -> std::optional<std::size_t> {
+    const field sought = field_for(wanted);
+    const auto at = described.find(sought.name);
+    return at && image && at != image && described.fields[*at] == sought ? at : std::nullopt;
+  };
+  target_fields found{.mask = find(role::mask),
+                      .boxes = find(role::boxes),
+                      .points = find(role::points),
+                      .placed = find(role::placement)};
+  if (found.boxes) {
+    found.box_labels = find(role::box_labels);
+    found.box_crowd = find(role::box_crowd);
+  }
+  return found;
+}
+
+MILLRACE_INLINE record_targets target_fields::read(const record_view& record) const {
+  record_targets found;
+  if (mask) found.mask = record[*mask].image();
+  if (boxes) found.boxes = record[*boxes].elements<float>();
+  if (box_labels) found.box_labels = record[*box_labels].elements<std::int64_t>();
+  if (box_crowd) found.box_crowd = record[*box_crowd].elements<std::uint8_t>();
+  if (points) found.points = record[*points].elements<float>();
+  const auto check_count = [&](std::size_t count, const char* what) {
+    if (count == found.boxes.size() / 4) return;
+    detail::fail(errc::corrupt, "it has ", found.boxes.size() / 4, " boxes but ", count, what);
+  };
+  if (box_labels) check_count(found.box_labels.size(), " box labels");
+  if (box_crowd) check_count(found.box_crowd.size(), " crowd flags");
+  if (!placed) return found;
+  const std::span<const double> numbers = record[*placed].elements<double>();
+  const auto is_side = [](double side) { return side >= 1 && side <= UINT32_MAX; };
+  if (numbers.size() == 8 && is_side(numbers[0]) && is_side(numbers[1])) {
+    found.placed = {{static_cast<std::size_t>(numbers[0]), static_cast<std::size_t>(numbers[1])},
+                    {numbers[2], numbers[3]},
+                    {numbers[4], numbers[5]},
+                    {numbers[6], numbers[7]}};
+  }
+  return found;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void decode_mask(const stored_image& stored, index_mask& into,
+                                 const decode_options& options) {
+  if (stored.encoding != image_encoding::raw) return decode_mask(stored.bytes, into, options);
+  const image_size size{stored.width, stored.height};
+  if (!detail::mill::is_sound(stored)) {
+    detail::fail(errc::corrupt, stored.bytes.size(), " bytes are not a raw mask of ", size);
+  }
+  detail::take_indices(reinterpret_cast<const std::uint8_t*>(stored.bytes.data()), size,
+                       stored.channels, into);
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_TARGETS_IPP

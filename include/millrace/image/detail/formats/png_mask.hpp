@@ -1,0 +1,101 @@
+// The indices that a PNG holds, where a decoder of pictures would give colours or scaled levels.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_MASK_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_MASK_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/png_orientation.hpp"
+#include "millrace/image/detail/limits.hpp"
+#include "millrace/image/detail/orientation.hpp"
+#include "millrace/image/detail/stb/whole.hpp"
+#include "millrace/image/mask.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Turns a mask as `way` turns its image.
+template <class... OnUse>
+void turn_mask(index_mask& mask, turn way) {
+  if (!way.any()) return;
+  const image_size upright = way.upright(mask.size);
+  std::vector<std::uint16_t> turned(mask.values.size());
+  for (std::size_t y = 0; y < upright.height; ++y) {
+    for (std::size_t x = 0; x < upright.width; ++x) {
+      const rectangle from = way.stored({x, y, 1, 1}, upright);
+      turned[y * upright.width + x] = mask.values[from.top * mask.size.width + from.left];
+    }
+  }
+  mask.size = upright;
+  mask.values = std::move(turned);
+}
+
+/// Takes a grey level from each pixel. Alpha is left out, and three equal channels are a grey.
+template <class Level>
+void take_indices(const Level* pixels, image_size size, std::size_t channels, index_mask& into) {
+  into.size = size;
+  into.bits = 8 * sizeof(Level);
+  if (channels == 1) return into.values.assign(pixels, pixels + size.area());
+  into.values.resize(size.area());
+  for (std::size_t at = 0; at < size.area(); ++at) {
+    const Level* pixel = pixels + at * channels;
+    if (channels >= 3 && (pixel[0] != pixel[1] || pixel[0] != pixel[2])) {
+      fail(errc::unsupported, "it holds colours, such as (", +pixel[0], ", ", +pixel[1], ", ",
+           +pixel[2], ") at pixel (", at % size.width, ", ", at / size.width,
+           "), and nothing says which index a colour means; save it as a palette or grey PNG");
+    }
+    into.values[at] = pixel[0];
+  }
+}
+
+namespace png {
+
+[[noreturn]] inline void refuse_as_mask(std::span<const std::byte> bytes) {
+  const image_format format = sniff_format(bytes);
+  if (format == image_format::jpeg) {
+    fail(errc::unsupported, "it is a JPEG, whose compression alters indices; a mask is a PNG");
+  }
+  if (bytes.empty()) refuse_format(bytes);
+  const std::string_view name = format == image_format::other ? foreign_format_name(bytes) : "";
+  fail(errc::unsupported, "it is ", name.empty() ? "of another format" : name,
+       ", and a mask is a palette or grey PNG");
+}
+
+template <class... OnUse>
+void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                 const decode_options& options) {
+  if (sniff_format(bytes) != image_format::png) refuse_as_mask(bytes);
+  const image_size size = read_size(bytes);
+  check_pixels(size, options.max_pixels);
+  std::vector<std::byte> plain = plain_file(bytes);
+  constexpr std::size_t depth_at = 24;
+  constexpr std::size_t color_type_at = 25;
+  const image_bytes header{plain, "PNG"};
+  if (!has_text_at(plain, 12, "IHDR")) header.damaged("it does not start with its header");
+  const std::uint32_t depth = header.u8(depth_at);
+  // A palette image is laid out as a grey one is, so stb gives its indices if told that it is grey.
+  if (header.u8(color_type_at) == 3) plain[color_type_at] = std::byte{0};
+
+  if (depth == 16) {
+    const auto found = stb::load<std::uint16_t>(plain, "PNG", size);
+    take_indices(found.pixels.get(), size, found.channels, into);
+  } else {
+    const auto found = stb::load<std::uint8_t>(plain, "PNG", size);
+    take_indices(found.pixels.get(), size, found.channels, into);
+    // stb fills a byte by repeating the bits of a narrower value.
+    if (depth < 8) {
+      for (std::uint16_t& value : into.values)
+        value = static_cast<std::uint16_t>(value >> (8 - depth));
+    }
+  }
+  if (options.apply_orientation) turn_mask(into, turn::of(read_orientation(bytes)));
+}
+
+}  // namespace png
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_MASK_HPP
