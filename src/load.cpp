@@ -1,2 +1,1 @@
 #include "millrace/load/load.ipp"
-#include "millrace/load/transforms.ipp"

@@ -7,6 +7,7 @@ library_sources = files(
   'formats.cpp',
   'net.cpp',
   'load.cpp',
+  'transforms.cpp',
   'cache.cpp',
   'decoders.cpp',
   'image.cpp',

@@ -272,17 +272,10 @@ TEST_CASE(
                                       mr::normalize::imagenet(), mr::mixup{}},
                          options};
 
-  mr::detail::runtime_pipeline steps;
-  steps.transforms = {mr::random_resized_crop{24}, mr::random_flip{}};
-  steps.normalizer = mr::normalize::imagenet();
-  steps.mixer = mr::mixup{};
-  const mr::shuffled order;
-  const mr::builtin_decoder codec;
-  const mr::serial threads;
-  mr::epoch_range<float> built{
-      std::make_shared<mr::detail::loader_core>(
-          data, mr::detail::loader_parts{steps, order, codec, threads}, options),
-      0, 0};
+  mr::dynamic_pipeline<float> steps;
+  steps.add(mr::random_resized_crop{24}).add(mr::random_flip{});
+  steps.add(mr::normalize::imagenet()).add(mr::mixup{});
+  auto built = mr::loader{data, steps, options}.epoch(0);
 
   CHECK(built.batches() == 2);
   for (const auto& expected : fixed.epoch(0)) {

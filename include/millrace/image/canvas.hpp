@@ -7,6 +7,8 @@
 #include <memory>
 #include <span>
 
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/annotations.hpp"
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 #include "millrace/image/detail/render_plan.hpp"
@@ -15,6 +17,7 @@
 namespace millrace::inline v1 {
 namespace detail {
 
+class follower;
 class renderer;
 struct level_table;
 
@@ -50,6 +53,14 @@ class canvas {
   /// work.
   void use_seek_index(std::span<const std::byte> index) noexcept;
 
+  /// From now until the next opening, every operation moves these too. The mask must outlive the
+  /// work.
+  void follow(const annotations& targets, const target_options& options = {});
+  void follow(const annotations&&, const target_options& = {}) = delete;
+
+  /// Says that the image is what `so_far` made of another, from which `geometry()` then starts.
+  void continue_from(const crop_geometry& so_far);
+
   [[nodiscard]] image_size size() const noexcept { return plan_.size(); }
   [[nodiscard]] std::size_t channels() const noexcept { return plan_.options.channels; }
   /// How the image as it is now lies in the one that was opened.
@@ -61,15 +72,17 @@ class canvas {
 
   void resize(image_size to, filter kind = filter::bilinear);
 
-  void flip_horizontally() noexcept {
-    plan_.x.flip();
-    geometry_.flipped_horizontally = !geometry_.flipped_horizontally;
-  }
+  void flip_horizontally() noexcept;
 
-  void flip_vertically() noexcept {
-    plan_.y.flip();
-    geometry_.flipped_vertically = !geometry_.flipped_vertically;
-  }
+  void flip_vertically() noexcept;
+
+  /// Moves each point to where `way` takes it in an image of `to`, with `fill` wherever nothing
+  /// lands. The filter is `nearest` or `bilinear`, with no antialiasing. This is done at once.
+  MILLRACE_ON_USE
+  void warp(const affine_map& way, image_size to, filter kind = filter::nearest, color fill = {});
+
+  /// Puts another canvas's image over part of this one, and adds its targets. It must fit.
+  void paste(canvas& other, std::size_t left, std::size_t top);
 
   /// Converts to grey (1) or to RGB (3).
   void set_channels(std::size_t count);
@@ -87,6 +100,16 @@ class canvas {
   /// The same, with each level of each channel replaced by its entry in `table`.
   void write(float* out, layout order, const detail::level_table& table);
 
+  /// What is followed, as it is now, less the boxes of which too little is left. `into` keeps its
+  /// memory, and may be what was given to `follow`.
+  void read_targets(annotations& into);
+
+  /// The same for the boxes and points alone.
+  void read_shapes(annotations& into) const;
+
+  /// Writes the `size().area()` indices of the mask as it is now.
+  void write_mask(std::int32_t* out) const;
+
   /// Throws if any part of the opened file cannot be decoded. Call it before asking for pixels.
   void verify();
 
@@ -101,6 +124,7 @@ class canvas {
   detail::render_plan plan_;
   crop_geometry geometry_;
   std::unique_ptr<detail::renderer> renderer_;  // Made at the first opening.
+  std::unique_ptr<detail::follower> follower_;  // Likewise.
 };
 
 }  // namespace millrace::inline v1

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <ostream>
 
+#include "millrace/image/detail/unfused.hpp"
+
 namespace millrace::inline v1 {
 
 /// Width, then height, in pixels. One number means a square.
@@ -68,11 +70,48 @@ struct margins {
 struct point {
   double x = 0;
   double y = 0;
+
+  friend bool operator==(const point&, const point&) = default;
 };
 
-/// All the crops, resizes and flips of one image as a single mapping, for its masks and boxes.
+/// Takes (x, y) to (xx x + xy y + x0, yx x + yy y + y0). By default it moves nothing.
+struct affine_map {
+  double xx = 1;
+  double xy = 0;
+  double x0 = 0;
+  double yx = 0;
+  double yy = 1;
+  double y0 = 0;
+
+  [[nodiscard]] point map(point from) const noexcept {
+    return {dot(xx, from.x, xy, from.y) + x0, dot(yx, from.x, yy, from.y) + y0};
+  }
+
+  /// This, and then `next`.
+  [[nodiscard]] affine_map then(const affine_map& next) const noexcept {
+    const point origin = next.map({x0, y0});
+    return {dot(next.xx, xx, next.xy, yx), dot(next.xx, xy, next.xy, yy), origin.x,
+            dot(next.yx, xx, next.yy, yx), dot(next.yx, xy, next.yy, yy), origin.y};
+  }
+
+  /// The way back. Its numbers are not finite if this flattens the plane.
+  [[nodiscard]] affine_map inverse() const noexcept {
+    const double area = dot(xx, yy, -xy, yx);
+    return affine_map{.x0 = -x0, .y0 = -y0}.then(
+        {yy / area, -xy / area, 0, -yx / area, xx / area, 0});
+  }
+
+  friend bool operator==(const affine_map&, const affine_map&) = default;
+
+ private:
+  static double dot(double a, double b, double c, double d) noexcept {
+    return detail::unfused(a * b) + detail::unfused(c * d);
+  }
+};
+
+/// All the crops, resizes, flips and warps of one image as a single mapping.
 struct crop_geometry {
-  image_size source;  ///< The upright image.
+  image_size source;  ///< The upright image, as it was before `prepare` resized it.
   image_size output;
   /// The box of the source that the output shows. Padding makes it reach outside the source.
   double left = 0;
@@ -81,19 +120,44 @@ struct crop_geometry {
   double height = 0;
   bool flipped_horizontally = false;
   bool flipped_vertically = false;
+  /// Everything up to the last rotation or other warp. If there was one, the box and the flips are
+  /// those of its result, and not of the source.
+  affine_map warp = {};
 
   /// Where a point of the source lands in the output.
   [[nodiscard]] point map(point from) const noexcept {
+    from = warp.map(from);
     const double across = flipped_horizontally ? left + width - from.x : from.x - left;
     const double down = flipped_vertically ? top + height - from.y : from.y - top;
     return {across * static_cast<double>(output.width) / width,
             down * static_cast<double>(output.height) / height};
   }
 
+  /// `map` as a matrix. Its `inverse()` takes a model's answers back to the source.
+  [[nodiscard]] affine_map matrix() const noexcept {
+    const double across = static_cast<double>(output.width) / width;
+    const double down = static_cast<double>(output.height) / height;
+    return warp
+        .then({.x0 = flipped_horizontally ? -left - width : -left,
+               .y0 = flipped_vertically ? -top - height : -top})
+        .then({.xx = flipped_horizontally ? -across : across,
+               .yy = flipped_vertically ? -down : down});
+  }
+
   friend bool operator==(const crop_geometry&, const crop_geometry&) = default;
 };
 
 namespace detail {
+
+/// The geometry of an `output` that is all of what `warp` made of `source`.
+inline crop_geometry whole_geometry(image_size source, image_size output,
+                                    const affine_map& warp = {}) noexcept {
+  return {.source = source,
+          .output = output,
+          .width = static_cast<double>(output.width),
+          .height = static_cast<double>(output.height),
+          .warp = warp};
+}
 
 /// Notes that the output becomes a block of the present one, which may reach beyond it.
 inline void reframe(crop_geometry& box, double left, double top, image_size size) noexcept {

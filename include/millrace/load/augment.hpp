@@ -22,10 +22,11 @@ struct augment_options {
   std::size_t copies = 1;
   std::uint64_t seed = 0;
   decode_options decoding = {};
-  std::string image_field = {};  ///< By default "image", or the first image. Others stay as stored.
+  std::string image_field = {};       ///< By default "image", or the first image.
   std::filesystem::path output = {};  ///< By default the file lies in the cache.
   progress_callback progress = {};
   std::stop_token stop = {};
+  target_options targets = {};  ///< A mask, boxes and points are stored as the steps leave them.
 };
 
 /// What `augment` returns. As a Source it has every copy as a record; a loader sees through that.
@@ -54,8 +55,9 @@ augmented_dataset augment_records(const any_source& data, const std::string& ste
 /// Load them with `steps.finishing_part()`: epoch e then reads copy e mod `copies`, and with the
 /// same seed the first `copies` epochs are those of a loader with all of `steps` on `data`.
 /// `policies` are a Decoder and an Executor, each optional, in any order.
-template <class... Steps, class... Policies>
-augmented_dataset augment(const any_source& data, const pipeline<Steps...>& steps,
+template <class Pipeline, class... Policies>
+  requires requires(const Pipeline& steps) { steps.uint8_part(); }
+augmented_dataset augment(const any_source& data, const Pipeline& steps,
                           const augment_options& options, const any_cache& cache = content_cache{},
                           const Policies&... policies) {
   const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};

@@ -15,10 +15,33 @@
 
 namespace millrace::inline v1 {
 
-/// A move-only lease. Its buffers are the caller's, to read and to write, until it is destroyed or
-/// assigned to, which may be on any thread and after the loader has gone. Its views last as long.
+/// What one pipeline made of a batch's samples. It lasts as long as the batch. A tensor is empty if
+/// the records lack its field. Positions are in pixels of `images`.
 template <class T>
-class batch {
+struct batch_view {
+  explicit batch_view(const detail::view_contents& all)
+      : images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
+        masks{as_tensor(all.masks, all.mask_shape)},
+        boxes{as_tensor(all.boxes, std::array<std::size_t, 2>{all.box_count, 5})},
+        box_labels{as_tensor(all.box_labels, std::array{all.box_labels ? all.box_count : 0})},
+        box_crowd{as_tensor(all.box_crowd, std::array{all.box_crowd ? all.box_count : 0})},
+        points{as_tensor(all.points, std::array<std::size_t, 2>{all.point_count, 4})},
+        geometry{all.geometry} {}
+
+  tensor_view<T, 4> images;                 ///< NCHW or NHWC.
+  tensor_view<std::int32_t, 3> masks;       ///< Samples, height, width.
+  tensor_view<float, 2> boxes;              ///< Rows of: sample, left, top, right, bottom.
+  tensor_view<std::int64_t, 1> box_labels;  ///< One for each of those rows.
+  tensor_view<std::uint8_t, 1> box_crowd;   ///< Likewise.
+  tensor_view<float, 2> points;             ///< Rows of: sample, x, y, and 1 if still in view or 0.
+  std::span<const crop_geometry> geometry;  ///< Each image's way from its original file.
+};
+
+/// A move-only lease. Its buffers are the caller's, to read and to write, until it is destroyed or
+/// assigned to, which may be on any thread and after the loader has gone. Its tensors last as long.
+/// It is its own first view, which with a single pipeline is the only one.
+template <class T>
+class batch : public batch_view<T> {
  public:
   using value_type = T;
 
@@ -40,6 +63,18 @@ class batch {
   /// The number of samples, padding included.
   [[nodiscard]] std::size_t size() const noexcept { return indices.size(); }
 
+  /// The number of views: 1 unless the loader has a `multi_view`.
+  [[nodiscard]] std::size_t views() const noexcept { return views_; }
+
+  [[nodiscard]] batch_view<T> view(std::size_t number) const {
+    return batch_view<T>{contents(number)};
+  }
+
+  /// For the library: a view with no type.
+  [[nodiscard]] detail::view_contents contents(std::size_t number) const {
+    return detail::contents_of(*held_, number);
+  }
+
   /// A field of fixed size, with samples along the first axis. Integers are `std::int64_t` and
   /// reals `double`. `errc::mismatch` for another type or rank, or if its size varies.
   template <array_element Element, std::size_t Rank = 1>
@@ -49,40 +84,39 @@ class batch {
     return as_tensor(reinterpret_cast<Element*>(rows), shape);
   }
 
-  /// One sample's value of any field but the one that became `images`.
+  /// One sample's value of any field but the one that became `images`, as it is stored.
   [[nodiscard]] field_value value(std::string_view name, std::size_t sample) const {
     return detail::field_of_sample(*held_, name, sample);
   }
 
-  tensor_view<T, 4> images;                     ///< NCHW or NHWC. Empty if records have no image.
   millrace::layout layout;                      ///< Of `images`.
   tensor_view<std::int64_t, 1> labels;          ///< Empty if records have no label.
   tensor_view<std::int64_t, 1> indices;         ///< Each sample's number in the dataset.
-  tensor_view<std::int64_t, 1> mixed_labels;    ///< Of the images that mixup blended in, or empty.
-  float mix_weight;                             ///< That of `labels`; 1 without mixup.
+  tensor_view<std::int64_t, 1> mixed_labels;    ///< Of the images mixed in, or empty.
+  float mix_weight;                             ///< That of `labels`; 1 without mixing.
   std::size_t padding;                          ///< Samples at the end that only even out ranks.
-  std::span<const crop_geometry> geometry;      ///< Each image's crop and flips.
   std::span<const substitution> substitutions;  ///< In order of `sample`.
   loader_state state;                           ///< Where to resume once every rank has used it.
 
  private:
   batch(const detail::batch_contents& all, detail::lease<detail::batch_storage>&& filled)
-      : images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
+      : batch_view<T>{detail::contents_of(*filled, 0)},
         layout{all.layout},
         labels{vector_of(all.labels, all.size)},
         indices{vector_of(all.indices, all.size)},
         mixed_labels{vector_of(all.mixed_labels, all.size)},
         mix_weight{all.mix_weight},
         padding{all.padding},
-        geometry{all.geometry},
         substitutions{all.substitutions},
         state{all.state},
+        views_{all.views},
         held_{std::move(filled)} {}
 
   static tensor_view<std::int64_t, 1> vector_of(std::int64_t* values, std::size_t count) {
     return as_tensor(values, std::array{values != nullptr ? count : 0});
   }
 
+  std::size_t views_;
   detail::lease<detail::batch_storage> held_;
 };
 

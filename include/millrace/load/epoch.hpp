@@ -2,6 +2,7 @@
 #ifndef MILLRACE_LOAD_EPOCH_HPP
 #define MILLRACE_LOAD_EPOCH_HPP
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -64,6 +65,11 @@ class epoch_range {
     detail::lease<detail::batch_storage> filled = core_->next(*started_.run);
     if (!filled) return std::nullopt;
     return std::optional<batch<T>>{std::in_place, std::move(filled)};
+  }
+
+  /// Waits up to `limit` for the next batch, and says whether `next()` would now return at once.
+  bool wait_for(std::chrono::duration<double> limit) {
+    return detail::loader_core::wait_for(*started_.run, limit.count());
   }
 
   iterator begin() { return iterator{*this}; }

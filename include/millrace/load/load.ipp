@@ -23,6 +23,7 @@
 #include "millrace/load/detail/epoch/run.hpp"
 #include "millrace/load/detail/launchers.hpp"
 #include "millrace/load/detail/loader_core.hpp"
+#include "millrace/load/preview.ipp"
 #include "millrace/load/ranks.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/times.hpp"
@@ -33,19 +34,21 @@ namespace millrace::inline v1 {
 namespace detail {
 
 MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
-  const std::array<std::size_t, 4> shape = storage.image_shape();
   return {.size = storage.size,
-          .images = storage.images.get(),
-          .image_shape = shape,
+          .views = storage.views.size(),
           .layout = storage.format->layout,
           .labels = storage.labels(),
           .indices = storage.indices.data(),
           .mixed_labels = storage.mixed ? storage.mixed_labels() : nullptr,
           .mix_weight = storage.mix_weight,
           .padding = storage.padding,
-          .geometry = {storage.geometry.data(), shape[0]},
           .substitutions = storage.substitutions,
           .state = storage.state};
+}
+
+MILLRACE_INLINE view_contents contents_of(batch_storage& storage, std::size_t view) {
+  check_index(view, storage.views.size(), "the batch's views");
+  return storage.views[view].contents(storage.size, storage.format->layout);
 }
 
 MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
@@ -120,6 +123,10 @@ MILLRACE_INLINE lease<batch_storage> loader_core::next(epoch_run& run) {
   return std::move(taken.batch);
 }
 
+MILLRACE_INLINE bool loader_core::wait_for(epoch_run& run, double seconds) {
+  return run.finished() || run.wait_for(seconds);
+}
+
 MILLRACE_INLINE loader_times loader_core::times() const {
   const std::scoped_lock lock{mutex_};
   return times_;
@@ -160,7 +167,8 @@ MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                        .layout = layout::hwc,
                                        .decoding = options.decoding,
                                        .epochs = options.copies,
-                                       .image_field = options.image_field});
+                                       .image_field = options.image_field,
+                                       .targets = options.targets});
   return job.run(
       [&](std::uint64_t number) {
         return epoch_range<std::uint8_t>{live, number, 0};

@@ -39,7 +39,7 @@ class loader {
                 "schema(), read(index, buffer) and identity()");
   static_assert(detail::loader_can_run<Pipeline>,
                 "millrace::loader: its second argument must be a millrace::pipeline, with at most "
-                "one mixup");
+                "one mixup or cutmix, or else a dynamic_pipeline or a multi_view");
 
  public:
   using source_type = Source;

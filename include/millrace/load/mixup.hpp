@@ -1,23 +1,29 @@
-// Mixup (Zhang and others, 2018): the step of a pipeline that blends the images of a batch.
+// Mixup (Zhang and others, 2018) and CutMix (Yun and others, 2019): the steps of a pipeline that
+// mix the images of a batch. One of them may come last.
 #ifndef MILLRACE_LOAD_MIXUP_HPP
 #define MILLRACE_LOAD_MIXUP_HPP
 
 #include <string>
 
 #include "millrace/core/error.hpp"
+#include "millrace/load/transform.hpp"
 
 namespace millrace::inline v1 {
 
+namespace detail {
+
+inline double checked_alpha(double alpha, const char* owner) {
+  if (alpha >= 1e-6 && alpha <= 1e6) return alpha;
+  fail(errc::invalid_argument, owner, "'s alpha must be from 1e-6 to 1e6, not ", alpha);
+}
+
+}  // namespace detail
+
 /// As torchvision's MixUp: with one weight w from Beta(alpha, alpha) for the batch, each image
 /// becomes w times itself plus 1 - w times the one before it. The batch gives w and both labels.
-/// It comes last in a pipeline.
 class mixup {
  public:
-  explicit mixup(double alpha = 1) : alpha_{alpha} {
-    if (!(alpha >= 1e-6 && alpha <= 1e6)) {
-      detail::fail(errc::invalid_argument, "mixup's alpha must be from 1e-6 to 1e6, not ", alpha);
-    }
-  }
+  explicit mixup(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "mixup")} {}
 
   [[nodiscard]] double alpha() const noexcept { return alpha_; }
 
@@ -25,6 +31,41 @@ class mixup {
 
  private:
   double alpha_;
+};
+
+/// As torchvision's CutMix: one block of each image, and of its mask, comes from the one before it.
+/// The batch's weight is the share that is left. Records with boxes or points are refused.
+class cutmix {
+ public:
+  explicit cutmix(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "cutmix")} {}
+
+  [[nodiscard]] double alpha() const noexcept { return alpha_; }
+
+  [[nodiscard]] std::string describe() const { return detail::concat("cutmix(", alpha_, ")"); }
+
+ private:
+  double alpha_;
+};
+
+/// One or the other, drawn for each batch.
+class mixup_or_cutmix {
+ public:
+  explicit mixup_or_cutmix(mixup blend = mixup{0.2}, cutmix cut = cutmix{},
+                           double cutmix_probability = 0.5)
+      : blend_{blend},
+        cut_{cut},
+        cutmix_probability_{detail::checked_probability(cutmix_probability, "mixup_or_cutmix")} {}
+
+  [[nodiscard]] const mixup& blend() const noexcept { return blend_; }
+  [[nodiscard]] const cutmix& cut() const noexcept { return cut_; }
+  [[nodiscard]] double cutmix_probability() const noexcept { return cutmix_probability_; }
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  mixup blend_;
+  cutmix cut_;
+  double cutmix_probability_;
 };
 
 }  // namespace millrace::inline v1

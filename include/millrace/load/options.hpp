@@ -7,6 +7,7 @@
 #include <memory_resource>
 #include <string>
 
+#include "millrace/image/annotations.hpp"
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/image.hpp"
 
@@ -47,6 +48,7 @@ struct loader_options {
   /// For JPEGs that come with no seek index, the loader makes one when it first meets each, and
   /// keeps up to this much. It makes none if `epochs` is 1.
   std::size_t max_seek_index_bytes = std::size_t{512} << 20U;
+  target_options targets = {};  ///< For records with a mask, boxes or points.
 };
 
 }  // namespace millrace::inline v1

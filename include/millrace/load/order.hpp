@@ -43,7 +43,15 @@ concept order = std::copy_constructible<Order> && requires(const Order& policy, 
 namespace detail {
 
 /// Keeps the random streams of the loader's parts unrelated.
-enum class draw_purpose : std::uint8_t { order = 1, block, stratum, sample, mixup, substitute };
+enum class draw_purpose : std::uint8_t {
+  order = 1,
+  block,
+  stratum,
+  sample,
+  mixup,
+  substitute,
+  view
+};
 
 template <class... Words>
 random_stream draws_for(draw_purpose purpose, std::uint64_t seed, std::uint64_t epoch,
@@ -63,6 +71,12 @@ struct without_repeats {
 inline random_stream sample_random(std::uint64_t seed, std::uint64_t epoch, std::size_t sample,
                                    std::size_t occurrence = 0) noexcept {
   return detail::draws_for(detail::draw_purpose::sample, seed, epoch, sample, occurrence);
+}
+
+/// The same for view number `view` of a `multi_view`. The first has the sample's own stream.
+inline random_stream view_random(random_stream of_sample, std::size_t view) noexcept {
+  if (view == 0) return of_sample;
+  return detail::draws_for(detail::draw_purpose::view, of_sample.next(), view);
 }
 
 /// Every sample once, as stored.

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_LOAD_PIPELINE_HPP
 #define MILLRACE_LOAD_PIPELINE_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -14,21 +15,11 @@
 #include "millrace/core/random.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/load/detail/pipeline_rules.hpp"
-#include "millrace/load/detail/thread_canvas.hpp"
+#include "millrace/load/frame.hpp"
 
 namespace millrace::inline v1 {
 
-struct frame_options {
-  millrace::layout layout = millrace::layout::chw;
-  std::size_t channels = 3;  ///< What the frame is converted to first: 3 or 1.
-  /// What random steps draw from, such as `sample_random` makes. By default each call draws anew.
-  std::optional<random_stream> random = {};
-};
-
 namespace detail {
-
-/// A stream that no other call, thread or process gets.
-random_stream fresh_random_stream();
 
 /// Calls `action` on a step, unless it is switched off.
 template <class Step, class Action>
@@ -43,7 +34,8 @@ void if_switched_on(const std::optional<Step>& step, const Action& action) {
 
 }  // namespace detail
 
-/// Transforms of uint8 pixels, then at most one `normalize`, then `mixup`.
+/// Transforms of uint8 pixels, then at most one `normalize` and any `random_erasing`, then
+/// `mixup` or `cutmix`.
 /// Any other order does not compile. A `std::optional` step can be switched off at run time, and
 /// the pipeline then acts, and describes itself, as one without it.
 template <class... Steps>
@@ -63,35 +55,42 @@ class pipeline {
   /// that it has seen take no allocation.
   crop_geometry operator()(const image_view& frame, std::span<value_type> out,
                            const frame_options& options = {}) const {
-    static_assert(list::count(detail::step_kind::on_batch) == 0,
-                  "millrace::pipeline: mixup works on the whole batch, so it needs a loader");
-    const detail::thread_canvas borrowed;
-    canvas& picture = *borrowed;
-    picture.open(frame, options.channels);
-    apply(picture, options.random ? *options.random : detail::fresh_random_stream());
-    if (const std::size_t needed = picture.size().area() * picture.channels();
-        out.size() != needed) {
-      detail::fail(errc::mismatch, "the output has room for ", out.size(),
-                   " values, but the result is ", picture.size(), "x", picture.channels(),
-                   ", which is ", needed);
-    }
-    write(picture, out.data(), options.layout);
-    return picture.geometry();
+    return run(frame, out, nullptr, options);
+  }
+
+  /// The same, and replaces the frame's `targets` by those of the result.
+  template <std::same_as<annotations> Targets>
+  crop_geometry operator()(const image_view& frame, std::span<value_type> out, Targets& targets,
+                           const frame_options& options = {}) const {
+    return run(frame, out, &targets, options);
   }
 
   /// The first half of that: the uint8 transforms, on an open canvas.
   void apply(canvas& picture, random_stream random) const {
-    for_each_step([&]<class Step>(const Step& step) {
-      if constexpr (transform<Step>) detail::apply_step(step, picture, random);
-    });
+    static_assert(list::mosaics == 0,
+                  "millrace::pipeline: mosaic takes other samples, so it needs a loader");
+    steps_from<0>(std::make_index_sequence<pixel_steps>{},
+                  [&](const auto& step) { detail::apply_step(step, picture, random); });
   }
 
-  /// The second half: writes `picture.size().area() * picture.channels()` values.
-  void write(canvas& picture, value_type* out, layout order) const {
+  /// The second half: writes `picture.size().area() * picture.channels()` values. `random` is the
+  /// stream that `apply` was given, and only erasing after `normalize` needs it.
+  void write(canvas& picture, value_type* out, layout order,
+             const std::optional<random_stream>& random = {}) const {
     if constexpr (normalizes) {
       std::get<normalize>(steps_).write(picture, out, order);
     } else {
       picture.write(out, order);
+    }
+    if constexpr (list::count(detail::step_kind::on_floats) != 0) {
+      random_stream own =
+          detail::stream_for_floats(random ? *random : detail::fresh_random_stream());
+      steps_from<pixel_steps>(std::make_index_sequence<sizeof...(Steps) - pixel_steps>{},
+                              [&]<class Step>(const Step& step) {
+                                if constexpr (std::same_as<Step, random_erasing>) {
+                                  step.erase(out, picture.size(), picture.channels(), order, own);
+                                }
+                              });
     }
   }
 
@@ -119,10 +118,25 @@ class pipeline {
 
  private:
   friend detail::runtime_pipeline;
+  template <class T>
+  friend class dynamic_pipeline;
+
+  crop_geometry run(const image_view& frame, std::span<value_type> out, annotations* targets,
+                    const frame_options& options) const {
+    static_assert(list::count(detail::step_kind::on_batch) == 0,
+                  "millrace::pipeline: mixup works on the whole batch, so it needs a loader");
+    return detail::transform_frame(*this, frame, out, targets, options);
+  }
+
+  template <std::size_t First, std::size_t... Offsets, class Action>
+  void steps_from(std::index_sequence<Offsets...> /*offsets*/,
+                  [[maybe_unused]] const Action& action) const {
+    (detail::if_switched_on(std::get<First + Offsets>(steps_), action), ...);
+  }
 
   template <class Action>
   void for_each_step(const Action& action) const {
-    std::apply([&](const auto&... step) { (detail::if_switched_on(step, action), ...); }, steps_);
+    steps_from<0>(std::index_sequence_for<Steps...>{}, action);
   }
 
   template <std::size_t First, std::size_t... Offsets>

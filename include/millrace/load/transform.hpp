@@ -3,6 +3,7 @@
 #define MILLRACE_LOAD_TRANSFORM_HPP
 
 #include <concepts>
+#include <string>
 
 #include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
@@ -20,6 +21,15 @@ template <class Step>
 concept transform =
     std::invocable<const Step&, canvas&, random_stream&> || std::invocable<const Step&, canvas&>;
 
+/// The numbers from `low` to `high`, which a step draws uniformly.
+struct interval {
+  double low = 0;
+  double high = 0;
+
+  /// From `-reach` to `reach`.
+  static constexpr interval around(double reach) noexcept { return {-reach, reach}; }
+};
+
 namespace detail {
 
 class runtime_pipeline;
@@ -28,6 +38,21 @@ inline double checked_probability(double probability, const char* owner) {
   if (probability >= 0 && probability <= 1) return probability;
   fail(errc::invalid_argument, owner, " needs a probability from 0 to 1, not ", probability);
 }
+
+template <transform Step>
+void apply_step(const Step& step, canvas& picture, random_stream& random) {
+  if constexpr (std::invocable<const Step&, canvas&, random_stream&>) {
+    step(picture, random);
+  } else {
+    step(picture);
+  }
+}
+
+/// Refuses a range that is backwards, or not within `least` to `most`.
+void check_interval(interval range, double least, double most, const char* what);
+
+/// "low to high", exactly.
+std::string interval_text(interval range);
 
 }  // namespace detail
 }  // namespace millrace::inline v1

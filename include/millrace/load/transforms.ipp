@@ -14,15 +14,34 @@
 #include "millrace/image/detail/sink.hpp"
 #include "millrace/load/detail/transforms/adjust.hpp"
 #include "millrace/load/detail/transforms/portable_math.hpp"
+#include "millrace/load/dynamic_pipeline.ipp"
 #include "millrace/load/pipeline.hpp"
+#include "millrace/load/transforms/affine.ipp"
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
+#include "millrace/load/transforms/erase.ipp"
 #include "millrace/load/transforms/normalize.hpp"
+#include "millrace/load/transforms/pixels.ipp"
 
 namespace millrace::inline v1 {
 
 MILLRACE_INLINE random_stream detail::fresh_random_stream() {
   return random_stream{unique_number()};
+}
+
+MILLRACE_INLINE std::string detail::interval_text(interval range) {
+  return exact_text(range.low) + " to " + exact_text(range.high);
+}
+
+MILLRACE_INLINE void detail::check_interval(interval range, double least, double most,
+                                            const char* what) {
+  for (const double end : {range.low, range.high}) {
+    if (end >= least && end <= most) continue;
+    fail(errc::invalid_argument, what, " must be from ", least, " to ", most, ", not ", end);
+  }
+  if (range.low <= range.high) return;
+  fail(errc::invalid_argument, what, " must run from low to high, not from ", range.low, " to ",
+       range.high);
 }
 
 MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& random) const {

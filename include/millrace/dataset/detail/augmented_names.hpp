@@ -12,6 +12,10 @@ inline constexpr const char* samples = "millrace.augment.samples";
 inline constexpr const char* seed = "millrace.augment.seed";
 inline constexpr const char* source = "millrace.augment.source";
 inline constexpr const char* steps = "millrace.augment.steps";
+/// If the targets were moved with the images, it is one of the two values below.
+inline constexpr const char* targets = "millrace.augment.targets";
+inline constexpr const char* with_mask = "mask and shapes";
+inline constexpr const char* without_mask = "shapes";
 
 }  // namespace millrace::inline v1::detail::augmented
 

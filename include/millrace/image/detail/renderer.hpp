@@ -65,8 +65,14 @@ class renderer {
 
   /// Renders into an image of its own, which becomes the source.
   void settle(const render_plan& plan) {
+    replace([&](image& next) { render(plan, next); });
+  }
+
+  /// The image that `make` fills becomes the source. Until then the present one stays as it is.
+  template <class Make>
+  void replace(const Make& make) {
     image& next = settled_[(times_settled_ + 1) % 2];
-    render(plan, next);
+    make(next);
     file_.reset();
     frame_ = next;
     ++times_settled_;

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_LOAD_DETAIL_AUGMENTER_HPP
 #define MILLRACE_LOAD_DETAIL_AUGMENTER_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -14,7 +15,9 @@
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/prepare/dataset_slot.hpp"
 #include "millrace/load/augment.hpp"
+#include "millrace/load/detail/moved_targets.hpp"
 #include "millrace/load/detail/sample_set.hpp"
+#include "millrace/load/detail/stored_geometry.hpp"
 #include "millrace/load/epoch.hpp"
 #include "millrace/record/writer.hpp"
 
@@ -31,7 +34,8 @@ class augmenter {
       : options_{options},
         samples_{data.size()},
         schema_{data.schema()},
-        image_field_{choose_image(schema_, options.image_field)} {
+        image_field_{choose_image(schema_, options.image_field)},
+        targets_{target_fields::of(schema_, image_field_)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());
@@ -39,8 +43,7 @@ class augmenter {
     if (schema_.find(augmented::geometry_field)) {
       fail(errc::invalid_argument, "the dataset is already augmented; augment its source instead");
     }
-    schema_.fields.push_back(
-        field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
+    if (!options.targets.follow) targets_ = {.placed = targets_.placed};
     schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
     schema_.metadata[augmented::image_field] = schema_.fields[*image_field_].name;
@@ -58,6 +61,11 @@ class augmenter {
         .add("scaled decoding", options.decoding.scaled_decoding)
         .add("decoder", decoder_text)
         .add("pixel algorithms", pixel_algorithm_version);
+    if (!targets_.any()) return;
+    const target_options& kept = options.targets;
+    key_.add("targets",
+             concat("fill ", kept.mask_fill ? int{*kept.mask_fill} : -1, ", side ",
+                    exact_text(kept.min_box_side), ", visible ", exact_text(kept.min_box_visible)));
   }
 
   [[nodiscard]] augmented_dataset run(const epoch_maker& epoch, const any_cache& cache) const {
@@ -68,7 +76,9 @@ class augmenter {
     bool reused = true;
     const auto make = [&](const std::filesystem::path& path) {
       reused = false;
-      return build_notes{.identity = write(epoch, path)};
+      std::optional<digest> identity = write(epoch, path, unwarped_numbers);
+      if (!identity) identity = write(epoch, path, stored_geometry{}.size());
+      return build_notes{.identity = identity.value()};
     };
     std::optional<finished_dataset> done = slot.find();
     for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(make);
@@ -77,32 +87,55 @@ class augmenter {
   }
 
  private:
-  [[nodiscard]] digest write(const epoch_maker& epoch, const std::filesystem::path& path) const {
-    record_writer writer{path, schema_};
+  /// Gives up at the first warp if that does not fit in the geometry's `numbers`. Only running the
+  /// steps tells whether they warp, and those that never do keep their smaller records.
+  [[nodiscard]] std::optional<digest> write(const epoch_maker& epoch,
+                                            const std::filesystem::path& path,
+                                            std::size_t numbers) const {
+    const auto is_warped = [](const crop_geometry& one) { return one.warp != affine_map{}; };
     const std::size_t total = samples_ * options_.copies;
-    for (std::uint64_t copy = 0; writer.size() < total; ++copy) {
+    if (total == 0) return record_writer{path, stored_schema(numbers, false)}.finish();
+    std::optional<record_writer> writer;
+    for (std::uint64_t copy = 0; copy < options_.copies; ++copy) {
       for (const batch<std::uint8_t>& made : epoch(copy)) {
         throw_if_stopped(options_.stop, "augmenting");
-        add(made, writer);
-        if (options_.progress) options_.progress({"augmenting", writer.size(), total});
+        if (numbers == unwarped_numbers &&
+            std::any_of(made.geometry.begin(), made.geometry.end(), is_warped)) {
+          return std::nullopt;
+        }
+        if (!writer) writer.emplace(path, stored_schema(numbers, made.masks.size() != 0));
+        add(made, numbers, *writer);
+        if (options_.progress) options_.progress({"augmenting", writer->size(), total});
       }
     }
-    return writer.finish();
+    return writer.value().finish();
   }
 
-  void add(const batch<std::uint8_t>& made, record_writer& writer) const {
+  [[nodiscard]] schema stored_schema(std::size_t numbers, bool moves_masks) const {
+    schema described = schema_;
+    described.fields.push_back(field::array<double>(augmented::geometry_field, {numbers}));
+    if (targets_.any()) {
+      described.metadata[augmented::targets] =
+          moves_masks ? augmented::with_mask : augmented::without_mask;
+    }
+    return described;
+  }
+
+  void add(const batch<std::uint8_t>& made, std::size_t numbers, record_writer& writer) const {
     const auto [count, height, width, channels] = made.images.shape();
     const auto pixels = std::as_bytes(std::span{made.images.data(), made.images.size()});
     const std::size_t bytes = pixels.size() / count;
-    std::vector<field_value> values(schema_.fields.size());
+    std::vector<field_value> values(schema_.fields.size() + 1);
+    moved_targets<> moved{made, targets_};
     for (std::size_t sample = 0; sample < count; ++sample) {
       for (std::size_t at = 0; at + 1 < values.size(); ++at) {
         if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);
       }
       values[*image_field_] = stored_image{pixels.subspan(sample * bytes, bytes),
                                            image_encoding::raw, width, height, channels};
+      moved.replace(sample, values);
       const stored_geometry geometry = to_stored(made.geometry[sample]);
-      values.back() = field_value::array(geometry);
+      values.back() = field_value::array(std::span{geometry.data(), numbers});
       writer.add(values);
     }
   }
@@ -111,6 +144,7 @@ class augmenter {
   std::size_t samples_;
   schema schema_;
   std::optional<std::size_t> image_field_;
+  target_fields targets_;
   cache_key key_{"augment.mill"};
 };
 

@@ -8,12 +8,13 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "millrace/core/executor.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 #include "millrace/load/detail/batch/loaded.hpp"
 #include "millrace/load/detail/order/order_ref.hpp"
-#include "millrace/load/detail/runtime_pipeline.hpp"
+#include "millrace/load/dynamic_pipeline.hpp"
 #include "millrace/load/options.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/times.hpp"
@@ -26,7 +27,7 @@ class epoch_run;
 
 /// A loader's policies. Each is called once for an epoch, a task or a sample, never for a pixel.
 struct loader_parts {
-  runtime_pipeline steps;
+  std::vector<runtime_pipeline> views;
   order_ref order;
   decoder_ref codec;
   executor_ref threads;
@@ -43,7 +44,7 @@ loader_parts owned_parts(Pipeline steps, Order order, Decoder codec, Executor th
   };
   const auto kept = std::make_shared<const policies>(
       policies{std::move(steps), std::move(order), std::move(codec), std::move(threads)});
-  return {runtime_pipeline{kept->steps}, kept->order, kept->codec, kept->threads, kept};
+  return {runtime_views(kept->steps), kept->order, kept->codec, kept->threads, kept};
 }
 
 /// An epoch whose work has begun. It must not outlive its `loader_core`.
@@ -72,6 +73,9 @@ class loader_core {
 
   /// Null after the last batch.
   lease<batch_storage> next(epoch_run& run);
+
+  /// Whether `next` would return at once, after waiting up to `seconds` for that.
+  static bool wait_for(epoch_run& run, double seconds);
 
   [[nodiscard]] loader_times times() const;
 

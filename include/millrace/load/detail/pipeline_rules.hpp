@@ -8,27 +8,43 @@
 #include <optional>
 
 #include "millrace/load/mixup.hpp"
+#include "millrace/load/mosaic.hpp"
 #include "millrace/load/transform.hpp"
+#include "millrace/load/transforms/erase.hpp"
 #include "millrace/load/transforms/normalize.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// What a step works on, in the order in which steps must come.
-enum class step_kind { on_pixels, to_floats, on_batch, unknown };
+enum class step_kind { on_pixels, to_floats, on_floats, on_batch, unknown };
 
 template <class Step>
 inline constexpr step_kind kind_of_step = [] {
-  if (std::same_as<Step, mixup>) return step_kind::on_batch;
+  if (std::same_as<Step, mixup> || std::same_as<Step, cutmix> ||
+      std::same_as<Step, mixup_or_cutmix>) {
+    return step_kind::on_batch;
+  }
   if (std::same_as<Step, normalize>) return step_kind::to_floats;
-  return transform<Step> ? step_kind::on_pixels : step_kind::unknown;
+  return transform<Step> || std::same_as<Step, mosaic> ? step_kind::on_pixels : step_kind::unknown;
 }();
 
 template <class Step>
 inline constexpr step_kind kind_of_step<std::optional<Step>> = kind_of_step<Step>;
 
+template <class Step, class Wanted>
+concept is_or_may_be = std::same_as<Step, Wanted> || std::same_as<Step, std::optional<Wanted>>;
+
 template <class... Steps>
 struct step_list {
-  static constexpr std::array<step_kind, sizeof...(Steps)> kinds{kind_of_step<Steps>...};
+  /// Erasing works on whichever the step before it gives: pixels or floats.
+  static constexpr std::array<step_kind, sizeof...(Steps)> kinds = [] {
+    [[maybe_unused]] bool floats = false;
+    return std::array<step_kind, sizeof...(Steps)>{
+        (floats = floats || std::same_as<Steps, normalize>,
+         floats && is_or_may_be<Steps, random_erasing> ? step_kind::on_floats
+                                                       : kind_of_step<Steps>)...};
+  }();
+  static constexpr std::size_t mosaics = (std::size_t{is_or_may_be<Steps, mosaic>} + ... + 0);
 
   static constexpr std::size_t count(step_kind kind) {
     std::size_t found = 0;
@@ -59,21 +75,14 @@ constexpr bool check_steps() {
                 "millrace::pipeline: crops, flips and other transforms work on uint8 pixels, so "
                 "they must come before normalize");
   static_assert(list::count(to_floats) <= 1, "millrace::pipeline: normalize can appear only once");
-  static_assert(!list::follows(on_pixels, on_batch) && !list::follows(to_floats, on_batch),
+  static_assert(!list::follows(on_pixels, on_batch) && !list::follows(to_floats, on_batch) &&
+                    !list::follows(on_floats, on_batch),
                 "millrace::pipeline: mixup works on the whole batch, so it must come last");
+  static_assert(list::mosaics <= 1, "millrace::pipeline: mosaic can appear only once");
   static_assert((!std::same_as<Steps, std::optional<normalize>> && ...),
                 "millrace::pipeline: normalize cannot be switched off at run time, since it "
                 "decides the type of the output");
   return true;
-}
-
-template <transform Step>
-void apply_step(const Step& step, canvas& picture, random_stream& random) {
-  if constexpr (std::invocable<const Step&, canvas&, random_stream&>) {
-    step(picture, random);
-  } else {
-    step(picture);
-  }
 }
 
 template <class Pipeline>

@@ -2,7 +2,6 @@
 #ifndef MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
 #define MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,40 +12,11 @@
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/detail/augmented_names.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
-#include "millrace/image/geometry.hpp"
+#include "millrace/dataset/targets.hpp"
 #include "millrace/load/detail/text_cursor.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1::detail {
-
-/// A `crop_geometry` as the elements of `augmented::geometry_field`.
-using stored_geometry = std::array<double, 10>;
-
-inline stored_geometry to_stored(const crop_geometry& where) noexcept {
-  const auto real = [](auto number) { return static_cast<double>(number); };
-  return {real(where.source.width),
-          real(where.source.height),
-          real(where.output.width),
-          real(where.output.height),
-          where.left,
-          where.top,
-          where.width,
-          where.height,
-          real(where.flipped_horizontally),
-          real(where.flipped_vertically)};
-}
-
-inline crop_geometry geometry_from(const field_value& value) {
-  if (value.bytes().size() != sizeof(stored_geometry)) {
-    fail(errc::corrupt, "its geometry is ", value.type_name(), ", not float64[10]");
-  }
-  const auto numbers = load_unaligned<stored_geometry>(value.bytes().data());
-  const auto side = [&](std::size_t at) {
-    return numbers[at] >= 0 && numbers[at] < 0x1p32 ? static_cast<std::size_t>(numbers[at]) : 0;
-  };
-  return {{side(0), side(1)}, {side(2), side(3)}, numbers[4],      numbers[5],
-          numbers[6],         numbers[7],         numbers[8] != 0, numbers[9] != 0};
-}
 
 /// Empty if there is no such key.
 inline std::string_view metadata_text(const schema& described, std::string_view key) {
@@ -98,6 +68,16 @@ class sample_set {
   [[nodiscard]] bool was_augmented(std::optional<std::size_t> image, std::size_t channels) const {
     return geometry_field(image) &&
            metadata_number(data_.schema(), augmented::channels) == channels;
+  }
+
+  /// The fields that follow `image`. Of an augmented one, only those that `augment` moved with it.
+  [[nodiscard]] target_fields targets_of(std::optional<std::size_t> image) const {
+    target_fields found = target_fields::of(data_.schema(), image);
+    if (!geometry_field_) return found;
+    const std::string_view moved = metadata_text(data_.schema(), augmented::targets);
+    if (moved.empty() || !geometry_field(image)) return {};
+    if (moved != augmented::with_mask) found.mask.reset();
+    return found;
   }
 
   [[nodiscard]] std::size_t record_of(std::size_t sample, std::uint64_t epoch) const noexcept {

@@ -64,16 +64,6 @@ void blend_with_previous(T* images, std::size_t count, std::size_t values, std::
   }
 }
 
-/// Mixes `count` consecutive images of `values` values each, and returns the weight.
-template <class T>
-float mix_images(T* images, std::size_t count, std::size_t values, double alpha,
-                 random_stream random) {
-  const auto weight =
-      static_cast<std::uint32_t>(std::lround(symmetric_beta(alpha, random) * mix_steps));
-  if (count > 1) blend_with_previous(images, count, values, weight);
-  return static_cast<float>(weight) / mix_steps;
-}
-
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP

@@ -40,23 +40,37 @@ using lease = std::unique_ptr<T, give_back<T>>;
 
 struct batch_storage;
 
-/// A null pointer stands for a part that the batch lacks.
-struct batch_contents {
-  std::size_t size;
+/// In these two, a null pointer stands for a part that the batch lacks.
+struct view_contents {
   std::byte* images;
   std::array<std::size_t, 4> image_shape;
+  std::int32_t* masks;
+  std::array<std::size_t, 3> mask_shape;
+  std::size_t box_count;
+  float* boxes;
+  std::int64_t* box_labels;
+  std::uint8_t* box_crowd;
+  std::size_t point_count;
+  float* points;
+  std::span<const crop_geometry> geometry;
+};
+
+struct batch_contents {
+  std::size_t size;
+  std::size_t views;
   millrace::layout layout;
   std::int64_t* labels;
   std::int64_t* indices;
   std::int64_t* mixed_labels;
   float mix_weight;
   std::size_t padding;
-  std::span<const crop_geometry> geometry;
   std::span<const substitution> substitutions;
   loader_state state;
 };
 
 batch_contents contents_of(batch_storage& storage) noexcept;
+
+view_contents contents_of(batch_storage& storage, std::size_t view);
 
 /// The rows of a field of fixed size. Fills `shape`, whose length is the rank that is wanted.
 std::byte* stacked_field(const batch_storage& storage, std::string_view name, element_type element,

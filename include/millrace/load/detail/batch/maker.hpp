@@ -15,11 +15,11 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
-#include "millrace/dataset/detail/open_stored.hpp"
-#include "millrace/load/detail/batch/blend.hpp"
-#include "millrace/load/detail/batch/seek_memory.hpp"
+#include "millrace/load/detail/batch/mixing.hpp"
+#include "millrace/load/detail/batch/opener.hpp"
 #include "millrace/load/detail/batch/storage.hpp"
 #include "millrace/load/detail/batch/substitutes.hpp"
+#include "millrace/load/detail/batch/tiling.hpp"
 #include "millrace/load/detail/epoch/plan.hpp"
 #include "millrace/load/detail/launchers.hpp"
 #include "millrace/load/detail/loader_core.hpp"
@@ -30,18 +30,12 @@ namespace millrace::inline v1::detail {
 
 /// One worker's scratch memory and account of time.
 struct alignas(cache_line) workspace {
-  read_buffer record;
-  canvas picture;
+  open_sample own;
+  open_sample other;  ///< A further sample of a mosaic.
+  canvas view;        ///< One of several views of `own`.
   stopwatch clock;
   loader_times times;
 };
-
-/// Takes a mapping's page faults now, so that a slow disk is counted as reading, not decoding.
-inline void touch_pages(std::span<const std::byte> bytes) noexcept {
-  for (std::size_t at = 0; at < bytes.size(); at += 4096) {
-    [[maybe_unused]] const std::byte touched = *static_cast<const volatile std::byte*>(&bytes[at]);
-  }
-}
 
 inline loader_options validated(loader_options options) {
   if (options.batch_size == 0) fail(errc::invalid_argument, "the batch size must be at least 1");
@@ -62,20 +56,16 @@ class batch_maker {
       : options_{validated(std::move(options))},
         parts_{std::move(parts)},
         samples_{data},
-        image_field_{samples_.image_field(options_.image_field)},
+        opener_{samples_, parts_.codec, options_},
         label_field_{choose_label(data.schema(), options_.label_field)},
-        stored_geometry_{parts_.steps.transforms.empty() ? samples_.geometry_field(image_field_)
-                                                         : std::nullopt},
-        keeps_channels_{samples_.was_augmented(image_field_, options_.decoding.channels)},
         fingerprint_{hash(bytes_of_value(data.fingerprint()), samples_.size()).high,
-                     hash(parts_.order.describe()).low},
-        seek_indexes_{
-            parts_.codec.is_builtin() && options_.epochs != 1 ? options_.max_seek_index_bytes : 0} {
-    if (!image_field_ && !parts_.steps.empty()) {
-      fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
-           data.schema().summary());
-    }
+                     hash(parts_.order.describe()).low} {
+    if (parts_.views.empty()) fail(errc::invalid_argument, "a multi_view needs at least one view");
+    for (const runtime_pipeline& steps : parts_.views) check(steps);
   }
+  batch_maker(const batch_maker&) = delete;
+  batch_maker& operator=(const batch_maker&) = delete;
+  ~batch_maker() = default;
 
   [[nodiscard]] const loader_options& options() const noexcept { return options_; }
   [[nodiscard]] executor_ref threads() const noexcept { return parts_.threads; }
@@ -127,7 +117,7 @@ class batch_maker {
     const draw wanted = plan[number];
     const auto use = [&](draw drawn) {
       try {
-        load_draw(plan.epoch(), drawn, into, sample, space);
+        load_draw(plan, drawn, into, sample, space);
       } catch (const error&) {
         samples_.data().check_unchanged({&into.records[sample], 1});  // That is no bad record.
         throw;
@@ -147,17 +137,13 @@ class batch_maker {
     std::sort(records.begin(), records.end());
     samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
-    if (!parts_.steps.mixer) return;
-    const auto mix = [&](auto* images) {
-      return mix_images(images, filled.size, filled.format->image_values(),
-                        parts_.steps.mixer->alpha(),
-                        draws_for(draw_purpose::mixup, options_.seed, plan.epoch(),
-                                  plan.position(plan.first_of(number))));
-    };
+    for (view_storage& view : filled.views) view.gather_shapes(filled.size);
+    const std::optional<mixup_or_cutmix>& mixer = parts_.views.front().mixer;
+    if (!mixer) return;
     filled.mixed = true;
-    filled.mix_weight = parts_.steps.normalizer
-                            ? mix(reinterpret_cast<float*>(filled.image(0)))
-                            : mix(reinterpret_cast<std::uint8_t*>(filled.image(0)));
+    filled.mix_weight = mix_images(*mixer, filled.views.front(), filled.size, options_.layout,
+                                   draws_for(draw_purpose::mixup, options_.seed, plan.epoch(),
+                                             plan.position(plan.first_of(number))));
     if (const std::int64_t* labels = filled.labels()) {
       std::rotate_copy(labels, labels + filled.size - 1, labels + filled.size,
                        filled.mixed_labels());
@@ -166,39 +152,64 @@ class batch_maker {
   }
 
  private:
-  /// All but the capacity. The images' shape is that of the plan's first sample. If that is
+  void check(const runtime_pipeline& steps) const {
+    const bool several = parts_.views.size() > 1;
+    if (!opener_.image_field() && (several || !steps.empty())) {
+      fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
+           samples_.data().schema().summary());
+    }
+    if (!steps.mixer) return;
+    if (several) fail(errc::invalid_argument, "mixup and cutmix cannot go with several views");
+    const target_fields& targets = opener_.targets();
+    if (steps.mixer->cutmix_probability() > 0 && (targets.boxes || targets.points)) {
+      fail(errc::invalid_argument, "cutmix would cover objects and leave their boxes and points; ",
+           "use mosaic, or set targets.follow to false");
+    }
+  }
+
+  /// All but the capacity. The images' shapes are those of the plan's first sample. If that is
   /// bad another serves, and it is for its batch to report.
   batch_format learn_format(const epoch_plan& plan, workspace& space) const {
     batch_format format{.data = samples_.data(),
-                        .image_field = image_field_,
+                        .image_field = opener_.image_field(),
                         .label_field = label_field_,
                         .memory = options_.memory,
                         .layout = options_.layout,
-                        .value_bytes = parts_.steps.value_bytes()};
-    if (!image_field_) return format;
+                        .targets = opener_.usable_targets(space.own),
+                        .views = std::vector<view_format>(parts_.views.size())};
+    if (!format.image_field) return format;
+    const auto note = [&](std::size_t view, const canvas& picture, random_stream /*random*/) {
+      format.views[view] = {picture.size(), picture.channels(), parts_.views[view].value_bytes()};
+    };
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
-      const record_view record = samples_.data().read(format.first_record, space.record);
-      naming(format.first_record,
-             [&] { transform(record, format.first_record, plan.epoch(), drawn, space); });
-      format.size = space.picture.size();
-      format.channels = space.picture.channels();
+      const record_view record = samples_.data().read(format.first_record, space.own.record);
+      naming(format.first_record, [&] {
+        opener_.open(record, format.first_record, format.targets, space.own);
+        make_views(plan, drawn, format.targets, space, note);
+      });
     });
     return format;
   }
 
-  void load_draw(std::uint64_t epoch, draw drawn, batch_storage& into, std::size_t sample,
+  void load_draw(const epoch_plan& plan, draw drawn, batch_storage& into, std::size_t sample,
                  workspace& space) const {
-    const std::size_t number = into.records[sample] = samples_.record_of(drawn.index, epoch);
-    const record_view record = samples_.data().read(number, space.record);
+    const batch_format& format = *into.format;
+    const std::size_t number = into.records[sample] = samples_.record_of(drawn.index, plan.epoch());
+    const record_view record = samples_.data().read(number, space.own.record);
+    const auto write = [&](std::size_t view, canvas& picture, random_stream random) {
+      check_fits(picture, format, view);
+      parts_.views[view].write(picture, into.views[view].image(sample), options_.layout, random);
+      into.views[view].store_targets(sample, picture);
+    };
     naming(number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);
       into.fields.store(sample, record);
-      if (image_field_) touch_pages(record[*image_field_].bytes());
+      if (format.image_field) touch_pages(record[*format.image_field].bytes());
       space.times.reading += space.clock.lap();
-      if (!image_field_) return;
-      transform(record, number, epoch, drawn, space);
-      write(record, into, sample, space);
+      if (!format.image_field) return;
+      opener_.open(record, number, format.targets, space.own);
+      make_views(plan, drawn, format.targets, space, write);
       space.times.decoding += space.clock.lap();
     });
   }
@@ -213,44 +224,67 @@ class batch_maker {
     }
   }
 
-  void transform(const record_view& record, std::size_t number, std::uint64_t epoch, draw drawn,
-                 workspace& space) const {
-    const stored_image stored = record[*image_field_].image();
-    decode_options decoding = options_.decoding;
-    if (keeps_channels_) decoding.channels = stored.channels;
-    open_stored(space.picture, stored, space.record, parts_.codec, decoding);
-    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
-      space.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+  /// Runs each pipeline on `space.own`, and calls `use(view, canvas, the view's stream)`. A single
+  /// view decodes only what it shows; several share one decode of the whole.
+  template <class Use>
+  void make_views(const epoch_plan& plan, draw drawn, const target_fields& targets,
+                  workspace& space, const Use& use) const {
+    const random_stream of_sample =
+        sample_random(options_.seed, plan.epoch(), drawn.index, drawn.occurrence);
+    canvas& whole = space.own.picture;
+    canvas& picture = parts_.views.size() == 1 ? whole : space.view;
+    for (std::size_t view = 0; view < parts_.views.size(); ++view) {
+      if (&picture != &whole) {
+        picture.open(whole.pixels(), whole.channels());
+        picture.continue_from(whole.geometry());
+        picture.follow(space.own.targets, options_.targets);
+      }
+      transform(parts_.views[view], picture, view_random(of_sample, view), plan, targets, space);
+      use(view, picture, view_random(of_sample, view));
     }
-    random_stream random = sample_random(options_.seed, epoch, drawn.index, drawn.occurrence);
-    for (const auto& step : parts_.steps.transforms) step(space.picture, random);
   }
 
-  void write(const record_view& record, batch_storage& into, std::size_t sample,
-             workspace& space) const {
-    const batch_format& format = *into.format;
-    const image_size size = space.picture.size();
-    if (size != format.size || space.picture.channels() != format.channels) {
-      fail(errc::mismatch, "its image comes out as ", size, " with ", space.picture.channels(),
-           " channels, but that of ", samples_.data().record_name(format.first_record), " as ",
-           format.size, " with ", format.channels,
-           "; a batch needs images of one size, so add a crop");
-    }
-    into.geometry[sample] =
-        stored_geometry_ ? geometry_from(record[*stored_geometry_]) : space.picture.geometry();
-    parts_.steps.write(space.picture, into.image(sample), options_.layout);
+  void transform(const runtime_pipeline& steps, canvas& picture, random_stream random,
+                 const epoch_plan& plan, const target_fields& targets, workspace& space) const {
+    if (!steps.tiler) return steps.apply(picture, random, 0, steps.transforms.size());
+    const auto open_other = [&](draw drawn) {
+      const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
+      const record_view record = samples_.data().read(number, space.other.record);
+      naming(number, [&] {
+        opener_.open(record, number, targets, space.other);
+        steps.apply(space.other.picture, random, 0, steps.before_tiler);
+        space.other.picture.pixels();  // Here, so that any damage is found under its own name.
+      });
+      samples_.data().check_unchanged({&number, 1});
+    };
+    steps.apply(picture, random, 0, steps.before_tiler);
+    lay_out_mosaic(*steps.tiler, picture, random, [&]() -> canvas& {
+      const draw wanted = plan.whole().at(random.below(plan.whole().size));
+      if (options_.on_bad == on_bad_record::fail) {
+        open_other(wanted);
+      } else {
+        with_substitutes(plan, wanted, options_, open_other);  // Its own batch reports it.
+      }
+      return space.other.picture;
+    });
+    steps.apply(picture, random, steps.before_tiler, steps.transforms.size());
+  }
+
+  void check_fits(const canvas& picture, const batch_format& format, std::size_t view) const {
+    const view_format& wanted = format.views[view];
+    if (picture.size() == wanted.size && picture.channels() == wanted.channels) return;
+    fail(errc::mismatch, format.views.size() == 1 ? "its image" : concat("its view ", view),
+         " comes out as ", picture.size(), " with ", picture.channels(), " channels, but that of ",
+         samples_.data().record_name(format.first_record), " as ", wanted.size, " with ",
+         wanted.channels, "; a batch needs images of one size, so add a crop");
   }
 
   loader_options options_;
   loader_parts parts_;
   sample_set samples_;
-  std::optional<std::size_t> image_field_;
+  sample_opener opener_;
   std::optional<std::size_t> label_field_;
-  std::optional<std::size_t> stored_geometry_;  // Set if it still describes the images.
-  // Set for images that `augment` made: its steps may have changed how many channels they have.
-  bool keeps_channels_;
   digest fingerprint_;  // The high half is the dataset's, and the low half the order's.
-  seek_memory<> seek_indexes_;
   recycler<std::vector<workspace>> workspaces_;
   mutable std::mutex pool_mutex_;
   mutable batch_pool pool_;

@@ -2,7 +2,6 @@
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,6 +15,7 @@
 #include "millrace/load/detail/batch/loaded.hpp"
 #include "millrace/load/detail/batch/memory.hpp"
 #include "millrace/load/detail/batch/recycler.hpp"
+#include "millrace/load/detail/batch/view_storage.hpp"
 #include "millrace/load/options.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/record/any_source.hpp"
@@ -30,38 +30,23 @@ struct batch_format {
   std::size_t capacity = 0;
   std::pmr::memory_resource* memory = nullptr;
   millrace::layout layout = millrace::layout::chw;
-  std::size_t value_bytes = 0;
-  image_size size = {};  // This and the next two are those of the first sample loaded.
-  std::size_t channels = 0;
+  target_fields targets = {};           // Those that follow the image.
+  std::vector<view_format> views = {};  // Those of the first sample loaded.
   std::size_t first_record = 0;
-
-  [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
-  [[nodiscard]] std::size_t image_bytes() const noexcept { return image_values() * value_bytes; }
 };
 
 struct batch_storage {
   explicit batch_storage(const std::shared_ptr<const batch_format>& shared)
       : format{shared},
-        images{allocate_batch_buffer(
-            checked_product({shared->capacity, shared->image_values(), shared->value_bytes},
-                            "a batch"),
-            shared->memory)},
         second_labels{allocate_batch_buffer(
             shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
         fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
         indices(shared->capacity),
-        geometry(shared->capacity),
-        records(shared->capacity) {}
-
-  [[nodiscard]] std::array<std::size_t, 4> image_shape() const noexcept {
-    if (!format->image_field) return {};
-    const auto [width, height] = format->size;
-    if (format->layout == layout::hwc) return {size, height, width, format->channels};
-    return {size, format->channels, height, width};
-  }
-
-  [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
-    return images.get() + sample * format->image_bytes();
+        records(shared->capacity) {
+    views.reserve(shared->views.size());
+    for (const view_format& each : shared->views) {
+      views.emplace_back(each, shared->targets, shared->capacity, shared->memory);
+    }
   }
 
   [[nodiscard]] std::int64_t* labels() const noexcept {
@@ -74,11 +59,10 @@ struct batch_storage {
   }
 
   std::shared_ptr<const batch_format> format;
-  batch_buffer images;
+  std::vector<view_storage> views;
   batch_buffer second_labels;
   batch_fields fields;
   std::vector<std::int64_t> indices;
-  std::vector<crop_geometry> geometry;
   std::vector<std::size_t> records;  // Those that were read, in any order.
   std::mutex substitutions_mutex;
   std::vector<substitution> substitutions;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -60,6 +61,14 @@ class prefetcher {
     std::exception_ptr failure;  // That of the first sample to fail, if any did.
     loader_times times;
   };
+
+  /// Whether the next batch, of which there must be one, is ready within `seconds`.
+  bool wait_for(double seconds) {
+    open_batches();
+    std::unique_lock lock{mutex_};
+    const std::chrono::duration<double> limit{std::clamp(seconds, 0.0, 1e9)};
+    return batch_done_.wait_for(lock, limit, [&] { return job_of(taken_).done || breakdown_; });
+  }
 
   /// Waits for the next batch, of which there must be one.
   outcome take() {

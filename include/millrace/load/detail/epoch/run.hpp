@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "millrace/core/machine.hpp"
@@ -30,26 +31,36 @@ class epoch_run {
   [[nodiscard]] bool finished() const noexcept { return taken_ == plan_.batches(); }
 
   /// The caller's time since it was last given a batch, if that is not yet counted.
-  double consumer_time() noexcept {
-    const double seconds = clock_.lap();
-    return std::exchange(consuming_, false) ? seconds : 0;
+  double consumer_time() noexcept { return std::exchange(consuming_, false) ? clock_.lap() : 0; }
+
+  /// Whether `take` would return at once, after up to `seconds`. Must not be `finished`.
+  bool wait_for(double seconds) {
+    begin_waiting();
+    return working_->wait_for(seconds);
   }
 
   /// Must not be `finished`.
   prefetcher::outcome take() {
-    const double consumer = consumer_time();
-    abandon_if_inherited();
-    start_working();
+    begin_waiting();
     prefetcher::outcome taken = working_->take();
     ++taken_;
     if (finished()) working_.reset();  // Its workspaces are free for the next epoch.
-    taken.times.consumer = consumer;
+    taken.times.consumer = std::exchange(consumed_for_, std::nullopt).value_or(0);
     taken.times.waiting = clock_.lap();
     consuming_ = true;
     return taken;
   }
 
  private:
+  void begin_waiting() {
+    if (!consumed_for_) {
+      consumed_for_ = consumer_time();
+      clock_.lap();
+    }
+    abandon_if_inherited();
+    start_working();
+  }
+
   void start_working() {
     if (working_ || finished()) return;
     owner_ = process_id();
@@ -69,6 +80,7 @@ class epoch_run {
   std::unique_ptr<prefetcher> working_;
   stopwatch clock_;
   bool consuming_ = false;
+  std::optional<double> consumed_for_;  // Set while the caller waits for a batch.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -1,0 +1,215 @@
+// The definitions behind canvas.hpp.
+#ifndef MILLRACE_IMAGE_CANVAS_IPP
+#define MILLRACE_IMAGE_CANVAS_IPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/canvas.hpp"
+#include "millrace/image/detail/renderer.hpp"
+#include "millrace/image/detail/targets/follower.hpp"
+#include "millrace/image/detail/warp/warper.hpp"
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE canvas::canvas() noexcept = default;
+MILLRACE_INLINE canvas::canvas(canvas&&) noexcept = default;
+MILLRACE_INLINE canvas& canvas::operator=(canvas&&) noexcept = default;
+MILLRACE_INLINE canvas::~canvas() = default;
+
+MILLRACE_INLINE void canvas::open(const image_view& frame, std::size_t channels) {
+  if (frame.data() == nullptr || frame.size().empty()) {
+    detail::fail(errc::invalid_argument, "the image has no pixels: it is ", frame.size(),
+                 frame.data() == nullptr ? ", at a null pointer" : "");
+  }
+  start(frame.size(), {.channels = channels, .max_pixels = frame.size().area()});
+  renderer_->open(frame);
+}
+
+MILLRACE_INLINE void canvas::open_file(std::span<const std::byte> bytes, detail::decoder_ref codec,
+                                       const decode_options& options) {
+  const detail::encoded_image file{bytes, codec, options.apply_orientation};
+  start(file.size(), options);
+  renderer_->open(file);
+}
+
+MILLRACE_INLINE void canvas::use_seek_index(std::span<const std::byte> index) noexcept {
+  if (renderer_) renderer_->use_seek_index(index);
+}
+
+MILLRACE_INLINE void canvas::follow(const annotations& targets, const target_options& options) {
+  check_open();
+  follower_->open(targets, size(), options);
+}
+
+MILLRACE_INLINE void canvas::continue_from(const crop_geometry& so_far) {
+  if (so_far.output != size()) {
+    detail::fail(errc::mismatch, "the geometry ends at ", so_far.output, ", but the image is ",
+                 size());
+  }
+  geometry_ = so_far;
+}
+
+MILLRACE_INLINE void canvas::crop(const rectangle& block) {
+  if (block.size().empty() || !block.inside(size())) {
+    detail::fail(errc::invalid_argument, "cannot crop ", block, " from an image of ", size());
+  }
+  detail::reframe(geometry_, static_cast<double>(block.left), static_cast<double>(block.top),
+                  block.size());
+  plan_.x.crop(block.left, block.width);
+  plan_.y.crop(block.top, block.height);
+  follower_->crop(block);
+}
+
+MILLRACE_INLINE void canvas::pad(const margins& added, color fill) {
+  if (added == margins{}) return;
+  check_open();
+  detail::check_side(std::max({added.left, added.top, added.right, added.bottom}));
+  if (plan_.pads() && fill != plan_.fill) settle();
+  detail::reframe(
+      geometry_, -static_cast<double>(added.left), -static_cast<double>(added.top),
+      {plan_.x.size() + added.left + added.right, plan_.y.size() + added.top + added.bottom});
+  plan_.x.before += added.left;
+  plan_.x.after += added.right;
+  plan_.y.before += added.top;
+  plan_.y.after += added.bottom;
+  plan_.fill = fill;
+  follower_->pad(added, size());
+}
+
+MILLRACE_INLINE void canvas::resize(image_size to, filter kind) {
+  check_open();
+  if (to.empty()) detail::fail(errc::invalid_argument, "cannot resize an image to ", to);
+  detail::check_side(std::max(to.width, to.height));
+  if (to == size()) return;
+  // The smooth filters are symmetric, so a flip can wait. `nearest` breaks ties to one side.
+  if (plan_.resizes() || plan_.pads() || (kind == filter::nearest && plan_.flips())) settle();
+  follower_->resize(size(), to);
+  plan_.x.resize(to.width);
+  plan_.y.resize(to.height);
+  plan_.kind = kind;
+  geometry_.output = to;
+}
+
+MILLRACE_INLINE void canvas::flip_horizontally() noexcept {
+  plan_.x.flip();
+  geometry_.flipped_horizontally = !geometry_.flipped_horizontally;
+  if (follower_) follower_->flip_horizontally(size());
+}
+
+MILLRACE_INLINE void canvas::flip_vertically() noexcept {
+  plan_.y.flip();
+  geometry_.flipped_vertically = !geometry_.flipped_vertically;
+  if (follower_) follower_->flip_vertically(size());
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void canvas::warp(const affine_map& way, image_size to, filter kind, color fill) {
+  check_open();
+  if (to.empty()) detail::fail(errc::invalid_argument, "cannot warp an image to ", to);
+  if (kind == filter::bicubic) {
+    detail::fail(errc::invalid_argument, "a warp's filter is nearest or bilinear, not bicubic");
+  }
+  if (way == affine_map{} && to == size()) return;
+  detail::check_pixels(to, std::max(plan_.options.max_pixels, decode_options{}.max_pixels));
+  const image_view before = pixels();
+  detail::warper<> work{way, size(), to};
+  renderer_->replace(
+      [&](image& next) { work.run(before, kind, fill, next.reset(to, before.order())); });
+  plan_.restart(to);
+  geometry_ = detail::whole_geometry(geometry_.source, to, geometry_.matrix().then(way));
+  if (follower_->mask.is_open()) work.run(follower_->mask);
+  follower_->move_shapes(way, to);
+}
+
+MILLRACE_INLINE void canvas::paste(canvas& other, std::size_t left, std::size_t top) {
+  other.check_open();
+  const rectangle place{left, top, other.size().width, other.size().height};
+  if (&other == this || !place.inside(size())) {
+    detail::fail(errc::invalid_argument, "cannot paste ", place, " into ",
+                 &other == this ? "itself, " : "", "an image of ", size());
+  }
+  other.set_channels(channels());
+  const detail::pixel_sink whole{pixels().data(), nullptr, size(), channels(), layout::hwc};
+  other.renderer_->render(other.plan_, whole.at(left, top));
+  follower_->paste(*other.follower_, place, size());
+}
+
+MILLRACE_INLINE void canvas::set_channels(std::size_t count) {
+  detail::check_channels(count);
+  if (count == channels()) return;
+  if (count == 3 || plan_.resizes()) settle();
+  plan_.options.channels = count;
+}
+
+MILLRACE_INLINE mutable_image_view canvas::pixels() {
+  check_open();
+  if (!renderer_->has_settled(plan_)) settle();
+  return renderer_->settled();
+}
+
+MILLRACE_INLINE image canvas::to_image() {
+  check_open();
+  image result;
+  renderer_->render(plan_, result);
+  return result;
+}
+
+MILLRACE_INLINE void canvas::write(std::uint8_t* out, layout order) {
+  check_open();
+  renderer_->render(plan_, {out, nullptr, size(), channels(), order});
+}
+
+MILLRACE_INLINE void canvas::write(float* out, layout order, const detail::level_table& table) {
+  check_open();
+  renderer_->render(plan_, {out, &table, size(), channels(), order});
+}
+
+MILLRACE_INLINE void canvas::read_targets(annotations& into) {
+  read_shapes(into);
+  follower_->read_mask(into.mask);
+}
+
+MILLRACE_INLINE void canvas::read_shapes(annotations& into) const {
+  check_open();
+  follower_->read_shapes(into);
+}
+
+MILLRACE_INLINE void canvas::write_mask(std::int32_t* out) const {
+  check_open();
+  if (!follower_->mask.is_open()) detail::fail(errc::invalid_argument, "the image has no mask");
+  follower_->mask.write(out, size().width);
+}
+
+MILLRACE_INLINE void canvas::verify() {
+  if (renderer_) renderer_->verify();
+}
+
+MILLRACE_INLINE void canvas::start(image_size extent, const decode_options& options) {
+  detail::check_channels(options.channels);
+  detail::check_pixels(extent, options.max_pixels);
+  if (!follower_) follower_ = std::make_unique<detail::follower>();
+  follower_->clear();
+  if (!renderer_) renderer_ = std::make_unique<detail::renderer>();
+  plan_.options = options;
+  plan_.restart(extent);
+  geometry_ = detail::whole_geometry(extent, extent);
+}
+
+MILLRACE_INLINE void canvas::check_open() const {
+  if (!renderer_) detail::fail(errc::invalid_argument, "the canvas is not open");
+}
+
+MILLRACE_INLINE void canvas::settle() {
+  check_open();
+  renderer_->settle(plan_);
+  plan_.restart(size());
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_CANVAS_IPP

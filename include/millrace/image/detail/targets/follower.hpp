@@ -1,0 +1,147 @@
+// Carries an image's mask, boxes and points through what is done to it.
+#ifndef MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP
+#define MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "millrace/core/error.hpp"
+#include "millrace/image/annotations.hpp"
+#include "millrace/image/detail/targets/mask_plan.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Takes a box through `way`, to the box around its corners, and clips that to `frame`.
+inline void move_box(object_box& box, const affine_map& way, image_size frame) noexcept {
+  const point a = way.map({box.left, box.top});
+  const point b = way.map({box.right, box.top});
+  const point c = way.map({box.left, box.bottom});
+  const point d = way.map({box.right, box.bottom});
+  const auto fit = [&](double& low, double& high, std::initializer_list<double> all,
+                       std::size_t extent) {
+    const auto [least, most] = std::minmax(all);
+    low = std::clamp(least, 0.0, static_cast<double>(extent));
+    high = std::clamp(most, 0.0, static_cast<double>(extent));
+    box.visible = high > low ? box.visible * ((high - low) / (most - least)) : 0;
+  };
+  fit(box.left, box.right, {a.x, b.x, c.x, d.x}, frame.width);
+  fit(box.top, box.bottom, {a.y, b.y, c.y, d.y}, frame.height);
+}
+
+inline void move_point(keypoint& spot, const affine_map& way, image_size frame) noexcept {
+  constexpr double slack = 1e-6;  // So that rounding does not lose a point on the edge.
+  const auto [x, y] = way.map({spot.x, spot.y});
+  const bool stays = spot.visible && x >= -slack && y >= -slack &&
+                     x <= static_cast<double>(frame.width) + slack &&
+                     y <= static_cast<double>(frame.height) + slack;
+  spot = stays ? keypoint{x, y} : keypoint{.visible = false};
+}
+
+/// Boxes and points move at once, so what one step cuts off, no later step brings back.
+class follower {
+ public:
+  void clear() noexcept {
+    mask.close();
+    boxes_.clear();
+    points_.clear();
+  }
+
+  void open(const annotations& given, image_size size, const target_options& options) {
+    clear();
+    if (!given.mask.values.empty()) {
+      if (given.mask.size != size || given.mask.values.size() != size.area()) {
+        fail(errc::mismatch, "the mask is ", given.mask.size, " with ", given.mask.values.size(),
+             " values, but the image is ", size);
+      }
+      mask.open(given.mask, options.mask_fill.value_or(given.mask.ignored()));
+    }
+    options_ = options;
+    mask_bits_ = mask.fill() > 255 ? 16 : given.mask.bits;
+    boxes_ = given.boxes;
+    points_ = given.points;
+    move_shapes({}, size);
+  }
+
+  void crop(const rectangle& block) {
+    move_shapes({.x0 = -real(block.left), .y0 = -real(block.top)}, block.size());
+    if (!mask.is_open()) return;
+    mask.x.crop(block.left, block.width);
+    mask.y.crop(block.top, block.height);
+  }
+
+  void pad(const margins& added, image_size padded) {
+    move_shapes({.x0 = real(added.left), .y0 = real(added.top)}, padded);
+    if (!mask.is_open()) return;
+    mask.x.pad(added.left, added.right);
+    mask.y.pad(added.top, added.bottom);
+  }
+
+  void resize(image_size from, image_size to) {
+    move_shapes(
+        {.xx = real(to.width) / real(from.width), .yy = real(to.height) / real(from.height)}, to);
+    if (!mask.is_open()) return;
+    mask.x.resize(to.width);
+    mask.y.resize(to.height);
+  }
+
+  void flip_horizontally(image_size size) noexcept {
+    move_shapes({.xx = -1, .x0 = real(size.width)}, size);
+    if (mask.is_open()) mask.x.flip();
+  }
+
+  void flip_vertically(image_size size) noexcept {
+    move_shapes({.yy = -1, .y0 = real(size.height)}, size);
+    if (mask.is_open()) mask.y.flip();
+  }
+
+  void move_shapes(const affine_map& way, image_size frame) noexcept {
+    for (object_box& box : boxes_) move_box(box, way, frame);
+    for (keypoint& spot : points_) move_point(spot, way, frame);
+  }
+
+  /// Adds those of `other`, whose image has been put at `place` in this one of `size`.
+  void paste(const follower& other, const rectangle& place, image_size size) {
+    const affine_map way{.x0 = real(place.left), .y0 = real(place.top)};
+    for (const object_box& box : other.boxes_) move_box(boxes_.emplace_back(box), way, size);
+    for (const keypoint& spot : other.points_) move_point(points_.emplace_back(spot), way, size);
+    if (!mask.is_open()) return;
+    if (!other.mask.is_open()) fail(errc::mismatch, "an image with a mask cannot take one without");
+    other.mask.write(mask.settle() + place.top * size.width + place.left, size.width);
+  }
+
+  void read_shapes(annotations& into) const {
+    into.points = points_;
+    into.boxes.clear();
+    for (const object_box& box : boxes_) {
+      const double side = std::min(box.right - box.left, box.bottom - box.top);
+      if (box.visible > 0 && box.visible >= options_.min_box_visible &&
+          side >= options_.min_box_side) {
+        into.boxes.push_back(box);
+      }
+    }
+  }
+
+  /// `into` may be the mask that was opened.
+  void read_mask(index_mask& into) {
+    into.bits = mask_bits_;
+    into.size = mask.is_open() ? mask.size() : image_size{};
+    const std::uint16_t* const values = mask.is_open() ? mask.settle() : nullptr;
+    into.values.assign(values, values + into.size.area());
+  }
+
+  mask_plan mask;
+
+ private:
+  static double real(std::size_t count) noexcept { return static_cast<double>(count); }
+
+  target_options options_;
+  std::size_t mask_bits_ = 8;
+  std::vector<object_box> boxes_;
+  std::vector<keypoint> points_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP

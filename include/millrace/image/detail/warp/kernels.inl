@@ -1,0 +1,114 @@
+// One row of an affine warp, over pixels of 32 bits: a mask's index, or red, green, blue and a 1.
+
+using warp_reals = hn::ScalableTag<float>;
+using warp_words = hn::RebindToSigned<warp_reals>;
+
+HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_reals{}, value); }
+
+/// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
+/// operation rounds as in torchvision, so ties between two pixels fall the same way.
+template <class... OnUse>
+HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
+  const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
+  const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
+  // The clamp also keeps the product from fusing with the difference.
+  return hn::Sub(hn::Min(hn::Max(hn::Mul(halves, all_reals(axis.extent / 2)), all_reals(-0.5F)),
+                         all_reals(axis.extent + 0.5F)),
+                 all_reals(0.5F));
+}
+
+/// Both kernels fill `out` up to whole vectors.
+template <class... OnUse>
+void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
+    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto index = hn::Add(hn::Mul(down, pitch), across);
+    hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
+  }
+}
+
+/// The four pixels around each place, and how far it is between them.
+template <class Words>
+struct four_pixels {
+  static constexpr int bits = 11;
+
+  /// The byte at `Shift`, interpolated, with twice `bits` after the point.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words channel() const {
+    return between(between(byte<Shift>(upper_left), byte<Shift>(upper_right), across),
+                   between(byte<Shift>(lower_left), byte<Shift>(lower_right), across), down);
+  }
+
+  /// The same as a level in its place, faded to `fill` as `inside`, of 14 bits, falls.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words level(Words inside, int fill) const {
+    const auto from_fill = hn::Sub(hn::ShiftRight<14>(channel<Shift>()), all(fill << 8));
+    const auto faded = hn::Add(hn::Mul(from_fill, inside), all((fill << 22) + (1 << 21)));
+    return hn::ShiftLeft<Shift>(hn::ShiftRight<22>(faded));
+  }
+
+  HWY_INLINE static Words all(int value) { return hn::Set(warp_words{}, value); }
+
+  template <int Shift>
+  HWY_INLINE static Words byte(Words pixels) {
+    return hn::And(hn::ShiftRight<Shift>(pixels), all(0xFF));
+  }
+
+  HWY_INLINE static Words between(Words from, Words to, Words share) {
+    return hn::Add(hn::ShiftLeft<bits>(from), hn::Mul(hn::Sub(to, from), share));
+  }
+
+  Words upper_left;
+  Words upper_right;
+  Words lower_left;
+  Words lower_right;
+  Words across;
+  Words down;
+};
+
+/// The source's border is all zeros.
+template <class... OnUse>
+void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  const auto unit = hn::Set(warp_reals{}, 1 << 11);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = source_places<OnUse...>(row.x, x);
+    const auto down = source_places<OnUse...>(row.y, x);
+    const auto left = hn::Floor(across);
+    const auto top = hn::Floor(down);
+    const auto index =
+        hn::Add(hn::Mul(hn::ConvertTo(words, top), pitch), hn::ConvertTo(words, left));
+    const four_pixels<std::remove_const_t<decltype(index)>> around{
+        hn::GatherIndex(words, row.origin, index),
+        hn::GatherIndex(words, row.origin + 1, index),
+        hn::GatherIndex(words, row.origin + row.pitch, index),
+        hn::GatherIndex(words, row.origin + row.pitch + 1, index),
+        hn::NearestInt(hn::Mul(hn::Sub(across, left), unit)),
+        hn::NearestInt(hn::Mul(hn::Sub(down, top), unit))};
+    const auto inside = hn::ShiftRight<8>(around.template channel<24>());
+    hn::StoreU(hn::Or(hn::Or(around.template level<0>(inside, fill.red),
+                             around.template level<8>(inside, fill.green)),
+                      around.template level<16>(inside, fill.blue)),
+               words, out + x);
+  }
+}
+
+/// Widens as many RGB pixels as fill whole vectors, and says how many that was.
+template <class... OnUse>
+std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+  const hn::CappedTag<std::uint8_t, 32> bytes;
+  std::size_t x = 0;
+  for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
+    hn::Vec<decltype(bytes)> red;
+    hn::Vec<decltype(bytes)> green;
+    hn::Vec<decltype(bytes)> blue;
+    hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    hn::StoreInterleaved4(red, green, blue, hn::Set(bytes, 1), bytes,
+                          reinterpret_cast<std::uint8_t*>(out + x));
+  }
+  return x;
+}

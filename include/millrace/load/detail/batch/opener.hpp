@@ -1,0 +1,133 @@
+// Starts a canvas on a record's image, with its mask, boxes and points.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "millrace/dataset/detail/open_stored.hpp"
+#include "millrace/dataset/targets.hpp"
+#include "millrace/load/detail/batch/seek_memory.hpp"
+#include "millrace/load/detail/sample_set.hpp"
+#include "millrace/load/detail/stored_geometry.hpp"
+#include "millrace/load/options.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Takes a mapping's page faults now, so that a slow disk is counted as reading, not decoding.
+inline void touch_pages(std::span<const std::byte> bytes) noexcept {
+  for (std::size_t at = 0; at < bytes.size(); at += 4096) {
+    [[maybe_unused]] const std::byte touched = *static_cast<const volatile std::byte*>(&bytes[at]);
+  }
+}
+
+/// The memory in which one record is worked on.
+struct open_sample {
+  read_buffer record;
+  canvas picture;
+  annotations targets;
+};
+
+/// Refers to `samples` and `options`. Safe from many threads.
+class sample_opener {
+ public:
+  sample_opener(const sample_set& samples, decoder_ref codec, const loader_options& options)
+      : samples_{samples},
+        options_{options},
+        codec_{codec},
+        image_field_{samples.image_field(options.image_field)},
+        geometry_field_{samples.geometry_field(image_field_)},
+        keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)},
+        targets_{samples.targets_of(image_field_)},
+        seek_indexes_{codec.is_builtin() && options.epochs != 1 ? options.max_seek_index_bytes
+                                                                : 0} {
+    if (!options.targets.follow) targets_ = {.placed = targets_.placed};
+  }
+
+  [[nodiscard]] std::optional<std::size_t> image_field() const noexcept { return image_field_; }
+  [[nodiscard]] const target_fields& targets() const noexcept { return targets_; }
+
+  /// The same, less a field that is only called "mask": one whose first record holds colours, a
+  /// JPEG, or an image of another size. A dataset may have those for ends of its own.
+  [[nodiscard]] target_fields usable_targets(open_sample& into) const {
+    target_fields usable = targets_;
+    if (!usable.mask) return usable;
+    try {
+      const record_view record = samples_.data().read(0, into.record);
+      open(record, 0, {}, into);
+      decode_mask(record[*usable.mask].image(), into.targets.mask, options_.decoding);
+      if (into.targets.mask.size != into.picture.size()) usable.mask.reset();
+    } catch (const error& failure) {
+      // Any other failure is for the batch of that record to report.
+      if (failure.code() == errc::unsupported) usable.mask.reset();
+    }
+    return usable;
+  }
+
+  /// `record` is number `number`, and was read with `into.record`.
+  void open(const record_view& record, std::size_t number, const target_fields& fields,
+            open_sample& into) const {
+    const stored_image stored = record[*image_field_].image();
+    decode_options decoding = options_.decoding;
+    if (keeps_channels_) decoding.channels = stored.channels;
+    open_stored(into.picture, stored, into.record, codec_, decoding);
+    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
+      into.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+    }
+    const record_targets found = fields.read(record);
+    if (geometry_field_) {
+      into.picture.continue_from(geometry_from(record[*geometry_field_]));
+    } else if (found.placed) {
+      into.picture.continue_from(geometry_from(*found.placed, into.picture.size()));
+    }
+    take_targets(found, into);
+    if (fields.any()) into.picture.follow(into.targets, options_.targets);
+  }
+
+ private:
+  void take_targets(const record_targets& found, open_sample& into) const {
+    auto& [mask, boxes, points] = into.targets;
+    if (found.mask) {
+      take_mask(*found.mask, into);
+    } else {
+      mask.values.clear();
+    }
+    boxes.clear();
+    for (std::size_t at = 0; at < found.boxes.size() / 4; ++at) {
+      const float* const corners = &found.boxes[4 * at];
+      boxes.push_back({corners[0], corners[1], corners[2], corners[3],
+                       found.box_labels.empty() ? 0 : found.box_labels[at],
+                       !found.box_crowd.empty() && found.box_crowd[at] != 0});
+    }
+    points.clear();
+    for (std::size_t at = 0; at < found.points.size(); at += 2) {
+      points.push_back({found.points[at], found.points[at + 1]});
+    }
+  }
+
+  void take_mask(const stored_image& stored, open_sample& into) const {
+    try {
+      decode_mask(stored, into.targets.mask, options_.decoding);
+    } catch (const error& failure) {
+      fail(failure.code(), "its mask: ", failure.what());
+    }
+    if (into.targets.mask.size == into.picture.size()) return;
+    fail(errc::corrupt, "its mask is ", into.targets.mask.size, ", but its image is ",
+         into.picture.size());
+  }
+
+  const sample_set& samples_;
+  const loader_options& options_;
+  decoder_ref codec_;
+  std::optional<std::size_t> image_field_;
+  std::optional<std::size_t> geometry_field_;  // Set for images that `augment` made.
+  // Its steps may have changed how many channels they have.
+  bool keeps_channels_;
+  target_fields targets_;
+  seek_memory<> seek_indexes_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP

@@ -1,0 +1,47 @@
+// Blurring and sharpening, with torchvision's meaning.
+#ifndef MILLRACE_LOAD_TRANSFORMS_BLUR_HPP
+#define MILLRACE_LOAD_TRANSFORMS_BLUR_HPP
+
+#include <string>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/load/transform.hpp"
+
+namespace millrace::inline v1 {
+
+struct gaussian_blur_options {
+  interval sigma = {0.1, 2};  ///< In pixels. One draw serves both axes.
+  image_size kernel = {};     ///< Odd, and at most 127. By default it reaches three sigmas.
+};
+
+/// torchvision's GaussianBlur. The image is mirrored at its edges.
+class gaussian_blur {
+ public:
+  explicit gaussian_blur(const gaussian_blur_options& options = {});
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  gaussian_blur_options options_;
+};
+
+/// torchvision's `adjust_sharpness`: 0 smooths, 1 changes nothing, and more sharpens.
+class sharpness {
+ public:
+  explicit sharpness(double factor);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  double factor_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_BLUR_HPP

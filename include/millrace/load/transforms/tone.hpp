@@ -1,0 +1,66 @@
+// Fixed changes of levels, with torchvision's meaning. `random_apply` leaves one to chance.
+#ifndef MILLRACE_LOAD_TRANSFORMS_TONE_HPP
+#define MILLRACE_LOAD_TRANSFORMS_TONE_HPP
+
+#include <string>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/load/transform.hpp"
+
+namespace millrace::inline v1 {
+
+/// Each level becomes 255 less itself.
+struct invert {
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] static std::string describe() { return "invert"; }
+};
+
+/// Inverts the levels at or above `threshold`, which is from 0 to 255.
+class solarize {
+ public:
+  explicit solarize(double threshold = 128);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  double threshold_;
+};
+
+/// Keeps the highest `bits` of each level, from 0 to 8.
+class posterize {
+ public:
+  explicit posterize(int bits);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  int bits_;
+};
+
+/// Stretches each channel to reach from 0 to 255.
+struct autocontrast {
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] static std::string describe() { return "autocontrast"; }
+};
+
+/// Flattens each channel's histogram.
+struct equalize {
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] static std::string describe() { return "equalize"; }
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_TONE_HPP
