@@ -40,12 +40,6 @@ foreach name, package : packages
   endif
 endforeach
 
-millrace_dep = declare_dependency(
-  include_directories: 'include',
-  dependencies: [headers, dependency('threads')],
-)
-meson.override_dependency('millrace', millrace_dep)
-
 developer = get_option('developer').disable_auto_if(meson.is_subproject())
 foreach header, package : {
   'doctest/doctest.h': 'doctest-dev',
@@ -59,6 +53,23 @@ foreach header, package : {
     developer = developer.disable_auto_if(true)
   endif
 endforeach
+
+# These are linked, so outside Millrace's own programs they are used only if asked for.
+codecs = []
+foreach option, package : {'webp': ['libwebp', '>=1.0'], 'tiff': ['libtiff-4', '>=4.5']}
+  wanted = get_option(option).disable_auto_if(not developer.allowed())
+  library = dependency(package[0], version: package[1], include_type: 'system', required: wanted)
+  if library.found()
+    codecs += declare_dependency(compile_args: '-DMILLRACE_WITH_' + option.to_upper(),
+                                 dependencies: library)
+  endif
+endforeach
+
+millrace_dep = declare_dependency(
+  include_directories: 'include',
+  dependencies: [headers, codecs, dependency('threads')],
+)
+meson.override_dependency('millrace', millrace_dep)
 
 warnings = []
 if developer.allowed()

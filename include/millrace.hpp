@@ -5,6 +5,10 @@
 
 #include "millrace/millrace.hpp"
 
+#ifdef MILLRACE_WITH_COCO
+#include "millrace/coco.hpp"
+#endif
+
 #ifdef MILLRACE_WITH_ONNX
 #include "millrace/onnx.hpp"
 #endif

@@ -9,6 +9,7 @@ function(millrace_add_targets headers sources problem)
   find_path(MILLRACE_XXHASH_INCLUDE_DIR xxhash.h)
   find_path(MILLRACE_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
   find_path(MILLRACE_JPEG_INCLUDE_DIR jpeglib.h)
+  find_path(MILLRACE_JSON_INCLUDE_DIR nlohmann/json.hpp)
 
   set(${problem} "" PARENT_SCOPE)
   foreach(package xtensor xtl Highway stb xxHash)
@@ -26,6 +27,14 @@ function(millrace_add_targets headers sources problem)
     INTERFACE_COMPILE_FEATURES cxx_std_20
     INTERFACE_INCLUDE_DIRECTORIES "${headers}"
     INTERFACE_LINK_LIBRARIES Threads::Threads)
+  foreach(codec WEBP TIFF)
+    if(MILLRACE_WITH_${codec})
+      string(TOLOWER ${codec} library)
+      set_property(TARGET millrace::millrace APPEND PROPERTY
+                   INTERFACE_COMPILE_DEFINITIONS MILLRACE_WITH_${codec})
+      set_property(TARGET millrace::millrace APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
+    endif()
+  endforeach()
 
   # Unlike an imported target, this one is seen from every folder once it exists.
   if(NOT TARGET millrace::compiled)
@@ -35,7 +44,7 @@ function(millrace_add_targets headers sources problem)
     set_target_properties(millrace_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
     target_compile_definitions(millrace_compiled PUBLIC MILLRACE_SEPARATE_COMPILATION)
     target_link_libraries(millrace_compiled PUBLIC millrace::millrace)
-    foreach(opt_in MILLRACE_PROTOZERO_INCLUDE_DIR MILLRACE_JPEG_INCLUDE_DIR)
+    foreach(opt_in MILLRACE_PROTOZERO_INCLUDE_DIR MILLRACE_JPEG_INCLUDE_DIR MILLRACE_JSON_INCLUDE_DIR)
       if(${opt_in})
         target_include_directories(millrace_compiled SYSTEM PRIVATE "${${opt_in}}")
       endif()

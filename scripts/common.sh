@@ -35,7 +35,7 @@ need_python() {
 # Installs what every build needs, and the named packages too.
 need_library() {
   need_packages g++ meson ninja-build pkg-config python3 libxtensor-dev libhwy-dev libstb-dev \
-    libxxhash-dev libjpeg62-turbo-dev libprotozero-dev doctest-dev \
+    libxxhash-dev libjpeg62-turbo-dev libprotozero-dev libwebp-dev libtiff-dev doctest-dev \
     libcli11-dev nlohmann-json3-dev "$@"
 }
 

@@ -30,7 +30,11 @@ class Amalgamation:
         text = (INCLUDE / name).read_text()
         for line in DEFINITIONS.sub("", text).splitlines():
             if included := OWN_INCLUDE.match(line):
+                before = set(self.pasted)
+                opt_in = OPT_IN.match(self.lines[-1])
                 (self.paste_part if name == "millrace.hpp" else self.paste)(included[1])
+                if opt_in:  # What one opt-in part pastes, the rest may not count on.
+                    self.pasted = before
             elif kernels := KERNEL_FILE.match(line):
                 self.kernel_file = kernels[1]
             elif line == "#include MILLRACE_KERNELS":
@@ -41,15 +45,11 @@ class Amalgamation:
 
     def paste_part(self, name: str) -> None:
         """The definitions go last, so that no header that is always needed lands among them."""
-        opt_in = OPT_IN.match(self.lines[-1])
-        before = set(self.pasted)
         self.paste(name)
         self.lines.append("#ifdef MILLRACE_DEFINITIONS")
         while self.definitions:
             self.paste(self.definitions.pop(0))
         self.lines.append("#endif  // MILLRACE_DEFINITIONS")
-        if opt_in:  # What one opt-in part pastes, the next may not count on.
-            self.pasted = before
 
 
 def generate() -> str:

@@ -11,6 +11,8 @@ library_sources = files(
   'decoders.cpp',
   'image.cpp',
   'onnx.cpp',
+  'coco.cpp',
+  'yolo.cpp',
   'record.cpp',
   'targets.cpp',
   'core.cpp',

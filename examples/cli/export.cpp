@@ -1,4 +1,4 @@
-// millrace export: writes a dataset's images and labels as NumPy files.
+// millrace export: writes a dataset's images, labels, masks and boxes as NumPy files.
 #include <filesystem>
 #include <millrace/dataset.hpp>
 #include <string>
@@ -12,7 +12,8 @@ namespace {
 
 struct export_command {
   static constexpr const char* name = "export";
-  static constexpr const char* summary = "Write a dataset's images and labels as .npy files";
+  static constexpr const char* summary =
+      "Write a dataset's images, labels, masks and boxes as .npy files";
   static constexpr const char* example = "millrace export train.mill -o arrays";
 
   cli::data_flags data;

@@ -1,6 +1,7 @@
 // millrace pack: turns a folder, a manifest or a dataset of any format into a .mill file.
 #include <filesystem>
 #include <iomanip>
+#include <millrace/coco.hpp>
 #include <millrace/dataset.hpp>
 #include <optional>
 #include <sstream>
@@ -21,6 +22,8 @@ namespace mr = millrace;
 struct list_flags {
   std::filesystem::path class_file;
   mr::manifest_options table;
+  std::filesystem::path masks;
+  bool finds_boxes = true;
   std::optional<double> validation_share;
   std::string part = "train";
   std::uint64_t seed = 0;
@@ -31,10 +34,15 @@ struct list_flags {
         ->type_name("FILE");
     app.add_option("--path-column", table.path_column, "The manifest's column of paths");
     app.add_option("--label-column", table.label_column, "Its column of labels, or none");
+    app.add_option("--mask-column", table.mask_column, "Its column of masks, or none");
     app.add_option("--encoding", table.encoding, "Its encoding, such as cp1251 (default: UTF-8)")
         ->type_name("NAME");
-    app.add_option("--root", table.root, "Where its paths start (default: its own folder)")
+    app.add_option("--root", table.root,
+                   "Where its or COCO's paths start (default: its own folder)")
         ->type_name("DIR");
+    app.add_option("--masks", masks, "A PNG of indices for each image, at its path less extension")
+        ->type_name("DIR");
+    app.add_flag("!--no-boxes", finds_boxes, "Do not take a folder's labels/ for YOLO's");
     CLI::Option* split =
         app.add_option("--split", validation_share, "Hold out this share of each class")
             ->check(CLI::Range(0.0, 1.0).description(""))
@@ -47,9 +55,21 @@ struct list_flags {
         ->needs(split);
   }
 
-  [[nodiscard]] bool describes_table() const {
-    return !table.path_column.empty() || !table.label_column.empty() || !table.root.empty() ||
-           !table.encoding.empty();
+  [[nodiscard]] bool describes_text() const {
+    return !(table.path_column + table.label_column + table.mask_column + table.encoding).empty();
+  }
+  [[nodiscard]] bool describes_table() const { return describes_text() || !table.root.empty(); }
+
+  [[nodiscard]] mr::image_list read_file(const std::filesystem::path& source,
+                                         const cli::context& given) const {
+    if (source.extension() == ".json" || source.extension() == ".JSON") {
+      if (describes_text()) throw CLI::ValidationError{"COCO's JSON has no columns or --encoding"};
+      return mr::coco{source,
+                      {cli::classes_in(class_file), table.root, given.progress, given.stop}};
+    }
+    mr::manifest_options options = table;
+    options.classes = cli::classes_in(class_file);
+    return mr::manifest{source, options};
   }
 
   [[nodiscard]] mr::image_list read(const std::filesystem::path& source,
@@ -58,11 +78,16 @@ struct list_flags {
     if (std::filesystem::is_directory(source)) {
       if (describes_table())
         throw CLI::ValidationError{"a folder has no columns, --root or --encoding"};
-      images = mr::image_folder{source, {cli::classes_in(class_file), given.progress, given.stop}};
+      const mr::folder_options options{cli::classes_in(class_file), given.progress, given.stop,
+                                       masks};
+      if (finds_boxes && mr::is_yolo_folder(source)) {
+        images = mr::yolo_folder{source, options};
+      } else {
+        images = mr::image_folder{source, options};
+      }
     } else {
-      images = mr::manifest{source,
-                            {cli::classes_in(class_file), table.path_column, table.label_column,
-                             table.root, table.encoding}};
+      images = read_file(source, given);
+      if (!masks.empty()) images = mr::with_masks(std::move(images), masks);
     }
     if (!validation_share) return images;
     mr::split_lists sides = mr::split(images, {*validation_share, seed});
@@ -79,6 +104,7 @@ struct recipe_flags {
   std::string filter = "bilinear";
   std::string store;
   std::string on_bad = "fail";
+  std::string drawn_on;
   mr::decode_options decoding;
   std::string image_field;
 
@@ -103,6 +129,10 @@ struct recipe_flags {
     app.add_option("--channels", decoding.channels, "Grey or RGB (default: 3)")
         ->check(CLI::IsMember({1, 3}));
     app.add_flag("!--ignore-orientation", decoding.apply_orientation, "Do not turn images upright");
+    app.add_option(
+           "--drawn-on", drawn_on,
+           "What masks and boxes fit in an image with an EXIF orientation (default: by size)")
+        ->check(CLI::IsMember({"upright", "stored"}));
     app.add_flag("!--full-decode", decoding.scaled_decoding, "Never shrink while decoding");
     app.add_option("--max-pixels", decoding.max_pixels, "Refuse larger images (default: 2^28)")
         ->check(cli::not_negative);
@@ -129,6 +159,8 @@ struct recipe_flags {
     if (store == "raw") chosen.store = mr::store_as::raw;
     if (store == "original") chosen.store = mr::store_as::original;
     if (on_bad == "skip") chosen.on_bad = mr::on_bad_image::skip;
+    if (drawn_on == "upright") chosen.drawn_on = mr::drawn_on::upright;
+    if (drawn_on == "stored") chosen.drawn_on = mr::drawn_on::stored;
     return chosen;
   }
 };
@@ -147,7 +179,10 @@ struct pack_command {
   void declare_flags(CLI::App& app) {
     source.declare(app, "SOURCE")
         ->type_name("PATH")
-        ->description("A folder of images, a CSV, TSV or \"path label\" list, or DATA to convert");
+        ->description(
+            "A folder of images or of YOLO's images/ and labels/, a CSV, TSV or \"path label\" "
+            "list, "
+            "COCO's .json, or DATA to convert");
     app.get_option("--cache")->description("The cache (default: $XDG_CACHE_HOME/millrace)");
     app.add_option("-o,--output", output, "Default: a file in the cache, which may be evicted")
         ->type_name("FILE");
@@ -183,9 +218,9 @@ struct pack_command {
     };
 
     if (files.size() == 1 && !mr::is_dataset(files[0])) return prepare(list.read(files[0], given));
-    if (list.validation_share || list.describes_table()) {
+    if (list.validation_share || list.describes_table() || !list.masks.empty()) {
       throw CLI::ValidationError{
-          "--split, --root, --encoding and the column flags do not apply to DATA"};
+          "--split, --masks, --root, --encoding and the column flags do not apply to DATA"};
     }
     const mr::dataset opened = source.open(given, mr::copy_use::none);
     source.check_is_not_read(output, opened);
@@ -211,6 +246,10 @@ struct pack_command {
     if (!classes.empty())
       labels = cli::counted(classes.size(), "class", "classes") + " (" +
                cli::first_classes(classes) + ")";
+    const mr::schema& stored = packed.schema();
+    const auto targets = mr::target_fields::of(stored, stored.find("image"));
+    if (targets.any() && !stored.find("label") && classes.empty()) labels = "no class names";
+    labels += std::string{targets.mask ? ", masks" : ""} + (targets.boxes ? ", boxes" : "");
 
     std::ostringstream text;
     for (const mr::bad_file& bad : done.skipped) {

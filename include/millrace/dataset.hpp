@@ -11,11 +11,13 @@
 #include "millrace/dataset/split.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/dataset/with_classes.hpp"
+#include "millrace/dataset/yolo.hpp"
 #include "millrace/image.hpp"
 
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/dataset/dataset.ipp"
 #include "millrace/dataset/targets.ipp"
+#include "millrace/dataset/yolo.ipp"
 #endif
 
 #endif  // MILLRACE_DATASET_HPP

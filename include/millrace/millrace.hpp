@@ -1,5 +1,5 @@
 // All of Millrace that needs only the required headers. The opt-in parts are
-// <millrace/turbo_decoder.hpp> and <millrace/onnx.hpp>.
+// <millrace/coco.hpp>, <millrace/turbo_decoder.hpp> and <millrace/onnx.hpp>.
 #ifndef MILLRACE_MILLRACE_HPP
 #define MILLRACE_MILLRACE_HPP
 

@@ -96,14 +96,14 @@ class Pack(PhotoTest):
         huge = whole[:12] + header + struct.pack(">I", zlib.crc32(header)) + whole[33:]
         (self.folder / "photos/cat/huge.png").write_bytes(huge)
         (self.folder / "photos/cat/cut.png").write_bytes(whole[:-100])
-        self.photo("photos/dog/new.webp", 5)
-        words = ["cat/cut.png", "cut short", "60000x60000", "268435456", "dog/new.webp", "WebP"]
+        (self.folder / "photos/dog/new.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+        words = ["cat/cut.png", "cut short", "60000x60000", "268435456", "dog/new.heic", "HEIC"]
         self.check_refused(["pack", "photos", "-o", "a.mill"], *words)
         result = self.json("pack", "photos", "--on-bad", "skip")
         self.assertEqual([result["samples"], result["decoded"]], [3, 0])
         self.assertEqual(
             [bad["file"] for bad in result["skipped"]],
-            ["cat/cut.png", "cat/huge.png", "dog/new.webp"],
+            ["cat/cut.png", "cat/huge.png", "dog/new.heic"],
         )
 
     def test_bad_sources_and_wrong_usage(self):

@@ -129,7 +129,8 @@ TEST_CASE_FIXTURE(manifest_fixture, "the columns and the root can be given") {
   CHECK(images.root == "/data");
   CHECK(images.names == texts{"m.png"});
   CHECK(images.classes == texts{"pug"});
-  CHECK(read(text, {.label_column = "none"}).columns.at(1) ==
+  CHECK(read(text, {.label_column = "none"}).masks == texts{"m.png"});
+  CHECK(read(text, {.label_column = "none", .mask_column = "none"}).columns.at(1) ==
         mr::list_column{"label_3", std::vector{0.5}});
   check_refused(text, {"list.csv", "\"kind\"", "path, Mask File, label, breed"},
                 mr::errc::not_found, {.label_column = "kind"});

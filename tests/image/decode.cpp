@@ -58,6 +58,9 @@ for path in Path('images').glob('*/*'):
   std::map<std::string, std::string_view> refused{{"monkey12.jpg", "12-bit JPEG"},
                                                   {"simple-rgb.webp", "WebP"},
                                                   {"testimgari.jpg", "arithmetic-coded JPEG"}};
+#ifdef MILLRACE_WITH_WEBP
+  refused.erase("simple-rgb.webp");
+#endif
   for (const auto& codec : test::decoders()) {
     if (codec.kind == test::some_decoder::turbo) refused.erase("testimgari.jpg");
     std::size_t decoded = 0;

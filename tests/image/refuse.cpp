@@ -12,11 +12,17 @@ TEST_CASE("a file that is no readable image is refused by its name and by what i
   std::string run_length = test::sample("P.bmp");
   run_length[30] = 1;
   const std::vector<std::pair<std::string, std::string_view>> files{
-      {"RIFF\x24\0\0\0WEBPVP8 "s, "WebP"},
+#ifndef MILLRACE_WITH_WEBP
+      {"RIFF\x24\0\0\0WEBPVP8 "s,
+       "WebP image, which Millrace decodes when built with MILLRACE_WITH_WEBP"},
+#endif
+#ifndef MILLRACE_WITH_TIFF
+      {test::sample("tiff.bad"),
+       "TIFF image, which Millrace decodes when built with MILLRACE_WITH_TIFF"},
+#endif
       {"\0\0\0\030ftypheic\0\0\0\0mif1heic"s, "HEIC"},
       {"\0\0\0\034ftypavif\0\0\0\0avifmif1"s, "AVIF"},
       {"\0\0\0\034ftypmif1\0\0\0\0mif1avif"s, "AVIF"},
-      {test::sample("tiff.bad"), "TIFF"},
       {twelve_bit, "12-bit JPEG"},
       {run_length, "compressed BMP"},
       {test::sample("P.bmp").replace(28, 1, "\x02"), "BMP of 2 bits"},

@@ -21,8 +21,10 @@
 #include "millrace/dataset/detail/exporter.hpp"
 #include "millrace/dataset/detail/folder_walk.hpp"
 #include "millrace/dataset/detail/manifest/reader.hpp"
+#include "millrace/dataset/detail/mask_folder.hpp"
 #include "millrace/dataset/detail/prepare/conversion.hpp"
 #include "millrace/dataset/detail/prepare/list_build.hpp"
+#include "millrace/dataset/detail/prepare/stream_build.hpp"
 #include "millrace/dataset/image_files.hpp"
 #include "millrace/dataset/prepare.hpp"
 #include "millrace/dataset/split.hpp"
@@ -58,6 +60,19 @@ MILLRACE_INLINE prepared_dataset prepare_records(const any_source& data,
   return conversion<>{data, options, store_of(cache), codec, threads}.run();
 }
 
+MILLRACE_ON_USE
+MILLRACE_INLINE prepared_dataset prepare_stream(const sample_stream& samples,
+                                                const prepare_options& options,
+                                                const any_cache& cache, decoder_ref codec,
+                                                executor_ref threads) {
+  if (!samples.next) fail(errc::invalid_argument, "the samples have no function `next`");
+  if (const std::string flaw = flaw_in(samples.schema.fields); !flaw.empty()) {
+    fail(errc::invalid_argument, "the samples cannot be stored: ", flaw);
+  }
+  check_output(options.output);
+  return stream_build<>{samples, options, store_of(cache), codec, threads}.run();
+}
+
 }  // namespace detail
 
 MILLRACE_ON_USE
@@ -66,6 +81,7 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   root = folder;
   detail::folder_walk<> walk{folder, options};
   rejected = std::move(walk.rejected);
+  if (!options.masks.empty()) detail::leave_out_masks(walk.images, folder, options.masks);
   std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
   add_classes(walk.images, options.classes);
   if (names.empty()) {
@@ -79,6 +95,20 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   if (names.empty() && rejected.empty()) {
     detail::fail(errc::invalid_argument, "there are no images in ", folder.native());
   }
+  if (options.masks.empty()) return;
+  // In `images` beside `masks`, the one folder is no class.
+  if (options.classes.empty() && classes.size() == 1 && detail::is_images_name(classes.front())) {
+    classes.clear();
+    labels.clear();
+  }
+  detail::pair_masks(*this, options.masks);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE image_list with_masks(image_list images, const std::filesystem::path& folder) {
+  detail::check_consistent(images);
+  detail::pair_masks(images, folder);
+  return images;
 }
 
 MILLRACE_ON_USE
@@ -161,11 +191,17 @@ MILLRACE_INLINE image_list select(const image_list& images, std::span<const std:
     detail::fail(errc::invalid_argument, "there is no image ", index, " in a list of ",
                  images.size());
   }
+  const detail::annotated_with fields{images};
   image_list chosen{.root = images.root,
                     .names = detail::pick(images.names, indices),
                     .labels = detail::pick(images.labels, indices),
                     .classes = images.classes,
-                    .rejected = images.rejected};
+                    .rejected = images.rejected,
+                    .masks = detail::pick(images.masks, indices),
+                    .annotations = detail::pick(images.annotations, indices),
+                    .has_boxes = fields.boxes,
+                    .has_crowd = fields.crowd,
+                    .has_points = fields.points};
   for (const list_column& column : images.columns) {
     std::visit(
         [&](const auto& values) {
@@ -240,7 +276,16 @@ MILLRACE_INLINE split_lists split(const image_list& images, const split_options&
 }
 
 MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<std::string> classes)
-    : data_{data}, schema_{data.schema()}, label_{label_field()} {
+    : data_{data}, schema_{data.schema()}, label_{detail::choose_label(schema_, {})} {
+  const target_fields targets = target_fields::of(schema_, detail::choose_image(schema_, {}));
+  box_labels_ = targets.box_labels;
+  // A mask's indices can be named, but stay as they are.
+  if (!label_ && !box_labels_ &&
+      !(targets.mask && (schema_.classes.empty() || schema_.classes == classes))) {
+    detail::fail(errc::mismatch, "there are no labels to ",
+                 schema_.classes.empty() ? "name" : "renumber", "; the fields are ",
+                 schema_.summary());
+  }
   const auto label_of = detail::labels_by_name(classes);
   for (const std::string& name : schema_.classes.empty() ? classes : schema_.classes) {
     if (!label_of.contains(name)) {
@@ -253,15 +298,17 @@ MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<s
 
 MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& buffer) const {
   const record_view record = data_.read(index, buffer);
-  const std::int64_t label = record[label_].integer();
-  if (label < 0 || std::cmp_greater_equal(label, new_labels_.size())) {
-    detail::fail(errc::mismatch, "the label ", label, " of ", record_name(index),
-                 " is outside the list of ", new_labels_.size(), " classes");
-  }
   auto* const values =
       reinterpret_cast<field_value*>(buffer.allocate(record.values().size_bytes()).data());
   std::uninitialized_copy(record.values().begin(), record.values().end(), values);
-  values[label_] = new_labels_[static_cast<std::size_t>(label)];
+  if (label_) values[*label_] = renumbered(record[*label_].integer(), index);
+  if (box_labels_) {
+    const auto given = record[*box_labels_].elements<std::int64_t>();
+    const std::span labels{
+        reinterpret_cast<std::int64_t*>(buffer.allocate(given.size_bytes()).data()), given.size()};
+    for (std::size_t i = 0; i < given.size(); ++i) labels[i] = renumbered(given[i], index);
+    values[*box_labels_] = field_value::array(labels);
+  }
   return {schema_, {values, record.size()}};
 }
 
@@ -270,9 +317,12 @@ MILLRACE_INLINE digest with_classes::with_names(const digest& records) const {
               detail::digest_of_values<std::string>(schema_.classes).low);
 }
 
-MILLRACE_INLINE std::size_t with_classes::label_field() const {
-  if (const auto found = detail::choose_label(schema_, {})) return *found;
-  detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
+MILLRACE_INLINE std::int64_t with_classes::renumbered(std::int64_t label, std::size_t index) const {
+  if (label < 0 || std::cmp_greater_equal(label, new_labels_.size())) {
+    detail::fail(errc::mismatch, "the label ", label, " of ", record_name(index),
+                 " is outside the list of ", new_labels_.size(), " classes");
+  }
+  return new_labels_[static_cast<std::size_t>(label)];
 }
 
 #ifdef MILLRACE_COMPILED_ONCE

@@ -31,7 +31,8 @@ void export_records(const any_source& data, const std::filesystem::path& folder,
 }  // namespace detail
 
 /// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label;
-/// float64 if labels are reals) and `index.csv` into `folder`: a new or empty one, or an
+/// float64 if labels are reals), `index.csv`, and any masks (`0.mask.npy` and so on), `boxes.npy`
+/// and `points.npy` into `folder`: a new or empty one, or an
 /// earlier export, which is replaced whole. If a record fails, nothing changes.
 /// `policies` are a Decoder and an Executor, each optional, in any order.
 template <class... Policies>

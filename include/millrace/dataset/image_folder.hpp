@@ -20,6 +20,7 @@ struct folder_options {
   std::vector<std::string> classes = {};
   progress_callback progress = {};
   std::stop_token stop = {};
+  std::filesystem::path masks = {};  ///< A folder for `with_masks`, which may be inside this one.
 };
 
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
@@ -33,6 +34,11 @@ struct image_folder : image_list {
   void add_classes(std::map<std::string, std::vector<std::string>>& images_by_folder,
                    const std::vector<std::string>& given);
 };
+
+/// Gives each image the file in `folder` that has its path less the extension, perhaps with
+/// `_mask` added or without the image's first folders. An image that has none is rejected.
+MILLRACE_ON_USE
+image_list with_masks(image_list images, const std::filesystem::path& folder);
 
 }  // namespace millrace::inline v1
 

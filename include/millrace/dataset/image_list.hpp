@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "millrace/image/geometry.hpp"
+
 namespace millrace::inline v1 {
 
 /// A file that cannot be a sample, and why.
@@ -28,6 +30,18 @@ struct list_column {
   friend bool operator==(const list_column&, const list_column&) = default;
 };
 
+/// The objects in one image, which may be none.
+struct annotation {
+  std::vector<float> boxes = {};          ///< Left, top, right and bottom of each, in pixels.
+  std::vector<std::int64_t> labels = {};  ///< One for each box.
+  std::vector<std::uint8_t> crowd = {};   ///< One for each box, or none.
+  std::vector<float> points = {};         ///< x and y of each.
+  image_size size = {};     ///< Of the image that they were drawn on, if known. It is checked.
+  bool normalized = false;  ///< Positions are not pixels, but shares of the width and height.
+
+  friend bool operator==(const annotation&, const annotation&) = default;
+};
+
 /// What `prepare` takes. `image_folder` and `manifest` fill one, and so may you.
 struct image_list {
   std::filesystem::path root = {};
@@ -35,7 +49,13 @@ struct image_list {
   std::vector<std::int64_t> labels = {};  ///< One for each name, or none.
   std::vector<std::string> classes = {};  ///< The name of each label, if labels have names.
   std::vector<list_column> columns = {};
-  std::vector<bad_file> rejected = {};  ///< Found bad while listing. `prepare` reports them.
+  std::vector<bad_file> rejected = {};       ///< Found bad while listing. `prepare` reports them.
+  std::vector<std::string> masks = {};       ///< A path for each name, like those, or none.
+  std::vector<annotation> annotations = {};  ///< One for each name, or none.
+  /// The fields that annotations get even if none has any, so that all parts of a dataset agree.
+  bool has_boxes = false;
+  bool has_crowd = false;
+  bool has_points = false;
 
   [[nodiscard]] std::size_t size() const noexcept { return names.size(); }
 };

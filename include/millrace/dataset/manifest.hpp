@@ -19,10 +19,12 @@ struct manifest_options {
   std::filesystem::path root = {};  ///< Where paths start. By default the manifest's folder.
   /// A name that iconv knows, such as "cp1251". By default UTF-8. A byte-order mark overrides it.
   std::string encoding = {};
+  /// By default one such as "mask" or "mask_path", if it names image files. "none" for no masks.
+  std::string mask_column = {};
 };
 
-/// Reads a manifest, finding its delimiter and header. Columns other than the path and
-/// the label are kept. What cannot be read one way only is an error that names the line.
+/// Reads a manifest, finding its delimiter and header. Columns other than the path, the
+/// label and the mask are kept. What cannot be read one way only is an error that names the line.
 struct manifest : image_list {
   MILLRACE_ON_USE
   explicit manifest(const std::filesystem::path& path, const manifest_options& options = {});

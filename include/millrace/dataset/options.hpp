@@ -30,6 +30,13 @@ enum class store_as {
 
 enum class on_bad_image { fail, skip };
 
+/// What masks, boxes and points were drawn on, where an image has an EXIF orientation.
+enum class drawn_on {
+  automatic,  ///< Whichever their size fits. If both, as in the other images, or else upright.
+  upright,    ///< The image as a viewer shows it.
+  stored,     ///< Its pixels as the file stores them.
+};
+
 /// Your own work on each image. `key` holds its name, its version and all that shapes its result.
 /// `apply` is called from many threads. A `millrace::error` from it marks that image as bad.
 struct preprocessing_step {
@@ -49,6 +56,7 @@ struct prepare_options {
   std::filesystem::path output = {};
   progress_callback progress = {};
   std::stop_token stop = {};
+  millrace::drawn_on drawn_on = millrace::drawn_on::automatic;
 };
 
 /// What one call of `prepare` did.

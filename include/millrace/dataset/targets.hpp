@@ -25,7 +25,7 @@ enum class role {
   box_labels,  ///< "box_labels", int64[?]: each box's class.
   box_crowd,   ///< "box_crowd", uint8[?]: 1 for a box around a crowd.
   points,      ///< "points", float32[?, 2]: x, y.
-  placement,   ///< "millrace.placement", float64[8]: see `placement`.
+  placement,   ///< "millrace.placement", float64[8]: see `image_placement`.
 };
 
 /// The field to put in a schema.
@@ -36,14 +36,14 @@ field_value boxes_value(std::span<const float> corners);
 field_value points_value(std::span<const float> positions);
 
 /// Where the original file lies in an image that `prepare` resized, cropped or padded.
-struct placement {
+struct image_placement {
   image_size original;  ///< The upright size of the file.
   point top_left;       ///< Where three of its corners are in the stored image.
   point top_right;
   point bottom_left;
 
   /// The stored image is the whole original, of `size`.
-  static placement whole(image_size size) noexcept;
+  static image_placement whole(image_size size) noexcept;
 
   /// Where a point of the original is in the stored image.
   [[nodiscard]] point map(point from) const noexcept;
@@ -59,7 +59,7 @@ struct record_targets {
   std::span<const std::int64_t> box_labels = {};
   std::span<const std::uint8_t> box_crowd = {};
   std::span<const float> points = {};  ///< Two numbers for each.
-  std::optional<placement> placed = {};
+  std::optional<image_placement> placed = {};
 };
 
 /// The position of each role's field in a schema.

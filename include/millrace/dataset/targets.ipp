@@ -11,6 +11,7 @@
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
+#include "millrace/record/concatenated.hpp"
 #include "millrace/record/detail/mill/record.hpp"
 
 namespace millrace::inline v1 {
@@ -24,7 +25,7 @@ MILLRACE_INLINE field field_for(role wanted) {
     case role::points: return field::array<float>("points", {varying, 2});
     case role::placement: break;
   }
-  return field::array<double>("millrace.placement", {8});
+  return detail::placement_field();
 }
 
 MILLRACE_INLINE field_value boxes_value(std::span<const float> corners) {
@@ -37,11 +38,11 @@ MILLRACE_INLINE field_value points_value(std::span<const float> positions) {
   return field_value::array(element_type::float32, shape, std::as_bytes(positions));
 }
 
-MILLRACE_INLINE placement placement::whole(image_size size) noexcept {
+MILLRACE_INLINE image_placement image_placement::whole(image_size size) noexcept {
   return {size, {}, {static_cast<double>(size.width), 0}, {0, static_cast<double>(size.height)}};
 }
 
-MILLRACE_INLINE point placement::map(point from) const noexcept {
+MILLRACE_INLINE point image_placement::map(point from) const noexcept {
   // Each product is divided before it is added, so no compiler can fuse the two.
   const auto along = [&](double start, double right, double bottom) {
     return start + from.x * (right - start) / static_cast<double>(original.width) +
@@ -51,7 +52,7 @@ MILLRACE_INLINE point placement::map(point from) const noexcept {
           along(top_left.y, top_right.y, bottom_left.y)};
 }
 
-MILLRACE_INLINE std::array<double, 8> placement::numbers() const noexcept {
+MILLRACE_INLINE std::array<double, 8> image_placement::numbers() const noexcept {
   return {static_cast<double>(original.width),
           static_cast<double>(original.height),
           top_left.x,

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,7 +13,8 @@
 
 namespace millrace::inline v1 {
 
-/// Gives names to the labels of a source that has none. If it has, they are renumbered to match.
+/// Gives names to the labels and box labels of a source that has none. If it has, they are
+/// renumbered to match.
 class with_classes {
  public:
   with_classes(const any_source& data, std::vector<std::string> classes);
@@ -36,11 +38,12 @@ class with_classes {
  private:
   [[nodiscard]] digest with_names(const digest& records) const;
 
-  [[nodiscard]] std::size_t label_field() const;
+  [[nodiscard]] std::int64_t renumbered(std::int64_t label, std::size_t index) const;
 
   any_source data_;
   millrace::schema schema_;
-  std::size_t label_;
+  std::optional<std::size_t> label_;
+  std::optional<std::size_t> box_labels_;
   std::vector<std::int64_t> new_labels_;
 };
 

@@ -13,7 +13,8 @@
 namespace millrace::inline v1 {
 
 /// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
-/// to the pixels of libjpeg-turbo. PNG, BMP, GIF, PGM and PPM are read as by `stb_decoder`.
+/// to the pixels of libjpeg-turbo. PNG, BMP, GIF, PGM and PPM are read as by `stb_decoder`,
+/// and WebP and TIFF by their libraries, with MILLRACE_WITH_WEBP and MILLRACE_WITH_TIFF.
 struct builtin_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 
@@ -30,6 +31,12 @@ struct builtin_decoder {
 MILLRACE_ON_USE
 std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes);
 
+namespace detail {
+
+/// Like " WebP TIFF": the opt-in formats that this program decodes.
+std::string opt_in_formats();
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_IMAGE_BUILTIN_DECODER_HPP

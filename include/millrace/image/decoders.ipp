@@ -22,7 +22,41 @@
 #include "millrace/image/mask.hpp"
 #include "millrace/image/stb_decoder.hpp"
 
+#ifdef MILLRACE_WITH_TIFF
+#include "millrace/image/detail/formats/tiff.hpp"
+#endif
+
+#ifdef MILLRACE_WITH_WEBP
+#include "millrace/image/detail/formats/webp.hpp"
+#endif
+
 namespace millrace::inline v1 {
+
+namespace detail {
+
+MILLRACE_INLINE std::string opt_in_formats() {
+  std::string names;
+#ifdef MILLRACE_WITH_WEBP
+  names += " WebP";
+#endif
+#ifdef MILLRACE_WITH_TIFF
+  names += " TIFF";
+#endif
+  return names;
+}
+
+/// Any format but JPEG.
+inline decoded_region decode_by_library(std::span<const std::byte> bytes, image& scratch) {
+#ifdef MILLRACE_WITH_WEBP
+  if (sniff_format(bytes) == image_format::webp) return {webp::decode(bytes, scratch)};
+#endif
+#ifdef MILLRACE_WITH_TIFF
+  if (sniff_format(bytes) == image_format::tiff) return {tiff::reader{bytes}.decode(scratch)};
+#endif
+  return stb::decode_lossless(bytes, scratch);
+}
+
+}  // namespace detail
 
 MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> bytes) const {
   using enum detail::image_format;
@@ -36,7 +70,13 @@ MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> byt
     case bmp: return {detail::bmp::read_header(bytes).size};
     case gif: return {detail::gif::read_size(bytes)};
     case pnm: return {detail::pnm::read_header(bytes).size};
-    case other: break;
+#ifdef MILLRACE_WITH_WEBP
+    case webp: return detail::webp::probe(bytes);
+#endif
+#ifdef MILLRACE_WITH_TIFF
+    case tiff: return detail::tiff::reader{bytes}.probe();
+#endif
+    default: break;
   }
   detail::refuse_format(bytes);
 }
@@ -45,7 +85,7 @@ MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
                                                        const decode_request& request,
                                                        image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
   return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
 }
 
@@ -72,7 +112,7 @@ MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
                                                    const decode_request& /*request*/,
                                                    image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
   return {detail::stb::decode_whole(detail::stb::plain_jpeg(bytes), "JPEG", probe(bytes).size,
                                     scratch)};
 }

@@ -24,6 +24,13 @@ namespace detail {
 /// How the fields or classes of `other` differ from those of `first`; empty if they do not.
 std::string difference(const schema& first, const schema& other);
 
+/// The last field of a dataset that `prepare` resized. Parts may differ in having it.
+field placement_field();
+
+/// `record`, of a part that lacks that field, with the zeros that stand for no placement.
+record_view with_no_placement(const record_view& record, const schema& described,
+                              read_buffer& buffer);
+
 }  // namespace detail
 
 /// The records of each part in turn. Parts whose fields or classes differ are `errc::mismatch`.
@@ -60,7 +67,9 @@ class concatenated {
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
     const std::size_t part = part_of(index);
-    return parts()[part].read(index - start_of(part), buffer);
+    const record_view record = parts()[part].read(index - start_of(part), buffer);
+    if (record.size() == schema().fields.size()) return record;
+    return detail::with_no_placement(record, schema(), buffer);
   }
 
   void prefetch(std::span<const std::size_t> indices) const {
@@ -106,6 +115,7 @@ class concatenated {
                      " cannot be in one dataset with ",
                      detail::source_name(parts.front(), "part 1"), ": ", cause);
       }
+      if (other.fields.size() > described.fields.size()) described.fields = other.fields;
       std::erase_if(described.metadata, [&](const auto& item) {
         const auto match = other.metadata.find(item.first);
         return match == other.metadata.end() || match->second != item.second;

@@ -38,8 +38,25 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
+MILLRACE_INLINE field placement_field() { return field::array<double>("millrace.placement", {8}); }
+
+MILLRACE_INLINE record_view with_no_placement(const record_view& record, const schema& described,
+                                              read_buffer& buffer) {
+  static constexpr std::array<double, 8> zeros{};
+  const std::size_t count = record.size() + 1;
+  auto* const values =
+      reinterpret_cast<field_value*>(buffer.allocate(count * sizeof(field_value)).data());
+  std::construct_at(std::uninitialized_copy(record.values().begin(), record.values().end(), values),
+                    field_value::array(zeros));
+  return {described, {values, count}};
+}
+
 MILLRACE_INLINE std::string difference(const schema& first, const schema& other) {
-  if (other.fields != first.fields) {
+  const auto shared_end = [](const std::vector<field>& fields) {
+    return fields.end() - (!fields.empty() && fields.back() == placement_field() ? 1 : 0);
+  };
+  if (!std::equal(first.fields.begin(), shared_end(first.fields), other.fields.begin(),
+                  shared_end(other.fields))) {
     return concat("its fields are ", other.summary(), ", not ", first.summary());
   }
   if (other.classes == first.classes) return {};

@@ -190,7 +190,9 @@ inline void check_are_classes(const std::filesystem::path& folder,
   const auto images = std::find_if(names.begin(), names.end(), is_images_name);
   const auto targets = std::find_if(names.begin(), names.end(), is_targets_name);
   if (images != names.end() && targets != names.end()) {
-    refuse(*images, *targets, ", named like images and their targets and not like classes; give ");
+    refuse(*images, *targets,
+           ", named like images and their targets and not like classes; with any masks as --masks, "
+           "give ");
   }
 }
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -15,10 +16,10 @@
 #include <system_error>
 #include <vector>
 
-#include "millrace/core/detail/npy_file.hpp"
-#include "millrace/core/detail/numpy_code.hpp"
+#include "millrace/cache/detail/folder.hpp"
 #include "millrace/core/detail/parallel.hpp"
 #include "millrace/core/os/draft_folder.hpp"
+#include "millrace/dataset/detail/exported_targets.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
@@ -26,7 +27,7 @@
 
 namespace millrace::inline v1::detail {
 
-inline constexpr std::string_view index_header = "file,name,label\n";
+inline constexpr std::string_view index_header = "file,name,label";
 
 /// `text` as a cell that a spreadsheet shows as text. An apostrophe keeps it from being a formula.
 inline std::string csv_cell(std::string_view text) {
@@ -50,6 +51,7 @@ inline void check_export_target(const std::filesystem::path& folder) {
   bool interrupted = false;
   std::string any_file;
   std::optional<std::size_t> last;
+  std::map<std::string_view, std::string> by_column;  // Files that the index has to announce.
 
   open_folder{folder}.list([&](const open_folder::entry& entry) {
     const std::string_view name = entry.name;
@@ -61,8 +63,13 @@ inline void check_export_target(const std::filesystem::path& folder) {
     const auto number = parse_number<std::size_t>(name.substr(0, name.find('.')));
     const bool is_sample = number && name == concat(*number, ".npy");
     last = std::max(last, number);
+    const std::string_view column = number && name == concat(*number, ".mask.npy")   ? ",mask"
+                                    : name == "boxes.npy" || name == "box_crowd.npy" ? ",boxes"
+                                    : name == "points.npy"                           ? ",points"
+                                                                                     : "";
+    if (!column.empty()) by_column[column] = name;
     if (entry.is_folder || entry.is_link ||
-        !(is_sample || name == "labels.npy" || name == "index.csv")) {
+        !(is_sample || !column.empty() || name == "labels.npy" || name == "index.csv")) {
       refuse("it holds ", name, ", which no export made");
     }
     any_file = name;
@@ -74,7 +81,15 @@ inline void check_export_target(const std::filesystem::path& folder) {
   const file index{folder / "index.csv"};
   std::string rows(index.size(), '\0');
   rows.resize(index.read_up_to(0, std::as_writable_bytes(std::span{rows})));
-  if ((rows != index_header && !rows.starts_with(concat(index_header, "0.npy,"))) ||
+  std::string header{index_header};
+  for (const std::string_view column : {",mask", ",boxes", ",points"}) {
+    if (rows.starts_with(concat(header, column))) {
+      header += column;
+    } else if (by_column.contains(column)) {
+      refuse("it holds ", by_column[column], ", which no export made");
+    }
+  }
+  if ((rows != header + '\n' && !rows.starts_with(header + "\n0.npy,")) ||
       !stamp_of(folder / "labels.npy")) {
     refuse("it holds index.csv, which no export made");
   }
@@ -91,7 +106,8 @@ class exporter {
         codec_{codec},
         image_{choose_image(data.schema(), options.image_field)},
         label_{choose_label(data.schema(), options.label_field, label_kinds::integer_or_real)},
-        name_{data.schema().find("name")} {
+        name_{data.schema().find("name")},
+        targets_{target_fields::of(data.schema(), image_)} {
     if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
       fail(errc::mismatch, "there are no images to export; the fields are ",
@@ -125,21 +141,36 @@ class exporter {
     std::vector<std::string> lines(data_.size());
     std::vector<canvas> pictures(worker_count(threads, data_.size()));
     std::vector<read_buffer> buffers(pictures.size());
+    exported_targets<> targets{targets_, data_.size()};
     for_each_index(threads, data_.size(), [&](std::size_t index, std::size_t worker) {
       const record_view record = data_.read(index, buffers[worker]);
-      const stored_image raw = pixels_of(index, record, buffers[worker], pictures[worker]);
-      const std::array shape{raw.height, raw.width, raw.channels};
-      draft.write(file_name(index),
-                  {bytes_of_text(npy_preamble(numpy_code<std::uint8_t>(), shape)), raw.bytes});
+      const auto write_pixels = [&](const std::string& name, const stored_image& stored) {
+        const stored_image raw = pixels_of(index, stored, buffers[worker], pictures[worker]);
+        const std::array shape{raw.height, raw.width, raw.channels};
+        draft.write(name,
+                    {bytes_of_text(npy_preamble(numpy_code<std::uint8_t>(), shape)), raw.bytes});
+      };
+      write_pixels(file_name(index), record[*image_].image());
+      record_targets found;
+      if (const auto cause = failure_of([&] { found = targets_.read(record); })) {
+        fail(errc::corrupt, "cannot export ", data_.record_name(index), ": ", *cause);
+      }
+      if (index_mask mask;
+          found.mask && attempt([&] { decode_mask(*found.mask, mask, options_->decoding); })) {
+        targets.write_mask(draft, index, mask);
+      } else if (found.mask && !found.mask->bytes.empty()) {
+        write_pixels(targets.mask_name(index),
+                     *found.mask);  // It is a picture, and holds no indices.
+      }
       if (label_) labels[index] = (record[*label_].*as_label)();
-      lines[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "",
-                            ',', label_ ? label_cell(labels[index]) : "", '\n');
+      lines[index] =
+          concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
+                 label_ ? label_cell(labels[index]) : "", targets.add(index, found), '\n');
       exporting.advance();
     });
-    draft.write("labels.npy",
-                {bytes_of_text(npy_preamble(numpy_code<Label>(), std::array{labels.size()})),
-                 std::as_bytes(std::span{labels})});
-    std::string table{index_header};
+    write_array<Label>(draft, "labels.npy", labels, std::array{labels.size()});
+    targets.write_tables(draft);
+    std::string table = concat(index_header, targets.header(), '\n');
     for (const std::string& line : lines) table += line;
     draft.write("index.csv", {bytes_of_text(table)});
 
@@ -150,9 +181,8 @@ class exporter {
     draft.publish("index.csv");
   }
 
-  stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
+  stored_image pixels_of(std::size_t index, const stored_image& stored, read_buffer& buffer,
                          canvas& picture) const {
-    const stored_image stored = record[*image_].image();
     if (stored.encoding == image_encoding::raw) return stored;
     try {
       open_stored(picture, stored, buffer, codec_, options_->decoding);
@@ -170,6 +200,7 @@ class exporter {
   std::optional<std::size_t> image_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
+  target_fields targets_;
 };
 
 }  // namespace millrace::inline v1::detail

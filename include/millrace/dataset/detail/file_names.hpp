@@ -19,6 +19,12 @@ inline bool has_extension(std::string_view name, std::initializer_list<std::stri
              choices.end();
 }
 
+/// A path without its extension, if it has one.
+inline std::string_view less_extension(std::string_view path) {
+  const std::size_t last = path.find_last_of("./");
+  return last != std::string_view::npos && path[last] == '.' ? path.substr(0, last) : path;
+}
+
 /// Includes formats that no decoder of ours reads, so that they are reported and not left out.
 inline bool has_image_extension(std::string_view name) {
   return has_extension(name,

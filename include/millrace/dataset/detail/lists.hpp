@@ -24,11 +24,30 @@ inline void check_consistent(const image_list& images) {
     fail(errc::invalid_argument, "the list has ", images.size(), " images but ", count, " ", what);
   };
   if (!images.labels.empty()) check_count(images.labels.size(), "labels");
+  if (!images.masks.empty()) check_count(images.masks.size(), "masks");
+  if (!images.annotations.empty()) check_count(images.annotations.size(), "annotations");
   for (const list_column& column : images.columns) {
     check_count(std::visit([](const auto& values) { return values.size(); }, column.values),
                 "values of " + column.name);
   }
 }
+
+/// Which fields a list's annotations become.
+struct annotated_with {
+  bool boxes;
+  bool crowd;
+  bool points;
+
+  explicit annotated_with(const image_list& images)
+      : boxes{images.has_boxes}, crowd{images.has_crowd}, points{images.has_points} {
+    for (const annotation& objects : images.annotations) {
+      boxes = boxes || !objects.boxes.empty();
+      crowd = crowd || !objects.crowd.empty();
+      points = points || !objects.points.empty();
+    }
+    boxes = boxes || crowd || (!points && !images.annotations.empty());
+  }
+};
 
 template <class T>
 std::vector<T> pick(const std::vector<T>& values, std::span<const std::size_t> indices) {
@@ -51,6 +70,33 @@ digest digest_of_values(std::span<const T> values) {
   } else {
     return hash(std::as_bytes(values));
   }
+}
+
+inline digest digest_of_annotations(const std::vector<annotation>& all) {
+  hasher sum;
+  const auto add = [&](const auto& values) {
+    sum.update(bytes_of_value(values.size())).update(std::as_bytes(std::span{values}));
+  };
+  for (const annotation& objects : all) {
+    add(objects.boxes);
+    add(objects.labels);
+    add(objects.crowd);
+    add(objects.points);
+    sum.update(bytes_of_value(objects.size)).update(bytes_of_value(objects.normalized));
+  }
+  return sum.result();
+}
+
+/// Takes the images that have `faults` out of the list, and rejects them with each of those.
+inline void reject(image_list& images, const std::multimap<std::size_t, std::string>& faults) {
+  if (faults.empty()) return;
+  for (const auto& [index, reason] : faults)
+    images.rejected.push_back({images.names[index], reason});
+  std::vector<std::size_t> good;
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    if (!faults.contains(index)) good.push_back(index);
+  }
+  images = select(images, good);
 }
 
 /// Each class's label, by name.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "millrace/core/os/folder.hpp"
+#include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/manifest/image_ids.hpp"
 #include "millrace/dataset/detail/manifest/label_collector.hpp"
 #include "millrace/dataset/detail/manifest/layout.hpp"
@@ -56,7 +57,9 @@ class manifest_reader {
     }
     if (images_.names.empty()) fail(errc::invalid_argument, name_, " lists no images");
     labels_.finish(images_);
+    take_masks();
     add_other_columns();
+    reject(images_, faults_);
     return std::move(images_);
   }
 
@@ -72,6 +75,7 @@ class manifest_reader {
       fail(errc::corrupt, name_,
            " has no column of image paths; head it \"path\", or give its name as the path column");
     }
+    choose_mask_column(options);
     const std::size_t path = *layout_.path_column;
     width_ = has_header() ? layout_.header.cells.size() : layout_.first.cells.size();
     if (options.label_column.empty()) {
@@ -79,11 +83,43 @@ class manifest_reader {
     } else if (options.label_column != "none") {
       label_column_ = given_column(options.label_column);
     }
+    if (is_mask_column_given_ && label_column_ == mask_column_) label_column_.reset();
     for (std::size_t column = 0; column < width_; ++column) {
       // A first column with no header is a spreadsheet's margin, or the row numbers of pandas.
       const bool is_margin = column == 0 && has_header() && layout_.header.cell(0).empty();
       if (column != path && column != label_column_ && !is_margin) others_[column];
     }
+  }
+
+  void choose_mask_column(const manifest_options& options) {
+    if (options.mask_column == "none") return;
+    is_mask_column_given_ = !options.mask_column.empty();
+    mask_column_ = is_mask_column_given_ ? given_column(options.mask_column)
+                                         : layout_.find(common_mask_columns);
+    if (!mask_column_ || mask_column_ != layout_.path_column) return;
+    // The masks come first, and the images' column has no usual name.
+    const std::vector<std::string>& cells = layout_.first.cells;
+    for (std::size_t column = 0; column < cells.size() && options.path_column.empty(); ++column) {
+      if (column == mask_column_ || !has_image_extension(cells[column])) continue;
+      layout_.path_column = column;
+      return;
+    }
+    if (is_mask_column_given_)
+      fail(errc::invalid_argument, name_, " has no images beside its masks");
+  }
+
+  // A column called "mask" that names no images, such as whether a face wears one, is any other.
+  void take_masks() {
+    const auto column = mask_column_ ? others_.find(*mask_column_) : others_.end();
+    if (column == others_.end()) return;
+    const std::vector<std::string>& cells = column->second;
+    if (!is_mask_column_given_ && std::none_of(cells.begin(), cells.end(), has_image_extension))
+      return;
+    for (const std::string& cell : cells) {
+      if (marks_missing_value(cell)) faults_.emplace(images_.masks.size(), "it has no mask");
+      images_.masks.push_back(portable_name(cell));
+    }
+    others_.erase(column);
   }
 
   [[nodiscard]] std::size_t given_column(std::string_view header) const {
@@ -166,6 +202,7 @@ class manifest_reader {
 
   void add_other_columns() {
     std::set<std::string> taken{"image", "label", "name"};
+    if (!images_.masks.empty()) taken.insert("mask");
     for (auto& [column, cells] : others_) {
       std::string name = field_name_of(layout_.header.cell(column));
       if (name.empty() && std::ranges::all_of(cells, &std::string::empty)) continue;
@@ -185,6 +222,9 @@ class manifest_reader {
   manifest_layout layout_;
   std::size_t width_ = 0;
   std::optional<std::size_t> label_column_;
+  std::optional<std::size_t> mask_column_;
+  bool is_mask_column_given_ = false;
+  std::multimap<std::size_t, std::string> faults_;
   label_collector<> labels_;
   std::map<std::size_t, std::vector<std::string>> others_;
   std::optional<image_ids<>> ids_;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/prepare/dataset_slot.hpp"
 #include "millrace/dataset/detail/prepare/image_results.hpp"
+#include "millrace/dataset/detail/prepare/list_targets.hpp"
 #include "millrace/dataset/detail/prepare/verdict.hpp"
 #include "millrace/record/writer.hpp"
 
@@ -36,11 +38,7 @@ inline void check_preparable(const image_list& images, const prepare_options& op
   if (images.names.empty() && images.rejected.empty()) {
     fail(errc::invalid_argument, "the list of images in ", images.root.native(), " is empty");
   }
-  const schema described = schema_of(images);
-  if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) {
-    fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
-  }
-  choose_image(described, options.image_field);  // Refuses any name but "image".
+  choose_image(schema_of(images), options.image_field);  // Refuses any name but "image".
 }
 
 template <class... OnUse>
@@ -54,7 +52,14 @@ class list_build {
         threads_{threads},
         recipe_{options, codec, store},
         files_{images, options, store, threads},
-        results_{images, files_, recipe_, options, store, threads} {}
+        results_{images, files_, recipe_, options, store, threads},
+        targets_{images, files_, recipe_, options, store},
+        schema_{schema_of(images)} {
+    targets_.add_fields(schema_);
+    if (const std::string flaw = flaw_in(schema_.fields); !flaw.empty()) {
+      fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
+    }
+  }
 
   prepared_dataset run() {
     std::optional<finished_dataset> done;
@@ -74,6 +79,11 @@ class list_build {
   struct file_changed {
     std::size_t index;
   };
+  struct fetched_sample {
+    image_buffers image;
+    target_buffers targets;
+  };
+  using fault_map = std::map<std::size_t, std::string>;
 
   [[nodiscard]] dataset_slot current_slot() const {
     return {*store_, files_.add_to(recipe_.dataset_key()),
@@ -83,7 +93,10 @@ class list_build {
   finished_dataset build_keeping_work() {
     const auto settle_accounts = [&](const std::filesystem::path& spared) {
       attempt([&] { results_.keep(); });
-      store_->account_for(files_.save_digests() + results_.packs().published_bytes(), spared);
+      targets_.keep();
+      store_->account_for(
+          files_.save_digests() + results_.packs().published_bytes() + targets_.published_bytes(),
+          spared);
     };
     try {
       finished_dataset done = build();
@@ -99,17 +112,23 @@ class list_build {
     std::string obstacle;
     for (int tries = 0; tries < 3; ++tries) {
       results_.make_all();
+      targets_.examine_masks(threads_);
       const std::vector<std::size_t> good = good_indices();
-      const std::vector<bad_file> bad = bad_files();
-      judge_images(files_.root(), good.size(), bad, options_->on_bad);
+      // The targets' faults show in writing, and are listed together with the images'.
+      if (!targets_.any() || good.empty()) {
+        judge_images(files_.root(), good.size(), bad_files({}), options_->on_bad);
+      }
       const auto write = [&](const std::filesystem::path& path) {
-        return build_notes{write_records(good, path), results_.packs_in_use(), bad};
+        std::optional<build_notes> notes;
+        while (!notes) notes = write_records(good, path);
+        return std::move(*notes);
       };
       try {
         if (auto done = current_slot().find_or_write(write)) return std::move(*done);
         obstacle = "the finished file keeps being removed or replaced";
       } catch (const file_changed& changed) {
-        obstacle = images_->names[changed.index] + " keeps changing";
+        obstacle = images_->names[changed.index] + (images_->masks.empty() ? "" : " or its mask") +
+                   " keeps changing";
       }
     }
     fail(errc::mismatch, "cannot prepare ", files_.root().native(), ": ", obstacle);
@@ -124,33 +143,51 @@ class list_build {
     return good;
   }
 
-  [[nodiscard]] std::vector<bad_file> bad_files() const {
+  [[nodiscard]] std::vector<bad_file> bad_files(fault_map faults) const {
+    faults.insert(results_.bad().begin(), results_.bad().end());
     std::vector<bad_file> bad = images_->rejected;
-    for (const auto& [index, reason] : results_.bad())
-      bad.push_back({images_->names[index], reason});
+    for (const auto& [index, reason] : faults) bad.push_back({images_->names[index], reason});
     return bad;
   }
 
-  // Threads fetch a batch, and then this one writes it in order.
-  digest write_records(std::span<const std::size_t> indices, const std::filesystem::path& path) {
-    record_writer writer{path, schema_of(*images_)};
+  // Threads fetch a batch, and then this one writes it in order. Nothing if it must be done again.
+  std::optional<build_notes> write_records(std::span<const std::size_t> indices,
+                                           const std::filesystem::path& path) {
+    record_writer writer{path, schema_};
     progress_meter writing{"writing", indices.size(), *options_};
+    const std::size_t candidates = indices.size();
+    const bool has_bad_images = !images_->rejected.empty() || !results_.bad().empty();
     std::vector<field_value> values;
+    fault_map faults;
     while (!indices.empty()) {
-      std::vector<image_buffers> batch(batch_size(indices));
+      std::vector<fetched_sample> batch(batch_size(indices));
       for_each_index(threads_, batch.size(), [&](std::size_t i, std::size_t worker) {
-        if (!results_.fetch(indices[i], worker, batch[i])) throw file_changed{indices[i]};
+        auto& [image, targets] = batch[i];
+        if (!results_.fetch(indices[i], worker, image) ||
+            !targets_.fetch(indices[i], image.result.frame(), targets)) {
+          throw file_changed{indices[i]};
+        }
       });
       for (std::size_t i = 0; i < batch.size(); ++i) {
-        values.assign(1, recipe_.stored(batch[i].result, {batch[i].original}));
+        const auto& [image, targets] = batch[i];
+        if (targets.fault) faults[indices[i]] = *targets.fault;
+        const bool will_fail =
+            options_->on_bad == on_bad_image::fail && (has_bad_images || !faults.empty());
+        if (targets.fault || will_fail) continue;
+        values.assign(1, recipe_.stored(image.result, {image.original}));
         append_other_values(indices[i], values);
+        targets_.add_values(targets, image.result.frame().size, values);
         writer.add(values);
       }
       writing.advance(batch.size());
       indices = indices.subspan(batch.size());
     }
     results_.keep();
-    return writer.finish();
+    if (targets_.alignment().reconsider()) return std::nullopt;
+    std::vector<bad_file> bad = bad_files(faults);
+    judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
+    targets_.alignment().check_settled();
+    return build_notes{writer.finish(), results_.packs_in_use(), std::move(bad)};
   }
 
   [[nodiscard]] std::size_t batch_size(std::span<const std::size_t> indices) const {
@@ -159,6 +196,7 @@ class list_build {
     std::size_t count = 0;
     for (std::uint64_t bytes = 0; count < most && bytes < enough_bytes; ++count) {
       bytes += results_.stored_size(indices[count]);
+      if (!images_->masks.empty()) bytes += files_.size_of(files_.mask_of(indices[count]));
     }
     return count;
   }
@@ -178,6 +216,8 @@ class list_build {
   recipe recipe_;
   source_files<> files_;
   image_results<> results_;
+  list_targets<> targets_;
+  schema schema_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -12,20 +12,25 @@
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/options.hpp"
+#include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// One image after the recipe: its shape, then its pixels or, if the original is what is stored,
+/// What the recipe did to an image's geometry: enough to carry its targets without decoding it.
+struct image_frame {
+  image_placement placed;    ///< Of the image as it was opened.
+  image_size size;           ///< Of the result.
+  std::uint32_t channels;    ///< Likewise.
+  std::int32_t orientation;  ///< The file's, whether or not it was applied.
+};
+
+/// One image after the recipe: its frame, then its pixels or, if the original is what is stored,
 /// any seek index.
 struct image_result {
-  struct shape {
-    std::uint32_t width;
-    std::uint32_t height;
-    std::uint32_t channels;
-  };
-
   std::vector<std::byte> bytes;
+
+  [[nodiscard]] image_frame frame() const { return load_unaligned<image_frame>(bytes.data()); }
 };
 
 class recipe {
@@ -36,8 +41,7 @@ class recipe {
     if (decoding.channels != 1 && decoding.channels != 3) {
       fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
     }
-    const bool may_resize = options.resize || !options.steps.empty();
-    const bool alters = may_resize || decoding.channels != 3 || !decoding.apply_orientation;
+    const bool alters = may_resize() || decoding.channels != 3 || !decoding.apply_orientation;
     if (alters && options.store == store_as::original) {
       fail(errc::invalid_argument,
            "originals are stored untouched; to resize or change images, store them raw");
@@ -48,7 +52,7 @@ class recipe {
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
     if (keeps_originals_) key_.add("seek index", 1);
     key_.add("orientation", decoding.apply_orientation);
-    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize);
+    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 1);
     key_.add("resize", options.resize ? options.resize->describe() : "none");
     for (const preprocessing_step& step : options.steps) {
       if (!step.apply) fail(errc::invalid_argument, "step ", step.key.name(), " has no function");
@@ -61,13 +65,20 @@ class recipe {
 
   [[nodiscard]] bool keeps_originals() const noexcept { return keeps_originals_; }
 
+  [[nodiscard]] bool may_resize() const noexcept {
+    return options_->resize || !options_->steps.empty();
+  }
+
   /// With the digest of an image's bytes, this is the key of its result.
   [[nodiscard]] digest id() const noexcept { return id_; }
 
   /// The key of a whole dataset, but for its samples.
   [[nodiscard]] cache_key dataset_key() const {
+    // Which images are skipped depends on the formats that this program can decode.
+    const bool skips = options_->on_bad == on_bad_image::skip;
     return cache_key{key_}
-        .add("bad images", options_->on_bad == on_bad_image::skip ? "skip" : "fail")
+        .add("bad images", skips ? concat("skip", opt_in_formats()) : "fail")
+        .add("drawn on", options_->drawn_on)
         .add("max pixels", options_->decoding.max_pixels)
         .add("max file bytes", options_->max_file_bytes);
   }
@@ -83,9 +94,10 @@ class recipe {
   /// What goes in the record. `result` was made from `original`.
   [[nodiscard]] stored_image stored(const image_result& result,
                                     const stored_image& original) const {
-    const auto [width, height, channels] = load_unaligned<image_result::shape>(result.bytes.data());
-    const auto rest = std::span{result.bytes}.subspan(sizeof(image_result::shape));
-    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, channels};
+    const image_frame frame = result.frame();
+    const auto [width, height] = frame.size;
+    const auto rest = std::span{result.bytes}.subspan(sizeof frame);
+    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, frame.channels};
     return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
   }
 
@@ -96,29 +108,33 @@ class recipe {
     decode_options decoding = options_->decoding;
     decoding.check_all = true;
     open_stored(picture, original, buffer, codec_, decoding);
-    const std::size_t source_pixels = picture.size().area();
+    const image_placement whole = image_placement::whole(picture.size());
     if (options_->resize) (*options_->resize)(picture);
     for (const preprocessing_step& step : options_->steps) step.apply(picture);
 
     const image_size size = picture.size();
-    const image_result::shape shape{static_cast<std::uint32_t>(size.width),
-                                    static_cast<std::uint32_t>(size.height),
-                                    static_cast<std::uint32_t>(picture.channels())};
+    const auto moved = [&](point corner) { return picture.geometry().map(corner); };
+    const bool is_raw = original.encoding == image_encoding::raw;
+    const image_frame frame{
+        {whole.original, moved(whole.top_left), moved(whole.top_right), moved(whole.bottom_left)},
+        size,
+        static_cast<std::uint32_t>(picture.channels()),
+        is_raw ? 1 : codec_.probe(original.bytes).orientation};
     if (size.area() > options_->decoding.max_pixels) {
       fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
            options_->decoding.max_pixels, " pixels (the option max_pixels)");
     }
-    result.bytes.resize(sizeof shape + (keeps_originals_ ? 0 : size.area() * shape.channels));
-    store_unaligned(result.bytes.data(), shape);
+    result.bytes.resize(sizeof frame + (keeps_originals_ ? 0 : size.area() * frame.channels));
+    store_unaligned(result.bytes.data(), frame);
     if (keeps_originals_) {
       const std::vector<std::byte> index = make_seek_index(original.bytes);
       result.bytes.insert(result.bytes.end(), index.begin(), index.end());
       // Making an index has read every block.
       if (index.empty() || !codec_.is_builtin()) picture.verify();
     } else {
-      picture.write(reinterpret_cast<std::uint8_t*>(&result.bytes[sizeof shape]), layout::hwc);
+      picture.write(reinterpret_cast<std::uint8_t*>(&result.bytes[sizeof frame]), layout::hwc);
     }
-    return source_pixels;
+    return whole.original.area();
   }
 
  private:

@@ -23,7 +23,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// Calls about different files are safe from different threads.
+/// The images are numbered first, and then any masks. Calls about different files are safe from
+/// different threads.
 template <class... OnUse>
 class source_files {
  public:
@@ -34,13 +35,13 @@ class source_files {
         max_file_bytes_{options.max_file_bytes},
         folder_{root()},
         remembered_{store, folder_.stamp(".").value_or(file_stamp{})},
-        sizes_(images.size()),
-        contents_(images.size(), unknown) {
+        sizes_(images.size() + images.masks.size()),
+        contents_(sizes_.size(), unknown) {
     constexpr std::size_t step = 512;
     const std::optional<file_stamp> output = stamp_of(options.output);
-    progress_meter examining{"examining", images.size(), options};
-    for_each_index(threads, ceil_div(images.size(), step), [&](std::size_t block, std::size_t) {
-      const std::size_t end = std::min(images.size(), (block + 1) * step);
+    progress_meter examining{"examining", sizes_.size(), options};
+    for_each_index(threads, ceil_div(sizes_.size(), step), [&](std::size_t block, std::size_t) {
+      const std::size_t end = std::min(sizes_.size(), (block + 1) * step);
       for (std::size_t index = block * step; index < end; ++index) examine(index, output);
       examining.advance(end - block * step);
     });
@@ -50,6 +51,8 @@ class source_files {
     return images_->root.empty() ? "." : images_->root;
   }
 
+  [[nodiscard]] std::size_t mask_of(std::size_t image) const { return images_->size() + image; }
+  [[nodiscard]] bool is_known(std::size_t index) const { return contents_[index] != unknown; }
   [[nodiscard]] std::uint64_t size_of(std::size_t index) const { return sizes_[index]; }
   [[nodiscard]] digest content_of(std::size_t index) const { return contents_[index]; }
   [[nodiscard]] bool all_known() const {
@@ -60,7 +63,7 @@ class source_files {
   /// Reads a file, and from then on takes these very bytes as its content. An error gives the
   /// cause without the file's name.
   void read(std::size_t index, std::vector<std::byte>& bytes) {
-    const std::filesystem::path path = root() / images_->names[index];
+    const std::filesystem::path path = root() / name_of(index);
     const digest expected = std::exchange(contents_[index], unreadable);
     try {
       const file source{path};
@@ -89,7 +92,15 @@ class source_files {
       key.add(name, digest_of_values<T>(values));
     };
     key.add("number of images", images_->size());
-    add("image contents", contents_);
+    const std::span contents{contents_};
+    key.add("image contents", digest_of_values(contents.first(images_->size())));
+    if (!images_->masks.empty()) {
+      key.add("mask contents", digest_of_values(contents.subspan(images_->size())));
+    }
+    if (const annotated_with fields{*images_}; fields.boxes || fields.points) {
+      key.add("annotations", digest_of_annotations(images_->annotations));
+      key.add("annotated with", concat(fields.boxes, fields.crowd, fields.points));
+    }
     add("file names", images_->names);
     add("labels", images_->labels);
     add("classes", images_->classes);
@@ -114,8 +125,13 @@ class source_files {
   static constexpr digest unknown{0, 0};
   static constexpr digest unreadable{0, 1};
 
+  [[nodiscard]] const std::string& name_of(std::size_t index) const {
+    return index < images_->size() ? images_->names[index]
+                                   : images_->masks[index - images_->size()];
+  }
+
   void examine(std::size_t index, const std::optional<file_stamp>& output) {
-    const std::string& name = images_->names[index];
+    const std::string& name = name_of(index);
     const std::optional<file_stamp> stamp = folder_.stamp(name.c_str());
     if (stamp && stamp == output) {
       fail(errc::invalid_argument, "the output would replace the image ", name);

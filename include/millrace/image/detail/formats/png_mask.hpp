@@ -60,7 +60,7 @@ namespace png {
     fail(errc::unsupported, "it is a JPEG, whose compression alters indices; a mask is a PNG");
   }
   if (bytes.empty()) refuse_format(bytes);
-  const std::string_view name = format == image_format::other ? foreign_format_name(bytes) : "";
+  const std::string_view name = foreign_format_name(bytes);
   fail(errc::unsupported, "it is ", name.empty() ? "of another format" : name,
        ", and a mask is a palette or grey PNG");
 }

@@ -77,8 +77,8 @@ inline void put_bytes(std::vector<std::byte>& file, std::span<const std::byte> b
   std::copy(bytes.begin(), bytes.end(), file.data() + start);
 }
 
-/// The formats that Millrace decodes, and all the rest.
-enum class image_format { jpeg, png, bmp, gif, pnm, other };
+/// The formats that Millrace decodes, two of them opt-in, and all the rest.
+enum class image_format { jpeg, png, bmp, gif, pnm, webp, tiff, other };
 
 inline image_format sniff_format(std::span<const std::byte> bytes) noexcept {
   const auto starts = [&](std::string_view magic) { return has_text_at(bytes, 0, magic); };
@@ -88,6 +88,11 @@ inline image_format sniff_format(std::span<const std::byte> bytes) noexcept {
   // Two letters alone would match text. The size of a BMP's second header is a small number.
   if (starts("BM") && has_text_at(bytes, 15, {"\0\0\0", 3})) return image_format::bmp;
   if (starts("P5") || starts("P6")) return image_format::pnm;
+  if (starts("RIFF") && has_text_at(bytes, 8, "WEBP")) return image_format::webp;
+  if (starts({"II*\0", 4}) || starts({"MM\0*", 4}) || starts({"II+\0", 4}) ||
+      starts({"MM\0+", 4})) {
+    return image_format::tiff;
+  }
   return image_format::other;
 }
 
@@ -95,7 +100,7 @@ inline bool is_jpeg(std::span<const std::byte> bytes) noexcept {
   return sniff_format(bytes) == image_format::jpeg;
 }
 
-/// What a file is that is none of those, or nothing if that is unknown.
+/// What a file is that needs more than stb, or nothing if that is unknown.
 inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
   using namespace std::string_view_literals;
   struct signature {
@@ -152,8 +157,14 @@ inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
 [[noreturn]] inline void refuse_format(std::span<const std::byte> bytes) {
   if (bytes.empty()) fail(errc::corrupt, "the file is empty");
   const std::string_view name = foreign_format_name(bytes);
+  if (const image_format format = sniff_format(bytes);
+      format == image_format::webp || format == image_format::tiff) {
+    fail(errc::unsupported, "the file is ", name, ", which Millrace decodes when built with ",
+         format == image_format::webp ? "MILLRACE_WITH_WEBP and libwebp (-lwebp)"
+                                      : "MILLRACE_WITH_TIFF and libtiff (-ltiff)");
+  }
   fail(errc::unsupported, "the file is ", name.empty() ? "of an unknown format" : name,
-       ", and Millrace decodes JPEG, PNG, BMP, GIF and binary PGM and PPM");
+       ", and Millrace decodes JPEG, PNG, BMP, GIF, binary PGM and PPM, and opt-in WebP and TIFF");
 }
 
 }  // namespace millrace::inline v1::detail

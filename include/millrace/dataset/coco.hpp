@@ -1,0 +1,34 @@
+// The images and boxes that a JSON file in COCO's form lists.
+#ifndef MILLRACE_DATASET_COCO_HPP
+#define MILLRACE_DATASET_COCO_HPP
+
+#include <filesystem>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/progress.hpp"
+#include "millrace/dataset/image_list.hpp"
+
+namespace millrace::inline v1 {
+
+struct coco_options {
+  /// The classes in label order. By default the categories' names, in the order of their ids.
+  std::vector<std::string> classes = {};
+  std::filesystem::path root = {};  ///< Where the images are. By default the file's folder.
+  progress_callback progress = {};
+  std::stop_token stop = {};
+};
+
+/// Every image in the file's order, with its boxes and crowd flags, and the column "image_id".
+/// Polygons and keypoints are passed over, and take no memory. An image with a malformed
+/// annotation is rejected, and so is an annotation of an unknown image.
+struct coco : image_list {
+  MILLRACE_ON_USE
+  explicit coco(const std::filesystem::path& path, const coco_options& options = {});
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_COCO_HPP

@@ -1,0 +1,184 @@
+// Fills the tables from nlohmann/json's stream of events, so that no document is built.
+#ifndef MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP
+#define MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP
+
+#if !__has_include(<nlohmann/json.hpp>)
+#error "Millrace needs the headers of nlohmann/json to read COCO (Debian: nlohmann-json3-dev)"
+#include <nlohmann json is missing>  // Fatal, unlike #error, so that no other errors follow.
+#endif
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <istream>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <streambuf>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/dataset/coco.hpp"
+#include "millrace/dataset/detail/coco/tables.hpp"
+#include "millrace/dataset/detail/manifest/text_file.hpp"
+#include "millrace/dataset/detail/progress_meter.hpp"
+
+namespace millrace::inline v1::detail::coco {
+
+/// A row is an object at depth 3: in an array, in the file's one object.
+class table_filler {
+ public:
+  explicit table_filler(std::string file) : file_{std::move(file)} {}
+
+  tables found;
+
+  bool null() { return scalar(""); }
+  bool boolean(bool value) { return scalar(depth_ > 3 ? "" : value ? "1" : "0"); }
+  bool number_integer(std::int64_t value) { return !is_wanted() || scalar(exact_text(value)); }
+  bool number_unsigned(std::uint64_t value) { return !is_wanted() || scalar(exact_text(value)); }
+  bool number_float(double value, const std::string& /*text*/) {
+    if (!is_wanted()) return true;
+    const bool is_whole = std::abs(value) < 1e18 && value == std::floor(value);
+    return scalar(is_whole ? exact_text(static_cast<std::int64_t>(value)) : exact_text(value));
+  }
+  bool string(const std::string& value) { return scalar(value); }
+  static bool binary(const nlohmann::json::binary_t& /*value*/) { return true; }
+
+  bool key(const std::string& name) {
+    if (depth_ == 1) {
+      table_ = name == "images"        ? table::images
+               : name == "annotations" ? table::annotations
+               : name == "categories"  ? table::categories
+                                       : table::other;
+    } else if (depth_ == 3) {
+      key_ = name;
+      in_bbox_ = table_ == table::annotations && name == "bbox";
+    }
+    return true;
+  }
+
+  bool start_object(std::size_t /*size*/) {
+    if (depth_ == 1) refuse_in_table();
+    if (depth_ == 2) {
+      if (table_ == table::images) found.images.emplace_back();
+      if (table_ == table::annotations) found.annotations.emplace_back();
+      if (table_ == table::categories) found.categories.emplace_back();
+    }
+    return enter(depth_ >= 3);
+  }
+
+  bool start_array(std::size_t /*size*/) {
+    if (depth_ == 0) {
+      fail(errc::unsupported, file_, " is a list, as of results; COCO's annotations are an object ",
+           "with \"images\", \"annotations\" and \"categories\"");
+    }
+    if (depth_ == 2) refuse_in_table();
+    return enter(depth_ >= 4);
+  }
+
+  bool end_object() { return end_array(); }
+  bool end_array() {
+    if (--depth_ < 3) in_bbox_ = false;
+    return true;
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const std::exception& cause) const {
+    const std::string_view message = cause.what();
+    fail(errc::corrupt, file_, " is not JSON: ", message.substr(message.find(' ') + 1, 300));
+  }
+
+ private:
+  enum class table { other, images, annotations, categories };
+
+  [[nodiscard]] bool is_wanted() const noexcept { return depth_ <= 3 || in_bbox_; }
+
+  bool enter(bool spoils_bbox) {
+    if (in_bbox_ && spoils_bbox) found.annotations.back().is_bbox_numeric = false;
+    ++depth_;
+    return true;
+  }
+
+  void refuse_in_table() const {
+    if (table_ == table::other) return;
+    fail(errc::corrupt, file_, " is not in COCO's form: its \"images\", \"annotations\" and ",
+         "\"categories\" must be lists of objects");
+  }
+
+  bool scalar(std::string_view text) {
+    if (depth_ == 2) refuse_in_table();
+    if (in_bbox_) {
+      annotation_row& row = found.annotations.back();
+      const std::optional<double> number = parse_number<double>(text);
+      if (!number || !std::isfinite(*number)) row.is_bbox_numeric = false;
+      if (row.bbox_size < row.bbox.size()) row.bbox[row.bbox_size] = number.value_or(0);
+      ++row.bbox_size;
+    } else if (depth_ == 3 && table_ == table::annotations) {
+      annotation_row& row = found.annotations.back();
+      if (key_ == "id") row.id = text;
+      if (key_ == "image_id") row.image_id = text;
+      if (key_ == "category_id") row.category_id = text;
+      if (key_ == "iscrowd" && !text.empty() && text != "0") row.crowd = text == "1" ? 1 : 2;
+    } else if (depth_ == 3 && table_ == table::images) {
+      image_row& row = found.images.back();
+      if (key_ == "id") row.id = text;
+      if (key_ == "file_name") row.file_name = text;
+      if (key_ == "width") row.width = parse_number<double>(text).value_or(0);
+      if (key_ == "height") row.height = parse_number<double>(text).value_or(0);
+    } else if (depth_ == 3 && table_ == table::categories) {
+      if (key_ == "id") found.categories.back().id = text;
+      if (key_ == "name") found.categories.back().name = text;
+    }
+    return true;
+  }
+
+  std::string file_;
+  std::size_t depth_ = 0;
+  table table_ = table::other;
+  std::string key_;
+  bool in_bbox_ = false;
+};
+
+/// A file, a block at a time, with progress.
+class block_input : public std::streambuf {
+ public:
+  block_input(const std::filesystem::path& path, const coco_options& options)
+      : source_{path}, reading_{"reading annotations", source_.size(), options} {}
+
+ protected:
+  int_type underflow() override {
+    const std::size_t count = source_.read_up_to(done_, std::as_writable_bytes(std::span{block_}));
+    done_ += count;
+    reading_.advance(count);
+    setg(block_.data(), block_.data(), block_.data() + count);
+    return count == 0 ? traits_type::eof() : traits_type::to_int_type(block_.front());
+  }
+
+ private:
+  file source_;
+  progress_meter reading_;
+  std::vector<char> block_ = std::vector<char>(std::size_t{1} << 20U);
+  std::uint64_t done_ = 0;
+};
+
+template <class... OnUse>
+tables read_tables(const std::filesystem::path& path, const coco_options& options) {
+  std::string start(4, '\0');
+  start.resize(file{path}.read_up_to(0, std::as_writable_bytes(std::span{start})));
+  table_filler filler{path};
+  if (marked_encoding(start, {}) == "UTF-8") {
+    block_input blocks{path, options};
+    std::istream stream{&blocks};
+    nlohmann::json::sax_parse(stream, &filler);
+  } else {
+    nlohmann::json::sax_parse(read_text_file(path, {}, "save it as UTF-8"), &filler);
+  }
+  return std::move(filler.found);
+}
+
+}  // namespace millrace::inline v1::detail::coco
+
+#endif  // MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP

@@ -1,0 +1,168 @@
+// Joins a COCO file's tables into an image list, and finds what is wrong with them.
+#ifndef MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
+#define MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/detail/text.hpp"
+#include "millrace/core/os/file.hpp"
+#include "millrace/dataset/coco.hpp"
+#include "millrace/dataset/detail/coco/tables.hpp"
+#include "millrace/dataset/detail/lists.hpp"
+
+namespace millrace::inline v1::detail::coco {
+
+template <class... OnUse>
+class lister {
+ public:
+  lister(tables rows, const std::filesystem::path& path, const coco_options& options)
+      : rows_{std::move(rows)}, file_{path} {
+    images_.root = options.root.empty() ? path.parent_path() : options.root;
+    if (images_.root.empty()) images_.root = ".";
+    images_.classes = options.classes;
+    images_.has_boxes = images_.has_crowd = true;
+  }
+
+  image_list list() && {
+    if (rows_.images.empty()) {
+      fail(errc::invalid_argument, file_, " lists no \"images\", as COCO's annotations do");
+    }
+    number_categories();
+    add_images();
+    check_root();
+    std::size_t position = 0;
+    for (const annotation_row& row : rows_.annotations) add_annotation(row, position++);
+    reject(images_, faults_);
+    return std::move(images_);
+  }
+
+ private:
+  void number_categories() {
+    const auto order = [](const category_row& row) {
+      return std::pair{parse_number<std::int64_t>(row.id), std::string_view{row.id}};
+    };
+    std::stable_sort(rows_.categories.begin(), rows_.categories.end(),
+                     [&](const auto& a, const auto& b) { return order(a) < order(b); });
+    const std::vector<std::string> given = images_.classes;
+    const auto given_labels = labels_by_name(given);
+    for (const auto& [id, name] : rows_.categories) {
+      if (id.empty() || name.empty() || labels_.contains(id)) {
+        fail(errc::corrupt, file_, ": the category \"", name, "\", with the id \"", id,
+             "\", needs a name and an id of its own");
+      }
+      if (given.empty()) {
+        labels_[id] = static_cast<std::int64_t>(images_.classes.size());
+        images_.classes.push_back(name);
+      } else if (const auto found = given_labels.find(name); found != given_labels.end()) {
+        labels_[id] = found->second;
+      } else {
+        unlisted_[id] = name;
+      }
+    }
+  }
+
+  void add_images() {
+    std::vector<std::string> ids;
+    std::vector<std::int64_t> numbers;
+    const auto side = [](double given) {
+      return given >= 1 && given <= INT32_MAX ? static_cast<std::size_t>(given) : 0;
+    };
+    for (const image_row& row : rows_.images) {
+      const std::size_t index = images_.size();
+      std::string name = row.file_name;
+      if (name.find('\\') != std::string::npos && !stamp_of(images_.root / name)) {
+        std::replace(name.begin(), name.end(), '\\', '/');
+      }
+      if (name.empty()) faults_.emplace(index, "it has no file_name");
+      images_.names.push_back(name.empty() ? concat("images[", index, "]") : name);
+      images_.annotations.push_back({.size = {side(row.width), side(row.height)}});
+      if (row.id.empty()) {
+        faults_.emplace(index, "it has no id");
+      } else if (const auto [first, is_new] = index_of_.emplace(row.id, index); !is_new) {
+        const auto shared = [&](std::size_t other) {
+          return concat("its id ", row.id, " is also that of ", images_.names[other]);
+        };
+        faults_.emplace(index, shared(first->second));
+        if (!faults_.contains(first->second)) faults_.emplace(first->second, shared(index));
+      }
+      ids.push_back(row.id);
+      const auto number = parse_number<std::int64_t>(row.id);
+      if (number && exact_text(*number) == row.id) numbers.push_back(*number);
+    }
+    images_.columns.push_back({"image_id", numbers});
+    if (numbers.size() != ids.size()) images_.columns.back().values = std::move(ids);
+  }
+
+  // One line, and not one for each of a hundred thousand images.
+  void check_root() const {
+    const auto exists = [&](const std::string& name) {
+      return stamp_of(images_.root / name).has_value();
+    };
+    if (!faults_.empty() || std::any_of(images_.names.begin(), images_.names.end(), exists)) return;
+    fail(errc::not_found, "no image of ", file_, ", such as ", images_.names.front(), ", is in ",
+         images_.root.native(), "; give their folder as the root (--root)");
+  }
+
+  void add_annotation(const annotation_row& row, std::size_t position) {
+    const auto name = [&] {
+      return row.id.empty() ? concat("annotations[", position, "]") : "annotation " + row.id;
+    };
+    const auto image = index_of_.find(row.image_id);
+    if (image == index_of_.end()) {
+      images_.rejected.push_back(
+          {name(), row.image_id.empty()
+                       ? "it has no image_id"
+                       : concat("its image_id ", row.image_id, " is that of no image")});
+      return;
+    }
+    if (const std::string flaw = flaw_of(row); !flaw.empty()) {
+      faults_.emplace(image->second, concat(name(), " ", flaw));
+      return;
+    }
+    annotation& objects = images_.annotations[image->second];
+    const auto [left, top, width, height] = row.bbox;
+    for (const double edge : {left, top, left + width, top + height}) {
+      objects.boxes.push_back(static_cast<float>(edge));
+    }
+    objects.labels.push_back(labels_.at(row.category_id));
+    objects.crowd.push_back(row.crowd);
+  }
+
+  [[nodiscard]] std::string flaw_of(const annotation_row& row) const {
+    if (row.bbox_size == 0) return "has no bbox";
+    if (row.bbox_size != 4 || !row.is_bbox_numeric) return "has a bbox that is not four numbers";
+    const auto is_far = [](double number) { return number < INT32_MIN || number > INT32_MAX; };
+    if (std::any_of(row.bbox.begin(), row.bbox.end(), is_far)) return "has a bbox beyond any image";
+    if (row.bbox[2] < 0 || row.bbox[3] < 0) return "has a bbox of negative width or height";
+    if (row.crowd > 1) return "has an iscrowd that is neither 0 nor 1";
+    if (labels_.contains(row.category_id)) return {};
+    if (const auto found = unlisted_.find(row.category_id); found != unlisted_.end()) {
+      return concat("is of \"", found->second, "\", which is not in the given class list");
+    }
+    if (row.category_id.empty()) return "has no category_id";
+    return concat("has the category_id ", row.category_id, ", which is that of no category");
+  }
+
+  tables rows_;
+  std::string file_;
+  image_list images_;
+  std::unordered_map<std::string, std::size_t> index_of_;
+  std::unordered_map<std::string, std::int64_t> labels_;
+  std::unordered_map<std::string, std::string> unlisted_;
+  std::multimap<std::size_t, std::string> faults_;
+};
+
+}  // namespace millrace::inline v1::detail::coco
+
+#endif  // MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP

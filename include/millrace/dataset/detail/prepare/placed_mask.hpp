@@ -1,0 +1,73 @@
+// Brings a mask to where its image was put, by nearest.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "millrace/dataset/targets.hpp"
+#include "millrace/image/detail/unfused.hpp"
+
+namespace millrace::inline v1::detail {
+
+inline constexpr std::size_t no_pixel = SIZE_MAX;
+
+/// For each of `count` pixels, the one that Pillow would take of `extent` pixels that were resized
+/// to reach from `start` to `end`. Nothing unless those two are whole numbers.
+inline std::optional<std::vector<std::size_t>> nearest_pixels(std::size_t extent, double start,
+                                                              double end, std::size_t count) {
+  const auto is_whole = [](double edge) {
+    return std::abs(edge) < 1e8 && std::abs(edge - std::round(edge)) < 1e-6;
+  };
+  if (!is_whole(start) || !is_whole(end)) return std::nullopt;
+  const std::int64_t first = std::llround(start);
+  const std::int64_t length = std::abs(std::llround(end) - first);
+  std::vector<std::size_t> picks(count, no_pixel);
+  if (length == 0) return picks;
+  const double scale = static_cast<double>(extent) / static_cast<double>(length);
+  double position = unfused(scale / 2);
+  for (std::int64_t step = 0; step < length; ++step, position += scale) {
+    const auto at = static_cast<std::size_t>(end < start ? first - 1 - step : first + step);
+    if (at < count && position < static_cast<double>(extent)) {
+      picks[at] = static_cast<std::size_t>(position);
+    }
+  }
+  return picks;
+}
+
+/// `from`, which has the original's size, in an image of `size`. What it does not cover is ignored.
+template <class... OnUse>
+index_mask placed_mask(const index_mask& from, const image_placement& placed, image_size size) {
+  index_mask to{size, std::vector<std::uint16_t>(size.area(), from.ignored()), from.bits};
+  const point corner = placed.top_left;
+  const point across{placed.top_right.x - corner.x, placed.top_right.y - corner.y};
+  const point down{placed.bottom_left.x - corner.x, placed.bottom_left.y - corner.y};
+  const auto columns = nearest_pixels(from.size.width, corner.x, placed.top_right.x, size.width);
+  const auto rows = nearest_pixels(from.size.height, corner.y, placed.bottom_left.y, size.height);
+  const bool is_aligned = across.y == 0 && down.x == 0 && columns && rows;
+  const auto cross = [](point a, point b) { return unfused(a.x * b.y) - unfused(a.y * b.x); };
+  const auto pixel = [area = cross(across, down)](double part, std::size_t extent) {
+    const double position = part * static_cast<double>(extent) / area;
+    const bool inside = position >= 0 && position < static_cast<double>(extent);
+    return inside ? static_cast<std::size_t>(position) : no_pixel;
+  };
+  for (std::size_t y = 0; y < size.height; ++y) {
+    for (std::size_t x = 0; x < size.width; ++x) {
+      const point middle{static_cast<double>(x) + 0.5 - corner.x,
+                         static_cast<double>(y) + 0.5 - corner.y};
+      const auto column = is_aligned ? (*columns)[x] : pixel(cross(middle, down), from.size.width);
+      const auto row = is_aligned ? (*rows)[y] : pixel(cross(across, middle), from.size.height);
+      if (column == no_pixel || row == no_pixel) continue;
+      to.values[y * size.width + x] = from.values[row * from.size.width + column];
+    }
+  }
+  return to;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP

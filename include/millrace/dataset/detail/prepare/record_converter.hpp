@@ -1,0 +1,186 @@
+// Applies the recipe to records' images, and carries their targets.
+// Any further image, which may be a depth map or the like, is kept as it is.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millrace/cache/detail/pack_store.hpp"
+#include "millrace/dataset/detail/augmented_names.hpp"
+#include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/prepare/target_carrier.hpp"
+#include "millrace/dataset/detail/prepare/verdict.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// A record on its way, and the memory that its values point into.
+struct converted_record {
+  read_buffer buffer;
+  std::vector<field_value> values;
+  image_result image;
+  mask_result mask;
+  annotation objects;
+  std::array<double, 8> placed{};
+  std::optional<std::string> failure;
+  std::uint64_t bytes_read = 0;
+  bool was_decoded = false;
+};
+
+/// Whether records come from a dataset, which keeps the convention for targets, or are new.
+enum class record_origin { dataset, caller };
+
+template <class... OnUse>
+class record_converter {
+ public:
+  // More would even out the threads' loads, and hold more whole images in memory.
+  static constexpr std::size_t records_per_thread = 16;
+
+  record_converter(const schema& described, record_origin origin, const prepare_options& options,
+                   const cache_store& store, const decoder_ref& codec)
+      : schema_{described},
+        image_field_{choose_image(described, options.image_field)},
+        origin_{origin},
+        options_{&options},
+        recipe_{options, codec, store},
+        carrier_{options, recipe_,
+                 origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic} {
+    if (!recipe_.keeps_originals()) check_pixels_may_change();
+    const bool may_move = recipe_.may_resize() || !options.decoding.apply_orientation ||
+                          options.drawn_on != drawn_on::automatic;
+    if (!is_main_image() || !(may_move || origin == record_origin::caller)) return;
+    given_ = target_fields::of(described, image_field_);
+    placement_field_ = given_.placed;
+    if (const field added = field_for(role::placement);
+        recipe_.may_resize() && !described.find(added.name)) {
+      placement_field_ = schema_.fields.size();
+      schema_.fields.push_back(added);
+    }
+  }
+
+  /// Of the converted records.
+  [[nodiscard]] const schema& described() const noexcept { return schema_; }
+  [[nodiscard]] const recipe& steps() const noexcept { return recipe_; }
+
+  /// The key of the converted dataset, but for its records.
+  [[nodiscard]] cache_key key() const {
+    return recipe_.dataset_key()
+        .add("fields", schema_.summary())
+        .add("image field", image_field_ ? schema_.fields[*image_field_].name : "");
+  }
+
+  /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
+  void convert(converted_record& record, canvas& picture, pack_store<>* results = nullptr) {
+    record.bytes_read = 0;
+    record.was_decoded = false;
+    for (const field_value& value : record.values) record.bytes_read += value.bytes().size();
+    if (!image_field_) return;
+    const stored_image original = record.values[*image_field_].image();
+    const bool is_raw = original.encoding == image_encoding::raw;
+    if (is_raw && recipe_.keeps_originals()) {
+      const image_size size{original.width, original.height};
+      return carry_targets(record, {image_placement::whole(size), size, 0, 1});
+    }
+    if (is_raw) results = nullptr;
+    const digest content = results != nullptr ? hash(original.bytes) : digest{};
+    const pack_store<>::location* where = results != nullptr ? results->find(content) : nullptr;
+    if (where == nullptr || where->row.note > options_->decoding.max_pixels ||
+        !results->read(*where, record.image.bytes)) {
+      const std::size_t pixels = recipe_.apply(original, record.buffer, picture, record.image);
+      if (results != nullptr) attempt([&] { results->add(content, pixels, record.image.bytes); });
+      record.was_decoded = true;
+    }
+    record.values[*image_field_] = recipe_.stored(record.image, original);
+    carry_targets(record, record.image.frame());
+  }
+
+  /// Throws unless a file of `written` records, without those `skipped`, may be finished.
+  void judge(const std::string& origin, std::size_t written,
+             const std::vector<bad_file>& skipped) const {
+    judge_images(origin, written, skipped, options_->on_bad);
+    carrier_.alignment.check_settled();
+    recipe_.check_step_files();
+  }
+
+ private:
+  void check_pixels_may_change() const {
+    if (schema_.find(augmented::geometry_field)) {
+      fail(errc::invalid_argument,
+           "the dataset is augmented, and its stored crops would no longer ",
+           "fit its images; convert its source, and augment that");
+    }
+    if (options_->image_field.empty() && !schema_.find("image") &&
+        std::ranges::count(schema_.fields, field_kind::image, &field::kind) > 1) {
+      fail(errc::mismatch,
+           "say with image_field (--image-field) which image to work on: the fields are ",
+           schema_.summary());
+    }
+  }
+
+  // Targets follow one image alone, or converting each image in turn would move them twice.
+  [[nodiscard]] bool is_main_image() const {
+    if (!image_field_) return false;
+    if (const auto named = schema_.find("image")) return named == image_field_;
+    const auto first = std::find_if(schema_.fields.begin(), schema_.fields.end(), [](auto& each) {
+      return each.kind == field_kind::image && each != field_for(role::mask);
+    });
+    return std::cmp_equal(first - schema_.fields.begin(), *image_field_);
+  }
+
+  // Someone's dataset may have any file under that name, which is then kept as other images are.
+  static bool may_hold_indices(const stored_image& mask) noexcept {
+    return mask.encoding == image_encoding::raw || sniff_format(mask.bytes) == image_format::png;
+  }
+
+  void carry_targets(converted_record& record, const image_frame& frame) {
+    std::vector<field_value>& values = record.values;
+    const record_targets found = given_.read({schema_, values});
+    image_size mask_size;
+    if (found.mask && given_.mask &&
+        (origin_ == record_origin::caller || may_hold_indices(*found.mask))) {
+      if (const auto cause = failure_of([&] { carrier_.carry(*found.mask, frame, record.mask); })) {
+        fail(errc::corrupt, "its mask: ", *cause);
+      }
+      values[*given_.mask] = record.mask.stored(*found.mask, frame.size);
+      mask_size = record.mask.facts().drawn;
+    }
+    record.objects = carrier_.carry({{found.boxes.begin(), found.boxes.end()},
+                                     {found.box_labels.begin(), found.box_labels.end()},
+                                     {found.box_crowd.begin(), found.box_crowd.end()},
+                                     {found.points.begin(), found.points.end()}},
+                                    frame, mask_size);
+    if (given_.boxes) values[*given_.boxes] = boxes_value(record.objects.boxes);
+    if (given_.box_labels) values[*given_.box_labels] = field_value::array(record.objects.labels);
+    if (given_.box_crowd) values[*given_.box_crowd] = field_value::array(record.objects.crowd);
+    if (given_.points) values[*given_.points] = points_value(record.objects.points);
+    if (!placement_field_) return;
+    const image_placement before =
+        found.placed.value_or(image_placement::whole(frame.placed.original));
+    record.placed =
+        image_placement{before.original, frame.placed.map(before.top_left),
+                        frame.placed.map(before.top_right), frame.placed.map(before.bottom_left)}
+            .numbers();
+    values.resize(schema_.fields.size());
+    values[*placement_field_] = field_value::array(record.placed);
+  }
+
+  schema schema_;
+  std::optional<std::size_t> image_field_;
+  target_fields given_;  // Those to carry.
+  std::optional<std::size_t> placement_field_;
+  record_origin origin_;
+  const prepare_options* options_;
+  recipe recipe_;
+  target_carrier<> carrier_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP

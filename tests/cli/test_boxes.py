@@ -1,0 +1,115 @@
+import json
+
+import numpy as np
+from target_files import TargetTest
+
+
+def box(number, image, bbox, category=3, **more):
+    return {"id": number, "image_id": image, "bbox": bbox, "category_id": category, **more}
+
+
+class Coco(TargetTest):
+    def describe(self, names, annotations, encoding="utf-8"):
+        images = [
+            {"id": 10 + number, "file_name": name, "width": 40, "height": 30}
+            for number, name in enumerate(names)
+        ]
+        categories = [{"id": 18, "name": "dog"}, {"id": 3, "name": "café"}]
+        whole = {"images": images, "annotations": annotations, "categories": categories}
+        self.write("a.json", json.dumps(whole), encoding)
+
+    def test_boxes_flags_and_names_are_kept_and_resized(self):
+        self.photos("val/a.jpg", "val/empty.jpg", "val/c.jpg")
+        boxes = [box(1, 12, [30, 20, 10.5, 4], 18, iscrowd=1), box(2, 10, [1.5, 2, 8, 0])]
+        for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+            self.describe(["a.jpg", "empty.jpg", "c.jpg"], boxes, encoding)
+            report = self.packed("a.json", "--root", "val", "--size", "20x60")
+            self.assertEqual([report["samples"], report["classes"]], [3, ["café", "dog"]])
+            self.check_array("boxes", [[0, 0.75, 4, 4.75, 4, 0], [2, 15, 40, 20, 48, 1]])
+            self.check_array("box_crowd", [0, 1])
+        self.check_refused(["pack", "a.json"], "a.jpg", "--root")
+
+    def test_a_box_stays_on_its_shape_in_every_orientation(self):
+        pixels = np.zeros((30, 40), np.uint8)
+        pixels[2:9, 5:20] = 255
+        for code in range(1, 9):
+            self.save(f"{code}.png", pixels, code)
+        names = [f"{code}.png" for code in range(1, 9)]
+        self.describe(names, [box(i, 10 + i, [5, 2, 15, 7]) for i in range(8)])
+        self.packed("a.json")
+        for number, row in enumerate(self.array("boxes")):
+            ys, xs = np.nonzero(self.array(number)[..., 0])
+            self.assertEqual(list(row), [number, xs.min(), ys.min(), xs.max() + 1, ys.max() + 1, 0])
+
+    def test_all_faults_are_listed_at_once_or_skipped(self):
+        self.photos("a.jpg", "b.jpg", "good.jpg")
+        self.save("small.jpg", self.noise(15, 20))
+        whole = [0, 0, 4, 4]
+        boxes = [box(1, 99, whole), box(2, 10, [1, 2, 3]), box(3, 10, [1, 2, -3, 4])]
+        boxes += [box(4, 10, whole, 5), box(5, 10, [0, None, 1, 1]), box(6, 11, [50, 0, 4, 4])]
+        boxes += [box(7, 12, whole), box(8, 13, whole)]
+        self.describe(["a.jpg", "b.jpg", "good.jpg", "small.jpg", "gone.jpg"], boxes)
+        words = ["image_id 99", "annotation 2", "negative", "category_id 5", "annotation 5"]
+        words += ["outside the image", "the image is 20x15", "gone.jpg"]
+        self.check_refused(["pack", "a.json", "-o", "a.mill"], *words)
+        self.assertEqual(self.packed("a.json", "--on-bad", "skip")["samples"], 1)
+
+    def test_other_json_is_refused_for_what_it_is(self):
+        cases = {"[{}]": "results", "{}": "no \"images\"", '{"images": [': "line 1", "": "JSON"}
+        cases |= {'{"images": {"a": {}}}': "lists of objects", '{"images": [1]}': "lists of"}
+        for text, word in cases.items():
+            self.write("a.json", text)
+            self.check_refused(["pack", "a.json"], "a.json", word)
+
+
+class Yolo(TargetTest):
+    def test_boxes_polygons_and_images_with_no_objects(self):
+        self.photos(*(f"set/images/train/{name}" for name in ("a.b.JPG", "c.png", "d.png")))
+        rows = "1 0.5 0.5 0.25 0.2\r\n\r\n0.0\t0.1 0.2  0.9 0.1 0.5 1e0 "
+        self.write("set/labels/train/a.b.txt", rows, "utf-8-sig")
+        self.write("set/labels/train/c.txt", "")
+        for source in ("set", "set/images/train/"):
+            self.assertEqual(self.packed(source)["samples"], 3)
+            self.check_array("boxes", [[0, 15, 12, 25, 18, 1], [0, 4, 3, 36, 30, 0]])
+        self.photos("set/images/val/e.png")
+        self.check_refused(["pack", "set"], "splits", "set/images/train")
+
+    def test_shares_are_of_the_upright_image(self):
+        self.save("set/images/a.jpg", self.noise(30, 40), 6)
+        self.write("set/labels/a.txt", "0 0.25 0.25 0.5 0.5\n")
+        self.packed("set", "--max-side", 20)
+        self.check_array("boxes", [[0, 0, 0, 7.5, 10, 0]])
+
+    def test_the_usual_names_files(self):
+        self.photos("set/train/images/a.png")
+        self.write("set/train/labels/a.txt", "1 0.5 0.5 0.5 0.5\n")
+        names = ["men's shoe", "café, #2"]
+        for file, text in [
+            ("data.yaml", "nc: 2\nnames: ['men''s shoe', # a\n  \"caf\\xE9, #2\",\n]\nval: x\n"),
+            ("data.yaml", "# names: no\nnames:\n  1: 'café, #2'\n\n  0: men's shoe  # b\n"),
+            ("train/set.yml", "names:\n- men's shoe\n- \"café, #2\"\nroboflow:\n  names: 3\n"),
+            ("data.yaml", "names: {0: men's shoe, '1': 'café, #2'}\n"),
+            ("train/labels/classes.txt", "\r\n".join(names)),
+            ("train/obj.names", "\n".join(names) + "\n"),
+        ]:
+            self.write(f"set/{file}", text)
+            self.assertEqual(self.json("pack", "set/train")["classes"], names, text)
+            self.place(f"set/{file}").unlink()
+        self.write("set/data.yaml", "names:\n  0: a\n  2: c\n")
+        self.check_refused(["pack", "set/train"], "data.yaml", "class 1 has no name")
+
+    def test_keypoints_are_not_taken_for_a_polygon(self):
+        self.photos("set/images/a.png")
+        self.write("set/labels/a.txt", "0 0.5 0.5 0.5 0.2 0.1 0.1\n")
+        self.write("set/data.yaml", "kpt_shape: [1, 2]\nnames: [hand]\n")
+        self.packed("set")
+        self.check_array("boxes", [[0, 10, 12, 30, 18, 0]])
+
+    def test_all_faults_are_listed_at_once(self):
+        self.photos("set/images/a.png", "set/images/b.png")
+        self.write("set/classes.txt", "cat\n")
+        self.write("set/labels/a.txt", "0 12 8 5 5\n0 .5 .5 .1 .1 .9\n1 .5 .5 .1 .1\ncat 0 0 0 0\n")
+        self.write("set/labels/lost.txt", "0 .5 .5 .1 .1\n")
+        words = ["a.txt, line 1: 12", "line 2: there are 6", "line 3: class 1", "line 4", "lost.txt"]
+        self.check_refused(["pack", "set"], *words)
+        self.assertEqual(self.json("pack", "set/images", "--no-boxes")["samples"], 2)

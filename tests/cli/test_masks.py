@@ -1,0 +1,116 @@
+import struct
+import zlib
+
+import numpy as np
+from PIL import Image, ImageOps
+from target_files import TargetTest
+
+
+def grey_png(values, bits):
+    """Pillow writes no grey of 2 or 4 bits."""
+
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    spread = np.unpackbits(values[..., None], axis=2)[..., -bits:].reshape(len(values), -1)
+    rows = b"".join(b"\0" + row.tobytes() for row in np.packbits(spread, axis=1))
+    header = struct.pack(">IIBBBBB", *values.shape[::-1], bits, 0, 0, 0, 0)
+    bodies = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, bodies))
+
+
+def upright(pixels, orientation):
+    picture = Image.fromarray(pixels)
+    picture.getexif()[0x0112] = orientation
+    picture.info["exif"] = picture.getexif().tobytes()
+    return np.asarray(ImageOps.exif_transpose(picture))
+
+
+class Masks(TargetTest):
+    def test_every_kind_of_png_keeps_its_indices_and_resizes_as_in_pillow(self):
+        masks = []
+        for bits in (1, 2, 4, 8):
+            values = self.noise(30, 40, below=2**bits, seed=bits)
+            palette = Image.fromarray(values, "P")
+            palette.putpalette(self.noise(3 * 2**bits).tobytes())
+            self.save(f"masks/{len(masks):02}.png", palette, bits=bits, transparency=0)
+            self.place(f"masks/{len(masks) + 1:02}.PNG").write_bytes(grey_png(values, bits))
+            masks += [values, values]
+        self.save("masks/08.png", Image.fromarray(masks[-1]).convert("RGB"))
+        self.save("masks/09_mask.png", Image.fromarray(masks[-1]).convert("LA"))
+        masks += [masks[-1], masks[-1], self.noise(30, 40, below=65536)]
+        self.save("masks/10.png", masks[-1])
+        self.photos(*(f"images/{number:02}.jpg" for number in range(len(masks))))
+        for flags, size in [([], (40, 30)), (["--size", "24x9"], (24, 9)), (["--size", 55], (55, 55))]:
+            self.packed("images", "--masks", "masks", *flags)
+            for number, mask in enumerate(masks):
+                resized = Image.fromarray(mask.astype(np.int32)).resize(size, Image.NEAREST)
+                self.check_array(f"{number}.mask", resized)
+                self.assertEqual(self.array(f"{number}.mask").dtype, mask.dtype)
+
+    def test_a_mask_stays_on_its_image_under_every_fit(self):
+        values = self.noise(30, 41, below=21)
+        self.save("data/images/a.png", values)
+        self.save("data/masks/a.png", values)
+        for fit in ("crop", "pad"):
+            flags = ["--size", 17, "--fit", fit, "--filter", "nearest"]
+            self.assertEqual(self.packed("data", "--masks", "data/masks", *flags)["classes"], [])
+            mask = self.array("0.mask")
+            self.assertEqual((mask == 255).sum(), 17 * 5 if fit == "pad" else 0)
+            np.testing.assert_array_equal(np.where(mask == 255, 0, mask), self.array(0)[..., 0])
+
+    def test_masks_follow_every_orientation_however_they_were_drawn(self):
+        values = self.noise(30, 40)
+        for code in range(1, 9):
+            self.save(f"images/{code}.png", values, code)
+            self.save(f"upright/{code}.png", upright(values, code))
+            self.save(f"stored/{code}.png", values)
+            self.save(f"tagged/{code}.png", values, code)
+        for masks in ("upright", "stored", "tagged"):
+            for flags in ([], ["--ignore-orientation"], ["--size", 13, "--filter", "nearest"]):
+                self.packed("images", "--masks", masks, *flags)
+                for number in range(8):
+                    self.check_array(f"{number}.mask", self.array(number)[..., 0])
+
+        self.save("stored/6.png", upright(values, 6))
+        self.check_refused(["pack", "images", "--masks", "stored"], "--drawn-on", "3 more")
+        flags = ["--masks", "stored", "--drawn-on", "stored"]
+        self.check_refused(["pack", "images", *flags], "6.png", "is 30x40, but the image is 40x30")
+
+    def test_all_faults_are_listed_at_once_or_skipped(self):
+        names = ["colour", "cut", "good", "lossy", "missing", "small"]
+        self.photos(*(f"images/{name}.jpg" for name in names))
+        self.write("images/cut.jpg", "")
+        for name in ("cut.png", "good.png", "lossy.jpg"):
+            self.save(f"masks/{name}", self.noise(30, 40))
+        self.save("masks/small.png", self.noise(15, 20))
+        self.photos("masks/colour.png")
+        command = ["pack", "images", "--masks", "masks", "-o", "a.mill"]
+        words = ["5 images", "colours", "palette", "empty", "JPEG", "missing.png", "20x15", "40x30"]
+        self.check_refused(command, *words)
+        for _ in range(2):
+            result = self.json(*command, "--on-bad", "skip")
+            self.assertEqual([result["samples"], len(result["skipped"])], [1, 5])
+        self.check_refused(["pack", "images", "--masks", "images"], "cannot be told")
+
+    def test_a_manifest_has_masks_only_in_a_column_of_image_files(self):
+        self.photos("a.jpg", "b.jpg")
+        self.save("m/a.png", self.noise(30, 40))
+        for text in ("image,Mask Path\r\na.jpg,m\\a.png\r\n", "mask;scan\nm/a.png;a.jpg\n"):
+            self.write("list.csv", text, "utf-8-sig")
+            self.packed("list.csv")
+            self.check_array("0.mask", self.noise(30, 40))
+        self.write("list.csv", "image,label\na.jpg,m/a.png\nb.jpg,\n")
+        self.check_refused(["pack", "list.csv", "--mask-column", "label"], "b.jpg: it has no mask")
+        self.write("list.csv", "image,mask\na.jpg,1\nb.jpg,0\n")
+        fields = self.json("info", self.json("pack", "list.csv")["path"])["fields"]
+        self.assertIn({"name": "mask", "type": "integer"}, fields)
+
+    def test_an_export_replaces_its_own_masks_and_no_file_of_yours(self):
+        self.photos("images/a.jpg")
+        self.save("masks/a.png", self.noise(30, 40))
+        self.packed("images", "--masks", "masks")
+        plain = self.packed("images")["path"]
+        self.assertFalse(self.place("out/0.mask.npy").exists())
+        self.write("out/boxes.npy", "mine")
+        self.check_refused(["export", plain, "-o", "out"], "boxes.npy")
