@@ -29,6 +29,10 @@ struct augment_command {
   }
 
   [[nodiscard]] cli::report run(const cli::context& given) const {
+    if (transforms.mixer) {
+      throw CLI::ValidationError{"--step",
+                                 "mixup and cutmix work on batches, so give them to load"};
+    }
     const millrace::dataset records = data.open(given);
     data.check_is_not_read(output, records);
     const millrace::augment_options options{.copies = copies,
@@ -37,7 +41,8 @@ struct augment_command {
                                             .image_field = transforms.image_field,
                                             .output = output,
                                             .progress = given.progress,
-                                            .stop = given.stop};
+                                            .stop = given.stop,
+                                            .targets = transforms.targets};
     const millrace::any_cache cache = data.cache_for(output);
     const millrace::augmented_dataset stored = transforms.decoder.with([&](const auto& codec) {
       return millrace::augment(records, transforms.pipeline(), options, cache, codec,

@@ -28,8 +28,13 @@ struct epoch_account {
     for (const auto& bad : batch.substitutions) bad_records[bad.index] = bad.reason;
     if (!traced) return;
     indices.insert(indices.end(), batch.indices.data(), batch.indices.data() + real);
-    pixels.update(
-        std::as_bytes(std::span{batch.images.data(), batch.images.size() / batch.size() * real}));
+    const std::size_t values = batch.images.size() / batch.size();
+    for (std::size_t sample = 0; sample < real; ++sample) {
+      for (std::size_t view = 0; view < batch.views(); ++view) {
+        const T* const image = batch.view(view).images.data() + sample * values;
+        pixels.update(std::as_bytes(std::span{image, values}));
+      }
+    }
   }
 
   void write(cli::report& report, double seconds) const {
@@ -64,13 +69,27 @@ struct load_command {
   cli::data_flags data;
   cli::load_flags loading;
   std::filesystem::path preview;
+  std::filesystem::path save;
   bool trace = false;
+  millrace::saver_options saving;
 
   void declare_flags(CLI::App& app) {
     data.declare(app);
     loading.declare(app);
     data.declare_reading(app);
-    app.add_option("--preview", preview, "Write a picture of the first batch")
+    app.add_option_function<std::size_t>(
+           "--views",
+           [this](std::size_t count) {
+             loading.views = count;
+             saving.view_axis = true;
+           },
+           "Decode each sample once, and transform it this many times")
+        ->check(CLI::Range(1, 1024).description(""));
+    app.add_option("--save", save,
+                   "Write the first epoch: images.npy, indices.npy, and any masks.npy, boxes.npy "
+                   "and points.npy")
+        ->type_name("DIR");
+    app.add_option("--preview", preview, "Draw the first batch, with any masks, boxes and points")
         ->type_name("FILE.png");
     app.add_flag("--trace", trace, "Also report each epoch's indices and a digest of its pixels");
   }
@@ -78,6 +97,9 @@ struct load_command {
   [[nodiscard]] cli::report run(const cli::context& given) const {
     const millrace::dataset records = data.open(given);
     data.check_is_not_read(preview, records);
+    for (const char* file : millrace::batch_saver::file_names) {
+      if (!save.empty()) data.check_is_not_read(save / file, records);
+    }
     cli::report report{{{"served_from", cli::served_from(records)}, {"epochs", cli::json::array()}},
                        cli::served_from_text(records)};
     if (loading.normalize) {
@@ -92,6 +114,8 @@ struct load_command {
   void run_epochs(const cli::chosen_loader<T>& loader, const cli::context& given,
                   cli::report& report) const {
     std::optional<millrace::image> picture;
+    std::optional<millrace::batch_saver> saver;
+    if (!save.empty()) saver.emplace(save, saving);
     for (std::uint64_t number = 0; number < loading.options.epochs; ++number) {
       epoch_account account{.traced = trace};
       const double seconds = cli::seconds_of([&] {
@@ -101,12 +125,14 @@ struct load_command {
             throw millrace::error{millrace::errc::cancelled, "loading was cancelled"};
           }
           if (!preview.empty() && !picture) picture = millrace::preview(batch, loading.scaling());
+          if (saver && number == 0) saver->add(batch);
           account.add(batch);
           if (given.progress) given.progress({"loading", account.samples, epoch.samples()});
         }
       });
       account.write(report, seconds);
     }
+    if (saver) saver->finish();
     write_times(loader.times(), report);
     if (picture) {
       millrace::write_png(preview, *picture);

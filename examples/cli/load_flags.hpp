@@ -10,11 +10,13 @@
 #include <millrace/load.hpp>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "command.hpp"
 #include "data.hpp"
 #include "image_flags.hpp"
+#include "step_flag.hpp"
 
 namespace cli {
 
@@ -34,6 +36,9 @@ struct transform_flags {
   std::optional<mr::center_crop> center;
   std::optional<mr::random_crop> padded;
   std::optional<mr::random_flip> flip;
+  std::vector<chosen_step> steps;
+  std::optional<mr::mixup_or_cutmix> mixer;  ///< The last step, if it is one of those.
+  mr::target_options targets;
   std::uint64_t seed = 0;
   std::size_t channels = 3;
   std::string image_field;
@@ -55,6 +60,7 @@ struct transform_flags {
                "For --resize (default: bilinear)");
     app.add_flag_callback(
         "--flip", [this] { flip.emplace(); }, "Mirror half of the images, left to right");
+    declare_steps(app);
     app.add_option("--seed", seed, "Of the order and the transforms (default: 0)")
         ->check(not_negative);
     app.add_option("--channels", channels, "Decode to grey or RGB (default: 3)")
@@ -63,14 +69,54 @@ struct transform_flags {
     decoder.declare(app);
   }
 
-  template <class... Last>
-  [[nodiscard]] auto pipeline(const Last&... last) const {
-    std::optional<mr::resize> resize;
-    if (shorter_side) resize = mr::resize::shorter_side(*shorter_side, {.filter = filter});
-    return mr::pipeline{resize, random_resized, center, padded, flip, last...};
+  /// Those on uint8 pixels.
+  template <class T = std::uint8_t>
+  [[nodiscard]] mr::dynamic_pipeline<T> pipeline() const {
+    mr::dynamic_pipeline<T> all;
+    if (shorter_side) all.add(mr::resize::shorter_side(*shorter_side, {.filter = filter}));
+    if (random_resized) all.add(*random_resized);
+    if (center) all.add(*center);
+    if (padded) all.add(*padded);
+    if (flip) all.add(*flip);
+    for (const chosen_step& step : steps) std::visit([&](const auto& one) { all.add(one); }, step);
+    return all;
   }
 
  private:
+  void declare_steps(CLI::App& app) {
+    app.add_option_function<std::vector<std::string>>(
+           "--step", [this](const std::vector<std::string>& texts) { parse_steps(texts); },
+           "Repeated, in order after the crop and flip. P is a probability, and 'A|B' is one of "
+           "the "
+           "two:" +
+               step_forms())
+        ->allow_extra_args(false)
+        ->type_name("NAME[:ARG...]");
+    app.add_option_function<std::uint16_t>(
+           "--mask-fill", [this](std::uint16_t index) { targets.mask_fill = index; },
+           "The index of a mask's padding (default: 255, or 65535 for 16 bits)")
+        ->check(CLI::Range(0, 65535).description(""));
+    app.add_option("--min-box-side", targets.min_box_side, "Drop narrower boxes (default: 1 pixel)")
+        ->check(not_negative);
+    app.add_option("--min-box-visible", targets.min_box_visible,
+                   "Drop boxes with a smaller share of their area left (default: 0)")
+        ->check(CLI::Range(0.0, 1.0).description(""));
+  }
+
+  void parse_steps(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      if (mixer) {
+        throw CLI::ValidationError{"--step", "mixup and cutmix come last, not before " + text};
+      }
+      const chosen_step step = step_in(text);
+      if (const auto* const mixing = std::get_if<mr::mixup_or_cutmix>(&step)) {
+        mixer = *mixing;
+      } else {
+        steps.push_back(step);
+      }
+    }
+  }
+
   void parse_crop(const std::string& text) {
     const std::vector<std::string> parts = CLI::detail::split(text, ':');
     const auto size = parts.size() >= 2 ? size_in(parts[1]) : std::nullopt;
@@ -108,6 +154,7 @@ struct load_flags {
   std::string order = "shuffled";
   mr::windowed windows;
   std::size_t start = 0;
+  std::size_t views = 1;
 
   void declare(CLI::App& app) {
     const auto count = [&](const char* name, auto& value, const char* help) {
@@ -160,13 +207,12 @@ struct load_flags {
     all.seed = transforms.seed;
     all.decoding.channels = transforms.channels;
     all.image_field = transforms.image_field;
-    const auto steps = [&] {
-      if constexpr (std::same_as<T, float>) {
-        return transforms.pipeline(scaling());
-      } else {
-        return transforms.pipeline();
-      }
-    }();
+    all.targets = transforms.targets;
+    mr::dynamic_pipeline<T> each = transforms.pipeline<T>();
+    if constexpr (std::same_as<T, float>) each.add(scaling());
+    if (transforms.mixer) each.add(*transforms.mixer);
+    mr::multi_view<T> steps;
+    steps.add(each, views);
     return transforms.decoder.with([&](const auto& codec) {
       const mr::loader made{data, steps, all, policy, codec, given.threads};
       return chosen_loader<T>{[made, consumed = start](std::uint64_t number) {

@@ -9,6 +9,7 @@
 #include "millrace/load/order.hpp"
 #include "millrace/load/preview.hpp"
 #include "millrace/load/ranks.hpp"
+#include "millrace/load/saver.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/transforms.hpp"
 #include "millrace/load/weighted.hpp"

@@ -67,13 +67,11 @@ class batch : public batch_view<T> {
   [[nodiscard]] std::size_t views() const noexcept { return views_; }
 
   [[nodiscard]] batch_view<T> view(std::size_t number) const {
-    return batch_view<T>{contents(number)};
+    return batch_view<T>{detail::contents_of(*held_, number)};
   }
 
-  /// For the library: a view with no type.
-  [[nodiscard]] detail::view_contents contents(std::size_t number) const {
-    return detail::contents_of(*held_, number);
-  }
+  /// For the library: all of it, with no type.
+  [[nodiscard]] detail::batch_storage& storage() const noexcept { return *held_; }
 
   /// A field of fixed size, with samples along the first axis. Integers are `std::int64_t` and
   /// reals `double`. `errc::mismatch` for another type or rank, or if its size varies.

@@ -25,6 +25,7 @@
 #include "millrace/load/detail/loader_core.hpp"
 #include "millrace/load/preview.ipp"
 #include "millrace/load/ranks.hpp"
+#include "millrace/load/saver.ipp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/times.hpp"
 #include "millrace/load/weighted.hpp"
@@ -85,6 +86,10 @@ MILLRACE_INLINE loader_core::loader_core(const any_source& data, loader_parts pa
 
 MILLRACE_INLINE std::size_t loader_core::samples() const noexcept {
   return maker_->samples().size();
+}
+
+MILLRACE_INLINE std::size_t loader_core::batches(std::uint64_t epoch) const {
+  return maker_->plan(epoch, 0).batches();
 }
 
 MILLRACE_INLINE loader_state loader_core::state_at(std::uint64_t epoch) const noexcept {

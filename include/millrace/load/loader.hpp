@@ -72,6 +72,11 @@ class loader {
   /// The samples in the dataset.
   [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
 
+  /// How many batches this rank has in a whole epoch. It starts no work.
+  [[nodiscard]] std::size_t batches(std::uint64_t number = 0) const {
+    return core_->batches(number);
+  }
+
   /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
   /// had. Those are not read.
   [[nodiscard]] epoch_range<value_type> epoch(std::uint64_t number,

@@ -2,9 +2,6 @@
 #ifndef MILLRACE_LOAD_PREVIEW_HPP
 #define MILLRACE_LOAD_PREVIEW_HPP
 
-#include <cstddef>
-#include <vector>
-
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/image/image.hpp"
 #include "millrace/load/batch.hpp"
@@ -15,8 +12,7 @@ namespace millrace::inline v1 {
 namespace detail {
 
 MILLRACE_ON_USE
-image draw_preview(const std::vector<view_contents>& views, bool floats, layout order,
-                   const normalize& undone);
+image draw_preview(batch_storage& shown, const normalize& undone);
 
 }  // namespace detail
 
@@ -28,10 +24,7 @@ image draw_preview(const std::vector<view_contents>& views, bool floats, layout 
 template <class T>
 [[nodiscard]] image preview(const batch<T>& shown,
                             const normalize& undone = normalize::imagenet()) {
-  std::vector<detail::view_contents> views;
-  views.reserve(shown.views());
-  for (std::size_t view = 0; view < shown.views(); ++view) views.push_back(shown.contents(view));
-  return detail::draw_preview(views, sizeof(T) != 1, shown.layout, undone);
+  return detail::draw_preview(shown.storage(), undone);
 }
 
 }  // namespace millrace::inline v1

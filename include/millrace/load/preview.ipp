@@ -10,14 +10,17 @@
 
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/load/detail/batch/storage.hpp"
 #include "millrace/load/detail/preview_tile.hpp"
 #include "millrace/load/preview.hpp"
 
 namespace millrace::inline v1::detail {
 
 MILLRACE_ON_USE
-MILLRACE_INLINE image draw_preview(const std::vector<view_contents>& views, bool floats,
-                                   layout order, const normalize& undone) {
+MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone) {
+  const layout order = shown.format->layout;
+  const bool floats = shown.views.front().format().value_bytes != 1;
+  const std::vector<view_contents> views = shown.all_views();
   const std::size_t samples = views.front().geometry.size();
   if (samples == 0) {
     fail(errc::invalid_argument, "there is nothing to preview: the records have no image");

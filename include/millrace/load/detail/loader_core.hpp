@@ -64,6 +64,8 @@ class loader_core {
 
   [[nodiscard]] std::size_t samples() const noexcept;
 
+  [[nodiscard]] std::size_t batches(std::uint64_t epoch) const;
+
   [[nodiscard]] loader_state state_at(std::uint64_t epoch) const noexcept;
 
   /// Refuses the state of another dataset, order or seed.

@@ -62,7 +62,7 @@ inline crop_geometry geometry_from(const field_value& value) {
 }
 
 /// Of a stored image of `size`. It has a warp only if no box and flips can say the same.
-inline crop_geometry geometry_from(const placement& placed, image_size size) noexcept {
+inline crop_geometry geometry_from(const image_placement& placed, image_size size) noexcept {
   const auto width = static_cast<double>(placed.original.width);
   const auto height = static_cast<double>(placed.original.height);
   const auto [x, y] = placed.top_left;

@@ -49,6 +49,13 @@ struct batch_storage {
     }
   }
 
+  [[nodiscard]] std::vector<view_contents> all_views() {
+    std::vector<view_contents> all;
+    all.reserve(views.size());
+    for (view_storage& view : views) all.push_back(view.contents(size, format->layout));
+    return all;
+  }
+
   [[nodiscard]] std::int64_t* labels() const noexcept {
     if (!format->label_field) return nullptr;
     return reinterpret_cast<std::int64_t*>(fields.rows(*format->label_field));

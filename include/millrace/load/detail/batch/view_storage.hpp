@@ -22,6 +22,8 @@ struct view_format {
   std::size_t value_bytes = 0;
 
   [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
+
+  friend bool operator==(const view_format&, const view_format&) = default;
 };
 
 /// Threads may store different samples at once.

@@ -1,0 +1,166 @@
+// The files of a `batch_saver`, which grow along their first axis.
+#ifndef MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
+#define MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/detail/npy_file.hpp"
+#include "millrace/core/detail/numpy_code.hpp"
+#include "millrace/core/os/atomic_file.hpp"
+#include "millrace/load/detail/batch/storage.hpp"
+#include "millrace/load/saver.hpp"
+
+namespace millrace::inline v1::detail {
+
+class growing_npy {
+ public:
+  /// `shape` is that of one row.
+  growing_npy(const std::filesystem::path& path, std::string type, std::vector<std::size_t> shape)
+      : file_{path}, type_{std::move(type)}, shape_{std::move(shape)} {
+    shape_.insert(shape_.begin(), 0);
+    file_.append(std::array<std::byte, preamble_bytes>{});
+  }
+
+  template <class Value>
+  void append(const Value* values, std::size_t count, std::size_t rows) {
+    file_.append(std::as_bytes(std::span{values, count}));
+    shape_.front() += rows;
+  }
+
+  void publish() {
+    std::string preamble = npy_preamble(type_, shape_);
+    preamble.insert(preamble.size() - 1, preamble_bytes - preamble.size(), ' ');
+    store_unaligned(&preamble[npy_magic.size()],
+                    static_cast<std::uint16_t>(preamble_bytes - npy_text_offset));
+    file_.contents().write(0, bytes_of_text(preamble));
+    file_.publish();
+  }
+
+ private:
+  static constexpr std::size_t preamble_bytes = 256;  // Room for five extents of any size.
+
+  atomic_file file_;
+  std::string type_;
+  std::vector<std::size_t> shape_;
+};
+
+class saved_arrays {
+ public:
+  saved_arrays(std::filesystem::path folder, const saver_options& options)
+      : folder_{std::move(folder)}, options_{options} {}
+
+  void add(batch_storage& more) {
+    const std::vector<view_contents> views = more.all_views();
+    if (!files_[indices]) create(*more.format, views.front());
+    for (const view_storage& view : more.views) {
+      if (view.format() == view_) continue;
+      fail(errc::mismatch, "images of ", view.format().size, " cannot be saved with those of ",
+           view_.size, ": all need one size, type and number of channels");
+    }
+    const std::size_t count = more.size - more.padding;
+    write(indices, more.indices.data(), count, count);
+    const std::size_t image_bytes = view_.image_values() * view_.value_bytes;
+    for (std::size_t sample = 0; sample < count; ++sample) {
+      for (const view_contents& view : views) {
+        const std::size_t rows = &view == &views.front() ? 1 : 0;
+        write(images, view.images + sample * image_bytes, image_bytes, rows);
+        if (view.masks == nullptr) continue;
+        write(masks, view.masks + sample * view_.size.area(), view_.size.area(), rows);
+      }
+    }
+    add_shapes(views, count);
+  }
+
+  void finish() {
+    if (!files_[indices]) {
+      fail(errc::invalid_argument, "there is no batch to save in ", folder_.native());
+    }
+    for (std::optional<growing_npy>& each : files_) {
+      if (each) each->publish();
+      each.reset();
+    }
+  }
+
+ private:
+  enum part : std::uint8_t { images, indices, masks, boxes, points };  // As in `file_names`.
+
+  void create(const batch_format& format, const view_contents& first) {
+    if (std::error_code failure;
+        !std::filesystem::create_directories(folder_, failure) && failure) {
+      fail_on_file("create", folder_, failure.value());
+    }
+    view_ = format.views.front();
+    images_saved_ = 0;
+    const auto start = [&](part which, const std::string& type, std::vector<std::size_t> shape) {
+      if ((which == images || which == masks) && (options_.view_axis || format.views.size() > 1)) {
+        shape.insert(shape.begin(), format.views.size());
+      }
+      files_[which].emplace(folder_ / batch_saver::file_names[which], type, std::move(shape));
+    };
+    if (format.image_field) {
+      start(images, view_.value_bytes == 1 ? numpy_code<std::uint8_t>() : numpy_code<float>(),
+            {first.image_shape.begin() + 1, first.image_shape.end()});
+    }
+    if (format.targets.mask) {
+      start(masks, numpy_code<std::int32_t>(), {view_.size.height, view_.size.width});
+    }
+    if (format.targets.boxes) start(boxes, numpy_code<float>(), {6});
+    if (format.targets.points) start(points, numpy_code<float>(), {4});
+    start(indices, numpy_code<std::int64_t>(), {});
+  }
+
+  template <class Value>
+  void write(part which, const Value* values, std::size_t count, std::size_t rows) {
+    if (std::optional<growing_npy>& file = files_[which]) file->append(values, count, rows);
+  }
+
+  /// In order of image, so the views' rows take turns.
+  void add_shapes(const std::vector<view_contents>& views, std::size_t count) {
+    std::vector<float> box_rows;
+    std::vector<float> point_rows;
+    std::vector<std::array<std::size_t, 2>> next(views.size());
+    for (std::size_t image = 0; image < count * views.size(); ++image) {
+      const view_contents& view = views[image % views.size()];
+      auto& [box, spot] = next[image % views.size()];
+      const std::size_t sample = image / views.size();
+      const auto position = static_cast<float>(images_saved_++);
+      for (; box < view.box_count && view.boxes[5 * box] == static_cast<float>(sample); ++box) {
+        const float* const row = view.boxes + 5 * box;
+        const auto label =
+            static_cast<float>(view.box_labels != nullptr ? view.box_labels[box] : 0);
+        box_rows.insert(box_rows.end(), {position, row[1], row[2], row[3], row[4], label});
+      }
+      for (; spot < view.point_count && view.points[4 * spot] == static_cast<float>(sample);
+           ++spot) {
+        const float* const row = view.points + 4 * spot;
+        point_rows.insert(point_rows.end(), {position, row[1], row[2], row[3]});
+      }
+    }
+    if (images_saved_ > most_numbered && (files_[boxes] || files_[points])) {
+      fail(errc::limit_exceeded, "a float32 cannot number more than ", most_numbered, " images");
+    }
+    write(boxes, box_rows.data(), box_rows.size(), box_rows.size() / 6);
+    write(points, point_rows.data(), point_rows.size(), point_rows.size() / 4);
+  }
+
+  static constexpr std::size_t most_numbered = std::size_t{1} << 24U;
+
+  std::filesystem::path folder_;
+  saver_options options_;
+  view_format view_;
+  std::size_t images_saved_ = 0;
+  std::array<std::optional<growing_npy>, batch_saver::file_names.size()> files_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
