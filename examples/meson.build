@@ -25,6 +25,8 @@ foreach name, extra_dependencies : {
   '11_frame_to_logits': [],
   '12_copy': [],
   '13_detection': [],
+  '15_segmentation': [],
+  '16_boxes': [],
 }
   tutorial = executable(name, name + '.cpp', dependencies: [strict_dep, extra_dependencies])
   test(name, tutorial, suite: 'tutorials', workdir: meson.project_source_root(), env: tutorial_env,

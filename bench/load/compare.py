@@ -2,7 +2,8 @@
 
 Times the loader beside its peers, on two threads, with the data in RAM. Each contender runs an
 epoch in turn, three times over. With no arguments, every row is run.
-A ROW is the start of a key in the table, or "behaviour". DATA is any file that Millrace reads.
+A ROW is the start of a key in the table, such as "recipes"; "behaviour"; or "steps", which checks
+each step against torchvision. DATA is any file that Millrace reads.
 """
 
 import os
@@ -10,7 +11,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from bench.load import formats, peers
+from bench.load import formats, peers, recipes, steps_agreement
 from bench.load.contenders import (
     CORPUS,
     CROP_AND_FLIP,
@@ -27,6 +28,7 @@ from bench.load.contenders import (
 from bench.support.summary import ratios, spread
 
 TURNS = int(os.environ.get("TURNS", "3"))
+OTHER_CASES = ("behaviour", "steps")
 BENCH_LOADER = ROOT / "build" / "bench" / "load" / "bench_loader"
 SMALL = ("--crop", f"padded:{peers.SMALL_SIDE}:4", "--flip", "--normalize")
 RAW_FLOOR = 4 if HAS_AVX512 else 2.5
@@ -73,6 +75,7 @@ ROWS = [
     ),
     Row("threads", "Two threads", default, millrace(jpegs, *CROP_AND_FLIP, threads=1), 1.8),
     *formats.rows(ffcv_jpeg, ffcv_raw, RAW_FLOOR),
+    *recipes.rows(jpegs),
 ]
 
 
@@ -119,11 +122,15 @@ def print_table(rows: list[Row], rates: dict[Contender, list[float]]) -> None:
 
 
 def main(arguments: list[str]) -> None:
-    named = [row for word in arguments if word != "behaviour" for row in rows_for(word)]
+    named = [row for word in arguments if word not in OTHER_CASES for row in rows_for(word)]
     if rows := named if arguments else ROWS:
         print_table(rows, take_turns(rows))
     if not arguments or "behaviour" in arguments:
         print(output_of(BENCH_LOADER, jpegs()), end="")
+    if not arguments or "recipes" in arguments:
+        print(recipes.memory(jpegs), end="")
+    if not arguments or "steps" in arguments:
+        steps_agreement.main()
 
 
 if __name__ == "__main__":

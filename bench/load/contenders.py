@@ -65,10 +65,10 @@ def millrace(
 
 
 def peer(name: str, make: Callable[[], Batches]) -> Contender:
-    """A loader of (images, labels). One untimed epoch lets it compile and start its workers."""
+    """A loader of (..., labels). One untimed epoch lets it compile and start its workers."""
 
     def epoch(loader: Batches) -> int:
-        return sum(len(images) for images, _ in loader)
+        return sum(len(batch[-1]) for batch in loader)
 
     @cache
     def warmed() -> Batches:

@@ -1,6 +1,5 @@
 // What `millrace load` cannot time: memcpy, and the loader's latency, memory and steadiness.
 #include <cstring>
-#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <millrace/formats.hpp>
@@ -8,6 +7,7 @@
 #include <numeric>
 #include <thread>
 
+#include "private_memory.hpp"
 #include "support/measure.hpp"
 
 namespace mr = millrace;
@@ -54,15 +54,6 @@ double seconds_per_batch(mr::epoch_range<std::uint8_t> epoch) {
   return seconds / static_cast<double>(epoch.batches());
 }
 
-double private_mebibytes() {
-  std::ifstream status{"/proc/self/status"};
-  std::string word;
-  while (status >> word && word != "RssAnon:") continue;
-  double kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes / 1024;
-}
-
 double seconds_to_first_batch(const std::filesystem::path& path) {
   std::optional<mr::epoch_range<std::uint8_t>> opened;  // Outlives the timing, to close untimed.
   return bench::seconds_of([&] {
@@ -103,7 +94,7 @@ void report_behaviour(const std::filesystem::path& path) {
   std::cout << std::fixed << std::setprecision(1) << "Private memory in MiB, after epoch";
   for (std::uint64_t epoch = 1; epoch <= 50; ++epoch) {
     seconds_per_batch(repeated.epoch(epoch));
-    if (epoch % 10 == 0 || epoch == 2) std::cout << "  " << epoch << ": " << private_mebibytes();
+    if (epoch % 10 == 0 || epoch == 2) std::cout << "  " << epoch << ": " << bench::private_mebibytes();
   }
   std::cout << '\n';
 }

@@ -69,16 +69,17 @@ struct transform_flags {
     decoder.declare(app);
   }
 
-  /// Those on uint8 pixels.
-  template <class T = std::uint8_t>
-  [[nodiscard]] mr::dynamic_pipeline<T> pipeline() const {
-    mr::dynamic_pipeline<T> all;
+  /// Those on uint8 pixels, and then `last`.
+  template <class... Last>
+  [[nodiscard]] auto pipeline(const Last&... last) const {
+    mr::dynamic_pipeline<typename mr::pipeline<Last...>::value_type> all;
     if (shorter_side) all.add(mr::resize::shorter_side(*shorter_side, {.filter = filter}));
     if (random_resized) all.add(*random_resized);
     if (center) all.add(*center);
     if (padded) all.add(*padded);
     if (flip) all.add(*flip);
     for (const chosen_step& step : steps) std::visit([&](const auto& one) { all.add(one); }, step);
+    (all.add(last), ...);
     return all;
   }
 
@@ -208,8 +209,12 @@ struct load_flags {
     all.decoding.channels = transforms.channels;
     all.image_field = transforms.image_field;
     all.targets = transforms.targets;
-    mr::dynamic_pipeline<T> each = transforms.pipeline<T>();
-    if constexpr (std::same_as<T, float>) each.add(scaling());
+    mr::dynamic_pipeline<T> each;
+    if constexpr (std::same_as<T, float>) {
+      each = transforms.pipeline(scaling());
+    } else {
+      each = transforms.pipeline();
+    }
     if (transforms.mixer) each.add(*transforms.mixer);
     mr::multi_view<T> steps;
     steps.add(each, views);

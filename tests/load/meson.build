@@ -8,7 +8,10 @@ sources = files(
   'ranks.cpp',
   'resume.cpp',
   'seek.cpp', 'state.cpp',
+  'steps.cpp',
+  'targets.cpp',
   'threads.cpp',
   'transforms.cpp',
+  'views.cpp',
 )
 dependencies = [allocations_dep, jpeg_dep]

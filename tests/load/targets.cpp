@@ -1,0 +1,280 @@
+#include <cmath>
+#include <set>
+
+#include "painted.hpp"
+#include "support/images.hpp"
+
+namespace {
+
+using test::painted_source;
+
+/// One to four random steps and a last resize. All keep white apart from black. `loose` is set if a
+/// box may outgrow its shape, as the box around a turned box does.
+mr::dynamic_pipeline<> random_pipeline(mr::random_stream random, bool& loose) {
+  const auto kind = [&] { return random.chance(0.5) ? mr::filter::nearest : mr::filter::bilinear; };
+  mr::dynamic_pipeline<> steps;
+  loose = false;
+  bool tiled = false;
+  for (std::size_t left = 1 + random.below(4); left > 0; --left) {
+    const std::size_t pick = random.below(10);
+    loose = loose || pick < 2;
+    switch (pick) {
+      case 0: steps.add(mr::random_rotation{180, {random.chance(0.5), {}, kind()}}); break;
+      case 1:
+        steps.add(mr::random_affine{{{-30, 30}, {0.2, 0.2}, {0.8, 1.3}, {-15, 15}, {-15, 15}, {}, kind()}});
+        break;
+      case 2: steps.add(mr::random_resized_crop{64, {.min_scale = 0.5, .filter = kind()}}); break;
+      case 3: steps.add(mr::random_crop{{70, 56}, {.padding = 6, .pad_if_needed = true}}); break;
+      case 4: steps.add(mr::scale_jitter{72, {{0.8, 1.4}}}); break;
+      case 5: steps.add(mr::one_of{mr::random_flip{1}, mr::random_vertical_flip{1}}); break;
+      case 6: steps.add(mr::color_jitter{{0.1, 0.1, 0.5, 0.2}}); break;
+      case 7: steps.add(mr::random_apply{0.5, mr::gaussian_blur{{{0.1, 0.6}}}}); break;
+      case 8: steps.add(mr::resize::pad_to_fit({80, 60})); break;
+      default:
+        if (!std::exchange(tiled, true)) steps.add(mr::mosaic{90, {.probability = 0.8, .fill = 0}});
+    }
+  }
+  return steps.add(mr::resize{64, 56});
+}
+
+/// One sample of a batch of `painted_source`.
+struct painted_sample {
+  const mr::batch<std::uint8_t>& batch;
+  std::size_t sample;
+  static constexpr int width = 64;
+  static constexpr int height = 56;
+
+  [[nodiscard]] int index(int x, int y) const {
+    return batch.masks(sample, std::clamp(y, 0, height - 1), std::clamp(x, 0, width - 1));
+  }
+
+  /// Whether any pixel within `reach` of a place has an index that `wanted` accepts.
+  template <class Wanted>
+  [[nodiscard]] bool has_near(double x, double y, int reach, const Wanted& wanted) const {
+    for (int at = 0; at < (2 * reach + 1) * (2 * reach + 1); ++at) {
+      if (wanted(index(static_cast<int>(x) + at % (2 * reach + 1) - reach,
+                       static_cast<int>(y) + at / (2 * reach + 1) - reach))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Whether a box of `label` reaches within `slack` of a pixel's middle.
+  [[nodiscard]] bool is_boxed(int x, int y, int label, double slack) const {
+    for (std::size_t row = 0; row < batch.boxes.shape(0); ++row) {
+      const float* const box = &batch.boxes(row, 0);
+      if (box[0] == static_cast<float>(sample) && batch.box_labels(row) == label &&
+          x + 0.5 > box[1] - slack && y + 0.5 > box[2] - slack && x + 0.5 < box[3] + slack &&
+          y + 0.5 < box[4] + slack) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Pixels whose paint is not beside the mask's shape, or the reverse, or that lie in no box.
+  [[nodiscard]] int strays() const {
+    const auto is_shape = [](int value) { return value != 0 && value != 255; };
+    int found = 0;
+    for (int at = 0; at < width * height; ++at) {
+      const int x = at % width;
+      const int y = at / width;
+      const int level = batch.images(sample, 0, y, x);
+      const auto agrees = [&](int value) { return is_shape(value) == (level > 110); };
+      // Slivers at an edge or a seam may be smoothed away, or be left with no mask.
+      const bool is_clear = level < 30 || level > 190;
+      if (is_clear && !agrees(index(x, y)) && !has_near(x, y, 1, agrees)) ++found;
+      if (is_shape(index(x, y)) && !is_boxed(x, y, index(x, y), 1.5)) ++found;
+    }
+    return found;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("under any pipeline a painted shape, its mask, its box and its point stay together") {
+  std::size_t boxes = 0;
+  std::size_t points = 0;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    bool loose = false;
+    const auto steps = random_pipeline(mr::random_stream{seed, 1}, loose);
+    INFO("seed ", seed, ": ", steps.describe());
+    const mr::weighted order{std::vector<double>(12, 1), 6};
+    const mr::loader loader{painted_source{}, steps,
+                            {.seed = seed, .targets = {.min_box_side = 0}}, order, mr::serial{}};
+    const auto batch = loader.epoch(0).next().value();
+    for (std::size_t sample = 0; sample < batch.size(); ++sample) {
+      CHECK(painted_sample{batch, sample}.strays() == 0);
+    }
+    for (std::size_t row = 0; row < batch.boxes.shape(0); ++row) {
+      const float* const box = &batch.boxes(row, 0);
+      CHECK((0 <= box[1] && box[1] <= box[3] && box[3] <= 64));
+      CHECK((0 <= box[2] && box[2] <= box[4] && box[4] <= 56));
+      if (loose || std::min(box[3] - box[1], box[4] - box[2]) < 4) continue;
+      const painted_sample one{batch, static_cast<std::size_t>(box[0])};
+      const auto is_own = [&](int index) { return index == batch.box_labels(row); };
+      CHECK(one.has_near(box[1] + 0.5, box[2] + 0.5, 1, is_own));
+      CHECK(one.has_near(box[3] - 0.5, box[4] - 0.5, 1, is_own));
+      ++boxes;
+    }
+    for (std::size_t row = 0; row < batch.points.shape(0); ++row) {
+      const float* const spot = &batch.points(row, 0);
+      if (spot[3] == 0) continue;
+      const painted_sample one{batch, static_cast<std::size_t>(spot[0])};
+      CHECK(one.has_near(spot[1], spot[2], 1, [](int index) { return index % 255 != 0; }));
+      ++points;
+    }
+  }
+  CHECK(boxes > 500);
+  CHECK(points > 700);
+}
+
+TEST_CASE("on one frame, boxes are clipped, kept in order and dropped, and points keep their place") {
+  const mr::image frame = test::noise_image({8, 4});
+  mr::annotations given{
+      .mask = {.size = {8, 4}, .values = std::vector<std::uint16_t>(32), .bits = 16},
+      .boxes = {{0, 0, 2, 4, 1}, {1, 1, 5, 3, 2, true}, {6, 4, 3, 0, 3}, {0, 0, 2.25, 4, 4}},
+      .points = {{1, 1}, {3, 2}}};
+  std::iota(given.mask.values.begin(), given.mask.values.end(), std::uint16_t{300});
+  const mr::pipeline steps{mr::center_crop{4}, [](mr::canvas& picture) { picture.pad({2, 0, 0, 0}); },
+                           mr::random_flip{1}};
+  std::vector<std::uint8_t> out(3 * 6 * 4);
+
+  mr::annotations moved = given;
+  steps(frame, out, moved);
+  CHECK(moved.boxes == std::vector<mr::object_box>{{1, 1, 4, 3, 2, true, 0.75}, {0, 0, 3, 4, 3}});
+  CHECK(moved.points == std::vector<mr::keypoint>{{0, 0, false}, {3, 2}});
+  REQUIRE(moved.mask.size == mr::image_size{6, 4});
+  CHECK(std::ranges::equal(std::span{moved.mask.values}.subspan(6, 6),
+                           std::array{313, 312, 311, 310, 65535, 65535}));
+
+  moved = given;
+  steps(frame, out, moved, {.targets = {.mask_fill = 7, .min_box_visible = 0.8}});
+  CHECK(moved.boxes.size() == 1);
+  CHECK(moved.mask.values.back() == 7);
+  test::check_error(mr::errc::mismatch, {"mask is 6x4", "image is 8x4"},
+                    [&] { steps(frame, out, moved); });
+}
+
+TEST_CASE("a mask is resized as an image is by nearest") {
+  const mr::image frame = test::noise_image({53, 31}, mr::channel_order::gray);
+  for (const std::size_t side : {5U, 24U, 106U, 131U}) {
+    mr::annotations moved{{frame.size(), {frame.values().begin(), frame.values().end()}}};
+    std::vector<std::uint8_t> out(side * side);
+    mr::pipeline{mr::random_flip{}, mr::random_resized_crop{side, {.filter = mr::filter::nearest}}}(
+        frame, out, moved, {.channels = 1, .random = mr::random_stream{side, 0}});
+    CHECK(std::ranges::equal(moved.mask.values, out));
+  }
+}
+
+TEST_CASE("geometry starts at the original file, through prepare, augment and a warp") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder.path()}};
+  const auto prepared = mr::prepare(painted_source{}, {.resize = mr::resize::pad_to_fit(40)}, cache);
+  const mr::pipeline steps{mr::random_flip{}, mr::random_rotation{20}, mr::resize{60, 50}};
+  const auto stored = mr::augment(prepared, steps, {}, cache);
+  const auto check = [](const mr::batch<std::uint8_t>& batch) {
+    for (std::size_t sample = 0; sample < batch.size(); ++sample) {
+      const auto index = static_cast<std::size_t>(batch.indices(sample));
+      const mr::rectangle block = painted_source::block_of(index);
+      const mr::point middle{static_cast<double>(block.left + block.right()) / 2,
+                             static_cast<double>(block.top + block.bottom()) / 2};
+      const mr::point found{batch.points(sample, 1), batch.points(sample, 2)};
+      const mr::crop_geometry& way = batch.geometry[sample];
+      const auto apart = [](mr::point a, mr::point b) { return std::hypot(a.x - b.x, a.y - b.y); };
+      CHECK(way.source == painted_source::size_of(index));
+      CHECK(apart(way.map(middle), found) < 1e-3);
+      CHECK(apart(way.matrix().inverse().map(found), middle) < 1e-3);
+      CHECK(batch.masks(sample, static_cast<int>(found.y), static_cast<int>(found.x)) == index + 1);
+    }
+  };
+  check(*mr::loader{prepared}.epoch(0).next());
+  check(*mr::loader{prepared, steps}.epoch(0).next());
+  check(*mr::loader{stored, mr::pipeline{mr::random_vertical_flip{}}}.epoch(0).next());
+}
+
+TEST_CASE("augmenting once stores the targets that augmenting live gives") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder.path()}};
+  const mr::pipeline steps{mr::random_resized_crop{24}, mr::random_apply{0.1, mr::rand_augment{}},
+                           mr::random_crop{24, {.padding = 3}}, mr::normalize{0, 1},
+                           mr::random_erasing{}};
+  for (const std::uint16_t fill : {std::uint16_t{255}, std::uint16_t{1000}}) {
+    const mr::loader_options options{.seed = 4, .targets = {.mask_fill = fill}};
+    const auto stored = mr::augment(painted_source{}, steps,
+                                    {.copies = 3, .seed = 4, .targets = options.targets}, cache);
+    CHECK_FALSE(stored.reused());
+    for (std::uint64_t epoch = 0; epoch < 3; ++epoch) {
+      const auto live = mr::loader{painted_source{}, steps, options}.epoch(epoch).next();
+      const auto once = mr::loader{stored, steps.finishing_part(), options}.epoch(epoch).next();
+      CHECK(test::numbers_in(*live) == test::numbers_in(*once));
+    }
+  }
+  const auto unmoved = mr::augment(painted_source{}, steps, {.targets = {.follow = false}}, cache);
+  const auto batch = mr::loader{unmoved}.epoch(0).next().value();
+  CHECK(batch.masks.size() + batch.boxes.size() + batch.points.size() == 0);
+}
+
+TEST_CASE("a mask of another size is a bad record, unless the field is no mask at all") {
+  const mr::pipeline steps{mr::center_crop{40}};
+  const auto first = [&](const painted_source& data, const mr::loader_options& options = {}) {
+    return mr::loader{data, steps, options, mr::sequential{}}.epoch(0).next().value();
+  };
+  test::check_error(mr::errc::corrupt, {"record 1", "mask is 67x29", "image is 67x59"},
+                    [&] { first({.mask_shrink = 2}); });
+  CHECK(first({.mask_shrink = 2}, {.on_bad = mr::on_bad_record::substitute}).substitutions.size() == 6);
+  CHECK(first({.mask_shrink = 2}, {.targets = {.follow = false}}).boxes.size() == 0);
+  const auto as_before = first({.mask_shrink = 2, .shrinks_all = true});
+  CHECK(as_before.masks.size() == 0);
+  CHECK(as_before.value("mask", 0).image().height == 25);
+}
+
+TEST_CASE("a mosaic shows four samples, and none that the order leaves out") {
+  const mr::index_list order{{0, 2, 4, 6, 8, 10}};
+  const mr::pipeline steps{mr::resize{20, 20}, mr::mosaic{40, {.center = {0.5, 0.5}}}};
+  const auto batch = mr::loader{painted_source{}, steps, {}, order}.epoch(0).next().value();
+  REQUIRE(batch.boxes.shape(0) == 24);
+  std::set<std::int64_t> labels;
+  for (std::size_t row = 0; row < 24; ++row) {
+    if (row % 4 == 0) CHECK(batch.box_labels(row) == batch.indices(row / 4) + 1);
+    labels.insert(batch.box_labels(row));
+  }
+  CHECK(labels == std::set<std::int64_t>{1, 3, 5, 7, 9, 11});
+  CHECK(std::count(batch.masks.begin(), batch.masks.end(), 255) == 0);
+}
+
+TEST_CASE("cutmix takes one block from the image before, and weighs the labels by its area") {
+  const test::pattern_source data{.samples = 5, .width = 16, .height = 12};
+  std::array<int, 2> kinds{};
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const mr::loader_options options{.seed = seed,
+                                     .layout = seed % 2 == 0 ? mr::layout::chw : mr::layout::hwc};
+    const auto first = [&](const auto& steps) {
+      return mr::loader{data, steps, options, mr::serial{}}.epoch(0).next().value();
+    };
+    const auto plain = first(mr::pipeline{});
+    // The share of values that are their image's own, or -1 if any is not of either image.
+    const auto own_share = [&](const mr::batch<std::uint8_t>& mixed) {
+      const std::size_t total = plain.images.size();
+      double own = 0;
+      for (std::size_t at = 0; at < total; ++at) {
+        const std::uint8_t value = mixed.images.data()[at];
+        own += value == plain.images.data()[at] ? 1 : 0;
+        if (value != plain.images.data()[at] &&
+            value != plain.images.data()[(at + total / 5 * 4) % total]) {
+          return -1.0;
+        }
+      }
+      return own / static_cast<double>(total);
+    };
+    const auto cut = first(mr::pipeline{mr::cutmix{}});
+    CHECK(std::abs(own_share(cut) - cut.mix_weight) < 0.01);  // Some values are alike by chance.
+    CHECK(cut.mixed_labels(1) == cut.labels(0));
+    ++kinds[own_share(first(mr::pipeline{mr::mixup_or_cutmix{mr::mixup{5}}})) < 0 ? 0 : 1];
+  }
+  CHECK(std::min(kinds[0], kinds[1]) >= 10);
+  test::check_error(mr::errc::invalid_argument, {"cutmix", "boxes"}, [] {
+    return mr::loader{painted_source{}, mr::pipeline{mr::cutmix{}}};
+  });
+}
