@@ -68,7 +68,8 @@ class Folders(LabelTest):
         self.images("s/train/cat/a.jpg", "s/val/cat/b.jpg", "one/train2017/a.jpg")
         self.images("m/images/a.jpg", "m/masks/a.jpg", "y/images/a.jpg")
         self.put("y/labels/a.txt", b"0 0.5 0.5 1 1")
-        for source, *words in ("s", "s/train", "val"), ("one", "train2017"), ("m", "masks"), ("y",):
+        self.check_refused(["pack", "y", "--no-boxes"], "--classes")
+        for source, *words in ("s", "s/train", "val"), ("one", "train2017"), ("m", "--masks"):
             self.check_refused(["pack", source, "-o", "a.mill"], "--classes", *words)
         self.put("list.txt", b"train\nval\n")
         self.assertEqual(self.labels("s", "--classes", "list.txt"), (["train", "val"], [0, 1]))
