@@ -23,7 +23,9 @@
 #include "millrace/load/detail/epoch/run.hpp"
 #include "millrace/load/detail/launchers.hpp"
 #include "millrace/load/detail/loader_core.hpp"
+#include "millrace/load/preview.ipp"
 #include "millrace/load/ranks.hpp"
+#include "millrace/load/saver.ipp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/times.hpp"
 #include "millrace/load/weighted.hpp"
@@ -33,19 +35,21 @@ namespace millrace::inline v1 {
 namespace detail {
 
 MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
-  const std::array<std::size_t, 4> shape = storage.image_shape();
   return {.size = storage.size,
-          .images = storage.images.get(),
-          .image_shape = shape,
+          .views = storage.views.size(),
           .layout = storage.format->layout,
           .labels = storage.labels(),
           .indices = storage.indices.data(),
           .mixed_labels = storage.mixed ? storage.mixed_labels() : nullptr,
           .mix_weight = storage.mix_weight,
           .padding = storage.padding,
-          .geometry = {storage.geometry.data(), shape[0]},
           .substitutions = storage.substitutions,
           .state = storage.state};
+}
+
+MILLRACE_INLINE view_contents contents_of(batch_storage& storage, std::size_t view) {
+  check_index(view, storage.views.size(), "the batch's views");
+  return storage.views[view].contents(storage.size, storage.format->layout);
 }
 
 MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
@@ -84,6 +88,10 @@ MILLRACE_INLINE std::size_t loader_core::samples() const noexcept {
   return maker_->samples().size();
 }
 
+MILLRACE_INLINE std::size_t loader_core::batches(std::uint64_t epoch) const {
+  return maker_->plan(epoch, 0).batches();
+}
+
 MILLRACE_INLINE loader_state loader_core::state_at(std::uint64_t epoch) const noexcept {
   return maker_->state(epoch, 0);
 }
@@ -118,6 +126,10 @@ MILLRACE_INLINE lease<batch_storage> loader_core::next(epoch_run& run) {
   if (taken.failure) std::rethrow_exception(taken.failure);
   if (run.finished()) begin_early(run.plan().epoch() + 1);
   return std::move(taken.batch);
+}
+
+MILLRACE_INLINE bool loader_core::wait_for(epoch_run& run, double seconds) {
+  return run.finished() || run.wait_for(seconds);
 }
 
 MILLRACE_INLINE loader_times loader_core::times() const {
@@ -160,7 +172,8 @@ MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                        .layout = layout::hwc,
                                        .decoding = options.decoding,
                                        .epochs = options.copies,
-                                       .image_field = options.image_field});
+                                       .image_field = options.image_field,
+                                       .targets = options.targets});
   return job.run(
       [&](std::uint64_t number) {
         return epoch_range<std::uint8_t>{live, number, 0};

@@ -39,7 +39,7 @@ class loader {
                 "schema(), read(index, buffer) and identity()");
   static_assert(detail::loader_can_run<Pipeline>,
                 "millrace::loader: its second argument must be a millrace::pipeline, with at most "
-                "one mixup");
+                "one mixup or cutmix, or else a dynamic_pipeline or a multi_view");
 
  public:
   using source_type = Source;
@@ -71,6 +71,11 @@ class loader {
 
   /// The samples in the dataset.
   [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
+
+  /// How many batches this rank has in a whole epoch. It starts no work.
+  [[nodiscard]] std::size_t batches(std::uint64_t number = 0) const {
+    return core_->batches(number);
+  }
 
   /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
   /// had. Those are not read.
