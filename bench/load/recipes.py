@@ -126,13 +126,12 @@ def torch_recipe(recipe: str, tensors: bool) -> Batches:
 
 
 class DaliRecipe:
-    """DALI's CPU operators for DINO's views, or for segmentation."""
+    """DALI's CPU operators for each recipe."""
 
     def __init__(self, recipe: str) -> None:
         from nvidia.dali import pipeline_def
 
-        graph = self.dino if recipe == "dino" else self.segmentation
-        self.pipeline = pipeline_def(graph, enable_conditionals=True)(
+        self.pipeline = pipeline_def(getattr(self, recipe), enable_conditionals=True)(
             batch_size=BATCH[recipe], num_threads=WORKERS, device_id=None
         )
         self.pipeline.build()
@@ -147,6 +146,21 @@ class DaliRecipe:
 
         mean, deviation = ([255 * value for value in each] for each in (MEAN, DEVIATION))
         return fn.crop_mirror_normalize(images, mean=mean, std=deviation, **options)
+
+    @staticmethod
+    def classification() -> tuple[Any, ...]:
+        """Less work than the others do: it has no mixup or CutMix."""
+        from nvidia.dali import fn
+        from nvidia.dali.auto_aug.trivial_augment import trivial_augment_wide
+
+        names = list(map(str, photos("classification")))
+        files, labels = fn.readers.file(files=names, shuffle_after_epoch=True)
+        images = fn.resize(fn.decoders.image_random_crop(files), size=[224, 224])
+        images = trivial_augment_wide(images)
+        if fn.random.coin_flip(probability=0.1):
+            corner = fn.random.uniform(range=[0, 130], shape=2)
+            images = fn.erase(images, anchor=corner, shape=[94, 94], axis_names="HW")
+        return DaliRecipe.finish(images, mirror=fn.random.coin_flip()), labels
 
     @staticmethod
     def dino() -> tuple[Any, ...]:
@@ -221,9 +235,8 @@ def rows(jpegs: Callable[[], Path]) -> list[Row]:
         for form, tensors in (("tensors", True), ("Pillow", False)):
             torch = peer("PyTorch", partial(torch_recipe, recipe, tensors))
             found.append(Row(f"recipes-{recipe[:4]}", f"{recipe}, on {form}", ours, torch, floor))
-        if recipe != "classification":
-            dali = peer("DALI", partial(DaliRecipe, recipe))
-            found.append(Row(f"recipes-{recipe[:4]}", recipe, ours, dali))
+        dali = peer("DALI", partial(DaliRecipe, recipe))
+        found.append(Row(f"recipes-{recipe[:4]}", recipe, ours, dali))
     return found
 
 

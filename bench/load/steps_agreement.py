@@ -31,11 +31,11 @@ def moving_cases(random: Any) -> Iterator[Case]:
     from torchvision import tv_tensors
     from torchvision.transforms import InterpolationMode, v2
 
-    def filled(function: Any, *numbers: Any, **options: Any) -> Step:
-        return lambda given: function(
-            given, *numbers, fill=255 if isinstance(given, tv_tensors.Mask) else FILL, **options
-        )
+    def fill_and_call(function: Any, given: Any, **options: Any) -> Any:
+        return function(given, fill=255 if isinstance(given, tv_tensors.Mask) else FILL, **options)
 
+    affine = partial(fill_and_call, v2.functional.affine)
+    rotate = partial(fill_and_call, v2.functional.rotate)
     for trial in range(TRIALS):
         smooth, expand = trial % 2, trial // 2 % 2
         mode = InterpolationMode.BILINEAR if smooth else InterpolationMode.NEAREST
@@ -44,11 +44,11 @@ def moving_cases(random: Any) -> Iterator[Case]:
         scale = random.uniform(0.5, 2)
         yield (
             ("affine", smooth, angle, *shift, scale, *shear),
-            filled(v2.functional.affine, angle, shift, scale, shear, interpolation=mode),
+            partial(affine, angle=angle, translate=shift, scale=scale, shear=shear, interpolation=mode),
         )
         yield (
             ("rotate", smooth, angle, expand),
-            filled(v2.functional.rotate, angle, interpolation=mode, expand=bool(expand)),
+            partial(rotate, angle=angle, interpolation=mode, expand=bool(expand)),
         )
         yield ("scale_jitter", 256, scale), v2.ScaleJitter((256, 256), (scale, scale))
         left, top, width, height = random.integers(20, 100, 4).tolist()
@@ -128,8 +128,14 @@ class Frame:
         from torchvision import tv_tensors
         from torchvision.transforms.v2 import functional
 
-        size = self.image.size[::-1]
-        moved = step(tv_tensors.BoundingBoxes(self.boxes, format="XYXY", canvas_size=size))
+        boxes, size = self.boxes, self.image.size
+        if isinstance(step, partial) and step.keywords.get("expand"):
+            # torchvision centres the turned pixels in the larger image, but pushes the boxes into
+            # its corner, up to a pixel away. Ours stay with the pixels, so turn them about there.
+            size = step(self.image_for("rotate")).shape[:0:-1]
+            boxes = boxes + np.tile(np.subtract(size, self.image.size) / 2, 2)
+            step = partial(step, expand=False)
+        moved = step(tv_tensors.BoundingBoxes(boxes, format="XYXY", canvas_size=size[::-1]))
         kept, valid = functional.sanitize_bounding_boxes(functional.clamp_bounding_boxes(moved))
         return np.column_stack([kept.numpy(), np.flatnonzero(valid.numpy())])
 
@@ -183,8 +189,10 @@ def erased_blocks(frame: Frame, random: Any) -> list[list[float]]:
 
 
 def main() -> None:
+    import torch
     from torchvision.transforms import v2
 
+    torch.set_num_threads(1)  # The images are too small to share.
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         frame = Frame(Path(folder), random)

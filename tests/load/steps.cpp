@@ -28,13 +28,15 @@ void check_levels(const mr::any_transform& step, double tolerance, const Expecte
   for (const mr::image_size size : {mr::image_size{1}, {2, 5}, {37, 23}, {70, 4}}) {
     for (const auto order : {mr::channel_order::gray, mr::channel_order::rgb}) {
       mr::image source = test::noise_image(size, order);
-      for (std::uint8_t& level : source.values()) level = level / 2 + level / 8 + 30;
+      for (std::uint8_t& level : source.values())
+        level = static_cast<std::uint8_t>(level * 5 / 8 + 30);
       const mr::image first = result_of(step, source);
       double worst = 0;
       for (std::size_t at = 0; at < first.values().size(); ++at) {
         const std::size_t pixel = at / source.channels();
-        const double wanted = expected(mr::image_view{source}, static_cast<int>(pixel % size.width),
-                                       static_cast<int>(pixel / size.width), at % source.channels());
+        const double wanted =
+            expected(mr::image_view{source}, static_cast<int>(pixel % size.width),
+                     static_cast<int>(pixel / size.width), at % source.channels());
         worst = std::max(worst, std::abs(first.values()[at] - wanted));
       }
       CHECK(worst <= tolerance);
@@ -270,7 +272,8 @@ TEST_CASE("a dynamic_pipeline has the values and the text of the same steps fixe
   };
   refused("normalize comes once", [&] { mr::dynamic_pipeline{built}.add(mr::invert{}); });
   refused("comes last", [] { mr::dynamic_pipeline<>{}.add(mr::cutmix{}).add(mr::mixup{}); });
-  refused("needs a normalize", [&] { mr::dynamic_pipeline<float>{}.add(mr::resize{16})(source, first); });
+  refused("needs a normalize",
+          [&] { mr::dynamic_pipeline<float>{}.add(mr::resize{16})(source, first); });
   refused("need a loader", [&] { mr::dynamic_pipeline{built}.add(mr::mixup{})(source, first); });
   refused("describe()", [] { return mr::dynamic_pipeline<>{}.add([](mr::canvas&) {}).describe(); });
 }

@@ -21,7 +21,8 @@ mr::dynamic_pipeline<> random_pipeline(mr::random_stream random, bool& loose) {
     switch (pick) {
       case 0: steps.add(mr::random_rotation{180, {random.chance(0.5), {}, kind()}}); break;
       case 1:
-        steps.add(mr::random_affine{{{-30, 30}, {0.2, 0.2}, {0.8, 1.3}, {-15, 15}, {-15, 15}, {}, kind()}});
+        steps.add(mr::random_affine{
+            {{-30, 30}, {0.2, 0.2}, {0.8, 1.3}, {-15, 15}, {-15, 15}, {}, kind()}});
         break;
       case 2: steps.add(mr::random_resized_crop{64, {.min_scale = 0.5, .filter = kind()}}); break;
       case 3: steps.add(mr::random_crop{{70, 56}, {.padding = 6, .pad_if_needed = true}}); break;
@@ -101,8 +102,11 @@ TEST_CASE("under any pipeline a painted shape, its mask, its box and its point s
     const auto steps = random_pipeline(mr::random_stream{seed, 1}, loose);
     INFO("seed ", seed, ": ", steps.describe());
     const mr::weighted order{std::vector<double>(12, 1), 6};
-    const mr::loader loader{painted_source{}, steps,
-                            {.seed = seed, .targets = {.min_box_side = 0}}, order, mr::serial{}};
+    const mr::loader loader{painted_source{},
+                            steps,
+                            {.seed = seed, .targets = {.min_box_side = 0}},
+                            order,
+                            mr::serial{}};
     const auto batch = loader.epoch(0).next().value();
     for (std::size_t sample = 0; sample < batch.size(); ++sample) {
       CHECK(painted_sample{batch, sample}.strays() == 0);
@@ -114,8 +118,9 @@ TEST_CASE("under any pipeline a painted shape, its mask, its box and its point s
       if (loose || std::min(box[3] - box[1], box[4] - box[2]) < 4) continue;
       const painted_sample one{batch, static_cast<std::size_t>(box[0])};
       const auto is_own = [&](int index) { return index == batch.box_labels(row); };
-      CHECK(one.has_near(box[1] + 0.5, box[2] + 0.5, 1, is_own));
-      CHECK(one.has_near(box[3] - 0.5, box[4] - 0.5, 1, is_own));
+      // Each resize rounds a mask's edge by half a pixel, which later ones enlarge.
+      CHECK(one.has_near(box[1] + 0.5, box[2] + 0.5, 2, is_own));
+      CHECK(one.has_near(box[3] - 0.5, box[4] - 0.5, 2, is_own));
       ++boxes;
     }
     for (std::size_t row = 0; row < batch.points.shape(0); ++row) {
@@ -130,14 +135,18 @@ TEST_CASE("under any pipeline a painted shape, its mask, its box and its point s
   CHECK(points > 700);
 }
 
-TEST_CASE("on one frame, boxes are clipped, kept in order and dropped, and points keep their place") {
+TEST_CASE(
+    "on one frame, boxes are clipped, kept in order and dropped, and points keep their place") {
   const mr::image frame = test::noise_image({8, 4});
   mr::annotations given{
       .mask = {.size = {8, 4}, .values = std::vector<std::uint16_t>(32), .bits = 16},
       .boxes = {{0, 0, 2, 4, 1}, {1, 1, 5, 3, 2, true}, {6, 4, 3, 0, 3}, {0, 0, 2.25, 4, 4}},
       .points = {{1, 1}, {3, 2}}};
   std::iota(given.mask.values.begin(), given.mask.values.end(), std::uint16_t{300});
-  const mr::pipeline steps{mr::center_crop{4}, [](mr::canvas& picture) { picture.pad({2, 0, 0, 0}); },
+  const mr::pipeline steps{mr::center_crop{4},
+                           [](mr::canvas& picture) {
+                             picture.pad({2, 0, 0, 0});
+                           },
                            mr::random_flip{1}};
   std::vector<std::uint8_t> out(3 * 6 * 4);
 
@@ -171,7 +180,8 @@ TEST_CASE("a mask is resized as an image is by nearest") {
 TEST_CASE("geometry starts at the original file, through prepare, augment and a warp") {
   const test::scratch_folder folder;
   const mr::content_cache cache{{.folder = folder.path()}};
-  const auto prepared = mr::prepare(painted_source{}, {.resize = mr::resize::pad_to_fit(40)}, cache);
+  const auto prepared =
+      mr::prepare(painted_source{}, {.resize = mr::resize::pad_to_fit(40)}, cache);
   const mr::pipeline steps{mr::random_flip{}, mr::random_rotation{20}, mr::resize{60, 50}};
   const auto stored = mr::augment(prepared, steps, {}, cache);
   const auto check = [](const mr::batch<std::uint8_t>& batch) {
@@ -223,7 +233,8 @@ TEST_CASE("a mask of another size is a bad record, unless the field is no mask a
   };
   test::check_error(mr::errc::corrupt, {"record 1", "mask is 67x29", "image is 67x59"},
                     [&] { first({.mask_shrink = 2}); });
-  CHECK(first({.mask_shrink = 2}, {.on_bad = mr::on_bad_record::substitute}).substitutions.size() == 6);
+  CHECK(first({.mask_shrink = 2}, {.on_bad = mr::on_bad_record::substitute}).substitutions.size() ==
+        6);
   CHECK(first({.mask_shrink = 2}, {.targets = {.follow = false}}).boxes.size() == 0);
   const auto as_before = first({.mask_shrink = 2, .shrinks_all = true});
   CHECK(as_before.masks.size() == 0);

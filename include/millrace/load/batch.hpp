@@ -15,26 +15,30 @@
 
 namespace millrace::inline v1 {
 
-/// What one pipeline made of a batch's samples. It lasts as long as the batch. A tensor is empty if
-/// the records lack its field. Positions are in pixels of `images`.
-template <class T>
-struct batch_view {
-  explicit batch_view(const detail::view_contents& all)
-      : images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
-        masks{as_tensor(all.masks, all.mask_shape)},
-        boxes{as_tensor(all.boxes, std::array<std::size_t, 2>{all.box_count, 5})},
-        box_labels{as_tensor(all.box_labels, std::array{all.box_labels ? all.box_count : 0})},
-        box_crowd{as_tensor(all.box_crowd, std::array{all.box_crowd ? all.box_count : 0})},
-        points{as_tensor(all.points, std::array<std::size_t, 2>{all.point_count, 4})},
-        geometry{all.geometry} {}
+/// What moved with the images of a batch. A tensor is empty if the records lack its field.
+/// Positions are in pixels of the images.
+struct batch_targets {
+  // Defined out of line, where they cost a user's file no time to compile.
+  explicit batch_targets(const detail::view_contents& all);
+  batch_targets(const batch_targets&);
+  batch_targets& operator=(const batch_targets&) = delete;  // It would copy the elements.
+  ~batch_targets();
 
-  tensor_view<T, 4> images;                 ///< NCHW or NHWC.
   tensor_view<std::int32_t, 3> masks;       ///< Samples, height, width.
   tensor_view<float, 2> boxes;              ///< Rows of: sample, left, top, right, bottom.
   tensor_view<std::int64_t, 1> box_labels;  ///< One for each of those rows.
   tensor_view<std::uint8_t, 1> box_crowd;   ///< Likewise.
   tensor_view<float, 2> points;             ///< Rows of: sample, x, y, and 1 if still in view or 0.
   std::span<const crop_geometry> geometry;  ///< Each image's way from its original file.
+};
+
+/// What one pipeline made of a batch's samples. It lasts as long as the batch.
+template <class T>
+struct batch_view : batch_targets {
+  explicit batch_view(const detail::view_contents& all)
+      : batch_targets{all}, images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)} {}
+
+  tensor_view<T, 4> images;  ///< NCHW or NHWC. Empty if records have no image.
 };
 
 /// A move-only lease. Its buffers are the caller's, to read and to write, until it is destroyed or

@@ -128,20 +128,6 @@ inline constexpr bool loader_can_run<dynamic_pipeline<T>> = true;
 template <class T>
 inline constexpr bool loader_can_run<multi_view<T>> = true;
 
-/// What a loader runs for each view.
-template <class Pipeline>
-std::vector<runtime_pipeline> runtime_views(const Pipeline& steps) {
-  std::vector<runtime_pipeline> all;
-  if constexpr (requires { steps.views(); }) {
-    for (const auto& view : steps.views()) all.push_back(view.runtime());
-  } else if constexpr (requires { steps.runtime(); }) {
-    all.push_back(steps.runtime());
-  } else {
-    all.emplace_back(steps);
-  }
-  return all;
-}
-
 }  // namespace detail
 
 }  // namespace millrace::inline v1

@@ -74,6 +74,16 @@ MILLRACE_INLINE field_value field_of_sample(const batch_storage& storage, std::s
   return storage.fields.value(storage.format->data.schema().index_of(name), sample);
 }
 
+MILLRACE_INLINE loader_parts::loader_parts(order_ref its_order, decoder_ref its_codec,
+                                           executor_ref its_threads,
+                                           std::shared_ptr<const void> their_owner)
+    : order{its_order}, codec{its_codec}, threads{its_threads}, owner{std::move(their_owner)} {}
+
+MILLRACE_INLINE loader_parts::loader_parts(loader_parts&&) noexcept = default;
+MILLRACE_INLINE loader_parts::~loader_parts() = default;
+
+MILLRACE_INLINE runtime_pipeline& loader_parts::add_view() { return views.emplace_back(); }
+
 MILLRACE_INLINE std::shared_ptr<loader_core> loader_core::make(const any_source& data,
                                                                loader_parts parts,
                                                                const loader_options& options) {
@@ -182,6 +192,17 @@ MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
 }
 
 }  // namespace detail
+
+MILLRACE_INLINE batch_targets::batch_targets(const detail::view_contents& all)
+    : masks{as_tensor(all.masks, all.mask_shape)},
+      boxes{as_tensor(all.boxes, {all.box_count, 5})},
+      box_labels{as_tensor(all.box_labels, {all.box_labels != nullptr ? all.box_count : 0})},
+      box_crowd{as_tensor(all.box_crowd, {all.box_crowd != nullptr ? all.box_count : 0})},
+      points{as_tensor(all.points, {all.point_count, 4})},
+      geometry{all.geometry} {}
+
+MILLRACE_INLINE batch_targets::batch_targets(const batch_targets&) = default;
+MILLRACE_INLINE batch_targets::~batch_targets() = default;
 
 MILLRACE_INLINE std::string loader_state::to_string() const {
   return detail::concat("millrace-loader-state ", version, " seed=", seed, " epoch=", epoch,

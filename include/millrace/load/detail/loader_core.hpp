@@ -27,11 +27,20 @@ class epoch_run;
 
 /// A loader's policies. Each is called once for an epoch, a task or a sample, never for a pixel.
 struct loader_parts {
+  loader_parts(order_ref its_order, decoder_ref its_codec, executor_ref its_threads,
+               std::shared_ptr<const void> their_owner);
+  loader_parts(loader_parts&&) noexcept;
+  loader_parts& operator=(loader_parts&&) = delete;
+  ~loader_parts();
+
+  /// It has no steps yet.
+  runtime_pipeline& add_view();
+
   std::vector<runtime_pipeline> views;
   order_ref order;
   decoder_ref codec;
   executor_ref threads;
-  std::shared_ptr<const void> owner = {};  ///< Of whatever those refer to.
+  std::shared_ptr<const void> owner;  ///< Of whatever those refer to.
 };
 
 template <class Pipeline, class Order, class Decoder, class Executor>
@@ -44,7 +53,15 @@ loader_parts owned_parts(Pipeline steps, Order order, Decoder codec, Executor th
   };
   const auto kept = std::make_shared<const policies>(
       policies{std::move(steps), std::move(order), std::move(codec), std::move(threads)});
-  return {runtime_views(kept->steps), kept->order, kept->codec, kept->threads, kept};
+  loader_parts parts{kept->order, kept->codec, kept->threads, kept};
+  if constexpr (requires { steps.views(); }) {
+    for (const auto& view : kept->steps.views()) parts.add_view() = view.runtime();
+  } else if constexpr (requires { steps.runtime(); }) {
+    parts.add_view() = kept->steps.runtime();
+  } else {
+    parts.add_view().refer_to(kept->steps);
+  }
+  return parts;
 }
 
 /// An epoch whose work has begun. It must not outlive its `loader_core`.

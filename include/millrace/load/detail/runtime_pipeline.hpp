@@ -19,11 +19,9 @@ namespace millrace::inline v1::detail {
 
 class runtime_pipeline {
  public:
-  runtime_pipeline() = default;
-
-  /// The steps that are switched on. It refers to `steps`, so they need not be copyable.
+  /// Adds the steps that are switched on. It only refers to them, so they need not be copyable.
   template <class... Steps>
-  explicit runtime_pipeline(const pipeline<Steps...>& steps) {
+  void refer_to(const pipeline<Steps...>& steps) {
     steps.for_each_step([this]<class Step>(const Step& step) {
       if constexpr (transform<Step> && !std::same_as<Step, random_erasing>) {
         add(any_transform{any_transform::borrowed{}, step});

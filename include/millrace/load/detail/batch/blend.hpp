@@ -3,11 +3,12 @@
 #define MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 
+#include "millrace/core/detail/scratch.hpp"
+#include "millrace/core/detail/simd.hpp"
 #include "millrace/core/random.hpp"
 
 namespace millrace::inline v1::detail {
@@ -15,6 +16,13 @@ namespace millrace::inline v1::detail {
 /// Weights are whole multiples of 1 / `mix_steps`. That hides the last bits in which platforms'
 /// logarithms differ, and makes every product below exact, so that fusing changes nothing.
 inline constexpr std::uint32_t mix_steps = 1U << 16U;
+
+}  // namespace millrace::inline v1::detail
+
+#define MILLRACE_KERNELS "millrace/load/detail/batch/blend_kernels.inl"
+#include "millrace/core/detail/simd/each_target.inl"
+
+namespace millrace::inline v1::detail {
 
 /// A draw from Beta(alpha, alpha), by Cheng's (1978) rejection from a log-logistic envelope.
 inline double symmetric_beta(double alpha, random_stream& random) noexcept {
@@ -41,25 +49,21 @@ inline float blend(float own, float other, std::uint32_t weight) noexcept {
 }
 
 /// Blends each of `count` images with the one before it, and the first with the last, in place.
-/// It goes down the batch one strip at a time, carrying the previous image's unblended strip.
+/// It goes up the batch one strip at a time, so that each value comes from memory once.
 template <class T>
 void blend_with_previous(T* images, std::size_t count, std::size_t values, std::uint32_t weight) {
-  constexpr std::size_t strip = 1024;
-  std::array<T, strip> carried{};
-  std::array<T, strip> blended{};
+  constexpr std::size_t strip = 65536 / sizeof(T);  // Long enough to stream, and three fit in L2.
+  thread_scratch<T*> memory;
+  T* const of_last = memory.template reserve<T>(strip);
   for (std::size_t offset = 0; offset < values; offset += strip) {
     const std::size_t length = std::min(strip, values - offset);
-    std::copy_n(images + (count - 1) * values + offset, length, carried.begin());
-    for (std::size_t image = 0; image < count; ++image) {
+    std::copy_n(images + (count - 1) * values + offset, length, of_last);
+    for (std::size_t image = count; image-- > 0;) {
       T* const own = images + image * values + offset;
-      std::copy_n(own, length, blended.begin());
-      // A fixed length over local arrays is what compilers vectorise at -O2.
-      for (std::size_t i = 0; i < strip; ++i) {
-        const T unblended = blended[i];
-        blended[i] = blend(unblended, carried[i], weight);
-        carried[i] = unblended;
-      }
-      std::copy_n(blended.begin(), length, own);
+      const T* const other = image == 0 ? of_last : own - values;
+      std::size_t at = dispatch_narrow(
+          [&](auto target) { return blend_vectors(target, own, other, length, weight); });
+      for (; at < length; ++at) own[at] = blend(own[at], other[at], weight);
     }
   }
 }
