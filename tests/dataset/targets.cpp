@@ -65,6 +65,36 @@ TEST_CASE_FIXTURE(target_fixture, "a step's crop and flip move every target, and
         mr::index_mask{4, {0, 300, 300, 300, 0, 300, 300, 300, 0, 300, 300, 300, 0, 0, 0, 0}, 16});
 }
 
+TEST_CASE_FIXTURE(target_fixture, "what a step crops away does not come back with its padding") {
+  options = {.steps = {{mr::cache_key{"window"}, [](mr::canvas& picture) {
+                          picture.crop({3, 1, 2, 2});
+                          picture.pad({3, 1, 3, 3});
+                        }}}};
+  const auto data = build();
+  CHECK(std::ranges::equal(targets_in(data, 0).boxes, coordinates{3, 1, 5, 3}));
+  mr::index_mask expected{{8, 6}, std::vector<std::uint16_t>(48, 65535), 16};
+  for (const std::size_t at : {11U, 12U, 19U, 20U}) expected.values[at] = 300;
+  CHECK(mask_in(data, 0) == expected);
+}
+
+TEST_CASE_FIXTURE(target_fixture, "a step's warp moves a mask as the canvas itself would") {
+  const auto shear = [](mr::canvas& picture) {
+    picture.warp({0.9, 0.37, 0.1, -0.21, 1.1, 2.03}, 9);
+  };
+  options = {.steps = {{mr::cache_key{"shear"}, shear}}};
+  const mr::image cat = mr::read_image(root / "cat/0.ppm");
+  mr::annotations followed{mask};
+  mr::canvas picture;
+  picture.open(cat);
+  picture.follow(followed);
+  shear(picture);
+  picture.read_targets(followed);
+  CHECK(mask_in(build(), 0) == followed.mask);
+
+  options.steps = {{mr::cache_key{"swap"}, [&](mr::canvas& other) { other.open(cat); }}};
+  test::check_error(mr::errc::corrupt, {"opened another image"}, [&] { return build(); });
+}
+
 TEST_CASE_FIXTURE(target_fixture, "an edited mask or annotation is noticed, and costs no decode") {
   settle();
   CHECK(build().report().decoded == 4);

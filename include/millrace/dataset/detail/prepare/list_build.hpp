@@ -164,7 +164,7 @@ class list_build {
       for_each_index(threads_, batch.size(), [&](std::size_t i, std::size_t worker) {
         auto& [image, targets] = batch[i];
         if (!results_.fetch(indices[i], worker, image) ||
-            !targets_.fetch(indices[i], image.result.frame(), targets)) {
+            !targets_.fetch(indices[i], image.result, targets)) {
           throw file_changed{indices[i]};
         }
       });

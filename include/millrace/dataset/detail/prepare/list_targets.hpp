@@ -83,12 +83,13 @@ class list_targets {
   }
 
   /// Fills `into`, or its `fault`. Returns false if the mask's file has changed.
-  bool fetch(std::size_t index, const image_frame& frame, target_buffers& into) {
-    into.placed = frame.placed.numbers();
+  bool fetch(std::size_t index, const image_result& picture, target_buffers& into) {
+    const image_frame frame = picture.frame();
+    into.placed = frame.stored_placement(image_placement::whole(frame.placed.original));
     image_size mask_size;
     if (!images_->masks.empty()) {
       const digest expected = files_->content_of(files_->mask_of(index));
-      const auto cause = failure_of([&] { fetch_mask(files_->mask_of(index), frame, into); });
+      const auto cause = failure_of([&] { fetch_mask(files_->mask_of(index), picture, into); });
       if (files_->content_of(files_->mask_of(index)) != expected) return false;
       if (cause) into.fault = concat("its mask ", images_->masks[index], ": ", *cause);
       if (!cause) mask_size = into.mask.facts().drawn;
@@ -96,7 +97,7 @@ class list_targets {
     if (images_->annotations.empty()) return true;
     const auto cause = failure_of([&] {
       check_labels(images_->annotations[index]);
-      into.objects = carrier_.carry(images_->annotations[index], frame, mask_size);
+      into.objects = carrier_.carry(images_->annotations[index], picture, mask_size);
     });
     if (cause) into.fault = into.fault ? concat(*into.fault, "; ", *cause) : *cause;
     return true;
@@ -108,24 +109,25 @@ class list_targets {
   }
 
  private:
-  void fetch_mask(std::size_t file, const image_frame& frame, target_buffers& into) {
+  void fetch_mask(std::size_t file, const image_result& picture, target_buffers& into) {
     const digest key = hasher{}
                            .update(bytes_of_value(files_->content_of(file)))
-                           .update(std::as_bytes(std::span{&frame, 1}))
+                           .update(picture.geometry())
                            .update(bytes_of_value(options_->drawn_on))
                            .update(bytes_of_value(alignment().assumed()))
                            .result();
     const pack_store<>::location* where = packs_.find(key);
     if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
       const mask_result::head facts = into.mask.facts();
-      alignment().judge(frame, facts.drawn);  // It is still evidence about the other masks.
+      alignment().judge(picture.frame(),
+                        facts.drawn);  // It is still evidence about the other masks.
       if (facts.stored_as == mask_result::form::original) files_->read(file, into.mask_file);
       return;
     }
     const digest expected = files_->content_of(file);
     files_->read(file, into.mask_file);
     if (files_->content_of(file) != expected) return;
-    carrier_.carry(stored_image{into.mask_file}, frame, into.mask);
+    carrier_.carry(stored_image{into.mask_file}, picture, into.mask);
     attempt([&] { packs_.add(key, 0, into.mask.bytes); });
   }
 

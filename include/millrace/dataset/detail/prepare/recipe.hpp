@@ -2,6 +2,7 @@
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -9,29 +10,12 @@
 #include <vector>
 
 #include "millrace/cache/detail/resolved_key.hpp"
-#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
+#include "millrace/dataset/detail/prepare/image_result.hpp"
 #include "millrace/dataset/options.hpp"
-#include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 
 namespace millrace::inline v1::detail {
-
-/// What the recipe did to an image's geometry: enough to carry its targets without decoding it.
-struct image_frame {
-  image_placement placed;    ///< Of the image as it was opened.
-  image_size size;           ///< Of the result.
-  std::uint32_t channels;    ///< Likewise.
-  std::int32_t orientation;  ///< The file's, whether or not it was applied.
-};
-
-/// One image after the recipe: its frame, then its pixels or, if the original is what is stored,
-/// any seek index.
-struct image_result {
-  std::vector<std::byte> bytes;
-
-  [[nodiscard]] image_frame frame() const { return load_unaligned<image_frame>(bytes.data()); }
-};
 
 class recipe {
  public:
@@ -52,7 +36,7 @@ class recipe {
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
     if (keeps_originals_) key_.add("seek index", 1);
     key_.add("orientation", decoding.apply_orientation);
-    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 1);
+    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 2);
     key_.add("resize", options.resize ? options.resize->describe() : "none");
     for (const preprocessing_step& step : options.steps) {
       if (!step.apply) fail(errc::invalid_argument, "step ", step.key.name(), " has no function");
@@ -96,7 +80,7 @@ class recipe {
                                     const stored_image& original) const {
     const image_frame frame = result.frame();
     const auto [width, height] = frame.size;
-    const auto rest = std::span{result.bytes}.subspan(sizeof frame);
+    const auto rest = result.contents();
     if (!keeps_originals_) return {rest, image_encoding::raw, width, height, frame.channels};
     return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
   }
@@ -110,34 +94,61 @@ class recipe {
     open_stored(picture, original, buffer, codec_, decoding);
     const image_placement whole = image_placement::whole(picture.size());
     if (options_->resize) (*options_->resize)(picture);
-    for (const preprocessing_step& step : options_->steps) step.apply(picture);
-
+    annotations trace;  // A blank mask, in which any padding by the steps will show.
+    if (!options_->steps.empty()) {
+      check_size(picture.size());
+      trace.mask = {picture.size(), std::vector<std::uint16_t>(picture.size().area())};
+      picture.follow(trace);
+      for (const preprocessing_step& step : options_->steps) step.apply(picture);
+    }
     const image_size size = picture.size();
+    check_size(size);
+    if (!options_->steps.empty()) picture.read_targets(trace);
+
     const auto moved = [&](point corner) { return picture.geometry().map(corner); };
     const bool is_raw = original.encoding == image_encoding::raw;
     const image_frame frame{
-        {whole.original, moved(whole.top_left), moved(whole.top_right), moved(whole.bottom_left)},
-        size,
-        static_cast<std::uint32_t>(picture.channels()),
-        is_raw ? 1 : codec_.probe(original.bytes).orientation};
-    if (size.area() > options_->decoding.max_pixels) {
-      fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
-           options_->decoding.max_pixels, " pixels (the option max_pixels)");
-    }
-    result.bytes.resize(sizeof frame + (keeps_originals_ ? 0 : size.area() * frame.channels));
-    store_unaligned(result.bytes.data(), frame);
+        .placed = {whole.original, moved(whole.top_left), moved(whole.top_right),
+                   moved(whole.bottom_left)},
+        .size = size,
+        .channels = static_cast<std::uint32_t>(picture.channels()),
+        .orientation = is_raw ? 1 : codec_.probe(original.bytes).orientation,
+        .is_replaced = !options_->steps.empty() && trace.mask.values.empty() ? 1U : 0U};
     if (keeps_originals_) {
       const std::vector<std::byte> index = make_seek_index(original.bytes);
-      result.bytes.insert(result.bytes.end(), index.begin(), index.end());
+      std::copy(index.begin(), index.end(), result.start(frame, {}, index.size()).begin());
       // Making an index has read every block.
       if (index.empty() || !codec_.is_builtin()) picture.verify();
     } else {
-      picture.write(reinterpret_cast<std::uint8_t*>(&result.bytes[sizeof frame]), layout::hwc);
+      const auto pixels = result.start(frame, spans_of(trace.mask), size.area() * frame.channels);
+      picture.write(reinterpret_cast<std::uint8_t*>(pixels.data()), layout::hwc);
     }
     return whole.original.area();
   }
 
  private:
+  void check_size(image_size size) const {
+    if (size.area() <= options_->decoding.max_pixels) return;
+    fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
+         options_->decoding.max_pixels, " pixels (the option max_pixels)");
+  }
+
+  // What is left of an image is convex, so each row has one span of it.
+  static std::vector<shown_span> spans_of(const index_mask& trace) {
+    std::vector<shown_span> rows;
+    const auto width = static_cast<std::uint32_t>(trace.size.width);
+    bool is_whole = true;
+    for (std::size_t y = 0; y < trace.size.height; ++y) {
+      shown_span& row = rows.emplace_back(shown_span{0, width});
+      const std::uint16_t* const values = &trace.values[y * width];
+      while (row.begin < row.end && values[row.begin] != 0) ++row.begin;
+      while (row.begin < row.end && values[row.end - 1] != 0) --row.end;
+      is_whole = is_whole && row.end - row.begin == width;
+    }
+    if (is_whole) rows.clear();
+    return rows;
+  }
+
   const prepare_options* options_;
   decoder_ref codec_;
   bool keeps_originals_ = false;

@@ -86,7 +86,8 @@ class record_converter {
     const bool is_raw = original.encoding == image_encoding::raw;
     if (is_raw && recipe_.keeps_originals()) {
       const image_size size{original.width, original.height};
-      return carry_targets(record, {image_placement::whole(size), size, 0, 1});
+      record.image.start({image_placement::whole(size), size}, {}, 0);
+      return carry_targets(record);
     }
     if (is_raw) results = nullptr;
     const digest content = results != nullptr ? hash(original.bytes) : digest{};
@@ -98,7 +99,7 @@ class record_converter {
       record.was_decoded = true;
     }
     record.values[*image_field_] = recipe_.stored(record.image, original);
-    carry_targets(record, record.image.frame());
+    carry_targets(record);
   }
 
   /// Throws unless a file of `written` records, without those `skipped`, may be finished.
@@ -139,13 +140,15 @@ class record_converter {
     return mask.encoding == image_encoding::raw || sniff_format(mask.bytes) == image_format::png;
   }
 
-  void carry_targets(converted_record& record, const image_frame& frame) {
+  void carry_targets(converted_record& record) {
+    const image_frame frame = record.image.frame();
     std::vector<field_value>& values = record.values;
     const record_targets found = given_.read({schema_, values});
     image_size mask_size;
     if (found.mask && given_.mask &&
         (origin_ == record_origin::caller || may_hold_indices(*found.mask))) {
-      if (const auto cause = failure_of([&] { carrier_.carry(*found.mask, frame, record.mask); })) {
+      if (const auto cause =
+              failure_of([&] { carrier_.carry(*found.mask, record.image, record.mask); })) {
         fail(errc::corrupt, "its mask: ", *cause);
       }
       values[*given_.mask] = record.mask.stored(*found.mask, frame.size);
@@ -155,18 +158,14 @@ class record_converter {
                                      {found.box_labels.begin(), found.box_labels.end()},
                                      {found.box_crowd.begin(), found.box_crowd.end()},
                                      {found.points.begin(), found.points.end()}},
-                                    frame, mask_size);
+                                    record.image, mask_size);
     if (given_.boxes) values[*given_.boxes] = boxes_value(record.objects.boxes);
     if (given_.box_labels) values[*given_.box_labels] = field_value::array(record.objects.labels);
     if (given_.box_crowd) values[*given_.box_crowd] = field_value::array(record.objects.crowd);
     if (given_.points) values[*given_.points] = points_value(record.objects.points);
     if (!placement_field_) return;
-    const image_placement before =
-        found.placed.value_or(image_placement::whole(frame.placed.original));
-    record.placed =
-        image_placement{before.original, frame.placed.map(before.top_left),
-                        frame.placed.map(before.top_right), frame.placed.map(before.bottom_left)}
-            .numbers();
+    record.placed = frame.stored_placement(
+        found.placed.value_or(image_placement::whole(frame.placed.original)));
     values.resize(schema_.fields.size());
     values[*placement_field_] = field_value::array(record.placed);
   }

@@ -50,7 +50,8 @@ class target_carrier {
         max_pixels_{options.decoding.max_pixels},
         keeps_originals_{steps.keeps_originals()} {}
 
-  void carry(const stored_image& original, const image_frame& frame, mask_result& result) {
+  void carry(const stored_image& original, const image_result& picture, mask_result& result) {
+    const image_frame frame = frame_of(picture);
     index_mask mask;
     millrace::decode_mask(original, mask, {.max_pixels = max_pixels_});
     const bool is_raw = original.encoding == image_encoding::raw;
@@ -64,6 +65,12 @@ class target_carrier {
     if (!keeps_originals_ || is_tagged || way.any()) {
       turn_mask(mask, way);
       mask = placed_mask(mask, frame.placed, frame.size);
+      std::uint16_t* row = mask.values.data();
+      for (const shown_span& span : picture.shown()) {
+        std::fill(row, row + span.begin, mask.ignored());
+        std::fill(row + span.end, row + frame.size.width, mask.ignored());
+        row += frame.size.width;
+      }
       head.stored_as = mask.bits == 16 ? mask_result::form::png : mask_result::form::raw;
       contents = mask.bits == 16 ? encode_mask(mask) : low_bytes(mask.values);
     }
@@ -74,12 +81,13 @@ class target_carrier {
 
   /// Boxes are clipped, and one that a crop leaves nothing of goes with its label. Points all
   /// stay. `mask_size` is the `drawn` size of the sample's mask, if it has one.
-  [[nodiscard]] annotation carry(const annotation& given, const image_frame& frame,
+  [[nodiscard]] annotation carry(const annotation& given, const image_result& picture,
                                  image_size mask_size) {
     check_counts(given);
     const image_size drawn = given.size.empty() && !given.normalized ? mask_size : given.size;
     // An image with no objects has nothing to misplace, and is no evidence.
     if (given.boxes.empty() && given.points.empty()) return {};
+    const image_frame frame = frame_of(picture);
     const bool is_upright = given.normalized && drawn.empty() && !alignment.is_given();
     const turn way =
         is_upright ? turn{} : alignment.turn_from(alignment.judge(frame, drawn), frame);
@@ -108,7 +116,7 @@ class target_carrier {
       }
       kept = box::around({moved(kept.low), moved({kept.high.x, kept.low.y}), moved(kept.high),
                           moved({kept.low.x, kept.high.y})});
-      if (!kept.clip(far_corner(frame.size))) continue;
+      if (!kept.clip(far_corner(frame.size)) || !kept.clip(picture.shown())) continue;
       append(carried.boxes, kept.low);
       append(carried.boxes, kept.high);
       if (!given.labels.empty()) carried.labels.push_back(given.labels[i]);
@@ -148,6 +156,25 @@ class target_carrier {
       return true;
     }
 
+    /// The same for the pixels that `rows` show, of an image that it is within.
+    bool clip(std::span<const shown_span> rows) {
+      if (rows.empty()) return true;
+      box reach{high, low};
+      bool is_shown = false;
+      const auto first = std::min(static_cast<std::size_t>(low.y), rows.size() - 1);
+      for (std::size_t y = first; y == first || static_cast<double>(y) < high.y; ++y) {
+        const auto [begin, end] = rows[y];
+        if (begin == end || begin >= high.x || end <= low.x) continue;
+        const auto top = static_cast<double>(y);
+        reach.low = {std::min<double>(reach.low.x, begin), std::min(reach.low.y, top)};
+        reach.high = {std::max<double>(reach.high.x, end), top + 1};
+        is_shown = true;
+      }
+      low = {std::max(low.x, reach.low.x), std::max(low.y, reach.low.y)};
+      high = {std::min(high.x, reach.high.x), std::min(high.y, reach.high.y)};
+      return is_shown;
+    }
+
     /// Clips it to the image that it was drawn on, or else says what is wrong with it.
     const char* clip_as_given(point limit) {
       if (!std::isfinite(low.x + low.y + high.x + high.y)) return "is not finite";
@@ -155,6 +182,12 @@ class target_carrier {
       return clip(limit) ? nullptr : "lies outside the image";
     }
   };
+
+  static image_frame frame_of(const image_result& picture) {
+    if (picture.frame().is_replaced == 0) return picture.frame();
+    fail(errc::invalid_argument, "a step opened another image on the canvas, which masks, boxes ",
+         "and points cannot follow; change the canvas's own pixels instead");
+  }
 
   static point far_corner(image_size size) noexcept {
     return {static_cast<double>(size.width), static_cast<double>(size.height)};
