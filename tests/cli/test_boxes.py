@@ -55,7 +55,7 @@ class Coco(TargetTest):
         self.assertEqual(self.packed("a.json", "--on-bad", "skip")["samples"], 1)
 
     def test_other_json_is_refused_for_what_it_is(self):
-        cases = {"[{}]": "results", "{}": "no \"images\"", '{"images": [': "line 1", "": "JSON"}
+        cases = {"[{}]": "results", "{}": 'no "images"', '{"images": [': "line 1", "": "JSON"}
         cases |= {'{"images": {"a": {}}}': "lists of objects", '{"images": [1]}': "lists of"}
         for text, word in cases.items():
             self.write("a.json", text)
@@ -87,7 +87,7 @@ class Yolo(TargetTest):
         for file, text in [
             ("data.yaml", "nc: 2\nnames: ['men''s shoe', # a\n  \"caf\\xE9, #2\",\n]\nval: x\n"),
             ("data.yaml", "# names: no\nnames:\n  1: 'café, #2'\n\n  0: men's shoe  # b\n"),
-            ("train/set.yml", "names:\n- men's shoe\n- \"café, #2\"\nroboflow:\n  names: 3\n"),
+            ("train/set.yml", 'names:\n- men\'s shoe\n- "café, #2"\nroboflow:\n  names: 3\n'),
             ("data.yaml", "names: {0: men's shoe, '1': 'café, #2'}\n"),
             ("train/labels/classes.txt", "\r\n".join(names)),
             ("train/obj.names", "\n".join(names) + "\n"),
@@ -110,6 +110,12 @@ class Yolo(TargetTest):
         self.write("set/classes.txt", "cat\n")
         self.write("set/labels/a.txt", "0 12 8 5 5\n0 .5 .5 .1 .1 .9\n1 .5 .5 .1 .1\ncat 0 0 0 0\n")
         self.write("set/labels/lost.txt", "0 .5 .5 .1 .1\n")
-        words = ["a.txt, line 1: 12", "line 2: there are 6", "line 3: class 1", "line 4", "lost.txt"]
+        words = [
+            "a.txt, line 1: 12",
+            "line 2: there are 6",
+            "line 3: class 1",
+            "line 4",
+            "lost.txt",
+        ]
         self.check_refused(["pack", "set"], *words)
         self.assertEqual(self.json("pack", "set/images", "--no-boxes")["samples"], 2)

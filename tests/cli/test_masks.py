@@ -41,7 +41,11 @@ class Masks(TargetTest):
         masks += [masks[-1], masks[-1], self.noise(30, 40, below=65536)]
         self.save("masks/10.png", masks[-1])
         self.photos(*(f"images/{number:02}.jpg" for number in range(len(masks))))
-        for flags, size in [([], (40, 30)), (["--size", "24x9"], (24, 9)), (["--size", 55], (55, 55))]:
+        for flags, size in [
+            ([], (40, 30)),
+            (["--size", "24x9"], (24, 9)),
+            (["--size", 55], (55, 55)),
+        ]:
             self.packed("images", "--masks", "masks", *flags)
             for number, mask in enumerate(masks):
                 resized = Image.fromarray(mask.astype(np.int32)).resize(size, Image.NEAREST)
