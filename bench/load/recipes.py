@@ -65,7 +65,10 @@ def torch_steps(recipe: str) -> Callable[..., Any]:
 
     def view(side: int, scale: tuple[float, float], blur: float, solarize: float) -> Any:
         crop = v2.RandomResizedCrop(side, scale, interpolation=InterpolationMode.BICUBIC)
-        colours = [v2.RandomApply([v2.ColorJitter(0.4, 0.4, 0.2, 0.1)], 0.8), v2.RandomGrayscale(0.2)]
+        colours = [
+            v2.RandomApply([v2.ColorJitter(0.4, 0.4, 0.2, 0.1)], 0.8),
+            v2.RandomGrayscale(0.2),
+        ]
         effects = [v2.RandomApply([v2.GaussianBlur(9)], blur), v2.RandomSolarize(128, solarize)]
         return v2.Compose([crop, flip, *colours, *effects, *finish])
 
@@ -84,7 +87,9 @@ def torch_steps(recipe: str) -> Callable[..., Any]:
 
 class TorchSamples:
     def __init__(self, recipe: str, tensors: bool) -> None:
-        self.photos, self.masks = segmented_files() if recipe == "segmentation" else (photos(recipe), [])
+        self.photos, self.masks = (
+            segmented_files() if recipe == "segmentation" else (photos(recipe), [])
+        )
         self.steps = torch_steps(recipe)
         self.tensors = tensors
 
@@ -190,7 +195,9 @@ class DaliRecipe:
                 view = fn.gaussian_blur(view, window_size=9, sigma=around(1.05, 0.95))
             if fn.random.coin_flip(probability=solarize):
                 levels = [level if level < 128 else 255 - level for level in range(256)]
-                view = fn.lookup_table(view, keys=list(range(256)), values=levels, dtype=types.UINT8)
+                view = fn.lookup_table(
+                    view, keys=list(range(256)), values=levels, dtype=types.UINT8
+                )
             views.append(DaliRecipe.finish(view, mirror=fn.random.coin_flip()))
         return tuple(views)
 

@@ -44,7 +44,9 @@ def moving_cases(random: Any) -> Iterator[Case]:
         scale = random.uniform(0.5, 2)
         yield (
             ("affine", smooth, angle, *shift, scale, *shear),
-            partial(affine, angle=angle, translate=shift, scale=scale, shear=shear, interpolation=mode),
+            partial(
+                affine, angle=angle, translate=shift, scale=scale, shear=shear, interpolation=mode
+            ),
         )
         yield (
             ("rotate", smooth, angle, expand),
@@ -155,7 +157,9 @@ def fixed_steps(frame: Frame, random: Any) -> dict[str, list[list[float]]]:
     return found
 
 
-def picked_steps(frame: Frame, name: str, number: int, policy: Any, bins: range) -> list[list[float]]:
+def picked_steps(
+    frame: Frame, name: str, number: int, policy: Any, bins: range
+) -> list[list[float]]:
     """Each result must be one that torchvision can give, and each of those must come up."""
     possible = []
     for operation, (magnitudes_of, signed) in policy._AUGMENTATION_SPACE.items():
@@ -200,7 +204,9 @@ def main() -> None:
         found["erase"] = erased_blocks(frame, random)
         for at in (9, 20, 30):
             policy = v2.RandAugment(1, at)
-            found["rand_augment"] += picked_steps(frame, "rand_augment", at, policy, range(at, at + 1))
+            found["rand_augment"] += picked_steps(
+                frame, "rand_augment", at, policy, range(at, at + 1)
+            )
         name = "trivial_augment_wide"
         found[name] = picked_steps(frame, name, 4, v2.TrivialAugmentWide(4), range(4))
     print(f"{'worst against torchvision':28}{'cases':8}{'levels':8}{'mask pixels':13}boxes")
@@ -209,7 +215,8 @@ def main() -> None:
         levels, wrong, boxes = np.max(rows, axis=0)
         differs = levels > 1 or wrong > 0 or boxes > 0.01
         failed |= differs
-        print(f"{name:28}{len(rows):<8}{levels:<8g}{wrong:<13g}{boxes:.1g}{', differs' * int(differs)}")
+        verdict = ", differs" if differs else ""
+        print(f"{name:28}{len(rows):<8}{levels:<8g}{wrong:<13g}{boxes:.1g}{verdict}")
     if failed:
         sys.exit("Some steps differ from torchvision's.")
 

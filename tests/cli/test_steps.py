@@ -54,6 +54,21 @@ class Steps(ProgramTest):
         boxes = self.saved("boxes.mill", *flags)["boxes"]
         self.assertEqual(boxes.tolist(), [[at, *box_of(i), i] for at, i in enumerate(indices)])
 
+    def test_a_mask_stays_on_its_photo_in_every_orientation(self):
+        for code in range(1, 9):
+            photo, exif = Image.fromarray(255 * (self.masks[0] != 0).astype(np.uint8)), Image.Exif()
+            exif[0x0112] = code
+            path = self.folder / "turned" / f"{code}.jpg"
+            path.parent.mkdir(exist_ok=True)
+            photo.save(path, exif=exif, quality=100)
+            upright = np.asarray(ImageOps.exif_transpose(Image.open(path))) > 128
+            Image.fromarray(upright.astype(np.uint8)).save(self.folder / "masks" / f"{code}.png")
+        (self.folder / "masks" / "0.png").unlink()
+        self.output("pack", "turned", "--masks", "masks", "-o", "turned.mill")
+        found = self.saved("turned.mill", "--crop", "padded:28:2", "--flip", "--step", "rotate:30")
+        np.testing.assert_array_equal(found["images"][:, 0] > 128, found["masks"] == 1)
+        self.assertTrue((found["masks"] == 1).any(axis=(1, 2)).all())
+
     def test_steps_run_in_order_and_match_pillow(self):
         for steps, change in {
             ("invert", "posterize:3"): lambda image: ImageOps.posterize(ImageOps.invert(image), 3),
