@@ -1,22 +1,62 @@
-// The definitions behind builtin_decoder.hpp and stb_decoder.hpp.
+// The definitions behind builtin_decoder.hpp, stb_decoder.hpp and mask.hpp.
 #ifndef MILLRACE_IMAGE_DECODERS_IPP
 #define MILLRACE_IMAGE_DECODERS_IPP
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/os/file.hpp"
 #include "millrace/image/builtin_decoder.hpp"
 #include "millrace/image/detail/fingerprint.hpp"
+#include "millrace/image/detail/formats/png_mask.hpp"
 #include "millrace/image/detail/formats/png_orientation.hpp"
+#include "millrace/image/detail/formats/png_writer.hpp"
 #include "millrace/image/detail/jpeg/decompressor.hpp"
 #include "millrace/image/detail/stb/jpeg.hpp"
 #include "millrace/image/detail/stb/whole.hpp"
+#include "millrace/image/mask.hpp"
 #include "millrace/image/stb_decoder.hpp"
 
+#ifdef MILLRACE_WITH_TIFF
+#include "millrace/image/detail/formats/tiff.hpp"
+#endif
+
+#ifdef MILLRACE_WITH_WEBP
+#include "millrace/image/detail/formats/webp.hpp"
+#endif
+
 namespace millrace::inline v1 {
+
+namespace detail {
+
+MILLRACE_INLINE std::string opt_in_formats() {
+  std::string names;
+#ifdef MILLRACE_WITH_WEBP
+  names += " WebP";
+#endif
+#ifdef MILLRACE_WITH_TIFF
+  names += " TIFF";
+#endif
+  return names;
+}
+
+/// Any format but JPEG.
+inline decoded_region decode_by_library(std::span<const std::byte> bytes, image& scratch) {
+#ifdef MILLRACE_WITH_WEBP
+  if (sniff_format(bytes) == image_format::webp) return {webp::decode(bytes, scratch)};
+#endif
+#ifdef MILLRACE_WITH_TIFF
+  if (sniff_format(bytes) == image_format::tiff) return {tiff::reader{bytes}.decode(scratch)};
+#endif
+  return stb::decode_lossless(bytes, scratch);
+}
+
+}  // namespace detail
 
 MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> bytes) const {
   using enum detail::image_format;
@@ -30,7 +70,13 @@ MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> byt
     case bmp: return {detail::bmp::read_header(bytes).size};
     case gif: return {detail::gif::read_size(bytes)};
     case pnm: return {detail::pnm::read_header(bytes).size};
-    case other: break;
+#ifdef MILLRACE_WITH_WEBP
+    case webp: return detail::webp::probe(bytes);
+#endif
+#ifdef MILLRACE_WITH_TIFF
+    case tiff: return detail::tiff::reader{bytes}.probe();
+#endif
+    default: break;
   }
   detail::refuse_format(bytes);
 }
@@ -39,7 +85,7 @@ MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
                                                        const decode_request& request,
                                                        image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
   return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
 }
 
@@ -66,7 +112,7 @@ MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
                                                    const decode_request& /*request*/,
                                                    image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
   return {detail::stb::decode_whole(detail::stb::plain_jpeg(bytes), "JPEG", probe(bytes).size,
                                     scratch)};
 }
@@ -75,6 +121,45 @@ MILLRACE_ON_USE
 MILLRACE_INLINE std::string stb_decoder::describe() const {
   static const std::string text = "stb_image " + detail::decoder_fingerprint(*this);
   return text;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                                 const decode_options& options) {
+  detail::png::decode_mask(bytes, into, options);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
+                                     const decode_options& options) {
+  const std::vector<std::byte> bytes = detail::read_file(path);
+  index_mask mask;
+  try {
+    decode_mask(bytes, mask, options);
+  } catch (const error& cause) {
+    detail::fail(cause.code(), "cannot use ", path.native(), " as a mask: ", cause.what());
+  }
+  return mask;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::vector<std::byte> encode_mask(const index_mask& mask) {
+  if (mask.size.empty() || mask.values.size() != mask.size.area()) {
+    detail::fail(errc::invalid_argument, mask.values.size(), " values are no mask of ", mask.size);
+  }
+  const std::size_t width = mask.bits == 16 ? 2 : 1;
+  std::vector<std::uint8_t> levels;
+  levels.reserve(width * mask.values.size());
+  for (const std::uint16_t value : mask.values) {
+    if (width == 2) {
+      levels.push_back(static_cast<std::uint8_t>(value >> 8U));
+    } else if (value > 255) {
+      detail::fail(errc::invalid_argument, "a mask of 8 bits cannot hold ", value);
+    }
+    levels.push_back(static_cast<std::uint8_t>(value));
+  }
+  return detail::png::encoder::encode(
+      {levels.data(), {width * mask.size.width, mask.size.height}, channel_order::gray}, width);
 }
 
 }  // namespace millrace::inline v1

@@ -23,7 +23,9 @@
 #include "millrace/load/detail/epoch/run.hpp"
 #include "millrace/load/detail/launchers.hpp"
 #include "millrace/load/detail/loader_core.hpp"
+#include "millrace/load/preview.ipp"
 #include "millrace/load/ranks.hpp"
+#include "millrace/load/saver.ipp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/times.hpp"
 #include "millrace/load/weighted.hpp"
@@ -33,19 +35,21 @@ namespace millrace::inline v1 {
 namespace detail {
 
 MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
-  const std::array<std::size_t, 4> shape = storage.image_shape();
   return {.size = storage.size,
-          .images = storage.images.get(),
-          .image_shape = shape,
+          .views = storage.views.size(),
           .layout = storage.format->layout,
           .labels = storage.labels(),
           .indices = storage.indices.data(),
           .mixed_labels = storage.mixed ? storage.mixed_labels() : nullptr,
           .mix_weight = storage.mix_weight,
           .padding = storage.padding,
-          .geometry = {storage.geometry.data(), shape[0]},
           .substitutions = storage.substitutions,
           .state = storage.state};
+}
+
+MILLRACE_INLINE view_contents contents_of(batch_storage& storage, std::size_t view) {
+  check_index(view, storage.views.size(), "the batch's views");
+  return storage.views[view].contents(storage.size, storage.format->layout);
 }
 
 MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
@@ -70,6 +74,16 @@ MILLRACE_INLINE field_value field_of_sample(const batch_storage& storage, std::s
   return storage.fields.value(storage.format->data.schema().index_of(name), sample);
 }
 
+MILLRACE_INLINE loader_parts::loader_parts(order_ref its_order, decoder_ref its_codec,
+                                           executor_ref its_threads,
+                                           std::shared_ptr<const void> their_owner)
+    : order{its_order}, codec{its_codec}, threads{its_threads}, owner{std::move(their_owner)} {}
+
+MILLRACE_INLINE loader_parts::loader_parts(loader_parts&&) noexcept = default;
+MILLRACE_INLINE loader_parts::~loader_parts() = default;
+
+MILLRACE_INLINE runtime_pipeline& loader_parts::add_view() { return views.emplace_back(); }
+
 MILLRACE_INLINE std::shared_ptr<loader_core> loader_core::make(const any_source& data,
                                                                loader_parts parts,
                                                                const loader_options& options) {
@@ -82,6 +96,10 @@ MILLRACE_INLINE loader_core::loader_core(const any_source& data, loader_parts pa
 
 MILLRACE_INLINE std::size_t loader_core::samples() const noexcept {
   return maker_->samples().size();
+}
+
+MILLRACE_INLINE std::size_t loader_core::batches(std::uint64_t epoch) const {
+  return maker_->plan(epoch, 0).batches();
 }
 
 MILLRACE_INLINE loader_state loader_core::state_at(std::uint64_t epoch) const noexcept {
@@ -118,6 +136,10 @@ MILLRACE_INLINE lease<batch_storage> loader_core::next(epoch_run& run) {
   if (taken.failure) std::rethrow_exception(taken.failure);
   if (run.finished()) begin_early(run.plan().epoch() + 1);
   return std::move(taken.batch);
+}
+
+MILLRACE_INLINE bool loader_core::wait_for(epoch_run& run, double seconds) {
+  return run.finished() || run.wait_for(seconds);
 }
 
 MILLRACE_INLINE loader_times loader_core::times() const {
@@ -160,7 +182,8 @@ MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                        .layout = layout::hwc,
                                        .decoding = options.decoding,
                                        .epochs = options.copies,
-                                       .image_field = options.image_field});
+                                       .image_field = options.image_field,
+                                       .targets = options.targets});
   return job.run(
       [&](std::uint64_t number) {
         return epoch_range<std::uint8_t>{live, number, 0};
@@ -169,6 +192,17 @@ MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
 }
 
 }  // namespace detail
+
+MILLRACE_INLINE batch_targets::batch_targets(const detail::view_contents& all)
+    : masks{as_tensor(all.masks, all.mask_shape)},
+      boxes{as_tensor(all.boxes, {all.box_count, 5})},
+      box_labels{as_tensor(all.box_labels, {all.box_labels != nullptr ? all.box_count : 0})},
+      box_crowd{as_tensor(all.box_crowd, {all.box_crowd != nullptr ? all.box_count : 0})},
+      points{as_tensor(all.points, {all.point_count, 4})},
+      geometry{all.geometry} {}
+
+MILLRACE_INLINE batch_targets::batch_targets(const batch_targets&) = default;
+MILLRACE_INLINE batch_targets::~batch_targets() = default;
 
 MILLRACE_INLINE std::string loader_state::to_string() const {
   return detail::concat("millrace-loader-state ", version, " seed=", seed, " epoch=", epoch,

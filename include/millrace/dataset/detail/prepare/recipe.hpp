@@ -2,6 +2,7 @@
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -9,24 +10,12 @@
 #include <vector>
 
 #include "millrace/cache/detail/resolved_key.hpp"
-#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
+#include "millrace/dataset/detail/prepare/image_result.hpp"
 #include "millrace/dataset/options.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 
 namespace millrace::inline v1::detail {
-
-/// One image after the recipe: its shape, then its pixels or, if the original is what is stored,
-/// any seek index.
-struct image_result {
-  struct shape {
-    std::uint32_t width;
-    std::uint32_t height;
-    std::uint32_t channels;
-  };
-
-  std::vector<std::byte> bytes;
-};
 
 class recipe {
  public:
@@ -36,8 +25,7 @@ class recipe {
     if (decoding.channels != 1 && decoding.channels != 3) {
       fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
     }
-    const bool may_resize = options.resize || !options.steps.empty();
-    const bool alters = may_resize || decoding.channels != 3 || !decoding.apply_orientation;
+    const bool alters = may_resize() || decoding.channels != 3 || !decoding.apply_orientation;
     if (alters && options.store == store_as::original) {
       fail(errc::invalid_argument,
            "originals are stored untouched; to resize or change images, store them raw");
@@ -48,7 +36,7 @@ class recipe {
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
     if (keeps_originals_) key_.add("seek index", 1);
     key_.add("orientation", decoding.apply_orientation);
-    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize);
+    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 2);
     key_.add("resize", options.resize ? options.resize->describe() : "none");
     for (const preprocessing_step& step : options.steps) {
       if (!step.apply) fail(errc::invalid_argument, "step ", step.key.name(), " has no function");
@@ -61,13 +49,20 @@ class recipe {
 
   [[nodiscard]] bool keeps_originals() const noexcept { return keeps_originals_; }
 
+  [[nodiscard]] bool may_resize() const noexcept {
+    return options_->resize || !options_->steps.empty();
+  }
+
   /// With the digest of an image's bytes, this is the key of its result.
   [[nodiscard]] digest id() const noexcept { return id_; }
 
   /// The key of a whole dataset, but for its samples.
   [[nodiscard]] cache_key dataset_key() const {
+    // Which images are skipped depends on the formats that this program can decode.
+    const bool skips = options_->on_bad == on_bad_image::skip;
     return cache_key{key_}
-        .add("bad images", options_->on_bad == on_bad_image::skip ? "skip" : "fail")
+        .add("bad images", skips ? concat("skip", opt_in_formats()) : "fail")
+        .add("drawn on", options_->drawn_on)
         .add("max pixels", options_->decoding.max_pixels)
         .add("max file bytes", options_->max_file_bytes);
   }
@@ -83,9 +78,10 @@ class recipe {
   /// What goes in the record. `result` was made from `original`.
   [[nodiscard]] stored_image stored(const image_result& result,
                                     const stored_image& original) const {
-    const auto [width, height, channels] = load_unaligned<image_result::shape>(result.bytes.data());
-    const auto rest = std::span{result.bytes}.subspan(sizeof(image_result::shape));
-    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, channels};
+    const image_frame frame = result.frame();
+    const auto [width, height] = frame.size;
+    const auto rest = result.contents();
+    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, frame.channels};
     return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
   }
 
@@ -96,32 +92,63 @@ class recipe {
     decode_options decoding = options_->decoding;
     decoding.check_all = true;
     open_stored(picture, original, buffer, codec_, decoding);
-    const std::size_t source_pixels = picture.size().area();
+    const image_placement whole = image_placement::whole(picture.size());
     if (options_->resize) (*options_->resize)(picture);
-    for (const preprocessing_step& step : options_->steps) step.apply(picture);
-
-    const image_size size = picture.size();
-    const image_result::shape shape{static_cast<std::uint32_t>(size.width),
-                                    static_cast<std::uint32_t>(size.height),
-                                    static_cast<std::uint32_t>(picture.channels())};
-    if (size.area() > options_->decoding.max_pixels) {
-      fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
-           options_->decoding.max_pixels, " pixels (the option max_pixels)");
+    annotations trace;  // A blank mask, in which any padding by the steps will show.
+    if (!options_->steps.empty()) {
+      check_size(picture.size());
+      trace.mask = {picture.size(), std::vector<std::uint16_t>(picture.size().area())};
+      picture.follow(trace);
+      for (const preprocessing_step& step : options_->steps) step.apply(picture);
     }
-    result.bytes.resize(sizeof shape + (keeps_originals_ ? 0 : size.area() * shape.channels));
-    store_unaligned(result.bytes.data(), shape);
+    const image_size size = picture.size();
+    check_size(size);
+    if (!options_->steps.empty()) picture.read_targets(trace);
+
+    const auto moved = [&](point corner) { return picture.geometry().map(corner); };
+    const bool is_raw = original.encoding == image_encoding::raw;
+    const image_frame frame{
+        .placed = {whole.original, moved(whole.top_left), moved(whole.top_right),
+                   moved(whole.bottom_left)},
+        .size = size,
+        .channels = static_cast<std::uint32_t>(picture.channels()),
+        .orientation = is_raw ? 1 : codec_.probe(original.bytes).orientation,
+        .is_replaced = !options_->steps.empty() && trace.mask.values.empty() ? 1U : 0U};
     if (keeps_originals_) {
       const std::vector<std::byte> index = make_seek_index(original.bytes);
-      result.bytes.insert(result.bytes.end(), index.begin(), index.end());
+      std::copy(index.begin(), index.end(), result.start(frame, {}, index.size()).begin());
       // Making an index has read every block.
       if (index.empty() || !codec_.is_builtin()) picture.verify();
     } else {
-      picture.write(reinterpret_cast<std::uint8_t*>(&result.bytes[sizeof shape]), layout::hwc);
+      const auto pixels = result.start(frame, spans_of(trace.mask), size.area() * frame.channels);
+      picture.write(reinterpret_cast<std::uint8_t*>(pixels.data()), layout::hwc);
     }
-    return source_pixels;
+    return whole.original.area();
   }
 
  private:
+  void check_size(image_size size) const {
+    if (size.area() <= options_->decoding.max_pixels) return;
+    fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
+         options_->decoding.max_pixels, " pixels (the option max_pixels)");
+  }
+
+  // What is left of an image is convex, so each row has one span of it.
+  static std::vector<shown_span> spans_of(const index_mask& trace) {
+    std::vector<shown_span> rows;
+    const auto width = static_cast<std::uint32_t>(trace.size.width);
+    bool is_whole = true;
+    for (std::size_t y = 0; y < trace.size.height; ++y) {
+      shown_span& row = rows.emplace_back(shown_span{0, width});
+      const std::uint16_t* const values = &trace.values[y * width];
+      while (row.begin < row.end && values[row.begin] != 0) ++row.begin;
+      while (row.begin < row.end && values[row.end - 1] != 0) --row.end;
+      is_whole = is_whole && row.end - row.begin == width;
+    }
+    if (is_whole) rows.clear();
+    return rows;
+  }
+
   const prepare_options* options_;
   decoder_ref codec_;
   bool keeps_originals_ = false;
