@@ -124,7 +124,8 @@ class Frame:
             return array_of(step(tv_tensors.Mask(self.mask)))
         if isinstance(step, v2.ScaleJitter):
             step = partial(v2.functional.resize, size=step(self.image).size[::-1])
-        return array_of(partial(step, interpolation=InterpolationMode.NEAREST)(self.mask))
+        resize: Callable[..., Any] = step
+        return array_of(resize(self.mask, interpolation=InterpolationMode.NEAREST))
 
     def boxes_after(self, step: Step) -> Any:
         from torchvision import tv_tensors

@@ -54,8 +54,9 @@ MILLRACE_INLINE one_of::one_of(std::vector<any_transform> steps, std::vector<dou
 MILLRACE_INLINE void one_of::operator()(canvas& picture, random_stream& random) const {
   double place = random.uniform(0, total_);
   std::size_t picked = 0;
-  for (std::size_t at = 0; at < steps_.size() && place >= 0; place -= weights_[at++]) {
-    if (weights_[at] > 0) picked = at;
+  for (std::size_t at = 0; at < steps_.size(); ++at) {
+    if (place >= 0 && weights_[at] > 0) picked = at;
+    place -= weights_[at];
   }
   steps_[picked](picture, random);
 }

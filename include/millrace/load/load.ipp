@@ -77,7 +77,10 @@ MILLRACE_INLINE field_value field_of_sample(const batch_storage& storage, std::s
 MILLRACE_INLINE loader_parts::loader_parts(order_ref its_order, decoder_ref its_codec,
                                            executor_ref its_threads,
                                            std::shared_ptr<const void> their_owner)
-    : order{its_order}, codec{its_codec}, threads{its_threads}, owner{std::move(their_owner)} {}
+    : order{std::move(its_order)},
+      codec{its_codec},
+      threads{its_threads},
+      owner{std::move(their_owner)} {}
 
 MILLRACE_INLINE loader_parts::loader_parts(loader_parts&&) noexcept = default;
 MILLRACE_INLINE loader_parts::~loader_parts() = default;

@@ -53,14 +53,16 @@ class sample_opener {
   [[nodiscard]] target_fields usable_targets(open_sample& into) const {
     target_fields usable = targets_;
     if (!usable.mask) return usable;
+    bool image_opens = false;
     try {
       const record_view record = samples_.data().read(0, into.record);
       open(record, 0, {}, into);
+      image_opens = true;
       decode_mask(record[*usable.mask].image(), into.targets.mask, options_.decoding);
       if (into.targets.mask.size != into.picture.size()) usable.mask.reset();
     } catch (const error& failure) {
       // Any other failure is for the batch of that record to report.
-      if (failure.code() == errc::unsupported) usable.mask.reset();
+      if (image_opens && failure.code() == errc::unsupported) usable.mask.reset();
     }
     return usable;
   }
