@@ -112,7 +112,7 @@ def torch_recipe(recipe: str, tensors: bool) -> Batches:
     from torchvision.transforms import v2
 
     mix = v2.RandomChoice(
-        [v2.MixUp(alpha=0.2, num_classes=CLASSES), v2.CutMix(alpha=1, num_classes=CLASSES)]
+        [v2.MixUp(alpha=0.2, num_classes=CLASSES), v2.CutMix(alpha=1.0, num_classes=CLASSES)]
     )
 
     def collate(samples: list[Any]) -> Any:
