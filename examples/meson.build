@@ -25,6 +25,7 @@ foreach name, extra_dependencies : {
   '11_frame_to_logits': [],
   '12_copy': [],
   '13_detection': [],
+  '14_int8': [],
   '15_segmentation': [],
   '16_boxes': [],
 }
