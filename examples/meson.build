@@ -32,4 +32,3 @@ foreach name, extra_dependencies : {
 endforeach
 
 subdir('mpi')
-subdir('pytorch')

@@ -11,7 +11,7 @@ from scripts.library_tests import ROOT, library_tests
 
 GENERATED = "single_include/millrace.hpp"
 TIDY = ["clang-tidy-22", "--quiet", "--config-file=.clang-tidy"]
-TIDY += ["--header-filter=(^|/)(include/millrace|tests|examples|bench)/"]
+TIDY += ["--header-filter=(^|/)(include/millrace|tests|examples|bench|python/binding)/"]
 # Compiler warnings are the compiler's to report.
 FLAGS = ["-std=c++20", "-w", "-I.", "-Itests", "-Ibench"]
 FLAGS += ["-DTEST_TURBO", "-DOMPI_SKIP_MPICXX", '-DMILLRACE_PROGRAM_VERSION=""']
@@ -29,7 +29,9 @@ def checkout_files(paths: list[str]) -> list[str]:
 
 def compiler_flags() -> list[str]:
     query = ["pkg-config", "--cflags-only-I", "python3", "ompi-c", "stb"]
-    return FLAGS + subprocess.check_output(query, text=True).replace("-I", "-isystem").split()
+    found = subprocess.check_output(query, text=True).replace("-I", "-isystem").split()
+    nanobind = [ROOT / ".tools/bin/python", "-m", "nanobind", "--include_dir"]
+    return [*FLAGS, *found, "-isystem", subprocess.check_output(nanobind, text=True).strip()]
 
 
 def precompiled_library(scratch: Path) -> list[str]:
@@ -49,6 +51,7 @@ def tidy_commands(files: list[str], scratch: Path) -> list[Command]:
     units = {
         "tests": ([*library_tests(), "millrace.hpp"], OPT_INS),
         "program": (checkout_files(["examples/cli/*.cpp"]), [SEPARATE]),
+        "binding": (checkout_files(["python/binding/*.cpp"]), [SEPARATE]),
     }
     for name, (members, mode) in units.items():
         if library_changed or alone.intersection(members):
@@ -62,8 +65,8 @@ def tidy_commands(files: list[str], scratch: Path) -> list[Command]:
 
 def quick_commands(files: list[str]) -> list[Command]:
     cpp = [name for name in files if name.endswith((".cpp", ".hpp", ".inl", ".ipp"))]
-    python = [name for name in files if name.endswith(".py")]
-    typed = [name for name in python if not name.startswith("tests/")]
+    python = [name for name in files if name.endswith((".py", ".pyi"))]
+    typed = [name for name in python if not name.startswith(("tests/", "python/tests/"))]
     on_files = [
         (["clang-format-16", "--dry-run", "--Werror"], cpp),
         ([".tools/bin/ruff", "check", "--quiet"], python),

@@ -1,0 +1,98 @@
+// Opening datasets, and reading their samples.
+#include <millrace/dataset.hpp>
+#include <millrace/formats.hpp>
+
+#include "job.hpp"
+
+namespace binding {
+namespace {
+
+/// The dataset, and every file that it stands on.
+nb::tuple open_files(const job& work, nb::dict options) {
+  const settings given{std::move(options)};
+  const auto paths = given["paths"].as<std::vector<std::filesystem::path>>();
+  mr::open_options how{.cache = cache_if_any(given["cache"]),
+                       .copies = given["cache"] ? mr::copy_use::warmest : mr::copy_use::none,
+                       .progress = work.reporter(),
+                       .stop = work.token()};
+  given["max_unpacked"].into(how.max_unpacked_bytes);
+  std::size_t budget = mr::streamed::default_budget;
+  given["memory"].into(budget);
+  const bool streamed = given["streamed"].as<bool>();
+  const mr::dataset opened = released([&] {
+    return streamed ? mr::open_dataset(paths, how, mr::streamed{budget})
+                    : mr::open_dataset(paths, how);
+  });
+  std::vector<std::string> files;
+  for (const mr::data_file& file : opened.files()) {
+    files.insert(files.end(), {file.path.native(), file.served_from.native()});
+    files.insert(files.end(), file.companions.begin(), file.companions.end());
+  }
+  return nb::make_tuple(mr::any_source{opened}, texts(files));
+}
+
+nb::object decoded_mask(const mr::stored_image& stored) {
+  mr::index_mask mask;
+  released([&] { mr::decode_mask(stored, mask); });
+  const nb::object wide = array(mask.values.data(), {mask.size.height, mask.size.width});
+  return mask.bits == 16 ? wide : wide.attr("astype")("uint8");
+}
+
+nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode) {
+  mr::read_buffer buffer;
+  const mr::record_view record = released([&] {
+    data.check_unchanged({&index, 1});
+    return data.read(index, buffer);
+  });
+  const mr::schema& described = data.schema();
+  const auto mask = mr::target_fields::of(described, described.find(mr::field_kind::image)).mask;
+  nb::dict values;
+  for (std::size_t position = 0; position < record.size(); ++position) {
+    const mr::field_value& value = record[position];
+    const bool wanted = decode && value.kind() == mr::field_kind::image;
+    const nb::object name = text(described.fields[position].name);
+    if (wanted && position == mask) {
+      values[name] = decoded_mask(value.image());
+    } else if (wanted && value.image().encoding == mr::image_encoding::encoded) {
+      values[name] = pixels_of(released([&] { return mr::decode_image(value.bytes()); }));
+    } else {
+      values[name] = to_python(value);
+    }
+  }
+  return values;
+}
+
+nb::list fields_of(const mr::any_source& data) {
+  nb::list all;
+  for (const mr::field& each : data.schema().fields) {
+    all.append(nb::make_tuple(text(each.name), each.type_name()));
+  }
+  return all;
+}
+
+mr::any_source subset_of(const mr::any_source& data, nb::handle indices) {
+  return mr::subset{data, vector_of<std::size_t>(indices)};
+}
+
+mr::any_source both_in_turn(const mr::any_source& first, const mr::any_source& second) {
+  return mr::concatenated<mr::any_source>{{first, second}};
+}
+
+}  // namespace
+
+void bind_dataset(nb::module_& module) {
+  nb::class_<job>(module, "Job")
+      .def(nb::init<>())
+      .def("progress", &job::progress)
+      .def("stop", &job::stop);
+  nb::class_<mr::any_source>(module, "Source")
+      .def("size", &mr::any_source::size)
+      .def("classes", [](const mr::any_source& data) { return texts(data.schema().classes); })
+      .def("fields", fields_of)
+      .def("read", read_sample)
+      .def("subset", subset_of)
+      .def("followed_by", both_in_turn);
+  module.def("open", open_files);
+}
+
+}  // namespace binding

@@ -1,0 +1,167 @@
+// Reading, quantising and running networks.
+#include <millrace/net.hpp>
+#include <millrace/onnx.hpp>
+#include <variant>
+
+#include "values.hpp"
+
+namespace binding {
+namespace {
+
+using any_array = array_in<>;
+
+/// The arrays of one call, as the library takes them.
+class call_inputs {
+ public:
+  explicit call_inputs(const nb::list& given) {
+    for (const nb::handle each : given) {
+      const any_array& values = arrays_.emplace_back(nb::cast<any_array>(each, false));
+      if (!(add<float>(values) || add<std::int64_t>(values) || add<std::uint8_t>(values) ||
+            add<std::int8_t>(values))) {
+        throw nb::type_error("a network takes float32, int64, uint8 or int8");
+      }
+    }
+  }
+
+  [[nodiscard]] mr::network_inputs get() const noexcept { return inputs_; }
+
+ private:
+  template <class T>
+  bool add(const any_array& values) {
+    if (values.dtype() != nb::dtype<T>()) return false;
+    const extents shape(values.shape_ptr(), values.shape_ptr() + values.ndim());
+    inputs_.emplace_back(
+        xt::adapt(static_cast<const T*>(values.data()), values.size(), xt::no_ownership(), shape));
+    return true;
+  }
+
+  std::vector<any_array> arrays_;
+  std::vector<mr::network_input> inputs_;
+};
+
+/// A callback for the calling thread, which looks for Ctrl-C now and then.
+class signal_watch {
+ public:
+  void operator()() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < due_) return;
+    due_ = now + signal_interval;
+    if (const with_gil gil; gil && PyErr_CheckSignals() != 0) throw raised{};
+  }
+
+ private:
+  std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now() + signal_interval;
+};
+
+const char* numpy_name(mr::element_kind kind) {
+  switch (kind) {
+    case mr::element_kind::real: return "float32";
+    case mr::element_kind::integer: return "int64";
+    case mr::element_kind::boolean: return "bool";
+    case mr::element_kind::uint8: return "uint8";
+    case mr::element_kind::int8: return "int8";
+  }
+  return "unknown";
+}
+
+nb::list described(const std::vector<mr::port>& ports) {
+  nb::list all;
+  for (const mr::port& each : ports) {
+    std::vector<std::optional<std::size_t>> shape(each.shape.begin(), each.shape.end());
+    for (auto& extent : shape) {
+      if (extent == mr::varying) extent.reset();
+    }
+    all.append(nb::make_tuple(text(each.name), numpy_name(each.kind), shape));
+  }
+  return all;
+}
+
+class any_network {
+ public:
+  any_network(mr::graph& whole, int kernel, std::size_t threads)
+      : held_{released([&]() -> choice {
+          const mr::thread_pool pool{threads};
+          if (kernel == 1) return mr::network{std::move(whole), {}, mr::sparse{}, pool};
+          if (kernel == 2) return mr::network{std::move(whole), {}, mr::dense{}, pool};
+          return mr::network{std::move(whole), {}, pool};
+        })} {}
+
+  [[nodiscard]] nb::list inputs() const {
+    return std::visit([](const auto& network) { return described(network.inputs()); }, held_);
+  }
+  [[nodiscard]] nb::list outputs() const {
+    return std::visit([](const auto& network) { return described(network.outputs()); }, held_);
+  }
+
+  [[nodiscard]] nb::list run(const nb::list& arrays) const {
+    const call_inputs given{arrays};
+    std::vector<mr::network_output> results;
+    released([&] {
+      std::visit([&](const auto& network) { network.run(given.get(), results, signal_watch{}); },
+                 held_);
+    });
+    nb::list all;
+    const auto lend = [&]<class Tensor>(Tensor& result) {
+      auto moved = std::make_unique<Tensor>(std::move(result));
+      const Tensor& values = *moved;
+      all.append(array_of(values, owner_of(std::move(moved))));
+    };
+    for (mr::network_output& result : results) std::visit(lend, result);
+    return all;
+  }
+
+  [[nodiscard]] nb::list profile(const nb::list& arrays) const {
+    const call_inputs given{arrays};
+    const auto measure = [&](const auto& network) { return network.profile(given.get(), 1); };
+    nb::list all;
+    for (const mr::layer_profile& layer : released([&] { return std::visit(measure, held_); })) {
+      all.append(nb::make_tuple(text(layer.name), text(layer.operation), layer.output_shape,
+                                layer.seconds, text(to_string(layer.precision)),
+                                layer.plan ? text(to_string(layer.plan->kernel)) : nb::none(),
+                                layer.plan ? nb::cast(layer.plan->sparsity) : nb::none()));
+    }
+    return all;
+  }
+
+ private:
+  using choice = std::variant<mr::network<>, mr::network<mr::sparse>, mr::network<mr::dense>>;
+  choice held_;
+};
+
+}  // namespace
+
+void bind_network(nb::module_& module) {
+  using release = nb::call_guard<without_gil>;
+  nb::class_<mr::graph>(module, "Graph")
+      .def("prune", &mr::graph::prune, release{})
+      .def("take_pixels", &mr::graph::take_pixels, release{})
+      .def("inputs", [](const mr::graph& whole) {
+        return described(released([&] { return mr::network{whole}.inputs(); }));
+      });
+  module.def(
+      "read_onnx", [](const std::filesystem::path& path) { return mr::read_onnx(path); },
+      release{});
+  module.def("parse_onnx", [](const nb::bytes& file) {
+    return released([bytes = bytes_of(file)] { return mr::read_onnx(bytes); });
+  });
+  nb::class_<mr::calibrator>(module, "Calibrator")
+      .def("__init__",
+           [](mr::calibrator* self, const mr::graph& whole, std::size_t threads) {
+             const without_gil scope;
+             new (self) mr::calibrator{whole, {}, mr::thread_pool{threads}};
+           })
+      .def("add",
+           [](mr::calibrator& self, const nb::list& arrays) {
+             const call_inputs given{arrays};
+             released([&] { self.add(given.get()); });
+           })
+      .def("quantized", &mr::calibrator::quantized, release{});
+  nb::class_<any_network>(module, "Network")
+      .def(nb::init<mr::graph&, int, std::size_t>())
+      .def("inputs", &any_network::inputs)
+      .def("outputs", &any_network::outputs)
+      .def("run", &any_network::run)
+      .def("profile", &any_network::profile);
+}
+
+}  // namespace binding

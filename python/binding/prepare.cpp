@@ -1,0 +1,185 @@
+// Preparing from files, from a dataset, and from rows that Python hands over.
+#include <millrace/coco.hpp>
+#include <millrace/dataset.hpp>
+#include <millrace/formats.hpp>
+
+#include "job.hpp"
+
+namespace binding {
+namespace {
+
+using std::filesystem::path;
+
+std::optional<mr::resize> resize_of(const settings& given) {
+  const mr::resize_options how{.filter = given["filter"].as<mr::filter>(),
+                               .enlarge = static_cast<bool>(given["size"])};
+  if (given["min_side"]) return mr::resize::shorter_side(given["min_side"].count(), how);
+  if (given["max_side"]) return mr::resize::longer_side(given["max_side"].count(), how);
+  if (!given["size"]) return std::nullopt;
+  constexpr std::array fits{mr::resize::exact, mr::resize::crop_to_fit, mr::resize::pad_to_fit};
+  return fits.at(given["fit"].count())(given["size"].size(), how);
+}
+
+std::vector<std::string> classes_of(const settings& given) {
+  std::vector<std::string> classes;
+  given["classes"].into(classes);
+  return classes;
+}
+
+/// `samples` is called with no GIL, and gives what `prepare` takes.
+template <class Samples>
+nb::tuple prepare_with(const job& work, const settings& given, const Samples& samples) {
+  mr::prepare_options options{
+      .resize = resize_of(given), .progress = work.reporter(), .stop = work.token()};
+  given["store"].into(options.store);
+  given["channels"].into(options.decoding.channels);
+  given["image_field"].into(options.image_field);
+  given["on_bad"].into(options.on_bad);
+  given["output"].into(options.output);
+  given["drawn_on"].into(options.drawn_on);
+  std::optional<mr::any_cache> cache = cache_if_any(given["cache"]);
+  // With an output, a user who has no home folder can do with a cache that holds nothing.
+  if (!cache) cache = mr::content_cache{{.folder = options.output.empty() ? "" : "/dev/null"}};
+  const mr::thread_pool threads{given["threads"].count()};
+
+  const mr::prepared_dataset made = with_decoder(given["decoder"].count(), [&](const auto& codec) {
+    const without_gil scope;
+    return mr::prepare(samples(), options, *cache, codec, threads);
+  });
+  const mr::prepare_report& done = made.report();
+  return nb::make_tuple(mr::any_source{made}, text(made.path().native()), done.decoded, done.reused,
+                        done.source_bytes_read, pairs_of(done.skipped), texts(done.changes));
+}
+
+/// `kind` is "folder", "coco" or "manifest".
+nb::tuple prepare_path(const job& work, nb::dict options, const path& source,
+                       const std::string& kind) {
+  const settings given{std::move(options)};
+  mr::folder_options folder{classes_of(given), work.reporter(), work.token()};
+  given["masks"].into(folder.masks);
+  mr::manifest_options table{folder.classes};
+  given["root"].into(table.root);
+  given["encoding"].into(table.encoding);
+  given["path_column"].into(table.path_column);
+  given["label_column"].into(table.label_column);
+  given["mask_column"].into(table.mask_column);
+  const bool finds_boxes = given["yolo"].as<bool>();
+  return prepare_with(work, given, [&]() -> mr::image_list {
+    if (kind == "folder") {
+      if (finds_boxes && mr::is_yolo_folder(source)) return mr::yolo_folder{source, folder};
+      return mr::image_folder{source, folder};
+    }
+    mr::image_list images;
+    if (kind == "coco") {
+      images = mr::coco{source, {table.classes, table.root, folder.progress, folder.stop}};
+    } else {
+      images = mr::manifest{source, table};
+    }
+    return folder.masks.empty() ? images : mr::with_masks(std::move(images), folder.masks);
+  });
+}
+
+nb::tuple prepare_source(const job& work, nb::dict options, const mr::any_source& data) {
+  const settings given{std::move(options)};
+  const mr::any_source named = given["classes"] ? mr::with_classes{data, classes_of(given)} : data;
+  return prepare_with(work, given, [&]() -> const mr::any_source& { return named; });
+}
+
+/// From (name, kind, element, shape), with each kind and element under the library's name for it.
+mr::field field_of(nb::handle described) {
+  mr::field made{nb::cast<std::string>(described[0])};
+  const auto named = [](auto first, auto last, nb::handle name) {
+    for (auto each = first; each <= last; each = decltype(each)(static_cast<int>(each) + 1)) {
+      if (to_string(each) == nb::cast<std::string>(name)) return each;
+    }
+    throw nb::type_error("a field cannot hold values of that type");
+  };
+  made.kind = named(mr::field_kind::integer, mr::field_kind::image, described[1]);
+  made.element = named(mr::element_type::uint8, mr::element_type::boolean, described[2]);
+  for (const nb::handle extent : described[3]) {
+    made.shape.push_back(extent.is_none() ? mr::varying : nb::cast<std::size_t>(extent));
+  }
+  return made;
+}
+
+/// Takes rows from Python a run at a time, and gives them out one by one with no GIL.
+class row_feed {
+ public:
+  row_feed(const std::vector<mr::field>& fields, nb::object take)
+      : fields_{&fields}, take_{share(std::move(take))} {}
+
+  bool next(std::vector<mr::field_value>& values) {
+    if (given_ == rows_.size()) refill();
+    if (rows_.empty()) return false;
+    values = rows_[given_++];
+    return true;
+  }
+
+ private:
+  void refill() {
+    const with_gil gil;
+    if (!gil) throw mr::error{mr::errc::cancelled, "Python is exiting"};
+    given_ = 0;
+    rows_.clear();
+    wide_masks_.clear();
+    run_ = call(take_, nb::tuple{});
+    for (const nb::handle row : run_) {
+      std::vector<mr::field_value>& values = rows_.emplace_back();
+      for (const mr::field& each : *fields_) values.push_back(value_of(each, row[values.size()]));
+    }
+  }
+
+  mr::field_value value_of(const mr::field& described, const nb::object& given) {
+    if (described.kind == mr::field_kind::integer) return nb::cast<std::int64_t>(given);
+    if (described.kind == mr::field_kind::real) return nb::cast<double>(given);
+    if (nb::isinstance<nb::bytes>(given)) {
+      const auto file = nb::borrow<nb::bytes>(given);
+      if (described.kind == mr::field_kind::text)
+        return std::string_view{file.c_str(), file.size()};
+      if (described.kind == mr::field_kind::image) return mr::stored_image{bytes_of(file)};
+      return bytes_of(file);
+    }
+    const auto values = nb::cast<array_in<>>(given, false);
+    const extents shape(values.shape_ptr(), values.shape_ptr() + values.ndim());
+    const std::span bytes{static_cast<const std::byte*>(values.data()), values.nbytes()};
+    if (described.kind == mr::field_kind::array) {
+      return mr::field_value::array(described.element, shape, bytes);
+    }
+    if (values.itemsize() == 1) {
+      return mr::stored_image{bytes, mr::image_encoding::raw, shape.at(1), shape.at(0),
+                              shape.at(2)};
+    }
+    const mr::index_mask mask{{shape.at(1), shape.at(0)}, vector_of<std::uint16_t>(given), 16};
+    return mr::stored_image{wide_masks_.emplace_back(mr::encode_mask(mask))};
+  }
+
+  const std::vector<mr::field>* fields_;
+  shared_object take_;
+  nb::object run_;  // Owns what `rows_` point to, with `wide_masks_`.
+  std::vector<std::vector<std::byte>> wide_masks_;
+  std::vector<std::vector<mr::field_value>> rows_;
+  std::size_t given_ = 0;
+};
+
+nb::tuple prepare_rows(const job& work, nb::dict options, const nb::list& fields, nb::object take) {
+  const settings given{std::move(options)};
+  mr::sample_stream samples{.schema = {.classes = classes_of(given)},
+                            .expected_size = given["expected"].count()};
+  for (const nb::handle each : fields) samples.schema.fields.push_back(field_of(each));
+  if (given["key"])
+    samples.key = mr::cache_key{"python"}.add("key", given["key"].as<std::string>());
+  row_feed feed{samples.schema.fields, std::move(take)};
+  samples.next = [&](std::vector<mr::field_value>& values) { return feed.next(values); };
+  return prepare_with(work, given, [&]() -> const mr::sample_stream& { return samples; });
+}
+
+}  // namespace
+
+void bind_prepare(nb::module_& module) {
+  module.def("is_dataset", mr::is_dataset, nb::call_guard<without_gil>{});
+  module.def("prepare_path", prepare_path);
+  module.def("prepare_source", prepare_source);
+  module.def("prepare_rows", prepare_rows);
+}
+
+}  // namespace binding

@@ -1,0 +1,166 @@
+// Arrays, text and settings, between C++ and Python.
+#ifndef MILLRACE_PYTHON_BINDING_VALUES_HPP
+#define MILLRACE_PYTHON_BINDING_VALUES_HPP
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <millrace/dataset.hpp>
+#include <millrace/turbo_decoder.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "interpreter.hpp"
+
+namespace binding {
+
+using extents = std::vector<std::size_t>;
+
+template <class... Constraints>
+using array_in = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu, Constraints...>;
+
+using pixels_in = array_in<std::uint8_t, nb::ndim<3>>;
+
+/// A NumPy array over `data` that keeps `owner` alive. With no owner, a copy.
+template <class T>
+nb::object array(const T* data, const extents& shape, nb::handle owner = {}) {
+  static T nothing{};
+  const nb::ndarray<nb::numpy> view{data != nullptr ? const_cast<T*>(data) : &nothing,
+                                    shape.size(),
+                                    shape.data(),
+                                    owner,
+                                    nullptr,
+                                    nb::dtype<T>()};
+  return nb::cast(view, owner.is_valid() ? nb::rv_policy::reference : nb::rv_policy::copy);
+}
+
+/// The same for an xtensor.
+template <class Tensor>
+nb::object array_of(const Tensor& tensor, nb::handle owner) {
+  return array(tensor.data(), extents(tensor.shape().begin(), tensor.shape().end()), owner);
+}
+
+/// An owner of `value` for arrays over it.
+template <class T>
+nb::capsule owner_of(std::unique_ptr<T> value) {
+  return {value.release(), [](void* held) noexcept { delete static_cast<T*>(held); }};
+}
+
+template <class T>
+std::vector<T> vector_of(nb::handle values) {
+  const auto view = nb::cast<array_in<T>>(values, false);
+  return {view.data(), view.data() + view.size()};
+}
+
+/// File names need not be UTF-8, so other bytes are kept as `os.fsdecode` keeps them.
+inline nb::object text(std::string_view bytes, const char* errors = "surrogateescape") {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), errors));
+}
+
+inline nb::list texts(const std::vector<std::string>& all) {
+  nb::list made;
+  for (const std::string& each : all) made.append(text(each));
+  return made;
+}
+
+inline nb::list pairs_of(const std::vector<mr::bad_file>& files) {
+  nb::list made;
+  for (const auto& [file, reason] : files) made.append(nb::make_tuple(text(file), text(reason)));
+  return made;
+}
+
+inline nb::object pixels_of(const mr::image_view& picture) {
+  return array(picture.data(), {picture.height(), picture.width(), picture.channels()});
+}
+
+/// Of height, width, and 1, 3 or 4 channels.
+inline mr::image_view view_of(const pixels_in& pixels) {
+  using enum mr::channel_order;
+  const mr::channel_order order = pixels.shape(2) == 3 ? rgb : (pixels.shape(2) == 4 ? rgba : gray);
+  return {pixels.data(), {pixels.shape(1), pixels.shape(0)}, order};
+}
+
+inline std::span<const std::byte> bytes_of(const nb::bytes& file) {
+  return {static_cast<const std::byte*>(file.data()), file.size()};
+}
+
+/// A copy. An encoded image stays bytes, and an array is its bytes, its type's name and its shape.
+inline nb::object to_python(const mr::field_value& value) {
+  const std::span<const std::byte> bytes = value.bytes();
+  const extents shape(value.shape().begin(), value.shape().end());
+  const auto* const first = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  switch (value.kind()) {
+    case mr::field_kind::integer: return nb::int_(value.integer());
+    case mr::field_kind::real: return nb::float_(value.real());
+    case mr::field_kind::text: return text(value.text());
+    case mr::field_kind::array:
+      return nb::make_tuple(array(first, {bytes.size()}), text(to_string(value.element())), shape);
+    case mr::field_kind::image:
+      if (value.image().encoding == mr::image_encoding::raw) return array(first, shape);
+      break;
+    case mr::field_kind::bytes: break;
+  }
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+/// Arguments by name, which the package has checked. A choice is its position in the C++ enum.
+class settings {
+ public:
+  explicit settings(nb::dict given) : given_{std::move(given)} {}
+
+  struct value {
+    nb::object held;
+
+    template <class T>
+    [[nodiscard]] T as() const {
+      if constexpr (std::is_enum_v<T>) {
+        return static_cast<T>(nb::cast<int>(held));
+      } else {
+        return nb::cast<T>(held);
+      }
+    }
+    template <class T>
+    void into(T& target) const {
+      if (!held.is_none()) target = as<T>();
+    }
+    [[nodiscard]] double real() const { return as<double>(); }
+    [[nodiscard]] std::size_t count() const { return as<std::size_t>(); }
+    [[nodiscard]] mr::image_size size() const {
+      const auto [height, width] = as<std::array<std::size_t, 2>>();
+      return {width, height};
+    }
+    [[nodiscard]] mr::color color() const {
+      const auto [red, green, blue] = as<std::array<std::uint8_t, 3>>();
+      return {red, green, blue};
+    }
+    explicit operator bool() const { return !held.is_none(); }
+  };
+
+  value operator[](const char* name) const { return {given_[name]}; }
+
+ private:
+  nb::dict given_;
+};
+
+/// Calls `work` with the decoder of that position in the package's list.
+template <class Work>
+auto with_decoder(std::size_t choice, const Work& work) {
+  if (choice == 1) return work(mr::stb_decoder{});
+  return choice == 2 ? work(mr::turbo_decoder{}) : work(mr::builtin_decoder{});
+}
+
+void bind_dataset(nb::module_& module);
+void bind_prepare(nb::module_& module);
+void bind_steps(nb::module_& module);
+void bind_loader(nb::module_& module);
+void bind_network(nb::module_& module);
+
+}  // namespace binding
+
+#endif  // MILLRACE_PYTHON_BINDING_VALUES_HPP

@@ -1,0 +1,43 @@
+"""Prepare images once, load augmented batches from them, and run ONNX networks on the CPU.
+
+    data = millrace.prepare("train")
+    loader = millrace.Loader(data, [T.RandomResizedCrop(224), T.RandomHorizontalFlip()])
+    for images, labels in loader:
+        ...
+
+`T` is `millrace.transforms`.
+"""
+
+from . import transforms
+from ._batch import Batch
+from ._core import version as __version__
+from ._dataset import Dataset, Sample, open
+from ._errors import BadImagesError, Error, InputError, NotFoundError, StorageError
+from ._loader import Loader, Times
+from ._network import Layer, Network, Port
+from ._orders import Weighted, Windowed
+from ._prepare import PreparedDataset, Report, prepare
+
+__all__ = [
+    "BadImagesError",
+    "Batch",
+    "Dataset",
+    "Error",
+    "InputError",
+    "Layer",
+    "Loader",
+    "Network",
+    "NotFoundError",
+    "Port",
+    "PreparedDataset",
+    "Report",
+    "Sample",
+    "StorageError",
+    "Times",
+    "Weighted",
+    "Windowed",
+    "__version__",
+    "open",
+    "prepare",
+    "transforms",
+]

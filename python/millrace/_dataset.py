@@ -1,0 +1,141 @@
+"""Datasets of any format, and their samples."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, SupportsIndex, overload
+
+import numpy as np
+
+from . import _checks, _core
+from ._checks import Array, PathLike
+from ._work import Progress, Work
+
+OWN_PREFIX = "millrace."  # Of fields that are the library's business.
+
+
+def field_value(stored: Any) -> Any:
+    """Gives an array, which the binding passes as (bytes, type, shape), its type and shape."""
+    if not isinstance(stored, tuple):
+        return stored
+    contents, element, shape = stored
+    if element == "bfloat16":  # NumPy has none, and float32 holds it exactly.
+        return (contents.view(np.uint16).astype(np.uint32) << 16).view(np.float32).reshape(shape)
+    return contents.view(element).reshape(shape)
+
+
+class Sample(tuple[Any, Any]):
+    """The pair (image, target), as from a torchvision dataset. `sample["name"]` is any field.
+
+    The image is uint8, (height, width, channels). The target is the label, or failing that the
+    mask, or the boxes, or None.
+    """
+
+    fields: dict[str, Any]
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.fields[key] if isinstance(key, str) else super().__getitem__(key)
+
+
+class Dataset:
+    """Numbered samples, read in place from files. `open` and `prepare` make one."""
+
+    def __init__(self, source: _core.Source, files: Sequence[str] = ()) -> None:
+        if not isinstance(source, _core.Source):
+            raise TypeError("a Dataset comes from millrace.open or millrace.prepare")
+        self._source = source
+        self._files = list(files)
+        self._fields = {
+            name: kind for name, kind in source.fields() if not name.startswith(OWN_PREFIX)
+        }
+
+    def __len__(self) -> int:
+        return self._source.size()
+
+    def __repr__(self) -> str:
+        return f"<millrace.Dataset of {len(self)} samples: {', '.join(self.fields)}>"
+
+    @property
+    def classes(self) -> list[str]:
+        """The name of each label, if labels have names."""
+        return self._source.classes()
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """The type of each field, such as "image", "integer" or "float32[?, 4]"."""
+        return dict(self._fields)
+
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> Sample: ...
+    @overload
+    def __getitem__(self, key: slice) -> Dataset: ...
+    def __getitem__(self, key: SupportsIndex | slice) -> Sample | Dataset:
+        """A decoded sample, or for a slice a `subset`."""
+        if isinstance(key, slice):
+            return self.subset(np.arange(*key.indices(len(self))))
+        fields = self.read(key)
+        images = [name for name, kind in self.fields.items() if kind == "image"]
+        image = fields["image" if "image" in images else images[0]] if images else None
+        target = next((fields[name] for name in ("label", "mask", "boxes") if name in fields), None)
+        sample = Sample((image, target))
+        sample.fields = fields
+        return sample
+
+    def __iter__(self) -> Iterator[Sample]:
+        return (self[index] for index in range(len(self)))
+
+    def read(self, index: SupportsIndex, *, decode: bool = True) -> dict[str, Any]:
+        """A copy of each field of a sample. Without `decode`, an image file stays `bytes`."""
+        number, count = operator.index(index), len(self)
+        if not -count <= number < count:
+            raise IndexError(f"there is no sample {number} in the dataset, which has {count}")
+        stored = self._source.read(number % count, _checks.flag("decode", decode))
+        return {name: field_value(stored[name]) for name in self.fields}
+
+    def subset(self, indices: Sequence[int] | Array) -> Dataset:
+        """A view of those samples, in that order. Nothing is copied."""
+        chosen = _checks.indices("indices", indices, len(self))
+        return Dataset(self._source.subset(chosen), self._files)
+
+    def __add__(self, other: Dataset) -> Dataset:
+        """A view of both in turn. Their fields and classes must agree."""
+        if not isinstance(other, Dataset):
+            return NotImplemented
+        return Dataset(self._source.followed_by(other._source), self._files + other._files)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a Dataset cannot be pickled: open it in each process, which is quick")
+
+
+def open(
+    path: PathLike | Iterable[PathLike],
+    *,
+    cache: PathLike | None = None,
+    storage: Literal["mapped", "streamed"] = "mapped",
+    memory: int | None = None,
+    max_unpacked_bytes: int | None = None,
+    progress: Progress = None,
+) -> Dataset:
+    """Opens .mill, .beton, RecordIO, WebDataset, CIFAR or MNIST files as one dataset.
+
+    Args:
+        path: A file, several, or a pattern such as "train-{000..146}.tar".
+        cache: A folder for indexes and unpacked gzip files, in place of the user's cache. With
+            one, a file is read from any identical copy that it knows to be in RAM.
+        storage: "streamed" suits data that is larger than RAM.
+        memory: The bytes that streamed storage may keep. It implies "streamed".
+        max_unpacked_bytes: What a gzip file may expand to: 128 MiB, or 20 times its size.
+        progress: As for `prepare`.
+    """
+    paths: Any = path if isinstance(path, Iterable) and not _checks.is_path(path) else [path]
+    streamed = _checks.choice("storage", storage, ("mapped", "streamed")) == 1
+    options = {
+        "paths": _checks.items("path", paths, _checks.path),
+        "cache": _checks.optional(_checks.path, "cache", cache),
+        "streamed": streamed or memory is not None,
+        "memory": _checks.optional(_checks.integer, "memory", memory),
+        "max_unpacked": _checks.optional(_checks.integer, "max_unpacked_bytes", max_unpacked_bytes),
+    }
+    work = Work(progress)
+    return Dataset(*work.run(_core.open, work.job, options))

@@ -1,0 +1,214 @@
+"""The loader."""
+
+import warnings
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal
+
+from . import _checks, _core, _pinning
+from ._batch import Batch, BatchMaker
+from ._dataset import Dataset
+from ._orders import Order, order_settings
+from ._pipeline import Pipeline
+from ._transform import Steps
+
+
+@dataclass(frozen=True)
+class Times:
+    """Where a loader's time went, in seconds. The first two are summed over its threads."""
+
+    reading: float
+    decoding: float
+    waiting: float  # The caller's, for batches that were not ready.
+    consumer: float  # The caller's own work between batches.
+    bottleneck: str  # "reading", "decoding" or "consumer".
+
+
+def _place(rank: int | None, world_size: int | None, threads: int | None) -> dict[str, int]:
+    if (rank is None) != (world_size is None):
+        raise ValueError("give both rank and world_size, or neither")
+    found_rank, found_world, share = _core.placement()
+    return {
+        "rank": found_rank if rank is None else _checks.integer("rank", rank),
+        "world": found_world if rank is None else _checks.integer("world_size", world_size, 1),
+        "threads": share if threads is None else _checks.integer("threads", threads, 1),
+    }
+
+
+def _can_pin() -> bool:
+    if import_module("torch").cuda.is_available():
+        return True
+    warnings.warn("pin_memory does nothing, since CUDA is not available", stacklevel=3)
+    return False
+
+
+class Loader:
+    """Batches of a dataset, made ahead on threads of its own. It stands in for DataLoader.
+
+    Each pass over it is the next epoch, and gives a `Batch`, the pair (images, labels), at a time.
+    Batches depend on the data, the transforms, the order and the seed, and never on `threads`.
+
+    Args:
+        data: From `prepare` or `open`.
+        transforms: A list of `millrace.transforms` and Python functions, or a `Compose`. Images
+            are uint8 unless it has `ToTensor`, `ToDtype` or `Normalize`.
+        batch_size: For each rank.
+        shuffle: False is short for `order="sequential"`.
+        order: "shuffled" (the default), "sequential", "windowed", a `Windowed`, a `Weighted`, or
+            a list of indices.
+        seed: Of the order and the transforms. Give every rank the same.
+        threads: By default, this rank's share of the machine's cores.
+        drop_last: Leaves out a last batch that is short.
+        tensors: "torch" gives PyTorch tensors in place of NumPy arrays. Neither is a copy.
+        pin_memory: Gives PyTorch tensors in pinned memory, copied there on a further thread.
+        rank, world_size: By default those of torchrun, mpirun or srun. `rank=0, world_size=1`
+            gives this process all of the data.
+        remainder: For samples that do not divide among ranks. "pad" repeats some and counts them
+            in `Batch.padding`, "drop" leaves them out, and "uneven" lets ranks differ by one.
+        channels: 3 for RGB or 1 for grey, whatever is stored.
+        layout: "chw" or "hwc".
+        mask_fill: The index of a mask's padding. By default 255, or 65535 for 16-bit masks.
+        min_box_side, min_box_visible: A box is dropped if it ends up narrower or lower than the
+            first, in pixels, or with less than the second share of its area left.
+        on_bad: "substitute" puts another sample in place of a damaged one, and tells so in
+            `Batch.substitutions`.
+        epochs: How many will run. Each is then begun during the last step of the one before.
+        batches_ahead: By default 3, or enough to keep all threads busy.
+        image_field, label_field: For data with several images, or labels under another name.
+        decoder: For JPEG. Only "turbo" reads arithmetic coding.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        transforms: Steps | None = None,
+        batch_size: int = 64,
+        *,
+        shuffle: bool | None = None,
+        order: Order | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        drop_last: bool = False,
+        tensors: Literal["numpy", "torch"] = "numpy",
+        pin_memory: bool = False,
+        rank: int | None = None,
+        world_size: int | None = None,
+        remainder: Literal["pad", "drop", "uneven"] = "pad",
+        channels: int = 3,
+        layout: Literal["chw", "hwc"] = "chw",
+        mask_fill: int | None = None,
+        min_box_side: float = 1.0,
+        min_box_visible: float = 0.0,
+        on_bad: Literal["fail", "substitute"] = "fail",
+        epochs: int | None = None,
+        batches_ahead: int | None = None,
+        image_field: str | None = None,
+        label_field: str | None = None,
+        decoder: Literal["builtin", "stb", "turbo"] = "builtin",
+    ) -> None:
+        if not isinstance(data, Dataset):
+            raise _checks.wrong_type("data", "from millrace.prepare or millrace.open", data)
+        if order is None:
+            order = (
+                "shuffled" if shuffle is None or _checks.flag("shuffle", shuffle) else "sequential"
+            )
+        elif shuffle is not None:
+            raise ValueError("give shuffle or order, not both")
+        place = _place(rank, world_size, threads)
+        options = {
+            **place,
+            "batch_size": _checks.integer("batch_size", batch_size, 1),
+            "seed": _checks.integer("seed", seed, 0, 2**64 - 1),
+            "drop_last": _checks.flag("drop_last", drop_last),
+            "remainder": _checks.choice("remainder", remainder, ("pad", "drop", "uneven")),
+            "channels": _checks.channels(channels),
+            "layout": _checks.choice("layout", layout, ("chw", "hwc")),
+            "mask_fill": _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
+            "min_box_side": _checks.real("min_box_side", min_box_side, 0),
+            "min_box_visible": _checks.real("min_box_visible", min_box_visible, 0, 1),
+            "on_bad": _checks.choice("on_bad", on_bad, ("fail", "substitute")),
+            "epochs": _checks.optional(_checks.integer, "epochs", epochs),
+            "batches_ahead": _checks.optional(_checks.integer, "batches_ahead", batches_ahead, 1),
+            "image_field": _checks.optional(_checks.text, "image_field", image_field),
+            "label_field": _checks.optional(_checks.text, "label_field", label_field),
+            "decoder": _checks.choice("decoder", decoder, _checks.DECODERS),
+        }
+        for_torch = _checks.choice("tensors", tensors, ("numpy", "torch")) == 1
+        self._pins = _checks.flag("pin_memory", pin_memory) and _can_pin()
+        convert = import_module("torch").from_numpy if for_torch or pin_memory else None
+
+        self.dataset = data
+        self.batch_size = int(batch_size)
+        self.rank = place["rank"]
+        self.world_size = place["world"]
+        self._pipeline = Pipeline(transforms, data)
+        wrap = _pinning.pinned if self._pins else convert
+        self._make_batch = BatchMaker(data, self._pipeline, wrap)
+        arrangement = order_settings(order, len(data))
+        views, floats = self._pipeline.views, self._pipeline.gives_floats
+        self._loader = _core.Loader(data._source, views, floats, arrangement, options)
+        self._next = (0, 0)  # The epoch of the next pass, and its samples that are consumed.
+        self._reached = (0, 0)  # The same, as of the last batch that was handed out.
+        self._passes = 0
+
+    def __len__(self) -> int:
+        """This rank's batches in a whole epoch."""
+        return self._loader.batches()
+
+    @property
+    def epoch(self) -> int:
+        """The number of the epoch that the next pass gives."""
+        return self._next[0]
+
+    def set_epoch(self, epoch: int) -> None:
+        """Chooses the next pass's epoch. A state that was loaded for that epoch still holds."""
+        number = _checks.integer("epoch", epoch)
+        self._go_to(self._next if number == self.epoch else (number, 0))
+
+    def state_dict(self) -> dict[str, str]:
+        """The place after the last batch that was handed out, or after a pass that has ended.
+
+        It is the same on every rank, and holds for any number of ranks and any batch size.
+        """
+        return {"state": self._loader.state(*self._reached)}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """The next pass is then the rest of that epoch. Another dataset, order or seed is refused."""
+        if not isinstance(state_dict, Mapping):
+            raise _checks.wrong_type("state_dict", "a dict from Loader.state_dict", state_dict)
+        if "state" not in state_dict:
+            raise ValueError('state_dict has no "state": it must come from Loader.state_dict')
+        self._go_to(self._loader.place_of(_checks.text("state", state_dict["state"])))
+
+    @property
+    def times(self) -> Times:
+        """Summed over all batches so far."""
+        return Times(*self._loader.times())
+
+    def __iter__(self) -> Iterator[Batch]:
+        start = self._next
+        run = self._loader.epoch(*start)
+        self._go_to(start)
+        self._next = (start[0] + 1, 0)
+        return self._pass(run, start[0], self._passes)
+
+    def _go_to(self, place: tuple[int, int]) -> None:
+        self._next = self._reached = place
+        self._passes += 1  # An earlier pass that goes on no longer moves the state.
+
+    def _pass(self, run: _core.Epoch, epoch: int, number: int) -> Generator[Batch, None, None]:
+        filled = iter(run.next, None)
+        make = self._make_batch
+        for batch in _pinning.one_ahead(filled, make) if self._pins else map(make, filled):
+            if number == self._passes:
+                self._reached = batch._filled.place()
+            yield batch
+            del batch  # So that its memory can serve the next, if the caller has let go too.
+        if number == self._passes:
+            self._reached = (epoch + 1, 0)
+
+    def __reduce__(self) -> Any:
+        raise TypeError(
+            "a Loader cannot be pickled: make one in each process, or save state_dict()"
+        )

@@ -1,0 +1,54 @@
+"""The orders in which a loader can visit samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _checks
+from ._checks import Array
+
+
+@dataclass(frozen=True)
+class Windowed:
+    """Every sample once, shuffled so that storage is read in large blocks.
+
+    It suits data that is larger than RAM. `lanes` blocks of `block` samples are mixed at a time;
+    0 chooses by the dataset's size.
+    """
+
+    lanes: int = 0
+    block: int = 0
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """Draws with replacement, each sample in proportion to its weight: WeightedRandomSampler.
+
+    An epoch has `num_samples` draws over all ranks, by default as many as there are samples.
+    """
+
+    weights: Sequence[float] | Array
+    num_samples: int | None = None
+
+
+Order = Literal["shuffled", "sequential", "windowed"] | Windowed | Weighted | Sequence[int] | Array
+
+
+def order_settings(order: Order, samples: int) -> dict[str, Any]:
+    if isinstance(order, str):
+        _checks.choice("order", order, ("shuffled", "sequential", "windowed"))
+        return order_settings(Windowed(), samples) if order == "windowed" else {"kind": order}
+    if isinstance(order, Windowed):
+        lanes, block = _checks.integer("lanes", order.lanes), _checks.integer("block", order.block)
+        return {"kind": "windowed", "lanes": lanes, "block": block}
+    if isinstance(order, Weighted):
+        weights = _checks.array("weights", order.weights)
+        if weights.ndim != 1 or weights.dtype.kind not in "biuf":
+            raise TypeError("weights must be a list of numbers")
+        draws = _checks.optional(_checks.integer, "num_samples", order.num_samples, 1) or 0
+        return {"kind": "weighted", "weights": weights.astype(np.float64), "draws": draws}
+    if not hasattr(order, "__getitem__"):
+        raise _checks.wrong_type("order", "a name, Windowed, Weighted or a list of indices", order)
+    return {"kind": "listed", "indices": _checks.indices("order", order, samples)}

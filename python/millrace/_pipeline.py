@@ -1,0 +1,195 @@
+"""The transforms that hold others, and the way from a list of them to the library's steps."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _checks, _core, _sample_values
+from ._checks import Array
+from ._dataset import Dataset
+from ._transform import Context, Steps, Transform
+
+NOT_ON_PIXELS = ("scale", "normalize", "mixup", "cutmix", "mixup_or_cutmix", "mosaic", "views")
+MIXING = ("mixup", "cutmix", "mixup_or_cutmix")
+TARGETS = {"mask", "boxes", "points"}
+
+
+class Compose(Transform):
+    """Several transforms in order. A plain list does as well."""
+
+    def __init__(self, transforms: Steps) -> None:
+        super().__init__("", transforms=list(flattened(transforms)))
+        self.transforms: list[Transform] = self._settings["transforms"]
+
+
+class Views(Transform):
+    """In place of a pipeline: decodes each sample once, and runs each of these on it.
+
+    `Views(large, large, *[small] * 8)` is DINO's. A batch's images are then a list.
+    """
+
+    def __init__(self, *pipelines: Steps) -> None:
+        if not pipelines:
+            raise ValueError("Views needs at least one pipeline")
+        super().__init__("", pipelines=[list(flattened(each)) for each in pipelines])
+        self._kind = "views"
+
+
+class Lambda(Transform):
+    """A Python function as a step. A bare function in a list of transforms means the same.
+
+    It takes a uint8 array of (height, width, channels), and returns one or a Pillow image. It is
+    called from the loader's threads, with the GIL. Masks and boxes stay where they are.
+
+    With `random=True` it also gets a `numpy.random.Generator` that depends on the seed, the epoch
+    and the sample alone. Draw from that, and runs repeat and resume exactly.
+    """
+
+    def __init__(self, lambd: Callable[..., Any], *, random: bool = False) -> None:
+        if not callable(lambd):
+            raise _checks.wrong_type("lambd", "a function", lambd)
+        super().__init__("python", lambd=lambd, random=_checks.flag("random", random))
+
+    def _step(self, context: Context) -> _core.Step:
+        # The garbage collector cannot see a cycle that runs through the library.
+        context.functions.append(self)
+        me, keeps_size = weakref.proxy(self), context.has_targets
+        settings = {"seeded": self._settings["random"]}
+        return _core.step("python", {**settings, "call": lambda *both: me._run(*both, keeps_size)})
+
+    def _run(self, image: Array, seed: int, keeps_size: bool) -> Array:
+        function, size = self._settings["lambd"], image.shape[:2]
+        given = [image, np.random.default_rng(seed)] if self._settings["random"] else [image]
+        result = function(*given)
+        if not (
+            type(result) is np.ndarray and (result.dtype, result.shape) == ("uint8", image.shape)
+        ):
+            result = self._as_pixels(result)
+        if keeps_size and result.shape[:2] != size:
+            raise ValueError(
+                f"{function!r} changed an image's size, which its targets cannot follow"
+            )
+        return _checks.array("an image", result)
+
+    def _as_pixels(self, result: Any) -> Array:
+        name = getattr(self._settings["lambd"], "__name__", "a function")
+        if not hasattr(result, "ndim") and not _sample_values.is_pillow(result):
+            raise _checks.wrong_type(f"the result of {name}", "an image", result)
+        pixels = _sample_values.image(result)
+        assert not isinstance(pixels, bytes)
+        return pixels[:, :, :3]
+
+
+def _on_pixels(owner: str, transforms: Steps) -> list[Transform]:
+    steps = list(flattened(transforms))
+    for step in steps:
+        if step._kind in NOT_ON_PIXELS:
+            raise ValueError(f"{owner} cannot hold {type(step).__name__}")
+    return [step for step in steps if step._kind != "arrange"]
+
+
+class RandomApply(Transform):
+    """With probability `p` all of the transforms in order, and otherwise none."""
+
+    def __init__(self, transforms: Steps, p: float = 0.5) -> None:
+        steps = _on_pixels(type(self).__name__, transforms)
+        super().__init__("apply", steps=steps, p=_checks.probability(p))
+
+    def _step(self, context: Context) -> _core.Step:
+        steps = [each._step(context) for each in self._settings["steps"]]
+        return _core.step(self._kind, {**self._settings, "steps": steps})
+
+
+class RandomChoice(Transform):
+    """One of the transforms, in proportion to `p`. It may also choose between MixUp and CutMix."""
+
+    def __init__(self, transforms: Sequence[Steps], p: Sequence[float] | None = None) -> None:
+        choices = _checks.items("transforms", transforms, lambda _, each: list(flattened(each)))
+        weights = [1.0] * len(choices) if p is None else _checks.items("p", p, _checks.real, 0)
+        if len(weights) != len(choices) or not sum(weights):
+            raise ValueError("RandomChoice needs transforms, and a weight for each, not all 0")
+        kinds = [each[0]._kind if len(each) == 1 else "" for each in choices]
+        if sorted(kinds) == ["cutmix", "mixup"]:
+            blend, cut = (choices[kinds.index(kind)][0]._settings for kind in ("mixup", "cutmix"))
+            alphas = {"mixup": blend["alpha"], "cutmix": cut["alpha"]}
+            share = weights[kinds.index("cutmix")] / sum(weights)
+            classes = blend["num_classes"] or cut["num_classes"]
+            super().__init__("mixup_or_cutmix", **alphas, p=share, num_classes=classes)
+        else:
+            checked = [_on_pixels("RandomChoice", each) for each in choices]
+            steps = [each[0] if len(each) == 1 else RandomApply(each, 1) for each in checked]
+            super().__init__("one_of", steps=steps, p=weights if p is not None else [])
+
+    def _step(self, context: Context) -> _core.Step:
+        steps = [each._step(context) for each in self._settings.get("steps", [])]
+        return _core.step(self._kind, {**self._settings, "steps": steps})
+
+
+def flattened(transforms: Any) -> Iterator[Transform]:
+    package = type(transforms).__module__.partition(".")[0]
+    if isinstance(transforms, Compose):
+        yield from flattened(transforms.transforms)
+    elif isinstance(transforms, Transform):
+        yield transforms
+    elif isinstance(transforms, type):
+        raise TypeError(f"{transforms.__name__} is a class: write {transforms.__name__}()")
+    elif package in ("torchvision", "ffcv"):
+        # torchvision's would pass an array through untouched.
+        raise TypeError(f"{type(transforms).__name__} is {package}'s: use millrace.transforms")
+    elif callable(transforms):
+        yield Lambda(transforms)
+    elif isinstance(transforms, Iterable) and not _checks.is_path(transforms):
+        for each in transforms:
+            yield from flattened(each)
+    else:
+        raise _checks.wrong_type(
+            "a transform", "from millrace.transforms, or a function", transforms
+        )
+
+
+def _in_librarys_order(transforms: list[Transform]) -> list[Transform]:
+    """Scaling and normalising are one step there, and the arrangement is no step at all."""
+    steps: list[Transform] = []
+    floats = None
+    for step in transforms:
+        name = type(step).__name__
+        if step._kind == "views":
+            raise ValueError("Views must be the whole pipeline: put the other steps in each view")
+        if step._kind == "normalize" and steps and steps[-1]._kind == "scale":
+            steps[-1], floats = step, name
+        elif step._kind == "arrange" or (step._kind == "scale" and floats):
+            continue
+        elif floats and step._kind not in ("erasing", *MIXING):
+            raise ValueError(f"{name} works on uint8 pixels, so it must come before {floats}")
+        else:
+            steps.append(step)
+            floats = name if step._kind in ("scale", "normalize") else floats
+    return steps
+
+
+class Pipeline:
+    """The library's steps for each view, and what Python must know of their results."""
+
+    def __init__(self, transforms: Steps | None, data: Dataset | None) -> None:
+        given = list(flattened(() if transforms is None else transforms))
+        self.has_views = len(given) == 1 and given[0]._kind == "views"
+        self.channels_first = any(step._kind in ("arrange", "scale", "normalize") for step in given)
+        lists = given[0]._settings["pipelines"] if self.has_views else [given]
+        views = [_in_librarys_order(each) for each in lists]
+
+        floats = {any(step._kind in ("scale", "normalize") for step in view) for view in views}
+        if len(floats) > 1:
+            raise ValueError("either all views or none must have ToTensor or Normalize")
+        self.gives_floats = floats.pop()
+
+        self.mixed_classes: int | None = None
+        for mixer in (step for view in views for step in view if step._kind in MIXING):
+            named = 0 if data is None else len(data.classes)
+            self.mixed_classes = mixer._settings["num_classes"] or named
+
+        self._context = Context(data is not None and not TARGETS.isdisjoint(data.fields))
+        self.views = [[step._step(self._context) for step in view] for view in views]

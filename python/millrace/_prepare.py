@@ -1,0 +1,175 @@
+"""Turning images into a record file, once."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from . import _checks, _core, _tables
+from ._checks import PathLike, Size
+from ._dataset import Dataset
+from ._dataset import open as open_dataset
+from ._samples import Rows
+from ._transform import filter_of
+from ._work import Progress, Work
+
+
+@dataclass(frozen=True)
+class Report:
+    """What one call of `prepare` did."""
+
+    decoded: int
+    reused: int
+    source_bytes_read: int
+    skipped: list[tuple[str, str]]  # Each bad image's name, and the reason.
+    changes: list[str]  # What differs from the last build from the same place.
+
+
+class PreparedDataset(Dataset):
+    """An open .mill file, at `path`, and a `report` on how it came about."""
+
+    def __init__(self, source: _core.Source, path: Path, report: Report) -> None:
+        super().__init__(source, [str(path)])
+        self.path = path
+        self.report = report
+
+
+def _resizing(size: Any, min_side: Any, max_side: Any, fit: str) -> dict[str, Any]:
+    if sum(each is not None for each in (size, min_side, max_side)) > 1:
+        raise ValueError("give only one of size, min_side and max_side")
+    if fit != "stretch" and size is None:
+        raise ValueError("fit needs a size")
+    return {
+        "size": _checks.optional(_checks.size, "size", size),
+        "min_side": _checks.optional(
+            _checks.integer, "min_side", min_side, 1, _checks.LARGEST_SIDE
+        ),
+        "max_side": _checks.optional(
+            _checks.integer, "max_side", max_side, 1, _checks.LARGEST_SIDE
+        ),
+        "fit": _checks.choice("fit", fit, ("stretch", "crop", "pad")),
+    }
+
+
+def _refuse(what: str, **given: object) -> None:
+    if names := [name for name, value in given.items() if value is not None]:
+        raise ValueError(f"{' and '.join(names)} cannot be used with {what}")
+
+
+def _refuse_to_replace(output: bytes | None, inputs: Sequence[PathLike]) -> None:
+    if output is None or not (written := Path(os.fsdecode(output))).exists():
+        return
+    for name in map(os.fsdecode, inputs):
+        if Path(name).exists() and written.samefile(name):
+            raise ValueError(f"the output would replace the input {name}; name another file")
+
+
+def prepare(
+    source: Any,
+    *,
+    output: PathLike | None = None,
+    size: Size | None = None,
+    min_side: int | None = None,
+    max_side: int | None = None,
+    fit: Literal["stretch", "crop", "pad"] = "stretch",
+    interpolation: Any = "bilinear",
+    channels: int = 3,
+    store: Literal["automatic", "raw", "original"] = "automatic",
+    classes: Sequence[str] | None = None,
+    on_bad: Literal["fail", "skip"] = "fail",
+    key: str | None = None,
+    masks: PathLike | None = None,
+    drawn_on: Literal["automatic", "upright", "stored"] = "automatic",
+    yolo: bool = True,
+    root: PathLike | None = None,
+    encoding: str | None = None,
+    path_column: str | None = None,
+    mask_column: str | None = None,
+    label_column: str | None = None,
+    image_field: str | None = None,
+    cache: PathLike | None = None,
+    threads: int | None = None,
+    decoder: Literal["builtin", "stb", "turbo"] = "builtin",
+    progress: Progress = None,
+) -> PreparedDataset:
+    """Checks every image and stores it in a .mill file. Only what has changed is decoded again.
+
+    Args:
+        source: A folder of class folders, a YOLO folder, a manifest, COCO's JSON, Parquet files, a
+            `Dataset` or its file, or any iterable or indexable of samples, such as a torch Dataset
+            or a pyarrow table. A sample is an image, (image, target), or a dict with "image" and
+            any of "label", "mask", "boxes", "box_labels", "points" and further fields. An image is
+            Pillow's, a uint8 array, the bytes of a file, or a path.
+        output: Where to put the file. By default it lies in the cache, and may be evicted later.
+        size: Resizes to a square, or to (height, width), in the way that `fit` says.
+        min_side, max_side: Shrinks the shorter or the longer side to this. Neither enlarges.
+        channels: 1 stores grey.
+        store: "raw" pixels or the "original" files. By default raw only if the pixels change.
+        classes: The names in label order, such as a training set's `classes`.
+        on_bad: "skip" leaves out bad images, and lists them in `report.skipped`.
+        key: For samples in Python: text that changes whenever they do, on your word. If the cache
+            knows it, only the first sample is read. With no key, all are read and hashed.
+        masks: A folder of masks, paired with the images by path less extension.
+        drawn_on: What masks and boxes were drawn on, where an image has an EXIF orientation.
+        yolo: False reads a folder that holds images/ and labels/ as plain images.
+        root: Where the paths of a manifest or of COCO's JSON start.
+        encoding, path_column, mask_column: For a manifest.
+        label_column, image_field: Where the label and the image are, if their names are unusual.
+        cache: A folder to use in place of $XDG_CACHE_HOME/millrace or ~/.cache/millrace.
+        progress: By default a bar shows on a terminal and in a notebook. True or False decides;
+            a function is called with (stage, done, total), where a total of 0 is unknown.
+
+    Raises:
+        BadImagesError: Lists every image that cannot be used, after all have been tried.
+    """
+    options = {
+        **_resizing(size, min_side, max_side, fit),
+        "filter": filter_of(interpolation),
+        "channels": _checks.channels(channels),
+        "store": _checks.choice("store", store, ("automatic", "raw", "original")),
+        "on_bad": _checks.choice("on_bad", on_bad, ("fail", "skip")),
+        "drawn_on": _checks.choice("drawn_on", drawn_on, ("automatic", "upright", "stored")),
+        "yolo": _checks.flag("yolo", yolo),
+        "decoder": _checks.choice("decoder", decoder, _checks.DECODERS),
+        "threads": _checks.optional(_checks.integer, "threads", threads, 1) or 0,
+        "classes": _checks.optional(_checks.items, "classes", classes, _checks.text),
+    }
+    for name, path in {"output": output, "cache": cache, "masks": masks, "root": root}.items():
+        options[name] = _checks.optional(_checks.path, name, path)
+    for_manifests = {"encoding": encoding, "path_column": path_column, "mask_column": mask_column}
+    words = {"key": key, "label_column": label_column, "image_field": image_field}
+    for name, word in {**words, **for_manifests}.items():
+        options[name] = _checks.optional(_checks.text, name, word)
+    for_lists = {"masks": masks, "root": root, **for_manifests}
+
+    work = Work(progress)
+    is_file = _checks.is_path(source) and _tables.as_table(source) is None
+    if is_file or isinstance(source, Dataset):
+        _refuse("files, which are known by their content", key=key)
+    if is_file and _core.is_dataset(_checks.path("source", source)):
+        source = open_dataset(source, cache=cache, progress=progress)
+    if isinstance(source, Dataset):
+        _refuse("a dataset", **for_lists, label_column=label_column)
+        _refuse_to_replace(options["output"], source._files)
+        made = work.run(_core.prepare_source, work.job, options, source._source)
+    elif is_file:
+        listing = Path(os.fsdecode(_checks.path("source", source)))
+        kind = "coco" if listing.suffix.lower() == ".json" else "manifest"
+        if listing.is_dir():
+            kind = "folder"
+            _refuse("a folder", root=root)
+        if kind != "manifest":
+            _refuse("anything but a manifest", **for_manifests, label_column=label_column)
+        _refuse_to_replace(options["output"], [listing])
+        made = work.run(_core.prepare_path, work.job, options, listing, kind)
+    else:
+        _refuse("samples in Python", **for_lists)
+        rows = Rows(source, options["classes"], image_field, label_column)
+        options |= {"classes": rows.classes, "image_field": None, "expected": rows.expected}
+        if key is not None:
+            options["key"] = repr((key, image_field, label_column))
+        take = partial(work.on_caller, rows.take)
+        made = work.run(_core.prepare_rows, work.job, options, rows.fields, take)
+    return PreparedDataset(made[0], Path(made[1]), Report(*made[2:]))

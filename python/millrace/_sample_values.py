@@ -1,0 +1,102 @@
+"""The parts of a sample in Python, as the values that a record stores. Each result is a copy."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _checks
+from ._checks import Array
+
+
+def is_pillow(value: Any) -> bool:
+    return hasattr(value, "getbands")
+
+
+def is_picture(value: Any) -> bool:
+    """Whether it can only be an image: Pillow's, or Hugging Face's {"bytes": ..., "path": ...}."""
+    return is_pillow(value) or (isinstance(value, Mapping) and set(value) == {"bytes", "path"})
+
+
+def _file_bytes(value: Any) -> bytes | None:
+    if isinstance(value, Mapping) and is_picture(value):
+        value = value["bytes"] if value["bytes"] is not None else value["path"]
+    if isinstance(value, str | os.PathLike):
+        return Path(value).read_bytes()
+    return bytes(value) if isinstance(value, bytes | bytearray | memoryview) else None
+
+
+def image(value: Any) -> bytes | Array:
+    """An image file, or uint8 pixels as (height, width, channels)."""
+    if (contents := _file_bytes(value)) is not None:
+        return contents
+    if is_pillow(value):
+        if value.mode.startswith("I;16"):
+            value = (np.asarray(value) >> 8).astype(np.uint8)  # As a 16-bit PNG is decoded.
+        elif value.mode not in ("L", "RGB", "I", "F"):
+            value = value.convert("L" if value.mode in ("1", "LA") else "RGB")
+    pixels = _checks.array("an image", value)
+    if pixels.dtype.kind not in "biuf":
+        raise _checks.wrong_type("an image", "a Pillow image, an array, bytes or a path", value)
+    if pixels.dtype != np.uint8:
+        raise TypeError(
+            f"an image must be uint8, not {pixels.dtype}: leave ToTensor and Normalize to the Loader"
+        )
+    if pixels.ndim == 2:
+        pixels = pixels[:, :, None]
+    elif pixels.ndim == 3 and pixels.shape[0] in (1, 3, 4):
+        is_torch = hasattr(value, "detach")
+        if is_torch or pixels.shape[2] not in (1, 3, 4):
+            pixels = pixels.transpose(1, 2, 0)
+    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or pixels.size == 0:
+        raise ValueError(f"an image must be (height, width, 1, 3 or 4), not {pixels.shape}")
+    return pixels.copy()
+
+
+def mask(value: Any) -> bytes | Array:
+    """A PNG file, or uint8 or uint16 indices as (height, width, 1)."""
+    if (contents := _file_bytes(value)) is not None:
+        return contents
+    indices = _checks.array("a mask", value)
+    if indices.dtype.kind not in "biu":
+        raise TypeError(f"a mask must hold integers, not {indices.dtype}")
+    if indices.ndim == 3 and 1 in (indices.shape[0], indices.shape[2]):
+        indices = indices[:, :, 0] if indices.shape[2] == 1 else indices[0]
+    if indices.ndim != 2 or indices.size == 0:
+        raise ValueError(f"a mask must be (height, width), an index each, not {indices.shape}")
+    low, high = int(indices.min()), int(indices.max())
+    if low < 0 or high > 65535:
+        raise ValueError(
+            f"a mask's indices must be from 0 to 65535, not {low if low < 0 else high}"
+        )
+    wide = high > 255 or indices.dtype == np.uint16
+    return indices[:, :, None].astype(np.uint16 if wide else np.uint8, order="C")
+
+
+def numbers(name: str, value: Any, dtype: np.dtype[Any], shape: tuple[int | None, ...]) -> Array:
+    """An array of that type and shape, in which None is any extent."""
+    form = getattr(getattr(value, "format", None), "name", "XYXY")  # Of torchvision's boxes.
+    if form != "XYXY":
+        raise ValueError(f"boxes must be XYXY, not {form}")
+    values = _checks.array(name, value)
+    if values.size == 0 and shape[0] is None:
+        return np.zeros((0, *(extent or 0 for extent in shape[1:])), dtype)
+    kinds = "biuf" if dtype.kind == "f" else "biu"
+    if values.dtype.kind not in kinds:
+        raise TypeError(f'"{name}" must hold {dtype}, not {values.dtype}')
+    if values.ndim != len(shape) or any(
+        extent not in (None, found) for extent, found in zip(shape, values.shape, strict=True)
+    ):
+        wanted = str(shape).replace("None", "N")
+        raise ValueError(f'"{name}" must have the shape {wanted}, not {values.shape}')
+    converted = values.astype(dtype)
+    if dtype.kind != "f" and (converted != values).any():
+        raise ValueError(f'"{name}" has a value that {dtype} cannot hold')
+    return converted
+
+
+def plain(value: Any) -> Any:
+    """A Python number for one of NumPy or PyTorch, and anything else as it is."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value

@@ -1,0 +1,92 @@
+"""What every transform is, and the arguments that many share."""
+
+from __future__ import annotations
+
+import enum
+import secrets
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from . import _checks, _core, _sample_values
+from ._checks import Array
+
+
+class InterpolationMode(enum.Enum):
+    """torchvision's own, and Pillow's numbers, are accepted too."""
+
+    NEAREST = "nearest"
+    NEAREST_EXACT = "nearest-exact"
+    BILINEAR = "bilinear"
+    BICUBIC = "bicubic"
+
+
+Interpolation = InterpolationMode | str | int
+Fill = int | tuple[int, int, int] | list[int]
+
+
+def filter_of(interpolation: object) -> int:
+    value = getattr(interpolation, "value", interpolation)
+    if isinstance(value, int | str):
+        value = {0: "nearest", 2: "bilinear", 3: "bicubic", "nearest-exact": "nearest"}.get(
+            value, str(value)
+        )
+    return _checks.choice("interpolation", value, ("bilinear", "bicubic", "nearest"))
+
+
+def fill_of(fill: object) -> list[int]:
+    if isinstance(fill, dict):
+        raise TypeError("fill is the image's colour alone: the masks' is the Loader's mask_fill")
+    return _checks.spread("fill", 0 if fill is None else fill, 3, _checks.integer, 0, 255)
+
+
+def only(name: str, value: object, *supported: object) -> None:
+    """For an argument of torchvision's of which one meaning is implemented."""
+    if value not in supported:
+        raise ValueError(f"{name}={value!r} is not supported, only {supported[0]!r}")
+
+
+class Transform:
+    """A step of a `Loader`'s pipeline. It runs in the library, with no GIL."""
+
+    def __init__(self, kind: str, **settings: Any) -> None:
+        self._kind, self._settings = kind, settings
+        if type(self)._step is Transform._step and kind:
+            _core.step(kind, settings)  # So that a mistake is reported where it is made.
+
+    def _step(self, context: Context) -> _core.Step:
+        return _core.step(self._kind, self._settings)
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value!r}" for name, value in self._settings.items())
+        return f"<{type(self).__name__}({shown})>"
+
+    def __call__(self, image: Any, *, seed: int | None = None) -> Array:
+        """Transforms one image, in any form that `prepare` takes.
+
+        The result is (H, W, C), or (C, H, W) after `ToTensor`, `ToImage` or `Normalize`.
+        """
+        from ._pipeline import Pipeline
+
+        steps = Pipeline(self, None)
+        if steps.has_views or steps.mixed_classes is not None:
+            raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
+        pixels = _sample_values.image(image)
+        run = _core.to_floats if steps.gives_floats else _core.to_levels
+        result = run(
+            steps.views[0],
+            _core.decode(pixels) if isinstance(pixels, bytes) else pixels,
+            secrets.randbits(63) if seed is None else _checks.integer("seed", seed),
+        )
+        return result.transpose(2, 0, 1).copy() if steps.channels_first else result
+
+
+class Context:
+    """What a pipeline's steps share while they are made."""
+
+    def __init__(self, has_targets: bool) -> None:
+        self.has_targets = has_targets
+        self.functions: list[object] = []  # The library refers to them only weakly.
+
+
+Step = Transform | Callable[[Array], Any]
+Steps = Step | Iterable[Step]

@@ -1,0 +1,217 @@
+import gzip
+import json
+import os
+import shutil
+import threading
+
+import numpy as np
+from PIL import Image
+from support import FASHION_TEST, PHOTOS, Case, encoded, needs, needs_fashion, noise, program
+
+import millrace
+
+PIXELS = noise(4)
+ROCKET = PHOTOS / "space/rocket.jpg"
+
+
+class Files(Case):
+    def test_a_folder_is_prepared_once_and_shared_with_the_program(self):
+        data = millrace.prepare(PHOTOS, size=(20, 30), cache=self.folder)
+        self.assertEqual((len(data), data.classes), (6, ["everyday", "space"]))
+        self.assertEqual((data.report.decoded, data[0][0].shape), (6, (20, 30, 3)))
+        packed = program("pack", PHOTOS, "--size", "30x20", "--cache", self.folder)
+        self.assertEqual((packed["path"], packed["decoded"]), (str(data.path), 0))
+
+    def test_a_sample_is_what_pillow_decodes(self):
+        sample = millrace.prepare(PHOTOS)[-1]
+        self.assertEqual((sample[1], sample["name"]), (1, "space/rocket.jpg"))
+        self.assertNear(sample[0], np.asarray(Image.open(ROCKET)), 1)
+
+    def test_a_manifest_keeps_its_columns(self):
+        manifest = self.folder / "list.csv"
+        manifest.write_bytes(b"\xef\xbb\xbfpath,label,weight\r\nspace/rocket.jpg,up,0.5\r\n")
+        data = millrace.prepare(manifest, root=PHOTOS, min_side=8)
+        self.assertEqual((data.classes, data[0]["weight"]), (["up"], 0.5))
+        self.assertSame(next(iter(millrace.Loader(data))).field("weight"), [0.5])
+        with self.assertRaisesRegex(ValueError, "replace the input"):
+            millrace.prepare(manifest, root=PHOTOS, output=manifest)
+
+    def test_masks_and_coco_boxes_come_along(self):
+        for name in ("images", "masks"):
+            (self.folder / name).mkdir()
+        (self.folder / "images/a.png").write_bytes(encoded(PIXELS[0]))
+        (self.folder / "masks/a.png").write_bytes(encoded(PIXELS[1, :, :, 0]))
+        data = millrace.prepare(self.folder / "images", masks=self.folder / "masks")
+        self.assertSame(data[0][1], PIXELS[1, :, :, 0])
+        coco = {
+            "images": [{"id": 1, "file_name": "a.png", "width": 16, "height": 12}],
+            "annotations": [{"id": 1, "image_id": 1, "category_id": 3, "bbox": [1, 2, 3, 4]}],
+            "categories": [{"id": 3, "name": "cat"}],
+        }
+        (self.folder / "coco.json").write_text(json.dumps(coco))
+        data = millrace.prepare(self.folder / "coco.json", root=self.folder / "images")
+        self.assertEqual((data[0]["boxes"].tolist(), data.classes), ([[1, 2, 4, 6]], ["cat"]))
+
+    def test_bad_images_are_listed_or_skipped(self):
+        shutil.copy(ROCKET, self.folder / os.fsdecode(b"caf\xe9.jpg"))
+        (self.folder / "cut.jpg").write_bytes(ROCKET.read_bytes()[:2000])
+        with self.assertRaisesRegex(millrace.BadImagesError, "cut.jpg") as caught:
+            millrace.prepare(self.folder)
+        data = millrace.prepare(self.folder, on_bad="skip")
+        self.assertEqual(data.report.skipped, caught.exception.files)
+        self.assertEqual([os.fsencode(each["name"]) for each in data], [b"caf\xe9.jpg"])
+
+    def test_what_is_missing_or_wrong_is_an_exception(self):
+        for call in (millrace.open, millrace.prepare):
+            self.assertRaisesRegex(FileNotFoundError, "absent", call, self.folder / "absent")
+            self.assertRaises(TypeError, call, 3)
+        self.assertRaises(ValueError, millrace.open, ROCKET)
+        self.assertRaises(ValueError, millrace.open, [])
+
+    def test_an_output_opens_again_and_is_not_written_over_by_its_own_conversion(self):
+        path = self.folder / "out.mill"
+        millrace.prepare(PIXELS, output=path)
+        for options in ({}, {"storage": "streamed"}):
+            self.assertSame([image for image, _ in millrace.open(path, **options)], PIXELS)
+        with self.assertRaisesRegex(ValueError, "replace the input"):
+            millrace.prepare(millrace.open(path)[:2], output=path)
+
+    def test_views_of_a_dataset(self):
+        data = millrace.prepare(zip(PIXELS, range(4), strict=True))
+        self.assertEqual([label for _, label in data[::-2] + data.subset([0, 0])], [3, 1, 0, 0])
+        self.assertRaises(IndexError, data.__getitem__, 4)
+        self.assertRaises(ValueError, data.subset, [-1])
+
+    @needs_fashion
+    def test_mnist_opens_in_place(self):
+        last = np.frombuffer(gzip.decompress(FASHION_TEST.read_bytes())[-784:], np.uint8)
+        data = millrace.open(FASHION_TEST)
+        self.assertEqual(len(data), 10000)
+        self.assertSame(data[-1][0], last.reshape(28, 28, 1))
+
+    def test_progress_can_be_a_function(self):
+        calls = []
+        millrace.prepare(PHOTOS, cache=self.folder, progress=lambda *now: calls.append(now))
+        self.assertEqual(calls[-1][1], calls[-1][2])
+
+
+class Samples(Case):
+    def test_every_form_of_an_image_gives_its_pixels(self):
+        (self.folder / "a.png").write_bytes(encoded(PIXELS[0]))
+        forms = [PIXELS[0], np.asfortranarray(PIXELS[0]), PIXELS[0].transpose(2, 0, 1)]
+        forms += [Image.fromarray(PIXELS[0]).convert("RGBA"), self.folder / "a.png"]
+        forms += [encoded(PIXELS[0], "WEBP", lossless=True), encoded(PIXELS[0], "TIFF")]
+        self.assertSame([image for image, _ in millrace.prepare(forms)], [PIXELS[0]] * len(forms))
+
+    @needs("torch")
+    def test_a_torch_dataset_is_read_on_the_callers_thread(self):
+        import torch
+
+        threads = set()
+
+        class Endless(torch.utils.data.Dataset):
+            classes = ("a", "b")
+
+            def __len__(self):
+                return 600
+
+            def __getitem__(self, index):
+                threads.add(threading.current_thread())
+                return torch.tensor(PIXELS[index % 4]).permute(2, 0, 1), torch.tensor(index % 2)
+
+        data = millrace.prepare(Endless())
+        self.assertEqual((len(data), data.classes, data[599][1]), (600, ["a", "b"], 1))
+        self.assertSame(data[599][0], PIXELS[3])
+        self.assertEqual(threads, {threading.current_thread()})
+
+    def test_a_generator_may_reuse_its_buffer(self):
+        def frames(buffer):
+            for each in PIXELS:
+                buffer[:] = each
+                yield buffer
+
+        self.assertSame([image for image, _ in millrace.prepare(frames(PIXELS[0] * 0))], PIXELS)
+
+    def test_a_change_is_never_served_stale(self):
+        changed = PIXELS.copy()
+        changed[3, 0, 0, 0] ^= 1
+        self.assertEqual(millrace.prepare(PIXELS).path, millrace.prepare(list(PIXELS)).path)
+        self.assertSame(millrace.prepare(changed)[3][0], changed[3])
+        for label in (0, 1):
+            self.assertEqual(millrace.prepare([(PIXELS[0], label)])[0][1], label)
+
+    def test_a_known_key_spares_the_reading(self):
+        first = millrace.prepare(PIXELS, key="v1")
+        rest = iter(PIXELS)
+        self.assertEqual(millrace.prepare(rest, key="v1").path, first.path)
+        self.assertEqual(len(list(rest)), 3)
+        self.assertEqual(len(millrace.prepare(PIXELS[:2], key="v2")), 2)
+
+    def test_a_dict_keeps_all_its_fields(self):
+        mask = np.arange(12 * 16).reshape(12, 16) * 100
+        target = {
+            "boxes": [[1, 2, 3, 4]],
+            "labels": [7],
+            "masks": mask[None],
+            "note": "é",
+            "id": 2**40,
+        }
+        empty = {**target, "boxes": [], "labels": []}
+        first, second = millrace.prepare([(PIXELS[0], target), (PIXELS[1], empty)])
+        self.assertSame(first["mask"], mask)
+        self.assertEqual(
+            (first["boxes"].tolist(), first["box_labels"].tolist()), ([[1, 2, 3, 4]], [7])
+        )
+        self.assertEqual(
+            (second["boxes"].shape, second["note"], second["id"]), ((0, 4), "é", 2**40)
+        )
+
+    def test_a_palette_mask_keeps_its_indices(self):
+        mask = Image.fromarray(PIXELS[1, :, :, 0] % 21)
+        mask.putpalette(bytes(reversed(range(63))))
+        self.assertSame(millrace.prepare([(PIXELS[0], mask)])[0][1], PIXELS[1, :, :, 0] % 21)
+
+    def test_labels_may_be_names_reals_or_vectors(self):
+        self.assertEqual(millrace.prepare([(PIXELS[0], "b")], classes=["a", "b"])[0][1], 1)
+        for labels in ([0.5, 2], np.eye(2, dtype=np.float32)):
+            data = millrace.prepare(zip(PIXELS[:2], labels, strict=True))
+            self.assertSame(next(iter(millrace.Loader(data, shuffle=False)))[1], labels)
+
+    def test_a_wrong_sample_is_named(self):
+        good = (PIXELS[0], 0)
+        for sample, kind, words in [
+            ((PIXELS[0] / 255, 0), TypeError, "uint8, not float64"),
+            ((PIXELS, 0), ValueError, "height, width"),
+            ((None, 0), TypeError, "NoneType"),
+            ((PIXELS[0], 0.5), TypeError, "integer"),
+            ((PIXELS[0], "cat"), ValueError, "classes"),
+            (PIXELS[0], ValueError, "the first sample has"),
+            ((b"no image", 0), millrace.BadImagesError, ""),
+        ]:
+            with self.subTest(words), self.assertRaisesRegex(kind, f"sample 1.*{words}"):
+                millrace.prepare([good, sample])
+        self.assertRaisesRegex(ValueError, "no samples", millrace.prepare, [])
+
+    def test_the_iterables_own_exception_passes_through_and_leaves_no_file(self):
+        with self.assertRaises(ZeroDivisionError):
+            samples = ((PIXELS[0], 1 // (900 - n)) for n in range(999))
+            millrace.prepare(samples, output=self.folder / "out.mill")
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    @needs("pyarrow")
+    def test_hugging_faces_parquet_keeps_its_jpeg_bytes_and_class_names(self):
+        import pyarrow
+        from pyarrow import parquet
+
+        rows = [
+            {"img": {"bytes": encoded(each, "JPEG"), "path": None}, "label": 1} for each in PIXELS
+        ]
+        notes = {"info": {"features": {"label": {"names": ["cat", "dog"], "_type": "ClassLabel"}}}}
+        table = pyarrow.Table.from_pylist(rows, metadata={"huggingface": json.dumps(notes)})
+        path = self.folder / "train.parquet"
+        parquet.write_table(table, path, row_group_size=3)
+        for source in (path, [path], table, parquet.ParquetFile(path)):
+            data = millrace.prepare(source)
+            stored = [data.read(index, decode=False)["image"] for index in range(len(data))]
+            self.assertEqual(stored, [row["img"]["bytes"] for row in rows])
+            self.assertEqual(data.classes, ["cat", "dog"])
