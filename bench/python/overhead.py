@@ -97,7 +97,7 @@ def compare_calls(scratch: Path) -> None:
 
 
 def compare_steps(path: Path) -> None:
-    functions = {
+    functions: dict[str, list[Any]] = {
         "None": [],
         "A function that returns its argument": [lambda image: image],
         "`255 - image`": [lambda image: 255 - image],

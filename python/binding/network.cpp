@@ -115,8 +115,9 @@ class any_network {
     const auto measure = [&](const auto& network) { return network.profile(given.get(), 1); };
     nb::list all;
     for (const mr::layer_profile& layer : released([&] { return std::visit(measure, held_); })) {
-      all.append(nb::make_tuple(text(layer.name), text(layer.operation), layer.output_shape,
-                                layer.seconds, text(to_string(layer.precision)),
+      all.append(nb::make_tuple(text(layer.name), text(layer.operation),
+                                nb::tuple{nb::cast(layer.output_shape)}, layer.seconds,
+                                text(to_string(layer.precision)),
                                 layer.plan ? text(to_string(layer.plan->kernel)) : nb::none(),
                                 layer.plan ? nb::cast(layer.plan->sparsity) : nb::none()));
     }

@@ -5,13 +5,13 @@ import numbers
 import operator
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 PathLike = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Size = int | Sequence[int]
 

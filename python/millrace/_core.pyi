@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-_Array = NDArray[Any]
-_Settings = dict[str, Any]
-_Ports = list[tuple[str, str, list[int | None]]]
+_Array: TypeAlias = NDArray[Any]
+_Settings: TypeAlias = dict[str, Any]
+_Ports: TypeAlias = list[tuple[str, str, list[int | None]]]
 # The records, their path, and the members of a Report.
-_Prepared = tuple[Source, str, int, int, int, list[tuple[str, str]], list[str]]
+_Prepared: TypeAlias = tuple[Source, str, int, int, int, list[tuple[str, str]], list[str]]
 
 version: str
 

@@ -174,7 +174,7 @@ class Loader:
         return {"state": self._loader.state(*self._reached)}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """The next pass is then the rest of that epoch. Another dataset, order or seed is refused."""
+        """The next pass is then the rest of that epoch. The data, order and seed must agree."""
         if not isinstance(state_dict, Mapping):
             raise _checks.wrong_type("state_dict", "a dict from Loader.state_dict", state_dict)
         if "state" not in state_dict:

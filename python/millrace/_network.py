@@ -43,7 +43,7 @@ def _ports(described: list[tuple[str, str, list[int | None]]], shaped: bool) -> 
 
 def _in_order(ports: Sequence[Port], given: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
     if len(given) == 1 and isinstance(given[0], Mapping):
-        given, named = (), {**given[0], **named}
+        return _in_order(ports, (), {**given[0], **named})
     rest = [port.name for port in ports[len(given) :]]
     if len(given) > len(ports) or set(rest) != set(named):
         names = ", ".join(port.name for port in ports)
@@ -151,10 +151,16 @@ class Network:
     def profile(self, /, *arrays: Any, calls: int = 3) -> list[Layer]:
         """Each step of a call on these inputs, with its best time in `calls` calls."""
         inputs = _inputs(self.inputs, arrays, {})
-        best: list[Layer] = []
-        for _ in range(_checks.integer("calls", calls, 1)):  # One at a time, for Ctrl-C.
-            measured = self._network.profile(inputs)
-            now = [Layer(name, kind, tuple(shape), *rest) for name, kind, shape, *rest in measured]
-            pairs = zip(best or now, now, strict=True)
-            best = [min(pair, key=lambda layer: layer.seconds) for pair in pairs]
-        return best
+        count, work = _checks.integer("calls", calls, 1), Work()
+
+        def measure() -> list[Layer]:
+            best: list[Layer] = []
+            for _ in range(count):
+                now = [Layer(*layer) for layer in self._network.profile(inputs)]
+                pairs = zip(best or now, now, strict=True)
+                best = [min(pair, key=lambda layer: layer.seconds) for pair in pairs]
+                if work.abandoned:
+                    break
+            return best
+
+        return work.run(measure)

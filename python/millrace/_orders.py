@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -33,7 +33,9 @@ class Weighted:
     num_samples: int | None = None
 
 
-Order = Literal["shuffled", "sequential", "windowed"] | Windowed | Weighted | Sequence[int] | Array
+Order: TypeAlias = (
+    Literal["shuffled", "sequential", "windowed"] | Windowed | Weighted | Sequence[int] | Array
+)
 
 
 def order_settings(order: Order, samples: int) -> dict[str, Any]:

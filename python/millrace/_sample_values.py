@@ -42,7 +42,7 @@ def image(value: Any) -> bytes | Array:
         raise _checks.wrong_type("an image", "a Pillow image, an array, bytes or a path", value)
     if pixels.dtype != np.uint8:
         raise TypeError(
-            f"an image must be uint8, not {pixels.dtype}: leave ToTensor and Normalize to the Loader"
+            f"an image must be uint8, not {pixels.dtype}: ToTensor belongs in the Loader"
         )
     if pixels.ndim == 2:
         pixels = pixels[:, :, None]

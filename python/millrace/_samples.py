@@ -43,7 +43,9 @@ def _iterate(source: Any) -> Iterator[Any]:
     if not hasattr(source, "__getitem__"):
         raise _checks.wrong_type("source", "a path, a Dataset, or an iterable of samples", source)
     # Many a torch Dataset raises no IndexError at its end.
-    return (source[at] for at in range(len(source))) if isinstance(source, Sized) else iter(source)
+    if hasattr(source, "__len__"):
+        return (source[at] for at in range(len(source)))
+    return (sample for sample in source)
 
 
 def _parts(sample: Any) -> Mapping[str, Any]:

@@ -56,13 +56,13 @@ class Work:
         self.job = _core.Job()
         self._display = _display_for(progress)
         self._requests: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._abandoned = False
+        self.abandoned = False
 
     def on_caller(self, function: Callable[[], T]) -> T:
         """For the working thread. A user's iterator may be tied to the thread that made it."""
         answer: queue.SimpleQueue[T] = queue.SimpleQueue()
         self._requests.put(lambda: answer.put(function()))
-        while not self._abandoned:
+        while not self.abandoned:
             with suppress(queue.Empty):
                 return answer.get(timeout=TICK)
         raise InterruptedError
@@ -82,7 +82,7 @@ class Work:
             thread.start()
             self._serve(outcome.done)
         except BaseException:
-            self._abandoned = True
+            self.abandoned = True
             self.job.stop()
             with suppress(RuntimeError):  # It never started.
                 thread.join(0.5)

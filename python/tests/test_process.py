@@ -22,7 +22,8 @@ class Process(Case):
         return done.stdout
 
     def interrupted(self, setup, work):
-        source = f"{setup}\nprint(flush=True)\ntry:\n {work}\nexcept KeyboardInterrupt:\n print('stop', flush=True)"
+        source = f"{setup}\nprint(flush=True)\ntry:\n {work}\n"
+        source += "except KeyboardInterrupt:\n print('stop', flush=True)"
         with subprocess.Popen(script(source), stdout=subprocess.PIPE, text=True) as child:
             try:
                 child.stdout.readline()
@@ -109,7 +110,7 @@ class Exit(Process):
             self.finishes(f"{DATA}batches = iter({loader})\nnext(batches)")
 
     def test_with_a_step_that_never_returns(self):
-        step = "lambda image: time.sleep(0 if threading.current_thread().name == 'MainThread' else 999)"
+        step = "lambda image: time.sleep(999 * (threading.get_native_id() != os.getpid()))"
         self.finishes(
             f"{DATA}step = {step}\n"
             "batches = iter(millrace.Loader(data, [T.Resize((8, 8)), lambda x: step(x) or x]))\n"
