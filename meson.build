@@ -79,19 +79,27 @@ endif
 subdir('src')
 meson.override_dependency('millrace-compiled', millrace_compiled_dep)
 
-if not meson.is_subproject()
+if not (meson.is_subproject() or get_option('python'))
   subdir('packaging')
 endif
 
-if developer.allowed()
+if developer.allowed() or get_option('python')
   strict_dep = declare_dependency(compile_args: warnings, dependencies: millrace_compiled_dep)
   jpeg_dep = dependency('libjpeg', include_type: 'system', required: not meson.is_cross_build())
   # One translation unit for each program, since parsing xtensor is most of the compile time.
   unity = ['unity=on', 'unity_size=100']
+endif
 
+if developer.allowed()
   subdir('tests')
   if not meson.is_cross_build()
     subdir('examples')
     subdir('bench')
   endif
+elif get_option('python')
+  subdir('examples/cli')
+endif
+
+if get_option('python')
+  subdir('python')
 endif

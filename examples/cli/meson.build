@@ -17,6 +17,7 @@ millrace_program = executable('millrace', cli_sources,
   dependencies: [strict_dep, jpeg_dep, dependency('CLI11', include_type: 'system'),
                  dependency('nlohmann_json', include_type: 'system')],
   override_options: unity,
+  install: get_option('python'),
 )
 
 # Debian's own Python, which has the NumPy and Pillow that give these tests their expected values.

@@ -84,7 +84,7 @@ struct chosen_loader final : any_loader {
     return nb::cast(running_epoch<value>{joining{released([&] { return loader.resume(from); })}});
   }
   mr::loader_state state_at(std::uint64_t epoch) const override { return loader.state_at(epoch); }
-  std::size_t batches() const override { return loader.batches(); }
+  std::size_t batches() const override { return loader.epoch(0).batches(); }
   mr::loader_times times() const override { return loader.times(); }
 };
 
@@ -148,7 +148,7 @@ class loader_handle {
   [[nodiscard]] nb::object epoch(std::uint64_t number, std::uint64_t consumed) const {
     return loader().resume(state_at(number, consumed));
   }
-  [[nodiscard]] std::size_t batches() const { return loader().batches(); }
+  [[nodiscard]] std::size_t batches() const { return released([this] { return loader().batches(); }); }
   [[nodiscard]] std::string state(std::uint64_t number, std::uint64_t consumed) const {
     return state_at(number, consumed).to_string();
   }

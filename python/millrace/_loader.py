@@ -151,10 +151,13 @@ class Loader:
         self._next = (0, 0)  # The epoch of the next pass, and its samples that are consumed.
         self._reached = (0, 0)  # The same, as of the last batch that was handed out.
         self._passes = 0
+        self._length: int | None = None
 
     def __len__(self) -> int:
         """This rank's batches in a whole epoch."""
-        return self._loader.batches()
+        if self._length is None:
+            self._length = self._loader.batches()
+        return self._length
 
     @property
     def epoch(self) -> int:
