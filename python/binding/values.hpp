@@ -37,7 +37,8 @@ nb::object array(const T* data, const extents& shape, nb::handle owner = {}) {
                                     owner,
                                     nullptr,
                                     nb::dtype<T>()};
-  return nb::cast(view, owner.is_valid() ? nb::rv_policy::reference : nb::rv_policy::copy);
+  if (owner.is_valid()) return nb::cast(view, nb::rv_policy::reference);
+  return nb::cast(view, nb::rv_policy::copy);
 }
 
 /// The same for an xtensor.

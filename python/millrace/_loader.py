@@ -1,5 +1,6 @@
 """The loader."""
 
+import sys
 import warnings
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
@@ -29,6 +30,9 @@ def _place(rank: int | None, world_size: int | None, threads: int | None) -> dic
     if (rank is None) != (world_size is None):
         raise ValueError("give both rank and world_size, or neither")
     found_rank, found_world, share = _core.placement()
+    group = sys.modules.get("torch.distributed")
+    if group and group.is_available() and group.is_initialized():  # Perhaps with no launcher.
+        found_rank, found_world = group.get_rank(), group.get_world_size()
     return {
         "rank": found_rank if rank is None else _checks.integer("rank", rank),
         "world": found_world if rank is None else _checks.integer("world_size", world_size, 1),
@@ -62,8 +66,8 @@ class Loader:
         drop_last: Leaves out a last batch that is short.
         tensors: "torch" gives PyTorch tensors in place of NumPy arrays. Neither is a copy.
         pin_memory: Gives PyTorch tensors in pinned memory, copied there on a further thread.
-        rank, world_size: By default those of torchrun, mpirun or srun. `rank=0, world_size=1`
-            gives this process all of the data.
+        rank, world_size: By default those of torch.distributed, torchrun, mpirun or srun.
+            `rank=0, world_size=1` gives this process all of the data.
         remainder: For samples that do not divide among ranks. "pad" repeats some and counts them
             in `Batch.padding`, "drop" leaves them out, and "uneven" lets ranks differ by one.
         channels: 3 for RGB or 1 for grey, whatever is stored.

@@ -166,6 +166,12 @@ class Orders(Loading):
                     seen += batch.indices[: len(batch.indices) - batch.padding].tolist()
         self.assertEqual(sorted(seen), list(range(50)))
 
+    @needs("torch")
+    def test_ranks_come_from_a_process_group_with_no_launcher(self):
+        group = {"is_initialized": lambda: True, "get_rank": lambda: 1, "get_world_size": lambda: 2}
+        with mock.patch.multiple("torch.distributed", **group):
+            self.assertEqual(order_of(self.loader(shuffle=False)), list(range(1, 50, 2)))
+
 
 class Resuming(Loading):
     def test_a_state_gives_the_rest_of_the_epoch_and_then_the_next(self):
