@@ -84,7 +84,7 @@ struct chosen_loader final : any_loader {
     return nb::cast(running_epoch<value>{joining{released([&] { return loader.resume(from); })}});
   }
   mr::loader_state state_at(std::uint64_t epoch) const override { return loader.state_at(epoch); }
-  std::size_t batches() const override { return loader.epoch(0).batches(); }
+  std::size_t batches() const override { return loader.batches(0); }
   mr::loader_times times() const override { return loader.times(); }
 };
 
