@@ -148,7 +148,9 @@ class loader_handle {
   [[nodiscard]] nb::object epoch(std::uint64_t number, std::uint64_t consumed) const {
     return loader().resume(state_at(number, consumed));
   }
-  [[nodiscard]] std::size_t batches() const { return released([this] { return loader().batches(); }); }
+  [[nodiscard]] std::size_t batches() const {
+    return released([this] { return loader().batches(); });
+  }
   [[nodiscard]] std::string state(std::uint64_t number, std::uint64_t consumed) const {
     return state_at(number, consumed).to_string();
   }

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 
-from support import MODEL, PHOTOS, Case, script
+from support import MODEL, PHOTOS, Case, needs, script
 
 DATA = f"data = millrace.prepare({str(PHOTOS)!r})\n"
 LONG_ORDER = "order=[0, 1, 2] * 100_000"
@@ -54,9 +54,19 @@ class CtrlC(Process):
     def test_it_stops_preparing_a_dataset(self):
         self.interrupted(DATA, "millrace.prepare(data.subset([0, 1] * 10**5), size=8)")
 
-    def test_it_stops_a_network(self):
-        setup = NETWORK + "images = np.ones((4000, 1, 28, 28), np.float32)"
-        self.interrupted(setup, "while True: network(images)")
+    @needs("onnx")
+    def test_it_stops_one_long_call_of_a_network(self):
+        from onnx import TensorProto, helper
+
+        nodes = [helper.make_node("Softmax", [f"x{n}"], [f"x{n + 1}"]) for n in range(2000)]
+        ends = [
+            helper.make_tensor_value_info(n, TensorProto.FLOAT, [None]) for n in ("x0", "x2000")
+        ]
+        graph = helper.make_graph(nodes, "chain", ends[:1], ends[1:])
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        (self.folder / "chain.onnx").write_bytes(model.SerializeToString())
+        setup = f"network = millrace.Network({str(self.folder / 'chain.onnx')!r})"
+        self.interrupted(setup, "network(np.ones(1 << 22, np.float32))")
 
 
 class Gil(Process):

@@ -1,22 +1,54 @@
+import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
 
-from support import ROOT, Case, needs, needs_fashion
+from support import PHOTOS, ROOT, Case, needs, needs_fashion, noise
+
+import millrace
 
 TUTORIALS = ROOT / "examples/python"
 
 
-@needs_fashion
-class Tutorials(Case):
-    def output_of(self, *arguments):
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+class Scripts(Case):
+    def output_of(self, *arguments, folder=ROOT):
+        command = [sys.executable, *map(str, arguments)]
+        local = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
         done = subprocess.run(
-            [sys.executable, *map(str, arguments)], capture_output=True, text=True, check=False
+            command, cwd=folder, env=local, capture_output=True, text=True, check=False
         )
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
 
+
+class Manual(Scripts):
+    def test_the_python_page_runs(self):
+        printed = self.output_of("-c", "".join(blocks("python.md", "python")))
+        self.assertRegex(printed, r"(?s)\(6, 3, 224, 224\).* int8 sparse")
+
+    @needs("torch")
+    def test_the_migrated_scripts_run(self):
+        for part in ("train", "val"):
+            shutil.copytree(PHOTOS, self.folder / part)
+        millrace.prepare(
+            [(image, 0) for image in noise(70)], output=self.folder / "train.beton"
+        )  # Told by content.
+        from_torch, from_ffcv = (
+            re.sub(r"^-.*\n|^[+ ]", "", diff, flags=re.MULTILINE)
+            for diff in blocks("migrating.md", "diff")
+        )
+        self.assertIn("6 of 6", self.output_of("-c", from_torch, folder=self.folder))
+        self.assertIn("[64, 3, 224, 224]", self.output_of("-c", from_ffcv, folder=self.folder))
+
+
+@needs_fashion
+class Tutorials(Scripts):
     @needs("torch", "onnx", "onnxruntime")
     def test_a_pruned_model_learns_and_runs_as_in_onnx_runtime(self):
         script = TUTORIALS / "train_prune_quantize.py"
@@ -34,6 +66,7 @@ class Tutorials(Case):
                 port = free.getsockname()[1]
             launch = ["-m", "torch.distributed.run", "--nproc_per_node", 2]
             launch += ["--master_addr", "127.0.0.1", "--master_port", port]
+            launch += ["--redirects", 1, "--tee", 1]  # Debian 12's torchrun fails without them.
             script = TUTORIALS / "resume_on_ranks.py"
             return self.output_of(*launch, script, self.folder / "run.pt", *arguments)
 
