@@ -68,8 +68,18 @@ step erased(Transform made) {
 step resize_step(const settings& given) {
   const mr::resize_options how{.filter = filter_of(given)};
   if (given["size"]) return erased(mr::resize::exact(given["size"].size(), how));
-  if (given["longer"]) return erased(mr::resize::longer_side(given["longer"].count(), how));
-  return erased(mr::resize::shorter_side(given["shorter"].count(), how));
+  if (!given["shorter"]) return erased(mr::resize::longer_side(given["longer"].count(), how));
+  const std::size_t side = given["shorter"].count();
+  if (!given["longer"]) return erased(mr::resize::shorter_side(side, how));
+  return erased([side, most = given["longer"].count(), how](mr::canvas& picture) {
+    const auto [width, height] = picture.size();
+    const std::size_t wanted = side * std::max(width, height) / std::min(width, height);
+    const std::size_t longer = std::min(wanted, most);
+    const std::size_t shorter = std::max<std::size_t>(side * longer / wanted, 1);
+    picture.resize(
+        width > height ? mr::image_size{longer, shorter} : mr::image_size{shorter, longer},
+        how.filter);
+  });
 }
 
 std::optional<step> geometric_step(const std::string& kind, const settings& s) {

@@ -40,6 +40,8 @@ def integer(name: str, value: Any, least: int = 0, most: int = LARGEST) -> int:
 
 
 def real(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise wrong_type(name, "a number", value)
     if not (math.isfinite(value) and least <= float(value) <= most):
@@ -81,7 +83,7 @@ def path(name: str, value: Any) -> bytes:
         raise wrong_type(name, "a path", value)
     encoded = os.fsencode(value)
     if not encoded or b"\0" in encoded:
-        raise ValueError(f"{name} must be a path, not {value!r}")
+        raise ValueError(f"{name} must be a path, not {value!r:.80}")
     return os.path.expanduser(encoded)  # noqa: PTH111
 
 

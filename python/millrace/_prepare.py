@@ -66,6 +66,11 @@ def _refuse_to_replace(output: bytes | None, inputs: Sequence[PathLike]) -> None
             raise ValueError(f"the output would replace the input {name}; name another file")
 
 
+def _names_datasets(source: Any) -> bool:
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    return isinstance(first, str | os.PathLike) and _core.is_dataset(_checks.path("source", first))
+
+
 def prepare(
     source: Any,
     *,
@@ -98,7 +103,7 @@ def prepare(
 
     Args:
         source: A folder of class folders, a YOLO folder, a manifest, COCO's JSON, Parquet files, a
-            `Dataset` or its file, or any iterable or indexable of samples, such as a torch Dataset
+            `Dataset` or its files, or any iterable or indexable of samples, such as a torch Dataset
             or a pyarrow table. A sample is an image, (image, target), or a dict with "image" and
             any of "label", "mask", "boxes", "box_labels", "points" and further fields. An image is
             Pillow's, a uint8 array, the bytes of a file, or a path.
@@ -145,11 +150,11 @@ def prepare(
     for_lists = {"masks": masks, "root": root, **for_manifests}
 
     work = Work(progress)
+    if _names_datasets(source):
+        source = open_dataset(source, cache=cache, progress=progress)
     is_file = _checks.is_path(source) and _tables.as_table(source) is None
     if is_file or isinstance(source, Dataset):
         _refuse("files, which are known by their content", key=key)
-    if is_file and _core.is_dataset(_checks.path("source", source)):
-        source = open_dataset(source, cache=cache, progress=progress)
     if isinstance(source, Dataset):
         _refuse("a dataset", **for_lists, label_column=label_column)
         _refuse_to_replace(options["output"], source._files)

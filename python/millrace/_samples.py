@@ -38,6 +38,10 @@ class Field:
 def _iterate(source: Any) -> Iterator[Any]:
     if isinstance(source, Mapping):
         raise TypeError(f"source is a mapping: choose one of {', '.join(map(repr, source))}")
+    if getattr(source, "ndim", 0) == 3 and source.shape[2] in (3, 4):
+        raise ValueError(
+            "source looks like one image: give a list, or (N, height, width, channels)"
+        )
     if isinstance(source, Iterable):
         return iter(source)
     if not hasattr(source, "__getitem__"):
@@ -57,7 +61,7 @@ def _parts(sample: Any) -> Mapping[str, Any]:
         return {"image": sample}
     if len(sample) not in (1, 2):
         raise ValueError(f"it has {len(sample)} parts: give (image, target), or a dict of them")
-    if len(sample) == 1:
+    if len(sample) == 1 or sample[1] is None:
         return {"image": sample[0]}
     image, target = sample
     if isinstance(target, Mapping) and not values.is_picture(target):
@@ -105,7 +109,10 @@ def _label_field(classes: list[str] | None) -> Field:
                 cure = "is not among the classes" if classes else "is a name: give `classes`"
                 raise ValueError(f"the label {value!r} {cure}")
             return numbers[value]
-        return _integer("the label", value)
+        number = _integer("the label", value)
+        if classes and number >= len(classes):
+            raise ValueError(f"the label is {number}, but there are {len(classes)} classes")
+        return number
 
     return Field("label", "integer", convert)
 

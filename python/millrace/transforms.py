@@ -91,7 +91,7 @@ def _point(name: str, value: Sequence[float] | None) -> list[float] | None:
 
 
 class Resize(Transform):
-    """One number is the shorter side, and two are the size. With None, `max_size` is the longer."""
+    """One number is the shorter side, and two are the size. `max_size` caps the longer side."""
 
     def __init__(
         self,
@@ -101,15 +101,17 @@ class Resize(Transform):
         antialias: bool | None = True,
     ) -> None:
         only("antialias", antialias, True, None)
-        if (size is None) == (max_size is None):
-            raise ValueError("Resize takes either size or max_size")
+        if size is None and max_size is None:
+            raise ValueError("Resize needs size or max_size")
         sides = None if size is None else _checks.size("size", size)
         exact = size is not None and np.size(size) == 2
+        if sides and max_size is not None and (exact or max_size <= sides[0]):
+            raise ValueError("max_size needs a size that is one number, and smaller")
         super().__init__(
             "resize",
             size=sides if exact else None,
             shorter=sides[0] if sides and not exact else None,
-            longer=_checks.optional(_checks.integer, "max_size", max_size, 1),
+            longer=_checks.optional(_checks.integer, "max_size", max_size, 1, _checks.LARGEST_SIDE),
             filter=filter_of(interpolation),
         )
 

@@ -73,6 +73,7 @@ class Files(Case):
         millrace.prepare(PIXELS, output=path)
         for options in ({}, {"storage": "streamed"}):
             self.assertSame([image for image, _ in millrace.open(path, **options)], PIXELS)
+        self.assertEqual(len(millrace.prepare([path, path], size=2)), 8)
         with self.assertRaisesRegex(ValueError, "replace the input"):
             millrace.prepare(millrace.open(path)[:2], output=path)
 
@@ -191,6 +192,10 @@ class Samples(Case):
             with self.subTest(words), self.assertRaisesRegex(kind, f"sample 1.*{words}"):
                 millrace.prepare([good, sample])
         self.assertRaisesRegex(ValueError, "no samples", millrace.prepare, [])
+        self.assertRaisesRegex(ValueError, "one image", millrace.prepare, PIXELS[0])
+        self.assertRaisesRegex(
+            ValueError, "1 classes", millrace.prepare, [(PIXELS[0], 1)], classes=["a"]
+        )
 
     def test_the_iterables_own_exception_passes_through_and_leaves_no_file(self):
         with self.assertRaises(ZeroDivisionError):

@@ -23,6 +23,7 @@ class Meanings(Case):
             (T.Resize((10, 20)), FIRST.resize((20, 10), Image.BILINEAR)),
             (T.Resize(12, T.InterpolationMode.BICUBIC), FIRST.resize((16, 12), Image.BICUBIC)),
             (T.Resize(None, "nearest", max_size=16), FIRST.resize((16, 12), Image.NEAREST)),
+            (T.Resize(15, max_size=16), FIRST.resize((16, 12), Image.BILINEAR)),
             (T.CenterCrop((10, 20)), FIRST.crop((6, 7, 26, 17))),
             (T.Pad((1, 2), (9, 8, 7)), ImageOps.expand(FIRST, (1, 2), (9, 8, 7))),
             (T.RandomCrop((30, 36), (1, 2, 3, 4)), ImageOps.expand(FIRST, (1, 2, 3, 4))),
