@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import xxhash
 from PIL import Image, ImageFilter
 
 import millrace
@@ -22,7 +23,7 @@ from millrace import transforms as T
 PROGRAM = os.environ.get("MILLRACE_PROGRAM") or Path(sys.executable).with_name("millrace")
 FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 MODEL = "examples/models/fashion_mnist.onnx"
-TURNS, THREADS = 7, 2
+TURNS, THREADS = 5, 2
 CROP = [T.RandomResizedCrop(224), T.RandomHorizontalFlip()]
 IMAGENET = T.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
 
@@ -54,25 +55,21 @@ def program_rate(job: Job) -> float:
     return float(sum(each["samples"] for each in epochs) / sum(each["seconds"] for each in epochs))
 
 
-def same_bits(job: Job, scratch: Path) -> bool:
-    program("load", job.path, *job.flags.split(), "--save", scratch / "saved")
-    saved, start = np.load(scratch / "saved/images.npy", mmap_mode="r"), 0
+def same_bits(job: Job) -> bool:
+    digest = xxhash.xxh3_128()
     for images, _ in millrace.Loader(millrace.open(job.path), job.steps):
-        if images.tobytes() != saved[start : start + len(images)].tobytes():
-            return False
-        start += len(images)
-    return start == len(saved)
+        digest.update(images)
+    (epoch,) = program("load", job.path, *job.flags.split(), "--trace")["epochs"]
+    return bool(epoch["digest"] == digest.hexdigest())
 
 
-def compare_loading(jobs: list[Job], scratch: Path) -> None:
+def compare_loading(jobs: list[Job]) -> None:
     print("| Batches of 64 | Python, images/s | Over the program | Same bits |\n|---|--:|--:|---|")
     for job in jobs:
         turns = [(python_rate(job), program_rate(job)) for _ in range(TURNS)]
         ours, programs = zip(*turns, strict=True)
         cells = [job.name, spread(ours, 0), spread(ratios(ours, programs), 2)]
-        print(
-            "|", " | ".join([*cells, "yes" if same_bits(job, scratch) else "NO"]), "|", flush=True
-        )
+        print("|", " | ".join([*cells, "yes" if same_bits(job) else "NO"]), "|", flush=True)
 
 
 def best_seconds(call: Callable[[], object], repeats: int) -> float:
@@ -119,12 +116,12 @@ def main() -> None:
     photos = millrace.prepare(CORPUS / "web").path
     crop, padded = "--crop random-resized:224 --flip", [T.RandomCrop(28, 2), CROP[1]]
     jobs = [
-        Job("JPEG, random crop to 224", photos, CROP, crop, 3),
-        Job("The same, normalised", photos, [*CROP, IMAGENET], crop + " --normalize", 3),
+        Job("JPEG, random crop to 224", photos, CROP, crop, 2),
+        Job("The same, normalised", photos, [*CROP, IMAGENET], crop + " --normalize", 2),
         Job("Fashion-MNIST, padded crop", FASHION, padded, "--crop padded:28:2 --flip", 10),
     ]
+    compare_loading(jobs)
     with TemporaryDirectory() as folder:
-        compare_loading(jobs, Path(folder))
         compare_calls(Path(folder))
     compare_steps(photos)
 
