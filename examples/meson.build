@@ -26,6 +26,8 @@ foreach name, extra_dependencies : {
   '12_copy': [],
   '13_detection': [],
   '14_int8': [],
+  '15_segmentation': [],
+  '16_boxes': [],
 }
   tutorial = executable(name, name + '.cpp', dependencies: [strict_dep, extra_dependencies])
   test(name, tutorial, suite: 'tutorials', workdir: meson.project_source_root(), env: tutorial_env,
