@@ -228,7 +228,7 @@ struct infer_command {
     if (!output_path.empty())
       write_output(output_path, xt::adapt(all.values, all.shape), loaded.net.outputs()[0].kind);
 
-    const std::string steps = fitted.transforms.pipeline<float>().add(fitted.scaling()).describe();
+    const std::string steps = fitted.transforms.pipeline(fitted.scaling()).describe();
     result.data["preprocessing"] = steps;
     all.write(result, has_other_results || all.top.count != 0);
     result.text = "Preprocessing: " + steps + "\n" + result.text;
