@@ -56,17 +56,17 @@ auto released(const Work& work) {
 class with_gil {
  public:
   with_gil() noexcept {
-    ++inside_;
-    ++inside_here_;
-    entered_ = !exiting_;
+    ++inside;
+    ++inside_here;
+    entered_ = !exiting;
     if (entered_) state_ = park_if_ended(PyGILState_Ensure);
   }
   with_gil(const with_gil&) = delete;
   with_gil& operator=(const with_gil&) = delete;
   ~with_gil() {
     if (entered_) PyGILState_Release(state_);
-    --inside_here_;
-    --inside_;
+    --inside_here;
+    --inside;
   }
 
   explicit operator bool() const noexcept { return entered_; }
@@ -74,21 +74,21 @@ class with_gil {
   /// Lets no more threads in, and gives those inside a second to leave.
   static void close() {
     const without_gil scope;
-    exiting_ = true;
-    for (int waits = 0; inside_ != 0 && waits < 1000; ++waits) {
+    exiting = true;
+    for (int waits = 0; inside != 0 && waits < 1000; ++waits) {
       std::this_thread::sleep_for(std::chrono::milliseconds{1});
     }
   }
 
-  static void forget_other_threads() noexcept { inside_ = inside_here_; }
+  static void forget_other_threads() noexcept { inside = inside_here; }
 
   /// Whether waiting for the workers might never end: this is one of them, or one will not return.
-  static bool cannot_join() noexcept { return inside_here_ != 0 || (exiting_ && inside_ != 0); }
+  static bool cannot_join() noexcept { return inside_here != 0 || (exiting && inside != 0); }
 
  private:
-  static inline std::atomic<bool> exiting_{false};
-  static inline std::atomic<int> inside_{0};
-  static inline thread_local int inside_here_ = 0;
+  static inline std::atomic<bool> exiting{false};
+  static inline std::atomic<int> inside{0};
+  static inline thread_local int inside_here = 0;
   bool entered_;
   PyGILState_STATE state_{};
 };

@@ -61,7 +61,8 @@ std::vector<T> vector_of(nb::handle values) {
 
 /// File names need not be UTF-8, so other bytes are kept as `os.fsdecode` keeps them.
 inline nb::object text(std::string_view bytes, const char* errors = "surrogateescape") {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), errors));
+  const std::span letters{bytes};
+  return nb::steal(PyUnicode_DecodeUTF8(letters.data(), std::ssize(letters), errors));
 }
 
 inline nb::list texts(const std::vector<std::string>& all) {
