@@ -35,4 +35,3 @@ foreach name, extra_dependencies : {
 endforeach
 
 subdir('mpi')
-subdir('pytorch')
