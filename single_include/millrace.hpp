@@ -28,7 +28,7 @@
 #define MILLRACE_HPP
 
 // All of Millrace that needs only the required headers. The opt-in parts are
-// <millrace/turbo_decoder.hpp> and <millrace/onnx.hpp>.
+// <millrace/coco.hpp>, <millrace/turbo_decoder.hpp> and <millrace/onnx.hpp>.
 #ifndef MILLRACE_MILLRACE_HPP
 #define MILLRACE_MILLRACE_HPP
 
@@ -3007,6 +3007,13 @@ namespace detail {
 /// How the fields or classes of `other` differ from those of `first`; empty if they do not.
 std::string difference(const schema& first, const schema& other);
 
+/// The last field of a dataset that `prepare` resized. Parts may differ in having it.
+field placement_field();
+
+/// `record`, of a part that lacks that field, with the zeros that stand for no placement.
+record_view with_no_placement(const record_view& record, const schema& described,
+                              read_buffer& buffer);
+
 }  // namespace detail
 
 /// The records of each part in turn. Parts whose fields or classes differ are `errc::mismatch`.
@@ -3043,7 +3050,9 @@ class concatenated {
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
     const std::size_t part = part_of(index);
-    return parts()[part].read(index - start_of(part), buffer);
+    const record_view record = parts()[part].read(index - start_of(part), buffer);
+    if (record.size() == schema().fields.size()) return record;
+    return detail::with_no_placement(record, schema(), buffer);
   }
 
   void prefetch(std::span<const std::size_t> indices) const {
@@ -3089,6 +3098,7 @@ class concatenated {
                      " cannot be in one dataset with ",
                      detail::source_name(parts.front(), "part 1"), ": ", cause);
       }
+      if (other.fields.size() > described.fields.size()) described.fields = other.fields;
       std::erase_if(described.metadata, [&](const auto& item) {
         const auto match = other.metadata.find(item.first);
         return match == other.metadata.end() || match->second != item.second;
@@ -5324,6 +5334,27 @@ void prune_globally(Layers&& layers, double sparsity) {
 #include <cstddef>
 #include <ostream>
 
+// Keeps floating-point results the same on every target.
+#ifndef MILLRACE_IMAGE_DETAIL_UNFUSED_HPP
+#define MILLRACE_IMAGE_DETAIL_UNFUSED_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Returns `product` rounded. Compilers otherwise fuse it with a following sum where the CPU can.
+template <class Float>
+Float unfused(Float product) noexcept {
+#if defined(__aarch64__)
+  asm("" : "+w"(product));
+#else
+  asm("" : "+x"(product));
+#endif
+  return product;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_UNFUSED_HPP
+
 namespace millrace::inline v1 {
 
 /// Width, then height, in pixels. One number means a square.
@@ -5387,11 +5418,48 @@ struct margins {
 struct point {
   double x = 0;
   double y = 0;
+
+  friend bool operator==(const point&, const point&) = default;
 };
 
-/// All the crops, resizes and flips of one image as a single mapping, for its masks and boxes.
+/// Takes (x, y) to (xx x + xy y + x0, yx x + yy y + y0). By default it moves nothing.
+struct affine_map {
+  double xx = 1;
+  double xy = 0;
+  double x0 = 0;
+  double yx = 0;
+  double yy = 1;
+  double y0 = 0;
+
+  [[nodiscard]] point map(point from) const noexcept {
+    return {dot(xx, from.x, xy, from.y) + x0, dot(yx, from.x, yy, from.y) + y0};
+  }
+
+  /// This, and then `next`.
+  [[nodiscard]] affine_map then(const affine_map& next) const noexcept {
+    const point origin = next.map({x0, y0});
+    return {dot(next.xx, xx, next.xy, yx), dot(next.xx, xy, next.xy, yy), origin.x,
+            dot(next.yx, xx, next.yy, yx), dot(next.yx, xy, next.yy, yy), origin.y};
+  }
+
+  /// The way back. Its numbers are not finite if this flattens the plane.
+  [[nodiscard]] affine_map inverse() const noexcept {
+    const double area = dot(xx, yy, -xy, yx);
+    return affine_map{.x0 = -x0, .y0 = -y0}.then(
+        {yy / area, -xy / area, 0, -yx / area, xx / area, 0});
+  }
+
+  friend bool operator==(const affine_map&, const affine_map&) = default;
+
+ private:
+  static double dot(double a, double b, double c, double d) noexcept {
+    return detail::unfused(a * b) + detail::unfused(c * d);
+  }
+};
+
+/// All the crops, resizes, flips and warps of one image as a single mapping.
 struct crop_geometry {
-  image_size source;  ///< The upright image.
+  image_size source;  ///< The upright image, as it was before `prepare` resized it.
   image_size output;
   /// The box of the source that the output shows. Padding makes it reach outside the source.
   double left = 0;
@@ -5400,19 +5468,44 @@ struct crop_geometry {
   double height = 0;
   bool flipped_horizontally = false;
   bool flipped_vertically = false;
+  /// Everything up to the last rotation or other warp. If there was one, the box and the flips are
+  /// those of its result, and not of the source.
+  affine_map warp = {};
 
   /// Where a point of the source lands in the output.
   [[nodiscard]] point map(point from) const noexcept {
+    from = warp.map(from);
     const double across = flipped_horizontally ? left + width - from.x : from.x - left;
     const double down = flipped_vertically ? top + height - from.y : from.y - top;
     return {across * static_cast<double>(output.width) / width,
             down * static_cast<double>(output.height) / height};
   }
 
+  /// `map` as a matrix. Its `inverse()` takes a model's answers back to the source.
+  [[nodiscard]] affine_map matrix() const noexcept {
+    const double across = static_cast<double>(output.width) / width;
+    const double down = static_cast<double>(output.height) / height;
+    return warp
+        .then({.x0 = flipped_horizontally ? -left - width : -left,
+               .y0 = flipped_vertically ? -top - height : -top})
+        .then({.xx = flipped_horizontally ? -across : across,
+               .yy = flipped_vertically ? -down : down});
+  }
+
   friend bool operator==(const crop_geometry&, const crop_geometry&) = default;
 };
 
 namespace detail {
+
+/// The geometry of an `output` that is all of what `warp` made of `source`.
+inline crop_geometry whole_geometry(image_size source, image_size output,
+                                    const affine_map& warp = {}) noexcept {
+  return {.source = source,
+          .output = output,
+          .width = static_cast<double>(output.width),
+          .height = static_cast<double>(output.height),
+          .warp = warp};
+}
 
 /// Notes that the output becomes a block of the present one, which may reach beyond it.
 inline void reframe(crop_geometry& box, double left, double top, image_size size) noexcept {
@@ -5683,7 +5776,8 @@ constexpr rectangle shrunk(const rectangle& region, std::size_t shrink) noexcept
 namespace millrace::inline v1 {
 
 /// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
-/// to the pixels of libjpeg-turbo. PNG, BMP, GIF, PGM and PPM are read as by `stb_decoder`.
+/// to the pixels of libjpeg-turbo. PNG, BMP, GIF, PGM and PPM are read as by `stb_decoder`,
+/// and WebP and TIFF by their libraries, with MILLRACE_WITH_WEBP and MILLRACE_WITH_TIFF.
 struct builtin_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 
@@ -5700,6 +5794,12 @@ struct builtin_decoder {
 MILLRACE_ON_USE
 std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes);
 
+namespace detail {
+
+/// Like " WebP TIFF": the opt-in formats that this program decodes.
+std::string opt_in_formats();
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_IMAGE_BUILTIN_DECODER_HPP
@@ -5804,7 +5904,8 @@ void export_records(const any_source& data, const std::filesystem::path& folder,
 }  // namespace detail
 
 /// Writes `0.npy`, `1.npy` and so on (uint8, HWC), `labels.npy` (int64, or -1 for no label;
-/// float64 if labels are reals) and `index.csv` into `folder`: a new or empty one, or an
+/// float64 if labels are reals), `index.csv`, and any masks (`0.mask.npy` and so on), `boxes.npy`
+/// and `points.npy` into `folder`: a new or empty one, or an
 /// earlier export, which is replaced whole. If a record fails, nothing changes.
 /// `policies` are a Decoder and an Executor, each optional, in any order.
 template <class... Policies>
@@ -5854,6 +5955,18 @@ struct list_column {
   friend bool operator==(const list_column&, const list_column&) = default;
 };
 
+/// The objects in one image, which may be none.
+struct annotation {
+  std::vector<float> boxes = {};          ///< Left, top, right and bottom of each, in pixels.
+  std::vector<std::int64_t> labels = {};  ///< One for each box.
+  std::vector<std::uint8_t> crowd = {};   ///< One for each box, or none.
+  std::vector<float> points = {};         ///< x and y of each.
+  image_size size = {};     ///< Of the image that they were drawn on, if known. It is checked.
+  bool normalized = false;  ///< Positions are not pixels, but shares of the width and height.
+
+  friend bool operator==(const annotation&, const annotation&) = default;
+};
+
 /// What `prepare` takes. `image_folder` and `manifest` fill one, and so may you.
 struct image_list {
   std::filesystem::path root = {};
@@ -5861,7 +5974,13 @@ struct image_list {
   std::vector<std::int64_t> labels = {};  ///< One for each name, or none.
   std::vector<std::string> classes = {};  ///< The name of each label, if labels have names.
   std::vector<list_column> columns = {};
-  std::vector<bad_file> rejected = {};  ///< Found bad while listing. `prepare` reports them.
+  std::vector<bad_file> rejected = {};       ///< Found bad while listing. `prepare` reports them.
+  std::vector<std::string> masks = {};       ///< A path for each name, like those, or none.
+  std::vector<annotation> annotations = {};  ///< One for each name, or none.
+  /// The fields that annotations get even if none has any, so that all parts of a dataset agree.
+  bool has_boxes = false;
+  bool has_crowd = false;
+  bool has_points = false;
 
   [[nodiscard]] std::size_t size() const noexcept { return names.size(); }
 };
@@ -5919,6 +6038,7 @@ struct folder_options {
   std::vector<std::string> classes = {};
   progress_callback progress = {};
   std::stop_token stop = {};
+  std::filesystem::path masks = {};  ///< A folder for `with_masks`, which may be inside this one.
 };
 
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
@@ -5932,6 +6052,11 @@ struct image_folder : image_list {
   void add_classes(std::map<std::string, std::vector<std::string>>& images_by_folder,
                    const std::vector<std::string>& given);
 };
+
+/// Gives each image the file in `folder` that has its path less the extension, perhaps with
+/// `_mask` added or without the image's first folders. An image that has none is rejected.
+MILLRACE_ON_USE
+image_list with_masks(image_list images, const std::filesystem::path& folder);
 
 }  // namespace millrace::inline v1
 
@@ -5954,10 +6079,12 @@ struct manifest_options {
   std::filesystem::path root = {};  ///< Where paths start. By default the manifest's folder.
   /// A name that iconv knows, such as "cp1251". By default UTF-8. A byte-order mark overrides it.
   std::string encoding = {};
+  /// By default one such as "mask" or "mask_path", if it names image files. "none" for no masks.
+  std::string mask_column = {};
 };
 
-/// Reads a manifest, finding its delimiter and header. Columns other than the path and
-/// the label are kept. What cannot be read one way only is an error that names the line.
+/// Reads a manifest, finding its delimiter and header. Columns other than the path, the
+/// label and the mask are kept. What cannot be read one way only is an error that names the line.
 struct manifest : image_list {
   MILLRACE_ON_USE
   explicit manifest(const std::filesystem::path& path, const manifest_options& options = {});
@@ -6004,6 +6131,100 @@ std::vector<std::string> read_class_list(const std::filesystem::path& path);
 #include <memory>
 #include <span>
 
+// What is known of an image and moves with it: a mask, boxes and points.
+#ifndef MILLRACE_IMAGE_ANNOTATIONS_HPP
+#define MILLRACE_IMAGE_ANNOTATIONS_HPP
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+// Masks: an index, such as a class, for each pixel.
+#ifndef MILLRACE_IMAGE_MASK_HPP
+#define MILLRACE_IMAGE_MASK_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+/// Owns its indices, in rows with no gaps.
+struct index_mask {
+  image_size size = {};
+  std::vector<std::uint16_t> values = {};
+  std::size_t bits = 8;  ///< 16 if it came from 16-bit values. Otherwise all are under 256.
+
+  /// What marks a pixel of no class unless you choose otherwise: 255, or 65535 with 16 bits.
+  [[nodiscard]] std::uint16_t ignored() const noexcept { return bits == 16 ? 65535 : 255; }
+
+  friend bool operator==(const index_mask&, const index_mask&) = default;
+};
+
+/// The numbers that a PNG holds, upright: a palette's indices, or grey levels of 1 to 16 bits,
+/// unscaled. Colours are refused, as they name no index. `into` keeps its memory. Of `options`,
+/// `max_pixels` and `apply_orientation` count.
+MILLRACE_ON_USE
+void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                 const decode_options& options = {});
+
+/// The same for a file, which any error names.
+MILLRACE_ON_USE
+index_mask read_mask(const std::filesystem::path& path, const decode_options& options = {});
+
+/// An uncompressed grey PNG of 8 or 16 bits, from which `decode_mask` gives `mask` back.
+MILLRACE_ON_USE
+std::vector<std::byte> encode_mask(const index_mask& mask);
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_MASK_HPP
+
+namespace millrace::inline v1 {
+
+/// A box around an object, in pixels: one around all of a 640x480 image ends at (640, 480).
+struct object_box {
+  double left = 0;
+  double top = 0;
+  double right = 0;
+  double bottom = 0;
+  std::int64_t label = 0;
+  bool crowd = false;
+  double visible = 1;  ///< The share of its area that clipping has left.
+
+  friend bool operator==(const object_box&, const object_box&) = default;
+};
+
+/// One that leaves the image keeps its place in the list, and becomes (0, 0) and not `visible`.
+struct keypoint {
+  double x = 0;
+  double y = 0;
+  bool visible = true;
+
+  friend bool operator==(const keypoint&, const keypoint&) = default;
+};
+
+/// Any of the three may be empty.
+struct annotations {
+  index_mask mask = {};  ///< Of the image's size.
+  std::vector<object_box> boxes = {};
+  std::vector<keypoint> points = {};
+};
+
+struct target_options {
+  /// If false, a loader leaves the masks, boxes and points of its records as ordinary fields.
+  bool follow = true;
+  /// The index of a mask's padding. By default 255, or 65535 for a mask of 16 bits.
+  std::optional<std::uint16_t> mask_fill = {};
+  double min_box_side = 1;     ///< A box that ends up narrower or lower, in pixels, is dropped.
+  double min_box_visible = 0;  ///< So is one with a smaller share of its area left, or with none.
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_ANNOTATIONS_HPP
 // The operations that a canvas has noted and not yet carried out.
 #ifndef MILLRACE_IMAGE_DETAIL_RENDER_PLAN_HPP
 #define MILLRACE_IMAGE_DETAIL_RENDER_PLAN_HPP
@@ -6161,6 +6382,7 @@ struct render_plan {
 namespace millrace::inline v1 {
 namespace detail {
 
+class follower;
 class renderer;
 struct level_table;
 
@@ -6196,6 +6418,14 @@ class canvas {
   /// work.
   void use_seek_index(std::span<const std::byte> index) noexcept;
 
+  /// From now until the next opening, every operation moves these too. The mask must outlive the
+  /// work.
+  void follow(const annotations& targets, const target_options& options = {});
+  void follow(const annotations&&, const target_options& = {}) = delete;
+
+  /// Says that the image is what `so_far` made of another, from which `geometry()` then starts.
+  void continue_from(const crop_geometry& so_far);
+
   [[nodiscard]] image_size size() const noexcept { return plan_.size(); }
   [[nodiscard]] std::size_t channels() const noexcept { return plan_.options.channels; }
   /// How the image as it is now lies in the one that was opened.
@@ -6207,15 +6437,17 @@ class canvas {
 
   void resize(image_size to, filter kind = filter::bilinear);
 
-  void flip_horizontally() noexcept {
-    plan_.x.flip();
-    geometry_.flipped_horizontally = !geometry_.flipped_horizontally;
-  }
+  void flip_horizontally() noexcept;
 
-  void flip_vertically() noexcept {
-    plan_.y.flip();
-    geometry_.flipped_vertically = !geometry_.flipped_vertically;
-  }
+  void flip_vertically() noexcept;
+
+  /// Moves each point to where `way` takes it in an image of `to`, with `fill` wherever nothing
+  /// lands. The filter is `nearest` or `bilinear`, with no antialiasing. This is done at once.
+  MILLRACE_ON_USE
+  void warp(const affine_map& way, image_size to, filter kind = filter::nearest, color fill = {});
+
+  /// Puts another canvas's image over part of this one, and adds its targets. It must fit.
+  void paste(canvas& other, std::size_t left, std::size_t top);
 
   /// Converts to grey (1) or to RGB (3).
   void set_channels(std::size_t count);
@@ -6233,6 +6465,16 @@ class canvas {
   /// The same, with each level of each channel replaced by its entry in `table`.
   void write(float* out, layout order, const detail::level_table& table);
 
+  /// What is followed, as it is now, less the boxes of which too little is left. `into` keeps its
+  /// memory, and may be what was given to `follow`.
+  void read_targets(annotations& into);
+
+  /// The same for the boxes and points alone.
+  void read_shapes(annotations& into) const;
+
+  /// Writes the `size().area()` indices of the mask as it is now.
+  void write_mask(std::int32_t* out) const;
+
   /// Throws if any part of the opened file cannot be decoded. Call it before asking for pixels.
   void verify();
 
@@ -6247,6 +6489,7 @@ class canvas {
   detail::render_plan plan_;
   crop_geometry geometry_;
   std::unique_ptr<detail::renderer> renderer_;  // Made at the first opening.
+  std::unique_ptr<detail::follower> follower_;  // Likewise.
 };
 
 }  // namespace millrace::inline v1
@@ -6377,6 +6620,13 @@ enum class store_as {
 
 enum class on_bad_image { fail, skip };
 
+/// What masks, boxes and points were drawn on, where an image has an EXIF orientation.
+enum class drawn_on {
+  automatic,  ///< Whichever their size fits. If both, as in the other images, or else upright.
+  upright,    ///< The image as a viewer shows it.
+  stored,     ///< Its pixels as the file stores them.
+};
+
 /// Your own work on each image. `key` holds its name, its version and all that shapes its result.
 /// `apply` is called from many threads. A `millrace::error` from it marks that image as bad.
 struct preprocessing_step {
@@ -6396,6 +6646,7 @@ struct prepare_options {
   std::filesystem::path output = {};
   progress_callback progress = {};
   std::stop_token stop = {};
+  millrace::drawn_on drawn_on = millrace::drawn_on::automatic;
 };
 
 /// What one call of `prepare` did.
@@ -6442,6 +6693,35 @@ class bad_images : public error {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_OPTIONS_HPP
+// Samples in memory, which `prepare` takes one by one.
+#ifndef MILLRACE_DATASET_SAMPLE_STREAM_HPP
+#define MILLRACE_DATASET_SAMPLE_STREAM_HPP
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+/// Samples that can be had once and in order, such as the rows of a query.
+struct sample_stream {
+  /// An image, and any other fields, among which those of `field_for` have their roles. `next` may
+  /// add to the classes.
+  millrace::schema schema = {};
+  /// Puts a value for each field into the vector, which is empty, or returns false at the end.
+  /// What the values point to need last only until the next call. It is called on the thread that
+  /// called `prepare`, and its exceptions pass through.
+  std::function<bool(std::vector<field_value>&)> next = {};
+  /// All that decides the samples, on your word: if the cache has their file, `next` is never
+  /// called. By default the key is their content, so all are read but only new images are decoded.
+  std::optional<cache_key> key = {};
+  std::size_t expected_size = 0;  ///< For progress alone; 0 if it is not known.
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_SAMPLE_STREAM_HPP
 
 namespace millrace::inline v1 {
 
@@ -6453,13 +6733,17 @@ prepared_dataset prepare_list(const image_list& images, const prepare_options& o
 MILLRACE_ON_USE
 prepared_dataset prepare_records(const any_source& data, const prepare_options& options,
                                  const any_cache& cache, decoder_ref codec, executor_ref threads);
+MILLRACE_ON_USE
+prepared_dataset prepare_stream(const sample_stream& samples, const prepare_options& options,
+                                const any_cache& cache, decoder_ref codec, executor_ref threads);
 
 }  // namespace detail
 
-/// Makes a record of each image, with the fields "image", "label" (if there are labels), "name" and
-/// the list's columns. Only images whose result `cache` lacks are decoded, and those are kept even
-/// if the call fails or is stopped. Throws `bad_images`, after trying all, unless told to skip
-/// them. `policies` are a Decoder and an Executor, each optional, in any order.
+/// Makes a record of each image, with the fields "image", "label" (if there are labels), "name",
+/// the list's columns, and any mask, boxes and points, which follow the image. Only images whose
+/// result `cache` lacks are decoded, and those are kept even if the call fails or is stopped.
+/// Throws `bad_images`, after trying all, unless told to skip them.
+/// `policies` are a Decoder and an Executor, each optional, in any order.
 template <class... Policies>
 prepared_dataset prepare(const image_list& images, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
@@ -6474,6 +6758,15 @@ prepared_dataset prepare(const any_source& data, const prepare_options& options 
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
   const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
   return detail::prepare_records(data, options, cache, codec, threads);
+}
+
+/// Makes a record of each sample, in one pass. Encoded images and raw pixels are stored as they
+/// are, unless the options change them.
+template <class... Policies>
+prepared_dataset prepare(const sample_stream& samples, const prepare_options& options = {},
+                         const any_cache& cache = content_cache{}, const Policies&... policies) {
+  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
+  return detail::prepare_stream(samples, options, cache, codec, threads);
 }
 
 }  // namespace millrace::inline v1
@@ -6506,19 +6799,106 @@ split_lists split(const image_list& images, const split_options& options = {});
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_SPLIT_HPP
+// The fields of a record that follow its image: a mask, boxes and points.
+#ifndef MILLRACE_DATASET_TARGETS_HPP
+#define MILLRACE_DATASET_TARGETS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+/// A field has a role if it has the role's name and type. Positions are in pixels of the upright
+/// stored image.
+enum class role {
+  mask,        ///< "mask", an image of indices: raw grey pixels, or a PNG of up to 16 bits.
+  boxes,       ///< "boxes", float32[?, 4]: left, top, right, bottom.
+  box_labels,  ///< "box_labels", int64[?]: each box's class.
+  box_crowd,   ///< "box_crowd", uint8[?]: 1 for a box around a crowd.
+  points,      ///< "points", float32[?, 2]: x, y.
+  placement,   ///< "millrace.placement", float64[8]: see `image_placement`.
+};
+
+/// The field to put in a schema.
+field field_for(role wanted);
+
+/// The value of "boxes", from four numbers for each, and of "points", from two.
+field_value boxes_value(std::span<const float> corners);
+field_value points_value(std::span<const float> positions);
+
+/// Where the original file lies in an image that `prepare` resized, cropped or padded.
+struct image_placement {
+  image_size original;  ///< The upright size of the file.
+  point top_left;       ///< Where three of its corners are in the stored image.
+  point top_right;
+  point bottom_left;
+
+  /// The stored image is the whole original, of `size`.
+  static image_placement whole(image_size size) noexcept;
+
+  /// Where a point of the original is in the stored image.
+  [[nodiscard]] point map(point from) const noexcept;
+
+  /// As stored: the width and height, then the corners. Zeros there stand for no placement.
+  [[nodiscard]] std::array<double, 8> numbers() const noexcept;
+};
+
+/// Views into one record. What it lacks is empty.
+struct record_targets {
+  std::optional<stored_image> mask = {};
+  std::span<const float> boxes = {};  ///< Four numbers for each.
+  std::span<const std::int64_t> box_labels = {};
+  std::span<const std::uint8_t> box_crowd = {};
+  std::span<const float> points = {};  ///< Two numbers for each.
+  std::optional<image_placement> placed = {};
+};
+
+/// The position of each role's field in a schema.
+struct target_fields {
+  std::optional<std::size_t> mask = {};
+  std::optional<std::size_t> boxes = {};
+  std::optional<std::size_t> box_labels = {};  ///< Only beside boxes, as is `box_crowd`.
+  std::optional<std::size_t> box_crowd = {};
+  std::optional<std::size_t> points = {};
+  std::optional<std::size_t> placed = {};
+
+  /// The fields that follow the image at position `image`. A mask follows no mask, so if "mask"
+  /// is itself that image, it has no role.
+  static target_fields of(const schema& described, std::optional<std::size_t> image);
+
+  /// Whether there is a mask, boxes or points.
+  [[nodiscard]] bool any() const noexcept { return mask || boxes || points; }
+
+  /// `errc::corrupt` unless each box has its one label and flag.
+  [[nodiscard]] record_targets read(const record_view& record) const;
+};
+
+/// The indices of a record's mask, whether raw or a PNG. `into` keeps its memory.
+MILLRACE_ON_USE
+void decode_mask(const stored_image& stored, index_mask& into, const decode_options& options = {});
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_TARGETS_HPP
 // A source under another list of class names.
 #ifndef MILLRACE_DATASET_WITH_CLASSES_HPP
 #define MILLRACE_DATASET_WITH_CLASSES_HPP
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace millrace::inline v1 {
 
-/// Gives names to the labels of a source that has none. If it has, they are renumbered to match.
+/// Gives names to the labels and box labels of a source that has none. If it has, they are
+/// renumbered to match.
 class with_classes {
  public:
   with_classes(const any_source& data, std::vector<std::string> classes);
@@ -6542,17 +6922,42 @@ class with_classes {
  private:
   [[nodiscard]] digest with_names(const digest& records) const;
 
-  [[nodiscard]] std::size_t label_field() const;
+  [[nodiscard]] std::int64_t renumbered(std::int64_t label, std::size_t index) const;
 
   any_source data_;
   millrace::schema schema_;
-  std::size_t label_;
+  std::optional<std::size_t> label_;
+  std::optional<std::size_t> box_labels_;
   std::vector<std::int64_t> new_labels_;
 };
 
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_WITH_CLASSES_HPP
+// Images with YOLO's label files: images/a.jpg has its boxes in labels/a.txt.
+#ifndef MILLRACE_DATASET_YOLO_HPP
+#define MILLRACE_DATASET_YOLO_HPP
+
+#include <filesystem>
+
+namespace millrace::inline v1 {
+
+/// Lists `folder`, which holds `images` and `labels`, or is one such as `images/train`. An image
+/// whose label file is empty or absent has no objects, and a polygon gives the box around it.
+/// Unless `classes` are given, they come from data.yaml, classes.txt or a .names file, if any.
+/// Malformed rows, and label files with no image, are rejected.
+struct yolo_folder : image_list {
+  MILLRACE_ON_USE
+  explicit yolo_folder(const std::filesystem::path& folder, const folder_options& options = {});
+};
+
+/// Whether `folder` is laid out so, and has any label file.
+MILLRACE_ON_USE
+bool is_yolo_folder(const std::filesystem::path& folder);
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_YOLO_HPP
 // Images: decoding, orientation and resizing.
 #ifndef MILLRACE_IMAGE_HPP
 #define MILLRACE_IMAGE_HPP
@@ -6793,6 +7198,7 @@ inline dataset open_dataset(const std::filesystem::path& path, const open_option
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 // What a `batch` needs of the storage behind it, which a user's file never sees.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
@@ -6852,6 +7258,7 @@ struct loader_options {
   /// For JPEGs that come with no seek index, the loader makes one when it first meets each, and
   /// keeps up to this much. It makes none if `epochs` is 1.
   std::size_t max_seek_index_bytes = std::size_t{512} << 20U;
+  target_options targets = {};  ///< For records with a mask, boxes or points.
 };
 
 }  // namespace millrace::inline v1
@@ -6914,23 +7321,37 @@ using lease = std::unique_ptr<T, give_back<T>>;
 
 struct batch_storage;
 
-/// A null pointer stands for a part that the batch lacks.
-struct batch_contents {
-  std::size_t size;
+/// In these two, a null pointer stands for a part that the batch lacks.
+struct view_contents {
   std::byte* images;
   std::array<std::size_t, 4> image_shape;
+  std::int32_t* masks;
+  std::array<std::size_t, 3> mask_shape;
+  std::size_t box_count;
+  float* boxes;
+  std::int64_t* box_labels;
+  std::uint8_t* box_crowd;
+  std::size_t point_count;
+  float* points;
+  std::span<const crop_geometry> geometry;
+};
+
+struct batch_contents {
+  std::size_t size;
+  std::size_t views;
   millrace::layout layout;
   std::int64_t* labels;
   std::int64_t* indices;
   std::int64_t* mixed_labels;
   float mix_weight;
   std::size_t padding;
-  std::span<const crop_geometry> geometry;
   std::span<const substitution> substitutions;
   loader_state state;
 };
 
 batch_contents contents_of(batch_storage& storage) noexcept;
+
+view_contents contents_of(batch_storage& storage, std::size_t view);
 
 /// The rows of a field of fixed size. Fills `shape`, whose length is the rank that is wanted.
 std::byte* stacked_field(const batch_storage& storage, std::string_view name, element_type element,
@@ -7058,7 +7479,15 @@ concept order = std::copy_constructible<Order> && requires(const Order& policy, 
 namespace detail {
 
 /// Keeps the random streams of the loader's parts unrelated.
-enum class draw_purpose : std::uint8_t { order = 1, block, stratum, sample, mixup, substitute };
+enum class draw_purpose : std::uint8_t {
+  order = 1,
+  block,
+  stratum,
+  sample,
+  mixup,
+  substitute,
+  view
+};
 
 template <class... Words>
 random_stream draws_for(draw_purpose purpose, std::uint64_t seed, std::uint64_t epoch,
@@ -7078,6 +7507,12 @@ struct without_repeats {
 inline random_stream sample_random(std::uint64_t seed, std::uint64_t epoch, std::size_t sample,
                                    std::size_t occurrence = 0) noexcept {
   return detail::draws_for(detail::draw_purpose::sample, seed, epoch, sample, occurrence);
+}
+
+/// The same for view number `view` of a `multi_view`. The first has the sample's own stream.
+inline random_stream view_random(random_stream of_sample, std::size_t view) noexcept {
+  if (view == 0) return of_sample;
+  return detail::draws_for(detail::draw_purpose::view, of_sample.next(), view);
 }
 
 /// Every sample once, as stored.
@@ -7198,35 +7633,108 @@ class order_ref {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_ORDER_ORDER_REF_HPP
+// Pipelines that are put together at run time, and several of them as views of each sample.
+#ifndef MILLRACE_LOAD_DYNAMIC_PIPELINE_HPP
+#define MILLRACE_LOAD_DYNAMIC_PIPELINE_HPP
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
 // A pipeline as run-time values: what a loader runs, whoever built it.
 #ifndef MILLRACE_LOAD_DETAIL_RUNTIME_PIPELINE_HPP
 #define MILLRACE_LOAD_DETAIL_RUNTIME_PIPELINE_HPP
 
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
-// Mixup (Zhang and others, 2018): the step of a pipeline that blends the images of a batch.
+// Mixup (Zhang and others, 2018) and CutMix (Yun and others, 2019): the steps of a pipeline that
+// mix the images of a batch. One of them may come last.
 #ifndef MILLRACE_LOAD_MIXUP_HPP
 #define MILLRACE_LOAD_MIXUP_HPP
 
 #include <string>
 
+// What a step of a pipeline is.
+#ifndef MILLRACE_LOAD_TRANSFORM_HPP
+#define MILLRACE_LOAD_TRANSFORM_HPP
+
+#include <concepts>
+#include <string>
+
 namespace millrace::inline v1 {
+
+/// Changes one image, through `step(canvas&, random_stream&)` or `step(canvas&)`. It is called from
+/// many threads at once, and its result is repeatable if it draws from that stream alone.
+///
+/// To be part of a cache key it also needs `describe()`: text that changes whenever its pixels
+/// might.
+template <class Step>
+concept transform =
+    std::invocable<const Step&, canvas&, random_stream&> || std::invocable<const Step&, canvas&>;
+
+/// The numbers from `low` to `high`, which a step draws uniformly.
+struct interval {
+  double low = 0;
+  double high = 0;
+
+  /// From `-reach` to `reach`.
+  static constexpr interval around(double reach) noexcept { return {-reach, reach}; }
+};
+
+namespace detail {
+
+class runtime_pipeline;
+
+inline double checked_probability(double probability, const char* owner) {
+  if (probability >= 0 && probability <= 1) return probability;
+  fail(errc::invalid_argument, owner, " needs a probability from 0 to 1, not ", probability);
+}
+
+template <transform Step>
+void apply_step(const Step& step, canvas& picture, random_stream& random) {
+  if constexpr (std::invocable<const Step&, canvas&, random_stream&>) {
+    step(picture, random);
+  } else {
+    step(picture);
+  }
+}
+
+/// Refuses a range that is backwards, or not within `least` to `most`.
+void check_interval(interval range, double least, double most, const char* what);
+
+/// "low to high", exactly.
+std::string interval_text(interval range);
+
+}  // namespace detail
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORM_HPP
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+inline double checked_alpha(double alpha, const char* owner) {
+  if (alpha >= 1e-6 && alpha <= 1e6) return alpha;
+  fail(errc::invalid_argument, owner, "'s alpha must be from 1e-6 to 1e6, not ", alpha);
+}
+
+}  // namespace detail
 
 /// As torchvision's MixUp: with one weight w from Beta(alpha, alpha) for the batch, each image
 /// becomes w times itself plus 1 - w times the one before it. The batch gives w and both labels.
-/// It comes last in a pipeline.
 class mixup {
  public:
-  explicit mixup(double alpha = 1) : alpha_{alpha} {
-    if (!(alpha >= 1e-6 && alpha <= 1e6)) {
-      detail::fail(errc::invalid_argument, "mixup's alpha must be from 1e-6 to 1e6, not ", alpha);
-    }
-  }
+  explicit mixup(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "mixup")} {}
 
   [[nodiscard]] double alpha() const noexcept { return alpha_; }
 
@@ -7236,13 +7744,84 @@ class mixup {
   double alpha_;
 };
 
+/// As torchvision's CutMix: one block of each image, and of its mask, comes from the one before it.
+/// The batch's weight is the share that is left. Records with boxes or points are refused.
+class cutmix {
+ public:
+  explicit cutmix(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "cutmix")} {}
+
+  [[nodiscard]] double alpha() const noexcept { return alpha_; }
+
+  [[nodiscard]] std::string describe() const { return detail::concat("cutmix(", alpha_, ")"); }
+
+ private:
+  double alpha_;
+};
+
+/// One or the other, drawn for each batch.
+class mixup_or_cutmix {
+ public:
+  explicit mixup_or_cutmix(mixup blend = mixup{0.2}, cutmix cut = cutmix{},
+                           double cutmix_probability = 0.5)
+      : blend_{blend},
+        cut_{cut},
+        cutmix_probability_{detail::checked_probability(cutmix_probability, "mixup_or_cutmix")} {}
+
+  [[nodiscard]] const mixup& blend() const noexcept { return blend_; }
+  [[nodiscard]] const cutmix& cut() const noexcept { return cut_; }
+  [[nodiscard]] double cutmix_probability() const noexcept { return cutmix_probability_; }
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  mixup blend_;
+  cutmix cut_;
+  double cutmix_probability_;
+};
+
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_MIXUP_HPP
+// Mosaic (Bochkovskiy and others, 2020): the step of a pipeline that makes one image of four.
+#ifndef MILLRACE_LOAD_MOSAIC_HPP
+#define MILLRACE_LOAD_MOSAIC_HPP
+
+#include <string>
+
+namespace millrace::inline v1 {
+
+struct mosaic_options {
+  double probability = 1;  ///< Otherwise the image is alone, cropped or padded about its middle.
+  interval center = {0.25, 0.75};  ///< Where the four meet, as a share of each side.
+  color fill = 114;
+};
+
+/// The sample and three others, drawn from the epoch's order, each go through the steps before this
+/// one. They are laid with a corner at a random point of an image of `size`, and cut off at its
+/// edges. Their masks, boxes and points come along; the label and other fields are the sample's.
+class mosaic {
+ public:
+  /// With no size, that of the sample's own image.
+  explicit mosaic(image_size size = {}, const mosaic_options& options = {});
+
+  [[nodiscard]] image_size size() const noexcept { return size_; }
+  [[nodiscard]] const mosaic_options& options() const noexcept { return options_; }
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  image_size size_;
+  mosaic_options options_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_MOSAIC_HPP
 // A list of transforms that is fixed at compile time.
 #ifndef MILLRACE_LOAD_PIPELINE_HPP
 #define MILLRACE_LOAD_PIPELINE_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7261,36 +7840,13 @@ class mixup {
 #include <cstddef>
 #include <optional>
 
-// What a step of a pipeline is.
-#ifndef MILLRACE_LOAD_TRANSFORM_HPP
-#define MILLRACE_LOAD_TRANSFORM_HPP
+// Random erasing (Zhong and others, 2020).
+#ifndef MILLRACE_LOAD_TRANSFORMS_ERASE_HPP
+#define MILLRACE_LOAD_TRANSFORMS_ERASE_HPP
 
-#include <concepts>
+#include <cstddef>
+#include <string>
 
-namespace millrace::inline v1 {
-
-/// Changes one image, through `step(canvas&, random_stream&)` or `step(canvas&)`. It is called from
-/// many threads at once, and its result is repeatable if it draws from that stream alone.
-///
-/// To be part of a cache key it also needs `describe()`: text that changes whenever its pixels
-/// might.
-template <class Step>
-concept transform =
-    std::invocable<const Step&, canvas&, random_stream&> || std::invocable<const Step&, canvas&>;
-
-namespace detail {
-
-class runtime_pipeline;
-
-inline double checked_probability(double probability, const char* owner) {
-  if (probability >= 0 && probability <= 1) return probability;
-  fail(errc::invalid_argument, owner, " needs a probability from 0 to 1, not ", probability);
-}
-
-}  // namespace detail
-}  // namespace millrace::inline v1
-
-#endif  // MILLRACE_LOAD_TRANSFORM_HPP
 // The step that turns levels into floats.
 #ifndef MILLRACE_LOAD_TRANSFORMS_NORMALIZE_HPP
 #define MILLRACE_LOAD_TRANSFORMS_NORMALIZE_HPP
@@ -7395,24 +7951,73 @@ class normalize {
 
 #endif  // MILLRACE_LOAD_TRANSFORMS_NORMALIZE_HPP
 
+namespace millrace::inline v1 {
+
+struct random_erasing_options {
+  double probability = 0.5;
+  interval scale = {0.02, 0.33};  ///< The block's share of the area.
+  interval ratio = {0.3, 3.3};    ///< Its height over its width, whose logarithm is drawn.
+  per_channel value = 0;          ///< Levels before `normalize`, and its own units after it.
+  bool noise = false;  ///< In place of `value`: any level, or after `normalize` a standard normal.
+};
+
+/// torchvision's RandomErasing. It may come before `normalize` or, as in torchvision's recipes,
+/// after it, where 0 is the mean colour. Masks, boxes and points stay as they are.
+class random_erasing {
+ public:
+  explicit random_erasing(const random_erasing_options& options = {});
+
+  void operator()(canvas& picture, random_stream& random) const;
+
+  /// The same on the dense, normalised values of an image.
+  void erase(float* values, image_size size, std::size_t channels, layout order,
+             random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  /// Empty if chance says no, or if ten draws do not fit.
+  [[nodiscard]] rectangle draw(image_size outer, random_stream& random) const;
+
+  random_erasing_options options_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_ERASE_HPP
+
 namespace millrace::inline v1::detail {
 
 /// What a step works on, in the order in which steps must come.
-enum class step_kind { on_pixels, to_floats, on_batch, unknown };
+enum class step_kind { on_pixels, to_floats, on_floats, on_batch, unknown };
 
 template <class Step>
 inline constexpr step_kind kind_of_step = [] {
-  if (std::same_as<Step, mixup>) return step_kind::on_batch;
+  if (std::same_as<Step, mixup> || std::same_as<Step, cutmix> ||
+      std::same_as<Step, mixup_or_cutmix>) {
+    return step_kind::on_batch;
+  }
   if (std::same_as<Step, normalize>) return step_kind::to_floats;
-  return transform<Step> ? step_kind::on_pixels : step_kind::unknown;
+  return transform<Step> || std::same_as<Step, mosaic> ? step_kind::on_pixels : step_kind::unknown;
 }();
 
 template <class Step>
 inline constexpr step_kind kind_of_step<std::optional<Step>> = kind_of_step<Step>;
 
+template <class Step, class Wanted>
+concept is_or_may_be = std::same_as<Step, Wanted> || std::same_as<Step, std::optional<Wanted>>;
+
 template <class... Steps>
 struct step_list {
-  static constexpr std::array<step_kind, sizeof...(Steps)> kinds{kind_of_step<Steps>...};
+  /// Erasing works on whichever the step before it gives: pixels or floats.
+  static constexpr std::array<step_kind, sizeof...(Steps)> kinds = [] {
+    [[maybe_unused]] bool floats = false;
+    return std::array<step_kind, sizeof...(Steps)>{
+        (floats = floats || std::same_as<Steps, normalize>,
+         floats && is_or_may_be<Steps, random_erasing> ? step_kind::on_floats
+                                                       : kind_of_step<Steps>)...};
+  }();
+  static constexpr std::size_t mosaics = (std::size_t{is_or_may_be<Steps, mosaic>} + ... + 0);
 
   static constexpr std::size_t count(step_kind kind) {
     std::size_t found = 0;
@@ -7443,21 +8048,14 @@ constexpr bool check_steps() {
                 "millrace::pipeline: crops, flips and other transforms work on uint8 pixels, so "
                 "they must come before normalize");
   static_assert(list::count(to_floats) <= 1, "millrace::pipeline: normalize can appear only once");
-  static_assert(!list::follows(on_pixels, on_batch) && !list::follows(to_floats, on_batch),
+  static_assert(!list::follows(on_pixels, on_batch) && !list::follows(to_floats, on_batch) &&
+                    !list::follows(on_floats, on_batch),
                 "millrace::pipeline: mixup works on the whole batch, so it must come last");
+  static_assert(list::mosaics <= 1, "millrace::pipeline: mosaic can appear only once");
   static_assert((!std::same_as<Steps, std::optional<normalize>> && ...),
                 "millrace::pipeline: normalize cannot be switched off at run time, since it "
                 "decides the type of the output");
   return true;
-}
-
-template <transform Step>
-void apply_step(const Step& step, canvas& picture, random_stream& random) {
-  if constexpr (std::invocable<const Step&, canvas&, random_stream&>) {
-    step(picture, random);
-  } else {
-    step(picture);
-  }
 }
 
 template <class Pipeline>
@@ -7469,6 +8067,14 @@ inline constexpr bool loader_can_run<pipeline<Steps...>> =
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_PIPELINE_RULES_HPP
+// Running a pipeline on one frame, with no loader.
+#ifndef MILLRACE_LOAD_FRAME_HPP
+#define MILLRACE_LOAD_FRAME_HPP
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
 // Working memory for a pipeline that is called on single frames.
 #ifndef MILLRACE_LOAD_DETAIL_THREAD_CANVAS_HPP
 #define MILLRACE_LOAD_DETAIL_THREAD_CANVAS_HPP
@@ -7508,12 +8114,47 @@ struct frame_options {
   std::size_t channels = 3;  ///< What the frame is converted to first: 3 or 1.
   /// What random steps draw from, such as `sample_random` makes. By default each call draws anew.
   std::optional<random_stream> random = {};
+  target_options targets = {};
 };
 
 namespace detail {
 
 /// A stream that no other call, thread or process gets.
 random_stream fresh_random_stream();
+
+/// What the steps after `normalize` draw from. It does not depend on how much the steps before
+/// drew, so it is the same when those were run by `augment`.
+inline random_stream stream_for_floats(random_stream of_sample) noexcept {
+  return random_stream{of_sample.next(), 0};
+}
+
+template <class Pipeline, class Value>
+crop_geometry transform_frame(const Pipeline& steps, const image_view& frame, std::span<Value> out,
+                              annotations* targets, const frame_options& options) {
+  const thread_canvas borrowed;
+  canvas& picture = *borrowed;
+  picture.open(frame, options.channels);
+  if (targets != nullptr) picture.follow(*targets, options.targets);
+  const random_stream random = options.random ? *options.random : fresh_random_stream();
+  steps.apply(picture, random);
+  if (const std::size_t needed = picture.size().area() * picture.channels(); out.size() != needed) {
+    fail(errc::mismatch, "the output has room for ", out.size(), " values, but the result is ",
+         picture.size(), "x", picture.channels(), ", which is ", needed);
+  }
+  steps.write(picture, out.data(), options.layout, random);
+  if (targets != nullptr) picture.read_targets(*targets);
+  return picture.geometry();
+}
+
+}  // namespace detail
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_FRAME_HPP
+
+namespace millrace::inline v1 {
+
+namespace detail {
 
 /// Calls `action` on a step, unless it is switched off.
 template <class Step, class Action>
@@ -7528,7 +8169,8 @@ void if_switched_on(const std::optional<Step>& step, const Action& action) {
 
 }  // namespace detail
 
-/// Transforms of uint8 pixels, then at most one `normalize`, then `mixup`.
+/// Transforms of uint8 pixels, then at most one `normalize` and any `random_erasing`, then
+/// `mixup` or `cutmix`.
 /// Any other order does not compile. A `std::optional` step can be switched off at run time, and
 /// the pipeline then acts, and describes itself, as one without it.
 template <class... Steps>
@@ -7548,35 +8190,42 @@ class pipeline {
   /// that it has seen take no allocation.
   crop_geometry operator()(const image_view& frame, std::span<value_type> out,
                            const frame_options& options = {}) const {
-    static_assert(list::count(detail::step_kind::on_batch) == 0,
-                  "millrace::pipeline: mixup works on the whole batch, so it needs a loader");
-    const detail::thread_canvas borrowed;
-    canvas& picture = *borrowed;
-    picture.open(frame, options.channels);
-    apply(picture, options.random ? *options.random : detail::fresh_random_stream());
-    if (const std::size_t needed = picture.size().area() * picture.channels();
-        out.size() != needed) {
-      detail::fail(errc::mismatch, "the output has room for ", out.size(),
-                   " values, but the result is ", picture.size(), "x", picture.channels(),
-                   ", which is ", needed);
-    }
-    write(picture, out.data(), options.layout);
-    return picture.geometry();
+    return run(frame, out, nullptr, options);
+  }
+
+  /// The same, and replaces the frame's `targets` by those of the result.
+  template <std::same_as<annotations> Targets>
+  crop_geometry operator()(const image_view& frame, std::span<value_type> out, Targets& targets,
+                           const frame_options& options = {}) const {
+    return run(frame, out, &targets, options);
   }
 
   /// The first half of that: the uint8 transforms, on an open canvas.
   void apply(canvas& picture, random_stream random) const {
-    for_each_step([&]<class Step>(const Step& step) {
-      if constexpr (transform<Step>) detail::apply_step(step, picture, random);
-    });
+    static_assert(list::mosaics == 0,
+                  "millrace::pipeline: mosaic takes other samples, so it needs a loader");
+    steps_from<0>(std::make_index_sequence<pixel_steps>{},
+                  [&](const auto& step) { detail::apply_step(step, picture, random); });
   }
 
-  /// The second half: writes `picture.size().area() * picture.channels()` values.
-  void write(canvas& picture, value_type* out, layout order) const {
+  /// The second half: writes `picture.size().area() * picture.channels()` values. `random` is the
+  /// stream that `apply` was given, and only erasing after `normalize` needs it.
+  void write(canvas& picture, value_type* out, layout order,
+             const std::optional<random_stream>& random = {}) const {
     if constexpr (normalizes) {
       std::get<normalize>(steps_).write(picture, out, order);
     } else {
       picture.write(out, order);
+    }
+    if constexpr (list::count(detail::step_kind::on_floats) != 0) {
+      random_stream own =
+          detail::stream_for_floats(random ? *random : detail::fresh_random_stream());
+      steps_from<pixel_steps>(std::make_index_sequence<sizeof...(Steps) - pixel_steps>{},
+                              [&]<class Step>(const Step& step) {
+                                if constexpr (std::same_as<Step, random_erasing>) {
+                                  step.erase(out, picture.size(), picture.channels(), order, own);
+                                }
+                              });
     }
   }
 
@@ -7604,10 +8253,25 @@ class pipeline {
 
  private:
   friend detail::runtime_pipeline;
+  template <class T>
+  friend class dynamic_pipeline;
+
+  crop_geometry run(const image_view& frame, std::span<value_type> out, annotations* targets,
+                    const frame_options& options) const {
+    static_assert(list::count(detail::step_kind::on_batch) == 0,
+                  "millrace::pipeline: mixup works on the whole batch, so it needs a loader");
+    return detail::transform_frame(*this, frame, out, targets, options);
+  }
+
+  template <std::size_t First, std::size_t... Offsets, class Action>
+  void steps_from(std::index_sequence<Offsets...> /*offsets*/,
+                  [[maybe_unused]] const Action& action) const {
+    (detail::if_switched_on(std::get<First + Offsets>(steps_), action), ...);
+  }
 
   template <class Action>
   void for_each_step(const Action& action) const {
-    std::apply([&](const auto&... step) { (detail::if_switched_on(step, action), ...); }, steps_);
+    steps_from<0>(std::index_sequence_for<Steps...>{}, action);
   }
 
   template <std::size_t First, std::size_t... Offsets>
@@ -7622,46 +8286,242 @@ class pipeline {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_PIPELINE_HPP
+// A transform whose type is chosen at run time.
+#ifndef MILLRACE_LOAD_TRANSFORMS_ANY_TRANSFORM_HPP
+#define MILLRACE_LOAD_TRANSFORMS_ANY_TRANSFORM_HPP
+
+#include <concepts>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace millrace::inline v1 {
+
+/// Holds any transform, which its copies share. So the transform need not be copyable.
+class any_transform {
+ public:
+  template <class Step>
+    requires(!std::same_as<Step, any_transform> && transform<Step>)
+  any_transform(Step step) : any_transform{borrowed{}, step} {
+    owner_ = std::make_shared<const Step>(std::move(step));
+    step_ = owner_.get();
+    if constexpr (requires { std::string{step.describe()}; }) {
+      describe_ = [](const void* erased) {
+        return std::string{static_cast<const Step*>(erased)->describe()};
+      };
+    }
+  }
+
+  void operator()(canvas& picture, random_stream& random) const { apply_(step_, picture, random); }
+
+  /// `errc::invalid_argument` if the transform has no `describe()`.
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  friend detail::runtime_pipeline;
+
+  struct borrowed {};
+
+  /// Only refers to `step`.
+  template <class Step>
+  any_transform(borrowed /*tag*/, const Step& step) noexcept
+      : step_{std::addressof(step)},
+        apply_{[](const void* erased, canvas& picture, random_stream& random) {
+          detail::apply_step(*static_cast<const Step*>(erased), picture, random);
+        }} {}
+
+  const void* step_;
+  void (*apply_)(const void*, canvas&, random_stream&);
+  std::string (*describe_)(const void*) = nullptr;
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_ANY_TRANSFORM_HPP
 
 namespace millrace::inline v1::detail {
 
 class runtime_pipeline {
  public:
-  runtime_pipeline() = default;
-
-  /// The steps that are switched on. It refers to `steps`, so they need not be copyable.
+  /// Adds the steps that are switched on. It only refers to them, so they need not be copyable.
   template <class... Steps>
-  explicit runtime_pipeline(const pipeline<Steps...>& steps) {
+  void refer_to(const pipeline<Steps...>& steps) {
     steps.for_each_step([this]<class Step>(const Step& step) {
-      if constexpr (std::same_as<Step, normalize>) {
-        normalizer = step;
-      } else if constexpr (std::same_as<Step, mixup>) {
-        mixer = step;
+      if constexpr (transform<Step> && !std::same_as<Step, random_erasing>) {
+        add(any_transform{any_transform::borrowed{}, step});
       } else {
-        transforms.emplace_back(
-            [&step](canvas& picture, random_stream& random) { apply_step(step, picture, random); });
+        add(step);
       }
     });
   }
 
-  [[nodiscard]] bool empty() const noexcept { return transforms.empty() && !normalizer && !mixer; }
+  /// Each refuses a step that cannot come next.
+  void add(const any_transform& step);
+  void add(const mosaic& step);
+  void add(const normalize& step);
+  void add(const random_erasing& step);
+  void add(const mixup& step);
+  void add(const cutmix& step);
+  void add(const mixup_or_cutmix& step);
 
+  [[nodiscard]] bool empty() const noexcept {
+    return transforms.empty() && !tiler && !normalizer && !mixer;
+  }
   [[nodiscard]] std::size_t value_bytes() const noexcept { return normalizer ? sizeof(float) : 1; }
 
-  /// Writes values of `value_bytes()` each.
-  void write(canvas& picture, std::byte* out, layout order) const {
-    if (normalizer) return normalizer->write(picture, reinterpret_cast<float*>(out), order);
-    picture.write(reinterpret_cast<std::uint8_t*>(out), order);
-  }
+  /// Refuses to stand for a pipeline of other values, or for one that needs no loader.
+  void check_gives(std::size_t bytes) const;
+  void check_stands_alone() const;
 
-  std::vector<std::function<void(canvas&, random_stream&)>> transforms;
+  /// Runs the transforms from `first` up to `end`.
+  void apply(canvas& picture, random_stream& random, std::size_t first, std::size_t end) const;
+
+  /// Writes values of `value_bytes()` each. `random` is the sample's stream, before any draw.
+  void write(canvas& picture, void* out, layout order, random_stream random) const;
+
+  [[nodiscard]] runtime_pipeline uint8_part() const;
+  [[nodiscard]] runtime_pipeline finishing_part() const;
+  [[nodiscard]] std::string describe() const;
+
+  std::vector<any_transform> transforms;
+  std::optional<mosaic> tiler;
+  std::size_t before_tiler = 0;  ///< How many of the transforms come before it.
   std::optional<normalize> normalizer;
-  std::optional<mixup> mixer;
+  std::vector<random_erasing> erasers;  ///< Those after `normalizer`.
+  std::optional<mixup_or_cutmix> mixer;
+
+ private:
+  void check_takes_pixels() const;
+  void check_unmixed() const;
 };
+
+/// Refuses `more` views after the `present` ones if they would be too many.
+void check_view_count(std::size_t present, std::size_t more);
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_RUNTIME_PIPELINE_HPP
+
+namespace millrace::inline v1 {
+
+/// A `pipeline` whose steps are chosen at run time, with the same results and the same cache key.
+/// `T` is `float` if it is to have a `normalize`. Copies share the steps that they have so far.
+template <class T = std::uint8_t>
+class dynamic_pipeline {
+  static_assert(std::same_as<T, std::uint8_t> || std::same_as<T, float>,
+                "millrace::dynamic_pipeline: its values are std::uint8_t or float");
+
+ public:
+  using value_type = T;
+
+  dynamic_pipeline() = default;
+
+  template <class... Steps>
+    requires std::same_as<typename pipeline<Steps...>::value_type, T>
+  dynamic_pipeline(const pipeline<Steps...>& fixed) {
+    fixed.for_each_step([this](const auto& step) { this->add(step); });
+  }
+
+  /// Appends any step that a `pipeline` takes. One out of order is `errc::invalid_argument`.
+  template <class Step>
+  dynamic_pipeline& add(Step step) {
+    if constexpr (transform<Step> && !std::same_as<Step, random_erasing>) {
+      steps_.add(any_transform(std::move(step)));
+    } else {
+      steps_.add(step);
+    }
+    return *this;
+  }
+
+  /// These are as for a `pipeline`.
+  crop_geometry operator()(const image_view& frame, std::span<T> out,
+                           const frame_options& options = {}) const {
+    return detail::transform_frame(*this, frame, out, nullptr, options);
+  }
+
+  template <std::same_as<annotations> Targets>
+  crop_geometry operator()(const image_view& frame, std::span<T> out, Targets& targets,
+                           const frame_options& options = {}) const {
+    return detail::transform_frame(*this, frame, out, &targets, options);
+  }
+
+  void apply(canvas& picture, random_stream random) const {
+    steps_.check_stands_alone();
+    steps_.apply(picture, random, 0, steps_.transforms.size());
+  }
+
+  void write(canvas& picture, T* out, layout order,
+             const std::optional<random_stream>& random = {}) const {
+    runtime().write(picture, out, order, random ? *random : detail::fresh_random_stream());
+  }
+
+  [[nodiscard]] dynamic_pipeline<> uint8_part() const {
+    return dynamic_pipeline<>{steps_.uint8_part()};
+  }
+  [[nodiscard]] dynamic_pipeline finishing_part() const {
+    return dynamic_pipeline{steps_.finishing_part()};
+  }
+  [[nodiscard]] std::string describe() const { return steps_.describe(); }
+
+  /// For the loader.
+  [[nodiscard]] const detail::runtime_pipeline& runtime() const {
+    steps_.check_gives(sizeof(T));
+    return steps_;
+  }
+
+ private:
+  template <class Other>
+  friend class dynamic_pipeline;
+
+  explicit dynamic_pipeline(detail::runtime_pipeline steps) : steps_{std::move(steps)} {}
+
+  detail::runtime_pipeline steps_;
+};
+
+template <class... Steps>
+dynamic_pipeline(pipeline<Steps...>) -> dynamic_pipeline<typename pipeline<Steps...>::value_type>;
+
+/// Give this to a loader in place of a pipeline, and each sample is decoded once and goes through
+/// every one of these, with draws of its own. `batch.view(k)` has the results of the k-th.
+template <class T = std::uint8_t>
+class multi_view {
+ public:
+  using value_type = T;
+
+  multi_view() = default;
+
+  template <std::convertible_to<dynamic_pipeline<T>>... Pipelines>
+  explicit multi_view(const Pipelines&... each) : views_{dynamic_pipeline<T>(each)...} {}
+
+  /// Appends `count` views that `steps` make.
+  multi_view& add(const dynamic_pipeline<T>& steps, std::size_t count = 1) {
+    detail::check_view_count(views_.size(), count);
+    views_.insert(views_.end(), count, steps);
+    return *this;
+  }
+
+  [[nodiscard]] std::span<const dynamic_pipeline<T>> views() const noexcept { return views_; }
+
+ private:
+  std::vector<dynamic_pipeline<T>> views_;
+};
+
+template <class First, class... Rest>
+multi_view(First, Rest...) -> multi_view<typename First::value_type>;
+
+namespace detail {
+
+template <class T>
+inline constexpr bool loader_can_run<dynamic_pipeline<T>> = true;
+template <class T>
+inline constexpr bool loader_can_run<multi_view<T>> = true;
+
+}  // namespace detail
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_DYNAMIC_PIPELINE_HPP
 // Where a loader's time went.
 #ifndef MILLRACE_LOAD_TIMES_HPP
 #define MILLRACE_LOAD_TIMES_HPP
@@ -7711,11 +8571,20 @@ class epoch_run;
 
 /// A loader's policies. Each is called once for an epoch, a task or a sample, never for a pixel.
 struct loader_parts {
-  runtime_pipeline steps;
+  loader_parts(order_ref its_order, decoder_ref its_codec, executor_ref its_threads,
+               std::shared_ptr<const void> their_owner);
+  loader_parts(loader_parts&&) noexcept;
+  loader_parts& operator=(loader_parts&&) = delete;
+  ~loader_parts();
+
+  /// It has no steps yet.
+  runtime_pipeline& add_view();
+
+  std::vector<runtime_pipeline> views;
   order_ref order;
   decoder_ref codec;
   executor_ref threads;
-  std::shared_ptr<const void> owner = {};  ///< Of whatever those refer to.
+  std::shared_ptr<const void> owner;  ///< Of whatever those refer to.
 };
 
 template <class Pipeline, class Order, class Decoder, class Executor>
@@ -7728,7 +8597,15 @@ loader_parts owned_parts(Pipeline steps, Order order, Decoder codec, Executor th
   };
   const auto kept = std::make_shared<const policies>(
       policies{std::move(steps), std::move(order), std::move(codec), std::move(threads)});
-  return {runtime_pipeline{kept->steps}, kept->order, kept->codec, kept->threads, kept};
+  loader_parts parts{kept->order, kept->codec, kept->threads, kept};
+  if constexpr (requires { steps.views(); }) {
+    for (const auto& view : kept->steps.views()) parts.add_view() = view.runtime();
+  } else if constexpr (requires { steps.runtime(); }) {
+    parts.add_view() = kept->steps.runtime();
+  } else {
+    parts.add_view().refer_to(kept->steps);
+  }
+  return parts;
 }
 
 /// An epoch whose work has begun. It must not outlive its `loader_core`.
@@ -7748,6 +8625,8 @@ class loader_core {
 
   [[nodiscard]] std::size_t samples() const noexcept;
 
+  [[nodiscard]] std::size_t batches(std::uint64_t epoch) const;
+
   [[nodiscard]] loader_state state_at(std::uint64_t epoch) const noexcept;
 
   /// Refuses the state of another dataset, order or seed.
@@ -7757,6 +8636,9 @@ class loader_core {
 
   /// Null after the last batch.
   lease<batch_storage> next(epoch_run& run);
+
+  /// Whether `next` would return at once, after waiting up to `seconds` for that.
+  static bool wait_for(epoch_run& run, double seconds);
 
   [[nodiscard]] loader_times times() const;
 
@@ -7783,10 +8665,11 @@ struct augment_options {
   std::size_t copies = 1;
   std::uint64_t seed = 0;
   decode_options decoding = {};
-  std::string image_field = {};  ///< By default "image", or the first image. Others stay as stored.
+  std::string image_field = {};       ///< By default "image", or the first image.
   std::filesystem::path output = {};  ///< By default the file lies in the cache.
   progress_callback progress = {};
   std::stop_token stop = {};
+  target_options targets = {};  ///< A mask, boxes and points are stored as the steps leave them.
 };
 
 /// What `augment` returns. As a Source it has every copy as a record; a loader sees through that.
@@ -7815,8 +8698,9 @@ augmented_dataset augment_records(const any_source& data, const std::string& ste
 /// Load them with `steps.finishing_part()`: epoch e then reads copy e mod `copies`, and with the
 /// same seed the first `copies` epochs are those of a loader with all of `steps` on `data`.
 /// `policies` are a Decoder and an Executor, each optional, in any order.
-template <class... Steps, class... Policies>
-augmented_dataset augment(const any_source& data, const pipeline<Steps...>& steps,
+template <class Pipeline, class... Policies>
+  requires requires(const Pipeline& steps) { steps.uint8_part(); }
+augmented_dataset augment(const any_source& data, const Pipeline& steps,
                           const augment_options& options, const any_cache& cache = content_cache{},
                           const Policies&... policies) {
   const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
@@ -7842,6 +8726,7 @@ augmented_dataset augment(const any_source& data, const pipeline<Steps...>& step
 #ifndef MILLRACE_LOAD_EPOCH_HPP
 #define MILLRACE_LOAD_EPOCH_HPP
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -7863,10 +8748,37 @@ augmented_dataset augment(const any_source& data, const pipeline<Steps...>& step
 
 namespace millrace::inline v1 {
 
-/// A move-only lease. Its buffers are the caller's, to read and to write, until it is destroyed or
-/// assigned to, which may be on any thread and after the loader has gone. Its views last as long.
+/// What moved with the images of a batch. A tensor is empty if the records lack its field.
+/// Positions are in pixels of the images.
+struct batch_targets {
+  // Defined out of line, where they cost a user's file no time to compile.
+  explicit batch_targets(const detail::view_contents& all);
+  batch_targets(const batch_targets&);
+  batch_targets& operator=(const batch_targets&) = delete;  // It would copy the elements.
+  ~batch_targets();
+
+  tensor_view<std::int32_t, 3> masks;       ///< Samples, height, width.
+  tensor_view<float, 2> boxes;              ///< Rows of: sample, left, top, right, bottom.
+  tensor_view<std::int64_t, 1> box_labels;  ///< One for each of those rows.
+  tensor_view<std::uint8_t, 1> box_crowd;   ///< Likewise.
+  tensor_view<float, 2> points;             ///< Rows of: sample, x, y, and 1 if still in view or 0.
+  std::span<const crop_geometry> geometry;  ///< Each image's way from its original file.
+};
+
+/// What one pipeline made of a batch's samples. It lasts as long as the batch.
 template <class T>
-class batch {
+struct batch_view : batch_targets {
+  explicit batch_view(const detail::view_contents& all)
+      : batch_targets{all}, images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)} {}
+
+  tensor_view<T, 4> images;  ///< NCHW or NHWC. Empty if records have no image.
+};
+
+/// A move-only lease. Its buffers are the caller's, to read and to write, until it is destroyed or
+/// assigned to, which may be on any thread and after the loader has gone. Its tensors last as long.
+/// It is its own first view, which with a single pipeline is the only one.
+template <class T>
+class batch : public batch_view<T> {
  public:
   using value_type = T;
 
@@ -7888,6 +8800,16 @@ class batch {
   /// The number of samples, padding included.
   [[nodiscard]] std::size_t size() const noexcept { return indices.size(); }
 
+  /// The number of views: 1 unless the loader has a `multi_view`.
+  [[nodiscard]] std::size_t views() const noexcept { return views_; }
+
+  [[nodiscard]] batch_view<T> view(std::size_t number) const {
+    return batch_view<T>{detail::contents_of(*held_, number)};
+  }
+
+  /// For the library: all of it, with no type.
+  [[nodiscard]] detail::batch_storage& storage() const noexcept { return *held_; }
+
   /// A field of fixed size, with samples along the first axis. Integers are `std::int64_t` and
   /// reals `double`. `errc::mismatch` for another type or rank, or if its size varies.
   template <array_element Element, std::size_t Rank = 1>
@@ -7897,40 +8819,39 @@ class batch {
     return as_tensor(reinterpret_cast<Element*>(rows), shape);
   }
 
-  /// One sample's value of any field but the one that became `images`.
+  /// One sample's value of any field but the one that became `images`, as it is stored.
   [[nodiscard]] field_value value(std::string_view name, std::size_t sample) const {
     return detail::field_of_sample(*held_, name, sample);
   }
 
-  tensor_view<T, 4> images;                     ///< NCHW or NHWC. Empty if records have no image.
   millrace::layout layout;                      ///< Of `images`.
   tensor_view<std::int64_t, 1> labels;          ///< Empty if records have no label.
   tensor_view<std::int64_t, 1> indices;         ///< Each sample's number in the dataset.
-  tensor_view<std::int64_t, 1> mixed_labels;    ///< Of the images that mixup blended in, or empty.
-  float mix_weight;                             ///< That of `labels`; 1 without mixup.
+  tensor_view<std::int64_t, 1> mixed_labels;    ///< Of the images mixed in, or empty.
+  float mix_weight;                             ///< That of `labels`; 1 without mixing.
   std::size_t padding;                          ///< Samples at the end that only even out ranks.
-  std::span<const crop_geometry> geometry;      ///< Each image's crop and flips.
   std::span<const substitution> substitutions;  ///< In order of `sample`.
   loader_state state;                           ///< Where to resume once every rank has used it.
 
  private:
   batch(const detail::batch_contents& all, detail::lease<detail::batch_storage>&& filled)
-      : images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
+      : batch_view<T>{detail::contents_of(*filled, 0)},
         layout{all.layout},
         labels{vector_of(all.labels, all.size)},
         indices{vector_of(all.indices, all.size)},
         mixed_labels{vector_of(all.mixed_labels, all.size)},
         mix_weight{all.mix_weight},
         padding{all.padding},
-        geometry{all.geometry},
         substitutions{all.substitutions},
         state{all.state},
+        views_{all.views},
         held_{std::move(filled)} {}
 
   static tensor_view<std::int64_t, 1> vector_of(std::int64_t* values, std::size_t count) {
     return as_tensor(values, std::array{values != nullptr ? count : 0});
   }
 
+  std::size_t views_;
   detail::lease<detail::batch_storage> held_;
 };
 
@@ -7992,6 +8913,11 @@ class epoch_range {
     return std::optional<batch<T>>{std::in_place, std::move(filled)};
   }
 
+  /// Waits up to `limit` for the next batch, and says whether `next()` would now return at once.
+  bool wait_for(std::chrono::duration<double> limit) {
+    return detail::loader_core::wait_for(*started_.run, limit.count());
+  }
+
   iterator begin() { return iterator{*this}; }
   static std::default_sentinel_t end() noexcept { return {}; }
 
@@ -8023,7 +8949,7 @@ class loader {
                 "schema(), read(index, buffer) and identity()");
   static_assert(detail::loader_can_run<Pipeline>,
                 "millrace::loader: its second argument must be a millrace::pipeline, with at most "
-                "one mixup");
+                "one mixup or cutmix, or else a dynamic_pipeline or a multi_view");
 
  public:
   using source_type = Source;
@@ -8055,6 +8981,11 @@ class loader {
 
   /// The samples in the dataset.
   [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
+
+  /// How many batches this rank has in a whole epoch. It starts no work.
+  [[nodiscard]] std::size_t batches(std::uint64_t number = 0) const {
+    return core_->batches(number);
+  }
 
   /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
   /// had. Those are not read.
@@ -8094,61 +9025,24 @@ loader(Source, Pipeline, loader_options, First, Rest...)
 #ifndef MILLRACE_LOAD_PREVIEW_HPP
 #define MILLRACE_LOAD_PREVIEW_HPP
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
 namespace millrace::inline v1 {
+
 namespace detail {
 
-/// Calls `visit(sample, x, y, channel, value)` for each value of a batch's images.
-template <class T, class Visit>
-void for_each_value(const batch<T>& shown, image_size size, std::size_t channels,
-                    const Visit& visit) {
-  const bool planar = shown.layout == layout::chw;
-  const T* value = shown.images.data();
-  for (std::size_t sample = 0; sample < shown.size(); ++sample) {
-    for (std::size_t at = 0; at < size.area() * channels; ++at) {
-      const std::size_t pixel = planar ? at % size.area() : at / channels;
-      visit(sample, pixel % size.width, pixel / size.width,
-            planar ? at / size.area() : at % channels, static_cast<float>(*value++));
-    }
-  }
-}
+MILLRACE_ON_USE
+image draw_preview(batch_storage& shown, const normalize& undone);
 
 }  // namespace detail
 
-/// The images of a batch in a grid, in reading order, on white. A float batch is shown as the
-/// levels from which `undone` makes its values.
+/// The images of a batch in a grid, in reading order, on white; with several views, a row for each
+/// sample. A float batch is shown as the levels from which `undone` makes its values.
+///
+/// Masks are tinted by index, but for 0, and hatched where they hold 255 or 65535. Boxes have their
+/// label's colour, and are dashed around a crowd. Points are dots.
 template <class T>
 [[nodiscard]] image preview(const batch<T>& shown,
                             const normalize& undone = normalize::imagenet()) {
-  if (shown.images.size() == 0) {
-    detail::fail(errc::invalid_argument, "there is nothing to preview: the records have no image");
-  }
-  constexpr std::size_t gap = 2;
-  const image_size size = shown.geometry.front().output;
-  const std::size_t channels = shown.images.size() / shown.size() / size.area();
-  const auto columns = static_cast<std::size_t>(std::ceil(std::sqrt(shown.size())));
-  const image_size cell{size.width + gap, size.height + gap};
-
-  image sheet{
-      {gap + columns * cell.width, gap + detail::ceil_div(shown.size(), columns) * cell.height},
-      detail::plain_order(channels)};
-  std::ranges::fill(sheet.values(), std::uint8_t{255});
-  const auto paint = [&, view = sheet.view()](std::size_t sample, std::size_t x, std::size_t y,
-                                              std::size_t channel, float value) {
-    if constexpr (std::is_floating_point_v<T>) {
-      value = 255 * (value * undone.stddev().values[channel] + undone.mean().values[channel]);
-    }
-    view.at(gap + sample % columns * cell.width + x,
-            gap + sample / columns * cell.height + y)[channel] =
-        static_cast<std::uint8_t>(std::lround(std::clamp(value, 0.0F, 255.0F)));
-  };
-  detail::for_each_value(shown, size, channels, paint);
-  return sheet;
+  return detail::draw_preview(shown.storage(), undone);
 }
 
 }  // namespace millrace::inline v1
@@ -8178,10 +9072,314 @@ placement placement_from_environment();
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_RANKS_HPP
+// Writing batches to NumPy files, to see or to use elsewhere what a loader gives.
+#ifndef MILLRACE_LOAD_SAVER_HPP
+#define MILLRACE_LOAD_SAVER_HPP
+
+#include <array>
+#include <filesystem>
+#include <memory>
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+class saved_arrays;
+
+}  // namespace detail
+
+struct saver_options {
+  bool view_axis = false;  ///< Gives images and masks an axis of views even if there is only one.
+};
+
+/// Joins batches, without their padding, into files in a folder. It holds none of them in memory.
+///
+/// - `images.npy` and `masks.npy` have samples along the first axis, then any views, which must be
+///   of one size. `indices.npy` has each sample's number in the dataset.
+/// - `boxes.npy` has float32 rows of: image, left, top, right, bottom, label. `points.npy` has:
+///   image, x, y, visible. The image is counted through the file: sample * views + view.
+///
+/// Only those that the records have fields for are written, and none appears before `finish`.
+class batch_saver {
+ public:
+  static constexpr std::array file_names{"images.npy", "indices.npy", "masks.npy", "boxes.npy",
+                                         "points.npy"};
+
+  explicit batch_saver(const std::filesystem::path& folder, const saver_options& options = {});
+
+  /// All must come from one loader.
+  template <class T>
+  void add(const batch<T>& more) {
+    add_storage(more.storage());
+  }
+
+  void finish();
+
+ private:
+  void add_storage(detail::batch_storage& more);
+
+  std::shared_ptr<detail::saved_arrays> arrays_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_SAVER_HPP
 // The pipeline, and every transform of a single image.
 #ifndef MILLRACE_LOAD_TRANSFORMS_HPP
 #define MILLRACE_LOAD_TRANSFORMS_HPP
 
+// Rotation, shear, shifts and changes of scale, with torchvision's meaning.
+#ifndef MILLRACE_LOAD_TRANSFORMS_AFFINE_HPP
+#define MILLRACE_LOAD_TRANSFORMS_AFFINE_HPP
+
+#include <optional>
+#include <string>
+
+namespace millrace::inline v1 {
+
+struct affine_options {
+  double degrees = 0;    ///< Clockwise, as in torchvision's `affine`.
+  point translate = {};  ///< In pixels.
+  double scale = 1;
+  point shear = {};                                     ///< In degrees, along each axis.
+  std::optional<point> center = {};                     ///< By default the middle of the image.
+  millrace::filter filter = millrace::filter::nearest;  ///< Or `bilinear`.
+  color fill{};
+};
+
+/// Shears, rotates and scales about the centre, then shifts. The size stays.
+class affine {
+ public:
+  explicit affine(const affine_options& options);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  affine_options options_;
+};
+
+struct random_affine_options {
+  interval degrees = {};
+  point translate = {};  ///< The most to either side, as a share of the width and of the height.
+  interval scale = {1, 1};
+  interval shear_x = {};
+  interval shear_y = {};
+  std::optional<point> center = {};
+  millrace::filter filter = millrace::filter::nearest;
+  color fill{};
+};
+
+/// torchvision's RandomAffine: an `affine` by random amounts, which shifts by whole pixels.
+class random_affine {
+ public:
+  explicit random_affine(const random_affine_options& options);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  random_affine_options options_;
+};
+
+struct rotation_options {
+  bool expand = false;  ///< Grows to hold all of the image. It cannot go with `center`.
+  std::optional<point> center = {};
+  millrace::filter filter = millrace::filter::nearest;
+  color fill{};
+};
+
+/// torchvision's RandomRotation: counter-clockwise, by an angle in degrees.
+class random_rotation {
+ public:
+  explicit random_rotation(interval degrees, const rotation_options& options = {});
+  /// Up to `degrees` either way.
+  explicit random_rotation(double degrees, const rotation_options& options = {})
+      : random_rotation(interval::around(degrees), options) {}
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  interval degrees_;
+  rotation_options options_;
+};
+
+struct scale_jitter_options {
+  interval scale = {0.1, 2};
+  millrace::filter filter = millrace::filter::bilinear;
+};
+
+/// torchvision's ScaleJitter: resizes to fit inside `target` times a random scale, and keeps the
+/// proportions. Follow it with a `random_crop` that has `pad_if_needed`.
+class scale_jitter {
+ public:
+  explicit scale_jitter(image_size target, const scale_jitter_options& options = {});
+
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  image_size target_;
+  scale_jitter_options options_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_AFFINE_HPP
+// Random picks among torchvision's fourteen operations: none, two shears, two shifts, rotation,
+// brightness, saturation, contrast, sharpness, posterize, solarize, autocontrast and equalize.
+#ifndef MILLRACE_LOAD_TRANSFORMS_AUTO_AUGMENT_HPP
+#define MILLRACE_LOAD_TRANSFORMS_AUTO_AUGMENT_HPP
+
+#include <cstddef>
+#include <string>
+
+namespace millrace::inline v1 {
+
+struct auto_augment_options {
+  std::size_t bins = 31;  ///< The magnitudes, from none to the strongest.
+  millrace::filter filter = millrace::filter::nearest;  ///< Or `bilinear`.
+  color fill{};
+};
+
+/// RandAugment (Cubuk and others, 2020): `operations` picks, each at `magnitude`.
+class rand_augment {
+ public:
+  explicit rand_augment(std::size_t operations = 2, std::size_t magnitude = 9,
+                        const auto_augment_options& options = {});
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  std::size_t operations_;
+  std::size_t magnitude_;
+  auto_augment_options options_;
+};
+
+/// TrivialAugmentWide (Müller and Hutter, 2021): one pick, at a random magnitude of a wider range.
+class trivial_augment_wide {
+ public:
+  explicit trivial_augment_wide(const auto_augment_options& options = {});
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  auto_augment_options options_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_AUTO_AUGMENT_HPP
+// Blurring and sharpening, with torchvision's meaning.
+#ifndef MILLRACE_LOAD_TRANSFORMS_BLUR_HPP
+#define MILLRACE_LOAD_TRANSFORMS_BLUR_HPP
+
+#include <string>
+
+namespace millrace::inline v1 {
+
+struct gaussian_blur_options {
+  interval sigma = {0.1, 2};  ///< In pixels. One draw serves both axes.
+  image_size kernel = {};     ///< Odd, and at most 127. By default it reaches three sigmas.
+};
+
+/// torchvision's GaussianBlur. The image is mirrored at its edges.
+class gaussian_blur {
+ public:
+  explicit gaussian_blur(const gaussian_blur_options& options = {});
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  gaussian_blur_options options_;
+};
+
+/// torchvision's `adjust_sharpness`: 0 smooths, 1 changes nothing, and more sharpens.
+class sharpness {
+ public:
+  explicit sharpness(double factor);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  double factor_;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_BLUR_HPP
+// Steps that decide by chance which other steps run.
+#ifndef MILLRACE_LOAD_TRANSFORMS_CHOICE_HPP
+#define MILLRACE_LOAD_TRANSFORMS_CHOICE_HPP
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+/// torchvision's RandomApply: with the given probability all of the steps in order, else none.
+class random_apply {
+ public:
+  random_apply(double probability, std::vector<any_transform> steps);
+
+  template <transform... Steps>
+  random_apply(double probability, Steps... steps)
+      : random_apply(probability, std::vector<any_transform>{any_transform(std::move(steps))...}) {}
+
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  double probability_;
+  std::vector<any_transform> steps_;
+};
+
+/// torchvision's RandomChoice: one of the steps, each as likely unless there are `weights`.
+class one_of {
+ public:
+  explicit one_of(std::vector<any_transform> steps, std::vector<double> weights = {});
+
+  template <transform First, transform Second, transform... Rest>
+  one_of(First first, Second second, Rest... rest)
+      : one_of(std::vector<any_transform>{any_transform(std::move(first)),
+                                          any_transform(std::move(second)),
+                                          any_transform(std::move(rest))...}) {}
+
+  void operator()(canvas& picture, random_stream& random) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  std::vector<any_transform> steps_;
+  std::vector<double> weights_;
+  double total_ = 0;
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_CHOICE_HPP
 // Transforms that change pixels' values and leave them in place.
 #ifndef MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 #define MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
@@ -8467,6 +9665,69 @@ class random_vertical_flip {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_TRANSFORMS_FLIP_HPP
+// Fixed changes of levels, with torchvision's meaning. `random_apply` leaves one to chance.
+#ifndef MILLRACE_LOAD_TRANSFORMS_TONE_HPP
+#define MILLRACE_LOAD_TRANSFORMS_TONE_HPP
+
+#include <string>
+
+namespace millrace::inline v1 {
+
+/// Each level becomes 255 less itself.
+struct invert {
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] static std::string describe() { return "invert"; }
+};
+
+/// Inverts the levels at or above `threshold`, which is from 0 to 255.
+class solarize {
+ public:
+  explicit solarize(double threshold = 128);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  double threshold_;
+};
+
+/// Keeps the highest `bits` of each level, from 0 to 8.
+class posterize {
+ public:
+  explicit posterize(int bits);
+
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  int bits_;
+};
+
+/// Stretches each channel to reach from 0 to 255.
+struct autocontrast {
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] static std::string describe() { return "autocontrast"; }
+};
+
+/// Flattens each channel's histogram.
+struct equalize {
+  MILLRACE_ON_USE
+  void operator()(canvas& picture) const;
+
+  [[nodiscard]] static std::string describe() { return "equalize"; }
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_TONE_HPP
 
 #endif  // MILLRACE_LOAD_TRANSFORMS_HPP
 // The order that draws samples in proportion to their weights, as for balancing classes.
@@ -12721,8 +13982,25 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
+MILLRACE_INLINE field placement_field() { return field::array<double>("millrace.placement", {8}); }
+
+MILLRACE_INLINE record_view with_no_placement(const record_view& record, const schema& described,
+                                              read_buffer& buffer) {
+  static constexpr std::array<double, 8> zeros{};
+  const std::size_t count = record.size() + 1;
+  auto* const values =
+      reinterpret_cast<field_value*>(buffer.allocate(count * sizeof(field_value)).data());
+  std::construct_at(std::uninitialized_copy(record.values().begin(), record.values().end(), values),
+                    field_value::array(zeros));
+  return {described, {values, count}};
+}
+
 MILLRACE_INLINE std::string difference(const schema& first, const schema& other) {
-  if (other.fields != first.fields) {
+  const auto shared_end = [](const std::vector<field>& fields) {
+    return fields.end() - (!fields.empty() && fields.back() == placement_field() ? 1 : 0);
+  };
+  if (!std::equal(first.fields.begin(), shared_end(first.fields), other.fields.begin(),
+                  shared_end(other.fields))) {
     return concat("its fields are ", other.summary(), ", not ", first.summary());
   }
   if (other.classes == first.classes) return {};
@@ -22062,6 +23340,23 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
   return sums;
 }
 
+/// Adds to each lane its two words of `left` times its two of `right`, with Highway's split of sums
+/// between `total` and `rest`.
+template <class Vector>
+HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vector right) {
+  const auto added_to = [&](Vector sums) __attribute__((always_inline)) {
+    return hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, left),
+                                         hn::BitCast(shorts, right), sums, rest);
+  };
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) > 16) {  // g++ would copy each sum after adding to it.
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(total.raw) : "v"(added_to(hn::Zero(ints)).raw));
+    return total;
+  }
+#endif
+  return added_to(total);
+}
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -22179,16 +23474,25 @@ class byte_maker {
 };
 
 /// The low half of each byte picks an entry in each row of 16, and the high bits choose among
-/// those.
-template <std::size_t Entries = 256, class Bytes>
-HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+/// those: `bits` has the next of them as its sign.
+template <std::size_t Entries, class Bytes, class Signed>
+HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Signed bits) {
   if constexpr (Entries == 16) {
-    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+    return hn::BitCast(hn::DFromV<Signed>{},
+                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_halves));
   } else {
-    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
-                          looked_up<Entries / 2>(table + Entries / 2, bytes),
-                          looked_up<Entries / 2>(table, bytes));
+    const Signed lower_bits = hn::Add(bits, bits);
+    return hn::IfNegativeThenElse(
+        bits, table_entries<Entries / 2>(table + Entries / 2, low_halves, lower_bits),
+        table_entries<Entries / 2>(table, low_halves, lower_bits));
   }
+}
+
+template <class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                hn::BitCast(signs, bytes)));
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -22385,6 +23689,11 @@ class byte_packer {
 };
 // The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
 
+template <bool Dot>
+HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
+  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
+}
+
 /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
 /// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
 template <bool Dot, std::size_t Quarters, class Cursor>
@@ -22393,23 +23702,21 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
   auto [order, starts, lengths, step, signs] = cursor;
   for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
     int_vector totals[Quarters];
+    int_vector rests[Quarters];
 #pragma GCC unroll 8
-    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
     const std::uint8_t* stretch = panel;
     for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
+      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
       for (const byte_step* const end = step + *lengths++; step != end; ++step) {
         const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs =
-            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
-        const std::array<const std::uint8_t*, 4> columns{
-            stretch + byte_step::offset_unit * step->offsets[0],
-            stretch + byte_step::offset_unit * step->offsets[1],
-            stretch + byte_step::offset_unit * step->offsets[2],
-            stretch + byte_step::offset_unit * step->offsets[3]};
+        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
         for (std::size_t first = 0; first < Quarters; first += 4) {
           const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+            return settled(
+                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
           };
           int_vector inputs[4];
           interleave(load(0), load(1), load(2), load(3), inputs);
@@ -22422,17 +23729,16 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
             } else {
               const auto pairs =
                   pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              int_vector rest = hn::Zero(ints);
-              const int_vector part =
-                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
-              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+              total =
+                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
             }
           }
         }
       }
     }
 #pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    for (std::size_t q = 0; q < Quarters; ++q)
+      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
   cursor = {order + rows, starts + rows, lengths, step, signs};
 }
@@ -22488,16 +23794,13 @@ struct dense_byte_microkernel {
         if constexpr (Dot) {
           totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
         } else {
-          totals[i] = settled(
-              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
-                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
         }
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
-      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
                 sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
     }
   }
@@ -22878,6 +24181,23 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
   return sums;
 }
 
+/// Adds to each lane its two words of `left` times its two of `right`, with Highway's split of sums
+/// between `total` and `rest`.
+template <class Vector>
+HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vector right) {
+  const auto added_to = [&](Vector sums) __attribute__((always_inline)) {
+    return hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, left),
+                                         hn::BitCast(shorts, right), sums, rest);
+  };
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) > 16) {  // g++ would copy each sum after adding to it.
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(total.raw) : "v"(added_to(hn::Zero(ints)).raw));
+    return total;
+  }
+#endif
+  return added_to(total);
+}
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -22995,16 +24315,25 @@ class byte_maker {
 };
 
 /// The low half of each byte picks an entry in each row of 16, and the high bits choose among
-/// those.
-template <std::size_t Entries = 256, class Bytes>
-HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+/// those: `bits` has the next of them as its sign.
+template <std::size_t Entries, class Bytes, class Signed>
+HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Signed bits) {
   if constexpr (Entries == 16) {
-    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+    return hn::BitCast(hn::DFromV<Signed>{},
+                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_halves));
   } else {
-    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
-                          looked_up<Entries / 2>(table + Entries / 2, bytes),
-                          looked_up<Entries / 2>(table, bytes));
+    const Signed lower_bits = hn::Add(bits, bits);
+    return hn::IfNegativeThenElse(
+        bits, table_entries<Entries / 2>(table + Entries / 2, low_halves, lower_bits),
+        table_entries<Entries / 2>(table, low_halves, lower_bits));
   }
+}
+
+template <class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                hn::BitCast(signs, bytes)));
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -23201,6 +24530,11 @@ class byte_packer {
 };
 // The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
 
+template <bool Dot>
+HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
+  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
+}
+
 /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
 /// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
 template <bool Dot, std::size_t Quarters, class Cursor>
@@ -23209,23 +24543,21 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
   auto [order, starts, lengths, step, signs] = cursor;
   for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
     int_vector totals[Quarters];
+    int_vector rests[Quarters];
 #pragma GCC unroll 8
-    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
     const std::uint8_t* stretch = panel;
     for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
+      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
       for (const byte_step* const end = step + *lengths++; step != end; ++step) {
         const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs =
-            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
-        const std::array<const std::uint8_t*, 4> columns{
-            stretch + byte_step::offset_unit * step->offsets[0],
-            stretch + byte_step::offset_unit * step->offsets[1],
-            stretch + byte_step::offset_unit * step->offsets[2],
-            stretch + byte_step::offset_unit * step->offsets[3]};
+        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
         for (std::size_t first = 0; first < Quarters; first += 4) {
           const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+            return settled(
+                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
           };
           int_vector inputs[4];
           interleave(load(0), load(1), load(2), load(3), inputs);
@@ -23238,17 +24570,16 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
             } else {
               const auto pairs =
                   pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              int_vector rest = hn::Zero(ints);
-              const int_vector part =
-                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
-              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+              total =
+                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
             }
           }
         }
       }
     }
 #pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    for (std::size_t q = 0; q < Quarters; ++q)
+      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
   cursor = {order + rows, starts + rows, lengths, step, signs};
 }
@@ -23304,16 +24635,13 @@ struct dense_byte_microkernel {
         if constexpr (Dot) {
           totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
         } else {
-          totals[i] = settled(
-              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
-                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
         }
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
-      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
                 sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
     }
   }
@@ -23696,6 +25024,23 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
   return sums;
 }
 
+/// Adds to each lane its two words of `left` times its two of `right`, with Highway's split of sums
+/// between `total` and `rest`.
+template <class Vector>
+HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vector right) {
+  const auto added_to = [&](Vector sums) __attribute__((always_inline)) {
+    return hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, left),
+                                         hn::BitCast(shorts, right), sums, rest);
+  };
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) > 16) {  // g++ would copy each sum after adding to it.
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(total.raw) : "v"(added_to(hn::Zero(ints)).raw));
+    return total;
+  }
+#endif
+  return added_to(total);
+}
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -23813,16 +25158,25 @@ class byte_maker {
 };
 
 /// The low half of each byte picks an entry in each row of 16, and the high bits choose among
-/// those.
-template <std::size_t Entries = 256, class Bytes>
-HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+/// those: `bits` has the next of them as its sign.
+template <std::size_t Entries, class Bytes, class Signed>
+HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Signed bits) {
   if constexpr (Entries == 16) {
-    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+    return hn::BitCast(hn::DFromV<Signed>{},
+                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_halves));
   } else {
-    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
-                          looked_up<Entries / 2>(table + Entries / 2, bytes),
-                          looked_up<Entries / 2>(table, bytes));
+    const Signed lower_bits = hn::Add(bits, bits);
+    return hn::IfNegativeThenElse(
+        bits, table_entries<Entries / 2>(table + Entries / 2, low_halves, lower_bits),
+        table_entries<Entries / 2>(table, low_halves, lower_bits));
   }
+}
+
+template <class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                hn::BitCast(signs, bytes)));
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -24019,6 +25373,11 @@ class byte_packer {
 };
 // The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
 
+template <bool Dot>
+HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
+  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
+}
+
 /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
 /// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
 template <bool Dot, std::size_t Quarters, class Cursor>
@@ -24027,23 +25386,21 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
   auto [order, starts, lengths, step, signs] = cursor;
   for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
     int_vector totals[Quarters];
+    int_vector rests[Quarters];
 #pragma GCC unroll 8
-    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
     const std::uint8_t* stretch = panel;
     for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
+      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
       for (const byte_step* const end = step + *lengths++; step != end; ++step) {
         const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs =
-            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
-        const std::array<const std::uint8_t*, 4> columns{
-            stretch + byte_step::offset_unit * step->offsets[0],
-            stretch + byte_step::offset_unit * step->offsets[1],
-            stretch + byte_step::offset_unit * step->offsets[2],
-            stretch + byte_step::offset_unit * step->offsets[3]};
+        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
         for (std::size_t first = 0; first < Quarters; first += 4) {
           const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+            return settled(
+                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
           };
           int_vector inputs[4];
           interleave(load(0), load(1), load(2), load(3), inputs);
@@ -24056,17 +25413,16 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
             } else {
               const auto pairs =
                   pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              int_vector rest = hn::Zero(ints);
-              const int_vector part =
-                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
-              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+              total =
+                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
             }
           }
         }
       }
     }
 #pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    for (std::size_t q = 0; q < Quarters; ++q)
+      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
   cursor = {order + rows, starts + rows, lengths, step, signs};
 }
@@ -24122,16 +25478,13 @@ struct dense_byte_microkernel {
         if constexpr (Dot) {
           totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
         } else {
-          totals[i] = settled(
-              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
-                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
         }
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
-      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
                 sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
     }
   }
@@ -24515,6 +25868,23 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
   return sums;
 }
 
+/// Adds to each lane its two words of `left` times its two of `right`, with Highway's split of sums
+/// between `total` and `rest`.
+template <class Vector>
+HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vector right) {
+  const auto added_to = [&](Vector sums) __attribute__((always_inline)) {
+    return hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, left),
+                                         hn::BitCast(shorts, right), sums, rest);
+  };
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) > 16) {  // g++ would copy each sum after adding to it.
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(total.raw) : "v"(added_to(hn::Zero(ints)).raw));
+    return total;
+  }
+#endif
+  return added_to(total);
+}
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -24632,16 +26002,25 @@ class byte_maker {
 };
 
 /// The low half of each byte picks an entry in each row of 16, and the high bits choose among
-/// those.
-template <std::size_t Entries = 256, class Bytes>
-HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+/// those: `bits` has the next of them as its sign.
+template <std::size_t Entries, class Bytes, class Signed>
+HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Signed bits) {
   if constexpr (Entries == 16) {
-    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+    return hn::BitCast(hn::DFromV<Signed>{},
+                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_halves));
   } else {
-    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
-                          looked_up<Entries / 2>(table + Entries / 2, bytes),
-                          looked_up<Entries / 2>(table, bytes));
+    const Signed lower_bits = hn::Add(bits, bits);
+    return hn::IfNegativeThenElse(
+        bits, table_entries<Entries / 2>(table + Entries / 2, low_halves, lower_bits),
+        table_entries<Entries / 2>(table, low_halves, lower_bits));
   }
+}
+
+template <class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                hn::BitCast(signs, bytes)));
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -24838,6 +26217,11 @@ class byte_packer {
 };
 // The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
 
+template <bool Dot>
+HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
+  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
+}
+
 /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
 /// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
 template <bool Dot, std::size_t Quarters, class Cursor>
@@ -24846,23 +26230,21 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
   auto [order, starts, lengths, step, signs] = cursor;
   for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
     int_vector totals[Quarters];
+    int_vector rests[Quarters];
 #pragma GCC unroll 8
-    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
     const std::uint8_t* stretch = panel;
     for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
+      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
       for (const byte_step* const end = step + *lengths++; step != end; ++step) {
         const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs =
-            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
-        const std::array<const std::uint8_t*, 4> columns{
-            stretch + byte_step::offset_unit * step->offsets[0],
-            stretch + byte_step::offset_unit * step->offsets[1],
-            stretch + byte_step::offset_unit * step->offsets[2],
-            stretch + byte_step::offset_unit * step->offsets[3]};
+        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
         for (std::size_t first = 0; first < Quarters; first += 4) {
           const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+            return settled(
+                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
           };
           int_vector inputs[4];
           interleave(load(0), load(1), load(2), load(3), inputs);
@@ -24875,17 +26257,16 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
             } else {
               const auto pairs =
                   pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              int_vector rest = hn::Zero(ints);
-              const int_vector part =
-                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
-              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+              total =
+                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
             }
           }
         }
       }
     }
 #pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    for (std::size_t q = 0; q < Quarters; ++q)
+      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
   cursor = {order + rows, starts + rows, lengths, step, signs};
 }
@@ -24941,16 +26322,13 @@ struct dense_byte_microkernel {
         if constexpr (Dot) {
           totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
         } else {
-          totals[i] = settled(
-              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
-                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
         }
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
-      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
                 sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
     }
   }
@@ -25343,6 +26721,23 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
   return sums;
 }
 
+/// Adds to each lane its two words of `left` times its two of `right`, with Highway's split of sums
+/// between `total` and `rest`.
+template <class Vector>
+HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vector right) {
+  const auto added_to = [&](Vector sums) __attribute__((always_inline)) {
+    return hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, left),
+                                         hn::BitCast(shorts, right), sums, rest);
+  };
+#if HWY_ARCH_X86_64
+  if constexpr (sizeof(Vector) > 16) {  // g++ would copy each sum after adding to it.
+    asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(total.raw) : "v"(added_to(hn::Zero(ints)).raw));
+    return total;
+  }
+#endif
+  return added_to(total);
+}
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -25460,16 +26855,25 @@ class byte_maker {
 };
 
 /// The low half of each byte picks an entry in each row of 16, and the high bits choose among
-/// those.
-template <std::size_t Entries = 256, class Bytes>
-HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+/// those: `bits` has the next of them as its sign.
+template <std::size_t Entries, class Bytes, class Signed>
+HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Signed bits) {
   if constexpr (Entries == 16) {
-    return hn::TableLookupBytes(hn::LoadDup128(octets, table), hn::And(bytes, hn::Set(octets, 15)));
+    return hn::BitCast(hn::DFromV<Signed>{},
+                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_halves));
   } else {
-    return hn::IfThenElse(hn::TestBit(bytes, hn::Set(octets, Entries / 2)),
-                          looked_up<Entries / 2>(table + Entries / 2, bytes),
-                          looked_up<Entries / 2>(table, bytes));
+    const Signed lower_bits = hn::Add(bits, bits);
+    return hn::IfNegativeThenElse(
+        bits, table_entries<Entries / 2>(table + Entries / 2, low_halves, lower_bits),
+        table_entries<Entries / 2>(table, low_halves, lower_bits));
   }
+}
+
+template <class Bytes>
+HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                hn::BitCast(signs, bytes)));
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -25666,6 +27070,11 @@ class byte_packer {
 };
 // The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
 
+template <bool Dot>
+HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
+  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
+}
+
 /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
 /// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
 template <bool Dot, std::size_t Quarters, class Cursor>
@@ -25674,23 +27083,21 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
   auto [order, starts, lengths, step, signs] = cursor;
   for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
     int_vector totals[Quarters];
+    int_vector rests[Quarters];
 #pragma GCC unroll 8
-    for (int_vector& total : totals) total = hn::Set(ints, starts[row]);
+    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
     const std::uint8_t* stretch = panel;
     for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
+      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
+      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
       for (const byte_step* const end = step + *lengths++; step != end; ++step) {
         const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs =
-            hn::BitCast(shorts, hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++)));
-        const std::array<const std::uint8_t*, 4> columns{
-            stretch + byte_step::offset_unit * step->offsets[0],
-            stretch + byte_step::offset_unit * step->offsets[1],
-            stretch + byte_step::offset_unit * step->offsets[2],
-            stretch + byte_step::offset_unit * step->offsets[3]};
+        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
         for (std::size_t first = 0; first < Quarters; first += 4) {
           const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(hn::Load(octets, columns[i] + first * float_lanes));
+            return settled(
+                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
           };
           int_vector inputs[4];
           interleave(load(0), load(1), load(2), load(3), inputs);
@@ -25703,17 +27110,16 @@ HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t 
             } else {
               const auto pairs =
                   pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              int_vector rest = hn::Zero(ints);
-              const int_vector part =
-                  hn::ReorderWidenMulAccumulate(ints, pairs, both_signs, hn::Zero(ints), rest);
-              total = settled(hn::Add(total, hn::RearrangeToOddPlusEven(part, rest)));
+              total =
+                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
             }
           }
         }
       }
     }
 #pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    for (std::size_t q = 0; q < Quarters; ++q)
+      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
   cursor = {order + rows, starts + rows, lengths, step, signs};
 }
@@ -25769,16 +27175,13 @@ struct dense_byte_microkernel {
         if constexpr (Dot) {
           totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
         } else {
-          totals[i] = settled(
-              hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, inputs[i % Vectors]),
-                                            hn::BitCast(shorts, cell), totals[i], rests[i]));
+          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
         }
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      const int_vector total = Dot ? totals[i] : hn::RearrangeToOddPlusEven(totals[i], rests[i]);
-      hn::Store(hn::Add(total, hn::Set(ints, starts[i / Vectors])), ints,
+      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
                 sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
     }
   }
@@ -26361,11 +27764,13 @@ MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geomet
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_CONV_INT8_IPP
-// The definitions behind builtin_decoder.hpp and stb_decoder.hpp.
+// The definitions behind builtin_decoder.hpp, stb_decoder.hpp and mask.hpp.
 #ifndef MILLRACE_IMAGE_DECODERS_IPP
 #define MILLRACE_IMAGE_DECODERS_IPP
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -26405,17 +27810,16 @@ std::string decoder_fingerprint(const Decoder& codec) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_FINGERPRINT_HPP
-// The places in a PNG where Pillow finds an orientation.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+// The indices that a PNG holds, where a decoder of pictures would give colours or scaled levels.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_MASK_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_MASK_HPP
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
+#include <utility>
+#include <vector>
 
 // The structure of a PNG file, with the checks that stb leaves out.
 #ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
@@ -26548,8 +27952,8 @@ inline void put_bytes(std::vector<std::byte>& file, std::span<const std::byte> b
   std::copy(bytes.begin(), bytes.end(), file.data() + start);
 }
 
-/// The formats that Millrace decodes, and all the rest.
-enum class image_format { jpeg, png, bmp, gif, pnm, other };
+/// The formats that Millrace decodes, two of them opt-in, and all the rest.
+enum class image_format { jpeg, png, bmp, gif, pnm, webp, tiff, other };
 
 inline image_format sniff_format(std::span<const std::byte> bytes) noexcept {
   const auto starts = [&](std::string_view magic) { return has_text_at(bytes, 0, magic); };
@@ -26559,6 +27963,11 @@ inline image_format sniff_format(std::span<const std::byte> bytes) noexcept {
   // Two letters alone would match text. The size of a BMP's second header is a small number.
   if (starts("BM") && has_text_at(bytes, 15, {"\0\0\0", 3})) return image_format::bmp;
   if (starts("P5") || starts("P6")) return image_format::pnm;
+  if (starts("RIFF") && has_text_at(bytes, 8, "WEBP")) return image_format::webp;
+  if (starts({"II*\0", 4}) || starts({"MM\0*", 4}) || starts({"II+\0", 4}) ||
+      starts({"MM\0+", 4})) {
+    return image_format::tiff;
+  }
   return image_format::other;
 }
 
@@ -26566,7 +27975,7 @@ inline bool is_jpeg(std::span<const std::byte> bytes) noexcept {
   return sniff_format(bytes) == image_format::jpeg;
 }
 
-/// What a file is that is none of those, or nothing if that is unknown.
+/// What a file is that needs more than stb, or nothing if that is unknown.
 inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
   using namespace std::string_view_literals;
   struct signature {
@@ -26623,8 +28032,14 @@ inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
 [[noreturn]] inline void refuse_format(std::span<const std::byte> bytes) {
   if (bytes.empty()) fail(errc::corrupt, "the file is empty");
   const std::string_view name = foreign_format_name(bytes);
+  if (const image_format format = sniff_format(bytes);
+      format == image_format::webp || format == image_format::tiff) {
+    fail(errc::unsupported, "the file is ", name, ", which Millrace decodes when built with ",
+         format == image_format::webp ? "MILLRACE_WITH_WEBP and libwebp (-lwebp)"
+                                      : "MILLRACE_WITH_TIFF and libtiff (-ltiff)");
+  }
   fail(errc::unsupported, "the file is ", name.empty() ? "of an unknown format" : name,
-       ", and Millrace decodes JPEG, PNG, BMP, GIF and binary PGM and PPM");
+       ", and Millrace decodes JPEG, PNG, BMP, GIF, binary PGM and PPM, and opt-in WebP and TIFF");
 }
 
 }  // namespace millrace::inline v1::detail
@@ -26725,6 +28140,18 @@ inline void unpremultiply(std::span<std::uint8_t> pixels) noexcept {
 }  // namespace millrace::inline v1::detail::png
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_HPP
+// The places in a PNG where Pillow finds an orientation.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
 // EXIF orientation: reading it, and turning stored pixels upright.
 #ifndef MILLRACE_IMAGE_DETAIL_ORIENTATION_HPP
 #define MILLRACE_IMAGE_DETAIL_ORIENTATION_HPP
@@ -27196,6 +28623,578 @@ inline int read_orientation(std::span<const std::byte> bytes) {
 }  // namespace millrace::inline v1::detail::png
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_ORIENTATION_HPP
+// The shapes that an image may have.
+#ifndef MILLRACE_IMAGE_DETAIL_LIMITS_HPP
+#define MILLRACE_IMAGE_DETAIL_LIMITS_HPP
+
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail {
+
+inline void check_channels(std::size_t count) {
+  if (count == 1 || count == 3) return;
+  fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", count);
+}
+
+inline void check_side(std::size_t side) {
+  if (side <= INT32_MAX) return;
+  fail(errc::limit_exceeded, "a side of ", side, " pixels is over the limit of ", INT32_MAX);
+}
+
+inline void check_pixels(image_size extent, std::size_t limit) {
+  if (checked_product({extent.width, extent.height}, "the image") <= limit) return;
+  fail(errc::limit_exceeded, "the image is ", extent, ", which is over the limit of ", limit,
+       " pixels (the option max_pixels)");
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_LIMITS_HPP
+// The formats that stb decodes in one call.
+#ifndef MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+#define MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+// The many kinds of BMP, rewritten as the plainest. stb misreads several headers, a gap before the
+// pixels and a short palette, and does not check the length.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail::bmp {
+
+struct header {
+  static constexpr std::size_t os2_bytes = 12;
+
+  std::size_t bytes = 0;  ///< Of the second header, which tells its kind.
+  image_size size = {};
+  bool top_row_first = false;
+  std::size_t bits_per_pixel = 0;
+  std::size_t colors = 0;  ///< 0 stands for as many as the bits can name.
+  bool has_masks = false;
+};
+
+template <class... Words>
+[[noreturn]] void refuse(const Words&... kind) {
+  fail(errc::unsupported, "the file is a ", kind..., ", which Millrace does not decode");
+}
+
+inline header read_header(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "BMP", std::endian::little};
+  header head{file.u32(14)};
+  if (head.bytes == header::os2_bytes) {
+    head.size = {file.u16(18), file.u16(20)};
+    head.bits_per_pixel = file.u16(24);
+  } else {
+    if (head.bytes < 16 || head.bytes > 124 || head.bytes % 4 != 0)
+      file.damaged("its header has an impossible length");
+    const std::int64_t height = static_cast<std::int32_t>(file.u32(22));
+    head.size = {file.u32(18), static_cast<std::size_t>(std::abs(height))};
+    head.top_row_first = height < 0;
+    head.bits_per_pixel = file.u16(28);
+    head.colors = head.bytes >= 36 ? file.u32(46) : 0;
+    const std::size_t compression = head.bytes >= 20 ? file.u32(30) : 0;
+    // 3 and 6 are bit fields, but in OS/2's header 3 is a Huffman code.
+    head.has_masks = (compression == 3 || compression == 6) && head.bytes >= 40 && head.bytes != 64;
+    if (compression != 0 && !head.has_masks) refuse("compressed BMP");
+  }
+  const std::size_t bits = head.bits_per_pixel;
+  if (bits == 2 || bits == 64) refuse("BMP of ", bits, " bits a pixel");
+  if (bits != 24 && (bits > 32 || !std::has_single_bit(bits)))
+    file.damaged("its bits a pixel are impossible");
+  if (head.size.empty()) file.damaged("its width or height is 0");
+  return head;
+}
+
+/// Red's, green's and blue's, which follow the first 40 bytes of any header.
+inline std::array<std::size_t, 3> read_masks(const image_bytes& file, std::size_t bits_per_pixel) {
+  const std::array<std::size_t, 3> masks{file.u32(54), file.u32(58), file.u32(62)};
+  if (bits_per_pixel != 16 && bits_per_pixel != 32)
+    refuse("BMP of ", bits_per_pixel, " bits a pixel with bit fields");
+  for (const std::size_t mask : masks) {
+    if (mask == 0 || std::popcount(mask) > 8)
+      refuse("BMP with ", std::popcount(mask), " bits for a colour");
+  }
+  return masks;
+}
+
+/// The same image with a header of 40 bytes and no gap. A palette is made up with black.
+inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "BMP", std::endian::little};
+  const header head = read_header(bytes);
+  std::size_t pixels_at = file.u32(10);
+  const std::size_t table_at = 14 + head.bytes;
+  if (pixels_at < table_at) file.damaged("its pixels start inside its header");
+
+  std::vector<std::byte> table;
+  if (head.has_masks) {
+    for (const std::size_t mask : read_masks(file, head.bits_per_pixel))
+      put_little_endian(table, 4, {mask});
+  } else if (head.bits_per_pixel <= 8) {
+    const std::size_t entry = head.bytes == header::os2_bytes ? 3 : 4;
+    const std::size_t most = std::size_t{1} << head.bits_per_pixel;
+    const std::size_t colors = head.colors == 0 ? most : std::min(head.colors, most);
+    if (pixels_at == table_at)
+      pixels_at += colors * entry;  // Some writers leave it out of the sum.
+    for (std::size_t i = 0; i < std::min(colors, (pixels_at - table_at) / entry); ++i)
+      put_bytes(table, file.slice(table_at + i * entry, 3), 4);
+    table.resize(4 * most);
+  }
+
+  const std::size_t row = ceil_div(head.size.width * head.bits_per_pixel, 8);
+  // Some writers leave out the padding of the last row.
+  const auto pixels = file.slice(
+      pixels_at, checked_product({round_up(row, 4), head.size.height - 1}, "the BMP") + row);
+  std::vector<std::byte> plain;
+  put_little_endian(plain, 1, {'B', 'M'});
+  put_little_endian(plain, 4,
+                    {0, 0, 54 + table.size(), 40, head.size.width,
+                     head.top_row_first ? -head.size.height : head.size.height});
+  put_little_endian(plain, 2, {1, head.bits_per_pixel});
+  put_little_endian(plain, 4, {head.has_masks ? 3U : 0U, 0, 0, 0, 0, 0});
+  put_bytes(plain, table);
+  put_bytes(plain, pixels, round_up(pixels.size(), 4));
+  return plain;
+}
+
+}  // namespace millrace::inline v1::detail::bmp
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+// A GIF's first frame as a file of its own. stb swaps the background's red and blue or leaves it
+// black, and does not check the length.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail::gif {
+
+inline image_size read_size(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "GIF", std::endian::little};
+  return {file.u16(6), file.u16(8)};
+}
+
+struct first_frame {
+  /// Just the frame's size, with a full palette and no extensions. So no colour is transparent,
+  /// and each pixel keeps its own, as when any other format's alpha is dropped.
+  std::vector<std::byte> file;
+  rectangle place;
+  color background;
+};
+
+inline first_frame read_first_frame(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "GIF", std::endian::little};
+  const auto palette = [&](std::size_t flags_at, std::size_t offset) {
+    return file.slice(offset,
+                      (file.u8(flags_at) & 0x80U) != 0 ? 6U << (file.u8(flags_at) & 7U) : 0);
+  };
+  const auto end_of_blocks = [&](std::size_t offset) {
+    while (file.u8(offset) != 0) offset += 1 + file.u8(offset);
+    return offset + 1;
+  };
+  const auto global = palette(10, 13);
+  std::size_t at = 13 + global.size();
+  while (file.u8(at) == '!') at = end_of_blocks(at + 2);
+  if (file.u8(at) != ',') file.damaged("it has no frame");
+  const auto local = palette(at + 9, at + 10);
+  const std::size_t codes = at + 10 + local.size();
+  const std::size_t end = end_of_blocks(codes + 1);
+
+  first_frame frame{
+      {}, {file.u16(at + 1), file.u16(at + 3), file.u16(at + 5), file.u16(at + 7)}, {}};
+  if (frame.place.size().empty() || !frame.place.inside(read_size(bytes)))
+    file.damaged("its frame does not fit its screen");
+  if (global.empty() && local.empty())
+    fail(errc::unsupported, "the file is a GIF with no palette, which Millrace does not decode");
+  if (const std::size_t entry = 3 * std::size_t{file.u8(11)}; entry < global.size()) {
+    const auto level = [&](std::size_t i) {
+      return std::to_integer<std::uint8_t>(global[entry + i]);
+    };
+    frame.background = {level(0), level(1), level(2)};
+  }
+  constexpr std::size_t full_palette = 0x87;
+  constexpr std::size_t interlaced = 0x40;
+  put_bytes(frame.file, bytes.first(6));
+  put_little_endian(frame.file, 2, {frame.place.width, frame.place.height});
+  put_little_endian(frame.file, 1, {full_palette, 0, 0});
+  put_bytes(frame.file, local.empty() ? global : local, 3 * 256);
+  put_little_endian(frame.file, 1, {','});
+  put_little_endian(frame.file, 2, {0, 0, frame.place.width, frame.place.height});
+  put_little_endian(frame.file, 1, {file.u8(at + 9) & interlaced});
+  put_bytes(frame.file, file.slice(codes, end - codes));
+  return frame;
+}
+
+}  // namespace millrace::inline v1::detail::gif
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
+// Binary PGM and PPM. stb misreads their 16-bit values, and ignores the largest value.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace millrace::inline v1::detail::pnm {
+
+struct header {
+  image_size size;
+  channel_order order = channel_order::gray;
+  std::size_t largest = 0;  ///< The value of white.
+  std::size_t pixels_at = 0;
+};
+
+/// Reads a number after any white space and comments, and moves `offset` just past it.
+inline std::size_t read_number(const image_bytes& file, std::size_t& offset) {
+  const auto letter = [&] { return static_cast<char>(file.u8(offset)); };
+  for (bool in_comment = false;; ++offset) {
+    in_comment = letter() == '#' || (in_comment && letter() != '\n' && letter() != '\r');
+    if (!in_comment && letter() != ' ' && (letter() < '\t' || letter() > '\r')) break;
+  }
+  std::size_t value = 0;
+  for (; letter() >= '0' && letter() <= '9' && value <= INT32_MAX; ++offset) {
+    value = value * 10 + static_cast<std::size_t>(letter() - '0');
+  }
+  if (value == 0 || value > INT32_MAX) file.damaged("its header has a bad number");
+  return value;
+}
+
+inline header read_header(std::span<const std::byte> bytes) {
+  const image_bytes file{bytes, "PNM"};
+  std::size_t offset = 2;
+  const std::size_t width = read_number(file, offset);
+  const std::size_t height = read_number(file, offset);
+  const std::size_t largest = read_number(file, offset);
+  if (largest > 0xFFFF) file.damaged("its values have over 16 bits");
+  return {{width, height}, plain_order(file.u8(1) == '5' ? 1 : 3), largest, offset + 1};
+}
+
+/// A view into `bytes` where they need no scaling, otherwise into `scratch`.
+inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
+  const header head = read_header(bytes);
+  const std::size_t count = head.size.area() * channel_count(head.order);
+  const bool wide = head.largest > 0xFF;
+  const auto stored = image_bytes{bytes, "PNM"}.slice(
+      head.pixels_at, checked_product({count, wide ? 2U : 1U}, "the PNM"));
+  const auto* in = reinterpret_cast<const std::uint8_t*>(stored.data());
+  if (head.largest == 0xFF) return {in, head.size, head.order};
+
+  std::uint8_t* out = scratch.reset(head.size, head.order).data();
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t value = wide ? in[2 * i] * 256U + in[2 * i + 1] : in[i];
+    out[i] = static_cast<std::uint8_t>((std::min(value, head.largest) * 255 + head.largest / 2) /
+                                       head.largest);
+  }
+  return scratch;
+}
+
+}  // namespace millrace::inline v1::detail::pnm
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
+
+namespace millrace::inline v1::detail::stb {
+
+template <class Level>
+struct loaded {
+  std::unique_ptr<Level, void (*)(void*)> pixels;
+  std::size_t channels;
+};
+
+/// Decodes a whole file, whose header gave `size`, to levels of 8 or 16 bits.
+template <class Level>
+loaded<Level> load(std::span<const std::byte> bytes, std::string_view format, image_size size) {
+  if (bytes.size() > INT_MAX)
+    fail(errc::limit_exceeded, "the file is over stb_image's limit of 2 GiB");
+  // Buffers grow by doubling, and a pixel has at most 8 bytes.
+  growth_limit = 2 * (bytes.size() + 8 * (size.width + 1) * size.height) + (1U << 20U);
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  const auto* const start = reinterpret_cast<const stbi_uc*>(bytes.data());
+  const auto length = static_cast<int>(bytes.size());
+  std::unique_ptr<Level, void (*)(void*)> pixels{nullptr, stbi_image_free};
+  if constexpr (sizeof(Level) == 1) {
+    pixels.reset(stbi_load_from_memory(start, length, &width, &height, &channels, 0));
+  } else {
+    pixels.reset(stbi_load_16_from_memory(start, length, &width, &height, &channels, 0));
+  }
+  growth_limit = SIZE_MAX;
+
+  const image_bytes file{bytes, format};
+  if (pixels == nullptr) {
+    const std::string_view cause = stbi_failure_reason() != nullptr ? stbi_failure_reason() : "";
+    if (cause == "too large") {
+      fail(errc::limit_exceeded,
+           "the image is over stb_image's limits: 16777216 pixels a side, and ",
+           "2 GiB of pixels, or 1 GiB for a PNG");
+    }
+    file.damaged(cause == "outofmem" ? "it holds more data than its pixels need, or memory ran out"
+                                     : cause);
+  }
+  if (size != image_size{static_cast<std::size_t>(width), static_cast<std::size_t>(height)}) {
+    file.damaged("its header contradicts itself");
+  }
+  return {std::move(pixels), static_cast<std::size_t>(channels)};
+}
+
+/// The same, to grey, RGB or RGBA in `scratch`.
+inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
+                                       image_size size, image& scratch) {
+  const auto [pixels, channels] = load<std::uint8_t>(bytes, format, size);
+  const auto order = channels == 4 ? channel_order::rgba : plain_order(channels == 3 ? 3 : 1);
+  const mutable_image_view out = scratch.reset(size, order);
+  if (channels == 2) {
+    for (std::size_t i = 0; i < size.area(); ++i) out.data()[i] = pixels.get()[2 * i];
+  } else {
+    std::copy_n(pixels.get(), scratch.values().size(), out.data());
+  }
+  return out;
+}
+
+inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
+  const image_view pixels =
+      decode_whole(png::plain_file(bytes), "PNG", png::read_size(bytes), scratch);
+  if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
+  if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
+  png::unpremultiply(scratch.values());
+  return {pixels.data(), pixels.size(), channel_order::bgra};
+}
+
+inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
+  const gif::first_frame frame = gif::read_first_frame(bytes);
+  const image_view drawn = decode_whole(frame.file, "GIF", frame.place.size(), scratch);
+  for (std::size_t i = 0; i < drawn.size().area(); ++i) {
+    if (drawn.data()[4 * i + 3] == 0) image_bytes{bytes, "GIF"}.cut_short();  // It was never drawn.
+  }
+  const image_size screen = gif::read_size(bytes);
+  if (drawn.size() == screen) return drawn;
+
+  const image inner{drawn};
+  const mutable_image_view out = scratch.reset(screen, channel_order::rgba);
+  const std::array<std::uint8_t, 4> background{frame.background.red, frame.background.green,
+                                               frame.background.blue, 255};
+  for (std::size_t i = 0; i < screen.area(); ++i)
+    std::copy_n(background.begin(), 4, out.data() + 4 * i);
+  for (std::size_t y = 0; y < frame.place.height; ++y) {
+    std::copy_n(inner.view().at(0, y), 4 * frame.place.width,
+                out.at(frame.place.left, frame.place.top + y));
+  }
+  return out;
+}
+
+/// Any format but JPEG. Never inlined, so that a program keeps one copy of stb and not one for each
+/// source file.
+[[gnu::noinline]] inline decoded_region decode_lossless(std::span<const std::byte> bytes,
+                                                        image& scratch) {
+  switch (sniff_format(bytes)) {
+    case image_format::png: return {decode_png(bytes, scratch)};
+    case image_format::bmp:
+      return {decode_whole(bmp::plain_file(bytes), "BMP", bmp::read_header(bytes).size, scratch)};
+    case image_format::gif: return {decode_gif(bytes, scratch)};
+    case image_format::pnm: return {pnm::decode(bytes, scratch)};
+    default: refuse_format(bytes);
+  }
+}
+
+}  // namespace millrace::inline v1::detail::stb
+
+#endif  // MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Turns a mask as `way` turns its image.
+template <class... OnUse>
+void turn_mask(index_mask& mask, turn way) {
+  if (!way.any()) return;
+  const image_size upright = way.upright(mask.size);
+  std::vector<std::uint16_t> turned(mask.values.size());
+  for (std::size_t y = 0; y < upright.height; ++y) {
+    for (std::size_t x = 0; x < upright.width; ++x) {
+      const rectangle from = way.stored({x, y, 1, 1}, upright);
+      turned[y * upright.width + x] = mask.values[from.top * mask.size.width + from.left];
+    }
+  }
+  mask.size = upright;
+  mask.values = std::move(turned);
+}
+
+/// Takes a grey level from each pixel. Alpha is left out, and three equal channels are a grey.
+template <class Level>
+void take_indices(const Level* pixels, image_size size, std::size_t channels, index_mask& into) {
+  into.size = size;
+  into.bits = 8 * sizeof(Level);
+  if (channels == 1) return into.values.assign(pixels, pixels + size.area());
+  into.values.resize(size.area());
+  for (std::size_t at = 0; at < size.area(); ++at) {
+    const Level* pixel = pixels + at * channels;
+    if (channels >= 3 && (pixel[0] != pixel[1] || pixel[0] != pixel[2])) {
+      fail(errc::unsupported, "it holds colours, such as (", +pixel[0], ", ", +pixel[1], ", ",
+           +pixel[2], ") at pixel (", at % size.width, ", ", at / size.width,
+           "), and nothing says which index a colour means; save it as a palette or grey PNG");
+    }
+    into.values[at] = pixel[0];
+  }
+}
+
+namespace png {
+
+[[noreturn]] inline void refuse_as_mask(std::span<const std::byte> bytes) {
+  const image_format format = sniff_format(bytes);
+  if (format == image_format::jpeg) {
+    fail(errc::unsupported, "it is a JPEG, whose compression alters indices; a mask is a PNG");
+  }
+  if (bytes.empty()) refuse_format(bytes);
+  const std::string_view name = foreign_format_name(bytes);
+  fail(errc::unsupported, "it is ", name.empty() ? "of another format" : name,
+       ", and a mask is a palette or grey PNG");
+}
+
+template <class... OnUse>
+void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                 const decode_options& options) {
+  if (sniff_format(bytes) != image_format::png) refuse_as_mask(bytes);
+  const image_size size = read_size(bytes);
+  check_pixels(size, options.max_pixels);
+  std::vector<std::byte> plain = plain_file(bytes);
+  constexpr std::size_t depth_at = 24;
+  constexpr std::size_t color_type_at = 25;
+  const image_bytes header{plain, "PNG"};
+  if (!has_text_at(plain, 12, "IHDR")) header.damaged("it does not start with its header");
+  const std::uint32_t depth = header.u8(depth_at);
+  // A palette image is laid out as a grey one is, so stb gives its indices if told that it is grey.
+  if (header.u8(color_type_at) == 3) plain[color_type_at] = std::byte{0};
+
+  if (depth == 16) {
+    const auto found = stb::load<std::uint16_t>(plain, "PNG", size);
+    take_indices(found.pixels.get(), size, found.channels, into);
+  } else {
+    const auto found = stb::load<std::uint8_t>(plain, "PNG", size);
+    take_indices(found.pixels.get(), size, found.channels, into);
+    // stb fills a byte by repeating the bits of a narrower value.
+    if (depth < 8) {
+      for (std::uint16_t& value : into.values)
+        value = static_cast<std::uint16_t>(value >> (8 - depth));
+    }
+  }
+  if (options.apply_orientation) turn_mask(into, turn::of(read_orientation(bytes)));
+}
+
+}  // namespace png
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_MASK_HPP
+// Writing a PNG.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail::png {
+
+/// Builds an uncompressed PNG: a zlib stream of stored blocks, each in a chunk of its own.
+class encoder {
+ public:
+  /// `pixels` are grey or RGB.
+  static std::vector<std::byte> encode(const image_view& pixels) { return encode(pixels, 1); }
+
+  /// With a `level_bytes` of 2, each pair of grey pixels is one level, its high byte first.
+  static std::vector<std::byte> encode(const image_view& pixels, std::size_t level_bytes) {
+    encoder png;
+    png.put(std::as_bytes(std::span{signature}));
+    png.put_chunk("IHDR", [&] {
+      png.put_u32(pixels.width() / level_bytes);
+      png.put_u32(pixels.height());
+      png.put({8 * level_bytes, pixels.channels() == 1 ? 0U : 2U, 0, 0, 0});
+    });
+    png.put_chunk("IDAT", [&] { png.put({0x78, 0x01}); });
+    for (std::size_t y = 0; y < pixels.height(); ++y) {
+      constexpr std::byte no_filter{0};
+      png.put_chunk("IDAT", [&] {
+        png.put_stored({&no_filter, 1});
+        png.put_stored(std::as_bytes(pixels.row(y)));
+      });
+    }
+    png.put_chunk("IDAT", [&] {
+      png.put({1, 0, 0, 0xFF, 0xFF});  // An empty block, marked as the last.
+      png.put_u32(png.adler_high_ << 16U | png.adler_low_);
+    });
+    png.put_chunk("IEND", [] {});
+    return std::move(png.file_);
+  }
+
+ private:
+  void put(std::span<const std::byte> bytes) {
+    for (const std::byte byte : bytes) file_.push_back(byte);
+  }
+  void put(std::initializer_list<std::size_t> low_bytes) {
+    for (const std::size_t value : low_bytes) file_.push_back(static_cast<std::byte>(value));
+  }
+  void put_u32(std::size_t value) { put({value >> 24U, value >> 16U, value >> 8U, value}); }
+
+  template <class PutData>
+  void put_chunk(std::string_view name, const PutData& put_data) {
+    put_u32(0);
+    const std::size_t start = file_.size();
+    put(std::as_bytes(std::span{name}));
+    put_data();
+    const auto length = static_cast<std::uint32_t>(file_.size() - start - name.size());
+    store_unaligned(&file_[start - 4], __builtin_bswap32(length));
+    put_u32(crc32(std::span{file_}.subspan(start)));
+  }
+
+  void put_stored(std::span<const std::byte> bytes) {
+    constexpr std::size_t adler_modulus = 65521;
+    for (const std::byte byte : bytes) {
+      adler_low_ = (adler_low_ + std::to_integer<std::size_t>(byte)) % adler_modulus;
+      adler_high_ = (adler_high_ + adler_low_) % adler_modulus;
+    }
+    while (!bytes.empty()) {
+      const std::size_t count = std::min<std::size_t>(bytes.size(), 0xFFFF);
+      put({0, count, count >> 8U, ~count, ~count >> 8U});
+      put(bytes.first(count));
+      bytes = bytes.subspan(count);
+    }
+  }
+
+  std::vector<std::byte> file_;
+  std::size_t adler_low_ = 1;
+  std::size_t adler_high_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail::png
+
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
 // Decodes a region of a JPEG: from scans to coefficients to samples to pixels, a band at a time.
 #ifndef MILLRACE_IMAGE_DETAIL_JPEG_DECOMPRESSOR_HPP
 #define MILLRACE_IMAGE_DETAIL_JPEG_DECOMPRESSOR_HPP
@@ -31092,362 +33091,262 @@ std::vector<std::byte> plain_jpeg(std::span<const std::byte> file) {
 }  // namespace millrace::inline v1::detail::stb
 
 #endif  // MILLRACE_IMAGE_DETAIL_STB_JPEG_HPP
-// The formats that stb decodes in one call.
-#ifndef MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
-#define MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+
+#ifdef MILLRACE_WITH_TIFF
+// TIFF through libtiff.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_TIFF_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_TIFF_HPP
+
+#if !__has_include(<tiffio.h>)
+#error "MILLRACE_WITH_TIFF needs libtiff 4.5 or later (Debian: libtiff-dev)"
+#endif
+
+#include <tiffio.h>
 
 #include <algorithm>
 #include <array>
-#include <climits>
+#include <cstdarg>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <memory>
+#include <new>
 #include <span>
 #include <string_view>
 
-// The many kinds of BMP, rewritten as the plainest. stb misreads several headers, a gap before the
-// pixels and a short palette, and does not check the length.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
+namespace millrace::inline v1::detail::tiff {
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <vector>
+/// The first page of a file in memory. libtiff's messages come here, and none is printed.
+class reader {
+ public:
+  explicit reader(std::span<const std::byte> bytes) : bytes_{bytes} {
+    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options{
+        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree};
+    if (!options) throw std::bad_alloc{};
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), note_error, this);
+    TIFFOpenOptionsSetWarningHandlerExtR(
+        options.get(), [](TIFF*, void*, const char*, const char*, std::va_list) { return 1; },
+        nullptr);
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), max_block_bytes);
+    file_.reset(TIFFClientOpenExt(
+        "image", "r", this, read, [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; }, seek,
+        [](thandle_t) { return 0; }, size, map, [](thandle_t, void*, toff_t) {}, options.get()));
+    if (!file_) damaged();
+  }
+  reader(const reader&) = delete;
+  reader& operator=(const reader&) = delete;
+  ~reader() = default;
 
-namespace millrace::inline v1::detail::bmp {
+  [[nodiscard]] image_info probe() const {
+    // A camera's raw file is a TIFF too, whose first page is a preview.
+    if ((tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0 ||
+        has_text_at(bytes_, 8, "CR\x02")) {
+      fail(errc::unsupported, "the file is a TIFF that starts with a preview, as a camera's raw ",
+           "file does; develop it first");
+    }
+    std::array<char, 1024> cause{};
+    if (tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_INT) {
+      fail(errc::unsupported, "the file is a TIFF of signed samples, which are no pixel levels");
+    }
+    if (TIFFRGBAImageOK(file_.get(), cause.data()) == 0) {
+      fail(errc::unsupported, "the file is a TIFF that libtiff does not turn into RGB: ",
+           std::string_view{cause.data()});
+    }
+    return {{tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH), tag<std::uint32_t>(TIFFTAG_IMAGELENGTH)},
+            tag<std::uint16_t>(TIFFTAG_ORIENTATION)};
+  }
 
-struct header {
-  static constexpr std::size_t os2_bytes = 12;
+  image_view decode(image& scratch) {
+    const auto [extent, orientation] = probe();
+    const mutable_image_view out = scratch.reset(extent, channel_order::rgba);
+    // libtiff multiplies colours by their alpha, unless it takes that to be done.
+    std::uint16_t extras = 0;
+    const std::uint16_t* kinds = nullptr;
+    TIFFGetFieldDefaulted(file_.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+    const bool is_multiplied = extras == 1 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+    const std::uint16_t as_if = EXTRASAMPLE_ASSOCALPHA;
+    if (extras == 1) TIFFSetField(file_.get(), TIFFTAG_EXTRASAMPLES, 1, &as_if);
+    // Asked for the file's own orientation, it leaves the pixels as they are stored.
+    cause_.front() = '\0';
+    if (TIFFReadRGBAImageOriented(file_.get(), static_cast<std::uint32_t>(extent.width),
+                                  static_cast<std::uint32_t>(extent.height),
+                                  reinterpret_cast<std::uint32_t*>(out.data()), orientation,
+                                  1) == 0 ||
+        cause_.front() != '\0') {
+      damaged();
+    }
+    if (is_multiplied) png::unpremultiply(scratch.values());
+    return out;
+  }
 
-  std::size_t bytes = 0;  ///< Of the second header, which tells its kind.
-  image_size size = {};
-  bool top_row_first = false;
-  std::size_t bits_per_pixel = 0;
-  std::size_t colors = 0;  ///< 0 stands for as many as the bits can name.
-  bool has_masks = false;
+ private:
+  static constexpr tmsize_t max_block_bytes = tmsize_t{1} << 31U;
+
+  template <class Value>
+  [[nodiscard]] Value tag(std::uint32_t number) const {
+    Value value{};
+    TIFFGetFieldDefaulted(file_.get(), number, &value);
+    return value;
+  }
+
+  [[noreturn]] void damaged() const { image_bytes{bytes_, "TIFF"}.damaged(cause_.data()); }
+
+  static reader& from(thandle_t handle) noexcept { return *static_cast<reader*>(handle); }
+
+  [[gnu::format(printf, 4, 0)]] static int note_error(TIFF* /*file*/, void* handle,
+                                                      const char* /*function*/, const char* format,
+                                                      std::va_list arguments) noexcept {
+    auto& cause = from(handle).cause_;
+    if (cause.front() == '\0') std::vsnprintf(cause.data(), cause.size(), format, arguments);
+    return 1;
+  }
+
+  static toff_t size(thandle_t handle) noexcept { return from(handle).bytes_.size(); }
+
+  static tmsize_t read(thandle_t handle, void* into, tmsize_t wanted) noexcept {
+    reader& self = from(handle);
+    const auto rest = self.bytes_.subspan(std::min(self.position_, size(handle)));
+    const std::size_t count = std::min(rest.size(), static_cast<std::size_t>(wanted));
+    std::copy_n(rest.begin(), count, static_cast<std::byte*>(into));
+    self.position_ += count;
+    return static_cast<tmsize_t>(count);
+  }
+
+  static toff_t seek(thandle_t handle, toff_t offset, int origin) noexcept {
+    toff_t& position = from(handle).position_;
+    if (origin != SEEK_CUR) position = origin == SEEK_END ? size(handle) : 0;
+    return position += offset;
+  }
+
+  static int map(thandle_t handle, void** start, toff_t* length) noexcept {
+    *start = const_cast<std::byte*>(from(handle).bytes_.data());  // It is only read.
+    *length = size(handle);
+    return 1;
+  }
+
+  std::span<const std::byte> bytes_;
+  toff_t position_ = 0;
+  std::array<char, 256> cause_{};
+  std::unique_ptr<TIFF, void (*)(TIFF*)> file_{nullptr, TIFFClose};
 };
 
-template <class... Words>
-[[noreturn]] void refuse(const Words&... kind) {
-  fail(errc::unsupported, "the file is a ", kind..., ", which Millrace does not decode");
-}
+}  // namespace millrace::inline v1::detail::tiff
 
-inline header read_header(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "BMP", std::endian::little};
-  header head{file.u32(14)};
-  if (head.bytes == header::os2_bytes) {
-    head.size = {file.u16(18), file.u16(20)};
-    head.bits_per_pixel = file.u16(24);
-  } else {
-    if (head.bytes < 16 || head.bytes > 124 || head.bytes % 4 != 0)
-      file.damaged("its header has an impossible length");
-    const std::int64_t height = static_cast<std::int32_t>(file.u32(22));
-    head.size = {file.u32(18), static_cast<std::size_t>(std::abs(height))};
-    head.top_row_first = height < 0;
-    head.bits_per_pixel = file.u16(28);
-    head.colors = head.bytes >= 36 ? file.u32(46) : 0;
-    const std::size_t compression = head.bytes >= 20 ? file.u32(30) : 0;
-    // 3 and 6 are bit fields, but in OS/2's header 3 is a Huffman code.
-    head.has_masks = (compression == 3 || compression == 6) && head.bytes >= 40 && head.bytes != 64;
-    if (compression != 0 && !head.has_masks) refuse("compressed BMP");
-  }
-  const std::size_t bits = head.bits_per_pixel;
-  if (bits == 2 || bits == 64) refuse("BMP of ", bits, " bits a pixel");
-  if (bits != 24 && (bits > 32 || !std::has_single_bit(bits)))
-    file.damaged("its bits a pixel are impossible");
-  if (head.size.empty()) file.damaged("its width or height is 0");
-  return head;
-}
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_TIFF_HPP
+#endif
 
-/// Red's, green's and blue's, which follow the first 40 bytes of any header.
-inline std::array<std::size_t, 3> read_masks(const image_bytes& file, std::size_t bits_per_pixel) {
-  const std::array<std::size_t, 3> masks{file.u32(54), file.u32(58), file.u32(62)};
-  if (bits_per_pixel != 16 && bits_per_pixel != 32)
-    refuse("BMP of ", bits_per_pixel, " bits a pixel with bit fields");
-  for (const std::size_t mask : masks) {
-    if (mask == 0 || std::popcount(mask) > 8)
-      refuse("BMP with ", std::popcount(mask), " bits for a colour");
-  }
-  return masks;
-}
+#ifdef MILLRACE_WITH_WEBP
+// WebP through libwebp.
+#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_WEBP_HPP
+#define MILLRACE_IMAGE_DETAIL_FORMATS_WEBP_HPP
 
-/// The same image with a header of 40 bytes and no gap. A palette is made up with black.
-inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "BMP", std::endian::little};
-  const header head = read_header(bytes);
-  std::size_t pixels_at = file.u32(10);
-  const std::size_t table_at = 14 + head.bytes;
-  if (pixels_at < table_at) file.damaged("its pixels start inside its header");
+#if !__has_include(<webp/decode.h>)
+#error "MILLRACE_WITH_WEBP needs libwebp (Debian: libwebp-dev)"
+#endif
 
-  std::vector<std::byte> table;
-  if (head.has_masks) {
-    for (const std::size_t mask : read_masks(file, head.bits_per_pixel))
-      put_little_endian(table, 4, {mask});
-  } else if (head.bits_per_pixel <= 8) {
-    const std::size_t entry = head.bytes == header::os2_bytes ? 3 : 4;
-    const std::size_t most = std::size_t{1} << head.bits_per_pixel;
-    const std::size_t colors = head.colors == 0 ? most : std::min(head.colors, most);
-    if (pixels_at == table_at)
-      pixels_at += colors * entry;  // Some writers leave it out of the sum.
-    for (std::size_t i = 0; i < std::min(colors, (pixels_at - table_at) / entry); ++i)
-      put_bytes(table, file.slice(table_at + i * entry, 3), 4);
-    table.resize(4 * most);
-  }
+#include <webp/decode.h>
 
-  const std::size_t row = ceil_div(head.size.width * head.bits_per_pixel, 8);
-  // Some writers leave out the padding of the last row.
-  const auto pixels = file.slice(
-      pixels_at, checked_product({round_up(row, 4), head.size.height - 1}, "the BMP") + row);
-  std::vector<std::byte> plain;
-  put_little_endian(plain, 1, {'B', 'M'});
-  put_little_endian(plain, 4,
-                    {0, 0, 54 + table.size(), 40, head.size.width,
-                     head.top_row_first ? -head.size.height : head.size.height});
-  put_little_endian(plain, 2, {1, head.bits_per_pixel});
-  put_little_endian(plain, 4, {head.has_masks ? 3U : 0U, 0, 0, 0, 0, 0});
-  put_bytes(plain, table);
-  put_bytes(plain, pixels, round_up(pixels.size(), 4));
-  return plain;
-}
-
-}  // namespace millrace::inline v1::detail::bmp
-
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_BMP_HPP
-// A GIF's first frame as a file of its own. stb swaps the background's red and blue or leaves it
-// black, and does not check the length.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
-
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
-#include <vector>
+#include <string_view>
 
-namespace millrace::inline v1::detail::gif {
+namespace millrace::inline v1::detail::webp {
+
+inline image_bytes reader_of(std::span<const std::byte> bytes) noexcept {
+  return {bytes, "WebP", std::endian::little};
+}
+
+/// The data of the first chunk called `name`.
+inline std::optional<std::span<const std::byte>> find_chunk(std::span<const std::byte> bytes,
+                                                            std::string_view name) {
+  const image_bytes file = reader_of(bytes);
+  const std::size_t end = file.slice(0, std::size_t{8} + file.u32(4)).size();
+  for (std::size_t at = 12; at + 8 <= end;) {
+    const std::span<const std::byte> data = file.slice(at + 8, file.u32(at + 4));
+    if (has_text_at(bytes, at, name)) return data;
+    at += 8 + data.size() + data.size() % 2;
+  }
+  return std::nullopt;
+}
 
 inline image_size read_size(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "GIF", std::endian::little};
-  return {file.u16(6), file.u16(8)};
-}
-
-struct first_frame {
-  /// Just the frame's size, with a full palette and no extensions. So no colour is transparent,
-  /// and each pixel keeps its own, as when any other format's alpha is dropped.
-  std::vector<std::byte> file;
-  rectangle place;
-  color background;
-};
-
-inline first_frame read_first_frame(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "GIF", std::endian::little};
-  const auto palette = [&](std::size_t flags_at, std::size_t offset) {
-    return file.slice(offset,
-                      (file.u8(flags_at) & 0x80U) != 0 ? 6U << (file.u8(flags_at) & 7U) : 0);
-  };
-  const auto end_of_blocks = [&](std::size_t offset) {
-    while (file.u8(offset) != 0) offset += 1 + file.u8(offset);
-    return offset + 1;
-  };
-  const auto global = palette(10, 13);
-  std::size_t at = 13 + global.size();
-  while (file.u8(at) == '!') at = end_of_blocks(at + 2);
-  if (file.u8(at) != ',') file.damaged("it has no frame");
-  const auto local = palette(at + 9, at + 10);
-  const std::size_t codes = at + 10 + local.size();
-  const std::size_t end = end_of_blocks(codes + 1);
-
-  first_frame frame{
-      {}, {file.u16(at + 1), file.u16(at + 3), file.u16(at + 5), file.u16(at + 7)}, {}};
-  if (frame.place.size().empty() || !frame.place.inside(read_size(bytes)))
-    file.damaged("its frame does not fit its screen");
-  if (global.empty() && local.empty())
-    fail(errc::unsupported, "the file is a GIF with no palette, which Millrace does not decode");
-  if (const std::size_t entry = 3 * std::size_t{file.u8(11)}; entry < global.size()) {
-    const auto level = [&](std::size_t i) {
-      return std::to_integer<std::uint8_t>(global[entry + i]);
-    };
-    frame.background = {level(0), level(1), level(2)};
-  }
-  constexpr std::size_t full_palette = 0x87;
-  constexpr std::size_t interlaced = 0x40;
-  put_bytes(frame.file, bytes.first(6));
-  put_little_endian(frame.file, 2, {frame.place.width, frame.place.height});
-  put_little_endian(frame.file, 1, {full_palette, 0, 0});
-  put_bytes(frame.file, local.empty() ? global : local, 3 * 256);
-  put_little_endian(frame.file, 1, {','});
-  put_little_endian(frame.file, 2, {0, 0, frame.place.width, frame.place.height});
-  put_little_endian(frame.file, 1, {file.u8(at + 9) & interlaced});
-  put_bytes(frame.file, file.slice(codes, end - codes));
-  return frame;
-}
-
-}  // namespace millrace::inline v1::detail::gif
-
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_GIF_HPP
-// Binary PGM and PPM. stb misreads their 16-bit values, and ignores the largest value.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <string_view>
-
-namespace millrace::inline v1::detail::pnm {
-
-struct header {
-  image_size size;
-  channel_order order = channel_order::gray;
-  std::size_t largest = 0;  ///< The value of white.
-  std::size_t pixels_at = 0;
-};
-
-/// Reads a number after any white space and comments, and moves `offset` just past it.
-inline std::size_t read_number(const image_bytes& file, std::size_t& offset) {
-  const auto letter = [&] { return static_cast<char>(file.u8(offset)); };
-  for (bool in_comment = false;; ++offset) {
-    in_comment = letter() == '#' || (in_comment && letter() != '\n' && letter() != '\r');
-    if (!in_comment && letter() != ' ' && (letter() < '\t' || letter() > '\r')) break;
-  }
-  std::size_t value = 0;
-  for (; letter() >= '0' && letter() <= '9' && value <= INT32_MAX; ++offset) {
-    value = value * 10 + static_cast<std::size_t>(letter() - '0');
-  }
-  if (value == 0 || value > INT32_MAX) file.damaged("its header has a bad number");
-  return value;
-}
-
-inline header read_header(std::span<const std::byte> bytes) {
-  const image_bytes file{bytes, "PNM"};
-  std::size_t offset = 2;
-  const std::size_t width = read_number(file, offset);
-  const std::size_t height = read_number(file, offset);
-  const std::size_t largest = read_number(file, offset);
-  if (largest > 0xFFFF) file.damaged("its values have over 16 bits");
-  return {{width, height}, plain_order(file.u8(1) == '5' ? 1 : 3), largest, offset + 1};
-}
-
-/// A view into `bytes` where they need no scaling, otherwise into `scratch`.
-inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
-  const header head = read_header(bytes);
-  const std::size_t count = head.size.area() * channel_count(head.order);
-  const bool wide = head.largest > 0xFF;
-  const auto stored = image_bytes{bytes, "PNM"}.slice(
-      head.pixels_at, checked_product({count, wide ? 2U : 1U}, "the PNM"));
-  const auto* in = reinterpret_cast<const std::uint8_t*>(stored.data());
-  if (head.largest == 0xFF) return {in, head.size, head.order};
-
-  std::uint8_t* out = scratch.reset(head.size, head.order).data();
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t value = wide ? in[2 * i] * 256U + in[2 * i + 1] : in[i];
-    out[i] = static_cast<std::uint8_t>((std::min(value, head.largest) * 255 + head.largest / 2) /
-                                       head.largest);
-  }
-  return scratch;
-}
-
-}  // namespace millrace::inline v1::detail::pnm
-
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNM_HPP
-
-namespace millrace::inline v1::detail::stb {
-
-/// Decodes a whole file, whose header gave `size`, to grey, RGB or RGBA.
-inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::string_view format,
-                                       image_size size, image& scratch) {
-  if (bytes.size() > INT_MAX)
-    fail(errc::limit_exceeded, "the file is over stb_image's limit of 2 GiB");
-  // Buffers grow by doubling, and a pixel has at most 8 bytes.
-  growth_limit = 2 * (bytes.size() + 8 * (size.width + 1) * size.height) + (1U << 20U);
   int width = 0;
   int height = 0;
-  int channels = 0;
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels{
-      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
-                            static_cast<int>(bytes.size()), &width, &height, &channels, 0),
-      stbi_image_free};
-  growth_limit = SIZE_MAX;
-
-  const image_bytes file{bytes, format};
-  if (pixels == nullptr) {
-    const std::string_view cause = stbi_failure_reason() != nullptr ? stbi_failure_reason() : "";
-    if (cause == "too large") {
-      fail(errc::limit_exceeded,
-           "the image is over stb_image's limits: 16777216 pixels a side, and ",
-           "2 GiB of pixels, or 1 GiB for a PNG");
-    }
-    file.damaged(cause == "outofmem" ? "it holds more data than its pixels need, or memory ran out"
-                                     : cause);
+  if (WebPGetInfo(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), &width,
+                  &height) == 0) {
+    reader_of(bytes).damaged("libwebp cannot read its header");
   }
-  if (size != image_size{static_cast<std::size_t>(width), static_cast<std::size_t>(height)}) {
-    file.damaged("its header contradicts itself");
-  }
-  const auto order = channels == 4 ? channel_order::rgba : plain_order(channels == 3 ? 3 : 1);
-  const mutable_image_view out = scratch.reset(size, order);
-  if (channels == 2) {
-    for (std::size_t i = 0; i < size.area(); ++i) out.data()[i] = pixels.get()[2 * i];
-  } else {
-    std::copy_n(pixels.get(), scratch.values().size(), out.data());
-  }
-  return out;
+  return {static_cast<std::size_t>(width), static_cast<std::size_t>(height)};
 }
 
-inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
-  const image_view pixels =
-      decode_whole(png::plain_file(bytes), "PNG", png::read_size(bytes), scratch);
-  if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
-  if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
-  png::unpremultiply(scratch.values());
-  return {pixels.data(), pixels.size(), channel_order::bgra};
+inline image_info probe(std::span<const std::byte> bytes) {
+  std::optional<int> code;
+  if (const auto exif = find_chunk(bytes, "EXIF")) code = exif_orientation(*exif);
+  if (const auto xmp = find_chunk(bytes, "XMP "); xmp && !code) {
+    code = xmp_orientation(characters_of(*xmp));
+  }
+  return {read_size(bytes), code.value_or(1)};
 }
 
-inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
-  const gif::first_frame frame = gif::read_first_frame(bytes);
-  const image_view drawn = decode_whole(frame.file, "GIF", frame.place.size(), scratch);
-  for (std::size_t i = 0; i < drawn.size().area(); ++i) {
-    if (drawn.data()[4 * i + 3] == 0) image_bytes{bytes, "GIF"}.cut_short();  // It was never drawn.
+/// Of an animation, the first frame, on black.
+inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
+  const mutable_image_view whole = scratch.reset(read_size(bytes), channel_order::rgb);
+  mutable_image_view out = whole;
+  if (const auto frame = find_chunk(bytes, "ANMF")) {
+    constexpr std::size_t head_bytes = 16;
+    const image_bytes head = reader_of(reader_of(*frame).slice(0, head_bytes));
+    bytes = frame->subspan(head_bytes);
+    const image_size size = read_size(bytes);
+    const auto offset = [&](std::size_t at) { return std::size_t{2} * (head.u32(at) & 0xFFFFFFU); };
+    const rectangle place{offset(0), offset(3), size.width, size.height};
+    if (!place.inside(whole.size())) head.damaged("its first frame lies outside it");
+    std::fill_n(whole.data(), scratch.values().size(), std::uint8_t{0});
+    out = whole.part(place);
   }
-  const image_size screen = gif::read_size(bytes);
-  if (drawn.size() == screen) return drawn;
-
-  const image inner{drawn};
-  const mutable_image_view out = scratch.reset(screen, channel_order::rgba);
-  const std::array<std::uint8_t, 4> background{frame.background.red, frame.background.green,
-                                               frame.background.blue, 255};
-  for (std::size_t i = 0; i < screen.area(); ++i)
-    std::copy_n(background.begin(), 4, out.data() + 4 * i);
-  for (std::size_t y = 0; y < frame.place.height; ++y) {
-    std::copy_n(inner.view().at(0, y), 4 * frame.place.width,
-                out.at(frame.place.left, frame.place.top + y));
+  if (WebPDecodeRGBInto(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(),
+                        out.data(), (out.height() - 1) * out.pitch() + out.row_bytes(),
+                        static_cast<int>(out.pitch())) == nullptr) {
+    reader_of(bytes).damaged("libwebp cannot decode its pixels");
   }
-  return out;
+  return whole;
 }
 
-/// Any format but JPEG. Never inlined, so that a program keeps one copy of stb and not one for each
-/// source file.
-[[gnu::noinline]] inline decoded_region decode_lossless(std::span<const std::byte> bytes,
-                                                        image& scratch) {
-  switch (sniff_format(bytes)) {
-    case image_format::png: return {decode_png(bytes, scratch)};
-    case image_format::bmp:
-      return {decode_whole(bmp::plain_file(bytes), "BMP", bmp::read_header(bytes).size, scratch)};
-    case image_format::gif: return {decode_gif(bytes, scratch)};
-    case image_format::pnm: return {pnm::decode(bytes, scratch)};
-    default: refuse_format(bytes);
-  }
-}
+}  // namespace millrace::inline v1::detail::webp
 
-}  // namespace millrace::inline v1::detail::stb
-
-#endif  // MILLRACE_IMAGE_DETAIL_STB_WHOLE_HPP
+#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_WEBP_HPP
+#endif
 
 namespace millrace::inline v1 {
+
+namespace detail {
+
+MILLRACE_INLINE std::string opt_in_formats() {
+  std::string names;
+#ifdef MILLRACE_WITH_WEBP
+  names += " WebP";
+#endif
+#ifdef MILLRACE_WITH_TIFF
+  names += " TIFF";
+#endif
+  return names;
+}
+
+/// Any format but JPEG.
+inline decoded_region decode_by_library(std::span<const std::byte> bytes, image& scratch) {
+#ifdef MILLRACE_WITH_WEBP
+  if (sniff_format(bytes) == image_format::webp) return {webp::decode(bytes, scratch)};
+#endif
+#ifdef MILLRACE_WITH_TIFF
+  if (sniff_format(bytes) == image_format::tiff) return {tiff::reader{bytes}.decode(scratch)};
+#endif
+  return stb::decode_lossless(bytes, scratch);
+}
+
+}  // namespace detail
 
 MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> bytes) const {
   using enum detail::image_format;
@@ -31461,7 +33360,13 @@ MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> byt
     case bmp: return {detail::bmp::read_header(bytes).size};
     case gif: return {detail::gif::read_size(bytes)};
     case pnm: return {detail::pnm::read_header(bytes).size};
-    case other: break;
+#ifdef MILLRACE_WITH_WEBP
+    case webp: return detail::webp::probe(bytes);
+#endif
+#ifdef MILLRACE_WITH_TIFF
+    case tiff: return detail::tiff::reader{bytes}.probe();
+#endif
+    default: break;
   }
   detail::refuse_format(bytes);
 }
@@ -31470,7 +33375,7 @@ MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
                                                        const decode_request& request,
                                                        image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
   return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
 }
 
@@ -31497,7 +33402,7 @@ MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
                                                    const decode_request& /*request*/,
                                                    image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::stb::decode_lossless(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
   return {detail::stb::decode_whole(detail::stb::plain_jpeg(bytes), "JPEG", probe(bytes).size,
                                     scratch)};
 }
@@ -31506,6 +33411,45 @@ MILLRACE_ON_USE
 MILLRACE_INLINE std::string stb_decoder::describe() const {
   static const std::string text = "stb_image " + detail::decoder_fingerprint(*this);
   return text;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                                 const decode_options& options) {
+  detail::png::decode_mask(bytes, into, options);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
+                                     const decode_options& options) {
+  const std::vector<std::byte> bytes = detail::read_file(path);
+  index_mask mask;
+  try {
+    decode_mask(bytes, mask, options);
+  } catch (const error& cause) {
+    detail::fail(cause.code(), "cannot use ", path.native(), " as a mask: ", cause.what());
+  }
+  return mask;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::vector<std::byte> encode_mask(const index_mask& mask) {
+  if (mask.size.empty() || mask.values.size() != mask.size.area()) {
+    detail::fail(errc::invalid_argument, mask.values.size(), " values are no mask of ", mask.size);
+  }
+  const std::size_t width = mask.bits == 16 ? 2 : 1;
+  std::vector<std::uint8_t> levels;
+  levels.reserve(width * mask.values.size());
+  for (const std::uint16_t value : mask.values) {
+    if (width == 2) {
+      levels.push_back(static_cast<std::uint8_t>(value >> 8U));
+    } else if (value > 255) {
+      detail::fail(errc::invalid_argument, "a mask of 8 bits cannot hold ", value);
+    }
+    levels.push_back(static_cast<std::uint8_t>(value));
+  }
+  return detail::png::encoder::encode(
+      {levels.data(), {width * mask.size.width, mask.size.height}, channel_order::gray}, width);
 }
 
 }  // namespace millrace::inline v1
@@ -31520,96 +33464,20 @@ MILLRACE_INLINE std::string stb_decoder::describe() const {
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-// Writing a PNG.
-#ifndef MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
-#define MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
+// The definitions behind canvas.hpp.
+#ifndef MILLRACE_IMAGE_CANVAS_IPP
+#define MILLRACE_IMAGE_CANVAS_IPP
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
+#include <memory>
 #include <span>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-namespace millrace::inline v1::detail::png {
-
-/// Builds an uncompressed PNG: a zlib stream of stored blocks, each in a chunk of its own.
-class encoder {
- public:
-  /// `pixels` are grey or RGB.
-  static std::vector<std::byte> encode(const image_view& pixels) {
-    encoder png;
-    png.put(std::as_bytes(std::span{signature}));
-    png.put_chunk("IHDR", [&] {
-      png.put_u32(pixels.width());
-      png.put_u32(pixels.height());
-      png.put({8, pixels.channels() == 1 ? 0U : 2U, 0, 0, 0});
-    });
-    png.put_chunk("IDAT", [&] { png.put({0x78, 0x01}); });
-    for (std::size_t y = 0; y < pixels.height(); ++y) {
-      constexpr std::byte no_filter{0};
-      png.put_chunk("IDAT", [&] {
-        png.put_stored({&no_filter, 1});
-        png.put_stored(std::as_bytes(pixels.row(y)));
-      });
-    }
-    png.put_chunk("IDAT", [&] {
-      png.put({1, 0, 0, 0xFF, 0xFF});  // An empty block, marked as the last.
-      png.put_u32(png.adler_high_ << 16U | png.adler_low_);
-    });
-    png.put_chunk("IEND", [] {});
-    return std::move(png.file_);
-  }
-
- private:
-  void put(std::span<const std::byte> bytes) {
-    for (const std::byte byte : bytes) file_.push_back(byte);
-  }
-  void put(std::initializer_list<std::size_t> low_bytes) {
-    for (const std::size_t value : low_bytes) file_.push_back(static_cast<std::byte>(value));
-  }
-  void put_u32(std::size_t value) { put({value >> 24U, value >> 16U, value >> 8U, value}); }
-
-  template <class PutData>
-  void put_chunk(std::string_view name, const PutData& put_data) {
-    put_u32(0);
-    const std::size_t start = file_.size();
-    put(std::as_bytes(std::span{name}));
-    put_data();
-    const auto length = static_cast<std::uint32_t>(file_.size() - start - name.size());
-    store_unaligned(&file_[start - 4], __builtin_bswap32(length));
-    put_u32(crc32(std::span{file_}.subspan(start)));
-  }
-
-  void put_stored(std::span<const std::byte> bytes) {
-    constexpr std::size_t adler_modulus = 65521;
-    for (const std::byte byte : bytes) {
-      adler_low_ = (adler_low_ + std::to_integer<std::size_t>(byte)) % adler_modulus;
-      adler_high_ = (adler_high_ + adler_low_) % adler_modulus;
-    }
-    while (!bytes.empty()) {
-      const std::size_t count = std::min<std::size_t>(bytes.size(), 0xFFFF);
-      put({0, count, count >> 8U, ~count, ~count >> 8U});
-      put(bytes.first(count));
-      bytes = bytes.subspan(count);
-    }
-  }
-
-  std::vector<std::byte> file_;
-  std::size_t adler_low_ = 1;
-  std::size_t adler_high_ = 0;
-};
-
-}  // namespace millrace::inline v1::detail::png
-
-#endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP
 // Carries out a canvas's plan in one pass: decoding, resizing, flipping and padding.
 #ifndef MILLRACE_IMAGE_DETAIL_RENDERER_HPP
 #define MILLRACE_IMAGE_DETAIL_RENDERER_HPP
@@ -31704,34 +33572,6 @@ class encoded_image {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_ENCODED_IMAGE_HPP
-// The shapes that an image may have.
-#ifndef MILLRACE_IMAGE_DETAIL_LIMITS_HPP
-#define MILLRACE_IMAGE_DETAIL_LIMITS_HPP
-
-#include <cstddef>
-#include <cstdint>
-
-namespace millrace::inline v1::detail {
-
-inline void check_channels(std::size_t count) {
-  if (count == 1 || count == 3) return;
-  fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", count);
-}
-
-inline void check_side(std::size_t side) {
-  if (side <= INT32_MAX) return;
-  fail(errc::limit_exceeded, "a side of ", side, " pixels is over the limit of ", INT32_MAX);
-}
-
-inline void check_pixels(image_size extent, std::size_t limit) {
-  if (checked_product({extent.width, extent.height}, "the image") <= limit) return;
-  fail(errc::limit_exceeded, "the image is ", extent, ", which is over the limit of ", limit,
-       " pixels (the option max_pixels)");
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_IMAGE_DETAIL_LIMITS_HPP
 // Resizes in two passes, across and then down, holding only the rows that the filter spans.
 #ifndef MILLRACE_IMAGE_DETAIL_RESAMPLE_RESAMPLER_HPP
 #define MILLRACE_IMAGE_DETAIL_RESAMPLE_RESAMPLER_HPP
@@ -31750,27 +33590,6 @@ inline void check_pixels(image_size extent, std::size_t limit) {
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-
-// Keeps floating-point results the same on every target.
-#ifndef MILLRACE_IMAGE_DETAIL_UNFUSED_HPP
-#define MILLRACE_IMAGE_DETAIL_UNFUSED_HPP
-
-namespace millrace::inline v1::detail {
-
-/// Returns `product` rounded. Compilers otherwise fuse it with a following sum where the CPU can.
-template <class Float>
-Float unfused(Float product) noexcept {
-#if defined(__aarch64__)
-  asm("" : "+w"(product));
-#else
-  asm("" : "+x"(product));
-#endif
-  return product;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_IMAGE_DETAIL_UNFUSED_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -33514,8 +35333,14 @@ class renderer {
 
   /// Renders into an image of its own, which becomes the source.
   void settle(const render_plan& plan) {
+    replace([&](image& next) { render(plan, next); });
+  }
+
+  /// The image that `make` fills becomes the source. Until then the present one stays as it is.
+  template <class Make>
+  void replace(const Make& make) {
     image& next = settled_[(times_settled_ + 1) % 2];
-    render(plan, next);
+    make(next);
     file_.reset();
     frame_ = next;
     ++times_settled_;
@@ -33568,22 +35393,1083 @@ class renderer {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_IMAGE_DETAIL_RENDERER_HPP
+// Carries an image's mask, boxes and points through what is done to it.
+#ifndef MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP
+#define MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP
 
-namespace millrace::inline v1 {
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
 
-namespace detail {
+// A mask's way through crops, padding, resizes and flips, which only rearrange its rows and
+// columns.
+#ifndef MILLRACE_IMAGE_DETAIL_TARGETS_MASK_PLAN_HPP
+#define MILLRACE_IMAGE_DETAIL_TARGETS_MASK_PLAN_HPP
 
-MILLRACE_INLINE image read_image_file(const std::filesystem::path& path,
-                                      const decode_options& options, decoder_ref codec) {
-  const std::vector<std::byte> bytes = read_file(path);
-  try {
-    return decode_image(bytes, options, codec);
-  } catch (const error& cause) {
-    fail(cause.code(), "cannot decode ", path.native(), ": ", cause.what());
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// For each pixel along one axis, where it is in the source. Padding can only be at the ends.
+class axis_picks {
+ public:
+  static constexpr std::int32_t padding = -1;
+
+  void restart(std::size_t extent) {
+    picks_.resize(extent);
+    std::iota(picks_.begin(), picks_.end(), 0);
+  }
+
+  [[nodiscard]] const std::vector<std::int32_t>& picks() const noexcept { return picks_; }
+
+  void crop(std::size_t offset, std::size_t extent) {
+    remake(extent, [&](std::size_t at) { return picks_[offset + at]; });
+  }
+
+  void pad(std::size_t before, std::size_t after) {
+    remake(before + picks_.size() + after, [&](std::size_t at) {
+      return at - before < picks_.size() ? picks_[at - before] : padding;
+    });
+  }
+
+  /// Takes the pixel under each new one's middle. It adds up as Pillow does, to break ties alike.
+  void resize(std::size_t extent) {
+    const double step = static_cast<double>(picks_.size()) / static_cast<double>(extent);
+    double middle = step / 2;
+    remake(extent, [&](std::size_t) {
+      const auto under = static_cast<std::size_t>(middle);
+      middle += step;
+      return picks_[std::min(under, picks_.size() - 1)];
+    });
+  }
+
+  void flip() noexcept { std::reverse(picks_.begin(), picks_.end()); }
+
+ private:
+  template <class Pick>
+  void remake(std::size_t extent, const Pick& pick) {
+    spare_.resize(extent);
+    for (std::size_t at = 0; at < extent; ++at) spare_[at] = pick(at);
+    picks_.swap(spare_);
+  }
+
+  std::vector<std::int32_t> picks_;
+  std::vector<std::int32_t> spare_;
+};
+
+/// Refers to the mask that it is opened on, and keeps its memory from one to the next.
+class mask_plan {
+ public:
+  void open(const index_mask& mask, std::uint16_t fill) {
+    fill_ = fill;
+    restart(mask.values.data(), mask.size);
+  }
+
+  void close() noexcept { source_ = nullptr; }
+  [[nodiscard]] bool is_open() const noexcept { return source_ != nullptr; }
+  [[nodiscard]] std::uint16_t fill() const noexcept { return fill_; }
+  [[nodiscard]] image_size size() const noexcept { return {x.picks().size(), y.picks().size()}; }
+
+  /// Writes the mask as it is now, in rows that are `pitch` values apart.
+  template <class Index>
+  void write(Index* out, std::size_t pitch) const noexcept {
+    const auto [width, height] = size();
+    const std::int32_t* const columns = x.picks().data();
+    std::size_t first = 0;
+    std::size_t end = width;
+    while (first < end && columns[first] == axis_picks::padding) ++first;
+    while (first < end && columns[end - 1] == axis_picks::padding) --end;
+    for (std::size_t row = 0; row < height; ++row, out += pitch) {
+      const std::int32_t pick = y.picks()[row];
+      if (row != 0 && pick == y.picks()[row - 1]) {
+        std::copy_n(out - pitch, width, out);
+      } else if (pick == axis_picks::padding) {
+        std::fill_n(out, width, fill_);
+      } else {
+        const std::uint16_t* const in = source_ + static_cast<std::size_t>(pick) * source_width_;
+        std::fill_n(out, first, fill_);
+#pragma GCC unroll 4
+        for (std::size_t at = first; at < end; ++at) out[at] = in[columns[at]];
+        std::fill_n(out + end, width - end, fill_);
+      }
+    }
+  }
+
+  /// Goes on from a mask of `extent` that `make` writes, and returns it.
+  template <class Make>
+  std::uint16_t* replace(image_size extent, const Make& make) {
+    auto* const next = settled_[++times_settled_ % 2].reserve<std::uint16_t>(extent.area());
+    make(next);
+    restart(next, extent);
+    return next;
+  }
+
+  /// The mask as it is now, to read or to change, until the next operation.
+  std::uint16_t* settle() {
+    return replace(size(), [&](std::uint16_t* out) { write(out, size().width); });
+  }
+
+  axis_picks x;
+  axis_picks y;
+
+ private:
+  void restart(const std::uint16_t* source, image_size extent) {
+    x.restart(extent.width);
+    y.restart(extent.height);
+    source_ = source;
+    source_width_ = extent.width;
+  }
+
+  const std::uint16_t* source_ = nullptr;
+  std::size_t source_width_ = 0;
+  std::uint16_t fill_ = 0;
+  std::array<scratch_buffer, 2> settled_;  ///< They take turns, so one can be made from the other.
+  std::size_t times_settled_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_TARGETS_MASK_PLAN_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Takes a box through `way`, to the box around its corners, and clips that to `frame`.
+inline void move_box(object_box& box, const affine_map& way, image_size frame) noexcept {
+  const point a = way.map({box.left, box.top});
+  const point b = way.map({box.right, box.top});
+  const point c = way.map({box.left, box.bottom});
+  const point d = way.map({box.right, box.bottom});
+  const auto fit = [&](double& low, double& high, std::initializer_list<double> all,
+                       std::size_t extent) {
+    const auto [least, most] = std::minmax(all);
+    low = std::clamp(least, 0.0, static_cast<double>(extent));
+    high = std::clamp(most, 0.0, static_cast<double>(extent));
+    box.visible = high > low ? box.visible * ((high - low) / (most - least)) : 0;
+  };
+  fit(box.left, box.right, {a.x, b.x, c.x, d.x}, frame.width);
+  fit(box.top, box.bottom, {a.y, b.y, c.y, d.y}, frame.height);
+}
+
+inline void move_point(keypoint& spot, const affine_map& way, image_size frame) noexcept {
+  constexpr double slack = 1e-6;  // So that rounding does not lose a point on the edge.
+  const auto [x, y] = way.map({spot.x, spot.y});
+  const bool stays = spot.visible && x >= -slack && y >= -slack &&
+                     x <= static_cast<double>(frame.width) + slack &&
+                     y <= static_cast<double>(frame.height) + slack;
+  spot = stays ? keypoint{x, y} : keypoint{.visible = false};
+}
+
+/// Boxes and points move at once, so what one step cuts off, no later step brings back.
+class follower {
+ public:
+  void clear() noexcept {
+    mask.close();
+    boxes_.clear();
+    points_.clear();
+  }
+
+  void open(const annotations& given, image_size size, const target_options& options) {
+    clear();
+    if (!given.mask.values.empty()) {
+      if (given.mask.size != size || given.mask.values.size() != size.area()) {
+        fail(errc::mismatch, "the mask is ", given.mask.size, " with ", given.mask.values.size(),
+             " values, but the image is ", size);
+      }
+      mask.open(given.mask, options.mask_fill.value_or(given.mask.ignored()));
+    }
+    options_ = options;
+    mask_bits_ = mask.fill() > 255 ? 16 : given.mask.bits;
+    boxes_ = given.boxes;
+    points_ = given.points;
+    move_shapes({}, size);
+  }
+
+  void crop(const rectangle& block) {
+    move_shapes({.x0 = -real(block.left), .y0 = -real(block.top)}, block.size());
+    if (!mask.is_open()) return;
+    mask.x.crop(block.left, block.width);
+    mask.y.crop(block.top, block.height);
+  }
+
+  void pad(const margins& added, image_size padded) {
+    move_shapes({.x0 = real(added.left), .y0 = real(added.top)}, padded);
+    if (!mask.is_open()) return;
+    mask.x.pad(added.left, added.right);
+    mask.y.pad(added.top, added.bottom);
+  }
+
+  void resize(image_size from, image_size to) {
+    move_shapes(
+        {.xx = real(to.width) / real(from.width), .yy = real(to.height) / real(from.height)}, to);
+    if (!mask.is_open()) return;
+    mask.x.resize(to.width);
+    mask.y.resize(to.height);
+  }
+
+  void flip_horizontally(image_size size) noexcept {
+    move_shapes({.xx = -1, .x0 = real(size.width)}, size);
+    if (mask.is_open()) mask.x.flip();
+  }
+
+  void flip_vertically(image_size size) noexcept {
+    move_shapes({.yy = -1, .y0 = real(size.height)}, size);
+    if (mask.is_open()) mask.y.flip();
+  }
+
+  void move_shapes(const affine_map& way, image_size frame) noexcept {
+    for (object_box& box : boxes_) move_box(box, way, frame);
+    for (keypoint& spot : points_) move_point(spot, way, frame);
+  }
+
+  /// Adds those of `other`, whose image has been put at `place` in this one of `size`.
+  void paste(const follower& other, const rectangle& place, image_size size) {
+    const affine_map way{.x0 = real(place.left), .y0 = real(place.top)};
+    for (const object_box& box : other.boxes_) move_box(boxes_.emplace_back(box), way, size);
+    for (const keypoint& spot : other.points_) move_point(points_.emplace_back(spot), way, size);
+    if (!mask.is_open()) return;
+    if (!other.mask.is_open()) fail(errc::mismatch, "an image with a mask cannot take one without");
+    other.mask.write(mask.settle() + place.top * size.width + place.left, size.width);
+  }
+
+  void read_shapes(annotations& into) const {
+    into.points = points_;
+    into.boxes.clear();
+    for (const object_box& box : boxes_) {
+      const double side = std::min(box.right - box.left, box.bottom - box.top);
+      if (box.visible > 0 && box.visible >= options_.min_box_visible &&
+          side >= options_.min_box_side) {
+        into.boxes.push_back(box);
+      }
+    }
+  }
+
+  /// `into` may be the mask that was opened.
+  void read_mask(index_mask& into) {
+    into.bits = mask_bits_;
+    into.size = mask.is_open() ? mask.size() : image_size{};
+    const std::uint16_t* const values = mask.is_open() ? mask.settle() : nullptr;
+    into.values.assign(values, values + into.size.area());
+  }
+
+  mask_plan mask;
+
+ private:
+  static double real(std::size_t count) noexcept { return static_cast<double>(count); }
+
+  target_options options_;
+  std::size_t mask_bits_ = 8;
+  std::vector<object_box> boxes_;
+  std::vector<keypoint> points_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP
+// Rotates, shears, scales and shifts an image and its mask.
+#ifndef MILLRACE_IMAGE_DETAIL_WARP_WARPER_HPP
+#define MILLRACE_IMAGE_DETAIL_WARP_WARPER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace millrace::inline v1::detail {
+
+/// A place along one axis of the source, from -1 to 1, is the sum of the first three.
+struct warp_axis {
+  const float* by_column;
+  float by_row;
+  float offset;
+  float extent;
+};
+
+struct warp_row {
+  warp_axis x;
+  warp_axis y;
+  const std::int32_t* origin;  ///< The source's first pixel.
+  std::int32_t pitch;
+  std::size_t count;
+};
+
+}  // namespace millrace::inline v1::detail
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// One row of an affine warp, over pixels of 32 bits: a mask's index, or red, green, blue and a 1.
+
+using warp_reals = hn::ScalableTag<float>;
+using warp_words = hn::RebindToSigned<warp_reals>;
+
+HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_reals{}, value); }
+
+/// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
+/// operation rounds as in torchvision, so ties between two pixels fall the same way.
+template <class... OnUse>
+HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
+  const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
+  const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
+  // The clamp also keeps the product from fusing with the difference.
+  return hn::Sub(hn::Min(hn::Max(hn::Mul(halves, all_reals(axis.extent / 2)), all_reals(-0.5F)),
+                         all_reals(axis.extent + 0.5F)),
+                 all_reals(0.5F));
+}
+
+/// Both kernels fill `out` up to whole vectors.
+template <class... OnUse>
+void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
+    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto index = hn::Add(hn::Mul(down, pitch), across);
+    hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
   }
 }
 
-}  // namespace detail
+/// The four pixels around each place, and how far it is between them.
+template <class Words>
+struct four_pixels {
+  static constexpr int bits = 11;
+
+  /// The byte at `Shift`, interpolated, with twice `bits` after the point.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words channel() const {
+    return between(between(byte<Shift>(upper_left), byte<Shift>(upper_right), across),
+                   between(byte<Shift>(lower_left), byte<Shift>(lower_right), across), down);
+  }
+
+  /// The same as a level in its place, faded to `fill` as `inside`, of 14 bits, falls.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words level(Words inside, int fill) const {
+    const auto from_fill = hn::Sub(hn::ShiftRight<14>(channel<Shift>()), all(fill << 8));
+    const auto faded = hn::Add(hn::Mul(from_fill, inside), all((fill << 22) + (1 << 21)));
+    return hn::ShiftLeft<Shift>(hn::ShiftRight<22>(faded));
+  }
+
+  HWY_INLINE static Words all(int value) { return hn::Set(warp_words{}, value); }
+
+  template <int Shift>
+  HWY_INLINE static Words byte(Words pixels) {
+    return hn::And(hn::ShiftRight<Shift>(pixels), all(0xFF));
+  }
+
+  HWY_INLINE static Words between(Words from, Words to, Words share) {
+    return hn::Add(hn::ShiftLeft<bits>(from), hn::Mul(hn::Sub(to, from), share));
+  }
+
+  Words upper_left;
+  Words upper_right;
+  Words lower_left;
+  Words lower_right;
+  Words across;
+  Words down;
+};
+
+/// The source's border is all zeros.
+template <class... OnUse>
+void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  const auto unit = hn::Set(warp_reals{}, 1 << 11);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = source_places<OnUse...>(row.x, x);
+    const auto down = source_places<OnUse...>(row.y, x);
+    const auto left = hn::Floor(across);
+    const auto top = hn::Floor(down);
+    const auto index =
+        hn::Add(hn::Mul(hn::ConvertTo(words, top), pitch), hn::ConvertTo(words, left));
+    const four_pixels<std::remove_const_t<decltype(index)>> around{
+        hn::GatherIndex(words, row.origin, index),
+        hn::GatherIndex(words, row.origin + 1, index),
+        hn::GatherIndex(words, row.origin + row.pitch, index),
+        hn::GatherIndex(words, row.origin + row.pitch + 1, index),
+        hn::NearestInt(hn::Mul(hn::Sub(across, left), unit)),
+        hn::NearestInt(hn::Mul(hn::Sub(down, top), unit))};
+    const auto inside = hn::ShiftRight<8>(around.template channel<24>());
+    hn::StoreU(hn::Or(hn::Or(around.template level<0>(inside, fill.red),
+                             around.template level<8>(inside, fill.green)),
+                      around.template level<16>(inside, fill.blue)),
+               words, out + x);
+  }
+}
+
+/// Widens as many RGB pixels as fill whole vectors, and says how many that was.
+template <class... OnUse>
+std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+  const hn::CappedTag<std::uint8_t, 32> bytes;
+  std::size_t x = 0;
+  for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
+    hn::Vec<decltype(bytes)> red;
+    hn::Vec<decltype(bytes)> green;
+    hn::Vec<decltype(bytes)> blue;
+    hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    hn::StoreInterleaved4(red, green, blue, hn::Set(bytes, 1), bytes,
+                          reinterpret_cast<std::uint8_t*>(out + x));
+  }
+  return x;
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// One row of an affine warp, over pixels of 32 bits: a mask's index, or red, green, blue and a 1.
+
+using warp_reals = hn::ScalableTag<float>;
+using warp_words = hn::RebindToSigned<warp_reals>;
+
+HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_reals{}, value); }
+
+/// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
+/// operation rounds as in torchvision, so ties between two pixels fall the same way.
+template <class... OnUse>
+HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
+  const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
+  const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
+  // The clamp also keeps the product from fusing with the difference.
+  return hn::Sub(hn::Min(hn::Max(hn::Mul(halves, all_reals(axis.extent / 2)), all_reals(-0.5F)),
+                         all_reals(axis.extent + 0.5F)),
+                 all_reals(0.5F));
+}
+
+/// Both kernels fill `out` up to whole vectors.
+template <class... OnUse>
+void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
+    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto index = hn::Add(hn::Mul(down, pitch), across);
+    hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
+  }
+}
+
+/// The four pixels around each place, and how far it is between them.
+template <class Words>
+struct four_pixels {
+  static constexpr int bits = 11;
+
+  /// The byte at `Shift`, interpolated, with twice `bits` after the point.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words channel() const {
+    return between(between(byte<Shift>(upper_left), byte<Shift>(upper_right), across),
+                   between(byte<Shift>(lower_left), byte<Shift>(lower_right), across), down);
+  }
+
+  /// The same as a level in its place, faded to `fill` as `inside`, of 14 bits, falls.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words level(Words inside, int fill) const {
+    const auto from_fill = hn::Sub(hn::ShiftRight<14>(channel<Shift>()), all(fill << 8));
+    const auto faded = hn::Add(hn::Mul(from_fill, inside), all((fill << 22) + (1 << 21)));
+    return hn::ShiftLeft<Shift>(hn::ShiftRight<22>(faded));
+  }
+
+  HWY_INLINE static Words all(int value) { return hn::Set(warp_words{}, value); }
+
+  template <int Shift>
+  HWY_INLINE static Words byte(Words pixels) {
+    return hn::And(hn::ShiftRight<Shift>(pixels), all(0xFF));
+  }
+
+  HWY_INLINE static Words between(Words from, Words to, Words share) {
+    return hn::Add(hn::ShiftLeft<bits>(from), hn::Mul(hn::Sub(to, from), share));
+  }
+
+  Words upper_left;
+  Words upper_right;
+  Words lower_left;
+  Words lower_right;
+  Words across;
+  Words down;
+};
+
+/// The source's border is all zeros.
+template <class... OnUse>
+void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  const auto unit = hn::Set(warp_reals{}, 1 << 11);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = source_places<OnUse...>(row.x, x);
+    const auto down = source_places<OnUse...>(row.y, x);
+    const auto left = hn::Floor(across);
+    const auto top = hn::Floor(down);
+    const auto index =
+        hn::Add(hn::Mul(hn::ConvertTo(words, top), pitch), hn::ConvertTo(words, left));
+    const four_pixels<std::remove_const_t<decltype(index)>> around{
+        hn::GatherIndex(words, row.origin, index),
+        hn::GatherIndex(words, row.origin + 1, index),
+        hn::GatherIndex(words, row.origin + row.pitch, index),
+        hn::GatherIndex(words, row.origin + row.pitch + 1, index),
+        hn::NearestInt(hn::Mul(hn::Sub(across, left), unit)),
+        hn::NearestInt(hn::Mul(hn::Sub(down, top), unit))};
+    const auto inside = hn::ShiftRight<8>(around.template channel<24>());
+    hn::StoreU(hn::Or(hn::Or(around.template level<0>(inside, fill.red),
+                             around.template level<8>(inside, fill.green)),
+                      around.template level<16>(inside, fill.blue)),
+               words, out + x);
+  }
+}
+
+/// Widens as many RGB pixels as fill whole vectors, and says how many that was.
+template <class... OnUse>
+std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+  const hn::CappedTag<std::uint8_t, 32> bytes;
+  std::size_t x = 0;
+  for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
+    hn::Vec<decltype(bytes)> red;
+    hn::Vec<decltype(bytes)> green;
+    hn::Vec<decltype(bytes)> blue;
+    hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    hn::StoreInterleaved4(red, green, blue, hn::Set(bytes, 1), bytes,
+                          reinterpret_cast<std::uint8_t*>(out + x));
+  }
+  return x;
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// One row of an affine warp, over pixels of 32 bits: a mask's index, or red, green, blue and a 1.
+
+using warp_reals = hn::ScalableTag<float>;
+using warp_words = hn::RebindToSigned<warp_reals>;
+
+HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_reals{}, value); }
+
+/// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
+/// operation rounds as in torchvision, so ties between two pixels fall the same way.
+template <class... OnUse>
+HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
+  const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
+  const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
+  // The clamp also keeps the product from fusing with the difference.
+  return hn::Sub(hn::Min(hn::Max(hn::Mul(halves, all_reals(axis.extent / 2)), all_reals(-0.5F)),
+                         all_reals(axis.extent + 0.5F)),
+                 all_reals(0.5F));
+}
+
+/// Both kernels fill `out` up to whole vectors.
+template <class... OnUse>
+void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
+    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto index = hn::Add(hn::Mul(down, pitch), across);
+    hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
+  }
+}
+
+/// The four pixels around each place, and how far it is between them.
+template <class Words>
+struct four_pixels {
+  static constexpr int bits = 11;
+
+  /// The byte at `Shift`, interpolated, with twice `bits` after the point.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words channel() const {
+    return between(between(byte<Shift>(upper_left), byte<Shift>(upper_right), across),
+                   between(byte<Shift>(lower_left), byte<Shift>(lower_right), across), down);
+  }
+
+  /// The same as a level in its place, faded to `fill` as `inside`, of 14 bits, falls.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words level(Words inside, int fill) const {
+    const auto from_fill = hn::Sub(hn::ShiftRight<14>(channel<Shift>()), all(fill << 8));
+    const auto faded = hn::Add(hn::Mul(from_fill, inside), all((fill << 22) + (1 << 21)));
+    return hn::ShiftLeft<Shift>(hn::ShiftRight<22>(faded));
+  }
+
+  HWY_INLINE static Words all(int value) { return hn::Set(warp_words{}, value); }
+
+  template <int Shift>
+  HWY_INLINE static Words byte(Words pixels) {
+    return hn::And(hn::ShiftRight<Shift>(pixels), all(0xFF));
+  }
+
+  HWY_INLINE static Words between(Words from, Words to, Words share) {
+    return hn::Add(hn::ShiftLeft<bits>(from), hn::Mul(hn::Sub(to, from), share));
+  }
+
+  Words upper_left;
+  Words upper_right;
+  Words lower_left;
+  Words lower_right;
+  Words across;
+  Words down;
+};
+
+/// The source's border is all zeros.
+template <class... OnUse>
+void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  const auto unit = hn::Set(warp_reals{}, 1 << 11);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = source_places<OnUse...>(row.x, x);
+    const auto down = source_places<OnUse...>(row.y, x);
+    const auto left = hn::Floor(across);
+    const auto top = hn::Floor(down);
+    const auto index =
+        hn::Add(hn::Mul(hn::ConvertTo(words, top), pitch), hn::ConvertTo(words, left));
+    const four_pixels<std::remove_const_t<decltype(index)>> around{
+        hn::GatherIndex(words, row.origin, index),
+        hn::GatherIndex(words, row.origin + 1, index),
+        hn::GatherIndex(words, row.origin + row.pitch, index),
+        hn::GatherIndex(words, row.origin + row.pitch + 1, index),
+        hn::NearestInt(hn::Mul(hn::Sub(across, left), unit)),
+        hn::NearestInt(hn::Mul(hn::Sub(down, top), unit))};
+    const auto inside = hn::ShiftRight<8>(around.template channel<24>());
+    hn::StoreU(hn::Or(hn::Or(around.template level<0>(inside, fill.red),
+                             around.template level<8>(inside, fill.green)),
+                      around.template level<16>(inside, fill.blue)),
+               words, out + x);
+  }
+}
+
+/// Widens as many RGB pixels as fill whole vectors, and says how many that was.
+template <class... OnUse>
+std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+  const hn::CappedTag<std::uint8_t, 32> bytes;
+  std::size_t x = 0;
+  for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
+    hn::Vec<decltype(bytes)> red;
+    hn::Vec<decltype(bytes)> green;
+    hn::Vec<decltype(bytes)> blue;
+    hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    hn::StoreInterleaved4(red, green, blue, hn::Set(bytes, 1), bytes,
+                          reinterpret_cast<std::uint8_t*>(out + x));
+  }
+  return x;
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// One row of an affine warp, over pixels of 32 bits: a mask's index, or red, green, blue and a 1.
+
+using warp_reals = hn::ScalableTag<float>;
+using warp_words = hn::RebindToSigned<warp_reals>;
+
+HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_reals{}, value); }
+
+/// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
+/// operation rounds as in torchvision, so ties between two pixels fall the same way.
+template <class... OnUse>
+HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
+  const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
+  const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
+  // The clamp also keeps the product from fusing with the difference.
+  return hn::Sub(hn::Min(hn::Max(hn::Mul(halves, all_reals(axis.extent / 2)), all_reals(-0.5F)),
+                         all_reals(axis.extent + 0.5F)),
+                 all_reals(0.5F));
+}
+
+/// Both kernels fill `out` up to whole vectors.
+template <class... OnUse>
+void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
+    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto index = hn::Add(hn::Mul(down, pitch), across);
+    hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
+  }
+}
+
+/// The four pixels around each place, and how far it is between them.
+template <class Words>
+struct four_pixels {
+  static constexpr int bits = 11;
+
+  /// The byte at `Shift`, interpolated, with twice `bits` after the point.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words channel() const {
+    return between(between(byte<Shift>(upper_left), byte<Shift>(upper_right), across),
+                   between(byte<Shift>(lower_left), byte<Shift>(lower_right), across), down);
+  }
+
+  /// The same as a level in its place, faded to `fill` as `inside`, of 14 bits, falls.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words level(Words inside, int fill) const {
+    const auto from_fill = hn::Sub(hn::ShiftRight<14>(channel<Shift>()), all(fill << 8));
+    const auto faded = hn::Add(hn::Mul(from_fill, inside), all((fill << 22) + (1 << 21)));
+    return hn::ShiftLeft<Shift>(hn::ShiftRight<22>(faded));
+  }
+
+  HWY_INLINE static Words all(int value) { return hn::Set(warp_words{}, value); }
+
+  template <int Shift>
+  HWY_INLINE static Words byte(Words pixels) {
+    return hn::And(hn::ShiftRight<Shift>(pixels), all(0xFF));
+  }
+
+  HWY_INLINE static Words between(Words from, Words to, Words share) {
+    return hn::Add(hn::ShiftLeft<bits>(from), hn::Mul(hn::Sub(to, from), share));
+  }
+
+  Words upper_left;
+  Words upper_right;
+  Words lower_left;
+  Words lower_right;
+  Words across;
+  Words down;
+};
+
+/// The source's border is all zeros.
+template <class... OnUse>
+void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  const auto unit = hn::Set(warp_reals{}, 1 << 11);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = source_places<OnUse...>(row.x, x);
+    const auto down = source_places<OnUse...>(row.y, x);
+    const auto left = hn::Floor(across);
+    const auto top = hn::Floor(down);
+    const auto index =
+        hn::Add(hn::Mul(hn::ConvertTo(words, top), pitch), hn::ConvertTo(words, left));
+    const four_pixels<std::remove_const_t<decltype(index)>> around{
+        hn::GatherIndex(words, row.origin, index),
+        hn::GatherIndex(words, row.origin + 1, index),
+        hn::GatherIndex(words, row.origin + row.pitch, index),
+        hn::GatherIndex(words, row.origin + row.pitch + 1, index),
+        hn::NearestInt(hn::Mul(hn::Sub(across, left), unit)),
+        hn::NearestInt(hn::Mul(hn::Sub(down, top), unit))};
+    const auto inside = hn::ShiftRight<8>(around.template channel<24>());
+    hn::StoreU(hn::Or(hn::Or(around.template level<0>(inside, fill.red),
+                             around.template level<8>(inside, fill.green)),
+                      around.template level<16>(inside, fill.blue)),
+               words, out + x);
+  }
+}
+
+/// Widens as many RGB pixels as fill whole vectors, and says how many that was.
+template <class... OnUse>
+std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+  const hn::CappedTag<std::uint8_t, 32> bytes;
+  std::size_t x = 0;
+  for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
+    hn::Vec<decltype(bytes)> red;
+    hn::Vec<decltype(bytes)> green;
+    hn::Vec<decltype(bytes)> blue;
+    hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    hn::StoreInterleaved4(red, green, blue, hn::Set(bytes, 1), bytes,
+                          reinterpret_cast<std::uint8_t*>(out + x));
+  }
+  return x;
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
+namespace millrace::inline v1::detail::baseline {
+// One row of an affine warp, over pixels of 32 bits: a mask's index, or red, green, blue and a 1.
+
+using warp_reals = hn::ScalableTag<float>;
+using warp_words = hn::RebindToSigned<warp_reals>;
+
+HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_reals{}, value); }
+
+/// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
+/// operation rounds as in torchvision, so ties between two pixels fall the same way.
+template <class... OnUse>
+HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
+  const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
+  const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
+  // The clamp also keeps the product from fusing with the difference.
+  return hn::Sub(hn::Min(hn::Max(hn::Mul(halves, all_reals(axis.extent / 2)), all_reals(-0.5F)),
+                         all_reals(axis.extent + 0.5F)),
+                 all_reals(0.5F));
+}
+
+/// Both kernels fill `out` up to whole vectors.
+template <class... OnUse>
+void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
+    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto index = hn::Add(hn::Mul(down, pitch), across);
+    hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
+  }
+}
+
+/// The four pixels around each place, and how far it is between them.
+template <class Words>
+struct four_pixels {
+  static constexpr int bits = 11;
+
+  /// The byte at `Shift`, interpolated, with twice `bits` after the point.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words channel() const {
+    return between(between(byte<Shift>(upper_left), byte<Shift>(upper_right), across),
+                   between(byte<Shift>(lower_left), byte<Shift>(lower_right), across), down);
+  }
+
+  /// The same as a level in its place, faded to `fill` as `inside`, of 14 bits, falls.
+  template <int Shift>
+  [[nodiscard]] HWY_INLINE Words level(Words inside, int fill) const {
+    const auto from_fill = hn::Sub(hn::ShiftRight<14>(channel<Shift>()), all(fill << 8));
+    const auto faded = hn::Add(hn::Mul(from_fill, inside), all((fill << 22) + (1 << 21)));
+    return hn::ShiftLeft<Shift>(hn::ShiftRight<22>(faded));
+  }
+
+  HWY_INLINE static Words all(int value) { return hn::Set(warp_words{}, value); }
+
+  template <int Shift>
+  HWY_INLINE static Words byte(Words pixels) {
+    return hn::And(hn::ShiftRight<Shift>(pixels), all(0xFF));
+  }
+
+  HWY_INLINE static Words between(Words from, Words to, Words share) {
+    return hn::Add(hn::ShiftLeft<bits>(from), hn::Mul(hn::Sub(to, from), share));
+  }
+
+  Words upper_left;
+  Words upper_right;
+  Words lower_left;
+  Words lower_right;
+  Words across;
+  Words down;
+};
+
+/// The source's border is all zeros.
+template <class... OnUse>
+void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  const auto unit = hn::Set(warp_reals{}, 1 << 11);
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = source_places<OnUse...>(row.x, x);
+    const auto down = source_places<OnUse...>(row.y, x);
+    const auto left = hn::Floor(across);
+    const auto top = hn::Floor(down);
+    const auto index =
+        hn::Add(hn::Mul(hn::ConvertTo(words, top), pitch), hn::ConvertTo(words, left));
+    const four_pixels<std::remove_const_t<decltype(index)>> around{
+        hn::GatherIndex(words, row.origin, index),
+        hn::GatherIndex(words, row.origin + 1, index),
+        hn::GatherIndex(words, row.origin + row.pitch, index),
+        hn::GatherIndex(words, row.origin + row.pitch + 1, index),
+        hn::NearestInt(hn::Mul(hn::Sub(across, left), unit)),
+        hn::NearestInt(hn::Mul(hn::Sub(down, top), unit))};
+    const auto inside = hn::ShiftRight<8>(around.template channel<24>());
+    hn::StoreU(hn::Or(hn::Or(around.template level<0>(inside, fill.red),
+                             around.template level<8>(inside, fill.green)),
+                      around.template level<16>(inside, fill.blue)),
+               words, out + x);
+  }
+}
+
+/// Widens as many RGB pixels as fill whole vectors, and says how many that was.
+template <class... OnUse>
+std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+  const hn::CappedTag<std::uint8_t, 32> bytes;
+  std::size_t x = 0;
+  for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
+    hn::Vec<decltype(bytes)> red;
+    hn::Vec<decltype(bytes)> green;
+    hn::Vec<decltype(bytes)> blue;
+    hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    hn::StoreInterleaved4(red, green, blue, hn::Set(bytes, 1), bytes,
+                          reinterpret_cast<std::uint8_t*>(out + x));
+  }
+  return x;
+}
+}
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
+
+// clang-format on
+
+namespace millrace::inline v1::detail {
+
+/// Copies the source into pixels of 32 bits with a border, so that a kernel has only to clamp a
+/// place and fetch.
+template <class... OnUse>
+class warper {
+ public:
+  /// `way` takes a point of an image of `from` to its place in one of `to`.
+  warper(const affine_map& way, image_size from, image_size to)
+      : from_{from}, to_{to}, pitch_{from.width + 3} {
+    const std::size_t framed = checked_product({pitch_, from.height + 3}, "the image");
+    if (std::max({from.width, from.height, to.width, to.height}) > max_side || framed > INT32_MAX) {
+      fail(errc::limit_exceeded, "cannot warp an image of ", from, " to ", to, ": the limits are ",
+           max_side, " pixels a side and ", INT32_MAX, " in all");
+    }
+    const std::size_t padded = round_up(to.width, 16);
+    framed_ = pixel_memory_.template reserve<std::int32_t>(framed + padded);
+    row_ = framed_ + framed;
+    auto* const columns = column_memory_.template reserve<float>(2 * padded);
+
+    const affine_map back = affine_map{.x0 = half(to.width), .y0 = half(to.height)}
+                                .then(way.inverse())
+                                .then({.x0 = -half(from.width), .y0 = -half(from.height)});
+    x_ = lay_out(back.xx, back.xy, back.x0, from.width, columns, padded);
+    y_ = lay_out(back.yx, back.yy, back.y0, from.height, columns + padded, padded);
+  }
+
+  void run(const image_view& source, filter kind, color fill, const mutable_image_view& out) {
+    const bool grey = source.channels() == 1;
+    if (grey) fill = fill.luma();
+    frame(kind == filter::nearest ? word_of(fill.red, fill.green, fill.blue) : 0);
+    for (std::size_t y = 0; y < from_.height; ++y) {
+      const std::uint8_t* const in = source.at(0, y);
+      std::int32_t* const wide = origin() + y * pitch_;
+      std::size_t x = grey ? 0 : dispatch_narrow([&](auto target) {
+        return widen_pixels(target, in, from_.width, wide);
+      });
+      for (; x < from_.width; ++x) {
+        wide[x] = grey ? word_of(in[x], 0, 0) : word_of(in[3 * x], in[3 * x + 1], in[3 * x + 2]);
+      }
+    }
+    const pixel_sink sink{out.data(), nullptr, to_, out.channels(), layout::hwc};
+    for (std::size_t y = 0; y < to_.height; ++y) {
+      dispatch_narrow([&](auto target) {
+        if (kind == filter::nearest) return warp_nearest(target, row(y), row_);
+        warp_bilinear(target, row(y), fill, row_);
+      });
+      if (grey) {
+        narrow_row(out.at(0, y));
+      } else {
+        const auto* const bytes = reinterpret_cast<const std::uint8_t*>(row_);
+        sink.at(0, y).write({bytes, {to_.width, 1}, channel_order::rgba});
+      }
+    }
+  }
+
+  void run(mask_plan& mask) {
+    frame(mask.fill());
+    mask.write(origin(), pitch_);
+    mask.replace(to_, [&](std::uint16_t* out) {
+      for (std::size_t y = 0; y < to_.height; ++y) {
+        dispatch_narrow([&](auto target) { warp_nearest(target, row(y), row_); });
+        narrow_row(out + y * to_.width);
+      }
+    });
+  }
+
+ private:
+  /// Beyond this a float no longer tells a pixel's edge from its middle with bits to spare.
+  static constexpr std::size_t max_side = std::size_t{1} << 20U;
+
+  static double half(std::size_t extent) noexcept { return static_cast<double>(extent) / 2; }
+
+  static std::int32_t word_of(int red, int green, int blue) noexcept {
+    return red | green << 8 | blue << 16 | 1 << 24;
+  }
+
+  /// Pixel `at` of `extent`, counted from the middle.
+  static float centred(std::size_t at, std::size_t extent) noexcept {
+    return static_cast<float>(static_cast<double>(at) + 0.5 - half(extent));
+  }
+
+  /// Its `by_row` is the step from one row to the next.
+  warp_axis lay_out(double across, double down, double offset, std::size_t extent, float* columns,
+                    std::size_t count) const {
+    const auto scaled = [&](double number) {
+      if (!(std::abs(number) < 1e15)) {
+        fail(errc::invalid_argument, "cannot warp an image by a map that flattens it");
+      }
+      return static_cast<float>(number) / static_cast<float>(half(extent));
+    };
+    const float step = scaled(across);
+    for (std::size_t x = 0; x < count; ++x) columns[x] = centred(x, to_.width) * step;
+    return {columns, scaled(down), scaled(offset), static_cast<float>(extent)};
+  }
+
+  [[nodiscard]] std::int32_t* origin() const noexcept { return framed_ + pitch_ + 1; }
+
+  /// Paints the border: one pixel before each axis, and two after it.
+  void frame(std::int32_t word) noexcept {
+    std::fill_n(framed_, pitch_ + 1, word);
+    for (std::size_t y = 0; y < from_.height; ++y) {
+      std::fill_n(origin() + y * pitch_ + from_.width, 3, word);
+    }
+    std::fill_n(framed_ + (from_.height + 1) * pitch_, 2 * pitch_, word);
+  }
+
+  [[nodiscard]] warp_row row(std::size_t y) const noexcept {
+    warp_row made{x_, y_, origin(), static_cast<std::int32_t>(pitch_), to_.width};
+    made.x.by_row = unfused(x_.by_row * centred(y, to_.height));
+    made.y.by_row = unfused(y_.by_row * centred(y, to_.height));
+    return made;
+  }
+
+  template <class Value>
+  void narrow_row(Value* out) const noexcept {
+    std::transform(row_, row_ + to_.width, out,
+                   [](std::int32_t word) { return static_cast<Value>(word); });
+  }
+
+  image_size from_;
+  image_size to_;
+  std::size_t pitch_;
+  thread_scratch<warp_row> pixel_memory_;
+  thread_scratch<warp_axis> column_memory_;
+  std::int32_t* framed_ = nullptr;
+  std::int32_t* row_ = nullptr;
+  warp_axis x_{};
+  warp_axis y_{};
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_IMAGE_DETAIL_WARP_WARPER_HPP
+
+namespace millrace::inline v1 {
 
 MILLRACE_INLINE canvas::canvas() noexcept = default;
 MILLRACE_INLINE canvas::canvas(canvas&&) noexcept = default;
@@ -33610,6 +36496,19 @@ MILLRACE_INLINE void canvas::use_seek_index(std::span<const std::byte> index) no
   if (renderer_) renderer_->use_seek_index(index);
 }
 
+MILLRACE_INLINE void canvas::follow(const annotations& targets, const target_options& options) {
+  check_open();
+  follower_->open(targets, size(), options);
+}
+
+MILLRACE_INLINE void canvas::continue_from(const crop_geometry& so_far) {
+  if (so_far.output != size()) {
+    detail::fail(errc::mismatch, "the geometry ends at ", so_far.output, ", but the image is ",
+                 size());
+  }
+  geometry_ = so_far;
+}
+
 MILLRACE_INLINE void canvas::crop(const rectangle& block) {
   if (block.size().empty() || !block.inside(size())) {
     detail::fail(errc::invalid_argument, "cannot crop ", block, " from an image of ", size());
@@ -33618,10 +36517,12 @@ MILLRACE_INLINE void canvas::crop(const rectangle& block) {
                   block.size());
   plan_.x.crop(block.left, block.width);
   plan_.y.crop(block.top, block.height);
+  follower_->crop(block);
 }
 
 MILLRACE_INLINE void canvas::pad(const margins& added, color fill) {
   if (added == margins{}) return;
+  check_open();
   detail::check_side(std::max({added.left, added.top, added.right, added.bottom}));
   if (plan_.pads() && fill != plan_.fill) settle();
   detail::reframe(
@@ -33632,6 +36533,7 @@ MILLRACE_INLINE void canvas::pad(const margins& added, color fill) {
   plan_.y.before += added.top;
   plan_.y.after += added.bottom;
   plan_.fill = fill;
+  follower_->pad(added, size());
 }
 
 MILLRACE_INLINE void canvas::resize(image_size to, filter kind) {
@@ -33641,10 +36543,55 @@ MILLRACE_INLINE void canvas::resize(image_size to, filter kind) {
   if (to == size()) return;
   // The smooth filters are symmetric, so a flip can wait. `nearest` breaks ties to one side.
   if (plan_.resizes() || plan_.pads() || (kind == filter::nearest && plan_.flips())) settle();
+  follower_->resize(size(), to);
   plan_.x.resize(to.width);
   plan_.y.resize(to.height);
   plan_.kind = kind;
   geometry_.output = to;
+}
+
+MILLRACE_INLINE void canvas::flip_horizontally() noexcept {
+  plan_.x.flip();
+  geometry_.flipped_horizontally = !geometry_.flipped_horizontally;
+  if (follower_) follower_->flip_horizontally(size());
+}
+
+MILLRACE_INLINE void canvas::flip_vertically() noexcept {
+  plan_.y.flip();
+  geometry_.flipped_vertically = !geometry_.flipped_vertically;
+  if (follower_) follower_->flip_vertically(size());
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void canvas::warp(const affine_map& way, image_size to, filter kind, color fill) {
+  check_open();
+  if (to.empty()) detail::fail(errc::invalid_argument, "cannot warp an image to ", to);
+  if (kind == filter::bicubic) {
+    detail::fail(errc::invalid_argument, "a warp's filter is nearest or bilinear, not bicubic");
+  }
+  if (way == affine_map{} && to == size()) return;
+  detail::check_pixels(to, std::max(plan_.options.max_pixels, decode_options{}.max_pixels));
+  const image_view before = pixels();
+  detail::warper<> work{way, size(), to};
+  renderer_->replace(
+      [&](image& next) { work.run(before, kind, fill, next.reset(to, before.order())); });
+  plan_.restart(to);
+  geometry_ = detail::whole_geometry(geometry_.source, to, geometry_.matrix().then(way));
+  if (follower_->mask.is_open()) work.run(follower_->mask);
+  follower_->move_shapes(way, to);
+}
+
+MILLRACE_INLINE void canvas::paste(canvas& other, std::size_t left, std::size_t top) {
+  other.check_open();
+  const rectangle place{left, top, other.size().width, other.size().height};
+  if (&other == this || !place.inside(size())) {
+    detail::fail(errc::invalid_argument, "cannot paste ", place, " into ",
+                 &other == this ? "itself, " : "", "an image of ", size());
+  }
+  other.set_channels(channels());
+  const detail::pixel_sink whole{pixels().data(), nullptr, size(), channels(), layout::hwc};
+  other.renderer_->render(other.plan_, whole.at(left, top));
+  follower_->paste(*other.follower_, place, size());
 }
 
 MILLRACE_INLINE void canvas::set_channels(std::size_t count) {
@@ -33677,6 +36624,22 @@ MILLRACE_INLINE void canvas::write(float* out, layout order, const detail::level
   renderer_->render(plan_, {out, &table, size(), channels(), order});
 }
 
+MILLRACE_INLINE void canvas::read_targets(annotations& into) {
+  read_shapes(into);
+  follower_->read_mask(into.mask);
+}
+
+MILLRACE_INLINE void canvas::read_shapes(annotations& into) const {
+  check_open();
+  follower_->read_shapes(into);
+}
+
+MILLRACE_INLINE void canvas::write_mask(std::int32_t* out) const {
+  check_open();
+  if (!follower_->mask.is_open()) detail::fail(errc::invalid_argument, "the image has no mask");
+  follower_->mask.write(out, size().width);
+}
+
 MILLRACE_INLINE void canvas::verify() {
   if (renderer_) renderer_->verify();
 }
@@ -33684,13 +36647,12 @@ MILLRACE_INLINE void canvas::verify() {
 MILLRACE_INLINE void canvas::start(image_size extent, const decode_options& options) {
   detail::check_channels(options.channels);
   detail::check_pixels(extent, options.max_pixels);
+  if (!follower_) follower_ = std::make_unique<detail::follower>();
+  follower_->clear();
   if (!renderer_) renderer_ = std::make_unique<detail::renderer>();
   plan_.options = options;
   plan_.restart(extent);
-  geometry_ = {.source = extent,
-               .output = extent,
-               .width = static_cast<double>(extent.width),
-               .height = static_cast<double>(extent.height)};
+  geometry_ = detail::whole_geometry(extent, extent);
 }
 
 MILLRACE_INLINE void canvas::check_open() const {
@@ -33702,6 +36664,26 @@ MILLRACE_INLINE void canvas::settle() {
   renderer_->settle(plan_);
   plan_.restart(size());
 }
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_IMAGE_CANVAS_IPP
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+MILLRACE_INLINE image read_image_file(const std::filesystem::path& path,
+                                      const decode_options& options, decoder_ref codec) {
+  const std::vector<std::byte> bytes = read_file(path);
+  try {
+    return decode_image(bytes, options, codec);
+  } catch (const error& cause) {
+    fail(cause.code(), "cannot decode ", path.native(), ": ", cause.what());
+  }
+}
+
+}  // namespace detail
 
 MILLRACE_INLINE std::string resize::describe() const {
   constexpr std::array names{"exact", "shorter side", "longer side", "crop to fit", "pad to fit"};
@@ -33788,6 +36770,12 @@ inline bool has_extension(std::string_view name, std::initializer_list<std::stri
   return dot != std::string_view::npos &&
          std::find(choices.begin(), choices.end(), ascii_lower_case(name.substr(dot + 1))) !=
              choices.end();
+}
+
+/// A path without its extension, if it has one.
+inline std::string_view less_extension(std::string_view path) {
+  const std::size_t last = path.find_last_of("./");
+  return last != std::string_view::npos && path[last] == '.' ? path.substr(0, last) : path;
 }
 
 /// Includes formats that no decoder of ours reads, so that they are reported and not left out.
@@ -33987,7 +36975,9 @@ inline void check_are_classes(const std::filesystem::path& folder,
   const auto images = std::find_if(names.begin(), names.end(), is_images_name);
   const auto targets = std::find_if(names.begin(), names.end(), is_targets_name);
   if (images != names.end() && targets != names.end()) {
-    refuse(*images, *targets, ", named like images and their targets and not like classes; give ");
+    refuse(*images, *targets,
+           ", named like images and their targets and not like classes; with any masks as --masks, "
+           "give ");
   }
 }
 
@@ -34003,6 +36993,7 @@ inline void check_are_classes(const std::filesystem::path& folder,
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -34182,6 +37173,100 @@ class draft_folder {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CORE_OS_DRAFT_FOLDER_HPP
+// The files in which an export keeps masks, boxes and points.
+#ifndef MILLRACE_DATASET_DETAIL_EXPORTED_TARGETS_HPP
+#define MILLRACE_DATASET_DETAIL_EXPORTED_TARGETS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+template <class T>
+void write_array(const draft_folder& draft, const std::string& name, std::span<const T> values,
+                 std::span<const std::size_t> shape) {
+  draft.write(name, {bytes_of_text(npy_preamble(numpy_code<T>(), shape)), std::as_bytes(values)});
+}
+
+/// Calls about different samples are safe from different threads.
+template <class... OnUse>
+class exported_targets {
+ public:
+  exported_targets(const target_fields& fields, std::size_t samples)
+      : fields_{fields}, rows_(fields.boxes || fields.points ? samples : 0) {}
+
+  /// What the index has after its usual columns.
+  [[nodiscard]] std::string header() const {
+    return concat(fields_.mask ? ",mask" : "", fields_.boxes ? ",boxes" : "",
+                  fields_.points ? ",points" : "");
+  }
+
+  /// Notes a sample's boxes and points, and returns its cells of the index.
+  std::string add(std::size_t index, const record_targets& found) {
+    std::string cells = fields_.mask ? ',' + mask_name(index) : "";
+    const auto sample = static_cast<float>(index);
+    if (fields_.boxes) {
+      for (std::size_t i = 0; i < found.boxes.size() / 4; ++i) {
+        const float* box = &found.boxes[4 * i];
+        const float label = fields_.box_labels ? static_cast<float>(found.box_labels[i]) : -1;
+        std::vector<float>& all = rows_[index].boxes;
+        all.insert(all.end(), {sample, box[0], box[1], box[2], box[3], label});
+      }
+      rows_[index].crowd.assign(found.box_crowd.begin(), found.box_crowd.end());
+      cells += concat(',', found.boxes.size() / 4);
+    }
+    for (std::size_t at = 0; at < found.points.size(); at += 2) {
+      std::vector<float>& all = rows_[index].points;
+      all.insert(all.end(), {sample, found.points[at], found.points[at + 1]});
+    }
+    return fields_.points ? concat(cells, ',', found.points.size() / 2) : cells;
+  }
+
+  static std::string mask_name(std::size_t index) { return concat(index, ".mask.npy"); }
+
+  static void write_mask(const draft_folder& draft, std::size_t index, const index_mask& mask) {
+    const std::array shape{mask.size.height, mask.size.width};
+    if (mask.bits == 16)
+      return write_array<std::uint16_t>(draft, mask_name(index), mask.values, shape);
+    const std::vector<std::uint8_t> narrow(mask.values.begin(), mask.values.end());
+    write_array<std::uint8_t>(draft, mask_name(index), narrow, shape);
+  }
+
+  void write_tables(const draft_folder& draft) const {
+    if (fields_.boxes) write_table(draft, "boxes.npy", &sample_rows::boxes, 6);
+    if (fields_.box_crowd) write_table(draft, "box_crowd.npy", &sample_rows::crowd, 1);
+    if (fields_.points) write_table(draft, "points.npy", &sample_rows::points, 3);
+  }
+
+ private:
+  struct sample_rows {
+    std::vector<float> boxes;
+    std::vector<std::uint8_t> crowd;
+    std::vector<float> points;
+  };
+
+  template <class T>
+  void write_table(const draft_folder& draft, const std::string& name,
+                   std::vector<T> sample_rows::*part, std::size_t columns) const {
+    std::vector<T> all;
+    for (const sample_rows& rows : rows_)
+      all.insert(all.end(), (rows.*part).begin(), (rows.*part).end());
+    const std::array shape{all.size() / columns, columns};
+    write_array<T>(draft, name, all, std::span{shape}.first(columns == 1 ? 1 : 2));
+  }
+
+  target_fields fields_;
+  std::vector<sample_rows> rows_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_EXPORTED_TARGETS_HPP
 // Finds the image or the label among fields that may have other names.
 #ifndef MILLRACE_DATASET_DETAIL_FIELD_CHOICE_HPP
 #define MILLRACE_DATASET_DETAIL_FIELD_CHOICE_HPP
@@ -34314,7 +37399,7 @@ class progress_meter {
 
 namespace millrace::inline v1::detail {
 
-inline constexpr std::string_view index_header = "file,name,label\n";
+inline constexpr std::string_view index_header = "file,name,label";
 
 /// `text` as a cell that a spreadsheet shows as text. An apostrophe keeps it from being a formula.
 inline std::string csv_cell(std::string_view text) {
@@ -34338,6 +37423,7 @@ inline void check_export_target(const std::filesystem::path& folder) {
   bool interrupted = false;
   std::string any_file;
   std::optional<std::size_t> last;
+  std::map<std::string_view, std::string> by_column;  // Files that the index has to announce.
 
   open_folder{folder}.list([&](const open_folder::entry& entry) {
     const std::string_view name = entry.name;
@@ -34349,8 +37435,13 @@ inline void check_export_target(const std::filesystem::path& folder) {
     const auto number = parse_number<std::size_t>(name.substr(0, name.find('.')));
     const bool is_sample = number && name == concat(*number, ".npy");
     last = std::max(last, number);
+    const std::string_view column = number && name == concat(*number, ".mask.npy")   ? ",mask"
+                                    : name == "boxes.npy" || name == "box_crowd.npy" ? ",boxes"
+                                    : name == "points.npy"                           ? ",points"
+                                                                                     : "";
+    if (!column.empty()) by_column[column] = name;
     if (entry.is_folder || entry.is_link ||
-        !(is_sample || name == "labels.npy" || name == "index.csv")) {
+        !(is_sample || !column.empty() || name == "labels.npy" || name == "index.csv")) {
       refuse("it holds ", name, ", which no export made");
     }
     any_file = name;
@@ -34362,7 +37453,15 @@ inline void check_export_target(const std::filesystem::path& folder) {
   const file index{folder / "index.csv"};
   std::string rows(index.size(), '\0');
   rows.resize(index.read_up_to(0, std::as_writable_bytes(std::span{rows})));
-  if ((rows != index_header && !rows.starts_with(concat(index_header, "0.npy,"))) ||
+  std::string header{index_header};
+  for (const std::string_view column : {",mask", ",boxes", ",points"}) {
+    if (rows.starts_with(concat(header, column))) {
+      header += column;
+    } else if (by_column.contains(column)) {
+      refuse("it holds ", by_column[column], ", which no export made");
+    }
+  }
+  if ((rows != header + '\n' && !rows.starts_with(header + "\n0.npy,")) ||
       !stamp_of(folder / "labels.npy")) {
     refuse("it holds index.csv, which no export made");
   }
@@ -34379,7 +37478,8 @@ class exporter {
         codec_{codec},
         image_{choose_image(data.schema(), options.image_field)},
         label_{choose_label(data.schema(), options.label_field, label_kinds::integer_or_real)},
-        name_{data.schema().find("name")} {
+        name_{data.schema().find("name")},
+        targets_{target_fields::of(data.schema(), image_)} {
     if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
       fail(errc::mismatch, "there are no images to export; the fields are ",
@@ -34413,21 +37513,36 @@ class exporter {
     std::vector<std::string> lines(data_.size());
     std::vector<canvas> pictures(worker_count(threads, data_.size()));
     std::vector<read_buffer> buffers(pictures.size());
+    exported_targets<> targets{targets_, data_.size()};
     for_each_index(threads, data_.size(), [&](std::size_t index, std::size_t worker) {
       const record_view record = data_.read(index, buffers[worker]);
-      const stored_image raw = pixels_of(index, record, buffers[worker], pictures[worker]);
-      const std::array shape{raw.height, raw.width, raw.channels};
-      draft.write(file_name(index),
-                  {bytes_of_text(npy_preamble(numpy_code<std::uint8_t>(), shape)), raw.bytes});
+      const auto write_pixels = [&](const std::string& name, const stored_image& stored) {
+        const stored_image raw = pixels_of(index, stored, buffers[worker], pictures[worker]);
+        const std::array shape{raw.height, raw.width, raw.channels};
+        draft.write(name,
+                    {bytes_of_text(npy_preamble(numpy_code<std::uint8_t>(), shape)), raw.bytes});
+      };
+      write_pixels(file_name(index), record[*image_].image());
+      record_targets found;
+      if (const auto cause = failure_of([&] { found = targets_.read(record); })) {
+        fail(errc::corrupt, "cannot export ", data_.record_name(index), ": ", *cause);
+      }
+      if (index_mask mask;
+          found.mask && attempt([&] { decode_mask(*found.mask, mask, options_->decoding); })) {
+        targets.write_mask(draft, index, mask);
+      } else if (found.mask && !found.mask->bytes.empty()) {
+        write_pixels(targets.mask_name(index),
+                     *found.mask);  // It is a picture, and holds no indices.
+      }
       if (label_) labels[index] = (record[*label_].*as_label)();
-      lines[index] = concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "",
-                            ',', label_ ? label_cell(labels[index]) : "", '\n');
+      lines[index] =
+          concat(file_name(index), ',', name_ ? csv_cell(record[*name_].text()) : "", ',',
+                 label_ ? label_cell(labels[index]) : "", targets.add(index, found), '\n');
       exporting.advance();
     });
-    draft.write("labels.npy",
-                {bytes_of_text(npy_preamble(numpy_code<Label>(), std::array{labels.size()})),
-                 std::as_bytes(std::span{labels})});
-    std::string table{index_header};
+    write_array<Label>(draft, "labels.npy", labels, std::array{labels.size()});
+    targets.write_tables(draft);
+    std::string table = concat(index_header, targets.header(), '\n');
     for (const std::string& line : lines) table += line;
     draft.write("index.csv", {bytes_of_text(table)});
 
@@ -34438,9 +37553,8 @@ class exporter {
     draft.publish("index.csv");
   }
 
-  stored_image pixels_of(std::size_t index, const record_view& record, read_buffer& buffer,
+  stored_image pixels_of(std::size_t index, const stored_image& stored, read_buffer& buffer,
                          canvas& picture) const {
-    const stored_image stored = record[*image_].image();
     if (stored.encoding == image_encoding::raw) return stored;
     try {
       open_stored(picture, stored, buffer, codec_, options_->decoding);
@@ -34458,6 +37572,7 @@ class exporter {
   std::optional<std::size_t> image_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
+  target_fields targets_;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -34590,6 +37705,118 @@ class folder_walk {
 #include <utility>
 #include <vector>
 
+// Checks, picks and digests of the vectors in an image list.
+#ifndef MILLRACE_DATASET_DETAIL_LISTS_HPP
+#define MILLRACE_DATASET_DETAIL_LISTS_HPP
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+inline void check_consistent(const image_list& images) {
+  const auto check_count = [&](std::size_t count, std::string_view what) {
+    if (count == images.size()) return;
+    fail(errc::invalid_argument, "the list has ", images.size(), " images but ", count, " ", what);
+  };
+  if (!images.labels.empty()) check_count(images.labels.size(), "labels");
+  if (!images.masks.empty()) check_count(images.masks.size(), "masks");
+  if (!images.annotations.empty()) check_count(images.annotations.size(), "annotations");
+  for (const list_column& column : images.columns) {
+    check_count(std::visit([](const auto& values) { return values.size(); }, column.values),
+                "values of " + column.name);
+  }
+}
+
+/// Which fields a list's annotations become.
+struct annotated_with {
+  bool boxes;
+  bool crowd;
+  bool points;
+
+  explicit annotated_with(const image_list& images)
+      : boxes{images.has_boxes}, crowd{images.has_crowd}, points{images.has_points} {
+    for (const annotation& objects : images.annotations) {
+      boxes = boxes || !objects.boxes.empty();
+      crowd = crowd || !objects.crowd.empty();
+      points = points || !objects.points.empty();
+    }
+    boxes = boxes || crowd || (!points && !images.annotations.empty());
+  }
+};
+
+template <class T>
+std::vector<T> pick(const std::vector<T>& values, std::span<const std::size_t> indices) {
+  std::vector<T> picked;
+  if (values.empty()) return picked;
+  picked.reserve(indices.size());
+  for (const std::size_t index : indices) picked.push_back(values[index]);
+  return picked;
+}
+
+/// The digest of a sequence of numbers or of texts.
+template <class T>
+digest digest_of_values(std::span<const T> values) {
+  if constexpr (std::same_as<T, std::string>) {
+    hasher sum;
+    for (const std::string& text : values) {
+      sum.update(bytes_of_value(text.size())).update(bytes_of_text(text));
+    }
+    return sum.result();
+  } else {
+    return hash(std::as_bytes(values));
+  }
+}
+
+inline digest digest_of_annotations(const std::vector<annotation>& all) {
+  hasher sum;
+  const auto add = [&](const auto& values) {
+    sum.update(bytes_of_value(values.size())).update(std::as_bytes(std::span{values}));
+  };
+  for (const annotation& objects : all) {
+    add(objects.boxes);
+    add(objects.labels);
+    add(objects.crowd);
+    add(objects.points);
+    sum.update(bytes_of_value(objects.size)).update(bytes_of_value(objects.normalized));
+  }
+  return sum.result();
+}
+
+/// Takes the images that have `faults` out of the list, and rejects them with each of those.
+inline void reject(image_list& images, const std::multimap<std::size_t, std::string>& faults) {
+  if (faults.empty()) return;
+  for (const auto& [index, reason] : faults)
+    images.rejected.push_back({images.names[index], reason});
+  std::vector<std::size_t> good;
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    if (!faults.contains(index)) good.push_back(index);
+  }
+  images = select(images, good);
+}
+
+/// Each class's label, by name.
+inline std::map<std::string_view, std::int64_t> labels_by_name(
+    const std::vector<std::string>& classes) {
+  std::map<std::string_view, std::int64_t> labels;
+  for (const std::string& name : classes) {
+    if (!labels.emplace(name, static_cast<std::int64_t>(labels.size())).second) {
+      fail(errc::invalid_argument, "the class list has \"", name, "\" twice");
+    }
+  }
+  return labels;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_LISTS_HPP
 // Finding the image that a manifest names without its extension.
 #ifndef MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
 #define MILLRACE_DATASET_DETAIL_MANIFEST_IMAGE_IDS_HPP
@@ -34655,72 +37882,6 @@ class image_ids {
 #include <utility>
 #include <vector>
 
-// Checks, picks and digests of the vectors in an image list.
-#ifndef MILLRACE_DATASET_DETAIL_LISTS_HPP
-#define MILLRACE_DATASET_DETAIL_LISTS_HPP
-
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
-#include <variant>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-inline void check_consistent(const image_list& images) {
-  const auto check_count = [&](std::size_t count, std::string_view what) {
-    if (count == images.size()) return;
-    fail(errc::invalid_argument, "the list has ", images.size(), " images but ", count, " ", what);
-  };
-  if (!images.labels.empty()) check_count(images.labels.size(), "labels");
-  for (const list_column& column : images.columns) {
-    check_count(std::visit([](const auto& values) { return values.size(); }, column.values),
-                "values of " + column.name);
-  }
-}
-
-template <class T>
-std::vector<T> pick(const std::vector<T>& values, std::span<const std::size_t> indices) {
-  std::vector<T> picked;
-  if (values.empty()) return picked;
-  picked.reserve(indices.size());
-  for (const std::size_t index : indices) picked.push_back(values[index]);
-  return picked;
-}
-
-/// The digest of a sequence of numbers or of texts.
-template <class T>
-digest digest_of_values(std::span<const T> values) {
-  if constexpr (std::same_as<T, std::string>) {
-    hasher sum;
-    for (const std::string& text : values) {
-      sum.update(bytes_of_value(text.size())).update(bytes_of_text(text));
-    }
-    return sum.result();
-  } else {
-    return hash(std::as_bytes(values));
-  }
-}
-
-/// Each class's label, by name.
-inline std::map<std::string_view, std::int64_t> labels_by_name(
-    const std::vector<std::string>& classes) {
-  std::map<std::string_view, std::int64_t> labels;
-  for (const std::string& name : classes) {
-    if (!labels.emplace(name, static_cast<std::int64_t>(labels.size())).second) {
-      fail(errc::invalid_argument, "the class list has \"", name, "\" twice");
-    }
-  }
-  return labels;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_DETAIL_LISTS_HPP
 // Sees through the ways in which people and spreadsheets spell one number or one name.
 #ifndef MILLRACE_DATASET_DETAIL_MANIFEST_SPELLING_HPP
 #define MILLRACE_DATASET_DETAIL_MANIFEST_SPELLING_HPP
@@ -35223,6 +38384,9 @@ inline constexpr std::string_view common_path_columns[] = {
 inline constexpr std::string_view common_label_columns[] = {
     "label",    "labels",       "class",  "classname", "labelname", "classlabel",
     "category", "categoryname", "target", "classid",   "labelid",   "categoryid"};
+inline constexpr std::string_view common_mask_columns[] = {
+    "mask",     "maskpath", "maskfile",     "maskfilename",
+    "maskname", "masks",    "segmentation", "segmentationpath"};
 
 /// A header as a field's name: "Image Path" gives "image_path".
 inline std::string field_name_of(std::string_view header) {
@@ -35459,7 +38623,9 @@ class manifest_reader {
     }
     if (images_.names.empty()) fail(errc::invalid_argument, name_, " lists no images");
     labels_.finish(images_);
+    take_masks();
     add_other_columns();
+    reject(images_, faults_);
     return std::move(images_);
   }
 
@@ -35475,6 +38641,7 @@ class manifest_reader {
       fail(errc::corrupt, name_,
            " has no column of image paths; head it \"path\", or give its name as the path column");
     }
+    choose_mask_column(options);
     const std::size_t path = *layout_.path_column;
     width_ = has_header() ? layout_.header.cells.size() : layout_.first.cells.size();
     if (options.label_column.empty()) {
@@ -35482,11 +38649,43 @@ class manifest_reader {
     } else if (options.label_column != "none") {
       label_column_ = given_column(options.label_column);
     }
+    if (is_mask_column_given_ && label_column_ == mask_column_) label_column_.reset();
     for (std::size_t column = 0; column < width_; ++column) {
       // A first column with no header is a spreadsheet's margin, or the row numbers of pandas.
       const bool is_margin = column == 0 && has_header() && layout_.header.cell(0).empty();
       if (column != path && column != label_column_ && !is_margin) others_[column];
     }
+  }
+
+  void choose_mask_column(const manifest_options& options) {
+    if (options.mask_column == "none") return;
+    is_mask_column_given_ = !options.mask_column.empty();
+    mask_column_ = is_mask_column_given_ ? given_column(options.mask_column)
+                                         : layout_.find(common_mask_columns);
+    if (!mask_column_ || mask_column_ != layout_.path_column) return;
+    // The masks come first, and the images' column has no usual name.
+    const std::vector<std::string>& cells = layout_.first.cells;
+    for (std::size_t column = 0; column < cells.size() && options.path_column.empty(); ++column) {
+      if (column == mask_column_ || !has_image_extension(cells[column])) continue;
+      layout_.path_column = column;
+      return;
+    }
+    if (is_mask_column_given_)
+      fail(errc::invalid_argument, name_, " has no images beside its masks");
+  }
+
+  // A column called "mask" that names no images, such as whether a face wears one, is any other.
+  void take_masks() {
+    const auto column = mask_column_ ? others_.find(*mask_column_) : others_.end();
+    if (column == others_.end()) return;
+    const std::vector<std::string>& cells = column->second;
+    if (!is_mask_column_given_ && std::none_of(cells.begin(), cells.end(), has_image_extension))
+      return;
+    for (const std::string& cell : cells) {
+      if (marks_missing_value(cell)) faults_.emplace(images_.masks.size(), "it has no mask");
+      images_.masks.push_back(portable_name(cell));
+    }
+    others_.erase(column);
   }
 
   [[nodiscard]] std::size_t given_column(std::string_view header) const {
@@ -35569,6 +38768,7 @@ class manifest_reader {
 
   void add_other_columns() {
     std::set<std::string> taken{"image", "label", "name"};
+    if (!images_.masks.empty()) taken.insert("mask");
     for (auto& [column, cells] : others_) {
       std::string name = field_name_of(layout_.header.cell(column));
       if (name.empty() && std::ranges::all_of(cells, &std::string::empty)) continue;
@@ -35588,6 +38788,9 @@ class manifest_reader {
   manifest_layout layout_;
   std::size_t width_ = 0;
   std::optional<std::size_t> label_column_;
+  std::optional<std::size_t> mask_column_;
+  bool is_mask_column_given_ = false;
+  std::multimap<std::size_t, std::string> faults_;
   label_collector<> labels_;
   std::map<std::size_t, std::vector<std::string>> others_;
   std::optional<image_ids<>> ids_;
@@ -35597,39 +38800,115 @@ class manifest_reader {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DETAIL_MANIFEST_READER_HPP
-// Builds a .mill file from the records of any source, with the recipe applied to their image.
-// Any further image may be a mask, which a resize would blend, so it is kept as it is.
+// Pairs images with the masks in a folder.
+#ifndef MILLRACE_DATASET_DETAIL_MASK_FOLDER_HPP
+#define MILLRACE_DATASET_DETAIL_MASK_FOLDER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Drops the folders at and under `masks` from what a walk of `root` found.
+inline void leave_out_masks(std::map<std::string, std::vector<std::string>>& images_by_folder,
+                            const std::filesystem::path& root, const std::filesystem::path& masks) {
+  for (const auto& [folder, names] : images_by_folder) {
+    if (std::error_code absent; !std::filesystem::equivalent(root / folder, masks, absent))
+      continue;
+    if (folder.empty()) {
+      fail(errc::invalid_argument, "the masks in ", masks.native(), " cannot be told from the ",
+           "images; give them a folder of their own, or list the pairs in a manifest");
+    }
+    const std::string found = folder;
+    std::erase_if(images_by_folder, [&](const auto& item) {
+      return item.first == found || item.first.starts_with(found + '/');
+    });
+    return;
+  }
+}
+
+template <class... OnUse>
+class mask_folder {
+ public:
+  explicit mask_folder(const std::filesystem::path& folder) {
+    const folder_walk<> walk{folder, {}};
+    for (const auto& [subfolder, names] : walk.images) {
+      for (const std::string& name : names)
+        by_stem_[std::string{less_extension(name)}].push_back(name);
+    }
+    if (by_stem_.empty()) fail(errc::invalid_argument, "there are no masks in ", folder.native());
+  }
+
+  /// The masks that fit the most of an image's path. A PNG wins over other formats.
+  [[nodiscard]] std::vector<std::string> find(std::string_view image) const {
+    for (std::string stem{less_extension(image)};; stem.erase(0, stem.find('/') + 1)) {
+      for (const char* suffix : {"", "_mask"}) {
+        const auto found = by_stem_.find(stem + suffix);
+        if (found == by_stem_.end()) continue;
+        std::vector<std::string> pngs = found->second;
+        std::erase_if(pngs, [](const std::string& name) { return !has_extension(name, {"png"}); });
+        return pngs.empty() ? found->second : pngs;
+      }
+      if (stem.find('/') == std::string::npos) return {};
+    }
+  }
+
+ private:
+  std::map<std::string, std::vector<std::string>> by_stem_;
+};
+
+template <class... OnUse>
+void pair_masks(image_list& images, const std::filesystem::path& folder) {
+  const mask_folder<OnUse...> masks{folder};
+  const std::filesystem::path place = std::filesystem::absolute(folder);
+  std::multimap<std::size_t, std::string> faults;
+  std::map<std::string, std::size_t> owners;
+  images.masks.assign(images.size(), {});
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    const std::string& name = images.names[index];
+    const std::vector<std::string> found = masks.find(name);
+    if (found.empty()) {
+      faults.emplace(index, concat("it has no mask: ", folder.native(), " lacks ",
+                                   less_extension(name), ".png"));
+      continue;
+    }
+    if (found.size() > 1)
+      faults.emplace(index, concat("its mask could be ", found[0], " or ", found[1]));
+    images.masks[index] = place / found[0];
+    const std::size_t owner = owners.emplace(found[0], index).first->second;
+    if (images.names[owner] == name) continue;
+    const auto shared = [&](std::size_t other) {
+      return concat("its mask ", found[0], " fits ", images.names[other], " too");
+    };
+    faults.emplace(index, shared(owner));
+    if (!faults.contains(owner)) faults.emplace(owner, shared(index));
+  }
+  reject(images, faults);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_MASK_FOLDER_HPP
+// Builds a .mill file from the records of any source.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_CONVERSION_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_CONVERSION_HPP
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <numeric>
 #include <optional>
-#include <string>
+#include <span>
 #include <utility>
 #include <vector>
 
-// What `augment` adds to a schema: one field, and metadata.
-#ifndef MILLRACE_DATASET_DETAIL_AUGMENTED_NAMES_HPP
-#define MILLRACE_DATASET_DETAIL_AUGMENTED_NAMES_HPP
-
-namespace millrace::inline v1::detail::augmented {
-
-inline constexpr const char* geometry_field = "millrace.augment.geometry";
-inline constexpr const char* channels = "millrace.augment.channels";
-inline constexpr const char* copies = "millrace.augment.copies";
-inline constexpr const char* image_field = "millrace.augment.image_field";
-inline constexpr const char* samples = "millrace.augment.samples";
-inline constexpr const char* seed = "millrace.augment.seed";
-inline constexpr const char* source = "millrace.augment.source";
-inline constexpr const char* steps = "millrace.augment.steps";
-
-}  // namespace millrace::inline v1::detail::augmented
-
-#endif  // MILLRACE_DATASET_DETAIL_AUGMENTED_NAMES_HPP
 // Where the finished file for one key is found or put: in the cache, at the user's path, or both.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP
@@ -35821,308 +39100,16 @@ inline void check_output(const std::filesystem::path& output) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP
-// What `prepare` does to each image, and the key that stands for doing it.
-#ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
-#define MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
-
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <span>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// One image after the recipe: its shape, then its pixels or, if the original is what is stored,
-/// any seek index.
-struct image_result {
-  struct shape {
-    std::uint32_t width;
-    std::uint32_t height;
-    std::uint32_t channels;
-  };
-
-  std::vector<std::byte> bytes;
-};
-
-class recipe {
- public:
-  recipe(const prepare_options& options, const decoder_ref& codec, const cache_store& store)
-      : options_{&options}, codec_{codec} {
-    const decode_options& decoding = options.decoding;
-    if (decoding.channels != 1 && decoding.channels != 3) {
-      fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
-    }
-    const bool may_resize = options.resize || !options.steps.empty();
-    const bool alters = may_resize || decoding.channels != 3 || !decoding.apply_orientation;
-    if (alters && options.store == store_as::original) {
-      fail(errc::invalid_argument,
-           "originals are stored untouched; to resize or change images, store them raw");
-    }
-    keeps_originals_ = !alters && options.store != store_as::raw;
-
-    key_.add("decoder", codec.describe()).add("pixel algorithms", pixel_algorithm_version);
-    key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
-    if (keeps_originals_) key_.add("seek index", 1);
-    key_.add("orientation", decoding.apply_orientation);
-    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize);
-    key_.add("resize", options.resize ? options.resize->describe() : "none");
-    for (const preprocessing_step& step : options.steps) {
-      if (!step.apply) fail(errc::invalid_argument, "step ", step.key.name(), " has no function");
-      step_keys_.emplace_back(store, step.key, options.stop);
-      key_.add(concat("step ", step_keys_.size(), " (", step.key.name(), ")"),
-               step_keys_.back().id());
-    }
-    id_ = resolved_key{store, key_}.id();
-  }
-
-  [[nodiscard]] bool keeps_originals() const noexcept { return keeps_originals_; }
-
-  /// With the digest of an image's bytes, this is the key of its result.
-  [[nodiscard]] digest id() const noexcept { return id_; }
-
-  /// The key of a whole dataset, but for its samples.
-  [[nodiscard]] cache_key dataset_key() const {
-    return cache_key{key_}
-        .add("bad images", options_->on_bad == on_bad_image::skip ? "skip" : "fail")
-        .add("max pixels", options_->decoding.max_pixels)
-        .add("max file bytes", options_->max_file_bytes);
-  }
-
-  /// Call before keeping results: they are worthless if a file in a step's key has changed.
-  void check_step_files() const {
-    for (const resolved_key& key : step_keys_) {
-      const std::filesystem::path changed = key.changed_file({});
-      if (!changed.empty()) fail(errc::mismatch, changed.native(), " changed while it was in use");
-    }
-  }
-
-  /// What goes in the record. `result` was made from `original`.
-  [[nodiscard]] stored_image stored(const image_result& result,
-                                    const stored_image& original) const {
-    const auto [width, height, channels] = load_unaligned<image_result::shape>(result.bytes.data());
-    const auto rest = std::span{result.bytes}.subspan(sizeof(image_result::shape));
-    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, channels};
-    return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
-  }
-
-  /// Fills `result`, and returns the number of pixels that `original` has.
-  template <class... OnUse>
-  std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
-                    image_result& result) const {
-    decode_options decoding = options_->decoding;
-    decoding.check_all = true;
-    open_stored(picture, original, buffer, codec_, decoding);
-    const std::size_t source_pixels = picture.size().area();
-    if (options_->resize) (*options_->resize)(picture);
-    for (const preprocessing_step& step : options_->steps) step.apply(picture);
-
-    const image_size size = picture.size();
-    const image_result::shape shape{static_cast<std::uint32_t>(size.width),
-                                    static_cast<std::uint32_t>(size.height),
-                                    static_cast<std::uint32_t>(picture.channels())};
-    if (size.area() > options_->decoding.max_pixels) {
-      fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
-           options_->decoding.max_pixels, " pixels (the option max_pixels)");
-    }
-    result.bytes.resize(sizeof shape + (keeps_originals_ ? 0 : size.area() * shape.channels));
-    store_unaligned(result.bytes.data(), shape);
-    if (keeps_originals_) {
-      const std::vector<std::byte> index = make_seek_index(original.bytes);
-      result.bytes.insert(result.bytes.end(), index.begin(), index.end());
-      // Making an index has read every block.
-      if (index.empty() || !codec_.is_builtin()) picture.verify();
-    } else {
-      picture.write(reinterpret_cast<std::uint8_t*>(&result.bytes[sizeof shape]), layout::hwc);
-    }
-    return source_pixels;
-  }
-
- private:
-  const prepare_options* options_;
-  decoder_ref codec_;
-  bool keeps_originals_ = false;
-  cache_key key_{"dataset.mill"};
-  std::vector<resolved_key> step_keys_;
-  digest id_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
-// Whether a build may go on past its bad images.
-#ifndef MILLRACE_DATASET_DETAIL_PREPARE_VERDICT_HPP
-#define MILLRACE_DATASET_DETAIL_PREPARE_VERDICT_HPP
-
-#include <cstddef>
-#include <string>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// Throws unless a build that has `good` images, and these bad ones, may go on.
-inline void judge_images(const std::string& origin, std::size_t good,
-                         const std::vector<bad_file>& bad, on_bad_image mode) {
-  if (bad.empty()) return;
-  if (good == 0) throw bad_images{origin, bad, "No image is left."};
-  if (mode == on_bad_image::fail) {
-    throw bad_images{origin, bad, "Mend or remove them, or skip bad images (--on-bad skip)."};
-  }
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_DETAIL_PREPARE_VERDICT_HPP
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-class conversion {
- public:
-  conversion(const any_source& data, const prepare_options& options, const cache_store& store,
-             const decoder_ref& codec, executor_ref threads)
-      : data_{data},
-        image_field_{choose_image(data.schema(), options.image_field)},
-        options_{&options},
-        store_{&store},
-        threads_{threads},
-        recipe_{options, codec, store} {
-    if (!recipe_.keeps_originals()) check_pixels_may_change();
-  }
-
-  prepared_dataset run() {
-    const cache_key key =
-        recipe_.dataset_key()
-            .add("records", data_.identity())
-            .add("fields", data_.schema().summary())
-            .add("image field", image_field_ ? data_.schema().fields[*image_field_].name : "")
-            .add("classes", data_.schema().classes);
-    const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
-    const auto write = [&](const std::filesystem::path& path) { return write_records(path); };
-
-    std::optional<finished_dataset> done = slot.find();
-    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(write);
-    if (!done) fail(errc::mismatch, "the converted file keeps being removed or replaced");
-    report_.reused = done->changes.empty() ? done->records.size() : 0;
-    report_.skipped = std::move(done->notes.skipped);
-    report_.changes = std::move(done->changes);
-    return {done->records, std::move(report_)};
-  }
-
- private:
-  struct converted_record {
-    read_buffer buffer;
-    std::vector<field_value> values;
-    image_result image;
-    std::optional<std::string> failure;
-    std::uint64_t bytes_read = 0;
-    bool was_decoded = false;
-  };
-
-  void check_pixels_may_change() const {
-    const schema& described = data_.schema();
-    if (described.find(augmented::geometry_field)) {
-      fail(errc::invalid_argument,
-           "the dataset is augmented, and its stored crops would no longer ",
-           "fit its images; convert its source, and augment that");
-    }
-    if (options_->image_field.empty() && !described.find("image") &&
-        std::ranges::count(described.fields, field_kind::image, &field::kind) > 1) {
-      fail(errc::mismatch,
-           "say with image_field (--image-field) which image to work on: the fields are ",
-           described.summary());
-    }
-  }
-
-  build_notes write_records(const std::filesystem::path& path) {
-    record_writer writer{path, data_.schema()};
-    progress_meter converting{"converting", data_.size(), *options_};
-    std::vector<canvas> pictures(worker_count(threads_, data_.size()));
-    std::vector<converted_record> batch(records_per_thread * pictures.size());
-    std::vector<std::size_t> indices;
-    build_notes notes;
-    for (std::size_t begin = 0; begin < data_.size(); begin += batch.size()) {
-      indices.resize(std::min(batch.size(), data_.size() - begin));
-      std::iota(indices.begin(), indices.end(), begin);
-      data_.prefetch(indices);
-      for_each_index(threads_, indices.size(), [&](std::size_t i, std::size_t worker) {
-        batch[i].failure = failure_of([&] { convert(indices[i], pictures[worker], batch[i]); });
-        converting.advance();
-      });
-      data_.check_unchanged(indices);
-      for (std::size_t i = 0; i < indices.size(); ++i) {
-        if (batch[i].failure) {
-          notes.skipped.push_back({data_.record_name(indices[i]), *batch[i].failure});
-          // A damaged file has the identity of the whole one, which must not get this result.
-          if (batch[i].values.empty()) notes.is_repeatable = false;
-          continue;
-        }
-        writer.add(batch[i].values);
-        report_.decoded += batch[i].was_decoded ? 1U : 0U;
-        report_.source_bytes_read += batch[i].bytes_read;
-      }
-    }
-    judge_images("the dataset", writer.size(), notes.skipped, options_->on_bad);
-    recipe_.check_step_files();
-    notes.identity = writer.finish();
-    return notes;
-  }
-
-  void convert(std::size_t index, canvas& picture, converted_record& record) const {
-    record.values.clear();
-    const std::span<const field_value> values = data_.read(index, record.buffer).values();
-    record.values.assign(values.begin(), values.end());
-    record.bytes_read = 0;
-    record.was_decoded = false;
-    for (const field_value& value : values) record.bytes_read += value.bytes().size();
-    if (!image_field_) return;
-    const stored_image original = values[*image_field_].image();
-    if (original.encoding == image_encoding::raw && recipe_.keeps_originals()) return;
-    recipe_.apply(original, record.buffer, picture, record.image);
-    record.values[*image_field_] = recipe_.stored(record.image, original);
-    record.was_decoded = true;
-  }
-
-  // More would even out the threads' loads, and hold more whole images in memory.
-  static constexpr std::size_t records_per_thread = 16;
-
-  any_source data_;
-  std::optional<std::size_t> image_field_;
-  const prepare_options* options_;
-  const cache_store* store_;
-  executor_ref threads_;
-  recipe recipe_;
-  prepare_report report_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_DETAIL_PREPARE_CONVERSION_HPP
-// Builds the .mill file of an image list, doing only the work that the cache has not seen.
-#ifndef MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP
-#define MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP
+// Applies the recipe to records' images, and carries their targets.
+// Any further image, which may be a depth map or the like, is kept as it is.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
-
-// Each image's result under a recipe: taken from the cache, or made and put there.
-#ifndef MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULTS_HPP
-#define MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULTS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <mutex>
-#include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -36319,6 +39306,935 @@ class pack_store {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CACHE_DETAIL_PACK_STORE_HPP
+// What `augment` adds to a schema: one field, and metadata.
+#ifndef MILLRACE_DATASET_DETAIL_AUGMENTED_NAMES_HPP
+#define MILLRACE_DATASET_DETAIL_AUGMENTED_NAMES_HPP
+
+namespace millrace::inline v1::detail::augmented {
+
+inline constexpr const char* geometry_field = "millrace.augment.geometry";
+inline constexpr const char* channels = "millrace.augment.channels";
+inline constexpr const char* copies = "millrace.augment.copies";
+inline constexpr const char* image_field = "millrace.augment.image_field";
+inline constexpr const char* samples = "millrace.augment.samples";
+inline constexpr const char* seed = "millrace.augment.seed";
+inline constexpr const char* source = "millrace.augment.source";
+inline constexpr const char* steps = "millrace.augment.steps";
+/// If the targets were moved with the images, it is one of the two values below.
+inline constexpr const char* targets = "millrace.augment.targets";
+inline constexpr const char* with_mask = "mask and shapes";
+inline constexpr const char* without_mask = "shapes";
+
+}  // namespace millrace::inline v1::detail::augmented
+
+#endif  // MILLRACE_DATASET_DETAIL_AUGMENTED_NAMES_HPP
+// Checks a sample's mask, boxes and points, and moves them as the recipe moved its image.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_TARGET_CARRIER_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_TARGET_CARRIER_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+// Brings a mask to where its image was put, by nearest.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+inline constexpr std::size_t no_pixel = SIZE_MAX;
+
+/// For each of `count` pixels, the one that Pillow would take of `extent` pixels that were resized
+/// to reach from `start` to `end`. Nothing unless those two are whole numbers.
+inline std::optional<std::vector<std::size_t>> nearest_pixels(std::size_t extent, double start,
+                                                              double end, std::size_t count) {
+  const auto is_whole = [](double edge) {
+    return std::abs(edge) < 1e8 && std::abs(edge - std::round(edge)) < 1e-6;
+  };
+  if (!is_whole(start) || !is_whole(end)) return std::nullopt;
+  const std::int64_t first = std::llround(start);
+  const std::int64_t length = std::abs(std::llround(end) - first);
+  std::vector<std::size_t> picks(count, no_pixel);
+  if (length == 0) return picks;
+  const double scale = static_cast<double>(extent) / static_cast<double>(length);
+  double position = unfused(scale / 2);
+  for (std::int64_t step = 0; step < length; ++step, position += scale) {
+    const auto at = static_cast<std::size_t>(end < start ? first - 1 - step : first + step);
+    if (at < count && position < static_cast<double>(extent)) {
+      picks[at] = static_cast<std::size_t>(position);
+    }
+  }
+  return picks;
+}
+
+/// `from`, which has the original's size, in an image of `size`. What it does not cover is ignored.
+template <class... OnUse>
+index_mask placed_mask(const index_mask& from, const image_placement& placed, image_size size) {
+  index_mask to{size, std::vector<std::uint16_t>(size.area(), from.ignored()), from.bits};
+  const point corner = placed.top_left;
+  const point across{placed.top_right.x - corner.x, placed.top_right.y - corner.y};
+  const point down{placed.bottom_left.x - corner.x, placed.bottom_left.y - corner.y};
+  const auto columns = nearest_pixels(from.size.width, corner.x, placed.top_right.x, size.width);
+  const auto rows = nearest_pixels(from.size.height, corner.y, placed.bottom_left.y, size.height);
+  const bool is_aligned = across.y == 0 && down.x == 0 && columns && rows;
+  const auto cross = [](point a, point b) { return unfused(a.x * b.y) - unfused(a.y * b.x); };
+  const auto pixel = [area = cross(across, down)](double part, std::size_t extent) {
+    const double position = part * static_cast<double>(extent) / area;
+    const bool inside = position >= 0 && position < static_cast<double>(extent);
+    return inside ? static_cast<std::size_t>(position) : no_pixel;
+  };
+  for (std::size_t y = 0; y < size.height; ++y) {
+    for (std::size_t x = 0; x < size.width; ++x) {
+      const point middle{static_cast<double>(x) + 0.5 - corner.x,
+                         static_cast<double>(y) + 0.5 - corner.y};
+      const auto column = is_aligned ? (*columns)[x] : pixel(cross(middle, down), from.size.width);
+      const auto row = is_aligned ? (*rows)[y] : pixel(cross(across, middle), from.size.height);
+      if (column == no_pixel || row == no_pixel) continue;
+      to.values[y * size.width + x] = from.values[row * from.size.width + column];
+    }
+  }
+  return to;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
+// Whether targets were drawn on the upright image, or on its pixels as the file stores them.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_TARGET_ALIGNMENT_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_TARGET_ALIGNMENT_HPP
+
+#include <atomic>
+#include <cstddef>
+#include <utility>
+
+// What `prepare` does to each image, and the key that stands for doing it.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+// One image after the recipe, as the cache keeps it.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULT_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULT_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// The part of a row of the result that shows the image, and not padding.
+struct shown_span {
+  std::uint32_t begin;
+  std::uint32_t end;
+};
+
+/// What the recipe did to an image's geometry: enough to carry its targets without decoding it.
+struct image_frame {
+  image_placement placed;         ///< Of the image as it was opened.
+  image_size size;                ///< Of the result.
+  std::uint32_t channels = 0;     ///< Likewise.
+  std::int32_t orientation = 1;   ///< The file's, whether or not it was applied.
+  std::uint32_t spans = 0;        ///< One for each row if steps padded it, or else none.
+  std::uint32_t is_replaced = 0;  ///< A step opened another image, so `placed` means nothing.
+
+  [[nodiscard]] std::array<double, 8> stored_placement(const image_placement& before) const {
+    if (is_replaced != 0) return {};
+    return image_placement{before.original, placed.map(before.top_left),
+                           placed.map(before.top_right), placed.map(before.bottom_left)}
+        .numbers();
+  }
+};
+
+/// Its frame, its spans, and then its pixels or, if the original is stored, any seek index.
+struct image_result {
+  std::vector<std::byte> bytes;
+
+  /// Writes all that comes before the `contents`, and makes room for `count` bytes of those.
+  std::span<std::byte> start(image_frame facts, std::span<const shown_span> rows,
+                             std::size_t count) {
+    facts.spans = static_cast<std::uint32_t>(rows.size());
+    bytes.resize(sizeof facts + rows.size_bytes() + count);
+    store_unaligned(bytes.data(), facts);
+    std::copy_n(std::as_bytes(rows).begin(), rows.size_bytes(), bytes.data() + sizeof facts);
+    return std::span{bytes}.last(count);
+  }
+
+  [[nodiscard]] image_frame frame() const { return load_unaligned<image_frame>(bytes.data()); }
+
+  /// The placement alone would bring back what a step cropped away and another padded over.
+  [[nodiscard]] std::span<const shown_span> shown() const {
+    return {reinterpret_cast<const shown_span*>(bytes.data() + sizeof(image_frame)), frame().spans};
+  }
+
+  /// The frame and the spans.
+  [[nodiscard]] std::span<const std::byte> geometry() const {
+    return std::span{bytes}.first(sizeof(image_frame) + shown().size_bytes());
+  }
+  [[nodiscard]] std::span<const std::byte> contents() const {
+    return std::span{bytes}.subspan(geometry().size());
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULT_HPP
+
+namespace millrace::inline v1::detail {
+
+class recipe {
+ public:
+  recipe(const prepare_options& options, const decoder_ref& codec, const cache_store& store)
+      : options_{&options}, codec_{codec} {
+    const decode_options& decoding = options.decoding;
+    if (decoding.channels != 1 && decoding.channels != 3) {
+      fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
+    }
+    const bool alters = may_resize() || decoding.channels != 3 || !decoding.apply_orientation;
+    if (alters && options.store == store_as::original) {
+      fail(errc::invalid_argument,
+           "originals are stored untouched; to resize or change images, store them raw");
+    }
+    keeps_originals_ = !alters && options.store != store_as::raw;
+
+    key_.add("decoder", codec.describe()).add("pixel algorithms", pixel_algorithm_version);
+    key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
+    if (keeps_originals_) key_.add("seek index", 1);
+    key_.add("orientation", decoding.apply_orientation);
+    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 2);
+    key_.add("resize", options.resize ? options.resize->describe() : "none");
+    for (const preprocessing_step& step : options.steps) {
+      if (!step.apply) fail(errc::invalid_argument, "step ", step.key.name(), " has no function");
+      step_keys_.emplace_back(store, step.key, options.stop);
+      key_.add(concat("step ", step_keys_.size(), " (", step.key.name(), ")"),
+               step_keys_.back().id());
+    }
+    id_ = resolved_key{store, key_}.id();
+  }
+
+  [[nodiscard]] bool keeps_originals() const noexcept { return keeps_originals_; }
+
+  [[nodiscard]] bool may_resize() const noexcept {
+    return options_->resize || !options_->steps.empty();
+  }
+
+  /// With the digest of an image's bytes, this is the key of its result.
+  [[nodiscard]] digest id() const noexcept { return id_; }
+
+  /// The key of a whole dataset, but for its samples.
+  [[nodiscard]] cache_key dataset_key() const {
+    // Which images are skipped depends on the formats that this program can decode.
+    const bool skips = options_->on_bad == on_bad_image::skip;
+    return cache_key{key_}
+        .add("bad images", skips ? concat("skip", opt_in_formats()) : "fail")
+        .add("drawn on", options_->drawn_on)
+        .add("max pixels", options_->decoding.max_pixels)
+        .add("max file bytes", options_->max_file_bytes);
+  }
+
+  /// Call before keeping results: they are worthless if a file in a step's key has changed.
+  void check_step_files() const {
+    for (const resolved_key& key : step_keys_) {
+      const std::filesystem::path changed = key.changed_file({});
+      if (!changed.empty()) fail(errc::mismatch, changed.native(), " changed while it was in use");
+    }
+  }
+
+  /// What goes in the record. `result` was made from `original`.
+  [[nodiscard]] stored_image stored(const image_result& result,
+                                    const stored_image& original) const {
+    const image_frame frame = result.frame();
+    const auto [width, height] = frame.size;
+    const auto rest = result.contents();
+    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, frame.channels};
+    return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
+  }
+
+  /// Fills `result`, and returns the number of pixels that `original` has.
+  template <class... OnUse>
+  std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
+                    image_result& result) const {
+    decode_options decoding = options_->decoding;
+    decoding.check_all = true;
+    open_stored(picture, original, buffer, codec_, decoding);
+    const image_placement whole = image_placement::whole(picture.size());
+    if (options_->resize) (*options_->resize)(picture);
+    annotations trace;  // A blank mask, in which any padding by the steps will show.
+    if (!options_->steps.empty()) {
+      check_size(picture.size());
+      trace.mask = {picture.size(), std::vector<std::uint16_t>(picture.size().area())};
+      picture.follow(trace);
+      for (const preprocessing_step& step : options_->steps) step.apply(picture);
+    }
+    const image_size size = picture.size();
+    check_size(size);
+    if (!options_->steps.empty()) picture.read_targets(trace);
+
+    const auto moved = [&](point corner) { return picture.geometry().map(corner); };
+    const bool is_raw = original.encoding == image_encoding::raw;
+    const image_frame frame{
+        .placed = {whole.original, moved(whole.top_left), moved(whole.top_right),
+                   moved(whole.bottom_left)},
+        .size = size,
+        .channels = static_cast<std::uint32_t>(picture.channels()),
+        .orientation = is_raw ? 1 : codec_.probe(original.bytes).orientation,
+        .is_replaced = !options_->steps.empty() && trace.mask.values.empty() ? 1U : 0U};
+    if (keeps_originals_) {
+      const std::vector<std::byte> index = make_seek_index(original.bytes);
+      std::copy(index.begin(), index.end(), result.start(frame, {}, index.size()).begin());
+      // Making an index has read every block.
+      if (index.empty() || !codec_.is_builtin()) picture.verify();
+    } else {
+      const auto pixels = result.start(frame, spans_of(trace.mask), size.area() * frame.channels);
+      picture.write(reinterpret_cast<std::uint8_t*>(pixels.data()), layout::hwc);
+    }
+    return whole.original.area();
+  }
+
+ private:
+  void check_size(image_size size) const {
+    if (size.area() <= options_->decoding.max_pixels) return;
+    fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
+         options_->decoding.max_pixels, " pixels (the option max_pixels)");
+  }
+
+  // What is left of an image is convex, so each row has one span of it.
+  static std::vector<shown_span> spans_of(const index_mask& trace) {
+    std::vector<shown_span> rows;
+    const auto width = static_cast<std::uint32_t>(trace.size.width);
+    bool is_whole = true;
+    for (std::size_t y = 0; y < trace.size.height; ++y) {
+      shown_span& row = rows.emplace_back(shown_span{0, width});
+      const std::uint16_t* const values = &trace.values[y * width];
+      while (row.begin < row.end && values[row.begin] != 0) ++row.begin;
+      while (row.begin < row.end && values[row.end - 1] != 0) --row.end;
+      is_whole = is_whole && row.end - row.begin == width;
+    }
+    if (is_whole) rows.clear();
+    return rows;
+  }
+
+  const prepare_options* options_;
+  decoder_ref codec_;
+  bool keeps_originals_ = false;
+  cache_key key_{"dataset.mill"};
+  std::vector<resolved_key> step_keys_;
+  digest id_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Sizes tell for an image that is stored on its side. For one that is square, mirrored or upside
+/// down they cannot, and the rest of the dataset is the evidence. Safe from many threads.
+class target_alignment {
+ public:
+  /// `assumed` is for where neither sizes nor the options tell: `automatic` for the image as it
+  /// is opened.
+  target_alignment(const prepare_options& options, drawn_on assumed)
+      : given_{options.drawn_on},
+        opened_{options.decoding.apply_orientation ? drawn_on::upright : drawn_on::stored},
+        assumed_{assumed == drawn_on::automatic ? opened_ : assumed} {}
+
+  [[nodiscard]] drawn_on assumed() const noexcept { return assumed_; }
+  [[nodiscard]] bool is_given() const noexcept { return given_ != drawn_on::automatic; }
+
+  /// What a target was drawn on, by its size, which may be empty if it is not known.
+  drawn_on judge(const image_frame& frame, image_size drawn) {
+    const turn way = turn::of(frame.orientation);
+    if (!way.any()) return opened_;
+    if (given_ != drawn_on::automatic) return given_;
+    if (drawn.empty()) return assumed_;
+    const image_size opened = frame.placed.original;
+    const image_size other = way.upright(opened);
+    if (other == opened || (drawn != opened && drawn != other)) {
+      if (drawn == opened) ++unsure_;
+      return assumed_;
+    }
+    const drawn_on told = drawn == opened ? opened_ : opposite(opened_);
+    ++(told == assumed_ ? agreeing_ : disagreeing_);
+    return told;
+  }
+
+  /// The turn from a target that was drawn on `basis` to the image as it was opened.
+  [[nodiscard]] turn turn_from(drawn_on basis, const image_frame& frame) const noexcept {
+    if (basis == opened_) return {};
+    turn way = turn::of(frame.orientation);
+    if (opened_ == drawn_on::stored && way.transposed) std::swap(way.mirrored_x, way.mirrored_y);
+    return way;
+  }
+
+  /// After a pass over the dataset: takes the other assumption if all the evidence is for that.
+  /// If it does, the pass must be made again.
+  bool reconsider() noexcept {
+    if (unsure_ == 0 || disagreeing_ == 0 || agreeing_ != 0) return false;
+    assumed_ = opposite(assumed_);
+    unsure_ = disagreeing_ = 0;
+    return true;
+  }
+
+  /// After the last pass: throws if some targets rest on an assumption that others contradict.
+  void check_settled() const {
+    if (unsure_ == 0 || disagreeing_ == 0) return;
+    fail(errc::mismatch, "some masks or boxes have the size of ",
+         assumed_ == drawn_on::upright ? "their image's stored pixels" : "the upright image",
+         ", and for ", unsure_.load(), " more with an EXIF orientation the size cannot tell; ",
+         "say what they were drawn on with drawn_on (--drawn-on upright or stored)");
+  }
+
+ private:
+  static drawn_on opposite(drawn_on basis) noexcept {
+    return basis == drawn_on::upright ? drawn_on::stored : drawn_on::upright;
+  }
+
+  drawn_on given_;
+  drawn_on opened_;
+  drawn_on assumed_;
+  std::atomic<std::size_t> agreeing_{0};
+  std::atomic<std::size_t> disagreeing_{0};
+  std::atomic<std::size_t> unsure_{0};
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_TARGET_ALIGNMENT_HPP
+
+namespace millrace::inline v1::detail {
+
+/// One mask after the recipe: a head, then what is stored, unless that is the original.
+struct mask_result {
+  enum class form : std::uint64_t { original, raw, png };
+  struct head {
+    image_size drawn;  ///< Empty if the mask has an orientation of its own, and so tells nothing.
+    form stored_as;
+  };
+
+  std::vector<std::byte> bytes;
+
+  [[nodiscard]] head facts() const { return load_unaligned<head>(bytes.data()); }
+
+  [[nodiscard]] stored_image stored(const stored_image& original, image_size size) const {
+    const auto rest = std::span{bytes}.subspan(sizeof(head));
+    switch (facts().stored_as) {
+      case form::raw: return {rest, image_encoding::raw, size.width, size.height, 1};
+      case form::png: return {rest, image_encoding::encoded, size.width, size.height};
+      case form::original: break;
+    }
+    return {original.bytes, original.encoding, size.width, size.height, original.channels};
+  }
+};
+
+/// Its errors give the cause, and the caller names the sample. Safe from many threads.
+template <class... OnUse>
+class target_carrier {
+ public:
+  target_carrier(const prepare_options& options, const recipe& steps, drawn_on assumed)
+      : alignment{options, assumed},
+        max_pixels_{options.decoding.max_pixels},
+        keeps_originals_{steps.keeps_originals()} {}
+
+  void carry(const stored_image& original, const image_result& picture, mask_result& result) {
+    const image_frame frame = frame_of(picture);
+    index_mask mask;
+    millrace::decode_mask(original, mask, {.max_pixels = max_pixels_});
+    const bool is_raw = original.encoding == image_encoding::raw;
+    const bool is_tagged = !is_raw && png::read_orientation(original.bytes) != 1;
+    mask_result::head head{is_tagged ? image_size{} : mask.size, mask_result::form::original};
+    const drawn_on basis = is_tagged ? drawn_on::upright : alignment.judge(frame, mask.size);
+    const turn way = alignment.turn_from(basis, frame);
+    check_size("it is ", mask.size, way, frame);
+
+    std::vector<std::byte> contents;
+    if (!keeps_originals_ || is_tagged || way.any()) {
+      turn_mask(mask, way);
+      mask = placed_mask(mask, frame.placed, frame.size);
+      std::uint16_t* row = mask.values.data();
+      for (const shown_span& span : picture.shown()) {
+        std::fill(row, row + span.begin, mask.ignored());
+        std::fill(row + span.end, row + frame.size.width, mask.ignored());
+        row += frame.size.width;
+      }
+      head.stored_as = mask.bits == 16 ? mask_result::form::png : mask_result::form::raw;
+      contents = mask.bits == 16 ? encode_mask(mask) : low_bytes(mask.values);
+    }
+    result.bytes.resize(sizeof head + contents.size());
+    store_unaligned(result.bytes.data(), head);
+    std::copy(contents.begin(), contents.end(), result.bytes.data() + sizeof head);
+  }
+
+  /// Boxes are clipped, and one that a crop leaves nothing of goes with its label. Points all
+  /// stay. `mask_size` is the `drawn` size of the sample's mask, if it has one.
+  [[nodiscard]] annotation carry(const annotation& given, const image_result& picture,
+                                 image_size mask_size) {
+    check_counts(given);
+    const image_size drawn = given.size.empty() && !given.normalized ? mask_size : given.size;
+    // An image with no objects has nothing to misplace, and is no evidence.
+    if (given.boxes.empty() && given.points.empty()) return {};
+    const image_frame frame = frame_of(picture);
+    const bool is_upright = given.normalized && drawn.empty() && !alignment.is_given();
+    const turn way =
+        is_upright ? turn{} : alignment.turn_from(alignment.judge(frame, drawn), frame);
+    if (!drawn.empty()) check_size("its annotations are for an image of ", drawn, way, frame);
+
+    const point opened = far_corner(frame.placed.original);
+    const point extent = far_corner(way.upright(frame.placed.original));
+    const point unit = given.normalized ? extent : point{1, 1};
+    const auto in_pixels = [&](const float* xy) {
+      return point{unfused(xy[0] * unit.x), unfused(xy[1] * unit.y)};
+    };
+    const auto moved = [&](point at) {
+      if (way.transposed) std::swap(at.x, at.y);
+      return frame.placed.map(
+          {way.mirrored_x ? opened.x - at.x : at.x, way.mirrored_y ? opened.y - at.y : at.y});
+    };
+
+    annotation carried;
+    std::string faults;
+    for (std::size_t i = 0; i < given.boxes.size() / 4; ++i) {
+      box kept{in_pixels(&given.boxes[4 * i]), in_pixels(&given.boxes[4 * i + 2])};
+      if (const char* flaw = kept.clip_as_given(extent)) {
+        faults += concat(faults.empty() ? "" : "; ", "its box ", i, " (", kept.low.x, ", ",
+                         kept.low.y, ", ", kept.high.x, ", ", kept.high.y, ") ", flaw);
+        continue;
+      }
+      kept = box::around({moved(kept.low), moved({kept.high.x, kept.low.y}), moved(kept.high),
+                          moved({kept.low.x, kept.high.y})});
+      if (!kept.clip(far_corner(frame.size)) || !kept.clip(picture.shown())) continue;
+      append(carried.boxes, kept.low);
+      append(carried.boxes, kept.high);
+      if (!given.labels.empty()) carried.labels.push_back(given.labels[i]);
+      carried.crowd.push_back(given.crowd.empty() ? 0 : given.crowd[i]);
+    }
+    if (!faults.empty()) fail(errc::corrupt, faults);
+    for (std::size_t i = 0; i < given.points.size(); i += 2) {
+      append(carried.points, moved(in_pixels(&given.points[i])));
+    }
+    return carried;
+  }
+
+  target_alignment alignment;
+
+ private:
+  struct box {
+    point low;
+    point high;
+
+    static box around(const std::array<point, 4>& corners) {
+      box all{corners[0], corners[0]};
+      for (const point& corner : corners) {
+        all.low = {std::min(all.low.x, corner.x), std::min(all.low.y, corner.y)};
+        all.high = {std::max(all.high.x, corner.x), std::max(all.high.y, corner.y)};
+      }
+      return all;
+    }
+
+    /// False, and unchanged, if nothing of it is within `limit`.
+    bool clip(point limit) {
+      const auto overlaps = [](double start, double end, double most) {
+        return start == end ? start >= 0 && end <= most : start < most && end > 0;
+      };
+      if (!overlaps(low.x, high.x, limit.x) || !overlaps(low.y, high.y, limit.y)) return false;
+      low = {std::max(0.0, low.x), std::max(0.0, low.y)};
+      high = {std::min(high.x, limit.x), std::min(high.y, limit.y)};
+      return true;
+    }
+
+    /// The same for the pixels that `rows` show, of an image that it is within.
+    bool clip(std::span<const shown_span> rows) {
+      if (rows.empty()) return true;
+      box reach{high, low};
+      bool is_shown = false;
+      const auto first = std::min(static_cast<std::size_t>(low.y), rows.size() - 1);
+      for (std::size_t y = first; y == first || static_cast<double>(y) < high.y; ++y) {
+        const auto [begin, end] = rows[y];
+        if (begin == end || begin >= high.x || end <= low.x) continue;
+        const auto top = static_cast<double>(y);
+        reach.low = {std::min<double>(reach.low.x, begin), std::min(reach.low.y, top)};
+        reach.high = {std::max<double>(reach.high.x, end), top + 1};
+        is_shown = true;
+      }
+      low = {std::max(low.x, reach.low.x), std::max(low.y, reach.low.y)};
+      high = {std::min(high.x, reach.high.x), std::min(high.y, reach.high.y)};
+      return is_shown;
+    }
+
+    /// Clips it to the image that it was drawn on, or else says what is wrong with it.
+    const char* clip_as_given(point limit) {
+      if (!std::isfinite(low.x + low.y + high.x + high.y)) return "is not finite";
+      if (high.x < low.x || high.y < low.y) return "is not left, top, right and bottom";
+      return clip(limit) ? nullptr : "lies outside the image";
+    }
+  };
+
+  static image_frame frame_of(const image_result& picture) {
+    if (picture.frame().is_replaced == 0) return picture.frame();
+    fail(errc::invalid_argument, "a step opened another image on the canvas, which masks, boxes ",
+         "and points cannot follow; change the canvas's own pixels instead");
+  }
+
+  static point far_corner(image_size size) noexcept {
+    return {static_cast<double>(size.width), static_cast<double>(size.height)};
+  }
+
+  static void append(std::vector<float>& positions, point next) {
+    positions.push_back(static_cast<float>(next.x));
+    positions.push_back(static_cast<float>(next.y));
+  }
+
+  static std::vector<std::byte> low_bytes(const std::vector<std::uint16_t>& values) {
+    std::vector<std::byte> bytes(values.size());
+    std::transform(values.begin(), values.end(), bytes.begin(),
+                   [](std::uint16_t value) { return static_cast<std::byte>(value); });
+    return bytes;
+  }
+
+  static void check_counts(const annotation& given) {
+    const std::size_t count = given.boxes.size() / 4;
+    if (given.boxes.size() % 4 != 0 || given.points.size() % 2 != 0) {
+      fail(errc::corrupt, "a box has four numbers and a point two, but it has ", given.boxes.size(),
+           " and ", given.points.size());
+    }
+    if (!given.crowd.empty() && given.crowd.size() != count) {
+      fail(errc::corrupt, "it has ", count, " boxes but ", given.crowd.size(), " crowd flags");
+    }
+  }
+
+  static void check_size(const char* lead, image_size drawn, turn way, const image_frame& frame) {
+    const image_size wanted = way.upright(frame.placed.original);
+    if (drawn != wanted) fail(errc::mismatch, lead, drawn, ", but the image is ", wanted);
+  }
+
+  std::size_t max_pixels_;
+  bool keeps_originals_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_TARGET_CARRIER_HPP
+// Whether a build may go on past its bad images.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_VERDICT_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_VERDICT_HPP
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Throws unless a build that has `good` images, and these bad ones, may go on.
+inline void judge_images(const std::string& origin, std::size_t good,
+                         const std::vector<bad_file>& bad, on_bad_image mode) {
+  if (bad.empty()) return;
+  if (good == 0) throw bad_images{origin, bad, "No image is left."};
+  if (mode == on_bad_image::fail) {
+    throw bad_images{origin, bad, "Mend or remove them, or skip bad images (--on-bad skip)."};
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_VERDICT_HPP
+
+namespace millrace::inline v1::detail {
+
+/// A record on its way, and the memory that its values point into.
+struct converted_record {
+  read_buffer buffer;
+  std::vector<field_value> values;
+  image_result image;
+  mask_result mask;
+  annotation objects;
+  std::array<double, 8> placed{};
+  std::optional<std::string> failure;
+  std::uint64_t bytes_read = 0;
+  bool was_decoded = false;
+};
+
+/// Whether records come from a dataset, which keeps the convention for targets, or are new.
+enum class record_origin { dataset, caller };
+
+template <class... OnUse>
+class record_converter {
+ public:
+  // More would even out the threads' loads, and hold more whole images in memory.
+  static constexpr std::size_t records_per_thread = 16;
+
+  record_converter(const schema& described, record_origin origin, const prepare_options& options,
+                   const cache_store& store, const decoder_ref& codec)
+      : schema_{described},
+        image_field_{choose_image(described, options.image_field)},
+        origin_{origin},
+        options_{&options},
+        recipe_{options, codec, store},
+        carrier_{options, recipe_,
+                 origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic} {
+    if (!recipe_.keeps_originals()) check_pixels_may_change();
+    const bool may_move = recipe_.may_resize() || !options.decoding.apply_orientation ||
+                          options.drawn_on != drawn_on::automatic;
+    if (!is_main_image() || !(may_move || origin == record_origin::caller)) return;
+    given_ = target_fields::of(described, image_field_);
+    placement_field_ = given_.placed;
+    if (const field added = field_for(role::placement);
+        recipe_.may_resize() && !described.find(added.name)) {
+      placement_field_ = schema_.fields.size();
+      schema_.fields.push_back(added);
+    }
+  }
+
+  /// Of the converted records.
+  [[nodiscard]] const schema& described() const noexcept { return schema_; }
+  [[nodiscard]] const recipe& steps() const noexcept { return recipe_; }
+
+  /// The key of the converted dataset, but for its records.
+  [[nodiscard]] cache_key key() const {
+    return recipe_.dataset_key()
+        .add("fields", schema_.summary())
+        .add("image field", image_field_ ? schema_.fields[*image_field_].name : "");
+  }
+
+  /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
+  void convert(converted_record& record, canvas& picture, pack_store<>* results = nullptr) {
+    record.bytes_read = 0;
+    record.was_decoded = false;
+    for (const field_value& value : record.values) record.bytes_read += value.bytes().size();
+    if (!image_field_) return;
+    const stored_image original = record.values[*image_field_].image();
+    const bool is_raw = original.encoding == image_encoding::raw;
+    if (is_raw && recipe_.keeps_originals()) {
+      const image_size size{original.width, original.height};
+      record.image.start({image_placement::whole(size), size}, {}, 0);
+      return carry_targets(record);
+    }
+    if (is_raw) results = nullptr;
+    const digest content = results != nullptr ? hash(original.bytes) : digest{};
+    const pack_store<>::location* where = results != nullptr ? results->find(content) : nullptr;
+    if (where == nullptr || where->row.note > options_->decoding.max_pixels ||
+        !results->read(*where, record.image.bytes)) {
+      const std::size_t pixels = recipe_.apply(original, record.buffer, picture, record.image);
+      if (results != nullptr) attempt([&] { results->add(content, pixels, record.image.bytes); });
+      record.was_decoded = true;
+    }
+    record.values[*image_field_] = recipe_.stored(record.image, original);
+    carry_targets(record);
+  }
+
+  /// Throws unless a file of `written` records, without those `skipped`, may be finished.
+  void judge(const std::string& origin, std::size_t written,
+             const std::vector<bad_file>& skipped) const {
+    judge_images(origin, written, skipped, options_->on_bad);
+    carrier_.alignment.check_settled();
+    recipe_.check_step_files();
+  }
+
+ private:
+  void check_pixels_may_change() const {
+    if (schema_.find(augmented::geometry_field)) {
+      fail(errc::invalid_argument,
+           "the dataset is augmented, and its stored crops would no longer ",
+           "fit its images; convert its source, and augment that");
+    }
+    if (options_->image_field.empty() && !schema_.find("image") &&
+        std::ranges::count(schema_.fields, field_kind::image, &field::kind) > 1) {
+      fail(errc::mismatch,
+           "say with image_field (--image-field) which image to work on: the fields are ",
+           schema_.summary());
+    }
+  }
+
+  // Targets follow one image alone, or converting each image in turn would move them twice.
+  [[nodiscard]] bool is_main_image() const {
+    if (!image_field_) return false;
+    if (const auto named = schema_.find("image")) return named == image_field_;
+    const auto first = std::find_if(schema_.fields.begin(), schema_.fields.end(), [](auto& each) {
+      return each.kind == field_kind::image && each != field_for(role::mask);
+    });
+    return std::cmp_equal(first - schema_.fields.begin(), *image_field_);
+  }
+
+  // Someone's dataset may have any file under that name, which is then kept as other images are.
+  static bool may_hold_indices(const stored_image& mask) noexcept {
+    return mask.encoding == image_encoding::raw || sniff_format(mask.bytes) == image_format::png;
+  }
+
+  void carry_targets(converted_record& record) {
+    const image_frame frame = record.image.frame();
+    std::vector<field_value>& values = record.values;
+    const record_targets found = given_.read({schema_, values});
+    image_size mask_size;
+    if (found.mask && given_.mask &&
+        (origin_ == record_origin::caller || may_hold_indices(*found.mask))) {
+      if (const auto cause =
+              failure_of([&] { carrier_.carry(*found.mask, record.image, record.mask); })) {
+        fail(errc::corrupt, "its mask: ", *cause);
+      }
+      values[*given_.mask] = record.mask.stored(*found.mask, frame.size);
+      mask_size = record.mask.facts().drawn;
+    }
+    record.objects = carrier_.carry({{found.boxes.begin(), found.boxes.end()},
+                                     {found.box_labels.begin(), found.box_labels.end()},
+                                     {found.box_crowd.begin(), found.box_crowd.end()},
+                                     {found.points.begin(), found.points.end()}},
+                                    record.image, mask_size);
+    if (given_.boxes) values[*given_.boxes] = boxes_value(record.objects.boxes);
+    if (given_.box_labels) values[*given_.box_labels] = field_value::array(record.objects.labels);
+    if (given_.box_crowd) values[*given_.box_crowd] = field_value::array(record.objects.crowd);
+    if (given_.points) values[*given_.points] = points_value(record.objects.points);
+    if (!placement_field_) return;
+    record.placed = frame.stored_placement(
+        found.placed.value_or(image_placement::whole(frame.placed.original)));
+    values.resize(schema_.fields.size());
+    values[*placement_field_] = field_value::array(record.placed);
+  }
+
+  schema schema_;
+  std::optional<std::size_t> image_field_;
+  target_fields given_;  // Those to carry.
+  std::optional<std::size_t> placement_field_;
+  record_origin origin_;
+  const prepare_options* options_;
+  recipe recipe_;
+  target_carrier<> carrier_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class conversion {
+ public:
+  conversion(const any_source& data, const prepare_options& options, const cache_store& store,
+             const decoder_ref& codec, executor_ref threads)
+      : data_{data},
+        options_{&options},
+        store_{&store},
+        threads_{threads},
+        converter_{data.schema(), record_origin::dataset, options, store, codec} {}
+
+  prepared_dataset run() {
+    const cache_key key =
+        converter_.key().add("records", data_.identity()).add("classes", data_.schema().classes);
+    const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
+    const auto write = [&](const std::filesystem::path& path) { return write_records(path); };
+
+    std::optional<finished_dataset> done = slot.find();
+    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(write);
+    if (!done) fail(errc::mismatch, "the converted file keeps being removed or replaced");
+    report_.reused = done->changes.empty() ? done->records.size() : 0;
+    report_.skipped = std::move(done->notes.skipped);
+    report_.changes = std::move(done->changes);
+    return {done->records, std::move(report_)};
+  }
+
+ private:
+  build_notes write_records(const std::filesystem::path& path) {
+    record_writer writer{path, converter_.described()};
+    progress_meter converting{"converting", data_.size(), *options_};
+    std::vector<canvas> pictures(worker_count(threads_, data_.size()));
+    std::vector<converted_record> batch(converter_.records_per_thread * pictures.size());
+    std::vector<std::size_t> indices;
+    build_notes notes;
+    for (std::size_t begin = 0; begin < data_.size(); begin += batch.size()) {
+      indices.resize(std::min(batch.size(), data_.size() - begin));
+      std::iota(indices.begin(), indices.end(), begin);
+      data_.prefetch(indices);
+      for_each_index(threads_, indices.size(), [&](std::size_t i, std::size_t worker) {
+        batch[i].failure = failure_of([&] { convert(indices[i], pictures[worker], batch[i]); });
+        converting.advance();
+      });
+      data_.check_unchanged(indices);
+      for (std::size_t i = 0; i < indices.size(); ++i) {
+        if (batch[i].failure) {
+          notes.skipped.push_back({data_.record_name(indices[i]), *batch[i].failure});
+          // A damaged file has the identity of the whole one, which must not get this result.
+          if (batch[i].values.empty()) notes.is_repeatable = false;
+          continue;
+        }
+        writer.add(batch[i].values);
+        report_.decoded += batch[i].was_decoded ? 1U : 0U;
+        report_.source_bytes_read += batch[i].bytes_read;
+      }
+    }
+    converter_.judge("the dataset", writer.size(), notes.skipped);
+    notes.identity = writer.finish();
+    return notes;
+  }
+
+  void convert(std::size_t index, canvas& picture, converted_record& record) {
+    record.values.clear();
+    const std::span<const field_value> values = data_.read(index, record.buffer).values();
+    record.values.assign(values.begin(), values.end());
+    converter_.convert(record, picture);
+  }
+
+  any_source data_;
+  const prepare_options* options_;
+  const cache_store* store_;
+  executor_ref threads_;
+  record_converter<> converter_;
+  prepare_report report_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_CONVERSION_HPP
+// Builds the .mill file of an image list, doing only the work that the cache has not seen.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+// Each image's result under a recipe: taken from the cache, or made and put there.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULTS_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
 // The files of an image list, and what is known of their contents without reading them.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_SOURCE_FILES_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_SOURCE_FILES_HPP
@@ -36336,7 +40252,8 @@ class pack_store {
 
 namespace millrace::inline v1::detail {
 
-/// Calls about different files are safe from different threads.
+/// The images are numbered first, and then any masks. Calls about different files are safe from
+/// different threads.
 template <class... OnUse>
 class source_files {
  public:
@@ -36347,13 +40264,13 @@ class source_files {
         max_file_bytes_{options.max_file_bytes},
         folder_{root()},
         remembered_{store, folder_.stamp(".").value_or(file_stamp{})},
-        sizes_(images.size()),
-        contents_(images.size(), unknown) {
+        sizes_(images.size() + images.masks.size()),
+        contents_(sizes_.size(), unknown) {
     constexpr std::size_t step = 512;
     const std::optional<file_stamp> output = stamp_of(options.output);
-    progress_meter examining{"examining", images.size(), options};
-    for_each_index(threads, ceil_div(images.size(), step), [&](std::size_t block, std::size_t) {
-      const std::size_t end = std::min(images.size(), (block + 1) * step);
+    progress_meter examining{"examining", sizes_.size(), options};
+    for_each_index(threads, ceil_div(sizes_.size(), step), [&](std::size_t block, std::size_t) {
+      const std::size_t end = std::min(sizes_.size(), (block + 1) * step);
       for (std::size_t index = block * step; index < end; ++index) examine(index, output);
       examining.advance(end - block * step);
     });
@@ -36363,6 +40280,8 @@ class source_files {
     return images_->root.empty() ? "." : images_->root;
   }
 
+  [[nodiscard]] std::size_t mask_of(std::size_t image) const { return images_->size() + image; }
+  [[nodiscard]] bool is_known(std::size_t index) const { return contents_[index] != unknown; }
   [[nodiscard]] std::uint64_t size_of(std::size_t index) const { return sizes_[index]; }
   [[nodiscard]] digest content_of(std::size_t index) const { return contents_[index]; }
   [[nodiscard]] bool all_known() const {
@@ -36373,7 +40292,7 @@ class source_files {
   /// Reads a file, and from then on takes these very bytes as its content. An error gives the
   /// cause without the file's name.
   void read(std::size_t index, std::vector<std::byte>& bytes) {
-    const std::filesystem::path path = root() / images_->names[index];
+    const std::filesystem::path path = root() / name_of(index);
     const digest expected = std::exchange(contents_[index], unreadable);
     try {
       const file source{path};
@@ -36402,7 +40321,15 @@ class source_files {
       key.add(name, digest_of_values<T>(values));
     };
     key.add("number of images", images_->size());
-    add("image contents", contents_);
+    const std::span contents{contents_};
+    key.add("image contents", digest_of_values(contents.first(images_->size())));
+    if (!images_->masks.empty()) {
+      key.add("mask contents", digest_of_values(contents.subspan(images_->size())));
+    }
+    if (const annotated_with fields{*images_}; fields.boxes || fields.points) {
+      key.add("annotations", digest_of_annotations(images_->annotations));
+      key.add("annotated with", concat(fields.boxes, fields.crowd, fields.points));
+    }
     add("file names", images_->names);
     add("labels", images_->labels);
     add("classes", images_->classes);
@@ -36427,8 +40354,13 @@ class source_files {
   static constexpr digest unknown{0, 0};
   static constexpr digest unreadable{0, 1};
 
+  [[nodiscard]] const std::string& name_of(std::size_t index) const {
+    return index < images_->size() ? images_->names[index]
+                                   : images_->masks[index - images_->size()];
+  }
+
   void examine(std::size_t index, const std::optional<file_stamp>& output) {
-    const std::string& name = images_->names[index];
+    const std::string& name = name_of(index);
     const std::optional<file_stamp> stamp = folder_.stamp(name.c_str());
     if (stamp && stamp == output) {
       fail(errc::invalid_argument, "the output would replace the image ", name);
@@ -36644,6 +40576,159 @@ class image_results {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULTS_HPP
+// The targets of an image list, as the values of its records. Masks' results are cached.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_LIST_TARGETS_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_LIST_TARGETS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// What the values of one record's targets point into.
+struct target_buffers {
+  std::vector<std::byte> mask_file;
+  mask_result mask;
+  annotation objects;
+  std::array<double, 8> placed{};
+  std::optional<std::string> fault;
+};
+
+template <class... OnUse>
+class list_targets {
+ public:
+  list_targets(const image_list& images, source_files<>& files, const recipe& steps,
+               const prepare_options& options, const cache_store& store)
+      : images_{&images},
+        files_{&files},
+        options_{&options},
+        annotated_{images},
+        is_placed_{steps.may_resize()},
+        carrier_{options, steps, drawn_on::automatic},
+        packs_{store, "masks", hash("masks", steps.id().low)} {}
+
+  /// Whether there are any that could make an image bad.
+  [[nodiscard]] bool any() const {
+    return !images_->masks.empty() || !images_->annotations.empty();
+  }
+  [[nodiscard]] target_alignment& alignment() noexcept { return carrier_.alignment; }
+  [[nodiscard]] std::uint64_t published_bytes() const noexcept { return packs_.published_bytes(); }
+
+  void add_fields(schema& described) const {
+    const auto add = [&](bool wanted, role part) {
+      if (wanted) described.fields.push_back(field_for(part));
+    };
+    add(!images_->masks.empty(), role::mask);
+    add(annotated_.boxes, role::boxes);
+    add(annotated_.boxes, role::box_labels);
+    add(annotated_.crowd, role::box_crowd);
+    add(annotated_.points, role::points);
+    add(is_placed_, role::placement);
+  }
+
+  void add_values(const target_buffers& made, image_size size,
+                  std::vector<field_value>& values) const {
+    if (!images_->masks.empty()) values.emplace_back(made.mask.stored({made.mask_file}, size));
+    if (annotated_.boxes) {
+      values.push_back(boxes_value(made.objects.boxes));
+      values.push_back(field_value::array(made.objects.labels));
+    }
+    if (annotated_.crowd) values.push_back(field_value::array(made.objects.crowd));
+    if (annotated_.points) values.push_back(points_value(made.objects.points));
+    if (is_placed_) values.push_back(field_value::array(made.placed));
+  }
+
+  /// Reads the masks whose contents are not known, which a dataset's key needs.
+  void examine_masks(executor_ref threads) {
+    if (images_->masks.empty()) return;
+    packs_.refresh();
+    progress_meter reading{"reading masks", images_->size(), *options_};
+    for_each_index(threads, images_->size(), [&](std::size_t index, std::size_t) {
+      std::vector<std::byte> bytes;
+      const std::size_t file = files_->mask_of(index);
+      if (!files_->is_known(file)) attempt([&] { files_->read(file, bytes); });
+      reading.advance();
+    });
+  }
+
+  /// Fills `into`, or its `fault`. Returns false if the mask's file has changed.
+  bool fetch(std::size_t index, const image_result& picture, target_buffers& into) {
+    const image_frame frame = picture.frame();
+    into.placed = frame.stored_placement(image_placement::whole(frame.placed.original));
+    image_size mask_size;
+    if (!images_->masks.empty()) {
+      const digest expected = files_->content_of(files_->mask_of(index));
+      const auto cause = failure_of([&] { fetch_mask(files_->mask_of(index), picture, into); });
+      if (files_->content_of(files_->mask_of(index)) != expected) return false;
+      if (cause) into.fault = concat("its mask ", images_->masks[index], ": ", *cause);
+      if (!cause) mask_size = into.mask.facts().drawn;
+    }
+    if (images_->annotations.empty()) return true;
+    const auto cause = failure_of([&] {
+      check_labels(images_->annotations[index]);
+      into.objects = carrier_.carry(images_->annotations[index], picture, mask_size);
+    });
+    if (cause) into.fault = into.fault ? concat(*into.fault, "; ", *cause) : *cause;
+    return true;
+  }
+
+  /// Puts the results so far in the cache, if it takes them: they can be made again.
+  void keep() {
+    attempt([&] { packs_.publish(); });
+  }
+
+ private:
+  void fetch_mask(std::size_t file, const image_result& picture, target_buffers& into) {
+    const digest key = hasher{}
+                           .update(bytes_of_value(files_->content_of(file)))
+                           .update(picture.geometry())
+                           .update(bytes_of_value(options_->drawn_on))
+                           .update(bytes_of_value(alignment().assumed()))
+                           .result();
+    const pack_store<>::location* where = packs_.find(key);
+    if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
+      const mask_result::head facts = into.mask.facts();
+      alignment().judge(picture.frame(),
+                        facts.drawn);  // It is still evidence about the other masks.
+      if (facts.stored_as == mask_result::form::original) files_->read(file, into.mask_file);
+      return;
+    }
+    const digest expected = files_->content_of(file);
+    files_->read(file, into.mask_file);
+    if (files_->content_of(file) != expected) return;
+    carrier_.carry(stored_image{into.mask_file}, picture, into.mask);
+    attempt([&] { packs_.add(key, 0, into.mask.bytes); });
+  }
+
+  void check_labels(const annotation& objects) const {
+    if (objects.labels.size() != objects.boxes.size() / 4) {
+      fail(errc::corrupt, "it has ", objects.boxes.size() / 4, " boxes but ", objects.labels.size(),
+           " box labels");
+    }
+    const std::size_t classes = images_->classes.size();
+    for (const std::int64_t label : objects.labels) {
+      if (classes == 0 || static_cast<std::size_t>(label) < classes) continue;
+      fail(errc::corrupt, "its box label ", label, " is outside the list of ", classes, " classes");
+    }
+  }
+
+  const image_list* images_;
+  source_files<>* files_;
+  const prepare_options* options_;
+  annotated_with annotated_;
+  bool is_placed_;
+  target_carrier<> carrier_;
+  pack_store<> packs_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_LIST_TARGETS_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -36663,11 +40748,7 @@ inline void check_preparable(const image_list& images, const prepare_options& op
   if (images.names.empty() && images.rejected.empty()) {
     fail(errc::invalid_argument, "the list of images in ", images.root.native(), " is empty");
   }
-  const schema described = schema_of(images);
-  if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) {
-    fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
-  }
-  choose_image(described, options.image_field);  // Refuses any name but "image".
+  choose_image(schema_of(images), options.image_field);  // Refuses any name but "image".
 }
 
 template <class... OnUse>
@@ -36681,7 +40762,14 @@ class list_build {
         threads_{threads},
         recipe_{options, codec, store},
         files_{images, options, store, threads},
-        results_{images, files_, recipe_, options, store, threads} {}
+        results_{images, files_, recipe_, options, store, threads},
+        targets_{images, files_, recipe_, options, store},
+        schema_{schema_of(images)} {
+    targets_.add_fields(schema_);
+    if (const std::string flaw = flaw_in(schema_.fields); !flaw.empty()) {
+      fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
+    }
+  }
 
   prepared_dataset run() {
     std::optional<finished_dataset> done;
@@ -36701,6 +40789,11 @@ class list_build {
   struct file_changed {
     std::size_t index;
   };
+  struct fetched_sample {
+    image_buffers image;
+    target_buffers targets;
+  };
+  using fault_map = std::map<std::size_t, std::string>;
 
   [[nodiscard]] dataset_slot current_slot() const {
     return {*store_, files_.add_to(recipe_.dataset_key()),
@@ -36710,7 +40803,10 @@ class list_build {
   finished_dataset build_keeping_work() {
     const auto settle_accounts = [&](const std::filesystem::path& spared) {
       attempt([&] { results_.keep(); });
-      store_->account_for(files_.save_digests() + results_.packs().published_bytes(), spared);
+      targets_.keep();
+      store_->account_for(
+          files_.save_digests() + results_.packs().published_bytes() + targets_.published_bytes(),
+          spared);
     };
     try {
       finished_dataset done = build();
@@ -36726,17 +40822,23 @@ class list_build {
     std::string obstacle;
     for (int tries = 0; tries < 3; ++tries) {
       results_.make_all();
+      targets_.examine_masks(threads_);
       const std::vector<std::size_t> good = good_indices();
-      const std::vector<bad_file> bad = bad_files();
-      judge_images(files_.root(), good.size(), bad, options_->on_bad);
+      // The targets' faults show in writing, and are listed together with the images'.
+      if (!targets_.any() || good.empty()) {
+        judge_images(files_.root(), good.size(), bad_files({}), options_->on_bad);
+      }
       const auto write = [&](const std::filesystem::path& path) {
-        return build_notes{write_records(good, path), results_.packs_in_use(), bad};
+        std::optional<build_notes> notes;
+        while (!notes) notes = write_records(good, path);
+        return std::move(*notes);
       };
       try {
         if (auto done = current_slot().find_or_write(write)) return std::move(*done);
         obstacle = "the finished file keeps being removed or replaced";
       } catch (const file_changed& changed) {
-        obstacle = images_->names[changed.index] + " keeps changing";
+        obstacle = images_->names[changed.index] + (images_->masks.empty() ? "" : " or its mask") +
+                   " keeps changing";
       }
     }
     fail(errc::mismatch, "cannot prepare ", files_.root().native(), ": ", obstacle);
@@ -36751,33 +40853,51 @@ class list_build {
     return good;
   }
 
-  [[nodiscard]] std::vector<bad_file> bad_files() const {
+  [[nodiscard]] std::vector<bad_file> bad_files(fault_map faults) const {
+    faults.insert(results_.bad().begin(), results_.bad().end());
     std::vector<bad_file> bad = images_->rejected;
-    for (const auto& [index, reason] : results_.bad())
-      bad.push_back({images_->names[index], reason});
+    for (const auto& [index, reason] : faults) bad.push_back({images_->names[index], reason});
     return bad;
   }
 
-  // Threads fetch a batch, and then this one writes it in order.
-  digest write_records(std::span<const std::size_t> indices, const std::filesystem::path& path) {
-    record_writer writer{path, schema_of(*images_)};
+  // Threads fetch a batch, and then this one writes it in order. Nothing if it must be done again.
+  std::optional<build_notes> write_records(std::span<const std::size_t> indices,
+                                           const std::filesystem::path& path) {
+    record_writer writer{path, schema_};
     progress_meter writing{"writing", indices.size(), *options_};
+    const std::size_t candidates = indices.size();
+    const bool has_bad_images = !images_->rejected.empty() || !results_.bad().empty();
     std::vector<field_value> values;
+    fault_map faults;
     while (!indices.empty()) {
-      std::vector<image_buffers> batch(batch_size(indices));
+      std::vector<fetched_sample> batch(batch_size(indices));
       for_each_index(threads_, batch.size(), [&](std::size_t i, std::size_t worker) {
-        if (!results_.fetch(indices[i], worker, batch[i])) throw file_changed{indices[i]};
+        auto& [image, targets] = batch[i];
+        if (!results_.fetch(indices[i], worker, image) ||
+            !targets_.fetch(indices[i], image.result, targets)) {
+          throw file_changed{indices[i]};
+        }
       });
       for (std::size_t i = 0; i < batch.size(); ++i) {
-        values.assign(1, recipe_.stored(batch[i].result, {batch[i].original}));
+        const auto& [image, targets] = batch[i];
+        if (targets.fault) faults[indices[i]] = *targets.fault;
+        const bool will_fail =
+            options_->on_bad == on_bad_image::fail && (has_bad_images || !faults.empty());
+        if (targets.fault || will_fail) continue;
+        values.assign(1, recipe_.stored(image.result, {image.original}));
         append_other_values(indices[i], values);
+        targets_.add_values(targets, image.result.frame().size, values);
         writer.add(values);
       }
       writing.advance(batch.size());
       indices = indices.subspan(batch.size());
     }
     results_.keep();
-    return writer.finish();
+    if (targets_.alignment().reconsider()) return std::nullopt;
+    std::vector<bad_file> bad = bad_files(faults);
+    judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
+    targets_.alignment().check_settled();
+    return build_notes{writer.finish(), results_.packs_in_use(), std::move(bad)};
   }
 
   [[nodiscard]] std::size_t batch_size(std::span<const std::size_t> indices) const {
@@ -36786,6 +40906,7 @@ class list_build {
     std::size_t count = 0;
     for (std::uint64_t bytes = 0; count < most && bytes < enough_bytes; ++count) {
       bytes += results_.stored_size(indices[count]);
+      if (!images_->masks.empty()) bytes += files_.size_of(files_.mask_of(indices[count]));
     }
     return count;
   }
@@ -36805,11 +40926,215 @@ class list_build {
   recipe recipe_;
   source_files<> files_;
   image_results<> results_;
+  list_targets<> targets_;
+  schema schema_;
 };
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DETAIL_PREPARE_LIST_BUILD_HPP
+// Builds a .mill file in one pass over samples, whose key may be known only at the end.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_STREAM_BUILD_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_STREAM_BUILD_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// `value`, with its contents copied into `buffer`.
+inline field_value kept_in(read_buffer& buffer, const field_value& value) {
+  if (value.kind() == field_kind::integer || value.kind() == field_kind::real) return value;
+  const std::span<std::byte> copy = buffer.allocate(value.bytes().size());
+  std::copy(value.bytes().begin(), value.bytes().end(), copy.begin());
+  switch (value.kind()) {
+    case field_kind::text: return characters_of(copy);
+    case field_kind::array: return field_value::array(value.element(), value.shape(), copy);
+    case field_kind::image: {
+      const stored_image given = value.image();
+      return stored_image{copy, given.encoding, given.width, given.height, given.channels};
+    }
+    default: return copy;
+  }
+}
+
+template <class... OnUse>
+class stream_build {
+ public:
+  stream_build(const sample_stream& samples, const prepare_options& options,
+               const cache_store& store, const decoder_ref& codec, executor_ref threads)
+      : samples_{&samples},
+        fields_{samples.schema.fields},
+        options_{&options},
+        store_{&store},
+        threads_{threads},
+        converter_{samples.schema, record_origin::caller, options, store, codec},
+        results_{store, "images", converter_.steps().id()} {}
+
+  prepared_dataset run() {
+    std::optional<finished_dataset> done;
+    try {
+      done = samples_->key ? build_by_key(*samples_->key) : build_by_content();
+    } catch (...) {
+      keep_results({});
+      throw;
+    }
+    if (!done) fail(errc::mismatch, "the prepared file was removed or replaced at once");
+    keep_results(done->records.path());
+    report_.reused = done->records.size() - std::min(report_.decoded, done->records.size());
+    report_.skipped = std::move(done->notes.skipped);
+    report_.changes = std::move(done->changes);
+    return {done->records, std::move(report_)};
+  }
+
+ private:
+  std::optional<finished_dataset> build_by_key(const cache_key& given) {
+    const resolved_key resolved{*store_, given, options_->stop};
+    const dataset_slot slot{*store_, key_with("key", resolved.id()), given.name(), *options_};
+    if (std::optional<finished_dataset> found = slot.find()) return found;
+    return slot.find_or_write([&](const std::filesystem::path& path) {
+      record_writer writer{path, converter_.described()};
+      write_all(writer);
+      if (const auto changed = resolved.changed_file(options_->stop); !changed.empty()) {
+        fail(errc::mismatch, changed.native(), " changed while it was in use");
+      }
+      return finish(writer);
+    });
+  }
+
+  // The file is written before its key is known, and is dropped if the cache has it after all.
+  std::optional<finished_dataset> build_by_content() {
+    std::optional<draft_file> draft;
+    if (options_->output.empty()) draft.emplace(*store_, entry_name{"samples", {}});
+    record_writer writer{draft ? draft->path() : options_->output, converter_.described()};
+    write_all(writer);
+    const dataset_slot slot{*store_, key_with("samples", content_.result()),
+                            samples_->schema.summary(), *options_};
+    return slot.find_or_write([&](const std::filesystem::path& path) {
+      build_notes notes = finish(writer);
+      std::error_code failure;
+      if (draft) std::filesystem::rename(draft->path(), path, failure);
+      if (failure) fail_on_file("write to", store_->path(), failure.value());
+      return notes;
+    });
+  }
+
+  [[nodiscard]] cache_key key_with(const std::string& name, digest samples) const {
+    return converter_.key()
+        .add(name, samples)
+        .add("classes", samples_->schema.classes)
+        .add("metadata", hash(mill::encode_metadata(samples_->schema)));
+  }
+
+  build_notes finish(record_writer& writer) const {
+    writer.set_classes(samples_->schema.classes);
+    return {.identity = writer.finish(), .skipped = skipped_};
+  }
+
+  void write_all(record_writer& writer) {
+    constexpr std::size_t images_in_a_pack = 16384;
+    constexpr std::uint64_t enough_bytes = std::uint64_t{64} << 20U;
+    progress_meter preparing{"preparing", samples_->expected_size, *options_};
+    std::vector<canvas> pictures(worker_count(threads_, SIZE_MAX));
+    std::vector<converted_record> batch(converter_.records_per_thread * pictures.size());
+    std::vector<std::string> names(batch.size());
+    attempt([&] { results_.refresh(); });
+    std::size_t published = 0;
+    for (bool more = true; more;) {
+      std::size_t count = 0;
+      for (const std::uint64_t start = report_.source_bytes_read;
+           count < batch.size() &&
+           (count < pictures.size() || report_.source_bytes_read - start < enough_bytes);
+           ++count) {
+        more = take(batch[count], names[count]);
+        if (!more) break;
+      }
+      for_each_index(threads_, count, [&](std::size_t i, std::size_t worker) {
+        batch[i].failure =
+            failure_of([&] { converter_.convert(batch[i], pictures[worker], &results_); });
+        preparing.advance();
+      });
+      for (std::size_t i = 0; i < count; ++i) {
+        if (batch[i].failure) {
+          skipped_.push_back({names[i], *batch[i].failure});
+          continue;
+        }
+        writer.add(batch[i].values);
+        report_.decoded += batch[i].was_decoded ? 1U : 0U;
+      }
+      if (report_.decoded - published >= images_in_a_pack) {
+        publish_results();
+        published = report_.decoded;
+      }
+    }
+    if (taken_ == 0) fail(errc::invalid_argument, "there are no samples to prepare");
+    converter_.judge("the samples", writer.size(), skipped_);
+  }
+
+  // Copies the next sample into `record`, and adds it to the content.
+  bool take(converted_record& record, std::string& name) {
+    throw_if_stopped(options_->stop, "preparing");
+    std::vector<field_value>& values = record.values;
+    values.clear();
+    if (!samples_->next(values)) return false;
+    name = concat("sample ", taken_++);
+    if (values.size() != fields_.size()) {
+      fail(errc::mismatch, name, " has ", values.size(), " values, but the fields are ",
+           samples_->schema.summary());
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::string cause = mill::misfit(fields_[i], values[i]);
+      if (!cause.empty()) fail(errc::mismatch, name, ": field \"", fields_[i].name, "\" ", cause);
+    }
+    record.buffer.clear();
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = kept_in(record.buffer, values[i]);
+      report_.source_bytes_read += values[i].bytes().size();
+      if (fields_[i] == field::text("name")) name += concat(" (", values[i].text(), ")");
+    }
+    if (samples_->key) return true;
+    head_.resize(mill::head_size(fields_));
+    mill::encode_head(fields_, values, head_.data());
+    content_.update(head_);
+    for (const field_value& value : values) content_.update(value.bytes());
+    return true;
+  }
+
+  void publish_results() {
+    converter_.steps().check_step_files();
+    attempt([&] { results_.publish(); });
+  }
+
+  void keep_results(const std::filesystem::path& spared) {
+    attempt([&] { publish_results(); });
+    store_->account_for(results_.published_bytes(), spared);
+  }
+
+  const sample_stream* samples_;
+  std::vector<field> fields_;
+  const prepare_options* options_;
+  const cache_store* store_;
+  executor_ref threads_;
+  record_converter<> converter_;
+  pack_store<> results_;
+  hasher content_;
+  std::vector<std::byte> head_;
+  std::size_t taken_ = 0;
+  std::vector<bad_file> skipped_;
+  prepare_report report_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_STREAM_BUILD_HPP
 
 namespace millrace::inline v1 {
 
@@ -36841,6 +41166,19 @@ MILLRACE_INLINE prepared_dataset prepare_records(const any_source& data,
   return conversion<>{data, options, store_of(cache), codec, threads}.run();
 }
 
+MILLRACE_ON_USE
+MILLRACE_INLINE prepared_dataset prepare_stream(const sample_stream& samples,
+                                                const prepare_options& options,
+                                                const any_cache& cache, decoder_ref codec,
+                                                executor_ref threads) {
+  if (!samples.next) fail(errc::invalid_argument, "the samples have no function `next`");
+  if (const std::string flaw = flaw_in(samples.schema.fields); !flaw.empty()) {
+    fail(errc::invalid_argument, "the samples cannot be stored: ", flaw);
+  }
+  check_output(options.output);
+  return stream_build<>{samples, options, store_of(cache), codec, threads}.run();
+}
+
 }  // namespace detail
 
 MILLRACE_ON_USE
@@ -36849,6 +41187,7 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   root = folder;
   detail::folder_walk<> walk{folder, options};
   rejected = std::move(walk.rejected);
+  if (!options.masks.empty()) detail::leave_out_masks(walk.images, folder, options.masks);
   std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
   add_classes(walk.images, options.classes);
   if (names.empty()) {
@@ -36862,6 +41201,20 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   if (names.empty() && rejected.empty()) {
     detail::fail(errc::invalid_argument, "there are no images in ", folder.native());
   }
+  if (options.masks.empty()) return;
+  // In `images` beside `masks`, the one folder is no class.
+  if (options.classes.empty() && classes.size() == 1 && detail::is_images_name(classes.front())) {
+    classes.clear();
+    labels.clear();
+  }
+  detail::pair_masks(*this, options.masks);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE image_list with_masks(image_list images, const std::filesystem::path& folder) {
+  detail::check_consistent(images);
+  detail::pair_masks(images, folder);
+  return images;
 }
 
 MILLRACE_ON_USE
@@ -36944,11 +41297,17 @@ MILLRACE_INLINE image_list select(const image_list& images, std::span<const std:
     detail::fail(errc::invalid_argument, "there is no image ", index, " in a list of ",
                  images.size());
   }
+  const detail::annotated_with fields{images};
   image_list chosen{.root = images.root,
                     .names = detail::pick(images.names, indices),
                     .labels = detail::pick(images.labels, indices),
                     .classes = images.classes,
-                    .rejected = images.rejected};
+                    .rejected = images.rejected,
+                    .masks = detail::pick(images.masks, indices),
+                    .annotations = detail::pick(images.annotations, indices),
+                    .has_boxes = fields.boxes,
+                    .has_crowd = fields.crowd,
+                    .has_points = fields.points};
   for (const list_column& column : images.columns) {
     std::visit(
         [&](const auto& values) {
@@ -37023,7 +41382,16 @@ MILLRACE_INLINE split_lists split(const image_list& images, const split_options&
 }
 
 MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<std::string> classes)
-    : data_{data}, schema_{data.schema()}, label_{label_field()} {
+    : data_{data}, schema_{data.schema()}, label_{detail::choose_label(schema_, {})} {
+  const target_fields targets = target_fields::of(schema_, detail::choose_image(schema_, {}));
+  box_labels_ = targets.box_labels;
+  // A mask's indices can be named, but stay as they are.
+  if (!label_ && !box_labels_ &&
+      !(targets.mask && (schema_.classes.empty() || schema_.classes == classes))) {
+    detail::fail(errc::mismatch, "there are no labels to ",
+                 schema_.classes.empty() ? "name" : "renumber", "; the fields are ",
+                 schema_.summary());
+  }
   const auto label_of = detail::labels_by_name(classes);
   for (const std::string& name : schema_.classes.empty() ? classes : schema_.classes) {
     if (!label_of.contains(name)) {
@@ -37036,15 +41404,17 @@ MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<s
 
 MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& buffer) const {
   const record_view record = data_.read(index, buffer);
-  const std::int64_t label = record[label_].integer();
-  if (label < 0 || std::cmp_greater_equal(label, new_labels_.size())) {
-    detail::fail(errc::mismatch, "the label ", label, " of ", record_name(index),
-                 " is outside the list of ", new_labels_.size(), " classes");
-  }
   auto* const values =
       reinterpret_cast<field_value*>(buffer.allocate(record.values().size_bytes()).data());
   std::uninitialized_copy(record.values().begin(), record.values().end(), values);
-  values[label_] = new_labels_[static_cast<std::size_t>(label)];
+  if (label_) values[*label_] = renumbered(record[*label_].integer(), index);
+  if (box_labels_) {
+    const auto given = record[*box_labels_].elements<std::int64_t>();
+    const std::span labels{
+        reinterpret_cast<std::int64_t*>(buffer.allocate(given.size_bytes()).data()), given.size()};
+    for (std::size_t i = 0; i < given.size(); ++i) labels[i] = renumbered(given[i], index);
+    values[*box_labels_] = field_value::array(labels);
+  }
   return {schema_, {values, record.size()}};
 }
 
@@ -37053,9 +41423,12 @@ MILLRACE_INLINE digest with_classes::with_names(const digest& records) const {
               detail::digest_of_values<std::string>(schema_.classes).low);
 }
 
-MILLRACE_INLINE std::size_t with_classes::label_field() const {
-  if (const auto found = detail::choose_label(schema_, {})) return *found;
-  detail::fail(errc::mismatch, "there are no labels to name; the fields are ", schema_.summary());
+MILLRACE_INLINE std::int64_t with_classes::renumbered(std::int64_t label, std::size_t index) const {
+  if (label < 0 || std::cmp_greater_equal(label, new_labels_.size())) {
+    detail::fail(errc::mismatch, "the label ", label, " of ", record_name(index),
+                 " is outside the list of ", new_labels_.size(), " classes");
+  }
+  return new_labels_[static_cast<std::size_t>(label)];
 }
 
 #ifdef MILLRACE_COMPILED_ONCE
@@ -37066,6 +41439,546 @@ template auto any_source::hold(prepared_dataset&) -> std::shared_ptr<const inter
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_DATASET_IPP
+// The definitions behind targets.hpp.
+#ifndef MILLRACE_DATASET_TARGETS_IPP
+#define MILLRACE_DATASET_TARGETS_IPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE field field_for(role wanted) {
+  switch (wanted) {
+    case role::mask: return field::image("mask");
+    case role::boxes: return field::array<float>("boxes", {varying, 4});
+    case role::box_labels: return field::array<std::int64_t>("box_labels", {varying});
+    case role::box_crowd: return field::array<std::uint8_t>("box_crowd", {varying});
+    case role::points: return field::array<float>("points", {varying, 2});
+    case role::placement: break;
+  }
+  return detail::placement_field();
+}
+
+MILLRACE_INLINE field_value boxes_value(std::span<const float> corners) {
+  const std::array<std::size_t, 2> shape{corners.size() / 4, 4};
+  return field_value::array(element_type::float32, shape, std::as_bytes(corners));
+}
+
+MILLRACE_INLINE field_value points_value(std::span<const float> positions) {
+  const std::array<std::size_t, 2> shape{positions.size() / 2, 2};
+  return field_value::array(element_type::float32, shape, std::as_bytes(positions));
+}
+
+MILLRACE_INLINE image_placement image_placement::whole(image_size size) noexcept {
+  return {size, {}, {static_cast<double>(size.width), 0}, {0, static_cast<double>(size.height)}};
+}
+
+MILLRACE_INLINE point image_placement::map(point from) const noexcept {
+  // Each product is divided before it is added, so no compiler can fuse the two.
+  const auto along = [&](double start, double right, double bottom) {
+    return start + from.x * (right - start) / static_cast<double>(original.width) +
+           from.y * (bottom - start) / static_cast<double>(original.height);
+  };
+  return {along(top_left.x, top_right.x, bottom_left.x),
+          along(top_left.y, top_right.y, bottom_left.y)};
+}
+
+MILLRACE_INLINE std::array<double, 8> image_placement::numbers() const noexcept {
+  return {static_cast<double>(original.width),
+          static_cast<double>(original.height),
+          top_left.x,
+          top_left.y,
+          top_right.x,
+          top_right.y,
+          bottom_left.x,
+          bottom_left.y};
+}
+
+MILLRACE_INLINE target_fields target_fields::of(const schema& described,
+                                                std::optional<std::size_t> image) {
+  const auto find = [&](role wanted) -> std::optional<std::size_t> {
+    const field sought = field_for(wanted);
+    const auto at = described.find(sought.name);
+    return at && image && at != image && described.fields[*at] == sought ? at : std::nullopt;
+  };
+  target_fields found{.mask = find(role::mask),
+                      .boxes = find(role::boxes),
+                      .points = find(role::points),
+                      .placed = find(role::placement)};
+  if (found.boxes) {
+    found.box_labels = find(role::box_labels);
+    found.box_crowd = find(role::box_crowd);
+  }
+  return found;
+}
+
+MILLRACE_INLINE record_targets target_fields::read(const record_view& record) const {
+  record_targets found;
+  if (mask) found.mask = record[*mask].image();
+  if (boxes) found.boxes = record[*boxes].elements<float>();
+  if (box_labels) found.box_labels = record[*box_labels].elements<std::int64_t>();
+  if (box_crowd) found.box_crowd = record[*box_crowd].elements<std::uint8_t>();
+  if (points) found.points = record[*points].elements<float>();
+  const auto check_count = [&](std::size_t count, const char* what) {
+    if (count == found.boxes.size() / 4) return;
+    detail::fail(errc::corrupt, "it has ", found.boxes.size() / 4, " boxes but ", count, what);
+  };
+  if (box_labels) check_count(found.box_labels.size(), " box labels");
+  if (box_crowd) check_count(found.box_crowd.size(), " crowd flags");
+  if (!placed) return found;
+  const std::span<const double> numbers = record[*placed].elements<double>();
+  const auto is_side = [](double side) { return side >= 1 && side <= UINT32_MAX; };
+  if (numbers.size() == 8 && is_side(numbers[0]) && is_side(numbers[1])) {
+    found.placed = {{static_cast<std::size_t>(numbers[0]), static_cast<std::size_t>(numbers[1])},
+                    {numbers[2], numbers[3]},
+                    {numbers[4], numbers[5]},
+                    {numbers[6], numbers[7]}};
+  }
+  return found;
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void decode_mask(const stored_image& stored, index_mask& into,
+                                 const decode_options& options) {
+  if (stored.encoding != image_encoding::raw) return decode_mask(stored.bytes, into, options);
+  const image_size size{stored.width, stored.height};
+  if (!detail::mill::is_sound(stored)) {
+    detail::fail(errc::corrupt, stored.bytes.size(), " bytes are not a raw mask of ", size);
+  }
+  detail::take_indices(reinterpret_cast<const std::uint8_t*>(stored.bytes.data()), size,
+                       stored.channels, into);
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_TARGETS_IPP
+// The definitions behind yolo.hpp.
+#ifndef MILLRACE_DATASET_YOLO_IPP
+#define MILLRACE_DATASET_YOLO_IPP
+
+#include <filesystem>
+#include <optional>
+
+// Turns a YOLO dataset's label files into an image list.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_READER_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_READER_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <iterator>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// A YOLO dataset's class names: from its YAML file, or a list with a name on each line.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_NAMES_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_NAMES_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Where a YOLO dataset keeps its images and its label files.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_LAYOUT_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_LAYOUT_HPP
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace millrace::inline v1::detail::yolo {
+
+struct layout {
+  std::filesystem::path base;  ///< What holds `images` and `labels`.
+  std::filesystem::path images;
+  std::filesystem::path labels;
+};
+
+/// The subfolder called `name`, in any case, or an empty path.
+inline std::filesystem::path subfolder_named(const std::filesystem::path& folder,
+                                             const char* name) {
+  if (std::error_code absent; std::filesystem::is_directory(folder / name, absent))
+    return folder / name;
+  for (const std::string& found : subfolders_of(folder)) {
+    if (ascii_lower_case(found) == name) return folder / found;
+  }
+  return {};
+}
+
+/// `folder` holds `images`, or is that, or is a split such as "train" inside it.
+inline std::optional<layout> find_layout(const std::filesystem::path& folder) {
+  std::filesystem::path given = std::filesystem::absolute(folder).lexically_normal();
+  if (!given.has_filename()) given = given.parent_path();
+  const auto is_images = [](const std::filesystem::path& path) {
+    return ascii_lower_case(path.filename().native()) == "images";
+  };
+  if (is_images(given) || is_images(given.parent_path())) {
+    const std::filesystem::path base =
+        (is_images(given) ? given : given.parent_path()).parent_path();
+    if (const auto labels = subfolder_named(base, "labels"); !labels.empty()) {
+      return layout{base, folder, is_images(given) ? labels : labels / given.filename()};
+    }
+  }
+  const std::filesystem::path labels = subfolder_named(folder, "labels");
+  if (labels.empty()) return std::nullopt;
+  const std::filesystem::path images = subfolder_named(folder, "images");
+  return images.empty() ? std::nullopt : std::optional{layout{given, images, labels}};
+}
+
+/// The .txt files under `folder`, relative to it.
+inline std::set<std::string> label_files(const std::filesystem::path& folder) {
+  std::set<std::string> found;
+  std::set<std::filesystem::path> visited;
+  for (std::vector<std::string> pending{""}; !pending.empty();) {
+    const std::string prefix = pending.back();
+    pending.pop_back();
+    std::error_code absent;
+    const std::filesystem::path real = std::filesystem::canonical(folder / prefix, absent);
+    if (absent || !visited.insert(real).second) continue;
+    open_folder{real}.list([&](const open_folder::entry& entry) {
+      if (is_clutter(entry.name)) return;
+      if (entry.is_folder) {
+        pending.push_back(prefix + std::string{entry.name} + '/');
+      } else if (has_extension(entry.name, {"txt"})) {
+        found.insert(prefix + std::string{entry.name});
+      }
+    });
+  }
+  return found;
+}
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_LAYOUT_HPP
+
+namespace millrace::inline v1::detail::yolo {
+
+/// `text` split at each of `separators` that is outside quotes, and without comments.
+inline std::vector<std::string> yaml_items(std::string_view text, std::string_view separators) {
+  std::vector<std::string> items(1);
+  char quote = 0;
+  char last = ',';  // The last that is not a blank. Only at a value's start does a quote open one.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (quote != 0) {
+      if (quote == '"' && letter == '\\' && at + 1 < text.size()) items.back() += text[at++];
+      if (letter == quote) quote = 0;
+    } else if (letter == '#' && (at == 0 || text[at - 1] <= ' ')) {
+      at = std::min(text.find('\n', at), text.size()) - 1;
+      continue;
+    } else if (separators.find(letter) != std::string_view::npos) {
+      items.emplace_back();
+      last = ',';
+      continue;
+    } else if ((letter == '"' || letter == '\'') &&
+               (last == letter || std::string_view{",:-[{"}.find(last) != std::string_view::npos)) {
+      quote = letter;
+    }
+    items.back() += text[at];
+    if (letter != ' ' && letter != '\t' && letter != '\n') last = letter;
+  }
+  return items;
+}
+
+inline void append_utf8(std::string& text, unsigned code) {
+  const unsigned more = code < 0x80 ? 0U : code < 0x800 ? 1U : code < 0x10000 ? 2U : 3U;
+  text += static_cast<char>((more == 0 ? 0 : 0xFF80U >> more) | code >> (6 * more));
+  for (unsigned i = more; i-- > 0;) text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
+}
+
+/// A scalar without its quotes. PyYAML writes letters outside ASCII as escapes.
+inline std::string yaml_scalar(std::string_view text) {
+  text = without_outer_space(text);
+  const bool is_quoted = text.size() >= 2 && text.front() == text.back() &&
+                         (text.front() == '"' || text.front() == '\'');
+  if (!is_quoted) return std::string{text};
+  const char escape = text.front() == '"' ? '\\' : '\'';
+  std::string plain;
+  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+    const bool is_escaped = text[at] == escape;
+    if (is_escaped) ++at;
+    const std::size_t kind = std::string_view{"xuU"}.find(text[at]);
+    const std::size_t digits = is_escaped && kind < 3 ? std::size_t{2} << kind : 0;
+    if (const auto code = parse_number<unsigned>(text.substr(at + 1, digits), 16)) {
+      append_utf8(plain, *code);
+      at += digits;
+    } else {
+      plain += text[at];
+    }
+  }
+  return plain;
+}
+
+/// What follows a key at the margin, up to the next such key.
+inline std::optional<std::string_view> yaml_value(std::string_view text, std::string_view key) {
+  std::optional<std::size_t> start;
+  for (const std::string_view line : split_at(text, '\n')) {
+    const auto at = static_cast<std::size_t>(line.data() - text.data());
+    const std::size_t colon = line.find(':');
+    const bool is_key =
+        colon != std::string_view::npos && line.front() >= 'A' && line.front() <= 'z';
+    if (start && is_key) return text.substr(*start, at - *start);
+    if (is_key && yaml_scalar(line.substr(0, colon)) == key) start = at + colon + 1;
+  }
+  return start ? std::optional{text.substr(*start)} : std::nullopt;
+}
+
+/// The names in a list, or in a map from their numbers, in flow or block style.
+inline std::vector<std::string> yaml_names(std::string_view value, const std::string& file) {
+  const std::string whole{without_outer_space(yaml_items(value, "").front())};
+  const bool is_flow = whole.starts_with('[') || whole.starts_with('{');
+  const bool is_list = whole.starts_with('[') || whole.starts_with('-');
+  const auto refuse = [&](std::string_view cause) {
+    fail(errc::corrupt, "cannot read the names in ", file, ": ", cause,
+         "; mend it, or give a class list (--classes)");
+  };
+  if (is_flow && !whole.ends_with(is_list ? ']' : '}')) refuse("a bracket is not closed");
+  std::map<std::size_t, std::string> by_number;
+  for (const std::string& each :
+       is_flow ? yaml_items(whole.substr(1, whole.size() - 2), ",") : yaml_items(whole, "\n")) {
+    const std::string_view item = without_outer_space(each);
+    if (item.empty()) continue;
+    const std::size_t mark = is_list ? 0 : item.find(':');
+    const auto number =
+        is_list ? by_number.size() : parse_number<std::size_t>(yaml_scalar(item.substr(0, mark)));
+    if (!number || mark == std::string_view::npos || (is_list && !is_flow && item[0] != '-') ||
+        !by_number.emplace(*number, yaml_scalar(is_list && is_flow ? item : item.substr(mark + 1)))
+             .second) {
+      refuse(concat("\"", item, "\" is neither an item of a list nor a new number with its name"));
+    }
+  }
+  std::vector<std::string> names;
+  for (const auto& [number, name] : by_number) {
+    if (number != names.size()) refuse(concat("class ", names.size(), " has no name"));
+    names.push_back(name);
+  }
+  return names;
+}
+
+struct description {
+  std::vector<std::string> classes = {};
+  bool has_keypoints = false;  ///< Then what follows a row's box is no polygon.
+};
+
+inline bool is_names_file(std::string_view path) {
+  const std::string name = ascii_lower_case(path.substr(path.rfind('/') + 1));
+  return name == "classes.txt" || name.ends_with(".names");
+}
+
+/// From the nearest folder that has any names. Files there that disagree are an error, unless
+/// `classes` are given.
+inline description describe(const layout& folders, const std::vector<std::string>& classes) {
+  std::vector<std::filesystem::path> places{folders.base, folders.labels, folders.base / "labels"};
+  if (is_split_name(folders.base.filename().native())) places.push_back(folders.base.parent_path());
+  description found{classes};
+  std::filesystem::path origin;
+  for (const std::filesystem::path& place : places) {
+    std::set<std::filesystem::path> files;
+    attempt([&] {
+      open_folder{place}.list([&](const open_folder::entry& entry) {
+        if (entry.is_folder || is_clutter(entry.name)) return;
+        if (is_names_file(entry.name) || has_extension(entry.name, {"yaml", "yml"})) {
+          files.insert(place / entry.name);
+        }
+      });
+    });
+    const bool is_settled = !found.classes.empty();
+    for (const std::filesystem::path& path : files) {
+      const bool is_list = is_names_file(path.native());
+      const std::string text = is_list ? "" : read_text_file(path, {}, "save it as UTF-8");
+      if (yaml_value(text, "kpt_shape")) found.has_keypoints = true;
+      const std::optional<std::string_view> value = yaml_value(text, "names");
+      if (is_settled || !(is_list || value)) continue;
+      const auto names = value ? yaml_names(*value, path) : read_class_list(path);
+      if (!found.classes.empty() && names != found.classes) {
+        fail(errc::mismatch, origin.native(), " and ", path.native(),
+             " name different classes; give the class list (--classes)");
+      }
+      found.classes = names;
+      origin = path;
+    }
+  }
+  return found;
+}
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_NAMES_HPP
+
+namespace millrace::inline v1::detail::yolo {
+
+/// Adds the object of one row to `objects`, or else throws the cause.
+inline void add_row(std::string row, const description& dataset, annotation& objects) {
+  std::replace(row.begin(), row.end(), '\t', ' ');
+  std::vector<double> numbers;
+  for (const std::string_view word : split_at(row, ' ')) {
+    if (word.empty()) continue;
+    const std::optional<double> number = parse_number<double>(word);
+    if (!number || !std::isfinite(*number)) fail(errc::corrupt, "\"", word, "\" is no number");
+    numbers.push_back(*number);
+  }
+  if (dataset.has_keypoints && numbers.size() > 5) numbers.resize(5);
+  if (numbers.size() < 5 || numbers.size() % 2 == 0) {
+    fail(errc::corrupt, "there are ", numbers.size(), " numbers, and a row is a class and then ",
+         "x, y, width and height, or a polygon's points");
+  }
+  const double label = numbers[0];
+  if (label < 0 || label > INT32_MAX || label != std::floor(label)) {
+    fail(errc::corrupt, label, " is no class number");
+  }
+  if (!dataset.classes.empty() && label >= static_cast<double>(dataset.classes.size())) {
+    fail(errc::corrupt, "class ", label, " is outside the list of ", dataset.classes.size());
+  }
+  constexpr double slack = 0.01;  // For rounding in the tool that wrote it.
+  for (const double share : std::span{numbers}.subspan(1)) {
+    if (share >= -slack && share <= 1 + slack) continue;
+    fail(errc::corrupt, share, " is no share of the image's size, from 0 to 1");
+  }
+  point low{numbers[1], numbers[2]};
+  point high = low;
+  if (numbers.size() == 5) {
+    if (numbers[3] < 0 || numbers[4] < 0) fail(errc::corrupt, "the width or height is negative");
+    low = {low.x - numbers[3] / 2, low.y - numbers[4] / 2};
+    high = {high.x + numbers[3] / 2, high.y + numbers[4] / 2};
+  } else {
+    for (std::size_t at = 3; at < numbers.size(); at += 2) {
+      low = {std::min(low.x, numbers[at]), std::min(low.y, numbers[at + 1])};
+      high = {std::max(high.x, numbers[at]), std::max(high.y, numbers[at + 1])};
+    }
+  }
+  for (const double edge : {low.x, low.y, high.x, high.y}) {
+    objects.boxes.push_back(static_cast<float>(edge));
+  }
+  objects.labels.push_back(static_cast<std::int64_t>(label));
+}
+
+template <class... OnUse>
+class reader {
+ public:
+  reader(layout folders, const folder_options& options)
+      : folders_{std::move(folders)},
+        options_{&options},
+        dataset_{describe(folders_, options.classes)} {}
+
+  image_list read() && {
+    list_images();
+    std::map<std::string, std::string, std::less<>> files;
+    for (const std::string& name : label_files(folders_.labels)) {
+      files.emplace(less_extension(name), name);
+    }
+    std::set<std::string_view> used;
+    progress_meter reading{"reading labels", images_.size(), *options_};
+    images_.annotations.assign(images_.size(), {.normalized = true});
+    for (std::size_t index = 0; index < images_.size(); ++index) {
+      const auto found = files.find(less_extension(images_.names[index]));
+      if (found != files.end()) {
+        used.insert(found->first);
+        read_rows(index, folders_.labels / found->second);
+      }
+      reading.advance();
+    }
+    for (const auto& [stem, name] : files) {
+      if (used.contains(stem) || is_names_file(name)) continue;
+      images_.rejected.push_back({folders_.labels / name, "it has the labels of no image"});
+    }
+    reject(images_, faults_);
+    if (!options_->masks.empty()) pair_masks(images_, options_->masks);
+    return std::move(images_);
+  }
+
+ private:
+  void list_images() {
+    std::vector<std::string> splits = subfolders_of(folders_.images);
+    std::erase_if(splits, [](const std::string& name) { return !is_split_name(name); });
+    if (splits.size() > 1) {
+      fail(errc::invalid_argument, folders_.images.native(), " holds the splits ", splits[0],
+           " and ", splits[1], ", which are not to be mixed; give one, such as ",
+           (folders_.images / splits[splits[0].starts_with("test") ? 1 : 0]).native());
+    }
+    folder_walk<> walk{folders_.images, *options_};
+    images_ = {.root = folders_.images,
+               .classes = dataset_.classes,
+               .rejected = std::move(walk.rejected),
+               .has_boxes = true};
+    for (auto& [folder, names] : walk.images) {
+      std::move(names.begin(), names.end(), std::back_inserter(images_.names));
+    }
+    if (images_.names.empty()) {
+      fail(errc::invalid_argument, "there are no images in ", folders_.images.native());
+    }
+  }
+
+  void read_rows(std::size_t index, const std::filesystem::path& path) {
+    std::string text;
+    if (const auto cause =
+            failure_of([&] { text = read_text_file(path, {}, "save it as UTF-8"); })) {
+      faults_.emplace(index, *cause);
+    }
+    std::size_t line = 0;
+    for (const std::string_view whole : split_at(text, '\n')) {
+      ++line;
+      const std::string row{without_padding(whole.substr(0, whole.find('#')))};
+      if (row.empty()) continue;
+      if (const auto cause =
+              failure_of([&] { add_row(row, dataset_, images_.annotations[index]); })) {
+        faults_.emplace(index, concat(path.native(), ", line ", line, ": ", *cause));
+      }
+    }
+  }
+
+  layout folders_;
+  const folder_options* options_;
+  description dataset_;
+  image_list images_;
+  std::multimap<std::size_t, std::string> faults_;
+};
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_READER_HPP
+
+namespace millrace::inline v1 {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE yolo_folder::yolo_folder(const std::filesystem::path& folder,
+                                         const folder_options& options) {
+  const std::optional<detail::yolo::layout> found = detail::yolo::find_layout(folder);
+  if (!found) {
+    detail::fail(errc::not_found, folder.native(), " neither holds images and labels, nor is a ",
+                 "folder such as images/train beside labels/train");
+  }
+  image_list::operator=(detail::yolo::reader<>{*found, options}.read());
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE bool is_yolo_folder(const std::filesystem::path& folder) {
+  const std::optional<detail::yolo::layout> found = detail::yolo::find_layout(folder);
+  return found && !detail::yolo::label_files(found->labels).empty();
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_YOLO_IPP
 // The definitions behind formats.hpp.
 #ifndef MILLRACE_FORMATS_FORMATS_IPP
 #define MILLRACE_FORMATS_FORMATS_IPP
@@ -41056,8 +45969,8 @@ inline void adjust_hue(const mutable_image_view& pixels, double turns) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_TRANSFORMS_ADJUST_HPP
-// A logarithm and an exponential that give the same bits everywhere, unlike the C library's.
-// Both are accurate to about 1e-15 for the moderate arguments that random draws have.
+// A logarithm, an exponential and a sine that give the same bits everywhere, unlike the C
+// library's. All are accurate to about 1e-15 for the moderate arguments that random draws have.
 #ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_PORTABLE_MATH_HPP
 #define MILLRACE_LOAD_DETAIL_TRANSFORMS_PORTABLE_MATH_HPP
 
@@ -41085,14 +45998,1847 @@ inline double portable_exp(double x) noexcept {
   return std::ldexp(series, static_cast<int>(doublings));
 }
 
+/// Of a finite angle in degrees. It is exact at multiples of 90.
+inline double portable_sin(double degrees) noexcept {
+  double folded = std::remainder(degrees, 360);
+  if (std::abs(folded) > 90) folded = std::copysign(180, folded) - folded;
+  if (std::abs(folded) == 90) return folded / 90;
+  const double x = folded * std::numbers::pi / 180;
+  double series = 1;
+  for (int term = 22; term >= 2; term -= 2) series = 1 - series * x * x / (term * (term + 1));
+  return unfused(x * series);
+}
+
+inline double portable_cos(double degrees) noexcept { return portable_sin(90 - degrees); }
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_TRANSFORMS_PORTABLE_MATH_HPP
+// The definitions behind dynamic_pipeline.hpp, and the steps that hold or combine other steps.
+#ifndef MILLRACE_LOAD_DYNAMIC_PIPELINE_IPP
+#define MILLRACE_LOAD_DYNAMIC_PIPELINE_IPP
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE std::string any_transform::describe() const {
+  if (describe_ != nullptr) return describe_(step_);
+  detail::fail(errc::invalid_argument, "to be part of a cache key, each step needs describe(), ",
+               "which gives its name, version and settings as text");
+}
+
+MILLRACE_INLINE random_apply::random_apply(double probability, std::vector<any_transform> steps)
+    : probability_{detail::checked_probability(probability, "random_apply")},
+      steps_(std::move(steps)) {}
+
+MILLRACE_INLINE void random_apply::operator()(canvas& picture, random_stream& random) const {
+  if (!random.chance(probability_)) return;
+  for (const any_transform& step : steps_) step(picture, random);
+}
+
+MILLRACE_INLINE std::string random_apply::describe() const {
+  std::string text = "random_apply(" + detail::exact_text(probability_);
+  for (const any_transform& step : steps_) text += ", " + step.describe();
+  return text + ")";
+}
+
+MILLRACE_INLINE one_of::one_of(std::vector<any_transform> steps, std::vector<double> weights)
+    : steps_(std::move(steps)), weights_{std::move(weights)} {
+  if (weights_.empty()) weights_.assign(steps_.size(), 1);
+  if (weights_.size() != steps_.size()) {
+    detail::fail(errc::invalid_argument, "one_of has ", steps_.size(), " steps but ",
+                 weights_.size(), " weights");
+  }
+  for (const double weight : weights_) {
+    detail::check_interval({weight, weight}, 0, 1e100, "a weight of one_of");
+    total_ += weight;
+  }
+  if (total_ == 0) detail::fail(errc::invalid_argument, "one_of needs a step of weight above 0");
+}
+
+MILLRACE_INLINE void one_of::operator()(canvas& picture, random_stream& random) const {
+  double place = random.uniform(0, total_);
+  std::size_t picked = 0;
+  for (std::size_t at = 0; at < steps_.size(); ++at) {
+    if (place >= 0 && weights_[at] > 0) picked = at;
+    place -= weights_[at];
+  }
+  steps_[picked](picture, random);
+}
+
+MILLRACE_INLINE std::string one_of::describe() const {
+  std::string text = "one_of(";
+  for (std::size_t at = 0; at < steps_.size(); ++at) {
+    text += detail::concat(at == 0 ? "" : ", ", detail::exact_text(weights_[at]), ": ",
+                           steps_[at].describe());
+  }
+  return text + ")";
+}
+
+MILLRACE_INLINE mosaic::mosaic(image_size size, const mosaic_options& options)
+    : size_{size == image_size{} ? size : detail::checked_size(size, "mosaic")}, options_{options} {
+  detail::checked_probability(options.probability, "mosaic");
+  detail::check_interval(options.center, 0, 1, "mosaic's center");
+}
+
+MILLRACE_INLINE std::string mosaic::describe() const {
+  return detail::concat(
+      "mosaic(", size_, ", probability ", detail::exact_text(options_.probability), ", center ",
+      detail::interval_text(options_.center), ", fill ", detail::color_text(options_.fill), ")");
+}
+
+MILLRACE_INLINE std::string mixup_or_cutmix::describe() const {
+  if (cutmix_probability_ == 0) return blend_.describe();
+  if (cutmix_probability_ == 1) return cut_.describe();
+  return detail::concat(blend_.describe(), " or with probability ", cutmix_probability_, " ",
+                        cut_.describe());
+}
+
+namespace detail {
+
+MILLRACE_INLINE void check_view_count(std::size_t present, std::size_t more) {
+  constexpr std::size_t most = 1024;
+  if (more <= most && present + more <= most) return;
+  fail(errc::limit_exceeded, "a sample has at most ", most, " views");
+}
+
+MILLRACE_INLINE void runtime_pipeline::check_unmixed() const {
+  if (!mixer) return;
+  fail(errc::invalid_argument, "mixup and cutmix work on the whole batch, so a pipeline has at ",
+       "most one of them, and it comes last");
+}
+
+MILLRACE_INLINE void runtime_pipeline::check_takes_pixels() const {
+  check_unmixed();
+  if (!normalizer) return;
+  fail(errc::invalid_argument, "normalize comes once, and after crops, flips and the other ",
+       "transforms of uint8 pixels; only random_erasing, mixup and cutmix may follow it");
+}
+
+MILLRACE_INLINE void runtime_pipeline::add(const any_transform& step) {
+  check_takes_pixels();
+  transforms.push_back(step);
+}
+
+MILLRACE_INLINE void runtime_pipeline::add(const mosaic& step) {
+  check_takes_pixels();
+  if (tiler) fail(errc::invalid_argument, "mosaic can appear only once");
+  tiler = step;
+  before_tiler = transforms.size();
+}
+
+MILLRACE_INLINE void runtime_pipeline::add(const normalize& step) {
+  check_takes_pixels();
+  normalizer = step;
+}
+
+MILLRACE_INLINE void runtime_pipeline::add(const random_erasing& step) {
+  check_unmixed();
+  if (!normalizer) return add(any_transform{step});
+  erasers.push_back(step);
+}
+
+MILLRACE_INLINE void runtime_pipeline::add(const mixup& step) {
+  add(mixup_or_cutmix{step, cutmix{}, 0});
+}
+
+MILLRACE_INLINE void runtime_pipeline::add(const cutmix& step) {
+  add(mixup_or_cutmix{mixup{}, step, 1});
+}
+
+MILLRACE_INLINE void runtime_pipeline::add(const mixup_or_cutmix& step) {
+  check_unmixed();
+  mixer = step;
+}
+
+MILLRACE_INLINE void runtime_pipeline::check_gives(std::size_t bytes) const {
+  if (bytes == value_bytes()) return;
+  fail(errc::invalid_argument,
+       normalizer ? "normalize gives floats, so it needs a dynamic_pipeline<float>"
+                  : "a dynamic_pipeline<float> needs a normalize; normalize{0, 1} only scales");
+}
+
+MILLRACE_INLINE void runtime_pipeline::check_stands_alone() const {
+  if (!tiler && !mixer) return;
+  fail(errc::invalid_argument,
+       "mosaic, mixup and cutmix take other samples, so they need a loader");
+}
+
+MILLRACE_INLINE void runtime_pipeline::apply(canvas& picture, random_stream& random,
+                                             std::size_t first, std::size_t end) const {
+  for (std::size_t at = first; at < end; ++at) transforms[at](picture, random);
+}
+
+MILLRACE_INLINE void runtime_pipeline::write(canvas& picture, void* out, layout order,
+                                             random_stream random) const {
+  if (!normalizer) return picture.write(static_cast<std::uint8_t*>(out), order);
+  auto* const values = static_cast<float*>(out);
+  normalizer->write(picture, values, order);
+  random = stream_for_floats(random);
+  for (const random_erasing& step : erasers) {
+    step.erase(values, picture.size(), picture.channels(), order, random);
+  }
+}
+
+MILLRACE_INLINE runtime_pipeline runtime_pipeline::uint8_part() const {
+  runtime_pipeline part = *this;
+  part.normalizer.reset();
+  part.erasers.clear();
+  part.mixer.reset();
+  return part;
+}
+
+MILLRACE_INLINE runtime_pipeline runtime_pipeline::finishing_part() const {
+  runtime_pipeline part = *this;
+  part.transforms.clear();
+  part.tiler.reset();
+  return part;
+}
+
+MILLRACE_INLINE std::string runtime_pipeline::describe() const {
+  std::string text;
+  const auto name = [&](const auto& step) { text += (text.empty() ? "" : ", ") + step.describe(); };
+  for (std::size_t at = 0; at <= transforms.size(); ++at) {
+    if (tiler && at == before_tiler) name(*tiler);
+    if (at < transforms.size()) name(transforms[at]);
+  }
+  if (normalizer) name(*normalizer);
+  for (const random_erasing& step : erasers) name(step);
+  if (mixer) name(*mixer);
+  return text;
+}
+
+}  // namespace detail
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_DYNAMIC_PIPELINE_IPP
+// The definitions behind affine.hpp.
+#ifndef MILLRACE_LOAD_TRANSFORMS_AFFINE_IPP
+#define MILLRACE_LOAD_TRANSFORMS_AFFINE_IPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+// The maps behind torchvision's `affine` and `rotate`.
+#ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_AFFINE_MAPS_HPP
+#define MILLRACE_LOAD_DETAIL_TRANSFORMS_AFFINE_MAPS_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+
+namespace millrace::inline v1::detail {
+
+/// `linear` about `center`, by default the middle of `size`, and then `shift`.
+inline affine_map about(const std::optional<point>& center, image_size size,
+                        const affine_map& linear, point shift = {}) noexcept {
+  const auto [x, y] = center.value_or(
+      point{static_cast<double>(size.width) / 2, static_cast<double>(size.height) / 2});
+  return affine_map{.x0 = -x, .y0 = -y}.then(linear).then({.x0 = x + shift.x, .y0 = y + shift.y});
+}
+
+/// Clockwise on the screen, where y points down.
+inline affine_map turning(double degrees) noexcept {
+  const double sine = portable_sin(degrees);
+  const double cosine = portable_cos(degrees);
+  return {cosine, -sine, 0, sine, cosine, 0};
+}
+
+inline affine_map map_of(const affine_options& amounts, image_size size) noexcept {
+  const auto slope = [](double degrees) { return portable_sin(degrees) / portable_cos(degrees); };
+  const affine_map linear = affine_map{.xy = -slope(amounts.shear.x)}
+                                .then({.yx = -slope(amounts.shear.y)})
+                                .then(turning(amounts.degrees))
+                                .then({.xx = amounts.scale, .yy = amounts.scale});
+  return about(amounts.center, size, linear, amounts.translate);
+}
+
+/// The size that holds all of an image of `size` once it has turned about its middle.
+inline image_size expanded(image_size size, const affine_map& turn) noexcept {
+  if (turn.xx == 0) return {size.height, size.width};
+  const point whole{static_cast<double>(size.width), static_cast<double>(size.height)};
+  const point reach =
+      affine_map{std::abs(turn.xx), std::abs(turn.xy), 0, std::abs(turn.yx), std::abs(turn.yy), 0}
+          .map(whole);
+  // Both ends are rounded outwards, on the grid of the image before it turned.
+  const auto side = [](double before, double after) {
+    constexpr double slack = 1e-4;
+    return static_cast<std::size_t>(std::ceil((before + after) / 2 - slack) -
+                                    std::floor((before - after) / 2 + slack));
+  };
+  return {side(whole.x, reach.x), side(whole.y, reach.y)};
+}
+
+inline void check_warp_filter(filter kind, const char* owner) {
+  if (kind != filter::bicubic) return;
+  fail(errc::invalid_argument, owner, "'s filter is nearest or bilinear, not bicubic");
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_TRANSFORMS_AFFINE_MAPS_HPP
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+inline constexpr double largest_amount = 1e9;
+
+inline std::string point_text(point both) { return exact_text(both.x) + "/" + exact_text(both.y); }
+
+/// The settings that every warp has.
+template <class Options>
+std::string warp_text(const Options& options) {
+  return concat(options.center ? ", center " + point_text(*options.center) : "", ", ",
+                to_string(options.filter), ", fill ", color_text(options.fill), ")");
+}
+
+inline void check_amount(double amount, const char* what) {
+  check_interval({amount, amount}, -largest_amount, largest_amount, what);
+}
+
+template <class Options>
+void check_warp(const Options& options, const char* owner) {
+  check_warp_filter(options.filter, owner);
+  const point center = options.center.value_or(point{});
+  for (const double place : {center.x, center.y}) check_amount(place, "a warp's center");
+}
+
+inline void check_shear(interval degrees) { check_interval(degrees, -89.9, 89.9, "a shear"); }
+inline void check_scale(interval scale) { check_interval(scale, 1e-6, 1e6, "a scale"); }
+
+}  // namespace detail
+
+MILLRACE_INLINE affine::affine(const affine_options& options) : options_{options} {
+  detail::check_warp(options, "affine");
+  detail::check_amount(options.degrees, "an angle");
+  detail::check_amount(options.translate.x, "a shift");
+  detail::check_amount(options.translate.y, "a shift");
+  detail::check_scale({options.scale, options.scale});
+  detail::check_shear({options.shear.x, options.shear.x});
+  detail::check_shear({options.shear.y, options.shear.y});
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void affine::operator()(canvas& picture) const {
+  picture.warp(detail::map_of(options_, picture.size()), picture.size(), options_.filter,
+               options_.fill);
+}
+
+MILLRACE_INLINE std::string affine::describe() const {
+  return detail::concat("affine(", detail::exact_text(options_.degrees), " degrees, translate ",
+                        detail::point_text(options_.translate), ", scale ",
+                        detail::exact_text(options_.scale), ", shear ",
+                        detail::point_text(options_.shear), detail::warp_text(options_));
+}
+
+MILLRACE_INLINE random_affine::random_affine(const random_affine_options& options)
+    : options_{options} {
+  detail::check_warp(options, "random_affine");
+  detail::check_interval(options.degrees, -detail::largest_amount, detail::largest_amount,
+                         "an angle");
+  for (const double share : {options.translate.x, options.translate.y}) {
+    detail::check_interval({share, share}, 0, 1,
+                           "random_affine's translate, a share of the image,");
+  }
+  detail::check_scale(options.scale);
+  detail::check_shear(options.shear_x);
+  detail::check_shear(options.shear_y);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void random_affine::operator()(canvas& picture, random_stream& random) const {
+  const auto draw = [&](interval range) { return random.uniform(range.low, range.high); };
+  const auto shift = [&](double share, std::size_t extent) {
+    return std::rint(draw(interval::around(detail::unfused(share * static_cast<double>(extent)))));
+  };
+  const image_size size = picture.size();
+  const affine_options drawn{.degrees = draw(options_.degrees),
+                             .translate = {shift(options_.translate.x, size.width),
+                                           shift(options_.translate.y, size.height)},
+                             .scale = draw(options_.scale),
+                             .shear = {draw(options_.shear_x), draw(options_.shear_y)},
+                             .center = options_.center};
+  picture.warp(detail::map_of(drawn, size), size, options_.filter, options_.fill);
+}
+
+MILLRACE_INLINE std::string random_affine::describe() const {
+  using detail::interval_text;
+  return detail::concat("random_affine(", interval_text(options_.degrees), " degrees, translate ",
+                        detail::point_text(options_.translate), ", scale ",
+                        interval_text(options_.scale), ", shear ", interval_text(options_.shear_x),
+                        "/", interval_text(options_.shear_y), detail::warp_text(options_));
+}
+
+MILLRACE_INLINE random_rotation::random_rotation(interval degrees, const rotation_options& options)
+    : degrees_{degrees}, options_{options} {
+  detail::check_warp(options, "random_rotation");
+  detail::check_interval(degrees, -detail::largest_amount, detail::largest_amount, "an angle");
+  if (options.expand && options.center) {
+    detail::fail(errc::invalid_argument,
+                 "random_rotation expands about the middle, so it cannot have a center too");
+  }
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void random_rotation::operator()(canvas& picture, random_stream& random) const {
+  const affine_map turn = detail::turning(-random.uniform(degrees_.low, degrees_.high));
+  const image_size from = picture.size();
+  const image_size to = options_.expand ? detail::expanded(from, turn) : from;
+  const auto growth = [](std::size_t after, std::size_t before) {
+    return (static_cast<double>(after) - static_cast<double>(before)) / 2;
+  };
+  picture.warp(detail::about(options_.center, from, turn,
+                             {growth(to.width, from.width), growth(to.height, from.height)}),
+               to, options_.filter, options_.fill);
+}
+
+MILLRACE_INLINE std::string random_rotation::describe() const {
+  return detail::concat("random_rotation(", detail::interval_text(degrees_), " degrees",
+                        options_.expand ? ", expanding" : "", detail::warp_text(options_));
+}
+
+MILLRACE_INLINE scale_jitter::scale_jitter(image_size target, const scale_jitter_options& options)
+    : target_{detail::checked_size(target, "scale_jitter")}, options_{options} {
+  detail::check_scale(options.scale);
+}
+
+MILLRACE_INLINE void scale_jitter::operator()(canvas& picture, random_stream& random) const {
+  const auto real = [](std::size_t extent) { return static_cast<double>(extent); };
+  const auto [width, height] = picture.size();
+  const double factor =
+      std::min(real(target_.width) / real(width), real(target_.height) / real(height)) *
+      random.uniform(options_.scale.low, options_.scale.high);
+  const auto side = [&](std::size_t extent) {
+    constexpr double slack = 1e-9;  // So that a scale of 1 reaches the target.
+    const double exact = detail::unfused(real(extent) * factor) + slack;
+    return static_cast<std::size_t>(std::clamp(exact, 1.0, 0x1p40));
+  };
+  picture.resize({side(width), side(height)}, options_.filter);
+}
+
+MILLRACE_INLINE std::string scale_jitter::describe() const {
+  return detail::concat("scale_jitter(", target_, ", scale ", detail::interval_text(options_.scale),
+                        ", ", to_string(options_.filter), ")");
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_AFFINE_IPP
+// The definitions behind erase.hpp.
+#ifndef MILLRACE_LOAD_TRANSFORMS_ERASE_IPP
+#define MILLRACE_LOAD_TRANSFORMS_ERASE_IPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace millrace::inline v1 {
+
+namespace detail {
+
+/// The sum of twelve uniform draws, which is within 0.3% of a standard normal's distribution and,
+/// unlike the exact ways, takes no logarithm.
+inline float nearly_normal(random_stream& random) noexcept {
+  std::uint64_t sum = 0;
+  for (std::uint64_t bits : {random.next(), random.next()}) {
+    for (int part = 0; part < 6; ++part, bits >>= 10U) sum += bits & 1023U;
+  }
+  return (static_cast<float>(sum) - 6 * 1023) / 1024;
+}
+
+/// Sets the values of `block` in a dense image to `value(channel)`, in one order for both layouts.
+template <class Value, class Make>
+void paint_block(Value* values, image_size size, std::size_t channels, layout order,
+                 const rectangle& block, const Make& value) {
+  const std::size_t pixel_step = order == layout::hwc ? channels : 1;
+  const std::size_t plane_step = order == layout::hwc ? 1 : size.area();
+  for (std::size_t y = block.top; y < block.bottom(); ++y) {
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+      Value* const row = values + channel * plane_step + (y * size.width + block.left) * pixel_step;
+      for (std::size_t x = 0; x < block.width; ++x) row[x * pixel_step] = value(channel);
+    }
+  }
+}
+
+}  // namespace detail
+
+MILLRACE_INLINE random_erasing::random_erasing(const random_erasing_options& options)
+    : options_{options} {
+  detail::checked_probability(options.probability, "random_erasing");
+  detail::check_interval(options.scale, 0, 1, "random_erasing's scale");
+  detail::check_interval(options.ratio, 1e-6, 1e6, "random_erasing's ratio");
+  for (const double value : options.value.values) {
+    detail::check_interval({value, value}, -1e9, 1e9, "random_erasing's value");
+  }
+}
+
+MILLRACE_INLINE rectangle random_erasing::draw(image_size outer, random_stream& random) const {
+  if (!random.chance(options_.probability)) return {};
+  const interval log_ratio{detail::portable_log(options_.ratio.low),
+                           detail::portable_log(options_.ratio.high)};
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    const double area =
+        static_cast<double>(outer.area()) * random.uniform(options_.scale.low, options_.scale.high);
+    const double ratio = detail::portable_exp(random.uniform(log_ratio.low, log_ratio.high));
+    const image_size block{static_cast<std::size_t>(std::rint(std::sqrt(area / ratio))),
+                           static_cast<std::size_t>(std::rint(std::sqrt(area * ratio)))};
+    if (block.width < outer.width && block.height < outer.height) {
+      return detail::place_at_random(block, outer, random);
+    }
+  }
+  return {};
+}
+
+MILLRACE_INLINE void random_erasing::operator()(canvas& picture, random_stream& random) const {
+  const rectangle block = draw(picture.size(), random);
+  if (block.size().empty()) return;
+  std::array<std::uint8_t, 3> levels{};
+  for (std::size_t channel = 0; channel < levels.size(); ++channel) {
+    levels[channel] =
+        static_cast<std::uint8_t>(std::clamp(options_.value.values[channel], 0.0F, 255.0F));
+  }
+  detail::paint_block(picture.pixels().data(), picture.size(), picture.channels(), layout::hwc,
+                      block, [&, noise = options_.noise](std::size_t channel) {
+                        return noise ? static_cast<std::uint8_t>(random.next()) : levels[channel];
+                      });
+}
+
+MILLRACE_INLINE void random_erasing::erase(float* values, image_size size, std::size_t channels,
+                                           layout order, random_stream& random) const {
+  const rectangle block = draw(size, random);
+  detail::paint_block(values, size, channels, order, block, [&](std::size_t channel) {
+    return options_.noise ? detail::nearly_normal(random) : options_.value.values[channel];
+  });
+}
+
+MILLRACE_INLINE std::string random_erasing::describe() const {
+  using detail::exact_text;
+  const auto& [red, green, blue] = options_.value.values;
+  return detail::concat(
+      "random_erasing(probability ", exact_text(options_.probability), ", scale ",
+      detail::interval_text(options_.scale), ", ratio ", detail::interval_text(options_.ratio),
+      ", ",
+      options_.noise ? "noise" : exact_text(red) + "/" + exact_text(green) + "/" + exact_text(blue),
+      ")");
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_ERASE_IPP
+// The definitions behind tone.hpp, blur.hpp and auto_augment.hpp.
+#ifndef MILLRACE_LOAD_TRANSFORMS_PIXELS_IPP
+#define MILLRACE_LOAD_TRANSFORMS_PIXELS_IPP
+
+#include <cmath>
+#include <cstddef>
+#include <string>
+
+// The operations among which RandAugment and TrivialAugmentWide pick.
+#ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_OPERATIONS_HPP
+#define MILLRACE_LOAD_DETAIL_TRANSFORMS_OPERATIONS_HPP
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+// Gaussian blur and sharpening, in integers, on grey or RGB pixels with no gaps.
+#ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_BLUR_HPP
+#define MILLRACE_LOAD_DETAIL_TRANSFORMS_BLUR_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace millrace::inline v1::detail {
+
+/// As many as let two levels add up in an int16.
+inline constexpr int blur_bits = 6;
+/// Each pair of taps rounds by half of that last bit, so more could add up to a whole level.
+inline constexpr std::size_t max_blur_kernel = 127;
+
+/// Two rows that lie as far to either side, and so share a weight, in 32768ths.
+struct tap_pair {
+  const std::int16_t* before;
+  const std::int16_t* after;
+  std::int16_t weight;
+};
+
+}  // namespace millrace::inline v1::detail
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// Blurring, on levels in int16 with `blur_bits` after the point, and sharpening. Every kernel reads
+// and writes up to a whole vector past `count`.
+
+using blur_words = hn::ScalableTag<std::int16_t>;
+
+template <class... OnUse>
+void widen_levels(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::PromoteTo(words, hn::LoadU(bytes, in + at));
+    hn::StoreU(hn::ShiftLeft<blur_bits>(whole), words, out + at);
+  }
+}
+
+template <class... OnUse>
+void narrow_levels(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  const auto half = hn::Set(words, 1 << (blur_bits - 1));
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::ShiftRight<blur_bits>(hn::Add(hn::LoadU(words, in + at), half));
+    hn::StoreU(hn::DemoteTo(bytes, whole), bytes, out + at);
+  }
+}
+
+/// Sums the pairs of rows, two vectors at a time to share each pair's set-up.
+template <class... OnUse>
+void sum_pairs(target, std::span<const tap_pair> taps, std::size_t count,
+               std::int16_t* HWY_RESTRICT out) {
+  const blur_words words;
+  const std::size_t lanes = hn::Lanes(words);
+  for (std::size_t at = 0; at < count; at += 2 * lanes) {
+    auto first = hn::Zero(words);
+    auto second = hn::Zero(words);
+    for (const tap_pair& tap : taps) {
+      const auto weight = hn::Set(words, tap.weight);
+      const auto weighed = [&](std::size_t from) __attribute__((always_inline)) {
+        return hn::MulFixedPoint15(
+            hn::Add(hn::LoadU(words, tap.before + from), hn::LoadU(words, tap.after + from)),
+            weight);
+      };
+      first = hn::Add(first, weighed(at));
+      second = hn::Add(second, weighed(at + lanes));
+    }
+    hn::StoreU(first, words, out + at);
+    hn::StoreU(second, words, out + at + lanes);
+  }
+}
+
+/// Moves each value of the middle row away from the mean of the 3x3 around it, in which it counts
+/// five times. Its neighbours across are `step` away.
+template <class... OnUse>
+void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+  const level_lanes lanes;
+  const hn::Rebind<std::uint8_t, level_lanes> bytes;
+  const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return hn::PromoteTo(lanes, hn::LoadU(bytes, from));
+  };
+  const auto three = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return at(from - step) + at(from) + at(from + step);
+  };
+  constexpr int thirteenth = 80660;  // Of 2^20, rounded up.
+  for (std::size_t x = 0; x < count; x += hn::Lanes(lanes)) {
+    const std::uint8_t* const here = middle + x;
+    const levels own = at(here);
+    const levels sum = three(here - pitch) + three(here) + three(here + pitch) +
+                       hn::ShiftLeft<2>(own) + all_levels(6);
+    const levels smooth = hn::ShiftRight<20>(sum * all_levels(thirteenth));
+    hn::StoreU(hn::DemoteTo(bytes, stretched(own, smooth, factor)), bytes, out + x);
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// Blurring, on levels in int16 with `blur_bits` after the point, and sharpening. Every kernel reads
+// and writes up to a whole vector past `count`.
+
+using blur_words = hn::ScalableTag<std::int16_t>;
+
+template <class... OnUse>
+void widen_levels(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::PromoteTo(words, hn::LoadU(bytes, in + at));
+    hn::StoreU(hn::ShiftLeft<blur_bits>(whole), words, out + at);
+  }
+}
+
+template <class... OnUse>
+void narrow_levels(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  const auto half = hn::Set(words, 1 << (blur_bits - 1));
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::ShiftRight<blur_bits>(hn::Add(hn::LoadU(words, in + at), half));
+    hn::StoreU(hn::DemoteTo(bytes, whole), bytes, out + at);
+  }
+}
+
+/// Sums the pairs of rows, two vectors at a time to share each pair's set-up.
+template <class... OnUse>
+void sum_pairs(target, std::span<const tap_pair> taps, std::size_t count,
+               std::int16_t* HWY_RESTRICT out) {
+  const blur_words words;
+  const std::size_t lanes = hn::Lanes(words);
+  for (std::size_t at = 0; at < count; at += 2 * lanes) {
+    auto first = hn::Zero(words);
+    auto second = hn::Zero(words);
+    for (const tap_pair& tap : taps) {
+      const auto weight = hn::Set(words, tap.weight);
+      const auto weighed = [&](std::size_t from) __attribute__((always_inline)) {
+        return hn::MulFixedPoint15(
+            hn::Add(hn::LoadU(words, tap.before + from), hn::LoadU(words, tap.after + from)),
+            weight);
+      };
+      first = hn::Add(first, weighed(at));
+      second = hn::Add(second, weighed(at + lanes));
+    }
+    hn::StoreU(first, words, out + at);
+    hn::StoreU(second, words, out + at + lanes);
+  }
+}
+
+/// Moves each value of the middle row away from the mean of the 3x3 around it, in which it counts
+/// five times. Its neighbours across are `step` away.
+template <class... OnUse>
+void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+  const level_lanes lanes;
+  const hn::Rebind<std::uint8_t, level_lanes> bytes;
+  const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return hn::PromoteTo(lanes, hn::LoadU(bytes, from));
+  };
+  const auto three = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return at(from - step) + at(from) + at(from + step);
+  };
+  constexpr int thirteenth = 80660;  // Of 2^20, rounded up.
+  for (std::size_t x = 0; x < count; x += hn::Lanes(lanes)) {
+    const std::uint8_t* const here = middle + x;
+    const levels own = at(here);
+    const levels sum = three(here - pitch) + three(here) + three(here + pitch) +
+                       hn::ShiftLeft<2>(own) + all_levels(6);
+    const levels smooth = hn::ShiftRight<20>(sum * all_levels(thirteenth));
+    hn::StoreU(hn::DemoteTo(bytes, stretched(own, smooth, factor)), bytes, out + x);
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// Blurring, on levels in int16 with `blur_bits` after the point, and sharpening. Every kernel reads
+// and writes up to a whole vector past `count`.
+
+using blur_words = hn::ScalableTag<std::int16_t>;
+
+template <class... OnUse>
+void widen_levels(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::PromoteTo(words, hn::LoadU(bytes, in + at));
+    hn::StoreU(hn::ShiftLeft<blur_bits>(whole), words, out + at);
+  }
+}
+
+template <class... OnUse>
+void narrow_levels(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  const auto half = hn::Set(words, 1 << (blur_bits - 1));
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::ShiftRight<blur_bits>(hn::Add(hn::LoadU(words, in + at), half));
+    hn::StoreU(hn::DemoteTo(bytes, whole), bytes, out + at);
+  }
+}
+
+/// Sums the pairs of rows, two vectors at a time to share each pair's set-up.
+template <class... OnUse>
+void sum_pairs(target, std::span<const tap_pair> taps, std::size_t count,
+               std::int16_t* HWY_RESTRICT out) {
+  const blur_words words;
+  const std::size_t lanes = hn::Lanes(words);
+  for (std::size_t at = 0; at < count; at += 2 * lanes) {
+    auto first = hn::Zero(words);
+    auto second = hn::Zero(words);
+    for (const tap_pair& tap : taps) {
+      const auto weight = hn::Set(words, tap.weight);
+      const auto weighed = [&](std::size_t from) __attribute__((always_inline)) {
+        return hn::MulFixedPoint15(
+            hn::Add(hn::LoadU(words, tap.before + from), hn::LoadU(words, tap.after + from)),
+            weight);
+      };
+      first = hn::Add(first, weighed(at));
+      second = hn::Add(second, weighed(at + lanes));
+    }
+    hn::StoreU(first, words, out + at);
+    hn::StoreU(second, words, out + at + lanes);
+  }
+}
+
+/// Moves each value of the middle row away from the mean of the 3x3 around it, in which it counts
+/// five times. Its neighbours across are `step` away.
+template <class... OnUse>
+void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+  const level_lanes lanes;
+  const hn::Rebind<std::uint8_t, level_lanes> bytes;
+  const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return hn::PromoteTo(lanes, hn::LoadU(bytes, from));
+  };
+  const auto three = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return at(from - step) + at(from) + at(from + step);
+  };
+  constexpr int thirteenth = 80660;  // Of 2^20, rounded up.
+  for (std::size_t x = 0; x < count; x += hn::Lanes(lanes)) {
+    const std::uint8_t* const here = middle + x;
+    const levels own = at(here);
+    const levels sum = three(here - pitch) + three(here) + three(here + pitch) +
+                       hn::ShiftLeft<2>(own) + all_levels(6);
+    const levels smooth = hn::ShiftRight<20>(sum * all_levels(thirteenth));
+    hn::StoreU(hn::DemoteTo(bytes, stretched(own, smooth, factor)), bytes, out + x);
+  }
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// Blurring, on levels in int16 with `blur_bits` after the point, and sharpening. Every kernel reads
+// and writes up to a whole vector past `count`.
+
+using blur_words = hn::ScalableTag<std::int16_t>;
+
+template <class... OnUse>
+void widen_levels(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::PromoteTo(words, hn::LoadU(bytes, in + at));
+    hn::StoreU(hn::ShiftLeft<blur_bits>(whole), words, out + at);
+  }
+}
+
+template <class... OnUse>
+void narrow_levels(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  const auto half = hn::Set(words, 1 << (blur_bits - 1));
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::ShiftRight<blur_bits>(hn::Add(hn::LoadU(words, in + at), half));
+    hn::StoreU(hn::DemoteTo(bytes, whole), bytes, out + at);
+  }
+}
+
+/// Sums the pairs of rows, two vectors at a time to share each pair's set-up.
+template <class... OnUse>
+void sum_pairs(target, std::span<const tap_pair> taps, std::size_t count,
+               std::int16_t* HWY_RESTRICT out) {
+  const blur_words words;
+  const std::size_t lanes = hn::Lanes(words);
+  for (std::size_t at = 0; at < count; at += 2 * lanes) {
+    auto first = hn::Zero(words);
+    auto second = hn::Zero(words);
+    for (const tap_pair& tap : taps) {
+      const auto weight = hn::Set(words, tap.weight);
+      const auto weighed = [&](std::size_t from) __attribute__((always_inline)) {
+        return hn::MulFixedPoint15(
+            hn::Add(hn::LoadU(words, tap.before + from), hn::LoadU(words, tap.after + from)),
+            weight);
+      };
+      first = hn::Add(first, weighed(at));
+      second = hn::Add(second, weighed(at + lanes));
+    }
+    hn::StoreU(first, words, out + at);
+    hn::StoreU(second, words, out + at + lanes);
+  }
+}
+
+/// Moves each value of the middle row away from the mean of the 3x3 around it, in which it counts
+/// five times. Its neighbours across are `step` away.
+template <class... OnUse>
+void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+  const level_lanes lanes;
+  const hn::Rebind<std::uint8_t, level_lanes> bytes;
+  const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return hn::PromoteTo(lanes, hn::LoadU(bytes, from));
+  };
+  const auto three = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return at(from - step) + at(from) + at(from + step);
+  };
+  constexpr int thirteenth = 80660;  // Of 2^20, rounded up.
+  for (std::size_t x = 0; x < count; x += hn::Lanes(lanes)) {
+    const std::uint8_t* const here = middle + x;
+    const levels own = at(here);
+    const levels sum = three(here - pitch) + three(here) + three(here + pitch) +
+                       hn::ShiftLeft<2>(own) + all_levels(6);
+    const levels smooth = hn::ShiftRight<20>(sum * all_levels(thirteenth));
+    hn::StoreU(hn::DemoteTo(bytes, stretched(own, smooth, factor)), bytes, out + x);
+  }
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
+namespace millrace::inline v1::detail::baseline {
+// Blurring, on levels in int16 with `blur_bits` after the point, and sharpening. Every kernel reads
+// and writes up to a whole vector past `count`.
+
+using blur_words = hn::ScalableTag<std::int16_t>;
+
+template <class... OnUse>
+void widen_levels(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::PromoteTo(words, hn::LoadU(bytes, in + at));
+    hn::StoreU(hn::ShiftLeft<blur_bits>(whole), words, out + at);
+  }
+}
+
+template <class... OnUse>
+void narrow_levels(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+  const blur_words words;
+  const hn::Rebind<std::uint8_t, blur_words> bytes;
+  const auto half = hn::Set(words, 1 << (blur_bits - 1));
+  for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
+    const auto whole = hn::ShiftRight<blur_bits>(hn::Add(hn::LoadU(words, in + at), half));
+    hn::StoreU(hn::DemoteTo(bytes, whole), bytes, out + at);
+  }
+}
+
+/// Sums the pairs of rows, two vectors at a time to share each pair's set-up.
+template <class... OnUse>
+void sum_pairs(target, std::span<const tap_pair> taps, std::size_t count,
+               std::int16_t* HWY_RESTRICT out) {
+  const blur_words words;
+  const std::size_t lanes = hn::Lanes(words);
+  for (std::size_t at = 0; at < count; at += 2 * lanes) {
+    auto first = hn::Zero(words);
+    auto second = hn::Zero(words);
+    for (const tap_pair& tap : taps) {
+      const auto weight = hn::Set(words, tap.weight);
+      const auto weighed = [&](std::size_t from) __attribute__((always_inline)) {
+        return hn::MulFixedPoint15(
+            hn::Add(hn::LoadU(words, tap.before + from), hn::LoadU(words, tap.after + from)),
+            weight);
+      };
+      first = hn::Add(first, weighed(at));
+      second = hn::Add(second, weighed(at + lanes));
+    }
+    hn::StoreU(first, words, out + at);
+    hn::StoreU(second, words, out + at + lanes);
+  }
+}
+
+/// Moves each value of the middle row away from the mean of the 3x3 around it, in which it counts
+/// five times. Its neighbours across are `step` away.
+template <class... OnUse>
+void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+  const level_lanes lanes;
+  const hn::Rebind<std::uint8_t, level_lanes> bytes;
+  const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return hn::PromoteTo(lanes, hn::LoadU(bytes, from));
+  };
+  const auto three = [&](const std::uint8_t* from) __attribute__((always_inline)) {
+    return at(from - step) + at(from) + at(from + step);
+  };
+  constexpr int thirteenth = 80660;  // Of 2^20, rounded up.
+  for (std::size_t x = 0; x < count; x += hn::Lanes(lanes)) {
+    const std::uint8_t* const here = middle + x;
+    const levels own = at(here);
+    const levels sum = three(here - pitch) + three(here) + three(here + pitch) +
+                       hn::ShiftLeft<2>(own) + all_levels(6);
+    const levels smooth = hn::ShiftRight<20>(sum * all_levels(thirteenth));
+    hn::StoreU(hn::DemoteTo(bytes, stretched(own, smooth, factor)), bytes, out + x);
+  }
+}
+}
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
+
+// clang-format on
+
+namespace millrace::inline v1::detail {
+
+/// One axis of a Gaussian, from the middle outwards, without the taps that round to nothing.
+class gaussian_taps {
+ public:
+  gaussian_taps(double sigma, std::size_t kernel) {
+    std::array<double, max_blur_kernel / 2 + 1> heights{0.5};  // The middle pairs with itself.
+    double sum = heights[0];
+    for (; count_ <= kernel / 2 && static_cast<double>(count_) < 5 * sigma; ++count_) {
+      const double distance = static_cast<double>(count_) / sigma;
+      sum += heights[count_] = portable_exp(-distance * distance / 2);
+    }
+    long rest = 1 << 14;
+    for (std::size_t tap = 1; tap < count_; ++tap) {
+      taps_[tap].weight = static_cast<std::int16_t>(std::lround(heights[tap] / sum * (1 << 14)));
+      rest -= taps_[tap].weight;
+    }
+    taps_[0].weight = static_cast<std::int16_t>(rest);
+    while (taps_[count_ - 1].weight == 0) --count_;
+  }
+
+  [[nodiscard]] std::size_t reach() const noexcept { return count_ - 1; }
+
+  /// `row_at(offset)` gives the values that lie so far from those being made.
+  template <class RowAt>
+  std::span<const tap_pair> over(const RowAt& row_at) noexcept {
+    for (std::size_t tap = 0; tap < count_; ++tap) {
+      taps_[tap].before = row_at(-static_cast<std::ptrdiff_t>(tap));
+      taps_[tap].after = row_at(static_cast<std::ptrdiff_t>(tap));
+    }
+    return {taps_.data(), count_};
+  }
+
+ private:
+  std::array<tap_pair, max_blur_kernel / 2 + 1> taps_{};
+  std::size_t count_ = 1;
+};
+
+/// The pixel that stands at `place` when `extent` pixels are mirrored about their first and last.
+inline std::size_t mirrored(std::ptrdiff_t place, std::size_t extent) noexcept {
+  const auto distance = static_cast<std::size_t>(place < 0 ? -place : place);
+  if (distance < extent) return distance;
+  if (extent == 1) return 0;
+  const std::size_t within = distance % (2 * extent - 2);
+  return within < extent ? within : 2 * extent - 2 - within;
+}
+
+template <class... OnUse>
+void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kernel) {
+  gaussian_taps across{sigma, kernel.width};
+  gaussian_taps down{sigma, kernel.height};
+  const std::size_t channels = pixels.channels();
+  const std::size_t count = pixels.row_bytes();
+  const std::size_t margin = across.reach() * channels;
+  const std::size_t pitch = round_up(count, 32);
+  const std::size_t padded = round_up(pitch + 2 * margin, 32);
+  const std::size_t ring_rows = std::min(2 * down.reach() + 1, pixels.height());
+  thread_scratch<tap_pair> memory;
+  auto* const ring = memory.reserve<std::int16_t>(ring_rows * pitch + 2 * padded);
+  std::int16_t* const words = ring + ring_rows * pitch;
+  auto* const bytes = reinterpret_cast<std::uint8_t*>(words + padded);
+  std::fill_n(bytes, padded, 0);
+  const auto along_row = across.over([&](std::ptrdiff_t offset) {
+    return words + margin + offset * static_cast<std::ptrdiff_t>(channels);
+  });
+
+  const auto blur_across = [&](std::size_t y) {
+    std::copy_n(pixels.at(0, y), count, bytes + margin);
+    for (std::size_t out = 1; out <= across.reach(); ++out) {
+      const std::size_t from = mirrored(static_cast<std::ptrdiff_t>(out), pixels.width());
+      std::copy_n(pixels.at(from, y), channels, bytes + margin - out * channels);
+      std::copy_n(pixels.at(pixels.width() - 1 - from, y), channels,
+                  bytes + margin + count + (out - 1) * channels);
+    }
+    dispatch_narrow([&](auto target) {
+      widen_levels(target, bytes, padded, words);
+      sum_pairs(target, along_row, count, ring + y % ring_rows * pitch);
+    });
+  };
+  std::size_t next = 0;
+  for (std::size_t y = 0; y < pixels.height(); ++y) {
+    for (; next < std::min(y + down.reach() + 1, pixels.height()); ++next) blur_across(next);
+    const auto rows = down.over([&](std::ptrdiff_t offset) {
+      const std::size_t row = mirrored(static_cast<std::ptrdiff_t>(y) + offset, pixels.height());
+      return ring + row % ring_rows * pitch;
+    });
+    dispatch_narrow([&](auto target) {
+      sum_pairs(target, rows, count, words);
+      narrow_levels(target, words, count, bytes);
+    });
+    std::copy_n(bytes, count, pixels.at(0, y));
+  }
+}
+
+/// The outermost pixels stay as they are.
+template <class... OnUse>
+void sharpen_pixels(const mutable_image_view& pixels, double factor) {
+  if (pixels.width() <= 2 || pixels.height() <= 2) return;
+  const std::size_t step = pixels.channels();
+  const std::size_t pitch = pixels.row_bytes();
+  const std::span<std::uint8_t> values = values_of(pixels);
+  thread_scratch<tap_pair> memory;
+  auto* const before = memory.reserve<std::uint8_t>(values.size() + pitch + 2 * cache_line);
+  std::uint8_t* const row = before + values.size() + cache_line;
+  std::fill_n(std::copy(values.begin(), values.end(), before), cache_line, 0);
+  for (std::size_t y = 1; y + 1 < pixels.height(); ++y) {
+    dispatch_narrow([&](auto target) {
+      sharpen_row(target, before + y * pitch + step, pitch, step, pitch - 2 * step,
+                  stretch_factor(factor), row);
+    });
+    std::copy_n(row, pitch - 2 * step, pixels.at(1, y));
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_TRANSFORMS_BLUR_HPP
+// Solarize, posterize, autocontrast and equalize, on grey or RGB pixels with no gaps.
+#ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_TONE_HPP
+#define MILLRACE_LOAD_DETAIL_TRANSFORMS_TONE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace millrace::inline v1::detail {
+
+struct level_range {
+  std::uint8_t low = 255;
+  std::uint8_t high = 0;
+
+  void widen(level_range other) noexcept {
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+  }
+};
+
+using level_ranges = std::array<level_range, 3>;
+
+}  // namespace millrace::inline v1::detail
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// Changes of levels that treat every byte alike, and the range of each channel.
+
+using tone_bytes = hn::ScalableTag<std::uint8_t>;
+
+/// Inverts the levels from `threshold` up, then keeps the bits of `kept`.
+template <class... OnUse>
+void flip_and_trim(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool flips,
+                   std::uint8_t kept) {
+  const tone_bytes bytes;
+  const auto lowest = hn::Set(bytes, threshold);
+  const auto flipped_bits = hn::Set(bytes, flips ? 0xFF : 0);
+  const auto kept_bits = hn::Set(bytes, kept);
+  std::array<std::uint8_t, hn::MaxLanes(tone_bytes{})> last{};
+  const auto change = [&](std::uint8_t * at) __attribute__((always_inline)) {
+    const auto level = hn::LoadU(bytes, at);
+    const auto flip = hn::IfThenElseZero(hn::Eq(hn::Max(level, lowest), level), flipped_bits);
+    hn::StoreU(hn::And(hn::Xor(level, flip), kept_bits), bytes, at);
+  };
+  for (; values.size() >= last.size(); values = values.subspan(last.size())) change(values.data());
+  std::copy(values.begin(), values.end(), last.begin());
+  change(last.data());
+  std::copy_n(last.begin(), values.size(), values.begin());
+}
+
+/// Of every third value. Three vectors are a whole number of pixels, so a lane keeps its channel.
+template <class... OnUse>
+level_ranges find_ranges(target, std::span<const std::uint8_t> values) {
+  const tone_bytes bytes;
+  constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
+  std::array<std::uint8_t, 3 * lanes> lows{};
+  std::array<std::uint8_t, 3 * lanes> highs{};
+  lows.fill(255);
+  for (; values.size() >= lows.size(); values = values.subspan(lows.size())) {
+    for (std::size_t at = 0; at < lows.size(); at += lanes) {
+      const auto level = hn::LoadU(bytes, values.data() + at);
+      hn::StoreU(hn::Min(level, hn::LoadU(bytes, &lows[at])), bytes, &lows[at]);
+      hn::StoreU(hn::Max(level, hn::LoadU(bytes, &highs[at])), bytes, &highs[at]);
+    }
+  }
+  level_ranges found;
+  for (std::size_t at = 0; at < lows.size(); ++at) found[at % 3].widen({lows[at], highs[at]});
+  for (std::size_t at = 0; at < values.size(); ++at) found[at % 3].widen({values[at], values[at]});
+  return found;
+}
+
+template <class... OnUse>
+void stretch_ranges(target, std::span<std::uint8_t> values, const level_ranges& ranges) {
+  std::array<int, 3> lows{};
+  std::array<int, 3> factors{};
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    const int spread = ranges[channel].high - ranges[channel].low;
+    lows[channel] = spread == 0 ? 0 : ranges[channel].low;
+    factors[channel] = spread == 0 ? 1 << 16 : ((255 << 16) + spread - 1) / spread;
+  }
+  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
+    red = hn::ShiftRight<16>((red - all_levels(lows[0])) * all_levels(factors[0]));
+    green = hn::ShiftRight<16>((green - all_levels(lows[1])) * all_levels(factors[1]));
+    blue = hn::ShiftRight<16>((blue - all_levels(lows[2])) * all_levels(factors[2]));
+  });
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// Changes of levels that treat every byte alike, and the range of each channel.
+
+using tone_bytes = hn::ScalableTag<std::uint8_t>;
+
+/// Inverts the levels from `threshold` up, then keeps the bits of `kept`.
+template <class... OnUse>
+void flip_and_trim(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool flips,
+                   std::uint8_t kept) {
+  const tone_bytes bytes;
+  const auto lowest = hn::Set(bytes, threshold);
+  const auto flipped_bits = hn::Set(bytes, flips ? 0xFF : 0);
+  const auto kept_bits = hn::Set(bytes, kept);
+  std::array<std::uint8_t, hn::MaxLanes(tone_bytes{})> last{};
+  const auto change = [&](std::uint8_t * at) __attribute__((always_inline)) {
+    const auto level = hn::LoadU(bytes, at);
+    const auto flip = hn::IfThenElseZero(hn::Eq(hn::Max(level, lowest), level), flipped_bits);
+    hn::StoreU(hn::And(hn::Xor(level, flip), kept_bits), bytes, at);
+  };
+  for (; values.size() >= last.size(); values = values.subspan(last.size())) change(values.data());
+  std::copy(values.begin(), values.end(), last.begin());
+  change(last.data());
+  std::copy_n(last.begin(), values.size(), values.begin());
+}
+
+/// Of every third value. Three vectors are a whole number of pixels, so a lane keeps its channel.
+template <class... OnUse>
+level_ranges find_ranges(target, std::span<const std::uint8_t> values) {
+  const tone_bytes bytes;
+  constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
+  std::array<std::uint8_t, 3 * lanes> lows{};
+  std::array<std::uint8_t, 3 * lanes> highs{};
+  lows.fill(255);
+  for (; values.size() >= lows.size(); values = values.subspan(lows.size())) {
+    for (std::size_t at = 0; at < lows.size(); at += lanes) {
+      const auto level = hn::LoadU(bytes, values.data() + at);
+      hn::StoreU(hn::Min(level, hn::LoadU(bytes, &lows[at])), bytes, &lows[at]);
+      hn::StoreU(hn::Max(level, hn::LoadU(bytes, &highs[at])), bytes, &highs[at]);
+    }
+  }
+  level_ranges found;
+  for (std::size_t at = 0; at < lows.size(); ++at) found[at % 3].widen({lows[at], highs[at]});
+  for (std::size_t at = 0; at < values.size(); ++at) found[at % 3].widen({values[at], values[at]});
+  return found;
+}
+
+template <class... OnUse>
+void stretch_ranges(target, std::span<std::uint8_t> values, const level_ranges& ranges) {
+  std::array<int, 3> lows{};
+  std::array<int, 3> factors{};
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    const int spread = ranges[channel].high - ranges[channel].low;
+    lows[channel] = spread == 0 ? 0 : ranges[channel].low;
+    factors[channel] = spread == 0 ? 1 << 16 : ((255 << 16) + spread - 1) / spread;
+  }
+  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
+    red = hn::ShiftRight<16>((red - all_levels(lows[0])) * all_levels(factors[0]));
+    green = hn::ShiftRight<16>((green - all_levels(lows[1])) * all_levels(factors[1]));
+    blue = hn::ShiftRight<16>((blue - all_levels(lows[2])) * all_levels(factors[2]));
+  });
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// Changes of levels that treat every byte alike, and the range of each channel.
+
+using tone_bytes = hn::ScalableTag<std::uint8_t>;
+
+/// Inverts the levels from `threshold` up, then keeps the bits of `kept`.
+template <class... OnUse>
+void flip_and_trim(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool flips,
+                   std::uint8_t kept) {
+  const tone_bytes bytes;
+  const auto lowest = hn::Set(bytes, threshold);
+  const auto flipped_bits = hn::Set(bytes, flips ? 0xFF : 0);
+  const auto kept_bits = hn::Set(bytes, kept);
+  std::array<std::uint8_t, hn::MaxLanes(tone_bytes{})> last{};
+  const auto change = [&](std::uint8_t * at) __attribute__((always_inline)) {
+    const auto level = hn::LoadU(bytes, at);
+    const auto flip = hn::IfThenElseZero(hn::Eq(hn::Max(level, lowest), level), flipped_bits);
+    hn::StoreU(hn::And(hn::Xor(level, flip), kept_bits), bytes, at);
+  };
+  for (; values.size() >= last.size(); values = values.subspan(last.size())) change(values.data());
+  std::copy(values.begin(), values.end(), last.begin());
+  change(last.data());
+  std::copy_n(last.begin(), values.size(), values.begin());
+}
+
+/// Of every third value. Three vectors are a whole number of pixels, so a lane keeps its channel.
+template <class... OnUse>
+level_ranges find_ranges(target, std::span<const std::uint8_t> values) {
+  const tone_bytes bytes;
+  constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
+  std::array<std::uint8_t, 3 * lanes> lows{};
+  std::array<std::uint8_t, 3 * lanes> highs{};
+  lows.fill(255);
+  for (; values.size() >= lows.size(); values = values.subspan(lows.size())) {
+    for (std::size_t at = 0; at < lows.size(); at += lanes) {
+      const auto level = hn::LoadU(bytes, values.data() + at);
+      hn::StoreU(hn::Min(level, hn::LoadU(bytes, &lows[at])), bytes, &lows[at]);
+      hn::StoreU(hn::Max(level, hn::LoadU(bytes, &highs[at])), bytes, &highs[at]);
+    }
+  }
+  level_ranges found;
+  for (std::size_t at = 0; at < lows.size(); ++at) found[at % 3].widen({lows[at], highs[at]});
+  for (std::size_t at = 0; at < values.size(); ++at) found[at % 3].widen({values[at], values[at]});
+  return found;
+}
+
+template <class... OnUse>
+void stretch_ranges(target, std::span<std::uint8_t> values, const level_ranges& ranges) {
+  std::array<int, 3> lows{};
+  std::array<int, 3> factors{};
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    const int spread = ranges[channel].high - ranges[channel].low;
+    lows[channel] = spread == 0 ? 0 : ranges[channel].low;
+    factors[channel] = spread == 0 ? 1 << 16 : ((255 << 16) + spread - 1) / spread;
+  }
+  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
+    red = hn::ShiftRight<16>((red - all_levels(lows[0])) * all_levels(factors[0]));
+    green = hn::ShiftRight<16>((green - all_levels(lows[1])) * all_levels(factors[1]));
+    blue = hn::ShiftRight<16>((blue - all_levels(lows[2])) * all_levels(factors[2]));
+  });
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// Changes of levels that treat every byte alike, and the range of each channel.
+
+using tone_bytes = hn::ScalableTag<std::uint8_t>;
+
+/// Inverts the levels from `threshold` up, then keeps the bits of `kept`.
+template <class... OnUse>
+void flip_and_trim(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool flips,
+                   std::uint8_t kept) {
+  const tone_bytes bytes;
+  const auto lowest = hn::Set(bytes, threshold);
+  const auto flipped_bits = hn::Set(bytes, flips ? 0xFF : 0);
+  const auto kept_bits = hn::Set(bytes, kept);
+  std::array<std::uint8_t, hn::MaxLanes(tone_bytes{})> last{};
+  const auto change = [&](std::uint8_t * at) __attribute__((always_inline)) {
+    const auto level = hn::LoadU(bytes, at);
+    const auto flip = hn::IfThenElseZero(hn::Eq(hn::Max(level, lowest), level), flipped_bits);
+    hn::StoreU(hn::And(hn::Xor(level, flip), kept_bits), bytes, at);
+  };
+  for (; values.size() >= last.size(); values = values.subspan(last.size())) change(values.data());
+  std::copy(values.begin(), values.end(), last.begin());
+  change(last.data());
+  std::copy_n(last.begin(), values.size(), values.begin());
+}
+
+/// Of every third value. Three vectors are a whole number of pixels, so a lane keeps its channel.
+template <class... OnUse>
+level_ranges find_ranges(target, std::span<const std::uint8_t> values) {
+  const tone_bytes bytes;
+  constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
+  std::array<std::uint8_t, 3 * lanes> lows{};
+  std::array<std::uint8_t, 3 * lanes> highs{};
+  lows.fill(255);
+  for (; values.size() >= lows.size(); values = values.subspan(lows.size())) {
+    for (std::size_t at = 0; at < lows.size(); at += lanes) {
+      const auto level = hn::LoadU(bytes, values.data() + at);
+      hn::StoreU(hn::Min(level, hn::LoadU(bytes, &lows[at])), bytes, &lows[at]);
+      hn::StoreU(hn::Max(level, hn::LoadU(bytes, &highs[at])), bytes, &highs[at]);
+    }
+  }
+  level_ranges found;
+  for (std::size_t at = 0; at < lows.size(); ++at) found[at % 3].widen({lows[at], highs[at]});
+  for (std::size_t at = 0; at < values.size(); ++at) found[at % 3].widen({values[at], values[at]});
+  return found;
+}
+
+template <class... OnUse>
+void stretch_ranges(target, std::span<std::uint8_t> values, const level_ranges& ranges) {
+  std::array<int, 3> lows{};
+  std::array<int, 3> factors{};
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    const int spread = ranges[channel].high - ranges[channel].low;
+    lows[channel] = spread == 0 ? 0 : ranges[channel].low;
+    factors[channel] = spread == 0 ? 1 << 16 : ((255 << 16) + spread - 1) / spread;
+  }
+  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
+    red = hn::ShiftRight<16>((red - all_levels(lows[0])) * all_levels(factors[0]));
+    green = hn::ShiftRight<16>((green - all_levels(lows[1])) * all_levels(factors[1]));
+    blue = hn::ShiftRight<16>((blue - all_levels(lows[2])) * all_levels(factors[2]));
+  });
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
+namespace millrace::inline v1::detail::baseline {
+// Changes of levels that treat every byte alike, and the range of each channel.
+
+using tone_bytes = hn::ScalableTag<std::uint8_t>;
+
+/// Inverts the levels from `threshold` up, then keeps the bits of `kept`.
+template <class... OnUse>
+void flip_and_trim(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool flips,
+                   std::uint8_t kept) {
+  const tone_bytes bytes;
+  const auto lowest = hn::Set(bytes, threshold);
+  const auto flipped_bits = hn::Set(bytes, flips ? 0xFF : 0);
+  const auto kept_bits = hn::Set(bytes, kept);
+  std::array<std::uint8_t, hn::MaxLanes(tone_bytes{})> last{};
+  const auto change = [&](std::uint8_t * at) __attribute__((always_inline)) {
+    const auto level = hn::LoadU(bytes, at);
+    const auto flip = hn::IfThenElseZero(hn::Eq(hn::Max(level, lowest), level), flipped_bits);
+    hn::StoreU(hn::And(hn::Xor(level, flip), kept_bits), bytes, at);
+  };
+  for (; values.size() >= last.size(); values = values.subspan(last.size())) change(values.data());
+  std::copy(values.begin(), values.end(), last.begin());
+  change(last.data());
+  std::copy_n(last.begin(), values.size(), values.begin());
+}
+
+/// Of every third value. Three vectors are a whole number of pixels, so a lane keeps its channel.
+template <class... OnUse>
+level_ranges find_ranges(target, std::span<const std::uint8_t> values) {
+  const tone_bytes bytes;
+  constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
+  std::array<std::uint8_t, 3 * lanes> lows{};
+  std::array<std::uint8_t, 3 * lanes> highs{};
+  lows.fill(255);
+  for (; values.size() >= lows.size(); values = values.subspan(lows.size())) {
+    for (std::size_t at = 0; at < lows.size(); at += lanes) {
+      const auto level = hn::LoadU(bytes, values.data() + at);
+      hn::StoreU(hn::Min(level, hn::LoadU(bytes, &lows[at])), bytes, &lows[at]);
+      hn::StoreU(hn::Max(level, hn::LoadU(bytes, &highs[at])), bytes, &highs[at]);
+    }
+  }
+  level_ranges found;
+  for (std::size_t at = 0; at < lows.size(); ++at) found[at % 3].widen({lows[at], highs[at]});
+  for (std::size_t at = 0; at < values.size(); ++at) found[at % 3].widen({values[at], values[at]});
+  return found;
+}
+
+template <class... OnUse>
+void stretch_ranges(target, std::span<std::uint8_t> values, const level_ranges& ranges) {
+  std::array<int, 3> lows{};
+  std::array<int, 3> factors{};
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    const int spread = ranges[channel].high - ranges[channel].low;
+    lows[channel] = spread == 0 ? 0 : ranges[channel].low;
+    factors[channel] = spread == 0 ? 1 << 16 : ((255 << 16) + spread - 1) / spread;
+  }
+  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
+    red = hn::ShiftRight<16>((red - all_levels(lows[0])) * all_levels(factors[0]));
+    green = hn::ShiftRight<16>((green - all_levels(lows[1])) * all_levels(factors[1]));
+    blue = hn::ShiftRight<16>((blue - all_levels(lows[2])) * all_levels(factors[2]));
+  });
+}
+}
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
+
+// clang-format on
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+void solarize_pixels(const mutable_image_view& pixels, double threshold) {
+  const auto lowest = static_cast<std::uint8_t>(std::ceil(threshold));
+  dispatch_narrow(
+      [&](auto target) { flip_and_trim(target, values_of(pixels), lowest, true, 255); });
+}
+
+template <class... OnUse>
+void posterize_pixels(const mutable_image_view& pixels, int bits) {
+  const auto kept = static_cast<std::uint8_t>(0xFF00 >> bits);
+  dispatch_narrow([&](auto target) { flip_and_trim(target, values_of(pixels), 0, false, kept); });
+}
+
+template <class... OnUse>
+void autocontrast_pixels(const mutable_image_view& pixels) {
+  dispatch_narrow([&](auto target) {
+    level_ranges ranges = find_ranges(target, values_of(pixels));
+    if (pixels.channels() == 1) {
+      ranges[0].widen(ranges[1]);
+      ranges[0].widen(ranges[2]);
+      ranges[1] = ranges[2] = ranges[0];
+    }
+    stretch_ranges(target, values_of(pixels), ranges);
+  });
+}
+
+/// Each level becomes the count of those below it, in steps of a 255th of all but the highest.
+inline std::array<std::uint8_t, 256> equalizing_table(const std::array<std::size_t, 256>& counts,
+                                                      std::size_t pixels) noexcept {
+  std::size_t highest = counts.size() - 1;
+  while (counts[highest] == 0) --highest;
+  const std::size_t step = (pixels - counts[highest]) / 255;
+  std::array<std::uint8_t, 256> table{};
+  std::size_t below = step / 2;
+  for (std::size_t level = 0; level < table.size(); below += counts[level++]) {
+    table[level] =
+        static_cast<std::uint8_t>(step == 0 ? level : std::min<std::size_t>(below / step, 255));
+  }
+  return table;
+}
+
+/// In plain code, since vectors neither count nor look up 256 entries any faster.
+template <std::size_t Channels>
+void equalize_values(std::span<std::uint8_t> values) {
+  std::array<std::array<std::size_t, 256>, Channels> counts{};
+  for (std::size_t at = 0; at < values.size(); at += Channels) {
+#pragma GCC unroll 3
+    for (std::size_t channel = 0; channel < Channels; ++channel) {
+      ++counts[channel][values[at + channel]];
+    }
+  }
+  std::array<std::array<std::uint8_t, 256>, Channels> tables{};
+  for (std::size_t channel = 0; channel < Channels; ++channel) {
+    tables[channel] = equalizing_table(counts[channel], values.size() / Channels);
+  }
+  for (std::size_t at = 0; at < values.size(); at += Channels) {
+#pragma GCC unroll 3
+    for (std::size_t channel = 0; channel < Channels; ++channel) {
+      values[at + channel] = tables[channel][values[at + channel]];
+    }
+  }
+}
+
+template <class... OnUse>
+void equalize_pixels(const mutable_image_view& pixels) {
+  if (pixels.channels() == 1) return equalize_values<1>(values_of(pixels));
+  equalize_values<3>(values_of(pixels));
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_TRANSFORMS_TONE_HPP
+
+namespace millrace::inline v1::detail {
+
+/// What the highest magnitude does.
+struct strongest_amounts {
+  double shear;  ///< A slope.
+  point shift;   ///< In pixels.
+  double degrees;
+  double factor;  ///< Of brightness and its kin, less 1.
+  double lost_bits;
+};
+
+enum class auto_operation : std::uint8_t {
+  identity,
+  shear_x,
+  shear_y,
+  shift_x,
+  shift_y,
+  rotate,
+  brightness,
+  saturation,
+  contrast,
+  sharpness,
+  posterize,
+  solarize,
+  autocontrast,
+  equalize,
+  count
+};
+
+/// Step `bin` of `bins` from `first` to `last`, in floats and from the nearer end as in
+/// torchvision, since a shift is cut to whole pixels.
+inline double amount_at(std::size_t bin, std::size_t bins, double first, double last) noexcept {
+  const auto start = static_cast<float>(first);
+  const auto end = static_cast<float>(last);
+  const float step = (end - start) / static_cast<float>(bins - 1);
+  return bin < bins / 2 ? std::fma(step, static_cast<float>(bin), start)
+                        : std::fma(-step, static_cast<float>(bins - 1 - bin), end);
+}
+
+/// Picks an operation and a direction, and carries it out at magnitude `bin`.
+template <class... OnUse>
+void apply_any_operation(canvas& picture, random_stream& random, std::size_t bin,
+                         const strongest_amounts& most, const auto_augment_options& options) {
+  using enum auto_operation;
+  const auto picked = static_cast<auto_operation>(random.below(static_cast<std::uint64_t>(count)));
+  const bool negative = random.chance(0.5);
+  const auto amount = [&](double strongest) {
+    return amount_at(bin, options.bins, 0, negative ? -strongest : strongest);
+  };
+  const auto warp = [&](const affine_map& way) {
+    picture.warp(way, picture.size(), options.filter, options.fill);
+  };
+  const double factor = 1 + amount(most.factor);
+  switch (picked) {
+    case shear_x: return warp({.xy = -amount(most.shear)});
+    case shear_y: return warp({.yx = -amount(most.shear)});
+    case shift_x: return warp({.x0 = std::trunc(amount(most.shift.x))});
+    case shift_y: return warp({.y0 = std::trunc(amount(most.shift.y))});
+    case rotate: return warp(about({}, picture.size(), turning(-amount(most.degrees))));
+    case brightness: return adjust_brightness(picture.pixels(), factor);
+    case saturation: return adjust_saturation(picture.pixels(), factor);
+    case contrast: return adjust_contrast(picture.pixels(), factor);
+    case sharpness: return sharpen_pixels(picture.pixels(), factor);
+    case posterize: {
+      const double lost =
+          static_cast<double>(bin) * most.lost_bits / static_cast<double>(options.bins - 1);
+      return posterize_pixels(picture.pixels(), static_cast<int>(std::rint(8 - lost)));
+    }
+    case solarize:
+      return solarize_pixels(picture.pixels(),
+                             static_cast<float>(255 * amount_at(bin, options.bins, 1, 0)));
+    case autocontrast: return autocontrast_pixels(picture.pixels());
+    case equalize: return equalize_pixels(picture.pixels());
+    default: return;
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_TRANSFORMS_OPERATIONS_HPP
+
+namespace millrace::inline v1 {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void invert::operator()(canvas& picture) const {
+  detail::solarize_pixels(picture.pixels(), 0);
+}
+
+MILLRACE_INLINE solarize::solarize(double threshold) : threshold_{threshold} {
+  detail::check_interval({threshold, threshold}, 0, 255, "solarize's threshold");
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void solarize::operator()(canvas& picture) const {
+  detail::solarize_pixels(picture.pixels(), threshold_);
+}
+
+MILLRACE_INLINE std::string solarize::describe() const {
+  return "solarize(" + detail::exact_text(threshold_) + ")";
+}
+
+MILLRACE_INLINE posterize::posterize(int bits) : bits_{bits} {
+  if (bits >= 0 && bits <= 8) return;
+  detail::fail(errc::invalid_argument, "posterize keeps from 0 to 8 bits, not ", bits);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void posterize::operator()(canvas& picture) const {
+  detail::posterize_pixels(picture.pixels(), bits_);
+}
+
+MILLRACE_INLINE std::string posterize::describe() const {
+  return detail::concat("posterize(", bits_, ")");
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void autocontrast::operator()(canvas& picture) const {
+  detail::autocontrast_pixels(picture.pixels());
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void equalize::operator()(canvas& picture) const {
+  detail::equalize_pixels(picture.pixels());
+}
+
+MILLRACE_INLINE gaussian_blur::gaussian_blur(const gaussian_blur_options& options)
+    : options_{options} {
+  const bool derived = options.kernel == image_size{};
+  constexpr double widest_sigma = (detail::max_blur_kernel - 1) / 6.0;
+  detail::check_interval(options.sigma, 1e-6, derived ? widest_sigma : 1e6,
+                         "gaussian_blur's sigma");
+  if (derived)
+    options_.kernel = 2 * static_cast<std::size_t>(std::ceil(3 * options.sigma.high)) + 1;
+  for (const std::size_t side : {options_.kernel.width, options_.kernel.height}) {
+    if (side % 2 == 1 && side <= detail::max_blur_kernel) continue;
+    detail::fail(errc::invalid_argument, "gaussian_blur needs a kernel whose sides are odd and at ",
+                 "most ", detail::max_blur_kernel, ", not ", options_.kernel);
+  }
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void gaussian_blur::operator()(canvas& picture, random_stream& random) const {
+  const double sigma = random.uniform(options_.sigma.low, options_.sigma.high);
+  detail::blur_pixels(picture.pixels(), sigma, options_.kernel);
+}
+
+MILLRACE_INLINE std::string gaussian_blur::describe() const {
+  return detail::concat("gaussian_blur(sigma ", detail::interval_text(options_.sigma), ", kernel ",
+                        options_.kernel, ")");
+}
+
+MILLRACE_INLINE sharpness::sharpness(double factor) : factor_{factor} {
+  detail::check_interval({factor, factor}, 0, 1e6, "sharpness's factor");
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void sharpness::operator()(canvas& picture) const {
+  detail::sharpen_pixels(picture.pixels(), factor_);
+}
+
+MILLRACE_INLINE std::string sharpness::describe() const {
+  return "sharpness(" + detail::exact_text(factor_) + ")";
+}
+
+namespace detail {
+
+inline void check_auto_augment(const auto_augment_options& options, const char* owner) {
+  check_warp_filter(options.filter, owner);
+  if (options.bins >= 2) return;
+  fail(errc::invalid_argument, owner, " needs at least 2 bins, not ", options.bins);
+}
+
+inline std::string auto_augment_text(const auto_augment_options& options) {
+  return concat(options.bins, " bins, ", to_string(options.filter), ", fill ",
+                color_text(options.fill), ")");
+}
+
+}  // namespace detail
+
+MILLRACE_INLINE rand_augment::rand_augment(std::size_t operations, std::size_t magnitude,
+                                           const auto_augment_options& options)
+    : operations_{operations}, magnitude_{magnitude}, options_{options} {
+  detail::check_auto_augment(options, "rand_augment");
+  if (magnitude < options.bins) return;
+  detail::fail(errc::invalid_argument, "rand_augment needs a magnitude from 0 to ",
+               options.bins - 1, ", not ", magnitude);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void rand_augment::operator()(canvas& picture, random_stream& random) const {
+  const auto shift = [](std::size_t extent) { return 150.0 / 331 * static_cast<double>(extent); };
+  const detail::strongest_amounts most{
+      .shear = 0.3,
+      .shift = {shift(picture.size().width), shift(picture.size().height)},
+      .degrees = 30,
+      .factor = 0.9,
+      .lost_bits = 4};
+  for (std::size_t done = 0; done < operations_; ++done) {
+    detail::apply_any_operation(picture, random, magnitude_, most, options_);
+  }
+}
+
+MILLRACE_INLINE std::string rand_augment::describe() const {
+  return detail::concat("rand_augment(", operations_, " at magnitude ", magnitude_, " of ",
+                        detail::auto_augment_text(options_));
+}
+
+MILLRACE_INLINE trivial_augment_wide::trivial_augment_wide(const auto_augment_options& options)
+    : options_{options} {
+  detail::check_auto_augment(options, "trivial_augment_wide");
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void trivial_augment_wide::operator()(canvas& picture,
+                                                      random_stream& random) const {
+  constexpr detail::strongest_amounts most{
+      .shear = 0.99, .shift = {32, 32}, .degrees = 135, .factor = 0.99, .lost_bits = 6};
+  const std::size_t bin = random.below(options_.bins);
+  detail::apply_any_operation(picture, random, bin, most, options_);
+}
+
+MILLRACE_INLINE std::string trivial_augment_wide::describe() const {
+  return "trivial_augment_wide(" + detail::auto_augment_text(options_);
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_TRANSFORMS_PIXELS_IPP
 
 namespace millrace::inline v1 {
 
 MILLRACE_INLINE random_stream detail::fresh_random_stream() {
   return random_stream{unique_number()};
+}
+
+MILLRACE_INLINE std::string detail::interval_text(interval range) {
+  return exact_text(range.low) + " to " + exact_text(range.high);
+}
+
+MILLRACE_INLINE void detail::check_interval(interval range, double least, double most,
+                                            const char* what) {
+  for (const double end : {range.low, range.high}) {
+    if (end >= least && end <= most) continue;
+    fail(errc::invalid_argument, what, " must be from ", least, " to ", most, ", not ", end);
+  }
+  if (range.low <= range.high) return;
+  fail(errc::invalid_argument, what, " must run from low to high, not from ", range.low, " to ",
+       range.high);
 }
 
 MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& random) const {
@@ -41229,6 +47975,7 @@ MILLRACE_INLINE void normalize::write(canvas& picture, float* out, layout order)
 #ifndef MILLRACE_LOAD_DETAIL_AUGMENTER_HPP
 #define MILLRACE_LOAD_DETAIL_AUGMENTER_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -41238,11 +47985,107 @@ MILLRACE_INLINE void normalize::write(canvas& picture, float* out, layout order)
 #include <string>
 #include <vector>
 
+// The targets of a batch's samples as the values of records, for `augment` to store.
+#ifndef MILLRACE_LOAD_DETAIL_MOVED_TARGETS_HPP
+#define MILLRACE_LOAD_DETAIL_MOVED_TARGETS_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Takes a batch's samples in order. The values that it sets last until the next call.
+template <class... OnUse>
+class moved_targets {
+ public:
+  moved_targets(const batch<std::uint8_t>& made, const target_fields& fields)
+      : made_{made}, fields_{fields} {}
+
+  /// `values` holds those of the record as it was.
+  void replace(std::size_t sample, std::span<field_value> values) {
+    static constexpr std::array<double, 8> no_placement{};  // The geometry has taken it in.
+    if (fields_.placed) values[*fields_.placed] = field_value::array(no_placement);
+    if (fields_.mask && made_.masks.size() != 0) replace_mask(sample, values[*fields_.mask]);
+    if (fields_.boxes) replace_boxes(static_cast<float>(sample), values);
+    if (fields_.points) values[*fields_.points] = take_points(static_cast<float>(sample));
+  }
+
+ private:
+  /// A mask of 16 bits stays one, so that later padding has the same index.
+  static bool has_16_bits(const stored_image& mask) noexcept {
+    constexpr std::size_t png_depth_at = 24;
+    return mask.encoding == image_encoding::encoded && mask.bytes.size() > png_depth_at &&
+           mask.bytes[png_depth_at] == std::byte{16};
+  }
+
+  void replace_mask(std::size_t sample, field_value& value) {
+    const image_size size = made_.geometry[sample].output;
+    const std::span indices{made_.masks.data() + sample * size.area(), size.area()};
+    const auto narrowed = [&]<class Index>(std::vector<Index>& into) {
+      into.resize(indices.size());
+      std::transform(indices.begin(), indices.end(), into.begin(),
+                     [](std::int32_t index) { return static_cast<Index>(index); });
+    };
+    if (has_16_bits(value.image()) || *std::max_element(indices.begin(), indices.end()) > 255) {
+      index_mask wide{.size = size, .bits = 16};
+      narrowed(wide.values);
+      mask_ = encode_mask(wide);
+      value = stored_image{mask_, image_encoding::encoded, size.width, size.height, 1};
+    } else {
+      narrowed(mask_);
+      value = stored_image{mask_, image_encoding::raw, size.width, size.height, 1};
+    }
+  }
+
+  void replace_boxes(float sample, std::span<field_value> values) {
+    const std::size_t first = next_box_;
+    corners_.clear();
+    for (; next_box_ < made_.boxes.shape(0) && made_.boxes(next_box_, 0) == sample; ++next_box_) {
+      const float* const row = made_.boxes.data() + 5 * next_box_;
+      corners_.insert(corners_.end(), row + 1, row + 5);
+    }
+    values[*fields_.boxes] = boxes_value(corners_);
+    const auto part_of = [&](const auto& column) {
+      return field_value::array(std::span{column.data() + first, next_box_ - first});
+    };
+    if (fields_.box_labels) values[*fields_.box_labels] = part_of(made_.box_labels);
+    if (fields_.box_crowd) values[*fields_.box_crowd] = part_of(made_.box_crowd);
+  }
+
+  /// One that is out of view is stored as not a number, which is out of every view.
+  field_value take_points(float sample) {
+    positions_.clear();
+    for (; next_point_ < made_.points.shape(0) && made_.points(next_point_, 0) == sample;
+         ++next_point_) {
+      const float* const row = made_.points.data() + 4 * next_point_;
+      for (const float place : {row[1], row[2]}) {
+        positions_.push_back(row[3] != 0 ? place : std::numeric_limits<float>::quiet_NaN());
+      }
+    }
+    return points_value(positions_);
+  }
+
+  const batch<std::uint8_t>& made_;
+  const target_fields& fields_;
+  std::size_t next_box_ = 0;
+  std::size_t next_point_ = 0;
+  std::vector<std::byte> mask_;
+  std::vector<float> corners_;
+  std::vector<float> positions_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_MOVED_TARGETS_HPP
 // A source as the loader sees it: samples, each of which may be stored as several copies.
 #ifndef MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
 #define MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -41302,35 +48145,6 @@ class text_cursor {
 
 namespace millrace::inline v1::detail {
 
-/// A `crop_geometry` as the elements of `augmented::geometry_field`.
-using stored_geometry = std::array<double, 10>;
-
-inline stored_geometry to_stored(const crop_geometry& where) noexcept {
-  const auto real = [](auto number) { return static_cast<double>(number); };
-  return {real(where.source.width),
-          real(where.source.height),
-          real(where.output.width),
-          real(where.output.height),
-          where.left,
-          where.top,
-          where.width,
-          where.height,
-          real(where.flipped_horizontally),
-          real(where.flipped_vertically)};
-}
-
-inline crop_geometry geometry_from(const field_value& value) {
-  if (value.bytes().size() != sizeof(stored_geometry)) {
-    fail(errc::corrupt, "its geometry is ", value.type_name(), ", not float64[10]");
-  }
-  const auto numbers = load_unaligned<stored_geometry>(value.bytes().data());
-  const auto side = [&](std::size_t at) {
-    return numbers[at] >= 0 && numbers[at] < 0x1p32 ? static_cast<std::size_t>(numbers[at]) : 0;
-  };
-  return {{side(0), side(1)}, {side(2), side(3)}, numbers[4],      numbers[5],
-          numbers[6],         numbers[7],         numbers[8] != 0, numbers[9] != 0};
-}
-
 /// Empty if there is no such key.
 inline std::string_view metadata_text(const schema& described, std::string_view key) {
   const auto found = described.metadata.find(key);
@@ -41383,6 +48197,16 @@ class sample_set {
            metadata_number(data_.schema(), augmented::channels) == channels;
   }
 
+  /// The fields that follow `image`. Of an augmented one, only those that `augment` moved with it.
+  [[nodiscard]] target_fields targets_of(std::optional<std::size_t> image) const {
+    target_fields found = target_fields::of(data_.schema(), image);
+    if (!geometry_field_) return found;
+    const std::string_view moved = metadata_text(data_.schema(), augmented::targets);
+    if (moved.empty() || !geometry_field(image)) return {};
+    if (moved != augmented::with_mask) found.mask.reset();
+    return found;
+  }
+
   [[nodiscard]] std::size_t record_of(std::size_t sample, std::uint64_t epoch) const noexcept {
     return copies_ == 1 ? sample : epoch % copies_ * size_ + sample;
   }
@@ -41397,6 +48221,91 @@ class sample_set {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
+// How a stored image lies in its original file, as `augment` or `prepare` noted it.
+#ifndef MILLRACE_LOAD_DETAIL_STORED_GEOMETRY_HPP
+#define MILLRACE_LOAD_DETAIL_STORED_GEOMETRY_HPP
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstring>
+
+namespace millrace::inline v1::detail {
+
+/// A `crop_geometry` as the elements of `augmented::geometry_field`. A file in which no image was
+/// warped has only the first `unwarped_numbers`.
+using stored_geometry = std::array<double, 16>;
+inline constexpr std::size_t unwarped_numbers = 10;
+
+inline stored_geometry to_stored(const crop_geometry& where) noexcept {
+  const auto real = [](auto number) { return static_cast<double>(number); };
+  const affine_map& warp = where.warp;
+  return {real(where.source.width),
+          real(where.source.height),
+          real(where.output.width),
+          real(where.output.height),
+          where.left,
+          where.top,
+          where.width,
+          where.height,
+          real(where.flipped_horizontally),
+          real(where.flipped_vertically),
+          warp.xx,
+          warp.xy,
+          warp.x0,
+          warp.yx,
+          warp.yy,
+          warp.y0};
+}
+
+inline crop_geometry geometry_from(const field_value& value) {
+  const std::size_t bytes = value.bytes().size();
+  if (bytes != sizeof(stored_geometry) && bytes != unwarped_numbers * sizeof(double)) {
+    fail(errc::corrupt, "its geometry is ", value.type_name(), ", not float64[10] or float64[16]");
+  }
+  stored_geometry numbers = to_stored({});
+  std::memcpy(numbers.data(), value.bytes().data(), bytes);
+  const auto side = [&](std::size_t at) {
+    return numbers[at] >= 0 && numbers[at] < 0x1p32 ? static_cast<std::size_t>(numbers[at]) : 0;
+  };
+  return {{side(0), side(1)},
+          {side(2), side(3)},
+          numbers[4],
+          numbers[5],
+          numbers[6],
+          numbers[7],
+          numbers[8] != 0,
+          numbers[9] != 0,
+          {numbers[10], numbers[11], numbers[12], numbers[13], numbers[14], numbers[15]}};
+}
+
+/// Of a stored image of `size`. It has a warp only if no box and flips can say the same.
+inline crop_geometry geometry_from(const image_placement& placed, image_size size) noexcept {
+  const auto width = static_cast<double>(placed.original.width);
+  const auto height = static_cast<double>(placed.original.height);
+  const auto [x, y] = placed.top_left;
+  const point across{placed.top_right.x - x, placed.top_right.y - y};
+  const point down{placed.bottom_left.x - x, placed.bottom_left.y - y};
+  if (across.y != 0 || down.x != 0) {
+    return whole_geometry(
+        placed.original, size,
+        {across.x / width, down.x / height, x, across.y / width, down.y / height, y});
+  }
+  const double shown_width = static_cast<double>(size.width) * width / std::abs(across.x);
+  const double shown_height = static_cast<double>(size.height) * height / std::abs(down.y);
+  return {.source = placed.original,
+          .output = size,
+          .left = (0 - x) * width / across.x - (across.x < 0 ? shown_width : 0),
+          .top = (0 - y) * height / down.y - (down.y < 0 ? shown_height : 0),
+          .width = shown_width,
+          .height = shown_height,
+          .flipped_horizontally = across.x < 0,
+          .flipped_vertically = down.y < 0};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_STORED_GEOMETRY_HPP
 
 namespace millrace::inline v1::detail {
 
@@ -41411,7 +48320,8 @@ class augmenter {
       : options_{options},
         samples_{data.size()},
         schema_{data.schema()},
-        image_field_{choose_image(schema_, options.image_field)} {
+        image_field_{choose_image(schema_, options.image_field)},
+        targets_{target_fields::of(schema_, image_field_)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());
@@ -41419,8 +48329,7 @@ class augmenter {
     if (schema_.find(augmented::geometry_field)) {
       fail(errc::invalid_argument, "the dataset is already augmented; augment its source instead");
     }
-    schema_.fields.push_back(
-        field::array<double>(augmented::geometry_field, {stored_geometry{}.size()}));
+    if (!options.targets.follow) targets_ = {.placed = targets_.placed};
     schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
     schema_.metadata[augmented::image_field] = schema_.fields[*image_field_].name;
@@ -41438,6 +48347,11 @@ class augmenter {
         .add("scaled decoding", options.decoding.scaled_decoding)
         .add("decoder", decoder_text)
         .add("pixel algorithms", pixel_algorithm_version);
+    if (!targets_.any()) return;
+    const target_options& kept = options.targets;
+    key_.add("targets",
+             concat("fill ", kept.mask_fill ? int{*kept.mask_fill} : -1, ", side ",
+                    exact_text(kept.min_box_side), ", visible ", exact_text(kept.min_box_visible)));
   }
 
   [[nodiscard]] augmented_dataset run(const epoch_maker& epoch, const any_cache& cache) const {
@@ -41448,7 +48362,9 @@ class augmenter {
     bool reused = true;
     const auto make = [&](const std::filesystem::path& path) {
       reused = false;
-      return build_notes{.identity = write(epoch, path)};
+      std::optional<digest> identity = write(epoch, path, unwarped_numbers);
+      if (!identity) identity = write(epoch, path, stored_geometry{}.size());
+      return build_notes{.identity = identity.value()};
     };
     std::optional<finished_dataset> done = slot.find();
     for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(make);
@@ -41457,32 +48373,55 @@ class augmenter {
   }
 
  private:
-  [[nodiscard]] digest write(const epoch_maker& epoch, const std::filesystem::path& path) const {
-    record_writer writer{path, schema_};
+  /// Gives up at the first warp if that does not fit in the geometry's `numbers`. Only running the
+  /// steps tells whether they warp, and those that never do keep their smaller records.
+  [[nodiscard]] std::optional<digest> write(const epoch_maker& epoch,
+                                            const std::filesystem::path& path,
+                                            std::size_t numbers) const {
+    const auto is_warped = [](const crop_geometry& one) { return one.warp != affine_map{}; };
     const std::size_t total = samples_ * options_.copies;
-    for (std::uint64_t copy = 0; writer.size() < total; ++copy) {
+    if (total == 0) return record_writer{path, stored_schema(numbers, false)}.finish();
+    std::optional<record_writer> writer;
+    for (std::uint64_t copy = 0; copy < options_.copies; ++copy) {
       for (const batch<std::uint8_t>& made : epoch(copy)) {
         throw_if_stopped(options_.stop, "augmenting");
-        add(made, writer);
-        if (options_.progress) options_.progress({"augmenting", writer.size(), total});
+        if (numbers == unwarped_numbers &&
+            std::any_of(made.geometry.begin(), made.geometry.end(), is_warped)) {
+          return std::nullopt;
+        }
+        if (!writer) writer.emplace(path, stored_schema(numbers, made.masks.size() != 0));
+        add(made, numbers, *writer);
+        if (options_.progress) options_.progress({"augmenting", writer->size(), total});
       }
     }
-    return writer.finish();
+    return writer.value().finish();
   }
 
-  void add(const batch<std::uint8_t>& made, record_writer& writer) const {
+  [[nodiscard]] schema stored_schema(std::size_t numbers, bool moves_masks) const {
+    schema described = schema_;
+    described.fields.push_back(field::array<double>(augmented::geometry_field, {numbers}));
+    if (targets_.any()) {
+      described.metadata[augmented::targets] =
+          moves_masks ? augmented::with_mask : augmented::without_mask;
+    }
+    return described;
+  }
+
+  void add(const batch<std::uint8_t>& made, std::size_t numbers, record_writer& writer) const {
     const auto [count, height, width, channels] = made.images.shape();
     const auto pixels = std::as_bytes(std::span{made.images.data(), made.images.size()});
     const std::size_t bytes = pixels.size() / count;
-    std::vector<field_value> values(schema_.fields.size());
+    std::vector<field_value> values(schema_.fields.size() + 1);
+    moved_targets<> moved{made, targets_};
     for (std::size_t sample = 0; sample < count; ++sample) {
       for (std::size_t at = 0; at + 1 < values.size(); ++at) {
         if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);
       }
       values[*image_field_] = stored_image{pixels.subspan(sample * bytes, bytes),
                                            image_encoding::raw, width, height, channels};
+      moved.replace(sample, values);
       const stored_geometry geometry = to_stored(made.geometry[sample]);
-      values.back() = field_value::array(geometry);
+      values.back() = field_value::array(std::span{geometry.data(), numbers});
       writer.add(values);
     }
   }
@@ -41491,6 +48430,7 @@ class augmenter {
   std::size_t samples_;
   schema schema_;
   std::optional<std::size_t> image_field_;
+  target_fields targets_;
   cache_key key_{"augment.mill"};
 };
 
@@ -41504,6 +48444,7 @@ class augmenter {
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
 // Opens a batch, brings each sample into it, and finishes it.
@@ -41521,12 +48462,21 @@ class augmenter {
 #include <utility>
 #include <vector>
 
+// Mixup and CutMix on the images of a finished batch.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_MIXING_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_MIXING_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
 // Mixup's weights, and the blending of a batch's images.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -41536,6 +48486,247 @@ namespace millrace::inline v1::detail {
 /// Weights are whole multiples of 1 / `mix_steps`. That hides the last bits in which platforms'
 /// logarithms differ, and makes every product below exact, so that fusing changes nothing.
 inline constexpr std::uint32_t mix_steps = 1U << 16U;
+
+}  // namespace millrace::inline v1::detail
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// Mixup's blend. Each does as many values as fill whole vectors, and says how many that was.
+
+template <class... OnUse>
+std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<std::int32_t> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> bytes;
+  const auto share = hn::Set(words, static_cast<std::int32_t>(weight));
+  const auto half = hn::Set(words, mix_steps / 2);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
+    const auto from = hn::PromoteTo(words, hn::LoadU(bytes, other + at));
+    const auto way = hn::Sub(hn::PromoteTo(words, hn::LoadU(bytes, own + at)), from);
+    const auto part = hn::ShiftRight<16>(hn::Add(hn::Mul(way, share), half));
+    hn::StoreU(hn::DemoteTo(bytes, hn::Add(from, part)), bytes, own + at);
+  }
+  return at;
+}
+
+template <class... OnUse>
+std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Rebind<float, decltype(doubles)> floats;
+  const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
+  const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
+    const auto sum =
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+  }
+  return at;
+}
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// Mixup's blend. Each does as many values as fill whole vectors, and says how many that was.
+
+template <class... OnUse>
+std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<std::int32_t> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> bytes;
+  const auto share = hn::Set(words, static_cast<std::int32_t>(weight));
+  const auto half = hn::Set(words, mix_steps / 2);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
+    const auto from = hn::PromoteTo(words, hn::LoadU(bytes, other + at));
+    const auto way = hn::Sub(hn::PromoteTo(words, hn::LoadU(bytes, own + at)), from);
+    const auto part = hn::ShiftRight<16>(hn::Add(hn::Mul(way, share), half));
+    hn::StoreU(hn::DemoteTo(bytes, hn::Add(from, part)), bytes, own + at);
+  }
+  return at;
+}
+
+template <class... OnUse>
+std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Rebind<float, decltype(doubles)> floats;
+  const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
+  const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
+    const auto sum =
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+  }
+  return at;
+}
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// Mixup's blend. Each does as many values as fill whole vectors, and says how many that was.
+
+template <class... OnUse>
+std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<std::int32_t> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> bytes;
+  const auto share = hn::Set(words, static_cast<std::int32_t>(weight));
+  const auto half = hn::Set(words, mix_steps / 2);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
+    const auto from = hn::PromoteTo(words, hn::LoadU(bytes, other + at));
+    const auto way = hn::Sub(hn::PromoteTo(words, hn::LoadU(bytes, own + at)), from);
+    const auto part = hn::ShiftRight<16>(hn::Add(hn::Mul(way, share), half));
+    hn::StoreU(hn::DemoteTo(bytes, hn::Add(from, part)), bytes, own + at);
+  }
+  return at;
+}
+
+template <class... OnUse>
+std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Rebind<float, decltype(doubles)> floats;
+  const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
+  const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
+    const auto sum =
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+  }
+  return at;
+}
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// Mixup's blend. Each does as many values as fill whole vectors, and says how many that was.
+
+template <class... OnUse>
+std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<std::int32_t> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> bytes;
+  const auto share = hn::Set(words, static_cast<std::int32_t>(weight));
+  const auto half = hn::Set(words, mix_steps / 2);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
+    const auto from = hn::PromoteTo(words, hn::LoadU(bytes, other + at));
+    const auto way = hn::Sub(hn::PromoteTo(words, hn::LoadU(bytes, own + at)), from);
+    const auto part = hn::ShiftRight<16>(hn::Add(hn::Mul(way, share), half));
+    hn::StoreU(hn::DemoteTo(bytes, hn::Add(from, part)), bytes, own + at);
+  }
+  return at;
+}
+
+template <class... OnUse>
+std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Rebind<float, decltype(doubles)> floats;
+  const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
+  const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
+    const auto sum =
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+  }
+  return at;
+}
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
+namespace millrace::inline v1::detail::baseline {
+// Mixup's blend. Each does as many values as fill whole vectors, and says how many that was.
+
+template <class... OnUse>
+std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<std::int32_t> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> bytes;
+  const auto share = hn::Set(words, static_cast<std::int32_t>(weight));
+  const auto half = hn::Set(words, mix_steps / 2);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
+    const auto from = hn::PromoteTo(words, hn::LoadU(bytes, other + at));
+    const auto way = hn::Sub(hn::PromoteTo(words, hn::LoadU(bytes, own + at)), from);
+    const auto part = hn::ShiftRight<16>(hn::Add(hn::Mul(way, share), half));
+    hn::StoreU(hn::DemoteTo(bytes, hn::Add(from, part)), bytes, own + at);
+  }
+  return at;
+}
+
+template <class... OnUse>
+std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
+                          std::uint32_t weight) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Rebind<float, decltype(doubles)> floats;
+  const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
+  const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
+    const auto sum =
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+  }
+  return at;
+}
+}
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
+
+// clang-format on
+
+namespace millrace::inline v1::detail {
 
 /// A draw from Beta(alpha, alpha), by Cheng's (1978) rejection from a log-logistic envelope.
 inline double symmetric_beta(double alpha, random_stream& random) noexcept {
@@ -41562,111 +48753,36 @@ inline float blend(float own, float other, std::uint32_t weight) noexcept {
 }
 
 /// Blends each of `count` images with the one before it, and the first with the last, in place.
-/// It goes down the batch one strip at a time, carrying the previous image's unblended strip.
+/// It goes up the batch one strip at a time, so that each value comes from memory once.
 template <class T>
 void blend_with_previous(T* images, std::size_t count, std::size_t values, std::uint32_t weight) {
-  constexpr std::size_t strip = 1024;
-  std::array<T, strip> carried{};
-  std::array<T, strip> blended{};
+  constexpr std::size_t strip = 65536 / sizeof(T);  // Long enough to stream, and three fit in L2.
+  thread_scratch<T*> memory;
+  T* const of_last = memory.template reserve<T>(strip);
   for (std::size_t offset = 0; offset < values; offset += strip) {
     const std::size_t length = std::min(strip, values - offset);
-    std::copy_n(images + (count - 1) * values + offset, length, carried.begin());
-    for (std::size_t image = 0; image < count; ++image) {
+    std::copy_n(images + (count - 1) * values + offset, length, of_last);
+    for (std::size_t image = count; image-- > 0;) {
       T* const own = images + image * values + offset;
-      std::copy_n(own, length, blended.begin());
-      // A fixed length over local arrays is what compilers vectorise at -O2.
-      for (std::size_t i = 0; i < strip; ++i) {
-        const T unblended = blended[i];
-        blended[i] = blend(unblended, carried[i], weight);
-        carried[i] = unblended;
-      }
-      std::copy_n(blended.begin(), length, own);
+      const T* const other = image == 0 ? of_last : own - values;
+      std::size_t at = dispatch_narrow(
+          [&](auto target) { return blend_vectors(target, own, other, length, weight); });
+      for (; at < length; ++at) own[at] = blend(own[at], other[at], weight);
     }
   }
-}
-
-/// Mixes `count` consecutive images of `values` values each, and returns the weight.
-template <class T>
-float mix_images(T* images, std::size_t count, std::size_t values, double alpha,
-                 random_stream random) {
-  const auto weight =
-      static_cast<std::uint32_t>(std::lround(symmetric_beta(alpha, random) * mix_steps));
-  if (count > 1) blend_with_previous(images, count, values, weight);
-  return static_cast<float>(weight) / mix_steps;
 }
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
-// The seek indexes of JPEGs that came without one, kept from one epoch to the next.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <mutex>
-#include <span>
-#include <unordered_map>
-#include <utility>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// Once it is full it takes no more: every epoch visits every record, so whatever it dropped would
-/// be wanted again before the newcomer. Safe from many threads.
-template <class... OnUse>
-class seek_memory {
- public:
-  explicit seek_memory(std::size_t max_bytes) noexcept : room_{max_bytes} {}
-
-  /// The index of `record`, whose image is `file`. It lasts as long as this does, and may be empty.
-  std::span<const std::byte> index_of(std::size_t record, std::span<const std::byte> file) const {
-    std::unique_lock lock{mutex_};
-    if (const auto found = indexes_.find(record); found != indexes_.end()) return found->second;
-    if (room_ == 0) return {};
-    lock.unlock();
-    std::vector<std::byte> made = make_seek_index(file);
-    if (made.empty()) return {};
-    lock.lock();
-    room_ -= std::min(room_, made.size() + overhead);
-    if (room_ == 0) return {};
-    return indexes_.try_emplace(record, std::move(made)).first->second;
-  }
-
- private:
-  static constexpr std::size_t overhead = 96;  // A node, a bucket and two allocations' headers.
-
-  mutable std::mutex mutex_;
-  mutable std::size_t room_;
-  mutable std::unordered_map<std::size_t, std::vector<std::byte>> indexes_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
-// What lies behind a batch, whatever the type of its pixels.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+// What one pipeline makes of a batch's samples: images, masks, boxes and points.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_VIEW_STORAGE_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_VIEW_STORAGE_HPP
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <vector>
-
-// The fields of a batch's records other than the image: labels, tokens, boxes, captions.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
-
-#include <algorithm>
-#include <cstddef>
 #include <memory_resource>
-#include <optional>
-#include <span>
-#include <string_view>
 #include <vector>
 
 // The two kinds of memory in a batch: buffers of a known size, and room for values of any size.
@@ -41733,6 +48849,382 @@ class value_arena {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
+
+namespace millrace::inline v1::detail {
+
+/// All zeros if the records have no image.
+struct view_format {
+  image_size size = {};
+  std::size_t channels = 0;
+  std::size_t value_bytes = 0;
+
+  [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
+
+  friend bool operator==(const view_format&, const view_format&) = default;
+};
+
+/// Threads may store different samples at once.
+class view_storage {
+ public:
+  view_storage(const view_format& format, const target_fields& targets, std::size_t capacity,
+               std::pmr::memory_resource* memory)
+      : format_{format},
+        targets_{targets},
+        images_{
+            allocate_batch_buffer(checked_product({capacity, format.size.width, format.size.height,
+                                                   format.channels, format.value_bytes},
+                                                  "a batch"),
+                                  memory)},
+        masks_{allocate_batch_buffer(
+            checked_product({targets.mask ? capacity : 0, format.size.area(), sizeof(std::int32_t)},
+                            "a batch"),
+            memory)},
+        geometry_(capacity),
+        shapes_(targets.boxes || targets.points ? capacity : 0) {}
+
+  [[nodiscard]] const view_format& format() const noexcept { return format_; }
+
+  [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
+    return images_.get() + sample * format_.image_values() * format_.value_bytes;
+  }
+
+  /// Null without masks.
+  [[nodiscard]] std::int32_t* masks() const noexcept {
+    return reinterpret_cast<std::int32_t*>(masks_.get());
+  }
+
+  /// Stores all of `picture` but its pixels.
+  void store_targets(std::size_t sample, const canvas& picture) {
+    geometry_[sample] = picture.geometry();
+    if (masks_) picture.write_mask(masks() + sample * format_.size.area());
+    if (!shapes_.empty()) picture.read_shapes(shapes_[sample]);
+  }
+
+  /// Lists the boxes and points of the first `count` samples, once all of those are stored.
+  void gather_shapes(std::size_t count) {
+    if (shapes_.empty()) return;
+    boxes_.clear();
+    box_labels_.clear();
+    box_crowd_.clear();
+    points_.clear();
+    const auto append = [](std::vector<float>& rows, auto... numbers) {
+      (rows.push_back(static_cast<float>(numbers)), ...);
+    };
+    for (std::size_t sample = 0; sample < count; ++sample) {
+      for (const object_box& box : shapes_[sample].boxes) {
+        append(boxes_, sample, box.left, box.top, box.right, box.bottom);
+        box_labels_.push_back(box.label);
+        box_crowd_.push_back(box.crowd ? 1 : 0);
+      }
+      for (const keypoint& spot : shapes_[sample].points) {
+        append(points_, sample, spot.x, spot.y, spot.visible);
+      }
+    }
+  }
+
+  [[nodiscard]] view_contents contents(std::size_t count, layout order) noexcept {
+    const auto [width, height] = format_.size;
+    if (!images_) count = 0;
+    return {.images = images_.get(),
+            .image_shape = order == layout::hwc
+                               ? std::array{count, height, width, format_.channels}
+                               : std::array{count, format_.channels, height, width},
+            .masks = masks(),
+            .mask_shape = masks_ ? std::array{count, height, width} : std::array<std::size_t, 3>{},
+            .box_count = box_labels_.size(),
+            .boxes = boxes_.data(),
+            .box_labels = targets_.box_labels ? box_labels_.data() : nullptr,
+            .box_crowd = targets_.box_crowd ? box_crowd_.data() : nullptr,
+            .point_count = points_.size() / 4,
+            .points = points_.data(),
+            .geometry = {geometry_.data(), count}};
+  }
+
+ private:
+  view_format format_;
+  target_fields targets_;
+  batch_buffer images_;
+  batch_buffer masks_;
+  std::vector<crop_geometry> geometry_;
+  std::vector<annotations> shapes_;  // Of each sample.
+  std::vector<float> boxes_;
+  std::vector<std::int64_t> box_labels_;
+  std::vector<std::uint8_t> box_crowd_;
+  std::vector<float> points_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_VIEW_STORAGE_HPP
+
+namespace millrace::inline v1::detail {
+
+/// CutMix's block: it covers `1 - kept` of `size` about a random pixel, less what is over the edge.
+inline rectangle draw_cut(double kept, image_size size, random_stream& random) noexcept {
+  const auto span = [&](std::size_t extent) {
+    const std::size_t middle = random.below(extent);
+    const auto half =
+        static_cast<std::size_t>(std::sqrt(1 - kept) / 2 * static_cast<double>(extent));
+    const std::size_t first = middle - std::min(middle, half);
+    return std::pair{first, std::min(middle + half, extent) - first};
+  };
+  const auto [left, width] = span(size.width);
+  const auto [top, height] = span(size.height);
+  return {left, top, width, height};
+}
+
+/// Gives each of `count` images the `block` of the one before it, and the first that of the last.
+/// An image is `planes` of `size` pixels, each of `pixel_bytes`.
+inline void roll_block(std::byte* images, std::size_t count, std::size_t planes, image_size size,
+                       std::size_t pixel_bytes, const rectangle& block) {
+  const std::size_t image_bytes = planes * size.area() * pixel_bytes;
+  const std::size_t bytes = block.width * pixel_bytes;
+  if (bytes == 0) return;
+  thread_scratch<rectangle> memory;
+  std::byte* const of_last = memory.reserve(size.width * pixel_bytes);
+  for (std::size_t plane = 0; plane < planes; ++plane) {
+    for (std::size_t y = block.top; y < block.bottom(); ++y) {
+      std::byte* const first =
+          images + (plane * size.area() + y * size.width + block.left) * pixel_bytes;
+      std::byte* row = first + (count - 1) * image_bytes;
+      std::copy_n(row, bytes, of_last);
+      for (; row != first; row -= image_bytes) std::copy_n(row - image_bytes, bytes, row);
+      std::copy_n(of_last, bytes, first);
+    }
+  }
+}
+
+/// Mixes the first `count` images of `view`, and returns the weight of each one's own label.
+template <class... OnUse>
+float mix_images(const mixup_or_cutmix& step, const view_storage& view, std::size_t count,
+                 layout order, random_stream random) {
+  const double odds = step.cutmix_probability();
+  const bool cuts = odds == 1 || (odds > 0 && random.chance(odds));
+  const double alpha = cuts ? step.cut().alpha() : step.blend().alpha();
+  const auto weight =
+      static_cast<std::uint32_t>(std::lround(symmetric_beta(alpha, random) * mix_steps));
+  const auto [size, channels, value_bytes] = view.format();
+  std::byte* const images = view.image(0);
+  if (cuts) {
+    const rectangle block = draw_cut(static_cast<double>(weight) / mix_steps, size, random);
+    const std::size_t planes = order == layout::chw ? channels : 1;
+    roll_block(images, count, planes, size, channels / planes * value_bytes, block);
+    if (auto* const masks = reinterpret_cast<std::byte*>(view.masks())) {
+      roll_block(masks, count, 1, size, sizeof(std::int32_t), block);
+    }
+    return static_cast<float>(1 - static_cast<double>(block.size().area()) /
+                                      static_cast<double>(size.area()));
+  }
+  const std::size_t values = view.format().image_values();
+  if (count > 1 && value_bytes == 1) {
+    blend_with_previous(reinterpret_cast<std::uint8_t*>(images), count, values, weight);
+  } else if (count > 1) {
+    blend_with_previous(reinterpret_cast<float*>(images), count, values, weight);
+  }
+  return static_cast<float>(weight) / mix_steps;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_MIXING_HPP
+// Starts a canvas on a record's image, with its mask, boxes and points.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+// The seek indexes of JPEGs that came without one, kept from one epoch to the next.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Once it is full it takes no more: every epoch visits every record, so whatever it dropped would
+/// be wanted again before the newcomer. Safe from many threads.
+template <class... OnUse>
+class seek_memory {
+ public:
+  explicit seek_memory(std::size_t max_bytes) noexcept : room_{max_bytes} {}
+
+  /// The index of `record`, whose image is `file`. It lasts as long as this does, and may be empty.
+  std::span<const std::byte> index_of(std::size_t record, std::span<const std::byte> file) const {
+    std::unique_lock lock{mutex_};
+    if (const auto found = indexes_.find(record); found != indexes_.end()) return found->second;
+    if (room_ == 0) return {};
+    lock.unlock();
+    std::vector<std::byte> made = make_seek_index(file);
+    if (made.empty()) return {};
+    lock.lock();
+    room_ -= std::min(room_, made.size() + overhead);
+    if (room_ == 0) return {};
+    return indexes_.try_emplace(record, std::move(made)).first->second;
+  }
+
+ private:
+  static constexpr std::size_t overhead = 96;  // A node, a bucket and two allocations' headers.
+
+  mutable std::mutex mutex_;
+  mutable std::size_t room_;
+  mutable std::unordered_map<std::size_t, std::vector<std::byte>> indexes_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_SEEK_MEMORY_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Takes a mapping's page faults now, so that a slow disk is counted as reading, not decoding.
+inline void touch_pages(std::span<const std::byte> bytes) noexcept {
+  for (std::size_t at = 0; at < bytes.size(); at += 4096) {
+    [[maybe_unused]] const std::byte touched = *static_cast<const volatile std::byte*>(&bytes[at]);
+  }
+}
+
+/// The memory in which one record is worked on.
+struct open_sample {
+  read_buffer record;
+  canvas picture;
+  annotations targets;
+};
+
+/// Refers to `samples` and `options`. Safe from many threads.
+class sample_opener {
+ public:
+  sample_opener(const sample_set& samples, decoder_ref codec, const loader_options& options)
+      : samples_{samples},
+        options_{options},
+        codec_{codec},
+        image_field_{samples.image_field(options.image_field)},
+        geometry_field_{samples.geometry_field(image_field_)},
+        keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)},
+        targets_{samples.targets_of(image_field_)},
+        seek_indexes_{codec.is_builtin() && options.epochs != 1 ? options.max_seek_index_bytes
+                                                                : 0} {
+    if (!options.targets.follow) targets_ = {.placed = targets_.placed};
+  }
+
+  [[nodiscard]] std::optional<std::size_t> image_field() const noexcept { return image_field_; }
+  [[nodiscard]] const target_fields& targets() const noexcept { return targets_; }
+
+  /// The same, less a field that is only called "mask": one whose first record holds colours, a
+  /// JPEG, or an image of another size. A dataset may have those for ends of its own.
+  [[nodiscard]] target_fields usable_targets(open_sample& into) const {
+    target_fields usable = targets_;
+    if (!usable.mask) return usable;
+    bool image_opens = false;
+    try {
+      const record_view record = samples_.data().read(0, into.record);
+      open(record, 0, {}, into);
+      image_opens = true;
+      decode_mask(record[*usable.mask].image(), into.targets.mask, options_.decoding);
+      if (into.targets.mask.size != into.picture.size()) usable.mask.reset();
+    } catch (const error& failure) {
+      // Any other failure is for the batch of that record to report.
+      if (image_opens && failure.code() == errc::unsupported) usable.mask.reset();
+    }
+    return usable;
+  }
+
+  /// `record` is number `number`, and was read with `into.record`.
+  void open(const record_view& record, std::size_t number, const target_fields& fields,
+            open_sample& into) const {
+    const stored_image stored = record[*image_field_].image();
+    decode_options decoding = options_.decoding;
+    if (keeps_channels_) decoding.channels = stored.channels;
+    open_stored(into.picture, stored, into.record, codec_, decoding);
+    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
+      into.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+    }
+    const record_targets found = fields.read(record);
+    if (geometry_field_) {
+      into.picture.continue_from(geometry_from(record[*geometry_field_]));
+    } else if (found.placed) {
+      into.picture.continue_from(geometry_from(*found.placed, into.picture.size()));
+    }
+    take_targets(found, into);
+    if (fields.any()) into.picture.follow(into.targets, options_.targets);
+  }
+
+ private:
+  void take_targets(const record_targets& found, open_sample& into) const {
+    auto& [mask, boxes, points] = into.targets;
+    if (found.mask) {
+      take_mask(*found.mask, into);
+    } else {
+      mask.values.clear();
+    }
+    boxes.clear();
+    for (std::size_t at = 0; at < found.boxes.size() / 4; ++at) {
+      const float* const corners = &found.boxes[4 * at];
+      boxes.push_back({corners[0], corners[1], corners[2], corners[3],
+                       found.box_labels.empty() ? 0 : found.box_labels[at],
+                       !found.box_crowd.empty() && found.box_crowd[at] != 0});
+    }
+    points.clear();
+    for (std::size_t at = 0; at < found.points.size(); at += 2) {
+      points.push_back({found.points[at], found.points[at + 1]});
+    }
+  }
+
+  void take_mask(const stored_image& stored, open_sample& into) const {
+    try {
+      decode_mask(stored, into.targets.mask, options_.decoding);
+    } catch (const error& failure) {
+      fail(failure.code(), "its mask: ", failure.what());
+    }
+    if (into.targets.mask.size == into.picture.size()) return;
+    fail(errc::corrupt, "its mask is ", into.targets.mask.size, ", but its image is ",
+         into.picture.size());
+  }
+
+  const sample_set& samples_;
+  const loader_options& options_;
+  decoder_ref codec_;
+  std::optional<std::size_t> image_field_;
+  std::optional<std::size_t> geometry_field_;  // Set for images that `augment` made.
+  // Its steps may have changed how many channels they have.
+  bool keeps_channels_;
+  target_fields targets_;
+  seek_memory<> seek_indexes_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
+// What lies behind a batch, whatever the type of its pixels.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+// The fields of a batch's records other than the image: labels, tokens, boxes, captions.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
 
 namespace millrace::inline v1::detail {
 
@@ -41901,38 +49393,30 @@ struct batch_format {
   std::size_t capacity = 0;
   std::pmr::memory_resource* memory = nullptr;
   millrace::layout layout = millrace::layout::chw;
-  std::size_t value_bytes = 0;
-  image_size size = {};  // This and the next two are those of the first sample loaded.
-  std::size_t channels = 0;
+  target_fields targets = {};           // Those that follow the image.
+  std::vector<view_format> views = {};  // Those of the first sample loaded.
   std::size_t first_record = 0;
-
-  [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
-  [[nodiscard]] std::size_t image_bytes() const noexcept { return image_values() * value_bytes; }
 };
 
 struct batch_storage {
   explicit batch_storage(const std::shared_ptr<const batch_format>& shared)
       : format{shared},
-        images{allocate_batch_buffer(
-            checked_product({shared->capacity, shared->image_values(), shared->value_bytes},
-                            "a batch"),
-            shared->memory)},
         second_labels{allocate_batch_buffer(
             shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
         fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
         indices(shared->capacity),
-        geometry(shared->capacity),
-        records(shared->capacity) {}
-
-  [[nodiscard]] std::array<std::size_t, 4> image_shape() const noexcept {
-    if (!format->image_field) return {};
-    const auto [width, height] = format->size;
-    if (format->layout == layout::hwc) return {size, height, width, format->channels};
-    return {size, format->channels, height, width};
+        records(shared->capacity) {
+    views.reserve(shared->views.size());
+    for (const view_format& each : shared->views) {
+      views.emplace_back(each, shared->targets, shared->capacity, shared->memory);
+    }
   }
 
-  [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
-    return images.get() + sample * format->image_bytes();
+  [[nodiscard]] std::vector<view_contents> all_views() {
+    std::vector<view_contents> all;
+    all.reserve(views.size());
+    for (view_storage& view : views) all.push_back(view.contents(size, format->layout));
+    return all;
   }
 
   [[nodiscard]] std::int64_t* labels() const noexcept {
@@ -41945,11 +49429,10 @@ struct batch_storage {
   }
 
   std::shared_ptr<const batch_format> format;
-  batch_buffer images;
+  std::vector<view_storage> views;
   batch_buffer second_labels;
   batch_fields fields;
   std::vector<std::int64_t> indices;
-  std::vector<crop_geometry> geometry;
   std::vector<std::size_t> records;  // Those that were read, in any order.
   std::mutex substitutions_mutex;
   std::vector<substitution> substitutions;
@@ -42117,6 +49600,63 @@ std::optional<std::string> with_substitutes(const epoch_plan& plan, draw wanted,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_BATCH_SUBSTITUTES_HPP
+// Lays out the four images of a mosaic.
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_TILING_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_TILING_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+namespace millrace::inline v1::detail {
+
+/// Cuts `picture` to what shows in `quarter` (0 to 3, in reading order) of an image of `size` whose
+/// quarters meet at `meeting`, and returns its place there.
+inline rectangle fit_to_quarter(canvas& picture, std::size_t quarter, image_size meeting,
+                                image_size size) {
+  const bool right = quarter % 2 == 1;
+  const bool below = quarter / 2 == 1;
+  const image_size whole = picture.size();
+  const std::size_t width =
+      std::min(whole.width, right ? size.width - meeting.width : meeting.width);
+  const std::size_t height =
+      std::min(whole.height, below ? size.height - meeting.height : meeting.height);
+  picture.crop({right ? 0 : whole.width - width, below ? 0 : whole.height - height, width, height});
+  return {right ? meeting.width : meeting.width - width,
+          below ? meeting.height : meeting.height - height, width, height};
+}
+
+/// Makes `picture` the mosaic. Each call of `another()` gives the canvas of a further sample.
+template <class Another>
+void lay_out_mosaic(const mosaic& step, canvas& picture, random_stream& random,
+                    const Another& another) {
+  const mosaic_options& options = step.options();
+  const image_size size = step.size().empty() ? picture.size() : step.size();
+  if (!random.chance(options.probability) || size.width < 2 || size.height < 2) {
+    pad_to(picture, size, options.fill);
+    return crop_center(picture, size);
+  }
+  const auto split = [&](std::size_t extent) {
+    const double share = random.uniform(options.center.low, options.center.high);
+    const auto place = static_cast<std::size_t>(std::rint(share * static_cast<double>(extent)));
+    return std::clamp<std::size_t>(place, 1, extent - 1);
+  };
+  const image_size meeting{split(size.width), split(size.height)};
+  const std::size_t own = random.below(4);
+  const rectangle place = fit_to_quarter(picture, own, meeting, size);
+  picture.pad({place.left, place.top, size.width - place.right(), size.height - place.bottom()},
+              options.fill);
+  for (std::size_t quarter = 0; quarter < 4; ++quarter) {
+    if (quarter == own) continue;
+    canvas& other = another();
+    const rectangle its = fit_to_quarter(other, quarter, meeting, size);
+    picture.paste(other, its.left, its.top);
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_TILING_HPP
 // The environment variables through which a job's launcher speaks.
 #ifndef MILLRACE_LOAD_DETAIL_LAUNCHERS_HPP
 #define MILLRACE_LOAD_DETAIL_LAUNCHERS_HPP
@@ -42216,18 +49756,12 @@ namespace millrace::inline v1::detail {
 
 /// One worker's scratch memory and account of time.
 struct alignas(cache_line) workspace {
-  read_buffer record;
-  canvas picture;
+  open_sample own;
+  open_sample other;  ///< A further sample of a mosaic.
+  canvas view;        ///< One of several views of `own`.
   stopwatch clock;
   loader_times times;
 };
-
-/// Takes a mapping's page faults now, so that a slow disk is counted as reading, not decoding.
-inline void touch_pages(std::span<const std::byte> bytes) noexcept {
-  for (std::size_t at = 0; at < bytes.size(); at += 4096) {
-    [[maybe_unused]] const std::byte touched = *static_cast<const volatile std::byte*>(&bytes[at]);
-  }
-}
 
 inline loader_options validated(loader_options options) {
   if (options.batch_size == 0) fail(errc::invalid_argument, "the batch size must be at least 1");
@@ -42248,20 +49782,16 @@ class batch_maker {
       : options_{validated(std::move(options))},
         parts_{std::move(parts)},
         samples_{data},
-        image_field_{samples_.image_field(options_.image_field)},
+        opener_{samples_, parts_.codec, options_},
         label_field_{choose_label(data.schema(), options_.label_field)},
-        stored_geometry_{parts_.steps.transforms.empty() ? samples_.geometry_field(image_field_)
-                                                         : std::nullopt},
-        keeps_channels_{samples_.was_augmented(image_field_, options_.decoding.channels)},
         fingerprint_{hash(bytes_of_value(data.fingerprint()), samples_.size()).high,
-                     hash(parts_.order.describe()).low},
-        seek_indexes_{
-            parts_.codec.is_builtin() && options_.epochs != 1 ? options_.max_seek_index_bytes : 0} {
-    if (!image_field_ && !parts_.steps.empty()) {
-      fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
-           data.schema().summary());
-    }
+                     hash(parts_.order.describe()).low} {
+    if (parts_.views.empty()) fail(errc::invalid_argument, "a multi_view needs at least one view");
+    for (const runtime_pipeline& steps : parts_.views) check(steps);
   }
+  batch_maker(const batch_maker&) = delete;
+  batch_maker& operator=(const batch_maker&) = delete;
+  ~batch_maker() = default;
 
   [[nodiscard]] const loader_options& options() const noexcept { return options_; }
   [[nodiscard]] executor_ref threads() const noexcept { return parts_.threads; }
@@ -42313,7 +49843,7 @@ class batch_maker {
     const draw wanted = plan[number];
     const auto use = [&](draw drawn) {
       try {
-        load_draw(plan.epoch(), drawn, into, sample, space);
+        load_draw(plan, drawn, into, sample, space);
       } catch (const error&) {
         samples_.data().check_unchanged({&into.records[sample], 1});  // That is no bad record.
         throw;
@@ -42333,17 +49863,13 @@ class batch_maker {
     std::sort(records.begin(), records.end());
     samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
-    if (!parts_.steps.mixer) return;
-    const auto mix = [&](auto* images) {
-      return mix_images(images, filled.size, filled.format->image_values(),
-                        parts_.steps.mixer->alpha(),
-                        draws_for(draw_purpose::mixup, options_.seed, plan.epoch(),
-                                  plan.position(plan.first_of(number))));
-    };
+    for (view_storage& view : filled.views) view.gather_shapes(filled.size);
+    const std::optional<mixup_or_cutmix>& mixer = parts_.views.front().mixer;
+    if (!mixer) return;
     filled.mixed = true;
-    filled.mix_weight = parts_.steps.normalizer
-                            ? mix(reinterpret_cast<float*>(filled.image(0)))
-                            : mix(reinterpret_cast<std::uint8_t*>(filled.image(0)));
+    filled.mix_weight = mix_images(*mixer, filled.views.front(), filled.size, options_.layout,
+                                   draws_for(draw_purpose::mixup, options_.seed, plan.epoch(),
+                                             plan.position(plan.first_of(number))));
     if (const std::int64_t* labels = filled.labels()) {
       std::rotate_copy(labels, labels + filled.size - 1, labels + filled.size,
                        filled.mixed_labels());
@@ -42352,39 +49878,64 @@ class batch_maker {
   }
 
  private:
-  /// All but the capacity. The images' shape is that of the plan's first sample. If that is
+  void check(const runtime_pipeline& steps) const {
+    const bool several = parts_.views.size() > 1;
+    if (!opener_.image_field() && (several || !steps.empty())) {
+      fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
+           samples_.data().schema().summary());
+    }
+    if (!steps.mixer) return;
+    if (several) fail(errc::invalid_argument, "mixup and cutmix cannot go with several views");
+    const target_fields& targets = opener_.targets();
+    if (steps.mixer->cutmix_probability() > 0 && (targets.boxes || targets.points)) {
+      fail(errc::invalid_argument, "cutmix would cover objects and leave their boxes and points; ",
+           "use mosaic, or set targets.follow to false");
+    }
+  }
+
+  /// All but the capacity. The images' shapes are those of the plan's first sample. If that is
   /// bad another serves, and it is for its batch to report.
   batch_format learn_format(const epoch_plan& plan, workspace& space) const {
     batch_format format{.data = samples_.data(),
-                        .image_field = image_field_,
+                        .image_field = opener_.image_field(),
                         .label_field = label_field_,
                         .memory = options_.memory,
                         .layout = options_.layout,
-                        .value_bytes = parts_.steps.value_bytes()};
-    if (!image_field_) return format;
+                        .targets = opener_.usable_targets(space.own),
+                        .views = std::vector<view_format>(parts_.views.size())};
+    if (!format.image_field) return format;
+    const auto note = [&](std::size_t view, const canvas& picture, random_stream /*random*/) {
+      format.views[view] = {picture.size(), picture.channels(), parts_.views[view].value_bytes()};
+    };
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
-      const record_view record = samples_.data().read(format.first_record, space.record);
-      naming(format.first_record,
-             [&] { transform(record, format.first_record, plan.epoch(), drawn, space); });
-      format.size = space.picture.size();
-      format.channels = space.picture.channels();
+      const record_view record = samples_.data().read(format.first_record, space.own.record);
+      naming(format.first_record, [&] {
+        opener_.open(record, format.first_record, format.targets, space.own);
+        make_views(plan, drawn, format.targets, space, note);
+      });
     });
     return format;
   }
 
-  void load_draw(std::uint64_t epoch, draw drawn, batch_storage& into, std::size_t sample,
+  void load_draw(const epoch_plan& plan, draw drawn, batch_storage& into, std::size_t sample,
                  workspace& space) const {
-    const std::size_t number = into.records[sample] = samples_.record_of(drawn.index, epoch);
-    const record_view record = samples_.data().read(number, space.record);
+    const batch_format& format = *into.format;
+    const std::size_t number = into.records[sample] = samples_.record_of(drawn.index, plan.epoch());
+    const record_view record = samples_.data().read(number, space.own.record);
+    const auto write = [&](std::size_t view, canvas& picture, random_stream random) {
+      check_fits(picture, format, view);
+      parts_.views[view].write(picture, into.views[view].image(sample), options_.layout, random);
+      into.views[view].store_targets(sample, picture);
+    };
     naming(number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);
       into.fields.store(sample, record);
-      if (image_field_) touch_pages(record[*image_field_].bytes());
+      if (format.image_field) touch_pages(record[*format.image_field].bytes());
       space.times.reading += space.clock.lap();
-      if (!image_field_) return;
-      transform(record, number, epoch, drawn, space);
-      write(record, into, sample, space);
+      if (!format.image_field) return;
+      opener_.open(record, number, format.targets, space.own);
+      make_views(plan, drawn, format.targets, space, write);
       space.times.decoding += space.clock.lap();
     });
   }
@@ -42399,44 +49950,67 @@ class batch_maker {
     }
   }
 
-  void transform(const record_view& record, std::size_t number, std::uint64_t epoch, draw drawn,
-                 workspace& space) const {
-    const stored_image stored = record[*image_field_].image();
-    decode_options decoding = options_.decoding;
-    if (keeps_channels_) decoding.channels = stored.channels;
-    open_stored(space.picture, stored, space.record, parts_.codec, decoding);
-    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
-      space.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+  /// Runs each pipeline on `space.own`, and calls `use(view, canvas, the view's stream)`. A single
+  /// view decodes only what it shows; several share one decode of the whole.
+  template <class Use>
+  void make_views(const epoch_plan& plan, draw drawn, const target_fields& targets,
+                  workspace& space, const Use& use) const {
+    const random_stream of_sample =
+        sample_random(options_.seed, plan.epoch(), drawn.index, drawn.occurrence);
+    canvas& whole = space.own.picture;
+    canvas& picture = parts_.views.size() == 1 ? whole : space.view;
+    for (std::size_t view = 0; view < parts_.views.size(); ++view) {
+      if (&picture != &whole) {
+        picture.open(whole.pixels(), whole.channels());
+        picture.continue_from(whole.geometry());
+        picture.follow(space.own.targets, options_.targets);
+      }
+      transform(parts_.views[view], picture, view_random(of_sample, view), plan, targets, space);
+      use(view, picture, view_random(of_sample, view));
     }
-    random_stream random = sample_random(options_.seed, epoch, drawn.index, drawn.occurrence);
-    for (const auto& step : parts_.steps.transforms) step(space.picture, random);
   }
 
-  void write(const record_view& record, batch_storage& into, std::size_t sample,
-             workspace& space) const {
-    const batch_format& format = *into.format;
-    const image_size size = space.picture.size();
-    if (size != format.size || space.picture.channels() != format.channels) {
-      fail(errc::mismatch, "its image comes out as ", size, " with ", space.picture.channels(),
-           " channels, but that of ", samples_.data().record_name(format.first_record), " as ",
-           format.size, " with ", format.channels,
-           "; a batch needs images of one size, so add a crop");
-    }
-    into.geometry[sample] =
-        stored_geometry_ ? geometry_from(record[*stored_geometry_]) : space.picture.geometry();
-    parts_.steps.write(space.picture, into.image(sample), options_.layout);
+  void transform(const runtime_pipeline& steps, canvas& picture, random_stream random,
+                 const epoch_plan& plan, const target_fields& targets, workspace& space) const {
+    if (!steps.tiler) return steps.apply(picture, random, 0, steps.transforms.size());
+    const auto open_other = [&](draw drawn) {
+      const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
+      const record_view record = samples_.data().read(number, space.other.record);
+      naming(number, [&] {
+        opener_.open(record, number, targets, space.other);
+        steps.apply(space.other.picture, random, 0, steps.before_tiler);
+        space.other.picture.pixels();  // Here, so that any damage is found under its own name.
+      });
+      samples_.data().check_unchanged({&number, 1});
+    };
+    steps.apply(picture, random, 0, steps.before_tiler);
+    lay_out_mosaic(*steps.tiler, picture, random, [&]() -> canvas& {
+      const draw wanted = plan.whole().at(random.below(plan.whole().size));
+      if (options_.on_bad == on_bad_record::fail) {
+        open_other(wanted);
+      } else {
+        with_substitutes(plan, wanted, options_, open_other);  // Its own batch reports it.
+      }
+      return space.other.picture;
+    });
+    steps.apply(picture, random, steps.before_tiler, steps.transforms.size());
+  }
+
+  void check_fits(const canvas& picture, const batch_format& format, std::size_t view) const {
+    const view_format& wanted = format.views[view];
+    if (picture.size() == wanted.size && picture.channels() == wanted.channels) return;
+    fail(errc::mismatch, format.views.size() == 1 ? "its image" : concat("its view ", view),
+         " comes out as ", picture.size(), " with ", picture.channels(), " channels, but that of ",
+         samples_.data().record_name(format.first_record), " as ", wanted.size, " with ",
+         wanted.channels, "; a batch needs images of one size, so add a crop");
   }
 
   loader_options options_;
   loader_parts parts_;
   sample_set samples_;
-  std::optional<std::size_t> image_field_;
+  sample_opener opener_;
   std::optional<std::size_t> label_field_;
-  std::optional<std::size_t> stored_geometry_;  // Set if it still describes the images.
-  // Set for images that `augment` made: its steps may have changed how many channels they have.
-  bool keeps_channels_;
   digest fingerprint_;  // The high half is the dataset's, and the low half the order's.
-  seek_memory<> seek_indexes_;
   recycler<std::vector<workspace>> workspaces_;
   mutable std::mutex pool_mutex_;
   mutable batch_pool pool_;
@@ -42451,6 +50025,7 @@ class batch_maker {
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -42560,6 +50135,14 @@ class prefetcher {
     std::exception_ptr failure;  // That of the first sample to fail, if any did.
     loader_times times;
   };
+
+  /// Whether the next batch, of which there must be one, is ready within `seconds`.
+  bool wait_for(double seconds) {
+    open_batches();
+    std::unique_lock lock{mutex_};
+    const std::chrono::duration<double> limit{std::clamp(seconds, 0.0, 1e9)};
+    return batch_done_.wait_for(lock, limit, [&] { return job_of(taken_).done || breakdown_; });
+  }
 
   /// Waits for the next batch, of which there must be one.
   outcome take() {
@@ -42710,26 +50293,36 @@ class epoch_run {
   [[nodiscard]] bool finished() const noexcept { return taken_ == plan_.batches(); }
 
   /// The caller's time since it was last given a batch, if that is not yet counted.
-  double consumer_time() noexcept {
-    const double seconds = clock_.lap();
-    return std::exchange(consuming_, false) ? seconds : 0;
+  double consumer_time() noexcept { return std::exchange(consuming_, false) ? clock_.lap() : 0; }
+
+  /// Whether `take` would return at once, after up to `seconds`. Must not be `finished`.
+  bool wait_for(double seconds) {
+    begin_waiting();
+    return working_->wait_for(seconds);
   }
 
   /// Must not be `finished`.
   prefetcher::outcome take() {
-    const double consumer = consumer_time();
-    abandon_if_inherited();
-    start_working();
+    begin_waiting();
     prefetcher::outcome taken = working_->take();
     ++taken_;
     if (finished()) working_.reset();  // Its workspaces are free for the next epoch.
-    taken.times.consumer = consumer;
+    taken.times.consumer = std::exchange(consumed_for_, std::nullopt).value_or(0);
     taken.times.waiting = clock_.lap();
     consuming_ = true;
     return taken;
   }
 
  private:
+  void begin_waiting() {
+    if (!consumed_for_) {
+      consumed_for_ = consumer_time();
+      clock_.lap();
+    }
+    abandon_if_inherited();
+    start_working();
+  }
+
   void start_working() {
     if (working_ || finished()) return;
     owner_ = process_id();
@@ -42749,30 +50342,402 @@ class epoch_run {
   std::unique_ptr<prefetcher> working_;
   stopwatch clock_;
   bool consuming_ = false;
+  std::optional<double> consumed_for_;  // Set while the caller waits for a batch.
 };
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_EPOCH_RUN_HPP
+// The definitions behind preview.hpp.
+#ifndef MILLRACE_LOAD_PREVIEW_IPP
+#define MILLRACE_LOAD_PREVIEW_IPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+// Draws one sample of a preview: its image, then its mask, boxes and points over it.
+#ifndef MILLRACE_LOAD_DETAIL_PREVIEW_TILE_HPP
+#define MILLRACE_LOAD_DETAIL_PREVIEW_TILE_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class preview_tile {
+ public:
+  /// `tile` has the size of the view's images, and colour if there are targets.
+  preview_tile(const view_contents& view, std::size_t sample, const mutable_image_view& tile)
+      : view_{view}, sample_{sample}, tile_{tile} {}
+
+  void draw_image(bool floats, layout order, const normalize& undone) const {
+    const std::size_t area = tile_.size().area();
+    const std::size_t channels = view_.image_shape[order == layout::chw ? 1 : 3];
+    const auto level = [&](std::size_t pixel, std::size_t channel) {
+      const std::size_t at =
+          sample_ * area * channels +
+          (order == layout::chw ? channel * area + pixel : pixel * channels + channel);
+      if (!floats) return static_cast<std::uint8_t>(view_.images[at]);
+      const float value = reinterpret_cast<const float*>(view_.images)[at];
+      const float share = value * undone.stddev().values[channel] + undone.mean().values[channel];
+      return static_cast<std::uint8_t>(std::lround(std::clamp(255 * share, 0.0F, 255.0F)));
+    };
+    for (std::size_t pixel = 0; pixel < area; ++pixel) {
+      std::uint8_t* const out = tile_.at(pixel % tile_.width(), pixel / tile_.width());
+      for (std::size_t channel = 0; channel < tile_.channels(); ++channel) {
+        out[channel] = level(pixel, channel % channels);
+      }
+    }
+  }
+
+  void draw_mask() const {
+    if (view_.masks == nullptr) return;
+    const std::size_t width = tile_.width();
+    const std::int32_t* index = view_.masks + sample_ * tile_.size().area();
+    for (std::size_t y = 0; y < tile_.height(); ++y) {
+      for (std::size_t x = 0; x < width; ++x, ++index) {
+        if (*index == 255 || *index == 65535) {
+          if ((x + y) % 8 == 0) paint(x, y, 255, 2);
+        } else if (*index != 0) {
+          const bool edge = (x > 0 && *(index - 1) != *index) ||
+                            (x + 1 < width && index[1] != *index) ||
+                            (y > 0 && *(index - width) != *index) ||
+                            (y + 1 < tile_.height() && index[width] != *index);
+          paint(x, y, color_of(*index), edge ? 4 : 2);
+        }
+      }
+    }
+  }
+
+  void draw_boxes() const {
+    for (std::size_t at = 0; at < view_.box_count; ++at) {
+      const float* const row = view_.boxes + 5 * at;
+      if (row[0] != static_cast<float>(sample_)) continue;
+      const color ink = color_of(view_.box_labels != nullptr ? view_.box_labels[at] : 0);
+      const bool dashed = view_.box_crowd != nullptr && view_.box_crowd[at] != 0;
+      const rectangle box = pixels_under(row[1], row[2], row[3], row[4]);
+      for (std::size_t y = box.top; y < box.bottom(); ++y) {
+        for (std::size_t x = box.left; x < box.right(); ++x) {
+          const std::size_t depth =
+              std::min({x - box.left, y - box.top, box.right() - 1 - x, box.bottom() - 1 - y});
+          if (depth < line_width() && !(dashed && (x + y) % 8 < 4)) paint(x, y, ink, 4);
+        }
+      }
+    }
+  }
+
+  void draw_points() const {
+    std::int64_t number = 0;
+    for (std::size_t at = 0; at < view_.point_count; ++at) {
+      const float* const row = view_.points + 4 * at;
+      if (row[0] != static_cast<float>(sample_)) continue;
+      const color ink = color_of(number++);
+      if (row[3] == 0) continue;
+      const auto reach = static_cast<float>(line_width());
+      const rectangle dot =
+          pixels_under(row[1] - reach, row[2] - reach, row[1] + reach, row[2] + reach);
+      for (std::size_t y = dot.top; y < dot.bottom(); ++y) {
+        for (std::size_t x = dot.left; x < dot.right(); ++x) paint(x, y, ink, 4);
+      }
+    }
+  }
+
+ private:
+  /// Full colours, each three eighths of the circle from the last, so that neighbours differ.
+  static color color_of(std::int64_t number) noexcept {
+    const auto hue = static_cast<int>(static_cast<std::uint64_t>(number) * 587 % 1536);
+    const auto level = [&](int peak) {
+      const int away = std::abs((hue - peak + 2304) % 1536 - 768);
+      return static_cast<std::uint8_t>(std::clamp(512 - away, 0, 255));
+    };
+    return {level(0), level(512), level(1024)};
+  }
+
+  [[nodiscard]] std::size_t line_width() const noexcept {
+    return 1 + std::min(tile_.width(), tile_.height()) / 160;
+  }
+
+  [[nodiscard]] rectangle pixels_under(float left, float top, float right, float bottom) const {
+    const auto within = [](float place, std::size_t extent) {
+      return static_cast<std::size_t>(std::clamp(place, 0.0F, static_cast<float>(extent)));
+    };
+    const std::size_t x = within(left, tile_.width());
+    const std::size_t y = within(top, tile_.height());
+    return {x, y, within(std::ceil(right), tile_.width()) - x,
+            within(std::ceil(bottom), tile_.height()) - y};
+  }
+
+  void paint(std::size_t x, std::size_t y, color ink, int quarters) const noexcept {
+    std::uint8_t* level = tile_.at(x, y);
+    for (const int wanted : {ink.red, ink.green, ink.blue}) {
+      *level = static_cast<std::uint8_t>((*level * (4 - quarters) + wanted * quarters) / 4);
+      ++level;
+    }
+  }
+
+  const view_contents& view_;
+  std::size_t sample_;
+  mutable_image_view tile_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_PREVIEW_TILE_HPP
+
+namespace millrace::inline v1::detail {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone) {
+  const layout order = shown.format->layout;
+  const bool floats = shown.views.front().format().value_bytes != 1;
+  const std::vector<view_contents> views = shown.all_views();
+  const std::size_t samples = views.front().geometry.size();
+  if (samples == 0) {
+    fail(errc::invalid_argument, "there is nothing to preview: the records have no image");
+  }
+  constexpr std::size_t gap = 2;
+  image_size cell;  // All views of one sample.
+  bool grey = true;
+  for (const view_contents& view : views) {
+    const image_size size = view.geometry.front().output;
+    cell = {cell.width + size.width + gap, std::max(cell.height, size.height + gap)};
+    grey = grey && view.image_shape[order == layout::chw ? 1 : 3] == 1 && view.masks == nullptr &&
+           view.box_count + view.point_count == 0;
+  }
+  const auto columns =
+      views.size() > 1 ? 1 : static_cast<std::size_t>(std::ceil(std::sqrt(samples)));
+  image sheet{{gap + columns * cell.width, gap + ceil_div(samples, columns) * cell.height},
+              plain_order(grey ? 1 : 3)};
+  std::fill(sheet.values().begin(), sheet.values().end(), std::uint8_t{255});
+  for (std::size_t sample = 0; sample < samples; ++sample) {
+    std::size_t left = gap + sample % columns * cell.width;
+    for (const view_contents& view : views) {
+      const auto [width, height] = view.geometry.front().output;
+      const preview_tile<> tile{
+          view, sample,
+          sheet.view().part({left, gap + sample / columns * cell.height, width, height})};
+      tile.draw_image(floats, order, undone);
+      tile.draw_mask();
+      tile.draw_boxes();
+      tile.draw_points();
+      left += width + gap;
+    }
+  }
+  return sheet;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_PREVIEW_IPP
+// The definitions behind saver.hpp.
+#ifndef MILLRACE_LOAD_SAVER_IPP
+#define MILLRACE_LOAD_SAVER_IPP
+
+#include <filesystem>
+#include <memory>
+
+// The files of a `batch_saver`, which grow along their first axis.
+#ifndef MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
+#define MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+class growing_npy {
+ public:
+  /// `shape` is that of one row.
+  growing_npy(const std::filesystem::path& path, std::string type, std::vector<std::size_t> shape)
+      : file_{path}, type_{std::move(type)}, shape_{std::move(shape)} {
+    shape_.insert(shape_.begin(), 0);
+    file_.append(std::array<std::byte, preamble_bytes>{});
+  }
+
+  template <class Value>
+  void append(const Value* values, std::size_t count, std::size_t rows) {
+    file_.append(std::as_bytes(std::span{values, count}));
+    shape_.front() += rows;
+  }
+
+  void publish() {
+    std::string preamble = npy_preamble(type_, shape_);
+    preamble.insert(preamble.size() - 1, preamble_bytes - preamble.size(), ' ');
+    store_unaligned(&preamble[npy_magic.size()],
+                    static_cast<std::uint16_t>(preamble_bytes - npy_text_offset));
+    file_.contents().write(0, bytes_of_text(preamble));
+    file_.publish();
+  }
+
+ private:
+  static constexpr std::size_t preamble_bytes = 256;  // Room for five extents of any size.
+
+  atomic_file file_;
+  std::string type_;
+  std::vector<std::size_t> shape_;
+};
+
+class saved_arrays {
+ public:
+  saved_arrays(std::filesystem::path folder, const saver_options& options)
+      : folder_{std::move(folder)}, options_{options} {}
+
+  void add(batch_storage& more) {
+    const std::vector<view_contents> views = more.all_views();
+    if (!files_[indices]) create(*more.format, views.front());
+    for (const view_storage& view : more.views) {
+      if (view.format() == view_) continue;
+      fail(errc::mismatch, "images of ", view.format().size, " cannot be saved with those of ",
+           view_.size, ": all need one size, type and number of channels");
+    }
+    const std::size_t count = more.size - more.padding;
+    write(indices, more.indices.data(), count, count);
+    const std::size_t image_bytes = view_.image_values() * view_.value_bytes;
+    for (std::size_t sample = 0; sample < count; ++sample) {
+      for (const view_contents& view : views) {
+        const std::size_t rows = &view == &views.front() ? 1 : 0;
+        write(images, view.images + sample * image_bytes, image_bytes, rows);
+        if (view.masks == nullptr) continue;
+        write(masks, view.masks + sample * view_.size.area(), view_.size.area(), rows);
+      }
+    }
+    add_shapes(views, count);
+  }
+
+  void finish() {
+    if (!files_[indices]) {
+      fail(errc::invalid_argument, "there is no batch to save in ", folder_.native());
+    }
+    for (std::optional<growing_npy>& each : files_) {
+      if (each) each->publish();
+      each.reset();
+    }
+  }
+
+ private:
+  enum part : std::uint8_t { images, indices, masks, boxes, points };  // As in `file_names`.
+
+  void create(const batch_format& format, const view_contents& first) {
+    if (std::error_code failure;
+        !std::filesystem::create_directories(folder_, failure) && failure) {
+      fail_on_file("create", folder_, failure.value());
+    }
+    view_ = format.views.front();
+    images_saved_ = 0;
+    const auto start = [&](part which, const std::string& type, std::vector<std::size_t> shape) {
+      if ((which == images || which == masks) && (options_.view_axis || format.views.size() > 1)) {
+        shape.insert(shape.begin(), format.views.size());
+      }
+      files_[which].emplace(folder_ / batch_saver::file_names[which], type, std::move(shape));
+    };
+    if (format.image_field) {
+      start(images, view_.value_bytes == 1 ? numpy_code<std::uint8_t>() : numpy_code<float>(),
+            {first.image_shape.begin() + 1, first.image_shape.end()});
+    }
+    if (format.targets.mask) {
+      start(masks, numpy_code<std::int32_t>(), {view_.size.height, view_.size.width});
+    }
+    if (format.targets.boxes) start(boxes, numpy_code<float>(), {6});
+    if (format.targets.points) start(points, numpy_code<float>(), {4});
+    start(indices, numpy_code<std::int64_t>(), {});
+  }
+
+  template <class Value>
+  void write(part which, const Value* values, std::size_t count, std::size_t rows) {
+    if (std::optional<growing_npy>& file = files_[which]) file->append(values, count, rows);
+  }
+
+  /// In order of image, so the views' rows take turns.
+  void add_shapes(const std::vector<view_contents>& views, std::size_t count) {
+    std::vector<float> box_rows;
+    std::vector<float> point_rows;
+    std::vector<std::array<std::size_t, 2>> next(views.size());
+    for (std::size_t image = 0; image < count * views.size(); ++image) {
+      const view_contents& view = views[image % views.size()];
+      auto& [box, spot] = next[image % views.size()];
+      const std::size_t sample = image / views.size();
+      const auto position = static_cast<float>(images_saved_++);
+      for (; box < view.box_count && view.boxes[5 * box] == static_cast<float>(sample); ++box) {
+        const float* const row = view.boxes + 5 * box;
+        const auto label =
+            static_cast<float>(view.box_labels != nullptr ? view.box_labels[box] : 0);
+        box_rows.insert(box_rows.end(), {position, row[1], row[2], row[3], row[4], label});
+      }
+      for (; spot < view.point_count && view.points[4 * spot] == static_cast<float>(sample);
+           ++spot) {
+        const float* const row = view.points + 4 * spot;
+        point_rows.insert(point_rows.end(), {position, row[1], row[2], row[3]});
+      }
+    }
+    if (images_saved_ > most_numbered && (files_[boxes] || files_[points])) {
+      fail(errc::limit_exceeded, "a float32 cannot number more than ", most_numbered, " images");
+    }
+    write(boxes, box_rows.data(), box_rows.size(), box_rows.size() / 6);
+    write(points, point_rows.data(), point_rows.size(), point_rows.size() / 4);
+  }
+
+  static constexpr std::size_t most_numbered = std::size_t{1} << 24U;
+
+  std::filesystem::path folder_;
+  saver_options options_;
+  view_format view_;
+  std::size_t images_saved_ = 0;
+  std::array<std::optional<growing_npy>, batch_saver::file_names.size()> files_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
+
+namespace millrace::inline v1 {
+
+MILLRACE_INLINE batch_saver::batch_saver(const std::filesystem::path& folder,
+                                         const saver_options& options)
+    : arrays_{std::make_shared<detail::saved_arrays>(folder, options)} {}
+
+MILLRACE_INLINE void batch_saver::add_storage(detail::batch_storage& more) { arrays_->add(more); }
+
+MILLRACE_INLINE void batch_saver::finish() { arrays_->finish(); }
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_LOAD_SAVER_IPP
 
 namespace millrace::inline v1 {
 
 namespace detail {
 
 MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
-  const std::array<std::size_t, 4> shape = storage.image_shape();
   return {.size = storage.size,
-          .images = storage.images.get(),
-          .image_shape = shape,
+          .views = storage.views.size(),
           .layout = storage.format->layout,
           .labels = storage.labels(),
           .indices = storage.indices.data(),
           .mixed_labels = storage.mixed ? storage.mixed_labels() : nullptr,
           .mix_weight = storage.mix_weight,
           .padding = storage.padding,
-          .geometry = {storage.geometry.data(), shape[0]},
           .substitutions = storage.substitutions,
           .state = storage.state};
+}
+
+MILLRACE_INLINE view_contents contents_of(batch_storage& storage, std::size_t view) {
+  check_index(view, storage.views.size(), "the batch's views");
+  return storage.views[view].contents(storage.size, storage.format->layout);
 }
 
 MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
@@ -42797,6 +50762,19 @@ MILLRACE_INLINE field_value field_of_sample(const batch_storage& storage, std::s
   return storage.fields.value(storage.format->data.schema().index_of(name), sample);
 }
 
+MILLRACE_INLINE loader_parts::loader_parts(order_ref its_order, decoder_ref its_codec,
+                                           executor_ref its_threads,
+                                           std::shared_ptr<const void> their_owner)
+    : order{std::move(its_order)},
+      codec{its_codec},
+      threads{its_threads},
+      owner{std::move(their_owner)} {}
+
+MILLRACE_INLINE loader_parts::loader_parts(loader_parts&&) noexcept = default;
+MILLRACE_INLINE loader_parts::~loader_parts() = default;
+
+MILLRACE_INLINE runtime_pipeline& loader_parts::add_view() { return views.emplace_back(); }
+
 MILLRACE_INLINE std::shared_ptr<loader_core> loader_core::make(const any_source& data,
                                                                loader_parts parts,
                                                                const loader_options& options) {
@@ -42809,6 +50787,10 @@ MILLRACE_INLINE loader_core::loader_core(const any_source& data, loader_parts pa
 
 MILLRACE_INLINE std::size_t loader_core::samples() const noexcept {
   return maker_->samples().size();
+}
+
+MILLRACE_INLINE std::size_t loader_core::batches(std::uint64_t epoch) const {
+  return maker_->plan(epoch, 0).batches();
 }
 
 MILLRACE_INLINE loader_state loader_core::state_at(std::uint64_t epoch) const noexcept {
@@ -42845,6 +50827,10 @@ MILLRACE_INLINE lease<batch_storage> loader_core::next(epoch_run& run) {
   if (taken.failure) std::rethrow_exception(taken.failure);
   if (run.finished()) begin_early(run.plan().epoch() + 1);
   return std::move(taken.batch);
+}
+
+MILLRACE_INLINE bool loader_core::wait_for(epoch_run& run, double seconds) {
+  return run.finished() || run.wait_for(seconds);
 }
 
 MILLRACE_INLINE loader_times loader_core::times() const {
@@ -42887,7 +50873,8 @@ MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                        .layout = layout::hwc,
                                        .decoding = options.decoding,
                                        .epochs = options.copies,
-                                       .image_field = options.image_field});
+                                       .image_field = options.image_field,
+                                       .targets = options.targets});
   return job.run(
       [&](std::uint64_t number) {
         return epoch_range<std::uint8_t>{live, number, 0};
@@ -42896,6 +50883,17 @@ MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
 }
 
 }  // namespace detail
+
+MILLRACE_INLINE batch_targets::batch_targets(const detail::view_contents& all)
+    : masks{as_tensor(all.masks, all.mask_shape)},
+      boxes{as_tensor(all.boxes, {all.box_count, 5})},
+      box_labels{as_tensor(all.box_labels, {all.box_labels != nullptr ? all.box_count : 0})},
+      box_crowd{as_tensor(all.box_crowd, {all.box_crowd != nullptr ? all.box_count : 0})},
+      points{as_tensor(all.points, {all.point_count, 4})},
+      geometry{all.geometry} {}
+
+MILLRACE_INLINE batch_targets::batch_targets(const batch_targets&) = default;
+MILLRACE_INLINE batch_targets::~batch_targets() = default;
 
 MILLRACE_INLINE std::string loader_state::to_string() const {
   return detail::concat("millrace-loader-state ", version, " seed=", seed, " epoch=", epoch,
@@ -44410,7 +52408,7 @@ void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std
   convert_run(
       count,
       [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
-        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+        hn::StoreU(looked_up(entries, hn::LoadU(octets, from)), octets, to);
       },
       results, bytes);
 }
@@ -45296,7 +53294,7 @@ void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std
   convert_run(
       count,
       [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
-        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+        hn::StoreU(looked_up(entries, hn::LoadU(octets, from)), octets, to);
       },
       results, bytes);
 }
@@ -46184,7 +54182,7 @@ void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std
   convert_run(
       count,
       [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
-        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+        hn::StoreU(looked_up(entries, hn::LoadU(octets, from)), octets, to);
       },
       results, bytes);
 }
@@ -47073,7 +55071,7 @@ void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std
   convert_run(
       count,
       [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
-        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+        hn::StoreU(looked_up(entries, hn::LoadU(octets, from)), octets, to);
       },
       results, bytes);
 }
@@ -47971,7 +55969,7 @@ void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std
   convert_run(
       count,
       [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
-        hn::StoreU(looked_up<256 + sizeof...(OnUse)>(entries, hn::LoadU(octets, from)), octets, to);
+        hn::StoreU(looked_up(entries, hn::LoadU(octets, from)), octets, to);
       },
       results, bytes);
 }
@@ -53268,8 +61266,9 @@ class value_histogram {
     std::transform(counts.begin(), counts.end(), counts_.begin(), counts_.begin(), std::plus{});
   }
 
-  /// The range that gives the least squared error, from rounding and from clipping together.
-  [[nodiscard]] quantization best() const {
+  /// The range that gives the least squared error, from rounding and from clipping together. Values
+  /// below `floor` count as that.
+  [[nodiscard]] quantization best(float floor) const {
     std::vector<bin> seen;
     std::array<double, 2> ends{};  // The sizes of the range above 0 and below it.
     for (std::uint32_t index = 0; index < bins; ++index) {
@@ -53280,9 +61279,10 @@ class value_histogram {
       const double top = size((1U << dropped_bits) - 1);
       if (!std::isfinite(top))
         fail(errc::invalid_argument, "the calibration data gives it a value that is not finite");
-      seen.push_back({index / (bins / 2), size(1U << (dropped_bits - 1)),
+      const std::size_t side = index / (bins / 2);
+      ends[side] = side == 0 ? top : std::min<double>(top, -floor);
+      seen.push_back({side, std::min(size(1U << (dropped_bits - 1)), ends[side]),
                       static_cast<double>(counts_[index])});
-      ends[seen.back().side] = top;
     }
     if (seen.empty())
       fail(errc::invalid_argument,
@@ -53361,7 +61361,7 @@ class byte_placement {
   explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
     for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
     for (const auto& [value, found] : marks_)
-      chosen.push_back({value, leader_of(value), found.layer});
+      chosen.push_back({value, leader_of(value), found.layer, found.floor});
     std::stable_sort(chosen.begin(), chosen.end(),
                      [](const choice& a, const choice& b) { return a.layer < b.layer; });
   }
@@ -53370,6 +61370,7 @@ class byte_placement {
     value_id value;
     value_id group;
     std::size_t layer;  ///< The node that it is on the way to.
+    float floor;        ///< Lower values need no levels of their own.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
@@ -53379,6 +61380,7 @@ class byte_placement {
   struct mark {
     value_id parent;
     std::size_t layer;
+    float floor = -activation::infinity;
   };
 
   value_id leader_of(value_id value) {
@@ -53413,6 +61415,7 @@ class byte_placement {
       if (found == marks_.end()) continue;
       const std::size_t layer = found->second.layer;
       if (each.kind == "Add") choose_addends(each, layer);
+      if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
       if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
       const bool picks = picks_elements(each) && each.kind != "Gather";
       for (const value_id input :
@@ -53441,6 +61444,17 @@ class byte_placement {
       value = maker.inputs[first_is_known ? 1 : 0];
     }
     return std::nullopt;
+  }
+
+  /// A layer applies a table of bytes several times faster than it works out a smooth activation.
+  void choose_for_table(const pointwise& then, value_id input, std::size_t layer) {
+    const bool is_silu = (then.kind == formula::swish && then.y == 1) || then.kind == formula::mish;
+    const bool is_gelu = then.kind == formula::gelu || then.kind == formula::gelu_tanh;
+    // Below these, each is within 0.003 of 0.
+    if ((is_silu || is_gelu) && layer_giving(input) && choose(input, layer))
+      marks_[input].floor = is_silu ? -8 : -3.5F;
+    if (then.kind == formula::hard_swish && layer_giving(input) && choose(input, layer))
+      marks_[input].floor = -3;
   }
 
   /// An addend that its own layer adds to the other is never stored.
@@ -53503,7 +61517,7 @@ class calibration {
       const node& layer = flow_.nodes[each.layer];
       if (!parameters.contains(each.group))
         parameters[each.group] =
-            on_behalf_of(layer, [&] { return parameters_of(each.group, flow); });
+            on_behalf_of(layer, [&] { return parameters_of(each.group, each.floor, flow); });
       const auto [scale, zero_point] = parameters[each.group];
       const value_id bytes = flow.add(nullptr);
       added[each.value] = {
@@ -53549,10 +61563,10 @@ class calibration {
   }
 
   /// The constants for a group's scale and zero point.
-  std::array<value_id, 2> parameters_of(value_id group, dataflow& flow) const {
+  std::array<value_id, 2> parameters_of(value_id group, float floor, dataflow& flow) const {
     const auto found = histograms_.find(group);
     const quantization best =
-        found != histograms_.end() ? found->second.best() : value_histogram{}.best();
+        found != histograms_.end() ? found->second.best(floor) : value_histogram{}.best(floor);
     return {
         flow.add(operand::scalar(best.scale).known),
         flow.add(operand::scalar(static_cast<float>(best.zero_point), element_kind::uint8).known)};
@@ -53587,6 +61601,451 @@ MILLRACE_INLINE graph calibrator::quantized() const { return seen_->quantized();
 
 #endif  // MILLRACE_NET_QUANTIZE_IPP
 #endif  // MILLRACE_DEFINITIONS
+
+#ifdef MILLRACE_WITH_COCO
+// Reading COCO's annotations. Opt-in, since it needs the headers of nlohmann/json.
+#ifndef MILLRACE_COCO_HPP
+#define MILLRACE_COCO_HPP
+
+// The images and boxes that a JSON file in COCO's form lists.
+#ifndef MILLRACE_DATASET_COCO_HPP
+#define MILLRACE_DATASET_COCO_HPP
+
+#include <filesystem>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace millrace::inline v1 {
+
+struct coco_options {
+  /// The classes in label order. By default the categories' names, in the order of their ids.
+  std::vector<std::string> classes = {};
+  std::filesystem::path root = {};  ///< Where the images are. By default the file's folder.
+  progress_callback progress = {};
+  std::stop_token stop = {};
+};
+
+/// Every image in the file's order, with its boxes and crowd flags, and the column "image_id".
+/// Polygons and keypoints are passed over, and take no memory. An image with a malformed
+/// annotation is rejected, and so is an annotation of an unknown image.
+struct coco : image_list {
+  MILLRACE_ON_USE
+  explicit coco(const std::filesystem::path& path, const coco_options& options = {});
+};
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_COCO_HPP
+
+#endif  // MILLRACE_COCO_HPP
+#ifdef MILLRACE_DEFINITIONS
+// The definitions behind coco.hpp.
+#ifndef MILLRACE_DATASET_COCO_IPP
+#define MILLRACE_DATASET_COCO_IPP
+
+#include <filesystem>
+
+// Fills the tables from nlohmann/json's stream of events, so that no document is built.
+#ifndef MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP
+#define MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP
+
+#if !__has_include(<nlohmann/json.hpp>)
+#error "Millrace needs the headers of nlohmann/json to read COCO (Debian: nlohmann-json3-dev)"
+#include <nlohmann json is missing>  // Fatal, unlike #error, so that no other errors follow.
+#endif
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <istream>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <streambuf>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// The parts of a COCO file that are kept, before they are checked against each other.
+#ifndef MILLRACE_DATASET_DETAIL_COCO_TABLES_HPP
+#define MILLRACE_DATASET_DETAIL_COCO_TABLES_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+
+namespace millrace::inline v1::detail::coco {
+
+// An id is kept as its text, so that 7, 7.0 and "7" are one. It is empty if absent.
+
+struct image_row {
+  std::string id;
+  std::string file_name;
+  double width = 0;
+  double height = 0;
+};
+
+struct annotation_row {
+  std::string id;
+  std::string image_id;
+  std::string category_id;
+  std::array<double, 4> bbox{};  ///< Left, top, width, height.
+  std::size_t bbox_size = 0;
+  bool is_bbox_numeric = true;
+  std::uint8_t crowd = 0;  ///< 2 if it is neither 0 nor 1.
+};
+
+struct category_row {
+  std::string id;
+  std::string name;
+};
+
+struct tables {
+  std::deque<image_row> images;
+  std::deque<annotation_row> annotations;
+  std::deque<category_row> categories;
+};
+
+}  // namespace millrace::inline v1::detail::coco
+
+#endif  // MILLRACE_DATASET_DETAIL_COCO_TABLES_HPP
+
+namespace millrace::inline v1::detail::coco {
+
+/// A row is an object at depth 3: in an array, in the file's one object.
+class table_filler {
+ public:
+  explicit table_filler(std::string file) : file_{std::move(file)} {}
+
+  tables found;
+
+  bool null() { return scalar(""); }
+  bool boolean(bool value) { return scalar(depth_ > 3 ? "" : value ? "1" : "0"); }
+  bool number_integer(std::int64_t value) { return !is_wanted() || scalar(exact_text(value)); }
+  bool number_unsigned(std::uint64_t value) { return !is_wanted() || scalar(exact_text(value)); }
+  bool number_float(double value, const std::string& /*text*/) {
+    if (!is_wanted()) return true;
+    const bool is_whole = std::abs(value) < 1e18 && value == std::floor(value);
+    return scalar(is_whole ? exact_text(static_cast<std::int64_t>(value)) : exact_text(value));
+  }
+  bool string(const std::string& value) { return scalar(value); }
+  static bool binary(const nlohmann::json::binary_t& /*value*/) { return true; }
+
+  bool key(const std::string& name) {
+    if (depth_ == 1) {
+      table_ = name == "images"        ? table::images
+               : name == "annotations" ? table::annotations
+               : name == "categories"  ? table::categories
+                                       : table::other;
+    } else if (depth_ == 3) {
+      key_ = name;
+      in_bbox_ = table_ == table::annotations && name == "bbox";
+    }
+    return true;
+  }
+
+  bool start_object(std::size_t /*size*/) {
+    if (depth_ == 1) refuse_in_table();
+    if (depth_ == 2) {
+      if (table_ == table::images) found.images.emplace_back();
+      if (table_ == table::annotations) found.annotations.emplace_back();
+      if (table_ == table::categories) found.categories.emplace_back();
+    }
+    return enter(depth_ >= 3);
+  }
+
+  bool start_array(std::size_t /*size*/) {
+    if (depth_ == 0) {
+      fail(errc::unsupported, file_, " is a list, as of results; COCO's annotations are an object ",
+           "with \"images\", \"annotations\" and \"categories\"");
+    }
+    if (depth_ == 2) refuse_in_table();
+    return enter(depth_ >= 4);
+  }
+
+  bool end_object() { return end_array(); }
+  bool end_array() {
+    if (--depth_ < 3) in_bbox_ = false;
+    return true;
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const std::exception& cause) const {
+    const std::string_view message = cause.what();
+    fail(errc::corrupt, file_, " is not JSON: ", message.substr(message.find(' ') + 1, 300));
+  }
+
+ private:
+  enum class table { other, images, annotations, categories };
+
+  [[nodiscard]] bool is_wanted() const noexcept { return depth_ <= 3 || in_bbox_; }
+
+  bool enter(bool spoils_bbox) {
+    if (in_bbox_ && spoils_bbox) found.annotations.back().is_bbox_numeric = false;
+    ++depth_;
+    return true;
+  }
+
+  void refuse_in_table() const {
+    if (table_ == table::other) return;
+    fail(errc::corrupt, file_, " is not in COCO's form: its \"images\", \"annotations\" and ",
+         "\"categories\" must be lists of objects");
+  }
+
+  bool scalar(std::string_view text) {
+    if (depth_ == 2) refuse_in_table();
+    if (in_bbox_) {
+      annotation_row& row = found.annotations.back();
+      const std::optional<double> number = parse_number<double>(text);
+      if (!number || !std::isfinite(*number)) row.is_bbox_numeric = false;
+      if (row.bbox_size < row.bbox.size()) row.bbox[row.bbox_size] = number.value_or(0);
+      ++row.bbox_size;
+    } else if (depth_ == 3 && table_ == table::annotations) {
+      annotation_row& row = found.annotations.back();
+      if (key_ == "id") row.id = text;
+      if (key_ == "image_id") row.image_id = text;
+      if (key_ == "category_id") row.category_id = text;
+      if (key_ == "iscrowd" && !text.empty() && text != "0") row.crowd = text == "1" ? 1 : 2;
+    } else if (depth_ == 3 && table_ == table::images) {
+      image_row& row = found.images.back();
+      if (key_ == "id") row.id = text;
+      if (key_ == "file_name") row.file_name = text;
+      if (key_ == "width") row.width = parse_number<double>(text).value_or(0);
+      if (key_ == "height") row.height = parse_number<double>(text).value_or(0);
+    } else if (depth_ == 3 && table_ == table::categories) {
+      if (key_ == "id") found.categories.back().id = text;
+      if (key_ == "name") found.categories.back().name = text;
+    }
+    return true;
+  }
+
+  std::string file_;
+  std::size_t depth_ = 0;
+  table table_ = table::other;
+  std::string key_;
+  bool in_bbox_ = false;
+};
+
+/// A file, a block at a time, with progress.
+class block_input : public std::streambuf {
+ public:
+  block_input(const std::filesystem::path& path, const coco_options& options)
+      : source_{path}, reading_{"reading annotations", source_.size(), options} {}
+
+ protected:
+  int_type underflow() override {
+    const std::size_t count = source_.read_up_to(done_, std::as_writable_bytes(std::span{block_}));
+    done_ += count;
+    reading_.advance(count);
+    setg(block_.data(), block_.data(), block_.data() + count);
+    return count == 0 ? traits_type::eof() : traits_type::to_int_type(block_.front());
+  }
+
+ private:
+  file source_;
+  progress_meter reading_;
+  std::vector<char> block_ = std::vector<char>(std::size_t{1} << 20U);
+  std::uint64_t done_ = 0;
+};
+
+template <class... OnUse>
+tables read_tables(const std::filesystem::path& path, const coco_options& options) {
+  std::string start(4, '\0');
+  start.resize(file{path}.read_up_to(0, std::as_writable_bytes(std::span{start})));
+  table_filler filler{path};
+  if (marked_encoding(start, {}) == "UTF-8") {
+    block_input blocks{path, options};
+    std::istream stream{&blocks};
+    nlohmann::json::sax_parse(stream, &filler);
+  } else {
+    nlohmann::json::sax_parse(read_text_file(path, {}, "save it as UTF-8"), &filler);
+  }
+  return std::move(filler.found);
+}
+
+}  // namespace millrace::inline v1::detail::coco
+
+#endif  // MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP
+// Joins a COCO file's tables into an image list, and finds what is wrong with them.
+#ifndef MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
+#define MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail::coco {
+
+template <class... OnUse>
+class lister {
+ public:
+  lister(tables rows, const std::filesystem::path& path, const coco_options& options)
+      : rows_{std::move(rows)}, file_{path} {
+    images_.root = options.root.empty() ? path.parent_path() : options.root;
+    if (images_.root.empty()) images_.root = ".";
+    images_.classes = options.classes;
+    images_.has_boxes = images_.has_crowd = true;
+  }
+
+  image_list list() && {
+    if (rows_.images.empty()) {
+      fail(errc::invalid_argument, file_, " lists no \"images\", as COCO's annotations do");
+    }
+    number_categories();
+    add_images();
+    check_root();
+    std::size_t position = 0;
+    for (const annotation_row& row : rows_.annotations) add_annotation(row, position++);
+    reject(images_, faults_);
+    return std::move(images_);
+  }
+
+ private:
+  void number_categories() {
+    const auto order = [](const category_row& row) {
+      return std::pair{parse_number<std::int64_t>(row.id), std::string_view{row.id}};
+    };
+    std::stable_sort(rows_.categories.begin(), rows_.categories.end(),
+                     [&](const auto& a, const auto& b) { return order(a) < order(b); });
+    const std::vector<std::string> given = images_.classes;
+    const auto given_labels = labels_by_name(given);
+    for (const auto& [id, name] : rows_.categories) {
+      if (id.empty() || name.empty() || labels_.contains(id)) {
+        fail(errc::corrupt, file_, ": the category \"", name, "\", with the id \"", id,
+             "\", needs a name and an id of its own");
+      }
+      if (given.empty()) {
+        labels_[id] = static_cast<std::int64_t>(images_.classes.size());
+        images_.classes.push_back(name);
+      } else if (const auto found = given_labels.find(name); found != given_labels.end()) {
+        labels_[id] = found->second;
+      } else {
+        unlisted_[id] = name;
+      }
+    }
+  }
+
+  void add_images() {
+    std::vector<std::string> ids;
+    std::vector<std::int64_t> numbers;
+    const auto side = [](double given) {
+      return given >= 1 && given <= INT32_MAX ? static_cast<std::size_t>(given) : 0;
+    };
+    for (const image_row& row : rows_.images) {
+      const std::size_t index = images_.size();
+      std::string name = row.file_name;
+      if (name.find('\\') != std::string::npos && !stamp_of(images_.root / name)) {
+        std::replace(name.begin(), name.end(), '\\', '/');
+      }
+      if (name.empty()) faults_.emplace(index, "it has no file_name");
+      images_.names.push_back(name.empty() ? concat("images[", index, "]") : name);
+      images_.annotations.push_back({.size = {side(row.width), side(row.height)}});
+      if (row.id.empty()) {
+        faults_.emplace(index, "it has no id");
+      } else if (const auto [first, is_new] = index_of_.emplace(row.id, index); !is_new) {
+        const auto shared = [&](std::size_t other) {
+          return concat("its id ", row.id, " is also that of ", images_.names[other]);
+        };
+        faults_.emplace(index, shared(first->second));
+        if (!faults_.contains(first->second)) faults_.emplace(first->second, shared(index));
+      }
+      ids.push_back(row.id);
+      const auto number = parse_number<std::int64_t>(row.id);
+      if (number && exact_text(*number) == row.id) numbers.push_back(*number);
+    }
+    images_.columns.push_back({"image_id", numbers});
+    if (numbers.size() != ids.size()) images_.columns.back().values = std::move(ids);
+  }
+
+  // One line, and not one for each of a hundred thousand images.
+  void check_root() const {
+    const auto exists = [&](const std::string& name) {
+      return stamp_of(images_.root / name).has_value();
+    };
+    if (!faults_.empty() || std::any_of(images_.names.begin(), images_.names.end(), exists)) return;
+    fail(errc::not_found, "no image of ", file_, ", such as ", images_.names.front(), ", is in ",
+         images_.root.native(), "; give their folder as the root (--root)");
+  }
+
+  void add_annotation(const annotation_row& row, std::size_t position) {
+    const auto name = [&] {
+      return row.id.empty() ? concat("annotations[", position, "]") : "annotation " + row.id;
+    };
+    const auto image = index_of_.find(row.image_id);
+    if (image == index_of_.end()) {
+      images_.rejected.push_back(
+          {name(), row.image_id.empty()
+                       ? "it has no image_id"
+                       : concat("its image_id ", row.image_id, " is that of no image")});
+      return;
+    }
+    if (const std::string flaw = flaw_of(row); !flaw.empty()) {
+      faults_.emplace(image->second, concat(name(), " ", flaw));
+      return;
+    }
+    annotation& objects = images_.annotations[image->second];
+    const auto [left, top, width, height] = row.bbox;
+    for (const double edge : {left, top, left + width, top + height}) {
+      objects.boxes.push_back(static_cast<float>(edge));
+    }
+    objects.labels.push_back(labels_.at(row.category_id));
+    objects.crowd.push_back(row.crowd);
+  }
+
+  [[nodiscard]] std::string flaw_of(const annotation_row& row) const {
+    if (row.bbox_size == 0) return "has no bbox";
+    if (row.bbox_size != 4 || !row.is_bbox_numeric) return "has a bbox that is not four numbers";
+    const auto is_far = [](double number) { return number < INT32_MIN || number > INT32_MAX; };
+    if (std::any_of(row.bbox.begin(), row.bbox.end(), is_far)) return "has a bbox beyond any image";
+    if (row.bbox[2] < 0 || row.bbox[3] < 0) return "has a bbox of negative width or height";
+    if (row.crowd > 1) return "has an iscrowd that is neither 0 nor 1";
+    if (labels_.contains(row.category_id)) return {};
+    if (const auto found = unlisted_.find(row.category_id); found != unlisted_.end()) {
+      return concat("is of \"", found->second, "\", which is not in the given class list");
+    }
+    if (row.category_id.empty()) return "has no category_id";
+    return concat("has the category_id ", row.category_id, ", which is that of no category");
+  }
+
+  tables rows_;
+  std::string file_;
+  image_list images_;
+  std::unordered_map<std::string, std::size_t> index_of_;
+  std::unordered_map<std::string, std::int64_t> labels_;
+  std::unordered_map<std::string, std::string> unlisted_;
+  std::multimap<std::size_t, std::string> faults_;
+};
+
+}  // namespace millrace::inline v1::detail::coco
+
+#endif  // MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
+
+namespace millrace::inline v1 {
+
+MILLRACE_ON_USE
+MILLRACE_INLINE coco::coco(const std::filesystem::path& path, const coco_options& options)
+    : image_list{
+          detail::coco::lister<>{detail::coco::read_tables(path, options), path, options}.list()} {}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_COCO_IPP
+#endif  // MILLRACE_DEFINITIONS
+#endif
 
 #ifdef MILLRACE_WITH_ONNX
 // Reading ONNX models. Opt-in, since it needs the headers of protozero.
