@@ -144,6 +144,7 @@ void tensors(const tensor<float, 4>& floats, tensor<float, 4> output, const conv
   const tensor<float, 1> bias;
   const std::vector<float> values;
   const std::vector<double> double_values;
+  const std::vector<int> whole_values;
   // error: Convert other numbers with xt::cast<float>
   conv2d(FIT_OR_NOT(floats, doubles), {.stride = 2}, relu{});
   // error: Convert other numbers with xt::cast<float>
@@ -160,7 +161,7 @@ void tensors(const tensor<float, 4>& floats, tensor<float, 4> output, const conv
   // error: the tensors of a quantized<Input, Output> layer
   (void)conv2d(floats, {}, quantized<std::uint8_t>{})(FIT_OR_NOT(bytes, floats));
   // error: view a std::vector or a pointer with millrace::as_tensor
-  (void)model(FIT_OR_NOT(floats, values));
+  (void)model(FIT_OR_NOT(floats, whole_values));
   // error: are xtensor expressions of float
   (void)model.profile(FIT_OR_NOT(floats, double_values));
   // error: are xtensor expressions of float
