@@ -14,13 +14,12 @@ int main() {
                   {.resize = mr::resize::longer_side(320)});
 
   // As in YOLO: four photos in an image of twice the size, which is then scaled, shifted and cut.
-  const mr::pipeline steps{
-      mr::mosaic{640},
-      mr::random_affine{{.translate = {0.05, 0.05},
-                         .scale = {0.5, 1},
-                         .filter = mr::filter::bilinear,
-                         .fill = 114}},
-      mr::center_crop{320}, mr::random_flip{}, mr::normalize{0, 1}};
+  const mr::pipeline steps{mr::mosaic{640},
+                           mr::random_affine{{.translate = {0.05, 0.05},
+                                              .scale = {0.5, 1},
+                                              .filter = mr::filter::bilinear,
+                                              .fill = 114}},
+                           mr::center_crop{320}, mr::random_flip{}, mr::normalize{0, 1}};
   const mr::loader training{
       photos, steps, {.batch_size = 6, .targets = {.min_box_side = 2, .min_box_visible = 0.1}}};
 

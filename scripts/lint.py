@@ -31,7 +31,7 @@ def checkout_files(paths: list[str]) -> list[str]:
 def compiler_flags() -> list[str]:
     query = ["pkg-config", "--cflags-only-I", "python3", "ompi-c", "stb"]
     found = subprocess.check_output(query, text=True).replace("-I", "-isystem").split()
-    nanobind = [ROOT / ".tools/bin/python", "-m", "nanobind", "--include_dir"]
+    nanobind = [str(ROOT / ".tools/bin/python"), "-m", "nanobind", "--include_dir"]
     return [*FLAGS, *found, "-isystem", subprocess.check_output(nanobind, text=True).strip()]
 
 

@@ -23325,7 +23325,7 @@ HWY_INLINE Vector settled(Vector value) {
 template <class Vector>
 HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
 #if HWY_ARCH_X86_64
-  if constexpr (sizeof(Vector) == 64) {
+  if constexpr (sizeof(Vector) == 64) {  // NOLINT(bugprone-branch-clone): the encodings differ.
     asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
   } else {
     asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
@@ -23333,7 +23333,12 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
         : "x"(inputs.raw), "x"(weights.raw));
   }
 #else
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  // `sdot`, by its encoding: an assembler takes its name only if the whole file is for ARMv8.2.
+  asm(".irp "
+      "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lmillrace_v\\n, \\n\n"
+      ".endr\n"
+      ".inst 0x4E809400 | .Lmillrace_%0 | (.Lmillrace_%1 << 5) | (.Lmillrace_%2 << 16)"
       : "+w"(sums.raw)
       : "w"(inputs.raw), "w"(weights.raw));
 #endif
@@ -24166,7 +24171,7 @@ HWY_INLINE Vector settled(Vector value) {
 template <class Vector>
 HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
 #if HWY_ARCH_X86_64
-  if constexpr (sizeof(Vector) == 64) {
+  if constexpr (sizeof(Vector) == 64) {  // NOLINT(bugprone-branch-clone): the encodings differ.
     asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
   } else {
     asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
@@ -24174,7 +24179,12 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
         : "x"(inputs.raw), "x"(weights.raw));
   }
 #else
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  // `sdot`, by its encoding: an assembler takes its name only if the whole file is for ARMv8.2.
+  asm(".irp "
+      "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lmillrace_v\\n, \\n\n"
+      ".endr\n"
+      ".inst 0x4E809400 | .Lmillrace_%0 | (.Lmillrace_%1 << 5) | (.Lmillrace_%2 << 16)"
       : "+w"(sums.raw)
       : "w"(inputs.raw), "w"(weights.raw));
 #endif
@@ -25009,7 +25019,7 @@ HWY_INLINE Vector settled(Vector value) {
 template <class Vector>
 HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
 #if HWY_ARCH_X86_64
-  if constexpr (sizeof(Vector) == 64) {
+  if constexpr (sizeof(Vector) == 64) {  // NOLINT(bugprone-branch-clone): the encodings differ.
     asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
   } else {
     asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
@@ -25017,7 +25027,12 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
         : "x"(inputs.raw), "x"(weights.raw));
   }
 #else
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  // `sdot`, by its encoding: an assembler takes its name only if the whole file is for ARMv8.2.
+  asm(".irp "
+      "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lmillrace_v\\n, \\n\n"
+      ".endr\n"
+      ".inst 0x4E809400 | .Lmillrace_%0 | (.Lmillrace_%1 << 5) | (.Lmillrace_%2 << 16)"
       : "+w"(sums.raw)
       : "w"(inputs.raw), "w"(weights.raw));
 #endif
@@ -25853,7 +25868,7 @@ HWY_INLINE Vector settled(Vector value) {
 template <class Vector>
 HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
 #if HWY_ARCH_X86_64
-  if constexpr (sizeof(Vector) == 64) {
+  if constexpr (sizeof(Vector) == 64) {  // NOLINT(bugprone-branch-clone): the encodings differ.
     asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
   } else {
     asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
@@ -25861,7 +25876,12 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
         : "x"(inputs.raw), "x"(weights.raw));
   }
 #else
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  // `sdot`, by its encoding: an assembler takes its name only if the whole file is for ARMv8.2.
+  asm(".irp "
+      "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lmillrace_v\\n, \\n\n"
+      ".endr\n"
+      ".inst 0x4E809400 | .Lmillrace_%0 | (.Lmillrace_%1 << 5) | (.Lmillrace_%2 << 16)"
       : "+w"(sums.raw)
       : "w"(inputs.raw), "w"(weights.raw));
 #endif
@@ -26706,7 +26726,7 @@ HWY_INLINE Vector settled(Vector value) {
 template <class Vector>
 HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
 #if HWY_ARCH_X86_64
-  if constexpr (sizeof(Vector) == 64) {
+  if constexpr (sizeof(Vector) == 64) {  // NOLINT(bugprone-branch-clone): the encodings differ.
     asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
   } else {
     asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
@@ -26714,7 +26734,12 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
         : "x"(inputs.raw), "x"(weights.raw));
   }
 #else
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  // `sdot`, by its encoding: an assembler takes its name only if the whole file is for ARMv8.2.
+  asm(".irp "
+      "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lmillrace_v\\n, \\n\n"
+      ".endr\n"
+      ".inst 0x4E809400 | .Lmillrace_%0 | (.Lmillrace_%1 << 5) | (.Lmillrace_%2 << 16)"
       : "+w"(sums.raw)
       : "w"(inputs.raw), "w"(weights.raw));
 #endif
@@ -35547,7 +35572,8 @@ inline void move_box(object_box& box, const affine_map& way, image_size frame) n
   const point d = way.map({box.right, box.bottom});
   const auto fit = [&](double& low, double& high, std::initializer_list<double> all,
                        std::size_t extent) {
-    const auto [least, most] = std::minmax(all);
+    const double least = std::min(all);
+    const double most = std::max(all);
     low = std::clamp(least, 0.0, static_cast<double>(extent));
     high = std::clamp(most, 0.0, static_cast<double>(extent));
     box.visible = high > low ? box.visible * ((high - low) / (most - least)) : 0;
@@ -56874,9 +56900,9 @@ inline bool only_moves(std::string_view kind) {
 }
 
 inline bool takes_bytes(const node& subject) {
-  constexpr std::array<std::string_view, 10> kinds{
-      "Cast",   "CastLike", "Concat", "DequantizeLinear", "MaxPool", "Pad", "QuantizeLinear",
-      "Resize", "Shape",    "Size"};
+  constexpr std::array<std::string_view, 12> kinds{
+      "ArgMax",  "ArgMin", "Cast",           "CastLike", "Concat", "DequantizeLinear",
+      "MaxPool", "Pad",    "QuantizeLinear", "Resize",   "Shape",  "Size"};
   return subject.rule != nullptr || only_moves(subject.kind) ||
          std::find(kinds.begin(), kinds.end(), subject.kind) != kinds.end();
 }
@@ -57349,7 +57375,7 @@ namespace millrace::inline v1::detail {
 
 /// The layer that makes what a QuantizeLinear rounds, or else the next that reads it; or else
 /// itself.
-inline const node& layer_beside(const node& given, const dataflow& flow) {
+inline const node* layer_beside(const node& given, const dataflow& flow) {
   const auto is_layer = [](const node& each) {
     return each.kind.starts_with("Conv") || each.kind == "Gemm" || each.kind == "MatMul";
   };
@@ -57364,10 +57390,10 @@ inline const node& layer_beside(const node& given, const dataflow& flow) {
       });
       if (found == flow.nodes.end()) break;
       at = &*found;
-      if (is_layer(*at)) return *at;
+      if (is_layer(*at)) return at;
     }
   }
-  return given;
+  return &given;
 }
 
 inline void check_scales(const node& given, const dataflow& flow) {
@@ -57376,7 +57402,7 @@ inline void check_scales(const node& given, const dataflow& flow) {
   if (scales == nullptr) return;
   const auto wrong = std::find_if_not(scales->floats.begin(), scales->floats.end(), is_scale);
   if (wrong != scales->floats.end())
-    on_behalf_of(layer_beside(given, flow),
+    on_behalf_of(*layer_beside(given, flow),
                  [&] { require_scale(*wrong, concat('"', given.name, '"')); });
 }
 
@@ -57450,6 +57476,9 @@ class value_uses {
   [[nodiscard]] std::optional<std::size_t> only_reader(value_id value) const {
     return counts_[value] == 1 ? readers_[value] : std::nullopt;
   }
+
+  /// Its readers, and the outputs that it is.
+  [[nodiscard]] std::size_t count(value_id value) const { return counts_[value]; }
 
   [[nodiscard]] std::optional<std::size_t> maker(value_id value) const { return makers_[value]; }
 
@@ -59476,7 +59505,8 @@ operand reduce(node_call& call) {
 /// ArgMax and ArgMin: the least of the places that hold the extreme.
 template <line_work Extreme>
 operand place_of_extreme(node_call& call) {
-  const operand& x = call.reals();
+  const operand x =
+      call.input().is_byte() ? cast_to(call.plan, call.input(), element_kind::real) : call.reals();
   const std::size_t axis = call.axis(0);
   constexpr std::size_t longest = std::size_t{1} << 24U;  // Places are floats.
   if (x.shape[axis] == 0) fail(errc::mismatch, "axis ", axis, " is empty");
@@ -59920,6 +59950,7 @@ std::optional<operand> rounded_result(builder& plan, const node& given,
   if (table != nullptr)
     return looked_up_in(plan, values.plain(given.inputs[0]), table->numbers, coding);
   std::vector<std::optional<operand>> parts;
+  parts.reserve(given.inputs.size());
   for (const value_id input : given.inputs) {
     parts.emplace_back(
         is_coded(input)
@@ -61353,15 +61384,14 @@ operand histogram(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// They are the layers' inputs, and what leads to those through steps that work on bytes. A step
-/// that only moves them gives its inputs and outputs one group, and so one quantization.
+/// They are the layers' inputs, and what leads only to those through steps that work on bytes. A
+/// step that merely picks elements gives its inputs and outputs one group, and so one quantization.
 template <class... OnUse>
 class byte_placement {
  public:
   explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
     for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
-    for (const auto& [value, found] : marks_)
-      chosen.push_back({value, leader_of(value), found.layer, found.floor});
+    for (const auto& [value, found] : marks_) chosen.emplace_back(found).group = leader_of(value);
     std::stable_sort(chosen.begin(), chosen.end(),
                      [](const choice& a, const choice& b) { return a.layer < b.layer; });
   }
@@ -61370,22 +61400,20 @@ class byte_placement {
     value_id value;
     value_id group;
     std::size_t layer;  ///< The node that it is on the way to.
-    float floor;        ///< Lower values need no levels of their own.
+    /// Whether a step computes with it, and so its range matters. Picking may drop the extremes.
+    bool is_watched = false;
+    float floor = -activation::infinity;  ///< Lower values need no levels of their own.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
   std::vector<std::size_t> layers;
+  /// The nodes that take a value's bytes. Any other keeps its floats.
+  std::multimap<value_id, std::size_t> readers;
 
  private:
-  struct mark {
-    value_id parent;
-    std::size_t layer;
-    float floor = -activation::infinity;
-  };
-
   value_id leader_of(value_id value) {
-    while (marks_[value].parent != value)
-      value = marks_[value].parent = marks_[marks_[value].parent].parent;
+    while (marks_[value].group != value)
+      value = marks_[value].group = marks_[marks_[value].group].group;
     return value;
   }
 
@@ -61393,38 +61421,52 @@ class byte_placement {
     return uses_.maker(value) ? &flow_.nodes[*uses_.maker(value)] : nullptr;
   }
 
-  /// Constants and what is quantised already are left as they are.
-  bool choose(value_id value, std::size_t layer) {
+  /// For the node that is visited. Constants and what is quantised already are left as they are.
+  bool choose(value_id value, std::size_t layer, bool watch = true) {
     if (value == no_value || flow_.constants[value] ||
         (maker_of(value) != nullptr && is_dequantize(*maker_of(value))))
       return false;
-    marks_.try_emplace(value, mark{value, layer}).first->second.layer = layer;
+    choice& made = marks_.try_emplace(value, choice{value, value, layer}).first->second;
+    made.layer = layer;
+    made.is_watched |= watch;
+    readers.emplace(value, visited_);
     return true;
   }
 
   void visit(std::size_t index) {
-    const node& each = flow_.nodes[index];
+    const node& each = flow_.nodes[visited_ = index];
+    if (each.kind == "Shape") readers.emplace(each.inputs[0], index);
     if (is_layer(each, flow_)) {
       layers.push_back(index);
       choose(each.inputs[0], index);
       return;
     }
-    for (value_id output : each.outputs) {
-      if (each.kind == "Add") output = after_clamp(output);
-      const auto found = marks_.find(output);
-      if (found == marks_.end()) continue;
-      const std::size_t layer = found->second.layer;
-      if (each.kind == "Add") choose_addends(each, layer);
-      if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
-      if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
-      const bool picks = picks_elements(each) && each.kind != "Gather";
-      for (const value_id input :
-           std::span{each.inputs}.first(each.kind == "Concat" ? each.inputs.size()
-                                        : picks               ? 1
-                                                              : 0)) {
-        if (choose(input, layer)) marks_[leader_of(input)].parent = leader_of(output);
-      }
+    std::vector<value_id> outputs;
+    for (const value_id output : each.outputs) {
+      if (output != no_value && uses_.count(output) != 0)
+        outputs.push_back(each.kind == "Add" ? after_clamp(output) : output);
     }
+    const auto is_only_bytes = [&](value_id output) {
+      return marks_.contains(output) && readers.count(output) == uses_.count(output);
+    };
+    if (outputs.empty() || !std::all_of(outputs.begin(), outputs.end(), is_only_bytes)) return;
+    const std::size_t layer = marks_[outputs[0]].layer;
+    if (each.kind == "Add") choose_addends(each, layer);
+    if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
+    if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
+    for (const value_id input : picked_by(each)) {
+      if (!choose(input, layer, false)) continue;
+      for (const value_id output : outputs) marks_[leader_of(output)].group = leader_of(input);
+    }
+  }
+
+  /// The parts of a network's input may be in any units, so each gets a range of its own.
+  [[nodiscard]] std::span<const value_id> picked_by(const node& given) const {
+    if (given.kind == "Concat") return given.inputs;
+    const bool parts_an_input =
+        (given.kind == "Slice" || given.kind == "Split") && maker_of(given.inputs[0]) == nullptr;
+    return std::span{given.inputs}.first(
+        picks_elements(given) && given.kind != "Gather" && !parts_an_input ? 1 : 0);
   }
 
   [[nodiscard]] value_id after_clamp(value_id value) const {
@@ -61468,7 +61510,8 @@ class byte_placement {
 
   const dataflow& flow_;
   value_uses uses_;
-  std::map<value_id, mark> marks_;
+  std::map<value_id, choice> marks_;
+  std::size_t visited_ = 0;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -61487,6 +61530,8 @@ class calibration {
     dataflow watched = flow_;
     std::map<value_id, std::vector<node>> added;
     for (const auto& each : places_.chosen) {
+      if (!each.is_watched) continue;
+      watched_groups_.push_back(each.group);
       watched.outputs.push_back({{}, element_kind::integer});
       watched.output_values.push_back(watched.add(nullptr));
       added[each.value] = {{.name = flow_.nodes[each.layer].name,
@@ -61503,9 +61548,9 @@ class calibration {
     const network_call call{*network_, inputs, threads};
     call.run();
     std::vector<std::int64_t> counts(value_histogram::bins);
-    for (std::size_t i = 0; i < places_.chosen.size(); ++i) {
+    for (std::size_t i = 0; i < watched_groups_.size(); ++i) {
       call.copy_output(flow_.outputs.size() + i, counts);
-      histograms_[places_.chosen[i].group].add(counts);
+      histograms_[watched_groups_[i]].add(counts);
     }
   }
 
@@ -61524,10 +61569,10 @@ class calibration {
           {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {bytes}},
           {layer.name, "DequantizeLinear", {bytes, scale, zero_point}, {flow.add(nullptr)}}};
     }
-    for (node& each : flow.nodes) {
-      for (value_id& input : each.inputs) {
-        if (added.contains(input)) input = added[input].back().outputs[0];
-      }
+    for (const auto& [value, reader] : places_.readers) {
+      std::vector<value_id>& inputs = flow.nodes[reader].inputs;
+      if (added.contains(value))
+        std::replace(inputs.begin(), inputs.end(), value, added[value].back().outputs[0]);
     }
     for (const std::size_t layer : places_.layers)
       flow.nodes[layer].attributes.push_back({"round_weights", {1}});
@@ -61575,6 +61620,7 @@ class calibration {
   dataflow flow_;
   byte_placement<OnUse...> places_;
   std::shared_ptr<const compiled_network<>> network_;
+  std::vector<value_id> watched_groups_;  ///< For each output after the graph's own.
   std::map<value_id, value_histogram> histograms_;
 };
 

@@ -94,7 +94,8 @@ void report_behaviour(const std::filesystem::path& path) {
   std::cout << std::fixed << std::setprecision(1) << "Private memory in MiB, after epoch";
   for (std::uint64_t epoch = 1; epoch <= 50; ++epoch) {
     seconds_per_batch(repeated.epoch(epoch));
-    if (epoch % 10 == 0 || epoch == 2) std::cout << "  " << epoch << ": " << bench::private_mebibytes();
+    if (epoch % 10 == 0 || epoch == 2)
+      std::cout << "  " << epoch << ": " << bench::private_mebibytes();
   }
   std::cout << '\n';
 }

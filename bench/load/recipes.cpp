@@ -30,14 +30,14 @@ recipe classification() {
 
 recipe dino() {
   const auto view = [](std::size_t side, mr::interval scale, double blur, double solarize) {
-    return mr::pipeline{
-        mr::random_resized_crop{side, {scale.low, scale.high, 3.0 / 4, 4.0 / 3, mr::filter::bicubic}},
-        mr::random_flip{},
-        mr::random_apply{0.8, mr::color_jitter{{0.4, 0.4, 0.2, 0.1}}},
-        mr::random_grayscale{0.2},
-        mr::random_apply{blur, mr::gaussian_blur{{.kernel = 9}}},
-        mr::random_apply{solarize, mr::solarize{128}},
-        mr::normalize::imagenet()};
+    return mr::pipeline{mr::random_resized_crop{
+                            side, {scale.low, scale.high, 3.0 / 4, 4.0 / 3, mr::filter::bicubic}},
+                        mr::random_flip{},
+                        mr::random_apply{0.8, mr::color_jitter{{0.4, 0.4, 0.2, 0.1}}},
+                        mr::random_grayscale{0.2},
+                        mr::random_apply{blur, mr::gaussian_blur{{.kernel = 9}}},
+                        mr::random_apply{solarize, mr::solarize{128}},
+                        mr::normalize::imagenet()};
   };
   mr::multi_view views{view(224, {0.4, 1}, 1, 0), view(224, {0.4, 1}, 0.1, 0.2)};
   return {views.add(view(96, {0.05, 0.4}, 0.5, 0), 8), 32};
@@ -54,8 +54,10 @@ auto loader_of(const recipe& chosen, const mr::any_source& data, std::size_t sam
                std::uint64_t epochs) {
   std::vector<std::size_t> first(std::min(samples, data.size()));
   std::iota(first.begin(), first.end(), std::size_t{0});
-  return mr::loader{mr::subset{data, first}, chosen.views,
-                    {.batch_size = chosen.batch_size, .epochs = epochs}, mr::thread_pool{2}};
+  return mr::loader{mr::subset{data, first},
+                    chosen.views,
+                    {.batch_size = chosen.batch_size, .epochs = epochs},
+                    mr::thread_pool{2}};
 }
 
 double samples_per_second(mr::epoch_range<float> epoch) {
@@ -86,7 +88,8 @@ int main(int argc, char** argv) {
   std::cout << std::fixed << std::setprecision(1) << name << ": private MiB after epoch";
   for (std::uint64_t epoch = 1; epoch <= 50; ++epoch) {
     samples_per_second(loader.epoch(epoch));
-    if (epoch % 10 == 0 || epoch == 2) std::cout << "  " << epoch << ": " << bench::private_mebibytes();
+    if (epoch % 10 == 0 || epoch == 2)
+      std::cout << "  " << epoch << ": " << bench::private_mebibytes();
   }
   std::cout << '\n';
 }

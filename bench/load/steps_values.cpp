@@ -13,8 +13,13 @@ mr::any_transform step_of(const std::string& name, const std::vector<double>& nu
   const auto kind = [&] { return whole(0) == 0 ? mr::filter::nearest : mr::filter::bilinear; };
   const mr::color fill{200, 30, 90};
   if (name == "affine") {
-    return mr::affine{{numbers[1], {numbers[2], numbers[3]}, numbers[4], {numbers[5], numbers[6]},
-                       {}, kind(), fill}};
+    return mr::affine{{numbers[1],
+                       {numbers[2], numbers[3]},
+                       numbers[4],
+                       {numbers[5], numbers[6]},
+                       {},
+                       kind(),
+                       fill}};
   }
   if (name == "rotate") return mr::random_rotation{fixed(1), {whole(2) != 0, {}, kind(), fill}};
   if (name == "scale_jitter") return mr::scale_jitter{whole(0), {fixed(1)}};
@@ -71,13 +76,16 @@ int main(int argc, char** argv) {
     picture.read_targets(moved);
     std::vector<double> rows;
     for (const mr::object_box& box : moved.boxes) {
-      rows.insert(rows.end(), {box.left, box.top, box.right, box.bottom, static_cast<double>(box.label)});
+      rows.insert(rows.end(),
+                  {box.left, box.top, box.right, box.bottom, static_cast<double>(box.label)});
     }
     const auto [width, height] = picture.size();
     const std::string start = folder / std::to_string(number);
-    mr::write_npy(start + "-image.npy",
-                  mr::as_tensor(picture.pixels().data(), std::array{height, width, std::size_t{3}}));
-    mr::write_npy(start + "-mask.npy", mr::as_tensor(moved.mask.values.data(), std::array{height, width}));
-    mr::write_npy(start + "-boxes.npy", mr::as_tensor(rows.data(), std::array{rows.size() / 5, std::size_t{5}}));
+    mr::write_npy(start + "-image.npy", mr::as_tensor(picture.pixels().data(),
+                                                      std::array{height, width, std::size_t{3}}));
+    mr::write_npy(start + "-mask.npy",
+                  mr::as_tensor(moved.mask.values.data(), std::array{height, width}));
+    mr::write_npy(start + "-boxes.npy",
+                  mr::as_tensor(rows.data(), std::array{rows.size() / 5, std::size_t{5}}));
   }
 }

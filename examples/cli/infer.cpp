@@ -149,9 +149,10 @@ struct infer_command {
       check_is_not_among(path_of_output(i), {model_path});
       check_is_not_among(path_of_output(i), files);
     }
-    const input_tensors inputs{files, loaded.net.inputs()};
-    report result = measure(loaded, inputs.views, given);
-    loaded.compare(inputs.views);
+    const std::vector<input_tensor> read = read_inputs(files, loaded.net.inputs());
+    const std::vector<mr::network_input> inputs = views_of(read);
+    report result = measure(loaded, inputs, given);
+    loaded.compare(inputs);
     for (std::size_t i = 0; i < written; ++i)
       write_output(path_of_output(i), loaded.outputs[i], loaded.net.outputs()[i].kind);
     return result;

@@ -177,4 +177,7 @@ def prepare(
             options["key"] = repr((key, image_field, label_column))
         take = partial(work.on_caller, rows.take)
         made = work.run(_core.prepare_rows, work.job, options, rows.fields, take)
+        count = len(Dataset(made[0])) + len(Report(*made[2:]).skipped)
+        if key is not None and rows.expected not in (0, count):
+            raise ValueError(f"the key stands for {count} samples, not {rows.expected}: change it")
     return PreparedDataset(made[0], Path(made[1]), Report(*made[2:]))

@@ -16,6 +16,9 @@ IMAGE_NAMES = ("image", "img", "pixel_values", "jpg", "jpeg", "png", "webp")
 LABEL_NAMES = ("label", "labels", "target", "class", "cls", "fine_label")
 MASK_NAMES = ("mask", "masks", "annotation", "segmentation")
 BESIDE_BOXES = {"labels": "box_labels", "iscrowd": "box_crowd"}  # torchvision's names.
+TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
+# These have several layouts in the wild, so they can neither be moved nor safely be left behind.
+UNCLEAR = {"bbox": "boxes", "bboxes": "boxes", "keypoints": "points", "landmarks": "points"}
 ROLES = {
     "boxes": ("float32", (None, 4)),
     "box_labels": ("int64", (None,)),
@@ -66,7 +69,25 @@ def _parts(sample: Any) -> Mapping[str, Any]:
     image, target = sample
     if isinstance(target, Mapping) and not values.is_picture(target):
         return {"image": image, **target}
-    return {"image": image, "mask" if _is_mask(target) else "label": target}
+    role = TV_TENSORS.get(type(target).__name__, "mask" if _is_mask(target) else "label")
+    return {"image": image, role: target}
+
+
+def _typed_targets(first: Mapping[str, Any]) -> dict[str, str]:
+    """The role of each value that torchvision would move, whatever its key."""
+    roles: dict[str, str] = {}
+    for key, value in first.items():
+        if role := TV_TENSORS.get(type(value).__name__):
+            if role in roles.values() or (role in first and role != key):
+                raise ValueError(f'"{key}" is a second "{role}", and only one follows the image')
+            roles[key] = role
+        elif role := UNCLEAR.get(key):
+            layout = "left, top, right and bottom" if role == "boxes" else "x and y"
+            raise ValueError(
+                f'"{key}" would not follow the image: call it "{role}", with rows of {layout} in '
+                "pixels, or give it another name to keep it as it is"
+            )
+    return roles
 
 
 def _is_mask(target: Any) -> bool:
@@ -82,7 +103,8 @@ def _names(first: Mapping[str, Any], image: str | None, label: str | None) -> di
     image = image or next((key for key in [*IMAGE_NAMES, *pictures] if key in first), None)
     if image is None:
         raise ValueError(f"which of {', '.join(map(repr, first))} is the image? Give image_field")
-    renamed = {image: "image"} | (BESIDE_BOXES if "boxes" in first else {})
+    renamed = {image: "image"} | _typed_targets(first)
+    renamed |= BESIDE_BOXES if "boxes" in [*first, *renamed.values()] else {}
     free = [key for key in first if key not in renamed]
     if label := label or next((key for key in LABEL_NAMES if key in free), None):
         renamed[label] = "mask" if _is_mask(first[label]) and "mask" not in first else "label"
@@ -187,7 +209,7 @@ class Rows:
             raise ValueError("the source has classes of its own, which differ from `classes`")
         self.classes = self.classes or own
         for key, name in names.items():
-            self._fields[key] = _field(name, first[key], self.classes, "boxes" in first)
+            self._fields[key] = _field(name, first[key], self.classes, "boxes" in names.values())
 
     @property
     def fields(self) -> list[tuple[str, str, str, tuple[int | None, ...]]]:

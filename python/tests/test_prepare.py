@@ -147,6 +147,23 @@ class Samples(Case):
         self.assertEqual(millrace.prepare(rest, key="v1").path, first.path)
         self.assertEqual(len(list(rest)), 3)
         self.assertEqual(len(millrace.prepare(PIXELS[:2], key="v2")), 2)
+        with self.assertRaisesRegex(ValueError, "stands for 4 samples, not 3"):
+            millrace.prepare(PIXELS[:3], key="v1")
+
+    def test_a_target_is_known_by_torchvisions_type_and_never_silently_left_behind(self):
+        def typed(name, values):
+            return np.asarray(values).view(type(name, (np.ndarray,), {}))
+
+        boxes = typed("BoundingBoxes", [[1, 2, 4, 5]])
+        target = {"bboxes": boxes, "labels": [3], "seg": typed("Mask", PIXELS[1, :, :, 0])}
+        data = millrace.prepare([(PIXELS[0], target)])
+        (batch,) = millrace.Loader(data, [millrace.transforms.RandomHorizontalFlip(1)])
+        self.assertSame(batch.boxes, [[0, 12, 2, 15, 5]])
+        self.assertSame(batch.masks[0], PIXELS[1, :, ::-1, 0])
+        self.assertSame(millrace.prepare([(PIXELS[0], boxes)])[0]["boxes"], [[1, 2, 4, 5]])
+        for wrong in {"bbox": [[1, 2, 3, 3]]}, {"keypoints": [[1, 2]]}, {"a": boxes, "b": boxes}:
+            with self.assertRaisesRegex(ValueError, "follows? the image"):
+                millrace.prepare([(PIXELS[0], wrong)])
 
     def test_a_dict_keeps_all_its_fields(self):
         mask = np.arange(12 * 16).reshape(12, 16) * 100

@@ -3,7 +3,7 @@ import warnings
 
 import numpy as np
 from onnx import helper
-from onnx_models import ModelTest, model_of, node, steps_of
+from onnx_models import ModelTest, floats, model_of, node, steps_of
 from program import ROOT
 from quantized_models import Quantized, Value
 
@@ -113,6 +113,15 @@ class QuantizedFiles(ModelTest):
         model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
         np.testing.assert_array_equal(self.infer(model, q.input.array)[0], y.array)
 
+    def test_argmax_takes_bytes_and_arithmetic_does_not(self):
+        q = Quantized((5, 30), np.int8)
+        x = q.op("QuantizeLinear", [q.input, *q.coding(1 / 16, 128)], None)
+        model = q.model(q.op("ArgMax", [x], None, axis=1, keepdims=0))
+        model.graph.output[0].type.tensor_type.elem_type = 7
+        np.testing.assert_array_equal(self.infer(model, q.input.array)[0], q.input.array.argmax(1))
+        doubled = q.model(q.op("Add", [x, x], None))
+        self.check_refused(self.flags(doubled, q.input.array), "Add", "8-bit integers")
+
     def test_wrong_scales_and_overflow_are_errors_that_name_the_layer(self):
         for wrong in 0, -1, np.nan, np.inf:
             for which in "c0", "c3", "c7":  # The input's, the weights' and the output's.
@@ -171,6 +180,45 @@ class Quantizing(ModelTest):
             change = abs(near - exact).max() / abs(exact).max()
             self.assertAlmostEqual(report["largest_change"], change, 5)
             self.assertTrue(0 < change < most, change)
+
+    def check_near(self, model, x):
+        exact, _ = self.infer(model, x)
+        near, _ = self.infer(model, x, "--int8", "--calibrate", "x.npy")
+        self.assertTrue(0 < abs(near - exact).max() < 0.03 * abs(exact).max())
+
+    def test_what_is_dropped_before_a_layer_takes_no_levels_and_other_readers_keep_floats(self):
+        random = np.random.default_rng(1)
+        x = random.normal(size=(50, 9))
+        x[:, 8] = random.integers(0, 1000, 50)
+        nodes = [
+            node("Identity", ["x"], ["all"]),
+            node("Split", ["all", "parts"], ["features", "id"], axis=1),
+            node("MatMul", ["features", "w"], ["product"]),
+            node("Cast", ["id"], ["row"], to=7),
+            node("Gather", ["table", "row"], ["found"]),
+            node("Add", ["product", "found"], ["y"]),
+        ]
+        w, table = np.float32(random.normal(size=(8, 4))), np.float32(random.normal(size=1000))
+        self.check_near(model_of(nodes, x.shape, parts=[8, 1], w=w, table=table), x)
+
+        nodes = [
+            node("Pad", ["x", "pads", "lowest"], ["padded"]),
+            node("MaxPool", ["padded"], ["pooled"], kernel_shape=[2, 2]),
+            node("Conv", ["pooled", "w"], ["y"]),
+        ]
+        border = {"pads": [0, 0, 1, 1] * 2, "lowest": np.float32(-np.inf)}
+        w = np.float32(random.normal(size=(4, 3, 3, 3)))
+        self.check_near(model_of(nodes, self.x.shape, w=w, **border), self.x)
+
+    def test_several_inputs_are_cut_into_batches_together(self):
+        self.model.graph.input.append(floats("z", [2, 4, 6, 6]))
+        self.model.graph.node.append(node("Add", ["y", "z"], ["sum"]))
+        self.model.graph.output[0].name = "sum"
+        np.save(self.folder / "z.npy", np.ones((2, 4, 6, 6), np.float32))
+        np.save(self.folder / "many.npy", np.ones((21, 4, 6, 6), np.float32))
+        flags = [each.replace("x.npy", "x=x.npy") for each in self.flags(self.model, self.x)]
+        flags += ["--input", "z=z.npy", "--int8", "--calibrate", "x=typical.npy", "z=many.npy"]
+        self.assertTrue(0 < self.json(*flags)["largest_change"] < 0.03)
 
     def test_calibration_data_is_needed_and_never_overwritten(self):
         flags = self.flags(self.model, self.x)

@@ -19,7 +19,9 @@ struct painted_source {
       {mr::field::image("image"), mr::field_for(mr::role::mask), mr::field_for(mr::role::boxes),
        mr::field_for(mr::role::box_labels), mr::field_for(mr::role::points)}};
 
-  static mr::image_size size_of(std::size_t index) { return {60 + index % 5 * 7, 50 + index % 3 * 9}; }
+  static mr::image_size size_of(std::size_t index) {
+    return {60 + index % 5 * 7, 50 + index % 3 * 9};
+  }
 
   static mr::rectangle block_of(std::size_t index) {
     mr::random_stream random{index, 7};
@@ -37,12 +39,14 @@ struct painted_source {
     const auto pixels = buffer.allocate(width * height);
     const auto mask = buffer.allocate(width * height);
     for (std::size_t at = 0; at < pixels.size(); ++at) {
-      const bool in = at % width - block.left < block.width && at / width - block.top < block.height;
+      const bool in =
+          at % width - block.left < block.width && at / width - block.top < block.height;
       pixels[at] = static_cast<std::byte>(in ? 255 : 0);
       mask[at] = static_cast<std::byte>(in ? index + 1 : 0);
     }
     const auto kept = [&]<class Value>(std::initializer_list<Value> list) {
-      auto* const room = reinterpret_cast<Value*>(buffer.allocate(list.size() * sizeof(Value)).data());
+      auto* const room =
+          reinterpret_cast<Value*>(buffer.allocate(list.size() * sizeof(Value)).data());
       return std::span<const Value>{room, std::copy(list.begin(), list.end(), room)};
     };
     const auto real = [](std::size_t place) { return static_cast<float>(place); };

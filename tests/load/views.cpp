@@ -30,8 +30,10 @@ TEST_CASE("each view is what its pipeline makes of the photo, which is decoded o
   const mr::pipeline large{mr::random_resized_crop{32}, mr::gaussian_blur{}};
   const mr::pipeline small{mr::random_resized_crop{12, 8}, mr::grayscale{}};
   std::atomic<int> decodes{0};
-  const mr::loader loader{mr::image_files{photos}, mr::multi_view{large}.add(small, 2),
-                          {.seed = 9}, tallying_decoder{&decodes}};
+  const mr::loader loader{mr::image_files{photos},
+                          mr::multi_view{large}.add(small, 2),
+                          {.seed = 9},
+                          tallying_decoder{&decodes}};
   const auto batch = loader.epoch(0).next().value();
   CHECK(decodes == 6 + 1);  // The loader first tries one sample, to learn the shapes.
   REQUIRE(batch.views() == 3);
@@ -71,7 +73,8 @@ TEST_CASE("views and their targets are the same for any threads and ranks, and o
   const mr::loader_state saved = begun.next()->state;
   for (std::size_t rank = 0; rank < 2; ++rank) {
     const mr::loader_options options{.batch_size = 1, .rank = rank, .world = 2};
-    take(found, mr::loader{test::painted_source{}, views, options, mr::thread_pool{3}}.resume(saved));
+    take(found,
+         mr::loader{test::painted_source{}, views, options, mr::thread_pool{3}}.resume(saved));
   }
   CHECK(found.size() == 10);
   for (const auto& [index, numbers] : found) CHECK(numbers == expected.at(index));

@@ -44,14 +44,11 @@ struct calibration_flags {
                                     const data_flags& data, const feeding_flags& feeding,
                                     const context& given) const {
     mr::calibrator seen{std::move(model), {}, given.threads};
-    if (!is_tensors()) {
-      if (ports.size() != 1) input_files({}, ports, "--calibrate");
-      add_data(seen, ports[0].shape, data, feeding, given);
-    } else if (const input_tensors inputs{files(ports), ports};
-               ports.size() == 1 && inputs.reals.size() == 1) {
-      add(seen, inputs.reals[0], ports[0].shape, given);
+    if (is_tensors()) {
+      add(seen, read_inputs(files(ports), ports), ports, given);
     } else {
-      seen.add(inputs.views);
+      if (ports.size() != 1) input_files({}, ports, "--calibrate");
+      add_data(seen, ports, data, feeding, given);
     }
     return seen.quantized();
   }
@@ -60,21 +57,40 @@ struct calibration_flags {
   [[nodiscard]] bool is_tensors() const { return words[0].ends_with(".npy"); }
 
   /// In batches of the model's size if that is fixed, and otherwise small, for the memory's sake.
-  template <class Tensor>
-  static void add(mr::calibrator& seen, const Tensor& all, const std::vector<std::size_t>& shape,
-                  const context& given) {
-    if (shape.empty() || all.dimension() != shape.size() || shape[0] == 0) return seen.add({all});
-    const bool is_fixed = shape[0] != mr::varying;
-    const std::size_t each = is_fixed ? shape[0] : 8;
-    for (std::size_t first = 0; first < all.shape(0); first += each) {
+  /// An input that has another length than the first, such as a table, goes whole with each.
+  static void add(mr::calibrator& seen, const std::vector<input_tensor>& all,
+                  const std::vector<mr::port>& ports, const context& given) {
+    const std::vector<mr::network_input> whole = views_of(all);
+    const auto length_of = [&](std::size_t i) {
+      return whole[i].shape().empty() ? 0 : whole[i].shape()[0];
+    };
+    const std::size_t samples = length_of(0);
+    const std::size_t batch = ports[0].shape.empty() ? 0 : ports[0].shape[0];
+    if (samples == 0 && batch != 0) return;
+    if (batch == 0 || whole[0].shape().size() != ports[0].shape.size()) return seen.add(whole);
+    const std::size_t each = batch == mr::varying ? 8 : batch;
+    for (std::size_t first = 0; first < samples; first += each) {
       if (given.stop.stop_requested())
         throw mr::error{mr::errc::cancelled, "calibration was cancelled"};
-      seen.add({samples_of(all, first, is_fixed ? each : std::min(each, all.shape(0) - first))});
+      const std::size_t count = batch == mr::varying ? std::min(each, samples - first) : each;
+      std::vector<input_tensor> some(all.size());
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        const bool is_batched =
+            length_of(i) == samples && !ports[i].shape.empty() && ports[i].shape[0] == batch;
+        some[i] = is_batched ? std::visit(
+                                   [&](const auto& values) {
+                                     return input_tensor{samples_of(values, first, count)};
+                                   },
+                                   all[i])
+                             : all[i];
+      }
+      seen.add(views_of(some));
     }
   }
 
-  void add_data(mr::calibrator& seen, const std::vector<std::size_t>& shape, const data_flags& data,
+  void add_data(mr::calibrator& seen, const std::vector<mr::port>& ports, const data_flags& data,
                 const feeding_flags& feeding, const context& given) const {
+    const std::vector<std::size_t>& shape = ports[0].shape;
     data_flags own = data;
     own.paths.assign(words.begin(), words.end());
     own.same_as.clear();
@@ -92,7 +108,7 @@ struct calibration_flags {
     if (total == 0) return;
     std::size_t done = 0;
     for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
-      add(seen, batch.images, shape, given);
+      add(seen, {samples_of(batch.images, 0, batch.size())}, ports, given);
       done = std::min(done + batch.size(), total);
       if (given.progress) given.progress({"calibrating", done, total});
       if (done == total) break;

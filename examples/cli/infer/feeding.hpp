@@ -77,20 +77,6 @@ struct feeding_flags {
   }
 };
 
-/// `count` samples of `all` from `first` on, which start again after its last. A model whose batch
-/// is fixed needs that many.
-template <class Tensor>
-mr::dynamic_tensor<float> samples_of(const Tensor& all, std::size_t first, std::size_t count) {
-  std::vector<std::size_t> shape(all.shape().begin(), all.shape().end());
-  const std::size_t size = all.size() / shape[0];
-  shape[0] = count;
-  auto some = mr::dynamic_tensor<float>::from_shape(shape);
-  for (std::size_t i = 0; i < count; ++i) {
-    std::copy_n(all.data() + (first + i) % all.shape(0) * size, size, some.data() + i * size);
-  }
-  return some;
-}
-
 }  // namespace cli
 
 #endif  // MILLRACE_EXAMPLES_CLI_INFER_FEEDING_HPP

@@ -2,10 +2,10 @@
 #ifndef MILLRACE_EXAMPLES_CLI_INFER_INPUTS_HPP
 #define MILLRACE_EXAMPLES_CLI_INFER_INPUTS_HPP
 
-#include <deque>
 #include <filesystem>
 #include <millrace/net.hpp>
 #include <string>
+#include <variant>
 #include <vector>
 #include "../command.hpp"
 
@@ -37,31 +37,48 @@ inline std::vector<std::filesystem::path> input_files(const std::vector<std::str
   return files;
 }
 
-/// Owns what `views` refer to.
-struct input_tensors {
-  input_tensors(const std::vector<std::filesystem::path>& files,
-                const std::vector<mr::port>& ports) {
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      if (ports[i].kind == mr::element_kind::integer) {
-        views.emplace_back(integers.emplace_back(mr::read_npy<std::int64_t>(files[i])));
-      } else if (ports[i].kind == mr::element_kind::uint8) {
-        views.emplace_back(pixels.emplace_back(mr::read_npy<std::uint8_t>(files[i])));
-      } else if (ports[i].kind == mr::element_kind::int8) {
-        views.emplace_back(levels.emplace_back(mr::read_npy<std::int8_t>(files[i])));
-      } else if (ports[i].kind == mr::element_kind::boolean) {
-        views.emplace_back(reals.emplace_back(xt::cast<float>(mr::read_npy<bool>(files[i]))));
-      } else {
-        views.emplace_back(reals.emplace_back(mr::read_npy<float>(files[i])));
-      }
-    }
-  }
+/// `count` samples of `all` from `first` on, which start again after its last. A model whose batch
+/// is fixed needs that many.
+template <class Tensor>
+auto samples_of(const Tensor& all, std::size_t first, std::size_t count) {
+  std::vector<std::size_t> shape(all.shape().begin(), all.shape().end());
+  const std::size_t size = all.size() / shape[0];
+  shape[0] = count;
+  auto some = mr::dynamic_tensor<typename Tensor::value_type>::from_shape(shape);
+  for (std::size_t i = 0; i < count; ++i)
+    std::copy_n(all.data() + (first + i) % all.shape(0) * size, size, some.data() + i * size);
+  return some;
+}
 
-  std::deque<mr::dynamic_tensor<float>> reals;
-  std::deque<mr::dynamic_tensor<std::int64_t>> integers;
-  std::deque<mr::dynamic_tensor<std::uint8_t>> pixels;
-  std::deque<mr::dynamic_tensor<std::int8_t>> levels;
+using input_tensor =
+    std::variant<mr::dynamic_tensor<float>, mr::dynamic_tensor<std::int64_t>,
+                 mr::dynamic_tensor<std::uint8_t>, mr::dynamic_tensor<std::int8_t>>;
+
+inline input_tensor read_input(const std::filesystem::path& file, mr::element_kind kind) {
+  switch (kind) {
+    case mr::element_kind::integer: return mr::read_npy<std::int64_t>(file);
+    case mr::element_kind::uint8: return mr::read_npy<std::uint8_t>(file);
+    case mr::element_kind::int8: return mr::read_npy<std::int8_t>(file);
+    case mr::element_kind::boolean:
+      return mr::dynamic_tensor<float>(xt::cast<float>(mr::read_npy<bool>(file)));
+    case mr::element_kind::real: break;
+  }
+  return mr::read_npy<float>(file);
+}
+
+inline std::vector<input_tensor> read_inputs(const std::vector<std::filesystem::path>& files,
+                                             const std::vector<mr::port>& ports) {
+  std::vector<input_tensor> tensors(files.size());
+  for (std::size_t i = 0; i < files.size(); ++i) tensors[i] = read_input(files[i], ports[i].kind);
+  return tensors;
+}
+
+inline std::vector<mr::network_input> views_of(const std::vector<input_tensor>& tensors) {
   std::vector<mr::network_input> views;
-};
+  for (const input_tensor& each : tensors)
+    std::visit([&](const auto& values) { views.emplace_back(values); }, each);
+  return views;
+}
 
 /// In the type that the model gives that output.
 template <class Tensor>

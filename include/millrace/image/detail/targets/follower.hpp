@@ -21,7 +21,8 @@ inline void move_box(object_box& box, const affine_map& way, image_size frame) n
   const point d = way.map({box.right, box.bottom});
   const auto fit = [&](double& low, double& high, std::initializer_list<double> all,
                        std::size_t extent) {
-    const auto [least, most] = std::minmax(all);
+    const double least = std::min(all);
+    const double most = std::max(all);
     low = std::clamp(least, 0.0, static_cast<double>(extent));
     high = std::clamp(most, 0.0, static_cast<double>(extent));
     box.visible = high > low ? box.visible * ((high - low) / (most - least)) : 0;

@@ -61,9 +61,9 @@ inline bool only_moves(std::string_view kind) {
 }
 
 inline bool takes_bytes(const node& subject) {
-  constexpr std::array<std::string_view, 10> kinds{
-      "Cast",   "CastLike", "Concat", "DequantizeLinear", "MaxPool", "Pad", "QuantizeLinear",
-      "Resize", "Shape",    "Size"};
+  constexpr std::array<std::string_view, 12> kinds{
+      "ArgMax",  "ArgMin", "Cast",           "CastLike", "Concat", "DequantizeLinear",
+      "MaxPool", "Pad",    "QuantizeLinear", "Resize",   "Shape",  "Size"};
   return subject.rule != nullptr || only_moves(subject.kind) ||
          std::find(kinds.begin(), kinds.end(), subject.kind) != kinds.end();
 }

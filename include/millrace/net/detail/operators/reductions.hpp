@@ -198,7 +198,8 @@ operand reduce(node_call& call) {
 /// ArgMax and ArgMin: the least of the places that hold the extreme.
 template <line_work Extreme>
 operand place_of_extreme(node_call& call) {
-  const operand& x = call.reals();
+  const operand x =
+      call.input().is_byte() ? cast_to(call.plan, call.input(), element_kind::real) : call.reals();
   const std::size_t axis = call.axis(0);
   constexpr std::size_t longest = std::size_t{1} << 24U;  // Places are floats.
   if (x.shape[axis] == 0) fail(errc::mismatch, "axis ", axis, " is empty");

@@ -11,7 +11,7 @@ namespace millrace::inline v1::detail {
 
 /// The layer that makes what a QuantizeLinear rounds, or else the next that reads it; or else
 /// itself.
-inline const node& layer_beside(const node& given, const dataflow& flow) {
+inline const node* layer_beside(const node& given, const dataflow& flow) {
   const auto is_layer = [](const node& each) {
     return each.kind.starts_with("Conv") || each.kind == "Gemm" || each.kind == "MatMul";
   };
@@ -26,10 +26,10 @@ inline const node& layer_beside(const node& given, const dataflow& flow) {
       });
       if (found == flow.nodes.end()) break;
       at = &*found;
-      if (is_layer(*at)) return *at;
+      if (is_layer(*at)) return at;
     }
   }
-  return given;
+  return &given;
 }
 
 inline void check_scales(const node& given, const dataflow& flow) {
@@ -38,7 +38,7 @@ inline void check_scales(const node& given, const dataflow& flow) {
   if (scales == nullptr) return;
   const auto wrong = std::find_if_not(scales->floats.begin(), scales->floats.end(), is_scale);
   if (wrong != scales->floats.end())
-    on_behalf_of(layer_beside(given, flow),
+    on_behalf_of(*layer_beside(given, flow),
                  [&] { require_scale(*wrong, concat('"', given.name, '"')); });
 }
 

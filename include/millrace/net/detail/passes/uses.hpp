@@ -36,6 +36,9 @@ class value_uses {
     return counts_[value] == 1 ? readers_[value] : std::nullopt;
   }
 
+  /// Its readers, and the outputs that it is.
+  [[nodiscard]] std::size_t count(value_id value) const { return counts_[value]; }
+
   [[nodiscard]] std::optional<std::size_t> maker(value_id value) const { return makers_[value]; }
 
   /// Forgets one use of each, and lets go of the constants that have had their last, so that the

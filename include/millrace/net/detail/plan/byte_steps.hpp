@@ -61,6 +61,7 @@ std::optional<operand> rounded_result(builder& plan, const node& given,
   if (table != nullptr)
     return looked_up_in(plan, values.plain(given.inputs[0]), table->numbers, coding);
   std::vector<std::optional<operand>> parts;
+  parts.reserve(given.inputs.size());
   for (const value_id input : given.inputs) {
     parts.emplace_back(
         is_coded(input)

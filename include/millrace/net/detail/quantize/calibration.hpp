@@ -30,6 +30,8 @@ class calibration {
     dataflow watched = flow_;
     std::map<value_id, std::vector<node>> added;
     for (const auto& each : places_.chosen) {
+      if (!each.is_watched) continue;
+      watched_groups_.push_back(each.group);
       watched.outputs.push_back({{}, element_kind::integer});
       watched.output_values.push_back(watched.add(nullptr));
       added[each.value] = {{.name = flow_.nodes[each.layer].name,
@@ -46,9 +48,9 @@ class calibration {
     const network_call call{*network_, inputs, threads};
     call.run();
     std::vector<std::int64_t> counts(value_histogram::bins);
-    for (std::size_t i = 0; i < places_.chosen.size(); ++i) {
+    for (std::size_t i = 0; i < watched_groups_.size(); ++i) {
       call.copy_output(flow_.outputs.size() + i, counts);
-      histograms_[places_.chosen[i].group].add(counts);
+      histograms_[watched_groups_[i]].add(counts);
     }
   }
 
@@ -67,10 +69,10 @@ class calibration {
           {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {bytes}},
           {layer.name, "DequantizeLinear", {bytes, scale, zero_point}, {flow.add(nullptr)}}};
     }
-    for (node& each : flow.nodes) {
-      for (value_id& input : each.inputs) {
-        if (added.contains(input)) input = added[input].back().outputs[0];
-      }
+    for (const auto& [value, reader] : places_.readers) {
+      std::vector<value_id>& inputs = flow.nodes[reader].inputs;
+      if (added.contains(value))
+        std::replace(inputs.begin(), inputs.end(), value, added[value].back().outputs[0]);
     }
     for (const std::size_t layer : places_.layers)
       flow.nodes[layer].attributes.push_back({"round_weights", {1}});
@@ -118,6 +120,7 @@ class calibration {
   dataflow flow_;
   byte_placement<OnUse...> places_;
   std::shared_ptr<const compiled_network<>> network_;
+  std::vector<value_id> watched_groups_;  ///< For each output after the graph's own.
   std::map<value_id, value_histogram> histograms_;
 };
 

@@ -14,15 +14,14 @@
 
 namespace millrace::inline v1::detail {
 
-/// They are the layers' inputs, and what leads to those through steps that work on bytes. A step
-/// that only moves them gives its inputs and outputs one group, and so one quantization.
+/// They are the layers' inputs, and what leads only to those through steps that work on bytes. A
+/// step that merely picks elements gives its inputs and outputs one group, and so one quantization.
 template <class... OnUse>
 class byte_placement {
  public:
   explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
     for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
-    for (const auto& [value, found] : marks_)
-      chosen.push_back({value, leader_of(value), found.layer, found.floor});
+    for (const auto& [value, found] : marks_) chosen.emplace_back(found).group = leader_of(value);
     std::stable_sort(chosen.begin(), chosen.end(),
                      [](const choice& a, const choice& b) { return a.layer < b.layer; });
   }
@@ -31,22 +30,20 @@ class byte_placement {
     value_id value;
     value_id group;
     std::size_t layer;  ///< The node that it is on the way to.
-    float floor;        ///< Lower values need no levels of their own.
+    /// Whether a step computes with it, and so its range matters. Picking may drop the extremes.
+    bool is_watched = false;
+    float floor = -activation::infinity;  ///< Lower values need no levels of their own.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
   std::vector<std::size_t> layers;
+  /// The nodes that take a value's bytes. Any other keeps its floats.
+  std::multimap<value_id, std::size_t> readers;
 
  private:
-  struct mark {
-    value_id parent;
-    std::size_t layer;
-    float floor = -activation::infinity;
-  };
-
   value_id leader_of(value_id value) {
-    while (marks_[value].parent != value)
-      value = marks_[value].parent = marks_[marks_[value].parent].parent;
+    while (marks_[value].group != value)
+      value = marks_[value].group = marks_[marks_[value].group].group;
     return value;
   }
 
@@ -54,38 +51,52 @@ class byte_placement {
     return uses_.maker(value) ? &flow_.nodes[*uses_.maker(value)] : nullptr;
   }
 
-  /// Constants and what is quantised already are left as they are.
-  bool choose(value_id value, std::size_t layer) {
+  /// For the node that is visited. Constants and what is quantised already are left as they are.
+  bool choose(value_id value, std::size_t layer, bool watch = true) {
     if (value == no_value || flow_.constants[value] ||
         (maker_of(value) != nullptr && is_dequantize(*maker_of(value))))
       return false;
-    marks_.try_emplace(value, mark{value, layer}).first->second.layer = layer;
+    choice& made = marks_.try_emplace(value, choice{value, value, layer}).first->second;
+    made.layer = layer;
+    made.is_watched |= watch;
+    readers.emplace(value, visited_);
     return true;
   }
 
   void visit(std::size_t index) {
-    const node& each = flow_.nodes[index];
+    const node& each = flow_.nodes[visited_ = index];
+    if (each.kind == "Shape") readers.emplace(each.inputs[0], index);
     if (is_layer(each, flow_)) {
       layers.push_back(index);
       choose(each.inputs[0], index);
       return;
     }
-    for (value_id output : each.outputs) {
-      if (each.kind == "Add") output = after_clamp(output);
-      const auto found = marks_.find(output);
-      if (found == marks_.end()) continue;
-      const std::size_t layer = found->second.layer;
-      if (each.kind == "Add") choose_addends(each, layer);
-      if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
-      if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
-      const bool picks = picks_elements(each) && each.kind != "Gather";
-      for (const value_id input :
-           std::span{each.inputs}.first(each.kind == "Concat" ? each.inputs.size()
-                                        : picks               ? 1
-                                                              : 0)) {
-        if (choose(input, layer)) marks_[leader_of(input)].parent = leader_of(output);
-      }
+    std::vector<value_id> outputs;
+    for (const value_id output : each.outputs) {
+      if (output != no_value && uses_.count(output) != 0)
+        outputs.push_back(each.kind == "Add" ? after_clamp(output) : output);
     }
+    const auto is_only_bytes = [&](value_id output) {
+      return marks_.contains(output) && readers.count(output) == uses_.count(output);
+    };
+    if (outputs.empty() || !std::all_of(outputs.begin(), outputs.end(), is_only_bytes)) return;
+    const std::size_t layer = marks_[outputs[0]].layer;
+    if (each.kind == "Add") choose_addends(each, layer);
+    if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
+    if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
+    for (const value_id input : picked_by(each)) {
+      if (!choose(input, layer, false)) continue;
+      for (const value_id output : outputs) marks_[leader_of(output)].group = leader_of(input);
+    }
+  }
+
+  /// The parts of a network's input may be in any units, so each gets a range of its own.
+  [[nodiscard]] std::span<const value_id> picked_by(const node& given) const {
+    if (given.kind == "Concat") return given.inputs;
+    const bool parts_an_input =
+        (given.kind == "Slice" || given.kind == "Split") && maker_of(given.inputs[0]) == nullptr;
+    return std::span{given.inputs}.first(
+        picks_elements(given) && given.kind != "Gather" && !parts_an_input ? 1 : 0);
   }
 
   [[nodiscard]] value_id after_clamp(value_id value) const {
@@ -129,7 +140,8 @@ class byte_placement {
 
   const dataflow& flow_;
   value_uses uses_;
-  std::map<value_id, mark> marks_;
+  std::map<value_id, choice> marks_;
+  std::size_t visited_ = 0;
 };
 
 }  // namespace millrace::inline v1::detail

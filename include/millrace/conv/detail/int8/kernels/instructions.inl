@@ -28,7 +28,7 @@ HWY_INLINE Vector settled(Vector value) {
 template <class Vector>
 HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
 #if HWY_ARCH_X86_64
-  if constexpr (sizeof(Vector) == 64) {
+  if constexpr (sizeof(Vector) == 64) {  // NOLINT(bugprone-branch-clone): the encodings differ.
     asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
   } else {
     asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
@@ -36,7 +36,12 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
         : "x"(inputs.raw), "x"(weights.raw));
   }
 #else
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  // `sdot`, by its encoding: an assembler takes its name only if the whole file is for ARMv8.2.
+  asm(".irp "
+      "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lmillrace_v\\n, \\n\n"
+      ".endr\n"
+      ".inst 0x4E809400 | .Lmillrace_%0 | (.Lmillrace_%1 << 5) | (.Lmillrace_%2 << 16)"
       : "+w"(sums.raw)
       : "w"(inputs.raw), "w"(weights.raw));
 #endif
