@@ -10262,12 +10262,8 @@ class network_input {
               : tensor_of<Values, std::uint8_t> ? element_kind::uint8
               : tensor_of<Values, std::int8_t>  ? element_kind::int8
                                                 : element_kind::integer} {
-    using element = std::remove_cv_t<typename Values::value_type>;
-    bytes_ = values.size() * sizeof(element);
-    if (data_ != nullptr || bytes_ == 0) return;
-    const auto evaluated = std::make_shared<const detail::contiguous<element>>(values);
-    data_ = evaluated->data();
-    owner_ = evaluated;
+    bytes_ = values.size() * sizeof(typename Values::value_type);
+    if (data_ == nullptr && bytes_ != 0) evaluate(values);
   }
 
   [[nodiscard]] element_kind kind() const noexcept { return kind_; }
@@ -10279,6 +10275,15 @@ class network_input {
   }
 
  private:
+  // In line, g++ 16 warns of a copy past the end of a small tensor that never comes here.
+  template <class Values>
+  [[gnu::noinline]] void evaluate(const Values& values) {
+    using element = std::remove_cv_t<typename Values::value_type>;
+    const auto evaluated = std::make_shared<const detail::contiguous<element>>(values);
+    data_ = evaluated->data();
+    owner_ = evaluated;
+  }
+
   xt::svector<std::size_t, 8> shape_;
   const void* data_;
   std::size_t bytes_ = 0;
