@@ -55,6 +55,8 @@ class depthwise_byte_job {
                    channels.first};
     part.in.images = part.out.images = 1;
     part.groups = part.in.channels = part.out.channels = channels.count;
+    // The last vector is converted whole, so it must hold numbers.
+    std::fill_n(planes + part.out.size(), pitch_ - part.out.plane(), 0.0F);
     byte_coding steps = call.input_coding;
     steps.scale = 1;
     const std::uint8_t* const input = static_cast<const std::uint8_t*>(call.input) +
