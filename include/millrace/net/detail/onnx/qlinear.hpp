@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/error.hpp"
 #include "millrace/net/detail/onnx/messages.hpp"
 
 namespace millrace::inline v1::detail::onnx {
