@@ -48564,15 +48564,15 @@ template <class... OnUse>
 std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
                           std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
+  const hn::Rebind<float, decltype(doubles)> singles;
   const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
   const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
   std::size_t at = 0;
   for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
     const auto sum =
-        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
-                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
-    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(singles, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(singles, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(singles, sum), singles, own + at);
   }
   return at;
 }
@@ -48604,15 +48604,15 @@ template <class... OnUse>
 std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
                           std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
+  const hn::Rebind<float, decltype(doubles)> singles;
   const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
   const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
   std::size_t at = 0;
   for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
     const auto sum =
-        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
-                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
-    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(singles, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(singles, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(singles, sum), singles, own + at);
   }
   return at;
 }
@@ -48646,15 +48646,15 @@ template <class... OnUse>
 std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
                           std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
+  const hn::Rebind<float, decltype(doubles)> singles;
   const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
   const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
   std::size_t at = 0;
   for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
     const auto sum =
-        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
-                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
-    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(singles, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(singles, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(singles, sum), singles, own + at);
   }
   return at;
 }
@@ -48689,15 +48689,15 @@ template <class... OnUse>
 std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
                           std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
+  const hn::Rebind<float, decltype(doubles)> singles;
   const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
   const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
   std::size_t at = 0;
   for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
     const auto sum =
-        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
-                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
-    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(singles, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(singles, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(singles, sum), singles, own + at);
   }
   return at;
 }
@@ -48741,15 +48741,15 @@ template <class... OnUse>
 std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
                           std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
+  const hn::Rebind<float, decltype(doubles)> singles;
   const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
   const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
   std::size_t at = 0;
   for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
     const auto sum =
-        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
-                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
-    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(singles, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(singles, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(singles, sum), singles, own + at);
   }
   return at;
 }
@@ -49152,7 +49152,8 @@ class sample_opener {
 
   /// The same, less a field that is only called "mask": one whose first record holds colours, a
   /// JPEG, or an image of another size. A dataset may have those for ends of its own.
-  [[nodiscard]] target_fields usable_targets(open_sample& into) const {
+  /// In line, it crashes g++ 12 under LTO.
+  [[nodiscard, gnu::noinline]] target_fields usable_targets(open_sample& into) const {
     target_fields usable = targets_;
     if (!usable.mask) return usable;
     bool image_opens = false;

@@ -21,15 +21,15 @@ template <class... OnUse>
 std::size_t blend_vectors(target, float* own, const float* other, std::size_t count,
                           std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
-  const hn::Rebind<float, decltype(doubles)> floats;
+  const hn::Rebind<float, decltype(doubles)> singles;
   const auto share = hn::Set(doubles, static_cast<double>(weight) / mix_steps);
   const auto rest = hn::Set(doubles, static_cast<double>(mix_steps - weight) / mix_steps);
   std::size_t at = 0;
   for (; at + hn::Lanes(doubles) <= count; at += hn::Lanes(doubles)) {
     const auto sum =
-        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(floats, own + at)), share,
-                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(floats, other + at)), rest));
-    hn::StoreU(hn::DemoteTo(floats, sum), floats, own + at);
+        hn::MulAdd(hn::PromoteTo(doubles, hn::LoadU(singles, own + at)), share,
+                   hn::Mul(hn::PromoteTo(doubles, hn::LoadU(singles, other + at)), rest));
+    hn::StoreU(hn::DemoteTo(singles, sum), singles, own + at);
   }
   return at;
 }

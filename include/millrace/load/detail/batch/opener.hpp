@@ -50,7 +50,8 @@ class sample_opener {
 
   /// The same, less a field that is only called "mask": one whose first record holds colours, a
   /// JPEG, or an image of another size. A dataset may have those for ends of its own.
-  [[nodiscard]] target_fields usable_targets(open_sample& into) const {
+  /// In line, it crashes g++ 12 under LTO.
+  [[nodiscard, gnu::noinline]] target_fields usable_targets(open_sample& into) const {
     target_fields usable = targets_;
     if (!usable.mask) return usable;
     bool image_opens = false;
