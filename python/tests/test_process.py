@@ -22,7 +22,9 @@ class Process(Case):
         return done.stdout
 
     def interrupted(self, setup, work):
-        source = f"{setup}\nprint(flush=True)\ntry:\n {work}\n"
+        # A shell's background job inherits SIGINT as ignored, and Python then leaves it so.
+        source = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        source += f"{setup}\nprint(flush=True)\ntry:\n {work}\n"
         source += "except KeyboardInterrupt:\n print('stop', flush=True)"
         with subprocess.Popen(script(source), stdout=subprocess.PIPE, text=True) as child:
             try:
