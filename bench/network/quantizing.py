@@ -32,6 +32,17 @@ class Reader:
         return next(({"images": batch} for batch in self.batches), None)
 
 
+def drop_unused_opsets(path: Path) -> None:
+    """The quantiser lists all that it knows, and DeepSparse refuses those that are too new."""
+    import onnx
+
+    model = onnx.load(path)
+    used = {"", *(node.domain for node in model.graph.node)}
+    for opset in [each for each in model.opset_import if each.domain not in used]:
+        model.opset_import.remove(opset)
+    onnx.save(model, path)
+
+
 def quantize(source: Path, target: Path, batches: list[Any], form: str) -> None:
     """`form` is QDQ or QOperator, with uint8 activations, or QDQ-signed."""
     from onnxruntime import quantization
@@ -48,3 +59,4 @@ def quantize(source: Path, target: Path, batches: list[Any], form: str) -> None:
         activation_type=types.QInt8 if form.endswith("signed") else types.QUInt8,
         weight_type=types.QInt8,
     )
+    drop_unused_opsets(target)

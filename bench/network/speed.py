@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from bench.network.models import Model
@@ -74,6 +75,9 @@ def race(model: Model, threads: int) -> None:
         for name, command in ENGINES.items()
         if Path(command[0]).exists()
     }
+    if model.int8 and "DeepSparse" in engines:  # Its own tools write QLinear operators.
+        arguments[0] = str(replace(model, int8="QOperator").path())
+        engines["The same, QOp"] = Engine(ENGINES["DeepSparse"] + arguments)
     # The first turn does not count: the other engines are still loading during it.
     for _ in range(1 + TURNS):
         for engine in engines.values():
@@ -85,7 +89,7 @@ def race(model: Model, threads: int) -> None:
     }
     if "Millrace" not in times:
         sys.exit(f"Millrace failed on {model.name}")
-    for name in ENGINES:
+    for name in ENGINES | engines:
         figures = "absent, or it cannot run this model"
         if name in times:
             ratio = spread(ratios(times[name], times["Millrace"]), 2, "x")
