@@ -39306,9 +39306,14 @@ class pack_store {
   };
 
   // The time in units of 4 ms, then 22 random bits. A clash would only lose one of the packs.
-  static std::uint64_t next_pack_number() {
+  // It follows every known pack whatever the clock says, since it may hold a repair for one.
+  [[nodiscard]] std::uint64_t next_pack_number() const {
+    constexpr unsigned random_bits = 22;
     const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-    return static_cast<std::uint64_t>(now.count()) >> 22U << 22U | unique_number() >> 42U;
+    const std::uint64_t newest = known_.empty() ? 0 : *known_.rbegin();
+    const std::uint64_t tick = std::max(static_cast<std::uint64_t>(now.count()) >> random_bits,
+                                        (newest >> random_bits) + 1);
+    return tick << random_bits | unique_number() >> (64 - random_bits);
   }
 
   [[nodiscard]] entry_name name_of(std::uint64_t pack) const {

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "dataset/photos.hpp"
+#include "millrace/cache/detail/entry_name.hpp"
 
 namespace {
 
@@ -133,7 +134,15 @@ TEST_CASE_FIXTURE(photo_fixture, "a file that changes during the build leaves no
 
 TEST_CASE_FIXTURE(photo_fixture, "a damaged result costs one decode, and is then mended") {
   fs::remove(run().path());
-  const fs::path pack = entries("images").at(0);
+  fs::path pack = entries("images").at(0);
+  SUBCASE("just written") {}
+  SUBCASE("written by a machine whose clock is ahead") {
+    auto name = mr::detail::entry_name::parse(pack.filename().native()).value();
+    name.id.low +=
+        static_cast<std::uint64_t>(std::chrono::nanoseconds{std::chrono::hours{1}}.count());
+    const fs::path renamed = pack.parent_path() / name.text();
+    fs::rename(std::exchange(pack, renamed), renamed);
+  }
   test::write(pack, test::read(pack).replace(20, 1, "!"));
   const auto mended = run();
   CHECK(mended.report().decoded == 1);
