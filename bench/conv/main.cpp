@@ -115,6 +115,7 @@ void mobilenet() {
              {uniform_zeros(0), {"pointwise 90% zeros", pointwise_pruned}});
 }
 
+template <bool Int8>
 void depthwise() {
   network all;
   for (const layer& each : mobilenet_v1()) {
@@ -133,9 +134,10 @@ void depthwise() {
                                                {768, 7, 7, 1}}) {
     all.push_back({"depthwise", channels, channels, side, kernel, stride, channels});
   }
-  const results found = race(all, sweep({0}));
-  std::printf("\nDepthwise layers, dense; 1 thread\nchannels side kernel stride  %-28s ratio\n",
-              "oneDNN us");
+  const results found = race(all, Int8 ? in_int8(sweep({0})) : sweep({0}));
+  std::printf(
+      "\nDepthwise layers, dense, in %s; 1 thread\nchannels side kernel stride  %-28s ratio\n",
+      Int8 ? "int8" : "float32", "oneDNN us");
   for (std::size_t l = 0; l < all.size(); ++l) {
     std::printf("%8zu %4zu %6zu %6zu  %-28s %s\n", all[l].inputs, all[l].side, all[l].kernel,
                 all[l].stride, spread(found.onednn[l] * 1e6, 1).c_str(),
@@ -231,6 +233,8 @@ void avx2() {
   }
   mr::use_isa(mr::isa::avx2);
   print_sums("ResNet-50's 53 layers, both libraries held to AVX2", resnet50(), sweep({0, 90}));
+  mr::use_dot_product(false);
+  print_sums("The same in int8, without VNNI", resnet50(), in_int8(sweep({0, 80, 90, 95})));
 }
 
 struct named_case {
@@ -243,12 +247,13 @@ constexpr named_case cases[] = {{"resnet", resnet},
                                 {"stem", stem},
                                 {"masks", masks},
                                 {"mobilenet", mobilenet},
-                                {"depthwise", depthwise},
+                                {"depthwise", depthwise<false>},
                                 {"threads", threads},
                                 {"batches", batches},
                                 {"choice", choice<false>},
                                 {"set-up", set_up},
                                 {"int8", int8},
+                                {"int8-depthwise", depthwise<true>},
                                 {"layers", layers<false>, false},
                                 {"int8-layers", layers<true>, false},
                                 {"int8-choice", choice<true>, false},

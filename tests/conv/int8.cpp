@@ -154,10 +154,35 @@ TEST_CASE(
        {test::make_case({1, 9, 7, 7}, {301, 9, 1, 1}, {}, 0.8),
         test::make_case({1, 3, 9, 290}, {5, 3, 7, 7}, {.stride = 2, .padding = 3}, 0.5),
         test::make_case({2, 17000, 1, 1}, {3, 17000, 1, 1}, {}, 0.98),
+        test::make_case({1, 8300, 1, 68}, {2, 8300, 1, 1}, {}, 0.98),
+        test::make_case({1, 15, 14, 14}, {27, 15, 3, 3}, {.padding = 1}, 0.5),
+        test::make_case({1, 133, 7, 7}, {13, 133, 1, 1}, {}, 0.5),
+        test::make_case({3, 6, 14, 14}, {5, 6, 3, 3}, {.stride = 2, .padding = 1}, 0.5),
+        test::make_case({1, 2, 30, 40}, {2, 1, 3, 3}, {.padding = 5, .dilation = 5, .groups = 2},
+                        0),
+        test::make_case({1, 2, 30, 40}, {2, 1, 3, 3}, {.padding = 13, .dilation = 13, .groups = 2},
+                        0),
         test::make_case({2, 50, 7, 7}, {50, 1, 3, 3}, {.padding = 1, .groups = 50}, 0),
         test::make_case({1, 3, 70, 70}, {3, 1, 5, 5}, {.stride = 2, .padding = 2, .groups = 3}, 0),
         test::make_case({1, 2, 24, 25}, {2, 1, 23, 23}, {.groups = 2}, 0.9)}) {
     check_int8_case<std::uint8_t>(like, seed++);
+  }
+}
+
+TEST_CASE("int8 depthwise layers are exact for each stride and dilation, on planes of any size") {
+  for (std::uint64_t seed = 0; seed < 32; ++seed) {
+    mr::random_stream random{seed, 9};
+    const auto pair = [&](std::size_t most) {
+      return mr::window_step{1 + random.below(most), 1 + random.below(most)};
+    };
+    const mr::window_step taps = pair(5);
+    const mr::conv_options options{.stride = pair(2),
+                                   .padding = {random.below(9), random.below(40)},
+                                   .dilation = pair(3),
+                                   .groups = 3};
+    const auto like = test::make_case({2, 3, 13 + random.below(60), 13 + random.below(60)},
+                                      {3, 1, taps.y, taps.x}, options, 0.3, seed);
+    (seed % 2 == 0 ? check_int8_case<std::uint8_t> : check_int8_case<std::int8_t>)(like, seed);
   }
 }
 

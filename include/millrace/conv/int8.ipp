@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "millrace/conv/detail/int8/layer.hpp"
+#include "millrace/conv/detail/int8/product.hpp"
 #include "millrace/conv/detail/int8/quantized_layer.hpp"
 #include "millrace/conv/precision.hpp"
 #include "millrace/core/detail/build_mode.hpp"
@@ -84,6 +85,13 @@ MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geomet
                                const byte_buffers& buffers, const activation& last_step,
                                const requantizing& ending, const executor_ref& threads) {
   layer.run(sizes, buffers, last_step, ending, threads);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void multiply_bytes(const byte_product& product, std::size_t count,
+                                    function_ref<byte_factors(std::size_t)> factors_of,
+                                    std::uint8_t* output, const executor_ref& threads) {
+  byte_multiplier<>{product}.run(count, factors_of, output, threads);
 }
 
 }  // namespace detail

@@ -167,9 +167,11 @@ MILLRACE_INLINE void use_isa(isa set) {
 }
 
 MILLRACE_INLINE bool has_dot_product(isa set) noexcept {
-  const isa best = detail::detect_isa();
-  return set <= best && (set == isa::neon) == (best == isa::neon) &&
-         detail::detect_dot_product(set);
+  // In a virtual machine, asking the CPU takes tens of microseconds.
+  static const isa best = detail::detect_isa();
+  static const bool best_has_one = detail::detect_dot_product(best);
+  static const bool avx2_has_one = best == isa::avx512 && detail::detect_dot_product(isa::avx2);
+  return set == best ? best_has_one : set == isa::avx2 && avx2_has_one;
 }
 
 MILLRACE_INLINE std::size_t available_cores() {

@@ -45,8 +45,7 @@ struct conv_buffers {
 struct conv_call : call_geometry, conv_buffers {
   const float* bias;
   activation last_step;
-  bool streams;                   ///< Whole vectors of the output are stored past the caches.
-  std::size_t first_channel = 0;  ///< Of a depthwise layer, if the call is for only some.
+  bool streams;  ///< Whole vectors of the output are stored past the caches.
 };
 
 /// The share of a call that one thread takes at a time.

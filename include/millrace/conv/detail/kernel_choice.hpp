@@ -27,10 +27,10 @@ inline target_facts facts_of(isa set) {
 struct kernel_choice {
   template <class Weight>
   kernel_choice(const layer_geometry& sizes, const Weight* oihw,
-                std::optional<kernel_kind> asked_for, bool suits_depthwise)
+                std::optional<kernel_kind> asked_for)
       : geometry{sizes},
         forced{asked_for},
-        is_depthwise{suits_depthwise},
+        is_depthwise{suits_depthwise_kernel(sizes)},
         non_zeros{sizes.weights() -
                   static_cast<std::size_t>(std::count(oihw, oihw + sizes.weights(), Weight{0}))} {}
 

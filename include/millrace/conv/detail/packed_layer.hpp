@@ -24,7 +24,7 @@ class packed_layer {
   packed_layer(const layer_geometry& geometry, const float* oihw, std::span<const float> bias,
                std::optional<kernel_kind> forced, std::size_t threads,
                const target_facts& facts = facts_of(active_isa()))
-      : choice_{geometry, oihw, forced, suits_depthwise_kernel(geometry)},
+      : choice_{geometry, oihw, forced},
         facts_{facts},
         costs_{geometry, choice_.non_zeros, facts},
         bias_(bias.begin(), bias.end()) {

@@ -47,23 +47,15 @@ class depthwise_job {
         scratch_floats_{whole_planes_ ? sizes.in.plane() + 2 * depthwise_margin(sizes, facts)
                                       : stage_.scratch_floats()} {}
 
-  [[nodiscard]] std::size_t pieces_in_a_plane() const noexcept {
-    return whole_planes_ ? 1 : stage_.strips;
-  }
   [[nodiscard]] std::size_t scratch_floats() const noexcept { return scratch_floats_; }
 
   void run(const conv_call& call, const executor_ref& threads) const {
-    const std::size_t pieces = call.in.images * call.groups * pieces_in_a_plane();
-    const std::size_t tasks = std::min(pieces, tasks_wanted(threads));
-    run_with_scratch(threads, tasks, scratch_floats_, [&](std::size_t index, float* scratch) {
-      run(call, even_part(pieces, tasks, index), scratch);
-    });
-  }
-
-  void run(const conv_call& call, index_range pieces, float* scratch) const {
-    dispatch(set_, [&](auto target) {
-      if (whole_planes_) return convolve_planes(target, call, weights_, pieces, scratch);
-      convolve(target, call, weights_, stage_, pieces, scratch);
+    const std::size_t pieces = call.in.images * call.groups * (whole_planes_ ? 1 : stage_.strips);
+    run_in_parts(threads, pieces, scratch_floats_, [&](index_range part, float* scratch) {
+      dispatch(set_, [&](auto target) {
+        if (whole_planes_) return convolve_planes(target, call, weights_, part, scratch);
+        convolve(target, call, weights_, stage_, part, scratch);
+      });
     });
   }
 

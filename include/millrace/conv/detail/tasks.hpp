@@ -2,6 +2,7 @@
 #ifndef MILLRACE_CONV_DETAIL_TASKS_HPP
 #define MILLRACE_CONV_DETAIL_TASKS_HPP
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -59,6 +60,15 @@ inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
   auto* scratch = memory.reserve<float>(worker_count(threads, tasks) * each);
   run_tasks(threads, tasks,
             [&](std::size_t task, std::size_t worker) { run(task, scratch + worker * each); });
+}
+
+/// The same with `run(part, scratch)`, for parts that cover `count` pieces of work.
+inline void run_in_parts(const executor_ref& threads, std::size_t count, std::size_t scratch_floats,
+                         function_ref<void(index_range, float*)> run) {
+  const std::size_t tasks = std::min(count, tasks_wanted(threads));
+  run_with_scratch(threads, tasks, scratch_floats, [&](std::size_t task, float* scratch) {
+    run(even_part(count, tasks, task), scratch);
+  });
 }
 
 }  // namespace millrace::inline v1::detail

@@ -93,6 +93,17 @@ inline bool line_loads_keep_up() noexcept {
 #endif
 }
 
+/// Whether a core works on a cache line's vector in two halves, as Zen 4 does. It then starts one
+/// product of that width each cycle, where others start two.
+inline bool halves_wide_vectors() noexcept {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_is("amdfam19h");
+#else
+  return false;
+#endif
+}
+
 inline std::size_t page_size() noexcept {
   static const auto size = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   return size;

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
-#include <span>
 
 #include "millrace/conv/detail/blocking.hpp"
 #include "millrace/conv/detail/int8/coding.hpp"
 #include "millrace/conv/detail/row_bands.hpp"
 #include "millrace/conv/plan.hpp"
 #include "millrace/core/isa.hpp"
+#include "millrace/core/memory.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -27,8 +26,24 @@ constexpr std::size_t dense_vectors(const target_facts& target, bool dot_product
   return target.is_wide() || (target.registers >= 32 && dot_product) ? 4 : 2;
 }
 
+inline bool uses_dot_product(isa set) noexcept {
+  return dot_products_allowed() && has_dot_product(set);
+}
+
 /// The columns that one lane of 32 bits holds: four bytes, or for want of a dot product two words.
 constexpr std::size_t dense_depth(bool dot_product) noexcept { return dot_product ? 4 : 2; }
+
+/// ARM's dot product takes signed inputs, and so do the sparse kernel's pairs.
+constexpr bool takes_signed(isa set, bool dot_product, bool in_pairs) noexcept {
+  return dot_product ? set == isa::neon : in_pairs;
+}
+
+/// The sum with which a row starts, so that the input's zero point counts for nothing. Sums may
+/// wrap around on their way, and end right.
+inline std::int32_t start_of(std::int64_t weights_total, bool signed_panel,
+                             const byte_coding& input) noexcept {
+  return static_cast<std::int32_t>(weights_total * ((signed_panel ? 128 : 0) - input.zero));
+}
 
 /// Bytes make a panel so small that all its columns are packed at once, and no sum has to wait.
 struct byte_cuts : row_bands {
@@ -40,8 +55,9 @@ struct byte_cuts : row_bands {
             bool has_dot, std::size_t threads)
       : row_bands{layer.rows, dense_byte_rows, layer.rows, threads},
         pitch{tile_vectors * target.lanes * sizeof(float)},
+        column_bytes{std::min(pitch, cache_line)},
         dot_product{has_dot},
-        signed_panel{has_dot ? set == isa::neon : kernel == kernel_kind::sparse},
+        signed_panel{takes_signed(set, has_dot, kernel == kernel_kind::sparse)},
         cells{kernel == kernel_kind::dense ? ceil_div(layer.columns(), dense_depth(has_dot)) : 0},
         mask_bytes{(layer.y.taps + layer.x.taps) * pitch},
         panel_bytes{round_up(layer.columns(), 4) * pitch} {}
@@ -51,15 +67,15 @@ struct byte_cuts : row_bands {
     return (rows_in_a_turn + cells) * pitch + (panel_bytes + mask_bytes) / sizeof(float);
   }
 
-  /// The sum with which a row starts, so that the input's zero point counts for nothing. Sums may
-  /// wrap around on their way, and end right.
-  [[nodiscard]] std::int32_t start_of(std::span<const std::int8_t> row,
-                                      const byte_coding& input) const {
-    const std::int64_t total = std::accumulate(row.begin(), row.end(), std::int64_t{0});
-    return static_cast<std::int32_t>(total * ((signed_panel ? 128 : 0) - input.zero));
+  /// From a column's first vector to its second.
+  [[nodiscard]] std::size_t vector_step() const noexcept {
+    return (column_bytes == pitch ? pitch : panel_bytes) / tile_vectors;
   }
 
   std::size_t pitch;  ///< The most pixels in a tile.
+  /// Vectors that fill a cache line each have a panel of their own, or a tile of one vector would
+  /// use only every other line of the caches.
+  std::size_t column_bytes;
   bool dot_product;
   bool signed_panel;
   std::size_t cells;  ///< Of the dense kernel, for each pixel.

@@ -2,61 +2,72 @@
 #ifndef MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
 
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <cstring>
+#include <optional>
 
 #include "millrace/conv/detail/int8/cuts.hpp"
 #include "millrace/core/detail/arithmetic.hpp"
-#include "millrace/core/memory.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// For each group: a few rows at a time, interleaved cell by cell, and made up with zeros.
+/// For each group, sets of a few rows: the sums with which they start, and then their cells,
+/// interleaved. It does not own its memory.
 class dense_bytes {
  public:
-  dense_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
-              const byte_cuts& cuts)
-      : cuts_{cuts},
-        padded_rows_{round_up(layer.rows, dense_byte_rows)},
-        cells_(layer.groups * padded_rows_ * cuts.cells),
-        starts_(layer.groups * padded_rows_) {
-    std::vector<std::int8_t> row(round_up(layer.columns(), 4));
-    for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
-      in_panel_order(oihw + channel * layer.columns(), layer, row.data());
-      const std::size_t index = channel / layer.rows * padded_rows_ + channel % layer.rows;
-      starts_[index] = cuts.start_of(row, input);
-      std::int32_t* to =
-          &cells_[(index - index % dense_byte_rows) * cuts.cells + index % dense_byte_rows];
-      for (std::size_t cell = 0; cell < cuts.cells; ++cell) {
-        to[cell * dense_byte_rows] = cuts.dot_product
-                                         ? load_unaligned<std::int32_t>(&row[4 * cell])
-                                         : std::bit_cast<std::int32_t>(std::array<std::int16_t, 2>{
-                                               row[2 * cell], row[2 * cell + 1]});
-      }
-    }
+  /// Of `memory`. Loads may run a few vectors past the last cell.
+  static std::size_t size(std::size_t groups, std::size_t rows, const byte_cuts& cuts) noexcept {
+    return groups * round_up(rows, dense_byte_rows) * (1 + cuts.cells) + cuts.pitch;
+  }
+
+  dense_bytes(std::int32_t* memory, std::size_t rows, const byte_cuts& cuts) noexcept
+      : cuts_{cuts}, padded_rows_{round_up(rows, dense_byte_rows)}, memory_{memory} {}
+
+  /// Sets a row to `weight(column)`, for a panel of `input`.
+  template <class Weight>
+  void set(std::size_t group, std::size_t row, std::size_t columns, const byte_coding& input,
+           Weight weight) {
+    std::int32_t* const start = at(group, row - row % dense_byte_rows) + row % dense_byte_rows;
+    *start = start_of(cuts_.dot_product ? set_cells<std::int8_t>(start, columns, weight)
+                                        : set_cells<std::int16_t>(start, columns, weight),
+                      cuts_.signed_panel, input);
   }
 
   [[nodiscard]] const byte_cuts& cuts() const noexcept { return cuts_; }
-  [[nodiscard]] std::size_t bytes() const noexcept {
-    return (cells_.size() + starts_.size()) * sizeof(std::int32_t);
+
+  /// `row` is the first of its set.
+  [[nodiscard]] std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
+    return memory_ + (group * padded_rows_ + row) * (1 + cuts_.cells);
   }
 
-  /// Both take a multiple of `dense_byte_rows`.
-  [[nodiscard]] const std::int32_t* cells(std::size_t group, std::size_t row) const noexcept {
-    return &cells_[(group * padded_rows_ + row) * cuts_.cells];
-  }
-  [[nodiscard]] const std::int32_t* starts(std::size_t group, std::size_t row) const noexcept {
-    return &starts_[group * padded_rows_ + row];
-  }
+  /// For weights that have a zero point: a row of it, whose sums are taken off the others'.
+  std::optional<std::size_t> zero_row;
 
  private:
+  /// Returns the sum of the weights.
+  template <class Part, class Weight>
+  static std::int64_t set_cells(std::int32_t* cell, std::size_t columns, Weight weight) {
+    constexpr std::size_t depth = sizeof(std::int32_t) / sizeof(Part);
+    std::int64_t total = 0;
+    const auto set_cell = [&](std::size_t first, std::size_t count) __attribute__((always_inline)) {
+      auto* const parts = reinterpret_cast<std::byte*>(cell += dense_byte_rows);
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < depth; ++i) {
+        const Part part = i < count ? weight(first + i) : Part{0};
+        std::memcpy(parts + i * sizeof(Part), &part, sizeof(Part));
+        total += part;
+      }
+    };
+    const std::size_t whole = columns - columns % depth;
+    for (std::size_t first = 0; first < whole; first += depth) set_cell(first, depth);
+    if (whole != columns) set_cell(whole, columns - whole);
+    return total;
+  }
+
   byte_cuts cuts_;
   std::size_t padded_rows_;
-  std::vector<std::int32_t, aligned_allocator<std::int32_t>> cells_;
-  std::vector<std::int32_t> starts_;
+  std::int32_t* memory_;
 };
 
 }  // namespace millrace::inline v1::detail

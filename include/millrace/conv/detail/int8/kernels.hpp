@@ -6,6 +6,7 @@
 #include <numeric>
 #include "millrace/conv/detail/int8/call.hpp"
 #include "millrace/conv/detail/int8/dense_weights.hpp"
+#include "millrace/conv/detail/int8/depthwise_weights.hpp"
 #include "millrace/conv/detail/int8/sparse_weights.hpp"
 #include "millrace/conv/detail/kernels.hpp"
 

@@ -1,4 +1,4 @@
-// A `quantized_layer` for those who only use one, and so need not see its weights or kernels.
+// Int8 layers and products for those who only use them, and so need not see weights or kernels.
 #ifndef MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
 
@@ -12,6 +12,7 @@
 #include "millrace/conv/detail/int8/call.hpp"
 #include "millrace/conv/plan.hpp"
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/detail/function_ref.hpp"
 #include "millrace/core/executor.hpp"
 
 namespace millrace::inline v1::detail {
@@ -46,6 +47,32 @@ MILLRACE_ON_USE
 void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
                const byte_buffers& buffers, const activation& last_step, const requantizing& ending,
                const executor_ref& threads);
+
+/// A matrix of any strides, times one with no gaps.
+struct byte_product {
+  /// Any more products could overflow their sum.
+  static constexpr std::size_t max_depth = INT32_MAX / (255 * 255);
+
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+  std::ptrdiff_t left_row_step;
+  std::ptrdiff_t left_step;
+  byte_coding left;
+  byte_coding right;
+  byte_coding result;
+};
+
+struct byte_factors {
+  const std::uint8_t* left;
+  const std::uint8_t* right;
+};
+
+/// Writes `count` products, one after another. No size is 0.
+MILLRACE_ON_USE
+void multiply_bytes(const byte_product& product, std::size_t count,
+                    function_ref<byte_factors(std::size_t)> factors_of, std::uint8_t* output,
+                    const executor_ref& threads);
 
 }  // namespace millrace::inline v1::detail
 

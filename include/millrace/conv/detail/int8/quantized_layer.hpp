@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "millrace/conv/detail/int8/depthwise.hpp"
+#include "millrace/conv/detail/int8/kernels.hpp"
 #include "millrace/conv/detail/int8/layer.hpp"
 #include "millrace/conv/detail/kernel_choice.hpp"
 #include "millrace/conv/detail/schedule.hpp"
@@ -25,9 +25,8 @@ class quantized_layer {
   quantized_layer(const layer_geometry& geometry, const integer_weights& weights,
                   std::span<const float> bias, const byte_coding& input,
                   std::optional<kernel_kind> forced, std::size_t threads)
-      : choice_{geometry, weights.values.data(), forced, suits_depthwise_bytes(geometry)},
-        dot_product_{!choice_.is_depthwise && dot_products_allowed() &&
-                     has_dot_product(choice_.set)},
+      : choice_{geometry, weights.values.data(), forced},
+        dot_product_{uses_dot_product(choice_.set)},
         input_{input},
         scales_{weights.scales},
         bias_(bias.begin(), bias.end()) {
@@ -36,17 +35,21 @@ class quantized_layer {
       check(channel,
             std::span{weights.values}.subspan(channel * geometry.columns(), geometry.columns()));
     }
+    choice_.is_depthwise &= depthwise_bytes::suits(geometry);
     const kernel_kind kernel = choice_.kernel(sparse_over_dense());
     const byte_cuts cuts{geometry, kernel, choice_.set, facts_, dot_product_, threads};
     if (choice_.is_depthwise) {
-      const std::vector<float> whole(weights.values.begin(), weights.values.end());
-      depthwise_.emplace(whole.data(), geometry, kernel == kernel_kind::sparse);
+      depthwise_.emplace(weights.values.data(), geometry, input, choice_.set, dot_product_,
+                         kernel == kernel_kind::sparse);
     } else if (kernel == kernel_kind::sparse) {
       sparse_.emplace(weights.values.data(), geometry, input, cuts);
     } else {
-      dense_.emplace(weights.values.data(), geometry, input, cuts);
+      pack_dense(weights.values.data(), cuts);
     }
   }
+
+  quantized_layer(const quantized_layer&) = delete;
+  quantized_layer& operator=(const quantized_layer&) = delete;
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
 
@@ -54,7 +57,7 @@ class quantized_layer {
            const requantizing& ending, const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
     const byte_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, ending};
-    if (depthwise_) job(sizes).run(call, threads);
+    if (depthwise_) run_depthwise(call, threads);
     if (sparse_) run_tiles(call, *sparse_, choice_.set, threads);
     if (dense_) run_tiles(call, *dense_, choice_.set, threads);
   }
@@ -64,10 +67,11 @@ class quantized_layer {
     made.precision = precision_kind::int8;
     made.dot_product = dot_product_;
     const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
-    made.weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_);
+    made.weight_bytes =
+        bytes(sparse_) + dense_memory_.size() * sizeof(std::int32_t) + bytes(depthwise_);
     made.scratch_bytes =
         sizeof(float) * (depthwise_
-                             ? job(sizes).scratch_floats()
+                             ? depthwise_turns{sizes, *depthwise_, facts_}.scratch_floats()
                              : (sparse_ ? sparse_->cuts() : dense_->cuts()).scratch_floats());
     return made;
   }
@@ -91,17 +95,35 @@ class quantized_layer {
     }
   }
 
+  void pack_dense(const std::int8_t* oihw, const byte_cuts& cuts) {
+    const layer_geometry& layer = choice_.geometry;
+    dense_memory_.resize(dense_bytes::size(layer.groups, layer.rows, cuts));
+    dense_bytes& packed = dense_.emplace(dense_memory_.data(), layer.rows, cuts);
+    std::vector<std::int8_t> row(layer.columns());
+    for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
+      in_panel_order(oihw + channel * row.size(), layer, row.data());
+      packed.set(channel / layer.rows, channel % layer.rows, row.size(), input_,
+                 [weights = row.data()](std::size_t column) { return weights[column]; });
+    }
+  }
+
   /// Beside its products, a sparse step has twice as many interleavings and all its own loads.
-  /// Those weigh more where a product is one instruction. A row's last step is half idle.
+  /// Those weigh more, the faster the products are. A row's last step is half idle.
   [[nodiscard]] double sparse_over_dense() const noexcept {
     const layer_geometry& layer = choice_.geometry;
-    return (dot_product_ ? 4 : 1.6) *
+    const double with_dot_product = halves_wide_vectors() ? 2.5 : 4;
+    return (dot_product_ ? with_dot_product : 1.6) *
            static_cast<double>(choice_.non_zeros + 2 * layer.groups * layer.rows) /
            static_cast<double>(layer.weights());
   }
 
-  [[nodiscard]] depthwise_byte_job<OnUse...> job(const call_geometry& sizes) const {
-    return {sizes, *depthwise_, choice_.set, facts_};
+  void run_depthwise(const byte_call& call, const executor_ref& threads) const {
+    const depthwise_turns turns{call, *depthwise_, facts_};
+    const std::size_t count = call.in.images * turns.in_an_image;
+    run_in_parts(threads, count, turns.scratch_floats(), [&](index_range part, float* scratch) {
+      dispatch(choice_.set,
+               [&](auto target) { convolve(target, call, *depthwise_, turns, part, scratch); });
+    });
   }
 
   kernel_choice choice_;
@@ -111,8 +133,9 @@ class quantized_layer {
   std::vector<float> scales_;
   std::vector<float> bias_;
   std::optional<sparse_bytes<OnUse...>> sparse_;
+  std::vector<std::int32_t, aligned_allocator<std::int32_t>> dense_memory_;
   std::optional<dense_bytes> dense_;
-  std::optional<depthwise_weights> depthwise_;
+  std::optional<depthwise_bytes> depthwise_;
 };
 
 }  // namespace millrace::inline v1::detail

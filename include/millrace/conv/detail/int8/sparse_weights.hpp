@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -45,7 +46,7 @@ class sparse_bytes {
 
   sparse_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
                const byte_cuts& cuts)
-      : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.pitch, byte_step::reach)} {
+      : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.column_bytes, byte_step::reach)} {
     const std::size_t columns = layer.columns();
     std::vector<std::int8_t> row(columns);
     for (std::size_t section = 0; section < layer.groups * cuts.bands; ++section) {
@@ -61,8 +62,9 @@ class sparse_bytes {
       for (const auto& [zeros, index] : by_zeros) {
         in_panel_order(matrix + index * columns, layer, row.data());
         rows_.push_back(static_cast<std::uint32_t>(index));
-        starts_.push_back(cuts.start_of(row, input));
-        const std::size_t most = byte_step::reach / cuts.pitch;
+        starts_.push_back(start_of(std::accumulate(row.begin(), row.end(), std::int64_t{0}),
+                                   cuts.signed_panel, input));
+        const std::size_t most = byte_step::reach / cuts.column_bytes;
         for (std::size_t first = 0; first < columns; first += most) {
           append(std::span{row}.subspan(first, std::min(most, columns - first)));
         }
@@ -99,7 +101,7 @@ class sparse_bytes {
         if (place == 0) steps_.emplace_back();
         if (place == 0 && !cuts_.dot_product) signs_.push_back({1, 1});
         steps_.back().offsets[place] =
-            static_cast<std::uint16_t>(column * cuts_.pitch / byte_step::offset_unit);
+            static_cast<std::uint16_t>(column * cuts_.column_bytes / byte_step::offset_unit);
         steps_.back().weights[place] = static_cast<std::uint8_t>(negatives ? -weight : weight);
         if (negatives) signs_.back()[place / 2] = -1;
       }

@@ -24,7 +24,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(call_.first_channel + channel);
+    const auto taps = weights.at(channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);

@@ -10,7 +10,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
+    const depthwise_weights::tap* tap = weights.at(channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)

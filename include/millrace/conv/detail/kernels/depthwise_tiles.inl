@@ -160,8 +160,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(),
-                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;

@@ -3,7 +3,10 @@
 #include "millrace/conv/detail/int8/kernels/instructions.inl"
 #include "millrace/conv/detail/int8/kernels/levels.inl"
 #include "millrace/conv/detail/int8/kernels/pack.inl"
-#include "millrace/conv/detail/int8/kernels/multiply.inl"
+#include "millrace/conv/detail/int8/kernels/sparse.inl"
+#include "millrace/conv/detail/int8/kernels/dense.inl"
+#include "millrace/conv/detail/int8/kernels/scale.inl"
 #include "millrace/conv/detail/int8/kernels/deliver.inl"
 #include "millrace/conv/detail/int8/kernels/tiles.inl"
+#include "millrace/conv/detail/int8/kernels/depthwise.inl"
 // clang-format on

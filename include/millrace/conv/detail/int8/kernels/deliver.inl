@@ -1,5 +1,4 @@
-// The way from exact sums to the output. No product is fused with a sum, so all targets round
-// alike.
+// The way from exact sums to the output.
 
 /// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
 struct sum_rows {
@@ -13,34 +12,56 @@ struct sum_rows {
   }
 };
 
-/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+/// Copies at most a vector's bytes, and touches no others.
+HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+  if constexpr (facts.is_wide()) {
+    const auto wanted = hn::FirstN(octets, count);
+    hn::BlendedStore(hn::MaskedLoad(wanted, octets, from), wanted, octets, to);
+  } else {
+    std::memcpy(to, from, count);
+  }
+}
+
+/// The bytes of a tile in some channels. Whole vectors are used where they lie, and the rest in a
+/// copy.
 template <class... OnUse>
 class tile_bytes {
  public:
-  tile_bytes(const image_batch& out, const tile& where)
-      : images_{where.images.count},
+  HWY_INLINE tile_bytes(const image_batch& out, const tile& where, const sum_rows& block)
+      : block_{block},
+        images_{where.images.count},
         image_{out.image()},
+        plane_{out.plane()},
+        start_{where.images.first * image_ + block.first_channel * plane_ + where.pixels.first},
         whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
         rest_{where.pixels.count - whole_} {}
+
+  /// Of a row's first pixel, in the tensor.
+  [[nodiscard]] HWY_INLINE std::size_t offset(std::size_t row) const {
+    return start_ + block_.channels[row] * plane_;
+  }
 
   template <class Byte>
   [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
     return position < whole_ ? first + position : copy + (position - whole_);
   }
 
-  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
-  }
-
-  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  /// Calls `copy(offset in the tensor, count, offset in the copy)` for what lies in no whole
+  /// vector.
+  template <class Copy>
+  HWY_INLINE void for_the_rest(const Copy& copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i) {
+      for (std::size_t row = 0; row < block_.channels.size(); ++row)
+        copy(offset(row) + i * image_ + whole_, rest_, row * byte_pitch + i * rest_);
+    }
   }
 
  private:
+  sum_rows block_;
   std::size_t images_;
   std::size_t image_;
+  std::size_t plane_;
+  std::size_t start_;
   std::size_t whole_;
   std::size_t rest_;
 };
@@ -56,19 +77,8 @@ class byte_outlet {
         in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
         make_bytes_{ending_.output.value_or(call.input_coding),
                     in_one_pass_ ? call.last_step.low : -activation::infinity,
-                    in_one_pass_ ? call.last_step.high : activation::infinity} {
-    const float unit = in_one_pass_ ? ending_.output->scale : 1;
-    per_unit_ = per_first_unit_ = 1 / unit;
-    if (const auto& first = ending_.first_rounding) {
-      per_first_unit_ = 1 / first->scale;
-      first_unit_ = first->scale / unit;
-      first_lowest_ = static_cast<float>(-first->zero);
-    }
-    if (residual_ != nullptr) {
-      residual_unit_ = ending_.residual->scale / unit;
-      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
-    }
-  }
+                    in_one_pass_ ? call.last_step.high : activation::infinity},
+        scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
 
   /// It may overwrite the sums.
   void deliver(const tile& where, const sum_rows& block) const {
@@ -86,89 +96,51 @@ class byte_outlet {
   /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
   template <bool FromSums, bool ToBytes>
   void convert(const tile where, const sum_rows block) const {
-    const tile_bytes<> bytes{call_.out, where};
-    const std::size_t start = start_of(where);
-    const std::size_t plane = call_.out.plane();
+    const tile_bytes<> bytes{call_.out, where, block};
+    const sum_scaler<> scaler = scaler_;
+    const byte_maker<> make_bytes = make_bytes_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
     const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
-    const bool rounds_first = FromSums && ending_.first_rounding;
-    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
-    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    const float_vector per_level = hn::Set(floats, FromSums ? 1 : 1 / ending_.output->scale);
+    alignas(cache_line) std::array<std::uint8_t, rows_in_a_turn * byte_pitch> copies;
+    if (residual != nullptr) {
+      bytes.for_the_rest([&](std::size_t from, std::size_t count, std::size_t to) __attribute__((
+          always_inline)) { copy_few(residual + from, count, &copies[to]); });
+    }
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t channel = block.first_channel + block.channels[row];
-      const std::size_t offset = start + channel * plane;
-      const row_terms terms = FromSums
-                                  ? terms_of(channel, rounds_first)
-                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
-      if (residual != nullptr) {
-        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
-        bytes.fetch(residual + offset, copy.data());
-      }
-      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      const std::size_t offset = bytes.offset(row);
+      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      std::uint8_t* const copy = &copies[row * byte_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        // The next tile's lines. Each channel's are a stream of their own, too many for the
+        // hardware.
+        const std::size_t ahead = offset + at + byte_pitch + byte_lanes - 1;
+        if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
+        if constexpr (ToBytes) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
+        if constexpr (FromSums) {
+          scaler(block.sums + row * block.pitch + at, terms,
+                 residual != nullptr ? bytes.at(residual + offset, at, copy) : nullptr, y);
+        } else {
 #pragma GCC unroll 4
-        for (std::size_t q = 0; q < 4; ++q) {
-          y[q] = hn::Load(floats, values + q * float_lanes);
-          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
-                                   terms.bias)
-                          : hn::Mul(y[q], terms.factor);
+          for (std::size_t q = 0; q < 4; ++q)
+            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
         }
-        if (rounds_first) round_first(y, terms.later_bias);
-        if (residual != nullptr)
-          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
         if constexpr (ToBytes) {
-          const byte_vector made = make_bytes_(y);
+          const byte_vector made = make_bytes(y);
           hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
-                     bytes.at(output + offset, at, copy.data()));
+                     bytes.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
         }
       }
-      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
     }
-  }
-
-  struct row_terms {
-    float_vector factor;
-    float_vector bias;
-    float_vector later_bias;
-  };
-
-  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
-                                        float_vector term) {
-    return hn::Add(settled(hn::Mul(value, factor)), term);
-  }
-
-  /// The residual's zero point goes with the last bias.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
-    const float_vector per_unit = hn::Set(floats, per_first_unit_);
-    const float_vector offset = hn::Set(floats, residual_offset_);
-    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
-    const float_vector bias = hn::Set(floats, call_.bias[channel]);
-    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
-    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
-    return {factor, settled(hn::Mul(bias, per_unit)),
-            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
-  }
-
-  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
-#pragma GCC unroll 4
-    for (float_vector& value : values) {
-      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                     hn::Set(floats, first_unit_), later_bias);
-    }
-  }
-
-  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
-                               int_vector flip) const {
-#pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
-      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
-                         hn::Set(floats, residual_unit_), values[q]);
+    if constexpr (ToBytes) {
+      bytes.for_the_rest([&](std::size_t to, std::size_t count, std::size_t from) __attribute__((
+          always_inline)) { copy_few(&copies[from], count, output + to); });
     }
   }
 
@@ -208,11 +180,5 @@ class byte_outlet {
   const float* float_residual_;
   bool in_one_pass_;
   byte_maker<> make_bytes_;
-  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
-  float per_unit_ = 1;
-  float per_first_unit_ = 1;
-  float first_unit_ = 1;
-  float first_lowest_ = 0;
-  float residual_unit_ = 0;
-  float residual_offset_ = 0;
+  sum_scaler<> scaler_;
 };

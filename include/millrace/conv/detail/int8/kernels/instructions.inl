@@ -4,6 +4,7 @@
 inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
 inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
 using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using short_vector = hn::Vec<hn::Repartition<std::int16_t, float_tag>>;
 using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
@@ -65,6 +66,38 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
   return added_to(total);
 }
 
+/// Vectors of exact sums, to which each lane adds four products of bytes, or else two of words.
+template <bool Dot, std::size_t Count>
+class byte_sums {
+ public:
+  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
+      rests_[first + i] = hn::Zero(ints);
+      starts_[first + i] = value;
+    }
+  }
+
+  HWY_INLINE void add(std::size_t i, int_vector inputs, int_vector weights) {
+    if constexpr (Dot) {
+      totals_[i] = add_dot_product(totals_[i], inputs, weights);
+    } else {
+      totals_[i] = add_word_products(totals_[i], rests_[i], inputs, weights);
+    }
+  }
+
+  HWY_INLINE int_vector operator[](std::size_t i) const {
+    if constexpr (Dot) return totals_[i];
+    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, starts_[i]));
+  }
+
+ private:
+  int_vector totals_[Count];
+  int_vector rests_[Count];
+  std::int32_t starts_[Count];  // Highway may keep words' sums in another order than their lanes'.
+};
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -114,4 +147,28 @@ HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
         _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
 #endif
   }
+}
+
+/// Each byte's entry in a table of 256. AVX-512 picks among 64 words, so it finds the word that
+/// holds the entry, for the even bytes and for the odd ones, and then takes its right half.
+template <class Bytes>
+HWY_INLINE Bytes looked_up_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
+#if HWY_ARCH_X86_64
+  const auto part = [&](std::size_t index) __attribute__((always_inline)) {
+    return hn::LoadU(hn::DFromV<Bytes>{}, table + 64 * index).raw;
+  };
+  const auto words_at = [&](auto places) __attribute__((always_inline)) {
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(places, _mm512_set1_epi16(64)),
+                                   _mm512_permutex2var_epi16(part(0), places, part(1)),
+                                   _mm512_permutex2var_epi16(part(2), places, part(3)));
+  };
+  const auto halves = hn::IfVecThenElse(hn::Set(hn::DFromV<Bytes>{}, 1), bytes,
+                                        hn::And(hn::Iota(octets, 0), hn::Set(octets, 15)))
+                          .raw;
+  return {_mm512_mask_shuffle_epi8(
+      _mm512_shuffle_epi8(words_at(_mm512_srli_epi16(bytes.raw, 1)), halves), 0xAAAA'AAAA'AAAA'AAAA,
+      words_at(_mm512_srli_epi16(bytes.raw, 9)), halves)};
+#else
+  return bytes;
+#endif
 }

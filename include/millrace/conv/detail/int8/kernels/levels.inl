@@ -59,7 +59,7 @@ class byte_maker {
 
  private:
   float_vector highest_;
-  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  short_vector zero_;
   byte_vector lowest_;
   byte_vector flip_;
 };
@@ -81,9 +81,13 @@ HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Sig
 
 template <class Bytes>
 HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
-  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
-  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
-                                                hn::BitCast(signs, bytes)));
+  if constexpr (sizeof(Bytes) == 64) {
+    return looked_up_by_words(table, bytes);
+  } else {
+    const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+    return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                  hn::BitCast(signs, bytes)));
+  }
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.

@@ -1,6 +1,7 @@
 // Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
 
 inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+inline constexpr std::size_t column_bytes = std::min(byte_pitch, cache_line);
 
 /// The panel's bytes are `spread`, and have the sign that its microkernel takes.
 template <class... OnUse>
@@ -10,6 +11,9 @@ class byte_packer {
       : call_{call},
         input_{static_cast<const std::uint8_t*>(call.input)},
         panel_{panel},
+        vector_step_{cuts.vector_step()},
+        plane_{call.in.plane()},
+        safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
         masks_{panel + cuts.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
         flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
@@ -26,36 +30,37 @@ class byte_packer {
       find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
       find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
     }
-    switch (call_.x.stride) {
-      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
-      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
-      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    for (auto pieces = inputs.pieces(); !pieces.empty();) {
+      const auto count = std::ranges::count(pieces, pieces[0].position, &vector_piece::position);
+      const auto own = pieces.first(static_cast<std::size_t>(count));
+      const std::size_t lanes = std::min(byte_lanes, where.size() - own[0].position);
+      switch (call_.x.stride) {
+        case 1: gather_vector<1>(own, lanes, origin); break;
+        case 2: gather_vector<2>(own, lanes, origin); break;
+        default: gather_lanes(own, lanes, origin);
+      }
+      pieces = pieces.subspan(own.size());
     }
   }
 
  private:
-  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
-  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
-    return stride == 0 ? 0
-                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
-  }
-
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
   void copy_columns(std::size_t offset) const {
-    const std::size_t plane = call_.in.plane();
-    const std::size_t end = safe_end(1);
+    const std::size_t plane = plane_;
+    const std::size_t end = safe_end_;
+    const std::size_t vector_step = vector_step_;
     const std::uint8_t* const input = input_;
     const byte_vector flip = hn::Set(octets, flip_);
     std::uint8_t* column = panel_;
     for (std::size_t left = call_.channels; left > 0;
-         --left, offset += plane, column += byte_pitch) {
+         --left, offset += plane, column += column_bytes) {
       __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
         const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
-                                                    : load_checked(offset + at, {0, byte_lanes});
-        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+                                                    : load_near_ends(offset + at);
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at / byte_lanes * vector_step);
       }
     }
   }
@@ -75,82 +80,171 @@ class byte_packer {
     }
   }
 
-  /// `Stride` is 0 for those that are loaded lane by lane.
+  /// A load that gives a vector its bytes from `first_byte` on, until the next one overwrites them.
+  struct source {
+    std::size_t offset;
+    std::size_t first_byte;
+  };
+
+  /// The loads that bring together the inputs under one of the `Stride` vectors that make one of
+  /// the panel. It takes `room` for one from each piece.
   template <std::size_t Stride>
-  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
-                      std::size_t origin) const {
-    const std::size_t plane = call_.in.plane();
+  static std::span<const source> sources_of(std::size_t part, std::span<const vector_piece> pieces,
+                                            std::size_t lanes, source* room) {
+    std::size_t count = 0;
+    const std::size_t start = part * byte_lanes;
+    if (Stride * lanes <= start) return {};
+    for (const vector_piece& piece : pieces) {
+      const std::size_t first = Stride * piece.first_lane;
+      if (first >= start + byte_lanes) break;
+      if (first <= start) count = 0;
+      room[count++] = {static_cast<std::size_t>(piece.offset) + start,
+                       std::max(first, start) - start};
+    }
+    return {room, count};
+  }
+
+  /// Enough to share the cost of each load's mask and check.
+  static constexpr std::size_t channels_at_once = 4;
+
+  /// `reach` is from the first channel's input to the last's. It stands in for any that are
+  /// missing.
+  HWY_INLINE void merge(std::span<const source> sources, std::size_t shift, std::size_t reach,
+                        byte_vector (&bytes)[channels_at_once]) const {
+    const std::size_t plane = plane_;
+    const std::size_t end = std::max(safe_end_, reach) - reach;
+#pragma GCC unroll 4
+    for (byte_vector& each : bytes) each = hn::Zero(octets);
+    for (const source& from : sources) {
+      const std::size_t offset = shift + from.offset;
+      const auto earlier = hn::FirstN(octets, from.first_byte);
+      const auto add = [&](const auto& load) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t c = 0; c < channels_at_once; ++c)
+          bytes[c] = hn::IfThenElse(earlier, bytes[c], load(offset + std::min(c * plane, reach)));
+      };
+      if (offset < end) [[likely]] {
+        add([&](std::size_t at) { return hn::LoadU(octets, input_ + at); });
+      } else {
+        add([&](std::size_t at) { return load_near_ends(at); });
+      }
+    }
+  }
+
+  /// One vector of every column. At stride 2, neighbouring taps are the even and the odd bytes of
+  /// the same loads.
+  template <std::size_t Stride>
+  HWY_NOINLINE void gather_vector(std::span<const vector_piece> pieces, std::size_t lanes,
+                                  std::size_t origin) const {
+    const byte_packer self = *this;  // No store can change a copy, so it stays in registers.
+    source room[Stride][byte_lanes];
+    std::span<const source> sources[Stride];
+    for (std::size_t part = 0; part < Stride; ++part)
+      sources[part] = sources_of<Stride>(part, pieces, lanes, room[part]);
     const std::size_t channels = call_.channels;
-    const std::size_t end = safe_end(Stride);
-    const std::uint8_t* const input = input_;
+    const std::size_t plane = plane_;
+    const window_axis x = call_.x;
     const byte_vector flip = hn::Set(octets, flip_);
     const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
-    const byte_vector places = spread(hn::Iota(octets, 0));
-    std::uint8_t* columns = panel_;
+    const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
-        const std::size_t shift =
-            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
-        for (const vector_piece& part : pieces) {
-          const auto inside = hn::MaskFromVec(
-              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
-                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
-          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
-            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
-            std::uint8_t* column = columns + part.position;
-            for (std::size_t left = channels; left > 0;
-                 --left, offset += plane, column += byte_pitch) {
-              const byte_vector bytes = offset < end
-                                            ? load_whole<Stride>(input + offset)
-                                            : load_checked(offset, lanes_of(part, pieces, pixels));
-              hn::Store(
-                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
-                  octets, column);
+      for (std::size_t kx = 0; kx < x.taps; kx += together) {
+        const bool twins = together == 2 && kx + 1 < x.taps;
+        const auto inside = mask_of(pieces[0].position, ky, kx);
+        const auto twin_inside = twins ? mask_of(pieces[0].position, ky, kx + 1) : inside;
+        std::uint8_t* const columns = columns_of(pieces[0].position, ky, kx);
+        const std::size_t first = origin + shift_of(ky, kx);
+        for (std::size_t top = 0; top < channels; top += channels_at_once) {
+          const std::size_t count = std::min(channels_at_once, channels - top);
+          byte_vector bytes[Stride][channels_at_once];
+#pragma GCC unroll 2
+          for (std::size_t part = 0; part < Stride; ++part)
+            self.merge(sources[part], first + top * plane, (count - 1) * plane, bytes[part]);
+#pragma GCC unroll 4
+          for (std::size_t c = 0; c < channels_at_once; ++c) {
+            if (c >= count) break;
+            const auto store = [&](auto mask, byte_vector made, std::size_t column)
+                __attribute__((always_inline)) {
+              hn::Store(hn::IfThenElse(mask, spread(hn::Xor(made, flip)), padding), octets,
+                        columns + column * column_bytes);
+            };
+            if constexpr (Stride == 1) {
+              store(inside, bytes[0][c], top + c);
+            } else {
+              store(inside, hn::ConcatEven(octets, bytes[1][c], bytes[0][c]), top + c);
+              if (twins)
+                store(twin_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
+                      channels + top + c);
             }
-          };
-          if (part.first_lane == 0) {
-            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
-          } else {
-            const auto earlier =
-                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
-            fill([&](byte_vector bytes, const std::uint8_t* column) {
-              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
-            });
           }
         }
       }
     }
   }
 
-  template <std::size_t Stride>
-  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
-    if constexpr (Stride == 2)
-      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
-    return hn::LoadU(octets, from);
-  }
-
-  /// Those of its vector that no later piece overwrites.
-  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
-                              std::size_t pixels) {
-    const vector_piece* const next = &part + 1;
-    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
-    return {part.first_lane, end - part.position - part.first_lane};
-  }
-
-  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
-    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
-    const std::size_t stride = call_.x.stride;
-    const std::size_t size = call_.in.size();
-    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
-      if (const std::size_t index = offset + lane * stride; index < size)
-        bytes[lane] = input_[index];
+  /// The same at any stride, a byte at a time.
+  void gather_lanes(std::span<const vector_piece> pieces, std::size_t lanes,
+                    std::size_t origin) const {
+    std::array<std::size_t, byte_lanes> offsets{};
+    for (const vector_piece& piece : pieces) {
+      for (std::size_t lane = piece.first_lane; lane < lanes; ++lane)
+        offsets[lane] = static_cast<std::size_t>(piece.offset) + lane * call_.x.stride;
     }
+    const std::size_t last = call_.in.size() - 1;
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
+      const std::size_t ky = tap / call_.x.taps;
+      const std::size_t kx = tap % call_.x.taps;
+      const auto inside = mask_of(pieces[0].position, ky, kx);
+      std::uint8_t* column = columns_of(pieces[0].position, ky, kx);
+      for (std::size_t c = 0; c < call_.channels; ++c, column += column_bytes) {
+        const std::size_t shift = origin + shift_of(ky, kx) + c * call_.in.plane();
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          column[lane] = input[std::min(shift + offsets[lane], last)];
+        hn::Store(hn::IfThenElse(inside, spread(hn::Xor(hn::Load(octets, column), flip)), padding),
+                  octets, column);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t shift_of(std::size_t ky, std::size_t kx) const noexcept {
+    return ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+  }
+
+  [[nodiscard]] std::uint8_t* columns_of(std::size_t position, std::size_t ky,
+                                         std::size_t kx) const noexcept {
+    return panel_ + position / byte_lanes * vector_step_ +
+           (ky * call_.x.taps + kx) * call_.channels * column_bytes;
+  }
+
+  /// The lanes that a tap finds inside the image.
+  [[nodiscard]] HWY_INLINE auto mask_of(std::size_t position, std::size_t ky,
+                                        std::size_t kx) const {
+    return hn::MaskFromVec(
+        hn::And(hn::Load(octets, masks_ + ky * byte_pitch + position),
+                hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + position)));
+  }
+
+  /// `offset` has wrapped around if it is before the input.
+  [[nodiscard]] HWY_NOINLINE byte_vector load_near_ends(std::size_t offset) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t size = call_.in.size();
+    const std::size_t skipped = offset < size ? 0 : 0 - offset;
+    if (skipped < byte_lanes)
+      std::memcpy(&bytes[skipped], input_ + (offset + skipped),
+                  std::min(byte_lanes - skipped, size - (offset + skipped)));
     return hn::Load(octets, bytes.data());
   }
 
   const byte_call& call_;
   const std::uint8_t* input_;
   std::uint8_t* panel_;
+  std::size_t vector_step_;
+  std::size_t plane_;
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  std::size_t safe_end_;
   std::uint8_t* masks_;
   std::size_t group_start_;
   std::uint8_t flip_;

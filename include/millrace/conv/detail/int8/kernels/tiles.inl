@@ -21,15 +21,22 @@ class byte_tiler {
 
   template <class... OnUse>
   void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
+    with_constant<byte_pitch / float_lanes>(
+        ceil_div(where.size(), float_lanes), [&](auto quarters) {
+          if constexpr (narrow_end<>::is_in(quarters))
+            narrow_end<>::make(panel_ + quarters / 4 * cuts.vector_step(),
+                               cuts.panel_bytes / byte_pitch);
+        });
     for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
       auto cursor = weights.at(task_.group, band);
-      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+      for (std::size_t left = cuts.band(band).count; left > 0;) {
         const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
         with_constant<byte_pitch / float_lanes>(
             ceil_div(where.size(), float_lanes), [&](auto quarters) {
-              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
-                                             sums_);
+              sparse_byte_microkernel<Dot, quarters>::multiply(
+                  cursor, rows.size(), weights.stretches(), panel_, cuts.vector_step(), sums_);
             });
         out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
         left -= rows.size();
@@ -38,31 +45,62 @@ class byte_tiler {
   }
 
   void convolve(const dense_bytes& weights, const tile& where) const {
-    using microkernel = dense_byte_microkernel<Dot>;
     const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
-    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
-    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    dense::make_cells(panel_, cuts.vector_step(), cuts.cells, where.size(), cells_);
+    const std::size_t lone = dense::lone_pixels(where.size(), cuts.cells);
+    const index_range lone_pixels{where.size() - lone, lone};
+    for (std::size_t i = 0; i < lone; ++i)
+      dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
+
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
+    if (weights.zero_row) {
+      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
-        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
-          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
-            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
-              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
-                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
-                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
-                  sums_ + row * byte_pitch + first * float_lanes);
-            });
-          });
-        }
+      multiply(weights, {top, rows}, lone_pixels);
+      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
+        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
+                  ints, sums_ + i);
       }
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
 
  private:
+  using dense = dense_byte_microkernel<Dot>;
+
+  /// A lone pixel's cells take the place of the panel, which has served its turn.
+  [[nodiscard]] std::int32_t* line(const byte_cuts& cuts, std::size_t index) const noexcept {
+    return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+                             index_range lone_pixels) const {
+    const std::size_t count = weights.cuts().cells;
+    const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
+    for (std::size_t first = 0; first < quarters; first += dense::width) {
+      for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+        with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
+          with_constant<dense::width>(quarters - first, [&](auto vectors) {
+            dense::template multiply<2 * decltype(pairs)::value, vectors>(
+                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
+                count, sums_ + row * byte_pitch + first * float_lanes);
+          });
+        });
+      }
+    }
+    for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+      for (std::size_t i = 0; i < lone_pixels.count; ++i) {
+        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
+                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+      }
+    }
+  }
+
   const tile_task& task_;
   std::size_t first_channel_;
   std::int32_t* sums_;
@@ -85,21 +123,4 @@ void convolve(target, const byte_call& call, const Weights& weights, const tilin
       return run(byte_tiler<true>{call, weights.cuts(), task, scratch});
   }
   run(byte_tiler<false>{call, weights.cuts(), task, scratch});
-}
-
-/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
-/// vectors. `sums` has a row of `pitch` for each.
-template <class... OnUse>
-void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
-                    const float* planes, std::int32_t* sums, std::size_t pitch) {
-  const std::size_t plane = call.out.plane();
-  for (std::size_t row = 0; row < channels.count; ++row) {
-    for (std::size_t i = 0; i < plane; i += float_lanes) {
-      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
-                sums + row * pitch + i);
-    }
-  }
-  byte_outlet<OnUse...>{call}.deliver(
-      {{image, 1}, {0, plane}},
-      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
 }

@@ -1,0 +1,85 @@
+// Products of two matrices of bytes, by the dense kernel. The left one is packed as they go.
+#ifndef MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
+#define MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "millrace/conv/detail/int8/kernels.hpp"
+#include "millrace/conv/detail/int8/layer.hpp"
+#include "millrace/conv/detail/kernel_choice.hpp"
+#include "millrace/conv/detail/tasks.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Each is a 1x1 layer whose weights are the left matrix, on an image that is the right one.
+template <class... OnUse>
+class byte_multiplier {
+ public:
+  explicit byte_multiplier(const byte_product& product)
+      : product_{product},
+        sizes_{{{product.rows, product.depth, 1, 1}, {}}, {1, product.depth, 1, product.columns}},
+        cuts_{sizes_, kernel_kind::dense, set_, facts_of(set_), uses_dot_product(set_), 1} {}
+
+  void run(std::size_t count, function_ref<byte_factors(std::size_t)> factors_of,
+           std::uint8_t* output, const executor_ref& threads) const {
+    const tiling tiles{sizes_.out, cuts_.pitch / byte_cuts::tile_vectors, byte_cuts::tile_vectors};
+    const std::size_t parts = std::min(tiles.size(), ceil_div(tasks_wanted(threads, 1), count));
+    const std::size_t rows = product_.rows;
+    const std::size_t terms_at =
+        cuts_.scratch_floats() + dense_bytes::size(1, zero_row() + 1, cuts_);
+    const activation none;
+    const requantizing ending{.output = product_.result};
+    run_with_scratch(
+        threads, count * parts, terms_at + 2 * rows, [&](std::size_t index, float* scratch) {
+          const byte_factors factors = factors_of(index / parts);
+          const dense_bytes weights = packed(
+              factors.left, reinterpret_cast<std::int32_t*>(scratch + cuts_.scratch_floats()));
+          float* const scales = scratch + terms_at;
+          float* const bias = std::fill_n(scales, rows, product_.left.scale * product_.right.scale);
+          std::fill_n(bias, rows, 0.0F);
+          const byte_buffers buffers{.input = factors.right,
+                                     .output = output + index / parts * sizes_.out.size()};
+          const byte_call call{sizes_, buffers, product_.right, scales, bias, none, ending};
+          const tile_task task{.group = 0,
+                               .tiles = even_part(tiles.size(), parts, index % parts),
+                               .bands = {0, cuts_.bands}};
+          dispatch(set_,
+                   [&](auto target) { convolve(target, call, weights, tiles, task, scratch); });
+        });
+  }
+
+ private:
+  [[nodiscard]] std::size_t zero_row() const noexcept {
+    return round_up(product_.rows, dense_byte_rows);
+  }
+
+  /// Weights are signed, so each is its level less 128.
+  [[nodiscard]] dense_bytes packed(const std::uint8_t* left, std::int32_t* memory) const {
+    dense_bytes weights{memory, zero_row() + 1, cuts_};
+    const int flip = product_.left.flip ^ 0x80;
+    for (std::size_t row = 0; row < product_.rows; ++row, left += product_.left_row_step) {
+      weights.set(0, row, product_.depth, product_.right,
+                  [left, flip, step = product_.left_step](std::size_t column) {
+                    return static_cast<std::int8_t>(
+                        left[static_cast<std::ptrdiff_t>(column) * step] ^ flip);
+                  });
+    }
+    if (const auto zero = static_cast<std::int8_t>(product_.left.zero - 128); zero != 0) {
+      weights.set(0, zero_row(), product_.depth, product_.right,
+                  [zero](std::size_t) { return zero; });
+      weights.zero_row = zero_row();
+    }
+    return weights;
+  }
+
+  const byte_product& product_;
+  isa set_ = active_isa();
+  call_geometry sizes_;
+  byte_cuts cuts_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
