@@ -4386,7 +4386,7 @@ void fold_batch_norm(Weights&& weights, Bias&& bias, const batch_norm& norm) {
 #include <span>
 #include <type_traits>
 
-// A `quantized_layer` for those who only use one, and so need not see its weights or kernels.
+// Int8 layers and products for those who only use them, and so need not see weights or kernels.
 #ifndef MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
 
@@ -4641,8 +4641,7 @@ struct conv_buffers {
 struct conv_call : call_geometry, conv_buffers {
   const float* bias;
   activation last_step;
-  bool streams;                   ///< Whole vectors of the output are stored past the caches.
-  std::size_t first_channel = 0;  ///< Of a depthwise layer, if the call is for only some.
+  bool streams;  ///< Whole vectors of the output are stored past the caches.
 };
 
 /// The share of a call that one thread takes at a time.
@@ -4893,6 +4892,32 @@ MILLRACE_ON_USE
 void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
                const byte_buffers& buffers, const activation& last_step, const requantizing& ending,
                const executor_ref& threads);
+
+/// A matrix of any strides, times one with no gaps.
+struct byte_product {
+  /// Any more products could overflow their sum.
+  static constexpr std::size_t max_depth = INT32_MAX / (255 * 255);
+
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+  std::ptrdiff_t left_row_step;
+  std::ptrdiff_t left_step;
+  byte_coding left;
+  byte_coding right;
+  byte_coding result;
+};
+
+struct byte_factors {
+  const std::uint8_t* left;
+  const std::uint8_t* right;
+};
+
+/// Writes `count` products, one after another. No size is 0.
+MILLRACE_ON_USE
+void multiply_bytes(const byte_product& product, std::size_t count,
+                    function_ref<byte_factors(std::size_t)> factors_of, std::uint8_t* output,
+                    const executor_ref& threads);
 
 }  // namespace millrace::inline v1::detail
 
@@ -11061,6 +11086,17 @@ inline bool line_loads_keep_up() noexcept {
 #endif
 }
 
+/// Whether a core works on a cache line's vector in two halves, as Zen 4 does. It then starts one
+/// product of that width each cycle, where others start two.
+inline bool halves_wide_vectors() noexcept {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_is("amdfam19h");
+#else
+  return false;
+#endif
+}
+
 inline std::size_t page_size() noexcept {
   static const auto size = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   return size;
@@ -11773,9 +11809,11 @@ MILLRACE_INLINE void use_isa(isa set) {
 }
 
 MILLRACE_INLINE bool has_dot_product(isa set) noexcept {
-  const isa best = detail::detect_isa();
-  return set <= best && (set == isa::neon) == (best == isa::neon) &&
-         detail::detect_dot_product(set);
+  // In a virtual machine, asking the CPU takes tens of microseconds.
+  static const isa best = detail::detect_isa();
+  static const bool best_has_one = detail::detect_dot_product(best);
+  static const bool avx2_has_one = best == isa::avx512 && detail::detect_dot_product(isa::avx2);
+  return set == best ? best_has_one : set == isa::avx2 && avx2_has_one;
 }
 
 MILLRACE_INLINE std::size_t available_cores() {
@@ -16332,10 +16370,10 @@ inline target_facts facts_of(isa set) {
 struct kernel_choice {
   template <class Weight>
   kernel_choice(const layer_geometry& sizes, const Weight* oihw,
-                std::optional<kernel_kind> asked_for, bool suits_depthwise)
+                std::optional<kernel_kind> asked_for)
       : geometry{sizes},
         forced{asked_for},
-        is_depthwise{suits_depthwise},
+        is_depthwise{suits_depthwise_kernel(sizes)},
         non_zeros{sizes.weights() -
                   static_cast<std::size_t>(std::count(oihw, oihw + sizes.weights(), Weight{0}))} {}
 
@@ -17423,7 +17461,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
+    const depthwise_weights::tap* tap = weights.at(channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -17690,8 +17728,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(),
-                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -17735,7 +17773,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(call_.first_channel + channel);
+    const auto taps = weights.at(channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -18605,7 +18643,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
+    const depthwise_weights::tap* tap = weights.at(channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -18872,8 +18910,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(),
-                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -18917,7 +18955,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(call_.first_channel + channel);
+    const auto taps = weights.at(channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -19789,7 +19827,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
+    const depthwise_weights::tap* tap = weights.at(channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -20056,8 +20094,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(),
-                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -20101,7 +20139,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(call_.first_channel + channel);
+    const auto taps = weights.at(channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -20974,7 +21012,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
+    const depthwise_weights::tap* tap = weights.at(channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -21241,8 +21279,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(),
-                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -21286,7 +21324,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(call_.first_channel + channel);
+    const auto taps = weights.at(channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -22168,7 +22206,7 @@ class rolling_worker {
   /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
-    const depthwise_weights::tap* tap = weights.at(call_.first_channel + channel).data();
+    const depthwise_weights::tap* tap = weights.at(channel).data();
     float_vector scales[taps][taps];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < taps * taps; ++i)
@@ -22435,8 +22473,8 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
       input = std::copy_n(input, size, scratch + margin) - size;
     }
     const std::size_t channel = channels.first + channels.count++;
-    tiler.convolve(input, call.output + plane * call.out.plane(),
-                   weights.at(call.first_channel + channel).data(), call.bias[channel]);
+    tiler.convolve(input, call.output + plane * call.out.plane(), weights.at(channel).data(),
+                   call.bias[channel]);
     if (channels.count * call.out.plane() < group_floats && channels.end() < call.groups &&
         plane + 1 < planes.end())
       continue;
@@ -22480,7 +22518,7 @@ class depthwise_worker {
     constexpr std::size_t run = depthwise_stage::run_vectors;
     const std::size_t vectors =
         ceil_div((rows.count - 1) * stage_.pitch + call_.out.width, float_lanes);
-    const auto taps = weights.at(call_.first_channel + channel);
+    const auto taps = weights.at(channel);
     std::size_t done = 0;
     for (; done + run / 2 < vectors; done += run)
       sum<run>(taps, call_.bias[channel], done * float_lanes);
@@ -22619,6 +22657,7 @@ void convolve(target, const conv_call& call, const depthwise_weights& weights,
 #ifndef MILLRACE_CONV_DETAIL_TASKS_HPP
 #define MILLRACE_CONV_DETAIL_TASKS_HPP
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -22671,6 +22710,15 @@ inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
             [&](std::size_t task, std::size_t worker) { run(task, scratch + worker * each); });
 }
 
+/// The same with `run(part, scratch)`, for parts that cover `count` pieces of work.
+inline void run_in_parts(const executor_ref& threads, std::size_t count, std::size_t scratch_floats,
+                         function_ref<void(index_range, float*)> run) {
+  const std::size_t tasks = std::min(count, tasks_wanted(threads));
+  run_with_scratch(threads, tasks, scratch_floats, [&](std::size_t task, float* scratch) {
+    run(even_part(count, tasks, task), scratch);
+  });
+}
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_TASKS_HPP
@@ -22712,23 +22760,15 @@ class depthwise_job {
         scratch_floats_{whole_planes_ ? sizes.in.plane() + 2 * depthwise_margin(sizes, facts)
                                       : stage_.scratch_floats()} {}
 
-  [[nodiscard]] std::size_t pieces_in_a_plane() const noexcept {
-    return whole_planes_ ? 1 : stage_.strips;
-  }
   [[nodiscard]] std::size_t scratch_floats() const noexcept { return scratch_floats_; }
 
   void run(const conv_call& call, const executor_ref& threads) const {
-    const std::size_t pieces = call.in.images * call.groups * pieces_in_a_plane();
-    const std::size_t tasks = std::min(pieces, tasks_wanted(threads));
-    run_with_scratch(threads, tasks, scratch_floats_, [&](std::size_t index, float* scratch) {
-      run(call, even_part(pieces, tasks, index), scratch);
-    });
-  }
-
-  void run(const conv_call& call, index_range pieces, float* scratch) const {
-    dispatch(set_, [&](auto target) {
-      if (whole_planes_) return convolve_planes(target, call, weights_, pieces, scratch);
-      convolve(target, call, weights_, stage_, pieces, scratch);
+    const std::size_t pieces = call.in.images * call.groups * (whole_planes_ ? 1 : stage_.strips);
+    run_in_parts(threads, pieces, scratch_floats_, [&](index_range part, float* scratch) {
+      dispatch(set_, [&](auto target) {
+        if (whole_planes_) return convolve_planes(target, call, weights_, part, scratch);
+        convolve(target, call, weights_, stage_, part, scratch);
+      });
     });
   }
 
@@ -22754,7 +22794,7 @@ class packed_layer {
   packed_layer(const layer_geometry& geometry, const float* oihw, std::span<const float> bias,
                std::optional<kernel_kind> forced, std::size_t threads,
                const target_facts& facts = facts_of(active_isa()))
-      : choice_{geometry, oihw, forced, suits_depthwise_kernel(geometry)},
+      : choice_{geometry, oihw, forced},
         facts_{facts},
         costs_{geometry, choice_.non_zeros, facts},
         bias_(bias.begin(), bias.end()) {
@@ -22993,24 +23033,11 @@ MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& pla
 #include <span>
 #include <vector>
 
-// An int8 convolution on plain memory, with its weights packed for its kernel.
-#ifndef MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
-#define MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+// Products of two matrices of bytes, by the dense kernel. The left one is packed as they go.
+#ifndef MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
+#define MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
 
 #include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <vector>
-
-// An int8 depthwise layer. Its sums are short, so the float32 kernels give them exactly.
-#ifndef MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_HPP
-#define MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_HPP
-
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -23024,11 +23051,10 @@ MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& pla
 #ifndef MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
 
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <cstring>
+#include <optional>
 
 // How an int8 layer is cut to fit a target, and the form in which that target multiplies bytes.
 #ifndef MILLRACE_CONV_DETAIL_INT8_CUTS_HPP
@@ -23037,8 +23063,6 @@ MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& pla
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
-#include <span>
 
 namespace millrace::inline v1::detail {
 
@@ -23053,8 +23077,24 @@ constexpr std::size_t dense_vectors(const target_facts& target, bool dot_product
   return target.is_wide() || (target.registers >= 32 && dot_product) ? 4 : 2;
 }
 
+inline bool uses_dot_product(isa set) noexcept {
+  return dot_products_allowed() && has_dot_product(set);
+}
+
 /// The columns that one lane of 32 bits holds: four bytes, or for want of a dot product two words.
 constexpr std::size_t dense_depth(bool dot_product) noexcept { return dot_product ? 4 : 2; }
+
+/// ARM's dot product takes signed inputs, and so do the sparse kernel's pairs.
+constexpr bool takes_signed(isa set, bool dot_product, bool in_pairs) noexcept {
+  return dot_product ? set == isa::neon : in_pairs;
+}
+
+/// The sum with which a row starts, so that the input's zero point counts for nothing. Sums may
+/// wrap around on their way, and end right.
+inline std::int32_t start_of(std::int64_t weights_total, bool signed_panel,
+                             const byte_coding& input) noexcept {
+  return static_cast<std::int32_t>(weights_total * ((signed_panel ? 128 : 0) - input.zero));
+}
 
 /// Bytes make a panel so small that all its columns are packed at once, and no sum has to wait.
 struct byte_cuts : row_bands {
@@ -23066,8 +23106,9 @@ struct byte_cuts : row_bands {
             bool has_dot, std::size_t threads)
       : row_bands{layer.rows, dense_byte_rows, layer.rows, threads},
         pitch{tile_vectors * target.lanes * sizeof(float)},
+        column_bytes{std::min(pitch, cache_line)},
         dot_product{has_dot},
-        signed_panel{has_dot ? set == isa::neon : kernel == kernel_kind::sparse},
+        signed_panel{takes_signed(set, has_dot, kernel == kernel_kind::sparse)},
         cells{kernel == kernel_kind::dense ? ceil_div(layer.columns(), dense_depth(has_dot)) : 0},
         mask_bytes{(layer.y.taps + layer.x.taps) * pitch},
         panel_bytes{round_up(layer.columns(), 4) * pitch} {}
@@ -23077,15 +23118,15 @@ struct byte_cuts : row_bands {
     return (rows_in_a_turn + cells) * pitch + (panel_bytes + mask_bytes) / sizeof(float);
   }
 
-  /// The sum with which a row starts, so that the input's zero point counts for nothing. Sums may
-  /// wrap around on their way, and end right.
-  [[nodiscard]] std::int32_t start_of(std::span<const std::int8_t> row,
-                                      const byte_coding& input) const {
-    const std::int64_t total = std::accumulate(row.begin(), row.end(), std::int64_t{0});
-    return static_cast<std::int32_t>(total * ((signed_panel ? 128 : 0) - input.zero));
+  /// From a column's first vector to its second.
+  [[nodiscard]] std::size_t vector_step() const noexcept {
+    return (column_bytes == pitch ? pitch : panel_bytes) / tile_vectors;
   }
 
   std::size_t pitch;  ///< The most pixels in a tile.
+  /// Vectors that fill a cache line each have a panel of their own, or a tile of one vector would
+  /// use only every other line of the caches.
+  std::size_t column_bytes;
   bool dot_product;
   bool signed_panel;
   std::size_t cells;  ///< Of the dense kernel, for each pixel.
@@ -23109,54 +23150,190 @@ inline void in_panel_order(const std::int8_t* row, const layer_geometry& layer, 
 
 namespace millrace::inline v1::detail {
 
-/// For each group: a few rows at a time, interleaved cell by cell, and made up with zeros.
+/// For each group, sets of a few rows: the sums with which they start, and then their cells,
+/// interleaved. It does not own its memory.
 class dense_bytes {
  public:
-  dense_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
-              const byte_cuts& cuts)
-      : cuts_{cuts},
-        padded_rows_{round_up(layer.rows, dense_byte_rows)},
-        cells_(layer.groups * padded_rows_ * cuts.cells),
-        starts_(layer.groups * padded_rows_) {
-    std::vector<std::int8_t> row(round_up(layer.columns(), 4));
-    for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
-      in_panel_order(oihw + channel * layer.columns(), layer, row.data());
-      const std::size_t index = channel / layer.rows * padded_rows_ + channel % layer.rows;
-      starts_[index] = cuts.start_of(row, input);
-      std::int32_t* to =
-          &cells_[(index - index % dense_byte_rows) * cuts.cells + index % dense_byte_rows];
-      for (std::size_t cell = 0; cell < cuts.cells; ++cell) {
-        to[cell * dense_byte_rows] = cuts.dot_product
-                                         ? load_unaligned<std::int32_t>(&row[4 * cell])
-                                         : std::bit_cast<std::int32_t>(std::array<std::int16_t, 2>{
-                                               row[2 * cell], row[2 * cell + 1]});
-      }
-    }
+  /// Of `memory`. Loads may run a few vectors past the last cell.
+  static std::size_t size(std::size_t groups, std::size_t rows, const byte_cuts& cuts) noexcept {
+    return groups * round_up(rows, dense_byte_rows) * (1 + cuts.cells) + cuts.pitch;
+  }
+
+  dense_bytes(std::int32_t* memory, std::size_t rows, const byte_cuts& cuts) noexcept
+      : cuts_{cuts}, padded_rows_{round_up(rows, dense_byte_rows)}, memory_{memory} {}
+
+  /// Sets a row to `weight(column)`, for a panel of `input`.
+  template <class Weight>
+  void set(std::size_t group, std::size_t row, std::size_t columns, const byte_coding& input,
+           Weight weight) {
+    std::int32_t* const start = at(group, row - row % dense_byte_rows) + row % dense_byte_rows;
+    *start = start_of(cuts_.dot_product ? set_cells<std::int8_t>(start, columns, weight)
+                                        : set_cells<std::int16_t>(start, columns, weight),
+                      cuts_.signed_panel, input);
   }
 
   [[nodiscard]] const byte_cuts& cuts() const noexcept { return cuts_; }
-  [[nodiscard]] std::size_t bytes() const noexcept {
-    return (cells_.size() + starts_.size()) * sizeof(std::int32_t);
+
+  /// `row` is the first of its set.
+  [[nodiscard]] std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
+    return memory_ + (group * padded_rows_ + row) * (1 + cuts_.cells);
   }
 
-  /// Both take a multiple of `dense_byte_rows`.
-  [[nodiscard]] const std::int32_t* cells(std::size_t group, std::size_t row) const noexcept {
-    return &cells_[(group * padded_rows_ + row) * cuts_.cells];
-  }
-  [[nodiscard]] const std::int32_t* starts(std::size_t group, std::size_t row) const noexcept {
-    return &starts_[group * padded_rows_ + row];
-  }
+  /// For weights that have a zero point: a row of it, whose sums are taken off the others'.
+  std::optional<std::size_t> zero_row;
 
  private:
+  /// Returns the sum of the weights.
+  template <class Part, class Weight>
+  static std::int64_t set_cells(std::int32_t* cell, std::size_t columns, Weight weight) {
+    constexpr std::size_t depth = sizeof(std::int32_t) / sizeof(Part);
+    std::int64_t total = 0;
+    const auto set_cell = [&](std::size_t first, std::size_t count) __attribute__((always_inline)) {
+      auto* const parts = reinterpret_cast<std::byte*>(cell += dense_byte_rows);
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < depth; ++i) {
+        const Part part = i < count ? weight(first + i) : Part{0};
+        std::memcpy(parts + i * sizeof(Part), &part, sizeof(Part));
+        total += part;
+      }
+    };
+    const std::size_t whole = columns - columns % depth;
+    for (std::size_t first = 0; first < whole; first += depth) set_cell(first, depth);
+    if (whole != columns) set_cell(whole, columns - whole);
+    return total;
+  }
+
   byte_cuts cuts_;
   std::size_t padded_rows_;
-  std::vector<std::int32_t, aligned_allocator<std::int32_t>> cells_;
-  std::vector<std::int32_t> starts_;
+  std::int32_t* memory_;
 };
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
+// The weights of an int8 depthwise layer, and where its kernel keeps the rows that it works on.
+#ifndef MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_WEIGHTS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_WEIGHTS_HPP
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// For each channel, its taps a cell at a time. The kernel works on rows that have a cell for each
+/// output, which holds the pixels under the first few taps. Later taps use the cells further on.
+class depthwise_bytes {
+ public:
+  struct step {
+    std::uint16_t row;
+    std::uint16_t cell;
+    std::int32_t weights;
+  };
+
+  /// With both a stride and a dilation, later taps could fall between cells.
+  static bool suits(const layer_geometry& layer) noexcept {
+    return layer.x.stride == 1 || layer.x.dilation == 1;
+  }
+
+  depthwise_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
+                  isa set, bool has_dot, bool skip_zeros)
+      : dot_product{has_dot},
+        signed_cells{takes_signed(set, has_dot, false)},
+        // Four cells are made from 16 bytes.
+        taps_in_a_cell{
+            std::min(dense_depth(has_dot), 1 + (15 - 3 * layer.x.stride) / layer.x.dilation)},
+        last_cell{cell_of((layer.x.taps - 1) / taps_in_a_cell * taps_in_a_cell, layer.x)} {
+    for (std::size_t channel = 0; channel < layer.groups; ++channel) {
+      starts_.push_back(start_of(std::accumulate(oihw, oihw + layer.taps(), std::int64_t{0}),
+                                 signed_cells, input));
+      for (std::size_t y = 0; y < layer.y.taps; ++y, oihw += layer.x.taps) {
+        for (std::size_t x = 0; x < layer.x.taps; x += taps_in_a_cell) {
+          std::array<std::int8_t, 4> taps{};
+          std::copy_n(oihw + x, std::min(taps_in_a_cell, layer.x.taps - x), taps.begin());
+          const auto weights =
+              has_dot ? std::bit_cast<std::int32_t>(taps)
+                      : std::bit_cast<std::int32_t>(std::array<std::int16_t, 2>{taps[0], taps[1]});
+          if (weights == 0 && skip_zeros) continue;
+          steps_.push_back({static_cast<std::uint16_t>(y * layer.y.dilation),
+                            static_cast<std::uint16_t>(cell_of(x, layer.x)), weights});
+        }
+      }
+      firsts_.push_back(steps_.size());
+    }
+  }
+
+  [[nodiscard]] std::size_t bytes() const noexcept { return steps_.size() * sizeof(step); }
+  [[nodiscard]] std::int32_t start(std::size_t channel) const noexcept { return starts_[channel]; }
+
+  [[nodiscard]] std::span<const step> at(std::size_t channel) const noexcept {
+    return {steps_.data() + firsts_[channel], steps_.data() + firsts_[channel + 1]};
+  }
+
+  bool dot_product;
+  bool signed_cells;
+  std::size_t taps_in_a_cell;
+  std::size_t last_cell;  ///< The furthest of any step.
+
+ private:
+  static std::size_t cell_of(std::size_t tap, const window_axis& x) noexcept {
+    return tap * x.dilation / x.stride;
+  }
+
+  std::vector<step> steps_;
+  std::vector<std::size_t> firsts_{0};
+  std::vector<std::int32_t> starts_;
+};
+
+/// A call in turns that stay in L1: each is a strip of one plane, or several whole planes.
+struct depthwise_turns {
+  /// Enough sums to hide a product's latency, and most images have a multiple of 7 rows.
+  static constexpr std::size_t tile_rows = 7;
+
+  depthwise_turns(const call_geometry& call, const depthwise_bytes& weights,
+                  const target_facts& target) noexcept
+      : row_cells{round_up(call.out.width + weights.last_cell, target.lanes)},
+        margin{call.x.before + call.x.after + 2 * sizeof(std::int32_t) * target.lanes} {
+    const std::size_t fitting = target.caches.l1 / 2 / sizeof(std::int32_t);
+    const std::size_t tiles = fitting / (call.out.width + call.y.stride * row_cells) / tile_rows;
+    rows = std::min(call.out.height,
+                    std::max({tiles, call.y.reach() / tile_rows, std::size_t{1}}) * tile_rows);
+    strips = ceil_div(call.out.height, rows);
+    const std::size_t input_rows = (rows - 1) * call.y.stride + call.y.reach() + 1;
+    // The last vectors of both run on.
+    sums_pitch = round_up(rows * call.out.width + target.lanes, cache_line);
+    cells_pitch = input_rows * row_cells + target.lanes;
+    channels = strips > 1 ? 1
+                          : std::clamp<std::size_t>(fitting / (sums_pitch + cells_pitch), 1,
+                                                    rows_in_a_turn);
+    in_an_image = ceil_div(call.groups, channels) * strips;
+    copy_bytes = (channels - 1) * call.in.plane() + input_rows * call.in.width + 2 * margin;
+  }
+
+  /// The sums, the cells, and a copy for a turn that lies at an end of the input.
+  [[nodiscard]] std::size_t scratch_floats() const noexcept {
+    return channels * (sums_pitch + cells_pitch) + ceil_div(copy_bytes, sizeof(float));
+  }
+
+  std::size_t row_cells;
+  std::size_t margin;    ///< How far past either end of a strip loads may run.
+  std::size_t rows = 0;  ///< Of the output, in each strip but the last.
+  std::size_t strips = 0;
+  std::size_t sums_pitch = 0;  ///< From one channel to the next.
+  std::size_t cells_pitch = 0;
+  std::size_t channels = 0;
+  std::size_t in_an_image = 0;
+  std::size_t copy_bytes = 0;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_WEIGHTS_HPP
 // The non-zero int8 weights, in the order that the sparse microkernel reads them.
 #ifndef MILLRACE_CONV_DETAIL_INT8_SPARSE_WEIGHTS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_SPARSE_WEIGHTS_HPP
@@ -23165,6 +23342,7 @@ class dense_bytes {
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -23201,7 +23379,7 @@ class sparse_bytes {
 
   sparse_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
                const byte_cuts& cuts)
-      : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.pitch, byte_step::reach)} {
+      : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.column_bytes, byte_step::reach)} {
     const std::size_t columns = layer.columns();
     std::vector<std::int8_t> row(columns);
     for (std::size_t section = 0; section < layer.groups * cuts.bands; ++section) {
@@ -23217,8 +23395,9 @@ class sparse_bytes {
       for (const auto& [zeros, index] : by_zeros) {
         in_panel_order(matrix + index * columns, layer, row.data());
         rows_.push_back(static_cast<std::uint32_t>(index));
-        starts_.push_back(cuts.start_of(row, input));
-        const std::size_t most = byte_step::reach / cuts.pitch;
+        starts_.push_back(start_of(std::accumulate(row.begin(), row.end(), std::int64_t{0}),
+                                   cuts.signed_panel, input));
+        const std::size_t most = byte_step::reach / cuts.column_bytes;
         for (std::size_t first = 0; first < columns; first += most) {
           append(std::span{row}.subspan(first, std::min(most, columns - first)));
         }
@@ -23255,7 +23434,7 @@ class sparse_bytes {
         if (place == 0) steps_.emplace_back();
         if (place == 0 && !cuts_.dot_product) signs_.push_back({1, 1});
         steps_.back().offsets[place] =
-            static_cast<std::uint16_t>(column * cuts_.pitch / byte_step::offset_unit);
+            static_cast<std::uint16_t>(column * cuts_.column_bytes / byte_step::offset_unit);
         steps_.back().weights[place] = static_cast<std::uint8_t>(negatives ? -weight : weight);
         if (negatives) signs_.back()[place / 2] = -1;
       }
@@ -23306,6 +23485,7 @@ namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
 inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
 using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using short_vector = hn::Vec<hn::Repartition<std::int16_t, float_tag>>;
 using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
@@ -23367,6 +23547,38 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
   return added_to(total);
 }
 
+/// Vectors of exact sums, to which each lane adds four products of bytes, or else two of words.
+template <bool Dot, std::size_t Count>
+class byte_sums {
+ public:
+  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
+      rests_[first + i] = hn::Zero(ints);
+      starts_[first + i] = value;
+    }
+  }
+
+  HWY_INLINE void add(std::size_t i, int_vector inputs, int_vector weights) {
+    if constexpr (Dot) {
+      totals_[i] = add_dot_product(totals_[i], inputs, weights);
+    } else {
+      totals_[i] = add_word_products(totals_[i], rests_[i], inputs, weights);
+    }
+  }
+
+  HWY_INLINE int_vector operator[](std::size_t i) const {
+    if constexpr (Dot) return totals_[i];
+    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, starts_[i]));
+  }
+
+ private:
+  int_vector totals_[Count];
+  int_vector rests_[Count];
+  std::int32_t starts_[Count];  // Highway may keep words' sums in another order than their lanes'.
+};
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -23416,6 +23628,30 @@ HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
         _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
 #endif
   }
+}
+
+/// Each byte's entry in a table of 256. AVX-512 picks among 64 words, so it finds the word that
+/// holds the entry, for the even bytes and for the odd ones, and then takes its right half.
+template <class Bytes>
+HWY_INLINE Bytes looked_up_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
+#if HWY_ARCH_X86_64
+  const auto part = [&](std::size_t index) __attribute__((always_inline)) {
+    return hn::LoadU(hn::DFromV<Bytes>{}, table + 64 * index).raw;
+  };
+  const auto words_at = [&](auto places) __attribute__((always_inline)) {
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(places, _mm512_set1_epi16(64)),
+                                   _mm512_permutex2var_epi16(part(0), places, part(1)),
+                                   _mm512_permutex2var_epi16(part(2), places, part(3)));
+  };
+  const auto halves = hn::IfVecThenElse(hn::Set(hn::DFromV<Bytes>{}, 1), bytes,
+                                        hn::And(hn::Iota(octets, 0), hn::Set(octets, 15)))
+                          .raw;
+  return {_mm512_mask_shuffle_epi8(
+      _mm512_shuffle_epi8(words_at(_mm512_srli_epi16(bytes.raw, 1)), halves), 0xAAAA'AAAA'AAAA'AAAA,
+      words_at(_mm512_srli_epi16(bytes.raw, 9)), halves)};
+#else
+  return bytes;
+#endif
 }
 // Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
 
@@ -23478,7 +23714,7 @@ class byte_maker {
 
  private:
   float_vector highest_;
-  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  short_vector zero_;
   byte_vector lowest_;
   byte_vector flip_;
 };
@@ -23500,9 +23736,13 @@ HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Sig
 
 template <class Bytes>
 HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
-  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
-  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
-                                                hn::BitCast(signs, bytes)));
+  if constexpr (sizeof(Bytes) == 64) {
+    return looked_up_by_words(table, bytes);
+  } else {
+    const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+    return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                  hn::BitCast(signs, bytes)));
+  }
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -23543,6 +23783,7 @@ void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes
 // Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
 
 inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+inline constexpr std::size_t column_bytes = std::min(byte_pitch, cache_line);
 
 /// The panel's bytes are `spread`, and have the sign that its microkernel takes.
 template <class... OnUse>
@@ -23552,6 +23793,9 @@ class byte_packer {
       : call_{call},
         input_{static_cast<const std::uint8_t*>(call.input)},
         panel_{panel},
+        vector_step_{cuts.vector_step()},
+        plane_{call.in.plane()},
+        safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
         masks_{panel + cuts.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
         flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
@@ -23568,36 +23812,37 @@ class byte_packer {
       find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
       find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
     }
-    switch (call_.x.stride) {
-      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
-      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
-      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    for (auto pieces = inputs.pieces(); !pieces.empty();) {
+      const auto count = std::ranges::count(pieces, pieces[0].position, &vector_piece::position);
+      const auto own = pieces.first(static_cast<std::size_t>(count));
+      const std::size_t lanes = std::min(byte_lanes, where.size() - own[0].position);
+      switch (call_.x.stride) {
+        case 1: gather_vector<1>(own, lanes, origin); break;
+        case 2: gather_vector<2>(own, lanes, origin); break;
+        default: gather_lanes(own, lanes, origin);
+      }
+      pieces = pieces.subspan(own.size());
     }
   }
 
  private:
-  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
-  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
-    return stride == 0 ? 0
-                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
-  }
-
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
   void copy_columns(std::size_t offset) const {
-    const std::size_t plane = call_.in.plane();
-    const std::size_t end = safe_end(1);
+    const std::size_t plane = plane_;
+    const std::size_t end = safe_end_;
+    const std::size_t vector_step = vector_step_;
     const std::uint8_t* const input = input_;
     const byte_vector flip = hn::Set(octets, flip_);
     std::uint8_t* column = panel_;
     for (std::size_t left = call_.channels; left > 0;
-         --left, offset += plane, column += byte_pitch) {
+         --left, offset += plane, column += column_bytes) {
       __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
         const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
-                                                    : load_checked(offset + at, {0, byte_lanes});
-        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+                                                    : load_near_ends(offset + at);
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at / byte_lanes * vector_step);
       }
     }
   }
@@ -23617,141 +23862,281 @@ class byte_packer {
     }
   }
 
-  /// `Stride` is 0 for those that are loaded lane by lane.
+  /// A load that gives a vector its bytes from `first_byte` on, until the next one overwrites them.
+  struct source {
+    std::size_t offset;
+    std::size_t first_byte;
+  };
+
+  /// The loads that bring together the inputs under one of the `Stride` vectors that make one of
+  /// the panel. It takes `room` for one from each piece.
   template <std::size_t Stride>
-  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
-                      std::size_t origin) const {
-    const std::size_t plane = call_.in.plane();
+  static std::span<const source> sources_of(std::size_t part, std::span<const vector_piece> pieces,
+                                            std::size_t lanes, source* room) {
+    std::size_t count = 0;
+    const std::size_t start = part * byte_lanes;
+    if (Stride * lanes <= start) return {};
+    for (const vector_piece& piece : pieces) {
+      const std::size_t first = Stride * piece.first_lane;
+      if (first >= start + byte_lanes) break;
+      if (first <= start) count = 0;
+      room[count++] = {static_cast<std::size_t>(piece.offset) + start,
+                       std::max(first, start) - start};
+    }
+    return {room, count};
+  }
+
+  /// Enough to share the cost of each load's mask and check.
+  static constexpr std::size_t channels_at_once = 4;
+
+  /// `reach` is from the first channel's input to the last's. It stands in for any that are
+  /// missing.
+  HWY_INLINE void merge(std::span<const source> sources, std::size_t shift, std::size_t reach,
+                        byte_vector (&bytes)[channels_at_once]) const {
+    const std::size_t plane = plane_;
+    const std::size_t end = std::max(safe_end_, reach) - reach;
+#pragma GCC unroll 4
+    for (byte_vector& each : bytes) each = hn::Zero(octets);
+    for (const source& from : sources) {
+      const std::size_t offset = shift + from.offset;
+      const auto earlier = hn::FirstN(octets, from.first_byte);
+      const auto add = [&](const auto& load) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t c = 0; c < channels_at_once; ++c)
+          bytes[c] = hn::IfThenElse(earlier, bytes[c], load(offset + std::min(c * plane, reach)));
+      };
+      if (offset < end) [[likely]] {
+        add([&](std::size_t at) { return hn::LoadU(octets, input_ + at); });
+      } else {
+        add([&](std::size_t at) { return load_near_ends(at); });
+      }
+    }
+  }
+
+  /// One vector of every column. At stride 2, neighbouring taps are the even and the odd bytes of
+  /// the same loads.
+  template <std::size_t Stride>
+  HWY_NOINLINE void gather_vector(std::span<const vector_piece> pieces, std::size_t lanes,
+                                  std::size_t origin) const {
+    const byte_packer self = *this;  // No store can change a copy, so it stays in registers.
+    source room[Stride][byte_lanes];
+    std::span<const source> sources[Stride];
+    for (std::size_t part = 0; part < Stride; ++part)
+      sources[part] = sources_of<Stride>(part, pieces, lanes, room[part]);
     const std::size_t channels = call_.channels;
-    const std::size_t end = safe_end(Stride);
-    const std::uint8_t* const input = input_;
+    const std::size_t plane = plane_;
+    const window_axis x = call_.x;
     const byte_vector flip = hn::Set(octets, flip_);
     const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
-    const byte_vector places = spread(hn::Iota(octets, 0));
-    std::uint8_t* columns = panel_;
+    const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
-        const std::size_t shift =
-            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
-        for (const vector_piece& part : pieces) {
-          const auto inside = hn::MaskFromVec(
-              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
-                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
-          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
-            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
-            std::uint8_t* column = columns + part.position;
-            for (std::size_t left = channels; left > 0;
-                 --left, offset += plane, column += byte_pitch) {
-              const byte_vector bytes = offset < end
-                                            ? load_whole<Stride>(input + offset)
-                                            : load_checked(offset, lanes_of(part, pieces, pixels));
-              hn::Store(
-                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
-                  octets, column);
+      for (std::size_t kx = 0; kx < x.taps; kx += together) {
+        const bool twins = together == 2 && kx + 1 < x.taps;
+        const auto inside = mask_of(pieces[0].position, ky, kx);
+        const auto twin_inside = twins ? mask_of(pieces[0].position, ky, kx + 1) : inside;
+        std::uint8_t* const columns = columns_of(pieces[0].position, ky, kx);
+        const std::size_t first = origin + shift_of(ky, kx);
+        for (std::size_t top = 0; top < channels; top += channels_at_once) {
+          const std::size_t count = std::min(channels_at_once, channels - top);
+          byte_vector bytes[Stride][channels_at_once];
+#pragma GCC unroll 2
+          for (std::size_t part = 0; part < Stride; ++part)
+            self.merge(sources[part], first + top * plane, (count - 1) * plane, bytes[part]);
+#pragma GCC unroll 4
+          for (std::size_t c = 0; c < channels_at_once; ++c) {
+            if (c >= count) break;
+            const auto store = [&](auto mask, byte_vector made, std::size_t column)
+                __attribute__((always_inline)) {
+              hn::Store(hn::IfThenElse(mask, spread(hn::Xor(made, flip)), padding), octets,
+                        columns + column * column_bytes);
+            };
+            if constexpr (Stride == 1) {
+              store(inside, bytes[0][c], top + c);
+            } else {
+              store(inside, hn::ConcatEven(octets, bytes[1][c], bytes[0][c]), top + c);
+              if (twins)
+                store(twin_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
+                      channels + top + c);
             }
-          };
-          if (part.first_lane == 0) {
-            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
-          } else {
-            const auto earlier =
-                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
-            fill([&](byte_vector bytes, const std::uint8_t* column) {
-              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
-            });
           }
         }
       }
     }
   }
 
-  template <std::size_t Stride>
-  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
-    if constexpr (Stride == 2)
-      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
-    return hn::LoadU(octets, from);
-  }
-
-  /// Those of its vector that no later piece overwrites.
-  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
-                              std::size_t pixels) {
-    const vector_piece* const next = &part + 1;
-    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
-    return {part.first_lane, end - part.position - part.first_lane};
-  }
-
-  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
-    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
-    const std::size_t stride = call_.x.stride;
-    const std::size_t size = call_.in.size();
-    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
-      if (const std::size_t index = offset + lane * stride; index < size)
-        bytes[lane] = input_[index];
+  /// The same at any stride, a byte at a time.
+  void gather_lanes(std::span<const vector_piece> pieces, std::size_t lanes,
+                    std::size_t origin) const {
+    std::array<std::size_t, byte_lanes> offsets{};
+    for (const vector_piece& piece : pieces) {
+      for (std::size_t lane = piece.first_lane; lane < lanes; ++lane)
+        offsets[lane] = static_cast<std::size_t>(piece.offset) + lane * call_.x.stride;
     }
+    const std::size_t last = call_.in.size() - 1;
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
+      const std::size_t ky = tap / call_.x.taps;
+      const std::size_t kx = tap % call_.x.taps;
+      const auto inside = mask_of(pieces[0].position, ky, kx);
+      std::uint8_t* column = columns_of(pieces[0].position, ky, kx);
+      for (std::size_t c = 0; c < call_.channels; ++c, column += column_bytes) {
+        const std::size_t shift = origin + shift_of(ky, kx) + c * call_.in.plane();
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          column[lane] = input[std::min(shift + offsets[lane], last)];
+        hn::Store(hn::IfThenElse(inside, spread(hn::Xor(hn::Load(octets, column), flip)), padding),
+                  octets, column);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t shift_of(std::size_t ky, std::size_t kx) const noexcept {
+    return ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+  }
+
+  [[nodiscard]] std::uint8_t* columns_of(std::size_t position, std::size_t ky,
+                                         std::size_t kx) const noexcept {
+    return panel_ + position / byte_lanes * vector_step_ +
+           (ky * call_.x.taps + kx) * call_.channels * column_bytes;
+  }
+
+  /// The lanes that a tap finds inside the image.
+  [[nodiscard]] HWY_INLINE auto mask_of(std::size_t position, std::size_t ky,
+                                        std::size_t kx) const {
+    return hn::MaskFromVec(
+        hn::And(hn::Load(octets, masks_ + ky * byte_pitch + position),
+                hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + position)));
+  }
+
+  /// `offset` has wrapped around if it is before the input.
+  [[nodiscard]] HWY_NOINLINE byte_vector load_near_ends(std::size_t offset) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t size = call_.in.size();
+    const std::size_t skipped = offset < size ? 0 : 0 - offset;
+    if (skipped < byte_lanes)
+      std::memcpy(&bytes[skipped], input_ + (offset + skipped),
+                  std::min(byte_lanes - skipped, size - (offset + skipped)));
     return hn::Load(octets, bytes.data());
   }
 
   const byte_call& call_;
   const std::uint8_t* input_;
   std::uint8_t* panel_;
+  std::size_t vector_step_;
+  std::size_t plane_;
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  std::size_t safe_end_;
   std::uint8_t* masks_;
   std::size_t group_start_;
   std::uint8_t flip_;
 };
-// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+// The sparse int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
-template <bool Dot>
-HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
-  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
-}
+/// The last vector of a tile, where it is wide and only its first quarter has pixels, as in images
+/// of 14 and 28 pixels square. Its columns are moved together, four to a cache line.
+template <class Tag = hn::DFromV<byte_vector>>
+struct narrow_end {
+  static constexpr bool is_in(std::size_t quarters) { return facts.is_wide() && quarters % 4 == 1; }
 
-/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
-/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
-template <bool Dot, std::size_t Quarters, class Cursor>
-HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
-                                  const std::uint8_t* panel, std::int32_t* sums) {
-  auto [order, starts, lengths, step, signs] = cursor;
-  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-    int_vector totals[Quarters];
-    int_vector rests[Quarters];
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
-    const std::uint8_t* stretch = panel;
-    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
-      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
-      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
-      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
-        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
+  static void make(std::uint8_t* columns, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const hn::Vec<Tag> bytes = in_order(hn::Load(octets, columns + i * byte_lanes));
+      hn::Store(hn::LowerHalf(quarter, hn::LowerHalf(half, bytes)), quarter,
+                columns + i * float_lanes);
+    }
+  }
+
+  /// What `interleave` would give for that quarter.
+  static HWY_INLINE int_vector inputs(const std::uint8_t* columns, const byte_step& step) {
+    const auto pair = [&](std::size_t i) __attribute__((always_inline)) {
+      constexpr std::size_t unit = byte_step::offset_unit / 4;
+      return hn::Combine(half, hn::Load(quarter, columns + unit * step.offsets[i + 1]),
+                         hn::Load(quarter, columns + unit * step.offsets[i]));
+    };
+    const byte_vector blocks = spread(hn::Combine(Tag{}, pair(2), pair(0)));
+    return hn::BitCast(ints,
+                       hn::TableLookupBytes(blocks, hn::LoadDup128(Tag{}, transposed.data())));
+  }
+
+ private:
+  static constexpr hn::Half<Tag> half{};
+  static constexpr hn::Half<hn::Half<Tag>> quarter{};
+  static constexpr std::array<std::uint8_t, 16> transposed{0, 4, 8,  12, 1, 5, 9,  13,
+                                                           2, 6, 10, 14, 3, 7, 11, 15};
+};
+
+/// Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters>
+class sparse_byte_microkernel {
+ public:
+  template <class Cursor>
+  static HWY_NOINLINE void multiply(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                    const std::uint8_t* panel, std::size_t vector_step,
+                                    std::int32_t* sums) {
+    auto [order, starts, lengths, step, signs] = cursor;
+    for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+      byte_sums<Dot, Quarters> totals;
+      totals.start(0, Quarters, starts[row]);
+      const std::uint8_t* columns[2]{panel, panel + vector_step};
+      asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
+      for (std::size_t left = stretches; left > 0; --left) {
+        for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+          __builtin_prefetch(step + steps_ahead);
+          const int_vector both_signs =
+              hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
-        for (std::size_t first = 0; first < Quarters; first += 4) {
-          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(
-                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
-          };
-          int_vector inputs[4];
-          interleave(load(0), load(1), load(2), load(3), inputs);
-#pragma GCC unroll 4
-          for (std::size_t q = 0; q < 4; ++q) {
-            if (first + q >= Quarters) continue;
-            int_vector& total = totals[first + q];
-            if constexpr (Dot) {
-              total = add_dot_product(total, inputs[q], weights);
-            } else {
-              const auto pairs =
-                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              total =
-                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
-            }
-          }
+          for (std::size_t v = 0; v <= last; ++v)
+            add_step(totals, v, columns[v], *step, both_signs);
         }
+#pragma GCC unroll 2
+        for (std::size_t v = 0; v <= last; ++v)
+          columns[v] += byte_step::reach / (is_narrow(v) ? 4 : 1);
+      }
+#pragma GCC unroll 8
+      for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    }
+    cursor = {order + rows, starts + rows, lengths, step, signs};
+  }
+
+ private:
+  static constexpr std::size_t last = (Quarters - 1) / 4;
+  /// Among the panel's loads, the hardware does not fetch the weights far enough ahead.
+  static constexpr std::size_t steps_ahead = 64;
+
+  static constexpr bool is_narrow(std::size_t vector) {
+    return vector == last && narrow_end<>::is_in(Quarters);
+  }
+
+  /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+  /// floats would take sixteen loads.
+  static HWY_INLINE void add_step(byte_sums<Dot, Quarters>& totals, std::size_t vector,
+                                  const std::uint8_t* columns, const byte_step& step,
+                                  int_vector both_signs) {
+    const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+      return settled(hn::Load(octets, columns + byte_step::offset_unit * step.offsets[i]));
+    };
+    int_vector inputs[4]{};
+    if (!is_narrow(vector)) {
+      interleave(load(0), load(1), load(2), load(3), inputs);
+    } else if constexpr (is_narrow(last)) {
+      inputs[0] = narrow_end<>::inputs(columns, step);
+    }
+    const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step.weights));
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      if (4 * vector + q >= Quarters) continue;
+      if constexpr (Dot) {
+        totals.add(4 * vector + q, inputs[q], weights);
+      } else {
+        const auto pairs =
+            pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+        totals.add(4 * vector + q, hn::BitCast(ints, pairs), both_signs);
       }
     }
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q)
-      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
-  cursor = {order + rows, starts + rows, lengths, step, signs};
-}
+};
+// The dense int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
 /// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
 /// columns.
@@ -23760,18 +24145,18 @@ struct dense_byte_microkernel {
   static constexpr std::size_t width = dense_vectors(facts, Dot);
 
   /// Each `width` of vectors gets a strip of its own, to be read from end to end.
-  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
-                         std::int32_t* cells) {
+  static void make_cells(const std::uint8_t* panel, std::size_t vector_step, std::size_t count,
+                         std::size_t pixels, std::int32_t* cells) {
     const byte_vector zero = hn::Zero(octets);
     for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
-      const std::uint8_t* from = panel + first * float_lanes;
-      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+      const std::uint8_t* from = panel + first / 4 * vector_step;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * column_bytes) {
         const byte_vector a = hn::Load(octets, from);
-        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        const byte_vector b = hn::Load(octets, from + column_bytes);
         int_vector quarters[4];
         if constexpr (Dot) {
-          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
-                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+          interleave(a, b, hn::Load(octets, from + 2 * column_bytes),
+                     hn::Load(octets, from + 3 * column_bytes), quarters);
         } else {
           interleave(a, zero, b, zero, quarters);
         }
@@ -23786,13 +24171,12 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
-                                    const std::int32_t* strip, std::size_t count,
-                                    std::int32_t* sums) {
-    int_vector totals[Rows * Vectors];
-    int_vector rests[Rows * Vectors];
-#pragma GCC unroll 24
-    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+                                    std::size_t count, std::int32_t* sums) {
+    const std::int32_t* weights = starts + dense_byte_rows;
+    byte_sums<Dot, Rows * Vectors> totals;
+#pragma GCC unroll 6
+    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -23800,23 +24184,152 @@ struct dense_byte_microkernel {
         inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
 #pragma GCC unroll 24
       for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
-        if constexpr (Dot) {
-          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
-        } else {
-          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
-        }
+        totals.add(i, inputs[i % Vectors], hn::Set(ints, weights[i / Vectors]));
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
-                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+      hn::Store(totals[i], ints, sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+
+  /// The pixels at a tile's end that would leave most of a vector idle, and so go one by one.
+  static std::size_t lone_pixels(std::size_t pixels, std::size_t count) {
+    return pixels % float_lanes <= float_lanes / 3 && count >= 32 ? pixels % float_lanes : 0;
+  }
+
+  /// Takes one pixel's cells out of its strip, and ends them with zeros.
+  static void line_up(const std::int32_t* cells, std::size_t count, std::size_t pixel,
+                      std::int32_t* line) {
+    const std::size_t in_strip = pixel % (width * float_lanes);
+    cells += (pixel - in_strip) * count + in_strip;
+    for (std::size_t cell = 0; cell < count; ++cell) line[cell] = cells[cell * width * float_lanes];
+    hn::StoreU(hn::Zero(ints), ints, line + count);
+  }
+
+  /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
+  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+                                         std::size_t count, std::int32_t* sums) {
+    constexpr std::size_t vectors = dense_byte_rows / 2;
+    static constexpr auto cell_of = [] {
+      std::array<std::int32_t, vectors * float_lanes> made{};
+      for (std::size_t i = 0; i < made.size(); ++i)
+        made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
+      return made;
+    }();
+    const std::int32_t* const weights = starts + dense_byte_rows;
+    byte_sums<Dot, vectors> totals;
+    totals.start(0, vectors, 0);
+    for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
+      const int_vector inputs = hn::LoadU(ints, line + cell);
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < vectors; ++v) {
+        const auto places = hn::IndicesFromVec(ints, hn::LoadU(ints, &cell_of[v * float_lanes]));
+        totals.add(v, hn::TableLookupLanes(inputs, places),
+                   hn::LoadU(ints, weights + cell * dense_byte_rows + v * float_lanes));
+      }
+    }
+    std::array<std::uint32_t, vectors * float_lanes> parts;
+#pragma GCC unroll 3
+    for (std::size_t v = 0; v < vectors; ++v)
+      hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
+    for (std::size_t row = 0; row < dense_byte_rows; ++row) {
+      auto total = static_cast<std::uint32_t>(starts[row]);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
+      sums[row * byte_pitch] = static_cast<std::int32_t>(total);
     }
   }
 };
-// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
+
+/// Values are in units of the output's scale if they go straight
+/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+template <class... OnUse>
+class sum_scaler {
+ public:
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  HWY_INLINE sum_scaler(const byte_call& call, float unit, bool adds_bytes)
+      : scales_{call.scales},
+        bias_{call.bias},
+        later_bias_{call.ending.later_bias},
+        rounds_first_{call.ending.first_rounding.has_value()} {
+    per_unit_ = per_first_unit_ = hn::Set(floats, 1 / unit);
+    if (const auto& first = call.ending.first_rounding) {
+      per_first_unit_ = hn::Set(floats, 1 / first->scale);
+      first_unit_ = hn::Set(floats, first->scale / unit);
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (const auto& residual = call.ending.residual; residual && adds_bytes) {
+      const float residual_unit = residual->scale / unit;
+      residual_unit_ = hn::Set(floats, residual_unit);
+      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero));
+      if (!rounds_first_) first_offset_ = residual_offset_;
+      residual_flip_ = hn::Set(ints, residual->flip);
+    }
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
+    const float_vector later =
+        later_bias_ == nullptr
+            ? residual_offset_
+            : scaled(hn::Set(floats, later_bias_[channel]), per_unit_, residual_offset_);
+    return {hn::Mul(hn::Set(floats, scales_[channel]), per_first_unit_),
+            scaled(hn::Set(floats, bias_[channel]), per_first_unit_, first_offset_), later};
+  }
+
+  /// A vector of bytes' worth. `residual` may be null.
+  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+                             const std::uint8_t* residual, float_vector (&values)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
+                         terms.factor, terms.bias);
+    }
+    if (rounds_first_) {
+#pragma GCC unroll 4
+      for (float_vector& value : values) {
+        value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                       first_unit_, terms.later_bias);
+      }
+    }
+    if (residual == nullptr) return;
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const int_vector levels = load_levels(residual + q * float_lanes, residual_flip_);
+      values[q] = scaled(hn::ConvertTo(floats, levels), residual_unit_, values[q]);
+    }
+  }
+
+ private:
+  HWY_INLINE float_vector scaled(float_vector value, float_vector factor, float_vector term) const {
+    const float_vector product = settled(hn::Mul(value, factor));
+    // Some CPUs convert, round and add on the same units, and would leave their multipliers idle.
+    return byte_lanes > 16 ? hn::MulAdd(product, one_, term) : hn::Add(product, term);
+  }
+
+  const float* scales_;
+  const float* bias_;
+  const float* later_bias_;
+  bool rounds_first_;
+  float_vector one_ = settled(hn::Set(floats, 1));
+  float_vector per_unit_;
+  float_vector per_first_unit_;
+  float_vector first_unit_ = hn::Zero(floats);
+  float first_lowest_ = 0;
+  float_vector first_offset_ = hn::Zero(floats);
+  float_vector residual_unit_ = hn::Zero(floats);
+  float_vector residual_offset_ = hn::Zero(floats);
+  int_vector residual_flip_ = hn::Zero(ints);
+};
+// The way from exact sums to the output.
 
 /// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
 struct sum_rows {
@@ -23830,34 +24343,56 @@ struct sum_rows {
   }
 };
 
-/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+/// Copies at most a vector's bytes, and touches no others.
+HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+  if constexpr (facts.is_wide()) {
+    const auto wanted = hn::FirstN(octets, count);
+    hn::BlendedStore(hn::MaskedLoad(wanted, octets, from), wanted, octets, to);
+  } else {
+    std::memcpy(to, from, count);
+  }
+}
+
+/// The bytes of a tile in some channels. Whole vectors are used where they lie, and the rest in a
+/// copy.
 template <class... OnUse>
 class tile_bytes {
  public:
-  tile_bytes(const image_batch& out, const tile& where)
-      : images_{where.images.count},
+  HWY_INLINE tile_bytes(const image_batch& out, const tile& where, const sum_rows& block)
+      : block_{block},
+        images_{where.images.count},
         image_{out.image()},
+        plane_{out.plane()},
+        start_{where.images.first * image_ + block.first_channel * plane_ + where.pixels.first},
         whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
         rest_{where.pixels.count - whole_} {}
+
+  /// Of a row's first pixel, in the tensor.
+  [[nodiscard]] HWY_INLINE std::size_t offset(std::size_t row) const {
+    return start_ + block_.channels[row] * plane_;
+  }
 
   template <class Byte>
   [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
     return position < whole_ ? first + position : copy + (position - whole_);
   }
 
-  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
-  }
-
-  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  /// Calls `copy(offset in the tensor, count, offset in the copy)` for what lies in no whole
+  /// vector.
+  template <class Copy>
+  HWY_INLINE void for_the_rest(const Copy& copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i) {
+      for (std::size_t row = 0; row < block_.channels.size(); ++row)
+        copy(offset(row) + i * image_ + whole_, rest_, row * byte_pitch + i * rest_);
+    }
   }
 
  private:
+  sum_rows block_;
   std::size_t images_;
   std::size_t image_;
+  std::size_t plane_;
+  std::size_t start_;
   std::size_t whole_;
   std::size_t rest_;
 };
@@ -23873,19 +24408,8 @@ class byte_outlet {
         in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
         make_bytes_{ending_.output.value_or(call.input_coding),
                     in_one_pass_ ? call.last_step.low : -activation::infinity,
-                    in_one_pass_ ? call.last_step.high : activation::infinity} {
-    const float unit = in_one_pass_ ? ending_.output->scale : 1;
-    per_unit_ = per_first_unit_ = 1 / unit;
-    if (const auto& first = ending_.first_rounding) {
-      per_first_unit_ = 1 / first->scale;
-      first_unit_ = first->scale / unit;
-      first_lowest_ = static_cast<float>(-first->zero);
-    }
-    if (residual_ != nullptr) {
-      residual_unit_ = ending_.residual->scale / unit;
-      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
-    }
-  }
+                    in_one_pass_ ? call.last_step.high : activation::infinity},
+        scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
 
   /// It may overwrite the sums.
   void deliver(const tile& where, const sum_rows& block) const {
@@ -23903,89 +24427,51 @@ class byte_outlet {
   /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
   template <bool FromSums, bool ToBytes>
   void convert(const tile where, const sum_rows block) const {
-    const tile_bytes<> bytes{call_.out, where};
-    const std::size_t start = start_of(where);
-    const std::size_t plane = call_.out.plane();
+    const tile_bytes<> bytes{call_.out, where, block};
+    const sum_scaler<> scaler = scaler_;
+    const byte_maker<> make_bytes = make_bytes_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
     const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
-    const bool rounds_first = FromSums && ending_.first_rounding;
-    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
-    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    const float_vector per_level = hn::Set(floats, FromSums ? 1 : 1 / ending_.output->scale);
+    alignas(cache_line) std::array<std::uint8_t, rows_in_a_turn * byte_pitch> copies;
+    if (residual != nullptr) {
+      bytes.for_the_rest([&](std::size_t from, std::size_t count, std::size_t to) __attribute__((
+          always_inline)) { copy_few(residual + from, count, &copies[to]); });
+    }
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t channel = block.first_channel + block.channels[row];
-      const std::size_t offset = start + channel * plane;
-      const row_terms terms = FromSums
-                                  ? terms_of(channel, rounds_first)
-                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
-      if (residual != nullptr) {
-        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
-        bytes.fetch(residual + offset, copy.data());
-      }
-      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      const std::size_t offset = bytes.offset(row);
+      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      std::uint8_t* const copy = &copies[row * byte_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        // The next tile's lines. Each channel's are a stream of their own, too many for the
+        // hardware.
+        const std::size_t ahead = offset + at + byte_pitch + byte_lanes - 1;
+        if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
+        if constexpr (ToBytes) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
+        if constexpr (FromSums) {
+          scaler(block.sums + row * block.pitch + at, terms,
+                 residual != nullptr ? bytes.at(residual + offset, at, copy) : nullptr, y);
+        } else {
 #pragma GCC unroll 4
-        for (std::size_t q = 0; q < 4; ++q) {
-          y[q] = hn::Load(floats, values + q * float_lanes);
-          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
-                                   terms.bias)
-                          : hn::Mul(y[q], terms.factor);
+          for (std::size_t q = 0; q < 4; ++q)
+            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
         }
-        if (rounds_first) round_first(y, terms.later_bias);
-        if (residual != nullptr)
-          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
         if constexpr (ToBytes) {
-          const byte_vector made = make_bytes_(y);
+          const byte_vector made = make_bytes(y);
           hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
-                     bytes.at(output + offset, at, copy.data()));
+                     bytes.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
         }
       }
-      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
     }
-  }
-
-  struct row_terms {
-    float_vector factor;
-    float_vector bias;
-    float_vector later_bias;
-  };
-
-  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
-                                        float_vector term) {
-    return hn::Add(settled(hn::Mul(value, factor)), term);
-  }
-
-  /// The residual's zero point goes with the last bias.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
-    const float_vector per_unit = hn::Set(floats, per_first_unit_);
-    const float_vector offset = hn::Set(floats, residual_offset_);
-    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
-    const float_vector bias = hn::Set(floats, call_.bias[channel]);
-    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
-    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
-    return {factor, settled(hn::Mul(bias, per_unit)),
-            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
-  }
-
-  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
-#pragma GCC unroll 4
-    for (float_vector& value : values) {
-      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                     hn::Set(floats, first_unit_), later_bias);
-    }
-  }
-
-  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
-                               int_vector flip) const {
-#pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
-      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
-                         hn::Set(floats, residual_unit_), values[q]);
+    if constexpr (ToBytes) {
+      bytes.for_the_rest([&](std::size_t to, std::size_t count, std::size_t from) __attribute__((
+          always_inline)) { copy_few(&copies[from], count, output + to); });
     }
   }
 
@@ -24025,13 +24511,7 @@ class byte_outlet {
   const float* float_residual_;
   bool in_one_pass_;
   byte_maker<> make_bytes_;
-  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
-  float per_unit_ = 1;
-  float per_first_unit_ = 1;
-  float first_unit_ = 1;
-  float first_lowest_ = 0;
-  float residual_unit_ = 0;
-  float residual_offset_ = 0;
+  sum_scaler<> scaler_;
 };
 // The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
 // at a time.
@@ -24056,15 +24536,22 @@ class byte_tiler {
 
   template <class... OnUse>
   void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
+    with_constant<byte_pitch / float_lanes>(
+        ceil_div(where.size(), float_lanes), [&](auto quarters) {
+          if constexpr (narrow_end<>::is_in(quarters))
+            narrow_end<>::make(panel_ + quarters / 4 * cuts.vector_step(),
+                               cuts.panel_bytes / byte_pitch);
+        });
     for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
       auto cursor = weights.at(task_.group, band);
-      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+      for (std::size_t left = cuts.band(band).count; left > 0;) {
         const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
         with_constant<byte_pitch / float_lanes>(
             ceil_div(where.size(), float_lanes), [&](auto quarters) {
-              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
-                                             sums_);
+              sparse_byte_microkernel<Dot, quarters>::multiply(
+                  cursor, rows.size(), weights.stretches(), panel_, cuts.vector_step(), sums_);
             });
         out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
         left -= rows.size();
@@ -24073,31 +24560,62 @@ class byte_tiler {
   }
 
   void convolve(const dense_bytes& weights, const tile& where) const {
-    using microkernel = dense_byte_microkernel<Dot>;
     const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
-    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
-    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    dense::make_cells(panel_, cuts.vector_step(), cuts.cells, where.size(), cells_);
+    const std::size_t lone = dense::lone_pixels(where.size(), cuts.cells);
+    const index_range lone_pixels{where.size() - lone, lone};
+    for (std::size_t i = 0; i < lone; ++i)
+      dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
+
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
+    if (weights.zero_row) {
+      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
-        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
-          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
-            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
-              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
-                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
-                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
-                  sums_ + row * byte_pitch + first * float_lanes);
-            });
-          });
-        }
+      multiply(weights, {top, rows}, lone_pixels);
+      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
+        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
+                  ints, sums_ + i);
       }
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
 
  private:
+  using dense = dense_byte_microkernel<Dot>;
+
+  /// A lone pixel's cells take the place of the panel, which has served its turn.
+  [[nodiscard]] std::int32_t* line(const byte_cuts& cuts, std::size_t index) const noexcept {
+    return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+                             index_range lone_pixels) const {
+    const std::size_t count = weights.cuts().cells;
+    const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
+    for (std::size_t first = 0; first < quarters; first += dense::width) {
+      for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+        with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
+          with_constant<dense::width>(quarters - first, [&](auto vectors) {
+            dense::template multiply<2 * decltype(pairs)::value, vectors>(
+                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
+                count, sums_ + row * byte_pitch + first * float_lanes);
+          });
+        });
+      }
+    }
+    for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+      for (std::size_t i = 0; i < lone_pixels.count; ++i) {
+        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
+                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+      }
+    }
+  }
+
   const tile_task& task_;
   std::size_t first_channel_;
   std::int32_t* sums_;
@@ -24121,22 +24639,195 @@ void convolve(target, const byte_call& call, const Weights& weights, const tilin
   }
   run(byte_tiler<false>{call, weights.cuts(), task, scratch});
 }
+// Depthwise convolution of bytes: stage padded rows of cells, add a cell's products to each lane at
+// a step, deliver the sums.
 
-/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
-/// vectors. `sums` has a row of `pitch` for each.
+/// Makes a vector of cells from the bytes of a row.
 template <class... OnUse>
-void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
-                    const float* planes, std::int32_t* sums, std::size_t pitch) {
-  const std::size_t plane = call.out.plane();
-  for (std::size_t row = 0; row < channels.count; ++row) {
-    for (std::size_t i = 0; i < plane; i += float_lanes) {
-      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
-                sums + row * pitch + i);
+class cell_maker {
+ public:
+  cell_maker(const byte_call& call, const depthwise_bytes& weights) {
+    const std::size_t part_bytes = weights.dot_product ? 1 : 2;
+    std::array<std::int32_t, float_lanes> blocks{};
+    std::array<std::uint8_t, byte_lanes> places{};
+    std::array<std::uint8_t, byte_lanes> used{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      blocks[lane] = static_cast<std::int32_t>(lane / 4 * call.x.stride + lane % 4);
+      for (std::size_t tap = 0; tap < weights.taps_in_a_cell; ++tap) {
+        places[4 * lane + tap * part_bytes] =
+            static_cast<std::uint8_t>(lane % 4 * call.x.stride + tap * call.x.dilation);
+        used[4 * lane + tap * part_bytes] = 0xFF;
+      }
+    }
+    blocks_ = hn::LoadU(ints, blocks.data());
+    places_ = hn::LoadU(octets, places.data());
+    used_ = hn::LoadU(octets, used.data());
+    flip_ = hn::Set(octets, static_cast<std::uint8_t>(call.input_coding.flip ^
+                                                      (weights.signed_cells ? 0x80 : 0)));
+    padding_ = hn::And(hn::Xor(hn::Set(octets, call.input_coding.byte_of(0)), flip_), used_);
+  }
+
+  [[nodiscard]] HWY_INLINE int_vector padding() const { return hn::BitCast(ints, padding_); }
+
+  /// The bytes of the cells that are pixels, for a load at `x` in a row of `width`.
+  [[nodiscard]] HWY_INLINE byte_vector inside(std::ptrdiff_t x, std::ptrdiff_t width) const {
+    const auto first = [](std::ptrdiff_t count) __attribute__((always_inline)) {
+      const auto lanes = std::clamp<std::ptrdiff_t>(count, 0, byte_lanes);
+      return hn::VecFromMask(octets, hn::FirstN(octets, static_cast<std::size_t>(lanes)));
+    };
+    return hn::And(in_cells(hn::AndNot(first(-x), first(width - x))), used_);
+  }
+
+  HWY_INLINE int_vector operator()(const std::uint8_t* from, byte_vector inside) const {
+    return hn::BitCast(
+        ints,
+        hn::IfVecThenElse(inside, hn::Xor(in_cells(hn::LoadU(octets, from)), flip_), padding_));
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE byte_vector in_cells(byte_vector bytes) const {
+    if constexpr (byte_lanes > 16) {
+      bytes = hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes),
+                                                       hn::IndicesFromVec(ints, blocks_)));
+    }
+    return hn::TableLookupBytes(bytes, places_);
+  }
+
+  int_vector blocks_;
+  byte_vector places_;
+  byte_vector used_;
+  byte_vector flip_;
+  byte_vector padding_;
+};
+
+template <class... OnUse>
+class depthwise_byte_worker {
+ public:
+  depthwise_byte_worker(const byte_call& call, const depthwise_bytes& weights,
+                        const depthwise_turns& turns, float* scratch)
+      : out_{call},
+        make_cells_{call, weights},
+        call_{call},
+        weights_{weights},
+        turns_{turns},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + turns.channels * turns.sums_pitch},
+        copy_{reinterpret_cast<std::uint8_t*>(cells_ + turns.channels * turns.cells_pitch)} {
+    pad(0, turns.channels * turns.cells_pitch);
+  }
+
+  void convolve(std::size_t image, index_range channels, index_range rows) const {
+    stage({image * call_.in.channels + channels.first, channels.count}, rows);
+    if constexpr (may_have_dot_product) {
+      if (weights_.dot_product) sum<true>(channels, rows.count);
+    }
+    if (!weights_.dot_product) sum<false>(channels, rows.count);
+    out_.deliver(
+        {{image, 1}, {rows.first * call_.out.width, rows.count * call_.out.width}},
+        {sums_, turns_.sums_pitch, channels.first, {rows_in_order.data(), channels.count}});
+  }
+
+ private:
+  void pad(std::size_t first, std::size_t end) const {
+    const int_vector padding = make_cells_.padding();
+    for (std::size_t i = first; i < end; i += float_lanes) hn::Store(padding, ints, cells_ + i);
+  }
+
+  HWY_NOINLINE void stage(index_range planes, index_range rows) const {
+    const window_axis& y = call_.y;
+    const std::size_t width = call_.in.width;
+    const std::size_t plane = call_.in.plane();
+    const std::size_t pitch = turns_.row_cells;
+    // Of the strip's padded rows, those from `top` to `bottom` are in the image.
+    const std::size_t start = rows.first * y.stride;
+    const std::size_t count = (rows.count - 1) * y.stride + y.reach() + 1;
+    const std::size_t top = std::clamp(y.before, start, start + count) - start;
+    const std::size_t bottom = std::clamp(y.before + call_.in.height, start, start + count) - start;
+    if (turns_.strips > 1) {  // Otherwise these rows are still padding.
+      pad(0, top * pitch);
+      pad(bottom * pitch, count * pitch);
+    }
+    if (top == bottom) return;
+    const std::uint8_t* const first =
+        with_margins(planes.first * plane + (start + top - y.before) * width,
+                     (planes.count - 1) * plane + (bottom - top) * width);
+    const cell_maker<OnUse...> make_cells = make_cells_;
+    for (std::size_t cell = 0; cell < pitch; cell += float_lanes) {
+      const auto x = static_cast<std::ptrdiff_t>(cell * call_.x.stride - call_.x.before);
+      const byte_vector inside = make_cells.inside(x, static_cast<std::ptrdiff_t>(width));
+      for (std::size_t i = 0; i < planes.count; ++i) {
+        const std::uint8_t* from = first + i * plane + x;
+        std::int32_t* to = cells_ + i * turns_.cells_pitch + top * pitch + cell;
+        for (std::size_t left = bottom - top; left > 0; --left, from += width, to += pitch)
+          hn::Store(make_cells(from, inside), ints, to);
+      }
     }
   }
-  byte_outlet<OnUse...>{call}.deliver(
-      {{image, 1}, {0, plane}},
-      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+
+  /// Some bytes of the input, in a place where loads can run past both their ends.
+  [[nodiscard]] const std::uint8_t* with_margins(std::size_t offset, std::size_t size) const {
+    const std::uint8_t* const from = static_cast<const std::uint8_t*>(call_.input) + offset;
+    if (std::min(offset, call_.in.size() - offset - size) >= turns_.margin) return from;
+    return std::copy_n(from, size, copy_ + turns_.margin) - size;
+  }
+
+  /// It goes from the right, since the last vector of a row runs on into the next.
+  template <bool Dot>
+  void sum(index_range channels, std::size_t rows) const {
+    for (std::size_t x = round_up(call_.out.width, float_lanes); x > 0;) {
+      x -= float_lanes;
+      for (std::size_t top = 0; top < rows; top += depthwise_turns::tile_rows) {
+        with_constant<depthwise_turns::tile_rows>(
+            rows - top, [&](auto count) { sum_tile<Dot, count>(channels, top, x); });
+      }
+    }
+  }
+
+  /// One vector in each of `Rows` rows, for every channel of the turn.
+  template <bool Dot, std::size_t Rows>
+  HWY_NOINLINE void sum_tile(index_range channels, std::size_t top, std::size_t x) const {
+    const std::size_t width = call_.out.width;
+    const std::size_t pitch = turns_.row_cells;
+    const std::size_t row_step = call_.y.stride * pitch;
+    for (std::size_t i = 0; i < channels.count; ++i) {
+      const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
+      byte_sums<Dot, Rows> totals;
+      totals.start(0, Rows, weights_.start(channels.first + i));
+      for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
+        const std::int32_t* const from = cells + step.row * pitch + step.cell;
+        const int_vector weights = hn::Set(ints, step.weights);
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row)
+          totals.add(row, hn::LoadU(ints, from + row * row_step), weights);
+      }
+      std::int32_t* const to = sums_ + i * turns_.sums_pitch + top * width + x;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < Rows; ++row) hn::StoreU(totals[row], ints, to + row * width);
+    }
+  }
+
+  byte_outlet<OnUse...> out_;
+  cell_maker<OnUse...> make_cells_;
+  const byte_call& call_;
+  const depthwise_bytes& weights_;
+  const depthwise_turns& turns_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* copy_;
+};
+
+/// `part` counts through the turns of each image.
+template <class... OnUse>
+void convolve(target, const byte_call& call, const depthwise_bytes& weights,
+              const depthwise_turns& turns, index_range part, float* scratch) {
+  const depthwise_byte_worker<OnUse...> worker{call, weights, turns, scratch};
+  for (std::size_t turn = part.first; turn < part.end(); ++turn) {
+    const std::size_t first = turn % turns.in_an_image / turns.strips * turns.channels;
+    const std::size_t top = turn % turns.strips * turns.rows;
+    worker.convolve(turn / turns.in_an_image,
+                    {first, std::min(turns.channels, call.groups - first)},
+                    {top, std::min(turns.rows, call.out.height - top)});
+  }
 }
 // clang-format on
 }
@@ -24152,6 +24843,7 @@ namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
 inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
 using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using short_vector = hn::Vec<hn::Repartition<std::int16_t, float_tag>>;
 using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
@@ -24213,6 +24905,38 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
   return added_to(total);
 }
 
+/// Vectors of exact sums, to which each lane adds four products of bytes, or else two of words.
+template <bool Dot, std::size_t Count>
+class byte_sums {
+ public:
+  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
+      rests_[first + i] = hn::Zero(ints);
+      starts_[first + i] = value;
+    }
+  }
+
+  HWY_INLINE void add(std::size_t i, int_vector inputs, int_vector weights) {
+    if constexpr (Dot) {
+      totals_[i] = add_dot_product(totals_[i], inputs, weights);
+    } else {
+      totals_[i] = add_word_products(totals_[i], rests_[i], inputs, weights);
+    }
+  }
+
+  HWY_INLINE int_vector operator[](std::size_t i) const {
+    if constexpr (Dot) return totals_[i];
+    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, starts_[i]));
+  }
+
+ private:
+  int_vector totals_[Count];
+  int_vector rests_[Count];
+  std::int32_t starts_[Count];  // Highway may keep words' sums in another order than their lanes'.
+};
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -24262,6 +24986,30 @@ HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
         _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
 #endif
   }
+}
+
+/// Each byte's entry in a table of 256. AVX-512 picks among 64 words, so it finds the word that
+/// holds the entry, for the even bytes and for the odd ones, and then takes its right half.
+template <class Bytes>
+HWY_INLINE Bytes looked_up_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
+#if HWY_ARCH_X86_64
+  const auto part = [&](std::size_t index) __attribute__((always_inline)) {
+    return hn::LoadU(hn::DFromV<Bytes>{}, table + 64 * index).raw;
+  };
+  const auto words_at = [&](auto places) __attribute__((always_inline)) {
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(places, _mm512_set1_epi16(64)),
+                                   _mm512_permutex2var_epi16(part(0), places, part(1)),
+                                   _mm512_permutex2var_epi16(part(2), places, part(3)));
+  };
+  const auto halves = hn::IfVecThenElse(hn::Set(hn::DFromV<Bytes>{}, 1), bytes,
+                                        hn::And(hn::Iota(octets, 0), hn::Set(octets, 15)))
+                          .raw;
+  return {_mm512_mask_shuffle_epi8(
+      _mm512_shuffle_epi8(words_at(_mm512_srli_epi16(bytes.raw, 1)), halves), 0xAAAA'AAAA'AAAA'AAAA,
+      words_at(_mm512_srli_epi16(bytes.raw, 9)), halves)};
+#else
+  return bytes;
+#endif
 }
 // Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
 
@@ -24324,7 +25072,7 @@ class byte_maker {
 
  private:
   float_vector highest_;
-  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  short_vector zero_;
   byte_vector lowest_;
   byte_vector flip_;
 };
@@ -24346,9 +25094,13 @@ HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Sig
 
 template <class Bytes>
 HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
-  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
-  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
-                                                hn::BitCast(signs, bytes)));
+  if constexpr (sizeof(Bytes) == 64) {
+    return looked_up_by_words(table, bytes);
+  } else {
+    const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+    return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                  hn::BitCast(signs, bytes)));
+  }
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -24389,6 +25141,7 @@ void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes
 // Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
 
 inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+inline constexpr std::size_t column_bytes = std::min(byte_pitch, cache_line);
 
 /// The panel's bytes are `spread`, and have the sign that its microkernel takes.
 template <class... OnUse>
@@ -24398,6 +25151,9 @@ class byte_packer {
       : call_{call},
         input_{static_cast<const std::uint8_t*>(call.input)},
         panel_{panel},
+        vector_step_{cuts.vector_step()},
+        plane_{call.in.plane()},
+        safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
         masks_{panel + cuts.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
         flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
@@ -24414,36 +25170,37 @@ class byte_packer {
       find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
       find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
     }
-    switch (call_.x.stride) {
-      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
-      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
-      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    for (auto pieces = inputs.pieces(); !pieces.empty();) {
+      const auto count = std::ranges::count(pieces, pieces[0].position, &vector_piece::position);
+      const auto own = pieces.first(static_cast<std::size_t>(count));
+      const std::size_t lanes = std::min(byte_lanes, where.size() - own[0].position);
+      switch (call_.x.stride) {
+        case 1: gather_vector<1>(own, lanes, origin); break;
+        case 2: gather_vector<2>(own, lanes, origin); break;
+        default: gather_lanes(own, lanes, origin);
+      }
+      pieces = pieces.subspan(own.size());
     }
   }
 
  private:
-  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
-  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
-    return stride == 0 ? 0
-                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
-  }
-
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
   void copy_columns(std::size_t offset) const {
-    const std::size_t plane = call_.in.plane();
-    const std::size_t end = safe_end(1);
+    const std::size_t plane = plane_;
+    const std::size_t end = safe_end_;
+    const std::size_t vector_step = vector_step_;
     const std::uint8_t* const input = input_;
     const byte_vector flip = hn::Set(octets, flip_);
     std::uint8_t* column = panel_;
     for (std::size_t left = call_.channels; left > 0;
-         --left, offset += plane, column += byte_pitch) {
+         --left, offset += plane, column += column_bytes) {
       __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
         const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
-                                                    : load_checked(offset + at, {0, byte_lanes});
-        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+                                                    : load_near_ends(offset + at);
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at / byte_lanes * vector_step);
       }
     }
   }
@@ -24463,141 +25220,281 @@ class byte_packer {
     }
   }
 
-  /// `Stride` is 0 for those that are loaded lane by lane.
+  /// A load that gives a vector its bytes from `first_byte` on, until the next one overwrites them.
+  struct source {
+    std::size_t offset;
+    std::size_t first_byte;
+  };
+
+  /// The loads that bring together the inputs under one of the `Stride` vectors that make one of
+  /// the panel. It takes `room` for one from each piece.
   template <std::size_t Stride>
-  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
-                      std::size_t origin) const {
-    const std::size_t plane = call_.in.plane();
+  static std::span<const source> sources_of(std::size_t part, std::span<const vector_piece> pieces,
+                                            std::size_t lanes, source* room) {
+    std::size_t count = 0;
+    const std::size_t start = part * byte_lanes;
+    if (Stride * lanes <= start) return {};
+    for (const vector_piece& piece : pieces) {
+      const std::size_t first = Stride * piece.first_lane;
+      if (first >= start + byte_lanes) break;
+      if (first <= start) count = 0;
+      room[count++] = {static_cast<std::size_t>(piece.offset) + start,
+                       std::max(first, start) - start};
+    }
+    return {room, count};
+  }
+
+  /// Enough to share the cost of each load's mask and check.
+  static constexpr std::size_t channels_at_once = 4;
+
+  /// `reach` is from the first channel's input to the last's. It stands in for any that are
+  /// missing.
+  HWY_INLINE void merge(std::span<const source> sources, std::size_t shift, std::size_t reach,
+                        byte_vector (&bytes)[channels_at_once]) const {
+    const std::size_t plane = plane_;
+    const std::size_t end = std::max(safe_end_, reach) - reach;
+#pragma GCC unroll 4
+    for (byte_vector& each : bytes) each = hn::Zero(octets);
+    for (const source& from : sources) {
+      const std::size_t offset = shift + from.offset;
+      const auto earlier = hn::FirstN(octets, from.first_byte);
+      const auto add = [&](const auto& load) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t c = 0; c < channels_at_once; ++c)
+          bytes[c] = hn::IfThenElse(earlier, bytes[c], load(offset + std::min(c * plane, reach)));
+      };
+      if (offset < end) [[likely]] {
+        add([&](std::size_t at) { return hn::LoadU(octets, input_ + at); });
+      } else {
+        add([&](std::size_t at) { return load_near_ends(at); });
+      }
+    }
+  }
+
+  /// One vector of every column. At stride 2, neighbouring taps are the even and the odd bytes of
+  /// the same loads.
+  template <std::size_t Stride>
+  HWY_NOINLINE void gather_vector(std::span<const vector_piece> pieces, std::size_t lanes,
+                                  std::size_t origin) const {
+    const byte_packer self = *this;  // No store can change a copy, so it stays in registers.
+    source room[Stride][byte_lanes];
+    std::span<const source> sources[Stride];
+    for (std::size_t part = 0; part < Stride; ++part)
+      sources[part] = sources_of<Stride>(part, pieces, lanes, room[part]);
     const std::size_t channels = call_.channels;
-    const std::size_t end = safe_end(Stride);
-    const std::uint8_t* const input = input_;
+    const std::size_t plane = plane_;
+    const window_axis x = call_.x;
     const byte_vector flip = hn::Set(octets, flip_);
     const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
-    const byte_vector places = spread(hn::Iota(octets, 0));
-    std::uint8_t* columns = panel_;
+    const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
-        const std::size_t shift =
-            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
-        for (const vector_piece& part : pieces) {
-          const auto inside = hn::MaskFromVec(
-              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
-                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
-          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
-            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
-            std::uint8_t* column = columns + part.position;
-            for (std::size_t left = channels; left > 0;
-                 --left, offset += plane, column += byte_pitch) {
-              const byte_vector bytes = offset < end
-                                            ? load_whole<Stride>(input + offset)
-                                            : load_checked(offset, lanes_of(part, pieces, pixels));
-              hn::Store(
-                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
-                  octets, column);
+      for (std::size_t kx = 0; kx < x.taps; kx += together) {
+        const bool twins = together == 2 && kx + 1 < x.taps;
+        const auto inside = mask_of(pieces[0].position, ky, kx);
+        const auto twin_inside = twins ? mask_of(pieces[0].position, ky, kx + 1) : inside;
+        std::uint8_t* const columns = columns_of(pieces[0].position, ky, kx);
+        const std::size_t first = origin + shift_of(ky, kx);
+        for (std::size_t top = 0; top < channels; top += channels_at_once) {
+          const std::size_t count = std::min(channels_at_once, channels - top);
+          byte_vector bytes[Stride][channels_at_once];
+#pragma GCC unroll 2
+          for (std::size_t part = 0; part < Stride; ++part)
+            self.merge(sources[part], first + top * plane, (count - 1) * plane, bytes[part]);
+#pragma GCC unroll 4
+          for (std::size_t c = 0; c < channels_at_once; ++c) {
+            if (c >= count) break;
+            const auto store = [&](auto mask, byte_vector made, std::size_t column)
+                __attribute__((always_inline)) {
+              hn::Store(hn::IfThenElse(mask, spread(hn::Xor(made, flip)), padding), octets,
+                        columns + column * column_bytes);
+            };
+            if constexpr (Stride == 1) {
+              store(inside, bytes[0][c], top + c);
+            } else {
+              store(inside, hn::ConcatEven(octets, bytes[1][c], bytes[0][c]), top + c);
+              if (twins)
+                store(twin_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
+                      channels + top + c);
             }
-          };
-          if (part.first_lane == 0) {
-            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
-          } else {
-            const auto earlier =
-                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
-            fill([&](byte_vector bytes, const std::uint8_t* column) {
-              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
-            });
           }
         }
       }
     }
   }
 
-  template <std::size_t Stride>
-  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
-    if constexpr (Stride == 2)
-      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
-    return hn::LoadU(octets, from);
-  }
-
-  /// Those of its vector that no later piece overwrites.
-  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
-                              std::size_t pixels) {
-    const vector_piece* const next = &part + 1;
-    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
-    return {part.first_lane, end - part.position - part.first_lane};
-  }
-
-  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
-    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
-    const std::size_t stride = call_.x.stride;
-    const std::size_t size = call_.in.size();
-    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
-      if (const std::size_t index = offset + lane * stride; index < size)
-        bytes[lane] = input_[index];
+  /// The same at any stride, a byte at a time.
+  void gather_lanes(std::span<const vector_piece> pieces, std::size_t lanes,
+                    std::size_t origin) const {
+    std::array<std::size_t, byte_lanes> offsets{};
+    for (const vector_piece& piece : pieces) {
+      for (std::size_t lane = piece.first_lane; lane < lanes; ++lane)
+        offsets[lane] = static_cast<std::size_t>(piece.offset) + lane * call_.x.stride;
     }
+    const std::size_t last = call_.in.size() - 1;
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
+      const std::size_t ky = tap / call_.x.taps;
+      const std::size_t kx = tap % call_.x.taps;
+      const auto inside = mask_of(pieces[0].position, ky, kx);
+      std::uint8_t* column = columns_of(pieces[0].position, ky, kx);
+      for (std::size_t c = 0; c < call_.channels; ++c, column += column_bytes) {
+        const std::size_t shift = origin + shift_of(ky, kx) + c * call_.in.plane();
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          column[lane] = input[std::min(shift + offsets[lane], last)];
+        hn::Store(hn::IfThenElse(inside, spread(hn::Xor(hn::Load(octets, column), flip)), padding),
+                  octets, column);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t shift_of(std::size_t ky, std::size_t kx) const noexcept {
+    return ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+  }
+
+  [[nodiscard]] std::uint8_t* columns_of(std::size_t position, std::size_t ky,
+                                         std::size_t kx) const noexcept {
+    return panel_ + position / byte_lanes * vector_step_ +
+           (ky * call_.x.taps + kx) * call_.channels * column_bytes;
+  }
+
+  /// The lanes that a tap finds inside the image.
+  [[nodiscard]] HWY_INLINE auto mask_of(std::size_t position, std::size_t ky,
+                                        std::size_t kx) const {
+    return hn::MaskFromVec(
+        hn::And(hn::Load(octets, masks_ + ky * byte_pitch + position),
+                hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + position)));
+  }
+
+  /// `offset` has wrapped around if it is before the input.
+  [[nodiscard]] HWY_NOINLINE byte_vector load_near_ends(std::size_t offset) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t size = call_.in.size();
+    const std::size_t skipped = offset < size ? 0 : 0 - offset;
+    if (skipped < byte_lanes)
+      std::memcpy(&bytes[skipped], input_ + (offset + skipped),
+                  std::min(byte_lanes - skipped, size - (offset + skipped)));
     return hn::Load(octets, bytes.data());
   }
 
   const byte_call& call_;
   const std::uint8_t* input_;
   std::uint8_t* panel_;
+  std::size_t vector_step_;
+  std::size_t plane_;
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  std::size_t safe_end_;
   std::uint8_t* masks_;
   std::size_t group_start_;
   std::uint8_t flip_;
 };
-// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+// The sparse int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
-template <bool Dot>
-HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
-  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
-}
+/// The last vector of a tile, where it is wide and only its first quarter has pixels, as in images
+/// of 14 and 28 pixels square. Its columns are moved together, four to a cache line.
+template <class Tag = hn::DFromV<byte_vector>>
+struct narrow_end {
+  static constexpr bool is_in(std::size_t quarters) { return facts.is_wide() && quarters % 4 == 1; }
 
-/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
-/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
-template <bool Dot, std::size_t Quarters, class Cursor>
-HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
-                                  const std::uint8_t* panel, std::int32_t* sums) {
-  auto [order, starts, lengths, step, signs] = cursor;
-  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-    int_vector totals[Quarters];
-    int_vector rests[Quarters];
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
-    const std::uint8_t* stretch = panel;
-    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
-      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
-      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
-      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
-        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
+  static void make(std::uint8_t* columns, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const hn::Vec<Tag> bytes = in_order(hn::Load(octets, columns + i * byte_lanes));
+      hn::Store(hn::LowerHalf(quarter, hn::LowerHalf(half, bytes)), quarter,
+                columns + i * float_lanes);
+    }
+  }
+
+  /// What `interleave` would give for that quarter.
+  static HWY_INLINE int_vector inputs(const std::uint8_t* columns, const byte_step& step) {
+    const auto pair = [&](std::size_t i) __attribute__((always_inline)) {
+      constexpr std::size_t unit = byte_step::offset_unit / 4;
+      return hn::Combine(half, hn::Load(quarter, columns + unit * step.offsets[i + 1]),
+                         hn::Load(quarter, columns + unit * step.offsets[i]));
+    };
+    const byte_vector blocks = spread(hn::Combine(Tag{}, pair(2), pair(0)));
+    return hn::BitCast(ints,
+                       hn::TableLookupBytes(blocks, hn::LoadDup128(Tag{}, transposed.data())));
+  }
+
+ private:
+  static constexpr hn::Half<Tag> half{};
+  static constexpr hn::Half<hn::Half<Tag>> quarter{};
+  static constexpr std::array<std::uint8_t, 16> transposed{0, 4, 8,  12, 1, 5, 9,  13,
+                                                           2, 6, 10, 14, 3, 7, 11, 15};
+};
+
+/// Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters>
+class sparse_byte_microkernel {
+ public:
+  template <class Cursor>
+  static HWY_NOINLINE void multiply(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                    const std::uint8_t* panel, std::size_t vector_step,
+                                    std::int32_t* sums) {
+    auto [order, starts, lengths, step, signs] = cursor;
+    for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+      byte_sums<Dot, Quarters> totals;
+      totals.start(0, Quarters, starts[row]);
+      const std::uint8_t* columns[2]{panel, panel + vector_step};
+      asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
+      for (std::size_t left = stretches; left > 0; --left) {
+        for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+          __builtin_prefetch(step + steps_ahead);
+          const int_vector both_signs =
+              hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
-        for (std::size_t first = 0; first < Quarters; first += 4) {
-          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(
-                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
-          };
-          int_vector inputs[4];
-          interleave(load(0), load(1), load(2), load(3), inputs);
-#pragma GCC unroll 4
-          for (std::size_t q = 0; q < 4; ++q) {
-            if (first + q >= Quarters) continue;
-            int_vector& total = totals[first + q];
-            if constexpr (Dot) {
-              total = add_dot_product(total, inputs[q], weights);
-            } else {
-              const auto pairs =
-                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              total =
-                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
-            }
-          }
+          for (std::size_t v = 0; v <= last; ++v)
+            add_step(totals, v, columns[v], *step, both_signs);
         }
+#pragma GCC unroll 2
+        for (std::size_t v = 0; v <= last; ++v)
+          columns[v] += byte_step::reach / (is_narrow(v) ? 4 : 1);
+      }
+#pragma GCC unroll 8
+      for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    }
+    cursor = {order + rows, starts + rows, lengths, step, signs};
+  }
+
+ private:
+  static constexpr std::size_t last = (Quarters - 1) / 4;
+  /// Among the panel's loads, the hardware does not fetch the weights far enough ahead.
+  static constexpr std::size_t steps_ahead = 64;
+
+  static constexpr bool is_narrow(std::size_t vector) {
+    return vector == last && narrow_end<>::is_in(Quarters);
+  }
+
+  /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+  /// floats would take sixteen loads.
+  static HWY_INLINE void add_step(byte_sums<Dot, Quarters>& totals, std::size_t vector,
+                                  const std::uint8_t* columns, const byte_step& step,
+                                  int_vector both_signs) {
+    const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+      return settled(hn::Load(octets, columns + byte_step::offset_unit * step.offsets[i]));
+    };
+    int_vector inputs[4]{};
+    if (!is_narrow(vector)) {
+      interleave(load(0), load(1), load(2), load(3), inputs);
+    } else if constexpr (is_narrow(last)) {
+      inputs[0] = narrow_end<>::inputs(columns, step);
+    }
+    const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step.weights));
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      if (4 * vector + q >= Quarters) continue;
+      if constexpr (Dot) {
+        totals.add(4 * vector + q, inputs[q], weights);
+      } else {
+        const auto pairs =
+            pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+        totals.add(4 * vector + q, hn::BitCast(ints, pairs), both_signs);
       }
     }
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q)
-      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
-  cursor = {order + rows, starts + rows, lengths, step, signs};
-}
+};
+// The dense int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
 /// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
 /// columns.
@@ -24606,18 +25503,18 @@ struct dense_byte_microkernel {
   static constexpr std::size_t width = dense_vectors(facts, Dot);
 
   /// Each `width` of vectors gets a strip of its own, to be read from end to end.
-  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
-                         std::int32_t* cells) {
+  static void make_cells(const std::uint8_t* panel, std::size_t vector_step, std::size_t count,
+                         std::size_t pixels, std::int32_t* cells) {
     const byte_vector zero = hn::Zero(octets);
     for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
-      const std::uint8_t* from = panel + first * float_lanes;
-      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+      const std::uint8_t* from = panel + first / 4 * vector_step;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * column_bytes) {
         const byte_vector a = hn::Load(octets, from);
-        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        const byte_vector b = hn::Load(octets, from + column_bytes);
         int_vector quarters[4];
         if constexpr (Dot) {
-          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
-                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+          interleave(a, b, hn::Load(octets, from + 2 * column_bytes),
+                     hn::Load(octets, from + 3 * column_bytes), quarters);
         } else {
           interleave(a, zero, b, zero, quarters);
         }
@@ -24632,13 +25529,12 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
-                                    const std::int32_t* strip, std::size_t count,
-                                    std::int32_t* sums) {
-    int_vector totals[Rows * Vectors];
-    int_vector rests[Rows * Vectors];
-#pragma GCC unroll 24
-    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+                                    std::size_t count, std::int32_t* sums) {
+    const std::int32_t* weights = starts + dense_byte_rows;
+    byte_sums<Dot, Rows * Vectors> totals;
+#pragma GCC unroll 6
+    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -24646,23 +25542,152 @@ struct dense_byte_microkernel {
         inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
 #pragma GCC unroll 24
       for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
-        if constexpr (Dot) {
-          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
-        } else {
-          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
-        }
+        totals.add(i, inputs[i % Vectors], hn::Set(ints, weights[i / Vectors]));
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
-                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+      hn::Store(totals[i], ints, sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+
+  /// The pixels at a tile's end that would leave most of a vector idle, and so go one by one.
+  static std::size_t lone_pixels(std::size_t pixels, std::size_t count) {
+    return pixels % float_lanes <= float_lanes / 3 && count >= 32 ? pixels % float_lanes : 0;
+  }
+
+  /// Takes one pixel's cells out of its strip, and ends them with zeros.
+  static void line_up(const std::int32_t* cells, std::size_t count, std::size_t pixel,
+                      std::int32_t* line) {
+    const std::size_t in_strip = pixel % (width * float_lanes);
+    cells += (pixel - in_strip) * count + in_strip;
+    for (std::size_t cell = 0; cell < count; ++cell) line[cell] = cells[cell * width * float_lanes];
+    hn::StoreU(hn::Zero(ints), ints, line + count);
+  }
+
+  /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
+  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+                                         std::size_t count, std::int32_t* sums) {
+    constexpr std::size_t vectors = dense_byte_rows / 2;
+    static constexpr auto cell_of = [] {
+      std::array<std::int32_t, vectors * float_lanes> made{};
+      for (std::size_t i = 0; i < made.size(); ++i)
+        made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
+      return made;
+    }();
+    const std::int32_t* const weights = starts + dense_byte_rows;
+    byte_sums<Dot, vectors> totals;
+    totals.start(0, vectors, 0);
+    for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
+      const int_vector inputs = hn::LoadU(ints, line + cell);
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < vectors; ++v) {
+        const auto places = hn::IndicesFromVec(ints, hn::LoadU(ints, &cell_of[v * float_lanes]));
+        totals.add(v, hn::TableLookupLanes(inputs, places),
+                   hn::LoadU(ints, weights + cell * dense_byte_rows + v * float_lanes));
+      }
+    }
+    std::array<std::uint32_t, vectors * float_lanes> parts;
+#pragma GCC unroll 3
+    for (std::size_t v = 0; v < vectors; ++v)
+      hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
+    for (std::size_t row = 0; row < dense_byte_rows; ++row) {
+      auto total = static_cast<std::uint32_t>(starts[row]);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
+      sums[row * byte_pitch] = static_cast<std::int32_t>(total);
     }
   }
 };
-// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
+
+/// Values are in units of the output's scale if they go straight
+/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+template <class... OnUse>
+class sum_scaler {
+ public:
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  HWY_INLINE sum_scaler(const byte_call& call, float unit, bool adds_bytes)
+      : scales_{call.scales},
+        bias_{call.bias},
+        later_bias_{call.ending.later_bias},
+        rounds_first_{call.ending.first_rounding.has_value()} {
+    per_unit_ = per_first_unit_ = hn::Set(floats, 1 / unit);
+    if (const auto& first = call.ending.first_rounding) {
+      per_first_unit_ = hn::Set(floats, 1 / first->scale);
+      first_unit_ = hn::Set(floats, first->scale / unit);
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (const auto& residual = call.ending.residual; residual && adds_bytes) {
+      const float residual_unit = residual->scale / unit;
+      residual_unit_ = hn::Set(floats, residual_unit);
+      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero));
+      if (!rounds_first_) first_offset_ = residual_offset_;
+      residual_flip_ = hn::Set(ints, residual->flip);
+    }
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
+    const float_vector later =
+        later_bias_ == nullptr
+            ? residual_offset_
+            : scaled(hn::Set(floats, later_bias_[channel]), per_unit_, residual_offset_);
+    return {hn::Mul(hn::Set(floats, scales_[channel]), per_first_unit_),
+            scaled(hn::Set(floats, bias_[channel]), per_first_unit_, first_offset_), later};
+  }
+
+  /// A vector of bytes' worth. `residual` may be null.
+  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+                             const std::uint8_t* residual, float_vector (&values)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
+                         terms.factor, terms.bias);
+    }
+    if (rounds_first_) {
+#pragma GCC unroll 4
+      for (float_vector& value : values) {
+        value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                       first_unit_, terms.later_bias);
+      }
+    }
+    if (residual == nullptr) return;
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const int_vector levels = load_levels(residual + q * float_lanes, residual_flip_);
+      values[q] = scaled(hn::ConvertTo(floats, levels), residual_unit_, values[q]);
+    }
+  }
+
+ private:
+  HWY_INLINE float_vector scaled(float_vector value, float_vector factor, float_vector term) const {
+    const float_vector product = settled(hn::Mul(value, factor));
+    // Some CPUs convert, round and add on the same units, and would leave their multipliers idle.
+    return byte_lanes > 16 ? hn::MulAdd(product, one_, term) : hn::Add(product, term);
+  }
+
+  const float* scales_;
+  const float* bias_;
+  const float* later_bias_;
+  bool rounds_first_;
+  float_vector one_ = settled(hn::Set(floats, 1));
+  float_vector per_unit_;
+  float_vector per_first_unit_;
+  float_vector first_unit_ = hn::Zero(floats);
+  float first_lowest_ = 0;
+  float_vector first_offset_ = hn::Zero(floats);
+  float_vector residual_unit_ = hn::Zero(floats);
+  float_vector residual_offset_ = hn::Zero(floats);
+  int_vector residual_flip_ = hn::Zero(ints);
+};
+// The way from exact sums to the output.
 
 /// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
 struct sum_rows {
@@ -24676,34 +25701,56 @@ struct sum_rows {
   }
 };
 
-/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+/// Copies at most a vector's bytes, and touches no others.
+HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+  if constexpr (facts.is_wide()) {
+    const auto wanted = hn::FirstN(octets, count);
+    hn::BlendedStore(hn::MaskedLoad(wanted, octets, from), wanted, octets, to);
+  } else {
+    std::memcpy(to, from, count);
+  }
+}
+
+/// The bytes of a tile in some channels. Whole vectors are used where they lie, and the rest in a
+/// copy.
 template <class... OnUse>
 class tile_bytes {
  public:
-  tile_bytes(const image_batch& out, const tile& where)
-      : images_{where.images.count},
+  HWY_INLINE tile_bytes(const image_batch& out, const tile& where, const sum_rows& block)
+      : block_{block},
+        images_{where.images.count},
         image_{out.image()},
+        plane_{out.plane()},
+        start_{where.images.first * image_ + block.first_channel * plane_ + where.pixels.first},
         whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
         rest_{where.pixels.count - whole_} {}
+
+  /// Of a row's first pixel, in the tensor.
+  [[nodiscard]] HWY_INLINE std::size_t offset(std::size_t row) const {
+    return start_ + block_.channels[row] * plane_;
+  }
 
   template <class Byte>
   [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
     return position < whole_ ? first + position : copy + (position - whole_);
   }
 
-  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
-  }
-
-  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  /// Calls `copy(offset in the tensor, count, offset in the copy)` for what lies in no whole
+  /// vector.
+  template <class Copy>
+  HWY_INLINE void for_the_rest(const Copy& copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i) {
+      for (std::size_t row = 0; row < block_.channels.size(); ++row)
+        copy(offset(row) + i * image_ + whole_, rest_, row * byte_pitch + i * rest_);
+    }
   }
 
  private:
+  sum_rows block_;
   std::size_t images_;
   std::size_t image_;
+  std::size_t plane_;
+  std::size_t start_;
   std::size_t whole_;
   std::size_t rest_;
 };
@@ -24719,19 +25766,8 @@ class byte_outlet {
         in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
         make_bytes_{ending_.output.value_or(call.input_coding),
                     in_one_pass_ ? call.last_step.low : -activation::infinity,
-                    in_one_pass_ ? call.last_step.high : activation::infinity} {
-    const float unit = in_one_pass_ ? ending_.output->scale : 1;
-    per_unit_ = per_first_unit_ = 1 / unit;
-    if (const auto& first = ending_.first_rounding) {
-      per_first_unit_ = 1 / first->scale;
-      first_unit_ = first->scale / unit;
-      first_lowest_ = static_cast<float>(-first->zero);
-    }
-    if (residual_ != nullptr) {
-      residual_unit_ = ending_.residual->scale / unit;
-      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
-    }
-  }
+                    in_one_pass_ ? call.last_step.high : activation::infinity},
+        scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
 
   /// It may overwrite the sums.
   void deliver(const tile& where, const sum_rows& block) const {
@@ -24749,89 +25785,51 @@ class byte_outlet {
   /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
   template <bool FromSums, bool ToBytes>
   void convert(const tile where, const sum_rows block) const {
-    const tile_bytes<> bytes{call_.out, where};
-    const std::size_t start = start_of(where);
-    const std::size_t plane = call_.out.plane();
+    const tile_bytes<> bytes{call_.out, where, block};
+    const sum_scaler<> scaler = scaler_;
+    const byte_maker<> make_bytes = make_bytes_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
     const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
-    const bool rounds_first = FromSums && ending_.first_rounding;
-    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
-    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    const float_vector per_level = hn::Set(floats, FromSums ? 1 : 1 / ending_.output->scale);
+    alignas(cache_line) std::array<std::uint8_t, rows_in_a_turn * byte_pitch> copies;
+    if (residual != nullptr) {
+      bytes.for_the_rest([&](std::size_t from, std::size_t count, std::size_t to) __attribute__((
+          always_inline)) { copy_few(residual + from, count, &copies[to]); });
+    }
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t channel = block.first_channel + block.channels[row];
-      const std::size_t offset = start + channel * plane;
-      const row_terms terms = FromSums
-                                  ? terms_of(channel, rounds_first)
-                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
-      if (residual != nullptr) {
-        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
-        bytes.fetch(residual + offset, copy.data());
-      }
-      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      const std::size_t offset = bytes.offset(row);
+      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      std::uint8_t* const copy = &copies[row * byte_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        // The next tile's lines. Each channel's are a stream of their own, too many for the
+        // hardware.
+        const std::size_t ahead = offset + at + byte_pitch + byte_lanes - 1;
+        if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
+        if constexpr (ToBytes) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
+        if constexpr (FromSums) {
+          scaler(block.sums + row * block.pitch + at, terms,
+                 residual != nullptr ? bytes.at(residual + offset, at, copy) : nullptr, y);
+        } else {
 #pragma GCC unroll 4
-        for (std::size_t q = 0; q < 4; ++q) {
-          y[q] = hn::Load(floats, values + q * float_lanes);
-          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
-                                   terms.bias)
-                          : hn::Mul(y[q], terms.factor);
+          for (std::size_t q = 0; q < 4; ++q)
+            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
         }
-        if (rounds_first) round_first(y, terms.later_bias);
-        if (residual != nullptr)
-          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
         if constexpr (ToBytes) {
-          const byte_vector made = make_bytes_(y);
+          const byte_vector made = make_bytes(y);
           hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
-                     bytes.at(output + offset, at, copy.data()));
+                     bytes.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
         }
       }
-      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
     }
-  }
-
-  struct row_terms {
-    float_vector factor;
-    float_vector bias;
-    float_vector later_bias;
-  };
-
-  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
-                                        float_vector term) {
-    return hn::Add(settled(hn::Mul(value, factor)), term);
-  }
-
-  /// The residual's zero point goes with the last bias.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
-    const float_vector per_unit = hn::Set(floats, per_first_unit_);
-    const float_vector offset = hn::Set(floats, residual_offset_);
-    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
-    const float_vector bias = hn::Set(floats, call_.bias[channel]);
-    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
-    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
-    return {factor, settled(hn::Mul(bias, per_unit)),
-            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
-  }
-
-  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
-#pragma GCC unroll 4
-    for (float_vector& value : values) {
-      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                     hn::Set(floats, first_unit_), later_bias);
-    }
-  }
-
-  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
-                               int_vector flip) const {
-#pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
-      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
-                         hn::Set(floats, residual_unit_), values[q]);
+    if constexpr (ToBytes) {
+      bytes.for_the_rest([&](std::size_t to, std::size_t count, std::size_t from) __attribute__((
+          always_inline)) { copy_few(&copies[from], count, output + to); });
     }
   }
 
@@ -24871,13 +25869,7 @@ class byte_outlet {
   const float* float_residual_;
   bool in_one_pass_;
   byte_maker<> make_bytes_;
-  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
-  float per_unit_ = 1;
-  float per_first_unit_ = 1;
-  float first_unit_ = 1;
-  float first_lowest_ = 0;
-  float residual_unit_ = 0;
-  float residual_offset_ = 0;
+  sum_scaler<> scaler_;
 };
 // The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
 // at a time.
@@ -24902,15 +25894,22 @@ class byte_tiler {
 
   template <class... OnUse>
   void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
+    with_constant<byte_pitch / float_lanes>(
+        ceil_div(where.size(), float_lanes), [&](auto quarters) {
+          if constexpr (narrow_end<>::is_in(quarters))
+            narrow_end<>::make(panel_ + quarters / 4 * cuts.vector_step(),
+                               cuts.panel_bytes / byte_pitch);
+        });
     for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
       auto cursor = weights.at(task_.group, band);
-      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+      for (std::size_t left = cuts.band(band).count; left > 0;) {
         const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
         with_constant<byte_pitch / float_lanes>(
             ceil_div(where.size(), float_lanes), [&](auto quarters) {
-              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
-                                             sums_);
+              sparse_byte_microkernel<Dot, quarters>::multiply(
+                  cursor, rows.size(), weights.stretches(), panel_, cuts.vector_step(), sums_);
             });
         out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
         left -= rows.size();
@@ -24919,31 +25918,62 @@ class byte_tiler {
   }
 
   void convolve(const dense_bytes& weights, const tile& where) const {
-    using microkernel = dense_byte_microkernel<Dot>;
     const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
-    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
-    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    dense::make_cells(panel_, cuts.vector_step(), cuts.cells, where.size(), cells_);
+    const std::size_t lone = dense::lone_pixels(where.size(), cuts.cells);
+    const index_range lone_pixels{where.size() - lone, lone};
+    for (std::size_t i = 0; i < lone; ++i)
+      dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
+
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
+    if (weights.zero_row) {
+      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
-        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
-          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
-            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
-              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
-                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
-                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
-                  sums_ + row * byte_pitch + first * float_lanes);
-            });
-          });
-        }
+      multiply(weights, {top, rows}, lone_pixels);
+      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
+        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
+                  ints, sums_ + i);
       }
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
 
  private:
+  using dense = dense_byte_microkernel<Dot>;
+
+  /// A lone pixel's cells take the place of the panel, which has served its turn.
+  [[nodiscard]] std::int32_t* line(const byte_cuts& cuts, std::size_t index) const noexcept {
+    return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+                             index_range lone_pixels) const {
+    const std::size_t count = weights.cuts().cells;
+    const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
+    for (std::size_t first = 0; first < quarters; first += dense::width) {
+      for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+        with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
+          with_constant<dense::width>(quarters - first, [&](auto vectors) {
+            dense::template multiply<2 * decltype(pairs)::value, vectors>(
+                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
+                count, sums_ + row * byte_pitch + first * float_lanes);
+          });
+        });
+      }
+    }
+    for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+      for (std::size_t i = 0; i < lone_pixels.count; ++i) {
+        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
+                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+      }
+    }
+  }
+
   const tile_task& task_;
   std::size_t first_channel_;
   std::int32_t* sums_;
@@ -24967,22 +25997,195 @@ void convolve(target, const byte_call& call, const Weights& weights, const tilin
   }
   run(byte_tiler<false>{call, weights.cuts(), task, scratch});
 }
+// Depthwise convolution of bytes: stage padded rows of cells, add a cell's products to each lane at
+// a step, deliver the sums.
 
-/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
-/// vectors. `sums` has a row of `pitch` for each.
+/// Makes a vector of cells from the bytes of a row.
 template <class... OnUse>
-void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
-                    const float* planes, std::int32_t* sums, std::size_t pitch) {
-  const std::size_t plane = call.out.plane();
-  for (std::size_t row = 0; row < channels.count; ++row) {
-    for (std::size_t i = 0; i < plane; i += float_lanes) {
-      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
-                sums + row * pitch + i);
+class cell_maker {
+ public:
+  cell_maker(const byte_call& call, const depthwise_bytes& weights) {
+    const std::size_t part_bytes = weights.dot_product ? 1 : 2;
+    std::array<std::int32_t, float_lanes> blocks{};
+    std::array<std::uint8_t, byte_lanes> places{};
+    std::array<std::uint8_t, byte_lanes> used{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      blocks[lane] = static_cast<std::int32_t>(lane / 4 * call.x.stride + lane % 4);
+      for (std::size_t tap = 0; tap < weights.taps_in_a_cell; ++tap) {
+        places[4 * lane + tap * part_bytes] =
+            static_cast<std::uint8_t>(lane % 4 * call.x.stride + tap * call.x.dilation);
+        used[4 * lane + tap * part_bytes] = 0xFF;
+      }
+    }
+    blocks_ = hn::LoadU(ints, blocks.data());
+    places_ = hn::LoadU(octets, places.data());
+    used_ = hn::LoadU(octets, used.data());
+    flip_ = hn::Set(octets, static_cast<std::uint8_t>(call.input_coding.flip ^
+                                                      (weights.signed_cells ? 0x80 : 0)));
+    padding_ = hn::And(hn::Xor(hn::Set(octets, call.input_coding.byte_of(0)), flip_), used_);
+  }
+
+  [[nodiscard]] HWY_INLINE int_vector padding() const { return hn::BitCast(ints, padding_); }
+
+  /// The bytes of the cells that are pixels, for a load at `x` in a row of `width`.
+  [[nodiscard]] HWY_INLINE byte_vector inside(std::ptrdiff_t x, std::ptrdiff_t width) const {
+    const auto first = [](std::ptrdiff_t count) __attribute__((always_inline)) {
+      const auto lanes = std::clamp<std::ptrdiff_t>(count, 0, byte_lanes);
+      return hn::VecFromMask(octets, hn::FirstN(octets, static_cast<std::size_t>(lanes)));
+    };
+    return hn::And(in_cells(hn::AndNot(first(-x), first(width - x))), used_);
+  }
+
+  HWY_INLINE int_vector operator()(const std::uint8_t* from, byte_vector inside) const {
+    return hn::BitCast(
+        ints,
+        hn::IfVecThenElse(inside, hn::Xor(in_cells(hn::LoadU(octets, from)), flip_), padding_));
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE byte_vector in_cells(byte_vector bytes) const {
+    if constexpr (byte_lanes > 16) {
+      bytes = hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes),
+                                                       hn::IndicesFromVec(ints, blocks_)));
+    }
+    return hn::TableLookupBytes(bytes, places_);
+  }
+
+  int_vector blocks_;
+  byte_vector places_;
+  byte_vector used_;
+  byte_vector flip_;
+  byte_vector padding_;
+};
+
+template <class... OnUse>
+class depthwise_byte_worker {
+ public:
+  depthwise_byte_worker(const byte_call& call, const depthwise_bytes& weights,
+                        const depthwise_turns& turns, float* scratch)
+      : out_{call},
+        make_cells_{call, weights},
+        call_{call},
+        weights_{weights},
+        turns_{turns},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + turns.channels * turns.sums_pitch},
+        copy_{reinterpret_cast<std::uint8_t*>(cells_ + turns.channels * turns.cells_pitch)} {
+    pad(0, turns.channels * turns.cells_pitch);
+  }
+
+  void convolve(std::size_t image, index_range channels, index_range rows) const {
+    stage({image * call_.in.channels + channels.first, channels.count}, rows);
+    if constexpr (may_have_dot_product) {
+      if (weights_.dot_product) sum<true>(channels, rows.count);
+    }
+    if (!weights_.dot_product) sum<false>(channels, rows.count);
+    out_.deliver(
+        {{image, 1}, {rows.first * call_.out.width, rows.count * call_.out.width}},
+        {sums_, turns_.sums_pitch, channels.first, {rows_in_order.data(), channels.count}});
+  }
+
+ private:
+  void pad(std::size_t first, std::size_t end) const {
+    const int_vector padding = make_cells_.padding();
+    for (std::size_t i = first; i < end; i += float_lanes) hn::Store(padding, ints, cells_ + i);
+  }
+
+  HWY_NOINLINE void stage(index_range planes, index_range rows) const {
+    const window_axis& y = call_.y;
+    const std::size_t width = call_.in.width;
+    const std::size_t plane = call_.in.plane();
+    const std::size_t pitch = turns_.row_cells;
+    // Of the strip's padded rows, those from `top` to `bottom` are in the image.
+    const std::size_t start = rows.first * y.stride;
+    const std::size_t count = (rows.count - 1) * y.stride + y.reach() + 1;
+    const std::size_t top = std::clamp(y.before, start, start + count) - start;
+    const std::size_t bottom = std::clamp(y.before + call_.in.height, start, start + count) - start;
+    if (turns_.strips > 1) {  // Otherwise these rows are still padding.
+      pad(0, top * pitch);
+      pad(bottom * pitch, count * pitch);
+    }
+    if (top == bottom) return;
+    const std::uint8_t* const first =
+        with_margins(planes.first * plane + (start + top - y.before) * width,
+                     (planes.count - 1) * plane + (bottom - top) * width);
+    const cell_maker<OnUse...> make_cells = make_cells_;
+    for (std::size_t cell = 0; cell < pitch; cell += float_lanes) {
+      const auto x = static_cast<std::ptrdiff_t>(cell * call_.x.stride - call_.x.before);
+      const byte_vector inside = make_cells.inside(x, static_cast<std::ptrdiff_t>(width));
+      for (std::size_t i = 0; i < planes.count; ++i) {
+        const std::uint8_t* from = first + i * plane + x;
+        std::int32_t* to = cells_ + i * turns_.cells_pitch + top * pitch + cell;
+        for (std::size_t left = bottom - top; left > 0; --left, from += width, to += pitch)
+          hn::Store(make_cells(from, inside), ints, to);
+      }
     }
   }
-  byte_outlet<OnUse...>{call}.deliver(
-      {{image, 1}, {0, plane}},
-      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+
+  /// Some bytes of the input, in a place where loads can run past both their ends.
+  [[nodiscard]] const std::uint8_t* with_margins(std::size_t offset, std::size_t size) const {
+    const std::uint8_t* const from = static_cast<const std::uint8_t*>(call_.input) + offset;
+    if (std::min(offset, call_.in.size() - offset - size) >= turns_.margin) return from;
+    return std::copy_n(from, size, copy_ + turns_.margin) - size;
+  }
+
+  /// It goes from the right, since the last vector of a row runs on into the next.
+  template <bool Dot>
+  void sum(index_range channels, std::size_t rows) const {
+    for (std::size_t x = round_up(call_.out.width, float_lanes); x > 0;) {
+      x -= float_lanes;
+      for (std::size_t top = 0; top < rows; top += depthwise_turns::tile_rows) {
+        with_constant<depthwise_turns::tile_rows>(
+            rows - top, [&](auto count) { sum_tile<Dot, count>(channels, top, x); });
+      }
+    }
+  }
+
+  /// One vector in each of `Rows` rows, for every channel of the turn.
+  template <bool Dot, std::size_t Rows>
+  HWY_NOINLINE void sum_tile(index_range channels, std::size_t top, std::size_t x) const {
+    const std::size_t width = call_.out.width;
+    const std::size_t pitch = turns_.row_cells;
+    const std::size_t row_step = call_.y.stride * pitch;
+    for (std::size_t i = 0; i < channels.count; ++i) {
+      const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
+      byte_sums<Dot, Rows> totals;
+      totals.start(0, Rows, weights_.start(channels.first + i));
+      for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
+        const std::int32_t* const from = cells + step.row * pitch + step.cell;
+        const int_vector weights = hn::Set(ints, step.weights);
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row)
+          totals.add(row, hn::LoadU(ints, from + row * row_step), weights);
+      }
+      std::int32_t* const to = sums_ + i * turns_.sums_pitch + top * width + x;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < Rows; ++row) hn::StoreU(totals[row], ints, to + row * width);
+    }
+  }
+
+  byte_outlet<OnUse...> out_;
+  cell_maker<OnUse...> make_cells_;
+  const byte_call& call_;
+  const depthwise_bytes& weights_;
+  const depthwise_turns& turns_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* copy_;
+};
+
+/// `part` counts through the turns of each image.
+template <class... OnUse>
+void convolve(target, const byte_call& call, const depthwise_bytes& weights,
+              const depthwise_turns& turns, index_range part, float* scratch) {
+  const depthwise_byte_worker<OnUse...> worker{call, weights, turns, scratch};
+  for (std::size_t turn = part.first; turn < part.end(); ++turn) {
+    const std::size_t first = turn % turns.in_an_image / turns.strips * turns.channels;
+    const std::size_t top = turn % turns.strips * turns.rows;
+    worker.convolve(turn / turns.in_an_image,
+                    {first, std::min(turns.channels, call.groups - first)},
+                    {top, std::min(turns.rows, call.out.height - top)});
+  }
 }
 // clang-format on
 }
@@ -25000,6 +26203,7 @@ namespace millrace::inline v1::detail::sse4 {
 inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
 inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
 using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using short_vector = hn::Vec<hn::Repartition<std::int16_t, float_tag>>;
 using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
@@ -25061,6 +26265,38 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
   return added_to(total);
 }
 
+/// Vectors of exact sums, to which each lane adds four products of bytes, or else two of words.
+template <bool Dot, std::size_t Count>
+class byte_sums {
+ public:
+  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
+      rests_[first + i] = hn::Zero(ints);
+      starts_[first + i] = value;
+    }
+  }
+
+  HWY_INLINE void add(std::size_t i, int_vector inputs, int_vector weights) {
+    if constexpr (Dot) {
+      totals_[i] = add_dot_product(totals_[i], inputs, weights);
+    } else {
+      totals_[i] = add_word_products(totals_[i], rests_[i], inputs, weights);
+    }
+  }
+
+  HWY_INLINE int_vector operator[](std::size_t i) const {
+    if constexpr (Dot) return totals_[i];
+    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, starts_[i]));
+  }
+
+ private:
+  int_vector totals_[Count];
+  int_vector rests_[Count];
+  std::int32_t starts_[Count];  // Highway may keep words' sums in another order than their lanes'.
+};
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -25110,6 +26346,30 @@ HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
         _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
 #endif
   }
+}
+
+/// Each byte's entry in a table of 256. AVX-512 picks among 64 words, so it finds the word that
+/// holds the entry, for the even bytes and for the odd ones, and then takes its right half.
+template <class Bytes>
+HWY_INLINE Bytes looked_up_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
+#if HWY_ARCH_X86_64
+  const auto part = [&](std::size_t index) __attribute__((always_inline)) {
+    return hn::LoadU(hn::DFromV<Bytes>{}, table + 64 * index).raw;
+  };
+  const auto words_at = [&](auto places) __attribute__((always_inline)) {
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(places, _mm512_set1_epi16(64)),
+                                   _mm512_permutex2var_epi16(part(0), places, part(1)),
+                                   _mm512_permutex2var_epi16(part(2), places, part(3)));
+  };
+  const auto halves = hn::IfVecThenElse(hn::Set(hn::DFromV<Bytes>{}, 1), bytes,
+                                        hn::And(hn::Iota(octets, 0), hn::Set(octets, 15)))
+                          .raw;
+  return {_mm512_mask_shuffle_epi8(
+      _mm512_shuffle_epi8(words_at(_mm512_srli_epi16(bytes.raw, 1)), halves), 0xAAAA'AAAA'AAAA'AAAA,
+      words_at(_mm512_srli_epi16(bytes.raw, 9)), halves)};
+#else
+  return bytes;
+#endif
 }
 // Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
 
@@ -25172,7 +26432,7 @@ class byte_maker {
 
  private:
   float_vector highest_;
-  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  short_vector zero_;
   byte_vector lowest_;
   byte_vector flip_;
 };
@@ -25194,9 +26454,13 @@ HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Sig
 
 template <class Bytes>
 HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
-  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
-  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
-                                                hn::BitCast(signs, bytes)));
+  if constexpr (sizeof(Bytes) == 64) {
+    return looked_up_by_words(table, bytes);
+  } else {
+    const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+    return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                  hn::BitCast(signs, bytes)));
+  }
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -25237,6 +26501,7 @@ void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes
 // Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
 
 inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+inline constexpr std::size_t column_bytes = std::min(byte_pitch, cache_line);
 
 /// The panel's bytes are `spread`, and have the sign that its microkernel takes.
 template <class... OnUse>
@@ -25246,6 +26511,9 @@ class byte_packer {
       : call_{call},
         input_{static_cast<const std::uint8_t*>(call.input)},
         panel_{panel},
+        vector_step_{cuts.vector_step()},
+        plane_{call.in.plane()},
+        safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
         masks_{panel + cuts.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
         flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
@@ -25262,36 +26530,37 @@ class byte_packer {
       find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
       find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
     }
-    switch (call_.x.stride) {
-      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
-      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
-      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    for (auto pieces = inputs.pieces(); !pieces.empty();) {
+      const auto count = std::ranges::count(pieces, pieces[0].position, &vector_piece::position);
+      const auto own = pieces.first(static_cast<std::size_t>(count));
+      const std::size_t lanes = std::min(byte_lanes, where.size() - own[0].position);
+      switch (call_.x.stride) {
+        case 1: gather_vector<1>(own, lanes, origin); break;
+        case 2: gather_vector<2>(own, lanes, origin); break;
+        default: gather_lanes(own, lanes, origin);
+      }
+      pieces = pieces.subspan(own.size());
     }
   }
 
  private:
-  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
-  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
-    return stride == 0 ? 0
-                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
-  }
-
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
   void copy_columns(std::size_t offset) const {
-    const std::size_t plane = call_.in.plane();
-    const std::size_t end = safe_end(1);
+    const std::size_t plane = plane_;
+    const std::size_t end = safe_end_;
+    const std::size_t vector_step = vector_step_;
     const std::uint8_t* const input = input_;
     const byte_vector flip = hn::Set(octets, flip_);
     std::uint8_t* column = panel_;
     for (std::size_t left = call_.channels; left > 0;
-         --left, offset += plane, column += byte_pitch) {
+         --left, offset += plane, column += column_bytes) {
       __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
         const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
-                                                    : load_checked(offset + at, {0, byte_lanes});
-        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+                                                    : load_near_ends(offset + at);
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at / byte_lanes * vector_step);
       }
     }
   }
@@ -25311,141 +26580,281 @@ class byte_packer {
     }
   }
 
-  /// `Stride` is 0 for those that are loaded lane by lane.
+  /// A load that gives a vector its bytes from `first_byte` on, until the next one overwrites them.
+  struct source {
+    std::size_t offset;
+    std::size_t first_byte;
+  };
+
+  /// The loads that bring together the inputs under one of the `Stride` vectors that make one of
+  /// the panel. It takes `room` for one from each piece.
   template <std::size_t Stride>
-  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
-                      std::size_t origin) const {
-    const std::size_t plane = call_.in.plane();
+  static std::span<const source> sources_of(std::size_t part, std::span<const vector_piece> pieces,
+                                            std::size_t lanes, source* room) {
+    std::size_t count = 0;
+    const std::size_t start = part * byte_lanes;
+    if (Stride * lanes <= start) return {};
+    for (const vector_piece& piece : pieces) {
+      const std::size_t first = Stride * piece.first_lane;
+      if (first >= start + byte_lanes) break;
+      if (first <= start) count = 0;
+      room[count++] = {static_cast<std::size_t>(piece.offset) + start,
+                       std::max(first, start) - start};
+    }
+    return {room, count};
+  }
+
+  /// Enough to share the cost of each load's mask and check.
+  static constexpr std::size_t channels_at_once = 4;
+
+  /// `reach` is from the first channel's input to the last's. It stands in for any that are
+  /// missing.
+  HWY_INLINE void merge(std::span<const source> sources, std::size_t shift, std::size_t reach,
+                        byte_vector (&bytes)[channels_at_once]) const {
+    const std::size_t plane = plane_;
+    const std::size_t end = std::max(safe_end_, reach) - reach;
+#pragma GCC unroll 4
+    for (byte_vector& each : bytes) each = hn::Zero(octets);
+    for (const source& from : sources) {
+      const std::size_t offset = shift + from.offset;
+      const auto earlier = hn::FirstN(octets, from.first_byte);
+      const auto add = [&](const auto& load) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t c = 0; c < channels_at_once; ++c)
+          bytes[c] = hn::IfThenElse(earlier, bytes[c], load(offset + std::min(c * plane, reach)));
+      };
+      if (offset < end) [[likely]] {
+        add([&](std::size_t at) { return hn::LoadU(octets, input_ + at); });
+      } else {
+        add([&](std::size_t at) { return load_near_ends(at); });
+      }
+    }
+  }
+
+  /// One vector of every column. At stride 2, neighbouring taps are the even and the odd bytes of
+  /// the same loads.
+  template <std::size_t Stride>
+  HWY_NOINLINE void gather_vector(std::span<const vector_piece> pieces, std::size_t lanes,
+                                  std::size_t origin) const {
+    const byte_packer self = *this;  // No store can change a copy, so it stays in registers.
+    source room[Stride][byte_lanes];
+    std::span<const source> sources[Stride];
+    for (std::size_t part = 0; part < Stride; ++part)
+      sources[part] = sources_of<Stride>(part, pieces, lanes, room[part]);
     const std::size_t channels = call_.channels;
-    const std::size_t end = safe_end(Stride);
-    const std::uint8_t* const input = input_;
+    const std::size_t plane = plane_;
+    const window_axis x = call_.x;
     const byte_vector flip = hn::Set(octets, flip_);
     const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
-    const byte_vector places = spread(hn::Iota(octets, 0));
-    std::uint8_t* columns = panel_;
+    const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
-        const std::size_t shift =
-            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
-        for (const vector_piece& part : pieces) {
-          const auto inside = hn::MaskFromVec(
-              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
-                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
-          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
-            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
-            std::uint8_t* column = columns + part.position;
-            for (std::size_t left = channels; left > 0;
-                 --left, offset += plane, column += byte_pitch) {
-              const byte_vector bytes = offset < end
-                                            ? load_whole<Stride>(input + offset)
-                                            : load_checked(offset, lanes_of(part, pieces, pixels));
-              hn::Store(
-                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
-                  octets, column);
+      for (std::size_t kx = 0; kx < x.taps; kx += together) {
+        const bool twins = together == 2 && kx + 1 < x.taps;
+        const auto inside = mask_of(pieces[0].position, ky, kx);
+        const auto twin_inside = twins ? mask_of(pieces[0].position, ky, kx + 1) : inside;
+        std::uint8_t* const columns = columns_of(pieces[0].position, ky, kx);
+        const std::size_t first = origin + shift_of(ky, kx);
+        for (std::size_t top = 0; top < channels; top += channels_at_once) {
+          const std::size_t count = std::min(channels_at_once, channels - top);
+          byte_vector bytes[Stride][channels_at_once];
+#pragma GCC unroll 2
+          for (std::size_t part = 0; part < Stride; ++part)
+            self.merge(sources[part], first + top * plane, (count - 1) * plane, bytes[part]);
+#pragma GCC unroll 4
+          for (std::size_t c = 0; c < channels_at_once; ++c) {
+            if (c >= count) break;
+            const auto store = [&](auto mask, byte_vector made, std::size_t column)
+                __attribute__((always_inline)) {
+              hn::Store(hn::IfThenElse(mask, spread(hn::Xor(made, flip)), padding), octets,
+                        columns + column * column_bytes);
+            };
+            if constexpr (Stride == 1) {
+              store(inside, bytes[0][c], top + c);
+            } else {
+              store(inside, hn::ConcatEven(octets, bytes[1][c], bytes[0][c]), top + c);
+              if (twins)
+                store(twin_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
+                      channels + top + c);
             }
-          };
-          if (part.first_lane == 0) {
-            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
-          } else {
-            const auto earlier =
-                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
-            fill([&](byte_vector bytes, const std::uint8_t* column) {
-              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
-            });
           }
         }
       }
     }
   }
 
-  template <std::size_t Stride>
-  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
-    if constexpr (Stride == 2)
-      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
-    return hn::LoadU(octets, from);
-  }
-
-  /// Those of its vector that no later piece overwrites.
-  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
-                              std::size_t pixels) {
-    const vector_piece* const next = &part + 1;
-    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
-    return {part.first_lane, end - part.position - part.first_lane};
-  }
-
-  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
-    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
-    const std::size_t stride = call_.x.stride;
-    const std::size_t size = call_.in.size();
-    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
-      if (const std::size_t index = offset + lane * stride; index < size)
-        bytes[lane] = input_[index];
+  /// The same at any stride, a byte at a time.
+  void gather_lanes(std::span<const vector_piece> pieces, std::size_t lanes,
+                    std::size_t origin) const {
+    std::array<std::size_t, byte_lanes> offsets{};
+    for (const vector_piece& piece : pieces) {
+      for (std::size_t lane = piece.first_lane; lane < lanes; ++lane)
+        offsets[lane] = static_cast<std::size_t>(piece.offset) + lane * call_.x.stride;
     }
+    const std::size_t last = call_.in.size() - 1;
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
+      const std::size_t ky = tap / call_.x.taps;
+      const std::size_t kx = tap % call_.x.taps;
+      const auto inside = mask_of(pieces[0].position, ky, kx);
+      std::uint8_t* column = columns_of(pieces[0].position, ky, kx);
+      for (std::size_t c = 0; c < call_.channels; ++c, column += column_bytes) {
+        const std::size_t shift = origin + shift_of(ky, kx) + c * call_.in.plane();
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          column[lane] = input[std::min(shift + offsets[lane], last)];
+        hn::Store(hn::IfThenElse(inside, spread(hn::Xor(hn::Load(octets, column), flip)), padding),
+                  octets, column);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t shift_of(std::size_t ky, std::size_t kx) const noexcept {
+    return ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+  }
+
+  [[nodiscard]] std::uint8_t* columns_of(std::size_t position, std::size_t ky,
+                                         std::size_t kx) const noexcept {
+    return panel_ + position / byte_lanes * vector_step_ +
+           (ky * call_.x.taps + kx) * call_.channels * column_bytes;
+  }
+
+  /// The lanes that a tap finds inside the image.
+  [[nodiscard]] HWY_INLINE auto mask_of(std::size_t position, std::size_t ky,
+                                        std::size_t kx) const {
+    return hn::MaskFromVec(
+        hn::And(hn::Load(octets, masks_ + ky * byte_pitch + position),
+                hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + position)));
+  }
+
+  /// `offset` has wrapped around if it is before the input.
+  [[nodiscard]] HWY_NOINLINE byte_vector load_near_ends(std::size_t offset) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t size = call_.in.size();
+    const std::size_t skipped = offset < size ? 0 : 0 - offset;
+    if (skipped < byte_lanes)
+      std::memcpy(&bytes[skipped], input_ + (offset + skipped),
+                  std::min(byte_lanes - skipped, size - (offset + skipped)));
     return hn::Load(octets, bytes.data());
   }
 
   const byte_call& call_;
   const std::uint8_t* input_;
   std::uint8_t* panel_;
+  std::size_t vector_step_;
+  std::size_t plane_;
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  std::size_t safe_end_;
   std::uint8_t* masks_;
   std::size_t group_start_;
   std::uint8_t flip_;
 };
-// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+// The sparse int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
-template <bool Dot>
-HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
-  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
-}
+/// The last vector of a tile, where it is wide and only its first quarter has pixels, as in images
+/// of 14 and 28 pixels square. Its columns are moved together, four to a cache line.
+template <class Tag = hn::DFromV<byte_vector>>
+struct narrow_end {
+  static constexpr bool is_in(std::size_t quarters) { return facts.is_wide() && quarters % 4 == 1; }
 
-/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
-/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
-template <bool Dot, std::size_t Quarters, class Cursor>
-HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
-                                  const std::uint8_t* panel, std::int32_t* sums) {
-  auto [order, starts, lengths, step, signs] = cursor;
-  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-    int_vector totals[Quarters];
-    int_vector rests[Quarters];
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
-    const std::uint8_t* stretch = panel;
-    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
-      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
-      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
-      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
-        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
+  static void make(std::uint8_t* columns, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const hn::Vec<Tag> bytes = in_order(hn::Load(octets, columns + i * byte_lanes));
+      hn::Store(hn::LowerHalf(quarter, hn::LowerHalf(half, bytes)), quarter,
+                columns + i * float_lanes);
+    }
+  }
+
+  /// What `interleave` would give for that quarter.
+  static HWY_INLINE int_vector inputs(const std::uint8_t* columns, const byte_step& step) {
+    const auto pair = [&](std::size_t i) __attribute__((always_inline)) {
+      constexpr std::size_t unit = byte_step::offset_unit / 4;
+      return hn::Combine(half, hn::Load(quarter, columns + unit * step.offsets[i + 1]),
+                         hn::Load(quarter, columns + unit * step.offsets[i]));
+    };
+    const byte_vector blocks = spread(hn::Combine(Tag{}, pair(2), pair(0)));
+    return hn::BitCast(ints,
+                       hn::TableLookupBytes(blocks, hn::LoadDup128(Tag{}, transposed.data())));
+  }
+
+ private:
+  static constexpr hn::Half<Tag> half{};
+  static constexpr hn::Half<hn::Half<Tag>> quarter{};
+  static constexpr std::array<std::uint8_t, 16> transposed{0, 4, 8,  12, 1, 5, 9,  13,
+                                                           2, 6, 10, 14, 3, 7, 11, 15};
+};
+
+/// Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters>
+class sparse_byte_microkernel {
+ public:
+  template <class Cursor>
+  static HWY_NOINLINE void multiply(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                    const std::uint8_t* panel, std::size_t vector_step,
+                                    std::int32_t* sums) {
+    auto [order, starts, lengths, step, signs] = cursor;
+    for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+      byte_sums<Dot, Quarters> totals;
+      totals.start(0, Quarters, starts[row]);
+      const std::uint8_t* columns[2]{panel, panel + vector_step};
+      asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
+      for (std::size_t left = stretches; left > 0; --left) {
+        for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+          __builtin_prefetch(step + steps_ahead);
+          const int_vector both_signs =
+              hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
-        for (std::size_t first = 0; first < Quarters; first += 4) {
-          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(
-                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
-          };
-          int_vector inputs[4];
-          interleave(load(0), load(1), load(2), load(3), inputs);
-#pragma GCC unroll 4
-          for (std::size_t q = 0; q < 4; ++q) {
-            if (first + q >= Quarters) continue;
-            int_vector& total = totals[first + q];
-            if constexpr (Dot) {
-              total = add_dot_product(total, inputs[q], weights);
-            } else {
-              const auto pairs =
-                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              total =
-                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
-            }
-          }
+          for (std::size_t v = 0; v <= last; ++v)
+            add_step(totals, v, columns[v], *step, both_signs);
         }
+#pragma GCC unroll 2
+        for (std::size_t v = 0; v <= last; ++v)
+          columns[v] += byte_step::reach / (is_narrow(v) ? 4 : 1);
+      }
+#pragma GCC unroll 8
+      for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    }
+    cursor = {order + rows, starts + rows, lengths, step, signs};
+  }
+
+ private:
+  static constexpr std::size_t last = (Quarters - 1) / 4;
+  /// Among the panel's loads, the hardware does not fetch the weights far enough ahead.
+  static constexpr std::size_t steps_ahead = 64;
+
+  static constexpr bool is_narrow(std::size_t vector) {
+    return vector == last && narrow_end<>::is_in(Quarters);
+  }
+
+  /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+  /// floats would take sixteen loads.
+  static HWY_INLINE void add_step(byte_sums<Dot, Quarters>& totals, std::size_t vector,
+                                  const std::uint8_t* columns, const byte_step& step,
+                                  int_vector both_signs) {
+    const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+      return settled(hn::Load(octets, columns + byte_step::offset_unit * step.offsets[i]));
+    };
+    int_vector inputs[4]{};
+    if (!is_narrow(vector)) {
+      interleave(load(0), load(1), load(2), load(3), inputs);
+    } else if constexpr (is_narrow(last)) {
+      inputs[0] = narrow_end<>::inputs(columns, step);
+    }
+    const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step.weights));
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      if (4 * vector + q >= Quarters) continue;
+      if constexpr (Dot) {
+        totals.add(4 * vector + q, inputs[q], weights);
+      } else {
+        const auto pairs =
+            pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+        totals.add(4 * vector + q, hn::BitCast(ints, pairs), both_signs);
       }
     }
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q)
-      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
-  cursor = {order + rows, starts + rows, lengths, step, signs};
-}
+};
+// The dense int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
 /// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
 /// columns.
@@ -25454,18 +26863,18 @@ struct dense_byte_microkernel {
   static constexpr std::size_t width = dense_vectors(facts, Dot);
 
   /// Each `width` of vectors gets a strip of its own, to be read from end to end.
-  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
-                         std::int32_t* cells) {
+  static void make_cells(const std::uint8_t* panel, std::size_t vector_step, std::size_t count,
+                         std::size_t pixels, std::int32_t* cells) {
     const byte_vector zero = hn::Zero(octets);
     for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
-      const std::uint8_t* from = panel + first * float_lanes;
-      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+      const std::uint8_t* from = panel + first / 4 * vector_step;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * column_bytes) {
         const byte_vector a = hn::Load(octets, from);
-        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        const byte_vector b = hn::Load(octets, from + column_bytes);
         int_vector quarters[4];
         if constexpr (Dot) {
-          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
-                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+          interleave(a, b, hn::Load(octets, from + 2 * column_bytes),
+                     hn::Load(octets, from + 3 * column_bytes), quarters);
         } else {
           interleave(a, zero, b, zero, quarters);
         }
@@ -25480,13 +26889,12 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
-                                    const std::int32_t* strip, std::size_t count,
-                                    std::int32_t* sums) {
-    int_vector totals[Rows * Vectors];
-    int_vector rests[Rows * Vectors];
-#pragma GCC unroll 24
-    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+                                    std::size_t count, std::int32_t* sums) {
+    const std::int32_t* weights = starts + dense_byte_rows;
+    byte_sums<Dot, Rows * Vectors> totals;
+#pragma GCC unroll 6
+    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -25494,23 +26902,152 @@ struct dense_byte_microkernel {
         inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
 #pragma GCC unroll 24
       for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
-        if constexpr (Dot) {
-          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
-        } else {
-          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
-        }
+        totals.add(i, inputs[i % Vectors], hn::Set(ints, weights[i / Vectors]));
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
-                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+      hn::Store(totals[i], ints, sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+
+  /// The pixels at a tile's end that would leave most of a vector idle, and so go one by one.
+  static std::size_t lone_pixels(std::size_t pixels, std::size_t count) {
+    return pixels % float_lanes <= float_lanes / 3 && count >= 32 ? pixels % float_lanes : 0;
+  }
+
+  /// Takes one pixel's cells out of its strip, and ends them with zeros.
+  static void line_up(const std::int32_t* cells, std::size_t count, std::size_t pixel,
+                      std::int32_t* line) {
+    const std::size_t in_strip = pixel % (width * float_lanes);
+    cells += (pixel - in_strip) * count + in_strip;
+    for (std::size_t cell = 0; cell < count; ++cell) line[cell] = cells[cell * width * float_lanes];
+    hn::StoreU(hn::Zero(ints), ints, line + count);
+  }
+
+  /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
+  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+                                         std::size_t count, std::int32_t* sums) {
+    constexpr std::size_t vectors = dense_byte_rows / 2;
+    static constexpr auto cell_of = [] {
+      std::array<std::int32_t, vectors * float_lanes> made{};
+      for (std::size_t i = 0; i < made.size(); ++i)
+        made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
+      return made;
+    }();
+    const std::int32_t* const weights = starts + dense_byte_rows;
+    byte_sums<Dot, vectors> totals;
+    totals.start(0, vectors, 0);
+    for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
+      const int_vector inputs = hn::LoadU(ints, line + cell);
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < vectors; ++v) {
+        const auto places = hn::IndicesFromVec(ints, hn::LoadU(ints, &cell_of[v * float_lanes]));
+        totals.add(v, hn::TableLookupLanes(inputs, places),
+                   hn::LoadU(ints, weights + cell * dense_byte_rows + v * float_lanes));
+      }
+    }
+    std::array<std::uint32_t, vectors * float_lanes> parts;
+#pragma GCC unroll 3
+    for (std::size_t v = 0; v < vectors; ++v)
+      hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
+    for (std::size_t row = 0; row < dense_byte_rows; ++row) {
+      auto total = static_cast<std::uint32_t>(starts[row]);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
+      sums[row * byte_pitch] = static_cast<std::int32_t>(total);
     }
   }
 };
-// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
+
+/// Values are in units of the output's scale if they go straight
+/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+template <class... OnUse>
+class sum_scaler {
+ public:
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  HWY_INLINE sum_scaler(const byte_call& call, float unit, bool adds_bytes)
+      : scales_{call.scales},
+        bias_{call.bias},
+        later_bias_{call.ending.later_bias},
+        rounds_first_{call.ending.first_rounding.has_value()} {
+    per_unit_ = per_first_unit_ = hn::Set(floats, 1 / unit);
+    if (const auto& first = call.ending.first_rounding) {
+      per_first_unit_ = hn::Set(floats, 1 / first->scale);
+      first_unit_ = hn::Set(floats, first->scale / unit);
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (const auto& residual = call.ending.residual; residual && adds_bytes) {
+      const float residual_unit = residual->scale / unit;
+      residual_unit_ = hn::Set(floats, residual_unit);
+      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero));
+      if (!rounds_first_) first_offset_ = residual_offset_;
+      residual_flip_ = hn::Set(ints, residual->flip);
+    }
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
+    const float_vector later =
+        later_bias_ == nullptr
+            ? residual_offset_
+            : scaled(hn::Set(floats, later_bias_[channel]), per_unit_, residual_offset_);
+    return {hn::Mul(hn::Set(floats, scales_[channel]), per_first_unit_),
+            scaled(hn::Set(floats, bias_[channel]), per_first_unit_, first_offset_), later};
+  }
+
+  /// A vector of bytes' worth. `residual` may be null.
+  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+                             const std::uint8_t* residual, float_vector (&values)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
+                         terms.factor, terms.bias);
+    }
+    if (rounds_first_) {
+#pragma GCC unroll 4
+      for (float_vector& value : values) {
+        value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                       first_unit_, terms.later_bias);
+      }
+    }
+    if (residual == nullptr) return;
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const int_vector levels = load_levels(residual + q * float_lanes, residual_flip_);
+      values[q] = scaled(hn::ConvertTo(floats, levels), residual_unit_, values[q]);
+    }
+  }
+
+ private:
+  HWY_INLINE float_vector scaled(float_vector value, float_vector factor, float_vector term) const {
+    const float_vector product = settled(hn::Mul(value, factor));
+    // Some CPUs convert, round and add on the same units, and would leave their multipliers idle.
+    return byte_lanes > 16 ? hn::MulAdd(product, one_, term) : hn::Add(product, term);
+  }
+
+  const float* scales_;
+  const float* bias_;
+  const float* later_bias_;
+  bool rounds_first_;
+  float_vector one_ = settled(hn::Set(floats, 1));
+  float_vector per_unit_;
+  float_vector per_first_unit_;
+  float_vector first_unit_ = hn::Zero(floats);
+  float first_lowest_ = 0;
+  float_vector first_offset_ = hn::Zero(floats);
+  float_vector residual_unit_ = hn::Zero(floats);
+  float_vector residual_offset_ = hn::Zero(floats);
+  int_vector residual_flip_ = hn::Zero(ints);
+};
+// The way from exact sums to the output.
 
 /// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
 struct sum_rows {
@@ -25524,34 +27061,56 @@ struct sum_rows {
   }
 };
 
-/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+/// Copies at most a vector's bytes, and touches no others.
+HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+  if constexpr (facts.is_wide()) {
+    const auto wanted = hn::FirstN(octets, count);
+    hn::BlendedStore(hn::MaskedLoad(wanted, octets, from), wanted, octets, to);
+  } else {
+    std::memcpy(to, from, count);
+  }
+}
+
+/// The bytes of a tile in some channels. Whole vectors are used where they lie, and the rest in a
+/// copy.
 template <class... OnUse>
 class tile_bytes {
  public:
-  tile_bytes(const image_batch& out, const tile& where)
-      : images_{where.images.count},
+  HWY_INLINE tile_bytes(const image_batch& out, const tile& where, const sum_rows& block)
+      : block_{block},
+        images_{where.images.count},
         image_{out.image()},
+        plane_{out.plane()},
+        start_{where.images.first * image_ + block.first_channel * plane_ + where.pixels.first},
         whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
         rest_{where.pixels.count - whole_} {}
+
+  /// Of a row's first pixel, in the tensor.
+  [[nodiscard]] HWY_INLINE std::size_t offset(std::size_t row) const {
+    return start_ + block_.channels[row] * plane_;
+  }
 
   template <class Byte>
   [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
     return position < whole_ ? first + position : copy + (position - whole_);
   }
 
-  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
-  }
-
-  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  /// Calls `copy(offset in the tensor, count, offset in the copy)` for what lies in no whole
+  /// vector.
+  template <class Copy>
+  HWY_INLINE void for_the_rest(const Copy& copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i) {
+      for (std::size_t row = 0; row < block_.channels.size(); ++row)
+        copy(offset(row) + i * image_ + whole_, rest_, row * byte_pitch + i * rest_);
+    }
   }
 
  private:
+  sum_rows block_;
   std::size_t images_;
   std::size_t image_;
+  std::size_t plane_;
+  std::size_t start_;
   std::size_t whole_;
   std::size_t rest_;
 };
@@ -25567,19 +27126,8 @@ class byte_outlet {
         in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
         make_bytes_{ending_.output.value_or(call.input_coding),
                     in_one_pass_ ? call.last_step.low : -activation::infinity,
-                    in_one_pass_ ? call.last_step.high : activation::infinity} {
-    const float unit = in_one_pass_ ? ending_.output->scale : 1;
-    per_unit_ = per_first_unit_ = 1 / unit;
-    if (const auto& first = ending_.first_rounding) {
-      per_first_unit_ = 1 / first->scale;
-      first_unit_ = first->scale / unit;
-      first_lowest_ = static_cast<float>(-first->zero);
-    }
-    if (residual_ != nullptr) {
-      residual_unit_ = ending_.residual->scale / unit;
-      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
-    }
-  }
+                    in_one_pass_ ? call.last_step.high : activation::infinity},
+        scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
 
   /// It may overwrite the sums.
   void deliver(const tile& where, const sum_rows& block) const {
@@ -25597,89 +27145,51 @@ class byte_outlet {
   /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
   template <bool FromSums, bool ToBytes>
   void convert(const tile where, const sum_rows block) const {
-    const tile_bytes<> bytes{call_.out, where};
-    const std::size_t start = start_of(where);
-    const std::size_t plane = call_.out.plane();
+    const tile_bytes<> bytes{call_.out, where, block};
+    const sum_scaler<> scaler = scaler_;
+    const byte_maker<> make_bytes = make_bytes_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
     const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
-    const bool rounds_first = FromSums && ending_.first_rounding;
-    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
-    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    const float_vector per_level = hn::Set(floats, FromSums ? 1 : 1 / ending_.output->scale);
+    alignas(cache_line) std::array<std::uint8_t, rows_in_a_turn * byte_pitch> copies;
+    if (residual != nullptr) {
+      bytes.for_the_rest([&](std::size_t from, std::size_t count, std::size_t to) __attribute__((
+          always_inline)) { copy_few(residual + from, count, &copies[to]); });
+    }
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t channel = block.first_channel + block.channels[row];
-      const std::size_t offset = start + channel * plane;
-      const row_terms terms = FromSums
-                                  ? terms_of(channel, rounds_first)
-                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
-      if (residual != nullptr) {
-        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
-        bytes.fetch(residual + offset, copy.data());
-      }
-      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      const std::size_t offset = bytes.offset(row);
+      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      std::uint8_t* const copy = &copies[row * byte_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        // The next tile's lines. Each channel's are a stream of their own, too many for the
+        // hardware.
+        const std::size_t ahead = offset + at + byte_pitch + byte_lanes - 1;
+        if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
+        if constexpr (ToBytes) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
+        if constexpr (FromSums) {
+          scaler(block.sums + row * block.pitch + at, terms,
+                 residual != nullptr ? bytes.at(residual + offset, at, copy) : nullptr, y);
+        } else {
 #pragma GCC unroll 4
-        for (std::size_t q = 0; q < 4; ++q) {
-          y[q] = hn::Load(floats, values + q * float_lanes);
-          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
-                                   terms.bias)
-                          : hn::Mul(y[q], terms.factor);
+          for (std::size_t q = 0; q < 4; ++q)
+            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
         }
-        if (rounds_first) round_first(y, terms.later_bias);
-        if (residual != nullptr)
-          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
         if constexpr (ToBytes) {
-          const byte_vector made = make_bytes_(y);
+          const byte_vector made = make_bytes(y);
           hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
-                     bytes.at(output + offset, at, copy.data()));
+                     bytes.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
         }
       }
-      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
     }
-  }
-
-  struct row_terms {
-    float_vector factor;
-    float_vector bias;
-    float_vector later_bias;
-  };
-
-  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
-                                        float_vector term) {
-    return hn::Add(settled(hn::Mul(value, factor)), term);
-  }
-
-  /// The residual's zero point goes with the last bias.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
-    const float_vector per_unit = hn::Set(floats, per_first_unit_);
-    const float_vector offset = hn::Set(floats, residual_offset_);
-    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
-    const float_vector bias = hn::Set(floats, call_.bias[channel]);
-    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
-    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
-    return {factor, settled(hn::Mul(bias, per_unit)),
-            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
-  }
-
-  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
-#pragma GCC unroll 4
-    for (float_vector& value : values) {
-      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                     hn::Set(floats, first_unit_), later_bias);
-    }
-  }
-
-  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
-                               int_vector flip) const {
-#pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
-      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
-                         hn::Set(floats, residual_unit_), values[q]);
+    if constexpr (ToBytes) {
+      bytes.for_the_rest([&](std::size_t to, std::size_t count, std::size_t from) __attribute__((
+          always_inline)) { copy_few(&copies[from], count, output + to); });
     }
   }
 
@@ -25719,13 +27229,7 @@ class byte_outlet {
   const float* float_residual_;
   bool in_one_pass_;
   byte_maker<> make_bytes_;
-  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
-  float per_unit_ = 1;
-  float per_first_unit_ = 1;
-  float first_unit_ = 1;
-  float first_lowest_ = 0;
-  float residual_unit_ = 0;
-  float residual_offset_ = 0;
+  sum_scaler<> scaler_;
 };
 // The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
 // at a time.
@@ -25750,15 +27254,22 @@ class byte_tiler {
 
   template <class... OnUse>
   void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
+    with_constant<byte_pitch / float_lanes>(
+        ceil_div(where.size(), float_lanes), [&](auto quarters) {
+          if constexpr (narrow_end<>::is_in(quarters))
+            narrow_end<>::make(panel_ + quarters / 4 * cuts.vector_step(),
+                               cuts.panel_bytes / byte_pitch);
+        });
     for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
       auto cursor = weights.at(task_.group, band);
-      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+      for (std::size_t left = cuts.band(band).count; left > 0;) {
         const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
         with_constant<byte_pitch / float_lanes>(
             ceil_div(where.size(), float_lanes), [&](auto quarters) {
-              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
-                                             sums_);
+              sparse_byte_microkernel<Dot, quarters>::multiply(
+                  cursor, rows.size(), weights.stretches(), panel_, cuts.vector_step(), sums_);
             });
         out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
         left -= rows.size();
@@ -25767,31 +27278,62 @@ class byte_tiler {
   }
 
   void convolve(const dense_bytes& weights, const tile& where) const {
-    using microkernel = dense_byte_microkernel<Dot>;
     const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
-    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
-    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    dense::make_cells(panel_, cuts.vector_step(), cuts.cells, where.size(), cells_);
+    const std::size_t lone = dense::lone_pixels(where.size(), cuts.cells);
+    const index_range lone_pixels{where.size() - lone, lone};
+    for (std::size_t i = 0; i < lone; ++i)
+      dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
+
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
+    if (weights.zero_row) {
+      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
-        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
-          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
-            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
-              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
-                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
-                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
-                  sums_ + row * byte_pitch + first * float_lanes);
-            });
-          });
-        }
+      multiply(weights, {top, rows}, lone_pixels);
+      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
+        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
+                  ints, sums_ + i);
       }
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
 
  private:
+  using dense = dense_byte_microkernel<Dot>;
+
+  /// A lone pixel's cells take the place of the panel, which has served its turn.
+  [[nodiscard]] std::int32_t* line(const byte_cuts& cuts, std::size_t index) const noexcept {
+    return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+                             index_range lone_pixels) const {
+    const std::size_t count = weights.cuts().cells;
+    const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
+    for (std::size_t first = 0; first < quarters; first += dense::width) {
+      for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+        with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
+          with_constant<dense::width>(quarters - first, [&](auto vectors) {
+            dense::template multiply<2 * decltype(pairs)::value, vectors>(
+                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
+                count, sums_ + row * byte_pitch + first * float_lanes);
+          });
+        });
+      }
+    }
+    for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+      for (std::size_t i = 0; i < lone_pixels.count; ++i) {
+        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
+                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+      }
+    }
+  }
+
   const tile_task& task_;
   std::size_t first_channel_;
   std::int32_t* sums_;
@@ -25815,22 +27357,195 @@ void convolve(target, const byte_call& call, const Weights& weights, const tilin
   }
   run(byte_tiler<false>{call, weights.cuts(), task, scratch});
 }
+// Depthwise convolution of bytes: stage padded rows of cells, add a cell's products to each lane at
+// a step, deliver the sums.
 
-/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
-/// vectors. `sums` has a row of `pitch` for each.
+/// Makes a vector of cells from the bytes of a row.
 template <class... OnUse>
-void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
-                    const float* planes, std::int32_t* sums, std::size_t pitch) {
-  const std::size_t plane = call.out.plane();
-  for (std::size_t row = 0; row < channels.count; ++row) {
-    for (std::size_t i = 0; i < plane; i += float_lanes) {
-      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
-                sums + row * pitch + i);
+class cell_maker {
+ public:
+  cell_maker(const byte_call& call, const depthwise_bytes& weights) {
+    const std::size_t part_bytes = weights.dot_product ? 1 : 2;
+    std::array<std::int32_t, float_lanes> blocks{};
+    std::array<std::uint8_t, byte_lanes> places{};
+    std::array<std::uint8_t, byte_lanes> used{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      blocks[lane] = static_cast<std::int32_t>(lane / 4 * call.x.stride + lane % 4);
+      for (std::size_t tap = 0; tap < weights.taps_in_a_cell; ++tap) {
+        places[4 * lane + tap * part_bytes] =
+            static_cast<std::uint8_t>(lane % 4 * call.x.stride + tap * call.x.dilation);
+        used[4 * lane + tap * part_bytes] = 0xFF;
+      }
+    }
+    blocks_ = hn::LoadU(ints, blocks.data());
+    places_ = hn::LoadU(octets, places.data());
+    used_ = hn::LoadU(octets, used.data());
+    flip_ = hn::Set(octets, static_cast<std::uint8_t>(call.input_coding.flip ^
+                                                      (weights.signed_cells ? 0x80 : 0)));
+    padding_ = hn::And(hn::Xor(hn::Set(octets, call.input_coding.byte_of(0)), flip_), used_);
+  }
+
+  [[nodiscard]] HWY_INLINE int_vector padding() const { return hn::BitCast(ints, padding_); }
+
+  /// The bytes of the cells that are pixels, for a load at `x` in a row of `width`.
+  [[nodiscard]] HWY_INLINE byte_vector inside(std::ptrdiff_t x, std::ptrdiff_t width) const {
+    const auto first = [](std::ptrdiff_t count) __attribute__((always_inline)) {
+      const auto lanes = std::clamp<std::ptrdiff_t>(count, 0, byte_lanes);
+      return hn::VecFromMask(octets, hn::FirstN(octets, static_cast<std::size_t>(lanes)));
+    };
+    return hn::And(in_cells(hn::AndNot(first(-x), first(width - x))), used_);
+  }
+
+  HWY_INLINE int_vector operator()(const std::uint8_t* from, byte_vector inside) const {
+    return hn::BitCast(
+        ints,
+        hn::IfVecThenElse(inside, hn::Xor(in_cells(hn::LoadU(octets, from)), flip_), padding_));
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE byte_vector in_cells(byte_vector bytes) const {
+    if constexpr (byte_lanes > 16) {
+      bytes = hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes),
+                                                       hn::IndicesFromVec(ints, blocks_)));
+    }
+    return hn::TableLookupBytes(bytes, places_);
+  }
+
+  int_vector blocks_;
+  byte_vector places_;
+  byte_vector used_;
+  byte_vector flip_;
+  byte_vector padding_;
+};
+
+template <class... OnUse>
+class depthwise_byte_worker {
+ public:
+  depthwise_byte_worker(const byte_call& call, const depthwise_bytes& weights,
+                        const depthwise_turns& turns, float* scratch)
+      : out_{call},
+        make_cells_{call, weights},
+        call_{call},
+        weights_{weights},
+        turns_{turns},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + turns.channels * turns.sums_pitch},
+        copy_{reinterpret_cast<std::uint8_t*>(cells_ + turns.channels * turns.cells_pitch)} {
+    pad(0, turns.channels * turns.cells_pitch);
+  }
+
+  void convolve(std::size_t image, index_range channels, index_range rows) const {
+    stage({image * call_.in.channels + channels.first, channels.count}, rows);
+    if constexpr (may_have_dot_product) {
+      if (weights_.dot_product) sum<true>(channels, rows.count);
+    }
+    if (!weights_.dot_product) sum<false>(channels, rows.count);
+    out_.deliver(
+        {{image, 1}, {rows.first * call_.out.width, rows.count * call_.out.width}},
+        {sums_, turns_.sums_pitch, channels.first, {rows_in_order.data(), channels.count}});
+  }
+
+ private:
+  void pad(std::size_t first, std::size_t end) const {
+    const int_vector padding = make_cells_.padding();
+    for (std::size_t i = first; i < end; i += float_lanes) hn::Store(padding, ints, cells_ + i);
+  }
+
+  HWY_NOINLINE void stage(index_range planes, index_range rows) const {
+    const window_axis& y = call_.y;
+    const std::size_t width = call_.in.width;
+    const std::size_t plane = call_.in.plane();
+    const std::size_t pitch = turns_.row_cells;
+    // Of the strip's padded rows, those from `top` to `bottom` are in the image.
+    const std::size_t start = rows.first * y.stride;
+    const std::size_t count = (rows.count - 1) * y.stride + y.reach() + 1;
+    const std::size_t top = std::clamp(y.before, start, start + count) - start;
+    const std::size_t bottom = std::clamp(y.before + call_.in.height, start, start + count) - start;
+    if (turns_.strips > 1) {  // Otherwise these rows are still padding.
+      pad(0, top * pitch);
+      pad(bottom * pitch, count * pitch);
+    }
+    if (top == bottom) return;
+    const std::uint8_t* const first =
+        with_margins(planes.first * plane + (start + top - y.before) * width,
+                     (planes.count - 1) * plane + (bottom - top) * width);
+    const cell_maker<OnUse...> make_cells = make_cells_;
+    for (std::size_t cell = 0; cell < pitch; cell += float_lanes) {
+      const auto x = static_cast<std::ptrdiff_t>(cell * call_.x.stride - call_.x.before);
+      const byte_vector inside = make_cells.inside(x, static_cast<std::ptrdiff_t>(width));
+      for (std::size_t i = 0; i < planes.count; ++i) {
+        const std::uint8_t* from = first + i * plane + x;
+        std::int32_t* to = cells_ + i * turns_.cells_pitch + top * pitch + cell;
+        for (std::size_t left = bottom - top; left > 0; --left, from += width, to += pitch)
+          hn::Store(make_cells(from, inside), ints, to);
+      }
     }
   }
-  byte_outlet<OnUse...>{call}.deliver(
-      {{image, 1}, {0, plane}},
-      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+
+  /// Some bytes of the input, in a place where loads can run past both their ends.
+  [[nodiscard]] const std::uint8_t* with_margins(std::size_t offset, std::size_t size) const {
+    const std::uint8_t* const from = static_cast<const std::uint8_t*>(call_.input) + offset;
+    if (std::min(offset, call_.in.size() - offset - size) >= turns_.margin) return from;
+    return std::copy_n(from, size, copy_ + turns_.margin) - size;
+  }
+
+  /// It goes from the right, since the last vector of a row runs on into the next.
+  template <bool Dot>
+  void sum(index_range channels, std::size_t rows) const {
+    for (std::size_t x = round_up(call_.out.width, float_lanes); x > 0;) {
+      x -= float_lanes;
+      for (std::size_t top = 0; top < rows; top += depthwise_turns::tile_rows) {
+        with_constant<depthwise_turns::tile_rows>(
+            rows - top, [&](auto count) { sum_tile<Dot, count>(channels, top, x); });
+      }
+    }
+  }
+
+  /// One vector in each of `Rows` rows, for every channel of the turn.
+  template <bool Dot, std::size_t Rows>
+  HWY_NOINLINE void sum_tile(index_range channels, std::size_t top, std::size_t x) const {
+    const std::size_t width = call_.out.width;
+    const std::size_t pitch = turns_.row_cells;
+    const std::size_t row_step = call_.y.stride * pitch;
+    for (std::size_t i = 0; i < channels.count; ++i) {
+      const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
+      byte_sums<Dot, Rows> totals;
+      totals.start(0, Rows, weights_.start(channels.first + i));
+      for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
+        const std::int32_t* const from = cells + step.row * pitch + step.cell;
+        const int_vector weights = hn::Set(ints, step.weights);
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row)
+          totals.add(row, hn::LoadU(ints, from + row * row_step), weights);
+      }
+      std::int32_t* const to = sums_ + i * turns_.sums_pitch + top * width + x;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < Rows; ++row) hn::StoreU(totals[row], ints, to + row * width);
+    }
+  }
+
+  byte_outlet<OnUse...> out_;
+  cell_maker<OnUse...> make_cells_;
+  const byte_call& call_;
+  const depthwise_bytes& weights_;
+  const depthwise_turns& turns_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* copy_;
+};
+
+/// `part` counts through the turns of each image.
+template <class... OnUse>
+void convolve(target, const byte_call& call, const depthwise_bytes& weights,
+              const depthwise_turns& turns, index_range part, float* scratch) {
+  const depthwise_byte_worker<OnUse...> worker{call, weights, turns, scratch};
+  for (std::size_t turn = part.first; turn < part.end(); ++turn) {
+    const std::size_t first = turn % turns.in_an_image / turns.strips * turns.channels;
+    const std::size_t top = turn % turns.strips * turns.rows;
+    worker.convolve(turn / turns.in_an_image,
+                    {first, std::min(turns.channels, call.groups - first)},
+                    {top, std::min(turns.rows, call.out.height - top)});
+  }
 }
 // clang-format on
 }
@@ -25849,6 +27564,7 @@ namespace millrace::inline v1::detail::neon {
 inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
 inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
 using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using short_vector = hn::Vec<hn::Repartition<std::int16_t, float_tag>>;
 using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
@@ -25910,6 +27626,38 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
   return added_to(total);
 }
 
+/// Vectors of exact sums, to which each lane adds four products of bytes, or else two of words.
+template <bool Dot, std::size_t Count>
+class byte_sums {
+ public:
+  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
+      rests_[first + i] = hn::Zero(ints);
+      starts_[first + i] = value;
+    }
+  }
+
+  HWY_INLINE void add(std::size_t i, int_vector inputs, int_vector weights) {
+    if constexpr (Dot) {
+      totals_[i] = add_dot_product(totals_[i], inputs, weights);
+    } else {
+      totals_[i] = add_word_products(totals_[i], rests_[i], inputs, weights);
+    }
+  }
+
+  HWY_INLINE int_vector operator[](std::size_t i) const {
+    if constexpr (Dot) return totals_[i];
+    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, starts_[i]));
+  }
+
+ private:
+  int_vector totals_[Count];
+  int_vector rests_[Count];
+  std::int32_t starts_[Count];  // Highway may keep words' sums in another order than their lanes'.
+};
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -25959,6 +27707,30 @@ HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
         _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
 #endif
   }
+}
+
+/// Each byte's entry in a table of 256. AVX-512 picks among 64 words, so it finds the word that
+/// holds the entry, for the even bytes and for the odd ones, and then takes its right half.
+template <class Bytes>
+HWY_INLINE Bytes looked_up_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
+#if HWY_ARCH_X86_64
+  const auto part = [&](std::size_t index) __attribute__((always_inline)) {
+    return hn::LoadU(hn::DFromV<Bytes>{}, table + 64 * index).raw;
+  };
+  const auto words_at = [&](auto places) __attribute__((always_inline)) {
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(places, _mm512_set1_epi16(64)),
+                                   _mm512_permutex2var_epi16(part(0), places, part(1)),
+                                   _mm512_permutex2var_epi16(part(2), places, part(3)));
+  };
+  const auto halves = hn::IfVecThenElse(hn::Set(hn::DFromV<Bytes>{}, 1), bytes,
+                                        hn::And(hn::Iota(octets, 0), hn::Set(octets, 15)))
+                          .raw;
+  return {_mm512_mask_shuffle_epi8(
+      _mm512_shuffle_epi8(words_at(_mm512_srli_epi16(bytes.raw, 1)), halves), 0xAAAA'AAAA'AAAA'AAAA,
+      words_at(_mm512_srli_epi16(bytes.raw, 9)), halves)};
+#else
+  return bytes;
+#endif
 }
 // Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
 
@@ -26021,7 +27793,7 @@ class byte_maker {
 
  private:
   float_vector highest_;
-  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  short_vector zero_;
   byte_vector lowest_;
   byte_vector flip_;
 };
@@ -26043,9 +27815,13 @@ HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Sig
 
 template <class Bytes>
 HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
-  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
-  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
-                                                hn::BitCast(signs, bytes)));
+  if constexpr (sizeof(Bytes) == 64) {
+    return looked_up_by_words(table, bytes);
+  } else {
+    const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+    return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                  hn::BitCast(signs, bytes)));
+  }
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -26086,6 +27862,7 @@ void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes
 // Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
 
 inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+inline constexpr std::size_t column_bytes = std::min(byte_pitch, cache_line);
 
 /// The panel's bytes are `spread`, and have the sign that its microkernel takes.
 template <class... OnUse>
@@ -26095,6 +27872,9 @@ class byte_packer {
       : call_{call},
         input_{static_cast<const std::uint8_t*>(call.input)},
         panel_{panel},
+        vector_step_{cuts.vector_step()},
+        plane_{call.in.plane()},
+        safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
         masks_{panel + cuts.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
         flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
@@ -26111,36 +27891,37 @@ class byte_packer {
       find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
       find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
     }
-    switch (call_.x.stride) {
-      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
-      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
-      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    for (auto pieces = inputs.pieces(); !pieces.empty();) {
+      const auto count = std::ranges::count(pieces, pieces[0].position, &vector_piece::position);
+      const auto own = pieces.first(static_cast<std::size_t>(count));
+      const std::size_t lanes = std::min(byte_lanes, where.size() - own[0].position);
+      switch (call_.x.stride) {
+        case 1: gather_vector<1>(own, lanes, origin); break;
+        case 2: gather_vector<2>(own, lanes, origin); break;
+        default: gather_lanes(own, lanes, origin);
+      }
+      pieces = pieces.subspan(own.size());
     }
   }
 
  private:
-  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
-  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
-    return stride == 0 ? 0
-                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
-  }
-
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
   void copy_columns(std::size_t offset) const {
-    const std::size_t plane = call_.in.plane();
-    const std::size_t end = safe_end(1);
+    const std::size_t plane = plane_;
+    const std::size_t end = safe_end_;
+    const std::size_t vector_step = vector_step_;
     const std::uint8_t* const input = input_;
     const byte_vector flip = hn::Set(octets, flip_);
     std::uint8_t* column = panel_;
     for (std::size_t left = call_.channels; left > 0;
-         --left, offset += plane, column += byte_pitch) {
+         --left, offset += plane, column += column_bytes) {
       __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
         const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
-                                                    : load_checked(offset + at, {0, byte_lanes});
-        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+                                                    : load_near_ends(offset + at);
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at / byte_lanes * vector_step);
       }
     }
   }
@@ -26160,141 +27941,281 @@ class byte_packer {
     }
   }
 
-  /// `Stride` is 0 for those that are loaded lane by lane.
+  /// A load that gives a vector its bytes from `first_byte` on, until the next one overwrites them.
+  struct source {
+    std::size_t offset;
+    std::size_t first_byte;
+  };
+
+  /// The loads that bring together the inputs under one of the `Stride` vectors that make one of
+  /// the panel. It takes `room` for one from each piece.
   template <std::size_t Stride>
-  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
-                      std::size_t origin) const {
-    const std::size_t plane = call_.in.plane();
+  static std::span<const source> sources_of(std::size_t part, std::span<const vector_piece> pieces,
+                                            std::size_t lanes, source* room) {
+    std::size_t count = 0;
+    const std::size_t start = part * byte_lanes;
+    if (Stride * lanes <= start) return {};
+    for (const vector_piece& piece : pieces) {
+      const std::size_t first = Stride * piece.first_lane;
+      if (first >= start + byte_lanes) break;
+      if (first <= start) count = 0;
+      room[count++] = {static_cast<std::size_t>(piece.offset) + start,
+                       std::max(first, start) - start};
+    }
+    return {room, count};
+  }
+
+  /// Enough to share the cost of each load's mask and check.
+  static constexpr std::size_t channels_at_once = 4;
+
+  /// `reach` is from the first channel's input to the last's. It stands in for any that are
+  /// missing.
+  HWY_INLINE void merge(std::span<const source> sources, std::size_t shift, std::size_t reach,
+                        byte_vector (&bytes)[channels_at_once]) const {
+    const std::size_t plane = plane_;
+    const std::size_t end = std::max(safe_end_, reach) - reach;
+#pragma GCC unroll 4
+    for (byte_vector& each : bytes) each = hn::Zero(octets);
+    for (const source& from : sources) {
+      const std::size_t offset = shift + from.offset;
+      const auto earlier = hn::FirstN(octets, from.first_byte);
+      const auto add = [&](const auto& load) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t c = 0; c < channels_at_once; ++c)
+          bytes[c] = hn::IfThenElse(earlier, bytes[c], load(offset + std::min(c * plane, reach)));
+      };
+      if (offset < end) [[likely]] {
+        add([&](std::size_t at) { return hn::LoadU(octets, input_ + at); });
+      } else {
+        add([&](std::size_t at) { return load_near_ends(at); });
+      }
+    }
+  }
+
+  /// One vector of every column. At stride 2, neighbouring taps are the even and the odd bytes of
+  /// the same loads.
+  template <std::size_t Stride>
+  HWY_NOINLINE void gather_vector(std::span<const vector_piece> pieces, std::size_t lanes,
+                                  std::size_t origin) const {
+    const byte_packer self = *this;  // No store can change a copy, so it stays in registers.
+    source room[Stride][byte_lanes];
+    std::span<const source> sources[Stride];
+    for (std::size_t part = 0; part < Stride; ++part)
+      sources[part] = sources_of<Stride>(part, pieces, lanes, room[part]);
     const std::size_t channels = call_.channels;
-    const std::size_t end = safe_end(Stride);
-    const std::uint8_t* const input = input_;
+    const std::size_t plane = plane_;
+    const window_axis x = call_.x;
     const byte_vector flip = hn::Set(octets, flip_);
     const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
-    const byte_vector places = spread(hn::Iota(octets, 0));
-    std::uint8_t* columns = panel_;
+    const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
-        const std::size_t shift =
-            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
-        for (const vector_piece& part : pieces) {
-          const auto inside = hn::MaskFromVec(
-              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
-                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
-          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
-            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
-            std::uint8_t* column = columns + part.position;
-            for (std::size_t left = channels; left > 0;
-                 --left, offset += plane, column += byte_pitch) {
-              const byte_vector bytes = offset < end
-                                            ? load_whole<Stride>(input + offset)
-                                            : load_checked(offset, lanes_of(part, pieces, pixels));
-              hn::Store(
-                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
-                  octets, column);
+      for (std::size_t kx = 0; kx < x.taps; kx += together) {
+        const bool twins = together == 2 && kx + 1 < x.taps;
+        const auto inside = mask_of(pieces[0].position, ky, kx);
+        const auto twin_inside = twins ? mask_of(pieces[0].position, ky, kx + 1) : inside;
+        std::uint8_t* const columns = columns_of(pieces[0].position, ky, kx);
+        const std::size_t first = origin + shift_of(ky, kx);
+        for (std::size_t top = 0; top < channels; top += channels_at_once) {
+          const std::size_t count = std::min(channels_at_once, channels - top);
+          byte_vector bytes[Stride][channels_at_once];
+#pragma GCC unroll 2
+          for (std::size_t part = 0; part < Stride; ++part)
+            self.merge(sources[part], first + top * plane, (count - 1) * plane, bytes[part]);
+#pragma GCC unroll 4
+          for (std::size_t c = 0; c < channels_at_once; ++c) {
+            if (c >= count) break;
+            const auto store = [&](auto mask, byte_vector made, std::size_t column)
+                __attribute__((always_inline)) {
+              hn::Store(hn::IfThenElse(mask, spread(hn::Xor(made, flip)), padding), octets,
+                        columns + column * column_bytes);
+            };
+            if constexpr (Stride == 1) {
+              store(inside, bytes[0][c], top + c);
+            } else {
+              store(inside, hn::ConcatEven(octets, bytes[1][c], bytes[0][c]), top + c);
+              if (twins)
+                store(twin_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
+                      channels + top + c);
             }
-          };
-          if (part.first_lane == 0) {
-            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
-          } else {
-            const auto earlier =
-                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
-            fill([&](byte_vector bytes, const std::uint8_t* column) {
-              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
-            });
           }
         }
       }
     }
   }
 
-  template <std::size_t Stride>
-  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
-    if constexpr (Stride == 2)
-      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
-    return hn::LoadU(octets, from);
-  }
-
-  /// Those of its vector that no later piece overwrites.
-  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
-                              std::size_t pixels) {
-    const vector_piece* const next = &part + 1;
-    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
-    return {part.first_lane, end - part.position - part.first_lane};
-  }
-
-  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
-    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
-    const std::size_t stride = call_.x.stride;
-    const std::size_t size = call_.in.size();
-    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
-      if (const std::size_t index = offset + lane * stride; index < size)
-        bytes[lane] = input_[index];
+  /// The same at any stride, a byte at a time.
+  void gather_lanes(std::span<const vector_piece> pieces, std::size_t lanes,
+                    std::size_t origin) const {
+    std::array<std::size_t, byte_lanes> offsets{};
+    for (const vector_piece& piece : pieces) {
+      for (std::size_t lane = piece.first_lane; lane < lanes; ++lane)
+        offsets[lane] = static_cast<std::size_t>(piece.offset) + lane * call_.x.stride;
     }
+    const std::size_t last = call_.in.size() - 1;
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
+      const std::size_t ky = tap / call_.x.taps;
+      const std::size_t kx = tap % call_.x.taps;
+      const auto inside = mask_of(pieces[0].position, ky, kx);
+      std::uint8_t* column = columns_of(pieces[0].position, ky, kx);
+      for (std::size_t c = 0; c < call_.channels; ++c, column += column_bytes) {
+        const std::size_t shift = origin + shift_of(ky, kx) + c * call_.in.plane();
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          column[lane] = input[std::min(shift + offsets[lane], last)];
+        hn::Store(hn::IfThenElse(inside, spread(hn::Xor(hn::Load(octets, column), flip)), padding),
+                  octets, column);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t shift_of(std::size_t ky, std::size_t kx) const noexcept {
+    return ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+  }
+
+  [[nodiscard]] std::uint8_t* columns_of(std::size_t position, std::size_t ky,
+                                         std::size_t kx) const noexcept {
+    return panel_ + position / byte_lanes * vector_step_ +
+           (ky * call_.x.taps + kx) * call_.channels * column_bytes;
+  }
+
+  /// The lanes that a tap finds inside the image.
+  [[nodiscard]] HWY_INLINE auto mask_of(std::size_t position, std::size_t ky,
+                                        std::size_t kx) const {
+    return hn::MaskFromVec(
+        hn::And(hn::Load(octets, masks_ + ky * byte_pitch + position),
+                hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + position)));
+  }
+
+  /// `offset` has wrapped around if it is before the input.
+  [[nodiscard]] HWY_NOINLINE byte_vector load_near_ends(std::size_t offset) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t size = call_.in.size();
+    const std::size_t skipped = offset < size ? 0 : 0 - offset;
+    if (skipped < byte_lanes)
+      std::memcpy(&bytes[skipped], input_ + (offset + skipped),
+                  std::min(byte_lanes - skipped, size - (offset + skipped)));
     return hn::Load(octets, bytes.data());
   }
 
   const byte_call& call_;
   const std::uint8_t* input_;
   std::uint8_t* panel_;
+  std::size_t vector_step_;
+  std::size_t plane_;
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  std::size_t safe_end_;
   std::uint8_t* masks_;
   std::size_t group_start_;
   std::uint8_t flip_;
 };
-// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+// The sparse int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
-template <bool Dot>
-HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
-  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
-}
+/// The last vector of a tile, where it is wide and only its first quarter has pixels, as in images
+/// of 14 and 28 pixels square. Its columns are moved together, four to a cache line.
+template <class Tag = hn::DFromV<byte_vector>>
+struct narrow_end {
+  static constexpr bool is_in(std::size_t quarters) { return facts.is_wide() && quarters % 4 == 1; }
 
-/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
-/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
-template <bool Dot, std::size_t Quarters, class Cursor>
-HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
-                                  const std::uint8_t* panel, std::int32_t* sums) {
-  auto [order, starts, lengths, step, signs] = cursor;
-  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-    int_vector totals[Quarters];
-    int_vector rests[Quarters];
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
-    const std::uint8_t* stretch = panel;
-    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
-      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
-      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
-      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
-        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
+  static void make(std::uint8_t* columns, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const hn::Vec<Tag> bytes = in_order(hn::Load(octets, columns + i * byte_lanes));
+      hn::Store(hn::LowerHalf(quarter, hn::LowerHalf(half, bytes)), quarter,
+                columns + i * float_lanes);
+    }
+  }
+
+  /// What `interleave` would give for that quarter.
+  static HWY_INLINE int_vector inputs(const std::uint8_t* columns, const byte_step& step) {
+    const auto pair = [&](std::size_t i) __attribute__((always_inline)) {
+      constexpr std::size_t unit = byte_step::offset_unit / 4;
+      return hn::Combine(half, hn::Load(quarter, columns + unit * step.offsets[i + 1]),
+                         hn::Load(quarter, columns + unit * step.offsets[i]));
+    };
+    const byte_vector blocks = spread(hn::Combine(Tag{}, pair(2), pair(0)));
+    return hn::BitCast(ints,
+                       hn::TableLookupBytes(blocks, hn::LoadDup128(Tag{}, transposed.data())));
+  }
+
+ private:
+  static constexpr hn::Half<Tag> half{};
+  static constexpr hn::Half<hn::Half<Tag>> quarter{};
+  static constexpr std::array<std::uint8_t, 16> transposed{0, 4, 8,  12, 1, 5, 9,  13,
+                                                           2, 6, 10, 14, 3, 7, 11, 15};
+};
+
+/// Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters>
+class sparse_byte_microkernel {
+ public:
+  template <class Cursor>
+  static HWY_NOINLINE void multiply(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                    const std::uint8_t* panel, std::size_t vector_step,
+                                    std::int32_t* sums) {
+    auto [order, starts, lengths, step, signs] = cursor;
+    for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+      byte_sums<Dot, Quarters> totals;
+      totals.start(0, Quarters, starts[row]);
+      const std::uint8_t* columns[2]{panel, panel + vector_step};
+      asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
+      for (std::size_t left = stretches; left > 0; --left) {
+        for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+          __builtin_prefetch(step + steps_ahead);
+          const int_vector both_signs =
+              hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
-        for (std::size_t first = 0; first < Quarters; first += 4) {
-          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(
-                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
-          };
-          int_vector inputs[4];
-          interleave(load(0), load(1), load(2), load(3), inputs);
-#pragma GCC unroll 4
-          for (std::size_t q = 0; q < 4; ++q) {
-            if (first + q >= Quarters) continue;
-            int_vector& total = totals[first + q];
-            if constexpr (Dot) {
-              total = add_dot_product(total, inputs[q], weights);
-            } else {
-              const auto pairs =
-                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              total =
-                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
-            }
-          }
+          for (std::size_t v = 0; v <= last; ++v)
+            add_step(totals, v, columns[v], *step, both_signs);
         }
+#pragma GCC unroll 2
+        for (std::size_t v = 0; v <= last; ++v)
+          columns[v] += byte_step::reach / (is_narrow(v) ? 4 : 1);
+      }
+#pragma GCC unroll 8
+      for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    }
+    cursor = {order + rows, starts + rows, lengths, step, signs};
+  }
+
+ private:
+  static constexpr std::size_t last = (Quarters - 1) / 4;
+  /// Among the panel's loads, the hardware does not fetch the weights far enough ahead.
+  static constexpr std::size_t steps_ahead = 64;
+
+  static constexpr bool is_narrow(std::size_t vector) {
+    return vector == last && narrow_end<>::is_in(Quarters);
+  }
+
+  /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+  /// floats would take sixteen loads.
+  static HWY_INLINE void add_step(byte_sums<Dot, Quarters>& totals, std::size_t vector,
+                                  const std::uint8_t* columns, const byte_step& step,
+                                  int_vector both_signs) {
+    const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+      return settled(hn::Load(octets, columns + byte_step::offset_unit * step.offsets[i]));
+    };
+    int_vector inputs[4]{};
+    if (!is_narrow(vector)) {
+      interleave(load(0), load(1), load(2), load(3), inputs);
+    } else if constexpr (is_narrow(last)) {
+      inputs[0] = narrow_end<>::inputs(columns, step);
+    }
+    const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step.weights));
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      if (4 * vector + q >= Quarters) continue;
+      if constexpr (Dot) {
+        totals.add(4 * vector + q, inputs[q], weights);
+      } else {
+        const auto pairs =
+            pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+        totals.add(4 * vector + q, hn::BitCast(ints, pairs), both_signs);
       }
     }
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q)
-      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
-  cursor = {order + rows, starts + rows, lengths, step, signs};
-}
+};
+// The dense int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
 /// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
 /// columns.
@@ -26303,18 +28224,18 @@ struct dense_byte_microkernel {
   static constexpr std::size_t width = dense_vectors(facts, Dot);
 
   /// Each `width` of vectors gets a strip of its own, to be read from end to end.
-  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
-                         std::int32_t* cells) {
+  static void make_cells(const std::uint8_t* panel, std::size_t vector_step, std::size_t count,
+                         std::size_t pixels, std::int32_t* cells) {
     const byte_vector zero = hn::Zero(octets);
     for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
-      const std::uint8_t* from = panel + first * float_lanes;
-      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+      const std::uint8_t* from = panel + first / 4 * vector_step;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * column_bytes) {
         const byte_vector a = hn::Load(octets, from);
-        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        const byte_vector b = hn::Load(octets, from + column_bytes);
         int_vector quarters[4];
         if constexpr (Dot) {
-          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
-                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+          interleave(a, b, hn::Load(octets, from + 2 * column_bytes),
+                     hn::Load(octets, from + 3 * column_bytes), quarters);
         } else {
           interleave(a, zero, b, zero, quarters);
         }
@@ -26329,13 +28250,12 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
-                                    const std::int32_t* strip, std::size_t count,
-                                    std::int32_t* sums) {
-    int_vector totals[Rows * Vectors];
-    int_vector rests[Rows * Vectors];
-#pragma GCC unroll 24
-    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+                                    std::size_t count, std::int32_t* sums) {
+    const std::int32_t* weights = starts + dense_byte_rows;
+    byte_sums<Dot, Rows * Vectors> totals;
+#pragma GCC unroll 6
+    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -26343,23 +28263,152 @@ struct dense_byte_microkernel {
         inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
 #pragma GCC unroll 24
       for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
-        if constexpr (Dot) {
-          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
-        } else {
-          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
-        }
+        totals.add(i, inputs[i % Vectors], hn::Set(ints, weights[i / Vectors]));
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
-                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+      hn::Store(totals[i], ints, sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+
+  /// The pixels at a tile's end that would leave most of a vector idle, and so go one by one.
+  static std::size_t lone_pixels(std::size_t pixels, std::size_t count) {
+    return pixels % float_lanes <= float_lanes / 3 && count >= 32 ? pixels % float_lanes : 0;
+  }
+
+  /// Takes one pixel's cells out of its strip, and ends them with zeros.
+  static void line_up(const std::int32_t* cells, std::size_t count, std::size_t pixel,
+                      std::int32_t* line) {
+    const std::size_t in_strip = pixel % (width * float_lanes);
+    cells += (pixel - in_strip) * count + in_strip;
+    for (std::size_t cell = 0; cell < count; ++cell) line[cell] = cells[cell * width * float_lanes];
+    hn::StoreU(hn::Zero(ints), ints, line + count);
+  }
+
+  /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
+  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+                                         std::size_t count, std::int32_t* sums) {
+    constexpr std::size_t vectors = dense_byte_rows / 2;
+    static constexpr auto cell_of = [] {
+      std::array<std::int32_t, vectors * float_lanes> made{};
+      for (std::size_t i = 0; i < made.size(); ++i)
+        made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
+      return made;
+    }();
+    const std::int32_t* const weights = starts + dense_byte_rows;
+    byte_sums<Dot, vectors> totals;
+    totals.start(0, vectors, 0);
+    for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
+      const int_vector inputs = hn::LoadU(ints, line + cell);
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < vectors; ++v) {
+        const auto places = hn::IndicesFromVec(ints, hn::LoadU(ints, &cell_of[v * float_lanes]));
+        totals.add(v, hn::TableLookupLanes(inputs, places),
+                   hn::LoadU(ints, weights + cell * dense_byte_rows + v * float_lanes));
+      }
+    }
+    std::array<std::uint32_t, vectors * float_lanes> parts;
+#pragma GCC unroll 3
+    for (std::size_t v = 0; v < vectors; ++v)
+      hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
+    for (std::size_t row = 0; row < dense_byte_rows; ++row) {
+      auto total = static_cast<std::uint32_t>(starts[row]);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
+      sums[row * byte_pitch] = static_cast<std::int32_t>(total);
     }
   }
 };
-// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
+
+/// Values are in units of the output's scale if they go straight
+/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+template <class... OnUse>
+class sum_scaler {
+ public:
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  HWY_INLINE sum_scaler(const byte_call& call, float unit, bool adds_bytes)
+      : scales_{call.scales},
+        bias_{call.bias},
+        later_bias_{call.ending.later_bias},
+        rounds_first_{call.ending.first_rounding.has_value()} {
+    per_unit_ = per_first_unit_ = hn::Set(floats, 1 / unit);
+    if (const auto& first = call.ending.first_rounding) {
+      per_first_unit_ = hn::Set(floats, 1 / first->scale);
+      first_unit_ = hn::Set(floats, first->scale / unit);
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (const auto& residual = call.ending.residual; residual && adds_bytes) {
+      const float residual_unit = residual->scale / unit;
+      residual_unit_ = hn::Set(floats, residual_unit);
+      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero));
+      if (!rounds_first_) first_offset_ = residual_offset_;
+      residual_flip_ = hn::Set(ints, residual->flip);
+    }
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
+    const float_vector later =
+        later_bias_ == nullptr
+            ? residual_offset_
+            : scaled(hn::Set(floats, later_bias_[channel]), per_unit_, residual_offset_);
+    return {hn::Mul(hn::Set(floats, scales_[channel]), per_first_unit_),
+            scaled(hn::Set(floats, bias_[channel]), per_first_unit_, first_offset_), later};
+  }
+
+  /// A vector of bytes' worth. `residual` may be null.
+  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+                             const std::uint8_t* residual, float_vector (&values)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
+                         terms.factor, terms.bias);
+    }
+    if (rounds_first_) {
+#pragma GCC unroll 4
+      for (float_vector& value : values) {
+        value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                       first_unit_, terms.later_bias);
+      }
+    }
+    if (residual == nullptr) return;
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const int_vector levels = load_levels(residual + q * float_lanes, residual_flip_);
+      values[q] = scaled(hn::ConvertTo(floats, levels), residual_unit_, values[q]);
+    }
+  }
+
+ private:
+  HWY_INLINE float_vector scaled(float_vector value, float_vector factor, float_vector term) const {
+    const float_vector product = settled(hn::Mul(value, factor));
+    // Some CPUs convert, round and add on the same units, and would leave their multipliers idle.
+    return byte_lanes > 16 ? hn::MulAdd(product, one_, term) : hn::Add(product, term);
+  }
+
+  const float* scales_;
+  const float* bias_;
+  const float* later_bias_;
+  bool rounds_first_;
+  float_vector one_ = settled(hn::Set(floats, 1));
+  float_vector per_unit_;
+  float_vector per_first_unit_;
+  float_vector first_unit_ = hn::Zero(floats);
+  float first_lowest_ = 0;
+  float_vector first_offset_ = hn::Zero(floats);
+  float_vector residual_unit_ = hn::Zero(floats);
+  float_vector residual_offset_ = hn::Zero(floats);
+  int_vector residual_flip_ = hn::Zero(ints);
+};
+// The way from exact sums to the output.
 
 /// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
 struct sum_rows {
@@ -26373,34 +28422,56 @@ struct sum_rows {
   }
 };
 
-/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+/// Copies at most a vector's bytes, and touches no others.
+HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+  if constexpr (facts.is_wide()) {
+    const auto wanted = hn::FirstN(octets, count);
+    hn::BlendedStore(hn::MaskedLoad(wanted, octets, from), wanted, octets, to);
+  } else {
+    std::memcpy(to, from, count);
+  }
+}
+
+/// The bytes of a tile in some channels. Whole vectors are used where they lie, and the rest in a
+/// copy.
 template <class... OnUse>
 class tile_bytes {
  public:
-  tile_bytes(const image_batch& out, const tile& where)
-      : images_{where.images.count},
+  HWY_INLINE tile_bytes(const image_batch& out, const tile& where, const sum_rows& block)
+      : block_{block},
+        images_{where.images.count},
         image_{out.image()},
+        plane_{out.plane()},
+        start_{where.images.first * image_ + block.first_channel * plane_ + where.pixels.first},
         whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
         rest_{where.pixels.count - whole_} {}
+
+  /// Of a row's first pixel, in the tensor.
+  [[nodiscard]] HWY_INLINE std::size_t offset(std::size_t row) const {
+    return start_ + block_.channels[row] * plane_;
+  }
 
   template <class Byte>
   [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
     return position < whole_ ? first + position : copy + (position - whole_);
   }
 
-  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
-  }
-
-  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  /// Calls `copy(offset in the tensor, count, offset in the copy)` for what lies in no whole
+  /// vector.
+  template <class Copy>
+  HWY_INLINE void for_the_rest(const Copy& copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i) {
+      for (std::size_t row = 0; row < block_.channels.size(); ++row)
+        copy(offset(row) + i * image_ + whole_, rest_, row * byte_pitch + i * rest_);
+    }
   }
 
  private:
+  sum_rows block_;
   std::size_t images_;
   std::size_t image_;
+  std::size_t plane_;
+  std::size_t start_;
   std::size_t whole_;
   std::size_t rest_;
 };
@@ -26416,19 +28487,8 @@ class byte_outlet {
         in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
         make_bytes_{ending_.output.value_or(call.input_coding),
                     in_one_pass_ ? call.last_step.low : -activation::infinity,
-                    in_one_pass_ ? call.last_step.high : activation::infinity} {
-    const float unit = in_one_pass_ ? ending_.output->scale : 1;
-    per_unit_ = per_first_unit_ = 1 / unit;
-    if (const auto& first = ending_.first_rounding) {
-      per_first_unit_ = 1 / first->scale;
-      first_unit_ = first->scale / unit;
-      first_lowest_ = static_cast<float>(-first->zero);
-    }
-    if (residual_ != nullptr) {
-      residual_unit_ = ending_.residual->scale / unit;
-      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
-    }
-  }
+                    in_one_pass_ ? call.last_step.high : activation::infinity},
+        scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
 
   /// It may overwrite the sums.
   void deliver(const tile& where, const sum_rows& block) const {
@@ -26446,89 +28506,51 @@ class byte_outlet {
   /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
   template <bool FromSums, bool ToBytes>
   void convert(const tile where, const sum_rows block) const {
-    const tile_bytes<> bytes{call_.out, where};
-    const std::size_t start = start_of(where);
-    const std::size_t plane = call_.out.plane();
+    const tile_bytes<> bytes{call_.out, where, block};
+    const sum_scaler<> scaler = scaler_;
+    const byte_maker<> make_bytes = make_bytes_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
     const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
-    const bool rounds_first = FromSums && ending_.first_rounding;
-    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
-    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    const float_vector per_level = hn::Set(floats, FromSums ? 1 : 1 / ending_.output->scale);
+    alignas(cache_line) std::array<std::uint8_t, rows_in_a_turn * byte_pitch> copies;
+    if (residual != nullptr) {
+      bytes.for_the_rest([&](std::size_t from, std::size_t count, std::size_t to) __attribute__((
+          always_inline)) { copy_few(residual + from, count, &copies[to]); });
+    }
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t channel = block.first_channel + block.channels[row];
-      const std::size_t offset = start + channel * plane;
-      const row_terms terms = FromSums
-                                  ? terms_of(channel, rounds_first)
-                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
-      if (residual != nullptr) {
-        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
-        bytes.fetch(residual + offset, copy.data());
-      }
-      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      const std::size_t offset = bytes.offset(row);
+      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      std::uint8_t* const copy = &copies[row * byte_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        // The next tile's lines. Each channel's are a stream of their own, too many for the
+        // hardware.
+        const std::size_t ahead = offset + at + byte_pitch + byte_lanes - 1;
+        if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
+        if constexpr (ToBytes) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
+        if constexpr (FromSums) {
+          scaler(block.sums + row * block.pitch + at, terms,
+                 residual != nullptr ? bytes.at(residual + offset, at, copy) : nullptr, y);
+        } else {
 #pragma GCC unroll 4
-        for (std::size_t q = 0; q < 4; ++q) {
-          y[q] = hn::Load(floats, values + q * float_lanes);
-          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
-                                   terms.bias)
-                          : hn::Mul(y[q], terms.factor);
+          for (std::size_t q = 0; q < 4; ++q)
+            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
         }
-        if (rounds_first) round_first(y, terms.later_bias);
-        if (residual != nullptr)
-          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
         if constexpr (ToBytes) {
-          const byte_vector made = make_bytes_(y);
+          const byte_vector made = make_bytes(y);
           hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
-                     bytes.at(output + offset, at, copy.data()));
+                     bytes.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
         }
       }
-      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
     }
-  }
-
-  struct row_terms {
-    float_vector factor;
-    float_vector bias;
-    float_vector later_bias;
-  };
-
-  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
-                                        float_vector term) {
-    return hn::Add(settled(hn::Mul(value, factor)), term);
-  }
-
-  /// The residual's zero point goes with the last bias.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
-    const float_vector per_unit = hn::Set(floats, per_first_unit_);
-    const float_vector offset = hn::Set(floats, residual_offset_);
-    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
-    const float_vector bias = hn::Set(floats, call_.bias[channel]);
-    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
-    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
-    return {factor, settled(hn::Mul(bias, per_unit)),
-            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
-  }
-
-  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
-#pragma GCC unroll 4
-    for (float_vector& value : values) {
-      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                     hn::Set(floats, first_unit_), later_bias);
-    }
-  }
-
-  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
-                               int_vector flip) const {
-#pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
-      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
-                         hn::Set(floats, residual_unit_), values[q]);
+    if constexpr (ToBytes) {
+      bytes.for_the_rest([&](std::size_t to, std::size_t count, std::size_t from) __attribute__((
+          always_inline)) { copy_few(&copies[from], count, output + to); });
     }
   }
 
@@ -26568,13 +28590,7 @@ class byte_outlet {
   const float* float_residual_;
   bool in_one_pass_;
   byte_maker<> make_bytes_;
-  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
-  float per_unit_ = 1;
-  float per_first_unit_ = 1;
-  float first_unit_ = 1;
-  float first_lowest_ = 0;
-  float residual_unit_ = 0;
-  float residual_offset_ = 0;
+  sum_scaler<> scaler_;
 };
 // The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
 // at a time.
@@ -26599,15 +28615,22 @@ class byte_tiler {
 
   template <class... OnUse>
   void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
+    with_constant<byte_pitch / float_lanes>(
+        ceil_div(where.size(), float_lanes), [&](auto quarters) {
+          if constexpr (narrow_end<>::is_in(quarters))
+            narrow_end<>::make(panel_ + quarters / 4 * cuts.vector_step(),
+                               cuts.panel_bytes / byte_pitch);
+        });
     for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
       auto cursor = weights.at(task_.group, band);
-      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+      for (std::size_t left = cuts.band(band).count; left > 0;) {
         const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
         with_constant<byte_pitch / float_lanes>(
             ceil_div(where.size(), float_lanes), [&](auto quarters) {
-              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
-                                             sums_);
+              sparse_byte_microkernel<Dot, quarters>::multiply(
+                  cursor, rows.size(), weights.stretches(), panel_, cuts.vector_step(), sums_);
             });
         out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
         left -= rows.size();
@@ -26616,31 +28639,62 @@ class byte_tiler {
   }
 
   void convolve(const dense_bytes& weights, const tile& where) const {
-    using microkernel = dense_byte_microkernel<Dot>;
     const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
-    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
-    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    dense::make_cells(panel_, cuts.vector_step(), cuts.cells, where.size(), cells_);
+    const std::size_t lone = dense::lone_pixels(where.size(), cuts.cells);
+    const index_range lone_pixels{where.size() - lone, lone};
+    for (std::size_t i = 0; i < lone; ++i)
+      dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
+
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
+    if (weights.zero_row) {
+      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
-        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
-          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
-            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
-              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
-                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
-                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
-                  sums_ + row * byte_pitch + first * float_lanes);
-            });
-          });
-        }
+      multiply(weights, {top, rows}, lone_pixels);
+      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
+        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
+                  ints, sums_ + i);
       }
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
 
  private:
+  using dense = dense_byte_microkernel<Dot>;
+
+  /// A lone pixel's cells take the place of the panel, which has served its turn.
+  [[nodiscard]] std::int32_t* line(const byte_cuts& cuts, std::size_t index) const noexcept {
+    return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+                             index_range lone_pixels) const {
+    const std::size_t count = weights.cuts().cells;
+    const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
+    for (std::size_t first = 0; first < quarters; first += dense::width) {
+      for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+        with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
+          with_constant<dense::width>(quarters - first, [&](auto vectors) {
+            dense::template multiply<2 * decltype(pairs)::value, vectors>(
+                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
+                count, sums_ + row * byte_pitch + first * float_lanes);
+          });
+        });
+      }
+    }
+    for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+      for (std::size_t i = 0; i < lone_pixels.count; ++i) {
+        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
+                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+      }
+    }
+  }
+
   const tile_task& task_;
   std::size_t first_channel_;
   std::int32_t* sums_;
@@ -26664,22 +28718,195 @@ void convolve(target, const byte_call& call, const Weights& weights, const tilin
   }
   run(byte_tiler<false>{call, weights.cuts(), task, scratch});
 }
+// Depthwise convolution of bytes: stage padded rows of cells, add a cell's products to each lane at
+// a step, deliver the sums.
 
-/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
-/// vectors. `sums` has a row of `pitch` for each.
+/// Makes a vector of cells from the bytes of a row.
 template <class... OnUse>
-void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
-                    const float* planes, std::int32_t* sums, std::size_t pitch) {
-  const std::size_t plane = call.out.plane();
-  for (std::size_t row = 0; row < channels.count; ++row) {
-    for (std::size_t i = 0; i < plane; i += float_lanes) {
-      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
-                sums + row * pitch + i);
+class cell_maker {
+ public:
+  cell_maker(const byte_call& call, const depthwise_bytes& weights) {
+    const std::size_t part_bytes = weights.dot_product ? 1 : 2;
+    std::array<std::int32_t, float_lanes> blocks{};
+    std::array<std::uint8_t, byte_lanes> places{};
+    std::array<std::uint8_t, byte_lanes> used{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      blocks[lane] = static_cast<std::int32_t>(lane / 4 * call.x.stride + lane % 4);
+      for (std::size_t tap = 0; tap < weights.taps_in_a_cell; ++tap) {
+        places[4 * lane + tap * part_bytes] =
+            static_cast<std::uint8_t>(lane % 4 * call.x.stride + tap * call.x.dilation);
+        used[4 * lane + tap * part_bytes] = 0xFF;
+      }
+    }
+    blocks_ = hn::LoadU(ints, blocks.data());
+    places_ = hn::LoadU(octets, places.data());
+    used_ = hn::LoadU(octets, used.data());
+    flip_ = hn::Set(octets, static_cast<std::uint8_t>(call.input_coding.flip ^
+                                                      (weights.signed_cells ? 0x80 : 0)));
+    padding_ = hn::And(hn::Xor(hn::Set(octets, call.input_coding.byte_of(0)), flip_), used_);
+  }
+
+  [[nodiscard]] HWY_INLINE int_vector padding() const { return hn::BitCast(ints, padding_); }
+
+  /// The bytes of the cells that are pixels, for a load at `x` in a row of `width`.
+  [[nodiscard]] HWY_INLINE byte_vector inside(std::ptrdiff_t x, std::ptrdiff_t width) const {
+    const auto first = [](std::ptrdiff_t count) __attribute__((always_inline)) {
+      const auto lanes = std::clamp<std::ptrdiff_t>(count, 0, byte_lanes);
+      return hn::VecFromMask(octets, hn::FirstN(octets, static_cast<std::size_t>(lanes)));
+    };
+    return hn::And(in_cells(hn::AndNot(first(-x), first(width - x))), used_);
+  }
+
+  HWY_INLINE int_vector operator()(const std::uint8_t* from, byte_vector inside) const {
+    return hn::BitCast(
+        ints,
+        hn::IfVecThenElse(inside, hn::Xor(in_cells(hn::LoadU(octets, from)), flip_), padding_));
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE byte_vector in_cells(byte_vector bytes) const {
+    if constexpr (byte_lanes > 16) {
+      bytes = hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes),
+                                                       hn::IndicesFromVec(ints, blocks_)));
+    }
+    return hn::TableLookupBytes(bytes, places_);
+  }
+
+  int_vector blocks_;
+  byte_vector places_;
+  byte_vector used_;
+  byte_vector flip_;
+  byte_vector padding_;
+};
+
+template <class... OnUse>
+class depthwise_byte_worker {
+ public:
+  depthwise_byte_worker(const byte_call& call, const depthwise_bytes& weights,
+                        const depthwise_turns& turns, float* scratch)
+      : out_{call},
+        make_cells_{call, weights},
+        call_{call},
+        weights_{weights},
+        turns_{turns},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + turns.channels * turns.sums_pitch},
+        copy_{reinterpret_cast<std::uint8_t*>(cells_ + turns.channels * turns.cells_pitch)} {
+    pad(0, turns.channels * turns.cells_pitch);
+  }
+
+  void convolve(std::size_t image, index_range channels, index_range rows) const {
+    stage({image * call_.in.channels + channels.first, channels.count}, rows);
+    if constexpr (may_have_dot_product) {
+      if (weights_.dot_product) sum<true>(channels, rows.count);
+    }
+    if (!weights_.dot_product) sum<false>(channels, rows.count);
+    out_.deliver(
+        {{image, 1}, {rows.first * call_.out.width, rows.count * call_.out.width}},
+        {sums_, turns_.sums_pitch, channels.first, {rows_in_order.data(), channels.count}});
+  }
+
+ private:
+  void pad(std::size_t first, std::size_t end) const {
+    const int_vector padding = make_cells_.padding();
+    for (std::size_t i = first; i < end; i += float_lanes) hn::Store(padding, ints, cells_ + i);
+  }
+
+  HWY_NOINLINE void stage(index_range planes, index_range rows) const {
+    const window_axis& y = call_.y;
+    const std::size_t width = call_.in.width;
+    const std::size_t plane = call_.in.plane();
+    const std::size_t pitch = turns_.row_cells;
+    // Of the strip's padded rows, those from `top` to `bottom` are in the image.
+    const std::size_t start = rows.first * y.stride;
+    const std::size_t count = (rows.count - 1) * y.stride + y.reach() + 1;
+    const std::size_t top = std::clamp(y.before, start, start + count) - start;
+    const std::size_t bottom = std::clamp(y.before + call_.in.height, start, start + count) - start;
+    if (turns_.strips > 1) {  // Otherwise these rows are still padding.
+      pad(0, top * pitch);
+      pad(bottom * pitch, count * pitch);
+    }
+    if (top == bottom) return;
+    const std::uint8_t* const first =
+        with_margins(planes.first * plane + (start + top - y.before) * width,
+                     (planes.count - 1) * plane + (bottom - top) * width);
+    const cell_maker<OnUse...> make_cells = make_cells_;
+    for (std::size_t cell = 0; cell < pitch; cell += float_lanes) {
+      const auto x = static_cast<std::ptrdiff_t>(cell * call_.x.stride - call_.x.before);
+      const byte_vector inside = make_cells.inside(x, static_cast<std::ptrdiff_t>(width));
+      for (std::size_t i = 0; i < planes.count; ++i) {
+        const std::uint8_t* from = first + i * plane + x;
+        std::int32_t* to = cells_ + i * turns_.cells_pitch + top * pitch + cell;
+        for (std::size_t left = bottom - top; left > 0; --left, from += width, to += pitch)
+          hn::Store(make_cells(from, inside), ints, to);
+      }
     }
   }
-  byte_outlet<OnUse...>{call}.deliver(
-      {{image, 1}, {0, plane}},
-      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+
+  /// Some bytes of the input, in a place where loads can run past both their ends.
+  [[nodiscard]] const std::uint8_t* with_margins(std::size_t offset, std::size_t size) const {
+    const std::uint8_t* const from = static_cast<const std::uint8_t*>(call_.input) + offset;
+    if (std::min(offset, call_.in.size() - offset - size) >= turns_.margin) return from;
+    return std::copy_n(from, size, copy_ + turns_.margin) - size;
+  }
+
+  /// It goes from the right, since the last vector of a row runs on into the next.
+  template <bool Dot>
+  void sum(index_range channels, std::size_t rows) const {
+    for (std::size_t x = round_up(call_.out.width, float_lanes); x > 0;) {
+      x -= float_lanes;
+      for (std::size_t top = 0; top < rows; top += depthwise_turns::tile_rows) {
+        with_constant<depthwise_turns::tile_rows>(
+            rows - top, [&](auto count) { sum_tile<Dot, count>(channels, top, x); });
+      }
+    }
+  }
+
+  /// One vector in each of `Rows` rows, for every channel of the turn.
+  template <bool Dot, std::size_t Rows>
+  HWY_NOINLINE void sum_tile(index_range channels, std::size_t top, std::size_t x) const {
+    const std::size_t width = call_.out.width;
+    const std::size_t pitch = turns_.row_cells;
+    const std::size_t row_step = call_.y.stride * pitch;
+    for (std::size_t i = 0; i < channels.count; ++i) {
+      const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
+      byte_sums<Dot, Rows> totals;
+      totals.start(0, Rows, weights_.start(channels.first + i));
+      for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
+        const std::int32_t* const from = cells + step.row * pitch + step.cell;
+        const int_vector weights = hn::Set(ints, step.weights);
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row)
+          totals.add(row, hn::LoadU(ints, from + row * row_step), weights);
+      }
+      std::int32_t* const to = sums_ + i * turns_.sums_pitch + top * width + x;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < Rows; ++row) hn::StoreU(totals[row], ints, to + row * width);
+    }
+  }
+
+  byte_outlet<OnUse...> out_;
+  cell_maker<OnUse...> make_cells_;
+  const byte_call& call_;
+  const depthwise_bytes& weights_;
+  const depthwise_turns& turns_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* copy_;
+};
+
+/// `part` counts through the turns of each image.
+template <class... OnUse>
+void convolve(target, const byte_call& call, const depthwise_bytes& weights,
+              const depthwise_turns& turns, index_range part, float* scratch) {
+  const depthwise_byte_worker<OnUse...> worker{call, weights, turns, scratch};
+  for (std::size_t turn = part.first; turn < part.end(); ++turn) {
+    const std::size_t first = turn % turns.in_an_image / turns.strips * turns.channels;
+    const std::size_t top = turn % turns.strips * turns.rows;
+    worker.convolve(turn / turns.in_an_image,
+                    {first, std::min(turns.channels, call.groups - first)},
+                    {top, std::min(turns.rows, call.out.height - top)});
+  }
 }
 // clang-format on
 }
@@ -26707,6 +28934,7 @@ namespace millrace::inline v1::detail::baseline {
 inline constexpr hn::Repartition<std::uint8_t, float_tag> octets;
 inline constexpr hn::Repartition<std::int16_t, float_tag> shorts;
 using byte_vector = hn::Vec<hn::Repartition<std::uint8_t, float_tag>>;
+using short_vector = hn::Vec<hn::Repartition<std::int16_t, float_tag>>;
 using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
@@ -26768,6 +28996,38 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
   return added_to(total);
 }
 
+/// Vectors of exact sums, to which each lane adds four products of bytes, or else two of words.
+template <bool Dot, std::size_t Count>
+class byte_sums {
+ public:
+  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
+      rests_[first + i] = hn::Zero(ints);
+      starts_[first + i] = value;
+    }
+  }
+
+  HWY_INLINE void add(std::size_t i, int_vector inputs, int_vector weights) {
+    if constexpr (Dot) {
+      totals_[i] = add_dot_product(totals_[i], inputs, weights);
+    } else {
+      totals_[i] = add_word_products(totals_[i], rests_[i], inputs, weights);
+    }
+  }
+
+  HWY_INLINE int_vector operator[](std::size_t i) const {
+    if constexpr (Dot) return totals_[i];
+    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, starts_[i]));
+  }
+
+ private:
+  int_vector totals_[Count];
+  int_vector rests_[Count];
+  std::int32_t starts_[Count];  // Highway may keep words' sums in another order than their lanes'.
+};
+
 /// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
@@ -26817,6 +29077,30 @@ HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
         _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
 #endif
   }
+}
+
+/// Each byte's entry in a table of 256. AVX-512 picks among 64 words, so it finds the word that
+/// holds the entry, for the even bytes and for the odd ones, and then takes its right half.
+template <class Bytes>
+HWY_INLINE Bytes looked_up_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
+#if HWY_ARCH_X86_64
+  const auto part = [&](std::size_t index) __attribute__((always_inline)) {
+    return hn::LoadU(hn::DFromV<Bytes>{}, table + 64 * index).raw;
+  };
+  const auto words_at = [&](auto places) __attribute__((always_inline)) {
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(places, _mm512_set1_epi16(64)),
+                                   _mm512_permutex2var_epi16(part(0), places, part(1)),
+                                   _mm512_permutex2var_epi16(part(2), places, part(3)));
+  };
+  const auto halves = hn::IfVecThenElse(hn::Set(hn::DFromV<Bytes>{}, 1), bytes,
+                                        hn::And(hn::Iota(octets, 0), hn::Set(octets, 15)))
+                          .raw;
+  return {_mm512_mask_shuffle_epi8(
+      _mm512_shuffle_epi8(words_at(_mm512_srli_epi16(bytes.raw, 1)), halves), 0xAAAA'AAAA'AAAA'AAAA,
+      words_at(_mm512_srli_epi16(bytes.raw, 9)), halves)};
+#else
+  return bytes;
+#endif
 }
 // Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
 
@@ -26879,7 +29163,7 @@ class byte_maker {
 
  private:
   float_vector highest_;
-  hn::Vec<hn::Repartition<std::int16_t, float_tag>> zero_;
+  short_vector zero_;
   byte_vector lowest_;
   byte_vector flip_;
 };
@@ -26901,9 +29185,13 @@ HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Sig
 
 template <class Bytes>
 HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
-  const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
-  return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
-                                                hn::BitCast(signs, bytes)));
+  if constexpr (sizeof(Bytes) == 64) {
+    return looked_up_by_words(table, bytes);
+  } else {
+    const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
+    return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
+                                                  hn::BitCast(signs, bytes)));
+  }
 }
 
 /// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
@@ -26944,6 +29232,7 @@ void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes
 // Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
 
 inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
+inline constexpr std::size_t column_bytes = std::min(byte_pitch, cache_line);
 
 /// The panel's bytes are `spread`, and have the sign that its microkernel takes.
 template <class... OnUse>
@@ -26953,6 +29242,9 @@ class byte_packer {
       : call_{call},
         input_{static_cast<const std::uint8_t*>(call.input)},
         panel_{panel},
+        vector_step_{cuts.vector_step()},
+        plane_{call.in.plane()},
+        safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
         masks_{panel + cuts.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
         flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
@@ -26969,36 +29261,37 @@ class byte_packer {
       find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
       find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
     }
-    switch (call_.x.stride) {
-      case 1: return gather_columns<1>(inputs.pieces(), where.size(), origin);
-      case 2: return gather_columns<2>(inputs.pieces(), where.size(), origin);
-      default: return gather_columns<0>(inputs.pieces(), where.size(), origin);
+    for (auto pieces = inputs.pieces(); !pieces.empty();) {
+      const auto count = std::ranges::count(pieces, pieces[0].position, &vector_piece::position);
+      const auto own = pieces.first(static_cast<std::size_t>(count));
+      const std::size_t lanes = std::min(byte_lanes, where.size() - own[0].position);
+      switch (call_.x.stride) {
+        case 1: gather_vector<1>(own, lanes, origin); break;
+        case 2: gather_vector<2>(own, lanes, origin); break;
+        default: gather_lanes(own, lanes, origin);
+      }
+      pieces = pieces.subspan(own.size());
     }
   }
 
  private:
-  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
-  [[nodiscard]] std::size_t safe_end(std::size_t stride) const noexcept {
-    return stride == 0 ? 0
-                       : std::max(call_.in.size() + 1, stride * byte_lanes) - stride * byte_lanes;
-  }
-
   // Lanes past the tile's end get whatever follows it in the input. Their sums are dropped.
   template <std::size_t Vectors>
   void copy_columns(std::size_t offset) const {
-    const std::size_t plane = call_.in.plane();
-    const std::size_t end = safe_end(1);
+    const std::size_t plane = plane_;
+    const std::size_t end = safe_end_;
+    const std::size_t vector_step = vector_step_;
     const std::uint8_t* const input = input_;
     const byte_vector flip = hn::Set(octets, flip_);
     std::uint8_t* column = panel_;
     for (std::size_t left = call_.channels; left > 0;
-         --left, offset += plane, column += byte_pitch) {
+         --left, offset += plane, column += column_bytes) {
       __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
         const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
-                                                    : load_checked(offset + at, {0, byte_lanes});
-        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at);
+                                                    : load_near_ends(offset + at);
+        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at / byte_lanes * vector_step);
       }
     }
   }
@@ -27018,141 +29311,281 @@ class byte_packer {
     }
   }
 
-  /// `Stride` is 0 for those that are loaded lane by lane.
+  /// A load that gives a vector its bytes from `first_byte` on, until the next one overwrites them.
+  struct source {
+    std::size_t offset;
+    std::size_t first_byte;
+  };
+
+  /// The loads that bring together the inputs under one of the `Stride` vectors that make one of
+  /// the panel. It takes `room` for one from each piece.
   template <std::size_t Stride>
-  void gather_columns(std::span<const vector_piece> pieces, std::size_t pixels,
-                      std::size_t origin) const {
-    const std::size_t plane = call_.in.plane();
+  static std::span<const source> sources_of(std::size_t part, std::span<const vector_piece> pieces,
+                                            std::size_t lanes, source* room) {
+    std::size_t count = 0;
+    const std::size_t start = part * byte_lanes;
+    if (Stride * lanes <= start) return {};
+    for (const vector_piece& piece : pieces) {
+      const std::size_t first = Stride * piece.first_lane;
+      if (first >= start + byte_lanes) break;
+      if (first <= start) count = 0;
+      room[count++] = {static_cast<std::size_t>(piece.offset) + start,
+                       std::max(first, start) - start};
+    }
+    return {room, count};
+  }
+
+  /// Enough to share the cost of each load's mask and check.
+  static constexpr std::size_t channels_at_once = 4;
+
+  /// `reach` is from the first channel's input to the last's. It stands in for any that are
+  /// missing.
+  HWY_INLINE void merge(std::span<const source> sources, std::size_t shift, std::size_t reach,
+                        byte_vector (&bytes)[channels_at_once]) const {
+    const std::size_t plane = plane_;
+    const std::size_t end = std::max(safe_end_, reach) - reach;
+#pragma GCC unroll 4
+    for (byte_vector& each : bytes) each = hn::Zero(octets);
+    for (const source& from : sources) {
+      const std::size_t offset = shift + from.offset;
+      const auto earlier = hn::FirstN(octets, from.first_byte);
+      const auto add = [&](const auto& load) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t c = 0; c < channels_at_once; ++c)
+          bytes[c] = hn::IfThenElse(earlier, bytes[c], load(offset + std::min(c * plane, reach)));
+      };
+      if (offset < end) [[likely]] {
+        add([&](std::size_t at) { return hn::LoadU(octets, input_ + at); });
+      } else {
+        add([&](std::size_t at) { return load_near_ends(at); });
+      }
+    }
+  }
+
+  /// One vector of every column. At stride 2, neighbouring taps are the even and the odd bytes of
+  /// the same loads.
+  template <std::size_t Stride>
+  HWY_NOINLINE void gather_vector(std::span<const vector_piece> pieces, std::size_t lanes,
+                                  std::size_t origin) const {
+    const byte_packer self = *this;  // No store can change a copy, so it stays in registers.
+    source room[Stride][byte_lanes];
+    std::span<const source> sources[Stride];
+    for (std::size_t part = 0; part < Stride; ++part)
+      sources[part] = sources_of<Stride>(part, pieces, lanes, room[part]);
     const std::size_t channels = call_.channels;
-    const std::size_t end = safe_end(Stride);
-    const std::uint8_t* const input = input_;
+    const std::size_t plane = plane_;
+    const window_axis x = call_.x;
     const byte_vector flip = hn::Set(octets, flip_);
     const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
-    const byte_vector places = spread(hn::Iota(octets, 0));
-    std::uint8_t* columns = panel_;
+    const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-      for (std::size_t kx = 0; kx < call_.x.taps; ++kx, columns += channels * byte_pitch) {
-        const std::size_t shift =
-            origin + ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
-        for (const vector_piece& part : pieces) {
-          const auto inside = hn::MaskFromVec(
-              hn::And(hn::Load(octets, masks_ + ky * byte_pitch + part.position),
-                      hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + part.position)));
-          const auto fill = [&](const auto& merged) __attribute__((always_inline)) {
-            std::size_t offset = shift + static_cast<std::size_t>(part.offset);
-            std::uint8_t* column = columns + part.position;
-            for (std::size_t left = channels; left > 0;
-                 --left, offset += plane, column += byte_pitch) {
-              const byte_vector bytes = offset < end
-                                            ? load_whole<Stride>(input + offset)
-                                            : load_checked(offset, lanes_of(part, pieces, pixels));
-              hn::Store(
-                  merged(hn::IfThenElse(inside, spread(hn::Xor(bytes, flip)), padding), column),
-                  octets, column);
+      for (std::size_t kx = 0; kx < x.taps; kx += together) {
+        const bool twins = together == 2 && kx + 1 < x.taps;
+        const auto inside = mask_of(pieces[0].position, ky, kx);
+        const auto twin_inside = twins ? mask_of(pieces[0].position, ky, kx + 1) : inside;
+        std::uint8_t* const columns = columns_of(pieces[0].position, ky, kx);
+        const std::size_t first = origin + shift_of(ky, kx);
+        for (std::size_t top = 0; top < channels; top += channels_at_once) {
+          const std::size_t count = std::min(channels_at_once, channels - top);
+          byte_vector bytes[Stride][channels_at_once];
+#pragma GCC unroll 2
+          for (std::size_t part = 0; part < Stride; ++part)
+            self.merge(sources[part], first + top * plane, (count - 1) * plane, bytes[part]);
+#pragma GCC unroll 4
+          for (std::size_t c = 0; c < channels_at_once; ++c) {
+            if (c >= count) break;
+            const auto store = [&](auto mask, byte_vector made, std::size_t column)
+                __attribute__((always_inline)) {
+              hn::Store(hn::IfThenElse(mask, spread(hn::Xor(made, flip)), padding), octets,
+                        columns + column * column_bytes);
+            };
+            if constexpr (Stride == 1) {
+              store(inside, bytes[0][c], top + c);
+            } else {
+              store(inside, hn::ConcatEven(octets, bytes[1][c], bytes[0][c]), top + c);
+              if (twins)
+                store(twin_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
+                      channels + top + c);
             }
-          };
-          if (part.first_lane == 0) {
-            fill([](byte_vector bytes, const std::uint8_t*) { return bytes; });
-          } else {
-            const auto earlier =
-                hn::Lt(places, hn::Set(octets, static_cast<std::uint8_t>(part.first_lane)));
-            fill([&](byte_vector bytes, const std::uint8_t* column) {
-              return hn::IfThenElse(earlier, hn::Load(octets, column), bytes);
-            });
           }
         }
       }
     }
   }
 
-  template <std::size_t Stride>
-  static HWY_INLINE byte_vector load_whole(const std::uint8_t* from) {
-    if constexpr (Stride == 2)
-      return hn::ConcatEven(octets, hn::LoadU(octets, from + byte_lanes), hn::LoadU(octets, from));
-    return hn::LoadU(octets, from);
-  }
-
-  /// Those of its vector that no later piece overwrites.
-  static index_range lanes_of(const vector_piece& part, std::span<const vector_piece> all,
-                              std::size_t pixels) {
-    const vector_piece* const next = &part + 1;
-    const std::size_t end = &part == &all.back() ? pixels : next->position + next->first_lane;
-    return {part.first_lane, end - part.position - part.first_lane};
-  }
-
-  [[nodiscard]] HWY_NOINLINE byte_vector load_checked(std::size_t offset, index_range lanes) const {
-    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
-    const std::size_t stride = call_.x.stride;
-    const std::size_t size = call_.in.size();
-    for (std::size_t lane = lanes.first; lane < lanes.end(); ++lane) {
-      if (const std::size_t index = offset + lane * stride; index < size)
-        bytes[lane] = input_[index];
+  /// The same at any stride, a byte at a time.
+  void gather_lanes(std::span<const vector_piece> pieces, std::size_t lanes,
+                    std::size_t origin) const {
+    std::array<std::size_t, byte_lanes> offsets{};
+    for (const vector_piece& piece : pieces) {
+      for (std::size_t lane = piece.first_lane; lane < lanes; ++lane)
+        offsets[lane] = static_cast<std::size_t>(piece.offset) + lane * call_.x.stride;
     }
+    const std::size_t last = call_.in.size() - 1;
+    const std::uint8_t* const input = input_;
+    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
+      const std::size_t ky = tap / call_.x.taps;
+      const std::size_t kx = tap % call_.x.taps;
+      const auto inside = mask_of(pieces[0].position, ky, kx);
+      std::uint8_t* column = columns_of(pieces[0].position, ky, kx);
+      for (std::size_t c = 0; c < call_.channels; ++c, column += column_bytes) {
+        const std::size_t shift = origin + shift_of(ky, kx) + c * call_.in.plane();
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          column[lane] = input[std::min(shift + offsets[lane], last)];
+        hn::Store(hn::IfThenElse(inside, spread(hn::Xor(hn::Load(octets, column), flip)), padding),
+                  octets, column);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t shift_of(std::size_t ky, std::size_t kx) const noexcept {
+    return ky * call_.y.dilation * call_.in.width + kx * call_.x.dilation;
+  }
+
+  [[nodiscard]] std::uint8_t* columns_of(std::size_t position, std::size_t ky,
+                                         std::size_t kx) const noexcept {
+    return panel_ + position / byte_lanes * vector_step_ +
+           (ky * call_.x.taps + kx) * call_.channels * column_bytes;
+  }
+
+  /// The lanes that a tap finds inside the image.
+  [[nodiscard]] HWY_INLINE auto mask_of(std::size_t position, std::size_t ky,
+                                        std::size_t kx) const {
+    return hn::MaskFromVec(
+        hn::And(hn::Load(octets, masks_ + ky * byte_pitch + position),
+                hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + position)));
+  }
+
+  /// `offset` has wrapped around if it is before the input.
+  [[nodiscard]] HWY_NOINLINE byte_vector load_near_ends(std::size_t offset) const {
+    alignas(cache_line) std::array<std::uint8_t, byte_lanes> bytes{};
+    const std::size_t size = call_.in.size();
+    const std::size_t skipped = offset < size ? 0 : 0 - offset;
+    if (skipped < byte_lanes)
+      std::memcpy(&bytes[skipped], input_ + (offset + skipped),
+                  std::min(byte_lanes - skipped, size - (offset + skipped)));
     return hn::Load(octets, bytes.data());
   }
 
   const byte_call& call_;
   const std::uint8_t* input_;
   std::uint8_t* panel_;
+  std::size_t vector_step_;
+  std::size_t plane_;
+  /// Offsets below this can be loaded as whole vectors. Those before the input have wrapped around.
+  std::size_t safe_end_;
   std::uint8_t* masks_;
   std::size_t group_start_;
   std::uint8_t flip_;
 };
-// The int8 microkernels. Each leaves a row of `byte_pitch` exact sums for each row of weights.
+// The sparse int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
-template <bool Dot>
-HWY_INLINE int_vector finished(int_vector total, int_vector rest, std::int32_t start) {
-  return hn::Add(Dot ? total : hn::RearrangeToOddPlusEven(total, rest), hn::Set(ints, start));
-}
+/// The last vector of a tile, where it is wide and only its first quarter has pixels, as in images
+/// of 14 and 28 pixels square. Its columns are moved together, four to a cache line.
+template <class Tag = hn::DFromV<byte_vector>>
+struct narrow_end {
+  static constexpr bool is_in(std::size_t quarters) { return facts.is_wide() && quarters % 4 == 1; }
 
-/// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
-/// floats would take sixteen loads. Only `Quarters` of the tile have pixels.
-template <bool Dot, std::size_t Quarters, class Cursor>
-HWY_NOINLINE void multiply_sparse(Cursor& cursor, std::size_t rows, std::size_t stretches,
-                                  const std::uint8_t* panel, std::int32_t* sums) {
-  auto [order, starts, lengths, step, signs] = cursor;
-  for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-    int_vector totals[Quarters];
-    int_vector rests[Quarters];
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q) totals[q] = rests[q] = hn::Zero(ints);
-    const std::uint8_t* stretch = panel;
-    for (std::size_t left = stretches; left > 0; --left, stretch += byte_step::reach) {
-      const std::uint8_t* halves[2]{stretch, stretch + byte_lanes};
-      asm("" : "+r"(halves[1]));  // Or each address is worked out apart from its two loads.
-      for (const byte_step* const end = step + *lengths++; step != end; ++step) {
-        const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step->weights));
-        const auto both_signs = hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
+  static void make(std::uint8_t* columns, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const hn::Vec<Tag> bytes = in_order(hn::Load(octets, columns + i * byte_lanes));
+      hn::Store(hn::LowerHalf(quarter, hn::LowerHalf(half, bytes)), quarter,
+                columns + i * float_lanes);
+    }
+  }
+
+  /// What `interleave` would give for that quarter.
+  static HWY_INLINE int_vector inputs(const std::uint8_t* columns, const byte_step& step) {
+    const auto pair = [&](std::size_t i) __attribute__((always_inline)) {
+      constexpr std::size_t unit = byte_step::offset_unit / 4;
+      return hn::Combine(half, hn::Load(quarter, columns + unit * step.offsets[i + 1]),
+                         hn::Load(quarter, columns + unit * step.offsets[i]));
+    };
+    const byte_vector blocks = spread(hn::Combine(Tag{}, pair(2), pair(0)));
+    return hn::BitCast(ints,
+                       hn::TableLookupBytes(blocks, hn::LoadDup128(Tag{}, transposed.data())));
+  }
+
+ private:
+  static constexpr hn::Half<Tag> half{};
+  static constexpr hn::Half<hn::Half<Tag>> quarter{};
+  static constexpr std::array<std::uint8_t, 16> transposed{0, 4, 8,  12, 1, 5, 9,  13,
+                                                           2, 6, 10, 14, 3, 7, 11, 15};
+};
+
+/// Only `Quarters` of the tile have pixels.
+template <bool Dot, std::size_t Quarters>
+class sparse_byte_microkernel {
+ public:
+  template <class Cursor>
+  static HWY_NOINLINE void multiply(Cursor& cursor, std::size_t rows, std::size_t stretches,
+                                    const std::uint8_t* panel, std::size_t vector_step,
+                                    std::int32_t* sums) {
+    auto [order, starts, lengths, step, signs] = cursor;
+    for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
+      byte_sums<Dot, Quarters> totals;
+      totals.start(0, Quarters, starts[row]);
+      const std::uint8_t* columns[2]{panel, panel + vector_step};
+      asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
+      for (std::size_t left = stretches; left > 0; --left) {
+        for (const byte_step* const end = step + *lengths++; step != end; ++step) {
+          __builtin_prefetch(step + steps_ahead);
+          const int_vector both_signs =
+              hn::Set(ints, Dot ? 0 : load_unaligned<std::int32_t>(signs++));
 #pragma GCC unroll 2
-        for (std::size_t first = 0; first < Quarters; first += 4) {
-          const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-            return settled(
-                hn::Load(octets, halves[first / 4] + byte_step::offset_unit * step->offsets[i]));
-          };
-          int_vector inputs[4];
-          interleave(load(0), load(1), load(2), load(3), inputs);
-#pragma GCC unroll 4
-          for (std::size_t q = 0; q < 4; ++q) {
-            if (first + q >= Quarters) continue;
-            int_vector& total = totals[first + q];
-            if constexpr (Dot) {
-              total = add_dot_product(total, inputs[q], weights);
-            } else {
-              const auto pairs =
-                  pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
-              total =
-                  add_word_products(total, rests[first + q], hn::BitCast(ints, pairs), both_signs);
-            }
-          }
+          for (std::size_t v = 0; v <= last; ++v)
+            add_step(totals, v, columns[v], *step, both_signs);
         }
+#pragma GCC unroll 2
+        for (std::size_t v = 0; v <= last; ++v)
+          columns[v] += byte_step::reach / (is_narrow(v) ? 4 : 1);
+      }
+#pragma GCC unroll 8
+      for (std::size_t q = 0; q < Quarters; ++q) hn::Store(totals[q], ints, sums + q * float_lanes);
+    }
+    cursor = {order + rows, starts + rows, lengths, step, signs};
+  }
+
+ private:
+  static constexpr std::size_t last = (Quarters - 1) / 4;
+  /// Among the panel's loads, the hardware does not fetch the weights far enough ahead.
+  static constexpr std::size_t steps_ahead = 64;
+
+  static constexpr bool is_narrow(std::size_t vector) {
+    return vector == last && narrow_end<>::is_in(Quarters);
+  }
+
+  /// Four loads of bytes and eight interleavings make four vectors of four products a lane, where
+  /// floats would take sixteen loads.
+  static HWY_INLINE void add_step(byte_sums<Dot, Quarters>& totals, std::size_t vector,
+                                  const std::uint8_t* columns, const byte_step& step,
+                                  int_vector both_signs) {
+    const auto load = [&](std::size_t i) __attribute__((always_inline)) {
+      return settled(hn::Load(octets, columns + byte_step::offset_unit * step.offsets[i]));
+    };
+    int_vector inputs[4]{};
+    if (!is_narrow(vector)) {
+      interleave(load(0), load(1), load(2), load(3), inputs);
+    } else if constexpr (is_narrow(last)) {
+      inputs[0] = narrow_end<>::inputs(columns, step);
+    }
+    const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(&step.weights));
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      if (4 * vector + q >= Quarters) continue;
+      if constexpr (Dot) {
+        totals.add(4 * vector + q, inputs[q], weights);
+      } else {
+        const auto pairs =
+            pair_products(hn::BitCast(shorts, weights), hn::BitCast(shorts, inputs[q]));
+        totals.add(4 * vector + q, hn::BitCast(ints, pairs), both_signs);
       }
     }
-#pragma GCC unroll 8
-    for (std::size_t q = 0; q < Quarters; ++q)
-      hn::Store(finished<Dot>(totals[q], rests[q], starts[row]), ints, sums + q * float_lanes);
   }
-  cursor = {order + rows, starts + rows, lengths, step, signs};
-}
+};
+// The dense int8 microkernel. It leaves a row of `byte_pitch` exact sums for each row of weights.
 
 /// Every row uses every column, so the panel is interleaved once, into cells of `dense_depth`
 /// columns.
@@ -27161,18 +29594,18 @@ struct dense_byte_microkernel {
   static constexpr std::size_t width = dense_vectors(facts, Dot);
 
   /// Each `width` of vectors gets a strip of its own, to be read from end to end.
-  static void make_cells(const std::uint8_t* panel, std::size_t count, std::size_t pixels,
-                         std::int32_t* cells) {
+  static void make_cells(const std::uint8_t* panel, std::size_t vector_step, std::size_t count,
+                         std::size_t pixels, std::int32_t* cells) {
     const byte_vector zero = hn::Zero(octets);
     for (std::size_t first = 0; first * float_lanes < pixels; first += 4) {
-      const std::uint8_t* from = panel + first * float_lanes;
-      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * byte_pitch) {
+      const std::uint8_t* from = panel + first / 4 * vector_step;
+      for (std::size_t cell = 0; cell < count; ++cell, from += dense_depth(Dot) * column_bytes) {
         const byte_vector a = hn::Load(octets, from);
-        const byte_vector b = hn::Load(octets, from + byte_pitch);
+        const byte_vector b = hn::Load(octets, from + column_bytes);
         int_vector quarters[4];
         if constexpr (Dot) {
-          interleave(a, b, hn::Load(octets, from + 2 * byte_pitch),
-                     hn::Load(octets, from + 3 * byte_pitch), quarters);
+          interleave(a, b, hn::Load(octets, from + 2 * column_bytes),
+                     hn::Load(octets, from + 3 * column_bytes), quarters);
         } else {
           interleave(a, zero, b, zero, quarters);
         }
@@ -27187,13 +29620,12 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* weights, const std::int32_t* starts,
-                                    const std::int32_t* strip, std::size_t count,
-                                    std::int32_t* sums) {
-    int_vector totals[Rows * Vectors];
-    int_vector rests[Rows * Vectors];
-#pragma GCC unroll 24
-    for (std::size_t i = 0; i < Rows * Vectors; ++i) totals[i] = rests[i] = hn::Zero(ints);
+  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+                                    std::size_t count, std::int32_t* sums) {
+    const std::int32_t* weights = starts + dense_byte_rows;
+    byte_sums<Dot, Rows * Vectors> totals;
+#pragma GCC unroll 6
+    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -27201,23 +29633,152 @@ struct dense_byte_microkernel {
         inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
 #pragma GCC unroll 24
       for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-        const int_vector cell = hn::Set(ints, weights[i / Vectors]);
-        if constexpr (Dot) {
-          totals[i] = add_dot_product(totals[i], inputs[i % Vectors], cell);
-        } else {
-          totals[i] = add_word_products(totals[i], rests[i], inputs[i % Vectors], cell);
-        }
+        totals.add(i, inputs[i % Vectors], hn::Set(ints, weights[i / Vectors]));
       }
     }
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Rows * Vectors; ++i) {
-      hn::Store(finished<Dot>(totals[i], rests[i], starts[i / Vectors]), ints,
-                sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+      hn::Store(totals[i], ints, sums + i / Vectors * byte_pitch + i % Vectors * float_lanes);
+    }
+  }
+
+  /// The pixels at a tile's end that would leave most of a vector idle, and so go one by one.
+  static std::size_t lone_pixels(std::size_t pixels, std::size_t count) {
+    return pixels % float_lanes <= float_lanes / 3 && count >= 32 ? pixels % float_lanes : 0;
+  }
+
+  /// Takes one pixel's cells out of its strip, and ends them with zeros.
+  static void line_up(const std::int32_t* cells, std::size_t count, std::size_t pixel,
+                      std::int32_t* line) {
+    const std::size_t in_strip = pixel % (width * float_lanes);
+    cells += (pixel - in_strip) * count + in_strip;
+    for (std::size_t cell = 0; cell < count; ++cell) line[cell] = cells[cell * width * float_lanes];
+    hn::StoreU(hn::Zero(ints), ints, line + count);
+  }
+
+  /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
+  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+                                         std::size_t count, std::int32_t* sums) {
+    constexpr std::size_t vectors = dense_byte_rows / 2;
+    static constexpr auto cell_of = [] {
+      std::array<std::int32_t, vectors * float_lanes> made{};
+      for (std::size_t i = 0; i < made.size(); ++i)
+        made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
+      return made;
+    }();
+    const std::int32_t* const weights = starts + dense_byte_rows;
+    byte_sums<Dot, vectors> totals;
+    totals.start(0, vectors, 0);
+    for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
+      const int_vector inputs = hn::LoadU(ints, line + cell);
+#pragma GCC unroll 3
+      for (std::size_t v = 0; v < vectors; ++v) {
+        const auto places = hn::IndicesFromVec(ints, hn::LoadU(ints, &cell_of[v * float_lanes]));
+        totals.add(v, hn::TableLookupLanes(inputs, places),
+                   hn::LoadU(ints, weights + cell * dense_byte_rows + v * float_lanes));
+      }
+    }
+    std::array<std::uint32_t, vectors * float_lanes> parts;
+#pragma GCC unroll 3
+    for (std::size_t v = 0; v < vectors; ++v)
+      hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
+    for (std::size_t row = 0; row < dense_byte_rows; ++row) {
+      auto total = static_cast<std::uint32_t>(starts[row]);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
+      sums[row * byte_pitch] = static_cast<std::int32_t>(total);
     }
   }
 };
-// The way from exact sums to the output. No product is fused with a sum, so all targets round
+// The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
+
+/// Values are in units of the output's scale if they go straight
+/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+template <class... OnUse>
+class sum_scaler {
+ public:
+  struct row_terms {
+    float_vector factor;
+    float_vector bias;
+    float_vector later_bias;
+  };
+
+  HWY_INLINE sum_scaler(const byte_call& call, float unit, bool adds_bytes)
+      : scales_{call.scales},
+        bias_{call.bias},
+        later_bias_{call.ending.later_bias},
+        rounds_first_{call.ending.first_rounding.has_value()} {
+    per_unit_ = per_first_unit_ = hn::Set(floats, 1 / unit);
+    if (const auto& first = call.ending.first_rounding) {
+      per_first_unit_ = hn::Set(floats, 1 / first->scale);
+      first_unit_ = hn::Set(floats, first->scale / unit);
+      first_lowest_ = static_cast<float>(-first->zero);
+    }
+    if (const auto& residual = call.ending.residual; residual && adds_bytes) {
+      const float residual_unit = residual->scale / unit;
+      residual_unit_ = hn::Set(floats, residual_unit);
+      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero));
+      if (!rounds_first_) first_offset_ = residual_offset_;
+      residual_flip_ = hn::Set(ints, residual->flip);
+    }
+  }
+
+  /// The residual's zero point goes with the last bias.
+  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
+    const float_vector later =
+        later_bias_ == nullptr
+            ? residual_offset_
+            : scaled(hn::Set(floats, later_bias_[channel]), per_unit_, residual_offset_);
+    return {hn::Mul(hn::Set(floats, scales_[channel]), per_first_unit_),
+            scaled(hn::Set(floats, bias_[channel]), per_first_unit_, first_offset_), later};
+  }
+
+  /// A vector of bytes' worth. `residual` may be null.
+  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+                             const std::uint8_t* residual, float_vector (&values)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
+                         terms.factor, terms.bias);
+    }
+    if (rounds_first_) {
+#pragma GCC unroll 4
+      for (float_vector& value : values) {
+        value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
+                       first_unit_, terms.later_bias);
+      }
+    }
+    if (residual == nullptr) return;
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const int_vector levels = load_levels(residual + q * float_lanes, residual_flip_);
+      values[q] = scaled(hn::ConvertTo(floats, levels), residual_unit_, values[q]);
+    }
+  }
+
+ private:
+  HWY_INLINE float_vector scaled(float_vector value, float_vector factor, float_vector term) const {
+    const float_vector product = settled(hn::Mul(value, factor));
+    // Some CPUs convert, round and add on the same units, and would leave their multipliers idle.
+    return byte_lanes > 16 ? hn::MulAdd(product, one_, term) : hn::Add(product, term);
+  }
+
+  const float* scales_;
+  const float* bias_;
+  const float* later_bias_;
+  bool rounds_first_;
+  float_vector one_ = settled(hn::Set(floats, 1));
+  float_vector per_unit_;
+  float_vector per_first_unit_;
+  float_vector first_unit_ = hn::Zero(floats);
+  float first_lowest_ = 0;
+  float_vector first_offset_ = hn::Zero(floats);
+  float_vector residual_unit_ = hn::Zero(floats);
+  float_vector residual_offset_ = hn::Zero(floats);
+  int_vector residual_flip_ = hn::Zero(ints);
+};
+// The way from exact sums to the output.
 
 /// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
 struct sum_rows {
@@ -27231,34 +29792,56 @@ struct sum_rows {
   }
 };
 
-/// One channel's bytes of a tile. Whole vectors are used where they lie, and the rest in a copy.
+/// Copies at most a vector's bytes, and touches no others.
+HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+  if constexpr (facts.is_wide()) {
+    const auto wanted = hn::FirstN(octets, count);
+    hn::BlendedStore(hn::MaskedLoad(wanted, octets, from), wanted, octets, to);
+  } else {
+    std::memcpy(to, from, count);
+  }
+}
+
+/// The bytes of a tile in some channels. Whole vectors are used where they lie, and the rest in a
+/// copy.
 template <class... OnUse>
 class tile_bytes {
  public:
-  tile_bytes(const image_batch& out, const tile& where)
-      : images_{where.images.count},
+  HWY_INLINE tile_bytes(const image_batch& out, const tile& where, const sum_rows& block)
+      : block_{block},
+        images_{where.images.count},
         image_{out.image()},
+        plane_{out.plane()},
+        start_{where.images.first * image_ + block.first_channel * plane_ + where.pixels.first},
         whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
         rest_{where.pixels.count - whole_} {}
+
+  /// Of a row's first pixel, in the tensor.
+  [[nodiscard]] HWY_INLINE std::size_t offset(std::size_t row) const {
+    return start_ + block_.channels[row] * plane_;
+  }
 
   template <class Byte>
   [[nodiscard]] HWY_INLINE Byte* at(Byte* first, std::size_t position, std::uint8_t* copy) const {
     return position < whole_ ? first + position : copy + (position - whole_);
   }
 
-  HWY_INLINE void fetch(const std::uint8_t* first, std::uint8_t* copy) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(copy + i * rest_, first + i * image_ + whole_, rest_);
-  }
-
-  HWY_INLINE void put(const std::uint8_t* copy, std::uint8_t* first) const {
-    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i)
-      std::memcpy(first + i * image_ + whole_, copy + i * rest_, rest_);
+  /// Calls `copy(offset in the tensor, count, offset in the copy)` for what lies in no whole
+  /// vector.
+  template <class Copy>
+  HWY_INLINE void for_the_rest(const Copy& copy) const {
+    for (std::size_t i = 0; rest_ != 0 && i < images_; ++i) {
+      for (std::size_t row = 0; row < block_.channels.size(); ++row)
+        copy(offset(row) + i * image_ + whole_, rest_, row * byte_pitch + i * rest_);
+    }
   }
 
  private:
+  sum_rows block_;
   std::size_t images_;
   std::size_t image_;
+  std::size_t plane_;
+  std::size_t start_;
   std::size_t whole_;
   std::size_t rest_;
 };
@@ -27274,19 +29857,8 @@ class byte_outlet {
         in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
         make_bytes_{ending_.output.value_or(call.input_coding),
                     in_one_pass_ ? call.last_step.low : -activation::infinity,
-                    in_one_pass_ ? call.last_step.high : activation::infinity} {
-    const float unit = in_one_pass_ ? ending_.output->scale : 1;
-    per_unit_ = per_first_unit_ = 1 / unit;
-    if (const auto& first = ending_.first_rounding) {
-      per_first_unit_ = 1 / first->scale;
-      first_unit_ = first->scale / unit;
-      first_lowest_ = static_cast<float>(-first->zero);
-    }
-    if (residual_ != nullptr) {
-      residual_unit_ = ending_.residual->scale / unit;
-      residual_offset_ = residual_unit_ * static_cast<float>(-ending_.residual->zero);
-    }
-  }
+                    in_one_pass_ ? call.last_step.high : activation::infinity},
+        scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
 
   /// It may overwrite the sums.
   void deliver(const tile& where, const sum_rows& block) const {
@@ -27304,89 +29876,51 @@ class byte_outlet {
   /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
   template <bool FromSums, bool ToBytes>
   void convert(const tile where, const sum_rows block) const {
-    const tile_bytes<> bytes{call_.out, where};
-    const std::size_t start = start_of(where);
-    const std::size_t plane = call_.out.plane();
+    const tile_bytes<> bytes{call_.out, where, block};
+    const sum_scaler<> scaler = scaler_;
+    const byte_maker<> make_bytes = make_bytes_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
     const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
-    const bool rounds_first = FromSums && ending_.first_rounding;
-    const int_vector flip = hn::Set(ints, residual != nullptr ? ending_.residual->flip : 0);
-    alignas(cache_line) std::array<std::uint8_t, byte_pitch> copy{};
+    const float_vector per_level = hn::Set(floats, FromSums ? 1 : 1 / ending_.output->scale);
+    alignas(cache_line) std::array<std::uint8_t, rows_in_a_turn * byte_pitch> copies;
+    if (residual != nullptr) {
+      bytes.for_the_rest([&](std::size_t from, std::size_t count, std::size_t to) __attribute__((
+          always_inline)) { copy_few(residual + from, count, &copies[to]); });
+    }
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t channel = block.first_channel + block.channels[row];
-      const std::size_t offset = start + channel * plane;
-      const row_terms terms = FromSums
-                                  ? terms_of(channel, rounds_first)
-                                  : row_terms{hn::Set(floats, 1 / ending_.output->scale), {}, {}};
-      if (residual != nullptr) {
-        __builtin_prefetch(residual + offset + 2 * byte_pitch - 1, 0, 2);
-        bytes.fetch(residual + offset, copy.data());
-      }
-      if constexpr (ToBytes) __builtin_prefetch(output + offset + 2 * byte_pitch - 1, 1, 2);
+      const std::size_t offset = bytes.offset(row);
+      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      std::uint8_t* const copy = &copies[row * byte_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+        // The next tile's lines. Each channel's are a stream of their own, too many for the
+        // hardware.
+        const std::size_t ahead = offset + at + byte_pitch + byte_lanes - 1;
+        if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
+        if constexpr (ToBytes) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
+        if constexpr (FromSums) {
+          scaler(block.sums + row * block.pitch + at, terms,
+                 residual != nullptr ? bytes.at(residual + offset, at, copy) : nullptr, y);
+        } else {
 #pragma GCC unroll 4
-        for (std::size_t q = 0; q < 4; ++q) {
-          y[q] = hn::Load(floats, values + q * float_lanes);
-          y[q] = FromSums ? scaled(hn::ConvertTo(floats, hn::BitCast(ints, y[q])), terms.factor,
-                                   terms.bias)
-                          : hn::Mul(y[q], terms.factor);
+          for (std::size_t q = 0; q < 4; ++q)
+            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
         }
-        if (rounds_first) round_first(y, terms.later_bias);
-        if (residual != nullptr)
-          add_residual(y, bytes.at(residual + offset, at, copy.data()), flip);
         if constexpr (ToBytes) {
-          const byte_vector made = make_bytes_(y);
+          const byte_vector made = make_bytes(y);
           hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
-                     bytes.at(output + offset, at, copy.data()));
+                     bytes.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
         }
       }
-      if constexpr (ToBytes) bytes.put(copy.data(), output + offset);
     }
-  }
-
-  struct row_terms {
-    float_vector factor;
-    float_vector bias;
-    float_vector later_bias;
-  };
-
-  static HWY_INLINE float_vector scaled(float_vector value, float_vector factor,
-                                        float_vector term) {
-    return hn::Add(settled(hn::Mul(value, factor)), term);
-  }
-
-  /// The residual's zero point goes with the last bias.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel, bool rounds_first) const {
-    const float_vector per_unit = hn::Set(floats, per_first_unit_);
-    const float_vector offset = hn::Set(floats, residual_offset_);
-    const float_vector factor = hn::Mul(hn::Set(floats, call_.scales[channel]), per_unit);
-    const float_vector bias = hn::Set(floats, call_.bias[channel]);
-    if (!rounds_first) return {factor, scaled(bias, per_unit, offset), offset};
-    const float later = ending_.later_bias != nullptr ? ending_.later_bias[channel] : 0;
-    return {factor, settled(hn::Mul(bias, per_unit)),
-            scaled(hn::Set(floats, later), hn::Set(floats, per_unit_), offset)};
-  }
-
-  HWY_INLINE void round_first(float_vector (&values)[4], float_vector later_bias) const {
-#pragma GCC unroll 4
-    for (float_vector& value : values) {
-      value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                     hn::Set(floats, first_unit_), later_bias);
-    }
-  }
-
-  HWY_INLINE void add_residual(float_vector (&values)[4], const std::uint8_t* residual,
-                               int_vector flip) const {
-#pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
-      values[q] = scaled(hn::ConvertTo(floats, load_levels(residual + q * float_lanes, flip)),
-                         hn::Set(floats, residual_unit_), values[q]);
+    if constexpr (ToBytes) {
+      bytes.for_the_rest([&](std::size_t to, std::size_t count, std::size_t from) __attribute__((
+          always_inline)) { copy_few(&copies[from], count, output + to); });
     }
   }
 
@@ -27426,13 +29960,7 @@ class byte_outlet {
   const float* float_residual_;
   bool in_one_pass_;
   byte_maker<> make_bytes_;
-  // Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
-  float per_unit_ = 1;
-  float per_first_unit_ = 1;
-  float first_unit_ = 1;
-  float first_lowest_ = 0;
-  float residual_unit_ = 0;
-  float residual_offset_ = 0;
+  sum_scaler<> scaler_;
 };
 // The loops around the int8 microkernels: for each tile, pack it, then sum and deliver a few rows
 // at a time.
@@ -27457,15 +29985,22 @@ class byte_tiler {
 
   template <class... OnUse>
   void convolve(const sparse_bytes<OnUse...>& weights, const tile& where) const {
+    const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
+    with_constant<byte_pitch / float_lanes>(
+        ceil_div(where.size(), float_lanes), [&](auto quarters) {
+          if constexpr (narrow_end<>::is_in(quarters))
+            narrow_end<>::make(panel_ + quarters / 4 * cuts.vector_step(),
+                               cuts.panel_bytes / byte_pitch);
+        });
     for (std::size_t band = task_.bands.first; band < task_.bands.end(); ++band) {
       auto cursor = weights.at(task_.group, band);
-      for (std::size_t left = weights.cuts().band(band).count; left > 0;) {
+      for (std::size_t left = cuts.band(band).count; left > 0;) {
         const std::span rows{cursor.rows, std::min(left, rows_in_a_turn)};
         with_constant<byte_pitch / float_lanes>(
             ceil_div(where.size(), float_lanes), [&](auto quarters) {
-              multiply_sparse<Dot, quarters>(cursor, rows.size(), weights.stretches(), panel_,
-                                             sums_);
+              sparse_byte_microkernel<Dot, quarters>::multiply(
+                  cursor, rows.size(), weights.stretches(), panel_, cuts.vector_step(), sums_);
             });
         out_.deliver(where, {sums_, byte_pitch, first_channel_, rows});
         left -= rows.size();
@@ -27474,31 +30009,62 @@ class byte_tiler {
   }
 
   void convolve(const dense_bytes& weights, const tile& where) const {
-    using microkernel = dense_byte_microkernel<Dot>;
     const byte_cuts& cuts = weights.cuts();
     packer_.pack(where);
-    microkernel::make_cells(panel_, cuts.cells, where.size(), cells_);
-    const std::size_t quarters = ceil_div(where.size(), float_lanes);
+    dense::make_cells(panel_, cuts.vector_step(), cuts.cells, where.size(), cells_);
+    const std::size_t lone = dense::lone_pixels(where.size(), cuts.cells);
+    const index_range lone_pixels{where.size() - lone, lone};
+    for (std::size_t i = 0; i < lone; ++i)
+      dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
+
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
+    if (weights.zero_row) {
+      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      for (std::size_t first = 0; first < quarters; first += microkernel::width) {
-        for (std::size_t row = 0; row < rows; row += dense_byte_rows) {
-          with_constant<dense_byte_rows / 2>(ceil_div(rows - row, 2), [&](auto pairs) {
-            with_constant<microkernel::width>(quarters - first, [&](auto vectors) {
-              microkernel::template multiply<2 * decltype(pairs)::value, vectors>(
-                  weights.cells(task_.group, top + row), weights.starts(task_.group, top + row),
-                  cells_ + first * cuts.cells * float_lanes, cuts.cells,
-                  sums_ + row * byte_pitch + first * float_lanes);
-            });
-          });
-        }
+      multiply(weights, {top, rows}, lone_pixels);
+      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
+        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
+                  ints, sums_ + i);
       }
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
 
  private:
+  using dense = dense_byte_microkernel<Dot>;
+
+  /// A lone pixel's cells take the place of the panel, which has served its turn.
+  [[nodiscard]] std::int32_t* line(const byte_cuts& cuts, std::size_t index) const noexcept {
+    return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+                             index_range lone_pixels) const {
+    const std::size_t count = weights.cuts().cells;
+    const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
+    for (std::size_t first = 0; first < quarters; first += dense::width) {
+      for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+        with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
+          with_constant<dense::width>(quarters - first, [&](auto vectors) {
+            dense::template multiply<2 * decltype(pairs)::value, vectors>(
+                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
+                count, sums_ + row * byte_pitch + first * float_lanes);
+          });
+        });
+      }
+    }
+    for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
+      for (std::size_t i = 0; i < lone_pixels.count; ++i) {
+        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
+                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+      }
+    }
+  }
+
   const tile_task& task_;
   std::size_t first_channel_;
   std::int32_t* sums_;
@@ -27522,22 +30088,195 @@ void convolve(target, const byte_call& call, const Weights& weights, const tilin
   }
   run(byte_tiler<false>{call, weights.cuts(), task, scratch});
 }
+// Depthwise convolution of bytes: stage padded rows of cells, add a cell's products to each lane at
+// a step, deliver the sums.
 
-/// Delivers some planes of one image, whose exact sums are floats that can be loaded as whole
-/// vectors. `sums` has a row of `pitch` for each.
+/// Makes a vector of cells from the bytes of a row.
 template <class... OnUse>
-void deliver_planes(target, const byte_call& call, std::size_t image, index_range channels,
-                    const float* planes, std::int32_t* sums, std::size_t pitch) {
-  const std::size_t plane = call.out.plane();
-  for (std::size_t row = 0; row < channels.count; ++row) {
-    for (std::size_t i = 0; i < plane; i += float_lanes) {
-      hn::Store(hn::ConvertTo(ints, hn::LoadU(floats, planes + row * plane + i)), ints,
-                sums + row * pitch + i);
+class cell_maker {
+ public:
+  cell_maker(const byte_call& call, const depthwise_bytes& weights) {
+    const std::size_t part_bytes = weights.dot_product ? 1 : 2;
+    std::array<std::int32_t, float_lanes> blocks{};
+    std::array<std::uint8_t, byte_lanes> places{};
+    std::array<std::uint8_t, byte_lanes> used{};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      blocks[lane] = static_cast<std::int32_t>(lane / 4 * call.x.stride + lane % 4);
+      for (std::size_t tap = 0; tap < weights.taps_in_a_cell; ++tap) {
+        places[4 * lane + tap * part_bytes] =
+            static_cast<std::uint8_t>(lane % 4 * call.x.stride + tap * call.x.dilation);
+        used[4 * lane + tap * part_bytes] = 0xFF;
+      }
+    }
+    blocks_ = hn::LoadU(ints, blocks.data());
+    places_ = hn::LoadU(octets, places.data());
+    used_ = hn::LoadU(octets, used.data());
+    flip_ = hn::Set(octets, static_cast<std::uint8_t>(call.input_coding.flip ^
+                                                      (weights.signed_cells ? 0x80 : 0)));
+    padding_ = hn::And(hn::Xor(hn::Set(octets, call.input_coding.byte_of(0)), flip_), used_);
+  }
+
+  [[nodiscard]] HWY_INLINE int_vector padding() const { return hn::BitCast(ints, padding_); }
+
+  /// The bytes of the cells that are pixels, for a load at `x` in a row of `width`.
+  [[nodiscard]] HWY_INLINE byte_vector inside(std::ptrdiff_t x, std::ptrdiff_t width) const {
+    const auto first = [](std::ptrdiff_t count) __attribute__((always_inline)) {
+      const auto lanes = std::clamp<std::ptrdiff_t>(count, 0, byte_lanes);
+      return hn::VecFromMask(octets, hn::FirstN(octets, static_cast<std::size_t>(lanes)));
+    };
+    return hn::And(in_cells(hn::AndNot(first(-x), first(width - x))), used_);
+  }
+
+  HWY_INLINE int_vector operator()(const std::uint8_t* from, byte_vector inside) const {
+    return hn::BitCast(
+        ints,
+        hn::IfVecThenElse(inside, hn::Xor(in_cells(hn::LoadU(octets, from)), flip_), padding_));
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE byte_vector in_cells(byte_vector bytes) const {
+    if constexpr (byte_lanes > 16) {
+      bytes = hn::BitCast(octets, hn::TableLookupLanes(hn::BitCast(ints, bytes),
+                                                       hn::IndicesFromVec(ints, blocks_)));
+    }
+    return hn::TableLookupBytes(bytes, places_);
+  }
+
+  int_vector blocks_;
+  byte_vector places_;
+  byte_vector used_;
+  byte_vector flip_;
+  byte_vector padding_;
+};
+
+template <class... OnUse>
+class depthwise_byte_worker {
+ public:
+  depthwise_byte_worker(const byte_call& call, const depthwise_bytes& weights,
+                        const depthwise_turns& turns, float* scratch)
+      : out_{call},
+        make_cells_{call, weights},
+        call_{call},
+        weights_{weights},
+        turns_{turns},
+        sums_{reinterpret_cast<std::int32_t*>(scratch)},
+        cells_{sums_ + turns.channels * turns.sums_pitch},
+        copy_{reinterpret_cast<std::uint8_t*>(cells_ + turns.channels * turns.cells_pitch)} {
+    pad(0, turns.channels * turns.cells_pitch);
+  }
+
+  void convolve(std::size_t image, index_range channels, index_range rows) const {
+    stage({image * call_.in.channels + channels.first, channels.count}, rows);
+    if constexpr (may_have_dot_product) {
+      if (weights_.dot_product) sum<true>(channels, rows.count);
+    }
+    if (!weights_.dot_product) sum<false>(channels, rows.count);
+    out_.deliver(
+        {{image, 1}, {rows.first * call_.out.width, rows.count * call_.out.width}},
+        {sums_, turns_.sums_pitch, channels.first, {rows_in_order.data(), channels.count}});
+  }
+
+ private:
+  void pad(std::size_t first, std::size_t end) const {
+    const int_vector padding = make_cells_.padding();
+    for (std::size_t i = first; i < end; i += float_lanes) hn::Store(padding, ints, cells_ + i);
+  }
+
+  HWY_NOINLINE void stage(index_range planes, index_range rows) const {
+    const window_axis& y = call_.y;
+    const std::size_t width = call_.in.width;
+    const std::size_t plane = call_.in.plane();
+    const std::size_t pitch = turns_.row_cells;
+    // Of the strip's padded rows, those from `top` to `bottom` are in the image.
+    const std::size_t start = rows.first * y.stride;
+    const std::size_t count = (rows.count - 1) * y.stride + y.reach() + 1;
+    const std::size_t top = std::clamp(y.before, start, start + count) - start;
+    const std::size_t bottom = std::clamp(y.before + call_.in.height, start, start + count) - start;
+    if (turns_.strips > 1) {  // Otherwise these rows are still padding.
+      pad(0, top * pitch);
+      pad(bottom * pitch, count * pitch);
+    }
+    if (top == bottom) return;
+    const std::uint8_t* const first =
+        with_margins(planes.first * plane + (start + top - y.before) * width,
+                     (planes.count - 1) * plane + (bottom - top) * width);
+    const cell_maker<OnUse...> make_cells = make_cells_;
+    for (std::size_t cell = 0; cell < pitch; cell += float_lanes) {
+      const auto x = static_cast<std::ptrdiff_t>(cell * call_.x.stride - call_.x.before);
+      const byte_vector inside = make_cells.inside(x, static_cast<std::ptrdiff_t>(width));
+      for (std::size_t i = 0; i < planes.count; ++i) {
+        const std::uint8_t* from = first + i * plane + x;
+        std::int32_t* to = cells_ + i * turns_.cells_pitch + top * pitch + cell;
+        for (std::size_t left = bottom - top; left > 0; --left, from += width, to += pitch)
+          hn::Store(make_cells(from, inside), ints, to);
+      }
     }
   }
-  byte_outlet<OnUse...>{call}.deliver(
-      {{image, 1}, {0, plane}},
-      {sums, pitch, channels.first, {rows_in_order.data(), channels.count}});
+
+  /// Some bytes of the input, in a place where loads can run past both their ends.
+  [[nodiscard]] const std::uint8_t* with_margins(std::size_t offset, std::size_t size) const {
+    const std::uint8_t* const from = static_cast<const std::uint8_t*>(call_.input) + offset;
+    if (std::min(offset, call_.in.size() - offset - size) >= turns_.margin) return from;
+    return std::copy_n(from, size, copy_ + turns_.margin) - size;
+  }
+
+  /// It goes from the right, since the last vector of a row runs on into the next.
+  template <bool Dot>
+  void sum(index_range channels, std::size_t rows) const {
+    for (std::size_t x = round_up(call_.out.width, float_lanes); x > 0;) {
+      x -= float_lanes;
+      for (std::size_t top = 0; top < rows; top += depthwise_turns::tile_rows) {
+        with_constant<depthwise_turns::tile_rows>(
+            rows - top, [&](auto count) { sum_tile<Dot, count>(channels, top, x); });
+      }
+    }
+  }
+
+  /// One vector in each of `Rows` rows, for every channel of the turn.
+  template <bool Dot, std::size_t Rows>
+  HWY_NOINLINE void sum_tile(index_range channels, std::size_t top, std::size_t x) const {
+    const std::size_t width = call_.out.width;
+    const std::size_t pitch = turns_.row_cells;
+    const std::size_t row_step = call_.y.stride * pitch;
+    for (std::size_t i = 0; i < channels.count; ++i) {
+      const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
+      byte_sums<Dot, Rows> totals;
+      totals.start(0, Rows, weights_.start(channels.first + i));
+      for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
+        const std::int32_t* const from = cells + step.row * pitch + step.cell;
+        const int_vector weights = hn::Set(ints, step.weights);
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row)
+          totals.add(row, hn::LoadU(ints, from + row * row_step), weights);
+      }
+      std::int32_t* const to = sums_ + i * turns_.sums_pitch + top * width + x;
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < Rows; ++row) hn::StoreU(totals[row], ints, to + row * width);
+    }
+  }
+
+  byte_outlet<OnUse...> out_;
+  cell_maker<OnUse...> make_cells_;
+  const byte_call& call_;
+  const depthwise_bytes& weights_;
+  const depthwise_turns& turns_;
+  std::int32_t* sums_;
+  std::int32_t* cells_;
+  std::uint8_t* copy_;
+};
+
+/// `part` counts through the turns of each image.
+template <class... OnUse>
+void convolve(target, const byte_call& call, const depthwise_bytes& weights,
+              const depthwise_turns& turns, index_range part, float* scratch) {
+  const depthwise_byte_worker<OnUse...> worker{call, weights, turns, scratch};
+  for (std::size_t turn = part.first; turn < part.end(); ++turn) {
+    const std::size_t first = turn % turns.in_an_image / turns.strips * turns.channels;
+    const std::size_t top = turn % turns.strips * turns.rows;
+    worker.convolve(turn / turns.in_an_image,
+                    {first, std::min(turns.channels, call.groups - first)},
+                    {top, std::min(turns.rows, call.out.height - top)});
+  }
 }
 // clang-format on
 }
@@ -27550,73 +30289,87 @@ void deliver_planes(target, const byte_call& call, std::size_t image, index_rang
 
 namespace millrace::inline v1::detail {
 
-/// Whether every sum is a whole number that a float holds.
-inline bool suits_depthwise_bytes(const layer_geometry& layer) noexcept {
-  return suits_depthwise_kernel(layer) && layer.taps() * 255 * 128 <= std::size_t{1} << 24U;
-}
-
-/// Takes a few planes at a time from bytes to floats, to sums and to the output, all within L1.
+/// Each is a 1x1 layer whose weights are the left matrix, on an image that is the right one.
 template <class... OnUse>
-class depthwise_byte_job {
+class byte_multiplier {
  public:
-  depthwise_byte_job(const call_geometry& sizes, const depthwise_weights& weights, isa set,
-                     const target_facts& facts)
-      : floats_{sizes, false, weights, set, facts},
-        set_{set},
-        planes_{std::clamp<std::size_t>(
-            facts.caches.l1 / 8 / (sizes.in.plane() + sizes.out.plane()), 1, rows_in_a_turn)},
-        input_floats_{round_up(planes_ * sizes.in.plane(), cache_line)},
-        pitch_{round_up(sizes.out.plane(), cache_line)} {}
+  explicit byte_multiplier(const byte_product& product)
+      : product_{product},
+        sizes_{{{product.rows, product.depth, 1, 1}, {}}, {1, product.depth, 1, product.columns}},
+        cuts_{sizes_, kernel_kind::dense, set_, facts_of(set_), uses_dot_product(set_), 1} {}
 
-  [[nodiscard]] std::size_t scratch_floats() const noexcept {
-    return input_floats_ + 2 * planes_ * pitch_ + floats_.scratch_floats();
-  }
-
-  void run(const byte_call& call, const executor_ref& threads) const {
-    const std::size_t across = ceil_div(call.groups, planes_);
-    const std::size_t turns = call.in.images * across;
-    const std::size_t tasks = std::min(turns, tasks_wanted(threads));
-    run_with_scratch(threads, tasks, scratch_floats(), [&](std::size_t task, float* scratch) {
-      const index_range part = even_part(turns, tasks, task);
-      for (std::size_t turn = part.first; turn < part.end(); ++turn) {
-        run(call, turn / across, even_part(call.groups, across, turn % across), scratch);
-      }
-    });
+  void run(std::size_t count, function_ref<byte_factors(std::size_t)> factors_of,
+           std::uint8_t* output, const executor_ref& threads) const {
+    const tiling tiles{sizes_.out, cuts_.pitch / byte_cuts::tile_vectors, byte_cuts::tile_vectors};
+    const std::size_t parts = std::min(tiles.size(), ceil_div(tasks_wanted(threads, 1), count));
+    const std::size_t rows = product_.rows;
+    const std::size_t terms_at =
+        cuts_.scratch_floats() + dense_bytes::size(1, zero_row() + 1, cuts_);
+    const activation none;
+    const requantizing ending{.output = product_.result};
+    run_with_scratch(
+        threads, count * parts, terms_at + 2 * rows, [&](std::size_t index, float* scratch) {
+          const byte_factors factors = factors_of(index / parts);
+          const dense_bytes weights = packed(
+              factors.left, reinterpret_cast<std::int32_t*>(scratch + cuts_.scratch_floats()));
+          float* const scales = scratch + terms_at;
+          float* const bias = std::fill_n(scales, rows, product_.left.scale * product_.right.scale);
+          std::fill_n(bias, rows, 0.0F);
+          const byte_buffers buffers{.input = factors.right,
+                                     .output = output + index / parts * sizes_.out.size()};
+          const byte_call call{sizes_, buffers, product_.right, scales, bias, none, ending};
+          const tile_task task{.group = 0,
+                               .tiles = even_part(tiles.size(), parts, index % parts),
+                               .bands = {0, cuts_.bands}};
+          dispatch(set_,
+                   [&](auto target) { convolve(target, call, weights, tiles, task, scratch); });
+        });
   }
 
  private:
-  void run(const byte_call& call, std::size_t image, index_range channels, float* scratch) const {
-    static constexpr std::array<float, rows_in_a_turn> no_bias{};
-    float* const planes = scratch + input_floats_;
-    float* const sums = planes + planes_ * pitch_;
-    conv_call part{call,          {.input = scratch, .output = planes}, no_bias.data(), {}, false,
-                   channels.first};
-    part.in.images = part.out.images = 1;
-    part.groups = part.in.channels = part.out.channels = channels.count;
-    // The last vector is converted whole, so it must hold numbers.
-    std::fill_n(planes + part.out.size(), pitch_ - part.out.plane(), 0.0F);
-    byte_coding steps = call.input_coding;
-    steps.scale = 1;
-    const std::uint8_t* const input = static_cast<const std::uint8_t*>(call.input) +
-                                      image * call.in.image() + channels.first * call.in.plane();
-    dispatch(set_, [&](auto target) {
-      dequantize_run(target, steps, input, part.in.size(), scratch);
-      floats_.run(part, {0, channels.count * floats_.pieces_in_a_plane()}, sums + planes_ * pitch_);
-      deliver_planes(target, call, image, channels, planes, reinterpret_cast<std::int32_t*>(sums),
-                     pitch_);
-    });
+  [[nodiscard]] std::size_t zero_row() const noexcept {
+    return round_up(product_.rows, dense_byte_rows);
   }
 
-  depthwise_job<OnUse...> floats_;
-  isa set_;
-  std::size_t planes_;
-  std::size_t input_floats_;
-  std::size_t pitch_;
+  /// Weights are signed, so each is its level less 128.
+  [[nodiscard]] dense_bytes packed(const std::uint8_t* left, std::int32_t* memory) const {
+    dense_bytes weights{memory, zero_row() + 1, cuts_};
+    const int flip = product_.left.flip ^ 0x80;
+    for (std::size_t row = 0; row < product_.rows; ++row, left += product_.left_row_step) {
+      weights.set(0, row, product_.depth, product_.right,
+                  [left, flip, step = product_.left_step](std::size_t column) {
+                    return static_cast<std::int8_t>(
+                        left[static_cast<std::ptrdiff_t>(column) * step] ^ flip);
+                  });
+    }
+    if (const auto zero = static_cast<std::int8_t>(product_.left.zero - 128); zero != 0) {
+      weights.set(0, zero_row(), product_.depth, product_.right,
+                  [zero](std::size_t) { return zero; });
+      weights.zero_row = zero_row();
+    }
+    return weights;
+  }
+
+  const byte_product& product_;
+  isa set_ = active_isa();
+  call_geometry sizes_;
+  byte_cuts cuts_;
 };
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_CONV_DETAIL_INT8_DEPTHWISE_HPP
+#endif  // MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
+// An int8 convolution on plain memory, with its weights packed for its kernel.
+#ifndef MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
 
 namespace millrace::inline v1::detail {
 
@@ -27628,9 +30381,8 @@ class quantized_layer {
   quantized_layer(const layer_geometry& geometry, const integer_weights& weights,
                   std::span<const float> bias, const byte_coding& input,
                   std::optional<kernel_kind> forced, std::size_t threads)
-      : choice_{geometry, weights.values.data(), forced, suits_depthwise_bytes(geometry)},
-        dot_product_{!choice_.is_depthwise && dot_products_allowed() &&
-                     has_dot_product(choice_.set)},
+      : choice_{geometry, weights.values.data(), forced},
+        dot_product_{uses_dot_product(choice_.set)},
         input_{input},
         scales_{weights.scales},
         bias_(bias.begin(), bias.end()) {
@@ -27639,17 +30391,21 @@ class quantized_layer {
       check(channel,
             std::span{weights.values}.subspan(channel * geometry.columns(), geometry.columns()));
     }
+    choice_.is_depthwise &= depthwise_bytes::suits(geometry);
     const kernel_kind kernel = choice_.kernel(sparse_over_dense());
     const byte_cuts cuts{geometry, kernel, choice_.set, facts_, dot_product_, threads};
     if (choice_.is_depthwise) {
-      const std::vector<float> whole(weights.values.begin(), weights.values.end());
-      depthwise_.emplace(whole.data(), geometry, kernel == kernel_kind::sparse);
+      depthwise_.emplace(weights.values.data(), geometry, input, choice_.set, dot_product_,
+                         kernel == kernel_kind::sparse);
     } else if (kernel == kernel_kind::sparse) {
       sparse_.emplace(weights.values.data(), geometry, input, cuts);
     } else {
-      dense_.emplace(weights.values.data(), geometry, input, cuts);
+      pack_dense(weights.values.data(), cuts);
     }
   }
+
+  quantized_layer(const quantized_layer&) = delete;
+  quantized_layer& operator=(const quantized_layer&) = delete;
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
 
@@ -27657,7 +30413,7 @@ class quantized_layer {
            const requantizing& ending, const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
     const byte_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, ending};
-    if (depthwise_) job(sizes).run(call, threads);
+    if (depthwise_) run_depthwise(call, threads);
     if (sparse_) run_tiles(call, *sparse_, choice_.set, threads);
     if (dense_) run_tiles(call, *dense_, choice_.set, threads);
   }
@@ -27667,10 +30423,11 @@ class quantized_layer {
     made.precision = precision_kind::int8;
     made.dot_product = dot_product_;
     const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
-    made.weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_);
+    made.weight_bytes =
+        bytes(sparse_) + dense_memory_.size() * sizeof(std::int32_t) + bytes(depthwise_);
     made.scratch_bytes =
         sizeof(float) * (depthwise_
-                             ? job(sizes).scratch_floats()
+                             ? depthwise_turns{sizes, *depthwise_, facts_}.scratch_floats()
                              : (sparse_ ? sparse_->cuts() : dense_->cuts()).scratch_floats());
     return made;
   }
@@ -27694,17 +30451,35 @@ class quantized_layer {
     }
   }
 
+  void pack_dense(const std::int8_t* oihw, const byte_cuts& cuts) {
+    const layer_geometry& layer = choice_.geometry;
+    dense_memory_.resize(dense_bytes::size(layer.groups, layer.rows, cuts));
+    dense_bytes& packed = dense_.emplace(dense_memory_.data(), layer.rows, cuts);
+    std::vector<std::int8_t> row(layer.columns());
+    for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
+      in_panel_order(oihw + channel * row.size(), layer, row.data());
+      packed.set(channel / layer.rows, channel % layer.rows, row.size(), input_,
+                 [weights = row.data()](std::size_t column) { return weights[column]; });
+    }
+  }
+
   /// Beside its products, a sparse step has twice as many interleavings and all its own loads.
-  /// Those weigh more where a product is one instruction. A row's last step is half idle.
+  /// Those weigh more, the faster the products are. A row's last step is half idle.
   [[nodiscard]] double sparse_over_dense() const noexcept {
     const layer_geometry& layer = choice_.geometry;
-    return (dot_product_ ? 4 : 1.6) *
+    const double with_dot_product = halves_wide_vectors() ? 2.5 : 4;
+    return (dot_product_ ? with_dot_product : 1.6) *
            static_cast<double>(choice_.non_zeros + 2 * layer.groups * layer.rows) /
            static_cast<double>(layer.weights());
   }
 
-  [[nodiscard]] depthwise_byte_job<OnUse...> job(const call_geometry& sizes) const {
-    return {sizes, *depthwise_, choice_.set, facts_};
+  void run_depthwise(const byte_call& call, const executor_ref& threads) const {
+    const depthwise_turns turns{call, *depthwise_, facts_};
+    const std::size_t count = call.in.images * turns.in_an_image;
+    run_in_parts(threads, count, turns.scratch_floats(), [&](index_range part, float* scratch) {
+      dispatch(choice_.set,
+               [&](auto target) { convolve(target, call, *depthwise_, turns, part, scratch); });
+    });
   }
 
   kernel_choice choice_;
@@ -27714,8 +30489,9 @@ class quantized_layer {
   std::vector<float> scales_;
   std::vector<float> bias_;
   std::optional<sparse_bytes<OnUse...>> sparse_;
+  std::vector<std::int32_t, aligned_allocator<std::int32_t>> dense_memory_;
   std::optional<dense_bytes> dense_;
-  std::optional<depthwise_weights> depthwise_;
+  std::optional<depthwise_bytes> depthwise_;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -27789,6 +30565,13 @@ MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geomet
                                const byte_buffers& buffers, const activation& last_step,
                                const requantizing& ending, const executor_ref& threads) {
   layer.run(sizes, buffers, last_step, ending, threads);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE void multiply_bytes(const byte_product& product, std::size_t count,
+                                    function_ref<byte_factors(std::size_t)> factors_of,
+                                    std::uint8_t* output, const executor_ref& threads) {
+  byte_multiplier<>{product}.run(count, factors_of, output, threads);
 }
 
 }  // namespace detail
@@ -51053,6 +53836,7 @@ MILLRACE_INLINE weighted::weighted(std::vector<double> weights, std::size_t draw
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -51512,6 +54296,11 @@ struct axis_filter {
   std::vector<std::int32_t> places = {};
   std::vector<float> weights = {};
   std::vector<float> constants = {};
+
+  /// The lines if they have no gaps, or else the rows that are made across them.
+  [[nodiscard]] std::size_t pieces(const line_set& lines) const noexcept {
+    return lines.outer * (lines.inner == 1 ? 1 : length);
+  }
 };
 
 /// A matrix of any strides, times one whose rows have no gaps.
@@ -52164,7 +54953,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+/// `part` counts through the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -52184,14 +54973,19 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
     const std::size_t j = item % filter.length;
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
-    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
-      const std::size_t column = std::min(x, lines.inner - float_lanes);
-      float_vector sum = all(filter.constants[j]);
+    const auto make = [&](auto tag, std::size_t column) {
+      auto sum = hn::Set(tag, filter.constants[j]);
       for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
         const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
-        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+        sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
-      hn::StoreU(sum, floats, to + item * lines.inner + column);
+      hn::StoreU(sum, tag, to + item * lines.inner + column);
+    };
+    if (lines.inner < float_lanes) {
+      for (std::size_t x = 0; x < lines.inner; ++x) make(hn::CappedTag<float, 1>{}, x);
+    } else {
+      for (std::size_t x = 0; x < lines.inner; x += float_lanes)
+        make(floats, std::min(x, lines.inner - float_lanes));
     }
   }
 }
@@ -53050,7 +55844,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+/// `part` counts through the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -53070,14 +55864,19 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
     const std::size_t j = item % filter.length;
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
-    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
-      const std::size_t column = std::min(x, lines.inner - float_lanes);
-      float_vector sum = all(filter.constants[j]);
+    const auto make = [&](auto tag, std::size_t column) {
+      auto sum = hn::Set(tag, filter.constants[j]);
       for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
         const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
-        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+        sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
-      hn::StoreU(sum, floats, to + item * lines.inner + column);
+      hn::StoreU(sum, tag, to + item * lines.inner + column);
+    };
+    if (lines.inner < float_lanes) {
+      for (std::size_t x = 0; x < lines.inner; ++x) make(hn::CappedTag<float, 1>{}, x);
+    } else {
+      for (std::size_t x = 0; x < lines.inner; x += float_lanes)
+        make(floats, std::min(x, lines.inner - float_lanes));
     }
   }
 }
@@ -53938,7 +56737,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+/// `part` counts through the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -53958,14 +56757,19 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
     const std::size_t j = item % filter.length;
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
-    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
-      const std::size_t column = std::min(x, lines.inner - float_lanes);
-      float_vector sum = all(filter.constants[j]);
+    const auto make = [&](auto tag, std::size_t column) {
+      auto sum = hn::Set(tag, filter.constants[j]);
       for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
         const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
-        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+        sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
-      hn::StoreU(sum, floats, to + item * lines.inner + column);
+      hn::StoreU(sum, tag, to + item * lines.inner + column);
+    };
+    if (lines.inner < float_lanes) {
+      for (std::size_t x = 0; x < lines.inner; ++x) make(hn::CappedTag<float, 1>{}, x);
+    } else {
+      for (std::size_t x = 0; x < lines.inner; x += float_lanes)
+        make(floats, std::min(x, lines.inner - float_lanes));
     }
   }
 }
@@ -54827,7 +57631,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+/// `part` counts through the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -54847,14 +57651,19 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
     const std::size_t j = item % filter.length;
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
-    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
-      const std::size_t column = std::min(x, lines.inner - float_lanes);
-      float_vector sum = all(filter.constants[j]);
+    const auto make = [&](auto tag, std::size_t column) {
+      auto sum = hn::Set(tag, filter.constants[j]);
       for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
         const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
-        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+        sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
-      hn::StoreU(sum, floats, to + item * lines.inner + column);
+      hn::StoreU(sum, tag, to + item * lines.inner + column);
+    };
+    if (lines.inner < float_lanes) {
+      for (std::size_t x = 0; x < lines.inner; ++x) make(hn::CappedTag<float, 1>{}, x);
+    } else {
+      for (std::size_t x = 0; x < lines.inner; x += float_lanes)
+        make(floats, std::min(x, lines.inner - float_lanes));
     }
   }
 }
@@ -55725,7 +58534,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+/// `part` counts through the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -55745,14 +58554,19 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
     const std::size_t j = item % filter.length;
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
-    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
-      const std::size_t column = std::min(x, lines.inner - float_lanes);
-      float_vector sum = all(filter.constants[j]);
+    const auto make = [&](auto tag, std::size_t column) {
+      auto sum = hn::Set(tag, filter.constants[j]);
       for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
         const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
-        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+        sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
-      hn::StoreU(sum, floats, to + item * lines.inner + column);
+      hn::StoreU(sum, tag, to + item * lines.inner + column);
+    };
+    if (lines.inner < float_lanes) {
+      for (std::size_t x = 0; x < lines.inner; ++x) make(hn::CappedTag<float, 1>{}, x);
+    } else {
+      for (std::size_t x = 0; x < lines.inner; x += float_lanes)
+        make(floats, std::min(x, lines.inner - float_lanes));
     }
   }
 }
@@ -57306,15 +60120,26 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
                       {.may_overwrite = 0});
 }
 
-namespace op {
-
-/// For a node whose attribute "table" has the `values` of `looked_up_in`.
+/// A node that gives what `looked_up_in` does for `values`.
 template <class... OnUse>
-operand lookup(node_call& call) {
-  return looked_up_in(call.plan, call.input(), call.subject.find("table")->numbers, {});
+node table_node(std::string name, std::string kind, value_id bytes, value_id result,
+                std::vector<float> values) {
+  return {.name = std::move(name),
+          .kind = std::move(kind),
+          .inputs = {bytes},
+          .outputs = {result},
+          .attributes = {{.name = "table", .numbers = std::move(values)}},
+          .rule = [](node_call& call) {
+            return looked_up_in<OnUse...>(call.plan, call.input(),
+                                          call.subject.find("table")->numbers, {});
+          }};
 }
 
-}  // namespace op
+/// The values of a `table_node`, or null for any other.
+inline const std::vector<float>* table_in(const node& given) {
+  const attribute* const table = given.rule != nullptr ? given.find("table") : nullptr;
+  return table != nullptr ? &table->numbers : nullptr;
+}
 
 }  // namespace millrace::inline v1::detail
 
@@ -57346,13 +60171,8 @@ void normalize_input(dataflow& flow, std::span<const float> mean,
   const value_id reals = flow.add(nullptr);
   for (node& each : flow.nodes) std::replace(each.inputs.begin(), each.inputs.end(), pixels, reals);
   std::replace(flow.output_values.begin(), flow.output_values.end(), pixels, reals);
-  flow.nodes.insert(flow.nodes.begin(),
-                    {.name = flow.inputs[0].name,
-                     .kind = "Normalize",
-                     .inputs = {pixels},
-                     .outputs = {reals},
-                     .attributes = {{.name = "table", .numbers = std::move(table)}},
-                     .rule = op::lookup<OnUse...>});
+  flow.nodes.insert(flow.nodes.begin(), table_node<OnUse...>(flow.inputs[0].name, "Normalize",
+                                                             pixels, reals, std::move(table)));
   flow.inputs[0].kind = element_kind::uint8;
 }
 
@@ -58824,12 +61644,8 @@ class table_finder {
       if (found != finder.tables_.end() && !found->second.is_plain &&
           found->second.values->kind == element_kind::real && coding_of(each, flow)) {
         each.inputs[0] = flow.add(nullptr);
-        nodes.push_back({.name = each.name,
-                         .kind = "Lookup",
-                         .inputs = {found->second.bytes},
-                         .outputs = {each.inputs[0]},
-                         .attributes = {{.name = "table", .numbers = found->second.values->floats}},
-                         .rule = op::lookup<OnUse...>});
+        nodes.push_back(table_node<OnUse...>(each.name, "Lookup", found->second.bytes,
+                                             each.inputs[0], found->second.values->floats));
       }
       nodes.push_back(std::move(each));
     }
@@ -58924,11 +61740,145 @@ class table_finder {
 #define MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+// Products of two activations that are both bytes, as in quantised attention.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+// The two sides of a product as NumPy's matmul takes them, for reals and for bytes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Where the columns of the first have no gaps, the two are turned and change sides. The result's
+/// columns then have none, which keeps a transformer's tokens side by side.
+template <class... OnUse>
+class matrix_factors {
+ public:
+  matrix_factors(const operand& a, const operand& b)
+      : left{a}, right{b}, a_is_vector_{a.rank() == 1}, b_is_vector_{b.rank() == 1} {
+    if (a.rank() == 0 || b.rank() == 0 ||
+        a.shape.back() != b.shape[std::max<std::size_t>(b.rank(), 2) - 2]) {
+      fail(errc::mismatch, "shapes ", shape_text(a.shape), " and ", shape_text(b.shape),
+           " cannot be multiplied");
+    }
+    if (a_is_vector_) left = left.with_axis(0);
+    if (b_is_vector_) right = right.with_axis(1);
+    const auto run_of = [](const operand& x) { return x.strides.back() == 1 ? x.shape.back() : 0; };
+    are_turned = run_of(turned(left)) >= std::min(widest_vector, run_of(right) + 1);
+    if (are_turned) left = turned(std::exchange(right, turned(left)));
+    shape = broadcast_shape({left.shape.begin(), left.shape.end() - 2},
+                            {right.shape.begin(), right.shape.end() - 2});
+    shape.insert(shape.end(), {left.shape[left.rank() - 2], right.shape.back()});
+  }
+
+  /// The two with the same batch axes.
+  [[nodiscard]] std::pair<operand, operand> batched() const {
+    const auto in_batch = [&](const operand& x) {
+      dims whole = shape;
+      std::copy(x.shape.end() - 2, x.shape.end(), whole.end() - 2);
+      return x.broadcast_to(whole);
+    };
+    return {in_batch(left), in_batch(right)};
+  }
+
+  /// The result, from `left` times `right`.
+  [[nodiscard]] operand as_asked(operand product) const {
+    if (are_turned) product = turned(product);
+    if (a_is_vector_) product = product.without_axis(product.rank() - 2);
+    return b_is_vector_ ? product.without_axis(product.rank() - 1) : product;
+  }
+
+  operand left;
+  operand right;
+  dims shape;  ///< Of `left` times `right`.
+  bool are_turned = false;
+
+ private:
+  static operand turned(const operand& x) {
+    return x.with_axes_swapped(x.rank() - 2, x.rank() - 1);
+  }
+
+  bool a_is_vector_;
+  bool b_is_vector_;
+};
+
+/// Where each matrix of a batch starts.
+class matrix_places {
+ public:
+  explicit matrix_places(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}
+
+  std::ptrdiff_t operator[](std::size_t index) const noexcept {
+    std::ptrdiff_t offset = 0;
+    for (std::size_t axis = shape_.size() - 2; axis-- > 0; index /= shape_[axis])
+      offset += static_cast<std::ptrdiff_t>(index % shape_[axis]) * strides_[axis];
+    return offset;
+  }
+
+ private:
+  dims shape_;
+  std::vector<std::ptrdiff_t> strides_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
+
+namespace millrace::inline v1::detail {
+
+/// Whether `bytes_multiplied` takes these.
+inline bool can_multiply(const coded& a, const coded& b) {
+  return a.bytes.rank() != 0 && a.bytes.count() != 0 &&
+         a.bytes.shape.back() <= byte_product::max_depth &&
+         is_scale(a.coding.scale * b.coding.scale);
+}
+
+template <class... OnUse>
+operand bytes_multiplied(builder& plan, const coded& a, const coded& b, const byte_coding& coding) {
+  matrix_factors<OnUse...> factors{a.bytes, b.bytes};
+  const auto row_step = [](const operand& x) { return x.strides[x.rank() - 2]; };
+  if (factors.right.strides.back() != 1 ||
+      std::cmp_not_equal(row_step(factors.right), factors.shape.back()))
+    factors.right = laid_out(plan, factors.right);
+  const auto [left, right] = factors.batched();
+  const byte_product product{.rows = left.shape[left.rank() - 2],
+                             .depth = left.shape.back(),
+                             .columns = right.shape.back(),
+                             .left_row_step = row_step(left),
+                             .left_step = left.strides.back(),
+                             .left = (factors.are_turned ? b : a).coding,
+                             .right = (factors.are_turned ? a : b).coding,
+                             .result = coding};
+  const auto run = [product, count = left.count(0, left.rank() - 2), lefts = matrix_places{left},
+                    rights = matrix_places{right}](const step_context& step) {
+    const auto factors_of = [&](std::size_t index) {
+      return byte_factors{step.input<std::uint8_t>(0) + lefts[index],
+                          step.input<std::uint8_t>(1) + rights[index]};
+    };
+    multiply_bytes(product, count, factors_of, step.output<std::uint8_t>(), step.threads);
+  };
+  return factors.as_asked(
+      plan.compute(operand::packed(kind_of(coding), factors.shape), {left, right}, run));
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
 // Pooling, of floats and of bytes.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
@@ -59713,23 +62663,22 @@ operand average_pooled(builder& plan, const node& subject, const coded& x,
   const pool_geometry sizes = pool_sizes(subject, x.bytes.shape);
   const auto run = [sizes, given = x.coding, coding](const step_context& step) {
     const std::size_t planes = sizes.in.images * sizes.in.channels;
-    const std::size_t tasks = std::min(planes, tasks_wanted(step.threads));
+
     const std::size_t in = sizes.in.plane();
     const std::size_t out = sizes.out.plane();
-    run_with_scratch(
-        step.threads, tasks, sizes.scratch_floats() + in + out,
-        [&](std::size_t task, float* scratch) {
-          float* const values = scratch + sizes.scratch_floats();
-          const index_range part = even_part(planes, tasks, task);
-          dispatch([&](auto target) {
-            for (std::size_t plane = part.first; plane < part.end(); ++plane) {
-              dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in, values);
-              pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
-              quantize_run(target, coding, values + in, out,
-                           step.output<std::uint8_t>() + plane * out);
-            }
-          });
-        });
+    run_in_parts(step.threads, planes, sizes.scratch_floats() + in + out,
+                 [&](index_range part, float* scratch) {
+                   float* const values = scratch + sizes.scratch_floats();
+                   dispatch([&](auto target) {
+                     for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+                       dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in,
+                                      values);
+                       pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
+                       quantize_run(target, coding, values + in, out,
+                                    step.output<std::uint8_t>() + plane * out);
+                     }
+                   });
+                 });
   };
   return plan.compute(
       operand::packed(kind_of(coding), from_images(sizes.out.shape(), x.bytes.rank() - 2)),
@@ -59765,10 +62714,8 @@ operand pool(node_call& call) {
   const pool_geometry sizes = pool_sizes(call.subject, x.shape);
   const auto run = [sizes, kind = x.kind](const step_context& step) {
     const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
-    const std::size_t tasks = std::min(strips, tasks_wanted(step.threads));
-    run_with_scratch(
-        step.threads, tasks, sizes.scratch_floats(), [&](std::size_t task, float* scratch) {
-          const index_range part = even_part(strips, tasks, task);
+    run_in_parts(
+        step.threads, strips, sizes.scratch_floats(), [&](index_range part, float* scratch) {
           dispatch([&](auto target) {
             if (!is_byte(kind))
               return pool_strips(target, sizes, step.input(), step.output(), part, scratch);
@@ -59793,6 +62740,321 @@ operand global_pool(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
+// Resize, and Upsample before it, one axis at a time.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+// Which old places, with which weights, make each new one along an axis that Resize changes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+struct resize_modes {
+  explicit resize_modes(const node& given)
+      : mode{given.choice("mode", {"nearest", "linear", "cubic"})},
+        coordinates{given.opset < 11
+                        ? "asymmetric"
+                        : given.choice("coordinate_transformation_mode",
+                                       {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
+                                        "align_corners", "asymmetric", "tf_half_pixel_for_nn",
+                                        "tf_crop_and_resize"})},
+        rounding{given.opset < 11
+                     ? "floor"
+                     : given.choice("nearest_mode",
+                                    {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})},
+        fit{given.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})},
+        cubic_a{given.number("cubic_coeff_a", -0.75F)},
+        outside_value{given.number("extrapolation_value", 0)},
+        excludes_outside{given.flag("exclude_outside")},
+        antialiases{given.flag("antialias")},
+        corners_of_whole_pixels{given.flag("from_pytorch")} {}
+
+  [[nodiscard]] bool crops() const noexcept { return coordinates == "tf_crop_and_resize"; }
+
+  std::string_view mode;
+  std::string_view coordinates;
+  std::string_view rounding;
+  std::string_view fit;
+  double cubic_a;
+  float outside_value;
+  bool excludes_outside;
+  bool antialiases;
+  /// Where a scale gives a fraction of a pixel, ONNX aligns the corner of that fraction, and
+  /// PyTorch, whose models were trained so, that of the last whole pixel.
+  bool corners_of_whole_pixels;
+};
+
+/// Coordinates are worked out in float32, so that ties fall as they do in PyTorch and ONNX Runtime.
+struct resized_axis {
+  std::size_t old_length = 0;
+  std::size_t length = 0;
+  float scale = 1;
+  float start = 0;  ///< Of the part that is kept when cropping, as shares of the whole.
+  float end = 1;
+  bool has_fraction = false;  ///< The length is the old one times the scale, rounded down.
+
+  [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
+    const auto x = static_cast<float>(place);
+    const auto count = static_cast<float>(length);
+    const auto old_count = static_cast<float>(old_length);
+    const std::string_view rule = modes.coordinates;
+    if (rule == "asymmetric") return x / scale;
+    if (rule == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
+    if (rule == "align_corners") {
+      const float span = has_fraction && !modes.corners_of_whole_pixels ? old_count * scale : count;
+      return length == 1 ? 0 : x * (old_count - 1) / (span - 1);
+    }
+    if (rule == "pytorch_half_pixel" && length == 1) return 0;
+    if (modes.crops()) {
+      return length == 1
+                 ? (start + end) / 2 * (old_count - 1)
+                 : start * (old_count - 1) + x * (end - start) * (old_count - 1) / (count - 1);
+    }
+    const float shift =
+        rule == "half_pixel_symmetric" ? old_count / 2 * (1 - count / (scale * old_count)) : 0;
+    return shift + (x + 0.5F) / scale - 0.5F;
+  }
+};
+
+inline double nearest_place(double source, std::string_view rounding) noexcept {
+  if (rounding == "floor") return std::floor(source);
+  if (rounding == "ceil") return std::ceil(source);
+  return rounding == "round_prefer_ceil" ? std::floor(source + 0.5) : std::ceil(source - 0.5);
+}
+
+inline double tap_weight(const resize_modes& modes, double distance) noexcept {
+  const double x = std::abs(distance);
+  const double a = modes.cubic_a;
+  if (modes.mode == "linear") return std::max(1 - x, 0.0);
+  if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
+  return x < 2 ? ((x - 5) * x + 8) * x * a - 4 * a : 0;
+}
+
+/// Neither length is 0.
+inline axis_filter filter_for(const resized_axis& axis, const resize_modes& modes) {
+  const bool is_nearest = modes.mode == "nearest";
+  const auto last = static_cast<double>(axis.old_length - 1);
+  const double stretch =
+      modes.antialiases ? std::clamp<double>(1 / axis.scale, 1, 2 * last + 2) : 1;
+  const double reach = std::ceil((modes.mode == "cubic" ? 2 : 1) * stretch);
+  axis_filter filter{axis.length, is_nearest ? 1 : 2 * static_cast<std::size_t>(reach),
+                     round_up(axis.length, widest_vector)};
+  filter.places.resize(filter.taps * filter.pitch);
+  filter.weights.resize(filter.places.size());
+  filter.constants.resize(filter.pitch);
+  for (std::size_t j = 0; j < axis.length; ++j) {
+    const double source = axis.source_of(j, modes);
+    if (!std::isfinite(source) || (modes.crops() && (source < 0 || source > last))) {
+      filter.constants[j] = modes.outside_value;
+      continue;
+    }
+    double place =
+        is_nearest ? nearest_place(source, modes.rounding) : std::floor(source) - reach + 1;
+    double sum = 0;
+    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch, ++place) {
+      const bool counts = !modes.excludes_outside || (place >= 0 && place <= last);
+      const double weight = is_nearest ? 1
+                            : counts   ? tap_weight(modes, (place - source) / stretch)
+                                       : 0;
+      filter.places[at] = static_cast<std::int32_t>(std::clamp(place, 0.0, last));
+      filter.weights[at] = static_cast<float>(weight);
+      sum += weight;
+    }
+    for (std::size_t at = j; at < filter.places.size() && sum != 0; at += filter.pitch) {
+      filter.weights[at] = static_cast<float>(filter.weights[at] / sum);
+    }
+  }
+  return filter;
+}
+
+/// How often each old place is repeated, if that is all that the filter does.
+inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
+                                             std::size_t old_length) noexcept {
+  if (filter.length % old_length != 0) return std::nullopt;
+  const std::size_t repeats = filter.length / old_length;
+  for (std::size_t j = 0; j < filter.length; ++j) {
+    float own = 0;
+    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      const bool is_own = static_cast<std::size_t>(filter.places[at]) == j / repeats;
+      if (!is_own && filter.weights[at] != 0) return std::nullopt;
+      own += filter.weights[at];
+    }
+    if (own != 1) return std::nullopt;
+  }
+  return repeats;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+std::vector<float> known_reals(node_call& call, std::size_t index) {
+  return call.has(index) ? known_input(call, index)->floats : std::vector<float>{};
+}
+
+/// For every axis of the input.
+template <class... OnUse>
+std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
+  const dims& shape = call.input().shape;
+  const dims axes = axes_among(call.subject.integers("axes"), shape.size());
+  const attribute* listed = call.subject.find("scales");
+  std::vector<float> scales =
+      listed != nullptr ? listed->numbers : known_reals(call, call.subject.opset < 11 ? 1 : 2);
+  const dims sizes = scales.empty() && call.has(3) ? known_extents(call, 3) : dims{};
+  const std::vector<float> box = modes.crops() ? known_reals(call, 1) : std::vector<float>{};
+  if (std::max(scales.size(), sizes.size()) != axes.size() ||
+      (modes.crops() && box.size() != 2 * axes.size())) {
+    fail(errc::mismatch, "its scales, sizes or roi do not fit its ", axes.size(), " axes");
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i)
+    scales.push_back(static_cast<float>(sizes[i]) /
+                     static_cast<float>(std::max<std::size_t>(shape[axes[i]], 1)));
+  const bool keeps_ratio = !sizes.empty() && modes.fit != "stretch";
+  if (keeps_ratio) {
+    const auto [least, most] = std::minmax_element(scales.begin(), scales.end());
+    scales.assign(scales.size(), float{modes.fit == "not_larger" ? *least : *most});
+  }
+  std::vector<resized_axis> result;
+  for (const std::size_t extent : shape) result.push_back({extent, extent});
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    resized_axis& axis = result[axes[i]];
+    axis.scale = scales[i];
+    axis.has_fraction = sizes.empty();
+    if (modes.crops()) axis.start = box[i], axis.end = box[axes.size() + i];
+    const float length =
+        static_cast<float>(axis.old_length) * axis.scale + (keeps_ratio ? 0.5F : 0);
+    if (!(length >= 0 && length < 0x1p31F && axis.old_length <= INT32_MAX))
+      fail(errc::corrupt, "it cannot scale ", axis.old_length, " by ", axis.scale);
+    axis.length = sizes.empty() || keeps_ratio ? static_cast<std::size_t>(length) : sizes[i];
+    if (axis.old_length == 0 && axis.length != 0)
+      fail(errc::mismatch, "an empty axis cannot be enlarged");
+  }
+  return result;
+}
+
+template <class... OnUse>
+operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter filter) {
+  const lined_up<> input{plan, x, axis};
+  const operand result = input.result(filter.length);
+  return plan.compute(result, {input.values},
+                      [filter = std::move(filter), lines = input.lines](const step_context& step) {
+                        step.share(filter.pieces(lines),
+                                   filter.taps * (lines.inner != 1 ? lines.inner : filter.length),
+                                   [&](index_range part) {
+                                     dispatch([&](auto target) {
+                                       filter_lines(target, filter, lines, part, step.input(),
+                                                    step.output());
+                                     });
+                                   });
+                      });
+}
+
+/// The axes that are filtered, in the order of their passes.
+using axis_filters = std::vector<std::pair<std::size_t, axis_filter>>;
+
+/// From bytes to bytes in one step. Each plane is floats only while it is in the caches.
+template <class... OnUse>
+operand filtered(builder& plan, const coded& x, axis_filters filters, const byte_coding& coding) {
+  if (filters.empty()) return recoded(plan, x, coding);
+  const std::size_t first = filters.back().first;
+  operand result = operand::packed(kind_of(coding), x.bytes.shape);
+  std::vector<line_set> passes;
+  std::size_t room = result.count(first);
+  for (const auto& [axis, filter] : filters) {
+    passes.push_back({result.count(first, axis), result.shape[axis], result.count(axis + 1)});
+    dims shape = result.shape;
+    shape[axis] = filter.length;
+    plan.require_size(shape);
+    result = operand::packed(result.kind, shape);
+    room = std::max(room, result.count(first));
+  }
+  const auto run = [given = x.coding, coding, filters = std::move(filters), passes, room,
+                    planes = result.count(0, first), in = x.bytes.count(first),
+                    out = result.count(first)](const step_context& step) {
+    run_in_parts(step.threads, planes, 2 * room, [&](index_range part, float* scratch) {
+      dispatch([&](auto target) {
+        for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+          float* values = scratch;
+          float* spare = scratch + room;
+          dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in, values);
+          for (std::size_t i = 0; i < passes.size(); ++i, std::swap(values, spare)) {
+            const axis_filter& filter = filters[i].second;
+            filter_lines(target, filter, passes[i], {0, filter.pieces(passes[i])}, values, spare);
+          }
+          quantize_run(target, coding, values, out, step.output<std::uint8_t>() + plane * out);
+        }
+      });
+    });
+  };
+  return plan.compute(result, {laid_out(plan, x.bytes)}, run);
+}
+
+/// An input of bytes is in the coding `from`, and gives bytes in the coding `to`.
+template <class... OnUse>
+operand resized(node_call& call, const byte_coding& from, const byte_coding& to) {
+  const resize_modes modes{call.subject};
+  const std::vector<resized_axis> axes = resized_axes(call, modes);
+  dims shape;
+  for (const resized_axis& axis : axes) shape.push_back(axis.length);
+  call.plan.require_size(shape);
+  operand x = call.input();
+  const element_kind kind = x.is_byte() ? kind_of(to) : x.kind;
+  if (kind != element_kind::real && !is_byte(kind) && modes.mode != "nearest")
+    fail(errc::unsupported, "only reals can be interpolated");
+  if (element_count(shape) == 0) return operand::scalar(0, kind).broadcast_to(shape);
+
+  // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
+  dims repeats(axes.size(), 1);
+  axis_filters filters;
+  for (std::size_t axis = axes.size(); axis-- > 0;) {
+    axis_filter filter = filter_for(axes[axis], modes);
+    if (const auto times = repeats_of(filter, axes[axis].old_length)) {
+      repeats[axis] = *times;
+    } else {
+      filters.emplace_back(axis, std::move(filter));
+    }
+  }
+  if (x.is_byte()) {
+    x = filtered(call.plan, {x, from}, std::move(filters), to);
+  } else {
+    for (auto& [axis, filter] : filters)
+      x = filtered(call.plan, cast_to(call.plan, x, element_kind::real), axis, std::move(filter));
+    x = cast_to(call.plan, x, kind);
+  }
+  for (std::size_t axis = axes.size(); axis-- > 0;) x = x.with_axis(axis + 1, repeats[axis]);
+  return reshaped(call.plan, x, shape);
+}
+
+namespace op {
+
+template <class... OnUse>
+operand resize(node_call& call) {
+  const byte_coding as_they_are = whole_numbers(call.input().kind);
+  return resized(call, as_they_are, as_they_are);
+}
+
+}  // namespace op
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
 // The nodes after one, each the only reader of the one before, that its step takes on too.
 #ifndef MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
 #define MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
@@ -59893,6 +63155,12 @@ class planned_values {
     return found != coded_.end() ? &found->second : nullptr;
   }
 
+  /// Whether it is one real that is known while planning, with at most `rank` axes.
+  [[nodiscard]] bool is_known_scalar(value_id id, std::size_t rank) {
+    const operand& value = as_stored(id);
+    return value.known && value.count() == 1 && value.rank() <= rank && plain(id).is_float();
+  }
+
   /// The first call for coded bytes adds the step that makes floats of them.
   const operand& plain(value_id id) {
     if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
@@ -59902,6 +63170,16 @@ class planned_values {
   /// The bytes if it has them, which have its shape.
   const operand& as_stored(value_id id) {
     return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
+  }
+
+  /// A node's inputs as floats, but for the first if it `takes_stored`.
+  std::vector<std::optional<operand>> inputs_of(const node& given, bool takes_stored) {
+    std::vector<std::optional<operand>> inputs(given.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (const value_id id = given.inputs[i]; id != no_value)
+        inputs[i] = i == 0 && takes_stored ? as_stored(id) : plain(id);
+    }
+    return inputs;
   }
 
  private:
@@ -59944,8 +63222,16 @@ std::optional<operand> rounded_result(builder& plan, const node& given,
   const bool joins = given.kind == "Concat" &&
                      std::any_of(given.inputs.begin(), given.inputs.end(), is_coded) &&
                      std::count(given.inputs.begin(), given.inputs.end(), no_value) == 0;
-  const attribute* const table = given.rule != nullptr ? given.find("table") : nullptr;
-  if (!adds && !pools && !joins && table == nullptr) return std::nullopt;
+  const bool interpolates = given.kind == "Resize" && x != nullptr && !picks_elements(given);
+  const bool multiplies =
+      given.kind == "MatMul" && x != nullptr && y != nullptr && can_multiply(*x, *y);
+  // Attention's scale may follow from a shape, and so be known too late for `table_finder`.
+  const bool scales = (given.kind == "Mul" || given.kind == "Div") && x != nullptr &&
+                      given.input(1) != no_value &&
+                      values.is_known_scalar(given.inputs[1], x->bytes.rank());
+  const std::vector<float>* const table = table_in(given);
+  if (!adds && !pools && !joins && !interpolates && !multiplies && !scales && table == nullptr)
+    return std::nullopt;
 
   node_chain tried = chain;
   const pointwise then =
@@ -59960,8 +63246,18 @@ std::optional<operand> rounded_result(builder& plan, const node& given,
   if (pools)
     return given.kind == "AveragePool" ? average_pooled(plan, given, *x, *coding)
                                        : globally_averaged(plan, *x, *coding);
-  if (table != nullptr)
-    return looked_up_in(plan, values.plain(given.inputs[0]), table->numbers, coding);
+  if (table != nullptr) return looked_up_in(plan, values.plain(given.inputs[0]), *table, coding);
+  if (multiplies) return bytes_multiplied(plan, *x, *y, *coding);
+  if (scales) {
+    const operand all =
+        operand::of(std::make_shared<const constant>(dims{256}, values_of(x->coding)));
+    const operand results = apply_operator(plan, given, {all, values.plain(given.inputs[1])})[0];
+    return looked_up_in(plan, x->bytes, constant_of(plan, results)->floats, coding);
+  }
+  if (interpolates) {
+    node_call call{plan, given, values.inputs_of(given, true)};
+    return resized(call, x->coding, *coding);
+  }
   std::vector<std::optional<operand>> parts;
   parts.reserve(given.inputs.size());
   for (const value_id input : given.inputs) {
@@ -60045,12 +63341,12 @@ class layer_fusion {
     ending_.rounding.output = chain.take_rounding();
     if (!ending_.rounding.output) return;
     ending_.kind = kind_of(*ending_.rounding.output);
-    if (const node* lookup = chain.next("Lookup")) {
+    if (const auto* values = chain.next() != nullptr ? table_in(*chain.next()) : nullptr) {
       node_chain tried = chain;
       tried.take();
       const auto coding = tried.take_rounding();
       if (!coding) return;
-      ending_.rounding.table = table_of(lookup->find("table")->numbers.data(), *coding);
+      ending_.rounding.table = table_of(values->data(), *coding);
       ending_.kind = kind_of(*coding);
       chain = tried;
     }
@@ -60113,13 +63409,8 @@ class planner {
 
     const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;
     const bool takes_stored = picked != nullptr || each.kind == "Shape" || each.kind == "Size";
-    std::vector<std::optional<operand>> inputs(each.inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (each.inputs[i] != no_value)
-        inputs[i] = i == 0 && takes_stored ? values_.as_stored(each.inputs[i])
-                                           : values_.plain(each.inputs[i]);
-    }
-    std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
+    std::vector<operand> results =
+        apply_operator(plan_, each, values_.inputs_of(each, takes_stored));
     for (std::size_t i = 0; i < each.outputs.size(); ++i) {
       if (each.outputs[i] == no_value) continue;
       picked != nullptr ? values_.set(each.outputs[i], coded{std::move(results[i]), picked->coding})
@@ -60382,75 +63673,35 @@ MILLRACE_INLINE void network_call::copy_output(std::size_t index,
 
 namespace millrace::inline v1::detail {
 
-/// Both have the same batch axes, and the rows of `right` have no gaps.
 template <class... OnUse>
-operand multiplied(builder& plan, const operand& left, const operand& right) {
+operand matrix_product_of(builder& plan, const operand& a, const operand& b) {
+  matrix_factors<OnUse...> factors{a, b};
+  if (factors.right.strides.back() != 1) factors.right = laid_out(plan, factors.right);
+  const auto [left, right] = factors.batched();
   const std::size_t batch_axes = left.rank() - 2;
   const matrix_product sizes{left.shape[batch_axes], left.shape.back(),
                              right.shape.back(),     left.strides[batch_axes],
                              left.strides.back(),    right.strides[batch_axes]};
-  dims shape = left.shape;
-  shape.back() = sizes.columns;
-  const auto run = [sizes, shape, batch_axes, count = left.count(0, batch_axes),
-                    left_strides = left.strides,
-                    right_strides = right.strides](const step_context& step) {
+  const auto run = [sizes, count = left.count(0, batch_axes), lefts = matrix_places{left},
+                    rights = matrix_places{right}](const step_context& step) {
     const std::size_t strips = std::max<std::size_t>(sizes.columns / product_strip, 1);
     const std::size_t vectors = ceil_div(sizes.columns, widest_vector);
     run_with_scratch(
         step.threads, count * strips, 4 * widest_vector * sizes.depth,
         [&](std::size_t task, float* panel) {
-          const float* a = step.input(0);
-          const float* b = step.input(1);
-          for (std::size_t axis = batch_axes, rest = task / strips; axis-- > 0;
-               rest /= shape[axis]) {
-            a += static_cast<std::ptrdiff_t>(rest % shape[axis]) * left_strides[axis];
-            b += static_cast<std::ptrdiff_t>(rest % shape[axis]) * right_strides[axis];
-          }
+          const std::size_t index = task / strips;
           const index_range part = even_part(vectors, strips, task % strips);
           const std::size_t first = part.first * widest_vector;
-          float* const out = step.output() + task / strips * sizes.rows * sizes.columns;
+          float* const out = step.output() + index * sizes.rows * sizes.columns;
           dispatch([&](auto target) {
-            multiply_matrices(target, sizes,
-                              {first, std::min(part.count * widest_vector, sizes.columns - first)},
-                              a, b, out, panel);
+            multiply_matrices(
+                target, sizes, {first, std::min(part.count * widest_vector, sizes.columns - first)},
+                step.input(0) + lefts[index], step.input(1) + rights[index], out, panel);
           });
         });
   };
-  return plan.compute(operand::packed(element_kind::real, shape), {left, right}, run);
-}
-
-/// As NumPy's matmul. Where the columns of `left` have no gaps, so have those of the result, which
-/// keeps a transformer's tokens side by side.
-template <class... OnUse>
-operand matrix_product_of(builder& plan, operand left, operand right) {
-  if (left.rank() == 0 || right.rank() == 0 ||
-      left.shape.back() != right.shape[std::max<std::size_t>(right.rank(), 2) - 2]) {
-    fail(errc::mismatch, "shapes ", shape_text(left.shape), " and ", shape_text(right.shape),
-         " cannot be multiplied");
-  }
-  const bool left_is_vector = left.rank() == 1;
-  const bool right_is_vector = right.rank() == 1;
-  if (left_is_vector) left = left.with_axis(0);
-  if (right_is_vector) right = right.with_axis(1);
-  const auto turned = [](const operand& x) {
-    return x.with_axes_swapped(x.rank() - 2, x.rank() - 1);
-  };
-  const auto run_of = [](const operand& x) { return x.strides.back() == 1 ? x.shape.back() : 0; };
-  const bool turn = run_of(turned(left)) >= std::min(widest_vector, run_of(right) + 1);
-  if (turn) left = turned(std::exchange(right, turned(left)));
-  if (right.strides.back() != 1) right = laid_out(plan, right);
-
-  const dims batch = broadcast_shape({left.shape.begin(), left.shape.end() - 2},
-                                     {right.shape.begin(), right.shape.end() - 2});
-  const auto batched = [&](const operand& x) {
-    dims shape = batch;
-    shape.insert(shape.end(), x.shape.end() - 2, x.shape.end());
-    return x.broadcast_to(shape);
-  };
-  operand result = multiplied(plan, batched(left), batched(right));
-  if (turn) result = turned(result);
-  if (left_is_vector) result = result.without_axis(batch.size());
-  return right_is_vector ? result.without_axis(result.rank() - 1) : result;
+  return factors.as_asked(
+      plan.compute(operand::packed(element_kind::real, factors.shape), {left, right}, run));
 }
 
 namespace op {
@@ -60617,267 +63868,6 @@ operand dequantize_linear(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
-// Resize, and Upsample before it, one axis at a time.
-#ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
-#define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <utility>
-#include <vector>
-
-// Which old places, with which weights, make each new one along an axis that Resize changes.
-#ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
-#define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
-
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-struct resize_modes {
-  explicit resize_modes(const node& given)
-      : mode{given.choice("mode", {"nearest", "linear", "cubic"})},
-        coordinates{given.opset < 11
-                        ? "asymmetric"
-                        : given.choice("coordinate_transformation_mode",
-                                       {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
-                                        "align_corners", "asymmetric", "tf_half_pixel_for_nn",
-                                        "tf_crop_and_resize"})},
-        rounding{given.opset < 11
-                     ? "floor"
-                     : given.choice("nearest_mode",
-                                    {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})},
-        fit{given.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})},
-        cubic_a{given.number("cubic_coeff_a", -0.75F)},
-        outside_value{given.number("extrapolation_value", 0)},
-        excludes_outside{given.flag("exclude_outside")},
-        antialiases{given.flag("antialias")},
-        corners_of_whole_pixels{given.flag("from_pytorch")} {}
-
-  [[nodiscard]] bool crops() const noexcept { return coordinates == "tf_crop_and_resize"; }
-
-  std::string_view mode;
-  std::string_view coordinates;
-  std::string_view rounding;
-  std::string_view fit;
-  double cubic_a;
-  float outside_value;
-  bool excludes_outside;
-  bool antialiases;
-  /// Where a scale gives a fraction of a pixel, ONNX aligns the corner of that fraction, and
-  /// PyTorch, whose models were trained so, that of the last whole pixel.
-  bool corners_of_whole_pixels;
-};
-
-/// Coordinates are worked out in float32, so that ties fall as they do in PyTorch and ONNX Runtime.
-struct resized_axis {
-  std::size_t old_length = 0;
-  std::size_t length = 0;
-  float scale = 1;
-  float start = 0;  ///< Of the part that is kept when cropping, as shares of the whole.
-  float end = 1;
-  bool has_fraction = false;  ///< The length is the old one times the scale, rounded down.
-
-  [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
-    const auto x = static_cast<float>(place);
-    const auto count = static_cast<float>(length);
-    const auto old_count = static_cast<float>(old_length);
-    const std::string_view rule = modes.coordinates;
-    if (rule == "asymmetric") return x / scale;
-    if (rule == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
-    if (rule == "align_corners") {
-      const float span = has_fraction && !modes.corners_of_whole_pixels ? old_count * scale : count;
-      return length == 1 ? 0 : x * (old_count - 1) / (span - 1);
-    }
-    if (rule == "pytorch_half_pixel" && length == 1) return 0;
-    if (modes.crops()) {
-      return length == 1
-                 ? (start + end) / 2 * (old_count - 1)
-                 : start * (old_count - 1) + x * (end - start) * (old_count - 1) / (count - 1);
-    }
-    const float shift =
-        rule == "half_pixel_symmetric" ? old_count / 2 * (1 - count / (scale * old_count)) : 0;
-    return shift + (x + 0.5F) / scale - 0.5F;
-  }
-};
-
-inline double nearest_place(double source, std::string_view rounding) noexcept {
-  if (rounding == "floor") return std::floor(source);
-  if (rounding == "ceil") return std::ceil(source);
-  return rounding == "round_prefer_ceil" ? std::floor(source + 0.5) : std::ceil(source - 0.5);
-}
-
-inline double tap_weight(const resize_modes& modes, double distance) noexcept {
-  const double x = std::abs(distance);
-  const double a = modes.cubic_a;
-  if (modes.mode == "linear") return std::max(1 - x, 0.0);
-  if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
-  return x < 2 ? ((x - 5) * x + 8) * x * a - 4 * a : 0;
-}
-
-/// Neither length is 0.
-inline axis_filter filter_for(const resized_axis& axis, const resize_modes& modes) {
-  const bool is_nearest = modes.mode == "nearest";
-  const auto last = static_cast<double>(axis.old_length - 1);
-  const double stretch =
-      modes.antialiases ? std::clamp<double>(1 / axis.scale, 1, 2 * last + 2) : 1;
-  const double reach = std::ceil((modes.mode == "cubic" ? 2 : 1) * stretch);
-  axis_filter filter{axis.length, is_nearest ? 1 : 2 * static_cast<std::size_t>(reach),
-                     round_up(axis.length, widest_vector)};
-  filter.places.resize(filter.taps * filter.pitch);
-  filter.weights.resize(filter.places.size());
-  filter.constants.resize(filter.pitch);
-  for (std::size_t j = 0; j < axis.length; ++j) {
-    const double source = axis.source_of(j, modes);
-    if (!std::isfinite(source) || (modes.crops() && (source < 0 || source > last))) {
-      filter.constants[j] = modes.outside_value;
-      continue;
-    }
-    double place =
-        is_nearest ? nearest_place(source, modes.rounding) : std::floor(source) - reach + 1;
-    double sum = 0;
-    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch, ++place) {
-      const bool counts = !modes.excludes_outside || (place >= 0 && place <= last);
-      const double weight = is_nearest ? 1
-                            : counts   ? tap_weight(modes, (place - source) / stretch)
-                                       : 0;
-      filter.places[at] = static_cast<std::int32_t>(std::clamp(place, 0.0, last));
-      filter.weights[at] = static_cast<float>(weight);
-      sum += weight;
-    }
-    for (std::size_t at = j; at < filter.places.size() && sum != 0; at += filter.pitch) {
-      filter.weights[at] = static_cast<float>(filter.weights[at] / sum);
-    }
-  }
-  return filter;
-}
-
-/// How often each old place is repeated, if that is all that the filter does.
-inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
-                                             std::size_t old_length) noexcept {
-  if (filter.length % old_length != 0) return std::nullopt;
-  const std::size_t repeats = filter.length / old_length;
-  for (std::size_t j = 0; j < filter.length; ++j) {
-    float own = 0;
-    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-      const bool is_own = static_cast<std::size_t>(filter.places[at]) == j / repeats;
-      if (!is_own && filter.weights[at] != 0) return std::nullopt;
-      own += filter.weights[at];
-    }
-    if (own != 1) return std::nullopt;
-  }
-  return repeats;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-std::vector<float> known_reals(node_call& call, std::size_t index) {
-  return call.has(index) ? known_input(call, index)->floats : std::vector<float>{};
-}
-
-/// For every axis of the input.
-template <class... OnUse>
-std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
-  const dims& shape = call.input().shape;
-  const dims axes = axes_among(call.subject.integers("axes"), shape.size());
-  const attribute* listed = call.subject.find("scales");
-  std::vector<float> scales =
-      listed != nullptr ? listed->numbers : known_reals(call, call.subject.opset < 11 ? 1 : 2);
-  const dims sizes = scales.empty() && call.has(3) ? known_extents(call, 3) : dims{};
-  const std::vector<float> box = modes.crops() ? known_reals(call, 1) : std::vector<float>{};
-  if (std::max(scales.size(), sizes.size()) != axes.size() ||
-      (modes.crops() && box.size() != 2 * axes.size())) {
-    fail(errc::mismatch, "its scales, sizes or roi do not fit its ", axes.size(), " axes");
-  }
-  for (std::size_t i = 0; i < sizes.size(); ++i)
-    scales.push_back(static_cast<float>(sizes[i]) /
-                     static_cast<float>(std::max<std::size_t>(shape[axes[i]], 1)));
-  const bool keeps_ratio = !sizes.empty() && modes.fit != "stretch";
-  if (keeps_ratio) {
-    const auto [least, most] = std::minmax_element(scales.begin(), scales.end());
-    scales.assign(scales.size(), float{modes.fit == "not_larger" ? *least : *most});
-  }
-  std::vector<resized_axis> result;
-  for (const std::size_t extent : shape) result.push_back({extent, extent});
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    resized_axis& axis = result[axes[i]];
-    axis.scale = scales[i];
-    axis.has_fraction = sizes.empty();
-    if (modes.crops()) axis.start = box[i], axis.end = box[axes.size() + i];
-    const float length =
-        static_cast<float>(axis.old_length) * axis.scale + (keeps_ratio ? 0.5F : 0);
-    if (!(length >= 0 && length < 0x1p31F && axis.old_length <= INT32_MAX))
-      fail(errc::corrupt, "it cannot scale ", axis.old_length, " by ", axis.scale);
-    axis.length = sizes.empty() || keeps_ratio ? static_cast<std::size_t>(length) : sizes[i];
-    if (axis.old_length == 0 && axis.length != 0)
-      fail(errc::mismatch, "an empty axis cannot be enlarged");
-  }
-  return result;
-}
-
-template <class... OnUse>
-operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter filter) {
-  const lined_up<> input{plan, x, axis};
-  const operand result = input.result(filter.length);
-  return plan.compute(
-      result, {input.values},
-      [filter = std::move(filter), lines = input.lines](const step_context& step) {
-        const bool by_rows = lines.inner != 1;
-        step.share(lines.outer * (by_rows ? filter.length : 1),
-                   filter.taps * (by_rows ? lines.inner : filter.length), [&](index_range part) {
-                     dispatch([&](auto target) {
-                       filter_lines(target, filter, lines, part, step.input(), step.output());
-                     });
-                   });
-      });
-}
-
-namespace op {
-
-template <class... OnUse>
-operand resize(node_call& call) {
-  const resize_modes modes{call.subject};
-  const std::vector<resized_axis> axes = resized_axes(call, modes);
-  dims shape;
-  for (const resized_axis& axis : axes) shape.push_back(axis.length);
-  call.plan.require_size(shape);
-  operand x = call.input();
-  const element_kind kind = x.kind;
-  if (kind != element_kind::real && !is_byte(kind) && modes.mode != "nearest")
-    fail(errc::unsupported, "only reals can be interpolated");
-  if (element_count(shape) == 0) return operand::scalar(0, kind).broadcast_to(shape);
-
-  // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
-  dims repeats(axes.size(), 1);
-  for (std::size_t axis = axes.size(); axis-- > 0;) {
-    axis_filter filter = filter_for(axes[axis], modes);
-    if (const auto times = repeats_of(filter, axes[axis].old_length)) {
-      repeats[axis] = *times;
-    } else {
-      x = filtered(call.plan, cast_to(call.plan, x, element_kind::real), axis, std::move(filter));
-    }
-  }
-  x = is_byte(kind) && !x.is_byte() ? rounded_to(call.plan, x, whole_numbers(kind))
-                                    : cast_to(call.plan, x, kind);
-  for (std::size_t axis = axes.size(); axis-- > 0;) x = x.with_axis(axis + 1, repeats[axis]);
-  return reshaped(call.plan, x, shape);
-}
-
-}  // namespace op
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
 // The operators that give a tensor another shape, or make one from a shape. Nearly all are views.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
@@ -61466,7 +64456,8 @@ class byte_placement {
     const std::size_t layer = marks_[outputs[0]].layer;
     if (each.kind == "Add") choose_addends(each, layer);
     if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
-    if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
+    if (each.kind.ends_with("AveragePool") || (each.kind == "Resize" && !picks_elements(each)))
+      choose(each.inputs[0], layer);
     for (const value_id input : picked_by(each)) {
       if (!choose(input, layer, false)) continue;
       for (const value_id output : outputs) marks_[leader_of(output)].group = leader_of(input);

@@ -56,6 +56,44 @@ class QuantizedFiles(ModelTest):
             self.assertEqual(in_float32(report), ["QuantizeLinear"] + ["DequantizeLinear"] * 3)
             self.assertEqual(steps_of(report)[1], "Conv+Lookup")
 
+    def test_bytes_are_interpolated_in_one_step(self):
+        def doubled(array, axis):
+            places = np.arange(2 * array.shape[axis]) / 2 - 0.25
+            old = np.arange(array.shape[axis])
+            return np.apply_along_axis(lambda line: np.interp(places, old, line), axis, array)
+
+        for levels, shape, axes in (
+            (np.uint8, (2, 3, 9, 21), (2, 3)),
+            (np.int8, (2, 3, 4, 3), (2, 3)),
+            (np.uint8, (1, 6, 7, 3), (1, 2)),
+        ):
+            q = Quantized(shape, levels)
+            x = q.rounded(q.input, 1 / 16, 100)
+            scales = q.constant(np.float32([1 + (axis in axes) for axis in range(4)]))
+            y = doubled(doubled(x.array, axes[0]), axes[1])
+            y = q.op("Resize", [x, Value("", None), scales], y, mode="linear")
+            report = self.check(q, q.rounded(y, 1 / 32, 120))
+            self.assertEqual(steps_of(report), ["QuantizeLinear", "Resize", "DequantizeLinear"])
+            self.assertNotIn("Resize", in_float32(report))
+
+    def test_two_activations_are_multiplied_as_bytes_whatever_their_layouts_and_zero_points(self):
+        for levels, shape, zeros in (
+            (np.uint8, (2, 3, 37, 21), (100, 131)),
+            (np.int8, (1, 2, 9, 147), (128, 90)),
+            (np.uint8, (1, 1, 197, 133), (0, 255)),
+        ):
+            q = Quantized(shape, levels)
+            a, b = (q.rounded(q.input, 1 / 16, zero) for zero in zeros)
+            turned = q.op("Transpose", [b], b.array.swapaxes(2, 3), perm=[0, 1, 3, 2])
+            halved = q.op("Div", [turned, q.constant(np.float32(2))], turned.array / 2)
+            halved = q.rounded(halved, 1 / 32, zeros[1])
+            first = q.op("Slice", [a, *map(q.constant, np.int64([[0], [1], [1]]))], a.array[:, :1])
+            outputs = [
+                q.rounded(q.op("MatMul", [x, y], x.array @ y.array), 1 / 2, 200)
+                for x, y in ((a, halved), (halved, a), (turned, first), (first, turned))
+            ]
+            self.assertFalse({"MatMul", "Div"} & set(in_float32(self.check(q, *outputs))))
+
     def test_a_linear_layer_takes_its_later_bias_and_other_operators_run_in_float32(self):
         q = Quantized((1, 40, 24))
         x, w, b = q.rounded(q.input, 1 / 16), q.weights((24, 10), 1), q.bias(10)
@@ -183,8 +221,9 @@ class Quantizing(ModelTest):
 
     def check_near(self, model, x):
         exact, _ = self.infer(model, x)
-        near, _ = self.infer(model, x, "--int8", "--calibrate", "x.npy")
+        near, report = self.infer(model, x, "--int8", "--calibrate", "x.npy")
         self.assertTrue(0 < abs(near - exact).max() < 0.03 * abs(exact).max())
+        return report
 
     def test_what_is_dropped_before_a_layer_takes_no_levels_and_other_readers_keep_floats(self):
         random = np.random.default_rng(1)
@@ -209,6 +248,17 @@ class Quantizing(ModelTest):
         border = {"pads": [0, 0, 1, 1] * 2, "lowest": np.float32(-np.inf)}
         w = np.float32(random.normal(size=(4, 3, 3, 3)))
         self.check_near(model_of(nodes, self.x.shape, w=w, **border), self.x)
+
+    def test_an_interpolation_between_layers_works_on_bytes(self):
+        nodes = [
+            node("Conv", ["x", "w"], ["small"]),
+            node("Resize", ["small", "", "scales"], ["large"], mode="linear"),
+            node("Conv", ["large", "v"], ["y"]),
+        ]
+        random = np.random.default_rng(2)
+        w, v = (np.float32(random.normal(size=(4, inputs, 3, 3))) for inputs in (3, 4))
+        model = model_of(nodes, self.x.shape, w=w, v=v, scales=np.float32([1, 1, 2, 2]))
+        self.assertEqual(in_float32(self.check_near(model, self.x)), ["QuantizeLinear"])
 
     def test_several_inputs_are_cut_into_batches_together(self):
         self.model.graph.input.append(floats("z", [2, 4, 6, 6]))

@@ -100,6 +100,11 @@ struct axis_filter {
   std::vector<std::int32_t> places = {};
   std::vector<float> weights = {};
   std::vector<float> constants = {};
+
+  /// The lines if they have no gaps, or else the rows that are made across them.
+  [[nodiscard]] std::size_t pieces(const line_set& lines) const noexcept {
+    return lines.outer * (lines.inner == 1 ? 1 : length);
+  }
 };
 
 /// A matrix of any strides, times one whose rows have no gaps.

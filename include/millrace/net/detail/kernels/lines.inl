@@ -136,7 +136,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// Resizes some of the lines, if they have no gaps, or else makes some of the rows across them.
+/// `part` counts through the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -156,14 +156,19 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner != 1; ++item) {
     const std::size_t j = item % filter.length;
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
-    for (std::size_t x = 0; x < lines.inner; x += float_lanes) {
-      const std::size_t column = std::min(x, lines.inner - float_lanes);
-      float_vector sum = all(filter.constants[j]);
+    const auto make = [&](auto tag, std::size_t column) {
+      auto sum = hn::Set(tag, filter.constants[j]);
       for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
         const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
-        sum = hn::MulAdd(hn::LoadU(floats, row + column), all(filter.weights[at]), sum);
+        sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
-      hn::StoreU(sum, floats, to + item * lines.inner + column);
+      hn::StoreU(sum, tag, to + item * lines.inner + column);
+    };
+    if (lines.inner < float_lanes) {
+      for (std::size_t x = 0; x < lines.inner; ++x) make(hn::CappedTag<float, 1>{}, x);
+    } else {
+      for (std::size_t x = 0; x < lines.inner; x += float_lanes)
+        make(floats, std::min(x, lines.inner - float_lanes));
     }
   }
 }

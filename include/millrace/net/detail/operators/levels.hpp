@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -149,15 +150,26 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
                       {.may_overwrite = 0});
 }
 
-namespace op {
-
-/// For a node whose attribute "table" has the `values` of `looked_up_in`.
+/// A node that gives what `looked_up_in` does for `values`.
 template <class... OnUse>
-operand lookup(node_call& call) {
-  return looked_up_in(call.plan, call.input(), call.subject.find("table")->numbers, {});
+node table_node(std::string name, std::string kind, value_id bytes, value_id result,
+                std::vector<float> values) {
+  return {.name = std::move(name),
+          .kind = std::move(kind),
+          .inputs = {bytes},
+          .outputs = {result},
+          .attributes = {{.name = "table", .numbers = std::move(values)}},
+          .rule = [](node_call& call) {
+            return looked_up_in<OnUse...>(call.plan, call.input(),
+                                          call.subject.find("table")->numbers, {});
+          }};
 }
 
-}  // namespace op
+/// The values of a `table_node`, or null for any other.
+inline const std::vector<float>* table_in(const node& given) {
+  const attribute* const table = given.rule != nullptr ? given.find("table") : nullptr;
+  return table != nullptr ? &table->numbers : nullptr;
+}
 
 }  // namespace millrace::inline v1::detail
 

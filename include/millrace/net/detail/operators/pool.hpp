@@ -24,23 +24,22 @@ operand average_pooled(builder& plan, const node& subject, const coded& x,
   const pool_geometry sizes = pool_sizes(subject, x.bytes.shape);
   const auto run = [sizes, given = x.coding, coding](const step_context& step) {
     const std::size_t planes = sizes.in.images * sizes.in.channels;
-    const std::size_t tasks = std::min(planes, tasks_wanted(step.threads));
+
     const std::size_t in = sizes.in.plane();
     const std::size_t out = sizes.out.plane();
-    run_with_scratch(
-        step.threads, tasks, sizes.scratch_floats() + in + out,
-        [&](std::size_t task, float* scratch) {
-          float* const values = scratch + sizes.scratch_floats();
-          const index_range part = even_part(planes, tasks, task);
-          dispatch([&](auto target) {
-            for (std::size_t plane = part.first; plane < part.end(); ++plane) {
-              dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in, values);
-              pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
-              quantize_run(target, coding, values + in, out,
-                           step.output<std::uint8_t>() + plane * out);
-            }
-          });
-        });
+    run_in_parts(step.threads, planes, sizes.scratch_floats() + in + out,
+                 [&](index_range part, float* scratch) {
+                   float* const values = scratch + sizes.scratch_floats();
+                   dispatch([&](auto target) {
+                     for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+                       dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in,
+                                      values);
+                       pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
+                       quantize_run(target, coding, values + in, out,
+                                    step.output<std::uint8_t>() + plane * out);
+                     }
+                   });
+                 });
   };
   return plan.compute(
       operand::packed(kind_of(coding), from_images(sizes.out.shape(), x.bytes.rank() - 2)),
@@ -76,10 +75,8 @@ operand pool(node_call& call) {
   const pool_geometry sizes = pool_sizes(call.subject, x.shape);
   const auto run = [sizes, kind = x.kind](const step_context& step) {
     const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
-    const std::size_t tasks = std::min(strips, tasks_wanted(step.threads));
-    run_with_scratch(
-        step.threads, tasks, sizes.scratch_floats(), [&](std::size_t task, float* scratch) {
-          const index_range part = even_part(strips, tasks, task);
+    run_in_parts(
+        step.threads, strips, sizes.scratch_floats(), [&](index_range part, float* scratch) {
           dispatch([&](auto target) {
             if (!is_byte(kind))
               return pool_strips(target, sizes, step.input(), step.output(), part, scratch);

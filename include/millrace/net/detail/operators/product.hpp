@@ -10,79 +10,40 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/net/detail/operators/matrix_factors.hpp"
 #include "millrace/net/detail/operators/normalization.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// Both have the same batch axes, and the rows of `right` have no gaps.
 template <class... OnUse>
-operand multiplied(builder& plan, const operand& left, const operand& right) {
+operand matrix_product_of(builder& plan, const operand& a, const operand& b) {
+  matrix_factors<OnUse...> factors{a, b};
+  if (factors.right.strides.back() != 1) factors.right = laid_out(plan, factors.right);
+  const auto [left, right] = factors.batched();
   const std::size_t batch_axes = left.rank() - 2;
   const matrix_product sizes{left.shape[batch_axes], left.shape.back(),
                              right.shape.back(),     left.strides[batch_axes],
                              left.strides.back(),    right.strides[batch_axes]};
-  dims shape = left.shape;
-  shape.back() = sizes.columns;
-  const auto run = [sizes, shape, batch_axes, count = left.count(0, batch_axes),
-                    left_strides = left.strides,
-                    right_strides = right.strides](const step_context& step) {
+  const auto run = [sizes, count = left.count(0, batch_axes), lefts = matrix_places{left},
+                    rights = matrix_places{right}](const step_context& step) {
     const std::size_t strips = std::max<std::size_t>(sizes.columns / product_strip, 1);
     const std::size_t vectors = ceil_div(sizes.columns, widest_vector);
     run_with_scratch(
         step.threads, count * strips, 4 * widest_vector * sizes.depth,
         [&](std::size_t task, float* panel) {
-          const float* a = step.input(0);
-          const float* b = step.input(1);
-          for (std::size_t axis = batch_axes, rest = task / strips; axis-- > 0;
-               rest /= shape[axis]) {
-            a += static_cast<std::ptrdiff_t>(rest % shape[axis]) * left_strides[axis];
-            b += static_cast<std::ptrdiff_t>(rest % shape[axis]) * right_strides[axis];
-          }
+          const std::size_t index = task / strips;
           const index_range part = even_part(vectors, strips, task % strips);
           const std::size_t first = part.first * widest_vector;
-          float* const out = step.output() + task / strips * sizes.rows * sizes.columns;
+          float* const out = step.output() + index * sizes.rows * sizes.columns;
           dispatch([&](auto target) {
-            multiply_matrices(target, sizes,
-                              {first, std::min(part.count * widest_vector, sizes.columns - first)},
-                              a, b, out, panel);
+            multiply_matrices(
+                target, sizes, {first, std::min(part.count * widest_vector, sizes.columns - first)},
+                step.input(0) + lefts[index], step.input(1) + rights[index], out, panel);
           });
         });
   };
-  return plan.compute(operand::packed(element_kind::real, shape), {left, right}, run);
-}
-
-/// As NumPy's matmul. Where the columns of `left` have no gaps, so have those of the result, which
-/// keeps a transformer's tokens side by side.
-template <class... OnUse>
-operand matrix_product_of(builder& plan, operand left, operand right) {
-  if (left.rank() == 0 || right.rank() == 0 ||
-      left.shape.back() != right.shape[std::max<std::size_t>(right.rank(), 2) - 2]) {
-    fail(errc::mismatch, "shapes ", shape_text(left.shape), " and ", shape_text(right.shape),
-         " cannot be multiplied");
-  }
-  const bool left_is_vector = left.rank() == 1;
-  const bool right_is_vector = right.rank() == 1;
-  if (left_is_vector) left = left.with_axis(0);
-  if (right_is_vector) right = right.with_axis(1);
-  const auto turned = [](const operand& x) {
-    return x.with_axes_swapped(x.rank() - 2, x.rank() - 1);
-  };
-  const auto run_of = [](const operand& x) { return x.strides.back() == 1 ? x.shape.back() : 0; };
-  const bool turn = run_of(turned(left)) >= std::min(widest_vector, run_of(right) + 1);
-  if (turn) left = turned(std::exchange(right, turned(left)));
-  if (right.strides.back() != 1) right = laid_out(plan, right);
-
-  const dims batch = broadcast_shape({left.shape.begin(), left.shape.end() - 2},
-                                     {right.shape.begin(), right.shape.end() - 2});
-  const auto batched = [&](const operand& x) {
-    dims shape = batch;
-    shape.insert(shape.end(), x.shape.end() - 2, x.shape.end());
-    return x.broadcast_to(shape);
-  };
-  operand result = multiplied(plan, batched(left), batched(right));
-  if (turn) result = turned(result);
-  if (left_is_vector) result = result.without_axis(batch.size());
-  return right_is_vector ? result.without_axis(result.rank() - 1) : result;
+  return factors.as_asked(
+      plan.compute(operand::packed(element_kind::real, factors.shape), {left, right}, run));
 }
 
 namespace op {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "millrace/net/detail/operators/levels.hpp"
 #include "millrace/net/detail/operators/reductions.hpp"
 #include "millrace/net/detail/operators/resize_filter.hpp"
 
@@ -61,48 +63,101 @@ template <class... OnUse>
 operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter filter) {
   const lined_up<> input{plan, x, axis};
   const operand result = input.result(filter.length);
-  return plan.compute(
-      result, {input.values},
-      [filter = std::move(filter), lines = input.lines](const step_context& step) {
-        const bool by_rows = lines.inner != 1;
-        step.share(lines.outer * (by_rows ? filter.length : 1),
-                   filter.taps * (by_rows ? lines.inner : filter.length), [&](index_range part) {
-                     dispatch([&](auto target) {
-                       filter_lines(target, filter, lines, part, step.input(), step.output());
-                     });
-                   });
-      });
+  return plan.compute(result, {input.values},
+                      [filter = std::move(filter), lines = input.lines](const step_context& step) {
+                        step.share(filter.pieces(lines),
+                                   filter.taps * (lines.inner != 1 ? lines.inner : filter.length),
+                                   [&](index_range part) {
+                                     dispatch([&](auto target) {
+                                       filter_lines(target, filter, lines, part, step.input(),
+                                                    step.output());
+                                     });
+                                   });
+                      });
 }
 
-namespace op {
+/// The axes that are filtered, in the order of their passes.
+using axis_filters = std::vector<std::pair<std::size_t, axis_filter>>;
 
+/// From bytes to bytes in one step. Each plane is floats only while it is in the caches.
 template <class... OnUse>
-operand resize(node_call& call) {
+operand filtered(builder& plan, const coded& x, axis_filters filters, const byte_coding& coding) {
+  if (filters.empty()) return recoded(plan, x, coding);
+  const std::size_t first = filters.back().first;
+  operand result = operand::packed(kind_of(coding), x.bytes.shape);
+  std::vector<line_set> passes;
+  std::size_t room = result.count(first);
+  for (const auto& [axis, filter] : filters) {
+    passes.push_back({result.count(first, axis), result.shape[axis], result.count(axis + 1)});
+    dims shape = result.shape;
+    shape[axis] = filter.length;
+    plan.require_size(shape);
+    result = operand::packed(result.kind, shape);
+    room = std::max(room, result.count(first));
+  }
+  const auto run = [given = x.coding, coding, filters = std::move(filters), passes, room,
+                    planes = result.count(0, first), in = x.bytes.count(first),
+                    out = result.count(first)](const step_context& step) {
+    run_in_parts(step.threads, planes, 2 * room, [&](index_range part, float* scratch) {
+      dispatch([&](auto target) {
+        for (std::size_t plane = part.first; plane < part.end(); ++plane) {
+          float* values = scratch;
+          float* spare = scratch + room;
+          dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in, values);
+          for (std::size_t i = 0; i < passes.size(); ++i, std::swap(values, spare)) {
+            const axis_filter& filter = filters[i].second;
+            filter_lines(target, filter, passes[i], {0, filter.pieces(passes[i])}, values, spare);
+          }
+          quantize_run(target, coding, values, out, step.output<std::uint8_t>() + plane * out);
+        }
+      });
+    });
+  };
+  return plan.compute(result, {laid_out(plan, x.bytes)}, run);
+}
+
+/// An input of bytes is in the coding `from`, and gives bytes in the coding `to`.
+template <class... OnUse>
+operand resized(node_call& call, const byte_coding& from, const byte_coding& to) {
   const resize_modes modes{call.subject};
   const std::vector<resized_axis> axes = resized_axes(call, modes);
   dims shape;
   for (const resized_axis& axis : axes) shape.push_back(axis.length);
   call.plan.require_size(shape);
   operand x = call.input();
-  const element_kind kind = x.kind;
+  const element_kind kind = x.is_byte() ? kind_of(to) : x.kind;
   if (kind != element_kind::real && !is_byte(kind) && modes.mode != "nearest")
     fail(errc::unsupported, "only reals can be interpolated");
   if (element_count(shape) == 0) return operand::scalar(0, kind).broadcast_to(shape);
 
   // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
   dims repeats(axes.size(), 1);
+  axis_filters filters;
   for (std::size_t axis = axes.size(); axis-- > 0;) {
     axis_filter filter = filter_for(axes[axis], modes);
     if (const auto times = repeats_of(filter, axes[axis].old_length)) {
       repeats[axis] = *times;
     } else {
-      x = filtered(call.plan, cast_to(call.plan, x, element_kind::real), axis, std::move(filter));
+      filters.emplace_back(axis, std::move(filter));
     }
   }
-  x = is_byte(kind) && !x.is_byte() ? rounded_to(call.plan, x, whole_numbers(kind))
-                                    : cast_to(call.plan, x, kind);
+  if (x.is_byte()) {
+    x = filtered(call.plan, {x, from}, std::move(filters), to);
+  } else {
+    for (auto& [axis, filter] : filters)
+      x = filtered(call.plan, cast_to(call.plan, x, element_kind::real), axis, std::move(filter));
+    x = cast_to(call.plan, x, kind);
+  }
   for (std::size_t axis = axes.size(); axis-- > 0;) x = x.with_axis(axis + 1, repeats[axis]);
   return reshaped(call.plan, x, shape);
+}
+
+namespace op {
+
+template <class... OnUse>
+operand resize(node_call& call) {
+  const byte_coding as_they_are = whole_numbers(call.input().kind);
+  return resized(call, as_they_are, as_they_are);
 }
 
 }  // namespace op

@@ -33,12 +33,8 @@ class table_finder {
       if (found != finder.tables_.end() && !found->second.is_plain &&
           found->second.values->kind == element_kind::real && coding_of(each, flow)) {
         each.inputs[0] = flow.add(nullptr);
-        nodes.push_back({.name = each.name,
-                         .kind = "Lookup",
-                         .inputs = {found->second.bytes},
-                         .outputs = {each.inputs[0]},
-                         .attributes = {{.name = "table", .numbers = found->second.values->floats}},
-                         .rule = op::lookup<OnUse...>});
+        nodes.push_back(table_node<OnUse...>(each.name, "Lookup", found->second.bytes,
+                                             each.inputs[0], found->second.values->floats));
       }
       nodes.push_back(std::move(each));
     }

@@ -36,13 +36,8 @@ void normalize_input(dataflow& flow, std::span<const float> mean,
   const value_id reals = flow.add(nullptr);
   for (node& each : flow.nodes) std::replace(each.inputs.begin(), each.inputs.end(), pixels, reals);
   std::replace(flow.output_values.begin(), flow.output_values.end(), pixels, reals);
-  flow.nodes.insert(flow.nodes.begin(),
-                    {.name = flow.inputs[0].name,
-                     .kind = "Normalize",
-                     .inputs = {pixels},
-                     .outputs = {reals},
-                     .attributes = {{.name = "table", .numbers = std::move(table)}},
-                     .rule = op::lookup<OnUse...>});
+  flow.nodes.insert(flow.nodes.begin(), table_node<OnUse...>(flow.inputs[0].name, "Normalize",
+                                                             pixels, reals, std::move(table)));
   flow.inputs[0].kind = element_kind::uint8;
 }
 

@@ -3,12 +3,15 @@
 #define MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "millrace/net/detail/operators/byte_product.hpp"
 #include "millrace/net/detail/operators/pool.hpp"
+#include "millrace/net/detail/operators/resize.hpp"
 #include "millrace/net/detail/plan/chain.hpp"
 #include "millrace/net/detail/plan/values.hpp"
 
@@ -42,8 +45,16 @@ std::optional<operand> rounded_result(builder& plan, const node& given,
   const bool joins = given.kind == "Concat" &&
                      std::any_of(given.inputs.begin(), given.inputs.end(), is_coded) &&
                      std::count(given.inputs.begin(), given.inputs.end(), no_value) == 0;
-  const attribute* const table = given.rule != nullptr ? given.find("table") : nullptr;
-  if (!adds && !pools && !joins && table == nullptr) return std::nullopt;
+  const bool interpolates = given.kind == "Resize" && x != nullptr && !picks_elements(given);
+  const bool multiplies =
+      given.kind == "MatMul" && x != nullptr && y != nullptr && can_multiply(*x, *y);
+  // Attention's scale may follow from a shape, and so be known too late for `table_finder`.
+  const bool scales = (given.kind == "Mul" || given.kind == "Div") && x != nullptr &&
+                      given.input(1) != no_value &&
+                      values.is_known_scalar(given.inputs[1], x->bytes.rank());
+  const std::vector<float>* const table = table_in(given);
+  if (!adds && !pools && !joins && !interpolates && !multiplies && !scales && table == nullptr)
+    return std::nullopt;
 
   node_chain tried = chain;
   const pointwise then =
@@ -58,8 +69,18 @@ std::optional<operand> rounded_result(builder& plan, const node& given,
   if (pools)
     return given.kind == "AveragePool" ? average_pooled(plan, given, *x, *coding)
                                        : globally_averaged(plan, *x, *coding);
-  if (table != nullptr)
-    return looked_up_in(plan, values.plain(given.inputs[0]), table->numbers, coding);
+  if (table != nullptr) return looked_up_in(plan, values.plain(given.inputs[0]), *table, coding);
+  if (multiplies) return bytes_multiplied(plan, *x, *y, *coding);
+  if (scales) {
+    const operand all =
+        operand::of(std::make_shared<const constant>(dims{256}, values_of(x->coding)));
+    const operand results = apply_operator(plan, given, {all, values.plain(given.inputs[1])})[0];
+    return looked_up_in(plan, x->bytes, constant_of(plan, results)->floats, coding);
+  }
+  if (interpolates) {
+    node_call call{plan, given, values.inputs_of(given, true)};
+    return resized(call, x->coding, *coding);
+  }
   std::vector<std::optional<operand>> parts;
   parts.reserve(given.inputs.size());
   for (const value_id input : given.inputs) {

@@ -71,12 +71,12 @@ class layer_fusion {
     ending_.rounding.output = chain.take_rounding();
     if (!ending_.rounding.output) return;
     ending_.kind = kind_of(*ending_.rounding.output);
-    if (const node* lookup = chain.next("Lookup")) {
+    if (const auto* values = chain.next() != nullptr ? table_in(*chain.next()) : nullptr) {
       node_chain tried = chain;
       tried.take();
       const auto coding = tried.take_rounding();
       if (!coding) return;
-      ending_.rounding.table = table_of(lookup->find("table")->numbers.data(), *coding);
+      ending_.rounding.table = table_of(values->data(), *coding);
       ending_.kind = kind_of(*coding);
       chain = tried;
     }

@@ -56,13 +56,8 @@ class planner {
 
     const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;
     const bool takes_stored = picked != nullptr || each.kind == "Shape" || each.kind == "Size";
-    std::vector<std::optional<operand>> inputs(each.inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (each.inputs[i] != no_value)
-        inputs[i] = i == 0 && takes_stored ? values_.as_stored(each.inputs[i])
-                                           : values_.plain(each.inputs[i]);
-    }
-    std::vector<operand> results = apply_operator(plan_, each, std::move(inputs));
+    std::vector<operand> results =
+        apply_operator(plan_, each, values_.inputs_of(each, takes_stored));
     for (std::size_t i = 0; i < each.outputs.size(); ++i) {
       if (each.outputs[i] == no_value) continue;
       picked != nullptr ? values_.set(each.outputs[i], coded{std::move(results[i]), picked->coding})

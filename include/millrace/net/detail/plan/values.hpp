@@ -32,6 +32,12 @@ class planned_values {
     return found != coded_.end() ? &found->second : nullptr;
   }
 
+  /// Whether it is one real that is known while planning, with at most `rank` axes.
+  [[nodiscard]] bool is_known_scalar(value_id id, std::size_t rank) {
+    const operand& value = as_stored(id);
+    return value.known && value.count() == 1 && value.rank() <= rank && plain(id).is_float();
+  }
+
   /// The first call for coded bytes adds the step that makes floats of them.
   const operand& plain(value_id id) {
     if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
@@ -41,6 +47,16 @@ class planned_values {
   /// The bytes if it has them, which have its shape.
   const operand& as_stored(value_id id) {
     return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
+  }
+
+  /// A node's inputs as floats, but for the first if it `takes_stored`.
+  std::vector<std::optional<operand>> inputs_of(const node& given, bool takes_stored) {
+    std::vector<std::optional<operand>> inputs(given.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (const value_id id = given.inputs[i]; id != no_value)
+        inputs[i] = i == 0 && takes_stored ? as_stored(id) : plain(id);
+    }
+    return inputs;
   }
 
  private:

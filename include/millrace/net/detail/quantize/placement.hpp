@@ -83,7 +83,8 @@ class byte_placement {
     const std::size_t layer = marks_[outputs[0]].layer;
     if (each.kind == "Add") choose_addends(each, layer);
     if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
-    if (each.kind.ends_with("AveragePool")) choose(each.inputs[0], layer);
+    if (each.kind.ends_with("AveragePool") || (each.kind == "Resize" && !picks_elements(each)))
+      choose(each.inputs[0], layer);
     for (const value_id input : picked_by(each)) {
       if (!choose(input, layer, false)) continue;
       for (const value_id output : outputs) marks_[leader_of(output)].group = leader_of(input);

@@ -1,0 +1,86 @@
+// The two sides of a product as NumPy's matmul takes them, for reals and for bytes.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/operators/elementwise.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Where the columns of the first have no gaps, the two are turned and change sides. The result's
+/// columns then have none, which keeps a transformer's tokens side by side.
+template <class... OnUse>
+class matrix_factors {
+ public:
+  matrix_factors(const operand& a, const operand& b)
+      : left{a}, right{b}, a_is_vector_{a.rank() == 1}, b_is_vector_{b.rank() == 1} {
+    if (a.rank() == 0 || b.rank() == 0 ||
+        a.shape.back() != b.shape[std::max<std::size_t>(b.rank(), 2) - 2]) {
+      fail(errc::mismatch, "shapes ", shape_text(a.shape), " and ", shape_text(b.shape),
+           " cannot be multiplied");
+    }
+    if (a_is_vector_) left = left.with_axis(0);
+    if (b_is_vector_) right = right.with_axis(1);
+    const auto run_of = [](const operand& x) { return x.strides.back() == 1 ? x.shape.back() : 0; };
+    are_turned = run_of(turned(left)) >= std::min(widest_vector, run_of(right) + 1);
+    if (are_turned) left = turned(std::exchange(right, turned(left)));
+    shape = broadcast_shape({left.shape.begin(), left.shape.end() - 2},
+                            {right.shape.begin(), right.shape.end() - 2});
+    shape.insert(shape.end(), {left.shape[left.rank() - 2], right.shape.back()});
+  }
+
+  /// The two with the same batch axes.
+  [[nodiscard]] std::pair<operand, operand> batched() const {
+    const auto in_batch = [&](const operand& x) {
+      dims whole = shape;
+      std::copy(x.shape.end() - 2, x.shape.end(), whole.end() - 2);
+      return x.broadcast_to(whole);
+    };
+    return {in_batch(left), in_batch(right)};
+  }
+
+  /// The result, from `left` times `right`.
+  [[nodiscard]] operand as_asked(operand product) const {
+    if (are_turned) product = turned(product);
+    if (a_is_vector_) product = product.without_axis(product.rank() - 2);
+    return b_is_vector_ ? product.without_axis(product.rank() - 1) : product;
+  }
+
+  operand left;
+  operand right;
+  dims shape;  ///< Of `left` times `right`.
+  bool are_turned = false;
+
+ private:
+  static operand turned(const operand& x) {
+    return x.with_axes_swapped(x.rank() - 2, x.rank() - 1);
+  }
+
+  bool a_is_vector_;
+  bool b_is_vector_;
+};
+
+/// Where each matrix of a batch starts.
+class matrix_places {
+ public:
+  explicit matrix_places(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}
+
+  std::ptrdiff_t operator[](std::size_t index) const noexcept {
+    std::ptrdiff_t offset = 0;
+    for (std::size_t axis = shape_.size() - 2; axis-- > 0; index /= shape_[axis])
+      offset += static_cast<std::ptrdiff_t>(index % shape_[axis]) * strides_[axis];
+    return offset;
+  }
+
+ private:
+  dims shape_;
+  std::vector<std::ptrdiff_t> strides_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
