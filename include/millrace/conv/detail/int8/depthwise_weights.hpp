@@ -60,7 +60,9 @@ class depthwise_bytes {
   }
 
   [[nodiscard]] std::size_t bytes() const noexcept { return steps_.size() * sizeof(step); }
-  [[nodiscard]] std::int32_t start(std::size_t channel) const noexcept { return starts_[channel]; }
+  [[nodiscard]] const std::int32_t& start(std::size_t channel) const noexcept {
+    return starts_[channel];
+  }
 
   [[nodiscard]] std::span<const step> at(std::size_t channel) const noexcept {
     return {steps_.data() + firsts_[channel], steps_.data() + firsts_[channel + 1]};

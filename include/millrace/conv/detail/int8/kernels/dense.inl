@@ -36,9 +36,7 @@ struct dense_byte_microkernel {
   static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
     const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals;
-#pragma GCC unroll 6
-    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
+    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -80,8 +78,8 @@ struct dense_byte_microkernel {
       return made;
     }();
     const std::int32_t* const weights = starts + dense_byte_rows;
-    byte_sums<Dot, vectors> totals;
-    totals.start(0, vectors, 0);
+    constexpr std::int32_t none = 0;
+    byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
       const int_vector inputs = hn::LoadU(ints, line + cell);
 #pragma GCC unroll 3

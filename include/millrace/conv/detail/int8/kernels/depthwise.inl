@@ -150,8 +150,7 @@ class depthwise_byte_worker {
     const std::size_t row_step = call_.y.stride * pitch;
     for (std::size_t i = 0; i < channels.count; ++i) {
       const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
-      byte_sums<Dot, Rows> totals;
-      totals.start(0, Rows, weights_.start(channels.first + i));
+      byte_sums<Dot, Rows> totals{&weights_.start(channels.first + i), Rows};
       for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
         const std::int32_t* const from = cells + step.row * pitch + step.cell;
         const int_vector weights = hn::Set(ints, step.weights);

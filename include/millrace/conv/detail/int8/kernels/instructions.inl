@@ -70,12 +70,13 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
 template <bool Dot, std::size_t Count>
 class byte_sums {
  public:
-  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
-      rests_[first + i] = hn::Zero(ints);
-      starts_[first + i] = value;
+  /// Each `run` of vectors has the next of `starts`.
+  HWY_INLINE byte_sums(const std::int32_t* starts, std::size_t run) {
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Count; ++i) {
+      starts_[i] = starts[i / run];
+      totals_[i] = hn::Set(ints, Dot ? starts_[i] : 0);
+      rests_[i] = hn::Zero(ints);
     }
   }
 

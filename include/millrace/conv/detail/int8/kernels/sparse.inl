@@ -43,8 +43,7 @@ class sparse_byte_microkernel {
                                     std::int32_t* sums) {
     auto [order, starts, lengths, step, signs] = cursor;
     for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-      byte_sums<Dot, Quarters> totals;
-      totals.start(0, Quarters, starts[row]);
+      byte_sums<Dot, Quarters> totals{starts + row, Quarters};
       const std::uint8_t* columns[2]{panel, panel + vector_step};
       asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
       for (std::size_t left = stretches; left > 0; --left) {
