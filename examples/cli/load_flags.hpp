@@ -95,7 +95,7 @@ struct transform_flags {
         ->type_name("NAME[:ARG...]");
     app.add_option_function<std::uint16_t>(
            "--mask-fill", [this](std::uint16_t index) { targets.mask_fill = index; },
-           "The index of a mask's padding (default: 255, or 65535 for 16 bits)")
+           "The index of a mask's padding (default: the dataset's)")
         ->check(CLI::Range(0, 65535).description(""));
     app.add_option("--min-box-side", targets.min_box_side, "Drop narrower boxes (default: 1 pixel)")
         ->check(not_negative);

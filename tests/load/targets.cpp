@@ -241,6 +241,32 @@ TEST_CASE("a mask of another size is a bad record, unless the field is no mask a
   CHECK(as_before.value("mask", 0).image().height == 25);
 }
 
+TEST_CASE("in a file that records no mask fill, the first mask's is that of all") {
+  const test::scratch_folder folder;
+  const auto corners = [&](const std::vector<mr::index_mask>& masks) {
+    const std::array<std::byte, 1> pixel{};
+    mr::record_writer writer{folder / "a.mill",
+                             {{mr::field::image("image"), mr::field_for(mr::role::mask)}}};
+    for (const mr::index_mask& mask : masks) {
+      const std::vector<std::byte> file = mr::encode_mask(mask);
+      writer.add({mr::stored_image{pixel, mr::image_encoding::raw, 1, 1, 1},
+                  mr::stored_image{file, mr::image_encoding::encoded, 1, 1}});
+    }
+    writer.finish();
+    const mr::loader loader{mr::record_reader{folder / "a.mill"},
+                            mr::pipeline{mr::resize::pad_to_fit({3, 1})}};
+    const auto batch = loader.epoch(0).next().value();
+    return std::pair{batch.masks(0, 0, 0), batch.masks(1, 0, 0)};
+  };
+  const mr::index_mask narrow{1, {7}};
+  const mr::index_mask wide{1, {300}, 16};
+  CHECK(corners({wide, narrow}) == std::pair{65535, 65535});
+  CHECK(corners({narrow, wide}) == std::pair{255, 255});
+  test::check_error(mr::errc::mismatch, {"index 255", "mask_fill"}, [&] {
+    corners({narrow, {1, {255}, 16}});
+  });
+}
+
 TEST_CASE("a mosaic shows four samples, and none that the order leaves out") {
   const mr::index_list order{{0, 2, 4, 6, 8, 10}};
   const mr::pipeline steps{mr::resize{20, 20}, mr::mosaic{40, {.center = {0.5, 0.5}}}};

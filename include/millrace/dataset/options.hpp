@@ -57,6 +57,9 @@ struct prepare_options {
   progress_callback progress = {};
   std::stop_token stop = {};
   millrace::drawn_on drawn_on = millrace::drawn_on::automatic;
+  /// The index of padding in masks, here and later in a loader. By default the source's, or else
+  /// 255, or 65535 if any mask has 16 bits.
+  std::optional<std::uint16_t> mask_fill = {};
 };
 
 /// What one call of `prepare` did.

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/detail/text.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
 #include "millrace/record/concatenated.hpp"
@@ -77,6 +78,10 @@ MILLRACE_INLINE target_fields target_fields::of(const schema& described,
   if (found.boxes) {
     found.box_labels = find(role::box_labels);
     found.box_crowd = find(role::box_crowd);
+  }
+  if (const auto fill = described.metadata.find(detail::mask_fill_key);
+      fill != described.metadata.end()) {
+    found.mask_fill = detail::parse_number<std::uint16_t>(fill->second);
   }
   return found;
 }

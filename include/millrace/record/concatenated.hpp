@@ -21,7 +21,10 @@
 namespace millrace::inline v1 {
 namespace detail {
 
-/// How the fields or classes of `other` differ from those of `first`; empty if they do not.
+/// In the metadata: the index of padding in a dataset's masks.
+inline constexpr const char* mask_fill_key = "millrace.mask_fill";
+
+/// How the fields, classes or mask fill of `other` differ from those of `first`; empty if none do.
 std::string difference(const schema& first, const schema& other);
 
 /// The last field of a dataset that `prepare` resized. Parts may differ in having it.

@@ -59,6 +59,12 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
                   shared_end(other.fields))) {
     return concat("its fields are ", other.summary(), ", not ", first.summary());
   }
+  const auto fill = first.metadata.find(mask_fill_key);
+  const auto other_fill = other.metadata.find(mask_fill_key);
+  if (fill != first.metadata.end() && other_fill != other.metadata.end() && *fill != *other_fill) {
+    return concat("its masks are padded with ", other_fill->second, ", not ", fill->second,
+                  "; pack both with one mask_fill (--mask-fill)");
+  }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";
   const auto [wanted, found] = std::ranges::mismatch(first.classes, other.classes);

@@ -19,6 +19,7 @@
 #include "millrace/load/detail/sample_set.hpp"
 #include "millrace/load/detail/stored_geometry.hpp"
 #include "millrace/load/epoch.hpp"
+#include "millrace/record/concatenated.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
@@ -63,6 +64,9 @@ class augmenter {
         .add("pixel algorithms", pixel_algorithm_version);
     if (!targets_.any()) return;
     const target_options& kept = options.targets;
+    if (targets_.mask && kept.mask_fill) {
+      schema_.metadata[mask_fill_key] = std::to_string(*kept.mask_fill);
+    }
     key_.add("targets",
              concat("fill ", kept.mask_fill ? int{*kept.mask_fill} : -1, ", side ",
                     exact_text(kept.min_box_side), ", visible ", exact_text(kept.min_box_visible)));

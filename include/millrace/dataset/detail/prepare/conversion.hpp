@@ -75,7 +75,7 @@ class conversion {
         report_.source_bytes_read += batch[i].bytes_read;
       }
     }
-    converter_.judge("the dataset", writer.size(), notes.skipped);
+    converter_.settle("the dataset", writer, notes.skipped);
     notes.identity = writer.finish();
     return notes;
   }

@@ -86,7 +86,7 @@ class list_build {
   using fault_map = std::map<std::size_t, std::string>;
 
   [[nodiscard]] dataset_slot current_slot() const {
-    return {*store_, files_.add_to(recipe_.dataset_key()),
+    return {*store_, files_.add_to(targets_.add_to(recipe_.dataset_key())),
             std::filesystem::absolute(files_.root() / "").lexically_normal(), *options_};
   }
 
@@ -186,7 +186,7 @@ class list_build {
     if (targets_.alignment().reconsider()) return std::nullopt;
     std::vector<bad_file> bad = bad_files(faults);
     judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
-    targets_.alignment().check_settled();
+    targets_.finish(writer);
     return build_notes{writer.finish(), results_.packs_in_use(), std::move(bad)};
   }
 

@@ -45,6 +45,17 @@ class list_targets {
   [[nodiscard]] target_alignment& alignment() noexcept { return carrier_.alignment; }
   [[nodiscard]] std::uint64_t published_bytes() const noexcept { return packs_.published_bytes(); }
 
+  [[nodiscard]] cache_key add_to(cache_key key) const {
+    if (!images_->masks.empty()) key.add("mask fill", carrier_.padding.setting());
+    return key;
+  }
+
+  /// Call once all samples are fetched.
+  void finish(record_writer& writer) const {
+    carrier_.alignment.check_settled();
+    if (!images_->masks.empty()) carrier_.padding.record(writer);
+  }
+
   void add_fields(schema& described) const {
     const auto add = [&](bool wanted, role part) {
       if (wanted) described.fields.push_back(field_for(part));
@@ -115,12 +126,14 @@ class list_targets {
                            .update(picture.geometry())
                            .update(bytes_of_value(options_->drawn_on))
                            .update(bytes_of_value(alignment().assumed()))
+                           .update(bytes_of_value(carrier_.padding.setting()))
                            .result();
     const pack_store<>::location* where = packs_.find(key);
     if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
       const mask_result::head facts = into.mask.facts();
-      alignment().judge(picture.frame(),
-                        facts.drawn);  // It is still evidence about the other masks.
+      // It is still evidence about the other masks.
+      alignment().judge(picture.frame(), facts.drawn);
+      carrier_.padding.note(facts.bits, facts.is_padded != 0);
       if (facts.stored_as == mask_result::form::original) files_->read(file, into.mask_file);
       return;
     }

@@ -6,10 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "millrace/dataset/targets.hpp"
+#include "millrace/dataset/detail/prepare/image_result.hpp"
 #include "millrace/image/detail/unfused.hpp"
 
 namespace millrace::inline v1::detail {
@@ -39,10 +40,15 @@ inline std::optional<std::vector<std::size_t>> nearest_pixels(std::size_t extent
   return picks;
 }
 
-/// `from`, which has the original's size, in an image of `size`. What it does not cover is ignored.
+/// Moves `mask`, which has the original's size, into `picture`. Returns whether any of that shows
+/// nothing of the original, and so has the index `fill`.
 template <class... OnUse>
-index_mask placed_mask(const index_mask& from, const image_placement& placed, image_size size) {
-  index_mask to{size, std::vector<std::uint16_t>(size.area(), from.ignored()), from.bits};
+bool place_mask(index_mask& mask, const image_result& picture, std::uint16_t fill) {
+  const image_placement placed = picture.frame().placed;
+  const image_size size = picture.frame().size;
+  const std::span<const shown_span> shown = picture.shown();
+  const index_mask from = std::move(mask);
+  mask = {size, std::vector<std::uint16_t>(size.area(), fill), from.bits};
   const point corner = placed.top_left;
   const point across{placed.top_right.x - corner.x, placed.top_right.y - corner.y};
   const point down{placed.bottom_left.x - corner.x, placed.bottom_left.y - corner.y};
@@ -55,17 +61,22 @@ index_mask placed_mask(const index_mask& from, const image_placement& placed, im
     const bool inside = position >= 0 && position < static_cast<double>(extent);
     return inside ? static_cast<std::size_t>(position) : no_pixel;
   };
+  std::size_t covered = 0;
   for (std::size_t y = 0; y < size.height; ++y) {
-    for (std::size_t x = 0; x < size.width; ++x) {
+    const std::size_t end = shown.empty() ? size.width : shown[y].end;
+    for (std::size_t x = shown.empty() ? 0 : shown[y].begin; x < end; ++x) {
       const point middle{static_cast<double>(x) + 0.5 - corner.x,
                          static_cast<double>(y) + 0.5 - corner.y};
       const auto column = is_aligned ? (*columns)[x] : pixel(cross(middle, down), from.size.width);
       const auto row = is_aligned ? (*rows)[y] : pixel(cross(across, middle), from.size.height);
       if (column == no_pixel || row == no_pixel) continue;
-      to.values[y * size.width + x] = from.values[row * from.size.width + column];
+      mask.values[y * size.width + x] = from.values[row * from.size.width + column];
+      ++covered;
     }
   }
-  return to;
+  const bool is_padded = covered != size.area();
+  if (is_padded && fill > 255) mask.bits = 16;
+  return is_padded;
 }
 
 }  // namespace millrace::inline v1::detail

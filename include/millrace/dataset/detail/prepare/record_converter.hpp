@@ -51,7 +51,8 @@ class record_converter {
         options_{&options},
         recipe_{options, codec, store},
         carrier_{options, recipe_,
-                 origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic} {
+                 origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic,
+                 target_fields::of(described, image_field_).mask_fill} {
     if (!recipe_.keeps_originals()) check_pixels_may_change();
     const bool may_move = recipe_.may_resize() || !options.decoding.apply_orientation ||
                           options.drawn_on != drawn_on::automatic;
@@ -71,9 +72,11 @@ class record_converter {
 
   /// The key of the converted dataset, but for its records.
   [[nodiscard]] cache_key key() const {
-    return recipe_.dataset_key()
-        .add("fields", schema_.summary())
-        .add("image field", image_field_ ? schema_.fields[*image_field_].name : "");
+    cache_key all = recipe_.dataset_key()
+                        .add("fields", schema_.summary())
+                        .add("image field", image_field_ ? schema_.fields[*image_field_].name : "");
+    if (has_masks()) all.add("mask fill", carrier_.padding.setting());
+    return all;
   }
 
   /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
@@ -102,15 +105,20 @@ class record_converter {
     carry_targets(record);
   }
 
-  /// Throws unless a file of `written` records, without those `skipped`, may be finished.
-  void judge(const std::string& origin, std::size_t written,
-             const std::vector<bad_file>& skipped) const {
-    judge_images(origin, written, skipped, options_->on_bad);
+  /// Readies `writer`, which lacks the records that were `skipped`, to be finished, or else throws.
+  void settle(const std::string& origin, record_writer& writer,
+              const std::vector<bad_file>& skipped) const {
+    judge_images(origin, writer.size(), skipped, options_->on_bad);
     carrier_.alignment.check_settled();
     recipe_.check_step_files();
+    if (has_masks()) carrier_.padding.record(writer);
   }
 
  private:
+  [[nodiscard]] bool has_masks() const {
+    return target_fields::of(schema_, image_field_).mask.has_value();
+  }
+
   void check_pixels_may_change() const {
     if (schema_.find(augmented::geometry_field)) {
       fail(errc::invalid_argument,

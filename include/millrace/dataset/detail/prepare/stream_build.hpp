@@ -150,7 +150,7 @@ class stream_build {
       }
     }
     if (taken_ == 0) fail(errc::invalid_argument, "there are no samples to prepare");
-    converter_.judge("the samples", writer.size(), skipped_);
+    converter_.settle("the samples", writer, skipped_);
   }
 
   // Copies the next sample into `record`, and adds it to the content.

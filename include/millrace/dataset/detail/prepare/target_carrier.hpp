@@ -7,11 +7,13 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "millrace/dataset/detail/prepare/mask_padding.hpp"
 #include "millrace/dataset/detail/prepare/placed_mask.hpp"
 #include "millrace/dataset/detail/prepare/target_alignment.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
@@ -24,6 +26,8 @@ struct mask_result {
   struct head {
     image_size drawn;  ///< Empty if the mask has an orientation of its own, and so tells nothing.
     form stored_as;
+    std::uint32_t bits;  ///< Of the original.
+    std::uint32_t is_padded;
   };
 
   std::vector<std::byte> bytes;
@@ -45,8 +49,11 @@ struct mask_result {
 template <class... OnUse>
 class target_carrier {
  public:
-  target_carrier(const prepare_options& options, const recipe& steps, drawn_on assumed)
+  /// `fill` is the index with which the source's masks are padded, if it records one.
+  target_carrier(const prepare_options& options, const recipe& steps, drawn_on assumed,
+                 std::optional<std::uint16_t> fill = {})
       : alignment{options, assumed},
+        padding{options.mask_fill ? options.mask_fill : fill},
         max_pixels_{options.decoding.max_pixels},
         keeps_originals_{steps.keeps_originals()} {}
 
@@ -56,7 +63,8 @@ class target_carrier {
     millrace::decode_mask(original, mask, {.max_pixels = max_pixels_});
     const bool is_raw = original.encoding == image_encoding::raw;
     const bool is_tagged = !is_raw && png::read_orientation(original.bytes) != 1;
-    mask_result::head head{is_tagged ? image_size{} : mask.size, mask_result::form::original};
+    mask_result::head head{is_tagged ? image_size{} : mask.size, mask_result::form::original,
+                           static_cast<std::uint32_t>(mask.bits), 0};
     const drawn_on basis = is_tagged ? drawn_on::upright : alignment.judge(frame, mask.size);
     const turn way = alignment.turn_from(basis, frame);
     check_size("it is ", mask.size, way, frame);
@@ -64,16 +72,11 @@ class target_carrier {
     std::vector<std::byte> contents;
     if (!keeps_originals_ || is_tagged || way.any()) {
       turn_mask(mask, way);
-      mask = placed_mask(mask, frame.placed, frame.size);
-      std::uint16_t* row = mask.values.data();
-      for (const shown_span& span : picture.shown()) {
-        std::fill(row, row + span.begin, mask.ignored());
-        std::fill(row + span.end, row + frame.size.width, mask.ignored());
-        row += frame.size.width;
-      }
+      head.is_padded = place_mask(mask, picture, padding.fill_for(mask)) ? 1 : 0;
       head.stored_as = mask.bits == 16 ? mask_result::form::png : mask_result::form::raw;
       contents = mask.bits == 16 ? encode_mask(mask) : low_bytes(mask.values);
     }
+    padding.note(head.bits, head.is_padded != 0);
     result.bytes.resize(sizeof head + contents.size());
     store_unaligned(result.bytes.data(), head);
     std::copy(contents.begin(), contents.end(), result.bytes.data() + sizeof head);
@@ -130,6 +133,7 @@ class target_carrier {
   }
 
   target_alignment alignment;
+  mask_padding padding;
 
  private:
   struct box {

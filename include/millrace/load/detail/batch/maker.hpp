@@ -237,7 +237,7 @@ class batch_maker {
       if (&picture != &whole) {
         picture.open(whole.pixels(), whole.channels());
         picture.continue_from(whole.geometry());
-        picture.follow(space.own.targets, options_.targets);
+        picture.follow(space.own.targets, opener_.options_for(targets));
       }
       transform(parts_.views[view], picture, view_random(of_sample, view), plan, targets, space);
       use(view, picture, view_random(of_sample, view));

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -50,6 +51,7 @@ class sample_opener {
 
   /// The same, less a field that is only called "mask": one whose first record holds colours, a
   /// JPEG, or an image of another size. A dataset may have those for ends of its own.
+  /// That record also settles the masks' fill, if nothing else has.
   /// In line, it crashes g++ 12 under LTO.
   [[nodiscard, gnu::noinline]] target_fields usable_targets(open_sample& into) const {
     target_fields usable = targets_;
@@ -61,6 +63,7 @@ class sample_opener {
       image_opens = true;
       decode_mask(record[*usable.mask].image(), into.targets.mask, options_.decoding);
       if (into.targets.mask.size != into.picture.size()) usable.mask.reset();
+      if (!usable.mask_fill) usable.mask_fill = into.targets.mask.ignored();
     } catch (const error& failure) {
       // Any other failure is for the batch of that record to report.
       if (image_opens && failure.code() == errc::unsupported) usable.mask.reset();
@@ -85,10 +88,26 @@ class sample_opener {
       into.picture.continue_from(geometry_from(*found.placed, into.picture.size()));
     }
     take_targets(found, into);
-    if (fields.any()) into.picture.follow(into.targets, options_.targets);
+    if (found.mask && fields.mask_fill == 255) check_255_is_free(into.targets.mask);
+    if (fields.any()) into.picture.follow(into.targets, options_for(fields));
+  }
+
+  /// Every mask gets the same fill, whatever its own bits.
+  [[nodiscard]] target_options options_for(const target_fields& fields) const noexcept {
+    target_options chosen = options_.targets;
+    if (!chosen.mask_fill) chosen.mask_fill = fields.mask_fill;
+    return chosen;
   }
 
  private:
+  void check_255_is_free(const index_mask& mask) const {
+    if (options_.targets.mask_fill || targets_.mask_fill || mask.bits != 16) return;
+    if (std::find(mask.values.begin(), mask.values.end(), 255) == mask.values.end()) return;
+    fail(errc::mismatch,
+         "its mask has 16 bits and the index 255, which is padding since the first ",
+         "mask has 8; give one index for all as mask_fill (--mask-fill)");
+  }
+
   void take_targets(const record_targets& found, open_sample& into) const {
     auto& [mask, boxes, points] = into.targets;
     if (found.mask) {
