@@ -41,6 +41,7 @@ void take_indices(const Level* pixels, image_size size, std::size_t channels, in
   into.bits = 8 * sizeof(Level);
   if (channels == 1) return into.values.assign(pixels, pixels + size.area());
   into.values.resize(size.area());
+  bool alpha_varies = false;
   for (std::size_t at = 0; at < size.area(); ++at) {
     const Level* pixel = pixels + at * channels;
     if (channels >= 3 && (pixel[0] != pixel[1] || pixel[0] != pixel[2])) {
@@ -49,6 +50,11 @@ void take_indices(const Level* pixels, image_size size, std::size_t channels, in
            "), and nothing says which index a colour means; save it as a palette or grey PNG");
     }
     into.values[at] = pixel[0];
+    if (channels % 2 == 0 && pixel[channels - 1] != pixels[channels - 1]) alpha_varies = true;
+  }
+  if (alpha_varies && std::ranges::count(into.values, into.values[0]) == std::ssize(into.values)) {
+    fail(errc::unsupported, "it is drawn only in its alpha channel, and nothing says which index ",
+         "an opacity means; save it as a palette or grey PNG");
   }
 }
 
