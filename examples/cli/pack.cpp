@@ -42,7 +42,7 @@ struct list_flags {
         ->type_name("DIR");
     app.add_option("--masks", masks, "A PNG of indices for each image, at its path less extension")
         ->type_name("DIR");
-    app.add_flag("!--no-boxes", finds_boxes, "Do not take a folder's labels/ for YOLO's");
+    app.add_flag("!--no-boxes", finds_boxes, "Do not look for YOLO's label files");
     CLI::Option* split =
         app.add_option("--split", validation_share, "Hold out this share of each class")
             ->check(CLI::Range(0.0, 1.0).description(""))
@@ -69,7 +69,9 @@ struct list_flags {
     }
     mr::manifest_options options = table;
     options.classes = cli::classes_in(class_file);
-    return mr::manifest{source, options};
+    mr::image_list images = mr::manifest{source, options};
+    if (!finds_boxes) return images;
+    return mr::with_yolo_boxes(std::move(images), {given.progress, given.stop});
   }
 
   [[nodiscard]] mr::image_list read(const std::filesystem::path& source,
@@ -105,6 +107,7 @@ struct recipe_flags {
   std::string store;
   std::string on_bad = "fail";
   std::string drawn_on;
+  std::optional<std::uint16_t> mask_fill;
   mr::decode_options decoding;
   std::string image_field;
 
@@ -133,6 +136,9 @@ struct recipe_flags {
            "--drawn-on", drawn_on,
            "What masks and boxes fit in an image with an EXIF orientation (default: by size)")
         ->check(CLI::IsMember({"upright", "stored"}));
+    app.add_option("--mask-fill", mask_fill,
+                   "The index of padding in masks (default: 255, or 65535 if any has 16 bits)")
+        ->check(CLI::Range(0, 65535).description(""));
     app.add_flag("!--full-decode", decoding.scaled_decoding, "Never shrink while decoding");
     app.add_option("--max-pixels", decoding.max_pixels, "Refuse larger images (default: 2^28)")
         ->check(cli::not_negative);
@@ -154,8 +160,10 @@ struct recipe_flags {
   }
 
   [[nodiscard]] mr::prepare_options options() const {
-    mr::prepare_options chosen{
-        .resize = resize(), .decoding = decoding, .image_field = image_field};
+    mr::prepare_options chosen{.resize = resize(),
+                               .decoding = decoding,
+                               .image_field = image_field,
+                               .mask_fill = mask_fill};
     if (store == "raw") chosen.store = mr::store_as::raw;
     if (store == "original") chosen.store = mr::store_as::original;
     if (on_bad == "skip") chosen.on_bad = mr::on_bad_image::skip;

@@ -3,6 +3,8 @@ import json
 import numpy as np
 from target_files import TargetTest
 
+ROW = "1 0.5 0.5 0.5 0.2\n"
+
 
 def box(number, image, bbox, category=3, **more):
     return {"id": number, "image_id": image, "bbox": bbox, "category_id": category, **more}
@@ -53,6 +55,29 @@ class Coco(TargetTest):
         words += ["outside the image", "the image is 20x15", "gone.jpg"]
         self.check_refused(["pack", "a.json", "-o", "a.mill"], *words)
         self.assertEqual(self.packed("a.json", "--on-bad", "skip")["samples"], 1)
+
+    def test_roboflows_repeated_name_takes_a_class_list(self):
+        self.photos("a.jpg")
+        self.describe(["a.jpg"], [box(1, 10, [0, 0, 4, 4], 2)])
+        whole = json.loads(self.place("a.json").read_text())
+        names = ["pets", "dog", "pets"]
+        whole["categories"] = [{"id": at, "name": name} for at, name in enumerate(names)]
+        self.write("a.json", json.dumps(whole))
+        self.json("pack", "a.json", "-o", "train.mill")
+        self.write("names.txt", "dog\npets\n")
+        for source in ("a.json", "train.mill"):
+            for classes, label in ("train.mill", 2), ("names.txt", 1):
+                self.packed(source, "--classes", classes)
+                self.check_array("boxes", [[0, 0, 0, 4, 4, label]])
+
+    def test_paths_of_another_machine_are_found_under_the_root(self):
+        self.photos("images/a.jpg", "images/2/b.jpg", "images/c.jpg")
+        names = ["/data/upload/1/a.jpg", "C:\\upload\\2\\b.jpg", "../../media/c.jpg"]
+        self.describe(names, [])
+        self.assertEqual(self.json("pack", "a.json", "--root", "images")["samples"], 3)
+        self.describe([*names, "/data/upload/2/a.jpg", "train/c.jpg"], [])
+        words = ["could be /data/upload/1/a.jpg or /data/upload/2/a.jpg", "train/c.jpg"]
+        self.check_refused(["pack", "a.json", "--root", "images"], *words)
 
     def test_other_json_is_refused_for_what_it_is(self):
         cases = {"[{}]": "results", "{}": 'no "images"', '{"images": [': "line 1", "": "JSON"}
@@ -119,3 +144,69 @@ class Yolo(TargetTest):
         ]
         self.check_refused(["pack", "set"], *words)
         self.assertEqual(self.json("pack", "set/images", "--no-boxes")["samples"], 2)
+
+    def check_box(self, *arguments, label=1, classes=("cat", "dog")):
+        self.assertEqual(self.packed(*arguments)["classes"], list(classes))
+        self.check_array("boxes", [[0, 10, 12, 30, 18, label]])
+
+    def test_a_class_list_renumbers_boxes_by_name(self):
+        self.photos("set/images/a.png")
+        self.write("set/labels/a.txt", ROW)
+        self.write("mine.txt", "dog\nant\ncat\n")
+        command, mine = ["set", "--classes", "mine.txt"], ["dog", "ant", "cat"]
+        self.check_box(*command, label=1, classes=mine)
+        self.write("set/data.yaml", "names: [cat, dog]\n")
+        self.check_box(*command, label=0, classes=mine)
+        self.write("set/data.yaml", "names: [cat, fox]\n")
+        self.check_refused(["pack", *command], "a.txt", '"fox"', "class list")
+        self.write("set/classes.txt", "bee\nfly\n")
+        self.check_refused(["pack", "set"], "different classes")
+        self.check_box(*command, label=1, classes=mine)
+
+    def test_labels_are_found_at_any_depth_and_in_a_split_that_is_spelt_otherwise(self):
+        self.photos("images/val/a.png", "images/train/seq1/a.png", "images/test/a.png")
+        self.write("labels/valid/a.txt", ROW)
+        self.write("labels/train/seq1/a.txt", ROW)
+        self.write("labels/classes.txt", "cat\ndog\n")
+        self.check_box("images/val")
+        self.check_box("images/train/seq1")
+        self.assertEqual(self.json("pack", "images/test")["classes"], [])
+        for stray in ("labels/holdout/a.txt", "labels/a.txt"):
+            self.write(stray, ROW)
+            self.check_refused(["pack", "images/test"], stray, "labels/test", "--no-boxes")
+            self.place(stray).unlink()
+
+    def test_a_list_of_images_has_their_boxes(self):
+        self.photos("set/images/train/a.png", "set/images/train/b.png")
+        self.write("set/labels/train/a.txt", ROW)
+        self.write("set/data.yaml", "train: train.txt\nnames: [cat, dog]\n")
+        for start in ("./", "data/", f"{self.folder}/set/", "/content/pets/"):
+            self.write("set/train.txt", f"{start}images/train/a.png\n{start}images/train/b.png\n")
+            self.check_box("set/train.txt")
+        self.write("set/train.txt", "images/train/a.png\n")
+        self.assertEqual(self.json("pack", "set/train.txt", "--no-boxes")["classes"], [])
+        self.check_refused(["pack", "set/data.yaml"], "YOLO", "images/train")
+
+    def test_label_files_may_lie_beside_their_images(self):
+        self.photos("set/obj_train_data/a.jpg", "set/obj_train_data/b.jpg")
+        self.write("set/obj_train_data/a.txt", ROW)
+        self.write("set/obj.names", "cat\ndog\n")
+        self.write("set/train.txt", "data/obj_train_data/a.jpg\ndata/obj_train_data/b.jpg\n")
+        for source in ("set", "set/obj_train_data", "set/train.txt"):
+            self.check_box(source)
+        self.write("set/obj_train_data/a.txt", "1 0.5 0.5 0.5 0.2 0.97\n")
+        self.check_refused(["pack", "set"], "a.txt, line 1: there are 6")
+        self.photos("set/obj_valid_data/c.jpg")
+        self.check_refused(["pack", "set"], "splits", "set/obj_train_data")
+
+    def test_captions_are_no_labels_and_class_folders_are_not_lost(self):
+        self.photos("pets/cat/a.jpg", "pets/dog/b.jpg")
+        self.write("pets/cat/a.txt", "2 cats on 1 mat\n")
+        self.write("pets/dog/b.txt", "")
+        self.write("list.txt", "pets/cat/a.jpg\npets/dog/b.jpg\n")
+        for source in ("pets", "pets/cat", "pets/dog", "list.txt"):
+            self.packed(source)
+            self.assertFalse(self.place("out/boxes.npy").exists())
+        self.write("pets/dog/b.txt", ROW)
+        self.check_refused(["pack", "pets"], "may be classes", "--no-boxes")
+        self.assertEqual(self.json("pack", "pets", "--no-boxes")["classes"], ["cat", "dog"])

@@ -118,3 +118,102 @@ class Masks(TargetTest):
         self.assertFalse(self.place("out/0.mask.npy").exists())
         self.write("out/boxes.npy", "mine")
         self.check_refused(["export", plain, "-o", "out"], "boxes.npy")
+
+    def padding_in(self, *arguments):
+        """The indices in the corner of each mask, once the loader has padded it."""
+        self.json("load", *arguments, "--crop", "padded:60:15", "--save", "saved")
+        return set(np.load(self.folder / "saved/masks.npy")[:, 0, 0].tolist())
+
+    def test_one_index_pads_all_masks_whatever_their_bits(self):
+        self.photos("images/a.png", "images/b.png")
+        self.save("masks/a.png", self.noise(30, 40, below=9))
+        self.save("masks/b.png", self.noise(30, 40, below=900))
+        command = ["pack", "images", "--masks", "masks"]
+        self.json(*command, "-o", "mixed.mill")
+        self.assertEqual(self.padding_in("mixed.mill"), {65535})
+        self.assertEqual(self.padding_in("mixed.mill", "--mask-fill", 7), {7})
+        for _ in range(2):
+            self.check_refused([*command, "--size", 20, "--fit", "pad"], "8 bits", "--mask-fill")
+        self.json(*command, "--mask-fill", 0, "-o", "zero.mill")
+        self.check_refused(["load", "mixed.mill", "zero.mill"], "padded with 0, not 65535")
+
+    def test_mask_fill_reaches_the_padding_of_pack_and_then_of_the_loader(self):
+        self.photos("images/a.png")
+        self.save("masks/a.png", np.ones((30, 40), np.uint8))
+        whole = self.json("pack", "images", "--masks", "masks")["path"]
+        for source in (["images", "--masks", "masks"], [whole]):
+            for fill in (None, 0, 1000):
+                flags = [] if fill is None else ["--mask-fill", fill]
+                path = self.packed(*source, "--size", 40, "--fit", "pad", *flags)["path"]
+                index = 255 if fill is None else fill
+                expected = np.pad(np.ones((30, 40)), [(5, 5), (0, 0)], constant_values=index)
+                self.check_array("0.mask", expected)
+                self.assertEqual(self.padding_in(path), {index})
+                self.packed(path, "--size", "44x40", "--fit", "pad")
+                self.assertEqual(self.array("0.mask")[20, 0], index)
+        plain = self.json("pack", "images")["path"]
+        self.assertEqual(self.json("pack", "images", "--mask-fill", 0)["path"], plain)
+
+    def test_a_mask_that_is_drawn_only_in_alpha_is_refused(self):
+        self.photos("images/a.png")
+        for channels, level in (4, 0), (4, 255), (2, 0):
+            pixels = np.full((30, 40, channels), level, np.uint8)
+            pixels[..., -1] = 255
+            self.save("masks/a.png", pixels)
+            self.packed("images", "--masks", "masks")
+            self.check_array("0.mask", pixels[..., 0])
+            pixels[:9, :, -1] = 0
+            self.save("masks/a.png", pixels)
+            self.check_refused(["pack", "images", "--masks", "masks"], "a.png", "alpha")
+
+    def test_a_label_that_names_an_image_file_is_a_mask(self):
+        self.photos("a 1.jpg", "a.jpg copy.jpg")
+        self.save("m/a 1.png", self.noise(30, 40))
+        for text in [
+            "a 1.jpg,m/a 1.png\n",
+            "image,label\na 1.jpg,m/a 1.png\n",
+            "a 1.jpg m/a 1.png\n",
+            'image mask\n"a 1.jpg"  "m/a 1.png"\n',
+            "/a 1.jpg /m/a 1.png\n",
+        ]:
+            self.write("list.txt", text)
+            self.assertEqual(self.packed("list.txt")["classes"], [], text)
+            self.check_array("0.mask", self.noise(30, 40))
+        self.write("list.txt", "a.jpg copy.jpg\na 1.jpg\n")
+        self.assertEqual(self.json("pack", "list.txt")["samples"], 2)
+        self.write("list.txt", "a 1.jpg,logo.png\n")
+        self.assertEqual(
+            self.json("pack", "list.txt", "--mask-column", "none")["classes"], ["logo.png"]
+        )
+
+    def test_vocs_lists_of_ids(self):
+        self.photos("JPEGImages/2007_01.jpg", "JPEGImages/2007_02.jpg", "JPEGImages/2007_03.jpg")
+        for seed in (1, 3):
+            self.save(f"SegmentationClass/2007_0{seed}.png", self.noise(30, 40, seed=seed))
+        self.write("ImageSets/train.txt", "2007_03\r\n2007_01\r\n")
+        self.check_refused(["pack", "ImageSets/train.txt"], "ids", "--root")
+        self.check_refused(["pack", "ImageSets/train.txt", "--root", "."], "could be", "--root")
+        flags = ["--root", "JPEGImages", "--masks", "SegmentationClass"]
+        self.assertEqual(self.packed("ImageSets/train.txt", *flags)["samples"], 2)
+        self.check_array("0.mask", self.noise(30, 40, seed=3))
+        self.write("ImageSets/cat.txt", "2007_03 -1\n2007_01  1\n")
+        self.packed("ImageSets/cat.txt", "--root", "JPEGImages")
+        self.check_array("labels", [-1, 1])
+
+    def test_cityscapes_is_paired_and_its_cities_are_no_classes(self):
+        for seed, city in enumerate(["aachen", "bonn"]):
+            stem = f"train/{city}/{city}_000000_000019"
+            self.photos(f"leftImg8bit/{stem}_leftImg8bit.png", f"gtFine/{stem}_gtFine_color.png")
+            self.save(f"gtFine/{stem}_gtFine_instanceIds.png", self.noise(30, 40, below=999))
+            self.save(f"gtFine/{stem}_gtFine_labelIds.png", self.noise(30, 40, seed=seed))
+        command = ["leftImg8bit/train", "--masks", "gtFine/train"]
+        self.write("names.txt", "road\nsky\n")
+        for flags, classes, labels in [
+            ([], [], [-1, -1]),
+            (["--classes", "names.txt"], ["road", "sky"], [-1, -1]),
+            (["--classes", "leftImg8bit/train"], ["aachen", "bonn"], [0, 1]),
+        ]:
+            self.assertEqual(self.packed(*command, *flags)["classes"], classes)
+            self.check_array("labels", labels)
+            self.check_array("1.mask", self.noise(30, 40, seed=1))
+        self.check_refused(["pack", "leftImg8bit", "--masks", "gtFine"], "splits")

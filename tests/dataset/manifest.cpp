@@ -158,6 +158,7 @@ TEST_CASE_FIXTURE(manifest_fixture, "what cannot be read one way only names the 
   check_refused("path,label\n", {"no images"}, mr::errc::invalid_argument);
   check_refused("", {"is empty"}, mr::errc::invalid_argument);
   check_refused("PK\x03\x04...", {"workbook", "CSV"}, mr::errc::unsupported);
+  check_refused("PAR1\x15\x04", {"Parquet", "Python"}, mr::errc::unsupported);
 }
 
 TEST_CASE_FIXTURE(manifest_fixture, "any jumble of a manifest's pieces is a list or an error") {

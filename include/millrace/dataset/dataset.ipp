@@ -10,6 +10,7 @@
 #include <iterator>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -83,7 +84,11 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   rejected = std::move(walk.rejected);
   if (!options.masks.empty()) detail::leave_out_masks(walk.images, folder, options.masks);
   std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
-  add_classes(walk.images, options.classes);
+  if (options.masks.empty() || detail::names_a_folder(options.classes, walk.images)) {
+    add_classes(walk.images, options.classes);
+  } else {
+    detail::take_unlabelled(folder, walk.images, loose);
+  }
   if (names.empty()) {
     names = std::move(loose);
     classes = options.classes;
@@ -95,13 +100,7 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   if (names.empty() && rejected.empty()) {
     detail::fail(errc::invalid_argument, "there are no images in ", folder.native());
   }
-  if (options.masks.empty()) return;
-  // In `images` beside `masks`, the one folder is no class.
-  if (options.classes.empty() && classes.size() == 1 && detail::is_images_name(classes.front())) {
-    classes.clear();
-    labels.clear();
-  }
-  detail::pair_masks(*this, options.masks);
+  if (!options.masks.empty()) detail::pair_masks(*this, options.masks);
 }
 
 MILLRACE_ON_USE
@@ -286,12 +285,13 @@ MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<s
                  schema_.classes.empty() ? "name" : "renumber", "; the fields are ",
                  schema_.summary());
   }
-  const auto label_of = detail::labels_by_name(classes);
-  for (const std::string& name : schema_.classes.empty() ? classes : schema_.classes) {
-    if (!label_of.contains(name)) {
-      detail::fail(errc::mismatch, "the class \"", name, "\" is not in the given class list");
+  const std::vector<std::string>& own = schema_.classes.empty() ? classes : schema_.classes;
+  for (const std::optional<std::int64_t> label : detail::labels_among(own, classes)) {
+    if (!label) {
+      detail::fail(errc::mismatch, "the class \"", own[new_labels_.size()],
+                   "\" is not in the given class list");
     }
-    new_labels_.push_back(label_of.at(name));
+    new_labels_.push_back(*label);
   }
   schema_.classes = std::move(classes);
 }

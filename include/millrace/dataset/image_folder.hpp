@@ -20,7 +20,9 @@ struct folder_options {
   std::vector<std::string> classes = {};
   progress_callback progress = {};
   std::stop_token stop = {};
-  std::filesystem::path masks = {};  ///< A folder for `with_masks`, which may be inside this one.
+  /// A folder for `with_masks`, which may be inside this one. With it, subfolders are classes only
+  /// if `classes` names them.
+  std::filesystem::path masks = {};
 };
 
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
@@ -36,7 +38,8 @@ struct image_folder : image_list {
 };
 
 /// Gives each image the file in `folder` that has its path less the extension, perhaps with
-/// `_mask` added or without the image's first folders. An image that has none is rejected.
+/// `_mask` added or without the image's first folders, or that is named as in Cityscapes. An image
+/// that has none is rejected.
 MILLRACE_ON_USE
 image_list with_masks(image_list images, const std::filesystem::path& folder);
 

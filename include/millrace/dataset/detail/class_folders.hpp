@@ -196,6 +196,26 @@ inline void check_are_classes(const std::filesystem::path& folder,
   }
 }
 
+/// Whether any of `classes` is a subfolder, among those that a walk found.
+inline bool names_a_folder(
+    const std::vector<std::string>& classes,
+    const std::map<std::string, std::vector<std::string>>& images_by_folder) {
+  return std::any_of(classes.begin(), classes.end(),
+                     [&](const std::string& name) { return images_by_folder.contains(name); });
+}
+
+/// Adds to `names` the images in subfolders that are no classes, but cities, videos or the like.
+inline void take_unlabelled(const std::filesystem::path& root,
+                            std::map<std::string, std::vector<std::string>>& images_by_folder,
+                            std::vector<std::string>& names) {
+  std::set<std::string> subfolders;
+  for (auto& [folder, images] : images_by_folder) {
+    if (!images.empty()) subfolders.insert(folder.substr(0, folder.find('/')));
+    std::move(images.begin(), images.end(), std::back_inserter(names));
+  }
+  check_are_classes(root, {subfolders.begin(), subfolders.end()});  // Splits are still not mixed.
+}
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DETAIL_CLASS_FOLDERS_HPP

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -107,6 +108,27 @@ inline std::map<std::string_view, std::int64_t> labels_by_name(
     if (!labels.emplace(name, static_cast<std::int64_t>(labels.size())).second) {
       fail(errc::invalid_argument, "the class list has \"", name, "\" twice");
     }
+  }
+  return labels;
+}
+
+/// The label in `given` of each class of `own`, by name, or none if it is not there. A name may be
+/// in `given` several times only if it is as often in `own`, and then they pair up in order.
+inline std::vector<std::optional<std::int64_t>> labels_among(
+    const std::vector<std::string>& own, const std::vector<std::string>& given) {
+  std::map<std::string_view, std::vector<std::size_t>> own_places;
+  for (std::size_t at = 0; at < own.size(); ++at) own_places[own[at]].push_back(at);
+  std::map<std::string_view, std::vector<std::int64_t>> given_places;
+  std::int64_t next = 0;
+  for (const std::string& name : given) given_places[name].push_back(next++);
+
+  std::vector<std::optional<std::int64_t>> labels(own.size());
+  for (const auto& [name, found] : given_places) {
+    const std::vector<std::size_t>& places = own_places[name];
+    if (found.size() != 1 && found.size() != places.size()) {
+      fail(errc::invalid_argument, "the class list has \"", name, "\" twice");
+    }
+    for (std::size_t i = 0; i < places.size(); ++i) labels[places[i]] = found[i % found.size()];
   }
   return labels;
 }

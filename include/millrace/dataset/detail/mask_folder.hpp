@@ -45,11 +45,25 @@ class mask_folder {
         by_stem_[std::string{less_extension(name)}].push_back(name);
     }
     if (by_stem_.empty()) fail(errc::invalid_argument, "there are no masks in ", folder.native());
+    for (const char* suffix : cityscapes_suffixes) {
+      const auto has_it = [&](const auto& item) { return item.first.ends_with(suffix); };
+      if (std::none_of(by_stem_.begin(), by_stem_.end(), has_it)) continue;
+      cityscapes_suffix_ = suffix;
+      break;
+    }
+  }
+
+  /// The path, less extension, that an image's mask is expected at.
+  [[nodiscard]] std::string stem_for(std::string_view image) const {
+    constexpr std::string_view camera = "_leftImg8bit";
+    const std::string_view stem = less_extension(image);
+    if (cityscapes_suffix_.empty() || !stem.ends_with(camera)) return std::string{stem};
+    return concat(stem.substr(0, stem.size() - camera.size()), cityscapes_suffix_);
   }
 
   /// The masks that fit the most of an image's path. A PNG wins over other formats.
   [[nodiscard]] std::vector<std::string> find(std::string_view image) const {
-    for (std::string stem{less_extension(image)};; stem.erase(0, stem.find('/') + 1)) {
+    for (std::string stem = stem_for(image);; stem.erase(0, stem.find('/') + 1)) {
       for (const char* suffix : {"", "_mask"}) {
         const auto found = by_stem_.find(stem + suffix);
         if (found == by_stem_.end()) continue;
@@ -62,6 +76,11 @@ class mask_folder {
   }
 
  private:
+  // They number the classes differently, so one serves for a whole folder: the first that it has.
+  static constexpr const char* cityscapes_suffixes[] = {
+      "_gtFine_labelIds", "_gtFine_labelTrainIds", "_gtCoarse_labelIds", "_gtCoarse_labelTrainIds"};
+
+  std::string_view cityscapes_suffix_;
   std::map<std::string, std::vector<std::string>> by_stem_;
 };
 
@@ -77,7 +96,7 @@ void pair_masks(image_list& images, const std::filesystem::path& folder) {
     const std::vector<std::string> found = masks.find(name);
     if (found.empty()) {
       faults.emplace(index, concat("it has no mask: ", folder.native(), " lacks ",
-                                   less_extension(name), ".png"));
+                                   masks.stem_for(name), ".png"));
       continue;
     }
     if (found.size() > 1)

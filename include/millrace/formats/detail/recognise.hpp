@@ -40,6 +40,7 @@ inline std::optional<data_format> recognise(scanner& source) {
 [[noreturn]] inline void refuse_unrecognised(scanner& source) {
   constexpr auto others = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"PK\x03\x04", "it is a ZIP archive; unpack it first"},
+      {"PAR1", "it is a Parquet file; read it with millrace.prepare in Python"},
       {"BZh", "it is packed with bzip2; unpack it first"},
       {"\xfd"
        "7zXZ",

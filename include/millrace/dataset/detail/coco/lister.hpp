@@ -20,6 +20,7 @@
 #include "millrace/dataset/coco.hpp"
 #include "millrace/dataset/detail/coco/tables.hpp"
 #include "millrace/dataset/detail/lists.hpp"
+#include "millrace/dataset/detail/moved_files.hpp"
 
 namespace millrace::inline v1::detail::coco {
 
@@ -40,6 +41,7 @@ class lister {
     }
     number_categories();
     add_images();
+    find_moved(images_, is_from_elsewhere, faults_);
     check_root();
     std::size_t position = 0;
     for (const annotation_row& row : rows_.annotations) add_annotation(row, position++);
@@ -54,18 +56,19 @@ class lister {
     };
     std::stable_sort(rows_.categories.begin(), rows_.categories.end(),
                      [&](const auto& a, const auto& b) { return order(a) < order(b); });
-    const std::vector<std::string> given = images_.classes;
-    const auto given_labels = labels_by_name(given);
+    std::vector<std::string> names;
+    names.reserve(rows_.categories.size());
+    for (const category_row& row : rows_.categories) names.push_back(row.name);
+    if (images_.classes.empty()) images_.classes = names;
+    const auto labels = labels_among(names, images_.classes);
+    std::size_t position = 0;
     for (const auto& [id, name] : rows_.categories) {
       if (id.empty() || name.empty() || labels_.contains(id)) {
         fail(errc::corrupt, file_, ": the category \"", name, "\", with the id \"", id,
              "\", needs a name and an id of its own");
       }
-      if (given.empty()) {
-        labels_[id] = static_cast<std::int64_t>(images_.classes.size());
-        images_.classes.push_back(name);
-      } else if (const auto found = given_labels.find(name); found != given_labels.end()) {
-        labels_[id] = found->second;
+      if (const std::optional<std::int64_t> label = labels[position++]) {
+        labels_[id] = *label;
       } else {
         unlisted_[id] = name;
       }

@@ -9,11 +9,13 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "millrace/dataset/detail/file_names.hpp"
+#include "millrace/dataset/detail/manifest/image_ids.hpp"
 #include "millrace/dataset/detail/manifest/row_reader.hpp"
 
 namespace millrace::inline v1::detail {
@@ -82,14 +84,36 @@ class layout_finder {
   [[nodiscard]] manifest_layout best() const {
     manifest_layout best = read_with(',');
     for (const char delimiter : {';', '\t', '|', list_delimiter}) {
+      if (delimiter == list_delimiter && is_one_file(best.first)) break;
       manifest_layout other = read_with(delimiter);
       if (other.evidence() > best.evidence()) best = std::move(other);
     }
     return best;
   }
 
+  /// The layout of a list with no header, such as VOC's, if it starts with the id of an image.
+  [[nodiscard]] std::optional<manifest_layout> of_ids(const image_ids<>& ids) const {
+    for (const char delimiter : {',', ';', '\t', '|', list_delimiter}) {
+      row_reader rows{text_, delimiter, ""};
+      table_row row;
+      attempt([&] {
+        while (rows.next(row) && row.cell(0).starts_with('#')) row.cells.clear();
+      });
+      if (row.cells.empty() || ids.find(row.cells.front()).empty()) continue;
+      return manifest_layout{delimiter, {}, row, 0};
+    }
+    return std::nullopt;
+  }
+
  private:
   static constexpr std::size_t max_rows_above_data = 100;
+
+  // Such as "a.jpg copy.jpg", which reads like an image and its mask.
+  [[nodiscard]] bool is_one_file(const table_row& row) const {
+    std::error_code absent;
+    return row.cells.size() == 1 && row.cells[0].find(' ') != std::string::npos &&
+           std::filesystem::is_regular_file(root_ / row.cells[0], absent);
+  }
 
   [[nodiscard]] bool names_image(std::string_view cell) const {
     if (has_image_extension(cell)) return true;

@@ -30,6 +30,10 @@ inline std::string read_manifest_text(const std::filesystem::path& path,
   if (has_image_extension(path.native()) && stamp_of(path)) {
     fail(errc::invalid_argument, path.native(), " is one image; give its folder, or a manifest");
   }
+  if (has_extension(path.native(), {"yaml", "yml"}) && stamp_of(path)) {
+    fail(errc::invalid_argument, path.native(), " lists no images; of a YOLO dataset, give the ",
+         "folder or list that its \"train\" or \"val\" names, such as images/train");
+  }
   return read_text_file(
       path, encoding,
       "give its encoding, such as cp1252, cp1251, cp932 or UTF-16LE, as the option "
@@ -44,7 +48,9 @@ class manifest_reader {
     images_.root = options.root.empty() ? path.parent_path() : options.root;
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
-    layout_ = layout_finder<>{text_, images_.root, options.path_column}.best();
+    const layout_finder<> finder{text_, images_.root, options.path_column};
+    layout_ = finder.best();
+    if (!layout_.path_column) layout_ = finder.of_ids(ids_.emplace(images_.root)).value_or(layout_);
     choose_columns(options);
   }
 
@@ -73,7 +79,8 @@ class manifest_reader {
     }
     if (!layout_.path_column) {
       fail(errc::corrupt, name_,
-           " has no column of image paths; head it \"path\", or give its name as the path column");
+           " has no column of image paths; head it \"path\", or give its name as the path column. ",
+           "If it lists images' ids, give the folder of those images as the root (--root)");
     }
     choose_mask_column(options);
     const std::size_t path = *layout_.path_column;
@@ -84,6 +91,10 @@ class manifest_reader {
       label_column_ = given_column(options.label_column);
     }
     if (is_mask_column_given_ && label_column_ == mask_column_) label_column_.reset();
+    if (options.label_column.empty() && options.mask_column != "none") take_label_for_mask();
+    const std::string first{layout_.first.cell(path)};
+    starts_at_root_ =
+        first.starts_with('/') && !stamp_of(first) && stamp_of(images_.root.native() + first);
     for (std::size_t column = 0; column < width_; ++column) {
       // A first column with no header is a spreadsheet's margin, or the row numbers of pandas.
       const bool is_margin = column == 0 && has_header() && layout_.header.cell(0).empty();
@@ -106,6 +117,16 @@ class manifest_reader {
     }
     if (is_mask_column_given_)
       fail(errc::invalid_argument, name_, " has no images beside its masks");
+  }
+
+  // A label that names an image file is no class, unless the class list says so.
+  void take_label_for_mask() {
+    const std::string_view label = label_column_ ? layout_.first.cell(*label_column_) : "";
+    if (!has_image_extension(label) || std::ranges::count(images_.classes, label) != 0) return;
+    const bool has_masks = is_mask_column_given_ ||
+                           (mask_column_ && has_image_extension(layout_.first.cell(*mask_column_)));
+    if (!has_masks) mask_column_ = label_column_;
+    label_column_.reset();
   }
 
   // A column called "mask" that names no images, such as whether a face wears one, is any other.
@@ -184,6 +205,7 @@ class manifest_reader {
       std::replace(name.begin(), name.end(), '\\', '/');
     }
     while (name.starts_with("./")) name.erase(0, name.find_first_not_of('/', 1));
+    if (starts_at_root_) name.erase(0, name.find_first_not_of('/'));
     return name;
   }
 
@@ -224,6 +246,7 @@ class manifest_reader {
   std::optional<std::size_t> label_column_;
   std::optional<std::size_t> mask_column_;
   bool is_mask_column_given_ = false;
+  bool starts_at_root_ = false;  // DeepLab's lists have "/JPEGImages/a.jpg" under the root.
   std::multimap<std::size_t, std::string> faults_;
   label_collector<> labels_;
   std::map<std::size_t, std::vector<std::string>> others_;

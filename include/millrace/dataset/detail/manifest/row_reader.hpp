@@ -105,14 +105,18 @@ class row_reader {
     }
   }
 
-  // After the last word that ends like an image, or failing that before the last word.
+  // After the last word that ends like an image, or failing that before the last word. A line that
+  // ends like an image may be an image and its mask, so there an earlier such word comes first.
   static std::size_t end_of_path(std::string_view line) {
     constexpr std::string_view blanks = " \t";
+    std::size_t otherwise = std::min(line.find_last_of(blanks), line.size());
     for (std::size_t end = line.size(); end != std::string_view::npos && end > 0;
          end = line.find_last_of(blanks, end - 1)) {
-      if (has_image_extension(line.substr(0, line[end - 1] == '"' ? end - 1 : end))) return end;
+      if (!has_image_extension(line.substr(0, line[end - 1] == '"' ? end - 1 : end))) continue;
+      if (end < line.size()) return end;
+      otherwise = end;
     }
-    return std::min(line.find_last_of(blanks), line.size());
+    return otherwise;
   }
 
   std::string_view rest_;

@@ -50,6 +50,10 @@ inline std::string read_text_file(const std::filesystem::path& path, const std::
       fail(errc::unsupported, path.native(),
            " is a workbook or a zip archive; save it as CSV, or unpack it");
     }
+    if (bytes.starts_with("PAR1\x15")) {
+      fail(errc::unsupported, path.native(),
+           " is a Parquet file; read it with millrace.prepare in Python");
+    }
     const std::string chosen = marked_encoding(bytes, encoding);
     decoded_text decoded = decode_text(std::move(bytes), chosen);
     text = std::move(decoded.utf8);

@@ -5,20 +5,28 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
-#include <set>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <vector>
 
 #include "millrace/dataset/detail/class_folders.hpp"
+#include "millrace/dataset/detail/yolo/label_files.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 
 struct layout {
-  std::filesystem::path base;  ///< What holds `images` and `labels`.
+  std::filesystem::path base;  ///< What holds `images` and `labels`, or is both.
   std::filesystem::path images;
   std::filesystem::path labels;
+
+  [[nodiscard]] bool is_side_by_side() const { return images == labels; }
 };
+
+inline std::filesystem::path plain_path(const std::filesystem::path& folder) {
+  const std::filesystem::path whole = std::filesystem::absolute(folder).lexically_normal();
+  return whole.has_filename() ? whole : whole.parent_path();
+}
 
 /// The subfolder called `name`, in any case, or an empty path.
 inline std::filesystem::path subfolder_named(const std::filesystem::path& folder,
@@ -31,46 +39,75 @@ inline std::filesystem::path subfolder_named(const std::filesystem::path& folder
   return {};
 }
 
-/// `folder` holds `images`, or is that, or is a split such as "train" inside it.
-inline std::optional<layout> find_layout(const std::filesystem::path& folder) {
-  std::filesystem::path given = std::filesystem::absolute(folder).lexically_normal();
-  if (!given.has_filename()) given = given.parent_path();
-  const auto is_images = [](const std::filesystem::path& path) {
-    return ascii_lower_case(path.filename().native()) == "images";
-  };
-  if (is_images(given) || is_images(given.parent_path())) {
-    const std::filesystem::path base =
-        (is_images(given) ? given : given.parent_path()).parent_path();
-    if (const auto labels = subfolder_named(base, "labels"); !labels.empty()) {
-      return layout{base, folder, is_images(given) ? labels : labels / given.filename()};
-    }
-  }
-  const std::filesystem::path labels = subfolder_named(folder, "labels");
-  if (labels.empty()) return std::nullopt;
-  const std::filesystem::path images = subfolder_named(folder, "images");
-  return images.empty() ? std::nullopt : std::optional{layout{given, images, labels}};
+/// 1 for training, 2 for validation and 3 for testing, by a word in `name`. Otherwise 0.
+inline int split_kind(std::string_view name) {
+  if (has_word(name, {"train", "training"})) return 1;
+  if (has_word(name, {"val", "valid", "validation"})) return 2;
+  return has_word(name, {"test", "testing"}) ? 3 : 0;
 }
 
-/// The .txt files under `folder`, relative to it.
-inline std::set<std::string> label_files(const std::filesystem::path& folder) {
-  std::set<std::string> found;
-  std::set<std::filesystem::path> visited;
-  for (std::vector<std::string> pending{""}; !pending.empty();) {
-    const std::string prefix = pending.back();
-    pending.pop_back();
-    std::error_code absent;
-    const std::filesystem::path real = std::filesystem::canonical(folder / prefix, absent);
-    if (absent || !visited.insert(real).second) continue;
-    open_folder{real}.list([&](const open_folder::entry& entry) {
-      if (is_clutter(entry.name)) return;
-      if (entry.is_folder) {
-        pending.push_back(prefix + std::string{entry.name} + '/');
-      } else if (has_extension(entry.name, {"txt"})) {
-        found.insert(prefix + std::string{entry.name});
-      }
-    });
+/// Whether two names are spellings of one split, as "val" and "Valid" are, but not "val2017".
+inline bool are_one_split(std::string_view one, std::string_view other) {
+  const auto year = [](std::string_view name) {
+    return name.substr(name.find_last_not_of("0123456789") + 1);
+  };
+  return is_split_name(one) && is_split_name(other) && split_kind(one) == split_kind(other) &&
+         year(one) == year(other);
+}
+
+/// The folder in `labels` for the images at the path `part` in `images`. It may not exist. Their
+/// label files in any other place that no images have a claim to are an error.
+inline std::filesystem::path labels_for(const std::filesystem::path& images,
+                                        const std::filesystem::path& labels,
+                                        const std::filesystem::path& part) {
+  if (!label_files(labels / part).empty()) return labels / part;
+  const auto refuse_if_ours = [&](const std::filesystem::path& place, const std::string& file) {
+    if (!is_beside_image(images / part / file)) return;
+    fail(errc::mismatch, (place / file).native(), " is named like an image in ",
+         (images / part).native(), ", whose labels belong in ", (labels / part).native(),
+         "; move them there, or leave the boxes out (--no-boxes)");
+  };
+  const std::filesystem::path split = *part.begin();
+  const std::vector<std::string> splits = subfolders_of(images);
+  for (const std::string& name : subfolders_of(labels)) {
+    if (stamp_of(images / name)) continue;
+    const auto place = (labels / name / part.lexically_relative(split)).lexically_normal();
+    const auto is_its_split = [&](const std::string& other) { return are_one_split(name, other); };
+    if (is_its_split(split)) return place;
+    if (std::ranges::any_of(splits, is_its_split)) continue;
+    for (const std::string& file : label_files(place)) refuse_if_ours(place, file);
   }
-  return found;
+  for (std::filesystem::path above = part; !above.empty();) {
+    above = above.parent_path();
+    for (const std::string& file : label_files(labels / above, 1)) {
+      if (!is_beside_image(images / above / file)) refuse_if_ours(labels / above, file);
+    }
+  }
+  return labels / part;
+}
+
+/// `folder` holds `images` and `labels`, or is in such an `images`, at any depth.
+inline std::optional<layout> parallel_layout(const std::filesystem::path& folder) {
+  const std::filesystem::path given = plain_path(folder);
+  const std::filesystem::path labels = subfolder_named(folder, "labels");
+  const std::filesystem::path images = labels.empty() ? labels : subfolder_named(folder, "images");
+  if (!images.empty()) return layout{given, images, labels};
+  for (auto above = given; above.has_relative_path(); above = above.parent_path()) {
+    if (ascii_lower_case(above.filename().native()) != "images") continue;
+    const std::filesystem::path all = subfolder_named(above.parent_path(), "labels");
+    if (all.empty()) continue;
+    return layout{above.parent_path(), folder,
+                  above == given ? all : labels_for(above, all, given.lexically_relative(above))};
+  }
+  return std::nullopt;
+}
+
+/// Where the images of `folder` have label files, if they have any.
+inline std::optional<layout> labelled_layout(const std::filesystem::path& folder) {
+  std::optional<layout> found = parallel_layout(folder);
+  if (found && !label_files(found->labels).empty()) return found;
+  if (!has_labels_beside_images(folder)) return std::nullopt;
+  return layout{plain_path(folder), folder, folder};
 }
 
 }  // namespace millrace::inline v1::detail::yolo

@@ -120,24 +120,38 @@ inline std::vector<std::string> yaml_names(std::string_view value, const std::st
   return names;
 }
 
-struct description {
-  std::vector<std::string> classes = {};
-  bool has_keypoints = false;  ///< Then what follows a row's box is no polygon.
-};
-
 inline bool is_names_file(std::string_view path) {
   const std::string name = ascii_lower_case(path.substr(path.rfind('/') + 1));
   return name == "classes.txt" || name.ends_with(".names");
 }
 
-/// From the nearest folder that has any names. Files there that disagree are an error, unless
-/// `classes` are given.
-inline description describe(const layout& folders, const std::vector<std::string>& classes) {
-  std::vector<std::filesystem::path> places{folders.base, folders.labels, folders.base / "labels"};
-  if (is_split_name(folders.base.filename().native())) places.push_back(folders.base.parent_path());
-  description found{classes};
+/// The folders that may hold a dataset's names, nearest first.
+inline std::vector<std::filesystem::path> places_of_names(const layout& folders) {
+  std::vector<std::filesystem::path> places{folders.base, folders.labels};
+  if (!folders.is_side_by_side()) {
+    for (auto above = plain_path(folders.labels).parent_path();
+         above != folders.base && above.has_relative_path(); above = above.parent_path()) {
+      places.push_back(above);
+    }
+  }
+  // Such as train, obj_train_data, images/val or Darknet's obj.
+  const auto is_part = [](const std::string& name) {
+    return split_kind(name) != 0 || is_images_name(name) || name == "obj";
+  };
+  for (auto above = folders.base; is_part(above.filename());) {
+    above = above.parent_path();
+    places.push_back(above);
+  }
+  return places;
+}
+
+/// From the nearest folder that has any names. Files there that disagree or cannot be read are an
+/// error, unless `has_class_list`, which then stands for them.
+inline description describe(const layout& folders, bool has_class_list) {
+  description found;
+  std::optional<std::string> flaw;
   std::filesystem::path origin;
-  for (const std::filesystem::path& place : places) {
+  for (const std::filesystem::path& place : places_of_names(folders)) {
     std::set<std::filesystem::path> files;
     attempt([&] {
       open_folder{place}.list([&](const open_folder::entry& entry) {
@@ -147,23 +161,42 @@ inline description describe(const layout& folders, const std::vector<std::string
         }
       });
     });
-    const bool is_settled = !found.classes.empty();
+    const bool is_settled = !found.names.empty();
     for (const std::filesystem::path& path : files) {
       const bool is_list = is_names_file(path.native());
       const std::string text = is_list ? "" : read_text_file(path, {}, "save it as UTF-8");
       if (yaml_value(text, "kpt_shape")) found.has_keypoints = true;
       const std::optional<std::string_view> value = yaml_value(text, "names");
-      if (is_settled || !(is_list || value)) continue;
-      const auto names = value ? yaml_names(*value, path) : read_class_list(path);
-      if (!found.classes.empty() && names != found.classes) {
-        fail(errc::mismatch, origin.native(), " and ", path.native(),
-             " name different classes; give the class list (--classes)");
-      }
-      found.classes = names;
+      if (is_settled || flaw || !(is_list || value)) continue;
+      flaw = failure_of([&] {
+        const auto names = value ? yaml_names(*value, path) : read_class_list(path);
+        if (!found.names.empty() && names != found.names) {
+          fail(errc::mismatch, origin.native(), " and ", path.native(),
+               " name different classes; give the class list (--classes)");
+        }
+        found.names = names;
+      });
       origin = path;
     }
   }
+  if (flaw && !has_class_list) fail(errc::corrupt, *flaw);
+  if (flaw) found.names.clear();
   return found;
+}
+
+/// Refuses a folder whose subfolders may be classes, which reading it for its boxes would lose.
+inline void check_has_no_class_folders(const layout& folders) {
+  if (!folders.is_side_by_side()) return;
+  std::vector<std::string> own = subfolders_of(folders.images);
+  std::erase_if(own, [&](const std::string& name) {
+    return split_kind(name) != 0 || !holds_images(folders.images / name);
+  });
+  if (own.size() < 2) return;
+  const std::vector<std::string> names = describe(folders, true).names;
+  if (!names.empty() && std::ranges::find_first_of(own, names) == own.end()) return;
+  fail(errc::invalid_argument, folders.images.native(), " has both YOLO's label files and folders ",
+       "that may be classes, such as ", own.front(), "; for the classes leave the boxes out ",
+       "(--no-boxes), and for the boxes give a list of the images");
 }
 
 }  // namespace millrace::inline v1::detail::yolo
