@@ -31,13 +31,6 @@ nb::tuple open_files(const job& work, nb::dict options) {
   return nb::make_tuple(mr::any_source{opened}, texts(files));
 }
 
-nb::object decoded_mask(const mr::stored_image& stored) {
-  mr::index_mask mask;
-  released([&] { mr::decode_mask(stored, mask); });
-  const nb::object wide = array(mask.values.data(), {mask.size.height, mask.size.width});
-  return mask.bits == 16 ? wide : wide.attr("astype")("uint8");
-}
-
 nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode) {
   mr::read_buffer buffer;
   const mr::record_view record = released([&] {
@@ -70,6 +63,19 @@ nb::list fields_of(const mr::any_source& data) {
   return all;
 }
 
+std::optional<std::uint16_t> mask_fill_of(const mr::any_source& data) {
+  const auto fields =
+      mr::target_fields::of(data.schema(), data.schema().find(mr::field_kind::image));
+  if (!fields.mask) return std::nullopt;
+  if (fields.mask_fill || data.size() == 0) return fields.mask_fill;
+  return released([&] {
+    mr::read_buffer buffer;
+    mr::index_mask first;
+    mr::decode_mask(data.read(0, buffer)[*fields.mask].image(), first);
+    return first.ignored();
+  });
+}
+
 mr::any_source subset_of(const mr::any_source& data, nb::handle indices) {
   return mr::subset{data, vector_of<std::size_t>(indices)};
 }
@@ -89,6 +95,7 @@ void bind_dataset(nb::module_& module) {
       .def("size", &mr::any_source::size)
       .def("classes", [](const mr::any_source& data) { return texts(data.schema().classes); })
       .def("fields", fields_of)
+      .def("mask_fill", mask_fill_of)
       .def("read", read_sample)
       .def("subset", subset_of)
       .def("followed_by", both_in_turn);

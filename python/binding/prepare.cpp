@@ -37,6 +37,7 @@ nb::tuple prepare_with(const job& work, const settings& given, const Samples& sa
   given["on_bad"].into(options.on_bad);
   given["output"].into(options.output);
   given["drawn_on"].into(options.drawn_on);
+  given["mask_fill"].into(options.mask_fill);
   std::optional<mr::any_cache> cache = cache_if_any(given["cache"]);
   // With an output, a user who has no home folder can do with a cache that holds nothing.
   if (!cache) cache = mr::content_cache{{.folder = options.output.empty() ? "" : "/dev/null"}};
@@ -74,6 +75,8 @@ nb::tuple prepare_path(const job& work, nb::dict options, const path& source,
       images = mr::coco{source, {table.classes, table.root, folder.progress, folder.stop}};
     } else {
       images = mr::manifest{source, table};
+      if (finds_boxes)
+        images = mr::with_yolo_boxes(std::move(images), {folder.progress, folder.stop});
     }
     return folder.masks.empty() ? images : mr::with_masks(std::move(images), folder.masks);
   });

@@ -2,6 +2,7 @@
 #include "steps.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace binding {
 namespace {
@@ -166,23 +167,67 @@ step make_step(const std::string& kind, nb::dict options) {
                               levels_of(s["value"]), s["noise"].as<bool>()}}};
 }
 
-/// Height, width and channels.
+/// From a uint16 mask or None, and float64 rows of boxes and of points. A box's label is its row.
+mr::annotations annotations_of(const settings& given) {
+  mr::annotations made;
+  if (given["mask"]) {
+    const auto mask = given["mask"].as<array_in<std::uint16_t, nb::ndim<2>>>();
+    made.mask = {{mask.shape(1), mask.shape(0)}, {mask.data(), mask.data() + mask.size()}, 16};
+  }
+  const std::vector<double> corners = vector_of<double>(given["boxes"].held);
+  for (std::size_t at = 0; at < corners.size(); at += 4) {
+    made.boxes.push_back(
+        {corners[at], corners[at + 1], corners[at + 2], corners[at + 3], std::ssize(made.boxes)});
+  }
+  const std::vector<double> places = vector_of<double>(given["points"].held);
+  for (std::size_t at = 0; at < places.size(); at += 2) {
+    made.points.push_back({places[at], places[at + 1]});
+  }
+  return made;
+}
+
+/// The same three, and the rows that the boxes came from. A point out of view is not a number.
+nb::dict arrays_of(const mr::annotations& moved) {
+  std::vector<double> corners;
+  std::vector<std::int64_t> rows;
+  for (const mr::object_box& box : moved.boxes) {
+    corners.insert(corners.end(), {box.left, box.top, box.right, box.bottom});
+    rows.push_back(box.label);
+  }
+  std::vector<double> places;
+  for (const auto& [x, y, visible] : moved.points) {
+    for (const double place : {x, y}) places.push_back(visible ? place : std::nan(""));
+  }
+  nb::dict made;
+  made["mask"] = array(moved.mask.values.data(), {moved.mask.size.height, moved.mask.size.width});
+  made["boxes"] = array(corners.data(), {rows.size(), 4});
+  made["rows"] = array(rows.data(), {rows.size()});
+  made["points"] = array(places.data(), {moved.points.size(), 2});
+  return made;
+}
+
+/// The image, as height, width and channels, and its targets.
 template <class T>
-nb::object transformed(const std::vector<step>& steps, const pixels_in& pixels,
-                       std::uint64_t seed) {
+nb::tuple transformed(const std::vector<step>& steps, const pixels_in& pixels, nb::dict options) {
+  const settings given{std::move(options)};
+  const auto seed = given["seed"].as<std::uint64_t>();
+  const mr::target_options how{.mask_fill = given["mask_fill"].as<std::uint16_t>()};
+  mr::annotations targets = annotations_of(given);
   const auto pipeline = pipeline_of<T>(steps);
   const mr::image_view frame = view_of(pixels);
   auto result = std::make_unique<std::vector<T>>();
   mr::canvas picture;
   released([&] {
     picture.open(frame, frame.channels() == 1 ? 1 : 3);
+    picture.follow(targets, how);
     pipeline.apply(picture, mr::random_stream{seed, 0});
     result->resize(picture.size().area() * picture.channels());
     pipeline.write(picture, result->data(), mr::layout::hwc, mr::random_stream{seed, 1});
+    picture.read_targets(targets);
   });
   const T* const values = result->data();
-  return array(values, {picture.size().height, picture.size().width, picture.channels()},
-               owner_of(std::move(result)));
+  const extents shape{picture.size().height, picture.size().width, picture.channels()};
+  return nb::make_tuple(array(values, shape, owner_of(std::move(result))), arrays_of(targets));
 }
 
 }  // namespace
@@ -195,6 +240,8 @@ void bind_steps(nb::module_& module) {
   module.def("decode", [](const nb::bytes& file) {
     return pixels_of(released([bytes = bytes_of(file)] { return mr::decode_image(bytes); }));
   });
+  module.def("decode_mask",
+             [](const nb::bytes& file) { return decoded_mask(mr::stored_image{bytes_of(file)}); });
 }
 
 }  // namespace binding

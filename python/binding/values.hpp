@@ -81,6 +81,13 @@ inline nb::object pixels_of(const mr::image_view& picture) {
   return array(picture.data(), {picture.height(), picture.width(), picture.channels()});
 }
 
+inline nb::object decoded_mask(const mr::stored_image& stored) {
+  mr::index_mask mask;
+  released([&] { mr::decode_mask(stored, mask); });
+  const nb::object wide = array(mask.values.data(), {mask.size.height, mask.size.width});
+  return mask.bits == 16 ? wide : wide.attr("astype")("uint8");
+}
+
 /// Of height, width, and 1, 3 or 4 channels.
 inline mr::image_view view_of(const pixels_in& pixels) {
   using enum mr::channel_order;

@@ -66,6 +66,11 @@ class Dataset:
         """The type of each field, such as "image", "integer" or "float32[?, 4]"."""
         return dict(self._fields)
 
+    @property
+    def mask_fill(self) -> int | None:
+        """The index with which all its masks are padded, for a loss to ignore. None without any."""
+        return self._source.mask_fill()
+
     @overload
     def __getitem__(self, key: SupportsIndex) -> Sample: ...
     @overload

@@ -72,7 +72,7 @@ class Loader:
             in `Batch.padding`, "drop" leaves them out, and "uneven" lets ranks differ by one.
         channels: 3 for RGB or 1 for grey, whatever is stored.
         layout: "chw" or "hwc".
-        mask_fill: The index of a mask's padding. By default 255, or 65535 for 16-bit masks.
+        mask_fill: The index of a mask's padding. By default `data.mask_fill`.
         min_box_side, min_box_visible: A box is dropped if it ends up narrower or lower than the
             first, in pixels, or with less than the second share of its area left.
         on_bad: "substitute" puts another sample in place of a damaged one, and tells so in
@@ -146,7 +146,7 @@ class Loader:
         self.batch_size = int(batch_size)
         self.rank = place["rank"]
         self.world_size = place["world"]
-        self._pipeline = Pipeline(transforms, data)
+        self._pipeline = Pipeline(transforms, data.fields, len(data.classes))
         wrap = _pinning.pinned if self._pins else convert
         self._make_batch = BatchMaker(data, self._pipeline, wrap)
         arrangement = order_settings(order, len(data))

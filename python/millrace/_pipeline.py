@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from . import _checks, _core, _sample_values
 from ._checks import Array
-from ._dataset import Dataset
 from ._transform import Context, Steps, Transform
 
 NOT_ON_PIXELS = ("scale", "normalize", "mixup", "cutmix", "mixup_or_cutmix", "mosaic", "views")
@@ -52,6 +52,7 @@ class Lambda(Transform):
     def __init__(self, lambd: Callable[..., Any], *, random: bool = False) -> None:
         if not callable(lambd):
             raise _checks.wrong_type("lambd", "a function", lambd)
+        _refuse_foreign(lambd)
         super().__init__("python", lambd=lambd, random=_checks.flag("random", random))
 
     def _step(self, context: Context) -> _core.Step:
@@ -129,17 +130,28 @@ class RandomChoice(Transform):
         return _core.step(self._kind, {**self._settings, "steps": steps})
 
 
+def _refuse_foreign(step: Any) -> None:
+    """torchvision's transforms would pass an array through untouched, however they are wrapped."""
+    step = step.func if isinstance(step, partial) else step
+    step = getattr(step, "__self__", step)
+    is_module = any(kind.__module__ == "torch.nn.modules.module" for kind in type(step).__mro__)
+    for part in step.modules() if is_module else [step]:
+        for kind in type(part).__mro__:
+            if (package := kind.__module__.partition(".")[0]) in ("torchvision", "ffcv"):
+                raise TypeError(
+                    f"{type(part).__name__} is {package}'s: use millrace.transforms, or a function "
+                    "that gives it a Pillow image"
+                )
+
+
 def flattened(transforms: Any) -> Iterator[Transform]:
-    package = type(transforms).__module__.partition(".")[0]
+    _refuse_foreign(transforms)
     if isinstance(transforms, Compose):
         yield from flattened(transforms.transforms)
     elif isinstance(transforms, Transform):
         yield transforms
     elif isinstance(transforms, type):
         raise TypeError(f"{transforms.__name__} is a class: write {transforms.__name__}()")
-    elif package in ("torchvision", "ffcv"):
-        # torchvision's would pass an array through untouched.
-        raise TypeError(f"{type(transforms).__name__} is {package}'s: use millrace.transforms")
     elif callable(transforms):
         yield Lambda(transforms)
     elif isinstance(transforms, Iterable) and not _checks.is_path(transforms):
@@ -174,7 +186,7 @@ def _in_librarys_order(transforms: list[Transform]) -> list[Transform]:
 class Pipeline:
     """The library's steps for each view, and what Python must know of their results."""
 
-    def __init__(self, transforms: Steps | None, data: Dataset | None) -> None:
+    def __init__(self, transforms: Steps | None, fields: Iterable[str], classes: int = 0) -> None:
         given = list(flattened(() if transforms is None else transforms))
         self.has_views = len(given) == 1 and given[0]._kind == "views"
         self.channels_first = any(step._kind in ("arrange", "scale", "normalize") for step in given)
@@ -188,8 +200,7 @@ class Pipeline:
 
         self.mixed_classes: int | None = None
         for mixer in (step for view in views for step in view if step._kind in MIXING):
-            named = 0 if data is None else len(data.classes)
-            self.mixed_classes = mixer._settings["num_classes"] or named
+            self.mixed_classes = mixer._settings["num_classes"] or classes
 
-        self._context = Context(data is not None and not TARGETS.isdisjoint(data.fields))
+        self._context = Context(not TARGETS.isdisjoint(fields))
         self.views = [[step._step(self._context) for step in view] for view in views]

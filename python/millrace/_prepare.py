@@ -86,6 +86,7 @@ def prepare(
     on_bad: Literal["fail", "skip"] = "fail",
     key: str | None = None,
     masks: PathLike | None = None,
+    mask_fill: int | None = None,
     drawn_on: Literal["automatic", "upright", "stored"] = "automatic",
     yolo: bool = True,
     root: PathLike | None = None,
@@ -94,6 +95,7 @@ def prepare(
     mask_column: str | None = None,
     label_column: str | None = None,
     image_field: str | None = None,
+    columns: Sequence[str] | None = None,
     cache: PathLike | None = None,
     threads: int | None = None,
     decoder: Literal["builtin", "stb", "turbo"] = "builtin",
@@ -117,11 +119,15 @@ def prepare(
         key: For samples in Python: text that changes whenever they do, on your word. If the cache
             knows it, only the first sample is read. With no key, all are read and hashed.
         masks: A folder of masks, paired with the images by path less extension.
+        mask_fill: The index of padding in masks, here and later in a Loader. By default 255, or
+            65535 if any mask is uint16, a 16-bit PNG, or has an index over 255.
         drawn_on: What masks and boxes were drawn on, where an image has an EXIF orientation.
-        yolo: False reads a folder that holds images/ and labels/ as plain images.
+        yolo: False does not look for YOLO's label files.
         root: Where the paths of a manifest or of COCO's JSON start.
         encoding, path_column, mask_column: For a manifest.
         label_column, image_field: Where the label and the image are, if their names are unusual.
+            A `label_column` of "none" means no labels.
+        columns: Of Parquet files or a table, those to keep, with the image's. By default all.
         cache: A folder to use in place of $XDG_CACHE_HOME/millrace or ~/.cache/millrace.
         progress: By default a bar shows on a terminal and in a notebook. True or False decides;
             a function is called with (stage, done, total), where a total of 0 is unknown.
@@ -136,6 +142,7 @@ def prepare(
         "store": _checks.choice("store", store, ("automatic", "raw", "original")),
         "on_bad": _checks.choice("on_bad", on_bad, ("fail", "skip")),
         "drawn_on": _checks.choice("drawn_on", drawn_on, ("automatic", "upright", "stored")),
+        "mask_fill": _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
         "yolo": _checks.flag("yolo", yolo),
         "decoder": _checks.choice("decoder", decoder, _checks.DECODERS),
         "threads": _checks.optional(_checks.integer, "threads", threads, 1) or 0,
@@ -152,7 +159,10 @@ def prepare(
     work = Work(progress)
     if _names_datasets(source):
         source = open_dataset(source, cache=cache, progress=progress)
-    is_file = _checks.is_path(source) and _tables.as_table(source) is None
+    is_table = _tables.as_table(source) is not None
+    if not is_table:
+        _refuse("anything but a table", columns=columns)
+    is_file = _checks.is_path(source) and not is_table
     if is_file or isinstance(source, Dataset):
         _refuse("files, which are known by their content", key=key)
     if isinstance(source, Dataset):
@@ -171,10 +181,11 @@ def prepare(
         made = work.run(_core.prepare_path, work.job, options, listing, kind)
     else:
         _refuse("samples in Python", **for_lists)
-        rows = Rows(source, options["classes"], image_field, label_column)
+        kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
+        rows = Rows(source, options["classes"], image_field, label_column, kept)
         options |= {"classes": rows.classes, "image_field": None, "expected": rows.expected}
         if key is not None:
-            options["key"] = repr((key, image_field, label_column))
+            options["key"] = repr((key, image_field, label_column, kept))
         take = partial(work.on_caller, rows.take)
         made = work.run(_core.prepare_rows, work.job, options, rows.fields, take)
         count = len(Dataset(made[0])) + len(Report(*made[2:]).skipped)

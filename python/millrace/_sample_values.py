@@ -59,6 +59,13 @@ def mask(value: Any) -> bytes | Array:
     """A PNG file, or uint8 or uint16 indices as (height, width, 1)."""
     if (contents := _file_bytes(value)) is not None:
         return contents
+    indices = mask_indices(value)
+    wide = indices.max() > 255 or indices.dtype == np.uint16
+    return indices[:, :, None].astype(np.uint16 if wide else np.uint8, order="C")
+
+
+def mask_indices(value: Any) -> Array:
+    """A view of an array's, as (height, width)."""
     indices = _checks.array("a mask", value)
     if indices.dtype.kind not in "biu":
         raise TypeError(f"a mask must hold integers, not {indices.dtype}")
@@ -71,8 +78,7 @@ def mask(value: Any) -> bytes | Array:
         raise ValueError(
             f"a mask's indices must be from 0 to 65535, not {low if low < 0 else high}"
         )
-    wide = high > 255 or indices.dtype == np.uint16
-    return indices[:, :, None].astype(np.uint16 if wide else np.uint8, order="C")
+    return indices
 
 
 def numbers(name: str, value: Any, dtype: np.dtype[Any], shape: tuple[int | None, ...]) -> Array:

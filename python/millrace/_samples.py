@@ -10,21 +10,15 @@ import numpy as np
 
 from . import _checks, _tables
 from . import _sample_values as values
-from ._dataset import Sample
+from ._sample_parts import field_names, parts_of
 
-IMAGE_NAMES = ("image", "img", "pixel_values", "jpg", "jpeg", "png", "webp")
-LABEL_NAMES = ("label", "labels", "target", "class", "cls", "fine_label")
-MASK_NAMES = ("mask", "masks", "annotation", "segmentation")
-BESIDE_BOXES = {"labels": "box_labels", "iscrowd": "box_crowd"}  # torchvision's names.
-TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
-# These have several layouts in the wild, so they can neither be moved nor safely be left behind.
-UNCLEAR = {"bbox": "boxes", "bboxes": "boxes", "keypoints": "points", "landmarks": "points"}
 ROLES = {
     "boxes": ("float32", (None, 4)),
     "box_labels": ("int64", (None,)),
     "box_crowd": ("uint8", (None,)),
     "points": ("float32", (None, 2)),
 }
+LEAVE_OUT = "convert it or leave it out, which for a table `columns` does"
 # Rows cross to the library in runs, which end at any of these.
 RUN_ROWS, RUN_BYTES, RUN_SECONDS = 256, 16 << 20, 0.05
 
@@ -55,67 +49,6 @@ def _iterate(source: Any) -> Iterator[Any]:
     return (sample for sample in source)
 
 
-def _parts(sample: Any) -> Mapping[str, Any]:
-    if isinstance(sample, Sample):
-        return sample.fields
-    if isinstance(sample, Mapping) and not values.is_picture(sample):
-        return sample
-    if not isinstance(sample, tuple | list):
-        return {"image": sample}
-    if len(sample) not in (1, 2):
-        raise ValueError(f"it has {len(sample)} parts: give (image, target), or a dict of them")
-    if len(sample) == 1 or sample[1] is None:
-        return {"image": sample[0]}
-    image, target = sample
-    if isinstance(target, Mapping) and not values.is_picture(target):
-        return {"image": image, **target}
-    role = TV_TENSORS.get(type(target).__name__, "mask" if _is_mask(target) else "label")
-    return {"image": image, role: target}
-
-
-def _typed_targets(first: Mapping[str, Any]) -> dict[str, str]:
-    """The role of each value that torchvision would move, whatever its key."""
-    roles: dict[str, str] = {}
-    for key, value in first.items():
-        if role := TV_TENSORS.get(type(value).__name__):
-            if role in roles.values() or (role in first and role != key):
-                raise ValueError(f'"{key}" is a second "{role}", and only one follows the image')
-            roles[key] = role
-        elif role := UNCLEAR.get(key):
-            layout = "left, top, right and bottom" if role == "boxes" else "x and y"
-            raise ValueError(
-                f'"{key}" would not follow the image: call it "{role}", with rows of {layout} in '
-                "pixels, or give it another name to keep it as it is"
-            )
-    return roles
-
-
-def _is_mask(target: Any) -> bool:
-    return values.is_picture(target) or isinstance(target, bytes) or getattr(target, "ndim", 0) > 1
-
-
-def _names(first: Mapping[str, Any], image: str | None, label: str | None) -> dict[str, str]:
-    """The field for each of a sample's keys."""
-    for key in (image, label):
-        if key is not None and key not in first:
-            raise ValueError(f'it has no "{key}", only {", ".join(map(repr, first))}')
-    pictures = [key for key, value in first.items() if values.is_picture(value)]
-    image = image or next((key for key in [*IMAGE_NAMES, *pictures] if key in first), None)
-    if image is None:
-        raise ValueError(f"which of {', '.join(map(repr, first))} is the image? Give image_field")
-    renamed = {image: "image"} | _typed_targets(first)
-    renamed |= BESIDE_BOXES if "boxes" in [*first, *renamed.values()] else {}
-    free = [key for key in first if key not in renamed]
-    if label := label or next((key for key in LABEL_NAMES if key in free), None):
-        renamed[label] = "mask" if _is_mask(first[label]) and "mask" not in first else "label"
-    masks = [key for key in MASK_NAMES if key in free and _is_mask(first[key])]
-    if masks and "mask" not in renamed.values():
-        renamed[masks[0]] = "mask"
-    taken = {name for key, name in renamed.items() if key in first}
-    kept = {key: f"other_{key}" if key in taken else _checks.text("a key", key) for key in first}
-    return {image: "image"} | {key: renamed.get(key, kept[key]) for key in first}
-
-
 def _array_field(name: str, element: str, shape: tuple[int | None, ...]) -> Field:
     dtype = np.dtype(element)
     return Field(name, "array", lambda v: values.numbers(name, v, dtype, shape), element, shape)
@@ -137,6 +70,20 @@ def _label_field(classes: list[str] | None) -> Field:
         return number
 
     return Field("label", "integer", convert)
+
+
+def _vector_label_field(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Field:
+    """Of one shape, so that a batch's labels are one array."""
+
+    def convert(value: Any) -> Any:
+        if (found := _checks.array("the label", value).shape) != shape:
+            raise ValueError(
+                f"its label has the shape {found}, but the first has {shape}: make them alike, or "
+                'keep them as a plain field with label_column="none"'
+            )
+        return values.numbers("label", value, dtype, shape)
+
+    return Field("label", "array", convert, dtype.name, shape)
 
 
 def _integer(name: str, value: Any) -> int:
@@ -172,7 +119,9 @@ def _field(name: str, example: Any, classes: list[str] | None, has_boxes: bool) 
     found = _checks.array(f'"{name}"', example)
     if found.dtype.kind not in "biuf":
         kind = type(example).__name__
-        raise TypeError(f'"{name}" is a {kind} that no field can hold: convert it or leave it out')
+        raise TypeError(f'"{name}" is a {kind} that no field can hold: {LEAVE_OUT}')
+    if name == "label" and not has_boxes:
+        return _vector_label_field(found.dtype, found.shape)
     varies = has_boxes or isinstance(example, list)
     return _array_field(name, found.dtype.name, (None, *found.shape[1:]) if varies else found.shape)
 
@@ -181,10 +130,15 @@ class Rows:
     """Reads the first sample at once, and the rest as `take` is called."""
 
     def __init__(
-        self, source: Any, classes: list[str] | None, image: str | None, label: str | None
+        self,
+        source: Any,
+        classes: list[str] | None,
+        image: str | None,
+        label: str | None,
+        columns: list[str] | None,
     ) -> None:
         table = _tables.as_table(source)
-        samples = _iterate(source) if table is None else _tables.rows_of(table)
+        samples = _iterate(source) if table is None else _tables.rows_of(table, columns)
         counted = source if table is None else table
         self.expected = len(counted) if isinstance(counted, Sized) else 0
         self._taken = 0
@@ -195,12 +149,12 @@ class Rows:
         self._samples = chain([first], samples)
         self.classes = classes
         self._fields: dict[str, Field] = {}
-        self._naming_sample(lambda: self._learn(_parts(first), counted, image, label))
+        self._naming_sample(lambda: self._learn(parts_of(first), counted, image, label))
 
     def _learn(
         self, first: Mapping[str, Any], source: Any, image: str | None, label: str | None
     ) -> None:
-        names = _names(first, image, label)
+        names = field_names(first, image, label)
         column = next((key for key, name in names.items() if name == "label"), "")
         own = _tables.class_names(source, column) or getattr(source, "classes", None)
         own = own or getattr((getattr(source, "features", None) or {}).get(column), "names", None)
@@ -227,9 +181,11 @@ class Rows:
         return rows
 
     def _row(self, sample: Any) -> list[Any]:
-        parts = _parts(sample)
+        parts = parts_of(sample)
         if parts.keys() != self._fields.keys():
             raise ValueError(f"it has {list(parts)}, but the first sample has {list(self._fields)}")
+        if missing := [key for key, value in parts.items() if value is None and key != "image"]:
+            raise TypeError(f'"{missing[0]}" is None: {LEAVE_OUT}')
         return [field.convert(parts[key]) for key, field in self._fields.items()]
 
     def _naming_sample(self, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from . import _checks, _core, _sample_values
+from . import _checks, _core
 from ._checks import Array
 
 
@@ -35,7 +35,7 @@ def filter_of(interpolation: object) -> int:
 
 def fill_of(fill: object) -> list[int]:
     if isinstance(fill, dict):
-        raise TypeError("fill is the image's colour alone: the masks' is the Loader's mask_fill")
+        raise TypeError("fill is the image's colour alone: the masks' is mask_fill")
     return _checks.spread("fill", 0 if fill is None else fill, 3, _checks.integer, 0, 255)
 
 
@@ -60,24 +60,22 @@ class Transform:
         shown = ", ".join(f"{name}={value!r}" for name, value in self._settings.items())
         return f"<{type(self).__name__}({shown})>"
 
-    def __call__(self, image: Any, *, seed: int | None = None) -> Array:
-        """Transforms one image, in any form that `prepare` takes.
+    def __call__(self, *inputs: Any, seed: int | None = None, mask_fill: int | None = None) -> Any:
+        """Transforms one sample, such as `image`, `image, mask`, `image, target` or a dict.
 
-        The result is (H, W, C), or (C, H, W) after `ToTensor`, `ToImage` or `Normalize`.
+        It takes what `prepare` takes, and returns the same structure with NumPy arrays. An image
+        is (H, W, C), or (C, H, W) after `ToTensor`, `ToImage` or `Normalize`. A box of which too
+        little is left goes with its label, and a point out of view becomes NaN. A mask is padded
+        with `mask_fill`: by default 255, or 65535 if it is uint16.
         """
-        from ._pipeline import Pipeline
+        from ._frame import transformed
 
-        steps = Pipeline(self, None)
-        if steps.has_views or steps.mixed_classes is not None:
-            raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
-        pixels = _sample_values.image(image)
-        run = _core.to_floats if steps.gives_floats else _core.to_levels
-        result = run(
-            steps.views[0],
-            _core.decode(pixels) if isinstance(pixels, bytes) else pixels,
+        return transformed(
+            self,
+            inputs[0] if len(inputs) == 1 else inputs,
             secrets.randbits(63) if seed is None else _checks.integer("seed", seed),
+            _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
         )
-        return result.transpose(2, 0, 1).copy() if steps.channels_first else result
 
 
 class Context:

@@ -174,7 +174,10 @@ class RandomResizedCrop(Transform):
 
 
 class ScaleJitter(Transform):
-    """Resizes to fit inside `target_size` times a random scale, and keeps the proportions."""
+    """Resizes to fit inside `target_size` times a random scale, and keeps the proportions.
+
+    As in torchvision, a pair for `target_size` is (width, height).
+    """
 
     def __init__(
         self,
@@ -186,7 +189,7 @@ class ScaleJitter(Transform):
         only("antialias", antialias, True, None)
         super().__init__(
             "scale_jitter",
-            size=_checks.size("target_size", target_size),
+            size=_checks.size("target_size", target_size)[::-1],
             scale=_checks.interval("scale_range", scale_range),
             filter=filter_of(interpolation),
         )

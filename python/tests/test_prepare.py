@@ -191,9 +191,36 @@ class Samples(Case):
 
     def test_labels_may_be_names_reals_or_vectors(self):
         self.assertEqual(millrace.prepare([(PIXELS[0], "b")], classes=["a", "b"])[0][1], 1)
-        for labels in ([0.5, 2], np.eye(2, dtype=np.float32)):
+        for labels in ([0.5, 2], np.eye(2, dtype=np.float32), [[0, 1], [1, 1]]):
             data = millrace.prepare(zip(PIXELS[:2], labels, strict=True))
-            self.assertSame(next(iter(millrace.Loader(data, shuffle=False)))[1], labels)
+            ((_, loaded),) = millrace.Loader(data, shuffle=False)
+            self.assertIsInstance(loaded, np.ndarray)
+            self.assertSame(loaded, labels)
+        ragged = [(PIXELS[0], [1]), (PIXELS[1], [2, 3])]
+        self.assertRaisesRegex(ValueError, "sample 1.*label_column", millrace.prepare, ragged)
+        self.assertSame(millrace.prepare(ragged, label_column="none")[1]["other_label"], [2, 3])
+
+    def test_a_mask_may_be_a_path(self):
+        image, mask = self.folder / "a.png", self.folder / "mask.PNG"
+        image.write_bytes(encoded(PIXELS[0]))
+        mask.write_bytes(encoded(indices := PIXELS[1, :, :, 0]))
+        targets = [mask, str(mask), {"masks": str(mask)}, {"mask_path": mask}]
+        for target in [*targets, {"label": str(mask)}, {"masks": indices.tolist()}]:
+            self.assertSame(millrace.prepare([(str(image), target)])[0]["mask"], indices)
+
+    def test_one_index_pads_all_masks_whatever_their_values(self):
+        samples = [(PIXELS[0], np.full((12, 16), index)) for index in (3, 300)]
+        padded = {"size": 16, "fit": "pad"}
+        for given, options, fill in [
+            (samples, {}, 65535),
+            (samples[:1], padded, 255),
+            (samples, {**padded, "mask_fill": 0}, 0),
+            (samples, {**padded, "mask_fill": 999}, 999),
+        ]:
+            data = millrace.prepare(given, **options)
+            (batch,) = millrace.Loader(data, [millrace.transforms.Pad(1)])
+            self.assertEqual((set(batch.masks.flat) - {3, 300}, data.mask_fill), ({fill}, fill))
+        self.assertRaisesRegex(ValueError, "mask_fill", millrace.prepare, samples, **padded)
 
     def test_a_wrong_sample_is_named(self):
         good = (PIXELS[0], 0)
@@ -237,3 +264,41 @@ class Samples(Case):
             stored = [data.read(index, decode=False)["image"] for index in range(len(data))]
             self.assertEqual(stored, [row["img"]["bytes"] for row in rows])
             self.assertEqual(data.classes, ["cat", "dog"])
+
+
+@needs("pyarrow")
+class Tables(Case):
+    def shard(self, name, classes=("cat", "dog"), **columns):
+        import pyarrow
+        from pyarrow import parquet
+
+        notes = json.dumps({"info": {"features": {"label": {"names": classes}}}})
+        columns = {"image": [encoded(each) for each in PIXELS[:2]], "label": [0, 1], **columns}
+        parquet.write_table(
+            pyarrow.table(columns, metadata={"huggingface": notes}), self.folder / name
+        )
+        return self.folder / name
+
+    def test_shards_must_name_the_same_classes(self):
+        shards = [self.shard("a.parquet"), self.shard("b.parquet")]
+        self.assertEqual(millrace.prepare(shards).classes, ["cat", "dog"])
+        shards.append(self.shard("c.parquet", ["dog", "cat"]))
+        self.assertRaisesRegex(ValueError, "a.parquet and .*c.parquet", millrace.prepare, shards)
+
+    def test_null_text_is_empty_and_a_null_real_is_nan(self):
+        data = millrace.prepare(
+            self.shard("a.parquet", a=[None, "x"], b=["y", None], c=[None, 0.5])
+        )
+        self.assertEqual([each["a"] + each["b"] for each in data], ["y", "x"])
+        self.assertSame([each["c"] for each in data], [np.nan, 0.5])
+
+    def test_columns_can_be_chosen(self):
+        from pyarrow import parquet
+
+        path = self.shard("a.parquet", age=[3, None])
+        self.assertRaisesRegex(TypeError, 'sample 1: "age".*columns', millrace.prepare, path)
+        for source in (path, parquet.read_table(path), parquet.ParquetFile(path)):
+            data = millrace.prepare(source, columns=["image", "label"])
+            self.assertEqual(list(data.fields), ["image", "label"])
+        self.assertRaisesRegex(ValueError, "no column 'x'", millrace.prepare, path, columns=["x"])
+        self.assertRaisesRegex(ValueError, "columns", millrace.prepare, PIXELS, columns=["image"])

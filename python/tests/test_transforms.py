@@ -1,9 +1,10 @@
 import copy
 import inspect
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
-from support import Case, images_of, needs, noise
+from support import Case, encoded, images_of, needs, noise
 
 import millrace
 from millrace import transforms as T
@@ -31,7 +32,7 @@ class Meanings(Case):
                 T.RandomResizedCrop((6, 8), (1, 1), (4 / 3, 4 / 3)),
                 FIRST.resize((8, 6), Image.BILINEAR),
             ),
-            (T.ScaleJitter((12, 99), (1, 1)), FIRST.resize((16, 12), Image.BILINEAR)),
+            (T.ScaleJitter((99, 12), (1, 1)), FIRST.resize((16, 12), Image.BILINEAR)),
             (T.RandomHorizontalFlip(1), ImageOps.mirror(FIRST)),
             (T.RandomVerticalFlip(1), ImageOps.flip(FIRST)),
             (T.RandomRotation((180, 180)), FIRST.rotate(180)),
@@ -128,7 +129,70 @@ class Meanings(Case):
             for mine, other in zip(ours.values(), theirs.values(), strict=False):
                 defaults = [getattr(each.default, "value", each.default) for each in (mine, other)]
                 self.assertEqual((mine.name, defaults[0]), (other.name, defaults[1]), name)
-        self.assertRaisesRegex(TypeError, "torchvision's", loader, [v2.RandomInvert()])
+
+    @needs("torchvision")
+    def test_scale_jitter_has_torchvisions_sizes(self):
+        from torchvision.transforms import v2
+
+        for size in (12, 99), (99, 12), (64, 30):
+            theirs = v2.ScaleJitter(size, (1, 1))(FIRST)
+            self.assertEqual(T.ScaleJitter(size, (1, 1))(FIRST).shape, np.shape(theirs))
+
+    @needs("torchvision")
+    def test_torchvisions_transforms_are_refused_however_they_are_wrapped(self):
+        import torch
+        from torchvision.transforms import v2
+
+        theirs, derived = v2.RandomInvert(), type("Mine", (v2.RandomInvert,), {})()
+        for step in theirs, derived, theirs.forward, partial(theirs), torch.nn.Sequential(theirs):
+            for wrap in T.Lambda, T.Compose:
+                self.assertRaisesRegex(TypeError, "torchvision's", wrap, step)
+
+
+class OneSample(Case):
+    MASK = PIXELS[1, :, :, 0] % 3 * 9
+
+    def test_a_mask_follows_by_nearest_and_keeps_its_type(self):
+        expected = np.asarray(Image.fromarray(self.MASK).resize((22, 17), Image.NEAREST))
+        for given in self.MASK, self.MASK.astype(np.int64), encoded(self.MASK):
+            image, mask = T.Resize(17)(FIRST, given)
+            self.assertSame(image, T.Resize(17)(FIRST))
+            self.assertSame(mask, expected)
+            self.assertEqual(mask.dtype, getattr(given, "dtype", np.uint8))
+        self.assertRaisesRegex(ValueError, "mask is 32x23", T.Resize(17), FIRST, self.MASK[1:])
+        self.assertRaisesRegex(
+            ValueError, "cannot follow", T.Lambda(lambda x: x[1:]), FIRST, self.MASK
+        )
+
+    def test_padding_goes_by_the_masks_type_and_never_by_its_values(self):
+        wide = self.MASK.astype(np.int64) * 100
+        for mask, fill in (self.MASK, 255), (self.MASK > 0, 255), (wide.astype(np.uint16), 65535):
+            self.assertEqual(T.Pad(1)(FIRST, mask)[1][0, 0], fill)
+        self.assertEqual(T.Pad(1)(FIRST, self.MASK, mask_fill=999)[1][0, 0], 999)
+        self.assertSame(T.Pad(0)(FIRST, wide)[1], wide)
+        self.assertRaisesRegex(ValueError, "mask_fill", T.Pad(1), FIRST, wide)
+
+    def test_a_lost_box_goes_with_its_label(self):
+        boxes = [[0, 0, 2, 2], [8, 8, 30, 12]]
+        target = {"boxes": boxes, "labels": [4, 5], "points": [[0, 0], [7, 9]], "id": "x"}
+        crop = T.CenterCrop((10, 20))
+        for moved in crop(FIRST, target)[1], crop({"image": FIRST, **target}):
+            self.assertSame(moved["boxes"], [[2, 1, 20, 5]])
+            self.assertSame(moved["points"], [[np.nan, np.nan], [1, 2]])
+            self.assertEqual((moved["labels"].tolist(), moved["id"]), ([5], "x"))
+        self.assertEqual(crop((FIRST, 3))[1], 3)
+
+    @needs("torchvision")
+    def test_torchvisions_targets_are_moved_even_alone(self):
+        from torchvision import tv_tensors
+        from torchvision.transforms import v2
+
+        mask = tv_tensors.Mask(self.MASK[None])
+        self.assertSame(T.Resize(17)(mask), T.Resize(17)(FIRST, self.MASK)[1][None])
+        self.assertSame(T.Compose([T.RandomInvert(1), T.ToTensor()])(mask), mask)
+        boxes = tv_tensors.BoundingBoxes([[2.0, 4, 8, 10]], format="XYXY", canvas_size=(24, 32))
+        self.assertSame(T.Resize(12)(boxes), v2.Resize(12)(boxes))
+        self.assertSame(T.Resize(12)(FIRST, boxes, [7])[1], v2.Resize(12)(boxes))
 
 
 class PythonSteps(Case):

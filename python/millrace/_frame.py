@@ -1,0 +1,107 @@
+"""Transforms on one sample, with no loader."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _checks, _core
+from . import _sample_values as values
+from ._checks import Array
+from ._pipeline import Pipeline
+from ._sample_parts import TV_TENSORS, field_names, role_of
+from ._transform import Transform
+
+
+def transformed(transform: Transform, sample: Any, seed: int, mask_fill: int | None) -> Any:
+    """`sample`, in the same structure, with its image and targets after `transform`."""
+    is_sequence = isinstance(sample, tuple | list)
+    items = list(sample) if is_sequence else [sample]
+    keyed = [_keyed(item, is_first=at == 0) for at, item in enumerate(items)]
+    parts = {key: value for each in keyed for key, value in each.items()}
+    if len(parts) != sum(map(len, keyed)):
+        raise ValueError("give one image, and at most one mask, set of boxes and set of labels")
+    if parts and all(type(value).__name__ in TV_TENSORS for value in parts.values()):
+        parts["image"] = _blank_image(next(iter(parts.values())))
+    names = field_names(parts, None, None)
+    moved = _moved(transform, {names[key]: parts[key] for key in parts}, seed, mask_fill)
+    results = [
+        {key: moved[names[key]] for key in each} if each is item else moved[names[next(iter(each))]]
+        for item, each in zip(items, keyed, strict=True)
+    ]
+    return tuple(results) if is_sequence else results[0]
+
+
+def _keyed(item: Any, is_first: bool) -> Mapping[str, Any]:
+    if isinstance(item, Mapping) and not values.is_picture(item):
+        return item
+    role = TV_TENSORS.get(type(item).__name__, "image") if is_first else role_of(item)
+    return {"labels" if role == "label" else role: item}
+
+
+def _blank_image(target: Any) -> Array:
+    """For one of torchvision's targets that comes alone."""
+    size = getattr(target, "canvas_size", None) or values.mask_indices(target).shape
+    return np.zeros((*size, 3), np.uint8)
+
+
+def _moved(
+    transform: Transform, fields: dict[str, Any], seed: int, mask_fill: int | None
+) -> dict[str, Any]:
+    steps = Pipeline(transform, fields)
+    if steps.has_views or steps.mixed_classes is not None:
+        raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
+    pixels = values.image(fields["image"])
+    mask = _Mask(fields["mask"], mask_fill) if "mask" in fields else None
+    given = {
+        name: values.numbers(name, fields.get(name, []), np.dtype(float), (None, width))
+        for name, width in (("boxes", 4), ("points", 2))
+    }
+    if (given["boxes"][:, 2:] < given["boxes"][:, :2]).any():
+        raise ValueError("each box must be left, top, right and bottom")
+    image, targets = (_core.to_floats if steps.gives_floats else _core.to_levels)(
+        steps.views[0],
+        _core.decode(pixels) if isinstance(pixels, bytes) else pixels,
+        {
+            **given,
+            "seed": seed,
+            "mask": mask and mask.indices,
+            "mask_fill": mask.fill if mask else 0,
+        },
+    )
+    moved = {"image": image.transpose(2, 0, 1).copy() if steps.channels_first else image}
+    moved |= {name: targets[name].astype(np.float32) for name in given if name in fields}
+    if mask:
+        moved["mask"] = mask.as_given(targets["mask"])
+    for name in ("box_labels", "box_crowd"):
+        if "boxes" in fields and (each := _checks.array(name, fields.get(name))).ndim != 0:
+            if len(each) != len(given["boxes"]):
+                raise ValueError(f"there are {len(given['boxes'])} boxes but {len(each)} {name}")
+            moved[name] = each[targets["rows"]]
+    return fields | moved
+
+
+class _Mask:
+    """The index of padding goes by the mask's type, so that it is the same for every sample."""
+
+    def __init__(self, value: Any, fill: int | None) -> None:
+        stored = values.mask(value)
+        decoded = _core.decode_mask(stored) if isinstance(stored, bytes) else value
+        self._given = _checks.array("a mask", decoded)
+        self.indices = values.mask_indices(self._given).astype(np.uint16)
+        self._is_unsettled = (
+            fill is None and self._given.dtype != np.uint16 and self.indices.max() > 255
+        )
+        is_wide = self._is_unsettled or self._given.dtype == np.uint16
+        self.fill = (65535 if is_wide else 255) if fill is None else fill
+
+    def as_given(self, moved: Array) -> Array:
+        """With the axes and, if that holds the padding, the type that it came with."""
+        if self._is_unsettled and moved.max() == self.fill > self.indices.max():
+            raise ValueError("the mask has indices over 255, so 255 cannot pad it: give mask_fill")
+        dtype = self._given.dtype
+        if (moved.astype(dtype) != moved).any():
+            dtype = np.promote_types(dtype, np.min_scalar_type(self.fill))
+        if self._given.ndim == 3:
+            moved = moved[:, :, None] if self._given.shape[2] == 1 else moved[None]
+        return moved.astype(dtype)

@@ -1,0 +1,87 @@
+"""Which part of a sample in Python is its image, its label, its mask and so on."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from . import _checks
+from . import _sample_values as values
+from ._dataset import Sample
+
+IMAGE_NAMES = ("image", "img", "pixel_values", "jpg", "jpeg", "png", "webp")
+LABEL_NAMES = ("label", "labels", "target", "class", "cls", "fine_label")
+MASK_NAMES = ("mask", "masks", "mask_path", "annotation", "segmentation")
+IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+BESIDE_BOXES = {"labels": "box_labels", "iscrowd": "box_crowd"}  # torchvision's names.
+TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
+# These have several layouts in the wild, so they can neither be moved nor safely be left behind.
+UNCLEAR = {"bbox": "boxes", "bboxes": "boxes", "keypoints": "points", "landmarks": "points"}
+
+
+def parts_of(sample: Any) -> Mapping[str, Any]:
+    if isinstance(sample, Sample):
+        return sample.fields
+    if isinstance(sample, Mapping) and not values.is_picture(sample):
+        return sample
+    if not isinstance(sample, tuple | list):
+        return {"image": sample}
+    if len(sample) not in (1, 2):
+        raise ValueError(f"it has {len(sample)} parts: give (image, target), or a dict of them")
+    if len(sample) == 1 or sample[1] is None:
+        return {"image": sample[0]}
+    image, target = sample
+    if isinstance(target, Mapping) and not values.is_picture(target):
+        return {"image": image, **target}
+    return {"image": image, role_of(target): target}
+
+
+def role_of(target: Any) -> str:
+    """Of a target that has no key."""
+    return TV_TENSORS.get(type(target).__name__, "mask" if _is_mask(target) else "label")
+
+
+def _typed_targets(first: Mapping[str, Any]) -> dict[str, str]:
+    """The role of each value that torchvision would move, whatever its key."""
+    roles: dict[str, str] = {}
+    for key, value in first.items():
+        if role := TV_TENSORS.get(type(value).__name__):
+            if role in roles.values() or (role in first and role != key):
+                raise ValueError(f'"{key}" is a second "{role}", and only one follows the image')
+            roles[key] = role
+        elif role := UNCLEAR.get(key):
+            layout = "left, top, right and bottom" if role == "boxes" else "x and y"
+            raise ValueError(
+                f'"{key}" would not follow the image: call it "{role}", with rows of {layout} in '
+                "pixels, or give it another name to keep it as it is"
+            )
+    return roles
+
+
+def _is_mask(target: Any) -> bool:
+    if isinstance(target, str | os.PathLike):
+        return os.fsdecode(target).lower().endswith(IMAGE_ENDINGS)
+    return values.is_picture(target) or isinstance(target, bytes) or getattr(target, "ndim", 0) > 1
+
+
+def field_names(first: Mapping[str, Any], image: str | None, label: str | None) -> dict[str, str]:
+    """The field for each of a sample's keys."""
+    has_label = label != "none"
+    label = label if has_label else None
+    for key in (image, label):
+        if key is not None and key not in first:
+            raise ValueError(f'it has no "{key}", only {", ".join(map(repr, first))}')
+    pictures = [key for key, value in first.items() if values.is_picture(value)]
+    image = image or next((key for key in [*IMAGE_NAMES, *pictures] if key in first), None)
+    if image is None:
+        raise ValueError(f"which of {', '.join(map(repr, first))} is the image? Give image_field")
+    renamed = {image: "image"} | _typed_targets(first)
+    renamed |= BESIDE_BOXES if "boxes" in [*first, *renamed.values()] else {}
+    free = [key for key in first if key not in renamed]
+    if label := label or next((key for key in LABEL_NAMES if key in free and has_label), None):
+        renamed[label] = "mask" if _is_mask(first[label]) and "mask" not in first else "label"
+    masks = [key for key in MASK_NAMES if key in free and (key == "masks" or _is_mask(first[key]))]
+    if masks and "mask" not in renamed.values():
+        renamed[masks[0]] = "mask"
+    taken = {name for key, name in renamed.items() if key in first} | {"label"}
+    kept = {key: f"other_{key}" if key in taken else _checks.text("a key", key) for key in first}
+    return {image: "image"} | {key: renamed.get(key, kept[key]) for key in first}
