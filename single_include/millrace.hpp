@@ -3004,7 +3004,10 @@ class any_storage {
 namespace millrace::inline v1 {
 namespace detail {
 
-/// How the fields or classes of `other` differ from those of `first`; empty if they do not.
+/// In the metadata: the index of padding in a dataset's masks.
+inline constexpr const char* mask_fill_key = "millrace.mask_fill";
+
+/// How the fields, classes or mask fill of `other` differ from those of `first`; empty if none do.
 std::string difference(const schema& first, const schema& other);
 
 /// The last field of a dataset that `prepare` resized. Parts may differ in having it.
@@ -6063,7 +6066,9 @@ struct folder_options {
   std::vector<std::string> classes = {};
   progress_callback progress = {};
   std::stop_token stop = {};
-  std::filesystem::path masks = {};  ///< A folder for `with_masks`, which may be inside this one.
+  /// A folder for `with_masks`, which may be inside this one. With it, subfolders are classes only
+  /// if `classes` names them.
+  std::filesystem::path masks = {};
 };
 
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
@@ -6079,7 +6084,8 @@ struct image_folder : image_list {
 };
 
 /// Gives each image the file in `folder` that has its path less the extension, perhaps with
-/// `_mask` added or without the image's first folders. An image that has none is rejected.
+/// `_mask` added or without the image's first folders, or that is named as in Cityscapes. An image
+/// that has none is rejected.
 MILLRACE_ON_USE
 image_list with_masks(image_list images, const std::filesystem::path& folder);
 
@@ -6241,7 +6247,7 @@ struct annotations {
 struct target_options {
   /// If false, a loader leaves the masks, boxes and points of its records as ordinary fields.
   bool follow = true;
-  /// The index of a mask's padding. By default 255, or 65535 for a mask of 16 bits.
+  /// The index of a mask's padding. By default the dataset's, or on one frame `mask.ignored()`.
   std::optional<std::uint16_t> mask_fill = {};
   double min_box_side = 1;     ///< A box that ends up narrower or lower, in pixels, is dropped.
   double min_box_visible = 0;  ///< So is one with a smaller share of its area left, or with none.
@@ -6672,6 +6678,9 @@ struct prepare_options {
   progress_callback progress = {};
   std::stop_token stop = {};
   millrace::drawn_on drawn_on = millrace::drawn_on::automatic;
+  /// The index of padding in masks, here and later in a loader. By default the source's, or else
+  /// 255, or 65535 if any mask has 16 bits.
+  std::optional<std::uint16_t> mask_fill = {};
 };
 
 /// What one call of `prepare` did.
@@ -6890,6 +6899,7 @@ struct target_fields {
   std::optional<std::size_t> box_crowd = {};
   std::optional<std::size_t> points = {};
   std::optional<std::size_t> placed = {};
+  std::optional<std::uint16_t> mask_fill = {};  ///< The index of padding, if the schema records it.
 
   /// The fields that follow the image at position `image`. A mask follows no mask, so if "mask"
   /// is itself that image, it has no role.
@@ -6959,26 +6969,39 @@ class with_classes {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_WITH_CLASSES_HPP
-// Images with YOLO's label files: images/a.jpg has its boxes in labels/a.txt.
+// Images with YOLO's label files: images/a.jpg has its boxes in labels/a.txt, or images/a.txt.
 #ifndef MILLRACE_DATASET_YOLO_HPP
 #define MILLRACE_DATASET_YOLO_HPP
 
 #include <filesystem>
+#include <stop_token>
 
 namespace millrace::inline v1 {
 
-/// Lists `folder`, which holds `images` and `labels`, or is one such as `images/train`. An image
-/// whose label file is empty or absent has no objects, and a polygon gives the box around it.
-/// Unless `classes` are given, they come from data.yaml, classes.txt or a .names file, if any.
-/// Malformed rows, and label files with no image, are rejected.
+/// Lists `folder`, which holds `images` and `labels`, or is one such as `images/train`, or has each
+/// label file beside its image. An image whose label file is empty or absent has no objects, and a
+/// polygon gives the box around it. Names come from data.yaml, classes.txt or a .names file. Any
+/// `classes` renumber those, or stand for them. Malformed rows, and label files with no image, are
+/// rejected.
 struct yolo_folder : image_list {
   MILLRACE_ON_USE
   explicit yolo_folder(const std::filesystem::path& folder, const folder_options& options = {});
 };
 
-/// Whether `folder` is laid out so, and has any label file.
+/// Whether `folder` is laid out so, and has any label file. An error if its subfolders may as well
+/// be classes, or its label files are astray.
 MILLRACE_ON_USE
 bool is_yolo_folder(const std::filesystem::path& folder);
+
+struct yolo_list_options {
+  progress_callback progress = {};
+  std::stop_token stop = {};
+};
+
+/// Gives the images of a list such as train.txt their boxes, by the same rules. A list that has
+/// labels or annotations, or whose images have no label files, stays as it is.
+MILLRACE_ON_USE
+image_list with_yolo_boxes(image_list images, const yolo_list_options& options = {});
 
 }  // namespace millrace::inline v1
 
@@ -14045,6 +14068,12 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
   if (!std::equal(first.fields.begin(), shared_end(first.fields), other.fields.begin(),
                   shared_end(other.fields))) {
     return concat("its fields are ", other.summary(), ", not ", first.summary());
+  }
+  const auto fill = first.metadata.find(mask_fill_key);
+  const auto other_fill = other.metadata.find(mask_fill_key);
+  if (fill != first.metadata.end() && other_fill != other.metadata.end() && *fill != *other_fill) {
+    return concat("its masks are padded with ", other_fill->second, ", not ", fill->second,
+                  "; pack both with one mask_fill (--mask-fill)");
   }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";
@@ -23269,7 +23298,9 @@ class depthwise_bytes {
   }
 
   [[nodiscard]] std::size_t bytes() const noexcept { return steps_.size() * sizeof(step); }
-  [[nodiscard]] std::int32_t start(std::size_t channel) const noexcept { return starts_[channel]; }
+  [[nodiscard]] const std::int32_t& start(std::size_t channel) const noexcept {
+    return starts_[channel];
+  }
 
   [[nodiscard]] std::span<const step> at(std::size_t channel) const noexcept {
     return {steps_.data() + firsts_[channel], steps_.data() + firsts_[channel + 1]};
@@ -23551,12 +23582,13 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
 template <bool Dot, std::size_t Count>
 class byte_sums {
  public:
-  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
-      rests_[first + i] = hn::Zero(ints);
-      starts_[first + i] = value;
+  /// Each `run` of vectors has the next of `starts`.
+  HWY_INLINE byte_sums(const std::int32_t* starts, std::size_t run) {
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Count; ++i) {
+      starts_[i] = starts[i / run];
+      totals_[i] = hn::Set(ints, Dot ? starts_[i] : 0);
+      rests_[i] = hn::Zero(ints);
     }
   }
 
@@ -24076,8 +24108,7 @@ class sparse_byte_microkernel {
                                     std::int32_t* sums) {
     auto [order, starts, lengths, step, signs] = cursor;
     for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-      byte_sums<Dot, Quarters> totals;
-      totals.start(0, Quarters, starts[row]);
+      byte_sums<Dot, Quarters> totals{starts + row, Quarters};
       const std::uint8_t* columns[2]{panel, panel + vector_step};
       asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
       for (std::size_t left = stretches; left > 0; --left) {
@@ -24174,9 +24205,7 @@ struct dense_byte_microkernel {
   static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
     const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals;
-#pragma GCC unroll 6
-    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
+    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -24218,8 +24247,8 @@ struct dense_byte_microkernel {
       return made;
     }();
     const std::int32_t* const weights = starts + dense_byte_rows;
-    byte_sums<Dot, vectors> totals;
-    totals.start(0, vectors, 0);
+    constexpr std::int32_t none = 0;
+    byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
       const int_vector inputs = hn::LoadU(ints, line + cell);
 #pragma GCC unroll 3
@@ -24791,8 +24820,7 @@ class depthwise_byte_worker {
     const std::size_t row_step = call_.y.stride * pitch;
     for (std::size_t i = 0; i < channels.count; ++i) {
       const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
-      byte_sums<Dot, Rows> totals;
-      totals.start(0, Rows, weights_.start(channels.first + i));
+      byte_sums<Dot, Rows> totals{&weights_.start(channels.first + i), Rows};
       for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
         const std::int32_t* const from = cells + step.row * pitch + step.cell;
         const int_vector weights = hn::Set(ints, step.weights);
@@ -24909,12 +24937,13 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
 template <bool Dot, std::size_t Count>
 class byte_sums {
  public:
-  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
-      rests_[first + i] = hn::Zero(ints);
-      starts_[first + i] = value;
+  /// Each `run` of vectors has the next of `starts`.
+  HWY_INLINE byte_sums(const std::int32_t* starts, std::size_t run) {
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Count; ++i) {
+      starts_[i] = starts[i / run];
+      totals_[i] = hn::Set(ints, Dot ? starts_[i] : 0);
+      rests_[i] = hn::Zero(ints);
     }
   }
 
@@ -25434,8 +25463,7 @@ class sparse_byte_microkernel {
                                     std::int32_t* sums) {
     auto [order, starts, lengths, step, signs] = cursor;
     for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-      byte_sums<Dot, Quarters> totals;
-      totals.start(0, Quarters, starts[row]);
+      byte_sums<Dot, Quarters> totals{starts + row, Quarters};
       const std::uint8_t* columns[2]{panel, panel + vector_step};
       asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
       for (std::size_t left = stretches; left > 0; --left) {
@@ -25532,9 +25560,7 @@ struct dense_byte_microkernel {
   static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
     const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals;
-#pragma GCC unroll 6
-    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
+    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -25576,8 +25602,8 @@ struct dense_byte_microkernel {
       return made;
     }();
     const std::int32_t* const weights = starts + dense_byte_rows;
-    byte_sums<Dot, vectors> totals;
-    totals.start(0, vectors, 0);
+    constexpr std::int32_t none = 0;
+    byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
       const int_vector inputs = hn::LoadU(ints, line + cell);
 #pragma GCC unroll 3
@@ -26149,8 +26175,7 @@ class depthwise_byte_worker {
     const std::size_t row_step = call_.y.stride * pitch;
     for (std::size_t i = 0; i < channels.count; ++i) {
       const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
-      byte_sums<Dot, Rows> totals;
-      totals.start(0, Rows, weights_.start(channels.first + i));
+      byte_sums<Dot, Rows> totals{&weights_.start(channels.first + i), Rows};
       for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
         const std::int32_t* const from = cells + step.row * pitch + step.cell;
         const int_vector weights = hn::Set(ints, step.weights);
@@ -26269,12 +26294,13 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
 template <bool Dot, std::size_t Count>
 class byte_sums {
  public:
-  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
-      rests_[first + i] = hn::Zero(ints);
-      starts_[first + i] = value;
+  /// Each `run` of vectors has the next of `starts`.
+  HWY_INLINE byte_sums(const std::int32_t* starts, std::size_t run) {
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Count; ++i) {
+      starts_[i] = starts[i / run];
+      totals_[i] = hn::Set(ints, Dot ? starts_[i] : 0);
+      rests_[i] = hn::Zero(ints);
     }
   }
 
@@ -26794,8 +26820,7 @@ class sparse_byte_microkernel {
                                     std::int32_t* sums) {
     auto [order, starts, lengths, step, signs] = cursor;
     for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-      byte_sums<Dot, Quarters> totals;
-      totals.start(0, Quarters, starts[row]);
+      byte_sums<Dot, Quarters> totals{starts + row, Quarters};
       const std::uint8_t* columns[2]{panel, panel + vector_step};
       asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
       for (std::size_t left = stretches; left > 0; --left) {
@@ -26892,9 +26917,7 @@ struct dense_byte_microkernel {
   static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
     const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals;
-#pragma GCC unroll 6
-    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
+    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -26936,8 +26959,8 @@ struct dense_byte_microkernel {
       return made;
     }();
     const std::int32_t* const weights = starts + dense_byte_rows;
-    byte_sums<Dot, vectors> totals;
-    totals.start(0, vectors, 0);
+    constexpr std::int32_t none = 0;
+    byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
       const int_vector inputs = hn::LoadU(ints, line + cell);
 #pragma GCC unroll 3
@@ -27509,8 +27532,7 @@ class depthwise_byte_worker {
     const std::size_t row_step = call_.y.stride * pitch;
     for (std::size_t i = 0; i < channels.count; ++i) {
       const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
-      byte_sums<Dot, Rows> totals;
-      totals.start(0, Rows, weights_.start(channels.first + i));
+      byte_sums<Dot, Rows> totals{&weights_.start(channels.first + i), Rows};
       for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
         const std::int32_t* const from = cells + step.row * pitch + step.cell;
         const int_vector weights = hn::Set(ints, step.weights);
@@ -27630,12 +27652,13 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
 template <bool Dot, std::size_t Count>
 class byte_sums {
  public:
-  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
-      rests_[first + i] = hn::Zero(ints);
-      starts_[first + i] = value;
+  /// Each `run` of vectors has the next of `starts`.
+  HWY_INLINE byte_sums(const std::int32_t* starts, std::size_t run) {
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Count; ++i) {
+      starts_[i] = starts[i / run];
+      totals_[i] = hn::Set(ints, Dot ? starts_[i] : 0);
+      rests_[i] = hn::Zero(ints);
     }
   }
 
@@ -28155,8 +28178,7 @@ class sparse_byte_microkernel {
                                     std::int32_t* sums) {
     auto [order, starts, lengths, step, signs] = cursor;
     for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-      byte_sums<Dot, Quarters> totals;
-      totals.start(0, Quarters, starts[row]);
+      byte_sums<Dot, Quarters> totals{starts + row, Quarters};
       const std::uint8_t* columns[2]{panel, panel + vector_step};
       asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
       for (std::size_t left = stretches; left > 0; --left) {
@@ -28253,9 +28275,7 @@ struct dense_byte_microkernel {
   static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
     const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals;
-#pragma GCC unroll 6
-    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
+    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -28297,8 +28317,8 @@ struct dense_byte_microkernel {
       return made;
     }();
     const std::int32_t* const weights = starts + dense_byte_rows;
-    byte_sums<Dot, vectors> totals;
-    totals.start(0, vectors, 0);
+    constexpr std::int32_t none = 0;
+    byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
       const int_vector inputs = hn::LoadU(ints, line + cell);
 #pragma GCC unroll 3
@@ -28870,8 +28890,7 @@ class depthwise_byte_worker {
     const std::size_t row_step = call_.y.stride * pitch;
     for (std::size_t i = 0; i < channels.count; ++i) {
       const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
-      byte_sums<Dot, Rows> totals;
-      totals.start(0, Rows, weights_.start(channels.first + i));
+      byte_sums<Dot, Rows> totals{&weights_.start(channels.first + i), Rows};
       for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
         const std::int32_t* const from = cells + step.row * pitch + step.cell;
         const int_vector weights = hn::Set(ints, step.weights);
@@ -29000,12 +29019,13 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
 template <bool Dot, std::size_t Count>
 class byte_sums {
  public:
-  HWY_INLINE void start(std::size_t first, std::size_t count, std::int32_t value) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      totals_[first + i] = hn::Set(ints, Dot ? value : 0);
-      rests_[first + i] = hn::Zero(ints);
-      starts_[first + i] = value;
+  /// Each `run` of vectors has the next of `starts`.
+  HWY_INLINE byte_sums(const std::int32_t* starts, std::size_t run) {
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Count; ++i) {
+      starts_[i] = starts[i / run];
+      totals_[i] = hn::Set(ints, Dot ? starts_[i] : 0);
+      rests_[i] = hn::Zero(ints);
     }
   }
 
@@ -29525,8 +29545,7 @@ class sparse_byte_microkernel {
                                     std::int32_t* sums) {
     auto [order, starts, lengths, step, signs] = cursor;
     for (std::size_t row = 0; row < rows; ++row, sums += byte_pitch) {
-      byte_sums<Dot, Quarters> totals;
-      totals.start(0, Quarters, starts[row]);
+      byte_sums<Dot, Quarters> totals{starts + row, Quarters};
       const std::uint8_t* columns[2]{panel, panel + vector_step};
       asm("" : "+r"(columns[1]));  // Or each address is worked out apart from its two loads.
       for (std::size_t left = stretches; left > 0; --left) {
@@ -29623,9 +29642,7 @@ struct dense_byte_microkernel {
   static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
     const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals;
-#pragma GCC unroll 6
-    for (std::size_t row = 0; row < Rows; ++row) totals.start(row * Vectors, Vectors, starts[row]);
+    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -29667,8 +29684,8 @@ struct dense_byte_microkernel {
       return made;
     }();
     const std::int32_t* const weights = starts + dense_byte_rows;
-    byte_sums<Dot, vectors> totals;
-    totals.start(0, vectors, 0);
+    constexpr std::int32_t none = 0;
+    byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
       const int_vector inputs = hn::LoadU(ints, line + cell);
 #pragma GCC unroll 3
@@ -30240,8 +30257,7 @@ class depthwise_byte_worker {
     const std::size_t row_step = call_.y.stride * pitch;
     for (std::size_t i = 0; i < channels.count; ++i) {
       const std::int32_t* const cells = cells_ + i * turns_.cells_pitch + top * row_step + x;
-      byte_sums<Dot, Rows> totals;
-      totals.start(0, Rows, weights_.start(channels.first + i));
+      byte_sums<Dot, Rows> totals{&weights_.start(channels.first + i), Rows};
       for (const depthwise_bytes::step& step : weights_.at(channels.first + i)) {
         const std::int32_t* const from = cells + step.row * pitch + step.cell;
         const int_vector weights = hn::Set(ints, step.weights);
@@ -31864,6 +31880,7 @@ void take_indices(const Level* pixels, image_size size, std::size_t channels, in
   into.bits = 8 * sizeof(Level);
   if (channels == 1) return into.values.assign(pixels, pixels + size.area());
   into.values.resize(size.area());
+  bool alpha_varies = false;
   for (std::size_t at = 0; at < size.area(); ++at) {
     const Level* pixel = pixels + at * channels;
     if (channels >= 3 && (pixel[0] != pixel[1] || pixel[0] != pixel[2])) {
@@ -31872,6 +31889,11 @@ void take_indices(const Level* pixels, image_size size, std::size_t channels, in
            "), and nothing says which index a colour means; save it as a palette or grey PNG");
     }
     into.values[at] = pixel[0];
+    if (channels % 2 == 0 && pixel[channels - 1] != pixels[channels - 1]) alpha_varies = true;
+  }
+  if (alpha_varies && std::ranges::count(into.values, into.values[0]) == std::ssize(into.values)) {
+    fail(errc::unsupported, "it is drawn only in its alpha channel, and nothing says which index ",
+         "an opacity means; save it as a palette or grey PNG");
   }
 }
 
@@ -39546,6 +39568,7 @@ MILLRACE_INLINE void write_png(const std::filesystem::path& path, const image_vi
 #include <iterator>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -39795,6 +39818,26 @@ inline void check_are_classes(const std::filesystem::path& folder,
            ", named like images and their targets and not like classes; with any masks as --masks, "
            "give ");
   }
+}
+
+/// Whether any of `classes` is a subfolder, among those that a walk found.
+inline bool names_a_folder(
+    const std::vector<std::string>& classes,
+    const std::map<std::string, std::vector<std::string>>& images_by_folder) {
+  return std::any_of(classes.begin(), classes.end(),
+                     [&](const std::string& name) { return images_by_folder.contains(name); });
+}
+
+/// Adds to `names` the images in subfolders that are no classes, but cities, videos or the like.
+inline void take_unlabelled(const std::filesystem::path& root,
+                            std::map<std::string, std::vector<std::string>>& images_by_folder,
+                            std::vector<std::string>& names) {
+  std::set<std::string> subfolders;
+  for (auto& [folder, images] : images_by_folder) {
+    if (!images.empty()) subfolders.insert(folder.substr(0, folder.find('/')));
+    std::move(images.begin(), images.end(), std::back_inserter(names));
+  }
+  check_are_classes(root, {subfolders.begin(), subfolders.end()});  // Splits are still not mixed.
 }
 
 }  // namespace millrace::inline v1::detail
@@ -40529,6 +40572,7 @@ class folder_walk {
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40626,6 +40670,27 @@ inline std::map<std::string_view, std::int64_t> labels_by_name(
     if (!labels.emplace(name, static_cast<std::int64_t>(labels.size())).second) {
       fail(errc::invalid_argument, "the class list has \"", name, "\" twice");
     }
+  }
+  return labels;
+}
+
+/// The label in `given` of each class of `own`, by name, or none if it is not there. A name may be
+/// in `given` several times only if it is as often in `own`, and then they pair up in order.
+inline std::vector<std::optional<std::int64_t>> labels_among(
+    const std::vector<std::string>& own, const std::vector<std::string>& given) {
+  std::map<std::string_view, std::vector<std::size_t>> own_places;
+  for (std::size_t at = 0; at < own.size(); ++at) own_places[own[at]].push_back(at);
+  std::map<std::string_view, std::vector<std::int64_t>> given_places;
+  std::int64_t next = 0;
+  for (const std::string& name : given) given_places[name].push_back(next++);
+
+  std::vector<std::optional<std::int64_t>> labels(own.size());
+  for (const auto& [name, found] : given_places) {
+    const std::vector<std::size_t>& places = own_places[name];
+    if (found.size() != 1 && found.size() != places.size()) {
+      fail(errc::invalid_argument, "the class list has \"", name, "\" twice");
+    }
+    for (std::size_t i = 0; i < places.size(); ++i) labels[places[i]] = found[i % found.size()];
   }
   return labels;
 }
@@ -40798,6 +40863,10 @@ inline std::string read_text_file(const std::filesystem::path& path, const std::
     if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
       fail(errc::unsupported, path.native(),
            " is a workbook or a zip archive; save it as CSV, or unpack it");
+    }
+    if (bytes.starts_with("PAR1\x15")) {
+      fail(errc::unsupported, path.native(),
+           " is a Parquet file; read it with millrace.prepare in Python");
     }
     const std::string chosen = marked_encoding(bytes, encoding);
     decoded_text decoded = decode_text(std::move(bytes), chosen);
@@ -41064,6 +41133,7 @@ class label_collector {
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -41171,14 +41241,18 @@ class row_reader {
     }
   }
 
-  // After the last word that ends like an image, or failing that before the last word.
+  // After the last word that ends like an image, or failing that before the last word. A line that
+  // ends like an image may be an image and its mask, so there an earlier such word comes first.
   static std::size_t end_of_path(std::string_view line) {
     constexpr std::string_view blanks = " \t";
+    std::size_t otherwise = std::min(line.find_last_of(blanks), line.size());
     for (std::size_t end = line.size(); end != std::string_view::npos && end > 0;
          end = line.find_last_of(blanks, end - 1)) {
-      if (has_image_extension(line.substr(0, line[end - 1] == '"' ? end - 1 : end))) return end;
+      if (!has_image_extension(line.substr(0, line[end - 1] == '"' ? end - 1 : end))) continue;
+      if (end < line.size()) return end;
+      otherwise = end;
     }
-    return std::min(line.find_last_of(blanks), line.size());
+    return otherwise;
   }
 
   std::string_view rest_;
@@ -41257,14 +41331,36 @@ class layout_finder {
   [[nodiscard]] manifest_layout best() const {
     manifest_layout best = read_with(',');
     for (const char delimiter : {';', '\t', '|', list_delimiter}) {
+      if (delimiter == list_delimiter && is_one_file(best.first)) break;
       manifest_layout other = read_with(delimiter);
       if (other.evidence() > best.evidence()) best = std::move(other);
     }
     return best;
   }
 
+  /// The layout of a list with no header, such as VOC's, if it starts with the id of an image.
+  [[nodiscard]] std::optional<manifest_layout> of_ids(const image_ids<>& ids) const {
+    for (const char delimiter : {',', ';', '\t', '|', list_delimiter}) {
+      row_reader rows{text_, delimiter, ""};
+      table_row row;
+      attempt([&] {
+        while (rows.next(row) && row.cell(0).starts_with('#')) row.cells.clear();
+      });
+      if (row.cells.empty() || ids.find(row.cells.front()).empty()) continue;
+      return manifest_layout{delimiter, {}, row, 0};
+    }
+    return std::nullopt;
+  }
+
  private:
   static constexpr std::size_t max_rows_above_data = 100;
+
+  // Such as "a.jpg copy.jpg", which reads like an image and its mask.
+  [[nodiscard]] bool is_one_file(const table_row& row) const {
+    std::error_code absent;
+    return row.cells.size() == 1 && row.cells[0].find(' ') != std::string::npos &&
+           std::filesystem::is_regular_file(root_ / row.cells[0], absent);
+  }
 
   [[nodiscard]] bool names_image(std::string_view cell) const {
     if (has_image_extension(cell)) return true;
@@ -41412,6 +41508,10 @@ inline std::string read_manifest_text(const std::filesystem::path& path,
   if (has_image_extension(path.native()) && stamp_of(path)) {
     fail(errc::invalid_argument, path.native(), " is one image; give its folder, or a manifest");
   }
+  if (has_extension(path.native(), {"yaml", "yml"}) && stamp_of(path)) {
+    fail(errc::invalid_argument, path.native(), " lists no images; of a YOLO dataset, give the ",
+         "folder or list that its \"train\" or \"val\" names, such as images/train");
+  }
   return read_text_file(
       path, encoding,
       "give its encoding, such as cp1252, cp1251, cp932 or UTF-16LE, as the option "
@@ -41426,7 +41526,9 @@ class manifest_reader {
     images_.root = options.root.empty() ? path.parent_path() : options.root;
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
-    layout_ = layout_finder<>{text_, images_.root, options.path_column}.best();
+    const layout_finder<> finder{text_, images_.root, options.path_column};
+    layout_ = finder.best();
+    if (!layout_.path_column) layout_ = finder.of_ids(ids_.emplace(images_.root)).value_or(layout_);
     choose_columns(options);
   }
 
@@ -41455,7 +41557,8 @@ class manifest_reader {
     }
     if (!layout_.path_column) {
       fail(errc::corrupt, name_,
-           " has no column of image paths; head it \"path\", or give its name as the path column");
+           " has no column of image paths; head it \"path\", or give its name as the path column. ",
+           "If it lists images' ids, give the folder of those images as the root (--root)");
     }
     choose_mask_column(options);
     const std::size_t path = *layout_.path_column;
@@ -41466,6 +41569,10 @@ class manifest_reader {
       label_column_ = given_column(options.label_column);
     }
     if (is_mask_column_given_ && label_column_ == mask_column_) label_column_.reset();
+    if (options.label_column.empty() && options.mask_column != "none") take_label_for_mask();
+    const std::string first{layout_.first.cell(path)};
+    starts_at_root_ =
+        first.starts_with('/') && !stamp_of(first) && stamp_of(images_.root.native() + first);
     for (std::size_t column = 0; column < width_; ++column) {
       // A first column with no header is a spreadsheet's margin, or the row numbers of pandas.
       const bool is_margin = column == 0 && has_header() && layout_.header.cell(0).empty();
@@ -41488,6 +41595,16 @@ class manifest_reader {
     }
     if (is_mask_column_given_)
       fail(errc::invalid_argument, name_, " has no images beside its masks");
+  }
+
+  // A label that names an image file is no class, unless the class list says so.
+  void take_label_for_mask() {
+    const std::string_view label = label_column_ ? layout_.first.cell(*label_column_) : "";
+    if (!has_image_extension(label) || std::ranges::count(images_.classes, label) != 0) return;
+    const bool has_masks = is_mask_column_given_ ||
+                           (mask_column_ && has_image_extension(layout_.first.cell(*mask_column_)));
+    if (!has_masks) mask_column_ = label_column_;
+    label_column_.reset();
   }
 
   // A column called "mask" that names no images, such as whether a face wears one, is any other.
@@ -41566,6 +41683,7 @@ class manifest_reader {
       std::replace(name.begin(), name.end(), '\\', '/');
     }
     while (name.starts_with("./")) name.erase(0, name.find_first_not_of('/', 1));
+    if (starts_at_root_) name.erase(0, name.find_first_not_of('/'));
     return name;
   }
 
@@ -41606,6 +41724,7 @@ class manifest_reader {
   std::optional<std::size_t> label_column_;
   std::optional<std::size_t> mask_column_;
   bool is_mask_column_given_ = false;
+  bool starts_at_root_ = false;  // DeepLab's lists have "/JPEGImages/a.jpg" under the root.
   std::multimap<std::size_t, std::string> faults_;
   label_collector<> labels_;
   std::map<std::size_t, std::vector<std::string>> others_;
@@ -41660,11 +41779,25 @@ class mask_folder {
         by_stem_[std::string{less_extension(name)}].push_back(name);
     }
     if (by_stem_.empty()) fail(errc::invalid_argument, "there are no masks in ", folder.native());
+    for (const char* suffix : cityscapes_suffixes) {
+      const auto has_it = [&](const auto& item) { return item.first.ends_with(suffix); };
+      if (std::none_of(by_stem_.begin(), by_stem_.end(), has_it)) continue;
+      cityscapes_suffix_ = suffix;
+      break;
+    }
+  }
+
+  /// The path, less extension, that an image's mask is expected at.
+  [[nodiscard]] std::string stem_for(std::string_view image) const {
+    constexpr std::string_view camera = "_leftImg8bit";
+    const std::string_view stem = less_extension(image);
+    if (cityscapes_suffix_.empty() || !stem.ends_with(camera)) return std::string{stem};
+    return concat(stem.substr(0, stem.size() - camera.size()), cityscapes_suffix_);
   }
 
   /// The masks that fit the most of an image's path. A PNG wins over other formats.
   [[nodiscard]] std::vector<std::string> find(std::string_view image) const {
-    for (std::string stem{less_extension(image)};; stem.erase(0, stem.find('/') + 1)) {
+    for (std::string stem = stem_for(image);; stem.erase(0, stem.find('/') + 1)) {
       for (const char* suffix : {"", "_mask"}) {
         const auto found = by_stem_.find(stem + suffix);
         if (found == by_stem_.end()) continue;
@@ -41677,6 +41810,11 @@ class mask_folder {
   }
 
  private:
+  // They number the classes differently, so one serves for a whole folder: the first that it has.
+  static constexpr const char* cityscapes_suffixes[] = {
+      "_gtFine_labelIds", "_gtFine_labelTrainIds", "_gtCoarse_labelIds", "_gtCoarse_labelTrainIds"};
+
+  std::string_view cityscapes_suffix_;
   std::map<std::string, std::vector<std::string>> by_stem_;
 };
 
@@ -41692,7 +41830,7 @@ void pair_masks(image_list& images, const std::filesystem::path& folder) {
     const std::vector<std::string> found = masks.find(name);
     if (found.empty()) {
       faults.emplace(index, concat("it has no mask: ", folder.native(), " lacks ",
-                                   less_extension(name), ".png"));
+                                   masks.stem_for(name), ".png"));
       continue;
     }
     if (found.size() > 1)
@@ -42158,11 +42296,62 @@ inline constexpr const char* without_mask = "shapes";
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+// The one index that pads all the masks of a dataset.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_MASK_PADDING_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_MASK_PADDING_HPP
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace millrace::inline v1::detail {
+
+/// Unless the index is chosen, it goes by the masks' bits, which are known only once all have been
+/// seen. Safe from many threads.
+class mask_padding {
+ public:
+  explicit mask_padding(std::optional<std::uint16_t> chosen) : chosen_{chosen} {}
+
+  /// For a cache key.
+  [[nodiscard]] std::int32_t setting() const noexcept { return chosen_ ? *chosen_ : -1; }
+
+  [[nodiscard]] std::uint16_t fill_for(const index_mask& mask) const noexcept {
+    return chosen_.value_or(mask.ignored());
+  }
+
+  void note(std::size_t bits, bool is_padded) noexcept {
+    (bits == 16 ? has_wide_ : has_narrow_) = true;
+    if (bits != 16 && is_padded) has_padded_narrow_ = true;
+  }
+
+  /// Tells loaders the index. Throws if the masks that were noted do not all have it.
+  void record(record_writer& writer) const {
+    if (!chosen_ && !has_wide_ && !has_narrow_) return;
+    if (!chosen_ && has_wide_ && has_padded_narrow_) {
+      fail(errc::mismatch, "some masks have 8 bits and would be padded with 255, and others have ",
+           "16, where 255 may be a class; give one index for all as mask_fill (--mask-fill)");
+    }
+    writer.set_metadata(mask_fill_key, std::to_string(chosen_.value_or(has_wide_ ? 65535 : 255)));
+  }
+
+ private:
+  std::optional<std::uint16_t> chosen_;
+  std::atomic<bool> has_wide_{false};
+  std::atomic<bool> has_narrow_{false};
+  std::atomic<bool> has_padded_narrow_{false};
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_MASK_PADDING_HPP
 // Brings a mask to where its image was put, by nearest.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
@@ -42171,85 +42360,8 @@ inline constexpr const char* without_mask = "shapes";
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <utility>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-inline constexpr std::size_t no_pixel = SIZE_MAX;
-
-/// For each of `count` pixels, the one that Pillow would take of `extent` pixels that were resized
-/// to reach from `start` to `end`. Nothing unless those two are whole numbers.
-inline std::optional<std::vector<std::size_t>> nearest_pixels(std::size_t extent, double start,
-                                                              double end, std::size_t count) {
-  const auto is_whole = [](double edge) {
-    return std::abs(edge) < 1e8 && std::abs(edge - std::round(edge)) < 1e-6;
-  };
-  if (!is_whole(start) || !is_whole(end)) return std::nullopt;
-  const std::int64_t first = std::llround(start);
-  const std::int64_t length = std::abs(std::llround(end) - first);
-  std::vector<std::size_t> picks(count, no_pixel);
-  if (length == 0) return picks;
-  const double scale = static_cast<double>(extent) / static_cast<double>(length);
-  double position = unfused(scale / 2);
-  for (std::int64_t step = 0; step < length; ++step, position += scale) {
-    const auto at = static_cast<std::size_t>(end < start ? first - 1 - step : first + step);
-    if (at < count && position < static_cast<double>(extent)) {
-      picks[at] = static_cast<std::size_t>(position);
-    }
-  }
-  return picks;
-}
-
-/// `from`, which has the original's size, in an image of `size`. What it does not cover is ignored.
-template <class... OnUse>
-index_mask placed_mask(const index_mask& from, const image_placement& placed, image_size size) {
-  index_mask to{size, std::vector<std::uint16_t>(size.area(), from.ignored()), from.bits};
-  const point corner = placed.top_left;
-  const point across{placed.top_right.x - corner.x, placed.top_right.y - corner.y};
-  const point down{placed.bottom_left.x - corner.x, placed.bottom_left.y - corner.y};
-  const auto columns = nearest_pixels(from.size.width, corner.x, placed.top_right.x, size.width);
-  const auto rows = nearest_pixels(from.size.height, corner.y, placed.bottom_left.y, size.height);
-  const bool is_aligned = across.y == 0 && down.x == 0 && columns && rows;
-  const auto cross = [](point a, point b) { return unfused(a.x * b.y) - unfused(a.y * b.x); };
-  const auto pixel = [area = cross(across, down)](double part, std::size_t extent) {
-    const double position = part * static_cast<double>(extent) / area;
-    const bool inside = position >= 0 && position < static_cast<double>(extent);
-    return inside ? static_cast<std::size_t>(position) : no_pixel;
-  };
-  for (std::size_t y = 0; y < size.height; ++y) {
-    for (std::size_t x = 0; x < size.width; ++x) {
-      const point middle{static_cast<double>(x) + 0.5 - corner.x,
-                         static_cast<double>(y) + 0.5 - corner.y};
-      const auto column = is_aligned ? (*columns)[x] : pixel(cross(middle, down), from.size.width);
-      const auto row = is_aligned ? (*rows)[y] : pixel(cross(across, middle), from.size.height);
-      if (column == no_pixel || row == no_pixel) continue;
-      to.values[y * size.width + x] = from.values[row * from.size.width + column];
-    }
-  }
-  return to;
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
-// Whether targets were drawn on the upright image, or on its pixels as the file stores them.
-#ifndef MILLRACE_DATASET_DETAIL_PREPARE_TARGET_ALIGNMENT_HPP
-#define MILLRACE_DATASET_DETAIL_PREPARE_TARGET_ALIGNMENT_HPP
-
-#include <atomic>
-#include <cstddef>
-#include <utility>
-
-// What `prepare` does to each image, and the key that stands for doing it.
-#ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
-#define MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
 #include <span>
+#include <utility>
 #include <vector>
 
 // One image after the recipe, as the cache keeps it.
@@ -42321,6 +42433,94 @@ struct image_result {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DETAIL_PREPARE_IMAGE_RESULT_HPP
+
+namespace millrace::inline v1::detail {
+
+inline constexpr std::size_t no_pixel = SIZE_MAX;
+
+/// For each of `count` pixels, the one that Pillow would take of `extent` pixels that were resized
+/// to reach from `start` to `end`. Nothing unless those two are whole numbers.
+inline std::optional<std::vector<std::size_t>> nearest_pixels(std::size_t extent, double start,
+                                                              double end, std::size_t count) {
+  const auto is_whole = [](double edge) {
+    return std::abs(edge) < 1e8 && std::abs(edge - std::round(edge)) < 1e-6;
+  };
+  if (!is_whole(start) || !is_whole(end)) return std::nullopt;
+  const std::int64_t first = std::llround(start);
+  const std::int64_t length = std::abs(std::llround(end) - first);
+  std::vector<std::size_t> picks(count, no_pixel);
+  if (length == 0) return picks;
+  const double scale = static_cast<double>(extent) / static_cast<double>(length);
+  double position = unfused(scale / 2);
+  for (std::int64_t step = 0; step < length; ++step, position += scale) {
+    const auto at = static_cast<std::size_t>(end < start ? first - 1 - step : first + step);
+    if (at < count && position < static_cast<double>(extent)) {
+      picks[at] = static_cast<std::size_t>(position);
+    }
+  }
+  return picks;
+}
+
+/// Moves `mask`, which has the original's size, into `picture`. Returns whether any of that shows
+/// nothing of the original, and so has the index `fill`.
+template <class... OnUse>
+bool place_mask(index_mask& mask, const image_result& picture, std::uint16_t fill) {
+  const image_placement placed = picture.frame().placed;
+  const image_size size = picture.frame().size;
+  const std::span<const shown_span> shown = picture.shown();
+  const index_mask from = std::move(mask);
+  mask = {size, std::vector<std::uint16_t>(size.area(), fill), from.bits};
+  const point corner = placed.top_left;
+  const point across{placed.top_right.x - corner.x, placed.top_right.y - corner.y};
+  const point down{placed.bottom_left.x - corner.x, placed.bottom_left.y - corner.y};
+  const auto columns = nearest_pixels(from.size.width, corner.x, placed.top_right.x, size.width);
+  const auto rows = nearest_pixels(from.size.height, corner.y, placed.bottom_left.y, size.height);
+  const bool is_aligned = across.y == 0 && down.x == 0 && columns && rows;
+  const auto cross = [](point a, point b) { return unfused(a.x * b.y) - unfused(a.y * b.x); };
+  const auto pixel = [area = cross(across, down)](double part, std::size_t extent) {
+    const double position = part * static_cast<double>(extent) / area;
+    const bool inside = position >= 0 && position < static_cast<double>(extent);
+    return inside ? static_cast<std::size_t>(position) : no_pixel;
+  };
+  std::size_t covered = 0;
+  for (std::size_t y = 0; y < size.height; ++y) {
+    const std::size_t end = shown.empty() ? size.width : shown[y].end;
+    for (std::size_t x = shown.empty() ? 0 : shown[y].begin; x < end; ++x) {
+      const point middle{static_cast<double>(x) + 0.5 - corner.x,
+                         static_cast<double>(y) + 0.5 - corner.y};
+      const auto column = is_aligned ? (*columns)[x] : pixel(cross(middle, down), from.size.width);
+      const auto row = is_aligned ? (*rows)[y] : pixel(cross(across, middle), from.size.height);
+      if (column == no_pixel || row == no_pixel) continue;
+      mask.values[y * size.width + x] = from.values[row * from.size.width + column];
+      ++covered;
+    }
+  }
+  const bool is_padded = covered != size.area();
+  if (is_padded && fill > 255) mask.bits = 16;
+  return is_padded;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_PREPARE_PLACED_MASK_HPP
+// Whether targets were drawn on the upright image, or on its pixels as the file stores them.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_TARGET_ALIGNMENT_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_TARGET_ALIGNMENT_HPP
+
+#include <atomic>
+#include <cstddef>
+#include <utility>
+
+// What `prepare` does to each image, and the key that stands for doing it.
+#ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
+#define MILLRACE_DATASET_DETAIL_PREPARE_RECIPE_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
 
 namespace millrace::inline v1::detail {
 
@@ -42552,6 +42752,8 @@ struct mask_result {
   struct head {
     image_size drawn;  ///< Empty if the mask has an orientation of its own, and so tells nothing.
     form stored_as;
+    std::uint32_t bits;  ///< Of the original.
+    std::uint32_t is_padded;
   };
 
   std::vector<std::byte> bytes;
@@ -42573,8 +42775,11 @@ struct mask_result {
 template <class... OnUse>
 class target_carrier {
  public:
-  target_carrier(const prepare_options& options, const recipe& steps, drawn_on assumed)
+  /// `fill` is the index with which the source's masks are padded, if it records one.
+  target_carrier(const prepare_options& options, const recipe& steps, drawn_on assumed,
+                 std::optional<std::uint16_t> fill = {})
       : alignment{options, assumed},
+        padding{options.mask_fill ? options.mask_fill : fill},
         max_pixels_{options.decoding.max_pixels},
         keeps_originals_{steps.keeps_originals()} {}
 
@@ -42584,7 +42789,8 @@ class target_carrier {
     millrace::decode_mask(original, mask, {.max_pixels = max_pixels_});
     const bool is_raw = original.encoding == image_encoding::raw;
     const bool is_tagged = !is_raw && png::read_orientation(original.bytes) != 1;
-    mask_result::head head{is_tagged ? image_size{} : mask.size, mask_result::form::original};
+    mask_result::head head{is_tagged ? image_size{} : mask.size, mask_result::form::original,
+                           static_cast<std::uint32_t>(mask.bits), 0};
     const drawn_on basis = is_tagged ? drawn_on::upright : alignment.judge(frame, mask.size);
     const turn way = alignment.turn_from(basis, frame);
     check_size("it is ", mask.size, way, frame);
@@ -42592,16 +42798,11 @@ class target_carrier {
     std::vector<std::byte> contents;
     if (!keeps_originals_ || is_tagged || way.any()) {
       turn_mask(mask, way);
-      mask = placed_mask(mask, frame.placed, frame.size);
-      std::uint16_t* row = mask.values.data();
-      for (const shown_span& span : picture.shown()) {
-        std::fill(row, row + span.begin, mask.ignored());
-        std::fill(row + span.end, row + frame.size.width, mask.ignored());
-        row += frame.size.width;
-      }
+      head.is_padded = place_mask(mask, picture, padding.fill_for(mask)) ? 1 : 0;
       head.stored_as = mask.bits == 16 ? mask_result::form::png : mask_result::form::raw;
       contents = mask.bits == 16 ? encode_mask(mask) : low_bytes(mask.values);
     }
+    padding.note(head.bits, head.is_padded != 0);
     result.bytes.resize(sizeof head + contents.size());
     store_unaligned(result.bytes.data(), head);
     std::copy(contents.begin(), contents.end(), result.bytes.data() + sizeof head);
@@ -42658,6 +42859,7 @@ class target_carrier {
   }
 
   target_alignment alignment;
+  mask_padding padding;
 
  private:
   struct box {
@@ -42812,7 +43014,8 @@ class record_converter {
         options_{&options},
         recipe_{options, codec, store},
         carrier_{options, recipe_,
-                 origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic} {
+                 origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic,
+                 target_fields::of(described, image_field_).mask_fill} {
     if (!recipe_.keeps_originals()) check_pixels_may_change();
     const bool may_move = recipe_.may_resize() || !options.decoding.apply_orientation ||
                           options.drawn_on != drawn_on::automatic;
@@ -42832,9 +43035,11 @@ class record_converter {
 
   /// The key of the converted dataset, but for its records.
   [[nodiscard]] cache_key key() const {
-    return recipe_.dataset_key()
-        .add("fields", schema_.summary())
-        .add("image field", image_field_ ? schema_.fields[*image_field_].name : "");
+    cache_key all = recipe_.dataset_key()
+                        .add("fields", schema_.summary())
+                        .add("image field", image_field_ ? schema_.fields[*image_field_].name : "");
+    if (has_masks()) all.add("mask fill", carrier_.padding.setting());
+    return all;
   }
 
   /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
@@ -42863,15 +43068,20 @@ class record_converter {
     carry_targets(record);
   }
 
-  /// Throws unless a file of `written` records, without those `skipped`, may be finished.
-  void judge(const std::string& origin, std::size_t written,
-             const std::vector<bad_file>& skipped) const {
-    judge_images(origin, written, skipped, options_->on_bad);
+  /// Readies `writer`, which lacks the records that were `skipped`, to be finished, or else throws.
+  void settle(const std::string& origin, record_writer& writer,
+              const std::vector<bad_file>& skipped) const {
+    judge_images(origin, writer.size(), skipped, options_->on_bad);
     carrier_.alignment.check_settled();
     recipe_.check_step_files();
+    if (has_masks()) carrier_.padding.record(writer);
   }
 
  private:
+  [[nodiscard]] bool has_masks() const {
+    return target_fields::of(schema_, image_field_).mask.has_value();
+  }
+
   void check_pixels_may_change() const {
     if (schema_.find(augmented::geometry_field)) {
       fail(errc::invalid_argument,
@@ -43002,7 +43212,7 @@ class conversion {
         report_.source_bytes_read += batch[i].bytes_read;
       }
     }
-    converter_.judge("the dataset", writer.size(), notes.skipped);
+    converter_.settle("the dataset", writer, notes.skipped);
     notes.identity = writer.finish();
     return notes;
   }
@@ -43440,6 +43650,17 @@ class list_targets {
   [[nodiscard]] target_alignment& alignment() noexcept { return carrier_.alignment; }
   [[nodiscard]] std::uint64_t published_bytes() const noexcept { return packs_.published_bytes(); }
 
+  [[nodiscard]] cache_key add_to(cache_key key) const {
+    if (!images_->masks.empty()) key.add("mask fill", carrier_.padding.setting());
+    return key;
+  }
+
+  /// Call once all samples are fetched.
+  void finish(record_writer& writer) const {
+    carrier_.alignment.check_settled();
+    if (!images_->masks.empty()) carrier_.padding.record(writer);
+  }
+
   void add_fields(schema& described) const {
     const auto add = [&](bool wanted, role part) {
       if (wanted) described.fields.push_back(field_for(part));
@@ -43510,12 +43731,14 @@ class list_targets {
                            .update(picture.geometry())
                            .update(bytes_of_value(options_->drawn_on))
                            .update(bytes_of_value(alignment().assumed()))
+                           .update(bytes_of_value(carrier_.padding.setting()))
                            .result();
     const pack_store<>::location* where = packs_.find(key);
     if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
       const mask_result::head facts = into.mask.facts();
-      alignment().judge(picture.frame(),
-                        facts.drawn);  // It is still evidence about the other masks.
+      // It is still evidence about the other masks.
+      alignment().judge(picture.frame(), facts.drawn);
+      carrier_.padding.note(facts.bits, facts.is_padded != 0);
       if (facts.stored_as == mask_result::form::original) files_->read(file, into.mask_file);
       return;
     }
@@ -43617,7 +43840,7 @@ class list_build {
   using fault_map = std::map<std::size_t, std::string>;
 
   [[nodiscard]] dataset_slot current_slot() const {
-    return {*store_, files_.add_to(recipe_.dataset_key()),
+    return {*store_, files_.add_to(targets_.add_to(recipe_.dataset_key())),
             std::filesystem::absolute(files_.root() / "").lexically_normal(), *options_};
   }
 
@@ -43717,7 +43940,7 @@ class list_build {
     if (targets_.alignment().reconsider()) return std::nullopt;
     std::vector<bad_file> bad = bad_files(faults);
     judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
-    targets_.alignment().check_settled();
+    targets_.finish(writer);
     return build_notes{writer.finish(), results_.packs_in_use(), std::move(bad)};
   }
 
@@ -43897,7 +44120,7 @@ class stream_build {
       }
     }
     if (taken_ == 0) fail(errc::invalid_argument, "there are no samples to prepare");
-    converter_.judge("the samples", writer.size(), skipped_);
+    converter_.settle("the samples", writer, skipped_);
   }
 
   // Copies the next sample into `record`, and adds it to the content.
@@ -44010,7 +44233,11 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   rejected = std::move(walk.rejected);
   if (!options.masks.empty()) detail::leave_out_masks(walk.images, folder, options.masks);
   std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
-  add_classes(walk.images, options.classes);
+  if (options.masks.empty() || detail::names_a_folder(options.classes, walk.images)) {
+    add_classes(walk.images, options.classes);
+  } else {
+    detail::take_unlabelled(folder, walk.images, loose);
+  }
   if (names.empty()) {
     names = std::move(loose);
     classes = options.classes;
@@ -44022,13 +44249,7 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   if (names.empty() && rejected.empty()) {
     detail::fail(errc::invalid_argument, "there are no images in ", folder.native());
   }
-  if (options.masks.empty()) return;
-  // In `images` beside `masks`, the one folder is no class.
-  if (options.classes.empty() && classes.size() == 1 && detail::is_images_name(classes.front())) {
-    classes.clear();
-    labels.clear();
-  }
-  detail::pair_masks(*this, options.masks);
+  if (!options.masks.empty()) detail::pair_masks(*this, options.masks);
 }
 
 MILLRACE_ON_USE
@@ -44213,12 +44434,13 @@ MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<s
                  schema_.classes.empty() ? "name" : "renumber", "; the fields are ",
                  schema_.summary());
   }
-  const auto label_of = detail::labels_by_name(classes);
-  for (const std::string& name : schema_.classes.empty() ? classes : schema_.classes) {
-    if (!label_of.contains(name)) {
-      detail::fail(errc::mismatch, "the class \"", name, "\" is not in the given class list");
+  const std::vector<std::string>& own = schema_.classes.empty() ? classes : schema_.classes;
+  for (const std::optional<std::int64_t> label : detail::labels_among(own, classes)) {
+    if (!label) {
+      detail::fail(errc::mismatch, "the class \"", own[new_labels_.size()],
+                   "\" is not in the given class list");
     }
-    new_labels_.push_back(label_of.at(name));
+    new_labels_.push_back(*label);
   }
   schema_.classes = std::move(classes);
 }
@@ -44334,6 +44556,10 @@ MILLRACE_INLINE target_fields target_fields::of(const schema& described,
     found.box_labels = find(role::box_labels);
     found.box_crowd = find(role::box_crowd);
   }
+  if (const auto fill = described.metadata.find(detail::mask_fill_key);
+      fill != described.metadata.end()) {
+    found.mask_fill = detail::parse_number<std::uint16_t>(fill->second);
+  }
   return found;
 }
 
@@ -44383,24 +44609,68 @@ MILLRACE_INLINE void decode_mask(const stored_image& stored, index_mask& into,
 
 #include <filesystem>
 #include <optional>
+#include <utility>
 
-// Turns a YOLO dataset's label files into an image list.
-#ifndef MILLRACE_DATASET_DETAIL_YOLO_READER_HPP
-#define MILLRACE_DATASET_DETAIL_YOLO_READER_HPP
+// Gives the images of a list, such as YOLO's train.txt, the boxes in their label files.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_LIST_READER_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_LIST_READER_HPP
 
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <iterator>
 #include <map>
-#include <set>
+#include <optional>
+#include <string>
+#include <utility>
+
+// Finding a file that a list names by where it lay on another machine.
+#ifndef MILLRACE_DATASET_DETAIL_MOVED_FILES_HPP
+#define MILLRACE_DATASET_DETAIL_MOVED_FILES_HPP
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+namespace millrace::inline v1::detail {
+
+/// Whether `name` leads out of any root: an absolute path, also of Windows, a URL, or "../a.jpg".
+inline bool is_from_elsewhere(std::string_view name) {
+  return name.starts_with('/') || name.starts_with("../") ||
+         name.find(":/") != std::string_view::npos;
+}
+
+/// `name` if that file exists, or else the longest end of it that does under `root`, if any.
+inline std::string moved_name(const std::filesystem::path& root, const std::string& name) {
+  for (std::string end = name;; end.erase(0, end.find('/') + 1)) {
+    if (!end.empty() && stamp_of(root / end)) return end;
+    if (end.find('/') == std::string::npos) return name;
+  }
+}
+
+/// Gives each of `images` for which `may_have_moved` its `moved_name`. Two that come to one file
+/// are `faults`, since at most one of them is that file.
+template <class Test>
+void find_moved(image_list& images, const Test& may_have_moved,
+                std::multimap<std::size_t, std::string>& faults) {
+  const std::vector<std::string> listed = images.names;
+  std::map<std::string, std::size_t> owners;
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    if (!may_have_moved(listed[index])) continue;
+    const std::string& name = images.names[index] = moved_name(images.root, listed[index]);
+    if (name == listed[index]) continue;
+    const std::size_t owner = owners.emplace(name, index).first->second;
+    if (listed[owner] == listed[index]) continue;
+    const std::string cause = concat("it could be ", listed[owner], " or ", listed[index]);
+    faults.emplace(index, cause);
+    if (!faults.contains(owner)) faults.emplace(owner, cause);
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_MOVED_FILES_HPP
 // A YOLO dataset's class names: from its YAML file, or a list with a name on each line.
 #ifndef MILLRACE_DATASET_DETAIL_YOLO_NAMES_HPP
 #define MILLRACE_DATASET_DETAIL_YOLO_NAMES_HPP
@@ -44422,18 +44692,215 @@ MILLRACE_INLINE void decode_mask(const stored_image& stored, index_mask& into,
 #include <algorithm>
 #include <filesystem>
 #include <optional>
-#include <set>
 #include <string>
+#include <string_view>
 #include <system_error>
+#include <vector>
+
+// Finding and reading YOLO's label files.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_LABEL_FILES_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_LABEL_FILES_HPP
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+// What the rows of a YOLO dataset's label files mean.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_DESCRIPTION_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_DESCRIPTION_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace millrace::inline v1::detail::yolo {
 
+struct description {
+  std::vector<std::string> names = {};  ///< Of the rows' class numbers, if they are known.
+  bool has_keypoints = false;           ///< Then what follows a row's box is no polygon.
+  std::vector<std::optional<std::int64_t>> labels = {};  ///< For each of `names`.
+
+  /// Finds each name in `classes`. If either list is empty, it becomes the other.
+  void number_by(std::vector<std::string>& classes) {
+    if (classes.empty()) classes = names;
+    if (names.empty()) names = classes;
+    labels = labels_among(names, classes);
+  }
+
+  [[nodiscard]] std::int64_t label_of(std::size_t number) const {
+    if (names.empty()) return static_cast<std::int64_t>(number);
+    if (number >= names.size()) {
+      fail(errc::corrupt, "class ", number, " is outside the list of ", names.size());
+    }
+    if (const std::optional<std::int64_t> label = labels[number]) return *label;
+    fail(errc::corrupt, "class ", number, " is \"", names[number],
+         "\", which is not in the given class list");
+  }
+};
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_DESCRIPTION_HPP
+
+namespace millrace::inline v1::detail::yolo {
+
+/// Adds the object of one row to `objects`, or else throws the cause.
+inline void add_row(std::string row, const description& dataset, annotation& objects) {
+  std::replace(row.begin(), row.end(), '\t', ' ');
+  std::vector<double> numbers;
+  for (const std::string_view word : split_at(row, ' ')) {
+    if (word.empty()) continue;
+    const std::optional<double> number = parse_number<double>(word);
+    if (!number || !std::isfinite(*number)) fail(errc::corrupt, "\"", word, "\" is no number");
+    numbers.push_back(*number);
+  }
+  if (dataset.has_keypoints && numbers.size() > 5) numbers.resize(5);
+  if (numbers.size() < 5 || numbers.size() % 2 == 0) {
+    fail(errc::corrupt, "there are ", numbers.size(), " numbers, and a row is a class and then ",
+         "x, y, width and height, or a polygon's points");
+  }
+  const double label = numbers[0];
+  if (label < 0 || label > INT32_MAX || label != std::floor(label)) {
+    fail(errc::corrupt, label, " is no class number");
+  }
+  objects.labels.push_back(dataset.label_of(static_cast<std::size_t>(label)));
+  constexpr double slack = 0.01;  // For rounding in the tool that wrote it.
+  for (const double share : std::span{numbers}.subspan(1)) {
+    if (share >= -slack && share <= 1 + slack) continue;
+    fail(errc::corrupt, share, " is no share of the image's size, from 0 to 1");
+  }
+  point low{numbers[1], numbers[2]};
+  point high = low;
+  if (numbers.size() == 5) {
+    if (numbers[3] < 0 || numbers[4] < 0) fail(errc::corrupt, "the width or height is negative");
+    low = {low.x - numbers[3] / 2, low.y - numbers[4] / 2};
+    high = {high.x + numbers[3] / 2, high.y + numbers[4] / 2};
+  } else {
+    for (std::size_t at = 3; at < numbers.size(); at += 2) {
+      low = {std::min(low.x, numbers[at]), std::min(low.y, numbers[at + 1])};
+      high = {std::max(high.x, numbers[at]), std::max(high.y, numbers[at + 1])};
+    }
+  }
+  for (const double edge : {low.x, low.y, high.x, high.y}) {
+    objects.boxes.push_back(static_cast<float>(edge));
+  }
+}
+
+/// Adds the objects in a label file to image `index`, and what is wrong with it to `faults`.
+inline void read_label_file(const std::filesystem::path& path, const description& dataset,
+                            std::size_t index, image_list& images,
+                            std::multimap<std::size_t, std::string>& faults) {
+  std::string text;
+  if (const auto cause = failure_of([&] { text = read_text_file(path, {}, "save it as UTF-8"); })) {
+    faults.emplace(index, *cause);
+  }
+  std::size_t line = 0;
+  for (const std::string_view whole : split_at(text, '\n')) {
+    ++line;
+    const std::string row{without_padding(whole.substr(0, whole.find('#')))};
+    if (row.empty()) continue;
+    if (const auto cause = failure_of([&] { add_row(row, dataset, images.annotations[index]); })) {
+      faults.emplace(index, concat(path.native(), ", line ", line, ": ", *cause));
+    }
+  }
+}
+
+enum class text_kind { empty, boxes, other };
+
+/// Whether a .txt file starts with a box, or is a caption or the like.
+inline text_kind kind_of_text(const std::filesystem::path& path) {
+  std::string text;
+  if (failure_of([&] { text = read_text_file(path, {}, ""); })) return text_kind::other;
+  text = without_outer_space(text);
+  if (text.empty()) return text_kind::empty;
+  annotation objects;
+  const description any{.has_keypoints =
+                            true};  // Whatever follows the box is for reading to judge.
+  const std::string row = text.substr(0, text.find_first_of("#\n"));
+  return failure_of([&] { add_row(row, any, objects); }) ? text_kind::other : text_kind::boxes;
+}
+
+/// The .txt files under `folder`, relative to it. No further folder is entered after
+/// `most_entries`.
+inline std::set<std::string> label_files(const std::filesystem::path& folder,
+                                         std::size_t most_entries = SIZE_MAX) {
+  std::set<std::string> found;
+  std::set<std::filesystem::path> visited;
+  std::size_t entries = 0;
+  for (std::vector<std::string> pending{""}; !pending.empty() && entries < most_entries;) {
+    const std::string prefix = pending.back();
+    pending.pop_back();
+    std::error_code absent;
+    const std::filesystem::path real = std::filesystem::canonical(folder / prefix, absent);
+    if (absent || !visited.insert(real).second) continue;
+    open_folder{real}.list([&](const open_folder::entry& entry) {
+      ++entries;
+      if (is_clutter(entry.name)) return;
+      if (entry.is_folder) {
+        pending.push_back(prefix + std::string{entry.name} + '/');
+      } else if (has_extension(entry.name, {"txt"})) {
+        found.insert(prefix + std::string{entry.name});
+      }
+    });
+  }
+  return found;
+}
+
+/// Whether there is an image at `path`, but for its extension.
+inline bool is_beside_image(const std::filesystem::path& path) {
+  const std::string stem{less_extension(path.native())};
+  constexpr const char* usual[] = {".jpg", ".jpeg", ".png", ".bmp",  ".webp", ".tif", ".tiff",
+                                   ".ppm", ".pgm",  ".JPG", ".JPEG", ".PNG",  ".BMP", ".TIF"};
+  return std::ranges::any_of(usual,
+                             [&](const char* end) { return stamp_of(stem + end).has_value(); });
+}
+
+/// Whether the images under `folder` have label files beside them, as in Darknet.
+inline bool has_labels_beside_images(const std::filesystem::path& folder) {
+  // Every plain folder is asked, so these bound what that costs a large one, or one with captions.
+  constexpr std::size_t most_entries = 20'000;
+  constexpr std::size_t most_captions = 32;
+  std::set<std::string> files;
+  attempt([&] { files = label_files(folder, most_entries); });
+  std::size_t captions = 0;
+  for (auto name = files.begin(); name != files.end() && captions < most_captions; ++name) {
+    const text_kind kind = kind_of_text(folder / *name);
+    if (kind == text_kind::other) ++captions;
+    if (kind == text_kind::boxes && is_beside_image(folder / *name)) return true;
+  }
+  return false;
+}
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_LABEL_FILES_HPP
+
+namespace millrace::inline v1::detail::yolo {
+
 struct layout {
-  std::filesystem::path base;  ///< What holds `images` and `labels`.
+  std::filesystem::path base;  ///< What holds `images` and `labels`, or is both.
   std::filesystem::path images;
   std::filesystem::path labels;
+
+  [[nodiscard]] bool is_side_by_side() const { return images == labels; }
 };
+
+inline std::filesystem::path plain_path(const std::filesystem::path& folder) {
+  const std::filesystem::path whole = std::filesystem::absolute(folder).lexically_normal();
+  return whole.has_filename() ? whole : whole.parent_path();
+}
 
 /// The subfolder called `name`, in any case, or an empty path.
 inline std::filesystem::path subfolder_named(const std::filesystem::path& folder,
@@ -44446,46 +44913,75 @@ inline std::filesystem::path subfolder_named(const std::filesystem::path& folder
   return {};
 }
 
-/// `folder` holds `images`, or is that, or is a split such as "train" inside it.
-inline std::optional<layout> find_layout(const std::filesystem::path& folder) {
-  std::filesystem::path given = std::filesystem::absolute(folder).lexically_normal();
-  if (!given.has_filename()) given = given.parent_path();
-  const auto is_images = [](const std::filesystem::path& path) {
-    return ascii_lower_case(path.filename().native()) == "images";
-  };
-  if (is_images(given) || is_images(given.parent_path())) {
-    const std::filesystem::path base =
-        (is_images(given) ? given : given.parent_path()).parent_path();
-    if (const auto labels = subfolder_named(base, "labels"); !labels.empty()) {
-      return layout{base, folder, is_images(given) ? labels : labels / given.filename()};
-    }
-  }
-  const std::filesystem::path labels = subfolder_named(folder, "labels");
-  if (labels.empty()) return std::nullopt;
-  const std::filesystem::path images = subfolder_named(folder, "images");
-  return images.empty() ? std::nullopt : std::optional{layout{given, images, labels}};
+/// 1 for training, 2 for validation and 3 for testing, by a word in `name`. Otherwise 0.
+inline int split_kind(std::string_view name) {
+  if (has_word(name, {"train", "training"})) return 1;
+  if (has_word(name, {"val", "valid", "validation"})) return 2;
+  return has_word(name, {"test", "testing"}) ? 3 : 0;
 }
 
-/// The .txt files under `folder`, relative to it.
-inline std::set<std::string> label_files(const std::filesystem::path& folder) {
-  std::set<std::string> found;
-  std::set<std::filesystem::path> visited;
-  for (std::vector<std::string> pending{""}; !pending.empty();) {
-    const std::string prefix = pending.back();
-    pending.pop_back();
-    std::error_code absent;
-    const std::filesystem::path real = std::filesystem::canonical(folder / prefix, absent);
-    if (absent || !visited.insert(real).second) continue;
-    open_folder{real}.list([&](const open_folder::entry& entry) {
-      if (is_clutter(entry.name)) return;
-      if (entry.is_folder) {
-        pending.push_back(prefix + std::string{entry.name} + '/');
-      } else if (has_extension(entry.name, {"txt"})) {
-        found.insert(prefix + std::string{entry.name});
-      }
-    });
+/// Whether two names are spellings of one split, as "val" and "Valid" are, but not "val2017".
+inline bool are_one_split(std::string_view one, std::string_view other) {
+  const auto year = [](std::string_view name) {
+    return name.substr(name.find_last_not_of("0123456789") + 1);
+  };
+  return is_split_name(one) && is_split_name(other) && split_kind(one) == split_kind(other) &&
+         year(one) == year(other);
+}
+
+/// The folder in `labels` for the images at the path `part` in `images`. It may not exist. Their
+/// label files in any other place that no images have a claim to are an error.
+inline std::filesystem::path labels_for(const std::filesystem::path& images,
+                                        const std::filesystem::path& labels,
+                                        const std::filesystem::path& part) {
+  if (!label_files(labels / part).empty()) return labels / part;
+  const auto refuse_if_ours = [&](const std::filesystem::path& place, const std::string& file) {
+    if (!is_beside_image(images / part / file)) return;
+    fail(errc::mismatch, (place / file).native(), " is named like an image in ",
+         (images / part).native(), ", whose labels belong in ", (labels / part).native(),
+         "; move them there, or leave the boxes out (--no-boxes)");
+  };
+  const std::filesystem::path split = *part.begin();
+  const std::vector<std::string> splits = subfolders_of(images);
+  for (const std::string& name : subfolders_of(labels)) {
+    if (stamp_of(images / name)) continue;
+    const auto place = (labels / name / part.lexically_relative(split)).lexically_normal();
+    const auto is_its_split = [&](const std::string& other) { return are_one_split(name, other); };
+    if (is_its_split(split)) return place;
+    if (std::ranges::any_of(splits, is_its_split)) continue;
+    for (const std::string& file : label_files(place)) refuse_if_ours(place, file);
   }
-  return found;
+  for (std::filesystem::path above = part; !above.empty();) {
+    above = above.parent_path();
+    for (const std::string& file : label_files(labels / above, 1)) {
+      if (!is_beside_image(images / above / file)) refuse_if_ours(labels / above, file);
+    }
+  }
+  return labels / part;
+}
+
+/// `folder` holds `images` and `labels`, or is in such an `images`, at any depth.
+inline std::optional<layout> parallel_layout(const std::filesystem::path& folder) {
+  const std::filesystem::path given = plain_path(folder);
+  const std::filesystem::path labels = subfolder_named(folder, "labels");
+  const std::filesystem::path images = labels.empty() ? labels : subfolder_named(folder, "images");
+  if (!images.empty()) return layout{given, images, labels};
+  for (auto above = given; above.has_relative_path(); above = above.parent_path()) {
+    if (ascii_lower_case(above.filename().native()) != "images") continue;
+    const std::filesystem::path all = subfolder_named(above.parent_path(), "labels");
+    if (all.empty()) continue;
+    return layout{above.parent_path(), folder,
+                  above == given ? all : labels_for(above, all, given.lexically_relative(above))};
+  }
+  return std::nullopt;
+}
+
+/// Where the images of `folder` have label files, if they have any.
+inline std::optional<layout> labelled_layout(const std::filesystem::path& folder) {
+  std::optional<layout> found = parallel_layout(folder);
+  if (found && !label_files(found->labels).empty()) return found;
+  if (!has_labels_beside_images(folder)) return std::nullopt;
+  return layout{plain_path(folder), folder, folder};
 }
 
 }  // namespace millrace::inline v1::detail::yolo
@@ -44596,24 +45092,38 @@ inline std::vector<std::string> yaml_names(std::string_view value, const std::st
   return names;
 }
 
-struct description {
-  std::vector<std::string> classes = {};
-  bool has_keypoints = false;  ///< Then what follows a row's box is no polygon.
-};
-
 inline bool is_names_file(std::string_view path) {
   const std::string name = ascii_lower_case(path.substr(path.rfind('/') + 1));
   return name == "classes.txt" || name.ends_with(".names");
 }
 
-/// From the nearest folder that has any names. Files there that disagree are an error, unless
-/// `classes` are given.
-inline description describe(const layout& folders, const std::vector<std::string>& classes) {
-  std::vector<std::filesystem::path> places{folders.base, folders.labels, folders.base / "labels"};
-  if (is_split_name(folders.base.filename().native())) places.push_back(folders.base.parent_path());
-  description found{classes};
+/// The folders that may hold a dataset's names, nearest first.
+inline std::vector<std::filesystem::path> places_of_names(const layout& folders) {
+  std::vector<std::filesystem::path> places{folders.base, folders.labels};
+  if (!folders.is_side_by_side()) {
+    for (auto above = plain_path(folders.labels).parent_path();
+         above != folders.base && above.has_relative_path(); above = above.parent_path()) {
+      places.push_back(above);
+    }
+  }
+  // Such as train, obj_train_data, images/val or Darknet's obj.
+  const auto is_part = [](const std::string& name) {
+    return split_kind(name) != 0 || is_images_name(name) || name == "obj";
+  };
+  for (auto above = folders.base; is_part(above.filename());) {
+    above = above.parent_path();
+    places.push_back(above);
+  }
+  return places;
+}
+
+/// From the nearest folder that has any names. Files there that disagree or cannot be read are an
+/// error, unless `has_class_list`, which then stands for them.
+inline description describe(const layout& folders, bool has_class_list) {
+  description found;
+  std::optional<std::string> flaw;
   std::filesystem::path origin;
-  for (const std::filesystem::path& place : places) {
+  for (const std::filesystem::path& place : places_of_names(folders)) {
     std::set<std::filesystem::path> files;
     attempt([&] {
       open_folder{place}.list([&](const open_folder::entry& entry) {
@@ -44623,23 +45133,42 @@ inline description describe(const layout& folders, const std::vector<std::string
         }
       });
     });
-    const bool is_settled = !found.classes.empty();
+    const bool is_settled = !found.names.empty();
     for (const std::filesystem::path& path : files) {
       const bool is_list = is_names_file(path.native());
       const std::string text = is_list ? "" : read_text_file(path, {}, "save it as UTF-8");
       if (yaml_value(text, "kpt_shape")) found.has_keypoints = true;
       const std::optional<std::string_view> value = yaml_value(text, "names");
-      if (is_settled || !(is_list || value)) continue;
-      const auto names = value ? yaml_names(*value, path) : read_class_list(path);
-      if (!found.classes.empty() && names != found.classes) {
-        fail(errc::mismatch, origin.native(), " and ", path.native(),
-             " name different classes; give the class list (--classes)");
-      }
-      found.classes = names;
+      if (is_settled || flaw || !(is_list || value)) continue;
+      flaw = failure_of([&] {
+        const auto names = value ? yaml_names(*value, path) : read_class_list(path);
+        if (!found.names.empty() && names != found.names) {
+          fail(errc::mismatch, origin.native(), " and ", path.native(),
+               " name different classes; give the class list (--classes)");
+        }
+        found.names = names;
+      });
       origin = path;
     }
   }
+  if (flaw && !has_class_list) fail(errc::corrupt, *flaw);
+  if (flaw) found.names.clear();
   return found;
+}
+
+/// Refuses a folder whose subfolders may be classes, which reading it for its boxes would lose.
+inline void check_has_no_class_folders(const layout& folders) {
+  if (!folders.is_side_by_side()) return;
+  std::vector<std::string> own = subfolders_of(folders.images);
+  std::erase_if(own, [&](const std::string& name) {
+    return split_kind(name) != 0 || !holds_images(folders.images / name);
+  });
+  if (own.size() < 2) return;
+  const std::vector<std::string> names = describe(folders, true).names;
+  if (!names.empty() && std::ranges::find_first_of(own, names) == own.end()) return;
+  fail(errc::invalid_argument, folders.images.native(), " has both YOLO's label files and folders ",
+       "that may be classes, such as ", own.front(), "; for the classes leave the boxes out ",
+       "(--no-boxes), and for the boxes give a list of the images");
 }
 
 }  // namespace millrace::inline v1::detail::yolo
@@ -44648,50 +45177,79 @@ inline description describe(const layout& folders, const std::vector<std::string
 
 namespace millrace::inline v1::detail::yolo {
 
-/// Adds the object of one row to `objects`, or else throws the cause.
-inline void add_row(std::string row, const description& dataset, annotation& objects) {
-  std::replace(row.begin(), row.end(), '\t', ' ');
-  std::vector<double> numbers;
-  for (const std::string_view word : split_at(row, ' ')) {
-    if (word.empty()) continue;
-    const std::optional<double> number = parse_number<double>(word);
-    if (!number || !std::isfinite(*number)) fail(errc::corrupt, "\"", word, "\" is no number");
-    numbers.push_back(*number);
+template <class... OnUse>
+class list_reader {
+ public:
+  list_reader(image_list images, const yolo_list_options& options)
+      : images_{std::move(images)}, options_{&options}, has_class_list_{!images_.classes.empty()} {}
+
+  /// Nothing if no image has a label file.
+  std::optional<image_list> read() && {
+    // Darknet's lists, and so CVAT's, start at the folder above the dataset.
+    const auto may_have_moved = [](const std::string& name) {
+      return is_from_elsewhere(name) || name.starts_with("data/");
+    };
+    find_moved(images_, may_have_moved, faults_);
+    progress_meter reading{"reading labels", images_.size(), *options_};
+    images_.annotations.assign(images_.size(), {.normalized = true});
+    for (std::size_t index = 0; index < images_.size(); ++index) {
+      read_labels(index);
+      reading.advance();
+    }
+    if (!images_.has_boxes) return std::nullopt;
+    reject(images_, faults_);
+    return std::move(images_);
   }
-  if (dataset.has_keypoints && numbers.size() > 5) numbers.resize(5);
-  if (numbers.size() < 5 || numbers.size() % 2 == 0) {
-    fail(errc::corrupt, "there are ", numbers.size(), " numbers, and a row is a class and then ",
-         "x, y, width and height, or a polygon's points");
-  }
-  const double label = numbers[0];
-  if (label < 0 || label > INT32_MAX || label != std::floor(label)) {
-    fail(errc::corrupt, label, " is no class number");
-  }
-  if (!dataset.classes.empty() && label >= static_cast<double>(dataset.classes.size())) {
-    fail(errc::corrupt, "class ", label, " is outside the list of ", dataset.classes.size());
-  }
-  constexpr double slack = 0.01;  // For rounding in the tool that wrote it.
-  for (const double share : std::span{numbers}.subspan(1)) {
-    if (share >= -slack && share <= 1 + slack) continue;
-    fail(errc::corrupt, share, " is no share of the image's size, from 0 to 1");
-  }
-  point low{numbers[1], numbers[2]};
-  point high = low;
-  if (numbers.size() == 5) {
-    if (numbers[3] < 0 || numbers[4] < 0) fail(errc::corrupt, "the width or height is negative");
-    low = {low.x - numbers[3] / 2, low.y - numbers[4] / 2};
-    high = {high.x + numbers[3] / 2, high.y + numbers[4] / 2};
-  } else {
-    for (std::size_t at = 3; at < numbers.size(); at += 2) {
-      low = {std::min(low.x, numbers[at]), std::min(low.y, numbers[at + 1])};
-      high = {std::max(high.x, numbers[at]), std::max(high.y, numbers[at + 1])};
+
+ private:
+  struct labelled_folder {
+    std::filesystem::path labels;
+    description dataset;
+  };
+
+  void read_labels(std::size_t index) {
+    const std::filesystem::path image = images_.root / images_.names[index];
+    const auto [place, is_new] = folders_.try_emplace(image.parent_path());
+    std::optional<labelled_folder>& folder = place->second;
+    if (const auto found = is_new ? labelled_layout(place->first) : std::nullopt) {
+      folder = labelled_folder{found->labels, describe(*found, has_class_list_)};
+      folder->dataset.number_by(images_.classes);
+    }
+    if (!folder) return;
+    for (const char* extension : {".txt", ".TXT"}) {
+      const std::filesystem::path file = folder->labels / (image.stem().native() + extension);
+      if (!stamp_of(file)) continue;
+      images_.has_boxes = true;
+      return read_label_file(file, folder->dataset, index, images_, faults_);
     }
   }
-  for (const double edge : {low.x, low.y, high.x, high.y}) {
-    objects.boxes.push_back(static_cast<float>(edge));
-  }
-  objects.labels.push_back(static_cast<std::int64_t>(label));
-}
+
+  image_list images_;
+  const yolo_list_options* options_;
+  bool has_class_list_;
+  std::map<std::filesystem::path, std::optional<labelled_folder>> folders_;
+  std::multimap<std::size_t, std::string> faults_;
+};
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_LIST_READER_HPP
+// Turns a YOLO folder into an image list.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_READER_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_READER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail::yolo {
 
 template <class... OnUse>
 class reader {
@@ -44699,10 +45257,11 @@ class reader {
   reader(layout folders, const folder_options& options)
       : folders_{std::move(folders)},
         options_{&options},
-        dataset_{describe(folders_, options.classes)} {}
+        dataset_{describe(folders_, !options.classes.empty())} {}
 
   image_list read() && {
     list_images();
+    dataset_.number_by(images_.classes);
     std::map<std::string, std::string, std::less<>> files;
     for (const std::string& name : label_files(folders_.labels)) {
       files.emplace(less_extension(name), name);
@@ -44714,12 +45273,14 @@ class reader {
       const auto found = files.find(less_extension(images_.names[index]));
       if (found != files.end()) {
         used.insert(found->first);
-        read_rows(index, folders_.labels / found->second);
+        read_label_file(folders_.labels / found->second, dataset_, index, images_, faults_);
       }
       reading.advance();
     }
     for (const auto& [stem, name] : files) {
       if (used.contains(stem) || is_names_file(name)) continue;
+      if (folders_.is_side_by_side() && kind_of_text(folders_.labels / name) != text_kind::boxes)
+        continue;
       images_.rejected.push_back({folders_.labels / name, "it has the labels of no image"});
     }
     reject(images_, faults_);
@@ -44728,17 +45289,24 @@ class reader {
   }
 
  private:
-  void list_images() {
+  void check_is_one_split() const {
     std::vector<std::string> splits = subfolders_of(folders_.images);
-    std::erase_if(splits, [](const std::string& name) { return !is_split_name(name); });
-    if (splits.size() > 1) {
-      fail(errc::invalid_argument, folders_.images.native(), " holds the splits ", splits[0],
-           " and ", splits[1], ", which are not to be mixed; give one, such as ",
-           (folders_.images / splits[splits[0].starts_with("test") ? 1 : 0]).native());
+    std::erase_if(splits, [](const std::string& name) { return split_kind(name) == 0; });
+    std::ranges::stable_sort(splits, {}, split_kind);
+    if (splits.empty() || (split_kind(splits.front()) == split_kind(splits.back()) &&
+                           std::ranges::count_if(splits, is_split_name) < 2)) {
+      return;
     }
+    fail(errc::invalid_argument, folders_.images.native(), " holds the splits ", splits.front(),
+         " and ", splits.back(), ", which are not to be mixed; give one, such as ",
+         (folders_.images / splits.front()).native());
+  }
+
+  void list_images() {
+    check_is_one_split();
     folder_walk<> walk{folders_.images, *options_};
     images_ = {.root = folders_.images,
-               .classes = dataset_.classes,
+               .classes = options_->classes,
                .rejected = std::move(walk.rejected),
                .has_boxes = true};
     for (auto& [folder, names] : walk.images) {
@@ -44746,24 +45314,6 @@ class reader {
     }
     if (images_.names.empty()) {
       fail(errc::invalid_argument, "there are no images in ", folders_.images.native());
-    }
-  }
-
-  void read_rows(std::size_t index, const std::filesystem::path& path) {
-    std::string text;
-    if (const auto cause =
-            failure_of([&] { text = read_text_file(path, {}, "save it as UTF-8"); })) {
-      faults_.emplace(index, *cause);
-    }
-    std::size_t line = 0;
-    for (const std::string_view whole : split_at(text, '\n')) {
-      ++line;
-      const std::string row{without_padding(whole.substr(0, whole.find('#')))};
-      if (row.empty()) continue;
-      if (const auto cause =
-              failure_of([&] { add_row(row, dataset_, images_.annotations[index]); })) {
-        faults_.emplace(index, concat(path.native(), ", line ", line, ": ", *cause));
-      }
     }
   }
 
@@ -44783,18 +45333,28 @@ namespace millrace::inline v1 {
 MILLRACE_ON_USE
 MILLRACE_INLINE yolo_folder::yolo_folder(const std::filesystem::path& folder,
                                          const folder_options& options) {
-  const std::optional<detail::yolo::layout> found = detail::yolo::find_layout(folder);
+  std::optional<detail::yolo::layout> found = detail::yolo::labelled_layout(folder);
+  if (!found) found = detail::yolo::parallel_layout(folder);
   if (!found) {
-    detail::fail(errc::not_found, folder.native(), " neither holds images and labels, nor is a ",
-                 "folder such as images/train beside labels/train");
+    detail::fail(
+        errc::not_found, folder.native(), " neither holds images and labels, nor is a ",
+        "folder such as images/train beside labels/train, nor has label files beside its images");
   }
   image_list::operator=(detail::yolo::reader<>{*found, options}.read());
 }
 
 MILLRACE_ON_USE
 MILLRACE_INLINE bool is_yolo_folder(const std::filesystem::path& folder) {
-  const std::optional<detail::yolo::layout> found = detail::yolo::find_layout(folder);
-  return found && !detail::yolo::label_files(found->labels).empty();
+  const std::optional<detail::yolo::layout> found = detail::yolo::labelled_layout(folder);
+  if (found) detail::yolo::check_has_no_class_folders(*found);
+  return found.has_value();
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE image_list with_yolo_boxes(image_list images, const yolo_list_options& options) {
+  detail::check_consistent(images);
+  if (!images.labels.empty() || !images.annotations.empty()) return images;
+  return detail::yolo::list_reader<>{images, options}.read().value_or(std::move(images));
 }
 
 }  // namespace millrace::inline v1
@@ -47183,6 +47743,7 @@ inline std::optional<data_format> recognise(scanner& source) {
 [[noreturn]] inline void refuse_unrecognised(scanner& source) {
   constexpr auto others = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"PK\x03\x04", "it is a ZIP archive; unpack it first"},
+      {"PAR1", "it is a Parquet file; read it with millrace.prepare in Python"},
       {"BZh", "it is packed with bzip2; unpack it first"},
       {"\xfd"
        "7zXZ",
@@ -51170,6 +51731,9 @@ class augmenter {
         .add("pixel algorithms", pixel_algorithm_version);
     if (!targets_.any()) return;
     const target_options& kept = options.targets;
+    if (targets_.mask && kept.mask_fill) {
+      schema_.metadata[mask_fill_key] = std::to_string(*kept.mask_fill);
+    }
     key_.add("targets",
              concat("fill ", kept.mask_fill ? int{*kept.mask_fill} : -1, ", side ",
                     exact_text(kept.min_box_side), ", visible ", exact_text(kept.min_box_visible)));
@@ -51852,6 +52416,7 @@ float mix_images(const mixup_or_cutmix& step, const view_storage& view, std::siz
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -51940,6 +52505,7 @@ class sample_opener {
 
   /// The same, less a field that is only called "mask": one whose first record holds colours, a
   /// JPEG, or an image of another size. A dataset may have those for ends of its own.
+  /// That record also settles the masks' fill, if nothing else has.
   /// In line, it crashes g++ 12 under LTO.
   [[nodiscard, gnu::noinline]] target_fields usable_targets(open_sample& into) const {
     target_fields usable = targets_;
@@ -51951,6 +52517,7 @@ class sample_opener {
       image_opens = true;
       decode_mask(record[*usable.mask].image(), into.targets.mask, options_.decoding);
       if (into.targets.mask.size != into.picture.size()) usable.mask.reset();
+      if (!usable.mask_fill) usable.mask_fill = into.targets.mask.ignored();
     } catch (const error& failure) {
       // Any other failure is for the batch of that record to report.
       if (image_opens && failure.code() == errc::unsupported) usable.mask.reset();
@@ -51975,10 +52542,26 @@ class sample_opener {
       into.picture.continue_from(geometry_from(*found.placed, into.picture.size()));
     }
     take_targets(found, into);
-    if (fields.any()) into.picture.follow(into.targets, options_.targets);
+    if (found.mask && fields.mask_fill == 255) check_255_is_free(into.targets.mask);
+    if (fields.any()) into.picture.follow(into.targets, options_for(fields));
+  }
+
+  /// Every mask gets the same fill, whatever its own bits.
+  [[nodiscard]] target_options options_for(const target_fields& fields) const noexcept {
+    target_options chosen = options_.targets;
+    if (!chosen.mask_fill) chosen.mask_fill = fields.mask_fill;
+    return chosen;
   }
 
  private:
+  void check_255_is_free(const index_mask& mask) const {
+    if (options_.targets.mask_fill || targets_.mask_fill || mask.bits != 16) return;
+    if (std::find(mask.values.begin(), mask.values.end(), 255) == mask.values.end()) return;
+    fail(errc::mismatch,
+         "its mask has 16 bits and the index 255, which is padding since the first ",
+         "mask has 8; give one index for all as mask_fill (--mask-fill)");
+  }
+
   void take_targets(const record_targets& found, open_sample& into) const {
     auto& [mask, boxes, points] = into.targets;
     if (found.mask) {
@@ -52785,7 +53368,7 @@ class batch_maker {
       if (&picture != &whole) {
         picture.open(whole.pixels(), whole.channels());
         picture.continue_from(whole.geometry());
-        picture.follow(space.own.targets, options_.targets);
+        picture.follow(space.own.targets, opener_.options_for(targets));
       }
       transform(parts_.views[view], picture, view_random(of_sample, view), plan, targets, space);
       use(view, picture, view_random(of_sample, view));
@@ -64957,6 +65540,7 @@ class lister {
     }
     number_categories();
     add_images();
+    find_moved(images_, is_from_elsewhere, faults_);
     check_root();
     std::size_t position = 0;
     for (const annotation_row& row : rows_.annotations) add_annotation(row, position++);
@@ -64971,18 +65555,19 @@ class lister {
     };
     std::stable_sort(rows_.categories.begin(), rows_.categories.end(),
                      [&](const auto& a, const auto& b) { return order(a) < order(b); });
-    const std::vector<std::string> given = images_.classes;
-    const auto given_labels = labels_by_name(given);
+    std::vector<std::string> names;
+    names.reserve(rows_.categories.size());
+    for (const category_row& row : rows_.categories) names.push_back(row.name);
+    if (images_.classes.empty()) images_.classes = names;
+    const auto labels = labels_among(names, images_.classes);
+    std::size_t position = 0;
     for (const auto& [id, name] : rows_.categories) {
       if (id.empty() || name.empty() || labels_.contains(id)) {
         fail(errc::corrupt, file_, ": the category \"", name, "\", with the id \"", id,
              "\", needs a name and an id of its own");
       }
-      if (given.empty()) {
-        labels_[id] = static_cast<std::int64_t>(images_.classes.size());
-        images_.classes.push_back(name);
-      } else if (const auto found = given_labels.find(name); found != given_labels.end()) {
-        labels_[id] = found->second;
+      if (const std::optional<std::int64_t> label = labels[position++]) {
+        labels_[id] = *label;
       } else {
         unlisted_[id] = name;
       }
