@@ -4865,9 +4865,10 @@ struct conv_plan {
 
 namespace millrace::inline v1::detail {
 
-/// OIHW, with a scale for each output channel.
+/// OIHW, with a scale for each output channel. A channel's values are bytes less a zero point, so
+/// they lie within 255 of each other and of 0.
 struct integer_weights {
-  std::vector<std::int8_t> values;
+  std::vector<std::int16_t> values;
   std::vector<float> scales;
 };
 
@@ -23084,6 +23085,7 @@ MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& pla
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 // How an int8 layer is cut to fit a target, and the form in which that target multiplies bytes.
 #ifndef MILLRACE_CONV_DETAIL_INT8_CUTS_HPP
@@ -23163,8 +23165,15 @@ struct byte_cuts : row_bands {
   std::size_t panel_bytes;
 };
 
+/// Takes as much of `weight` as a signed byte holds. One that had a zero point may need three goes.
+inline std::int8_t take_byte(std::int16_t& weight) noexcept {
+  const auto part = static_cast<std::int8_t>(std::clamp<std::int16_t>(weight, INT8_MIN, INT8_MAX));
+  weight = static_cast<std::int16_t>(weight - part);
+  return part;
+}
+
 /// A row of OIHW weights in the order of the panel's columns: channels first, then taps.
-inline void in_panel_order(const std::int8_t* row, const layer_geometry& layer, std::int8_t* to) {
+inline void in_panel_order(const std::int16_t* row, const layer_geometry& layer, std::int16_t* to) {
   const std::size_t taps = layer.taps();
   const std::size_t channels = layer.channels;
   if (taps == 1) return void(std::copy_n(row, channels, to));
@@ -23179,49 +23188,77 @@ inline void in_panel_order(const std::int8_t* row, const layer_geometry& layer, 
 
 namespace millrace::inline v1::detail {
 
-/// For each group, sets of a few rows: the sums with which they start, and then their cells,
-/// interleaved. It does not own its memory.
+/// For each group, sets of a few rows, interleaved: the sums with which they start, their zero
+/// points, and their cells. A last set has a row of ones, whose sums tell what a zero point adds.
+/// It does not own its memory.
 class dense_bytes {
  public:
+  static constexpr std::size_t cells_at = 2 * dense_byte_rows;  ///< In a set.
+
   /// Of `memory`. Loads may run a few vectors past the last cell.
-  static std::size_t size(std::size_t groups, std::size_t rows, const byte_cuts& cuts) noexcept {
-    return groups * round_up(rows, dense_byte_rows) * (1 + cuts.cells) + cuts.pitch;
+  static std::size_t size(const layer_geometry& layer, const byte_cuts& cuts) noexcept {
+    return (layer.groups * round_up(layer.rows, dense_byte_rows) + dense_byte_rows) *
+               (2 + cuts.cells) +
+           cuts.pitch;
   }
 
-  dense_bytes(std::int32_t* memory, std::size_t rows, const byte_cuts& cuts) noexcept
-      : cuts_{cuts}, padded_rows_{round_up(rows, dense_byte_rows)}, memory_{memory} {}
+  dense_bytes(std::int32_t* memory, const layer_geometry& layer, const byte_coding& input,
+              const byte_cuts& cuts) noexcept
+      : cuts_{cuts},
+        input_{input},
+        columns_{layer.columns()},
+        groups_{layer.groups},
+        padded_rows_{round_up(layer.rows, dense_byte_rows)},
+        memory_{memory} {}
 
-  /// Sets a row to `weight(column)`, for a panel of `input`.
-  template <class Weight>
-  void set(std::size_t group, std::size_t row, std::size_t columns, const byte_coding& input,
-           Weight weight) {
-    std::int32_t* const start = at(group, row - row % dense_byte_rows) + row % dense_byte_rows;
-    *start = start_of(cuts_.dot_product ? set_cells<std::int8_t>(start, columns, weight)
-                                        : set_cells<std::int16_t>(start, columns, weight),
-                      cuts_.signed_panel, input);
+  /// Sets a row to `level(column) - zero`, where each level is a signed byte.
+  template <class Level>
+  void set(std::size_t group, std::size_t row, std::int32_t zero, Level level) {
+    fill(place_of(group, row), zero, level);
+    if (zero != 0 && !std::exchange(has_zero_points_, true))
+      fill(place_of(groups_, 0), 0, [](std::size_t) { return std::int8_t{1}; });
   }
 
   [[nodiscard]] const byte_cuts& cuts() const noexcept { return cuts_; }
 
-  /// `row` is the first of its set.
-  [[nodiscard]] std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
-    return memory_ + (group * padded_rows_ + row) * (1 + cuts_.cells);
+  /// The set that starts with `row`.
+  [[nodiscard]] const std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
+    return place_of(group, row);
+  }
+  [[nodiscard]] std::int32_t zero_of(std::size_t group, std::size_t row) const noexcept {
+    return place_of(group, row)[dense_byte_rows];
   }
 
-  /// For weights that have a zero point: a row of it, whose sums are taken off the others'.
-  std::optional<std::size_t> zero_row;
+  /// The group whose first row is the ones, if any row has a zero point.
+  [[nodiscard]] std::optional<std::size_t> ones() const noexcept {
+    return has_zero_points_ ? std::optional{groups_} : std::nullopt;
+  }
 
  private:
-  /// Returns the sum of the weights.
-  template <class Part, class Weight>
-  static std::int64_t set_cells(std::int32_t* cell, std::size_t columns, Weight weight) {
+  [[nodiscard]] std::int32_t* place_of(std::size_t group, std::size_t row) const noexcept {
+    const std::size_t in_set = row % dense_byte_rows;
+    return memory_ + (group * padded_rows_ + row - in_set) * (2 + cuts_.cells) + in_set;
+  }
+
+  template <class Level>
+  void fill(std::int32_t* row, std::int32_t zero, Level level) {
+    const std::int64_t total = cuts_.dot_product
+                                   ? fill_cells<std::int8_t>(row + cells_at, columns_, level)
+                                   : fill_cells<std::int16_t>(row + cells_at, columns_, level);
+    row[0] = start_of(total, cuts_.signed_panel, input_);
+    row[dense_byte_rows] = zero;
+  }
+
+  /// Returns the sum of the levels.
+  template <class Part, class Level>
+  static std::int64_t fill_cells(std::int32_t* cell, std::size_t columns, Level level) {
     constexpr std::size_t depth = sizeof(std::int32_t) / sizeof(Part);
     std::int64_t total = 0;
     const auto set_cell = [&](std::size_t first, std::size_t count) __attribute__((always_inline)) {
-      auto* const parts = reinterpret_cast<std::byte*>(cell += dense_byte_rows);
+      auto* const parts = reinterpret_cast<std::byte*>(std::exchange(cell, cell + dense_byte_rows));
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < depth; ++i) {
-        const Part part = i < count ? weight(first + i) : Part{0};
+        const Part part = i < count ? level(first + i) : Part{0};
         std::memcpy(parts + i * sizeof(Part), &part, sizeof(Part));
         total += part;
       }
@@ -23233,8 +23270,12 @@ class dense_bytes {
   }
 
   byte_cuts cuts_;
+  byte_coding input_;
+  std::size_t columns_;
+  std::size_t groups_;
   std::size_t padded_rows_;
   std::int32_t* memory_;
+  bool has_zero_points_ = false;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -23251,6 +23292,7 @@ class dense_bytes {
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace millrace::inline v1::detail {
@@ -23270,7 +23312,7 @@ class depthwise_bytes {
     return layer.x.stride == 1 || layer.x.dilation == 1;
   }
 
-  depthwise_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
+  depthwise_bytes(const std::int16_t* oihw, const layer_geometry& layer, const byte_coding& input,
                   isa set, bool has_dot, bool skip_zeros)
       : dot_product{has_dot},
         signed_cells{takes_signed(set, has_dot, false)},
@@ -23283,14 +23325,12 @@ class depthwise_bytes {
                                  signed_cells, input));
       for (std::size_t y = 0; y < layer.y.taps; ++y, oihw += layer.x.taps) {
         for (std::size_t x = 0; x < layer.x.taps; x += taps_in_a_cell) {
-          std::array<std::int8_t, 4> taps{};
+          cell_taps taps{};
           std::copy_n(oihw + x, std::min(taps_in_a_cell, layer.x.taps - x), taps.begin());
-          const auto weights =
-              has_dot ? std::bit_cast<std::int32_t>(taps)
-                      : std::bit_cast<std::int32_t>(std::array<std::int16_t, 2>{taps[0], taps[1]});
-          if (weights == 0 && skip_zeros) continue;
-          steps_.push_back({static_cast<std::uint16_t>(y * layer.y.dilation),
-                            static_cast<std::uint16_t>(cell_of(x, layer.x)), weights});
+          for (bool wanted = !skip_zeros; wanted || taps != cell_taps{}; wanted = false) {
+            steps_.push_back({static_cast<std::uint16_t>(y * layer.y.dilation),
+                              static_cast<std::uint16_t>(cell_of(x, layer.x)), take_cell(taps)});
+          }
         }
       }
       firsts_.push_back(steps_.size());
@@ -23312,6 +23352,14 @@ class depthwise_bytes {
   std::size_t last_cell;  ///< The furthest of any step.
 
  private:
+  using cell_taps = std::array<std::int16_t, 4>;
+
+  [[nodiscard]] std::int32_t take_cell(cell_taps& taps) const noexcept {
+    if (!dot_product) return std::bit_cast<std::array<std::int32_t, 2>>(std::exchange(taps, {}))[0];
+    return std::bit_cast<std::int32_t>(
+        std::array{take_byte(taps[0]), take_byte(taps[1]), take_byte(taps[2]), take_byte(taps[3])});
+  }
+
   static std::size_t cell_of(std::size_t tap, const window_axis& x) noexcept {
     return tap * x.dilation / x.stride;
   }
@@ -23408,13 +23456,13 @@ class sparse_bytes {
     const step_signs* signs;
   };
 
-  sparse_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
+  sparse_bytes(const std::int16_t* oihw, const layer_geometry& layer, const byte_coding& input,
                const byte_cuts& cuts)
       : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.column_bytes, byte_step::reach)} {
     const std::size_t columns = layer.columns();
-    std::vector<std::int8_t> row(columns);
+    std::vector<std::int16_t> row(columns);
     for (std::size_t section = 0; section < layer.groups * cuts.bands; ++section) {
-      const std::int8_t* matrix = oihw + section / cuts.bands * layer.rows * columns;
+      const std::int16_t* matrix = oihw + section / cuts.bands * layer.rows * columns;
       const index_range band = cuts.band(section % cuts.bands);
       std::vector<std::pair<std::ptrdiff_t, std::size_t>> by_zeros;
       for (std::size_t index = band.first; index < band.end(); ++index) {
@@ -23454,25 +23502,29 @@ class sparse_bytes {
 
  private:
   /// Adds one stretch of a row. Idle places in its steps have a weight of 0.
-  void append(std::span<const std::int8_t> weights) {
+  void append(std::span<const std::int16_t> weights) {
     const std::size_t first = steps_.size();
     std::size_t filled = 0;
     for (const bool negatives : {false, true}) {
       for (std::size_t column = 0; column < weights.size(); ++column) {
-        const std::int8_t weight = weights[column];
-        if (weight == 0 || negatives != (weight < 0 && !cuts_.dot_product)) continue;
-        const std::size_t place = filled++ % 4;
-        if (place == 0) steps_.emplace_back();
-        if (place == 0 && !cuts_.dot_product) signs_.push_back({1, 1});
-        steps_.back().offsets[place] =
-            static_cast<std::uint16_t>(column * cuts_.column_bytes / byte_step::offset_unit);
-        steps_.back().weights[place] = static_cast<std::uint8_t>(negatives ? -weight : weight);
-        if (negatives) signs_.back()[place / 2] = -1;
+        std::int16_t left = weights[column];
+        if (negatives != (left < 0 && !cuts_.dot_product)) continue;
+        while (left != 0) put(filled++ % 4, column, take_byte(left));
       }
       if (cuts_.dot_product) break;
       filled = round_up(filled, 2);
     }
     lengths_.push_back(static_cast<std::uint32_t>(steps_.size() - first));
+  }
+
+  void put(std::size_t place, std::size_t column, std::int8_t weight) {
+    const bool as_magnitude = weight < 0 && !cuts_.dot_product;
+    if (place == 0) steps_.emplace_back();
+    if (place == 0 && !cuts_.dot_product) signs_.push_back({1, 1});
+    steps_.back().offsets[place] =
+        static_cast<std::uint16_t>(column * cuts_.column_bytes / byte_step::offset_unit);
+    steps_.back().weights[place] = static_cast<std::uint8_t>(as_magnitude ? -weight : weight);
+    if (as_magnitude) signs_.back()[place / 2] = -1;
   }
 
   byte_cuts cuts_;
@@ -24202,10 +24254,10 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+  static HWY_NOINLINE void multiply(const std::int32_t* set, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
-    const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
+    const std::int32_t* weights = set + dense_bytes::cells_at;
+    byte_sums<Dot, Rows * Vectors> totals{set, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -24237,7 +24289,7 @@ struct dense_byte_microkernel {
   }
 
   /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
-  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+  static HWY_NOINLINE void multiply_line(const std::int32_t* set, const std::int32_t* line,
                                          std::size_t count, std::int32_t* sums) {
     constexpr std::size_t vectors = dense_byte_rows / 2;
     static constexpr auto cell_of = [] {
@@ -24246,7 +24298,7 @@ struct dense_byte_microkernel {
         made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
       return made;
     }();
-    const std::int32_t* const weights = starts + dense_byte_rows;
+    const std::int32_t* const weights = set + dense_bytes::cells_at;
     constexpr std::int32_t none = 0;
     byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
@@ -24263,7 +24315,7 @@ struct dense_byte_microkernel {
     for (std::size_t v = 0; v < vectors; ++v)
       hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
     for (std::size_t row = 0; row < dense_byte_rows; ++row) {
-      auto total = static_cast<std::uint32_t>(starts[row]);
+      auto total = static_cast<std::uint32_t>(set[row]);
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
       sums[row * byte_pitch] = static_cast<std::int32_t>(total);
@@ -24597,19 +24649,19 @@ class byte_tiler {
     for (std::size_t i = 0; i < lone; ++i)
       dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
 
-    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
-    if (weights.zero_row) {
-      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
-      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> input_sums;
+    const std::optional<std::size_t> ones = weights.ones();
+    if (ones) {
+      multiply(weights, *ones, {0, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, input_sums.begin());
     }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      multiply(weights, {top, rows}, lone_pixels);
-      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
-        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
-                  ints, sums_ + i);
-      }
+      multiply(weights, task_.group, {top, rows}, lone_pixels);
+      for (std::size_t row = 0; ones && row < rows; ++row)
+        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+                 sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
@@ -24622,7 +24674,17 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+                                  std::int32_t* sums) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+      hn::Store(hn::Sub(hn::Load(ints, sums + i),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                ints, sums + i);
+    }
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, std::size_t group, index_range rows,
                              index_range lone_pixels) const {
     const std::size_t count = weights.cuts().cells;
     const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
@@ -24631,16 +24693,16 @@ class byte_tiler {
         with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
           with_constant<dense::width>(quarters - first, [&](auto vectors) {
             dense::template multiply<2 * decltype(pairs)::value, vectors>(
-                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
-                count, sums_ + row * byte_pitch + first * float_lanes);
+                weights.at(group, rows.first + row), cells_ + first * count * float_lanes, count,
+                sums_ + row * byte_pitch + first * float_lanes);
           });
         });
       }
     }
     for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
       for (std::size_t i = 0; i < lone_pixels.count; ++i) {
-        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
-                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+        dense::multiply_line(weights.at(group, rows.first + row), line(weights.cuts(), i), count,
+                             sums_ + row * byte_pitch + lone_pixels.first + i);
       }
     }
   }
@@ -25557,10 +25619,10 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+  static HWY_NOINLINE void multiply(const std::int32_t* set, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
-    const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
+    const std::int32_t* weights = set + dense_bytes::cells_at;
+    byte_sums<Dot, Rows * Vectors> totals{set, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -25592,7 +25654,7 @@ struct dense_byte_microkernel {
   }
 
   /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
-  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+  static HWY_NOINLINE void multiply_line(const std::int32_t* set, const std::int32_t* line,
                                          std::size_t count, std::int32_t* sums) {
     constexpr std::size_t vectors = dense_byte_rows / 2;
     static constexpr auto cell_of = [] {
@@ -25601,7 +25663,7 @@ struct dense_byte_microkernel {
         made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
       return made;
     }();
-    const std::int32_t* const weights = starts + dense_byte_rows;
+    const std::int32_t* const weights = set + dense_bytes::cells_at;
     constexpr std::int32_t none = 0;
     byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
@@ -25618,7 +25680,7 @@ struct dense_byte_microkernel {
     for (std::size_t v = 0; v < vectors; ++v)
       hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
     for (std::size_t row = 0; row < dense_byte_rows; ++row) {
-      auto total = static_cast<std::uint32_t>(starts[row]);
+      auto total = static_cast<std::uint32_t>(set[row]);
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
       sums[row * byte_pitch] = static_cast<std::int32_t>(total);
@@ -25952,19 +26014,19 @@ class byte_tiler {
     for (std::size_t i = 0; i < lone; ++i)
       dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
 
-    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
-    if (weights.zero_row) {
-      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
-      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> input_sums;
+    const std::optional<std::size_t> ones = weights.ones();
+    if (ones) {
+      multiply(weights, *ones, {0, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, input_sums.begin());
     }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      multiply(weights, {top, rows}, lone_pixels);
-      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
-        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
-                  ints, sums_ + i);
-      }
+      multiply(weights, task_.group, {top, rows}, lone_pixels);
+      for (std::size_t row = 0; ones && row < rows; ++row)
+        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+                 sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
@@ -25977,7 +26039,17 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+                                  std::int32_t* sums) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+      hn::Store(hn::Sub(hn::Load(ints, sums + i),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                ints, sums + i);
+    }
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, std::size_t group, index_range rows,
                              index_range lone_pixels) const {
     const std::size_t count = weights.cuts().cells;
     const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
@@ -25986,16 +26058,16 @@ class byte_tiler {
         with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
           with_constant<dense::width>(quarters - first, [&](auto vectors) {
             dense::template multiply<2 * decltype(pairs)::value, vectors>(
-                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
-                count, sums_ + row * byte_pitch + first * float_lanes);
+                weights.at(group, rows.first + row), cells_ + first * count * float_lanes, count,
+                sums_ + row * byte_pitch + first * float_lanes);
           });
         });
       }
     }
     for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
       for (std::size_t i = 0; i < lone_pixels.count; ++i) {
-        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
-                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+        dense::multiply_line(weights.at(group, rows.first + row), line(weights.cuts(), i), count,
+                             sums_ + row * byte_pitch + lone_pixels.first + i);
       }
     }
   }
@@ -26914,10 +26986,10 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+  static HWY_NOINLINE void multiply(const std::int32_t* set, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
-    const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
+    const std::int32_t* weights = set + dense_bytes::cells_at;
+    byte_sums<Dot, Rows * Vectors> totals{set, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -26949,7 +27021,7 @@ struct dense_byte_microkernel {
   }
 
   /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
-  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+  static HWY_NOINLINE void multiply_line(const std::int32_t* set, const std::int32_t* line,
                                          std::size_t count, std::int32_t* sums) {
     constexpr std::size_t vectors = dense_byte_rows / 2;
     static constexpr auto cell_of = [] {
@@ -26958,7 +27030,7 @@ struct dense_byte_microkernel {
         made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
       return made;
     }();
-    const std::int32_t* const weights = starts + dense_byte_rows;
+    const std::int32_t* const weights = set + dense_bytes::cells_at;
     constexpr std::int32_t none = 0;
     byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
@@ -26975,7 +27047,7 @@ struct dense_byte_microkernel {
     for (std::size_t v = 0; v < vectors; ++v)
       hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
     for (std::size_t row = 0; row < dense_byte_rows; ++row) {
-      auto total = static_cast<std::uint32_t>(starts[row]);
+      auto total = static_cast<std::uint32_t>(set[row]);
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
       sums[row * byte_pitch] = static_cast<std::int32_t>(total);
@@ -27309,19 +27381,19 @@ class byte_tiler {
     for (std::size_t i = 0; i < lone; ++i)
       dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
 
-    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
-    if (weights.zero_row) {
-      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
-      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> input_sums;
+    const std::optional<std::size_t> ones = weights.ones();
+    if (ones) {
+      multiply(weights, *ones, {0, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, input_sums.begin());
     }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      multiply(weights, {top, rows}, lone_pixels);
-      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
-        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
-                  ints, sums_ + i);
-      }
+      multiply(weights, task_.group, {top, rows}, lone_pixels);
+      for (std::size_t row = 0; ones && row < rows; ++row)
+        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+                 sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
@@ -27334,7 +27406,17 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+                                  std::int32_t* sums) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+      hn::Store(hn::Sub(hn::Load(ints, sums + i),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                ints, sums + i);
+    }
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, std::size_t group, index_range rows,
                              index_range lone_pixels) const {
     const std::size_t count = weights.cuts().cells;
     const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
@@ -27343,16 +27425,16 @@ class byte_tiler {
         with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
           with_constant<dense::width>(quarters - first, [&](auto vectors) {
             dense::template multiply<2 * decltype(pairs)::value, vectors>(
-                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
-                count, sums_ + row * byte_pitch + first * float_lanes);
+                weights.at(group, rows.first + row), cells_ + first * count * float_lanes, count,
+                sums_ + row * byte_pitch + first * float_lanes);
           });
         });
       }
     }
     for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
       for (std::size_t i = 0; i < lone_pixels.count; ++i) {
-        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
-                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+        dense::multiply_line(weights.at(group, rows.first + row), line(weights.cuts(), i), count,
+                             sums_ + row * byte_pitch + lone_pixels.first + i);
       }
     }
   }
@@ -28272,10 +28354,10 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+  static HWY_NOINLINE void multiply(const std::int32_t* set, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
-    const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
+    const std::int32_t* weights = set + dense_bytes::cells_at;
+    byte_sums<Dot, Rows * Vectors> totals{set, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -28307,7 +28389,7 @@ struct dense_byte_microkernel {
   }
 
   /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
-  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+  static HWY_NOINLINE void multiply_line(const std::int32_t* set, const std::int32_t* line,
                                          std::size_t count, std::int32_t* sums) {
     constexpr std::size_t vectors = dense_byte_rows / 2;
     static constexpr auto cell_of = [] {
@@ -28316,7 +28398,7 @@ struct dense_byte_microkernel {
         made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
       return made;
     }();
-    const std::int32_t* const weights = starts + dense_byte_rows;
+    const std::int32_t* const weights = set + dense_bytes::cells_at;
     constexpr std::int32_t none = 0;
     byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
@@ -28333,7 +28415,7 @@ struct dense_byte_microkernel {
     for (std::size_t v = 0; v < vectors; ++v)
       hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
     for (std::size_t row = 0; row < dense_byte_rows; ++row) {
-      auto total = static_cast<std::uint32_t>(starts[row]);
+      auto total = static_cast<std::uint32_t>(set[row]);
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
       sums[row * byte_pitch] = static_cast<std::int32_t>(total);
@@ -28667,19 +28749,19 @@ class byte_tiler {
     for (std::size_t i = 0; i < lone; ++i)
       dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
 
-    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
-    if (weights.zero_row) {
-      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
-      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> input_sums;
+    const std::optional<std::size_t> ones = weights.ones();
+    if (ones) {
+      multiply(weights, *ones, {0, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, input_sums.begin());
     }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      multiply(weights, {top, rows}, lone_pixels);
-      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
-        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
-                  ints, sums_ + i);
-      }
+      multiply(weights, task_.group, {top, rows}, lone_pixels);
+      for (std::size_t row = 0; ones && row < rows; ++row)
+        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+                 sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
@@ -28692,7 +28774,17 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+                                  std::int32_t* sums) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+      hn::Store(hn::Sub(hn::Load(ints, sums + i),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                ints, sums + i);
+    }
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, std::size_t group, index_range rows,
                              index_range lone_pixels) const {
     const std::size_t count = weights.cuts().cells;
     const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
@@ -28701,16 +28793,16 @@ class byte_tiler {
         with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
           with_constant<dense::width>(quarters - first, [&](auto vectors) {
             dense::template multiply<2 * decltype(pairs)::value, vectors>(
-                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
-                count, sums_ + row * byte_pitch + first * float_lanes);
+                weights.at(group, rows.first + row), cells_ + first * count * float_lanes, count,
+                sums_ + row * byte_pitch + first * float_lanes);
           });
         });
       }
     }
     for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
       for (std::size_t i = 0; i < lone_pixels.count; ++i) {
-        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
-                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+        dense::multiply_line(weights.at(group, rows.first + row), line(weights.cuts(), i), count,
+                             sums_ + row * byte_pitch + lone_pixels.first + i);
       }
     }
   }
@@ -29639,10 +29731,10 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+  static HWY_NOINLINE void multiply(const std::int32_t* set, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
-    const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
+    const std::int32_t* weights = set + dense_bytes::cells_at;
+    byte_sums<Dot, Rows * Vectors> totals{set, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -29674,7 +29766,7 @@ struct dense_byte_microkernel {
   }
 
   /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
-  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+  static HWY_NOINLINE void multiply_line(const std::int32_t* set, const std::int32_t* line,
                                          std::size_t count, std::int32_t* sums) {
     constexpr std::size_t vectors = dense_byte_rows / 2;
     static constexpr auto cell_of = [] {
@@ -29683,7 +29775,7 @@ struct dense_byte_microkernel {
         made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
       return made;
     }();
-    const std::int32_t* const weights = starts + dense_byte_rows;
+    const std::int32_t* const weights = set + dense_bytes::cells_at;
     constexpr std::int32_t none = 0;
     byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
@@ -29700,7 +29792,7 @@ struct dense_byte_microkernel {
     for (std::size_t v = 0; v < vectors; ++v)
       hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
     for (std::size_t row = 0; row < dense_byte_rows; ++row) {
-      auto total = static_cast<std::uint32_t>(starts[row]);
+      auto total = static_cast<std::uint32_t>(set[row]);
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
       sums[row * byte_pitch] = static_cast<std::int32_t>(total);
@@ -30034,19 +30126,19 @@ class byte_tiler {
     for (std::size_t i = 0; i < lone; ++i)
       dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
 
-    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
-    if (weights.zero_row) {
-      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
-      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> input_sums;
+    const std::optional<std::size_t> ones = weights.ones();
+    if (ones) {
+      multiply(weights, *ones, {0, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, input_sums.begin());
     }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      multiply(weights, {top, rows}, lone_pixels);
-      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
-        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
-                  ints, sums_ + i);
-      }
+      multiply(weights, task_.group, {top, rows}, lone_pixels);
+      for (std::size_t row = 0; ones && row < rows; ++row)
+        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+                 sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
@@ -30059,7 +30151,17 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+                                  std::int32_t* sums) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+      hn::Store(hn::Sub(hn::Load(ints, sums + i),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                ints, sums + i);
+    }
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, std::size_t group, index_range rows,
                              index_range lone_pixels) const {
     const std::size_t count = weights.cuts().cells;
     const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
@@ -30068,16 +30170,16 @@ class byte_tiler {
         with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
           with_constant<dense::width>(quarters - first, [&](auto vectors) {
             dense::template multiply<2 * decltype(pairs)::value, vectors>(
-                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
-                count, sums_ + row * byte_pitch + first * float_lanes);
+                weights.at(group, rows.first + row), cells_ + first * count * float_lanes, count,
+                sums_ + row * byte_pitch + first * float_lanes);
           });
         });
       }
     }
     for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
       for (std::size_t i = 0; i < lone_pixels.count; ++i) {
-        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
-                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+        dense::multiply_line(weights.at(group, rows.first + row), line(weights.cuts(), i), count,
+                             sums_ + row * byte_pitch + lone_pixels.first + i);
       }
     }
   }
@@ -30319,8 +30421,7 @@ class byte_multiplier {
     const tiling tiles{sizes_.out, cuts_.pitch / byte_cuts::tile_vectors, byte_cuts::tile_vectors};
     const std::size_t parts = std::min(tiles.size(), ceil_div(tasks_wanted(threads, 1), count));
     const std::size_t rows = product_.rows;
-    const std::size_t terms_at =
-        cuts_.scratch_floats() + dense_bytes::size(1, zero_row() + 1, cuts_);
+    const std::size_t terms_at = cuts_.scratch_floats() + dense_bytes::size(sizes_, cuts_);
     const activation none;
     const requantizing ending{.output = product_.result};
     run_with_scratch(
@@ -30343,25 +30444,16 @@ class byte_multiplier {
   }
 
  private:
-  [[nodiscard]] std::size_t zero_row() const noexcept {
-    return round_up(product_.rows, dense_byte_rows);
-  }
-
   /// Weights are signed, so each is its level less 128.
   [[nodiscard]] dense_bytes packed(const std::uint8_t* left, std::int32_t* memory) const {
-    dense_bytes weights{memory, zero_row() + 1, cuts_};
+    dense_bytes weights{memory, sizes_, product_.right, cuts_};
     const int flip = product_.left.flip ^ 0x80;
     for (std::size_t row = 0; row < product_.rows; ++row, left += product_.left_row_step) {
-      weights.set(0, row, product_.depth, product_.right,
+      weights.set(0, row, product_.left.zero - 128,
                   [left, flip, step = product_.left_step](std::size_t column) {
                     return static_cast<std::int8_t>(
                         left[static_cast<std::ptrdiff_t>(column) * step] ^ flip);
                   });
-    }
-    if (const auto zero = static_cast<std::int8_t>(product_.left.zero - 128); zero != 0) {
-      weights.set(0, zero_row(), product_.depth, product_.right,
-                  [zero](std::size_t) { return zero; });
-      weights.zero_row = zero_row();
     }
     return weights;
   }
@@ -30449,15 +30541,15 @@ class quantized_layer {
   }
 
  private:
-  void check(std::size_t channel, std::span<const std::int8_t> row) const {
+  void check(std::size_t channel, std::span<const std::int16_t> row) const {
     if (!std::isfinite(scales_[channel]) || !std::isfinite(bias_[channel])) {
       fail(errc::invalid_argument, "output channel ", channel, " has a scale of ", scales_[channel],
            " and a bias of ", bias_[channel], "; both must be finite");
     }
-    if (row.size() * 128 * 255 <= INT32_MAX) return;
+    if (row.size() * 255 * 255 <= INT32_MAX) return;
     std::int64_t above = 0;
     std::int64_t below = 0;
-    for (const std::int8_t weight : row) (weight > 0 ? above : below) += std::abs(weight);
+    for (const std::int16_t weight : row) (weight > 0 ? above : below) += std::abs(weight);
     const std::int64_t rise = 255 - input_.zero;
     const std::int64_t most =
         std::max(above * rise + below * input_.zero, above * input_.zero + below * rise);
@@ -30467,15 +30559,20 @@ class quantized_layer {
     }
   }
 
-  void pack_dense(const std::int8_t* oihw, const byte_cuts& cuts) {
+  void pack_dense(const std::int16_t* oihw, const byte_cuts& cuts) {
     const layer_geometry& layer = choice_.geometry;
-    dense_memory_.resize(dense_bytes::size(layer.groups, layer.rows, cuts));
-    dense_bytes& packed = dense_.emplace(dense_memory_.data(), layer.rows, cuts);
-    std::vector<std::int8_t> row(layer.columns());
+    dense_memory_.resize(dense_bytes::size(layer, cuts));
+    dense_bytes& packed = dense_.emplace(dense_memory_.data(), layer, input_, cuts);
+    std::vector<std::int16_t> row(layer.columns());
     for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
       in_panel_order(oihw + channel * row.size(), layer, row.data());
-      packed.set(channel / layer.rows, channel % layer.rows, row.size(), input_,
-                 [weights = row.data()](std::size_t column) { return weights[column]; });
+      const int lowest = std::ranges::min(row);
+      const int zero =
+          lowest < INT8_MIN ? INT8_MIN - lowest : std::min(INT8_MAX - std::ranges::max(row), 0);
+      packed.set(channel / layer.rows, channel % layer.rows, zero,
+                 [weights = row.data(), zero](std::size_t column) {
+                   return static_cast<std::int8_t>(weights[column] + zero);
+                 });
     }
   }
 
@@ -30529,9 +30626,9 @@ MILLRACE_INLINE quantization quantization::covering(float low, float high) {
 namespace detail {
 
 MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, std::size_t rows) {
-  integer_weights result{std::vector<std::int8_t>(weights.size()), {}};
+  integer_weights result{std::vector<std::int16_t>(weights.size()), {}};
   const std::size_t columns = weights.size() / rows;
-  std::int8_t* next = result.values.data();
+  std::int16_t* next = result.values.data();
   for (std::size_t row = 0; row < rows; ++row) {
     const std::span<const float> values = weights.subspan(row * columns, columns);
     float largest = 0;
@@ -30543,7 +30640,8 @@ MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, 
     }
     const float scale =
         result.scales.emplace_back(std::max(largest / 127, std::numeric_limits<float>::min()));
-    for (const float weight : values) *next++ = static_cast<std::int8_t>(std::rint(weight / scale));
+    for (const float weight : values)
+      *next++ = static_cast<std::int16_t>(std::rint(weight / scale));
   }
   return result;
 }
@@ -61588,17 +61686,21 @@ class layer_weights {
   /// Makes it an int8 layer, with weights that are rounded.
   void round(const byte_coding& input) { take(rounded_weights(weights_, shape_[0]), input); }
 
-  /// The same with no loss, if each output channel's weights are int8 multiples of its scale.
-  /// Otherwise it stays float32, as where they have a zero point that takes them past 8 bits.
+  /// The same with no loss, if each output channel's weights are 8-bit levels of its scale.
+  /// Otherwise it stays float32.
   void recover(std::span<const float> scales, const byte_coding& input) {
-    integer_weights found{std::vector<std::int8_t>(weights_.size()), {}};
+    integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
     const std::size_t columns = weights_.size() / shape_[0];
     for (std::size_t row = 0; row < shape_[0]; ++row) {
       const float scale = found.scales.emplace_back(scales[row % scales.size()]);
+      float lowest = 0;
+      float highest = 0;
       for (std::size_t i = row * columns; i < (row + 1) * columns; ++i) {
         const float level = std::rint(weights_[i] / scale);
-        if (!(level >= -128 && level <= 127 && level * scale == weights_[i])) return;
-        found.values[i] = static_cast<std::int8_t>(level);
+        lowest = std::min(lowest, level);
+        highest = std::max(highest, level);
+        if (!(highest - lowest <= 255 && level * scale == weights_[i])) return;
+        found.values[i] = static_cast<std::int16_t>(level);
       }
     }
     take(std::move(found), input);
@@ -61777,7 +61879,7 @@ class layer_weights {
   conv_options options_;
   shape4 shape_ = {};
   std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
-  std::vector<std::int8_t> levels_;
+  std::vector<std::int16_t> levels_;
   std::optional<byte_coding> input_;
   std::vector<float> bias_;
 };

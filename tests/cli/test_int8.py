@@ -5,7 +5,7 @@ import numpy as np
 from onnx import helper
 from onnx_models import ModelTest, floats, model_of, node, steps_of
 from program import ROOT
-from quantized_models import Quantized, Value
+from quantized_models import Quantized, Value, windows
 
 FASHION = "/usr/share/datasets/fashion-mnist/"
 
@@ -114,15 +114,24 @@ class QuantizedFiles(ModelTest):
         self.assertEqual(report["layers"][1]["precision"], "int8")
         self.assertEqual(report["layers"][1]["sparsity"], 0.5)
 
-    def test_weights_that_their_zero_point_takes_past_8_bits_run_in_float32(self):
-        for zero, precision in (128, "int8"), (3, "float32"):
-            q = Quantized((3, 20))
-            levels = q.random.integers(0, 256, (20, 5))
-            parts = map(q.constant, [np.uint8(levels), np.float32(1 / 64), np.uint8(zero)])
-            x, w = q.rounded(q.input, 1 / 16), q.op("DequantizeLinear", parts, (levels - zero) / 64)
-            report = self.check(q, q.op("Gemm", [x, w], x.array @ w.array))
-            found = [each["precision"] for each in report["layers"] if each["kernel"]]
-            self.assertEqual(found, [precision])
+    def test_weights_of_uint8_with_any_zero_points_are_exact_on_each_kernel(self):
+        q = Quantized((1, 16, 7, 9))
+        x = q.rounded(q.input, 1 / 16, 90)
+        outputs = []
+        for groups, zeros in (1, 0), (1, 0.9), (2, 0), (16, 0):
+            shape = (16, 16 // groups, 3, 3)
+            zero = np.array([0, 255, 128, 3, *q.random.integers(0, 256, 12)]).reshape(16, 1, 1, 1)
+            levels = np.where(q.random.random(shape) < zeros, zero, q.random.integers(0, 256, shape))
+            levels[:, 0, 0, :2] = 0, 255
+            parts = [np.uint8(levels), np.full(16, 1 / 64, np.float32), np.uint8(zero.ravel())]
+            w = q.op("DequantizeLinear", map(q.constant, parts), (levels - zero) / 64, axis=0)
+            under = windows(x.array, 3, 1, 1).reshape(groups, -1, 7, 9, 3, 3)
+            y = np.einsum("gchwij,gocij->gohw", under, w.array.reshape(groups, -1, *shape[1:]))
+            y = y.reshape(1, 16, 7, 9)
+            outputs.append(q.op("Conv", [x, w], y, pads=[1] * 4, group=groups))
+        layers = [each for each in self.check(q, *outputs)["layers"] if each["kernel"]]
+        self.assertEqual([each["precision"] for each in layers], ["int8"] * 4)
+        self.assertEqual([each["kernel"] for each in layers[:3]], ["dense", "sparse", "dense"])
 
     def test_onnx_runtimes_own_operators_mean_what_they_stand_for(self):
         q = Quantized((2, 4, 4, 4))

@@ -208,6 +208,41 @@ TEST_CASE("no int8 kernel saturates on the most extreme weights and inputs") {
   }
 }
 
+TEST_CASE("weights that had zero points are exact on every kernel") {
+  namespace detail = mr::detail;
+  constexpr std::size_t channels = 132;
+  constexpr std::size_t pixels = 65;
+  for (const std::size_t groups : {std::size_t{1}, std::size_t{2}, channels}) {
+    const std::size_t columns = channels / groups;
+    mr::random_stream random{groups};
+    const auto input = random_levels<std::uint8_t>(random, {1, channels, 1, pixels});
+    detail::integer_weights weights{{}, std::vector<float>(channels, 1)};
+    std::vector<float> wanted(channels * pixels);
+    for (std::size_t row = 0; row < channels; ++row) {
+      const int zero = row < 2 ? 255 * static_cast<int>(row) : static_cast<int>(random.below(256));
+      for (std::size_t c = 0; c < columns; ++c) {
+        const int weight = (c == 0 ? 255 - zero : static_cast<int>(random.below(256))) - zero;
+        weights.values.push_back(static_cast<std::int16_t>(weight));
+        for (std::size_t x = 0; x < pixels; ++x)
+          wanted[row * pixels + x] +=
+              static_cast<float>(weight * (input(0, row / columns * columns + c, 0, x) - 77));
+      }
+    }
+    const detail::layer_geometry geometry{{channels, columns, 1, 1}, {.groups = groups}};
+    on_each_int8_kernel([&](auto kernel) {
+      const auto kind = std::is_same_v<decltype(kernel), mr::sparse> ? mr::kernel_kind::sparse
+                                                                     : mr::kernel_kind::dense;
+      const auto layer = detail::pack_layer(geometry, weights, std::vector<float>(channels),
+                                            {{1, 77}, false, "the input"}, kind, 1);
+      std::vector<float> sums(wanted.size());
+      const mr::serial this_thread;
+      detail::run_layer(*layer, {geometry, input.shape()},
+                        {.input = input.data(), .output = sums.data()}, {}, {}, this_thread);
+      CHECK(sums == wanted);
+    });
+  }
+}
+
 TEST_CASE("with scales that round, every int8 kernel and thread count gives the same bytes") {
   int8_case<std::uint8_t> given{
       test::make_case({2, 20, 15, 15}, {140, 20, 3, 3}, {.padding = 1}, 0.7), 1};

@@ -33,9 +33,9 @@ MILLRACE_INLINE quantization quantization::covering(float low, float high) {
 namespace detail {
 
 MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, std::size_t rows) {
-  integer_weights result{std::vector<std::int8_t>(weights.size()), {}};
+  integer_weights result{std::vector<std::int16_t>(weights.size()), {}};
   const std::size_t columns = weights.size() / rows;
-  std::int8_t* next = result.values.data();
+  std::int16_t* next = result.values.data();
   for (std::size_t row = 0; row < rows; ++row) {
     const std::span<const float> values = weights.subspan(row * columns, columns);
     float largest = 0;
@@ -47,7 +47,8 @@ MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, 
     }
     const float scale =
         result.scales.emplace_back(std::max(largest / 127, std::numeric_limits<float>::min()));
-    for (const float weight : values) *next++ = static_cast<std::int8_t>(std::rint(weight / scale));
+    for (const float weight : values)
+      *next++ = static_cast<std::int16_t>(std::rint(weight / scale));
   }
   return result;
 }

@@ -83,8 +83,15 @@ struct byte_cuts : row_bands {
   std::size_t panel_bytes;
 };
 
+/// Takes as much of `weight` as a signed byte holds. One that had a zero point may need three goes.
+inline std::int8_t take_byte(std::int16_t& weight) noexcept {
+  const auto part = static_cast<std::int8_t>(std::clamp<std::int16_t>(weight, INT8_MIN, INT8_MAX));
+  weight = static_cast<std::int16_t>(weight - part);
+  return part;
+}
+
 /// A row of OIHW weights in the order of the panel's columns: channels first, then taps.
-inline void in_panel_order(const std::int8_t* row, const layer_geometry& layer, std::int8_t* to) {
+inline void in_panel_order(const std::int16_t* row, const layer_geometry& layer, std::int16_t* to) {
   const std::size_t taps = layer.taps();
   const std::size_t channels = layer.channels;
   if (taps == 1) return void(std::copy_n(row, channels, to));

@@ -6,55 +6,84 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "millrace/conv/detail/int8/cuts.hpp"
 #include "millrace/core/detail/arithmetic.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// For each group, sets of a few rows: the sums with which they start, and then their cells,
-/// interleaved. It does not own its memory.
+/// For each group, sets of a few rows, interleaved: the sums with which they start, their zero
+/// points, and their cells. A last set has a row of ones, whose sums tell what a zero point adds.
+/// It does not own its memory.
 class dense_bytes {
  public:
+  static constexpr std::size_t cells_at = 2 * dense_byte_rows;  ///< In a set.
+
   /// Of `memory`. Loads may run a few vectors past the last cell.
-  static std::size_t size(std::size_t groups, std::size_t rows, const byte_cuts& cuts) noexcept {
-    return groups * round_up(rows, dense_byte_rows) * (1 + cuts.cells) + cuts.pitch;
+  static std::size_t size(const layer_geometry& layer, const byte_cuts& cuts) noexcept {
+    return (layer.groups * round_up(layer.rows, dense_byte_rows) + dense_byte_rows) *
+               (2 + cuts.cells) +
+           cuts.pitch;
   }
 
-  dense_bytes(std::int32_t* memory, std::size_t rows, const byte_cuts& cuts) noexcept
-      : cuts_{cuts}, padded_rows_{round_up(rows, dense_byte_rows)}, memory_{memory} {}
+  dense_bytes(std::int32_t* memory, const layer_geometry& layer, const byte_coding& input,
+              const byte_cuts& cuts) noexcept
+      : cuts_{cuts},
+        input_{input},
+        columns_{layer.columns()},
+        groups_{layer.groups},
+        padded_rows_{round_up(layer.rows, dense_byte_rows)},
+        memory_{memory} {}
 
-  /// Sets a row to `weight(column)`, for a panel of `input`.
-  template <class Weight>
-  void set(std::size_t group, std::size_t row, std::size_t columns, const byte_coding& input,
-           Weight weight) {
-    std::int32_t* const start = at(group, row - row % dense_byte_rows) + row % dense_byte_rows;
-    *start = start_of(cuts_.dot_product ? set_cells<std::int8_t>(start, columns, weight)
-                                        : set_cells<std::int16_t>(start, columns, weight),
-                      cuts_.signed_panel, input);
+  /// Sets a row to `level(column) - zero`, where each level is a signed byte.
+  template <class Level>
+  void set(std::size_t group, std::size_t row, std::int32_t zero, Level level) {
+    fill(place_of(group, row), zero, level);
+    if (zero != 0 && !std::exchange(has_zero_points_, true))
+      fill(place_of(groups_, 0), 0, [](std::size_t) { return std::int8_t{1}; });
   }
 
   [[nodiscard]] const byte_cuts& cuts() const noexcept { return cuts_; }
 
-  /// `row` is the first of its set.
-  [[nodiscard]] std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
-    return memory_ + (group * padded_rows_ + row) * (1 + cuts_.cells);
+  /// The set that starts with `row`.
+  [[nodiscard]] const std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
+    return place_of(group, row);
+  }
+  [[nodiscard]] std::int32_t zero_of(std::size_t group, std::size_t row) const noexcept {
+    return place_of(group, row)[dense_byte_rows];
   }
 
-  /// For weights that have a zero point: a row of it, whose sums are taken off the others'.
-  std::optional<std::size_t> zero_row;
+  /// The group whose first row is the ones, if any row has a zero point.
+  [[nodiscard]] std::optional<std::size_t> ones() const noexcept {
+    return has_zero_points_ ? std::optional{groups_} : std::nullopt;
+  }
 
  private:
-  /// Returns the sum of the weights.
-  template <class Part, class Weight>
-  static std::int64_t set_cells(std::int32_t* cell, std::size_t columns, Weight weight) {
+  [[nodiscard]] std::int32_t* place_of(std::size_t group, std::size_t row) const noexcept {
+    const std::size_t in_set = row % dense_byte_rows;
+    return memory_ + (group * padded_rows_ + row - in_set) * (2 + cuts_.cells) + in_set;
+  }
+
+  template <class Level>
+  void fill(std::int32_t* row, std::int32_t zero, Level level) {
+    const std::int64_t total = cuts_.dot_product
+                                   ? fill_cells<std::int8_t>(row + cells_at, columns_, level)
+                                   : fill_cells<std::int16_t>(row + cells_at, columns_, level);
+    row[0] = start_of(total, cuts_.signed_panel, input_);
+    row[dense_byte_rows] = zero;
+  }
+
+  /// Returns the sum of the levels.
+  template <class Part, class Level>
+  static std::int64_t fill_cells(std::int32_t* cell, std::size_t columns, Level level) {
     constexpr std::size_t depth = sizeof(std::int32_t) / sizeof(Part);
     std::int64_t total = 0;
     const auto set_cell = [&](std::size_t first, std::size_t count) __attribute__((always_inline)) {
-      auto* const parts = reinterpret_cast<std::byte*>(cell += dense_byte_rows);
+      auto* const parts = reinterpret_cast<std::byte*>(std::exchange(cell, cell + dense_byte_rows));
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < depth; ++i) {
-        const Part part = i < count ? weight(first + i) : Part{0};
+        const Part part = i < count ? level(first + i) : Part{0};
         std::memcpy(parts + i * sizeof(Part), &part, sizeof(Part));
         total += part;
       }
@@ -66,8 +95,12 @@ class dense_bytes {
   }
 
   byte_cuts cuts_;
+  byte_coding input_;
+  std::size_t columns_;
+  std::size_t groups_;
   std::size_t padded_rows_;
   std::int32_t* memory_;
+  bool has_zero_points_ = false;
 };
 
 }  // namespace millrace::inline v1::detail

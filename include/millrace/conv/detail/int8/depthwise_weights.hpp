@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "millrace/conv/detail/geometry.hpp"
@@ -32,7 +33,7 @@ class depthwise_bytes {
     return layer.x.stride == 1 || layer.x.dilation == 1;
   }
 
-  depthwise_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
+  depthwise_bytes(const std::int16_t* oihw, const layer_geometry& layer, const byte_coding& input,
                   isa set, bool has_dot, bool skip_zeros)
       : dot_product{has_dot},
         signed_cells{takes_signed(set, has_dot, false)},
@@ -45,14 +46,12 @@ class depthwise_bytes {
                                  signed_cells, input));
       for (std::size_t y = 0; y < layer.y.taps; ++y, oihw += layer.x.taps) {
         for (std::size_t x = 0; x < layer.x.taps; x += taps_in_a_cell) {
-          std::array<std::int8_t, 4> taps{};
+          cell_taps taps{};
           std::copy_n(oihw + x, std::min(taps_in_a_cell, layer.x.taps - x), taps.begin());
-          const auto weights =
-              has_dot ? std::bit_cast<std::int32_t>(taps)
-                      : std::bit_cast<std::int32_t>(std::array<std::int16_t, 2>{taps[0], taps[1]});
-          if (weights == 0 && skip_zeros) continue;
-          steps_.push_back({static_cast<std::uint16_t>(y * layer.y.dilation),
-                            static_cast<std::uint16_t>(cell_of(x, layer.x)), weights});
+          for (bool wanted = !skip_zeros; wanted || taps != cell_taps{}; wanted = false) {
+            steps_.push_back({static_cast<std::uint16_t>(y * layer.y.dilation),
+                              static_cast<std::uint16_t>(cell_of(x, layer.x)), take_cell(taps)});
+          }
         }
       }
       firsts_.push_back(steps_.size());
@@ -74,6 +73,14 @@ class depthwise_bytes {
   std::size_t last_cell;  ///< The furthest of any step.
 
  private:
+  using cell_taps = std::array<std::int16_t, 4>;
+
+  [[nodiscard]] std::int32_t take_cell(cell_taps& taps) const noexcept {
+    if (!dot_product) return std::bit_cast<std::array<std::int32_t, 2>>(std::exchange(taps, {}))[0];
+    return std::bit_cast<std::int32_t>(
+        std::array{take_byte(taps[0]), take_byte(taps[1]), take_byte(taps[2]), take_byte(taps[3])});
+  }
+
   static std::size_t cell_of(std::size_t tap, const window_axis& x) noexcept {
     return tap * x.dilation / x.stride;
   }

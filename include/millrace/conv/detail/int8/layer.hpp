@@ -17,9 +17,10 @@
 
 namespace millrace::inline v1::detail {
 
-/// OIHW, with a scale for each output channel.
+/// OIHW, with a scale for each output channel. A channel's values are bytes less a zero point, so
+/// they lie within 255 of each other and of 0.
 struct integer_weights {
-  std::vector<std::int8_t> values;
+  std::vector<std::int16_t> values;
   std::vector<float> scales;
 };
 

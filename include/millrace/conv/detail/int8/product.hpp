@@ -27,8 +27,7 @@ class byte_multiplier {
     const tiling tiles{sizes_.out, cuts_.pitch / byte_cuts::tile_vectors, byte_cuts::tile_vectors};
     const std::size_t parts = std::min(tiles.size(), ceil_div(tasks_wanted(threads, 1), count));
     const std::size_t rows = product_.rows;
-    const std::size_t terms_at =
-        cuts_.scratch_floats() + dense_bytes::size(1, zero_row() + 1, cuts_);
+    const std::size_t terms_at = cuts_.scratch_floats() + dense_bytes::size(sizes_, cuts_);
     const activation none;
     const requantizing ending{.output = product_.result};
     run_with_scratch(
@@ -51,25 +50,16 @@ class byte_multiplier {
   }
 
  private:
-  [[nodiscard]] std::size_t zero_row() const noexcept {
-    return round_up(product_.rows, dense_byte_rows);
-  }
-
   /// Weights are signed, so each is its level less 128.
   [[nodiscard]] dense_bytes packed(const std::uint8_t* left, std::int32_t* memory) const {
-    dense_bytes weights{memory, zero_row() + 1, cuts_};
+    dense_bytes weights{memory, sizes_, product_.right, cuts_};
     const int flip = product_.left.flip ^ 0x80;
     for (std::size_t row = 0; row < product_.rows; ++row, left += product_.left_row_step) {
-      weights.set(0, row, product_.depth, product_.right,
+      weights.set(0, row, product_.left.zero - 128,
                   [left, flip, step = product_.left_step](std::size_t column) {
                     return static_cast<std::int8_t>(
                         left[static_cast<std::ptrdiff_t>(column) * step] ^ flip);
                   });
-    }
-    if (const auto zero = static_cast<std::int8_t>(product_.left.zero - 128); zero != 0) {
-      weights.set(0, zero_row(), product_.depth, product_.right,
-                  [zero](std::size_t) { return zero; });
-      weights.zero_row = zero_row();
     }
     return weights;
   }

@@ -77,15 +77,15 @@ class quantized_layer {
   }
 
  private:
-  void check(std::size_t channel, std::span<const std::int8_t> row) const {
+  void check(std::size_t channel, std::span<const std::int16_t> row) const {
     if (!std::isfinite(scales_[channel]) || !std::isfinite(bias_[channel])) {
       fail(errc::invalid_argument, "output channel ", channel, " has a scale of ", scales_[channel],
            " and a bias of ", bias_[channel], "; both must be finite");
     }
-    if (row.size() * 128 * 255 <= INT32_MAX) return;
+    if (row.size() * 255 * 255 <= INT32_MAX) return;
     std::int64_t above = 0;
     std::int64_t below = 0;
-    for (const std::int8_t weight : row) (weight > 0 ? above : below) += std::abs(weight);
+    for (const std::int16_t weight : row) (weight > 0 ? above : below) += std::abs(weight);
     const std::int64_t rise = 255 - input_.zero;
     const std::int64_t most =
         std::max(above * rise + below * input_.zero, above * input_.zero + below * rise);
@@ -95,15 +95,20 @@ class quantized_layer {
     }
   }
 
-  void pack_dense(const std::int8_t* oihw, const byte_cuts& cuts) {
+  void pack_dense(const std::int16_t* oihw, const byte_cuts& cuts) {
     const layer_geometry& layer = choice_.geometry;
-    dense_memory_.resize(dense_bytes::size(layer.groups, layer.rows, cuts));
-    dense_bytes& packed = dense_.emplace(dense_memory_.data(), layer.rows, cuts);
-    std::vector<std::int8_t> row(layer.columns());
+    dense_memory_.resize(dense_bytes::size(layer, cuts));
+    dense_bytes& packed = dense_.emplace(dense_memory_.data(), layer, input_, cuts);
+    std::vector<std::int16_t> row(layer.columns());
     for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
       in_panel_order(oihw + channel * row.size(), layer, row.data());
-      packed.set(channel / layer.rows, channel % layer.rows, row.size(), input_,
-                 [weights = row.data()](std::size_t column) { return weights[column]; });
+      const int lowest = std::ranges::min(row);
+      const int zero =
+          lowest < INT8_MIN ? INT8_MIN - lowest : std::min(INT8_MAX - std::ranges::max(row), 0);
+      packed.set(channel / layer.rows, channel % layer.rows, zero,
+                 [weights = row.data(), zero](std::size_t column) {
+                   return static_cast<std::int8_t>(weights[column] + zero);
+                 });
     }
   }
 

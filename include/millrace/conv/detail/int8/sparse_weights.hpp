@@ -44,13 +44,13 @@ class sparse_bytes {
     const step_signs* signs;
   };
 
-  sparse_bytes(const std::int8_t* oihw, const layer_geometry& layer, const byte_coding& input,
+  sparse_bytes(const std::int16_t* oihw, const layer_geometry& layer, const byte_coding& input,
                const byte_cuts& cuts)
       : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.column_bytes, byte_step::reach)} {
     const std::size_t columns = layer.columns();
-    std::vector<std::int8_t> row(columns);
+    std::vector<std::int16_t> row(columns);
     for (std::size_t section = 0; section < layer.groups * cuts.bands; ++section) {
-      const std::int8_t* matrix = oihw + section / cuts.bands * layer.rows * columns;
+      const std::int16_t* matrix = oihw + section / cuts.bands * layer.rows * columns;
       const index_range band = cuts.band(section % cuts.bands);
       std::vector<std::pair<std::ptrdiff_t, std::size_t>> by_zeros;
       for (std::size_t index = band.first; index < band.end(); ++index) {
@@ -90,25 +90,29 @@ class sparse_bytes {
 
  private:
   /// Adds one stretch of a row. Idle places in its steps have a weight of 0.
-  void append(std::span<const std::int8_t> weights) {
+  void append(std::span<const std::int16_t> weights) {
     const std::size_t first = steps_.size();
     std::size_t filled = 0;
     for (const bool negatives : {false, true}) {
       for (std::size_t column = 0; column < weights.size(); ++column) {
-        const std::int8_t weight = weights[column];
-        if (weight == 0 || negatives != (weight < 0 && !cuts_.dot_product)) continue;
-        const std::size_t place = filled++ % 4;
-        if (place == 0) steps_.emplace_back();
-        if (place == 0 && !cuts_.dot_product) signs_.push_back({1, 1});
-        steps_.back().offsets[place] =
-            static_cast<std::uint16_t>(column * cuts_.column_bytes / byte_step::offset_unit);
-        steps_.back().weights[place] = static_cast<std::uint8_t>(negatives ? -weight : weight);
-        if (negatives) signs_.back()[place / 2] = -1;
+        std::int16_t left = weights[column];
+        if (negatives != (left < 0 && !cuts_.dot_product)) continue;
+        while (left != 0) put(filled++ % 4, column, take_byte(left));
       }
       if (cuts_.dot_product) break;
       filled = round_up(filled, 2);
     }
     lengths_.push_back(static_cast<std::uint32_t>(steps_.size() - first));
+  }
+
+  void put(std::size_t place, std::size_t column, std::int8_t weight) {
+    const bool as_magnitude = weight < 0 && !cuts_.dot_product;
+    if (place == 0) steps_.emplace_back();
+    if (place == 0 && !cuts_.dot_product) signs_.push_back({1, 1});
+    steps_.back().offsets[place] =
+        static_cast<std::uint16_t>(column * cuts_.column_bytes / byte_step::offset_unit);
+    steps_.back().weights[place] = static_cast<std::uint8_t>(as_magnitude ? -weight : weight);
+    if (as_magnitude) signs_.back()[place / 2] = -1;
   }
 
   byte_cuts cuts_;

@@ -37,17 +37,21 @@ class layer_weights {
   /// Makes it an int8 layer, with weights that are rounded.
   void round(const byte_coding& input) { take(rounded_weights(weights_, shape_[0]), input); }
 
-  /// The same with no loss, if each output channel's weights are int8 multiples of its scale.
-  /// Otherwise it stays float32, as where they have a zero point that takes them past 8 bits.
+  /// The same with no loss, if each output channel's weights are 8-bit levels of its scale.
+  /// Otherwise it stays float32.
   void recover(std::span<const float> scales, const byte_coding& input) {
-    integer_weights found{std::vector<std::int8_t>(weights_.size()), {}};
+    integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
     const std::size_t columns = weights_.size() / shape_[0];
     for (std::size_t row = 0; row < shape_[0]; ++row) {
       const float scale = found.scales.emplace_back(scales[row % scales.size()]);
+      float lowest = 0;
+      float highest = 0;
       for (std::size_t i = row * columns; i < (row + 1) * columns; ++i) {
         const float level = std::rint(weights_[i] / scale);
-        if (!(level >= -128 && level <= 127 && level * scale == weights_[i])) return;
-        found.values[i] = static_cast<std::int8_t>(level);
+        lowest = std::min(lowest, level);
+        highest = std::max(highest, level);
+        if (!(highest - lowest <= 255 && level * scale == weights_[i])) return;
+        found.values[i] = static_cast<std::int16_t>(level);
       }
     }
     take(std::move(found), input);
@@ -226,7 +230,7 @@ class layer_weights {
   conv_options options_;
   shape4 shape_ = {};
   std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
-  std::vector<std::int8_t> levels_;
+  std::vector<std::int16_t> levels_;
   std::optional<byte_coding> input_;
   std::vector<float> bias_;
 };

@@ -33,10 +33,10 @@ struct dense_byte_microkernel {
   }
 
   template <std::size_t Rows, std::size_t Vectors>
-  static HWY_NOINLINE void multiply(const std::int32_t* starts, const std::int32_t* strip,
+  static HWY_NOINLINE void multiply(const std::int32_t* set, const std::int32_t* strip,
                                     std::size_t count, std::int32_t* sums) {
-    const std::int32_t* weights = starts + dense_byte_rows;
-    byte_sums<Dot, Rows * Vectors> totals{starts, Vectors};
+    const std::int32_t* weights = set + dense_bytes::cells_at;
+    byte_sums<Dot, Rows * Vectors> totals{set, Vectors};
     for (; count > 0; --count, weights += dense_byte_rows, strip += width * float_lanes) {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
@@ -68,7 +68,7 @@ struct dense_byte_microkernel {
   }
 
   /// One pixel's sums in a set of rows. Three vectors of their weights meet half a vector of cells.
-  static HWY_NOINLINE void multiply_line(const std::int32_t* starts, const std::int32_t* line,
+  static HWY_NOINLINE void multiply_line(const std::int32_t* set, const std::int32_t* line,
                                          std::size_t count, std::int32_t* sums) {
     constexpr std::size_t vectors = dense_byte_rows / 2;
     static constexpr auto cell_of = [] {
@@ -77,7 +77,7 @@ struct dense_byte_microkernel {
         made[i] = static_cast<std::int32_t>(i / dense_byte_rows);
       return made;
     }();
-    const std::int32_t* const weights = starts + dense_byte_rows;
+    const std::int32_t* const weights = set + dense_bytes::cells_at;
     constexpr std::int32_t none = 0;
     byte_sums<Dot, vectors> totals{&none, vectors};
     for (std::size_t cell = 0; cell < count; cell += float_lanes / 2) {
@@ -94,7 +94,7 @@ struct dense_byte_microkernel {
     for (std::size_t v = 0; v < vectors; ++v)
       hn::StoreU(hn::BitCast(naturals, totals[v]), naturals, &parts[v * float_lanes]);
     for (std::size_t row = 0; row < dense_byte_rows; ++row) {
-      auto total = static_cast<std::uint32_t>(starts[row]);
+      auto total = static_cast<std::uint32_t>(set[row]);
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < parts.size(); i += dense_byte_rows) total += parts[i + row];
       sums[row * byte_pitch] = static_cast<std::int32_t>(total);

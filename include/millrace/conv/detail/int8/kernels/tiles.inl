@@ -53,19 +53,19 @@ class byte_tiler {
     for (std::size_t i = 0; i < lone; ++i)
       dense::line_up(cells_, cuts.cells, lone_pixels.first + i, line(cuts, i));
 
-    alignas(cache_line) std::array<std::int32_t, byte_pitch> zero_sums;
-    if (weights.zero_row) {
-      multiply(weights, {*weights.zero_row, 1}, lone_pixels);
-      std::copy_n(sums_, byte_pitch, zero_sums.begin());
+    alignas(cache_line) std::array<std::int32_t, byte_pitch> input_sums;
+    const std::optional<std::size_t> ones = weights.ones();
+    if (ones) {
+      multiply(weights, *ones, {0, 1}, lone_pixels);
+      std::copy_n(sums_, byte_pitch, input_sums.begin());
     }
     const std::size_t end = cuts.band(task_.bands.end() - 1).end();
     for (std::size_t top = cuts.band(task_.bands.first).first; top < end; top += rows_in_a_turn) {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
-      multiply(weights, {top, rows}, lone_pixels);
-      for (std::size_t i = 0; weights.zero_row && i < rows * byte_pitch; i += float_lanes) {
-        hn::Store(hn::Sub(hn::Load(ints, sums_ + i), hn::Load(ints, &zero_sums[i % byte_pitch])),
-                  ints, sums_ + i);
-      }
+      multiply(weights, task_.group, {top, rows}, lone_pixels);
+      for (std::size_t row = 0; ones && row < rows; ++row)
+        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+                 sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
   }
@@ -78,7 +78,17 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  HWY_NOINLINE void multiply(const dense_bytes& weights, index_range rows,
+  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+                                  std::int32_t* sums) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+      hn::Store(hn::Sub(hn::Load(ints, sums + i),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                ints, sums + i);
+    }
+  }
+
+  HWY_NOINLINE void multiply(const dense_bytes& weights, std::size_t group, index_range rows,
                              index_range lone_pixels) const {
     const std::size_t count = weights.cuts().cells;
     const std::size_t quarters = ceil_div(lone_pixels.first, float_lanes);
@@ -87,16 +97,16 @@ class byte_tiler {
         with_constant<dense_byte_rows / 2>(ceil_div(rows.count - row, 2), [&](auto pairs) {
           with_constant<dense::width>(quarters - first, [&](auto vectors) {
             dense::template multiply<2 * decltype(pairs)::value, vectors>(
-                weights.at(task_.group, rows.first + row), cells_ + first * count * float_lanes,
-                count, sums_ + row * byte_pitch + first * float_lanes);
+                weights.at(group, rows.first + row), cells_ + first * count * float_lanes, count,
+                sums_ + row * byte_pitch + first * float_lanes);
           });
         });
       }
     }
     for (std::size_t row = 0; row < rows.count; row += dense_byte_rows) {
       for (std::size_t i = 0; i < lone_pixels.count; ++i) {
-        dense::multiply_line(weights.at(task_.group, rows.first + row), line(weights.cuts(), i),
-                             count, sums_ + row * byte_pitch + lone_pixels.first + i);
+        dense::multiply_line(weights.at(group, rows.first + row), line(weights.cuts(), i), count,
+                             sums_ + row * byte_pitch + lone_pixels.first + i);
       }
     }
   }
