@@ -54775,7 +54775,7 @@ struct element_code {
 
 inline element_code element_code_of(std::int64_t number) noexcept {
   using enum element_kind;
-  constexpr std::array<element_code, 17> codes{{{"no tensor type"},
+  constexpr std::array<element_code, 24> codes{{{"no tensor type"},
                                                 {"float32", 4, real, true},
                                                 {"uint8", 1, uint8, true},
                                                 {"int8", 1, int8, true},
@@ -54791,9 +54791,16 @@ inline element_code element_code_of(std::int64_t number) noexcept {
                                                 {"uint64"},
                                                 {"complex64"},
                                                 {"complex128"},
-                                                {"bfloat16", 2, real, true}}};
+                                                {"bfloat16", 2, real, true},
+                                                {"float8e4m3fn"},
+                                                {"float8e4m3fnuz"},
+                                                {"float8e5m2"},
+                                                {"float8e5m2fnuz"},
+                                                {"uint4"},
+                                                {"int4"},
+                                                {"float4e2m1"}}};
   const auto index = static_cast<std::size_t>(number);
-  return index < codes.size() ? codes[index] : element_code{"with fewer than 16 bits"};
+  return index < codes.size() ? codes[index] : element_code{"of a newer kind"};
 }
 
 }  // namespace millrace::inline v1::detail
@@ -62319,7 +62326,6 @@ class table_finder {
  public:
   static void run(dataflow& flow, const network_options& limits) {
     if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_dequantize)) return;
-    skip_casts(flow);
     table_finder finder{flow, limits};
     std::vector<node> nodes;
     for (node each : flow.nodes) {
@@ -62348,23 +62354,6 @@ class table_finder {
 
   table_finder(const dataflow& flow, const network_options& limits)
       : flow_{flow}, uses_{flow}, plan_{limits} {}
-
-  /// PyTorch casts what it has quantised to the type that it has.
-  static void skip_casts(dataflow& flow) {
-    const value_uses uses{flow};
-    for (node& each : flow.nodes) {
-      const auto maker = each.inputs.empty() || each.inputs[0] == no_value
-                             ? std::nullopt
-                             : uses.maker(each.inputs[0]);
-      if (!maker || flow.nodes[*maker].kind != "Cast") continue;
-      const node& cast = flow.nodes[*maker];
-      const auto before = uses.maker(cast.inputs[0]);
-      const auto coding = before && is_quantize(flow.nodes[*before])
-                              ? coding_of(flow.nodes[*before], flow)
-                              : std::nullopt;
-      if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
-    }
-  }
 
   static bool is_elementwise(const node& given) {
     constexpr std::array<std::string_view, 10> kinds{"Add", "Div", "Identity",   "Max",      "Min",
@@ -62411,6 +62400,62 @@ class table_finder {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
+// Takes out what quantisers put around QuantizeLinear that would keep it from being fused.
+#ifndef MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
+#define MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+
+namespace millrace::inline v1::detail {
+
+/// PyTorch casts what it has quantised to the type that it has.
+inline void skip_casts(dataflow& flow) {
+  const value_uses uses{flow};
+  for (node& each : flow.nodes) {
+    const auto maker = each.inputs.empty() || each.inputs[0] == no_value
+                           ? std::nullopt
+                           : uses.maker(each.inputs[0]);
+    if (!maker || flow.nodes[*maker].kind != "Cast") continue;
+    const node& cast = flow.nodes[*maker];
+    const auto before = uses.maker(cast.inputs[0]);
+    const auto coding = before && is_quantize(flow.nodes[*before])
+                            ? coding_of(flow.nodes[*before], flow)
+                            : std::nullopt;
+    if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
+  }
+}
+
+/// Some round a value anew for each of its readers.
+template <class... OnUse>
+void share_rounding(dataflow& flow) {
+  std::map<std::tuple<value_id, float, std::int32_t, bool>, value_id> firsts;
+  std::map<value_id, value_id> first_of;
+  for (node& each : flow.nodes) {
+    for (value_id& input : each.inputs) {
+      if (const auto found = first_of.find(input); found != first_of.end()) input = found->second;
+    }
+    if (const auto coding = is_quantize(each) ? coding_of(each, flow) : std::nullopt) {
+      const std::tuple key{each.inputs[0], coding->scale, coding->zero, coding->is_signed()};
+      first_of[each.outputs[0]] = firsts.try_emplace(key, each.outputs[0]).first->second;
+    }
+  }
+}
+
+template <class... OnUse>
+void tidy_rounding(dataflow& flow) {
+  if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_quantize)) return;
+  skip_casts(flow);
+  share_rounding<OnUse...>(flow);
+  remove_unused(flow);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
 // Turns a compiled graph into a list of steps for one set of input shapes.
 #ifndef MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
 #define MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
@@ -63443,6 +63488,7 @@ operand global_pool(node_call& call) {
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -63465,8 +63511,7 @@ struct resize_modes {
         cubic_a{given.number("cubic_coeff_a", -0.75F)},
         outside_value{given.number("extrapolation_value", 0)},
         excludes_outside{given.flag("exclude_outside")},
-        antialiases{given.flag("antialias")},
-        corners_of_whole_pixels{given.flag("from_pytorch")} {}
+        antialiases{given.flag("antialias")} {}
 
   [[nodiscard]] bool crops() const noexcept { return coordinates == "tf_crop_and_resize"; }
 
@@ -63478,9 +63523,6 @@ struct resize_modes {
   float outside_value;
   bool excludes_outside;
   bool antialiases;
-  /// Where a scale gives a fraction of a pixel, ONNX aligns the corner of that fraction, and
-  /// PyTorch, whose models were trained so, that of the last whole pixel.
-  bool corners_of_whole_pixels;
 };
 
 /// Coordinates are worked out in float32, so that ties fall as they do in PyTorch and ONNX Runtime.
@@ -63490,7 +63532,6 @@ struct resized_axis {
   float scale = 1;
   float start = 0;  ///< Of the part that is kept when cropping, as shares of the whole.
   float end = 1;
-  bool has_fraction = false;  ///< The length is the old one times the scale, rounded down.
 
   [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
     const auto x = static_cast<float>(place);
@@ -63499,10 +63540,7 @@ struct resized_axis {
     const std::string_view rule = modes.coordinates;
     if (rule == "asymmetric") return x / scale;
     if (rule == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
-    if (rule == "align_corners") {
-      const float span = has_fraction && !modes.corners_of_whole_pixels ? old_count * scale : count;
-      return length == 1 ? 0 : x * (old_count - 1) / (span - 1);
-    }
+    if (rule == "align_corners") return length == 1 ? 0 : x * (old_count - 1) / (count - 1);
     if (rule == "pytorch_half_pixel" && length == 1) return 0;
     if (modes.crops()) {
       return length == 1
@@ -63518,7 +63556,9 @@ struct resized_axis {
 inline double nearest_place(double source, std::string_view rounding) noexcept {
   if (rounding == "floor") return std::floor(source);
   if (rounding == "ceil") return std::ceil(source);
-  return rounding == "round_prefer_ceil" ? std::floor(source + 0.5) : std::ceil(source - 0.5);
+  // A scale such as 7/6 is rounded, which can take an exact tie to either side.
+  const double half = 0.5 + (std::abs(source) + 1) * std::numeric_limits<float>::epsilon();
+  return rounding == "round_prefer_ceil" ? std::floor(source + half) : std::ceil(source - half);
 }
 
 inline double tap_weight(const resize_modes& modes, double distance) noexcept {
@@ -63621,7 +63661,6 @@ std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& mode
   for (std::size_t i = 0; i < axes.size(); ++i) {
     resized_axis& axis = result[axes[i]];
     axis.scale = scales[i];
-    axis.has_fraction = sizes.empty();
     if (modes.crops()) axis.start = box[i], axis.end = box[axes.size() + i];
     const float length =
         static_cast<float>(axis.old_length) * axis.scale + (keeps_ratio ? 0.5F : 0);
@@ -64154,6 +64193,7 @@ class compiled_network {
       : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
     fold_constants(flow_, limits_);
+    tidy_rounding(flow_);
     table_finder<>::run(flow_, limits_);
     activation_finder<>::run(flow_);
     layer_packer<>::run(flow_, settings);
@@ -66054,11 +66094,10 @@ struct model_message {
     void read(fields& in) { in.read(1, domain) || in.read(2, version); }
   };
 
-  std::string_view producer;
   std::optional<graph_message> graph;
   std::vector<opset> opsets;
 
-  void read(fields& in) { in.read(2, producer) || in.read(7, graph) || in.read(8, opsets); }
+  void read(fields& in) { in.read(7, graph) || in.read(8, opsets); }
 };
 
 inline bool is_standard_domain(std::string_view domain) {
@@ -66327,7 +66366,7 @@ template <class... OnUse>
 class importer {
  public:
   importer(const model_message& model, const tensor_origin& origin)
-      : origin_{origin}, graph_{graph_of(model)}, from_pytorch_{model.producer == "pytorch"} {
+      : origin_{origin}, graph_{graph_of(model)} {
     for (const auto& opset : model.opsets) {
       if (is_standard_domain(opset.domain)) opset_ = opset.version;
     }
@@ -66468,7 +66507,6 @@ class importer {
       check_ports(made, *row);
       read_attributes(message, *row, made);
     });
-    if (from_pytorch_ && made.kind == "Resize") made.attributes.push_back({"from_pytorch", {1}});
     flow_.nodes.push_back(std::move(made));
   }
 
@@ -66511,7 +66549,6 @@ class importer {
 
   tensor_origin origin_;
   const graph_message& graph_;
-  bool from_pytorch_;
   std::int64_t opset_ = 0;
   dataflow flow_;
   std::set<std::string_view> used_;

@@ -94,6 +94,12 @@ class QuantizedFiles(ModelTest):
             ]
             self.assertFalse({"MatMul", "Div"} & set(in_float32(self.check(q, *outputs))))
 
+    def test_a_value_that_is_rounded_anew_for_each_reader_is_rounded_once(self):
+        q = Quantized((1, 4, 5, 6))
+        y = q.conv(q.rounded(q.input, 1 / 16), 4)
+        outputs = [q.conv(q.rounded(y, 1 / 16), 3) for _ in range(2)]
+        self.assertEqual(steps_of(self.check(q, *outputs)), ["QuantizeLinear"] + ["Conv"] * 3)
+
     def test_a_linear_layer_takes_its_later_bias_and_other_operators_run_in_float32(self):
         q = Quantized((1, 40, 24))
         x, w, b = q.rounded(q.input, 1 / 16), q.weights((24, 10), 1), q.bias(10)

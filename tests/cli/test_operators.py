@@ -158,12 +158,19 @@ class Operators(ModelTest):
                 y = graph.add("ConvTranspose", inputs, kept, group=groups, **attributes)
                 self.check(graph, [y])
 
-    def test_corners_are_aligned_as_in_pytorch_for_its_exports(self):
+    def test_the_corners_of_whole_pixels_are_aligned(self):
         rule = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
         model = model_of([node("Resize", ["x", "", "s"], ["y"], **rule)], [5], s=np.float32([0.5]))
-        np.testing.assert_allclose(self.infer(model, range(5))[0], [0, 4 / 1.5])
-        model.producer_name = "pytorch"
         np.testing.assert_allclose(self.infer(model, range(5))[0], [0, 4])
+
+    def test_the_nearest_pixel_at_an_exact_tie_is_the_one_that_is_preferred(self):
+        for old, new in (24, 28), (10, 35), (54, 21), (14, 49), (26, 11), (600, 700):
+            # A pixel's centre lies at `numerators / (2 * new)` old pixels.
+            numerators = (2 * np.arange(new) + 1) * old
+            for way, below in ("floor", 1), ("ceil", 0):
+                resize = node("Resize", ["x", "", "", "s"], ["y"], nearest_mode=f"round_prefer_{way}")
+                found, _ = self.infer(model_of([resize], [old], s=np.int64([new])), range(old))
+                np.testing.assert_array_equal(found, (numerators - below) // (2 * new))
 
     def test_functions_of_one_value_hold_over_a_wide_range(self):
         graph = Recorder(np.linspace(-4.4, 4.4, 1001) ** 3)

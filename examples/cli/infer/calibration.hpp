@@ -56,6 +56,15 @@ struct calibration_flags {
  private:
   [[nodiscard]] bool is_tensors() const { return words[0].ends_with(".npy"); }
 
+  static void add_batch(mr::calibrator& seen, const std::vector<mr::network_input>& batch) {
+    try {
+      seen.add(batch);
+    } catch (const mr::error& failure) {
+      throw mr::error{failure.code(),
+                      std::string{"in a batch from --calibrate: "} + failure.what()};
+    }
+  }
+
   /// In batches of the model's size if that is fixed, and otherwise small, for the memory's sake.
   /// An input that has another length than the first, such as a table, goes whole with each.
   static void add(mr::calibrator& seen, const std::vector<input_tensor>& all,
@@ -67,7 +76,8 @@ struct calibration_flags {
     const std::size_t samples = length_of(0);
     const std::size_t batch = ports[0].shape.empty() ? 0 : ports[0].shape[0];
     if (samples == 0 && batch != 0) return;
-    if (batch == 0 || whole[0].shape().size() != ports[0].shape.size()) return seen.add(whole);
+    if (batch == 0 || whole[0].shape().size() != ports[0].shape.size())
+      return add_batch(seen, whole);
     const std::size_t each = batch == mr::varying ? 8 : batch;
     for (std::size_t first = 0; first < samples; first += each) {
       if (given.stop.stop_requested())
@@ -84,7 +94,7 @@ struct calibration_flags {
                                    all[i])
                              : all[i];
       }
-      seen.add(views_of(some));
+      add_batch(seen, views_of(some));
     }
   }
 

@@ -15,6 +15,7 @@
 #include "millrace/net/detail/passes/find_tables.hpp"
 #include "millrace/net/detail/passes/fold_constants.hpp"
 #include "millrace/net/detail/passes/pack_layers.hpp"
+#include "millrace/net/detail/passes/tidy_rounding.hpp"
 #include "millrace/net/detail/plan/planner.hpp"
 #include "millrace/net/graph.hpp"
 #include "millrace/net/network_input.hpp"
@@ -28,6 +29,7 @@ class compiled_network {
       : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
     fold_constants(flow_, limits_);
+    tidy_rounding(flow_);
     table_finder<>::run(flow_, limits_);
     activation_finder<>::run(flow_);
     layer_packer<>::run(flow_, settings);

@@ -20,7 +20,7 @@ struct element_code {
 
 inline element_code element_code_of(std::int64_t number) noexcept {
   using enum element_kind;
-  constexpr std::array<element_code, 17> codes{{{"no tensor type"},
+  constexpr std::array<element_code, 24> codes{{{"no tensor type"},
                                                 {"float32", 4, real, true},
                                                 {"uint8", 1, uint8, true},
                                                 {"int8", 1, int8, true},
@@ -36,9 +36,16 @@ inline element_code element_code_of(std::int64_t number) noexcept {
                                                 {"uint64"},
                                                 {"complex64"},
                                                 {"complex128"},
-                                                {"bfloat16", 2, real, true}}};
+                                                {"bfloat16", 2, real, true},
+                                                {"float8e4m3fn"},
+                                                {"float8e4m3fnuz"},
+                                                {"float8e5m2"},
+                                                {"float8e5m2fnuz"},
+                                                {"uint4"},
+                                                {"int4"},
+                                                {"float4e2m1"}}};
   const auto index = static_cast<std::size_t>(number);
-  return index < codes.size() ? codes[index] : element_code{"with fewer than 16 bits"};
+  return index < codes.size() ? codes[index] : element_code{"of a newer kind"};
 }
 
 }  // namespace millrace::inline v1::detail

@@ -31,7 +31,7 @@ template <class... OnUse>
 class importer {
  public:
   importer(const model_message& model, const tensor_origin& origin)
-      : origin_{origin}, graph_{graph_of(model)}, from_pytorch_{model.producer == "pytorch"} {
+      : origin_{origin}, graph_{graph_of(model)} {
     for (const auto& opset : model.opsets) {
       if (is_standard_domain(opset.domain)) opset_ = opset.version;
     }
@@ -172,7 +172,6 @@ class importer {
       check_ports(made, *row);
       read_attributes(message, *row, made);
     });
-    if (from_pytorch_ && made.kind == "Resize") made.attributes.push_back({"from_pytorch", {1}});
     flow_.nodes.push_back(std::move(made));
   }
 
@@ -215,7 +214,6 @@ class importer {
 
   tensor_origin origin_;
   const graph_message& graph_;
-  bool from_pytorch_;
   std::int64_t opset_ = 0;
   dataflow flow_;
   std::set<std::string_view> used_;

@@ -211,11 +211,10 @@ struct model_message {
     void read(fields& in) { in.read(1, domain) || in.read(2, version); }
   };
 
-  std::string_view producer;
   std::optional<graph_message> graph;
   std::vector<opset> opsets;
 
-  void read(fields& in) { in.read(2, producer) || in.read(7, graph) || in.read(8, opsets); }
+  void read(fields& in) { in.read(7, graph) || in.read(8, opsets); }
 };
 
 inline bool is_standard_domain(std::string_view domain) {

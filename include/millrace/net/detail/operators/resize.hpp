@@ -46,7 +46,6 @@ std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& mode
   for (std::size_t i = 0; i < axes.size(); ++i) {
     resized_axis& axis = result[axes[i]];
     axis.scale = scales[i];
-    axis.has_fraction = sizes.empty();
     if (modes.crops()) axis.start = box[i], axis.end = box[axes.size() + i];
     const float length =
         static_cast<float>(axis.old_length) * axis.scale + (keeps_ratio ? 0.5F : 0);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -32,8 +33,7 @@ struct resize_modes {
         cubic_a{given.number("cubic_coeff_a", -0.75F)},
         outside_value{given.number("extrapolation_value", 0)},
         excludes_outside{given.flag("exclude_outside")},
-        antialiases{given.flag("antialias")},
-        corners_of_whole_pixels{given.flag("from_pytorch")} {}
+        antialiases{given.flag("antialias")} {}
 
   [[nodiscard]] bool crops() const noexcept { return coordinates == "tf_crop_and_resize"; }
 
@@ -45,9 +45,6 @@ struct resize_modes {
   float outside_value;
   bool excludes_outside;
   bool antialiases;
-  /// Where a scale gives a fraction of a pixel, ONNX aligns the corner of that fraction, and
-  /// PyTorch, whose models were trained so, that of the last whole pixel.
-  bool corners_of_whole_pixels;
 };
 
 /// Coordinates are worked out in float32, so that ties fall as they do in PyTorch and ONNX Runtime.
@@ -57,7 +54,6 @@ struct resized_axis {
   float scale = 1;
   float start = 0;  ///< Of the part that is kept when cropping, as shares of the whole.
   float end = 1;
-  bool has_fraction = false;  ///< The length is the old one times the scale, rounded down.
 
   [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
     const auto x = static_cast<float>(place);
@@ -66,10 +62,7 @@ struct resized_axis {
     const std::string_view rule = modes.coordinates;
     if (rule == "asymmetric") return x / scale;
     if (rule == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
-    if (rule == "align_corners") {
-      const float span = has_fraction && !modes.corners_of_whole_pixels ? old_count * scale : count;
-      return length == 1 ? 0 : x * (old_count - 1) / (span - 1);
-    }
+    if (rule == "align_corners") return length == 1 ? 0 : x * (old_count - 1) / (count - 1);
     if (rule == "pytorch_half_pixel" && length == 1) return 0;
     if (modes.crops()) {
       return length == 1
@@ -85,7 +78,9 @@ struct resized_axis {
 inline double nearest_place(double source, std::string_view rounding) noexcept {
   if (rounding == "floor") return std::floor(source);
   if (rounding == "ceil") return std::ceil(source);
-  return rounding == "round_prefer_ceil" ? std::floor(source + 0.5) : std::ceil(source - 0.5);
+  // A scale such as 7/6 is rounded, which can take an exact tie to either side.
+  const double half = 0.5 + (std::abs(source) + 1) * std::numeric_limits<float>::epsilon();
+  return rounding == "round_prefer_ceil" ? std::floor(source + half) : std::ceil(source - half);
 }
 
 inline double tap_weight(const resize_modes& modes, double distance) noexcept {

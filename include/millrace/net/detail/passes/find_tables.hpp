@@ -23,7 +23,6 @@ class table_finder {
  public:
   static void run(dataflow& flow, const network_options& limits) {
     if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_dequantize)) return;
-    skip_casts(flow);
     table_finder finder{flow, limits};
     std::vector<node> nodes;
     for (node each : flow.nodes) {
@@ -52,23 +51,6 @@ class table_finder {
 
   table_finder(const dataflow& flow, const network_options& limits)
       : flow_{flow}, uses_{flow}, plan_{limits} {}
-
-  /// PyTorch casts what it has quantised to the type that it has.
-  static void skip_casts(dataflow& flow) {
-    const value_uses uses{flow};
-    for (node& each : flow.nodes) {
-      const auto maker = each.inputs.empty() || each.inputs[0] == no_value
-                             ? std::nullopt
-                             : uses.maker(each.inputs[0]);
-      if (!maker || flow.nodes[*maker].kind != "Cast") continue;
-      const node& cast = flow.nodes[*maker];
-      const auto before = uses.maker(cast.inputs[0]);
-      const auto coding = before && is_quantize(flow.nodes[*before])
-                              ? coding_of(flow.nodes[*before], flow)
-                              : std::nullopt;
-      if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
-    }
-  }
 
   static bool is_elementwise(const node& given) {
     constexpr std::array<std::string_view, 10> kinds{"Add", "Div", "Identity",   "Max",      "Min",

@@ -1,0 +1,60 @@
+// Takes out what quantisers put around QuantizeLinear that would keep it from being fused.
+#ifndef MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
+#define MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "millrace/net/detail/operators/elementwise.hpp"
+#include "millrace/net/detail/passes/remove_unused.hpp"
+#include "millrace/net/detail/passes/uses.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// PyTorch casts what it has quantised to the type that it has.
+inline void skip_casts(dataflow& flow) {
+  const value_uses uses{flow};
+  for (node& each : flow.nodes) {
+    const auto maker = each.inputs.empty() || each.inputs[0] == no_value
+                           ? std::nullopt
+                           : uses.maker(each.inputs[0]);
+    if (!maker || flow.nodes[*maker].kind != "Cast") continue;
+    const node& cast = flow.nodes[*maker];
+    const auto before = uses.maker(cast.inputs[0]);
+    const auto coding = before && is_quantize(flow.nodes[*before])
+                            ? coding_of(flow.nodes[*before], flow)
+                            : std::nullopt;
+    if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
+  }
+}
+
+/// Some round a value anew for each of its readers.
+template <class... OnUse>
+void share_rounding(dataflow& flow) {
+  std::map<std::tuple<value_id, float, std::int32_t, bool>, value_id> firsts;
+  std::map<value_id, value_id> first_of;
+  for (node& each : flow.nodes) {
+    for (value_id& input : each.inputs) {
+      if (const auto found = first_of.find(input); found != first_of.end()) input = found->second;
+    }
+    if (const auto coding = is_quantize(each) ? coding_of(each, flow) : std::nullopt) {
+      const std::tuple key{each.inputs[0], coding->scale, coding->zero, coding->is_signed()};
+      first_of[each.outputs[0]] = firsts.try_emplace(key, each.outputs[0]).first->second;
+    }
+  }
+}
+
+template <class... OnUse>
+void tidy_rounding(dataflow& flow) {
+  if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_quantize)) return;
+  skip_casts(flow);
+  share_rounding<OnUse...>(flow);
+  remove_unused(flow);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
