@@ -24325,8 +24325,8 @@ struct dense_byte_microkernel {
 // The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
 
-/// Values are in units of the output's scale if they go straight
-/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+/// Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+/// Loops take a copy, which then stays in registers.
 template <class... OnUse>
 class sum_scaler {
  public:
@@ -24660,7 +24660,7 @@ class byte_tiler {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
       multiply(weights, task_.group, {top, rows}, lone_pixels);
       for (std::size_t row = 0; ones && row < rows; ++row)
-        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+        take_off(weights.zero_of(task_.group, top + row), {input_sums.data(), where.size()},
                  sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
@@ -24674,12 +24674,12 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+  /// Takes what a row's zero point has added off its sums.
+  static HWY_INLINE void take_off(std::int32_t zero, std::span<const std::int32_t> input_sums,
                                   std::int32_t* sums) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+    for (std::size_t i = 0; i < input_sums.size(); i += float_lanes) {
       hn::Store(hn::Sub(hn::Load(ints, sums + i),
-                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, &input_sums[i]))),
                 ints, sums + i);
     }
   }
@@ -25690,8 +25690,8 @@ struct dense_byte_microkernel {
 // The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
 
-/// Values are in units of the output's scale if they go straight
-/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+/// Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+/// Loops take a copy, which then stays in registers.
 template <class... OnUse>
 class sum_scaler {
  public:
@@ -26025,7 +26025,7 @@ class byte_tiler {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
       multiply(weights, task_.group, {top, rows}, lone_pixels);
       for (std::size_t row = 0; ones && row < rows; ++row)
-        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+        take_off(weights.zero_of(task_.group, top + row), {input_sums.data(), where.size()},
                  sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
@@ -26039,12 +26039,12 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+  /// Takes what a row's zero point has added off its sums.
+  static HWY_INLINE void take_off(std::int32_t zero, std::span<const std::int32_t> input_sums,
                                   std::int32_t* sums) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+    for (std::size_t i = 0; i < input_sums.size(); i += float_lanes) {
       hn::Store(hn::Sub(hn::Load(ints, sums + i),
-                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, &input_sums[i]))),
                 ints, sums + i);
     }
   }
@@ -27057,8 +27057,8 @@ struct dense_byte_microkernel {
 // The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
 
-/// Values are in units of the output's scale if they go straight
-/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+/// Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+/// Loops take a copy, which then stays in registers.
 template <class... OnUse>
 class sum_scaler {
  public:
@@ -27392,7 +27392,7 @@ class byte_tiler {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
       multiply(weights, task_.group, {top, rows}, lone_pixels);
       for (std::size_t row = 0; ones && row < rows; ++row)
-        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+        take_off(weights.zero_of(task_.group, top + row), {input_sums.data(), where.size()},
                  sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
@@ -27406,12 +27406,12 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+  /// Takes what a row's zero point has added off its sums.
+  static HWY_INLINE void take_off(std::int32_t zero, std::span<const std::int32_t> input_sums,
                                   std::int32_t* sums) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+    for (std::size_t i = 0; i < input_sums.size(); i += float_lanes) {
       hn::Store(hn::Sub(hn::Load(ints, sums + i),
-                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, &input_sums[i]))),
                 ints, sums + i);
     }
   }
@@ -28425,8 +28425,8 @@ struct dense_byte_microkernel {
 // The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
 
-/// Values are in units of the output's scale if they go straight
-/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+/// Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+/// Loops take a copy, which then stays in registers.
 template <class... OnUse>
 class sum_scaler {
  public:
@@ -28760,7 +28760,7 @@ class byte_tiler {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
       multiply(weights, task_.group, {top, rows}, lone_pixels);
       for (std::size_t row = 0; ones && row < rows; ++row)
-        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+        take_off(weights.zero_of(task_.group, top + row), {input_sums.data(), where.size()},
                  sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
@@ -28774,12 +28774,12 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+  /// Takes what a row's zero point has added off its sums.
+  static HWY_INLINE void take_off(std::int32_t zero, std::span<const std::int32_t> input_sums,
                                   std::int32_t* sums) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+    for (std::size_t i = 0; i < input_sums.size(); i += float_lanes) {
       hn::Store(hn::Sub(hn::Load(ints, sums + i),
-                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, &input_sums[i]))),
                 ints, sums + i);
     }
   }
@@ -29802,8 +29802,8 @@ struct dense_byte_microkernel {
 // The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
 
-/// Values are in units of the output's scale if they go straight
-/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+/// Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+/// Loops take a copy, which then stays in registers.
 template <class... OnUse>
 class sum_scaler {
  public:
@@ -30137,7 +30137,7 @@ class byte_tiler {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
       multiply(weights, task_.group, {top, rows}, lone_pixels);
       for (std::size_t row = 0; ones && row < rows; ++row)
-        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+        take_off(weights.zero_of(task_.group, top + row), {input_sums.data(), where.size()},
                  sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
@@ -30151,12 +30151,12 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+  /// Takes what a row's zero point has added off its sums.
+  static HWY_INLINE void take_off(std::int32_t zero, std::span<const std::int32_t> input_sums,
                                   std::int32_t* sums) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+    for (std::size_t i = 0; i < input_sums.size(); i += float_lanes) {
       hn::Store(hn::Sub(hn::Load(ints, sums + i),
-                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, &input_sums[i]))),
                 ints, sums + i);
     }
   }
@@ -60810,13 +60810,13 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
 
 /// A node that gives what `looked_up_in` does for `values`.
 template <class... OnUse>
-node table_node(std::string name, std::string kind, value_id bytes, value_id result,
-                std::vector<float> values) {
-  return {.name = std::move(name),
-          .kind = std::move(kind),
+node table_node(const std::string& name, const std::string& kind, value_id bytes, value_id result,
+                const std::vector<float>& values) {
+  return {.name = name,
+          .kind = kind,
           .inputs = {bytes},
           .outputs = {result},
-          .attributes = {{.name = "table", .numbers = std::move(values)}},
+          .attributes = {{.name = "table", .numbers = values}},
           .rule = [](node_call& call) {
             return looked_up_in<OnUse...>(call.plan, call.input(),
                                           call.subject.find("table")->numbers, {});
@@ -63929,69 +63929,125 @@ inline bool picks_elements(const node& given) {
   return is_nearest || given.kind == "MaxPool" || only_moves(given.kind);
 }
 
-/// For a node whose result is rounded to bytes, perhaps after a ReLU. Returns those, having moved
-/// `chain` on to them, or else nothing.
+/// Plans a node whose result is rounded to bytes.
 template <class... OnUse>
-std::optional<operand> rounded_result(builder& plan, const node& given,
-                                      planned_values<OnUse...>& values, node_chain& chain) {
-  const coded* const x = given.input(0) != no_value ? values.bytes(given.inputs[0]) : nullptr;
-  const coded* const y = given.input(1) != no_value ? values.bytes(given.inputs[1]) : nullptr;
-  const bool adds =
-      given.kind == "Add" && x != nullptr && y != nullptr && x->bytes.shape == y->bytes.shape;
-  const bool pools = given.kind.ends_with("AveragePool") && x != nullptr && x->bytes.rank() > 2 &&
-                     x->bytes.count(2) != 0;
-  const auto is_coded = [&](value_id input) {
-    return input != no_value && values.bytes(input) != nullptr;
-  };
-  const bool joins = given.kind == "Concat" &&
-                     std::any_of(given.inputs.begin(), given.inputs.end(), is_coded) &&
-                     std::count(given.inputs.begin(), given.inputs.end(), no_value) == 0;
-  const bool interpolates = given.kind == "Resize" && x != nullptr && !picks_elements(given);
-  const bool multiplies =
-      given.kind == "MatMul" && x != nullptr && y != nullptr && can_multiply(*x, *y);
-  // Attention's scale may follow from a shape, and so be known too late for `table_finder`.
-  const bool scales = (given.kind == "Mul" || given.kind == "Div") && x != nullptr &&
-                      given.input(1) != no_value &&
-                      values.is_known_scalar(given.inputs[1], x->bytes.rank());
-  const std::vector<float>* const table = table_in(given);
-  if (!adds && !pools && !joins && !interpolates && !multiplies && !scales && table == nullptr)
-    return std::nullopt;
+class byte_step_planner {
+ public:
+  byte_step_planner(builder& plan, const node& given, planned_values<OnUse...>& values,
+                    node_chain& chain)
+      : plan_{plan},
+        given_{given},
+        values_{values},
+        chain_{chain},
+        x_{bytes_of(given.input(0))},
+        y_{bytes_of(given.input(1))} {}
 
-  node_chain tried = chain;
-  const pointwise then =
-      (adds ? tried.take_activation() : std::nullopt)
-          .value_or(pointwise{formula::clamp, -activation::infinity, activation::infinity});
-  const std::optional<byte_coding> coding = tried.take_rounding();
-  if (!coding || then.kind != formula::clamp) return std::nullopt;
-  chain = tried;
-  plan.begin(given.name, chain.kinds());
-  if (adds)
-    return bytes_added(plan, x->bytes, y->bytes, {x->coding, y->coding, *coding, then.y, then.z});
-  if (pools)
-    return given.kind == "AveragePool" ? average_pooled(plan, given, *x, *coding)
-                                       : globally_averaged(plan, *x, *coding);
-  if (table != nullptr) return looked_up_in(plan, values.plain(given.inputs[0]), *table, coding);
-  if (multiplies) return bytes_multiplied(plan, *x, *y, *coding);
-  if (scales) {
+  /// Returns those bytes, having moved the chain on to them, or else nothing.
+  std::optional<operand> plan() && {
+    const std::string_view kind = given_.kind;
+    if (kind == "Add" && x_ != nullptr && y_ != nullptr && x_->bytes.shape == y_->bytes.shape)
+      return added();
+    const maker make = maker_of(kind);
+    node_chain tried = chain_;
+    const std::optional<byte_coding> coding =
+        make != nullptr ? tried.take_rounding() : std::nullopt;
+    if (!coding) return std::nullopt;
+    move_on(tried);
+    return (this->*make)(*coding);
+  }
+
+ private:
+  using maker = operand (byte_step_planner::*)(const byte_coding&) const;
+
+  [[nodiscard]] maker maker_of(std::string_view kind) const {
+    if (table_in(given_) != nullptr) return &byte_step_planner::looked_up;
+    if (kind == "Concat" && can_join()) return &byte_step_planner::joined;
+    if (x_ == nullptr) return nullptr;
+    if (kind.ends_with("AveragePool") && x_->bytes.rank() > 2 && x_->bytes.count(2) != 0)
+      return &byte_step_planner::averaged;
+    if (kind == "Resize" && !picks_elements(given_)) return &byte_step_planner::interpolated;
+    if (kind == "MatMul" && y_ != nullptr && can_multiply(*x_, *y_))
+      return &byte_step_planner::multiplied;
+    const bool scales = (kind == "Mul" || kind == "Div") && given_.input(1) != no_value &&
+                        values_.is_known_scalar(given_.inputs[1], x_->bytes.rank());
+    return scales ? &byte_step_planner::scaled : nullptr;
+  }
+
+  [[nodiscard]] const coded* bytes_of(value_id input) const {
+    return input != no_value ? values_.bytes(input) : nullptr;
+  }
+
+  void move_on(const node_chain& tried) const {
+    chain_ = tried;
+    plan_.begin(given_.name, chain_.kinds());
+  }
+
+  /// A ReLU or the like may come before the rounding.
+  [[nodiscard]] std::optional<operand> added() const {
+    node_chain tried = chain_;
+    const pointwise then = tried.take_activation().value_or(
+        pointwise{formula::clamp, -activation::infinity, activation::infinity});
+    const std::optional<byte_coding> coding = tried.take_rounding();
+    if (!coding || then.kind != formula::clamp) return std::nullopt;
+    move_on(tried);
+    return bytes_added(plan_, x_->bytes, y_->bytes,
+                       {x_->coding, y_->coding, *coding, then.y, then.z});
+  }
+
+  [[nodiscard]] operand looked_up(const byte_coding& coding) const {
+    return looked_up_in(plan_, values_.plain(given_.inputs[0]), *table_in(given_), coding);
+  }
+
+  [[nodiscard]] bool can_join() const {
+    return std::ranges::count(given_.inputs, no_value) == 0 &&
+           std::ranges::any_of(given_.inputs,
+                               [&](value_id input) { return bytes_of(input) != nullptr; });
+  }
+
+  [[nodiscard]] operand joined(const byte_coding& coding) const {
+    std::vector<std::optional<operand>> parts;
+    parts.reserve(given_.inputs.size());
+    for (const value_id input : given_.inputs) {
+      const coded* const bytes = bytes_of(input);
+      parts.emplace_back(bytes != nullptr
+                             ? recoded(plan_, *bytes, coding)
+                             : rounded_to(plan_,
+                                          cast_to(plan_, values_.plain(input), element_kind::real),
+                                          coding));
+    }
+    return apply_operator(plan_, given_, std::move(parts))[0];
+  }
+
+  [[nodiscard]] operand averaged(const byte_coding& coding) const {
+    return given_.kind == "AveragePool" ? average_pooled(plan_, given_, *x_, coding)
+                                        : globally_averaged(plan_, *x_, coding);
+  }
+
+  [[nodiscard]] operand interpolated(const byte_coding& coding) const {
+    node_call call{plan_, given_, values_.inputs_of(given_, true)};
+    return resized(call, x_->coding, coding);
+  }
+
+  [[nodiscard]] operand multiplied(const byte_coding& coding) const {
+    return bytes_multiplied(plan_, *x_, *y_, coding);
+  }
+
+  /// Attention's scale may follow from a shape, and so be known too late for `table_finder`.
+  [[nodiscard]] operand scaled(const byte_coding& coding) const {
     const operand all =
-        operand::of(std::make_shared<const constant>(dims{256}, values_of(x->coding)));
-    const operand results = apply_operator(plan, given, {all, values.plain(given.inputs[1])})[0];
-    return looked_up_in(plan, x->bytes, constant_of(plan, results)->floats, coding);
+        operand::of(std::make_shared<const constant>(dims{256}, values_of(x_->coding)));
+    const operand results =
+        apply_operator(plan_, given_, {all, values_.plain(given_.inputs[1])})[0];
+    return looked_up_in(plan_, x_->bytes, constant_of(plan_, results)->floats, coding);
   }
-  if (interpolates) {
-    node_call call{plan, given, values.inputs_of(given, true)};
-    return resized(call, x->coding, *coding);
-  }
-  std::vector<std::optional<operand>> parts;
-  parts.reserve(given.inputs.size());
-  for (const value_id input : given.inputs) {
-    parts.emplace_back(
-        is_coded(input)
-            ? recoded(plan, *values.bytes(input), *coding)
-            : rounded_to(plan, cast_to(plan, values.plain(input), element_kind::real), *coding));
-  }
-  return apply_operator(plan, given, std::move(parts))[0];
-}
+
+  builder& plan_;
+  const node& given_;
+  planned_values<OnUse...>& values_;
+  node_chain& chain_;
+  const coded* x_;  ///< Null unless that input is bytes.
+  const coded* y_;
+};
 
 }  // namespace millrace::inline v1::detail
 
@@ -64128,7 +64184,8 @@ class planner {
   void add(const node& each) {
     if (add_conversion(each)) return;
     node_chain chain{flow_, uses_, each};
-    if (std::optional<operand> bytes = rounded_result(plan_, each, values_, chain))
+    if (std::optional<operand> bytes =
+            byte_step_planner<OnUse...>{plan_, each, values_, chain}.plan())
       return finish(chain, std::move(*bytes));
 
     const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;

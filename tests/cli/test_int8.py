@@ -127,7 +127,8 @@ class QuantizedFiles(ModelTest):
         for groups, zeros in (1, 0), (1, 0.9), (2, 0), (16, 0):
             shape = (16, 16 // groups, 3, 3)
             zero = np.array([0, 255, 128, 3, *q.random.integers(0, 256, 12)]).reshape(16, 1, 1, 1)
-            levels = np.where(q.random.random(shape) < zeros, zero, q.random.integers(0, 256, shape))
+            is_pruned = q.random.random(shape) < zeros
+            levels = np.where(is_pruned, zero, q.random.integers(0, 256, shape))
             levels[:, 0, 0, :2] = 0, 255
             parts = [np.uint8(levels), np.full(16, 1 / 64, np.float32), np.uint8(zero.ravel())]
             w = q.op("DequantizeLinear", map(q.constant, parts), (levels - zero) / 64, axis=0)

@@ -167,8 +167,8 @@ class Operators(ModelTest):
         for old, new in (24, 28), (10, 35), (54, 21), (14, 49), (26, 11), (600, 700):
             # A pixel's centre lies at `numerators / (2 * new)` old pixels.
             numerators = (2 * np.arange(new) + 1) * old
-            for way, below in ("floor", 1), ("ceil", 0):
-                resize = node("Resize", ["x", "", "", "s"], ["y"], nearest_mode=f"round_prefer_{way}")
+            for way, below in ("round_prefer_floor", 1), ("round_prefer_ceil", 0):
+                resize = node("Resize", ["x", "", "", "s"], ["y"], nearest_mode=way)
                 found, _ = self.infer(model_of([resize], [old], s=np.int64([new])), range(old))
                 np.testing.assert_array_equal(found, (numerators - below) // (2 * new))
 

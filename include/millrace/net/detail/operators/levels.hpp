@@ -152,13 +152,13 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
 
 /// A node that gives what `looked_up_in` does for `values`.
 template <class... OnUse>
-node table_node(std::string name, std::string kind, value_id bytes, value_id result,
-                std::vector<float> values) {
-  return {.name = std::move(name),
-          .kind = std::move(kind),
+node table_node(const std::string& name, const std::string& kind, value_id bytes, value_id result,
+                const std::vector<float>& values) {
+  return {.name = name,
+          .kind = kind,
           .inputs = {bytes},
           .outputs = {result},
-          .attributes = {{.name = "table", .numbers = std::move(values)}},
+          .attributes = {{.name = "table", .numbers = values}},
           .rule = [](node_call& call) {
             return looked_up_in<OnUse...>(call.plan, call.input(),
                                           call.subject.find("table")->numbers, {});

@@ -28,69 +28,125 @@ inline bool picks_elements(const node& given) {
   return is_nearest || given.kind == "MaxPool" || only_moves(given.kind);
 }
 
-/// For a node whose result is rounded to bytes, perhaps after a ReLU. Returns those, having moved
-/// `chain` on to them, or else nothing.
+/// Plans a node whose result is rounded to bytes.
 template <class... OnUse>
-std::optional<operand> rounded_result(builder& plan, const node& given,
-                                      planned_values<OnUse...>& values, node_chain& chain) {
-  const coded* const x = given.input(0) != no_value ? values.bytes(given.inputs[0]) : nullptr;
-  const coded* const y = given.input(1) != no_value ? values.bytes(given.inputs[1]) : nullptr;
-  const bool adds =
-      given.kind == "Add" && x != nullptr && y != nullptr && x->bytes.shape == y->bytes.shape;
-  const bool pools = given.kind.ends_with("AveragePool") && x != nullptr && x->bytes.rank() > 2 &&
-                     x->bytes.count(2) != 0;
-  const auto is_coded = [&](value_id input) {
-    return input != no_value && values.bytes(input) != nullptr;
-  };
-  const bool joins = given.kind == "Concat" &&
-                     std::any_of(given.inputs.begin(), given.inputs.end(), is_coded) &&
-                     std::count(given.inputs.begin(), given.inputs.end(), no_value) == 0;
-  const bool interpolates = given.kind == "Resize" && x != nullptr && !picks_elements(given);
-  const bool multiplies =
-      given.kind == "MatMul" && x != nullptr && y != nullptr && can_multiply(*x, *y);
-  // Attention's scale may follow from a shape, and so be known too late for `table_finder`.
-  const bool scales = (given.kind == "Mul" || given.kind == "Div") && x != nullptr &&
-                      given.input(1) != no_value &&
-                      values.is_known_scalar(given.inputs[1], x->bytes.rank());
-  const std::vector<float>* const table = table_in(given);
-  if (!adds && !pools && !joins && !interpolates && !multiplies && !scales && table == nullptr)
-    return std::nullopt;
+class byte_step_planner {
+ public:
+  byte_step_planner(builder& plan, const node& given, planned_values<OnUse...>& values,
+                    node_chain& chain)
+      : plan_{plan},
+        given_{given},
+        values_{values},
+        chain_{chain},
+        x_{bytes_of(given.input(0))},
+        y_{bytes_of(given.input(1))} {}
 
-  node_chain tried = chain;
-  const pointwise then =
-      (adds ? tried.take_activation() : std::nullopt)
-          .value_or(pointwise{formula::clamp, -activation::infinity, activation::infinity});
-  const std::optional<byte_coding> coding = tried.take_rounding();
-  if (!coding || then.kind != formula::clamp) return std::nullopt;
-  chain = tried;
-  plan.begin(given.name, chain.kinds());
-  if (adds)
-    return bytes_added(plan, x->bytes, y->bytes, {x->coding, y->coding, *coding, then.y, then.z});
-  if (pools)
-    return given.kind == "AveragePool" ? average_pooled(plan, given, *x, *coding)
-                                       : globally_averaged(plan, *x, *coding);
-  if (table != nullptr) return looked_up_in(plan, values.plain(given.inputs[0]), *table, coding);
-  if (multiplies) return bytes_multiplied(plan, *x, *y, *coding);
-  if (scales) {
+  /// Returns those bytes, having moved the chain on to them, or else nothing.
+  std::optional<operand> plan() && {
+    const std::string_view kind = given_.kind;
+    if (kind == "Add" && x_ != nullptr && y_ != nullptr && x_->bytes.shape == y_->bytes.shape)
+      return added();
+    const maker make = maker_of(kind);
+    node_chain tried = chain_;
+    const std::optional<byte_coding> coding =
+        make != nullptr ? tried.take_rounding() : std::nullopt;
+    if (!coding) return std::nullopt;
+    move_on(tried);
+    return (this->*make)(*coding);
+  }
+
+ private:
+  using maker = operand (byte_step_planner::*)(const byte_coding&) const;
+
+  [[nodiscard]] maker maker_of(std::string_view kind) const {
+    if (table_in(given_) != nullptr) return &byte_step_planner::looked_up;
+    if (kind == "Concat" && can_join()) return &byte_step_planner::joined;
+    if (x_ == nullptr) return nullptr;
+    if (kind.ends_with("AveragePool") && x_->bytes.rank() > 2 && x_->bytes.count(2) != 0)
+      return &byte_step_planner::averaged;
+    if (kind == "Resize" && !picks_elements(given_)) return &byte_step_planner::interpolated;
+    if (kind == "MatMul" && y_ != nullptr && can_multiply(*x_, *y_))
+      return &byte_step_planner::multiplied;
+    const bool scales = (kind == "Mul" || kind == "Div") && given_.input(1) != no_value &&
+                        values_.is_known_scalar(given_.inputs[1], x_->bytes.rank());
+    return scales ? &byte_step_planner::scaled : nullptr;
+  }
+
+  [[nodiscard]] const coded* bytes_of(value_id input) const {
+    return input != no_value ? values_.bytes(input) : nullptr;
+  }
+
+  void move_on(const node_chain& tried) const {
+    chain_ = tried;
+    plan_.begin(given_.name, chain_.kinds());
+  }
+
+  /// A ReLU or the like may come before the rounding.
+  [[nodiscard]] std::optional<operand> added() const {
+    node_chain tried = chain_;
+    const pointwise then = tried.take_activation().value_or(
+        pointwise{formula::clamp, -activation::infinity, activation::infinity});
+    const std::optional<byte_coding> coding = tried.take_rounding();
+    if (!coding || then.kind != formula::clamp) return std::nullopt;
+    move_on(tried);
+    return bytes_added(plan_, x_->bytes, y_->bytes,
+                       {x_->coding, y_->coding, *coding, then.y, then.z});
+  }
+
+  [[nodiscard]] operand looked_up(const byte_coding& coding) const {
+    return looked_up_in(plan_, values_.plain(given_.inputs[0]), *table_in(given_), coding);
+  }
+
+  [[nodiscard]] bool can_join() const {
+    return std::ranges::count(given_.inputs, no_value) == 0 &&
+           std::ranges::any_of(given_.inputs,
+                               [&](value_id input) { return bytes_of(input) != nullptr; });
+  }
+
+  [[nodiscard]] operand joined(const byte_coding& coding) const {
+    std::vector<std::optional<operand>> parts;
+    parts.reserve(given_.inputs.size());
+    for (const value_id input : given_.inputs) {
+      const coded* const bytes = bytes_of(input);
+      parts.emplace_back(bytes != nullptr
+                             ? recoded(plan_, *bytes, coding)
+                             : rounded_to(plan_,
+                                          cast_to(plan_, values_.plain(input), element_kind::real),
+                                          coding));
+    }
+    return apply_operator(plan_, given_, std::move(parts))[0];
+  }
+
+  [[nodiscard]] operand averaged(const byte_coding& coding) const {
+    return given_.kind == "AveragePool" ? average_pooled(plan_, given_, *x_, coding)
+                                        : globally_averaged(plan_, *x_, coding);
+  }
+
+  [[nodiscard]] operand interpolated(const byte_coding& coding) const {
+    node_call call{plan_, given_, values_.inputs_of(given_, true)};
+    return resized(call, x_->coding, coding);
+  }
+
+  [[nodiscard]] operand multiplied(const byte_coding& coding) const {
+    return bytes_multiplied(plan_, *x_, *y_, coding);
+  }
+
+  /// Attention's scale may follow from a shape, and so be known too late for `table_finder`.
+  [[nodiscard]] operand scaled(const byte_coding& coding) const {
     const operand all =
-        operand::of(std::make_shared<const constant>(dims{256}, values_of(x->coding)));
-    const operand results = apply_operator(plan, given, {all, values.plain(given.inputs[1])})[0];
-    return looked_up_in(plan, x->bytes, constant_of(plan, results)->floats, coding);
+        operand::of(std::make_shared<const constant>(dims{256}, values_of(x_->coding)));
+    const operand results =
+        apply_operator(plan_, given_, {all, values_.plain(given_.inputs[1])})[0];
+    return looked_up_in(plan_, x_->bytes, constant_of(plan_, results)->floats, coding);
   }
-  if (interpolates) {
-    node_call call{plan, given, values.inputs_of(given, true)};
-    return resized(call, x->coding, *coding);
-  }
-  std::vector<std::optional<operand>> parts;
-  parts.reserve(given.inputs.size());
-  for (const value_id input : given.inputs) {
-    parts.emplace_back(
-        is_coded(input)
-            ? recoded(plan, *values.bytes(input), *coding)
-            : rounded_to(plan, cast_to(plan, values.plain(input), element_kind::real), *coding));
-  }
-  return apply_operator(plan, given, std::move(parts))[0];
-}
+
+  builder& plan_;
+  const node& given_;
+  planned_values<OnUse...>& values_;
+  node_chain& chain_;
+  const coded* x_;  ///< Null unless that input is bytes.
+  const coded* y_;
+};
 
 }  // namespace millrace::inline v1::detail
 

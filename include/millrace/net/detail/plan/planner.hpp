@@ -51,7 +51,8 @@ class planner {
   void add(const node& each) {
     if (add_conversion(each)) return;
     node_chain chain{flow_, uses_, each};
-    if (std::optional<operand> bytes = rounded_result(plan_, each, values_, chain))
+    if (std::optional<operand> bytes =
+            byte_step_planner<OnUse...>{plan_, each, values_, chain}.plan())
       return finish(chain, std::move(*bytes));
 
     const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;

@@ -1,8 +1,8 @@
 // The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
 // alike.
 
-/// Values are in units of the output's scale if they go straight
-/// to its bytes, and otherwise real. Loops take a copy, which then stays in registers.
+/// Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
+/// Loops take a copy, which then stays in registers.
 template <class... OnUse>
 class sum_scaler {
  public:

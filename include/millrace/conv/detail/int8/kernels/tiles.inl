@@ -64,7 +64,7 @@ class byte_tiler {
       const std::size_t rows = std::min(end - top, rows_in_a_turn);
       multiply(weights, task_.group, {top, rows}, lone_pixels);
       for (std::size_t row = 0; ones && row < rows; ++row)
-        take_off(weights.zero_of(task_.group, top + row), input_sums.data(),
+        take_off(weights.zero_of(task_.group, top + row), {input_sums.data(), where.size()},
                  sums_ + row * byte_pitch);
       out_.deliver(where, {sums_, byte_pitch, first_channel_ + top, {rows_in_order.data(), rows}});
     }
@@ -78,12 +78,12 @@ class byte_tiler {
     return reinterpret_cast<std::int32_t*>(panel_) + index * (cuts.cells + float_lanes);
   }
 
-  static HWY_INLINE void take_off(std::int32_t zero, const std::int32_t* input_sums,
+  /// Takes what a row's zero point has added off its sums.
+  static HWY_INLINE void take_off(std::int32_t zero, std::span<const std::int32_t> input_sums,
                                   std::int32_t* sums) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < byte_pitch; i += float_lanes) {
+    for (std::size_t i = 0; i < input_sums.size(); i += float_lanes) {
       hn::Store(hn::Sub(hn::Load(ints, sums + i),
-                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, input_sums + i))),
+                        hn::Mul(hn::Set(ints, zero), hn::Load(ints, &input_sums[i]))),
                 ints, sums + i);
     }
   }
