@@ -28,7 +28,7 @@ def main(output: str) -> None:
     axes.set(xlim=(-2, 100), ylim=(0, None))
     axes.set_title(report.partition("\n")[0], fontsize=9)
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left")
+    axes.legend(loc="center right")
     figure.savefig(output, metadata={"Date": None})
 
 
