@@ -243,6 +243,43 @@ TEST_CASE("weights that had zero points are exact on every kernel") {
   }
 }
 
+TEST_CASE("a product of two matrices of bytes is exact on every instruction set") {
+  constexpr std::size_t rows = 27;
+  constexpr std::size_t depth = 131;
+  constexpr std::size_t columns = 133;
+  mr::random_stream random{4};
+  const auto left = random_levels<std::uint8_t>(random, {2, 1, depth, rows});  // By columns.
+  const auto right = random_levels<std::int8_t>(random, {2, 1, depth, columns});
+  std::vector<std::uint8_t> wanted;
+  for (std::size_t i = 0; i < 2 * rows * columns; ++i) {
+    const std::size_t matrix = i / columns / rows;
+    int sum = 0;
+    for (std::size_t k = 0; k < depth; ++k)
+      sum +=
+          (left(matrix, 0, k, i / columns % rows) - 90) * (right(matrix, 0, k, i % columns) + 20);
+    wanted.push_back(
+        static_cast<std::uint8_t>(std::clamp(std::nearbyint(sum / 2048.0) + 120, 0.0, 255.0)));
+  }
+  const mr::detail::byte_product product{rows,
+                                         depth,
+                                         columns,
+                                         1,
+                                         rows,
+                                         {{1, 90}, false, "left"},
+                                         {{1, -20}, true, "right"},
+                                         {{2048, 120}, false, "result"}};
+  const auto factors_of = [&](std::size_t matrix) {
+    return mr::detail::byte_factors{&left(matrix, 0, 0, 0),
+                                    reinterpret_cast<const std::uint8_t*>(&right(matrix, 0, 0, 0))};
+  };
+  const mr::thread_pool threads{3};
+  on_each_int8_kernel([&](auto) {
+    std::vector<std::uint8_t> found(wanted.size());
+    mr::detail::multiply_bytes(product, 2, factors_of, found.data(), threads);
+    CHECK(found == wanted);
+  });
+}
+
 TEST_CASE("with scales that round, every int8 kernel and thread count gives the same bytes") {
   int8_case<std::uint8_t> given{
       test::make_case({2, 20, 15, 15}, {140, 20, 3, 3}, {.padding = 1}, 0.7), 1};
