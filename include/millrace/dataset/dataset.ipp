@@ -200,7 +200,8 @@ MILLRACE_INLINE image_list select(const image_list& images, std::span<const std:
                     .annotations = detail::pick(images.annotations, indices),
                     .has_boxes = fields.boxes,
                     .has_crowd = fields.crowd,
-                    .has_points = fields.points};
+                    .has_points = fields.points,
+                    .inputs = images.inputs};
   for (const list_column& column : images.columns) {
     std::visit(
         [&](const auto& values) {

@@ -56,8 +56,15 @@ struct image_list {
   bool has_boxes = false;
   bool has_crowd = false;
   bool has_points = false;
+  /// Every other file that the list was made from, such as a manifest, label files or class names,
+  /// by its absolute path. `prepare` refuses to write over any.
+  std::vector<std::string> inputs = {};
 
   [[nodiscard]] std::size_t size() const noexcept { return names.size(); }
+
+  void add_input(const std::filesystem::path& file) {
+    inputs.push_back(std::filesystem::absolute(file).native());
+  }
 };
 
 /// The images at `indices`, in that order, with all the classes: a shard, or a sample.
