@@ -260,22 +260,22 @@ TEST_CASE("a product of two matrices of bytes is exact on every instruction set"
     wanted.push_back(
         static_cast<std::uint8_t>(std::clamp(std::nearbyint(sum / 2048.0) + 120, 0.0, 255.0)));
   }
-  const mr::detail::byte_product product{rows,
-                                         depth,
-                                         columns,
-                                         1,
-                                         rows,
-                                         {{1, 90}, false, "left"},
-                                         {{1, -20}, true, "right"},
-                                         {{2048, 120}, false, "result"}};
-  const auto factors_of = [&](std::size_t matrix) {
-    return mr::detail::byte_factors{&left(matrix, 0, 0, 0),
-                                    reinterpret_cast<const std::uint8_t*>(&right(matrix, 0, 0, 0))};
+  const mr::detail::int8_matmul product{rows,
+                                        depth,
+                                        columns,
+                                        1,
+                                        rows,
+                                        {{1, 90}, false, "left"},
+                                        {{1, -20}, true, "right"},
+                                        {{2048, 120}, false, "result"}};
+  const auto operands_of = [&](std::size_t matrix) {
+    return mr::detail::matmul_operands{
+        &left(matrix, 0, 0, 0), reinterpret_cast<const std::uint8_t*>(&right(matrix, 0, 0, 0))};
   };
   const mr::thread_pool threads{3};
   on_each_int8_kernel([&](auto) {
     std::vector<std::uint8_t> found(wanted.size());
-    mr::detail::multiply_bytes(product, 2, factors_of, found.data(), threads);
+    mr::detail::run_matmul(product, 2, operands_of, found.data(), threads);
     CHECK(found == wanted);
   });
 }

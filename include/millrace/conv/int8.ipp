@@ -32,7 +32,7 @@ MILLRACE_INLINE quantization quantization::covering(float low, float high) {
 
 namespace detail {
 
-MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, std::size_t rows) {
+MILLRACE_INLINE integer_weights quantize_weights(std::span<const float> weights, std::size_t rows) {
   integer_weights result{std::vector<std::int16_t>(weights.size()), {}};
   const std::size_t columns = weights.size() / rows;
   std::int16_t* next = result.values.data();
@@ -53,8 +53,9 @@ MILLRACE_INLINE integer_weights rounded_weights(std::span<const float> weights, 
   return result;
 }
 
-MILLRACE_INLINE integer_weights scaled_weights(std::span<const std::int8_t> weights,
-                                               std::size_t rows, std::span<const float> scales) {
+MILLRACE_INLINE integer_weights weights_with_scales(std::span<const std::int8_t> weights,
+                                                    std::size_t rows,
+                                                    std::span<const float> scales) {
   if (scales.size() != 1 && scales.size() != rows) {
     fail(errc::mismatch, "int8 weights take one of weight_scales, or one for each of their ", rows,
          " output channels, not ", scales.size());
@@ -68,7 +69,7 @@ MILLRACE_INLINE integer_weights scaled_weights(std::span<const std::int8_t> weig
 MILLRACE_ON_USE
 MILLRACE_INLINE std::shared_ptr<const quantized_layer<>> pack_layer(
     const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
-    const byte_coding& input, std::optional<kernel_kind> forced, std::size_t threads) {
+    const quant_params& input, std::optional<kernel_kind> forced, std::size_t threads) {
   return std::make_shared<quantized_layer<>>(geometry, weights, bias, input, forced, threads);
 }
 
@@ -83,16 +84,16 @@ MILLRACE_INLINE conv_plan plan_of(const quantized_layer<>& layer, const call_geo
 
 MILLRACE_ON_USE
 MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
-                               const byte_buffers& buffers, const activation& last_step,
-                               const requantizing& ending, const executor_ref& threads) {
+                               const int8_buffers& buffers, const activation& last_step,
+                               const requantization& ending, const executor_ref& threads) {
   layer.run(sizes, buffers, last_step, ending, threads);
 }
 
 MILLRACE_ON_USE
-MILLRACE_INLINE void multiply_bytes(const byte_product& product, std::size_t count,
-                                    function_ref<byte_factors(std::size_t)> factors_of,
-                                    std::uint8_t* output, const executor_ref& threads) {
-  byte_multiplier<>{product}.run(count, factors_of, output, threads);
+MILLRACE_INLINE void run_matmul(const int8_matmul& product, std::size_t count,
+                                function_ref<matmul_operands(std::size_t)> operands_of,
+                                std::uint8_t* output, const executor_ref& threads) {
+  byte_multiplier<>{product}.run(count, operands_of, output, threads);
 }
 
 }  // namespace detail

@@ -23,7 +23,7 @@ struct quantization {
 };
 
 template <class Level>
-concept level_type = std::same_as<Level, std::uint8_t> || std::same_as<Level, std::int8_t>;
+concept quantized_type = std::same_as<Level, std::uint8_t> || std::same_as<Level, std::int8_t>;
 
 struct full_precision {
   using input_type = float;
@@ -31,8 +31,8 @@ struct full_precision {
 };
 
 /// 8-bit inputs and weights, and exact 32-bit sums. The residual has the output's type.
-template <level_type Input = std::uint8_t, class Output = Input>
-  requires level_type<Output> || std::same_as<Output, float>
+template <quantized_type Input = std::uint8_t, class Output = Input>
+  requires quantized_type<Output> || std::same_as<Output, float>
 struct quantized {
   using input_type = Input;
   using output_type = Output;

@@ -53,8 +53,8 @@ struct layer_handle<quantized<Input, Output>> {
   void pack(const layer_geometry& geometry, const Weights& weights, std::span<const float> bias,
             const quantized<Input, Output>& precision, std::optional<kernel_kind> forced,
             std::size_t threads) {
-    const byte_coding input{precision.input, std::is_signed_v<Input>, "the input"};
-    if constexpr (level_type<Output>) {
+    const quant_params input{precision.input, std::is_signed_v<Input>, "the input"};
+    if constexpr (quantized_type<Output>) {
       ending.output.emplace(precision.output, std::is_signed_v<Output>, "the output");
       ending.residual.emplace(precision.residual, std::is_signed_v<Output>, "the residual");
     }
@@ -62,21 +62,21 @@ struct layer_handle<quantized<Input, Output>> {
     if constexpr (tensor_of<Weights, float>) {
       if (!precision.weight_scales.empty())
         fail(errc::invalid_argument, "weight_scales are for int8 weights, and these are floats");
-      levels = rounded_weights({contiguous<float>{weights}.data(), weights.size()}, bias.size());
+      levels = quantize_weights({contiguous<float>{weights}.data(), weights.size()}, bias.size());
     } else {
-      levels = scaled_weights({contiguous<std::int8_t>{weights}.data(), weights.size()},
-                              bias.size(), precision.weight_scales);
+      levels = weights_with_scales({contiguous<std::int8_t>{weights}.data(), weights.size()},
+                                   bias.size(), precision.weight_scales);
     }
     packed = pack_layer(geometry, levels, bias, input, forced, threads);
   }
 
-  void run(const call_geometry& sizes, const byte_buffers& buffers, const activation& last_step,
+  void run(const call_geometry& sizes, const int8_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const {
     run_layer(*packed, sizes, buffers, last_step, ending, threads);
   }
 
   std::shared_ptr<const quantized_layer<>> packed;
-  requantizing ending;
+  requantization ending;
 };
 
 }  // namespace millrace::inline v1::detail

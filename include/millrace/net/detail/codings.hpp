@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "millrace/conv/detail/int8/coding.hpp"
+#include "millrace/conv/detail/int8/quant_params.hpp"
 #include "millrace/net/detail/dataflow.hpp"
 #include "millrace/net/detail/element_codes.hpp"
 
@@ -14,7 +14,7 @@ namespace millrace::inline v1::detail {
 inline bool is_quantize(const node& given) noexcept { return given.kind == "QuantizeLinear"; }
 inline bool is_dequantize(const node& given) noexcept { return given.kind == "DequantizeLinear"; }
 
-inline element_kind kind_of(const byte_coding& coding) noexcept {
+inline element_kind kind_of(const quant_params& coding) noexcept {
   return coding.is_signed() ? element_kind::int8 : element_kind::uint8;
 }
 
@@ -28,23 +28,23 @@ inline element_kind default_levels(const node& given) {
 
 /// Nothing unless both are constants of one number, and the levels are bytes. `kind` is theirs if
 /// there is no zero point.
-inline std::optional<byte_coding> coding_of(const constant* scale, const constant* zero_point,
-                                            element_kind kind) {
+inline std::optional<quant_params> coding_of(const constant* scale, const constant* zero_point,
+                                             element_kind kind) {
   if (zero_point != nullptr) kind = zero_point->kind;
   if (scale == nullptr || scale->floats.size() != 1 || !is_byte(kind) ||
       (zero_point != nullptr && zero_point->bytes.size() != 1))
     return std::nullopt;
   const std::uint8_t zero = zero_point != nullptr ? zero_point->bytes[0] : 0;
   const bool is_signed = kind == element_kind::int8;
-  return byte_coding{
+  return quant_params{
       {scale->floats[0], is_signed ? std::int32_t{static_cast<std::int8_t>(zero)} : zero},
       is_signed,
       "its bytes"};
 }
 
 /// The same for a node of either operator. `input` is the kind that a DequantizeLinear is given.
-inline std::optional<byte_coding> coding_of(const node& given, const dataflow& flow,
-                                            element_kind input = element_kind::real) {
+inline std::optional<quant_params> coding_of(const node& given, const dataflow& flow,
+                                             element_kind input = element_kind::real) {
   if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;
   const bool has_zero_point = given.input(2) != no_value;
   if (has_zero_point && !flow.constants[given.input(2)]) return std::nullopt;

@@ -6,33 +6,33 @@
 
 #include "millrace/conv/detail/call.hpp"
 #include "millrace/conv/detail/geometry.hpp"
-#include "millrace/conv/detail/int8/coding.hpp"
+#include "millrace/conv/detail/int8/quant_params.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// The way from scaled sums to the output, in order. The layer's `activation` comes after the
 /// residual.
-struct requantizing {
+struct requantization {
   /// A model may round a layer's result to 8 bits before it adds a bias or a residual.
-  std::optional<byte_coding> first_rounding = {};
-  const float* later_bias = nullptr;
-  std::optional<byte_coding> residual = {};  ///< Otherwise any residual is floats.
-  std::optional<byte_coding> output = {};    ///< Likewise.
-  std::optional<byte_table> table = {};
+  std::optional<quant_params> intermediate = {};
+  const float* post_bias = nullptr;
+  std::optional<quant_params> residual = {};  ///< Otherwise any residual is floats.
+  std::optional<quant_params> output = {};    ///< Likewise.
+  std::optional<lookup_table> table = {};
 };
 
-struct byte_buffers {
+struct int8_buffers {
   const void* input = nullptr;
   const void* residual = nullptr;  ///< Null, or shaped like the output. May be the output.
   void* output = nullptr;
 };
 
-struct byte_call : call_geometry, byte_buffers {
-  byte_coding input_coding;
+struct byte_call : call_geometry, int8_buffers {
+  quant_params input_coding;
   const float* scales;  ///< Of each output channel's sums.
   const float* bias;
   const activation& last_step;
-  const requantizing& ending;
+  const requantization& ending;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "millrace/conv/detail/blocking.hpp"
-#include "millrace/conv/detail/int8/coding.hpp"
+#include "millrace/conv/detail/int8/quant_params.hpp"
 #include "millrace/conv/detail/row_bands.hpp"
 #include "millrace/conv/plan.hpp"
 #include "millrace/core/isa.hpp"
@@ -41,8 +41,8 @@ constexpr bool takes_signed(isa set, bool dot_product, bool in_pairs) noexcept {
 /// The sum with which a row starts, so that the input's zero point counts for nothing. Sums may
 /// wrap around on their way, and end right.
 inline std::int32_t start_of(std::int64_t weights_total, bool signed_panel,
-                             const byte_coding& input) noexcept {
-  return static_cast<std::int32_t>(weights_total * ((signed_panel ? 128 : 0) - input.zero));
+                             const quant_params& input) noexcept {
+  return static_cast<std::int32_t>(weights_total * ((signed_panel ? 128 : 0) - input.zero_point));
 }
 
 /// Bytes make a panel so small that all its columns are packed at once, and no sum has to wait.

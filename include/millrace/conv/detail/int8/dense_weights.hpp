@@ -27,7 +27,7 @@ class dense_bytes {
            cuts.pitch;
   }
 
-  dense_bytes(std::int32_t* memory, const layer_geometry& layer, const byte_coding& input,
+  dense_bytes(std::int32_t* memory, const layer_geometry& layer, const quant_params& input,
               const byte_cuts& cuts) noexcept
       : cuts_{cuts},
         input_{input},
@@ -95,7 +95,7 @@ class dense_bytes {
   }
 
   byte_cuts cuts_;
-  byte_coding input_;
+  quant_params input_;
   std::size_t columns_;
   std::size_t groups_;
   std::size_t padded_rows_;

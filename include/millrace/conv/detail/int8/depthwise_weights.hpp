@@ -33,7 +33,7 @@ class depthwise_bytes {
     return layer.x.stride == 1 || layer.x.dilation == 1;
   }
 
-  depthwise_bytes(const std::int16_t* oihw, const layer_geometry& layer, const byte_coding& input,
+  depthwise_bytes(const std::int16_t* oihw, const layer_geometry& layer, const quant_params& input,
                   isa set, bool has_dot, bool skip_zeros)
       : dot_product{has_dot},
         signed_cells{takes_signed(set, has_dot, false)},

@@ -25,11 +25,11 @@ struct integer_weights {
 };
 
 /// Each row's largest magnitude becomes 127. Zeros stay zero.
-integer_weights rounded_weights(std::span<const float> weights, std::size_t rows);
+integer_weights quantize_weights(std::span<const float> weights, std::size_t rows);
 
 /// Checks the scales, of which there is one, or one for each row.
-integer_weights scaled_weights(std::span<const std::int8_t> weights, std::size_t rows,
-                               std::span<const float> scales);
+integer_weights weights_with_scales(std::span<const std::int8_t> weights, std::size_t rows,
+                                    std::span<const float> scales);
 
 template <class... OnUse>
 class quantized_layer;
@@ -37,7 +37,7 @@ class quantized_layer;
 MILLRACE_ON_USE
 std::shared_ptr<const quantized_layer<>> pack_layer(
     const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
-    const byte_coding& input, std::optional<kernel_kind> forced, std::size_t threads);
+    const quant_params& input, std::optional<kernel_kind> forced, std::size_t threads);
 
 const layer_geometry& geometry_of(const quantized_layer<>& layer) noexcept;
 
@@ -46,11 +46,11 @@ conv_plan plan_of(const quantized_layer<>& layer, const call_geometry& sizes);
 
 MILLRACE_ON_USE
 void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
-               const byte_buffers& buffers, const activation& last_step, const requantizing& ending,
-               const executor_ref& threads);
+               const int8_buffers& buffers, const activation& last_step,
+               const requantization& ending, const executor_ref& threads);
 
 /// A matrix of any strides, times one with no gaps.
-struct byte_product {
+struct int8_matmul {
   /// Any more products could overflow their sum.
   static constexpr std::size_t max_depth = INT32_MAX / (255 * 255);
 
@@ -59,21 +59,21 @@ struct byte_product {
   std::size_t columns;
   std::ptrdiff_t left_row_step;
   std::ptrdiff_t left_step;
-  byte_coding left;
-  byte_coding right;
-  byte_coding result;
+  quant_params left;
+  quant_params right;
+  quant_params result;
 };
 
-struct byte_factors {
+struct matmul_operands {
   const std::uint8_t* left;
   const std::uint8_t* right;
 };
 
 /// Writes `count` products, one after another. No size is 0.
 MILLRACE_ON_USE
-void multiply_bytes(const byte_product& product, std::size_t count,
-                    function_ref<byte_factors(std::size_t)> factors_of, std::uint8_t* output,
-                    const executor_ref& threads);
+void run_matmul(const int8_matmul& product, std::size_t count,
+                function_ref<matmul_operands(std::size_t)> operands_of, std::uint8_t* output,
+                const executor_ref& threads);
 
 }  // namespace millrace::inline v1::detail
 

@@ -17,28 +17,28 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class byte_multiplier {
  public:
-  explicit byte_multiplier(const byte_product& product)
+  explicit byte_multiplier(const int8_matmul& product)
       : product_{product},
         sizes_{{{product.rows, product.depth, 1, 1}, {}}, {1, product.depth, 1, product.columns}},
         cuts_{sizes_, kernel_kind::dense, set_, facts_of(set_), uses_dot_product(set_), 1} {}
 
-  void run(std::size_t count, function_ref<byte_factors(std::size_t)> factors_of,
+  void run(std::size_t count, function_ref<matmul_operands(std::size_t)> operands_of,
            std::uint8_t* output, const executor_ref& threads) const {
     const tiling tiles{sizes_.out, cuts_.pitch / byte_cuts::tile_vectors, byte_cuts::tile_vectors};
     const std::size_t parts = std::min(tiles.size(), ceil_div(tasks_wanted(threads, 1), count));
     const std::size_t rows = product_.rows;
     const std::size_t terms_at = cuts_.scratch_floats() + dense_bytes::size(sizes_, cuts_);
     const activation none;
-    const requantizing ending{.output = product_.result};
+    const requantization ending{.output = product_.result};
     run_with_scratch(
         threads, count * parts, terms_at + 2 * rows, [&](std::size_t index, float* scratch) {
-          const byte_factors factors = factors_of(index / parts);
+          const matmul_operands factors = operands_of(index / parts);
           const dense_bytes weights = packed(
               factors.left, reinterpret_cast<std::int32_t*>(scratch + cuts_.scratch_floats()));
           float* const scales = scratch + terms_at;
           float* const bias = std::fill_n(scales, rows, product_.left.scale * product_.right.scale);
           std::fill_n(bias, rows, 0.0F);
-          const byte_buffers buffers{.input = factors.right,
+          const int8_buffers buffers{.input = factors.right,
                                      .output = output + index / parts * sizes_.out.size()};
           const byte_call call{sizes_, buffers, product_.right, scales, bias, none, ending};
           const tile_task task{.group = 0,
@@ -53,9 +53,9 @@ class byte_multiplier {
   /// Weights are signed, so each is its level less 128.
   [[nodiscard]] dense_bytes packed(const std::uint8_t* left, std::int32_t* memory) const {
     dense_bytes weights{memory, sizes_, product_.right, cuts_};
-    const int flip = product_.left.flip ^ 0x80;
+    const int flip = product_.left.sign_bit ^ 0x80;
     for (std::size_t row = 0; row < product_.rows; ++row, left += product_.left_row_step) {
-      weights.set(0, row, product_.left.zero - 128,
+      weights.set(0, row, product_.left.zero_point - 128,
                   [left, flip, step = product_.left_step](std::size_t column) {
                     return static_cast<std::int8_t>(
                         left[static_cast<std::ptrdiff_t>(column) * step] ^ flip);
@@ -64,7 +64,7 @@ class byte_multiplier {
     return weights;
   }
 
-  const byte_product& product_;
+  const int8_matmul& product_;
   isa set_ = active_isa();
   call_geometry sizes_;
   byte_cuts cuts_;

@@ -23,7 +23,7 @@ class quantized_layer {
  public:
   /// `threads` shapes the packing only: any executor can run the layer.
   quantized_layer(const layer_geometry& geometry, const integer_weights& weights,
-                  std::span<const float> bias, const byte_coding& input,
+                  std::span<const float> bias, const quant_params& input,
                   std::optional<kernel_kind> forced, std::size_t threads)
       : choice_{geometry, weights.values.data(), forced},
         dot_product_{uses_dot_product(choice_.set)},
@@ -53,8 +53,8 @@ class quantized_layer {
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
 
-  void run(const call_geometry& sizes, const byte_buffers& buffers, const activation& last_step,
-           const requantizing& ending, const executor_ref& threads) const {
+  void run(const call_geometry& sizes, const int8_buffers& buffers, const activation& last_step,
+           const requantization& ending, const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
     const byte_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, ending};
     if (depthwise_) run_depthwise(call, threads);
@@ -86,9 +86,9 @@ class quantized_layer {
     std::int64_t above = 0;
     std::int64_t below = 0;
     for (const std::int16_t weight : row) (weight > 0 ? above : below) += std::abs(weight);
-    const std::int64_t rise = 255 - input_.zero;
-    const std::int64_t most =
-        std::max(above * rise + below * input_.zero, above * input_.zero + below * rise);
+    const std::int64_t rise = 255 - input_.zero_point;
+    const std::int64_t most = std::max(above * rise + below * input_.zero_point,
+                                       above * input_.zero_point + below * rise);
     if (most > INT32_MAX) {
       fail(errc::limit_exceeded, "the sums of output channel ", channel, " could reach ", most,
            ", and overflow 32 bits; keep this layer in float32");
@@ -134,7 +134,7 @@ class quantized_layer {
   kernel_choice choice_;
   target_facts facts_ = facts_of(choice_.set);
   bool dot_product_;
-  byte_coding input_;
+  quant_params input_;
   std::vector<float> scales_;
   std::vector<float> bias_;
   std::optional<sparse_bytes<OnUse...>> sparse_;

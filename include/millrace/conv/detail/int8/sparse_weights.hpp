@@ -44,7 +44,7 @@ class sparse_bytes {
     const step_signs* signs;
   };
 
-  sparse_bytes(const std::int16_t* oihw, const layer_geometry& layer, const byte_coding& input,
+  sparse_bytes(const std::int16_t* oihw, const layer_geometry& layer, const quant_params& input,
                const byte_cuts& cuts)
       : cuts_{cuts}, stretches_{ceil_div(layer.columns() * cuts.column_bytes, byte_step::reach)} {
     const std::size_t columns = layer.columns();

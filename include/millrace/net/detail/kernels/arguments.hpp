@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "millrace/conv/detail/int8/coding.hpp"
+#include "millrace/conv/detail/int8/quant_params.hpp"
 #include "millrace/conv/detail/tiling.hpp"
 
 namespace millrace::inline v1::detail {
@@ -119,9 +119,9 @@ struct matrix_product {
 
 /// Two tensors of bytes are added, held from `low` to `high`, and rounded to bytes.
 struct byte_sum {
-  byte_coding left;
-  byte_coding right;
-  byte_coding result;
+  quant_params left;
+  quant_params right;
+  quant_params result;
   float low;
   float high;
 };

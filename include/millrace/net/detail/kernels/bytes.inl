@@ -1,9 +1,9 @@
 // Runs of 8-bit activations: rounding to them, tables, sums and copies.
 
 template <class... OnUse>
-void quantize_run(target, const byte_coding& coding, const float* values, std::size_t count,
+void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
                   std::uint8_t* bytes) {
-  const byte_maker<OnUse...> make_bytes{coding};
+  const vector_quantizer<OnUse...> quantizer{coding};
   const float_vector scale = all(coding.scale);
   convert_run(
       count,
@@ -12,18 +12,18 @@ void quantize_run(target, const byte_coding& coding, const float* values, std::s
 #pragma GCC unroll 4
         for (std::size_t q = 0; q < 4; ++q)
           steps[q] = hn::Div(hn::LoadU(floats, from + q * float_lanes), scale);
-        hn::StoreU(make_bytes(steps), octets, to);
+        hn::StoreU(quantizer(steps), octets, to);
       },
       bytes, values);
 }
 
 template <class... OnUse>
-void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std::size_t count,
+void look_up_run(target, const lookup_table& table, const std::uint8_t* bytes, std::size_t count,
                  std::uint8_t* results) {
   convert_run(
       count,
       [entries = table.data()](std::uint8_t* to, const std::uint8_t* from) {
-        hn::StoreU(looked_up(entries, hn::LoadU(octets, from)), octets, to);
+        hn::StoreU(table_lookup(entries, hn::LoadU(octets, from)), octets, to);
       },
       results, bytes);
 }
@@ -31,12 +31,12 @@ void look_up_run(target, const byte_table& table, const std::uint8_t* bytes, std
 template <class... OnUse>
 void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
               std::size_t count, std::uint8_t* results) {
-  const byte_maker<OnUse...> make_bytes{sum.result, sum.low, sum.high};
-  const auto steps_of = [unit = sum.result.scale](const byte_coding& coding) {
-    return [flip = hn::Set(ints, coding.flip), zero = hn::Set(ints, coding.zero),
+  const vector_quantizer<OnUse...> quantizer{sum.result, sum.low, sum.high};
+  const auto steps_of = [unit = sum.result.scale](const quant_params& coding) {
+    return [flip = hn::Set(ints, coding.sign_bit), zero = hn::Set(ints, coding.zero_point),
             factor = all(coding.scale / unit)](const std::uint8_t* from) {
-      return settled(
-          hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from, flip), zero)), factor));
+      return optimization_barrier(
+          hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from, flip), zero)), factor));
     };
   };
   convert_run(
@@ -47,7 +47,7 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
 #pragma GCC unroll 4
         for (std::size_t q = 0; q < 4; ++q)
           steps[q] = hn::Add(a(x + q * float_lanes), b(y + q * float_lanes));
-        hn::StoreU(make_bytes(steps), octets, to);
+        hn::StoreU(quantizer(steps), octets, to);
       },
       results, left, right);
 }

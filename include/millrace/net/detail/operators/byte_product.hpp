@@ -15,33 +15,34 @@ namespace millrace::inline v1::detail {
 /// Whether `bytes_multiplied` takes these.
 inline bool can_multiply(const coded& a, const coded& b) {
   return a.bytes.rank() != 0 && a.bytes.count() != 0 &&
-         a.bytes.shape.back() <= byte_product::max_depth &&
+         a.bytes.shape.back() <= int8_matmul::max_depth &&
          is_scale(a.coding.scale * b.coding.scale);
 }
 
 template <class... OnUse>
-operand bytes_multiplied(builder& plan, const coded& a, const coded& b, const byte_coding& coding) {
+operand bytes_multiplied(builder& plan, const coded& a, const coded& b,
+                         const quant_params& coding) {
   matrix_factors<OnUse...> factors{a.bytes, b.bytes};
   const auto row_step = [](const operand& x) { return x.strides[x.rank() - 2]; };
   if (factors.right.strides.back() != 1 ||
       std::cmp_not_equal(row_step(factors.right), factors.shape.back()))
     factors.right = laid_out(plan, factors.right);
   const auto [left, right] = factors.batched();
-  const byte_product product{.rows = left.shape[left.rank() - 2],
-                             .depth = left.shape.back(),
-                             .columns = right.shape.back(),
-                             .left_row_step = row_step(left),
-                             .left_step = left.strides.back(),
-                             .left = (factors.are_turned ? b : a).coding,
-                             .right = (factors.are_turned ? a : b).coding,
-                             .result = coding};
+  const int8_matmul product{.rows = left.shape[left.rank() - 2],
+                            .depth = left.shape.back(),
+                            .columns = right.shape.back(),
+                            .left_row_step = row_step(left),
+                            .left_step = left.strides.back(),
+                            .left = (factors.are_turned ? b : a).coding,
+                            .right = (factors.are_turned ? a : b).coding,
+                            .result = coding};
   const auto run = [product, count = left.count(0, left.rank() - 2), lefts = matrix_places{left},
                     rights = matrix_places{right}](const step_context& step) {
-    const auto factors_of = [&](std::size_t index) {
-      return byte_factors{step.input<std::uint8_t>(0) + lefts[index],
-                          step.input<std::uint8_t>(1) + rights[index]};
+    const auto operands_of = [&](std::size_t index) {
+      return matmul_operands{step.input<std::uint8_t>(0) + lefts[index],
+                             step.input<std::uint8_t>(1) + rights[index]};
     };
-    multiply_bytes(product, count, factors_of, step.output<std::uint8_t>(), step.threads);
+    run_matmul(product, count, operands_of, step.output<std::uint8_t>(), step.threads);
   };
   return factors.as_asked(
       plan.compute(operand::packed(kind_of(coding), factors.shape), {left, right}, run));

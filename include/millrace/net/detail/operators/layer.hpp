@@ -76,8 +76,8 @@ struct layer {
 struct layer_ending {
   std::optional<operand> residual = {};
   std::optional<pointwise> then = {};
-  requantizing rounding = {};  ///< For an int8 layer.
-  shared_constant later_bias = {};
+  requantization rounding = {};  ///< For an int8 layer.
+  shared_constant post_bias = {};
   element_kind kind = element_kind::real;
 };
 
@@ -109,7 +109,7 @@ class layer_call {
     if (ending.residual) inputs.push_back(laid_out(plan_, *ending.residual, order_));
     const auto kernel = [action = action_, sizes = sizes_, then = ending.then,
                          rounding = ending.rounding,
-                         kept = ending.later_bias](const step_context& step) {
+                         kept = ending.post_bias](const step_context& step) {
       const auto rewrite = [&](const output_block& done) {
         const auto pitch = static_cast<std::ptrdiff_t>(done.step);
         const bool is_one_run = done.count == done.step;

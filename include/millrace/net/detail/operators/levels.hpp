@@ -19,11 +19,11 @@ namespace millrace::inline v1::detail {
 /// Bytes that stand for reals.
 struct coded {
   operand bytes;
-  byte_coding coding;
+  quant_params coding;
 };
 
 /// That of bytes which stand for themselves.
-inline byte_coding whole_numbers(element_kind kind) {
+inline quant_params whole_numbers(element_kind kind) {
   return {{}, kind == element_kind::int8, "bytes"};
 }
 
@@ -55,7 +55,7 @@ operand dequantized(builder& plan, const coded& x, std::string_view name = "Dequ
 }
 
 template <class... OnUse>
-operand rounded_to(builder& plan, const operand& x, const byte_coding& coding) {
+operand rounded_to(builder& plan, const operand& x, const quant_params& coding) {
   return converted<float, std::uint8_t>(
       plan, x, kind_of(coding), "QuantizeLinear",
       [coding](const float* from, std::size_t count, std::uint8_t* to) {
@@ -74,18 +74,18 @@ operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind ki
 }
 
 /// The bytes for 256 `values`.
-inline byte_table table_of(const float* values, const byte_coding& coding) {
-  byte_table table{};
+inline lookup_table table_of(const float* values, const quant_params& coding) {
+  lookup_table table{};
   std::transform(values, values + table.size(), table.begin(),
-                 [&](float value) { return coding.byte_of(value); });
+                 [&](float value) { return coding.quantize(value); });
   return table;
 }
 
 /// What each byte stands for.
-inline std::vector<float> values_of(const byte_coding& coding) {
+inline std::vector<float> values_of(const quant_params& coding) {
   std::vector<float> values(256);
   for (std::size_t byte = 0; byte < values.size(); ++byte)
-    values[byte] = coding.value_of(static_cast<std::uint8_t>(byte));
+    values[byte] = coding.dequantize(static_cast<std::uint8_t>(byte));
   return values;
 }
 
@@ -93,13 +93,13 @@ inline std::vector<float> values_of(const byte_coding& coding) {
 /// There is one row, or one for each channel.
 template <class... OnUse>
 operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
-                     const std::optional<byte_coding>& coding) {
+                     const std::optional<quant_params>& coding) {
   const std::size_t rows = values.size() / 256;
   if (!x.is_byte() || (rows > 1 && (x.rank() < 2 || x.shape[1] != rows))) {
     fail(errc::mismatch, "the input of shape ", shape_text(x.shape), " must be bytes in ", rows,
          " channels");
   }
-  std::vector<byte_table> tables;
+  std::vector<lookup_table> tables;
   for (std::size_t row = 0; coding && row < rows; ++row)
     tables.push_back(table_of(&values[256 * row], *coding));
   const axis_order order = rows > 1 ? row_major(x.rank()) : x.order();
@@ -128,7 +128,7 @@ operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
 }
 
 template <class... OnUse>
-operand recoded(builder& plan, const coded& x, const byte_coding& coding) {
+operand recoded(builder& plan, const coded& x, const quant_params& coding) {
   return x.coding == coding ? x.bytes : looked_up_in(plan, x.bytes, values_of(x.coding), coding);
 }
 

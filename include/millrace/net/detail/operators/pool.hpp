@@ -20,7 +20,7 @@ inline pool_geometry pool_sizes(const node& subject, const dims& shape) {
 /// An AveragePool that takes each plane from bytes to floats and back while it is in the caches.
 template <class... OnUse>
 operand average_pooled(builder& plan, const node& subject, const coded& x,
-                       const byte_coding& coding) {
+                       const quant_params& coding) {
   const pool_geometry sizes = pool_sizes(subject, x.bytes.shape);
   const auto run = [sizes, given = x.coding, coding](const step_context& step) {
     const std::size_t planes = sizes.in.images * sizes.in.channels;
@@ -48,7 +48,7 @@ operand average_pooled(builder& plan, const node& subject, const coded& x,
 
 /// A GlobalAveragePool of images that are not empty.
 template <class... OnUse>
-operand globally_averaged(builder& plan, const coded& x, const byte_coding& coding) {
+operand globally_averaged(builder& plan, const coded& x, const quant_params& coding) {
   dims shape = x.bytes.shape;
   std::fill(shape.begin() + 2, shape.end(), 1);
   const auto run = [given = x.coding, coding, planes = x.bytes.count(0, 2),
@@ -56,11 +56,13 @@ operand globally_averaged(builder& plan, const coded& x, const byte_coding& codi
     step.share(planes, size / sizeof(float) + 1, [&](index_range part) {
       for (std::size_t plane = part.first; plane < part.end(); ++plane) {
         const std::uint64_t sum = dispatch([&](auto target) {
-          return sum_of_levels(target, given.flip, step.input<std::uint8_t>() + plane * size, size);
+          return sum_of_levels(target, given.sign_bit, step.input<std::uint8_t>() + plane * size,
+                               size);
         });
-        const double steps = static_cast<double>(sum) / static_cast<double>(size) - given.zero;
+        const double steps =
+            static_cast<double>(sum) / static_cast<double>(size) - given.zero_point;
         step.output<std::uint8_t>()[plane] =
-            coding.byte_of(static_cast<float>(steps * given.scale));
+            coding.quantize(static_cast<float>(steps * given.scale));
       }
     });
   };
@@ -80,8 +82,9 @@ operand pool(node_call& call) {
           dispatch([&](auto target) {
             if (!is_byte(kind))
               return pool_strips(target, sizes, step.input(), step.output(), part, scratch);
-            pool_byte_strips(target, sizes, whole_numbers(kind).flip, step.input<std::uint8_t>(),
-                             step.output<std::uint8_t>(), part, scratch);
+            pool_byte_strips(target, sizes, whole_numbers(kind).sign_bit,
+                             step.input<std::uint8_t>(), step.output<std::uint8_t>(), part,
+                             scratch);
           });
         });
   };

@@ -34,7 +34,7 @@ operand level_parameter(node_call& call, std::size_t index) {
 }
 
 template <class... OnUse>
-std::optional<byte_coding> known_coding(node_call& call, element_kind kind) {
+std::optional<quant_params> known_coding(node_call& call, element_kind kind) {
   if (!call.input(1).known || (call.has(2) && !call.input(2).known)) return std::nullopt;
   return coding_of(known_input(call, 1).get(), call.has(2) ? known_input(call, 2).get() : nullptr,
                    kind);

@@ -80,7 +80,7 @@ using axis_filters = std::vector<std::pair<std::size_t, axis_filter>>;
 
 /// From bytes to bytes in one step. Each plane is floats only while it is in the caches.
 template <class... OnUse>
-operand filtered(builder& plan, const coded& x, axis_filters filters, const byte_coding& coding) {
+operand filtered(builder& plan, const coded& x, axis_filters filters, const quant_params& coding) {
   if (filters.empty()) return recoded(plan, x, coding);
   const std::size_t first = filters.back().first;
   operand result = operand::packed(kind_of(coding), x.bytes.shape);
@@ -117,7 +117,7 @@ operand filtered(builder& plan, const coded& x, axis_filters filters, const byte
 
 /// An input of bytes is in the coding `from`, and gives bytes in the coding `to`.
 template <class... OnUse>
-operand resized(node_call& call, const byte_coding& from, const byte_coding& to) {
+operand resized(node_call& call, const quant_params& from, const quant_params& to) {
   const resize_modes modes{call.subject};
   const std::vector<resized_axis> axes = resized_axes(call, modes);
   dims shape;
@@ -155,7 +155,7 @@ namespace op {
 
 template <class... OnUse>
 operand resize(node_call& call) {
-  const byte_coding as_they_are = whole_numbers(call.input().kind);
+  const quant_params as_they_are = whole_numbers(call.input().kind);
   return resized(call, as_they_are, as_they_are);
 }
 

@@ -35,11 +35,11 @@ class layer_weights {
   }
 
   /// Makes it an int8 layer, with weights that are rounded.
-  void round(const byte_coding& input) { take(rounded_weights(weights_, shape_[0]), input); }
+  void round(const quant_params& input) { take(quantize_weights(weights_, shape_[0]), input); }
 
   /// The same with no loss, if each output channel's weights are 8-bit levels of its scale.
   /// Otherwise it stays float32.
-  void recover(std::span<const float> scales, const byte_coding& input) {
+  void recover(std::span<const float> scales, const quant_params& input) {
     integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
     const std::size_t columns = weights_.size() / shape_[0];
     for (std::size_t row = 0; row < shape_[0]; ++row) {
@@ -111,7 +111,7 @@ class layer_weights {
   }
 
  private:
-  void take(integer_weights weights, const byte_coding& input) {
+  void take(integer_weights weights, const quant_params& input) {
     levels_ = std::move(weights.values);
     weights_ = std::move(weights.scales);
     input_ = input;
@@ -231,7 +231,7 @@ class layer_weights {
   shape4 shape_ = {};
   std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
   std::vector<std::int16_t> levels_;
-  std::optional<byte_coding> input_;
+  std::optional<quant_params> input_;
   std::vector<float> bias_;
 };
 

@@ -41,7 +41,7 @@ void share_rounding(dataflow& flow) {
       if (const auto found = first_of.find(input); found != first_of.end()) input = found->second;
     }
     if (const auto coding = is_quantize(each) ? coding_of(each, flow) : std::nullopt) {
-      const std::tuple key{each.inputs[0], coding->scale, coding->zero, coding->is_signed()};
+      const std::tuple key{each.inputs[0], coding->scale, coding->zero_point, coding->is_signed()};
       first_of[each.outputs[0]] = firsts.try_emplace(key, each.outputs[0]).first->second;
     }
   }

@@ -56,8 +56,8 @@ class value_uses {
 };
 
 /// The coding of the bytes that `given` takes, if it is a DequantizeLinear of one scale.
-inline std::optional<byte_coding> dequantized_by(const node& given, const dataflow& flow,
-                                                 const value_uses& uses) {
+inline std::optional<quant_params> dequantized_by(const node& given, const dataflow& flow,
+                                                  const value_uses& uses) {
   if (!is_dequantize(given)) return std::nullopt;
   element_kind kind = element_kind::real;
   if (const auto maker = uses.maker(given.inputs[0]); maker && is_quantize(flow.nodes[*maker])) {

@@ -48,7 +48,7 @@ class byte_step_planner {
       return added();
     const maker make = maker_of(kind);
     node_chain tried = chain_;
-    const std::optional<byte_coding> coding =
+    const std::optional<quant_params> coding =
         make != nullptr ? tried.take_rounding() : std::nullopt;
     if (!coding) return std::nullopt;
     move_on(tried);
@@ -56,7 +56,7 @@ class byte_step_planner {
   }
 
  private:
-  using maker = operand (byte_step_planner::*)(const byte_coding&) const;
+  using maker = operand (byte_step_planner::*)(const quant_params&) const;
 
   [[nodiscard]] maker maker_of(std::string_view kind) const {
     if (table_in(given_) != nullptr) return &byte_step_planner::looked_up;
@@ -86,14 +86,14 @@ class byte_step_planner {
     node_chain tried = chain_;
     const pointwise then = tried.take_activation().value_or(
         pointwise{formula::clamp, -activation::infinity, activation::infinity});
-    const std::optional<byte_coding> coding = tried.take_rounding();
+    const std::optional<quant_params> coding = tried.take_rounding();
     if (!coding || then.kind != formula::clamp) return std::nullopt;
     move_on(tried);
     return bytes_added(plan_, x_->bytes, y_->bytes,
                        {x_->coding, y_->coding, *coding, then.y, then.z});
   }
 
-  [[nodiscard]] operand looked_up(const byte_coding& coding) const {
+  [[nodiscard]] operand looked_up(const quant_params& coding) const {
     return looked_up_in(plan_, values_.plain(given_.inputs[0]), *table_in(given_), coding);
   }
 
@@ -103,7 +103,7 @@ class byte_step_planner {
                                [&](value_id input) { return bytes_of(input) != nullptr; });
   }
 
-  [[nodiscard]] operand joined(const byte_coding& coding) const {
+  [[nodiscard]] operand joined(const quant_params& coding) const {
     std::vector<std::optional<operand>> parts;
     parts.reserve(given_.inputs.size());
     for (const value_id input : given_.inputs) {
@@ -117,22 +117,22 @@ class byte_step_planner {
     return apply_operator(plan_, given_, std::move(parts))[0];
   }
 
-  [[nodiscard]] operand averaged(const byte_coding& coding) const {
+  [[nodiscard]] operand averaged(const quant_params& coding) const {
     return given_.kind == "AveragePool" ? average_pooled(plan_, given_, *x_, coding)
                                         : globally_averaged(plan_, *x_, coding);
   }
 
-  [[nodiscard]] operand interpolated(const byte_coding& coding) const {
+  [[nodiscard]] operand interpolated(const quant_params& coding) const {
     node_call call{plan_, given_, values_.inputs_of(given_, true)};
     return resized(call, x_->coding, coding);
   }
 
-  [[nodiscard]] operand multiplied(const byte_coding& coding) const {
+  [[nodiscard]] operand multiplied(const quant_params& coding) const {
     return bytes_multiplied(plan_, *x_, *y_, coding);
   }
 
   /// Attention's scale may follow from a shape, and so be known too late for `table_finder`.
-  [[nodiscard]] operand scaled(const byte_coding& coding) const {
+  [[nodiscard]] operand scaled(const quant_params& coding) const {
     const operand all =
         operand::of(std::make_shared<const constant>(dims{256}, values_of(x_->coding)));
     const operand results =

@@ -49,14 +49,14 @@ class node_chain {
     return found;
   }
 
-  std::optional<byte_coding> take_conversion(std::string_view kind,
-                                             element_kind input = element_kind::real) {
+  std::optional<quant_params> take_conversion(std::string_view kind,
+                                              element_kind input = element_kind::real) {
     const auto found = next(kind) != nullptr ? coding_of(*next(), *flow_, input) : std::nullopt;
     if (found) take();
     return found;
   }
 
-  std::optional<byte_coding> take_rounding() { return take_conversion("QuantizeLinear"); }
+  std::optional<quant_params> take_rounding() { return take_conversion("QuantizeLinear"); }
 
  private:
   const dataflow* flow_;

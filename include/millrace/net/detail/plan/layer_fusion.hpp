@@ -49,8 +49,8 @@ class layer_fusion {
     const node* sum = chain.next("Add");
     const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
     if (flow_.reals(other) == nullptr || !call_.is_bias(*flow_.reals(other))) return false;
-    ending_.later_bias = flow_.constants[other];
-    ending_.rounding.later_bias = ending_.later_bias->floats.data();
+    ending_.post_bias = flow_.constants[other];
+    ending_.rounding.post_bias = ending_.post_bias->floats.data();
     chain.take();
     return true;
   }
@@ -62,7 +62,7 @@ class layer_fusion {
     if (!first || tried.take_conversion("DequantizeLinear", kind_of(*first)) != first ||
         !(take_bias(tried) || take_residual(tried)))
       return false;
-    ending_.rounding.first_rounding = first;
+    ending_.rounding.intermediate = first;
     chain = tried;
     return true;
   }

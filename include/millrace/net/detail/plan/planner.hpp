@@ -71,7 +71,7 @@ class planner {
     if (!is_quantize(each) && !is_dequantize(each)) return false;
     const coded* const bytes = values_.bytes(each.inputs[0]);
     const operand& input = values_.as_stored(each.inputs[0]);
-    const std::optional<byte_coding> coding = coding_of(each, flow_, input.kind);
+    const std::optional<quant_params> coding = coding_of(each, flow_, input.kind);
     if (coding && is_quantize(each) && bytes != nullptr) {
       values_.set(each.outputs[0], recoded(plan_, *bytes, *coding));
     } else if (coding && is_dequantize(each) && bytes == nullptr &&

@@ -75,9 +75,9 @@ class byte_outlet {
         residual_{ending_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
         float_residual_{ending_.residual ? nullptr : static_cast<const float*>(call.residual)},
         in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
-        make_bytes_{ending_.output.value_or(call.input_coding),
-                    in_one_pass_ ? call.last_step.low : -activation::infinity,
-                    in_one_pass_ ? call.last_step.high : activation::infinity},
+        quantizer_{ending_.output.value_or(call.input_coding),
+                   in_one_pass_ ? call.last_step.low : -activation::infinity,
+                   in_one_pass_ ? call.last_step.high : activation::infinity},
         scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
 
   /// It may overwrite the sums.
@@ -98,7 +98,7 @@ class byte_outlet {
   void convert(const tile where, const sum_rows block) const {
     const tile_bytes<> bytes{call_.out, where, block};
     const sum_scaler<> scaler = scaler_;
-    const byte_maker<> make_bytes = make_bytes_;
+    const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
     const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
@@ -129,8 +129,8 @@ class byte_outlet {
             y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
         }
         if constexpr (ToBytes) {
-          const byte_vector made = make_bytes(y);
-          hn::StoreU(table != nullptr ? looked_up(table, made) : made, octets,
+          const byte_vector made = quantizer(y);
+          hn::StoreU(table != nullptr ? table_lookup(table, made) : made, octets,
                      bytes.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
@@ -175,10 +175,10 @@ class byte_outlet {
   }
 
   const byte_call& call_;
-  const requantizing& ending_;
+  const requantization& ending_;
   const std::uint8_t* residual_;
   const float* float_residual_;
   bool in_one_pass_;
-  byte_maker<> make_bytes_;
+  vector_quantizer<> quantizer_;
   sum_scaler<> scaler_;
 };

@@ -41,7 +41,7 @@ struct dense_byte_microkernel {
       int_vector inputs[Vectors];
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < Vectors; ++v)
-        inputs[v] = settled(hn::Load(ints, strip + v * float_lanes));
+        inputs[v] = optimization_barrier(hn::Load(ints, strip + v * float_lanes));
 #pragma GCC unroll 24
       for (std::size_t i = 0; i < Rows * Vectors; ++i) {
         totals.add(i, inputs[i % Vectors], hn::Set(ints, weights[i / Vectors]));

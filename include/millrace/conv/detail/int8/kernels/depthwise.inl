@@ -21,9 +21,9 @@ class cell_maker {
     blocks_ = hn::LoadU(ints, blocks.data());
     places_ = hn::LoadU(octets, places.data());
     used_ = hn::LoadU(octets, used.data());
-    flip_ = hn::Set(octets, static_cast<std::uint8_t>(call.input_coding.flip ^
+    flip_ = hn::Set(octets, static_cast<std::uint8_t>(call.input_coding.sign_bit ^
                                                       (weights.signed_cells ? 0x80 : 0)));
-    padding_ = hn::And(hn::Xor(hn::Set(octets, call.input_coding.byte_of(0)), flip_), used_);
+    padding_ = hn::And(hn::Xor(hn::Set(octets, call.input_coding.quantize(0)), flip_), used_);
   }
 
   [[nodiscard]] HWY_INLINE int_vector padding() const { return hn::BitCast(ints, padding_); }

@@ -11,7 +11,7 @@ inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == i
 
 /// `value`, which the compiler can then neither load again nor fuse into the next operation.
 template <class Vector>
-HWY_INLINE Vector settled(Vector value) {
+HWY_INLINE Vector optimization_barrier(Vector value) {
   if constexpr (target::set == isa::baseline) {
     asm("" : "+m"(value));
   } else {

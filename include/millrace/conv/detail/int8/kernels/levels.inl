@@ -35,21 +35,22 @@ HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quar
 }
 
 /// The levels of a quarter of a vector of bytes, from 0 to 255.
-HWY_INLINE int_vector load_levels(const std::uint8_t* from, int_vector flip) {
+HWY_INLINE int_vector load_widened(const std::uint8_t* from, int_vector flip) {
   return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)), flip);
 }
 
 /// Rounds values, in steps of an output's scale, to its bytes. Halves go to the even neighbour.
 template <class... OnUse>
-class byte_maker {
+class vector_quantizer {
  public:
-  HWY_INLINE explicit byte_maker(const byte_coding& coding, float low = -activation::infinity,
-                                 float high = activation::infinity)
-      : highest_{hn::Set(floats, coding.steps_to(high))},
-        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero))},
-        lowest_{hn::Set(
-            octets, static_cast<std::uint8_t>(coding.byte_of(std::min(low, high)) ^ coding.flip))},
-        flip_{hn::Set(octets, coding.flip)} {}
+  HWY_INLINE explicit vector_quantizer(const quant_params& coding,
+                                       float low = -activation::infinity,
+                                       float high = activation::infinity)
+      : highest_{hn::Set(floats, coding.quantize_centered(high))},
+        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero_point))},
+        lowest_{hn::Set(octets, static_cast<std::uint8_t>(coding.quantize(std::min(low, high)) ^
+                                                          coding.sign_bit))},
+        flip_{hn::Set(octets, coding.sign_bit)} {}
 
   HWY_INLINE byte_vector operator()(const float_vector (&steps)[4]) const {
     const int_vector whole[4]{rounded(steps[0], highest_), rounded(steps[1], highest_),
@@ -80,7 +81,7 @@ HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Sig
 }
 
 template <class Bytes>
-HWY_INLINE Bytes looked_up(const std::uint8_t* table, Bytes bytes) {
+HWY_INLINE Bytes table_lookup(const std::uint8_t* table, Bytes bytes) {
   if constexpr (sizeof(Bytes) == 64) {
     return looked_up_by_words(table, bytes);
   } else {
@@ -108,10 +109,10 @@ HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
 }
 
 template <class... OnUse>
-void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes, std::size_t count,
-                    float* values) {
-  const int_vector flip = hn::Set(ints, coding.flip);
-  const int_vector zero = hn::Set(ints, coding.zero);
+void dequantize_run(target, const quant_params& coding, const std::uint8_t* bytes,
+                    std::size_t count, float* values) {
+  const int_vector flip = hn::Set(ints, coding.sign_bit);
+  const int_vector zero = hn::Set(ints, coding.zero_point);
   const float_vector scale = hn::Set(floats, coding.scale);
   convert_run(
       count,
@@ -119,7 +120,7 @@ void dequantize_run(target, const byte_coding& coding, const std::uint8_t* bytes
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < byte_lanes; i += float_lanes) {
           hn::StoreU(
-              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_levels(from + i, flip), zero)), scale),
+              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from + i, flip), zero)), scale),
               floats, to + i);
         }
       },

@@ -16,7 +16,8 @@ class byte_packer {
         safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
         masks_{panel + cuts.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
-        flip_{static_cast<std::uint8_t>(call.input_coding.flip ^ (cuts.signed_panel ? 0x80 : 0))} {}
+        flip_{static_cast<std::uint8_t>(call.input_coding.sign_bit ^
+                                        (cuts.signed_panel ? 0x80 : 0))} {}
 
   void pack(const tile& where) const {
     const std::size_t origin = where.images.first * call_.in.image() + group_start_;
@@ -145,7 +146,7 @@ class byte_packer {
     const std::size_t plane = plane_;
     const window_axis x = call_.x;
     const byte_vector flip = hn::Set(octets, flip_);
-    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.quantize(0)), flip);
     const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
       for (std::size_t kx = 0; kx < x.taps; kx += together) {
@@ -193,7 +194,7 @@ class byte_packer {
     const std::size_t last = call_.in.size() - 1;
     const std::uint8_t* const input = input_;
     const byte_vector flip = hn::Set(octets, flip_);
-    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.byte_of(0)), flip);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.quantize(0)), flip);
     for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
       const std::size_t ky = tap / call_.x.taps;
       const std::size_t kx = tap % call_.x.taps;

@@ -9,35 +9,34 @@ class sum_scaler {
   struct row_terms {
     float_vector factor;
     float_vector bias;
-    float_vector later_bias;
+    float_vector post_bias;
   };
 
   HWY_INLINE sum_scaler(const byte_call& call, float unit, bool adds_bytes)
       : scales_{call.scales},
         bias_{call.bias},
-        later_bias_{call.ending.later_bias},
-        rounds_first_{call.ending.first_rounding.has_value()} {
+        post_bias_{call.ending.post_bias},
+        rounds_first_{call.ending.intermediate.has_value()} {
     per_unit_ = per_first_unit_ = hn::Set(floats, 1 / unit);
-    if (const auto& first = call.ending.first_rounding) {
+    if (const auto& first = call.ending.intermediate) {
       per_first_unit_ = hn::Set(floats, 1 / first->scale);
       first_unit_ = hn::Set(floats, first->scale / unit);
-      first_lowest_ = static_cast<float>(-first->zero);
+      first_lowest_ = static_cast<float>(-first->zero_point);
     }
     if (const auto& residual = call.ending.residual; residual && adds_bytes) {
       const float residual_unit = residual->scale / unit;
       residual_unit_ = hn::Set(floats, residual_unit);
-      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero));
+      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero_point));
       if (!rounds_first_) first_offset_ = residual_offset_;
-      residual_flip_ = hn::Set(ints, residual->flip);
+      residual_flip_ = hn::Set(ints, residual->sign_bit);
     }
   }
 
   /// The residual's zero point goes with the last bias.
   [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector later =
-        later_bias_ == nullptr
-            ? residual_offset_
-            : scaled(hn::Set(floats, later_bias_[channel]), per_unit_, residual_offset_);
+    const float_vector later = post_bias_ == nullptr ? residual_offset_
+                                                     : scaled(hn::Set(floats, post_bias_[channel]),
+                                                              per_unit_, residual_offset_);
     return {hn::Mul(hn::Set(floats, scales_[channel]), per_first_unit_),
             scaled(hn::Set(floats, bias_[channel]), per_first_unit_, first_offset_), later};
   }
@@ -54,29 +53,29 @@ class sum_scaler {
 #pragma GCC unroll 4
       for (float_vector& value : values) {
         value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                       first_unit_, terms.later_bias);
+                       first_unit_, terms.post_bias);
       }
     }
     if (residual == nullptr) return;
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
-      const int_vector levels = load_levels(residual + q * float_lanes, residual_flip_);
+      const int_vector levels = load_widened(residual + q * float_lanes, residual_flip_);
       values[q] = scaled(hn::ConvertTo(floats, levels), residual_unit_, values[q]);
     }
   }
 
  private:
   HWY_INLINE float_vector scaled(float_vector value, float_vector factor, float_vector term) const {
-    const float_vector product = settled(hn::Mul(value, factor));
+    const float_vector product = optimization_barrier(hn::Mul(value, factor));
     // Some CPUs convert, round and add on the same units, and would leave their multipliers idle.
     return byte_lanes > 16 ? hn::MulAdd(product, one_, term) : hn::Add(product, term);
   }
 
   const float* scales_;
   const float* bias_;
-  const float* later_bias_;
+  const float* post_bias_;
   bool rounds_first_;
-  float_vector one_ = settled(hn::Set(floats, 1));
+  float_vector one_ = optimization_barrier(hn::Set(floats, 1));
   float_vector per_unit_;
   float_vector per_first_unit_;
   float_vector first_unit_ = hn::Zero(floats);

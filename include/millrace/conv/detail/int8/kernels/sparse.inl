@@ -80,7 +80,8 @@ class sparse_byte_microkernel {
                                   const std::uint8_t* columns, const byte_step& step,
                                   int_vector both_signs) {
     const auto load = [&](std::size_t i) __attribute__((always_inline)) {
-      return settled(hn::Load(octets, columns + byte_step::offset_unit * step.offsets[i]));
+      return optimization_barrier(
+          hn::Load(octets, columns + byte_step::offset_unit * step.offsets[i]));
     };
     int_vector inputs[4]{};
     if (!is_narrow(vector)) {
