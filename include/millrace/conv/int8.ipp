@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "millrace/conv/detail/int8/layer.hpp"
-#include "millrace/conv/detail/int8/product.hpp"
+#include "millrace/conv/detail/int8/matmul.hpp"
 #include "millrace/conv/detail/int8/quantized_layer.hpp"
 #include "millrace/conv/precision.hpp"
 #include "millrace/core/detail/build_mode.hpp"
@@ -85,15 +85,15 @@ MILLRACE_INLINE conv_plan plan_of(const quantized_layer<>& layer, const call_geo
 MILLRACE_ON_USE
 MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
                                const int8_buffers& buffers, const activation& last_step,
-                               const requantization& ending, const executor_ref& threads) {
-  layer.run(sizes, buffers, last_step, ending, threads);
+                               const requantization& requant, const executor_ref& threads) {
+  layer.run(sizes, buffers, last_step, requant, threads);
 }
 
 MILLRACE_ON_USE
 MILLRACE_INLINE void run_matmul(const int8_matmul& product, std::size_t count,
                                 function_ref<matmul_operands(std::size_t)> operands_of,
                                 std::uint8_t* output, const executor_ref& threads) {
-  byte_multiplier<>{product}.run(count, operands_of, output, threads);
+  int8_matmul_runner<>{product}.run(count, operands_of, output, threads);
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-// The Precision policy of conv2d, and what the 8-bit levels of a tensor stand for.
+// The Precision policy of conv2d, and the parameters of a quantised tensor.
 #ifndef MILLRACE_CONV_PRECISION_HPP
 #define MILLRACE_CONV_PRECISION_HPP
 
@@ -11,19 +11,19 @@
 
 namespace millrace::inline v1 {
 
-/// A level stands for `(level - zero_point) * scale`, as in ONNX and PyTorch.
+/// A quantised value `q` stands for `(q - zero_point) * scale`, as in ONNX and PyTorch.
 struct quantization {
   float scale = 1;
   std::int32_t zero_point = 0;
 
-  /// The finest for `std::uint8_t` that reaches from `low` to `high`, and has a level for 0.
+  /// The smallest scale for `std::uint8_t` that covers `low` to `high` and represents 0 exactly.
   static quantization covering(float low, float high);
 
   friend bool operator==(const quantization&, const quantization&) = default;
 };
 
-template <class Level>
-concept quantized_type = std::same_as<Level, std::uint8_t> || std::same_as<Level, std::int8_t>;
+template <class T>
+concept quantized_type = std::same_as<T, std::uint8_t> || std::same_as<T, std::int8_t>;
 
 struct full_precision {
   using input_type = float;
@@ -38,10 +38,10 @@ struct quantized {
   using output_type = Output;
 
   quantization input = {};
-  quantization output = {};  ///< Unused for an output of floats, as is that of the residual.
+  quantization output = {};  ///< Unused for a float output, as is `residual`.
   quantization residual = output;
-  /// For weights of `std::int8_t`: one, or one for each output channel. Weights of floats take
-  /// none, and are rounded with a scale for each channel.
+  /// For `std::int8_t` weights: one scale, or one for each output channel. Float weights take none,
+  /// and are quantised per channel.
   std::vector<float> weight_scales = {};
 };
 

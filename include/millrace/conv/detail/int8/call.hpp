@@ -10,14 +10,14 @@
 
 namespace millrace::inline v1::detail {
 
-/// The way from scaled sums to the output, in order. The layer's `activation` comes after the
-/// residual.
+/// The steps from scaled accumulators to the output, in order. The layer's activation comes between
+/// `residual` and `output`.
 struct requantization {
-  /// A model may round a layer's result to 8 bits before it adds a bias or a residual.
+  /// A Q/DQ pair that the model has between the layer and a separate bias or residual Add.
   std::optional<quant_params> intermediate = {};
   const float* post_bias = nullptr;
-  std::optional<quant_params> residual = {};  ///< Otherwise any residual is floats.
-  std::optional<quant_params> output = {};    ///< Likewise.
+  std::optional<quant_params> residual = {};  ///< Empty if the residual is float32 or absent.
+  std::optional<quant_params> output = {};    ///< Empty if the output is float32.
   std::optional<lookup_table> table = {};
 };
 
@@ -27,12 +27,12 @@ struct int8_buffers {
   void* output = nullptr;
 };
 
-struct byte_call : call_geometry, int8_buffers {
-  quant_params input_coding;
-  const float* scales;  ///< Of each output channel's sums.
+struct int8_call : call_geometry, int8_buffers {
+  quant_params input_params;
+  const float* scales;  ///< Input scale times weight scale, for each output channel.
   const float* bias;
   const activation& last_step;
-  const requantization& ending;
+  const requantization& requant;
 };
 
 }  // namespace millrace::inline v1::detail

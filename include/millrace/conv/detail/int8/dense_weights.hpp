@@ -8,93 +8,92 @@
 #include <optional>
 #include <utility>
 
-#include "millrace/conv/detail/int8/cuts.hpp"
+#include "millrace/conv/detail/int8/blocking.hpp"
 #include "millrace/core/detail/arithmetic.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// For each group, sets of a few rows, interleaved: the sums with which they start, their zero
-/// points, and their cells. A last set has a row of ones, whose sums tell what a zero point adds.
-/// It does not own its memory.
-class dense_bytes {
+/// For each group, blocks of `dense_int8_rows` rows, interleaved: the rows' compensations, their
+/// weight zero points, then their K groups. A last block has a row of ones, which sums the inputs,
+/// for the correction that weight zero points need. The caller owns the memory.
+class dense_int8_weights {
  public:
-  static constexpr std::size_t cells_at = 2 * dense_byte_rows;  ///< In a set.
+  static constexpr std::size_t weights_offset = 2 * dense_int8_rows;  ///< Within a block.
 
-  /// Of `memory`. Loads may run a few vectors past the last cell.
-  static std::size_t size(const layer_geometry& layer, const byte_cuts& cuts) noexcept {
-    return (layer.groups * round_up(layer.rows, dense_byte_rows) + dense_byte_rows) *
-               (2 + cuts.cells) +
-           cuts.pitch;
+  /// The elements that `memory` must have. Loads may run a few vectors past the last K group.
+  static std::size_t size(const layer_geometry& layer, const int8_blocking& blocks) noexcept {
+    return (layer.groups * round_up(layer.rows, dense_int8_rows) + dense_int8_rows) *
+               (2 + blocks.k_groups) +
+           blocks.pitch;
   }
 
-  dense_bytes(std::int32_t* memory, const layer_geometry& layer, const quant_params& input,
-              const byte_cuts& cuts) noexcept
-      : cuts_{cuts},
+  dense_int8_weights(std::int32_t* memory, const layer_geometry& layer, const quant_params& input,
+                     const int8_blocking& blocks) noexcept
+      : blocks_{blocks},
         input_{input},
         columns_{layer.columns()},
         groups_{layer.groups},
-        padded_rows_{round_up(layer.rows, dense_byte_rows)},
+        padded_rows_{round_up(layer.rows, dense_int8_rows)},
         memory_{memory} {}
 
-  /// Sets a row to `level(column) - zero`, where each level is a signed byte.
-  template <class Level>
-  void set(std::size_t group, std::size_t row, std::int32_t zero, Level level) {
-    fill(place_of(group, row), zero, level);
-    if (zero != 0 && !std::exchange(has_zero_points_, true))
-      fill(place_of(groups_, 0), 0, [](std::size_t) { return std::int8_t{1}; });
+  /// Sets a row's weights to `weight(column) - zero_point`, where `weight` returns int8.
+  template <class Weight>
+  void set(std::size_t group, std::size_t row, std::int32_t zero_point, Weight weight) {
+    fill(at(group, row), zero_point, weight);
+    if (zero_point != 0 && !std::exchange(has_zero_points_, true))
+      fill(at(groups_, 0), 0, [](std::size_t) { return std::int8_t{1}; });
   }
 
-  [[nodiscard]] const byte_cuts& cuts() const noexcept { return cuts_; }
+  [[nodiscard]] const int8_blocking& cuts() const noexcept { return blocks_; }
 
-  /// The set that starts with `row`.
-  [[nodiscard]] const std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
-    return place_of(group, row);
-  }
-  [[nodiscard]] std::int32_t zero_of(std::size_t group, std::size_t row) const noexcept {
-    return place_of(group, row)[dense_byte_rows];
+  /// A row's first element. For the first row of a block, that is where the block starts.
+  [[nodiscard]] std::int32_t* at(std::size_t group, std::size_t row) const noexcept {
+    const std::size_t in_block = row % dense_int8_rows;
+    return memory_ + (group * padded_rows_ + row - in_block) * (2 + blocks_.k_groups) + in_block;
   }
 
-  /// The group whose first row is the ones, if any row has a zero point.
+  [[nodiscard]] std::int32_t zero_point_of(std::size_t group, std::size_t row) const noexcept {
+    return at(group, row)[dense_int8_rows];
+  }
+
+  /// The extra group that holds the row of ones, if any row has a zero point.
   [[nodiscard]] std::optional<std::size_t> ones() const noexcept {
     return has_zero_points_ ? std::optional{groups_} : std::nullopt;
   }
 
  private:
-  [[nodiscard]] std::int32_t* place_of(std::size_t group, std::size_t row) const noexcept {
-    const std::size_t in_set = row % dense_byte_rows;
-    return memory_ + (group * padded_rows_ + row - in_set) * (2 + cuts_.cells) + in_set;
+  template <class Weight>
+  void fill(std::int32_t* row, std::int32_t zero_point, Weight weight) {
+    const std::int64_t total =
+        blocks_.dot_product ? fill_k_groups<std::int8_t>(row + weights_offset, columns_, weight)
+                            : fill_k_groups<std::int16_t>(row + weights_offset, columns_, weight);
+    row[0] = zero_point_compensation(total, blocks_.signed_panel, input_);
+    row[dense_int8_rows] = zero_point;
   }
 
-  template <class Level>
-  void fill(std::int32_t* row, std::int32_t zero, Level level) {
-    const std::int64_t total = cuts_.dot_product
-                                   ? fill_cells<std::int8_t>(row + cells_at, columns_, level)
-                                   : fill_cells<std::int16_t>(row + cells_at, columns_, level);
-    row[0] = start_of(total, cuts_.signed_panel, input_);
-    row[dense_byte_rows] = zero;
-  }
-
-  /// Returns the sum of the levels.
-  template <class Part, class Level>
-  static std::int64_t fill_cells(std::int32_t* cell, std::size_t columns, Level level) {
+  /// Returns the sum of the weights.
+  template <class Part, class Weight>
+  static std::int64_t fill_k_groups(std::int32_t* k_group, std::size_t columns, Weight weight) {
     constexpr std::size_t depth = sizeof(std::int32_t) / sizeof(Part);
     std::int64_t total = 0;
-    const auto set_cell = [&](std::size_t first, std::size_t count) __attribute__((always_inline)) {
-      auto* const parts = reinterpret_cast<std::byte*>(std::exchange(cell, cell + dense_byte_rows));
+    const auto set_k_group = [&](std::size_t first, std::size_t count)
+        __attribute__((always_inline)) {
+      auto* const parts =
+          reinterpret_cast<std::byte*>(std::exchange(k_group, k_group + dense_int8_rows));
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < depth; ++i) {
-        const Part part = i < count ? level(first + i) : Part{0};
+        const Part part = i < count ? weight(first + i) : Part{0};
         std::memcpy(parts + i * sizeof(Part), &part, sizeof(Part));
         total += part;
       }
     };
     const std::size_t whole = columns - columns % depth;
-    for (std::size_t first = 0; first < whole; first += depth) set_cell(first, depth);
-    if (whole != columns) set_cell(whole, columns - whole);
+    for (std::size_t first = 0; first < whole; first += depth) set_k_group(first, depth);
+    if (whole != columns) set_k_group(whole, columns - whole);
     return total;
   }
 
-  byte_cuts cuts_;
+  int8_blocking blocks_;
   quant_params input_;
   std::size_t columns_;
   std::size_t groups_;

@@ -1,4 +1,4 @@
-// Int8 layers and products for those who only use them, and so need not see weights or kernels.
+// The interface to int8 convolution and MatMul. It includes no weight packing or kernel.
 #ifndef MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_INT8_LAYER_HPP
 
@@ -17,17 +17,18 @@
 
 namespace millrace::inline v1::detail {
 
-/// OIHW, with a scale for each output channel. A channel's values are bytes less a zero point, so
-/// they lie within 255 of each other and of 0.
+/// OIHW, with a scale for each output channel. Values are 8-bit weights less their zero point, so a
+/// channel's lie within 255 of each other and of 0.
 struct integer_weights {
   std::vector<std::int16_t> values;
   std::vector<float> scales;
 };
 
-/// Each row's largest magnitude becomes 127. Zeros stay zero.
+/// Symmetric per-channel quantisation: each row's largest magnitude becomes 127. Zeros stay zero.
 integer_weights quantize_weights(std::span<const float> weights, std::size_t rows);
 
-/// Checks the scales, of which there is one, or one for each row.
+/// Wraps weights that are quantised already. Checks `scales`, which has one value or one for each
+/// row.
 integer_weights weights_with_scales(std::span<const std::int8_t> weights, std::size_t rows,
                                     std::span<const float> scales);
 
@@ -47,11 +48,11 @@ conv_plan plan_of(const quantized_layer<>& layer, const call_geometry& sizes);
 MILLRACE_ON_USE
 void run_layer(const quantized_layer<>& layer, const call_geometry& sizes,
                const int8_buffers& buffers, const activation& last_step,
-               const requantization& ending, const executor_ref& threads);
+               const requantization& requant, const executor_ref& threads);
 
-/// A matrix of any strides, times one with no gaps.
+/// ONNX's QLinearMatMul. The left matrix has any strides, and the right one is contiguous.
 struct int8_matmul {
-  /// Any more products could overflow their sum.
+  /// A longer sum could overflow int32.
   static constexpr std::size_t max_depth = INT32_MAX / (255 * 255);
 
   std::size_t rows;
@@ -69,7 +70,7 @@ struct matmul_operands {
   const std::uint8_t* right;
 };
 
-/// Writes `count` products, one after another. No size is 0.
+/// Writes `count` result matrices, one after another. No size may be 0.
 MILLRACE_ON_USE
 void run_matmul(const int8_matmul& product, std::size_t count,
                 function_ref<matmul_operands(std::size_t)> operands_of, std::uint8_t* output,

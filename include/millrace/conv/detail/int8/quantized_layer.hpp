@@ -35,16 +35,16 @@ class quantized_layer {
       check(channel,
             std::span{weights.values}.subspan(channel * geometry.columns(), geometry.columns()));
     }
-    choice_.is_depthwise &= depthwise_bytes::suits(geometry);
+    choice_.is_depthwise &= depthwise_int8_weights::suits(geometry);
     const kernel_kind kernel = choice_.kernel(sparse_over_dense());
-    const byte_cuts cuts{geometry, kernel, choice_.set, facts_, dot_product_, threads};
+    const int8_blocking blocks{geometry, kernel, choice_.set, facts_, dot_product_, threads};
     if (choice_.is_depthwise) {
       depthwise_.emplace(weights.values.data(), geometry, input, choice_.set, dot_product_,
                          kernel == kernel_kind::sparse);
     } else if (kernel == kernel_kind::sparse) {
-      sparse_.emplace(weights.values.data(), geometry, input, cuts);
+      sparse_.emplace(weights.values.data(), geometry, input, blocks);
     } else {
-      pack_dense(weights.values.data(), cuts);
+      pack_dense(weights.values.data(), blocks);
     }
   }
 
@@ -54,9 +54,9 @@ class quantized_layer {
   [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
 
   void run(const call_geometry& sizes, const int8_buffers& buffers, const activation& last_step,
-           const requantization& ending, const executor_ref& threads) const {
+           const requantization& requant, const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
-    const byte_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, ending};
+    const int8_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, requant};
     if (depthwise_) run_depthwise(call, threads);
     if (sparse_) run_tiles(call, *sparse_, choice_.set, threads);
     if (dense_) run_tiles(call, *dense_, choice_.set, threads);
@@ -71,7 +71,7 @@ class quantized_layer {
         bytes(sparse_) + dense_memory_.size() * sizeof(std::int32_t) + bytes(depthwise_);
     made.scratch_bytes =
         sizeof(float) * (depthwise_
-                             ? depthwise_turns{sizes, *depthwise_, facts_}.scratch_floats()
+                             ? depthwise_int8_blocking{sizes, *depthwise_, facts_}.scratch_floats()
                              : (sparse_ ? sparse_->cuts() : dense_->cuts()).scratch_floats());
     return made;
   }
@@ -95,25 +95,26 @@ class quantized_layer {
     }
   }
 
-  void pack_dense(const std::int16_t* oihw, const byte_cuts& cuts) {
+  void pack_dense(const std::int16_t* oihw, const int8_blocking& blocks) {
     const layer_geometry& layer = choice_.geometry;
-    dense_memory_.resize(dense_bytes::size(layer, cuts));
-    dense_bytes& packed = dense_.emplace(dense_memory_.data(), layer, input_, cuts);
+    dense_memory_.resize(dense_int8_weights::size(layer, blocks));
+    dense_int8_weights& packed = dense_.emplace(dense_memory_.data(), layer, input_, blocks);
     std::vector<std::int16_t> row(layer.columns());
     for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
-      in_panel_order(oihw + channel * row.size(), layer, row.data());
+      to_panel_order(oihw + channel * row.size(), layer, row.data());
       const int lowest = std::ranges::min(row);
-      const int zero =
+      const int zero_point =
           lowest < INT8_MIN ? INT8_MIN - lowest : std::min(INT8_MAX - std::ranges::max(row), 0);
-      packed.set(channel / layer.rows, channel % layer.rows, zero,
-                 [weights = row.data(), zero](std::size_t column) {
-                   return static_cast<std::int8_t>(weights[column] + zero);
+      packed.set(channel / layer.rows, channel % layer.rows, zero_point,
+                 [weights = row.data(), zero_point](std::size_t column) {
+                   return static_cast<std::int8_t>(weights[column] + zero_point);
                  });
     }
   }
 
-  /// Beside its products, a sparse step has twice as many interleavings and all its own loads.
-  /// Those weigh more, the faster the products are. A row's last step is half idle.
+  /// The sparse kernel's estimated time over the dense kernel's. Beside its products, a sparse step
+  /// has two interleavings for each and shares no loads, which weighs more where products are fast.
+  /// A row's last step is half empty on average.
   [[nodiscard]] double sparse_over_dense() const noexcept {
     const layer_geometry& layer = choice_.geometry;
     const double with_dot_product = halves_wide_vectors() ? 2.5 : 4;
@@ -122,12 +123,12 @@ class quantized_layer {
            static_cast<double>(layer.weights());
   }
 
-  void run_depthwise(const byte_call& call, const executor_ref& threads) const {
-    const depthwise_turns turns{call, *depthwise_, facts_};
-    const std::size_t count = call.in.images * turns.in_an_image;
-    run_in_parts(threads, count, turns.scratch_floats(), [&](index_range part, float* scratch) {
+  void run_depthwise(const int8_call& call, const executor_ref& threads) const {
+    const depthwise_int8_blocking blocks{call, *depthwise_, facts_};
+    const std::size_t count = call.in.images * blocks.per_image;
+    run_in_parts(threads, count, blocks.scratch_floats(), [&](index_range part, float* scratch) {
       dispatch(choice_.set,
-               [&](auto target) { convolve(target, call, *depthwise_, turns, part, scratch); });
+               [&](auto target) { convolve(target, call, *depthwise_, blocks, part, scratch); });
     });
   }
 
@@ -137,10 +138,10 @@ class quantized_layer {
   quant_params input_;
   std::vector<float> scales_;
   std::vector<float> bias_;
-  std::optional<sparse_bytes<OnUse...>> sparse_;
+  std::optional<sparse_int8_weights<OnUse...>> sparse_;
   std::vector<std::int32_t, aligned_allocator<std::int32_t>> dense_memory_;
-  std::optional<dense_bytes> dense_;
-  std::optional<depthwise_bytes> depthwise_;
+  std::optional<dense_int8_weights> dense_;
+  std::optional<depthwise_int8_weights> depthwise_;
 };
 
 }  // namespace millrace::inline v1::detail

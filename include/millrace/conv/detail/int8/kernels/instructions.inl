@@ -9,7 +9,7 @@ using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
 
-/// `value`, which the compiler can then neither load again nor fuse into the next operation.
+/// Returns `value`, and stops the compiler from reloading it or fusing it into the next operation.
 template <class Vector>
 HWY_INLINE Vector optimization_barrier(Vector value) {
   if constexpr (target::set == isa::baseline) {
@@ -49,8 +49,8 @@ HWY_INLINE Vector add_dot_product(Vector sums, Vector inputs, Vector weights) {
   return sums;
 }
 
-/// Adds to each lane its two words of `left` times its two of `right`, with Highway's split of sums
-/// between `total` and `rest`.
+/// `pmaddwd`: adds to each lane the products of its two int16 in `left` and `right`. Highway may
+/// split the sums between `total` and `rest`.
 template <class Vector>
 HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vector right) {
   const auto added_to = [&](Vector sums) __attribute__((always_inline)) {
@@ -66,16 +66,16 @@ HWY_INLINE Vector add_word_products(Vector total, Vector& rest, Vector left, Vec
   return added_to(total);
 }
 
-/// Vectors of exact sums, to which each lane adds four products of bytes, or else two of words.
+/// `add` gives each lane four products of 8-bit values if `Dot`, and otherwise two of int16.
 template <bool Dot, std::size_t Count>
-class byte_sums {
+class int32_accumulators {
  public:
-  /// Each `run` of vectors has the next of `starts`.
-  HWY_INLINE byte_sums(const std::int32_t* starts, std::size_t run) {
+  /// Vector `i` starts at `initial[i / run]`.
+  HWY_INLINE int32_accumulators(const std::int32_t* initial, std::size_t run) {
 #pragma GCC unroll 24
     for (std::size_t i = 0; i < Count; ++i) {
-      starts_[i] = starts[i / run];
-      totals_[i] = hn::Set(ints, Dot ? starts_[i] : 0);
+      initial_[i] = initial[i / run];
+      totals_[i] = hn::Set(ints, Dot ? initial_[i] : 0);
       rests_[i] = hn::Zero(ints);
     }
   }
@@ -90,16 +90,17 @@ class byte_sums {
 
   HWY_INLINE int_vector operator[](std::size_t i) const {
     if constexpr (Dot) return totals_[i];
-    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, starts_[i]));
+    return hn::Add(hn::RearrangeToOddPlusEven(totals_[i], rests_[i]), hn::Set(ints, initial_[i]));
   }
 
  private:
   int_vector totals_[Count];
   int_vector rests_[Count];
-  std::int32_t starts_[Count];  // Highway may keep words' sums in another order than their lanes'.
+  std::int32_t initial_[Count];  // Added last, since Highway may permute the lanes of int16 sums.
 };
 
-/// For each 16 bits, two `magnitudes` of at most 128 times two signed `inputs`, which always fits.
+/// `pmaddubsw`: in each int16 lane, two `magnitudes` of at most 128 times two int8 `inputs`. The
+/// sum never saturates.
 template <class Words>
 HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
 #if HWY_ARCH_X86_64
@@ -115,7 +116,7 @@ HWY_INLINE Words pair_products(Words magnitudes, Words inputs) {
 
 /// The nearest integer to each of `values`, at most `highest`. NaN gives -256 or less.
 template <class Floats>
-HWY_INLINE int_vector rounded(Floats values, Floats highest) {
+HWY_INLINE int_vector round_to_int(Floats values, Floats highest) {
 #if HWY_ARCH_X86_64
   if constexpr (sizeof(Floats) == 64)
     return {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(highest, values).raw)};
@@ -125,35 +126,36 @@ HWY_INLINE int_vector rounded(Floats values, Floats highest) {
   return hn::NearestInt(hn::Min(highest, hn::IfThenElse(hn::Gt(values, lowest), values, lowest)));
 }
 
-/// `quarters` plus `zero`, saturated to bytes. Each block of 16 bytes has that block of all four.
+/// `quarters` plus `zero_point`, saturated to uint8. As with x86's packs, each 16-byte block of the
+/// result comes from that block of all four inputs.
 template <class Ints, class Words>
-HWY_INLINE byte_vector narrowed(const Ints (&quarters)[4], Words zero) {
+HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_point) {
   if constexpr (sizeof(Ints) == 16) {
     const auto half = [&](Ints low, Ints high) {
       const hn::Rebind<std::int16_t, hn::DFromV<Ints>> four;
       const Words both =
           hn::Combine(hn::DFromV<Words>{}, hn::DemoteTo(four, high), hn::DemoteTo(four, low));
       return hn::DemoteTo(hn::Rebind<std::uint8_t, hn::DFromV<Words>>{},
-                          hn::SaturatedAdd(both, zero));
+                          hn::SaturatedAdd(both, zero_point));
     };
     return hn::Combine(octets, half(quarters[2], quarters[3]), half(quarters[0], quarters[1]));
 #if HWY_ARCH_X86_64
   } else if constexpr (sizeof(Ints) == 32) {
     return {_mm256_packus_epi16(
-        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
-        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[0].raw, quarters[1].raw), zero_point.raw),
+        _mm256_adds_epi16(_mm256_packs_epi32(quarters[2].raw, quarters[3].raw), zero_point.raw))};
   } else {
     return {_mm512_packus_epi16(
-        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero.raw),
-        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero.raw))};
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[0].raw, quarters[1].raw), zero_point.raw),
+        _mm512_adds_epi16(_mm512_packs_epi32(quarters[2].raw, quarters[3].raw), zero_point.raw))};
 #endif
   }
 }
 
-/// Each byte's entry in a table of 256. AVX-512 picks among 64 words, so it finds the word that
-/// holds the entry, for the even bytes and for the odd ones, and then takes its right half.
+/// A lookup in a table of 256 bytes. AVX-512 without VBMI permutes only 16-bit words, so this finds
+/// the word that holds each entry, for the even and the odd lanes, then picks the entry's half.
 template <class Bytes>
-HWY_INLINE Bytes looked_up_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
+HWY_INLINE Bytes table_lookup_by_words([[maybe_unused]] const std::uint8_t* table, Bytes bytes) {
 #if HWY_ARCH_X86_64
   const auto part = [&](std::size_t index) __attribute__((always_inline)) {
     return hn::LoadU(hn::DFromV<Bytes>{}, table + 64 * index).raw;

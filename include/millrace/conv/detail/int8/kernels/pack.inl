@@ -1,35 +1,37 @@
-// Packing: copies the bytes that one tile needs into the panel, a column for each tap and channel.
+// im2col: copies the inputs of one tile into the panel, a column for each tap and channel.
 
-inline constexpr std::size_t byte_pitch = byte_cuts::tile_vectors * byte_lanes;
-inline constexpr std::size_t column_bytes = std::min(byte_pitch, cache_line);
+inline constexpr std::size_t int8_pitch = int8_blocking::tile_vectors * byte_lanes;
+inline constexpr std::size_t column_bytes = int8_blocking::column_bytes_of(int8_pitch);
 
-/// The panel's bytes are `spread`, and have the sign that its microkernel takes.
+/// The panel's vectors are permuted by `before_interleave`, and are int8 or uint8 as its
+/// microkernel needs.
 template <class... OnUse>
-class byte_packer {
+class int8_packer {
  public:
-  byte_packer(const byte_call& call, const byte_cuts& cuts, std::size_t group, std::uint8_t* panel)
+  int8_packer(const int8_call& call, const int8_blocking& blocks, std::size_t group,
+              std::uint8_t* panel)
       : call_{call},
         input_{static_cast<const std::uint8_t*>(call.input)},
         panel_{panel},
-        vector_step_{cuts.vector_step()},
+        vector_step_{blocks.vector_step()},
         plane_{call.in.plane()},
         safe_end_{std::max(call.in.size() + 1, byte_lanes) - byte_lanes},
-        masks_{panel + cuts.panel_bytes},
+        masks_{panel + blocks.panel_bytes},
         group_start_{group * call.channels * call.in.plane()},
-        flip_{static_cast<std::uint8_t>(call.input_coding.sign_bit ^
-                                        (cuts.signed_panel ? 0x80 : 0))} {}
+        sign_bit_{static_cast<std::uint8_t>(call.input_params.sign_bit ^
+                                            (blocks.signed_panel ? 0x80 : 0))} {}
 
   void pack(const tile& where) const {
     const std::size_t origin = where.images.first * call_.in.image() + group_start_;
     const std::size_t vectors = ceil_div(where.size(), byte_lanes);
     if (call_.y.is_pointwise() && call_.x.is_pointwise() && where.images.count == 1) {
-      return with_constant<byte_cuts::tile_vectors>(
+      return with_constant<int8_blocking::tile_vectors>(
           vectors, [&](auto count) { copy_columns<count>(origin + where.pixels.first); });
     }
-    const tile_inputs<byte_pitch, byte_lanes> inputs{call_, where};
+    const tile_inputs<int8_pitch, byte_lanes> inputs{call_, where};
     for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
       find_inside(inputs.ys(at), call_.y, call_.in.height, masks_ + at);
-      find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * byte_pitch + at);
+      find_inside(inputs.xs(at), call_.x, call_.in.width, masks_ + call_.y.taps * int8_pitch + at);
     }
     for (auto pieces = inputs.pieces(); !pieces.empty();) {
       const auto count = std::ranges::count(pieces, pieces[0].position, &vector_piece::position);
@@ -52,16 +54,17 @@ class byte_packer {
     const std::size_t end = safe_end_;
     const std::size_t vector_step = vector_step_;
     const std::uint8_t* const input = input_;
-    const byte_vector flip = hn::Set(octets, flip_);
+    const byte_vector sign_bit = hn::Set(octets, sign_bit_);
     std::uint8_t* column = panel_;
     for (std::size_t left = call_.channels; left > 0;
          --left, offset += plane, column += column_bytes) {
-      __builtin_prefetch(input + offset + 2 * byte_pitch - 1, 0, 2);
+      __builtin_prefetch(input + offset + 2 * int8_pitch - 1, 0, 2);
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < Vectors * byte_lanes; at += byte_lanes) {
         const byte_vector bytes = offset + at < end ? hn::LoadU(octets, input + offset + at)
                                                     : load_near_ends(offset + at);
-        hn::Store(spread(hn::Xor(bytes, flip)), octets, column + at / byte_lanes * vector_step);
+        hn::Store(before_interleave(hn::Xor(bytes, sign_bit)), octets,
+                  column + at / byte_lanes * vector_step);
       }
     }
   }
@@ -76,19 +79,19 @@ class byte_packer {
         inside[q] = hn::BitCast(
             ints, axis_lanes{coordinates + q * float_lanes, tap * axis.dilation, extent}.inside());
       }
-      const auto is_inside = hn::Eq(narrowed(inside, hn::Set(shorts, 1)), hn::Zero(octets));
-      hn::Store(hn::VecFromMask(octets, is_inside), octets, masks + tap * byte_pitch);
+      const auto is_inside = hn::Eq(pack_saturated(inside, hn::Set(shorts, 1)), hn::Zero(octets));
+      hn::Store(hn::VecFromMask(octets, is_inside), octets, masks + tap * int8_pitch);
     }
   }
 
-  /// A load that gives a vector its bytes from `first_byte` on, until the next one overwrites them.
+  /// A load that fills a vector's lanes from `first_byte` on, until the next load overwrites them.
   struct source {
     std::size_t offset;
     std::size_t first_byte;
   };
 
-  /// The loads that bring together the inputs under one of the `Stride` vectors that make one of
-  /// the panel. It takes `room` for one from each piece.
+  /// A panel vector is made from `Stride` vectors of input. Lists the loads that assemble number
+  /// `part` of those, in `room`, which holds one for each piece.
   template <std::size_t Stride>
   static std::span<const source> sources_of(std::size_t part, std::span<const vector_piece> pieces,
                                             std::size_t lanes, source* room) {
@@ -108,8 +111,8 @@ class byte_packer {
   /// Enough to share the cost of each load's mask and check.
   static constexpr std::size_t channels_at_once = 4;
 
-  /// `reach` is from the first channel's input to the last's. It stands in for any that are
-  /// missing.
+  /// Performs `sources` for several channels. `reach` is the offset of the last real channel, which
+  /// is loaded again in place of any beyond it.
   HWY_INLINE void merge(std::span<const source> sources, std::size_t shift, std::size_t reach,
                         byte_vector (&bytes)[channels_at_once]) const {
     const std::size_t plane = plane_;
@@ -132,12 +135,12 @@ class byte_packer {
     }
   }
 
-  /// One vector of every column. At stride 2, neighbouring taps are the even and the odd bytes of
-  /// the same loads.
+  /// Packs one vector of every column. At stride 2, neighbouring taps are the even and the odd
+  /// lanes of the same loads.
   template <std::size_t Stride>
   HWY_NOINLINE void gather_vector(std::span<const vector_piece> pieces, std::size_t lanes,
                                   std::size_t origin) const {
-    const byte_packer self = *this;  // No store can change a copy, so it stays in registers.
+    const int8_packer self = *this;  // No store can change a copy, so it stays in registers.
     source room[Stride][byte_lanes];
     std::span<const source> sources[Stride];
     for (std::size_t part = 0; part < Stride; ++part)
@@ -145,14 +148,14 @@ class byte_packer {
     const std::size_t channels = call_.channels;
     const std::size_t plane = plane_;
     const window_axis x = call_.x;
-    const byte_vector flip = hn::Set(octets, flip_);
-    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.quantize(0)), flip);
+    const byte_vector sign_bit = hn::Set(octets, sign_bit_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_params.quantize(0)), sign_bit);
     const std::size_t together = Stride == 2 && x.dilation == 1 ? 2 : 1;
     for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
       for (std::size_t kx = 0; kx < x.taps; kx += together) {
-        const bool twins = together == 2 && kx + 1 < x.taps;
+        const bool has_odd_tap = together == 2 && kx + 1 < x.taps;
         const auto inside = mask_of(pieces[0].position, ky, kx);
-        const auto twin_inside = twins ? mask_of(pieces[0].position, ky, kx + 1) : inside;
+        const auto odd_inside = has_odd_tap ? mask_of(pieces[0].position, ky, kx + 1) : inside;
         std::uint8_t* const columns = columns_of(pieces[0].position, ky, kx);
         const std::size_t first = origin + shift_of(ky, kx);
         for (std::size_t top = 0; top < channels; top += channels_at_once) {
@@ -166,15 +169,15 @@ class byte_packer {
             if (c >= count) break;
             const auto store = [&](auto mask, byte_vector made, std::size_t column)
                 __attribute__((always_inline)) {
-              hn::Store(hn::IfThenElse(mask, spread(hn::Xor(made, flip)), padding), octets,
-                        columns + column * column_bytes);
+              hn::Store(hn::IfThenElse(mask, before_interleave(hn::Xor(made, sign_bit)), padding),
+                        octets, columns + column * column_bytes);
             };
             if constexpr (Stride == 1) {
               store(inside, bytes[0][c], top + c);
             } else {
               store(inside, hn::ConcatEven(octets, bytes[1][c], bytes[0][c]), top + c);
-              if (twins)
-                store(twin_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
+              if (has_odd_tap)
+                store(odd_inside, hn::ConcatOdd(octets, bytes[1][c], bytes[0][c]),
                       channels + top + c);
             }
           }
@@ -183,7 +186,7 @@ class byte_packer {
     }
   }
 
-  /// The same at any stride, a byte at a time.
+  /// `gather_vector` for any stride, a lane at a time.
   void gather_lanes(std::span<const vector_piece> pieces, std::size_t lanes,
                     std::size_t origin) const {
     std::array<std::size_t, byte_lanes> offsets{};
@@ -193,8 +196,8 @@ class byte_packer {
     }
     const std::size_t last = call_.in.size() - 1;
     const std::uint8_t* const input = input_;
-    const byte_vector flip = hn::Set(octets, flip_);
-    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_coding.quantize(0)), flip);
+    const byte_vector sign_bit = hn::Set(octets, sign_bit_);
+    const byte_vector padding = hn::Xor(hn::Set(octets, call_.input_params.quantize(0)), sign_bit);
     for (std::size_t tap = 0; tap < call_.y.taps * call_.x.taps; ++tap) {
       const std::size_t ky = tap / call_.x.taps;
       const std::size_t kx = tap % call_.x.taps;
@@ -204,8 +207,10 @@ class byte_packer {
         const std::size_t shift = origin + shift_of(ky, kx) + c * call_.in.plane();
         for (std::size_t lane = 0; lane < lanes; ++lane)
           column[lane] = input[std::min(shift + offsets[lane], last)];
-        hn::Store(hn::IfThenElse(inside, spread(hn::Xor(hn::Load(octets, column), flip)), padding),
-                  octets, column);
+        hn::Store(
+            hn::IfThenElse(inside, before_interleave(hn::Xor(hn::Load(octets, column), sign_bit)),
+                           padding),
+            octets, column);
       }
     }
   }
@@ -224,8 +229,8 @@ class byte_packer {
   [[nodiscard]] HWY_INLINE auto mask_of(std::size_t position, std::size_t ky,
                                         std::size_t kx) const {
     return hn::MaskFromVec(
-        hn::And(hn::Load(octets, masks_ + ky * byte_pitch + position),
-                hn::Load(octets, masks_ + (call_.y.taps + kx) * byte_pitch + position)));
+        hn::And(hn::Load(octets, masks_ + ky * int8_pitch + position),
+                hn::Load(octets, masks_ + (call_.y.taps + kx) * int8_pitch + position)));
   }
 
   /// `offset` has wrapped around if it is before the input.
@@ -239,7 +244,7 @@ class byte_packer {
     return hn::Load(octets, bytes.data());
   }
 
-  const byte_call& call_;
+  const int8_call& call_;
   const std::uint8_t* input_;
   std::uint8_t* panel_;
   std::size_t vector_step_;
@@ -248,5 +253,5 @@ class byte_packer {
   std::size_t safe_end_;
   std::uint8_t* masks_;
   std::size_t group_start_;
-  std::uint8_t flip_;
+  std::uint8_t sign_bit_;
 };

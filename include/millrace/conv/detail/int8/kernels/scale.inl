@@ -1,8 +1,8 @@
-// The arithmetic from exact sums to values. No product is fused with a sum, so all targets round
-// alike.
+// Scales int32 sums to floats, and adds the bias and residual. No multiplication is fused with an
+// addition, so all targets round alike.
 
-/// Values are in units of the output's scale if they go straight to its bytes, and otherwise real.
-/// Loops take a copy, which then stays in registers.
+/// Results are divided by `unit`: the output's scale if they are quantised next, and otherwise 1.
+/// Loops take a copy of this object, which then stays in registers.
 template <class... OnUse>
 class sum_scaler {
  public:
@@ -12,36 +12,37 @@ class sum_scaler {
     float_vector post_bias;
   };
 
-  HWY_INLINE sum_scaler(const byte_call& call, float unit, bool adds_bytes)
+  HWY_INLINE sum_scaler(const int8_call& call, float unit, bool has_quantized_residual)
       : scales_{call.scales},
         bias_{call.bias},
-        post_bias_{call.ending.post_bias},
-        rounds_first_{call.ending.intermediate.has_value()} {
-    per_unit_ = per_first_unit_ = hn::Set(floats, 1 / unit);
-    if (const auto& first = call.ending.intermediate) {
-      per_first_unit_ = hn::Set(floats, 1 / first->scale);
-      first_unit_ = hn::Set(floats, first->scale / unit);
-      first_lowest_ = static_cast<float>(-first->zero_point);
+        post_bias_{call.requant.post_bias},
+        has_intermediate_{call.requant.intermediate.has_value()} {
+    inverse_unit_ = inverse_first_scale_ = hn::Set(floats, 1 / unit);
+    if (const auto& intermediate = call.requant.intermediate) {
+      inverse_first_scale_ = hn::Set(floats, 1 / intermediate->scale);
+      intermediate_scale_ = hn::Set(floats, intermediate->scale / unit);
+      intermediate_lowest_ = static_cast<float>(-intermediate->zero_point);
     }
-    if (const auto& residual = call.ending.residual; residual && adds_bytes) {
-      const float residual_unit = residual->scale / unit;
-      residual_unit_ = hn::Set(floats, residual_unit);
-      residual_offset_ = hn::Set(floats, residual_unit * static_cast<float>(-residual->zero_point));
-      if (!rounds_first_) first_offset_ = residual_offset_;
-      residual_flip_ = hn::Set(ints, residual->sign_bit);
+    if (const auto& residual = call.requant.residual; residual && has_quantized_residual) {
+      const float residual_scale = residual->scale / unit;
+      residual_scale_ = hn::Set(floats, residual_scale);
+      residual_offset_ =
+          hn::Set(floats, residual_scale * static_cast<float>(-residual->zero_point));
+      if (!has_intermediate_) first_offset_ = residual_offset_;
+      residual_sign_bit_ = hn::Set(ints, residual->sign_bit);
     }
   }
 
-  /// The residual's zero point goes with the last bias.
+  /// The residual's zero point is folded into the last bias that is added.
   [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector later = post_bias_ == nullptr ? residual_offset_
-                                                     : scaled(hn::Set(floats, post_bias_[channel]),
-                                                              per_unit_, residual_offset_);
-    return {hn::Mul(hn::Set(floats, scales_[channel]), per_first_unit_),
-            scaled(hn::Set(floats, bias_[channel]), per_first_unit_, first_offset_), later};
+    const float_vector post = post_bias_ == nullptr ? residual_offset_
+                                                    : scaled(hn::Set(floats, post_bias_[channel]),
+                                                             inverse_unit_, residual_offset_);
+    return {hn::Mul(hn::Set(floats, scales_[channel]), inverse_first_scale_),
+            scaled(hn::Set(floats, bias_[channel]), inverse_first_scale_, first_offset_), post};
   }
 
-  /// A vector of bytes' worth. `residual` may be null.
+  /// Scales `byte_lanes` sums. `residual` may be null.
   HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
                              const std::uint8_t* residual, float_vector (&values)[4]) const {
 #pragma GCC unroll 4
@@ -49,18 +50,19 @@ class sum_scaler {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
                          terms.factor, terms.bias);
     }
-    if (rounds_first_) {
+    if (has_intermediate_) {
 #pragma GCC unroll 4
       for (float_vector& value : values) {
-        value = scaled(hn::Round(clamped(floats, value, first_lowest_, first_lowest_ + 255)),
-                       first_unit_, terms.post_bias);
+        value = scaled(
+            hn::Round(clamped(floats, value, intermediate_lowest_, intermediate_lowest_ + 255)),
+            intermediate_scale_, terms.post_bias);
       }
     }
     if (residual == nullptr) return;
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
-      const int_vector levels = load_widened(residual + q * float_lanes, residual_flip_);
-      values[q] = scaled(hn::ConvertTo(floats, levels), residual_unit_, values[q]);
+      const int_vector quantized = load_widened(residual + q * float_lanes, residual_sign_bit_);
+      values[q] = scaled(hn::ConvertTo(floats, quantized), residual_scale_, values[q]);
     }
   }
 
@@ -74,14 +76,14 @@ class sum_scaler {
   const float* scales_;
   const float* bias_;
   const float* post_bias_;
-  bool rounds_first_;
+  bool has_intermediate_;
   float_vector one_ = optimization_barrier(hn::Set(floats, 1));
-  float_vector per_unit_;
-  float_vector per_first_unit_;
-  float_vector first_unit_ = hn::Zero(floats);
-  float first_lowest_ = 0;
+  float_vector inverse_unit_;
+  float_vector inverse_first_scale_;
+  float_vector intermediate_scale_ = hn::Zero(floats);
+  float intermediate_lowest_ = 0;
   float_vector first_offset_ = hn::Zero(floats);
-  float_vector residual_unit_ = hn::Zero(floats);
+  float_vector residual_scale_ = hn::Zero(floats);
   float_vector residual_offset_ = hn::Zero(floats);
-  int_vector residual_flip_ = hn::Zero(ints);
+  int_vector residual_sign_bit_ = hn::Zero(ints);
 };

@@ -1,12 +1,13 @@
-// Between a vector of bytes and its four quarters, each a vector of 32-bit lanes.
+// Conversions between a vector of 8-bit values and its four quarters, each a vector of 32-bit
+// lanes: interleaving, quantising, dequantising and table lookup.
 
-/// Interleaving and narrowing work within blocks of 16 bytes. Bytes that are `spread` come out of
-/// the one with their quarters in order, and what comes out of the other is spread.
-template <bool Spread>
-HWY_INLINE byte_vector regrouped(byte_vector bytes) {
+/// Interleaving and packing work within 16-byte blocks, which permutes wider vectors.
+/// `before_interleave` and `after_pack` undo that, so that the quarters are in pixel order.
+template <bool ForInterleave>
+HWY_INLINE byte_vector permute_blocks(byte_vector bytes) {
   if constexpr (byte_lanes > 16) {
     static constexpr auto places = [] {
-      constexpr std::size_t across = Spread ? 4 : byte_lanes / 16;
+      constexpr std::size_t across = ForInterleave ? 4 : byte_lanes / 16;
       std::array<std::int32_t, float_lanes> made{};
       for (std::size_t i = 0; i < float_lanes; ++i)
         made[i] = static_cast<std::int32_t>(i % across * (float_lanes / across) + i / across);
@@ -18,8 +19,8 @@ HWY_INLINE byte_vector regrouped(byte_vector bytes) {
   return bytes;
 }
 
-HWY_INLINE byte_vector spread(byte_vector bytes) { return regrouped<true>(bytes); }
-HWY_INLINE byte_vector in_order(byte_vector bytes) { return regrouped<false>(bytes); }
+HWY_INLINE byte_vector before_interleave(byte_vector bytes) { return permute_blocks<true>(bytes); }
+HWY_INLINE byte_vector after_pack(byte_vector bytes) { return permute_blocks<false>(bytes); }
 
 /// Gives each pixel a lane, with its bytes from `a`, `b`, `c` and `d`.
 template <class Bytes>
@@ -34,56 +35,58 @@ HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quar
   quarters[3] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_high, cd_high));
 }
 
-/// The levels of a quarter of a vector of bytes, from 0 to 255.
-HWY_INLINE int_vector load_widened(const std::uint8_t* from, int_vector flip) {
-  return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)), flip);
+/// Loads a quarter of a vector of quantised values, as uint8 widened to int32.
+HWY_INLINE int_vector load_widened(const std::uint8_t* from, int_vector sign_bit) {
+  return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)),
+                 sign_bit);
 }
 
-/// Rounds values, in steps of an output's scale, to its bytes. Halves go to the even neighbour.
+/// Quantises floats that are already divided by the scale: rounds half to even, adds the zero
+/// point, and clamps to the real range from `low` to `high`.
 template <class... OnUse>
 class vector_quantizer {
  public:
-  HWY_INLINE explicit vector_quantizer(const quant_params& coding,
+  HWY_INLINE explicit vector_quantizer(const quant_params& params,
                                        float low = -activation::infinity,
                                        float high = activation::infinity)
-      : highest_{hn::Set(floats, coding.quantize_centered(high))},
-        zero_{hn::Set(shorts, static_cast<std::int16_t>(coding.zero_point))},
-        lowest_{hn::Set(octets, static_cast<std::uint8_t>(coding.quantize(std::min(low, high)) ^
-                                                          coding.sign_bit))},
-        flip_{hn::Set(octets, coding.sign_bit)} {}
+      : highest_{hn::Set(floats, params.quantize_centered(high))},
+        zero_point_{hn::Set(shorts, static_cast<std::int16_t>(params.zero_point))},
+        lowest_{hn::Set(octets, static_cast<std::uint8_t>(params.quantize(std::min(low, high)) ^
+                                                          params.sign_bit))},
+        sign_bit_{hn::Set(octets, params.sign_bit)} {}
 
-  HWY_INLINE byte_vector operator()(const float_vector (&steps)[4]) const {
-    const int_vector whole[4]{rounded(steps[0], highest_), rounded(steps[1], highest_),
-                              rounded(steps[2], highest_), rounded(steps[3], highest_)};
-    return hn::Xor(hn::Max(in_order(narrowed(whole, zero_)), lowest_), flip_);
+  HWY_INLINE byte_vector operator()(const float_vector (&scaled)[4]) const {
+    const int_vector whole[4]{round_to_int(scaled[0], highest_), round_to_int(scaled[1], highest_),
+                              round_to_int(scaled[2], highest_), round_to_int(scaled[3], highest_)};
+    return hn::Xor(hn::Max(after_pack(pack_saturated(whole, zero_point_)), lowest_), sign_bit_);
   }
 
  private:
   float_vector highest_;
-  short_vector zero_;
+  short_vector zero_point_;
   byte_vector lowest_;
-  byte_vector flip_;
+  byte_vector sign_bit_;
 };
 
-/// The low half of each byte picks an entry in each row of 16, and the high bits choose among
-/// those: `bits` has the next of them as its sign.
+/// The low nibble of each index picks an entry in each row of 16, and the high bits choose the row.
+/// `bits` has the next of those bits as its sign.
 template <std::size_t Entries, class Bytes, class Signed>
-HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_halves, Signed bits) {
+HWY_INLINE Signed table_entries(const std::uint8_t* table, Bytes low_nibbles, Signed bits) {
   if constexpr (Entries == 16) {
     return hn::BitCast(hn::DFromV<Signed>{},
-                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_halves));
+                       hn::TableLookupBytes(hn::LoadDup128(octets, table), low_nibbles));
   } else {
     const Signed lower_bits = hn::Add(bits, bits);
     return hn::IfNegativeThenElse(
-        bits, table_entries<Entries / 2>(table + Entries / 2, low_halves, lower_bits),
-        table_entries<Entries / 2>(table, low_halves, lower_bits));
+        bits, table_entries<Entries / 2>(table + Entries / 2, low_nibbles, lower_bits),
+        table_entries<Entries / 2>(table, low_nibbles, lower_bits));
   }
 }
 
 template <class Bytes>
 HWY_INLINE Bytes table_lookup(const std::uint8_t* table, Bytes bytes) {
   if constexpr (sizeof(Bytes) == 64) {
-    return looked_up_by_words(table, bytes);
+    return table_lookup_by_words(table, bytes);
   } else {
     const hn::RebindToSigned<hn::DFromV<Bytes>> signs;
     return hn::BitCast(octets, table_entries<256>(table, hn::And(bytes, hn::Set(octets, 15)),
@@ -91,7 +94,7 @@ HWY_INLINE Bytes table_lookup(const std::uint8_t* table, Bytes bytes) {
   }
 }
 
-/// Calls `convert(to, from...)` for `count` elements, a vector of bytes' worth at a time.
+/// Calls `convert(to, from...)` for `count` elements, `byte_lanes` at a time.
 template <class To, class Convert, class... From>
 HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
                             const From*... from) {
@@ -109,18 +112,19 @@ HWY_INLINE void convert_run(std::size_t count, const Convert& convert, To* to,
 }
 
 template <class... OnUse>
-void dequantize_run(target, const quant_params& coding, const std::uint8_t* bytes,
+void dequantize_run(target, const quant_params& params, const std::uint8_t* bytes,
                     std::size_t count, float* values) {
-  const int_vector flip = hn::Set(ints, coding.sign_bit);
-  const int_vector zero = hn::Set(ints, coding.zero_point);
-  const float_vector scale = hn::Set(floats, coding.scale);
+  const int_vector sign_bit = hn::Set(ints, params.sign_bit);
+  const int_vector zero_point = hn::Set(ints, params.zero_point);
+  const float_vector scale = hn::Set(floats, params.scale);
   convert_run(
       count,
       [&](float* to, const std::uint8_t* from) {
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < byte_lanes; i += float_lanes) {
           hn::StoreU(
-              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from + i, flip), zero)), scale),
+              hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from + i, sign_bit), zero_point)),
+                      scale),
               floats, to + i);
         }
       },

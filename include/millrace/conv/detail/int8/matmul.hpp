@@ -1,6 +1,6 @@
-// Products of two matrices of bytes, by the dense kernel. The left one is packed as they go.
-#ifndef MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
-#define MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
+// Quantised MatMul of two activations, by the dense kernel. Each call packs the left matrix.
+#ifndef MILLRACE_CONV_DETAIL_INT8_MATMUL_HPP
+#define MILLRACE_CONV_DETAIL_INT8_MATMUL_HPP
 
 #include <algorithm>
 #include <cstddef>
@@ -13,52 +13,54 @@
 
 namespace millrace::inline v1::detail {
 
-/// Each is a 1x1 layer whose weights are the left matrix, on an image that is the right one.
+/// Runs a MatMul as a 1x1 convolution: the left matrix is the weights, and the right is the image.
 template <class... OnUse>
-class byte_multiplier {
+class int8_matmul_runner {
  public:
-  explicit byte_multiplier(const int8_matmul& product)
+  explicit int8_matmul_runner(const int8_matmul& product)
       : product_{product},
         sizes_{{{product.rows, product.depth, 1, 1}, {}}, {1, product.depth, 1, product.columns}},
-        cuts_{sizes_, kernel_kind::dense, set_, facts_of(set_), uses_dot_product(set_), 1} {}
+        blocks_{sizes_, kernel_kind::dense, set_, facts_of(set_), uses_dot_product(set_), 1} {}
 
   void run(std::size_t count, function_ref<matmul_operands(std::size_t)> operands_of,
            std::uint8_t* output, const executor_ref& threads) const {
-    const tiling tiles{sizes_.out, cuts_.pitch / byte_cuts::tile_vectors, byte_cuts::tile_vectors};
+    const tiling tiles{sizes_.out, blocks_.pitch / int8_blocking::tile_vectors,
+                       int8_blocking::tile_vectors};
     const std::size_t parts = std::min(tiles.size(), ceil_div(tasks_wanted(threads, 1), count));
     const std::size_t rows = product_.rows;
-    const std::size_t terms_at = cuts_.scratch_floats() + dense_bytes::size(sizes_, cuts_);
+    const std::size_t terms_at =
+        blocks_.scratch_floats() + dense_int8_weights::size(sizes_, blocks_);
     const activation none;
-    const requantization ending{.output = product_.result};
+    const requantization requant{.output = product_.result};
     run_with_scratch(
         threads, count * parts, terms_at + 2 * rows, [&](std::size_t index, float* scratch) {
-          const matmul_operands factors = operands_of(index / parts);
-          const dense_bytes weights = packed(
-              factors.left, reinterpret_cast<std::int32_t*>(scratch + cuts_.scratch_floats()));
+          const matmul_operands operands = operands_of(index / parts);
+          const dense_int8_weights weights = packed(
+              operands.left, reinterpret_cast<std::int32_t*>(scratch + blocks_.scratch_floats()));
           float* const scales = scratch + terms_at;
           float* const bias = std::fill_n(scales, rows, product_.left.scale * product_.right.scale);
           std::fill_n(bias, rows, 0.0F);
-          const int8_buffers buffers{.input = factors.right,
+          const int8_buffers buffers{.input = operands.right,
                                      .output = output + index / parts * sizes_.out.size()};
-          const byte_call call{sizes_, buffers, product_.right, scales, bias, none, ending};
+          const int8_call call{sizes_, buffers, product_.right, scales, bias, none, requant};
           const tile_task task{.group = 0,
                                .tiles = even_part(tiles.size(), parts, index % parts),
-                               .bands = {0, cuts_.bands}};
+                               .bands = {0, blocks_.bands}};
           dispatch(set_,
                    [&](auto target) { convolve(target, call, weights, tiles, task, scratch); });
         });
   }
 
  private:
-  /// Weights are signed, so each is its level less 128.
-  [[nodiscard]] dense_bytes packed(const std::uint8_t* left, std::int32_t* memory) const {
-    dense_bytes weights{memory, sizes_, product_.right, cuts_};
-    const int flip = product_.left.sign_bit ^ 0x80;
+  /// The kernel takes int8 weights, so 128 comes off each uint8 value and off the zero point.
+  [[nodiscard]] dense_int8_weights packed(const std::uint8_t* left, std::int32_t* memory) const {
+    dense_int8_weights weights{memory, sizes_, product_.right, blocks_};
+    const int sign_bit = product_.left.sign_bit ^ 0x80;
     for (std::size_t row = 0; row < product_.rows; ++row, left += product_.left_row_step) {
       weights.set(0, row, product_.left.zero_point - 128,
-                  [left, flip, step = product_.left_step](std::size_t column) {
+                  [left, sign_bit, step = product_.left_step](std::size_t column) {
                     return static_cast<std::int8_t>(
-                        left[static_cast<std::ptrdiff_t>(column) * step] ^ flip);
+                        left[static_cast<std::ptrdiff_t>(column) * step] ^ sign_bit);
                   });
     }
     return weights;
@@ -67,9 +69,9 @@ class byte_multiplier {
   const int8_matmul& product_;
   isa set_ = active_isa();
   call_geometry sizes_;
-  byte_cuts cuts_;
+  int8_blocking blocks_;
 };
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_CONV_DETAIL_INT8_PRODUCT_HPP
+#endif  // MILLRACE_CONV_DETAIL_INT8_MATMUL_HPP

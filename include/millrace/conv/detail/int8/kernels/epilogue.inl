@@ -1,11 +1,12 @@
-// The way from exact sums to the output.
+// The int8 epilogue: scales a block of sums, adds the residual, applies the activation, requantises
+// and stores.
 
-/// The sums of one tile in some output channels. Each row has room for whole vectors of bytes.
+/// The sums of one tile in some output channels. Each row is padded to a multiple of `byte_lanes`.
 struct sum_rows {
   std::int32_t* sums;
   std::size_t pitch;
   std::size_t first_channel;
-  std::span<const std::uint32_t> channels;  ///< Counted from the first.
+  std::span<const std::uint32_t> channels;  ///< Relative to `first_channel`.
 
   [[nodiscard]] float* as_floats(std::size_t row) const noexcept {
     return reinterpret_cast<float*>(sums + row * pitch);
@@ -13,7 +14,7 @@ struct sum_rows {
 };
 
 /// Copies at most a vector's bytes, and touches no others.
-HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+HWY_INLINE void copy_partial(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
   if constexpr (facts.is_wide()) {
     const auto wanted = hn::FirstN(octets, count);
     hn::BlendedStore(hn::MaskedLoad(wanted, octets, from), wanted, octets, to);
@@ -22,12 +23,12 @@ HWY_INLINE void copy_few(const std::uint8_t* from, std::size_t count, std::uint8
   }
 }
 
-/// The bytes of a tile in some channels. Whole vectors are used where they lie, and the rest in a
-/// copy.
+/// Addresses a tile in a quantised tensor. Whole vectors are accessed in place, and the remainder
+/// through a staging buffer.
 template <class... OnUse>
-class tile_bytes {
+class quantized_tile {
  public:
-  HWY_INLINE tile_bytes(const image_batch& out, const tile& where, const sum_rows& block)
+  HWY_INLINE quantized_tile(const image_batch& out, const tile& where, const sum_rows& block)
       : block_{block},
         images_{where.images.count},
         image_{out.image()},
@@ -36,7 +37,7 @@ class tile_bytes {
         whole_{images_ == 1 ? where.size() - where.size() % byte_lanes : 0},
         rest_{where.pixels.count - whole_} {}
 
-  /// Of a row's first pixel, in the tensor.
+  /// The offset in the tensor of a row's first pixel.
   [[nodiscard]] HWY_INLINE std::size_t offset(std::size_t row) const {
     return start_ + block_.channels[row] * plane_;
   }
@@ -46,13 +47,12 @@ class tile_bytes {
     return position < whole_ ? first + position : copy + (position - whole_);
   }
 
-  /// Calls `copy(offset in the tensor, count, offset in the copy)` for what lies in no whole
-  /// vector.
+  /// Calls `copy(offset in the tensor, count, offset in the staging buffer)` for the remainder.
   template <class Copy>
-  HWY_INLINE void for_the_rest(const Copy& copy) const {
+  HWY_INLINE void for_each_remainder(const Copy& copy) const {
     for (std::size_t i = 0; rest_ != 0 && i < images_; ++i) {
       for (std::size_t row = 0; row < block_.channels.size(); ++row)
-        copy(offset(row) + i * image_ + whole_, rest_, row * byte_pitch + i * rest_);
+        copy(offset(row) + i * image_ + whole_, rest_, row * int8_pitch + i * rest_);
     }
   }
 
@@ -67,99 +67,105 @@ class tile_bytes {
 };
 
 template <class... OnUse>
-class byte_outlet {
+class int8_epilogue {
  public:
-  explicit byte_outlet(const byte_call& call)
+  explicit int8_epilogue(const int8_call& call)
       : call_{call},
-        ending_{call.ending},
-        residual_{ending_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
-        float_residual_{ending_.residual ? nullptr : static_cast<const float*>(call.residual)},
-        in_one_pass_{ending_.output && !call.last_step.rewrite && float_residual_ == nullptr},
-        quantizer_{ending_.output.value_or(call.input_coding),
+        requant_{call.requant},
+        residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
+        float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
+        in_one_pass_{requant_.output && !call.last_step.rewrite && float_residual_ == nullptr},
+        quantizer_{requant_.output.value_or(call.input_params),
                    in_one_pass_ ? call.last_step.low : -activation::infinity,
                    in_one_pass_ ? call.last_step.high : activation::infinity},
-        scaler_{call, in_one_pass_ ? ending_.output->scale : 1, residual_ != nullptr} {}
+        scaler_{call, in_one_pass_ ? requant_.output->scale : 1, residual_ != nullptr} {}
 
-  /// It may overwrite the sums.
-  void deliver(const tile& where, const sum_rows& block) const {
+  /// May overwrite the sums.
+  void apply(const tile& where, const sum_rows& block) const {
     if (in_one_pass_) return convert<true, true>(where, block);
     convert<true, false>(where, block);
     finish_floats(where, block);
-    if (ending_.output) convert<false, true>(where, block);
+    if (requant_.output) convert<false, true>(where, block);
   }
 
  private:
-  [[nodiscard]] std::size_t start_of(const tile& where) const noexcept {
+  [[nodiscard]] std::size_t offset_of(const tile& where) const noexcept {
     return where.images.first * call_.out.image() + where.pixels.first;
   }
 
-  /// From sums or else floats, to bytes or else floats. Floats take the place of the sums.
-  template <bool FromSums, bool ToBytes>
+  /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
+  /// `Quantize`, and otherwise floats in place of the sums.
+  template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
-    const tile_bytes<> bytes{call_.out, where, block};
+    const quantized_tile<> place{call_.out, where, block};
     const sum_scaler<> scaler = scaler_;
     const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
-    const std::uint8_t* const table = ending_.table ? ending_.table->data() : nullptr;
+    const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
-    const float_vector per_level = hn::Set(floats, FromSums ? 1 : 1 / ending_.output->scale);
-    alignas(cache_line) std::array<std::uint8_t, rows_in_a_turn * byte_pitch> copies;
+    const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
+    alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
-      bytes.for_the_rest([&](std::size_t from, std::size_t count, std::size_t to) __attribute__((
-          always_inline)) { copy_few(residual + from, count, &copies[to]); });
+      place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
+                                   __attribute__((always_inline)) {
+                                     copy_partial(residual + from, count, &staging[to]);
+                                   });
     }
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = bytes.offset(row);
+      const std::size_t offset = place.offset(row);
       const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
-      std::uint8_t* const copy = &copies[row * byte_pitch];
+      std::uint8_t* const copy = &staging[row * int8_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
-        // The next tile's lines. Each channel's are a stream of their own, too many for the
-        // hardware.
-        const std::size_t ahead = offset + at + byte_pitch + byte_lanes - 1;
+        // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
+        // the hardware to follow.
+        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
-        if constexpr (ToBytes) __builtin_prefetch(output + ahead, 1, 2);
+        if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
         if constexpr (FromSums) {
           scaler(block.sums + row * block.pitch + at, terms,
-                 residual != nullptr ? bytes.at(residual + offset, at, copy) : nullptr, y);
+                 residual != nullptr ? place.at(residual + offset, at, copy) : nullptr, y);
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q)
-            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), per_level);
+            y[q] = hn::Mul(hn::Load(floats, values + q * float_lanes), inverse_scale);
         }
-        if constexpr (ToBytes) {
+        if constexpr (Quantize) {
           const byte_vector made = quantizer(y);
           hn::StoreU(table != nullptr ? table_lookup(table, made) : made, octets,
-                     bytes.at(output + offset, at, copy));
+                     place.at(output + offset, at, copy));
         } else {
 #pragma GCC unroll 4
           for (std::size_t q = 0; q < 4; ++q) hn::Store(y[q], floats, values + q * float_lanes);
         }
       }
     }
-    if constexpr (ToBytes) {
-      bytes.for_the_rest([&](std::size_t to, std::size_t count, std::size_t from) __attribute__((
-          always_inline)) { copy_few(&copies[from], count, output + to); });
+    if constexpr (Quantize) {
+      place.for_each_remainder([&](std::size_t to, std::size_t count, std::size_t from)
+                                   __attribute__((always_inline)) {
+                                     copy_partial(&staging[from], count, output + to);
+                                   });
     }
   }
 
-  /// A residual of floats and the activation, on the way to an output of floats or else in place.
+  /// Adds a float32 residual and applies the activation. Writes a float32 output directly, and
+  /// otherwise works in place.
   void finish_floats(const tile& where, const sum_rows& block) const {
     const activation& last_step = call_.last_step;
     const std::size_t count = where.pixels.count;
-    const bool all_at_once = ending_.output && last_step.rewrite && last_step.rewrites_anything;
-    const bool delivers = !ending_.output || float_residual_ != nullptr || last_step.clamps();
-    for (std::size_t row = 0; row < block.channels.size() && (delivers || !all_at_once); ++row) {
+    const bool all_at_once = requant_.output && last_step.rewrite && last_step.rewrites_anything;
+    const bool runs_outlet = !requant_.output || float_residual_ != nullptr || last_step.clamps();
+    for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
         const std::size_t offset =
-            start_of(where) + i * call_.out.image() + channel * call_.out.plane();
+            offset_of(where) + i * call_.out.image() + channel * call_.out.plane();
         float* const values = block.as_floats(row) + i * count;
-        float* const to = ending_.output ? values : static_cast<float*>(call_.output) + offset;
+        float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
             float_residual_ != nullptr ? float_residual_ + offset : nullptr;
-        if (delivers)
+        if (runs_outlet)
           outlet{{.residual = residual, .output = to}, last_step}.deliver(values, 1, count, 0, 0,
                                                                           0);
         if (last_step.rewrite && !all_at_once)
@@ -174,8 +180,8 @@ class byte_outlet {
     }
   }
 
-  const byte_call& call_;
-  const requantization& ending_;
+  const int8_call& call_;
+  const requantization& requant_;
   const std::uint8_t* residual_;
   const float* float_residual_;
   bool in_one_pass_;
