@@ -1,13 +1,19 @@
 """Exports the models of the network benchmarks from PyTorch, once, into .bench/models."""
 
+import subprocess
+import sys
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bench.network.quantizing import CALIBRATION, photos, quantize
+import numpy as np
+from PIL import Image, ImageOps
+
+from bench.network.quantizing import CALIBRATION, normalized, photos, quantize
 
 FOLDER = Path(".bench/models")
+PHOTO = Path("examples/data/everyday/cat.jpg")
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Model:
     keep_masks: bool = False
     opset: int | None = None
     side: int = 224
+    batch: int = 1
     dynamic_size: bool = False
     int8: str = ""  # The form in which it is quantised, if it is.
 
@@ -30,6 +37,8 @@ class Model:
             f"pruned{self.percent}": self.percent,
             "new": self.new_exporter,
             "dynamic": self.dynamic_batch,
+            f"side{self.side}": self.side < 224,
+            f"batch{self.batch}": self.batch > 1,
             "anysize": self.dynamic_size,
             "masks": self.keep_masks,
             f"opset{self.opset}": self.opset,
@@ -53,6 +62,24 @@ class Model:
             else:
                 self.export(unfinished / path.name)
             unfinished.rename(path.parent)
+        return path
+
+    def input_path(self) -> Path:
+        """Real pixels, since time depends on the data: the sample cat, or some of the web set."""
+        path = self.path().with_name("input.npy")
+        if not path.exists():
+            cat = normalized(ImageOps.fit(Image.open(PHOTO), (self.side, self.side)))
+            images = photos(self.side, range(self.batch)) if self.batch > 1 else [cat]
+            np.save(path, np.concatenate(images))
+        return path
+
+    def ncnn_path(self) -> Path:
+        """Converted by pnnx, for any batch size. Its weights are in the .bin beside it."""
+        source = replace(self, batch=1).path()
+        path = source.with_suffix(".ncnn.param")
+        if not path.exists():
+            converter = Path(sys.executable).with_name("pnnx")
+            subprocess.run([converter, source, "fp16=0"], capture_output=True, check=True)
         return path
 
     def build(self) -> Any:
@@ -82,7 +109,7 @@ class Model:
             settings["dynamic_shapes"] = [dict.fromkeys(axes, torch.export.Dim.DYNAMIC)]
         elif axes:
             settings["dynamic_axes"] = {"images": axes}
-        example = torch.zeros(2 if self.dynamic_batch else 1, 3, self.side, self.side)
+        example = torch.zeros(2 if self.dynamic_batch else self.batch, 3, self.side, self.side)
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
                 self.build(), (example,), path, input_names=["images"], verbose=False, **settings

@@ -15,13 +15,17 @@ DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 CALIBRATION = range(32)
 
 
+def normalized(photo: Image.Image) -> Any:
+    """A batch of one, as ImageNet's models take it."""
+    pixels = np.asarray(photo.convert("RGB"), np.float32) / 255
+    return ((pixels - MEAN) / DEVIATION).transpose(2, 0, 1)[None].copy()
+
+
 def photos(side: int, numbers: Iterable[int]) -> list[Any]:
     """Some of the web set in a fixed shuffled order, each normalised and a batch of one."""
     paths = sorted(corpus.ensure("web").rglob("*.jpg"))
     order = np.random.default_rng(0).permutation(len(paths))
-    opened = (Image.open(paths[order[number]]).resize((side, side)) for number in numbers)
-    pixels = (np.asarray(photo.convert("RGB"), np.float32) / 255 for photo in opened)
-    return [((each - MEAN) / DEVIATION).transpose(2, 0, 1)[None].copy() for each in pixels]
+    return [normalized(Image.open(paths[order[each]]).resize((side, side))) for each in numbers]
 
 
 class Reader:

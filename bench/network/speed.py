@@ -1,5 +1,6 @@
-"""usage: speed.py [MODEL... | int8]. Times one image through each model, on each engine in turn."""
+"""Times real photos through each model, on each engine in turn."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -13,28 +14,38 @@ from bench.support.summary import ratios, spread
 TURNS = 7
 CALLS = 4
 OPSET = 17  # DeepSparse refuses the exporter's default.
+UNPRUNED = [
+    Model("resnet50.a1_in1k", opset=OPSET),
+    Model("resnet18.a1_in1k", opset=OPSET),
+    Model("yolov8n", opset=OPSET, side=640),
+    Model("mobilenetv3_large_100.ra_in1k", opset=OPSET),
+    Model("efficientnet_b0.ra_in1k", opset=OPSET),
+    Model("mobilenetv2_100.ra_in1k", opset=OPSET, side=32, batch=64),
+    Model("vit_small_patch16_224.augreg_in21k_ft_in1k", opset=OPSET),
+    Model("resnet50.a1_in1k", opset=OPSET, int8="QDQ"),
+]
 MODELS = [
-    *(Model("resnet50.a1_in1k", percent, opset=OPSET) for percent in (0, 80, 90)),
+    *UNPRUNED,
+    Model("convnext_tiny", opset=OPSET),
+    *(Model("resnet50.a1_in1k", percent, opset=OPSET) for percent in (80, 90)),
     Model("mobilenet_v2", 90, opset=OPSET),
     *(
-        Model(name, percent, opset=OPSET, side=side)
+        Model(name, 90, opset=OPSET, side=side)
         for name, side in (("yolov8n", 640), ("vit_small_patch16_224", 224), ("convnext_tiny", 224))
-        for percent in (0, 90)
     ),
-    *(Model("resnet50.a1_in1k", percent, opset=OPSET, int8="QDQ") for percent in (0, 80, 90, 95)),
+    *(Model("resnet50.a1_in1k", percent, opset=OPSET, int8="QDQ") for percent in (80, 90, 95)),
     *(
         Model(name, percent, opset=OPSET, side=side, int8="QDQ")
         for name, side in (("yolov8n", 640), ("vit_small_patch16_224", 224))
         for percent in (0, 90)
     ),
 ]
+GROUPS = {"unpruned": UNPRUNED, "int8": [each for each in MODELS if each.int8]}
 PEER = str(Path(__file__).with_name("peer.py"))
-ENGINES = {
-    "Millrace": ["build/bench/network/bench_network"],
-    "ONNX Runtime": [sys.executable, PEER, "onnxruntime"],
-    "OpenVINO": [sys.executable, PEER, "openvino"],
-    "DeepSparse": [".bench/deepsparse/bin/python", PEER, "deepsparse"],
-}
+DEEPSPARSE_PYTHON = Path(".bench/deepsparse/bin/python")
+# The maintained peers, at the model's own precision. The headline is over the fastest of them.
+RIVALS = ("ONNX Runtime", "OpenVINO", "ncnn")
+BF16 = "OpenVINO, bf16"
 # Two of the peers would otherwise send usage reports. OpenVINO sends none from CI.
 NO_REPORTS = {"NM_DISABLE_ANALYTICS": "true", "NM_VERSION_CHECK": "false", "CI": "true"}
 
@@ -68,20 +79,34 @@ class Engine:
         time.sleep(0.06)  # Its threads may still be spinning.
 
 
-def race(model: Model, threads: int) -> None:
-    arguments = [str(model.path()), str(threads), str(model.side)]
-    engines = {
-        name: Engine(command + arguments)
-        for name, command in ENGINES.items()
-        if Path(command[0]).exists()
+def commands(model: Model, worker: str) -> dict[str, list[str]]:
+    """Each engine's command, up to its threads and input."""
+    path = str(model.path())
+    found = {
+        "Millrace": [worker, path],
+        "ONNX Runtime": [sys.executable, PEER, "onnxruntime", path],
+        "OpenVINO": [sys.executable, PEER, "openvino", path],
     }
-    if model.int8 and "DeepSparse" in engines:  # Its own tools write QLinear operators.
-        arguments[0] = str(replace(model, int8="QOperator").path())
-        engines["The same, QOp"] = Engine(ENGINES["DeepSparse"] + arguments)
+    if not model.int8:  # ncnn's quantiser is not in its Python package.
+        found["ncnn"] = [sys.executable, PEER, "ncnn", str(model.ncnn_path())]
+        found[BF16] = [sys.executable, PEER, "openvino_bf16", path]
+    if DEEPSPARSE_PYTHON.exists() and model.batch == 1:
+        deepsparse = [str(DEEPSPARSE_PYTHON), PEER, "deepsparse"]
+        found["DeepSparse"] = [*deepsparse, path]
+        if model.int8:  # Its own tools write QLinear operators.
+            found["The same, QOp"] = [*deepsparse, str(replace(model, int8="QOperator").path())]
+    return found
+
+
+def race(model: Model, threads: int, worker: str) -> None:
+    arguments = [str(threads), str(model.input_path())]
+    engines = {name: Engine(each + arguments) for name, each in commands(model, worker).items()}
     # The first turn does not count: the other engines are still loading during it.
     for _ in range(1 + TURNS):
         for engine in engines.values():
             engine.take_turn()
+    for engine in engines.values():
+        engine.process.communicate()
     times = {
         name: engine.milliseconds[1:]
         for name, engine in engines.items()
@@ -89,20 +114,38 @@ def race(model: Model, threads: int) -> None:
     }
     if "Millrace" not in times:
         sys.exit(f"Millrace failed on {model.name}")
-    for name in ENGINES | engines:
-        figures = "absent, or it cannot run this model"
+
+    def figures(turns: list[float]) -> str:
+        return f"{spread(turns, 2):28}{spread(ratios(turns, times['Millrace']), 2, 'x'):24}"
+
+    def show(name: str, text: str) -> None:
+        print(f"{model.name:52}{threads:8}  {name:16}{text}", flush=True)
+
+    for name, engine in engines.items():
         if name in times:
-            ratio = spread(ratios(times[name], times["Millrace"]), 2, "x")
-            figures = f"{spread(times[name], 2):28}{ratio:24}{engines[name].megabytes:8.0f}"
-        print(f"{model.name:44}{threads:8}  {name:14}{figures}", flush=True)
-    for engine in engines.values():
-        engine.process.communicate()
+            show(name, f"{figures(times[name])}{engine.megabytes:8.0f}")
+        elif name != BF16:
+            show(name, "absent, or it cannot run this model")
+    if rivals := [times[name] for name in RIVALS if name in times]:
+        show("Fastest peer", figures([min(turn) for turn in zip(*rivals, strict=True)]))
+
+
+def main() -> None:
+    choices = GROUPS | {each.name: [each] for each in MODELS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of: {', '.join(choices)} (default: all)")
+    parser.add_argument("--threads", type=int, help="one count, in place of each up to the cores")
+    parser.add_argument("--worker", default="build/bench/network/bench_network")
+    asked = parser.parse_args()
+    if unknown := set(asked.rows) - set(choices):
+        parser.error(f"no such row: {', '.join(unknown)}; see --help")
+    counts = [asked.threads] if asked.threads else range(1, len(os.sched_getaffinity(0)) + 1)
+    print(f"Median and range of {TURNS} turns, each the best of {CALLS} calls")
+    print(f"{'model':52}{'threads':>8}  {'engine':16}{'ms':28}{'over Millrace':24}peak MiB")
+    for model in [each for row in asked.rows for each in choices[row]] or MODELS:
+        for count in counts:
+            race(model, count, asked.worker)
 
 
 if __name__ == "__main__":
-    print(f"One image; median and range of {TURNS} turns, each the best of {CALLS} calls")
-    print(f"{'model':44}{'threads':>8}  {'engine':14}{'ms':28}{'over Millrace':24}peak MiB")
-    for each in MODELS:
-        if each.name in (sys.argv[1:] or [each.name]) or (each.int8 and "int8" in sys.argv):
-            for count in range(1, len(os.sched_getaffinity(0)) + 1):
-                race(each, count)
+    main()

@@ -1,4 +1,4 @@
-// usage: bench_network MODEL THREADS SIDE. Millrace's side of speed.py; peer.py has the protocol.
+// usage: bench_network MODEL THREADS INPUT.npy. Millrace in speed.py; peer.py has the protocol.
 #include <fstream>
 #include <iostream>
 #include <millrace/core.hpp>
@@ -21,10 +21,7 @@ double peak_megabytes() {
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
   const mr::network net{mr::read_onnx(argv[1]), {}, mr::thread_pool{std::stoul(argv[2])}};
-  const std::size_t side = std::stoul(argv[3]);
-  auto input = mr::tensor<float, 4>::from_shape({1, 3, side, side});
-  mr::random_stream random{0};
-  for (float& value : input.storage()) value = static_cast<float>(random.uniform(-2, 2));
+  const auto input = mr::read_npy<float, 4>(argv[3]);
   mr::dynamic_tensor<float> logits;
 
   for (std::size_t calls = 0; std::cin >> calls;) {
