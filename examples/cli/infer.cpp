@@ -201,16 +201,14 @@ struct infer_command {
     const mr::any_source samples = relabelled(opened, all);
 
     report result;
-    mr::dynamic_tensor<float> filled;
     for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
       if (given.stop.stop_requested())
         throw mr::error{mr::errc::cancelled, "inference was cancelled"};
       const std::size_t rows = shape.empty() || shape[0] == mr::varying
                                    ? batch.size()
                                    : std::max(shape[0], batch.size());
-      if (rows != batch.size()) filled = samples_of(batch.images, 0, rows);
-      const std::vector inputs{rows != batch.size() ? mr::network_input{filled}
-                                                    : mr::network_input{batch.images}};
+      const mr::network_input images{batch.images};
+      const std::vector inputs{rows != batch.size() ? images.samples(0, rows) : images};
       if (loaded.outputs.empty()) {
         result = measure(loaded, inputs, given);
       } else {

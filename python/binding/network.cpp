@@ -136,9 +136,7 @@ void bind_network(nb::module_& module) {
   nb::class_<mr::graph>(module, "Graph")
       .def("prune", &mr::graph::prune, release{})
       .def("take_pixels", &mr::graph::take_pixels, release{})
-      .def("inputs", [](const mr::graph& whole) {
-        return described(released([&] { return mr::network{whole}.inputs(); }));
-      });
+      .def("inputs", [](const mr::graph& whole) { return described(whole.inputs()); });
   module.def(
       "read_onnx", [](const std::filesystem::path& path) { return mr::read_onnx(path); },
       release{});

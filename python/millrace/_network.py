@@ -74,7 +74,7 @@ def _calibrated(graph: _core.Graph, batches: Iterable[Any], threads: int) -> _co
     elif _checks.is_path(batches) or not isinstance(batches, Iterable):
         raise _checks.wrong_type("calibration", "an array, a Loader or an iterable", batches)
     calibrator = Work().run(_core.Calibrator, graph, threads)
-    ports = _ports(Work().run(graph.inputs), True)
+    ports = _ports(graph.inputs(), True)
     for batch in batches:
         given = batch if isinstance(batch, tuple | list) else [batch]
         if isinstance(batch, Batch) or (len(ports) == 1 and len(given) == 2):

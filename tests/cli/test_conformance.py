@@ -7,7 +7,7 @@ from onnx_models import ModelTest
 from program import ROOT
 
 TABLE = (ROOT / "include/millrace/net/operators.ipp").read_text()
-OPERATORS = set(re.findall(r'^ +\{"([A-Z]\w+)",', TABLE, re.MULTILINE))
+OPERATORS = set(re.findall(r'^ +(?:\{|\w+\()"([A-Z]\w+)",', TABLE, re.MULTILINE))
 OPERATORS |= {"QLinearConv", "QLinearMatMul"}
 # These are newer than Debian's cases. test_operators.py has them.
 WITHOUT_CASES = {"Attention", "Gelu", "GroupNormalization", "Mish", "RMSNormalization", "Swish"}
@@ -20,10 +20,11 @@ REFUSED = {
     "(Conv|[Pp]ool_?|convtranspose_)3d": "3-D window",
     "training": "training_mode",
     "maxpool_with_argmax": "output 1",
-    "operator_add_.*broadcast": "attribute axis",  # Opset 6's own way to broadcast.
 }
 # These align the corner of a fraction of a pixel, which ONNX's reference no longer does.
 OUTDATED = "resize_downsample_scales_(linear|cubic)_align_corners"
+# Before opset 7 these broadcast in another way.
+OUTDATED += "|operator_add_.*broadcast|PReLU_.*multiparam"
 # The inputs that decide a shape or are packed, which the cases give at run time.
 FIXED = {
     **dict.fromkeys(["ConstantOfShape", "Range"], 0),

@@ -62,7 +62,7 @@ class Infer(ModelTest):
             '  Det (50 nodes, such as "det0"): the operator\n'
             '  Relu (1 node, "second"): attribute novelty\n'
             '  Softplus (1 node, "fourth"): the operator of domain com.example\n'
-            "  opset 99: export it with 29 or lower\n"
+            "  opset 99: export or convert it to one from 7 to 29\n"
             '  type uint16 (1 tensor, "odd"): it cannot be read',
         )
 

@@ -45,7 +45,7 @@ struct calibration_flags {
                                     const context& given) const {
     mr::calibrator seen{std::move(model), {}, given.threads};
     if (is_tensors()) {
-      add(seen, read_inputs(files(ports), ports), ports, given);
+      add(seen, views_of(read_inputs(files(ports), ports)), given);
     } else {
       if (ports.size() != 1) input_files({}, ports, "--calibrate");
       add_data(seen, ports, data, feeding, given);
@@ -56,45 +56,12 @@ struct calibration_flags {
  private:
   [[nodiscard]] bool is_tensors() const { return words[0].ends_with(".npy"); }
 
-  static void add_batch(mr::calibrator& seen, const std::vector<mr::network_input>& batch) {
+  static void add(mr::calibrator& seen, mr::network_inputs batch, const context& given) {
     try {
-      seen.add(batch);
+      seen.add(batch, given.stop);
     } catch (const mr::error& failure) {
       throw mr::error{failure.code(),
                       std::string{"in a batch from --calibrate: "} + failure.what()};
-    }
-  }
-
-  /// In batches of the model's size if that is fixed, and otherwise small, for the memory's sake.
-  /// An input that has another length than the first, such as a table, goes whole with each.
-  static void add(mr::calibrator& seen, const std::vector<input_tensor>& all,
-                  const std::vector<mr::port>& ports, const context& given) {
-    const std::vector<mr::network_input> whole = views_of(all);
-    const auto length_of = [&](std::size_t i) {
-      return whole[i].shape().empty() ? 0 : whole[i].shape()[0];
-    };
-    const std::size_t samples = length_of(0);
-    const std::size_t batch = ports[0].shape.empty() ? 0 : ports[0].shape[0];
-    if (samples == 0 && batch != 0) return;
-    if (batch == 0 || whole[0].shape().size() != ports[0].shape.size())
-      return add_batch(seen, whole);
-    const std::size_t each = batch == mr::varying ? 8 : batch;
-    for (std::size_t first = 0; first < samples; first += each) {
-      if (given.stop.stop_requested())
-        throw mr::error{mr::errc::cancelled, "calibration was cancelled"};
-      const std::size_t count = batch == mr::varying ? std::min(each, samples - first) : each;
-      std::vector<input_tensor> some(all.size());
-      for (std::size_t i = 0; i < all.size(); ++i) {
-        const bool is_batched =
-            length_of(i) == samples && !ports[i].shape.empty() && ports[i].shape[0] == batch;
-        some[i] = is_batched ? std::visit(
-                                   [&](const auto& values) {
-                                     return input_tensor{samples_of(values, first, count)};
-                                   },
-                                   all[i])
-                             : all[i];
-      }
-      add_batch(seen, views_of(some));
     }
   }
 
@@ -118,7 +85,7 @@ struct calibration_flags {
     if (total == 0) return;
     std::size_t done = 0;
     for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
-      add(seen, {samples_of(batch.images, 0, batch.size())}, ports, given);
+      add(seen, {batch.images}, given);
       done = std::min(done + batch.size(), total);
       if (given.progress) given.progress({"calibrating", done, total});
       if (done == total) break;

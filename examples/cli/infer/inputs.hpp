@@ -37,19 +37,6 @@ inline std::vector<std::filesystem::path> input_files(const std::vector<std::str
   return files;
 }
 
-/// `count` samples of `all` from `first` on, which start again after its last. A model whose batch
-/// is fixed needs that many.
-template <class Tensor>
-auto samples_of(const Tensor& all, std::size_t first, std::size_t count) {
-  std::vector<std::size_t> shape(all.shape().begin(), all.shape().end());
-  const std::size_t size = all.size() / shape[0];
-  shape[0] = count;
-  auto some = mr::dynamic_tensor<typename Tensor::value_type>::from_shape(shape);
-  for (std::size_t i = 0; i < count; ++i)
-    std::copy_n(all.data() + (first + i) % all.shape(0) * size, size, some.data() + i * size);
-  return some;
-}
-
 using input_tensor =
     std::variant<mr::dynamic_tensor<float>, mr::dynamic_tensor<std::int64_t>,
                  mr::dynamic_tensor<std::uint8_t>, mr::dynamic_tensor<std::int8_t>>;

@@ -44,6 +44,8 @@ class graph {
 
   [[nodiscard]] static value input() noexcept { return value{0}; }
 
+  [[nodiscard]] const std::vector<port>& inputs() const;
+
   /// A further input, after those that there are.
   value add_input(port added);
 

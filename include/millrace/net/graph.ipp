@@ -68,6 +68,8 @@ MILLRACE_INLINE graph& graph::operator=(const graph& other) { return *this = gra
 MILLRACE_INLINE graph& graph::operator=(graph&& other) noexcept = default;
 MILLRACE_INLINE graph::~graph() = default;
 
+MILLRACE_INLINE const std::vector<port>& graph::inputs() const { return flow().inputs; }
+
 MILLRACE_INLINE graph::value graph::add_input(port added) {
   return value{flow().add_input(std::move(added))};
 }

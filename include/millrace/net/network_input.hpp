@@ -2,6 +2,7 @@
 #ifndef MILLRACE_NET_NETWORK_INPUT_HPP
 #define MILLRACE_NET_NETWORK_INPUT_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -39,6 +40,22 @@ class network_input {
                                                 : element_kind::integer} {
     bytes_ = values.size() * sizeof(typename Values::value_type);
     if (data_ == nullptr && bytes_ != 0) evaluate(values);
+  }
+
+  /// A copy of `count` samples from `first` on, which start again after the last, as for a model
+  /// whose batch is fixed.
+  [[nodiscard]] network_input samples(std::size_t first, std::size_t count) const {
+    if (shape_.empty() || shape_[0] == 0) detail::fail(errc::mismatch, "the input has no samples");
+    const std::size_t size = bytes_ / shape_[0];
+    const auto copy = std::make_shared<std::vector<std::byte>>(count * size);
+    for (std::size_t i = 0; i < count; ++i)
+      std::copy_n(bytes().data() + (first + i) % shape_[0] * size, size, copy->data() + i * size);
+    network_input some = *this;
+    some.data_ = copy->data();
+    some.bytes_ = copy->size();
+    some.shape_[0] = count;
+    some.owner_ = copy;
+    return some;
   }
 
   [[nodiscard]] element_kind kind() const noexcept { return kind_; }

@@ -3,6 +3,7 @@
 #define MILLRACE_NET_QUANTIZE_HPP
 
 #include <memory>
+#include <stop_token>
 #include <utility>
 
 #include "millrace/core/detail/build_mode.hpp"
@@ -32,9 +33,9 @@ class calibrator {
   calibrator& operator=(const calibrator&) = delete;
   ~calibrator() = default;
 
-  /// Takes the inputs of one call, as in `add({images})`.
+  /// Takes inputs as a call does, as in `add({images})`, but with any number of samples.
   MILLRACE_ON_USE
-  void add(network_inputs batch);
+  void add(network_inputs batch, const std::stop_token& stop = {});
 
   /// The graph with every layer in int8. Its inputs and outputs are as they were, and weights that
   /// were zero stay zero. With no data so far, it is an error.

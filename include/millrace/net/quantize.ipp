@@ -3,6 +3,7 @@
 #define MILLRACE_NET_QUANTIZE_IPP
 
 #include <memory>
+#include <stop_token>
 #include <utility>
 
 #include "millrace/core/detail/build_mode.hpp"
@@ -19,7 +20,9 @@ MILLRACE_INLINE calibrator::calibrator(graph model, const network_options& optio
           std::move(model), detail::compile_settings{{}, threads.concurrency(), options})} {}
 
 MILLRACE_ON_USE
-MILLRACE_INLINE void calibrator::add(network_inputs batch) { seen_->add(batch.all, threads_); }
+MILLRACE_INLINE void calibrator::add(network_inputs batch, const std::stop_token& stop) {
+  seen_->add(batch.all, threads_, stop);
+}
 
 MILLRACE_ON_USE
 MILLRACE_INLINE graph calibrator::quantized() const { return seen_->quantized(); }

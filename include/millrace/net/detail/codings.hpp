@@ -11,8 +11,8 @@
 
 namespace millrace::inline v1::detail {
 
-inline bool is_quantize(const node& given) noexcept { return given.kind == "QuantizeLinear"; }
-inline bool is_dequantize(const node& given) noexcept { return given.kind == "DequantizeLinear"; }
+inline bool is_quantize(const node& given) noexcept { return given.has(trait::quantizes); }
+inline bool is_dequantize(const node& given) noexcept { return given.has(trait::dequantizes); }
 
 inline element_kind kind_of(const quant_params& coding) noexcept {
   return coding.is_signed() ? element_kind::int8 : element_kind::uint8;

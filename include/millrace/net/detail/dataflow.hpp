@@ -15,10 +15,12 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/net/detail/constant.hpp"
+#include "millrace/net/detail/operators/table.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// The latest opset whose definitions of these operators have been checked against them.
+/// The opsets whose definitions the operators have been checked against.
+inline constexpr std::int64_t oldest_opset = 7;
 inline constexpr std::int64_t latest_opset = 29;
 
 /// Values are numbered. Number 0 is the graph's first input.
@@ -36,8 +38,6 @@ struct attribute {
 };
 
 struct layer;
-struct node_call;
-struct operand;
 
 struct node {
   std::string name;
@@ -47,7 +47,13 @@ struct node {
   std::vector<attribute> attributes = {};
   std::int64_t opset = latest_opset;
   std::shared_ptr<const layer> packed = {};  ///< Set once its weights are. It then has one input.
-  operand (*rule)(node_call&) = nullptr;     ///< For a node that is none of ONNX's operators.
+  const operator_row* op = nullptr;          ///< Set by the importer, or else by `fold_constants`.
+
+  /// Whether its operator has any of `traits`.
+  [[nodiscard]] bool has(trait traits) const noexcept {
+    return op != nullptr &&
+           (static_cast<std::uint32_t>(op->traits) & static_cast<std::uint32_t>(traits)) != 0;
+  }
 
   [[nodiscard]] value_id input(std::size_t index) const noexcept {
     return index < inputs.size() ? inputs[index] : no_value;

@@ -15,10 +15,10 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/net/detail/dataflow.hpp"
 #include "millrace/net/detail/onnx/messages.hpp"
 #include "millrace/net/detail/onnx/refusals.hpp"
 #include "millrace/net/detail/onnx/tensors.hpp"
-#include "millrace/net/detail/operators/table.hpp"
 
 namespace millrace::inline v1::detail::onnx {
 
@@ -37,9 +37,10 @@ class importer {
     }
     if (opset_ <= 0)
       fail(errc::corrupt, "it names no opset, so it is cut short or is no ONNX model");
-    if (opset_ > latest_opset)
-      refusals_.add(concat("opset ", opset_), {}, {},
-                    concat("export it with ", latest_opset, " or lower"));
+    if (opset_ < oldest_opset || opset_ > latest_opset)
+      refusals_.add(
+          concat("opset ", opset_), {}, {},
+          concat("export or convert it to one from ", oldest_opset, " to ", latest_opset));
     for (const node_message& each : graph_.nodes)
       used_.insert(each.inputs.begin(), each.inputs.end());
     for (const port_message& output : graph_.outputs) used_.insert(output.name);
@@ -150,9 +151,8 @@ class importer {
     for (const std::string_view input : message.inputs)
       made.inputs.push_back(input.empty() ? no_value : names_.at(input));
     while (!made.inputs.empty() && made.inputs.back() == no_value) made.inputs.pop_back();
-    const operator_row* row =
-        is_standard_domain(message.domain) ? find_operator(message.kind) : nullptr;
-    const bool varies = made.kind != "Shape" && made.kind != "Size" &&
+    if (is_standard_domain(message.domain)) made.op = find_operator(message.kind);
+    const bool varies = !made.has(trait::reads_shape) &&
                         std::any_of(made.inputs.begin(), made.inputs.end(),
                                     [&](value_id each) { return varying_.contains(each); });
     for (const std::string_view output : message.outputs) {
@@ -161,16 +161,16 @@ class importer {
       if (!output.empty()) define(output, made.outputs.back());
       if (varies && made.outputs.back() != no_value) varying_.insert(made.outputs.back());
     }
-    if (row == nullptr)
+    if (made.op == nullptr)
       return refuse(made, concat("the operator", is_standard_domain(message.domain)
                                                      ? ""
                                                      : concat(" of domain ", message.domain)));
     if (made.outputs.empty()) fail(errc::corrupt, "node \"", made.name, "\" has no output");
     // Only Split's number of outputs means anything.
-    while (row->outputs != SIZE_MAX && made.outputs.back() == no_value) made.outputs.pop_back();
+    while (made.op->outputs != SIZE_MAX && made.outputs.back() == no_value) made.outputs.pop_back();
     on_behalf_of(made, [&] {
-      check_ports(made, *row);
-      read_attributes(message, *row, made);
+      check_ports(made);
+      read_attributes(message, made);
     });
     flow_.nodes.push_back(std::move(made));
   }
@@ -179,7 +179,8 @@ class importer {
     refusals_.add(subject.kind, "node", subject.name, reason);
   }
 
-  void check_ports(const node& made, const operator_row& row) {
+  void check_ports(const node& made) {
+    const operator_row& row = *made.op;
     for (std::size_t i = 0; i < std::max(row.inputs[0], made.inputs.size()); ++i) {
       if (made.input(i) == no_value && i < row.inputs[0]) fail(errc::corrupt, "it lacks input ", i);
       if (i >= row.inputs[1] && made.input(i) != no_value) refuse(made, concat("input ", i));
@@ -189,8 +190,8 @@ class importer {
     if (made.outputs.size() > row.outputs) refuse(made, concat("output ", made.outputs.size() - 1));
   }
 
-  void read_attributes(const node_message& message, const operator_row& row, node& made) {
-    const std::string known = concat(" ", row.attributes, " ");
+  void read_attributes(const node_message& message, node& made) {
+    const std::string known = concat(" ", made.op->attributes, " ");
     for (const attribute_message& given : message.attributes) {
       attribute added{std::string{given.name}, given.integers, given.numbers,
                       std::string{given.text}};

@@ -4,10 +4,10 @@
 #define MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,18 +24,32 @@ class qlinear_expander {
  public:
   void expand(graph_message& graph) {
     for (node_message& each : graph.nodes) {
-      const bool is_microsofts = each.domain == "com.microsoft";
-      if (is_microsofts && (each.kind == "QuantizeLinear" || each.kind == "DequantizeLinear"))
-        each.domain = {};
-      const bool may_be =
-          (is_microsofts || is_standard_domain(each.domain)) && each.outputs.size() == 1;
-      if (!may_be || !expand(each)) nodes_.push_back(std::move(each));
+      const auto* const row = std::ranges::find(rows, each.kind, &qlinear_row::first);
+      if (row == rows.end() || each.outputs.size() != 1 ||
+          !(each.domain == "com.microsoft" || is_standard_domain(each.domain))) {
+        nodes_.push_back(std::move(each));
+      } else {
+        expand(each, row->second);
+      }
     }
     graph.nodes = std::move(nodes_);
   }
 
  private:
   using names = std::vector<std::string_view>;
+
+  /// Where a node has its quantised inputs, each with a scale and a zero point.
+  enum signature { standard, unary, binary, variadic, convolution, gemm };
+
+  using qlinear_row = std::pair<std::string_view, signature>;
+  // clang-format off
+  static constexpr auto rows = std::to_array<qlinear_row>({
+      {"DequantizeLinear", standard}, {"QuantizeLinear", standard}, {"QGemm", gemm},
+      {"QLinearAdd", binary}, {"QLinearAveragePool", unary}, {"QLinearConcat", variadic},
+      {"QLinearConv", convolution}, {"QLinearGlobalAveragePool", unary}, {"QLinearMul", binary},
+      {"QLinearLeakyRelu", unary}, {"QLinearMatMul", binary}, {"QLinearSigmoid", unary},
+      {"QLinearSoftmax", unary}});
+  // clang-format on
 
   static attribute_message axis_of(std::int64_t axis) {
     attribute_message made;
@@ -64,13 +78,12 @@ class qlinear_expander {
     return output;
   }
 
-  bool expand(const node_message& given) {
-    const std::string_view kind = given.kind == "QGemm"               ? "Gemm"
-                                  : given.kind.starts_with("QLinear") ? given.kind.substr(7)
-                                                                      : "";
-    const auto among = [&](std::initializer_list<std::string_view> kinds) {
-      return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
-    };
+  void expand(const node_message& given, signature form) {
+    if (form == standard) {
+      nodes_.emplace_back(given).domain = {};
+      return;
+    }
+    const std::string_view kind = given.kind.substr(form == gemm ? 1 : sizeof "QLinear" - 1);
     const auto in = [&](std::size_t i) {
       return i < given.inputs.size() ? given.inputs[i] : std::string_view{};
     };
@@ -90,31 +103,28 @@ class qlinear_expander {
     });
     names inputs;
     std::size_t scale = 6;  // The output's.
-    if (kind == "Conv") {
+    if (form == convolution) {
       inputs = {reals(0), reals(3, 0), bias(8)};
-    } else if (kind == "Gemm") {
+    } else if (form == gemm) {
       const attribute_message* turned = find(given, "transB");
       inputs = {reals(0), reals(3, turned != nullptr && turned->integer != 0 ? 0 : 1), bias(6)};
       scale = 7;
       if (const attribute_message* alpha = find(given, "alpha"))
         attributes.emplace_back(*alpha).name = "beta";
-    } else if (among({"MatMul", "Add", "Mul"})) {
+    } else if (form == binary) {
       inputs = {reals(0, -2), reals(3, -1)};
-    } else if (among({"Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool"})) {
+    } else if (form == unary) {
       inputs = {reals(0)};
       scale = 3;
-    } else if (kind == "Concat") {
+    } else {
       for (std::size_t first = 2; first < given.inputs.size(); first += 3)
         inputs.push_back(reals(first));
       scale = 0;
-    } else {
-      return false;
     }
     const std::string_view result = add(given, kind, std::move(inputs), std::move(attributes));
-    if (kind != "Gemm" || !in(scale).empty())
+    if (form != gemm || !in(scale).empty())
       add(given, "QuantizeLinear", {result, in(scale), in(scale + 1)});
     nodes_.back().outputs = given.outputs;
-    return true;
   }
 
   std::deque<std::string> names_;

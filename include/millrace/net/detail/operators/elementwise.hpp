@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <limits>
 #include <numeric>
 #include <optional>
 #include <string_view>
@@ -113,51 +112,16 @@ operand counting(builder& plan, std::size_t count, element_kind kind) {
   });
 }
 
-/// A formula of one input whose other two are fixed numbers, which a layer can apply itself.
-struct pointwise {
-  formula kind;
-  float y = 0;
-  float z = 0;
-};
-
-/// Nothing for any other operator. A Clip's limits are those of its attributes.
+/// The function of a unary operator, with the node's attributes. Nothing for any other operator.
 inline std::optional<pointwise> pointwise_of(const node& given) {
-  using enum formula;
-  constexpr float infinity = std::numeric_limits<float>::infinity();
-  const std::string_view kind = given.kind;
-  if (kind == "Relu") return {{clamp, 0, infinity}};
-  if (kind == "Clip")
-    return {{clamp, given.number("min", -infinity), given.number("max", infinity)}};
-  if (kind == "LeakyRelu") return {{leaky_relu, given.number("alpha", 0.01F)}};
-  if (kind == "HardSigmoid")
-    return {{hard_sigmoid, given.number("alpha", 0.2F), given.number("beta", 0.5F)}};
-  if (kind == "HardSwish") return {{hard_swish, 1.0F / 6, 0.5F}};
-  if (kind == "Swish") return {{swish, given.number("alpha", 1)}};
-  if (kind == "Gelu")
-    return {{given.choice("approximate", {"none", "tanh"}) == "none" ? gelu : gelu_tanh}};
-  if (kind == "Elu") return {{elu, given.number("alpha", 1), 1}};
-  if (kind == "Selu")
-    return {{elu, given.number("alpha", 1.67326319F), given.number("gamma", 1.05070102F)}};
-  if (kind == "Neg") return {{multiply, -1}};
-  constexpr std::array<std::pair<std::string_view, formula>, 15> plain{{{"Abs", abs},
-                                                                        {"Ceil", ceil},
-                                                                        {"Cos", cos},
-                                                                        {"Erf", erf},
-                                                                        {"Exp", exp},
-                                                                        {"Floor", floor},
-                                                                        {"Log", log},
-                                                                        {"Mish", mish},
-                                                                        {"Round", round},
-                                                                        {"Sigmoid", sigmoid},
-                                                                        {"Sign", sign},
-                                                                        {"Sin", sin},
-                                                                        {"Softplus", softplus},
-                                                                        {"Sqrt", sqrt},
-                                                                        {"Tanh", tanh}}};
-  for (const auto& [name, function] : plain) {
-    if (name == kind) return {{function}};
-  }
-  return std::nullopt;
+  if (given.op == nullptr || !given.op->function) return std::nullopt;
+  const auto [kind, y, z] = *given.op->function;
+  if (kind == formula::gelu)
+    return {{given.choice("approximate", {"none", "tanh"}) == "none" ? kind : formula::gelu_tanh}};
+  const std::string_view names = given.op->attributes;
+  const std::size_t space = std::min(names.find(' '), names.size());
+  return {{kind, given.number(names.substr(0, space), y),
+           space == names.size() ? z : given.number(names.substr(space + 1), z)}};
 }
 
 /// The type that a Cast asks for.
@@ -221,18 +185,9 @@ operand mod(node_call& call) {
                    call.all_inputs());
 }
 
-template <class... OnUse>
-operand prelu(node_call& call) {
-  operand slope = call.reals(1);
-  // Before opset 7, a list of slopes goes with the channels.
-  while (call.subject.opset < 7 && slope.rank() != 0 && slope.rank() + 1 < call.input().rank())
-    slope = slope.with_axis(slope.rank());
-  return mapped_by(call.plan, formula::leaky_relu, {call.reals(), slope});
-}
-
-template <class... OnUse>
-operand where(node_call& call) {
-  return mapped_by(call.plan, formula::select, call.all_inputs());
+template <formula Kind>
+operand applied(node_call& call) {
+  return mapped_by(call.plan, Kind, call.all_inputs());
 }
 
 template <class... OnUse>
@@ -257,14 +212,11 @@ operand softsign(node_call& call) {
                    {call.input(), mapped_by(call.plan, formula::add, {size, operand::scalar(1)})});
 }
 
+/// CastLike too.
 template <class... OnUse>
 operand cast(node_call& call) {
-  return cast_to(call.plan, call.input(), cast_target(call.subject));
-}
-
-template <class... OnUse>
-operand cast_like(node_call& call) {
-  return cast_to(call.plan, call.input(), call.input(1).kind);
+  return cast_to(call.plan, call.input(),
+                 call.has(1) ? call.input(1).kind : cast_target(call.subject));
 }
 
 }  // namespace op

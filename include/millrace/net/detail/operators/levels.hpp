@@ -154,20 +154,24 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
 template <class... OnUse>
 node table_node(const std::string& name, const std::string& kind, value_id bytes, value_id result,
                 const std::vector<float>& values) {
+  static constexpr operator_row row{"Lookup",
+                                    [](node_call& call) {
+                                      return looked_up_in<OnUse...>(
+                                          call.plan, call.input(),
+                                          call.subject.find("table")->numbers, {});
+                                    },
+                                    trait::takes_bytes};
   return {.name = name,
           .kind = kind,
           .inputs = {bytes},
           .outputs = {result},
           .attributes = {{.name = "table", .numbers = values}},
-          .rule = [](node_call& call) {
-            return looked_up_in<OnUse...>(call.plan, call.input(),
-                                          call.subject.find("table")->numbers, {});
-          }};
+          .op = &row};
 }
 
 /// The values of a `table_node`, or null for any other.
 inline const std::vector<float>* table_in(const node& given) {
-  const attribute* const table = given.rule != nullptr ? given.find("table") : nullptr;
+  const attribute* const table = given.find("table");
   return table != nullptr ? &table->numbers : nullptr;
 }
 

@@ -3,16 +3,12 @@
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "millrace/net/detail/dataflow.hpp"
-#include "millrace/net/detail/operators/table.hpp"
 #include "millrace/net/detail/plan/builder.hpp"
 
 namespace millrace::inline v1::detail {
@@ -52,33 +48,17 @@ struct node_call {
   }
 };
 
-/// Whether an operator only moves the elements of its first input, which can then be of any kind.
-inline bool only_moves(std::string_view kind) {
-  constexpr std::array<std::string_view, 13> kinds{
-      "DepthToSpace", "Expand", "Flatten", "Gather", "Identity",  "Reshape",  "Slice",
-      "SpaceToDepth", "Split",  "Squeeze", "Tile",   "Transpose", "Unsqueeze"};
-  return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
-}
-
-inline bool takes_bytes(const node& subject) {
-  constexpr std::array<std::string_view, 12> kinds{
-      "ArgMax",  "ArgMin", "Cast",           "CastLike", "Concat", "DequantizeLinear",
-      "MaxPool", "Pad",    "QuantizeLinear", "Resize",   "Shape",  "Size"};
-  return subject.rule != nullptr || only_moves(subject.kind) ||
-         std::find(kinds.begin(), kinds.end(), subject.kind) != kinds.end();
-}
-
 /// Plans `subject`, whose weights are not packed, and returns all of its outputs.
 template <class... OnUse>
 std::vector<operand> apply_operator(builder& plan, const node& subject,
                                     std::vector<std::optional<operand>> inputs) {
   for (const std::optional<operand>& each : inputs) {
-    if (each && each->is_byte() && !takes_bytes(subject))
+    if (each && each->is_byte() &&
+        !subject.has(trait::takes_bytes | trait::moves_only | trait::reads_shape))
       fail(errc::unsupported, "it is given 8-bit integers; cast or dequantise them first");
   }
   node_call call{plan, subject, std::move(inputs)};
-  std::vector<operand> outputs{
-      (subject.rule != nullptr ? subject.rule : find_operator(subject.kind)->rule)(call)};
+  std::vector<operand> outputs{subject.op->rule(call)};
   outputs.insert(outputs.end(), call.later_outputs.begin(), call.later_outputs.end());
   for (const operand& each : outputs) plan.require_size(each.shape, each.kind);
   return outputs;

@@ -14,7 +14,7 @@ namespace millrace::inline v1::detail {
 inline pool_geometry pool_sizes(const node& subject, const dims& shape) {
   const window_attributes window{subject};
   if (subject.integers("kernel_shape").empty()) fail(errc::corrupt, "it has no kernel_shape");
-  return {window, subject.kind == "AveragePool", as_images(shape, window.axes, "the input")};
+  return {window, subject.has(trait::averages), as_images(shape, window.axes, "the input")};
 }
 
 /// An AveragePool that takes each plane from bytes to floats and back while it is in the caches.
@@ -92,11 +92,12 @@ operand pool(node_call& call) {
                            {x}, run);
 }
 
-template <bool Average>
+template <class... OnUse>
 operand global_pool(node_call& call) {
   const dims axes = axes_from(2, call.reals().rank());
-  return Average ? averaged(call.plan, call.input(), axes)
-                 : reduced(call.plan, line_work::maximum, call.input(), axes);
+  return call.subject.has(trait::averages)
+             ? averaged(call.plan, call.input(), axes)
+             : reduced(call.plan, line_work::maximum, call.input(), axes);
 }
 
 }  // namespace op

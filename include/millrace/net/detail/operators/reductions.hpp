@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -154,45 +153,53 @@ void rank_lines(const step_context& step, std::size_t lines, std::size_t length,
   }
 }
 
-namespace op {
-
-/// All that are named Reduce.
+/// The axes that a Reduce node names.
 template <class... OnUse>
-operand reduce(node_call& call) {
-  const std::string_view kind =
-      std::string_view{call.subject.kind}.substr(std::string_view{"Reduce"}.size());
+dims reduced_axes(node_call& call) {
   const integer_list listed = known_integers(call, 1, "axes");
-  operand x = call.input();
-  dims axes = listed.empty() && call.subject.flag("noop_with_empty_axes")
-                  ? dims{}
-                  : axes_among(listed, x.rank());
-  const auto map = [&](formula function, std::vector<operand> in) {
-    return mapped_by(call.plan, function, std::move(in));
-  };
-  const auto sum = [&](const operand& terms) {
-    return reduced(call.plan, line_work::sum, terms, axes);
-  };
-  if (kind == "Sum") x = sum(x);
-  if (kind == "Mean") x = averaged(call.plan, x, axes);
-  if (kind == "Prod") x = reduced(call.plan, line_work::product, x, axes);
-  if (kind == "Min") x = reduced(call.plan, line_work::minimum, x, axes);
-  if (kind == "Max") x = reduced(call.plan, line_work::maximum, x, axes);
-  if (kind == "L1") x = sum(map(formula::abs, {x}));
-  if (kind == "L2") x = map(formula::sqrt, {sum(map(formula::multiply, {x, x}))});
-  if (kind == "SumSquare") x = sum(map(formula::multiply, {x, x}));
-  if (kind == "LogSum") x = map(formula::log, {sum(x)});
-  if (kind == "LogSumExp") {
-    constexpr float most = std::numeric_limits<float>::max();
-    const operand peak = map(formula::clamp, {reduced(call.plan, line_work::maximum, x, axes),
-                                              operand::scalar(-most), operand::scalar(most)});
-    x = map(
-        formula::add,
-        {map(formula::log, {sum(map(formula::exp, {map(formula::subtract, {x, peak})}))}), peak});
-  }
-  if (call.subject.flag("keepdims", true)) return x;
+  if (listed.empty() && call.subject.flag("noop_with_empty_axes")) return {};
+  return axes_among(listed, call.input().rank());
+}
+
+inline operand with_keepdims_applied(const node& subject, operand x, dims axes) {
+  if (subject.flag("keepdims", true)) return x;
   std::sort(axes.rbegin(), axes.rend());
   for (const std::size_t axis : axes) x = x.without_axis(axis);
   return x;
+}
+
+namespace op {
+
+/// `Finish` of the reduction of `Term` of each element. `multiply` squares, and `convert` is none.
+template <line_work Work, formula Term = formula::convert, formula Finish = formula::convert>
+operand reduce(node_call& call) {
+  const dims axes = reduced_axes(call);
+  operand x = call.input();
+  if (Term != formula::convert)
+    x = mapped_by(call.plan, Term, std::vector(Term == formula::multiply ? 2 : 1, x));
+  x = reduced(call.plan, Work, x, axes);
+  if (Finish != formula::convert) x = mapped_by(call.plan, Finish, {x});
+  return with_keepdims_applied(call.subject, x, axes);
+}
+
+template <class... OnUse>
+operand reduce_mean(node_call& call) {
+  const dims axes = reduced_axes(call);
+  return with_keepdims_applied(call.subject, averaged(call.plan, call.input(), axes), axes);
+}
+
+template <class... OnUse>
+operand reduce_log_sum_exp(node_call& call) {
+  constexpr float most = std::numeric_limits<float>::max();
+  const dims axes = reduced_axes(call);
+  const operand peak = mapped_by(call.plan, formula::clamp,
+                                 {reduced(call.plan, line_work::maximum, call.input(), axes),
+                                  operand::scalar(-most), operand::scalar(most)});
+  const operand powers = mapped_by(call.plan, formula::exp,
+                                   {mapped_by(call.plan, formula::subtract, {call.input(), peak})});
+  const operand log =
+      mapped_by(call.plan, formula::log, {reduced(call.plan, line_work::sum, powers, axes)});
+  return with_keepdims_applied(call.subject, mapped_by(call.plan, formula::add, {log, peak}), axes);
 }
 
 /// ArgMax and ArgMin: the least of the places that hold the extreme.
@@ -215,7 +222,7 @@ operand place_of_extreme(node_call& call) {
   found =
       mapped_by(call.plan, formula::abs, {reduced(call.plan, line_work::minimum, found, {axis})});
   found = cast_to(call.plan, found, element_kind::integer);
-  return call.subject.flag("keepdims", true) ? found : found.without_axis(axis);
+  return with_keepdims_applied(call.subject, found, {axis});
 }
 
 template <class... OnUse>

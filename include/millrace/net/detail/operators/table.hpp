@@ -1,24 +1,70 @@
-// What a node of each operator may have. The rows are in net/operators.ipp.
+// What the importer, the passes and the planner know of an operator. The rows are in
+// net/operators.ipp.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "millrace/core/detail/build_mode.hpp"
-#include "millrace/net/detail/dataflow.hpp"
+#include "millrace/net/detail/kernels/arguments.hpp"
 
 namespace millrace::inline v1::detail {
+
+struct node;
+struct node_call;
+struct operand;
+
+enum class trait : std::uint32_t {
+  none = 0,
+  elementwise = 1U << 0U,  ///< On a quantised tensor, it can become a lookup table.
+  moves_only = 1U << 1U,   ///< It rearranges the elements of its first input, of any type.
+  takes_bytes = 1U << 2U,  ///< It runs on uint8 and int8 tensors too.
+  reads_shape = 1U << 3U,  ///< It ignores the values of its input.
+  adds = 1U << 4U,         ///< This and the next two have exactly two inputs.
+  multiplies = 1U << 5U,
+  divides = 1U << 6U,
+  convolves = 1U << 7U,
+  deconvolves = 1U << 8U,
+  multiplies_matrices = 1U << 9U,
+  has_addend = 1U << 10U,  ///< As Gemm: its inputs are matrices, and the third one broadcasts.
+  normalizes_batch = 1U << 11U,
+  pools = 1U << 12U,  ///< Over a sliding window: the maximum, unless it `averages`.
+  averages = 1U << 13U,
+  resizes = 1U << 14U,
+  concatenates = 1U << 15U,
+  slices = 1U << 16U,
+  gathers = 1U << 17U,
+  casts = 1U << 18U,  ///< To the type in its attribute "to".
+  quantizes = 1U << 19U,
+  dequantizes = 1U << 20U,
+};
+
+constexpr trait operator|(trait a, trait b) noexcept {
+  return trait{static_cast<std::uint32_t>(a) | static_cast<std::uint32_t>(b)};
+}
+
+/// A formula of one input whose other two are fixed numbers. A layer can fuse it as a post-op.
+struct pointwise {
+  formula kind;
+  float y = 0;
+  float z = 0;
+};
 
 struct operator_row {
   std::string_view kind;
   operand (*rule)(node_call&);  ///< Null for those that only ever run as a packed layer.
+  trait traits = trait::none;
   std::array<std::size_t, 2> inputs{1, 1};  ///< The least and the most.
   std::string_view attributes = {};         ///< With spaces between them.
   std::size_t outputs = 1;                  ///< The most.
   /// This input and those after it must not depend on the values of the network's input.
   std::size_t first_fixed = SIZE_MAX;
+  /// Its `y` and `z` are the defaults of the first two `attributes`.
+  std::optional<pointwise> function = {};
 };
 
 /// Null if there is none.

@@ -12,9 +12,6 @@ namespace millrace::inline v1::detail {
 /// The layer that makes what a QuantizeLinear rounds, or else the next that reads it; or else
 /// itself.
 inline const node* layer_beside(const node& given, const dataflow& flow) {
-  const auto is_layer = [](const node& each) {
-    return each.kind.starts_with("Conv") || each.kind == "Gemm" || each.kind == "MatMul";
-  };
   const auto has = [](const std::vector<value_id>& list, value_id value) {
     return std::find(list.begin(), list.end(), value) != list.end();
   };
@@ -26,7 +23,7 @@ inline const node* layer_beside(const node& given, const dataflow& flow) {
       });
       if (found == flow.nodes.end()) break;
       at = &*found;
-      if (is_layer(*at)) return at;
+      if (at->has(trait::convolves | trait::deconvolves | trait::multiplies_matrices)) return at;
     }
   }
   return &given;

@@ -4,11 +4,9 @@
 #define MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -52,12 +50,6 @@ class table_finder {
   table_finder(const dataflow& flow, const network_options& limits)
       : flow_{flow}, uses_{flow}, plan_{limits} {}
 
-  static bool is_elementwise(const node& given) {
-    constexpr std::array<std::string_view, 10> kinds{"Add", "Div", "Identity",   "Max",      "Min",
-                                                     "Mul", "Pow", "Reciprocal", "Softsign", "Sub"};
-    return pointwise_of(given) || std::find(kinds.begin(), kinds.end(), given.kind) != kinds.end();
-  }
-
   void follow(const node& given) {
     if (const auto coding = dequantized_by(given, flow_, uses_);
         coding && !tables_.contains(given.inputs[0])) {
@@ -66,7 +58,7 @@ class table_finder {
       return;
     }
     const bool converts = coding_of(given, flow_, element_kind::uint8).has_value();
-    if (!converts && !is_elementwise(given)) return;
+    if (!converts && !given.has(trait::elementwise)) return;
     std::optional<value_id> bytes;
     std::vector<std::optional<operand>> inputs;
     for (const value_id input : given.inputs) {

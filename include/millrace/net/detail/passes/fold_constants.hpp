@@ -23,13 +23,15 @@ void fold_constants(dataflow& flow, const network_options& limits) {
     if (value && element_count(value->shape) == 0)
       require_size_within(value->shape, limits.max_tensor_bytes);
   }
+  for (node& each : flow.nodes) {
+    if (each.op == nullptr) each.op = find_operator(each.kind);
+  }
   value_uses uses{flow};
   builder plan{limits};
   const auto is_known = [&](value_id input) { return input == no_value || flow.constants[input]; };
   for (node& each : flow.nodes) {
     check_scales(each, flow);
-    if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) ||
-        find_operator(each.kind)->rule == nullptr)
+    if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) || each.op->rule == nullptr)
       continue;
     std::vector<std::optional<operand>> inputs;
     inputs.reserve(each.inputs.size());
@@ -45,7 +47,7 @@ void fold_constants(dataflow& flow, const network_options& limits) {
       }
     });
     if (is_dequantize(each)) flow.scales[each.outputs[0]] = flow.constants[each.inputs[1]]->floats;
-    if (only_moves(each.kind) && flow.scales.contains(each.inputs[0]))
+    if (each.has(trait::moves_only) && flow.scales.contains(each.inputs[0]))
       flow.scales[each.outputs[0]] = flow.scales[each.inputs[0]];
     uses.release(each.inputs, flow);
     each = {};

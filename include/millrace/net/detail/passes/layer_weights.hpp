@@ -25,7 +25,8 @@ class layer_weights {
     if (weights.floats.empty())
       fail(errc::invalid_argument, "the weights are empty: their shape is ",
            shape_text(weights.shape));
-    given.kind.starts_with("Conv") ? read_window(given, weights) : read_matrix(given, weights);
+    given.has(trait::multiplies_matrices) ? read_matrix(given, weights)
+                                          : read_window(given, weights);
     bias_.resize(shape_[0]);
   }
 
@@ -146,7 +147,7 @@ class layer_weights {
   }
 
   void read_matrix(const node& given, const constant& weights) {
-    layer_.matrix_input = given.kind == "Gemm" && !given.flag("any_rank");
+    layer_.matrix_input = given.has(trait::has_addend) && !given.flag("any_rank");
     shape_ = {weights.shape[0], weights.shape[1], 1, 1};
     if (given.flag("transB")) {
       weights_ = weights.floats;
@@ -168,7 +169,7 @@ class layer_weights {
     }
     options_ = {steps.stride, steps.padding, steps.dilation,
                 static_cast<std::size_t>(given.integer("group", 1))};
-    if (given.kind == "Conv") {
+    if (given.has(trait::convolves)) {
       weights_ = weights.floats;
       return;
     }

@@ -18,8 +18,8 @@ namespace millrace::inline v1::detail {
 
 /// Whether `given` is a convolution, or a product with a constant matrix.
 inline bool is_layer(const node& given, const dataflow& flow) {
-  if (given.kind == "Conv" || given.kind == "ConvTranspose") return true;
-  if ((given.kind != "MatMul" && given.kind != "Gemm") || given.flag("transA")) return false;
+  if (given.has(trait::convolves | trait::deconvolves)) return true;
+  if (!given.has(trait::multiplies_matrices) || given.flag("transA")) return false;
   const constant* weights = flow.reals(given.inputs[1]);
   return weights != nullptr && weights->shape.size() == 2 && !weights->floats.empty();
 }
@@ -47,7 +47,7 @@ class layer_packer {
     layer_weights<> weights{given, required(given.inputs[1], "the weight tensor")};
     const node* dequantizer = try_int8(given, weights);
     weights.scale(given.number("alpha", 1));
-    if (const value_id bias = given.input(2); bias != no_value && given.kind != "Gemm") {
+    if (const value_id bias = given.input(2); bias != no_value && !given.has(trait::has_addend)) {
       weights.set_bias(required(bias, "the bias"));
     } else if (bias != no_value &&
                (flow_.reals(bias) == nullptr ||
@@ -80,7 +80,7 @@ class layer_packer {
   }
 
   bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
-    if (reader.kind == "BatchNormalization") {
+    if (reader.has(trait::normalizes_batch)) {
       const auto at = [&](std::size_t input) {
         return std::span{flow_.reals(reader.inputs[input])->floats};
       };
@@ -88,10 +88,10 @@ class layer_packer {
                          [&](value_id input) { return flow_.reals(input) != nullptr; }) &&
              weights.fold({at(1), at(2), at(3), at(4), reader.number("epsilon", 1e-5F)});
     }
-    if (reader.kind != "Add" && reader.kind != "Mul") return false;
+    if (!reader.has(trait::adds | trait::multiplies)) return false;
     const constant* other = flow_.reals(other_input(reader, result));
     return other != nullptr &&
-           (reader.kind == "Add" ? weights.fold_addend(*other) : weights.fold_factor(*other));
+           (reader.has(trait::adds) ? weights.fold_addend(*other) : weights.fold_factor(*other));
   }
 
   dataflow& flow_;

@@ -23,7 +23,7 @@ void prune_layers(dataflow& flow, double sparsity) {
     constant weights = *flow.reals(each.inputs[1]);
     const bool is_depthwise =
         each.integer("group", 1) > 1 && weights.shape.size() > 1 && weights.shape[1] == 1;
-    if ((each.kind == "Conv" && std::exchange(is_first, false)) || is_depthwise) continue;
+    if ((each.has(trait::convolves) && std::exchange(is_first, false)) || is_depthwise) continue;
     const std::span<float> values{weights.floats};
     prune_together({&values, 1}, sparsity);
     const value_id whole = std::exchange(

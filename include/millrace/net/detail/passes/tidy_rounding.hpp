@@ -21,7 +21,7 @@ inline void skip_casts(dataflow& flow) {
     const auto maker = each.inputs.empty() || each.inputs[0] == no_value
                            ? std::nullopt
                            : uses.maker(each.inputs[0]);
-    if (!maker || flow.nodes[*maker].kind != "Cast") continue;
+    if (!maker || !flow.nodes[*maker].has(trait::casts)) continue;
     const node& cast = flow.nodes[*maker];
     const auto before = uses.maker(cast.inputs[0]);
     const auto coding = before && is_quantize(flow.nodes[*before])

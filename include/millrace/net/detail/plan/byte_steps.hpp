@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -19,13 +18,11 @@ namespace millrace::inline v1::detail {
 
 /// Whether each element of a node's result is one of its first input, whatever they stand for.
 inline bool picks_elements(const node& given) {
-  const auto is = [&](std::string_view name, std::string_view text) {
-    return given.find(name) != nullptr && given.find(name)->text == text;
-  };
-  const bool is_nearest = given.kind == "Resize" &&
-                          (given.find("mode") == nullptr || is("mode", "nearest")) &&
-                          !is("coordinate_transformation_mode", "tf_crop_and_resize");
-  return is_nearest || given.kind == "MaxPool" || only_moves(given.kind);
+  if (given.has(trait::resizes)) {
+    const resize_modes modes{given};
+    return modes.mode == "nearest" && !modes.crops();
+  }
+  return given.has(trait::moves_only | trait::pools) && !given.has(trait::averages);
 }
 
 /// Plans a node whose result is rounded to bytes.
@@ -43,10 +40,10 @@ class byte_step_planner {
 
   /// Returns those bytes, having moved the chain on to them, or else nothing.
   std::optional<operand> plan() && {
-    const std::string_view kind = given_.kind;
-    if (kind == "Add" && x_ != nullptr && y_ != nullptr && x_->bytes.shape == y_->bytes.shape)
+    if (given_.has(trait::adds) && x_ != nullptr && y_ != nullptr &&
+        x_->bytes.shape == y_->bytes.shape)
       return added();
-    const maker make = maker_of(kind);
+    const maker make = maker_of();
     node_chain tried = chain_;
     const std::optional<quant_params> coding =
         make != nullptr ? tried.take_rounding() : std::nullopt;
@@ -58,16 +55,19 @@ class byte_step_planner {
  private:
   using maker = operand (byte_step_planner::*)(const quant_params&) const;
 
-  [[nodiscard]] maker maker_of(std::string_view kind) const {
+  [[nodiscard]] maker maker_of() const {
     if (table_in(given_) != nullptr) return &byte_step_planner::looked_up;
-    if (kind == "Concat" && can_join()) return &byte_step_planner::joined;
+    if (given_.has(trait::concatenates) && can_join()) return &byte_step_planner::joined;
     if (x_ == nullptr) return nullptr;
-    if (kind.ends_with("AveragePool") && x_->bytes.rank() > 2 && x_->bytes.count(2) != 0)
+    if (given_.has(trait::averages) && x_->bytes.rank() > 2 && x_->bytes.count(2) != 0)
       return &byte_step_planner::averaged;
-    if (kind == "Resize" && !picks_elements(given_)) return &byte_step_planner::interpolated;
-    if (kind == "MatMul" && y_ != nullptr && can_multiply(*x_, *y_))
+    if (given_.has(trait::resizes) && !picks_elements(given_))
+      return &byte_step_planner::interpolated;
+    if (given_.has(trait::multiplies_matrices) && !given_.has(trait::has_addend) && y_ != nullptr &&
+        can_multiply(*x_, *y_))
       return &byte_step_planner::multiplied;
-    const bool scales = (kind == "Mul" || kind == "Div") && given_.input(1) != no_value &&
+    const bool scales = given_.has(trait::multiplies | trait::divides) &&
+                        given_.input(1) != no_value &&
                         values_.is_known_scalar(given_.inputs[1], x_->bytes.rank());
     return scales ? &byte_step_planner::scaled : nullptr;
   }
@@ -118,8 +118,8 @@ class byte_step_planner {
   }
 
   [[nodiscard]] operand averaged(const quant_params& coding) const {
-    return given_.kind == "AveragePool" ? average_pooled(plan_, given_, *x_, coding)
-                                        : globally_averaged(plan_, *x_, coding);
+    return given_.has(trait::pools) ? average_pooled(plan_, given_, *x_, coding)
+                                    : globally_averaged(plan_, *x_, coding);
   }
 
   [[nodiscard]] operand interpolated(const quant_params& coding) const {

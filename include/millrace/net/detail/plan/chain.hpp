@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "millrace/net/detail/operators/elementwise.hpp"
@@ -25,11 +24,11 @@ class node_chain {
   [[nodiscard]] const std::string& kinds() const noexcept { return kinds_; }
   [[nodiscard]] const std::vector<std::size_t>& taken() const noexcept { return taken_; }
 
-  /// The only reader of `value()`, if it is of that kind or none is named.
-  [[nodiscard]] const node* next(std::string_view kind = {}) const {
+  /// The only reader of `value()`, if it has that trait or none is asked for.
+  [[nodiscard]] const node* next(trait kind = trait::none) const {
     const auto index = uses_->only_reader(value_);
-    return index && (kind.empty() || flow_->nodes[*index].kind == kind) ? &flow_->nodes[*index]
-                                                                        : nullptr;
+    return index && (kind == trait::none || flow_->nodes[*index].has(kind)) ? &flow_->nodes[*index]
+                                                                            : nullptr;
   }
 
   void take() {
@@ -49,14 +48,13 @@ class node_chain {
     return found;
   }
 
-  std::optional<quant_params> take_conversion(std::string_view kind,
-                                              element_kind input = element_kind::real) {
+  std::optional<quant_params> take_conversion(trait kind, element_kind input = element_kind::real) {
     const auto found = next(kind) != nullptr ? coding_of(*next(), *flow_, input) : std::nullopt;
     if (found) take();
     return found;
   }
 
-  std::optional<quant_params> take_rounding() { return take_conversion("QuantizeLinear"); }
+  std::optional<quant_params> take_rounding() { return take_conversion(trait::quantizes); }
 
  private:
   const dataflow* flow_;

@@ -29,7 +29,7 @@ class layer_fusion {
 
   /// The other addend must exist already. Of two layers that are added, the later one gets it.
   bool take_residual(node_chain& chain) {
-    const node* sum = chain.next("Add");
+    const node* sum = chain.next(trait::adds);
     const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
     if (other == no_value || !values_.has(other) || !call_.can_add(values_.as_stored(other)))
       return false;
@@ -46,7 +46,7 @@ class layer_fusion {
   }
 
   bool take_bias(node_chain& chain) {
-    const node* sum = chain.next("Add");
+    const node* sum = chain.next(trait::adds);
     const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
     if (flow_.reals(other) == nullptr || !call_.is_bias(*flow_.reals(other))) return false;
     ending_.post_bias = flow_.constants[other];
@@ -59,7 +59,7 @@ class layer_fusion {
   bool take_rounded_sum(node_chain& chain) {
     node_chain tried = chain;
     const auto first = tried.take_rounding();
-    if (!first || tried.take_conversion("DequantizeLinear", kind_of(*first)) != first ||
+    if (!first || tried.take_conversion(trait::dequantizes, kind_of(*first)) != first ||
         !(take_bias(tried) || take_residual(tried)))
       return false;
     ending_.rounding.intermediate = first;

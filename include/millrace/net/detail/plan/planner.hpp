@@ -56,7 +56,7 @@ class planner {
       return finish(chain, std::move(*bytes));
 
     const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;
-    const bool takes_stored = picked != nullptr || each.kind == "Shape" || each.kind == "Size";
+    const bool takes_stored = picked != nullptr || each.has(trait::reads_shape);
     std::vector<operand> results =
         apply_operator(plan_, each, values_.inputs_of(each, takes_stored));
     for (std::size_t i = 0; i < each.outputs.size(); ++i) {

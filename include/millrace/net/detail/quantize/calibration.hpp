@@ -3,12 +3,14 @@
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <utility>
 #include <vector>
 
@@ -38,19 +40,32 @@ class calibration {
                             .kind = "Histogram",
                             .inputs = {each.value},
                             .outputs = {watched.output_values.back()},
-                            .rule = op::histogram<OnUse...>}};
+                            .op = &histogram_row}};
     }
     insert_after_makers(watched, added);
     network_ = compile_network(graph{std::move(watched)}, settings);
   }
 
-  void add(std::span<const network_input> inputs, const executor_ref& threads) {
-    const network_call call{*network_, inputs, threads};
-    call.run();
-    std::vector<std::int64_t> counts(value_histogram::bins);
-    for (std::size_t i = 0; i < watched_groups_.size(); ++i) {
-      call.copy_output(flow_.outputs.size() + i, counts);
-      histograms_[watched_groups_[i]].add(counts);
+  /// Runs batches of the model's size if that is fixed, and otherwise small ones, to save memory.
+  /// An input that has another length than the first, such as a table, goes whole with each.
+  void add(std::span<const network_input> inputs, const executor_ref& threads,
+           const std::stop_token& stop) {
+    const std::vector<port>& ports = flow_.inputs;
+    const auto is_batched = [&](std::size_t i) {
+      return !ports[i].shape.empty() && inputs[i].shape().size() == ports[i].shape.size() &&
+             ports[i].shape[0] == ports[0].shape[0] && inputs[i].shape()[0] == inputs[0].shape()[0];
+    };
+    if (inputs.empty() || inputs.size() != ports.size() || !is_batched(0) || ports[0].shape[0] == 0)
+      return observe(inputs, threads);
+    const std::size_t fixed = ports[0].shape[0];
+    const std::size_t samples = inputs[0].shape()[0];
+    for (std::size_t first = 0, count = 0; first < samples; first += count) {
+      if (stop.stop_requested()) fail(errc::cancelled, "calibration was cancelled");
+      count = fixed != varying ? fixed : std::min<std::size_t>(8, samples - first);
+      std::vector<network_input> batch;
+      for (std::size_t i = 0; i < inputs.size(); ++i)
+        batch.push_back(is_batched(i) ? inputs[i].samples(first, count) : inputs[i]);
+      observe(batch, threads);
     }
   }
 
@@ -81,6 +96,18 @@ class calibration {
   }
 
  private:
+  static constexpr operator_row histogram_row{"Histogram", op::histogram<OnUse...>};
+
+  void observe(std::span<const network_input> inputs, const executor_ref& threads) {
+    const network_call call{*network_, inputs, threads};
+    call.run();
+    std::vector<std::int64_t> counts(value_histogram::bins);
+    for (std::size_t i = 0; i < watched_groups_.size(); ++i) {
+      call.copy_output(flow_.outputs.size() + i, counts);
+      histograms_[watched_groups_[i]].add(counts);
+    }
+  }
+
   static dataflow simplified(graph model, const network_options& limits) {
     dataflow flow = dataflow_of(std::move(model));
     if (flow.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");

@@ -65,7 +65,7 @@ class byte_placement {
 
   void visit(std::size_t index) {
     const node& each = flow_.nodes[visited_ = index];
-    if (each.kind == "Shape") readers.emplace(each.inputs[0], index);
+    if (each.has(trait::reads_shape)) readers.emplace(each.inputs[0], index);
     if (is_layer(each, flow_)) {
       layers.push_back(index);
       choose(each.inputs[0], index);
@@ -74,16 +74,16 @@ class byte_placement {
     std::vector<value_id> outputs;
     for (const value_id output : each.outputs) {
       if (output != no_value && uses_.count(output) != 0)
-        outputs.push_back(each.kind == "Add" ? after_clamp(output) : output);
+        outputs.push_back(each.has(trait::adds) ? after_clamp(output) : output);
     }
     const auto is_only_bytes = [&](value_id output) {
       return marks_.contains(output) && readers.count(output) == uses_.count(output);
     };
     if (outputs.empty() || !std::all_of(outputs.begin(), outputs.end(), is_only_bytes)) return;
     const std::size_t layer = marks_[outputs[0]].layer;
-    if (each.kind == "Add") choose_addends(each, layer);
+    if (each.has(trait::adds)) choose_addends(each, layer);
     if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
-    if (each.kind.ends_with("AveragePool") || (each.kind == "Resize" && !picks_elements(each)))
+    if (each.has(trait::averages) || (each.has(trait::resizes) && !picks_elements(each)))
       choose(each.inputs[0], layer);
     for (const value_id input : picked_by(each)) {
       if (!choose(input, layer, false)) continue;
@@ -93,11 +93,10 @@ class byte_placement {
 
   /// The parts of a network's input may be in any units, so each gets a range of its own.
   [[nodiscard]] std::span<const value_id> picked_by(const node& given) const {
-    if (given.kind == "Concat") return given.inputs;
-    const bool parts_an_input =
-        (given.kind == "Slice" || given.kind == "Split") && maker_of(given.inputs[0]) == nullptr;
+    if (given.has(trait::concatenates)) return given.inputs;
+    const bool parts_an_input = given.has(trait::slices) && maker_of(given.inputs[0]) == nullptr;
     return std::span{given.inputs}.first(
-        picks_elements(given) && given.kind != "Gather" && !parts_an_input ? 1 : 0);
+        picks_elements(given) && !given.has(trait::gathers) && !parts_an_input ? 1 : 0);
   }
 
   [[nodiscard]] value_id after_clamp(value_id value) const {
@@ -111,7 +110,7 @@ class byte_placement {
     while (uses_.only_reader(value) && uses_.maker(value)) {
       const node& maker = *maker_of(value);
       if (is_layer(maker, flow_)) return uses_.maker(value);
-      if (maker.kind != "BatchNormalization" && maker.kind != "Add" && maker.kind != "Mul") break;
+      if (!maker.has(trait::normalizes_batch | trait::adds | trait::multiplies)) break;
       const bool first_is_known = flow_.constants[maker.inputs[0]] != nullptr;
       if (!first_is_known && !flow_.constants[maker.inputs[1]]) break;
       value = maker.inputs[first_is_known ? 1 : 0];
