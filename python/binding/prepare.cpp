@@ -169,6 +169,9 @@ nb::tuple prepare_rows(const job& work, nb::dict options, const nb::list& fields
   mr::sample_stream samples{.schema = {.classes = classes_of(given)},
                             .expected_size = given["expected"].count()};
   for (const nb::handle each : fields) samples.schema.fields.push_back(field_of(each));
+  if (given["points_are_indices"].as<bool>()) {
+    samples.schema.metadata[mr::detail::points_are_indices_key] = "1";
+  }
   if (given["key"])
     samples.key = mr::cache_key{"python"}.add("key", given["key"].as<std::string>());
   row_feed feed{samples.schema.fields, std::move(take)};

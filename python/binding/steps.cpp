@@ -89,8 +89,11 @@ std::optional<step> geometric_step(const std::string& kind, const settings& s) {
   if (kind == "flip") return erased(mr::random_flip{s["p"].real()});
   if (kind == "vertical_flip") return erased(mr::random_vertical_flip{s["p"].real()});
   if (kind == "pad") {
-    return erased([added = margins_of(s["padding"]),
-                   fill = s["fill"].color()](mr::canvas& picture) { picture.pad(added, fill); });
+    const mr::margins added = margins_of(s["padding"]);
+    mr::detail::checked_output_size({added.left + 1 + added.right, added.top + 1 + added.bottom},
+                                    "pad");
+    return erased(
+        [added, fill = s["fill"].color()](mr::canvas& picture) { picture.pad(added, fill); });
   }
   if (kind == "random_crop") {
     return erased(
@@ -163,8 +166,9 @@ step make_step(const std::string& kind, nb::dict options) {
         mr::mosaic{s["size"].size(), {s["p"].real(), interval_of(s["center"]), s["fill"].color()}}};
   }
   if (kind != "erasing") throw nb::value_error("there is no such step");
-  return {mr::random_erasing{{s["p"].real(), interval_of(s["scale"]), interval_of(s["ratio"]),
-                              levels_of(s["value"]), s["noise"].as<bool>()}}};
+  const mr::random_erasing erasing{{s["p"].real(), interval_of(s["scale"]), interval_of(s["ratio"]),
+                                    levels_of(s["value"]), s["noise"].as<bool>()}};
+  return {erasing.ahead_of({levels_of(s["mean"]), levels_of(s["std"])})};
 }
 
 /// From a uint16 mask or None, and float64 rows of boxes and of points. A box's label is its row.
@@ -211,7 +215,8 @@ template <class T>
 nb::tuple transformed(const std::vector<step>& steps, const pixels_in& pixels, nb::dict options) {
   const settings given{std::move(options)};
   const auto seed = given["seed"].as<std::uint64_t>();
-  const mr::target_options how{.mask_fill = given["mask_fill"].as<std::uint16_t>()};
+  const mr::target_options how{.mask_fill = given["mask_fill"].as<std::uint16_t>(),
+                               .points_are_indices = given["points_are_indices"].as<bool>()};
   mr::annotations targets = annotations_of(given);
   const auto pipeline = pipeline_of<T>(steps);
   const mr::image_view frame = view_of(pixels);

@@ -51,6 +51,10 @@ def _moved(
     steps = Pipeline(transform, fields)
     if steps.has_views or steps.mixed_classes is not None:
         raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
+    for name, value in fields.items():
+        is_image = values.is_picture(value) or type(value).__name__ in ("Image", "Video")
+        if is_image and name not in ("image", "mask"):
+            raise ValueError(f'"{name}" is a second image: transform it alone, with the same seed')
     pixels = values.image(fields["image"])
     mask = _Mask(fields["mask"], mask_fill) if "mask" in fields else None
     given = {
@@ -65,6 +69,7 @@ def _moved(
         {
             **given,
             "seed": seed,
+            "points_are_indices": type(fields.get("points")).__name__ == "KeyPoints",
             "mask": mask and mask.indices,
             "mask_fill": mask.fill if mask else 0,
         },

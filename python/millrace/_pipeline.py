@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -13,8 +14,9 @@ from . import _checks, _core, _sample_values
 from ._checks import Array
 from ._transform import Context, Steps, Transform
 
-NOT_ON_PIXELS = ("scale", "normalize", "mixup", "cutmix", "mixup_or_cutmix", "mosaic", "views")
 MIXING = ("mixup", "cutmix", "mixup_or_cutmix")
+NOT_ON_PIXELS = ("arrange", "scale", "normalize", "mosaic", "views", *MIXING)
+NO_STEP = ("arrange", "uint8", "nothing")
 TARGETS = {"mask", "boxes", "points"}
 
 
@@ -42,8 +44,9 @@ class Views(Transform):
 class Lambda(Transform):
     """A Python function as a step. A bare function in a list of transforms means the same.
 
-    It takes a uint8 array of (height, width, channels), and returns one or a Pillow image. It is
-    called from the loader's threads, with the GIL. Masks and boxes stay where they are.
+    It takes a uint8 array of (height, width, channels), or after `ToImage` of (channels, height,
+    width), and returns the like or a Pillow image. It is called from the loader's threads, with
+    the GIL. Masks and boxes stay where they are.
 
     With `random=True` it also gets a `numpy.random.Generator` that depends on the seed, the epoch
     and the sample alone. Draw from that, and runs repeat and resume exactly.
@@ -58,28 +61,37 @@ class Lambda(Transform):
     def _step(self, context: Context) -> _core.Step:
         # The garbage collector cannot see a cycle that runs through the library.
         context.functions.append(self)
-        me, keeps_size = weakref.proxy(self), context.has_targets
+        me, how = weakref.proxy(self), (context.has_targets, context.channels_first)
         settings = {"seeded": self._settings["random"]}
-        return _core.step("python", {**settings, "call": lambda *both: me._run(*both, keeps_size)})
+        return _core.step("python", {**settings, "call": lambda *both: me._run(*both, *how)})
 
-    def _run(self, image: Array, seed: int, keeps_size: bool) -> Array:
+    def _run(self, image: Array, seed: int, keeps_size: bool, channels_first: bool) -> Array:
         function, size = self._settings["lambd"], image.shape[:2]
+        image = image.transpose(2, 0, 1) if channels_first else image
         given = [image, np.random.default_rng(seed)] if self._settings["random"] else [image]
         result = function(*given)
-        if not (
-            type(result) is np.ndarray and (result.dtype, result.shape) == ("uint8", image.shape)
-        ):
-            result = self._as_pixels(result)
+        if type(result) is np.ndarray and (result.dtype, result.shape) == ("uint8", image.shape):
+            result = result.transpose(1, 2, 0) if channels_first else result
+        else:
+            result = self._as_pixels(result, channels_first)
         if keeps_size and result.shape[:2] != size:
             raise ValueError(
                 f"{function!r} changed an image's size, which its targets cannot follow"
             )
         return _checks.array("an image", result)
 
-    def _as_pixels(self, result: Any) -> Array:
+    def _as_pixels(self, result: Any, channels_first: bool) -> Array:
         name = getattr(self._settings["lambd"], "__name__", "a function")
         if not hasattr(result, "ndim") and not _sample_values.is_pillow(result):
             raise _checks.wrong_type(f"the result of {name}", "an image", result)
+        if channels_first and getattr(result, "ndim", 0) == 3:
+            planes = _checks.array("an image", result)
+            if planes.dtype != np.uint8 or len(planes) not in (1, 3) or not planes.size:
+                raise ValueError(
+                    f"after ToImage, {name} must return uint8 of (1 or 3, height, width), not "
+                    f"{planes.dtype} of {planes.shape}"
+                )
+            return planes.transpose(1, 2, 0)
         pixels = _sample_values.image(result)
         assert not isinstance(pixels, bytes)
         return pixels[:, :, :3]
@@ -90,7 +102,7 @@ def _on_pixels(owner: str, transforms: Steps) -> list[Transform]:
     for step in steps:
         if step._kind in NOT_ON_PIXELS:
             raise ValueError(f"{owner} cannot hold {type(step).__name__}")
-    return [step for step in steps if step._kind != "arrange"]
+    return [step for step in steps if step._kind not in NO_STEP]
 
 
 class RandomApply(Transform):
@@ -119,6 +131,8 @@ class RandomChoice(Transform):
             alphas = {"mixup": blend["alpha"], "cutmix": cut["alpha"]}
             share = weights[kinds.index("cutmix")] / sum(weights)
             classes = blend["num_classes"] or cut["num_classes"]
+            if cut["num_classes"] not in (None, classes):
+                raise ValueError("MixUp and CutMix must have the same num_classes")
             super().__init__("mixup_or_cutmix", **alphas, p=share, num_classes=classes)
         else:
             checked = [_on_pixels("RandomChoice", each) for each in choices]
@@ -144,8 +158,17 @@ def _refuse_foreign(step: Any) -> None:
                 )
 
 
+def _refuse_overrides(kind: type[Transform]) -> None:
+    """The library runs the step, so a subclass's own methods would never be called."""
+    for each in set(kind.__mro__) - {Transform}:
+        for method in vars(each).keys() & {"__call__", "forward", "transform", "make_params"}:
+            raise TypeError(f"{each.__name__}.{method} would not be called: write a function")
+
+
 def flattened(transforms: Any) -> Iterator[Transform]:
     _refuse_foreign(transforms)
+    if isinstance(transforms, Transform):
+        _refuse_overrides(type(transforms))
     if isinstance(transforms, Compose):
         yield from flattened(transforms.transforms)
     elif isinstance(transforms, Transform):
@@ -164,16 +187,21 @@ def flattened(transforms: Any) -> Iterator[Transform]:
 
 
 def _in_librarys_order(transforms: list[Transform]) -> list[Transform]:
-    """Scaling and normalising are one step there, and the arrangement is no step at all."""
+    """Scaling and normalising are one step there, and erasing between them comes after it."""
     steps: list[Transform] = []
     floats = None
     for step in transforms:
         name = type(step).__name__
         if step._kind == "views":
             raise ValueError("Views must be the whole pipeline: put the other steps in each view")
-        if step._kind == "normalize" and steps and steps[-1]._kind == "scale":
-            steps[-1], floats = step, name
-        elif step._kind == "arrange" or (step._kind == "scale" and floats):
+        kinds = [each._kind for each in steps]
+        if step._kind == "normalize" and "scale" in kinds and kinds[-1] not in MIXING:
+            at = kinds.index("scale")
+            steps[at:] = [step, *(_ahead_of(step, each) for each in steps[at + 1 :])]
+            floats = name
+        elif step._kind == "uint8" and floats:
+            raise ValueError(f"ToDtype cannot go back to uint8 after {floats}")
+        elif floats and step._kind in (*NO_STEP, "scale"):
             continue
         elif floats and step._kind not in ("erasing", *MIXING):
             raise ValueError(f"{name} works on uint8 pixels, so it must come before {floats}")
@@ -181,6 +209,12 @@ def _in_librarys_order(transforms: list[Transform]) -> list[Transform]:
             steps.append(step)
             floats = name if step._kind in ("scale", "normalize") else floats
     return steps
+
+
+def _ahead_of(normalize: Transform, step: Transform) -> Transform:
+    moved = copy.copy(step)
+    moved._settings = step._settings | normalize._settings
+    return moved
 
 
 class Pipeline:
@@ -203,4 +237,11 @@ class Pipeline:
             self.mixed_classes = mixer._settings["num_classes"] or classes
 
         self._context = Context(not TARGETS.isdisjoint(fields))
-        self.views = [[step._step(self._context) for step in view] for view in views]
+        self.views = [list(self._steps_of(view)) for view in views]
+
+    def _steps_of(self, view: list[Transform]) -> Iterator[_core.Step]:
+        self._context.channels_first = False
+        for step in view:
+            self._context.channels_first |= step._kind == "arrange"
+            if step._kind not in NO_STEP:
+                yield step._step(self._context)

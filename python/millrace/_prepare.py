@@ -184,6 +184,7 @@ def prepare(
         kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
         rows = Rows(source, options["classes"], image_field, label_column, kept)
         options |= {"classes": rows.classes, "image_field": None, "expected": rows.expected}
+        options["points_are_indices"] = rows.has_keypoints
         if key is not None:
             options["key"] = repr((key, image_field, label_column, kept))
         take = partial(work.on_caller, rows.take)

@@ -148,6 +148,7 @@ class Rows:
             raise ValueError("there are no samples to prepare") from None
         self._samples = chain([first], samples)
         self.classes = classes
+        self.has_keypoints = False
         self._fields: dict[str, Field] = {}
         self._naming_sample(lambda: self._learn(parts_of(first), counted, image, label))
 
@@ -162,6 +163,7 @@ class Rows:
         if own and self.classes and own != self.classes:
             raise ValueError("the source has classes of its own, which differ from `classes`")
         self.classes = self.classes or own
+        self.has_keypoints = any(type(each).__name__ == "KeyPoints" for each in first.values())
         for key, name in names.items():
             self._fields[key] = _field(name, first[key], self.classes, "boxes" in names.values())
 

@@ -48,13 +48,23 @@ def only(name: str, value: object, *supported: object) -> None:
 class Transform:
     """A step of a `Loader`'s pipeline. It runs in the library, with no GIL."""
 
+    _antialias: bool | None = True
+
     def __init__(self, kind: str, **settings: Any) -> None:
         self._kind, self._settings = kind, settings
         if type(self)._step is Transform._step and kind:
             _core.step(kind, settings)  # So that a mistake is reported where it is made.
 
     def _step(self, context: Context) -> _core.Step:
+        if context.channels_first and self._antialias is None:
+            raise ValueError("after ToImage, antialias=None means False, which is not supported")
         return _core.step(self._kind, self._settings)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        is_ours = type(self).__module__.startswith("millrace.")
+        if is_ours and not name.startswith("_") and name != "transforms":
+            raise AttributeError(f"setting {name} would have no effect: make a new transform")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value!r}" for name, value in self._settings.items())
@@ -83,6 +93,7 @@ class Context:
 
     def __init__(self, has_targets: bool) -> None:
         self.has_targets = has_targets
+        self.channels_first = False  # Whether `ToImage` has come, in this view.
         self.functions: list[object] = []  # The library refers to them only weakly.
 
 

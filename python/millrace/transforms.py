@@ -100,6 +100,7 @@ class Resize(Transform):
         max_size: int | None = None,
         antialias: bool | None = True,
     ) -> None:
+        self._antialias = antialias
         only("antialias", antialias, True, None)
         if size is None and max_size is None:
             raise ValueError("Resize needs size or max_size")
@@ -163,6 +164,7 @@ class RandomResizedCrop(Transform):
         interpolation: Interpolation = _BILINEAR,
         antialias: bool | None = True,
     ) -> None:
+        self._antialias = antialias
         only("antialias", antialias, True, None)
         super().__init__(
             "random_resized_crop",
@@ -186,6 +188,7 @@ class ScaleJitter(Transform):
         interpolation: Interpolation = _BILINEAR,
         antialias: bool | None = True,
     ) -> None:
+        self._antialias = antialias
         only("antialias", antialias, True, None)
         super().__init__(
             "scale_jitter",
@@ -427,7 +430,7 @@ class Cutout(Transform):
 
 
 class RandomErasing(Transform):
-    """Fills a random block with `value`, or with noise for "random". It may follow `Normalize`."""
+    """Fills a random block with `value`, or with noise for "random". It may follow `ToTensor`."""
 
     def __init__(
         self,
@@ -445,6 +448,8 @@ class RandomErasing(Transform):
             ratio=_checks.interval("ratio", ratio),
             value=_checks.spread("value", 0 if noise else value, 3, _checks.real),
             noise=noise,
+            mean=[0.0] * 3,
+            std=[1.0] * 3,
         )
 
 
@@ -452,7 +457,7 @@ class RandomErasing(Transform):
 
 
 class ToImage(Transform):
-    """Changes nothing in a loader, whose images are arrays already."""
+    """Makes the image (channels, height, width), for the functions after it."""
 
     def __init__(self) -> None:
         super().__init__("")
@@ -463,8 +468,12 @@ class PILToTensor(ToImage):
     """As `ToImage`."""
 
 
-class ToPureTensor(ToImage):
-    """As `ToImage`."""
+class ToPureTensor(Transform):
+    """Changes nothing, since images are plain arrays already."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self._kind = "nothing"
 
 
 class ToTensor(Transform):
@@ -478,13 +487,13 @@ class ToTensor(Transform):
 
 
 class ToDtype(ToTensor):
-    """`ToDtype(float32, scale=True)` is `ToTensor`, and `ToDtype(uint8)` changes nothing."""
+    """`ToDtype(float32, scale=True)` is `ToTensor`, and `ToDtype(uint8)` keeps uint8 as it is."""
 
     def __init__(self, dtype: Any, scale: bool = False) -> None:
         super().__init__()
         name = getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
         if _checks.choice("dtype", name, ("float32", "uint8")) == 1:
-            self._kind = "arrange"
+            self._kind = "uint8"
         else:
             only("scale", scale, True)
 

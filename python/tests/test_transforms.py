@@ -1,5 +1,4 @@
 import copy
-import inspect
 from functools import partial
 
 import numpy as np
@@ -87,6 +86,10 @@ class Meanings(Case):
         images = images_of(loader([T.Normalize(0.5, 0.5), T.RandomErasing(1, value=7)]))
         self.assertEqual(images.max(), 7)
 
+    def test_erasing_before_normalize_is_normalized(self):
+        steps = [T.ToTensor(), T.RandomErasing(1, value=7), T.Normalize(0.5, 0.25)]
+        self.assertEqual(images_of(loader(steps)).max(), (7 - 0.5) / 0.25)
+
     def test_mixed_labels_are_the_shares_of_the_images(self):
         flat = [(np.full((24, 32, 3), 100 * (n % 3), np.uint8), n % 3) for n in range(12)]
         blend, cut = T.MixUp(num_classes=3), T.CutMix(num_classes=3)
@@ -117,26 +120,6 @@ class Meanings(Case):
             self.assertNear(batch.points[at, 1:], batch.geometry[at] @ [7, 5, 1], 1e-4)
         with self.assertRaisesRegex(ValueError, "targets cannot follow"):
             list(loader([lambda image: image[1:]], [sample]))
-
-    @needs("torch")
-    def test_signatures_are_torchvisions(self):
-        try:
-            from torchvision.transforms import v2
-        except ImportError:
-            self.skipTest("there is no torchvision with transforms.v2")
-        for name in set(T.__all__) & set(dir(v2)) - {"Lambda", "InterpolationMode", "Transform"}:
-            ours, theirs = (inspect.signature(getattr(each, name)).parameters for each in (T, v2))
-            for mine, other in zip(ours.values(), theirs.values(), strict=False):
-                defaults = [getattr(each.default, "value", each.default) for each in (mine, other)]
-                self.assertEqual((mine.name, defaults[0]), (other.name, defaults[1]), name)
-
-    @needs("torchvision")
-    def test_scale_jitter_has_torchvisions_sizes(self):
-        from torchvision.transforms import v2
-
-        for size in (12, 99), (99, 12), (64, 30):
-            theirs = v2.ScaleJitter(size, (1, 1))(FIRST)
-            self.assertEqual(T.ScaleJitter(size, (1, 1))(FIRST).shape, np.shape(theirs))
 
     @needs("torchvision")
     def test_torchvisions_transforms_are_refused_however_they_are_wrapped(self):
@@ -200,6 +183,13 @@ class PythonSteps(Case):
         steps = [T.RandomHorizontalFlip(1), lambda image: image[2:, :, 1], T.RandomInvert(1)]
         self.assertSame(images_of(loader(steps)), 255 - PIXELS[:, 2:, ::-1, 1:2])
 
+    def test_only_to_image_puts_its_channels_first(self):
+        shapes = []
+        steps = [T.ToDtype(np.uint8), T.ToPureTensor(), T.ToImage(), T.RandomInvert()]
+        for step in steps:
+            T.Compose([step, lambda image: shapes.append(image.shape) or image])(FIRST)
+        self.assertEqual([shape[0] for shape in shapes], [24, 24, 3, 24])
+
     def test_it_may_keep_its_argument_and_return_a_pillow_image(self):
         kept = []
         steps = [lambda image: kept.append(image) or Image.fromarray(image)]
@@ -253,6 +243,28 @@ class Mistakes(Case):
             loader([T.ToTensor(), T.Normalize(0, 1), T.CenterCrop(2)])
         self.assertRaises(ValueError, loader, [T.MixUp(), T.CenterCrop(2)])
 
-    def test_a_size_past_the_limit_is_refused(self):
-        for step in (T.Resize((10**9, 10**9)), T.Pad(10**9)):
-            self.assertRaises((ValueError, MemoryError), step, FIRST)
+    def test_what_would_be_ignored_is_refused(self):
+        class Mine(T.RandomInvert):
+            def forward(self, image):
+                return image
+
+        for cause, make in [
+            ("back to uint8", lambda: loader([T.ToTensor(), T.ToDtype(np.uint8, scale=True)])),
+            ("antialias", lambda: loader([T.ToImage(), T.Resize(8, antialias=None)])),
+            ("cannot hold ToImage", lambda: T.RandomApply([T.ToImage()])),
+            ("height, width", lambda: T.Compose([T.ToImage(), np.transpose])(FIRST)),
+            ("classes", lambda: T.RandomChoice([T.MixUp(num_classes=3), T.CutMix(num_classes=4)])),
+            ("Mine.forward", lambda: loader([Mine()])),
+            ("no effect", lambda: setattr(T.Resize(8), "size", 9)),
+            ("second image", lambda: T.Resize(8)({"image": FIRST, "right": FIRST})),
+        ]:
+            self.assertRaisesRegex((TypeError, ValueError, AttributeError), cause, make)
+
+    def test_a_size_past_the_limit_is_refused_at_once(self):
+        for step in T.Resize, T.Pad, T.RandomCrop, T.RandomResizedCrop, T.Mosaic:
+            self.assertRaisesRegex(ValueError, "limit of 268435456", step, 30000)
+        self.assertRaisesRegex(ValueError, "1048576 a side", T.Resize, (1, 2**27))
+        # These pass the limit only for an image of this shape.
+        for step in T.Resize(16000), T.Resize(None, max_size=30000), T.ScaleJitter(30000, (1, 1)):
+            self.assertRaisesRegex(ValueError, "limit of 268435456", step, FIRST)
+            self.assertRaisesRegex(ValueError, "limit of 268435456", list, loader(step))

@@ -192,6 +192,8 @@ TEST_CASE("random_erasing blanks one block, in levels before normalize and in it
     CHECK(std::ranges::count(out, -2.0F) == 3 * 20 * 15);
     mr::pipeline{scale, erase}(white, out, {.layout = order});
     CHECK(std::ranges::count(out, 0.0F) == 3 * 20 * 15);
+    mr::pipeline{scale, erase.ahead_of(scale)}(white, out, {.layout = order});
+    CHECK(std::ranges::count(out, -2.0F) == 3 * 20 * 15);
   }
   const mr::random_erasing noise{{1, {0.25, 0.25}, {0.75, 0.75}, 0, true}};
   mr::pipeline{mr::normalize{0, 0.01F}, noise}(white, out, {.random = mr::random_stream{1}});
@@ -248,6 +250,19 @@ TEST_CASE("a step's settings are checked when it is made") {
   refused("bicubic", [] { return mr::random_affine{{.filter = mr::filter::bicubic}}; });
   refused("magnitude", [] { return mr::rand_augment{2, 31}; });
   refused("weights", [] { return mr::one_of{{mr::invert{}}, {1, 2}}; });
+}
+
+TEST_CASE("a size past the limit is refused when the step is made, or before any pixel is") {
+  const auto refused = [](const auto& action) {
+    test::check_error(mr::errc::limit_exceeded, {"268435456"}, action);
+  };
+  refused([] { return mr::resize{30000}; });
+  refused([] { return mr::random_resized_crop{30000}; });
+  refused([] { return mr::mosaic{30000}; });
+  const mr::image thin = test::noise_image({1, 10000});
+  std::vector<std::uint8_t> out(3 * 8 * 8);
+  refused([&] { mr::pipeline{mr::resize{256}}(thin, out); });
+  CHECK(mr::pipeline{mr::resize{256}, mr::center_crop{8}}(thin, out).output == mr::image_size{8});
 }
 
 TEST_CASE("a dynamic_pipeline has the values and the text of the same steps fixed") {

@@ -71,6 +71,7 @@ struct target_fields {
   std::optional<std::size_t> points = {};
   std::optional<std::size_t> placed = {};
   std::optional<std::uint16_t> mask_fill = {};  ///< The index of padding, if the schema records it.
+  bool points_are_indices = false;  ///< As in `target_options`, if the schema records it.
 
   /// The fields that follow the image at position `image`. A mask follows no mask, so if "mask"
   /// is itself that image, it has no role.

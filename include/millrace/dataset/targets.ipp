@@ -79,6 +79,7 @@ MILLRACE_INLINE target_fields target_fields::of(const schema& described,
     found.box_labels = find(role::box_labels);
     found.box_crowd = find(role::box_crowd);
   }
+  found.points_are_indices = described.metadata.contains(detail::points_are_indices_key);
   if (const auto fill = described.metadata.find(detail::mask_fill_key);
       fill != described.metadata.end()) {
     found.mask_fill = detail::parse_number<std::uint16_t>(fill->second);

@@ -46,6 +46,9 @@ struct target_options {
   std::optional<std::uint16_t> mask_fill = {};
   double min_box_side = 1;     ///< A box that ends up narrower or lower, in pixels, is dropped.
   double min_box_visible = 0;  ///< So is one with a smaller share of its area left, or with none.
+  /// Points are pixel indices, as torchvision's KeyPoints are: a flip takes x to `width - 1 - x`,
+  /// and not to `width - x`. A loader also does so for a dataset that was made from KeyPoints.
+  bool points_are_indices = false;
 };
 
 }  // namespace millrace::inline v1

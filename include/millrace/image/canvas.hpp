@@ -66,6 +66,9 @@ class canvas {
   /// How the image as it is now lies in the one that was opened.
   [[nodiscard]] const crop_geometry& geometry() const noexcept { return geometry_; }
 
+  /// `errc::limit_exceeded` if the image as it is now has too many pixels to be written.
+  void check_size() const;
+
   void crop(const rectangle& block);
 
   void pad(const margins& added, color fill = {});

@@ -54,6 +54,10 @@ MILLRACE_INLINE void canvas::continue_from(const crop_geometry& so_far) {
   geometry_ = so_far;
 }
 
+MILLRACE_INLINE void canvas::check_size() const {
+  detail::check_pixels(size(), std::max(plan_.options.max_pixels, decode_options{}.max_pixels));
+}
+
 MILLRACE_INLINE void canvas::crop(const rectangle& block) {
   if (block.size().empty() || !block.inside(size())) {
     detail::fail(errc::invalid_argument, "cannot crop ", block, " from an image of ", size());

@@ -70,7 +70,12 @@ class resize {
   enum class fit { exact, shorter_side, longer_side, crop, pad };
 
   resize(fit kind, image_size size, const resize_options& options)
-      : fit_{kind}, size_{detail::checked_size(size, "resize")}, options_{options} {}
+      : fit_{kind}, size_{detail::checked_size(size, "resize")}, options_{options} {
+    if (kind == fit::crop || kind == fit::pad || options.enlarge) {
+      detail::checked_output_size(kind == fit::longer_side ? image_size{size.width, 1} : size,
+                                  "resize");
+    }
+  }
 
   [[nodiscard]] image_size scaled(image_size from) const;
 

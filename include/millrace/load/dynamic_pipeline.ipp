@@ -71,7 +71,8 @@ MILLRACE_INLINE std::string one_of::describe() const {
 }
 
 MILLRACE_INLINE mosaic::mosaic(image_size size, const mosaic_options& options)
-    : size_{size == image_size{} ? size : detail::checked_size(size, "mosaic")}, options_{options} {
+    : size_{size == image_size{} ? size : detail::checked_output_size(size, "mosaic")},
+      options_{options} {
   detail::checked_probability(options.probability, "mosaic");
   detail::check_interval(options.center, 0, 1, "mosaic's center");
 }
@@ -162,6 +163,7 @@ MILLRACE_INLINE void runtime_pipeline::check_stands_alone() const {
 MILLRACE_INLINE void runtime_pipeline::apply(canvas& picture, random_stream& random,
                                              std::size_t first, std::size_t end) const {
   for (std::size_t at = first; at < end; ++at) transforms[at](picture, random);
+  if (end == transforms.size()) picture.check_size();
 }
 
 MILLRACE_INLINE void runtime_pipeline::write(canvas& picture, void* out, layout order,

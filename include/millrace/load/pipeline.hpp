@@ -71,6 +71,7 @@ class pipeline {
                   "millrace::pipeline: mosaic takes other samples, so it needs a loader");
     steps_from<0>(std::make_index_sequence<pixel_steps>{},
                   [&](const auto& step) { detail::apply_step(step, picture, random); });
+    picture.check_size();
   }
 
   /// The second half: writes `picture.size().area() * picture.channels()` values. `random` is the

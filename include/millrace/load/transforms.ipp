@@ -83,7 +83,7 @@ MILLRACE_INLINE void cutout::operator()(canvas& picture, random_stream& random) 
 
 MILLRACE_INLINE random_resized_crop::random_resized_crop(image_size size,
                                                          const random_resized_crop_options& options)
-    : size_{detail::checked_size(size, "random_resized_crop")}, options_{options} {
+    : size_{detail::checked_output_size(size, "random_resized_crop")}, options_{options} {
   check_range("scale", options.min_scale, options.max_scale);
   check_range("ratio", options.min_ratio, options.max_ratio);
   log_min_ratio_ = detail::portable_log(options.min_ratio);

@@ -23,8 +23,10 @@ namespace detail {
 
 /// In the metadata: the index of padding in a dataset's masks.
 inline constexpr const char* mask_fill_key = "millrace.mask_fill";
+/// In the metadata, with the value "1", if the points are pixel indices.
+inline constexpr const char* points_are_indices_key = "millrace.points_are_indices";
 
-/// How the fields, classes or mask fill of `other` differ from those of `first`; empty if none do.
+/// How the fields, classes or targets of `other` differ from those of `first`; empty if none do.
 std::string difference(const schema& first, const schema& other);
 
 /// The last field of a dataset that `prepare` resized. Parts may differ in having it.

@@ -65,6 +65,11 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
     return concat("its masks are padded with ", other_fill->second, ", not ", fill->second,
                   "; pack both with one mask_fill (--mask-fill)");
   }
+  if (first.metadata.contains(points_are_indices_key) !=
+      other.metadata.contains(points_are_indices_key)) {
+    return "the points of only one were torchvision's KeyPoints, which flip differently; give both "
+           "their points in one form";
+  }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";
   const auto [wanted, found] = std::ranges::mismatch(first.classes, other.classes);

@@ -3,7 +3,6 @@
 #define MILLRACE_IMAGE_DETAIL_LIMITS_HPP
 
 #include <cstddef>
-#include <cstdint>
 
 #include "millrace/core/error.hpp"
 #include "millrace/image/geometry.hpp"
@@ -15,9 +14,11 @@ inline void check_channels(std::size_t count) {
   fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", count);
 }
 
+/// For a resize or padding, whose tables grow with the side even if little of it is kept.
 inline void check_side(std::size_t side) {
-  if (side <= INT32_MAX) return;
-  fail(errc::limit_exceeded, "a side of ", side, " pixels is over the limit of ", INT32_MAX);
+  constexpr std::size_t most = std::size_t{1} << 24U;
+  if (side <= most) return;
+  fail(errc::limit_exceeded, "a side of ", side, " pixels is over the limit of ", most);
 }
 
 inline void check_pixels(image_size extent, std::size_t limit) {

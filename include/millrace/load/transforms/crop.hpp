@@ -56,7 +56,7 @@ struct random_crop_options {
 class random_crop {
  public:
   explicit random_crop(image_size size, const random_crop_options& options = {})
-      : size_{detail::checked_size(size, "random_crop")}, options_{options} {}
+      : size_{detail::checked_output_size(size, "random_crop")}, options_{options} {}
   random_crop(std::size_t width, std::size_t height, const random_crop_options& options = {})
       : random_crop(image_size{width, height}, options) {}
 

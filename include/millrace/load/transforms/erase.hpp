@@ -24,6 +24,10 @@ class random_erasing {
  public:
   explicit random_erasing(const random_erasing_options& options = {});
 
+  /// The step that, placed after `scaling`, has the effect of this one between torchvision's
+  /// ToTensor and Normalize: `value` and the noise are on the scale from 0 to 1.
+  [[nodiscard]] random_erasing ahead_of(const normalize& scaling) const;
+
   void operator()(canvas& picture, random_stream& random) const;
 
   /// The same on the dense, normalised values of an image.
@@ -37,6 +41,8 @@ class random_erasing {
   [[nodiscard]] rectangle draw(image_size outer, random_stream& random) const;
 
   random_erasing_options options_;
+  per_channel mean_ = 0;  // What `erase` normalises its values by.
+  per_channel stddev_ = 1;
 };
 
 }  // namespace millrace::inline v1

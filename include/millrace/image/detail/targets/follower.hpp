@@ -31,10 +31,13 @@ inline void move_box(object_box& box, const affine_map& way, image_size frame) n
   fit(box.top, box.bottom, {a.y, b.y, c.y, d.y}, frame.height);
 }
 
-inline void move_point(keypoint& spot, const affine_map& way, image_size frame) noexcept {
+/// A pixel index stays in view down to -1, exclusive: a flip takes `width - 0.5` to -0.5.
+inline void move_point(keypoint& spot, const affine_map& way, image_size frame,
+                       bool is_index) noexcept {
   constexpr double slack = 1e-6;  // So that rounding does not lose a point on the edge.
+  const double least = is_index ? slack - 1 : -slack;
   const auto [x, y] = way.map({spot.x, spot.y});
-  const bool stays = spot.visible && x >= -slack && y >= -slack &&
+  const bool stays = spot.visible && x >= least && y >= least &&
                      x <= static_cast<double>(frame.width) + slack &&
                      y <= static_cast<double>(frame.height) + slack;
   spot = stays ? keypoint{x, y} : keypoint{.visible = false};
@@ -88,25 +91,29 @@ class follower {
   }
 
   void flip_horizontally(image_size size) noexcept {
-    move_shapes({.xx = -1, .x0 = real(size.width)}, size);
+    move_boxes({.xx = -1, .x0 = real(size.width)}, size);
+    move_points({.xx = -1, .x0 = last_position(size.width)}, size);
     if (mask.is_open()) mask.x.flip();
   }
 
   void flip_vertically(image_size size) noexcept {
-    move_shapes({.yy = -1, .y0 = real(size.height)}, size);
+    move_boxes({.yy = -1, .y0 = real(size.height)}, size);
+    move_points({.yy = -1, .y0 = last_position(size.height)}, size);
     if (mask.is_open()) mask.y.flip();
   }
 
   void move_shapes(const affine_map& way, image_size frame) noexcept {
-    for (object_box& box : boxes_) move_box(box, way, frame);
-    for (keypoint& spot : points_) move_point(spot, way, frame);
+    move_boxes(way, frame);
+    move_points(way, frame);
   }
 
   /// Adds those of `other`, whose image has been put at `place` in this one of `size`.
   void paste(const follower& other, const rectangle& place, image_size size) {
     const affine_map way{.x0 = real(place.left), .y0 = real(place.top)};
     for (const object_box& box : other.boxes_) move_box(boxes_.emplace_back(box), way, size);
-    for (const keypoint& spot : other.points_) move_point(points_.emplace_back(spot), way, size);
+    for (const keypoint& spot : other.points_) {
+      move_point(points_.emplace_back(spot), way, size, options_.points_are_indices);
+    }
     if (!mask.is_open()) return;
     if (!other.mask.is_open()) fail(errc::mismatch, "an image with a mask cannot take one without");
     other.mask.write(mask.settle() + place.top * size.width + place.left, size.width);
@@ -136,6 +143,19 @@ class follower {
 
  private:
   static double real(std::size_t count) noexcept { return static_cast<double>(count); }
+
+  /// Where a flip takes a point at 0.
+  [[nodiscard]] double last_position(std::size_t side) const noexcept {
+    return real(side) - (options_.points_are_indices ? 1 : 0);
+  }
+
+  void move_boxes(const affine_map& way, image_size frame) noexcept {
+    for (object_box& box : boxes_) move_box(box, way, frame);
+  }
+
+  void move_points(const affine_map& way, image_size frame) noexcept {
+    for (keypoint& spot : points_) move_point(spot, way, frame, options_.points_are_indices);
+  }
 
   target_options options_;
   std::size_t mask_bits_ = 8;

@@ -96,6 +96,7 @@ class sample_opener {
   [[nodiscard]] target_options options_for(const target_fields& fields) const noexcept {
     target_options chosen = options_.targets;
     if (!chosen.mask_fill) chosen.mask_fill = fields.mask_fill;
+    chosen.points_are_indices |= fields.points_are_indices;
     return chosen;
   }
 
