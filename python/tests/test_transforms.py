@@ -263,7 +263,7 @@ class Mistakes(Case):
     def test_a_size_past_the_limit_is_refused_at_once(self):
         for step in T.Resize, T.Pad, T.RandomCrop, T.RandomResizedCrop, T.Mosaic:
             self.assertRaisesRegex(ValueError, "limit of 268435456", step, 30000)
-        self.assertRaisesRegex(ValueError, "1048576 a side", T.Resize, (1, 2**27))
+        self.assertRaisesRegex(ValueError, "65536 a side", T.Resize, (1, 2**20))
         # These pass the limit only for an image of this shape.
         for step in T.Resize(16000), T.Resize(None, max_size=30000), T.ScaleJitter(30000, (1, 1)):
             self.assertRaisesRegex(ValueError, "limit of 268435456", step, FIRST)

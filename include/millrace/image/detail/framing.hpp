@@ -20,7 +20,7 @@ inline image_size checked_size(image_size size, const char* owner) {
 /// The same for a step whose result is at least of `size`.
 inline image_size checked_output_size(image_size size, const char* owner) {
   constexpr std::size_t most_pixels = std::size_t{1} << 28U;
-  constexpr std::size_t longest_side = std::size_t{1} << 20U;
+  constexpr std::size_t longest_side = 65536;  // A resize holds every input row at the new width.
   if (std::max(size.width, size.height) > longest_side || size.area() > most_pixels) {
     fail(errc::limit_exceeded, owner, " would give at least ", size,
          ", which is over the limit of ", most_pixels, " pixels, or ", longest_side, " a side");
