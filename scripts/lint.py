@@ -16,7 +16,7 @@ TIDY += ["--header-filter=(^|/)(include/millrace|tests|examples|bench|python/bin
 FLAGS = ["-std=c++20", "-w", "-I.", "-Itests", "-Ibench"]
 FLAGS += ["-DTEST_TURBO", "-DOMPI_SKIP_MPICXX", '-DMILLRACE_PROGRAM_VERSION=""']
 OPT_INS = ["-DMILLRACE_WITH_ONNX", "-DMILLRACE_WITH_TURBO", "-DMILLRACE_WITH_COCO"]
-OPT_INS += ["-DMILLRACE_WITH_WEBP", "-DMILLRACE_WITH_TIFF"]
+OPT_INS += ["-DMILLRACE_WITH_WEBP", "-DMILLRACE_WITH_TIFF", "-DMILLRACE_WITH_YAML"]
 SEPARATE = "-DMILLRACE_SEPARATE_COMPILATION"
 
 Command = list[str]

@@ -24,6 +24,8 @@ struct list_flags {
   mr::manifest_options table;
   std::filesystem::path masks;
   bool finds_boxes = true;
+  std::filesystem::path yolo_yaml;
+  std::string yolo_rows;
   std::optional<double> validation_share;
   std::string part = "train";
   std::uint64_t seed = 0;
@@ -42,7 +44,14 @@ struct list_flags {
         ->type_name("DIR");
     app.add_option("--masks", masks, "A PNG of indices for each image, at its path less extension")
         ->type_name("DIR");
-    app.add_flag("!--no-boxes", finds_boxes, "Do not look for YOLO's label files");
+    CLI::Option* no_boxes =
+        app.add_flag("!--no-boxes", finds_boxes, "Do not look for files of boxes, such as YOLO's");
+    app.add_option("--yolo-yaml", yolo_yaml, "The dataset's YAML, or none (default: one nearby)")
+        ->type_name("FILE")
+        ->excludes(no_boxes);
+    app.add_option("--yolo-rows", yolo_rows, "What rows of over five numbers start with")
+        ->check(CLI::IsMember({"boxes", "polygons"}))
+        ->excludes(no_boxes);
     CLI::Option* split =
         app.add_option("--split", validation_share, "Hold out this share of each class")
             ->check(CLI::Range(0.0, 1.0).description(""))
@@ -60,6 +69,11 @@ struct list_flags {
   }
   [[nodiscard]] bool describes_table() const { return describes_text() || !table.root.empty(); }
 
+  [[nodiscard]] mr::yolo_rows row_format() const {
+    if (yolo_rows.empty()) return mr::yolo_rows::automatic;
+    return yolo_rows == "boxes" ? mr::yolo_rows::boxes : mr::yolo_rows::polygons;
+  }
+
   [[nodiscard]] mr::image_list read_file(const std::filesystem::path& source,
                                          const cli::context& given) const {
     if (source.extension() == ".json" || source.extension() == ".JSON") {
@@ -69,9 +83,7 @@ struct list_flags {
     }
     mr::manifest_options options = table;
     options.classes = cli::classes_in(class_file);
-    mr::image_list images = mr::manifest{source, options};
-    if (!finds_boxes) return images;
-    return mr::with_yolo_boxes(std::move(images), {given.progress, given.stop});
+    return mr::manifest{source, options};
   }
 
   [[nodiscard]] mr::image_list read(const std::filesystem::path& source,
@@ -80,9 +92,9 @@ struct list_flags {
     if (std::filesystem::is_directory(source)) {
       if (describes_table())
         throw CLI::ValidationError{"a folder has no columns, --root or --encoding"};
-      const mr::folder_options options{cli::classes_in(class_file), given.progress, given.stop,
-                                       masks};
-      if (finds_boxes && mr::is_yolo_folder(source)) {
+      const mr::folder_options options{
+          cli::classes_in(class_file), given.progress, given.stop, masks, yolo_yaml, row_format()};
+      if (finds_boxes && mr::is_yolo_folder(source, options)) {
         images = mr::yolo_folder{source, options};
       } else {
         images = mr::image_folder{source, options};
@@ -90,6 +102,10 @@ struct list_flags {
     } else {
       images = read_file(source, given);
       if (!masks.empty()) images = mr::with_masks(std::move(images), masks);
+      if (finds_boxes) {
+        images = mr::with_yolo_boxes(std::move(images),
+                                     {given.progress, given.stop, yolo_yaml, row_format()});
+      }
     }
     if (!validation_share) return images;
     mr::split_lists sides = mr::split(images, {*validation_share, seed});

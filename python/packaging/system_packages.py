@@ -27,6 +27,7 @@ UNWRAPPED = {
     "libjpeg-dev": "jpeglib.h",
     "libwebp-dev": "webp/demux.h",
     "libtiff-dev": "tiffio.h",
+    "libyaml-dev": "yaml.h",
 }
 
 

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import yaml
 from target_files import TargetTest
 
 ROW = "1 0.5 0.5 0.5 0.2\n"
@@ -29,7 +30,7 @@ class Coco(TargetTest):
             self.assertEqual([report["samples"], report["classes"]], [3, ["café", "dog"]])
             self.check_array("boxes", [[0, 0.75, 4, 4.75, 4, 0], [2, 15, 40, 20, 48, 1]])
             self.check_array("box_crowd", [0, 1])
-        self.check_refused(["pack", "a.json"], "a.jpg", "--root")
+        self.check_refused(["pack", "a.json"], "a.jpg", "their folder as")
 
     def test_a_box_stays_on_its_shape_in_every_orientation(self):
         pixels = np.zeros((30, 40), np.uint8)
@@ -79,6 +80,36 @@ class Coco(TargetTest):
         words = ["could be /data/upload/1/a.jpg or /data/upload/2/a.jpg", "train/c.jpg"]
         self.check_refused(["pack", "a.json", "--root", "images"], *words)
 
+    def test_a_rotated_box_gives_the_box_around_its_corners(self):
+        self.photos("a.jpg")
+        corners = np.array([-8 - 2j, 8 - 2j, 8 + 2j, -8 + 2j])
+        angles, expected = [0, 30, 90, 135.5, 300], []
+        for angle in angles:
+            turned = corners * np.exp(1j * np.radians(angle)) + (20 + 15j)
+            xs, ys = turned.real, turned.imag
+            expected.append([0, xs.min(), ys.min(), xs.max(), ys.max(), 0])
+        extras = [{"rotation": angle, "occluded": False, "pose": [1]} for angle in angles]
+        self.describe(["a.jpg"], [box(1, 10, [12, 13, 16, 4], attributes=each) for each in extras])
+        self.packed("a.json")
+        self.check_array("boxes", expected)
+
+    def test_shares_are_not_taken_for_pixels(self):
+        self.photos("a.jpg")
+        self.describe(["a.jpg"], [box(1, 10, [0.3, 0.4, 0.4, 0.2])])
+        self.check_refused(["pack", "a.json"], "a.jpg", "shares", "pixels")
+
+    def test_nan_is_an_error_only_in_a_field_that_is_used(self):
+        name = 'a \\" NaN.jpg'
+        self.photos(name)
+        # Over a megabyte, so that words straddle the blocks in which the file is read.
+        unused = {"area": np.nan, "segmentation": [[np.inf, -np.inf, np.nan] * 100_000]}
+        for encoding in ("utf-8", "utf-16"):
+            self.describe([name], [box(1, 10, [1, 2, 3, 4], **unused)], encoding)
+            self.packed("a.json")
+            self.check_array("boxes", [[0, 1, 2, 4, 6, 0]])
+        self.describe([name], [box(1, 10, [1, 2, np.nan, 4])])
+        self.check_refused(["pack", "a.json"], "annotation 1", "not four numbers")
+
     def test_other_json_is_refused_for_what_it_is(self):
         cases = {"[{}]": "results", "{}": 'no "images"', '{"images": [': "line 1", "": "JSON"}
         cases |= {'{"images": {"a": {}}}': "lists of objects", '{"images": [1]}': "lists of"}
@@ -120,8 +151,104 @@ class Yolo(TargetTest):
             self.write(f"set/{file}", text)
             self.assertEqual(self.json("pack", "set/train")["classes"], names, text)
             self.place(f"set/{file}").unlink()
-        self.write("set/data.yaml", "names:\n  0: a\n  2: c\n")
-        self.check_refused(["pack", "set/train"], "data.yaml", "class 1 has no name")
+        self.write("set/data.yaml", "nc: 2\nnames: [a, b\n")
+        self.check_refused(["pack", "set/train"], "data.yaml, line 3")
+
+    def test_names_are_read_as_pyyaml_wrote_them(self):
+        self.photos("set/images/a.png")
+        self.write("set/labels/a.txt", ROW)
+        names = [f"traffic light {i}" for i in range(12)] + ["no", "7", "a: b", "é\t", "x " * 60]
+        for flow in (None, True, False):
+            for given in (names, dict(enumerate(names))):
+                settings = {"labels": given, "names": given, "nc": len(names)}  # An alias.
+                self.write("set/data.yaml", yaml.safe_dump(settings, default_flow_style=flow))
+                self.check_box("set", classes=names)
+
+    def test_ids_may_have_gaps(self):
+        self.photos("set/images/a.png")
+        self.write("set/data.yaml", "names:\n  90: dog\n  1: cat\n")
+        self.write("set/labels/a.txt", "90 0.5 0.5 0.5 0.2\n")
+        self.check_box("set")
+        self.check_refused(["pack", "set", "--classes", "set/data.yaml"], "gaps")
+        self.write("set/labels/a.txt", "2 0.5 0.5 0.5 0.2\n")
+        self.check_refused(["pack", "set"], "class 2")
+
+    def test_a_yaml_that_lies_elsewhere_can_be_named(self):
+        self.photos("set/images/a.png")
+        self.write("set/labels/a.txt", "1 0.5 0.5 0.5 0.2 0.45 0.45 0.55 0.6\n")
+        self.write("set/train.txt", "images/a.png\n")
+        self.write("cfg/pose.yaml", "path: ../elsewhere\nkpt_shape: [2, 2]\nnames: [cat, dog]\n")
+        for source in ("set", "set/train.txt"):
+            self.check_refused(["pack", source], "a.txt", "two ways")
+            self.check_box(source, "--yolo-yaml", "cfg/pose.yaml")
+            self.check_box(source, "--classes", "cfg/pose.yaml", "--yolo-rows", "boxes")
+        self.check_refused(["pack", "set", "--yolo-yaml", "cfg/gone.yaml"], "gone.yaml")
+        self.photos("plain/a.png")
+        self.check_refused(["pack", "plain", "--yolo-yaml", "cfg/pose.yaml"], "no label files")
+
+    def test_what_follows_a_box_or_a_polygon_is_not_taken_for_a_point(self):
+        self.photos("set/images/a.png")
+        square, triangle = ".25 .4 .75 .4 .75 .6 .25 .6", ".25 .4 .75 .4 .5 .6"
+        poses = [".3 .5 2 .6 .5 1", "0 0 0 .6 .5 2"]
+        tails = [[".9", ".3"], ["1", "12"], [".9 1", ".8 2"], [".9 1", ".3"], poses]
+        cases = [[f".5 .5 .5 .2 {tail}" for tail in pair] for pair in tails]
+        cases += [[square + one, triangle + other] for one, other in (("", ""), (" .9 1", " .8 2"))]
+        cases += [[square + " .9", triangle + " .8"], [square, square], ["0,5 0,5 0,5 0,2"] * 2]
+        for rows in cases:
+            self.write("set/labels/a.txt", "".join(f"1 {row}\n" for row in rows))
+            self.packed("set")
+            np.testing.assert_allclose(
+                self.array("boxes"), [[0, 10, 12, 30, 18, 1]] * 2, 1e-5, 0, err_msg=str(rows)
+            )
+
+    def test_rows_that_read_in_two_ways_are_refused(self):
+        self.photos("set/images/a.png")
+        self.write("set/data.yaml", "names: [cat, dog]\n")
+        for tail, polygon in (".9 1", [20, 6, 36, 30]), (".3 .5 .6 .5", [12, 6, 24, 15]):
+            self.write("set/labels/a.txt", f"1 .5 .5 .5 .2 {tail}\n")
+            self.check_refused(["pack", "set"], "a.txt", "two ways", "polygons")
+            self.check_box("set", "--yolo-rows", "boxes")
+            self.packed("set", "--yolo-rows", "polygons")
+            self.check_array("boxes", [[0, *polygon, 1]])
+
+    def test_an_unrelated_yaml_does_not_make_keypoints_of_a_polygon(self):
+        self.photos("set/images/a.png")
+        self.write("set/labels/a.txt", "1 .25 .4 .75 .4 .75 .6 .25 .6\n")
+        self.write("set/pets.yaml", "names: [cat, dog]\n")
+        for text in ("", "path: ../tigers\nnames: [tiger]\n", "names: [cat, dog]\n"):
+            self.write("set/other.yaml", f"kpt_shape: [2, 2]\n{text}")
+            self.check_box("set")
+
+    def test_boxes_that_would_not_be_read_are_refused(self):
+        voc = "<annotation><object><bndbox><xmin>1</xmin></bndbox></object></annotation>"
+        dota = "imagesource:x\ngsd:0.1\n6 4 14 4 14 6 6 6 cat 0\n"
+        for root, image, side, text, sources in [
+            ("beside", "a.jpg", "a.xml", voc, [""]),
+            ("voc", "JPEGImages/a.jpg", "Annotations/a.xml", voc, ["", "JPEGImages"]),
+            ("parallel", "images/val/a.jpg", "labels/val/a.xml", voc, ["images/val"]),
+            ("dota", "images/a.jpg", "labelTxt/a.txt", dota, ["", "images"]),
+            ("other", "photos/a.jpg", "boxes/a.txt", ROW, [""]),
+        ]:
+            self.photos(f"{root}/{image}")
+            self.write(f"{root}/{side}", text)
+            self.write(f"{root}/list.txt", image)
+            for source in sources + ["list.txt"] * (root != "other"):
+                self.check_refused(["pack", f"{root}/{source}"], side)
+            self.json("pack", f"{root}/list.txt", "--no-boxes")
+        self.check_refused(["pack", "dota", "--no-boxes"], "labelTxt", "not like classes")
+        self.save("voc/SegmentationClass/a.png", self.noise(30, 40, below=3))
+        for source in ("voc/JPEGImages", "voc/list.txt"):
+            self.json("pack", source, "--masks", "voc/SegmentationClass")
+        self.photos("beside/b.jpg")
+        self.write("beside/b.txt", ROW)
+        self.check_refused(["pack", "beside"], "a.xml", "VOC")
+
+    def test_label_files_are_found_after_any_number_of_other_files(self):
+        self.photos("set/z/z.jpg")
+        for number in range(20_100):
+            (self.folder / f"set/{number}.{'txt' if number < 40 else 'md'}").write_text("words")
+        self.write("set/z/z.txt", "1 0,5 0,5 0,5 0,2\n")
+        self.check_box("set", classes=[])
 
     def test_keypoints_are_not_taken_for_a_polygon(self):
         self.photos("set/images/a.png")
@@ -133,11 +260,11 @@ class Yolo(TargetTest):
     def test_all_faults_are_listed_at_once(self):
         self.photos("set/images/a.png", "set/images/b.png")
         self.write("set/classes.txt", "cat\n")
-        self.write("set/labels/a.txt", "0 12 8 5 5\n0 .5 .5 .1 .1 .9\n1 .5 .5 .1 .1\ncat 0 0 0 0\n")
+        self.write("set/labels/a.txt", "0 12 8 5 5\n0 .5 .5 .1\n1 .5 .5 .1 .1\ncat 0 0 0 0\n")
         self.write("set/labels/lost.txt", "0 .5 .5 .1 .1\n")
         words = [
             "a.txt, line 1: 12",
-            "line 2: there are 6",
+            "line 2: there are 4",
             "line 3: class 1",
             "line 4",
             "lost.txt",
@@ -173,7 +300,7 @@ class Yolo(TargetTest):
         self.assertEqual(self.json("pack", "images/test")["classes"], [])
         for stray in ("labels/holdout/a.txt", "labels/a.txt"):
             self.write(stray, ROW)
-            self.check_refused(["pack", "images/test"], stray, "labels/test", "--no-boxes")
+            self.check_refused(["pack", "images/test"], stray, "labels/test", "boxes out")
             self.place(stray).unlink()
 
     def test_a_list_of_images_has_their_boxes(self):
@@ -194,7 +321,7 @@ class Yolo(TargetTest):
         self.write("set/train.txt", "data/obj_train_data/a.jpg\ndata/obj_train_data/b.jpg\n")
         for source in ("set", "set/obj_train_data", "set/train.txt"):
             self.check_box(source)
-        self.write("set/obj_train_data/a.txt", "1 0.5 0.5 0.5 0.2 0.97\n")
+        self.write("set/obj_train_data/a.txt", "1 0.5 0.5 0.5 0.2 9.7\n")
         self.check_refused(["pack", "set"], "a.txt, line 1: there are 6")
         self.photos("set/obj_valid_data/c.jpg")
         self.check_refused(["pack", "set"], "splits", "set/obj_train_data")
@@ -208,5 +335,5 @@ class Yolo(TargetTest):
             self.packed(source)
             self.assertFalse(self.place("out/boxes.npy").exists())
         self.write("pets/dog/b.txt", ROW)
-        self.check_refused(["pack", "pets"], "may be classes", "--no-boxes")
+        self.check_refused(["pack", "pets"], "may be classes", "boxes out")
         self.assertEqual(self.json("pack", "pets", "--no-boxes")["classes"], ["cat", "dog"])

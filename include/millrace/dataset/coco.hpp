@@ -22,6 +22,7 @@ struct coco_options {
 };
 
 /// Every image in the file's order, with its boxes and crowd flags, and the column "image_id".
+/// A box with CVAT's rotation gives the upright box around it.
 /// Polygons and keypoints are passed over, and take no memory. An image with a malformed
 /// annotation is rejected, and so is an annotation of an unknown image.
 struct coco : image_list {

@@ -30,6 +30,7 @@
 #include "millrace/dataset/prepare.hpp"
 #include "millrace/dataset/split.hpp"
 #include "millrace/dataset/with_classes.hpp"
+#include "millrace/dataset/yolo.hpp"
 
 namespace millrace::inline v1 {
 
@@ -224,6 +225,7 @@ MILLRACE_INLINE std::vector<std::string> read_class_list(const std::filesystem::
     detail::check_are_classes(path, own);
     return detail::with_sibling_classes(path, own);
   }
+  if (detail::has_extension(path.native(), {"yaml", "yml"})) return detail::yolo_classes(path);
   const std::string text = detail::read_text_file(path, {}, "save it as UTF-8");
   std::vector<std::string> classes;
   detail::row_reader lines{text, '\0', path.native()};

@@ -11,6 +11,7 @@
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/dataset/image_list.hpp"
+#include "millrace/dataset/yolo_rows.hpp"
 
 namespace millrace::inline v1 {
 
@@ -23,6 +24,10 @@ struct folder_options {
   /// A folder for `with_masks`, which may be inside this one. With it, subfolders are classes only
   /// if `classes` names them.
   std::filesystem::path masks = {};
+  /// For `yolo_folder`: the dataset's YAML, with its `names` and any `kpt_shape`. By default one
+  /// near the images. "none" reads no YAML.
+  std::filesystem::path yolo_yaml = {};
+  millrace::yolo_rows yolo_rows = millrace::yolo_rows::automatic;
 };
 
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with

@@ -3,7 +3,10 @@
 #define MILLRACE_DATASET_YOLO_HPP
 
 #include <filesystem>
+#include <optional>
 #include <stop_token>
+#include <string>
+#include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/dataset/image_folder.hpp"
@@ -21,17 +24,32 @@ struct yolo_folder : image_list {
 };
 
 /// Whether `folder` is laid out so, and has any label file. An error if its subfolders may as well
-/// be classes, or its label files are astray.
+/// be classes, or if it has boxes that `yolo_folder` would not read, such as Pascal VOC's.
 MILLRACE_ON_USE
-bool is_yolo_folder(const std::filesystem::path& folder);
+bool is_yolo_folder(const std::filesystem::path& folder, const folder_options& options = {});
+
+namespace detail {
+
+/// `yolo_folder` if `is_yolo_folder`, with one search for the label files.
+MILLRACE_ON_USE
+std::optional<image_list> read_if_yolo(const std::filesystem::path& folder,
+                                       const folder_options& options);
+
+/// The `names` in a dataset's YAML, as a class list. An error if their ids have gaps.
+std::vector<std::string> yolo_classes(const std::filesystem::path& yaml);
+
+}  // namespace detail
 
 struct yolo_list_options {
   progress_callback progress = {};
   std::stop_token stop = {};
+  std::filesystem::path yolo_yaml = {};  ///< Both as in `folder_options`.
+  millrace::yolo_rows yolo_rows = millrace::yolo_rows::automatic;
 };
 
 /// Gives the images of a list such as train.txt their boxes, by the same rules. A list that has
-/// labels or annotations, or whose images have no label files, stays as it is.
+/// labels or annotations, or whose images have no label files, stays as it is. Boxes that would not
+/// be read are an error, unless the list has masks.
 MILLRACE_ON_USE
 image_list with_yolo_boxes(image_list images, const yolo_list_options& options = {});
 

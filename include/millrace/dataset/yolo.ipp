@@ -4,7 +4,8 @@
 
 #include <filesystem>
 #include <optional>
-#include <utility>
+#include <string>
+#include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/dataset/detail/yolo/list_reader.hpp"
@@ -27,17 +28,37 @@ MILLRACE_INLINE yolo_folder::yolo_folder(const std::filesystem::path& folder,
 }
 
 MILLRACE_ON_USE
-MILLRACE_INLINE bool is_yolo_folder(const std::filesystem::path& folder) {
-  const std::optional<detail::yolo::layout> found = detail::yolo::labelled_layout(folder);
-  if (found) detail::yolo::check_has_no_class_folders(*found);
-  return found.has_value();
+MILLRACE_INLINE bool is_yolo_folder(const std::filesystem::path& folder,
+                                    const folder_options& options) {
+  return detail::yolo::checked_layout(folder, options).has_value();
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::optional<image_list> detail::read_if_yolo(const std::filesystem::path& folder,
+                                                               const folder_options& options) {
+  const std::optional<yolo::layout> found = yolo::checked_layout(folder, options);
+  if (!found) return std::nullopt;
+  return yolo::reader<>{*found, options}.read();
+}
+
+MILLRACE_INLINE std::vector<std::string> detail::yolo_classes(const std::filesystem::path& yaml) {
+  std::vector<std::string> classes;
+  yolo::description dataset = yolo::describe_by(yaml);
+  dataset.number_by(classes);
+  if (classes.empty() || dataset.names.rbegin()->first != classes.size() - 1) {
+    fail(errc::invalid_argument, yaml.native(), " is no class list, as its ids do not run from 0 ",
+         "without gaps; give it as `yolo_yaml`");
+  }
+  return classes;
 }
 
 MILLRACE_ON_USE
 MILLRACE_INLINE image_list with_yolo_boxes(image_list images, const yolo_list_options& options) {
   detail::check_consistent(images);
-  if (!images.labels.empty() || !images.annotations.empty()) return images;
-  return detail::yolo::list_reader<>{images, options}.read().value_or(std::move(images));
+  if (images.labels.empty() && images.annotations.empty()) {
+    detail::yolo::list_reader<>{images, options}.read();
+  }
+  return images;
 }
 
 }  // namespace millrace::inline v1

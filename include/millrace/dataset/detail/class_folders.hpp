@@ -47,8 +47,8 @@ inline bool is_images_name(std::string_view name) {
 }
 
 inline bool is_targets_name(std::string_view name) {
-  return has_word(name,
-                  {"masks", "mask", "labels", "label", "annotations", "gt", "segmentationclass"});
+  return has_word(name, {"masks", "mask", "labels", "label", "labeltxt", "annotations", "gt",
+                         "segmentationclass"});
 }
 
 /// The subfolders in order. Of several names for one, a real one wins over a link.
@@ -188,8 +188,11 @@ inline void check_are_classes(const std::filesystem::path& folder,
     refuse(*training, *held_out, ", named like splits and not like classes; give ");
   }
   const auto images = std::find_if(names.begin(), names.end(), is_images_name);
-  const auto targets = std::find_if(names.begin(), names.end(), is_targets_name);
-  if (images != names.end() && targets != names.end()) {
+  if (images == names.end()) return;
+  const auto targets = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
+    return name != *images && (is_targets_name(name) || !holds_images(folder / name));
+  });
+  if (targets != names.end()) {
     refuse(*images, *targets,
            ", named like images and their targets and not like classes; with any masks as --masks, "
            "give ");

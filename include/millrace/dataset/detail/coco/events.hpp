@@ -7,6 +7,7 @@
 #include <nlohmann json is missing>  // Fatal, unlike #error, so that no other errors follow.
 #endif
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -56,6 +57,8 @@ class table_filler {
     } else if (depth_ == 3) {
       key_ = name;
       in_bbox_ = table_ == table::annotations && name == "bbox";
+    } else if (depth_ == 4) {
+      in_rotation_ = table_ == table::annotations && key_ == "attributes" && name == "rotation";
     }
     return true;
   }
@@ -82,6 +85,7 @@ class table_filler {
   bool end_object() { return end_array(); }
   bool end_array() {
     if (--depth_ < 3) in_bbox_ = false;
+    in_rotation_ = false;
     return true;
   }
 
@@ -94,7 +98,7 @@ class table_filler {
  private:
   enum class table { other, images, annotations, categories };
 
-  [[nodiscard]] bool is_wanted() const noexcept { return depth_ <= 3 || in_bbox_; }
+  [[nodiscard]] bool is_wanted() const noexcept { return depth_ <= 3 || in_bbox_ || in_rotation_; }
 
   bool enter(bool spoils_bbox) {
     if (in_bbox_ && spoils_bbox) found.annotations.back().is_bbox_numeric = false;
@@ -116,6 +120,8 @@ class table_filler {
       if (!number || !std::isfinite(*number)) row.is_bbox_numeric = false;
       if (row.bbox_size < row.bbox.size()) row.bbox[row.bbox_size] = number.value_or(0);
       ++row.bbox_size;
+    } else if (in_rotation_ && depth_ == 4) {
+      found.annotations.back().rotation = parse_number<double>(text).value_or(0);
     } else if (depth_ == 3 && table_ == table::annotations) {
       annotation_row& row = found.annotations.back();
       if (key_ == "id") row.id = text;
@@ -140,6 +146,38 @@ class table_filler {
   table table_ = table::other;
   std::string key_;
   bool in_bbox_ = false;
+  bool in_rotation_ = false;
+};
+
+/// Python's json module writes NaN and Infinity, which are not JSON and which nlohmann/json
+/// refuses. This overwrites each with an empty list of the same length, which no used field accepts
+/// as a number, and which keeps the columns in error messages right.
+class non_finite_filter {
+ public:
+  /// Returns how much of `text` is done. The rest must come again with what follows it, since it
+  /// may be the start of such a word.
+  std::size_t apply(std::span<char> text, bool is_last) {
+    constexpr std::string_view words[] = {"NaN", "Infinity", "-Infinity"};
+    const std::size_t end = is_last ? text.size() : text.size() - words[2].size();
+    std::size_t at = 0;
+    for (; at < end; ++at) {
+      const char letter = text[at];
+      if (letter == '"') in_string_ = !in_string_;
+      if (in_string_ && letter == '\\' && at + 1 < text.size()) ++at;
+      if (in_string_ || (letter != 'N' && letter != 'I' && letter != '-')) continue;
+      for (const std::string_view word : words) {
+        if (!std::string_view{&text[at], text.size() - at}.starts_with(word)) continue;
+        std::fill_n(&text[at], word.size(), ' ');
+        text[at] = '[';
+        at += word.size() - 1;
+        text[at] = ']';
+      }
+    }
+    return at;
+  }
+
+ private:
+  bool in_string_ = false;
 };
 
 /// A file, a block at a time, with progress.
@@ -150,7 +188,8 @@ class block_input : public std::streambuf {
 
  protected:
   int_type underflow() override {
-    const std::size_t count = source_.read_up_to(done_, std::as_writable_bytes(std::span{block_}));
+    const std::size_t read = source_.read_up_to(done_, std::as_writable_bytes(std::span{block_}));
+    const std::size_t count = filter_.apply(std::span{block_}.first(read), read < block_.size());
     done_ += count;
     reading_.advance(count);
     setg(block_.data(), block_.data(), block_.data() + count);
@@ -160,6 +199,7 @@ class block_input : public std::streambuf {
  private:
   file source_;
   progress_meter reading_;
+  non_finite_filter filter_;
   std::vector<char> block_ = std::vector<char>(std::size_t{1} << 20U);
   std::uint64_t done_ = 0;
 };
@@ -174,7 +214,9 @@ tables read_tables(const std::filesystem::path& path, const coco_options& option
     std::istream stream{&blocks};
     nlohmann::json::sax_parse(stream, &filler);
   } else {
-    nlohmann::json::sax_parse(read_text_file(path, {}, "save it as UTF-8"), &filler);
+    std::string text = read_text_file(path, {}, "save it as UTF-8");
+    non_finite_filter{}.apply(text, true);
+    nlohmann::json::sax_parse(text, &filler);
   }
   return std::move(filler.found);
 }

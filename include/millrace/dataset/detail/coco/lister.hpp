@@ -3,10 +3,13 @@
 #define MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <numbers>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +24,7 @@
 #include "millrace/dataset/detail/coco/tables.hpp"
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/moved_files.hpp"
+#include "millrace/image/detail/unfused.hpp"
 
 namespace millrace::inline v1::detail::coco {
 
@@ -32,6 +36,7 @@ class lister {
     images_.root = options.root.empty() ? path.parent_path() : options.root;
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
+    images_.add_input(path);
     images_.has_boxes = images_.has_crowd = true;
   }
 
@@ -114,7 +119,7 @@ class lister {
     };
     if (!faults_.empty() || std::any_of(images_.names.begin(), images_.names.end(), exists)) return;
     fail(errc::not_found, "no image of ", file_, ", such as ", images_.names.front(), ", is in ",
-         images_.root.native(), "; give their folder as the root (--root)");
+         images_.root.native(), "; give their folder as `root`");
   }
 
   void add_annotation(const annotation_row& row, std::size_t position) {
@@ -134,12 +139,20 @@ class lister {
       return;
     }
     annotation& objects = images_.annotations[image->second];
-    const auto [left, top, width, height] = row.bbox;
-    for (const double edge : {left, top, left + width, top + height}) {
-      objects.boxes.push_back(static_cast<float>(edge));
-    }
+    for (const double edge : edges_of(row)) objects.boxes.push_back(static_cast<float>(edge));
     objects.labels.push_back(labels_.at(row.category_id));
     objects.crowd.push_back(row.crowd);
+  }
+
+  /// Left, top, right and bottom of the upright box around the bbox, after any rotation.
+  static std::array<double, 4> edges_of(const annotation_row& row) {
+    const auto [left, top, width, height] = row.bbox;
+    const double angle = row.rotation * std::numbers::pi / 180;
+    const double cosine = std::abs(std::cos(angle));
+    const double sine = std::abs(std::sin(angle));
+    const double wider = (unfused(width * cosine) + unfused(height * sine) - width) / 2;
+    const double taller = (unfused(width * sine) + unfused(height * cosine) - height) / 2;
+    return {left - wider, top - taller, left + width + wider, top + height + taller};
   }
 
   [[nodiscard]] std::string flaw_of(const annotation_row& row) const {

@@ -24,6 +24,7 @@ struct annotation_row {
   std::string image_id;
   std::string category_id;
   std::array<double, 4> bbox{};  ///< Left, top, width, height.
+  double rotation = 0;  ///< CVAT's attribute: degrees clockwise, about the centre of the bbox.
   std::size_t bbox_size = 0;
   bool is_bbox_numeric = true;
   std::uint8_t crowd = 0;  ///< 2 if it is neither 0 nor 1.

@@ -32,7 +32,8 @@ inline std::string read_manifest_text(const std::filesystem::path& path,
   }
   if (has_extension(path.native(), {"yaml", "yml"}) && stamp_of(path)) {
     fail(errc::invalid_argument, path.native(), " lists no images; of a YOLO dataset, give the ",
-         "folder or list that its \"train\" or \"val\" names, such as images/train");
+         "folder or list that its \"train\" or \"val\" names, such as images/train, ",
+         "and this file as `yolo_yaml`");
   }
   return read_text_file(
       path, encoding,

@@ -98,6 +98,7 @@ class target_carrier {
 
     const point opened = far_corner(frame.placed.original);
     const point extent = far_corner(way.upright(frame.placed.original));
+    if (!given.normalized) check_are_pixels(given, extent);
     const point unit = given.normalized ? extent : point{1, 1};
     const auto in_pixels = [&](const float* xy) {
       return point{unfused(xy[0] * unit.x), unfused(xy[1] * unit.y)};
@@ -218,6 +219,24 @@ class target_carrier {
     if (!given.crowd.empty() && given.crowd.size() != count) {
       fail(errc::corrupt, "it has ", count, " boxes but ", given.crowd.size(), " crowd flags");
     }
+  }
+
+  /// Refuses boxes, or points, that all lie in the first pixels of a larger image. Those are shares
+  /// of its size, which a loader would drop as too small. Whole numbers can be pixels, and so can a
+  /// point at a pixel's centre.
+  static void check_are_pixels(const annotation& given, point extent) {
+    constexpr float most = 2;  // A share plus a share, as in COCO's left and width.
+    if (std::min(extent.x, extent.y) <= 4 * most) return;
+    const auto check = [&](const std::vector<float>& numbers, float unit, const char* what) {
+      const auto is_small = [](float number) { return std::abs(number) < most; };
+      const auto is_fraction = [&](float number) { return std::fmod(number, unit) != 0; };
+      if (!std::ranges::all_of(numbers, is_small) || std::ranges::none_of(numbers, is_fraction))
+        return;
+      fail(errc::corrupt, "its ", what, " are shares from 0 to 1, and must be in pixels; multiply ",
+           "them by the image's width and height");
+    };
+    check(given.boxes, 1, "boxes");
+    check(given.points, 0.5F, "points");
   }
 
   static void check_size(const char* lead, image_size drawn, turn way, const image_frame& frame) {

@@ -1,16 +1,13 @@
-// Finding and reading YOLO's label files.
+// Finding the files that hold an image's boxes, and telling them from captions and the like.
 #ifndef MILLRACE_DATASET_DETAIL_YOLO_LABEL_FILES_HPP
 #define MILLRACE_DATASET_DETAIL_YOLO_LABEL_FILES_HPP
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <map>
-#include <optional>
+#include <functional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -20,135 +17,104 @@
 #include "millrace/core/os/folder.hpp"
 #include "millrace/dataset/detail/file_names.hpp"
 #include "millrace/dataset/detail/manifest/text_file.hpp"
-#include "millrace/dataset/detail/yolo/description.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 
-/// Adds the object of one row to `objects`, or else throws the cause.
-inline void add_row(std::string row, const description& dataset, annotation& objects) {
-  std::replace(row.begin(), row.end(), '\t', ' ');
-  std::vector<double> numbers;
-  for (const std::string_view word : split_at(row, ' ')) {
-    if (word.empty()) continue;
-    const std::optional<double> number = parse_number<double>(word);
-    if (!number || !std::isfinite(*number)) fail(errc::corrupt, "\"", word, "\" is no number");
-    numbers.push_back(*number);
-  }
-  if (dataset.has_keypoints && numbers.size() > 5) numbers.resize(5);
-  if (numbers.size() < 5 || numbers.size() % 2 == 0) {
-    fail(errc::corrupt, "there are ", numbers.size(), " numbers, and a row is a class and then ",
-         "x, y, width and height, or a polygon's points");
-  }
-  const double label = numbers[0];
-  if (label < 0 || label > INT32_MAX || label != std::floor(label)) {
-    fail(errc::corrupt, label, " is no class number");
-  }
-  objects.labels.push_back(dataset.label_of(static_cast<std::size_t>(label)));
-  constexpr double slack = 0.01;  // For rounding in the tool that wrote it.
-  for (const double share : std::span{numbers}.subspan(1)) {
-    if (share >= -slack && share <= 1 + slack) continue;
-    fail(errc::corrupt, share, " is no share of the image's size, from 0 to 1");
-  }
-  point low{numbers[1], numbers[2]};
-  point high = low;
-  if (numbers.size() == 5) {
-    if (numbers[3] < 0 || numbers[4] < 0) fail(errc::corrupt, "the width or height is negative");
-    low = {low.x - numbers[3] / 2, low.y - numbers[4] / 2};
-    high = {high.x + numbers[3] / 2, high.y + numbers[4] / 2};
-  } else {
-    for (std::size_t at = 3; at < numbers.size(); at += 2) {
-      low = {std::min(low.x, numbers[at]), std::min(low.y, numbers[at + 1])};
-      high = {std::max(high.x, numbers[at]), std::max(high.y, numbers[at + 1])};
-    }
-  }
-  for (const double edge : {low.x, low.y, high.x, high.y}) {
-    objects.boxes.push_back(static_cast<float>(edge));
-  }
+inline constexpr const char* voc_cure =
+    ", in Pascal VOC's XML, which Millrace does not read; convert them to YOLO's or COCO's format, "
+    "or leave them out with `yolo=false`";
+
+inline constexpr const char* no_label_files =
+    " has no label files of YOLO's, which `yolo_yaml` and `yolo_rows` are for";
+
+/// Whether `row` has four numbers in a row beside a class, in any tool's order and punctuation.
+/// Whether it is a valid row is for the reader to say. A matrix of reals has no class.
+inline bool looks_like_box(std::string row) {
+  std::replace_if(
+      row.begin(), row.end(), [](char sign) { return sign == ',' || sign == ';' || sign == '\t'; },
+      ' ');
+  std::vector<std::string_view> words = split_at(row, ' ');
+  std::erase(words, "");
+  if (words.size() < 5) return false;
+  const double first = parse_number<double>(words.front()).value_or(0);
+  return first >= 0 && first <= INT32_MAX && first == static_cast<std::int32_t>(first) &&
+         std::all_of(words.begin() + 1, words.begin() + 5,
+                     [](std::string_view word) { return parse_number<double>(word).has_value(); });
 }
 
-/// Adds the objects in a label file to image `index`, and what is wrong with it to `faults`.
-inline void read_label_file(const std::filesystem::path& path, const description& dataset,
-                            std::size_t index, image_list& images,
-                            std::multimap<std::size_t, std::string>& faults) {
+/// Whether a .txt or .xml file holds boxes. An empty or absent one does not.
+inline bool has_boxes(const std::filesystem::path& path) {
+  constexpr std::uint64_t most_bytes = 64 << 20;  // No image has so many objects.
+  const auto stamp = stamp_of(path);
+  if (!stamp || stamp->size > most_bytes) return false;
   std::string text;
-  if (const auto cause = failure_of([&] { text = read_text_file(path, {}, "save it as UTF-8"); })) {
-    faults.emplace(index, *cause);
-  }
-  std::size_t line = 0;
-  for (const std::string_view whole : split_at(text, '\n')) {
-    ++line;
-    const std::string row{without_padding(whole.substr(0, whole.find('#')))};
-    if (row.empty()) continue;
-    if (const auto cause = failure_of([&] { add_row(row, dataset, images.annotations[index]); })) {
-      faults.emplace(index, concat(path.native(), ", line ", line, ": ", *cause));
-    }
-  }
+  // Boxes are in ASCII, whatever the encoding of the names around them.
+  if (!attempt([&] { text = read_text_file(path, "ISO-8859-1", ""); })) return false;
+  if (has_extension(path.native(), {"xml"})) return text.find("bndbox>") != std::string::npos;
+  const std::vector<std::string_view> rows = split_at(text, '\n');
+  return std::any_of(rows.begin(), rows.end(), [](std::string_view row) {
+    return looks_like_box(std::string{row.substr(0, row.find('#'))});
+  });
 }
 
-enum class text_kind { empty, boxes, other };
+enum class depth { top_only, whole_tree };
 
-/// Whether a .txt file starts with a box, or is a caption or the like.
-inline text_kind kind_of_text(const std::filesystem::path& path) {
-  std::string text;
-  if (failure_of([&] { text = read_text_file(path, {}, ""); })) return text_kind::other;
-  text = without_outer_space(text);
-  if (text.empty()) return text_kind::empty;
-  annotation objects;
-  const description any{.has_keypoints =
-                            true};  // Whatever follows the box is for reading to judge.
-  const std::string row = text.substr(0, text.find_first_of("#\n"));
-  return failure_of([&] { add_row(row, any, objects); }) ? text_kind::other : text_kind::boxes;
-}
-
-/// The .txt files under `folder`, relative to it. No further folder is entered after
-/// `most_entries`.
-inline std::set<std::string> label_files(const std::filesystem::path& folder,
-                                         std::size_t most_entries = SIZE_MAX) {
+/// The files under `folder` whose names are `wanted`, relative to `folder`. Unreadable folders are
+/// passed over, and reported by the walk that lists the images.
+inline std::set<std::string> files_under(const std::filesystem::path& folder, depth reach,
+                                         function_ref<bool(std::string_view)> wanted) {
   std::set<std::string> found;
   std::set<std::filesystem::path> visited;
-  std::size_t entries = 0;
-  for (std::vector<std::string> pending{""}; !pending.empty() && entries < most_entries;) {
+  std::error_code absent;
+  // A link to a folder above would bring in everything beside `folder`.
+  for (auto above = std::filesystem::canonical(folder, absent); above.has_relative_path();) {
+    above = above.parent_path();
+    visited.insert(above);
+  }
+  for (std::vector<std::string> pending{""}; !pending.empty();) {
     const std::string prefix = pending.back();
     pending.pop_back();
-    std::error_code absent;
     const std::filesystem::path real = std::filesystem::canonical(folder / prefix, absent);
     if (absent || !visited.insert(real).second) continue;
-    open_folder{real}.list([&](const open_folder::entry& entry) {
-      ++entries;
-      if (is_clutter(entry.name)) return;
-      if (entry.is_folder) {
-        pending.push_back(prefix + std::string{entry.name} + '/');
-      } else if (has_extension(entry.name, {"txt"})) {
-        found.insert(prefix + std::string{entry.name});
-      }
+    attempt([&] {
+      open_folder{real}.list([&](const open_folder::entry& entry) {
+        if (is_clutter(entry.name)) return;
+        if (!entry.is_folder) {
+          if (wanted(entry.name)) found.insert(prefix + std::string{entry.name});
+        } else if (reach == depth::whole_tree) {
+          pending.push_back(prefix + std::string{entry.name} + '/');
+        }
+      });
     });
   }
   return found;
 }
 
-/// Whether there is an image at `path`, but for its extension.
-inline bool is_beside_image(const std::filesystem::path& path) {
-  const std::string stem{less_extension(path.native())};
-  constexpr const char* usual[] = {".jpg", ".jpeg", ".png", ".bmp",  ".webp", ".tif", ".tiff",
-                                   ".ppm", ".pgm",  ".JPG", ".JPEG", ".PNG",  ".BMP", ".TIF"};
-  return std::ranges::any_of(usual,
-                             [&](const char* end) { return stamp_of(stem + end).has_value(); });
+inline std::set<std::string> label_files(const std::filesystem::path& folder,
+                                         depth reach = depth::whole_tree) {
+  return files_under(folder, reach,
+                     [](std::string_view name) { return has_extension(name, {"txt"}); });
 }
 
-/// Whether the images under `folder` have label files beside them, as in Darknet.
-inline bool has_labels_beside_images(const std::filesystem::path& folder) {
-  // Every plain folder is asked, so these bound what that costs a large one, or one with captions.
-  constexpr std::size_t most_entries = 20'000;
-  constexpr std::size_t most_captions = 32;
-  std::set<std::string> files;
-  attempt([&] { files = label_files(folder, most_entries); });
-  std::size_t captions = 0;
-  for (auto name = files.begin(); name != files.end() && captions < most_captions; ++name) {
-    const text_kind kind = kind_of_text(folder / *name);
-    if (kind == text_kind::other) ++captions;
-    if (kind == text_kind::boxes && is_beside_image(folder / *name)) return true;
+/// The images under `folder`, as paths relative to it less their extensions.
+inline std::set<std::string, std::less<>> image_stems(const std::filesystem::path& folder,
+                                                      depth reach = depth::whole_tree) {
+  std::set<std::string, std::less<>> stems;
+  const auto is_image = [](std::string_view name) { return has_image_extension(name); };
+  for (const std::string& name : files_under(folder, reach, is_image)) {
+    stems.emplace(less_extension(name));
   }
-  return false;
+  return stems;
+}
+
+/// Whether any image under `folder` has a label file beside it, as in Darknet.
+inline bool has_labels_beside_images(const std::filesystem::path& folder, depth reach) {
+  const std::set<std::string> files = label_files(folder, reach);
+  if (files.empty()) return false;
+  const auto stems = image_stems(folder, reach);
+  return std::any_of(files.begin(), files.end(), [&](const std::string& name) {
+    return stems.contains(less_extension(name)) && has_boxes(folder / name);
+  });
 }
 
 }  // namespace millrace::inline v1::detail::yolo

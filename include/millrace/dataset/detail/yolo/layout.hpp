@@ -55,17 +55,18 @@ inline bool are_one_split(std::string_view one, std::string_view other) {
          year(one) == year(other);
 }
 
-/// The folder in `labels` for the images at the path `part` in `images`. It may not exist. Their
-/// label files in any other place that no images have a claim to are an error.
+/// The folder in `labels` that matches `images / part`. It may not exist. Throws if label files
+/// with those images' names lie in a folder of `labels` that matches no images.
 inline std::filesystem::path labels_for(const std::filesystem::path& images,
                                         const std::filesystem::path& labels,
                                         const std::filesystem::path& part) {
   if (!label_files(labels / part).empty()) return labels / part;
+  const auto ours = image_stems(images / part);
   const auto refuse_if_ours = [&](const std::filesystem::path& place, const std::string& file) {
-    if (!is_beside_image(images / part / file)) return;
+    if (!ours.contains(less_extension(file))) return;
     fail(errc::mismatch, (place / file).native(), " is named like an image in ",
          (images / part).native(), ", whose labels belong in ", (labels / part).native(),
-         "; move them there, or leave the boxes out (--no-boxes)");
+         "; move them there, or leave the boxes out with `yolo=false`");
   };
   const std::filesystem::path split = *part.begin();
   const std::vector<std::string> splits = subfolders_of(images);
@@ -79,8 +80,9 @@ inline std::filesystem::path labels_for(const std::filesystem::path& images,
   }
   for (std::filesystem::path above = part; !above.empty();) {
     above = above.parent_path();
-    for (const std::string& file : label_files(labels / above, 1)) {
-      if (!is_beside_image(images / above / file)) refuse_if_ours(labels / above, file);
+    const auto theirs = image_stems(images / above, depth::top_only);
+    for (const std::string& file : label_files(labels / above, depth::top_only)) {
+      if (!theirs.contains(less_extension(file))) refuse_if_ours(labels / above, file);
     }
   }
   return labels / part;
@@ -103,10 +105,11 @@ inline std::optional<layout> parallel_layout(const std::filesystem::path& folder
 }
 
 /// Where the images of `folder` have label files, if they have any.
-inline std::optional<layout> labelled_layout(const std::filesystem::path& folder) {
+inline std::optional<layout> labelled_layout(const std::filesystem::path& folder,
+                                             depth reach = depth::whole_tree) {
   std::optional<layout> found = parallel_layout(folder);
   if (found && !label_files(found->labels).empty()) return found;
-  if (!has_labels_beside_images(folder)) return std::nullopt;
+  if (!has_labels_beside_images(folder, reach)) return std::nullopt;
   return layout{plain_path(folder), folder, folder};
 }
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -17,7 +18,9 @@
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/mask_folder.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
+#include "millrace/dataset/detail/yolo/box_reader.hpp"
 #include "millrace/dataset/detail/yolo/names.hpp"
+#include "millrace/dataset/detail/yolo/side_files.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 
@@ -27,7 +30,7 @@ class reader {
   reader(layout folders, const folder_options& options)
       : folders_{std::move(folders)},
         options_{&options},
-        dataset_{describe(folders_, !options.classes.empty())} {}
+        dataset_{describe(folders_, options.yolo_yaml, !options.classes.empty())} {}
 
   image_list read() && {
     list_images();
@@ -36,24 +39,28 @@ class reader {
     for (const std::string& name : label_files(folders_.labels)) {
       files.emplace(less_extension(name), name);
     }
+    for (const std::filesystem::path& path : dataset_.files) images_.add_input(path);
     std::set<std::string_view> used;
+    box_reader boxes{images_};
     progress_meter reading{"reading labels", images_.size(), *options_};
     images_.annotations.assign(images_.size(), {.normalized = true});
     for (std::size_t index = 0; index < images_.size(); ++index) {
-      const auto found = files.find(less_extension(images_.names[index]));
-      if (found != files.end()) {
+      const std::string stem{less_extension(images_.names[index])};
+      if (const auto found = files.find(stem); found != files.end()) {
         used.insert(found->first);
-        read_label_file(folders_.labels / found->second, dataset_, index, images_, faults_);
+        boxes.add(index, folders_.labels / found->second, dataset_);
+      } else {
+        boxes.check_has_no_xml(index, folders_.labels / (stem + ".xml"));
       }
       reading.advance();
     }
     for (const auto& [stem, name] : files) {
       if (used.contains(stem) || is_names_file(name)) continue;
-      if (folders_.is_side_by_side() && kind_of_text(folders_.labels / name) != text_kind::boxes)
-        continue;
+      if (folders_.is_side_by_side() && !has_boxes(folders_.labels / name)) continue;
+      images_.add_input(folders_.labels / name);
       images_.rejected.push_back({folders_.labels / name, "it has the labels of no image"});
     }
-    reject(images_, faults_);
+    boxes.finish(*options_);
     if (!options_->masks.empty()) pair_masks(images_, options_->masks);
     return std::move(images_);
   }
@@ -91,8 +98,22 @@ class reader {
   const folder_options* options_;
   description dataset_;
   image_list images_;
-  std::multimap<std::size_t, std::string> faults_;
 };
+
+/// Where the label files of `folder` are, or nothing if it has none. Throws if reading it either
+/// for its boxes or for its classes would lose something. Masks say that boxes are not wanted.
+inline std::optional<layout> checked_layout(const std::filesystem::path& folder,
+                                            const folder_options& options) {
+  std::optional<layout> found = labelled_layout(folder);
+  if (found) {
+    check_has_no_class_folders(*found, options.yolo_yaml);
+  } else if (!options.yolo_yaml.empty() || options.yolo_rows != yolo_rows::automatic) {
+    fail(errc::not_found, folder.native(), no_label_files);
+  } else if (options.masks.empty()) {
+    check_has_no_boxes(folder);
+  }
+  return found;
+}
 
 }  // namespace millrace::inline v1::detail::yolo
 

@@ -1,0 +1,118 @@
+// Reads YOLO's label files into the annotations of an image list.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_BOX_READER_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_BOX_READER_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/dataset/detail/progress_meter.hpp"
+#include "millrace/dataset/detail/yolo/description.hpp"
+#include "millrace/dataset/detail/yolo/label_files.hpp"
+#include "millrace/dataset/detail/yolo/rows.hpp"
+
+namespace millrace::inline v1::detail::yolo {
+
+/// A file with rows of more than five numbers is read twice, since the format of such rows is
+/// known only when all have been seen.
+class box_reader {
+ public:
+  explicit box_reader(image_list& images) : images_{&images} {}
+
+  /// Reads the label file of image `index`. `dataset` must last until `finish`.
+  void add(std::size_t index, std::filesystem::path path, const description& dataset) {
+    images_->add_input(path);
+    label_file file{index, std::move(path), &dataset};
+    bool has_long_rows = false;
+    const auto causes = for_each_row(file, [&](const std::vector<double>& numbers) {
+      if (numbers.size() <= 5) return add_box(file, numbers, {});
+      has_long_rows = true;
+      census_.add(row_numbers{numbers}.subspan(1), dataset.keypoint_numbers);
+    });
+    if (!has_long_rows) return note_faults(index, causes);
+    images_->annotations[index] = {.normalized = true};
+    postponed_.push_back(std::move(file));
+  }
+
+  /// Makes image `index`, which has no label file, a bad image if `xml` holds its boxes.
+  void check_has_no_xml(std::size_t index, const std::filesystem::path& xml) {
+    if (has_boxes(xml)) faults.emplace(index, concat("its boxes are in ", xml.native(), voc_cure));
+  }
+
+  /// Reads the long rows, and rejects the images that have faults.
+  template <class Options>
+  void finish(const Options& options) {
+    if (!postponed_.empty()) {
+      const std::optional<row_format> format = census_.settle(options.yolo_rows);
+      if (!format) {
+        fail(errc::invalid_argument, "the rows of ", postponed_.front().path.native(),
+             " read in two ways, since a polygon's points look like keypoints, or like a ",
+             "confidence and a track id; give `yolo_rows=boxes` or `yolo_rows=polygons`, or a ",
+             "YAML with kpt_shape as `yolo_yaml`");
+      }
+      progress_meter reading{"reading labels", postponed_.size(), options};
+      for (const label_file& file : postponed_) {
+        const auto add = [&](const std::vector<double>& numbers) {
+          add_box(file, numbers, *format);
+        };
+        note_faults(file.image, for_each_row(file, add));
+        reading.advance();
+      }
+    }
+    reject(*images_, faults);
+  }
+
+  std::multimap<std::size_t, std::string> faults;  ///< By image.
+
+ private:
+  struct label_file {
+    std::size_t image;
+    std::filesystem::path path;
+    const description* dataset;
+  };
+
+  /// Calls `visit` with each row's numbers. Returns the errors, each with its file and line.
+  template <class Visit>
+  static std::vector<std::string> for_each_row(const label_file& file, const Visit& visit) {
+    std::string text;
+    const auto read = [&] { text = read_text_file(file.path, {}, "save it as UTF-8"); };
+    if (const auto cause = failure_of(read)) return {*cause};
+    std::vector<std::string> causes;
+    std::size_t line = 0;
+    for (const std::string_view whole : split_at(text, '\n')) {
+      ++line;
+      const std::string row{without_padding(whole.substr(0, whole.find('#')))};
+      if (row.empty()) continue;
+      if (const auto cause = failure_of([&] { visit(numbers_in(row)); })) {
+        causes.push_back(concat(file.path.native(), ", line ", line, ": ", *cause));
+      }
+    }
+    return causes;
+  }
+
+  void add_box(const label_file& file, const std::vector<double>& numbers, row_format format) {
+    const box_edges edges =
+        format.box_of(row_numbers{numbers}.subspan(1), file.dataset->keypoint_numbers);
+    annotation& objects = images_->annotations[file.image];
+    objects.labels.push_back(file.dataset->label_of(numbers.front()));
+    for (const double edge : edges) objects.boxes.push_back(static_cast<float>(edge));
+  }
+
+  void note_faults(std::size_t index, const std::vector<std::string>& causes) {
+    for (const std::string& cause : causes) faults.emplace(index, cause);
+  }
+
+  image_list* images_;
+  row_census census_;
+  std::vector<label_file> postponed_;
+};
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_BOX_READER_HPP

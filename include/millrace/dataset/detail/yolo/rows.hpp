@@ -1,0 +1,199 @@
+// The rows of YOLO's label files, whose numbers are shares of the image's width and height:
+//   class x y width height [keypoints] [confidence] [track id]
+//   class x1 y1 x2 y2 x3 y3 ...        [confidence] [track id]
+// One row can fit both formats, so all the rows of a dataset decide together.
+#ifndef MILLRACE_DATASET_DETAIL_YOLO_ROWS_HPP
+#define MILLRACE_DATASET_DETAIL_YOLO_ROWS_HPP
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "millrace/core/detail/text.hpp"
+#include "millrace/core/error.hpp"
+#include "millrace/dataset/yolo_rows.hpp"
+
+namespace millrace::inline v1::detail::yolo {
+
+using row_numbers = std::span<const double>;  ///< What follows a row's class.
+using box_edges = std::array<double, 4>;      ///< Left, top, right, bottom.
+
+/// The numbers in a row, the class first. A decimal comma counts as a point.
+inline std::vector<double> numbers_in(std::string row) {
+  std::replace(row.begin(), row.end(), '\t', ' ');
+  std::vector<double> numbers;
+  for (const std::string_view word : split_at(row, ' ')) {
+    if (word.empty()) continue;
+    std::string pointed{word};
+    if (!word.ends_with(',')) std::replace(pointed.begin(), pointed.end(), ',', '.');
+    const std::optional<double> number = parse_number<double>(pointed);
+    if (!number || !std::isfinite(*number)) fail(errc::corrupt, "\"", word, "\" is no number");
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+inline bool is_share(double number) {
+  constexpr double slack = 0.01;  // For rounding in the tool that wrote the row.
+  return number >= -slack && number <= 1 + slack;
+}
+
+inline box_edges edges_of_box(row_numbers row) {
+  return {row[0] - row[2] / 2, row[1] - row[3] / 2, row[0] + row[2] / 2, row[1] + row[3] / 2};
+}
+
+inline box_edges edges_of_polygon(row_numbers points) {
+  box_edges edges{points[0], points[1], points[0], points[1]};
+  for (std::size_t at = 2; at < points.size(); at += 2) {
+    edges = {std::min(edges[0], points[at]), std::min(edges[1], points[at + 1]),
+             std::max(edges[2], points[at]), std::max(edges[3], points[at + 1])};
+  }
+  return edges;
+}
+
+/// Whether `tail` is nothing, a confidence, or a confidence and a track id.
+inline bool is_prediction_tail(row_numbers tail) {
+  if (tail.empty()) return true;
+  if (tail.size() > 2 || !is_share(tail[0])) return false;
+  return tail.size() == 1 || (tail[1] >= 0 && tail[1] == std::floor(tail[1]));
+}
+
+/// Whether `row` is three points or more, and then a prediction's tail of `tail_size` numbers.
+inline bool fits_polygon(row_numbers row, std::size_t tail_size) {
+  if (row.size() < 6 + tail_size || row.size() % 2 != tail_size % 2) return false;
+  const row_numbers points = row.first(row.size() - tail_size);
+  return std::all_of(points.begin(), points.end(), is_share) &&
+         is_prediction_tail(row.last(tail_size));
+}
+
+/// Whether what follows the box shows what it is: a confidence, a track id, both, or keypoints
+/// whose every third number is a visibility flag.
+inline bool has_marked_tail(row_numbers row) {
+  const row_numbers tail = row.subspan(4);
+  if (is_prediction_tail(tail)) return true;
+  if (tail.size() == 1) return tail[0] == std::floor(tail[0]);
+  for (std::size_t at = 2; at < tail.size(); at += 3) {
+    if (tail[at] != 0 && tail[at] != 1 && tail[at] != 2) return false;
+  }
+  return tail.size() >= 3 && is_prediction_tail(tail.last(tail.size() % 3));
+}
+
+/// Whether the first four numbers make a box within the image, as a polygon's often do not.
+inline bool starts_with_box(row_numbers row) {
+  constexpr double overhang = 0.05;  // Not every tool clips its boxes.
+  const box_edges box = edges_of_box(row);
+  return std::min(box[0], box[1]) >= -overhang && std::max(box[2], box[3]) <= 1 + overhang;
+}
+
+/// Whether `row` could be a box and keypoints, with one of them inside the box or none labelled.
+/// Four corners of a parallelogram are an oriented box instead.
+inline bool may_be_pose(row_numbers row) {
+  const auto diagonals_meet = [&](std::size_t axis) {
+    return std::abs(row[axis] + row[4 + axis] - row[2 + axis] - row[6 + axis]) < 0.003;
+  };
+  if (!starts_with_box(row) || (row.size() == 8 && diagonals_meet(0) && diagonals_meet(1))) {
+    return false;
+  }
+  const box_edges box = edges_of_box(row);
+  bool is_labelled = false;
+  for (std::size_t at = 4; at + 1 < row.size(); at += row.size() % 2 == 0 ? 2U : 3U) {
+    const double x = row[at];
+    const double y = row[at + 1];
+    if (x >= box[0] && x <= box[2] && y >= box[1] && y <= box[3]) return true;
+    is_labelled = is_labelled || x > 0 || y > 0;
+  }
+  return !is_labelled;
+}
+
+/// How a dataset's rows of more than five numbers are read.
+struct row_format {
+  bool is_polygon = true;
+  std::size_t tail_size = 0;  ///< The numbers after a polygon's points.
+  bool takes_any_tail = false;
+
+  /// The box of `row`, or else throws the cause. `keypoint_numbers` is the YAML's, or 0.
+  [[nodiscard]] box_edges box_of(row_numbers row, std::size_t keypoint_numbers) const {
+    const bool is_box = row.size() <= 4 || !is_polygon;
+    const std::size_t used = is_box ? 4 : row.size() - tail_size;
+    if (row.size() < 4 || (!is_box && (used < 6 || used % 2 != 0))) refuse(row);
+    for (const double number : row.first(used)) {
+      if (is_share(number)) continue;
+      fail(errc::corrupt, number, " is no share of the image's size, from 0 to 1");
+    }
+    if (!is_box) {
+      if (!is_prediction_tail(row.subspan(used))) refuse(row);
+      return edges_of_polygon(row.first(used));
+    }
+    if (!takes_any_tail && row.size() != 4 + keypoint_numbers && !has_marked_tail(row)) refuse(row);
+    if (row[2] < 0 || row[3] < 0) fail(errc::corrupt, "the width or height is negative");
+    return edges_of_box(row);
+  }
+
+ private:
+  [[noreturn]] static void refuse(row_numbers row) {
+    fail(errc::corrupt, "there are ", row.size() + 1, " numbers, and a row is a class and then x, ",
+         "y, width and height, or a polygon's points, in one format throughout",
+         row.size() > 4 ? "; if all rows start with a box, give `yolo_rows=boxes`" : "");
+  }
+};
+
+/// Counts how many of a dataset's long rows fit each format.
+class row_census {
+ public:
+  /// `keypoint_numbers` is the YAML's, or 0.
+  void add(row_numbers row, std::size_t keypoint_numbers) {
+    ++rows_;
+    if (row.size() == 4 + keypoint_numbers) ++declared_;
+    bool is_polygon = false;
+    for (std::size_t tail_size = 0; tail_size < polygons_.size(); ++tail_size) {
+      if (!fits_polygon(row, tail_size)) continue;
+      ++polygons_[tail_size];
+      is_polygon = true;
+    }
+    if (fits_polygon(row, 2) &&
+        edges_of_polygon(row) != edges_of_polygon(row.first(row.size() - 2))) {
+      is_tail_an_edge_ = true;
+    }
+    if (has_marked_tail(row) && (!is_polygon || starts_with_box(row))) ++marked_;
+    if (is_polygon && may_be_pose(row)) ++poses_by_length_[row.size()];
+  }
+
+  /// The format that most rows fit, or nothing if two fit alike. With none that fits, the rows'
+  /// own errors say more than this could.
+  [[nodiscard]] std::optional<row_format> settle(yolo_rows given) const {
+    if (given == yolo_rows::boxes) return row_format{.is_polygon = false, .takes_any_tail = true};
+    const auto* const best = std::max_element(polygons_.begin(), polygons_.end());
+    const row_format polygons{.tail_size = static_cast<std::size_t>(best - polygons_.begin())};
+    if (given == yolo_rows::polygons) return polygons;
+    if (is_most(declared_) || (is_most(marked_) && marked_ > *best)) {
+      return row_format{.is_polygon = false};
+    }
+    const bool may_be_poses = std::any_of(poses_by_length_.begin(), poses_by_length_.end(),
+                                          [&](const auto& each) { return is_most(each.second); });
+    const bool may_be_tracks = is_tail_an_edge_ && polygons_[2] == polygons_[0];
+    if (may_be_poses || may_be_tracks || marked_ >= std::max<std::size_t>(*best, 1)) return {};
+    return polygons;
+  }
+
+ private:
+  /// Three quarters, so that a few malformed rows do not change how the rest are read.
+  [[nodiscard]] bool is_most(std::size_t count) const { return 4 * count >= 3 * rows_; }
+
+  std::size_t rows_ = 0;
+  std::size_t declared_ = 0;               // Of the length that `kpt_shape` gives.
+  std::size_t marked_ = 0;                 // A box, and `has_marked_tail`.
+  std::array<std::size_t, 3> polygons_{};  // By the size of the tail.
+  std::map<std::size_t, std::size_t> poses_by_length_;
+  bool is_tail_an_edge_ = false;  // Reading some row's tail as a point would enlarge its box.
+};
+
+}  // namespace millrace::inline v1::detail::yolo
+
+#endif  // MILLRACE_DATASET_DETAIL_YOLO_ROWS_HPP
