@@ -3,5 +3,7 @@ sources = files(
   'eviction.cpp',
   'file_digests.cpp',
   'forged.cpp',
+  'packs.cpp',
   'sharing.cpp',
 )
+dependencies = [allocations_dep]

@@ -109,6 +109,7 @@ MILLRACE_INLINE void any_cache::trim(std::uint64_t limit) const { store_->trim(l
 MILLRACE_INLINE void any_cache::clear() const {
   store_->clear_litter();
   for (const cache_entry& entry : entries()) store_->remove(entry);
+  store_->remove_pack_index();
 }
 
 MILLRACE_INLINE any_cache::kept_bytes any_cache::find_or_keep(

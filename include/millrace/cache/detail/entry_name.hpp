@@ -17,6 +17,9 @@ namespace millrace::inline v1::detail {
 /// The one folder that a cache makes inside the folder that it is given.
 inline constexpr std::string_view cache_subfolder = "millrace-cache-v1";
 
+/// With a number after it, the name of a level of the `pack_index`, which is no entry.
+inline constexpr std::string_view pack_index_prefix = "pack-index-";
+
 enum class entry_kind {
   bytes,  ///< A value, then its digest.
   file,   ///< A computation's own file, untouched.

@@ -2,7 +2,6 @@
 #ifndef MILLRACE_CACHE_DETAIL_FOLDER_HPP
 #define MILLRACE_CACHE_DETAIL_FOLDER_HPP
 
-#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -42,14 +42,22 @@ bool attempt(const Work& work) {
   return !failure_of(work);
 }
 
+/// Listing a large folder is slow, so all its users count down together to the next listing.
+struct countdown {
+  std::uint64_t limit = 0;          ///< The size limit under which `room` was worked out.
+  std::int64_t room = 0;            ///< The bytes that may be added before a look at the total.
+  std::int64_t until_clearing = 0;  ///< The jobs that may start before a look for litter.
+};
+
 class cache_folder {
  public:
   cache_folder(const std::filesystem::path& parent, std::chrono::milliseconds patience)
       : path_{std::filesystem::absolute(parent) / cache_subfolder}, patience_{patience} {}
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+  [[nodiscard]] std::filesystem::path path_of(std::string_view name) const { return path_ / name; }
   [[nodiscard]] std::filesystem::path path_of(const entry_name& name) const {
-    return path_ / name.text();
+    return path_of(name.text());
   }
 
   /// The files that a cache made.
@@ -119,16 +127,40 @@ class cache_folder {
         std::filesystem::remove_all(path_ / entry.name, gone);
       }
     });
-    calls_until_clearing_ = files / 32;
+    count_down([&](countdown& left) { left.until_clearing = files / 32; });
   }
 
   /// The same, but so seldom in a large folder that the listing costs each call a constant time.
   void clear_litter_now_and_then() const {
-    if (calls_until_clearing_-- <= 0) clear_litter();
+    if (count_down([](countdown& left) { --left.until_clearing; }).until_clearing < 0) {
+      clear_litter();
+    }
+  }
+
+  /// Deletes the index of the packs, which is made again when it is next needed.
+  void remove_pack_index() const {
+    list([&](const open_folder::entry& entry) {
+      std::error_code gone;
+      if (entry.name.starts_with(pack_index_prefix))
+        std::filesystem::remove(path_of(entry.name), gone);
+    });
+  }
+
+ protected:
+  /// Returns the changed count. Where it cannot be kept, every count starts from zero.
+  countdown count_down(function_ref<void(countdown&)> change) const {
+    const file_lock lock{lock_path(), countdown_lock};
+    wait_for_lock(lock, file_lock::mode::exclusive, patience_, {});
+    countdown left;
+    lock.read_note(std::as_writable_bytes(std::span{&left, 1}));
+    change(left);
+    lock.write_note(bytes_of_value(left));
+    return left;
   }
 
  private:
   static constexpr std::uint64_t writers_lock = 0;
+  static constexpr std::uint64_t countdown_lock = 1;
 
   // A folder that is absent, or that cannot be read, holds nothing.
   void list(function_ref<void(const open_folder::entry&)> visit) const {
@@ -149,7 +181,6 @@ class cache_folder {
 
   std::filesystem::path path_;
   std::chrono::milliseconds patience_;
-  mutable std::atomic<std::int64_t> calls_until_clearing_{0};
 };
 
 }  // namespace millrace::inline v1::detail

@@ -6,87 +6,24 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "millrace/cache/detail/pack_index.hpp"
 #include "millrace/cache/detail/store.hpp"
-#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/os/unique_number.hpp"
 
 namespace millrace::inline v1::detail {
-
-/// A pack file holds its values, then a `pack_row` for each, then a `pack_footer`.
-struct pack_row {
-  digest key;
-  std::uint64_t offset;
-  std::uint64_t size;
-  std::uint64_t checksum;
-  std::uint64_t note;  ///< The caller's own, available without reading the value.
-};
-
-struct pack_footer {
-  std::uint64_t rows;
-  digest checksum;
-};
-
-/// The rows of a pack file; none if they are damaged.
-inline std::vector<pack_row> read_pack_rows(const file& pack) {
-  const std::uint64_t size = pack.size();
-  if (size < sizeof(pack_footer)) return {};
-  const std::uint64_t end = size - sizeof(pack_footer);
-  pack_footer footer{};
-  pack.read(end, std::as_writable_bytes(std::span{&footer, 1}));
-  if (footer.rows > end / sizeof(pack_row)) return {};
-  std::vector<pack_row> rows(footer.rows);
-  const std::span<std::byte> bytes = std::as_writable_bytes(std::span{rows});
-  pack.read(end - bytes.size(), bytes);
-  const auto is_inside = [&](const pack_row& row) {
-    return lies_within(row.offset, row.size, end);
-  };
-  if (hash(bytes) != footer.checksum || !std::all_of(rows.begin(), rows.end(), is_inside))
-    rows.clear();
-  return rows;
-}
-
-/// A pack file in the making.
-class pack_draft {
- public:
-  pack_draft(const cache_store& store, entry_name name)
-      : name_{std::move(name)},
-        writing_{store.begin_writing()},
-        file_{store.path_of(name_), file_use::checksummed} {}
-
-  [[nodiscard]] const entry_name& name() const noexcept { return name_; }
-
-  void add(pack_row row, std::span<const std::byte> value) {
-    row.offset = file_.appended();
-    file_.append(value);
-    rows_.push_back(row);
-  }
-
-  /// Returns the file's size.
-  std::uint64_t publish() {
-    const std::span<const std::byte> bytes = std::as_bytes(std::span{rows_});
-    file_.append(bytes);
-    file_.append(bytes_of_value(pack_footer{rows_.size(), hash(bytes)}));
-    file_.publish();
-    return file_.appended();
-  }
-
- private:
-  entry_name name_;
-  std::unique_ptr<file_lock> writing_;
-  atomic_file file_;
-  std::vector<pack_row> rows_;
-};
 
 /// The values of one family of computations, by key. `find`, `read` and `add` are safe from many
 /// threads, between calls of the others.
@@ -99,32 +36,29 @@ class pack_store {
   };
 
   pack_store(const cache_store& store, std::string label, digest family)
-      : store_{&store}, label_{std::move(label)}, family_{family.low} {}
+      : store_{&store}, label_{std::move(label)}, family_{family.low}, index_{store} {}
 
   /// Learns of the packs that anyone has published since the last call.
   void refresh() {
-    std::set<std::uint64_t> fresh;  // Oldest first, so that a repair replaces a damaged value.
-    for (const entry_name& name : store_->names()) {
-      const bool is_ours = name.kind == entry_kind::pack && name.id.high == family_;
-      if (is_ours && known_.insert(name.id.low).second) fresh.insert(name.id.low);
-    }
-    for (const std::uint64_t pack : fresh) {
-      attempt([&] {
-        for (const pack_row& row : read_pack_rows(*open(pack))) index_[row.key] = {row, pack};
-      });
-    }
+    index_.refresh();
+    for (const std::uint64_t pack : std::exchange(published_, {})) load(pack);
   }
 
+  /// The result lasts as long as the store.
   [[nodiscard]] const location* find(digest key) const {
-    const auto found = index_.find(key);
-    return found == index_.end() ? nullptr : &found->second;
+    const location* where = find_loaded(key);
+    return where != nullptr ? where : find_newest(key);
   }
 
   /// Reads a value, or returns false if it has been evicted or damaged.
   [[nodiscard]] bool read(const location& where, std::vector<std::byte>& value) {
     value.resize(where.row.size);
-    return attempt([&] { open(where.pack)->read(where.row.offset, value); }) &&
-           hash(value).low == where.row.checksum;
+    if (attempt([&] { open(where.pack)->read(where.row.offset, value); }) &&
+        hash(value).low == where.row.checksum) {
+      return true;
+    }
+    const location* repair = find_newest(where.row.key);
+    return repair != &where && read(*repair, value);
   }
 
   /// The value can be found after `publish` and `refresh`.
@@ -145,6 +79,12 @@ class pack_store {
     pack_draft finished = std::move(*draft_);
     draft_.reset();
     published_bytes_ += finished.publish();
+    const std::uint64_t pack = published_.emplace_back(finished.name().id.low);
+    std::vector<pack_index::hint> hints;
+    for (const pack_row& row : finished.rows()) {
+      hints.push_back({pack_index::key_in(family_, row.key), pack});
+    }
+    attempt([&] { index_.add(std::move(hints)); });
   }
 
   /// What has been added to the cache, which the caller must account for.
@@ -159,14 +99,38 @@ class pack_store {
     std::size_t operator()(const digest& key) const noexcept { return key.low; }
   };
 
+  [[nodiscard]] const location* find_loaded(digest key) const {
+    const std::shared_lock lock{rows_mutex_};
+    const auto found = by_key_.find(key);
+    return found == by_key_.end() ? nullptr : found->second;
+  }
+
+  [[nodiscard]] const location* find_newest(digest key) const {
+    for (const std::uint64_t pack : index_.packs_with(pack_index::key_in(family_, key))) load(pack);
+    return find_loaded(key);
+  }
+
+  // Of a key's values the newest wins, so that a repair replaces a damaged one.
+  void load(std::uint64_t pack) const {
+    const std::scoped_lock lock{rows_mutex_};
+    if (!loaded_.insert(pack).second) return;
+    attempt([&] {
+      for (const pack_row& row : read_pack_rows(file{store_->path_of(name_of(pack))})) {
+        const location*& kept = by_key_[row.key];
+        if (kept == nullptr || kept->pack < pack) kept = &rows_.emplace_back(location{row, pack});
+      }
+      newest_ = std::max(newest_, pack);
+    });
+  }
+
   // The time in units of 4 ms, then 22 random bits. A clash would only lose one of the packs.
   // It follows every known pack whatever the clock says, since it may hold a repair for one.
   [[nodiscard]] std::uint64_t next_pack_number() const {
     constexpr unsigned random_bits = 22;
     const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-    const std::uint64_t newest = known_.empty() ? 0 : *known_.rbegin();
+    const std::shared_lock lock{rows_mutex_};
     const std::uint64_t tick = std::max(static_cast<std::uint64_t>(now.count()) >> random_bits,
-                                        (newest >> random_bits) + 1);
+                                        (newest_ >> random_bits) + 1);
     return tick << random_bits | unique_number() >> (64 - random_bits);
   }
 
@@ -186,9 +150,16 @@ class pack_store {
   const cache_store* store_;
   std::string label_;
   std::uint64_t family_;
-  std::set<std::uint64_t> known_;
-  std::unordered_map<digest, location, low_half> index_;
+  pack_index index_;
+  std::vector<std::uint64_t> published_;  // Since the last `refresh`.
   std::uint64_t published_bytes_ = 0;
+
+  // A pack's rows are loaded when one of its keys is first wanted.
+  mutable std::shared_mutex rows_mutex_;
+  mutable std::set<std::uint64_t> loaded_;
+  mutable std::uint64_t newest_ = 0;
+  mutable std::deque<location> rows_;
+  mutable std::unordered_map<digest, const location*, low_half> by_key_;
 
   std::mutex mutex_;
   std::map<std::uint64_t, std::shared_ptr<const file>> open_;

@@ -3,7 +3,6 @@
 #define MILLRACE_CACHE_DETAIL_STORE_HPP
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -55,7 +54,6 @@ class cache_store : public cache_folder {
   void save_max_bytes(std::uint64_t limit) const {
     const auto writing = begin_writing();
     write_file(limit_path(), bytes_of_text(concat(limit, "\n")));
-    room_ = 0;
   }
 
   /// A file and its seal are one entry.
@@ -108,14 +106,20 @@ class cache_store : public cache_folder {
 
   /// Keeps to the size limit after `bytes` were added, sparing the entry at `spared`.
   void account_for(std::uint64_t bytes, const std::filesystem::path& spared) const {
-    const auto added = static_cast<std::int64_t>(bytes);
-    if (added == 0 || room_.fetch_sub(added) > added) return;
-    // Listing the folder is slow, so look again only after a step, and free a step at a time.
+    if (bytes == 0) return;
     const std::uint64_t limit = max_bytes();
+    const countdown after =
+        count_down([&](countdown& left) { left.room -= static_cast<std::int64_t>(bytes); });
+    if (after.limit == limit && after.room > 0) return;
+    // Listing the folder is slow, so look again only after a step, and free a step at a time.
     const std::uint64_t step = limit / 16;
     attempt([&] {
       const std::uint64_t total = trim(limit, limit - step, spared);
-      room_ = static_cast<std::int64_t>(total <= limit ? std::min(limit - total, step) : step);
+      count_down([&](countdown& left) {
+        left.limit = limit;
+        left.room =
+            static_cast<std::int64_t>(total <= limit ? std::min(limit - total, step) : step);
+      });
     });
   }
 
@@ -132,11 +136,10 @@ class cache_store : public cache_folder {
         std::chrono::duration_cast<clock::duration>(std::chrono::nanoseconds{nanoseconds})};
   }
 
-  [[nodiscard]] std::filesystem::path limit_path() const { return path() / "max-bytes"; }
+  [[nodiscard]] std::filesystem::path limit_path() const { return path_of("max-bytes"); }
 
   std::optional<std::uint64_t> max_bytes_;
   cache_policies policies_;
-  mutable std::atomic<std::int64_t> room_{0};  // What may be added before the next look.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 #include "millrace/core/error.hpp"
@@ -75,8 +77,21 @@ class file_lock {
     return ::pread(file_.descriptor(), &count, sizeof count, slot()) > 0 ? count : 0;
   }
 
+  /// The file holds one note, for those who agree on a lock for it. Unread bytes stay as they are.
+  void read_note(std::span<std::byte> note) const noexcept {
+    [[maybe_unused]] const auto count =
+        ::pread(file_.descriptor(), note.data(), note.size(), note_offset);
+  }
+
+  void write_note(std::span<const std::byte> note) const noexcept {
+    [[maybe_unused]] const auto count =
+        ::pwrite(file_.descriptor(), note.data(), note.size(), note_offset);
+  }
+
  private:
-  // Locks share 512 counters, so that the file stays within one block.
+  static constexpr off_t note_offset = 4096;  // After the counters.
+
+  // Locks share 512 counters, which fill one block.
   [[nodiscard]] off_t slot() const noexcept { return offset_ % 512 * 8; }
 
   bool set(short type) const noexcept {

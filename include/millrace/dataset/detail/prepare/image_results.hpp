@@ -45,7 +45,7 @@ class image_results {
   /// together share the work, a chunk each at a time.
   void make_all() {
     bad_.clear();
-    store_->clear_litter();
+    store_->clear_litter_now_and_then();
     packs_.refresh();
     std::vector<chunk> chunks = unfinished_chunks();
     std::size_t total = 0;
