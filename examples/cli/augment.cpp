@@ -34,7 +34,6 @@ struct augment_command {
                                  "mixup and cutmix work on batches, so give them to load"};
     }
     const millrace::dataset records = data.open(given);
-    data.check_is_not_read(output, records);
     const millrace::augment_options options{.copies = copies,
                                             .seed = transforms.seed,
                                             .decoding = {.channels = transforms.channels},

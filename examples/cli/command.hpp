@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <millrace/core.hpp>
+#include <millrace/record/output_guard.hpp>
 #include <nlohmann/json.hpp>
 #include <stop_token>
 #include <string>
@@ -23,11 +24,7 @@ using json = nlohmann::ordered_json;
 /// Refuses to write over a file that the command reads.
 inline void check_is_not_among(const std::filesystem::path& output,
                                const std::vector<std::filesystem::path>& inputs) {
-  for (const std::filesystem::path& input : inputs) {
-    if (std::error_code absent; !std::filesystem::equivalent(input, output, absent)) continue;
-    throw mr::error{mr::errc::invalid_argument,
-                    "the output would replace the input " + input.native() + "; name another file"};
-  }
+  mr::output_guard{output}.check_all(inputs);
 }
 
 /// What every command is given.

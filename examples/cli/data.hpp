@@ -77,13 +77,9 @@ struct data_flags {
     return all;
   }
 
-  /// Refuses to write over any file that `opened`, which is from `open`, stands on.
-  void check_is_not_read(const std::filesystem::path& output, const mr::dataset& opened) const {
-    for (const mr::data_file& file : opened.files()) {
-      check_is_not_among(output, {file.path, file.served_from});
-      check_is_not_among(output, file.companions);
-    }
-    check_is_not_among(output, mr::expand_paths(same_as));
+  /// Refuses to write over any file that `opened` stands on.
+  static void check_is_not_read(const std::filesystem::path& output, const mr::dataset& opened) {
+    mr::output_guard{output}.check_all(opened.inputs());
   }
 
   [[nodiscard]] mr::dataset open(const context& given, mr::copy_use copies) const {

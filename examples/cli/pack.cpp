@@ -229,7 +229,6 @@ struct pack_command {
   [[nodiscard]] mr::prepared_dataset pack(const mr::any_cache& cache,
                                           const cli::context& given) const {
     const std::vector<std::filesystem::path> files = source.files();
-    cli::check_is_not_among(output, files);
     cli::check_is_not_among(output, {list.class_file});
     mr::prepare_options options = recipe.options();
     options.output = output;
@@ -247,7 +246,6 @@ struct pack_command {
           "--split, --masks, --root, --encoding and the column flags do not apply to DATA"};
     }
     const mr::dataset opened = source.open(given, mr::copy_use::none);
-    source.check_is_not_read(output, opened);
     const mr::any_source& data = opened;
     return prepare(
         list.class_file.empty() ? data : mr::with_classes{data, cli::classes_in(list.class_file)});

@@ -7,8 +7,7 @@
 namespace binding {
 namespace {
 
-/// The dataset, and every file that it stands on.
-nb::tuple open_files(const job& work, nb::dict options) {
+mr::any_source open_files(const job& work, nb::dict options) {
   const settings given{std::move(options)};
   const auto paths = given["paths"].as<std::vector<std::filesystem::path>>();
   mr::open_options how{.cache = cache_if_any(given["cache"]),
@@ -19,16 +18,10 @@ nb::tuple open_files(const job& work, nb::dict options) {
   std::size_t budget = mr::streamed::default_budget;
   given["memory"].into(budget);
   const bool streamed = given["streamed"].as<bool>();
-  const mr::dataset opened = released([&] {
+  return released([&] {
     return streamed ? mr::open_dataset(paths, how, mr::streamed{budget})
                     : mr::open_dataset(paths, how);
   });
-  std::vector<std::string> files;
-  for (const mr::data_file& file : opened.files()) {
-    files.insert(files.end(), {file.path.native(), file.served_from.native()});
-    files.insert(files.end(), file.companions.begin(), file.companions.end());
-  }
-  return nb::make_tuple(mr::any_source{opened}, texts(files));
 }
 
 nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode) {
@@ -84,6 +77,18 @@ mr::any_source both_in_turn(const mr::any_source& first, const mr::any_source& s
   return mr::concatenated<mr::any_source>{{first, second}};
 }
 
+/// A view that was regrouped, under the fingerprint that saved states know it by.
+struct regrouped : mr::concatenated<mr::any_source> {
+  mr::digest written;
+
+  [[nodiscard]] mr::digest fingerprint() const { return written; }
+};
+
+mr::any_source standing_for(const mr::any_source& data, const mr::any_source& written) {
+  return regrouped{mr::concatenated{std::vector{data}},
+                   released([&] { return written.fingerprint(); })};
+}
+
 }  // namespace
 
 void bind_dataset(nb::module_& module) {
@@ -98,6 +103,7 @@ void bind_dataset(nb::module_& module) {
       .def("mask_fill", mask_fill_of)
       .def("read", read_sample)
       .def("subset", subset_of)
+      .def("standing_for", standing_for)
       .def("followed_by", both_in_turn);
   module.def("open", open_files);
 }

@@ -2,6 +2,7 @@
 #include <millrace/coco.hpp>
 #include <millrace/dataset.hpp>
 #include <millrace/formats.hpp>
+#include <variant>
 
 #include "job.hpp"
 
@@ -20,9 +21,16 @@ std::optional<mr::resize> resize_of(const settings& given) {
   return fits.at(given["fit"].count())(given["size"].size(), how);
 }
 
+/// Names need not be UTF-8, so they come as bytes.
+std::string string_of(nb::handle name) {
+  const auto bytes = nb::cast<nb::bytes>(name);
+  return {bytes.c_str(), bytes.size()};
+}
+
 std::vector<std::string> classes_of(const settings& given) {
   std::vector<std::string> classes;
-  given["classes"].into(classes);
+  if (!given["classes"]) return classes;
+  for (const nb::handle name : given["classes"].held) classes.push_back(string_of(name));
   return classes;
 }
 
@@ -58,6 +66,8 @@ nb::tuple prepare_path(const job& work, nb::dict options, const path& source,
   const settings given{std::move(options)};
   mr::folder_options folder{classes_of(given), work.reporter(), work.token()};
   given["masks"].into(folder.masks);
+  given["yolo_yaml"].into(folder.yolo_yaml);
+  given["yolo_rows"].into(folder.yolo_rows);
   mr::manifest_options table{folder.classes};
   given["root"].into(table.root);
   given["encoding"].into(table.encoding);
@@ -67,7 +77,7 @@ nb::tuple prepare_path(const job& work, nb::dict options, const path& source,
   const bool finds_boxes = given["yolo"].as<bool>();
   return prepare_with(work, given, [&]() -> mr::image_list {
     if (kind == "folder") {
-      if (finds_boxes && mr::is_yolo_folder(source)) return mr::yolo_folder{source, folder};
+      if (finds_boxes && mr::is_yolo_folder(source, folder)) return mr::yolo_folder{source, folder};
       return mr::image_folder{source, folder};
     }
     mr::image_list images;
@@ -75,10 +85,11 @@ nb::tuple prepare_path(const job& work, nb::dict options, const path& source,
       images = mr::coco{source, {table.classes, table.root, folder.progress, folder.stop}};
     } else {
       images = mr::manifest{source, table};
-      if (finds_boxes)
-        images = mr::with_yolo_boxes(std::move(images), {folder.progress, folder.stop});
     }
-    return folder.masks.empty() ? images : mr::with_masks(std::move(images), folder.masks);
+    if (!folder.masks.empty()) images = mr::with_masks(std::move(images), folder.masks);
+    if (!finds_boxes) return images;
+    return mr::with_yolo_boxes(std::move(images),
+                               {folder.progress, folder.stop, folder.yolo_yaml, folder.yolo_rows});
   });
 }
 
@@ -108,13 +119,15 @@ mr::field field_of(nb::handle described) {
 /// Takes rows from Python a run at a time, and gives them out one by one with no GIL.
 class row_feed {
  public:
-  row_feed(const std::vector<mr::field>& fields, nb::object take)
-      : fields_{&fields}, take_{share(std::move(take))} {}
+  row_feed(mr::sample_stream& samples, nb::object take)
+      : samples_{&samples}, take_{share(std::move(take))} {}
 
   bool next(std::vector<mr::field_value>& values) {
     if (given_ == rows_.size()) refill();
     if (rows_.empty()) return false;
-    values = rows_[given_++];
+    const auto& row = rows_[given_++];
+    if (const auto* reason = std::get_if<std::string>(&row)) throw mr::bad_sample{*reason};
+    values = std::get<0>(row);
     return true;
   }
 
@@ -126,9 +139,15 @@ class row_feed {
     rows_.clear();
     wide_masks_.clear();
     run_ = call(take_, nb::tuple{});
-    for (const nb::handle row : run_) {
-      std::vector<mr::field_value>& values = rows_.emplace_back();
-      for (const mr::field& each : *fields_) values.push_back(value_of(each, row[values.size()]));
+    for (const nb::handle input : run_[1]) samples_->inputs.push_back(string_of(input));
+    for (const nb::handle row : run_[0]) {
+      if (nb::isinstance<nb::bytes>(row)) {
+        rows_.emplace_back(string_of(row));
+        continue;
+      }
+      auto& values = std::get<0>(rows_.emplace_back());
+      for (const mr::field& each : samples_->schema.fields)
+        values.push_back(value_of(each, row[values.size()]));
     }
   }
 
@@ -156,11 +175,11 @@ class row_feed {
     return mr::stored_image{wide_masks_.emplace_back(mr::encode_mask(mask))};
   }
 
-  const std::vector<mr::field>* fields_;
+  mr::sample_stream* samples_;
   shared_object take_;
   nb::object run_;  // Owns what `rows_` point to, with `wide_masks_`.
   std::vector<std::vector<std::byte>> wide_masks_;
-  std::vector<std::vector<mr::field_value>> rows_;
+  std::vector<std::variant<std::vector<mr::field_value>, std::string>> rows_;  // Or why it is bad.
   std::size_t given_ = 0;
 };
 
@@ -174,7 +193,9 @@ nb::tuple prepare_rows(const job& work, nb::dict options, const nb::list& fields
   }
   if (given["key"])
     samples.key = mr::cache_key{"python"}.add("key", given["key"].as<std::string>());
-  row_feed feed{samples.schema.fields, std::move(take)};
+  samples.size_is_exact = samples.expected_size != 0;
+  for (const nb::handle input : given["inputs"].held) samples.inputs.push_back(string_of(input));
+  row_feed feed{samples, std::move(take)};
   samples.next = [&](std::vector<mr::field_value>& values) { return feed.next(values); };
   return prepare_with(work, given, [&]() -> const mr::sample_stream& { return samples; });
 }

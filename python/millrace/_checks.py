@@ -67,6 +67,13 @@ def text(name: str, value: object) -> str:
     return value
 
 
+def raw_text(name: str, value: object) -> bytes:
+    """Text that may have come from a file's name, which need not be UTF-8."""
+    if not isinstance(value, str):
+        raise wrong_type(name, "a string", value)
+    return value.encode(errors="surrogateescape")
+
+
 def choice(name: str, value: object, choices: Sequence[str]) -> int:
     """The position of `value` among `choices`."""
     if text(name, value) not in choices:

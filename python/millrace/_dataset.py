@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _checks, _core
 from ._checks import Array, PathLike
+from ._views import View
 from ._work import Progress, Work
 
 OWN_PREFIX = "millrace."  # Of fields that are the library's business.
@@ -41,11 +42,11 @@ class Sample(tuple[Any, Any]):
 class Dataset:
     """Numbered samples, read in place from files. `open` and `prepare` make one."""
 
-    def __init__(self, source: _core.Source, files: Sequence[str] = ()) -> None:
+    def __init__(self, source: _core.Source) -> None:
         if not isinstance(source, _core.Source):
             raise TypeError("a Dataset comes from millrace.open or millrace.prepare")
         self._source = source
-        self._files = list(files)
+        self._view = View(source)
         self._fields = {
             name: kind for name, kind in source.fields() if not name.startswith(OWN_PREFIX)
         }
@@ -101,16 +102,22 @@ class Dataset:
     def subset(self, indices: Sequence[int] | Array) -> Dataset:
         """A view of those samples, in that order. Nothing is copied."""
         chosen = _checks.indices("indices", indices, len(self))
-        return Dataset(self._source.subset(chosen), self._files)
+        return _of_view(self._source.subset(chosen), self._view.subset(chosen))
 
     def __add__(self, other: Dataset) -> Dataset:
         """A view of both in turn. Their fields and classes must agree."""
         if not isinstance(other, Dataset):
             return NotImplemented
-        return Dataset(self._source.followed_by(other._source), self._files + other._files)
+        return _of_view(self._source.followed_by(other._source), self._view + other._view)
 
     def __reduce__(self) -> Any:
         raise TypeError("a Dataset cannot be pickled: open it in each process, which is quick")
+
+
+def _of_view(written: _core.Source, view: View) -> Dataset:
+    made = Dataset(view.source.standing_for(written))
+    made._view = view
+    return made
 
 
 def open(
@@ -143,4 +150,4 @@ def open(
         "max_unpacked": _checks.optional(_checks.integer, "max_unpacked_bytes", max_unpacked_bytes),
     }
     work = Work(progress)
-    return Dataset(*work.run(_core.open, work.job, options))
+    return Dataset(work.run(_core.open, work.job, options))

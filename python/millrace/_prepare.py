@@ -1,5 +1,6 @@
 """Turning images into a record file, once."""
 
+import codecs
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ class PreparedDataset(Dataset):
     """An open .mill file, at `path`, and a `report` on how it came about."""
 
     def __init__(self, source: _core.Source, path: Path, report: Report) -> None:
-        super().__init__(source, [str(path)])
+        super().__init__(source)
         self.path = path
         self.report = report
 
@@ -58,12 +59,12 @@ def _refuse(what: str, **given: object) -> None:
         raise ValueError(f"{' and '.join(names)} cannot be used with {what}")
 
 
-def _refuse_to_replace(output: bytes | None, inputs: Sequence[PathLike]) -> None:
-    if output is None or not (written := Path(os.fsdecode(output))).exists():
-        return
-    for name in map(os.fsdecode, inputs):
-        if Path(name).exists() and written.samefile(name):
-            raise ValueError(f"the output would replace the input {name}; name another file")
+def _encoding(name: str) -> str:
+    """Python's own name for any of its aliases. The others are iconv's."""
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        return name
 
 
 def _names_datasets(source: Any) -> bool:
@@ -89,6 +90,8 @@ def prepare(
     mask_fill: int | None = None,
     drawn_on: Literal["automatic", "upright", "stored"] = "automatic",
     yolo: bool = True,
+    yolo_yaml: PathLike | None = None,
+    yolo_rows: Literal["automatic", "boxes", "polygons"] = "automatic",
     root: PathLike | None = None,
     encoding: str | None = None,
     path_column: str | None = None,
@@ -123,6 +126,8 @@ def prepare(
             65535 if any mask is uint16, a 16-bit PNG, or has an index over 255.
         drawn_on: What masks and boxes were drawn on, where an image has an EXIF orientation.
         yolo: False does not look for YOLO's label files.
+        yolo_yaml: The YOLO dataset's YAML, or "none". By default one near the images.
+        yolo_rows: What label rows of over five numbers start with, if nothing else settles it.
         root: Where the paths of a manifest or of COCO's JSON start.
         encoding, path_column, mask_column: For a manifest.
         label_column, image_field: Where the label and the image are, if their names are unusual.
@@ -144,9 +149,11 @@ def prepare(
         "drawn_on": _checks.choice("drawn_on", drawn_on, ("automatic", "upright", "stored")),
         "mask_fill": _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
         "yolo": _checks.flag("yolo", yolo),
+        "yolo_yaml": _checks.optional(_checks.path, "yolo_yaml", yolo_yaml),
+        "yolo_rows": _checks.choice("yolo_rows", yolo_rows, ("automatic", "boxes", "polygons")),
         "decoder": _checks.choice("decoder", decoder, _checks.DECODERS),
         "threads": _checks.optional(_checks.integer, "threads", threads, 1) or 0,
-        "classes": _checks.optional(_checks.items, "classes", classes, _checks.text),
+        "classes": _checks.optional(_checks.items, "classes", classes, _checks.raw_text),
     }
     for name, path in {"output": output, "cache": cache, "masks": masks, "root": root}.items():
         options[name] = _checks.optional(_checks.path, name, path)
@@ -154,7 +161,11 @@ def prepare(
     words = {"key": key, "label_column": label_column, "image_field": image_field}
     for name, word in {**words, **for_manifests}.items():
         options[name] = _checks.optional(_checks.text, name, word)
-    for_lists = {"masks": masks, "root": root, **for_manifests}
+    options["encoding"] = encoding and _encoding(encoding)
+    for_yolo = {"yolo_yaml": yolo_yaml, "yolo_rows": options["yolo_rows"] or None}
+    if not yolo:
+        _refuse("yolo=False", **for_yolo)
+    for_lists = {"masks": masks, "root": root, **for_manifests, **for_yolo}
 
     work = Work(progress)
     if _names_datasets(source):
@@ -167,7 +178,6 @@ def prepare(
         _refuse("files, which are known by their content", key=key)
     if isinstance(source, Dataset):
         _refuse("a dataset", **for_lists, label_column=label_column)
-        _refuse_to_replace(options["output"], source._files)
         made = work.run(_core.prepare_source, work.job, options, source._source)
     elif is_file:
         listing = Path(os.fsdecode(_checks.path("source", source)))
@@ -177,19 +187,17 @@ def prepare(
             _refuse("a folder", root=root)
         if kind != "manifest":
             _refuse("anything but a manifest", **for_manifests, label_column=label_column)
-        _refuse_to_replace(options["output"], [listing])
         made = work.run(_core.prepare_path, work.job, options, listing, kind)
     else:
         _refuse("samples in Python", **for_lists)
         kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
-        rows = Rows(source, options["classes"], image_field, label_column, kept)
-        options |= {"classes": rows.classes, "image_field": None, "expected": rows.expected}
+        names = [each.decode(errors="surrogateescape") for each in options["classes"] or []]
+        rows = Rows(source, names, image_field, label_column, kept)
+        options |= {"image_field": None, "expected": rows.expected, "inputs": rows.inputs}
+        options["classes"] = _checks.items("classes", rows.classes or [], _checks.raw_text)
         options["points_are_indices"] = rows.has_keypoints
         if key is not None:
             options["key"] = repr((key, image_field, label_column, kept))
         take = partial(work.on_caller, rows.take)
         made = work.run(_core.prepare_rows, work.job, options, rows.fields, take)
-        count = len(Dataset(made[0])) + len(Report(*made[2:]).skipped)
-        if key is not None and rows.expected not in (0, count):
-            raise ValueError(f"the key stands for {count} samples, not {rows.expected}: change it")
     return PreparedDataset(made[0], Path(made[1]), Report(*made[2:]))

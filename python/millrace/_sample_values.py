@@ -20,9 +20,24 @@ def is_picture(value: Any) -> bool:
     return is_pillow(value) or (isinstance(value, Mapping) and set(value) == {"bytes", "path"})
 
 
-def _file_bytes(value: Any) -> bytes | None:
+def _content(value: Any) -> Any:
     if isinstance(value, Mapping) and is_picture(value):
-        value = value["bytes"] if value["bytes"] is not None else value["path"]
+        return value["bytes"] if value["bytes"] is not None else value["path"]
+    return value
+
+
+def is_null(value: Any) -> bool:
+    return _content(value) is None
+
+
+def file_of(value: Any) -> str | os.PathLike[str] | None:
+    """The file from which an image is read, if any."""
+    value = getattr(value, "filename", None) if is_pillow(value) else _content(value)
+    return value if isinstance(value, str | os.PathLike) and value else None
+
+
+def _file_bytes(value: Any) -> bytes | None:
+    value = _content(value)
     if isinstance(value, str | os.PathLike):
         return Path(value).read_bytes()
     return bytes(value) if isinstance(value, bytes | bytearray | memoryview) else None

@@ -1,9 +1,10 @@
 """Samples in Python, as the rows of a record file. The first sample decides the fields."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -126,6 +127,17 @@ def _field(name: str, example: Any, classes: list[str] | None, has_boxes: bool) 
     return _array_field(name, found.dtype.name, (None, *found.shape[1:]) if varies else found.shape)
 
 
+def _with_nulls_filled(first: Any, rows: Iterator[Any], ahead: list[Any]) -> Any:
+    """A null shows no type, so a later row's value stands in. The rows read go into `ahead`."""
+    rows = islice(rows, RUN_ROWS)
+    while isinstance(first, Mapping) and any(value is None for value in first.values()):
+        if (row := next(rows, None)) is None:
+            break
+        ahead.append(row)
+        first = {key: row.get(key) if value is None else value for key, value in first.items()}
+    return first
+
+
 class Rows:
     """Reads the first sample at once, and the rest as `take` is called."""
 
@@ -146,19 +158,23 @@ class Rows:
             first = next(samples)
         except StopIteration:
             raise ValueError("there are no samples to prepare") from None
-        self._samples = chain([first], samples)
+        ahead = [first]
+        if table is not None or hasattr(source, "features"):
+            first = _with_nulls_filled(first, samples, ahead)
+        self._samples = chain(ahead, samples)
         self.classes = classes
         self.has_keypoints = False
         self._fields: dict[str, Field] = {}
         self._naming_sample(lambda: self._learn(parts_of(first), counted, image, label))
+        self.inputs = [*map(os.fsencode, _tables.files_of(counted)), *self._files_of(first)]
 
     def _learn(
         self, first: Mapping[str, Any], source: Any, image: str | None, label: str | None
     ) -> None:
         names = field_names(first, image, label)
-        column = next((key for key, name in names.items() if name == "label"), "")
-        own = _tables.class_names(source, column) or getattr(source, "classes", None)
-        own = own or getattr((getattr(source, "features", None) or {}).get(column), "names", None)
+        column = next((key for key, name in names.items() if name in ("label", "box_labels")), "")
+        class_label = _tables.class_names(source, column)
+        own = class_label or getattr(source, "classes", None)
         own = [str(name) for name in own] if isinstance(own, list | tuple) else None
         if own and self.classes and own != self.classes:
             raise ValueError("the source has classes of its own, which differ from `classes`")
@@ -166,29 +182,47 @@ class Rows:
         self.has_keypoints = any(type(each).__name__ == "KeyPoints" for each in first.values())
         for key, name in names.items():
             self._fields[key] = _field(name, first[key], self.classes, "boxes" in names.values())
+        if class_label and names[column] == "label" and np.ndim(first[column]) == 1:
+            self._fields[column] = _array_field("label", "int64", (None,))  # Any number of classes.
 
     @property
     def fields(self) -> list[tuple[str, str, str, tuple[int | None, ...]]]:
         return [(each.name, each.kind, each.element, each.shape) for each in self._fields.values()]
 
-    def take(self) -> list[list[Any]]:
-        """The next run of rows, which is empty at the end."""
-        rows, size, due = [], 0, time.monotonic() + RUN_SECONDS
+    def take(self) -> tuple[list[list[Any] | bytes], list[bytes]]:
+        """The next run of rows, which is empty at the end, and the files that they come from."""
+        rows, files, size, due = [], [], 0, time.monotonic() + RUN_SECONDS
         for sample in self._samples:
             rows.append(self._naming_sample(self._row, sample))
+            files += self._files_of(sample)
             self._taken += 1
             size += sum(len(v) if type(v) is bytes else getattr(v, "nbytes", 8) for v in rows[-1])
             if len(rows) == RUN_ROWS or size > RUN_BYTES or time.monotonic() > due:
                 break
-        return rows
+        return rows, files
 
-    def _row(self, sample: Any) -> list[Any]:
+    def _files_of(self, sample: Any) -> list[bytes]:
+        parts = parts_of(sample)
+        images = (parts[key] for key, field in self._fields.items() if field.kind == "image")
+        return [os.fsencode(file) for each in images if (file := values.file_of(each))]
+
+    def _row(self, sample: Any) -> list[Any] | bytes:
+        """A value for each field, or else the reason why the sample is a bad image."""
         parts = parts_of(sample)
         if parts.keys() != self._fields.keys():
             raise ValueError(f"it has {list(parts)}, but the first sample has {list(self._fields)}")
-        if missing := [key for key, value in parts.items() if value is None and key != "image"]:
-            raise TypeError(f'"{missing[0]}" is None: {LEAVE_OUT}')
-        return [field.convert(parts[key]) for key, field in self._fields.items()]
+        row = []
+        for key, field in self._fields.items():
+            if field.kind == "image" and values.is_null(parts[key]):
+                return f"its {field.name} is null".encode(errors="surrogateescape")
+            if parts[key] is None:
+                raise TypeError(f'"{key}" is None: {LEAVE_OUT}')
+            try:
+                row.append(field.convert(parts[key]))
+            except OSError as error:
+                reason = f"its {field.name} cannot be read: {error}"
+                return reason.encode(errors="backslashreplace")
+        return row
 
     def _naming_sample(self, function: Callable[..., Any], *arguments: Any) -> Any:
         try:

@@ -3,13 +3,34 @@
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
 from . import _checks
 
-ROWS_AT_A_TIME = 64
+ROWS_AT_A_TIME, BYTES_AT_A_TIME = 64, 16 << 20
+
+
+class ParquetShards:
+    """Files that are read a page at a time. pyarrow's dataset would hold whole row groups."""
+
+    def __init__(self, dataset: Any) -> None:
+        self.files, self.schema, self.get_fragments = (
+            dataset.files,
+            dataset.schema,
+            dataset.get_fragments,
+        )
+
+    def iter_batches(self, rows: int, columns: list[str] | None) -> Iterator[Any]:
+        parquet = import_module("pyarrow.parquet")
+        for path in self.files:
+            with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+                for number in range(file.num_row_groups):
+                    group = file.metadata.row_group(number)
+                    fitting = BYTES_AT_A_TIME * group.num_rows // max(group.total_byte_size, 1)
+                    count = max(1, min(rows, fitting))
+                    yield from file.iter_batches(count, [number], columns, use_threads=False)
 
 
 def as_table(source: Any) -> Any:
@@ -23,11 +44,37 @@ def as_table(source: Any) -> Any:
         reader = import_module("pyarrow.dataset")
     except ImportError:
         raise ImportError("reading Parquet needs pyarrow: pip install pyarrow") from None
-    return reader.dataset([os.fsdecode(_checks.path("source", each)) for each in paths])
+    return ParquetShards(reader.dataset([os.fsdecode(_checks.path("source", p)) for p in paths]))
 
 
 def _is_parquet(path: Any) -> bool:
     return _checks.is_path(path) and os.fsencode(path)[-8:].lower() == b".parquet"
+
+
+def _shards_of(table: Any) -> list[Any]:
+    return (
+        list(table.get_fragments())
+        if hasattr(table, "get_fragments") and hasattr(table, "files")
+        else []
+    )
+
+
+def files_of(table: Any) -> list[str]:
+    """Of pyarrow's dataset, or of Hugging Face's."""
+    cached = [each["filename"] for each in getattr(table, "cache_files", [])]
+    return [each.path for each in _shards_of(table)] + cached
+
+
+def _check_shards(table: Any, columns: list[str] | None) -> None:
+    shards = [(each.path, set(each.physical_schema.names)) for each in _shards_of(table)]
+    for path, names in shards:
+        differing = sorted(each for each in names ^ shards[0][1] if each in (columns or [each]))
+        if differing:
+            has, lacks = (path, shards[0][0]) if differing[0] in names else (shards[0][0], path)
+            raise ValueError(
+                f"{has} has the column {differing[0]!r}, and {lacks} does not: prepare them apart, "
+                "or give the `columns` that all have"
+            )
 
 
 def _schema_of(table: Any) -> Any:
@@ -36,6 +83,7 @@ def _schema_of(table: Any) -> Any:
 
 def rows_of(table: Any, columns: list[str] | None) -> Iterator[dict[str, Any]]:
     """With those columns, or all. A null is empty or NaN, where its column's type has such."""
+    _check_shards(table, columns)
     known = getattr(_schema_of(table), "names", columns) or []
     if unknown := [name for name in columns or [] if name not in known]:
         raise ValueError(f"there is no column {unknown[0]!r}, only {', '.join(map(repr, known))}")
@@ -73,14 +121,13 @@ def _batches_of(table: Any, columns: list[str] | None) -> Any:
     return [table] if hasattr(table, "to_pylist") else table
 
 
-def class_names(table: Any, column: str) -> list[str] | None:
+def class_names(source: Any, column: str) -> list[str] | None:
     """The names that Hugging Face keeps for a column of labels. Shards must agree on them."""
-    if not hasattr(table, "files") or not hasattr(table, "get_fragments"):
-        return _names_in(_schema_of(table), column)
-    shards = (
-        (each.path, _names_in(each.physical_schema, column)) for each in table.get_fragments()
-    )
-    named = [(path, names) for path, names in shards if names]
+    if isinstance(features := getattr(source, "features", None), Mapping):
+        return _names_of(features.get(column))
+    if not (shards := _shards_of(source)):
+        return _names_in(_schema_of(source), column)
+    named = [(s.path, names) for s in shards if (names := _names_in(s.physical_schema, column))]
     for path, names in named:
         if names != named[0][1]:
             raise ValueError(
@@ -92,5 +139,15 @@ def class_names(table: Any, column: str) -> list[str] | None:
 
 def _names_in(schema: Any, column: str) -> list[str] | None:
     notes = json.loads((getattr(schema, "metadata", None) or {}).get(b"huggingface", "{}"))
-    names: list[str] | None = notes.get("info", {}).get("features", {}).get(column, {}).get("names")
+    return _names_of(notes.get("info", {}).get("features", {}).get(column))
+
+
+def _names_of(feature: Any) -> list[str] | None:
+    """Of a ClassLabel or a list of them, as an object or as JSON."""
+    if isinstance(feature, list):
+        return _names_of(feature[0]) if feature else None
+    parts = feature if isinstance(feature, dict) else getattr(feature, "__dict__", {})
+    names: list[str] | None = (
+        _names_of(parts["feature"]) if "feature" in parts else parts.get("names")
+    )
     return names

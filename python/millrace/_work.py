@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from . import _checks, _core
+from ._errors import Error
 
 T = TypeVar("T")
 Progress = bool | Callable[[str, int, int], object] | None
@@ -77,7 +78,7 @@ class Work:
                 outcome.set_exception(error)
             self._requests.put(lambda: None)
 
-        thread = threading.Thread(target=work, name="millrace", daemon=False)
+        thread = threading.Thread(target=work, name="millrace")  # A daemon if the caller is one.
         try:
             thread.start()
             self._serve(outcome.done)
@@ -91,6 +92,8 @@ class Work:
             if isinstance(self._display, Bar):
                 self._display.close()
         thread.join()
+        if thread.daemon and type(outcome.exception()) is Error:
+            raise SystemExit  # The work was cancelled since Python is exiting.
         return outcome.result()
 
     def _serve(self, finished: Callable[[], bool]) -> None:

@@ -2,11 +2,23 @@ import gzip
 import json
 import os
 import shutil
+import subprocess
 import threading
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from support import FASHION_TEST, PHOTOS, Case, encoded, needs, needs_fashion, noise, program
+from support import (
+    FASHION_TEST,
+    PHOTOS,
+    Case,
+    encoded,
+    needs,
+    needs_fashion,
+    noise,
+    program,
+    script,
+)
 
 import millrace
 
@@ -82,6 +94,42 @@ class Files(Case):
         self.assertEqual([label for _, label in data[::-2] + data.subset([0, 0])], [3, 1, 0, 0])
         self.assertRaises(IndexError, data.__getitem__, 4)
         self.assertRaises(ValueError, data.subset, [-1])
+
+    def test_a_long_chain_of_views_is_read_in_order(self):
+        data = millrace.prepare(zip(PIXELS, range(4), strict=True))
+        ones, draws = [data[n : n + 1] for n in range(4)], np.random.default_rng(0)
+        chain, labels = data, [0, 1, 2, 3]
+        for label in draws.integers(0, 4, 3000).tolist():
+            if label % 2:
+                chain, labels = chain + ones[label], [*labels, label]
+            else:
+                chain, labels = ones[label] + chain, [label, *labels]
+        self.assertLess(chain._view.depth, 20)
+        for _ in range(1500):
+            chain, labels = chain[1:], labels[1:]
+        self.assertEqual([label for _, label in chain], labels)
+        with self.assertRaisesRegex(ValueError, "alternate over 1000 times"):
+            for _ in range(600):
+                data = (data + ones[0])[1:]
+
+    def test_class_names_that_are_not_utf8_can_be_passed_back(self):
+        name = os.fsdecode(b"caf\xe9")
+        for folder in (name, "tea"):
+            (self.folder / folder).mkdir()
+            shutil.copy(ROCKET, self.folder / folder)
+        data = millrace.prepare(self.folder)
+        for source in (self.folder, data, [(PIXELS[0], name)]):
+            again = millrace.prepare(source, classes=data.classes[::-1])
+            self.assertEqual((again.classes, again[0][1]), (["tea", name], 1))
+
+    def test_an_encoding_may_have_pythons_name(self):
+        manifest = self.folder / "list.csv"
+        western = ["latin-1", "latin", "mac_roman", "utf-8-sig", "utf_16_le", "iso8859_15", "u8"]
+        others = {"euc_kr": "고양이", "sjis": "猫", "koi8_r": "кот", "iso2022_jp": "猫"}
+        for encoding, label in (dict.fromkeys(western, "café") | others).items():
+            manifest.write_text(f"path,label\nspace/rocket.jpg,{label}\n", encoding)
+            data = millrace.prepare(manifest, root=PHOTOS, encoding=encoding)
+            self.assertEqual(data.classes, [label], encoding)
 
     @needs_fashion
     def test_mnist_opens_in_place(self):
@@ -222,12 +270,23 @@ class Samples(Case):
             self.assertEqual((set(batch.masks.flat) - {3, 300}, data.mask_fill), ({fill}, fill))
         self.assertRaisesRegex(ValueError, "mask_fill", millrace.prepare, samples, **padded)
 
+    def test_a_null_image_or_a_missing_file_is_a_bad_image(self):
+        absent = self.folder / "absent.png"
+        images = [None, PIXELS[0], absent, {"bytes": None, "path": None}, PIXELS[1]]
+        samples = list(zip(images, range(5), strict=True))
+        with self.assertRaisesRegex(millrace.BadImagesError, "absent.png") as caught:
+            millrace.prepare(samples)
+        data = millrace.prepare(samples, on_bad="skip")
+        self.assertEqual([label for _, label in data], [1, 4])
+        self.assertEqual(data.report.skipped, caught.exception.files)
+        self.assertEqual([name for name, _ in data.report.skipped], [f"sample {n}" for n in "023"])
+
     def test_a_wrong_sample_is_named(self):
         good = (PIXELS[0], 0)
         for sample, kind, words in [
             ((PIXELS[0] / 255, 0), TypeError, "uint8, not float64"),
             ((PIXELS, 0), ValueError, "height, width"),
-            ((None, 0), TypeError, "NoneType"),
+            ((None, 0), millrace.BadImagesError, "null"),
             ((PIXELS[0], 0.5), TypeError, "integer"),
             ((PIXELS[0], "cat"), ValueError, "classes"),
             (PIXELS[0], ValueError, "the first sample has"),
@@ -266,6 +325,63 @@ class Samples(Case):
             self.assertEqual(data.classes, ["cat", "dog"])
 
 
+class Outputs(Case):
+    def assertSpares(self, file, source, words="replace the input", **options):
+        before = file.read_bytes()
+        with self.assertRaisesRegex(ValueError, words):
+            millrace.prepare(source, output=file, **options)
+        self.assertEqual(file.read_bytes(), before)
+
+    def test_a_file_that_a_sample_names_is_spared(self):
+        file = self.folder / "a.png"
+        file.write_bytes(encoded(PIXELS[0, :, :, 0]))
+        with Image.open(file) as opened:
+            for late in (file, str(file), {"bytes": None, "path": str(file)}, opened):
+                self.assertSpares(file, [PIXELS[0]] * 300 + [late])
+        self.assertSpares(file, [(PIXELS[0], file)])
+
+    @needs("pyarrow")
+    def test_a_parquet_file_is_spared_even_if_its_key_is_known(self):
+        import pyarrow
+        from pyarrow import dataset, parquet
+
+        file = self.folder / "a.parquet"
+        parquet.write_table(pyarrow.table({"image": [encoded(PIXELS[0])]}), file)
+        millrace.prepare(file, key="spared")
+        for source in (file, [file, file], dataset.dataset(file)):
+            self.assertSpares(file, source)
+        self.assertSpares(file, file, key="spared")
+
+    def test_every_file_of_a_yolo_dataset_is_spared(self):
+        files = {
+            "set/images/a.png": encoded(PIXELS[0]),
+            "set/labels/a.txt": b"0 .5 .5 .5 .5 .1 .1 .2 .2\n",
+            "elsewhere/data.yaml": b"names: [cat]\n",
+        }
+        for name, contents in files.items():
+            (self.folder / name).parent.mkdir(parents=True)
+            (self.folder / name).write_bytes(contents)
+        options = {"yolo_yaml": self.folder / "elsewhere/data.yaml", "yolo_rows": "boxes"}
+        for name in files:
+            self.assertSpares(self.folder / name, self.folder / "set", **options)
+        data = millrace.prepare(self.folder / "set", **options)
+        self.assertEqual((data.classes, data[0]["boxes"].tolist()), (["cat"], [[4, 3, 12, 9]]))
+
+    def test_a_dataset_is_spared_after_a_change_of_folder(self):
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(self.folder)
+        made = millrace.prepare(PIXELS, output="a.mill")
+        opened = millrace.open("a.mill")
+        os.chdir("/")
+        for data in (made, opened, millrace.prepare(PIXELS) + opened[1:]):
+            self.assertSpares(self.folder / "a.mill", data, size=4)
+
+    def test_a_stale_key_is_refused_before_the_output_is_replaced(self):
+        millrace.prepare(PIXELS, key="stale")
+        file = millrace.prepare(PIXELS[:1], output=self.folder / "a.mill").path
+        self.assertSpares(file, PIXELS[:3], "stands for 4 samples, not 3", key="stale")
+
+
 @needs("pyarrow")
 class Tables(Case):
     def shard(self, name, classes=("cat", "dog"), **columns):
@@ -284,6 +400,45 @@ class Tables(Case):
         self.assertEqual(millrace.prepare(shards).classes, ["cat", "dog"])
         shards.append(self.shard("c.parquet", ["dog", "cat"]))
         self.assertRaisesRegex(ValueError, "a.parquet and .*c.parquet", millrace.prepare, shards)
+
+    def test_shards_must_have_the_same_columns(self):
+        shards = [self.shard("a.parquet"), self.shard("b.parquet", caption=["x", "y"])]
+        for given in (shards, shards[::-1]):
+            with self.assertRaisesRegex(ValueError, "b.parquet has the column 'caption'"):
+                millrace.prepare(given)
+        self.assertEqual(len(millrace.prepare(shards, columns=["image", "label"])), 4)
+        shards[0] = self.shard("a.parquet", caption=[None, None])
+        self.assertEqual([each["caption"] for each in millrace.prepare(shards)], ["", "", "x", "y"])
+
+    def test_a_null_first_image_hides_no_column(self):
+        photos = [None, {"bytes": encoded(PIXELS[0]), "path": None}]
+        path = self.shard("a.parquet", photo=photos)
+        data = millrace.prepare(path, columns=["photo", "label"], on_bad="skip")
+        self.assertEqual((len(data), data[0][1], len(data.report.skipped)), (1, 1, 1))
+
+    def test_a_list_of_class_labels_keeps_its_numbers_and_names(self):
+        import pyarrow
+
+        one = {"names": ["cat", "dog"], "_type": "ClassLabel"}
+        for feature in ([one], {"feature": one, "_type": "List"}):
+            notes = {"huggingface": json.dumps({"info": {"features": {"labels": feature}}})}
+            columns = {"image": [encoded(PIXELS[0])] * 3, "labels": [[], [1, 0], [1]]}
+            data = millrace.prepare(pyarrow.table(columns, metadata=notes))
+            self.assertEqual([label.tolist() for _, label in data], columns["labels"])
+            self.assertEqual(data.classes, ["cat", "dog"])
+
+    def test_a_row_group_is_not_held_whole(self):
+        import pyarrow
+        from pyarrow import parquet
+
+        path, image = self.folder / "a.parquet", encoded(PIXELS[0], "JPEG")
+        rows = pyarrow.table({"image": [image + os.urandom(2000) for _ in range(16000)]})
+        parquet.write_table(rows, path)
+        source = f"import pyarrow\nmillrace.prepare({str(path)!r})\n"
+        most = subprocess.check_output(
+            script(source + "print(pyarrow.default_memory_pool().max_memory())")
+        )
+        self.assertLess(int(most), rows.nbytes / 2)
 
     def test_null_text_is_empty_and_a_null_real_is_nan(self):
         data = millrace.prepare(

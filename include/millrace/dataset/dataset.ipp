@@ -49,7 +49,7 @@ MILLRACE_INLINE prepared_dataset prepare_list(const image_list& images,
                                               const any_cache& cache, decoder_ref codec,
                                               executor_ref threads) {
   check_preparable(images, options);
-  check_output(options.output);
+  check_output(options, images.inputs);
   return list_build<>{images, options, store_of(cache), codec, threads}.run();
 }
 
@@ -58,7 +58,7 @@ MILLRACE_INLINE prepared_dataset prepare_records(const any_source& data,
                                                  const prepare_options& options,
                                                  const any_cache& cache, decoder_ref codec,
                                                  executor_ref threads) {
-  check_output(options.output);
+  check_output(options, data.inputs());
   return conversion<>{data, options, store_of(cache), codec, threads}.run();
 }
 
@@ -71,7 +71,7 @@ MILLRACE_INLINE prepared_dataset prepare_stream(const sample_stream& samples,
   if (const std::string flaw = flaw_in(samples.schema.fields); !flaw.empty()) {
     fail(errc::invalid_argument, "the samples cannot be stored: ", flaw);
   }
-  check_output(options.output);
+  check_output(options, samples.inputs);
   return stream_build<>{samples, options, store_of(cache), codec, threads}.run();
 }
 
@@ -153,6 +153,12 @@ MILLRACE_INLINE image_files::image_files(image_list images) : images_{std::move(
 MILLRACE_INLINE std::string image_files::record_name(std::size_t index) const {
   detail::check_index(index, size(), "the list of images");
   return images_.root / images_.names[index];
+}
+
+MILLRACE_INLINE std::vector<std::string> image_files::inputs() const {
+  image_list all{.inputs = images_.inputs};
+  for (std::size_t index = 0; index < size(); ++index) detail::add_inputs(all, images_, index);
+  return std::move(all.inputs);
 }
 
 MILLRACE_INLINE digest image_files::identity() const {
@@ -274,7 +280,10 @@ MILLRACE_INLINE split_lists split(const image_list& images, const split_options&
   }
   std::sort(train.begin(), train.end());
   std::sort(validation.begin(), validation.end());
-  return {select(images, train), select(images, validation)};
+  split_lists sides{select(images, train), select(images, validation)};
+  for (const std::size_t index : validation) detail::add_inputs(sides.train, images, index);
+  for (const std::size_t index : train) detail::add_inputs(sides.validation, images, index);
+  return sides;
 }
 
 MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<std::string> classes)

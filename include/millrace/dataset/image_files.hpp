@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "millrace/dataset/image_list.hpp"
 #include "millrace/record/source.hpp"
@@ -19,6 +20,7 @@ class image_files {
 
   [[nodiscard]] std::size_t size() const noexcept { return images_.size(); }
   [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
+  [[nodiscard]] std::vector<std::string> inputs() const;
   [[nodiscard]] std::string record_name(std::size_t index) const;
 
   /// Reads every file.

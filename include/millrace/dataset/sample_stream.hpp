@@ -5,13 +5,20 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "millrace/cache/key.hpp"
+#include "millrace/core/error.hpp"
 #include "millrace/record/field_value.hpp"
 #include "millrace/record/schema.hpp"
 
 namespace millrace::inline v1 {
+
+/// What `next` throws for a sample that it cannot give. That sample counts as a bad image.
+struct bad_sample : error {
+  explicit bad_sample(const std::string& reason) : error{errc::corrupt, reason} {}
+};
 
 /// Samples that can be had once and in order, such as the rows of a query.
 struct sample_stream {
@@ -20,12 +27,17 @@ struct sample_stream {
   millrace::schema schema = {};
   /// Puts a value for each field into the vector, which is empty, or returns false at the end.
   /// What the values point to need last only until the next call. It is called on the thread that
-  /// called `prepare`, and its exceptions pass through.
+  /// called `prepare`, and its exceptions pass through, except `bad_sample`.
   std::function<bool(std::vector<field_value>&)> next = {};
   /// All that decides the samples, on your word: if the cache has their file, `next` is never
   /// called. By default the key is their content, so all are read but only new images are decoded.
   std::optional<cache_key> key = {};
-  std::size_t expected_size = 0;  ///< For progress alone; 0 if it is not known.
+  std::size_t expected_size = 0;  ///< For progress; 0 if it is not known.
+  /// Makes a `key` that stands for another number of samples than `expected_size` an error.
+  bool size_is_exact = false;
+  /// The files that the samples come from, which the output may not replace. `next` may add to
+  /// them.
+  std::vector<std::string> inputs = {};
 };
 
 }  // namespace millrace::inline v1

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "millrace/record/source.hpp"
 #include "millrace/record/verify.hpp"
@@ -22,6 +23,12 @@ class any_source {
     requires(!std::derived_from<Source, any_source> && source<Source>)
   any_source(Source data) : held_{hold(data)} {}
 
+  /// `data`, with more `inputs`: the absolute paths of files that went into it.
+  any_source(const any_source& data, const std::vector<std::string>& inputs)
+      : held_{data.held_},
+        inputs_{std::make_shared<const std::vector<std::string>>(
+            detail::joined(data.inputs(), inputs))} {}
+
   // No move operations: a moved-from source stays usable.
   any_source(const any_source&) = default;
   any_source& operator=(const any_source&) = default;
@@ -33,6 +40,9 @@ class any_source {
   [[nodiscard]] digest fingerprint() const { return held_->fingerprint(); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return held_->stored_bytes(); }
   [[nodiscard]] std::string record_name(std::size_t index) const { return held_->name(index); }
+  [[nodiscard]] std::vector<std::string> inputs() const {
+    return inputs_ ? *inputs_ : held_->inputs();
+  }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
     return held_->read(index, buffer);
@@ -57,6 +67,7 @@ class any_source {
     virtual digest fingerprint() const = 0;
     virtual std::uint64_t stored_bytes() const = 0;
     virtual std::string name(std::size_t index) const = 0;
+    virtual std::vector<std::string> inputs() const = 0;
     virtual record_view read(std::size_t index, read_buffer& buffer) const = 0;
     virtual void prefetch(std::span<const std::size_t> indices) const = 0;
     virtual void check_unchanged(std::span<const std::size_t> indices) const = 0;
@@ -73,6 +84,7 @@ class any_source {
     digest fingerprint() const override { return detail::fingerprint(data); }
     std::uint64_t stored_bytes() const override { return detail::stored_bytes(data); }
     std::string name(std::size_t index) const override { return detail::record_name(data, index); }
+    std::vector<std::string> inputs() const override { return detail::inputs(data); }
     record_view read(std::size_t index, read_buffer& buffer) const override {
       return data.read(index, buffer);
     }
@@ -94,6 +106,7 @@ class any_source {
   static std::shared_ptr<const interface> hold(Source& taken);
 
   std::shared_ptr<const interface> held_;
+  std::shared_ptr<const std::vector<std::string>> inputs_;
 };
 
 // Outside the class, so that `extern template` can spare a user's file the work.

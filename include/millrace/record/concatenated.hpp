@@ -65,6 +65,12 @@ class concatenated {
     return total;
   }
 
+  [[nodiscard]] std::vector<std::string> inputs() const {
+    std::vector<std::string> all;
+    for (const Source& part : parts()) all = detail::joined(std::move(all), detail::inputs(part));
+    return all;
+  }
+
   [[nodiscard]] std::string record_name(std::size_t index) const {
     const std::size_t part = part_of(index);
     return detail::record_name(parts()[part], index - start_of(part));

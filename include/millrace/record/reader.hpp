@@ -10,11 +10,13 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "millrace/core/hash.hpp"
 #include "millrace/core/policy.hpp"
 #include "millrace/record/detail/file_watch.hpp"
 #include "millrace/record/detail/mill/file.hpp"
+#include "millrace/record/limits.hpp"
 #include "millrace/record/mapped.hpp"
 #include "millrace/record/source.hpp"
 #include "millrace/record/storage.hpp"
@@ -40,12 +42,6 @@ template <class Policy>
 struct is_integrity : std::bool_constant<integrity<Policy>> {};
 
 }  // namespace detail
-
-/// Limits on the memory that a file can make its reader take. Past them: `errc::limit_exceeded`.
-struct reader_options {
-  std::size_t max_record_bytes = std::size_t{1} << 30U;
-  std::size_t max_schema_bytes = std::size_t{64} << 20U;  ///< Each of fields, classes, metadata.
-};
 
 /// A .mill file as a source. Opening checks the header and the schema, and takes the same time
 /// and memory for any number of records. Copies share the open file.
@@ -94,6 +90,8 @@ class record_reader {
 
   /// `errc::mismatch` if the file has been written to since it was opened.
   void check_unchanged(std::span<const std::size_t> /*indices*/) const { watch_->check(); }
+
+  [[nodiscard]] std::vector<std::string> inputs() const { return {watch_->path().native()}; }
 
   /// See `millrace::verify`.
   [[nodiscard]] verification verify(const verify_options& options,

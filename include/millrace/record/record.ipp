@@ -15,6 +15,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -29,6 +30,7 @@
 #include "millrace/record/detail/read_ahead.hpp"
 #include "millrace/record/detail/stream/cache.hpp"
 #include "millrace/record/mapped.hpp"
+#include "millrace/record/output_guard.hpp"
 #include "millrace/record/residency.hpp"
 #include "millrace/record/streamed.hpp"
 #include "millrace/record/verify.hpp"
@@ -308,11 +310,29 @@ MILLRACE_INLINE residency evict(const std::filesystem::path& path) {
   return residency_of(path);
 }
 
-MILLRACE_INLINE record_writer::record_writer(std::filesystem::path path, millrace::schema described)
-    : path_{std::move(path)}, schema_{std::move(described)} {
+MILLRACE_INLINE output_guard::output_guard(const std::filesystem::path& output) {
+  if (const auto stamp = detail::stamp_of(output)) existing_ = {stamp->device, stamp->inode};
+  std::error_code absent;
+  is_folder_ = std::filesystem::is_directory(output, absent);
+}
+
+MILLRACE_INLINE void output_guard::check(const std::filesystem::path& input) const {
+  if (!existing_) return;
+  std::error_code absent;
+  const auto stamp = detail::stamp_of(
+      is_folder_ ? std::filesystem::canonical(input, absent).parent_path() : input);
+  if (!stamp || existing_ != std::array{stamp->device, stamp->inode}) return;
+  detail::fail(errc::invalid_argument, "the output would replace the input ", input.native(),
+               "; name another ", is_folder_ ? "folder" : "file");
+}
+
+MILLRACE_INLINE record_writer::record_writer(std::filesystem::path path, millrace::schema described,
+                                             const reader_options& limits)
+    : path_{std::move(path)}, schema_{std::move(described)}, limits_{limits} {
   if (const std::string flaw = detail::flaw_in(schema_.fields); !flaw.empty()) {
     detail::fail(errc::invalid_argument, "cannot write ", path_.native(), ": ", flaw);
   }
+  detail::mill::check_schema_size(schema_, limits_.max_schema_bytes);
   output_ = std::make_unique<detail::mill::output>(path_, schema_.fields);
 }
 
@@ -331,7 +351,9 @@ MILLRACE_INLINE void record_writer::add(std::span<const field_value> values) {
 
 MILLRACE_INLINE void record_writer::set_classes(std::vector<std::string> names) {
   check_open();
-  schema_.classes = std::move(names);
+  millrace::schema named{.classes = std::move(names)};
+  detail::mill::check_schema_size(named, limits_.max_schema_bytes);
+  schema_.classes = std::move(named.classes);
 }
 
 MILLRACE_INLINE void record_writer::set_metadata(std::string key, std::string value) {
@@ -341,6 +363,7 @@ MILLRACE_INLINE void record_writer::set_metadata(std::string key, std::string va
 
 MILLRACE_INLINE digest record_writer::finish() {
   check_open();
+  detail::mill::check_schema_size(schema_, limits_.max_schema_bytes);
   return std::exchange(output_, nullptr)->finish(schema_);
 }
 
@@ -362,6 +385,10 @@ MILLRACE_INLINE void record_writer::check_fit(std::span<const field_value> value
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::string cause = detail::mill::misfit(schema_.fields[i], values[i]);
     if (!cause.empty()) refuse("field \"", schema_.fields[i].name, "\" ", cause);
+  }
+  if (const std::size_t bytes = output_->size_of_record(values); bytes > limits_.max_record_bytes) {
+    detail::fail(errc::limit_exceeded, "record ", size_, " would have ", bytes,
+                 " bytes, over the limit of ", limits_.max_record_bytes, " (`max_record_bytes`)");
   }
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "millrace/core/error.hpp"
 #include "millrace/core/hash.hpp"
@@ -32,6 +33,7 @@ namespace millrace::inline v1 {
 ///     stored_bytes()       about how many bytes reading every record takes from storage
 ///     check_unchanged(indices)  throws if a file that holds those records has been written to
 ///     record_name(index)   how a message names a record, like "record 7 of train.mill"
+///     inputs()             the absolute paths of its files, which no job may then write over
 ///
 /// Millrace's own sources are handles: a copy is cheap, and keeps the files open.
 template <class Source>
@@ -84,6 +86,23 @@ std::string record_name(const Source& data, std::size_t index) {
   } else {
     return concat("record ", index);
   }
+}
+
+template <source Source>
+std::vector<std::string> inputs(const Source& data) {
+  if constexpr (requires {
+                  { data.inputs() } -> std::same_as<std::vector<std::string>>;
+                }) {
+    return data.inputs();
+  } else {
+    return {};
+  }
+}
+
+inline std::vector<std::string> joined(std::vector<std::string> first,
+                                       const std::vector<std::string>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 /// How a message names a whole source: as its records' names do, or else as `otherwise`.

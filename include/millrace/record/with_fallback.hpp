@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "millrace/core/error.hpp"
 #include "millrace/core/hash.hpp"
@@ -35,6 +36,10 @@ class with_fallback {
   [[nodiscard]] digest identity() const { return original_.identity(); }
   [[nodiscard]] digest fingerprint() const { return detail::fingerprint(original_); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return detail::stored_bytes(original_); }
+
+  [[nodiscard]] std::vector<std::string> inputs() const {
+    return detail::joined(detail::inputs(original_), detail::inputs(preferred_));
+  }
 
   [[nodiscard]] std::string record_name(std::size_t index) const {
     return detail::record_name(original_, index);

@@ -12,6 +12,7 @@
 
 #include "millrace/core/hash.hpp"
 #include "millrace/record/field_value.hpp"
+#include "millrace/record/limits.hpp"
 #include "millrace/record/record_view.hpp"
 #include "millrace/record/schema.hpp"
 
@@ -27,7 +28,9 @@ class output;
 /// `finish`, whatever fails. Equal input gives equal bytes. For one thread at a time.
 class record_writer {
  public:
-  record_writer(std::filesystem::path path, millrace::schema described);
+  /// It refuses what a reader with those `limits` would.
+  record_writer(std::filesystem::path path, millrace::schema described,
+                const reader_options& limits = {});
   record_writer(record_writer&&) noexcept;
   record_writer& operator=(record_writer&&) noexcept;
   ~record_writer();
@@ -38,7 +41,8 @@ class record_writer {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   /// Adds a record: a value for each field, in order. Values that do not fit are `errc::mismatch`,
-  /// and the writer carries on without them. After any other failure it is closed.
+  /// or past the limit `errc::limit_exceeded`, and the writer carries on without them. After any
+  /// other failure it is closed.
   void add(std::span<const field_value> values);
   void add(std::initializer_list<field_value> values) {
     add(std::span{values.begin(), values.size()});
@@ -59,6 +63,7 @@ class record_writer {
 
   std::filesystem::path path_;
   millrace::schema schema_;
+  reader_options limits_;
   std::unique_ptr<detail::mill::output> output_;
   std::size_t size_ = 0;
 };

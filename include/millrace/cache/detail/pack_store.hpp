@@ -106,7 +106,14 @@ class pack_store {
   }
 
   [[nodiscard]] const location* find_newest(digest key) const {
-    for (const std::uint64_t pack : index_.packs_with(pack_index::key_in(family_, key))) load(pack);
+    const std::vector<std::uint64_t> packs = index_.packs_with(pack_index::key_in(family_, key));
+    for (const std::uint64_t pack : packs) load(pack);
+    if (const location* where = find_loaded(key); where != nullptr || packs.empty()) return where;
+    std::call_once(listed_, [&] {  // The index is out of date, so ask the folder itself.
+      for (const entry_name& name : store_->names()) {
+        if (name.kind == entry_kind::pack && name.id.high == family_) load(name.id.low);
+      }
+    });
     return find_loaded(key);
   }
 
@@ -155,6 +162,7 @@ class pack_store {
   std::uint64_t published_bytes_ = 0;
 
   // A pack's rows are loaded when one of its keys is first wanted.
+  mutable std::once_flag listed_;
   mutable std::shared_mutex rows_mutex_;
   mutable std::set<std::uint64_t> loaded_;
   mutable std::uint64_t newest_ = 0;

@@ -24,6 +24,7 @@
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/dataset/export.hpp"
+#include "millrace/record/output_guard.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -134,6 +135,7 @@ class exporter {
   template <class Label>
   void write_all(const std::filesystem::path& folder, executor_ref threads,
                  Label (field_value::*as_label)() const) const {
+    output_guard{folder}.check_all(data_.inputs());
     check_export_target(folder);
     const draft_folder draft{folder};
     progress_meter exporting{"exporting", data_.size(), *options_};

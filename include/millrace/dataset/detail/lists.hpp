@@ -88,6 +88,12 @@ inline digest digest_of_annotations(const std::vector<annotation>& all) {
   return sum.result();
 }
 
+/// Keeps an image of `from` and its mask safe from outputs, although `images` leaves them out.
+inline void add_inputs(image_list& images, const image_list& from, std::size_t index) {
+  images.add_input(from.root / from.names[index]);
+  if (!from.masks.empty()) images.add_input(from.root / from.masks[index]);
+}
+
 /// Takes the images that have `faults` out of the list, and rejects them with each of those.
 inline void reject(image_list& images, const std::multimap<std::size_t, std::string>& faults) {
   if (faults.empty()) return;
@@ -95,7 +101,11 @@ inline void reject(image_list& images, const std::multimap<std::size_t, std::str
     images.rejected.push_back({images.names[index], reason});
   std::vector<std::size_t> good;
   for (std::size_t index = 0; index < images.size(); ++index) {
-    if (!faults.contains(index)) good.push_back(index);
+    if (faults.contains(index)) {
+      add_inputs(images, images, index);
+    } else {
+      good.push_back(index);
+    }
   }
   images = select(images, good);
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -35,7 +36,10 @@ class opener {
   /// `same_as` is a copy that the user vouches for, or empty.
   void add(const std::filesystem::path& path, const std::filesystem::path& same_as) {
     throw_if_stopped(options_->stop, "opening the dataset");
-    if (!same_as.empty()) return add_served(path, vouched_copy(path, same_as));
+    if (!same_as.empty()) {
+      add_input(same_as);
+      return add_served(path, vouched_copy(path, same_as));
+    }
     // The copy may be gone by the time that it is opened.
     const std::filesystem::path copy = copy_from_cache(path);
     if (copy == path || !cache_allows([&] { add_served(path, copy); })) add_served(path, path);
@@ -44,17 +48,26 @@ class opener {
   dataset finish() && {
     webdataset::reader<>::share_fields(shards_);
     recordio::reader<>::share_fields(record_files_);
-    if (parts_.size() == 1) return {parts_.front(), std::move(files_)};
-    return {concatenated{std::move(parts_)}, std::move(files_)};
+    const any_source records =
+        parts_.size() == 1 ? parts_.front() : concatenated{std::move(parts_)};
+    return {any_source{records, inputs_}, std::move(files_)};
   }
 
  private:
+  void add_input(const std::filesystem::path& path) {
+    inputs_.push_back(std::filesystem::absolute(path).native());
+  }
+
   void add_served(const std::filesystem::path& path, const std::filesystem::path& served) {
     input_file input{path, served, *options_, *storage_, many_};
     const std::optional<data_format> format = recognise(input.scan());
     if (!format) refuse_unrecognised(input.scan());
     parts_.push_back(open(input, *format));
     files_.push_back({path, *format, served, input.unpacked_entry(), input.companions()});
+    add_input(path);
+    if (served != path) add_input(served);
+    if (!input.unpacked_entry().empty()) add_input(input.unpacked_entry());
+    for (const std::filesystem::path& companion : input.companions()) add_input(companion);
   }
 
   [[nodiscard]] std::filesystem::path copy_from_cache(const std::filesystem::path& path) const {
@@ -119,6 +132,7 @@ class opener {
   const any_storage* storage_;
   bool many_;
   std::vector<data_file> files_;
+  std::vector<std::string> inputs_;
   std::vector<any_source> parts_;
   std::vector<std::shared_ptr<webdataset::reader<>>> shards_;
   std::vector<std::shared_ptr<recordio::reader<>>> record_files_;

@@ -44,6 +44,7 @@ class augmenter {
     if (schema_.find(augmented::geometry_field)) {
       fail(errc::invalid_argument, "the dataset is already augmented; augment its source instead");
     }
+    check_output({.output = options.output}, data.inputs());
     if (!options.targets.follow) targets_ = {.placed = targets_.placed};
     schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
@@ -73,7 +74,6 @@ class augmenter {
   }
 
   [[nodiscard]] augmented_dataset run(const epoch_maker& epoch, const any_cache& cache) const {
-    check_output(options_.output);
     const prepare_options placing{
         .output = options_.output, .progress = options_.progress, .stop = options_.stop};
     const dataset_slot slot{store_of(cache), key_, schema_.metadata.at(augmented::source), placing};

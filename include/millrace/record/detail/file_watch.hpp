@@ -17,6 +17,9 @@ class file_watch {
   /// `errc::mismatch` if the file's size or mtime has changed.
   void check() const;
 
+  /// Absolute, or empty if it named no file.
+  [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+
  private:
   std::filesystem::path path_;
   std::array<std::uint64_t, 2> file_{};      // Its device and inode.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <filesystem>
 #include <optional>
 #include <sstream>
@@ -16,6 +17,7 @@
 #include "millrace/core/detail/function_ref.hpp"
 #include "millrace/core/os/file_copy.hpp"
 #include "millrace/dataset/options.hpp"
+#include "millrace/record/output_guard.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -55,6 +57,16 @@ struct finished_dataset {
   std::vector<std::string> changes = {};
 };
 
+/// Runs `work`, which tidies up after the output is in place. The job has then succeeded, so no
+/// failure may say otherwise: not even a stop, or the user's own progress callback.
+template <class Work>
+void after_output(const Work& work) noexcept {
+  try {
+    work();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 class dataset_slot {
  public:
   using writer = function_ref<build_notes(const std::filesystem::path&)>;
@@ -68,15 +80,25 @@ class dataset_slot {
     return store_->path_of(key_.file_entry());
   }
 
-  [[nodiscard]] std::optional<finished_dataset> find() const {
+  /// `vet` may refuse the file, before it reaches the output.
+  [[nodiscard]] std::optional<finished_dataset> find(
+      function_ref<void(const finished_dataset&)> vet) const {
     const auto bytes = store_->read(notes_entry());
     if (!bytes) return std::nullopt;
-    if (output().empty() || !is_intact(*store_, output_seal(), output(), options_->stop)) {
-      const entry_name seal = key_.file_entry().as(entry_kind::seal);
-      if (!is_intact(*store_, seal, cached_path(), options_->stop)) return std::nullopt;
-      if (!output().empty()) copy_to_output();
-    }
-    return open(build_notes::parse(*bytes));
+    const bool is_at_output =
+        !output().empty() && is_intact(*store_, output_seal(), output(), options_->stop);
+    const entry_name seal = key_.file_entry().as(entry_kind::seal);
+    if (!is_at_output && !is_intact(*store_, seal, cached_path(), options_->stop))
+      return std::nullopt;
+    auto found = open(is_at_output ? output() : cached_path(), build_notes::parse(*bytes));
+    if (found) vet(*found);
+    if (!found || is_at_output || output().empty()) return found;
+    copy_to_output();
+    return open(output(), std::move(found->notes));
+  }
+
+  [[nodiscard]] std::optional<finished_dataset> find() const {
+    return find([](const finished_dataset& /*any*/) {});
   }
 
   /// `find`, or else `write` the file. Nothing if someone removed it at once.
@@ -105,14 +127,14 @@ class dataset_slot {
     build_notes notes = write(draft.path());
     keep(notes);
     draft.publish(options_->stop);
-    return open(std::move(notes));
+    return open(cached_path(), std::move(notes));
   }
 
   // The output comes first, so that nothing that befalls the cache can cost more than time.
   [[nodiscard]] std::optional<finished_dataset> write_output(writer write) const {
-    std::optional<finished_dataset> made = open(write(output()));
+    std::optional<finished_dataset> made = open(output(), write(output()));
     if (!made) return std::nullopt;
-    attempt([&] {
+    after_output([&] {
       keep(made->notes);
       seal_output();
       // A second copy lets any later output be made without the images, but only if it is modest.
@@ -142,12 +164,13 @@ class dataset_slot {
     if (!attempt([&] { cached.emplace(cached_path()); })) return;
     atomic_file copy{output()};
     publish_copy(*cached, copy, options_->progress, options_->stop);
-    seal_output();
+    after_output([&] { seal_output(); });
   }
 
-  [[nodiscard]] std::optional<finished_dataset> open(build_notes notes) const {
+  [[nodiscard]] static std::optional<finished_dataset> open(const std::filesystem::path& path,
+                                                            build_notes notes) {
     std::optional<record_reader<>> records;
-    attempt([&] { records.emplace(output().empty() ? cached_path() : output()); });
+    attempt([&] { records.emplace(path); });
     if (!records || records->identity() != notes.identity) return std::nullopt;
     return finished_dataset{*records, std::move(notes)};
   }
@@ -158,9 +181,18 @@ class dataset_slot {
   const prepare_options* options_;
 };
 
-/// Fails now, and not after hours of work, if a file cannot be made at `output`.
-inline void check_output(const std::filesystem::path& output) {
-  if (!output.empty()) atomic_file{output};
+inline void check_files_of(const cache_key& key, const output_guard& guard) {
+  for (const auto& [name, path] : key_access::files(key)) guard.check(path);
+}
+
+/// Fails now, and not after hours of work, if the output cannot be made, or would replace one of
+/// `inputs` or a file of a step's.
+inline void check_output(const prepare_options& options, const std::vector<std::string>& inputs) {
+  if (options.output.empty()) return;
+  const atomic_file trial{options.output};
+  const output_guard guard{options.output};
+  guard.check_all(inputs);
+  for (const preprocessing_step& step : options.steps) check_files_of(step.key, guard);
 }
 
 }  // namespace millrace::inline v1::detail

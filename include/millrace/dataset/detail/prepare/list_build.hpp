@@ -18,6 +18,7 @@
 #include "millrace/dataset/detail/prepare/image_results.hpp"
 #include "millrace/dataset/detail/prepare/list_targets.hpp"
 #include "millrace/dataset/detail/prepare/verdict.hpp"
+#include "millrace/record/detail/mill/schema.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
@@ -59,6 +60,7 @@ class list_build {
     if (const std::string flaw = flaw_in(schema_.fields); !flaw.empty()) {
       fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
     }
+    mill::check_schema_size(schema_, reader_options{}.max_schema_bytes);
   }
 
   prepared_dataset run() {
@@ -100,7 +102,7 @@ class list_build {
     };
     try {
       finished_dataset done = build();
-      settle_accounts(done.records.path());
+      after_output([&] { settle_accounts(done.records.path()); });
       return done;
     } catch (...) {
       settle_accounts({});

@@ -20,6 +20,7 @@
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/dataset/options.hpp"
+#include "millrace/record/output_guard.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -38,11 +39,17 @@ class source_files {
         sizes_(images.size() + images.masks.size()),
         contents_(sizes_.size(), unknown) {
     constexpr std::size_t step = 512;
+    const output_guard guard{options.output};
+    for (const bad_file& bad : images.rejected) guard.check(root() / bad.file);
     const std::optional<file_stamp> output = stamp_of(options.output);
     progress_meter examining{"examining", sizes_.size(), options};
     for_each_index(threads, ceil_div(sizes_.size(), step), [&](std::size_t block, std::size_t) {
       const std::size_t end = std::min(sizes_.size(), (block + 1) * step);
-      for (std::size_t index = block * step; index < end; ++index) examine(index, output);
+      for (std::size_t index = block * step; index < end; ++index) {
+        // Each file is examined anyway, which spares the guard a look at all the others.
+        if (const auto stamp = examine(index); stamp && stamp == output)
+          guard.check(root() / name_of(index));
+      }
       examining.advance(end - block * step);
     });
   }
@@ -130,15 +137,12 @@ class source_files {
                                    : images_->masks[index - images_->size()];
   }
 
-  void examine(std::size_t index, const std::optional<file_stamp>& output) {
-    const std::string& name = name_of(index);
-    const std::optional<file_stamp> stamp = folder_.stamp(name.c_str());
-    if (stamp && stamp == output) {
-      fail(errc::invalid_argument, "the output would replace the image ", name);
-    }
+  std::optional<file_stamp> examine(std::size_t index) {
+    const std::optional<file_stamp> stamp = folder_.stamp(name_of(index).c_str());
     const bool may_read = stamp && stamp->size <= max_file_bytes_;
     sizes_[index] = may_read ? stamp->size : 0;
     contents_[index] = may_read ? remembered_.recall(*stamp).value_or(unknown) : unreadable;
+    return stamp;
   }
 
   const image_list* images_;

@@ -49,6 +49,7 @@ class stream_build {
         fields_{samples.schema.fields},
         options_{&options},
         store_{&store},
+        guard_{options.output},
         threads_{threads},
         converter_{samples.schema, record_origin::caller, options, store, codec},
         results_{store, "images", converter_.steps().id()} {}
@@ -62,7 +63,7 @@ class stream_build {
       throw;
     }
     if (!done) fail(errc::mismatch, "the prepared file was removed or replaced at once");
-    keep_results(done->records.path());
+    after_output([&] { keep_results(done->records.path()); });
     report_.reused = done->records.size() - std::min(report_.decoded, done->records.size());
     report_.skipped = std::move(done->notes.skipped);
     report_.changes = std::move(done->changes);
@@ -71,9 +72,16 @@ class stream_build {
 
  private:
   std::optional<finished_dataset> build_by_key(const cache_key& given) {
+    check_files_of(given, guard_);
     const resolved_key resolved{*store_, given, options_->stop};
     const dataset_slot slot{*store_, key_with("key", resolved.id()), given.name(), *options_};
-    if (std::optional<finished_dataset> found = slot.find()) return found;
+    const auto check_count = [&](const finished_dataset& known) {
+      const std::size_t count = known.records.size() + known.notes.skipped.size();
+      if (!samples_->size_is_exact || count == samples_->expected_size) return;
+      fail(errc::mismatch, "the `key` stands for ", count, " samples, not ",
+           samples_->expected_size, ": change it");
+    };
+    if (std::optional<finished_dataset> found = slot.find(check_count)) return found;
     return slot.find_or_write([&](const std::filesystem::path& path) {
       record_writer writer{path, converter_.described()};
       write_all(writer);
@@ -132,8 +140,10 @@ class stream_build {
         if (!more) break;
       }
       for_each_index(threads_, count, [&](std::size_t i, std::size_t worker) {
-        batch[i].failure =
-            failure_of([&] { converter_.convert(batch[i], pictures[worker], &results_); });
+        if (!batch[i].failure) {
+          batch[i].failure =
+              failure_of([&] { converter_.convert(batch[i], pictures[worker], &results_); });
+        }
         preparing.advance();
       });
       for (std::size_t i = 0; i < count; ++i) {
@@ -158,8 +168,21 @@ class stream_build {
     throw_if_stopped(options_->stop, "preparing");
     std::vector<field_value>& values = record.values;
     values.clear();
-    if (!samples_->next(values)) return false;
+    record.failure.reset();
+    bool more = true;
+    try {
+      more = samples_->next(values);
+    } catch (const bad_sample& bad) {
+      record.failure = bad.what();
+    }
+    while (inputs_checked_ < samples_->inputs.size())
+      guard_.check(samples_->inputs[inputs_checked_++]);
+    if (!more) return false;
     name = concat("sample ", taken_++);
+    if (record.failure) {
+      content_.update(bytes_of_value(hash(*record.failure)));
+      return true;
+    }
     if (values.size() != fields_.size()) {
       fail(errc::mismatch, name, " has ", values.size(), " values, but the fields are ",
            samples_->schema.summary());
@@ -196,6 +219,8 @@ class stream_build {
   std::vector<field> fields_;
   const prepare_options* options_;
   const cache_store* store_;
+  output_guard guard_;
+  std::size_t inputs_checked_ = 0;
   executor_ref threads_;
   record_converter<> converter_;
   pack_store<> results_;

@@ -31,6 +31,12 @@ class output {
     append(bytes_of_value(header{}));
   }
 
+  [[nodiscard]] std::size_t size_of_record(std::span<const field_value> values) const noexcept {
+    std::size_t size = head_.size();
+    for (const field_value& value : values) size += padded(value.bytes().size());
+    return size;
+  }
+
   /// `values` must fit `described`.
   void add(const std::vector<field>& described, std::span<const field_value> values) {
     static constexpr std::array<std::byte, alignment> zeros{};

@@ -56,6 +56,18 @@ inline std::string encode_metadata(const schema& described) {
   return section;
 }
 
+/// Refuses a schema that a reader with this limit would.
+inline void check_schema_size(const schema& described, std::size_t max_schema_bytes) {
+  const auto check = [&](const char* part, const std::string& section) {
+    if (section.size() <= max_schema_bytes) return;
+    fail(errc::limit_exceeded, "the ", part, " take ", section.size(), " bytes, over the limit of ",
+         max_schema_bytes, " (`max_schema_bytes`)");
+  };
+  check("fields", encode_fields(described));
+  check("class names", encode_classes(described));
+  check("metadata", encode_metadata(described));
+}
+
 /// Takes numbers and strings from the front of a section. Nothing is sized by a count that it
 /// returns, so a false count runs into the section's end before it can take much memory.
 class section_parser {
