@@ -121,7 +121,7 @@ class Pack(PhotoTest):
     def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_work(self):
         self.photo("large.jpg", 0, (1500, 1500))
         large = (self.folder / "large.jpg").read_bytes()
-        for i in range(24):
+        for i in range(97):
             (self.folder / f"photos/dog/large{i}.jpg").write_bytes(large + bytes([i]))
         arguments = ["pack", "photos", "--size", "8", "--cache", "cache", "-o", "a.mill"]
         screen, terminal = pty.openpty()
@@ -135,4 +135,4 @@ class Pack(PhotoTest):
             process.send_signal(signal.SIGINT)
         self.assertEqual(process.returncode, 130)
         self.assertFalse((self.folder / "a.mill").exists())
-        self.assertLess(self.json(*arguments)["decoded"], 27)
+        self.assertLess(self.json(*arguments)["decoded"], 100)

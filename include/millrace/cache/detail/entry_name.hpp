@@ -18,7 +18,7 @@ namespace millrace::inline v1::detail {
 inline constexpr std::string_view cache_subfolder = "millrace-cache-v1";
 
 /// With a number after it, the name of a level of the `pack_index`, which is no entry.
-inline constexpr std::string_view pack_index_prefix = "pack-index-";
+inline constexpr std::string_view pack_index_prefix = "index.";
 
 enum class entry_kind {
   bytes,  ///< A value, then its digest.
