@@ -43,6 +43,15 @@ class Steps(ProgramTest):
         self.output("load", data, "--batch", 4, "--save", folder, *flags)
         return {path.stem: np.load(path) for path in folder.iterdir()}
 
+    def test_a_second_save_deletes_the_first_ones_arrays_and_nobody_elses(self):
+        folder = self.folder / "saved"
+        self.output("load", "masks.mill", "--save", folder)
+        np.save(folder / "points.npy", np.zeros((3, 4), np.float32))
+        (folder / "notes.txt").write_text("mine")
+        self.output("load", "boxes.mill", "--save", folder)
+        names = ["boxes.npy", "images.npy", "indices.npy", "notes.txt", "points.npy"]
+        self.assertEqual(sorted(path.name for path in folder.iterdir()), names)
+
     def test_save_writes_the_first_epoch_in_the_order_loaded_without_padding(self):
         flags = ("--epochs", 2, "--rank", 1, "--world", 2)
         found = self.saved("masks.mill", *flags)

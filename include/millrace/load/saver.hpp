@@ -28,6 +28,7 @@ struct saver_options {
 ///   image, x, y, visible. The image is counted through the file: sample * views + view.
 ///
 /// Only those that the records have fields for are written, and none appears before `finish`.
+/// `finish` deletes the rest of those names if an earlier saver wrote them, and no other file.
 class batch_saver {
  public:
   static constexpr std::array file_names{"images.npy", "indices.npy", "masks.npy", "boxes.npy",

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <system_error>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -43,6 +44,18 @@ class growing_npy {
                     static_cast<std::uint16_t>(preamble_bytes - npy_text_offset));
     file_.contents().write(0, bytes_of_text(preamble));
     file_.publish();
+  }
+
+  /// Whether `path` is a file of this class. NumPy pads a preamble far less.
+  static bool wrote(const std::filesystem::path& path) {
+    std::error_code missing;
+    if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(path, missing))) {
+      return false;
+    }
+    std::string start(preamble_bytes, '\0');
+    std::ignore = file{path}.read_up_to(0, std::as_writable_bytes(std::span{start}));
+    return start.starts_with(npy_magic) &&
+           start.ends_with(std::string(preamble_bytes / 2, ' ') + '\n');
   }
 
  private:
@@ -84,6 +97,9 @@ class saved_arrays {
     if (!files_[indices]) {
       fail(errc::invalid_argument, "there is no batch to save in ", folder_.native());
     }
+    for (std::size_t which = 0; which < files_.size(); ++which) {
+      if (!files_[which]) remove_stale(folder_ / batch_saver::file_names[which]);
+    }
     for (std::optional<growing_npy>& each : files_) {
       if (each) each->publish();
       each.reset();
@@ -92,6 +108,12 @@ class saved_arrays {
 
  private:
   enum part : std::uint8_t { images, indices, masks, boxes, points };  // As in `file_names`.
+
+  static void remove_stale(const std::filesystem::path& path) {
+    std::error_code failure;
+    if (growing_npy::wrote(path)) std::filesystem::remove(path, failure);
+    if (failure) fail_on_file("remove", path, failure.value());
+  }
 
   void create(const batch_format& format, const view_contents& first) {
     if (std::error_code failure;
