@@ -1,4 +1,5 @@
 // Many ranks, and resuming on any number of them.
+#include <algorithm>
 #include <mutex>
 #include <set>
 
@@ -133,6 +134,39 @@ TEST_CASE("samples that do not divide by the ranks are padded, dropped or left u
   CHECK(batch_sizes(7, pad, true) == sizes{{2}, {2}, {2}});
   CHECK(batch_sizes(11, drop) == sizes{{2, 1}, {2, 1}, {2, 1}});
   CHECK(batch_sizes(7, uneven) == sizes{{2, 1}, {2}, {2}});
+}
+
+TEST_CASE("contiguous shares, gathered rank by rank, are the epoch's order and then the padding") {
+  const auto check = [](const auto& order, std::size_t samples, std::size_t start) {
+    const test::pattern_source data{samples};
+    const test::seen alone =
+        test::drain(mr::loader{data, crop_and_flip, {}, order}.epoch(1, start));
+    std::vector<test::numbers> steps;
+    std::size_t padding = 0;
+    for (std::size_t rank = 0; rank < 4; ++rank) {
+      const mr::loader_options options{
+          .batch_size = 3, .rank = rank, .world = 4, .split = mr::rank_split::contiguous};
+      auto epoch = mr::loader{data, crop_and_flip, options, order}.epoch(1, start);
+      steps.resize(epoch.batches());
+      for (auto& step : steps) {
+        const auto batch = epoch.next();
+        step.insert(step.end(), batch->indices.begin(), batch->indices.end());
+        padding += batch->padding;
+      }
+    }
+    test::numbers gathered;
+    for (const auto& step : steps) gathered.insert(gathered.end(), step.begin(), step.end());
+    CHECK(padding < 4);
+    gathered.resize(gathered.size() - padding);
+    return std::pair{gathered, alone.indices};
+  };
+  for (std::size_t samples = 2; samples < 30; ++samples) {
+    CAPTURE(samples);
+    const auto [gathered, expected] = check(mr::shuffled{}, samples, samples % 3);
+    CHECK(gathered == expected);
+    const auto [by_lanes, windowed] = check(mr::windowed{4, 2}, samples, 0);
+    CHECK(std::is_permutation(by_lanes.begin(), by_lanes.end(), windowed.begin(), windowed.end()));
+  }
 }
 
 TEST_CASE("ranks that are left uneven agree on the state at each step") {

@@ -20,6 +20,12 @@ enum class rank_remainder {
   uneven,  ///< Some ranks get one sample more, and so perhaps one batch more.
 };
 
+/// How the samples of one step are shared among the ranks.
+enum class rank_split {
+  interleaved,  ///< One to each rank in turn, as by PyTorch's DistributedSampler.
+  contiguous,   ///< A run to each rank, so an all-gather gives the epoch's order, then any padding.
+};
+
 /// What happens to a record that is damaged or cannot be decoded.
 enum class on_bad_record {
   fail,        ///< Its batch is an error that names it.
@@ -49,6 +55,7 @@ struct loader_options {
   /// keeps up to this much. It makes none if `epochs` is 1.
   std::size_t max_seek_index_bytes = std::size_t{512} << 20U;
   target_options targets = {};  ///< For records with a mask, boxes or points.
+  rank_split split = rank_split::interleaved;
 };
 
 }  // namespace millrace::inline v1

@@ -14,8 +14,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// The positions from `start` on are dealt to the ranks in turn. So after any number of steps the
-/// ranks have consumed a prefix of the order, and one number says how far the job has come.
+/// Each step shares the next positions of the order among the ranks. So after any number of steps
+/// the ranks have consumed a prefix of the order, and one number says how far the job has come.
 class epoch_plan {
  public:
   epoch_plan(global_order order, std::uint64_t epoch, std::size_t start,
@@ -39,6 +39,7 @@ class epoch_plan {
     }
     longest_ = options.remainder == rank_remainder::uneven ? ceil_div(left, world_) : size_;
     if (options.drop_last) size_ -= size_ % batch_size_;
+    if (options.split == rank_split::contiguous) split_contiguously(options.remainder);
   }
 
   [[nodiscard]] const global_order& whole() const noexcept { return order_; }
@@ -61,7 +62,9 @@ class epoch_plan {
 
   /// The place in the global order of this rank's `number`th sample.
   [[nodiscard]] std::size_t position(std::size_t number) const noexcept {
-    return start_ + number * world_ + rank_;
+    if (number < contiguous_from_) return interleaved_position(number);
+    const std::size_t batch = number / batch_size_;
+    return start_ + first_of(batch) * world_ + rank_ * size_of(batch) + number % batch_size_;
   }
 
   /// Padding repeats the rank's last sample, which is at hand, or else the epoch's last.
@@ -79,8 +82,9 @@ class epoch_plan {
   /// of the order, and no fewer than a batch.
   [[nodiscard]] std::size_t end_of_group(std::size_t number) const noexcept {
     const std::size_t last = std::min(number + std::min(batch_size_, size_), size_) - 1;
-    const std::size_t end = round_up(position(last) + 1, std::max<std::size_t>(order_.window, 1));
-    return std::min(ceil_div(end - position(0), world_), size_);
+    const std::size_t window = std::max<std::size_t>(order_.window, 1);
+    const std::size_t end = round_up(interleaved_position(last) + 1, window);
+    return std::min(ceil_div(end - interleaved_position(0), world_), size_);
   }
 
   [[nodiscard]] std::size_t largest_group() const noexcept {
@@ -88,6 +92,23 @@ class epoch_plan {
   }
 
  private:
+  [[nodiscard]] std::size_t interleaved_position(std::size_t number) const noexcept {
+    return start_ + number * world_ + rank_;
+  }
+
+  /// A windowed order stays interleaved until its last step, so that each rank keeps its lanes.
+  void split_contiguously(rank_remainder remainder) {
+    if (size_ == 0) return;
+    if (remainder == rank_remainder::uneven) {
+      fail(errc::invalid_argument, "a contiguous split needs batches of one size on all ranks: ",
+           "give `remainder=pad` or `remainder=drop`");
+    }
+    const std::size_t last_batch = first_of(batches() - 1);
+    contiguous_from_ = has_windows() ? last_batch : 0;
+    const std::size_t left = order_.size - std::min(order_.size, position(last_batch));
+    real_ = std::min(size_, last_batch + left);
+  }
+
   global_order order_;
   std::uint64_t epoch_;
   std::size_t start_;
@@ -97,6 +118,7 @@ class epoch_plan {
   std::size_t real_ = 0;
   std::size_t size_ = 0;
   std::size_t longest_ = 0;  // The most samples that any rank has.
+  std::size_t contiguous_from_ = SIZE_MAX;
 };
 
 }  // namespace millrace::inline v1::detail
