@@ -105,6 +105,7 @@ mr::loader_options loader_options_of(const settings& given) {
   given["rank"].into(options.rank);
   given["world"].into(options.world);
   given["remainder"].into(options.remainder);
+  given["split"].into(options.split);
   given["drop_last"].into(options.drop_last);
   given["layout"].into(options.layout);
   given["channels"].into(options.decoding.channels);
@@ -182,16 +183,17 @@ class loader_handle {
 template <class T>
 void bind_batches(nb::module_& module, const char* epoch_name, const char* batch_name) {
   using lent = lent_batch<T>;
-  nb::class_<running_epoch<T>>(module, epoch_name).def("next", &running_epoch<T>::next);
+  nb::class_<running_epoch<T>>(module, epoch_name)
+      .def("next", &running_epoch<T>::next)
+      .def("batches", [](const running_epoch<T>& self) { return self.range->batches(); });
   nb::class_<lent>(module, batch_name)
       .def("part", &lent::part)
       .def("values", &lent::values)
       .def("substitutions", &lent::substitutions)
       .def("padding", [](const lent& self) { return self.batch.padding; })
       .def("mix_weight", [](const lent& self) { return self.batch.mix_weight; })
-      .def("place", [](const lent& self) {
-        return nb::make_tuple(self.batch.state.epoch, self.batch.state.consumed);
-      });
+      .def("size", [](const lent& self) { return self.batch.size(); })
+      .def("consumed", [](const lent& self) { return self.batch.state.consumed; });
 }
 
 }  // namespace

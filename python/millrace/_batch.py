@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+import weakref
+from functools import cached_property
+from importlib import import_module
+from typing import Any, ClassVar
 
 import numpy as np
 
-from . import _core
+from . import _core, _pinning
 from ._dataset import Dataset, field_value
 from ._pipeline import Pipeline
+
+FIELD_OF_PART = {"masks": "mask", "images": None, "geometry": None}  # Else it has the part's name.
+
+
+def _on_device(values: Any, device: Any, non_blocking: bool = False) -> Any:
+    """Arrays as PyTorch tensors on `device`. A list of views stays a list."""
+    torch = import_module("torch")
+    if isinstance(values, list):
+        return [_on_device(each, device, non_blocking) for each in values]
+    if not isinstance(values, np.ndarray | torch.Tensor):
+        return values
+    uploads = torch.device(device).type == "cuda"  # CUDA orders an upload before its first use.
+    return torch.as_tensor(values).to(device, non_blocking=non_blocking or uploads)
 
 
 class Batch(tuple[Any, Any]):
@@ -18,10 +33,52 @@ class Batch(tuple[Any, Any]):
     For data with no labels, the second is the masks, or failing that the boxes, or None. Arrays
     lie over the loader's own memory, are yours to change, and stay valid while anything refers
     to them. With `Views`, each of images, masks, boxes, points and geometry is a list.
+
+    The attributes are on the device of the images, also in a batch that a trainer has rebuilt.
+    For the models of transformers, `**batch` gives `pixel_values` and `labels`.
     """
 
-    _filled: _core.Filled
-    _maker: BatchMaker
+    # Trainers rebuild a batch with `type(batch)(items)`, which passes on only the type. So each
+    # living batch has a subclass of its own, which refers to its contents.
+    _origin: ClassVar[weakref.ref[Contents]]
+    _contents: Contents
+    _parts: dict[str, Any]
+    # DistributedDataParallel keeps a tuple's type only if it looks like a named tuple.
+    _fields = ("images", "labels")
+
+    def __new__(cls, *items: Any) -> Batch:
+        contents = cls._origin() if cls is not Batch else None
+        if contents is None:
+            raise TypeError("a Batch comes from a Loader, or from another Batch that is in use")
+        batch = super().__new__(cls, items[0] if len(items) == 1 else items)
+        batch._contents, batch._parts = contents, {}
+        return batch
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(self._fields, self, strict=True))
+
+    def to(self, device: Any, non_blocking: bool = False) -> Batch:
+        """The batch as PyTorch tensors on `device`. Each attribute moves when it is first read."""
+        return type(self)(_on_device(list(self), device, non_blocking))
+
+    def _part(self, name: str) -> Any:
+        if name == self._contents.maker.target:
+            return self[1]
+        if name not in self._parts:
+            self._parts[name] = self._beside_images(self._contents.part(name))
+        return self._parts[name]
+
+    def _beside_images(self, values: Any) -> Any:
+        leader = self[1] if self[0] is None else self[0]
+        leader = leader[0] if isinstance(leader, list) else leader
+        if not hasattr(leader, "is_cuda"):  # No PyTorch tensor.
+            return values
+        if len(leader) != self._contents.filled.size():
+            raise ValueError(
+                "this batch was gathered or cut, and its attributes were not: treat each of them "
+                "as you did the batch, beginning from the loader's own"
+            )
+        return _on_device(values, leader.device)
 
     @property
     def images(self) -> Any:
@@ -31,111 +88,169 @@ class Batch(tuple[Any, Any]):
     @property
     def labels(self) -> Any:
         """int64, (N,), or reals if they are stored so. After mixing, float32 (N, classes)."""
-        return self._maker.labels(self._filled)
+        return self._part("labels")
 
     @property
     def indices(self) -> Any:
         """Each sample's number in the dataset."""
-        return self._maker.convert(self._filled.part("indices", 0))
+        return self._part("indices")
 
     @property
     def padding(self) -> int:
         """How many samples at the end are repeats that only even out the ranks."""
-        return self._filled.padding()
+        return self._contents.filled.padding()
+
+    @property
+    def mix_weight(self) -> float:
+        """After MixUp or CutMix, each image's own share. The rest is of the image before it.
+
+        MixUp leaves masks and boxes unmixed, so weigh the loss: `mix_weight` for `masks`, and the
+        rest for `masks.roll(1, 0)`. CutMix mixes the masks itself.
+        """
+        return self._contents.filled.mix_weight()
 
     @property
     def masks(self) -> Any:
         """int32, (N, H, W)."""
-        return self._maker.of_views(self._filled, "masks", "mask")
+        return self._part("masks")
 
     @property
     def boxes(self) -> Any:
         """float32, (K, 5): rows of the sample's position, left, top, right and bottom."""
-        return self._maker.of_views(self._filled, "boxes", "boxes")
+        return self._part("boxes")
 
     @property
     def box_labels(self) -> Any:
         """int64, (K,)."""
-        return self._maker.of_views(self._filled, "box_labels", "box_labels")
+        return self._part("box_labels")
 
     @property
     def box_crowd(self) -> Any:
         """uint8, (K,): 1 for a box around a crowd."""
-        return self._maker.of_views(self._filled, "box_crowd", "box_crowd")
+        return self._part("box_crowd")
 
     @property
     def points(self) -> Any:
         """float32, (K, 4): rows of the sample's position, x, y, and 1 if still in view or 0."""
-        return self._maker.of_views(self._filled, "points", "points")
+        return self._part("points")
 
     @property
     def geometry(self) -> Any:
         """float64, (N, 3, 3): the matrix that takes (x, y, 1) of each original to its image."""
-        return self._maker.of_views(self._filled, "geometry")
+        return self._part("geometry")
 
     @property
     def substitutions(self) -> list[tuple[int, int, str]]:
         """With `on_bad="substitute"`: each position, the bad sample's number, and the reason."""
-        return self._filled.substitutions()
+        return self._contents.filled.substitutions()
 
     def field(self, name: str) -> Any:
         """A copy of any other field, as stored: an array if its size is fixed, or else a list."""
-        return self._maker.field(self._filled, name)
+        values = self._contents.field(name)
+        return values if isinstance(values, list) else self._beside_images(values)
+
+    @cached_property
+    def _inputs(self) -> dict[str, Any]:
+        if isinstance(self[0], np.ndarray):
+            raise TypeError('a batch is keyword arguments only in PyTorch: give tensors="torch"')
+        if self._contents.maker.target == "masks":
+            return {"pixel_values": self[0], "labels": self[1].long()}
+        inputs = {"pixel_values": self[0], "labels": self.labels}
+        return {name: value for name, value in inputs.items() if value is not None}
+
+    def keys(self) -> list[str]:
+        """The keyword arguments in `**batch`. `labels` is the labels, or else the masks."""
+        return list(self._inputs)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """One of those arguments, as from a dict."""
+        return self._inputs.get(key, default)
+
+    def pop(self, key: str, *default: Any) -> Any:
+        """Takes one of those arguments out, as from a dict. The pair stays whole."""
+        return self._inputs.pop(key, *default)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._inputs[key] if isinstance(key, str) else super().__getitem__(key)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._inputs if isinstance(key, str) else super().__contains__(key)
 
     def __reduce__(self) -> Any:
         return tuple, (tuple(self),)
 
 
+class Contents:
+    """The arrays of one of the library's batches, which a `Batch` and its rebuilt copies share."""
+
+    def __init__(self, filled: _core.Filled, maker: BatchMaker) -> None:
+        self.filled = filled
+        self.maker = maker
+
+    def part(self, name: str) -> Any:
+        if name == "labels":
+            return self._labels()
+        if name == "indices":
+            return self._converted(self.filled.part(name, 0))
+        field = FIELD_OF_PART.get(name, name)
+        if field is not None and field not in self.maker.fields:
+            return None
+        if self.maker.views is None:
+            return self._converted(self.filled.part(name, 0))
+        return [self._converted(self.filled.part(name, view)) for view in range(self.maker.views)]
+
+    def field(self, name: str) -> Any:
+        fields = self.maker.fields
+        if name not in fields:
+            raise KeyError(f"there is no field {name!r}, only {', '.join(map(repr, fields))}")
+        values, kind = [field_value(each) for each in self.filled.values(name)], fields[name]
+        if kind in ("text", "bytes", "image") or "?" in kind:
+            return values
+        return self._converted(np.array(values))
+
+    def _converted(self, values: Any) -> Any:
+        return values if values is None else self.maker.convert(values)
+
+    def _labels(self) -> Any:
+        labels, classes = self.filled.part("labels", 0), self.maker.mixed_classes
+        if labels is None:
+            if "label" in self.maker.fields and classes is not None:
+                raise ValueError("MixUp and CutMix need labels that are integers")
+            return self.field("label") if "label" in self.maker.fields else None
+        if classes is None:
+            return self._converted(labels)
+        if not 0 <= labels.min() <= labels.max() < classes:
+            span = f"from {labels.min()} to {labels.max()}"
+            raise ValueError(f"give MixUp or CutMix a num_classes that holds the labels, {span}")
+        shares = np.zeros((len(labels), classes), np.float32)
+        rows, weight = np.arange(len(labels)), self.filled.mix_weight()
+        shares[rows, labels] = weight
+        shares[rows, self.filled.part("mixed_labels", 0)] += 1 - weight
+        return self._converted(shares)
+
+
 class BatchMaker:
     """What all of a loader's batches have in common."""
 
-    def __init__(self, data: Dataset, steps: Pipeline, wrap: Callable[[Any], Any] | None) -> None:
-        self._fields = data.fields
-        self._views = len(steps.views) if steps.has_views else None
-        self._mixed_classes = steps.mixed_classes
-        self._wrap = wrap
+    def __init__(self, data: Dataset, steps: Pipeline, for_torch: bool, pins: bool) -> None:
+        self.fields = data.fields
+        self.views = len(steps.views) if steps.has_views else None
+        self.mixed_classes = steps.mixed_classes
+        self.for_torch, self.pins = for_torch, pins
+        wrap = import_module("torch").from_numpy if for_torch else np.asarray
+        self.convert = _pinning.pinned if pins else wrap
+        self.target = ""  # The attribute that is the second of the pair.
+        self._free_types: list[type[Batch]] = []  # Reused, since torch.compile guards on a type.
 
-    def __call__(self, filled: _core.Filled) -> Batch:
-        target = self.labels(filled)
-        if target is None:
-            target = self.of_views(filled, "masks", "mask")
-        if target is None:
-            target = self.of_views(filled, "boxes", "boxes")
-        batch = Batch((self.of_views(filled, "images"), target))
-        batch._filled, batch._maker = filled, self
-        return batch
-
-    def convert(self, values: Any) -> Any:
-        return values if self._wrap is None or values is None else self._wrap(values)
-
-    def of_views(self, filled: _core.Filled, part: str, field: str | None = None) -> Any:
-        if field is not None and field not in self._fields:
+    def __call__(self, filled: _core.Filled | None) -> Batch | None:
+        if filled is None:
             return None
-        if self._views is None:
-            return self.convert(filled.part(part, 0))
-        return [self.convert(filled.part(part, view)) for view in range(self._views)]
-
-    def labels(self, filled: _core.Filled) -> Any:
-        labels = filled.part("labels", 0)
-        if labels is None:
-            if "label" in self._fields and self._mixed_classes is not None:
-                raise ValueError("MixUp and CutMix need labels that are integers")
-            return self.field(filled, "label") if "label" in self._fields else None
-        if self._mixed_classes is None:
-            return self.convert(labels)
-        if not 0 <= labels.min() <= labels.max() < self._mixed_classes:
-            span = f"from {labels.min()} to {labels.max()}"
-            raise ValueError(f"give MixUp or CutMix a num_classes that holds the labels, {span}")
-        shares = np.zeros((len(labels), self._mixed_classes), np.float32)
-        rows, weight = np.arange(len(labels)), filled.mix_weight()
-        shares[rows, labels] = weight
-        shares[rows, filled.part("mixed_labels", 0)] += 1 - weight
-        return self.convert(shares)
-
-    def field(self, filled: _core.Filled, name: str) -> Any:
-        if name not in self._fields:
-            raise KeyError(f"there is no field {name!r}, only {', '.join(map(repr, self._fields))}")
-        values, kind = [field_value(each) for each in filled.values(name)], self._fields[name]
-        if kind in ("text", "bytes", "image") or "?" in kind:
-            return values
-        return self.convert(np.array(values))
+        contents = Contents(filled, self)
+        for name in ("labels", "masks", "boxes"):
+            if (target := contents.part(name)) is not None:
+                self.target = name
+                break
+        free = self._free_types
+        kind: type[Batch] = free.pop() if free else type("Batch", (Batch,), {})
+        kind._origin = weakref.ref(contents, lambda _: free.append(kind))
+        return kind(contents.part("images"), target)

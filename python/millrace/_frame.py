@@ -10,6 +10,7 @@ from . import _sample_values as values
 from ._checks import Array
 from ._pipeline import Pipeline
 from ._sample_parts import TV_TENSORS, field_names, role_of
+from ._step_errors import unwrapping
 from ._transform import Transform
 
 
@@ -63,7 +64,8 @@ def _moved(
     }
     if (given["boxes"][:, 2:] < given["boxes"][:, :2]).any():
         raise ValueError("each box must be left, top, right and bottom")
-    image, targets = (_core.to_floats if steps.gives_floats else _core.to_levels)(
+    image, targets = unwrapping(
+        _core.to_floats if steps.gives_floats else _core.to_levels,
         steps.views[0],
         _core.decode(pixels) if isinstance(pixels, bytes) else pixels,
         {

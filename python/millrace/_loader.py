@@ -1,16 +1,17 @@
 """The loader."""
 
-import sys
 import warnings
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
 
-from . import _checks, _core, _pinning
+from . import _checks, _core, _trainers
 from ._batch import Batch, BatchMaker
 from ._dataset import Dataset
+from ._epochs import Epochs, Place
 from ._orders import Order, order_settings
+from ._pass import Pass, Start
 from ._pipeline import Pipeline
 from ._transform import Steps
 
@@ -26,20 +27,6 @@ class Times:
     bottleneck: str  # "reading", "decoding" or "consumer".
 
 
-def _place(rank: int | None, world_size: int | None, threads: int | None) -> dict[str, int]:
-    if (rank is None) != (world_size is None):
-        raise ValueError("give both rank and world_size, or neither")
-    found_rank, found_world, share = _core.placement()
-    group = sys.modules.get("torch.distributed")
-    if group and group.is_available() and group.is_initialized():  # Perhaps with no launcher.
-        found_rank, found_world = group.get_rank(), group.get_world_size()
-    return {
-        "rank": found_rank if rank is None else _checks.integer("rank", rank),
-        "world": found_world if rank is None else _checks.integer("world_size", world_size, 1),
-        "threads": share if threads is None else _checks.integer("threads", threads, 1),
-    }
-
-
 def _can_pin() -> bool:
     if import_module("torch").cuda.is_available():
         return True
@@ -52,6 +39,7 @@ class Loader:
 
     Each pass over it is the next epoch, and gives a `Batch`, the pair (images, labels), at a time.
     Batches depend on the data, the transforms, the order and the seed, and never on `threads`.
+    Lightning, Accelerate and transformers' Trainer take it as it is.
 
     Args:
         data: From `prepare` or `open`.
@@ -66,8 +54,8 @@ class Loader:
         drop_last: Leaves out a last batch that is short.
         tensors: "torch" gives PyTorch tensors in place of NumPy arrays. Neither is a copy.
         pin_memory: Gives PyTorch tensors in pinned memory, copied there on a further thread.
-        rank, world_size: By default those of torch.distributed, torchrun, mpirun or srun.
-            `rank=0, world_size=1` gives this process all of the data.
+        rank, world_size: By default those of torch.distributed, torchrun, mpirun or srun when
+            a pass begins. `rank=0, world_size=1` gives this process all of the data.
         remainder: For samples that do not divide among ranks. "pad" repeats some and counts them
             in `Batch.padding`, "drop" leaves them out, and "uneven" lets ranks differ by one.
         channels: 3 for RGB or 1 for grey, whatever is stored.
@@ -82,6 +70,10 @@ class Loader:
         image_field, label_field: For data with several images, or labels under another name.
         decoder: For JPEG. Only "turbo" reads arithmetic coding.
     """
+
+    # For Accelerate, whose default factor DataLoader refuses, and which must not shard it again.
+    prefetch_factor = None
+    _is_accelerate_prepared = True
 
     def __init__(
         self,
@@ -119,9 +111,14 @@ class Loader:
             )
         elif shuffle is not None:
             raise ValueError("give shuffle or order, not both")
-        place = _place(rank, world_size, threads)
-        options = {
-            **place,
+        if (rank is None) != (world_size is None):
+            raise ValueError("give both rank and world_size, or neither")
+        given = {
+            "rank": _checks.optional(_checks.integer, "rank", rank),
+            "world": _checks.optional(_checks.integer, "world_size", world_size, 1),
+            "threads": _checks.optional(_checks.integer, "threads", threads, 1),
+        }
+        self._options = {
             "batch_size": _checks.integer("batch_size", batch_size, 1),
             "seed": _checks.integer("seed", seed, 0, 2**64 - 1),
             "drop_last": _checks.flag("drop_last", drop_last),
@@ -139,46 +136,70 @@ class Loader:
             "decoder": _checks.choice("decoder", decoder, _checks.DECODERS),
         }
         for_torch = _checks.choice("tensors", tensors, ("numpy", "torch")) == 1
-        self._pins = _checks.flag("pin_memory", pin_memory) and _can_pin()
-        convert = import_module("torch").from_numpy if for_torch or pin_memory else None
+        pins = _checks.flag("pin_memory", pin_memory) and _can_pin()
 
         self.dataset = data
         self.batch_size = int(batch_size)
-        self.rank = place["rank"]
-        self.world_size = place["world"]
         self._pipeline = Pipeline(transforms, data.fields, len(data.classes))
-        wrap = _pinning.pinned if self._pins else convert
-        self._make_batch = BatchMaker(data, self._pipeline, wrap)
-        arrangement = order_settings(order, len(data))
-        views, floats = self._pipeline.views, self._pipeline.gives_floats
-        self._loader = _core.Loader(data._source, views, floats, arrangement, options)
-        self._next = (0, 0)  # The epoch of the next pass, and its samples that are consumed.
-        self._reached = (0, 0)  # The same, as of the last batch that was handed out.
-        self._passes = 0
-        self._length: int | None = None
+        self._maker = BatchMaker(data, self._pipeline, for_torch or pin_memory, pins)
+        self._order = order_settings(order, len(data))
+        self._given = {name: value for name, value in given.items() if value is not None}
+        self._can_gather = remainder != "uneven"
+        self._epochs = Epochs(shuffles=self._order["kind"] not in ("sequential", "listed"))
+        self._made_for: dict[str, int] = {}
+        self._handover = _trainers.Handover()
+        self._current()
+
+    def _placement(self) -> dict[str, int]:
+        """A trainer may start its ranks long after the loader was made."""
+        place = {**_trainers.placement(), **self._given}
+        gathers = place["world"] > 1 and self._can_gather and _trainers.accelerate_is_running()
+        return {**place, "split": int(gathers)}
+
+    def _current(self) -> _core.Loader:
+        """The library's loader for the ranks that are in force."""
+        place = self._placement()
+        if place != self._made_for:
+            views, floats = self._pipeline.views, self._pipeline.gives_floats
+            options = {**self._options, **place}
+            self._loader = _core.Loader(self.dataset._source, views, floats, self._order, options)
+            self._length: int | None = None
+            self._made_for = place
+        return self._loader
+
+    @property
+    def rank(self) -> int:
+        """This process's, in a pass that begins now."""
+        return self._placement()["rank"]
+
+    @property
+    def world_size(self) -> int:
+        """The number of ranks that share a pass that begins now."""
+        return self._placement()["world"]
 
     def __len__(self) -> int:
         """This rank's batches in a whole epoch."""
+        loader = self._current()
         if self._length is None:
-            self._length = self._loader.batches()
+            self._length = loader.batches()
         return self._length
 
     @property
     def epoch(self) -> int:
         """The number of the epoch that the next pass gives."""
-        return self._next[0]
+        return self._epochs.upcoming(self.world_size).epoch
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next pass's epoch. A state that was loaded for that epoch still holds."""
-        number = _checks.integer("epoch", epoch)
-        self._go_to(self._next if number == self.epoch else (number, 0))
+        number, upcoming = _checks.integer("epoch", epoch), self._epochs.upcoming(self.world_size)
+        self._epochs.choose(upcoming if number == upcoming.epoch else Place(number, 0))
 
     def state_dict(self) -> dict[str, str]:
         """The place after the last batch that was handed out, or after a pass that has ended.
 
         It is the same on every rank, and holds for any number of ranks and any batch size.
         """
-        return {"state": self._loader.state(*self._reached)}
+        return {"state": self._loader.state(*self._epochs.reached)}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """The next pass is then the rest of that epoch. The data, order and seed must agree."""
@@ -186,7 +207,8 @@ class Loader:
             raise _checks.wrong_type("state_dict", "a dict from Loader.state_dict", state_dict)
         if "state" not in state_dict:
             raise ValueError('state_dict has no "state": it must come from Loader.state_dict')
-        self._go_to(self._loader.place_of(_checks.text("state", state_dict["state"])))
+        state = _checks.text("state", state_dict["state"])
+        self._epochs.choose(Place(*self._loader.place_of(state)))
 
     @property
     def times(self) -> Times:
@@ -194,26 +216,34 @@ class Loader:
         return Times(*self._loader.times())
 
     def __iter__(self) -> Iterator[Batch]:
-        start = self._next
-        run = self._loader.epoch(*start)
-        self._go_to(start)
-        self._next = (start[0] + 1, 0)
-        return self._pass(run, start[0], self._passes)
+        """A pass, which begins when its first batch is asked for."""
+        return self._pass()
 
-    def _go_to(self, place: tuple[int, int]) -> None:
-        self._next = self._reached = place
-        self._passes += 1  # An earlier pass that goes on no longer moves the state.
+    def _pass(self, skipped_batches: int = 0) -> Pass:
+        def begin() -> Start:
+            loader, world = self._current(), self._made_for["world"]
+            step = self.batch_size * world
+            epoch, consumed = self._epochs.upcoming(world)
+            samples = self._order.get("draws") or len(self._order.get("indices", self.dataset))
+            place = Place(epoch, max(consumed, min(skipped_batches * step, samples)))
+            return Start(loader.epoch(*place), place, world, step)
 
-    def _pass(self, run: _core.Epoch, epoch: int, number: int) -> Generator[Batch, None, None]:
-        filled = iter(run.next, None)
-        make = self._make_batch
-        for batch in _pinning.one_ahead(filled, make) if self._pins else map(make, filled):
-            if number == self._passes:
-                self._reached = batch._filled.place()
-            yield batch
-            del batch  # So that its memory can serve the next, if the caller has let go too.
-        if number == self._passes:
-            self._reached = (epoch + 1, 0)
+        return Pass(begin, self._epochs, self._maker)
+
+    @property
+    def sampler(self) -> Any:
+        """Has `set_epoch`, like DistributedSampler. Lightning gives the epoch through it."""
+        return _trainers.sampler(self.set_epoch, self._order["kind"] == "sequential", self.dataset)
+
+    @property
+    def batch_sampler(self) -> _trainers.BatchSampler:
+        """With `collate_fn`, what Accelerate's `skip_first_batches` builds a DataLoader from."""
+        return _trainers.BatchSampler(len(self), self._pass, self.set_epoch, self._handover)
+
+    @property
+    def collate_fn(self) -> _trainers.Handover:
+        """See `batch_sampler`."""
+        return self._handover
 
     def __reduce__(self) -> Any:
         raise TypeError(

@@ -1,8 +1,8 @@
 """Batches in page-locked memory, from which CUDA uploads asynchronously."""
 
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -18,22 +18,23 @@ def pinned(values: Any) -> Any:
     return torch.from_numpy(values).pin_memory()
 
 
-def one_ahead(source: Iterator[Any], convert: Callable[[Any], T]) -> Generator[T, None, None]:
-    """Converts each item on another thread, while the caller works on the one before."""
-    import torch
+class OneAhead(Generic[T]):
+    """Converts each item of `take` on another thread, while the caller works on the one before."""
 
-    device = torch.cuda.current_device()  # A new thread would start a context on device 0.
-    with ThreadPoolExecutor(1, "millrace-pin", torch.cuda.set_device, (device,)) as thread:
-        pending = None
-        while True:
+    def __init__(self, take: Callable[[], Any], convert: Callable[[Any], T]) -> None:
+        import torch
+
+        device = torch.cuda.current_device()  # A new thread would start a context on device 0.
+        self._thread = ThreadPoolExecutor(1, "millrace-pin", torch.cuda.set_device, (device,))
+        self._take, self._convert = take, convert
+        self._pending: list[Future[T]] = []
+
+    def __call__(self) -> T:
+        while len(self._pending) < 2:
             try:
-                item = next(source, None)
-            except Exception:
-                if pending:
-                    yield pending.result()  # A failure comes in its turn.
-                raise
-            ready, pending = pending, None if item is None else thread.submit(convert, item)
-            if ready:
-                yield ready.result()
-            if not pending:
-                return
+                self._pending.append(self._thread.submit(self._convert, self._take()))
+            except Exception as error:  # It is raised in its turn.
+                self._pending.append(Future())
+                self._pending[-1].set_exception(error)
+        self._pending[0].exception()  # Waits first, so that Ctrl-C loses no item.
+        return self._pending.pop(0).result()

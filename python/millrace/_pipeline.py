@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _checks, _core, _sample_values
 from ._checks import Array
+from ._step_errors import StepErrors
 from ._transform import Context, Steps, Transform
 
 MIXING = ("mixup", "cutmix", "mixup_or_cutmix")
@@ -60,10 +61,11 @@ class Lambda(Transform):
 
     def _step(self, context: Context) -> _core.Step:
         # The garbage collector cannot see a cycle that runs through the library.
-        context.functions.append(self)
+        errors = StepErrors()
+        context.functions += [self, errors]
         me, how = weakref.proxy(self), (context.has_targets, context.channels_first)
-        settings = {"seeded": self._settings["random"]}
-        return _core.step("python", {**settings, "call": lambda *both: me._run(*both, *how)})
+        call = errors.wrap(lambda *both: me._run(*both, *how))
+        return _core.step("python", {"seeded": self._settings["random"], "call": call})
 
     def _run(self, image: Array, seed: int, keeps_size: bool, channels_first: bool) -> Array:
         function, size = self._settings["lambd"], image.shape[:2]

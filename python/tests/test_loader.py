@@ -2,6 +2,7 @@ import gc
 import json
 import os
 from collections import Counter
+from itertools import islice
 from unittest import mock
 
 import numpy as np
@@ -132,6 +133,15 @@ class Pinning(Loading):
                 self.assertSame(batch.images, expected.images)
                 self.assertEqual(pinned.state_dict(), plain.state_dict())
 
+            def step(image):
+                assert not np.array_equal(image, PIXELS[10])
+                return image
+
+            batches = iter(self.loader(step, pin_memory=True, shuffle=False))
+            next(batches)
+            self.assertRaises(AssertionError, next, batches)
+            self.assertEqual(order_of(batches), list(range(16, 50)))
+
     def test_without_cuda_it_warns_and_goes_on(self):
         import torch
 
@@ -171,6 +181,107 @@ class Orders(Loading):
         group = {"is_initialized": lambda: True, "get_rank": lambda: 1, "get_world_size": lambda: 2}
         with mock.patch.multiple("torch.distributed", **group):
             self.assertEqual(order_of(self.loader(shuffle=False)), list(range(1, 50, 2)))
+
+
+class Ranks(Loading):
+    def ranks(self, **options):
+        return [self.loader(rank=rank, world_size=2, **options) for rank in (0, 1)]
+
+    def assertShareAnEpoch(self, ranks):
+        self.assertEqual(sorted(order_of(ranks[0]) + order_of(ranks[1])), list(range(50)))
+
+    def test_they_are_those_in_force_when_a_pass_begins(self):
+        loader = self.loader(shuffle=False)
+        batches = iter(loader)
+        with mock.patch.dict(os.environ, {"RANK": "1", "WORLD_SIZE": "2"}):
+            self.assertEqual((loader.rank, loader.world_size, len(loader)), (1, 2, 4))
+            self.assertEqual(order_of(batches), list(range(1, 50, 2)))
+        self.assertEqual((len(loader), order_of(loader)), (7, list(range(50))))
+
+    def test_a_peek_on_one_rank_changes_nothing(self):
+        for batch_size in (8, 25):
+            ranks = self.ranks(batch_size=batch_size)
+            for epoch in range(3):
+                kept = iter(ranks[0])
+                next(kept)
+                self.assertEqual([loader.epoch for loader in ranks], [epoch, epoch])
+                self.assertShareAnEpoch(ranks)
+
+    def test_nor_do_peeks_in_the_middle_of_a_pass(self):
+        ranks = self.ranks()
+        for _ in ranks[0]:
+            next(iter(ranks[0]))
+        list(ranks[1])
+        self.assertShareAnEpoch(ranks)
+
+    def test_a_peek_does_not_use_up_a_resumed_epoch(self):
+        first, resumed = self.loader(), self.loader()
+        batches = iter(first)
+        next(batches)
+        resumed.load_state_dict(first.state_dict())
+        next(iter(resumed))
+        self.assertEqual(order_of(resumed), order_of(batches))
+
+    def test_loops_of_a_fixed_number_of_steps_move_on(self):
+        for steps, expected in [(1, 3), (2, 4)]:
+            loader = self.ranks()[0]
+            seen = {tuple(order_of(islice(loader, steps))) for _ in range(4)}
+            self.assertEqual(len(seen), expected)
+
+    def test_any_other_pass_that_was_left_early_is_noticed(self):
+        for looks in ([2], [1, 1]):
+            ranks = self.ranks()
+            for batches in looks:
+                list(islice(ranks[0], batches))
+            with self.assertRaisesRegex(RuntimeError, "different epochs.*set_epoch"):
+                list(ranks[0])
+            for loader in ranks:
+                loader.set_epoch(1)
+            self.assertShareAnEpoch(ranks)
+
+
+class Rebuilding(Case):
+    def setUp(self):
+        self.options = {"batch_size": 3, "shuffle": False, "rank": 1, "world_size": 2}
+
+    def batches(self, *steps, **options):
+        samples = [
+            {"image": image, "label": n, "mask": image[..., 0] % 4, "boxes": [[n, 1, 9, 9]]}
+            for n, image in enumerate(PIXELS[:5])
+        ]
+        return millrace.Loader(millrace.prepare(samples), list(steps), **self.options, **options)
+
+    def test_a_rebuilt_batch_has_its_own_attributes(self):
+        self.options = {"batch_size": 1, "shuffle": False}
+        for _ in range(2):
+            batches = list(self.batches())
+            for rebuild in (lambda old: type(old)(list(old)), lambda old: type(old)(*old)):
+                rebuilt = [rebuild(batch) for batch in batches]
+                self.assertSame([batch.boxes[0, 1] for batch in rebuilt], range(5))
+
+    @needs("torch")
+    def test_attributes_follow_the_images_to_their_device(self):
+        for tensors in ("numpy", "torch"):
+            (batch,) = self.batches(tensors=tensors)
+            moved = batch.to("meta")
+            for name in ("images", "labels", "masks", "boxes", "indices", "geometry"):
+                value = getattr(moved, name)
+                self.assertEqual((value.is_meta, value.shape), (True, getattr(batch, name).shape))
+            self.assertEqual((moved.padding, moved.field("label").is_meta), (1, True))
+
+    @needs("torch")
+    def test_attributes_of_a_batch_that_was_cut_are_refused(self):
+        (batch,) = self.batches(tensors="torch")
+        with self.assertRaisesRegex(ValueError, "gathered or cut"):
+            _ = type(batch)(part[:2] for part in batch).masks
+
+    def test_mixup_on_masks_alone_gives_its_weight(self):
+        data = millrace.prepare((image, image[..., 0] % 4) for image in PIXELS[:4])
+        (batch,) = millrace.Loader(data, [T.ToTensor(), T.MixUp()], shuffle=False)
+        own, weight = PIXELS[:4].transpose(0, 3, 1, 2) / 255, batch.mix_weight
+        self.assertTrue(0 < weight < 1)
+        self.assertNear(batch.images, weight * own + (1 - weight) * np.roll(own, 1, 0), 1e-5)
+        self.assertSame(batch.masks, PIXELS[:4, ..., 0] % 4)
 
 
 class Resuming(Loading):
@@ -229,6 +340,22 @@ class Mistakes(Loading):
             list(self.loader(T.RandomCrop(100)))
         with self.assertRaisesRegex(ValueError, "3 weights"):
             list(self.loader(order=millrace.Weighted([1, 2, 3])))
+
+    def test_a_pass_goes_on_after_a_steps_error_and_stop_iteration_is_one(self):
+        for raised, seen in [(KeyError, KeyError), (StopIteration, RuntimeError)]:
+
+            def step(image, raised=raised):
+                if np.array_equal(image, PIXELS[10]):
+                    raise raised
+                return image
+
+            batches = iter(self.loader(step, shuffle=False))
+            next(batches)
+            with self.assertRaises(seen):
+                next(batches)
+            self.assertEqual(order_of(batches), list(range(16, 50)))
+            with self.assertRaises(seen):
+                list(self.loader(step, order=[10]))
 
     def test_other_data_is_sent_to_prepare(self):
         with self.assertRaisesRegex(TypeError, "millrace.prepare"):

@@ -122,10 +122,11 @@ class Exit(Process):
             self.finishes(f"{DATA}batches = iter({loader})\nnext(batches)")
 
     def test_with_a_step_that_never_returns(self):
-        step = "lambda image: time.sleep(999 * (threading.get_native_id() != os.getpid()))"
+        step = "lambda image: time.sleep(999 * (threading.current_thread().name != 'caller'))"
         self.finishes(
             f"{DATA}step = {step}\n"
-            "batches = iter(millrace.Loader(data, [T.Resize((8, 8)), lambda x: step(x) or x]))\n"
+            "loader = millrace.Loader(data, [T.Resize((8, 8)), lambda x: step(x) or x])\n"
+            "threading.Thread(target=list, name='caller', args=[loader], daemon=True).start()\n"
             "time.sleep(0.1)"
         )
 
@@ -155,9 +156,36 @@ class Exit(Process):
             trainer = Trainer()
             steps = [T.Resize((8, 8)), trainer.step]
             trainer.batches = iter(millrace.Loader(data, steps, 2, {LONG_ORDER}))
+            next(trainer.batches)
             gone = weakref.ref(trainer)
             del trainer, steps
             while gone():
+                gc.collect()
+                time.sleep(0.01)
+        """)
+
+    def test_so_is_one_whose_step_failed_in_a_batch_that_was_never_taken(self):
+        self.finishes(f"""
+            import gc, weakref
+            {DATA}
+            failed = threading.Event()
+            class Trainer:
+                calls = 0
+                def step(self, image):
+                    self.calls += 1
+                    if self.calls > 3:  # The probe of the shape, and the first batch.
+                        failed.set()
+                        raise ValueError(self)
+                    return image
+            threads = lambda: len(os.listdir("/proc/self/task"))
+            before, trainer = threads(), Trainer()
+            loader = millrace.Loader(data, [T.Resize((8, 8)), trainer.step], 2, threads=1)
+            trainer.batches = iter(loader)
+            next(trainer.batches)
+            failed.wait()
+            gone = weakref.ref(trainer)
+            del trainer, loader
+            while gone() or threads() > before:
                 gc.collect()
                 time.sleep(0.01)
         """)

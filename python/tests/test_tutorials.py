@@ -46,6 +46,28 @@ class Manual(Scripts):
         self.assertIn("6 of 6", self.output_of("-c", from_torch, folder=self.folder))
         self.assertIn("[64, 3, 224, 224]", self.output_of("-c", from_ffcv, folder=self.folder))
 
+    @needs("lightning", "accelerate", "transformers")
+    def test_the_scripts_for_trainers_run(self):
+        start = """if True:
+            import lightning, millrace, torch, transformers
+            data = millrace.prepare((torch.zeros(8, 8, 3).byte().numpy(), n % 2) for n in range(9))
+            train, val = (millrace.Loader(data, [millrace.transforms.ToTensor()], tensors="torch")
+                          for _ in "12")
+            class Model(lightning.LightningModule):
+                def forward(self, pixel_values, labels=None):
+                    logits = self.layer(pixel_values.flatten(1))
+                    return logits if labels is None else {"loss": logits.sum()}
+                def training_step(self, batch):
+                    return self(*batch)["loss"]
+                def configure_optimizers(self):
+                    return optimizer
+            model = Model()
+            model.layer = torch.nn.Linear(192, 2)
+            optimizer = torch.optim.SGD(model.parameters())
+        \n"""
+        source = start + "".join(blocks("migrating.md", "python")).replace("devices=2", "devices=1")
+        self.assertIn("train_loss", self.output_of("-c", source, folder=self.folder))
+
 
 @needs_fashion
 class Tutorials(Scripts):
