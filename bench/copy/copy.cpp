@@ -93,6 +93,55 @@ void compare_sizes(std::size_t smallest) {
   std::printf("Where the best rates agree, the memory bus is full and nothing is left to gain.\n");
 }
 
+/// memcpy's time over millrace's, in each turn.
+bench::series gain_at(std::size_t bytes, std::byte* to, const std::byte* from) {
+  const std::size_t calls = std::max<std::size_t>(1, 500'000 / (bytes + 256));
+  const auto seconds = bench::take_turns(
+      {[=] { repeat([](auto... range) { mr::copy(range...); }, calls, to, from, bytes); },
+       [=] { repeat([](auto... range) { std::memcpy(range...); }, calls, to, from, bytes); }},
+      turns,
+      bytes > 10'000'000  ? 2
+      : bytes > 1'000'000 ? 4
+                          : 20);
+  return seconds[1] / seconds[0];
+}
+
+void compare_alignments() {
+  constexpr std::size_t page = 4096;
+  // Every pair of these: equal, a few bytes apart either way, a line apart, and across a page's
+  // end.
+  constexpr std::array<std::size_t, 7> offsets{0, 3, 5, 16, 64, 2049, 4090};
+  const std::vector<std::size_t> sizes{
+      1,      8,       24,        48,        100,       128,       256,        4096,
+      80'000, 800'000, 2'200'000, 3'000'000, 4'300'000, 8'000'000, 17'000'000, 80'000'000};
+  std::vector<std::byte> memory(2 * sizes.back() + 6 * page, std::byte{1});
+  const auto page_after = [](std::byte* place) {
+    return place + page - reinterpret_cast<std::uintptr_t>(place) % page;
+  };
+  const std::byte* const from = page_after(memory.data());
+  std::byte* const to = page_after(memory.data() + sizes.back() + 2 * page);
+  std::printf("memcpy's time over millrace's, for %zu pairs of offsets in a page\n",
+              offsets.size() * offsets.size());
+  constexpr const char* row = "%11s  %-24s %-24s %s\n";
+  std::printf(row, "bytes", "over all pairs", "the worst pair's turns",
+              "its source and destination");
+  for (const std::size_t bytes : sizes) {
+    std::vector<bench::series> gains;
+    for (const std::size_t source : offsets) {
+      for (const std::size_t destination : offsets)
+        gains.push_back(gain_at(bytes, to + destination, from + source));
+    }
+    bench::series medians(gains.size());
+    std::transform(gains.begin(), gains.end(), std::begin(medians), bench::median);
+    const auto worst = static_cast<std::size_t>(
+        std::min_element(std::begin(medians), std::end(medians)) - std::begin(medians));
+    const std::string pair = std::to_string(offsets[worst / offsets.size()]) + ", " +
+                             std::to_string(offsets[worst % offsets.size()]);
+    std::printf(row, std::to_string(bytes).c_str(), bench::spread(medians, 2, "x").c_str(),
+                bench::spread(gains[worst], 2, "x").c_str(), pair.c_str());
+  }
+}
+
 /// The seconds that `command` prints; infinite if it prints none.
 double seconds_from(const std::string& command) {
   std::array<char, 64> line{};
@@ -151,10 +200,12 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() == 2 && words[0] == "clone") {
     compare_clones(words[1]);
+  } else if (words.size() == 1 && words[0] == "alignments") {
+    compare_alignments();
   } else if (!words.empty() && words[0] == "sizes") {
     compare_sizes(words.size() > 1 ? std::stoul(words[1]) : 0);
   } else {
-    std::fputs("usage: bench_copy sizes [SMALLEST] | clone NUMPY_COMMAND\n", stderr);
+    std::fputs("usage: bench_copy sizes [SMALLEST] | alignments | clone NUMPY_COMMAND\n", stderr);
     return 2;
   }
 }

@@ -85,6 +85,20 @@ TEST_CASE("a copy of any alignment and length writes its bytes and no others") {
   });
 }
 
+TEST_CASE("a copy is right at any distance between its addresses within a page") {
+  constexpr std::size_t bytes = 33 * 4096;
+  const byte_vector before = noise(3 * bytes);
+  with_each_copier([&](const auto& copier) {
+    for (const std::size_t ahead : {0U, 1U, 2U, 64U, 511U, 512U, 2048U, 4095U}) {
+      byte_vector found = before;
+      byte_vector expected = before;
+      std::memcpy(&expected[3 + bytes + ahead], &expected[3], bytes);
+      copier.copy(&found[3 + bytes + ahead], &found[3], bytes);
+      CHECK(found == expected);
+    }
+  });
+}
+
 TEST_CASE("a copy into untouched pages stays inside both of its ranges") {
   with_each_copier([&](const auto& copier) {
     for (const auto side : {test::guard::before, test::guard::after}) {
@@ -159,8 +173,9 @@ TEST_CASE("chunks cover their range and meet on page boundaries") {
   byte_vector memory(1'000'000);
   auto* const first = reinterpret_cast<std::byte*>(&memory[3]);
   const mr::serial one;
+  const mr::detail::write_plan plan{.threads = one, .streaming = true};
   std::vector<std::size_t> ends{0};
-  mr::detail::for_each_chunk(first, 999'000, {one}, [&](std::size_t at, std::size_t length, bool) {
+  mr::detail::for_each_chunk(first, 999'000, plan, [&](std::size_t at, std::size_t length, bool) {
     CHECK(at == ends.back());
     if (at != 0) CHECK(reinterpret_cast<std::uintptr_t>(first + at) % 65536 == 0);
     ends.push_back(at + length);

@@ -115,22 +115,20 @@ copier(copy_options, First, Rest...)
 namespace detail {
 
 // Out of line, so that `copy` stays small enough to inline.
-void copy_tiny_or_large(void* dst, const void* src, std::size_t bytes);
+void copy_large(void* dst, const void* src, std::size_t bytes);
 
 }  // namespace detail
 
 /// `copier{}.copy`: as `std::memmove`, and faster when large. If `bytes` is 0, pointers may be
 /// null.
 inline void copy(void* dst, const void* src, std::size_t bytes) {
-  // No default threshold is below a huge page. From 32 to 128 bytes a call costs more than a copy.
-  if (bytes > 128 && bytes < detail::huge_page) [[likely]] {
+  // No default threshold is below a huge page. Up to 64 bytes a call costs more than the copy.
+  if (bytes > 64 && bytes < detail::huge_page) [[likely]] {
     std::memmove(dst, src, bytes);
-  } else if (bytes > 64 && bytes <= 128) {
-    detail::copy_ends<64>(dst, src, bytes);
-  } else if (bytes >= 32 && bytes <= 64) {
-    detail::copy_ends<32>(dst, src, bytes);
+  } else if (bytes <= 64) {
+    detail::copy_short(dst, src, bytes);
   } else {
-    detail::copy_tiny_or_large(dst, src, bytes);
+    detail::copy_large(dst, src, bytes);
   }
 }
 

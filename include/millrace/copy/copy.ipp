@@ -24,6 +24,9 @@ MILLRACE_INLINE void copy_bytes(std::byte* to, const std::byte* from, std::size_
     return;
   }
   for_each_chunk(to, bytes, plan, [&](std::size_t offset, std::size_t length, bool streaming) {
+    // With no threads, streaming or page faults to gain by, the C library's copy is the one to
+    // match.
+    if (length == bytes && !streaming) return void(std::memcpy(to, from, bytes));
     copy_range(to + offset, from + offset, length, streaming);
   });
 }
@@ -62,10 +65,8 @@ MILLRACE_INLINE void gather_rows(std::byte* to, const row_table& table,
   }
 }
 
-[[gnu::noinline]] MILLRACE_INLINE void copy_tiny_or_large(void* dst, const void* src,
-                                                          std::size_t bytes) {
-  if (bytes >= huge_page) return copier{}.copy(dst, src, bytes);
-  if (bytes != 0) std::memmove(dst, src, bytes);
+[[gnu::noinline]] MILLRACE_INLINE void copy_large(void* dst, const void* src, std::size_t bytes) {
+  copier{}.copy(dst, src, bytes);
 }
 
 }  // namespace detail

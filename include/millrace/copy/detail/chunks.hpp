@@ -33,6 +33,7 @@ inline void for_each_chunk(std::byte* to, std::size_t bytes, const write_plan& p
   const bool fresh = plan.may_supply_pages && is_fresh(to + bytes / 2);
   // The system zeroes a new page through the cache, where plain stores then find it.
   const bool streaming = plan.streaming && !fresh;
+  if (threads == 1 && !fresh && !streaming) return write(0, bytes, false);
 
   const auto write_chunk = [&](std::size_t number, std::size_t /*worker*/) {
     const std::size_t begin = std::max(number * chunk, lead) - lead;

@@ -17,7 +17,7 @@
 // After simd.hpp, which says what is missing if Highway is.
 #include <hwy/cache_control.h>
 
-#define MILLRACE_KERNELS "millrace/copy/detail/stream_kernels.inl"
+#define MILLRACE_KERNELS "millrace/copy/detail/line_kernels.inl"
 #include "millrace/core/detail/simd/each_target.inl"
 
 namespace millrace::inline v1::detail {
@@ -36,14 +36,21 @@ struct line_split {
 
 /// The ranges do not overlap. After streaming, call `finish_streaming`.
 inline void copy_range(std::byte* to, const std::byte* from, std::size_t bytes, bool streaming) {
-  if (!streaming) {
+  // From here up to about the size of L2, glibc's memcpy is `rep movsb`. On Zen 3 that is several
+  // times slower when the two addresses differ by a few bytes within a page.
+  constexpr std::size_t rep_movsb_from = 2048;
+  if (!streaming && bytes < rep_movsb_from) {
     std::memcpy(to, from, bytes);
     return;
   }
   const line_split split{to, bytes};
   std::memcpy(to, from, split.lead);
-  dispatch(
-      [&](auto target) { stream_lines(target, to + split.lead, from + split.lead, split.lines); });
+  const auto write_lines = [&](auto stores) {
+    dispatch([&](auto target) {
+      copy_lines(target, stores, to + split.lead, from + split.lead, split.lines);
+    });
+  };
+  streaming ? write_lines(std::true_type{}) : write_lines(std::false_type{});
   std::memcpy(to + split.tail_start, from + split.tail_start, bytes - split.tail_start);
 }
 
