@@ -4,6 +4,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -16,8 +18,9 @@ namespace millrace::inline v1 {
 
 /// What a file's header says.
 struct image_info {
-  image_size size;      ///< As stored, before any turning.
-  int orientation = 1;  ///< EXIF's code. Any but 2 to 8 means upright.
+  image_size size;         ///< As stored, before any turning.
+  int orientation = 1;     ///< EXIF's code. Any but 2 to 8 means upright.
+  bool is_16_bit = false;  ///< Its samples have 16 bits, and it does not say which value is white.
 };
 
 /// The least that the caller needs. A decoder is free to ignore it and return the whole image.
@@ -27,6 +30,7 @@ struct decode_request {
   bool check_all = false;      ///< Damage outside the region must be noticed too.
   /// What `make_seek_index` gave for the file, if that was kept. Any other bytes are ignored.
   std::span<const std::byte> seek_index = {};
+  std::uint16_t max_value = UINT16_MAX;  ///< The value of white, if `image_info::is_16_bit`.
 };
 
 /// Pixels that cover a request, in any channel order.
@@ -35,6 +39,7 @@ struct decoded_region {
   std::size_t left = 0;  ///< Where `pixels` lie in the shrunk image.
   std::size_t top = 0;
   std::size_t shrink = 1;  ///< Each pixel stands for a square of this many stored pixels a side.
+  std::uint16_t peak = 0;  ///< The largest colour value in the whole file, if it `is_16_bit`.
 };
 
 /// - `probe` reads the header alone.
@@ -61,6 +66,9 @@ struct decode_options {
   bool scaled_decoding = true;
   /// Notice damage outside a crop too, which takes longer. `prepare` always does.
   bool check_all = false;
+  /// The value of white in 16-bit files, such as 4095 for 12-bit scans. A larger value is an error.
+  /// Without it white is 65535, and data that seem to have 14 bits or fewer are refused.
+  std::optional<std::uint16_t> max_value = {};
 };
 
 namespace detail {

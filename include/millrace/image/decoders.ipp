@@ -46,14 +46,16 @@ MILLRACE_INLINE std::string opt_in_formats() {
 }
 
 /// Any format but JPEG.
-inline decoded_region decode_by_library(std::span<const std::byte> bytes, image& scratch) {
+inline decoded_region decode_by_library(std::span<const std::byte> bytes,
+                                        const decode_request& request, image& scratch) {
 #ifdef MILLRACE_WITH_WEBP
   if (sniff_format(bytes) == image_format::webp) return {webp::decode(bytes, scratch)};
 #endif
 #ifdef MILLRACE_WITH_TIFF
-  if (sniff_format(bytes) == image_format::tiff) return {tiff::reader{bytes}.decode(scratch)};
+  if (sniff_format(bytes) == image_format::tiff)
+    return tiff::reader{bytes}.decode(request.max_value, scratch);
 #endif
-  return stb::decode_lossless(bytes, scratch);
+  return stb::decode_lossless(bytes, request.max_value, scratch);
 }
 
 }  // namespace detail
@@ -66,10 +68,15 @@ MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> byt
       if (header.arithmetic) detail::jpeg::refuse_arithmetic();
       return header.info;
     }
-    case png: return {detail::png::read_size(bytes), detail::png::read_orientation(bytes)};
+    case png:
+      return {detail::png::read_size(bytes), detail::png::read_orientation(bytes),
+              detail::png::is_16_bit(bytes)};
     case bmp: return {detail::bmp::read_header(bytes).size};
     case gif: return {detail::gif::read_size(bytes)};
-    case pnm: return {detail::pnm::read_header(bytes).size};
+    case pnm: {
+      const detail::pnm::header header = detail::pnm::read_header(bytes);
+      return {.size = header.size, .is_16_bit = header.is_16_bit()};
+    }
 #ifdef MILLRACE_WITH_WEBP
     case webp: return detail::webp::probe(bytes);
 #endif
@@ -85,7 +92,7 @@ MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
                                                        const decode_request& request,
                                                        image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, request, scratch);
   return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
 }
 
@@ -110,9 +117,9 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
 
 MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
-                                                   const decode_request& /*request*/,
+                                                   const decode_request& request,
                                                    image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, scratch);
+  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, request, scratch);
   return {detail::stb::decode_whole(detail::stb::plain_jpeg(bytes), "JPEG", probe(bytes).size,
                                     scratch)};
 }

@@ -23,6 +23,7 @@
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
+#include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/export.hpp"
 #include "millrace/record/output_guard.hpp"
 
@@ -117,6 +118,7 @@ class exporter {
   }
 
   void run(const std::filesystem::path& folder, executor_ref threads) const {
+    check_dataset_range(data_, *image_, codec_, options_->decoding);
     if (label_ && data_.schema().fields[*label_].kind == field_kind::real) {
       write_all(folder, threads, &field_value::real);
     } else {

@@ -30,12 +30,14 @@ inline image_view view_of_raw(const stored_image& stored, read_buffer& buffer) {
   return {grey, size, channel_order::gray};
 }
 
-/// `buffer` is the one that the record was read with.
+/// `buffer` is the one that the record was read with. A dark 16-bit frame is no error here, so the
+/// caller must judge the range of the whole dataset.
 inline void open_stored(canvas& picture, const stored_image& stored, read_buffer& buffer,
-                        const decoder_ref& codec, const decode_options& options) {
+                        const decoder_ref& codec, decode_options options) {
   if (stored.encoding == image_encoding::raw) {
     picture.open(view_of_raw(stored, buffer), options.channels);
   } else {
+    options.max_value = options.max_value.value_or(UINT16_MAX);
     picture.open(stored.bytes, codec, options);
     picture.use_seek_index(stored.seek_index);
   }

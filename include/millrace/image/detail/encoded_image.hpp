@@ -3,12 +3,14 @@
 #define MILLRACE_IMAGE_DETAIL_ENCODED_IMAGE_HPP
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "millrace/core/error.hpp"
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 #include "millrace/image/detail/orientation.hpp"
+#include "millrace/image/detail/value_range.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -35,10 +37,14 @@ class encoded_image {
   void use_seek_index(std::span<const std::byte> index) noexcept { seek_index_ = index; }
 
   /// Pixels that cover `region` of the upright image, in `scratch`, `turned` or the file's bytes.
-  placed_pixels decode(const rectangle& region, std::size_t max_shrink, bool check_all,
-                       image& scratch, image& turned) const {
+  placed_pixels decode(const rectangle& region, std::size_t max_shrink,
+                       const decode_options& options, image& scratch, image& turned) const {
+    check_max_value(options.max_value);
     const decoded_region found =
-        decode_stored({way_.stored(region, size()), max_shrink, check_all, seek_index_}, scratch);
+        decode_stored({way_.stored(region, size()), max_shrink, options.check_all, seek_index_,
+                       options.max_value.value_or(UINT16_MAX)},
+                      scratch);
+    check_value_range(found.peak, options.max_value);
     const auto place = [&](std::size_t start, std::size_t count, std::size_t whole, bool mirrored) {
       return mirrored
                  ? static_cast<double>(whole) - static_cast<double>((start + count) * found.shrink)
@@ -74,7 +80,7 @@ class encoded_image {
            rectangle{found.left, found.top, found.pixels.width(), found.pixels.height()},
            ", which does not cover ", wanted);
     }
-    return {found.pixels.part(within), wanted.left, wanted.top, found.shrink};
+    return {found.pixels.part(within), wanted.left, wanted.top, found.shrink, found.peak};
   }
 
   std::span<const std::byte> bytes_;

@@ -13,7 +13,7 @@
 namespace millrace::inline v1::detail {
 
 /// Goes into cache keys. Raise it with any change to the pixels that the same input gives.
-inline constexpr int pixel_algorithm_version = 2;
+inline constexpr int pixel_algorithm_version = 3;
 
 struct render_plan {
   [[nodiscard]] image_size size() const noexcept { return {x.size(), y.size()}; }

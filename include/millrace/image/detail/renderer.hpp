@@ -99,7 +99,7 @@ class renderer {
     const auto [top, height] = plan.y.needed(plan.kind);
     const rectangle region{left, top, width, height};
     placed_pixels source =
-        file_ ? file_->decode(region, plan.max_shrink(), plan.options.check_all, decoded_, turned_)
+        file_ ? file_->decode(region, plan.max_shrink(), plan.options, decoded_, turned_)
               : placed_pixels{frame_.part(region),
                               {static_cast<double>(left), static_cast<double>(top)}};
     if (plan.options.channels == 1 && source.pixels.channels() != 1) {

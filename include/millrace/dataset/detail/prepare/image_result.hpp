@@ -27,7 +27,8 @@ struct image_frame {
   std::uint32_t channels = 0;     ///< Likewise.
   std::int32_t orientation = 1;   ///< The file's, whether or not it was applied.
   std::uint32_t spans = 0;        ///< One for each row if steps padded it, or else none.
-  std::uint32_t is_replaced = 0;  ///< A step opened another image, so `placed` means nothing.
+  std::uint16_t is_replaced = 0;  ///< A step opened another image, so `placed` means nothing.
+  std::uint16_t peak = 0;         ///< The original's `decoded_region::peak`.
 
   [[nodiscard]] std::array<double, 8> stored_placement(const image_placement& before) const {
     if (is_replaced != 0) return {};
@@ -52,6 +53,11 @@ struct image_result {
   }
 
   [[nodiscard]] image_frame frame() const { return load_unaligned<image_frame>(bytes.data()); }
+
+  /// The peak is known only once the contents have been decoded.
+  void set_peak(std::uint16_t peak) {
+    store_unaligned(bytes.data() + offsetof(image_frame, peak), peak);
+  }
 
   /// The placement alone would bring back what a step cropped away and another padded over.
   [[nodiscard]] std::span<const shown_span> shown() const {

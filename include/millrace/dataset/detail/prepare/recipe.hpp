@@ -12,6 +12,7 @@
 #include "millrace/cache/detail/resolved_key.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/prepare/image_result.hpp"
+#include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/options.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 
@@ -25,7 +26,9 @@ class recipe {
     if (decoding.channels != 1 && decoding.channels != 3) {
       fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
     }
-    const bool alters = may_resize() || decoding.channels != 3 || !decoding.apply_orientation;
+    check_max_value(decoding.max_value);
+    const bool alters =
+        may_resize() || decoding.channels != 3 || !decoding.apply_orientation || decoding.max_value;
     if (alters && options.store == store_as::original) {
       fail(errc::invalid_argument,
            "originals are stored untouched; to resize or change images, store them raw");
@@ -36,7 +39,8 @@ class recipe {
     key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
     if (keeps_originals_) key_.add("seek index", 1);
     key_.add("orientation", decoding.apply_orientation);
-    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 2);
+    if (decoding.max_value) key_.add("max value", *decoding.max_value);
+    key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 3);
     key_.add("resize", options.resize ? options.resize->describe() : "none");
     for (const preprocessing_step& step : options.steps) {
       if (!step.apply) fail(errc::invalid_argument, "step ", step.key.name(), " has no function");
@@ -67,6 +71,11 @@ class recipe {
         .add("max file bytes", options_->max_file_bytes);
   }
 
+  /// Call before finishing a dataset, with the peak of each of its images.
+  void check_range(const range_vote& peaks) const {
+    if (!options_->decoding.max_value) peaks.check();
+  }
+
   /// Call before keeping results: they are worthless if a file in a step's key has changed.
   void check_step_files() const {
     for (const resolved_key& key : step_keys_) {
@@ -91,7 +100,8 @@ class recipe {
                     image_result& result) const {
     decode_options decoding = options_->decoding;
     decoding.check_all = true;
-    open_stored(picture, original, buffer, codec_, decoding);
+    const peak_watcher codec{codec_};
+    open_stored(picture, original, buffer, codec, decoding);
     const image_placement whole = image_placement::whole(picture.size());
     if (options_->resize) (*options_->resize)(picture);
     annotations trace;  // A blank mask, in which any padding by the steps will show.
@@ -107,13 +117,12 @@ class recipe {
 
     const auto moved = [&](point corner) { return picture.geometry().map(corner); };
     const bool is_raw = original.encoding == image_encoding::raw;
-    const image_frame frame{
-        .placed = {whole.original, moved(whole.top_left), moved(whole.top_right),
-                   moved(whole.bottom_left)},
-        .size = size,
-        .channels = static_cast<std::uint32_t>(picture.channels()),
-        .orientation = is_raw ? 1 : codec_.probe(original.bytes).orientation,
-        .is_replaced = !options_->steps.empty() && trace.mask.values.empty() ? 1U : 0U};
+    const image_frame frame{.placed = {whole.original, moved(whole.top_left),
+                                       moved(whole.top_right), moved(whole.bottom_left)},
+                            .size = size,
+                            .channels = static_cast<std::uint32_t>(picture.channels()),
+                            .orientation = is_raw ? 1 : codec_.probe(original.bytes).orientation,
+                            .is_replaced = !options_->steps.empty() && trace.mask.values.empty()};
     if (keeps_originals_) {
       const std::vector<std::byte> index = make_seek_index(original.bytes);
       std::copy(index.begin(), index.end(), result.start(frame, {}, index.size()).begin());
@@ -123,6 +132,7 @@ class recipe {
       const auto pixels = result.start(frame, spans_of(trace.mask), size.area() * frame.channels);
       picture.write(reinterpret_cast<std::uint8_t*>(pixels.data()), layout::hwc);
     }
+    result.set_peak(codec.peak);
     return whole.original.area();
   }
 

@@ -91,6 +91,10 @@ inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
   return plain;
 }
 
+inline bool is_16_bit(std::span<const std::byte> bytes) noexcept {
+  return has_text_at(bytes, signature.size() + 4, "IHDR") && has_text_at(bytes, 24, "\x10");
+}
+
 /// Apple's variant, whose pixels are blue first and multiplied by their alpha.
 inline bool is_cgbi(std::span<const std::byte> bytes) noexcept {
   return has_text_at(bytes, signature.size() + 4, "CgBI");

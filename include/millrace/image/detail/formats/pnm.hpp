@@ -8,8 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "millrace/image/decoder.hpp"
 #include "millrace/image/detail/formats/sniff.hpp"
-#include "millrace/image/image.hpp"
 
 namespace millrace::inline v1::detail::pnm {
 
@@ -18,6 +18,9 @@ struct header {
   channel_order order = channel_order::gray;
   std::size_t largest = 0;  ///< The value of white.
   std::size_t pixels_at = 0;
+
+  /// Writers put 65535 for any data in 16 bits, so only a lower `largest` states a range.
+  [[nodiscard]] bool is_16_bit() const noexcept { return largest == UINT16_MAX; }
 };
 
 /// Reads a number after any white space and comments, and moves `offset` just past it.
@@ -46,22 +49,25 @@ inline header read_header(std::span<const std::byte> bytes) {
 }
 
 /// A view into `bytes` where they need no scaling, otherwise into `scratch`.
-inline image_view decode(std::span<const std::byte> bytes, image& scratch) {
+inline decoded_region decode(std::span<const std::byte> bytes, std::uint16_t max_value,
+                             image& scratch) {
   const header head = read_header(bytes);
   const std::size_t count = head.size.area() * channel_count(head.order);
   const bool wide = head.largest > 0xFF;
   const auto stored = image_bytes{bytes, "PNM"}.slice(
       head.pixels_at, checked_product({count, wide ? 2U : 1U}, "the PNM"));
   const auto* in = reinterpret_cast<const std::uint8_t*>(stored.data());
-  if (head.largest == 0xFF) return {in, head.size, head.order};
+  if (head.largest == 0xFF) return {{in, head.size, head.order}};
 
+  const std::size_t white = head.is_16_bit() ? max_value : head.largest;
+  std::size_t peak = 0;
   std::uint8_t* out = scratch.reset(head.size, head.order).data();
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t value = wide ? in[2 * i] * 256U + in[2 * i + 1] : in[i];
-    out[i] = static_cast<std::uint8_t>((std::min(value, head.largest) * 255 + head.largest / 2) /
-                                       head.largest);
+    out[i] = static_cast<std::uint8_t>((std::min(value, white) * 255 + white / 2) / white);
+    peak = std::max(peak, value);
   }
-  return scratch;
+  return {.pixels = scratch, .peak = static_cast<std::uint16_t>(head.is_16_bit() ? peak : 0)};
 }
 
 }  // namespace millrace::inline v1::detail::pnm

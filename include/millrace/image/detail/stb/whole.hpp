@@ -18,6 +18,7 @@
 #include "millrace/image/detail/formats/png.hpp"
 #include "millrace/image/detail/formats/pnm.hpp"
 #include "millrace/image/detail/stb/private_copy.hpp"
+#include "millrace/image/detail/value_range.hpp"
 
 namespace millrace::inline v1::detail::stb {
 
@@ -87,6 +88,22 @@ inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
   return {pixels.data(), pixels.size(), channel_order::bgra};
 }
 
+inline decoded_region decode_16_bit_png(std::span<const std::byte> bytes, std::uint16_t max_value,
+                                        image& scratch) {
+  const image_size size = png::read_size(bytes);
+  const auto [pixels, channels] = load<std::uint16_t>(png::plain_file(bytes), "PNG", size);
+  const std::size_t colors = channels < 3 ? 1 : 3;
+  std::uint8_t* out = scratch.reset(size, plain_order(colors)).data();
+  std::uint16_t peak = 0;
+  for (std::size_t i = 0; i < size.area(); ++i) {
+    for (const std::uint16_t value : std::span{pixels.get() + i * channels, colors}) {
+      *out++ = to_8_bits(value, max_value);
+      peak = std::max(peak, value);
+    }
+  }
+  return {.pixels = scratch, .peak = peak};
+}
+
 inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
   const gif::first_frame frame = gif::read_first_frame(bytes);
   const image_view drawn = decode_whole(frame.file, "GIF", frame.place.size(), scratch);
@@ -112,13 +129,15 @@ inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
 /// Any format but JPEG. Never inlined, so that a program keeps one copy of stb and not one for each
 /// source file.
 [[gnu::noinline]] inline decoded_region decode_lossless(std::span<const std::byte> bytes,
-                                                        image& scratch) {
+                                                        std::uint16_t max_value, image& scratch) {
   switch (sniff_format(bytes)) {
-    case image_format::png: return {decode_png(bytes, scratch)};
+    case image_format::png:
+      if (png::is_16_bit(bytes)) return decode_16_bit_png(bytes, max_value, scratch);
+      return {decode_png(bytes, scratch)};
     case image_format::bmp:
       return {decode_whole(bmp::plain_file(bytes), "BMP", bmp::read_header(bytes).size, scratch)};
     case image_format::gif: return {decode_gif(bytes, scratch)};
-    case image_format::pnm: return {pnm::decode(bytes, scratch)};
+    case image_format::pnm: return pnm::decode(bytes, max_value, scratch);
     default: refuse_format(bytes);
   }
 }
