@@ -1,4 +1,6 @@
 #include <atomic>
+#include <latch>
+#include <optional>
 #include <thread>
 
 #include "conv/reference.hpp"
@@ -226,4 +228,36 @@ TEST_CASE("suppression keeps the best of each cluster of one label") {
   CHECK(mr::non_max_suppression(all) == std::vector{best, beyond, other});
   CHECK(mr::non_max_suppression(all, {.by_label = false}) == std::vector{best, beyond});
   CHECK(mr::non_max_suppression(all, {.max_detections = 1}) == std::vector{best});
+}
+
+TEST_CASE("the memory of a large call goes with the network, or after a run of small calls") {
+  mr::graph graph{{mr::varying}};
+  graph.add_output(graph.relu(mr::graph::input()));
+  std::optional<mr::network<>> net{std::in_place, graph};
+  const test::tensor1 large(std::array<std::size_t, 1>{17U << 20U}, 1.0F);
+  const std::size_t before = test::allocated_bytes();
+  const auto kept_megabytes = [&] {
+    return (std::max(test::allocated_bytes(), before) - before) >> 20U;
+  };
+  // With no calls, a profile takes the memory and computes nothing.
+  const auto reserve = [&] { return net->profile(large, 0).size(); };
+
+  reserve();
+  CHECK(kept_megabytes() >= 68);
+  for (int call = 0; call < 16; ++call) CHECK((*net)(test::tensor1{-1, 2}).flat(1) == 2);
+  CHECK(kept_megabytes() == 0);
+
+  std::latch has_run{1};
+  std::latch may_end{1};
+  const std::jthread other{[&] {
+    reserve();
+    has_run.count_down();
+    may_end.wait();
+  }};
+  has_run.wait();
+  reserve();
+  CHECK(kept_megabytes() >= 2 * 68);
+  net.reset();
+  CHECK(kept_megabytes() == 0);
+  may_end.count_down();
 }

@@ -1,5 +1,7 @@
 #include "support/allocations.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
@@ -8,18 +10,28 @@
 namespace {
 
 std::atomic<std::size_t> allocation_count{0};
+std::atomic<std::size_t> live_bytes{0};
 
 void* counted(std::size_t bytes, std::size_t alignment) noexcept {
   allocation_count.fetch_add(1, std::memory_order_relaxed);
   void* memory = nullptr;
   const int failure = ::posix_memalign(&memory, std::max(alignment, alignof(std::max_align_t)),
                                        std::max<std::size_t>(bytes, 1));
-  return failure == 0 ? memory : nullptr;
+  if (failure != 0) return nullptr;
+  live_bytes += ::malloc_usable_size(memory);
+  return memory;
+}
+
+void release(void* memory) noexcept {
+  live_bytes -= ::malloc_usable_size(memory);
+  std::free(memory);
 }
 
 }  // namespace
 
 std::size_t test::allocations() noexcept { return allocation_count.load(); }
+
+std::size_t test::allocated_bytes() noexcept { return live_bytes.load(); }
 
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
   if (void* memory = counted(bytes, static_cast<std::size_t>(alignment))) return memory;
@@ -27,7 +39,7 @@ void* operator new(std::size_t bytes, std::align_val_t alignment) {
 }
 void* operator new(std::size_t bytes) { return operator new(bytes, std::align_val_t{1}); }
 void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept { return counted(bytes, 1); }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { std::free(memory); }
+void operator delete(void* memory) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t) noexcept { release(memory); }
+void operator delete(void* memory, std::align_val_t) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { release(memory); }

@@ -9,6 +9,9 @@ namespace test {
 /// The number of allocations so far, on all threads.
 std::size_t allocations() noexcept;
 
+/// The bytes of those that are not yet freed.
+std::size_t allocated_bytes() noexcept;
+
 template <class Action>
 std::size_t allocations_during(const Action& action) {
   const std::size_t before = allocations();

@@ -10,6 +10,7 @@
 
 #include "millrace/conv/detail/tiling.hpp"
 #include "millrace/core/detail/function_ref.hpp"
+#include "millrace/core/detail/model_scratch.hpp"
 #include "millrace/core/detail/parallel.hpp"
 #include "millrace/core/detail/scratch.hpp"
 #include "millrace/core/executor.hpp"
@@ -56,7 +57,7 @@ inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
                              std::size_t scratch_floats,
                              function_ref<void(std::size_t, float*)> run) {
   const std::size_t each = round_up(scratch_floats, thread_spacing / sizeof(float));
-  thread_scratch<struct kernel_memory> memory;
+  model_scratch<struct kernel_memory> memory;
   auto* scratch = memory.reserve<float>(worker_count(threads, tasks) * each);
   run_tasks(threads, tasks,
             [&](std::size_t task, std::size_t worker) { run(task, scratch + worker * each); });

@@ -16,6 +16,7 @@
 
 #include "millrace/core/detail/function_ref.hpp"
 #include "millrace/core/detail/parallel.hpp"
+#include "millrace/core/detail/per_process.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/core/machine.hpp"
@@ -65,9 +66,6 @@ class worker_team {
     thread_local bool inside = false;
     return inside;
   }
-
-  /// False in a forked child, which has the object but none of its threads.
-  [[nodiscard]] bool belongs_to_this_process() const noexcept { return owner_ == process_id(); }
 
  private:
   struct job {
@@ -150,7 +148,6 @@ class worker_team {
     }
   }
 
-  std::int64_t owner_ = process_id();
   std::mutex mutex_;
   std::condition_variable announced_;
   std::condition_variable helper_left_;
@@ -161,7 +158,6 @@ class worker_team {
 };
 
 /// What the copies of a `thread_pool` share: a team that starts at first use.
-/// One inherited through fork() is abandoned: its threads are gone, and its lock may be held.
 class shared_team {
  public:
   explicit shared_team(std::size_t threads) : threads_{threads} {
@@ -170,30 +166,16 @@ class shared_team {
            threads);
     }
   }
-  shared_team(const shared_team&) = delete;
-  shared_team& operator=(const shared_team&) = delete;
-  ~shared_team() {
-    if (usable(team_.load())) delete team_.load();
-  }
 
   [[nodiscard]] std::size_t threads() const noexcept { return threads_; }
 
-  worker_team& team() {
-    worker_team* current = team_.load();
-    if (usable(current)) return *current;
-    auto started = std::make_unique<worker_team>(threads_ - 1);
-    return team_.compare_exchange_strong(current, started.get()) ? *started.release() : *current;
-  }
+  worker_team& team() { return team_.get(threads_ - 1); }
 
  private:
   static constexpr std::size_t max_threads = 8192;
 
-  static bool usable(const worker_team* team) noexcept {
-    return team != nullptr && team->belongs_to_this_process();
-  }
-
   std::size_t threads_;
-  std::atomic<worker_team*> team_{nullptr};
+  per_process<worker_team> team_;
 };
 
 inline const std::shared_ptr<shared_team>& default_team() {

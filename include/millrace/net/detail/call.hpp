@@ -12,7 +12,7 @@
 
 #include "millrace/conv/plan.hpp"
 #include "millrace/core/detail/build_mode.hpp"
-#include "millrace/core/detail/scratch.hpp"
+#include "millrace/core/detail/model_scratch.hpp"
 #include "millrace/core/executor.hpp"
 #include "millrace/net/graph.hpp"
 #include "millrace/net/network_input.hpp"
@@ -57,8 +57,8 @@ class network_call {
   void copy_output(std::size_t index, std::span<std::int64_t> to) const;
 
  private:
-  thread_scratch<call_plan> scratch_;
-  std::shared_ptr<const call_plan> plan_;
+  std::shared_ptr<const call_plan> plan_;  // First, since finding it may free the idle scratch.
+  model_scratch<call_plan> scratch_;
   const void** inputs_ = nullptr;
   std::byte* workspace_ = nullptr;
   executor_ref threads_;

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/detail/model_scratch.hpp"
+#include "millrace/core/detail/per_process.hpp"
 #include "millrace/net/detail/passes/find_activations.hpp"
 #include "millrace/net/detail/passes/find_tables.hpp"
 #include "millrace/net/detail/passes/fold_constants.hpp"
@@ -40,7 +42,8 @@ class compiled_network {
       if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
       if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
     }
-    plans_.push_back(std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
+    cache_.get().plans.push_back(
+        std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
@@ -51,22 +54,30 @@ class compiled_network {
     const auto is_same = [](const port& planned, const network_input& given) {
       return planned.kind == given.kind() && std::ranges::equal(planned.shape, given.shape());
     };
-    const std::scoped_lock lock{mutex_};
-    auto found = std::find_if(plans_.begin(), plans_.end(), [&](const auto& plan) {
+    auto& [mutex, plans, scratch] = cache_.get();
+    const std::scoped_lock lock{mutex};
+    auto found = std::find_if(plans.begin(), plans.end(), [&](const auto& plan) {
       return std::ranges::equal(plan->inputs, inputs, is_same);
     });
-    if (found == plans_.end()) {
+    if (found == plans.end()) {
       auto made =
           std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(checked(inputs)));
-      if (plans_.size() == plans_kept) plans_.pop_back();
-      found = plans_.insert(plans_.end(), std::move(made));
+      if (plans.size() == plans_kept) plans.pop_back();
+      found = plans.insert(plans.end(), std::move(made));
     }
-    std::rotate(plans_.begin(), found, found + 1);
-    return plans_.front();
+    std::rotate(plans.begin(), found, found + 1);
+    scratch.expect(plans.front()->workspace_bytes);
+    return plans.front();
   }
 
  private:
   static constexpr std::size_t plans_kept = 32;
+
+  struct plan_cache {
+    std::mutex mutex;
+    std::vector<std::shared_ptr<const call_plan>> plans;  ///< The most recently used first.
+    scratch_user scratch;
+  };
 
   [[nodiscard]] std::vector<port> checked(std::span<const network_input> inputs) const {
     if (inputs.size() != flow_.inputs.size()) {
@@ -114,8 +125,7 @@ class compiled_network {
 
   dataflow flow_;
   network_options limits_;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::shared_ptr<const call_plan>> plans_;  // The latest first.
+  mutable per_process<plan_cache> cache_;
 };
 
 }  // namespace millrace::inline v1::detail
