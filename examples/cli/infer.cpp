@@ -189,9 +189,10 @@ struct infer_command {
 
   [[nodiscard]] report run_on_data(models& loaded, const context& given) const {
     if (loaded.net.inputs().size() != 1) input_files({}, loaded.net.inputs());
-    const std::vector<std::size_t>& shape = loaded.net.input_shape();
+    if (loaded.net.inputs().empty()) throw mr::error{mr::errc::mismatch, "the model has no input"};
+    const image_input input{loaded.net.inputs()[0]};
     const std::optional<mr::image_list> listed = photos_in(data, given);
-    const load_flags fitted = feeding.fitted_to(shape, listed.has_value());
+    const load_flags fitted = feeding.fitted_to(input, listed.has_value());
     const mr::any_source opened = open(listed, given);
     const bool has_other_results = !output_path.empty() || loaded.original || profile;
     const bool lacks_a_result = listed && listed->labels.empty() && !has_other_results;
@@ -201,13 +202,9 @@ struct infer_command {
     const mr::any_source samples = relabelled(opened, all);
 
     report result;
-    for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
-      if (given.stop.stop_requested())
-        throw mr::error{mr::errc::cancelled, "inference was cancelled"};
-      const std::size_t rows = shape.empty() || shape[0] == mr::varying
-                                   ? batch.size()
-                                   : std::max(shape[0], batch.size());
-      const mr::network_input images{batch.images};
+    input.feed(fitted, samples, given, [&](const auto& batch, const mr::network_input& images) {
+      const std::size_t rows =
+          input.batch == mr::varying ? batch.size() : std::max(input.batch, batch.size());
       const std::vector inputs{rows != batch.size() ? images.samples(0, rows) : images};
       if (loaded.outputs.empty()) {
         result = measure(loaded, inputs, given);
@@ -221,13 +218,14 @@ struct infer_command {
                      static_cast<double>(batch.size() - batch.padding) / static_cast<double>(rows));
       all.add(batch, loaded.outputs[0], samples);
       if (given.progress) given.progress({"inferring", all.shape[0], samples.size()});
-    }
+      return true;
+    });
     if (loaded.outputs.empty())
       throw mr::error{mr::errc::invalid_argument, "the data has no samples to run on"};
     if (!output_path.empty())
       write_output(output_path, xt::adapt(all.values, all.shape), loaded.net.outputs()[0].kind);
 
-    const std::string steps = fitted.transforms.pipeline(fitted.scaling()).describe();
+    const std::string steps = input.describe(fitted);
     result.data["preprocessing"] = steps;
     all.write(result, has_other_results || all.top.count != 0);
     result.text = "Preprocessing: " + steps + "\n" + result.text;

@@ -66,6 +66,10 @@ class Infer(ModelTest):
             '  type uint16 (1 tensor, "odd"): it cannot be read',
         )
 
+    def test_opsets_below_7_are_refused(self):
+        model = model_of([node("Relu", ["x"], ["y"])], [1], opset=6)
+        self.check_refused(self.flags(model, [1]), "opset 6", "from 7 to 29")
+
     def test_several_inputs_go_by_name_and_outputs_keep_their_types(self):
         nodes = [node("Gather", ["x", "at"], ["y"]), node("ArgMax", ["y"], ["best"], keepdims=0)]
         model = model_of(nodes, [3])
@@ -123,6 +127,51 @@ class Infer(ModelTest):
         np.testing.assert_allclose(scores, expected, rtol=1e-4)
         text = self.output(*flags, "photos/lime.png", "--filter", "bicubic")[0]
         self.assertRegex(text, r"Preprocessing: .*8x8, bicubic.*0\.485.*\n.*lime.png\n.*%  green")
+
+    def test_channels_last_and_uint8_models_get_the_photo_as_they_take_it(self):
+        pixels = np.random.default_rng(0).integers(0, 256, (5, 7, 3), np.uint8)
+        Image.fromarray(pixels).save(self.folder / "a.png")
+        flags = ["infer", "m.onnx", "--data", "a.png", "-o", "y.npy"]
+        for kind, divisor in (TensorProto.FLOAT, 255), (TensorProto.UINT8, 1):
+            for shape, axes, whole in (
+                (["n", "h", "w", 3], (0, 1, 2), (1, 224, 224, 3)),
+                ([2, 5, 7, 3], (0, 1, 2), (1, 5, 7, 3)),
+                (["n", 3, 5, 7], (2, 0, 1), (1, 3, 5, 7)),
+            ):
+                model = model_of([node("Cast", ["x"], ["y"], to=TensorProto.FLOAT)], shape)
+                model.graph.input[0].type.tensor_type.elem_type = kind
+                self.save(model)
+                self.json(*flags)
+                self.assertEqual(self.written(0).shape, whole)
+                self.json(*flags, "--crop", "center:7x5")
+                np.testing.assert_allclose(
+                    self.written(0)[0], pixels.transpose(axes) / divisor, 1e-6
+                )
+        self.check_refused([*flags, "--normalize"], "uint8 pixels", "leave out --normalize")
+
+    def test_a_channels_last_model_of_pixels_is_calibrated_on_photos(self):
+        self.colour_photos()
+        flags = ["infer", "m.onnx", "--data"]
+        nodes = [
+            node("Cast", ["x"], ["reals"], to=TensorProto.FLOAT),
+            node("MatMul", ["reals", "w"], ["mixed"]),
+            node("ReduceMean", ["mixed"], ["y"], axes=[1, 2], keepdims=0),
+        ]
+        model = model_of(nodes, ["n", 7, 7, 3], w=np.eye(3, dtype=np.float32))
+        model.graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8
+        self.save(model)
+        report = self.json(*flags, "photos", "--int8", "--calibrate", "photos", "-o", "y.npy")
+        self.assertIn("int8", [layer["precision"] for layer in report["layers"]])
+        np.testing.assert_allclose(self.written(0), 255 * np.eye(3)[::-1], atol=3)
+
+    def test_the_users_steps_replace_the_default_ones(self):
+        pixels = np.random.default_rng(0).integers(0, 256, (100, 200, 3), np.uint8)
+        photo = Image.fromarray(pixels)
+        photo.save(self.folder / "a.png")
+        self.save(model_of([node("Identity", ["x"], ["y"])], [1, 3, 24, 32]))
+        self.json("infer", "m.onnx", "--data", "a.png", "--step", "resize:32x24", "-o", "y.npy")
+        expected = np.asarray(photo.resize((32, 24), Image.BILINEAR)).transpose(2, 0, 1)
+        np.testing.assert_allclose(self.written(0)[0] * 255, expected, atol=1.01)
 
     def test_photos_in_folders_that_are_no_classes_still_get_names(self):
         flags = self.colour_photos()

@@ -67,7 +67,7 @@ struct calibration_flags {
 
   void add_data(mr::calibrator& seen, const std::vector<mr::port>& ports, const data_flags& data,
                 const feeding_flags& feeding, const context& given) const {
-    const std::vector<std::size_t>& shape = ports[0].shape;
+    const image_input input{ports[0]};
     data_flags own = data;
     own.paths.assign(words.begin(), words.end());
     own.same_as.clear();
@@ -75,21 +75,21 @@ struct calibration_flags {
     const mr::any_source samples =
         listed ? mr::any_source{mr::image_files{*listed}} : mr::any_source{own.open(given)};
     load_flags fitted = feeding.fitted_to(
-        shape, (data.paths.empty() ? listed : photos_in(data, given)).has_value());
+        input, (data.paths.empty() ? listed : photos_in(data, given)).has_value());
     fitted.order = "shuffled";  // A dataset may be sorted by class.
     fitted.start = 0;
-    fitted.options = {.batch_size = shape.empty() || shape[0] == mr::varying ? 8 : shape[0],
+    fitted.options = {.batch_size = input.batch == mr::varying ? 8 : input.batch,
                       .on_bad = fitted.options.on_bad,
                       .epochs = 1};
     const std::size_t total = std::min(most_samples, samples.size());
     if (total == 0) return;
     std::size_t done = 0;
-    for (const auto& batch : fitted.open<float>(samples, given).epoch(0)) {
-      add(seen, {batch.images}, given);
+    input.feed(fitted, samples, given, [&](const auto& batch, const mr::network_input& images) {
+      add(seen, {images}, given);
       done = std::min(done + batch.size(), total);
       if (given.progress) given.progress({"calibrating", done, total});
-      if (done == total) break;
-    }
+      return done < total;
+    });
   }
 };
 

@@ -6,7 +6,14 @@
 #include <filesystem>
 #include <millrace/net.hpp>
 #include <optional>
+#include <string>
 #include <vector>
+
+#if __has_include(<xtensor/misc/xmanipulation.hpp>)  // xtensor 0.26 and later
+#include <xtensor/misc/xmanipulation.hpp>
+#else
+#include <xtensor/xmanipulation.hpp>
+#endif
 
 #include "../data.hpp"
 #include "../load_flags.hpp"
@@ -24,6 +31,49 @@ inline std::optional<mr::image_list> photos_in(const data_flags& data, const con
     return std::nullopt;
   return mr::image_list{.names = {files.begin(), files.end()}};
 }
+
+/// How a model's input holds images. It is NCHW unless only its last axis can be the channels.
+struct image_input {
+  explicit image_input(const mr::port& port) : takes_pixels{port.kind == mr::element_kind::uint8} {
+    const std::vector<std::size_t>& shape = port.shape;
+    if (!shape.empty()) batch = shape[0];
+    if (shape.size() != 4) return;
+    const auto is_channels = [](std::size_t extent) { return extent == 1 || extent == 3; };
+    const auto side = [](std::size_t extent) { return extent == mr::varying ? 224 : extent; };
+    is_nhwc = is_channels(shape[3]) && !is_channels(shape[1]);
+    is_grey = shape[is_nhwc ? 3 : 1] == 1;
+    size = {side(shape[is_nhwc ? 2 : 3]), side(shape[is_nhwc ? 1 : 2])};
+  }
+
+  /// Calls `use(batch, input)` with each batch of an epoch, until it returns false.
+  template <class Use>
+  void feed(const load_flags& flags, const mr::any_source& samples, const context& given,
+            const Use& use) const {
+    const auto feed_all = [&](const auto& loader) {
+      for (const auto& next : loader.epoch(0)) {
+        if (given.stop.stop_requested())
+          throw mr::error{mr::errc::cancelled, "inference was cancelled"};
+        if (!use(next, is_nhwc ? mr::network_input{xt::transpose(next.images, {0, 2, 3, 1})}
+                               : mr::network_input{next.images}))
+          break;
+      }
+    };
+    takes_pixels ? feed_all(flags.open<std::uint8_t>(samples, given))
+                 : feed_all(flags.open<float>(samples, given));
+  }
+
+  [[nodiscard]] std::string describe(const load_flags& flags) const {
+    return (takes_pixels ? flags.transforms.pipeline().describe()
+                         : flags.transforms.pipeline(flags.scaling()).describe()) +
+           (is_nhwc ? ", as NHWC" : "");
+  }
+
+  bool takes_pixels;
+  bool is_nhwc = false;
+  bool is_grey = false;
+  std::size_t batch = mr::varying;
+  std::optional<mr::image_size> size;  ///< Nothing unless it has four axes.
+};
 
 struct feeding_flags {
   load_flags loading;
@@ -47,20 +97,23 @@ struct feeding_flags {
                     ->needs(mean));
   }
 
-  /// Photos for which no flag says otherwise get the steps of ImageNet's evaluation.
-  [[nodiscard]] load_flags fitted_to(const std::vector<std::size_t>& shape, bool for_photos) const {
+  /// Photos get the steps of ImageNet's evaluation, unless a flag gives any others.
+  [[nodiscard]] load_flags fitted_to(const image_input& input, bool for_photos) const {
     load_flags fitted = loading;
+    if (input.takes_pixels && (fitted.normalize || !means.empty()))
+      throw mr::error{
+          mr::errc::mismatch,
+          "the model takes uint8 pixels; leave out --normalize, --mean and --deviation"};
     if (!means.empty()) fitted.own_scaling = normalizing();
-    if (shape.size() != 4) return fitted;
-    if (!is_given("--batch") && shape[0] != mr::varying) fitted.options.batch_size = shape[0];
-    if (!is_given("--channels") && shape[1] == 1) fitted.transforms.channels = 1;
-    if (!for_photos || is_given("--resize") || is_given("--crop")) return fitted;
-    const auto side = [&](std::size_t axis) {
-      return shape[axis] == mr::varying ? 224 : shape[axis];
-    };
+    if (!input.size) return fitted;
+    if (!is_given("--batch") && input.batch != mr::varying) fitted.options.batch_size = input.batch;
+    if (!is_given("--channels") && input.is_grey) fitted.transforms.channels = 1;
+    if (!for_photos || is_given("--resize") || is_given("--crop") || is_given("--step"))
+      return fitted;
     const bool is_colour = fitted.transforms.channels == 3;
-    fitted.transforms.shorter_side = std::max(side(2), side(3)) * (is_colour ? 256 : 224) / 224;
-    fitted.transforms.center.emplace(mr::image_size{side(3), side(2)});
+    fitted.transforms.shorter_side =
+        std::max(input.size->width, input.size->height) * (is_colour ? 256 : 224) / 224;
+    fitted.transforms.center.emplace(*input.size);
     fitted.normalize |= is_colour;
     return fitted;
   }

@@ -20,7 +20,8 @@ struct predictions {
   std::vector<std::size_t> shape = {0};
 
   /// `scores` may have more rows than the batch, for a model whose batch is fixed.
-  void add(const mr::batch<float>& batch, const mr::dynamic_tensor<float>& scores,
+  template <class T>
+  void add(const mr::batch<T>& batch, const mr::dynamic_tensor<float>& scores,
            const mr::any_source& data) {
     const std::size_t width = scores.size() / scores.shape(0);
     const std::size_t real = batch.size() - batch.padding;
