@@ -55,10 +55,11 @@ def _in_order(ports: Sequence[Port], given: Sequence[Any], named: Mapping[str, A
 def _input_for(port: Port, given: Any) -> Array:
     values = _checks.array(port.name, given)
     if values.dtype != port.dtype:
-        # Widening integers loses nothing. Levels where reals are meant would be silently wrong.
-        if port.dtype != np.int64 or not np.can_cast(values.dtype, np.int64):
+        # Widening loses nothing. Bytes where reals are meant would be silently wrong.
+        widens = port.dtype == np.int64 and np.can_cast(values.dtype, np.int64)
+        if not widens and (values.dtype, port.dtype) != (np.float16, np.float32):
             raise TypeError(f'input "{port.name}" must be {port.dtype}, not {values.dtype}')
-        return values.astype(np.int64)
+        return values.astype(port.dtype)
     return values.astype(np.int64) if values.dtype == np.bool_ else values
 
 
@@ -94,7 +95,7 @@ class Network:
         calibration: Quantises to int8, taking ranges from these inputs: an array, a `Loader`, or
             an iterable of what a call takes. A few hundred samples are enough.
         pixels: (mean, std). The network then takes uint8 pixels, and normalises them itself.
-            Calibration still takes floats.
+            `calibration` then takes pixels too.
         kernel: Forces one kernel on every layer, for comparisons.
     """
 
@@ -125,10 +126,10 @@ class Network:
             graph = Work().run(_core.read_onnx, _checks.path("model", model))
         if share is not None:
             Work().run(graph.prune, share)
-        if calibration is not None:
-            graph = _calibrated(graph, calibration, count)
         if scaling:
             graph.take_pixels(*scaling)
+        if calibration is not None:
+            graph = _calibrated(graph, calibration, count)
         self._network = Work().run(_core.Network, graph, forced, count)
         self.inputs = _ports(self._network.inputs(), True)
         self.outputs = _ports(self._network.outputs(), False)

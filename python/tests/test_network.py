@@ -1,8 +1,10 @@
 import gzip
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from support import FASHION, FASHION_TEST, MODEL, Case, needs, needs_fashion
+from support import FASHION, FASHION_TEST, MODEL, Case, needs, needs_fashion, script
+from test_onnx_runtime import model_of
 
 import millrace
 from millrace import transforms as T
@@ -115,6 +117,43 @@ class Calls(Case):
         pixels = (IMAGES * 255).astype(np.uint8)
         expected = self.network((pixels / np.float32(255) - np.float32(0.25)) / np.float32(0.5))
         self.assertNear(millrace.Network(MODEL, pixels=(0.25, 0.5))(pixels), expected, 1e-3)
+
+    def test_calibration_takes_pixels_if_the_network_does(self):
+        pixels, scaling = (IMAGES * 255).astype(np.uint8), (0.25, 0.5)
+        expected = millrace.Network(MODEL, pixels=scaling)(pixels)
+        quantized = millrace.Network(MODEL, pixels=scaling, calibration=pixels)
+        self.assertNear(quantized(pixels), expected, 0.05 * abs(expected).max())
+        self.assertEqual(
+            {each.precision for each in quantized.profile(pixels) if each.kernel}, {"int8"}
+        )
+        with self.assertRaisesRegex(TypeError, "must be uint8"):
+            millrace.Network(MODEL, pixels=scaling, calibration=IMAGES)
+
+    @needs("onnx")
+    def test_a_child_that_is_forked_while_another_thread_plans_can_run_the_network(self):
+        nodes = [("Relu", f"v{i}" if i else "x", f"v{i + 1}", {}) for i in range(300)]
+        (self.folder / "m.onnx").write_bytes(model_of(nodes, 13, ["n"], ["v300"]))
+        source = """
+            import itertools, signal
+            network = millrace.Network(sys.argv[1], threads=1)
+            def plan():
+                for size in itertools.cycle(range(1, 99)):
+                    network(np.ones(size, np.float32))
+            threading.Thread(target=plan, daemon=True).start()
+            for _ in range(8):
+                time.sleep(0.01)
+                if os.fork() == 0:
+                    signal.alarm(20)
+                    os._exit(int(network(np.float32([-1, 2])).tolist() != [0, 2]))
+                if os.wait()[1]:
+                    os._exit(1)
+            os._exit(0)
+        """
+        subprocess.run([*script(source), self.folder / "m.onnx"], check=True, timeout=120)
+
+    def test_float16_is_widened(self):
+        halves = IMAGES.astype(np.float16)
+        self.assertSame(self.network(halves), self.network(halves.astype(np.float32)))
 
     @needs_fashion
     def test_int8_keeps_the_accuracy(self):

@@ -1,31 +1,73 @@
-"""ONNX's conformance cases, from Debian's libonnx-testdata."""
+"""What Millrace claims of ONNX's conformance cases.
 
-import unittest
-from dataclasses import dataclass
-from pathlib import Path
+test_conformance.py runs Debian's through the program, and python/tests/test_onnx_cases.py runs
+those of the newest onnx package.
+"""
 
-import onnx
-from onnx import numpy_helper
+import re
 
-FOLDER = Path("/usr/share/libonnx-testdata/data")
+from onnx import TensorProto
+
+# Kept by hand, so that an operator which drops out of the library's table fails its cases.
+OPERATORS = set(
+    """
+    Abs Add And ArgMax ArgMin Attention AveragePool BatchNormalization Cast CastLike Ceil Clip
+    Concat Constant ConstantOfShape Conv ConvTranspose Cos CumSum DepthToSpace DequantizeLinear Div
+    Dropout Elu Equal Erf Exp Expand Flatten Floor Gather GatherElements GatherND Gelu Gemm
+    GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GroupNormalization HardSigmoid HardSwish
+    Identity InstanceNormalization IsNaN LayerNormalization LeakyRelu Less LessOrEqual Log
+    LogSoftmax MatMul Max MaxPool Mean Min Mish Mod Mul Neg Not Or PRelu Pad Pow QLinearConv
+    QLinearMatMul QuantizeLinear RMSNormalization Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum
+    ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu Reshape
+    Resize Round ScatterND Selu Shape Sigmoid Sign Sin Size Slice Softmax Softplus Softsign
+    SpaceToDepth Split Sqrt Squeeze Sub Sum Swish Tanh Tile TopK Transpose Unsqueeze Upsample Where
+    Xor
+    """.split()  # noqa: SIM905
+)
+TYPES = {"float16", "bfloat16", "float32", "float64", "int32", "int64", "bool"}
+BYTES = {"uint8", "int8"}
+ON_BYTES = {"DequantizeLinear", "MaxPool", "QLinearConv", "QLinearMatMul", "QuantizeLinear"}
+
+# The variants that are refused: a part of the case's name, and the words of the refusal.
+REFUSED = {
+    "(Conv|(?<!globalmax)[Pp]ool_?|convtranspose_)3d": "3-D window",
+    "training": "training_mode",
+    "maxpool_with_argmax": "output 1",
+    "attention.*(past|padded_kv|nonpad|softcap|qk_matmul|window)(?!.*expanded)": r"Attention \(",
+    "quantizelinear_blocked": "block_size",
+    "scatter.*_mean": "reduction=mean",
+}
+# These align the corner of a fraction of a pixel, which ONNX's reference no longer does.
+OUTDATED = "resize_downsample_scales_(linear|cubic)_align_corners"
+# The inputs that decide a shape or are packed, which the cases give at run time.
+FIXED = {
+    **dict.fromkeys(["ConstantOfShape", "Range"], 0),
+    **dict.fromkeys(["Conv", "ConvTranspose", "CumSum", "Dropout", "Expand", "Pad"], 1),
+    **dict.fromkeys(["Reshape", "Resize", "Slice", "Split", "Squeeze"], 1),
+    **dict.fromkeys(["Tile", "TopK", "Unsqueeze", "Upsample", "QLinearConv"], 1),
+    **{name: 1 for name in OPERATORS if name.startswith("Reduce")},
+}
 
 
-@dataclass
-class Case:
-    name: str
-    model: onnx.ModelProto
-    values: dict  # Every input and initializer, by name.
-    inputs: list  # The names of those that are not initializers.
-    outputs: list
+def is_claimed(name, model):
+    graph = model.graph
+    ports = [*graph.input, *graph.output]
+    if not {node.op_type for node in graph.node} <= OPERATORS or re.search(OUTDATED, name):
+        return False
+    types = TYPES | BYTES if graph.node[0].op_type in ON_BYTES else TYPES
+    names = {TensorProto.DataType.Name(port.type.tensor_type.elem_type).lower() for port in ports}
+    return {{"float": "float32", "double": "float64"}.get(each, each) for each in names} <= types
 
 
-def tensors(folder, kind):
-    paths = sorted((folder / "test_data_set_0").glob(f"{kind}_*.pb"))
-    return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in paths]
+def refusal_of(name):
+    return next((words for part, words in REFUSED.items() if re.search(part, name)), None)
 
 
-def raise_to_opset_7(model):
-    """Many cases name the opset in which their operator first came, which is older than ours."""
+def adapt(model):
+    """Float64 ports become float32. Opsets below 7, in which operators first came, become 7."""
+    for port in *model.graph.input, *model.graph.output:
+        if port.type.tensor_type.elem_type == TensorProto.DOUBLE:
+            port.type.tensor_type.elem_type = TensorProto.FLOAT
     for opset in model.opset_import:
         if opset.domain == "" and opset.version < 7:
             opset.version = 7
@@ -34,18 +76,12 @@ def raise_to_opset_7(model):
                     node.attribute.remove(gone)
 
 
-def cases_using_only(operators):
-    if not FOLDER.exists():
-        raise unittest.SkipTest("libonnx-testdata is not installed")
-    for path in sorted(FOLDER.glob("*/*/model.onnx")):
-        model = onnx.load(str(path))
-        graph = model.graph
-        raise_to_opset_7(model)
-        if not {node.op_type for node in graph.node} <= set(operators):
-            continue
-        if not all(value.type.HasField("tensor_type") for value in graph.input):
-            continue
-        values = {item.name: numpy_helper.to_array(item) for item in graph.initializer}
-        inputs = [value.name for value in graph.input if value.name not in values]
-        values.update(zip(inputs, tensors(path.parent, "input"), strict=True))
-        yield Case(path.parent.name, model, values, inputs, tensors(path.parent, "output"))
+def choices_of_constants(name, model, inputs):
+    """Sets of `inputs` to store in the model: those that must be, and then all but the first."""
+    fixed = {n for node in model.graph.node for n in node.input[FIXED.get(node.op_type, 99) :]}
+    fixed = (
+        set(inputs)
+        if re.search("(blackman|hamming|hann)window|center_crop_pad", name)
+        else fixed & set(inputs)
+    )
+    return {frozenset(fixed), frozenset(fixed | set(inputs[1:]))}

@@ -271,6 +271,45 @@ class Operators(ModelTest):
         np.testing.assert_allclose(output, [1, 2] @ (w + down @ up), rtol=1e-6)
         self.assertEqual(steps_of(report), ["MatMul"])
 
+    def test_a_cast_to_a_narrower_type_rounds_to_it(self):
+        halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float32)
+        ties = (halves[:-1] + halves[1:]) / 2
+        x = np.concatenate([halves, ties, np.nextafter(ties, 0), np.nextafter(ties, 1e9)])
+        x = np.float32([*x, *-x, 65519.99, 65520, 3e38, np.inf, np.nan])
+        nodes = [
+            node("Cast", ["x"], ["half"], to=TensorProto.FLOAT16),
+            node("Neg", ["half"], ["computed"]),
+            node("CastLike", ["x", "computed"], ["like"]),
+            node("Cast", ["x"], ["brain"], to=TensorProto.BFLOAT16),
+            node("Cast", ["wide"], ["wrapped"], to=TensorProto.INT32),
+        ]
+        outputs = ["half", "like", "brain", "wrapped"]
+        self.infer(model_of(nodes, x.shape, outputs, 15, wide=[2**32 + 5, 2**31]), x)
+        with np.errstate(over="ignore"):
+            for number in 0, 1:
+                np.testing.assert_array_equal(self.written(number), x.astype(np.float16))
+        fraction, exponent = np.frexp(x.astype(float))  # A bfloat16 has 8 significant bits.
+        brain = np.ldexp(np.rint(fraction * 256), exponent - 8)
+        np.testing.assert_allclose(self.written(2), brain, rtol=0, atol=1e-40)
+        self.assertEqual(self.written(3).tolist(), [5, -(2**31)])
+
+    def test_gemm_with_a_beta_of_0_ignores_its_addend(self):
+        constants = {"w": np.float32([[1, 2], [3, 4]]), "c": np.float32([np.nan, np.inf])}
+        for right in "w", "x":
+            model = model_of(
+                [node("Gemm", ["x", right, "c"], ["y"], beta=0.0)], [2, 2], **constants
+            )
+            self.assertEqual(self.infer(model, constants["w"])[0].tolist(), [[7, 10], [15, 22]])
+
+    def test_a_short_attention_mask_leaves_the_other_keys_out(self):
+        x = np.random.default_rng(0).normal(size=(1, 1, 3, 2))
+        nodes = [node("Attention", ["x", "x", "x", "mask"], ["y"])]
+        for mask in np.ones((3, 1), bool), np.zeros((3, 1), np.float32):
+            found, _ = self.infer(model_of(nodes, x.shape, opset=24, mask=mask), x)
+            np.testing.assert_allclose(found, x[:, :, [0, 0, 0]], rtol=1e-6)
+            flags = self.flags(model_of(nodes, x.shape, opset=23, mask=mask), x)
+            self.check_refused(flags, "ambiguous", "expand its last axis")
+
     def test_forty_thousand_branches_that_are_alive_together_are_summed(self):
         names = [f"b{i}" for i in range(40_000)]
         nodes = [*(node("Relu", ["x"], [name]) for name in names), node("Sum", names, ["y"])]

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <initializer_list>
 #include <locale>
@@ -20,6 +21,7 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/detail/float16.hpp"
 #include "millrace/core/detail/npy_file.hpp"
 #include "millrace/core/detail/worker_team.hpp"
 #include "millrace/core/detail/xxh3.hpp"
@@ -74,7 +76,9 @@ MILLRACE_INLINE bool read_npy_into(const std::filesystem::path& path, const std:
                                    function_ref<void*(const std::vector<std::size_t>&)> allocate) {
   const file source{path};
   const npy_header header = read_npy_header(source);
-  if (header.type != type) {
+  const bool widens = header.type == "<f2" && type == "<f4";
+  if (widens) element_bytes = 2;
+  if (header.type != type && !widens) {
     fail(errc::mismatch, path.native(), " holds NumPy type ", header.type, ", not ", type,
          "; convert it with astype('", type, "')");
   }
@@ -88,7 +92,15 @@ MILLRACE_INLINE bool read_npy_into(const std::filesystem::path& path, const std:
     fail(errc::corrupt, path.native(), " is cut short: shape ", shape_text(header.shape), " needs ",
          bytes, " bytes of data");
   }
-  source.read(header.data_offset, {static_cast<std::byte*>(allocate(header.shape)), bytes});
+  auto* const elements = static_cast<std::byte*>(allocate(header.shape));
+  source.read(header.data_offset, {elements, bytes});
+  for (std::size_t i = widens ? bytes / 2 : 0;
+       i-- > 0;) {  // From the end, so that it can be in place.
+    std::uint16_t half = 0;
+    std::memcpy(&half, elements + 2 * i, sizeof half);
+    const float value = from_half(half);
+    std::memcpy(elements + 4 * i, &value, sizeof value);
+  }
   return header.column_major;
 }
 

@@ -47,7 +47,8 @@ Tensor read_npy_as(const std::filesystem::path& path, std::optional<std::size_t>
 
 }  // namespace detail
 
-/// Reads an array of `T` with `Rank` dimensions. Another type or rank, or a cut file, is an error.
+/// Reads an array of `T` with `Rank` dimensions. Another type or rank, or a cut file, is an error,
+/// but float16 is widened to `float`.
 template <class T, std::size_t Rank>
 tensor<T, Rank> read_npy(const std::filesystem::path& path) {
   return detail::read_npy_as<tensor<T, Rank>>(path, Rank);

@@ -16,6 +16,11 @@ struct element_code {
   std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
   element_kind kind = element_kind::real;
   bool is_computed = false;  ///< Whether a computed value may have it, and not only a constant.
+
+  /// Whether it has fewer bits than the float32 or int64 that a network computes it in.
+  [[nodiscard]] bool is_narrow() const noexcept {
+    return is_computed && bytes == (kind == element_kind::integer ? 4 : 2);
+  }
 };
 
 inline element_code element_code_of(std::int64_t number) noexcept {

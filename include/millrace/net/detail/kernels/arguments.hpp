@@ -56,6 +56,7 @@ enum class formula {
   floor,
   ceil,
   round,
+  narrow,   ///< x, rounded to float16, or to bfloat16 if y is true. An integer wraps to 32 bits.
   convert,  ///< x, from integers or to them.
 };
 

@@ -47,6 +47,8 @@ HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector 
   if constexpr (Kind == floor) return hn::Floor(x);
   if constexpr (Kind == ceil) return hn::Ceil(x);
   if constexpr (Kind == round) return hn::Round(x);
+  if constexpr (Kind == narrow)
+    return hn::IfThenElse(hn::Eq(y, all(0)), rounded_to_float16(x), rounded_to_bfloat16(x));
   return x;
 }
 

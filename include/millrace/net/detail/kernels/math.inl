@@ -120,6 +120,25 @@ HWY_INLINE float_vector wave(float_vector x) {
   return hn::Xor(sine, hn::BitCast(floats, hn::ShiftLeft<31>(half_turns)));
 }
 
+/// The nearest float16, with ties to even.
+HWY_INLINE float_vector rounded_to_float16(float_vector x) {
+  // Adding 2^13 times the leading power of 2 pushes out the 13 bits that a float16 lacks.
+  const auto power =
+      hn::And(clamped(floats, hn::Abs(x), 0x1p-14F, 0x1p16F), all(activation::infinity));
+  const auto rounder = hn::Mul(power, all(0x1p13F));
+  const auto size = hn::Sub(hn::Add(hn::Abs(x), rounder), rounder);
+  return hn::CopySign(hn::IfThenElse(hn::Gt(size, all(65504)), all(activation::infinity), size), x);
+}
+
+/// The nearest bfloat16, with ties to even.
+HWY_INLINE float_vector rounded_to_bfloat16(float_vector x) {
+  const auto is_nan = hn::IsNaN(x);
+  const auto bits = hn::BitCast(ints, hn::IfThenZeroElse(is_nan, x));
+  const auto is_odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(ints, 1));
+  const auto sum = hn::Add(bits, hn::Add(is_odd, hn::Set(ints, 0x7FFF)));
+  return hn::IfThenElse(is_nan, x, hn::BitCast(floats, hn::And(sum, hn::Set(ints, -0x10000))));
+}
+
 /// The first `count` floats, and then zeros.
 HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
   std::array<float, float_lanes> lanes{};

@@ -56,6 +56,7 @@ class importer {
     for (const tensor_message& tensor : graph_.initializers) {
       initialized.insert(tensor.name);
       if (used_.contains(tensor.name)) define(tensor.name, flow_.add(read(tensor)));
+      types_[tensor.name] = tensor.type;
     }
     for (const port_message& input : graph_.inputs) {
       if (!initialized.contains(input.name)) import_input(input);
@@ -112,6 +113,7 @@ class importer {
       const std::int64_t size = dimension.size.value_or(-1);
       added.shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
     }
+    types_[input.name] = input.type.tensor.element;
     define(input.name, *varying_.insert(flow_.add_input(std::move(added))).first);
   }
 
@@ -147,7 +149,8 @@ class importer {
   }
 
   void import_node(const node_message& message) {
-    node made{std::string{name_of(message)}, std::string{message.kind}, {}, {}, {}, opset_};
+    node made{std::string{name_of(message)}, std::string{message.kind}, {}, {}, {},
+              message.opset.value_or(opset_)};
     for (const std::string_view input : message.inputs)
       made.inputs.push_back(input.empty() ? no_value : names_.at(input));
     while (!made.inputs.empty() && made.inputs.back() == no_value) made.inputs.pop_back();
@@ -171,8 +174,28 @@ class importer {
     on_behalf_of(made, [&] {
       check_ports(made);
       read_attributes(message, made);
+      follow_type(message, made);
+      if (made.has(trait::has_addend)) simplify_gemm(made);
     });
     flow_.nodes.push_back(std::move(made));
+  }
+
+  /// With a beta of 0, C is ignored, even a NaN in it. From opset 29, A need not be a matrix.
+  static void simplify_gemm(node& made) {
+    if (made.number("beta", 1) == 0) made.inputs.resize(2);
+    if (made.opset >= 29) made.attributes.push_back({"any_rank", {1}});
+  }
+
+  /// Passes the file's element type on to the first output, so that CastLike can round to it.
+  void follow_type(const node_message& message, node& made) {
+    std::int64_t type = 0;
+    if (!message.inputs.empty() && !made.has(trait::reads_shape | trait::gives_indices))
+      type = types_[made.has(trait::typed_by_last) ? message.inputs.back() : message.inputs[0]];
+    for (const attribute_message& given : message.attributes) {
+      if (given.type == tensor_type) type = given.tensor.type;
+    }
+    if (made.has(trait::typed_by_last)) made.attributes.push_back({"to", {type}});
+    types_[message.outputs[0]] = made.integer("to", type);
   }
 
   void refuse(const node& subject, const std::string& reason) {
@@ -219,6 +242,7 @@ class importer {
   dataflow flow_;
   std::set<std::string_view> used_;
   std::map<std::string_view, value_id> names_;
+  std::map<std::string_view, std::int64_t> types_;  ///< ONNX's numbers, or 0 where it is unknown.
   std::set<value_id>
       varying_;  ///< Values that depend on those of an input, and not only its shape.
   refusal_list refusals_;

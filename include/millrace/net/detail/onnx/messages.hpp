@@ -158,6 +158,8 @@ struct node_message {
   std::string_view kind;
   std::vector<attribute_message> attributes;
   std::string_view domain;
+  std::optional<std::int64_t> opset =
+      {};  ///< Not in a file: that of a node made by `qlinear_expander`.
 
   void read(fields& in) {
     in.read(1, inputs) || in.read(2, outputs) || in.read(3, name) || in.read(4, kind) ||

@@ -121,7 +121,11 @@ class qlinear_expander {
         inputs.push_back(reals(first));
       scale = 0;
     }
+    // QLinearSoftmax names the opset of its Softmax, and in any of them defaults to the last axis.
+    const attribute_message* const opset = find(given, "opset");
+    if (opset != nullptr && find(given, "axis") == nullptr) attributes.push_back(axis_of(-1));
     const std::string_view result = add(given, kind, std::move(inputs), std::move(attributes));
+    if (opset != nullptr) nodes_.back().opset = opset->integer;
     if (form != gemm || !in(scale).empty())
       add(given, "QuantizeLinear", {result, in(scale), in(scale + 1)});
     nodes_.back().outputs = given.outputs;

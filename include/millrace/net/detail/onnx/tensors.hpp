@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "millrace/core/detail/arithmetic.hpp"
+#include "millrace/core/detail/float16.hpp"
 #include "millrace/core/hash.hpp"
 #include "millrace/core/os/file.hpp"
 #include "millrace/net/detail/constant.hpp"
@@ -23,15 +24,6 @@
 #include "millrace/net/detail/onnx/messages.hpp"
 
 namespace millrace::inline v1::detail::onnx {
-
-/// IEEE 754's binary16.
-inline float from_half(std::uint32_t bits) noexcept {
-  const std::uint32_t size = (bits & 0x7FFFU) << 13U;
-  // The product moves the exponent's bias, and also makes a subnormal number normal.
-  const float value = (bits & 0x7C00U) == 0x7C00U ? std::bit_cast<float>(size | 0x7F800000U)
-                                                  : std::bit_cast<float>(size) * 0x1p112F;
-  return (bits & 0x8000U) != 0 ? -value : value;
-}
 
 /// Where a model's tensors come from.
 struct tensor_origin {

@@ -212,11 +212,15 @@ operand softsign(node_call& call) {
                    {call.input(), mapped_by(call.plan, formula::add, {size, operand::scalar(1)})});
 }
 
-/// CastLike too.
+/// CastLike too, which the importer gives the attribute "to" where the type is narrower than ours.
 template <class... OnUse>
 operand cast(node_call& call) {
-  return cast_to(call.plan, call.input(),
-                 call.has(1) ? call.input(1).kind : cast_target(call.subject));
+  operand x = cast_to(call.plan, call.input(),
+                      call.has(1) ? call.input(1).kind : cast_target(call.subject));
+  const element_code type = element_code_of(call.subject.integer("to", 0));
+  if (!type.is_narrow() || type.kind != x.kind) return x;
+  return mapped_by(call.plan, formula::narrow,
+                   {x, operand::scalar(type.name == "bfloat16" ? 1 : 0, x.kind)});
 }
 
 }  // namespace op

@@ -46,6 +46,7 @@ inline std::int64_t evaluated(formula kind, std::int64_t x, std::int64_t y, std:
     case clamp: return std::min(std::max(x, y), z);
     case abs: return x < 0 ? wrapped(-wrapping(x)) : x;
     case sign: return std::clamp<std::int64_t>(x, -1, 1);
+    case narrow: return static_cast<std::int32_t>(x);
     case convert: return x;
     default: fail(errc::unsupported, "it is given integers, and takes only float32");
   }

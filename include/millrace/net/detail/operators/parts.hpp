@@ -163,9 +163,15 @@ operand pad(node_call& call) {
     const std::int64_t most = mode == "constant" || mode == "edge" ? INT32_MAX : 64 * extent;
     if (std::max(before, after) > most)
       fail(errc::limit_exceeded, "the padding is past the limit of ", most);
-    const std::int64_t kept = extent + std::clamp<std::int64_t>(before, -extent - 1, 0) +
-                              std::clamp<std::int64_t>(after, -extent - 1, 0);
-    if (kept < 0) fail(errc::mismatch, "its pads take more than the ", extent, " that an axis has");
+    const std::int64_t kept = extent + std::clamp<std::int64_t>(before, INT32_MIN, 0) +
+                              std::clamp<std::int64_t>(after, INT32_MIN, 0);
+    if (kept < 0) {  // Only padding can be left.
+      const auto left = kept + std::max<std::int64_t>(before, 0) + std::max<std::int64_t>(after, 0);
+      if (left < 0 || mode != "constant")
+        fail(errc::mismatch, "its pads take more than the ", extent, " that an axis has");
+      x = value.broadcast_to(x.sliced(axis, 0, static_cast<std::size_t>(left), 0).shape);
+      continue;
+    }
     x = x.sliced(axis, static_cast<std::size_t>(std::max<std::int64_t>(-before, 0)),
                  static_cast<std::size_t>(kept));
     std::vector<operand> parts;

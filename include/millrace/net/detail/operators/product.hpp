@@ -57,10 +57,12 @@ template <class... OnUse>
 operand gemm(node_call& call) {
   const auto matrix = [&](std::size_t index, std::string_view turned) {
     const operand& x = call.reals(index);
-    if (x.rank() != 2)
+    if (x.rank() != 2 && (index != 0 || !call.subject.flag("any_rank")))
       fail(errc::mismatch, "input ", index, " must be a matrix, but has shape ",
            shape_text(x.shape));
-    return call.subject.flag(turned) ? x.with_axes_swapped(0, 1) : x;
+    return call.subject.flag(turned) && x.rank() > 1
+               ? x.with_axes_swapped(x.rank() - 2, x.rank() - 1)
+               : x;
   };
   const operand product = matrix_product_of(call.plan, matrix(0, "transA"), matrix(1, "transB"));
   const operand addend =
@@ -85,6 +87,23 @@ operand by_heads(node_call& call, std::size_t index, std::string_view attribute_
       .with_axes_swapped(1, 2);
 }
 
+/// The mask, of which a last axis that is too short leaves the other keys out.
+template <class... OnUse>
+operand attention_mask(node_call& call, std::size_t keys) {
+  const operand& mask = call.reals(3);
+  if (mask.rank() == 0 || mask.shape.back() >= keys) return mask;
+  // Opset 23's text broadcasts it, ONNX's reference pads it, and ONNX Runtime refuses it.
+  if (call.subject.opset < 24) {
+    fail(errc::unsupported, "its mask of shape ", shape_text(mask.shape), " is ambiguous for ",
+         keys, " keys before opset 24; expand its last axis");
+  }
+  dims rest = mask.shape;
+  rest.back() = keys - rest.back();
+  const float left_out = mask.kind == element_kind::boolean ? 0 : -activation::infinity;
+  return joined(call.plan, {mask, operand::scalar(left_out, mask.kind).broadcast_to(rest)},
+                mask.rank() - 1);
+}
+
 template <class... OnUse>
 operand attention(node_call& call) {
   const auto map = [&](formula kind, std::vector<operand> in) {
@@ -105,7 +124,7 @@ operand attention(node_call& call) {
                         shared_by_queries(1).with_axes_swapped(2, 3));
   const operand never = operand::scalar(-std::numeric_limits<float>::infinity());
   if (call.has(3)) {
-    const operand& mask = call.reals(3);
+    const operand mask = attention_mask(call, scores.shape[3]);
     scores = mask.kind == element_kind::boolean ? map(formula::select, {mask, scores, never})
                                                 : map(formula::add, {scores, mask});
   }

@@ -140,7 +140,7 @@ void rank_lines(const step_context& step, std::size_t lines, std::size_t length,
   const auto below = [](T a, T b) {
     return a < b || (a == a && b != b);
   };  // NOLINT(misc-redundant-expression)
-  thread_scratch<T> scratch;
+  model_scratch<T> scratch;
   auto* const places = scratch.template reserve<std::int64_t>(length);
   for (std::size_t line = 0; line < lines; ++line) {
     const T* const values = step.input<T>() + line * length;

@@ -26,7 +26,7 @@ struct resize_modes {
                                         "align_corners", "asymmetric", "tf_half_pixel_for_nn",
                                         "tf_crop_and_resize"})},
         rounding{given.opset < 11
-                     ? "floor"
+                     ? "by_direction"
                      : given.choice("nearest_mode",
                                     {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})},
         fit{given.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})},
@@ -60,6 +60,7 @@ struct resized_axis {
     const auto count = static_cast<float>(length);
     const auto old_count = static_cast<float>(old_length);
     const std::string_view rule = modes.coordinates;
+    if (scale == 1 && !modes.crops()) return x;  // Such as the batch, under any rule.
     if (rule == "asymmetric") return x / scale;
     if (rule == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
     if (rule == "align_corners") return length == 1 ? 0 : x * (old_count - 1) / (count - 1);
@@ -75,7 +76,9 @@ struct resized_axis {
   }
 };
 
-inline double nearest_place(double source, std::string_view rounding) noexcept {
+/// Before opset 11 there is no `nearest_mode`, and ONNX Runtime rounds up where it shrinks.
+inline double nearest_place(double source, std::string_view rounding, float scale) noexcept {
+  if (rounding == "by_direction") rounding = scale < 1 ? "ceil" : "floor";
   if (rounding == "floor") return std::floor(source);
   if (rounding == "ceil") return std::ceil(source);
   // A scale such as 7/6 is rounded, which can take an exact tie to either side.
@@ -109,8 +112,8 @@ inline axis_filter filter_for(const resized_axis& axis, const resize_modes& mode
       filter.constants[j] = modes.outside_value;
       continue;
     }
-    double place =
-        is_nearest ? nearest_place(source, modes.rounding) : std::floor(source) - reach + 1;
+    double place = is_nearest ? nearest_place(source, modes.rounding, axis.scale)
+                              : std::floor(source) - reach + 1;
     double sum = 0;
     for (std::size_t at = j; at < filter.places.size(); at += filter.pitch, ++place) {
       const bool counts = !modes.excludes_outside || (place >= 0 && place <= last);

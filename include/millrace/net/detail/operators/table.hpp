@@ -41,6 +41,8 @@ enum class trait : std::uint32_t {
   casts = 1U << 18U,  ///< To the type in its attribute "to".
   quantizes = 1U << 19U,
   dequantizes = 1U << 20U,
+  typed_by_last = 1U << 21U,  ///< Its output has the element type of its last input, not its first.
+  gives_indices = 1U << 22U,
 };
 
 constexpr trait operator|(trait a, trait b) noexcept {
