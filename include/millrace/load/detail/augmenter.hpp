@@ -24,7 +24,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Stores the first epochs of a sequential, uint8, NHWC loader, so they cannot differ from its.
+/// Stores the first epochs of a sequential uint8 NHWC loader, so stored and live pixels agree.
 template <class... OnUse>
 class augmenter {
  public:
@@ -91,8 +91,8 @@ class augmenter {
   }
 
  private:
-  /// Gives up at the first warp if that does not fit in the geometry's `numbers`. Only running the
-  /// steps tells whether they warp, and those that never do keep their smaller records.
+  /// Stores `numbers` values of geometry in each record, and gives up at a warp that needs more.
+  /// Only running the steps shows whether they warp, so `run` tries the short form first.
   [[nodiscard]] std::optional<digest> write(const epoch_maker& epoch,
                                             const std::filesystem::path& path,
                                             std::size_t numbers) const {

@@ -1,4 +1,4 @@
-// The environment variables through which a job's launcher speaks.
+// Reads the environment variables that torchrun, mpirun and srun set for each rank.
 #ifndef MILLRACE_LOAD_DETAIL_LAUNCHERS_HPP
 #define MILLRACE_LOAD_DETAIL_LAUNCHERS_HPP
 
@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/os/machine.hpp"
 #include "millrace/load/detail/text_cursor.hpp"
@@ -25,13 +26,9 @@ inline bool is_set(const char* variable) { return std::getenv(variable) != nullp
 inline std::size_t number_in(const char* variable, std::size_t if_unset) {
   const char* text = std::getenv(variable);
   if (text == nullptr) return if_unset;
-  text_cursor cursor{text};
-  const std::size_t value = cursor.number();
-  if (!cursor.finished()) {
-    fail(errc::invalid_argument, "the environment variable ", variable, " is \"", text,
-         "\", which is not a whole number");
-  }
-  return value;
+  if (const auto value = parse_number<std::size_t>(text)) return *value;
+  fail(errc::invalid_argument, "the environment variable ", variable, " is \"", text,
+       "\", which is not a whole number");
 }
 
 /// The tasks on this node, from a list such as "4(x2),3": two nodes with four, and one with three.
@@ -54,8 +51,8 @@ inline std::size_t slurm_local_tasks() {
 }
 
 /// Whether the program was typed at the shell of `srun --pty`, whose other tasks do not run it.
-/// Only task 0 has that terminal. Its own process leads the group of all that it runs, but for the
-/// commands of an interactive shell, which get groups of their own.
+/// Only task 0 has the terminal. A task and its children share the process group SLURM_TASK_PID,
+/// but an interactive shell puts each command in a new group.
 inline bool typed_at_slurm_shell() {
   return is_set("SLURM_PTY_PORT") && number_in("SLURM_PROCID", 0) == 0 &&
          std::cmp_not_equal(number_in("SLURM_TASK_PID", 0), process_group());

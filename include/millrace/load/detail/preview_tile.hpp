@@ -17,26 +17,27 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class preview_tile {
  public:
-  /// `tile` has the size of the view's images, and colour if there are targets.
+  /// `tile` has the size of the view's images, and three channels if there are targets.
   preview_tile(const view_contents& view, std::size_t sample, const mutable_image_view& tile)
       : view_{view}, sample_{sample}, tile_{tile} {}
 
-  void draw_image(bool floats, layout order, const normalize& undone) const {
+  void draw_image(bool floats, layout order, const normalize& normalization) const {
     const std::size_t area = tile_.size().area();
     const std::size_t channels = view_.image_shape[order == layout::chw ? 1 : 3];
-    const auto level = [&](std::size_t pixel, std::size_t channel) {
+    const auto value_at = [&](std::size_t pixel, std::size_t channel) {
       const std::size_t at =
           sample_ * area * channels +
           (order == layout::chw ? channel * area + pixel : pixel * channels + channel);
       if (!floats) return static_cast<std::uint8_t>(view_.images[at]);
       const float value = reinterpret_cast<const float*>(view_.images)[at];
-      const float share = value * undone.stddev().values[channel] + undone.mean().values[channel];
+      const float share =
+          value * normalization.stddev().values[channel] + normalization.mean().values[channel];
       return static_cast<std::uint8_t>(std::lround(std::clamp(255 * share, 0.0F, 255.0F)));
     };
     for (std::size_t pixel = 0; pixel < area; ++pixel) {
       std::uint8_t* const out = tile_.at(pixel % tile_.width(), pixel / tile_.width());
       for (std::size_t channel = 0; channel < tile_.channels(); ++channel) {
-        out[channel] = level(pixel, channel % channels);
+        out[channel] = value_at(pixel, channel % channels);
       }
     }
   }
@@ -84,9 +85,9 @@ class preview_tile {
       if (row[0] != static_cast<float>(sample_)) continue;
       const color ink = color_of(number++);
       if (row[3] == 0) continue;
-      const auto reach = static_cast<float>(line_width());
+      const auto radius = static_cast<float>(line_width());
       const rectangle dot =
-          pixels_under(row[1] - reach, row[2] - reach, row[1] + reach, row[2] + reach);
+          pixels_under(row[1] - radius, row[2] - radius, row[1] + radius, row[2] + radius);
       for (std::size_t y = dot.top; y < dot.bottom(); ++y) {
         for (std::size_t x = dot.left; x < dot.right(); ++x) paint(x, y, ink, 4);
       }
@@ -94,14 +95,14 @@ class preview_tile {
   }
 
  private:
-  /// Full colours, each three eighths of the circle from the last, so that neighbours differ.
+  /// Saturated colours whose hues are 3/8 of a turn apart, so that consecutive numbers differ.
   static color color_of(std::int64_t number) noexcept {
     const auto hue = static_cast<int>(static_cast<std::uint64_t>(number) * 587 % 1536);
-    const auto level = [&](int peak) {
+    const auto value_at = [&](int peak) {
       const int away = std::abs((hue - peak + 2304) % 1536 - 768);
       return static_cast<std::uint8_t>(std::clamp(512 - away, 0, 255));
     };
-    return {level(0), level(512), level(1024)};
+    return {value_at(0), value_at(512), value_at(1024)};
   }
 
   [[nodiscard]] std::size_t line_width() const noexcept {
@@ -118,11 +119,12 @@ class preview_tile {
             within(std::ceil(bottom), tile_.height()) - y};
   }
 
+  /// Blends `ink` into a pixel, with an opacity of `quarters` / 4.
   void paint(std::size_t x, std::size_t y, color ink, int quarters) const noexcept {
-    std::uint8_t* level = tile_.at(x, y);
+    std::uint8_t* value = tile_.at(x, y);
     for (const int wanted : {ink.red, ink.green, ink.blue}) {
-      *level = static_cast<std::uint8_t>((*level * (4 - quarters) + wanted * quarters) / 4);
-      ++level;
+      *value = static_cast<std::uint8_t>((*value * (4 - quarters) + wanted * quarters) / 4);
+      ++value;
     }
   }
 

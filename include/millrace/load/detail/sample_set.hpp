@@ -1,4 +1,4 @@
-// A source as the loader sees it: samples, each of which may be stored as several copies.
+// Maps samples to records. A file from `augment` has several records (copies) for each sample.
 #ifndef MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
 #define MILLRACE_LOAD_DETAIL_SAMPLE_SET_HPP
 
@@ -6,14 +6,13 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <utility>
 
 #include "millrace/core/detail/arithmetic.hpp"
+#include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/detail/augmented_names.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/targets.hpp"
-#include "millrace/load/detail/text_cursor.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1::detail {
@@ -26,13 +25,11 @@ inline std::string_view metadata_text(const schema& described, std::string_view 
 
 /// 0 unless `key` holds a number.
 inline std::size_t metadata_number(const schema& described, std::string_view key) {
-  text_cursor cursor{metadata_text(described, key)};
-  const std::size_t number = cursor.number();
-  return cursor.finished() ? number : 0;
+  return parse_number<std::size_t>(metadata_text(described, key)).value_or(0);
 }
 
-/// A file from `augment` holds copy 0 of every sample, then copy 1, and so on, so that an epoch
-/// reads one stretch of it. Any other source is one copy.
+/// An augmented file holds copy 0 of every sample, then copy 1, and so on, so that an epoch reads
+/// one contiguous range. Any other source has one copy.
 class sample_set {
  public:
   explicit sample_set(const any_source& records)
@@ -52,25 +49,25 @@ class sample_set {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t copies() const noexcept { return copies_; }
 
-  /// The field that `name` asks for. With no name, the one that `augment` made, or the usual one.
+  /// The image field called `name`. With no name: the augmented field, or else the default image.
   [[nodiscard]] std::optional<std::size_t> image_field(std::string_view name) const {
     if (name.empty() && geometry_field_)
       name = metadata_text(data_.schema(), augmented::image_field);
     return choose_image(data_.schema(), name);
   }
 
-  /// The field that holds the crops of `image`, if `augment` made that.
+  /// The field that holds the geometry of `image`, if `image` is the augmented field.
   [[nodiscard]] std::optional<std::size_t> geometry_field(std::optional<std::size_t> image) const {
     return image == image_field({}) ? geometry_field_ : std::nullopt;
   }
 
-  /// Whether `augment` made the field `image`, from images that it decoded to `channels`.
+  /// Whether `image` is the augmented field, and `augment` decoded its source to `channels`.
   [[nodiscard]] bool was_augmented(std::optional<std::size_t> image, std::size_t channels) const {
     return geometry_field(image) &&
            metadata_number(data_.schema(), augmented::channels) == channels;
   }
 
-  /// The fields that follow `image`. Of an augmented one, only those that `augment` moved with it.
+  /// The targets of `image`. In an augmented file, only the targets that `augment` transformed.
   [[nodiscard]] target_fields targets_of(std::optional<std::size_t> image) const {
     target_fields found = target_fields::of(data_.schema(), image);
     if (!geometry_field_) return found;

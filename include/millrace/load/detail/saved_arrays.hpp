@@ -22,6 +22,7 @@
 
 namespace millrace::inline v1::detail {
 
+/// A .npy file that is written row by row, and gets its final shape when it is published.
 class growing_npy {
  public:
   /// `shape` is that of one row.
@@ -90,7 +91,7 @@ class saved_arrays {
         write(masks, view.masks + sample * view_.size.area(), view_.size.area(), rows);
       }
     }
-    add_shapes(views, count);
+    add_boxes_and_points(views, count);
   }
 
   void finish() {
@@ -145,14 +146,14 @@ class saved_arrays {
     if (std::optional<growing_npy>& file = files_[which]) file->append(values, count, rows);
   }
 
-  /// In order of image, so the views' rows take turns.
-  void add_shapes(const std::vector<view_contents>& views, std::size_t count) {
+  /// Writes the rows of boxes and points by image number, so the views of a sample are interleaved.
+  void add_boxes_and_points(const std::vector<view_contents>& views, std::size_t count) {
     std::vector<float> box_rows;
     std::vector<float> point_rows;
     std::vector<std::array<std::size_t, 2>> next(views.size());
     for (std::size_t image = 0; image < count * views.size(); ++image) {
       const view_contents& view = views[image % views.size()];
-      auto& [box, spot] = next[image % views.size()];
+      auto& [box, point] = next[image % views.size()];
       const std::size_t sample = image / views.size();
       const auto position = static_cast<float>(images_saved_++);
       for (; box < view.box_count && view.boxes[5 * box] == static_cast<float>(sample); ++box) {
@@ -161,20 +162,20 @@ class saved_arrays {
             static_cast<float>(view.box_labels != nullptr ? view.box_labels[box] : 0);
         box_rows.insert(box_rows.end(), {position, row[1], row[2], row[3], row[4], label});
       }
-      for (; spot < view.point_count && view.points[4 * spot] == static_cast<float>(sample);
-           ++spot) {
-        const float* const row = view.points + 4 * spot;
+      for (; point < view.point_count && view.points[4 * point] == static_cast<float>(sample);
+           ++point) {
+        const float* const row = view.points + 4 * point;
         point_rows.insert(point_rows.end(), {position, row[1], row[2], row[3]});
       }
     }
-    if (images_saved_ > most_numbered && (files_[boxes] || files_[points])) {
-      fail(errc::limit_exceeded, "a float32 cannot number more than ", most_numbered, " images");
+    if (images_saved_ > max_float_index && (files_[boxes] || files_[points])) {
+      fail(errc::limit_exceeded, "a float32 cannot number more than ", max_float_index, " images");
     }
     write(boxes, box_rows.data(), box_rows.size(), box_rows.size() / 6);
     write(points, point_rows.data(), point_rows.size(), point_rows.size() / 4);
   }
 
-  static constexpr std::size_t most_numbered = std::size_t{1} << 24U;
+  static constexpr std::size_t max_float_index = std::size_t{1} << 24U;
 
   std::filesystem::path folder_;
   saver_options options_;

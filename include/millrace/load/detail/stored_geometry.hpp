@@ -1,4 +1,4 @@
-// How a stored image lies in its original file, as `augment` or `prepare` noted it.
+// The mapping from an original file to its stored image, as `augment` or `prepare` recorded it.
 #ifndef MILLRACE_LOAD_DETAIL_STORED_GEOMETRY_HPP
 #define MILLRACE_LOAD_DETAIL_STORED_GEOMETRY_HPP
 
@@ -61,7 +61,7 @@ inline crop_geometry geometry_from(const field_value& value) {
           {numbers[10], numbers[11], numbers[12], numbers[13], numbers[14], numbers[15]}};
 }
 
-/// Of a stored image of `size`. It has a warp only if no box and flips can say the same.
+/// The geometry of an image of `size` that `prepare` stored: a crop and flips, or else a warp.
 inline crop_geometry geometry_from(const image_placement& placed, image_size size) noexcept {
   const auto width = static_cast<double>(placed.original.width);
   const auto height = static_cast<double>(placed.original.height);

@@ -1,4 +1,4 @@
-// Reads the short texts that the loader meets: saved states and launchers' variables.
+// A small parser for saved loader states and for Slurm's list of tasks.
 #ifndef MILLRACE_LOAD_DETAIL_TEXT_CURSOR_HPP
 #define MILLRACE_LOAD_DETAIL_TEXT_CURSOR_HPP
 
@@ -11,12 +11,12 @@
 
 namespace millrace::inline v1::detail {
 
-/// Takes words and numbers off the front of a text, and remembers whether all were there.
+/// Consumes literals and numbers from the front of a text. After a mismatch, `matched` is false.
 class text_cursor {
  public:
   explicit text_cursor(std::string_view text) noexcept : rest_{text} {}
 
-  /// Takes `words` if they come next.
+  /// Consumes `words` if they come next.
   bool accept(std::string_view words) noexcept {
     if (!rest_.starts_with(words)) return false;
     rest_.remove_prefix(words.size());

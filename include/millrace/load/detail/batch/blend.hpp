@@ -1,4 +1,4 @@
-// Mixup's weights, and the blending of a batch's images.
+// MixUp: draws its weight (lambda), and blends each image of a batch with the previous one.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_BLEND_HPP
 
@@ -13,9 +13,9 @@
 
 namespace millrace::inline v1::detail {
 
-/// Weights are whole multiples of 1 / `mix_steps`. That hides the last bits in which platforms'
-/// logarithms differ, and makes every product below exact, so that fusing changes nothing.
-inline constexpr std::uint32_t mix_steps = 1U << 16U;
+/// Weights are fixed-point, in units of 1 / `weight_one`. The rounding hides the last bits in
+/// which platforms' logarithms differ, and makes the blend's products exact, with or without FMA.
+inline constexpr std::uint32_t weight_one = 1U << 16U;
 
 }  // namespace millrace::inline v1::detail
 
@@ -38,32 +38,32 @@ inline double symmetric_beta(double alpha, random_stream& random) noexcept {
   }
 }
 
-inline std::uint8_t blend(std::uint8_t own, std::uint8_t other, std::uint32_t weight) noexcept {
-  return static_cast<std::uint8_t>((own * weight + other * (mix_steps - weight) + mix_steps / 2) /
-                                   mix_steps);
+inline std::uint8_t blend(std::uint8_t own, std::uint8_t previous, std::uint32_t weight) noexcept {
+  return static_cast<std::uint8_t>(
+      (own * weight + previous * (weight_one - weight) + weight_one / 2) / weight_one);
 }
 
-inline float blend(float own, float other, std::uint32_t weight) noexcept {
-  return static_cast<float>((double{own} * weight + double{other} * (mix_steps - weight)) /
-                            mix_steps);
+inline float blend(float own, float previous, std::uint32_t weight) noexcept {
+  return static_cast<float>((double{own} * weight + double{previous} * (weight_one - weight)) /
+                            weight_one);
 }
 
 /// Blends each of `count` images with the one before it, and the first with the last, in place.
-/// It goes up the batch one strip at a time, so that each value comes from memory once.
+/// The work goes strip by strip, last image first, so each value is read from memory once.
 template <class T>
 void blend_with_previous(T* images, std::size_t count, std::size_t values, std::uint32_t weight) {
-  constexpr std::size_t strip = 65536 / sizeof(T);  // Long enough to stream, and three fit in L2.
+  constexpr std::size_t strip = 65536 / sizeof(T);  // Streams well; three strips fit in L2.
   thread_scratch<T*> memory;
-  T* const of_last = memory.template reserve<T>(strip);
+  T* const last_strip = memory.template reserve<T>(strip);
   for (std::size_t offset = 0; offset < values; offset += strip) {
     const std::size_t length = std::min(strip, values - offset);
-    std::copy_n(images + (count - 1) * values + offset, length, of_last);
+    std::copy_n(images + (count - 1) * values + offset, length, last_strip);
     for (std::size_t image = count; image-- > 0;) {
       T* const own = images + image * values + offset;
-      const T* const other = image == 0 ? of_last : own - values;
+      const T* const previous = image == 0 ? last_strip : own - values;
       std::size_t at = dispatch_narrow(
-          [&](auto target) { return blend_vectors(target, own, other, length, weight); });
-      for (; at < length; ++at) own[at] = blend(own[at], other[at], weight);
+          [&](auto target) { return blend_vectors(target, own, previous, length, weight); });
+      for (; at < length; ++at) own[at] = blend(own[at], previous[at], weight);
     }
   }
 }

@@ -1,4 +1,4 @@
-// The fields of a batch's records other than the image: labels, tokens, boxes, captions.
+// Collates the fields of a batch's records other than the image: labels, tokens, boxes, captions.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
 
@@ -19,7 +19,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// The type of a field's elements if it has the same size in all records, so that it can stack.
+/// The element type of a field that has one shape in all records, and so stacks into a tensor.
 inline std::optional<element_type> stacked_element(const field& described) {
   if (described.kind == field_kind::integer) return element_type::int64;
   if (described.kind == field_kind::real) return element_type::float64;
@@ -30,13 +30,13 @@ inline std::optional<element_type> stacked_element(const field& described) {
   return described.element;
 }
 
-/// Copies of the values, since a record's own last only until the next is read. Those of fixed
-/// size lie in one column for each field. Threads may store different samples at once.
+/// Copies the values, since a record's view ends when the next record is read. A fixed-size field
+/// is stacked in one buffer; the rest go to an arena. Threads may store different samples at once.
 class batch_fields {
  public:
   batch_fields(const schema& described, std::optional<std::size_t> image, std::size_t capacity,
                std::pmr::memory_resource* memory)
-      : schema_{&described}, image_{image} {
+      : schema_{&described}, image_field_{image} {
     for (const field& each : described.fields) {
       column& added = columns_.emplace_back();
       if (const auto element = stacked_element(each)) {
@@ -56,15 +56,19 @@ class batch_fields {
 
   void store(std::size_t sample, const record_view& record) {
     for (std::size_t position = 0; position < columns_.size(); ++position) {
-      if (position == image_) continue;
+      if (position == image_field_) continue;
       column& into = columns_[position];
       std::byte* const row = into.rows.get() + sample * into.stride;
       const field_value& given = record[position];
-      switch (schema_->fields[position].kind) {
+      const field& described = schema_->fields[position];
+      switch (described.kind) {
         case field_kind::integer: store_unaligned(row, given.integer()); break;
         case field_kind::real: store_unaligned(row, given.real()); break;
         default:
-          if (into.rows && given.bytes().size() != into.stride) refuse(position, given);
+          if (into.rows && given.bytes().size() != into.stride) {
+            fail(errc::mismatch, "field \"", described.name, "\" holds ", given.type_name(),
+                 ", but the schema says ", described.type_name());
+          }
           into.values[sample] =
               copy_of(given, into.rows ? row : arena_.allocate(given.bytes().size()));
       }
@@ -77,7 +81,7 @@ class batch_fields {
 
   [[nodiscard]] field_value value(std::size_t position, std::size_t sample) const {
     const field& described = schema_->fields[position];
-    if (position == image_) {
+    if (position == image_field_) {
       fail(errc::invalid_argument, "field \"", described.name, "\" is the batch's images");
     }
     const std::byte* const row = rows(position) + sample * columns_[position].stride;
@@ -93,12 +97,12 @@ class batch_fields {
     std::vector<field_value> values;
   };
 
-  static field_value copy_of(const field_value& given, std::byte* room) {
-    copier{{}, automatic{}, serial{}}.copy(room, given.bytes().data(), given.bytes().size());
-    const std::span<const std::byte> bytes{room, given.bytes().size()};
+  static field_value copy_of(const field_value& given, std::byte* destination) {
+    copier{{}, automatic{}, serial{}}.copy(destination, given.bytes().data(), given.bytes().size());
+    const std::span<const std::byte> bytes{destination, given.bytes().size()};
     switch (given.kind()) {
       case field_kind::text:
-        return std::string_view{reinterpret_cast<const char*>(room), bytes.size()};
+        return std::string_view{reinterpret_cast<const char*>(destination), bytes.size()};
       case field_kind::array: return field_value::array(given.element(), given.shape(), bytes);
       case field_kind::image: {
         stored_image picture = given.image();
@@ -110,14 +114,8 @@ class batch_fields {
     }
   }
 
-  [[noreturn]] void refuse(std::size_t position, const field_value& given) const {
-    const field& described = schema_->fields[position];
-    fail(errc::mismatch, "field \"", described.name, "\" holds ", given.type_name(),
-         ", but the schema says ", described.type_name());
-  }
-
   const schema* schema_;
-  std::optional<std::size_t> image_;
+  std::optional<std::size_t> image_field_;
   std::vector<column> columns_;
   value_arena arena_;
 };

@@ -1,4 +1,4 @@
-// What a `batch` needs of the storage behind it, which a user's file never sees.
+// The interface between the public `batch` and `batch_storage`, whose definition users never parse.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_LOADED_HPP
 
@@ -17,22 +17,22 @@
 
 namespace millrace::inline v1 {
 
-/// A bad record, and where in a batch another sample stands in for it.
+/// A bad record that another sample replaced.
 struct substitution {
-  std::size_t sample = 0;  ///< The place in the batch.
+  std::size_t sample = 0;  ///< The position in the batch.
   std::size_t index = 0;   ///< The bad record's number in the dataset.
   std::string reason = {};
 };
 
 namespace detail {
 
-/// Returns a lent object to the `recycler` that made it.
+/// The deleter of a `lease`: returns the object to the `recycler` that made it.
 template <class T>
 struct give_back {
-  std::shared_ptr<void> home;
-  void (*put)(void* home, T* object) noexcept = nullptr;
+  std::shared_ptr<void> pool;
+  void (*put)(void* pool, T* object) noexcept = nullptr;
 
-  void operator()(T* object) const noexcept { put(home.get(), object); }
+  void operator()(T* object) const noexcept { put(pool.get(), object); }
 };
 
 template <class T>
@@ -40,7 +40,7 @@ using lease = std::unique_ptr<T, give_back<T>>;
 
 struct batch_storage;
 
-/// In these two, a null pointer stands for a part that the batch lacks.
+/// Pointers into a batch's storage. Here and in `batch_contents`, null means that a part is absent.
 struct view_contents {
   std::byte* images;
   std::array<std::size_t, 4> image_shape;
@@ -72,7 +72,7 @@ batch_contents contents_of(batch_storage& storage) noexcept;
 
 view_contents contents_of(batch_storage& storage, std::size_t view);
 
-/// The rows of a field of fixed size. Fills `shape`, whose length is the rank that is wanted.
+/// The stacked values of a fixed-size field. Fills `shape`, whose length is the rank wanted.
 std::byte* stacked_field(const batch_storage& storage, std::string_view name, element_type element,
                          std::span<std::size_t> shape);
 

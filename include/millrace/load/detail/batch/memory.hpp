@@ -1,4 +1,4 @@
-// The two kinds of memory in a batch: buffers of a known size, and room for values of any size.
+// A batch's memory: buffers for tensors, and an arena for values whose size varies.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_MEMORY_HPP
 
@@ -36,8 +36,8 @@ inline batch_buffer allocate_batch_buffer(std::size_t bytes, std::pmr::memory_re
   return {static_cast<std::byte*>(memory), {resource, bytes}};
 }
 
-/// Hands out pieces of one block to many threads. A batch that outgrows the block spills into
-/// separate allocations, and the next batch finds a block with room to spare.
+/// A bump allocator that many threads share. What does not fit in its block is allocated
+/// separately, and `clear` then grows the block for the next batch.
 class value_arena {
  public:
   /// Aligned to 16 bytes, and valid until `clear`.
@@ -49,7 +49,7 @@ class value_arena {
     return spilled_.emplace_back().reserve(bytes);
   }
 
-  /// Not while another thread allocates.
+  /// Must not run while another thread allocates.
   void clear() {
     const std::size_t used = used_.exchange(0, std::memory_order_relaxed);
     if (used > block_.capacity()) block_.reserve(2 * used);

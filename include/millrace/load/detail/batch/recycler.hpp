@@ -1,4 +1,4 @@
-// A pool of objects that are lent out and come back, so that their memory is reused.
+// An object pool, through which batches and workspaces reuse their memory.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_RECYCLER_HPP
 
@@ -11,38 +11,38 @@
 
 namespace millrace::inline v1::detail {
 
-/// It grows when all its objects are out, so a borrower never waits. A lease may outlive it.
+/// The pool grows when all objects are in use, so `borrow` never waits. A lease may outlive it.
 template <class T>
 class recycler {
-  struct shelf {
+  struct free_list {
     std::mutex mutex;
     std::vector<std::unique_ptr<T>> idle;
     std::size_t made = 0;
   };
 
   static void put(void* erased, T* object) noexcept {
-    shelf& home = *static_cast<shelf*>(erased);
-    const std::scoped_lock lock{home.mutex};
-    home.idle.emplace_back(object);  // Cannot throw: room was reserved when it was made.
+    free_list& pool = *static_cast<free_list*>(erased);
+    const std::scoped_lock lock{pool.mutex};
+    pool.idle.emplace_back(object);  // Cannot throw: `borrow` reserved its slot.
   }
 
  public:
   /// An idle object, or else a new one made from `arguments`.
   template <class... Arguments>
   lease<T> borrow(const Arguments&... arguments) const {
-    const std::scoped_lock lock{shelf_->mutex};
-    if (shelf_->idle.empty()) {
-      shelf_->idle.reserve(shelf_->made + 1);
-      shelf_->idle.push_back(std::make_unique<T>(arguments...));
-      ++shelf_->made;
+    const std::scoped_lock lock{free_list_->mutex};
+    if (free_list_->idle.empty()) {
+      free_list_->idle.reserve(free_list_->made + 1);
+      free_list_->idle.push_back(std::make_unique<T>(arguments...));
+      ++free_list_->made;
     }
-    lease<T> lent{shelf_->idle.back().release(), {shelf_, put}};
-    shelf_->idle.pop_back();
+    lease<T> lent{free_list_->idle.back().release(), {free_list_, put}};
+    free_list_->idle.pop_back();
     return lent;
   }
 
  private:
-  std::shared_ptr<shelf> shelf_ = std::make_shared<shelf>();
+  std::shared_ptr<free_list> free_list_ = std::make_shared<free_list>();
 };
 
 }  // namespace millrace::inline v1::detail

@@ -1,4 +1,4 @@
-// What lies behind a batch, whatever the type of its pixels.
+// The buffers that a `batch` views, for uint8 and float32 pixels alike.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 
@@ -22,7 +22,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// What all of a loader's batches have in common.
+/// The fields, shapes and allocator that all batches of a loader share.
 struct batch_format {
   any_source data;  // Keeps the schema alive.
   std::optional<std::size_t> image_field = {};
@@ -30,15 +30,15 @@ struct batch_format {
   std::size_t capacity = 0;
   std::pmr::memory_resource* memory = nullptr;
   millrace::layout layout = millrace::layout::chw;
-  target_fields targets = {};           // Those that follow the image.
-  std::vector<view_format> views = {};  // Those of the first sample loaded.
+  target_fields targets = {};           // The fields that are transformed with the image.
+  std::vector<view_format> views = {};  // Image shapes, probed from `first_record`.
   std::size_t first_record = 0;
 };
 
 struct batch_storage {
   explicit batch_storage(const std::shared_ptr<const batch_format>& shared)
       : format{shared},
-        second_labels{allocate_batch_buffer(
+        mixed_label_buffer{allocate_batch_buffer(
             shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
         fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
         indices(shared->capacity),
@@ -62,15 +62,15 @@ struct batch_storage {
   }
 
   [[nodiscard]] std::int64_t* mixed_labels() const noexcept {
-    return reinterpret_cast<std::int64_t*>(second_labels.get());
+    return reinterpret_cast<std::int64_t*>(mixed_label_buffer.get());
   }
 
   std::shared_ptr<const batch_format> format;
   std::vector<view_storage> views;
-  batch_buffer second_labels;
+  batch_buffer mixed_label_buffer;
   batch_fields fields;
   std::vector<std::int64_t> indices;
-  std::vector<std::size_t> records;  // Those that were read, in any order.
+  std::vector<std::size_t> records;  // The numbers of the records read, in any order.
   std::mutex substitutions_mutex;
   std::vector<substitution> substitutions;
   std::size_t size = 0;
@@ -80,7 +80,7 @@ struct batch_storage {
   loader_state state;
 };
 
-/// Batches of one format. Copies share them.
+/// Reusable batches of one format. Copies of a pool share its batches.
 struct batch_pool {
   std::shared_ptr<const batch_format> format = {};
   recycler<batch_storage> batches = {};

@@ -1,4 +1,4 @@
-// Finding another sample in place of a bad one.
+// Replaces a bad record with another sample, the same one on every run.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_SUBSTITUTES_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_SUBSTITUTES_HPP
 
@@ -13,15 +13,15 @@
 namespace millrace::inline v1::detail {
 
 // With half of the records bad, this many draws in a row fail once in four billion times.
-inline constexpr std::size_t most_substitutes = 32;
+inline constexpr std::size_t max_substitutes = 32;
 
 inline bool is_bad_record(errc code) noexcept {
   return code == errc::corrupt || code == errc::unsupported || code == errc::limit_exceeded;
 }
 
-/// Calls `use` with `wanted` and, if that is bad, with other draws until one is good. They come
-/// from the epoch's order, so a sample that it leaves out stays out. Returns what was wrong with
-/// `wanted`, if anything.
+/// Calls `use(wanted)` and, while the record is bad, retries with substitutes. Substitutes are
+/// drawn from the epoch's order, so samples outside the order stay out. Returns the error message
+/// of `wanted`, if it was bad.
 template <class Use>
 std::optional<std::string> with_substitutes(const epoch_plan& plan, draw wanted,
                                             const loader_options& options, const Use& use) {
@@ -34,7 +34,7 @@ std::optional<std::string> with_substitutes(const epoch_plan& plan, draw wanted,
     } catch (const error& failure) {
       if (!is_bad_record(failure.code())) throw;
       if (!problem) problem = failure.what();
-      if (tries == most_substitutes) {
+      if (tries == max_substitutes) {
         if (options.on_bad == on_bad_record::fail) fail(failure.code(), *problem);
         fail(failure.code(), *problem, "; the ", tries, " substitutes tried for it are bad too");
       }

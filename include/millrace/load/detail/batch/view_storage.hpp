@@ -1,4 +1,4 @@
-// What one pipeline makes of a batch's samples: images, masks, boxes and points.
+// The output of one pipeline (one view) for a batch: images, masks, boxes and points.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_VIEW_STORAGE_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_VIEW_STORAGE_HPP
 
@@ -15,7 +15,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// All zeros if the records have no image.
+/// The shape and element size of a view's images. All zeros if the records have no image.
 struct view_format {
   image_size size = {};
   std::size_t channels = 0;
@@ -56,14 +56,14 @@ class view_storage {
     return reinterpret_cast<std::int32_t*>(masks_.get());
   }
 
-  /// Stores all of `picture` but its pixels.
+  /// Stores the geometry, mask, boxes and points of `picture`. The pipeline writes the pixels.
   void store_targets(std::size_t sample, const canvas& picture) {
     geometry_[sample] = picture.geometry();
     if (masks_) picture.write_mask(masks() + sample * format_.size.area());
     if (!shapes_.empty()) picture.read_shapes(shapes_[sample]);
   }
 
-  /// Lists the boxes and points of the first `count` samples, once all of those are stored.
+  /// Collates the boxes and points of the first `count` samples into rows, once all are stored.
   void gather_shapes(std::size_t count) {
     if (shapes_.empty()) return;
     boxes_.clear();
@@ -79,8 +79,8 @@ class view_storage {
         box_labels_.push_back(box.label);
         box_crowd_.push_back(box.crowd ? 1 : 0);
       }
-      for (const keypoint& spot : shapes_[sample].points) {
-        append(points_, sample, spot.x, spot.y, spot.visible);
+      for (const keypoint& point : shapes_[sample].points) {
+        append(points_, sample, point.x, point.y, point.visible);
       }
     }
   }
@@ -109,7 +109,7 @@ class view_storage {
   batch_buffer images_;
   batch_buffer masks_;
   std::vector<crop_geometry> geometry_;
-  std::vector<annotations> shapes_;  // Of each sample.
+  std::vector<annotations> shapes_;  // Each sample's boxes and points, before collation.
   std::vector<float> boxes_;
   std::vector<std::int64_t> box_labels_;
   std::vector<std::uint8_t> box_crowd_;

@@ -1,4 +1,4 @@
-// Which samples of an epoch one rank loads, and how they fall into batches.
+// One rank's share of an epoch, cut into batches: PyTorch's DistributedSampler and BatchSampler.
 #ifndef MILLRACE_LOAD_DETAIL_EPOCH_PLAN_HPP
 #define MILLRACE_LOAD_DETAIL_EPOCH_PLAN_HPP
 
@@ -14,8 +14,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// Each step shares the next positions of the order among the ranks. So after any number of steps
-/// the ranks have consumed a prefix of the order, and one number says how far the job has come.
+/// Each step shares the next positions of the order among the ranks. So the ranks have always
+/// consumed a prefix of the order, and its length is all that a checkpoint needs.
 class epoch_plan {
  public:
   epoch_plan(global_order order, std::uint64_t epoch, std::size_t start,
@@ -31,13 +31,13 @@ class epoch_plan {
            order_.size);
     }
     const std::size_t left = order_.size - start;
-    real_ = left / world_ + (rank_ < left % world_ ? 1 : 0);
+    unpadded_ = left / world_ + (rank_ < left % world_ ? 1 : 0);
     switch (options.remainder) {
       case rank_remainder::pad: size_ = ceil_div(left, world_); break;
       case rank_remainder::drop: size_ = left / world_; break;
-      case rank_remainder::uneven: size_ = real_; break;
+      case rank_remainder::uneven: size_ = unpadded_; break;
     }
-    longest_ = options.remainder == rank_remainder::uneven ? ceil_div(left, world_) : size_;
+    largest_share_ = options.remainder == rank_remainder::uneven ? ceil_div(left, world_) : size_;
     if (options.drop_last) size_ -= size_ % batch_size_;
     if (options.split == rank_split::contiguous) split_contiguously(options.remainder);
   }
@@ -57,29 +57,30 @@ class epoch_plan {
     return std::min(batch_size_, size_ - first_of(batch));
   }
   [[nodiscard]] std::size_t padding_of(std::size_t batch) const noexcept {
-    return batch + 1 == batches() && size_ > real_ ? size_ - real_ : 0;
+    return batch + 1 == batches() && size_ > unpadded_ ? size_ - unpadded_ : 0;
   }
 
-  /// The place in the global order of this rank's `number`th sample.
+  /// The position in the global order of this rank's `number`th sample.
   [[nodiscard]] std::size_t position(std::size_t number) const noexcept {
     if (number < contiguous_from_) return interleaved_position(number);
     const std::size_t batch = number / batch_size_;
     return start_ + first_of(batch) * world_ + rank_ * size_of(batch) + number % batch_size_;
   }
 
-  /// Padding repeats the rank's last sample, which is at hand, or else the epoch's last.
+  /// This rank's `number`th sample. Padding repeats the rank's last sample, or else the epoch's.
   draw operator[](std::size_t number) const {
-    return order_.at(real_ == 0 ? order_.size - 1 : position(std::min(number, real_ - 1)));
+    return order_.at(unpadded_ == 0 ? order_.size - 1 : position(std::min(number, unpadded_ - 1)));
   }
 
   /// The samples that all ranks together have consumed once each has taken `batch`.
   [[nodiscard]] std::size_t consumed_after(std::size_t batch) const noexcept {
-    const std::size_t taken = first_of(batch) + std::min(batch_size_, longest_ - first_of(batch));
+    const std::size_t taken =
+        first_of(batch) + std::min(batch_size_, largest_share_ - first_of(batch));
     return std::min(order_.size, start_ + taken * world_);
   }
 
-  /// Where the samples end that are best read together with this rank's `number`th: whole windows
-  /// of the order, and no fewer than a batch.
+  /// The end of the read-ahead group that starts at this rank's `number`th sample. A group is whole
+  /// windows of the order, and at least a batch.
   [[nodiscard]] std::size_t end_of_group(std::size_t number) const noexcept {
     const std::size_t last = std::min(number + std::min(batch_size_, size_), size_) - 1;
     const std::size_t window = std::max<std::size_t>(order_.window, 1);
@@ -106,7 +107,7 @@ class epoch_plan {
     const std::size_t last_batch = first_of(batches() - 1);
     contiguous_from_ = has_windows() ? last_batch : 0;
     const std::size_t left = order_.size - std::min(order_.size, position(last_batch));
-    real_ = std::min(size_, last_batch + left);
+    unpadded_ = std::min(size_, last_batch + left);
   }
 
   global_order order_;
@@ -115,9 +116,9 @@ class epoch_plan {
   std::size_t rank_;
   std::size_t world_;
   std::size_t batch_size_;
-  std::size_t real_ = 0;
+  std::size_t unpadded_ = 0;
   std::size_t size_ = 0;
-  std::size_t longest_ = 0;  // The most samples that any rank has.
+  std::size_t largest_share_ = 0;  // The most samples that any rank has.
   std::size_t contiguous_from_ = SIZE_MAX;
 };
 

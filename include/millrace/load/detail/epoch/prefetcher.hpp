@@ -25,11 +25,11 @@ namespace millrace::inline v1::detail {
 /// The caller's thread opens batches and takes them in order. Workers claim a few samples at a
 /// time from the oldest open batch, and go on to the next without waiting for each other.
 ///
-/// An executor's `parallel_for` blocks, so one thread of our own calls it. Workers return as soon
-/// as nothing is left to claim: a loader that is ahead leaves the executor to the caller's model.
+/// An executor's `parallel_for` blocks, so a dispatcher thread calls it. Workers return as soon as
+/// nothing is left to claim: a loader that is ahead leaves the executor to the caller's model.
 class prefetcher {
  public:
-  /// Starts at batch number `first`. `maker` and `plan` must outlive it.
+  /// Starts at batch number `first`. `maker` and `plan` must outlive the prefetcher.
   prefetcher(const batch_maker& maker, const epoch_plan& plan, std::size_t first)
       : maker_{maker},
         plan_{plan},
@@ -42,7 +42,7 @@ class prefetcher {
         claiming_{first},
         opened_{first} {
     open_batches();
-    conductor_ = std::thread{[this] { conduct(); }};
+    dispatcher_ = std::thread{[this] { dispatch_workers(); }};
   }
   prefetcher(const prefetcher&) = delete;
   prefetcher& operator=(const prefetcher&) = delete;
@@ -53,30 +53,31 @@ class prefetcher {
       stopping_ = true;
     }
     work_added_.notify_one();
-    conductor_.join();
+    dispatcher_.join();
   }
 
   struct outcome {
     lease<batch_storage> batch;
-    std::exception_ptr failure;  // That of the first sample to fail, if any did.
+    std::exception_ptr failure;  // From the first sample in the batch that failed, if any.
     loader_times times;
   };
 
-  /// Whether the next batch, of which there must be one, is ready within `seconds`.
+  /// Whether the next batch is ready within `seconds`. The epoch must have a batch left.
   bool wait_for(double seconds) {
     open_batches();
     std::unique_lock lock{mutex_};
     const std::chrono::duration<double> limit{std::clamp(seconds, 0.0, 1e9)};
-    return batch_done_.wait_for(lock, limit, [&] { return job_of(taken_).done || breakdown_; });
+    return batch_done_.wait_for(lock, limit,
+                                [&] { return job_of(taken_).done || executor_failure_; });
   }
 
-  /// Waits for the next batch, of which there must be one.
+  /// Waits for the next batch. The epoch must have a batch left.
   outcome take() {
     open_batches();
     std::unique_lock lock{mutex_};
     job& oldest = job_of(taken_);
-    batch_done_.wait(lock, [&] { return oldest.done || breakdown_; });
-    if (breakdown_) std::rethrow_exception(breakdown_);
+    batch_done_.wait(lock, [&] { return oldest.done || executor_failure_; });
+    if (executor_failure_) std::rethrow_exception(executor_failure_);
     ++taken_;
     return std::move(oldest.result);
   }
@@ -105,19 +106,19 @@ class prefetcher {
     }
   }
 
-  void conduct() noexcept {
+  void dispatch_workers() noexcept {
     const auto task = [this](std::size_t worker) { work((*workspaces_)[worker]); };
     std::unique_lock lock{mutex_};
     while (true) {
       work_added_.wait(lock, [&] { return stopping_ || claiming_ < opened_; });
       if (stopping_) return;
-      short_handed_ = false;
+      worker_returned_ = false;
       lock.unlock();
       try {
         threads_.parallel_for(workspaces_->size(), task);
-      } catch (...) {  // Of the executor itself: `work` keeps its own.
+      } catch (...) {  // The executor itself failed: `work` catches the samples' errors.
         lock.lock();
-        breakdown_ = std::current_exception();
+        executor_failure_ = std::current_exception();
         batch_done_.notify_one();
         return;
       }
@@ -125,14 +126,15 @@ class prefetcher {
     }
   }
 
-  // A worker that has left cannot be called back. So the others follow it, and all start afresh.
+  // A worker that has returned cannot rejoin the `parallel_for`. So once one returns, all do, and
+  // the dispatcher starts a new `parallel_for` with every worker.
   void work(workspace& space) noexcept {
     std::unique_lock lock{mutex_};
-    while (!stopping_ && !short_handed_ && claiming_ < opened_) work_on_a_claim(space, lock);
-    short_handed_ = true;
+    while (!stopping_ && !worker_returned_ && claiming_ < opened_) load_next_chunk(space, lock);
+    worker_returned_ = true;
   }
 
-  void work_on_a_claim(workspace& space, std::unique_lock<std::mutex>& lock) noexcept {
+  void load_next_chunk(workspace& space, std::unique_lock<std::mutex>& lock) noexcept {
     const std::size_t batch = claiming_;
     job& open = job_of(batch);
     // Large claims save locking, and small ones let all workers finish a batch together.
@@ -144,7 +146,12 @@ class prefetcher {
     std::size_t sample = begin;
     const auto unlocked = [&](const auto& action) {
       lock.unlock();
-      const std::exception_ptr failure = failure_of(action);
+      std::exception_ptr failure;
+      try {
+        action();
+      } catch (...) {
+        failure = std::current_exception();
+      }
       lock.lock();
       open.result.times += std::exchange(space.times, {});
       if (failure && sample < open.failed_at) {
@@ -168,16 +175,6 @@ class prefetcher {
     batch_done_.notify_one();
   }
 
-  template <class Action>
-  static std::exception_ptr failure_of(const Action& action) noexcept {
-    try {
-      action();
-      return nullptr;
-    } catch (...) {
-      return std::current_exception();
-    }
-  }
-
   const batch_maker& maker_;
   const epoch_plan& plan_;
   executor_ref threads_;
@@ -192,10 +189,10 @@ class prefetcher {
   std::size_t taken_;
   std::size_t claiming_;
   std::size_t opened_;
-  bool short_handed_ = false;
+  bool worker_returned_ = false;
   std::atomic<bool> stopping_{false};
-  std::exception_ptr breakdown_;
-  std::thread conductor_;
+  std::exception_ptr executor_failure_;
+  std::thread dispatcher_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -1,4 +1,4 @@
-// An order whose type is chosen at run time.
+// Type erasure for the Order policy, which is the loader's sampler.
 #ifndef MILLRACE_LOAD_DETAIL_ORDER_ORDER_REF_HPP
 #define MILLRACE_LOAD_DETAIL_ORDER_ORDER_REF_HPP
 
@@ -17,13 +17,13 @@
 
 namespace millrace::inline v1::detail {
 
-/// One appearance of a sample in an epoch.
+/// One appearance of a sample in an epoch. `occurrence` counts its repeats, to seed each apart.
 struct draw {
   std::size_t index = 0;
   std::size_t occurrence = 0;
 };
 
-/// An epoch's order over all ranks, whatever policy made it.
+/// An epoch's order over all ranks. Each `window` positions are best read together; 0 if none are.
 struct global_order {
   std::size_t size = 0;
   std::size_t window = 0;
@@ -38,7 +38,7 @@ inline std::size_t checked_index(std::size_t index, std::size_t position, std::s
   return index;
 }
 
-/// The result may refer to `policy`.
+/// The order of one epoch. The result may refer to `policy`.
 template <order Order>
 global_order arrange(const Order& policy, const epoch_key& key) {
   auto sequence = policy.arrange(key);
@@ -67,7 +67,7 @@ global_order arrange(const Order& policy, const epoch_key& key) {
 extern template global_order arrange(const shuffled&, const epoch_key&);
 #endif
 
-/// Any order, by reference.
+/// A non-owning reference to any Order.
 class order_ref {
  public:
   template <class Order>

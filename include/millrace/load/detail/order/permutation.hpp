@@ -11,7 +11,8 @@
 namespace millrace::inline v1::detail {
 
 /// A bijection on the numbers below `size`, chosen by `key`. It is a Feistel network over the
-/// next power of two, applied again while its result is out of range (Black and Rogaway, 2002).
+/// next power of two, with cycle walking for results that are out of range (Black and Rogaway,
+/// 2002).
 class permutation {
  public:
   permutation(std::size_t size, random_stream key) noexcept : size_{size}, key_{key.next()} {
@@ -19,16 +20,16 @@ class permutation {
     low_bits_ = bits / 2;
     high_bits_ = bits - low_bits_;
     rounds_ = bits < 8 ? 24 : 8;  // Halves of a few bits mix slowly.
-    turn_ = key.below(size);
+    rotation_ = key.below(size);
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   /// `position` must be below `size()`.
   std::size_t operator[](std::size_t position) const noexcept {
-    std::uint64_t value = scramble(position);
-    while (value >= size_) value = scramble(value);
-    return value < turn_ ? value + size_ - turn_ : value - turn_;
+    std::uint64_t value = feistel(position);
+    while (value >= size_) value = feistel(value);
+    return value < rotation_ ? value + size_ - rotation_ : value - rotation_;
   }
 
  private:
@@ -36,22 +37,22 @@ class permutation {
     return value & ((std::uint64_t{1} << bits) - 1);
   }
 
-  [[nodiscard]] std::uint64_t scramble(std::uint64_t value) const noexcept {
+  [[nodiscard]] std::uint64_t feistel(std::uint64_t value) const noexcept {
     std::uint64_t high_half = value >> low_bits_;
     std::uint64_t low_half = low(value, low_bits_);
-    const auto noise = [this](std::uint64_t half, std::uint64_t round) {
+    const auto round_function = [this](std::uint64_t half, std::uint64_t round) {
       return random_stream{key_ + (half << 8U) + round}.next();
     };
     for (unsigned round = 0; round < rounds_; round += 2) {
-      high_half = low(high_half + noise(low_half, round), high_bits_);
-      low_half = low(low_half + noise(high_half, round + 1), low_bits_);
+      high_half = low(high_half + round_function(low_half, round), high_bits_);
+      low_half = low(low_half + round_function(high_half, round + 1), low_bits_);
     }
     return high_half << low_bits_ | low_half;
   }
 
   std::size_t size_;
   std::uint64_t key_;
-  std::uint64_t turn_;  // A final rotation, so that each entry alone is exactly uniform.
+  std::uint64_t rotation_;  // Applied last, so that each entry alone is exactly uniform.
   unsigned low_bits_;
   unsigned high_bits_;
   unsigned rounds_;
