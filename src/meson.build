@@ -9,6 +9,7 @@ library_sources = files(
   'net.cpp',
   'load.cpp',
   'transforms.cpp',
+  'step_registry.cpp',
   'cache.cpp',
   'decoders.cpp',
   'image.cpp',

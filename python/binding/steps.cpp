@@ -168,7 +168,7 @@ step make_step(const std::string& kind, nb::dict options) {
   if (kind != "erasing") throw nb::value_error("there is no such step");
   const mr::random_erasing erasing{{s["p"].real(), interval_of(s["scale"]), interval_of(s["ratio"]),
                                     levels_of(s["value"]), s["noise"].as<bool>()}};
-  return {erasing.ahead_of({levels_of(s["mean"]), levels_of(s["std"])})};
+  return {erasing, levels_of(s["mean"]) != 0 || levels_of(s["std"]) != 1};
 }
 
 /// From a uint16 mask or None, and float64 rows of boxes and of points. A box's label is its row.

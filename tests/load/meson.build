@@ -8,6 +8,7 @@ sources = files(
   'ranks.cpp',
   'resume.cpp',
   'seek.cpp', 'state.cpp',
+  'step_registry.cpp',
   'steps.cpp',
   'targets.cpp',
   'threads.cpp',

@@ -192,7 +192,7 @@ TEST_CASE("random_erasing blanks one block, in levels before normalize and in it
     CHECK(std::ranges::count(out, -2.0F) == 3 * 20 * 15);
     mr::pipeline{scale, erase}(white, out, {.layout = order});
     CHECK(std::ranges::count(out, 0.0F) == 3 * 20 * 15);
-    mr::pipeline{scale, erase.ahead_of(scale)}(white, out, {.layout = order});
+    mr::pipeline{mr::to_float{}, erase, scale}(white, out, {.layout = order});
     CHECK(std::ranges::count(out, -2.0F) == 3 * 20 * 15);
   }
   const mr::random_erasing noise{{1, {0.25, 0.25}, {0.75, 0.75}, 0, true}};
@@ -285,7 +285,7 @@ TEST_CASE("a dynamic_pipeline has the values and the text of the same steps fixe
   const auto refused = [](std::string_view word, const auto& action) {
     test::check_error(mr::errc::invalid_argument, {word}, action);
   };
-  refused("normalize comes once", [&] { mr::dynamic_pipeline{built}.add(mr::invert{}); });
+  refused("invert is out of order", [&] { mr::dynamic_pipeline{built}.add(mr::invert{}); });
   refused("comes last", [] { mr::dynamic_pipeline<>{}.add(mr::cutmix{}).add(mr::mixup{}); });
   refused("needs a normalize",
           [&] { mr::dynamic_pipeline<float>{}.add(mr::resize{16})(source, first); });

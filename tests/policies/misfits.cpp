@@ -130,8 +130,10 @@ void pipelines(const any_source& data, const normalize& scale, const image_view&
   pipeline{std::optional{FIT_OR_NOT(flip, scale)}};
   // error: needs a loader
   pipeline{FIT_OR_NOT(flip, mix)}(frame, {});
-  // error: with at most one mixup
+  // error: must come last
   loader(data, pipeline{FIT_OR_NOT(flip, mix), mix});
+  // error: mosaic can appear only once
+  pipeline{FIT_OR_NOT(random_flip, mosaic){}, mosaic{}};
 }
 
 // Each case has a type of its own, since a compiler reports a failed assertion once.

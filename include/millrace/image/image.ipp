@@ -34,12 +34,25 @@ MILLRACE_INLINE image read_image_file(const std::filesystem::path& path,
 
 }  // namespace detail
 
+MILLRACE_INLINE resize::resize(fit kind, image_size size, const resize_options& options)
+    : fit_{kind}, size_{detail::checked_size(size, "resize")}, options_{options} {
+  if (kind == fit::crop || kind == fit::pad || options.enlarge) {
+    detail::checked_output_size(kind == fit::longer_side ? image_size{size.width, 1} : size,
+                                "resize");
+  }
+  if (options.max_size != 0 && (kind != fit::shorter_side || options.max_size <= size.width)) {
+    detail::fail(errc::invalid_argument, "max_size needs a size that is one number, and smaller");
+  }
+}
+
 MILLRACE_INLINE std::string resize::describe() const {
   constexpr std::array names{"exact", "shorter side", "longer side", "crop to fit", "pad to fit"};
   const bool may_pad = fit_ == fit::pad || (fit_ == fit::crop && !options_.enlarge);
-  return detail::concat("resize(", names[static_cast<std::size_t>(fit_)], " ", size_, ", ",
-                        to_string(options_.filter), options_.enlarge ? "" : ", never enlarging",
-                        may_pad ? ", fill " + detail::color_text(options_.fill) : "", ")");
+  return detail::concat(
+      "resize(", names[static_cast<std::size_t>(fit_)], " ", size_, ", ",
+      to_string(options_.filter), options_.enlarge ? "" : ", never enlarging",
+      options_.max_size == 0 ? "" : detail::concat(", at most ", options_.max_size),
+      may_pad ? ", fill " + detail::color_text(options_.fill) : "", ")");
 }
 
 MILLRACE_INLINE image_size resize::scaled(image_size from) const {
@@ -53,6 +66,13 @@ MILLRACE_INLINE image_size resize::scaled(image_size from) const {
     } else {
       to.width = std::max<std::size_t>(down / from.height, 1);
     }
+  }
+  if (const std::size_t longer = std::max(to.width, to.height), most = options_.max_size;
+      most != 0 && longer > most) {
+    const auto capped = [&](std::size_t side) {
+      return std::max<std::size_t>(detail::checked_product({side, most}, "the resize") / longer, 1);
+    };
+    to = {capped(to.width), capped(to.height)};
   }
   if (options_.enlarge) return to;
   return {std::min(to.width, from.width), std::min(to.height, from.height)};

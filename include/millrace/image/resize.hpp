@@ -18,6 +18,8 @@ struct resize_options {
   /// If false, no side grows. `crop_to_fit` and `pad_to_fit` then pad up to their size.
   bool enlarge = true;
   color fill{};  ///< Of any padding.
+  /// For `shorter_side`, unless 0: the result shrinks until its longer side is no more than this.
+  std::size_t max_size = 0;
 };
 
 /// A resize with Pillow's pixels. Call it on an image or a canvas, or put it in a pipeline.
@@ -69,13 +71,7 @@ class resize {
  private:
   enum class fit { exact, shorter_side, longer_side, crop, pad };
 
-  resize(fit kind, image_size size, const resize_options& options)
-      : fit_{kind}, size_{detail::checked_size(size, "resize")}, options_{options} {
-    if (kind == fit::crop || kind == fit::pad || options.enlarge) {
-      detail::checked_output_size(kind == fit::longer_side ? image_size{size.width, 1} : size,
-                                  "resize");
-    }
-  }
+  resize(fit kind, image_size size, const resize_options& options);
 
   [[nodiscard]] image_size scaled(image_size from) const;
 

@@ -11,13 +11,22 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/load/any_step.hpp"
 #include "millrace/load/detail/runtime_pipeline.hpp"
-#include "millrace/load/frame.hpp"
 
 namespace millrace::inline v1 {
 
-/// A `pipeline` whose steps are chosen at run time, with the same results and the same cache key.
-/// `T` is `float` if it is to have a `normalize`. Copies share the steps that they have so far.
+/// For a pipeline that is called on one frame, with no loader.
+struct frame_options {
+  millrace::layout layout = millrace::layout::chw;
+  std::size_t channels = 3;  ///< What the frame is converted to first: 3 or 1.
+  /// What random steps draw from, such as `sample_random` makes. By default each call draws anew.
+  std::optional<random_stream> random = {};
+  target_options targets = {};
+};
+
+/// Steps that are chosen at run time, in the order that `step_stage` describes. `T` is `float` if
+/// there is to be a `normalize`. Copies share the steps that they have so far.
 template <class T = std::uint8_t>
 class dynamic_pipeline {
   static_assert(std::same_as<T, std::uint8_t> || std::same_as<T, float>,
@@ -28,56 +37,56 @@ class dynamic_pipeline {
 
   dynamic_pipeline() = default;
 
-  template <class... Steps>
-    requires std::same_as<typename pipeline<Steps...>::value_type, T>
-  dynamic_pipeline(const pipeline<Steps...>& fixed) {
-    fixed.for_each_step([this](const auto& step) { this->add(step); });
-  }
-
-  /// Appends any step that a `pipeline` takes. One out of order is `errc::invalid_argument`.
-  template <class Step>
-  dynamic_pipeline& add(Step step) {
-    if constexpr (transform<Step> && !std::same_as<Step, random_erasing>) {
-      steps_.add(any_transform(std::move(step)));
-    } else {
-      steps_.add(step);
-    }
+  /// Appends a step. One out of order is `errc::invalid_argument`.
+  dynamic_pipeline& add(const any_step& step) {
+    steps_.add(step);
     return *this;
   }
 
-  /// These are as for a `pipeline`.
+  /// Transforms one frame into `out`, which must hold exactly the result. It gives the pixels that
+  /// a loader gives for the same stream. The thread keeps the working memory, so frames of a size
+  /// that it has seen take no allocation.
   crop_geometry operator()(const image_view& frame, std::span<T> out,
                            const frame_options& options = {}) const {
-    return detail::transform_frame(*this, frame, out, nullptr, options);
+    return runtime().run(frame, out.data(), out.size(), nullptr, options);
   }
 
+  /// Also replaces the frame's `targets` by those of the result.
   template <std::same_as<annotations> Targets>
   crop_geometry operator()(const image_view& frame, std::span<T> out, Targets& targets,
                            const frame_options& options = {}) const {
-    return detail::transform_frame(*this, frame, out, &targets, options);
+    return runtime().run(frame, out.data(), out.size(), &targets, options);
   }
 
+  /// The first half of a call: runs the uint8 transforms on an open canvas.
   void apply(canvas& picture, random_stream random) const {
-    steps_.check_stands_alone();
-    steps_.apply(picture, random, 0, steps_.transforms.size());
+    steps_.check_needs_no_loader();
+    steps_.apply(picture, random);
   }
 
+  /// The second half: writes `picture.size().area() * picture.channels()` values. `random` is the
+  /// stream that `apply` was given, and only `random_erasing` on floats needs it.
   void write(canvas& picture, T* out, layout order,
              const std::optional<random_stream>& random = {}) const {
-    runtime().write(picture, out, order, random ? *random : detail::fresh_random_stream());
+    runtime().write(picture, out, order, random);
   }
 
+  /// The steps on uint8 images, whose results can be stored.
   [[nodiscard]] dynamic_pipeline<> uint8_part() const {
     return dynamic_pipeline<>{steps_.uint8_part()};
   }
+
+  /// The remaining steps. Run after `uint8_part`, they give the same bits as the whole pipeline.
   [[nodiscard]] dynamic_pipeline finishing_part() const {
     return dynamic_pipeline{steps_.finishing_part()};
   }
+
+  /// Every step with its settings, for cache keys: equal settings give equal text.
   [[nodiscard]] std::string describe() const { return steps_.describe(); }
 
   /// For the loader.
   [[nodiscard]] const detail::runtime_pipeline& runtime() const {
-    steps_.check_gives(sizeof(T));
+    steps_.check_value_bytes(sizeof(T));
     return steps_;
   }
 
@@ -89,9 +98,6 @@ class dynamic_pipeline {
 
   detail::runtime_pipeline steps_;
 };
-
-template <class... Steps>
-dynamic_pipeline(pipeline<Steps...>) -> dynamic_pipeline<typename pipeline<Steps...>::value_type>;
 
 /// Give this to a loader in place of a pipeline, and each sample is decoded once and goes through
 /// every one of these, with draws of its own. `batch.view(k)` has the results of the k-th.
@@ -123,10 +129,9 @@ multi_view(First, Rest...) -> multi_view<typename First::value_type>;
 
 namespace detail {
 
-template <class T>
-inline constexpr bool loader_can_run<dynamic_pipeline<T>> = true;
-template <class T>
-inline constexpr bool loader_can_run<multi_view<T>> = true;
+template <class Pipeline>
+concept loader_can_run = requires(const Pipeline& steps) { steps.runtime(); } ||
+                         requires(const Pipeline& steps) { steps.views(); };
 
 }  // namespace detail
 

@@ -38,8 +38,8 @@ class loader {
                 "millrace::loader: its first argument must be a source, with const size(), "
                 "schema(), read(index, buffer) and identity()");
   static_assert(detail::loader_can_run<Pipeline>,
-                "millrace::loader: its second argument must be a millrace::pipeline, with at most "
-                "one mixup or cutmix, or else a dynamic_pipeline or a multi_view");
+                "millrace::loader: its second argument must be a millrace::pipeline, a "
+                "dynamic_pipeline or a multi_view");
 
  public:
   using source_type = Source;
@@ -51,11 +51,11 @@ class loader {
 
   /// `policies` are an Order, a Decoder and an Executor, each optional, in any order.
   template <class... Policies>
-  explicit loader(Source data, Pipeline steps = {}, const loader_options& options = {},
+  explicit loader(Source data, const Pipeline& steps = {}, const loader_options& options = {},
                   const Policies&... policies)
       : core_{detail::loader_core::make(
             std::move(data),
-            detail::owned_parts(std::move(steps), detail::policy_among<Order>(policies...),
+            detail::owned_parts(steps, detail::policy_among<Order>(policies...),
                                 detail::policy_among<Decoder>(policies...),
                                 detail::policy_among<Executor>(policies...)),
             options)} {

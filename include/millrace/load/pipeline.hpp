@@ -1,4 +1,4 @@
-// A list of transforms that is fixed at compile time.
+// A list of steps that is fixed, and checked, at compile time.
 #ifndef MILLRACE_LOAD_PIPELINE_HPP
 #define MILLRACE_LOAD_PIPELINE_HPP
 
@@ -12,142 +12,136 @@
 #include <type_traits>
 #include <utility>
 
-#include "millrace/core/random.hpp"
-#include "millrace/image/canvas.hpp"
-#include "millrace/load/detail/pipeline_rules.hpp"
-#include "millrace/load/frame.hpp"
+#include "millrace/load/detail/step_order.hpp"
+#include "millrace/load/dynamic_pipeline.hpp"
 
 namespace millrace::inline v1 {
-
 namespace detail {
 
-/// Calls `action` on a step, unless it is switched off.
-template <class Step, class Action>
-void if_switched_on(const Step& step, const Action& action) {
-  action(step);
-}
+template <class Step>
+struct without_optional : std::type_identity<Step> {};
 
-template <class Step, class Action>
-void if_switched_on(const std::optional<Step>& step, const Action& action) {
-  if (step) action(*step);
-}
+template <class Step>
+struct without_optional<std::optional<Step>> : std::type_identity<Step> {
+  static_assert(!std::derived_from<Step, normalize>,
+                "millrace::pipeline: normalize cannot be switched off at run time, since it "
+                "decides the type of the output");
+};
+
+template <class... Steps>
+inline constexpr step_order order_of = [] {
+  step_order order;
+  (order.append(stage_of<typename without_optional<Steps>::type>.value_or(step_stage::uint8)), ...);
+  return order;
+}();
 
 }  // namespace detail
 
-/// Transforms of uint8 pixels, then at most one `normalize` and any `random_erasing`, then
-/// `mixup` or `cutmix`.
-/// Any other order does not compile. A `std::optional` step can be switched off at run time, and
-/// the pipeline then acts, and describes itself, as one without it.
+/// A `dynamic_pipeline` for which a wrong order of steps does not compile. A `std::optional` step
+/// can be switched off at run time: the pipeline then acts, and describes itself, as one without
+/// it.
 template <class... Steps>
 class pipeline {
-  static_assert(detail::check_steps<Steps...>());
-  using list = detail::step_list<Steps...>;
-  static constexpr std::size_t pixel_steps = list::count(detail::step_kind::on_pixels);
+  using fault = detail::order_fault;
+  static constexpr detail::step_order step_order = detail::order_of<Steps...>;
+
+  static_assert((detail::stage_of<typename detail::without_optional<Steps>::type>.has_value() &&
+                 ...),
+                "millrace::pipeline: a step must be callable, as const, with (canvas&, "
+                "random_stream&) or with (canvas&)");
+  static_assert(step_order.fault != fault::uint8_after_float,
+                "millrace::pipeline: crops, flips and other transforms work on uint8 pixels, so "
+                "they must come before normalize");
+  static_assert(step_order.fault != fault::second_normalize,
+                "millrace::pipeline: normalize can appear only once");
+  static_assert(step_order.fault != fault::after_batch,
+                "millrace::pipeline: mixup works on the whole batch, so it must come last");
+  static_assert(step_order.fault != fault::second_mosaic,
+                "millrace::pipeline: mosaic can appear only once");
 
  public:
-  static constexpr bool normalizes = list::count(detail::step_kind::to_floats) != 0;
+  static constexpr bool normalizes = step_order.is_float;
   using value_type = std::conditional_t<normalizes, float, std::uint8_t>;
 
-  pipeline(Steps... steps) : steps_{std::move(steps)...} {}
+  pipeline(Steps... steps) { (add(std::move(steps)), ...); }
 
-  /// Transforms one frame into `out`, which must hold exactly the result. It gives the pixels that
-  /// a loader gives for the same stream. The thread keeps the working memory, so frames of a size
-  /// that it has seen take no allocation.
+  operator dynamic_pipeline<value_type>() const { return steps_; }
+
+  /// The rest are as in `dynamic_pipeline`, with its errors found at compile time.
   crop_geometry operator()(const image_view& frame, std::span<value_type> out,
                            const frame_options& options = {}) const {
-    return run(frame, out, nullptr, options);
+    return without_loader()(frame, out, options);
   }
 
-  /// The same, and replaces the frame's `targets` by those of the result.
   template <std::same_as<annotations> Targets>
   crop_geometry operator()(const image_view& frame, std::span<value_type> out, Targets& targets,
                            const frame_options& options = {}) const {
-    return run(frame, out, &targets, options);
+    return without_loader()(frame, out, targets, options);
   }
 
-  /// The first half of that: the uint8 transforms, on an open canvas.
   void apply(canvas& picture, random_stream random) const {
-    static_assert(list::mosaics == 0,
-                  "millrace::pipeline: mosaic takes other samples, so it needs a loader");
-    steps_from<0>(std::make_index_sequence<pixel_steps>{},
-                  [&](const auto& step) { detail::apply_step(step, picture, random); });
-    picture.check_size();
+    without_loader().apply(picture, random);
   }
 
-  /// The second half: writes `picture.size().area() * picture.channels()` values. `random` is the
-  /// stream that `apply` was given, and only erasing after `normalize` needs it.
   void write(canvas& picture, value_type* out, layout order,
              const std::optional<random_stream>& random = {}) const {
-    if constexpr (normalizes) {
-      std::get<normalize>(steps_).write(picture, out, order);
-    } else {
-      picture.write(out, order);
-    }
-    if constexpr (list::count(detail::step_kind::on_floats) != 0) {
-      random_stream own =
-          detail::stream_for_floats(random ? *random : detail::fresh_random_stream());
-      steps_from<pixel_steps>(std::make_index_sequence<sizeof...(Steps) - pixel_steps>{},
-                              [&]<class Step>(const Step& step) {
-                                if constexpr (std::same_as<Step, random_erasing>) {
-                                  step.erase(out, picture.size(), picture.channels(), order, own);
-                                }
-                              });
-    }
+    steps_.write(picture, out, order, random);
   }
 
-  /// The pipeline of the uint8 transforms, whose results can be stored.
-  [[nodiscard]] auto uint8_part() const { return part<0>(std::make_index_sequence<pixel_steps>{}); }
+  [[nodiscard]] auto uint8_part() const {
+    return typed<0>(steps_.uint8_part(), std::make_index_sequence<step_order.uint8_steps>{});
+  }
 
-  /// The pipeline of the rest. Run after `uint8_part`, it gives the same bits as the whole.
   [[nodiscard]] auto finishing_part() const {
-    return part<pixel_steps>(std::make_index_sequence<sizeof...(Steps) - pixel_steps>{});
+    constexpr std::size_t first = step_order.uint8_steps;
+    return typed<first>(steps_.finishing_part(),
+                        std::make_index_sequence<sizeof...(Steps) - first>{});
   }
 
-  /// Every step with its settings, as text that is the same for the same ones, for cache keys.
   [[nodiscard]] std::string describe() const {
-    std::string text;
-    for_each_step([&](const auto& step) {
-      constexpr bool describes = requires { std::string{step.describe()}; };
-      static_assert(describes,
-                    "millrace::pipeline: to be part of a cache key, each step needs describe(), "
-                    "which gives its name, version and settings as text");
-      if (!text.empty()) text += ", ";
-      if constexpr (describes) text += step.describe();
-    });
-    return text;
+    static_assert((detail::describable<typename detail::without_optional<Steps>::type> && ...),
+                  "millrace::pipeline: to be part of a cache key, each step needs describe(), "
+                  "which gives its name, version and settings as text");
+    return steps_.describe();
   }
+
+  [[nodiscard]] const detail::runtime_pipeline& runtime() const { return steps_.runtime(); }
 
  private:
-  friend detail::runtime_pipeline;
-  template <class T>
-  friend class dynamic_pipeline;
+  template <class... Others>
+  friend class pipeline;
 
-  crop_geometry run(const image_view& frame, std::span<value_type> out, annotations* targets,
-                    const frame_options& options) const {
-    static_assert(list::count(detail::step_kind::on_batch) == 0,
-                  "millrace::pipeline: mixup works on the whole batch, so it needs a loader");
-    return detail::transform_frame(*this, frame, out, targets, options);
+  pipeline(std::in_place_t /*tag*/, dynamic_pipeline<value_type> steps)
+      : steps_{std::move(steps)} {}
+
+  template <class Step>
+  void add(Step step) {
+    if constexpr (!std::same_as<Step, typename detail::without_optional<Step>::type>) {
+      if (step) add(std::move(*step));
+    } else if constexpr (detail::stage_of<Step>.has_value()) {
+      steps_.add(std::move(step));
+    }
   }
 
-  template <std::size_t First, std::size_t... Offsets, class Action>
-  void steps_from(std::index_sequence<Offsets...> /*offsets*/,
-                  [[maybe_unused]] const Action& action) const {
-    (detail::if_switched_on(std::get<First + Offsets>(steps_), action), ...);
+  [[nodiscard]] const dynamic_pipeline<value_type>& without_loader() const {
+    static_assert(
+        !step_order.has_mosaic && !step_order.is_mixed,
+        "millrace::pipeline: a mosaic or mixup takes other samples, so it needs a loader");
+    return steps_;
   }
 
-  template <class Action>
-  void for_each_step(const Action& action) const {
-    steps_from<0>(std::index_sequence_for<Steps...>{}, action);
-  }
-
-  template <std::size_t First, std::size_t... Offsets>
-  [[nodiscard]] auto part(std::index_sequence<Offsets...> /*offsets*/) const {
+  /// Gives `steps` the type of the pipeline of our steps at `First + Offsets`.
+  template <std::size_t First, class Part, std::size_t... Offsets>
+  static auto typed(Part steps, std::index_sequence<Offsets...> /*offsets*/) {
     return pipeline<std::tuple_element_t<First + Offsets, std::tuple<Steps...>>...>{
-        std::get<First + Offsets>(steps_)...};
+        std::in_place, std::move(steps)};
   }
 
-  std::tuple<Steps...> steps_;
+  dynamic_pipeline<value_type> steps_;
 };
+
+template <class... Steps>
+dynamic_pipeline(pipeline<Steps...>) -> dynamic_pipeline<typename pipeline<Steps...>::value_type>;
 
 }  // namespace millrace::inline v1
 

@@ -21,6 +21,16 @@ template <class Step>
 concept transform =
     std::invocable<const Step&, canvas&, random_stream&> || std::invocable<const Step&, canvas&>;
 
+/// What a step works on, which decides where in a pipeline it may come.
+enum class step_stage {
+  uint8,      ///< Any `transform` of a uint8 image. These come first, in any order.
+  mosaic,     ///< Four uint8 images. At most once, among the uint8 transforms.
+  erasing,    ///< `random_erasing`, on uint8 or float. Anywhere before `batch`.
+  to_float,   ///< At most once, after the uint8 transforms.
+  normalize,  ///< At most once, after those and any `to_float`.
+  batch,      ///< Mixup or CutMix, on a whole batch. At most once, and last.
+};
+
 /// The numbers from `low` to `high`, which a step draws uniformly.
 struct interval {
   double low = 0;
@@ -39,14 +49,8 @@ inline double checked_probability(double probability, const char* owner) {
   fail(errc::invalid_argument, owner, " needs a probability from 0 to 1, not ", probability);
 }
 
-template <transform Step>
-void apply_step(const Step& step, canvas& picture, random_stream& random) {
-  if constexpr (std::invocable<const Step&, canvas&, random_stream&>) {
-    step(picture, random);
-  } else {
-    step(picture);
-  }
-}
+template <class Step>
+concept describable = requires(const Step& step) { std::string{step.describe()}; };
 
 /// Refuses a range that is backwards, or not within `least` to `most`.
 void check_interval(interval range, double least, double most, const char* what);

@@ -10,13 +10,15 @@
 #include <utility>
 
 #include "millrace/core/detail/build_mode.hpp"
-#include "millrace/core/os/unique_number.hpp"
+#include "millrace/image/detail/limits.hpp"
 #include "millrace/image/detail/sink.hpp"
 #include "millrace/load/detail/transforms/adjust.hpp"
 #include "millrace/load/detail/transforms/portable_math.hpp"
-#include "millrace/load/dynamic_pipeline.ipp"
-#include "millrace/load/pipeline.hpp"
+#include "millrace/load/mixup.hpp"
+#include "millrace/load/mosaic.hpp"
+#include "millrace/load/pipeline.ipp"
 #include "millrace/load/transforms/affine.ipp"
+#include "millrace/load/transforms/choice.ipp"
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
 #include "millrace/load/transforms/erase.ipp"
@@ -24,10 +26,6 @@
 #include "millrace/load/transforms/pixels.ipp"
 
 namespace millrace::inline v1 {
-
-MILLRACE_INLINE random_stream detail::fresh_random_stream() {
-  return random_stream{unique_number()};
-}
 
 MILLRACE_INLINE std::string detail::interval_text(interval range) {
   return exact_text(range.low) + " to " + exact_text(range.high);
@@ -79,6 +77,38 @@ MILLRACE_INLINE void cutout::operator()(canvas& picture, random_stream& random) 
   const detail::pixel_sink whole{pixels.data(), nullptr, pixels.size(), pixels.channels(),
                                  layout::hwc};
   whole.at(left, top).fill({width, height}, fill_);
+}
+
+namespace detail {
+
+inline std::string margins_text(const margins& each) {
+  return concat(each.left, "/", each.top, "/", each.right, "/", each.bottom);
+}
+
+}  // namespace detail
+
+MILLRACE_INLINE pad::pad(const margins& padding, color fill) : padding_{padding}, fill_{fill} {
+  detail::check_side(std::max({padding.left, padding.top, padding.right, padding.bottom}));
+  detail::checked_output_size({padding.left + 1 + padding.right, padding.top + 1 + padding.bottom},
+                              "pad");
+}
+
+MILLRACE_INLINE std::string pad::describe() const {
+  return detail::concat("pad(", detail::margins_text(padding_), ", fill ",
+                        detail::color_text(fill_), ")");
+}
+
+MILLRACE_INLINE std::string random_crop::describe() const {
+  return detail::concat("random_crop(", size_, ", padding ", detail::margins_text(options_.padding),
+                        options_.pad_if_needed ? " and as needed" : "", ", fill ",
+                        detail::color_text(options_.fill), ")");
+}
+
+MILLRACE_INLINE std::string random_resized_crop::describe() const {
+  return detail::concat("random_resized_crop(", size_, ", scale ",
+                        detail::interval_text({options_.min_scale, options_.max_scale}), ", ratio ",
+                        detail::interval_text({options_.min_ratio, options_.max_ratio}), ", ",
+                        to_string(options_.filter), ")");
 }
 
 MILLRACE_INLINE random_resized_crop::random_resized_crop(image_size size,
@@ -150,6 +180,26 @@ MILLRACE_INLINE void normalize::write(canvas& picture, float* out, layout order)
                  "one mean and one stddev, or load 3 channels");
   }
   picture.write(out, order, table_);
+}
+
+MILLRACE_INLINE mosaic::mosaic(image_size size, const mosaic_options& options)
+    : size_{size == image_size{} ? size : detail::checked_output_size(size, "mosaic")},
+      options_{options} {
+  detail::checked_probability(options.probability, "mosaic");
+  detail::check_interval(options.center, 0, 1, "mosaic's center");
+}
+
+MILLRACE_INLINE std::string mosaic::describe() const {
+  return detail::concat(
+      "mosaic(", size_, ", probability ", detail::exact_text(options_.probability), ", center ",
+      detail::interval_text(options_.center), ", fill ", detail::color_text(options_.fill), ")");
+}
+
+MILLRACE_INLINE std::string mixup_or_cutmix::describe() const {
+  if (cutmix_probability_ == 0) return blend_.describe();
+  if (cutmix_probability_ == 1) return cut_.describe();
+  return detail::concat(blend_.describe(), " or with probability ", cutmix_probability_, " ",
+                        cut_.describe());
 }
 
 }  // namespace millrace::inline v1

@@ -44,22 +44,19 @@ struct loader_parts {
 };
 
 template <class Pipeline, class Order, class Decoder, class Executor>
-loader_parts owned_parts(Pipeline steps, Order order, Decoder codec, Executor threads) {
+loader_parts owned_parts(const Pipeline& steps, Order order, Decoder codec, Executor threads) {
   struct policies {
-    Pipeline steps;
     Order order;
     Decoder codec;
     Executor threads;
   };
   const auto kept = std::make_shared<const policies>(
-      policies{std::move(steps), std::move(order), std::move(codec), std::move(threads)});
+      policies{std::move(order), std::move(codec), std::move(threads)});
   loader_parts parts{kept->order, kept->codec, kept->threads, kept};
   if constexpr (requires { steps.views(); }) {
-    for (const auto& view : kept->steps.views()) parts.add_view() = view.runtime();
-  } else if constexpr (requires { steps.runtime(); }) {
-    parts.add_view() = kept->steps.runtime();
+    for (const auto& view : steps.views()) parts.add_view() = view.runtime();
   } else {
-    parts.add_view().refer_to(kept->steps);
+    parts.add_view() = steps.runtime();
   }
   return parts;
 }

@@ -1,79 +1,67 @@
-// A pipeline as run-time values: what a loader runs, whoever built it.
+// The engine under every pipeline: a list of steps in a checked order, and how to run them.
 #ifndef MILLRACE_LOAD_DETAIL_RUNTIME_PIPELINE_HPP
 #define MILLRACE_LOAD_DETAIL_RUNTIME_PIPELINE_HPP
 
-#include <concepts>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "millrace/load/mixup.hpp"
-#include "millrace/load/mosaic.hpp"
-#include "millrace/load/pipeline.hpp"
-#include "millrace/load/transforms/any_transform.hpp"
-#include "millrace/load/transforms/erase.hpp"
-#include "millrace/load/transforms/normalize.hpp"
+#include "millrace/load/any_step.hpp"
 
-namespace millrace::inline v1::detail {
+namespace millrace::inline v1 {
+
+struct frame_options;
+
+namespace detail {
 
 class runtime_pipeline {
  public:
-  /// Adds the steps that are switched on. It only refers to them, so they need not be copyable.
-  template <class... Steps>
-  void refer_to(const pipeline<Steps...>& steps) {
-    steps.for_each_step([this]<class Step>(const Step& step) {
-      if constexpr (transform<Step> && !std::same_as<Step, random_erasing>) {
-        add(any_transform{any_transform::borrowed{}, step});
-      } else {
-        add(step);
-      }
-    });
+  /// Refuses a step that cannot come next.
+  void add(const any_step& step);
+
+  [[nodiscard]] bool empty() const noexcept { return steps_.empty(); }
+  [[nodiscard]] std::size_t value_bytes() const noexcept {
+    return order_.is_float ? sizeof(float) : 1;
   }
 
-  /// Each refuses a step that cannot come next.
-  void add(const any_transform& step);
-  void add(const mosaic& step);
-  void add(const normalize& step);
-  void add(const random_erasing& step);
-  void add(const mixup& step);
-  void add(const cutmix& step);
-  void add(const mixup_or_cutmix& step);
+  /// The steps that the loader runs itself, since they take other samples. Null if absent.
+  [[nodiscard]] const mosaic* mosaic_step() const noexcept;
+  [[nodiscard]] const mixup_or_cutmix* mixing_step() const noexcept;
 
-  [[nodiscard]] bool empty() const noexcept {
-    return transforms.empty() && !tiler && !normalizer && !mixer;
-  }
-  [[nodiscard]] std::size_t value_bytes() const noexcept { return normalizer ? sizeof(float) : 1; }
+  /// Refuses unless the output's values have this size.
+  void check_value_bytes(std::size_t bytes) const;
+  void check_needs_no_loader() const;
 
-  /// Refuses to stand for a pipeline of other values, or for one that needs no loader.
-  void check_gives(std::size_t bytes) const;
-  void check_stands_alone() const;
-
-  /// Runs the transforms from `first` up to `end`.
-  void apply(canvas& picture, random_stream& random, std::size_t first, std::size_t end) const;
+  /// Runs the uint8 transforms: all of them, or those before the mosaic if there is one.
+  void apply(canvas& picture, random_stream& random) const;
+  void apply_after_mosaic(canvas& picture, random_stream& random) const;
 
   /// Writes values of `value_bytes()` each. `random` is the sample's stream, before any draw.
-  void write(canvas& picture, void* out, layout order, random_stream random) const;
+  void write(canvas& picture, void* out, layout order, std::optional<random_stream> random) const;
 
-  [[nodiscard]] runtime_pipeline uint8_part() const;
-  [[nodiscard]] runtime_pipeline finishing_part() const;
+  /// `apply`, then `write`, on a canvas that the thread keeps. `targets` may be null.
+  crop_geometry run(const image_view& frame, void* out, std::size_t out_size, annotations* targets,
+                    const frame_options& options) const;
+
+  [[nodiscard]] runtime_pipeline uint8_part() const { return part(0, order_.uint8_steps); }
+  [[nodiscard]] runtime_pipeline finishing_part() const {
+    return part(order_.uint8_steps, steps_.size());
+  }
   [[nodiscard]] std::string describe() const;
 
-  std::vector<any_transform> transforms;
-  std::optional<mosaic> tiler;
-  std::size_t before_tiler = 0;  ///< How many of the transforms come before it.
-  std::optional<normalize> normalizer;
-  std::vector<random_erasing> erasers;  ///< Those after `normalizer`.
-  std::optional<mixup_or_cutmix> mixer;
-
  private:
-  void check_takes_pixels() const;
-  void check_unmixed() const;
+  [[nodiscard]] runtime_pipeline part(std::size_t first, std::size_t end) const;
+
+  std::vector<any_step> steps_;
+  step_order order_;
+  std::size_t before_mosaic_ = 0;  // How many uint8 steps come before any mosaic.
 };
 
 /// Refuses `more` views after the `present` ones if they would be too many.
 void check_view_count(std::size_t present, std::size_t more);
 
-}  // namespace millrace::inline v1::detail
+}  // namespace detail
+}  // namespace millrace::inline v1
 
 #endif  // MILLRACE_LOAD_DETAIL_RUNTIME_PIPELINE_HPP

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/load/transforms/any_transform.hpp"
+#include "millrace/load/any_step.hpp"
 
 namespace millrace::inline v1 {
 

@@ -1,4 +1,4 @@
-// Crops, with torchvision's meaning.
+// Crops and padding, with torchvision's meaning.
 #ifndef MILLRACE_LOAD_TRANSFORMS_CROP_HPP
 #define MILLRACE_LOAD_TRANSFORMS_CROP_HPP
 
@@ -45,6 +45,20 @@ class center_crop {
   image_size size_;
 };
 
+/// torchvision's Pad, with constant padding.
+class pad {
+ public:
+  explicit pad(const margins& padding, color fill = {});
+
+  void operator()(canvas& picture) const { picture.pad(padding_, fill_); }
+
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  margins padding_;
+  color fill_;
+};
+
 struct random_crop_options {
   margins padding{};
   color fill{};
@@ -70,13 +84,7 @@ class random_crop {
     picture.crop(detail::place_at_random(size_, picture.size(), random));
   }
 
-  [[nodiscard]] std::string describe() const {
-    const margins& padding = options_.padding;
-    return detail::concat("random_crop(", size_, ", padding ", padding.left, "/", padding.top, "/",
-                          padding.right, "/", padding.bottom,
-                          options_.pad_if_needed ? " and as needed" : "", ", fill ",
-                          detail::color_text(options_.fill), ")");
-  }
+  [[nodiscard]] std::string describe() const;
 
  private:
   image_size size_;
@@ -105,13 +113,7 @@ class random_resized_crop {
     picture.resize(size_, options_.filter);
   }
 
-  [[nodiscard]] std::string describe() const {
-    using detail::exact_text;
-    return detail::concat("random_resized_crop(", size_, ", scale ", exact_text(options_.min_scale),
-                          " to ", exact_text(options_.max_scale), ", ratio ",
-                          exact_text(options_.min_ratio), " to ", exact_text(options_.max_ratio),
-                          ", ", to_string(options_.filter), ")");
-  }
+  [[nodiscard]] std::string describe() const;
 
  private:
   static void check_range(const char* name, double low, double high);

@@ -24,15 +24,13 @@ class random_erasing {
  public:
   explicit random_erasing(const random_erasing_options& options = {});
 
-  /// The step that, placed after `scaling`, has the effect of this one between torchvision's
-  /// ToTensor and Normalize: `value` and the noise are on the scale from 0 to 1.
-  [[nodiscard]] random_erasing ahead_of(const normalize& scaling) const;
-
   void operator()(canvas& picture, random_stream& random) const;
 
-  /// The same on the dense, normalised values of an image.
+  /// Erases in the dense floats of an image. If `later` is given, the image has already been
+  /// through that `normalize`, which comes after this step, so the erased values are normalised
+  /// too.
   void erase(float* values, image_size size, std::size_t channels, layout order,
-             random_stream& random) const;
+             random_stream& random, const normalize* later = nullptr) const;
 
   [[nodiscard]] std::string describe() const;
 
@@ -41,8 +39,6 @@ class random_erasing {
   [[nodiscard]] rectangle draw(image_size outer, random_stream& random) const;
 
   random_erasing_options options_;
-  per_channel mean_ = 0;  // What `erase` normalises its values by.
-  per_channel stddev_ = 1;
 };
 
 }  // namespace millrace::inline v1

@@ -54,13 +54,6 @@ MILLRACE_INLINE random_erasing::random_erasing(const random_erasing_options& opt
   }
 }
 
-MILLRACE_INLINE random_erasing random_erasing::ahead_of(const normalize& scaling) const {
-  random_erasing moved = *this;
-  moved.mean_ = scaling.mean();
-  moved.stddev_ = scaling.stddev();
-  return moved;
-}
-
 MILLRACE_INLINE rectangle random_erasing::draw(image_size outer, random_stream& random) const {
   if (!random.chance(options_.probability)) return {};
   const interval log_ratio{detail::portable_log(options_.ratio.low),
@@ -93,12 +86,14 @@ MILLRACE_INLINE void random_erasing::operator()(canvas& picture, random_stream& 
 }
 
 MILLRACE_INLINE void random_erasing::erase(float* values, image_size size, std::size_t channels,
-                                           layout order, random_stream& random) const {
+                                           layout order, random_stream& random,
+                                           const normalize* later) const {
   const rectangle block = draw(size, random);
   detail::paint_block(values, size, channels, order, block, [&](std::size_t channel) {
     const float value =
         options_.noise ? detail::nearly_normal(random) : options_.value.values[channel];
-    return (value - mean_.values[channel]) / stddev_.values[channel];
+    if (later == nullptr) return value;
+    return (value - later->mean().values[channel]) / later->stddev().values[channel];
   });
 }
 
@@ -110,7 +105,7 @@ MILLRACE_INLINE std::string random_erasing::describe() const {
       detail::interval_text(options_.scale), ", ratio ", detail::interval_text(options_.ratio),
       ", ",
       options_.noise ? "noise" : exact_text(red) + "/" + exact_text(green) + "/" + exact_text(blue),
-      mean_ == 0 && stddev_ == 1 ? "" : ", ahead of " + normalize{mean_, stddev_}.describe(), ")");
+      ")");
 }
 
 }  // namespace millrace::inline v1

@@ -1,4 +1,4 @@
-// The step that turns levels into floats.
+// The steps that turn uint8 values into floats.
 #ifndef MILLRACE_LOAD_TRANSFORMS_NORMALIZE_HPP
 #define MILLRACE_LOAD_TRANSFORMS_NORMALIZE_HPP
 
@@ -11,9 +11,6 @@
 
 namespace millrace::inline v1 {
 
-template <class... Steps>
-class pipeline;
-
 /// A number for red, green and blue. One number means every channel.
 struct per_channel {
   std::array<float, 3> values;
@@ -25,8 +22,8 @@ struct per_channel {
   friend bool operator==(const per_channel&, const per_channel&) = default;
 };
 
-/// `(level / 255 - mean) / stddev` as float32, with the same bits as torchvision's ToTensor and
-/// Normalize. `normalize{0, 1}` only scales. Figures for levels from 0 to 255 are refused.
+/// `(value / 255 - mean) / stddev` as float32, with the same bits as torchvision's ToTensor and
+/// Normalize. A mean and stddev on the scale of 0 to 255 are refused.
 class normalize {
  public:
   normalize(const per_channel& mean, const per_channel& stddev);
@@ -39,8 +36,6 @@ class normalize {
   [[nodiscard]] std::string describe() const;
 
  private:
-  template <class... Steps>
-  friend class pipeline;
   friend detail::runtime_pipeline;
 
   /// Writes the values of `picture`, normalised.
@@ -49,6 +44,11 @@ class normalize {
   per_channel mean_;
   per_channel stddev_;
   detail::level_table table_;
+};
+
+/// torchvision's ToTensor: `value / 255`. `random_erasing` and then a `normalize` may follow it.
+struct to_float : normalize {
+  to_float() : normalize{0, 1} {}
 };
 
 }  // namespace millrace::inline v1

@@ -16,10 +16,10 @@
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/load/detail/batch/mixing.hpp"
+#include "millrace/load/detail/batch/mosaic.hpp"
 #include "millrace/load/detail/batch/opener.hpp"
 #include "millrace/load/detail/batch/storage.hpp"
 #include "millrace/load/detail/batch/substitutes.hpp"
-#include "millrace/load/detail/batch/tiling.hpp"
 #include "millrace/load/detail/epoch/plan.hpp"
 #include "millrace/load/detail/launchers.hpp"
 #include "millrace/load/detail/loader_core.hpp"
@@ -138,8 +138,8 @@ class batch_maker {
     samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
     for (view_storage& view : filled.views) view.gather_shapes(filled.size);
-    const std::optional<mixup_or_cutmix>& mixer = parts_.views.front().mixer;
-    if (!mixer) return;
+    const mixup_or_cutmix* const mixer = parts_.views.front().mixing_step();
+    if (mixer == nullptr) return;
     filled.mixed = true;
     filled.mix_weight = mix_images(*mixer, filled.views.front(), filled.size, options_.layout,
                                    draws_for(draw_purpose::mixup, options_.seed, plan.epoch(),
@@ -158,10 +158,11 @@ class batch_maker {
       fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
            samples_.data().schema().summary());
     }
-    if (!steps.mixer) return;
+    const mixup_or_cutmix* const mixer = steps.mixing_step();
+    if (mixer == nullptr) return;
     if (several) fail(errc::invalid_argument, "mixup and cutmix cannot go with several views");
     const target_fields& targets = opener_.targets();
-    if (steps.mixer->cutmix_probability() > 0 && (targets.boxes || targets.points)) {
+    if (mixer->cutmix_probability() > 0 && (targets.boxes || targets.points)) {
       fail(errc::invalid_argument, "cutmix would cover objects and leave their boxes and points; ",
            "use mosaic, or set targets.follow to false");
     }
@@ -246,19 +247,19 @@ class batch_maker {
 
   void transform(const runtime_pipeline& steps, canvas& picture, random_stream random,
                  const epoch_plan& plan, const target_fields& targets, workspace& space) const {
-    if (!steps.tiler) return steps.apply(picture, random, 0, steps.transforms.size());
+    steps.apply(picture, random);
+    if (steps.mosaic_step() == nullptr) return;
     const auto open_other = [&](draw drawn) {
       const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(number, space.other.record);
       naming(number, [&] {
         opener_.open(record, number, targets, space.other);
-        steps.apply(space.other.picture, random, 0, steps.before_tiler);
+        steps.apply(space.other.picture, random);
         space.other.picture.pixels();  // Here, so that any damage is found under its own name.
       });
       samples_.data().check_unchanged({&number, 1});
     };
-    steps.apply(picture, random, 0, steps.before_tiler);
-    lay_out_mosaic(*steps.tiler, picture, random, [&]() -> canvas& {
+    lay_out_mosaic(*steps.mosaic_step(), picture, random, [&]() -> canvas& {
       const draw wanted = plan.whole().at(random.below(plan.whole().size));
       if (options_.on_bad == on_bad_record::fail) {
         open_other(wanted);
@@ -267,7 +268,7 @@ class batch_maker {
       }
       return space.other.picture;
     });
-    steps.apply(picture, random, steps.before_tiler, steps.transforms.size());
+    steps.apply_after_mosaic(picture, random);
   }
 
   void check_fits(const canvas& picture, const batch_format& format, std::size_t view) const {

@@ -1,6 +1,6 @@
 // Lays out the four images of a mosaic.
-#ifndef MILLRACE_LOAD_DETAIL_BATCH_TILING_HPP
-#define MILLRACE_LOAD_DETAIL_BATCH_TILING_HPP
+#ifndef MILLRACE_LOAD_DETAIL_BATCH_MOSAIC_HPP
+#define MILLRACE_LOAD_DETAIL_BATCH_MOSAIC_HPP
 
 #include <algorithm>
 #include <cmath>
@@ -59,4 +59,4 @@ void lay_out_mosaic(const mosaic& step, canvas& picture, random_stream& random,
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_LOAD_DETAIL_BATCH_TILING_HPP
+#endif  // MILLRACE_LOAD_DETAIL_BATCH_MOSAIC_HPP

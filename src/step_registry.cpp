@@ -1,0 +1,1 @@
+#include "millrace/load/step_registry.ipp"
