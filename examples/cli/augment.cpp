@@ -33,7 +33,7 @@ struct augment_command {
       throw CLI::ValidationError{"--step",
                                  "mixup and cutmix work on batches, so give them to load"};
     }
-    const millrace::dataset records = data.open(given);
+    const millrace::any_source records = millrace::with_roles{data.open(given), transforms.roles};
     const millrace::augment_options options{.copies = copies,
                                             .seed = transforms.seed,
                                             .decoding = {.channels = transforms.channels},

@@ -3,7 +3,7 @@
 #define MILLRACE_EXAMPLES_CLI_IMAGE_FLAGS_HPP
 
 #include <charconv>
-#include <millrace/image.hpp>
+#include <millrace/dataset.hpp>
 #include <millrace/turbo_decoder.hpp>
 #include <optional>
 #include <string>
@@ -33,6 +33,15 @@ inline const CLI::Validator is_size{[](const std::string& text) {
 
 inline void add_image_field_flag(CLI::App& app, std::string& name) {
   app.add_option("--image-field", name, "Of DATA with several images, the one to work on")
+      ->type_name("NAME");
+}
+
+inline void add_role_flags(CLI::App& app, mr::role_options& roles) {
+  app.add_option("--mask-field", roles.mask_field, "The image of DATA that is the mask")
+      ->type_name("NAME");
+  app.add_option("--still", roles.still,
+                 "A field of DATA that does not move with the image; repeated")
+      ->allow_extra_args(false)
       ->type_name("NAME");
 }
 

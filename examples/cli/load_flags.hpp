@@ -42,6 +42,7 @@ struct transform_flags {
   std::uint64_t seed = 0;
   std::size_t channels = 3;
   std::string image_field;
+  mr::role_options roles;
   decoder_flag decoder;
 
   void declare(CLI::App& app) {
@@ -66,6 +67,7 @@ struct transform_flags {
     app.add_option("--channels", channels, "Decode to grey or RGB (default: 3)")
         ->check(CLI::IsMember({1, 3}));
     add_image_field_flag(app, image_field);
+    add_role_flags(app, roles);
     decoder.declare(app);
   }
 
@@ -218,8 +220,9 @@ struct load_flags {
     if (transforms.mixer) each.add(*transforms.mixer);
     mr::multi_view<T> steps;
     steps.add(each, views);
+    const mr::any_source samples = mr::with_roles{data, transforms.roles};
     return transforms.decoder.with([&](const auto& codec) {
-      const mr::loader made{data, steps, all, policy, codec, given.threads};
+      const mr::loader made{samples, steps, all, policy, codec, given.threads};
       return chosen_loader<T>{[made, consumed = start](std::uint64_t number) {
                                 return made.epoch(number, number == 0 ? consumed : 0);
                               },

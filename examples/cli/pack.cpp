@@ -198,6 +198,7 @@ struct pack_command {
   std::filesystem::path output;
   list_flags list;
   recipe_flags recipe;
+  mr::role_options roles;
   cli::decoder_flag decoder;
 
   void declare_flags(CLI::App& app) {
@@ -211,6 +212,7 @@ struct pack_command {
     app.add_option("-o,--output", output, "Default: a file in the cache, which may be evicted")
         ->type_name("FILE");
     recipe.declare(app);
+    cli::add_role_flags(app, roles);
     decoder.declare(app);
     list.declare(app);
   }
@@ -240,13 +242,17 @@ struct pack_command {
       });
     };
 
-    if (files.size() == 1 && !mr::is_dataset(files[0])) return prepare(list.read(files[0], given));
+    if (files.size() == 1 && !mr::is_dataset(files[0])) {
+      if (!roles.mask_field.empty() || !roles.still.empty())
+        throw CLI::ValidationError{"--mask-field and --still apply only to DATA"};
+      return prepare(list.read(files[0], given));
+    }
     if (list.validation_share || list.describes_table() || !list.masks.empty()) {
       throw CLI::ValidationError{
           "--split, --masks, --root, --encoding and the column flags do not apply to DATA"};
     }
     const mr::dataset opened = source.open(given, mr::copy_use::none);
-    const mr::any_source& data = opened;
+    const mr::any_source data = mr::with_roles{opened, roles};
     return prepare(
         list.class_file.empty() ? data : mr::with_classes{data, cli::classes_in(list.class_file)});
   }

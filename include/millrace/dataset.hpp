@@ -8,6 +8,7 @@
 #include "millrace/dataset/image_folder.hpp"
 #include "millrace/dataset/manifest.hpp"
 #include "millrace/dataset/prepare.hpp"
+#include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/split.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/dataset/with_classes.hpp"

@@ -1,6 +1,8 @@
 // Opening datasets, and reading their samples.
 #include <millrace/dataset.hpp>
+#include <millrace/dataset/detail/field_choice.hpp>
 #include <millrace/formats.hpp>
+#include <millrace/image/detail/targets/mask_fill.hpp>
 
 #include "job.hpp"
 
@@ -31,7 +33,7 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
     return data.read(index, buffer);
   });
   const mr::schema& described = data.schema();
-  const auto mask = mr::target_fields::of(described, described.find(mr::field_kind::image)).mask;
+  const auto mask = mr::target_fields::of(described, mr::detail::choose_image(described, {})).mask;
   nb::dict values;
   for (std::size_t position = 0; position < record.size(); ++position) {
     const mr::field_value& value = record[position];
@@ -56,17 +58,24 @@ nb::list fields_of(const mr::any_source& data) {
   return all;
 }
 
-std::optional<std::uint16_t> mask_fill_of(const mr::any_source& data) {
-  const auto fields =
-      mr::target_fields::of(data.schema(), data.schema().find(mr::field_kind::image));
-  if (!fields.mask) return std::nullopt;
-  if (fields.mask_fill || data.size() == 0) return fields.mask_fill;
-  return released([&] {
-    mr::read_buffer buffer;
-    mr::index_mask first;
-    mr::decode_mask(data.read(0, buffer)[*fields.mask].image(), first);
-    return first.ignored();
-  });
+/// The name of the field that has each role.
+nb::dict roles_of(const mr::any_source& data) {
+  const mr::schema& described = data.schema();
+  const auto image = mr::detail::choose_image(described, {});
+  const auto targets = mr::target_fields::of(described, image);
+  nb::dict names;
+  for (const auto& [role, at] : {std::pair{"image", image},
+                                 {"mask", targets.mask},
+                                 {"boxes", targets.boxes},
+                                 {"points", targets.points}}) {
+    if (at) names[role] = text(described.fields[*at].name);
+  }
+  return names;
+}
+
+mr::any_source with_roles(const mr::any_source& data, const std::string& mask_field,
+                          const std::vector<std::string>& still) {
+  return mr::with_roles{data, {mask_field, still}};
 }
 
 mr::any_source subset_of(const mr::any_source& data, nb::handle indices) {
@@ -100,12 +109,21 @@ void bind_dataset(nb::module_& module) {
       .def("size", &mr::any_source::size)
       .def("classes", [](const mr::any_source& data) { return texts(data.schema().classes); })
       .def("fields", fields_of)
-      .def("mask_fill", mask_fill_of)
+      .def("roles", roles_of)
+      .def("with_roles", with_roles)
+      .def("mask_fill", mr::mask_fill_of, nb::call_guard<without_gil>{})
       .def("read", read_sample)
       .def("subset", subset_of)
       .def("standing_for", standing_for)
       .def("followed_by", both_in_turn);
   module.def("open", open_files);
+  module.def("fill_of_lone_mask", [](nb::handle indices, bool is_wide) {
+    return mr::detail::fill_of_lone_mask(
+        {.values = vector_of<std::uint16_t>(indices), .bits = is_wide ? 16U : 8U});
+  });
+  module.def("find_mask_name", [](const std::vector<std::string>& names) {
+    return mr::detail::find_mask_name(names);
+  });
 }
 
 }  // namespace binding

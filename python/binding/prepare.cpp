@@ -188,6 +188,7 @@ nb::tuple prepare_rows(const job& work, nb::dict options, const nb::list& fields
   mr::sample_stream samples{.schema = {.classes = classes_of(given)},
                             .expected_size = given["expected"].count()};
   for (const nb::handle each : fields) samples.schema.fields.push_back(field_of(each));
+  mr::assign_roles(samples.schema, {.still = given["still"].as<std::vector<std::string>>()});
   if (given["points_are_indices"].as<bool>()) {
     samples.schema.metadata[mr::detail::points_are_indices_key] = "1";
   }

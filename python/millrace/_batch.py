@@ -193,7 +193,7 @@ class Contents:
         if name == "indices":
             return self._converted(self.filled.part(name, 0))
         field = FIELD_OF_PART.get(name, name)
-        if field is not None and field not in self.maker.fields:
+        if field is not None and field not in self.maker.roles:
             return None
         if self.maker.views is None:
             return self._converted(self.filled.part(name, 0))
@@ -234,6 +234,9 @@ class BatchMaker:
 
     def __init__(self, data: Dataset, steps: Pipeline, for_torch: bool, pins: bool) -> None:
         self.fields = data.fields
+        self.roles = set(data._roles)
+        if "boxes" in self.roles:
+            self.roles |= {"box_labels", "box_crowd"}.intersection(self.fields)
         self.views = len(steps.views) if steps.has_views else None
         self.mixed_classes = steps.mixed_classes
         self.for_torch, self.pins = for_torch, pins

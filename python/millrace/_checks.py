@@ -101,6 +101,11 @@ def items(name: str, value: Any, check: Callable[..., T], *limits: Any) -> list[
     return [check(name, each, *limits) for each in listed]
 
 
+def names(name: str, value: Any) -> list[str]:
+    """From None, one name, or several."""
+    return [] if value is None else items(name, [value] if isinstance(value, str) else value, text)
+
+
 def spread(name: str, value: Any, count: int, check: Callable[..., T], *limits: Any) -> list[T]:
     """`count` values, from that many or from one."""
     many = isinstance(value, Iterable) and not is_path(value) and getattr(value, "ndim", 1) != 0

@@ -47,6 +47,7 @@ class Dataset:
             raise TypeError("a Dataset comes from millrace.open or millrace.prepare")
         self._source = source
         self._view = View(source)
+        self._roles = source.roles()  # The field of "image", "mask", "boxes" and "points", if any.
         self._fields = {
             name: kind for name, kind in source.fields() if not name.startswith(OWN_PREFIX)
         }
@@ -81,10 +82,9 @@ class Dataset:
         if isinstance(key, slice):
             return self.subset(np.arange(*key.indices(len(self))))
         fields = self.read(key)
-        images = [name for name, kind in self.fields.items() if kind == "image"]
-        image = fields["image" if "image" in images else images[0]] if images else None
-        target = next((fields[name] for name in ("label", "mask", "boxes") if name in fields), None)
-        sample = Sample((image, target))
+        names = ("label", self._roles.get("mask", "mask"), "boxes")
+        target = next((fields[name] for name in names if name in fields), None)
+        sample = Sample((fields.get(self._roles.get("image", "")), target))
         sample.fields = fields
         return sample
 
@@ -109,6 +109,12 @@ class Dataset:
         if not isinstance(other, Dataset):
             return NotImplemented
         return _of_view(self._source.followed_by(other._source), self._view + other._view)
+
+    def _with_roles(self, mask_field: str | None, still: Iterable[str] | None) -> Dataset:
+        if mask_field is None and still is None:
+            return self
+        mask = _checks.optional(_checks.text, "mask_field", mask_field) or ""
+        return Dataset(self._source.with_roles(mask, _checks.names("still", still)))
 
     def __reduce__(self) -> Any:
         raise TypeError("a Dataset cannot be pickled: open it in each process, which is quick")

@@ -89,18 +89,18 @@ def _moved(
 
 
 class _Mask:
-    """The index of padding goes by the mask's type, so that it is the same for every sample."""
+    """A mask as the library takes it, and its index of padding."""
 
     def __init__(self, value: Any, fill: int | None) -> None:
         stored = values.mask(value)
         decoded = _core.decode_mask(stored) if isinstance(stored, bytes) else value
         self._given = _checks.array("a mask", decoded)
-        self.indices = values.mask_indices(self._given).astype(np.uint16)
+        self.indices = values.mask_indices(self._given).astype(np.uint16, order="C")
         self._is_unsettled = (
-            fill is None and self._given.dtype != np.uint16 and self.indices.max() > 255
+            fill is None and self._given.dtype != np.uint16 and int(self.indices.max()) > 255
         )
         is_wide = self._is_unsettled or self._given.dtype == np.uint16
-        self.fill = (65535 if is_wide else 255) if fill is None else fill
+        self.fill = _core.fill_of_lone_mask(self.indices, is_wide) if fill is None else fill
 
     def as_given(self, moved: Array) -> Array:
         """With the axes and, if that holds the padding, the type that it came with."""

@@ -1,7 +1,7 @@
 """The loader."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
@@ -68,6 +68,8 @@ class Loader:
         epochs: How many will run. Each is then begun during the last step of the one before.
         batches_ahead: By default 3, or enough to keep all threads busy.
         image_field, label_field: For data with several images, or labels under another name.
+        mask_field, still: A second image of a sample's size, such as a depth map, must be named as
+            the mask or as one of the fields that stay still, before any step moves the image.
         decoder: For JPEG. Only "turbo" reads arithmetic coding.
     """
 
@@ -101,6 +103,8 @@ class Loader:
         batches_ahead: int | None = None,
         image_field: str | None = None,
         label_field: str | None = None,
+        mask_field: str | None = None,
+        still: str | Sequence[str] | None = None,
         decoder: Literal["builtin", "stb", "turbo"] = "builtin",
     ) -> None:
         if not isinstance(data, Dataset):
@@ -138,9 +142,9 @@ class Loader:
         for_torch = _checks.choice("tensors", tensors, ("numpy", "torch")) == 1
         pins = _checks.flag("pin_memory", pin_memory) and _can_pin()
 
-        self.dataset = data
+        self.dataset = data = data._with_roles(mask_field, still)
         self.batch_size = int(batch_size)
-        self._pipeline = Pipeline(transforms, data.fields, len(data.classes))
+        self._pipeline = Pipeline(transforms, data._roles, len(data.classes))
         self._maker = BatchMaker(data, self._pipeline, for_torch or pin_memory, pins)
         self._order = order_settings(order, len(data))
         self._given = {name: value for name, value in given.items() if value is not None}

@@ -12,7 +12,7 @@ from . import _checks, _core, _tables
 from ._checks import PathLike, Size
 from ._dataset import Dataset
 from ._dataset import open as open_dataset
-from ._samples import Rows
+from ._samples import Keys, Rows
 from ._transform import filter_of
 from ._work import Progress, Work
 
@@ -98,6 +98,8 @@ def prepare(
     mask_column: str | None = None,
     label_column: str | None = None,
     image_field: str | None = None,
+    mask_field: str | None = None,
+    still: str | Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     cache: PathLike | None = None,
     threads: int | None = None,
@@ -123,7 +125,8 @@ def prepare(
             knows it, only the first sample is read. With no key, all are read and hashed.
         masks: A folder of masks, paired with the images by path less extension.
         mask_fill: The index of padding in masks, here and later in a Loader. By default 255, or
-            65535 if any mask is uint16, a 16-bit PNG, or has an index over 255.
+            65535 if any mask is uint16, a 16-bit PNG, or has an index over 255, or 0 if the masks
+            have white objects on black.
         drawn_on: What masks and boxes were drawn on, where an image has an EXIF orientation.
         yolo: False does not look for YOLO's label files.
         yolo_yaml: The YOLO dataset's YAML, or "none". By default one near the images.
@@ -132,6 +135,8 @@ def prepare(
         encoding, path_column, mask_column: For a manifest.
         label_column, image_field: Where the label and the image are, if their names are unusual.
             A `label_column` of "none" means no labels.
+        mask_field, still: A second image of a sample's size, such as a depth map, must be named as
+            the mask or as one of the fields that stay still, before any step moves the image.
         columns: Of Parquet files or a table, those to keep, with the image's. By default all.
         cache: A folder to use in place of $XDG_CACHE_HOME/millrace or ~/.cache/millrace.
         progress: By default a bar shows on a terminal and in a notebook. True or False decides;
@@ -178,8 +183,10 @@ def prepare(
         _refuse("files, which are known by their content", key=key)
     if isinstance(source, Dataset):
         _refuse("a dataset", **for_lists, label_column=label_column)
+        source = source._with_roles(mask_field, still)
         made = work.run(_core.prepare_source, work.job, options, source._source)
     elif is_file:
+        _refuse("a folder or a list of images", mask_field=mask_field, still=still)
         listing = Path(os.fsdecode(_checks.path("source", source)))
         kind = "coco" if listing.suffix.lower() == ".json" else "manifest"
         if listing.is_dir():
@@ -192,12 +199,14 @@ def prepare(
         _refuse("samples in Python", **for_lists)
         kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
         names = [each.decode(errors="surrogateescape") for each in options["classes"] or []]
-        rows = Rows(source, names, image_field, label_column, kept)
+        keys = Keys(image_field, label_column, mask_field, _checks.names("still", still))
+        rows = Rows(source, names, keys, kept)
+        options["still"] = rows.still
         options |= {"image_field": None, "expected": rows.expected, "inputs": rows.inputs}
         options["classes"] = _checks.items("classes", rows.classes or [], _checks.raw_text)
         options["points_are_indices"] = rows.has_keypoints
         if key is not None:
-            options["key"] = repr((key, image_field, label_column, kept))
+            options["key"] = repr((key, image_field, label_column, mask_field, kept))
         take = partial(work.on_caller, rows.take)
         made = work.run(_core.prepare_rows, work.job, options, rows.fields, take)
     return PreparedDataset(made[0], Path(made[1]), Report(*made[2:]))

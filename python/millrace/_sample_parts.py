@@ -1,16 +1,15 @@
 """Which part of a sample in Python is its image, its label, its mask and so on."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _checks
+from . import _checks, _core
 from . import _sample_values as values
 from ._dataset import Sample
 
 IMAGE_NAMES = ("image", "img", "pixel_values", "jpg", "jpeg", "png", "webp")
 LABEL_NAMES = ("label", "labels", "target", "class", "cls", "fine_label")
-MASK_NAMES = ("mask", "masks", "mask_path", "annotation", "segmentation")
 IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 BESIDE_BOXES = {"labels": "box_labels", "iscrowd": "box_crowd"}  # torchvision's names.
 TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
@@ -63,25 +62,38 @@ def _is_mask(target: Any) -> bool:
     return values.is_picture(target) or isinstance(target, bytes) or getattr(target, "ndim", 0) > 1
 
 
-def field_names(first: Mapping[str, Any], image: str | None, label: str | None) -> dict[str, str]:
-    """The field for each of a sample's keys."""
+def field_names(
+    first: Mapping[str, Any],
+    image: str | None,
+    label: str | None,
+    mask: str | None = None,
+    still: Sequence[str] = (),
+) -> dict[str, str]:
+    """The field for each of a sample's keys. The arguments are the keys that the user named."""
     has_label = label != "none"
     label = label if has_label else None
-    for key in (image, label):
+    for key in (image, label, mask, *still):
         if key is not None and key not in first:
             raise ValueError(f'it has no "{key}", only {", ".join(map(repr, first))}')
     pictures = [key for key, value in first.items() if values.is_picture(value)]
+    pictures.sort(key=lambda key: key == mask or _core.find_mask_name([str(key)]) == 0)
     image = image or next((key for key in [*IMAGE_NAMES, *pictures] if key in first), None)
     if image is None:
         raise ValueError(f"which of {', '.join(map(repr, first))} is the image? Give image_field")
-    renamed = {image: "image"} | _typed_targets(first)
+    moving = {key: value for key, value in first.items() if key not in still}
+    renamed = {image: "image"} | _typed_targets(moving)
+    renamed |= {mask: "mask"} if mask else {}
     renamed |= BESIDE_BOXES if "boxes" in [*first, *renamed.values()] else {}
-    free = [key for key in first if key not in renamed]
+    free = [key for key in moving if key not in renamed]
     if label := label or next((key for key in LABEL_NAMES if key in free and has_label), None):
-        renamed[label] = "mask" if _is_mask(first[label]) and "mask" not in first else "label"
-    masks = [key for key in MASK_NAMES if key in free and (key == "masks" or _is_mask(first[key]))]
-    if masks and "mask" not in renamed.values():
-        renamed[masks[0]] = "mask"
+        renamed[label] = (
+            "mask"
+            if _is_mask(first[label]) and "mask" not in (*first, *renamed.values())
+            else "label"
+        )
+    masks = [str(key) for key in free if key == "masks" or _is_mask(first[key])]
+    if "mask" not in renamed.values() and (at := _core.find_mask_name(masks)) is not None:
+        renamed[masks[at]] = "mask"
     taken = {name for key, name in renamed.items() if key in first} | {"label"}
     kept = {key: f"other_{key}" if key in taken else _checks.text("a key", key) for key in first}
     return {image: "image"} | {key: renamed.get(key, kept[key]) for key in first}

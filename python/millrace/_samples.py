@@ -4,8 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,15 @@ class Field:
     convert: Callable[[Any], Any]
     element: str = "uint8"
     shape: tuple[int | None, ...] = ()
+
+
+class Keys(NamedTuple):
+    """The keys of a sample that the user gave a role, or left still."""
+
+    image: str | None
+    label: str | None
+    mask: str | None
+    still: list[str]
 
 
 def _iterate(source: Any) -> Iterator[Any]:
@@ -99,9 +109,14 @@ def _typed(name: str, kind: type | tuple[type, ...], value: Any) -> Any:
     return value
 
 
+def _mask(key: str, value: Any) -> Any:
+    try:
+        return values.mask(value)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f'{error}; if "{key}" is no mask, give still="{key}"') from None
+
+
 def _field(name: str, example: Any, classes: list[str] | None, has_boxes: bool) -> Field:
-    if name == "mask":
-        return Field(name, "image", values.mask)
     if name == "image" or values.is_picture(example):
         return Field(name, "image", values.image)
     if name in ROLES:
@@ -145,8 +160,7 @@ class Rows:
         self,
         source: Any,
         classes: list[str] | None,
-        image: str | None,
-        label: str | None,
+        keys: Keys,
         columns: list[str] | None,
     ) -> None:
         table = _tables.as_table(source)
@@ -165,13 +179,12 @@ class Rows:
         self.classes = classes
         self.has_keypoints = False
         self._fields: dict[str, Field] = {}
-        self._naming_sample(lambda: self._learn(parts_of(first), counted, image, label))
+        self._naming_sample(lambda: self._learn(parts_of(first), counted, keys))
         self.inputs = [*map(os.fsencode, _tables.files_of(counted)), *self._files_of(first)]
 
-    def _learn(
-        self, first: Mapping[str, Any], source: Any, image: str | None, label: str | None
-    ) -> None:
-        names = field_names(first, image, label)
+    def _learn(self, first: Mapping[str, Any], source: Any, keys: Keys) -> None:
+        names = field_names(first, *keys)
+        self.still = [names[key] for key in keys.still]
         column = next((key for key, name in names.items() if name in ("label", "box_labels")), "")
         class_label = _tables.class_names(source, column)
         own = class_label or getattr(source, "classes", None)
@@ -181,7 +194,12 @@ class Rows:
         self.classes = self.classes or own
         self.has_keypoints = any(type(each).__name__ == "KeyPoints" for each in first.values())
         for key, name in names.items():
-            self._fields[key] = _field(name, first[key], self.classes, "boxes" in names.values())
+            if name == "mask" and key not in keys.still:
+                self._fields[key] = Field(name, "image", partial(_mask, key))
+            else:
+                self._fields[key] = _field(
+                    name, first[key], self.classes, "boxes" in names.values()
+                )
         if class_label and names[column] == "label" and np.ndim(first[column]) == 1:
             self._fields[column] = _array_field("label", "int64", (None,))  # Any number of classes.
 

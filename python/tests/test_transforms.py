@@ -147,7 +147,7 @@ class OneSample(Case):
             ValueError, "cannot follow", T.Lambda(lambda x: x[1:]), FIRST, self.MASK
         )
 
-    def test_padding_goes_by_the_masks_type_and_never_by_its_values(self):
+    def test_class_indices_are_padded_by_the_masks_type(self):
         wide = self.MASK.astype(np.int64) * 100
         for mask, fill in (self.MASK, 255), (self.MASK > 0, 255), (wide.astype(np.uint16), 65535):
             self.assertEqual(T.Pad(1)(FIRST, mask)[1][0, 0], fill)

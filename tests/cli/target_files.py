@@ -1,5 +1,7 @@
 """The base class of the tests of masks and boxes."""
 
+import tarfile
+
 import numpy as np
 from PIL import Image
 from program import ProgramTest
@@ -20,6 +22,12 @@ class TargetTest(ProgramTest):
             options["exif"] = Image.Exif()
             options["exif"][0x0112] = orientation
         picture.save(self.place(name), **options)
+
+    def archive(self, name, files):
+        """A tar of `files`, each under its key."""
+        with tarfile.open(self.place(name), "w") as tar:
+            for member, file in files.items():
+                tar.add(self.folder / file, member)
 
     @staticmethod
     def noise(*shape, below=256, seed=0):

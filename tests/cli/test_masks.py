@@ -132,10 +132,43 @@ class Masks(TargetTest):
         self.json(*command, "-o", "mixed.mill")
         self.assertEqual(self.padding_in("mixed.mill"), {65535})
         self.assertEqual(self.padding_in("mixed.mill", "--mask-fill", 7), {7})
-        for _ in range(2):
-            self.check_refused([*command, "--size", 20, "--fit", "pad"], "8 bits", "--mask-fill")
+        for size in (20, 20, 24):
+            self.packed(*command[1:], "--size", size, "--fit", "pad")
+            self.assertEqual([self.array(f"{at}.mask")[0, 0] for at in (0, 1)], [65535, 65535])
         self.json(*command, "--mask-fill", 0, "-o", "zero.mill")
         self.check_refused(["load", "mixed.mill", "zero.mill"], "padded with 0, not 65535")
+
+    def test_padding_is_never_an_object(self):
+        self.photos("images/a.png", "images/b.png", "images/c.png")
+        spot = np.pad(np.ones((10, 20), np.uint8), 10)
+        ramp = np.linspace(0, 255, 1200).reshape(30, 40).astype(np.uint8)
+        white, wide = spot * 255, spot * np.uint16(65535)
+        for others, fill in [
+            ([white, white], 0),
+            ([white, spot * 128], 0),
+            ([white, ramp], 0),
+            ([wide, wide], 0),
+            ([white, spot * 15], 255),  # As in VOC, where 255 is no class.
+        ]:
+            for name, mask in zip("abc", [0 * spot, *others], strict=True):
+                self.save(f"masks/{name}.png", mask)
+            whole = self.json("pack", "images", "--masks", "masks")["path"]
+            self.assertEqual(self.padding_in(whole), {fill})
+            self.archive(
+                "a.tar",
+                {
+                    f"{n}.{end}": f"{folder}/{n}.png"
+                    for n in "abc"
+                    for end, folder in (("png", "images"), ("mask.png", "masks"))
+                },
+            )
+            for source in (["images", "--masks", "masks"], ["a.tar"]):
+                self.packed(*source, "--size", 40, "--fit", "pad")
+                for at, mask in enumerate([0 * spot, *others]):
+                    self.check_array(
+                        f"{at}.mask",
+                        np.pad(mask.astype(int), [(5, 5), (0, 0)], constant_values=fill),
+                    )
 
     def test_mask_fill_reaches_the_padding_of_pack_and_then_of_the_loader(self):
         self.photos("images/a.png")

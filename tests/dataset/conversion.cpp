@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(conversion_fixture, "converting records gives what preparing t
   CHECK(mr::prepare(converted, {}, cache).identity() == converted.identity());
 }
 
-TEST_CASE_FIXTURE(conversion_fixture, "a further image is kept as it is, decodable or not") {
+TEST_CASE_FIXTURE(conversion_fixture, "a still image is kept as it is, decodable or not") {
   const texts masks{photo(7), "", "II*"};
   mr::record_writer writer{folder / "in.mill",
                            {{mr::field::image("mask"), mr::field::image("image")}}};
@@ -40,8 +40,8 @@ TEST_CASE_FIXTURE(conversion_fixture, "a further image is kept as it is, decodab
                 mr::stored_image{mr::detail::bytes_of_text(photo(5))}});
   }
   writer.finish();
-  const auto converted =
-      mr::prepare(mr::record_reader{folder / "in.mill"}, {.resize = mr::resize{3}}, cache);
+  const mr::with_roles data{mr::record_reader{folder / "in.mill"}, {.still = {"mask"}}};
+  const auto converted = mr::prepare(data, {.resize = mr::resize{3}}, cache);
   REQUIRE(converted.size() == masks.size());
   mr::read_buffer buffer;
   for (std::size_t i = 0; i < masks.size(); ++i) {
@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(conversion_fixture, "a further image is kept as it is, decodab
 
 TEST_CASE_FIXTURE(conversion_fixture, "of several images with other names, one must be chosen") {
   mr::record_writer writer{folder / "in.mill",
-                           {{mr::field::image("mask"), mr::field::image("rgb")}}};
+                           {{mr::field::image("depth"), mr::field::image("rgb")}}};
   const std::string file = photo(5);
   const mr::stored_image picture{mr::detail::bytes_of_text(file)};
   writer.add({picture, picture});
@@ -63,7 +63,10 @@ TEST_CASE_FIXTURE(conversion_fixture, "of several images with other names, one m
                     [&] { mr::prepare(data, options, cache); });
   for (const std::size_t chosen : {0U, 1U}) {
     options.image_field = data.schema().fields[chosen].name;
-    const auto converted = mr::prepare(data, options, cache);
+    const std::string other = data.schema().fields[1 - chosen].name;
+    test::check_error(mr::errc::mismatch, {other, "still"},
+                      [&] { mr::prepare(data, options, cache); });
+    const auto converted = mr::prepare(mr::with_roles{data, {.still = {other}}}, options, cache);
     mr::read_buffer buffer;
     const mr::record_view record = converted.read(0, buffer);
     CHECK(record[chosen].image().encoding == mr::image_encoding::raw);

@@ -58,7 +58,7 @@ struct prepare_options {
   std::stop_token stop = {};
   millrace::drawn_on drawn_on = millrace::drawn_on::automatic;
   /// The index of padding in masks, here and later in a loader. By default the source's, or else
-  /// 255, or 65535 if any mask has 16 bits.
+  /// 255, or 65535 if any mask has 16 bits, or 0 if the masks have white objects on black.
   std::optional<std::uint16_t> mask_fill = {};
 };
 

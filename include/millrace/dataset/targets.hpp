@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
@@ -73,8 +74,8 @@ struct target_fields {
   std::optional<std::uint16_t> mask_fill = {};  ///< The index of padding, if the schema records it.
   bool points_are_indices = false;  ///< As in `target_options`, if the schema records it.
 
-  /// The fields that follow the image at position `image`. A mask follows no mask, so if "mask"
-  /// is itself that image, it has no role.
+  /// The fields that follow the image at position `image`: those with a role's name and type, or
+  /// as `assign_roles` said. A mask that is itself that image has no role.
   static target_fields of(const schema& described, std::optional<std::size_t> image);
 
   /// Whether there is a mask, boxes or points.
@@ -87,6 +88,13 @@ struct target_fields {
 /// The indices of a record's mask, whether raw or a PNG. `into` keeps its memory.
 MILLRACE_ON_USE
 void decode_mask(const stored_image& stored, index_mask& into, const decode_options& options = {});
+
+namespace detail {
+
+/// Whether `assign_roles` marked the field as still.
+bool is_still(const schema& described, const std::string& name);
+
+}  // namespace detail
 
 }  // namespace millrace::inline v1
 

@@ -1,4 +1,4 @@
-// The definitions behind targets.hpp.
+// The definitions behind targets.hpp and roles.hpp.
 #ifndef MILLRACE_DATASET_TARGETS_IPP
 #define MILLRACE_DATASET_TARGETS_IPP
 
@@ -7,13 +7,18 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/detail/text.hpp"
+#include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
+#include "millrace/image/detail/targets/mask_fill.hpp"
 #include "millrace/record/concatenated.hpp"
 #include "millrace/record/detail/mill/record.hpp"
+#include "millrace/record/detail/mill/schema.hpp"
 
 namespace millrace::inline v1 {
 
@@ -64,10 +69,76 @@ MILLRACE_INLINE std::array<double, 8> image_placement::numbers() const noexcept 
           bottom_left.y};
 }
 
+namespace detail {
+
+/// In the metadata, before the name of a field that does not move with the image.
+inline constexpr const char* still_key_prefix = "millrace.still.";
+
+MILLRACE_INLINE bool is_still(const schema& described, const std::string& name) {
+  return described.metadata.contains(still_key_prefix + name);
+}
+
+}  // namespace detail
+
+MILLRACE_INLINE void assign_roles(schema& described, const role_options& roles) {
+  if (!roles.mask_field.empty()) {
+    const field& mask = described.fields[described.index_of(roles.mask_field)];
+    if (mask.kind != field_kind::image) detail::refuse_field(mask, "image");
+    if (mask.name != detail::mask_field_name(described)) {
+      described.metadata[detail::mask_field_key] = mask.name;
+      described.metadata.erase(detail::mask_fill_key);  // That was for another field.
+    }
+    described.metadata.erase(detail::still_key_prefix + mask.name);
+  }
+  for (const std::string& name : roles.still) {
+    if (name == roles.mask_field) {
+      detail::fail(errc::invalid_argument, "\"", name,
+                   "\" cannot be both `mask_field` and `still`");
+    }
+    described.metadata[detail::still_key_prefix + described.fields[described.index_of(name)].name] =
+        "1";
+  }
+}
+
+MILLRACE_INLINE with_roles::with_roles(const any_source& data, const role_options& roles)
+    : data_{data}, schema_{data.schema()} {
+  assign_roles(schema_, roles);
+}
+
+MILLRACE_INLINE digest with_roles::identity() const {
+  const digest records = data_.identity();
+  if (schema_.metadata == data_.schema().metadata) return records;
+  return hash(detail::bytes_of_value(records), hash(detail::mill::encode_metadata(schema_)).low);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::optional<std::uint16_t> mask_fill_of(const any_source& data) {
+  const auto fields = target_fields::of(data.schema(), detail::choose_image(data.schema(), {}));
+  if (!fields.mask) return std::nullopt;
+  if (fields.mask_fill) return fields.mask_fill;
+  // Blank masks do not show their kind, so they do not count. A bad one is for its batch to report.
+  constexpr std::size_t enough_masks = 32;
+  detail::mask_values all;
+  read_buffer buffer;
+  index_mask mask;
+  for (std::size_t index = 0, seen = 0; index < data.size() && seen < enough_masks; ++index) {
+    try {
+      decode_mask(data.read(index, buffer)[*fields.mask].image(), mask);
+      all.add(detail::mask_values{mask});
+      seen += all.is_blank() ? 0U : 1U;
+    } catch (const error&) {
+      ++seen;
+    }
+  }
+  return all.fill();
+}
+
 MILLRACE_INLINE target_fields target_fields::of(const schema& described,
                                                 std::optional<std::size_t> image) {
   const auto find = [&](role wanted) -> std::optional<std::size_t> {
-    const field sought = field_for(wanted);
+    field sought = field_for(wanted);
+    if (wanted == role::mask) sought.name = detail::mask_field_name(described);
+    if (detail::is_still(described, sought.name)) return std::nullopt;
     const auto at = described.find(sought.name);
     return at && image && at != image && described.fields[*at] == sought ? at : std::nullopt;
   };

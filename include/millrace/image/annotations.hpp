@@ -42,7 +42,8 @@ struct annotations {
 struct target_options {
   /// If false, a loader leaves the masks, boxes and points of its records as ordinary fields.
   bool follow = true;
-  /// The index of a mask's padding. By default the dataset's, or on one frame `mask.ignored()`.
+  /// The index of a mask's padding. By default the dataset's. On one frame, `mask.ignored()`
+  /// for class indices, and 0 for a mask that is blank or has white objects on black.
   std::optional<std::uint16_t> mask_fill = {};
   double min_box_side = 1;     ///< A box that ends up narrower or lower, in pixels, is dropped.
   double min_box_visible = 0;  ///< So is one with a smaller share of its area left, or with none.

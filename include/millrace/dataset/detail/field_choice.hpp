@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "millrace/core/error.hpp"
+#include "millrace/record/detail/column_names.hpp"
 #include "millrace/record/schema.hpp"
 
 namespace millrace::inline v1::detail {
@@ -15,10 +16,22 @@ namespace millrace::inline v1::detail {
   fail(errc::mismatch, "field \"", found.name, "\" is ", found.type_name(), ", not ", wanted);
 }
 
-/// The image that `name` asks for. With no name "image", or if none is called so, the first.
+/// The name of the field that is the mask, if there is such a field.
+inline std::string_view mask_field_name(const schema& described) {
+  const auto assigned = described.metadata.find(mask_field_key);
+  return assigned == described.metadata.end() ? std::string_view{"mask"} : assigned->second;
+}
+
+/// The image that `name` asks for. With no name, "image", or else the first that is not the mask,
+/// or else a lone "mask".
 inline std::optional<std::size_t> choose_image(const schema& described, std::string_view name) {
-  const auto at = name.empty() ? described.find("image") : described.index_of(name);
-  if (!at) return described.find(field_kind::image);
+  auto at = name.empty() ? described.find("image") : described.index_of(name);
+  for (std::size_t other = 0; !at && other < described.fields.size(); ++other) {
+    const field& each = described.fields[other];
+    if (each.kind == field_kind::image && each.name != mask_field_name(described)) at = other;
+  }
+  if (!at) at = described.find("mask");
+  if (!at) return std::nullopt;
   if (described.fields[*at].kind == field_kind::image) return at;
   if (name.empty()) return std::nullopt;
   refuse_field(described.fields[*at], "image");

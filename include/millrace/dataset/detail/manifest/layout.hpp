@@ -27,9 +27,6 @@ inline constexpr std::string_view common_path_columns[] = {
 inline constexpr std::string_view common_label_columns[] = {
     "label",    "labels",       "class",  "classname", "labelname", "classlabel",
     "category", "categoryname", "target", "classid",   "labelid",   "categoryid"};
-inline constexpr std::string_view common_mask_columns[] = {
-    "mask",     "maskpath", "maskfile",     "maskfilename",
-    "maskname", "masks",    "segmentation", "segmentationpath"};
 
 /// A header as a field's name: "Image Path" gives "image_path".
 inline std::string field_name_of(std::string_view header) {

@@ -22,6 +22,7 @@
 #include "millrace/dataset/detail/manifest/text_file.hpp"
 #include "millrace/dataset/detail/manifest/typed_column.hpp"
 #include "millrace/dataset/manifest.hpp"
+#include "millrace/record/detail/column_names.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -108,7 +109,7 @@ class manifest_reader {
     if (options.mask_column == "none") return;
     is_mask_column_given_ = !options.mask_column.empty();
     mask_column_ = is_mask_column_given_ ? given_column(options.mask_column)
-                                         : layout_.find(common_mask_columns);
+                                         : find_mask_name(layout_.header.cells);
     if (!mask_column_ || mask_column_ != layout_.path_column) return;
     // The masks come first, and the images' column has no usual name.
     const std::vector<std::string>& cells = layout_.first.cells;

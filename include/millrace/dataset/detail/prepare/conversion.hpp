@@ -35,7 +35,11 @@ class conversion {
     const cache_key key =
         converter_.key().add("records", data_.identity()).add("classes", data_.schema().classes);
     const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
-    const auto write = [&](const std::filesystem::path& path) { return write_records(path); };
+    const auto write = [&](const std::filesystem::path& path) {
+      std::optional<build_notes> notes;
+      while (!notes) notes = write_records(path);
+      return std::move(*notes);
+    };
 
     std::optional<finished_dataset> done = slot.find();
     for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(write);
@@ -47,7 +51,9 @@ class conversion {
   }
 
  private:
-  build_notes write_records(const std::filesystem::path& path) {
+  /// Nothing if it must be done again.
+  std::optional<build_notes> write_records(const std::filesystem::path& path) {
+    report_ = {};
     record_writer writer{path, converter_.described()};
     progress_meter converting{"converting", data_.size(), *options_};
     std::vector<canvas> pictures(worker_count(threads_, data_.size()));
@@ -70,11 +76,13 @@ class conversion {
           if (batch[i].values.empty()) notes.is_repeatable = false;
           continue;
         }
+        converter_.check_alignment(batch[i]);
         writer.add(batch[i].values);
         report_.decoded += batch[i].was_decoded ? 1U : 0U;
         report_.source_bytes_read += batch[i].bytes_read;
       }
     }
+    if (converter_.reconsider()) return std::nullopt;
     converter_.settle("the dataset", writer, notes.skipped);
     notes.identity = writer.finish();
     return notes;

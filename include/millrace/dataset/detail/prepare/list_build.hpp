@@ -185,7 +185,7 @@ class list_build {
       indices = indices.subspan(batch.size());
     }
     results_.keep();
-    if (targets_.alignment().reconsider()) return std::nullopt;
+    if (targets_.reconsider()) return std::nullopt;
     std::vector<bad_file> bad = bad_files(faults);
     judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
     targets_.finish(writer);

@@ -36,18 +36,23 @@ class list_targets {
         annotated_{images},
         is_placed_{steps.may_resize()},
         carrier_{options, steps, drawn_on::automatic},
-        packs_{store, "masks", hash("masks", steps.id().low)} {}
+        packs_{store, "masks", hash("masks with their values", steps.id().low)} {}
 
   /// Whether there are any that could make an image bad.
   [[nodiscard]] bool any() const {
     return !images_->masks.empty() || !images_->annotations.empty();
   }
-  [[nodiscard]] target_alignment& alignment() noexcept { return carrier_.alignment; }
   [[nodiscard]] std::uint64_t published_bytes() const noexcept { return packs_.published_bytes(); }
 
   [[nodiscard]] cache_key add_to(cache_key key) const {
     if (!images_->masks.empty()) key.add("mask fill", carrier_.padding.setting());
     return key;
+  }
+
+  /// After a pass over the samples: whether it must be repeated, with what it has shown.
+  bool reconsider() {
+    const bool is_misaligned = carrier_.alignment.reconsider();
+    return carrier_.padding.reconsider() || is_misaligned;
   }
 
   /// Call once all samples are fetched.
@@ -125,15 +130,15 @@ class list_targets {
                            .update(bytes_of_value(files_->content_of(file)))
                            .update(picture.geometry())
                            .update(bytes_of_value(options_->drawn_on))
-                           .update(bytes_of_value(alignment().assumed()))
-                           .update(bytes_of_value(carrier_.padding.setting()))
+                           .update(bytes_of_value(carrier_.alignment.assumed()))
+                           .update(bytes_of_value(carrier_.padding.fill_of_pass()))
                            .result();
     const pack_store<>::location* where = packs_.find(key);
     if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
       const mask_result::head facts = into.mask.facts();
       // It is still evidence about the other masks.
-      alignment().judge(picture.frame(), facts.drawn);
-      carrier_.padding.note(facts.bits, facts.is_padded != 0);
+      carrier_.alignment.judge(picture.frame(), facts.drawn);
+      carrier_.padding.note(facts.values, facts.is_padded);
       if (facts.stored_as == mask_result::form::original) files_->read(file, into.mask_file);
       return;
     }

@@ -2,52 +2,72 @@
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_MASK_PADDING_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_MASK_PADDING_HPP
 
-#include <atomic>
-#include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "millrace/core/error.hpp"
-#include "millrace/image/mask.hpp"
+#include "millrace/image/detail/targets/mask_fill.hpp"
 #include "millrace/record/concatenated.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// Unless the index is chosen, it goes by the masks' bits, which are known only once all have been
-/// seen. Safe from many threads.
+/// The default index depends on all the masks, so a first pass pads each mask by its own values,
+/// and is repeated if that padded any wrongly. `fill_for` and `note` are safe from many threads.
 class mask_padding {
  public:
-  explicit mask_padding(std::optional<std::uint16_t> chosen) : chosen_{chosen} {}
+  explicit mask_padding(std::optional<std::uint16_t> chosen) : chosen_{chosen}, settled_{chosen} {}
 
-  /// For a cache key.
-  [[nodiscard]] std::int32_t setting() const noexcept { return chosen_ ? *chosen_ : -1; }
-
-  [[nodiscard]] std::uint16_t fill_for(const index_mask& mask) const noexcept {
-    return chosen_.value_or(mask.ignored());
+  /// For the cache key of the dataset.
+  [[nodiscard]] std::string setting() const {
+    return chosen_ ? std::to_string(*chosen_) : "by values";
   }
 
-  void note(std::size_t bits, bool is_padded) noexcept {
-    (bits == 16 ? has_wide_ : has_narrow_) = true;
-    if (bits != 16 && is_padded) has_padded_narrow_ = true;
+  /// For the cache key of one mask.
+  [[nodiscard]] std::int32_t fill_of_pass() const noexcept { return settled_ ? *settled_ : -1; }
+
+  [[nodiscard]] std::uint16_t fill_for(const mask_values& mask) const noexcept {
+    return settled_.value_or(mask.fill());
   }
 
-  /// Tells loaders the index. Throws if the masks that were noted do not all have it.
+  void note(const mask_values& mask, bool is_padded) {
+    const std::scoped_lock lock{mutex_};
+    all_.add(mask);
+    has_masks_ = true;
+    if (is_padded) used_.insert(fill_for(mask));
+  }
+
+  /// After a pass: returns true if the pass must be repeated, with the index that is now known.
+  bool reconsider() {
+    if (!is_padded_wrongly()) return false;
+    settled_ = all_.fill();
+    used_.clear();
+    return true;
+  }
+
+  /// Tells loaders the index. Throws if any mask was padded with another.
   void record(record_writer& writer) const {
-    if (!chosen_ && !has_wide_ && !has_narrow_) return;
-    if (!chosen_ && has_wide_ && has_padded_narrow_) {
-      fail(errc::mismatch, "some masks have 8 bits and would be padded with 255, and others have ",
-           "16, where 255 may be a class; give one index for all as mask_fill (--mask-fill)");
+    if (is_padded_wrongly()) {
+      fail(errc::mismatch, "the masks differ in their bits or values, and some were padded before ",
+           "that was known; give one index for all, such as `mask_fill=", all_.fill(), "`");
     }
-    writer.set_metadata(mask_fill_key, std::to_string(chosen_.value_or(has_wide_ ? 65535 : 255)));
+    if (chosen_ || has_masks_) writer.set_metadata(mask_fill_key, std::to_string(fill_for(all_)));
   }
 
  private:
+  [[nodiscard]] bool is_padded_wrongly() const {
+    return used_.size() > used_.count(fill_for(all_));
+  }
+
   std::optional<std::uint16_t> chosen_;
-  std::atomic<bool> has_wide_{false};
-  std::atomic<bool> has_narrow_{false};
-  std::atomic<bool> has_padded_narrow_{false};
+  std::optional<std::uint16_t> settled_;
+  std::mutex mutex_;
+  mask_values all_;
+  bool has_masks_ = false;
+  std::set<std::uint16_t> used_;
 };
 
 }  // namespace millrace::inline v1::detail

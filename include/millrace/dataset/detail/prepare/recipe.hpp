@@ -108,7 +108,7 @@ class recipe {
     if (!options_->steps.empty()) {
       check_size(picture.size());
       trace.mask = {picture.size(), std::vector<std::uint16_t>(picture.size().area())};
-      picture.follow(trace);
+      picture.follow(trace, {.mask_fill = 255});
       for (const preprocessing_step& step : options_->steps) step.apply(picture);
     }
     const image_size size = picture.size();

@@ -1,5 +1,5 @@
 // Applies the recipe to records' images, and carries their targets.
-// Any further image, which may be a depth map or the like, is kept as it is.
+// Any further image is kept as it is.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
 
@@ -18,6 +18,7 @@
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/prepare/target_carrier.hpp"
 #include "millrace/dataset/detail/prepare/verdict.hpp"
+#include "millrace/dataset/detail/unassigned_images.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -49,6 +50,8 @@ class record_converter {
         image_field_{choose_image(described, options.image_field)},
         origin_{origin},
         options_{&options},
+        codec_{codec},
+        unassigned_{described, image_field_},
         recipe_{options, codec, store},
         carrier_{options, recipe_,
                  origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic,
@@ -76,6 +79,7 @@ class record_converter {
                         .add("fields", schema_.summary())
                         .add("image field", image_field_ ? schema_.fields[*image_field_].name : "");
     if (has_masks()) all.add("mask fill", carrier_.padding.setting());
+    if (!unassigned_.empty()) all.add("fields without roles", "checked");
     return all;
   }
 
@@ -105,6 +109,18 @@ class record_converter {
     carry_targets(record);
   }
 
+  /// Throws if a converted record's image has moved away from another of its size. That ends the
+  /// job, since it is no fault of the record.
+  void check_alignment(const converted_record& record) const {
+    if (unassigned_.empty()) return;
+    const image_frame frame = record.image.frame();
+    if (frame.placed.numbers() == image_placement::whole(frame.size).numbers()) return;
+    unassigned_.check(record.values, frame.placed.original, codec_);
+  }
+
+  /// After a pass over the records: whether it must be repeated, to pad all masks alike.
+  bool reconsider() { return carrier_.padding.reconsider(); }
+
   /// Readies `writer`, which lacks the records that were `skipped`, to be finished, or else throws.
   void settle(const std::string& origin, record_writer& writer,
               const std::vector<bad_file>& skipped) const {
@@ -126,7 +142,8 @@ class record_converter {
            "fit its images; convert its source, and augment that");
     }
     if (options_->image_field.empty() && !schema_.find("image") &&
-        std::ranges::count(schema_.fields, field_kind::image, &field::kind) > 1) {
+        std::ranges::count(schema_.fields, field_kind::image, &field::kind) >
+            (has_masks() ? 2 : 1)) {
       fail(errc::mismatch,
            "say with image_field (--image-field) which image to work on: the fields are ",
            schema_.summary());
@@ -135,17 +152,7 @@ class record_converter {
 
   // Targets follow one image alone, or converting each image in turn would move them twice.
   [[nodiscard]] bool is_main_image() const {
-    if (!image_field_) return false;
-    if (const auto named = schema_.find("image")) return named == image_field_;
-    const auto first = std::find_if(schema_.fields.begin(), schema_.fields.end(), [](auto& each) {
-      return each.kind == field_kind::image && each != field_for(role::mask);
-    });
-    return std::cmp_equal(first - schema_.fields.begin(), *image_field_);
-  }
-
-  // Someone's dataset may have any file under that name, which is then kept as other images are.
-  static bool may_hold_indices(const stored_image& mask) noexcept {
-    return mask.encoding == image_encoding::raw || sniff_format(mask.bytes) == image_format::png;
+    return image_field_ && image_field_ == choose_image(schema_, {});
   }
 
   void carry_targets(converted_record& record) {
@@ -153,11 +160,10 @@ class record_converter {
     std::vector<field_value>& values = record.values;
     const record_targets found = given_.read({schema_, values});
     image_size mask_size;
-    if (found.mask && given_.mask &&
-        (origin_ == record_origin::caller || may_hold_indices(*found.mask))) {
+    if (found.mask && given_.mask) {
       if (const auto cause =
               failure_of([&] { carrier_.carry(*found.mask, record.image, record.mask); })) {
-        fail(errc::corrupt, "its mask: ", *cause);
+        refuse_mask(errc::corrupt, schema_.fields[*given_.mask].name, *cause);
       }
       values[*given_.mask] = record.mask.stored(*found.mask, frame.size);
       mask_size = record.mask.facts().drawn;
@@ -184,6 +190,8 @@ class record_converter {
   std::optional<std::size_t> placement_field_;
   record_origin origin_;
   const prepare_options* options_;
+  decoder_ref codec_;
+  unassigned_images unassigned_;
   recipe recipe_;
   target_carrier<> carrier_;
 };

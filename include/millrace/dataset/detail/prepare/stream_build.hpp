@@ -151,6 +151,7 @@ class stream_build {
           skipped_.push_back({names[i], *batch[i].failure});
           continue;
         }
+        converter_.check_alignment(batch[i]);
         writer.add(batch[i].values);
         report_.decoded += batch[i].was_decoded ? 1U : 0U;
       }

@@ -22,12 +22,14 @@ namespace millrace::inline v1::detail {
 
 /// One mask after the recipe: a head, then what is stored, unless that is the original.
 struct mask_result {
-  enum class form : std::uint64_t { original, raw, png };
+  enum class form : std::uint8_t { original, raw, png };
   struct head {
     image_size drawn;  ///< Empty if the mask has an orientation of its own, and so tells nothing.
     form stored_as;
-    std::uint32_t bits;  ///< Of the original.
-    std::uint32_t is_padded;
+    mask_values values;  ///< Of the original.
+    bool is_padded;
+    std::array<std::uint8_t, 5>
+        unused{};  ///< In place of padding, since the cache stores these bytes.
   };
 
   std::vector<std::byte> bytes;
@@ -64,7 +66,7 @@ class target_carrier {
     const bool is_raw = original.encoding == image_encoding::raw;
     const bool is_tagged = !is_raw && png::read_orientation(original.bytes) != 1;
     mask_result::head head{is_tagged ? image_size{} : mask.size, mask_result::form::original,
-                           static_cast<std::uint32_t>(mask.bits), 0};
+                           mask_values{mask}, false};
     const drawn_on basis = is_tagged ? drawn_on::upright : alignment.judge(frame, mask.size);
     const turn way = alignment.turn_from(basis, frame);
     check_size("it is ", mask.size, way, frame);
@@ -72,11 +74,11 @@ class target_carrier {
     std::vector<std::byte> contents;
     if (!keeps_originals_ || is_tagged || way.any()) {
       turn_mask(mask, way);
-      head.is_padded = place_mask(mask, picture, padding.fill_for(mask)) ? 1 : 0;
+      head.is_padded = place_mask(mask, picture, padding.fill_for(head.values));
       head.stored_as = mask.bits == 16 ? mask_result::form::png : mask_result::form::raw;
       contents = mask.bits == 16 ? encode_mask(mask) : low_bytes(mask.values);
     }
-    padding.note(head.bits, head.is_padded != 0);
+    padding.note(head.values, head.is_padded);
     result.bytes.resize(sizeof head + contents.size());
     store_unaligned(result.bytes.data(), head);
     std::copy(contents.begin(), contents.end(), result.bytes.data() + sizeof head);

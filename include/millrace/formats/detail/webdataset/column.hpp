@@ -17,10 +17,10 @@
 
 namespace millrace::inline v1::detail::webdataset {
 
-/// The first of these that a sample has is its field "image".
+/// The first of these that a sample has is its field "image". The formats of masks come last.
 inline constexpr auto image_suffixes =
-    std::to_array<std::string_view>({"jpg", "jpeg", "png", "ppm", "pgm", "bmp", "gif", "img",
-                                     "image", "webp", "tif", "tiff", "pbm"});
+    std::to_array<std::string_view>({"jpg", "jpeg", "webp", "tif", "tiff", "ppm", "img", "image",
+                                     "png", "pgm", "bmp", "gif", "pbm"});
 
 inline field_kind kind_for(std::string_view suffix) {
   const std::string_view last = suffix.substr(suffix.rfind('.') + 1);

@@ -18,6 +18,7 @@
 #include "millrace/formats/detail/gzip/unpack.hpp"
 #include "millrace/formats/detail/scan_index.hpp"
 #include "millrace/formats/detail/webdataset/scan.hpp"
+#include "millrace/record/detail/column_names.hpp"
 #include "millrace/record/detail/mill/record.hpp"
 
 namespace millrace::inline v1::detail::webdataset {
@@ -28,7 +29,7 @@ class reader final : public foreign_file {
  public:
   explicit reader(input_file& input)
       : foreign_file{input},
-        index_{index_once(input, cache_key{"webdataset-index", 2},
+        index_{index_once(input, cache_key{"webdataset-index", 3},
                           [&] { return indexer<>{input.scan()}.run(); })},
         samples_{index_.array<sample>(samples_part)},
         members_{index_.array<member>(members_part)},
@@ -65,9 +66,12 @@ class reader final : public foreign_file {
       }
     }
     shared.fields.push_back(field::text("name"));
+    std::vector<std::string> images;
     for (const auto& [name, type] : all) {
       shared.fields.push_back(type.as_field(std::string{name}, samples));
+      if (type.kind == field_kind::image) images.emplace_back(name);
     }
+    if (const auto mask = find_mask_name(images)) shared.metadata[mask_field_key] = images[*mask];
     for (const auto& shard : shards) shard->adopt(shared);
   }
 

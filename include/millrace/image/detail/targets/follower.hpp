@@ -9,6 +9,7 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/image/annotations.hpp"
+#include "millrace/image/detail/targets/mask_fill.hpp"
 #include "millrace/image/detail/targets/mask_plan.hpp"
 
 namespace millrace::inline v1::detail {
@@ -59,7 +60,7 @@ class follower {
         fail(errc::mismatch, "the mask is ", given.mask.size, " with ", given.mask.values.size(),
              " values, but the image is ", size);
       }
-      mask.open(given.mask, options.mask_fill.value_or(given.mask.ignored()));
+      mask.open(given.mask, options.mask_fill ? *options.mask_fill : fill_of_lone_mask(given.mask));
     }
     options_ = options;
     mask_bits_ = mask.fill() > 255 ? 16 : given.mask.bits;

@@ -1,0 +1,64 @@
+// Saying which field of a dataset is its mask, and which fields do not move with the image.
+#ifndef MILLRACE_DATASET_ROLES_HPP
+#define MILLRACE_DATASET_ROLES_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "millrace/core/detail/build_mode.hpp"
+#include "millrace/record/any_source.hpp"
+
+namespace millrace::inline v1 {
+
+/// A further image of a sample's size, such as a depth map, must be named in one of these before a
+/// step may move the sample's pixels.
+struct role_options {
+  std::string mask_field = {};  ///< An image field that is to follow as the mask.
+  std::vector<std::string> still =
+      {};  ///< Fields to leave as they are stored, whatever their role.
+};
+
+/// Records `roles` in the schema's metadata, which `prepare` and `augment` keep.
+void assign_roles(schema& described, const role_options& roles);
+
+/// A source with `assign_roles` applied to its schema.
+class with_roles {
+ public:
+  with_roles(const any_source& data, const role_options& roles);
+
+  [[nodiscard]] std::size_t size() const { return data_.size(); }
+  [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
+  [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
+  [[nodiscard]] std::string record_name(std::size_t index) const {
+    return data_.record_name(index);
+  }
+  void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    data_.check_unchanged(indices);
+  }
+
+  [[nodiscard]] digest identity() const;
+  [[nodiscard]] digest fingerprint() const { return data_.fingerprint(); }
+
+  [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
+    return {schema_, data_.read(index, buffer).values()};
+  }
+
+ private:
+  any_source data_;
+  millrace::schema schema_;
+};
+
+/// The index with which a loader pads the masks of `data`, or nothing if it has none. If the
+/// dataset records no index, this reads its first masks.
+MILLRACE_ON_USE
+std::optional<std::uint16_t> mask_fill_of(const any_source& data);
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_ROLES_HPP
