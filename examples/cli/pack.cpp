@@ -147,6 +147,9 @@ struct recipe_flags {
         ->check(CLI::IsMember({"raw", "original"}));
     app.add_option("--channels", decoding.channels, "Grey or RGB (default: 3)")
         ->check(CLI::IsMember({1, 3}));
+    app.add_option("--max-value", decoding.max_value,
+                   "The value of white in 16-bit files, such as 4095 for 12-bit scans")
+        ->check(CLI::Range(1, 65535).description(""));
     app.add_flag("!--ignore-orientation", decoding.apply_orientation, "Do not turn images upright");
     app.add_option(
            "--drawn-on", drawn_on,

@@ -42,7 +42,10 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
     if (wanted && position == mask) {
       values[name] = decoded_mask(value.image());
     } else if (wanted && value.image().encoding == mr::image_encoding::encoded) {
-      values[name] = pixels_of(released([&] { return mr::decode_image(value.bytes()); }));
+      // A dark frame or a depth map is no error in one record of a dataset.
+      const mr::decode_options full_range{.max_value = UINT16_MAX};
+      values[name] =
+          pixels_of(released([&] { return mr::decode_image(value.bytes(), full_range); }));
     } else {
       values[name] = to_python(value);
     }

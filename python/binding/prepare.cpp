@@ -41,6 +41,7 @@ nb::tuple prepare_with(const job& work, const settings& given, const Samples& sa
       .resize = resize_of(given), .progress = work.reporter(), .stop = work.token()};
   given["store"].into(options.store);
   given["channels"].into(options.decoding.channels);
+  given["max_value"].into(options.decoding.max_value);
   given["image_field"].into(options.image_field);
   given["on_bad"].into(options.on_bad);
   given["output"].into(options.output);

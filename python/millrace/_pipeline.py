@@ -95,8 +95,7 @@ class Lambda(Transform):
                 )
             return planes.transpose(1, 2, 0)
         pixels = _sample_values.image(result)
-        assert not isinstance(pixels, bytes)
-        return pixels[:, :, :3]
+        return _core.decode(pixels) if isinstance(pixels, bytes) else pixels[:, :, :3]
 
 
 def _on_pixels(owner: str, transforms: Steps) -> list[Transform]:

@@ -82,6 +82,7 @@ def prepare(
     fit: Literal["stretch", "crop", "pad"] = "stretch",
     interpolation: Any = "bilinear",
     channels: int = 3,
+    max_value: int | None = None,
     store: Literal["automatic", "raw", "original"] = "automatic",
     classes: Sequence[str] | None = None,
     on_bad: Literal["fail", "skip"] = "fail",
@@ -118,6 +119,8 @@ def prepare(
         size: Resizes to a square, or to (height, width), in the way that `fit` says.
         min_side, max_side: Shrinks the shorter or the longer side to this. Neither enlarges.
         channels: 1 stores grey.
+        max_value: The value of white in 16-bit images, such as 4095 for 12-bit scans. Without it,
+            data that seem to have 14 bits or fewer are refused.
         store: "raw" pixels or the "original" files. By default raw only if the pixels change.
         classes: The names in label order, such as a training set's `classes`.
         on_bad: "skip" leaves out bad images, and lists them in `report.skipped`.
@@ -149,6 +152,7 @@ def prepare(
         **_resizing(size, min_side, max_side, fit),
         "filter": filter_of(interpolation),
         "channels": _checks.channels(channels),
+        "max_value": _checks.optional(_checks.integer, "max_value", max_value, 1, 65535),
         "store": _checks.choice("store", store, ("automatic", "raw", "original")),
         "on_bad": _checks.choice("on_bad", on_bad, ("fail", "skip")),
         "drawn_on": _checks.choice("drawn_on", drawn_on, ("automatic", "upright", "stored")),

@@ -1,5 +1,6 @@
 """The parts of a sample in Python, as the values that a record stores. Each result is a copy."""
 
+import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -43,14 +44,23 @@ def _file_bytes(value: Any) -> bytes | None:
     return bytes(value) if isinstance(value, bytes | bytearray | memoryview) else None
 
 
+def _as_png(picture: Any) -> bytes:
+    """Pillow's 16 bits go to the library whole, which knows how to narrow them."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(np.asarray(picture).astype("<u2")).save(file, "PNG", compress_level=1)
+    return file.getvalue()
+
+
 def image(value: Any) -> bytes | Array:
     """An image file, or uint8 pixels as (height, width, channels)."""
     if (contents := _file_bytes(value)) is not None:
         return contents
     if is_pillow(value):
         if value.mode.startswith("I;16"):
-            value = (np.asarray(value) >> 8).astype(np.uint8)  # As a 16-bit PNG is decoded.
-        elif value.mode not in ("L", "RGB", "I", "F"):
+            return _as_png(value)
+        if value.mode not in ("L", "RGB", "I", "F"):
             value = value.convert("L" if value.mode in ("1", "LA") else "RGB")
     pixels = _checks.array("an image", value)
     if pixels.dtype.kind not in "biuf":

@@ -151,3 +151,18 @@ TEST_CASE("a file with damaged bytes gives an error or repeatable pixels, and is
     }
   }
 }
+
+TEST_CASE("a 12-bit scan in a 16-bit file is refused until its white is given") {
+  using namespace std::string_literals;
+  const std::string scan = "P5 3 1 65535\n\x00\x00\x08\x00\x0F\xFF"s;  // 0, 2048 and 4095.
+  const auto levels = [&](std::optional<std::uint16_t> white) {
+    const mr::image grey =
+        mr::decode_image(std::as_bytes(std::span{scan}), {.channels = 1, .max_value = white});
+    return std::vector<int>(grey.values().begin(), grey.values().end());
+  };
+  test::check_error(mr::errc::mismatch, {"no value over 4095", "max_value"}, [&] { levels({}); });
+  test::check_error(mr::errc::mismatch, {"the value 4095", "1023"}, [&] { levels(1023); });
+  test::check_error(mr::errc::invalid_argument, {"max_value"}, [&] { levels(0); });
+  CHECK(levels(4095) == std::vector{0, 128, 255});
+  CHECK(levels(65535) == std::vector{0, 8, 16});
+}

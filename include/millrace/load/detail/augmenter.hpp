@@ -63,6 +63,7 @@ class augmenter {
         .add("scaled decoding", options.decoding.scaled_decoding)
         .add("decoder", decoder_text)
         .add("pixel algorithms", pixel_algorithm_version);
+    if (options.decoding.max_value) key_.add("max value", *options.decoding.max_value);
     if (!targets_.any()) return;
     const target_options& kept = options.targets;
     if (targets_.mask && kept.mask_fill) {

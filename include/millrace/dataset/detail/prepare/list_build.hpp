@@ -161,6 +161,7 @@ class list_build {
     const bool has_bad_images = !images_->rejected.empty() || !results_.bad().empty();
     std::vector<field_value> values;
     fault_map faults;
+    range_vote peaks;
     while (!indices.empty()) {
       std::vector<fetched_sample> batch(batch_size(indices));
       for_each_index(threads_, batch.size(), [&](std::size_t i, std::size_t worker) {
@@ -176,6 +177,7 @@ class list_build {
         const bool will_fail =
             options_->on_bad == on_bad_image::fail && (has_bad_images || !faults.empty());
         if (targets.fault || will_fail) continue;
+        peaks.add(image.result.frame().peak);
         values.assign(1, recipe_.stored(image.result, {image.original}));
         append_other_values(indices[i], values);
         targets_.add_values(targets, image.result.frame().size, values);
@@ -188,6 +190,7 @@ class list_build {
     if (targets_.reconsider()) return std::nullopt;
     std::vector<bad_file> bad = bad_files(faults);
     judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
+    recipe_.check_range(peaks);
     targets_.finish(writer);
     return build_notes{writer.finish(), results_.packs_in_use(), std::move(bad)};
   }

@@ -105,6 +105,7 @@ class record_converter {
       if (results != nullptr) attempt([&] { results->add(content, pixels, record.image.bytes); });
       record.was_decoded = true;
     }
+    peaks_.add(record.image.frame().peak);
     record.values[*image_field_] = recipe_.stored(record.image, original);
     carry_targets(record);
   }
@@ -125,6 +126,7 @@ class record_converter {
   void settle(const std::string& origin, record_writer& writer,
               const std::vector<bad_file>& skipped) const {
     judge_images(origin, writer.size(), skipped, options_->on_bad);
+    recipe_.check_range(peaks_);
     carrier_.alignment.check_settled();
     recipe_.check_step_files();
     if (has_masks()) carrier_.padding.record(writer);
@@ -193,6 +195,7 @@ class record_converter {
   decoder_ref codec_;
   unassigned_images unassigned_;
   recipe recipe_;
+  range_vote peaks_;
   target_carrier<> carrier_;
 };
 
