@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "millrace/load/any_step.hpp"
@@ -94,7 +93,7 @@ class dynamic_pipeline {
   template <class Other>
   friend class dynamic_pipeline;
 
-  explicit dynamic_pipeline(detail::runtime_pipeline steps) : steps_{std::move(steps)} {}
+  explicit dynamic_pipeline(const detail::runtime_pipeline& steps) : steps_{steps} {}
 
   detail::runtime_pipeline steps_;
 };

@@ -111,8 +111,7 @@ class pipeline {
   template <class... Others>
   friend class pipeline;
 
-  pipeline(std::in_place_t /*tag*/, dynamic_pipeline<value_type> steps)
-      : steps_{std::move(steps)} {}
+  pipeline(std::in_place_t /*tag*/, const dynamic_pipeline<value_type>& steps) : steps_{steps} {}
 
   template <class Step>
   void add(Step step) {
@@ -132,9 +131,9 @@ class pipeline {
 
   /// Gives `steps` the type of the pipeline of our steps at `First + Offsets`.
   template <std::size_t First, class Part, std::size_t... Offsets>
-  static auto typed(Part steps, std::index_sequence<Offsets...> /*offsets*/) {
-    return pipeline<std::tuple_element_t<First + Offsets, std::tuple<Steps...>>...>{
-        std::in_place, std::move(steps)};
+  static auto typed(const Part& steps, std::index_sequence<Offsets...> /*offsets*/) {
+    return pipeline<std::tuple_element_t<First + Offsets, std::tuple<Steps...>>...>{std::in_place,
+                                                                                    steps};
   }
 
   dynamic_pipeline<value_type> steps_;

@@ -68,6 +68,11 @@ inline const char* explain(order_fault fault) noexcept {
   }
 }
 
+MILLRACE_INLINE runtime_pipeline::runtime_pipeline() noexcept = default;
+MILLRACE_INLINE runtime_pipeline::runtime_pipeline(const runtime_pipeline&) = default;
+MILLRACE_INLINE runtime_pipeline& runtime_pipeline::operator=(const runtime_pipeline&) = default;
+MILLRACE_INLINE runtime_pipeline::~runtime_pipeline() = default;
+
 MILLRACE_INLINE void runtime_pipeline::add(const any_step& step) {
   if (const order_fault fault = order_.fault_of(step.stage()); fault != order_fault::none) {
     fail(errc::invalid_argument, step.name(), " is out of order: ", explain(fault));

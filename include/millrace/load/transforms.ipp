@@ -22,6 +22,7 @@
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
 #include "millrace/load/transforms/erase.ipp"
+#include "millrace/load/transforms/flip.hpp"
 #include "millrace/load/transforms/normalize.hpp"
 #include "millrace/load/transforms/pixels.ipp"
 
@@ -146,6 +147,19 @@ MILLRACE_INLINE rectangle random_resized_crop::draw(image_size outer, random_str
   const std::size_t width = side(outer_height * options_.max_ratio, outer_width);
   const std::size_t height = side(outer_width / options_.min_ratio, outer_height);
   return {(outer.width - width) / 2, (outer.height - height) / 2, width, height};
+}
+
+MILLRACE_INLINE void random_resized_crop::operator()(canvas& picture, random_stream& random) const {
+  picture.crop(draw(picture.size(), random));
+  picture.resize(size_, options_.filter);
+}
+
+MILLRACE_INLINE std::string random_flip::describe() const {
+  return detail::concat("random_flip(", detail::exact_text(probability_), ")");
+}
+
+MILLRACE_INLINE std::string random_vertical_flip::describe() const {
+  return detail::concat("random_vertical_flip(", detail::exact_text(probability_), ")");
 }
 
 MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel& stddev)

@@ -17,6 +17,12 @@ namespace detail {
 
 class runtime_pipeline {
  public:
+  // Out of line, so that a program which is compiled once does not build the list's code again.
+  runtime_pipeline() noexcept;
+  runtime_pipeline(const runtime_pipeline&);
+  runtime_pipeline& operator=(const runtime_pipeline&);
+  ~runtime_pipeline();
+
   /// Refuses a step that cannot come next.
   void add(const any_step& step);
 

@@ -108,10 +108,7 @@ class random_resized_crop {
                       const random_resized_crop_options& options = {})
       : random_resized_crop(image_size{width, height}, options) {}
 
-  void operator()(canvas& picture, random_stream& random) const {
-    picture.crop(draw(picture.size(), random));
-    picture.resize(size_, options_.filter);
-  }
+  void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
 

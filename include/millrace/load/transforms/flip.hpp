@@ -20,9 +20,7 @@ class random_flip {
     if (random.chance(probability_)) picture.flip_horizontally();
   }
 
-  [[nodiscard]] std::string describe() const {
-    return "random_flip(" + detail::exact_text(probability_) + ")";
-  }
+  [[nodiscard]] std::string describe() const;
 
  private:
   double probability_;
@@ -38,9 +36,7 @@ class random_vertical_flip {
     if (random.chance(probability_)) picture.flip_vertically();
   }
 
-  [[nodiscard]] std::string describe() const {
-    return "random_vertical_flip(" + detail::exact_text(probability_) + ")";
-  }
+  [[nodiscard]] std::string describe() const;
 
  private:
   double probability_;
