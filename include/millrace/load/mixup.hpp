@@ -33,8 +33,9 @@ class mixup {
   double alpha_;
 };
 
-/// As torchvision's CutMix: one block of each image, and of its mask, comes from the one before it.
-/// The batch's weight is the share that is left. Records with boxes or points are refused.
+/// As torchvision's CutMix: one rectangle of each image, and of its mask, comes from the one before
+/// it. The batch's weight is the fraction of the area that is kept. Records with boxes or points
+/// are refused.
 class cutmix {
  public:
   explicit cutmix(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "cutmix")} {}
@@ -47,7 +48,7 @@ class cutmix {
   double alpha_;
 };
 
-/// One or the other, drawn for each batch.
+/// torchvision's RandomChoice of MixUp and CutMix, drawn for each batch.
 class mixup_or_cutmix {
  public:
   explicit mixup_or_cutmix(mixup blend = mixup{0.2}, cutmix cut = cutmix{},

@@ -10,7 +10,7 @@ namespace millrace::inline v1 {
 
 struct mosaic_options {
   double probability = 1;  ///< Otherwise the image is alone, cropped or padded about its middle.
-  interval center = {0.25, 0.75};  ///< Where the four meet, as a share of each side.
+  interval center = {0.25, 0.75};  ///< Where the four meet, as a fraction of each side.
   color fill = 114;
 };
 

@@ -36,7 +36,7 @@ struct interval {
   double low = 0;
   double high = 0;
 
-  /// From `-reach` to `reach`.
+  /// From `-reach` to `reach`, as torchvision reads one number of degrees.
   static constexpr interval around(double reach) noexcept { return {-reach, reach}; }
 };
 

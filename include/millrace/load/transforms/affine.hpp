@@ -1,4 +1,4 @@
-// Rotation, shear, shifts and changes of scale, with torchvision's meaning.
+// Rotation, shear, translation and scaling, with torchvision's meaning.
 #ifndef MILLRACE_LOAD_TRANSFORMS_AFFINE_HPP
 #define MILLRACE_LOAD_TRANSFORMS_AFFINE_HPP
 
@@ -20,7 +20,8 @@ struct affine_options {
   color fill{};
 };
 
-/// Shears, rotates and scales about the centre, then shifts. The size stays.
+/// torchvision's `affine`: shears, rotates and scales about the centre, then translates. The output
+/// has the input's size.
 class affine {
  public:
   explicit affine(const affine_options& options);
@@ -36,7 +37,7 @@ class affine {
 
 struct random_affine_options {
   interval degrees = {};
-  point translate = {};  ///< The most to either side, as a share of the width and of the height.
+  point translate = {};  ///< The most either way, as a fraction of the width and of the height.
   interval scale = {1, 1};
   interval shear_x = {};
   interval shear_y = {};
@@ -45,7 +46,7 @@ struct random_affine_options {
   color fill{};
 };
 
-/// torchvision's RandomAffine: an `affine` by random amounts, which shifts by whole pixels.
+/// torchvision's RandomAffine: an `affine` by random amounts, which translates by whole pixels.
 class random_affine {
  public:
   explicit random_affine(const random_affine_options& options);
@@ -60,7 +61,7 @@ class random_affine {
 };
 
 struct rotation_options {
-  bool expand = false;  ///< Grows to hold all of the image. It cannot go with `center`.
+  bool expand = false;  ///< The output grows to hold all of the image. Not with `center`.
   std::optional<point> center = {};
   millrace::filter filter = millrace::filter::nearest;
   color fill{};
@@ -90,7 +91,7 @@ struct scale_jitter_options {
 };
 
 /// torchvision's ScaleJitter: resizes to fit inside `target` times a random scale, and keeps the
-/// proportions. Follow it with a `random_crop` that has `pad_if_needed`.
+/// aspect ratio. Follow it with a `random_crop` that has `pad_if_needed`.
 class scale_jitter {
  public:
   explicit scale_jitter(image_size target, const scale_jitter_options& options = {});

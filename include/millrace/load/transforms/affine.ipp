@@ -56,7 +56,7 @@ MILLRACE_INLINE affine::affine(const affine_options& options) : options_{options
 
 MILLRACE_ON_USE
 MILLRACE_INLINE void affine::operator()(canvas& picture) const {
-  picture.warp(detail::map_of(options_, picture.size()), picture.size(), options_.filter,
+  picture.warp(detail::affine_map_of(options_, picture.size()), picture.size(), options_.filter,
                options_.fill);
 }
 
@@ -94,7 +94,7 @@ MILLRACE_INLINE void random_affine::operator()(canvas& picture, random_stream& r
                              .scale = draw(options_.scale),
                              .shear = {draw(options_.shear_x), draw(options_.shear_y)},
                              .center = options_.center};
-  picture.warp(detail::map_of(drawn, size), size, options_.filter, options_.fill);
+  picture.warp(detail::affine_map_of(drawn, size), size, options_.filter, options_.fill);
 }
 
 MILLRACE_INLINE std::string random_affine::describe() const {
@@ -117,14 +117,14 @@ MILLRACE_INLINE random_rotation::random_rotation(interval degrees, const rotatio
 
 MILLRACE_ON_USE
 MILLRACE_INLINE void random_rotation::operator()(canvas& picture, random_stream& random) const {
-  const affine_map turn = detail::turning(-random.uniform(degrees_.low, degrees_.high));
+  const affine_map rotation = detail::rotation_map(-random.uniform(degrees_.low, degrees_.high));
   const image_size from = picture.size();
-  const image_size to = options_.expand ? detail::expanded(from, turn) : from;
+  const image_size to = options_.expand ? detail::expanded_size(from, rotation) : from;
   const auto growth = [](std::size_t after, std::size_t before) {
     return (static_cast<double>(after) - static_cast<double>(before)) / 2;
   };
-  picture.warp(detail::about(options_.center, from, turn,
-                             {growth(to.width, from.width), growth(to.height, from.height)}),
+  picture.warp(detail::about_center(options_.center, from, rotation,
+                                    {growth(to.width, from.width), growth(to.height, from.height)}),
                to, options_.filter, options_.fill);
 }
 

@@ -1,5 +1,6 @@
-// Random picks among torchvision's fourteen operations: none, two shears, two shifts, rotation,
-// brightness, saturation, contrast, sharpness, posterize, solarize, autocontrast and equalize.
+// Random picks among torchvision's fourteen operations: identity, two shears, two translations,
+// rotation, brightness, saturation, contrast, sharpness, posterize, solarize, autocontrast and
+// equalize.
 #ifndef MILLRACE_LOAD_TRANSFORMS_AUTO_AUGMENT_HPP
 #define MILLRACE_LOAD_TRANSFORMS_AUTO_AUGMENT_HPP
 
@@ -12,7 +13,7 @@
 namespace millrace::inline v1 {
 
 struct auto_augment_options {
-  std::size_t bins = 31;  ///< The magnitudes, from none to the strongest.
+  std::size_t bins = 31;                                ///< torchvision's `num_magnitude_bins`.
   millrace::filter filter = millrace::filter::nearest;  ///< Or `bilinear`.
   color fill{};
 };

@@ -11,10 +11,10 @@ namespace millrace::inline v1 {
 
 struct gaussian_blur_options {
   interval sigma = {0.1, 2};  ///< In pixels. One draw serves both axes.
-  image_size kernel = {};     ///< Odd, and at most 127. By default it reaches three sigmas.
+  image_size kernel = {};     ///< Odd, and at most 127. By default its radius is three sigmas.
 };
 
-/// torchvision's GaussianBlur. The image is mirrored at its edges.
+/// torchvision's GaussianBlur. The edges get reflect padding.
 class gaussian_blur {
  public:
   explicit gaussian_blur(const gaussian_blur_options& options = {});

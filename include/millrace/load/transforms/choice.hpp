@@ -28,7 +28,8 @@ class random_apply {
   std::vector<any_transform> steps_;
 };
 
-/// torchvision's RandomChoice: one of the steps, each as likely unless there are `weights`.
+/// torchvision's RandomChoice: runs one of the steps, drawn uniformly or in proportion to
+/// `weights`.
 class one_of {
  public:
   explicit one_of(std::vector<any_transform> steps, std::vector<double> weights = {});

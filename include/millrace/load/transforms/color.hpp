@@ -1,4 +1,4 @@
-// Transforms that change pixels' values and leave them in place.
+// ColorJitter, conversions to grey, and Cutout. None of them moves a pixel.
 #ifndef MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 #define MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 
@@ -13,12 +13,12 @@
 
 namespace millrace::inline v1 {
 
-/// How far each may vary. 0 leaves it alone.
+/// How far each adjustment may vary. 0 switches it off.
 struct color_jitter_options {
   double brightness = 0;  ///< These three give a factor from `max(0, 1 - x)` to `1 + x`.
   double contrast = 0;
   double saturation = 0;
-  double hue = 0;  ///< A share of the circle, to either side. At most 0.5.
+  double hue = 0;  ///< A fraction of the colour wheel, either way. At most 0.5.
 };
 
 /// torchvision's ColorJitter: the four adjustments by random amounts, in a random order.
@@ -92,7 +92,7 @@ struct cutout_options {
   color fill{};
 };
 
-/// Paints over a block that is centred on a random pixel, and so may reach over the edge
+/// Fills a rectangle that is centred on a random pixel, and clipped at the image's edges
 /// (DeVries and Taylor, 2017).
 class cutout {
  public:

@@ -19,7 +19,7 @@ inline void check_crop_fits(image_size crop, image_size picture, const char* own
        picture, "; resize or pad the image first");
 }
 
-/// A block of `size` at any place inside `outer`, each as likely.
+/// A rectangle of `size` at a uniformly random position inside `outer`.
 inline rectangle place_at_random(image_size size, image_size outer, random_stream& random) {
   const std::size_t top = random.below(outer.height - size.height + 1);
   const std::size_t left = random.below(outer.width - size.width + 1);
@@ -62,11 +62,12 @@ class pad {
 struct random_crop_options {
   margins padding{};
   color fill{};
-  /// Pads both sides of an axis by whatever it still lacks. Otherwise that is an error.
+  /// If the padded image is smaller than the crop, pads both sides by the difference, and does not
+  /// fail.
   bool pad_if_needed = false;
 };
 
-/// Pads the image, then crops at a uniformly random place.
+/// torchvision's RandomCrop: pads the image, then crops at a uniformly random place.
 class random_crop {
  public:
   explicit random_crop(image_size size, const random_crop_options& options = {})
@@ -92,15 +93,15 @@ class random_crop {
 };
 
 struct random_resized_crop_options {
-  double min_scale = 0.08;  ///< The crop's share of the image's area, drawn uniformly.
+  double min_scale = 0.08;  ///< The crop's fraction of the image's area, drawn uniformly.
   double max_scale = 1;
-  double min_ratio = 3.0 / 4;  ///< Its width over its height, whose logarithm is drawn uniformly.
+  double min_ratio = 3.0 / 4;  ///< The crop's width over its height, drawn log-uniformly.
   double max_ratio = 4.0 / 3;
   millrace::filter filter = millrace::filter::bilinear;
 };
 
-/// Crops a random block and resizes it. After ten draws that do not fit, it takes the largest
-/// central block of an allowed ratio.
+/// torchvision's RandomResizedCrop. After ten draws that do not fit, it takes the largest central
+/// crop of an allowed aspect ratio.
 class random_resized_crop {
  public:
   explicit random_resized_crop(image_size size, const random_resized_crop_options& options = {});

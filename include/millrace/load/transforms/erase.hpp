@@ -12,10 +12,10 @@ namespace millrace::inline v1 {
 
 struct random_erasing_options {
   double probability = 0.5;
-  interval scale = {0.02, 0.33};  ///< The block's share of the area.
-  interval ratio = {0.3, 3.3};    ///< Its height over its width, whose logarithm is drawn.
-  per_channel value = 0;          ///< Levels before `normalize`, and its own units after it.
-  bool noise = false;  ///< In place of `value`: any level, or after `normalize` a standard normal.
+  interval scale = {0.02, 0.33};  ///< The rectangle's fraction of the image's area.
+  interval ratio = {0.3, 3.3};    ///< Its height over its width, drawn log-uniformly.
+  per_channel value = 0;          ///< In the units of the image where the step stands.
+  bool noise = false;  ///< In place of `value`: uniform on uint8, standard normal on floats.
 };
 
 /// torchvision's RandomErasing. It may come before `normalize` or, as in torchvision's recipes,
@@ -35,7 +35,7 @@ class random_erasing {
   [[nodiscard]] std::string describe() const;
 
  private:
-  /// Empty if chance says no, or if ten draws do not fit.
+  /// The rectangle to erase. Empty if the step is skipped, or if ten draws do not fit.
   [[nodiscard]] rectangle draw(image_size outer, random_stream& random) const;
 
   random_erasing_options options_;

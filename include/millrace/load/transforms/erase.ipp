@@ -20,7 +20,7 @@ namespace detail {
 
 /// The sum of twelve uniform draws, which is within 0.3% of a standard normal's distribution and,
 /// unlike the exact ways, takes no logarithm.
-inline float nearly_normal(random_stream& random) noexcept {
+inline float approximate_normal(random_stream& random) noexcept {
   std::uint64_t sum = 0;
   for (std::uint64_t bits : {random.next(), random.next()}) {
     for (int part = 0; part < 6; ++part, bits >>= 10U) sum += bits & 1023U;
@@ -28,10 +28,11 @@ inline float nearly_normal(random_stream& random) noexcept {
   return (static_cast<float>(sum) - 6 * 1023) / 1024;
 }
 
-/// Sets the values of `block` in a dense image to `value(channel)`, in one order for both layouts.
+/// Sets `block` of a contiguous image to `value(channel)`. The calls come in the same order for
+/// both layouts, so noise does not depend on the layout.
 template <class Value, class Make>
-void paint_block(Value* values, image_size size, std::size_t channels, layout order,
-                 const rectangle& block, const Make& value) {
+void fill_rectangle(Value* values, image_size size, std::size_t channels, layout order,
+                    const rectangle& block, const Make& value) {
   const std::size_t pixel_step = order == layout::hwc ? channels : 1;
   const std::size_t plane_step = order == layout::hwc ? 1 : size.area();
   for (std::size_t y = block.top; y < block.bottom(); ++y) {
@@ -74,24 +75,24 @@ MILLRACE_INLINE rectangle random_erasing::draw(image_size outer, random_stream& 
 MILLRACE_INLINE void random_erasing::operator()(canvas& picture, random_stream& random) const {
   const rectangle block = draw(picture.size(), random);
   if (block.size().empty()) return;
-  std::array<std::uint8_t, 3> levels{};
-  for (std::size_t channel = 0; channel < levels.size(); ++channel) {
-    levels[channel] =
+  std::array<std::uint8_t, 3> fill{};
+  for (std::size_t channel = 0; channel < fill.size(); ++channel) {
+    fill[channel] =
         static_cast<std::uint8_t>(std::clamp(options_.value.values[channel], 0.0F, 255.0F));
   }
-  detail::paint_block(picture.pixels().data(), picture.size(), picture.channels(), layout::hwc,
-                      block, [&, noise = options_.noise](std::size_t channel) {
-                        return noise ? static_cast<std::uint8_t>(random.next()) : levels[channel];
-                      });
+  detail::fill_rectangle(picture.pixels().data(), picture.size(), picture.channels(), layout::hwc,
+                         block, [&, noise = options_.noise](std::size_t channel) {
+                           return noise ? static_cast<std::uint8_t>(random.next()) : fill[channel];
+                         });
 }
 
 MILLRACE_INLINE void random_erasing::erase(float* values, image_size size, std::size_t channels,
                                            layout order, random_stream& random,
                                            const normalize* later) const {
   const rectangle block = draw(size, random);
-  detail::paint_block(values, size, channels, order, block, [&](std::size_t channel) {
+  detail::fill_rectangle(values, size, channels, order, block, [&](std::size_t channel) {
     const float value =
-        options_.noise ? detail::nearly_normal(random) : options_.value.values[channel];
+        options_.noise ? detail::approximate_normal(random) : options_.value.values[channel];
     if (later == nullptr) return value;
     return (value - later->mean().values[channel]) / later->stddev().values[channel];
   });

@@ -123,14 +123,14 @@ MILLRACE_INLINE rand_augment::rand_augment(std::size_t operations, std::size_t m
 MILLRACE_ON_USE
 MILLRACE_INLINE void rand_augment::operator()(canvas& picture, random_stream& random) const {
   const auto shift = [](std::size_t extent) { return 150.0 / 331 * static_cast<double>(extent); };
-  const detail::strongest_amounts most{
+  const detail::largest_magnitudes most{
       .shear = 0.3,
-      .shift = {shift(picture.size().width), shift(picture.size().height)},
+      .translate = {shift(picture.size().width), shift(picture.size().height)},
       .degrees = 30,
       .factor = 0.9,
-      .lost_bits = 4};
+      .dropped_bits = 4};
   for (std::size_t done = 0; done < operations_; ++done) {
-    detail::apply_any_operation(picture, random, magnitude_, most, options_);
+    detail::apply_random_operation(picture, random, magnitude_, most, options_);
   }
 }
 
@@ -147,10 +147,10 @@ MILLRACE_INLINE trivial_augment_wide::trivial_augment_wide(const auto_augment_op
 MILLRACE_ON_USE
 MILLRACE_INLINE void trivial_augment_wide::operator()(canvas& picture,
                                                       random_stream& random) const {
-  constexpr detail::strongest_amounts most{
-      .shear = 0.99, .shift = {32, 32}, .degrees = 135, .factor = 0.99, .lost_bits = 6};
+  constexpr detail::largest_magnitudes most{
+      .shear = 0.99, .translate = {32, 32}, .degrees = 135, .factor = 0.99, .dropped_bits = 6};
   const std::size_t bin = random.below(options_.bins);
-  detail::apply_any_operation(picture, random, bin, most, options_);
+  detail::apply_random_operation(picture, random, bin, most, options_);
 }
 
 MILLRACE_INLINE std::string trivial_augment_wide::describe() const {

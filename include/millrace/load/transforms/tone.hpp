@@ -1,4 +1,5 @@
-// Fixed changes of levels, with torchvision's meaning. `random_apply` leaves one to chance.
+// torchvision's invert, solarize, posterize, autocontrast and equalize. To run one with a
+// probability, as RandomSolarize does, put it in a `random_apply`.
 #ifndef MILLRACE_LOAD_TRANSFORMS_TONE_HPP
 #define MILLRACE_LOAD_TRANSFORMS_TONE_HPP
 
@@ -9,7 +10,7 @@
 
 namespace millrace::inline v1 {
 
-/// Each level becomes 255 less itself.
+/// Each value becomes `255 - value`.
 struct invert {
   MILLRACE_ON_USE
   void operator()(canvas& picture) const;
@@ -17,7 +18,7 @@ struct invert {
   [[nodiscard]] static std::string describe() { return "invert"; }
 };
 
-/// Inverts the levels at or above `threshold`, which is from 0 to 255.
+/// Inverts the values at or above `threshold`, which is from 0 to 255.
 class solarize {
  public:
   explicit solarize(double threshold = 128);
@@ -31,7 +32,7 @@ class solarize {
   double threshold_;
 };
 
-/// Keeps the highest `bits` of each level, from 0 to 8.
+/// Keeps the highest `bits` of each value, from 0 to 8.
 class posterize {
  public:
   explicit posterize(int bits);

@@ -1,4 +1,5 @@
-// The four adjustments of colour jitter, in integers, on grey or RGB pixels with no gaps.
+// torchvision's adjust_brightness, adjust_contrast, adjust_saturation and adjust_hue, in fixed
+// point, on contiguous grey or RGB pixels.
 #ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_ADJUST_HPP
 #define MILLRACE_LOAD_DETAIL_TRANSFORMS_ADJUST_HPP
 
@@ -15,7 +16,8 @@
 
 namespace millrace::inline v1::detail {
 
-inline constexpr int stretch_bits = 14;
+/// The fractional bits of a blend's factor.
+inline constexpr int blend_bits = 14;
 
 }  // namespace millrace::inline v1::detail
 
@@ -24,9 +26,9 @@ inline constexpr int stretch_bits = 14;
 
 namespace millrace::inline v1::detail {
 
-/// A factor in fixed point. Beyond 256 every level that moves at all is clamped anyway.
-inline int stretch_factor(double factor) noexcept {
-  return static_cast<int>(std::min(factor, 256.0) * (1 << stretch_bits));
+/// A blend's factor in fixed point. It is capped at 256, which already saturates any difference.
+inline int blend_factor(double factor) noexcept {
+  return static_cast<int>(std::min(factor, 256.0) * (1 << blend_bits));
 }
 
 inline std::span<std::uint8_t> values_of(const mutable_image_view& pixels) noexcept {
@@ -48,27 +50,28 @@ inline int mean_luma(const mutable_image_view& pixels) noexcept {
 }
 
 inline void adjust_brightness(const mutable_image_view& pixels, double factor) {
-  dispatch(
-      [&](auto target) { stretch_levels(target, values_of(pixels), 0, stretch_factor(factor)); });
+  dispatch([&](auto target) {
+    blend_with_constant(target, values_of(pixels), 0, blend_factor(factor));
+  });
 }
 
 inline void adjust_contrast(const mutable_image_view& pixels, double factor) {
   const int mean = mean_luma(pixels);
   dispatch([&](auto target) {
-    stretch_levels(target, values_of(pixels), mean, stretch_factor(factor));
+    blend_with_constant(target, values_of(pixels), mean, blend_factor(factor));
   });
 }
 
 inline void adjust_saturation(const mutable_image_view& pixels, double factor) {
   if (pixels.channels() == 1) return;
-  dispatch([&](auto target) { stretch_chroma(target, values_of(pixels), stretch_factor(factor)); });
+  dispatch([&](auto target) { blend_with_grey(target, values_of(pixels), blend_factor(factor)); });
 }
 
-/// `turns` is a share of the circle.
-inline void adjust_hue(const mutable_image_view& pixels, double turns) {
+/// `hue_factor` is a fraction of the colour wheel, as in torchvision.
+inline void adjust_hue(const mutable_image_view& pixels, double hue_factor) {
   if (pixels.channels() == 1) return;
-  const auto sides = static_cast<int>((turns - std::floor(turns)) * (6 << 16));
-  dispatch([&](auto target) { turn_hue(target, values_of(pixels), sides); });
+  const auto sectors = static_cast<int>((hue_factor - std::floor(hue_factor)) * (6 << 16));
+  dispatch([&](auto target) { rotate_hue(target, values_of(pixels), sectors); });
 }
 
 }  // namespace millrace::inline v1::detail

@@ -1,29 +1,29 @@
-// The adjustments of colour jitter, with one pixel in each int32 lane.
+// The kernels of ColorJitter. Each int32 lane holds one channel of one pixel.
 
-using level_lanes = hn::ScalableTag<std::int32_t>;
-using levels = hn::Vec<level_lanes>;
+using pixel_lanes = hn::ScalableTag<std::int32_t>;
+using pixel_vector = hn::Vec<pixel_lanes>;
 
-HWY_INLINE levels all_levels(int value) { return hn::Set(level_lanes{}, value); }
+HWY_INLINE pixel_vector pixel_constant(int value) { return hn::Set(pixel_lanes{}, value); }
 
-/// Calls `change(red, green, blue)` on vectors of pixels, and stores them clamped. The last vector
-/// is padded with zeros.
+/// Calls `change(red, green, blue)` on each vector of pixels, and stores the results saturated to
+/// uint8. The last vector is padded with zeros.
 template <class Change>
-void change_pixels(std::span<std::uint8_t> values, const Change& change) {
-  const level_lanes lanes;
-  const hn::Rebind<std::uint8_t, level_lanes> bytes;
+void map_pixels(std::span<std::uint8_t> values, const Change& change) {
+  const pixel_lanes lanes;
+  const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto change_vector = [&](std::uint8_t * pixels) __attribute__((always_inline)) {
     hn::Vec<decltype(bytes)> red_bytes;
     hn::Vec<decltype(bytes)> green_bytes;
     hn::Vec<decltype(bytes)> blue_bytes;
     hn::LoadInterleaved3(bytes, pixels, red_bytes, green_bytes, blue_bytes);
-    levels red = hn::PromoteTo(lanes, red_bytes);
-    levels green = hn::PromoteTo(lanes, green_bytes);
-    levels blue = hn::PromoteTo(lanes, blue_bytes);
+    pixel_vector red = hn::PromoteTo(lanes, red_bytes);
+    pixel_vector green = hn::PromoteTo(lanes, green_bytes);
+    pixel_vector blue = hn::PromoteTo(lanes, blue_bytes);
     change(red, green, blue);
     hn::StoreInterleaved3(hn::DemoteTo(bytes, red), hn::DemoteTo(bytes, green),
                           hn::DemoteTo(bytes, blue), bytes, pixels);
   };
-  std::array<std::uint8_t, 3 * hn::MaxLanes(level_lanes{})> last{};
+  std::array<std::uint8_t, 3 * hn::MaxLanes(pixel_lanes{})> last{};
   for (; values.size() >= last.size(); values = values.subspan(last.size())) {
     change_vector(values.data());
   }
@@ -32,54 +32,58 @@ void change_pixels(std::span<std::uint8_t> values, const Change& change) {
   std::copy_n(last.begin(), values.size(), values.begin());
 }
 
-HWY_INLINE levels stretched(levels level, levels base, int factor) {
-  return base + hn::ShiftRight<stretch_bits>((level - base) * all_levels(factor));
+/// torchvision's blend: `base + (value - base) * factor`. A factor above 1 extrapolates.
+HWY_INLINE pixel_vector blended(pixel_vector value, pixel_vector base, int factor) {
+  return base + hn::ShiftRight<blend_bits>((value - base) * pixel_constant(factor));
 }
 
-/// Moves every value away from `base`. It treats the channels alike, so it also serves for grey.
-inline void stretch_levels(target, std::span<std::uint8_t> values, int base, int factor) {
-  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
-    red = stretched(red, all_levels(base), factor);
-    green = stretched(green, all_levels(base), factor);
-    blue = stretched(blue, all_levels(base), factor);
+/// Brightness, with a `base` of 0, and contrast, with the mean grey. All channels are treated
+/// alike, so the image may be grey.
+inline void blend_with_constant(target, std::span<std::uint8_t> values, int base, int factor) {
+  map_pixels(values, [=](pixel_vector& red, pixel_vector& green, pixel_vector& blue) {
+    red = blended(red, pixel_constant(base), factor);
+    green = blended(green, pixel_constant(base), factor);
+    blue = blended(blue, pixel_constant(base), factor);
   });
 }
 
-/// Moves each pixel away from its own grey.
-inline void stretch_chroma(target, std::span<std::uint8_t> values, int factor) {
-  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
-    const levels luma =
-        hn::ShiftRight<16>(red * all_levels(luma_weights[0]) + green * all_levels(luma_weights[1]) +
-                           blue * all_levels(luma_weights[2]) + all_levels(1 << 15));
-    red = stretched(red, luma, factor);
-    green = stretched(green, luma, factor);
-    blue = stretched(blue, luma, factor);
+/// Saturation: blends each pixel with its own luma.
+inline void blend_with_grey(target, std::span<std::uint8_t> values, int factor) {
+  map_pixels(values, [=](pixel_vector& red, pixel_vector& green, pixel_vector& blue) {
+    const pixel_vector luma = hn::ShiftRight<16>(
+        red * pixel_constant(luma_weights[0]) + green * pixel_constant(luma_weights[1]) +
+        blue * pixel_constant(luma_weights[2]) + pixel_constant(1 << 15));
+    red = blended(red, luma, factor);
+    green = blended(green, luma, factor);
+    blue = blended(blue, luma, factor);
   });
 }
 
-/// A turn of the hue keeps a pixel's highest and lowest level, and moves it along a hexagon whose
-/// sides are their difference long, so it takes no division. `sides` has 16 bits after the point.
-inline void turn_hue(target, std::span<std::uint8_t> values, int sides) {
-  change_pixels(values, [=](levels& red, levels& green, levels& blue) {
-    const levels high = hn::Max(hn::Max(red, green), blue);
-    const levels side = high - hn::Min(hn::Min(red, green), blue);
-    const levels two_sides = side + side;
-    const levels four_sides = two_sides + two_sides;
-    const levels around = four_sides + two_sides;
-    const auto wrap = [&](levels place) {
-      return place - hn::IfThenZeroElse(place < around, around);
+/// Adds `sectors` sixths of the colour wheel, with 16 fractional bits, to each pixel's HSV hue.
+/// That keeps the pixel's largest channel and its chroma (largest less smallest). Measuring the hue
+/// in units of the chroma, from 0 to 6 times it, avoids HSV's division.
+inline void rotate_hue(target, std::span<std::uint8_t> values, int sectors) {
+  map_pixels(values, [=](pixel_vector& red, pixel_vector& green, pixel_vector& blue) {
+    const pixel_vector largest = hn::Max(hn::Max(red, green), blue);
+    const pixel_vector chroma = largest - hn::Min(hn::Min(red, green), blue);
+    const pixel_vector two_sectors = chroma + chroma;
+    const pixel_vector four_sectors = two_sectors + two_sectors;
+    const pixel_vector full_circle = four_sectors + two_sectors;
+    const auto wrap = [&](pixel_vector angle) {
+      return angle - hn::IfThenZeroElse(angle < full_circle, full_circle);
     };
-    const auto level_at = [&](levels place) {
-      const levels wrapped = wrap(place);
-      return high - hn::Clamp(hn::Min(wrapped, four_sides - wrapped), all_levels(0), side);
+    const auto value_at = [&](pixel_vector angle) {
+      const pixel_vector wrapped = wrap(angle);
+      return largest -
+             hn::Clamp(hn::Min(wrapped, four_sectors - wrapped), pixel_constant(0), chroma);
     };
-    const levels from_red = hn::IfThenElse(
-        high == red, wrap(around + green - blue),
-        hn::IfThenElse(high == green, two_sides + blue - red, four_sides + red - green));
-    const levels turned =
-        wrap(from_red + hn::ShiftRight<16>(side * all_levels(sides) + all_levels(1 << 15)));
-    red = level_at(turned + four_sides + side);
-    green = level_at(turned + two_sides + side);
-    blue = level_at(turned + side);
+    const pixel_vector hue = hn::IfThenElse(
+        largest == red, wrap(full_circle + green - blue),
+        hn::IfThenElse(largest == green, two_sectors + blue - red, four_sectors + red - green));
+    const pixel_vector new_hue =
+        wrap(hue + hn::ShiftRight<16>(chroma * pixel_constant(sectors) + pixel_constant(1 << 15)));
+    red = value_at(new_hue + four_sectors + chroma);
+    green = value_at(new_hue + two_sectors + chroma);
+    blue = value_at(new_hue + chroma);
   });
 }

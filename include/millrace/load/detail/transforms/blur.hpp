@@ -1,4 +1,5 @@
-// Gaussian blur and sharpening, in integers, on grey or RGB pixels with no gaps.
+// torchvision's gaussian_blur and adjust_sharpness, in fixed point, on contiguous grey or RGB
+// pixels.
 #ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_BLUR_HPP
 #define MILLRACE_LOAD_DETAIL_TRANSFORMS_BLUR_HPP
 
@@ -17,12 +18,14 @@
 
 namespace millrace::inline v1::detail {
 
-/// As many as let two levels add up in an int16.
+/// The fractional bits of a value while it is blurred: the most for which two values sum in an
+/// int16.
 inline constexpr int blur_bits = 6;
-/// Each pair of taps rounds by half of that last bit, so more could add up to a whole level.
+/// Each pair of taps adds a rounding error of half a fractional unit. With a larger kernel, the
+/// errors could sum to more than 1 in the uint8 result.
 inline constexpr std::size_t max_blur_kernel = 127;
 
-/// Two rows that lie as far to either side, and so share a weight, in 32768ths.
+/// The inputs at one distance to either side of the centre, and their common weight in Q15.
 struct tap_pair {
   const std::int16_t* before;
   const std::int16_t* after;
@@ -36,28 +39,29 @@ struct tap_pair {
 
 namespace millrace::inline v1::detail {
 
-/// One axis of a Gaussian, from the middle outwards, without the taps that round to nothing.
+/// A one-dimensional Gaussian kernel, from its centre outwards. Taps that round to 0 are dropped.
 class gaussian_taps {
  public:
   gaussian_taps(double sigma, std::size_t kernel) {
-    std::array<double, max_blur_kernel / 2 + 1> heights{0.5};  // The middle pairs with itself.
-    double sum = heights[0];
+    std::array<double, max_blur_kernel / 2 + 1> weights{0.5};  // The centre counts twice.
+    double sum = weights[0];
     for (; count_ <= kernel / 2 && static_cast<double>(count_) < 5 * sigma; ++count_) {
       const double distance = static_cast<double>(count_) / sigma;
-      sum += heights[count_] = portable_exp(-distance * distance / 2);
+      sum += weights[count_] = portable_exp(-distance * distance / 2);
     }
     long rest = 1 << 14;
     for (std::size_t tap = 1; tap < count_; ++tap) {
-      taps_[tap].weight = static_cast<std::int16_t>(std::lround(heights[tap] / sum * (1 << 14)));
+      taps_[tap].weight = static_cast<std::int16_t>(std::lround(weights[tap] / sum * (1 << 14)));
       rest -= taps_[tap].weight;
     }
     taps_[0].weight = static_cast<std::int16_t>(rest);
     while (taps_[count_ - 1].weight == 0) --count_;
   }
 
-  [[nodiscard]] std::size_t reach() const noexcept { return count_ - 1; }
+  [[nodiscard]] std::size_t radius() const noexcept { return count_ - 1; }
 
-  /// `row_at(offset)` gives the values that lie so far from those being made.
+  /// Points the taps at their inputs. `row_at(offset)` gives the inputs at `offset` from the
+  /// outputs.
   template <class RowAt>
   std::span<const tap_pair> over(const RowAt& row_at) noexcept {
     for (std::size_t tap = 0; tap < count_; ++tap) {
@@ -72,8 +76,9 @@ class gaussian_taps {
   std::size_t count_ = 1;
 };
 
-/// The pixel that stands at `place` when `extent` pixels are mirrored about their first and last.
-inline std::size_t mirrored(std::ptrdiff_t place, std::size_t extent) noexcept {
+/// The index that `place` reads under reflect padding of `extent` pixels, which repeats no edge
+/// pixel.
+inline std::size_t reflected_index(std::ptrdiff_t place, std::size_t extent) noexcept {
   const auto distance = static_cast<std::size_t>(place < 0 ? -place : place);
   if (distance < extent) return distance;
   if (extent == 1) return 0;
@@ -81,16 +86,18 @@ inline std::size_t mirrored(std::ptrdiff_t place, std::size_t extent) noexcept {
   return within < extent ? within : 2 * extent - 2 - within;
 }
 
+/// Separable and in place: rows are blurred horizontally into a ring buffer, then vertically from
+/// it.
 template <class... OnUse>
 void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kernel) {
   gaussian_taps across{sigma, kernel.width};
   gaussian_taps down{sigma, kernel.height};
   const std::size_t channels = pixels.channels();
   const std::size_t count = pixels.row_bytes();
-  const std::size_t margin = across.reach() * channels;
+  const std::size_t margin = across.radius() * channels;
   const std::size_t pitch = round_up(count, 32);
   const std::size_t padded = round_up(pitch + 2 * margin, 32);
-  const std::size_t ring_rows = std::min(2 * down.reach() + 1, pixels.height());
+  const std::size_t ring_rows = std::min(2 * down.radius() + 1, pixels.height());
   thread_scratch<tap_pair> memory;
   auto* const ring = memory.reserve<std::int16_t>(ring_rows * pitch + 2 * padded);
   std::int16_t* const words = ring + ring_rows * pitch;
@@ -102,33 +109,34 @@ void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kern
 
   const auto blur_across = [&](std::size_t y) {
     std::copy_n(pixels.at(0, y), count, bytes + margin);
-    for (std::size_t out = 1; out <= across.reach(); ++out) {
-      const std::size_t from = mirrored(static_cast<std::ptrdiff_t>(out), pixels.width());
+    for (std::size_t out = 1; out <= across.radius(); ++out) {
+      const std::size_t from = reflected_index(static_cast<std::ptrdiff_t>(out), pixels.width());
       std::copy_n(pixels.at(from, y), channels, bytes + margin - out * channels);
       std::copy_n(pixels.at(pixels.width() - 1 - from, y), channels,
                   bytes + margin + count + (out - 1) * channels);
     }
     dispatch_narrow([&](auto target) {
-      widen_levels(target, bytes, padded, words);
-      sum_pairs(target, along_row, count, ring + y % ring_rows * pitch);
+      to_fixed_point(target, bytes, padded, words);
+      sum_symmetric_taps(target, along_row, count, ring + y % ring_rows * pitch);
     });
   };
   std::size_t next = 0;
   for (std::size_t y = 0; y < pixels.height(); ++y) {
-    for (; next < std::min(y + down.reach() + 1, pixels.height()); ++next) blur_across(next);
+    for (; next < std::min(y + down.radius() + 1, pixels.height()); ++next) blur_across(next);
     const auto rows = down.over([&](std::ptrdiff_t offset) {
-      const std::size_t row = mirrored(static_cast<std::ptrdiff_t>(y) + offset, pixels.height());
+      const std::size_t row =
+          reflected_index(static_cast<std::ptrdiff_t>(y) + offset, pixels.height());
       return ring + row % ring_rows * pitch;
     });
     dispatch_narrow([&](auto target) {
-      sum_pairs(target, rows, count, words);
-      narrow_levels(target, words, count, bytes);
+      sum_symmetric_taps(target, rows, count, words);
+      from_fixed_point(target, words, count, bytes);
     });
     std::copy_n(bytes, count, pixels.at(0, y));
   }
 }
 
-/// The outermost pixels stay as they are.
+/// Blends the image with a smoothed copy. As in torchvision, the border pixels stay as they are.
 template <class... OnUse>
 void sharpen_pixels(const mutable_image_view& pixels, double factor) {
   if (pixels.width() <= 2 || pixels.height() <= 2) return;
@@ -142,7 +150,7 @@ void sharpen_pixels(const mutable_image_view& pixels, double factor) {
   for (std::size_t y = 1; y + 1 < pixels.height(); ++y) {
     dispatch_narrow([&](auto target) {
       sharpen_row(target, before + y * pitch + step, pitch, step, pitch - 2 * step,
-                  stretch_factor(factor), row);
+                  blend_factor(factor), row);
     });
     std::copy_n(row, pitch - 2 * step, pixels.at(1, y));
   }

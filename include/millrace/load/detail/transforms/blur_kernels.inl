@@ -1,12 +1,12 @@
-// Blurring, on levels in int16 with `blur_bits` after the point, and sharpening. Every kernel reads
+// The kernels of blurring, on int16 with `blur_bits` fractional bits, and of sharpening. Each reads
 // and writes up to a whole vector past `count`.
 
-using blur_words = hn::ScalableTag<std::int16_t>;
+using blur_lanes = hn::ScalableTag<std::int16_t>;
 
 template <class... OnUse>
-void widen_levels(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
-  const blur_words words;
-  const hn::Rebind<std::uint8_t, blur_words> bytes;
+void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+  const blur_lanes words;
+  const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
     const auto whole = hn::PromoteTo(words, hn::LoadU(bytes, in + at));
     hn::StoreU(hn::ShiftLeft<blur_bits>(whole), words, out + at);
@@ -14,9 +14,9 @@ void widen_levels(target, const std::uint8_t* in, std::size_t count, std::int16_
 }
 
 template <class... OnUse>
-void narrow_levels(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
-  const blur_words words;
-  const hn::Rebind<std::uint8_t, blur_words> bytes;
+void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+  const blur_lanes words;
+  const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   const auto half = hn::Set(words, 1 << (blur_bits - 1));
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
     const auto whole = hn::ShiftRight<blur_bits>(hn::Add(hn::LoadU(words, in + at), half));
@@ -24,11 +24,11 @@ void narrow_levels(target, const std::int16_t* in, std::size_t count, std::uint8
   }
 }
 
-/// Sums the pairs of rows, two vectors at a time to share each pair's set-up.
+/// One pass of a symmetric filter. It makes two vectors at a time, which share each weight's load.
 template <class... OnUse>
-void sum_pairs(target, std::span<const tap_pair> taps, std::size_t count,
-               std::int16_t* HWY_RESTRICT out) {
-  const blur_words words;
+void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
+                        std::int16_t* HWY_RESTRICT out) {
+  const blur_lanes words;
   const std::size_t lanes = hn::Lanes(words);
   for (std::size_t at = 0; at < count; at += 2 * lanes) {
     auto first = hn::Zero(words);
@@ -48,13 +48,13 @@ void sum_pairs(target, std::span<const tap_pair> taps, std::size_t count,
   }
 }
 
-/// Moves each value of the middle row away from the mean of the 3x3 around it, in which it counts
-/// five times. Its neighbours across are `step` away.
+/// Blends each value of the row `middle` with its smoothed value: the mean of its 3x3
+/// neighbourhood, with a weight of 5 for the centre. Horizontal neighbours are `step` bytes apart.
 template <class... OnUse>
 void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
                  std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
-  const level_lanes lanes;
-  const hn::Rebind<std::uint8_t, level_lanes> bytes;
+  const pixel_lanes lanes;
+  const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
     return hn::PromoteTo(lanes, hn::LoadU(bytes, from));
   };
@@ -64,10 +64,10 @@ void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::siz
   constexpr int thirteenth = 80660;  // Of 2^20, rounded up.
   for (std::size_t x = 0; x < count; x += hn::Lanes(lanes)) {
     const std::uint8_t* const here = middle + x;
-    const levels own = at(here);
-    const levels sum = three(here - pitch) + three(here) + three(here + pitch) +
-                       hn::ShiftLeft<2>(own) + all_levels(6);
-    const levels smooth = hn::ShiftRight<20>(sum * all_levels(thirteenth));
-    hn::StoreU(hn::DemoteTo(bytes, stretched(own, smooth, factor)), bytes, out + x);
+    const pixel_vector own = at(here);
+    const pixel_vector sum = three(here - pitch) + three(here) + three(here + pitch) +
+                             hn::ShiftLeft<2>(own) + pixel_constant(6);
+    const pixel_vector smooth = hn::ShiftRight<20>(sum * pixel_constant(thirteenth));
+    hn::StoreU(hn::DemoteTo(bytes, blended(own, smooth, factor)), bytes, out + x);
   }
 }

@@ -13,21 +13,21 @@
 
 namespace millrace::inline v1::detail {
 
-/// What the highest magnitude does.
-struct strongest_amounts {
-  double shear;  ///< A slope.
-  point shift;   ///< In pixels.
+/// Each operation's argument at the highest magnitude bin.
+struct largest_magnitudes {
+  double shear;     ///< The tangent of the angle.
+  point translate;  ///< In pixels.
   double degrees;
-  double factor;  ///< Of brightness and its kin, less 1.
-  double lost_bits;
+  double factor;  ///< Added to 1 for brightness, saturation, contrast and sharpness.
+  double dropped_bits;
 };
 
 enum class auto_operation : std::uint8_t {
   identity,
   shear_x,
   shear_y,
-  shift_x,
-  shift_y,
+  translate_x,
+  translate_y,
   rotate,
   brightness,
   saturation,
@@ -40,9 +40,9 @@ enum class auto_operation : std::uint8_t {
   count
 };
 
-/// Step `bin` of `bins` from `first` to `last`, in floats and from the nearer end as in
-/// torchvision, since a shift is cut to whole pixels.
-inline double amount_at(std::size_t bin, std::size_t bins, double first, double last) noexcept {
+/// `torch.linspace(first, last, bins)[bin]`, with its rounding: in float32, from the nearer end.
+/// The last bit matters, since a translation is truncated to whole pixels.
+inline double linspace_at(std::size_t bin, std::size_t bins, double first, double last) noexcept {
   const auto start = static_cast<float>(first);
   const auto end = static_cast<float>(last);
   const float step = (end - start) / static_cast<float>(bins - 1);
@@ -50,38 +50,38 @@ inline double amount_at(std::size_t bin, std::size_t bins, double first, double 
                         : std::fma(-step, static_cast<float>(bins - 1 - bin), end);
 }
 
-/// Picks an operation and a direction, and carries it out at magnitude `bin`.
+/// Draws an operation and a sign, and applies that operation at the magnitude of `bin`.
 template <class... OnUse>
-void apply_any_operation(canvas& picture, random_stream& random, std::size_t bin,
-                         const strongest_amounts& most, const auto_augment_options& options) {
+void apply_random_operation(canvas& picture, random_stream& random, std::size_t bin,
+                            const largest_magnitudes& most, const auto_augment_options& options) {
   using enum auto_operation;
   const auto picked = static_cast<auto_operation>(random.below(static_cast<std::uint64_t>(count)));
   const bool negative = random.chance(0.5);
-  const auto amount = [&](double strongest) {
-    return amount_at(bin, options.bins, 0, negative ? -strongest : strongest);
+  const auto amount = [&](double largest) {
+    return linspace_at(bin, options.bins, 0, negative ? -largest : largest);
   };
-  const auto warp = [&](const affine_map& way) {
-    picture.warp(way, picture.size(), options.filter, options.fill);
+  const auto warp = [&](const affine_map& matrix) {
+    picture.warp(matrix, picture.size(), options.filter, options.fill);
   };
   const double factor = 1 + amount(most.factor);
   switch (picked) {
     case shear_x: return warp({.xy = -amount(most.shear)});
     case shear_y: return warp({.yx = -amount(most.shear)});
-    case shift_x: return warp({.x0 = std::trunc(amount(most.shift.x))});
-    case shift_y: return warp({.y0 = std::trunc(amount(most.shift.y))});
-    case rotate: return warp(about({}, picture.size(), turning(-amount(most.degrees))));
+    case translate_x: return warp({.x0 = std::trunc(amount(most.translate.x))});
+    case translate_y: return warp({.y0 = std::trunc(amount(most.translate.y))});
+    case rotate: return warp(about_center({}, picture.size(), rotation_map(-amount(most.degrees))));
     case brightness: return adjust_brightness(picture.pixels(), factor);
     case saturation: return adjust_saturation(picture.pixels(), factor);
     case contrast: return adjust_contrast(picture.pixels(), factor);
     case sharpness: return sharpen_pixels(picture.pixels(), factor);
     case posterize: {
       const double lost =
-          static_cast<double>(bin) * most.lost_bits / static_cast<double>(options.bins - 1);
+          static_cast<double>(bin) * most.dropped_bits / static_cast<double>(options.bins - 1);
       return posterize_pixels(picture.pixels(), static_cast<int>(std::rint(8 - lost)));
     }
     case solarize:
       return solarize_pixels(picture.pixels(),
-                             static_cast<float>(255 * amount_at(bin, options.bins, 1, 0)));
+                             static_cast<float>(255 * linspace_at(bin, options.bins, 1, 0)));
     case autocontrast: return autocontrast_pixels(picture.pixels());
     case equalize: return equalize_pixels(picture.pixels());
     default: return;
