@@ -162,6 +162,7 @@ class Masks(TargetTest):
                     for end, folder in (("png", "images"), ("mask.png", "masks"))
                 },
             )
+            self.assertEqual(self.padding_in("a.tar"), {fill})
             for source in (["images", "--masks", "masks"], ["a.tar"]):
                 self.packed(*source, "--size", 40, "--fit", "pad")
                 for at, mask in enumerate([0 * spot, *others]):

@@ -55,12 +55,12 @@ TEST_CASE("an augmented file's other images load as before, and its pixels are n
   const test::scratch_folder folder;
   const mr::content_cache cache{{.folder = folder / "cache"}};
   mr::record_writer writer{folder / "in.mill",
-                           {{mr::field::image("image"), mr::field::image("mask")}}};
+                           {{mr::field::image("image"), mr::field::image("depth")}}};
   const mr::stored_image picture{mr::detail::bytes_of_text("P5 1 1 255 A")};
   writer.add({picture, picture});
   writer.finish();
   const auto stored = mr::augment(mr::record_reader{folder / "in.mill"}, mr::pipeline{}, {}, cache);
-  CHECK(test::drain(mr::loader{stored, mr::pipeline{}, {.image_field = "mask"}}.epoch(0)).pixels ==
+  CHECK(test::drain(mr::loader{stored, mr::pipeline{}, {.image_field = "depth"}}.epoch(0)).pixels ==
         std::vector<float>(3, 'A'));
   test::check_error(mr::errc::invalid_argument, {"augmented"},
                     [&] { mr::prepare(stored, {.decoding = {.channels = 1}}, cache); });
@@ -74,7 +74,7 @@ TEST_CASE("the image that is chosen is augmented, loads by default, and alone ha
   writer.add({mr::stored_image{mr::detail::bytes_of_text("P5 3 1 255 ABC")},
               mr::stored_image{mr::detail::bytes_of_text("P5 3 1 255 XYZ")}});
   writer.finish();
-  const mr::record_reader data{folder / "in.mill"};
+  const mr::with_roles data{mr::record_reader{folder / "in.mill"}, {.still = {"image", "depth"}}};
   const auto first_batch = [&](const std::string& augmented, const std::string& loaded) {
     const auto stored =
         mr::augment(data, mr::pipeline{mr::center_crop{1}}, {.image_field = augmented}, cache);

@@ -226,22 +226,25 @@ TEST_CASE("augmenting once stores the targets that augmenting live gives") {
   CHECK(batch.masks.size() + batch.boxes.size() + batch.points.size() == 0);
 }
 
-TEST_CASE("a mask of another size is a bad record, unless the field is no mask at all") {
+TEST_CASE("a mask of another size is a bad record, also if it is the first") {
   const mr::pipeline steps{mr::center_crop{40}};
   const auto first = [&](const painted_source& data, const mr::loader_options& options = {}) {
     return mr::loader{data, steps, options, mr::sequential{}}.epoch(0).next().value();
   };
-  test::check_error(mr::errc::corrupt, {"record 1", "mask is 67x29", "image is 67x59"},
+  test::check_error(mr::errc::corrupt, {"record 1", "mask: it is 67x29", "image is 67x59"},
                     [&] { first({.mask_shrink = 2}); });
   CHECK(first({.mask_shrink = 2}, {.on_bad = mr::on_bad_record::substitute}).substitutions.size() ==
         6);
   CHECK(first({.mask_shrink = 2}, {.targets = {.follow = false}}).boxes.size() == 0);
-  const auto as_before = first({.mask_shrink = 2, .shrinks_all = true});
-  CHECK(as_before.masks.size() == 0);
-  CHECK(as_before.value("mask", 0).image().height == 25);
+  const painted_source small_masks{.mask_shrink = 2, .shrinks_all = true};
+  test::check_error(mr::errc::corrupt, {"record 0", "`still=mask`"}, [&] { first(small_masks); });
+  const mr::with_roles unmoved{small_masks, {.still = {"mask"}}};
+  const auto batch = mr::loader{unmoved, steps, {}, mr::sequential{}}.epoch(0).next().value();
+  CHECK(batch.masks.size() == 0);
+  CHECK(batch.value("mask", 0).image().height == 25);
 }
 
-TEST_CASE("in a file that records no mask fill, the first mask's is that of all") {
+TEST_CASE("in a file that records no mask fill, the first masks settle that of all") {
   const test::scratch_folder folder;
   const auto corners = [&](const std::vector<mr::index_mask>& masks) {
     const std::array<std::byte, 1> pixel{};
@@ -261,9 +264,11 @@ TEST_CASE("in a file that records no mask fill, the first mask's is that of all"
   const mr::index_mask narrow{1, {7}};
   const mr::index_mask wide{1, {300}, 16};
   CHECK(corners({wide, narrow}) == std::pair{65535, 65535});
-  CHECK(corners({narrow, wide}) == std::pair{255, 255});
+  CHECK(corners({narrow, wide}) == std::pair{65535, 65535});
   test::check_error(mr::errc::mismatch, {"index 255", "mask_fill"}, [&] {
-    corners({narrow, {1, {255}, 16}});
+    std::vector masks(40, narrow);
+    masks.push_back({1, {255}, 16});
+    corners(masks);
   });
 }
 

@@ -176,7 +176,7 @@ class batch_maker {
                         .label_field = label_field_,
                         .memory = options_.memory,
                         .layout = options_.layout,
-                        .targets = opener_.usable_targets(space.own),
+                        .targets = opener_.targets_with_fill(),
                         .views = std::vector<view_format>(parts_.views.size())};
     if (!format.image_field) return format;
     const auto note = [&](std::size_t view, const canvas& picture, random_stream /*random*/) {
@@ -198,7 +198,9 @@ class batch_maker {
     const batch_format& format = *into.format;
     const std::size_t number = into.records[sample] = samples_.record_of(drawn.index, plan.epoch());
     const record_view record = samples_.data().read(number, space.own.record);
+    crop_geometry opened;
     const auto write = [&](std::size_t view, canvas& picture, random_stream random) {
+      opener_.check_alignment(record, opened, picture);
       check_fits(picture, format, view);
       parts_.views[view].write(picture, into.views[view].image(sample), options_.layout, random);
       into.views[view].store_targets(sample, picture);
@@ -210,6 +212,7 @@ class batch_maker {
       space.times.reading += space.clock.lap();
       if (!format.image_field) return;
       opener_.open(record, number, format.targets, space.own);
+      opened = space.own.picture.geometry();
       make_views(plan, drawn, format.targets, space, write);
       space.times.decoding += space.clock.lap();
     });

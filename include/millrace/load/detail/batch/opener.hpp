@@ -6,8 +6,11 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "millrace/dataset/detail/open_stored.hpp"
+#include "millrace/dataset/detail/unassigned_images.hpp"
+#include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/load/detail/batch/seek_memory.hpp"
 #include "millrace/load/detail/sample_set.hpp"
@@ -43,32 +46,29 @@ class sample_opener {
         targets_{samples.targets_of(image_field_)},
         seek_indexes_{codec.is_builtin() && options.epochs != 1 ? options.max_seek_index_bytes
                                                                 : 0} {
-    if (!options.targets.follow) targets_ = {.placed = targets_.placed};
+    if (options.targets.follow) {
+      unassigned_ = {samples.data().schema(), image_field_};
+    } else {
+      targets_ = {.placed = targets_.placed};
+    }
   }
 
   [[nodiscard]] std::optional<std::size_t> image_field() const noexcept { return image_field_; }
   [[nodiscard]] const target_fields& targets() const noexcept { return targets_; }
 
-  /// The same, less a field that is only called "mask": one whose first record holds colours, a
-  /// JPEG, or an image of another size. A dataset may have those for ends of its own.
-  /// That record also settles the masks' fill, if nothing else has.
-  /// In line, it crashes g++ 12 under LTO.
-  [[nodiscard, gnu::noinline]] target_fields usable_targets(open_sample& into) const {
-    target_fields usable = targets_;
-    if (!usable.mask) return usable;
-    bool image_opens = false;
-    try {
-      const record_view record = samples_.data().read(0, into.record);
-      open(record, 0, {}, into);
-      image_opens = true;
-      decode_mask(record[*usable.mask].image(), into.targets.mask, options_.decoding);
-      if (into.targets.mask.size != into.picture.size()) usable.mask.reset();
-      if (!usable.mask_fill) usable.mask_fill = into.targets.mask.ignored();
-    } catch (const error& failure) {
-      // Any other failure is for the batch of that record to report.
-      if (image_opens && failure.code() == errc::unsupported) usable.mask.reset();
-    }
-    return usable;
+  /// The same with the masks' fill, for which this may read some masks.
+  [[nodiscard]] target_fields targets_with_fill() const {
+    target_fields found = targets_;
+    if (found.mask && !options_.targets.mask_fill) found.mask_fill = mask_fill_of(samples_.data());
+    return found;
+  }
+
+  /// Throws if the image of `record` has moved since it was `opened`, away from another of its
+  /// size.
+  void check_alignment(const record_view& record, const crop_geometry& opened,
+                       const canvas& picture) const {
+    if (unassigned_.empty() || picture.geometry() == opened) return;
+    unassigned_.check(record.values(), opened.output, codec_);
   }
 
   /// `record` is number `number`, and was read with `into.record`.
@@ -106,7 +106,7 @@ class sample_opener {
     if (std::find(mask.values.begin(), mask.values.end(), 255) == mask.values.end()) return;
     fail(errc::mismatch,
          "its mask has 16 bits and the index 255, which is padding since the first ",
-         "mask has 8; give one index for all as mask_fill (--mask-fill)");
+         "masks have 8; give one index for all as `mask_fill`");
   }
 
   void take_targets(const record_targets& found, open_sample& into) const {
@@ -132,12 +132,13 @@ class sample_opener {
   void take_mask(const stored_image& stored, open_sample& into) const {
     try {
       decode_mask(stored, into.targets.mask, options_.decoding);
+      if (into.targets.mask.size == into.picture.size()) return;
+      fail(errc::corrupt, "it is ", into.targets.mask.size, ", but the image is ",
+           into.picture.size());
     } catch (const error& failure) {
-      fail(failure.code(), "its mask: ", failure.what());
+      refuse_mask(failure.code(), std::string{mask_field_name(samples_.data().schema())},
+                  failure.what());
     }
-    if (into.targets.mask.size == into.picture.size()) return;
-    fail(errc::corrupt, "its mask is ", into.targets.mask.size, ", but its image is ",
-         into.picture.size());
   }
 
   const sample_set& samples_;
@@ -148,6 +149,7 @@ class sample_opener {
   // Its steps may have changed how many channels they have.
   bool keeps_channels_;
   target_fields targets_;
+  unassigned_images unassigned_;
   seek_memory<> seek_indexes_;
 };
 
