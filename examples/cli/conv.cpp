@@ -86,7 +86,7 @@ struct conv_command {
     constexpr float infinity = std::numeric_limits<float>::infinity();
     const mr::clamp last_step{relu ? 0 : -infinity, infinity};
     const mr::conv2d layer{weights, bias, options(), chosen, last_step, given.threads};
-    const mr::conv_plan plan = layer.plan(input.shape());
+    const mr::conv_plan plan = layer.plan(input);
 
     auto output = layer(input);  // Untimed: it takes the memory that later calls reuse.
     const double seconds = best_seconds(repeat, given, [&] { layer(input, output); });
@@ -102,6 +102,7 @@ struct conv_command {
              {"kernel", mr::to_string(plan.kernel)},
              {"isa", mr::to_string(plan.instruction_set)},
              {"sparsity", plan.sparsity},
+             {"input_sparsity", plan.input_sparsity.value_or(0)},
              {"dense_gflops", dense_gflops},
              {"useful_gflops", useful_gflops},
              {"output_shape", plan.output_shape},

@@ -119,7 +119,8 @@ class any_network {
                                 nb::tuple{nb::cast(layer.output_shape)}, layer.seconds,
                                 text(to_string(layer.precision)),
                                 layer.plan ? text(to_string(layer.plan->kernel)) : nb::none(),
-                                layer.plan ? nb::cast(layer.plan->sparsity) : nb::none()));
+                                layer.plan ? nb::cast(layer.plan->sparsity) : nb::none(),
+                                layer.plan ? nb::cast(layer.plan->input_sparsity) : nb::none()));
     }
     return all;
   }

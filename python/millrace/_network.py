@@ -30,8 +30,9 @@ class Layer:
     output_shape: tuple[int, ...]
     seconds: float
     precision: str
-    kernel: str | None  # "sparse" or "dense", for a convolution or a fully connected layer.
-    sparsity: float | None
+    kernel: str | None  # A layer's: "dense", "sparse", "sparse_input" or "winograd".
+    sparsity: float | None  # The share of a layer's weights that are zero.
+    input_sparsity: float | None  # The same of a float32 layer's inputs.
 
 
 def _ports(described: list[tuple[str, str, list[int | None]]], shaped: bool) -> tuple[Port, ...]:

@@ -26,9 +26,9 @@ class Infer(ModelTest):
         (layer,) = report["layers"]
         self.assertEqual((layer["name"], layer["kernel"], layer["share"]), ("layer", "sparse", 1))
         self.assertAlmostEqual(layer["sparsity"], 0.9)
-        self.assertIn(
-            "90.0%  sparse  float32    Conv", self.output(*self.flags(model, x), "--profile")[0]
-        )
+        self.assertEqual((layer["input_sparsity"], layer["layout"]), (0, "NCHW"))
+        table = self.output(*self.flags(model, x), "--profile")[0]
+        self.assertIn("90.0%   0.0%  sparse        NCHW    float32    Conv", table)
 
     def test_a_reshape_by_the_batch_with_unsorted_nodes_and_two_outputs(self):
         nodes = [

@@ -5,7 +5,7 @@ TEST_CASE("automatic is dense without zeros, sparse with many, and changes over 
   test::on_each_isa([] {
     std::string choices;
     for (int tenths = 0; tenths <= 10; ++tenths) {
-      const auto given = test::make_case({1, 1, 1, 1}, {64, 64, 3, 3}, {}, tenths / 10.0);
+      const auto given = test::make_case({1, 1, 1, 1}, {64, 64, 1, 1}, {}, tenths / 10.0);
       choices += mr::to_string(mr::conv2d{given.weights}.plan({1, 64, 28, 28}).kernel).front();
     }
     CHECK(choices.starts_with("dd"));

@@ -73,6 +73,15 @@ class reference {
     }
   }
 
+  /// Winograd's rounding errors spread through a tile, so they are a share of the largest output.
+  [[nodiscard]] reference for_winograd() const {
+    reference loose = *this;
+    double largest = 0;
+    for (const exact_sum& sum : sums_) largest = std::max(largest, std::abs(sum.value));
+    for (exact_sum& sum : loose.sums_) sum.magnitude = 10 * largest;
+    return loose;
+  }
+
   /// How many of `output` are not `finish(exact sum, flat index)`.
   template <class Output, class Finish>
   [[nodiscard]] std::size_t mismatches(const Output& output, const Finish& finish) const {

@@ -114,8 +114,8 @@ TEST_CASE("the caches of other machines change the blocks and not the result") {
                             {}, mr::serial{});
       CHECK(exact.mismatches(output) == 0);
       if (kernel == mr::kernel_kind::dense) continue;
-      CHECK(layer.plan(sizes).scratch_bytes > last_scratch);
-      last_scratch = layer.plan(sizes).scratch_bytes;
+      CHECK(layer.plan(sizes, {}).scratch_bytes > last_scratch);
+      last_scratch = layer.plan(sizes, {}).scratch_bytes;
     }
   }
 }

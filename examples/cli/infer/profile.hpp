@@ -21,6 +21,9 @@ inline json layers_json(const std::vector<mr::layer_profile>& layers, bool timed
     entry["kernel"] = layer.plan ? json(mr::to_string(layer.plan->kernel)) : json();
     entry["precision"] = mr::to_string(layer.precision);
     entry["sparsity"] = layer.plan ? json(layer.plan->sparsity) : json();
+    entry["input_sparsity"] =
+        layer.plan && layer.plan->input_sparsity ? json(*layer.plan->input_sparsity) : json();
+    entry["layout"] = layer.plan ? json(layer.plan->channels_last ? "NHWC" : "NCHW") : json();
     if (timed) entry.update({{"seconds", layer.seconds}, {"share", layer.seconds / total}});
     list.push_back(entry);
   }
@@ -29,7 +32,9 @@ inline json layers_json(const std::vector<mr::layer_profile>& layers, bool timed
 
 inline std::string layers_table(const json& layers) {
   std::ostringstream table;
-  table << "      ms  share  zeros  kernel  precision  operation               node\n"
+  table << "                 zeros in\n"
+        << "      ms  share weights inputs  kernel        layout  precision  operation             "
+           "  node\n"
         << std::fixed;
   for (const json& layer : layers) {
     const auto percent = [&](const json& share) {
@@ -39,10 +44,14 @@ inline std::string layers_table(const json& layers) {
     table << std::right << std::setw(8) << std::setprecision(3)
           << layer["seconds"].get<double>() * 1e3;
     percent(layer["share"]);
+    table << ' ';
     percent(layer["sparsity"]);
-    table << "  " << std::left << std::setw(8)
-          << (layer["kernel"].is_null() ? "" : layer["kernel"].get<std::string>()) << std::setw(11)
-          << layer["precision"].get<std::string>() << std::setw(23)
+    percent(layer["input_sparsity"]);
+    const auto word = [&](const char* key) {
+      return layer[key].is_null() ? "" : layer[key].get<std::string>();
+    };
+    table << "  " << std::left << std::setw(14) << word("kernel") << std::setw(8) << word("layout")
+          << std::setw(11) << layer["precision"].get<std::string>() << std::setw(23)
           << layer["operation"].get<std::string>() << ' '
           << mr::printable(layer["name"].get<std::string>()) << '\n';
   }

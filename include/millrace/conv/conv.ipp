@@ -18,6 +18,7 @@
 #include "millrace/conv/batch_norm.hpp"
 #include "millrace/conv/detail/channel_affine.hpp"
 #include "millrace/conv/detail/layer.hpp"
+#include "millrace/conv/detail/nhwc/depthwise_layer.hpp"
 #include "millrace/conv/detail/packed_layer.hpp"
 #include "millrace/conv/plan.hpp"
 #include "millrace/conv/prune.hpp"
@@ -137,8 +138,9 @@ MILLRACE_INLINE const layer_geometry& geometry_of(const packed_layer<>& layer) n
 }
 
 MILLRACE_ON_USE
-MILLRACE_INLINE conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes) {
-  return layer.plan(sizes);
+MILLRACE_INLINE conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes,
+                                  const input_runs& input) {
+  return layer.plan(sizes, input);
 }
 
 MILLRACE_ON_USE
@@ -148,15 +150,43 @@ MILLRACE_INLINE void run_layer(const packed_layer<>& layer, const call_geometry&
   layer.run(sizes, buffers, last_step, threads);
 }
 
+MILLRACE_INLINE layout_costs estimate_layouts(const layer_geometry& geometry,
+                                              std::span<const float> weights, double input_zeros) {
+  const target_facts facts = facts_of(active_isa());
+  const kernel_choice choice{geometry, weights.data(), std::nullopt};
+  if (choice.is_depthwise) {  // These are bound by memory, so transposing costs as much again.
+    const bool suits = nhwc_depthwise_weights::suits(geometry, facts);
+    return {1, suits ? 0.8 : std::numeric_limits<double>::infinity(), 1};
+  }
+  const cost_model costs{geometry, choice.non_zeros, facts};
+  const call_geometry sizes = typical_call(geometry, 14);
+  const double dense = costs.nchw(sizes, kernel_kind::dense);
+  return {std::min(1.0, costs.nchw(sizes, kernel_kind::sparse) / dense),
+          costs.best_nhwc(sizes, input_zeros).cycles / dense, costs.transposing(sizes) / dense};
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::shared_ptr<const nhwc_layer> pack_nhwc_layer(const layer_geometry& geometry,
+                                                                  const float* oihw,
+                                                                  std::span<const float> bias) {
+  const target_facts facts = facts_of(active_isa());
+  if (nhwc_depthwise_weights::suits(geometry, facts))
+    return std::make_shared<const nhwc_depthwise_layer<>>(geometry, oihw, bias);
+  return std::make_shared<const nhwc_product_layer<>>(geometry, oihw, bias, facts);
+}
+
 }  // namespace detail
 
 MILLRACE_INLINE std::ostream& operator<<(std::ostream& out, const conv_plan& plan) {
-  return out << detail::concat(to_string(plan.kernel),
-                               plan.precision == precision_kind::int8 ? " int8" : "", " kernel, ",
-                               to_string(plan.instruction_set),
-                               plan.dot_product ? " with its dot product" : "", ": ", std::fixed,
-                               std::setprecision(1), 100 * plan.sparsity, "% of ",
-                               plan.weight_count, " weights are zero; ", plan.reason);
+  const auto percent = [](double share) {
+    return detail::concat(std::fixed, std::setprecision(1), 100 * share, '%');
+  };
+  return out << detail::concat(
+             to_string(plan.kernel), plan.precision == precision_kind::int8 ? " int8" : "",
+             " kernel, ", plan.channels_last ? "channels-last, " : "",
+             to_string(plan.instruction_set), plan.dot_product ? " with its dot product" : "", ": ",
+             plan.input_sparsity ? percent(*plan.input_sparsity) + " of the inputs and " : "",
+             percent(plan.sparsity), " of ", plan.weight_count, " weights are zero; ", plan.reason);
 }
 
 }  // namespace millrace::inline v1

@@ -1,4 +1,4 @@
-// A convolution layer that is faster the more of its weights are zero.
+// A convolution layer that is faster the more of its weights or its inputs are zero.
 #ifndef MILLRACE_CONV_CONV2D_HPP
 #define MILLRACE_CONV_CONV2D_HPP
 
@@ -23,7 +23,7 @@ namespace millrace::inline v1 {
 
 /// Convolution from NCHW to NCHW with OIHW weights: epilogue(input * weights + bias + residual), in
 /// float32 or int8. It keeps its own packed copy of the weights, which its copies share. Calls are
-/// safe from many threads, on inputs of any size, and allocate nothing once a thread has made one.
+/// safe from many threads, on inputs of any size, and allocate nothing when they are repeated.
 ///
 ///     conv2d stem{weights, bias, {.stride = 2, .padding = 3}, relu{}};
 template <conv_kernel Kernel = automatic, epilogue Epilogue = identity,
@@ -113,9 +113,18 @@ class conv2d {
     }
   }
 
-  /// The kernel, output shape and memory for an NCHW input of this shape.
+  /// The kernel, output shape and memory for an NCHW input of this shape that has no zeros.
   [[nodiscard]] conv_plan plan(const std::array<std::size_t, 4>& input_shape) const {
     return detail::plan_of(*layer_.packed, {detail::geometry_of(*layer_.packed), input_shape});
+  }
+
+  /// The same for these values, whose zeros a float32 layer counts and may skip.
+  template <tensor_of<float> Input>
+    requires std::same_as<Precision, full_precision>
+  [[nodiscard]] conv_plan plan(const Input& input) const {
+    const detail::call_geometry sizes = geometry_of(input);
+    const detail::contiguous<float> values{input};
+    return detail::plan_of(*layer_.packed, sizes, detail::input_runs::of(values.data(), sizes.in));
   }
 
  private:

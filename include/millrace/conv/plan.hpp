@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <string_view>
@@ -12,11 +13,16 @@
 
 namespace millrace::inline v1 {
 
-/// The sparse kernel skips zero weights, and the dense one multiplies by them.
-enum class kernel_kind { dense, sparse };
+enum class kernel_kind {
+  dense,         ///< Multiplies by every weight.
+  sparse,        ///< Skips the weights that are zero.
+  sparse_input,  ///< Skips the inputs that are zero, and has the dense kernel's sums.
+  winograd,      ///< F(4x4, 3x3), which takes a quarter of the multiplications.
+};
 
 constexpr std::string_view to_string(kernel_kind kind) noexcept {
-  return kind == kernel_kind::sparse ? "sparse" : "dense";
+  constexpr std::array names{"dense", "sparse", "sparse_input", "winograd"};
+  return names[static_cast<std::size_t>(kind)];
 }
 
 /// How a layer or another step of a network computes.
@@ -38,7 +44,10 @@ struct conv_plan {
   std::size_t scratch_bytes = 0;      ///< What each thread works in, whatever the batch.
   std::string reason = {};
   precision_kind precision = precision_kind::float32;
-  bool dot_product = false;  ///< Whether an int8 layer uses the CPU's dot product of bytes.
+  bool dot_product = false;    ///< Whether an int8 layer uses the CPU's dot product of bytes.
+  bool channels_last = false;  ///< Whether the kernel works in NHWC.
+  /// The share of the inputs that are zero, in a float32 layer's plan for given values.
+  std::optional<double> input_sparsity = {};
 
   friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan);
 };

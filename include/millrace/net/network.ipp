@@ -50,12 +50,16 @@ MILLRACE_INLINE void network_call::run(const std::function<void()>& between_step
 MILLRACE_INLINE std::vector<layer_profile> network_call::profile(std::size_t calls) const {
   std::vector<layer_profile> layers;
   for (const call_plan::step& step : plan_->steps) {
-    layers.push_back({step.name, step.kind, step.shape, step.layer, 0, step.precision});
+    layers.push_back({step.name, step.kind, step.shape, std::nullopt, 0, step.precision});
+    if (step.layer) layers.back().plan = step.layer(nullptr);
   }
+  const call_memory memory{inputs_, workspace_};
   for (std::size_t round = 0; round < calls; ++round) {
     for (std::size_t i = 0; i < layers.size(); ++i) {
+      const call_plan::step& step = plan_->steps[i];
+      if (round == 0 && step.layer) layers[i].plan = step.layer(memory.find(step.inputs[0]));
       const auto start = std::chrono::steady_clock::now();
-      plan_->steps[i].run({inputs_, workspace_}, threads_);
+      step.run(memory, threads_);
       const double seconds =
           std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
       if (round == 0 || seconds < layers[i].seconds) layers[i].seconds = seconds;

@@ -2,17 +2,26 @@
 #ifndef MILLRACE_CONV_DETAIL_GEOMETRY_HPP
 #define MILLRACE_CONV_DETAIL_GEOMETRY_HPP
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <string_view>
 
 #include "millrace/conv/options.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/core/shape.hpp"
 
 namespace millrace::inline v1::detail {
 
 using shape4 = std::array<std::size_t, 4>;
+
+struct index_range {
+  std::size_t first = 0;
+  std::size_t count = 0;
+
+  [[nodiscard]] std::size_t end() const noexcept { return first + count; }
+};
 
 /// A window's travel along one axis.
 struct window_axis {
@@ -31,6 +40,23 @@ struct window_axis {
 
   [[nodiscard]] bool is_pointwise() const noexcept {
     return taps == 1 && stride == 1 && before == 0 && after == 0;
+  }
+
+  /// The taps of the window of `output` whose padded coordinates are from `low` up to `high`.
+  [[nodiscard]] index_range taps_within(std::size_t output, std::size_t low,
+                                        std::size_t high) const noexcept {
+    const std::size_t start = output * stride;
+    const auto taps_before = [&](std::size_t limit) {
+      return std::min(ceil_div(std::max(limit, start) - start, dilation), taps);
+    };
+    return {taps_before(low), taps_before(high) - taps_before(low)};
+  }
+
+  /// The first input in the window of `output`, and the number of taps that meet the `extent`.
+  [[nodiscard]] index_range inputs_under(std::size_t output, std::size_t extent) const noexcept {
+    const index_range inside = taps_within(output, before, before + extent);
+    return {inside.count == 0 ? 0 : output * stride + inside.first * dilation - before,
+            inside.count};
   }
 
   void check() const;
@@ -82,6 +108,10 @@ struct image_batch {
 
 struct call_geometry : layer_geometry {
   call_geometry(const layer_geometry& layer, const shape4& input);
+
+  /// Unchecked, for estimates.
+  call_geometry(const layer_geometry& layer, const image_batch& input, const image_batch& output)
+      : layer_geometry{layer}, in{input}, out{output} {}
 
   image_batch in;
   image_batch out;

@@ -7,6 +7,7 @@
 #include <iomanip>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "millrace/conv/detail/blocking.hpp"
 #include "millrace/conv/detail/geometry.hpp"
@@ -22,6 +23,11 @@ inline target_facts facts_of(isa set) {
     return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches(),
                         line_loads_keep_up()};
   });
+}
+
+inline std::string estimate_text(kernel_kind kernel, double over_dense) {
+  return concat("the ", to_string(kernel), " kernel is estimated to take ", std::fixed,
+                std::setprecision(2), over_dense, " of the dense kernel's time");
 }
 
 struct kernel_choice {
@@ -44,16 +50,21 @@ struct kernel_choice {
 
   /// All but the memory.
   [[nodiscard]] conv_plan plan(const call_geometry& sizes, double sparse_over_dense) const {
+    return plan(sizes, kernel(sparse_over_dense), reason(sparse_over_dense));
+  }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes, kernel_kind chosen,
+                               std::string why) const {
     const auto pixels = static_cast<double>(sizes.out.images * sizes.out.plane());
     const auto weights = static_cast<double>(geometry.weights());
-    return {.kernel = kernel(sparse_over_dense),
+    return {.kernel = chosen,
             .instruction_set = set,
             .output_shape = sizes.out.shape(),
             .weight_count = geometry.weights(),
             .sparsity = static_cast<double>(geometry.weights() - non_zeros) / weights,
             .dense_equivalent_flops = 2 * weights * pixels,
             .useful_flops = 2 * static_cast<double>(non_zeros) * pixels,
-            .reason = reason(sparse_over_dense)};
+            .reason = std::move(why)};
   }
 
   layer_geometry geometry;
@@ -77,8 +88,7 @@ struct kernel_choice {
       return depthwise_gains_from_zeros() ? "this depthwise layer gains by skipping its zeros"
                                           : "this depthwise layer is fastest with every tap";
     }
-    return concat("the sparse kernel is estimated to take ", std::fixed, std::setprecision(2),
-                  sparse_over_dense, " of the dense kernel's time");
+    return estimate_text(kernel_kind::sparse, sparse_over_dense);
   }
 };
 

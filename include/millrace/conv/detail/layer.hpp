@@ -9,6 +9,7 @@
 
 #include "millrace/conv/detail/call.hpp"
 #include "millrace/conv/detail/geometry.hpp"
+#include "millrace/conv/detail/zeros.hpp"
 #include "millrace/conv/plan.hpp"
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/executor.hpp"
@@ -27,7 +28,8 @@ std::shared_ptr<const packed_layer<>> pack_layer(const layer_geometry& geometry,
 const layer_geometry& geometry_of(const packed_layer<>& layer) noexcept;
 
 MILLRACE_ON_USE
-conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes);
+conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes,
+                  const input_runs& input = {});
 
 MILLRACE_ON_USE
 void run_layer(const packed_layer<>& layer, const call_geometry& sizes, const conv_buffers& buffers,

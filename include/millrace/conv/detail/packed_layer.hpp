@@ -11,7 +11,9 @@
 #include "millrace/conv/detail/call.hpp"
 #include "millrace/conv/detail/cost_model.hpp"
 #include "millrace/conv/detail/kernel_choice.hpp"
+#include "millrace/conv/detail/nhwc/from_nchw.hpp"
 #include "millrace/conv/detail/schedule.hpp"
+#include "millrace/core/detail/model_scratch.hpp"
 #include "millrace/core/executor.hpp"
 
 namespace millrace::inline v1::detail {
@@ -33,10 +35,16 @@ class packed_layer {
       depthwise_.emplace(oihw, geometry, is_sparse(1));
       return;
     }
-    // Near the crossover the choice depends on the image's size, and both packings are kept.
-    for (std::size_t vectors = 1; vectors <= widest_tile(); ++vectors) {
+    bool needs_dense = false;
+    // Near a crossover the choice depends on the image's size, and both packings are kept.
+    for (std::size_t vectors = 1; vectors <= sparse_tile(facts).tile_vectors; ++vectors) {
       if (is_sparse(vectors) && !sparse_) sparse_.emplace(oihw, geometry, facts, threads);
-      if (!is_sparse(vectors) && !dense_) dense_.emplace(oihw, geometry, facts, threads);
+      needs_dense |= !is_sparse(vectors);
+    }
+    if (!forced && gains_by_transposing()) {
+      nhwc_.emplace(geometry, oihw, bias_, facts);
+    } else if (needs_dense) {
+      dense_.emplace(oihw, geometry, facts, threads);
     }
   }
 
@@ -49,24 +57,50 @@ class packed_layer {
                          streams(sizes, buffers, last_step)};
     if (depthwise_) {
       job(sizes, buffers.residual != nullptr).run(call, threads);
-    } else if (is_sparse(vectors_of(sizes))) {
+    } else if (const auto kernel = nhwc_kernel(sizes, input_runs::of(buffers.input, sizes.in))) {
+      transposed_call<OnUse...>{call, choice_.set, threads}.run(*nhwc_, *kernel);
+    } else if (is_sparse(costs_.tile_vectors(sizes))) {
       run_tiles(call, *sparse_, choice_.set, threads);
     } else {
       run_tiles(call, *dense_, choice_.set, threads);
     }
   }
 
-  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const {
-    conv_plan made = choice_.plan(sizes, costs_.sparse_over_dense(vectors_of(sizes)));
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes, const input_runs& input) const {
+    conv_plan made;
+    if (nhwc_kernel(sizes, input)) {
+      made = nhwc_->plan(sizes, input);
+      made.scratch_bytes += transposed_call<OnUse...>::scratch_floats(sizes) * sizeof(float);
+    } else {
+      made = choice_.plan(sizes, costs_.sparse_over_dense(costs_.tile_vectors(sizes)));
+      made.scratch_bytes = scratch_floats(sizes, made.kernel) * sizeof(float);
+    }
     const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
-    made.weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_);
-    made.scratch_bytes = scratch_floats(sizes, made.kernel) * sizeof(float);
+    made.weight_bytes = bytes(sparse_) + bytes(dense_) + bytes(depthwise_) + bytes(nhwc_);
+    made.input_sparsity = input.zero_share();
     return made;
   }
 
  private:
-  [[nodiscard]] std::size_t widest_tile() const noexcept {
-    return sparse_tile(facts_).tile_vectors;
+  /// Whether the channels-last kernels keep up even on an input with no zeros, transposing
+  /// included. A small loss there is the price of being able to skip zeros in other inputs.
+  [[nodiscard]] bool gains_by_transposing() const {
+    if (suits_im2col(geometry())) return false;
+    const call_geometry sizes = typical_call(geometry(), 28);
+    return costs_.best_nhwc(sizes, 0).cycles + costs_.transposing(sizes) <
+           1.02 * std::min(costs_.nchw(sizes, kernel_kind::dense),
+                           costs_.nchw(sizes, kernel_kind::sparse));
+  }
+
+  /// Nothing if this call is to run in NCHW.
+  [[nodiscard]] std::optional<kernel_kind> nhwc_kernel(const call_geometry& sizes,
+                                                       const input_runs& input) const noexcept {
+    if (!nhwc_) return std::nullopt;
+    const auto [kernel, cycles] = nhwc_->choose(sizes, input);
+    if (is_sparse(costs_.tile_vectors(sizes)) &&
+        costs_.nchw(sizes, kernel_kind::sparse) < cycles + costs_.transposing(sizes))
+      return std::nullopt;
+    return kernel;
   }
 
   /// An output that cannot stay in the caches goes past them, if it is written in whole lines and
@@ -77,11 +111,6 @@ class packed_layer {
            buffers.residual != buffers.output && sizes.out.plane() % facts_.lanes == 0 &&
            reinterpret_cast<std::uintptr_t>(buffers.output) % cache_line == 0 &&
            sizes.out.size() * sizeof(float) > facts_.caches.l3;
-  }
-
-  [[nodiscard]] std::size_t vectors_of(const call_geometry& sizes) const noexcept {
-    const std::size_t pixels = std::max<std::size_t>(sizes.out.images, 1) * sizes.out.plane();
-    return std::min(ceil_div(pixels, facts_.lanes), widest_tile());
   }
 
   [[nodiscard]] bool is_sparse(std::size_t vectors) const noexcept {
@@ -104,6 +133,8 @@ class packed_layer {
   std::optional<sparse_weights<>> sparse_;
   std::optional<dense_weights> dense_;
   std::optional<depthwise_weights> depthwise_;
+  std::optional<nhwc_product_layer<OnUse...>> nhwc_;
+  scratch_user scratch_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -10,13 +10,6 @@
 
 namespace millrace::inline v1::detail {
 
-struct index_range {
-  std::size_t first = 0;
-  std::size_t count = 0;
-
-  [[nodiscard]] std::size_t end() const noexcept { return first + count; }
-};
-
 /// Part `index` of `total` things cut into `parts` whose sizes differ by at most one.
 inline index_range even_part(std::size_t total, std::size_t parts, std::size_t index) noexcept {
   const std::size_t size = total / parts;

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "millrace/conv/detail/int8/kernels.hpp"
+#include "millrace/conv/detail/nhwc/kernels.hpp"
 #include "millrace/net/detail/kernels/arguments.hpp"
 #include "millrace/net/detail/operators/window_sizes.hpp"
 

@@ -14,6 +14,7 @@
 #include "millrace/conv/detail/int8/layer.hpp"
 #include "millrace/conv/detail/kernel_choice.hpp"
 #include "millrace/conv/detail/schedule.hpp"
+#include "millrace/core/detail/model_scratch.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -142,6 +143,7 @@ class quantized_layer {
   std::vector<std::int32_t, aligned_allocator<std::int32_t>> dense_memory_;
   std::optional<dense_int8_weights> dense_;
   std::optional<depthwise_int8_weights> depthwise_;
+  scratch_user scratch_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -41,6 +41,17 @@ class outlet {
     hn::BlendedStore(sum, mask, floats, output_ + offset);
   }
 
+  /// Delivers the first `count` lanes of `sums`, which end in the last vector.
+  template <std::size_t Vectors>
+  HWY_INLINE void deliver_first(float_vector (&sums)[Vectors], std::size_t count,
+                                std::size_t offset) const {
+#pragma GCC unroll 16
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      const std::size_t lanes = v + 1 < Vectors ? float_lanes : count - v * float_lanes;
+      deliver(sums[v], hn::FirstN(floats, lanes), offset + v * float_lanes);
+    }
+  }
+
   /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
   HWY_INLINE void deliver(const float* sums, std::size_t rows, std::size_t count, std::size_t pitch,
                           std::size_t offset, std::size_t step) const {

@@ -1,40 +1,5 @@
 // Copies a block of floats from one layout to another.
 
-/// For a source whose columns have no gaps. Returns the rows and columns that it has done.
-template <class... OnUse>
-std::array<std::size_t, 2> transpose_fours(const element_block& block) {
-  const hn::FixedTag<float, 4> four;
-  const hn::FixedTag<std::uint64_t, 2> two;
-  const auto rows = static_cast<std::ptrdiff_t>(block.rows & ~std::size_t{3});
-  const auto count = static_cast<std::ptrdiff_t>(block.count & ~std::size_t{3});
-  const std::ptrdiff_t step = block.in[0].step;
-  const std::ptrdiff_t out_step = block.out_row_step;
-  constexpr std::ptrdiff_t tile = 32;  // Columns whose lines stay in L1 from one row to the next.
-  for (std::ptrdiff_t left = 0; left < count; left += tile) {
-    for (std::ptrdiff_t y = 0; y < rows; y += 4) {
-      for (std::ptrdiff_t x = left; x < std::min(left + tile, count); x += 4) {
-        const float* from = static_cast<const float*>(block.in[0].first) + y + x * step;
-        float* to = static_cast<float*>(block.out) + y * out_step + x;
-        const auto store = [&](auto ab, auto cd, float* upper) {
-          hn::StoreU(hn::BitCast(four, hn::InterleaveLower(two, hn::BitCast(two, ab),
-                                                           hn::BitCast(two, cd))),
-                     four, upper);
-          hn::StoreU(hn::BitCast(four, hn::InterleaveUpper(two, hn::BitCast(two, ab),
-                                                           hn::BitCast(two, cd))),
-                     four, upper + out_step);
-        };
-        const auto a = hn::LoadU(four, from);
-        const auto b = hn::LoadU(four, from + step);
-        const auto c = hn::LoadU(four, from + 2 * step);
-        const auto d = hn::LoadU(four, from + 3 * step);
-        store(hn::InterleaveLower(four, a, b), hn::InterleaveLower(four, c, d), to);
-        store(hn::InterleaveUpper(four, a, b), hn::InterleaveUpper(four, c, d), to + 2 * out_step);
-      }
-    }
-  }
-  return {static_cast<std::size_t>(rows), static_cast<std::size_t>(count)};
-}
-
 /// Copies as much as vectors can, and returns the rows and columns of that corner.
 template <class... OnUse>
 std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
@@ -49,7 +14,10 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     }
     return {y, 2};
   }
-  if (row_step == 1 && step != 0 && block.rows >= 4) return transpose_fours(block);
+  if (row_step == 1 && step != 0 && block.rows >= 4) {
+    transpose<OnUse...>(target{}, from, step, to, block.out_row_step, block.rows, block.count);
+    return {block.rows, block.count};
+  }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
   const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
   const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);

@@ -17,11 +17,11 @@ class line {
     fold_into(total, {0, vectors_}, neutral, term, combine);
     if (!along_) return total;
     const auto tail = term(load_first(first_ + vectors_ * step_, rest_));
-    std::array<float, 2 * float_lanes> lanes{};
     total = combine(total, hn::IfThenElse(hn::FirstN(floats, rest_), tail, all(neutral)));
-    for (std::size_t half = float_lanes / 2; half > 0; half /= 2) {
-      hn::StoreU(total, floats, lanes.data());
-      total = combine(total, hn::LoadU(floats, &lanes[half]));
+#pragma GCC unroll 4
+    for (std::int32_t half = float_lanes / 2; half > 0; half /= 2) {
+      const auto partners = hn::Xor(hn::Iota(ints, 0), hn::Set(ints, half));
+      total = combine(total, hn::TableLookupLanes(total, hn::IndicesFromVec(floats, partners)));
     }
     return all(hn::GetLane(total));
   }

@@ -41,14 +41,15 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
   return with_nan_of(hn::Min(a, b), a, b);
 }
 
+/// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
+inline constexpr float exponent_rounder = 0x1.8p23F + 127;
+
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 HWY_INLINE float_vector exponential(float_vector x) {
-  // Adding this rounds to a whole power of 2, and leaves that with its bias in the lowest bits.
-  constexpr float rounder = 0x1.8p23F + 127;
   const auto bits =
-      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(rounder)));
-  const auto power =
-      hn::ConvertTo(floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(rounder))));
+      hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(exponent_rounder)));
+  const auto power = hn::ConvertTo(
+      floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
   // The logarithm of 2 is in two parts, so that the first product is exact.
   const auto rest =
       hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
@@ -61,9 +62,17 @@ HWY_INLINE float_vector decay(float_vector x) {
   return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `numerator` times the sigmoid of `x`.
+/// `numerator` times the sigmoid of `x`. SiLU networks spend much of their time here, so it takes a
+/// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
-  return hn::Div(numerator, hn::Add(all(1), exponential(clamped(floats, hn::Neg(x), -80, 80))));
+  const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
+  const auto bits = hn::Add(exponent, all(exponent_rounder));
+  const auto rest = hn::Sub(exponent, hn::Sub(bits, all(exponent_rounder)));
+  // A minimax fit of 2 to the `rest`, from -0.5 to 0.5.
+  const auto fraction = polynomial(rest, 0.00132647234F, 0.00967151833F, 0.055507338F, 0.24022242F,
+                                   0.693146978F, 1.0F);
+  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(ints, bits)));
+  return hn::Div(numerator, hn::MulAdd(fraction, power, all(1)));
 }
 
 /// log((1 + s) / (1 - s)), for `s` within a third of 0.
@@ -141,12 +150,15 @@ HWY_INLINE float_vector rounded_to_bfloat16(float_vector x) {
 
 /// The first `count` floats, and then zeros.
 HWY_INLINE float_vector load_first(const float* from, std::size_t count) {
+  if constexpr (facts.is_wide()) return hn::MaskedLoad(hn::FirstN(floats, count), floats, from);
   std::array<float, float_lanes> lanes{};
   std::copy_n(from, count, lanes.begin());
   return hn::LoadU(floats, lanes.data());
 }
 
 HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
+  if constexpr (facts.is_wide())
+    return hn::BlendedStore(values, hn::FirstN(floats, count), floats, to);
   std::array<float, float_lanes> lanes{};
   hn::StoreU(values, floats, lanes.data());
   std::copy_n(lanes.begin(), count, to);

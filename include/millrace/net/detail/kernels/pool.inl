@@ -1,18 +1,40 @@
 // Pooling, one axis at a time: down the columns into padded rows, then along those rows.
 
 template <bool Average>
+inline constexpr float pool_neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
+
+template <bool Average, class Vector>
+HWY_INLINE Vector pooled(Vector a, Vector b) {
+  return Average ? hn::Add(a, b) : larger(b, a);
+}
+
+/// Pools `count` runs of `length` floats that are `step` apart into one. A sum is scaled by
+/// `share`.
+template <bool Average>
+void pool_runs(const float* from, std::size_t step, std::size_t count, std::size_t length,
+               float* to, float share = 1) {
+  for_each_vector(1, length, [&](auto tag, std::size_t, std::size_t x) {
+    auto value = hn::Set(tag, pool_neutral<Average>);
+    for (std::size_t run = 0; run < count; ++run)
+      value = pooled<Average>(value, hn::LoadU(tag, from + run * step + x));
+    hn::StoreU(Average ? hn::Mul(value, hn::Set(tag, share)) : value, tag, to + x);
+  });
+}
+
+template <bool Average>
 class pooler {
  public:
   pooler(const pool_geometry& sizes, float* scratch)
       : sizes_{sizes}, rows_{scratch}, results_{scratch + sizes.strip_rows * sizes.pitch} {
-    std::fill_n(rows_, sizes.strip_rows * sizes.pitch, neutral);
+    std::fill_n(rows_, sizes.strip_rows * sizes.pitch, pool_neutral<Average>);
   }
 
   void pool(const float* input, float* output, index_range strip) const {
     // A whole strip at a time, since a row that was just stored is slow to load at another offset.
     for (std::size_t i = 0; i < strip.count; ++i) {
-      fold_down(input, sizes_.rows_under(strip.first + i),
-                rows_ + i * sizes_.pitch + sizes_.x.before);
+      const index_range rows = sizes_.rows_under(strip.first + i);
+      pool_runs<Average>(input + rows.first * sizes_.in.width, sizes_.y.dilation * sizes_.in.width,
+                         rows.count, sizes_.in.width, rows_ + i * sizes_.pitch + sizes_.x.before);
     }
     switch (sizes_.x.stride) {
       case 1: fold_across<1>(strip.count); break;
@@ -36,24 +58,6 @@ class pooler {
   }
 
  private:
-  static constexpr float neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
-
-  template <class Vector>
-  static HWY_INLINE Vector fold(Vector a, Vector b) {
-    return Average ? hn::Add(a, b) : larger(b, a);
-  }
-
-  void fold_down(const float* input, index_range rows, float* to) const {
-    const std::size_t step = sizes_.y.dilation * sizes_.in.width;
-    const float* from = input + rows.first * sizes_.in.width;
-    for_each_vector(1, sizes_.in.width, [&](auto tag, std::size_t, std::size_t x) {
-      auto value = hn::Set(tag, neutral);
-      for (std::size_t row = 0; row < rows.count; ++row)
-        value = fold(value, hn::LoadU(tag, from + row * step + x));
-      hn::StoreU(value, tag, to + x);
-    });
-  }
-
   template <std::size_t Stride>
   void fold_across(std::size_t rows) const {
     const window_axis axis = sizes_.x;
@@ -65,7 +69,8 @@ class pooler {
         const float* from = row + x * axis.stride;
         float_vector value = load_strided<Stride>(from, axis.stride);
         for (std::size_t tap = 1; tap < axis.taps; ++tap) {
-          value = fold(value, load_strided<Stride>(from + tap * axis.dilation, axis.stride));
+          value =
+              pooled<Average>(value, load_strided<Stride>(from + tap * axis.dilation, axis.stride));
         }
         hn::Store(value, floats, to + x);
       }
@@ -92,5 +97,26 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
     run(pooler<true>{sizes, scratch});
   } else {
     run(pooler<false>{sizes, scratch});
+  }
+}
+
+/// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
+/// row.
+template <class... OnUse>
+void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
+                    index_range rows, float* scratch) {
+  const auto pool = sizes.average ? pool_runs<true> : pool_runs<false>;
+  const std::size_t channels = sizes.in.channels;
+  const std::size_t row_floats = sizes.in.width * channels;
+  for (std::size_t row = rows.first; row < rows.end(); ++row) {
+    const std::size_t y = row % sizes.out.height;
+    const index_range down = sizes.rows_under(y);
+    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_floats,
+         sizes.y.dilation * row_floats, down.count, row_floats, scratch, sizes.row_shares[y]);
+    for (std::size_t x = 0; x < sizes.out.width; ++x) {
+      const index_range across = sizes.x.inputs_under(x, sizes.in.width);
+      pool(scratch + across.first * channels, sizes.x.dilation * channels, across.count, channels,
+           output + (row * sizes.out.width + x) * channels, sizes.column_shares[x]);
+    }
   }
 }

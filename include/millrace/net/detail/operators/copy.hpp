@@ -100,7 +100,11 @@ operand laid_out(builder& plan, const operand& value) {
 template <class... OnUse>
 operand reshaped(builder& plan, const operand& value, const dims& shape) {
   if (std::optional<operand> view = value.viewed_as(shape)) return *view;
-  return *laid_out(plan, value).viewed_as(shape);
+  // The copy keeps the layout where it can, so that a channels-last tensor stays one.
+  const bool keeps_order =
+      operand::packed(value.kind, value.shape, value.order()).viewed_as(shape).has_value();
+  return *laid_out(plan, value, keeps_order ? value.order() : row_major(value.rank()))
+              .viewed_as(shape);
 }
 
 /// The values of an operand that is known.

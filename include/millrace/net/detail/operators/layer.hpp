@@ -13,6 +13,7 @@
 
 #include "millrace/conv/detail/int8/layer.hpp"
 #include "millrace/conv/detail/layer.hpp"
+#include "millrace/conv/detail/nhwc/layer.hpp"
 #include "millrace/net/detail/operators/elementwise.hpp"
 #include "millrace/net/detail/operators/window_sizes.hpp"
 
@@ -58,8 +59,9 @@ struct transposed_axis {
 };
 
 struct layer {
-  /// One of the two is set.
+  /// One of the three is set.
   std::shared_ptr<const packed_layer<>> packed = {};
+  std::shared_ptr<const nhwc_layer> nhwc = {};
   std::shared_ptr<const quantized_layer<>> quantized = {};
   element_kind input_kind = element_kind::real;
   std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
@@ -68,6 +70,7 @@ struct layer {
   std::optional<std::array<transposed_axis, 2>> transposed = {};
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept {
+    if (nhwc) return nhwc->geometry();
     return packed ? geometry_of(*packed) : geometry_of(*quantized);
   }
 };
@@ -92,7 +95,8 @@ class layer_call {
 
   /// Whether the layer can add `residual` to its outputs as it stores them.
   [[nodiscard]] bool can_add(const operand& residual) const {
-    return !action_.transposed && !residual.is_integer() && residual.shape == output_.shape;
+    return !action_.transposed && (!action_.nhwc || action_.nhwc->adds_residual()) &&
+           !residual.is_integer() && residual.shape == output_.shape;
   }
 
   /// Whether `addend` has one value for each output channel.
@@ -107,8 +111,8 @@ class layer_call {
   operand run(const layer_ending& ending) const {
     std::vector inputs{input_};
     if (ending.residual) inputs.push_back(laid_out(plan_, *ending.residual, order_));
-    const auto kernel = [action = action_, sizes = sizes_, then = ending.then,
-                         rounding = ending.rounding,
+    const auto kernel = [action = action_, sizes = sizes_, input_pitch = input_pitch_,
+                         then = ending.then, rounding = ending.rounding,
                          kept = ending.post_bias](const step_context& step) {
       const auto rewrite = [&](const output_block& done) {
         const auto pitch = static_cast<std::ptrdiff_t>(done.step);
@@ -127,15 +131,17 @@ class layer_call {
         last_step = {.rewrite = rewrite, .rewrites_anything = true};
       }
       const void* addend = step.inputs.size() > 1 ? step.input<void>(1) : nullptr;
-      if (action.packed)
-        return run_layer(*action.packed, sizes,
-                         {step.input(), static_cast<const float*>(addend), step.output()},
-                         last_step, step.threads);
+      const conv_buffers floats{step.input(), static_cast<const float*>(addend), step.output()};
+      if (action.nhwc)
+        return action.nhwc->run(sizes, {floats, input_pitch}, last_step, step.threads);
+      if (action.packed) return run_layer(*action.packed, sizes, floats, last_step, step.threads);
       run_layer(*action.quantized, sizes, {step.input<void>(), addend, step.result}, last_step,
                 rounding, step.threads);
     };
-    step_details details{.layer = action_.packed ? plan_of(*action_.packed, sizes_)
-                                                 : plan_of(*action_.quantized, sizes_)};
+    step_details details{
+        .layer = [action = action_, sizes = sizes_, input_pitch = input_pitch_](const void* input) {
+          return plan_for(action, sizes, static_cast<const float*>(input), input_pitch);
+        }};
     if (ending.residual) details.may_overwrite = 1;
     const operand result =
         plan_.compute(operand::packed(ending.kind, output_.shape, order_), inputs, kernel, details);
@@ -143,8 +149,35 @@ class layer_call {
   }
 
  private:
+  /// `input` may be null. An `input_pitch` of 0 stands for NCHW.
+  static conv_plan plan_for(const layer& action, const call_geometry& sizes, const float* input,
+                            std::size_t input_pitch) {
+    if (action.quantized) return plan_of(*action.quantized, sizes);
+    const input_runs values =
+        input != nullptr ? input_runs::of(input, sizes.in, input_pitch) : input_runs{};
+    if (action.packed) return plan_of(*action.packed, sizes, values);
+    conv_plan made = action.nhwc->plan(sizes, values);
+    made.input_sparsity = values.zero_share();
+    return made;
+  }
+
+  /// Takes `input` channels-last in `order_`. A slice of a wider tensor's channels needs no copy.
+  void take_channels_last(const operand& input) {
+    const std::size_t channel_axis = order_.back();
+    const auto nearest_pixels =
+        std::find_if(order_.rbegin() + 1, order_.rend(),
+                     [&](std::size_t axis) { return input.shape[axis] > 1; });
+    dims wider = input.shape;
+    if (nearest_pixels != order_.rend() && input.strides[*nearest_pixels] > 0)
+      wider[channel_axis] =
+          std::max(wider[channel_axis], static_cast<std::size_t>(input.strides[*nearest_pixels]));
+    const bool is_slice = input.lies_like(operand::packed(input.kind, wider, order_));
+    input_ = is_slice ? input : laid_out(plan_, input, order_);
+    input_pitch_ = (is_slice ? wider : input.shape)[channel_axis];
+  }
+
   [[nodiscard]] bool takes(const operand& input) const noexcept {
-    return action_.packed ? input.is_float() : input.kind == action_.input_kind;
+    return action_.quantized ? input.kind == action_.input_kind : input.is_float();
   }
 
   call_geometry fit_tokens(const operand& input) {
@@ -161,8 +194,13 @@ class layer_call {
           operand::packed(input.kind, input.shape, order_).strides[last]);
     };
     order_ = input.order();
-    if (side_by_side() < widest_vector) order_ = with_outermost(order_, last);
-    input_ = laid_out(plan_, input, order_);
+    if (action_.nhwc) {
+      order_ = with_innermost(order_, last);
+      take_channels_last(input);
+    } else {
+      if (side_by_side() < widest_vector) order_ = with_outermost(order_, last);
+      input_ = laid_out(plan_, input, order_);
+    }
     dims shape = input.shape;
     shape[last] = weights.rows;
     output_ = operand::packed(element_kind::real, shape, order_);
@@ -185,7 +223,12 @@ class layer_call {
     }
     const call_geometry sizes{weights, images};
     order_ = row_major(input.rank());
-    input_ = laid_out(plan_, input);
+    if (action_.nhwc) order_ = with_innermost(order_, 1);
+    if (action_.nhwc && !action_.nhwc->takes_nchw()) {
+      take_channels_last(input);
+    } else {
+      input_ = laid_out(plan_, input);
+    }
     output_ =
         operand::packed(element_kind::real, from_images(sizes.out.shape(), action_.spatial_axes));
     return sizes;
@@ -197,8 +240,10 @@ class layer_call {
     const auto [images, depth, height, width] = sizes_.out.shape();
     const std::size_t channels = depth / (down * across);
     const operand parts = reshaped(plan_, phases, {images, channels, down, across, height, width});
-    const operand whole = reshaped(plan_, parts.transposed({0, 1, 4, 2, 5, 3}),
-                                   {images, channels, height * down, width * across});
+    const axis_order order = action_.nhwc ? with_innermost(row_major(6), 1) : row_major(6);
+    const operand whole =
+        reshaped(plan_, laid_out(plan_, parts.transposed({0, 1, 4, 2, 5, 3}), order),
+                 {images, channels, height * down, width * across});
     const operand result =
         whole.sliced(2, kept_[0].first, kept_[0].count).sliced(3, kept_[1].first, kept_[1].count);
     return action_.spatial_axes == 1 ? result.without_axis(2) : result;
@@ -208,6 +253,7 @@ class layer_call {
   const layer& action_;
   axis_order order_;
   operand input_;
+  std::size_t input_pitch_ = 0;  ///< Set if the input is channels-last.
   operand output_;
   std::array<index_range, 2> kept_;
   call_geometry sizes_;  // Last, since finding it sets the others.

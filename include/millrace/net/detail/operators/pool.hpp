@@ -69,10 +69,29 @@ operand globally_averaged(builder& plan, const coded& x, const quant_params& cod
   return plan.compute(operand::packed(kind_of(coding), shape), {laid_out(plan, x.bytes)}, run);
 }
 
+template <class... OnUse>
+operand pooled_channels_last(builder& plan, const node& subject, const operand& x) {
+  const pool_geometry sizes = pool_sizes(subject, x.shape);
+  const axis_order order = with_innermost(row_major(x.rank()), 1);
+  const auto run = [sizes](const step_context& step) {
+    run_in_parts(step.threads, sizes.out.images * sizes.out.height,
+                 sizes.in.width * sizes.in.channels, [&](index_range rows, float* scratch) {
+                   dispatch([&](auto target) {
+                     pool_nhwc_rows(target, sizes, step.input(), step.output(), rows, scratch);
+                   });
+                 });
+  };
+  return plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), x.rank() - 2), order),
+                      {laid_out(plan, x, order)}, run);
+}
+
 namespace op {
 
 template <class... OnUse>
 operand pool(node_call& call) {
+  if (const operand& x = call.input();
+      x.is_float() && x.rank() > 2 && x.strides[1] == 1 && x.shape[1] >= widest_vector)
+    return pooled_channels_last(call.plan, call.subject, x);
   const operand x = laid_out(call.plan, call.input().is_byte() ? call.input() : call.reals());
   const pool_geometry sizes = pool_sizes(call.subject, x.shape);
   const auto run = [sizes, kind = x.kind](const step_context& step) {

@@ -25,8 +25,9 @@ struct lined_up {
       return static_cast<std::size_t>(operand::packed(x.kind, x.shape, order).strides[axis]);
     };
     if (inner() < widest_vector) {
-      order = x.shape[axis] < widest_vector && count >= widest_vector ? with_outermost(order, axis)
-                                                                      : with_innermost(order, axis);
+      order = x.shape[axis] < 2 * widest_vector && count >= widest_vector
+                  ? with_outermost(order, axis)
+                  : with_innermost(order, axis);
     }
     values = laid_out(plan, x, order);
     lines = {count / std::max<std::size_t>(inner(), 1), x.shape[axis], inner()};

@@ -105,8 +105,7 @@ struct pool_geometry {
 
   /// The first row of the input in the window of an output row, and the number of them.
   [[nodiscard]] index_range rows_under(std::size_t row) const noexcept {
-    const index_range taps = taps_within(y, row, y.before, y.before + in.height);
-    return {taps.count == 0 ? 0 : row * y.stride + taps.first * y.dilation - y.before, taps.count};
+    return y.inputs_under(row, in.height);
   }
 
   [[nodiscard]] std::size_t scratch_floats() const noexcept {
@@ -141,16 +140,6 @@ struct pool_geometry {
     return padded(axis, action.rule, extent);
   }
 
-  /// The taps of the window of `output` whose padded coordinates are from `low` up to `high`.
-  static index_range taps_within(const window_axis& axis, std::size_t output, std::size_t low,
-                                 std::size_t high) noexcept {
-    const std::size_t start = output * axis.stride;
-    const auto before = [&](std::size_t limit) {
-      return std::min(ceil_div(std::max(limit, start) - start, axis.dilation), axis.taps);
-    };
-    return {before(low), before(high) - before(low)};
-  }
-
   static std::vector<float> shares(const window_axis& axis, std::size_t extent,
                                    const pool_options& options, std::string_view dimension) {
     window_axis overhanging = axis;
@@ -161,8 +150,8 @@ struct pool_geometry {
 
     std::vector<float> result(outputs);
     for (std::size_t i = 0; i < outputs; ++i) {
-      const index_range taps = options.count_padding ? taps_within(axis, i, 0, end + axis.after)
-                                                     : taps_within(axis, i, axis.before, end);
+      const index_range taps = options.count_padding ? axis.taps_within(i, 0, end + axis.after)
+                                                     : axis.taps_within(i, axis.before, end);
       result[i] = 1 / static_cast<float>(std::max<std::size_t>(taps.count, 1));
     }
     return result;

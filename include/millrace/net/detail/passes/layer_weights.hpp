@@ -11,22 +11,23 @@
 #include <vector>
 
 #include "millrace/conv/detail/channel_affine.hpp"
-#include "millrace/net/detail/operators/layer.hpp"
+#include "millrace/net/detail/passes/layer_form.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// The weights are OIHW, whatever the node's own order.
 template <class... OnUse>
-class layer_weights {
+class layer_weights : layer_form {
  public:
   /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix. A
   /// Gemm's alpha is left to `scale`.
-  layer_weights(const node& given, const constant& weights) {
-    if (weights.floats.empty())
-      fail(errc::invalid_argument, "the weights are empty: their shape is ",
-           shape_text(weights.shape));
-    given.has(trait::multiplies_matrices) ? read_matrix(given, weights)
-                                          : read_window(given, weights);
+  layer_weights(const node& given, const constant& weights) : layer_form{given, weights.shape} {
+    if (given.has(trait::convolves) || given.flag("transB")) {
+      weights_ = weights.floats;
+    } else {
+      const layer_geometry sizes = geometry();
+      take_transposed(weights.floats, sizes.groups, sizes.channels, sizes.rows, sizes.taps());
+    }
     bias_.resize(shape_[0]);
   }
 
@@ -97,16 +98,17 @@ class layer_weights {
     return true;
   }
 
-  [[nodiscard]] layer pack(std::optional<kernel_kind> forced, std::size_t threads,
-                           std::size_t max_bytes) && {
+  [[nodiscard]] layer pack(std::optional<kernel_kind> forced, bool channels_last,
+                           std::size_t threads, std::size_t max_bytes) && {
     if (layer_.transposed) split_into_phases(max_bytes);
-    const layer_geometry geometry{shape_, options_};
     if (input_) {
       layer_.input_kind = kind_of(*input_);
-      layer_.quantized = pack_layer(geometry, {std::move(levels_), std::move(weights_)}, bias_,
+      layer_.quantized = pack_layer(geometry(), {std::move(levels_), std::move(weights_)}, bias_,
                                     *input_, forced, threads);
+    } else if (channels_last) {
+      layer_.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
     } else {
-      layer_.packed = pack_layer(geometry, weights_.data(), bias_, forced, threads);
+      layer_.packed = pack_layer(geometry(), weights_.data(), bias_, forced, threads);
     }
     return layer_;
   }
@@ -143,47 +145,6 @@ class layer_weights {
           }
         }
       }
-    }
-  }
-
-  void read_matrix(const node& given, const constant& weights) {
-    layer_.matrix_input = given.has(trait::has_addend) && !given.flag("any_rank");
-    shape_ = {weights.shape[0], weights.shape[1], 1, 1};
-    if (given.flag("transB")) {
-      weights_ = weights.floats;
-    } else {
-      take_transposed(weights.floats, 1, shape_[0], shape_[1], 1);
-      std::swap(shape_[0], shape_[1]);
-    }
-  }
-
-  void read_window(const node& given, const constant& weights) {
-    const window_attributes window{given, std::max<std::size_t>(weights.shape.size(), 3) - 2};
-    layer_.spatial_axes = weights.shape.size() < 3 ? 2 : window.axes;
-    layer_.padding = window.rule;
-    shape_ = as_images(weights.shape, layer_.spatial_axes, "the weights");
-    const pool_options& steps = window.options;
-    if (!given.integers("kernel_shape").empty() &&
-        (steps.size.y != shape_[2] || steps.size.x != shape_[3])) {
-      fail(errc::corrupt, "kernel_shape differs from the weights' ", shape_text(weights.shape));
-    }
-    options_ = {steps.stride, steps.padding, steps.dilation,
-                static_cast<std::size_t>(given.integer("group", 1))};
-    if (given.has(trait::convolves)) {
-      weights_ = weights.floats;
-      return;
-    }
-    const layer_geometry forward{shape_, options_};
-    take_transposed(weights.floats, forward.groups, forward.rows, forward.channels, forward.taps());
-    shape_[0] = forward.groups * forward.channels;
-    shape_[1] = forward.rows;
-    const window_step extra = window.pair(given.integers("output_padding"), 0);
-    layer_.transposed = {{{forward.y, extra.y}, {forward.x, extra.x}}};
-    if (const integer_list sizes = given.integers("output_shape"); !sizes.empty()) {
-      const window_step lengths =
-          window.pair(std::span{sizes}.last(std::min(sizes.size(), window.axes)), 1);
-      (*layer_.transposed)[0].length = lengths.y;
-      (*layer_.transposed)[1].length = lengths.x;
     }
   }
 
@@ -227,9 +188,6 @@ class layer_weights {
     return result;
   }
 
-  layer layer_;
-  conv_options options_;
-  shape4 shape_ = {};
   std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
   std::vector<std::int16_t> levels_;
   std::optional<quant_params> input_;

@@ -8,29 +8,28 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "millrace/net/detail/call.hpp"
+#include "millrace/net/detail/passes/choose_layout.hpp"
 #include "millrace/net/detail/passes/layer_weights.hpp"
 #include "millrace/net/detail/passes/remove_unused.hpp"
 #include "millrace/net/detail/passes/uses.hpp"
 
 namespace millrace::inline v1::detail {
 
-/// Whether `given` is a convolution, or a product with a constant matrix.
-inline bool is_layer(const node& given, const dataflow& flow) {
-  if (given.has(trait::convolves | trait::deconvolves)) return true;
-  if (!given.has(trait::multiplies_matrices) || given.flag("transA")) return false;
-  const constant* weights = flow.reals(given.inputs[1]);
-  return weights != nullptr && weights->shape.size() == 2 && !weights->floats.empty();
-}
-
 template <class... OnUse>
 class layer_packer {
  public:
   static void run(dataflow& flow, const compile_settings& settings) {
     layer_packer packer{flow};
-    for (node& each : flow.nodes) {
-      if (is_layer(each, flow)) on_behalf_of(each, [&] { packer.pack(each, settings); });
+    const std::vector<bool> channels_last =
+        settings.forced ? std::vector<bool>(flow.nodes.size())
+                        : choose_channels_last<OnUse...>(flow, packer.uses_);
+    for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
+      node& each = flow.nodes[index];
+      if (is_layer(each, flow))
+        on_behalf_of(each, [&] { packer.pack(each, channels_last[index], settings); });
     }
     remove_unused(flow);
   }
@@ -43,7 +42,7 @@ class layer_packer {
     return *flow_.reals(value);
   }
 
-  void pack(node& given, const compile_settings& settings) {
+  void pack(node& given, bool channels_last, const compile_settings& settings) {
     layer_weights<> weights{given, required(given.inputs[1], "the weight tensor")};
     const node* dequantizer = try_int8(given, weights);
     weights.scale(given.number("alpha", 1));
@@ -64,7 +63,7 @@ class layer_packer {
       given.outputs = std::exchange(reader, {}).outputs;
     }
     given.packed = std::make_shared<const layer>(std::move(weights).pack(
-        settings.forced, settings.threads, settings.limits.max_tensor_bytes));
+        settings.forced, channels_last, settings.threads, settings.limits.max_tensor_bytes));
   }
 
   /// A layer is int8 if its input and its weights are. Returns the node that it then bypasses.

@@ -22,7 +22,7 @@ struct step_details {
   std::string_view kind = {};  ///< If it is not that of the node.
   /// An input that can be the output as well, provided that the two lie alike.
   std::optional<std::size_t> may_overwrite = {};
-  std::optional<conv_plan> layer = {};
+  layer_report layer = {};
 };
 
 template <class... OnUse>
@@ -68,7 +68,7 @@ class plan_builder {
                          result.shape, std::move(kernel), std::move(details.layer)};
     const auto is_bytes = [](const operand& each) { return each.is_byte() || each.known; };
     if (step.layer) {
-      step.precision = step.layer->precision;
+      step.precision = step.layer(nullptr).precision;
     } else if (result.is_byte() && std::all_of(inputs.begin(), inputs.end(), is_bytes)) {
       step.precision = precision_kind::int8;
     }

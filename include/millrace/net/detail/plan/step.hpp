@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -67,13 +66,16 @@ struct step_context {
 
 using step_kernel = std::function<void(const step_context&)>;
 
+/// A layer's plan for the values at `input`, or for an input with no zeros if that is null.
+using layer_report = std::function<conv_plan(const void* input)>;
+
 struct call_plan {
   struct step {
     std::string name;
     std::string kind;
     dims shape;
     step_kernel kernel;
-    std::optional<conv_plan> layer = {};
+    layer_report layer = {};
     precision_kind precision = precision_kind::float32;
     std::vector<place> inputs = {};
     place output = {};

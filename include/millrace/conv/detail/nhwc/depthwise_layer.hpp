@@ -1,0 +1,54 @@
+// A channels-last depthwise layer.
+#ifndef MILLRACE_CONV_DETAIL_NHWC_DEPTHWISE_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_NHWC_DEPTHWISE_LAYER_HPP
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "millrace/conv/detail/kernel_choice.hpp"
+#include "millrace/conv/detail/nhwc/kernels.hpp"
+#include "millrace/conv/detail/nhwc/layer.hpp"
+#include "millrace/conv/detail/tasks.hpp"
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class nhwc_depthwise_layer final : public nhwc_layer {
+ public:
+  nhwc_depthwise_layer(const layer_geometry& geometry, const float* oihw,
+                       std::span<const float> bias)
+      : choice_{geometry, oihw, std::nullopt},
+        weights_{oihw, bias, geometry, facts_of(choice_.set)} {}
+
+  [[nodiscard]] const layer_geometry& geometry() const noexcept override {
+    return choice_.geometry;
+  }
+  [[nodiscard]] bool adds_residual() const noexcept override { return false; }
+  [[nodiscard]] bool takes_nchw() const noexcept override { return false; }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes,
+                               const input_runs& /*input*/) const override {
+    conv_plan made =
+        choice_.plan(sizes, kernel_kind::dense, "a depthwise layer has a channel in each lane");
+    made.weight_bytes = weights_.bytes();
+    made.channels_last = true;
+    return made;
+  }
+
+  void run(const call_geometry& sizes, const nhwc_buffers& buffers, const activation& last_step,
+           const executor_ref& threads) const override {
+    const nhwc_call call{{sizes, buffers, nullptr, last_step, false}, buffers.input_pitch, nullptr};
+    run_in_parts(threads, sizes.out.images * sizes.out.height, 0, [&](index_range rows, float*) {
+      dispatch(choice_.set, [&](auto target) { convolve_depthwise(target, call, weights_, rows); });
+    });
+  }
+
+ private:
+  kernel_choice choice_;
+  nhwc_depthwise_weights weights_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_NHWC_DEPTHWISE_LAYER_HPP

@@ -1,0 +1,78 @@
+#include "conv/reference.hpp"
+#include "millrace/net.hpp"
+
+namespace {
+
+// A stem, pools, a residual block, an inverted one with a gate, a concatenation and a classifier.
+mr::graph mixed_blocks(double zeros, double classifier_zeros) {
+  mr::random_stream random{11};
+  mr::graph graph{{mr::varying, 3, mr::varying, mr::varying}};
+  const auto conv = [&](auto x, const test::shape4& shape, const mr::conv_options& options = {}) {
+    test::tensor4 weights = test::random_tensor(random, shape, zeros);
+    for (float& weight : weights.storage())
+      weight *= 2 / std::sqrt(static_cast<float>(shape[1] * shape[2] * shape[3]));
+    return graph.conv(x, weights, test::random_tensor<1>(random, {shape[0]}), options);
+  };
+  auto x = graph.relu(conv(mr::graph::input(), {64, 3, 5, 5}, {.stride = 2, .padding = 2}));
+  x = graph.max_pool(x, {.size = 3, .stride = 2, .padding = 1});
+  x = graph.relu(graph.add(conv(x, {64, 64, 3, 3}, {.padding = 1}), x));
+  auto wide = graph.silu(conv(x, {136, 64, 1, 1}));
+  wide =
+      graph.hard_swish(graph.add(conv(wide, {136, 1, 5, 5}, {.padding = 2, .groups = 136}), wide));
+  wide =
+      graph.multiply(wide, graph.sigmoid(conv(graph.global_average_pool(wide), {136, 136, 1, 1})));
+  x = graph.average_pool(graph.concat({x, conv(wide, {24, 136, 1, 1})}, 1),
+                         {.size = 3, .stride = 2, .padding = 1});
+  graph.add_output(x);
+  graph.add_output(graph.linear(graph.flatten(graph.global_average_pool(x)),
+                                test::random_tensor<2>(random, {200, 88}, classifier_zeros),
+                                test::random_tensor<1>(random, {200})));
+  return graph;
+}
+
+// A letter for each layer: L if it is channels-last, and otherwise F.
+std::string layouts_of(const std::vector<mr::layer_profile>& steps) {
+  std::string layouts;
+  for (const mr::layer_profile& step : steps) {
+    if (step.plan) layouts += step.plan->channels_last ? 'L' : 'F';
+  }
+  return layouts;
+}
+
+}
+
+TEST_CASE("an unpruned network runs channels-last, with the results of NCHW's plain sums") {
+  mr::random_stream random{12};
+  const auto input = test::random_tensor(random, {2, 3, 45, 54});
+  const mr::graph graph = mixed_blocks(0, 0);
+  test::on_each_isa([&] {
+    const auto outputs_of = [&](const auto& net) {
+      std::vector<mr::dynamic_tensor<float>> outputs;
+      net(input, outputs);
+      return outputs;
+    };
+    const mr::network net{graph, {}, mr::serial{}};
+    const auto outputs = outputs_of(net);
+    const auto plain = outputs_of(mr::network{graph, {}, mr::dense{}});
+    const auto shared = outputs_of(mr::network{graph, {}, mr::thread_pool{3}});
+    for (std::size_t i = 0; i < 2; ++i) {
+      CHECK(std::ranges::equal(outputs[i].storage(), plain[i].storage(),
+                               [](float a, float b) { return std::abs(a - b) < 1e-4F; }));
+      CHECK((outputs[i].storage() == shared[i].storage()));
+    }
+    const auto steps = net.profile(input, 1);
+    CHECK(layouts_of(steps) == "LLLLLLL");
+    CHECK(std::ranges::count(steps, "Copy", &mr::layer_profile::operation) == 1);  // An output's.
+    CHECK(steps[0].plan->input_sparsity == 0);
+    CHECK(steps[2].plan->kernel == mr::kernel_kind::winograd);
+    CHECK(*steps[3].plan->input_sparsity > 0.1);
+  });
+}
+
+TEST_CASE("a pruned network stays NCHW, and so does one pruned layer of an unpruned network") {
+  const test::tensor4 input({1, 3, 56, 56}, 1.0F);
+  test::on_each_isa([&] {
+    CHECK(layouts_of(mr::network{mixed_blocks(0.9, 0.9)}.profile(input, 0)) == "FFFFFFF");
+    CHECK(layouts_of(mr::network{mixed_blocks(0, 0.95)}.profile(input, 0)) == "LLLLLLF");
+  });
+}
