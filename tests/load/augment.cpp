@@ -4,6 +4,7 @@
 
 #include "load/loader_fixtures.hpp"
 #include "millrace/dataset/prepare.hpp"
+#include "millrace/dataset/roles.hpp"
 #include "millrace/load/preview.hpp"
 #include "millrace/record/concatenated.hpp"
 

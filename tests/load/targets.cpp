@@ -1,6 +1,7 @@
 #include <cmath>
 #include <set>
 
+#include "millrace/dataset/roles.hpp"
 #include "painted.hpp"
 #include "support/images.hpp"
 
