@@ -73,3 +73,9 @@ class ValueRange(TargetTest):
         for data in (self.json("pack", "in")["path"], "in.tar"):
             self.json("load", data, "--order", "sequential", "--save", "saved")
             np.testing.assert_array_equal(np.load(self.folder / "saved/images.npy"), expected)
+
+    def test_readers_of_unprepared_data_refuse_a_narrow_range_too(self):
+        self.scans("in", "png", 12, 12, 12)
+        for command in (["load"], ["export", "-o", "out"], ["augment", "--copies", 1, "-o", "a"]):
+            with self.subTest(command):
+                self.assertIn("prepare the data with", self.refusal(*command, "in.tar"))

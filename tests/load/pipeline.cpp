@@ -111,7 +111,7 @@ TEST_CASE("the pixels belong to their algorithm version") {
     const auto values = frame_values(training_steps(), test::noise_image({123, 77}), seed);
     all.update(std::as_bytes(std::span{values}));
   }
-  CHECK(mr::detail::pixel_algorithm_version == 2);
+  CHECK(mr::detail::pixel_algorithm_version == 3);
   CHECK(all.result().hex() == "f503168311af3d9965512e95f1782d84");
 }
 

@@ -10,6 +10,7 @@
 
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/unassigned_images.hpp"
+#include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/load/detail/batch/seek_memory.hpp"
@@ -90,6 +91,16 @@ class sample_opener {
     take_targets(found, into);
     if (found.mask && fields.mask_fill == 255) check_255_is_free(into.targets.mask);
     if (fields.any()) into.picture.follow(into.targets, options_for(fields));
+  }
+
+  /// Whether `record`, which opens, has an image that calls for `check_range`.
+  [[nodiscard]] bool is_16_bit(const record_view& record) const {
+    const stored_image stored = record[*image_field_].image();
+    return stored.encoding == image_encoding::encoded && codec_.probe(stored.bytes).is_16_bit;
+  }
+
+  void check_range() const {
+    check_dataset_range(samples_.data(), *image_field_, codec_, options_.decoding);
   }
 
   /// Every mask gets the same fill, whatever its own bits.
