@@ -1,5 +1,4 @@
-// A loader with no template parameters. `loader`, `augment` and any pipeline that is put together
-// at run time all work through it.
+// The type-erased loader behind `loader` and `augment`, which is compiled once for all policies.
 #ifndef MILLRACE_LOAD_DETAIL_LOADER_CORE_HPP
 #define MILLRACE_LOAD_DETAIL_LOADER_CORE_HPP
 
@@ -33,14 +32,14 @@ struct loader_parts {
   loader_parts& operator=(loader_parts&&) = delete;
   ~loader_parts();
 
-  /// It has no steps yet.
+  /// Appends an empty pipeline.
   runtime_pipeline& add_view();
 
   std::vector<runtime_pipeline> views;
   order_ref order;
   decoder_ref codec;
   executor_ref threads;
-  std::shared_ptr<const void> owner;  ///< Of whatever those refer to.
+  std::shared_ptr<const void> owner;  ///< Keeps the three policies above alive.
 };
 
 template <class Pipeline, class Order, class Decoder, class Executor>
@@ -68,7 +67,7 @@ struct started_epoch {
   std::size_t samples = 0;
 };
 
-/// What a loader's epochs share. Safe from many threads.
+/// The state that all epochs of a loader share. Safe from many threads.
 class loader_core {
  public:
   static std::shared_ptr<loader_core> make(const any_source& data, loader_parts parts,
@@ -87,7 +86,7 @@ class loader_core {
 
   started_epoch start(std::uint64_t epoch, std::size_t consumed);
 
-  /// Null after the last batch.
+  /// The next batch of `run`, or null after the last.
   lease<batch_storage> next(epoch_run& run);
 
   /// Whether `next` would return at once, after waiting up to `seconds` for that.

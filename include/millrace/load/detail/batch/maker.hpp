@@ -1,4 +1,4 @@
-// Opens a batch, brings each sample into it, and finishes it.
+// Fills a batch: reads, decodes and transforms each sample, then collates and mixes them.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_MAKER_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_MAKER_HPP
 
@@ -28,10 +28,10 @@
 
 namespace millrace::inline v1::detail {
 
-/// One worker's scratch memory and account of time.
+/// One worker's scratch memory and timings.
 struct alignas(cache_line) workspace {
   open_sample own;
-  open_sample other;  ///< A further sample of a mosaic.
+  open_sample other;  ///< One of a mosaic's three other samples.
   canvas view;        ///< One of several views of `own`.
   stopwatch clock;
   loader_times times;
@@ -49,7 +49,7 @@ inline loader_options validated(loader_options options) {
   return options;
 }
 
-/// All that a loader knows but its threads. Safe from many threads.
+/// The loader's data, pipelines and options, and the work on one sample. Safe from many threads.
 class batch_maker {
  public:
   batch_maker(const any_source& data, loader_parts parts, loader_options options)
@@ -90,12 +90,12 @@ class batch_maker {
     return workspaces_.borrow(std::max<std::size_t>(threads().concurrency(), 1));
   }
 
-  /// Batches that fit `plan`. The first call reads its first sample, to learn the images' shape.
+  /// A pool of batches large enough for `plan`. The first call probes the images' shape.
   [[nodiscard]] batch_pool pool_for(const epoch_plan& plan, workspace& space) const {
     const std::size_t capacity = std::min(options_.batch_size, plan.whole().size);
     const std::scoped_lock lock{pool_mutex_};
     if (pool_.format && pool_.format->capacity >= capacity) return pool_;
-    batch_format format = pool_.format ? *pool_.format : learn_format(plan, space);
+    batch_format format = pool_.format ? *pool_.format : probe_format(plan, space);
     format.capacity = capacity;
     return pool_ = {std::make_shared<const batch_format>(std::move(format))};
   }
@@ -111,7 +111,7 @@ class batch_maker {
     return opened;
   }
 
-  /// Loads the plan's `number`th sample into place `sample` of a batch.
+  /// Loads the plan's `number`th sample into position `sample` of a batch.
   void load(const epoch_plan& plan, std::size_t number, batch_storage& into, std::size_t sample,
             workspace& space) const {
     const draw wanted = plan[number];
@@ -119,7 +119,7 @@ class batch_maker {
       try {
         load_draw(plan, drawn, into, sample, space);
       } catch (const error&) {
-        samples_.data().check_unchanged({&into.records[sample], 1});  // That is no bad record.
+        samples_.data().check_unchanged({&into.records[sample], 1});  // A rewritten file is fatal.
         throw;
       }
     };
@@ -130,14 +130,14 @@ class batch_maker {
     }
   }
 
-  /// Does what needs all of a batch's samples.
+  /// Collates boxes and points, and applies MixUp or CutMix, once every sample is loaded.
   void finish(const epoch_plan& plan, std::size_t number, batch_storage& filled,
               workspace& space) const {
     const std::span records{filled.records.data(), filled.size};
     std::sort(records.begin(), records.end());
     samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
-    for (view_storage& view : filled.views) view.gather_shapes(filled.size);
+    for (view_storage& view : filled.views) view.collate_shapes(filled.size);
     const mixup_or_cutmix* const mixer = parts_.views.front().mixing_step();
     if (mixer == nullptr) return;
     filled.mixed = true;
@@ -168,9 +168,9 @@ class batch_maker {
     }
   }
 
-  /// All but the capacity. The images' shapes are those of the plan's first sample. If that is
-  /// bad another serves, and it is for its batch to report.
-  batch_format learn_format(const epoch_plan& plan, workspace& space) const {
+  /// Fills all but the capacity, with the images' shapes probed from the plan's first sample.
+  /// Corrupt samples are skipped while probing; their own batch reports them.
+  batch_format probe_format(const epoch_plan& plan, workspace& space) const {
     batch_format format{.data = samples_.data(),
                         .image_field = opener_.image_field(),
                         .label_field = label_field_,
@@ -186,7 +186,7 @@ class batch_maker {
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.own.record);
-      naming(format.first_record, [&] {
+      naming_record(format.first_record, [&] {
         opener_.open(record, format.first_record, format.targets, space.own);
         is_16_bit = opener_.is_16_bit(record);
         make_views(plan, drawn, format.targets, space, note);
@@ -208,7 +208,7 @@ class batch_maker {
       parts_.views[view].write(picture, into.views[view].image(sample), options_.layout, random);
       into.views[view].store_targets(sample, picture);
     };
-    naming(number, [&] {
+    naming_record(number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);
       into.fields.store(sample, record);
       if (format.image_field) touch_pages(record[*format.image_field].bytes());
@@ -221,9 +221,9 @@ class batch_maker {
     });
   }
 
-  /// Adds the record's name to errors, which give only their cause.
+  /// Runs `action`, and prefixes the record's name to any error.
   template <class Action>
-  void naming(std::size_t record, const Action& action) const {
+  void naming_record(std::size_t record, const Action& action) const {
     try {
       action();
     } catch (const error& failure) {
@@ -232,12 +232,11 @@ class batch_maker {
   }
 
   /// Runs each pipeline on `space.own`, and calls `use(view, canvas, the view's stream)`. A single
-  /// view decodes only what it shows; several share one decode of the whole.
+  /// view decodes only its crop; several views share one decode of the whole image.
   template <class Use>
   void make_views(const epoch_plan& plan, draw drawn, const target_fields& targets,
                   workspace& space, const Use& use) const {
-    const random_stream of_sample =
-        sample_random(options_.seed, plan.epoch(), drawn.index, drawn.occurrence);
+    const auto stream = sample_random(options_.seed, plan.epoch(), drawn.index, drawn.occurrence);
     canvas& whole = space.own.picture;
     canvas& picture = parts_.views.size() == 1 ? whole : space.view;
     for (std::size_t view = 0; view < parts_.views.size(); ++view) {
@@ -246,8 +245,9 @@ class batch_maker {
         picture.continue_from(whole.geometry());
         picture.follow(space.own.targets, opener_.options_for(targets));
       }
-      transform(parts_.views[view], picture, view_random(of_sample, view), plan, targets, space);
-      use(view, picture, view_random(of_sample, view));
+      const random_stream random = view_random(stream, view);
+      transform(parts_.views[view], picture, random, plan, targets, space);
+      use(view, picture, random);
     }
   }
 
@@ -258,10 +258,10 @@ class batch_maker {
     const auto open_other = [&](draw drawn) {
       const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(number, space.other.record);
-      naming(number, [&] {
+      naming_record(number, [&] {
         opener_.open(record, number, targets, space.other);
         steps.apply(space.other.picture, random);
-        space.other.picture.pixels();  // Here, so that any damage is found under its own name.
+        space.other.picture.pixels();  // Decodes now, so that an error names this record.
       });
       samples_.data().check_unchanged({&number, 1});
     };
@@ -270,7 +270,7 @@ class batch_maker {
       if (options_.on_bad == on_bad_record::fail) {
         open_other(wanted);
       } else {
-        with_substitutes(plan, wanted, options_, open_other);  // Its own batch reports it.
+        with_substitutes(plan, wanted, options_, open_other);  // Reported in its own batch.
       }
       return space.other.picture;
     });

@@ -1,4 +1,4 @@
-// Starts a canvas on a record's image, with its mask, boxes and points.
+// Opens a record's image on a canvas, and attaches its mask, boxes and points.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 
@@ -20,21 +20,22 @@
 
 namespace millrace::inline v1::detail {
 
-/// Takes a mapping's page faults now, so that a slow disk is counted as reading, not decoding.
+/// Takes a memory mapping's page faults now, so that a slow disk is counted as reading, not
+/// decoding.
 inline void touch_pages(std::span<const std::byte> bytes) noexcept {
   for (std::size_t at = 0; at < bytes.size(); at += 4096) {
     [[maybe_unused]] const std::byte touched = *static_cast<const volatile std::byte*>(&bytes[at]);
   }
 }
 
-/// The memory in which one record is worked on.
+/// The scratch memory for decoding and transforming one record.
 struct open_sample {
   read_buffer record;
   canvas picture;
   annotations targets;
 };
 
-/// Refers to `samples` and `options`. Safe from many threads.
+/// `samples` and `options` must outlive it. Safe from many threads.
 class sample_opener {
  public:
   sample_opener(const sample_set& samples, decoder_ref codec, const loader_options& options)
@@ -57,22 +58,21 @@ class sample_opener {
   [[nodiscard]] std::optional<std::size_t> image_field() const noexcept { return image_field_; }
   [[nodiscard]] const target_fields& targets() const noexcept { return targets_; }
 
-  /// The same with the masks' fill, for which this may read some masks.
+  /// `targets()` with the masks' fill. Finding the fill may read some masks.
   [[nodiscard]] target_fields targets_with_fill() const {
     target_fields found = targets_;
     if (found.mask && !options_.targets.mask_fill) found.mask_fill = mask_fill_of(samples_.data());
     return found;
   }
 
-  /// Throws if the image of `record` has moved since it was `opened`, away from another of its
-  /// size.
+  /// Throws if a step moved the pixels, and `record` has a second, same-size image with no role.
   void check_alignment(const record_view& record, const crop_geometry& opened,
                        const canvas& picture) const {
     if (unassigned_.empty() || picture.geometry() == opened) return;
     unassigned_.check(record.values(), opened.output, codec_);
   }
 
-  /// `record` is number `number`, and was read with `into.record`.
+  /// Opens record `number`, which must have been read into the buffer `into.record`.
   void open(const record_view& record, std::size_t number, const target_fields& fields,
             open_sample& into) const {
     const stored_image stored = record[*image_field_].image();
@@ -93,7 +93,7 @@ class sample_opener {
     if (fields.any()) into.picture.follow(into.targets, options_for(fields));
   }
 
-  /// Whether `record`, which opens, has an image that calls for `check_range`.
+  /// Whether the image of `record` has 16 bits, and so needs `check_range`. It must be readable.
   [[nodiscard]] bool is_16_bit(const record_view& record) const {
     const stored_image stored = record[*image_field_].image();
     return stored.encoding == image_encoding::encoded && codec_.probe(stored.bytes).is_16_bit;
@@ -103,7 +103,7 @@ class sample_opener {
     check_dataset_range(samples_.data(), *image_field_, codec_, options_.decoding);
   }
 
-  /// Every mask gets the same fill, whatever its own bits.
+  /// The options for targets, with one fill for all masks, whether of 8 bits or 16.
   [[nodiscard]] target_options options_for(const target_fields& fields) const noexcept {
     target_options chosen = options_.targets;
     if (!chosen.mask_fill) chosen.mask_fill = fields.mask_fill;
@@ -157,7 +157,7 @@ class sample_opener {
   decoder_ref codec_;
   std::optional<std::size_t> image_field_;
   std::optional<std::size_t> geometry_field_;  // Set for images that `augment` made.
-  // Its steps may have changed how many channels they have.
+  // Set for augmented images, whose steps may have changed the number of channels.
   bool keeps_channels_;
   target_fields targets_;
   unassigned_images unassigned_;

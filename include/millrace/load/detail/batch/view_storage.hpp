@@ -64,7 +64,7 @@ class view_storage {
   }
 
   /// Collates the boxes and points of the first `count` samples into rows, once all are stored.
-  void gather_shapes(std::size_t count) {
+  void collate_shapes(std::size_t count) {
     if (shapes_.empty()) return;
     boxes_.clear();
     box_labels_.clear();
