@@ -6,7 +6,7 @@
 #include "millrace/millrace.hpp"
 
 #ifdef MILLRACE_WITH_COCO
-#include "millrace/coco.hpp"
+#include "millrace/sources.hpp"
 #endif
 
 #ifdef MILLRACE_WITH_ONNX

@@ -26,7 +26,7 @@ WARNINGS += ["-Wno-unused", "-Wno-unused-parameter"]
 
 # Stands in for the single header, which may not have been regenerated yet.
 LIBRARY = """
-#include <millrace/coco.hpp>
+#include <millrace/sources.hpp>
 #include <millrace/millrace.hpp>
 #include <millrace/onnx.hpp>
 #include <millrace/turbo_decoder.hpp>

@@ -53,6 +53,26 @@ inline std::map<std::string, command>& commands() {
   return all;
 }
 
+inline CLI::App& program() {
+  static CLI::App app{"Prepare, inspect and load image datasets, and run pruned layers.",
+                      "millrace"};
+  return app;
+}
+
+/// A message of the library's, with its options as flags.
+inline std::string with_flags(const std::string& message) {
+  return mr::respell_options(message, [](const std::string& name, const std::string& value) {
+    if (name == "yolo") return std::string{"--no-boxes"};
+    std::string flag = name == "max_unpacked_bytes" ? "--max-unpacked" : "--" + name;
+    std::ranges::replace(flag, '_', '-');
+    const auto has_flag = [&](CLI::App* each) {
+      return each->get_option_no_throw(flag) != nullptr;
+    };
+    if (program().get_subcommands(has_flag).empty()) return std::string{};
+    return value.empty() ? flag : flag + " " + value;
+  });
+}
+
 /// Adds a command to the program. `Command` holds its flags' values, and has `name`, `summary`,
 /// `example`, `void declare_flags(CLI::App&)` and `report run(const context&)`.
 template <class Command>

@@ -62,16 +62,20 @@ struct data_flags {
 
   /// With `--cache`, makes the files known there, and may read identical copies in their place.
   [[nodiscard]] mr::dataset open(const context& given) const {
-    if (stage) return open(given, mr::copy_use::staged);
-    return open(given, cache.empty() ? mr::copy_use::none : mr::copy_use::warmest);
+    mr::open_options options = opening(given);
+    if (!cache.empty()) options.copies = mr::copy_use::warmest;
+    if (stage) options.copies = mr::copy_use::staged;
+    if (storage == "mapped" || (storage.empty() && !memory))
+      return mr::open_dataset(paths, options);
+    return mr::open_dataset(paths, options,
+                            mr::streamed{memory.value_or(mr::streamed::default_budget)});
   }
 
   /// `files()`, and the cache's entries that hold any of them unpacked.
   [[nodiscard]] std::vector<std::filesystem::path> files_and_entries(const context& given) const {
     std::vector<std::filesystem::path> all = files();
-    const std::optional<mr::any_cache> known = chosen_cache();
-    for (std::size_t i = 0, named = all.size(); known && i < named; ++i) {
-      const auto entry = mr::find_unpacked(all[i], *known, {given.progress, given.stop});
+    for (std::size_t i = 0, named = all.size(); i < named; ++i) {
+      const auto entry = mr::find_unpacked(all[i], chosen_cache(), {given.progress, given.stop});
       if (entry) all.push_back(*entry);
     }
     return all;
@@ -82,35 +86,23 @@ struct data_flags {
     mr::output_guard{output}.check_all(opened.inputs());
   }
 
-  [[nodiscard]] mr::dataset open(const context& given, mr::copy_use copies) const {
+  [[nodiscard]] mr::open_options opening(const context& given) const {
     allow_many_open_files();
-    const mr::open_options options{.cache = chosen_cache(),
-                                   .copies = copies,
-                                   .same_as = same_as,
-                                   .max_unpacked_bytes = max_unpacked,
-                                   .progress = given.progress,
-                                   .stop = given.stop};
-    if (storage == "mapped" || (storage.empty() && !memory))
-      return mr::open_dataset(paths, options);
-    return mr::open_dataset(paths, options,
-                            mr::streamed{memory.value_or(mr::streamed::default_budget)});
+    return {.cache = chosen_cache(),
+            .copies = mr::copy_use::none,
+            .same_as = same_as,
+            .max_unpacked_bytes = max_unpacked,
+            .progress = given.progress,
+            .stop = given.stop};
   }
 
-  /// With an output, a user who has no home folder can do with a cache that holds nothing.
-  [[nodiscard]] mr::any_cache cache_for(const std::filesystem::path& output) const {
-    if (output.empty()) return mr::content_cache{{.folder = cache}};
-    return chosen_cache().value_or(mr::content_cache{{.folder = "/dev/null"}});
+  [[nodiscard]] mr::any_cache chosen_cache() const { return mr::content_cache{{.folder = cache}}; }
+
+  [[nodiscard]] mr::any_cache cache_for(const std::filesystem::path& /*output*/) const {
+    return chosen_cache();
   }
 
  private:
-  [[nodiscard]] std::optional<mr::any_cache> chosen_cache() const {
-    try {
-      return mr::content_cache{{.folder = cache}};
-    } catch (const mr::error&) {
-      return std::nullopt;  // There is no home folder for the default, and reading needs none.
-    }
-  }
-
   // Each streamed shard holds a descriptor, and the usual soft limit is 1024.
   static void allow_many_open_files() {
     if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {

@@ -25,7 +25,8 @@ struct epoch_account {
     samples += real;
     padding += batch.padding;
     ++batches;
-    for (const auto& bad : batch.substitutions) bad_records[bad.index] = bad.reason;
+    for (const auto& bad : batch.substitutions)
+      bad_records[bad.index] = cli::with_flags(bad.reason);
     if (!traced) return;
     indices.insert(indices.end(), batch.indices.data(), batch.indices.data() + real);
     const std::size_t values = batch.images.size() / batch.size();

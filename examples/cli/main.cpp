@@ -20,7 +20,9 @@ std::string for_terminal(const std::string& text) {
   return safe;
 }
 
-void complain(const std::string& message) { std::cerr << for_terminal("millrace: " + message); }
+void complain(const std::string& message) {
+  std::cerr << for_terminal("millrace: " + cli::with_flags(message));
+}
 
 int print(const cli::report& report, bool as_json) {
   if (as_json) {
@@ -44,7 +46,7 @@ cli::report run(const cli::command& command, std::size_t threads) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  CLI::App app{"Prepare, inspect and load image datasets, and run pruned layers.", "millrace"};
+  CLI::App& app = cli::program();
   app.set_version_flag("--version", MILLRACE_PROGRAM_VERSION);
   app.require_subcommand(1);
   std::size_t threads = 0;
@@ -67,6 +69,9 @@ int main(int argc, char** argv) {
     const int status = app.exit(usage, std::cout, message);
     std::cerr << for_terminal(message.str());
     return status == 0 ? 0 : exit_wrong_usage;
+  } catch (const millrace::inapplicable_option& usage) {
+    complain(usage.what());
+    return exit_wrong_usage;
   } catch (const millrace::error& failure) {
     complain(failure.what());
     return failure.code() == millrace::errc::cancelled ? exit_interrupted : exit_bad_input;

@@ -1,11 +1,11 @@
 // millrace pack: turns a folder, a manifest or a dataset of any format into a .mill file.
 #include <filesystem>
 #include <iomanip>
-#include <millrace/coco.hpp>
-#include <millrace/dataset.hpp>
+#include <millrace/sources.hpp>
 #include <optional>
 #include <sstream>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "amounts.hpp"
@@ -21,16 +21,14 @@ namespace mr = millrace;
 /// The flags that say which images there are.
 struct list_flags {
   std::filesystem::path class_file;
-  mr::manifest_options table;
-  std::filesystem::path masks;
-  bool finds_boxes = true;
-  std::filesystem::path yolo_yaml;
+  mr::source_options source;
   std::string yolo_rows;
   std::optional<double> validation_share;
   std::string part = "train";
   std::uint64_t seed = 0;
 
   void declare(CLI::App& app) {
+    mr::manifest_options& table = source.table;
     app.add_option("--classes", class_file,
                    "A class on each line, or a folder or DATA to copy the list from")
         ->type_name("FILE");
@@ -42,16 +40,16 @@ struct list_flags {
     app.add_option("--root", table.root,
                    "Where its or COCO's paths start (default: its own folder)")
         ->type_name("DIR");
-    app.add_option("--masks", masks, "A PNG of indices for each image, at its path less extension")
+    app.add_option("--masks", source.listing.masks,
+                   "A PNG of indices for each image, at its path less extension")
         ->type_name("DIR");
-    CLI::Option* no_boxes =
-        app.add_flag("!--no-boxes", finds_boxes, "Do not look for files of boxes, such as YOLO's");
-    app.add_option("--yolo-yaml", yolo_yaml, "The dataset's YAML, or none (default: one nearby)")
-        ->type_name("FILE")
-        ->excludes(no_boxes);
+    app.add_flag("!--no-boxes", source.yolo, "Do not look for files of boxes, such as YOLO's");
+    app.add_option("--yolo-yaml", source.listing.yolo_yaml,
+                   "The dataset's YAML, or none (default: one nearby)")
+        ->type_name("FILE");
     app.add_option("--yolo-rows", yolo_rows, "What rows of over five numbers start with")
-        ->check(CLI::IsMember({"boxes", "polygons"}))
-        ->excludes(no_boxes);
+        ->check(CLI::IsMember({"boxes", "polygons"}));
+    cli::add_role_flags(app, source.roles);
     CLI::Option* split =
         app.add_option("--split", validation_share, "Hold out this share of each class")
             ->check(CLI::Range(0.0, 1.0).description(""))
@@ -64,51 +62,20 @@ struct list_flags {
         ->needs(split);
   }
 
-  [[nodiscard]] bool describes_text() const {
-    return !(table.path_column + table.label_column + table.mask_column + table.encoding).empty();
-  }
-  [[nodiscard]] bool describes_table() const { return describes_text() || !table.root.empty(); }
-
-  [[nodiscard]] mr::yolo_rows row_format() const {
-    if (yolo_rows.empty()) return mr::yolo_rows::automatic;
-    return yolo_rows == "boxes" ? mr::yolo_rows::boxes : mr::yolo_rows::polygons;
-  }
-
-  [[nodiscard]] mr::image_list read_file(const std::filesystem::path& source,
-                                         const cli::context& given) const {
-    if (source.extension() == ".json" || source.extension() == ".JSON") {
-      if (describes_text()) throw CLI::ValidationError{"COCO's JSON has no columns or --encoding"};
-      return mr::coco{source,
-                      {cli::classes_in(class_file), table.root, given.progress, given.stop}};
-    }
-    mr::manifest_options options = table;
-    options.classes = cli::classes_in(class_file);
-    return mr::manifest{source, options};
-  }
-
-  [[nodiscard]] mr::image_list read(const std::filesystem::path& source,
-                                    const cli::context& given) const {
-    mr::image_list images;
-    if (std::filesystem::is_directory(source)) {
-      if (describes_table())
-        throw CLI::ValidationError{"a folder has no columns, --root or --encoding"};
-      const mr::folder_options options{
-          cli::classes_in(class_file), given.progress, given.stop, masks, yolo_yaml, row_format()};
-      if (finds_boxes && mr::is_yolo_folder(source, options)) {
-        images = mr::yolo_folder{source, options};
-      } else {
-        images = mr::image_folder{source, options};
-      }
-    } else {
-      images = read_file(source, given);
-      if (!masks.empty()) images = mr::with_masks(std::move(images), masks);
-      if (finds_boxes) {
-        images = mr::with_yolo_boxes(std::move(images),
-                                     {given.progress, given.stop, yolo_yaml, row_format()});
-      }
-    }
-    if (!validation_share) return images;
-    mr::split_lists sides = mr::split(images, {*validation_share, seed});
+  [[nodiscard]] mr::opened_source open(const cli::data_flags& data,
+                                       const cli::context& given) const {
+    mr::source_options options = source;
+    options.listing.classes = cli::classes_in(class_file);
+    options.listing.progress = given.progress;
+    options.listing.stop = given.stop;
+    if (yolo_rows == "boxes") options.listing.yolo_rows = mr::yolo_rows::boxes;
+    if (yolo_rows == "polygons") options.listing.yolo_rows = mr::yolo_rows::polygons;
+    options.opening = data.opening(given);
+    mr::opened_source opened = mr::open_source(data.paths, options);
+    if (!validation_share) return opened;
+    const auto* images = std::get_if<mr::image_list>(&opened);
+    if (images == nullptr) throw CLI::ValidationError{"--split cannot be used with a dataset"};
+    mr::split_lists sides = mr::split(*images, {*validation_share, seed});
     return std::move(part == "train" ? sides.train : sides.validation);
   }
 };
@@ -201,7 +168,6 @@ struct pack_command {
   std::filesystem::path output;
   list_flags list;
   recipe_flags recipe;
-  mr::role_options roles;
   cli::decoder_flag decoder;
 
   void declare_flags(CLI::App& app) {
@@ -215,13 +181,12 @@ struct pack_command {
     app.add_option("-o,--output", output, "Default: a file in the cache, which may be evicted")
         ->type_name("FILE");
     recipe.declare(app);
-    cli::add_role_flags(app, roles);
     decoder.declare(app);
     list.declare(app);
   }
 
   [[nodiscard]] cli::report run(const cli::context& given) const {
-    const mr::any_cache cache = source.cache_for(output);
+    const mr::any_cache cache = source.chosen_cache();
     std::optional<mr::prepared_dataset> packed;
     const double seconds = cli::seconds_of([&] { packed = pack(cache, given); });
     cli::report report = describe(*packed, seconds);
@@ -233,7 +198,6 @@ struct pack_command {
 
   [[nodiscard]] mr::prepared_dataset pack(const mr::any_cache& cache,
                                           const cli::context& given) const {
-    const std::vector<std::filesystem::path> files = source.files();
     cli::check_is_not_among(output, {list.class_file});
     mr::prepare_options options = recipe.options();
     options.output = output;
@@ -244,20 +208,7 @@ struct pack_command {
         return mr::prepare(samples, options, cache, codec, given.threads);
       });
     };
-
-    if (files.size() == 1 && !mr::is_dataset(files[0])) {
-      if (!roles.mask_field.empty() || !roles.still.empty())
-        throw CLI::ValidationError{"--mask-field and --still apply only to DATA"};
-      return prepare(list.read(files[0], given));
-    }
-    if (list.validation_share || list.describes_table() || !list.masks.empty()) {
-      throw CLI::ValidationError{
-          "--split, --masks, --root, --encoding and the column flags do not apply to DATA"};
-    }
-    const mr::dataset opened = source.open(given, mr::copy_use::none);
-    const mr::any_source data = mr::with_roles{opened, roles};
-    return prepare(
-        list.class_file.empty() ? data : mr::with_classes{data, cli::classes_in(list.class_file)});
+    return std::visit(prepare, list.open(source, given));
   }
 
   static cli::report describe(const mr::prepared_dataset& packed, double seconds) {
@@ -284,8 +235,8 @@ struct pack_command {
 
     std::ostringstream text;
     for (const mr::bad_file& bad : done.skipped) {
-      data["skipped"].push_back({{"file", bad.file}, {"reason", bad.reason}});
-      text << "Skipped " << mr::printable(bad.file + ": " + bad.reason) << '\n';
+      data["skipped"].push_back({{"file", bad.file}, {"reason", cli::with_flags(bad.reason)}});
+      text << "Skipped " << mr::printable(bad.file + ": " + cli::with_flags(bad.reason)) << '\n';
     }
     text << mr::printable(packed.path().native()) << ": "
          << cli::counted(packed.size(), "sample", "samples") << ", " << labels << ", "

@@ -20,7 +20,7 @@ struct verify_command {
     mr::verification found;
     std::size_t samples = 0;
     try {
-      const mr::dataset opened = data.open(given, mr::copy_use::none);
+      const mr::dataset opened = mr::open_dataset(data.paths, data.opening(given));
       samples = opened.size();
       found = mr::verify(opened, {given.progress, given.stop}, given.threads);
     } catch (const mr::error& failure) {

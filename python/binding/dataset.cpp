@@ -12,7 +12,7 @@ namespace {
 mr::any_source open_files(const job& work, nb::dict options) {
   const settings given{std::move(options)};
   const auto paths = given["paths"].as<std::vector<std::filesystem::path>>();
-  mr::open_options how{.cache = cache_if_any(given["cache"]),
+  mr::open_options how{.cache = cache_in(given["cache"]),
                        .copies = given["cache"] ? mr::copy_use::warmest : mr::copy_use::none,
                        .progress = work.reporter(),
                        .stop = work.token()};

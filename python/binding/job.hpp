@@ -5,7 +5,6 @@
 #include <memory>
 #include <millrace/cache.hpp>
 #include <mutex>
-#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -50,14 +49,9 @@ class job {
   std::stop_source stop_;
 };
 
-/// The cache in that folder or the user's; nothing for a user who has no home folder.
-inline std::optional<mr::any_cache> cache_if_any(const settings::value& folder) {
-  if (folder) return mr::content_cache{{.folder = folder.as<std::filesystem::path>()}};
-  try {
-    return mr::content_cache{};
-  } catch (const mr::error&) {
-    return std::nullopt;
-  }
+/// The cache in that folder, or the user's.
+inline mr::any_cache cache_in(const settings::value& folder) {
+  return mr::content_cache{{.folder = folder ? folder.as<std::filesystem::path>() : ""}};
 }
 
 }  // namespace binding

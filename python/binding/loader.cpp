@@ -42,7 +42,7 @@ struct lent_batch {
   [[nodiscard]] nb::list substitutions() const {
     nb::list all;
     for (const mr::substitution& each : batch.substitutions) {
-      all.append(nb::make_tuple(each.sample, each.index, text(each.reason)));
+      all.append(nb::make_tuple(each.sample, each.index, message(each.reason)));
     }
     return all;
   }

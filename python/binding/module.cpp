@@ -11,7 +11,7 @@ void raise(nb::handle exception) { PyErr_SetObject(exception.type().ptr(), excep
 void raise(const mr::error& failure, const nb::object& files) {
   raise(nb::module_::import_("millrace._errors")
             .attr("error_for")(static_cast<int>(failure.code()),
-                               text(failure.what(), "backslashreplace"), files));
+                               message(failure.what(), "backslashreplace"), files));
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {

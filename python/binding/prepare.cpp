@@ -1,7 +1,6 @@
 // Preparing from files, from a dataset, and from rows that Python hands over.
-#include <millrace/coco.hpp>
-#include <millrace/dataset.hpp>
-#include <millrace/formats.hpp>
+#include <millrace/formats/detail/file_names.hpp>
+#include <millrace/sources.hpp>
 #include <variant>
 
 #include "job.hpp"
@@ -34,7 +33,7 @@ std::vector<std::string> classes_of(const settings& given) {
   return classes;
 }
 
-/// `samples` is called with no GIL, and gives what `prepare` takes.
+/// `samples` is called with no GIL, and passes what `mr::prepare` takes to its argument.
 template <class Samples>
 nb::tuple prepare_with(const job& work, const settings& given, const Samples& samples) {
   mr::prepare_options options{
@@ -47,57 +46,46 @@ nb::tuple prepare_with(const job& work, const settings& given, const Samples& sa
   given["output"].into(options.output);
   given["drawn_on"].into(options.drawn_on);
   given["mask_fill"].into(options.mask_fill);
-  std::optional<mr::any_cache> cache = cache_if_any(given["cache"]);
-  // With an output, a user who has no home folder can do with a cache that holds nothing.
-  if (!cache) cache = mr::content_cache{{.folder = options.output.empty() ? "" : "/dev/null"}};
+  const mr::any_cache cache = cache_in(given["cache"]);
   const mr::thread_pool threads{given["threads"].count()};
 
   const mr::prepared_dataset made = with_decoder(given["decoder"].count(), [&](const auto& codec) {
     const without_gil scope;
-    return mr::prepare(samples(), options, *cache, codec, threads);
+    return samples(
+        [&](const auto& data) { return mr::prepare(data, options, cache, codec, threads); });
   });
   const mr::prepare_report& done = made.report();
   return nb::make_tuple(mr::any_source{made}, text(made.path().native()), done.decoded, done.reused,
                         done.source_bytes_read, pairs_of(done.skipped), texts(done.changes));
 }
 
-/// `kind` is "folder", "coco" or "manifest".
-nb::tuple prepare_path(const job& work, nb::dict options, const path& source,
-                       const std::string& kind) {
+/// `source` is an open dataset, or a list of paths.
+nb::tuple prepare_source(const job& work, nb::dict options, nb::handle source) {
   const settings given{std::move(options)};
-  mr::folder_options folder{classes_of(given), work.reporter(), work.token()};
-  given["masks"].into(folder.masks);
-  given["yolo_yaml"].into(folder.yolo_yaml);
-  given["yolo_rows"].into(folder.yolo_rows);
-  mr::manifest_options table{folder.classes};
-  given["root"].into(table.root);
-  given["encoding"].into(table.encoding);
-  given["path_column"].into(table.path_column);
-  given["label_column"].into(table.label_column);
-  given["mask_column"].into(table.mask_column);
-  const bool finds_boxes = given["yolo"].as<bool>();
-  return prepare_with(work, given, [&]() -> mr::image_list {
-    if (kind == "folder") {
-      if (finds_boxes && mr::is_yolo_folder(source, folder)) return mr::yolo_folder{source, folder};
-      return mr::image_folder{source, folder};
-    }
-    mr::image_list images;
-    if (kind == "coco") {
-      images = mr::coco{source, {table.classes, table.root, folder.progress, folder.stop}};
-    } else {
-      images = mr::manifest{source, table};
-    }
-    if (!folder.masks.empty()) images = mr::with_masks(std::move(images), folder.masks);
-    if (!finds_boxes) return images;
-    return mr::with_yolo_boxes(std::move(images),
-                               {folder.progress, folder.stop, folder.yolo_yaml, folder.yolo_rows});
-  });
-}
-
-nb::tuple prepare_source(const job& work, nb::dict options, const mr::any_source& data) {
-  const settings given{std::move(options)};
-  const mr::any_source named = given["classes"] ? mr::with_classes{data, classes_of(given)} : data;
-  return prepare_with(work, given, [&]() -> const mr::any_source& { return named; });
+  mr::source_options how{.listing = {classes_of(given), work.reporter(), work.token()},
+                         .yolo = given["yolo"].as<bool>(),
+                         .opening = {.cache = cache_in(given["cache"]),
+                                     .copies = mr::copy_use::none,
+                                     .progress = work.reporter(),
+                                     .stop = work.token()}};
+  given["masks"].into(how.listing.masks);
+  given["yolo_yaml"].into(how.listing.yolo_yaml);
+  given["yolo_rows"].into(how.listing.yolo_rows);
+  given["root"].into(how.table.root);
+  given["encoding"].into(how.table.encoding);
+  given["path_column"].into(how.table.path_column);
+  given["label_column"].into(how.table.label_column);
+  given["mask_column"].into(how.table.mask_column);
+  given["mask_field"].into(how.roles.mask_field);
+  given["still"].into(how.roles.still);
+  if (std::vector<path> paths; nb::isinstance<nb::list>(source) && nb::try_cast(source, paths)) {
+    return prepare_with(work, given, [&](auto prepare) {
+      return std::visit(prepare, mr::open_source(paths, how));
+    });
+  }
+  const auto data = nb::cast<mr::any_source>(source);
+  return prepare_with(work, given,
+                      [&](auto prepare) { return prepare(mr::open_source(data, how)); });
 }
 
 /// From (name, kind, element, shape), with each kind and element under the library's name for it.
@@ -199,14 +187,15 @@ nb::tuple prepare_rows(const job& work, nb::dict options, const nb::list& fields
   for (const nb::handle input : given["inputs"].held) samples.inputs.push_back(string_of(input));
   row_feed feed{samples, std::move(take)};
   samples.next = [&](std::vector<mr::field_value>& values) { return feed.next(values); };
-  return prepare_with(work, given, [&]() -> const mr::sample_stream& { return samples; });
+  return prepare_with(work, given, [&](auto prepare) { return prepare(samples); });
 }
 
 }  // namespace
 
 void bind_prepare(nb::module_& module) {
   module.def("is_dataset", mr::is_dataset, nb::call_guard<without_gil>{});
-  module.def("prepare_path", prepare_path);
+  module.def("has_image_extension",
+             [](const path& name) { return mr::detail::has_image_extension(name.native()); });
   module.def("prepare_source", prepare_source);
   module.def("prepare_rows", prepare_rows);
 }

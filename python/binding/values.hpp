@@ -65,6 +65,15 @@ inline nb::object text(std::string_view bytes, const char* errors = "surrogatees
   return nb::steal(PyUnicode_DecodeUTF8(letters.data(), std::ssize(letters), errors));
 }
 
+/// A message of the library's, with its options as keyword arguments.
+inline nb::object message(const std::string& words, const char* errors = "surrogateescape") {
+  const auto as_keyword = [](const std::string& name, const std::string& value) {
+    if (value == "false" || value == "true") return name + (value == "true" ? "=True" : "=False");
+    return value.empty() ? value : name + "=\"" + value + '"';
+  };
+  return text(mr::respell_options(words, as_keyword), errors);
+}
+
 inline nb::list texts(const std::vector<std::string>& all) {
   nb::list made;
   for (const std::string& each : all) made.append(text(each));
@@ -73,7 +82,7 @@ inline nb::list texts(const std::vector<std::string>& all) {
 
 inline nb::list pairs_of(const std::vector<mr::bad_file>& files) {
   nb::list made;
-  for (const auto& [file, reason] : files) made.append(nb::make_tuple(text(file), text(reason)));
+  for (const auto& [file, reason] : files) made.append(nb::make_tuple(text(file), message(reason)));
   return made;
 }
 

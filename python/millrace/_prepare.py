@@ -11,7 +11,6 @@ from typing import Any, Literal
 from . import _checks, _core, _tables
 from ._checks import PathLike, Size
 from ._dataset import Dataset
-from ._dataset import open as open_dataset
 from ._samples import Keys, Rows
 from ._transform import filter_of
 from ._work import Progress, Work
@@ -67,9 +66,16 @@ def _encoding(name: str) -> str:
         return name
 
 
-def _names_datasets(source: Any) -> bool:
-    first = source[0] if isinstance(source, list | tuple) and source else source
-    return isinstance(first, str | os.PathLike) and _core.is_dataset(_checks.path("source", first))
+def _opened_by_library(source: Any) -> _core.Source | list[bytes] | None:
+    """A dataset, a path, or the files of a dataset. Any other list holds samples."""
+    if isinstance(source, Dataset):
+        return source._source
+    if _checks.is_path(source):
+        return [_checks.path("source", source)]
+    first = source[0] if isinstance(source, list | tuple) and source else None
+    if isinstance(first, str | os.PathLike) and _core.is_dataset(_checks.path("source", first)):
+        return _checks.items("source", source, _checks.path)
+    return None
 
 
 def prepare(
@@ -168,42 +174,24 @@ def prepare(
         options[name] = _checks.optional(_checks.path, name, path)
     for_manifests = {"encoding": encoding, "path_column": path_column, "mask_column": mask_column}
     words = {"key": key, "label_column": label_column, "image_field": image_field}
-    for name, word in {**words, **for_manifests}.items():
+    for name, word in {**words, **for_manifests, "mask_field": mask_field}.items():
         options[name] = _checks.optional(_checks.text, name, word)
     options["encoding"] = encoding and _encoding(encoding)
-    for_yolo = {"yolo_yaml": yolo_yaml, "yolo_rows": options["yolo_rows"] or None}
-    if not yolo:
-        _refuse("yolo=False", **for_yolo)
-    for_lists = {"masks": masks, "root": root, **for_manifests, **for_yolo}
+    options["still"] = _checks.names("still", still)
 
     work = Work(progress)
-    if _names_datasets(source):
-        source = open_dataset(source, cache=cache, progress=progress)
     is_table = _tables.as_table(source) is not None
     if not is_table:
         _refuse("anything but a table", columns=columns)
-    is_file = _checks.is_path(source) and not is_table
-    if is_file or isinstance(source, Dataset):
+    if not is_table and (files := _opened_by_library(source)) is not None:
         _refuse("files, which are known by their content", key=key)
-    if isinstance(source, Dataset):
-        _refuse("a dataset", **for_lists, label_column=label_column)
-        source = source._with_roles(mask_field, still)
-        made = work.run(_core.prepare_source, work.job, options, source._source)
-    elif is_file:
-        _refuse("a folder or a list of images", mask_field=mask_field, still=still)
-        listing = Path(os.fsdecode(_checks.path("source", source)))
-        kind = "coco" if listing.suffix.lower() == ".json" else "manifest"
-        if listing.is_dir():
-            kind = "folder"
-            _refuse("a folder", root=root)
-        if kind != "manifest":
-            _refuse("anything but a manifest", **for_manifests, label_column=label_column)
-        made = work.run(_core.prepare_path, work.job, options, listing, kind)
+        made = work.run(_core.prepare_source, work.job, options, files)
     else:
-        _refuse("samples in Python", **for_lists)
+        for_yolo = {"yolo_yaml": yolo_yaml, "yolo_rows": options["yolo_rows"] or None}
+        _refuse("samples in Python", masks=masks, root=root, **for_manifests, **for_yolo)
         kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
         names = [each.decode(errors="surrogateescape") for each in options["classes"] or []]
-        keys = Keys(image_field, label_column, mask_field, _checks.names("still", still))
+        keys = Keys(image_field, label_column, mask_field, options["still"])
         rows = Rows(source, names, keys, kept)
         options["still"] = rows.still
         options |= {"image_field": None, "expected": rows.expected, "inputs": rows.inputs}

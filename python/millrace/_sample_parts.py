@@ -10,7 +10,6 @@ from ._dataset import Sample
 
 IMAGE_NAMES = ("image", "img", "pixel_values", "jpg", "jpeg", "png", "webp")
 LABEL_NAMES = ("label", "labels", "target", "class", "cls", "fine_label")
-IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 BESIDE_BOXES = {"labels": "box_labels", "iscrowd": "box_crowd"}  # torchvision's names.
 TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
 # These have several layouts in the wild, so they can neither be moved nor safely be left behind.
@@ -58,7 +57,7 @@ def _typed_targets(first: Mapping[str, Any]) -> dict[str, str]:
 
 def _is_mask(target: Any) -> bool:
     if isinstance(target, str | os.PathLike):
-        return os.fsdecode(target).lower().endswith(IMAGE_ENDINGS)
+        return _core.has_image_extension(os.fsencode(target))
     return values.is_picture(target) or isinstance(target, bytes) or getattr(target, "ndim", 0) > 1
 
 

@@ -73,6 +73,21 @@ class Files(Case):
         self.assertEqual(data.report.skipped, caught.exception.files)
         self.assertEqual([os.fsencode(each["name"]) for each in data], [b"caf\xe9.jpg"])
 
+    def test_errors_name_options_as_keywords(self):
+        shutil.copy(ROCKET, self.folder)
+        (self.folder / "cut.jpg").write_bytes(b"cut")
+        self.assertRaisesRegex(ValueError, 'with on_bad="skip"', millrace.prepare, self.folder)
+        data = millrace.prepare(PIXELS)
+        for source, options, words in [
+            (PHOTOS, {"root": "."}, "`root` cannot be used with a folder"),
+            (PHOTOS, {"yolo": False, "yolo_rows": "boxes"}, "with yolo=False"),
+            ("a.JSON", {"encoding": "cp1251"}, "`encoding` cannot be used with COCO"),
+            ("a.csv", {"still": "depth"}, "`still` cannot be used with a manifest"),
+            (data, {"masks": "."}, "`masks` cannot be used with a dataset"),
+            ([data.path], {"label_column": "a"}, "`label_column` cannot be used with a dataset"),
+        ]:
+            self.assertRaisesRegex(ValueError, words, millrace.prepare, source, **options)
+
     def test_what_is_missing_or_wrong_is_an_exception(self):
         for call in (millrace.open, millrace.prepare):
             self.assertRaisesRegex(FileNotFoundError, "absent", call, self.folder / "absent")

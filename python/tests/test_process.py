@@ -140,7 +140,11 @@ class Exit(Process):
             def infer():
                 while True:
                     network(np.ones((1, 1, 28, 28), np.float32))
-            for work in (load, infer):
+            def prepare():
+                millrace.prepare(np.ones((2, 2), np.uint8) for _ in range(10**12))
+            def convert():
+                millrace.prepare(data.subset([0, 1] * 10**5), size=8)
+            for work in (load, infer, prepare, convert):
                 threading.Thread(target=work, daemon=True).start()
             time.sleep(0.2)
         """)

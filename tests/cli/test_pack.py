@@ -118,6 +118,29 @@ class Pack(PhotoTest):
         for flags in (["--size", 0], ["--size", "8x"], ["--channels", 2], ["--root", "x"]):
             self.check_refused(["pack", "photos", *flags], flags[0], status=2)
 
+    def test_errors_name_options_as_flags_and_leave_other_words_alone(self):
+        (self.folder / "photos/cat/`a_b`.jpg").write_bytes(b"cut")
+        self.check_refused(["pack", "photos"], "with --on-bad skip.", "cat/`a_b`.jpg")
+        flags = ["--no-boxes", "--yolo-rows", "boxes"]
+        self.check_refused(["pack", "photos", *flags], "--yolo-rows", "with --no-boxes", status=2)
+
+    def test_a_user_with_no_home_can_pack_to_an_output(self):
+        def pack(*flags):
+            command = [os.environ["MILLRACE_PROGRAM"], "pack", *flags]
+            return subprocess.run(
+                command, cwd=self.folder, env={}, capture_output=True, text=True, check=False
+            )
+
+        before = set(self.folder.iterdir())
+        self.assertEqual(pack("photos", "--size", "8", "-o", "a.mill").returncode, 0)
+        self.assertEqual(pack("a.mill", "--size", "4", "-o", "b.mill").returncode, 0)
+        self.assertIn(
+            "no default cache folder: set XDG_CACHE_HOME, or give --cache", pack("photos").stderr
+        )
+        self.assertEqual(
+            {path.name for path in set(self.folder.iterdir()) - before}, {"a.mill", "b.mill"}
+        )
+
     def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_work(self):
         self.photo("large.jpg", 0, (1500, 1500))
         large = (self.folder / "large.jpg").read_bytes()

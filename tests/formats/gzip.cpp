@@ -32,7 +32,7 @@ open('members.gz', 'wb').write(b''.join(gzip.compress(piece, 1) for piece in pie
     INFO(name);
     const std::string packed = test::read(folder / name);
     CHECK(bool{gunzip(packed, plain.size()) == plain});
-    test::check_error(mr::errc::limit_exceeded, {"packed.gz", "--max-unpacked"},
+    test::check_error(mr::errc::limit_exceeded, {"packed.gz", "`max_unpacked_bytes`"},
                       [&] { gunzip(packed, plain.size() - 1); });
   }
 }

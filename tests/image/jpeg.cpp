@@ -90,7 +90,7 @@ TEST_CASE("arithmetic coding gives the right pixels, or says which decoder does"
     if (decode.kind == test::some_decoder::turbo) {
       CHECK(test::same_pixels(decode(file), test::samples().take("arithmetic.turbo")));
     } else {
-      test::check_error(mr::errc::unsupported, {"arithmetic-coded", "turbo_decoder"},
+      test::check_error(mr::errc::unsupported, {"arithmetic-coded", "`decoder=turbo`"},
                         [&] { decode(file); });
     }
   }

@@ -14,6 +14,7 @@ namespace millrace::inline v1 {
 
 struct cache_options {
   /// By default `$XDG_CACHE_HOME/millrace`, or `~/.cache/millrace`. Created at the first write.
+  /// With no home folder either, the cache holds nothing and cannot be written.
   std::filesystem::path folder = {};
   /// By default the limit saved in the folder by `save_max_bytes`, or else 32 GiB.
   std::optional<std::uint64_t> max_bytes = {};

@@ -56,8 +56,7 @@ MILLRACE_INLINE dataset open_dataset(std::span<const std::filesystem::path> path
   const std::vector<std::filesystem::path> files = expand_paths(paths);
   std::vector<std::filesystem::path> same_as = expand_paths(options.same_as);
   if (!same_as.empty() && same_as.size() != files.size()) {
-    detail::fail(errc::invalid_argument,
-                 "same_as (--same-as) must name one copy for each file, but ", "names ",
+    detail::fail(errc::invalid_argument, "`same_as` must name one copy for each file, but names ",
                  same_as.size(), " for ", files.size());
   }
   if (options.copies == copy_use::staged && !options.cache) {

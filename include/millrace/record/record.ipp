@@ -65,7 +65,7 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
   const auto other_fill = other.metadata.find(mask_fill_key);
   if (fill != first.metadata.end() && other_fill != other.metadata.end() && *fill != *other_fill) {
     return concat("its masks are padded with ", other_fill->second, ", not ", fill->second,
-                  "; pack both with one mask_fill (--mask-fill)");
+                  "; pack both with one `mask_fill`");
   }
   if (first.metadata.contains(points_are_indices_key) !=
       other.metadata.contains(points_are_indices_key)) {

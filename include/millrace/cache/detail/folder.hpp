@@ -51,11 +51,15 @@ struct countdown {
 
 class cache_folder {
  public:
+  /// With an empty `parent` there is no folder: nothing is found, and writing fails.
   cache_folder(const std::filesystem::path& parent, std::chrono::milliseconds patience)
-      : path_{std::filesystem::absolute(parent) / cache_subfolder}, patience_{patience} {}
+      : path_{parent.empty() ? parent : std::filesystem::absolute(parent) / cache_subfolder},
+        patience_{patience} {}
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
-  [[nodiscard]] std::filesystem::path path_of(std::string_view name) const { return path_ / name; }
+  [[nodiscard]] std::filesystem::path path_of(std::string_view name) const {
+    return path_.empty() ? path_ : path_ / name;
+  }
   [[nodiscard]] std::filesystem::path path_of(const entry_name& name) const {
     return path_of(name.text());
   }
@@ -168,6 +172,9 @@ class cache_folder {
   }
 
   void create() const {
+    if (path_.empty())
+      fail(errc::not_found,
+           "there is no default cache folder: set XDG_CACHE_HOME, or give `cache`");
     std::error_code failure;
     std::filesystem::create_directories(path_, failure);
     if (failure) fail_on_file("create the cache in", path_.parent_path(), failure.value());
@@ -175,7 +182,7 @@ class cache_folder {
 
   // A lock on a network file system can hang for ever, so there each machine locks for itself.
   [[nodiscard]] std::filesystem::path lock_path() const {
-    if (!is_on_network(path_)) return path_ / "locks";
+    if (!is_on_network(path_)) return path_of("locks");
     return local_lock_path(hash(path_.lexically_normal().native()).hex());
   }
 

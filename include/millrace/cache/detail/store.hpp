@@ -21,6 +21,7 @@
 
 namespace millrace::inline v1::detail {
 
+/// Empty for a user who has no home folder.
 inline std::filesystem::path default_cache_folder() {
   // The XDG specification says to ignore a relative path.
   if (const char* base = std::getenv("XDG_CACHE_HOME"); base != nullptr && *base == '/') {
@@ -29,7 +30,7 @@ inline std::filesystem::path default_cache_folder() {
   if (const char* home = std::getenv("HOME"); home != nullptr && *home != '\0') {
     return std::filesystem::path{home} / ".cache" / "millrace";
   }
-  fail(errc::not_found, "there is no default cache folder: set XDG_CACHE_HOME, or name a folder");
+  return {};
 }
 
 class cache_store : public cache_folder {

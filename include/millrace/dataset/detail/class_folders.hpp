@@ -17,7 +17,7 @@
 
 #include "millrace/cache/detail/folder.hpp"
 #include "millrace/core/os/folder.hpp"
-#include "millrace/dataset/detail/file_names.hpp"
+#include "millrace/formats/detail/file_names.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -127,7 +127,7 @@ inline void check_same_case(const std::set<std::string>& known,
     const auto twin = unmatched.find(ascii_lower_case(name));
     if (twin == unmatched.end() || known.contains(name)) continue;
     fail(errc::mismatch, (split / name).native(), " is spelt ", twin->second,
-         " in another split; spell them alike, or give a class list (--classes)");
+         " in another split; spell them alike, or give a class list as `classes`");
   }
 }
 
@@ -162,7 +162,7 @@ inline void check_are_classes(const std::filesystem::path& folder,
   const auto refuse = [&](const std::string& first, const std::string& second, const char* what) {
     fail(errc::invalid_argument, folder.native(), " holds ", first, second.empty() ? "" : " and ",
          second, what, (folder / first).native(),
-         " instead, or if they are classes give a class list (--classes)");
+         " instead, or if they are classes give a class list as `classes`");
   };
   std::vector<std::string> splits;
   std::copy_if(names.begin(), names.end(), std::back_inserter(splits), is_split_name);
@@ -194,7 +194,7 @@ inline void check_are_classes(const std::filesystem::path& folder,
   });
   if (targets != names.end()) {
     refuse(*images, *targets,
-           ", named like images and their targets and not like classes; with any masks as --masks, "
+           ", named like images and their targets and not like classes; with any masks as `masks`, "
            "give ");
   }
 }

@@ -19,8 +19,8 @@
 #include "millrace/cache/detail/folder.hpp"
 #include "millrace/core/os/folder.hpp"
 #include "millrace/core/progress.hpp"
-#include "millrace/dataset/detail/file_names.hpp"
 #include "millrace/dataset/image_folder.hpp"
+#include "millrace/formats/detail/file_names.hpp"
 #include "millrace/image/detail/formats/sniff.hpp"
 
 namespace millrace::inline v1::detail {

@@ -48,7 +48,7 @@ class foreign_file {
   [[nodiscard]] std::span<const std::byte> bytes(byte_range range, read_buffer& buffer) const {
     if (range.size > max_record_bytes_) {
       fail_at(errc::limit_exceeded, name_, range.offset, "a value has ", range.size,
-              " bytes; raise max_record_bytes from ", max_record_bytes_, " to read it");
+              " bytes; raise `max_record_bytes` from ", max_record_bytes_, " to read it");
     }
     return stored_.read(range.offset, range.size, buffer);
   }

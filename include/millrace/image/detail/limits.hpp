@@ -24,7 +24,7 @@ inline void check_side(std::size_t side) {
 inline void check_pixels(image_size extent, std::size_t limit) {
   if (checked_product({extent.width, extent.height}, "the image") <= limit) return;
   fail(errc::limit_exceeded, "the image is ", extent, ", which is over the limit of ", limit,
-       " pixels (the option max_pixels)");
+       " pixels (`max_pixels`)");
 }
 
 }  // namespace millrace::inline v1::detail

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "millrace/dataset/detail/file_names.hpp"
 #include "millrace/dataset/detail/folder_walk.hpp"
+#include "millrace/formats/detail/file_names.hpp"
 
 namespace millrace::inline v1::detail {
 

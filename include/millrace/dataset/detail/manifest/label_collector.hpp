@@ -62,7 +62,7 @@ class label_collector {
 
   /// What "Cat", "cat" and "cat." share. Single letters may well be classes in both cases.
   static std::string likeness_of(std::string_view name) {
-    std::string plain = plain_spelling(name);
+    std::string plain = ascii_lower_case(name);
     if (plain.ends_with('.')) plain.pop_back();
     const auto starts_letter = [](char c) {
       return (static_cast<std::uint8_t>(c) & 0xC0U) != 0x80;
@@ -100,7 +100,7 @@ class label_collector {
     const auto number = as_whole_number(with_point ? *with_point : *with_comma);
     if (!number) {
       refuse(label, "is not a whole number of up to 15 digits; to keep the column as a field, ",
-             "give \"none\" as the label column");
+             "give `label_column=none`");
     }
     if (class_count != 0 && (*number < 0 || std::cmp_greater_equal(*number, class_count))) {
       refuse(label, "is outside the given list of ", class_count, " classes");

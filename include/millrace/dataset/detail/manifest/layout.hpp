@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/dataset/detail/file_names.hpp"
 #include "millrace/dataset/detail/manifest/image_ids.hpp"
 #include "millrace/dataset/detail/manifest/row_reader.hpp"
+#include "millrace/formats/detail/file_names.hpp"
 
 namespace millrace::inline v1::detail {
 

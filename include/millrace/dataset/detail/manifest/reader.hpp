@@ -38,8 +38,7 @@ inline std::string read_manifest_text(const std::filesystem::path& path,
   }
   return read_text_file(
       path, encoding,
-      "give its encoding, such as cp1252, cp1251, cp932 or UTF-16LE, as the option "
-      "encoding (--encoding)");
+      "give its encoding, such as cp1252, cp1251, cp932 or UTF-16LE, as `encoding`");
 }
 
 template <class... OnUse>
@@ -82,8 +81,8 @@ class manifest_reader {
     }
     if (!layout_.path_column) {
       fail(errc::corrupt, name_,
-           " has no column of image paths; head it \"path\", or give its name as the path column. ",
-           "If it lists images' ids, give the folder of those images as the root (--root)");
+           " has no column of image paths; head it \"path\", or give its name as `path_column`. ",
+           "If it lists images' ids, give the folder of those images as `root`");
     }
     choose_mask_column(options);
     const std::size_t path = *layout_.path_column;
@@ -220,7 +219,7 @@ class manifest_reader {
     const std::vector<std::string> found = ids_->find(id);
     if (found.size() > 1) {
       refuse(row, id, " could be ", found[0], " or ", found[1],
-             "; give the folder that is meant as the root (--root), or write the extension");
+             "; give the folder that is meant as `root`, or write the extension");
     }
     return found.empty() ? id : found.front();
   }

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "millrace/core/error.hpp"
-#include "millrace/dataset/detail/file_names.hpp"
 #include "millrace/dataset/detail/manifest/text_file.hpp"
+#include "millrace/formats/detail/file_names.hpp"
 
 namespace millrace::inline v1::detail {
 

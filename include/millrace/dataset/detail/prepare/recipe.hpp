@@ -140,7 +140,7 @@ class recipe {
   void check_size(image_size size) const {
     if (size.area() <= options_->decoding.max_pixels) return;
     fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
-         options_->decoding.max_pixels, " pixels (the option max_pixels)");
+         options_->decoding.max_pixels, " pixels (`max_pixels`)");
   }
 
   // What is left of an image is convex, so each row has one span of it.

@@ -146,8 +146,7 @@ class record_converter {
     if (options_->image_field.empty() && !schema_.find("image") &&
         std::ranges::count(schema_.fields, field_kind::image, &field::kind) >
             (has_masks() ? 2 : 1)) {
-      fail(errc::mismatch,
-           "say with image_field (--image-field) which image to work on: the fields are ",
+      fail(errc::mismatch, "say with `image_field` which image to work on: the fields are ",
            schema_.summary());
     }
   }

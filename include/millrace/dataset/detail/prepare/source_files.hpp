@@ -77,7 +77,7 @@ class source_files {
       const observation before = observation::of(source);
       if (before.stamp.size > max_file_bytes_) {
         fail(errc::limit_exceeded, "its ", before.stamp.size, " bytes are over the limit of ",
-             max_file_bytes_, " (the option max_file_bytes)");
+             max_file_bytes_, " (`max_file_bytes`)");
       }
       bytes.resize(before.stamp.size);
       bytes.resize(source.read_up_to(0, bytes));

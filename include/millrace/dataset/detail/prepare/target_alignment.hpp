@@ -65,7 +65,7 @@ class target_alignment {
     fail(errc::mismatch, "some masks or boxes have the size of ",
          assumed_ == drawn_on::upright ? "their image's stored pixels" : "the upright image",
          ", and for ", unsure_.load(), " more with an EXIF orientation the size cannot tell; ",
-         "say what they were drawn on with drawn_on (--drawn-on upright or stored)");
+         "say what they were drawn on with `drawn_on=upright` or `drawn_on=stored`");
   }
 
  private:

@@ -16,7 +16,7 @@ inline void judge_images(const std::string& origin, std::size_t good,
   if (bad.empty()) return;
   if (good == 0) throw bad_images{origin, bad, "No image is left."};
   if (mode == on_bad_image::fail) {
-    throw bad_images{origin, bad, "Mend or remove them, or skip bad images (--on-bad skip)."};
+    throw bad_images{origin, bad, "Mend or remove them, or skip bad images with `on_bad=skip`."};
   }
 }
 

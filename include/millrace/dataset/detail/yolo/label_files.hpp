@@ -15,8 +15,8 @@
 
 #include "millrace/cache/detail/folder.hpp"
 #include "millrace/core/os/folder.hpp"
-#include "millrace/dataset/detail/file_names.hpp"
 #include "millrace/dataset/detail/manifest/text_file.hpp"
+#include "millrace/formats/detail/file_names.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 

@@ -83,9 +83,8 @@ inline void unpack(const stream& packed, std::optional<std::uint64_t> chosen_lim
       if (!piece) packed.refuse(errc::corrupt, reached, "the gzip data is cut short or damaged");
       total += piece->size();
       if (total > limit) {
-        packed.refuse(
-            errc::limit_exceeded, reached, "the gzip data expands past the limit of ", limit,
-            " bytes; unpack it with gunzip, or raise max_unpacked_bytes (--max-unpacked)");
+        packed.refuse(errc::limit_exceeded, reached, "the gzip data expands past the limit of ",
+                      limit, " bytes; unpack it with gunzip, or raise `max_unpacked_bytes`");
       }
       checksum = crc32(*piece, checksum);
       sink(*piece, reached);

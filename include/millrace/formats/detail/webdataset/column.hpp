@@ -12,15 +12,11 @@
 #include <string_view>
 #include <utility>
 
+#include "millrace/formats/detail/file_names.hpp"
 #include "millrace/formats/detail/scanner.hpp"
 #include "millrace/record/schema.hpp"
 
 namespace millrace::inline v1::detail::webdataset {
-
-/// The first of these that a sample has is its field "image". The formats of masks come last.
-inline constexpr auto image_suffixes =
-    std::to_array<std::string_view>({"jpg", "jpeg", "webp", "tif", "tiff", "ppm", "img", "image",
-                                     "png", "pgm", "bmp", "gif", "pbm"});
 
 inline field_kind kind_for(std::string_view suffix) {
   const std::string_view last = suffix.substr(suffix.rfind('.') + 1);

@@ -58,8 +58,7 @@ constexpr bool is_frame(unsigned code) noexcept {
 [[noreturn]] inline void refuse_bad_code() { damaged("it has a bad Huffman code"); }
 
 [[noreturn]] inline void refuse_arithmetic() {
-  fail(errc::unsupported, "the file is an arithmetic-coded JPEG, which only turbo_decoder reads ",
-       "(--decoder turbo)");
+  fail(errc::unsupported, "the file is an arithmetic-coded JPEG, which only `decoder=turbo` reads");
 }
 
 /// Passes the zeros and ones that may follow a scan's last block, and refuses any other data.

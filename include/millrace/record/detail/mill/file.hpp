@@ -176,7 +176,7 @@ class open_file : public layout {
         is_last ? sections[records].size : entry_of(number + 1, buffer).offset;
     if (entry.offset + entry.size != end) refuse(number, "its index entry is impossible");
     fail(errc::limit_exceeded, name_of(number), " has ", entry.size,
-         " bytes; raise max_record_bytes from ", max_record_bytes_, " to read it");
+         " bytes; raise `max_record_bytes` from ", max_record_bytes_, " to read it");
   }
 
   File file_;

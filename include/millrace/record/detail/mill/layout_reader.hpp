@@ -140,7 +140,7 @@ class layout_reader : public layout {
     const section& part = sections[which];
     std::string name = concat("the ", tag_text(part.name), " section of ", path.native());
     if (part.size > limit) {
-      fail(errc::limit_exceeded, name, " has ", part.size, " bytes; raise max_schema_bytes from ",
+      fail(errc::limit_exceeded, name, " has ", part.size, " bytes; raise `max_schema_bytes` from ",
            limit, " to read it");
     }
     const auto bytes = read(part.offset, part.size);

@@ -1,0 +1,106 @@
+// The table of the kinds of source, and the definitions behind sources.hpp.
+#ifndef MILLRACE_DATASET_SOURCES_IPP
+#define MILLRACE_DATASET_SOURCES_IPP
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/core/option_names.hpp"
+#include "millrace/dataset/coco.hpp"
+#include "millrace/dataset/sources.hpp"
+#include "millrace/dataset/with_classes.hpp"
+#include "millrace/dataset/yolo.hpp"
+#include "millrace/formats/detail/file_names.hpp"
+#include "millrace/formats/open.hpp"
+
+namespace millrace::inline v1 {
+namespace detail {
+
+/// A kind of source that lists image files.
+struct source_kind {
+  const char* name;
+  std::string_view options;  ///< Those that it takes, besides `classes` and `yolo`.
+  bool (*recognises)(const std::filesystem::path&);
+  image_list (*list)(const std::filesystem::path&, const source_options&);
+};
+
+inline void check_options_apply(const source_options& given, const char* kind,
+                                std::string_view taken) {
+  const auto check = [&](std::string_view name, bool is_given) {
+    const bool is_off = !given.yolo && name.starts_with("yolo");
+    if (!is_given || (!is_off && std::ranges::count(split_at(taken, ' '), name) != 0)) return;
+    throw inapplicable_option{errc::invalid_argument, concat('`', name, "` cannot be used with ",
+                                                             is_off ? "`yolo=false`" : kind)};
+  };
+  check("masks", !given.listing.masks.empty());
+  check("yolo_yaml", !given.listing.yolo_yaml.empty());
+  check("yolo_rows", given.listing.yolo_rows != yolo_rows::automatic);
+  check("root", !given.table.root.empty());
+  check("encoding", !given.table.encoding.empty());
+  check("path_column", !given.table.path_column.empty());
+  check("label_column", !given.table.label_column.empty());
+  check("mask_column", !given.table.mask_column.empty());
+  check("mask_field", !given.roles.mask_field.empty());
+  check("still", !given.roles.still.empty());
+}
+
+}  // namespace detail
+
+MILLRACE_ON_USE
+MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path> paths,
+                                          const source_options& options) {
+  using std::filesystem::path;
+  static constexpr auto add_masks = [](image_list images, const path& folder) {
+    return folder.empty() ? std::move(images) : with_masks(std::move(images), folder);
+  };
+  // The first kind that recognises a path lists it.
+  static constexpr detail::source_kind kinds[] = {
+      {"a folder", "masks yolo_yaml yolo_rows",
+       [](const path& source) { return std::filesystem::is_directory(source); },
+       [](const path& folder, const source_options& given) -> image_list {
+         auto labelled = given.yolo ? detail::read_if_yolo(folder, given.listing) : std::nullopt;
+         return labelled ? *std::move(labelled) : image_folder{folder, given.listing};
+       }},
+      {"COCO's JSON", "masks root",
+       [](const path& source) { return detail::has_extension(source.native(), {"json"}); },
+       [](const path& file, const source_options& given) {
+         const folder_options& how = given.listing;
+         return add_masks(coco{file, {how.classes, given.table.root, how.progress, how.stop}},
+                          how.masks);
+       }},
+      {"a manifest", "masks yolo_yaml yolo_rows root encoding path_column label_column mask_column",
+       [](const path& /*any*/) { return true; },
+       [](const path& file, const source_options& given) {
+         const folder_options& how = given.listing;
+         manifest_options table = given.table;
+         table.classes = how.classes;
+         image_list images = add_masks(manifest{file, table}, how.masks);
+         if (!given.yolo) return images;
+         return with_yolo_boxes(std::move(images),
+                                {how.progress, how.stop, how.yolo_yaml, how.yolo_rows});
+       }}};
+
+  const std::vector<path> files = expand_paths(paths);
+  if (files.size() != 1 || is_dataset(files[0])) {
+    return open_source(open_dataset(paths, options.opening), options);
+  }
+  const auto& kind =
+      *std::ranges::find_if(kinds, [&](const auto& each) { return each.recognises(files[0]); });
+  detail::check_options_apply(options, kind.name, kind.options);
+  return kind.list(files[0], options);
+}
+
+MILLRACE_INLINE any_source open_source(const any_source& data, const source_options& options) {
+  detail::check_options_apply(options, "a dataset", "mask_field still");
+  const any_source assigned = with_roles{data, options.roles};
+  return options.listing.classes.empty() ? assigned
+                                         : with_classes{assigned, options.listing.classes};
+}
+
+}  // namespace millrace::inline v1
+
+#endif  // MILLRACE_DATASET_SOURCES_IPP
