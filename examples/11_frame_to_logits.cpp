@@ -1,10 +1,15 @@
-// From one camera frame in memory to logits, with no file, no loader and no allocation per frame.
+// From a camera's frame, as pixels or as a JPEG, to logits, with no loader and no allocation per
+// frame.
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <fstream>
 #include <iostream>
+#include <iterator>
 #include <millrace/load/transforms.hpp>
 #include <millrace/onnx.hpp>
+#include <span>
+#include <string_view>
 #include <vector>
 
 namespace mr = millrace;
@@ -25,6 +30,19 @@ std::vector<std::uint8_t> take_picture() {
   return frame;
 }
 
+// The same picture, as a Motion-JPEG camera or an HTTP request would deliver it.
+std::vector<char> receive_jpeg() {
+  std::ifstream file{"examples/frames/trousers.jpg", std::ios::binary};
+  return {std::istreambuf_iterator{file}, {}};
+}
+
+std::string_view name_of(const mr::tensor<float, 2>& logits) {
+  constexpr std::array names{"T-shirt", "trousers", "pullover", "dress", "coat",
+                             "sandal",  "shirt",    "sneaker",  "bag",   "ankle boot"};
+  return names.at(
+      static_cast<std::size_t>(std::ranges::max_element(logits.storage()) - logits.data()));
+}
+
 int main() {
   // Set-up, once. `serial` keeps the work on this thread, which suits a small model.
   const mr::network net{mr::read_onnx("examples/models/fashion_mnist.onnx"), {}, mr::serial{}};
@@ -37,11 +55,15 @@ int main() {
   const mr::image_view frame{pixels.data(), {width, height}, mr::channel_order::bgr, pitch};
   to_input(frame, input, {.channels = 1});
   net(input, logits);
+  const std::string_view in_pixels = name_of(logits);
 
-  constexpr std::array names{"T-shirt", "trousers", "pullover", "dress", "coat",
-                             "sandal",  "shirt",    "sneaker",  "bag",   "ankle boot"};
-  const auto best =
-      static_cast<std::size_t>(std::ranges::max_element(logits.storage()) - logits.data());
-  std::cout << "the camera sees: " << names.at(best) << '\n';
-  return best == 1 ? 0 : 1;
+  // Give a JPEG's bytes to the pipeline as they are. It then decodes only the middle, which the
+  // crop keeps, at 1/8 of its size. `decode_image` would decode every pixel first.
+  const std::vector<char> jpeg = receive_jpeg();
+  to_input(std::as_bytes(std::span{jpeg}), input, {.channels = 1});
+  net(input, logits);
+  const std::string_view in_jpeg = name_of(logits);
+
+  std::cout << "the frame shows " << in_pixels << ", and the JPEG shows " << in_jpeg << '\n';
+  return in_pixels == "trousers" && in_jpeg == "trousers" ? 0 : 1;
 }

@@ -6,6 +6,7 @@
 
 #include "millrace/core/hash.hpp"
 #include "millrace/core/tensor.hpp"
+#include "millrace/image/image_file.hpp"
 #include "millrace/load/transforms.hpp"
 #include "support/allocations.hpp"
 #include "support/images.hpp"
@@ -129,6 +130,46 @@ TEST_CASE("after one frame, others of its size take no allocation, whatever is d
   CHECK(test::allocations_during([&] {
           for (std::uint64_t seed = 1; seed < 500; ++seed) run(seed);
         }) == 0);
+}
+
+TEST_CASE("a JPEG's bytes give the pixels and boxes of its decoded frame, with no allocation") {
+  const std::string photo = test::read(test::source_dir() / "examples/data/everyday/cat.jpg");
+  const auto file = std::as_bytes(std::span{photo});
+  const mr::image frame = mr::decode_image(file);
+  const auto steps = training_steps();
+  std::vector<float> found(std::size_t{40} * 24 * 3);
+  std::vector<float> expected(found.size());
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    const mr::frame_options options{.random = mr::random_stream{seed},
+                                    .decoding = {.scaled_decoding = false}};
+    mr::annotations of_file{.boxes = {{20, 30, 300, 250, 7}}};
+    mr::annotations of_frame = of_file;
+    steps(file, found, of_file, options);
+    steps(frame, expected, of_frame, options);
+    CHECK(found == expected);
+    CHECK(of_file.boxes == of_frame.boxes);
+    CHECK(test::allocations_during([&] { steps(file, found, options); }) == 0);
+  }
+}
+
+TEST_CASE("a pipeline asks the decoder only for the region and the scale that it keeps") {
+  struct watched_decoder : mr::builtin_decoder {
+    mutable mr::decode_request asked;
+    mr::decoded_region decode(std::span<const std::byte> bytes, const mr::decode_request& request,
+                              mr::image& scratch) const {
+      asked = request;
+      return builtin_decoder::decode(bytes, request, scratch);
+    }
+  };
+  const watched_decoder codec{};
+  const std::string photo = test::read(test::source_dir() / "examples/frames/trousers.jpg");
+  const auto file = std::as_bytes(std::span{photo});  // 640x480.
+  std::vector<std::uint8_t> out(std::size_t{30} * 30);
+  mr::pipeline{mr::center_crop{30}}(file, out, {.channels = 1}, codec);
+  CHECK(codec.asked.region == mr::rectangle{305, 225, 30, 30});
+  CHECK(codec.asked.max_shrink == 1);
+  mr::pipeline{mr::resize{30, 30}}(file, out, {.decoding = {.channels = 1}}, codec);
+  CHECK(codec.asked.max_shrink == 8);
 }
 
 TEST_CASE("an output of the wrong size, or three means for one channel, is an error") {

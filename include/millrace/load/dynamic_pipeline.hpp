@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "millrace/image/builtin_decoder.hpp"
 #include "millrace/load/any_step.hpp"
 #include "millrace/load/detail/runtime_pipeline.hpp"
 
@@ -22,6 +23,7 @@ struct frame_options {
   /// What random steps draw from, such as `sample_random` makes. By default each call draws anew.
   std::optional<random_stream> random = {};
   target_options targets = {};
+  decode_options decoding = {};  ///< For an image file. It is grey if either `channels` is 1.
 };
 
 /// Steps that are chosen at run time, in the order that `step_stage` describes. `T` is `float` if
@@ -55,6 +57,20 @@ class dynamic_pipeline {
   crop_geometry operator()(const image_view& frame, std::span<T> out, Targets& targets,
                            const frame_options& options = {}) const {
     return runtime().run(frame, out.data(), out.size(), &targets, options);
+  }
+
+  /// The same two for the bytes of an image file. Of a JPEG, only the region that the steps keep is
+  /// decoded, and at a reduced size if they shrink it.
+  template <decoder Decoder = builtin_decoder>
+  crop_geometry operator()(std::span<const std::byte> file, std::span<T> out,
+                           const frame_options& options = {}, const Decoder& codec = {}) const {
+    return runtime().run(file, codec, out.data(), out.size(), nullptr, options);
+  }
+
+  template <std::same_as<annotations> Targets, decoder Decoder = builtin_decoder>
+  crop_geometry operator()(std::span<const std::byte> file, std::span<T> out, Targets& targets,
+                           const frame_options& options = {}, const Decoder& codec = {}) const {
+    return runtime().run(file, codec, out.data(), out.size(), &targets, options);
   }
 
   /// The first half of a call: runs the uint8 transforms on an open canvas.

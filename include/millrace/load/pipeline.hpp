@@ -79,6 +79,19 @@ class pipeline {
     return without_loader()(frame, out, targets, options);
   }
 
+  template <decoder Decoder = builtin_decoder>
+  crop_geometry operator()(std::span<const std::byte> file, std::span<value_type> out,
+                           const frame_options& options = {}, const Decoder& codec = {}) const {
+    return without_loader()(file, out, options, codec);
+  }
+
+  template <std::same_as<annotations> Targets, decoder Decoder = builtin_decoder>
+  crop_geometry operator()(std::span<const std::byte> file, std::span<value_type> out,
+                           Targets& targets, const frame_options& options = {},
+                           const Decoder& codec = {}) const {
+    return without_loader()(file, out, targets, options, codec);
+  }
+
   void apply(canvas& picture, random_stream random) const {
     without_loader().apply(picture, random);
   }

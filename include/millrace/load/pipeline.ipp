@@ -142,10 +142,26 @@ MILLRACE_INLINE void runtime_pipeline::write(canvas& picture, void* out, layout 
 MILLRACE_INLINE crop_geometry runtime_pipeline::run(const image_view& frame, void* out,
                                                     std::size_t out_size, annotations* targets,
                                                     const frame_options& options) const {
-  check_needs_no_loader();
   const thread_canvas borrowed;
-  canvas& picture = *borrowed;
-  picture.open(frame, options.channels);
+  (*borrowed).open(frame, options.channels);
+  return run_on(*borrowed, out, out_size, targets, options);
+}
+
+MILLRACE_INLINE crop_geometry runtime_pipeline::run(std::span<const std::byte> file,
+                                                    decoder_ref codec, void* out,
+                                                    std::size_t out_size, annotations* targets,
+                                                    const frame_options& options) const {
+  decode_options decoding = options.decoding;
+  if (options.channels != 3) decoding.channels = options.channels;
+  const thread_canvas borrowed;
+  (*borrowed).open(file, codec, decoding);
+  return run_on(*borrowed, out, out_size, targets, options);
+}
+
+MILLRACE_INLINE crop_geometry runtime_pipeline::run_on(canvas& picture, void* out,
+                                                       std::size_t out_size, annotations* targets,
+                                                       const frame_options& options) const {
+  check_needs_no_loader();
   if (targets != nullptr) picture.follow(*targets, options.targets);
   const random_stream of_frame = options.random ? *options.random : random_stream{unique_number()};
   random_stream random = of_frame;

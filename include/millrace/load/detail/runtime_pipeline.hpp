@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,8 @@ class runtime_pipeline {
   /// `apply`, then `write`, on a canvas that the thread keeps. `targets` may be null.
   crop_geometry run(const image_view& frame, void* out, std::size_t out_size, annotations* targets,
                     const frame_options& options) const;
+  crop_geometry run(std::span<const std::byte> file, decoder_ref codec, void* out,
+                    std::size_t out_size, annotations* targets, const frame_options& options) const;
 
   [[nodiscard]] runtime_pipeline uint8_part() const { return part(0, order_.uint8_steps); }
   [[nodiscard]] runtime_pipeline finishing_part() const {
@@ -57,6 +60,8 @@ class runtime_pipeline {
   [[nodiscard]] std::string describe() const;
 
  private:
+  crop_geometry run_on(canvas& picture, void* out, std::size_t out_size, annotations* targets,
+                       const frame_options& options) const;
   [[nodiscard]] runtime_pipeline part(std::size_t first, std::size_t end) const;
 
   std::vector<any_step> steps_;
