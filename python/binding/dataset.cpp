@@ -104,6 +104,7 @@ mr::any_source standing_for(const mr::any_source& data, const mr::any_source& wr
 }  // namespace
 
 void bind_dataset(nb::module_& module) {
+  using mr::detail::image_keys, mr::detail::label_keys;
   nb::class_<job>(module, "Job")
       .def(nb::init<>())
       .def("progress", &job::progress)
@@ -124,9 +125,9 @@ void bind_dataset(nb::module_& module) {
     return mr::detail::fill_of_lone_mask(
         {.values = vector_of<std::uint16_t>(indices), .bits = is_wide ? 16U : 8U});
   });
-  module.def("find_mask_name", [](const std::vector<std::string>& names) {
-    return mr::detail::find_mask_name(names);
-  });
+  module.def("find_mask_name", mr::detail::find_mask_name);
+  module.attr("image_keys") = texts({std::begin(image_keys), std::end(image_keys)});
+  module.attr("label_keys") = texts({std::begin(label_keys), std::end(label_keys)});
 }
 
 }  // namespace binding

@@ -13,6 +13,8 @@ _Frame: TypeAlias = tuple[_Array, dict[str, _Array]]  # An image and its targets
 _Prepared: TypeAlias = tuple[Source, str, int, int, int, list[tuple[str, str]], list[str]]
 
 version: str
+image_keys: list[str]
+label_keys: list[str]
 
 class Job:
     def progress(self) -> tuple[str, int, int]: ...

@@ -8,8 +8,6 @@ from . import _checks, _core
 from . import _sample_values as values
 from ._dataset import Sample
 
-IMAGE_NAMES = ("image", "img", "pixel_values", "jpg", "jpeg", "png", "webp")
-LABEL_NAMES = ("label", "labels", "target", "class", "cls", "fine_label")
 BESIDE_BOXES = {"labels": "box_labels", "iscrowd": "box_crowd"}  # torchvision's names.
 TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
 # These have several layouts in the wild, so they can neither be moved nor safely be left behind.
@@ -76,7 +74,7 @@ def field_names(
             raise ValueError(f'it has no "{key}", only {", ".join(map(repr, first))}')
     pictures = [key for key, value in first.items() if values.is_picture(value)]
     pictures.sort(key=lambda key: key == mask or _core.find_mask_name([str(key)]) == 0)
-    image = image or next((key for key in [*IMAGE_NAMES, *pictures] if key in first), None)
+    image = image or next((key for key in [*_core.image_keys, *pictures] if key in first), None)
     if image is None:
         raise ValueError(f"which of {', '.join(map(repr, first))} is the image? Give image_field")
     moving = {key: value for key, value in first.items() if key not in still}
@@ -84,7 +82,7 @@ def field_names(
     renamed |= {mask: "mask"} if mask else {}
     renamed |= BESIDE_BOXES if "boxes" in [*first, *renamed.values()] else {}
     free = [key for key in moving if key not in renamed]
-    if label := label or next((key for key in LABEL_NAMES if key in free and has_label), None):
+    if label := label or next((key for key in _core.label_keys if key in free and has_label), None):
         renamed[label] = (
             "mask"
             if _is_mask(first[label]) and "mask" not in (*first, *renamed.values())

@@ -11,9 +11,15 @@
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/dataset/image_list.hpp"
-#include "millrace/dataset/yolo_rows.hpp"
 
 namespace millrace::inline v1 {
+
+/// How to read YOLO's rows of more than five numbers. Five are always a class and a box.
+enum class yolo_rows {
+  automatic,  ///< As the YAML's `kpt_shape` or the rows themselves show. In doubt, an error.
+  boxes,      ///< A class and a box. Any keypoints, confidence and track id after it are dropped.
+  polygons,   ///< A class and a polygon's points, perhaps with a confidence and a track id.
+};
 
 struct folder_options {
   /// The classes in label order, such as a training set's. By default the subfolders, sorted,

@@ -43,7 +43,7 @@ MILLRACE_INLINE std::optional<image_list> detail::read_if_yolo(const std::filesy
 
 MILLRACE_INLINE std::vector<std::string> detail::yolo_classes(const std::filesystem::path& yaml) {
   std::vector<std::string> classes;
-  yolo::description dataset = yolo::describe_by(yaml);
+  yolo::description dataset = yolo::read_named_yaml(yaml);
   dataset.number_by(classes);
   if (classes.empty() || dataset.names.rbegin()->first != classes.size() - 1) {
     fail(errc::invalid_argument, yaml.native(), " is no class list, as its ids do not run from 0 ",

@@ -39,10 +39,10 @@ inline std::optional<std::size_t> choose_image(const schema& described, std::str
 
 /// The first field with a name that labels go by: any other could as well be a width or an id.
 inline std::optional<std::size_t> named_like_a_label(const schema& described) {
-  for (const std::string_view name : {"label", "labels", "target", "class", "cls", "y"}) {
+  for (const std::string_view name : label_keys) {
     if (const auto at = described.find(name)) return at;
   }
-  return std::nullopt;
+  return described.find("y");
 }
 
 enum class label_kinds { integer, integer_or_real };

@@ -1,4 +1,4 @@
-// Fills the tables from nlohmann/json's stream of events, so that no document is built.
+// Parses a COCO file through nlohmann/json's SAX interface, so that no document is built.
 #ifndef MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP
 #define MILLRACE_DATASET_DETAIL_COCO_EVENTS_HPP
 
@@ -29,10 +29,11 @@
 
 namespace millrace::inline v1::detail::coco {
 
-/// A row is an object at depth 3: in an array, in the file's one object.
-class table_filler {
+/// The SAX handler. `depth_` is 1 in the top object, 2 in a table's array, and 3 in one of its
+/// rows.
+class sax_handler {
  public:
-  explicit table_filler(std::string file) : file_{std::move(file)} {}
+  explicit sax_handler(std::string file) : file_{std::move(file)} {}
 
   tables found;
 
@@ -64,7 +65,7 @@ class table_filler {
   }
 
   bool start_object(std::size_t /*size*/) {
-    if (depth_ == 1) refuse_in_table();
+    if (depth_ == 1) refuse_malformed_table();
     if (depth_ == 2) {
       if (table_ == table::images) found.images.emplace_back();
       if (table_ == table::annotations) found.annotations.emplace_back();
@@ -78,7 +79,7 @@ class table_filler {
       fail(errc::unsupported, file_, " is a list, as of results; COCO's annotations are an object ",
            "with \"images\", \"annotations\" and \"categories\"");
     }
-    if (depth_ == 2) refuse_in_table();
+    if (depth_ == 2) refuse_malformed_table();
     return enter(depth_ >= 4);
   }
 
@@ -100,20 +101,20 @@ class table_filler {
 
   [[nodiscard]] bool is_wanted() const noexcept { return depth_ <= 3 || in_bbox_ || in_rotation_; }
 
-  bool enter(bool spoils_bbox) {
-    if (in_bbox_ && spoils_bbox) found.annotations.back().is_bbox_numeric = false;
+  bool enter(bool is_nested_in_bbox) {
+    if (in_bbox_ && is_nested_in_bbox) found.annotations.back().is_bbox_numeric = false;
     ++depth_;
     return true;
   }
 
-  void refuse_in_table() const {
+  void refuse_malformed_table() const {
     if (table_ == table::other) return;
     fail(errc::corrupt, file_, " is not in COCO's form: its \"images\", \"annotations\" and ",
          "\"categories\" must be lists of objects");
   }
 
   bool scalar(std::string_view text) {
-    if (depth_ == 2) refuse_in_table();
+    if (depth_ == 2) refuse_malformed_table();
     if (in_bbox_) {
       annotation_row& row = found.annotations.back();
       const std::optional<double> number = parse_number<double>(text);
@@ -154,8 +155,8 @@ class table_filler {
 /// as a number, and which keeps the columns in error messages right.
 class non_finite_filter {
  public:
-  /// Returns how much of `text` is done. The rest must come again with what follows it, since it
-  /// may be the start of such a word.
+  /// Returns how many characters were filtered. The caller passes the rest again with the next
+  /// block, since NaN or Infinity may straddle two blocks.
   std::size_t apply(std::span<char> text, bool is_last) {
     constexpr std::string_view words[] = {"NaN", "Infinity", "-Infinity"};
     const std::size_t end = is_last ? text.size() : text.size() - words[2].size();
@@ -180,7 +181,7 @@ class non_finite_filter {
   bool in_string_ = false;
 };
 
-/// A file, a block at a time, with progress.
+/// A stream buffer that reads a file in blocks, and reports progress.
 class block_input : public std::streambuf {
  public:
   block_input(const std::filesystem::path& path, const coco_options& options)
@@ -208,17 +209,17 @@ template <class... OnUse>
 tables read_tables(const std::filesystem::path& path, const coco_options& options) {
   std::string start(4, '\0');
   start.resize(file{path}.read_up_to(0, std::as_writable_bytes(std::span{start})));
-  table_filler filler{path};
+  sax_handler handler{path};
   if (marked_encoding(start, {}) == "UTF-8") {
     block_input blocks{path, options};
     std::istream stream{&blocks};
-    nlohmann::json::sax_parse(stream, &filler);
+    nlohmann::json::sax_parse(stream, &handler);
   } else {
     std::string text = read_text_file(path, {}, "save it as UTF-8");
     non_finite_filter{}.apply(text, true);
-    nlohmann::json::sax_parse(text, &filler);
+    nlohmann::json::sax_parse(text, &handler);
   }
-  return std::move(filler.found);
+  return std::move(handler.found);
 }
 
 }  // namespace millrace::inline v1::detail::coco

@@ -1,4 +1,4 @@
-// Joins a COCO file's tables into an image list, and finds what is wrong with them.
+// Joins a COCO file's tables into an image list, and rejects malformed rows.
 #ifndef MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
 #define MILLRACE_DATASET_DETAIL_COCO_LISTER_HPP
 
@@ -13,7 +13,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -66,17 +65,12 @@ class lister {
     for (const category_row& row : rows_.categories) names.push_back(row.name);
     if (images_.classes.empty()) images_.classes = names;
     const auto labels = labels_among(names, images_.classes);
-    std::size_t position = 0;
-    for (const auto& [id, name] : rows_.categories) {
-      if (id.empty() || name.empty() || labels_.contains(id)) {
-        fail(errc::corrupt, file_, ": the category \"", name, "\", with the id \"", id,
+    for (const category_row& row : rows_.categories) {
+      if (row.id.empty() || row.name.empty() || categories_.contains(row.id)) {
+        fail(errc::corrupt, file_, ": the category \"", row.name, "\", with the id \"", row.id,
              "\", needs a name and an id of its own");
       }
-      if (const std::optional<std::int64_t> label = labels[position++]) {
-        labels_[id] = *label;
-      } else {
-        unlisted_[id] = name;
-      }
+      categories_.emplace(row.id, category_row{row.id, row.name, labels[categories_.size()]});
     }
   }
 
@@ -97,7 +91,7 @@ class lister {
       images_.annotations.push_back({.size = {side(row.width), side(row.height)}});
       if (row.id.empty()) {
         faults_.emplace(index, "it has no id");
-      } else if (const auto [first, is_new] = index_of_.emplace(row.id, index); !is_new) {
+      } else if (const auto [first, is_new] = image_of_id_.emplace(row.id, index); !is_new) {
         const auto shared = [&](std::size_t other) {
           return concat("its id ", row.id, " is also that of ", images_.names[other]);
         };
@@ -112,7 +106,7 @@ class lister {
     if (numbers.size() != ids.size()) images_.columns.back().values = std::move(ids);
   }
 
-  // One line, and not one for each of a hundred thousand images.
+  // A wrong root gives one error, and not one for each image.
   void check_root() const {
     const auto exists = [&](const std::string& name) {
       return stamp_of(images_.root / name).has_value();
@@ -126,8 +120,8 @@ class lister {
     const auto name = [&] {
       return row.id.empty() ? concat("annotations[", position, "]") : "annotation " + row.id;
     };
-    const auto image = index_of_.find(row.image_id);
-    if (image == index_of_.end()) {
+    const auto image = image_of_id_.find(row.image_id);
+    if (image == image_of_id_.end()) {
       images_.rejected.push_back(
           {name(), row.image_id.empty()
                        ? "it has no image_id"
@@ -140,7 +134,7 @@ class lister {
     }
     annotation& objects = images_.annotations[image->second];
     for (const double edge : edges_of(row)) objects.boxes.push_back(static_cast<float>(edge));
-    objects.labels.push_back(labels_.at(row.category_id));
+    objects.labels.push_back(categories_.at(row.category_id).label.value_or(0));
     objects.crowd.push_back(row.crowd);
   }
 
@@ -162,20 +156,20 @@ class lister {
     if (std::any_of(row.bbox.begin(), row.bbox.end(), is_far)) return "has a bbox beyond any image";
     if (row.bbox[2] < 0 || row.bbox[3] < 0) return "has a bbox of negative width or height";
     if (row.crowd > 1) return "has an iscrowd that is neither 0 nor 1";
-    if (labels_.contains(row.category_id)) return {};
-    if (const auto found = unlisted_.find(row.category_id); found != unlisted_.end()) {
-      return concat("is of \"", found->second, "\", which is not in the given class list");
-    }
     if (row.category_id.empty()) return "has no category_id";
-    return concat("has the category_id ", row.category_id, ", which is that of no category");
+    const auto found = categories_.find(row.category_id);
+    if (found == categories_.end()) {
+      return concat("has the category_id ", row.category_id, ", which is that of no category");
+    }
+    if (found->second.label) return {};
+    return concat("is of \"", found->second.name, "\", which is not in the given class list");
   }
 
   tables rows_;
   std::string file_;
   image_list images_;
-  std::unordered_map<std::string, std::size_t> index_of_;
-  std::unordered_map<std::string, std::int64_t> labels_;
-  std::unordered_map<std::string, std::string> unlisted_;
+  std::unordered_map<std::string, std::size_t> image_of_id_;
+  std::unordered_map<std::string, category_row> categories_;  // By id.
   std::multimap<std::size_t, std::string> faults_;
 };
 

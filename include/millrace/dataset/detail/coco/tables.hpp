@@ -6,11 +6,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 
 namespace millrace::inline v1::detail::coco {
 
-// An id is kept as its text, so that 7, 7.0 and "7" are one. It is empty if absent.
+// An id is kept as text, so that 7, 7.0 and "7" are equal. An absent id is empty.
 
 struct image_row {
   std::string id;
@@ -27,12 +28,13 @@ struct annotation_row {
   double rotation = 0;  ///< CVAT's attribute: degrees clockwise, about the centre of the bbox.
   std::size_t bbox_size = 0;
   bool is_bbox_numeric = true;
-  std::uint8_t crowd = 0;  ///< 2 if it is neither 0 nor 1.
+  std::uint8_t crowd = 0;  ///< `iscrowd`, or 2 for any value but 0 and 1.
 };
 
 struct category_row {
   std::string id;
   std::string name;
+  std::optional<std::int64_t> label = {};  ///< None if the given class list lacks the name.
 };
 
 struct tables {

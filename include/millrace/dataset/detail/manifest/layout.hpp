@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -17,16 +16,9 @@
 #include "millrace/dataset/detail/manifest/image_ids.hpp"
 #include "millrace/dataset/detail/manifest/row_reader.hpp"
 #include "millrace/formats/detail/file_names.hpp"
+#include "millrace/record/detail/column_names.hpp"
 
 namespace millrace::inline v1::detail {
-
-// In order of preference, and without the underscores that `column_key` drops.
-inline constexpr std::string_view common_path_columns[] = {
-    "path", "imagepath", "imgpath", "filepath", "filename", "imagefile", "file",    "image",
-    "img",  "imagename", "fname",   "photo",    "picture",  "name",      "imageid", "id"};
-inline constexpr std::string_view common_label_columns[] = {
-    "label",    "labels",       "class",  "classname", "labelname", "classlabel",
-    "category", "categoryname", "target", "classid",   "labelid",   "categoryid"};
 
 /// A header as a field's name: "Image Path" gives "image_path".
 inline std::string field_name_of(std::string_view header) {
@@ -37,13 +29,6 @@ inline std::string field_name_of(std::string_view header) {
   return name;
 }
 
-/// What two spellings of one header share.
-inline std::string column_key(std::string_view header) {
-  std::string key = field_name_of(header);
-  std::erase(key, '_');
-  return key;
-}
-
 struct manifest_layout {
   char delimiter = ',';
   table_row header;  ///< It has no cells if the manifest has none.
@@ -51,18 +36,10 @@ struct manifest_layout {
   std::optional<std::size_t> path_column;
   bool path_is_named = false;
 
-  /// The column of the earliest of `names` that the header has.
-  [[nodiscard]] std::optional<std::size_t> find(std::span<const std::string_view> names) const {
-    for (const std::string_view name : names) {
-      const auto found = std::ranges::find(header.cells, column_key(name), column_key);
-      if (found != header.cells.end()) return found - header.cells.begin();
-    }
-    return std::nullopt;
-  }
-
   /// Of two readings of one file, the one with more evidence is right.
   [[nodiscard]] auto evidence() const {
-    return std::tuple{!first.cells.empty(), path_is_named, find(common_label_columns).has_value(),
+    return std::tuple{!first.cells.empty(), path_is_named,
+                      find_column(header.cells, label_headers).has_value(),
                       std::max(first.cells.size(), header.cells.size())};
   }
 };
@@ -74,8 +51,7 @@ class layout_finder {
   layout_finder(std::string_view text, std::filesystem::path root, std::string_view path_column)
       : text_{text}, root_{std::move(root)} {
     if (!path_column.empty()) path_names_.push_back(path_column);
-    path_names_.insert(path_names_.end(), std::begin(common_path_columns),
-                       std::end(common_path_columns));
+    path_names_.insert(path_names_.end(), std::begin(path_headers), std::end(path_headers));
   }
 
   [[nodiscard]] manifest_layout best() const {
@@ -164,7 +140,7 @@ class layout_finder {
 
   [[nodiscard]] std::optional<std::size_t> named_path_column(const manifest_layout& layout) const {
     for (const std::string_view& name : path_names_) {
-      const std::optional<std::size_t> column = layout.find({&name, 1});
+      const std::optional<std::size_t> column = find_column(layout.header.cells, {&name, 1});
       if (column && (layout.first.cells.empty() || names_image(layout.first.cell(*column)))) {
         return column;
       }

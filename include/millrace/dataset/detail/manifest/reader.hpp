@@ -22,7 +22,6 @@
 #include "millrace/dataset/detail/manifest/text_file.hpp"
 #include "millrace/dataset/detail/manifest/typed_column.hpp"
 #include "millrace/dataset/manifest.hpp"
-#include "millrace/record/detail/column_names.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -88,7 +87,8 @@ class manifest_reader {
     const std::size_t path = *layout_.path_column;
     width_ = has_header() ? layout_.header.cells.size() : layout_.first.cells.size();
     if (options.label_column.empty()) {
-      label_column_ = has_header() ? layout_.find(common_label_columns) : column_beside(path);
+      label_column_ =
+          has_header() ? find_column(layout_.header.cells, label_headers) : column_beside(path);
     } else if (options.label_column != "none") {
       label_column_ = given_column(options.label_column);
     }
@@ -146,7 +146,7 @@ class manifest_reader {
   }
 
   [[nodiscard]] std::size_t given_column(std::string_view header) const {
-    if (const auto column = layout_.find({&header, 1})) return *column;
+    if (const auto column = find_column(layout_.header.cells, {&header, 1})) return *column;
     std::string all;
     for (const std::string& cell : layout_.header.cells) all += (all.empty() ? "" : ", ") + cell;
     fail(errc::not_found, name_, " has no column \"", header, "\"; it has ",

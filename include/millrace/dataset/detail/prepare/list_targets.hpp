@@ -1,4 +1,4 @@
-// The targets of an image list, as the values of its records. Masks' results are cached.
+// Turns an image list's masks and annotations into record values. Resized masks are cached.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_LIST_TARGETS_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_LIST_TARGETS_HPP
 
@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -16,7 +15,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// What the values of one record's targets point into.
+/// The memory behind one record's target values.
 struct target_buffers {
   std::vector<std::byte> mask_file;
   mask_result mask;
@@ -38,7 +37,7 @@ class list_targets {
         carrier_{options, steps, drawn_on::automatic},
         packs_{store, "masks", hash("masks with their values", steps.id().low)} {}
 
-  /// Whether there are any that could make an image bad.
+  /// Whether the list has targets, any of which could make its image bad.
   [[nodiscard]] bool any() const {
     return !images_->masks.empty() || !images_->annotations.empty();
   }
@@ -49,7 +48,7 @@ class list_targets {
     return key;
   }
 
-  /// After a pass over the samples: whether it must be repeated, with what it has shown.
+  /// Whether the last pass must be repeated, since it assumed a wrong orientation or mask fill.
   bool reconsider() {
     const bool is_misaligned = carrier_.alignment.reconsider();
     return carrier_.padding.reconsider() || is_misaligned;
@@ -85,7 +84,7 @@ class list_targets {
     if (is_placed_) values.push_back(field_value::array(made.placed));
   }
 
-  /// Reads the masks whose contents are not known, which a dataset's key needs.
+  /// Hashes the mask files that the cache does not know, for the dataset's cache key.
   void examine_masks(executor_ref threads) {
     if (images_->masks.empty()) return;
     packs_.refresh();
@@ -98,7 +97,7 @@ class list_targets {
     });
   }
 
-  /// Fills `into`, or its `fault`. Returns false if the mask's file has changed.
+  /// Fills `into`, or sets `into.fault`. Returns false if the mask's file changed meanwhile.
   bool fetch(std::size_t index, const image_result& picture, target_buffers& into) {
     const image_frame frame = picture.frame();
     into.placed = frame.stored_placement(image_placement::whole(frame.placed.original));
@@ -119,7 +118,7 @@ class list_targets {
     return true;
   }
 
-  /// Puts the results so far in the cache, if it takes them: they can be made again.
+  /// Publishes the masks so far in the cache. A failure is ignored, since they can be recomputed.
   void keep() {
     attempt([&] { packs_.publish(); });
   }
@@ -136,7 +135,7 @@ class list_targets {
     const pack_store<>::location* where = packs_.find(key);
     if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
       const mask_result::head facts = into.mask.facts();
-      // It is still evidence about the other masks.
+      // A cached mask still counts as evidence for the dataset's orientation and fill.
       carrier_.alignment.judge(picture.frame(), facts.drawn);
       carrier_.padding.note(facts.values, facts.is_padded);
       if (facts.stored_as == mask_result::form::original) files_->read(file, into.mask_file);

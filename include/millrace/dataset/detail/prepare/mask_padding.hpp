@@ -15,8 +15,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// The default index depends on all the masks, so a first pass pads each mask by its own values,
-/// and is repeated if that padded any wrongly. `fill_for` and `note` are safe from many threads.
+/// The default fill depends on all the masks. A first pass pads each mask by its own values, and a
+/// second pass runs if any got the wrong fill. `fill_for` and `note` are safe from many threads.
 class mask_padding {
  public:
   explicit mask_padding(std::optional<std::uint16_t> chosen) : chosen_{chosen}, settled_{chosen} {}

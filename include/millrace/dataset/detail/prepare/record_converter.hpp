@@ -8,9 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "millrace/cache/detail/pack_store.hpp"
@@ -22,7 +20,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// A record on its way, and the memory that its values point into.
+/// A record during conversion, and the memory that its values point into.
 struct converted_record {
   read_buffer buffer;
   std::vector<field_value> values;
@@ -35,7 +33,7 @@ struct converted_record {
   bool was_decoded = false;
 };
 
-/// Whether records come from a dataset, which keeps the convention for targets, or are new.
+/// A dataset's targets were drawn on the upright image. A caller's are yet to be checked.
 enum class record_origin { dataset, caller };
 
 template <class... OnUse>
@@ -59,7 +57,10 @@ class record_converter {
     if (!recipe_.keeps_originals()) check_pixels_may_change();
     const bool may_move = recipe_.may_resize() || !options.decoding.apply_orientation ||
                           options.drawn_on != drawn_on::automatic;
-    if (!is_main_image() || !(may_move || origin == record_origin::caller)) return;
+    // Targets follow the main image alone, or converting each image in turn would move them twice.
+    if (image_field_ != choose_image(described, {}) ||
+        !(may_move || origin == record_origin::caller))
+      return;
     given_ = target_fields::of(described, image_field_);
     placement_field_ = given_.placed;
     if (const field added = field_for(role::placement);
@@ -69,7 +70,7 @@ class record_converter {
     }
   }
 
-  /// Of the converted records.
+  /// The schema of the converted records.
   [[nodiscard]] const schema& described() const noexcept { return schema_; }
   [[nodiscard]] const recipe& steps() const noexcept { return recipe_; }
 
@@ -122,7 +123,7 @@ class record_converter {
   /// After a pass over the records: whether it must be repeated, to pad all masks alike.
   bool reconsider() { return carrier_.padding.reconsider(); }
 
-  /// Readies `writer`, which lacks the records that were `skipped`, to be finished, or else throws.
+  /// Runs the checks that need all records, and stores the mask fill. Call before `writer.finish`.
   void settle(const std::string& origin, record_writer& writer,
               const std::vector<bad_file>& skipped) const {
     judge_images(origin, writer.size(), skipped, options_->on_bad);
@@ -149,11 +150,6 @@ class record_converter {
       fail(errc::mismatch, "say with `image_field` which image to work on: the fields are ",
            schema_.summary());
     }
-  }
-
-  // Targets follow one image alone, or converting each image in turn would move them twice.
-  [[nodiscard]] bool is_main_image() const {
-    return image_field_ && image_field_ == choose_image(schema_, {});
   }
 
   void carry_targets(converted_record& record) {
@@ -187,7 +183,7 @@ class record_converter {
 
   schema schema_;
   std::optional<std::size_t> image_field_;
-  target_fields given_;  // Those to carry.
+  target_fields given_;  // The targets to move. Empty if the image cannot move.
   std::optional<std::size_t> placement_field_;
   record_origin origin_;
   const prepare_options* options_;

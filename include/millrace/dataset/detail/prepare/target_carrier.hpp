@@ -20,16 +20,15 @@
 
 namespace millrace::inline v1::detail {
 
-/// One mask after the recipe: a head, then what is stored, unless that is the original.
+/// A prepared mask as the cache holds it: a `head`, then its bytes unless the original is kept.
 struct mask_result {
   enum class form : std::uint8_t { original, raw, png };
   struct head {
-    image_size drawn;  ///< Empty if the mask has an orientation of its own, and so tells nothing.
+    image_size drawn;  ///< The mask's size. Empty if the mask has its own EXIF orientation.
     form stored_as;
-    mask_values values;  ///< Of the original.
+    mask_values values;  ///< Those of the mask before any resizing.
     bool is_padded;
-    std::array<std::uint8_t, 5>
-        unused{};  ///< In place of padding, since the cache stores these bytes.
+    std::array<std::uint8_t, 5> unused{};  ///< So that no stored byte is uninitialised.
   };
 
   std::vector<std::byte> bytes;
@@ -47,7 +46,7 @@ struct mask_result {
   }
 };
 
-/// Its errors give the cause, and the caller names the sample. Safe from many threads.
+/// Errors give only the cause: the caller adds the sample's name. Safe from many threads.
 template <class... OnUse>
 class target_carrier {
  public:
@@ -64,16 +63,17 @@ class target_carrier {
     index_mask mask;
     millrace::decode_mask(original, mask, {.max_pixels = max_pixels_});
     const bool is_raw = original.encoding == image_encoding::raw;
-    const bool is_tagged = !is_raw && png::read_orientation(original.bytes) != 1;
-    mask_result::head head{is_tagged ? image_size{} : mask.size, mask_result::form::original,
-                           mask_values{mask}, false};
-    const drawn_on basis = is_tagged ? drawn_on::upright : alignment.judge(frame, mask.size);
-    const turn way = alignment.turn_from(basis, frame);
-    check_size("it is ", mask.size, way, frame);
+    const bool has_own_orientation = !is_raw && png::read_orientation(original.bytes) != 1;
+    mask_result::head head{has_own_orientation ? image_size{} : mask.size,
+                           mask_result::form::original, mask_values{mask}, false};
+    const drawn_on basis =
+        has_own_orientation ? drawn_on::upright : alignment.judge(frame, mask.size);
+    const turn reorient = alignment.turn_from(basis, frame);
+    check_size("it is ", mask.size, reorient, frame);
 
     std::vector<std::byte> contents;
-    if (!keeps_originals_ || is_tagged || way.any()) {
-      turn_mask(mask, way);
+    if (!keeps_originals_ || has_own_orientation || reorient.any()) {
+      turn_mask(mask, reorient);
       head.is_padded = place_mask(mask, picture, padding.fill_for(head.values));
       head.stored_as = mask.bits == 16 ? mask_result::form::png : mask_result::form::raw;
       contents = mask.bits == 16 ? encode_mask(mask) : low_bytes(mask.values);
@@ -84,31 +84,31 @@ class target_carrier {
     std::copy(contents.begin(), contents.end(), result.bytes.data() + sizeof head);
   }
 
-  /// Boxes are clipped, and one that a crop leaves nothing of goes with its label. Points all
-  /// stay. `mask_size` is the `drawn` size of the sample's mask, if it has one.
+  /// Boxes are clipped, and a box that is cropped away is dropped with its label. All points are
+  /// kept. `mask_size` is `head::drawn` of the sample's mask, or empty.
   [[nodiscard]] annotation carry(const annotation& given, const image_result& picture,
                                  image_size mask_size) {
     check_counts(given);
     const image_size drawn = given.size.empty() && !given.normalized ? mask_size : given.size;
-    // An image with no objects has nothing to misplace, and is no evidence.
+    // An image with no objects is no evidence for the dataset's orientation.
     if (given.boxes.empty() && given.points.empty()) return {};
     const image_frame frame = frame_of(picture);
     const bool is_upright = given.normalized && drawn.empty() && !alignment.is_given();
-    const turn way =
+    const turn reorient =
         is_upright ? turn{} : alignment.turn_from(alignment.judge(frame, drawn), frame);
-    if (!drawn.empty()) check_size("its annotations are for an image of ", drawn, way, frame);
+    if (!drawn.empty()) check_size("its annotations are for an image of ", drawn, reorient, frame);
 
     const point opened = far_corner(frame.placed.original);
-    const point extent = far_corner(way.upright(frame.placed.original));
+    const point extent = far_corner(reorient.upright(frame.placed.original));
     if (!given.normalized) check_are_pixels(given, extent);
     const point unit = given.normalized ? extent : point{1, 1};
     const auto in_pixels = [&](const float* xy) {
       return point{unfused(xy[0] * unit.x), unfused(xy[1] * unit.y)};
     };
     const auto moved = [&](point at) {
-      if (way.transposed) std::swap(at.x, at.y);
-      return frame.placed.map(
-          {way.mirrored_x ? opened.x - at.x : at.x, way.mirrored_y ? opened.y - at.y : at.y});
+      if (reorient.transposed) std::swap(at.x, at.y);
+      return frame.placed.map({reorient.mirrored_x ? opened.x - at.x : at.x,
+                               reorient.mirrored_y ? opened.y - at.y : at.y});
     };
 
     annotation carried;
@@ -152,7 +152,7 @@ class target_carrier {
       return all;
     }
 
-    /// False, and unchanged, if nothing of it is within `limit`.
+    /// Clips the box to an image that ends at `limit`. Returns false if the box is outside it.
     bool clip(point limit) {
       const auto overlaps = [](double start, double end, double most) {
         return start == end ? start >= 0 && end <= most : start < most && end > 0;
@@ -163,26 +163,26 @@ class target_carrier {
       return true;
     }
 
-    /// The same for the pixels that `rows` show, of an image that it is within.
+    /// Clips the box, which is inside the image, to the unpadded span of each row.
     bool clip(std::span<const shown_span> rows) {
       if (rows.empty()) return true;
-      box reach{high, low};
+      box visible{high, low};
       bool is_shown = false;
       const auto first = std::min(static_cast<std::size_t>(low.y), rows.size() - 1);
       for (std::size_t y = first; y == first || static_cast<double>(y) < high.y; ++y) {
         const auto [begin, end] = rows[y];
         if (begin == end || begin >= high.x || end <= low.x) continue;
         const auto top = static_cast<double>(y);
-        reach.low = {std::min<double>(reach.low.x, begin), std::min(reach.low.y, top)};
-        reach.high = {std::max<double>(reach.high.x, end), top + 1};
+        visible.low = {std::min<double>(visible.low.x, begin), std::min(visible.low.y, top)};
+        visible.high = {std::max<double>(visible.high.x, end), top + 1};
         is_shown = true;
       }
-      low = {std::max(low.x, reach.low.x), std::max(low.y, reach.low.y)};
-      high = {std::min(high.x, reach.high.x), std::min(high.y, reach.high.y)};
+      low = {std::max(low.x, visible.low.x), std::max(low.y, visible.low.y)};
+      high = {std::min(high.x, visible.high.x), std::min(high.y, visible.high.y)};
       return is_shown;
     }
 
-    /// Clips it to the image that it was drawn on, or else says what is wrong with it.
+    /// Clips the box to the original image. Returns what is wrong with the box, or null.
     const char* clip_as_given(point limit) {
       if (!std::isfinite(low.x + low.y + high.x + high.y)) return "is not finite";
       if (high.x < low.x || high.y < low.y) return "is not left, top, right and bottom";
@@ -223,11 +223,10 @@ class target_carrier {
     }
   }
 
-  /// Refuses boxes, or points, that all lie in the first pixels of a larger image. Those are shares
-  /// of its size, which a loader would drop as too small. Whole numbers can be pixels, and so can a
-  /// point at a pixel's centre.
+  /// Refuses normalized boxes or points, which all seem to lie in the image's first two pixels.
+  /// Integers are accepted as pixels, and so is a point at a pixel's centre.
   static void check_are_pixels(const annotation& given, point extent) {
-    constexpr float most = 2;  // A share plus a share, as in COCO's left and width.
+    constexpr float most = 2;  // COCO's right edge is the sum of two normalized numbers.
     if (std::min(extent.x, extent.y) <= 4 * most) return;
     const auto check = [&](const std::vector<float>& numbers, float unit, const char* what) {
       const auto is_small = [](float number) { return std::abs(number) < most; };
@@ -241,8 +240,9 @@ class target_carrier {
     check(given.points, 0.5F, "points");
   }
 
-  static void check_size(const char* lead, image_size drawn, turn way, const image_frame& frame) {
-    const image_size wanted = way.upright(frame.placed.original);
+  static void check_size(const char* lead, image_size drawn, turn reorient,
+                         const image_frame& frame) {
+    const image_size wanted = reorient.upright(frame.placed.original);
     if (drawn != wanted) fail(errc::mismatch, lead, drawn, ", but the image is ", wanted);
   }
 

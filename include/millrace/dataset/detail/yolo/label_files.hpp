@@ -24,11 +24,8 @@ inline constexpr const char* voc_cure =
     ", in Pascal VOC's XML, which Millrace does not read; convert them to YOLO's or COCO's format, "
     "or leave them out with `yolo=false`";
 
-inline constexpr const char* no_label_files =
-    " has no label files of YOLO's, which `yolo_yaml` and `yolo_rows` are for";
-
-/// Whether `row` has four numbers in a row beside a class, in any tool's order and punctuation.
-/// Whether it is a valid row is for the reader to say. A matrix of reals has no class.
+/// Whether `row` is a class id or name and then four numbers, with any tool's separators. The
+/// reader checks the rest. A row that starts with a fraction, as in a camera matrix, is no box.
 inline bool looks_like_box(std::string row) {
   std::replace_if(
       row.begin(), row.end(), [](char sign) { return sign == ',' || sign == ';' || sign == '\t'; },
@@ -96,14 +93,16 @@ inline std::set<std::string> label_files(const std::filesystem::path& folder,
                      [](std::string_view name) { return has_extension(name, {"txt"}); });
 }
 
-/// The images under `folder`, as paths relative to it less their extensions.
+inline std::set<std::string> images_under(const std::filesystem::path& folder, depth reach) {
+  return files_under(folder, reach,
+                     [](std::string_view name) { return has_image_extension(name); });
+}
+
+/// `images_under`, without their extensions.
 inline std::set<std::string, std::less<>> image_stems(const std::filesystem::path& folder,
                                                       depth reach = depth::whole_tree) {
   std::set<std::string, std::less<>> stems;
-  const auto is_image = [](std::string_view name) { return has_image_extension(name); };
-  for (const std::string& name : files_under(folder, reach, is_image)) {
-    stems.emplace(less_extension(name));
-  }
+  for (const std::string& name : images_under(folder, reach)) stems.emplace(less_extension(name));
   return stems;
 }
 

@@ -16,14 +16,14 @@
 namespace millrace::inline v1::detail::yolo {
 
 struct layout {
-  std::filesystem::path base;  ///< What holds `images` and `labels`, or is both.
+  std::filesystem::path base;  ///< The parent of `images` and `labels`, or their one folder.
   std::filesystem::path images;
   std::filesystem::path labels;
 
   [[nodiscard]] bool is_side_by_side() const { return images == labels; }
 };
 
-inline std::filesystem::path plain_path(const std::filesystem::path& folder) {
+inline std::filesystem::path absolute_folder(const std::filesystem::path& folder) {
   const std::filesystem::path whole = std::filesystem::absolute(folder).lexically_normal();
   return whole.has_filename() ? whole : whole.parent_path();
 }
@@ -47,7 +47,7 @@ inline int split_kind(std::string_view name) {
 }
 
 /// Whether two names are spellings of one split, as "val" and "Valid" are, but not "val2017".
-inline bool are_one_split(std::string_view one, std::string_view other) {
+inline bool are_same_split(std::string_view one, std::string_view other) {
   const auto year = [](std::string_view name) {
     return name.substr(name.find_last_not_of("0123456789") + 1);
   };
@@ -61,9 +61,10 @@ inline std::filesystem::path labels_for(const std::filesystem::path& images,
                                         const std::filesystem::path& labels,
                                         const std::filesystem::path& part) {
   if (!label_files(labels / part).empty()) return labels / part;
-  const auto ours = image_stems(images / part);
-  const auto refuse_if_ours = [&](const std::filesystem::path& place, const std::string& file) {
-    if (!ours.contains(less_extension(file))) return;
+  const auto our_images = image_stems(images / part);
+  const auto refuse_if_misplaced = [&](const std::filesystem::path& place,
+                                       const std::string& file) {
+    if (!our_images.contains(less_extension(file))) return;
     fail(errc::mismatch, (place / file).native(), " is named like an image in ",
          (images / part).native(), ", whose labels belong in ", (labels / part).native(),
          "; move them there, or leave the boxes out with `yolo=false`");
@@ -73,24 +74,26 @@ inline std::filesystem::path labels_for(const std::filesystem::path& images,
   for (const std::string& name : subfolders_of(labels)) {
     if (stamp_of(images / name)) continue;
     const auto place = (labels / name / part.lexically_relative(split)).lexically_normal();
-    const auto is_its_split = [&](const std::string& other) { return are_one_split(name, other); };
-    if (is_its_split(split)) return place;
-    if (std::ranges::any_of(splits, is_its_split)) continue;
-    for (const std::string& file : label_files(place)) refuse_if_ours(place, file);
+    const auto is_same_split = [&](const std::string& other) {
+      return are_same_split(name, other);
+    };
+    if (is_same_split(split)) return place;
+    if (std::ranges::any_of(splits, is_same_split)) continue;
+    for (const std::string& file : label_files(place)) refuse_if_misplaced(place, file);
   }
   for (std::filesystem::path above = part; !above.empty();) {
     above = above.parent_path();
-    const auto theirs = image_stems(images / above, depth::top_only);
+    const auto images_above = image_stems(images / above, depth::top_only);
     for (const std::string& file : label_files(labels / above, depth::top_only)) {
-      if (!theirs.contains(less_extension(file))) refuse_if_ours(labels / above, file);
+      if (!images_above.contains(less_extension(file))) refuse_if_misplaced(labels / above, file);
     }
   }
   return labels / part;
 }
 
-/// `folder` holds `images` and `labels`, or is in such an `images`, at any depth.
+/// Ultralytics' layout: `folder` holds `images` and `labels`, or lies at any depth in `images`.
 inline std::optional<layout> parallel_layout(const std::filesystem::path& folder) {
-  const std::filesystem::path given = plain_path(folder);
+  const std::filesystem::path given = absolute_folder(folder);
   const std::filesystem::path labels = subfolder_named(folder, "labels");
   const std::filesystem::path images = labels.empty() ? labels : subfolder_named(folder, "images");
   if (!images.empty()) return layout{given, images, labels};
@@ -104,13 +107,13 @@ inline std::optional<layout> parallel_layout(const std::filesystem::path& folder
   return std::nullopt;
 }
 
-/// Where the images of `folder` have label files, if they have any.
+/// Ultralytics' layout or Darknet's, whichever has label files for the images in `folder`.
 inline std::optional<layout> labelled_layout(const std::filesystem::path& folder,
                                              depth reach = depth::whole_tree) {
   std::optional<layout> found = parallel_layout(folder);
   if (found && !label_files(found->labels).empty()) return found;
   if (!has_labels_beside_images(folder, reach)) return std::nullopt;
-  return layout{plain_path(folder), folder, folder};
+  return layout{absolute_folder(folder), folder, folder};
 }
 
 }  // namespace millrace::inline v1::detail::yolo

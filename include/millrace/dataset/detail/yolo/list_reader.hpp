@@ -40,9 +40,7 @@ class list_reader {
       reading.advance();
     }
     if (images_->has_boxes) return boxes_.finish(*options_);
-    if (!options_->yolo_yaml.empty() || options_->yolo_rows != yolo_rows::automatic) {
-      fail(errc::not_found, "the list", no_label_files);
-    }
+    check_has_no_yolo_options(*options_, "the list");
     if (images_->masks.empty()) check_has_no_other_boxes();
     images_->names = listed;
     images_->classes = given_classes_;

@@ -25,29 +25,29 @@ inline bool is_names_file(std::string_view path) {
 }
 
 /// The folders that may hold a dataset's names, nearest first.
-inline std::vector<std::filesystem::path> places_of_names(const layout& folders) {
+inline std::vector<std::filesystem::path> folders_with_names(const layout& folders) {
   std::vector<std::filesystem::path> places{folders.base, folders.labels};
   if (!folders.is_side_by_side()) {
-    for (auto above = plain_path(folders.labels).parent_path();
+    for (auto above = absolute_folder(folders.labels).parent_path();
          above != folders.base && above.has_relative_path(); above = above.parent_path()) {
       places.push_back(above);
     }
   }
-  // Such as train, obj_train_data, images/val or Darknet's obj.
-  const auto is_part = [](const std::string& name) {
+  // The names lie above folders such as train, obj_train_data, images/val and Darknet's obj.
+  const auto is_inside_dataset = [](const std::string& name) {
     return split_kind(name) != 0 || is_images_name(name) || name == "obj";
   };
-  for (auto above = folders.base; is_part(above.filename());) {
+  for (auto above = folders.base; is_inside_dataset(above.filename());) {
     above = above.parent_path();
     places.push_back(above);
   }
   return places;
 }
 
-/// Whether a YAML's `path` or splits name only folders that do not lead to `images`. Their first
-/// folders are compared by name, since the paths are often those of another machine.
+/// Whether a YAML describes another dataset: the last folder of its `path`, or else the first
+/// folder of each split, is not in the path of `images`. Whole paths differ between machines.
 inline bool is_about_other_images(const dataset_yaml& yaml, const std::filesystem::path& images) {
-  const std::filesystem::path ours = plain_path(images);
+  const std::filesystem::path ours = absolute_folder(images);
   const auto is_on_our_path = [&](const std::filesystem::path& name) {
     return std::find(ours.begin(), ours.end(), name) != ours.end();
   };
@@ -64,11 +64,11 @@ inline bool is_about_other_images(const dataset_yaml& yaml, const std::filesyste
 struct names_file {
   std::filesystem::path path;
   dataset_yaml contents = {};
-  bool is_foreign = false;               ///< See `is_about_other_images`.
+  bool is_unrelated = false;             ///< See `is_about_other_images`.
   std::optional<std::string> flaw = {};  ///< Why it cannot be read.
 };
 
-/// The files in `place` that describe a dataset. Foreign ones count only if there are no others.
+/// The files in `place` that describe a dataset. Unrelated YAML files are a last resort.
 inline std::vector<names_file> names_files_in(const std::filesystem::path& place,
                                               const layout& folders, bool reads_yaml) {
   const auto is_wanted = [&](std::string_view name) {
@@ -81,12 +81,12 @@ inline std::vector<names_file> names_files_in(const std::filesystem::path& place
       if (is_names_file(name)) {
         found.contents.names = numbered(read_class_list(found.path));
       } else {
-        // Files of other settings need neither libyaml nor valid YAML.
+        // A file such as hyp.yaml is not parsed, so it needs neither libyaml nor valid syntax.
         const std::string text = read_text_file(found.path, {}, "save it as UTF-8");
         if (text.find("names") == text.npos && less_extension(name) != "data") continue;
         found.contents = parse_yaml(text, found.path);
         if (found.contents.names.empty() && less_extension(name) != "data") continue;
-        found.is_foreign = is_about_other_images(found.contents, folders.images);
+        found.is_unrelated = is_about_other_images(found.contents, folders.images);
       }
     } catch (const error& failure) {
       if (failure.code() == errc::unsupported && !is_names_file(name)) throw;
@@ -94,16 +94,16 @@ inline std::vector<names_file> names_files_in(const std::filesystem::path& place
     }
     files.push_back(std::move(found));
   }
-  const auto is_foreign = [](const names_file& each) { return each.is_foreign; };
-  const auto is_ours = [](const names_file& each) {
-    return !each.is_foreign && !each.contents.names.empty();
+  const auto is_unrelated = [](const names_file& each) { return each.is_unrelated; };
+  const auto is_related = [](const names_file& each) {
+    return !each.is_unrelated && !each.contents.names.empty();
   };
-  if (std::ranges::any_of(files, is_ours)) std::erase_if(files, is_foreign);
+  if (std::ranges::any_of(files, is_related)) std::erase_if(files, is_unrelated);
   return files;
 }
 
 /// Reads the YAML file that the user named, which must describe a dataset.
-inline description describe_by(const std::filesystem::path& yaml) {
+inline description read_named_yaml(const std::filesystem::path& yaml) {
   dataset_yaml contents = parse_yaml(read_text_file(yaml, {}, "save it as UTF-8"), yaml);
   if (contents.names.empty() && contents.keypoint_numbers == 0) {
     fail(errc::invalid_argument, yaml.native(), " has neither names nor kpt_shape, as the YAML of ",
@@ -116,20 +116,20 @@ inline description describe_by(const std::filesystem::path& yaml) {
 /// that disagree or cannot be read are an error, unless `has_class_list`, which then replaces them.
 inline description describe(const layout& folders, const std::filesystem::path& yaml,
                             bool has_class_list) {
-  if (!yaml.empty() && yaml != "none") return describe_by(yaml);
+  if (!yaml.empty() && yaml != "none") return read_named_yaml(yaml);
   description found;
   std::optional<std::string> flaw;
   std::filesystem::path origin;
   std::set<std::size_t> keypoint_counts;
-  for (const std::filesystem::path& place : places_of_names(folders)) {
-    const bool is_settled = !found.names.empty() || flaw;
+  for (const std::filesystem::path& place : folders_with_names(folders)) {
+    const bool has_names = !found.names.empty() || flaw;
     const bool has_yaml = !keypoint_counts.empty();
     for (const names_file& file : names_files_in(place, folders, yaml.empty())) {
       found.files.push_back(file.path);
-      if (!has_yaml && !file.is_foreign && !is_names_file(file.path.native())) {
+      if (!has_yaml && !file.is_unrelated && !is_names_file(file.path.native())) {
         keypoint_counts.insert(file.contents.keypoint_numbers);
       }
-      if (is_settled || flaw) continue;
+      if (has_names || flaw) continue;
       flaw = file.flaw;
       if (file.contents.names.empty()) continue;
       if (!found.names.empty() && file.contents.names != found.names) {
@@ -148,7 +148,7 @@ inline description describe(const layout& folders, const std::filesystem::path& 
   return found;
 }
 
-/// Refuses a folder whose subfolders may be classes, which reading it for its boxes would lose.
+/// Refuses Darknet's layout if the subfolders may be classes, since those labels would be lost.
 inline void check_has_no_class_folders(const layout& folders, const std::filesystem::path& yaml) {
   if (!folders.is_side_by_side()) return;
   std::vector<std::string> own = subfolders_of(folders.images);

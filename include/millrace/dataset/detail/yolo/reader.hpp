@@ -100,18 +100,14 @@ class reader {
   image_list images_;
 };
 
-/// Where the label files of `folder` are, or nothing if it has none. Throws if reading it either
-/// for its boxes or for its classes would lose something. Masks say that boxes are not wanted.
+/// The layout of `folder`, or nothing if it has no label files. Throws if class folders or boxes
+/// would be lost. A caller who gives masks wants segmentation, so unread boxes are then no error.
 inline std::optional<layout> checked_layout(const std::filesystem::path& folder,
                                             const folder_options& options) {
   std::optional<layout> found = labelled_layout(folder);
-  if (found) {
-    check_has_no_class_folders(*found, options.yolo_yaml);
-  } else if (!options.yolo_yaml.empty() || options.yolo_rows != yolo_rows::automatic) {
-    fail(errc::not_found, folder.native(), no_label_files);
-  } else if (options.masks.empty()) {
-    check_has_no_boxes(folder);
-  }
+  if (found) check_has_no_class_folders(*found, options.yolo_yaml);
+  if (!found) check_has_no_yolo_options(options, folder);
+  if (!found && options.masks.empty()) check_has_no_boxes(folder);
   return found;
 }
 

@@ -1,4 +1,4 @@
-// The rows of YOLO's label files, whose numbers are shares of the image's width and height:
+// The rows of YOLO's label files, whose coordinates are normalized to run from 0 to 1:
 //   class x y width height [keypoints] [confidence] [track id]
 //   class x1 y1 x2 y2 x3 y3 ...        [confidence] [track id]
 // One row can fit both formats, so all the rows of a dataset decide together.
@@ -18,7 +18,7 @@
 
 #include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
-#include "millrace/dataset/yolo_rows.hpp"
+#include "millrace/dataset/image_folder.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 
@@ -40,7 +40,7 @@ inline std::vector<double> numbers_in(std::string row) {
   return numbers;
 }
 
-inline bool is_share(double number) {
+inline bool is_normalized(double number) {
   constexpr double slack = 0.01;  // For rounding in the tool that wrote the row.
   return number >= -slack && number <= 1 + slack;
 }
@@ -61,7 +61,7 @@ inline box_edges edges_of_polygon(row_numbers points) {
 /// Whether `tail` is nothing, a confidence, or a confidence and a track id.
 inline bool is_prediction_tail(row_numbers tail) {
   if (tail.empty()) return true;
-  if (tail.size() > 2 || !is_share(tail[0])) return false;
+  if (tail.size() > 2 || !is_normalized(tail[0])) return false;
   return tail.size() == 1 || (tail[1] >= 0 && tail[1] == std::floor(tail[1]));
 }
 
@@ -69,13 +69,13 @@ inline bool is_prediction_tail(row_numbers tail) {
 inline bool fits_polygon(row_numbers row, std::size_t tail_size) {
   if (row.size() < 6 + tail_size || row.size() % 2 != tail_size % 2) return false;
   const row_numbers points = row.first(row.size() - tail_size);
-  return std::all_of(points.begin(), points.end(), is_share) &&
+  return std::all_of(points.begin(), points.end(), is_normalized) &&
          is_prediction_tail(row.last(tail_size));
 }
 
-/// Whether what follows the box shows what it is: a confidence, a track id, both, or keypoints
-/// whose every third number is a visibility flag.
-inline bool has_marked_tail(row_numbers row) {
+/// Whether the numbers after the box are a confidence, a track id, both, or keypoints whose every
+/// third number is a visibility flag.
+inline bool has_known_tail(row_numbers row) {
   const row_numbers tail = row.subspan(4);
   if (is_prediction_tail(tail)) return true;
   if (tail.size() == 1) return tail[0] == std::floor(tail[0]);
@@ -124,14 +124,14 @@ struct row_format {
     const std::size_t used = is_box ? 4 : row.size() - tail_size;
     if (row.size() < 4 || (!is_box && (used < 6 || used % 2 != 0))) refuse(row);
     for (const double number : row.first(used)) {
-      if (is_share(number)) continue;
+      if (is_normalized(number)) continue;
       fail(errc::corrupt, number, " is no share of the image's size, from 0 to 1");
     }
     if (!is_box) {
       if (!is_prediction_tail(row.subspan(used))) refuse(row);
       return edges_of_polygon(row.first(used));
     }
-    if (!takes_any_tail && row.size() != 4 + keypoint_numbers && !has_marked_tail(row)) refuse(row);
+    if (!takes_any_tail && row.size() != 4 + keypoint_numbers && !has_known_tail(row)) refuse(row);
     if (row[2] < 0 || row[3] < 0) fail(errc::corrupt, "the width or height is negative");
     return edges_of_box(row);
   }
@@ -150,7 +150,7 @@ class row_census {
   /// `keypoint_numbers` is the YAML's, or 0.
   void add(row_numbers row, std::size_t keypoint_numbers) {
     ++rows_;
-    if (row.size() == 4 + keypoint_numbers) ++declared_;
+    if (row.size() == 4 + keypoint_numbers) ++of_kpt_shape_;
     bool is_polygon = false;
     for (std::size_t tail_size = 0; tail_size < polygons_.size(); ++tail_size) {
       if (!fits_polygon(row, tail_size)) continue;
@@ -159,26 +159,26 @@ class row_census {
     }
     if (fits_polygon(row, 2) &&
         edges_of_polygon(row) != edges_of_polygon(row.first(row.size() - 2))) {
-      is_tail_an_edge_ = true;
+      tail_enlarges_box_ = true;
     }
-    if (has_marked_tail(row) && (!is_polygon || starts_with_box(row))) ++marked_;
+    if (has_known_tail(row) && (!is_polygon || starts_with_box(row))) ++known_tails_;
     if (is_polygon && may_be_pose(row)) ++poses_by_length_[row.size()];
   }
 
-  /// The format that most rows fit, or nothing if two fit alike. With none that fits, the rows'
-  /// own errors say more than this could.
+  /// The format that most rows fit, or nothing if two formats fit equally well. If no format fits,
+  /// this returns polygons, and each bad row is then reported with its line.
   [[nodiscard]] std::optional<row_format> settle(yolo_rows given) const {
     if (given == yolo_rows::boxes) return row_format{.is_polygon = false, .takes_any_tail = true};
     const auto* const best = std::max_element(polygons_.begin(), polygons_.end());
     const row_format polygons{.tail_size = static_cast<std::size_t>(best - polygons_.begin())};
     if (given == yolo_rows::polygons) return polygons;
-    if (is_most(declared_) || (is_most(marked_) && marked_ > *best)) {
+    if (is_most(of_kpt_shape_) || (is_most(known_tails_) && known_tails_ > *best)) {
       return row_format{.is_polygon = false};
     }
     const bool may_be_poses = std::any_of(poses_by_length_.begin(), poses_by_length_.end(),
                                           [&](const auto& each) { return is_most(each.second); });
-    const bool may_be_tracks = is_tail_an_edge_ && polygons_[2] == polygons_[0];
-    if (may_be_poses || may_be_tracks || marked_ >= std::max<std::size_t>(*best, 1)) return {};
+    const bool may_be_tracks = tail_enlarges_box_ && polygons_[2] == polygons_[0];
+    if (may_be_poses || may_be_tracks || known_tails_ >= std::max<std::size_t>(*best, 1)) return {};
     return polygons;
   }
 
@@ -187,11 +187,11 @@ class row_census {
   [[nodiscard]] bool is_most(std::size_t count) const { return 4 * count >= 3 * rows_; }
 
   std::size_t rows_ = 0;
-  std::size_t declared_ = 0;               // Of the length that `kpt_shape` gives.
-  std::size_t marked_ = 0;                 // A box, and `has_marked_tail`.
-  std::array<std::size_t, 3> polygons_{};  // By the size of the tail.
+  std::size_t of_kpt_shape_ = 0;           // Rows of the length that `kpt_shape` gives.
+  std::size_t known_tails_ = 0;            // Rows that are a box with `has_known_tail`.
+  std::array<std::size_t, 3> polygons_{};  // Rows that are polygons, by tail size.
   std::map<std::size_t, std::size_t> poses_by_length_;
-  bool is_tail_an_edge_ = false;  // Reading some row's tail as a point would enlarge its box.
+  bool tail_enlarges_box_ = false;  // In some row, if the tail is read as a point.
 };
 
 }  // namespace millrace::inline v1::detail::yolo

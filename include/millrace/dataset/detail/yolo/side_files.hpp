@@ -16,19 +16,20 @@ namespace millrace::inline v1::detail::yolo {
 /// The .txt and .xml files in and around some folders of images, by their names less extension.
 class side_files {
  public:
-  /// Adds the files in `folder`. If that is or lies in one such as `images` or `JPEGImages`, also
-  /// adds those in its siblings such as `labelTxt` and `Annotations`.
+  /// Adds the files in `folder`. If `folder` or an ancestor is named like `images` or `JPEGImages`,
+  /// also adds the files in its siblings that are named like `labelTxt` or `Annotations`.
   void add_around(const std::filesystem::path& folder, depth reach) {
     add(folder, reach);
     std::filesystem::path part;
-    for (auto above = plain_path(folder); above.has_relative_path(); above = above.parent_path()) {
+    for (auto above = absolute_folder(folder); above.has_relative_path();
+         above = above.parent_path()) {
       if (!is_images_name(above.filename().native())) {
         part = above.filename() / part;
         continue;
       }
       for (const std::string& name : subfolders_of(above.parent_path())) {
         if (!is_targets_name(name)) continue;
-        // Another split's files may have the same names.
+        // Only the matching subfolder is searched, since other splits reuse the same names.
         const std::filesystem::path sibling = above.parent_path() / name;
         add(sibling / part, depth::whole_tree);
         add(sibling, depth::top_only);
@@ -66,13 +67,19 @@ class side_files {
   std::map<std::string, std::vector<std::filesystem::path>> by_stem_;
 };
 
-/// For a folder that is in none of YOLO's layouts.
+/// For images without YOLO's label files: throws if `options` say how to read such files.
+template <class Options>
+void check_has_no_yolo_options(const Options& options, const std::string& source) {
+  if (options.yolo_yaml.empty() && options.yolo_rows == yolo_rows::automatic) return;
+  fail(errc::not_found, source, " has no label files for `yolo_yaml` and `yolo_rows`");
+}
+
+/// Throws if any image under `folder`, which is in none of YOLO's layouts, has boxes.
 inline void check_has_no_boxes(const std::filesystem::path& folder) {
   side_files around;
   around.add_around(folder, depth::whole_tree);
   if (around.empty()) return;
-  const auto is_image = [](std::string_view name) { return has_image_extension(name); };
-  for (const std::string& name : files_under(folder, depth::whole_tree, is_image)) {
+  for (const std::string& name : images_under(folder, depth::whole_tree)) {
     around.check_has_no_boxes(folder / name);
   }
 }

@@ -1,4 +1,4 @@
-// Carries an image's mask, boxes and points through what is done to it.
+// Applies a canvas's geometric operations to its mask, boxes and points.
 #ifndef MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP
 #define MILLRACE_IMAGE_DETAIL_TARGETS_FOLLOWER_HPP
 
@@ -14,12 +14,12 @@
 
 namespace millrace::inline v1::detail {
 
-/// Takes a box through `way`, to the box around its corners, and clips that to `frame`.
-inline void move_box(object_box& box, const affine_map& way, image_size frame) noexcept {
-  const point a = way.map({box.left, box.top});
-  const point b = way.map({box.right, box.top});
-  const point c = way.map({box.left, box.bottom});
-  const point d = way.map({box.right, box.bottom});
+/// Replaces `box` with the bounding box of its mapped corners, clipped to `frame`.
+inline void move_box(object_box& box, const affine_map& mapping, image_size frame) noexcept {
+  const point a = mapping.map({box.left, box.top});
+  const point b = mapping.map({box.right, box.top});
+  const point c = mapping.map({box.left, box.bottom});
+  const point d = mapping.map({box.right, box.bottom});
   const auto fit = [&](double& low, double& high, std::initializer_list<double> all,
                        std::size_t extent) {
     const double least = std::min(all);
@@ -33,18 +33,19 @@ inline void move_box(object_box& box, const affine_map& way, image_size frame) n
 }
 
 /// A pixel index stays in view down to -1, exclusive: a flip takes `width - 0.5` to -0.5.
-inline void move_point(keypoint& spot, const affine_map& way, image_size frame,
+inline void move_point(keypoint& landmark, const affine_map& mapping, image_size frame,
                        bool is_index) noexcept {
   constexpr double slack = 1e-6;  // So that rounding does not lose a point on the edge.
   const double least = is_index ? slack - 1 : -slack;
-  const auto [x, y] = way.map({spot.x, spot.y});
-  const bool stays = spot.visible && x >= least && y >= least &&
+  const auto [x, y] = mapping.map({landmark.x, landmark.y});
+  const bool stays = landmark.visible && x >= least && y >= least &&
                      x <= static_cast<double>(frame.width) + slack &&
                      y <= static_cast<double>(frame.height) + slack;
-  spot = stays ? keypoint{x, y} : keypoint{.visible = false};
+  landmark = stays ? keypoint{x, y} : keypoint{.visible = false};
 }
 
-/// Boxes and points move at once, so what one step cuts off, no later step brings back.
+/// Boxes and points are clipped after each operation, so padding never restores a cropped part.
+/// The mask's operations are deferred in a `mask_plan`.
 class follower {
  public:
   void clear() noexcept {
@@ -103,21 +104,21 @@ class follower {
     if (mask.is_open()) mask.y.flip();
   }
 
-  void move_shapes(const affine_map& way, image_size frame) noexcept {
-    move_boxes(way, frame);
-    move_points(way, frame);
+  void move_shapes(const affine_map& mapping, image_size frame) noexcept {
+    move_boxes(mapping, frame);
+    move_points(mapping, frame);
   }
 
-  /// Adds those of `other`, whose image has been put at `place` in this one of `size`.
+  /// Adds the targets of `other`, whose image was pasted at `place` in this image of `size`.
   void paste(const follower& other, const rectangle& place, image_size size) {
-    const affine_map way{.x0 = real(place.left), .y0 = real(place.top)};
-    for (const object_box& box : other.boxes_) move_box(boxes_.emplace_back(box), way, size);
-    for (const keypoint& spot : other.points_) {
-      move_point(points_.emplace_back(spot), way, size, options_.points_are_indices);
+    const affine_map mapping{.x0 = real(place.left), .y0 = real(place.top)};
+    for (const object_box& box : other.boxes_) move_box(boxes_.emplace_back(box), mapping, size);
+    for (const keypoint& landmark : other.points_) {
+      move_point(points_.emplace_back(landmark), mapping, size, options_.points_are_indices);
     }
     if (!mask.is_open()) return;
     if (!other.mask.is_open()) fail(errc::mismatch, "an image with a mask cannot take one without");
-    other.mask.write(mask.settle() + place.top * size.width + place.left, size.width);
+    other.mask.write(mask.materialize() + place.top * size.width + place.left, size.width);
   }
 
   void read_shapes(annotations& into) const {
@@ -136,7 +137,7 @@ class follower {
   void read_mask(index_mask& into) {
     into.bits = mask_bits_;
     into.size = mask.is_open() ? mask.size() : image_size{};
-    const std::uint16_t* const values = mask.is_open() ? mask.settle() : nullptr;
+    const std::uint16_t* const values = mask.is_open() ? mask.materialize() : nullptr;
     into.values.assign(values, values + into.size.area());
   }
 
@@ -150,12 +151,13 @@ class follower {
     return real(side) - (options_.points_are_indices ? 1 : 0);
   }
 
-  void move_boxes(const affine_map& way, image_size frame) noexcept {
-    for (object_box& box : boxes_) move_box(box, way, frame);
+  void move_boxes(const affine_map& mapping, image_size frame) noexcept {
+    for (object_box& box : boxes_) move_box(box, mapping, frame);
   }
 
-  void move_points(const affine_map& way, image_size frame) noexcept {
-    for (keypoint& spot : points_) move_point(spot, way, frame, options_.points_are_indices);
+  void move_points(const affine_map& mapping, image_size frame) noexcept {
+    for (keypoint& landmark : points_)
+      move_point(landmark, mapping, frame, options_.points_are_indices);
   }
 
   target_options options_;

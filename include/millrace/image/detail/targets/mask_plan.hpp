@@ -1,5 +1,4 @@
-// A mask's way through crops, padding, resizes and flips, which only rearrange its rows and
-// columns.
+// Deferred crops, padding, resizes and flips of a mask, kept as one index map for each axis.
 #ifndef MILLRACE_IMAGE_DETAIL_TARGETS_MASK_PLAN_HPP
 #define MILLRACE_IMAGE_DETAIL_TARGETS_MASK_PLAN_HPP
 
@@ -15,54 +14,54 @@
 
 namespace millrace::inline v1::detail {
 
-/// For each pixel along one axis, where it is in the source. Padding can only be at the ends.
-class axis_picks {
+/// The source index of each output pixel along one axis. Padding occurs only at the two ends.
+class index_map {
  public:
   static constexpr std::int32_t padding = -1;
 
   void restart(std::size_t extent) {
-    picks_.resize(extent);
-    std::iota(picks_.begin(), picks_.end(), 0);
+    sources_.resize(extent);
+    std::iota(sources_.begin(), sources_.end(), 0);
   }
 
-  [[nodiscard]] const std::vector<std::int32_t>& picks() const noexcept { return picks_; }
+  [[nodiscard]] const std::vector<std::int32_t>& sources() const noexcept { return sources_; }
 
   void crop(std::size_t offset, std::size_t extent) {
-    remake(extent, [&](std::size_t at) { return picks_[offset + at]; });
+    remake(extent, [&](std::size_t at) { return sources_[offset + at]; });
   }
 
   void pad(std::size_t before, std::size_t after) {
-    remake(before + picks_.size() + after, [&](std::size_t at) {
-      return at - before < picks_.size() ? picks_[at - before] : padding;
+    remake(before + sources_.size() + after, [&](std::size_t at) {
+      return at - before < sources_.size() ? sources_[at - before] : padding;
     });
   }
 
-  /// Takes the pixel under each new one's middle. It adds up as Pillow does, to break ties alike.
+  /// Nearest neighbour. The position is accumulated as in Pillow, so that ties round the same way.
   void resize(std::size_t extent) {
-    const double step = static_cast<double>(picks_.size()) / static_cast<double>(extent);
-    double middle = step / 2;
+    const double step = static_cast<double>(sources_.size()) / static_cast<double>(extent);
+    double centre = step / 2;
     remake(extent, [&](std::size_t) {
-      const auto under = static_cast<std::size_t>(middle);
-      middle += step;
-      return picks_[std::min(under, picks_.size() - 1)];
+      const auto nearest = static_cast<std::size_t>(centre);
+      centre += step;
+      return sources_[std::min(nearest, sources_.size() - 1)];
     });
   }
 
-  void flip() noexcept { std::reverse(picks_.begin(), picks_.end()); }
+  void flip() noexcept { std::reverse(sources_.begin(), sources_.end()); }
 
  private:
-  template <class Pick>
-  void remake(std::size_t extent, const Pick& pick) {
+  template <class Source>
+  void remake(std::size_t extent, const Source& source_of) {
     spare_.resize(extent);
-    for (std::size_t at = 0; at < extent; ++at) spare_[at] = pick(at);
-    picks_.swap(spare_);
+    for (std::size_t at = 0; at < extent; ++at) spare_[at] = source_of(at);
+    sources_.swap(spare_);
   }
 
-  std::vector<std::int32_t> picks_;
+  std::vector<std::int32_t> sources_;
   std::vector<std::int32_t> spare_;
 };
 
-/// Refers to the mask that it is opened on, and keeps its memory from one to the next.
+/// Refers to the mask that is passed to `open`, and reuses its buffers for later masks.
 class mask_plan {
  public:
   void open(const index_mask& mask, std::uint16_t fill) {
@@ -73,25 +72,28 @@ class mask_plan {
   void close() noexcept { source_ = nullptr; }
   [[nodiscard]] bool is_open() const noexcept { return source_ != nullptr; }
   [[nodiscard]] std::uint16_t fill() const noexcept { return fill_; }
-  [[nodiscard]] image_size size() const noexcept { return {x.picks().size(), y.picks().size()}; }
+  [[nodiscard]] image_size size() const noexcept {
+    return {x.sources().size(), y.sources().size()};
+  }
 
-  /// Writes the mask as it is now, in rows that are `pitch` values apart.
+  /// Writes the transformed mask, in rows that are `pitch` values apart.
   template <class Index>
   void write(Index* out, std::size_t pitch) const noexcept {
     const auto [width, height] = size();
-    const std::int32_t* const columns = x.picks().data();
+    const std::int32_t* const columns = x.sources().data();
     std::size_t first = 0;
     std::size_t end = width;
-    while (first < end && columns[first] == axis_picks::padding) ++first;
-    while (first < end && columns[end - 1] == axis_picks::padding) --end;
+    while (first < end && columns[first] == index_map::padding) ++first;
+    while (first < end && columns[end - 1] == index_map::padding) --end;
     for (std::size_t row = 0; row < height; ++row, out += pitch) {
-      const std::int32_t pick = y.picks()[row];
-      if (row != 0 && pick == y.picks()[row - 1]) {
+      const std::int32_t source_row = y.sources()[row];
+      if (row != 0 && source_row == y.sources()[row - 1]) {
         std::copy_n(out - pitch, width, out);
-      } else if (pick == axis_picks::padding) {
+      } else if (source_row == index_map::padding) {
         std::fill_n(out, width, fill_);
       } else {
-        const std::uint16_t* const in = source_ + static_cast<std::size_t>(pick) * source_width_;
+        const std::uint16_t* const in =
+            source_ + static_cast<std::size_t>(source_row) * source_width_;
         std::fill_n(out, first, fill_);
 #pragma GCC unroll 4
         for (std::size_t at = first; at < end; ++at) out[at] = in[columns[at]];
@@ -100,22 +102,22 @@ class mask_plan {
     }
   }
 
-  /// Goes on from a mask of `extent` that `make` writes, and returns it.
+  /// Has `make` write a mask of `extent`, which becomes the source of later operations.
   template <class Make>
   std::uint16_t* replace(image_size extent, const Make& make) {
-    auto* const next = settled_[++times_settled_ % 2].reserve<std::uint16_t>(extent.area());
+    auto* const next = buffers_[++swaps_ % 2].reserve<std::uint16_t>(extent.area());
     make(next);
     restart(next, extent);
     return next;
   }
 
-  /// The mask as it is now, to read or to change, until the next operation.
-  std::uint16_t* settle() {
+  /// Carries out the deferred operations. The result is writable, and valid until the next one.
+  std::uint16_t* materialize() {
     return replace(size(), [&](std::uint16_t* out) { write(out, size().width); });
   }
 
-  axis_picks x;
-  axis_picks y;
+  index_map x;
+  index_map y;
 
  private:
   void restart(const std::uint16_t* source, image_size extent) {
@@ -128,8 +130,8 @@ class mask_plan {
   const std::uint16_t* source_ = nullptr;
   std::size_t source_width_ = 0;
   std::uint16_t fill_ = 0;
-  std::array<scratch_buffer, 2> settled_;  ///< They take turns, so one can be made from the other.
-  std::size_t times_settled_ = 0;
+  std::array<scratch_buffer, 2> buffers_;  ///< Double buffering: one is read, the other written.
+  std::size_t swaps_ = 0;
 };
 
 }  // namespace millrace::inline v1::detail
