@@ -54,9 +54,6 @@ MILLRACE_ON_USE
 MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path> paths,
                                           const source_options& options) {
   using std::filesystem::path;
-  static constexpr auto add_masks = [](image_list images, const path& folder) {
-    return folder.empty() ? std::move(images) : with_masks(std::move(images), folder);
-  };
   // The first kind that recognises a path lists it.
   static constexpr detail::source_kind kinds[] = {
       {"a folder", "masks yolo_yaml yolo_rows",
@@ -69,8 +66,9 @@ MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path>
        [](const path& source) { return detail::has_extension(source.native(), {"json"}); },
        [](const path& file, const source_options& given) {
          const folder_options& how = given.listing;
-         return add_masks(coco{file, {how.classes, given.table.root, how.progress, how.stop}},
-                          how.masks);
+         image_list images = coco{file, {how.classes, given.table.root, how.progress, how.stop}};
+         if (!how.masks.empty()) images = with_masks(std::move(images), how.masks);
+         return images;
        }},
       {"a manifest", "masks yolo_yaml yolo_rows root encoding path_column label_column mask_column",
        [](const path& /*any*/) { return true; },
@@ -78,7 +76,8 @@ MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path>
          const folder_options& how = given.listing;
          manifest_options table = given.table;
          table.classes = how.classes;
-         image_list images = add_masks(manifest{file, table}, how.masks);
+         image_list images = manifest{file, table};
+         if (!how.masks.empty()) images = with_masks(std::move(images), how.masks);
          if (!given.yolo) return images;
          return with_yolo_boxes(std::move(images),
                                 {how.progress, how.stop, how.yolo_yaml, how.yolo_rows});

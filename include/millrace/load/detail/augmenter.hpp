@@ -85,10 +85,8 @@ class augmenter {
       if (!identity) identity = write(epoch, path, stored_geometry{}.size());
       return build_notes{.identity = identity.value()};
     };
-    std::optional<finished_dataset> done = slot.find();
-    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(make);
-    if (!done) fail(errc::mismatch, "the augmented file keeps being removed or replaced");
-    return {done->records, reused};
+    const finished_dataset done = slot.obtain(make);
+    return {done.records, reused};
   }
 
  private:

@@ -35,19 +35,11 @@ class conversion {
     const cache_key key =
         converter_.key().add("records", data_.identity()).add("classes", data_.schema().classes);
     const dataset_slot slot{*store_, key, data_.size() == 0 ? "" : data_.record_name(0), *options_};
-    const auto write = [&](const std::filesystem::path& path) {
-      std::optional<build_notes> notes;
-      while (!notes) notes = write_records(path);
-      return std::move(*notes);
-    };
-
-    std::optional<finished_dataset> done = slot.find();
-    for (int tries = 0; !done && tries < 3; ++tries) done = slot.find_or_write(write);
-    if (!done) fail(errc::mismatch, "the converted file keeps being removed or replaced");
-    report_.reused = done->changes.empty() ? done->records.size() : 0;
-    report_.skipped = std::move(done->notes.skipped);
-    report_.changes = std::move(done->changes);
-    return {done->records, std::move(report_)};
+    finished_dataset done = slot.obtain([&](const auto& path) { return write_records(path); });
+    report_.reused = done.changes.empty() ? done.records.size() : 0;
+    report_.skipped = std::move(done.notes.skipped);
+    report_.changes = std::move(done.changes);
+    return {done.records, std::move(report_)};
   }
 
  private:

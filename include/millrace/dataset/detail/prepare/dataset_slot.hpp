@@ -2,6 +2,7 @@
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_DATASET_SLOT_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -55,6 +56,12 @@ struct finished_dataset {
   record_reader<> records;
   build_notes notes;
   std::vector<std::string> changes = {};
+
+  prepared_dataset with_report(std::size_t decoded, std::uint64_t source_bytes_read) && {
+    const std::size_t reused = records.size() - std::min(decoded, records.size());
+    return {records,
+            {decoded, reused, source_bytes_read, std::move(notes.skipped), std::move(changes)}};
+  }
 };
 
 /// Runs `work`, which tidies up after the output is in place. The job has then succeeded, so no
@@ -69,7 +76,8 @@ void after_output(const Work& work) noexcept {
 
 class dataset_slot {
  public:
-  using writer = function_ref<build_notes(const std::filesystem::path&)>;
+  /// Writes the file at a path. It is called again for as long as it returns nothing.
+  using writer = function_ref<std::optional<build_notes>(const std::filesystem::path&)>;
 
   /// Changes are told against the last build with the same `subject`.
   dataset_slot(const cache_store& store, const cache_key& key, std::string subject,
@@ -82,7 +90,7 @@ class dataset_slot {
 
   /// `vet` may refuse the file, before it reaches the output.
   [[nodiscard]] std::optional<finished_dataset> find(
-      function_ref<void(const finished_dataset&)> vet) const {
+      function_ref<void(const finished_dataset&)> vet = [](const finished_dataset&) {}) const {
     const auto bytes = store_->read(notes_entry());
     if (!bytes) return std::nullopt;
     const bool is_at_output =
@@ -97,20 +105,32 @@ class dataset_slot {
     return open(output(), std::move(found->notes));
   }
 
-  [[nodiscard]] std::optional<finished_dataset> find() const {
-    return find([](const finished_dataset& /*any*/) {});
-  }
-
   /// `find`, or else `write` the file. Nothing if someone removed it at once.
   [[nodiscard]] std::optional<finished_dataset> find_or_write(writer write) const {
     work_claim claim = store_->claim(key_.id());
     claim.take(options_->stop);
     if (std::optional<finished_dataset> found = find()) return found;
     std::vector<std::string> changes = key_.changes(subject_);
-    std::optional<finished_dataset> made =
-        output().empty() ? write_in_cache(write) : write_output(write);
+    std::optional<draft_file> draft;
+    if (output().empty()) draft.emplace(*store_, key_.file_entry());
+    std::optional<build_notes> notes;
+    while (!notes) notes = write(draft ? draft->path() : output());
+    if (draft) {
+      keep(*notes);
+      draft->publish(options_->stop);
+    }
+    auto made = open(draft ? cached_path() : output(), *std::move(notes));
+    if (made && !draft) after_output([&] { remember_output(*made); });
     if (made) made->changes = std::move(changes);
     return made;
+  }
+
+  /// The same, for a file that can be written more than once.
+  [[nodiscard]] finished_dataset obtain(writer write) const {
+    std::optional<finished_dataset> done = find();
+    for (int tries = 0; !done && tries < 3; ++tries) done = find_or_write(write);
+    if (!done) fail(errc::mismatch, "the finished file keeps being removed or replaced");
+    return *std::move(done);
   }
 
  private:
@@ -122,30 +142,17 @@ class dataset_slot {
     return {"dataset-output", hash(key_.id().hex() + place.native())};
   }
 
-  [[nodiscard]] std::optional<finished_dataset> write_in_cache(writer write) const {
+  // The output came first, so that nothing that befalls the cache can cost more than time.
+  void remember_output(const finished_dataset& made) const {
+    keep(made.notes);
+    seal_output();
+    // A second copy lets any later output be made without the images, but only if it is modest.
+    if (made.records.file_bytes() > store_->max_bytes() / 8) return;
     const draft_file draft{*store_, key_.file_entry()};
-    build_notes notes = write(draft.path());
-    keep(notes);
-    draft.publish(options_->stop);
-    return open(cached_path(), std::move(notes));
-  }
-
-  // The output comes first, so that nothing that befalls the cache can cost more than time.
-  [[nodiscard]] std::optional<finished_dataset> write_output(writer write) const {
-    std::optional<finished_dataset> made = open(output(), write(output()));
-    if (!made) return std::nullopt;
-    after_output([&] {
-      keep(made->notes);
-      seal_output();
-      // A second copy lets any later output be made without the images, but only if it is modest.
-      if (made->records.file_bytes() > store_->max_bytes() / 8) return;
-      const draft_file draft{*store_, key_.file_entry()};
-      atomic_file copy{draft.path()};
-      publish_copy(file{output()}, copy, options_->progress, options_->stop);
-      if (record_reader{draft.path()}.identity() == made->notes.identity)
-        draft.publish(options_->stop);
-    });
-    return made;
+    atomic_file copy{draft.path()};
+    publish_copy(file{output()}, copy, options_->progress, options_->stop);
+    if (record_reader{draft.path()}.identity() == made.notes.identity)
+      draft.publish(options_->stop);
   }
 
   void keep(const build_notes& notes) const {

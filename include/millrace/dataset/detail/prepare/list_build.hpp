@@ -68,13 +68,7 @@ class list_build {
     if (files_.all_known()) done = current_slot().find();
     if (!done) done = build_keeping_work();
     for (const std::uint64_t pack : done->notes.packs) results_.packs().mark_used(pack);
-    const std::size_t decoded = results_.decoded();
-    return {done->records,
-            {.decoded = decoded,
-             .reused = done->records.size() - std::min(decoded, done->records.size()),
-             .source_bytes_read = files_.bytes_read(),
-             .skipped = std::move(done->notes.skipped),
-             .changes = std::move(done->changes)}};
+    return std::move(*done).with_report(results_.decoded(), files_.bytes_read());
   }
 
  private:
@@ -120,11 +114,7 @@ class list_build {
       if (!targets_.any() || good.empty()) {
         judge_images(files_.root(), good.size(), bad_files({}), options_->on_bad);
       }
-      const auto write = [&](const std::filesystem::path& path) {
-        std::optional<build_notes> notes;
-        while (!notes) notes = write_records(good, path);
-        return std::move(*notes);
-      };
+      const auto write = [&](const auto& path) { return write_records(good, path); };
       try {
         if (auto done = current_slot().find_or_write(write)) return std::move(*done);
         obstacle = "the finished file keeps being removed or replaced";

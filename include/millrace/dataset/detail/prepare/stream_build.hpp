@@ -64,10 +64,7 @@ class stream_build {
     }
     if (!done) fail(errc::mismatch, "the prepared file was removed or replaced at once");
     after_output([&] { keep_results(done->records.path()); });
-    report_.reused = done->records.size() - std::min(report_.decoded, done->records.size());
-    report_.skipped = std::move(done->notes.skipped);
-    report_.changes = std::move(done->changes);
-    return {done->records, std::move(report_)};
+    return std::move(*done).with_report(report_.decoded, report_.source_bytes_read);
   }
 
  private:
