@@ -29,9 +29,10 @@ struct augment_command {
   }
 
   [[nodiscard]] cli::report run(const cli::context& given) const {
-    if (transforms.mixer) {
-      throw CLI::ValidationError{"--step",
-                                 "mixup and cutmix work on batches, so give them to load"};
+    if (transforms.mixes() || transforms.scaling() != nullptr) {
+      throw CLI::ValidationError{
+          "--step",
+          "augment stores single uint8 images, so give the steps on floats or batches to load"};
     }
     const millrace::any_source records = millrace::with_roles{data.open(given), transforms.roles};
     const millrace::augment_options options{.copies = copies,

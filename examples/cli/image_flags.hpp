@@ -2,34 +2,20 @@
 #ifndef MILLRACE_EXAMPLES_CLI_IMAGE_FLAGS_HPP
 #define MILLRACE_EXAMPLES_CLI_IMAGE_FLAGS_HPP
 
-#include <charconv>
 #include <millrace/dataset.hpp>
+#include <millrace/step_registry.hpp>
 #include <millrace/turbo_decoder.hpp>
-#include <optional>
 #include <string>
-#include <string_view>
 
 #include "command.hpp"
 
 namespace cli {
 
-/// Reads "N" or "WIDTHxHEIGHT", with no side of 0.
-inline std::optional<mr::image_size> size_in(std::string_view text) {
-  const auto side = [](std::string_view digits) -> std::size_t {
-    std::size_t value = 0;
-    return std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() ? value : 0;
-  };
-  const std::size_t cross = text.find_first_of("xX");
-  const mr::image_size size{side(text.substr(0, cross)),
-                            side(cross == std::string_view::npos ? text : text.substr(cross + 1))};
-  return size.empty() ? std::nullopt : std::optional{size};
-}
-
-inline const CLI::Validator is_size{[](const std::string& text) {
-                                      return size_in(text) ? ""
-                                                           : "must be N or WIDTHxHEIGHT, from 1";
-                                    },
-                                    ""};
+inline const CLI::Validator is_size{
+    [](const std::string& text) {
+      return mr::parse_image_size(text) ? "" : "must be N or WIDTHxHEIGHT, from 1";
+    },
+    ""};
 
 inline void add_image_field_flag(CLI::App& app, std::string& name) {
   app.add_option("--image-field", name, "Of DATA with several images, the one to work on")

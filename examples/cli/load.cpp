@@ -103,7 +103,7 @@ struct load_command {
     }
     cli::report report{{{"served_from", cli::served_from(records)}, {"epochs", cli::json::array()}},
                        cli::served_from_text(records)};
-    if (loading.normalize) {
+    if (loading.gives_floats()) {
       run_epochs(loading.open<float>(records, given), given, report);
     } else {
       run_epochs(loading.open<std::uint8_t>(records, given), given, report);

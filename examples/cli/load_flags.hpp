@@ -2,21 +2,21 @@
 #ifndef MILLRACE_EXAMPLES_CLI_LOAD_FLAGS_HPP
 #define MILLRACE_EXAMPLES_CLI_LOAD_FLAGS_HPP
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <millrace/load.hpp>
+#include <millrace/step_registry.hpp>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "command.hpp"
 #include "data.hpp"
 #include "image_flags.hpp"
-#include "step_flag.hpp"
 
 namespace cli {
 
@@ -28,16 +28,31 @@ void add_choice(CLI::App& app, const std::string& name, Enum& value,
       ->check(CLI::IsMember(choices));
 }
 
-/// The uint8 transforms, and what their pixels depend on.
+/// Every step with its parameters and their defaults, for --help.
+inline std::string steps_help() {
+  std::string text =
+      "Repeated, in order after the crop and flip. 'A|B' is one of the two. Any parameter can "
+      "follow\n"
+      "by name, as in pad:4:fill=124,116,104. A size is N or WIDTHxHEIGHT, and P a probability:";
+  for (const mr::step_row& row : mr::step_registry()) {
+    text.append("\n  ").append(row.form).append("  ");
+    for (const mr::step_parameter& each : row.parameters) {
+      text.append(" ")
+          .append(each.name)
+          .append(each.default_text.empty() ? "" : "=")
+          .append(each.default_text);
+    }
+  }
+  return text;
+}
+
+/// The steps, and what their pixels depend on.
 struct transform_flags {
   std::optional<std::size_t> shorter_side;
   mr::filter filter = mr::filter::bilinear;
-  std::optional<mr::random_resized_crop> random_resized;
-  std::optional<mr::center_crop> center;
-  std::optional<mr::random_crop> padded;
-  std::optional<mr::random_flip> flip;
-  std::vector<chosen_step> steps;
-  std::optional<mr::mixup_or_cutmix> mixer;  ///< The last step, if it is one of those.
+  std::optional<mr::any_step> crop;
+  bool flip = false;
+  std::vector<mr::any_step> steps;
   mr::target_options targets;
   std::uint64_t seed = 0;
   std::size_t channels = 3;
@@ -59,8 +74,7 @@ struct transform_flags {
                 {"bicubic", mr::filter::bicubic},
                 {"nearest", mr::filter::nearest}},
                "For --resize (default: bilinear)");
-    app.add_flag_callback(
-        "--flip", [this] { flip.emplace(); }, "Mirror half of the images, left to right");
+    app.add_flag("--flip", flip, "Mirror half of the images, left to right");
     declare_steps(app);
     app.add_option("--seed", seed, "Of the order and the transforms (default: 0)")
         ->check(not_negative);
@@ -71,17 +85,30 @@ struct transform_flags {
     decoder.declare(app);
   }
 
-  /// Those on uint8 pixels, and then `last`.
-  template <class... Last>
-  [[nodiscard]] auto pipeline(const Last&... last) const {
-    mr::dynamic_pipeline<typename mr::pipeline<Last...>::value_type> all;
+  /// The last of the steps that gives floats, if any does.
+  [[nodiscard]] const mr::normalize* scaling() const {
+    const mr::normalize* last = nullptr;
+    for (const mr::any_step& step : steps) {
+      if (const auto* const found = step.get_if<mr::normalize>()) last = found;
+    }
+    return last;
+  }
+
+  [[nodiscard]] bool mixes() const {
+    return !steps.empty() && steps.back().stage() == mr::step_stage::batch;
+  }
+
+  /// `added` comes last, but for any mixup or cutmix.
+  template <class T = std::uint8_t>
+  [[nodiscard]] mr::dynamic_pipeline<T> pipeline(
+      const std::optional<mr::normalize>& added = {}) const {
+    mr::dynamic_pipeline<T> all;
     if (shorter_side) all.add(mr::resize::shorter_side(*shorter_side, {.filter = filter}));
-    if (random_resized) all.add(*random_resized);
-    if (center) all.add(*center);
-    if (padded) all.add(*padded);
-    if (flip) all.add(*flip);
-    for (const chosen_step& step : steps) std::visit([&](const auto& one) { all.add(one); }, step);
-    (all.add(last), ...);
+    if (crop) all.add(*crop);
+    if (flip) all.add(mr::random_flip{});
+    for (std::size_t at = 0; at < steps.size() - (mixes() ? 1 : 0); ++at) all.add(steps[at]);
+    if (added) all.add(*added);
+    if (mixes()) all.add(steps.back());
     return all;
   }
 
@@ -89,10 +116,7 @@ struct transform_flags {
   void declare_steps(CLI::App& app) {
     app.add_option_function<std::vector<std::string>>(
            "--step", [this](const std::vector<std::string>& texts) { parse_steps(texts); },
-           "Repeated, in order after the crop and flip. P is a probability, and 'A|B' is one of "
-           "the "
-           "two:" +
-               step_forms())
+           steps_help())
         ->allow_extra_args(false)
         ->type_name("NAME[:ARG...]");
     app.add_option_function<std::uint16_t>(
@@ -107,35 +131,34 @@ struct transform_flags {
   }
 
   void parse_steps(const std::vector<std::string>& texts) {
+    mr::dynamic_pipeline<> in_order;
     for (const std::string& text : texts) {
-      if (mixer) {
-        throw CLI::ValidationError{"--step", "mixup and cutmix come last, not before " + text};
-      }
-      const chosen_step step = step_in(text);
-      if (const auto* const mixing = std::get_if<mr::mixup_or_cutmix>(&step)) {
-        mixer = *mixing;
-      } else {
-        steps.push_back(step);
-      }
+      as_usage("--step", text, [&] { in_order.add(steps.emplace_back(mr::parse_step(text))); });
     }
   }
 
   void parse_crop(const std::string& text) {
-    const std::vector<std::string> parts = CLI::detail::split(text, ':');
-    const auto size = parts.size() >= 2 ? size_in(parts[1]) : std::nullopt;
-    const auto is = [&](const char* kind, std::size_t count) {
-      return size && parts.size() == count && parts[0] == kind && !text.ends_with(':');
-    };
-    if (is("random-resized", 2)) {
-      random_resized.emplace(*size);
-    } else if (is("center", 2)) {
-      center.emplace(*size);
-    } else if (std::uint16_t padding = 0;
-               is("padded", 3) && CLI::detail::lexical_cast(parts[2], padding)) {
-      padded.emplace(*size, mr::random_crop_options{.padding = padding});
-    } else {
+    const std::string kind = text.substr(0, text.find(':'));
+    const std::string values = text.substr(kind.size());
+    const bool is_padded = kind == "padded";
+    if ((!is_padded && kind != "random-resized" && kind != "center") ||
+        std::count(values.begin(), values.end(), ':') != (is_padded ? 2 : 1)) {
       throw CLI::ValidationError{
           "--crop", "\"" + text + "\" is not random-resized:S, center:S or padded:S:PAD"};
+    }
+    as_usage("--crop", text, [&] {
+      crop = mr::parse_step(is_padded ? "random-crop" + values + ":pad_if_needed=false"
+                                      : kind + "-crop" + values);
+    });
+  }
+
+  /// Reports the library's refusal of `text` as wrong usage.
+  static void as_usage(const char* flag, const std::string& text,
+                       const std::function<void()>& parse) {
+    try {
+      parse();
+    } catch (const mr::error& cause) {
+      throw CLI::ValidationError{flag, '"' + text + "\": " + cause.what()};
     }
   }
 };
@@ -196,10 +219,20 @@ struct load_flags {
 
   [[nodiscard]] mr::normalize scaling() const {
     if (own_scaling) return *own_scaling;
-    if (!normalize) return {0, 1};
+    if (!normalize)
+      return transforms.scaling() != nullptr ? *transforms.scaling() : mr::normalize{0, 1};
     const mr::normalize colour = mr::normalize::imagenet();
     if (transforms.channels == 3) return colour;
     return {0.449F, 0.226F};  // The averages of its three channels.
+  }
+
+  [[nodiscard]] bool gives_floats() const { return normalize || transforms.scaling() != nullptr; }
+
+  template <class T>
+  [[nodiscard]] mr::dynamic_pipeline<T> pipeline() const {
+    const bool steps_suffice = transforms.scaling() != nullptr && !normalize && !own_scaling;
+    if (!std::same_as<T, float> || steps_suffice) return transforms.pipeline<T>();
+    return transforms.pipeline<T>(scaling());
   }
 
  private:
@@ -211,15 +244,8 @@ struct load_flags {
     all.decoding.channels = transforms.channels;
     all.image_field = transforms.image_field;
     all.targets = transforms.targets;
-    mr::dynamic_pipeline<T> each;
-    if constexpr (std::same_as<T, float>) {
-      each = transforms.pipeline(scaling());
-    } else {
-      each = transforms.pipeline();
-    }
-    if (transforms.mixer) each.add(*transforms.mixer);
     mr::multi_view<T> steps;
-    steps.add(each, views);
+    steps.add(pipeline<T>(), views);
     const mr::any_source samples = mr::with_roles{data, transforms.roles};
     return transforms.decoder.with([&](const auto& codec) {
       const mr::loader made{samples, steps, all, policy, codec, given.threads};

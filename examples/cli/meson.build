@@ -8,7 +8,6 @@ cli_sources = files(
   'load.cpp',
   'main.cpp',
   'pack.cpp',
-  'step_flag.cpp',
   'verify.cpp',
   'warm.cpp',
 )

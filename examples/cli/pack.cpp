@@ -140,9 +140,9 @@ struct recipe_flags {
     if (min_side) return mr::resize::shorter_side(*min_side, how);
     if (max_side) return mr::resize::longer_side(*max_side, how);
     if (size.empty()) return std::nullopt;
-    if (fit == "crop") return mr::resize::crop_to_fit(*cli::size_in(size), how);
-    if (fit == "pad") return mr::resize::pad_to_fit(*cli::size_in(size), how);
-    return mr::resize::exact(*cli::size_in(size), how);
+    if (fit == "crop") return mr::resize::crop_to_fit(*mr::parse_image_size(size), how);
+    if (fit == "pad") return mr::resize::pad_to_fit(*mr::parse_image_size(size), how);
+    return mr::resize::exact(*mr::parse_image_size(size), how);
   }
 
   [[nodiscard]] mr::prepare_options options() const {

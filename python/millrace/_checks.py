@@ -50,10 +50,6 @@ def real(name: str, value: Any, least: float = -math.inf, most: float = math.inf
     return float(value)
 
 
-def probability(value: object) -> float:
-    return real("p", value, 0, 1)
-
-
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise wrong_type(name, "True or False", value)

@@ -1,6 +1,6 @@
 """Transforms on one sample, with no loader."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ from ._checks import Array
 from ._pipeline import Pipeline
 from ._sample_parts import TV_TENSORS, field_names, role_of
 from ._step_errors import unwrapping
-from ._transform import Transform
+
+PipelineMaker = Callable[[Iterable[str]], Pipeline]  # From the names of a sample's fields.
 
 
-def transformed(transform: Transform, sample: Any, seed: int, mask_fill: int | None) -> Any:
-    """`sample`, in the same structure, with its image and targets after `transform`."""
+def transformed(make: PipelineMaker, sample: Any, seed: int, mask_fill: int | None) -> Any:
+    """`sample`, in the same structure, with its image and targets transformed."""
     is_sequence = isinstance(sample, tuple | list)
     items = list(sample) if is_sequence else [sample]
     keyed = [_keyed(item, is_first=at == 0) for at, item in enumerate(items)]
@@ -25,7 +26,7 @@ def transformed(transform: Transform, sample: Any, seed: int, mask_fill: int | N
     if parts and all(type(value).__name__ in TV_TENSORS for value in parts.values()):
         parts["image"] = _blank_image(next(iter(parts.values())))
     names = field_names(parts, None, None)
-    moved = _moved(transform, {names[key]: parts[key] for key in parts}, seed, mask_fill)
+    moved = _moved(make, {names[key]: parts[key] for key in parts}, seed, mask_fill)
     results = [
         {key: moved[names[key]] for key in each} if each is item else moved[names[next(iter(each))]]
         for item, each in zip(items, keyed, strict=True)
@@ -47,9 +48,9 @@ def _blank_image(target: Any) -> Array:
 
 
 def _moved(
-    transform: Transform, fields: dict[str, Any], seed: int, mask_fill: int | None
+    make: PipelineMaker, fields: dict[str, Any], seed: int, mask_fill: int | None
 ) -> dict[str, Any]:
-    steps = Pipeline(transform, fields)
+    steps = make(fields)
     if steps.has_views or steps.mixed_classes is not None:
         raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
     for name, value in fields.items():
@@ -76,7 +77,8 @@ def _moved(
             "mask_fill": mask.fill if mask else 0,
         },
     )
-    moved = {"image": image.transpose(2, 0, 1).copy() if steps.channels_first else image}
+    channels_first = steps.channels_first or steps.gives_floats
+    moved = {"image": image.transpose(2, 0, 1).copy() if channels_first else image}
     moved |= {name: targets[name].astype(np.float32) for name in given if name in fields}
     if mask:
         moved["mask"] = mask.as_given(targets["mask"])

@@ -12,8 +12,7 @@ from ._dataset import Dataset
 from ._epochs import Epochs, Place
 from ._orders import Order, order_settings
 from ._pass import Pass, Start
-from ._pipeline import Pipeline
-from ._transform import Steps
+from ._transform import Steps, pipeline_of
 
 
 @dataclass(frozen=True)
@@ -144,7 +143,7 @@ class Loader:
 
         self.dataset = data = data._with_roles(mask_field, still)
         self.batch_size = int(batch_size)
-        self._pipeline = Pipeline(transforms, data._roles, len(data.classes))
+        self._pipeline = pipeline_of(transforms, data._roles, len(data.classes))
         self._maker = BatchMaker(data, self._pipeline, for_torch or pin_memory, pins)
         self._order = order_settings(order, len(data))
         self._given = {name: value for name, value in given.items() if value is not None}

@@ -12,7 +12,7 @@ from . import _checks, _core, _tables
 from ._checks import PathLike, Size
 from ._dataset import Dataset
 from ._samples import Keys, Rows
-from ._transform import filter_of
+from ._step_arguments import filter_of
 from ._work import Progress, Work
 
 

@@ -1,9 +1,12 @@
 import copy
+import inspect
+import re
+import subprocess
 from functools import partial
 
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
-from support import Case, encoded, images_of, needs, noise
+from support import PROGRAM, Case, encoded, images_of, needs, noise
 
 import millrace
 from millrace import transforms as T
@@ -53,6 +56,22 @@ class Meanings(Case):
             with self.subTest(step):
                 self.assertNear(images_of(loader([step]))[0], np.asarray(expected), 1)
                 self.assertNear(copy.deepcopy(step)(FIRST), np.asarray(expected), 1)
+
+    def test_steps_that_torchvision_lacks(self):
+        half = FIRST.resize((16, 12), Image.BILINEAR)
+        self.assertNear(T.CropToFit((12, 10))(FIRST), half.crop((3, 0, 13, 12)), 1)
+        self.assertNear(T.PadToFit(16, fill=9)(FIRST), ImageOps.expand(half, (0, 2), (9, 9, 9)), 1)
+        self.assertSame(T.Affine(0, (3, 5))(FIRST)[5:, 3:], PIXELS[0, :-5, :-3])
+
+    def test_every_step_of_the_program_is_here_with_the_same_parameters(self):
+        listed = subprocess.check_output([PROGRAM, "load", "--help"], text=True)
+        rows = dict(re.findall(r"^ +([a-z][a-z-]+)(?:[:\[]\S+)?  (.*)$", listed, re.M))
+        classes = {getattr(each, "_row", ""): each for each in map(vars(T).get, T.__all__)}
+        self.assertEqual(rows.keys() ^ classes.keys(), {"", "to-float", "mixup-or-cutmix"})
+        for row in rows.keys() & classes.keys():
+            theirs = {word.partition("=")[0] for word in rows[row].split()}
+            ours = inspect.signature(classes[row]).parameters.keys()
+            self.assertLessEqual(theirs - ours, {"strength", "noise"}, row)
 
     def test_random_steps_change_images_by_the_seed_alone(self):
         for step in [
@@ -239,7 +258,7 @@ class Mistakes(Case):
                 self.assertRaises((TypeError, ValueError), make)
 
     def test_a_wrong_order_is_explained(self):
-        with self.assertRaisesRegex(ValueError, "CenterCrop .* before Normalize"):
+        with self.assertRaisesRegex(ValueError, "center_crop .* before .* ToTensor"):
             loader([T.ToTensor(), T.Normalize(0, 1), T.CenterCrop(2)])
         self.assertRaises(ValueError, loader, [T.MixUp(), T.CenterCrop(2)])
 
@@ -255,7 +274,7 @@ class Mistakes(Case):
             ("height, width", lambda: T.Compose([T.ToImage(), np.transpose])(FIRST)),
             ("classes", lambda: T.RandomChoice([T.MixUp(num_classes=3), T.CutMix(num_classes=4)])),
             ("Mine.forward", lambda: loader([Mine()])),
-            ("no effect", lambda: setattr(T.Resize(8), "size", 9)),
+            ("cannot assign", lambda: setattr(T.Resize(8), "size", 9)),
             ("second image", lambda: T.Resize(8)({"image": FIRST, "right": FIRST})),
         ]:
             self.assertRaisesRegex((TypeError, ValueError, AttributeError), cause, make)

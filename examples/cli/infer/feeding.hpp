@@ -63,8 +63,8 @@ struct image_input {
   }
 
   [[nodiscard]] std::string describe(const load_flags& flags) const {
-    return (takes_pixels ? flags.transforms.pipeline().describe()
-                         : flags.transforms.pipeline(flags.scaling()).describe()) +
+    return (takes_pixels ? flags.pipeline<std::uint8_t>().describe()
+                         : flags.pipeline<float>().describe()) +
            (is_nhwc ? ", as NHWC" : "");
   }
 
@@ -100,7 +100,7 @@ struct feeding_flags {
   /// Photos get the steps of ImageNet's evaluation, unless a flag gives any others.
   [[nodiscard]] load_flags fitted_to(const image_input& input, bool for_photos) const {
     load_flags fitted = loading;
-    if (input.takes_pixels && (fitted.normalize || !means.empty()))
+    if (input.takes_pixels && (fitted.gives_floats() || !means.empty()))
       throw mr::error{
           mr::errc::mismatch,
           "the model takes uint8 pixels; leave out --normalize, --mean and --deviation"};
@@ -113,7 +113,7 @@ struct feeding_flags {
     const bool is_colour = fitted.transforms.channels == 3;
     fitted.transforms.shorter_side =
         std::max(input.size->width, input.size->height) * (is_colour ? 256 : 224) / 224;
-    fitted.transforms.center.emplace(*input.size);
+    fitted.transforms.crop = mr::center_crop{*input.size};
     fitted.normalize |= is_colour;
     return fitted;
   }
