@@ -56,9 +56,14 @@ class any_step {
   any_step(Step step)
       : any_step{*detail::stage_of<Step>, new detail::held_step<Step>(std::move(step))} {}
 
+  any_step(const normalize& step);
   any_step(const to_float& step);  ///< Held as a `normalize`.
   any_step(const mixup& step);     ///< Held as a `mixup_or_cutmix`, and so is `cutmix`.
   any_step(const cutmix& step);
+
+  any_step(const any_step&) noexcept;
+  any_step& operator=(const any_step&) noexcept;
+  ~any_step();
 
   [[nodiscard]] step_stage stage() const noexcept { return stage_; }
 

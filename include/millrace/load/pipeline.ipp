@@ -19,6 +19,13 @@ namespace millrace::inline v1 {
 MILLRACE_INLINE any_step::any_step(step_stage stage, const detail::erased_step* held)
     : stage_{stage}, held_{held} {}
 
+MILLRACE_INLINE any_step::any_step(const any_step&) noexcept = default;
+MILLRACE_INLINE any_step& any_step::operator=(const any_step&) noexcept = default;
+MILLRACE_INLINE any_step::~any_step() = default;
+
+MILLRACE_INLINE any_step::any_step(const normalize& step)
+    : any_step{step_stage::normalize, new detail::held_step<normalize>{normalize{step}}} {}
+
 MILLRACE_INLINE any_step::any_step(const to_float& step)
     : any_step(static_cast<const normalize&>(step)) {
   stage_ = step_stage::to_float;
