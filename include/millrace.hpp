@@ -13,6 +13,10 @@
 #include "millrace/onnx.hpp"
 #endif
 
+#ifdef MILLRACE_WITH_STEP_REGISTRY
+#include "millrace/step_registry.hpp"
+#endif
+
 #ifdef MILLRACE_WITH_TURBO
 #include "millrace/turbo_decoder.hpp"
 #endif

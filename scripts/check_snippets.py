@@ -29,6 +29,7 @@ LIBRARY = """
 #include <millrace/sources.hpp>
 #include <millrace/millrace.hpp>
 #include <millrace/onnx.hpp>
+#include <millrace/step_registry.hpp>
 #include <millrace/turbo_decoder.hpp>
 """
 PRELUDE = """

@@ -28,8 +28,7 @@ class random_apply {
   std::vector<any_transform> steps_;
 };
 
-/// torchvision's RandomChoice: runs one of the steps, drawn uniformly or in proportion to
-/// `weights`.
+/// torchvision's RandomChoice: runs one of the steps, drawn uniformly or by `weights`.
 class one_of {
  public:
   explicit one_of(std::vector<any_transform> steps, std::vector<double> weights = {});

@@ -62,8 +62,7 @@ class pad {
 struct random_crop_options {
   margins padding{};
   color fill{};
-  /// If the padded image is smaller than the crop, pads both sides by the difference, and does not
-  /// fail.
+  /// Pads both sides of an axis by any shortfall. Without this, a shortfall is an error.
   bool pad_if_needed = false;
 };
 

@@ -13,8 +13,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Applies `linear` about `center`, by default the middle of `size`, and then translates by
-/// `shift`.
+/// Applies `linear` about `center`, by default the middle of `size`, then adds `shift`.
 inline affine_map about_center(const std::optional<point>& center, image_size size,
                                const affine_map& linear, point shift = {}) noexcept {
   const auto [x, y] = center.value_or(
@@ -38,8 +37,7 @@ inline affine_map affine_map_of(const affine_options& amounts, image_size size) 
   return about_center(amounts.center, size, linear, amounts.translate);
 }
 
-/// The output size for `expand`: it holds all of an image of `size` after `rotation` about its
-/// middle.
+/// The output size for `expand`: it holds all of `size` after `rotation` about its middle.
 inline image_size expanded_size(image_size size, const affine_map& rotation) noexcept {
   if (rotation.xx == 0) return {size.height, size.width};
   const point whole{static_cast<double>(size.width), static_cast<double>(size.height)};

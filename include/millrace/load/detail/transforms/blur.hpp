@@ -1,5 +1,4 @@
-// torchvision's gaussian_blur and adjust_sharpness, in fixed point, on contiguous grey or RGB
-// pixels.
+// torchvision's gaussian_blur and adjust_sharpness, in fixed point, on contiguous pixels.
 #ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_BLUR_HPP
 #define MILLRACE_LOAD_DETAIL_TRANSFORMS_BLUR_HPP
 
@@ -18,8 +17,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// The fractional bits of a value while it is blurred: the most for which two values sum in an
-/// int16.
+/// Fractional bits while blurring: the most for which the sum of two values fits in an int16.
 inline constexpr int blur_bits = 6;
 /// Each pair of taps adds a rounding error of half a fractional unit. With a larger kernel, the
 /// errors could sum to more than 1 in the uint8 result.
@@ -60,8 +58,7 @@ class gaussian_taps {
 
   [[nodiscard]] std::size_t radius() const noexcept { return count_ - 1; }
 
-  /// Points the taps at their inputs. `row_at(offset)` gives the inputs at `offset` from the
-  /// outputs.
+  /// Points the taps at their inputs. `row_at(offset)` gives those at `offset` from the outputs.
   template <class RowAt>
   std::span<const tap_pair> over(const RowAt& row_at) noexcept {
     for (std::size_t tap = 0; tap < count_; ++tap) {
@@ -76,8 +73,7 @@ class gaussian_taps {
   std::size_t count_ = 1;
 };
 
-/// The index that `place` reads under reflect padding of `extent` pixels, which repeats no edge
-/// pixel.
+/// The index that `place` reads among `extent` pixels with reflect padding (edges not repeated).
 inline std::size_t reflected_index(std::ptrdiff_t place, std::size_t extent) noexcept {
   const auto distance = static_cast<std::size_t>(place < 0 ? -place : place);
   if (distance < extent) return distance;
@@ -86,8 +82,7 @@ inline std::size_t reflected_index(std::ptrdiff_t place, std::size_t extent) noe
   return within < extent ? within : 2 * extent - 2 - within;
 }
 
-/// Separable and in place: rows are blurred horizontally into a ring buffer, then vertically from
-/// it.
+/// Separable and in place: a horizontal pass into a ring of rows, then a vertical pass from it.
 template <class... OnUse>
 void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kernel) {
   gaussian_taps across{sigma, kernel.width};
