@@ -94,6 +94,19 @@ class Steps(ProgramTest):
                 expected = [np.asarray(change(Image.fromarray(image))) for image in self.pixels]
                 np.testing.assert_array_equal(found.transpose(0, 2, 3, 1), expected)
 
+    def test_parameters_can_be_named_and_steps_can_give_floats(self):
+        steps = (
+            "resize:15:max_size=16:interpolation=nearest",
+            "pad:1:fill=0,51,255",
+            "normalize:0.5:2",
+        )
+        flags = [word for step in steps for word in ("--step", step)]
+        found = self.saved("masks.mill", "--order", "sequential", *flags)["images"]
+        small = Image.fromarray(self.pixels[0]).resize((16, 12), Image.NEAREST)
+        expected = (np.asarray(ImageOps.expand(small, 1, (0, 51, 255))) / 255 - 0.5) / 2
+        np.testing.assert_allclose(found[0].transpose(1, 2, 0), expected, atol=1e-6)
+        self.check_refused(("augment", "masks.mill", *flags, "-o", "once.mill"), "floats", status=2)
+
     def test_each_view_has_its_own_mask_and_boxes(self):
         flags = ("--views", 3, "--crop", "padded:32:8", "--flip", "--step", "jitter:0.4")
         with_masks = self.saved("masks.mill", *flags, "--normalize")
