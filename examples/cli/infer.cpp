@@ -51,6 +51,7 @@ struct infer_command {
   std::vector<std::string> input_words;
   std::filesystem::path output_path;
   std::filesystem::path class_file;
+  mr::onnx_options reading;
   data_flags data;
   feeding_flags feeding;
   calibration_flags calibration;
@@ -76,6 +77,10 @@ struct infer_command {
     app.add_option("--top", top, "Give this many of each sample's most probable classes")
         ->check(CLI::PositiveNumber)
         ->needs(photos);
+    app.add_option("--until", reading.outputs,
+                   "End the graph at this tensor, and ignore what follows; repeated")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
     app.add_option("--prune", prune,
                    "Zero this share of each layer's weights, and compare with the model as given")
         ->check(CLI::Range(0.0, 1.0).description(""))
@@ -96,8 +101,20 @@ struct infer_command {
     return result;
   }
 
+  [[nodiscard]] mr::graph read_model() const {
+    try {
+      return mr::read_onnx(model_path, reading);
+    } catch (const mr::error& cause) {
+      std::string message = cause.what();
+      const std::string option = "`outputs`";  // The library's name for --until.
+      if (const std::size_t at = message.rfind(option); at != std::string::npos)
+        message.replace(at, option.size(), "--until");
+      throw mr::error{cause.code(), message};
+    }
+  }
+
   [[nodiscard]] models load(const context& given) const {
-    mr::graph model = mr::read_onnx(model_path);
+    mr::graph model = read_model();
     const auto compiled = [&](mr::graph description) {
       try {
         return mr::network{std::move(description), {}, given.threads};

@@ -130,6 +130,20 @@ class any_network {
   choice held_;
 };
 
+/// `rows` are left, top, right, bottom and score. There is a label for each.
+std::vector<std::size_t> suppress(const array_in<float, nb::shape<-1, 5>>& rows,
+                                  const std::vector<std::size_t>& labels, float min_score,
+                                  float max_overlap, std::size_t max_detections) {
+  const without_gil scope;
+  std::vector<mr::detection> found;
+  found.reserve(rows.shape(0));
+  for (std::size_t i = 0; i < rows.shape(0); ++i)
+    found.push_back({rows(i, 0), rows(i, 1), rows(i, 2), rows(i, 3), rows(i, 4), labels.at(i)});
+  return mr::unsuppressed_indices(
+      found,
+      {.min_score = min_score, .max_overlap = max_overlap, .max_detections = max_detections});
+}
+
 }  // namespace
 
 void bind_network(nb::module_& module) {
@@ -139,11 +153,15 @@ void bind_network(nb::module_& module) {
       .def("take_pixels", &mr::graph::take_pixels, release{})
       .def("inputs", [](const mr::graph& whole) { return described(whole.inputs()); });
   module.def(
-      "read_onnx", [](const std::filesystem::path& path) { return mr::read_onnx(path); },
+      "read_onnx",
+      [](const std::filesystem::path& path, const std::vector<std::string>& outputs) {
+        return mr::read_onnx(path, {outputs});
+      },
       release{});
-  module.def("parse_onnx", [](const nb::bytes& file) {
-    return released([bytes = bytes_of(file)] { return mr::read_onnx(bytes); });
+  module.def("parse_onnx", [](const nb::bytes& file, const std::vector<std::string>& outputs) {
+    return released([&, bytes = bytes_of(file)] { return mr::read_onnx(bytes, {}, {outputs}); });
   });
+  module.def("non_max_suppression", suppress);
   nb::class_<mr::calibrator>(module, "Calibrator")
       .def("__init__",
            [](mr::calibrator* self, const mr::graph& whole, std::size_t threads) {

@@ -12,6 +12,7 @@ from . import transforms
 from ._batch import Batch
 from ._core import version as __version__
 from ._dataset import Dataset, Sample, open
+from ._detection import non_max_suppression
 from ._errors import BadImagesError, Error, InputError, NotFoundError, StorageError
 from ._loader import Loader, Times
 from ._network import Layer, Network, Port
@@ -37,6 +38,7 @@ __all__ = [
     "Weighted",
     "Windowed",
     "__version__",
+    "non_max_suppression",
     "open",
     "prepare",
     "transforms",

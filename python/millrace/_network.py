@@ -42,6 +42,12 @@ def _ports(described: list[tuple[str, str, list[int | None]]], shaped: bool) -> 
     )
 
 
+def _tensor_name(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise _checks.wrong_type(name, "a list of tensors' names", value)
+    return value
+
+
 def _in_order(ports: Sequence[Port], given: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
     if len(given) == 1 and isinstance(given[0], Mapping):
         return _in_order(ports, (), {**given[0], **named})
@@ -90,6 +96,8 @@ class Network:
 
     Args:
         model: An ONNX file, or its bytes. One that is quantised (QDQ) runs in int8.
+        outputs: Tensors to end the graph at, in place of its own outputs. Nodes and inputs that
+            they do not depend on are dropped, and need not be supported.
         threads: By default, every core that the process may use.
         prune: Sets this share of each layer's weights to zero. Without fine-tuning, that costs
             accuracy. A model that was pruned in training needs nothing: its zeros are skipped.
@@ -104,6 +112,7 @@ class Network:
         self,
         model: PathLike,
         *,
+        outputs: Sequence[str] | None = None,
         threads: int | None = None,
         prune: float | None = None,
         calibration: Any = None,
@@ -113,6 +122,7 @@ class Network:
         count = _checks.optional(_checks.integer, "threads", threads, 1) or 0
         forced = _checks.choice("kernel", kernel, ("automatic", "sparse", "dense"))
         share = _checks.optional(_checks.real, "prune", prune, 0, 1)
+        ends = [] if outputs is None else _checks.items("outputs", outputs, _tensor_name)
         scaling = None
         if pixels is not None:
             if not isinstance(pixels, Sequence) or len(pixels) != 2:
@@ -122,9 +132,9 @@ class Network:
             ]
 
         if isinstance(model, bytes):
-            graph = Work().run(_core.parse_onnx, model)
+            graph = Work().run(_core.parse_onnx, model, ends)
         else:
-            graph = Work().run(_core.read_onnx, _checks.path("model", model))
+            graph = Work().run(_core.read_onnx, _checks.path("model", model), ends)
         if share is not None:
             Work().run(graph.prune, share)
         if scaling:

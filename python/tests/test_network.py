@@ -169,3 +169,16 @@ class Calls(Case):
         self.assertGreater(exact, 0.88)
         self.assertNear(rounded, exact, 0.01)
         self.assertIn("int8", {layer.precision for layer in quantized.profile(IMAGES)})
+
+
+class Suppression(Case):
+    def test_the_best_of_each_cluster_stay(self):
+        boxes = [[0, 0, 10, 10], [1, 0, 11, 10], [20, 0, 30, 10], [40, 0, 50, 10], [60, 0, 70, 9]]
+        scores, suppress = [0.5, 0.9, 0.6, 0.1, np.nan], millrace.non_max_suppression
+        self.assertSame(suppress(boxes, scores), [1, 2])
+        self.assertSame(suppress(boxes, scores, [-1, 7, 7, 7, 7]), [1, 2, 0])
+        self.assertSame(suppress(boxes, scores, max_overlap=0.9), [1, 2, 0])
+        self.assertSame(suppress(boxes, scores, min_score=0), [1, 2, 3])
+        self.assertSame(suppress(boxes, scores, max_detections=1), [1])
+        self.assertSame(suppress(np.zeros((0, 4)), []), [])
+        self.assertRaisesRegex(ValueError, r"\(N, 4\)", suppress, boxes, scores[1:])

@@ -116,3 +116,78 @@ class Variants(PeerCase):
             ]
             with self.subTest(own=own, opset=opset, **axis):
                 self.compare(model_of(nodes, opset, X.shape, **scales, **zeros), {"x": X}, 1 / 255)
+
+    def test_grid_samples_of_every_mode_and_layout(self):
+        random = np.random.default_rng(2)
+        grid = np.float32(random.uniform(-3, 3, (2, 5, 9, 2)))
+        paddings = ["zeros", "border", "reflection"]
+        for mode, padding, corners in itertools.product(
+            ["linear", "nearest", "cubic"], paddings, [0, 1]
+        ):
+            attributes = {"mode": mode, "padding_mode": padding, "align_corners": corners}
+            self.check(20, "GridSample", grid, **attributes)
+        nodes = [("Transpose", "x", "t", {"perm": [0, 3, 2, 1]}), ("GridSample", "t grid", "y", {})]
+        self.compare(model_of(nodes, 16, X.shape, grid=grid), {"x": X})
+
+    def test_recurrent_layers_with_every_option(self):
+        random = np.random.default_rng(3)
+
+        def normal(*shape):
+            return np.float32(random.normal(size=shape) / 3)
+
+        directions = {"forward": 1, "reverse": 1, "bidirectional": 2}
+        sizes = [(1, 32), (3, 21), (9, 5), (64, 17)]
+        for kind, direction, (batch, hidden) in itertools.product(
+            ["LSTM", "GRU"], directions, sizes
+        ):
+            count, is_lstm = directions[direction], kind == "LSTM"
+            rows = (3 + is_lstm) * hidden
+            weights = [normal(count, rows, 6), normal(count, rows, hidden), normal(count, 2 * rows)]
+            states = [normal(count, batch, hidden) for _ in range(1 + is_lstm)]
+            peepholes = [normal(count, 3 * hidden)] * is_lstm
+            lengths = np.int32(random.integers(1, 6, batch))
+            usual = {"x": normal(5, batch, 6) * 3, "hidden_size": hidden, "direction": direction}
+            every = {**usual, "outputs": "y h c" if is_lstm else "y h"}
+            variant = {"input_forget" if is_lstm else "linear_before_reset": 1}
+            activations = {
+                "activations": ["HardSigmoid", "LeakyRelu", "Tanh"][: 2 + is_lstm] * count,
+                "activation_alpha": [0.3, 0.1] * count,
+                "activation_beta": [0.4] * count,
+            }
+            self.check(7, kind, *weights[:2], **usual)
+            self.check(14, kind, *weights, None, *states, *peepholes, clip=0.7, **every)
+            self.check(14, kind, *weights, lengths, *states, **variant, **every)
+            self.check(14, kind, *weights, **variant, **activations, **every)
+
+    def test_extremes_of_integers_that_floats_cannot_tell_apart(self):
+        for kind, axis, last in itertools.product(["ArgMax", "ArgMin"], [1, 3], [0, 1]):
+            nodes = [
+                ("Cast", "x", "small", {"to": 7}),
+                ("Add", "small offset", "large", {}),
+                (
+                    kind,
+                    "large",
+                    "index",
+                    {"axis": axis, "select_last_index": last, "keepdims": last},
+                ),
+                ("Cast", "index", "y", {"to": 1}),
+            ]
+            self.compare(model_of(nodes, 13, X.shape, offset=np.int64(2**40)), {"x": X}, 0)
+
+    def test_normalisations_masks_and_scatters_on_more_than_a_vector(self):
+        random = np.random.default_rng(4)
+        for size in 3, 5, 11:
+            self.check(13, "LRN", size=size, alpha=0.5, beta=0.6, bias=2.0)
+        for p, axis in itertools.product([1, 2], [1, -1]):
+            self.check(13, "LpNormalization", x=X * (X > 1), p=p, axis=axis)
+        for upper, k in itertools.product([0, 1], [-20, -2, 0, 3]):
+            self.check(14, "Trilu", np.int64(k), upper=upper)
+        for axis in 0, 2, -1:
+            self.check(
+                11, "OneHot", np.float32(5), np.float32([-1, 3]), x=np.trunc(4 * X), axis=axis
+            )
+        for reduction, axis in itertools.product(["none", "add", "mul", "min", "max"], [1, 3]):
+            indices = random.integers(-4, 4, (2, 3, 5, 6))
+            self.check(
+                18, "ScatterElements", indices, X[:, :3, :5, :6] * 2, axis=axis, reduction=reduction
+            )

@@ -11,17 +11,17 @@ from onnx import TensorProto
 # Kept by hand, so that an operator which drops out of the library's table fails its cases.
 OPERATORS = set(
     """
-    Abs Add And ArgMax ArgMin Attention AveragePool BatchNormalization Cast CastLike Ceil Clip
+    Abs Add And ArgMax ArgMin Atan Attention AveragePool BatchNormalization Cast CastLike Ceil Clip
     Concat Constant ConstantOfShape Conv ConvTranspose Cos CumSum DepthToSpace DequantizeLinear Div
-    Dropout Elu Equal Erf Exp Expand Flatten Floor Gather GatherElements GatherND Gelu Gemm
-    GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GroupNormalization HardSigmoid HardSwish
-    Identity InstanceNormalization IsNaN LayerNormalization LeakyRelu Less LessOrEqual Log
-    LogSoftmax MatMul Max MaxPool Mean Min Mish Mod Mul Neg Not Or PRelu Pad Pow QLinearConv
-    QLinearMatMul QuantizeLinear RMSNormalization Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum
-    ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu Reshape
-    Resize Round ScatterND Selu Shape Sigmoid Sign Sin Size Slice Softmax Softplus Softsign
-    SpaceToDepth Split Sqrt Squeeze Sub Sum Swish Tanh Tile TopK Transpose Unsqueeze Upsample Where
-    Xor
+    Dropout Einsum Elu Equal Erf Exp Expand Flatten Floor GRU Gather GatherElements GatherND Gelu
+    Gemm GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GridSample GroupNormalization
+    HardSigmoid HardSwish Identity InstanceNormalization IsNaN LRN LSTM LayerNormalization LeakyRelu
+    Less LessOrEqual Log LogSoftmax LpNormalization MatMul Max MaxPool Mean Min Mish Mod Mul Neg Not
+    OneHot Or PRelu Pad Pow QLinearConv QLinearMatMul QuantizeLinear RMSNormalization Range
+    Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin
+    ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize Round Scatter ScatterElements ScatterND
+    Selu Shape Sigmoid Sign Sin Size Slice Softmax Softplus Softsign SpaceToDepth Split Sqrt Squeeze
+    Sub Sum Swish Tanh Tile TopK Transpose Trilu Unsqueeze Upsample Where Xor
     """.split()  # noqa: SIM905
 )
 TYPES = {"float16", "bfloat16", "float32", "float64", "int32", "int64", "bool"}
@@ -42,7 +42,7 @@ OUTDATED = "resize_downsample_scales_(linear|cubic)_align_corners"
 # The inputs that decide a shape or are packed, which the cases give at run time.
 FIXED = {
     **dict.fromkeys(["ConstantOfShape", "Range"], 0),
-    **dict.fromkeys(["Conv", "ConvTranspose", "CumSum", "Dropout", "Expand", "Pad"], 1),
+    **dict.fromkeys(["OneHot", "Conv", "ConvTranspose", "CumSum", "Dropout", "Expand", "Pad"], 1),
     **dict.fromkeys(["Reshape", "Resize", "Slice", "Split", "Squeeze"], 1),
     **dict.fromkeys(["Tile", "TopK", "Unsqueeze", "Upsample", "QLinearConv"], 1),
     **{name: 1 for name in OPERATORS if name.startswith("Reduce")},

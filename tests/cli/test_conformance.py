@@ -12,6 +12,7 @@ from onnx_models import ModelTest
 FOLDER = Path("/usr/share/libonnx-testdata/data")
 # These are newer than Debian's cases.
 WITHOUT_CASES = {"Attention", "Gelu", "GroupNormalization", "Mish", "RMSNormalization", "Swish"}
+WITHOUT_CASES |= {"LpNormalization"}
 # The first two broadcast as opset 6 did. Debian's cases store bfloat16 as uint16.
 LEFT_OUT = "operator_add_.*broadcast|PReLU_.*multiparam|BFLOAT16"
 
@@ -44,7 +45,8 @@ class Conformance(ModelTest):
             halves = any(each.dtype == np.float16 for each in outputs)
             with np.errstate(over="ignore"):  # Doubles were given to the network as floats.
                 narrow = expected.astype(np.float32) if expected.dtype == np.float64 else expected
-            near = 1e-4 if "window" in name else 1e-5  # Those cases take pi to be 3.1415.
+            # Those cases take pi to be 3.1415, or have four decimals.
+            near = 1e-4 if "window" in name or "gridsample" in name else 1e-5
             np.testing.assert_allclose(found, narrow, rtol=1e-3 if halves else 1e-4, atol=near)
 
     def test_every_case_of_every_operator_passes_or_is_refused_by_name(self):

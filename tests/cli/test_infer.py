@@ -1,7 +1,7 @@
 import numpy as np
 import onnx
 from onnx import TensorProto, helper
-from onnx_models import ModelTest, model_of, node
+from onnx_models import ModelTest, floats, model_of, node
 from PIL import Image
 from program import ROOT, Path
 
@@ -65,6 +65,33 @@ class Infer(ModelTest):
             "  opset 99: export or convert it to one from 7 to 29\n"
             '  type uint16 (1 tensor, "odd"): it cannot be read',
         )
+
+    def test_a_graph_ends_at_the_tensors_that_the_error_names(self):
+        branch = helper.make_graph(
+            [node("Relu", ["boxes"], ["kept"])], "branch", [], [floats("kept")]
+        )
+        nodes = [
+            node("MatMul", ["x", "w"], ["logits"]),
+            node("Sigmoid", ["logits"], ["scores"]),
+            node("MatMul", ["x", "w"], ["boxes"]),
+            node("ArgMax", ["scores"], ["best"], axis=1),
+            node("Greater", ["scores", "limit"], ["good"]),
+            node("NonZero", ["good"], ["where"]),
+            node("Add", ["where", "best"], ["y"]),
+            node("If", ["flag"], ["z"], then_branch=branch, else_branch=branch),
+        ]
+        model = model_of(nodes, [1, 2], "yz", w=np.float32([[1, 2], [3, 4]]), limit=np.float32(0.9))
+        model.graph.input.append(helper.make_tensor_value_info("flag", TensorProto.BOOL, []))
+        flags = self.flags(model, [[1, 0]])
+        self.check_refused(
+            flags, "NonZero", "If", 'give --until the tensors to end at: "scores", "boxes"'
+        )
+        report = self.json(*flags, "--until", "boxes", "--until", "best", "--until", "good")
+        self.assertEqual(report["outputs"], ["boxes", "best", "good"])
+        found = [self.written(number) for number in range(3)]
+        self.assertEqual([each.tolist() for each in found], [[[1, 2]], [[1]], [[False, False]]])
+        self.assertEqual([each.dtype for each in found], [np.float32, np.int64, bool])
+        self.check_refused([*flags, "--until", "absent"], 'no tensor "absent"')
 
     def test_opsets_below_7_are_refused(self):
         model = model_of([node("Relu", ["x"], ["y"])], [1], opset=6)

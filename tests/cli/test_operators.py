@@ -181,6 +181,7 @@ class Operators(ModelTest):
                 "Exp": np.exp(x), "Log": np.log(x), "Sin": np.sin(x), "Cos": np.cos(x),
                 "Softplus": np.logaddexp(x, 0), "Mish": x * np.tanh(np.logaddexp(x, 0)),
                 "Swish": x / (1 + np.exp(-x)), "Elu": np.where(x < 0, np.expm1(x), x),
+                "Atan": np.arctan(x),
             }  # fmt: skip
         names = [graph.add(kind, ["x"], result) for kind, result in results.items()]
         self.infer(graph.model(names, 24), x)
@@ -309,6 +310,34 @@ class Operators(ModelTest):
             np.testing.assert_allclose(found, x[:, :, [0, 0, 0]], rtol=1e-6)
             flags = self.flags(model_of(nodes, x.shape, opset=23, mask=mask), x)
             self.check_refused(flags, "ambiguous", "expand its last axis")
+
+    def test_einsum_equals_numpys(self):
+        for seed in range(60):
+            random = np.random.default_rng(seed)
+            sizes = dict(zip("abcdE", random.choice([1, 2, 3, 19], 5), strict=True))
+            terms = [
+                "".join(random.choice(list(sizes), random.integers(4))) for _ in range(1 + seed % 3)
+            ]
+            leads = [[[], [2], [3, 1]][random.integers(3) if seed % 4 == 0 else 0] for _ in terms]
+            values = [
+                np.float32(random.normal(size=[*lead, *map(sizes.get, term)]))
+                for lead, term in zip(leads, terms, strict=True)
+            ]
+            dots = "..." if seed % 4 == 0 else ""
+            kept = [
+                each for each in random.permutation(sorted({*"".join(terms)})) if random.integers(2)
+            ]
+            equation = ",".join(dots + term for term in terms)
+            equation += f" -> {''.join(kept)}{dots}" if seed % 5 else ""
+            graph = Recorder(values[0])
+            with self.subTest(equation):
+                result = np.einsum(equation, *values)
+                self.check(
+                    graph, [graph.add("Einsum", ["x", *values[1:]], result, equation=equation)]
+                )
+        for equation in "ij,j", "i", "ij->k", "ij->ii", "ii", "i1", "...i...":
+            model = model_of([node("Einsum", ["x"], ["y"], equation=equation)], [2, 3])
+            self.check_refused(self.flags(model, np.ones((2, 3))), "Einsum")
 
     def test_forty_thousand_branches_that_are_alive_together_are_summed(self):
         names = [f"b{i}" for i in range(40_000)]

@@ -38,23 +38,36 @@ struct suppression_options {
   std::size_t max_detections = 300;
 };
 
-/// The boxes that no better one overlaps too much, the best first. Equal scores keep their order,
-/// and NaN is dropped.
+/// The indices of the boxes that no better one overlaps too much, the best first. Equal scores keep
+/// their order, and NaN is dropped.
 template <class... OnUse>
-std::vector<detection> non_max_suppression(std::vector<detection> found,
-                                           const suppression_options& options = {}) {
-  std::erase_if(found, [&](const detection& each) { return !(each.score >= options.min_score); });
-  std::stable_sort(found.begin(), found.end(),
-                   [](const detection& a, const detection& b) { return a.score > b.score; });
-  std::vector<detection> kept;
-  for (const detection& next : found) {
+std::vector<std::size_t> unsuppressed_indices(const std::vector<detection>& found,
+                                              const suppression_options& options = {}) {
+  std::vector<std::size_t> ranked;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i].score >= options.min_score) ranked.push_back(i);
+  }
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [&](std::size_t a, std::size_t b) { return found[a].score > found[b].score; });
+  std::vector<std::size_t> kept;
+  for (const std::size_t next : ranked) {
     if (kept.size() == options.max_detections) break;
-    const auto suppresses = [&](const detection& better) {
-      return (!options.by_label || better.label == next.label) &&
-             intersection_over_union(better, next) > options.max_overlap;
+    const auto suppresses = [&](std::size_t better) {
+      return (!options.by_label || found[better].label == found[next].label) &&
+             intersection_over_union(found[better], found[next]) > options.max_overlap;
     };
     if (std::none_of(kept.begin(), kept.end(), suppresses)) kept.push_back(next);
   }
+  return kept;
+}
+
+/// Those boxes themselves.
+template <class... OnUse>
+std::vector<detection> non_max_suppression(const std::vector<detection>& found,
+                                           const suppression_options& options = {}) {
+  std::vector<detection> kept;
+  for (const std::size_t index : unsuppressed_indices<OnUse...>(found, options))
+    kept.push_back(found[index]);
   return kept;
 }
 

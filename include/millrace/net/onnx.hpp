@@ -6,18 +6,27 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "millrace/net/graph.hpp"
 
 namespace millrace::inline v1 {
 
+struct onnx_options {
+  /// Tensors to end the graph at, in place of its own outputs. Nodes and inputs that they do not
+  /// depend on are dropped, and need not be supported.
+  std::vector<std::string> outputs = {};
+};
+
 /// The graph in an ONNX file. Files of external weights must be inside its folder. An
 /// `errc::unsupported` error lists every operator, attribute and type that stands in the way.
-graph read_onnx(const std::filesystem::path& path);
+graph read_onnx(const std::filesystem::path& path, const onnx_options& options = {});
 
 /// The same from memory, which is not needed afterwards. External weights are read from `folder`.
 graph read_onnx(std::span<const std::byte> bytes,
-                const std::optional<std::filesystem::path>& folder = {});
+                const std::optional<std::filesystem::path>& folder = {},
+                const onnx_options& options = {});
 
 }  // namespace millrace::inline v1
 

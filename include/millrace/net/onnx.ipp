@@ -11,6 +11,7 @@
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/os/file.hpp"
 #include "millrace/core/os/mapping.hpp"
+#include "millrace/net/detail/onnx/graph_end.hpp"
 #include "millrace/net/detail/onnx/importer.hpp"
 #include "millrace/net/detail/onnx/qlinear.hpp"
 #include "millrace/net/onnx.hpp"
@@ -20,13 +21,14 @@ namespace millrace::inline v1 {
 namespace detail::onnx {
 
 inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
-                        std::string_view name) {
+                        std::string_view name, const onnx_options& options) {
   origin.model_start = reinterpret_cast<const char*>(bytes.data());
   try {
     model_message model;
     fields{{origin.model_start, bytes.size()}}.read_all(model);
     qlinear_expander<> expander;
     if (model.graph) expander.expand(*model.graph);
+    if (model.graph && !options.outputs.empty()) end_graph_at(*model.graph, options.outputs);
     return graph{importer<>{model, origin}.import()};
   } catch (const protozero::exception& cause) {
     fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",
@@ -38,16 +40,18 @@ inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
 
 }  // namespace detail::onnx
 
-MILLRACE_INLINE graph read_onnx(const std::filesystem::path& path) {
+MILLRACE_INLINE graph read_onnx(const std::filesystem::path& path, const onnx_options& options) {
   const detail::file source{path};
   const detail::mapping mapped{source};
-  return detail::onnx::read_model(
-      mapped.bytes(), {path.has_parent_path() ? path.parent_path() : ".", &source}, path.native());
+  return detail::onnx::read_model(mapped.bytes(),
+                                  {path.has_parent_path() ? path.parent_path() : ".", &source},
+                                  path.native(), options);
 }
 
 MILLRACE_INLINE graph read_onnx(std::span<const std::byte> bytes,
-                                const std::optional<std::filesystem::path>& folder) {
-  return detail::onnx::read_model(bytes, {folder}, "the ONNX model");
+                                const std::optional<std::filesystem::path>& folder,
+                                const onnx_options& options) {
+  return detail::onnx::read_model(bytes, {folder}, "the ONNX model", options);
 }
 
 }  // namespace millrace::inline v1

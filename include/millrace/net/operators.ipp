@@ -8,9 +8,12 @@
 #include <string_view>
 #include <utility>
 
+#include "millrace/net/detail/operators/einsum.hpp"
+#include "millrace/net/detail/operators/grid_sample.hpp"
 #include "millrace/net/detail/operators/pool.hpp"
 #include "millrace/net/detail/operators/product.hpp"
 #include "millrace/net/detail/operators/quantization.hpp"
+#include "millrace/net/detail/operators/recurrent.hpp"
 #include "millrace/net/detail/operators/resize.hpp"
 #include "millrace/net/detail/operators/shapes.hpp"
 #include "millrace/net/detail/operators/table.hpp"
@@ -42,6 +45,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
        "axis keepdims select_last_index"},
       {"ArgMin", op::place_of_extreme<line_work::minimum>, takes_bytes | gives_indices, {1, 1},
        "axis keepdims select_last_index"},
+      unary("Atan", {atan}),
       {"Attention", op::attention<>, none, {3, 4},
        "is_causal kv_num_heads q_num_heads qk_matmul_output_mode scale softcap softmax_precision"},
       {"AveragePool", op::pool<>, pools | averages, {1, 1},
@@ -53,9 +57,9 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       unary("Ceil", {ceil}),
       unary("Clip", {clamp, -infinity, infinity}, "min max", 3),
       {"Concat", op::concat<>, takes_bytes | concatenates, {1, any}, "axis"},
-      {"Constant", op::literal<>, none, {0, 0},
+      {"Constant", op::literal<>, typed_by_value, {0, 0},
        "value value_float value_floats value_int value_ints"},
-      {"ConstantOfShape", op::constant_of_shape<>, none, {1, 1}, "value", 1, 0},
+      {"ConstantOfShape", op::constant_of_shape<>, typed_by_value, {1, 1}, "value", 1, 0},
       {"Conv", nullptr, convolves, {2, 3},
        "auto_pad dilations group kernel_shape pads strides", 1, 1},
       {"ConvTranspose", nullptr, deconvolves, {2, 3},
@@ -66,14 +70,18 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"DequantizeLinear", op::dequantize_linear<>, takes_bytes | dequantizes, {2, 3},
        "axis block_size output_dtype"},
       {"Div", op::combined<divide>, elementwise | divides, {2, 2}},
-      {"Dropout", op::dropout<>, none, {1, 3}, "ratio seed", 2, 2},
+      {"Dropout", op::dropout<>, gives_booleans, {1, 3}, "ratio seed", 2, 2},
+      {"Einsum", op::einsum<>, none, {1, any}, "equation"},
       unary("Elu", {elu, 1, 1}, "alpha"),
-      {"Equal", op::combined<equal>, none, {2, 2}},
+      {"Equal", op::combined<equal>, gives_booleans, {2, 2}},
       unary("Erf", {erf}),
       unary("Exp", {exp}),
       {"Expand", op::expand<>, moves_only, {2, 2}, "", 1, 1},
       {"Flatten", op::flatten<>, moves_only, {1, 1}, "axis"},
       unary("Floor", {floor}),
+      {"GRU", op::gru<>, none, {3, 6},
+       "activation_alpha activation_beta activations clip direction hidden_size layout "
+       "linear_before_reset", 2},
       {"Gather", op::gather<>, moves_only | gathers, {2, 2}, "axis"},
       {"GatherElements", op::gather_elements<>, none, {2, 2}, "axis"},
       {"GatherND", op::gather_nd<>, none, {2, 2}, "batch_dims"},
@@ -81,21 +89,27 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"Gemm", op::gemm<>, multiplies_matrices | has_addend, {2, 3}, "alpha beta transA transB"},
       {"GlobalAveragePool", op::global_pool<>, averages},
       {"GlobalMaxPool", op::global_pool<>},
-      {"Greater", op::reversed<less>, none, {2, 2}},
-      {"GreaterOrEqual", op::reversed<less_or_equal>, none, {2, 2}},
+      {"Greater", op::reversed<less>, gives_booleans, {2, 2}},
+      {"GreaterOrEqual", op::reversed<less_or_equal>, gives_booleans, {2, 2}},
+      {"GridSample", op::grid_sample<>, none, {2, 2}, "align_corners mode padding_mode"},
       {"GroupNormalization", op::group_normalization<>, none, {3, 3},
        "epsilon num_groups stash_type"},
       unary("HardSigmoid", {hard_sigmoid, 0.2F, 0.5F}, "alpha beta"),
       unary("HardSwish", {hard_swish, 1.0F / 6, 0.5F}),
       {"Identity", op::identity<>, elementwise | moves_only},
       {"InstanceNormalization", op::group_normalization<>, none, {3, 3}, "epsilon"},
-      {"IsNaN", op::is_nan<>},
+      {"IsNaN", op::is_nan<>, gives_booleans},
+      {"LRN", op::local_response_normalization<>, none, {1, 1}, "alpha beta bias size"},
+      {"LSTM", op::lstm<>, none, {3, 8},
+       "activation_alpha activation_beta activations clip direction hidden_size input_forget "
+       "layout", 3},
       {"LayerNormalization", op::layer_normalization<>, none, {2, 3}, "axis epsilon stash_type", 3},
       unary("LeakyRelu", {leaky_relu, 0.01F}, "alpha"),
-      {"Less", op::combined<less>, none, {2, 2}},
-      {"LessOrEqual", op::combined<less_or_equal>, none, {2, 2}},
+      {"Less", op::combined<less>, gives_booleans, {2, 2}},
+      {"LessOrEqual", op::combined<less_or_equal>, gives_booleans, {2, 2}},
       unary("Log", {log}),
       {"LogSoftmax", op::softmax<line_work::log_softmax>, none, {1, 1}, "axis"},
+      {"LpNormalization", op::lp_normalization<>, none, {1, 1}, "axis p"},
       {"MatMul", op::matmul<>, multiplies_matrices, {2, 2}},
       {"Max", op::combined<maximum>, elementwise, {1, any}},
       {"MaxPool", op::pool<>, takes_bytes | pools, {1, 1},
@@ -107,6 +121,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"Mul", op::combined<multiply>, elementwise | multiplies, {2, 2}},
       unary("Neg", {multiply, -1}),
       {"Not", op::negation<>},
+      {"OneHot", op::one_hot<>, typed_by_last, {3, 3}, "axis", 1, 1},
       {"Or", op::combined<maximum>, none, {2, 2}},
       {"PRelu", op::applied<leaky_relu>, none, {2, 2}},
       {"Pad", op::pad<>, takes_bytes, {1, 4}, "mode pads value"},
@@ -132,13 +147,15 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
        "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
        "extrapolation_value keep_aspect_ratio_policy mode nearest_mode", 1, 1},
       unary("Round", {round}),
+      {"Scatter", op::scatter_elements<>, none, {3, 3}, "axis"},
+      {"ScatterElements", op::scatter_elements<>, none, {3, 3}, "axis reduction"},
       {"ScatterND", op::scatter_nd<>, none, {3, 3}, "reduction"},
       unary("Selu", {elu, 1.67326319F, 1.05070102F}, "alpha gamma"),
-      {"Shape", op::shape<>, reads_shape, {1, 1}, "end start"},
+      {"Shape", op::shape<>, reads_shape | gives_indices, {1, 1}, "end start"},
       unary("Sigmoid", {sigmoid}),
       unary("Sign", {sign}),
       unary("Sin", {sin}),
-      {"Size", op::size<>, reads_shape},
+      {"Size", op::size<>, reads_shape | gives_indices},
       {"Slice", op::slice<>, moves_only | slices, {1, 5}, "axes ends starts", 1, 1},
       {"Softmax", op::softmax<line_work::softmax>, none, {1, 1}, "axis"},
       unary("Softplus", {softplus}),
@@ -152,8 +169,9 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       unary("Swish", {swish, 1}, "alpha"),
       unary("Tanh", {tanh}),
       {"Tile", op::tile<>, moves_only, {2, 2}, "", 1, 1},
-      {"TopK", op::top_k<>, none, {1, 2}, "axis k largest sorted", 2, 1},
+      {"TopK", op::top_k<>, gives_indices, {1, 2}, "axis k largest sorted", 2, 1},
       {"Transpose", op::transpose<>, moves_only, {1, 1}, "perm"},
+      {"Trilu", op::trilu<>, none, {1, 2}, "upper"},
       {"Unsqueeze", op::unsqueeze<>, moves_only, {1, 2}, "axes", 1, 1},
       {"Upsample", op::resize<>, none, {1, 2}, "mode scales", 1, 1},
       {"Where", op::applied<select>, typed_by_last, {3, 3}},
@@ -176,6 +194,7 @@ MILLRACE_INLINE void check_attributes(const node& given) {
   if (given.has(trait::casts)) cast_target(given);
   if (is_quantize(given)) default_levels(given);
   if (given.has(trait::resizes)) resize_modes{given};
+  if (given.find("reduction") != nullptr) scatter_reduction(given);
   if (given.find("kernel_shape") != nullptr) window_attributes{given};
 }
 

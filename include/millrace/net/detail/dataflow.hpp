@@ -35,6 +35,7 @@ struct attribute {
   std::vector<float> numbers = {};
   std::string text = {};
   shared_constant tensor = {};
+  std::vector<std::string> texts = {};
 };
 
 struct layer;

@@ -5,6 +5,7 @@
 #include "millrace/net/detail/kernels/lines.inl"
 #include "millrace/net/detail/kernels/copy.inl"
 #include "millrace/net/detail/kernels/product.inl"
+#include "millrace/net/detail/kernels/grid_sample.inl"
 #include "millrace/net/detail/kernels/pool.inl"
 #include "millrace/net/detail/kernels/bytes.inl"
 #include "millrace/net/detail/kernels/byte_pool.inl"

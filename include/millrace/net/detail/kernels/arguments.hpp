@@ -51,6 +51,7 @@ enum class formula {
   sqrt,
   sin,
   cos,
+  atan,
   abs,
   sign,
   floor,
@@ -116,6 +117,24 @@ struct matrix_product {
   std::ptrdiff_t left_row_step;
   std::ptrdiff_t left_step;
   std::ptrdiff_t right_row_step;
+};
+
+/// The images that GridSample reads, and how it reads them.
+struct sampled_images {
+  static constexpr std::size_t max_axes = 3;
+  enum class padding { zeros, border, reflection };
+
+  struct axis {
+    std::size_t extent;
+    std::ptrdiff_t stride;
+  };
+
+  std::vector<axis> axes;  ///< In the grid's order: x, y and perhaps z.
+  axis channels;
+  std::size_t points;  ///< Of each image's grid.
+  std::size_t taps;    ///< Along each axis: 1 for nearest, 2 for linear and 4 for cubic.
+  padding outside;
+  bool aligns_corners;
 };
 
 /// Two tensors of bytes are added, held from `low` to `high`, and rounded to bytes.

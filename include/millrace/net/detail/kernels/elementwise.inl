@@ -1,5 +1,22 @@
 // Each `formula`, over blocks of floats.
 
+/// Within 2e-7.
+HWY_INLINE float_vector arctangent(float_vector x) {
+  // The angle is taken from the nearest multiple of pi / 4, where Taylor's series converges fast.
+  constexpr float quarter = std::numbers::pi_v<float> / 4;
+  const auto size = hn::Abs(x);
+  const auto is_small = hn::Lt(size, all(std::numbers::sqrt2_v<float> - 1));
+  const auto is_large = hn::Gt(size, all(std::numbers::sqrt2_v<float> + 1));
+  const auto pick = [&](float_vector small, float_vector middle, float_vector large) {
+    return hn::IfThenElse(is_small, small, hn::IfThenElse(is_large, large, middle));
+  };
+  const auto t = hn::Div(pick(size, hn::Sub(size, all(1)), all(-1)),
+                         pick(all(1), hn::Add(size, all(1)), size));
+  const auto series = polynomial(hn::Mul(t, t), -1.0F / 15, 1.0F / 13, -1.0F / 11, 1.0F / 9,
+                                 -1.0F / 7, 1.0F / 5, -1.0F / 3, 1.0F);
+  return hn::CopySign(hn::MulAdd(t, series, pick(all(0), all(quarter), all(2 * quarter))), x);
+}
+
 template <formula Kind>
 HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector y,
                                   [[maybe_unused]] float_vector z) {
@@ -41,6 +58,7 @@ HWY_INLINE float_vector activated(float_vector x, [[maybe_unused]] float_vector 
   if constexpr (Kind == log) return logarithm(x);
   if constexpr (Kind == sqrt) return hn::Sqrt(x);
   if constexpr (Kind == sin || Kind == cos) return wave<Kind == sin>(x);
+  if constexpr (Kind == atan) return arctangent(x);
   if constexpr (Kind == abs) return hn::Abs(x);
   if constexpr (Kind == sign)
     return hn::IfThenElse(hn::Gt(hn::Abs(x), all(0)), hn::CopySign(all(1), x), x);

@@ -65,3 +65,32 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
     });
   }
 }
+
+/// A row-major matrix of `rows` by `depth`, times a vector.
+template <class... OnUse>
+void multiply_by_vector(target, std::size_t rows, std::size_t depth, const float* matrix,
+                        const float* vector, float* out) {
+  constexpr std::size_t tile = 8;  // Sums that are in flight together, to hide each one's latency.
+  const std::size_t rest = depth % float_lanes;
+  const std::size_t whole = depth - rest;
+  for (std::size_t top = 0; top < rows; top += tile) {
+    float_vector sums[tile];
+    const float* starts[tile];
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < tile; ++r) {
+      starts[r] = matrix + std::min(top + r, rows - 1) * depth;
+      sums[r] = rest == 0 ? hn::Zero(floats)
+                          : hn::Mul(load_first(starts[r] + whole, rest),
+                                    load_first(vector + whole, rest));
+    }
+    for (std::size_t k = 0; k < whole; k += float_lanes) {
+      const float_vector factor = hn::LoadU(floats, vector + k);
+#pragma GCC unroll 8
+      for (std::size_t r = 0; r < tile; ++r)
+        sums[r] = hn::MulAdd(hn::LoadU(floats, starts[r] + k), factor, sums[r]);
+    }
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < tile; ++r)
+      out[std::min(top + r, rows - 1)] = hn::GetLane(hn::SumOfLanes(floats, sums[r]));
+  }
+}

@@ -16,6 +16,8 @@
 #include <vector>
 
 #include "millrace/net/detail/dataflow.hpp"
+#include "millrace/net/detail/onnx/element_types.hpp"
+#include "millrace/net/detail/onnx/graph_end.hpp"
 #include "millrace/net/detail/onnx/messages.hpp"
 #include "millrace/net/detail/onnx/refusals.hpp"
 #include "millrace/net/detail/onnx/tensors.hpp"
@@ -56,7 +58,7 @@ class importer {
     for (const tensor_message& tensor : graph_.initializers) {
       initialized.insert(tensor.name);
       if (used_.contains(tensor.name)) define(tensor.name, flow_.add(read(tensor)));
-      types_[tensor.name] = tensor.type;
+      types_.set(tensor.name, tensor.type);
     }
     for (const port_message& input : graph_.inputs) {
       if (!initialized.contains(input.name)) import_input(input);
@@ -67,11 +69,12 @@ class importer {
       if (found == names_.end())
         fail(errc::corrupt, "nothing makes the output \"", output.name, "\"");
       flow_.output_values.push_back(found->second);
-      flow_.outputs.push_back({std::string{output.name}, output.type.tensor.element == 0
-                                                             ? element_kind::real
-                                                             : kind_of(output, "output")});
+      flow_.outputs.push_back(
+          {std::string{output.name}, output.type.tensor.element == 0
+                                         ? element_code_of(types_.of(output.name)).kind
+                                         : kind_of(output, "output")});
     }
-    refusals_.throw_if_any();
+    if (!refusals_.empty()) refusals_.raise(advice());
     return std::move(flow_);
   }
 
@@ -113,7 +116,7 @@ class importer {
       const std::int64_t size = dimension.size.value_or(-1);
       added.shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
     }
-    types_[input.name] = input.type.tensor.element;
+    types_.set(input.name, input.type.tensor.element);
     define(input.name, *varying_.insert(flow_.add_input(std::move(added))).first);
   }
 
@@ -164,6 +167,7 @@ class importer {
       if (!output.empty()) define(output, made.outputs.back());
       if (varies && made.outputs.back() != no_value) varying_.insert(made.outputs.back());
     }
+    imported_.emplace_back(&message, role_of(made, varies));
     if (made.op == nullptr)
       return refuse(made, concat("the operator", is_standard_domain(message.domain)
                                                      ? ""
@@ -174,7 +178,10 @@ class importer {
     on_behalf_of(made, [&] {
       check_ports(made);
       read_attributes(message, made);
-      follow_type(message, made);
+      types_.infer(message, made);
+      // CastLike rounds to the file's type, which its operands do not show.
+      if (made.has(trait::typed_by_last))
+        made.attributes.push_back({"to", {types_.of(message.outputs[0])}});
       if (made.has(trait::has_addend)) simplify_gemm(made);
     });
     flow_.nodes.push_back(std::move(made));
@@ -186,19 +193,24 @@ class importer {
     if (made.opset >= 29) made.attributes.push_back({"any_rank", {1}});
   }
 
-  /// Passes the file's element type on to the first output, so that CastLike can round to it.
-  void follow_type(const node_message& message, node& made) {
-    std::int64_t type = 0;
-    if (!message.inputs.empty() && !made.has(trait::reads_shape | trait::gives_indices))
-      type = types_[made.has(trait::typed_by_last) ? message.inputs.back() : message.inputs[0]];
-    for (const attribute_message& given : message.attributes) {
-      if (given.type == tensor_type) type = given.tensor.type;
-    }
-    if (made.has(trait::typed_by_last)) made.attributes.push_back({"to", {type}});
-    types_[message.outputs[0]] = made.integer("to", type);
+  /// Where the graph could end before the nodes that are refused.
+  [[nodiscard]] std::string advice() const {
+    end_finder ends;
+    for (const auto& [message, role] : imported_) ends.add(*message, role);
+    for (const port_message& output : graph_.outputs) ends.require(output.name);
+    return ends.advice();
   }
 
+  static end_finder::role role_of(const node& made, bool varies) {
+    if (!varies) return end_finder::role::known;
+    return made.has(trait::convolves | trait::deconvolves | trait::multiplies_matrices)
+               ? end_finder::role::weighted
+               : end_finder::role::other;
+  }
+
+  /// For the node that is being imported.
   void refuse(const node& subject, const std::string& reason) {
+    imported_.back().second = end_finder::role::refused;
     refusals_.add(subject.kind, "node", subject.name, reason);
   }
 
@@ -223,6 +235,7 @@ class importer {
         refuse(made, "attribute " + added.name);
         continue;
       }
+      added.texts.assign(given.texts.begin(), given.texts.end());
       if (given.type == one_number) added.numbers = {given.number};
       if (given.type == one_integer) added.integers = {given.integer};
       if (given.type == tensor_type) added.tensor = read(given.tensor);
@@ -242,7 +255,8 @@ class importer {
   dataflow flow_;
   std::set<std::string_view> used_;
   std::map<std::string_view, value_id> names_;
-  std::map<std::string_view, std::int64_t> types_;  ///< ONNX's numbers, or 0 where it is unknown.
+  element_types types_;
+  std::vector<std::pair<const node_message*, end_finder::role>> imported_;
   std::set<value_id>
       varying_;  ///< Values that depend on those of an input, and not only its shape.
   refusal_list refusals_;

@@ -143,11 +143,14 @@ struct attribute_message {
   tensor_message tensor;
   std::vector<float> numbers;
   std::vector<std::int64_t> integers;
+  std::vector<std::string_view> texts;
+  std::string_view subgraph;  ///< A `graph_message` that is not yet parsed.
   std::int64_t type = 0;
 
   void read(fields& in) {
     in.read(1, name) || in.read(2, number) || in.read(3, integer) || in.read(4, text) ||
-        in.read(5, tensor) || in.read(7, numbers) || in.read(8, integers) || in.read(20, type);
+        in.read(5, tensor) || in.read(6, subgraph) || in.read(7, numbers) || in.read(8, integers) ||
+        in.read(9, texts) || in.read(20, type);
   }
 };
 

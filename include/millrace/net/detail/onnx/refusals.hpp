@@ -24,7 +24,9 @@ class refusal_list {
     if (found.reasons.size() < most_reasons) found.reasons.insert(reason);
   }
 
-  void throw_if_any() const {
+  [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }
+
+  [[noreturn]] void raise(const std::string& advice) const {
     std::string list;
     for (const auto& [subject, found] : entries_) {
       std::string line = subject;
@@ -36,8 +38,8 @@ class refusal_list {
         line += (&reason == &*found.reasons.begin() ? ": " : "; ") + reason;
       list += "\n  " + printable(line);
     }
-    if (!list.empty())
-      fail(errc::unsupported, "it uses what Millrace does not support:", list.c_str());
+    if (!advice.empty()) list += "\n" + printable(advice);
+    fail(errc::unsupported, "it uses what Millrace does not support:", list.c_str());
   }
 
  private:

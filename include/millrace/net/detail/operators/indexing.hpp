@@ -3,11 +3,16 @@
 #define MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <type_traits>
+#include <vector>
 
 #include "millrace/net/detail/operators/elementwise.hpp"
+#include "millrace/net/detail/operators/matrix_factors.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -24,16 +29,20 @@ operand indices_of(node_call& call) {
   return laid_out(call.plan, call.input(1));
 }
 
-/// Each element of `indices` replaces its own place along `axis`.
-template <class... OnUse>
-operand gathered_elements(builder& plan, const operand& x, const operand& indices,
-                          std::size_t axis) {
+inline void require_element_indices(const operand& x, const operand& indices, std::size_t axis) {
   bool fits = indices.rank() == x.rank();
   for (std::size_t i = 0; fits && i < x.rank(); ++i)
     fits = i == axis || indices.shape[i] <= x.shape[i];
   if (!fits)
     fail(errc::mismatch, "indices of shape ", shape_text(indices.shape), " do not fit ",
          shape_text(x.shape));
+}
+
+/// Each element of `indices` replaces its own index along `axis`.
+template <class... OnUse>
+operand gathered_elements(builder& plan, const operand& x, const operand& indices,
+                          std::size_t axis) {
+  require_element_indices(x, indices, axis);
   const operand result = operand::packed(x.kind, indices.shape, indices.order());
   operand start = x;
   start.strides[axis] = 0;
@@ -90,6 +99,33 @@ struct slice_finder {
   std::size_t per_batch;
   std::size_t bytes;
 };
+
+/// The formula that combines an element with its update. Nothing if the update replaces it.
+inline std::optional<formula> scatter_reduction(const node& given) {
+  const std::string_view name = given.choice("reduction", {"none", "add", "mul", "min", "max"});
+  if (name == "none") return std::nullopt;
+  if (name == "add") return formula::add;
+  if (name == "mul") return formula::multiply;
+  return name == "min" ? formula::minimum : formula::maximum;
+}
+
+inline void require_updates(const operand& x, const operand& updates, const dims& shape) {
+  if (updates.shape != shape || updates.is_integer() != x.is_integer())
+    fail(errc::mismatch, "the updates must have shape ", shape_text(shape), " and the data's type");
+}
+
+/// One element after a `scatter_reduction`. The minimum and the maximum pass NaN on.
+template <class T>
+T scattered(std::optional<formula> reduction, T old, T update) {
+  if (!reduction) return update;
+  if constexpr (std::is_integral_v<T>) {
+    return evaluated(*reduction, old, update, 0);
+  } else {
+    if (reduction == formula::add || std::isnan(update)) return old + update;
+    if (reduction == formula::multiply) return old * update;
+    return reduction == formula::minimum ? std::min(old, update) : std::max(old, update);
+  }
+}
 
 namespace op {
 
@@ -149,33 +185,98 @@ operand scatter_nd(node_call& call) {
   const operand indices = indices_of(call);
   const operand updates = laid_out(call.plan, call.input(2));
   const slice_finder slices{x, indices, 0};
-  if (updates.shape != slices.shape || updates.is_integer() != x.is_integer()) {
-    fail(errc::mismatch, "the updates must have shape ", shape_text(slices.shape),
-         " and the data's type");
-  }
-  const std::string_view way =
-      call.subject.choice("reduction", {"none", "add", "mul", "min", "max"});
-  const formula kind = way == "add"   ? formula::add
-                       : way == "mul" ? formula::multiply
-                       : way == "min" ? formula::minimum
-                                      : formula::maximum;
-  const auto run = [slices, kind, replaces = way == "none", holds = x.kind,
+  require_updates(x, updates, slices.shape);
+  const auto run = [slices, reduction = scatter_reduction(call.subject), holds = x.kind,
                     bytes = x.count() * element_bytes(x.kind)](const step_context& step) {
     std::copy_n(step.input<std::byte>(), bytes, step.output<std::byte>());
     for (std::size_t i = 0; i < slices.count; ++i) {
       std::byte* const to =
           step.output<std::byte>() + slices.start_of(i, step.input<std::int64_t>(1));
       const std::byte* const from = step.input<std::byte>(2) + i * slices.bytes;
-      if (replaces) {
+      if (!reduction) {
         std::copy_n(from, slices.bytes, to);
       } else {
-        map_any(kind,
+        map_any(*reduction,
                 {{{{to, 1}, {from, 1}, {from, 1}}}, to, 0, 1, slices.bytes / element_bytes(holds)},
                 {holds, holds, holds, holds});
       }
     }
   };
   return call.plan.compute(operand::packed(x.kind, x.shape), {x, indices, updates}, run);
+}
+
+/// On one thread and in row-major order, since indices may repeat.
+template <class... OnUse>
+operand scatter_elements(node_call& call) {
+  const operand x = laid_out(call.plan, call.input());
+  const operand indices = indices_of(call);
+  const operand updates = laid_out(call.plan, call.input(2));
+  const std::size_t axis = call.axis(0);
+  require_element_indices(x, indices, axis);
+  require_updates(x, updates, indices.shape);
+  const operand result = operand::packed(x.kind, x.shape);
+  operand starts = result;
+  starts.shape = indices.shape;
+  starts.strides[axis] = 0;
+  const auto scatter = [reduction = scatter_reduction(call.subject),
+                        rows = matrix_places{starts.with_axis(x.rank())},
+                        width = indices.shape.back(), column_step = axis + 1 == x.rank() ? 0U : 1U,
+                        count = indices.count(), size = x.count(), length = x.shape[axis],
+                        stride = x.count(axis + 1)]<class T>(const step_context& step, T* out) {
+    std::copy_n(step.input<T>(), size, out);
+    for (std::size_t first = 0; first < count; first += width) {
+      T* const row = out + rows[first / width];
+      for (std::size_t i = 0; i < width; ++i) {
+        T& element = row[i * column_step +
+                         index_among(step.input<std::int64_t>(1)[first + i], length) * stride];
+        element = scattered(reduction, element, step.input<T>(2)[first + i]);
+      }
+    }
+  };
+  return call.plan.compute(result, {x, indices, updates},
+                           [scatter, is_integer = x.is_integer()](const step_context& step) {
+                             is_integer ? scatter(step, step.output<std::int64_t>())
+                                        : scatter(step, step.output());
+                           });
+}
+
+template <class... OnUse>
+operand one_hot(node_call& call) {
+  const shared_constant given = known_input(call, 1);
+  if (element_count(given->shape) != 1 || call.input(2).shape != dims{2})
+    fail(errc::corrupt, "its depth must be one number, and its values two");
+  const std::int64_t depth =
+      given->floats.empty() ? given->integers[0] : truncated(given->floats[0]);
+  constexpr std::int64_t deepest = 1 << 24;  // Classes are compared as floats, to use vectors.
+  if (depth < 0 || depth > deepest)
+    fail(errc::limit_exceeded, "its depth of ", depth, " is not from 0 to ", deepest);
+  operand indices = cast_to(call.plan, cast_to(call.plan, call.input(), element_kind::integer),
+                            element_kind::real);
+  const operand is_negative = mapped_by(call.plan, formula::less, {indices, operand::scalar(0)});
+  indices = mapped_by(call.plan, formula::multiply_add,
+                      {is_negative, operand::scalar(static_cast<float>(depth)), indices});
+  const std::size_t axis = axis_among(call.subject.integer("axis", -1), indices.rank() + 1);
+  operand classes = counting(call.plan, static_cast<std::size_t>(depth), element_kind::real);
+  while (classes.rank() + axis <= indices.rank()) classes = classes.with_axis(1);
+  return mapped_by(call.plan, formula::select,
+                   {mapped_by(call.plan, formula::equal, {indices.with_axis(axis), classes}),
+                    call.input(2).sliced(0, 1, 1), call.input(2).sliced(0, 0, 1)});
+}
+
+template <class... OnUse>
+operand trilu(node_call& call) {
+  const operand& x = call.input();
+  if (x.rank() < 2 || (call.has(1) && call.input(1).count() != 1))
+    fail(errc::mismatch, "its input must have at least 2 dimensions, and k be one number");
+  const operand k =
+      call.has(1) ? *call.input(1).viewed_as({}) : operand::scalar(0, element_kind::integer);
+  const operand rows = counting(call.plan, x.shape[x.rank() - 2], element_kind::integer);
+  const operand columns = counting(call.plan, x.shape.back(), element_kind::integer);
+  const operand diagonals = mapped_by(call.plan, formula::subtract, {columns, rows.with_axis(1)});
+  const operand is_kept = mapped_by(
+      call.plan, formula::less_or_equal,
+      call.subject.flag("upper", true) ? std::vector{k, diagonals} : std::vector{diagonals, k});
+  return mapped_by(call.plan, formula::select, {is_kept, x, operand::scalar(0, x.kind)});
 }
 
 }  // namespace op

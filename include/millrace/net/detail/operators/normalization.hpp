@@ -100,6 +100,48 @@ operand rms_normalization(node_call& call) {
       {mapped_by(call.plan, formula::multiply, {call.input(), factor}), call.reals(1)});
 }
 
+template <class... OnUse>
+operand lp_normalization(node_call& call) {
+  const operand& x = call.reals();
+  const std::int64_t p = call.subject.integer("p", 2);
+  if (p != 1 && p != 2) fail(errc::unsupported, "attribute p=", p);
+  operand norm = p == 1 ? mapped_by(call.plan, formula::abs, {x})
+                        : mapped_by(call.plan, formula::multiply, {x, x});
+  norm = reduced(call.plan, line_work::sum, norm, {call.axis(-1)});
+  if (p == 2) norm = mapped_by(call.plan, formula::sqrt, {norm});
+  // A norm of 0 gives zeros.
+  norm = mapped_by(call.plan, formula::select, {norm, norm, operand::scalar(activation::infinity)});
+  return mapped_by(call.plan, formula::divide, {x, norm});
+}
+
+/// LRN
+template <class... OnUse>
+operand local_response_normalization(node_call& call) {
+  const operand& x = call.reals();
+  const std::size_t channels = x.shape[axis_among(1, x.rank())];
+  const std::int64_t size = call.subject.integer("size", 0);
+  if (size < 1) fail(errc::corrupt, "its size is ", size);
+  if (x.count() == 0) return x;
+  const auto zeros = [&](std::int64_t count) {
+    return operand::scalar(0).broadcast_to(
+        x.sliced(1, 0, std::min(static_cast<std::size_t>(count), channels - 1)).shape);
+  };
+  const operand squares = joined(
+      call.plan,
+      {zeros((size - 1) / 2), mapped_by(call.plan, formula::multiply, {x, x}), zeros(size / 2)}, 1);
+  operand y = squares.sliced(1, 0, channels);
+  for (std::size_t first = 1; first + channels <= squares.shape[1]; ++first)
+    y = mapped_by(call.plan, formula::add, {y, squares.sliced(1, first, channels)});
+  y = mapped_by(call.plan, formula::multiply_add,
+                {y, operand::scalar(call.subject.number("alpha", 1e-4F) / static_cast<float>(size)),
+                 operand::scalar(call.subject.number("bias", 1))});
+  // The logarithm and the exponential use vectors, and a power does not.
+  y = mapped_by(call.plan, formula::multiply,
+                {mapped_by(call.plan, formula::log, {y}),
+                 operand::scalar(-call.subject.number("beta", 0.75F))});
+  return mapped_by(call.plan, formula::multiply, {x, mapped_by(call.plan, formula::exp, {y})});
+}
+
 /// InstanceNormalization too, whose groups are single channels.
 template <class... OnUse>
 operand group_normalization(node_call& call) {

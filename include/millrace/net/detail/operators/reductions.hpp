@@ -154,6 +154,29 @@ void rank_lines(const step_context& step, std::size_t lines, std::size_t length,
   }
 }
 
+/// The indices of the `count` largest or smallest along `axis`, in order.
+template <class... OnUse>
+operand top_indices(builder& plan, const operand& x, std::size_t axis, std::size_t count,
+                    bool largest) {
+  const axis_order order = with_innermost(x.order(), axis);
+  const auto run = [rank = x.is_integer() ? rank_lines<std::int64_t> : rank_lines<float>,
+                    lines = x.without_axis(axis).count(), length = x.shape[axis], count, largest](
+                       const step_context& step) { rank(step, lines, length, count, largest); };
+  return plan.compute(operand::packed(element_kind::integer, x.sliced(axis, 0, count).shape, order),
+                      {laid_out(plan, x, order)}, run);
+}
+
+/// ArgMax or ArgMin of integers, which floats would not tell apart.
+template <class... OnUse>
+operand index_of_extreme_integer(node_call& call, std::size_t axis, bool largest) {
+  const operand& x = call.input();
+  if (!call.subject.flag("select_last_index")) return top_indices(call.plan, x, axis, 1, largest);
+  const std::size_t last = x.shape[axis] - 1;
+  return mapped_by(call.plan, formula::subtract,
+                   {operand::of(constant{{}, integer_list{static_cast<std::int64_t>(last)}}),
+                    top_indices(call.plan, x.sliced(axis, last, last + 1, -1), axis, 1, largest)});
+}
+
 /// The axes that a Reduce node names.
 template <class... OnUse>
 dims reduced_axes(node_call& call) {
@@ -207,10 +230,14 @@ operand reduce_log_sum_exp(node_call& call) {
 template <line_work Extreme>
 operand place_of_extreme(node_call& call) {
   const operand x =
-      call.input().is_byte() ? cast_to(call.plan, call.input(), element_kind::real) : call.reals();
+      call.input().is_byte() ? cast_to(call.plan, call.input(), element_kind::real) : call.input();
   const std::size_t axis = call.axis(0);
   constexpr std::size_t longest = std::size_t{1} << 24U;  // Places are floats.
   if (x.shape[axis] == 0) fail(errc::mismatch, "axis ", axis, " is empty");
+  if (x.is_integer()) {
+    return with_keepdims_applied(
+        call.subject, index_of_extreme_integer(call, axis, Extreme == line_work::maximum), {axis});
+  }
   if (x.shape[axis] > longest)
     fail(errc::limit_exceeded, "an axis of ", x.shape[axis], " is past the limit of ", longest);
   const operand direction = operand::scalar(call.subject.flag("select_last_index") ? -1.0F : 1.0F);
@@ -229,20 +256,12 @@ operand place_of_extreme(node_call& call) {
 template <class... OnUse>
 operand top_k(node_call& call) {
   const std::size_t axis = call.axis(-1);
-  const axis_order order = with_innermost(call.input().order(), axis);
-  const operand x = laid_out(call.plan, call.input(), order);
+  const operand& x = call.input();
   const integer_list given = known_integers(call, 1, "k");
-  dims shape = x.shape;
-  if (given.size() != 1 || static_cast<std::size_t>(given[0]) > shape[axis]) {
-    fail(errc::mismatch, "it cannot take ", shape_text(given), " of ", shape[axis]);
-  }
-  shape[axis] = static_cast<std::size_t>(given[0]);
-  const auto run = [rank = x.is_integer() ? rank_lines<std::int64_t> : rank_lines<float>,
-                    lines = x.without_axis(axis).count(), length = x.shape[axis],
-                    count = shape[axis], largest = call.subject.flag("largest", true)](
-                       const step_context& step) { rank(step, lines, length, count, largest); };
-  call.later_outputs.push_back(
-      call.plan.compute(operand::packed(element_kind::integer, shape, order), {x}, run));
+  if (given.size() != 1 || static_cast<std::size_t>(given[0]) > x.shape[axis])
+    fail(errc::mismatch, "it cannot take ", shape_text(given), " of ", x.shape[axis]);
+  call.later_outputs.push_back(top_indices(call.plan, x, axis, static_cast<std::size_t>(given[0]),
+                                           call.subject.flag("largest", true)));
   return gathered_elements(call.plan, x, call.later_outputs[0], axis);
 }
 

@@ -42,7 +42,10 @@ enum class trait : std::uint32_t {
   quantizes = 1U << 19U,
   dequantizes = 1U << 20U,
   typed_by_last = 1U << 21U,  ///< Its output has the element type of its last input, not its first.
-  gives_indices = 1U << 22U,
+  gives_indices = 1U << 22U,  ///< As the last output that it can have.
+  gives_booleans = 1U << 23U,  ///< Likewise.
+  typed_by_value =
+      1U << 24U,  ///< Its output has the element type of its one attribute, or float32.
 };
 
 constexpr trait operator|(trait a, trait b) noexcept {
