@@ -127,6 +127,14 @@ class Files(Case):
             for _ in range(600):
                 data = (data + ones[0])[1:]
 
+    def test_a_regrouped_view_takes_the_saved_state_of_the_nested_one(self):
+        data = millrace.prepare(PIXELS)
+        view, nested = data, data._source
+        for _ in range(6):
+            view, nested = view + data, nested.followed_by(data._source)
+        saved = millrace.Loader(millrace.Dataset(nested)).state_dict()
+        self.assertEqual(millrace.Loader(view).state_dict(), saved)
+
     def test_class_names_that_are_not_utf8_can_be_passed_back(self):
         name = os.fsdecode(b"caf\xe9")
         for folder in (name, "tea"):
