@@ -43,7 +43,7 @@ struct augment_command {
                                             .progress = given.progress,
                                             .stop = given.stop,
                                             .targets = transforms.targets};
-    const millrace::any_cache cache = data.cache_for(output);
+    const millrace::any_cache cache = data.chosen_cache();
     const millrace::augmented_dataset stored = transforms.decoder.with([&](const auto& codec) {
       return millrace::augment(records, transforms.pipeline(), options, cache, codec,
                                given.threads);

@@ -98,10 +98,6 @@ struct data_flags {
 
   [[nodiscard]] mr::any_cache chosen_cache() const { return mr::content_cache{{.folder = cache}}; }
 
-  [[nodiscard]] mr::any_cache cache_for(const std::filesystem::path& /*output*/) const {
-    return chosen_cache();
-  }
-
  private:
   // Each streamed shard holds a descriptor, and the usual soft limit is 1024.
   static void allow_many_open_files() {
