@@ -26,6 +26,15 @@ int main() {
 )
 SEPARATE = "#define MILLRACE_SEPARATE_COMPILATION\n"
 INCLUDE = "#include <millrace.hpp>\n"
+RECORDS = """
+int main(int, char** argv) {
+  const millrace::record_reader data{argv[1]};
+  millrace::read_buffer buffer;
+  long sum = 0;
+  for (std::size_t i = 0; i < data.size(); ++i) sum += data.read(i, buffer)["label"].integer();
+  return sum == 0;
+}
+"""
 
 
 @dataclass
@@ -62,6 +71,7 @@ def main() -> None:
     units = [
         Unit("The README's example, compiled once", SEPARATE + readme_example()),
         Unit("The README's example, header-only", readme_example()),
+        Unit("Reading records, header-only", f"#define MILLRACE_ONLY_RECORD\n{INCLUDE}{RECORDS}"),
         Unit("The header unused, header-only", INCLUDE),
         Unit("The implementation file", f"{SEPARATE}#define MILLRACE_IMPLEMENTATION\n{INCLUDE}"),
     ]

@@ -19,6 +19,17 @@ case_compiled_once() {
   grep -m 1 'undefined reference to .millrace::v1::' refusal
 }
 
+case_one_part() {
+  local part
+  cp "$millrace/single_include/millrace.hpp" .
+  for part in COPY IMAGE CACHE FORMATS DATASET LOAD CONV NET; do
+    echo '#include <millrace.hpp>' | clang++-16 -std=c++20 -I. -DMILLRACE_ONLY_$part -fsyntax-only -xc++ -
+  done
+  append_to_compiler -O0 $(without stb) # Only the image side needs that.
+  run_snippet 'One part'
+  ./a.out
+}
+
 case_drop_in() {
   git clone "$millrace" checkout
   (cd checkout && run_snippet 'A folder with everything' 1)
