@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "conv/reference.hpp"
+#include "millrace/conv/detail/int8/nhwc/layer.hpp"
 #include "support/allocations.hpp"
 #include "support/guarded.hpp"
 
@@ -101,15 +102,8 @@ struct int8_case {
 
 template <class Body>
 void on_each_int8_kernel(const Body& body) {
-  test::on_each_kernel([&](auto kernel) {
-    if (mr::has_dot_product(mr::active_isa())) {
-      INFO("without the dot product");
-      mr::use_dot_product(false);
-      body(kernel);
-      mr::use_dot_product(true);
-    }
-    body(kernel);
-  });
+  test::on_each_kernel(
+      [&](auto kernel) { test::with_and_without_dot_product([&] { body(kernel); }); });
 }
 
 template <class A, class B>
@@ -138,6 +132,86 @@ void check_int8_case(const test::conv_case& like, std::uint64_t seed) {
   });
 }
 
+// On a slice of a wider input, with the tensors against guard pages. The seed picks whether there
+// is a residual, an epilogue that negates, and weights beyond int8, as a zero point leaves them.
+template <class Level>
+void check_int8_channels_last(const test::conv_case& like, std::uint64_t seed) {
+  namespace detail = mr::detail;
+  INFO(like.text(), ", seed ", seed);
+  const bool adds = seed % 3 != 0;
+  const bool negates = seed % 5 == 0;
+  const bool is_beyond_int8 = seed % 7 == 0;
+  int8_case<Level> given{like, seed};
+  for (std::int8_t& weight : given.weights.storage())
+    weight = static_cast<std::int8_t>(is_beyond_int8 ? weight & 127 : weight);
+  detail::integer_weights weights = detail::weights_with_scales(
+      given.weights.storage(), given.bias.size(), given.precision.weight_scales);
+  if (is_beyond_int8) {
+    for (std::int16_t& weight : weights.values) weight = static_cast<std::int16_t>(2 * weight);
+    for (float& scale : weights.scales) scale /= 2;
+  }
+  const auto wanted = given.expected(adds, [&](double real, std::size_t) {
+    return std::max(real, -20000.0) * (negates ? -1 : 1);
+  });
+  const auto negate = [](const detail::output_block& block) {
+    for (std::size_t row = 0; row < block.channels.count; ++row) {
+      for (float& value : std::span{block.first + row * block.step, block.count}) value = -value;
+    }
+  };
+  detail::activation last_step{.low = -20000, .rewrites_anything = true};
+  if (negates) last_step.rewrite.emplace(negate);
+  const auto params = [](const mr::quantization& of) {
+    return detail::quant_params{of, std::is_signed_v<Level>, "a tensor"};
+  };
+  const detail::call_geometry sizes{{given.weights.shape(), given.options}, given.input.shape()};
+  const std::size_t gap = seed % 4 < 2 ? 0 : seed % 11;
+  const std::size_t pitch = sizes.in.channels + gap;
+  std::vector<Level> wanted_nhwc(wanted.size());
+  for (std::size_t i = 0; i < wanted.size(); ++i)
+    wanted_nhwc[test::nhwc_place(wanted.shape(), i, sizes.out.channels)] = wanted.flat(i);
+
+  for (const auto side : {test::guard::before, test::guard::after}) {
+    const test::guarded<Level> input{sizes.in.images * sizes.in.plane() * pitch - gap, side};
+    const test::guarded<Level> output{wanted.size(), side};
+    std::ranges::fill(input.values(), Level{99});
+    for (std::size_t i = 0; i < given.input.size(); ++i)
+      input.data()[test::nhwc_place(given.input.shape(), i, pitch)] = given.input.flat(i);
+    const mr::thread_pool threads{side == test::guard::before ? 1U : 3U};
+    test::on_each_isa([&] {
+      test::with_and_without_dot_product([&] {
+        for (std::size_t i = 0; i < wanted.size(); ++i)
+          output.data()[test::nhwc_place(wanted.shape(), i, sizes.out.channels)] =
+              given.residual.flat(i);
+        detail::pack_nhwc_layer(sizes, weights, given.bias.storage(), params(given.precision.input))
+            ->run(sizes, {input.data(), adds ? output.data() : nullptr, output.data()}, pitch,
+                  last_step,
+                  {.residual = params(given.precision.residual),
+                   .output = params(given.precision.output)},
+                  threads);
+        CHECK(std::ranges::equal(output.values(), wanted_nhwc));
+      });
+    });
+  }
+}
+
+}
+
+TEST_CASE("channels-last int8 layers give the integer reference's bytes on any number of threads") {
+  using test::make_case;
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    (seed % 2 == 0 ? check_int8_channels_last<std::uint8_t>
+                   : check_int8_channels_last<std::int8_t>)(test::random_case(seed), seed);
+  }
+  std::uint64_t seed = 0;
+  for (const auto& like : {make_case({1, 8, 7, 7}, {150, 8, 3, 3}, {.padding = 1}, 0),
+                           make_case({2, 36, 9, 8}, {64, 36, 1, 1}, {}, 0),
+                           make_case({2, 24, 9, 6}, {140, 12, 2, 3},
+                                     {.stride = 2, .padding = 2, .dilation = 2, .groups = 2}, 0),
+                           make_case({1, 3, 19, 30}, {17, 3, 7, 7}, {.stride = 2, .padding = 3}, 0),
+                           make_case({1, 1200, 1, 1}, {260, 1200, 1, 1}, {}, 0)}) {
+    check_int8_channels_last<std::uint8_t>(like, ++seed);
+    check_int8_channels_last<std::int8_t>(like, seed + 20);
+  }
 }
 
 TEST_CASE("int8 layers of random shapes give the integer reference's bytes on every kernel") {

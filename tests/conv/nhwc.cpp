@@ -6,17 +6,12 @@
 namespace {
 
 using mr::kernel_kind;
+using test::nhwc_place;
 
 test::conv_case with_zero_inputs(test::conv_case given, double share) {
   mr::random_stream random{7};
   given.input = test::random_tensor(random, given.input.shape(), share);
   return given;
-}
-
-// Where an element of an NCHW tensor lies channels-last, with pixels `pitch` apart.
-std::size_t nhwc_place(const test::shape4& shape, std::size_t index, std::size_t pitch) {
-  const std::size_t plane = shape[2] * shape[3];
-  return (index / (shape[1] * plane) * plane + index % plane) * pitch + index / plane % shape[1];
 }
 
 // Runs a layer on a slice of a wider input, with the tensors against guard pages. Any residual is

@@ -180,6 +180,23 @@ void on_each_kernel(const Body& body) {
   });
 }
 
+// Where an element of an NCHW tensor lies channels-last, with pixels `pitch` apart.
+inline std::size_t nhwc_place(const shape4& shape, std::size_t index, std::size_t pitch) {
+  const std::size_t plane = shape[2] * shape[3];
+  return (index / (shape[1] * plane) * plane + index % plane) * pitch + index / plane % shape[1];
+}
+
+template <class Body>
+void with_and_without_dot_product(const Body& body) {
+  if (mr::has_dot_product(mr::active_isa())) {
+    INFO("without the dot product");
+    mr::use_dot_product(false);
+    body();
+    mr::use_dot_product(true);
+  }
+  body();
+}
+
 }
 
 #endif  // MILLRACE_TESTS_CONV_REFERENCE_HPP

@@ -12,8 +12,11 @@
 #include <span>
 #include <vector>
 
+#include "millrace/conv/detail/int8/cost_model.hpp"
 #include "millrace/conv/detail/int8/layer.hpp"
 #include "millrace/conv/detail/int8/matmul.hpp"
+#include "millrace/conv/detail/int8/nhwc/layer.hpp"
+#include "millrace/conv/detail/int8/nhwc/product_layer.hpp"
 #include "millrace/conv/detail/int8/quantized_layer.hpp"
 #include "millrace/conv/precision.hpp"
 #include "millrace/core/detail/build_mode.hpp"
@@ -87,6 +90,19 @@ MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geomet
                                const int8_buffers& buffers, const activation& last_step,
                                const requantization& requant, const executor_ref& threads) {
   layer.run(sizes, buffers, last_step, requant, threads);
+}
+
+MILLRACE_INLINE layout_costs estimate_int8_layouts(const layer_geometry& geometry,
+                                                   std::span<const float> weights,
+                                                   bool has_zero_points) {
+  return int8_layout_costs({geometry, weights.data(), std::nullopt}, has_zero_points);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::shared_ptr<const nhwc_int8_layer> pack_nhwc_layer(
+    const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
+    const quant_params& input) {
+  return std::make_shared<const nhwc_int8_product_layer<>>(geometry, weights, bias, input);
 }
 
 MILLRACE_ON_USE

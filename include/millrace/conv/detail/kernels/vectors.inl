@@ -46,6 +46,17 @@ HWY_INLINE void prefetch_run(const float* first) {
   }
 }
 
+/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
+struct line_prefetcher {
+  std::uintptr_t address;
+  std::size_t bytes_each_step;
+
+  HWY_INLINE void step() {
+    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+    address += bytes_each_step;
+  }
+};
+
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
 template <std::size_t Most, class Visit>
 HWY_INLINE void with_constant(std::size_t count, const Visit& visit) {

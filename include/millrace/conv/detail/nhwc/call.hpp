@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "millrace/conv/detail/call.hpp"
+#include "millrace/conv/detail/nhwc/indirection.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -14,13 +15,8 @@ struct nhwc_call : conv_call {
   std::size_t input_pitch;  ///< Floats from one pixel to the next: more for a slice of channels.
   const float* zeros;       ///< Stands for a pixel of the padding.
 
-  /// The input pixel at a row and column of the padded image.
-  [[nodiscard]] const float* padded_pixel(std::size_t image, std::size_t row,
-                                          std::size_t column) const noexcept {
-    row -= y.before;  // Above the image, and left of it, these wrap round to large numbers.
-    column -= x.before;
-    if (row >= in.height || column >= in.width) return zeros;
-    return input + ((image * in.height + row) * in.width + column) * input_pitch;
+  [[nodiscard]] padded_input<float> padded() const noexcept {
+    return {*this, input, input_pitch, zeros};
   }
 
   /// Applies any `rewrite` to some channels of some output pixels, counted through the batch.

@@ -55,35 +55,56 @@ constexpr std::size_t direct_scratch_floats(std::size_t pixels, std::size_t taps
   return pixels * (strip_vectors * target.lanes + taps * pointer_floats);
 }
 
-/// Each group's output channels, cut into panels. A panel has a row for each tap and then input
-/// channel, padded with zeros to whole vectors. Panels follow one another in memory, so a kernel
-/// can prefetch past the end of one.
-class weight_panels {
+/// Each group's output channels, cut into panels whose rows are padded to whole vectors. Panels
+/// follow one another in memory, so a kernel can prefetch past the end of one.
+class panel_layout {
  public:
   struct panel {
     std::size_t start;
     index_range outputs;
     std::size_t first_input;  ///< The first input channel of the panel's group.
-    std::size_t width;        ///< Floats in a row.
+    std::size_t width;        ///< Lanes in a row.
   };
 
-  /// All zeros, for a layer with `taps` in place of its own.
-  weight_panels(const layer_geometry& layer, std::size_t taps, const target_facts& target)
-      : taps_{taps}, channels_{layer.channels} {
-    const std::size_t widest = panel_vectors(target) * target.lanes;
-    std::size_t size = 0;
+  /// A full panel has `depth` rows of `vectors`.
+  panel_layout(const layer_geometry& layer, std::size_t depth, std::size_t vectors,
+               std::size_t lanes) {
     for (std::size_t group = 0; group < layer.groups; ++group) {
-      for (std::size_t first = 0; first < layer.rows; first += widest) {
-        const std::size_t count = std::min(widest, layer.rows - first);
-        panels_.push_back({size,
+      for (std::size_t first = 0; first < layer.rows; first += vectors * lanes) {
+        const std::size_t count = std::min(vectors * lanes, layer.rows - first);
+        panels_.push_back({lanes_in_all_,
                            {group * layer.rows + first, count},
                            group * layer.channels,
-                           round_up(count, target.lanes)});
-        size += taps * channels_ * panels_.back().width;
+                           round_up(count, lanes)});
+        lanes_in_all_ += depth * panels_.back().width;
       }
     }
-    values_.resize(size);
   }
+
+  [[nodiscard]] std::size_t size() const noexcept { return panels_.size(); }
+  [[nodiscard]] std::size_t bytes() const noexcept { return lanes_in_all_ * sizeof(float); }
+  const panel& operator[](std::size_t index) const noexcept { return panels_[index]; }
+
+  /// The output channels of a run of panels.
+  [[nodiscard]] index_range outputs(index_range some) const noexcept {
+    const std::size_t first = panels_[some.first].outputs.first;
+    return {first, panels_[some.end() - 1].outputs.end() - first};
+  }
+
+ protected:
+  std::vector<panel> panels_;
+  std::size_t lanes_in_all_ = 0;
+};
+
+/// A panel has a row for each tap and then input channel, padded with zeros.
+class weight_panels : public panel_layout {
+ public:
+  /// All zeros, for a layer with `taps` in place of its own.
+  weight_panels(const layer_geometry& layer, std::size_t taps, const target_facts& target)
+      : panel_layout{layer, taps * layer.channels, panel_vectors(target), target.lanes},
+        taps_{taps},
+        channels_{layer.channels},
+        values_(lanes_in_all_) {}
 
   weight_panels(const float* oihw, const layer_geometry& layer, const target_facts& target)
       : weight_panels{layer, layer.taps(), target} {
@@ -95,16 +116,6 @@ class weight_panels {
           to[i] = filters[i * layer.columns() + column];
       }
     }
-  }
-
-  [[nodiscard]] std::size_t size() const noexcept { return panels_.size(); }
-  [[nodiscard]] std::size_t bytes() const noexcept { return values_.size() * sizeof(float); }
-  const panel& operator[](std::size_t index) const noexcept { return panels_[index]; }
-
-  /// The output channels of a run of panels.
-  [[nodiscard]] index_range outputs(index_range some) const noexcept {
-    const std::size_t first = panels_[some.first].outputs.first;
-    return {first, panels_[some.end() - 1].outputs.end() - first};
   }
 
   [[nodiscard]] const float* row(const panel& of, std::size_t tap,
@@ -123,7 +134,6 @@ class weight_panels {
 
   std::size_t taps_;
   std::size_t channels_;
-  std::vector<panel> panels_;
   std::vector<float, aligned_allocator<float>> values_;
 };
 

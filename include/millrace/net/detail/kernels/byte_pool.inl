@@ -93,3 +93,26 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
   for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
     worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
 }
+
+/// As for floats. There are 16 channels or more.
+template <class... OnUse>
+void pool_nhwc_byte_rows(target, const pool_geometry& sizes, std::uint8_t flip,
+                         const std::uint8_t* input, std::uint8_t* output, index_range rows,
+                         float* scratch) {
+  const auto pool = [flip](const std::uint8_t* from, std::size_t step, std::size_t count,
+                           std::size_t length, std::uint8_t* to, float /*share*/) {
+    // The last vector overlaps the one before.
+    const auto cover = [&](auto tag) {
+      const auto sign_bit = hn::Set(tag, flip);
+      for (std::size_t next = 0; next < length; next += hn::Lanes(tag)) {
+        const std::size_t x = std::min(next, length - hn::Lanes(tag));
+        auto largest = hn::Zero(tag);
+        for (std::size_t run = 0; run < count; ++run)
+          largest = hn::Max(largest, hn::Xor(hn::LoadU(tag, from + run * step + x), sign_bit));
+        hn::StoreU(hn::Xor(largest, sign_bit), tag, to + x);
+      }
+    };
+    length >= byte_lanes ? cover(octets) : cover(hn::FixedTag<std::uint8_t, 16>{});
+  };
+  pool_nhwc_rows_with(pool, sizes, input, output, rows, reinterpret_cast<std::uint8_t*>(scratch));
+}

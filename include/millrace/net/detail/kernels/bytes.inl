@@ -68,21 +68,37 @@ std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes
   return total;
 }
 
-/// A block of bytes with two columns that have no gaps, as when doubling a width.
+/// The same for each channel of `pixels` channels-last ones. There are 16 channels or more.
 template <class... OnUse>
-void pair_bytes(target, const element_block& block) {
+void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::size_t pixels,
+                  std::size_t channels, std::int32_t* sums) {
+  const int_vector sign_bit = hn::Set(ints, flip);
+  for (std::size_t next = 0; next < channels; next += float_lanes) {
+    const std::size_t first = std::min(next, channels - float_lanes);
+    int_vector sum = hn::Zero(ints);
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      sum = hn::Add(sum, load_widened(bytes + pixel * channels + first, sign_bit));
+    hn::StoreU(sum, ints, sums + first);
+  }
+}
+
+/// A block of bytes with two or three columns that have no gaps, as when doubling a width, or
+/// making an image channels-last.
+template <class... OnUse>
+void interleave_bytes(target, const element_block& block) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;
-  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
-  const std::uint8_t* const right = left + block.in[0].step;
+  const auto column = [from = static_cast<const std::uint8_t*>(block.in[0].first),
+                       step = block.in[0].step](std::size_t x) {
+    return from + static_cast<std::ptrdiff_t>(x) * step;
+  };
   auto* const to = static_cast<std::uint8_t*>(block.out);
   const std::size_t rows = block.rows;
+  const std::size_t count = block.count;
   for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
     const std::size_t y = std::min(done, rows - 16);
-    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
-                          to + 2 * y);
+    const auto load = [&](std::size_t x) { return hn::LoadU(sixteen, column(x) + y); };
+    count == 2 ? hn::StoreInterleaved2(load(0), load(1), sixteen, to + 2 * y)
+               : hn::StoreInterleaved3(load(0), load(1), load(2), sixteen, to + 3 * y);
   }
-  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
-    to[2 * y] = left[y];
-    to[2 * y + 1] = right[y];
-  }
+  for (std::size_t i = 0; i < rows * count && rows < 16; ++i) to[i] = column(i % count)[i / count];
 }

@@ -101,22 +101,29 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
 }
 
 /// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
-/// row.
-template <class... OnUse>
-void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
-                    index_range rows, float* scratch) {
-  const auto pool = sizes.average ? pool_runs<true> : pool_runs<false>;
+/// row, and `pool` is called as `pool_runs` is.
+template <class Element, class Pool>
+HWY_INLINE void pool_nhwc_rows_with(const Pool& pool, const pool_geometry& sizes,
+                                    const Element* input, Element* output, index_range rows,
+                                    Element* scratch) {
   const std::size_t channels = sizes.in.channels;
-  const std::size_t row_floats = sizes.in.width * channels;
+  const std::size_t row_size = sizes.in.width * channels;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const std::size_t y = row % sizes.out.height;
     const index_range down = sizes.rows_under(y);
-    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_floats,
-         sizes.y.dilation * row_floats, down.count, row_floats, scratch, sizes.row_shares[y]);
+    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_size,
+         sizes.y.dilation * row_size, down.count, row_size, scratch, sizes.row_shares[y]);
     for (std::size_t x = 0; x < sizes.out.width; ++x) {
       const index_range across = sizes.x.inputs_under(x, sizes.in.width);
       pool(scratch + across.first * channels, sizes.x.dilation * channels, across.count, channels,
            output + (row * sizes.out.width + x) * channels, sizes.column_shares[x]);
     }
   }
+}
+
+template <class... OnUse>
+void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
+                    index_range rows, float* scratch) {
+  pool_nhwc_rows_with(sizes.average ? pool_runs<true> : pool_runs<false>, sizes, input, output,
+                      rows, scratch);
 }

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "millrace/net/detail/kernels.hpp"
 #include "millrace/net/detail/operators/node_call.hpp"
@@ -26,8 +27,9 @@ void copy_block(const element_block& block) {
     if (step != 1 && block.count > 1)
       done = dispatch([&](auto target) { return copy_vectors(target, block); });
   } else if constexpr (sizeof(T) == 1) {
-    if (row_step == 1 && block.count == 2 && block.out_row_step == 2)
-      return dispatch([&](auto target) { pair_bytes(target, block); });
+    if (row_step == 1 && (block.count == 2 || block.count == 3) &&
+        std::cmp_equal(block.out_row_step, block.count))
+      return dispatch([&](auto target) { interleave_bytes(target, block); });
   }
   const auto count = static_cast<std::ptrdiff_t>(block.count);
   for (std::size_t y = done[1] == block.count ? done[0] : 0; y < block.rows; ++y) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "millrace/conv/detail/int8/layer.hpp"
+#include "millrace/conv/detail/int8/nhwc/layer.hpp"
 #include "millrace/conv/detail/layer.hpp"
 #include "millrace/conv/detail/nhwc/layer.hpp"
 #include "millrace/net/detail/operators/elementwise.hpp"
@@ -59,17 +60,22 @@ struct transposed_axis {
 };
 
 struct layer {
-  /// One of the three is set.
+  /// One of the four is set.
   std::shared_ptr<const packed_layer<>> packed = {};
   std::shared_ptr<const nhwc_layer> nhwc = {};
   std::shared_ptr<const quantized_layer<>> quantized = {};
+  std::shared_ptr<const nhwc_int8_layer> nhwc_int8 = {};
   element_kind input_kind = element_kind::real;
   std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
   auto_padding padding = auto_padding::none;
   bool matrix_input = false;
   std::optional<std::array<transposed_axis, 2>> transposed = {};
 
+  [[nodiscard]] bool is_int8() const noexcept { return quantized || nhwc_int8; }
+  [[nodiscard]] bool is_channels_last() const noexcept { return nhwc || nhwc_int8; }
+
   [[nodiscard]] const layer_geometry& geometry() const noexcept {
+    if (nhwc_int8) return nhwc_int8->geometry();
     if (nhwc) return nhwc->geometry();
     return packed ? geometry_of(*packed) : geometry_of(*quantized);
   }
@@ -135,8 +141,10 @@ class layer_call {
       if (action.nhwc)
         return action.nhwc->run(sizes, {floats, input_pitch}, last_step, step.threads);
       if (action.packed) return run_layer(*action.packed, sizes, floats, last_step, step.threads);
-      run_layer(*action.quantized, sizes, {step.input<void>(), addend, step.result}, last_step,
-                rounding, step.threads);
+      const int8_buffers bytes{step.input<void>(), addend, step.result};
+      if (action.nhwc_int8)
+        return action.nhwc_int8->run(sizes, bytes, input_pitch, last_step, rounding, step.threads);
+      run_layer(*action.quantized, sizes, bytes, last_step, rounding, step.threads);
     };
     step_details details{
         .layer = [action = action_, sizes = sizes_, input_pitch = input_pitch_](const void* input) {
@@ -153,6 +161,7 @@ class layer_call {
   static conv_plan plan_for(const layer& action, const call_geometry& sizes, const float* input,
                             std::size_t input_pitch) {
     if (action.quantized) return plan_of(*action.quantized, sizes);
+    if (action.nhwc_int8) return action.nhwc_int8->plan(sizes);
     const input_runs values =
         input != nullptr ? input_runs::of(input, sizes.in, input_pitch) : input_runs{};
     if (action.packed) return plan_of(*action.packed, sizes, values);
@@ -177,7 +186,7 @@ class layer_call {
   }
 
   [[nodiscard]] bool takes(const operand& input) const noexcept {
-    return action_.quantized ? input.kind == action_.input_kind : input.is_float();
+    return action_.is_int8() ? input.kind == action_.input_kind : input.is_float();
   }
 
   call_geometry fit_tokens(const operand& input) {
@@ -194,7 +203,7 @@ class layer_call {
           operand::packed(input.kind, input.shape, order_).strides[last]);
     };
     order_ = input.order();
-    if (action_.nhwc) {
+    if (action_.is_channels_last()) {
       order_ = with_innermost(order_, last);
       take_channels_last(input);
     } else {
@@ -223,8 +232,8 @@ class layer_call {
     }
     const call_geometry sizes{weights, images};
     order_ = row_major(input.rank());
-    if (action_.nhwc) order_ = with_innermost(order_, 1);
-    if (action_.nhwc && !action_.nhwc->takes_nchw()) {
+    if (action_.is_channels_last()) order_ = with_innermost(order_, 1);
+    if (action_.nhwc_int8 || (action_.nhwc && !action_.nhwc->takes_nchw())) {
       take_channels_last(input);
     } else {
       input_ = laid_out(plan_, input);
@@ -240,7 +249,8 @@ class layer_call {
     const auto [images, depth, height, width] = sizes_.out.shape();
     const std::size_t channels = depth / (down * across);
     const operand parts = reshaped(plan_, phases, {images, channels, down, across, height, width});
-    const axis_order order = action_.nhwc ? with_innermost(row_major(6), 1) : row_major(6);
+    const axis_order order =
+        action_.is_channels_last() ? with_innermost(row_major(6), 1) : row_major(6);
     const operand whole =
         reshaped(plan_, laid_out(plan_, parts.transposed({0, 1, 4, 2, 5, 3}), order),
                  {images, channels, height * down, width * across});

@@ -17,6 +17,11 @@ inline pool_geometry pool_sizes(const node& subject, const dims& shape) {
   return {window, subject.has(trait::averages), as_images(shape, window.axes, "the input")};
 }
 
+/// Whether `x` is images with enough channels side by side to fill any vector of floats.
+inline bool has_channels_last(const operand& x) {
+  return x.rank() > 2 && x.strides[1] == 1 && x.shape[1] >= widest_vector;
+}
+
 /// An AveragePool that takes each plane from bytes to floats and back while it is in the caches.
 template <class... OnUse>
 operand average_pooled(builder& plan, const node& subject, const coded& x,
@@ -51,18 +56,35 @@ template <class... OnUse>
 operand globally_averaged(builder& plan, const coded& x, const quant_params& coding) {
   dims shape = x.bytes.shape;
   std::fill(shape.begin() + 2, shape.end(), 1);
-  const auto run = [given = x.coding, coding, planes = x.bytes.count(0, 2),
-                    size = x.bytes.count(2)](const step_context& step) {
+  const std::size_t size = x.bytes.count(2);
+  const auto mean_of = [given = x.coding, coding, size](auto sum) {
+    const double steps = static_cast<double>(sum) / static_cast<double>(size) - given.zero_point;
+    return coding.quantize(static_cast<float>(steps * given.scale));
+  };
+  const std::uint8_t flip = x.coding.sign_bit;
+  if (has_channels_last(x.bytes) && size <= INT32_MAX / 255) {
+    const auto run = [=, images = shape[0], channels = shape[1]](const step_context& step) {
+      run_in_parts(step.threads, images, channels, [&](index_range part, float* scratch) {
+        auto* const sums = reinterpret_cast<std::int32_t*>(scratch);
+        for (std::size_t image = part.first; image < part.end(); ++image) {
+          dispatch([&](auto target) {
+            sum_channels(target, flip, step.input<std::uint8_t>() + image * size * channels, size,
+                         channels, sums);
+          });
+          std::transform(sums, sums + channels, step.output<std::uint8_t>() + image * channels,
+                         mean_of);
+        }
+      });
+    };
+    return plan.compute(operand::packed(kind_of(coding), shape),
+                        {laid_out(plan, x.bytes, with_innermost(row_major(shape.size()), 1))}, run);
+  }
+  const auto run = [=, planes = x.bytes.count(0, 2)](const step_context& step) {
     step.share(planes, size / sizeof(float) + 1, [&](index_range part) {
       for (std::size_t plane = part.first; plane < part.end(); ++plane) {
-        const std::uint64_t sum = dispatch([&](auto target) {
-          return sum_of_levels(target, given.sign_bit, step.input<std::uint8_t>() + plane * size,
-                               size);
-        });
-        const double steps =
-            static_cast<double>(sum) / static_cast<double>(size) - given.zero_point;
-        step.output<std::uint8_t>()[plane] =
-            coding.quantize(static_cast<float>(steps * given.scale));
+        step.output<std::uint8_t>()[plane] = mean_of(dispatch([&](auto target) {
+          return sum_of_levels(target, flip, step.input<std::uint8_t>() + plane * size, size);
+        }));
       }
     });
   };
@@ -73,11 +95,16 @@ template <class... OnUse>
 operand pooled_channels_last(builder& plan, const node& subject, const operand& x) {
   const pool_geometry sizes = pool_sizes(subject, x.shape);
   const axis_order order = with_innermost(row_major(x.rank()), 1);
-  const auto run = [sizes](const step_context& step) {
+  const auto run = [sizes, kind = x.kind](const step_context& step) {
     run_in_parts(step.threads, sizes.out.images * sizes.out.height,
                  sizes.in.width * sizes.in.channels, [&](index_range rows, float* scratch) {
                    dispatch([&](auto target) {
-                     pool_nhwc_rows(target, sizes, step.input(), step.output(), rows, scratch);
+                     if (!is_byte(kind))
+                       return pool_nhwc_rows(target, sizes, step.input(), step.output(), rows,
+                                             scratch);
+                     pool_nhwc_byte_rows(target, sizes, whole_numbers(kind).sign_bit,
+                                         step.input<std::uint8_t>(), step.output<std::uint8_t>(),
+                                         rows, scratch);
                    });
                  });
   };
@@ -89,8 +116,7 @@ namespace op {
 
 template <class... OnUse>
 operand pool(node_call& call) {
-  if (const operand& x = call.input();
-      x.is_float() && x.rank() > 2 && x.strides[1] == 1 && x.shape[1] >= widest_vector)
+  if (const operand& x = call.input(); (x.is_float() || x.is_byte()) && has_channels_last(x))
     return pooled_channels_last(call.plan, call.subject, x);
   const operand x = laid_out(call.plan, call.input().is_byte() ? call.input() : call.reals());
   const pool_geometry sizes = pool_sizes(call.subject, x.shape);

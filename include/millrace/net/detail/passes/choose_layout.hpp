@@ -3,10 +3,12 @@
 #define MILLRACE_NET_DETAIL_PASSES_CHOOSE_LAYOUT_HPP
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <utility>
 #include <vector>
 
+#include "millrace/conv/detail/int8/nhwc/layer.hpp"
 #include "millrace/conv/detail/nhwc/layer.hpp"
 #include "millrace/net/detail/passes/layer_form.hpp"
 #include "millrace/net/detail/passes/uses.hpp"
@@ -20,26 +22,52 @@ inline double expected_zeros(value_id value, const dataflow& flow, const value_u
   return function && function->kind == formula::clamp && function->y == 0 ? 0.5 : 0;
 }
 
+/// Whether the node that makes `value` has any of `traits`.
+inline bool is_made_by(trait traits, value_id value, const dataflow& flow, const value_uses& uses) {
+  const auto maker = value != no_value ? uses.maker(value) : std::nullopt;
+  return maker && flow.nodes[*maker].has(traits);
+}
+
+/// Whether `given` works on quantised tensors in a way that is quick only in NCHW.
+inline bool needs_nchw_bytes(const node& given, const dataflow& flow, const value_uses& uses) {
+  const bool needs_planes = given.has(trait::concatenates | trait::resizes | trait::deconvolves) ||
+                            (given.has(trait::pools) && given.has(trait::averages)) ||
+                            (given.has(trait::multiplies_matrices) && !is_layer(given, flow));
+  return needs_planes && std::ranges::any_of(given.inputs, [&](value_id input) {
+           return is_made_by(trait::quantizes | trait::dequantizes, input, flow, uses);
+         });
+}
+
+template <class... OnUse>
+layout_costs layout_costs_of(const node& given, const dataflow& flow, const value_uses& uses) {
+  const constant& weights = *flow.reals(given.inputs[1]);
+  const layer_geometry geometry = on_behalf_of(given, [&] {
+    return layer_form{given, weights.shape}.geometry();
+  });
+  const auto scales = flow.scales.find(given.inputs[1]);
+  const bool has_scales = scales != flow.scales.end() && !scales->second.empty();
+  if (!is_made_by(trait::dequantizes, given.inputs[0], flow, uses) ||
+      !(has_scales || given.flag("round_weights")))
+    return estimate_layouts(geometry, weights.floats, expected_zeros(given.inputs[0], flow, uses));
+  // Only a zero point lets a weight be more than 128 steps from 0.
+  const auto is_beyond_int8 = [limit = has_scales ? 128.5F * std::ranges::max(scales->second) : 0](
+                                  float weight) { return std::abs(weight) > limit; };
+  return estimate_int8_layouts(geometry, weights.floats,
+                               has_scales && std::ranges::any_of(weights.floats, is_beyond_int8));
+}
+
 /// For each node, whether it is a layer that is to run channels-last. The network takes the layout
 /// in which its layers are faster on the whole. In a channels-last network, a layer stays NCHW if
-/// that repays transposing its input and output. Int8 layers are NCHW, and so are their networks.
+/// that repays transposing its input and output.
 template <class... OnUse>
 std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& uses) {
   std::vector<bool> chosen(flow.nodes.size());
   double gain = 0;
   for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
     const node& each = flow.nodes[index];
+    if (needs_nchw_bytes(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
     if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
-    const auto maker = uses.maker(each.inputs[0]);
-    if (maker && flow.nodes[*maker].has(trait::dequantizes) &&
-        (flow.scales.contains(each.inputs[1]) || each.flag("round_weights")))
-      return std::vector<bool>(flow.nodes.size());
-    const constant& weights = *flow.reals(each.inputs[1]);
-    const layer_geometry geometry = on_behalf_of(each, [&] {
-      return layer_form{each, weights.shape}.geometry();
-    });
-    const auto [nchw, nhwc, transposing] =
-        estimate_layouts(geometry, weights.floats, expected_zeros(each.inputs[0], flow, uses));
+    const auto [nchw, nhwc, transposing] = layout_costs_of<OnUse...>(each, flow, uses);
     chosen[index] = nhwc < nchw + transposing;
     gain += nchw - std::min(nhwc, nchw + transposing);
   }

@@ -103,8 +103,12 @@ class layer_weights : layer_form {
     if (layer_.transposed) split_into_phases(max_bytes);
     if (input_) {
       layer_.input_kind = kind_of(*input_);
-      layer_.quantized = pack_layer(geometry(), {std::move(levels_), std::move(weights_)}, bias_,
-                                    *input_, forced, threads);
+      const integer_weights integers{std::move(levels_), std::move(weights_)};
+      if (channels_last) {
+        layer_.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
+      } else {
+        layer_.quantized = pack_layer(geometry(), integers, bias_, *input_, forced, threads);
+      }
     } else if (channels_last) {
       layer_.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
     } else {

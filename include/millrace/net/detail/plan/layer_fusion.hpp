@@ -25,7 +25,7 @@ class layer_fusion {
  private:
   layer_fusion(const layer& action, const layer_call<OnUse...>& call, const dataflow& flow,
                planned_values<OnUse...>& values)
-      : is_int8_{action.quantized != nullptr}, call_{call}, flow_{flow}, values_{values} {}
+      : is_int8_{action.is_int8()}, call_{call}, flow_{flow}, values_{values} {}
 
   /// The other addend must exist already. Of two layers that are added, the later one gets it.
   bool take_residual(node_chain& chain) {

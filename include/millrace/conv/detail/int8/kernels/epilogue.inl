@@ -66,11 +66,16 @@ class quantized_tile {
   std::size_t rest_;
 };
 
-template <class... OnUse>
+/// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
+/// the channels. Its tiles are at most a vector wide.
+template <bool ChannelsLast, class... OnUse>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
       : call_{call},
+        out_{ChannelsLast
+                 ? image_batch{{1, call.out.images * call.out.plane(), 1, call.out.channels}}
+                 : call.out},
         requant_{call.requant},
         residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
         float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
@@ -90,14 +95,32 @@ class int8_epilogue {
 
  private:
   [[nodiscard]] std::size_t offset_of(const tile& where) const noexcept {
-    return where.images.first * call_.out.image() + where.pixels.first;
+    return where.images.first * out_.image() + where.pixels.first;
+  }
+
+  HWY_INLINE void find_terms(index_range channels, sum_scaler<>::lane_terms (&terms)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const std::size_t first = std::min(channels.first + q * float_lanes, channels.end());
+      terms[q] = scaler_.terms_of([&](const float* all) {
+        return first + float_lanes <= channels.end()
+                   ? hn::LoadU(floats, all + first)
+                   : load_partial(all + first, channels.end() - first);
+      });
+    }
+  }
+
+  static HWY_NOINLINE float_vector load_partial(const float* from, std::size_t count) {
+    std::array<float, float_lanes> lanes{};
+    std::copy_n(from, count, lanes.begin());
+    return hn::LoadU(floats, lanes.data());
   }
 
   /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
   /// `Quantize`, and otherwise floats in place of the sums.
   template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
-    const quantized_tile<> place{call_.out, where, block};
+    const quantized_tile<> place{out_, where, block};
     const sum_scaler<> scaler = scaler_;
     const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
@@ -111,9 +134,14 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = place.offset(row);
-      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      if constexpr (!ChannelsLast) {
+        const std::size_t channel = block.first_channel + block.channels[row];
+        terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
+      }
       std::uint8_t* const copy = &staging[row * int8_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
@@ -159,8 +187,7 @@ class int8_epilogue {
     for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
-        const std::size_t offset =
-            offset_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        const std::size_t offset = offset_of(where) + i * out_.image() + channel * out_.plane();
         float* const values = block.as_floats(row) + i * count;
         float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
@@ -181,6 +208,7 @@ class int8_epilogue {
   }
 
   const int8_call& call_;
+  image_batch out_;
   const requantization& requant_;
   const std::uint8_t* residual_;
   const float* float_residual_;

@@ -6,7 +6,7 @@
 template <class... OnUse>
 class sum_scaler {
  public:
-  struct row_terms {
+  struct lane_terms {
     float_vector factor;
     float_vector bias;
     float_vector post_bias;
@@ -33,29 +33,32 @@ class sum_scaler {
     }
   }
 
-  /// The residual's zero point is folded into the last bias that is added.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector post = post_bias_ == nullptr ? residual_offset_
-                                                    : scaled(hn::Set(floats, post_bias_[channel]),
-                                                             inverse_unit_, residual_offset_);
-    return {hn::Mul(hn::Set(floats, scales_[channel]), inverse_first_scale_),
-            scaled(hn::Set(floats, bias_[channel]), inverse_first_scale_, first_offset_), post};
+  /// `lanes_of` makes a vector from an array with a value for each channel. The residual's zero
+  /// point is folded into the last bias that is added.
+  template <class LanesOf>
+  [[nodiscard]] HWY_INLINE lane_terms terms_of(const LanesOf& lanes_of) const {
+    const float_vector post = post_bias_ == nullptr
+                                  ? residual_offset_
+                                  : scaled(lanes_of(post_bias_), inverse_unit_, residual_offset_);
+    return {hn::Mul(lanes_of(scales_), inverse_first_scale_),
+            scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales `byte_lanes` sums. `residual` may be null.
-  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+  /// Scales `byte_lanes` sums, with terms for each quarter or for all. `residual` may be null.
+  template <std::size_t Count>
+  HWY_INLINE void operator()(const std::int32_t* sums, const lane_terms (&terms)[Count],
                              const std::uint8_t* residual, float_vector (&values)[4]) const {
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
-                         terms.factor, terms.bias);
+                         terms[q % Count].factor, terms[q % Count].bias);
     }
     if (has_intermediate_) {
 #pragma GCC unroll 4
-      for (float_vector& value : values) {
-        value = scaled(
-            hn::Round(clamped(floats, value, intermediate_lowest_, intermediate_lowest_ + 255)),
-            intermediate_scale_, terms.post_bias);
+      for (std::size_t q = 0; q < 4; ++q) {
+        values[q] = scaled(
+            hn::Round(clamped(floats, values[q], intermediate_lowest_, intermediate_lowest_ + 255)),
+            intermediate_scale_, terms[q % Count].post_bias);
       }
     }
     if (residual == nullptr) return;

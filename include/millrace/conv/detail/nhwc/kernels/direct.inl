@@ -12,32 +12,7 @@ class direct_convolution {
         table_{reinterpret_cast<const float**>(scratch + pixels.count * strip_width)} {}
 
   /// Fills the indirection table from a channels-last input.
-  void find_inputs() const {
-    if (call_.y.is_pointwise() && call_.x.is_pointwise()) {
-      const std::size_t pitch = call_.input_pitch;
-      const float* const first = call_.input + pixels_.first * pitch;
-      for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
-        table_[pixel] = first + pixel * pitch;
-      return;
-    }
-    std::size_t image = pixels_.first / call_.out.plane();
-    std::size_t y = pixels_.first % call_.out.plane() / call_.out.width;
-    std::size_t x = pixels_.first % call_.out.width;
-    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) {
-      const float** entry = table_ + pixel;
-      for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < call_.x.taps; ++kx, entry += pixels_.count) {
-          *entry = call_.padded_pixel(image, y * call_.y.stride + ky * call_.y.dilation,
-                                      x * call_.x.stride + kx * call_.x.dilation);
-        }
-      }
-      if (++x < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-  }
+  void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
   template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {

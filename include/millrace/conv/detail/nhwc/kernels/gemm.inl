@@ -42,17 +42,6 @@ struct pixel_inputs {
   std::size_t channel_step = 1;
 };
 
-/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
-struct line_prefetcher {
-  std::uintptr_t address;
-  std::size_t bytes_each_step;
-
-  HWY_INLINE void step() {
-    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
-    address += bytes_each_step;
-  }
-};
-
 /// `Pixels` pixels from `first` on, or as many of them as there are.
 template <std::size_t Pixels, std::size_t Vectors>
 HWY_INLINE void multiply_tile(const pixel_inputs& in, std::size_t first, const float* weights,

@@ -71,7 +71,7 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
     for (std::size_t x = 0; x < side; ++x)
-      pixels[y * side + x] = call.padded_pixel(at.image, at.y + y, at.x + x);
+      pixels[y * side + x] = call.padded().at({at.image, at.y + y, at.x + x});
   }
   const std::size_t channels = call.channels;
   for (std::size_t next = 0; next < channels; next += float_lanes) {

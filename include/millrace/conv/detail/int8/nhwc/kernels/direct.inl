@@ -1,0 +1,85 @@
+// Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
+
+template <bool Dot, class... OnUse>
+class int8_direct_convolution {
+ public:
+  /// `scratch` has room for the operands' `scratch_floats`.
+  int8_direct_convolution(const int8_call& call, const padded_input<std::uint8_t>& input,
+                          const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        input_{input},
+        weights_{weights},
+        pixels_{pixels},
+        table_{reinterpret_cast<const std::uint8_t**>(scratch)},
+        im2col_{reinterpret_cast<std::uint8_t*>(
+            scratch + weights.form().table_floats(pixels.count, call.taps()))},
+        epilogue_{call} {}
+
+  void run(index_range panels) const {
+    k_group_table inputs{};
+    for (std::size_t index = panels.first; index < panels.end(); ++index) {
+      const int8_panels::panel& panel = weights_[index];
+      if (index == panels.first || panel.first_input != weights_[index - 1].first_input)
+        inputs = find_inputs(panel.first_input);
+      multiply(inputs, panel);
+    }
+  }
+
+ private:
+  /// For the group whose channels start at `first_channel`.
+  [[nodiscard]] k_group_table find_inputs(std::size_t first_channel) const {
+    const int8_operands& form = weights_.form();
+    if (!form.needs_im2col) {
+      input_.fill_table(pixels_, table_);
+      return {table_, pixels_.count, call_.taps(), {first_channel, call_.channels}};
+    }
+    const std::size_t row_bytes = form.im2col_bytes();
+    window_copier<Dot>{input_, first_channel, form.flip}.copy(pixels_, im2col_, row_bytes);
+    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
+      table_[pixel] = im2col_ + pixel * row_bytes;
+    return {table_, pixels_.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
+  }
+
+  /// Fetches the next panel meanwhile.
+  void multiply(const k_group_table& inputs, const int8_panels::panel& panel) const {
+    const std::int32_t* const rows = weights_.rows(panel);
+    const std::size_t row_bytes = panel.width * sizeof(std::int32_t);
+    const std::size_t passes = ceil_div(pixels_.count, int8_tile_pixels) *
+                               ceil_div(panel.width, kernel::width * float_lanes);
+    line_prefetcher ahead{
+        std::bit_cast<std::uintptr_t>(rows) + (1 + weights_.form().k_groups) * row_bytes,
+        std::min(ceil_div(row_bytes, passes), cache_line)};
+    alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums;
+    if (panel.width < byte_lanes) sums.fill(0);
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      const std::size_t count = std::min(row_block, pixels_.count - first);
+      kernel::multiply(inputs, {first, count}, rows, panel.width, sums.data(), ahead);
+      epilogue_.apply(
+          {{0, 1}, panel.outputs},
+          {sums.data(), byte_lanes, pixels_.first + first, {rows_in_order.data(), count}});
+    }
+  }
+
+  using kernel = nhwc_int8_microkernel<Dot>;
+  static_assert(row_block % int8_tile_pixels == 0);
+
+  const int8_call& call_;
+  const padded_input<std::uint8_t>& input_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  const std::uint8_t** table_;
+  std::uint8_t* im2col_;
+  int8_epilogue<true, OnUse...> epilogue_;
+};
+
+template <class... OnUse>
+void convolve_direct(target, const int8_call& call, const padded_input<std::uint8_t>& input,
+                     const int8_panels& weights, index_range pixels, index_range panels,
+                     float* scratch) {
+  if constexpr (may_have_dot_product) {
+    if (weights.form().dot_product)
+      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
+          panels);
+  }
+  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+}

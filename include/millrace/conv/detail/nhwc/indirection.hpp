@@ -1,0 +1,74 @@
+// Finds the input pixels under each window of a channels-last convolution, of any precision.
+#ifndef MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
+#define MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
+
+#include <cstddef>
+
+#include "millrace/conv/detail/geometry.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// A place in the padded images.
+struct pixel_place {
+  std::size_t image;
+  std::size_t row;
+  std::size_t column;
+};
+
+template <class Element>
+struct padded_input {
+  const call_geometry& sizes;
+  const Element* pixels;
+  std::size_t pitch;       ///< From one pixel to the next.
+  const Element* padding;  ///< Stands for any pixel outside the image.
+
+  [[nodiscard]] const Element* at(pixel_place place) const noexcept {
+    // Above the image, and left of it, these wrap round to large numbers.
+    const std::size_t row = place.row - sizes.y.before;
+    const std::size_t column = place.column - sizes.x.before;
+    if (row >= sizes.in.height || column >= sizes.in.width) return padding;
+    return pixels + ((place.image * sizes.in.height + row) * sizes.in.width + column) * pitch;
+  }
+
+  [[nodiscard]] const Element* tap(pixel_place corner, std::size_t ky,
+                                   std::size_t kx) const noexcept {
+    return at(
+        {corner.image, corner.row + ky * sizes.y.dilation, corner.column + kx * sizes.x.dilation});
+  }
+
+  /// Calls `visit(index among outputs, corner of its window)`. `outputs` counts through the batch.
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_window(index_range outputs, const Visit& visit) const {
+    const image_batch& out = sizes.out;
+    std::size_t image = outputs.first / out.plane();
+    std::size_t y = outputs.first % out.plane() / out.width;
+    std::size_t x = outputs.first % out.width;
+    for (std::size_t index = 0; index < outputs.count; ++index) {
+      visit(index, pixel_place{image, y * sizes.y.stride, x * sizes.x.stride});
+      if (++x < out.width) continue;
+      x = 0;
+      if (++y < out.height) continue;
+      y = 0;
+      ++image;
+    }
+  }
+
+  /// Fills an indirection table: for each tap, a pointer for each of `outputs`.
+  void fill_table(index_range outputs, const Element** table) const {
+    if (sizes.y.is_pointwise() && sizes.x.is_pointwise()) {
+      for (std::size_t index = 0; index < outputs.count; ++index)
+        table[index] = pixels + (outputs.first + index) * pitch;
+      return;
+    }
+    for_each_window(outputs, [&](std::size_t index, pixel_place corner) {
+      for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
+        for (std::size_t kx = 0; kx < sizes.x.taps; ++kx, index += outputs.count)
+          table[index] = tap(corner, ky, kx);
+      }
+    });
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
