@@ -86,9 +86,11 @@ nb::tuple transformed(const std::vector<step>& steps, const pixels_in& pixels, n
   const mr::image_view frame = view_of(pixels);
   auto result = std::make_unique<std::vector<T>>();
   mr::canvas picture;
+  mr::crop_geometry opened;
   released([&] {
     picture.open(frame, frame.channels() == 1 ? 1 : 3);
     picture.follow(targets, how);
+    opened = picture.geometry();
     pipeline.apply(picture, mr::random_stream{seed, 0});
     result->resize(picture.size().area() * picture.channels());
     pipeline.write(picture, result->data(), mr::layout::hwc, mr::random_stream{seed, 1});
@@ -96,7 +98,9 @@ nb::tuple transformed(const std::vector<step>& steps, const pixels_in& pixels, n
   });
   const T* const values = result->data();
   const extents shape{picture.size().height, picture.size().width, picture.channels()};
-  return nb::make_tuple(array(values, shape, owner_of(std::move(result))), arrays_of(targets));
+  const nb::dict moved = arrays_of(targets);
+  moved["moved"] = picture.geometry() != opened;
+  return nb::make_tuple(array(values, shape, owner_of(std::move(result))), moved);
 }
 
 }  // namespace

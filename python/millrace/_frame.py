@@ -53,10 +53,6 @@ def _moved(
     steps = make(fields)
     if steps.has_views or steps.mixed_classes is not None:
         raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
-    for name, value in fields.items():
-        is_image = values.is_picture(value) or type(value).__name__ in ("Image", "Video")
-        if is_image and name not in ("image", "mask"):
-            raise ValueError(f'"{name}" is a second image: transform it alone, with the same seed')
     pixels = values.image(fields["image"])
     mask = _Mask(fields["mask"], mask_fill) if "mask" in fields else None
     given = {
@@ -65,10 +61,11 @@ def _moved(
     }
     if (given["boxes"][:, 2:] < given["boxes"][:, :2]).any():
         raise ValueError("each box must be left, top, right and bottom")
+    pixels = _core.decode(pixels) if isinstance(pixels, bytes) else pixels
     image, targets = unwrapping(
         _core.to_floats if steps.gives_floats else _core.to_levels,
         steps.views[0],
-        _core.decode(pixels) if isinstance(pixels, bytes) else pixels,
+        pixels,
         {
             **given,
             "seed": seed,
@@ -77,6 +74,9 @@ def _moved(
             "mask_fill": mask.fill if mask else 0,
         },
     )
+    for name in fields.keys() - {"image", "mask", "boxes", "points"}:
+        if _is_left_behind(fields[name], pixels.shape[:2], bool(targets["moved"])):
+            raise ValueError(f'"{name}" is a second image: transform it alone, with the same seed')
     channels_first = steps.channels_first or steps.gives_floats
     moved = {"image": image.transpose(2, 0, 1).copy() if channels_first else image}
     moved |= {name: targets[name].astype(np.float32) for name in given if name in fields}
@@ -88,6 +88,15 @@ def _moved(
                 raise ValueError(f"there are {len(given['boxes'])} boxes but {len(each)} {name}")
             moved[name] = each[targets["rows"]]
     return fields | moved
+
+
+def _is_left_behind(value: Any, size: tuple[int, ...], pixels_moved: bool) -> bool:
+    """Whether torchvision would have transformed it, or it no longer lines up with the image."""
+    if values.is_pillow(value):
+        return pixels_moved and value.size[::-1] == size
+    shape = tuple(getattr(value, "shape", ()))
+    lines_up = len(shape) in (2, 3) and size in (shape[:2], shape[-2:])
+    return type(value).__name__ in ("Image", "Video") or (pixels_moved and lines_up)
 
 
 class _Mask:

@@ -159,6 +159,10 @@ class BesideTorchvision(Case):
             self.assertSame(batch.points[:, [1, 3]], [[x, 1] for x in across])
         self.assertRaisesRegex(ValueError, "KeyPoints", lambda: indices + places)
 
+    def test_a_keypoint_one_past_the_last_pixel_is_out_of_view(self):
+        moved = T.CenterCrop((12, 16))(PHOTO, self.keypoints([[23, 17], [24, 17], [23, 18]]))[1]
+        self.assertSame(moved, [[15, 11], [np.nan] * 2, [np.nan] * 2])
+
     def test_random_arguments_give_the_same_distributions(self):
         for make in RANDOM_GEOMETRY + RANDOM_COLORS:
             targets = [self.keypoints()] if make in RANDOM_GEOMETRY else []

@@ -174,6 +174,14 @@ class OneSample(Case):
         self.assertSame(T.Pad(0)(FIRST, wide)[1], wide)
         self.assertRaisesRegex(ValueError, "mask_fill", T.Pad(1), FIRST, wide)
 
+    def test_a_second_image_is_refused_if_it_would_no_longer_line_up(self):
+        flip = T.RandomHorizontalFlip(1)
+        for depth in np.ones((24, 32)), np.ones((1, 24, 32)), FIRST:
+            sample = {"image": FIRST, "depth": depth}
+            self.assertRaisesRegex(ValueError, '"depth" is a second image', flip, sample)
+            self.assertIs(T.RandomInvert(1)(sample)["depth"], depth)
+        self.assertSame(flip({"image": FIRST, "camera": np.eye(3)})["camera"], np.eye(3))
+
     def test_a_lost_box_goes_with_its_label(self):
         boxes = [[0, 0, 2, 2], [8, 8, 30, 12]]
         target = {"boxes": boxes, "labels": [4, 5], "points": [[0, 0], [7, 9]], "id": "x"}
@@ -275,7 +283,6 @@ class Mistakes(Case):
             ("classes", lambda: T.RandomChoice([T.MixUp(num_classes=3), T.CutMix(num_classes=4)])),
             ("Mine.forward", lambda: loader([Mine()])),
             ("cannot assign", lambda: setattr(T.Resize(8), "size", 9)),
-            ("second image", lambda: T.Resize(8)({"image": FIRST, "right": FIRST})),
         ]:
             self.assertRaisesRegex((TypeError, ValueError, AttributeError), cause, make)
 

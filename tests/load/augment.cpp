@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "load/loader_fixtures.hpp"
+#include "load/painted.hpp"
 #include "millrace/dataset/prepare.hpp"
 #include "millrace/dataset/roles.hpp"
 #include "millrace/load/preview.hpp"
@@ -181,4 +182,17 @@ TEST_CASE("a preview shows the batch's own pixels in a grid, for any type and la
   check(mr::preview(*mr::loader{data, mr::pipeline{mr::normalize::imagenet()}, {}, mr::sequential{}}
                          .epoch(0)
                          .next()));
+}
+
+TEST_CASE("points that are indices are cached apart, and stay indices in the stored file") {
+  const test::scratch_folder folder;
+  const mr::content_cache cache{{.folder = folder.path()}};
+  const mr::pipeline flip{mr::center_crop{50}, mr::random_flip{1}};
+  const auto first_x = [&](bool indices, const mr::dynamic_pipeline<>& later) {
+    const auto stored = mr::augment(test::painted_source{}, flip,
+                                    {.targets = {.points_are_indices = indices}}, cache);
+    return mr::loader{stored, later, {}, mr::sequential{}}.epoch(0).next()->points(0, 1);
+  };
+  CHECK(first_x(true, {}) == first_x(false, {}) - 1);
+  CHECK(first_x(true, flip) == first_x(false, flip));
 }

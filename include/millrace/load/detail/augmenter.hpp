@@ -69,6 +69,10 @@ class augmenter {
     if (targets_.mask && kept.mask_fill) {
       schema_.metadata[mask_fill_key] = std::to_string(*kept.mask_fill);
     }
+    if (targets_.points && kept.points_are_indices) {
+      schema_.metadata[points_are_indices_key] = "1";
+      key_.add("points", "indices");
+    }
     key_.add("targets",
              concat("fill ", kept.mask_fill ? int{*kept.mask_fill} : -1, ", side ",
                     exact_text(kept.min_box_side), ", visible ", exact_text(kept.min_box_visible)));

@@ -37,10 +37,11 @@ inline void move_point(keypoint& landmark, const affine_map& mapping, image_size
                        bool is_index) noexcept {
   constexpr double slack = 1e-6;  // So that rounding does not lose a point on the edge.
   const double least = is_index ? slack - 1 : -slack;
+  const double beyond = is_index ? -slack : slack;  // An index of `width` is past the last pixel.
   const auto [x, y] = mapping.map({landmark.x, landmark.y});
   const bool stays = landmark.visible && x >= least && y >= least &&
-                     x <= static_cast<double>(frame.width) + slack &&
-                     y <= static_cast<double>(frame.height) + slack;
+                     x <= static_cast<double>(frame.width) + beyond &&
+                     y <= static_cast<double>(frame.height) + beyond;
   landmark = stays ? keypoint{x, y} : keypoint{.visible = false};
 }
 

@@ -14,8 +14,13 @@
 
 #include "millrace/core/detail/text.hpp"
 #include "millrace/load/step_registry.hpp"
+#include "millrace/load/transforms/crop.hpp"
 
 namespace millrace::inline v1::detail::registry {
+
+// Functions of these names in `detail` would hide the public types.
+using millrace::pad;
+using millrace::per_channel;
 
 /// A `Value` made of `Count` numbers, from a list whose length divides `Count` and which is
 /// repeated to fill it. With `Most`, they must be whole numbers from 0 to `Most`.

@@ -32,7 +32,7 @@ inline std::vector<step_row> geometry_rows() {
         }),
     row("center-crop:SIZE", {"size"}, +[](image_size size) { return center_crop{size}; }),
     row("pad:PADDING[:FILL]", {"padding", "fill=0"},
-        +[](margins padding, color fill) { return millrace::pad{padding, fill}; }),
+        +[](margins padding, color fill) { return pad{padding, fill}; }),
     row("random-crop:SIZE[:PADDING]", {"size", "padding=0", "pad_if_needed=true", "fill=0"},
         +[](image_size size, margins padding, bool pad_if_needed, color fill) {
           return random_crop{size, {padding, fill, pad_if_needed}};
