@@ -101,20 +101,8 @@ struct infer_command {
     return result;
   }
 
-  [[nodiscard]] mr::graph read_model() const {
-    try {
-      return mr::read_onnx(model_path, reading);
-    } catch (const mr::error& cause) {
-      std::string message = cause.what();
-      const std::string option = "`outputs`";  // The library's name for --until.
-      if (const std::size_t at = message.rfind(option); at != std::string::npos)
-        message.replace(at, option.size(), "--until");
-      throw mr::error{cause.code(), message};
-    }
-  }
-
   [[nodiscard]] models load(const context& given) const {
-    mr::graph model = read_model();
+    mr::graph model = mr::read_onnx(model_path, reading);
     const auto compiled = [&](mr::graph description) {
       try {
         return mr::network{std::move(description), {}, given.threads};
