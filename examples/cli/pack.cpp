@@ -123,7 +123,7 @@ struct recipe_flags {
            "What masks and boxes fit in an image with an EXIF orientation (default: by size)")
         ->check(CLI::IsMember({"upright", "stored"}));
     app.add_option("--mask-fill", mask_fill,
-                   "The index of padding in masks (default: 255, or 65535 if any has 16 bits)")
+                   "Pads masks (default: 255; 65535 for 16 bits; 0 for masks of 0 and 255)")
         ->check(CLI::Range(0, 65535).description(""));
     app.add_flag("!--full-decode", decoding.scaled_decoding, "Never shrink while decoding");
     app.add_option("--max-pixels", decoding.max_pixels, "Refuse larger images (default: 2^28)")

@@ -46,7 +46,7 @@ class Transform:
         It takes what `prepare` takes, and returns the same structure with NumPy arrays. An image
         is (H, W, C), or (C, H, W) after `ToTensor`, `ToImage` or `Normalize`. A box of which too
         little is left goes with its label, and a point out of view becomes NaN. A mask is padded
-        with `mask_fill`: by default 255, or 65535 if it is uint16.
+        with `mask_fill`: by default 255, 65535 if it is uint16, or 0 if it holds only 0 and 255.
         """
         return transformed(
             partial(pipeline_of, self),

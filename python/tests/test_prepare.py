@@ -284,6 +284,7 @@ class Samples(Case):
         padded = {"size": 16, "fit": "pad"}
         for given, options, fill in [
             (samples, {}, 65535),
+            (samples, padded, 65535),
             (samples[:1], padded, 255),
             (samples, {**padded, "mask_fill": 0}, 0),
             (samples, {**padded, "mask_fill": 999}, 999),
@@ -291,7 +292,8 @@ class Samples(Case):
             data = millrace.prepare(given, **options)
             (batch,) = millrace.Loader(data, [millrace.transforms.Pad(1)])
             self.assertEqual((set(batch.masks.flat) - {3, 300}, data.mask_fill), ({fill}, fill))
-        self.assertRaisesRegex(ValueError, "mask_fill", millrace.prepare, samples, **padded)
+        late = samples[:1] * 40 + samples[1:]
+        self.assertRaisesRegex(ValueError, "mask_fill", millrace.prepare, late, **padded)
 
     def test_a_null_image_or_a_missing_file_is_a_bad_image(self):
         absent = self.folder / "absent.png"

@@ -72,6 +72,19 @@ class Roles(Case):
         for mask in masks:
             self.assertSame(T.Pad(2)(PHOTO, mask)[1], np.pad(mask, 2))
 
+    def test_prepare_pads_blank_masks_as_it_does_the_rest(self):
+        for last, fill in ((MASK > 4) * np.uint8(255), 0), (MASK, 255):
+            masks = [0 * MASK] * 100 + [last]
+            data = millrace.prepare([(PHOTO, mask) for mask in masks], size=40, fit="pad")
+            for at in (0, 100):
+                self.assertSame(
+                    data[at][1], np.pad(masks[at], [(5, 5), (0, 0)], constant_values=fill)
+                )
+
+    def test_a_png_beside_a_webp_is_not_the_image(self):
+        sample = {"png": Image.fromarray(MASK), "webp": Image.fromarray(PHOTO)}
+        self.assertSame(millrace.prepare([sample])[0][0], PHOTO)
+
     def test_boxes_in_shares_are_refused(self):
         sample = {"image": PHOTO, "boxes": [[0.3, 0.4, 0.7, 0.6]]}
         self.assertRaisesRegex(millrace.BadImagesError, "shares", millrace.prepare, [sample])

@@ -30,7 +30,7 @@ class Coco(TargetTest):
             self.assertEqual([report["samples"], report["classes"]], [3, ["café", "dog"]])
             self.check_array("boxes", [[0, 0.75, 4, 4.75, 4, 0], [2, 15, 40, 20, 48, 1]])
             self.check_array("box_crowd", [0, 1])
-        self.check_refused(["pack", "a.json"], "a.jpg", "their folder as")
+        self.check_refused(["pack", "a.json"], "a.jpg", "--root")
 
     def test_a_box_stays_on_its_shape_in_every_orientation(self):
         pixels = np.zeros((30, 40), np.uint8)
@@ -164,6 +164,17 @@ class Yolo(TargetTest):
                 self.write("set/data.yaml", yaml.safe_dump(settings, default_flow_style=flow))
                 self.check_box("set", classes=names)
 
+    def test_no_file_that_was_read_can_be_the_output(self):
+        self.photos("set/images/a.png")
+        files = {"labels/a.txt": ROW, "data.yaml": "names: [cat, dog]", "hyp.yaml": "lr0: 0.01"}
+        for name, text in files.items():
+            self.write(f"set/{name}", text)
+        self.write("set/train.txt", "images/a.png")
+        for source in ("set", "set/train.txt"):
+            for name, text in files.items():
+                self.check_refused(["pack", source, "-o", f"set/{name}"], name)
+                self.assertEqual(self.place(f"set/{name}").read_text(), text)
+
     def test_ids_may_have_gaps(self):
         self.photos("set/images/a.png")
         self.write("set/data.yaml", "names:\n  90: dog\n  1: cat\n")
@@ -218,10 +229,13 @@ class Yolo(TargetTest):
         for text in ("", "path: ../tigers\nnames: [tiger]\n", "names: [cat, dog]\n"):
             self.write("set/other.yaml", f"kpt_shape: [2, 2]\n{text}")
             self.check_box("set")
+        self.place("set/other.yaml").write_text("path: ../tigers\nnames: [tiger, lion]\n")
+        self.place("set/pets.yaml").rename(self.place("set/labels/pets.yaml"))  # Looked at later.
+        self.check_box("set")
 
     def test_boxes_that_would_not_be_read_are_refused(self):
         voc = "<annotation><object><bndbox><xmin>1</xmin></bndbox></object></annotation>"
-        dota = "imagesource:x\ngsd:0.1\n6 4 14 4 14 6 6 6 cat 0\n"
+        dota = "imagesource:x\ngsd:0.1\n6.5 4.2 14 4 14 6 6 6 cat 0\n"
         for root, image, side, text, sources in [
             ("beside", "a.jpg", "a.xml", voc, [""]),
             ("voc", "JPEGImages/a.jpg", "Annotations/a.xml", voc, ["", "JPEGImages"]),
@@ -300,7 +314,7 @@ class Yolo(TargetTest):
         self.assertEqual(self.json("pack", "images/test")["classes"], [])
         for stray in ("labels/holdout/a.txt", "labels/a.txt"):
             self.write(stray, ROW)
-            self.check_refused(["pack", "images/test"], stray, "labels/test", "boxes out")
+            self.check_refused(["pack", "images/test"], stray, "labels/test", "--no-boxes")
             self.place(stray).unlink()
 
     def test_a_list_of_images_has_their_boxes(self):
@@ -335,5 +349,5 @@ class Yolo(TargetTest):
             self.packed(source)
             self.assertFalse(self.place("out/boxes.npy").exists())
         self.write("pets/dog/b.txt", ROW)
-        self.check_refused(["pack", "pets"], "may be classes", "boxes out")
+        self.check_refused(["pack", "pets"], "may be classes", "--no-boxes")
         self.assertEqual(self.json("pack", "pets", "--no-boxes")["classes"], ["cat", "dog"])

@@ -62,3 +62,9 @@ class Roles(TargetTest):
             self.check_refused(["load", "a.tar"], "record 0", "its mask", "still")
             self.check_mask_follows("a.tar", "--on-bad", "substitute")
             self.json("load", "a.tar", "--crop", "center:20", "--still", "mask.png")
+
+    def test_datasets_whose_roles_differ_are_not_joined(self):
+        self.archive("a.tar", {"a.png": "photo.png", "a.mask.png": "mask.png"})
+        self.json("pack", "a.tar", "-o", "moving.mill")
+        self.json("pack", "a.tar", "--still", "mask.png", "-o", "still.mill")
+        self.check_refused(["load", "still.mill", "moving.mill"], "--still")

@@ -271,6 +271,11 @@ TEST_CASE("in a file that records no mask fill, the first masks settle that of a
     masks.push_back({1, {255}, 16});
     corners(masks);
   });
+  test::check_error(mr::errc::mismatch, {"index 0", "mask_fill"}, [&] {
+    std::vector masks(40, mr::index_mask{1, {255}});
+    masks.push_back(narrow);
+    corners(masks);
+  });
 }
 
 TEST_CASE("a mosaic shows four samples, and none that the order leaves out") {

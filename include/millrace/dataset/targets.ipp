@@ -12,10 +12,10 @@
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/detail/text.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/mask_probe.hpp"
 #include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
-#include "millrace/image/detail/targets/mask_fill.hpp"
 #include "millrace/record/concatenated.hpp"
 #include "millrace/record/detail/mill/record.hpp"
 #include "millrace/record/detail/mill/schema.hpp"
@@ -71,9 +71,6 @@ MILLRACE_INLINE std::array<double, 8> image_placement::numbers() const noexcept 
 
 namespace detail {
 
-/// In the metadata, before the name of a field that does not move with the image.
-inline constexpr const char* still_key_prefix = "millrace.still.";
-
 MILLRACE_INLINE bool is_still(const schema& described, const std::string& name) {
   return described.metadata.contains(still_key_prefix + name);
 }
@@ -116,21 +113,7 @@ MILLRACE_INLINE std::optional<std::uint16_t> mask_fill_of(const any_source& data
   const auto fields = target_fields::of(data.schema(), detail::choose_image(data.schema(), {}));
   if (!fields.mask) return std::nullopt;
   if (fields.mask_fill) return fields.mask_fill;
-  // Blank masks do not show their kind, so they do not count. A bad one is for its batch to report.
-  constexpr std::size_t enough_masks = 32;
-  detail::mask_values all;
-  read_buffer buffer;
-  index_mask mask;
-  for (std::size_t index = 0, seen = 0; index < data.size() && seen < enough_masks; ++index) {
-    try {
-      decode_mask(data.read(index, buffer)[*fields.mask].image(), mask);
-      all.add(detail::mask_values{mask});
-      seen += all.is_blank() ? 0U : 1U;
-    } catch (const error&) {
-      ++seen;
-    }
-  }
-  return all.fill();
+  return detail::mask_probe{data, *fields.mask}.values().fill();
 }
 
 MILLRACE_INLINE target_fields target_fields::of(const schema& described,

@@ -24,6 +24,7 @@
 #include "millrace/core/detail/wide_hash.hpp"
 #include "millrace/core/os/mapping.hpp"
 #include "millrace/record/concatenated.hpp"
+#include "millrace/record/detail/column_names.hpp"
 #include "millrace/record/detail/file_watch.hpp"
 #include "millrace/record/detail/mill/layout_reader.hpp"
 #include "millrace/record/detail/mill/output.hpp"
@@ -71,6 +72,16 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
       other.metadata.contains(points_are_indices_key)) {
     return "the points of only one were torchvision's KeyPoints, which flip differently; give both "
            "their points in one form";
+  }
+  const auto roles_of = [](const schema& described) {
+    auto roles = described.metadata;
+    std::erase_if(roles, [](const auto& entry) {
+      return entry.first != mask_field_key && !entry.first.starts_with(still_key_prefix);
+    });
+    return roles;
+  };
+  if (roles_of(first) != roles_of(other)) {
+    return "other fields of it follow the image; pack both with one `mask_field` and `still`";
   }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";

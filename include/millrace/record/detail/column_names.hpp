@@ -16,10 +16,12 @@ namespace millrace::inline v1::detail {
 
 /// In the metadata: the name of the field that is the mask, if that is not "mask".
 inline constexpr const char* mask_field_key = "millrace.mask_field";
+/// In the metadata, before the name of a field that does not move with the image.
+inline constexpr const char* still_key_prefix = "millrace.still.";
 
-// Among a record's fields and a sample's keys, spelt exactly so.
-inline constexpr std::string_view image_keys[] = {"image", "img", "pixel_values", "jpg",
-                                                  "jpeg",  "png", "webp"};
+// Among a record's fields and a sample's keys, spelt exactly so. A PNG may be the mask.
+inline constexpr std::string_view image_keys[] = {"image", "img", "pixel_values", "jpg", "jpeg",
+                                                  "webp",  "tif", "tiff",         "png"};
 inline constexpr std::string_view label_keys[] = {"label", "labels", "target",
                                                   "class", "cls",    "fine_label"};
 

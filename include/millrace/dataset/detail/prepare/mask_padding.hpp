@@ -33,6 +33,9 @@ class mask_padding {
     return settled_.value_or(mask.fill());
   }
 
+  /// Before the first pass: pads every mask as these masks ask.
+  void assume(const mask_values& first) noexcept { settled_ = chosen_.value_or(first.fill()); }
+
   void note(const mask_values& mask, bool is_padded) {
     const std::scoped_lock lock{mutex_};
     all_.add(mask);
@@ -54,13 +57,13 @@ class mask_padding {
       fail(errc::mismatch, "the masks differ in their bits or values, and some were padded before ",
            "that was known; give one index for all, such as `mask_fill=", all_.fill(), "`");
     }
-    if (chosen_ || has_masks_) writer.set_metadata(mask_fill_key, std::to_string(fill_for(all_)));
+    if (chosen_ || has_masks_) writer.set_metadata(mask_fill_key, std::to_string(final_fill()));
   }
 
  private:
-  [[nodiscard]] bool is_padded_wrongly() const {
-    return used_.size() > used_.count(fill_for(all_));
-  }
+  [[nodiscard]] std::uint16_t final_fill() const noexcept { return chosen_.value_or(all_.fill()); }
+
+  [[nodiscard]] bool is_padded_wrongly() const { return used_.size() > used_.count(final_fill()); }
 
   std::optional<std::uint16_t> chosen_;
   std::optional<std::uint16_t> settled_;

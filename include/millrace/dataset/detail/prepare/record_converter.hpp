@@ -14,6 +14,7 @@
 #include "millrace/cache/detail/pack_store.hpp"
 #include "millrace/dataset/detail/augmented_names.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/mask_probe.hpp"
 #include "millrace/dataset/detail/prepare/target_carrier.hpp"
 #include "millrace/dataset/detail/prepare/verdict.hpp"
 #include "millrace/dataset/detail/unassigned_images.hpp"
@@ -82,6 +83,18 @@ class record_converter {
     if (has_masks()) all.add("mask fill", carrier_.padding.setting());
     if (!unassigned_.empty()) all.add("fields without roles", "checked");
     return all;
+  }
+
+  /// Whether `probe` should see more records before any is converted.
+  [[nodiscard]] bool wants_masks() const {
+    return given_.mask && recipe_.may_resize() && !options_->mask_fill && probe_.wants_more();
+  }
+
+  /// For records that can be read only once: infers the mask fill from the first of them.
+  void probe(const converted_record& record) {
+    if (record.failure || !given_.mask || !wants_masks()) return;
+    probe_.add([&] { return record.values[*given_.mask].image(); });
+    carrier_.padding.assume(probe_.values());
   }
 
   /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
@@ -189,6 +202,7 @@ class record_converter {
   const prepare_options* options_;
   decoder_ref codec_;
   unassigned_images unassigned_;
+  mask_probe probe_;
   recipe recipe_;
   range_vote peaks_;
   target_carrier<> carrier_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -123,18 +124,28 @@ class stream_build {
     constexpr std::uint64_t enough_bytes = std::uint64_t{64} << 20U;
     progress_meter preparing{"preparing", samples_->expected_size, *options_};
     std::vector<canvas> pictures(worker_count(threads_, SIZE_MAX));
-    std::vector<converted_record> batch(converter_.records_per_thread * pictures.size());
-    std::vector<std::string> names(batch.size());
+    const std::size_t batch_size = converter_.records_per_thread * pictures.size();
+    std::deque<converted_record> batch;
+    std::vector<std::string> names;
     attempt([&] { results_.refresh(); });
     std::size_t published = 0;
     for (bool more = true; more;) {
       std::size_t count = 0;
-      for (const std::uint64_t start = report_.source_bytes_read;
-           count < batch.size() &&
-           (count < pictures.size() || report_.source_bytes_read - start < enough_bytes);
-           ++count) {
+      const std::uint64_t start = report_.source_bytes_read;
+      const auto has_room = [&] {
+        const std::uint64_t bytes = report_.source_bytes_read - start;
+        // The first batch grows until its masks show their fill.
+        if (start == 0 && converter_.wants_masks() && bytes < 4 * enough_bytes) return true;
+        return count < batch_size && (count < pictures.size() || bytes < enough_bytes);
+      };
+      for (; has_room(); ++count) {
+        if (count == batch.size()) {
+          batch.emplace_back();
+          names.emplace_back();
+        }
         more = take(batch[count], names[count]);
         if (!more) break;
+        if (start == 0) converter_.probe(batch[count]);
       }
       for_each_index(threads_, count, [&](std::size_t i, std::size_t worker) {
         if (!batch[i].failure) {

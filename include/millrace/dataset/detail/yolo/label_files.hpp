@@ -24,8 +24,8 @@ inline constexpr const char* voc_cure =
     ", in Pascal VOC's XML, which Millrace does not read; convert them to YOLO's or COCO's format, "
     "or leave them out with `yolo=false`";
 
-/// Whether `row` is a class id or name and then four numbers, with any tool's separators. The
-/// reader checks the rest. A row that starts with a fraction, as in a camera matrix, is no box.
+/// Whether `row` is a class id or name and then four numbers, or DOTA's eight numbers and a name,
+/// with any separators. The reader checks the rest. A row of a camera matrix is neither.
 inline bool looks_like_box(std::string row) {
   std::replace_if(
       row.begin(), row.end(), [](char sign) { return sign == ',' || sign == ';' || sign == '\t'; },
@@ -33,10 +33,14 @@ inline bool looks_like_box(std::string row) {
   std::vector<std::string_view> words = split_at(row, ' ');
   std::erase(words, "");
   if (words.size() < 5) return false;
+  const auto is_number = [](std::string_view word) {
+    return parse_number<double>(word).has_value();
+  };
+  const auto name = std::find_if_not(words.begin() + 1, words.end(), is_number);
+  if (name != words.end() && name - words.begin() == 8) return true;
   const double first = parse_number<double>(words.front()).value_or(0);
-  return first >= 0 && first <= INT32_MAX && first == static_cast<std::int32_t>(first) &&
-         std::all_of(words.begin() + 1, words.begin() + 5,
-                     [](std::string_view word) { return parse_number<double>(word).has_value(); });
+  return name - words.begin() >= 5 && first >= 0 && first <= INT32_MAX &&
+         first == static_cast<std::int32_t>(first);
 }
 
 /// Whether a .txt or .xml file holds boxes. An empty or absent one does not.

@@ -68,15 +68,16 @@ struct names_file {
   std::optional<std::string> flaw = {};  ///< Why it cannot be read.
 };
 
-/// The files in `place` that describe a dataset. Unrelated YAML files are a last resort.
+/// The files in `place` that describe a dataset.
 inline std::vector<names_file> names_files_in(const std::filesystem::path& place,
-                                              const layout& folders, bool reads_yaml) {
+                                              const layout& folders, bool reads_yaml,
+                                              std::vector<std::filesystem::path>& opened) {
   const auto is_wanted = [&](std::string_view name) {
     return is_names_file(name) || (reads_yaml && has_extension(name, {"yaml", "yml"}));
   };
   std::vector<names_file> files;
   for (const std::string& name : files_under(place, depth::top_only, is_wanted)) {
-    names_file found{place / name};
+    names_file found{opened.emplace_back(place / name)};
     try {
       if (is_names_file(name)) {
         found.contents.names = numbered(read_class_list(found.path));
@@ -94,11 +95,6 @@ inline std::vector<names_file> names_files_in(const std::filesystem::path& place
     }
     files.push_back(std::move(found));
   }
-  const auto is_unrelated = [](const names_file& each) { return each.is_unrelated; };
-  const auto is_related = [](const names_file& each) {
-    return !each.is_unrelated && !each.contents.names.empty();
-  };
-  if (std::ranges::any_of(files, is_related)) std::erase_if(files, is_unrelated);
   return files;
 }
 
@@ -121,15 +117,22 @@ inline description describe(const layout& folders, const std::filesystem::path& 
   std::optional<std::string> flaw;
   std::filesystem::path origin;
   std::set<std::size_t> keypoint_counts;
+  std::vector<std::vector<names_file>> by_folder;
+  bool has_own_names = false;  // Otherwise those of an unrelated YAML are the last resort.
   for (const std::filesystem::path& place : folders_with_names(folders)) {
+    by_folder.push_back(names_files_in(place, folders, yaml.empty(), found.files));
+    for (const names_file& file : by_folder.back()) {
+      has_own_names = has_own_names || (!file.is_unrelated && !file.contents.names.empty());
+    }
+  }
+  for (const std::vector<names_file>& files : by_folder) {
     const bool has_names = !found.names.empty() || flaw;
     const bool has_yaml = !keypoint_counts.empty();
-    for (const names_file& file : names_files_in(place, folders, yaml.empty())) {
-      found.files.push_back(file.path);
+    for (const names_file& file : files) {
       if (!has_yaml && !file.is_unrelated && !is_names_file(file.path.native())) {
         keypoint_counts.insert(file.contents.keypoint_numbers);
       }
-      if (has_names || flaw) continue;
+      if (has_names || flaw || (file.is_unrelated && has_own_names)) continue;
       flaw = file.flaw;
       if (file.contents.names.empty()) continue;
       if (!found.names.empty() && file.contents.names != found.names) {

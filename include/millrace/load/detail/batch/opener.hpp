@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "millrace/dataset/detail/mask_probe.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/unassigned_images.hpp"
 #include "millrace/dataset/detail/value_range_check.hpp"
-#include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/load/detail/batch/seek_memory.hpp"
 #include "millrace/load/detail/sample_set.hpp"
@@ -61,7 +62,8 @@ class sample_opener {
   /// `targets()` with the masks' fill. Finding the fill may read some masks.
   [[nodiscard]] target_fields targets_with_fill() const {
     target_fields found = targets_;
-    if (found.mask && !options_.targets.mask_fill) found.mask_fill = mask_fill_of(samples_.data());
+    if (!found.mask || found.mask_fill || options_.targets.mask_fill) return found;
+    found.mask_fill = probed_.emplace(mask_probe{samples_.data(), *found.mask}.values()).fill();
     return found;
   }
 
@@ -89,7 +91,7 @@ class sample_opener {
       into.picture.continue_from(geometry_from(*found.placed, into.picture.size()));
     }
     take_targets(found, into);
-    if (found.mask && fields.mask_fill == 255) check_255_is_free(into.targets.mask);
+    if (found.mask && probed_) check_fill_suits(into.targets.mask, *probed_);
     if (fields.any()) into.picture.follow(into.targets, options_for(fields));
   }
 
@@ -112,12 +114,17 @@ class sample_opener {
   }
 
  private:
-  void check_255_is_free(const index_mask& mask) const {
-    if (options_.targets.mask_fill || targets_.mask_fill || mask.bits != 16) return;
-    if (std::find(mask.values.begin(), mask.values.end(), 255) == mask.values.end()) return;
-    fail(errc::mismatch,
-         "its mask has 16 bits and the index 255, which is padding since the first ",
-         "masks have 8; give one index for all as `mask_fill`");
+  /// Throws if `mask` gives a meaning to the fill that was inferred from the `first` masks.
+  static void check_fill_suits(const index_mask& mask, mask_values first) {
+    const std::uint16_t fill = first.fill();
+    if (fill != 0 && mask.bits != 16) return;
+    first.add(mask_values{mask});
+    if (first.fill() == fill) return;
+    // Among class indices, 0 is a class even where this mask lacks it.
+    if (fill != 0 && std::find(mask.values.begin(), mask.values.end(), fill) == mask.values.end())
+      return;
+    fail(errc::mismatch, "its mask is of another kind than the first masks, which made the index ",
+         fill, " the padding; give one index for all as `mask_fill`");
   }
 
   void take_targets(const record_targets& found, open_sample& into) const {
@@ -161,6 +168,7 @@ class sample_opener {
   bool keeps_channels_;
   target_fields targets_;
   unassigned_images unassigned_;
+  mutable std::optional<mask_values> probed_;  // Set before any sample is opened.
   seek_memory<> seek_indexes_;
 };
 
