@@ -1,4 +1,4 @@
-// What a detector has found, and the removal of its duplicates.
+// Detections, and non-maximum suppression.
 #ifndef MILLRACE_NET_DETECTION_HPP
 #define MILLRACE_NET_DETECTION_HPP
 
@@ -38,8 +38,8 @@ struct suppression_options {
   std::size_t max_detections = 300;
 };
 
-/// The indices of the boxes that no better one overlaps too much, the best first. Equal scores keep
-/// their order, and NaN is dropped.
+/// The indices of the boxes that survive non-maximum suppression, highest score first. Equal scores
+/// keep their order, and NaN scores are dropped.
 template <class... OnUse>
 std::vector<std::size_t> unsuppressed_indices(const std::vector<detection>& found,
                                               const suppression_options& options = {}) {
@@ -61,7 +61,7 @@ std::vector<std::size_t> unsuppressed_indices(const std::vector<detection>& foun
   return kept;
 }
 
-/// Those boxes themselves.
+/// The boxes at `unsuppressed_indices`.
 template <class... OnUse>
 std::vector<detection> non_max_suppression(const std::vector<detection>& found,
                                            const suppression_options& options = {}) {

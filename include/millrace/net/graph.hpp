@@ -32,7 +32,7 @@ class graph {
   /// A tensor in the graph that returned it.
   enum class value : std::size_t {};
 
-  /// Starts with one input, of reals.
+  /// Starts with one float32 input.
   explicit graph(std::vector<std::size_t> input_shape);
   explicit graph(detail::dataflow flow);
 
@@ -46,7 +46,7 @@ class graph {
 
   [[nodiscard]] const std::vector<port>& inputs() const;
 
-  /// A further input, after those that there are.
+  /// Appends an input.
   value add_input(port added);
 
   void add_output(value result, std::string name = "output");
@@ -90,7 +90,7 @@ class graph {
   value silu(value x);
   value gelu(value x);
 
-  /// These two broadcast as NumPy does.
+  /// `add` and `multiply` broadcast as NumPy does.
   value add(value a, value b);
   value multiply(value a, value b);
 
@@ -98,20 +98,20 @@ class graph {
   value average_pool(value x, const pool_options& options = {});
   value global_average_pool(value x);
 
-  /// To (batch, everything else).
+  /// Reshapes to (batch, everything else).
   value flatten(value x);
-  /// One extent may be -1, for whatever is left.
+  /// One extent may be -1, and is then inferred.
   value reshape(value x, const std::vector<std::int64_t>& shape);
   value softmax(value x, std::int64_t axis = -1);
   value concat(const std::vector<value>& parts, std::int64_t axis = 1);
 
-  /// Sets that share of each layer's weights to zero, the smallest first, but for the first
-  /// convolution and depthwise ones. Without fine-tuning that costs accuracy.
+  /// Zeroes the fraction `sparsity` of each layer's weights, the smallest first. Skips the first
+  /// convolution and depthwise ones. Without fine-tuning, pruning costs accuracy.
   MILLRACE_ON_USE
   void prune(double sparsity);
 
-  /// Makes the first input NCHW pixels of `std::uint8_t`, which stand for `(pixel / 255 - mean) /
-  /// deviation`, with one of each or one for each channel. Call it once the graph is whole.
+  /// Makes the first input take NCHW `std::uint8_t` pixels, and computes `(pixel / 255 - mean) /
+  /// deviation`. Give one value of each, or one per channel. Call it once the graph is complete.
   MILLRACE_ON_USE
   void take_pixels(const std::vector<float>& mean, const std::vector<float>& deviation);
 

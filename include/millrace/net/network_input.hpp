@@ -23,9 +23,9 @@ concept tensor_of_levels = tensor_of<Values, std::uint8_t> || tensor_of<Values, 
 
 }  // namespace detail
 
-/// Any xtensor expression of `float` or `std::int64_t`, which the network converts if it takes
-/// another kind, or of bytes for a network that takes those. It refers to the expression's memory,
-/// or evaluates one that has none.
+/// Any xtensor expression of `float` or `std::int64_t`, converted to the input's kind if need be,
+/// or of uint8 or int8 for an 8-bit input. It refers to the expression's memory, or evaluates an
+/// expression that has none.
 class network_input {
  public:
   template <class Values>
@@ -42,8 +42,8 @@ class network_input {
     if (data_ == nullptr && bytes_ != 0) evaluate(values);
   }
 
-  /// A copy of `count` samples from `first` on, which start again after the last, as for a model
-  /// whose batch is fixed.
+  /// A copy of `count` samples from `first` on. Indices wrap around, to fill the last batch of a
+  /// model whose batch size is fixed.
   [[nodiscard]] network_input samples(std::size_t first, std::size_t count) const {
     if (shape_.empty() || shape_[0] == 0) detail::fail(errc::mismatch, "the input has no samples");
     const std::size_t size = bytes_ / shape_[0];
@@ -67,7 +67,7 @@ class network_input {
   }
 
  private:
-  // In line, g++ 16 warns of a copy past the end of a small tensor that never comes here.
+  // If this is inlined, g++ 16 falsely warns of a copy past the end of a small tensor.
   template <class Values>
   [[gnu::noinline]] void evaluate(const Values& values) {
     using element = std::remove_cv_t<typename Values::value_type>;
@@ -83,7 +83,7 @@ class network_input {
   std::shared_ptr<const void> owner_;
 };
 
-/// All inputs of a call, in braces or in a vector. It refers to them.
+/// All inputs of a call, in braces or in a vector. It refers to them without copying.
 struct network_inputs {
   network_inputs(const std::initializer_list<network_input>& listed) noexcept
       : all{listed.begin(), listed.size()} {}

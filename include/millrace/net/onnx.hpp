@@ -20,10 +20,10 @@ struct onnx_options {
 };
 
 /// The graph in an ONNX file. Files of external weights must be inside its folder. An
-/// `errc::unsupported` error lists every operator, attribute and type that stands in the way.
+/// `errc::unsupported` error lists every unsupported operator, attribute and type.
 graph read_onnx(const std::filesystem::path& path, const onnx_options& options = {});
 
-/// The same from memory, which is not needed afterwards. External weights are read from `folder`.
+/// Reads a model from `bytes`, which need not outlive the call. External weights are in `folder`.
 graph read_onnx(std::span<const std::byte> bytes,
                 const std::optional<std::filesystem::path>& folder = {},
                 const onnx_options& options = {});

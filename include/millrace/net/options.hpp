@@ -21,7 +21,7 @@ struct pool_options {
 struct network_options {
   /// A graph or an input that needs a larger tensor is refused before the memory is taken.
   std::size_t max_tensor_bytes = std::size_t{1} << 32U;
-  /// Likewise for the sum of all tensors that are worked out from constants alone.
+  /// The limit on the total size of the tensors that constant folding computes.
   std::size_t max_folded_bytes = std::size_t{1} << 31U;
 };
 

@@ -8,15 +8,15 @@
 
 namespace millrace::inline v1 {
 
-/// What a tensor in a network holds. Reals are computed in float32, and integers in int64. The last
-/// two are pixels, or the levels of a quantised tensor.
+/// A tensor's element type. Reals are computed in float32, and integers in int64. `uint8` and
+/// `int8` are pixels or quantised values.
 enum class element_kind { real, integer, boolean, uint8, int8 };
 
 struct port {
   std::string name;
   element_kind kind = element_kind::real;
-  /// Of an input, with `varying` for the dimensions that each call may choose. An output's follows
-  /// from those of a call, and is left empty.
+  /// An input's shape, with `varying` for dynamic dimensions. Empty for an output, whose shape
+  /// depends on the call.
   std::vector<std::size_t> shape = {};
 };
 

@@ -18,7 +18,7 @@ struct layer_profile {
   std::vector<std::size_t> output_shape;
   std::optional<conv_plan> plan;  ///< For a convolution or a fully connected layer.
   double seconds = 0;
-  precision_kind precision = precision_kind::float32;  ///< A conversion counts as float32.
+  precision_kind precision = precision_kind::float32;  ///< Q/DQ steps count as float32.
 };
 
 }  // namespace millrace::inline v1

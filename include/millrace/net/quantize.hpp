@@ -1,4 +1,4 @@
-// From a float32 graph and some typical inputs to an int8 graph.
+// Post-training static quantisation: from a float32 graph and typical inputs to an int8 graph.
 #ifndef MILLRACE_NET_QUANTIZE_HPP
 #define MILLRACE_NET_QUANTIZE_HPP
 
@@ -21,14 +21,14 @@ class calibration;
 
 }  // namespace detail
 
-/// Runs a graph on batches, and notes the values that its layers are given.
+/// Runs a graph on batches, and collects histograms of its layers' inputs.
 class calibrator {
  public:
   MILLRACE_ON_USE
   explicit calibrator(graph model, const network_options& options = {},
                       const thread_pool& threads = thread_pool{});
 
-  // No copies, which would share what they have seen.
+  // No copies, which would share their histograms.
   calibrator(const calibrator&) = delete;
   calibrator& operator=(const calibrator&) = delete;
   ~calibrator() = default;
@@ -37,8 +37,8 @@ class calibrator {
   MILLRACE_ON_USE
   void add(network_inputs batch, const std::stop_token& stop = {});
 
-  /// The graph with every layer in int8. Its inputs and outputs are as they were, and weights that
-  /// were zero stay zero. With no data so far, it is an error.
+  /// The graph with every layer in int8. Inputs and outputs keep their types, and zero weights stay
+  /// zero. Throws if no data has been added.
   MILLRACE_ON_USE
   [[nodiscard]] graph quantized() const;
 

@@ -1,4 +1,4 @@
-// How a group's weight matrix is cut to fit the registers and caches of a target.
+// Register and cache blocking of one group's weight matrix.
 #ifndef MILLRACE_CONV_DETAIL_BLOCKING_HPP
 #define MILLRACE_CONV_DETAIL_BLOCKING_HPP
 
@@ -27,7 +27,7 @@ struct target_facts {
   }
 };
 
-/// The sums that a microkernel keeps in registers, `rows` by `vectors`, and the widest tile.
+/// A microkernel's accumulators, `rows` by `vectors`. `tile_vectors` is the widest pixel tile.
 struct register_tile {
   std::size_t rows;
   std::size_t vectors;
@@ -41,7 +41,7 @@ constexpr register_tile dense_tile(const target_facts& target) noexcept {
   return {6, 4, target.is_wide() ? 4U : 8U};
 }
 
-/// The last of `rows` that the dense kernel takes two at a time: they would leave a tile part idle.
+/// The remainder rows that the dense kernel takes in pairs, since a full tile would be part idle.
 constexpr std::size_t rows_in_pairs(std::size_t rows, const register_tile& tile) noexcept {
   const std::size_t left = rows % tile.rows;
   return left + 2 <= tile.rows ? left : 0;
@@ -55,11 +55,11 @@ constexpr register_tile sparse_tile(const target_facts& target) noexcept {
   return {2, vectors, vectors, target.registers >= 32};
 }
 
-/// Rows are matched within runs of this many. Bands hold whole runs, so that threads change no sum.
+/// Rows are paired within runs of this many. Bands hold whole runs, so threads change no sum.
 inline constexpr std::size_t matched_rows = 64;
 
-/// Some columns of the weights. Their inputs, for one tile, are copied into an aligned panel that
-/// stays in L1 while every row uses it. The panel runs over channels first, then taps.
+/// A block of weight columns (the K dimension). Its inputs for one tile are packed (im2col) into an
+/// aligned panel that stays in L1 for all rows. The panel runs over channels first, then taps.
 struct column_block {
   index_range channels;
   index_range taps;
@@ -77,12 +77,12 @@ struct column_block {
   }
 };
 
-/// Offsets in a panel take 16 bits, and it may be a quarter larger than this.
+/// Offsets into a panel have 16 bits. A panel may exceed this size by a quarter.
 inline constexpr std::size_t max_panel_bytes = std::size_t{1} << 17U;
 
-/// Blocks of columns by bands of rows. It does not depend on the size of the input.
+/// Cuts the weights into column blocks and row bands, whatever the size of the input.
 struct blocking : row_bands {
-  // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
+  // Partial sums stay in L2 between blocks. More rows would evict them; fewer would repack more.
   blocking(const layer_geometry& layer, const register_tile& tile, const target_facts& target,
            std::size_t threads)
       : row_bands{layer.rows, tile.matches_rows ? matched_rows : tile.rows,
@@ -107,11 +107,11 @@ struct blocking : row_bands {
   std::vector<column_block> blocks;  ///< The first is the largest.
 
  private:
-  // Packing works out a mask for each tap, and wants a few channels to spend it on.
+  // Packing computes a mask for each tap, which a few channels amortise.
   static constexpr std::size_t min_channels = 4;
 
   void cut_columns(const layer_geometry& layer, std::size_t max_columns) {
-    // A panel that is a little too large costs less than making the sums wait for a second one.
+    // A slightly oversized panel costs less than spilling partial sums for a second block.
     if (layer.columns() <= max_columns + max_columns / 4)
       max_columns = std::max(layer.columns(), min_channels);
     const std::size_t channel_parts =

@@ -1,4 +1,4 @@
-// What the kernels are given for one call of a layer.
+// The arguments of the float32 kernels for one call of a layer.
 #ifndef MILLRACE_CONV_DETAIL_CALL_HPP
 #define MILLRACE_CONV_DETAIL_CALL_HPP
 
@@ -13,7 +13,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// The same run of outputs in each of some channels.
+/// The same run of pixels in each of several output channels.
 struct output_block {
   float* first;
   index_range channels;
@@ -21,16 +21,16 @@ struct output_block {
   std::size_t step;  ///< From one channel to the next.
 };
 
-/// An Epilogue as the kernels see it, so that they are compiled once and not for each policy.
+/// A type-erased Epilogue (post-op), so that the kernels are compiled once for all policies.
 struct activation {
   static constexpr float infinity = std::numeric_limits<float>::infinity();
 
   float low = -infinity;
   float high = infinity;
-  /// Rewrites outputs that have just been stored, and are still in the caches.
+  /// Transforms outputs in place, just after they are stored and while they are in cache.
   std::optional<function_ref<void(const output_block&)>> rewrite = {};
 
-  /// It ignores the channel and takes any number, so it may be given whole vectors, idle lanes too.
+  /// `rewrite` ignores the channel and accepts any float, so it may be given unused lanes too.
   bool rewrites_anything = false;
 
   [[nodiscard]] bool clamps() const noexcept { return low != -infinity || high != infinity; }
@@ -45,7 +45,7 @@ struct conv_buffers {
 struct conv_call : call_geometry, conv_buffers {
   const float* bias;
   activation last_step;
-  bool streams;  ///< Whole vectors of the output are stored past the caches.
+  bool streams;  ///< Use non-temporal stores for whole output vectors.
 };
 
 /// The share of a call that one thread takes at a time.

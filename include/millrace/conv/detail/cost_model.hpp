@@ -27,8 +27,8 @@ inline call_geometry typical_call(const layer_geometry& layer, std::size_t side)
       image_batch{{1, layer.groups * layer.rows, side, side}}};
 }
 
-/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, and takes four cycles
-/// over an FMA, as most do. Some start only one load of a whole cache line.
+/// Counts cycles on a typical core: two FMAs and two vector loads per cycle, and an FMA latency of
+/// four. Some cores issue only one 64-byte load per cycle.
 class cost_model {
  public:
   cost_model(const layer_geometry& layer, std::size_t non_zeros, const target_facts& target)
@@ -55,7 +55,7 @@ class cost_model {
     return std::min(ceil_div(pixels_of(call), target_.lanes), sparse_tile_.tile_vectors);
   }
 
-  /// These give the cycles of a whole call.
+  /// `nchw`, `nhwc_dense` and `best_nhwc` estimate the cycles of a whole call.
   [[nodiscard]] double nchw(const call_geometry& call, kernel_kind kernel) const noexcept {
     const std::size_t vectors = tile_vectors(call);
     const double each =
@@ -81,7 +81,7 @@ class cost_model {
     return best;
   }
 
-  /// Of the input to NHWC, and of the output back.
+  /// The cycles to transpose the input to NHWC, and the output back.
   [[nodiscard]] double transposing(const call_geometry& call) const noexcept {
     return number(call.in.size() + call.out.size()) * cycles_per_transposed_value;
   }
@@ -90,18 +90,18 @@ class cost_model {
   static constexpr double fma_latency = 4;
   static constexpr double cycles_per_packed_vector = 2;
   static constexpr double cycles_per_transposed_value = 0.45;
-  // For each vector of a tile's input or output channels: the arithmetic, and the way through L2.
+  // Per vector of a tile's input or output channels: the arithmetic, and the L2 traffic.
   static constexpr double cycles_per_winograd_transform = 250;
-  // For each pixel and mask: making it, a loop whose end is a surprise, and the sums' way to L2.
+  // Per pixel and mask: building the mask, a mispredicted loop exit, and spilling sums to L2.
   static constexpr double cycles_per_mask = 24;
   // Channels-last kernels prefetch their weights, which come at this rate from beyond L2.
   static constexpr double cycles_per_prefetched_weight = 0.7;
   // The share of steps whose loads matched rows have in common, beyond what chance would give.
   static constexpr double matching_gain = 0.1;
-  // For each row and block: a loop's start and end, and the way of its sums to L2 and back.
+  // Per row and block: loop overhead, and moving the partial sums to L2 and back.
   static constexpr double cycles_per_visit = 4;
   static constexpr double cycles_per_waiting_vector = 1.5;
-  // Weights arrive no faster from beyond L2. Only the dense kernel on a few pixels outruns them.
+  // The memory bandwidth beyond L2. It limits only the dense kernel on a few pixels.
   static constexpr double cycles_per_distant_weight = 1;
 
   static double number(std::size_t count) noexcept { return static_cast<double>(count); }
@@ -116,7 +116,7 @@ class cost_model {
                : 0;
   }
 
-  /// For one input of one pixel, times a row of channels-last panels with these `outputs`.
+  /// The cycles to multiply one input value by a row of NHWC weights with `outputs` channels.
   [[nodiscard]] double column_cycles(std::size_t outputs) const noexcept {
     return number(ceil_div(outputs, target_.lanes)) / 2;
   }
@@ -154,7 +154,7 @@ class cost_model {
     return cycles_per_visit + cycles_per_waiting_vector * static_cast<double>(vectors);
   }
 
-  // Both are for one vector of pixels.
+  // `dense_cycles` and `sparse_cycles` are per vector of pixels.
   [[nodiscard]] double dense_cycles(std::size_t vectors) const noexcept {
     const std::size_t width = std::min(vectors, dense_tile_.vectors);
     const auto tile_cycles = [&](std::size_t rows, std::size_t at_once) {

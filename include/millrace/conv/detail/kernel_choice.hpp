@@ -1,4 +1,4 @@
-// What a layer of either precision knows of its zeros and its target, and the plan that tells it.
+// Chooses between the sparse and dense kernels, for either precision, and reports the choice.
 #ifndef MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
 #define MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
 
@@ -40,7 +40,7 @@ struct kernel_choice {
         non_zeros{sizes.weights() -
                   static_cast<std::size_t>(std::count(oihw, oihw + sizes.weights(), Weight{0}))} {}
 
-  /// `sparse_over_dense` is an estimate of the one kernel's time over the other's.
+  /// `sparse_over_dense` is the sparse kernel's estimated time over the dense kernel's.
   [[nodiscard]] kernel_kind kernel(double sparse_over_dense) const noexcept {
     const bool sparse_is_faster =
         non_zeros < geometry.weights() &&
@@ -48,7 +48,7 @@ struct kernel_choice {
     return forced.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
   }
 
-  /// All but the memory.
+  /// The caller fills in `weight_bytes` and `scratch_bytes`.
   [[nodiscard]] conv_plan plan(const call_geometry& sizes, double sparse_over_dense) const {
     return plan(sizes, kernel(sparse_over_dense), reason(sparse_over_dense));
   }
@@ -74,7 +74,7 @@ struct kernel_choice {
   isa set = active_isa();
 
  private:
-  /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
+  /// Skipping taps needs a padded copy of the input, which the tiled depthwise kernel avoids.
   [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
     constexpr std::size_t taps_for_the_copy = 6;
     return !suits_depthwise_tiles(geometry) ||

@@ -1,4 +1,4 @@
-// A `packed_layer` for those who only use one, and so need not see its weights or kernels.
+// Declares `packed_layer`, so that callers need not include its weights or kernels.
 #ifndef MILLRACE_CONV_DETAIL_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_LAYER_HPP
 

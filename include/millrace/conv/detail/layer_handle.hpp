@@ -1,4 +1,4 @@
-// What conv2d holds of its packed weights, for each Precision.
+// The packed weights that a conv2d holds, for each Precision.
 #ifndef MILLRACE_CONV_DETAIL_LAYER_HANDLE_HPP
 #define MILLRACE_CONV_DETAIL_LAYER_HANDLE_HPP
 

@@ -1,4 +1,4 @@
-// The checks between a caller's tensors and the kernels' plain memory.
+// Checks a caller's tensors before the kernels get their memory.
 #ifndef MILLRACE_CONV_DETAIL_OPERANDS_HPP
 #define MILLRACE_CONV_DETAIL_OPERANDS_HPP
 
@@ -15,8 +15,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// What a caller may have meant as a tensor. Signatures take all of these, so that a mistake meets
-/// `check_float_tensors` and not a list of overloads.
+/// Anything that a caller may have meant as a tensor. Signatures accept all of these, so that a
+/// mistake gets the message of `check_float_tensors` and not a list of overloads.
 template <class Given, class Plain = std::decay_t<Given>>
 concept array_like = std::is_pointer_v<Plain> || requires { typename Plain::value_type; };
 

@@ -18,7 +18,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Never changes once built, so any number of threads can run it, on inputs of any size.
+/// Immutable, so any number of threads can run it, on inputs of any size.
 template <class... OnUse>
 class packed_layer {
  public:
@@ -92,7 +92,7 @@ class packed_layer {
                            costs_.nchw(sizes, kernel_kind::sparse));
   }
 
-  /// Nothing if this call is to run in NCHW.
+  /// Empty if this call is to run in NCHW.
   [[nodiscard]] std::optional<kernel_kind> nhwc_kernel(const call_geometry& sizes,
                                                        const input_runs& input) const noexcept {
     if (!nhwc_) return std::nullopt;
@@ -103,8 +103,8 @@ class packed_layer {
     return kernel;
   }
 
-  /// An output that cannot stay in the caches goes past them, if it is written in whole lines and
-  /// is not read again here.
+  /// Whether to use non-temporal stores: the output exceeds L3, is written in whole cache lines,
+  /// and is not read again by this layer.
   [[nodiscard]] bool streams(const call_geometry& sizes, const conv_buffers& buffers,
                              const activation& last_step) const noexcept {
     return facts_.is_wide() && !depthwise_ && !last_step.rewrite &&

@@ -1,4 +1,4 @@
-// How the rows of a group's weights are parted, so that threads can share one tile.
+// Splits a group's output channels into bands, so that threads can share one tile.
 #ifndef MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
 #define MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
 
@@ -11,7 +11,7 @@
 namespace millrace::inline v1::detail {
 
 struct row_bands {
-  /// A band has a `multiple` of rows, and a task takes no more than `fitting` at once.
+  /// A band's row count is a multiple of `multiple`. A task takes at most `fitting` rows at once.
   row_bands(std::size_t all_rows, std::size_t multiple, std::size_t fitting, std::size_t threads)
       : rows{all_rows} {
     fitting = std::clamp<std::size_t>(fitting, min_band_rows, 4096);

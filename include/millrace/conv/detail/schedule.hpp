@@ -17,7 +17,7 @@ template <class Call, class Weights>
 void run_tiles(const Call& call, const Weights& weights, isa set, const executor_ref& threads) {
   const auto& cuts = weights.cuts();
   const tiling tiles{call.out, cuts.pitch / cuts.tile_vectors, cuts.tile_vectors};
-  // Bands that are parted pack the same panels twice, so they are parted only for want of tiles.
+  // Tasks that split a tile's bands each pack its panels, so split only when tiles are too few.
   const std::size_t tiles_in_all = call.groups * tiles.size();
   const std::size_t band_parts = std::clamp(ceil_div(2 * threads.concurrency() - 1, tiles_in_all),
                                             ceil_div(cuts.bands, cuts.bands_at_once), cuts.bands);

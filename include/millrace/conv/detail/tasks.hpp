@@ -26,8 +26,8 @@ inline std::size_t tasks_wanted(const executor_ref& threads, std::size_t each = 
   return threads.concurrency() == 1 ? 1 : each * threads.concurrency();
 }
 
-/// Calls `run(task, worker)` for each task. A worker goes through its own run of neighbouring
-/// tasks, whose inputs its cache may still hold from the last layer, and then helps the others.
+/// Calls `run(task, worker)` for each task. A worker first runs its own range of tasks, whose
+/// inputs its cache may still hold from the last layer, and then steals from other workers.
 inline void run_tasks(const executor_ref& threads, std::size_t tasks,
                       function_ref<void(std::size_t, std::size_t)> run) {
   struct own_tasks {
@@ -45,7 +45,7 @@ inline void run_tasks(const executor_ref& threads, std::size_t tasks,
   for_each_index(threads, workers, [&](std::size_t /*turn*/, std::size_t worker) {
     for (std::size_t i = 0; i < workers; ++i) {
       own_tasks& list = lists[(worker + i) % workers];
-      if (list.next >= list.end) continue;  // Looking is cheaper than taking.
+      if (list.next >= list.end) continue;  // A load is cheaper than an atomic increment.
       for (std::size_t task = list.next++; task < list.end; task = list.next++) run(task, worker);
     }
   });
@@ -63,7 +63,7 @@ inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
             [&](std::size_t task, std::size_t worker) { run(task, scratch + worker * each); });
 }
 
-/// The same with `run(part, scratch)`, for parts that cover `count` pieces of work.
+/// Like `run_with_scratch`, but calls `run(part, scratch)` on ranges that cover `count` items.
 inline void run_in_parts(const executor_ref& threads, std::size_t count, std::size_t scratch_floats,
                          function_ref<void(index_range, float*)> run) {
   const std::size_t tasks = std::min(count, tasks_wanted(threads));

@@ -17,7 +17,7 @@ inline index_range even_part(std::size_t total, std::size_t parts, std::size_t i
   return {index * size + std::min(index, larger), size + (index < larger ? 1 : 0)};
 }
 
-/// The same run of pixels, with rows flattened, in each of some images. Lanes take them in order.
+/// The same range of flattened pixels in each of several images. Lanes take the pixels in order.
 struct tile {
   index_range images;
   index_range pixels;

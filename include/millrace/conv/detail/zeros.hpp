@@ -32,10 +32,10 @@ struct input_runs {
     return static_cast<double>(zeros) / static_cast<double>(runs * length);
   }
 
-  /// An estimate within a few percent, from places that depend on the shape alone.
+  /// An estimate within a few percent, from sample positions that depend on the shape alone.
   [[nodiscard]] double sampled_zero_share() const noexcept {
     constexpr std::size_t samples = 64;
-    constexpr double golden_ratio = 0.6180339887;  // Its multiples keep to no row or channel.
+    constexpr double golden_ratio = 0.6180339887;  // Its multiples favour no row or channel.
     if (runs * length == 0) return 0;
     const std::size_t each = std::min<std::size_t>(length, 16);
     std::size_t zeros = 0;

@@ -1,4 +1,4 @@
-// What the QuantizeLinear and DequantizeLinear nodes of a graph say of its bytes.
+// Reads the scale, zero point and type from QuantizeLinear and DequantizeLinear (Q/DQ) nodes.
 #ifndef MILLRACE_NET_DETAIL_CODINGS_HPP
 #define MILLRACE_NET_DETAIL_CODINGS_HPP
 
@@ -18,7 +18,7 @@ inline element_kind kind_of(const quant_params& coding) noexcept {
   return coding.is_signed() ? element_kind::int8 : element_kind::uint8;
 }
 
-/// What a QuantizeLinear with no zero point makes.
+/// The output type of a QuantizeLinear that has no zero point.
 inline element_kind default_levels(const node& given) {
   const std::int64_t asked = given.integer("output_dtype", 0);
   const element_code type = element_code_of(asked == 0 ? 2 : asked);
@@ -26,8 +26,8 @@ inline element_kind default_levels(const node& given) {
   return type.kind;
 }
 
-/// Nothing unless both are constants of one number, and the levels are bytes. `kind` is theirs if
-/// there is no zero point.
+/// Per-tensor 8-bit parameters; empty for any other quantisation. `kind` is the quantised type to
+/// assume when there is no zero point.
 inline std::optional<quant_params> coding_of(const constant* scale, const constant* zero_point,
                                              element_kind kind) {
   if (zero_point != nullptr) kind = zero_point->kind;
@@ -42,7 +42,7 @@ inline std::optional<quant_params> coding_of(const constant* scale, const consta
       "its bytes"};
 }
 
-/// The same for a node of either operator. `input` is the kind that a DequantizeLinear is given.
+/// The parameters of a Q/DQ node. `input` is the type of a DequantizeLinear's input.
 inline std::optional<quant_params> coding_of(const node& given, const dataflow& flow,
                                              element_kind input = element_kind::real) {
   if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;

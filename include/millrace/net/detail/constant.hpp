@@ -1,4 +1,4 @@
-// A tensor whose values are known before the network runs: weights, or the numbers of a shape.
+// A tensor whose values are known before the network runs, such as weights or a shape.
 #ifndef MILLRACE_NET_DETAIL_CONSTANT_HPP
 #define MILLRACE_NET_DETAIL_CONSTANT_HPP
 
@@ -59,10 +59,10 @@ struct constant {
 
 using shared_constant = std::shared_ptr<const constant>;
 
-/// A dimension of 0 counts as 1, so that no other can be out of all proportion.
+/// A dimension of 0 counts as 1, so that an empty tensor's other dimensions are bounded too.
 inline void require_size_within(const dims& shape, std::size_t max_bytes,
                                 element_kind kind = element_kind::real) {
-  // Some work grows with the square of a rank, which a model can make as large as a list.
+  // Some passes are quadratic in the rank, which the model file controls.
   constexpr std::size_t max_rank = 64;
   if (shape.size() > max_rank)
     fail(errc::limit_exceeded, "a tensor of ", shape.size(), " dimensions is past the limit of ",

@@ -23,12 +23,12 @@ namespace millrace::inline v1::detail {
 inline constexpr std::int64_t oldest_opset = 7;
 inline constexpr std::int64_t latest_opset = 29;
 
-/// Values are numbered. Number 0 is the graph's first input.
+/// Identifies a tensor in the graph. 0 is the graph's first input.
 using value_id = std::size_t;
 /// An optional input or output that is left out.
 inline constexpr value_id no_value = SIZE_MAX;
 
-/// One of its members is set. A single number is a list of one.
+/// A node attribute, with one value member set. A scalar is a list of one.
 struct attribute {
   std::string name;
   integer_list integers = {};
@@ -47,7 +47,7 @@ struct node {
   std::vector<value_id> outputs = {};
   std::vector<attribute> attributes = {};
   std::int64_t opset = latest_opset;
-  std::shared_ptr<const layer> packed = {};  ///< Set once its weights are. It then has one input.
+  std::shared_ptr<const layer> packed = {};  ///< Set by `layer_packer`, which leaves one input.
   const operator_row* op = nullptr;          ///< Set by the importer, or else by `fold_constants`.
 
   /// Whether its operator has any of `traits`.
@@ -115,7 +115,7 @@ auto on_behalf_of(const node& subject, const Work& work) {
   }
 }
 
-/// Nodes come after those that make their inputs, and each has at least one output.
+/// Nodes are in topological order, and each has at least one output.
 struct dataflow {
   std::vector<port> inputs = {};
   std::vector<value_id> input_values = {};
@@ -123,7 +123,7 @@ struct dataflow {
   std::vector<value_id> output_values = {};
   std::vector<shared_constant> constants{nullptr};  ///< For each value; null if it is computed.
   std::vector<node> nodes = {};
-  /// For constants that were stored as integers: the scales that they are multiples of.
+  /// The quantisation scales of constants that were folded from a DequantizeLinear.
   std::map<value_id, std::vector<float>> scales = {};
 
   value_id add(shared_constant value) {
@@ -137,13 +137,13 @@ struct dataflow {
     return input_values.back();
   }
 
-  /// Null unless `value` is a constant of reals.
+  /// Null unless `value` is a floating-point constant.
   [[nodiscard]] const constant* reals(value_id value) const noexcept {
     const constant* known = value == no_value ? nullptr : constants[value].get();
     return known != nullptr && known->kind == element_kind::real ? known : nullptr;
   }
 
-  /// A constant that is one real, with no dimensions to add to another tensor.
+  /// Empty unless `value` is a floating-point constant of rank 0.
   [[nodiscard]] std::optional<float> scalar(value_id value) const noexcept {
     const constant* known = reals(value);
     if (known == nullptr || !known->shape.empty()) return std::nullopt;

@@ -1,4 +1,4 @@
-// The element types that ONNX numbers, and what each is to a network.
+// ONNX's TensorProto.DataType codes, and the `element_kind` that each maps to.
 #ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
 #define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
 
@@ -15,9 +15,9 @@ struct element_code {
   std::string_view name;
   std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
   element_kind kind = element_kind::real;
-  bool is_computed = false;  ///< Whether a computed value may have it, and not only a constant.
+  bool is_computed = false;  ///< Allowed for computed tensors, as well as constants.
 
-  /// Whether it has fewer bits than the float32 or int64 that a network computes it in.
+  /// Whether the type is narrower than the float32 or int64 that it is computed in.
   [[nodiscard]] bool is_narrow() const noexcept {
     return is_computed && bytes == (kind == element_kind::integer ? 4 : 2);
   }

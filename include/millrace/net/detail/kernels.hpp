@@ -1,4 +1,4 @@
-// Compiles the network's other kernels for each instruction set, beside those of convolution.
+// Compiles the non-convolution kernels for each instruction set.
 #ifndef MILLRACE_NET_DETAIL_KERNELS_HPP
 #define MILLRACE_NET_DETAIL_KERNELS_HPP
 

@@ -1,4 +1,4 @@
-// The convolution kernels, each after those that it uses.
+// The convolution kernels, in dependency order.
 // clang-format off
 #include "millrace/conv/detail/kernels/vectors.inl"
 #include "millrace/conv/detail/kernels/deliver.inl"

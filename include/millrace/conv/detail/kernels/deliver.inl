@@ -1,6 +1,6 @@
-// The way from finished sums to the output: add the residual, apply the epilogue, store.
+// The epilogue: adds the residual to finished sums, applies the activation, and stores them.
 
-/// A copy of what delivering needs, which the compiler can keep in registers across stores.
+/// A copy of the epilogue's arguments, which the compiler can keep in registers across stores.
 class outlet {
  public:
   outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
@@ -52,7 +52,7 @@ class outlet {
     }
   }
 
-  /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
+  /// Delivers `rows` runs of `count` sums, `pitch` apart, to output rows `step` apart.
   HWY_INLINE void deliver(const float* sums, std::size_t rows, std::size_t count, std::size_t pitch,
                           std::size_t offset, std::size_t step) const {
     for_each_vector(rows, count, [&](auto tag, std::size_t row, std::size_t i) {
@@ -63,8 +63,8 @@ class outlet {
     });
   }
 
-  /// Fetches the lines that the next tile will deliver to. Each channel's are a stream of their
-  /// own, and those are too many for the hardware to follow.
+  /// Prefetches the next tile's output and residual. Each channel is a separate stream, and there
+  /// are too many for the hardware prefetcher.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
     if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);

@@ -1,4 +1,4 @@
-// Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
+// Depthwise convolution: copy a padded strip of one channel, sum its taps, store its rows.
 
 class depthwise_worker {
  public:
@@ -16,7 +16,7 @@ class depthwise_worker {
     }
   }
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     stage(call_.input + plane * call_.in.plane(), rows);
@@ -120,11 +120,11 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class Worker>
 void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
                      const depthwise_stage& stage, index_range strips) {
-  // Counted, not divided out: a small plane takes only a few hundred cycles.
+  // Counters avoid divisions, which matter when a small plane takes a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
   std::size_t row = strips.first % stage.strips * stage.rows;

@@ -1,13 +1,13 @@
-// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
-// once, and added to every output row that it is under.
+// Depthwise 3x3 convolution with no padded copy. Each input row of a vector-wide column is loaded
+// once, and added to every output row whose window covers it.
 
-/// For layers that `fits_in_registers`, with all their taps.
+/// For layers that satisfy `fits_in_registers` and skip no tap.
 template <std::size_t Stride>
 class rolling_worker {
  public:
   explicit rolling_worker(const conv_call& call) : call_{call} {}
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     const depthwise_weights::tap* tap = weights.at(channel).data();

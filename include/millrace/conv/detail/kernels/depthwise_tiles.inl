@@ -1,7 +1,7 @@
-// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
-// each input that is loaded is added to every row of the tile that it is under.
+// Depthwise convolution with no padded copy. A tile is one vector in each of a few output rows, and
+// each input vector is added to every row of the tile whose window covers it.
 
-/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+/// For layers that satisfy `suits_depthwise_tiles` and skip no tap. The window has `Taps` rows.
 template <std::size_t Taps, std::size_t Stride>
 class depthwise_tiler {
  public:
@@ -25,7 +25,7 @@ class depthwise_tiler {
           static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
       for (std::size_t done = 0; done < width; done += float_lanes) {
         const std::size_t x =
-            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // May overlap.
         float_vector sums[rows];
 #pragma GCC unroll 16
         for (float_vector& sum : sums) sum = hn::Set(floats, bias);
@@ -41,16 +41,16 @@ class depthwise_tiler {
   }
 
  private:
-  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  /// Seven sums and seven weights fit in 16 registers, and most heights are a multiple of 7.
   static constexpr std::size_t rows = 7;
-  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< A tile's input rows.
 
   /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
-  /// that a blend does for a shuffle. The sums are put in order last.
+  /// that a blend replaces a shuffle. The sums are put in order last.
   struct lane_order {
     alignas(cache_line)
         std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
-    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+    std::array<std::int32_t, float_lanes> lanes;       ///< The lane of each output.
   };
   static constexpr lane_order order = [] {
     lane_order made{};
@@ -62,7 +62,7 @@ class depthwise_tiler {
     return made;
   }();
 
-  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  /// Loads one tap's inputs or, at stride 2, two adjacent taps' inputs from the same loads.
   template <std::size_t Count>
   static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
     const float_vector low = hn::LoadU(floats, from);

@@ -1,4 +1,4 @@
-// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+// The input coordinates of each lane of a tile, and the masks for lanes that fall in padding.
 
 inline constexpr hn::RebindToSigned<float_tag> ints;
 inline constexpr hn::RebindToUnsigned<float_tag> naturals;

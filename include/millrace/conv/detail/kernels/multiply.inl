@@ -1,9 +1,9 @@
 // The microkernels: one band of rows times one panel, with the sums in registers.
 
-/// Where the sums of a band come from before a block, and where they go after it.
+/// Where a band's sums are loaded from before a column block, and stored after it.
 struct sum_route {
   const float* bias;  ///< Set in the first block, where sums start from it.
-  float* waiting;     ///< The sums between blocks, a row every `Pitch` floats.
+  float* waiting;     ///< Partial sums between blocks, a row every `Pitch` floats.
   bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
   outlet out;
   std::size_t offset;  ///< Of the first row's tile in the output.
@@ -42,8 +42,8 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
-/// much as a vector, so it takes two scalar loads in place of four.
+/// Loads a step into registers. The AVX-512 microkernel is load-bound, and a broadcast costs as
+/// much as a vector load, so this uses two scalar loads in place of four.
 HWY_INLINE sparse_step fetched(const sparse_step& step) {
   if constexpr (facts.is_wide()) {
     auto weights = std::bit_cast<std::uint64_t>(step.weights);
@@ -92,7 +92,7 @@ struct sparse_microkernel {
   }
 };
 
-/// The same step for every weight. Its rows read the same inputs, which are loaded once.
+/// Multiplies by every weight. All rows of a register tile share each input load.
 struct dense_microkernel {
   static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
@@ -110,8 +110,8 @@ struct dense_microkernel {
     }
   }
 
-  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
-  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
+  /// For a single pixel at `skip`, as in a batch of one vector or the last pixel of 7x7. To use
+  /// every lane, the inputs are repeated to match the layout of the packed weights.
   static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
                                          const float* panel, const sum_route route,
                                          std::size_t skip) {

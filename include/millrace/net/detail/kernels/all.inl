@@ -1,4 +1,4 @@
-// The kernels of the operators other than convolution, each after those that it uses.
+// The non-convolution kernels, in dependency order.
 // clang-format off
 #include "millrace/net/detail/kernels/math.inl"
 #include "millrace/net/detail/kernels/elementwise.inl"

@@ -1,4 +1,4 @@
-// What the kernels of the operators other than convolution are given.
+// The argument types of the non-convolution kernels.
 #ifndef MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
 #define MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
 
@@ -12,10 +12,10 @@
 
 namespace millrace::inline v1::detail {
 
-/// The floats in the widest vector of any target. Plans are the same for all.
+/// Floats in the widest vector of any target, so that plans do not depend on the target.
 inline constexpr std::size_t widest_vector = 16;
 
-/// A function of up to three elements, x, y and z. Truth is 1, and falsehood 0.
+/// An elementwise function of up to three inputs, x, y and z. True is 1, and false is 0.
 enum class formula {
   add,
   subtract,
@@ -32,16 +32,16 @@ enum class formula {
   less,
   less_or_equal,
   select,          ///< y if x is true, or else z.
-  place_if_equal,  ///< z if x is y or NaN, or else infinity.
+  place_if_equal,  ///< z if x equals y or is NaN, or else infinity.
   clamp,
   leaky_relu,
-  hard_sigmoid,  ///< x * y + z, from 0 to 1.
+  hard_sigmoid,  ///< x * y + z, clamped to [0, 1].
   hard_swish,
   sigmoid,
   swish,  ///< x * sigmoid(x * y).
   gelu,
   gelu_tanh,
-  elu,  ///< With y for alpha, and all times z.
+  elu,  ///< y is alpha, and z is Selu's gamma.
   softplus,
   mish,
   tanh,
@@ -68,7 +68,7 @@ struct strided_rows {
   std::ptrdiff_t row_step = 0;
 };
 
-/// A block to fill, whose rows have no gaps.
+/// The inputs and output of an elementwise kernel. Output rows are contiguous.
 struct element_block {
   std::array<strided_rows, 3> in;
   void* out;
@@ -77,24 +77,24 @@ struct element_block {
   std::size_t count;
 };
 
-/// What is done to each line along one axis. The first four leave a single value.
+/// An operation along one axis. The first four are reductions.
 enum class line_work { sum, product, minimum, maximum, softmax, log_softmax, standardize };
 
-/// A packed tensor, seen as lines of `length` elements that are `inner` apart. That is 1, or at
-/// least a `widest_vector`, so that a vector can lie either along a line or across several.
+/// A packed tensor viewed as (outer, length, inner); a line runs along `length`. `inner` is 1 or at
+/// least `widest_vector`, so a vector covers either part of one line or several lines.
 struct line_set {
   std::size_t outer = 1;
   std::size_t length = 1;
   std::size_t inner = 1;
 
-  /// What one thread takes at least: a line, or a strip of them.
+  /// A strip is a thread's smallest task: one line, or a vector's width of adjacent lines.
   [[nodiscard]] std::size_t strips_across() const noexcept {
     return inner == 1 ? 1 : inner / widest_vector;
   }
   [[nodiscard]] std::size_t strips() const noexcept { return outer * strips_across(); }
 };
 
-/// Each place along a resized axis is a weighted sum of `taps` old ones, plus a constant.
+/// Each output along a resized axis is a weighted sum of `taps` inputs, plus a constant.
 struct axis_filter {
   std::size_t length = 0;
   std::size_t taps = 0;
@@ -103,13 +103,13 @@ struct axis_filter {
   std::vector<float> weights = {};
   std::vector<float> constants = {};
 
-  /// The lines if they have no gaps, or else the rows that are made across them.
+  /// The number of tasks: lines if those are contiguous, or else output rows across the lines.
   [[nodiscard]] std::size_t pieces(const line_set& lines) const noexcept {
     return lines.outer * (lines.inner == 1 ? 1 : length);
   }
 };
 
-/// A matrix of any strides, times one whose rows have no gaps.
+/// The sizes of a matrix product. The left matrix has any strides; the right has contiguous rows.
 struct matrix_product {
   std::size_t rows;
   std::size_t depth;
@@ -119,7 +119,7 @@ struct matrix_product {
   std::ptrdiff_t right_row_step;
 };
 
-/// The images that GridSample reads, and how it reads them.
+/// GridSample's input geometry and attributes.
 struct sampled_images {
   static constexpr std::size_t max_axes = 3;
   enum class padding { zeros, border, reflection };
@@ -131,13 +131,13 @@ struct sampled_images {
 
   std::vector<axis> axes;  ///< In the grid's order: x, y and perhaps z.
   axis channels;
-  std::size_t points;  ///< Of each image's grid.
+  std::size_t points;  ///< Grid points per image.
   std::size_t taps;    ///< Along each axis: 1 for nearest, 2 for linear and 4 for cubic.
   padding outside;
   bool aligns_corners;
 };
 
-/// Two tensors of bytes are added, held from `low` to `high`, and rounded to bytes.
+/// A quantised Add: dequantise both inputs, add, clamp to [`low`, `high`], quantise.
 struct byte_sum {
   quant_params left;
   quant_params right;
@@ -146,7 +146,7 @@ struct byte_sum {
   float high;
 };
 
-/// The columns of a product that are worked out together: a whole number of any target's tiles.
+/// The columns of a matrix product in one task: a multiple of every target's tile width.
 inline constexpr std::size_t product_strip = 192;
 
 }  // namespace millrace::inline v1::detail

@@ -1,4 +1,4 @@
-// The largest byte in each window: down the columns into padded rows, then along those rows.
+// 8-bit MaxPool, separably: down the columns into padded rows, then along those rows.
 
 template <class... OnUse>
 class byte_pooler {
@@ -14,13 +14,13 @@ class byte_pooler {
     std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
   }
 
-  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  /// Stores whole vectors, which may spill up to `end`, so call this on strips in order.
   void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
     for (std::size_t i = 0; i < strip.count; ++i)
       fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
     const std::size_t width = sizes_.out.width;
     const std::size_t stride = sizes_.x.stride;
-    // Past a stride of 2, every window is worked out and some are picked.
+    // For strides over 2, pool at stride 1 and keep every `stride`th result.
     const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
     for (std::size_t i = 0; i < strip.count; ++i, to += width) {
       for (std::size_t x = 0; x < width; x += each) {
@@ -76,7 +76,7 @@ class byte_pooler {
   byte_vector flip_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class... OnUse>
 void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
                       const std::uint8_t* input, std::uint8_t* output, index_range strips,
@@ -94,7 +94,7 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
     worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
 }
 
-/// As for floats. There are 16 channels or more.
+/// The 8-bit counterpart of `pool_nhwc_rows`. Needs at least 16 channels.
 template <class... OnUse>
 void pool_nhwc_byte_rows(target, const pool_geometry& sizes, std::uint8_t flip,
                          const std::uint8_t* input, std::uint8_t* output, index_range rows,

@@ -1,4 +1,4 @@
-// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
 void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
@@ -52,7 +52,7 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
       results, left, right);
 }
 
-/// The sum of the levels, each from 0 to 255.
+/// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
 std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
                             std::size_t count) {
@@ -68,7 +68,7 @@ std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes
   return total;
 }
 
-/// The same for each channel of `pixels` channels-last ones. There are 16 channels or more.
+/// `sum_as_uint8` for each channel of `pixels` NHWC pixels. Needs at least 16 channels.
 template <class... OnUse>
 void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::size_t pixels,
                   std::size_t channels, std::int32_t* sums) {
@@ -82,8 +82,8 @@ void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::siz
   }
 }
 
-/// A block of bytes with two or three columns that have no gaps, as when doubling a width, or
-/// making an image channels-last.
+/// Copies an 8-bit block of two or three contiguous columns, as in 2x upsampling or in converting
+/// an image to NHWC.
 template <class... OnUse>
 void interleave_bytes(target, const element_block& block) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;

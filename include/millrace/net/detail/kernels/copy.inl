@@ -1,12 +1,12 @@
 // Copies a block of floats from one layout to another.
 
-/// Copies as much as vectors can, and returns the rows and columns of that corner.
+/// Copies the top left corner that whole vectors cover, and returns its rows and columns.
 template <class... OnUse>
 std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   const auto* from = static_cast<const float*>(block.in[0].first);
   auto* to = static_cast<float*>(block.out);
   const auto [first, step, row_step] = block.in[0];
-  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As in 2x upsampling.
     std::size_t y = 0;
     for (; y + float_lanes <= block.rows; y += float_lanes) {
       hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,

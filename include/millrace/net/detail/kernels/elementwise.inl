@@ -1,6 +1,6 @@
 // Each `formula`, over blocks of floats.
 
-/// Within 2e-7.
+/// Accurate to 2e-7.
 HWY_INLINE float_vector arctangent(float_vector x) {
   // The angle is taken from the nearest multiple of pi / 4, where Taylor's series converges fast.
   constexpr float quarter = std::numbers::pi_v<float> / 4;
@@ -103,15 +103,15 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   return activated<Kind>(x, y, z);
 }
 
-/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+/// A row of at least one vector. Each input either advances with the output, or is broadcast.
 struct vector_row {
   std::array<const float*, 3> in;
-  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  std::array<std::size_t, 3> moves;  ///< Index masks: all ones to advance, 0 to broadcast.
   float* out;
   std::size_t count;
 };
 
-/// The output may be an input, so the last vector, which overlaps, is worked out first.
+/// The output may alias an input, so the overlapping last vector is computed first.
 template <formula Kind>
 void map_row(const vector_row& row) {
   const auto [in, moves, out, count] = row;
@@ -132,7 +132,7 @@ auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
   return kernels[static_cast<std::size_t>(kind)];
 }
 
-/// Rows that are short or have gaps are gathered, several to a vector.
+/// Gathers short or strided rows, several to a vector.
 template <class... OnUse>
 void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
   constexpr std::size_t most = 64;

@@ -16,7 +16,7 @@ class grid_taps {
     hn::Store(all(1), floats, weights_.data());
   }
 
-  /// Multiplies the taps by those along one more axis. `grid` runs from -1 to 1 over the image.
+  /// Extends the taps by one more axis. `grid` runs from -1 to 1 over the image.
   void add_axis(const sampled_images::axis& axis, float_vector grid) {
     const auto extent = static_cast<float>(axis.extent);
     const auto shifted = hn::Add(grid, all(1));
@@ -27,7 +27,7 @@ class grid_taps {
     const auto first = images_.taps == 1
                            ? hn::Round(source)
                            : hn::Sub(hn::Floor(source), all(images_.taps == 4 ? 1 : 0));
-    // The first tap goes last, since it overwrites what the others are made from.
+    // Tap 0 goes last, since it overwrites the entries that the other taps are built from.
     for (std::size_t tap = images_.taps; tap-- > 0;) {
       const auto unpadded = hn::Add(first, all(static_cast<float>(tap)));
       const auto pixel = padded_pixel(unpadded, extent);
@@ -46,7 +46,7 @@ class grid_taps {
     used_ *= images_.taps;
   }
 
-  /// A tap outside the image reads some other pixel, whose NaN must not count.
+  /// A tap outside the image reads an arbitrary pixel with weight 0. A NaN there must be ignored.
   [[nodiscard]] HWY_INLINE float_vector blend(const float* plane) const {
     float_vector sum = hn::Zero(floats);
     for (std::size_t at = 0; at < used_; at += float_lanes) {
@@ -82,8 +82,7 @@ class grid_taps {
   std::size_t used_ = float_lanes;
 };
 
-/// Some `points` of one image. `grid` has a row for each coordinate, and `out` one for each
-/// channel.
+/// Samples one image at `points`. `grid` has a row per coordinate, and `out` a row per channel.
 template <class... OnUse>
 void sample_grid(target, const sampled_images& images, const float* image, const float* grid,
                  index_range points, float* out) {

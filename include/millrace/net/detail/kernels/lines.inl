@@ -1,6 +1,6 @@
-// Reductions, softmax and standardising along one axis.
+// Reductions, softmax, standardisation and resampling along one axis.
 
-/// One line whose elements fill vectors, or a line in each lane.
+/// Vector access to one contiguous line, or to a strided line in each lane.
 class line {
  public:
   line(const float* first, const line_set& lines)
@@ -10,7 +10,7 @@ class line {
         vectors_{along_ ? lines.length / float_lanes : lines.length},
         rest_{along_ ? lines.length % float_lanes : 0} {}
 
-  /// `combine` over `term` of each element. Every lane gets its line's result.
+  /// Reduces `term` of each element with `combine`. Every lane gets its line's result.
   template <class Term, class Combine>
   HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
     float_vector total = all(neutral);
@@ -42,7 +42,7 @@ class line {
   }
 
  private:
-  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  /// Pairwise summation: a long range is halved, which bounds the rounding error.
   template <class Term, class Combine>
   void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
                  const Combine& combine) const {
@@ -72,7 +72,7 @@ class line {
   std::size_t rest_;
 };
 
-/// `number` is the factor of a sum, or the epsilon of standardising.
+/// `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 void work_on_line(line_work work, float number, const line_set& lines, const float* from,
                   float* to) {
@@ -118,7 +118,7 @@ void work_on_line(line_work work, float number, const line_set& lines, const flo
   }
 }
 
-/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+/// `to` must not alias `from`, since the last vector of a strip may overlap the one before.
 template <class... OnUse>
 void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
                    const float* from, float* to) {
@@ -136,7 +136,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// `part` counts through the filter's `pieces`.
+/// `part` is a range of the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {

@@ -1,4 +1,4 @@
-// Pooling, one axis at a time: down the columns into padded rows, then along those rows.
+// Separable pooling: down the columns into padded rows, then along those rows.
 
 template <bool Average>
 inline constexpr float pool_neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
@@ -8,8 +8,7 @@ HWY_INLINE Vector pooled(Vector a, Vector b) {
   return Average ? hn::Add(a, b) : larger(b, a);
 }
 
-/// Pools `count` runs of `length` floats that are `step` apart into one. A sum is scaled by
-/// `share`.
+/// Pools `count` runs of `length` floats, `step` apart, into one. An average is the sum * `share`.
 template <bool Average>
 void pool_runs(const float* from, std::size_t step, std::size_t count, std::size_t length,
                float* to, float share = 1) {
@@ -30,7 +29,7 @@ class pooler {
   }
 
   void pool(const float* input, float* output, index_range strip) const {
-    // A whole strip at a time, since a row that was just stored is slow to load at another offset.
+    // A whole strip per pass: reloading a row just stored, at an offset, defeats store forwarding.
     for (std::size_t i = 0; i < strip.count; ++i) {
       const index_range rows = sizes_.rows_under(strip.first + i);
       pool_runs<Average>(input + rows.first * sizes_.in.width, sizes_.y.dilation * sizes_.in.width,
@@ -82,7 +81,7 @@ class pooler {
   float* results_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the `scratch_floats()`.
+/// `strips` is a range of the strips of all planes. `scratch` holds `sizes.scratch_floats()`.
 template <class... OnUse>
 void pool_strips(target, const pool_geometry& sizes, const float* input, float* output,
                  index_range strips, float* scratch) {
@@ -100,8 +99,8 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   }
 }
 
-/// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
-/// row, and `pool` is called as `pool_runs` is.
+/// Pools `rows` of an NHWC output, numbered through the batch. `scratch` holds one input row, and
+/// `pool` has the signature of `pool_runs`.
 template <class Element, class Pool>
 HWY_INLINE void pool_nhwc_rows_with(const Pool& pool, const pool_geometry& sizes,
                                     const Element* input, Element* output, index_range rows,

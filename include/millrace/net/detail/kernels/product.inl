@@ -1,8 +1,8 @@
-// The product of two matrices that are both activations, so that neither can be packed ahead.
+// MatMul of two activations, where neither matrix can be packed ahead.
 
 inline constexpr register_tile product_tile = dense_tile(facts);
 
-/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+/// Computes `width` output columns. `panel` holds those columns of the right matrix, zero-padded.
 template <std::size_t Vectors>
 void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
                        std::size_t width, float* out) {
@@ -70,7 +70,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
 template <class... OnUse>
 void multiply_by_vector(target, std::size_t rows, std::size_t depth, const float* matrix,
                         const float* vector, float* out) {
-  constexpr std::size_t tile = 8;  // Sums that are in flight together, to hide each one's latency.
+  constexpr std::size_t tile = 8;  // Independent accumulators, to hide the latency of an FMA.
   const std::size_t rest = depth % float_lanes;
   const std::size_t whole = depth - rest;
   for (std::size_t top = 0; top < rows; top += tile) {

@@ -1,4 +1,4 @@
-// The element type that the file means each tensor to have, which it seldom states.
+// Infers each tensor's ONNX element type, which the file seldom states.
 #ifndef MILLRACE_NET_DETAIL_ONNX_ELEMENT_TYPES_HPP
 #define MILLRACE_NET_DETAIL_ONNX_ELEMENT_TYPES_HPP
 
@@ -12,7 +12,7 @@
 
 namespace millrace::inline v1::detail::onnx {
 
-/// Types are ONNX's numbers, and 0 where one is unknown.
+/// Types are TensorProto.DataType codes, and 0 if unknown.
 class element_types {
  public:
   [[nodiscard]] std::int64_t of(std::string_view name) const {
@@ -24,7 +24,7 @@ class element_types {
     if (!name.empty()) types_[name] = type;
   }
 
-  /// Sets those of a supported node's outputs.
+  /// Sets the output types of a supported node.
   void infer(const node_message& message, const node& made) {
     for (std::size_t i = 0; i < message.outputs.size(); ++i) {
       const bool is_last = i + 1 == made.op->outputs;

@@ -1,5 +1,4 @@
-// Ending a graph at named tensors, and finding those at which it can end before what is
-// unsupported.
+// Cuts a graph at named tensors, and suggests cuts that avoid unsupported nodes.
 #ifndef MILLRACE_NET_DETAIL_ONNX_GRAPH_END_HPP
 #define MILLRACE_NET_DETAIL_ONNX_GRAPH_END_HPP
 
@@ -69,12 +68,12 @@ inline std::vector<std::string_view> names_read_by(const node_message& outer) {
   return names;
 }
 
-/// Finds the last tensors that follow from a layer and come before any refused node. Of several
-/// that are all worked out from one, such as each class's scores, it takes that one: their
-/// dominator.
+/// Finds the last tensors that are downstream of a layer and upstream of every refused node.
+/// Several tensors that all derive from one, such as each class's scores, are replaced by that one:
+/// their dominator.
 class end_finder {
  public:
-  /// A node is `known` if constants and shapes settle its outputs, and `weighted` if it is a layer.
+  /// `known`: the outputs depend only on constants and shapes. `weighted`: the node is a layer.
   enum class role { known, weighted, refused, other };
 
   /// Nodes come in topological order.
@@ -103,7 +102,7 @@ class end_finder {
     }
   }
 
-  /// A tensor that the rest of the graph, or its user, needs.
+  /// Marks a tensor that the rest of the graph, or the caller, needs.
   void require(std::string_view name) {
     const auto found = numbers_.find(name);
     if (found == numbers_.end()) return;
@@ -111,9 +110,9 @@ class end_finder {
     end = common_dominator(end, found->second);
   }
 
-  /// A line for the error, or nothing.
+  /// A line for the error message; empty if there is no useful cut.
   [[nodiscard]] std::string advice() const {
-    constexpr std::size_t most = 32;  // More would mean that the trouble is not near the end.
+    constexpr std::size_t most = 32;  // More means that the refused nodes are not near the end.
     if (lost_.empty() || ends_.empty() || ends_.size() > most) return {};
     std::string list;
     for (const auto& [root, end] : ends_)
@@ -127,7 +126,7 @@ class end_finder {
   struct tensor {
     std::string_view name;
     std::size_t dominator;
-    std::size_t root;  ///< The first of its dominators: a layer's output, or where several meet.
+    std::size_t root;  ///< The topmost dominator: a layer's output, or where several meet.
   };
 
   [[nodiscard]] std::size_t common_dominator(std::size_t a, std::size_t b) const {
@@ -142,7 +141,7 @@ class end_finder {
   std::vector<tensor> tensors_;
   std::map<std::string_view, std::size_t> numbers_;
   std::set<std::string_view> lost_;          ///< Tensors that depend on a refused node.
-  std::map<std::size_t, std::size_t> ends_;  ///< By their root.
+  std::map<std::size_t, std::size_t> ends_;  ///< The cut for each root.
 };
 
 }  // namespace millrace::inline v1::detail::onnx

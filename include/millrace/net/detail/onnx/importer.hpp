@@ -1,4 +1,4 @@
-// Translates a parsed ONNX model into a graph, or lists all that stands in the way.
+// Translates a parsed ONNX model into a graph, or lists everything in it that is unsupported.
 #ifndef MILLRACE_NET_DETAIL_ONNX_IMPORTER_HPP
 #define MILLRACE_NET_DETAIL_ONNX_IMPORTER_HPP
 
@@ -24,7 +24,7 @@
 
 namespace millrace::inline v1::detail::onnx {
 
-/// A node's name, or for one that has none, its first output's.
+/// A node's name, or its first output's name if the node has none.
 inline std::string_view name_of(const node_message& message) {
   return message.name.empty() && !message.outputs.empty() ? message.outputs[0] : message.name;
 }
@@ -91,7 +91,7 @@ class importer {
     if (!names_.emplace(name, value).second) fail(errc::corrupt, "\"", name, "\" is defined twice");
   }
 
-  /// A tensor of a type that cannot be read is refused, and stands as a number from then on.
+  /// A tensor of an unreadable type is refused, and replaced by a scalar so that import goes on.
   shared_constant read(const tensor_message& tensor) {
     const element_code type = element_code_of(tensor.type);
     if (type.bytes != 0)
@@ -100,7 +100,7 @@ class importer {
     return std::make_shared<const constant>(dims{}, element_kind::real);
   }
 
-  /// float64 is read in constants, but a caller would not expect a result of less precision.
+  /// float64 is allowed in constants only: a float64 port would silently lose precision.
   element_kind kind_of(const port_message& port, std::string_view role) {
     const element_code type = element_code_of(port.type.tensor.element);
     if (!type.is_computed || type.name == "float64")
@@ -120,7 +120,7 @@ class importer {
     define(input.name, *varying_.insert(flow_.add_input(std::move(added))).first);
   }
 
-  // Each node as soon as its inputs exist, and otherwise in the file's order.
+  // A topological sort that keeps the file's order where it can.
   void import_nodes() {
     const std::vector<node_message>& nodes = graph_.nodes;
     std::multimap<std::string_view, std::size_t> waiting;
@@ -173,13 +173,13 @@ class importer {
                                                      ? ""
                                                      : concat(" of domain ", message.domain)));
     if (made.outputs.empty()) fail(errc::corrupt, "node \"", made.name, "\" has no output");
-    // Only Split's number of outputs means anything.
+    // Trailing unused outputs are dropped, except for Split, where their count matters.
     while (made.op->outputs != SIZE_MAX && made.outputs.back() == no_value) made.outputs.pop_back();
     on_behalf_of(made, [&] {
       check_ports(made);
       read_attributes(message, made);
       types_.infer(message, made);
-      // CastLike rounds to the file's type, which its operands do not show.
+      // CastLike rounds to the ONNX type, such as float16, which `element_kind` does not record.
       if (made.has(trait::typed_by_last))
         made.attributes.push_back({"to", {types_.of(message.outputs[0])}});
       if (made.has(trait::has_addend)) simplify_gemm(made);
@@ -193,7 +193,7 @@ class importer {
     if (made.opset >= 29) made.attributes.push_back({"any_rank", {1}});
   }
 
-  /// Where the graph could end before the nodes that are refused.
+  /// Suggests tensors to end the graph at, upstream of the refused nodes.
   [[nodiscard]] std::string advice() const {
     end_finder ends;
     for (const auto& [message, role] : imported_) ends.add(*message, role);
@@ -208,7 +208,7 @@ class importer {
                : end_finder::role::other;
   }
 
-  /// For the node that is being imported.
+  /// `subject` must be the node that is being imported.
   void refuse(const node& subject, const std::string& reason) {
     imported_.back().second = end_finder::role::refused;
     refusals_.add(subject.kind, "node", subject.name, reason);
@@ -257,8 +257,7 @@ class importer {
   std::map<std::string_view, value_id> names_;
   element_types types_;
   std::vector<std::pair<const node_message*, end_finder::role>> imported_;
-  std::set<value_id>
-      varying_;  ///< Values that depend on those of an input, and not only its shape.
+  std::set<value_id> varying_;  ///< Tensors that depend on an input's values, not just its shape.
   refusal_list refusals_;
 };
 

@@ -17,7 +17,7 @@
 
 namespace millrace::inline v1::detail::onnx {
 
-/// A message's fields in turn. A field of an unexpected wire type is skipped like an unknown one.
+/// Iterates over a message's fields. A field of an unexpected wire type is skipped as unknown.
 class fields {
  public:
   explicit fields(std::string_view bytes) : reader_{bytes.data(), bytes.size()} {}
@@ -27,7 +27,7 @@ class fields {
     return unread_ = reader_.next();
   }
 
-  /// Each of these reads the current field into `to` and returns true, if it is number `tag`.
+  /// Each `read` stores the current field in `to` and returns true, if its field number is `tag`.
   bool read(std::uint32_t tag, std::string_view& to) {
     if (!take(tag, protozero::pbf_wire_type::length_delimited)) return false;
     const protozero::data_view view = reader_.get_view();
@@ -108,7 +108,7 @@ class fields {
   bool unread_ = false;
 };
 
-// The numbers are those of onnx.proto. No message here holds itself, so nesting is bounded.
+// Field numbers come from onnx.proto. No message here is recursive, so nesting is bounded.
 
 struct text_pair {
   std::string_view key;
@@ -161,8 +161,7 @@ struct node_message {
   std::string_view kind;
   std::vector<attribute_message> attributes;
   std::string_view domain;
-  std::optional<std::int64_t> opset =
-      {};  ///< Not in a file: that of a node made by `qlinear_expander`.
+  std::optional<std::int64_t> opset = {};  ///< Not in onnx.proto: set by `qlinear_expander`.
 
   void read(fields& in) {
     in.read(1, inputs) || in.read(2, outputs) || in.read(3, name) || in.read(4, kind) ||

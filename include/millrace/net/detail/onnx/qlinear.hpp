@@ -1,5 +1,5 @@
-// Rewrites ONNX's and ONNX Runtime's QLinear operators as what they stand for: the plain operator
-// between DequantizeLinear and QuantizeLinear.
+// Rewrites QOperator nodes (QLinearConv and so on) in QDQ form: the float operator between
+// DequantizeLinear and QuantizeLinear.
 #ifndef MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
 #define MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
 
@@ -18,7 +18,7 @@
 
 namespace millrace::inline v1::detail::onnx {
 
-/// It owns the names that it makes, so it must outlive the graph's use.
+/// The expander owns the tensor names that it adds, so it must outlive the graph message.
 template <class... OnUse>
 class qlinear_expander {
  public:
@@ -38,7 +38,7 @@ class qlinear_expander {
  private:
   using names = std::vector<std::string_view>;
 
-  /// Where a node has its quantised inputs, each with a scale and a zero point.
+  /// The order of a node's quantised inputs, each followed by its scale and zero point.
   enum signature { standard, unary, binary, variadic, convolution, gemm };
 
   using qlinear_row = std::pair<std::string_view, signature>;
@@ -102,7 +102,7 @@ class qlinear_expander {
       return each.name == "opset" || (each.name == "channels_last" && each.integer == 0);
     });
     names inputs;
-    std::size_t scale = 6;  // The output's.
+    std::size_t scale = 6;  // The input index of the output's scale.
     if (form == convolution) {
       inputs = {reals(0), reals(3, 0), bias(8)};
     } else if (form == gemm) {
@@ -121,7 +121,7 @@ class qlinear_expander {
         inputs.push_back(reals(first));
       scale = 0;
     }
-    // QLinearSoftmax names the opset of its Softmax, and in any of them defaults to the last axis.
+    // QLinearSoftmax names the opset of its Softmax, but always defaults to the last axis.
     const attribute_message* const opset = find(given, "opset");
     if (opset != nullptr && find(given, "axis") == nullptr) attributes.push_back(axis_of(-1));
     const std::string_view result = add(given, kind, std::move(inputs), std::move(attributes));

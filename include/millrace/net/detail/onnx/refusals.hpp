@@ -1,4 +1,4 @@
-// All that keeps a model from loading, with one line for each operator or other cause.
+// Collects what a model uses that is unsupported, one line for each operator or other cause.
 #ifndef MILLRACE_NET_DETAIL_ONNX_REFUSALS_HPP
 #define MILLRACE_NET_DETAIL_ONNX_REFUSALS_HPP
 
@@ -14,7 +14,7 @@ namespace millrace::inline v1::detail::onnx {
 
 class refusal_list {
  public:
-  /// `subject` is such as "Einsum", and `name` that of one node or tensor among its `things`.
+  /// For example: `subject` "Einsum", `things` "node", and the `name` of one such node.
   void add(const std::string& subject, std::string_view things, std::string_view name,
            const std::string& reason) {
     entry& found = entries_[subject];

@@ -88,7 +88,7 @@ class tensor_reader {
     }
   }
 
-  /// Values that are in the message as a list. Every type but these two has them as integers.
+  /// Reads a typed repeated field. All types but float32 and float64 are stored as integers.
   [[nodiscard]] constant read_listed() const {
     const bool is_double = type_.name == "float64";
     if (type_.name == "float32") {

@@ -1,4 +1,4 @@
-// Products of two activations that are both bytes, as in quantised attention.
+// MatMul of two quantised activations, as in quantised attention.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
 
@@ -12,7 +12,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Whether `bytes_multiplied` takes these.
+/// Whether the int8 kernel supports this product.
 inline bool can_multiply(const coded& a, const coded& b) {
   return a.bytes.rank() != 0 && a.bytes.count() != 0 &&
          a.bytes.shape.back() <= int8_matmul::max_depth &&

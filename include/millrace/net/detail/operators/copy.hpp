@@ -1,4 +1,4 @@
-// Moving elements, for when a view will not do.
+// Strided copies, for layout changes that a view cannot express.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
 
@@ -44,7 +44,7 @@ void copy_block(const element_block& block) {
   }
 }
 
-/// Copies an input of a step to a part of its output, which may have gaps.
+/// Copies a step's input into a strided view of its output.
 template <class... OnUse>
 class strided_copy {
  public:
@@ -81,7 +81,7 @@ class strided_copy {
   element_kind kind_;
 };
 
-/// `value` with no gaps and its axes in `order`, which takes a step unless it lies so already.
+/// `value` packed with its axes in `order`. Adds a Copy step unless it has that layout already.
 template <class... OnUse>
 operand laid_out(builder& plan, const operand& value, const axis_order& order) {
   if (value.is_packed(order)) return value;
@@ -109,7 +109,7 @@ operand reshaped(builder& plan, const operand& value, const dims& shape) {
               .viewed_as(shape);
 }
 
-/// The values of an operand that is known.
+/// The values of a constant operand, in row-major order.
 template <class... OnUse>
 shared_constant constant_of(builder& plan, const operand& value) {
   const operand plain = laid_out(plan, value);
@@ -129,7 +129,7 @@ shared_constant known_input(node_call& call, std::size_t index) {
   return constant_of(call.plan, call.input(index));
 }
 
-/// A list that old opsets give as an attribute, and new ones as an input. Empty if it is neither.
+/// A list that is an attribute in old opsets, and an input in new ones. Empty if absent.
 template <class... OnUse>
 integer_list known_integers(node_call& call, std::size_t index,
                             std::string_view attribute_name = {}) {

@@ -14,8 +14,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// An equation with a label for every axis. Those of an ellipsis are the characters before 'A',
-/// counted from its end so that they broadcast.
+/// An equation with a label for every axis. Ellipsis axes get the characters before 'A', counted
+/// from the last axis so that they broadcast.
 struct einsum_equation {
   einsum_equation(std::string text, const std::vector<operand>& tensors) {
     std::erase(text, ' ');
@@ -50,7 +50,7 @@ struct einsum_equation {
     labels.insert(0, output);
   }
 
-  /// An input with an axis for each of `labels`, of size 1 where it has none.
+  /// A view of input `index` with an axis for each of `labels`, of size 1 for labels that it lacks.
   [[nodiscard]] operand aligned(const operand& x, std::size_t index) const {
     operand result = x;
     result.shape.assign(labels.size(), 1);
@@ -68,7 +68,7 @@ struct einsum_equation {
 
   std::vector<std::string> inputs;
   std::string output;
-  std::string labels;  ///< The output's, and then those that are summed over.
+  std::string labels;  ///< The output's labels, then the contracted ones.
 
  private:
   template <class... Parts>

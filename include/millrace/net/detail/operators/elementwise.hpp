@@ -1,4 +1,4 @@
-// Arithmetic, comparisons, activations and casts: all that is a `formula` of broadcast inputs.
+// Elementwise operators with broadcasting: arithmetic, comparisons, activations and casts.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
 
@@ -18,7 +18,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// `kinds` are the inputs', and then the output's.
+/// `kinds` holds the three input types, then the output type.
 template <class... OnUse>
 void map_any(formula kind, const element_block& block, const std::array<element_kind, 4>& kinds) {
   if (std::count(kinds.begin(), kinds.end(), element_kind::integer) != 0)
@@ -36,7 +36,7 @@ inline element_kind result_kind(formula kind, const std::vector<operand>& in) {
                                                                   : in[first].kind;
 }
 
-/// A formula of one to three inputs. The result lies as the first computed one of its shape does.
+/// The output takes the layout of the first non-constant input that has the output's shape.
 template <class... OnUse>
 operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
                   std::optional<element_kind> gives = {}) {
@@ -50,7 +50,7 @@ operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
   const operand result = operand::packed(gives ? *gives : result_kind(kind, in), shape, order);
   const step_details details{
       .may_overwrite = leader != in.end() ? static_cast<std::size_t>(leader - in.begin()) : 0};
-  if (result.is_integer()) evaluated(kind, 1, 1, 1);  // Refuses now what is only for reals.
+  if (result.is_integer()) evaluated(kind, 1, 1, 1);  // Throws now for a float-only formula.
 
   in.resize(3, operand::scalar(0));
   const auto innermost =
@@ -101,7 +101,7 @@ operand cast_to(builder& plan, operand value, element_kind kind) {
   return mapped_by(plan, formula::convert, {value}, kind);
 }
 
-/// 0, 1, 2 and so on.
+/// The vector 0, 1, ..., `count` - 1.
 template <class... OnUse>
 operand counting(builder& plan, std::size_t count, element_kind kind) {
   return plan.compute(operand::packed(kind, {count}), {}, [count, kind](const step_context& step) {
@@ -112,7 +112,7 @@ operand counting(builder& plan, std::size_t count, element_kind kind) {
   });
 }
 
-/// The function of a unary operator, with the node's attributes. Nothing for any other operator.
+/// The function of a unary operator, with the node's attributes. Empty for any other operator.
 inline std::optional<pointwise> pointwise_of(const node& given) {
   if (given.op == nullptr || !given.op->function) return std::nullopt;
   const auto [kind, y, z] = *given.op->function;
@@ -133,7 +133,7 @@ inline element_kind cast_target(const node& given) {
 
 namespace op {
 
-/// Clip's inputs stand in for its attributes.
+/// Clip's inputs override its attributes.
 template <class... OnUse>
 operand unary(node_call& call) {
   const pointwise action = *pointwise_of(call.subject);
@@ -146,7 +146,7 @@ operand unary(node_call& call) {
                    {call.input(), argument(1, action.y), argument(2, action.z)});
 }
 
-/// Of two inputs, or of any number, from the left.
+/// A left fold of `Kind` over all inputs.
 template <formula Kind>
 operand combined(node_call& call) {
   operand result = call.input();
@@ -212,7 +212,7 @@ operand softsign(node_call& call) {
                    {call.input(), mapped_by(call.plan, formula::add, {size, operand::scalar(1)})});
 }
 
-/// CastLike too, which the importer gives the attribute "to" where the type is narrower than ours.
+/// Cast and CastLike. The importer gives CastLike the attribute "to", for narrow types.
 template <class... OnUse>
 operand cast(node_call& call) {
   operand x = cast_to(call.plan, call.input(),

@@ -29,7 +29,7 @@ inline sampled_images::padding grid_padding_of(const node& given) {
 
 namespace op {
 
-/// The input is read where it lies, in any layout.
+/// The input is read in place, in any layout.
 template <class... OnUse>
 operand grid_sample(node_call& call) {
   const operand& x = call.reals();

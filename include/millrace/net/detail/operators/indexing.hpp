@@ -1,4 +1,4 @@
-// Reading and writing at the places that a tensor of indices names, which may be computed.
+// Gather, Scatter and related operators, whose indices may be computed at run time.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
 
@@ -68,7 +68,7 @@ operand gathered_elements(builder& plan, const operand& x, const operand& indice
   return plan.compute(result, {x, indices}, run);
 }
 
-/// The slices that GatherND and ScatterND name, each by its places on the axes after a batch's.
+/// Locates the slices of GatherND and ScatterND, indexed along the axes after the batch axes.
 struct slice_finder {
   slice_finder(const operand& x, const operand& indices, std::size_t batch_axes) {
     const std::size_t depth = indices.rank() <= batch_axes ? SIZE_MAX : indices.shape.back();
@@ -94,13 +94,13 @@ struct slice_finder {
   }
 
   dims extents;
-  dims shape;  ///< Of all the slices together.
+  dims shape;  ///< The shape of all slices together.
   std::size_t count;
   std::size_t per_batch;
   std::size_t bytes;
 };
 
-/// The formula that combines an element with its update. Nothing if the update replaces it.
+/// The formula that combines an element with its update. Empty if the update replaces it.
 inline std::optional<formula> scatter_reduction(const node& given) {
   const std::string_view name = given.choice("reduction", {"none", "add", "mul", "min", "max"});
   if (name == "none") return std::nullopt;
@@ -114,7 +114,7 @@ inline void require_updates(const operand& x, const operand& updates, const dims
     fail(errc::mismatch, "the updates must have shape ", shape_text(shape), " and the data's type");
 }
 
-/// One element after a `scatter_reduction`. The minimum and the maximum pass NaN on.
+/// One element after a `scatter_reduction`. The minimum and the maximum propagate NaN.
 template <class T>
 T scattered(std::optional<formula> reduction, T old, T update) {
   if (!reduction) return update;

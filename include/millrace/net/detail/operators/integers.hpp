@@ -1,5 +1,5 @@
-// The formulas that involve integers. Those are mostly a shape's few numbers, and Highway has no
-// 64-bit product or quotient, so they are plain loops.
+// Elementwise formulas on int64. These are scalar loops: integer tensors are mostly small shapes,
+// and Highway has no 64-bit multiply or divide.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
 
@@ -52,12 +52,12 @@ inline std::int64_t evaluated(formula kind, std::int64_t x, std::int64_t y, std:
   }
 }
 
-/// Towards 0. What does not fit becomes the lowest integer, as on x86.
+/// Rounds towards 0. NaN and out-of-range values give INT64_MIN, as on x86.
 inline std::int64_t truncated(float value) noexcept {
   return value > -0x1p63F && value < 0x1p63F ? static_cast<std::int64_t>(value) : INT64_MIN;
 }
 
-/// `kinds` are the inputs', and then the output's.
+/// `kinds` holds the three input types, then the output type.
 inline void map_integers(formula kind, const element_block& block,
                          const std::array<element_kind, 4>& kinds) {
   for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {

@@ -1,5 +1,4 @@
-// A convolution, transposed convolution or linear layer whose weights are packed, with what is
-// fused into it.
+// A convolution, transposed convolution or linear layer with packed weights, and its post-ops.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
 
@@ -23,16 +22,16 @@ namespace millrace::inline v1::detail {
 /// One axis of a transposed convolution. Outputs that are a stride apart use the same taps, so it
 /// is a plain convolution with an output channel for each phase of the stride.
 struct transposed_axis {
-  window_axis window;  ///< As the node gives it: the padding is taken off the output.
+  window_axis window;  ///< The node's attributes: the padding crops the output.
   std::size_t output_padding = 0;
-  std::optional<std::size_t> length = {};  ///< If it is given, the padding follows from it.
+  std::optional<std::size_t> length = {};  ///< `output_shape`, which overrides the padding.
 
   [[nodiscard]] std::size_t plain_taps() const noexcept {
     return window.reach() / window.stride + 1;
   }
 
-  /// Pads `plain` so that its phases, interleaved, cover the output. Returns where that lies in
-  /// them.
+  /// Pads `plain` so that its interleaved phases cover the output. Returns the output's range in
+  /// the interleaved result.
   [[nodiscard]] index_range fit(window_axis& plain, std::size_t extent, auto_padding rule) const {
     if (extent == 0 || extent > window_axis::max_extent ||
         std::max(output_padding, length.value_or(0)) > window_axis::max_extent) {
@@ -60,7 +59,7 @@ struct transposed_axis {
 };
 
 struct layer {
-  /// One of the four is set.
+  /// Exactly one of the next four is set.
   std::shared_ptr<const packed_layer<>> packed = {};
   std::shared_ptr<const nhwc_layer> nhwc = {};
   std::shared_ptr<const quantized_layer<>> quantized = {};
@@ -81,7 +80,7 @@ struct layer {
   }
 };
 
-/// The nodes after a layer that it works out itself, as it stores its outputs.
+/// The nodes fused into a layer, which it applies as it stores its outputs.
 struct layer_ending {
   std::optional<operand> residual = {};
   std::optional<pointwise> then = {};
@@ -170,7 +169,7 @@ class layer_call {
     return made;
   }
 
-  /// Takes `input` channels-last in `order_`. A slice of a wider tensor's channels needs no copy.
+  /// Sets `input_` to `input` in NHWC `order_`. A channel slice of a wider tensor needs no copy.
   void take_channels_last(const operand& input) {
     const std::size_t channel_axis = order_.back();
     const auto nearest_pixels =
@@ -266,7 +265,7 @@ class layer_call {
   std::size_t input_pitch_ = 0;  ///< Set if the input is channels-last.
   operand output_;
   std::array<index_range, 2> kept_;
-  call_geometry sizes_;  // Last, since finding it sets the others.
+  call_geometry sizes_;  // Last, since its initialiser sets the other members.
 };
 
 }  // namespace millrace::inline v1::detail

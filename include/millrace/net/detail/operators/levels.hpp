@@ -1,4 +1,4 @@
-// Steps to, from and between tensors of bytes.
+// Quantised tensors in a plan, and steps that quantise, dequantise, look up or add them.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
 
@@ -16,18 +16,18 @@
 
 namespace millrace::inline v1::detail {
 
-/// Bytes that stand for reals.
+/// A uint8 or int8 tensor, with its scale and zero point.
 struct coded {
   operand bytes;
   quant_params coding;
 };
 
-/// That of bytes which stand for themselves.
+/// Scale 1, zero point 0.
 inline quant_params whole_numbers(element_kind kind) {
   return {{}, kind == element_kind::int8, "bytes"};
 }
 
-/// A step that calls `convert(from, count, to)` on runs of `x`. The result lies as `x` does.
+/// Adds a step that calls `convert(from, count, to)` on runs of `x`. The output keeps x's layout.
 template <class From, class To, class Convert>
 operand converted(builder& plan, const operand& x, element_kind kind, std::string_view name,
                   Convert convert) {
@@ -73,7 +73,7 @@ operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind ki
       });
 }
 
-/// The bytes for 256 `values`.
+/// Quantises 256 `values` into a lookup table.
 inline lookup_table table_of(const float* values, const quant_params& coding) {
   lookup_table table{};
   std::transform(values, values + table.size(), table.begin(),
@@ -81,7 +81,7 @@ inline lookup_table table_of(const float* values, const quant_params& coding) {
   return table;
 }
 
-/// What each byte stands for.
+/// The dequantised value of each of the 256 bit patterns.
 inline std::vector<float> values_of(const quant_params& coding) {
   std::vector<float> values(256);
   for (std::size_t byte = 0; byte < values.size(); ++byte)
@@ -89,8 +89,8 @@ inline std::vector<float> values_of(const quant_params& coding) {
   return values;
 }
 
-/// Each byte of `x` becomes its entry in a row of 256 `values`, rounded if there is a `coding`.
-/// There is one row, or one for each channel.
+/// Maps each element of `x` through a table of 256 `values`, and quantises the result if `params`
+/// is set. `values` holds one table, or one for each channel.
 template <class... OnUse>
 operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
                      const std::optional<quant_params>& coding) {
@@ -150,7 +150,7 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
                       {.may_overwrite = 0});
 }
 
-/// A node that gives what `looked_up_in` does for `values`.
+/// A node that maps its 8-bit input through the table `values`, as `looked_up_in` does.
 template <class... OnUse>
 node table_node(const std::string& name, const std::string& kind, value_id bytes, value_id result,
                 const std::vector<float>& values) {
@@ -169,7 +169,7 @@ node table_node(const std::string& name, const std::string& kind, value_id bytes
           .op = &row};
 }
 
-/// The values of a `table_node`, or null for any other.
+/// The table of a `table_node`, or null for any other node.
 inline const std::vector<float>* table_in(const node& given) {
   const attribute* const table = given.find("table");
   return table != nullptr ? &table->numbers : nullptr;

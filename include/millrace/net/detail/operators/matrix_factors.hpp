@@ -1,4 +1,4 @@
-// The two sides of a product as NumPy's matmul takes them, for reals and for bytes.
+// The operands of a product with NumPy's matmul rules, for float32 and int8.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
 
@@ -11,8 +11,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// Where the columns of the first have no gaps, the two are turned and change sides. The result's
-/// columns then have none, which keeps a transformer's tokens side by side.
+/// If A has contiguous columns, computes A B as (B^T A^T)^T. The result then has contiguous columns
+/// too, which keeps a transformer's tokens adjacent in memory.
 template <class... OnUse>
 class matrix_factors {
  public:
@@ -33,7 +33,7 @@ class matrix_factors {
     shape.insert(shape.end(), {left.shape[left.rank() - 2], right.shape.back()});
   }
 
-  /// The two with the same batch axes.
+  /// `left` and `right`, broadcast to the same batch axes.
   [[nodiscard]] std::pair<operand, operand> batched() const {
     const auto in_batch = [&](const operand& x) {
       dims whole = shape;
@@ -43,7 +43,7 @@ class matrix_factors {
     return {in_batch(left), in_batch(right)};
   }
 
-  /// The result, from `left` times `right`.
+  /// Converts `left` times `right` to A B: undoes the transposition, and drops added axes.
   [[nodiscard]] operand as_asked(operand product) const {
     if (are_turned) product = turned(product);
     if (a_is_vector_) product = product.without_axis(product.rank() - 2);
@@ -64,7 +64,7 @@ class matrix_factors {
   bool b_is_vector_;
 };
 
-/// Where each matrix of a batch starts.
+/// The element offset of each matrix of a batch.
 class matrix_places {
  public:
   explicit matrix_places(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}

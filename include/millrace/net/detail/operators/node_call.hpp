@@ -1,5 +1,5 @@
-// One node as its operator sees it. An operator works out the shape of its result, asks the plan
-// for the steps that compute it, and returns it.
+// The arguments of an operator. An operator infers its output's shape, adds the steps that compute
+// the output to the plan, and returns the output.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 
@@ -19,7 +19,7 @@ struct node_call {
   builder& plan;
   const node& subject;
   std::vector<std::optional<operand>> inputs;
-  std::vector<operand> later_outputs = {};  ///< Those after the one that the operator returns.
+  std::vector<operand> later_outputs = {};  ///< Outputs after the first, which is returned.
 
   [[nodiscard]] bool has(std::size_t index) const noexcept {
     return index < inputs.size() && inputs[index];
@@ -42,7 +42,7 @@ struct node_call {
     return all;
   }
 
-  /// The attribute "axis", among those of the first input.
+  /// The attribute "axis", resolved against the first input's rank.
   [[nodiscard]] std::size_t axis(std::int64_t otherwise) const {
     return axis_among(subject.integer("axis", otherwise), input().rank());
   }

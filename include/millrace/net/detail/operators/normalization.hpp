@@ -13,7 +13,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// `work` along all axes from `axis` on, taken as one.
+/// Applies `work` along the axes from `axis` on, flattened into one.
 template <class... OnUse>
 operand along_last_axes(builder& plan, line_work work, const operand& x, std::size_t axis,
                         float number = 1) {
@@ -114,7 +114,6 @@ operand lp_normalization(node_call& call) {
   return mapped_by(call.plan, formula::divide, {x, norm});
 }
 
-/// LRN
 template <class... OnUse>
 operand local_response_normalization(node_call& call) {
   const operand& x = call.reals();
@@ -154,7 +153,7 @@ operand group_normalization(node_call& call) {
   operand y = reshaped(call.plan, x, {x.shape[0], groups, x.count(1) / groups});
   y = along_axis(call.plan, line_work::standardize, y, 2, epsilon_of(call));
   if (call.subject.opset >= 21)
-    y = reshaped(call.plan, y, x.shape);  // Before, a scale is a group's.
+    y = reshaped(call.plan, y, x.shape);  // Before opset 21, scale and bias are per group.
   return reshaped(call.plan,
                   mapped_by(call.plan, formula::multiply_add,
                             {y, per_channel(call, 1, y), per_channel(call, 2, y)}),

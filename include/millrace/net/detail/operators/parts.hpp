@@ -1,4 +1,4 @@
-// Taking parts of a tensor, which are views, and joining parts: Slice, Split, Concat and Pad.
+// Slice and Split, which return views, and Concat and Pad.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
 
@@ -12,8 +12,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// The result lies as the largest computed part does. Parts are made in their places if they can
-/// be.
+/// The output takes the layout of the largest non-constant input. Where possible, producers write
+/// their part straight into the output.
 template <class... OnUse>
 operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
   dims shape = parts[0].shape;
@@ -58,7 +58,7 @@ operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
   return result;
 }
 
-/// Views that make `count` places from `first` on, which lie outside `x`, by a mode of Pad.
+/// Appends views of `x` that fill `count` padded positions from `first` on, by Pad's `mode`.
 inline void add_border(const operand& x, std::size_t axis, std::string_view mode,
                        std::int64_t first, std::int64_t count, std::vector<operand>& parts) {
   const auto extent = static_cast<std::int64_t>(x.shape[axis]);
@@ -159,13 +159,13 @@ operand pad(node_call& call) {
     const auto extent = static_cast<std::int64_t>(x.shape[axis]);
     const std::int64_t before = pads[i];
     const std::int64_t after = pads[axes.size() + i];
-    // Each time that a mirror or a wrap goes round is a part of its own.
+    // Each period of reflect or wrap padding is a separate Concat input.
     const std::int64_t most = mode == "constant" || mode == "edge" ? INT32_MAX : 64 * extent;
     if (std::max(before, after) > most)
       fail(errc::limit_exceeded, "the padding is past the limit of ", most);
     const std::int64_t kept = extent + std::clamp<std::int64_t>(before, INT32_MIN, 0) +
                               std::clamp<std::int64_t>(after, INT32_MIN, 0);
-    if (kept < 0) {  // Only padding can be left.
+    if (kept < 0) {  // All of the input is cropped, so only padding is left.
       const auto left = kept + std::max<std::int64_t>(before, 0) + std::max<std::int64_t>(after, 0);
       if (left < 0 || mode != "constant")
         fail(errc::mismatch, "its pads take more than the ", extent, " that an axis has");

@@ -1,4 +1,4 @@
-// Pooling, of floats and of bytes.
+// Pooling operators, for float32 and 8-bit tensors.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 
@@ -17,12 +17,12 @@ inline pool_geometry pool_sizes(const node& subject, const dims& shape) {
   return {window, subject.has(trait::averages), as_images(shape, window.axes, "the input")};
 }
 
-/// Whether `x` is images with enough channels side by side to fill any vector of floats.
+/// Whether `x` is NHWC, with enough channels to fill the widest vector.
 inline bool has_channels_last(const operand& x) {
   return x.rank() > 2 && x.strides[1] == 1 && x.shape[1] >= widest_vector;
 }
 
-/// An AveragePool that takes each plane from bytes to floats and back while it is in the caches.
+/// A quantised AveragePool. Each plane is dequantised, pooled and quantised while it is in cache.
 template <class... OnUse>
 operand average_pooled(builder& plan, const node& subject, const coded& x,
                        const quant_params& coding) {
@@ -51,7 +51,7 @@ operand average_pooled(builder& plan, const node& subject, const coded& x,
       {laid_out(plan, x.bytes)}, run);
 }
 
-/// A GlobalAveragePool of images that are not empty.
+/// A quantised GlobalAveragePool. The planes must not be empty.
 template <class... OnUse>
 operand globally_averaged(builder& plan, const coded& x, const quant_params& coding) {
   dims shape = x.bytes.shape;

@@ -1,4 +1,4 @@
-// Matrix products whose right side is no packed weight, and attention.
+// MatMul and Gemm without packed weights, and Attention.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
 
@@ -87,7 +87,7 @@ operand by_heads(node_call& call, std::size_t index, std::string_view attribute_
       .with_axes_swapped(1, 2);
 }
 
-/// The mask, of which a last axis that is too short leaves the other keys out.
+/// The attention mask. If its last axis is shorter than `keys`, the remaining keys are masked out.
 template <class... OnUse>
 operand attention_mask(node_call& call, std::size_t keys) {
   const operand& mask = call.reals(3);
@@ -138,7 +138,7 @@ operand attention(node_call& call) {
   }
   operand result = matrix_product_of(
       call.plan, along_axis(call.plan, line_work::softmax, scores, 3), shared_by_queries(2));
-  if (call.has(3)) {  // A token that may attend to none gives zeros.
+  if (call.has(3)) {  // A fully masked token gives zeros.
     const operand is_alone =
         map(formula::equal, {reduced(call.plan, line_work::maximum, scores, {3}), never});
     result = map(formula::select, {is_alone, operand::scalar(0), result});

@@ -1,4 +1,4 @@
-// QuantizeLinear and DequantizeLinear, where they are not folded into a step on bytes.
+// QuantizeLinear and DequantizeLinear, where they are not fused into another step.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
 
@@ -11,7 +11,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Input 1 or 2 as reals that broadcast over input 0. Scales are checked as they are computed.
+/// Input `index` (1 or 2) as floats that broadcast over input 0. Scales are validated.
 template <class... OnUse>
 operand level_parameter(node_call& call, std::size_t index) {
   operand list =

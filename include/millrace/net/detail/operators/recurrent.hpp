@@ -17,7 +17,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// The activations of all directions. Each takes the next alpha and beta, if it has any.
+/// The activations of all directions. Each consumes the next alpha and beta, if it uses them.
 template <class... OnUse>
 std::vector<pointwise> recurrent_activations(const node& given, std::size_t directions,
                                              std::size_t each) {
@@ -74,7 +74,7 @@ class recurrent_planner {
       inputs.push_back(call_.input(4));
     }
     for (operand& each : inputs) each = laid_out(call_.plan, each);
-    // After the output of each time step come the states.
+    // Along axis 2, the output of each time step is followed by the final states.
     const std::size_t steps = x_.shape[0];
     const operand all = call_.plan.compute(
         operand::packed(element_kind::real,
@@ -106,7 +106,7 @@ class recurrent_planner {
     return x;
   }
 
-  /// W's half of B, or R's.
+  /// Half 0 of input B is W's bias, and half 1 is R's.
   [[nodiscard]] operand bias(std::size_t half) const {
     return shaped(3, {directions_, 2 * gates_ * hidden_})
         .sliced(1, half * gates_ * hidden_, gates_ * hidden_);

@@ -1,4 +1,4 @@
-// One time step of an LSTM or a GRU, on the kernels of products and of elementwise formulas.
+// One time step of an LSTM or a GRU, built on the matrix product and elementwise kernels.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RECURRENT_CELL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RECURRENT_CELL_HPP
 
@@ -32,7 +32,7 @@ struct recurrent_cell {
   }
 };
 
-/// Each step is given the input's part of every gate, with the biases, and updates the states.
+/// Each step takes the projected input of every gate, biases included, and updates the states.
 template <class... OnUse>
 class recurrent_stepper {
  public:

@@ -1,4 +1,4 @@
-// Resize, and Upsample before it, one axis at a time.
+// Resize and the older Upsample, one axis at a time.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
 
@@ -19,7 +19,7 @@ std::vector<float> known_reals(node_call& call, std::size_t index) {
   return call.has(index) ? known_input(call, index)->floats : std::vector<float>{};
 }
 
-/// For every axis of the input.
+/// Returns an entry for every axis of the input, resized or not.
 template <class... OnUse>
 std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
   const dims& shape = call.input().shape;
@@ -78,7 +78,7 @@ operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter 
 /// The axes that are filtered, in the order of their passes.
 using axis_filters = std::vector<std::pair<std::size_t, axis_filter>>;
 
-/// From bytes to bytes in one step. Each plane is floats only while it is in the caches.
+/// A quantised Resize in one step. Each plane is float32 only while it is in cache.
 template <class... OnUse>
 operand filtered(builder& plan, const coded& x, axis_filters filters, const quant_params& coding) {
   if (filters.empty()) return recoded(plan, x, coding);
@@ -115,7 +115,7 @@ operand filtered(builder& plan, const coded& x, axis_filters filters, const quan
   return plan.compute(result, {laid_out(plan, x.bytes)}, run);
 }
 
-/// An input of bytes is in the coding `from`, and gives bytes in the coding `to`.
+/// For an 8-bit input, `from` and `to` are the input's and the output's quantisation.
 template <class... OnUse>
 operand resized(node_call& call, const quant_params& from, const quant_params& to) {
   const resize_modes modes{call.subject};
@@ -129,7 +129,7 @@ operand resized(node_call& call, const quant_params& from, const quant_params& t
     fail(errc::unsupported, "only reals can be interpolated");
   if (element_count(shape) == 0) return operand::scalar(0, kind).broadcast_to(shape);
 
-  // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
+  // The last axis goes first, while the tensor is smallest: its pass gathers, which is slowest.
   dims repeats(axes.size(), 1);
   axis_filters filters;
   for (std::size_t axis = axes.size(); axis-- > 0;) {

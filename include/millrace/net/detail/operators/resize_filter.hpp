@@ -1,4 +1,4 @@
-// Which old places, with which weights, make each new one along an axis that Resize changes.
+// The input indices and weights for each output index along an axis of a Resize.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
 
@@ -47,12 +47,12 @@ struct resize_modes {
   bool antialiases;
 };
 
-/// Coordinates are worked out in float32, so that ties fall as they do in PyTorch and ONNX Runtime.
+/// Coordinates are computed in float32, so that ties round as in PyTorch and ONNX Runtime.
 struct resized_axis {
   std::size_t old_length = 0;
   std::size_t length = 0;
   float scale = 1;
-  float start = 0;  ///< Of the part that is kept when cropping, as shares of the whole.
+  float start = 0;  ///< `start` and `end` are the roi, as fractions of the axis.
   float end = 1;
 
   [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
@@ -94,7 +94,7 @@ inline double tap_weight(const resize_modes& modes, double distance) noexcept {
   return x < 2 ? ((x - 5) * x + 8) * x * a - 4 * a : 0;
 }
 
-/// Neither length is 0.
+/// The input and output lengths must not be 0.
 inline axis_filter filter_for(const resized_axis& axis, const resize_modes& modes) {
   const bool is_nearest = modes.mode == "nearest";
   const auto last = static_cast<double>(axis.old_length - 1);
@@ -131,7 +131,7 @@ inline axis_filter filter_for(const resized_axis& axis, const resize_modes& mode
   return filter;
 }
 
-/// How often each old place is repeated, if that is all that the filter does.
+/// The repeat count, if the filter is nearest-neighbour upsampling by an integer.
 inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
                                              std::size_t old_length) noexcept {
   if (filter.length % old_length != 0) return std::nullopt;

@@ -1,4 +1,4 @@
-// The operators that give a tensor another shape, or make one from a shape. Nearly all are views.
+// Operators that reshape a tensor, or make one from a shape. Nearly all return views.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
 
@@ -169,7 +169,7 @@ operand tile(node_call& call) {
   return reshaped(call.plan, repeated, extents);
 }
 
-/// The images, and the side of a block.
+/// The input's NCHW shape, and the attribute "blocksize".
 inline std::pair<shape4, std::size_t> blocks_of(const node_call& call) {
   const std::int64_t side = call.subject.integer("blocksize", 0);
   if (side < 1 || side > INT32_MAX) fail(errc::corrupt, "its blocksize is ", side);

@@ -22,7 +22,7 @@ enum class trait : std::uint32_t {
   none = 0,
   elementwise = 1U << 0U,  ///< On a quantised tensor, it can become a lookup table.
   moves_only = 1U << 1U,   ///< It rearranges the elements of its first input, of any type.
-  takes_bytes = 1U << 2U,  ///< It runs on uint8 and int8 tensors too.
+  takes_bytes = 1U << 2U,  ///< Accepts uint8 and int8 tensors too.
   reads_shape = 1U << 3U,  ///< It ignores the values of its input.
   adds = 1U << 4U,         ///< This and the next two have exactly two inputs.
   multiplies = 1U << 5U,
@@ -42,8 +42,8 @@ enum class trait : std::uint32_t {
   quantizes = 1U << 19U,
   dequantizes = 1U << 20U,
   typed_by_last = 1U << 21U,  ///< Its output has the element type of its last input, not its first.
-  gives_indices = 1U << 22U,  ///< As the last output that it can have.
-  gives_booleans = 1U << 23U,  ///< Likewise.
+  gives_indices = 1U << 22U,  ///< Its last possible output is int64.
+  gives_booleans = 1U << 23U,  ///< Its last possible output is boolean.
   typed_by_value =
       1U << 24U,  ///< Its output has the element type of its one attribute, or float32.
 };
@@ -52,7 +52,7 @@ constexpr trait operator|(trait a, trait b) noexcept {
   return trait{static_cast<std::uint32_t>(a) | static_cast<std::uint32_t>(b)};
 }
 
-/// A formula of one input whose other two are fixed numbers. A layer can fuse it as a post-op.
+/// A unary formula with constant parameters y and z. A layer can fuse it as a post-op.
 struct pointwise {
   formula kind;
   float y = 0;
@@ -61,22 +61,22 @@ struct pointwise {
 
 struct operator_row {
   std::string_view kind;
-  operand (*rule)(node_call&);  ///< Null for those that only ever run as a packed layer.
+  operand (*rule)(node_call&);  ///< Null for operators that run only as a packed layer.
   trait traits = trait::none;
-  std::array<std::size_t, 2> inputs{1, 1};  ///< The least and the most.
-  std::string_view attributes = {};         ///< With spaces between them.
-  std::size_t outputs = 1;                  ///< The most.
+  std::array<std::size_t, 2> inputs{1, 1};  ///< Minimum and maximum count.
+  std::string_view attributes = {};         ///< Accepted names, space-separated.
+  std::size_t outputs = 1;                  ///< Maximum count.
   /// This input and those after it must not depend on the values of the network's input.
   std::size_t first_fixed = SIZE_MAX;
   /// Its `y` and `z` are the defaults of the first two `attributes`.
   std::optional<pointwise> function = {};
 };
 
-/// Null if there is none.
+/// Null for an unsupported operator.
 MILLRACE_ON_USE
 const operator_row* find_operator(std::string_view kind);
 
-/// Throws `errc::unsupported` for an attribute whose value rules a node out, whatever its inputs.
+/// Throws `errc::unsupported` for an attribute value that is unsupported whatever the inputs.
 MILLRACE_ON_USE
 void check_attributes(const node& given);
 

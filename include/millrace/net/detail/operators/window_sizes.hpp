@@ -18,7 +18,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Padding that follows from the input's size, with any odd pixel after the image or before it.
+/// ONNX's `auto_pad`: an odd pixel of padding goes after the image (upper) or before it (lower).
 enum class auto_padding { none, same_upper, same_lower };
 
 /// The attributes that convolutions and pools share. A 1-D window is a 2-D one of one row.
@@ -46,7 +46,7 @@ struct window_attributes {
     options.padding = {before.y, before.x, after.y, after.x};
   }
 
-  /// A list with a number for each axis. `neutral` stands for those that are not given.
+  /// Reads a per-axis attribute as (y, x). Missing entries are `neutral`.
   [[nodiscard]] window_step pair(std::span<const std::int64_t> list, std::size_t neutral) const {
     if (list.empty()) return neutral;
     if (list.size() != axes) fail(errc::corrupt, "its attributes differ in length");
@@ -72,7 +72,7 @@ inline dims from_images(const shape4& shape, std::size_t spatial_axes) {
   return spatial_axes == 1 ? dims{shape[0], shape[1], shape[3]} : dims(shape.begin(), shape.end());
 }
 
-/// `axis` with the padding that `rule` asks for, which leaves one output for each stride.
+/// `axis` with the padding that `rule` asks for, which gives ceil(extent / stride) outputs.
 inline window_axis padded(window_axis axis, auto_padding rule, std::size_t extent) noexcept {
   if (rule == auto_padding::none || extent == 0) return axis;
   const std::size_t needed = (extent - 1) / axis.stride * axis.stride + axis.reach() + 1;
@@ -103,7 +103,7 @@ struct pool_geometry {
     strip_rows = ceil_div(out.height, strips);
   }
 
-  /// The first row of the input in the window of an output row, and the number of them.
+  /// The first input row in the window of output `row`, and the number of input rows.
   [[nodiscard]] index_range rows_under(std::size_t row) const noexcept {
     return y.inputs_under(row, in.height);
   }
@@ -125,7 +125,7 @@ struct pool_geometry {
   std::size_t strip_rows = 0;
 
  private:
-  // The kernel's padded rows grow with both, whatever the size of the input.
+  // Bounds the window and the stride, since the kernel's padded rows grow with both.
   static constexpr std::size_t max_reach = std::size_t{1} << 16U;
 
   static window_axis checked(const window_axis& axis, const window_attributes& action,

@@ -1,4 +1,4 @@
-// Refuses a wrong scale in the name of the layer that it belongs to.
+// Rejects an invalid quantisation scale, and names the nearest layer in the error.
 #ifndef MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
 #define MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
 
@@ -9,8 +9,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// The layer that makes what a QuantizeLinear rounds, or else the next that reads it; or else
-/// itself.
+/// The nearest layer upstream of a Q/DQ node, or else downstream, or else the node itself.
 inline const node* layer_beside(const node& given, const dataflow& flow) {
   const auto has = [](const std::vector<value_id>& list, value_id value) {
     return std::find(list.begin(), list.end(), value) != list.end();

@@ -22,7 +22,7 @@ inline double expected_zeros(value_id value, const dataflow& flow, const value_u
   return function && function->kind == formula::clamp && function->y == 0 ? 0.5 : 0;
 }
 
-/// Whether the node that makes `value` has any of `traits`.
+/// Whether the producer of `value` has any of `traits`.
 inline bool is_made_by(trait traits, value_id value, const dataflow& flow, const value_uses& uses) {
   const auto maker = value != no_value ? uses.maker(value) : std::nullopt;
   return maker && flow.nodes[*maker].has(traits);
@@ -49,7 +49,7 @@ layout_costs layout_costs_of(const node& given, const dataflow& flow, const valu
   if (!is_made_by(trait::dequantizes, given.inputs[0], flow, uses) ||
       !(has_scales || given.flag("round_weights")))
     return estimate_layouts(geometry, weights.floats, expected_zeros(given.inputs[0], flow, uses));
-  // Only a zero point lets a weight be more than 128 steps from 0.
+  // Only a zero point lets a weight be more than 128 times its scale.
   const auto is_beyond_int8 = [limit = has_scales ? 128.5F * std::ranges::max(scales->second) : 0](
                                   float weight) { return std::abs(weight) > limit; };
   return estimate_int8_layouts(geometry, weights.floats,

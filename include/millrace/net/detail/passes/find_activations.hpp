@@ -1,5 +1,5 @@
-// Finds activations that exporters spell out in several nodes, and makes each a single node, which
-// a layer can then apply itself.
+// Fuses activations that exporters decompose into several nodes back into one node, which a layer
+// can then apply as a post-op.
 #ifndef MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
 #define MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
 
@@ -40,7 +40,7 @@ class activation_finder {
     return maker.has(kind) ? &maker : nullptr;
   }
 
-  /// x, if `value` is `wanted` of x.
+  /// Matches `value` = wanted(x). Returns x, or `no_value`.
   [[nodiscard]] value_id argument_of(value_id value, const pointwise& wanted) const {
     const node* maker = made_by(value, trait::elementwise);
     const auto found = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
@@ -50,7 +50,7 @@ class activation_finder {
                : no_value;
   }
 
-  /// x, if `value` is `kind` of x and `number`.
+  /// Matches `value` = x `kind` `number`, such as x + 1. Returns x, or `no_value`.
   [[nodiscard]] value_id without(value_id value, trait kind, float number) const {
     const node* maker = made_by(value, kind);
     if (maker == nullptr) return no_value;
@@ -60,7 +60,7 @@ class activation_finder {
                : no_value;
   }
 
-  /// Whether `value` is 1 + erf(x / root 2).
+  /// Whether `value` is 1 + erf(x / sqrt(2)).
   [[nodiscard]] bool is_gelu_gate(value_id value, value_id x) const {
     const value_id scaled = argument_of(without(value, trait::adds, 1), {formula::erf});
     return x != no_value && (without(scaled, trait::divides, 1.41421356F) == x ||
@@ -89,7 +89,7 @@ class activation_finder {
       if (argument_of(gate, {formula::sigmoid}) == x) return become("Swish", x);
       if (argument_of(gate, {formula::hard_sigmoid, 1.0F / 6, 0.5F}) == x)
         return become("HardSwish", x);
-      // GELU's half goes with the gate, with x, or last.
+      // GELU's factor of 0.5 multiplies the gate, x, or their product.
       if (is_gelu_gate(without(gate, trait::multiplies, 0.5F), x)) return become("Gelu", x);
       if (const value_id whole = without(x, trait::multiplies, 0.5F); is_gelu_gate(gate, whole))
         return become("Gelu", whole);

@@ -1,5 +1,5 @@
-// Finds what a quantised graph works out from single bytes, such as a SiLU or GELU spelled out in
-// several rounded steps, and makes each a table of the 256 results.
+// Replaces each elementwise subgraph of one quantised tensor, such as a SiLU or GELU decomposed
+// into several Q/DQ steps, with a lookup table of 256 entries.
 #ifndef MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
 #define MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
 
@@ -40,11 +40,11 @@ class table_finder {
   }
 
  private:
-  /// A value as a function of some `bytes`.
+  /// A tensor as a function of the quantised tensor `source`.
   struct table {
     value_id bytes;
     shared_constant values;
-    bool is_plain;  ///< It is only what they stand for.
+    bool is_plain;  ///< The function is just DequantizeLinear.
   };
 
   table_finder(const dataflow& flow, const network_options& limits)
@@ -74,7 +74,7 @@ class table_finder {
         return;
       }
     }
-    // Bytes that are only rounded again start afresh, so that chains of them need no table.
+    // A bare DQ-Q pair starts a new source, so that chains of requantisation need no table.
     if (!bytes || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
     tables_[given.outputs[0]] = {
         *bytes, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};

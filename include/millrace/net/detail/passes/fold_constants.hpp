@@ -1,4 +1,4 @@
-// Works out every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
+// Evaluates every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
 #ifndef MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
 #define MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
 
@@ -18,7 +18,7 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 void fold_constants(dataflow& flow, const network_options& limits) {
   remove_unused(flow);
-  // Other constants have taken their memory already, but an empty one can claim any extents.
+  // An empty constant takes no memory, so its other dimensions have not been bounded yet.
   for (const shared_constant& value : flow.constants) {
     if (value && element_count(value->shape) == 0)
       require_size_within(value->shape, limits.max_tensor_bytes);

@@ -1,4 +1,4 @@
-// What a layer's node and the shape of its weights say, whatever the weights' values.
+// A layer's geometry, read from its node's attributes and its weights' shape.
 #ifndef MILLRACE_NET_DETAIL_PASSES_LAYER_FORM_HPP
 #define MILLRACE_NET_DETAIL_PASSES_LAYER_FORM_HPP
 

@@ -1,4 +1,4 @@
-// A layer's weights between the graph and packing, while later nodes can still be folded in.
+// A layer's weights before packing, while later nodes can still be folded into them.
 #ifndef MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
 #define MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
 
@@ -36,11 +36,11 @@ class layer_weights : layer_form {
     for (float& weight : weights_) weight *= factor;
   }
 
-  /// Makes it an int8 layer, with weights that are rounded.
+  /// Makes this an int8 layer by quantising the weights.
   void round(const quant_params& input) { take(quantize_weights(weights_, shape_[0]), input); }
 
-  /// The same with no loss, if each output channel's weights are 8-bit levels of its scale.
-  /// Otherwise it stays float32.
+  /// Makes this an int8 layer losslessly, if each output channel's weights are 8-bit multiples of
+  /// its scale. Otherwise the layer stays float32.
   void recover(std::span<const float> scales, const quant_params& input) {
     integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
     const std::size_t columns = weights_.size() / shape_[0];
@@ -68,7 +68,7 @@ class layer_weights : layer_form {
     bias_ = bias.floats;
   }
 
-  /// Folds in a batch norm if it is over the layer's output channels, and tells whether it was.
+  /// Folds in a batch norm over the layer's output channels. Returns false for any other.
   bool fold(const channel_affine& norm) {
     if ((layer_.spatial_axes == 0 && !layer_.matrix_input) || norm.size() != bias_.size())
       return false;
@@ -76,7 +76,7 @@ class layer_weights : layer_form {
     return true;
   }
 
-  /// These two fold in a constant if it has one value for each output channel, or one for all.
+  /// `fold_addend` and `fold_factor` return false unless the constant is per-channel or scalar.
   bool fold_addend(const constant& addend, float times = 1) {
     if (!is_per_channel(addend)) return false;
     for (std::size_t c = 0; c < bias_.size(); ++c)
@@ -152,7 +152,7 @@ class layer_weights : layer_form {
     }
   }
 
-  /// Into the plain convolution that `transposed_axis` describes.
+  /// Rewrites the weights as those of the plain convolution that `transposed_axis` describes.
   void split_into_phases(std::size_t max_bytes) {
     const auto& [y, x] = *layer_.transposed;
     const dims sizes{shape_[0], y.window.stride, x.window.stride,
@@ -192,7 +192,7 @@ class layer_weights : layer_form {
     return result;
   }
 
-  std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
+  std::vector<float> weights_;  ///< For an int8 layer, the scales of `quantized_`.
   std::vector<std::int16_t> levels_;
   std::optional<quant_params> input_;
   std::vector<float> bias_;

@@ -1,4 +1,4 @@
-// Puts the normalising of pixels in front of a graph, as a table that any rounding is folded into.
+// Prepends pixel normalisation to a graph, as a lookup table that a QuantizeLinear can fuse into.
 #ifndef MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
 #define MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
 

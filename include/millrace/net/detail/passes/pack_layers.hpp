@@ -51,7 +51,7 @@ class layer_packer {
     } else if (bias != no_value &&
                (flow_.reals(bias) == nullptr ||
                 !weights.fold_addend(*flow_.reals(bias), given.number("beta", 1)))) {
-      return;  // It stays a plain product.
+      return;  // The node stays an unpacked Gemm.
     }
     uses_.release(std::span{given.inputs}.subspan(1), flow_);
     given.inputs = {(dequantizer != nullptr ? *dequantizer : given).inputs[0]};
@@ -66,7 +66,7 @@ class layer_packer {
         settings.forced, channels_last, settings.threads, settings.limits.max_tensor_bytes));
   }
 
-  /// A layer is int8 if its input and its weights are. Returns the node that it then bypasses.
+  /// A layer is int8 if its input and weights are. Returns the DequantizeLinear that it bypasses.
   const node* try_int8(const node& given, layer_weights<>& weights) const {
     const std::optional<std::size_t> maker = uses_.maker(given.inputs[0]);
     const auto input = maker ? dequantized_by(flow_.nodes[*maker], flow_, uses_) : std::nullopt;

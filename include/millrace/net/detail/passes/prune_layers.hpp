@@ -15,7 +15,7 @@ namespace millrace::inline v1::detail {
 /// The first convolution and depthwise ones have few weights and take little time, and stay dense.
 template <class... OnUse>
 void prune_layers(dataflow& flow, double sparsity) {
-  prune_together({}, sparsity);  // Refuses a wrong share, even if there is no layer.
+  prune_together({}, sparsity);  // Rejects an invalid sparsity, even if there is no layer.
   fold_constants(flow, {});
   bool is_first = true;
   for (node& each : flow.nodes) {

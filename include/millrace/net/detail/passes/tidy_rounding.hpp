@@ -1,4 +1,4 @@
-// Takes out what quantisers put around QuantizeLinear that would keep it from being fused.
+// Removes redundant nodes that quantisers put around QuantizeLinear, which would block fusion.
 #ifndef MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
 #define MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
 
@@ -14,7 +14,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// PyTorch casts what it has quantised to the type that it has.
+/// PyTorch follows QuantizeLinear with a Cast to the same type.
 inline void skip_casts(dataflow& flow) {
   const value_uses uses{flow};
   for (node& each : flow.nodes) {
@@ -31,7 +31,7 @@ inline void skip_casts(dataflow& flow) {
   }
 }
 
-/// Some round a value anew for each of its readers.
+/// Some quantisers emit a separate QuantizeLinear for each consumer of a tensor.
 template <class... OnUse>
 void share_rounding(dataflow& flow) {
   std::map<std::tuple<value_id, float, std::int32_t, bool>, value_id> firsts;

@@ -1,4 +1,4 @@
-// Who makes and who reads each value of a graph.
+// The producer and the consumers of each tensor in a graph.
 #ifndef MILLRACE_NET_DETAIL_PASSES_USES_HPP
 #define MILLRACE_NET_DETAIL_PASSES_USES_HPP
 
@@ -31,18 +31,18 @@ class value_uses {
     for (const value_id output : flow.output_values) ++counts_[output];
   }
 
-  /// The node that reads `value`, if nothing else does and it is no output. It can be fused.
+  /// The consumer of `value`, if there is just one and `value` is no graph output. It can be fused.
   [[nodiscard]] std::optional<std::size_t> only_reader(value_id value) const {
     return counts_[value] == 1 ? readers_[value] : std::nullopt;
   }
 
-  /// Its readers, and the outputs that it is.
+  /// The number of node inputs and graph outputs that refer to `value`.
   [[nodiscard]] std::size_t count(value_id value) const { return counts_[value]; }
 
   [[nodiscard]] std::optional<std::size_t> maker(value_id value) const { return makers_[value]; }
 
-  /// Forgets one use of each, and lets go of the constants that have had their last, so that the
-  /// peak is little more than one copy of the model.
+  /// Drops one use of each of `values`, and frees constants with no use left, so that peak memory
+  /// is little more than one copy of the model.
   void release(std::span<const value_id> values, dataflow& flow) {
     for (const value_id value : values) {
       if (value != no_value && --counts_[value] == 0) flow.constants[value].reset();
@@ -55,7 +55,7 @@ class value_uses {
   std::vector<std::optional<std::size_t>> makers_;
 };
 
-/// The coding of the bytes that `given` takes, if it is a DequantizeLinear of one scale.
+/// The input's quantisation, if `given` is a per-tensor DequantizeLinear.
 inline std::optional<quant_params> dequantized_by(const node& given, const dataflow& flow,
                                                   const value_uses& uses) {
   if (!is_dequantize(given)) return std::nullopt;
@@ -69,7 +69,7 @@ inline std::optional<quant_params> dequantized_by(const node& given, const dataf
   return coding_of(given, flow, kind);
 }
 
-/// The input of a node with two that is not `value`.
+/// The input of a binary node that is not `value`.
 inline value_id other_input(const node& reader, value_id value) {
   return reader.inputs[reader.inputs[0] == value ? 1 : 0];
 }

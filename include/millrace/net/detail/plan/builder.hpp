@@ -1,4 +1,4 @@
-// Collects the steps that operators ask for, and runs at once any whose inputs are all known.
+// Collects the steps that operators add, and constant-folds those whose inputs are all known.
 #ifndef MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
 #define MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
 
@@ -19,8 +19,8 @@
 namespace millrace::inline v1::detail {
 
 struct step_details {
-  std::string_view kind = {};  ///< If it is not that of the node.
-  /// An input that can be the output as well, provided that the two lie alike.
+  std::string_view kind = {};  ///< The profile's label, if not the node's operator.
+  /// An input whose buffer the output may reuse, provided that their layouts match.
   std::optional<std::size_t> may_overwrite = {};
   layer_report layer = {};
 };
@@ -30,7 +30,7 @@ class plan_builder {
  public:
   explicit plan_builder(const network_options& limits) : limits_{limits} {}
 
-  /// The node that the next steps are for.
+  /// Sets the name and operator that the next steps are reported under.
   void begin(std::string_view name, std::string_view kind) {
     name_ = name;
     kind_ = kind;
@@ -40,7 +40,7 @@ class plan_builder {
     require_size_within(shape, limits_.max_tensor_bytes, kind);
   }
 
-  /// Gives memory to `result`, which is packed, and has `kernel` fill it unless it is empty.
+  /// Allocates the packed `result`, and adds a step in which `kernel` fills it unless it is empty.
   operand compute(operand result, const std::vector<operand>& inputs, step_kernel kernel,
                   step_details details = {}) {
     require_size(result.shape, result.kind);
@@ -53,7 +53,7 @@ class plan_builder {
     return result;
   }
 
-  /// The two halves of `compute`, for a result that others may be made part of in between.
+  /// `reserve` and `fill` are the two halves of `compute`. `make_in_place` goes between them.
   operand reserve(operand result) {
     require_size(result.shape, result.kind);
     result.home = region::workspace;
@@ -77,11 +77,11 @@ class plan_builder {
     plan_.steps.push_back(std::move(step));
   }
 
-  /// Has the steps that make `parts` write straight to `slots`, which are views of one reserved
-  /// buffer, wherever that takes all of a buffer with it. Returns which parts that was done for.
+  /// In-place Concat: redirects the producers of `parts` to `slots`, which are views of one
+  /// reserved buffer. Only whole buffers can move. Returns which parts were redirected.
   std::vector<bool> make_in_place(const std::vector<operand>& parts,
                                   const std::vector<operand>& slots) {
-    // For each buffer and the place where it would start, the parts that ask for that.
+    // The parts, grouped by their buffer and the offset that it would move to.
     std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> wishes;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (parts[i].home != region::workspace || !parts[i].lies_like(slots[i]) ||
@@ -133,11 +133,11 @@ class plan_builder {
     return place_of(value);
   }
 
-  /// The same place, in the buffer that is part of no other.
+  /// Resolves `where` to a location in its root buffer, which has no parent.
   place outermost(place where) {
     while (const auto parent = buffers_[where.number].parent) {
       buffer_need& part = buffers_[where.number];
-      if (const auto above = buffers_[*parent].parent) {  // Shortens the way for the next time.
+      if (const auto above = buffers_[*parent].parent) {  // Path compression.
         part.offset += buffers_[*parent].offset;
         part.parent = above;
       }
@@ -154,7 +154,7 @@ class plan_builder {
         !old.lies_like(result) || buffers_[old.number].bytes != bytes_of(result)) {
       return;
     }
-    // Not if the step also reads the same memory as another input, perhaps at other places.
+    // Not if another input aliases the same buffer, perhaps at other offsets.
     const auto shares = [&](const operand& other) {
       return other.home == region::workspace && outermost(place_of(other)).number == old.number;
     };

@@ -1,4 +1,4 @@
-// Plans a node on the bytes of its quantised inputs, where that gives what its floats would.
+// Plans a DQ-operator-Q pattern as one step on the quantised tensors.
 #ifndef MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
 #define MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
 
@@ -16,7 +16,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Whether each element of a node's result is one of its first input, whatever they stand for.
+/// Whether a node only selects elements of its first input, and so keeps their quantisation.
 inline bool picks_elements(const node& given) {
   if (given.has(trait::resizes)) {
     const resize_modes modes{given};
@@ -25,7 +25,7 @@ inline bool picks_elements(const node& given) {
   return given.has(trait::moves_only | trait::pools) && !given.has(trait::averages);
 }
 
-/// Plans a node whose result is rounded to bytes.
+/// Plans a node whose output goes to a QuantizeLinear.
 template <class... OnUse>
 class byte_step_planner {
  public:
@@ -38,7 +38,7 @@ class byte_step_planner {
         x_{bytes_of(given.input(0))},
         y_{bytes_of(given.input(1))} {}
 
-  /// Returns those bytes, having moved the chain on to them, or else nothing.
+  /// Returns the quantised output and extends the chain over the fused nodes. Empty if none fuse.
   std::optional<operand> plan() && {
     if (given_.has(trait::adds) && x_ != nullptr && y_ != nullptr &&
         x_->bytes.shape == y_->bytes.shape)
@@ -81,7 +81,7 @@ class byte_step_planner {
     plan_.begin(given_.name, chain_.kinds());
   }
 
-  /// A ReLU or the like may come before the rounding.
+  /// A ReLU or Clip may come between the Add and the QuantizeLinear.
   [[nodiscard]] std::optional<operand> added() const {
     node_chain tried = chain_;
     const pointwise then = tried.take_activation().value_or(
@@ -144,7 +144,7 @@ class byte_step_planner {
   const node& given_;
   planned_values<OnUse...>& values_;
   node_chain& chain_;
-  const coded* x_;  ///< Null unless that input is bytes.
+  const coded* x_;  ///< Inputs 0 and 1; null unless quantised.
   const coded* y_;
 };
 

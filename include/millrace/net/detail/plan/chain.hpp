@@ -1,4 +1,4 @@
-// The nodes after one, each the only reader of the one before, that its step takes on too.
+// A run of nodes that are fused into one step. Each is the only consumer of the one before.
 #ifndef MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
 #define MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
 
@@ -12,19 +12,19 @@
 
 namespace millrace::inline v1::detail {
 
-/// A copy can try further nodes and be dropped.
+/// To match speculatively, extend a copy, and assign it back on success.
 class node_chain {
  public:
   node_chain(const dataflow& flow, const value_uses& uses, const node& first)
       : flow_{&flow}, uses_{&uses}, value_{first.outputs[0]}, kinds_{first.kind} {}
 
-  /// What the last node makes.
+  /// The last node's output.
   [[nodiscard]] value_id value() const noexcept { return value_; }
-  /// Such as "Conv+Add+Relu". Conversions go without saying.
+  /// Such as "Conv+Add+Relu". Q/DQ nodes are omitted.
   [[nodiscard]] const std::string& kinds() const noexcept { return kinds_; }
   [[nodiscard]] const std::vector<std::size_t>& taken() const noexcept { return taken_; }
 
-  /// The only reader of `value()`, if it has that trait or none is asked for.
+  /// The only consumer of `value()`, if it has the trait `kind` or `kind` is none.
   [[nodiscard]] const node* next(trait kind = trait::none) const {
     const auto index = uses_->only_reader(value_);
     return index && (kind == trait::none || flow_->nodes[*index].has(kind)) ? &flow_->nodes[*index]
@@ -37,7 +37,7 @@ class node_chain {
     value_ = reader.outputs[0];
   }
 
-  /// These take the next node if it is what they name, and say what it does.
+  /// Each `take_*` appends the next node if it is of that kind, and returns its parameters.
   std::optional<pointwise> take_activation() {
     const node* reader = next();
     const auto found =

@@ -1,4 +1,4 @@
-// Finds the nodes after a layer that it can work out itself.
+// Finds the nodes after a layer that can be fused into it as post-ops.
 #ifndef MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
 #define MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
 
@@ -11,7 +11,7 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class layer_fusion {
  public:
-  /// Moves `chain` on past those nodes.
+  /// Extends `chain` over the fused nodes.
   static layer_ending find(const layer& action, const layer_call<OnUse...>& call,
                            const dataflow& flow, planned_values<OnUse...>& values,
                            node_chain& chain) {
@@ -27,7 +27,7 @@ class layer_fusion {
                planned_values<OnUse...>& values)
       : is_int8_{action.is_int8()}, call_{call}, flow_{flow}, values_{values} {}
 
-  /// The other addend must exist already. Of two layers that are added, the later one gets it.
+  /// The other addend must be planned already, so the later of two added layers fuses the Add.
   bool take_residual(node_chain& chain) {
     const node* sum = chain.next(trait::adds);
     const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
@@ -55,7 +55,7 @@ class layer_fusion {
     return true;
   }
 
-  /// The rounding is kept, since its saturation may be all that is left of an activation.
+  /// Fuses Q, DQ, Add. The Q/DQ pair is kept: its saturation may stand for a removed activation.
   bool take_rounded_sum(node_chain& chain) {
     node_chain tried = chain;
     const auto first = tried.take_rounding();

@@ -1,5 +1,5 @@
-// A tensor while a call is planned: its type and shape, and where its elements will lie. Any
-// strides will do, so transposing, slicing and broadcasting move nothing.
+// A tensor during planning: its type, shape, strides and buffer. Strides are arbitrary, so
+// transposing, slicing and broadcasting are views.
 #ifndef MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
 #define MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
 
@@ -21,7 +21,7 @@ namespace millrace::inline v1::detail {
 
 using stride_list = std::vector<std::ptrdiff_t>;
 
-/// A tensor's axes as they lie in memory, the outermost first.
+/// A tensor's axes in memory order, the outermost first.
 using axis_order = std::vector<std::size_t>;
 
 inline axis_order row_major(std::size_t rank) {
@@ -54,7 +54,7 @@ inline std::size_t axis_among(std::int64_t axis, std::size_t rank) {
   return axis_among(axis, rank, rank);
 }
 
-/// The same for a list in which none is twice. An empty one stands for all.
+/// Resolves a list of distinct axes. An empty list means all axes.
 inline dims axes_among(const integer_list& listed, std::size_t rank) {
   dims axes;
   std::vector<bool> seen(rank);
@@ -89,10 +89,10 @@ struct operand {
   stride_list strides = {};  ///< In elements, as is the offset.
   std::ptrdiff_t offset = 0;
   region home = region::constant;
-  std::size_t number = 0;  ///< Of the input or the buffer.
+  std::size_t number = 0;  ///< The index of the input or the buffer.
   shared_constant known = {};
 
-  /// With no gaps, and no memory yet. Sizes are unsigned, so that one past the limit only wraps.
+  /// A contiguous operand with no memory yet. Sizes are unsigned, so an oversized one only wraps.
   static operand packed(element_kind kind, dims shape, const axis_order& order) {
     stride_list strides(shape.size());
     std::size_t stride = 1;
@@ -135,7 +135,7 @@ struct operand {
     return element_count(std::span{shape}.first(std::min(end, rank())).subspan(first));
   }
 
-  /// An axis that has no stride of its own to go by stays behind the one before it.
+  /// The axes by falling stride. A broadcast or size-1 axis follows the axis before it.
   [[nodiscard]] axis_order order() const {
     std::vector<std::pair<std::ptrdiff_t, std::size_t>> keys;
     std::ptrdiff_t key = PTRDIFF_MIN;
@@ -149,7 +149,7 @@ struct operand {
     return result;
   }
 
-  /// Whether its elements are as far apart as those of `other`, which has its shape.
+  /// `other` must have the same shape. Axes of size 1 are ignored.
   [[nodiscard]] bool lies_like(const operand& other) const noexcept {
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (shape[axis] != 1 && strides[axis] != other.strides[axis]) return false;
@@ -161,7 +161,7 @@ struct operand {
     return lies_like(packed(kind, shape, wanted));
   }
 
-  /// For kinds that are stored alike: reals and booleans, or bytes.
+  /// Reinterprets between kinds of the same storage: real and boolean, or uint8 and int8.
   [[nodiscard]] operand as(element_kind other) const {
     operand result = *this;
     result.kind = other;
@@ -192,7 +192,7 @@ struct operand {
     return result;
   }
 
-  /// With a new axis, along which it repeats.
+  /// Inserts a broadcast axis.
   [[nodiscard]] operand with_axis(std::size_t axis, std::size_t extent = 1) const {
     operand result = *this;
     result.shape.insert(result.shape.begin() + static_cast<std::ptrdiff_t>(axis), extent);
@@ -200,7 +200,7 @@ struct operand {
     return result;
   }
 
-  /// At the first place of an axis.
+  /// Selects index 0 of `axis`, and drops the axis.
   [[nodiscard]] operand without_axis(std::size_t axis) const {
     operand result = *this;
     result.shape.erase(result.shape.begin() + static_cast<std::ptrdiff_t>(axis));
@@ -222,13 +222,13 @@ struct operand {
     return result;
   }
 
-  /// Nothing if axes that are to be joined do not follow one another in memory.
+  /// A reshape without a copy. Empty if axes that must merge are not adjacent in memory.
   [[nodiscard]] std::optional<operand> viewed_as(const dims& wanted) const {
     operand result = *this;
     result.shape = wanted;
     result.strides.assign(wanted.size(), 0);
     if (count() == 0) return result;
-    // From the inside out. `left` is what remains of the evenly spaced run that is being dealt out.
+    // Innermost axis first. `left` counts the unassigned elements of the current strided run.
     std::size_t old = rank();
     std::size_t left = 1;
     std::ptrdiff_t stride = 0;

@@ -1,4 +1,4 @@
-// The plan for one set of input shapes: steps, and where their values lie during a call.
+// The plan for one set of input shapes: the steps, and where their tensors are during a call.
 #ifndef MILLRACE_NET_DETAIL_PLAN_STEP_HPP
 #define MILLRACE_NET_DETAIL_PLAN_STEP_HPP
 
@@ -16,10 +16,10 @@
 
 namespace millrace::inline v1::detail {
 
-/// Where a value starts.
+/// The address of a tensor's first element, relative to a region.
 struct place {
   region home = region::workspace;
-  std::size_t number = 0;  ///< Of the input, or while planning of the buffer.
+  std::size_t number = 0;  ///< The input's index, or while planning the buffer's.
   std::size_t offset = 0;  ///< In bytes.
   shared_constant known = {};
 };
@@ -53,9 +53,9 @@ struct step_context {
     return static_cast<T*>(result);
   }
 
-  /// Calls `task` on ranges that cover `count` things, each of which touches `weight` floats.
+  /// A parallel for: calls `task` on ranges that cover `count` items of `weight` floats each.
   void share(std::size_t count, std::size_t weight, function_ref<void(index_range)> task) const {
-    constexpr std::size_t least_weight = 8192;  // Less is done before another thread could start.
+    constexpr std::size_t least_weight = 8192;  // Less work ends before a thread could start.
     const std::size_t tasks =
         std::min({count, tasks_wanted(threads), 1 + count * weight / least_weight});
     if (tasks == 1) return task({0, count});
@@ -91,7 +91,7 @@ struct call_plan {
     place where;
   };
 
-  std::vector<port> inputs = {};  ///< As they were given, which may differ from the graph's kinds.
+  std::vector<port> inputs = {};  ///< The caller's types, which may differ from the graph's.
   std::vector<step> steps = {};
   std::vector<result> results = {};
   std::size_t workspace_bytes = 0;

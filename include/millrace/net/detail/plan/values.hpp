@@ -11,7 +11,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// What a DequantizeLinear gives stays bytes until something needs the floats.
+/// A DequantizeLinear's output stays quantised until a consumer needs floats.
 template <class... OnUse>
 class planned_values {
  public:
@@ -26,30 +26,30 @@ class planned_values {
 
   [[nodiscard]] bool has(value_id id) const { return plain_[id] || coded_.contains(id); }
 
-  /// Null unless it is bytes that stand for reals.
+  /// Null unless tensor `id` is held in quantised form.
   [[nodiscard]] const coded* bytes(value_id id) const {
     const auto found = coded_.find(id);
     return found != coded_.end() ? &found->second : nullptr;
   }
 
-  /// Whether it is one real that is known while planning, with at most `rank` axes.
+  /// Whether tensor `id` is a single constant float, with at most `rank` axes.
   [[nodiscard]] bool is_known_scalar(value_id id, std::size_t rank) {
     const operand& value = as_stored(id);
     return value.known && value.count() == 1 && value.rank() <= rank && plain(id).is_float();
   }
 
-  /// The first call for coded bytes adds the step that makes floats of them.
+  /// The first call for a quantised tensor adds the step that dequantises it.
   const operand& plain(value_id id) {
     if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
     return *plain_[id];
   }
 
-  /// The bytes if it has them, which have its shape.
+  /// The 8-bit data of a quantised tensor, or else `plain(id)`. Adds no step.
   const operand& as_stored(value_id id) {
     return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
   }
 
-  /// A node's inputs as floats, but for the first if it `takes_stored`.
+  /// A node's inputs, dequantised. With `takes_stored`, the first is left as it is stored.
   std::vector<std::optional<operand>> inputs_of(const node& given, bool takes_stored) {
     std::vector<std::optional<operand>> inputs(given.inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -23,7 +23,7 @@ class strided_walk {
     offsets strides = {};
   };
 
-  /// All have the shape of the first, which is the output.
+  /// `tensors` all have one shape, and the first is the output.
   explicit strided_walk(const std::vector<operand>& tensors) {
     const axis_order order = tensors[0].order();
     for (std::size_t i = order.size(); i-- > 0;) {
@@ -32,7 +32,7 @@ class strided_walk {
         next.strides[t] = tensors[t].strides[order[i]];
       add(next);
     }
-    // A part of an output can have gaps even between its nearest elements.
+    // A view of the output may be strided even along its innermost axis.
     if (!axes_.empty() && axes_[0].strides[0] != 1) axes_.emplace(axes_.begin());
     axes_.resize(std::max<std::size_t>(axes_.size(), 2));
   }
@@ -40,7 +40,7 @@ class strided_walk {
   [[nodiscard]] const axis& columns() const noexcept { return axes_[0]; }
   [[nodiscard]] const axis& rows() const noexcept { return axes_[1]; }
 
-  /// Makes the rows those along which the first input is contiguous, if its columns are not.
+  /// If the first input's columns are strided, makes its contiguous axis the rows.
   void choose_rows_for_transposing() {
     const auto is_contiguous = [](const axis& each) { return each.strides[1] == 1; };
     const auto found = std::find_if(axes_.begin(), axes_.end(), is_contiguous);
@@ -82,7 +82,7 @@ class strided_walk {
       start[t] += along.strides[t] * static_cast<std::ptrdiff_t>(count);
   }
 
-  // Axes that all tensors cross alike are merged, which makes the runs long.
+  // Merges axes that are adjacent in every tensor, which makes the runs long.
   void add(const axis& outer) {
     if (outer.extent == 1) return;
     offsets onward{};

@@ -1,4 +1,4 @@
-// Lays a call's intermediate tensors out in one block of memory, reusing what is no longer needed.
+// Allocates a call's intermediate tensors in one workspace, and reuses the memory of dead ones.
 #ifndef MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
 #define MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
 
@@ -20,16 +20,16 @@ struct buffer_need {
   std::size_t bytes;
   std::size_t first_step;
   std::size_t last_step;
-  std::optional<std::size_t> may_replace = {};  ///< An earlier buffer, if this step is its last.
+  std::optional<std::size_t> may_replace = {};  ///< Reused if it dies in `first_step`.
   std::optional<std::size_t> parent = {};       ///< A later buffer, of which this one is a part.
-  std::size_t offset = 0;                       ///< Within any parent, until it is laid out.
+  std::size_t offset = 0;                       ///< Relative to any parent, until `lay_out`.
 };
 
-/// The gaps in a block that can grow at its end.
+/// The free list of a workspace that can grow at its end.
 template <class... OnUse>
 class free_space {
  public:
-  /// From the smallest gap that will do, which keeps the network in the same cache lines.
+  /// Best fit, which keeps the network in the same cache lines.
   std::size_t take(std::size_t bytes) {
     const auto fitting = by_size_.lower_bound({bytes, 0});
     if (fitting == by_size_.end()) {

@@ -1,5 +1,5 @@
-// Watches a float32 graph run, and rewrites it with its layers between QuantizeLinear and
-// DequantizeLinear, as a quantised file would have them.
+// Static quantisation: collects histograms from a float32 graph, then rewrites the graph in QDQ
+// form.
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 
@@ -46,8 +46,8 @@ class calibration {
     network_ = compile_network(graph{std::move(watched)}, settings);
   }
 
-  /// Runs batches of the model's size if that is fixed, and otherwise small ones, to save memory.
-  /// An input that has another length than the first, such as a table, goes whole with each.
+  /// Runs batches of the model's fixed size, or else small ones to save memory. An input whose
+  /// leading dimension differs from the first input's, such as a table, is not split.
   void add(std::span<const network_input> inputs, const executor_ref& threads,
            const std::stop_token& stop) {
     const std::vector<port>& ports = flow_.inputs;
@@ -116,7 +116,7 @@ class calibration {
     return flow;
   }
 
-  /// So that a value's floats are done with as soon as they are made.
+  /// Inserting right after the producer keeps each float32 tensor's lifetime short.
   static void insert_after_makers(dataflow& flow,
                                   const std::map<value_id, std::vector<node>>& added) {
     std::vector<node> nodes;

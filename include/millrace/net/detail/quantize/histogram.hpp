@@ -1,4 +1,4 @@
-// The values that a tensor takes during calibration, and the 8 bits that suit them best.
+// The histogram of a tensor during calibration, and the 8-bit range that fits it best.
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
 
@@ -17,7 +17,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// A bin is a float's sign, exponent and first five bits, so no range need be known beforehand.
+/// A bin is a float's sign, exponent and top five mantissa bits, so no range is needed beforehand.
 class value_histogram {
  public:
   static constexpr std::size_t dropped_bits = 18;
@@ -27,11 +27,11 @@ class value_histogram {
     std::transform(counts.begin(), counts.end(), counts_.begin(), counts_.begin(), std::plus{});
   }
 
-  /// The range that gives the least squared error, from rounding and from clipping together. Values
-  /// below `floor` count as that.
+  /// The range with the least squared error from rounding and clipping. Values below `floor` count
+  /// as `floor`.
   [[nodiscard]] quantization best(float floor) const {
     std::vector<bin> seen;
-    std::array<double, 2> ends{};  // The sizes of the range above 0 and below it.
+    std::array<double, 2> ends{};  // The range's magnitudes above 0 and below 0.
     for (std::uint32_t index = 0; index < bins; ++index) {
       if (counts_[index] == 0) continue;
       const auto size = [&](std::uint32_t steps) {
@@ -66,7 +66,7 @@ class value_histogram {
   };
 
   static double error_of(const std::vector<bin>& seen, const std::array<double, 2>& ends) {
-    // Rounding errors cancel in the next layer's sums, and clipping's all lean one way.
+    // Rounding errors cancel in the next layer's sums, but clipping errors are biased.
     constexpr double clipping_weight = 4;
     const double step = (ends[0] + ends[1]) / 255;
     double total = 0;

@@ -1,4 +1,4 @@
-// Chooses the values of a float32 graph that become bytes.
+// Chooses the tensors of a float32 graph to quantise.
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
 
@@ -14,8 +14,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// They are the layers' inputs, and what leads only to those through steps that work on bytes. A
-/// step that merely picks elements gives its inputs and outputs one group, and so one quantization.
+/// Chooses layer inputs, and tensors that feed only those through operators with int8 kernels. An
+/// operator that only selects elements puts its inputs and outputs in one group, with one scale.
 template <class... OnUse>
 class byte_placement {
  public:
@@ -29,15 +29,15 @@ class byte_placement {
   struct choice {
     value_id value;
     value_id group;
-    std::size_t layer;  ///< The node that it is on the way to.
-    /// Whether a step computes with it, and so its range matters. Picking may drop the extremes.
+    std::size_t layer;  ///< The downstream layer, which names it in errors.
+    /// Whether it needs a histogram: a consumer does arithmetic on it, not just selection.
     bool is_watched = false;
-    float floor = -activation::infinity;  ///< Lower values need no levels of their own.
+    float floor = -activation::infinity;  ///< The range need not reach below this.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
   std::vector<std::size_t> layers;
-  /// The nodes that take a value's bytes. Any other keeps its floats.
+  /// The consumers that take each tensor's quantised form. Any other keeps the float32 one.
   std::multimap<value_id, std::size_t> readers;
 
  private:
@@ -51,7 +51,7 @@ class byte_placement {
     return uses_.maker(value) ? &flow_.nodes[*uses_.maker(value)] : nullptr;
   }
 
-  /// For the node that is visited. Constants and what is quantised already are left as they are.
+  /// Marks an input of the visited node. Skips constants, and tensors that are quantised already.
   bool choose(value_id value, std::size_t layer, bool watch = true) {
     if (value == no_value || flow_.constants[value] ||
         (maker_of(value) != nullptr && is_dequantize(*maker_of(value))))
@@ -91,7 +91,7 @@ class byte_placement {
     }
   }
 
-  /// The parts of a network's input may be in any units, so each gets a range of its own.
+  /// The inputs that share the output's scale. Slices of a network input do not: units may differ.
   [[nodiscard]] std::span<const value_id> picked_by(const node& given) const {
     if (given.has(trait::concatenates)) return given.inputs;
     const bool parts_an_input = given.has(trait::slices) && maker_of(given.inputs[0]) == nullptr;
@@ -105,7 +105,7 @@ class byte_placement {
     return then && then->kind == formula::clamp ? flow_.nodes[*reader].outputs[0] : value;
   }
 
-  /// The layer that gives `value` once the constants after it are folded in.
+  /// The layer that produces `value` once the constants after it are folded in.
   [[nodiscard]] std::optional<std::size_t> layer_giving(value_id value) const {
     while (uses_.only_reader(value) && uses_.maker(value)) {
       const node& maker = *maker_of(value);
@@ -118,18 +118,18 @@ class byte_placement {
     return std::nullopt;
   }
 
-  /// A layer applies a table of bytes several times faster than it works out a smooth activation.
+  /// A lookup table is several times faster than computing a smooth activation.
   void choose_for_table(const pointwise& then, value_id input, std::size_t layer) {
     const bool is_silu = (then.kind == formula::swish && then.y == 1) || then.kind == formula::mish;
     const bool is_gelu = then.kind == formula::gelu || then.kind == formula::gelu_tanh;
-    // Below these, each is within 0.003 of 0.
+    // Below these floors, each activation is within 0.003 of 0.
     if ((is_silu || is_gelu) && layer_giving(input) && choose(input, layer))
       marks_[input].floor = is_silu ? -8 : -3.5F;
     if (then.kind == formula::hard_swish && layer_giving(input) && choose(input, layer))
       marks_[input].floor = -3;
   }
 
-  /// An addend that its own layer adds to the other is never stored.
+  /// Skips an addend whose layer fuses the Add, since that addend is never stored.
   void choose_addends(const node& sum, std::size_t layer) {
     if (flow_.constants[sum.inputs[0]] || flow_.constants[sum.inputs[1]]) return;
     for (const value_id addend : sum.inputs) {
