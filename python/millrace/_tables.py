@@ -36,7 +36,7 @@ class ParquetShards:
 def as_table(source: Any) -> Any:
     """Something of pyarrow's with the rows of `source`, or None if it is no table."""
     if type(source).__module__.partition(".")[0] == "pyarrow":
-        return source
+        return ParquetShards(source) if _is_plain_parquet(source) else source
     paths = source if isinstance(source, list | tuple) else [source]
     if not paths or not all(map(_is_parquet, paths)):
         return None
@@ -51,18 +51,33 @@ def _is_parquet(path: Any) -> bool:
     return _checks.is_path(path) and os.fsencode(path)[-8:].lower() == b".parquet"
 
 
+def _has_files(table: Any) -> bool:
+    return hasattr(table, "get_fragments") and hasattr(table, "files")
+
+
 def _shards_of(table: Any) -> list[Any]:
-    return (
-        list(table.get_fragments())
-        if hasattr(table, "get_fragments") and hasattr(table, "files")
-        else []
+    try:
+        return list(table.get_fragments()) if _has_files(table) else []
+    except ValueError:  # pyarrow does not show those of a filtered dataset.
+        return []
+
+
+def _is_plain_parquet(table: Any) -> bool:
+    """Whether pyarrow's dataset is whole local files, with no filter, partition or cast."""
+    shards = _shards_of(table)
+    return bool(shards) and all(
+        each.format.default_extname == "parquet"
+        and each.filesystem.type_name == "local"
+        and each.physical_schema == table.schema
+        and each.num_row_groups == each.metadata.num_row_groups
+        for each in shards
     )
 
 
 def files_of(table: Any) -> list[str]:
     """Of pyarrow's dataset, or of Hugging Face's."""
     cached = [each["filename"] for each in getattr(table, "cache_files", [])]
-    return [each.path for each in _shards_of(table)] + cached
+    return list(table.files) if _has_files(table) else cached
 
 
 def _check_shards(table: Any, columns: list[str] | None) -> None:

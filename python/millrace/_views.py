@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from . import _core
 from ._checks import Array
 
-MAX_DEPTH = 1000  # Each level takes room on the stack of the thread that reads a sample.
-
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -16,13 +14,6 @@ class View:
     depth: int = 0
     halves: tuple[View, View] | None = None  # Of a sum.
     selection: tuple[View, Array] | None = None  # Of a subset.
-
-    def __post_init__(self) -> None:
-        if self.depth > MAX_DEPTH:
-            raise ValueError(
-                f"sums and subsets alternate over {MAX_DEPTH} times: add the datasets first, and "
-                "then take one subset"
-            )
 
     def subset(self, indices: Array) -> View:
         if self.selection:

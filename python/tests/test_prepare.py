@@ -123,8 +123,8 @@ class Files(Case):
         for _ in range(1500):
             chain, labels = chain[1:], labels[1:]
         self.assertEqual([label for _, label in chain], labels)
-        with self.assertRaisesRegex(ValueError, "alternate over 1000 times"):
-            for _ in range(600):
+        with self.assertRaisesRegex(ValueError, "nest over 2000 deep"):
+            for _ in range(1100):
                 data = (data + ones[0])[1:]
 
     def test_a_regrouped_view_takes_the_saved_state_of_the_nested_one(self):
@@ -364,6 +364,8 @@ class Outputs(Case):
             for late in (file, str(file), {"bytes": None, "path": str(file)}, opened):
                 self.assertSpares(file, [PIXELS[0]] * 300 + [late])
         self.assertSpares(file, [(PIXELS[0], file)])
+        millrace.prepare([PIXELS[0], file], key="listed")
+        self.assertSpares(file, [PIXELS[0], file], key="listed")
 
     @needs("pyarrow")
     def test_a_parquet_file_is_spared_even_if_its_key_is_known(self):
@@ -373,7 +375,8 @@ class Outputs(Case):
         file = self.folder / "a.parquet"
         parquet.write_table(pyarrow.table({"image": [encoded(PIXELS[0])]}), file)
         millrace.prepare(file, key="spared")
-        for source in (file, [file, file], dataset.dataset(file)):
+        filtered = dataset.dataset(file).filter(dataset.field("image").is_valid())
+        for source in (file, [file, file], dataset.dataset(file), filtered):
             self.assertSpares(file, source)
         self.assertSpares(file, file, key="spared")
 
@@ -435,6 +438,12 @@ class Tables(Case):
         shards[0] = self.shard("a.parquet", caption=[None, None])
         self.assertEqual([each["caption"] for each in millrace.prepare(shards)], ["", "", "x", "y"])
 
+    def test_a_dataset_of_pyarrows_keeps_its_filter(self):
+        from pyarrow import dataset
+
+        dogs = dataset.dataset(self.shard("a.parquet")).filter(dataset.field("label") == 1)
+        self.assertEqual([label for _, label in millrace.prepare(dogs)], [1])
+
     def test_a_null_first_image_hides_no_column(self):
         photos = [None, {"bytes": encoded(PIXELS[0]), "path": None}]
         path = self.shard("a.parquet", photo=photos)
@@ -459,7 +468,8 @@ class Tables(Case):
         path, image = self.folder / "a.parquet", encoded(PIXELS[0], "JPEG")
         rows = pyarrow.table({"image": [image + os.urandom(2000) for _ in range(16000)]})
         parquet.write_table(rows, path)
-        source = f"import pyarrow\nmillrace.prepare({str(path)!r})\n"
+        source = f"import pyarrow.dataset\nmillrace.prepare(path := {str(path)!r})\n"
+        source += "millrace.prepare(pyarrow.dataset.dataset(path))\n"
         most = subprocess.check_output(
             script(source + "print(pyarrow.default_memory_pool().max_memory())")
         )

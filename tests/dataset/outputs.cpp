@@ -94,3 +94,13 @@ TEST_CASE_FIXTURE(output_fixture, "a writer refuses at once what a reader would 
   test::check_error(mr::errc::limit_exceeded, {"class names"},
                     [&] { mr::prepare(images, {}, cache); });
 }
+
+TEST_CASE_FIXTURE(output_fixture, "views nest up to their limit, and are refused past it") {
+  const mr::any_source one = run();
+  mr::any_source chain = one;
+  const auto grow = [&] { chain = mr::concatenated<mr::any_source>{{chain, one}}; };
+  for (std::size_t depth = 1; depth < mr::any_source::max_nesting; ++depth) grow();
+  mr::read_buffer buffer;
+  CHECK(chain.read(3, buffer)[1].integer() == 1);
+  test::check_error(mr::errc::limit_exceeded, {"nest over 2000"}, grow);
+}

@@ -33,6 +33,7 @@ class with_roles {
   [[nodiscard]] std::size_t size() const { return data_.size(); }
   [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
   [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
   [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
   [[nodiscard]] std::string record_name(std::size_t index) const {
     return data_.record_name(index);

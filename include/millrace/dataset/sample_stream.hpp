@@ -29,8 +29,9 @@ struct sample_stream {
   /// What the values point to need last only until the next call. It is called on the thread that
   /// called `prepare`, and its exceptions pass through, except `bad_sample`.
   std::function<bool(std::vector<field_value>&)> next = {};
-  /// All that decides the samples, on your word: if the cache has their file, `next` is never
-  /// called. By default the key is their content, so all are read but only new images are decoded.
+  /// All that decides the samples, on your word: if the cache has their file, `next` is not
+  /// called, unless the output exists and may be one of their `inputs`. By default the key is their
+  /// content, so all are read but only new images are decoded.
   std::optional<cache_key> key = {};
   std::size_t expected_size = 0;  ///< For progress; 0 if it is not known.
   /// Makes a `key` that stands for another number of samples than `expected_size` an error.

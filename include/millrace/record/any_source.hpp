@@ -19,13 +19,17 @@ namespace millrace::inline v1 {
 /// Owns any source, at the price of one indirect call for each record. Copies share it.
 class any_source {
  public:
+  /// Each level of views within views takes room on the stack of the thread that reads a record.
+  static constexpr std::size_t max_nesting = 2000;
+
   template <class Source>
     requires(!std::derived_from<Source, any_source> && source<Source>)
-  any_source(Source data) : held_{hold(data)} {}
+  any_source(Source data) : nesting_{one_deeper(detail::nesting(data))}, held_{hold(data)} {}
 
   /// `data`, with more `inputs`: the absolute paths of files that went into it.
   any_source(const any_source& data, const std::vector<std::string>& inputs)
-      : held_{data.held_},
+      : nesting_{data.nesting_},
+        held_{data.held_},
         inputs_{std::make_shared<const std::vector<std::string>>(
             detail::joined(data.inputs(), inputs))} {}
 
@@ -39,6 +43,7 @@ class any_source {
   [[nodiscard]] digest identity() const { return held_->identity(); }
   [[nodiscard]] digest fingerprint() const { return held_->fingerprint(); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return held_->stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const noexcept { return nesting_; }
   [[nodiscard]] std::string record_name(std::size_t index) const { return held_->name(index); }
   [[nodiscard]] std::vector<std::string> inputs() const {
     return inputs_ ? *inputs_ : held_->inputs();
@@ -105,6 +110,13 @@ class any_source {
   template <class Source>
   static std::shared_ptr<const interface> hold(Source& taken);
 
+  static std::size_t one_deeper(std::size_t nesting) {
+    if (nesting < max_nesting) return nesting + 1;
+    detail::fail(errc::limit_exceeded, "views of a dataset nest over ", max_nesting,
+                 " deep; join all the parts at once, and then take one subset");
+  }
+
+  std::size_t nesting_;
   std::shared_ptr<const interface> held_;
   std::shared_ptr<const std::vector<std::string>> inputs_;
 };

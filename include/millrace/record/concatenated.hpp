@@ -65,6 +65,12 @@ class concatenated {
     return total;
   }
 
+  [[nodiscard]] std::size_t nesting() const {
+    std::size_t deepest = 0;
+    for (const Source& part : parts()) deepest = std::max(deepest, detail::nesting(part));
+    return deepest;
+  }
+
   [[nodiscard]] std::vector<std::string> inputs() const {
     std::vector<std::string> all;
     for (const Source& part : parts()) all = detail::joined(std::move(all), detail::inputs(part));

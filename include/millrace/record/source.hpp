@@ -99,6 +99,16 @@ std::vector<std::string> inputs(const Source& data) {
   }
 }
 
+/// How many `any_source`s lie within each other in `data`.
+template <source Source>
+std::size_t nesting(const Source& data) {
+  if constexpr (requires { data.nesting(); }) {
+    return data.nesting();
+  } else {
+    return 0;
+  }
+}
+
 inline std::vector<std::string> joined(std::vector<std::string> first,
                                        const std::vector<std::string>& second) {
   first.insert(first.end(), second.begin(), second.end());

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_RECORD_WITH_FALLBACK_HPP
 #define MILLRACE_RECORD_WITH_FALLBACK_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -36,6 +37,10 @@ class with_fallback {
   [[nodiscard]] digest identity() const { return original_.identity(); }
   [[nodiscard]] digest fingerprint() const { return detail::fingerprint(original_); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return detail::stored_bytes(original_); }
+
+  [[nodiscard]] std::size_t nesting() const {
+    return std::max(detail::nesting(original_), detail::nesting(preferred_));
+  }
 
   [[nodiscard]] std::vector<std::string> inputs() const {
     return detail::joined(detail::inputs(original_), detail::inputs(preferred_));

@@ -73,13 +73,14 @@ class stream_build {
     check_files_of(given, guard_);
     const resolved_key resolved{*store_, given, options_->stop};
     const dataset_slot slot{*store_, key_with("key", resolved.id()), given.name(), *options_};
-    const auto check_count = [&](const finished_dataset& known) {
+    const auto vet = [&](const finished_dataset& known) {
+      check_unread_inputs();
       const std::size_t count = known.records.size() + known.notes.skipped.size();
       if (!samples_->size_is_exact || count == samples_->expected_size) return;
       fail(errc::mismatch, "the `key` stands for ", count, " samples, not ",
            samples_->expected_size, ": change it");
     };
-    if (std::optional<finished_dataset> found = slot.find(check_count)) return found;
+    if (std::optional<finished_dataset> found = slot.find(vet)) return found;
     return slot.find_or_write([&](const std::filesystem::path& path) {
       record_writer writer{path, converter_.described()};
       write_all(writer);
@@ -88,6 +89,16 @@ class stream_build {
       }
       return finish(writer);
     });
+  }
+
+  // Only the samples can say whether the output is one of their files, unless it is a dataset.
+  void check_unread_inputs() {
+    const auto open_output = [&] { const record_reader<> records{options_->output}; };
+    if (!stamp_of(options_->output) || attempt(open_output)) return;
+    converted_record record;
+    std::string name;
+    while (take(record, name)) {
+    }
   }
 
   // The file is written before its key is known, and is dropped if the cache has it after all.
