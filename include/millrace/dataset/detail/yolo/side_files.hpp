@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "millrace/dataset/detail/yolo/layout.hpp"
+#include "millrace/dataset/image_folder.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 
