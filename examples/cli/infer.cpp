@@ -207,7 +207,8 @@ struct infer_command {
     const mr::any_source samples = relabelled(opened, all);
 
     report result;
-    input.feed(fitted, samples, given, [&](const auto& batch, const mr::network_input& images) {
+    input.feed(fitted, samples, given, [&](const auto& batch) {
+      const mr::network_input images{batch.images};
       const std::size_t rows =
           input.batch == mr::varying ? batch.size() : std::max(input.batch, batch.size());
       const std::vector inputs{rows != batch.size() ? images.samples(0, rows) : images};

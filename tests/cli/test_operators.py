@@ -279,13 +279,16 @@ class Operators(ModelTest):
         x = np.float32([*x, *-x, 65519.99, 65520, 3e38, np.inf, np.nan])
         nodes = [
             node("Cast", ["x"], ["half"], to=TensorProto.FLOAT16),
-            node("Neg", ["half"], ["computed"]),
+            node("Split", ["half", "parts"], ["first", "second"]),
+            node("Neg", ["second"], ["computed"]),
             node("CastLike", ["x", "computed"], ["like"]),
             node("Cast", ["x"], ["brain"], to=TensorProto.BFLOAT16),
             node("Cast", ["wide"], ["wrapped"], to=TensorProto.INT32),
         ]
         outputs = ["half", "like", "brain", "wrapped"]
-        self.infer(model_of(nodes, x.shape, outputs, 15, wide=[2**32 + 5, 2**31]), x)
+        self.infer(
+            model_of(nodes, x.shape, outputs, 15, wide=[2**32 + 5, 2**31], parts=[1, len(x) - 1]), x
+        )
         with np.errstate(over="ignore"):
             for number in 0, 1:
                 np.testing.assert_array_equal(self.written(number), x.astype(np.float16))

@@ -139,6 +139,18 @@ TEST_CASE("calls after the first allocate nothing") {
   }
 }
 
+TEST_CASE("a layer's large scratch goes with the layer") {
+  const auto given = test::make_case({1, 64, 4, 8002}, {64, 64, 3, 3}, {}, 0);
+  // A few small buffers stay.
+  const std::size_t limit = test::allocated_bytes() + (std::size_t{2} << 20U);
+  {
+    const mr::conv2d layer{given.weights, given.bias, given.options, mr::serial{}};
+    CHECK(layer(given.input).size() == 64 * 2 * 8000);
+    REQUIRE(test::allocated_bytes() > limit + (std::size_t{2} << 20U));
+  }
+  CHECK(test::allocated_bytes() < limit);
+}
+
 TEST_CASE("inputs may be lazy or strided expressions, and outputs may be views") {
   auto given = test::make_case({2, 3, 6, 6}, {4, 3, 3, 3}, {}, 0.5);
   given.bias.fill(0);

@@ -84,8 +84,8 @@ struct calibration_flags {
     const std::size_t total = std::min(most_samples, samples.size());
     if (total == 0) return;
     std::size_t done = 0;
-    input.feed(fitted, samples, given, [&](const auto& batch, const mr::network_input& images) {
-      add(seen, {images}, given);
+    input.feed(fitted, samples, given, [&](const auto& batch) {
+      add(seen, {batch.images}, given);
       done = std::min(done + batch.size(), total);
       if (given.progress) given.progress({"calibrating", done, total});
       return done < total;

@@ -9,12 +9,6 @@
 #include <string>
 #include <vector>
 
-#if __has_include(<xtensor/misc/xmanipulation.hpp>)  // xtensor 0.26 and later
-#include <xtensor/misc/xmanipulation.hpp>
-#else
-#include <xtensor/xmanipulation.hpp>
-#endif
-
 #include "../data.hpp"
 #include "../load_flags.hpp"
 
@@ -45,17 +39,16 @@ struct image_input {
     size = {side(shape[is_nhwc ? 2 : 3]), side(shape[is_nhwc ? 1 : 2])};
   }
 
-  /// Calls `use(batch, input)` with each batch of an epoch, until it returns false.
+  /// Calls `use(batch)` with each batch of an epoch, until it returns false.
   template <class Use>
-  void feed(const load_flags& flags, const mr::any_source& samples, const context& given,
+  void feed(load_flags flags, const mr::any_source& samples, const context& given,
             const Use& use) const {
+    if (is_nhwc) flags.options.layout = mr::layout::hwc;
     const auto feed_all = [&](const auto& loader) {
       for (const auto& next : loader.epoch(0)) {
         if (given.stop.stop_requested())
           throw mr::error{mr::errc::cancelled, "inference was cancelled"};
-        if (!use(next, is_nhwc ? mr::network_input{xt::transpose(next.images, {0, 2, 3, 1})}
-                               : mr::network_input{next.images}))
-          break;
+        if (!use(next)) break;
       }
     };
     takes_pixels ? feed_all(flags.open<std::uint8_t>(samples, given))
