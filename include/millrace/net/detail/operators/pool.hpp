@@ -91,50 +91,36 @@ operand globally_averaged(builder& plan, const coded& x, const quant_params& cod
   return plan.compute(operand::packed(kind_of(coding), shape), {laid_out(plan, x.bytes)}, run);
 }
 
-template <class... OnUse>
-operand pooled_channels_last(builder& plan, const node& subject, const operand& x) {
-  const pool_geometry sizes = pool_sizes(subject, x.shape);
-  const axis_order order = with_innermost(row_major(x.rank()), 1);
-  const auto run = [sizes, kind = x.kind](const step_context& step) {
-    run_in_parts(step.threads, sizes.out.images * sizes.out.height,
-                 sizes.in.width * sizes.in.channels, [&](index_range rows, float* scratch) {
-                   dispatch([&](auto target) {
-                     if (!is_byte(kind))
-                       return pool_nhwc_rows(target, sizes, step.input(), step.output(), rows,
-                                             scratch);
-                     pool_nhwc_byte_rows(target, sizes, whole_numbers(kind).sign_bit,
-                                         step.input<std::uint8_t>(), step.output<std::uint8_t>(),
-                                         rows, scratch);
-                   });
-                 });
-  };
-  return plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), x.rank() - 2), order),
-                      {laid_out(plan, x, order)}, run);
-}
-
 namespace op {
 
 template <class... OnUse>
 operand pool(node_call& call) {
-  if (const operand& x = call.input(); (x.is_float() || x.is_byte()) && has_channels_last(x))
-    return pooled_channels_last(call.plan, call.subject, x);
-  const operand x = laid_out(call.plan, call.input().is_byte() ? call.input() : call.reals());
+  const operand& x = call.input().is_byte() ? call.input() : call.reals();
+  const bool is_nhwc = has_channels_last(x);
+  const axis_order order = is_nhwc ? with_innermost(row_major(x.rank()), 1) : row_major(x.rank());
   const pool_geometry sizes = pool_sizes(call.subject, x.shape);
-  const auto run = [sizes, kind = x.kind](const step_context& step) {
-    const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
-    run_in_parts(
-        step.threads, strips, sizes.scratch_floats(), [&](index_range part, float* scratch) {
-          dispatch([&](auto target) {
-            if (!is_byte(kind))
-              return pool_strips(target, sizes, step.input(), step.output(), part, scratch);
-            pool_byte_strips(target, sizes, whole_numbers(kind).sign_bit,
-                             step.input<std::uint8_t>(), step.output<std::uint8_t>(), part,
-                             scratch);
-          });
-        });
+  const auto run = [sizes, is_nhwc, kind = x.kind](const step_context& step) {
+    const auto pool_part = [&](index_range part, float* scratch) {
+      dispatch([&](auto target) {
+        if (!is_byte(kind)) {
+          return is_nhwc ? pool_nhwc_rows(target, sizes, step.input(), step.output(), part, scratch)
+                         : pool_strips(target, sizes, step.input(), step.output(), part, scratch);
+        }
+        const std::uint8_t flip = whole_numbers(kind).sign_bit;
+        const auto* const from = step.input<std::uint8_t>();
+        auto* const to = step.output<std::uint8_t>();
+        is_nhwc ? pool_nhwc_byte_rows(target, sizes, flip, from, to, part, scratch)
+                : pool_byte_strips(target, sizes, flip, from, to, part, scratch);
+      });
+    };
+    const image_batch& in = sizes.in;
+    run_in_parts(step.threads,
+                 in.images * (is_nhwc ? sizes.out.height : in.channels * sizes.strips),
+                 is_nhwc ? in.width * in.channels : sizes.scratch_floats(), pool_part);
   };
-  return call.plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), x.rank() - 2)),
-                           {x}, run);
+  const dims shape = from_images(sizes.out.shape(), x.rank() - 2);
+  return call.plan.compute(operand::packed(x.kind, shape, order), {laid_out(call.plan, x, order)},
+                           run);
 }
 
 template <class... OnUse>

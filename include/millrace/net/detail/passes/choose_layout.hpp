@@ -17,15 +17,15 @@ namespace millrace::inline v1::detail {
 
 /// The share of zeros to expect in `value`: about half after a ReLU, in a trained network.
 inline double expected_zeros(value_id value, const dataflow& flow, const value_uses& uses) {
-  const auto maker = uses.maker(value);
-  const auto function = maker ? pointwise_of(flow.nodes[*maker]) : std::nullopt;
+  const node* maker = maker_of(value, flow, uses);
+  const auto function = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
   return function && function->kind == formula::clamp && function->y == 0 ? 0.5 : 0;
 }
 
 /// Whether the producer of `value` has any of `traits`.
 inline bool is_made_by(trait traits, value_id value, const dataflow& flow, const value_uses& uses) {
-  const auto maker = value != no_value ? uses.maker(value) : std::nullopt;
-  return maker && flow.nodes[*maker].has(traits);
+  const node* maker = maker_of(value, flow, uses);
+  return maker != nullptr && maker->has(traits);
 }
 
 /// Whether `given` works on quantised tensors in a way that is quick only in NCHW.

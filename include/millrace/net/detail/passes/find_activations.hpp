@@ -35,9 +35,8 @@ class activation_finder {
 
   /// The producer of `value`, if it has that trait and `value` has no other use.
   [[nodiscard]] const node* made_by(value_id value, trait kind) const {
-    if (value == no_value || !uses_.maker(value) || !uses_.only_reader(value)) return nullptr;
-    const node& maker = flow_.nodes[*uses_.maker(value)];
-    return maker.has(kind) ? &maker : nullptr;
+    const node* maker = maker_of(value, flow_, uses_);
+    return maker != nullptr && maker->has(kind) && uses_.only_reader(value) ? maker : nullptr;
   }
 
   /// Matches `value` = wanted(x). Returns x, or `no_value`.

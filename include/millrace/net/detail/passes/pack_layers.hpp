@@ -68,14 +68,14 @@ class layer_packer {
 
   /// A layer is int8 if its input and weights are. Returns the DequantizeLinear that it bypasses.
   const node* try_int8(const node& given, layer_weights<>& weights) const {
-    const std::optional<std::size_t> maker = uses_.maker(given.inputs[0]);
-    const auto input = maker ? dequantized_by(flow_.nodes[*maker], flow_, uses_) : std::nullopt;
+    const node* maker = maker_of(given.inputs[0], flow_, uses_);
+    const auto input = maker != nullptr ? dequantized_by(*maker, flow_, uses_) : std::nullopt;
     if (!input) return nullptr;
     if (const auto found = flow_.scales.find(given.inputs[1]);
         found != flow_.scales.end() && !found->second.empty())
       weights.recover(found->second, *input);
     if (!weights.is_int8() && given.flag("round_weights")) weights.round(*input);
-    return weights.is_int8() ? &flow_.nodes[*maker] : nullptr;
+    return weights.is_int8() ? maker : nullptr;
   }
 
   bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {

@@ -18,16 +18,12 @@ namespace millrace::inline v1::detail {
 inline void skip_casts(dataflow& flow) {
   const value_uses uses{flow};
   for (node& each : flow.nodes) {
-    const auto maker = each.inputs.empty() || each.inputs[0] == no_value
-                           ? std::nullopt
-                           : uses.maker(each.inputs[0]);
-    if (!maker || !flow.nodes[*maker].has(trait::casts)) continue;
-    const node& cast = flow.nodes[*maker];
-    const auto before = uses.maker(cast.inputs[0]);
-    const auto coding = before && is_quantize(flow.nodes[*before])
-                            ? coding_of(flow.nodes[*before], flow)
-                            : std::nullopt;
-    if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
+    const node* cast = maker_of(each.input(0), flow, uses);
+    if (cast == nullptr || !cast->has(trait::casts)) continue;
+    const node* before = maker_of(cast->inputs[0], flow, uses);
+    if (before == nullptr || !is_quantize(*before)) continue;
+    const auto coding = coding_of(*before, flow);
+    if (coding && kind_of(*coding) == cast_target(*cast)) each.inputs[0] = cast->inputs[0];
   }
 }
 

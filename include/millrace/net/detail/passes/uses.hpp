@@ -55,13 +55,18 @@ class value_uses {
   std::vector<std::optional<std::size_t>> makers_;
 };
 
+/// Null if `value` is a graph input, a constant or `no_value`.
+inline const node* maker_of(value_id value, const dataflow& flow, const value_uses& uses) {
+  return value != no_value && uses.maker(value) ? &flow.nodes[*uses.maker(value)] : nullptr;
+}
+
 /// The input's quantisation, if `given` is a per-tensor DequantizeLinear.
 inline std::optional<quant_params> dequantized_by(const node& given, const dataflow& flow,
                                                   const value_uses& uses) {
   if (!is_dequantize(given)) return std::nullopt;
   element_kind kind = element_kind::real;
-  if (const auto maker = uses.maker(given.inputs[0]); maker && is_quantize(flow.nodes[*maker])) {
-    if (const auto made = coding_of(flow.nodes[*maker], flow)) kind = kind_of(*made);
+  if (const node* maker = maker_of(given.inputs[0], flow, uses); maker && is_quantize(*maker)) {
+    if (const auto made = coding_of(*maker, flow)) kind = kind_of(*made);
   }
   for (std::size_t i = 0; i < flow.inputs.size() && given.input(2) == no_value; ++i) {
     if (flow.input_values[i] == given.inputs[0]) kind = flow.inputs[i].kind;

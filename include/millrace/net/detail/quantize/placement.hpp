@@ -47,14 +47,10 @@ class byte_placement {
     return value;
   }
 
-  [[nodiscard]] const node* maker_of(value_id value) const {
-    return uses_.maker(value) ? &flow_.nodes[*uses_.maker(value)] : nullptr;
-  }
-
   /// Marks an input of the visited node. Skips constants, and tensors that are quantised already.
   bool choose(value_id value, std::size_t layer, bool watch = true) {
-    if (value == no_value || flow_.constants[value] ||
-        (maker_of(value) != nullptr && is_dequantize(*maker_of(value))))
+    const node* maker = maker_of(value, flow_, uses_);
+    if (value == no_value || flow_.constants[value] || (maker && is_dequantize(*maker)))
       return false;
     choice& made = marks_.try_emplace(value, choice{value, value, layer}).first->second;
     made.layer = layer;
@@ -94,7 +90,7 @@ class byte_placement {
   /// The inputs that share the output's scale. Slices of a network input do not: units may differ.
   [[nodiscard]] std::span<const value_id> picked_by(const node& given) const {
     if (given.has(trait::concatenates)) return given.inputs;
-    const bool parts_an_input = given.has(trait::slices) && maker_of(given.inputs[0]) == nullptr;
+    const bool parts_an_input = given.has(trait::slices) && !uses_.maker(given.inputs[0]);
     return std::span{given.inputs}.first(
         picks_elements(given) && !given.has(trait::gathers) && !parts_an_input ? 1 : 0);
   }
@@ -108,7 +104,7 @@ class byte_placement {
   /// The layer that produces `value` once the constants after it are folded in.
   [[nodiscard]] std::optional<std::size_t> layer_giving(value_id value) const {
     while (uses_.only_reader(value) && uses_.maker(value)) {
-      const node& maker = *maker_of(value);
+      const node& maker = *maker_of(value, flow_, uses_);
       if (is_layer(maker, flow_)) return uses_.maker(value);
       if (!maker.has(trait::normalizes_batch | trait::adds | trait::multiplies)) break;
       const bool first_is_known = flow_.constants[maker.inputs[0]] != nullptr;
