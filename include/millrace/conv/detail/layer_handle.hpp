@@ -55,28 +55,28 @@ struct layer_handle<quantized<Input, Output>> {
             std::size_t threads) {
     const quant_params input{precision.input, std::is_signed_v<Input>, "the input"};
     if constexpr (quantized_type<Output>) {
-      ending.output.emplace(precision.output, std::is_signed_v<Output>, "the output");
-      ending.residual.emplace(precision.residual, std::is_signed_v<Output>, "the residual");
+      requant.output.emplace(precision.output, std::is_signed_v<Output>, "the output");
+      requant.residual.emplace(precision.residual, std::is_signed_v<Output>, "the residual");
     }
-    integer_weights levels;
+    integer_weights integers;
     if constexpr (tensor_of<Weights, float>) {
       if (!precision.weight_scales.empty())
         fail(errc::invalid_argument, "weight_scales are for int8 weights, and these are floats");
-      levels = quantize_weights({contiguous<float>{weights}.data(), weights.size()}, bias.size());
+      integers = quantize_weights({contiguous<float>{weights}.data(), weights.size()}, bias.size());
     } else {
-      levels = weights_with_scales({contiguous<std::int8_t>{weights}.data(), weights.size()},
-                                   bias.size(), precision.weight_scales);
+      integers = weights_with_scales({contiguous<std::int8_t>{weights}.data(), weights.size()},
+                                     bias.size(), precision.weight_scales);
     }
-    packed = pack_layer(geometry, levels, bias, input, forced, threads);
+    packed = pack_layer(geometry, integers, bias, input, forced, threads);
   }
 
   void run(const call_geometry& sizes, const int8_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const {
-    run_layer(*packed, sizes, buffers, last_step, ending, threads);
+    run_layer(*packed, sizes, buffers, last_step, requant, threads);
   }
 
   std::shared_ptr<const quantized_layer<>> packed;
-  requantization ending;
+  requantization requant;
 };
 
 }  // namespace millrace::inline v1::detail

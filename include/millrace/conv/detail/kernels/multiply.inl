@@ -3,7 +3,7 @@
 /// Where a band's sums are loaded from before a column block, and stored after it.
 struct sum_route {
   const float* bias;  ///< Set in the first block, where sums start from it.
-  float* waiting;     ///< Partial sums between blocks, a row every `Pitch` floats.
+  float* partial;     ///< Partial sums between blocks, a row every `Pitch` floats.
   bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
   outlet out;
   std::size_t offset;  ///< Of the first row's tile in the output.
@@ -18,7 +18,7 @@ struct sum_route {
     } else {
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = hn::Load(floats, waiting + row * Pitch + skip + v * float_lanes);
+        sums[v] = hn::Load(floats, partial + row * Pitch + skip + v * float_lanes);
       }
     }
   }
@@ -28,7 +28,7 @@ struct sum_route {
     if (delivers) return out.deliver(sums, offset + row * plane + skip);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::Store(sums[v], floats, waiting + row * Pitch + skip + v * float_lanes);
+      hn::Store(sums[v], floats, partial + row * Pitch + skip + v * float_lanes);
     }
   }
 };
@@ -112,9 +112,9 @@ struct dense_microkernel {
 
   /// For a single pixel at `skip`, as in a batch of one vector or the last pixel of 7x7. To use
   /// every lane, the inputs are repeated to match the layout of the packed weights.
-  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
-                                         const float* panel, const sum_route route,
-                                         std::size_t skip) {
+  static HWY_NOINLINE void multiply_one_pixel(dense_weights::section weights, std::size_t rows,
+                                              const float* panel, const sum_route route,
+                                              std::size_t skip) {
     constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
     alignas(cache_line)
         std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
@@ -150,7 +150,7 @@ struct dense_microkernel {
         hn::StoreU(total, four, &totals[row]);
       }
       for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
-        float& sum = route.waiting[row * pitch + skip];
+        float& sum = route.partial[row * pitch + skip];
         sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
       }
     }

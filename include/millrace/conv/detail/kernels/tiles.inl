@@ -6,7 +6,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   constexpr register_tile shape = Microkernel::shape;
   const blocking& cuts = weights.cuts();
   float* panel = scratch;
-  float* waiting = scratch + cuts.panel_floats();
+  float* partial = scratch + cuts.panel_floats();
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
@@ -23,7 +23,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       const index_range rows = cuts.band(band);
       const std::size_t channel = first_channel + rows.first;
       const sum_route route{.bias = block == 0 ? call.bias + channel : nullptr,
-                            .waiting = waiting + (rows.first - first_row) * cuts.pitch,
+                            .partial = partial + (rows.first - first_row) * cuts.pitch,
                             .delivers = direct && block + 1 == cuts.blocks.size(),
                             .out = outlet{call},
                             .offset = tile_offset + channel * call.out.plane(),
@@ -37,15 +37,15 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       }
       if constexpr (is_dense) {
         if (has_lone_pixel)
-          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
-                                     where.size() - 1);
+          Microkernel::multiply_one_pixel(weights.at(task.group, block, band), rows.count, panel,
+                                          route, where.size() - 1);
       }
       if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
     const std::size_t rows = cuts.band(task.bands.end() - 1).end() - first_row;
-    deliver_tile(call, where, {first_channel + first_row, rows}, waiting, cuts.pitch);
+    deliver_tile(call, where, {first_channel + first_row, rows}, partial, cuts.pitch);
   }
 }
 

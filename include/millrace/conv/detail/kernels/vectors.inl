@@ -36,7 +36,7 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
 }
 
-/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+/// Prefetches `Vectors` from `first` into L2, except a line shared with the previous run.
 template <std::size_t Vectors>
 HWY_INLINE void prefetch_run(const float* first) {
   constexpr std::size_t line = cache_line / sizeof(float);
@@ -46,7 +46,7 @@ HWY_INLINE void prefetch_run(const float* first) {
   }
 }
 
-/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
+/// Prefetches the next data into L2 a little at a time, so that the arithmetic never stalls.
 struct line_prefetcher {
   std::uintptr_t address;
   std::size_t bytes_each_step;

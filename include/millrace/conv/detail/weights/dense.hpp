@@ -11,7 +11,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// For each group, block and band: a few rows at a time, interleaved, and made up with zeros.
+/// For each group, block and band: a few rows at a time, interleaved, and padded with zeros.
 class dense_weights {
  public:
   struct section {

@@ -1,4 +1,4 @@
-// The weights of a depthwise layer, and where its kernel keeps the rows that it works on.
+// The weights of a depthwise layer, and the layout of its padded copy of the input.
 #ifndef MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
 #define MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
 
@@ -14,8 +14,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// With one row to a group, a panel would be packed to be used once, so such layers have a kernel
-/// of their own. It pads its input, which for a window of enormous reach would take too much room.
+/// With one output channel per group, a packed panel would be used only once, so such layers have
+/// their own kernel. That kernel pads its input, which takes too much memory for a huge window.
 inline bool suits_depthwise_kernel(const layer_geometry& layer) noexcept {
   const auto suits = [](const window_axis& axis) { return axis.stride <= 2 && axis.reach() < 256; };
   return layer.rows == 1 && layer.channels == 1 && suits(layer.y) && suits(layer.x);
@@ -28,7 +28,7 @@ inline bool fits_in_registers(const layer_geometry& layer, const target_facts& t
   return target.is_wide() && fits(layer.y) && fits(layer.x) && layer.y.stride == layer.x.stride;
 }
 
-/// On any target, a square kernel of the usual sizes needs none either.
+/// On any target, a square kernel of the usual sizes needs no padded copy either.
 inline bool suits_depthwise_tiles(const layer_geometry& layer) noexcept {
   const std::size_t taps = layer.y.taps;
   const auto suits = [&](const window_axis& axis) {
@@ -111,7 +111,7 @@ struct depthwise_stage {
   std::size_t halo;  ///< Rows that a phase has beyond those of the strip's output.
   std::size_t phases;
   std::size_t strips = 0;
-  std::size_t rows = 0;  ///< Of the output, in each strip but the last.
+  std::size_t rows = 0;  ///< Output rows in each strip but the last.
   std::size_t phase_floats = 0;
   std::size_t sums_floats = 0;
   std::size_t table_floats = 0;

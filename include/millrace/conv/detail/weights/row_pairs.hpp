@@ -56,12 +56,12 @@ struct row_pair {
 /// predictor guess each loop's length from the one before.
 template <class... OnUse>
 std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
-  std::vector<std::uint16_t> waiting(rows.size());
-  std::iota(waiting.begin(), waiting.end(), std::uint16_t{0});
+  std::vector<std::uint16_t> unpaired(rows.size());
+  std::iota(unpaired.begin(), unpaired.end(), std::uint16_t{0});
   std::vector<row_pair> pairs;
-  for (auto next = waiting.begin(); next != waiting.end();) {
-    const auto end = matching ? next + std::min<std::ptrdiff_t>(waiting.end() - next, matched_rows)
-                              : waiting.end();
+  for (auto next = unpaired.begin(); next != unpaired.end();) {
+    const auto end = matching ? next + std::min<std::ptrdiff_t>(unpaired.end() - next, matched_rows)
+                              : unpaired.end();
     std::stable_sort(next, end, [&](auto a, auto b) { return rows[a].length > rows[b].length; });
     for (; next != end; ++next) {
       const sparse_row& longer = rows[*next];

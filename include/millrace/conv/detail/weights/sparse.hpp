@@ -72,7 +72,7 @@ class sparse_weights {
   };
 
   void append(std::span<const sparse_row> rows, bool matching, bool keep_empty_rows) {
-    // A short row is made up with zero times zero, which cannot turn an infinite input into NaN.
+    // A short row is padded with zero times zero, which cannot turn an infinite input into NaN.
     sparse_step filler{};
     filler.offsets.fill(static_cast<std::uint16_t>(cuts_.zero_column()));
     for (const row_pair& pair : pair_rows(rows, matching)) {
@@ -90,8 +90,7 @@ class sparse_weights {
   void place(const sparse_row& row, const sparse_row& partner, const row_pair& pair,
              std::size_t slot) {
     const auto steps = std::span{steps_}.last(pair.steps);
-    std::array<std::size_t, 2> next{pair.shared_steps,
-                                    0};  // Of its own steps, and the shared ones.
+    std::array<std::size_t, 2> next{pair.shared_steps, 0};  // The next unshared and shared steps.
     for (std::size_t word = 0; word < row.present.size(); ++word) {
       const std::uint64_t shared = pair.shared_steps != 0 ? partner.present[word] : 0;
       for (std::uint64_t left = row.present[word]; left != 0; left &= left - 1) {
