@@ -1,6 +1,7 @@
 // Opening datasets, and reading their samples.
 #include <millrace/dataset.hpp>
 #include <millrace/dataset/detail/field_choice.hpp>
+#include <millrace/dataset/detail/value_range_check.hpp>
 #include <millrace/formats.hpp>
 #include <millrace/image/detail/targets/mask_fill.hpp>
 
@@ -42,10 +43,9 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
     if (wanted && position == mask) {
       values[name] = decoded_mask(value.image());
     } else if (wanted && value.image().encoding == mr::image_encoding::encoded) {
-      // A dark frame or a depth map is no error in one record of a dataset.
-      const mr::decode_options full_range{.max_value = UINT16_MAX};
-      values[name] =
-          pixels_of(released([&] { return mr::decode_image(value.bytes(), full_range); }));
+      values[name] = pixels_of(released([&] {
+        return mr::detail::decode_field(data, position, value.bytes(), mr::builtin_decoder{});
+      }));
     } else {
       values[name] = to_python(value);
     }

@@ -74,8 +74,19 @@ class ValueRange(TargetTest):
             self.json("load", data, "--order", "sequential", "--save", "saved")
             np.testing.assert_array_equal(np.load(self.folder / "saved/images.npy"), expected)
 
+    def test_a_second_scanner_with_12_bits_is_no_dark_frame(self):
+        self.scans("in", "png", 12, 12, *[16] * 8)
+        self.assertIn("2 of 10", self.refusal("pack", "in"))
+
+    def test_dark_files_are_kept_and_loaded_once_the_full_range_is_given(self):
+        frames = self.scans("in", "png", 12, 12, 12)
+        self.json("pack", "in", "--max-value", 65535, "--store", "original", "-o", "a.mill")
+        self.json("load", "a.mill")
+        self.packed("a.mill", "--channels", 1)
+        self.check_array(2, frames[2][..., None] >> 8)
+
     def test_readers_of_unprepared_data_refuse_a_narrow_range_too(self):
-        self.scans("in", "png", 12, 12, 12)
+        self.scans("in", "png", 8, 8, 12, 12)  # Whichever sample comes first.
         for command in (["load"], ["export", "-o", "out"], ["augment", "--copies", 1, "-o", "a"]):
             with self.subTest(command):
                 self.assertIn("prepare the data with", self.refusal(*command, "in.tar"))

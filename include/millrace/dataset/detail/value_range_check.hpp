@@ -8,11 +8,16 @@
 #include <span>
 #include <string>
 
+#include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 #include "millrace/image/detail/value_range.hpp"
+#include "millrace/image/image_file.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1::detail {
+
+/// In the metadata, with the value "1", if `prepare` has accepted dark 16-bit images as they are.
+inline constexpr const char* full_range_key = "millrace.full_range";
 
 /// A decoder that notes the `decoded_region::peak` of what it decodes.
 struct peak_watcher {
@@ -35,8 +40,8 @@ struct peak_watcher {
 /// spread, stand for the rest. Only 16-bit images are decoded.
 inline void check_dataset_range(const any_source& data, std::size_t image_field,
                                 const decoder_ref& codec, const decode_options& options) {
-  if (options.max_value) return;
-  const std::size_t count = std::min<std::size_t>(data.size(), 9);
+  if (options.max_value || data.schema().metadata.contains(full_range_key)) return;
+  const std::size_t count = std::min<std::size_t>(data.size(), 20);
   read_buffer buffer;
   image scratch;
   range_vote vote;
@@ -53,6 +58,17 @@ inline void check_dataset_range(const any_source& data, std::size_t image_field,
     }
   }
   vote.check("pack or prepare the data with");
+}
+
+/// Decodes the image `file` that a record of `data` has in `field`. If the main image is narrow,
+/// the dataset decides whether that is an error. Other fields, such as depth maps, are not judged.
+inline image decode_field(const any_source& data, std::size_t field,
+                          std::span<const std::byte> file, const decoder_ref& codec) {
+  const peak_watcher watcher{codec};
+  image pixels = decode_image(file, {.max_value = UINT16_MAX}, watcher);
+  if (is_narrow_peak(watcher.peak) && field == choose_image(data.schema(), {}))
+    check_dataset_range(data, field, codec, {});
+  return pixels;
 }
 
 }  // namespace millrace::inline v1::detail

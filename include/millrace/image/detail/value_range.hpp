@@ -24,8 +24,11 @@ inline void check_max_value(std::optional<std::uint16_t> max_value) {
   if (max_value == 0) fail(errc::invalid_argument, "`max_value` must be from 1 to 65535, not 0");
 }
 
-/// Tells whether 16-bit images hold data of 14 bits or fewer. The majority decides, so neither one
-/// dark frame nor one saturated pixel changes the answer.
+/// Whether an image with this `decoded_region::peak` seems to hold 14 bits or fewer.
+constexpr bool is_narrow_peak(std::uint16_t peak) noexcept { return peak != 0 && peak < 1U << 14U; }
+
+/// Tells whether a set of 16-bit images is narrow. Among images that use the full range, one narrow
+/// image, or up to a tenth of them, is taken for a dark frame.
 class range_vote {
  public:
   /// `peak` is an image's `decoded_region::peak`. A blank image loses nothing, and has no vote.
@@ -34,14 +37,16 @@ class range_vote {
     if (peak == 0) return;
     const std::scoped_lock lock{mutex_};
     ++images_;
-    if (peak >= 1U << 14U) return;
+    if (!is_narrow_peak(peak)) return;
     ++narrow_;
     narrow_peak_ = std::max(narrow_peak_, peak);
   }
 
-  /// Throws if most images are narrow. `cure` is a verb phrase that takes the option's name.
+  [[nodiscard]] bool any_narrow() const noexcept { return narrow_ != 0; }
+
+  /// Throws if too many images are narrow. `cure` is a verb phrase that takes the option's name.
   void check(std::string_view cure = "give") const {
-    if (2 * narrow_ <= images_) return;
+    if (narrow_ <= (images_ > 1 ? std::max<std::size_t>(images_ / 10, 1) : 0)) return;
     fail(errc::mismatch,
          images_ == 1 ? "a 16-bit image has"
                       : concat(narrow_, " of ", images_, " 16-bit images have"),

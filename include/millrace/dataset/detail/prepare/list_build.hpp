@@ -180,7 +180,7 @@ class list_build {
     if (targets_.reconsider()) return std::nullopt;
     std::vector<bad_file> bad = bad_files(faults);
     judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
-    recipe_.check_range(peaks);
+    recipe_.settle_range(peaks, schema_, writer);
     targets_.finish(writer);
     return build_notes{writer.finish(), results_.packs_in_use(), std::move(bad)};
   }

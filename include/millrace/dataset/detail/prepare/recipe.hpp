@@ -15,6 +15,7 @@
 #include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/options.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
+#include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -27,8 +28,8 @@ class recipe {
       fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
     }
     check_max_value(decoding.max_value);
-    const bool alters =
-        may_resize() || decoding.channels != 3 || !decoding.apply_orientation || decoding.max_value;
+    const bool alters = may_resize() || decoding.channels != 3 || !decoding.apply_orientation ||
+                        decoding.max_value.value_or(UINT16_MAX) != UINT16_MAX;
     if (alters && options.store == store_as::original) {
       fail(errc::invalid_argument,
            "originals are stored untouched; to resize or change images, store them raw");
@@ -72,8 +73,10 @@ class recipe {
   }
 
   /// Call before finishing a dataset, with the peak of each of its images.
-  void check_range(const range_vote& peaks) const {
-    if (!options_->decoding.max_value) peaks.check();
+  void settle_range(const range_vote& peaks, const schema& described, record_writer& writer) const {
+    if (!options_->decoding.max_value && !described.metadata.contains(full_range_key))
+      peaks.check();
+    if (keeps_originals_ && peaks.any_narrow()) writer.set_metadata(full_range_key, "1");
   }
 
   /// Call before keeping results: they are worthless if a file in a step's key has changed.

@@ -140,7 +140,7 @@ class record_converter {
   void settle(const std::string& origin, record_writer& writer,
               const std::vector<bad_file>& skipped) const {
     judge_images(origin, writer.size(), skipped, options_->on_bad);
-    recipe_.check_range(peaks_);
+    recipe_.settle_range(peaks_, schema_, writer);
     carrier_.alignment.check_settled();
     recipe_.check_step_files();
     if (has_masks()) carrier_.padding.record(writer);

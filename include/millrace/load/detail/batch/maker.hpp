@@ -182,17 +182,14 @@ class batch_maker {
     const auto note = [&](std::size_t view, const canvas& picture, random_stream /*random*/) {
       format.views[view] = {picture.size(), picture.channels(), parts_.views[view].value_bytes()};
     };
-    bool is_16_bit = false;
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.own.record);
       naming_record(format.first_record, [&] {
         opener_.open(record, format.first_record, format.targets, space.own);
-        is_16_bit = opener_.is_16_bit(record);
         make_views(plan, drawn, format.targets, space, note);
       });
     });
-    if (is_16_bit) opener_.check_range();
     return format;
   }
 

@@ -3,6 +3,7 @@
 #define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -14,6 +15,7 @@
 #include "millrace/dataset/detail/unassigned_images.hpp"
 #include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/targets.hpp"
+#include "millrace/image/detail/formats/sniff.hpp"
 #include "millrace/load/detail/batch/seek_memory.hpp"
 #include "millrace/load/detail/sample_set.hpp"
 #include "millrace/load/detail/stored_geometry.hpp"
@@ -81,6 +83,7 @@ class sample_opener {
     decode_options decoding = options_.decoding;
     if (keeps_channels_) decoding.channels = stored.channels;
     open_stored(into.picture, stored, into.record, codec_, decoding);
+    if (stored.encoding == image_encoding::encoded) check_range_once(stored.bytes);
     if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
       into.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
     }
@@ -95,16 +98,6 @@ class sample_opener {
     if (fields.any()) into.picture.follow(into.targets, options_for(fields));
   }
 
-  /// Whether the image of `record` has 16 bits, and so needs `check_range`. It must be readable.
-  [[nodiscard]] bool is_16_bit(const record_view& record) const {
-    const stored_image stored = record[*image_field_].image();
-    return stored.encoding == image_encoding::encoded && codec_.probe(stored.bytes).is_16_bit;
-  }
-
-  void check_range() const {
-    check_dataset_range(samples_.data(), *image_field_, codec_, options_.decoding);
-  }
-
   /// The options for targets, with one fill for all masks, whether of 8 bits or 16.
   [[nodiscard]] target_options options_for(const target_fields& fields) const noexcept {
     target_options chosen = options_.targets;
@@ -114,6 +107,13 @@ class sample_opener {
   }
 
  private:
+  /// The first 16-bit image that is met has the dataset judged, so other data cost no further read.
+  void check_range_once(std::span<const std::byte> file) const {
+    if (is_jpeg(file) || range_is_checked_ || !codec_.probe(file).is_16_bit) return;
+    check_dataset_range(samples_.data(), *image_field_, codec_, options_.decoding);
+    range_is_checked_ = true;
+  }
+
   /// Throws if `mask` gives a meaning to the fill that was inferred from the `first` masks.
   static void check_fill_suits(const index_mask& mask, mask_values first) {
     const std::uint16_t fill = first.fill();
@@ -170,6 +170,7 @@ class sample_opener {
   unassigned_images unassigned_;
   mutable std::optional<mask_values> probed_;  // Set before any sample is opened.
   seek_memory<> seek_indexes_;
+  mutable std::atomic<bool> range_is_checked_ = false;
 };
 
 }  // namespace millrace::inline v1::detail
