@@ -74,21 +74,31 @@ nb::dict arrays_of(const mr::annotations& moved) {
   return made;
 }
 
-/// The image, as height, width and channels, and its targets.
+/// The image, as height, width and channels, and its targets. `source` is pixels or a file's bytes.
 template <class T>
-nb::tuple transformed(const std::vector<step>& steps, const pixels_in& pixels, nb::dict options) {
+nb::tuple transformed(const std::vector<step>& steps, const nb::object& source, nb::dict options) {
   const settings given{std::move(options)};
   const auto seed = given["seed"].as<std::uint64_t>();
   const mr::target_options how{.mask_fill = given["mask_fill"].as<std::uint16_t>(),
                                .points_are_indices = given["points_are_indices"].as<bool>()};
   mr::annotations targets = annotations_of(given);
   const auto pipeline = pipeline_of<T>(steps);
-  const mr::image_view frame = view_of(pixels);
+  const bool is_file = nb::isinstance<nb::bytes>(source);
+  const auto file =
+      is_file ? bytes_of(nb::borrow<nb::bytes>(source)) : std::span<const std::byte>{};
+  const pixels_in pixels = is_file ? pixels_in{} : nb::cast<pixels_in>(source);
+  const mr::builtin_decoder codec;
+  mr::decode_options decoding;
+  given["max_value"].into(decoding.max_value);
   auto result = std::make_unique<std::vector<T>>();
   mr::canvas picture;
   mr::crop_geometry opened;
   released([&] {
-    picture.open(frame, frame.channels() == 1 ? 1 : 3);
+    if (is_file) {
+      picture.open(file, codec, decoding);
+    } else {
+      picture.open(view_of(pixels), pixels.shape(2) == 1 ? 1 : 3);
+    }
     picture.follow(targets, how);
     opened = picture.geometry();
     pipeline.apply(picture, mr::random_stream{seed, 0});
@@ -100,6 +110,7 @@ nb::tuple transformed(const std::vector<step>& steps, const pixels_in& pixels, n
   const extents shape{picture.size().height, picture.size().width, picture.channels()};
   const nb::dict moved = arrays_of(targets);
   moved["moved"] = picture.geometry() != opened;
+  moved["source_size"] = nb::make_tuple(opened.source.height, opened.source.width);
   return nb::make_tuple(array(values, shape, owner_of(std::move(result))), moved);
 }
 

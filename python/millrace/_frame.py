@@ -15,7 +15,9 @@ from ._step_errors import unwrapping
 PipelineMaker = Callable[[Iterable[str]], Pipeline]  # From the names of a sample's fields.
 
 
-def transformed(make: PipelineMaker, sample: Any, seed: int, mask_fill: int | None) -> Any:
+def transformed(
+    make: PipelineMaker, sample: Any, seed: int, mask_fill: int | None, max_value: int | None
+) -> Any:
     """`sample`, in the same structure, with its image and targets transformed."""
     is_sequence = isinstance(sample, tuple | list)
     items = list(sample) if is_sequence else [sample]
@@ -26,7 +28,7 @@ def transformed(make: PipelineMaker, sample: Any, seed: int, mask_fill: int | No
     if parts and all(type(value).__name__ in TV_TENSORS for value in parts.values()):
         parts["image"] = _blank_image(next(iter(parts.values())))
     names = field_names(parts, None, None)
-    moved = _moved(make, {names[key]: parts[key] for key in parts}, seed, mask_fill)
+    moved = _moved(make, {names[key]: parts[key] for key in parts}, seed, mask_fill, max_value)
     results = [
         {key: moved[names[key]] for key in each} if each is item else moved[names[next(iter(each))]]
         for item, each in zip(items, keyed, strict=True)
@@ -48,12 +50,16 @@ def _blank_image(target: Any) -> Array:
 
 
 def _moved(
-    make: PipelineMaker, fields: dict[str, Any], seed: int, mask_fill: int | None
+    make: PipelineMaker,
+    fields: dict[str, Any],
+    seed: int,
+    mask_fill: int | None,
+    max_value: int | None,
 ) -> dict[str, Any]:
     steps = make(fields)
     if steps.has_views or steps.mixed_classes is not None:
         raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
-    pixels = values.image(fields["image"])
+    source = values.image(fields["image"])
     mask = _Mask(fields["mask"], mask_fill) if "mask" in fields else None
     given = {
         name: values.numbers(name, fields.get(name, []), np.dtype(float), (None, width))
@@ -61,21 +67,21 @@ def _moved(
     }
     if (given["boxes"][:, 2:] < given["boxes"][:, :2]).any():
         raise ValueError("each box must be left, top, right and bottom")
-    pixels = _core.decode(pixels) if isinstance(pixels, bytes) else pixels
     image, targets = unwrapping(
         _core.to_floats if steps.gives_floats else _core.to_levels,
         steps.views[0],
-        pixels,
+        source,
         {
             **given,
             "seed": seed,
+            "max_value": max_value,
             "points_are_indices": type(fields.get("points")).__name__ == "KeyPoints",
             "mask": mask and mask.indices,
             "mask_fill": mask.fill if mask else 0,
         },
     )
     for name in fields.keys() - {"image", "mask", "boxes", "points"}:
-        if _is_left_behind(fields[name], pixels.shape[:2], bool(targets["moved"])):
+        if _is_left_behind(fields[name], targets["source_size"], bool(targets["moved"])):
             raise ValueError(f'"{name}" is a second image: transform it alone, with the same seed')
     channels_first = steps.channels_first or steps.gives_floats
     moved = {"image": image.transpose(2, 0, 1).copy() if channels_first else image}

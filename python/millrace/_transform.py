@@ -40,19 +40,29 @@ class Transform:
             raise ValueError("after ToImage, antialias=None means False, which is not supported")
         return [_core.step(self._row, as_texts(arguments))]
 
-    def __call__(self, *inputs: Any, seed: int | None = None, mask_fill: int | None = None) -> Any:
+    def __call__(
+        self,
+        *inputs: Any,
+        seed: int | None = None,
+        mask_fill: int | None = None,
+        max_value: int | None = None,
+    ) -> Any:
         """Transforms one sample, such as `image`, `image, mask`, `image, target` or a dict.
 
         It takes what `prepare` takes, and returns the same structure with NumPy arrays. An image
         is (H, W, C), or (C, H, W) after `ToTensor`, `ToImage` or `Normalize`. A box of which too
         little is left goes with its label, and a point out of view becomes NaN. A mask is padded
         with `mask_fill`: by default 255, 65535 if it is uint16, or 0 if it holds only 0 and 255.
+
+        Give a JPEG as its bytes or its path: only the region and the scale that the steps keep are
+        then decoded. `max_value` is the value of white in a 16-bit image, as for `prepare`.
         """
         return transformed(
             partial(pipeline_of, self),
             inputs[0] if len(inputs) == 1 else inputs,
             secrets.randbits(63) if seed is None else _checks.integer("seed", seed),
             _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
+            _checks.optional(_checks.integer, "max_value", max_value, 1, 65535),
         )
 
 

@@ -21,6 +21,14 @@ def loader(steps, samples=None, **options):
 
 
 class Meanings(Case):
+    def test_a_jpegs_bytes_are_decoded_as_a_loader_decodes_them(self):
+        jpeg = encoded(noise(1, 200, 300)[0], "JPEG")
+        decoded = T.Compose([])(jpeg)
+        self.assertSame(T.CenterCrop(20)(jpeg), decoded[90:110, 140:160])
+        shrink = T.Resize((10, 15))
+        self.assertSame(shrink(jpeg), images_of(loader([shrink], [jpeg]))[0])
+        self.assertFalse(np.array_equal(shrink(jpeg), shrink(decoded)), "it is decoded at 1/8")
+
     def test_steps_give_pillows_pixels(self):
         for step, expected in [
             (T.Resize((10, 20)), FIRST.resize((20, 10), Image.BILINEAR)),

@@ -8,6 +8,7 @@ from PIL import Image
 from support import Case, encoded
 
 import millrace
+from millrace import transforms as T
 
 SCAN = np.random.default_rng(0).integers(0, 4096, (12, 16), np.uint16)
 
@@ -27,6 +28,12 @@ class ValueRange(Case):
             archive.addfile(member, io.BytesIO(encoded(SCAN)))
         with self.assertRaisesRegex(millrace.Error, "prepare the data with"):
             millrace.open(self.folder / "scans.tar")[0]
+
+    def test_a_step_on_one_scan_takes_its_white(self):
+        step, scan = T.CenterCrop(SCAN.shape), Image.fromarray(SCAN)
+        with self.assertRaisesRegex(millrace.Error, "max_value"):
+            step(scan)
+        self.assertNear(step(scan, max_value=4095)[:, :, 0], SCAN / 4095 * 255, 0.5)
 
     def test_a_dark_frame_among_true_16_bit_ones_can_be_read(self):
         frames = [Image.fromarray(each) for each in (SCAN, SCAN * 16, SCAN * 16)]
