@@ -4720,6 +4720,16 @@ std::vector<std::string> inputs(const Source& data) {
   }
 }
 
+/// How many `any_source`s lie within each other in `data`.
+template <source Source>
+std::size_t nesting(const Source& data) {
+  if constexpr (requires { data.nesting(); }) {
+    return data.nesting();
+  } else {
+    return 0;
+  }
+}
+
 inline std::vector<std::string> joined(std::vector<std::string> first,
                                        const std::vector<std::string>& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -4818,13 +4828,17 @@ namespace millrace::inline v1 {
 /// Owns any source, at the price of one indirect call for each record. Copies share it.
 class any_source {
  public:
+  /// Each level of views within views takes room on the stack of the thread that reads a record.
+  static constexpr std::size_t max_nesting = 2000;
+
   template <class Source>
     requires(!std::derived_from<Source, any_source> && source<Source>)
-  any_source(Source data) : held_{hold(data)} {}
+  any_source(Source data) : nesting_{one_deeper(detail::nesting(data))}, held_{hold(data)} {}
 
   /// `data`, with more `inputs`: the absolute paths of files that went into it.
   any_source(const any_source& data, const std::vector<std::string>& inputs)
-      : held_{data.held_},
+      : nesting_{data.nesting_},
+        held_{data.held_},
         inputs_{std::make_shared<const std::vector<std::string>>(
             detail::joined(data.inputs(), inputs))} {}
 
@@ -4838,6 +4852,7 @@ class any_source {
   [[nodiscard]] digest identity() const { return held_->identity(); }
   [[nodiscard]] digest fingerprint() const { return held_->fingerprint(); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return held_->stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const noexcept { return nesting_; }
   [[nodiscard]] std::string record_name(std::size_t index) const { return held_->name(index); }
   [[nodiscard]] std::vector<std::string> inputs() const {
     return inputs_ ? *inputs_ : held_->inputs();
@@ -4904,6 +4919,13 @@ class any_source {
   template <class Source>
   static std::shared_ptr<const interface> hold(Source& taken);
 
+  static std::size_t one_deeper(std::size_t nesting) {
+    if (nesting < max_nesting) return nesting + 1;
+    detail::fail(errc::limit_exceeded, "views of a dataset nest over ", max_nesting,
+                 " deep; join all the parts at once, and then take one subset");
+  }
+
+  std::size_t nesting_;
   std::shared_ptr<const interface> held_;
   std::shared_ptr<const std::vector<std::string>> inputs_;
 };
@@ -5218,6 +5240,12 @@ class concatenated {
     std::uint64_t total = 0;
     for (const Source& part : parts()) total += detail::stored_bytes(part);
     return total;
+  }
+
+  [[nodiscard]] std::size_t nesting() const {
+    std::size_t deepest = 0;
+    for (const Source& part : parts()) deepest = std::max(deepest, detail::nesting(part));
+    return deepest;
   }
 
   [[nodiscard]] std::vector<std::string> inputs() const {
@@ -6195,6 +6223,7 @@ class subset {
   [[nodiscard]] const millrace::schema& schema() const { return base().schema(); }
   [[nodiscard]] digest identity() const { return with_indices(base().identity()); }
   [[nodiscard]] digest fingerprint() const { return with_indices(detail::fingerprint(base())); }
+  [[nodiscard]] std::size_t nesting() const { return detail::nesting(base()); }
   [[nodiscard]] std::vector<std::string> inputs() const { return detail::inputs(base()); }
 
   /// As if all records were of one size.
@@ -6311,6 +6340,7 @@ as_array(const Expression&) -> as_array<std::remove_cv_t<typename Expression::va
 #ifndef MILLRACE_RECORD_WITH_FALLBACK_HPP
 #define MILLRACE_RECORD_WITH_FALLBACK_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -6340,6 +6370,10 @@ class with_fallback {
   [[nodiscard]] digest identity() const { return original_.identity(); }
   [[nodiscard]] digest fingerprint() const { return detail::fingerprint(original_); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return detail::stored_bytes(original_); }
+
+  [[nodiscard]] std::size_t nesting() const {
+    return std::max(detail::nesting(original_), detail::nesting(preferred_));
+  }
 
   [[nodiscard]] std::vector<std::string> inputs() const {
     return detail::joined(detail::inputs(original_), detail::inputs(preferred_));
@@ -6920,6 +6954,70 @@ class mapping {
 #endif  // MILLRACE_CORE_OS_MAPPING_HPP
 #endif
 #if (defined(MILLRACE_ALL_PARTS) && defined(MILLRACE_DEFINITIONS)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_CACHE)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_DATASET)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_FORMATS)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_LOAD)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_RECORD)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_WITH_COCO))
+// The names of columns, keys and fields that suggest a role, each list in order of preference.
+#ifndef MILLRACE_RECORD_DETAIL_COLUMN_NAMES_HPP
+#define MILLRACE_RECORD_DETAIL_COLUMN_NAMES_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// In the metadata: the name of the field that is the mask, if that is not "mask".
+inline constexpr const char* mask_field_key = "millrace.mask_field";
+/// In the metadata, before the name of a field that does not move with the image.
+inline constexpr const char* still_key_prefix = "millrace.still.";
+
+// Among a record's fields and a sample's keys, spelt exactly so. A PNG may be the mask.
+inline constexpr std::string_view image_keys[] = {"image", "img", "pixel_values", "jpg", "jpeg",
+                                                  "webp",  "tif", "tiff",         "png"};
+inline constexpr std::string_view label_keys[] = {"label", "labels", "target",
+                                                  "class", "cls",    "fine_label"};
+
+// These are matched by `column_key`. The headers are a manifest's.
+inline constexpr std::string_view path_headers[] = {
+    "path", "imagepath", "imgpath", "filepath", "filename", "imagefile", "file",    "image",
+    "img",  "imagename", "fname",   "photo",    "picture",  "name",      "imageid", "id"};
+inline constexpr std::string_view label_headers[] = {
+    "label",    "labels",       "class",  "classname", "labelname", "classlabel",
+    "category", "categoryname", "target", "classid",   "labelid",   "categoryid"};
+inline constexpr std::string_view mask_names[] = {
+    "mask",         "maskpath",     "maskfile",         "maskfilename",     "maskname",
+    "masks",        "segmentation", "segmentationpath", "segmentationmask", "segmentationmap",
+    "semanticmask", "seg",          "segmask",          "segmap",           "labelmask",
+    "labelmap",     "gtmask",       "annotation"};
+
+/// What two spellings of one name share: "# Image Path" gives "imagepath".
+inline std::string column_key(std::string_view name) {
+  std::string key = ascii_lower_case(name.substr(name.starts_with('#') ? 1 : 0));
+  std::erase_if(key, [](unsigned char sign) { return sign == '_' || sign == '-' || sign <= ' '; });
+  return key;
+}
+
+/// The position in `columns` of the earliest of `names` that is there, in any spelling.
+inline std::optional<std::size_t> find_column(std::span<const std::string> columns,
+                                              std::span<const std::string_view> names) {
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(columns, column_key(name), column_key);
+    if (found != columns.end()) return found - columns.begin();
+  }
+  return std::nullopt;
+}
+
+/// The position of the likeliest name of a mask, such as "segmentation_mask" or "mask.png".
+inline std::optional<std::size_t> find_mask_name(std::vector<std::string> names) {
+  for (std::string& name : names) name = name.substr(0, name.rfind('.'));
+  return find_column(names, mask_names);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_RECORD_DETAIL_COLUMN_NAMES_HPP
 // The sections of a .mill file that hold its schema: fields, classes and metadata.
 #ifndef MILLRACE_RECORD_DETAIL_MILL_SCHEMA_HPP
 #define MILLRACE_RECORD_DETAIL_MILL_SCHEMA_HPP
@@ -7972,6 +8070,16 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
       other.metadata.contains(points_are_indices_key)) {
     return "the points of only one were torchvision's KeyPoints, which flip differently; give both "
            "their points in one form";
+  }
+  const auto roles_of = [](const schema& described) {
+    auto roles = described.metadata;
+    std::erase_if(roles, [](const auto& entry) {
+      return entry.first != mask_field_key && !entry.first.starts_with(still_key_prefix);
+    });
+    return roles;
+  };
+  if (roles_of(first) != roles_of(other)) {
+    return "other fields of it follow the image; pack both with one `mask_field` and `still`";
   }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";
@@ -9907,7 +10015,7 @@ MILLRACE_INLINE std::filesystem::path vouched_copy(const std::filesystem::path& 
 #endif  // MILLRACE_CACHE_HPP
 #endif
 #if (defined(MILLRACE_ALL_PARTS)) || (defined(MILLRACE_ONLY_CONV)) || (defined(MILLRACE_ONLY_NET)) || (defined(MILLRACE_WITH_ONNX))
-// The checks between a caller's tensors and the kernels' plain memory.
+// Checks a caller's tensors before the kernels get their memory.
 #ifndef MILLRACE_CONV_DETAIL_OPERANDS_HPP
 #define MILLRACE_CONV_DETAIL_OPERANDS_HPP
 
@@ -9920,8 +10028,8 @@ MILLRACE_INLINE std::filesystem::path vouched_copy(const std::filesystem::path& 
 
 namespace millrace::inline v1::detail {
 
-/// What a caller may have meant as a tensor. Signatures take all of these, so that a mistake meets
-/// `check_float_tensors` and not a list of overloads.
+/// Anything that a caller may have meant as a tensor. Signatures accept all of these, so that a
+/// mistake gets the message of `check_float_tensors` and not a list of overloads.
 template <class Given, class Plain = std::decay_t<Given>>
 concept array_like = std::is_pointer_v<Plain> || requires { typename Plain::value_type; };
 
@@ -10231,7 +10339,7 @@ inline index_range even_part(std::size_t total, std::size_t parts, std::size_t i
   return {index * size + std::min(index, larger), size + (index < larger ? 1 : 0)};
 }
 
-/// The same run of pixels, with rows flattened, in each of some images. Lanes take them in order.
+/// The same range of flattened pixels in each of several images. Lanes take the pixels in order.
 struct tile {
   index_range images;
   index_range pixels;
@@ -10271,7 +10379,7 @@ class tiling {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_TILING_HPP
-// What the kernels are given for one call of a layer.
+// The arguments of the float32 kernels for one call of a layer.
 #ifndef MILLRACE_CONV_DETAIL_CALL_HPP
 #define MILLRACE_CONV_DETAIL_CALL_HPP
 
@@ -10282,7 +10390,7 @@ class tiling {
 
 namespace millrace::inline v1::detail {
 
-/// The same run of outputs in each of some channels.
+/// The same run of pixels in each of several output channels.
 struct output_block {
   float* first;
   index_range channels;
@@ -10290,16 +10398,16 @@ struct output_block {
   std::size_t step;  ///< From one channel to the next.
 };
 
-/// An Epilogue as the kernels see it, so that they are compiled once and not for each policy.
+/// A type-erased Epilogue (post-op), so that the kernels are compiled once for all policies.
 struct activation {
   static constexpr float infinity = std::numeric_limits<float>::infinity();
 
   float low = -infinity;
   float high = infinity;
-  /// Rewrites outputs that have just been stored, and are still in the caches.
+  /// Transforms outputs in place, just after they are stored and while they are in cache.
   std::optional<function_ref<void(const output_block&)>> rewrite = {};
 
-  /// It ignores the channel and takes any number, so it may be given whole vectors, idle lanes too.
+  /// `rewrite` ignores the channel and accepts any float, so it may be given unused lanes too.
   bool rewrites_anything = false;
 
   [[nodiscard]] bool clamps() const noexcept { return low != -infinity || high != infinity; }
@@ -10314,7 +10422,7 @@ struct conv_buffers {
 struct conv_call : call_geometry, conv_buffers {
   const float* bias;
   activation last_step;
-  bool streams;  ///< Whole vectors of the output are stored past the caches.
+  bool streams;  ///< Use non-temporal stores for whole output vectors.
 };
 
 /// The share of a call that one thread takes at a time.
@@ -10654,10 +10762,10 @@ struct input_runs {
     return static_cast<double>(zeros) / static_cast<double>(runs * length);
   }
 
-  /// An estimate within a few percent, from places that depend on the shape alone.
+  /// An estimate within a few percent, from sample positions that depend on the shape alone.
   [[nodiscard]] double sampled_zero_share() const noexcept {
     constexpr std::size_t samples = 64;
-    constexpr double golden_ratio = 0.6180339887;  // Its multiples keep to no row or channel.
+    constexpr double golden_ratio = 0.6180339887;  // Its multiples favour no row or channel.
     if (runs * length == 0) return 0;
     const std::size_t each = std::min<std::size_t>(length, 16);
     std::size_t zeros = 0;
@@ -10683,7 +10791,7 @@ struct input_runs {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_ZEROS_HPP
-// A `packed_layer` for those who only use one, and so need not see its weights or kernels.
+// Declares `packed_layer`, so that callers need not include its weights or kernels.
 #ifndef MILLRACE_CONV_DETAIL_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_LAYER_HPP
 
@@ -10716,7 +10824,7 @@ void run_layer(const packed_layer<>& layer, const call_geometry& sizes, const co
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_LAYER_HPP
-// What conv2d holds of its packed weights, for each Precision.
+// The packed weights that a conv2d holds, for each Precision.
 #ifndef MILLRACE_CONV_DETAIL_LAYER_HANDLE_HPP
 #define MILLRACE_CONV_DETAIL_LAYER_HANDLE_HPP
 
@@ -10768,28 +10876,28 @@ struct layer_handle<quantized<Input, Output>> {
             std::size_t threads) {
     const quant_params input{precision.input, std::is_signed_v<Input>, "the input"};
     if constexpr (quantized_type<Output>) {
-      ending.output.emplace(precision.output, std::is_signed_v<Output>, "the output");
-      ending.residual.emplace(precision.residual, std::is_signed_v<Output>, "the residual");
+      requant.output.emplace(precision.output, std::is_signed_v<Output>, "the output");
+      requant.residual.emplace(precision.residual, std::is_signed_v<Output>, "the residual");
     }
-    integer_weights levels;
+    integer_weights integers;
     if constexpr (tensor_of<Weights, float>) {
       if (!precision.weight_scales.empty())
         fail(errc::invalid_argument, "weight_scales are for int8 weights, and these are floats");
-      levels = quantize_weights({contiguous<float>{weights}.data(), weights.size()}, bias.size());
+      integers = quantize_weights({contiguous<float>{weights}.data(), weights.size()}, bias.size());
     } else {
-      levels = weights_with_scales({contiguous<std::int8_t>{weights}.data(), weights.size()},
-                                   bias.size(), precision.weight_scales);
+      integers = weights_with_scales({contiguous<std::int8_t>{weights}.data(), weights.size()},
+                                     bias.size(), precision.weight_scales);
     }
-    packed = pack_layer(geometry, levels, bias, input, forced, threads);
+    packed = pack_layer(geometry, integers, bias, input, forced, threads);
   }
 
   void run(const call_geometry& sizes, const int8_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const {
-    run_layer(*packed, sizes, buffers, last_step, ending, threads);
+    run_layer(*packed, sizes, buffers, last_step, requant, threads);
   }
 
   std::shared_ptr<const quantized_layer<>> packed;
-  requantization ending;
+  requantization requant;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -11165,7 +11273,7 @@ class channel_affine {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_CHANNEL_AFFINE_HPP
-// How the rows of a group's weights are parted, so that threads can share one tile.
+// Splits a group's output channels into bands, so that threads can share one tile.
 #ifndef MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
 #define MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
 
@@ -11175,7 +11283,7 @@ class channel_affine {
 namespace millrace::inline v1::detail {
 
 struct row_bands {
-  /// A band has a `multiple` of rows, and a task takes no more than `fitting` at once.
+  /// A band's row count is a multiple of `multiple`. A task takes at most `fitting` rows at once.
   row_bands(std::size_t all_rows, std::size_t multiple, std::size_t fitting, std::size_t threads)
       : rows{all_rows} {
     fitting = std::clamp<std::size_t>(fitting, min_band_rows, 4096);
@@ -11203,7 +11311,7 @@ struct row_bands {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_ROW_BANDS_HPP
-// How a group's weight matrix is cut to fit the registers and caches of a target.
+// Register and cache blocking of one group's weight matrix.
 #ifndef MILLRACE_CONV_DETAIL_BLOCKING_HPP
 #define MILLRACE_CONV_DETAIL_BLOCKING_HPP
 
@@ -11225,7 +11333,7 @@ struct target_facts {
   }
 };
 
-/// The sums that a microkernel keeps in registers, `rows` by `vectors`, and the widest tile.
+/// A microkernel's accumulators, `rows` by `vectors`. `tile_vectors` is the widest pixel tile.
 struct register_tile {
   std::size_t rows;
   std::size_t vectors;
@@ -11239,7 +11347,7 @@ constexpr register_tile dense_tile(const target_facts& target) noexcept {
   return {6, 4, target.is_wide() ? 4U : 8U};
 }
 
-/// The last of `rows` that the dense kernel takes two at a time: they would leave a tile part idle.
+/// The remainder rows that the dense kernel takes in pairs, since a full tile would be part idle.
 constexpr std::size_t rows_in_pairs(std::size_t rows, const register_tile& tile) noexcept {
   const std::size_t left = rows % tile.rows;
   return left + 2 <= tile.rows ? left : 0;
@@ -11253,11 +11361,11 @@ constexpr register_tile sparse_tile(const target_facts& target) noexcept {
   return {2, vectors, vectors, target.registers >= 32};
 }
 
-/// Rows are matched within runs of this many. Bands hold whole runs, so that threads change no sum.
+/// Rows are paired within runs of this many. Bands hold whole runs, so threads change no sum.
 inline constexpr std::size_t matched_rows = 64;
 
-/// Some columns of the weights. Their inputs, for one tile, are copied into an aligned panel that
-/// stays in L1 while every row uses it. The panel runs over channels first, then taps.
+/// A block of weight columns (the K dimension). Its inputs for one tile are packed (im2col) into an
+/// aligned panel that stays in L1 for all rows. The panel runs over channels first, then taps.
 struct column_block {
   index_range channels;
   index_range taps;
@@ -11275,12 +11383,12 @@ struct column_block {
   }
 };
 
-/// Offsets in a panel take 16 bits, and it may be a quarter larger than this.
+/// Offsets into a panel have 16 bits. A panel may exceed this size by a quarter.
 inline constexpr std::size_t max_panel_bytes = std::size_t{1} << 17U;
 
-/// Blocks of columns by bands of rows. It does not depend on the size of the input.
+/// Cuts the weights into column blocks and row bands, whatever the size of the input.
 struct blocking : row_bands {
-  // Sums wait in L2 between blocks. More rows at once would push them out; fewer, repeat packing.
+  // Partial sums stay in L2 between blocks. More rows would evict them; fewer would repack more.
   blocking(const layer_geometry& layer, const register_tile& tile, const target_facts& target,
            std::size_t threads)
       : row_bands{layer.rows, tile.matches_rows ? matched_rows : tile.rows,
@@ -11305,11 +11413,11 @@ struct blocking : row_bands {
   std::vector<column_block> blocks;  ///< The first is the largest.
 
  private:
-  // Packing works out a mask for each tap, and wants a few channels to spend it on.
+  // Packing computes a mask for each tap, which a few channels amortise.
   static constexpr std::size_t min_channels = 4;
 
   void cut_columns(const layer_geometry& layer, std::size_t max_columns) {
-    // A panel that is a little too large costs less than making the sums wait for a second one.
+    // A slightly oversized panel costs less than spilling partial sums for a second block.
     if (layer.columns() <= max_columns + max_columns / 4)
       max_columns = std::max(layer.columns(), min_channels);
     const std::size_t channel_parts =
@@ -11326,7 +11434,7 @@ struct blocking : row_bands {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_BLOCKING_HPP
-// The weights of a depthwise layer, and where its kernel keeps the rows that it works on.
+// The weights of a depthwise layer, and the layout of its padded copy of the input.
 #ifndef MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
 #define MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
 
@@ -11338,8 +11446,8 @@ struct blocking : row_bands {
 
 namespace millrace::inline v1::detail {
 
-/// With one row to a group, a panel would be packed to be used once, so such layers have a kernel
-/// of their own. It pads its input, which for a window of enormous reach would take too much room.
+/// With one output channel per group, a packed panel would be used only once, so such layers have
+/// their own kernel. That kernel pads its input, which takes too much memory for a huge window.
 inline bool suits_depthwise_kernel(const layer_geometry& layer) noexcept {
   const auto suits = [](const window_axis& axis) { return axis.stride <= 2 && axis.reach() < 256; };
   return layer.rows == 1 && layer.channels == 1 && suits(layer.y) && suits(layer.x);
@@ -11352,7 +11460,7 @@ inline bool fits_in_registers(const layer_geometry& layer, const target_facts& t
   return target.is_wide() && fits(layer.y) && fits(layer.x) && layer.y.stride == layer.x.stride;
 }
 
-/// On any target, a square kernel of the usual sizes needs none either.
+/// On any target, a square kernel of the usual sizes needs no padded copy either.
 inline bool suits_depthwise_tiles(const layer_geometry& layer) noexcept {
   const std::size_t taps = layer.y.taps;
   const auto suits = [&](const window_axis& axis) {
@@ -11435,7 +11543,7 @@ struct depthwise_stage {
   std::size_t halo;  ///< Rows that a phase has beyond those of the strip's output.
   std::size_t phases;
   std::size_t strips = 0;
-  std::size_t rows = 0;  ///< Of the output, in each strip but the last.
+  std::size_t rows = 0;  ///< Output rows in each strip but the last.
   std::size_t phase_floats = 0;
   std::size_t sums_floats = 0;
   std::size_t table_floats = 0;
@@ -11444,7 +11552,7 @@ struct depthwise_stage {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_WEIGHTS_DEPTHWISE_HPP
-// What a layer of either precision knows of its zeros and its target, and the plan that tells it.
+// Chooses between the sparse and dense kernels, for either precision, and reports the choice.
 #ifndef MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
 #define MILLRACE_CONV_DETAIL_KERNEL_CHOICE_HPP
 
@@ -11479,7 +11587,7 @@ struct kernel_choice {
         non_zeros{sizes.weights() -
                   static_cast<std::size_t>(std::count(oihw, oihw + sizes.weights(), Weight{0}))} {}
 
-  /// `sparse_over_dense` is an estimate of the one kernel's time over the other's.
+  /// `sparse_over_dense` is the sparse kernel's estimated time over the dense kernel's.
   [[nodiscard]] kernel_kind kernel(double sparse_over_dense) const noexcept {
     const bool sparse_is_faster =
         non_zeros < geometry.weights() &&
@@ -11487,7 +11595,7 @@ struct kernel_choice {
     return forced.value_or(sparse_is_faster ? kernel_kind::sparse : kernel_kind::dense);
   }
 
-  /// All but the memory.
+  /// The caller fills in `weight_bytes` and `scratch_bytes`.
   [[nodiscard]] conv_plan plan(const call_geometry& sizes, double sparse_over_dense) const {
     return plan(sizes, kernel(sparse_over_dense), reason(sparse_over_dense));
   }
@@ -11513,7 +11621,7 @@ struct kernel_choice {
   isa set = active_isa();
 
  private:
-  /// Skipping taps takes a padded copy of the input, which the usual layers otherwise do without.
+  /// Skipping taps needs a padded copy of the input, which the tiled depthwise kernel avoids.
   [[nodiscard]] bool depthwise_gains_from_zeros() const noexcept {
     constexpr std::size_t taps_for_the_copy = 6;
     return !suits_depthwise_tiles(geometry) ||
@@ -11543,7 +11651,7 @@ struct kernel_choice {
 
 namespace millrace::inline v1::detail {
 
-/// For each group, block and band: a few rows at a time, interleaved, and made up with zeros.
+/// For each group, block and band: a few rows at a time, interleaved, and padded with zeros.
 class dense_weights {
  public:
   struct section {
@@ -11647,12 +11755,12 @@ struct row_pair {
 /// predictor guess each loop's length from the one before.
 template <class... OnUse>
 std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
-  std::vector<std::uint16_t> waiting(rows.size());
-  std::iota(waiting.begin(), waiting.end(), std::uint16_t{0});
+  std::vector<std::uint16_t> unpaired(rows.size());
+  std::iota(unpaired.begin(), unpaired.end(), std::uint16_t{0});
   std::vector<row_pair> pairs;
-  for (auto next = waiting.begin(); next != waiting.end();) {
-    const auto end = matching ? next + std::min<std::ptrdiff_t>(waiting.end() - next, matched_rows)
-                              : waiting.end();
+  for (auto next = unpaired.begin(); next != unpaired.end();) {
+    const auto end = matching ? next + std::min<std::ptrdiff_t>(unpaired.end() - next, matched_rows)
+                              : unpaired.end();
     std::stable_sort(next, end, [&](auto a, auto b) { return rows[a].length > rows[b].length; });
     for (; next != end; ++next) {
       const sparse_row& longer = rows[*next];
@@ -11749,7 +11857,7 @@ class sparse_weights {
   };
 
   void append(std::span<const sparse_row> rows, bool matching, bool keep_empty_rows) {
-    // A short row is made up with zero times zero, which cannot turn an infinite input into NaN.
+    // A short row is padded with zero times zero, which cannot turn an infinite input into NaN.
     sparse_step filler{};
     filler.offsets.fill(static_cast<std::uint16_t>(cuts_.zero_column()));
     for (const row_pair& pair : pair_rows(rows, matching)) {
@@ -11767,8 +11875,7 @@ class sparse_weights {
   void place(const sparse_row& row, const sparse_row& partner, const row_pair& pair,
              std::size_t slot) {
     const auto steps = std::span{steps_}.last(pair.steps);
-    std::array<std::size_t, 2> next{pair.shared_steps,
-                                    0};  // Of its own steps, and the shared ones.
+    std::array<std::size_t, 2> next{pair.shared_steps, 0};  // The next unshared and shared steps.
     for (std::size_t word = 0; word < row.present.size(); ++word) {
       const std::uint64_t shared = pair.shared_steps != 0 ? partner.present[word] : 0;
       for (std::uint64_t left = row.present[word]; left != 0; left &= left - 1) {
@@ -11821,7 +11928,7 @@ class sparse_weights {
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
 namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
-// The convolution kernels, each after those that it uses.
+// The convolution kernels, in dependency order.
 // clang-format off
 // The vector of floats that kernels work on, and loops over runs of them.
 
@@ -11861,7 +11968,7 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
 }
 
-/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+/// Prefetches `Vectors` from `first` into L2, except a line shared with the previous run.
 template <std::size_t Vectors>
 HWY_INLINE void prefetch_run(const float* first) {
   constexpr std::size_t line = cache_line / sizeof(float);
@@ -11870,6 +11977,17 @@ HWY_INLINE void prefetch_run(const float* first) {
     __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
   }
 }
+
+/// Prefetches the next data into L2 a little at a time, so that the arithmetic never stalls.
+struct line_prefetcher {
+  std::uintptr_t address;
+  std::size_t bytes_each_step;
+
+  HWY_INLINE void step() {
+    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+    address += bytes_each_step;
+  }
+};
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
 template <std::size_t Most, class Visit>
@@ -11890,9 +12008,9 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
     return hn::Min(hn::Set(tag, high), hn::Max(hn::Set(tag, low), value));
   }
 }
-// The way from finished sums to the output: add the residual, apply the epilogue, store.
+// The epilogue: adds the residual to finished sums, applies the activation, and stores them.
 
-/// A copy of what delivering needs, which the compiler can keep in registers across stores.
+/// A copy of the epilogue's arguments, which the compiler can keep in registers across stores.
 class outlet {
  public:
   outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
@@ -11944,7 +12062,7 @@ class outlet {
     }
   }
 
-  /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
+  /// Delivers `rows` runs of `count` sums, `pitch` apart, to output rows `step` apart.
   HWY_INLINE void deliver(const float* sums, std::size_t rows, std::size_t count, std::size_t pitch,
                           std::size_t offset, std::size_t step) const {
     for_each_vector(rows, count, [&](auto tag, std::size_t row, std::size_t i) {
@@ -11955,8 +12073,8 @@ class outlet {
     });
   }
 
-  /// Fetches the lines that the next tile will deliver to. Each channel's are a stream of their
-  /// own, and those are too many for the hardware to follow.
+  /// Prefetches the next tile's output and residual. Each channel is a separate stream, and there
+  /// are too many for the hardware prefetcher.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
     if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
@@ -11991,7 +12109,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
     rewrite(call, first, where.pixels.count, channels);
   }
 }
-// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+// The input coordinates of each lane of a tile, and the masks for lanes that fall in padding.
 
 inline constexpr hn::RebindToSigned<float_tag> ints;
 inline constexpr hn::RebindToUnsigned<float_tag> naturals;
@@ -12295,10 +12413,10 @@ class tile_packer {
 };
 // The microkernels: one band of rows times one panel, with the sums in registers.
 
-/// Where the sums of a band come from before a block, and where they go after it.
+/// Where a band's sums are loaded from before a column block, and stored after it.
 struct sum_route {
   const float* bias;  ///< Set in the first block, where sums start from it.
-  float* waiting;     ///< The sums between blocks, a row every `Pitch` floats.
+  float* partial;     ///< Partial sums between blocks, a row every `Pitch` floats.
   bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
   outlet out;
   std::size_t offset;  ///< Of the first row's tile in the output.
@@ -12313,7 +12431,7 @@ struct sum_route {
     } else {
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = hn::Load(floats, waiting + row * Pitch + skip + v * float_lanes);
+        sums[v] = hn::Load(floats, partial + row * Pitch + skip + v * float_lanes);
       }
     }
   }
@@ -12323,7 +12441,7 @@ struct sum_route {
     if (delivers) return out.deliver(sums, offset + row * plane + skip);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::Store(sums[v], floats, waiting + row * Pitch + skip + v * float_lanes);
+      hn::Store(sums[v], floats, partial + row * Pitch + skip + v * float_lanes);
     }
   }
 };
@@ -12337,8 +12455,8 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
-/// much as a vector, so it takes two scalar loads in place of four.
+/// Loads a step into registers. The AVX-512 microkernel is load-bound, and a broadcast costs as
+/// much as a vector load, so this uses two scalar loads in place of four.
 HWY_INLINE sparse_step fetched(const sparse_step& step) {
   if constexpr (facts.is_wide()) {
     auto weights = std::bit_cast<std::uint64_t>(step.weights);
@@ -12387,7 +12505,7 @@ struct sparse_microkernel {
   }
 };
 
-/// The same step for every weight. Its rows read the same inputs, which are loaded once.
+/// Multiplies by every weight. All rows of a register tile share each input load.
 struct dense_microkernel {
   static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
@@ -12405,11 +12523,11 @@ struct dense_microkernel {
     }
   }
 
-  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
-  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
-  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
-                                         const float* panel, const sum_route route,
-                                         std::size_t skip) {
+  /// For a single pixel at `skip`, as in a batch of one vector or the last pixel of 7x7. To use
+  /// every lane, the inputs are repeated to match the layout of the packed weights.
+  static HWY_NOINLINE void multiply_one_pixel(dense_weights::section weights, std::size_t rows,
+                                              const float* panel, const sum_route route,
+                                              std::size_t skip) {
     constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
     alignas(cache_line)
         std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
@@ -12445,7 +12563,7 @@ struct dense_microkernel {
         hn::StoreU(total, four, &totals[row]);
       }
       for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
-        float& sum = route.waiting[row * pitch + skip];
+        float& sum = route.partial[row * pitch + skip];
         sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
       }
     }
@@ -12502,7 +12620,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   constexpr register_tile shape = Microkernel::shape;
   const blocking& cuts = weights.cuts();
   float* panel = scratch;
-  float* waiting = scratch + cuts.panel_floats();
+  float* partial = scratch + cuts.panel_floats();
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
@@ -12519,7 +12637,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       const index_range rows = cuts.band(band);
       const std::size_t channel = first_channel + rows.first;
       const sum_route route{.bias = block == 0 ? call.bias + channel : nullptr,
-                            .waiting = waiting + (rows.first - first_row) * cuts.pitch,
+                            .partial = partial + (rows.first - first_row) * cuts.pitch,
                             .delivers = direct && block + 1 == cuts.blocks.size(),
                             .out = outlet{call},
                             .offset = tile_offset + channel * call.out.plane(),
@@ -12533,15 +12651,15 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       }
       if constexpr (is_dense) {
         if (has_lone_pixel)
-          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
-                                     where.size() - 1);
+          Microkernel::multiply_one_pixel(weights.at(task.group, block, band), rows.count, panel,
+                                          route, where.size() - 1);
       }
       if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
     const std::size_t rows = cuts.band(task.bands.end() - 1).end() - first_row;
-    deliver_tile(call, where, {first_channel + first_row, rows}, waiting, cuts.pitch);
+    deliver_tile(call, where, {first_channel + first_row, rows}, partial, cuts.pitch);
   }
 }
 
@@ -12557,16 +12675,16 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   }
   if (call.streams) finish_streaming();
 }
-// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
-// once, and added to every output row that it is under.
+// Depthwise 3x3 convolution with no padded copy. Each input row of a vector-wide column is loaded
+// once, and added to every output row whose window covers it.
 
-/// For layers that `fits_in_registers`, with all their taps.
+/// For layers that satisfy `fits_in_registers` and skip no tap.
 template <std::size_t Stride>
 class rolling_worker {
  public:
   explicit rolling_worker(const conv_call& call) : call_{call} {}
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     const depthwise_weights::tap* tap = weights.at(channel).data();
@@ -12674,10 +12792,10 @@ class rolling_worker {
 
   const conv_call& call_;
 };
-// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
-// each input that is loaded is added to every row of the tile that it is under.
+// Depthwise convolution with no padded copy. A tile is one vector in each of a few output rows, and
+// each input vector is added to every row of the tile whose window covers it.
 
-/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+/// For layers that satisfy `suits_depthwise_tiles` and skip no tap. The window has `Taps` rows.
 template <std::size_t Taps, std::size_t Stride>
 class depthwise_tiler {
  public:
@@ -12701,7 +12819,7 @@ class depthwise_tiler {
           static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
       for (std::size_t done = 0; done < width; done += float_lanes) {
         const std::size_t x =
-            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // May overlap.
         float_vector sums[rows];
 #pragma GCC unroll 16
         for (float_vector& sum : sums) sum = hn::Set(floats, bias);
@@ -12717,16 +12835,16 @@ class depthwise_tiler {
   }
 
  private:
-  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  /// Seven sums and seven weights fit in 16 registers, and most heights are a multiple of 7.
   static constexpr std::size_t rows = 7;
-  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< A tile's input rows.
 
   /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
-  /// that a blend does for a shuffle. The sums are put in order last.
+  /// that a blend replaces a shuffle. The sums are put in order last.
   struct lane_order {
     alignas(cache_line)
         std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
-    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+    std::array<std::int32_t, float_lanes> lanes;       ///< The lane of each output.
   };
   static constexpr lane_order order = [] {
     lane_order made{};
@@ -12738,7 +12856,7 @@ class depthwise_tiler {
     return made;
   }();
 
-  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  /// Loads one tap's inputs or, at stride 2, two adjacent taps' inputs from the same loads.
   template <std::size_t Count>
   static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
     const float_vector low = hn::LoadU(floats, from);
@@ -12855,7 +12973,7 @@ void convolve_planes(target, const conv_call& call, const depthwise_weights& wei
     });
   });
 }
-// Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
+// Depthwise convolution: copy a padded strip of one channel, sum its taps, store its rows.
 
 class depthwise_worker {
  public:
@@ -12873,7 +12991,7 @@ class depthwise_worker {
     }
   }
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     stage(call_.input + plane * call_.in.plane(), rows);
@@ -12977,11 +13095,11 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class Worker>
 void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
                      const depthwise_stage& stage, index_range strips) {
-  // Counted, not divided out: a small plane takes only a few hundred cycles.
+  // Counters avoid divisions, which matter when a small plane takes a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
   std::size_t row = strips.first % stage.strips * stage.rows;
@@ -13014,7 +13132,7 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
 namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
-// The convolution kernels, each after those that it uses.
+// The convolution kernels, in dependency order.
 // clang-format off
 // The vector of floats that kernels work on, and loops over runs of them.
 
@@ -13054,7 +13172,7 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
 }
 
-/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+/// Prefetches `Vectors` from `first` into L2, except a line shared with the previous run.
 template <std::size_t Vectors>
 HWY_INLINE void prefetch_run(const float* first) {
   constexpr std::size_t line = cache_line / sizeof(float);
@@ -13063,6 +13181,17 @@ HWY_INLINE void prefetch_run(const float* first) {
     __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
   }
 }
+
+/// Prefetches the next data into L2 a little at a time, so that the arithmetic never stalls.
+struct line_prefetcher {
+  std::uintptr_t address;
+  std::size_t bytes_each_step;
+
+  HWY_INLINE void step() {
+    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+    address += bytes_each_step;
+  }
+};
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
 template <std::size_t Most, class Visit>
@@ -13083,9 +13212,9 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
     return hn::Min(hn::Set(tag, high), hn::Max(hn::Set(tag, low), value));
   }
 }
-// The way from finished sums to the output: add the residual, apply the epilogue, store.
+// The epilogue: adds the residual to finished sums, applies the activation, and stores them.
 
-/// A copy of what delivering needs, which the compiler can keep in registers across stores.
+/// A copy of the epilogue's arguments, which the compiler can keep in registers across stores.
 class outlet {
  public:
   outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
@@ -13137,7 +13266,7 @@ class outlet {
     }
   }
 
-  /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
+  /// Delivers `rows` runs of `count` sums, `pitch` apart, to output rows `step` apart.
   HWY_INLINE void deliver(const float* sums, std::size_t rows, std::size_t count, std::size_t pitch,
                           std::size_t offset, std::size_t step) const {
     for_each_vector(rows, count, [&](auto tag, std::size_t row, std::size_t i) {
@@ -13148,8 +13277,8 @@ class outlet {
     });
   }
 
-  /// Fetches the lines that the next tile will deliver to. Each channel's are a stream of their
-  /// own, and those are too many for the hardware to follow.
+  /// Prefetches the next tile's output and residual. Each channel is a separate stream, and there
+  /// are too many for the hardware prefetcher.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
     if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
@@ -13184,7 +13313,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
     rewrite(call, first, where.pixels.count, channels);
   }
 }
-// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+// The input coordinates of each lane of a tile, and the masks for lanes that fall in padding.
 
 inline constexpr hn::RebindToSigned<float_tag> ints;
 inline constexpr hn::RebindToUnsigned<float_tag> naturals;
@@ -13488,10 +13617,10 @@ class tile_packer {
 };
 // The microkernels: one band of rows times one panel, with the sums in registers.
 
-/// Where the sums of a band come from before a block, and where they go after it.
+/// Where a band's sums are loaded from before a column block, and stored after it.
 struct sum_route {
   const float* bias;  ///< Set in the first block, where sums start from it.
-  float* waiting;     ///< The sums between blocks, a row every `Pitch` floats.
+  float* partial;     ///< Partial sums between blocks, a row every `Pitch` floats.
   bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
   outlet out;
   std::size_t offset;  ///< Of the first row's tile in the output.
@@ -13506,7 +13635,7 @@ struct sum_route {
     } else {
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = hn::Load(floats, waiting + row * Pitch + skip + v * float_lanes);
+        sums[v] = hn::Load(floats, partial + row * Pitch + skip + v * float_lanes);
       }
     }
   }
@@ -13516,7 +13645,7 @@ struct sum_route {
     if (delivers) return out.deliver(sums, offset + row * plane + skip);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::Store(sums[v], floats, waiting + row * Pitch + skip + v * float_lanes);
+      hn::Store(sums[v], floats, partial + row * Pitch + skip + v * float_lanes);
     }
   }
 };
@@ -13530,8 +13659,8 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
-/// much as a vector, so it takes two scalar loads in place of four.
+/// Loads a step into registers. The AVX-512 microkernel is load-bound, and a broadcast costs as
+/// much as a vector load, so this uses two scalar loads in place of four.
 HWY_INLINE sparse_step fetched(const sparse_step& step) {
   if constexpr (facts.is_wide()) {
     auto weights = std::bit_cast<std::uint64_t>(step.weights);
@@ -13580,7 +13709,7 @@ struct sparse_microkernel {
   }
 };
 
-/// The same step for every weight. Its rows read the same inputs, which are loaded once.
+/// Multiplies by every weight. All rows of a register tile share each input load.
 struct dense_microkernel {
   static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
@@ -13598,11 +13727,11 @@ struct dense_microkernel {
     }
   }
 
-  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
-  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
-  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
-                                         const float* panel, const sum_route route,
-                                         std::size_t skip) {
+  /// For a single pixel at `skip`, as in a batch of one vector or the last pixel of 7x7. To use
+  /// every lane, the inputs are repeated to match the layout of the packed weights.
+  static HWY_NOINLINE void multiply_one_pixel(dense_weights::section weights, std::size_t rows,
+                                              const float* panel, const sum_route route,
+                                              std::size_t skip) {
     constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
     alignas(cache_line)
         std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
@@ -13638,7 +13767,7 @@ struct dense_microkernel {
         hn::StoreU(total, four, &totals[row]);
       }
       for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
-        float& sum = route.waiting[row * pitch + skip];
+        float& sum = route.partial[row * pitch + skip];
         sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
       }
     }
@@ -13695,7 +13824,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   constexpr register_tile shape = Microkernel::shape;
   const blocking& cuts = weights.cuts();
   float* panel = scratch;
-  float* waiting = scratch + cuts.panel_floats();
+  float* partial = scratch + cuts.panel_floats();
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
@@ -13712,7 +13841,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       const index_range rows = cuts.band(band);
       const std::size_t channel = first_channel + rows.first;
       const sum_route route{.bias = block == 0 ? call.bias + channel : nullptr,
-                            .waiting = waiting + (rows.first - first_row) * cuts.pitch,
+                            .partial = partial + (rows.first - first_row) * cuts.pitch,
                             .delivers = direct && block + 1 == cuts.blocks.size(),
                             .out = outlet{call},
                             .offset = tile_offset + channel * call.out.plane(),
@@ -13726,15 +13855,15 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       }
       if constexpr (is_dense) {
         if (has_lone_pixel)
-          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
-                                     where.size() - 1);
+          Microkernel::multiply_one_pixel(weights.at(task.group, block, band), rows.count, panel,
+                                          route, where.size() - 1);
       }
       if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
     const std::size_t rows = cuts.band(task.bands.end() - 1).end() - first_row;
-    deliver_tile(call, where, {first_channel + first_row, rows}, waiting, cuts.pitch);
+    deliver_tile(call, where, {first_channel + first_row, rows}, partial, cuts.pitch);
   }
 }
 
@@ -13750,16 +13879,16 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   }
   if (call.streams) finish_streaming();
 }
-// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
-// once, and added to every output row that it is under.
+// Depthwise 3x3 convolution with no padded copy. Each input row of a vector-wide column is loaded
+// once, and added to every output row whose window covers it.
 
-/// For layers that `fits_in_registers`, with all their taps.
+/// For layers that satisfy `fits_in_registers` and skip no tap.
 template <std::size_t Stride>
 class rolling_worker {
  public:
   explicit rolling_worker(const conv_call& call) : call_{call} {}
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     const depthwise_weights::tap* tap = weights.at(channel).data();
@@ -13867,10 +13996,10 @@ class rolling_worker {
 
   const conv_call& call_;
 };
-// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
-// each input that is loaded is added to every row of the tile that it is under.
+// Depthwise convolution with no padded copy. A tile is one vector in each of a few output rows, and
+// each input vector is added to every row of the tile whose window covers it.
 
-/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+/// For layers that satisfy `suits_depthwise_tiles` and skip no tap. The window has `Taps` rows.
 template <std::size_t Taps, std::size_t Stride>
 class depthwise_tiler {
  public:
@@ -13894,7 +14023,7 @@ class depthwise_tiler {
           static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
       for (std::size_t done = 0; done < width; done += float_lanes) {
         const std::size_t x =
-            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // May overlap.
         float_vector sums[rows];
 #pragma GCC unroll 16
         for (float_vector& sum : sums) sum = hn::Set(floats, bias);
@@ -13910,16 +14039,16 @@ class depthwise_tiler {
   }
 
  private:
-  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  /// Seven sums and seven weights fit in 16 registers, and most heights are a multiple of 7.
   static constexpr std::size_t rows = 7;
-  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< A tile's input rows.
 
   /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
-  /// that a blend does for a shuffle. The sums are put in order last.
+  /// that a blend replaces a shuffle. The sums are put in order last.
   struct lane_order {
     alignas(cache_line)
         std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
-    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+    std::array<std::int32_t, float_lanes> lanes;       ///< The lane of each output.
   };
   static constexpr lane_order order = [] {
     lane_order made{};
@@ -13931,7 +14060,7 @@ class depthwise_tiler {
     return made;
   }();
 
-  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  /// Loads one tap's inputs or, at stride 2, two adjacent taps' inputs from the same loads.
   template <std::size_t Count>
   static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
     const float_vector low = hn::LoadU(floats, from);
@@ -14048,7 +14177,7 @@ void convolve_planes(target, const conv_call& call, const depthwise_weights& wei
     });
   });
 }
-// Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
+// Depthwise convolution: copy a padded strip of one channel, sum its taps, store its rows.
 
 class depthwise_worker {
  public:
@@ -14066,7 +14195,7 @@ class depthwise_worker {
     }
   }
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     stage(call_.input + plane * call_.in.plane(), rows);
@@ -14170,11 +14299,11 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class Worker>
 void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
                      const depthwise_stage& stage, index_range strips) {
-  // Counted, not divided out: a small plane takes only a few hundred cycles.
+  // Counters avoid divisions, which matter when a small plane takes a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
   std::size_t row = strips.first % stage.strips * stage.rows;
@@ -14209,7 +14338,7 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
-// The convolution kernels, each after those that it uses.
+// The convolution kernels, in dependency order.
 // clang-format off
 // The vector of floats that kernels work on, and loops over runs of them.
 
@@ -14249,7 +14378,7 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
 }
 
-/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+/// Prefetches `Vectors` from `first` into L2, except a line shared with the previous run.
 template <std::size_t Vectors>
 HWY_INLINE void prefetch_run(const float* first) {
   constexpr std::size_t line = cache_line / sizeof(float);
@@ -14258,6 +14387,17 @@ HWY_INLINE void prefetch_run(const float* first) {
     __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
   }
 }
+
+/// Prefetches the next data into L2 a little at a time, so that the arithmetic never stalls.
+struct line_prefetcher {
+  std::uintptr_t address;
+  std::size_t bytes_each_step;
+
+  HWY_INLINE void step() {
+    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+    address += bytes_each_step;
+  }
+};
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
 template <std::size_t Most, class Visit>
@@ -14278,9 +14418,9 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
     return hn::Min(hn::Set(tag, high), hn::Max(hn::Set(tag, low), value));
   }
 }
-// The way from finished sums to the output: add the residual, apply the epilogue, store.
+// The epilogue: adds the residual to finished sums, applies the activation, and stores them.
 
-/// A copy of what delivering needs, which the compiler can keep in registers across stores.
+/// A copy of the epilogue's arguments, which the compiler can keep in registers across stores.
 class outlet {
  public:
   outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
@@ -14332,7 +14472,7 @@ class outlet {
     }
   }
 
-  /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
+  /// Delivers `rows` runs of `count` sums, `pitch` apart, to output rows `step` apart.
   HWY_INLINE void deliver(const float* sums, std::size_t rows, std::size_t count, std::size_t pitch,
                           std::size_t offset, std::size_t step) const {
     for_each_vector(rows, count, [&](auto tag, std::size_t row, std::size_t i) {
@@ -14343,8 +14483,8 @@ class outlet {
     });
   }
 
-  /// Fetches the lines that the next tile will deliver to. Each channel's are a stream of their
-  /// own, and those are too many for the hardware to follow.
+  /// Prefetches the next tile's output and residual. Each channel is a separate stream, and there
+  /// are too many for the hardware prefetcher.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
     if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
@@ -14379,7 +14519,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
     rewrite(call, first, where.pixels.count, channels);
   }
 }
-// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+// The input coordinates of each lane of a tile, and the masks for lanes that fall in padding.
 
 inline constexpr hn::RebindToSigned<float_tag> ints;
 inline constexpr hn::RebindToUnsigned<float_tag> naturals;
@@ -14683,10 +14823,10 @@ class tile_packer {
 };
 // The microkernels: one band of rows times one panel, with the sums in registers.
 
-/// Where the sums of a band come from before a block, and where they go after it.
+/// Where a band's sums are loaded from before a column block, and stored after it.
 struct sum_route {
   const float* bias;  ///< Set in the first block, where sums start from it.
-  float* waiting;     ///< The sums between blocks, a row every `Pitch` floats.
+  float* partial;     ///< Partial sums between blocks, a row every `Pitch` floats.
   bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
   outlet out;
   std::size_t offset;  ///< Of the first row's tile in the output.
@@ -14701,7 +14841,7 @@ struct sum_route {
     } else {
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = hn::Load(floats, waiting + row * Pitch + skip + v * float_lanes);
+        sums[v] = hn::Load(floats, partial + row * Pitch + skip + v * float_lanes);
       }
     }
   }
@@ -14711,7 +14851,7 @@ struct sum_route {
     if (delivers) return out.deliver(sums, offset + row * plane + skip);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::Store(sums[v], floats, waiting + row * Pitch + skip + v * float_lanes);
+      hn::Store(sums[v], floats, partial + row * Pitch + skip + v * float_lanes);
     }
   }
 };
@@ -14725,8 +14865,8 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
-/// much as a vector, so it takes two scalar loads in place of four.
+/// Loads a step into registers. The AVX-512 microkernel is load-bound, and a broadcast costs as
+/// much as a vector load, so this uses two scalar loads in place of four.
 HWY_INLINE sparse_step fetched(const sparse_step& step) {
   if constexpr (facts.is_wide()) {
     auto weights = std::bit_cast<std::uint64_t>(step.weights);
@@ -14775,7 +14915,7 @@ struct sparse_microkernel {
   }
 };
 
-/// The same step for every weight. Its rows read the same inputs, which are loaded once.
+/// Multiplies by every weight. All rows of a register tile share each input load.
 struct dense_microkernel {
   static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
@@ -14793,11 +14933,11 @@ struct dense_microkernel {
     }
   }
 
-  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
-  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
-  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
-                                         const float* panel, const sum_route route,
-                                         std::size_t skip) {
+  /// For a single pixel at `skip`, as in a batch of one vector or the last pixel of 7x7. To use
+  /// every lane, the inputs are repeated to match the layout of the packed weights.
+  static HWY_NOINLINE void multiply_one_pixel(dense_weights::section weights, std::size_t rows,
+                                              const float* panel, const sum_route route,
+                                              std::size_t skip) {
     constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
     alignas(cache_line)
         std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
@@ -14833,7 +14973,7 @@ struct dense_microkernel {
         hn::StoreU(total, four, &totals[row]);
       }
       for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
-        float& sum = route.waiting[row * pitch + skip];
+        float& sum = route.partial[row * pitch + skip];
         sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
       }
     }
@@ -14890,7 +15030,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   constexpr register_tile shape = Microkernel::shape;
   const blocking& cuts = weights.cuts();
   float* panel = scratch;
-  float* waiting = scratch + cuts.panel_floats();
+  float* partial = scratch + cuts.panel_floats();
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
@@ -14907,7 +15047,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       const index_range rows = cuts.band(band);
       const std::size_t channel = first_channel + rows.first;
       const sum_route route{.bias = block == 0 ? call.bias + channel : nullptr,
-                            .waiting = waiting + (rows.first - first_row) * cuts.pitch,
+                            .partial = partial + (rows.first - first_row) * cuts.pitch,
                             .delivers = direct && block + 1 == cuts.blocks.size(),
                             .out = outlet{call},
                             .offset = tile_offset + channel * call.out.plane(),
@@ -14921,15 +15061,15 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       }
       if constexpr (is_dense) {
         if (has_lone_pixel)
-          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
-                                     where.size() - 1);
+          Microkernel::multiply_one_pixel(weights.at(task.group, block, band), rows.count, panel,
+                                          route, where.size() - 1);
       }
       if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
     const std::size_t rows = cuts.band(task.bands.end() - 1).end() - first_row;
-    deliver_tile(call, where, {first_channel + first_row, rows}, waiting, cuts.pitch);
+    deliver_tile(call, where, {first_channel + first_row, rows}, partial, cuts.pitch);
   }
 }
 
@@ -14945,16 +15085,16 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   }
   if (call.streams) finish_streaming();
 }
-// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
-// once, and added to every output row that it is under.
+// Depthwise 3x3 convolution with no padded copy. Each input row of a vector-wide column is loaded
+// once, and added to every output row whose window covers it.
 
-/// For layers that `fits_in_registers`, with all their taps.
+/// For layers that satisfy `fits_in_registers` and skip no tap.
 template <std::size_t Stride>
 class rolling_worker {
  public:
   explicit rolling_worker(const conv_call& call) : call_{call} {}
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     const depthwise_weights::tap* tap = weights.at(channel).data();
@@ -15062,10 +15202,10 @@ class rolling_worker {
 
   const conv_call& call_;
 };
-// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
-// each input that is loaded is added to every row of the tile that it is under.
+// Depthwise convolution with no padded copy. A tile is one vector in each of a few output rows, and
+// each input vector is added to every row of the tile whose window covers it.
 
-/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+/// For layers that satisfy `suits_depthwise_tiles` and skip no tap. The window has `Taps` rows.
 template <std::size_t Taps, std::size_t Stride>
 class depthwise_tiler {
  public:
@@ -15089,7 +15229,7 @@ class depthwise_tiler {
           static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
       for (std::size_t done = 0; done < width; done += float_lanes) {
         const std::size_t x =
-            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // May overlap.
         float_vector sums[rows];
 #pragma GCC unroll 16
         for (float_vector& sum : sums) sum = hn::Set(floats, bias);
@@ -15105,16 +15245,16 @@ class depthwise_tiler {
   }
 
  private:
-  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  /// Seven sums and seven weights fit in 16 registers, and most heights are a multiple of 7.
   static constexpr std::size_t rows = 7;
-  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< A tile's input rows.
 
   /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
-  /// that a blend does for a shuffle. The sums are put in order last.
+  /// that a blend replaces a shuffle. The sums are put in order last.
   struct lane_order {
     alignas(cache_line)
         std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
-    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+    std::array<std::int32_t, float_lanes> lanes;       ///< The lane of each output.
   };
   static constexpr lane_order order = [] {
     lane_order made{};
@@ -15126,7 +15266,7 @@ class depthwise_tiler {
     return made;
   }();
 
-  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  /// Loads one tap's inputs or, at stride 2, two adjacent taps' inputs from the same loads.
   template <std::size_t Count>
   static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
     const float_vector low = hn::LoadU(floats, from);
@@ -15243,7 +15383,7 @@ void convolve_planes(target, const conv_call& call, const depthwise_weights& wei
     });
   });
 }
-// Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
+// Depthwise convolution: copy a padded strip of one channel, sum its taps, store its rows.
 
 class depthwise_worker {
  public:
@@ -15261,7 +15401,7 @@ class depthwise_worker {
     }
   }
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     stage(call_.input + plane * call_.in.plane(), rows);
@@ -15365,11 +15505,11 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class Worker>
 void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
                      const depthwise_stage& stage, index_range strips) {
-  // Counted, not divided out: a small plane takes only a few hundred cycles.
+  // Counters avoid divisions, which matter when a small plane takes a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
   std::size_t row = strips.first % stage.strips * stage.rows;
@@ -15405,7 +15545,7 @@ HWY_POP_ATTRIBUTES
 HWY_PUSH_ATTRIBUTES("+crypto")
 #endif
 namespace millrace::inline v1::detail::neon {
-// The convolution kernels, each after those that it uses.
+// The convolution kernels, in dependency order.
 // clang-format off
 // The vector of floats that kernels work on, and loops over runs of them.
 
@@ -15445,7 +15585,7 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
 }
 
-/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+/// Prefetches `Vectors` from `first` into L2, except a line shared with the previous run.
 template <std::size_t Vectors>
 HWY_INLINE void prefetch_run(const float* first) {
   constexpr std::size_t line = cache_line / sizeof(float);
@@ -15454,6 +15594,17 @@ HWY_INLINE void prefetch_run(const float* first) {
     __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
   }
 }
+
+/// Prefetches the next data into L2 a little at a time, so that the arithmetic never stalls.
+struct line_prefetcher {
+  std::uintptr_t address;
+  std::size_t bytes_each_step;
+
+  HWY_INLINE void step() {
+    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+    address += bytes_each_step;
+  }
+};
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
 template <std::size_t Most, class Visit>
@@ -15474,9 +15625,9 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
     return hn::Min(hn::Set(tag, high), hn::Max(hn::Set(tag, low), value));
   }
 }
-// The way from finished sums to the output: add the residual, apply the epilogue, store.
+// The epilogue: adds the residual to finished sums, applies the activation, and stores them.
 
-/// A copy of what delivering needs, which the compiler can keep in registers across stores.
+/// A copy of the epilogue's arguments, which the compiler can keep in registers across stores.
 class outlet {
  public:
   outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
@@ -15528,7 +15679,7 @@ class outlet {
     }
   }
 
-  /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
+  /// Delivers `rows` runs of `count` sums, `pitch` apart, to output rows `step` apart.
   HWY_INLINE void deliver(const float* sums, std::size_t rows, std::size_t count, std::size_t pitch,
                           std::size_t offset, std::size_t step) const {
     for_each_vector(rows, count, [&](auto tag, std::size_t row, std::size_t i) {
@@ -15539,8 +15690,8 @@ class outlet {
     });
   }
 
-  /// Fetches the lines that the next tile will deliver to. Each channel's are a stream of their
-  /// own, and those are too many for the hardware to follow.
+  /// Prefetches the next tile's output and residual. Each channel is a separate stream, and there
+  /// are too many for the hardware prefetcher.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
     if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
@@ -15575,7 +15726,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
     rewrite(call, first, where.pixels.count, channels);
   }
 }
-// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+// The input coordinates of each lane of a tile, and the masks for lanes that fall in padding.
 
 inline constexpr hn::RebindToSigned<float_tag> ints;
 inline constexpr hn::RebindToUnsigned<float_tag> naturals;
@@ -15879,10 +16030,10 @@ class tile_packer {
 };
 // The microkernels: one band of rows times one panel, with the sums in registers.
 
-/// Where the sums of a band come from before a block, and where they go after it.
+/// Where a band's sums are loaded from before a column block, and stored after it.
 struct sum_route {
   const float* bias;  ///< Set in the first block, where sums start from it.
-  float* waiting;     ///< The sums between blocks, a row every `Pitch` floats.
+  float* partial;     ///< Partial sums between blocks, a row every `Pitch` floats.
   bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
   outlet out;
   std::size_t offset;  ///< Of the first row's tile in the output.
@@ -15897,7 +16048,7 @@ struct sum_route {
     } else {
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = hn::Load(floats, waiting + row * Pitch + skip + v * float_lanes);
+        sums[v] = hn::Load(floats, partial + row * Pitch + skip + v * float_lanes);
       }
     }
   }
@@ -15907,7 +16058,7 @@ struct sum_route {
     if (delivers) return out.deliver(sums, offset + row * plane + skip);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::Store(sums[v], floats, waiting + row * Pitch + skip + v * float_lanes);
+      hn::Store(sums[v], floats, partial + row * Pitch + skip + v * float_lanes);
     }
   }
 };
@@ -15921,8 +16072,8 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
-/// much as a vector, so it takes two scalar loads in place of four.
+/// Loads a step into registers. The AVX-512 microkernel is load-bound, and a broadcast costs as
+/// much as a vector load, so this uses two scalar loads in place of four.
 HWY_INLINE sparse_step fetched(const sparse_step& step) {
   if constexpr (facts.is_wide()) {
     auto weights = std::bit_cast<std::uint64_t>(step.weights);
@@ -15971,7 +16122,7 @@ struct sparse_microkernel {
   }
 };
 
-/// The same step for every weight. Its rows read the same inputs, which are loaded once.
+/// Multiplies by every weight. All rows of a register tile share each input load.
 struct dense_microkernel {
   static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
@@ -15989,11 +16140,11 @@ struct dense_microkernel {
     }
   }
 
-  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
-  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
-  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
-                                         const float* panel, const sum_route route,
-                                         std::size_t skip) {
+  /// For a single pixel at `skip`, as in a batch of one vector or the last pixel of 7x7. To use
+  /// every lane, the inputs are repeated to match the layout of the packed weights.
+  static HWY_NOINLINE void multiply_one_pixel(dense_weights::section weights, std::size_t rows,
+                                              const float* panel, const sum_route route,
+                                              std::size_t skip) {
     constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
     alignas(cache_line)
         std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
@@ -16029,7 +16180,7 @@ struct dense_microkernel {
         hn::StoreU(total, four, &totals[row]);
       }
       for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
-        float& sum = route.waiting[row * pitch + skip];
+        float& sum = route.partial[row * pitch + skip];
         sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
       }
     }
@@ -16086,7 +16237,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   constexpr register_tile shape = Microkernel::shape;
   const blocking& cuts = weights.cuts();
   float* panel = scratch;
-  float* waiting = scratch + cuts.panel_floats();
+  float* partial = scratch + cuts.panel_floats();
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
@@ -16103,7 +16254,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       const index_range rows = cuts.band(band);
       const std::size_t channel = first_channel + rows.first;
       const sum_route route{.bias = block == 0 ? call.bias + channel : nullptr,
-                            .waiting = waiting + (rows.first - first_row) * cuts.pitch,
+                            .partial = partial + (rows.first - first_row) * cuts.pitch,
                             .delivers = direct && block + 1 == cuts.blocks.size(),
                             .out = outlet{call},
                             .offset = tile_offset + channel * call.out.plane(),
@@ -16117,15 +16268,15 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       }
       if constexpr (is_dense) {
         if (has_lone_pixel)
-          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
-                                     where.size() - 1);
+          Microkernel::multiply_one_pixel(weights.at(task.group, block, band), rows.count, panel,
+                                          route, where.size() - 1);
       }
       if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
     const std::size_t rows = cuts.band(task.bands.end() - 1).end() - first_row;
-    deliver_tile(call, where, {first_channel + first_row, rows}, waiting, cuts.pitch);
+    deliver_tile(call, where, {first_channel + first_row, rows}, partial, cuts.pitch);
   }
 }
 
@@ -16141,16 +16292,16 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   }
   if (call.streams) finish_streaming();
 }
-// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
-// once, and added to every output row that it is under.
+// Depthwise 3x3 convolution with no padded copy. Each input row of a vector-wide column is loaded
+// once, and added to every output row whose window covers it.
 
-/// For layers that `fits_in_registers`, with all their taps.
+/// For layers that satisfy `fits_in_registers` and skip no tap.
 template <std::size_t Stride>
 class rolling_worker {
  public:
   explicit rolling_worker(const conv_call& call) : call_{call} {}
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     const depthwise_weights::tap* tap = weights.at(channel).data();
@@ -16258,10 +16409,10 @@ class rolling_worker {
 
   const conv_call& call_;
 };
-// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
-// each input that is loaded is added to every row of the tile that it is under.
+// Depthwise convolution with no padded copy. A tile is one vector in each of a few output rows, and
+// each input vector is added to every row of the tile whose window covers it.
 
-/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+/// For layers that satisfy `suits_depthwise_tiles` and skip no tap. The window has `Taps` rows.
 template <std::size_t Taps, std::size_t Stride>
 class depthwise_tiler {
  public:
@@ -16285,7 +16436,7 @@ class depthwise_tiler {
           static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
       for (std::size_t done = 0; done < width; done += float_lanes) {
         const std::size_t x =
-            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // May overlap.
         float_vector sums[rows];
 #pragma GCC unroll 16
         for (float_vector& sum : sums) sum = hn::Set(floats, bias);
@@ -16301,16 +16452,16 @@ class depthwise_tiler {
   }
 
  private:
-  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  /// Seven sums and seven weights fit in 16 registers, and most heights are a multiple of 7.
   static constexpr std::size_t rows = 7;
-  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< A tile's input rows.
 
   /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
-  /// that a blend does for a shuffle. The sums are put in order last.
+  /// that a blend replaces a shuffle. The sums are put in order last.
   struct lane_order {
     alignas(cache_line)
         std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
-    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+    std::array<std::int32_t, float_lanes> lanes;       ///< The lane of each output.
   };
   static constexpr lane_order order = [] {
     lane_order made{};
@@ -16322,7 +16473,7 @@ class depthwise_tiler {
     return made;
   }();
 
-  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  /// Loads one tap's inputs or, at stride 2, two adjacent taps' inputs from the same loads.
   template <std::size_t Count>
   static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
     const float_vector low = hn::LoadU(floats, from);
@@ -16439,7 +16590,7 @@ void convolve_planes(target, const conv_call& call, const depthwise_weights& wei
     });
   });
 }
-// Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
+// Depthwise convolution: copy a padded strip of one channel, sum its taps, store its rows.
 
 class depthwise_worker {
  public:
@@ -16457,7 +16608,7 @@ class depthwise_worker {
     }
   }
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     stage(call_.input + plane * call_.in.plane(), rows);
@@ -16561,11 +16712,11 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class Worker>
 void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
                      const depthwise_stage& stage, index_range strips) {
-  // Counted, not divided out: a small plane takes only a few hundred cycles.
+  // Counters avoid divisions, which matter when a small plane takes a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
   std::size_t row = strips.first % stage.strips * stage.rows;
@@ -16610,7 +16761,7 @@ HWY_POP_ATTRIBUTES
 #define HWY_UNROLL(factor)
 #endif
 namespace millrace::inline v1::detail::baseline {
-// The convolution kernels, each after those that it uses.
+// The convolution kernels, in dependency order.
 // clang-format off
 // The vector of floats that kernels work on, and loops over runs of them.
 
@@ -16650,7 +16801,7 @@ HWY_INLINE void for_each_vector(std::size_t rows, std::size_t count, const Visit
   for_each_partial_vector<float_lanes / 2>(rows, count, visit);
 }
 
-/// Fetches `Vectors` from `first` into L2, but for any line that it shares with the run before.
+/// Prefetches `Vectors` from `first` into L2, except a line shared with the previous run.
 template <std::size_t Vectors>
 HWY_INLINE void prefetch_run(const float* first) {
   constexpr std::size_t line = cache_line / sizeof(float);
@@ -16659,6 +16810,17 @@ HWY_INLINE void prefetch_run(const float* first) {
     __builtin_prefetch(first + std::min(i + line, Vectors * float_lanes) - 1, 0, 2);
   }
 }
+
+/// Prefetches the next data into L2 a little at a time, so that the arithmetic never stalls.
+struct line_prefetcher {
+  std::uintptr_t address;
+  std::size_t bytes_each_step;
+
+  HWY_INLINE void step() {
+    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+    address += bytes_each_step;
+  }
+};
 
 /// Calls `visit(std::integral_constant)` with `count`, which is from 1 to `Most`.
 template <std::size_t Most, class Visit>
@@ -16679,9 +16841,9 @@ HWY_INLINE hn::Vec<Tag> clamped(Tag tag, hn::Vec<Tag> value, float low, float hi
     return hn::Min(hn::Set(tag, high), hn::Max(hn::Set(tag, low), value));
   }
 }
-// The way from finished sums to the output: add the residual, apply the epilogue, store.
+// The epilogue: adds the residual to finished sums, applies the activation, and stores them.
 
-/// A copy of what delivering needs, which the compiler can keep in registers across stores.
+/// A copy of the epilogue's arguments, which the compiler can keep in registers across stores.
 class outlet {
  public:
   outlet(const conv_buffers& buffers, const activation& last_step, bool streams = false) noexcept
@@ -16733,7 +16895,7 @@ class outlet {
     }
   }
 
-  /// Delivers `rows` runs of `count` sums, `pitch` apart, to places `step` apart.
+  /// Delivers `rows` runs of `count` sums, `pitch` apart, to output rows `step` apart.
   HWY_INLINE void deliver(const float* sums, std::size_t rows, std::size_t count, std::size_t pitch,
                           std::size_t offset, std::size_t step) const {
     for_each_vector(rows, count, [&](auto tag, std::size_t row, std::size_t i) {
@@ -16744,8 +16906,8 @@ class outlet {
     });
   }
 
-  /// Fetches the lines that the next tile will deliver to. Each channel's are a stream of their
-  /// own, and those are too many for the hardware to follow.
+  /// Prefetches the next tile's output and residual. Each channel is a separate stream, and there
+  /// are too many for the hardware prefetcher.
   template <std::size_t Vectors>
   HWY_INLINE void prefetch(std::size_t offset) const {
     if (!facts.is_wide() || !streams_) prefetch_run<Vectors>(output_ + offset);
@@ -16780,7 +16942,7 @@ void deliver_tile(const conv_call& call, const tile& where, index_range channels
     rewrite(call, first, where.pixels.count, channels);
   }
 }
-// Where in the input each lane of a tile starts, and which lanes a tap finds inside the image.
+// The input coordinates of each lane of a tile, and the masks for lanes that fall in padding.
 
 inline constexpr hn::RebindToSigned<float_tag> ints;
 inline constexpr hn::RebindToUnsigned<float_tag> naturals;
@@ -17084,10 +17246,10 @@ class tile_packer {
 };
 // The microkernels: one band of rows times one panel, with the sums in registers.
 
-/// Where the sums of a band come from before a block, and where they go after it.
+/// Where a band's sums are loaded from before a column block, and stored after it.
 struct sum_route {
   const float* bias;  ///< Set in the first block, where sums start from it.
-  float* waiting;     ///< The sums between blocks, a row every `Pitch` floats.
+  float* partial;     ///< Partial sums between blocks, a row every `Pitch` floats.
   bool delivers;      ///< Set in the last block, if whole vectors can go straight to the output.
   outlet out;
   std::size_t offset;  ///< Of the first row's tile in the output.
@@ -17102,7 +17264,7 @@ struct sum_route {
     } else {
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = hn::Load(floats, waiting + row * Pitch + skip + v * float_lanes);
+        sums[v] = hn::Load(floats, partial + row * Pitch + skip + v * float_lanes);
       }
     }
   }
@@ -17112,7 +17274,7 @@ struct sum_route {
     if (delivers) return out.deliver(sums, offset + row * plane + skip);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < Vectors; ++v) {
-      hn::Store(sums[v], floats, waiting + row * Pitch + skip + v * float_lanes);
+      hn::Store(sums[v], floats, partial + row * Pitch + skip + v * float_lanes);
     }
   }
 };
@@ -17126,8 +17288,8 @@ HWY_INLINE void accumulate(float_vector (&sums)[Vectors], float weight, const fl
   }
 }
 
-/// A step in registers. On AVX-512 the microkernel is short of loads, where a broadcast costs as
-/// much as a vector, so it takes two scalar loads in place of four.
+/// Loads a step into registers. The AVX-512 microkernel is load-bound, and a broadcast costs as
+/// much as a vector load, so this uses two scalar loads in place of four.
 HWY_INLINE sparse_step fetched(const sparse_step& step) {
   if constexpr (facts.is_wide()) {
     auto weights = std::bit_cast<std::uint64_t>(step.weights);
@@ -17176,7 +17338,7 @@ struct sparse_microkernel {
   }
 };
 
-/// The same step for every weight. Its rows read the same inputs, which are loaded once.
+/// Multiplies by every weight. All rows of a register tile share each input load.
 struct dense_microkernel {
   static constexpr register_tile shape = dense_tile(facts);
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
@@ -17194,11 +17356,11 @@ struct dense_microkernel {
     }
   }
 
-  /// For a single pixel at `skip`, as in a batch of one vector or the last of 7x7. It would leave
-  /// all lanes but one idle, so its inputs are spread out to match the weights, lane for lane.
-  static HWY_NOINLINE void multiply_lone(dense_weights::section weights, std::size_t rows,
-                                         const float* panel, const sum_route route,
-                                         std::size_t skip) {
+  /// For a single pixel at `skip`, as in a batch of one vector or the last pixel of 7x7. To use
+  /// every lane, the inputs are repeated to match the layout of the packed weights.
+  static HWY_NOINLINE void multiply_one_pixel(dense_weights::section weights, std::size_t rows,
+                                              const float* panel, const sum_route route,
+                                              std::size_t skip) {
     constexpr std::size_t chunk = 3 * float_lanes;  // Whole columns, for either number of rows.
     alignas(cache_line)
         std::array<float, (max_panel_bytes / sizeof(float) / pitch + 1) * 5 / 4 * shape.rows>
@@ -17234,7 +17396,7 @@ struct dense_microkernel {
         hn::StoreU(total, four, &totals[row]);
       }
       for (std::size_t row = first; row < std::min(first + shape.rows, rows); ++row) {
-        float& sum = route.waiting[row * pitch + skip];
+        float& sum = route.partial[row * pitch + skip];
         sum = (route.bias != nullptr ? route.bias[row] : sum) + totals[row - first];
       }
     }
@@ -17291,7 +17453,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   constexpr register_tile shape = Microkernel::shape;
   const blocking& cuts = weights.cuts();
   float* panel = scratch;
-  float* waiting = scratch + cuts.panel_floats();
+  float* partial = scratch + cuts.panel_floats();
   const std::size_t first_row = cuts.band(task.bands.first).first;
   const std::size_t first_channel = task.group * call.rows;
   const std::size_t tile_offset = where.images.first * call.out.image() + where.pixels.first;
@@ -17308,7 +17470,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       const index_range rows = cuts.band(band);
       const std::size_t channel = first_channel + rows.first;
       const sum_route route{.bias = block == 0 ? call.bias + channel : nullptr,
-                            .waiting = waiting + (rows.first - first_row) * cuts.pitch,
+                            .partial = partial + (rows.first - first_row) * cuts.pitch,
                             .delivers = direct && block + 1 == cuts.blocks.size(),
                             .out = outlet{call},
                             .offset = tile_offset + channel * call.out.plane(),
@@ -17322,15 +17484,15 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
       }
       if constexpr (is_dense) {
         if (has_lone_pixel)
-          Microkernel::multiply_lone(weights.at(task.group, block, band), rows.count, panel, route,
-                                     where.size() - 1);
+          Microkernel::multiply_one_pixel(weights.at(task.group, block, band), rows.count, panel,
+                                          route, where.size() - 1);
       }
       if (route.delivers) rewrite(call, route.offset, where.size(), {channel, rows.count});
     }
   }
   if (!direct) {
     const std::size_t rows = cuts.band(task.bands.end() - 1).end() - first_row;
-    deliver_tile(call, where, {first_channel + first_row, rows}, waiting, cuts.pitch);
+    deliver_tile(call, where, {first_channel + first_row, rows}, partial, cuts.pitch);
   }
 }
 
@@ -17346,16 +17508,16 @@ void convolve(target, const conv_call& call, const Weights& weights, const tilin
   }
   if (call.streams) finish_streaming();
 }
-// Depthwise 3x3 convolution straight from the input: each row of a column of vectors is loaded
-// once, and added to every output row that it is under.
+// Depthwise 3x3 convolution with no padded copy. Each input row of a vector-wide column is loaded
+// once, and added to every output row whose window covers it.
 
-/// For layers that `fits_in_registers`, with all their taps.
+/// For layers that satisfy `fits_in_registers` and skip no tap.
 template <std::size_t Stride>
 class rolling_worker {
  public:
   explicit rolling_worker(const conv_call& call) : call_{call} {}
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     const depthwise_weights::tap* tap = weights.at(channel).data();
@@ -17463,10 +17625,10 @@ class rolling_worker {
 
   const conv_call& call_;
 };
-// Depthwise convolution straight from the input. A tile is one vector in each of a few rows, and
-// each input that is loaded is added to every row of the tile that it is under.
+// Depthwise convolution with no padded copy. A tile is one vector in each of a few output rows, and
+// each input vector is added to every row of the tile whose window covers it.
 
-/// For layers that `suits_depthwise_tiles`, with `Taps` rows in the kernel and all their taps.
+/// For layers that satisfy `suits_depthwise_tiles` and skip no tap. The window has `Taps` rows.
 template <std::size_t Taps, std::size_t Stride>
 class depthwise_tiler {
  public:
@@ -17490,7 +17652,7 @@ class depthwise_tiler {
           static_cast<std::ptrdiff_t>((first - call_.y.before) * call_.in.width);
       for (std::size_t done = 0; done < width; done += float_lanes) {
         const std::size_t x =
-            std::min(done, std::max(width, float_lanes) - float_lanes);  // It may overlap.
+            std::min(done, std::max(width, float_lanes) - float_lanes);  // May overlap.
         float_vector sums[rows];
 #pragma GCC unroll 16
         for (float_vector& sum : sums) sum = hn::Set(floats, bias);
@@ -17506,16 +17668,16 @@ class depthwise_tiler {
   }
 
  private:
-  /// With a column of seven weights they fill 16 registers, and most images have a multiple of 7.
+  /// Seven sums and seven weights fit in 16 registers, and most heights are a multiple of 7.
   static constexpr std::size_t rows = 7;
-  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< The input rows under them.
+  static constexpr std::size_t reach = (rows - 1) * Stride + Taps;  ///< A tile's input rows.
 
   /// At stride 2 the even lanes take the first half of the outputs and the odd lanes the second, so
-  /// that a blend does for a shuffle. The sums are put in order last.
+  /// that a blend replaces a shuffle. The sums are put in order last.
   struct lane_order {
     alignas(cache_line)
         std::array<std::int32_t, float_lanes> inputs;  ///< The offset that each lane loads.
-    std::array<std::int32_t, float_lanes> lanes;       ///< Of each output.
+    std::array<std::int32_t, float_lanes> lanes;       ///< The lane of each output.
   };
   static constexpr lane_order order = [] {
     lane_order made{};
@@ -17527,7 +17689,7 @@ class depthwise_tiler {
     return made;
   }();
 
-  /// The inputs under a tap and, for a pair at stride 2, under the next from the same loads.
+  /// Loads one tap's inputs or, at stride 2, two adjacent taps' inputs from the same loads.
   template <std::size_t Count>
   static HWY_INLINE void load(const float* from, float_vector (&inputs)[Count]) {
     const float_vector low = hn::LoadU(floats, from);
@@ -17644,7 +17806,7 @@ void convolve_planes(target, const conv_call& call, const depthwise_weights& wei
     });
   });
 }
-// Depthwise convolution: stage a strip of one channel, sum its taps, deliver its rows.
+// Depthwise convolution: copy a padded strip of one channel, sum its taps, store its rows.
 
 class depthwise_worker {
  public:
@@ -17662,7 +17824,7 @@ class depthwise_worker {
     }
   }
 
-  /// Works out some `rows` of a `plane` of the output, which is one of `channel`.
+  /// Computes `rows` of one output `plane`, which belongs to `channel`.
   void convolve(std::size_t plane, std::size_t channel, index_range rows,
                 const depthwise_weights& weights) const {
     stage(call_.input + plane * call_.in.plane(), rows);
@@ -17766,11 +17928,11 @@ class depthwise_worker {
   std::uint32_t* tap_offsets_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class Worker>
 void convolve_strips(const Worker& worker, const conv_call& call, const depthwise_weights& weights,
                      const depthwise_stage& stage, index_range strips) {
-  // Counted, not divided out: a small plane takes only a few hundred cycles.
+  // Counters avoid divisions, which matter when a small plane takes a few hundred cycles.
   std::size_t plane = strips.first / stage.strips;
   std::size_t channel = plane % call.groups;
   std::size_t row = strips.first % stage.strips * stage.rows;
@@ -17805,6 +17967,78 @@ void convolve(target, const conv_call& call, const depthwise_weights& weights,
 // clang-format on
 
 #endif  // MILLRACE_CONV_DETAIL_KERNELS_HPP
+// Finds the input pixels under each window of a channels-last convolution, of any precision.
+#ifndef MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
+#define MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
+
+#include <cstddef>
+
+namespace millrace::inline v1::detail {
+
+/// A place in the padded images.
+struct pixel_place {
+  std::size_t image;
+  std::size_t row;
+  std::size_t column;
+};
+
+template <class Element>
+struct padded_input {
+  const call_geometry& sizes;
+  const Element* pixels;
+  std::size_t pitch;       ///< From one pixel to the next.
+  const Element* padding;  ///< Stands for any pixel outside the image.
+
+  [[nodiscard]] const Element* at(pixel_place place) const noexcept {
+    // Above the image, and left of it, these wrap round to large numbers.
+    const std::size_t row = place.row - sizes.y.before;
+    const std::size_t column = place.column - sizes.x.before;
+    if (row >= sizes.in.height || column >= sizes.in.width) return padding;
+    return pixels + ((place.image * sizes.in.height + row) * sizes.in.width + column) * pitch;
+  }
+
+  [[nodiscard]] const Element* tap(pixel_place corner, std::size_t ky,
+                                   std::size_t kx) const noexcept {
+    return at(
+        {corner.image, corner.row + ky * sizes.y.dilation, corner.column + kx * sizes.x.dilation});
+  }
+
+  /// Calls `visit(index among outputs, corner of its window)`. `outputs` counts through the batch.
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_window(index_range outputs, const Visit& visit) const {
+    const image_batch& out = sizes.out;
+    std::size_t image = outputs.first / out.plane();
+    std::size_t y = outputs.first % out.plane() / out.width;
+    std::size_t x = outputs.first % out.width;
+    for (std::size_t index = 0; index < outputs.count; ++index) {
+      visit(index, pixel_place{image, y * sizes.y.stride, x * sizes.x.stride});
+      if (++x < out.width) continue;
+      x = 0;
+      if (++y < out.height) continue;
+      y = 0;
+      ++image;
+    }
+  }
+
+  /// Fills an indirection table: for each tap, a pointer for each of `outputs`.
+  void fill_table(index_range outputs, const Element** table) const {
+    if (sizes.y.is_pointwise() && sizes.x.is_pointwise()) {
+      for (std::size_t index = 0; index < outputs.count; ++index)
+        table[index] = pixels + (outputs.first + index) * pitch;
+      return;
+    }
+    for_each_window(outputs, [&](std::size_t index, pixel_place corner) {
+      for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
+        for (std::size_t kx = 0; kx < sizes.x.taps; ++kx, index += outputs.count)
+          table[index] = tap(corner, ky, kx);
+      }
+    });
+  }
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
 // What the channels-last (NHWC) kernels are given for one call of a layer.
 #ifndef MILLRACE_CONV_DETAIL_NHWC_CALL_HPP
 #define MILLRACE_CONV_DETAIL_NHWC_CALL_HPP
@@ -17819,13 +18053,8 @@ struct nhwc_call : conv_call {
   std::size_t input_pitch;  ///< Floats from one pixel to the next: more for a slice of channels.
   const float* zeros;       ///< Stands for a pixel of the padding.
 
-  /// The input pixel at a row and column of the padded image.
-  [[nodiscard]] const float* padded_pixel(std::size_t image, std::size_t row,
-                                          std::size_t column) const noexcept {
-    row -= y.before;  // Above the image, and left of it, these wrap round to large numbers.
-    column -= x.before;
-    if (row >= in.height || column >= in.width) return zeros;
-    return input + ((image * in.height + row) * in.width + column) * input_pitch;
+  [[nodiscard]] padded_input<float> padded() const noexcept {
+    return {*this, input, input_pitch, zeros};
   }
 
   /// Applies any `rewrite` to some channels of some output pixels, counted through the batch.
@@ -17937,35 +18166,56 @@ constexpr std::size_t direct_scratch_floats(std::size_t pixels, std::size_t taps
   return pixels * (strip_vectors * target.lanes + taps * pointer_floats);
 }
 
-/// Each group's output channels, cut into panels. A panel has a row for each tap and then input
-/// channel, padded with zeros to whole vectors. Panels follow one another in memory, so a kernel
-/// can prefetch past the end of one.
-class weight_panels {
+/// Each group's output channels, cut into panels whose rows are padded to whole vectors. Panels
+/// follow one another in memory, so a kernel can prefetch past the end of one.
+class panel_layout {
  public:
   struct panel {
     std::size_t start;
     index_range outputs;
     std::size_t first_input;  ///< The first input channel of the panel's group.
-    std::size_t width;        ///< Floats in a row.
+    std::size_t width;        ///< Lanes in a row.
   };
 
-  /// All zeros, for a layer with `taps` in place of its own.
-  weight_panels(const layer_geometry& layer, std::size_t taps, const target_facts& target)
-      : taps_{taps}, channels_{layer.channels} {
-    const std::size_t widest = panel_vectors(target) * target.lanes;
-    std::size_t size = 0;
+  /// A full panel has `depth` rows of `vectors`.
+  panel_layout(const layer_geometry& layer, std::size_t depth, std::size_t vectors,
+               std::size_t lanes) {
     for (std::size_t group = 0; group < layer.groups; ++group) {
-      for (std::size_t first = 0; first < layer.rows; first += widest) {
-        const std::size_t count = std::min(widest, layer.rows - first);
-        panels_.push_back({size,
+      for (std::size_t first = 0; first < layer.rows; first += vectors * lanes) {
+        const std::size_t count = std::min(vectors * lanes, layer.rows - first);
+        panels_.push_back({lanes_in_all_,
                            {group * layer.rows + first, count},
                            group * layer.channels,
-                           round_up(count, target.lanes)});
-        size += taps * channels_ * panels_.back().width;
+                           round_up(count, lanes)});
+        lanes_in_all_ += depth * panels_.back().width;
       }
     }
-    values_.resize(size);
   }
+
+  [[nodiscard]] std::size_t size() const noexcept { return panels_.size(); }
+  [[nodiscard]] std::size_t bytes() const noexcept { return lanes_in_all_ * sizeof(float); }
+  const panel& operator[](std::size_t index) const noexcept { return panels_[index]; }
+
+  /// The output channels of a run of panels.
+  [[nodiscard]] index_range outputs(index_range some) const noexcept {
+    const std::size_t first = panels_[some.first].outputs.first;
+    return {first, panels_[some.end() - 1].outputs.end() - first};
+  }
+
+ protected:
+  std::vector<panel> panels_;
+  std::size_t lanes_in_all_ = 0;
+};
+
+/// A panel has a row for each tap and then input channel, padded with zeros.
+class weight_panels : public panel_layout {
+ public:
+  /// All zeros, for a layer with `taps` in place of its own.
+  weight_panels(const layer_geometry& layer, std::size_t taps, const target_facts& target)
+      : panel_layout{layer, taps * layer.channels, panel_vectors(target), target.lanes},
+        taps_{taps},
+        channels_{layer.channels},
+        values_(lanes_in_all_) {}
 
   weight_panels(const float* oihw, const layer_geometry& layer, const target_facts& target)
       : weight_panels{layer, layer.taps(), target} {
@@ -17977,16 +18227,6 @@ class weight_panels {
           to[i] = filters[i * layer.columns() + column];
       }
     }
-  }
-
-  [[nodiscard]] std::size_t size() const noexcept { return panels_.size(); }
-  [[nodiscard]] std::size_t bytes() const noexcept { return values_.size() * sizeof(float); }
-  const panel& operator[](std::size_t index) const noexcept { return panels_[index]; }
-
-  /// The output channels of a run of panels.
-  [[nodiscard]] index_range outputs(index_range some) const noexcept {
-    const std::size_t first = panels_[some.first].outputs.first;
-    return {first, panels_[some.end() - 1].outputs.end() - first};
   }
 
   [[nodiscard]] const float* row(const panel& of, std::size_t tap,
@@ -18005,7 +18245,6 @@ class weight_panels {
 
   std::size_t taps_;
   std::size_t channels_;
-  std::vector<panel> panels_;
   std::vector<float, aligned_allocator<float>> values_;
 };
 
@@ -18215,17 +18454,6 @@ struct pixel_inputs {
   std::size_t channel_step = 1;
 };
 
-/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
-struct line_prefetcher {
-  std::uintptr_t address;
-  std::size_t bytes_each_step;
-
-  HWY_INLINE void step() {
-    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
-    address += bytes_each_step;
-  }
-};
-
 /// `Pixels` pixels from `first` on, or as many of them as there are.
 template <std::size_t Pixels, std::size_t Vectors>
 HWY_INLINE void multiply_tile(const pixel_inputs& in, std::size_t first, const float* weights,
@@ -18368,32 +18596,7 @@ class direct_convolution {
         table_{reinterpret_cast<const float**>(scratch + pixels.count * strip_width)} {}
 
   /// Fills the indirection table from a channels-last input.
-  void find_inputs() const {
-    if (call_.y.is_pointwise() && call_.x.is_pointwise()) {
-      const std::size_t pitch = call_.input_pitch;
-      const float* const first = call_.input + pixels_.first * pitch;
-      for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
-        table_[pixel] = first + pixel * pitch;
-      return;
-    }
-    std::size_t image = pixels_.first / call_.out.plane();
-    std::size_t y = pixels_.first % call_.out.plane() / call_.out.width;
-    std::size_t x = pixels_.first % call_.out.width;
-    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) {
-      const float** entry = table_ + pixel;
-      for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < call_.x.taps; ++kx, entry += pixels_.count) {
-          *entry = call_.padded_pixel(image, y * call_.y.stride + ky * call_.y.dilation,
-                                      x * call_.x.stride + kx * call_.x.dilation);
-        }
-      }
-      if (++x < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-  }
+  void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
   template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
@@ -18585,7 +18788,7 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
     for (std::size_t x = 0; x < side; ++x)
-      pixels[y * side + x] = call.padded_pixel(at.image, at.y + y, at.x + x);
+      pixels[y * side + x] = call.padded().at({at.image, at.y + y, at.x + x});
   }
   const std::size_t channels = call.channels;
   for (std::size_t next = 0; next < channels; next += float_lanes) {
@@ -18921,17 +19124,6 @@ struct pixel_inputs {
   std::size_t channel_step = 1;
 };
 
-/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
-struct line_prefetcher {
-  std::uintptr_t address;
-  std::size_t bytes_each_step;
-
-  HWY_INLINE void step() {
-    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
-    address += bytes_each_step;
-  }
-};
-
 /// `Pixels` pixels from `first` on, or as many of them as there are.
 template <std::size_t Pixels, std::size_t Vectors>
 HWY_INLINE void multiply_tile(const pixel_inputs& in, std::size_t first, const float* weights,
@@ -19074,32 +19266,7 @@ class direct_convolution {
         table_{reinterpret_cast<const float**>(scratch + pixels.count * strip_width)} {}
 
   /// Fills the indirection table from a channels-last input.
-  void find_inputs() const {
-    if (call_.y.is_pointwise() && call_.x.is_pointwise()) {
-      const std::size_t pitch = call_.input_pitch;
-      const float* const first = call_.input + pixels_.first * pitch;
-      for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
-        table_[pixel] = first + pixel * pitch;
-      return;
-    }
-    std::size_t image = pixels_.first / call_.out.plane();
-    std::size_t y = pixels_.first % call_.out.plane() / call_.out.width;
-    std::size_t x = pixels_.first % call_.out.width;
-    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) {
-      const float** entry = table_ + pixel;
-      for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < call_.x.taps; ++kx, entry += pixels_.count) {
-          *entry = call_.padded_pixel(image, y * call_.y.stride + ky * call_.y.dilation,
-                                      x * call_.x.stride + kx * call_.x.dilation);
-        }
-      }
-      if (++x < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-  }
+  void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
   template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
@@ -19291,7 +19458,7 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
     for (std::size_t x = 0; x < side; ++x)
-      pixels[y * side + x] = call.padded_pixel(at.image, at.y + y, at.x + x);
+      pixels[y * side + x] = call.padded().at({at.image, at.y + y, at.x + x});
   }
   const std::size_t channels = call.channels;
   for (std::size_t next = 0; next < channels; next += float_lanes) {
@@ -19629,17 +19796,6 @@ struct pixel_inputs {
   std::size_t channel_step = 1;
 };
 
-/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
-struct line_prefetcher {
-  std::uintptr_t address;
-  std::size_t bytes_each_step;
-
-  HWY_INLINE void step() {
-    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
-    address += bytes_each_step;
-  }
-};
-
 /// `Pixels` pixels from `first` on, or as many of them as there are.
 template <std::size_t Pixels, std::size_t Vectors>
 HWY_INLINE void multiply_tile(const pixel_inputs& in, std::size_t first, const float* weights,
@@ -19782,32 +19938,7 @@ class direct_convolution {
         table_{reinterpret_cast<const float**>(scratch + pixels.count * strip_width)} {}
 
   /// Fills the indirection table from a channels-last input.
-  void find_inputs() const {
-    if (call_.y.is_pointwise() && call_.x.is_pointwise()) {
-      const std::size_t pitch = call_.input_pitch;
-      const float* const first = call_.input + pixels_.first * pitch;
-      for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
-        table_[pixel] = first + pixel * pitch;
-      return;
-    }
-    std::size_t image = pixels_.first / call_.out.plane();
-    std::size_t y = pixels_.first % call_.out.plane() / call_.out.width;
-    std::size_t x = pixels_.first % call_.out.width;
-    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) {
-      const float** entry = table_ + pixel;
-      for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < call_.x.taps; ++kx, entry += pixels_.count) {
-          *entry = call_.padded_pixel(image, y * call_.y.stride + ky * call_.y.dilation,
-                                      x * call_.x.stride + kx * call_.x.dilation);
-        }
-      }
-      if (++x < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-  }
+  void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
   template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
@@ -19999,7 +20130,7 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
     for (std::size_t x = 0; x < side; ++x)
-      pixels[y * side + x] = call.padded_pixel(at.image, at.y + y, at.x + x);
+      pixels[y * side + x] = call.padded().at({at.image, at.y + y, at.x + x});
   }
   const std::size_t channels = call.channels;
   for (std::size_t next = 0; next < channels; next += float_lanes) {
@@ -20338,17 +20469,6 @@ struct pixel_inputs {
   std::size_t channel_step = 1;
 };
 
-/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
-struct line_prefetcher {
-  std::uintptr_t address;
-  std::size_t bytes_each_step;
-
-  HWY_INLINE void step() {
-    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
-    address += bytes_each_step;
-  }
-};
-
 /// `Pixels` pixels from `first` on, or as many of them as there are.
 template <std::size_t Pixels, std::size_t Vectors>
 HWY_INLINE void multiply_tile(const pixel_inputs& in, std::size_t first, const float* weights,
@@ -20491,32 +20611,7 @@ class direct_convolution {
         table_{reinterpret_cast<const float**>(scratch + pixels.count * strip_width)} {}
 
   /// Fills the indirection table from a channels-last input.
-  void find_inputs() const {
-    if (call_.y.is_pointwise() && call_.x.is_pointwise()) {
-      const std::size_t pitch = call_.input_pitch;
-      const float* const first = call_.input + pixels_.first * pitch;
-      for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
-        table_[pixel] = first + pixel * pitch;
-      return;
-    }
-    std::size_t image = pixels_.first / call_.out.plane();
-    std::size_t y = pixels_.first % call_.out.plane() / call_.out.width;
-    std::size_t x = pixels_.first % call_.out.width;
-    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) {
-      const float** entry = table_ + pixel;
-      for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < call_.x.taps; ++kx, entry += pixels_.count) {
-          *entry = call_.padded_pixel(image, y * call_.y.stride + ky * call_.y.dilation,
-                                      x * call_.x.stride + kx * call_.x.dilation);
-        }
-      }
-      if (++x < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-  }
+  void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
   template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
@@ -20708,7 +20803,7 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
     for (std::size_t x = 0; x < side; ++x)
-      pixels[y * side + x] = call.padded_pixel(at.image, at.y + y, at.x + x);
+      pixels[y * side + x] = call.padded().at({at.image, at.y + y, at.x + x});
   }
   const std::size_t channels = call.channels;
   for (std::size_t next = 0; next < channels; next += float_lanes) {
@@ -21056,17 +21151,6 @@ struct pixel_inputs {
   std::size_t channel_step = 1;
 };
 
-/// Brings what comes next into L2 a little at a time, so that the arithmetic never waits for it.
-struct line_prefetcher {
-  std::uintptr_t address;
-  std::size_t bytes_each_step;
-
-  HWY_INLINE void step() {
-    __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
-    address += bytes_each_step;
-  }
-};
-
 /// `Pixels` pixels from `first` on, or as many of them as there are.
 template <std::size_t Pixels, std::size_t Vectors>
 HWY_INLINE void multiply_tile(const pixel_inputs& in, std::size_t first, const float* weights,
@@ -21209,32 +21293,7 @@ class direct_convolution {
         table_{reinterpret_cast<const float**>(scratch + pixels.count * strip_width)} {}
 
   /// Fills the indirection table from a channels-last input.
-  void find_inputs() const {
-    if (call_.y.is_pointwise() && call_.x.is_pointwise()) {
-      const std::size_t pitch = call_.input_pitch;
-      const float* const first = call_.input + pixels_.first * pitch;
-      for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
-        table_[pixel] = first + pixel * pitch;
-      return;
-    }
-    std::size_t image = pixels_.first / call_.out.plane();
-    std::size_t y = pixels_.first % call_.out.plane() / call_.out.width;
-    std::size_t x = pixels_.first % call_.out.width;
-    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) {
-      const float** entry = table_ + pixel;
-      for (std::size_t ky = 0; ky < call_.y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < call_.x.taps; ++kx, entry += pixels_.count) {
-          *entry = call_.padded_pixel(image, y * call_.y.stride + ky * call_.y.dilation,
-                                      x * call_.x.stride + kx * call_.x.dilation);
-        }
-      }
-      if (++x < call_.out.width) continue;
-      x = 0;
-      if (++y < call_.out.height) continue;
-      y = 0;
-      ++image;
-    }
-  }
+  void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
   template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
@@ -21426,7 +21485,7 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
     for (std::size_t x = 0; x < side; ++x)
-      pixels[y * side + x] = call.padded_pixel(at.image, at.y + y, at.x + x);
+      pixels[y * side + x] = call.padded().at({at.image, at.y + y, at.x + x});
   }
   const std::size_t channels = call.channels;
   for (std::size_t next = 0; next < channels; next += float_lanes) {
@@ -21926,8 +21985,8 @@ inline std::size_t tasks_wanted(const executor_ref& threads, std::size_t each = 
   return threads.concurrency() == 1 ? 1 : each * threads.concurrency();
 }
 
-/// Calls `run(task, worker)` for each task. A worker goes through its own run of neighbouring
-/// tasks, whose inputs its cache may still hold from the last layer, and then helps the others.
+/// Calls `run(task, worker)` for each task. A worker first runs its own range of tasks, whose
+/// inputs its cache may still hold from the last layer, and then steals from other workers.
 inline void run_tasks(const executor_ref& threads, std::size_t tasks,
                       function_ref<void(std::size_t, std::size_t)> run) {
   struct own_tasks {
@@ -21945,7 +22004,7 @@ inline void run_tasks(const executor_ref& threads, std::size_t tasks,
   for_each_index(threads, workers, [&](std::size_t /*turn*/, std::size_t worker) {
     for (std::size_t i = 0; i < workers; ++i) {
       own_tasks& list = lists[(worker + i) % workers];
-      if (list.next >= list.end) continue;  // Looking is cheaper than taking.
+      if (list.next >= list.end) continue;  // A load is cheaper than an atomic increment.
       for (std::size_t task = list.next++; task < list.end; task = list.next++) run(task, worker);
     }
   });
@@ -21963,7 +22022,7 @@ inline void run_with_scratch(const executor_ref& threads, std::size_t tasks,
             [&](std::size_t task, std::size_t worker) { run(task, scratch + worker * each); });
 }
 
-/// The same with `run(part, scratch)`, for parts that cover `count` pieces of work.
+/// Like `run_with_scratch`, but calls `run(part, scratch)` on ranges that cover `count` items.
 inline void run_in_parts(const executor_ref& threads, std::size_t count, std::size_t scratch_floats,
                          function_ref<void(index_range, float*)> run) {
   const std::size_t tasks = std::min(count, tasks_wanted(threads));
@@ -22046,8 +22105,8 @@ inline call_geometry typical_call(const layer_geometry& layer, std::size_t side)
       image_batch{{1, layer.groups * layer.rows, side, side}}};
 }
 
-/// Counts cycles on a core that starts two FMAs and two vector loads a cycle, and takes four cycles
-/// over an FMA, as most do. Some start only one load of a whole cache line.
+/// Counts cycles on a typical core: two FMAs and two vector loads per cycle, and an FMA latency of
+/// four. Some cores issue only one 64-byte load per cycle.
 class cost_model {
  public:
   cost_model(const layer_geometry& layer, std::size_t non_zeros, const target_facts& target)
@@ -22074,7 +22133,7 @@ class cost_model {
     return std::min(ceil_div(pixels_of(call), target_.lanes), sparse_tile_.tile_vectors);
   }
 
-  /// These give the cycles of a whole call.
+  /// `nchw`, `nhwc_dense` and `best_nhwc` estimate the cycles of a whole call.
   [[nodiscard]] double nchw(const call_geometry& call, kernel_kind kernel) const noexcept {
     const std::size_t vectors = tile_vectors(call);
     const double each =
@@ -22100,7 +22159,7 @@ class cost_model {
     return best;
   }
 
-  /// Of the input to NHWC, and of the output back.
+  /// The cycles to transpose the input to NHWC, and the output back.
   [[nodiscard]] double transposing(const call_geometry& call) const noexcept {
     return number(call.in.size() + call.out.size()) * cycles_per_transposed_value;
   }
@@ -22109,18 +22168,18 @@ class cost_model {
   static constexpr double fma_latency = 4;
   static constexpr double cycles_per_packed_vector = 2;
   static constexpr double cycles_per_transposed_value = 0.45;
-  // For each vector of a tile's input or output channels: the arithmetic, and the way through L2.
+  // Per vector of a tile's input or output channels: the arithmetic, and the L2 traffic.
   static constexpr double cycles_per_winograd_transform = 250;
-  // For each pixel and mask: making it, a loop whose end is a surprise, and the sums' way to L2.
+  // Per pixel and mask: building the mask, a mispredicted loop exit, and spilling sums to L2.
   static constexpr double cycles_per_mask = 24;
   // Channels-last kernels prefetch their weights, which come at this rate from beyond L2.
   static constexpr double cycles_per_prefetched_weight = 0.7;
   // The share of steps whose loads matched rows have in common, beyond what chance would give.
   static constexpr double matching_gain = 0.1;
-  // For each row and block: a loop's start and end, and the way of its sums to L2 and back.
+  // Per row and block: loop overhead, and moving the partial sums to L2 and back.
   static constexpr double cycles_per_visit = 4;
   static constexpr double cycles_per_waiting_vector = 1.5;
-  // Weights arrive no faster from beyond L2. Only the dense kernel on a few pixels outruns them.
+  // The memory bandwidth beyond L2. It limits only the dense kernel on a few pixels.
   static constexpr double cycles_per_distant_weight = 1;
 
   static double number(std::size_t count) noexcept { return static_cast<double>(count); }
@@ -22135,7 +22194,7 @@ class cost_model {
                : 0;
   }
 
-  /// For one input of one pixel, times a row of channels-last panels with these `outputs`.
+  /// The cycles to multiply one input value by a row of NHWC weights with `outputs` channels.
   [[nodiscard]] double column_cycles(std::size_t outputs) const noexcept {
     return number(ceil_div(outputs, target_.lanes)) / 2;
   }
@@ -22173,7 +22232,7 @@ class cost_model {
     return cycles_per_visit + cycles_per_waiting_vector * static_cast<double>(vectors);
   }
 
-  // Both are for one vector of pixels.
+  // `dense_cycles` and `sparse_cycles` are per vector of pixels.
   [[nodiscard]] double dense_cycles(std::size_t vectors) const noexcept {
     const std::size_t width = std::min(vectors, dense_tile_.vectors);
     const auto tile_cycles = [&](std::size_t rows, std::size_t at_once) {
@@ -22535,7 +22594,7 @@ template <class Call, class Weights>
 void run_tiles(const Call& call, const Weights& weights, isa set, const executor_ref& threads) {
   const auto& cuts = weights.cuts();
   const tiling tiles{call.out, cuts.pitch / cuts.tile_vectors, cuts.tile_vectors};
-  // Bands that are parted pack the same panels twice, so they are parted only for want of tiles.
+  // Tasks that split a tile's bands each pack its panels, so split only when tiles are too few.
   const std::size_t tiles_in_all = call.groups * tiles.size();
   const std::size_t band_parts = std::clamp(ceil_div(2 * threads.concurrency() - 1, tiles_in_all),
                                             ceil_div(cuts.bands, cuts.bands_at_once), cuts.bands);
@@ -22600,7 +22659,7 @@ class depthwise_job {
 
 namespace millrace::inline v1::detail {
 
-/// Never changes once built, so any number of threads can run it, on inputs of any size.
+/// Immutable, so any number of threads can run it, on inputs of any size.
 template <class... OnUse>
 class packed_layer {
  public:
@@ -22674,7 +22733,7 @@ class packed_layer {
                            costs_.nchw(sizes, kernel_kind::sparse));
   }
 
-  /// Nothing if this call is to run in NCHW.
+  /// Empty if this call is to run in NCHW.
   [[nodiscard]] std::optional<kernel_kind> nhwc_kernel(const call_geometry& sizes,
                                                        const input_runs& input) const noexcept {
     if (!nhwc_) return std::nullopt;
@@ -22685,8 +22744,8 @@ class packed_layer {
     return kernel;
   }
 
-  /// An output that cannot stay in the caches goes past them, if it is written in whole lines and
-  /// is not read again here.
+  /// Whether to use non-temporal stores: the output exceeds L3, is written in whole cache lines,
+  /// and is not read again by this layer.
   [[nodiscard]] bool streams(const call_geometry& sizes, const conv_buffers& buffers,
                              const activation& last_step) const noexcept {
     return facts_.is_wide() && !depthwise_ && !last_step.rewrite &&
@@ -23016,6 +23075,57 @@ inline void to_panel_order(const std::int16_t* row, const layer_geometry& layer,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_INT8_BLOCKING_HPP
+// Estimates of the int8 kernels' times. Nothing is timed, so a choice is the same on every run.
+#ifndef MILLRACE_CONV_DETAIL_INT8_COST_MODEL_HPP
+#define MILLRACE_CONV_DETAIL_INT8_COST_MODEL_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+
+namespace millrace::inline v1::detail {
+
+/// The sparse kernel's time over the dense kernel's. Beside its products, a sparse step has two
+/// interleavings for each and shares no loads, which weighs more where products are fast. A row's
+/// last step is half empty on average.
+inline double int8_sparse_over_dense(const layer_geometry& layer, std::size_t non_zeros,
+                                     bool dot_product) noexcept {
+  const double with_dot_product = halves_wide_vectors() ? 2.5 : 4;
+  return (dot_product ? with_dot_product : 1.6) *
+         static_cast<double>(non_zeros + 2 * layer.groups * layer.rows) /
+         static_cast<double>(layer.weights());
+}
+
+/// Bytes are transposed one by one, so a layer cannot keep a layout of its own. There is no
+/// channels-last depthwise kernel, and weights with zero points are multiplied as int16 there.
+inline layout_costs int8_layout_costs(const kernel_choice& choice, bool has_zero_points) {
+  constexpr double never = std::numeric_limits<double>::infinity();
+  // The dense NCHW kernel spends this much more on im2col, and on idle lanes in small maps.
+  constexpr double nchw_overhead = 1.25;
+  constexpr double cycles_per_requantized_vector = 16;
+  if (choice.is_depthwise) return {1, never, never};
+  const layer_geometry& layer = choice.geometry;
+  const bool dot_product = uses_dot_product(choice.set);
+  const auto number = [](std::size_t count) { return static_cast<double>(count); };
+  const std::size_t lanes = facts_of(choice.set).lanes;
+  // Cycles for one pixel of one group.
+  const auto cycles = [&](double vectors, bool dot, double byte_vectors, double overhead) {
+    return overhead * vectors * number(layer.columns()) / (dot ? 8 : 3) +
+           byte_vectors * cycles_per_requantized_vector;
+  };
+  const double vectors = number(layer.rows) / number(lanes);
+  // A panel of one vector waits for its loads, and takes as long as one of two.
+  const double padded_vectors = number(std::max<std::size_t>(ceil_div(layer.rows, lanes), 2));
+  return {std::min(1.0, int8_sparse_over_dense(layer, choice.non_zeros, dot_product)),
+          cycles(padded_vectors, dot_product && !has_zero_points,
+                 number(ceil_div(layer.rows, 4 * lanes)), 1) /
+              cycles(vectors, dot_product, vectors / 4, nchw_overhead),
+          never};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_COST_MODEL_HPP
 // Int8 weights in the order that the dense microkernel reads them.
 #ifndef MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
@@ -24196,7 +24306,7 @@ struct dense_int8_microkernel {
 template <class... OnUse>
 class sum_scaler {
  public:
-  struct row_terms {
+  struct lane_terms {
     float_vector factor;
     float_vector bias;
     float_vector post_bias;
@@ -24223,29 +24333,32 @@ class sum_scaler {
     }
   }
 
-  /// The residual's zero point is folded into the last bias that is added.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector post = post_bias_ == nullptr ? residual_offset_
-                                                    : scaled(hn::Set(floats, post_bias_[channel]),
-                                                             inverse_unit_, residual_offset_);
-    return {hn::Mul(hn::Set(floats, scales_[channel]), inverse_first_scale_),
-            scaled(hn::Set(floats, bias_[channel]), inverse_first_scale_, first_offset_), post};
+  /// `lanes_of` makes a vector from an array with a value for each channel. The residual's zero
+  /// point is folded into the last bias that is added.
+  template <class LanesOf>
+  [[nodiscard]] HWY_INLINE lane_terms terms_of(const LanesOf& lanes_of) const {
+    const float_vector post = post_bias_ == nullptr
+                                  ? residual_offset_
+                                  : scaled(lanes_of(post_bias_), inverse_unit_, residual_offset_);
+    return {hn::Mul(lanes_of(scales_), inverse_first_scale_),
+            scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales `byte_lanes` sums. `residual` may be null.
-  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+  /// Scales `byte_lanes` sums, with terms for each quarter or for all. `residual` may be null.
+  template <std::size_t Count>
+  HWY_INLINE void operator()(const std::int32_t* sums, const lane_terms (&terms)[Count],
                              const std::uint8_t* residual, float_vector (&values)[4]) const {
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
-                         terms.factor, terms.bias);
+                         terms[q % Count].factor, terms[q % Count].bias);
     }
     if (has_intermediate_) {
 #pragma GCC unroll 4
-      for (float_vector& value : values) {
-        value = scaled(
-            hn::Round(clamped(floats, value, intermediate_lowest_, intermediate_lowest_ + 255)),
-            intermediate_scale_, terms.post_bias);
+      for (std::size_t q = 0; q < 4; ++q) {
+        values[q] = scaled(
+            hn::Round(clamped(floats, values[q], intermediate_lowest_, intermediate_lowest_ + 255)),
+            intermediate_scale_, terms[q % Count].post_bias);
       }
     }
     if (residual == nullptr) return;
@@ -24345,11 +24458,16 @@ class quantized_tile {
   std::size_t rest_;
 };
 
-template <class... OnUse>
+/// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
+/// the channels. Its tiles are at most a vector wide.
+template <bool ChannelsLast, class... OnUse>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
       : call_{call},
+        out_{ChannelsLast
+                 ? image_batch{{1, call.out.images * call.out.plane(), 1, call.out.channels}}
+                 : call.out},
         requant_{call.requant},
         residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
         float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
@@ -24369,14 +24487,32 @@ class int8_epilogue {
 
  private:
   [[nodiscard]] std::size_t offset_of(const tile& where) const noexcept {
-    return where.images.first * call_.out.image() + where.pixels.first;
+    return where.images.first * out_.image() + where.pixels.first;
+  }
+
+  HWY_INLINE void find_terms(index_range channels, sum_scaler<>::lane_terms (&terms)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const std::size_t first = std::min(channels.first + q * float_lanes, channels.end());
+      terms[q] = scaler_.terms_of([&](const float* all) {
+        return first + float_lanes <= channels.end()
+                   ? hn::LoadU(floats, all + first)
+                   : load_partial(all + first, channels.end() - first);
+      });
+    }
+  }
+
+  static HWY_NOINLINE float_vector load_partial(const float* from, std::size_t count) {
+    std::array<float, float_lanes> lanes{};
+    std::copy_n(from, count, lanes.begin());
+    return hn::LoadU(floats, lanes.data());
   }
 
   /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
   /// `Quantize`, and otherwise floats in place of the sums.
   template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
-    const quantized_tile<> place{call_.out, where, block};
+    const quantized_tile<> place{out_, where, block};
     const sum_scaler<> scaler = scaler_;
     const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
@@ -24390,9 +24526,14 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = place.offset(row);
-      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      if constexpr (!ChannelsLast) {
+        const std::size_t channel = block.first_channel + block.channels[row];
+        terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
+      }
       std::uint8_t* const copy = &staging[row * int8_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
@@ -24438,8 +24579,7 @@ class int8_epilogue {
     for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
-        const std::size_t offset =
-            offset_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        const std::size_t offset = offset_of(where) + i * out_.image() + channel * out_.plane();
         float* const values = block.as_floats(row) + i * count;
         float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
@@ -24460,6 +24600,7 @@ class int8_epilogue {
   }
 
   const int8_call& call_;
+  image_batch out_;
   const requantization& requant_;
   const std::uint8_t* residual_;
   const float* float_residual_;
@@ -24589,7 +24730,7 @@ class int8_tile_worker {
   std::int32_t* vnni_;
   std::uint8_t* panel_;
   int8_packer<> packer_;
-  int8_epilogue<> epilogue_;
+  int8_epilogue<false> epilogue_;
 };
 
 /// `scratch` has room for the weights' `scratch_floats()`.
@@ -24772,7 +24913,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<OnUse...> epilogue_;
+  int8_epilogue<false, OnUse...> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -25586,7 +25727,7 @@ struct dense_int8_microkernel {
 template <class... OnUse>
 class sum_scaler {
  public:
-  struct row_terms {
+  struct lane_terms {
     float_vector factor;
     float_vector bias;
     float_vector post_bias;
@@ -25613,29 +25754,32 @@ class sum_scaler {
     }
   }
 
-  /// The residual's zero point is folded into the last bias that is added.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector post = post_bias_ == nullptr ? residual_offset_
-                                                    : scaled(hn::Set(floats, post_bias_[channel]),
-                                                             inverse_unit_, residual_offset_);
-    return {hn::Mul(hn::Set(floats, scales_[channel]), inverse_first_scale_),
-            scaled(hn::Set(floats, bias_[channel]), inverse_first_scale_, first_offset_), post};
+  /// `lanes_of` makes a vector from an array with a value for each channel. The residual's zero
+  /// point is folded into the last bias that is added.
+  template <class LanesOf>
+  [[nodiscard]] HWY_INLINE lane_terms terms_of(const LanesOf& lanes_of) const {
+    const float_vector post = post_bias_ == nullptr
+                                  ? residual_offset_
+                                  : scaled(lanes_of(post_bias_), inverse_unit_, residual_offset_);
+    return {hn::Mul(lanes_of(scales_), inverse_first_scale_),
+            scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales `byte_lanes` sums. `residual` may be null.
-  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+  /// Scales `byte_lanes` sums, with terms for each quarter or for all. `residual` may be null.
+  template <std::size_t Count>
+  HWY_INLINE void operator()(const std::int32_t* sums, const lane_terms (&terms)[Count],
                              const std::uint8_t* residual, float_vector (&values)[4]) const {
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
-                         terms.factor, terms.bias);
+                         terms[q % Count].factor, terms[q % Count].bias);
     }
     if (has_intermediate_) {
 #pragma GCC unroll 4
-      for (float_vector& value : values) {
-        value = scaled(
-            hn::Round(clamped(floats, value, intermediate_lowest_, intermediate_lowest_ + 255)),
-            intermediate_scale_, terms.post_bias);
+      for (std::size_t q = 0; q < 4; ++q) {
+        values[q] = scaled(
+            hn::Round(clamped(floats, values[q], intermediate_lowest_, intermediate_lowest_ + 255)),
+            intermediate_scale_, terms[q % Count].post_bias);
       }
     }
     if (residual == nullptr) return;
@@ -25735,11 +25879,16 @@ class quantized_tile {
   std::size_t rest_;
 };
 
-template <class... OnUse>
+/// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
+/// the channels. Its tiles are at most a vector wide.
+template <bool ChannelsLast, class... OnUse>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
       : call_{call},
+        out_{ChannelsLast
+                 ? image_batch{{1, call.out.images * call.out.plane(), 1, call.out.channels}}
+                 : call.out},
         requant_{call.requant},
         residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
         float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
@@ -25759,14 +25908,32 @@ class int8_epilogue {
 
  private:
   [[nodiscard]] std::size_t offset_of(const tile& where) const noexcept {
-    return where.images.first * call_.out.image() + where.pixels.first;
+    return where.images.first * out_.image() + where.pixels.first;
+  }
+
+  HWY_INLINE void find_terms(index_range channels, sum_scaler<>::lane_terms (&terms)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const std::size_t first = std::min(channels.first + q * float_lanes, channels.end());
+      terms[q] = scaler_.terms_of([&](const float* all) {
+        return first + float_lanes <= channels.end()
+                   ? hn::LoadU(floats, all + first)
+                   : load_partial(all + first, channels.end() - first);
+      });
+    }
+  }
+
+  static HWY_NOINLINE float_vector load_partial(const float* from, std::size_t count) {
+    std::array<float, float_lanes> lanes{};
+    std::copy_n(from, count, lanes.begin());
+    return hn::LoadU(floats, lanes.data());
   }
 
   /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
   /// `Quantize`, and otherwise floats in place of the sums.
   template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
-    const quantized_tile<> place{call_.out, where, block};
+    const quantized_tile<> place{out_, where, block};
     const sum_scaler<> scaler = scaler_;
     const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
@@ -25780,9 +25947,14 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = place.offset(row);
-      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      if constexpr (!ChannelsLast) {
+        const std::size_t channel = block.first_channel + block.channels[row];
+        terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
+      }
       std::uint8_t* const copy = &staging[row * int8_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
@@ -25828,8 +26000,7 @@ class int8_epilogue {
     for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
-        const std::size_t offset =
-            offset_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        const std::size_t offset = offset_of(where) + i * out_.image() + channel * out_.plane();
         float* const values = block.as_floats(row) + i * count;
         float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
@@ -25850,6 +26021,7 @@ class int8_epilogue {
   }
 
   const int8_call& call_;
+  image_batch out_;
   const requantization& requant_;
   const std::uint8_t* residual_;
   const float* float_residual_;
@@ -25979,7 +26151,7 @@ class int8_tile_worker {
   std::int32_t* vnni_;
   std::uint8_t* panel_;
   int8_packer<> packer_;
-  int8_epilogue<> epilogue_;
+  int8_epilogue<false> epilogue_;
 };
 
 /// `scratch` has room for the weights' `scratch_floats()`.
@@ -26162,7 +26334,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<OnUse...> epilogue_;
+  int8_epilogue<false, OnUse...> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -26978,7 +27150,7 @@ struct dense_int8_microkernel {
 template <class... OnUse>
 class sum_scaler {
  public:
-  struct row_terms {
+  struct lane_terms {
     float_vector factor;
     float_vector bias;
     float_vector post_bias;
@@ -27005,29 +27177,32 @@ class sum_scaler {
     }
   }
 
-  /// The residual's zero point is folded into the last bias that is added.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector post = post_bias_ == nullptr ? residual_offset_
-                                                    : scaled(hn::Set(floats, post_bias_[channel]),
-                                                             inverse_unit_, residual_offset_);
-    return {hn::Mul(hn::Set(floats, scales_[channel]), inverse_first_scale_),
-            scaled(hn::Set(floats, bias_[channel]), inverse_first_scale_, first_offset_), post};
+  /// `lanes_of` makes a vector from an array with a value for each channel. The residual's zero
+  /// point is folded into the last bias that is added.
+  template <class LanesOf>
+  [[nodiscard]] HWY_INLINE lane_terms terms_of(const LanesOf& lanes_of) const {
+    const float_vector post = post_bias_ == nullptr
+                                  ? residual_offset_
+                                  : scaled(lanes_of(post_bias_), inverse_unit_, residual_offset_);
+    return {hn::Mul(lanes_of(scales_), inverse_first_scale_),
+            scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales `byte_lanes` sums. `residual` may be null.
-  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+  /// Scales `byte_lanes` sums, with terms for each quarter or for all. `residual` may be null.
+  template <std::size_t Count>
+  HWY_INLINE void operator()(const std::int32_t* sums, const lane_terms (&terms)[Count],
                              const std::uint8_t* residual, float_vector (&values)[4]) const {
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
-                         terms.factor, terms.bias);
+                         terms[q % Count].factor, terms[q % Count].bias);
     }
     if (has_intermediate_) {
 #pragma GCC unroll 4
-      for (float_vector& value : values) {
-        value = scaled(
-            hn::Round(clamped(floats, value, intermediate_lowest_, intermediate_lowest_ + 255)),
-            intermediate_scale_, terms.post_bias);
+      for (std::size_t q = 0; q < 4; ++q) {
+        values[q] = scaled(
+            hn::Round(clamped(floats, values[q], intermediate_lowest_, intermediate_lowest_ + 255)),
+            intermediate_scale_, terms[q % Count].post_bias);
       }
     }
     if (residual == nullptr) return;
@@ -27127,11 +27302,16 @@ class quantized_tile {
   std::size_t rest_;
 };
 
-template <class... OnUse>
+/// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
+/// the channels. Its tiles are at most a vector wide.
+template <bool ChannelsLast, class... OnUse>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
       : call_{call},
+        out_{ChannelsLast
+                 ? image_batch{{1, call.out.images * call.out.plane(), 1, call.out.channels}}
+                 : call.out},
         requant_{call.requant},
         residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
         float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
@@ -27151,14 +27331,32 @@ class int8_epilogue {
 
  private:
   [[nodiscard]] std::size_t offset_of(const tile& where) const noexcept {
-    return where.images.first * call_.out.image() + where.pixels.first;
+    return where.images.first * out_.image() + where.pixels.first;
+  }
+
+  HWY_INLINE void find_terms(index_range channels, sum_scaler<>::lane_terms (&terms)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const std::size_t first = std::min(channels.first + q * float_lanes, channels.end());
+      terms[q] = scaler_.terms_of([&](const float* all) {
+        return first + float_lanes <= channels.end()
+                   ? hn::LoadU(floats, all + first)
+                   : load_partial(all + first, channels.end() - first);
+      });
+    }
+  }
+
+  static HWY_NOINLINE float_vector load_partial(const float* from, std::size_t count) {
+    std::array<float, float_lanes> lanes{};
+    std::copy_n(from, count, lanes.begin());
+    return hn::LoadU(floats, lanes.data());
   }
 
   /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
   /// `Quantize`, and otherwise floats in place of the sums.
   template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
-    const quantized_tile<> place{call_.out, where, block};
+    const quantized_tile<> place{out_, where, block};
     const sum_scaler<> scaler = scaler_;
     const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
@@ -27172,9 +27370,14 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = place.offset(row);
-      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      if constexpr (!ChannelsLast) {
+        const std::size_t channel = block.first_channel + block.channels[row];
+        terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
+      }
       std::uint8_t* const copy = &staging[row * int8_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
@@ -27220,8 +27423,7 @@ class int8_epilogue {
     for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
-        const std::size_t offset =
-            offset_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        const std::size_t offset = offset_of(where) + i * out_.image() + channel * out_.plane();
         float* const values = block.as_floats(row) + i * count;
         float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
@@ -27242,6 +27444,7 @@ class int8_epilogue {
   }
 
   const int8_call& call_;
+  image_batch out_;
   const requantization& requant_;
   const std::uint8_t* residual_;
   const float* float_residual_;
@@ -27371,7 +27574,7 @@ class int8_tile_worker {
   std::int32_t* vnni_;
   std::uint8_t* panel_;
   int8_packer<> packer_;
-  int8_epilogue<> epilogue_;
+  int8_epilogue<false> epilogue_;
 };
 
 /// `scratch` has room for the weights' `scratch_floats()`.
@@ -27554,7 +27757,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<OnUse...> epilogue_;
+  int8_epilogue<false, OnUse...> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -28371,7 +28574,7 @@ struct dense_int8_microkernel {
 template <class... OnUse>
 class sum_scaler {
  public:
-  struct row_terms {
+  struct lane_terms {
     float_vector factor;
     float_vector bias;
     float_vector post_bias;
@@ -28398,29 +28601,32 @@ class sum_scaler {
     }
   }
 
-  /// The residual's zero point is folded into the last bias that is added.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector post = post_bias_ == nullptr ? residual_offset_
-                                                    : scaled(hn::Set(floats, post_bias_[channel]),
-                                                             inverse_unit_, residual_offset_);
-    return {hn::Mul(hn::Set(floats, scales_[channel]), inverse_first_scale_),
-            scaled(hn::Set(floats, bias_[channel]), inverse_first_scale_, first_offset_), post};
+  /// `lanes_of` makes a vector from an array with a value for each channel. The residual's zero
+  /// point is folded into the last bias that is added.
+  template <class LanesOf>
+  [[nodiscard]] HWY_INLINE lane_terms terms_of(const LanesOf& lanes_of) const {
+    const float_vector post = post_bias_ == nullptr
+                                  ? residual_offset_
+                                  : scaled(lanes_of(post_bias_), inverse_unit_, residual_offset_);
+    return {hn::Mul(lanes_of(scales_), inverse_first_scale_),
+            scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales `byte_lanes` sums. `residual` may be null.
-  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+  /// Scales `byte_lanes` sums, with terms for each quarter or for all. `residual` may be null.
+  template <std::size_t Count>
+  HWY_INLINE void operator()(const std::int32_t* sums, const lane_terms (&terms)[Count],
                              const std::uint8_t* residual, float_vector (&values)[4]) const {
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
-                         terms.factor, terms.bias);
+                         terms[q % Count].factor, terms[q % Count].bias);
     }
     if (has_intermediate_) {
 #pragma GCC unroll 4
-      for (float_vector& value : values) {
-        value = scaled(
-            hn::Round(clamped(floats, value, intermediate_lowest_, intermediate_lowest_ + 255)),
-            intermediate_scale_, terms.post_bias);
+      for (std::size_t q = 0; q < 4; ++q) {
+        values[q] = scaled(
+            hn::Round(clamped(floats, values[q], intermediate_lowest_, intermediate_lowest_ + 255)),
+            intermediate_scale_, terms[q % Count].post_bias);
       }
     }
     if (residual == nullptr) return;
@@ -28520,11 +28726,16 @@ class quantized_tile {
   std::size_t rest_;
 };
 
-template <class... OnUse>
+/// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
+/// the channels. Its tiles are at most a vector wide.
+template <bool ChannelsLast, class... OnUse>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
       : call_{call},
+        out_{ChannelsLast
+                 ? image_batch{{1, call.out.images * call.out.plane(), 1, call.out.channels}}
+                 : call.out},
         requant_{call.requant},
         residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
         float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
@@ -28544,14 +28755,32 @@ class int8_epilogue {
 
  private:
   [[nodiscard]] std::size_t offset_of(const tile& where) const noexcept {
-    return where.images.first * call_.out.image() + where.pixels.first;
+    return where.images.first * out_.image() + where.pixels.first;
+  }
+
+  HWY_INLINE void find_terms(index_range channels, sum_scaler<>::lane_terms (&terms)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const std::size_t first = std::min(channels.first + q * float_lanes, channels.end());
+      terms[q] = scaler_.terms_of([&](const float* all) {
+        return first + float_lanes <= channels.end()
+                   ? hn::LoadU(floats, all + first)
+                   : load_partial(all + first, channels.end() - first);
+      });
+    }
+  }
+
+  static HWY_NOINLINE float_vector load_partial(const float* from, std::size_t count) {
+    std::array<float, float_lanes> lanes{};
+    std::copy_n(from, count, lanes.begin());
+    return hn::LoadU(floats, lanes.data());
   }
 
   /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
   /// `Quantize`, and otherwise floats in place of the sums.
   template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
-    const quantized_tile<> place{call_.out, where, block};
+    const quantized_tile<> place{out_, where, block};
     const sum_scaler<> scaler = scaler_;
     const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
@@ -28565,9 +28794,14 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = place.offset(row);
-      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      if constexpr (!ChannelsLast) {
+        const std::size_t channel = block.first_channel + block.channels[row];
+        terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
+      }
       std::uint8_t* const copy = &staging[row * int8_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
@@ -28613,8 +28847,7 @@ class int8_epilogue {
     for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
-        const std::size_t offset =
-            offset_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        const std::size_t offset = offset_of(where) + i * out_.image() + channel * out_.plane();
         float* const values = block.as_floats(row) + i * count;
         float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
@@ -28635,6 +28868,7 @@ class int8_epilogue {
   }
 
   const int8_call& call_;
+  image_batch out_;
   const requantization& requant_;
   const std::uint8_t* residual_;
   const float* float_residual_;
@@ -28764,7 +28998,7 @@ class int8_tile_worker {
   std::int32_t* vnni_;
   std::uint8_t* panel_;
   int8_packer<> packer_;
-  int8_epilogue<> epilogue_;
+  int8_epilogue<false> epilogue_;
 };
 
 /// `scratch` has room for the weights' `scratch_floats()`.
@@ -28947,7 +29181,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<OnUse...> epilogue_;
+  int8_epilogue<false, OnUse...> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -29773,7 +30007,7 @@ struct dense_int8_microkernel {
 template <class... OnUse>
 class sum_scaler {
  public:
-  struct row_terms {
+  struct lane_terms {
     float_vector factor;
     float_vector bias;
     float_vector post_bias;
@@ -29800,29 +30034,32 @@ class sum_scaler {
     }
   }
 
-  /// The residual's zero point is folded into the last bias that is added.
-  [[nodiscard]] HWY_INLINE row_terms terms_of(std::size_t channel) const {
-    const float_vector post = post_bias_ == nullptr ? residual_offset_
-                                                    : scaled(hn::Set(floats, post_bias_[channel]),
-                                                             inverse_unit_, residual_offset_);
-    return {hn::Mul(hn::Set(floats, scales_[channel]), inverse_first_scale_),
-            scaled(hn::Set(floats, bias_[channel]), inverse_first_scale_, first_offset_), post};
+  /// `lanes_of` makes a vector from an array with a value for each channel. The residual's zero
+  /// point is folded into the last bias that is added.
+  template <class LanesOf>
+  [[nodiscard]] HWY_INLINE lane_terms terms_of(const LanesOf& lanes_of) const {
+    const float_vector post = post_bias_ == nullptr
+                                  ? residual_offset_
+                                  : scaled(lanes_of(post_bias_), inverse_unit_, residual_offset_);
+    return {hn::Mul(lanes_of(scales_), inverse_first_scale_),
+            scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales `byte_lanes` sums. `residual` may be null.
-  HWY_INLINE void operator()(const std::int32_t* sums, const row_terms& terms,
+  /// Scales `byte_lanes` sums, with terms for each quarter or for all. `residual` may be null.
+  template <std::size_t Count>
+  HWY_INLINE void operator()(const std::int32_t* sums, const lane_terms (&terms)[Count],
                              const std::uint8_t* residual, float_vector (&values)[4]) const {
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
-                         terms.factor, terms.bias);
+                         terms[q % Count].factor, terms[q % Count].bias);
     }
     if (has_intermediate_) {
 #pragma GCC unroll 4
-      for (float_vector& value : values) {
-        value = scaled(
-            hn::Round(clamped(floats, value, intermediate_lowest_, intermediate_lowest_ + 255)),
-            intermediate_scale_, terms.post_bias);
+      for (std::size_t q = 0; q < 4; ++q) {
+        values[q] = scaled(
+            hn::Round(clamped(floats, values[q], intermediate_lowest_, intermediate_lowest_ + 255)),
+            intermediate_scale_, terms[q % Count].post_bias);
       }
     }
     if (residual == nullptr) return;
@@ -29922,11 +30159,16 @@ class quantized_tile {
   std::size_t rest_;
 };
 
-template <class... OnUse>
+/// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
+/// the channels. Its tiles are at most a vector wide.
+template <bool ChannelsLast, class... OnUse>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
       : call_{call},
+        out_{ChannelsLast
+                 ? image_batch{{1, call.out.images * call.out.plane(), 1, call.out.channels}}
+                 : call.out},
         requant_{call.requant},
         residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
         float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
@@ -29946,14 +30188,32 @@ class int8_epilogue {
 
  private:
   [[nodiscard]] std::size_t offset_of(const tile& where) const noexcept {
-    return where.images.first * call_.out.image() + where.pixels.first;
+    return where.images.first * out_.image() + where.pixels.first;
+  }
+
+  HWY_INLINE void find_terms(index_range channels, sum_scaler<>::lane_terms (&terms)[4]) const {
+#pragma GCC unroll 4
+    for (std::size_t q = 0; q < 4; ++q) {
+      const std::size_t first = std::min(channels.first + q * float_lanes, channels.end());
+      terms[q] = scaler_.terms_of([&](const float* all) {
+        return first + float_lanes <= channels.end()
+                   ? hn::LoadU(floats, all + first)
+                   : load_partial(all + first, channels.end() - first);
+      });
+    }
+  }
+
+  static HWY_NOINLINE float_vector load_partial(const float* from, std::size_t count) {
+    std::array<float, float_lanes> lanes{};
+    std::copy_n(from, count, lanes.begin());
+    return hn::LoadU(floats, lanes.data());
   }
 
   /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
   /// `Quantize`, and otherwise floats in place of the sums.
   template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
-    const quantized_tile<> place{call_.out, where, block};
+    const quantized_tile<> place{out_, where, block};
     const sum_scaler<> scaler = scaler_;
     const vector_quantizer<> quantizer = quantizer_;
     const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
@@ -29967,9 +30227,14 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = place.offset(row);
-      const auto terms = scaler.terms_of(block.first_channel + block.channels[row]);
+      if constexpr (!ChannelsLast) {
+        const std::size_t channel = block.first_channel + block.channels[row];
+        terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
+      }
       std::uint8_t* const copy = &staging[row * int8_pitch];
       for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
@@ -30015,8 +30280,7 @@ class int8_epilogue {
     for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
-        const std::size_t offset =
-            offset_of(where) + i * call_.out.image() + channel * call_.out.plane();
+        const std::size_t offset = offset_of(where) + i * out_.image() + channel * out_.plane();
         float* const values = block.as_floats(row) + i * count;
         float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
@@ -30037,6 +30301,7 @@ class int8_epilogue {
   }
 
   const int8_call& call_;
+  image_batch out_;
   const requantization& requant_;
   const std::uint8_t* residual_;
   const float* float_residual_;
@@ -30166,7 +30431,7 @@ class int8_tile_worker {
   std::int32_t* vnni_;
   std::uint8_t* panel_;
   int8_packer<> packer_;
-  int8_epilogue<> epilogue_;
+  int8_epilogue<false> epilogue_;
 };
 
 /// `scratch` has room for the weights' `scratch_floats()`.
@@ -30349,7 +30614,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<OnUse...> epilogue_;
+  int8_epilogue<false, OnUse...> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -30452,77 +30717,79 @@ class int8_matmul_runner {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_INT8_MATMUL_HPP
-// An int8 convolution on plain memory, with its weights packed for its kernel.
-#ifndef MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
-#define MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+// An int8 layer whose tensors are channels-last (NHWC), for those who need not see its kernels.
+#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_INT8_NHWC_LAYER_HPP
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace millrace::inline v1::detail {
+
+/// Gives the bytes that the NCHW kernels do. Any number of threads can run one, on any input.
+class nhwc_int8_layer {
+ public:
+  nhwc_int8_layer(const nhwc_int8_layer&) = delete;
+  nhwc_int8_layer& operator=(const nhwc_int8_layer&) = delete;
+  virtual ~nhwc_int8_layer() = default;
+
+  [[nodiscard]] virtual const layer_geometry& geometry() const noexcept = 0;
+  [[nodiscard]] virtual conv_plan plan(const call_geometry& sizes) const = 0;
+
+  /// Input pixels are `input_pitch` bytes apart. The output and the residual have no gaps. A
+  /// `rewrite` in `last_step` is given blocks whose rows are pixels, not channels.
+  virtual void run(const call_geometry& sizes, const int8_buffers& buffers, std::size_t input_pitch,
+                   const activation& last_step, const requantization& requant,
+                   const executor_ref& threads) const = 0;
+
+ protected:
+  nhwc_int8_layer() = default;
+};
+
+/// `weights` are the real values of an int8 layer's.
+layout_costs estimate_int8_layouts(const layer_geometry& geometry, std::span<const float> weights,
+                                   bool has_zero_points);
+
+MILLRACE_ON_USE
+std::shared_ptr<const nhwc_int8_layer> pack_nhwc_layer(const layer_geometry& geometry,
+                                                       const integer_weights& weights,
+                                                       std::span<const float> bias,
+                                                       const quant_params& input);
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_LAYER_HPP
+// What turns each output channel's int32 sums into real values.
+#ifndef MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
 namespace millrace::inline v1::detail {
 
-/// Never changes once built, so any number of threads can run it, on inputs of any size.
-template <class... OnUse>
-class quantized_layer {
+class channel_terms {
  public:
-  /// `threads` shapes the packing only: any executor can run the layer.
-  quantized_layer(const layer_geometry& geometry, const integer_weights& weights,
-                  std::span<const float> bias, const quant_params& input,
-                  std::optional<kernel_kind> forced, std::size_t threads)
-      : choice_{geometry, weights.values.data(), forced},
-        dot_product_{uses_dot_product(choice_.set)},
-        input_{input},
-        scales_{weights.scales},
-        bias_(bias.begin(), bias.end()) {
+  /// Refuses a channel whose terms are not finite, or whose sums could overflow.
+  channel_terms(const integer_weights& weights, std::span<const float> bias,
+                const quant_params& input)
+      : input_{input}, scales_{weights.scales}, bias_(bias.begin(), bias.end()) {
+    const std::size_t columns = weights.values.size() / scales_.size();
     for (std::size_t channel = 0; channel < scales_.size(); ++channel) {
       scales_[channel] *= input.scale;
-      check(channel,
-            std::span{weights.values}.subspan(channel * geometry.columns(), geometry.columns()));
-    }
-    choice_.is_depthwise &= depthwise_int8_weights::suits(geometry);
-    const kernel_kind kernel = choice_.kernel(sparse_over_dense());
-    const int8_blocking blocks{geometry, kernel, choice_.set, facts_, dot_product_, threads};
-    if (choice_.is_depthwise) {
-      depthwise_.emplace(weights.values.data(), geometry, input, choice_.set, dot_product_,
-                         kernel == kernel_kind::sparse);
-    } else if (kernel == kernel_kind::sparse) {
-      sparse_.emplace(weights.values.data(), geometry, input, blocks);
-    } else {
-      pack_dense(weights.values.data(), blocks);
+      check(channel, std::span{weights.values}.subspan(channel * columns, columns));
     }
   }
 
-  quantized_layer(const quantized_layer&) = delete;
-  quantized_layer& operator=(const quantized_layer&) = delete;
-
-  [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
-
-  void run(const call_geometry& sizes, const int8_buffers& buffers, const activation& last_step,
-           const requantization& requant, const executor_ref& threads) const {
-    if (sizes.in.images == 0) return;
-    const int8_call call{sizes, buffers, input_, scales_.data(), bias_.data(), last_step, requant};
-    if (depthwise_) run_depthwise(call, threads);
-    if (sparse_) run_tiles(call, *sparse_, choice_.set, threads);
-    if (dense_) run_tiles(call, *dense_, choice_.set, threads);
-  }
-
-  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const {
-    conv_plan made = choice_.plan(sizes, sparse_over_dense());
-    made.precision = precision_kind::int8;
-    made.dot_product = dot_product_;
-    const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
-    made.weight_bytes =
-        bytes(sparse_) + dense_memory_.size() * sizeof(std::int32_t) + bytes(depthwise_);
-    made.scratch_bytes =
-        sizeof(float) * (depthwise_
-                             ? depthwise_int8_blocking{sizes, *depthwise_, facts_}.scratch_floats()
-                             : (sparse_ ? sparse_->cuts() : dense_->cuts()).scratch_floats());
-    return made;
+  [[nodiscard]] int8_call call(const call_geometry& sizes, const int8_buffers& buffers,
+                               const activation& last_step,
+                               const requantization& requant) const noexcept {
+    return {sizes, buffers, input_, scales_.data(), bias_.data(), last_step, requant};
   }
 
  private:
@@ -30544,10 +30811,1591 @@ class quantized_layer {
     }
   }
 
-  void pack_dense(const std::int16_t* oihw, const int8_blocking& blocks) {
+  quant_params input_;
+  std::vector<float> scales_;
+  std::vector<float> bias_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
+// Int8 weights as the channels-last kernel reads them, with output channels along the lanes.
+#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// The pixels that share each load from a panel.
+inline constexpr std::size_t int8_tile_pixels = 6;
+
+/// How a layer's inputs meet its weights on one target.
+struct int8_operands {
+  /// Weights that had a zero point may not fit int8, and are then multiplied as int16.
+  int8_operands(const layer_geometry& layer, std::span<const std::int16_t> weights,
+                const quant_params& input, isa set)
+      : dot_product{uses_dot_product(set) && fit_int8(weights)},
+        signed_inputs{takes_signed(set, dot_product, false)},
+        flip{static_cast<std::uint8_t>(input.sign_bit ^ (signed_inputs ? 0x80 : 0))},
+        k_groups{ceil_div(layer.columns(), vnni_granularity(dot_product))},
+        needs_im2col{!dot_product || flip != 0 || layer.channels % 4 != 0 || suits_im2col(layer)} {}
+
+  /// From one pixel's row of an im2col matrix to the next.
+  [[nodiscard]] std::size_t im2col_bytes() const noexcept {
+    return needs_im2col ? round_up(k_groups * sizeof(std::int32_t), cache_line) : 0;
+  }
+
+  /// Room for the indirection table, then any im2col matrix, whose last stores overrun.
+  [[nodiscard]] std::size_t table_floats(std::size_t pixels, std::size_t taps) const noexcept {
+    return round_up(pixels * (needs_im2col ? 1 : taps) * pointer_floats, cache_line);
+  }
+  [[nodiscard]] std::size_t scratch_floats(std::size_t pixels, std::size_t taps) const noexcept {
+    return table_floats(pixels, taps) + (pixels * im2col_bytes() + cache_line) / sizeof(float);
+  }
+
+  bool dot_product;
+  bool signed_inputs;
+  std::uint8_t flip;  ///< XOR with it turns a stored input into the type that is multiplied.
+  std::size_t k_groups;
+  /// Otherwise the input's bytes are K groups as they lie, and are read through the table.
+  bool needs_im2col;
+
+ private:
+  static bool fit_int8(std::span<const std::int16_t> weights) noexcept {
+    const auto [lowest, highest] = std::ranges::minmax(weights);
+    return lowest >= INT8_MIN && highest <= INT8_MAX;
+  }
+};
+
+/// A full panel's outputs fill one vector of bytes. Its first row has their zero-point
+/// compensations, and each further row a K group of the columns, which go by tap and then channel.
+class int8_panels : public panel_layout {
+ public:
+  int8_panels(const std::int16_t* oihw, const layer_geometry& layer, const quant_params& input,
+              const int8_operands& form, const target_facts& target)
+      : panel_layout{layer, 1 + form.k_groups, 4, target.lanes},
+        form_{form},
+        values_(lanes_in_all_) {
+    std::vector<std::int16_t> words(form.k_groups * vnni_granularity(form.dot_product));
+    std::vector<std::int8_t> bytes(words.size());
+    const auto* const k_groups = form.dot_product
+                                     ? reinterpret_cast<const std::byte*>(bytes.data())
+                                     : reinterpret_cast<const std::byte*>(words.data());
+    for (const panel& each : panels_) {
+      for (std::size_t lane = 0; lane < each.outputs.count; ++lane) {
+        to_panel_order(oihw + (each.outputs.first + lane) * layer.columns(), layer, words.data());
+        std::ranges::transform(words, bytes.begin(),
+                               [](std::int16_t word) { return static_cast<std::int8_t>(word); });
+        std::int32_t* const to = &values_[each.start + lane];
+        *to = zero_point_compensation(std::accumulate(words.begin(), words.end(), std::int64_t{0}),
+                                      form.signed_inputs, input);
+        for (std::size_t k = 0; k < form.k_groups; ++k)
+          std::memcpy(to + (k + 1) * each.width, k_groups + k * sizeof(*to), sizeof(*to));
+      }
+    }
+  }
+
+  [[nodiscard]] const int8_operands& form() const noexcept { return form_; }
+  [[nodiscard]] const std::int32_t* rows(const panel& of) const noexcept {
+    return &values_[of.start];
+  }
+
+ private:
+  int8_operands form_;
+  std::vector<std::int32_t, aligned_allocator<std::int32_t>> values_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
+// Compiles the channels-last int8 kernels for each instruction set, beside the NCHW ones.
+#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
+
+// Compiles the file that MILLRACE_KERNELS names once per target, inside that target's namespace
+// and with its instructions enabled. See core/detail/simd.hpp.
+
+// clang-format off
+#if HWY_ARCH_X86_64
+// Defines MILLRACE_ABI, the name of a namespace that keeps apart the wide kernels of translation
+// units with different -march. Clang passes a vector in a register or in memory by the unit's
+// flags, not by the function's target, so a call to the linker's pick of another unit's would read
+// rubbish.
+#if defined(__AVX512F__)
+#define MILLRACE_ABI millrace_zmm_abi
+#elif defined(__AVX__)
+#define MILLRACE_ABI millrace_ymm_abi
+#else
+#define MILLRACE_ABI millrace_xmm_abi
+#endif
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
+namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
+// The channels-last int8 kernels, each after those that it uses.
+// clang-format off
+// The channels-last int8 microkernel: some pixels times all the rows of a panel. It writes
+// `byte_lanes` int32 sums for each pixel.
+
+/// Each pixel's K groups, reached through an indirection table.
+struct k_group_table {
+  const std::uint8_t* const* table;  ///< For each tap, a pointer for each pixel.
+  std::size_t pixels;
+  std::size_t taps;
+  index_range bytes;  ///< From such a pointer.
+};
+
+template <bool Dot>
+struct nhwc_int8_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// `rows` are those of a panel that is `pitch` lanes wide.
+  static HWY_INLINE void multiply(const k_group_table& in, index_range pixels,
+                                  const std::int32_t* rows, std::size_t pitch, std::int32_t* sums,
+                                  line_prefetcher& ahead) {
+    for (std::size_t lane = 0; lane < pitch; lane += width * float_lanes) {
+      with_constant<width>((pitch - lane) / float_lanes, [&](auto vectors) {
+        multiply_vectors<vectors>(in, pixels, rows + lane, pitch, sums + lane, ahead);
+      });
+    }
+  }
+
+ private:
+  template <std::size_t Vectors>
+  static HWY_NOINLINE void multiply_vectors(const k_group_table in, index_range pixels,
+                                            const std::int32_t* rows, std::size_t pitch,
+                                            std::int32_t* sums, line_prefetcher& prefetcher) {
+    line_prefetcher ahead = prefetcher;
+    std::size_t done = 0;
+    // One or two last pixels are quicker alone than in a tile that is mostly idle.
+    for (; done + 2 < pixels.count; done += int8_tile_pixels) {
+      multiply_tile<int8_tile_pixels, Vectors>(in, pixels.first + done, rows, pitch,
+                                               sums + done * byte_lanes, ahead);
+    }
+    for (; done < pixels.count; ++done)
+      multiply_tile<1, Vectors>(in, pixels.first + done, rows, pitch, sums + done * byte_lanes,
+                                ahead);
+    prefetcher = ahead;
+  }
+
+  /// The last pixel stands in for any beyond it.
+  template <std::size_t Pixels, std::size_t Vectors>
+  static HWY_INLINE void multiply_tile(const k_group_table& in, std::size_t first,
+                                       const std::int32_t* rows, std::size_t pitch,
+                                       std::int32_t* sums, line_prefetcher& ahead) {
+    constexpr std::int32_t none = 0;
+    int32_accumulators<Dot, Pixels * Vectors> totals{&none, Pixels * Vectors};
+    const std::int32_t* row = rows;
+    const std::size_t end = in.bytes.end();
+    for (std::size_t tap = 0; tap < in.taps; ++tap) {
+      const std::uint8_t* inputs[Pixels];
+#pragma GCC unroll 6
+      for (std::size_t p = 0; p < Pixels; ++p)
+        inputs[p] = in.table[tap * in.pixels + std::min(first + p, in.pixels - 1)];
+      std::size_t at = in.bytes.first;
+      do {
+        ahead.step();
+        row += pitch;
+        int_vector weights[Vectors];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < Vectors; ++v)
+          weights[v] = optimization_barrier(hn::Load(ints, row + v * float_lanes));
+#pragma GCC unroll 6
+        for (std::size_t p = 0; p < Pixels; ++p) {
+          std::int32_t k_group = 0;
+          std::memcpy(&k_group, inputs[p] + at, sizeof(k_group));
+          const int_vector input = hn::Set(ints, k_group);
+#pragma GCC unroll 4
+          for (std::size_t v = 0; v < Vectors; ++v) totals.add(p * Vectors + v, input, weights[v]);
+        }
+        at += sizeof(std::int32_t);
+      } while (at != end);
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
+      const std::size_t lane = i % Vectors * float_lanes;
+      hn::Store(hn::Add(totals[i], hn::Load(ints, rows + lane)), ints,
+                sums + i / Vectors * byte_lanes + lane);
+    }
+  }
+};
+// im2col for inputs that are not K groups as they lie: each window is copied to a row of its own,
+// with the sign that the dot product takes, or else widened to int16.
+
+template <bool Dot>
+class window_copier {
+ public:
+  /// For the group whose channels start at `first_channel`.
+  window_copier(const padded_input<std::uint8_t>& input, std::size_t first_channel,
+                std::uint8_t flip)
+      : sizes_{input.sizes},
+        input_{sizes_, input.pixels + first_channel, input.pitch, input.padding},
+        end_{std::bit_cast<std::uintptr_t>(
+            input.pixels + (sizes_.in.images * sizes_.in.plane() - 1) * input.pitch +
+            sizes_.in.channels)},
+        flip_{flip} {}
+
+  /// Stores overrun each row by less than a vector.
+  HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
+    const window_copier self = *this;  // No store can change a copy, so it stays in registers.
+    const window_axis y = sizes_.y;
+    const window_axis x = sizes_.x;
+    const std::size_t channels = sizes_.channels;
+    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
+    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
+      std::uint8_t* to = rows + index * row_bytes;
+      const std::uint8_t* const first = input_.at(corner);
+      if (taps_adjoin && first != input_.padding &&
+          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
+        for (std::size_t ky = 0; ky < y.taps; ++ky)
+          to = self.copy_run(first + ky * down, x.taps * channels, to);
+        return;
+      }
+      for (std::size_t ky = 0; ky < y.taps; ++ky) {
+        for (std::size_t kx = 0; kx < x.taps; ++kx)
+          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
+      }
+    });
+  }
+
+ private:
+  static constexpr std::size_t bytes_each = Dot ? 1 : 2;
+  static constexpr std::size_t piece = byte_lanes / 2;
+
+  /// Returns where the next run goes. Loads overrun too, except at the end of the input.
+  HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
+                                    std::uint8_t* to) const {
+    if (end_ - std::bit_cast<std::uintptr_t>(from + count) < piece) [[unlikely]] {
+      copy_last_run(from, count, to);
+    } else {
+      for (std::size_t at = 0; at < count; at += piece) copy_piece(from + at, to + at * bytes_each);
+    }
+    return to + count * bytes_each;
+  }
+
+  HWY_NOINLINE void copy_last_run(const std::uint8_t* from, std::size_t count,
+                                  std::uint8_t* to) const {
+    for (std::size_t at = 0; at < count; at += piece) {
+      std::array<std::uint8_t, piece> bytes{};
+      std::copy_n(from + at, std::min(piece, count - at), bytes.begin());
+      copy_piece(bytes.data(), to + at * bytes_each);
+    }
+  }
+
+  HWY_INLINE void copy_piece(const std::uint8_t* from, std::uint8_t* to) const {
+    const hn::FixedTag<std::uint8_t, piece> half;
+    const auto bytes = hn::Xor(hn::LoadU(half, from), hn::Set(half, flip_));
+    if constexpr (Dot) {
+      hn::StoreU(bytes, half, to);
+    } else {
+      hn::StoreU(hn::BitCast(octets, hn::PromoteTo(shorts, bytes)), octets, to);
+    }
+  }
+
+  const call_geometry& sizes_;
+  padded_input<std::uint8_t> input_;
+  std::uintptr_t end_;
+  std::uint8_t flip_;
+};
+// Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
+
+template <bool Dot, class... OnUse>
+class int8_direct_convolution {
+ public:
+  /// `scratch` has room for the operands' `scratch_floats`.
+  int8_direct_convolution(const int8_call& call, const padded_input<std::uint8_t>& input,
+                          const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        input_{input},
+        weights_{weights},
+        pixels_{pixels},
+        table_{reinterpret_cast<const std::uint8_t**>(scratch)},
+        im2col_{reinterpret_cast<std::uint8_t*>(
+            scratch + weights.form().table_floats(pixels.count, call.taps()))},
+        epilogue_{call} {}
+
+  void run(index_range panels) const {
+    k_group_table inputs{};
+    for (std::size_t index = panels.first; index < panels.end(); ++index) {
+      const int8_panels::panel& panel = weights_[index];
+      if (index == panels.first || panel.first_input != weights_[index - 1].first_input)
+        inputs = find_inputs(panel.first_input);
+      multiply(inputs, panel);
+    }
+  }
+
+ private:
+  /// For the group whose channels start at `first_channel`.
+  [[nodiscard]] k_group_table find_inputs(std::size_t first_channel) const {
+    const int8_operands& form = weights_.form();
+    if (!form.needs_im2col) {
+      input_.fill_table(pixels_, table_);
+      return {table_, pixels_.count, call_.taps(), {first_channel, call_.channels}};
+    }
+    const std::size_t row_bytes = form.im2col_bytes();
+    window_copier<Dot>{input_, first_channel, form.flip}.copy(pixels_, im2col_, row_bytes);
+    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
+      table_[pixel] = im2col_ + pixel * row_bytes;
+    return {table_, pixels_.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
+  }
+
+  /// Fetches the next panel meanwhile.
+  void multiply(const k_group_table& inputs, const int8_panels::panel& panel) const {
+    const std::int32_t* const rows = weights_.rows(panel);
+    const std::size_t row_bytes = panel.width * sizeof(std::int32_t);
+    const std::size_t passes = ceil_div(pixels_.count, int8_tile_pixels) *
+                               ceil_div(panel.width, kernel::width * float_lanes);
+    line_prefetcher ahead{
+        std::bit_cast<std::uintptr_t>(rows) + (1 + weights_.form().k_groups) * row_bytes,
+        std::min(ceil_div(row_bytes, passes), cache_line)};
+    alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums;
+    if (panel.width < byte_lanes) sums.fill(0);
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      const std::size_t count = std::min(row_block, pixels_.count - first);
+      kernel::multiply(inputs, {first, count}, rows, panel.width, sums.data(), ahead);
+      epilogue_.apply(
+          {{0, 1}, panel.outputs},
+          {sums.data(), byte_lanes, pixels_.first + first, {rows_in_order.data(), count}});
+    }
+  }
+
+  using kernel = nhwc_int8_microkernel<Dot>;
+  static_assert(row_block % int8_tile_pixels == 0);
+
+  const int8_call& call_;
+  const padded_input<std::uint8_t>& input_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  const std::uint8_t** table_;
+  std::uint8_t* im2col_;
+  int8_epilogue<true, OnUse...> epilogue_;
+};
+
+template <class... OnUse>
+void convolve_direct(target, const int8_call& call, const padded_input<std::uint8_t>& input,
+                     const int8_panels& weights, index_range pixels, index_range panels,
+                     float* scratch) {
+  if constexpr (may_have_dot_product) {
+    if (weights.form().dot_product)
+      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
+          panels);
+  }
+  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+}
+// clang-format on
+}
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
+namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
+// The channels-last int8 kernels, each after those that it uses.
+// clang-format off
+// The channels-last int8 microkernel: some pixels times all the rows of a panel. It writes
+// `byte_lanes` int32 sums for each pixel.
+
+/// Each pixel's K groups, reached through an indirection table.
+struct k_group_table {
+  const std::uint8_t* const* table;  ///< For each tap, a pointer for each pixel.
+  std::size_t pixels;
+  std::size_t taps;
+  index_range bytes;  ///< From such a pointer.
+};
+
+template <bool Dot>
+struct nhwc_int8_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// `rows` are those of a panel that is `pitch` lanes wide.
+  static HWY_INLINE void multiply(const k_group_table& in, index_range pixels,
+                                  const std::int32_t* rows, std::size_t pitch, std::int32_t* sums,
+                                  line_prefetcher& ahead) {
+    for (std::size_t lane = 0; lane < pitch; lane += width * float_lanes) {
+      with_constant<width>((pitch - lane) / float_lanes, [&](auto vectors) {
+        multiply_vectors<vectors>(in, pixels, rows + lane, pitch, sums + lane, ahead);
+      });
+    }
+  }
+
+ private:
+  template <std::size_t Vectors>
+  static HWY_NOINLINE void multiply_vectors(const k_group_table in, index_range pixels,
+                                            const std::int32_t* rows, std::size_t pitch,
+                                            std::int32_t* sums, line_prefetcher& prefetcher) {
+    line_prefetcher ahead = prefetcher;
+    std::size_t done = 0;
+    // One or two last pixels are quicker alone than in a tile that is mostly idle.
+    for (; done + 2 < pixels.count; done += int8_tile_pixels) {
+      multiply_tile<int8_tile_pixels, Vectors>(in, pixels.first + done, rows, pitch,
+                                               sums + done * byte_lanes, ahead);
+    }
+    for (; done < pixels.count; ++done)
+      multiply_tile<1, Vectors>(in, pixels.first + done, rows, pitch, sums + done * byte_lanes,
+                                ahead);
+    prefetcher = ahead;
+  }
+
+  /// The last pixel stands in for any beyond it.
+  template <std::size_t Pixels, std::size_t Vectors>
+  static HWY_INLINE void multiply_tile(const k_group_table& in, std::size_t first,
+                                       const std::int32_t* rows, std::size_t pitch,
+                                       std::int32_t* sums, line_prefetcher& ahead) {
+    constexpr std::int32_t none = 0;
+    int32_accumulators<Dot, Pixels * Vectors> totals{&none, Pixels * Vectors};
+    const std::int32_t* row = rows;
+    const std::size_t end = in.bytes.end();
+    for (std::size_t tap = 0; tap < in.taps; ++tap) {
+      const std::uint8_t* inputs[Pixels];
+#pragma GCC unroll 6
+      for (std::size_t p = 0; p < Pixels; ++p)
+        inputs[p] = in.table[tap * in.pixels + std::min(first + p, in.pixels - 1)];
+      std::size_t at = in.bytes.first;
+      do {
+        ahead.step();
+        row += pitch;
+        int_vector weights[Vectors];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < Vectors; ++v)
+          weights[v] = optimization_barrier(hn::Load(ints, row + v * float_lanes));
+#pragma GCC unroll 6
+        for (std::size_t p = 0; p < Pixels; ++p) {
+          std::int32_t k_group = 0;
+          std::memcpy(&k_group, inputs[p] + at, sizeof(k_group));
+          const int_vector input = hn::Set(ints, k_group);
+#pragma GCC unroll 4
+          for (std::size_t v = 0; v < Vectors; ++v) totals.add(p * Vectors + v, input, weights[v]);
+        }
+        at += sizeof(std::int32_t);
+      } while (at != end);
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
+      const std::size_t lane = i % Vectors * float_lanes;
+      hn::Store(hn::Add(totals[i], hn::Load(ints, rows + lane)), ints,
+                sums + i / Vectors * byte_lanes + lane);
+    }
+  }
+};
+// im2col for inputs that are not K groups as they lie: each window is copied to a row of its own,
+// with the sign that the dot product takes, or else widened to int16.
+
+template <bool Dot>
+class window_copier {
+ public:
+  /// For the group whose channels start at `first_channel`.
+  window_copier(const padded_input<std::uint8_t>& input, std::size_t first_channel,
+                std::uint8_t flip)
+      : sizes_{input.sizes},
+        input_{sizes_, input.pixels + first_channel, input.pitch, input.padding},
+        end_{std::bit_cast<std::uintptr_t>(
+            input.pixels + (sizes_.in.images * sizes_.in.plane() - 1) * input.pitch +
+            sizes_.in.channels)},
+        flip_{flip} {}
+
+  /// Stores overrun each row by less than a vector.
+  HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
+    const window_copier self = *this;  // No store can change a copy, so it stays in registers.
+    const window_axis y = sizes_.y;
+    const window_axis x = sizes_.x;
+    const std::size_t channels = sizes_.channels;
+    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
+    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
+      std::uint8_t* to = rows + index * row_bytes;
+      const std::uint8_t* const first = input_.at(corner);
+      if (taps_adjoin && first != input_.padding &&
+          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
+        for (std::size_t ky = 0; ky < y.taps; ++ky)
+          to = self.copy_run(first + ky * down, x.taps * channels, to);
+        return;
+      }
+      for (std::size_t ky = 0; ky < y.taps; ++ky) {
+        for (std::size_t kx = 0; kx < x.taps; ++kx)
+          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
+      }
+    });
+  }
+
+ private:
+  static constexpr std::size_t bytes_each = Dot ? 1 : 2;
+  static constexpr std::size_t piece = byte_lanes / 2;
+
+  /// Returns where the next run goes. Loads overrun too, except at the end of the input.
+  HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
+                                    std::uint8_t* to) const {
+    if (end_ - std::bit_cast<std::uintptr_t>(from + count) < piece) [[unlikely]] {
+      copy_last_run(from, count, to);
+    } else {
+      for (std::size_t at = 0; at < count; at += piece) copy_piece(from + at, to + at * bytes_each);
+    }
+    return to + count * bytes_each;
+  }
+
+  HWY_NOINLINE void copy_last_run(const std::uint8_t* from, std::size_t count,
+                                  std::uint8_t* to) const {
+    for (std::size_t at = 0; at < count; at += piece) {
+      std::array<std::uint8_t, piece> bytes{};
+      std::copy_n(from + at, std::min(piece, count - at), bytes.begin());
+      copy_piece(bytes.data(), to + at * bytes_each);
+    }
+  }
+
+  HWY_INLINE void copy_piece(const std::uint8_t* from, std::uint8_t* to) const {
+    const hn::FixedTag<std::uint8_t, piece> half;
+    const auto bytes = hn::Xor(hn::LoadU(half, from), hn::Set(half, flip_));
+    if constexpr (Dot) {
+      hn::StoreU(bytes, half, to);
+    } else {
+      hn::StoreU(hn::BitCast(octets, hn::PromoteTo(shorts, bytes)), octets, to);
+    }
+  }
+
+  const call_geometry& sizes_;
+  padded_input<std::uint8_t> input_;
+  std::uintptr_t end_;
+  std::uint8_t flip_;
+};
+// Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
+
+template <bool Dot, class... OnUse>
+class int8_direct_convolution {
+ public:
+  /// `scratch` has room for the operands' `scratch_floats`.
+  int8_direct_convolution(const int8_call& call, const padded_input<std::uint8_t>& input,
+                          const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        input_{input},
+        weights_{weights},
+        pixels_{pixels},
+        table_{reinterpret_cast<const std::uint8_t**>(scratch)},
+        im2col_{reinterpret_cast<std::uint8_t*>(
+            scratch + weights.form().table_floats(pixels.count, call.taps()))},
+        epilogue_{call} {}
+
+  void run(index_range panels) const {
+    k_group_table inputs{};
+    for (std::size_t index = panels.first; index < panels.end(); ++index) {
+      const int8_panels::panel& panel = weights_[index];
+      if (index == panels.first || panel.first_input != weights_[index - 1].first_input)
+        inputs = find_inputs(panel.first_input);
+      multiply(inputs, panel);
+    }
+  }
+
+ private:
+  /// For the group whose channels start at `first_channel`.
+  [[nodiscard]] k_group_table find_inputs(std::size_t first_channel) const {
+    const int8_operands& form = weights_.form();
+    if (!form.needs_im2col) {
+      input_.fill_table(pixels_, table_);
+      return {table_, pixels_.count, call_.taps(), {first_channel, call_.channels}};
+    }
+    const std::size_t row_bytes = form.im2col_bytes();
+    window_copier<Dot>{input_, first_channel, form.flip}.copy(pixels_, im2col_, row_bytes);
+    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
+      table_[pixel] = im2col_ + pixel * row_bytes;
+    return {table_, pixels_.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
+  }
+
+  /// Fetches the next panel meanwhile.
+  void multiply(const k_group_table& inputs, const int8_panels::panel& panel) const {
+    const std::int32_t* const rows = weights_.rows(panel);
+    const std::size_t row_bytes = panel.width * sizeof(std::int32_t);
+    const std::size_t passes = ceil_div(pixels_.count, int8_tile_pixels) *
+                               ceil_div(panel.width, kernel::width * float_lanes);
+    line_prefetcher ahead{
+        std::bit_cast<std::uintptr_t>(rows) + (1 + weights_.form().k_groups) * row_bytes,
+        std::min(ceil_div(row_bytes, passes), cache_line)};
+    alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums;
+    if (panel.width < byte_lanes) sums.fill(0);
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      const std::size_t count = std::min(row_block, pixels_.count - first);
+      kernel::multiply(inputs, {first, count}, rows, panel.width, sums.data(), ahead);
+      epilogue_.apply(
+          {{0, 1}, panel.outputs},
+          {sums.data(), byte_lanes, pixels_.first + first, {rows_in_order.data(), count}});
+    }
+  }
+
+  using kernel = nhwc_int8_microkernel<Dot>;
+  static_assert(row_block % int8_tile_pixels == 0);
+
+  const int8_call& call_;
+  const padded_input<std::uint8_t>& input_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  const std::uint8_t** table_;
+  std::uint8_t* im2col_;
+  int8_epilogue<true, OnUse...> epilogue_;
+};
+
+template <class... OnUse>
+void convolve_direct(target, const int8_call& call, const padded_input<std::uint8_t>& input,
+                     const int8_panels& weights, index_range pixels, index_range panels,
+                     float* scratch) {
+  if constexpr (may_have_dot_product) {
+    if (weights.form().dot_product)
+      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
+          panels);
+  }
+  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+}
+// clang-format on
+}
+HWY_POP_ATTRIBUTES
+
+#undef MILLRACE_ABI
+
+HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
+namespace millrace::inline v1::detail::sse4 {
+// The channels-last int8 kernels, each after those that it uses.
+// clang-format off
+// The channels-last int8 microkernel: some pixels times all the rows of a panel. It writes
+// `byte_lanes` int32 sums for each pixel.
+
+/// Each pixel's K groups, reached through an indirection table.
+struct k_group_table {
+  const std::uint8_t* const* table;  ///< For each tap, a pointer for each pixel.
+  std::size_t pixels;
+  std::size_t taps;
+  index_range bytes;  ///< From such a pointer.
+};
+
+template <bool Dot>
+struct nhwc_int8_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// `rows` are those of a panel that is `pitch` lanes wide.
+  static HWY_INLINE void multiply(const k_group_table& in, index_range pixels,
+                                  const std::int32_t* rows, std::size_t pitch, std::int32_t* sums,
+                                  line_prefetcher& ahead) {
+    for (std::size_t lane = 0; lane < pitch; lane += width * float_lanes) {
+      with_constant<width>((pitch - lane) / float_lanes, [&](auto vectors) {
+        multiply_vectors<vectors>(in, pixels, rows + lane, pitch, sums + lane, ahead);
+      });
+    }
+  }
+
+ private:
+  template <std::size_t Vectors>
+  static HWY_NOINLINE void multiply_vectors(const k_group_table in, index_range pixels,
+                                            const std::int32_t* rows, std::size_t pitch,
+                                            std::int32_t* sums, line_prefetcher& prefetcher) {
+    line_prefetcher ahead = prefetcher;
+    std::size_t done = 0;
+    // One or two last pixels are quicker alone than in a tile that is mostly idle.
+    for (; done + 2 < pixels.count; done += int8_tile_pixels) {
+      multiply_tile<int8_tile_pixels, Vectors>(in, pixels.first + done, rows, pitch,
+                                               sums + done * byte_lanes, ahead);
+    }
+    for (; done < pixels.count; ++done)
+      multiply_tile<1, Vectors>(in, pixels.first + done, rows, pitch, sums + done * byte_lanes,
+                                ahead);
+    prefetcher = ahead;
+  }
+
+  /// The last pixel stands in for any beyond it.
+  template <std::size_t Pixels, std::size_t Vectors>
+  static HWY_INLINE void multiply_tile(const k_group_table& in, std::size_t first,
+                                       const std::int32_t* rows, std::size_t pitch,
+                                       std::int32_t* sums, line_prefetcher& ahead) {
+    constexpr std::int32_t none = 0;
+    int32_accumulators<Dot, Pixels * Vectors> totals{&none, Pixels * Vectors};
+    const std::int32_t* row = rows;
+    const std::size_t end = in.bytes.end();
+    for (std::size_t tap = 0; tap < in.taps; ++tap) {
+      const std::uint8_t* inputs[Pixels];
+#pragma GCC unroll 6
+      for (std::size_t p = 0; p < Pixels; ++p)
+        inputs[p] = in.table[tap * in.pixels + std::min(first + p, in.pixels - 1)];
+      std::size_t at = in.bytes.first;
+      do {
+        ahead.step();
+        row += pitch;
+        int_vector weights[Vectors];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < Vectors; ++v)
+          weights[v] = optimization_barrier(hn::Load(ints, row + v * float_lanes));
+#pragma GCC unroll 6
+        for (std::size_t p = 0; p < Pixels; ++p) {
+          std::int32_t k_group = 0;
+          std::memcpy(&k_group, inputs[p] + at, sizeof(k_group));
+          const int_vector input = hn::Set(ints, k_group);
+#pragma GCC unroll 4
+          for (std::size_t v = 0; v < Vectors; ++v) totals.add(p * Vectors + v, input, weights[v]);
+        }
+        at += sizeof(std::int32_t);
+      } while (at != end);
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
+      const std::size_t lane = i % Vectors * float_lanes;
+      hn::Store(hn::Add(totals[i], hn::Load(ints, rows + lane)), ints,
+                sums + i / Vectors * byte_lanes + lane);
+    }
+  }
+};
+// im2col for inputs that are not K groups as they lie: each window is copied to a row of its own,
+// with the sign that the dot product takes, or else widened to int16.
+
+template <bool Dot>
+class window_copier {
+ public:
+  /// For the group whose channels start at `first_channel`.
+  window_copier(const padded_input<std::uint8_t>& input, std::size_t first_channel,
+                std::uint8_t flip)
+      : sizes_{input.sizes},
+        input_{sizes_, input.pixels + first_channel, input.pitch, input.padding},
+        end_{std::bit_cast<std::uintptr_t>(
+            input.pixels + (sizes_.in.images * sizes_.in.plane() - 1) * input.pitch +
+            sizes_.in.channels)},
+        flip_{flip} {}
+
+  /// Stores overrun each row by less than a vector.
+  HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
+    const window_copier self = *this;  // No store can change a copy, so it stays in registers.
+    const window_axis y = sizes_.y;
+    const window_axis x = sizes_.x;
+    const std::size_t channels = sizes_.channels;
+    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
+    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
+      std::uint8_t* to = rows + index * row_bytes;
+      const std::uint8_t* const first = input_.at(corner);
+      if (taps_adjoin && first != input_.padding &&
+          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
+        for (std::size_t ky = 0; ky < y.taps; ++ky)
+          to = self.copy_run(first + ky * down, x.taps * channels, to);
+        return;
+      }
+      for (std::size_t ky = 0; ky < y.taps; ++ky) {
+        for (std::size_t kx = 0; kx < x.taps; ++kx)
+          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
+      }
+    });
+  }
+
+ private:
+  static constexpr std::size_t bytes_each = Dot ? 1 : 2;
+  static constexpr std::size_t piece = byte_lanes / 2;
+
+  /// Returns where the next run goes. Loads overrun too, except at the end of the input.
+  HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
+                                    std::uint8_t* to) const {
+    if (end_ - std::bit_cast<std::uintptr_t>(from + count) < piece) [[unlikely]] {
+      copy_last_run(from, count, to);
+    } else {
+      for (std::size_t at = 0; at < count; at += piece) copy_piece(from + at, to + at * bytes_each);
+    }
+    return to + count * bytes_each;
+  }
+
+  HWY_NOINLINE void copy_last_run(const std::uint8_t* from, std::size_t count,
+                                  std::uint8_t* to) const {
+    for (std::size_t at = 0; at < count; at += piece) {
+      std::array<std::uint8_t, piece> bytes{};
+      std::copy_n(from + at, std::min(piece, count - at), bytes.begin());
+      copy_piece(bytes.data(), to + at * bytes_each);
+    }
+  }
+
+  HWY_INLINE void copy_piece(const std::uint8_t* from, std::uint8_t* to) const {
+    const hn::FixedTag<std::uint8_t, piece> half;
+    const auto bytes = hn::Xor(hn::LoadU(half, from), hn::Set(half, flip_));
+    if constexpr (Dot) {
+      hn::StoreU(bytes, half, to);
+    } else {
+      hn::StoreU(hn::BitCast(octets, hn::PromoteTo(shorts, bytes)), octets, to);
+    }
+  }
+
+  const call_geometry& sizes_;
+  padded_input<std::uint8_t> input_;
+  std::uintptr_t end_;
+  std::uint8_t flip_;
+};
+// Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
+
+template <bool Dot, class... OnUse>
+class int8_direct_convolution {
+ public:
+  /// `scratch` has room for the operands' `scratch_floats`.
+  int8_direct_convolution(const int8_call& call, const padded_input<std::uint8_t>& input,
+                          const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        input_{input},
+        weights_{weights},
+        pixels_{pixels},
+        table_{reinterpret_cast<const std::uint8_t**>(scratch)},
+        im2col_{reinterpret_cast<std::uint8_t*>(
+            scratch + weights.form().table_floats(pixels.count, call.taps()))},
+        epilogue_{call} {}
+
+  void run(index_range panels) const {
+    k_group_table inputs{};
+    for (std::size_t index = panels.first; index < panels.end(); ++index) {
+      const int8_panels::panel& panel = weights_[index];
+      if (index == panels.first || panel.first_input != weights_[index - 1].first_input)
+        inputs = find_inputs(panel.first_input);
+      multiply(inputs, panel);
+    }
+  }
+
+ private:
+  /// For the group whose channels start at `first_channel`.
+  [[nodiscard]] k_group_table find_inputs(std::size_t first_channel) const {
+    const int8_operands& form = weights_.form();
+    if (!form.needs_im2col) {
+      input_.fill_table(pixels_, table_);
+      return {table_, pixels_.count, call_.taps(), {first_channel, call_.channels}};
+    }
+    const std::size_t row_bytes = form.im2col_bytes();
+    window_copier<Dot>{input_, first_channel, form.flip}.copy(pixels_, im2col_, row_bytes);
+    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
+      table_[pixel] = im2col_ + pixel * row_bytes;
+    return {table_, pixels_.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
+  }
+
+  /// Fetches the next panel meanwhile.
+  void multiply(const k_group_table& inputs, const int8_panels::panel& panel) const {
+    const std::int32_t* const rows = weights_.rows(panel);
+    const std::size_t row_bytes = panel.width * sizeof(std::int32_t);
+    const std::size_t passes = ceil_div(pixels_.count, int8_tile_pixels) *
+                               ceil_div(panel.width, kernel::width * float_lanes);
+    line_prefetcher ahead{
+        std::bit_cast<std::uintptr_t>(rows) + (1 + weights_.form().k_groups) * row_bytes,
+        std::min(ceil_div(row_bytes, passes), cache_line)};
+    alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums;
+    if (panel.width < byte_lanes) sums.fill(0);
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      const std::size_t count = std::min(row_block, pixels_.count - first);
+      kernel::multiply(inputs, {first, count}, rows, panel.width, sums.data(), ahead);
+      epilogue_.apply(
+          {{0, 1}, panel.outputs},
+          {sums.data(), byte_lanes, pixels_.first + first, {rows_in_order.data(), count}});
+    }
+  }
+
+  using kernel = nhwc_int8_microkernel<Dot>;
+  static_assert(row_block % int8_tile_pixels == 0);
+
+  const int8_call& call_;
+  const padded_input<std::uint8_t>& input_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  const std::uint8_t** table_;
+  std::uint8_t* im2col_;
+  int8_epilogue<true, OnUse...> epilogue_;
+};
+
+template <class... OnUse>
+void convolve_direct(target, const int8_call& call, const padded_input<std::uint8_t>& input,
+                     const int8_panels& weights, index_range pixels, index_range panels,
+                     float* scratch) {
+  if constexpr (may_have_dot_product) {
+    if (weights.form().dot_product)
+      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
+          panels);
+  }
+  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+}
+// clang-format on
+}
+HWY_POP_ATTRIBUTES
+#else
+// Old Highway marks every NEON operation as needing AES. No kernel uses those instructions.
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_PUSH_ATTRIBUTES("+crypto")
+#endif
+namespace millrace::inline v1::detail::neon {
+// The channels-last int8 kernels, each after those that it uses.
+// clang-format off
+// The channels-last int8 microkernel: some pixels times all the rows of a panel. It writes
+// `byte_lanes` int32 sums for each pixel.
+
+/// Each pixel's K groups, reached through an indirection table.
+struct k_group_table {
+  const std::uint8_t* const* table;  ///< For each tap, a pointer for each pixel.
+  std::size_t pixels;
+  std::size_t taps;
+  index_range bytes;  ///< From such a pointer.
+};
+
+template <bool Dot>
+struct nhwc_int8_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// `rows` are those of a panel that is `pitch` lanes wide.
+  static HWY_INLINE void multiply(const k_group_table& in, index_range pixels,
+                                  const std::int32_t* rows, std::size_t pitch, std::int32_t* sums,
+                                  line_prefetcher& ahead) {
+    for (std::size_t lane = 0; lane < pitch; lane += width * float_lanes) {
+      with_constant<width>((pitch - lane) / float_lanes, [&](auto vectors) {
+        multiply_vectors<vectors>(in, pixels, rows + lane, pitch, sums + lane, ahead);
+      });
+    }
+  }
+
+ private:
+  template <std::size_t Vectors>
+  static HWY_NOINLINE void multiply_vectors(const k_group_table in, index_range pixels,
+                                            const std::int32_t* rows, std::size_t pitch,
+                                            std::int32_t* sums, line_prefetcher& prefetcher) {
+    line_prefetcher ahead = prefetcher;
+    std::size_t done = 0;
+    // One or two last pixels are quicker alone than in a tile that is mostly idle.
+    for (; done + 2 < pixels.count; done += int8_tile_pixels) {
+      multiply_tile<int8_tile_pixels, Vectors>(in, pixels.first + done, rows, pitch,
+                                               sums + done * byte_lanes, ahead);
+    }
+    for (; done < pixels.count; ++done)
+      multiply_tile<1, Vectors>(in, pixels.first + done, rows, pitch, sums + done * byte_lanes,
+                                ahead);
+    prefetcher = ahead;
+  }
+
+  /// The last pixel stands in for any beyond it.
+  template <std::size_t Pixels, std::size_t Vectors>
+  static HWY_INLINE void multiply_tile(const k_group_table& in, std::size_t first,
+                                       const std::int32_t* rows, std::size_t pitch,
+                                       std::int32_t* sums, line_prefetcher& ahead) {
+    constexpr std::int32_t none = 0;
+    int32_accumulators<Dot, Pixels * Vectors> totals{&none, Pixels * Vectors};
+    const std::int32_t* row = rows;
+    const std::size_t end = in.bytes.end();
+    for (std::size_t tap = 0; tap < in.taps; ++tap) {
+      const std::uint8_t* inputs[Pixels];
+#pragma GCC unroll 6
+      for (std::size_t p = 0; p < Pixels; ++p)
+        inputs[p] = in.table[tap * in.pixels + std::min(first + p, in.pixels - 1)];
+      std::size_t at = in.bytes.first;
+      do {
+        ahead.step();
+        row += pitch;
+        int_vector weights[Vectors];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < Vectors; ++v)
+          weights[v] = optimization_barrier(hn::Load(ints, row + v * float_lanes));
+#pragma GCC unroll 6
+        for (std::size_t p = 0; p < Pixels; ++p) {
+          std::int32_t k_group = 0;
+          std::memcpy(&k_group, inputs[p] + at, sizeof(k_group));
+          const int_vector input = hn::Set(ints, k_group);
+#pragma GCC unroll 4
+          for (std::size_t v = 0; v < Vectors; ++v) totals.add(p * Vectors + v, input, weights[v]);
+        }
+        at += sizeof(std::int32_t);
+      } while (at != end);
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
+      const std::size_t lane = i % Vectors * float_lanes;
+      hn::Store(hn::Add(totals[i], hn::Load(ints, rows + lane)), ints,
+                sums + i / Vectors * byte_lanes + lane);
+    }
+  }
+};
+// im2col for inputs that are not K groups as they lie: each window is copied to a row of its own,
+// with the sign that the dot product takes, or else widened to int16.
+
+template <bool Dot>
+class window_copier {
+ public:
+  /// For the group whose channels start at `first_channel`.
+  window_copier(const padded_input<std::uint8_t>& input, std::size_t first_channel,
+                std::uint8_t flip)
+      : sizes_{input.sizes},
+        input_{sizes_, input.pixels + first_channel, input.pitch, input.padding},
+        end_{std::bit_cast<std::uintptr_t>(
+            input.pixels + (sizes_.in.images * sizes_.in.plane() - 1) * input.pitch +
+            sizes_.in.channels)},
+        flip_{flip} {}
+
+  /// Stores overrun each row by less than a vector.
+  HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
+    const window_copier self = *this;  // No store can change a copy, so it stays in registers.
+    const window_axis y = sizes_.y;
+    const window_axis x = sizes_.x;
+    const std::size_t channels = sizes_.channels;
+    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
+    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
+      std::uint8_t* to = rows + index * row_bytes;
+      const std::uint8_t* const first = input_.at(corner);
+      if (taps_adjoin && first != input_.padding &&
+          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
+        for (std::size_t ky = 0; ky < y.taps; ++ky)
+          to = self.copy_run(first + ky * down, x.taps * channels, to);
+        return;
+      }
+      for (std::size_t ky = 0; ky < y.taps; ++ky) {
+        for (std::size_t kx = 0; kx < x.taps; ++kx)
+          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
+      }
+    });
+  }
+
+ private:
+  static constexpr std::size_t bytes_each = Dot ? 1 : 2;
+  static constexpr std::size_t piece = byte_lanes / 2;
+
+  /// Returns where the next run goes. Loads overrun too, except at the end of the input.
+  HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
+                                    std::uint8_t* to) const {
+    if (end_ - std::bit_cast<std::uintptr_t>(from + count) < piece) [[unlikely]] {
+      copy_last_run(from, count, to);
+    } else {
+      for (std::size_t at = 0; at < count; at += piece) copy_piece(from + at, to + at * bytes_each);
+    }
+    return to + count * bytes_each;
+  }
+
+  HWY_NOINLINE void copy_last_run(const std::uint8_t* from, std::size_t count,
+                                  std::uint8_t* to) const {
+    for (std::size_t at = 0; at < count; at += piece) {
+      std::array<std::uint8_t, piece> bytes{};
+      std::copy_n(from + at, std::min(piece, count - at), bytes.begin());
+      copy_piece(bytes.data(), to + at * bytes_each);
+    }
+  }
+
+  HWY_INLINE void copy_piece(const std::uint8_t* from, std::uint8_t* to) const {
+    const hn::FixedTag<std::uint8_t, piece> half;
+    const auto bytes = hn::Xor(hn::LoadU(half, from), hn::Set(half, flip_));
+    if constexpr (Dot) {
+      hn::StoreU(bytes, half, to);
+    } else {
+      hn::StoreU(hn::BitCast(octets, hn::PromoteTo(shorts, bytes)), octets, to);
+    }
+  }
+
+  const call_geometry& sizes_;
+  padded_input<std::uint8_t> input_;
+  std::uintptr_t end_;
+  std::uint8_t flip_;
+};
+// Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
+
+template <bool Dot, class... OnUse>
+class int8_direct_convolution {
+ public:
+  /// `scratch` has room for the operands' `scratch_floats`.
+  int8_direct_convolution(const int8_call& call, const padded_input<std::uint8_t>& input,
+                          const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        input_{input},
+        weights_{weights},
+        pixels_{pixels},
+        table_{reinterpret_cast<const std::uint8_t**>(scratch)},
+        im2col_{reinterpret_cast<std::uint8_t*>(
+            scratch + weights.form().table_floats(pixels.count, call.taps()))},
+        epilogue_{call} {}
+
+  void run(index_range panels) const {
+    k_group_table inputs{};
+    for (std::size_t index = panels.first; index < panels.end(); ++index) {
+      const int8_panels::panel& panel = weights_[index];
+      if (index == panels.first || panel.first_input != weights_[index - 1].first_input)
+        inputs = find_inputs(panel.first_input);
+      multiply(inputs, panel);
+    }
+  }
+
+ private:
+  /// For the group whose channels start at `first_channel`.
+  [[nodiscard]] k_group_table find_inputs(std::size_t first_channel) const {
+    const int8_operands& form = weights_.form();
+    if (!form.needs_im2col) {
+      input_.fill_table(pixels_, table_);
+      return {table_, pixels_.count, call_.taps(), {first_channel, call_.channels}};
+    }
+    const std::size_t row_bytes = form.im2col_bytes();
+    window_copier<Dot>{input_, first_channel, form.flip}.copy(pixels_, im2col_, row_bytes);
+    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
+      table_[pixel] = im2col_ + pixel * row_bytes;
+    return {table_, pixels_.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
+  }
+
+  /// Fetches the next panel meanwhile.
+  void multiply(const k_group_table& inputs, const int8_panels::panel& panel) const {
+    const std::int32_t* const rows = weights_.rows(panel);
+    const std::size_t row_bytes = panel.width * sizeof(std::int32_t);
+    const std::size_t passes = ceil_div(pixels_.count, int8_tile_pixels) *
+                               ceil_div(panel.width, kernel::width * float_lanes);
+    line_prefetcher ahead{
+        std::bit_cast<std::uintptr_t>(rows) + (1 + weights_.form().k_groups) * row_bytes,
+        std::min(ceil_div(row_bytes, passes), cache_line)};
+    alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums;
+    if (panel.width < byte_lanes) sums.fill(0);
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      const std::size_t count = std::min(row_block, pixels_.count - first);
+      kernel::multiply(inputs, {first, count}, rows, panel.width, sums.data(), ahead);
+      epilogue_.apply(
+          {{0, 1}, panel.outputs},
+          {sums.data(), byte_lanes, pixels_.first + first, {rows_in_order.data(), count}});
+    }
+  }
+
+  using kernel = nhwc_int8_microkernel<Dot>;
+  static_assert(row_block % int8_tile_pixels == 0);
+
+  const int8_call& call_;
+  const padded_input<std::uint8_t>& input_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  const std::uint8_t** table_;
+  std::uint8_t* im2col_;
+  int8_epilogue<true, OnUse...> epilogue_;
+};
+
+template <class... OnUse>
+void convolve_direct(target, const int8_call& call, const padded_input<std::uint8_t>& input,
+                     const int8_panels& weights, index_range pixels, index_range panels,
+                     float* scratch) {
+  if constexpr (may_have_dot_product) {
+    if (weights.form().dot_product)
+      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
+          panels);
+  }
+  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+}
+// clang-format on
+}
+#if !defined(HWY_NEON_WITHOUT_AES) && HWY_HAVE_RUNTIME_DISPATCH
+HWY_POP_ATTRIBUTES
+#endif
+#endif
+
+// Where Highway emulates the baseline's lanes one by one, kernels that are forced into line and
+// unrolled grow until they take longer to compile than all the other targets' together.
+#pragma push_macro("HWY_INLINE")
+#pragma push_macro("HWY_UNROLL")
+#if !HWY_ARCH_X86_64 || !defined(HWY_SSE2)
+#undef HWY_INLINE
+#undef HWY_UNROLL
+#define HWY_INLINE inline
+#define HWY_UNROLL(factor)
+#endif
+namespace millrace::inline v1::detail::baseline {
+// The channels-last int8 kernels, each after those that it uses.
+// clang-format off
+// The channels-last int8 microkernel: some pixels times all the rows of a panel. It writes
+// `byte_lanes` int32 sums for each pixel.
+
+/// Each pixel's K groups, reached through an indirection table.
+struct k_group_table {
+  const std::uint8_t* const* table;  ///< For each tap, a pointer for each pixel.
+  std::size_t pixels;
+  std::size_t taps;
+  index_range bytes;  ///< From such a pointer.
+};
+
+template <bool Dot>
+struct nhwc_int8_microkernel {
+  static constexpr std::size_t width = dense_vectors(facts, Dot);
+
+  /// `rows` are those of a panel that is `pitch` lanes wide.
+  static HWY_INLINE void multiply(const k_group_table& in, index_range pixels,
+                                  const std::int32_t* rows, std::size_t pitch, std::int32_t* sums,
+                                  line_prefetcher& ahead) {
+    for (std::size_t lane = 0; lane < pitch; lane += width * float_lanes) {
+      with_constant<width>((pitch - lane) / float_lanes, [&](auto vectors) {
+        multiply_vectors<vectors>(in, pixels, rows + lane, pitch, sums + lane, ahead);
+      });
+    }
+  }
+
+ private:
+  template <std::size_t Vectors>
+  static HWY_NOINLINE void multiply_vectors(const k_group_table in, index_range pixels,
+                                            const std::int32_t* rows, std::size_t pitch,
+                                            std::int32_t* sums, line_prefetcher& prefetcher) {
+    line_prefetcher ahead = prefetcher;
+    std::size_t done = 0;
+    // One or two last pixels are quicker alone than in a tile that is mostly idle.
+    for (; done + 2 < pixels.count; done += int8_tile_pixels) {
+      multiply_tile<int8_tile_pixels, Vectors>(in, pixels.first + done, rows, pitch,
+                                               sums + done * byte_lanes, ahead);
+    }
+    for (; done < pixels.count; ++done)
+      multiply_tile<1, Vectors>(in, pixels.first + done, rows, pitch, sums + done * byte_lanes,
+                                ahead);
+    prefetcher = ahead;
+  }
+
+  /// The last pixel stands in for any beyond it.
+  template <std::size_t Pixels, std::size_t Vectors>
+  static HWY_INLINE void multiply_tile(const k_group_table& in, std::size_t first,
+                                       const std::int32_t* rows, std::size_t pitch,
+                                       std::int32_t* sums, line_prefetcher& ahead) {
+    constexpr std::int32_t none = 0;
+    int32_accumulators<Dot, Pixels * Vectors> totals{&none, Pixels * Vectors};
+    const std::int32_t* row = rows;
+    const std::size_t end = in.bytes.end();
+    for (std::size_t tap = 0; tap < in.taps; ++tap) {
+      const std::uint8_t* inputs[Pixels];
+#pragma GCC unroll 6
+      for (std::size_t p = 0; p < Pixels; ++p)
+        inputs[p] = in.table[tap * in.pixels + std::min(first + p, in.pixels - 1)];
+      std::size_t at = in.bytes.first;
+      do {
+        ahead.step();
+        row += pitch;
+        int_vector weights[Vectors];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < Vectors; ++v)
+          weights[v] = optimization_barrier(hn::Load(ints, row + v * float_lanes));
+#pragma GCC unroll 6
+        for (std::size_t p = 0; p < Pixels; ++p) {
+          std::int32_t k_group = 0;
+          std::memcpy(&k_group, inputs[p] + at, sizeof(k_group));
+          const int_vector input = hn::Set(ints, k_group);
+#pragma GCC unroll 4
+          for (std::size_t v = 0; v < Vectors; ++v) totals.add(p * Vectors + v, input, weights[v]);
+        }
+        at += sizeof(std::int32_t);
+      } while (at != end);
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Pixels * Vectors; ++i) {
+      const std::size_t lane = i % Vectors * float_lanes;
+      hn::Store(hn::Add(totals[i], hn::Load(ints, rows + lane)), ints,
+                sums + i / Vectors * byte_lanes + lane);
+    }
+  }
+};
+// im2col for inputs that are not K groups as they lie: each window is copied to a row of its own,
+// with the sign that the dot product takes, or else widened to int16.
+
+template <bool Dot>
+class window_copier {
+ public:
+  /// For the group whose channels start at `first_channel`.
+  window_copier(const padded_input<std::uint8_t>& input, std::size_t first_channel,
+                std::uint8_t flip)
+      : sizes_{input.sizes},
+        input_{sizes_, input.pixels + first_channel, input.pitch, input.padding},
+        end_{std::bit_cast<std::uintptr_t>(
+            input.pixels + (sizes_.in.images * sizes_.in.plane() - 1) * input.pitch +
+            sizes_.in.channels)},
+        flip_{flip} {}
+
+  /// Stores overrun each row by less than a vector.
+  HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
+    const window_copier self = *this;  // No store can change a copy, so it stays in registers.
+    const window_axis y = sizes_.y;
+    const window_axis x = sizes_.x;
+    const std::size_t channels = sizes_.channels;
+    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
+    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
+      std::uint8_t* to = rows + index * row_bytes;
+      const std::uint8_t* const first = input_.at(corner);
+      if (taps_adjoin && first != input_.padding &&
+          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
+        for (std::size_t ky = 0; ky < y.taps; ++ky)
+          to = self.copy_run(first + ky * down, x.taps * channels, to);
+        return;
+      }
+      for (std::size_t ky = 0; ky < y.taps; ++ky) {
+        for (std::size_t kx = 0; kx < x.taps; ++kx)
+          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
+      }
+    });
+  }
+
+ private:
+  static constexpr std::size_t bytes_each = Dot ? 1 : 2;
+  static constexpr std::size_t piece = byte_lanes / 2;
+
+  /// Returns where the next run goes. Loads overrun too, except at the end of the input.
+  HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
+                                    std::uint8_t* to) const {
+    if (end_ - std::bit_cast<std::uintptr_t>(from + count) < piece) [[unlikely]] {
+      copy_last_run(from, count, to);
+    } else {
+      for (std::size_t at = 0; at < count; at += piece) copy_piece(from + at, to + at * bytes_each);
+    }
+    return to + count * bytes_each;
+  }
+
+  HWY_NOINLINE void copy_last_run(const std::uint8_t* from, std::size_t count,
+                                  std::uint8_t* to) const {
+    for (std::size_t at = 0; at < count; at += piece) {
+      std::array<std::uint8_t, piece> bytes{};
+      std::copy_n(from + at, std::min(piece, count - at), bytes.begin());
+      copy_piece(bytes.data(), to + at * bytes_each);
+    }
+  }
+
+  HWY_INLINE void copy_piece(const std::uint8_t* from, std::uint8_t* to) const {
+    const hn::FixedTag<std::uint8_t, piece> half;
+    const auto bytes = hn::Xor(hn::LoadU(half, from), hn::Set(half, flip_));
+    if constexpr (Dot) {
+      hn::StoreU(bytes, half, to);
+    } else {
+      hn::StoreU(hn::BitCast(octets, hn::PromoteTo(shorts, bytes)), octets, to);
+    }
+  }
+
+  const call_geometry& sizes_;
+  padded_input<std::uint8_t> input_;
+  std::uintptr_t end_;
+  std::uint8_t flip_;
+};
+// Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
+
+template <bool Dot, class... OnUse>
+class int8_direct_convolution {
+ public:
+  /// `scratch` has room for the operands' `scratch_floats`.
+  int8_direct_convolution(const int8_call& call, const padded_input<std::uint8_t>& input,
+                          const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        input_{input},
+        weights_{weights},
+        pixels_{pixels},
+        table_{reinterpret_cast<const std::uint8_t**>(scratch)},
+        im2col_{reinterpret_cast<std::uint8_t*>(
+            scratch + weights.form().table_floats(pixels.count, call.taps()))},
+        epilogue_{call} {}
+
+  void run(index_range panels) const {
+    k_group_table inputs{};
+    for (std::size_t index = panels.first; index < panels.end(); ++index) {
+      const int8_panels::panel& panel = weights_[index];
+      if (index == panels.first || panel.first_input != weights_[index - 1].first_input)
+        inputs = find_inputs(panel.first_input);
+      multiply(inputs, panel);
+    }
+  }
+
+ private:
+  /// For the group whose channels start at `first_channel`.
+  [[nodiscard]] k_group_table find_inputs(std::size_t first_channel) const {
+    const int8_operands& form = weights_.form();
+    if (!form.needs_im2col) {
+      input_.fill_table(pixels_, table_);
+      return {table_, pixels_.count, call_.taps(), {first_channel, call_.channels}};
+    }
+    const std::size_t row_bytes = form.im2col_bytes();
+    window_copier<Dot>{input_, first_channel, form.flip}.copy(pixels_, im2col_, row_bytes);
+    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
+      table_[pixel] = im2col_ + pixel * row_bytes;
+    return {table_, pixels_.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
+  }
+
+  /// Fetches the next panel meanwhile.
+  void multiply(const k_group_table& inputs, const int8_panels::panel& panel) const {
+    const std::int32_t* const rows = weights_.rows(panel);
+    const std::size_t row_bytes = panel.width * sizeof(std::int32_t);
+    const std::size_t passes = ceil_div(pixels_.count, int8_tile_pixels) *
+                               ceil_div(panel.width, kernel::width * float_lanes);
+    line_prefetcher ahead{
+        std::bit_cast<std::uintptr_t>(rows) + (1 + weights_.form().k_groups) * row_bytes,
+        std::min(ceil_div(row_bytes, passes), cache_line)};
+    alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums;
+    if (panel.width < byte_lanes) sums.fill(0);
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      const std::size_t count = std::min(row_block, pixels_.count - first);
+      kernel::multiply(inputs, {first, count}, rows, panel.width, sums.data(), ahead);
+      epilogue_.apply(
+          {{0, 1}, panel.outputs},
+          {sums.data(), byte_lanes, pixels_.first + first, {rows_in_order.data(), count}});
+    }
+  }
+
+  using kernel = nhwc_int8_microkernel<Dot>;
+  static_assert(row_block % int8_tile_pixels == 0);
+
+  const int8_call& call_;
+  const padded_input<std::uint8_t>& input_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  const std::uint8_t** table_;
+  std::uint8_t* im2col_;
+  int8_epilogue<true, OnUse...> epilogue_;
+};
+
+template <class... OnUse>
+void convolve_direct(target, const int8_call& call, const padded_input<std::uint8_t>& input,
+                     const int8_panels& weights, index_range pixels, index_range panels,
+                     float* scratch) {
+  if constexpr (may_have_dot_product) {
+    if (weights.form().dot_product)
+      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
+          panels);
+  }
+  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+}
+// clang-format on
+}
+#pragma pop_macro("HWY_UNROLL")
+#pragma pop_macro("HWY_INLINE")
+
+// clang-format on
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
+// A channels-last int8 layer that is a dense matrix product.
+#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_PRODUCT_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_INT8_NHWC_PRODUCT_LAYER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class nhwc_int8_product_layer final : public nhwc_int8_layer {
+ public:
+  nhwc_int8_product_layer(const layer_geometry& geometry, const integer_weights& weights,
+                          std::span<const float> bias, const quant_params& input)
+      : choice_{geometry, weights.values.data(), std::nullopt},
+        terms_{weights, bias, input},
+        weights_{weights.values.data(), geometry, input,
+                 int8_operands{geometry, weights.values, input, choice_.set}, facts_},
+        padding_(geometry.groups * geometry.channels + cache_line, input.quantize(0)) {}
+
+  [[nodiscard]] const layer_geometry& geometry() const noexcept override {
+    return choice_.geometry;
+  }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const override {
+    conv_plan made =
+        choice_.plan(sizes, kernel_kind::dense, "the network is estimated to be fastest this way");
+    made.precision = precision_kind::int8;
+    made.dot_product = weights_.form().dot_product;
+    made.channels_last = true;
+    made.weight_bytes = weights_.bytes();
+    made.scratch_bytes = scratch_floats(most_pixels() + int8_tile_pixels) * sizeof(float);
+    return made;
+  }
+
+  void run(const call_geometry& sizes, const int8_buffers& buffers, std::size_t input_pitch,
+           const activation& last_step, const requantization& requant,
+           const executor_ref& threads) const override {
+    if (sizes.in.images == 0) return;
+    const int8_call call = terms_.call(sizes, buffers, last_step, requant);
+    const padded_input<std::uint8_t> input{sizes, static_cast<const std::uint8_t*>(buffers.input),
+                                           input_pitch, padding_.data()};
+    const product_schedule tasks{{sizes.out.images * sizes.out.plane(), int8_tile_pixels},
+                                 {weights_.size(), 1},
+                                 most_pixels(),
+                                 most_pixels() / 2,
+                                 threads.concurrency()};
+    const auto run_task = [&](std::size_t task, float* scratch) {
+      dispatch(choice_.set, [&](auto target) {
+        convolve_direct(target, call, input, weights_, tasks.rows_of(task), tasks.panels_of(task),
+                        scratch);
+      });
+    };
+    run_with_scratch(threads, tasks.size(), scratch_floats(tasks.rows.largest()), run_task);
+  }
+
+ private:
+  /// More pixels spread the fetching of weights over more work. Fewer keep the inputs near.
+  [[nodiscard]] std::size_t most_pixels() const noexcept {
+    if (weights_.bytes() <= facts_.caches.l2 / 4) return 48;
+    const std::size_t each = std::max(weights_.form().im2col_bytes(), geometry().channels);
+    return std::clamp<std::size_t>(facts_.caches.l2 / 4 / each, 56, 240);
+  }
+
+  [[nodiscard]] std::size_t scratch_floats(std::size_t pixels) const noexcept {
+    return weights_.form().scratch_floats(pixels, geometry().taps());
+  }
+
+  kernel_choice choice_;
+  target_facts facts_ = facts_of(choice_.set);
+  channel_terms terms_;
+  int8_panels weights_;
+  std::vector<std::uint8_t> padding_;  ///< A pixel of zero points, and room for loads to overrun.
+  scratch_user scratch_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_PRODUCT_LAYER_HPP
+// An int8 convolution on plain memory, with its weights packed for its kernel.
+#ifndef MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+#define MILLRACE_CONV_DETAIL_INT8_QUANTIZED_LAYER_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Never changes once built, so any number of threads can run it, on inputs of any size.
+template <class... OnUse>
+class quantized_layer {
+ public:
+  /// `threads` shapes the packing only: any executor can run the layer.
+  quantized_layer(const layer_geometry& geometry, const integer_weights& weights,
+                  std::span<const float> bias, const quant_params& input,
+                  std::optional<kernel_kind> forced, std::size_t threads)
+      : choice_{geometry, weights.values.data(), forced},
+        dot_product_{uses_dot_product(choice_.set)},
+        terms_{weights, bias, input} {
+    choice_.is_depthwise &= depthwise_int8_weights::suits(geometry);
+    const kernel_kind kernel = choice_.kernel(sparse_over_dense());
+    const int8_blocking blocks{geometry, kernel, choice_.set, facts_, dot_product_, threads};
+    if (choice_.is_depthwise) {
+      depthwise_.emplace(weights.values.data(), geometry, input, choice_.set, dot_product_,
+                         kernel == kernel_kind::sparse);
+    } else if (kernel == kernel_kind::sparse) {
+      sparse_.emplace(weights.values.data(), geometry, input, blocks);
+    } else {
+      pack_dense(weights.values.data(), input, blocks);
+    }
+  }
+
+  quantized_layer(const quantized_layer&) = delete;
+  quantized_layer& operator=(const quantized_layer&) = delete;
+
+  [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
+
+  void run(const call_geometry& sizes, const int8_buffers& buffers, const activation& last_step,
+           const requantization& requant, const executor_ref& threads) const {
+    if (sizes.in.images == 0) return;
+    const int8_call call = terms_.call(sizes, buffers, last_step, requant);
+    if (depthwise_) run_depthwise(call, threads);
+    if (sparse_) run_tiles(call, *sparse_, choice_.set, threads);
+    if (dense_) run_tiles(call, *dense_, choice_.set, threads);
+  }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const {
+    conv_plan made = choice_.plan(sizes, sparse_over_dense());
+    made.precision = precision_kind::int8;
+    made.dot_product = dot_product_;
+    const auto bytes = [](const auto& packed) { return packed ? packed->bytes() : 0; };
+    made.weight_bytes =
+        bytes(sparse_) + dense_memory_.size() * sizeof(std::int32_t) + bytes(depthwise_);
+    made.scratch_bytes =
+        sizeof(float) * (depthwise_
+                             ? depthwise_int8_blocking{sizes, *depthwise_, facts_}.scratch_floats()
+                             : (sparse_ ? sparse_->cuts() : dense_->cuts()).scratch_floats());
+    return made;
+  }
+
+ private:
+  void pack_dense(const std::int16_t* oihw, const quant_params& input,
+                  const int8_blocking& blocks) {
     const layer_geometry& layer = choice_.geometry;
     dense_memory_.resize(dense_int8_weights::size(layer, blocks));
-    dense_int8_weights& packed = dense_.emplace(dense_memory_.data(), layer, input_, blocks);
+    dense_int8_weights& packed = dense_.emplace(dense_memory_.data(), layer, input, blocks);
     std::vector<std::int16_t> row(layer.columns());
     for (std::size_t channel = 0; channel < layer.groups * layer.rows; ++channel) {
       to_panel_order(oihw + channel * row.size(), layer, row.data());
@@ -30561,15 +32409,8 @@ class quantized_layer {
     }
   }
 
-  /// The sparse kernel's estimated time over the dense kernel's. Beside its products, a sparse step
-  /// has two interleavings for each and shares no loads, which weighs more where products are fast.
-  /// A row's last step is half empty on average.
   [[nodiscard]] double sparse_over_dense() const noexcept {
-    const layer_geometry& layer = choice_.geometry;
-    const double with_dot_product = halves_wide_vectors() ? 2.5 : 4;
-    return (dot_product_ ? with_dot_product : 1.6) *
-           static_cast<double>(choice_.non_zeros + 2 * layer.groups * layer.rows) /
-           static_cast<double>(layer.weights());
+    return int8_sparse_over_dense(choice_.geometry, choice_.non_zeros, dot_product_);
   }
 
   void run_depthwise(const int8_call& call, const executor_ref& threads) const {
@@ -30584,9 +32425,7 @@ class quantized_layer {
   kernel_choice choice_;
   target_facts facts_ = facts_of(choice_.set);
   bool dot_product_;
-  quant_params input_;
-  std::vector<float> scales_;
-  std::vector<float> bias_;
+  channel_terms terms_;
   std::optional<sparse_int8_weights<OnUse...>> sparse_;
   std::vector<std::int32_t, aligned_allocator<std::int32_t>> dense_memory_;
   std::optional<dense_int8_weights> dense_;
@@ -30680,6 +32519,19 @@ MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geomet
                                const int8_buffers& buffers, const activation& last_step,
                                const requantization& requant, const executor_ref& threads) {
   layer.run(sizes, buffers, last_step, requant, threads);
+}
+
+MILLRACE_INLINE layout_costs estimate_int8_layouts(const layer_geometry& geometry,
+                                                   std::span<const float> weights,
+                                                   bool has_zero_points) {
+  return int8_layout_costs({geometry, weights.data(), std::nullopt}, has_zero_points);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE std::shared_ptr<const nhwc_int8_layer> pack_nhwc_layer(
+    const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
+    const quant_params& input) {
+  return std::make_shared<const nhwc_int8_product_layer<>>(geometry, weights, bias, input);
 }
 
 MILLRACE_ON_USE
@@ -32173,8 +34025,9 @@ struct sample_stream {
   /// What the values point to need last only until the next call. It is called on the thread that
   /// called `prepare`, and its exceptions pass through, except `bad_sample`.
   std::function<bool(std::vector<field_value>&)> next = {};
-  /// All that decides the samples, on your word: if the cache has their file, `next` is never
-  /// called. By default the key is their content, so all are read but only new images are decoded.
+  /// All that decides the samples, on your word: if the cache has their file, `next` is not
+  /// called, unless the output exists and may be one of their `inputs`. By default the key is their
+  /// content, so all are read but only new images are decoded.
   std::optional<cache_key> key = {};
   std::size_t expected_size = 0;  ///< For progress; 0 if it is not known.
   /// Makes a `key` that stands for another number of samples than `expected_size` an error.
@@ -32272,6 +34125,7 @@ class with_roles {
   [[nodiscard]] std::size_t size() const { return data_.size(); }
   [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
   [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
   [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
   [[nodiscard]] std::string record_name(std::size_t index) const {
     return data_.record_name(index);
@@ -32445,6 +34299,7 @@ class with_classes {
   [[nodiscard]] std::size_t size() const { return data_.size(); }
   [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
   [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
   [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
   [[nodiscard]] std::string record_name(std::size_t index) const {
     return data_.record_name(index);
@@ -33746,8 +35601,11 @@ inline void check_max_value(std::optional<std::uint16_t> max_value) {
   if (max_value == 0) fail(errc::invalid_argument, "`max_value` must be from 1 to 65535, not 0");
 }
 
-/// Tells whether 16-bit images hold data of 14 bits or fewer. The majority decides, so neither one
-/// dark frame nor one saturated pixel changes the answer.
+/// Whether an image with this `decoded_region::peak` seems to hold 14 bits or fewer.
+constexpr bool is_narrow_peak(std::uint16_t peak) noexcept { return peak != 0 && peak < 1U << 14U; }
+
+/// Tells whether a set of 16-bit images is narrow. Among images that use the full range, one narrow
+/// image, or up to a tenth of them, is taken for a dark frame.
 class range_vote {
  public:
   /// `peak` is an image's `decoded_region::peak`. A blank image loses nothing, and has no vote.
@@ -33756,14 +35614,16 @@ class range_vote {
     if (peak == 0) return;
     const std::scoped_lock lock{mutex_};
     ++images_;
-    if (peak >= 1U << 14U) return;
+    if (!is_narrow_peak(peak)) return;
     ++narrow_;
     narrow_peak_ = std::max(narrow_peak_, peak);
   }
 
-  /// Throws if most images are narrow. `cure` is a verb phrase that takes the option's name.
+  [[nodiscard]] bool any_narrow() const noexcept { return narrow_ != 0; }
+
+  /// Throws if too many images are narrow. `cure` is a verb phrase that takes the option's name.
   void check(std::string_view cure = "give") const {
-    if (2 * narrow_ <= images_) return;
+    if (narrow_ <= (images_ > 1 ? std::max<std::size_t>(images_ / 10, 1) : 0)) return;
     fail(errc::mismatch,
          images_ == 1 ? "a 16-bit image has"
                       : concat(narrow_, " of ", images_, " 16-bit images have"),
@@ -40957,10 +42817,11 @@ inline void move_point(keypoint& landmark, const affine_map& mapping, image_size
                        bool is_index) noexcept {
   constexpr double slack = 1e-6;  // So that rounding does not lose a point on the edge.
   const double least = is_index ? slack - 1 : -slack;
+  const double beyond = is_index ? -slack : slack;  // An index of `width` is past the last pixel.
   const auto [x, y] = mapping.map({landmark.x, landmark.y});
   const bool stays = landmark.visible && x >= least && y >= least &&
-                     x <= static_cast<double>(frame.width) + slack &&
-                     y <= static_cast<double>(frame.height) + slack;
+                     x <= static_cast<double>(frame.width) + beyond &&
+                     y <= static_cast<double>(frame.height) + beyond;
   landmark = stays ? keypoint{x, y} : keypoint{.visible = false};
 }
 
@@ -42737,72 +44598,6 @@ class exported_targets {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_DATASET_DETAIL_EXPORTED_TARGETS_HPP
-#endif
-#if (defined(MILLRACE_ALL_PARTS) && defined(MILLRACE_DEFINITIONS)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_DATASET)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_FORMATS)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_LOAD)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_WITH_COCO))
-// The names of columns, keys and fields that suggest a role, each list in order of preference.
-#ifndef MILLRACE_RECORD_DETAIL_COLUMN_NAMES_HPP
-#define MILLRACE_RECORD_DETAIL_COLUMN_NAMES_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// In the metadata: the name of the field that is the mask, if that is not "mask".
-inline constexpr const char* mask_field_key = "millrace.mask_field";
-
-// Among a record's fields and a sample's keys, spelt exactly so.
-inline constexpr std::string_view image_keys[] = {"image", "img", "pixel_values", "jpg",
-                                                  "jpeg",  "png", "webp"};
-inline constexpr std::string_view label_keys[] = {"label", "labels", "target",
-                                                  "class", "cls",    "fine_label"};
-
-// These are matched by `column_key`. The headers are a manifest's.
-inline constexpr std::string_view path_headers[] = {
-    "path", "imagepath", "imgpath", "filepath", "filename", "imagefile", "file",    "image",
-    "img",  "imagename", "fname",   "photo",    "picture",  "name",      "imageid", "id"};
-inline constexpr std::string_view label_headers[] = {
-    "label",    "labels",       "class",  "classname", "labelname", "classlabel",
-    "category", "categoryname", "target", "classid",   "labelid",   "categoryid"};
-inline constexpr std::string_view mask_names[] = {
-    "mask",         "maskpath",     "maskfile",         "maskfilename",     "maskname",
-    "masks",        "segmentation", "segmentationpath", "segmentationmask", "segmentationmap",
-    "semanticmask", "seg",          "segmask",          "segmap",           "labelmask",
-    "labelmap",     "gtmask",       "annotation"};
-
-/// What two spellings of one name share: "# Image Path" gives "imagepath".
-inline std::string column_key(std::string_view name) {
-  std::string key = ascii_lower_case(name.substr(name.starts_with('#') ? 1 : 0));
-  std::erase_if(key, [](unsigned char sign) { return sign == '_' || sign == '-' || sign <= ' '; });
-  return key;
-}
-
-/// The position in `columns` of the earliest of `names` that is there, in any spelling.
-inline std::optional<std::size_t> find_column(std::span<const std::string> columns,
-                                              std::span<const std::string_view> names) {
-  for (const std::string_view name : names) {
-    const auto found = std::ranges::find(columns, column_key(name), column_key);
-    if (found != columns.end()) return found - columns.begin();
-  }
-  return std::nullopt;
-}
-
-/// The position of the likeliest name of a mask, such as "segmentation_mask" or "mask.png".
-inline std::optional<std::size_t> find_mask_name(std::vector<std::string> names) {
-  for (std::string& name : names) name = name.substr(0, name.rfind('.'));
-  return find_column(names, mask_names);
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_RECORD_DETAIL_COLUMN_NAMES_HPP
-#endif
-#if (defined(MILLRACE_ALL_PARTS) && defined(MILLRACE_DEFINITIONS)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_DATASET)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_LOAD)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_WITH_COCO))
 // Finds the image or the label among fields that may have other names.
 #ifndef MILLRACE_DATASET_DETAIL_FIELD_CHOICE_HPP
 #define MILLRACE_DATASET_DETAIL_FIELD_CHOICE_HPP
@@ -42958,6 +44753,9 @@ class progress_meter {
 
 namespace millrace::inline v1::detail {
 
+/// In the metadata, with the value "1", if `prepare` has accepted dark 16-bit images as they are.
+inline constexpr const char* full_range_key = "millrace.full_range";
+
 /// A decoder that notes the `decoded_region::peak` of what it decodes.
 struct peak_watcher {
   decoder_ref codec;
@@ -42979,8 +44777,8 @@ struct peak_watcher {
 /// spread, stand for the rest. Only 16-bit images are decoded.
 inline void check_dataset_range(const any_source& data, std::size_t image_field,
                                 const decoder_ref& codec, const decode_options& options) {
-  if (options.max_value) return;
-  const std::size_t count = std::min<std::size_t>(data.size(), 9);
+  if (options.max_value || data.schema().metadata.contains(full_range_key)) return;
+  const std::size_t count = std::min<std::size_t>(data.size(), 20);
   read_buffer buffer;
   image scratch;
   range_vote vote;
@@ -42997,6 +44795,17 @@ inline void check_dataset_range(const any_source& data, std::size_t image_field,
     }
   }
   vote.check("pack or prepare the data with");
+}
+
+/// Decodes the image `file` that a record of `data` has in `field`. If the main image is narrow,
+/// the dataset decides whether that is an error. Other fields, such as depth maps, are not judged.
+inline image decode_field(const any_source& data, std::size_t field,
+                          std::span<const std::byte> file, const decoder_ref& codec) {
+  const peak_watcher watcher{codec};
+  image pixels = decode_image(file, {.max_value = UINT16_MAX}, watcher);
+  if (is_narrow_peak(watcher.peak) && field == choose_image(data.schema(), {}))
+    check_dataset_range(data, field, codec, {});
+  return pixels;
 }
 
 }  // namespace millrace::inline v1::detail
@@ -45211,6 +47020,51 @@ inline constexpr const char* without_mask = "shapes";
 }  // namespace millrace::inline v1::detail::augmented
 
 #endif  // MILLRACE_DATASET_DETAIL_AUGMENTED_NAMES_HPP
+// Infers a dataset's mask fill from its first masks, where all of them cannot be seen in time.
+#ifndef MILLRACE_DATASET_DETAIL_MASK_PROBE_HPP
+#define MILLRACE_DATASET_DETAIL_MASK_PROBE_HPP
+
+#include <cstddef>
+
+namespace millrace::inline v1::detail {
+
+class mask_probe {
+ public:
+  mask_probe() = default;
+
+  /// Probes the masks in the field at position `mask`.
+  mask_probe(const any_source& data, std::size_t mask) {
+    read_buffer buffer;
+    for (std::size_t index = 0; index < data.size() && wants_more(); ++index) {
+      add([&] { return data.read(index, buffer)[mask].image(); });
+    }
+  }
+
+  /// Blank masks at the start do not count, since masks of either kind may be blank.
+  [[nodiscard]] bool wants_more() const noexcept { return counted_ < 32; }
+
+  /// Errors are ignored: a bad mask is reported when its sample is used.
+  void add(function_ref<stored_image()> read) {
+    try {
+      index_mask mask;
+      decode_mask(read(), mask);
+      values_.add(mask_values{mask});
+      if (!values_.is_blank()) ++counted_;
+    } catch (const error&) {
+      ++counted_;
+    }
+  }
+
+  [[nodiscard]] const mask_values& values() const noexcept { return values_; }
+
+ private:
+  mask_values values_;
+  std::size_t counted_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_DATASET_DETAIL_MASK_PROBE_HPP
 // The one index that pads all the masks of a dataset.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_MASK_PADDING_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_MASK_PADDING_HPP
@@ -45241,6 +47095,9 @@ class mask_padding {
     return settled_.value_or(mask.fill());
   }
 
+  /// Before the first pass: pads every mask as these masks ask.
+  void assume(const mask_values& first) noexcept { settled_ = chosen_.value_or(first.fill()); }
+
   void note(const mask_values& mask, bool is_padded) {
     const std::scoped_lock lock{mutex_};
     all_.add(mask);
@@ -45262,13 +47119,13 @@ class mask_padding {
       fail(errc::mismatch, "the masks differ in their bits or values, and some were padded before ",
            "that was known; give one index for all, such as `mask_fill=", all_.fill(), "`");
     }
-    if (chosen_ || has_masks_) writer.set_metadata(mask_fill_key, std::to_string(fill_for(all_)));
+    if (chosen_ || has_masks_) writer.set_metadata(mask_fill_key, std::to_string(final_fill()));
   }
 
  private:
-  [[nodiscard]] bool is_padded_wrongly() const {
-    return used_.size() > used_.count(fill_for(all_));
-  }
+  [[nodiscard]] std::uint16_t final_fill() const noexcept { return chosen_.value_or(all_.fill()); }
+
+  [[nodiscard]] bool is_padded_wrongly() const { return used_.size() > used_.count(final_fill()); }
 
   std::optional<std::uint16_t> chosen_;
   std::optional<std::uint16_t> settled_;
@@ -45461,8 +47318,8 @@ class recipe {
       fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
     }
     check_max_value(decoding.max_value);
-    const bool alters =
-        may_resize() || decoding.channels != 3 || !decoding.apply_orientation || decoding.max_value;
+    const bool alters = may_resize() || decoding.channels != 3 || !decoding.apply_orientation ||
+                        decoding.max_value.value_or(UINT16_MAX) != UINT16_MAX;
     if (alters && options.store == store_as::original) {
       fail(errc::invalid_argument,
            "originals are stored untouched; to resize or change images, store them raw");
@@ -45506,8 +47363,10 @@ class recipe {
   }
 
   /// Call before finishing a dataset, with the peak of each of its images.
-  void check_range(const range_vote& peaks) const {
-    if (!options_->decoding.max_value) peaks.check();
+  void settle_range(const range_vote& peaks, const schema& described, record_writer& writer) const {
+    if (!options_->decoding.max_value && !described.metadata.contains(full_range_key))
+      peaks.check();
+    if (keeps_originals_ && peaks.any_narrow()) writer.set_metadata(full_range_key, "1");
   }
 
   /// Call before keeping results: they are worthless if a file in a step's key has changed.
@@ -46118,6 +47977,18 @@ class record_converter {
     return all;
   }
 
+  /// Whether `probe` should see more records before any is converted.
+  [[nodiscard]] bool wants_masks() const {
+    return given_.mask && recipe_.may_resize() && !options_->mask_fill && probe_.wants_more();
+  }
+
+  /// For records that can be read only once: infers the mask fill from the first of them.
+  void probe(const converted_record& record) {
+    if (record.failure || !given_.mask || !wants_masks()) return;
+    probe_.add([&] { return record.values[*given_.mask].image(); });
+    carrier_.padding.assume(probe_.values());
+  }
+
   /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
   void convert(converted_record& record, canvas& picture, pack_store<>* results = nullptr) {
     record.bytes_read = 0;
@@ -46161,7 +48032,7 @@ class record_converter {
   void settle(const std::string& origin, record_writer& writer,
               const std::vector<bad_file>& skipped) const {
     judge_images(origin, writer.size(), skipped, options_->on_bad);
-    recipe_.check_range(peaks_);
+    recipe_.settle_range(peaks_, schema_, writer);
     carrier_.alignment.check_settled();
     recipe_.check_step_files();
     if (has_masks()) carrier_.padding.record(writer);
@@ -46223,6 +48094,7 @@ class record_converter {
   const prepare_options* options_;
   decoder_ref codec_;
   unassigned_images unassigned_;
+  mask_probe probe_;
   recipe recipe_;
   range_vote peaks_;
   target_carrier<> carrier_;
@@ -47027,7 +48899,7 @@ class list_build {
     if (targets_.reconsider()) return std::nullopt;
     std::vector<bad_file> bad = bad_files(faults);
     judge_images(files_.root(), candidates - faults.size(), bad, options_->on_bad);
-    recipe_.check_range(peaks);
+    recipe_.settle_range(peaks, schema_, writer);
     targets_.finish(writer);
     return build_notes{writer.finish(), results_.packs_in_use(), std::move(bad)};
   }
@@ -47072,6 +48944,7 @@ class list_build {
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -47130,13 +49003,14 @@ class stream_build {
     check_files_of(given, guard_);
     const resolved_key resolved{*store_, given, options_->stop};
     const dataset_slot slot{*store_, key_with("key", resolved.id()), given.name(), *options_};
-    const auto check_count = [&](const finished_dataset& known) {
+    const auto vet = [&](const finished_dataset& known) {
+      check_unread_inputs();
       const std::size_t count = known.records.size() + known.notes.skipped.size();
       if (!samples_->size_is_exact || count == samples_->expected_size) return;
       fail(errc::mismatch, "the `key` stands for ", count, " samples, not ",
            samples_->expected_size, ": change it");
     };
-    if (std::optional<finished_dataset> found = slot.find(check_count)) return found;
+    if (std::optional<finished_dataset> found = slot.find(vet)) return found;
     return slot.find_or_write([&](const std::filesystem::path& path) {
       record_writer writer{path, converter_.described()};
       write_all(writer);
@@ -47145,6 +49019,16 @@ class stream_build {
       }
       return finish(writer);
     });
+  }
+
+  // Only the samples can say whether the output is one of their files, unless it is a dataset.
+  void check_unread_inputs() {
+    const auto open_output = [&] { const record_reader<> records{options_->output}; };
+    if (!stamp_of(options_->output) || attempt(open_output)) return;
+    converted_record record;
+    std::string name;
+    while (take(record, name)) {
+    }
   }
 
   // The file is written before its key is known, and is dropped if the cache has it after all.
@@ -47181,18 +49065,28 @@ class stream_build {
     constexpr std::uint64_t enough_bytes = std::uint64_t{64} << 20U;
     progress_meter preparing{"preparing", samples_->expected_size, *options_};
     std::vector<canvas> pictures(worker_count(threads_, SIZE_MAX));
-    std::vector<converted_record> batch(converter_.records_per_thread * pictures.size());
-    std::vector<std::string> names(batch.size());
+    const std::size_t batch_size = converter_.records_per_thread * pictures.size();
+    std::deque<converted_record> batch;
+    std::vector<std::string> names;
     attempt([&] { results_.refresh(); });
     std::size_t published = 0;
     for (bool more = true; more;) {
       std::size_t count = 0;
-      for (const std::uint64_t start = report_.source_bytes_read;
-           count < batch.size() &&
-           (count < pictures.size() || report_.source_bytes_read - start < enough_bytes);
-           ++count) {
+      const std::uint64_t start = report_.source_bytes_read;
+      const auto has_room = [&] {
+        const std::uint64_t bytes = report_.source_bytes_read - start;
+        // The first batch grows until its masks show their fill.
+        if (start == 0 && converter_.wants_masks() && bytes < 4 * enough_bytes) return true;
+        return count < batch_size && (count < pictures.size() || bytes < enough_bytes);
+      };
+      for (; has_room(); ++count) {
+        if (count == batch.size()) {
+          batch.emplace_back();
+          names.emplace_back();
+        }
         more = take(batch[count], names[count]);
         if (!more) break;
+        if (start == 0) converter_.probe(batch[count]);
       }
       for_each_index(threads_, count, [&](std::size_t i, std::size_t worker) {
         if (!batch[i].failure) {
@@ -47684,9 +49578,6 @@ MILLRACE_INLINE std::array<double, 8> image_placement::numbers() const noexcept 
 
 namespace detail {
 
-/// In the metadata, before the name of a field that does not move with the image.
-inline constexpr const char* still_key_prefix = "millrace.still.";
-
 MILLRACE_INLINE bool is_still(const schema& described, const std::string& name) {
   return described.metadata.contains(still_key_prefix + name);
 }
@@ -47729,21 +49620,7 @@ MILLRACE_INLINE std::optional<std::uint16_t> mask_fill_of(const any_source& data
   const auto fields = target_fields::of(data.schema(), detail::choose_image(data.schema(), {}));
   if (!fields.mask) return std::nullopt;
   if (fields.mask_fill) return fields.mask_fill;
-  // Blank masks do not show their kind, so they do not count. A bad one is for its batch to report.
-  constexpr std::size_t enough_masks = 32;
-  detail::mask_values all;
-  read_buffer buffer;
-  index_mask mask;
-  for (std::size_t index = 0, seen = 0; index < data.size() && seen < enough_masks; ++index) {
-    try {
-      decode_mask(data.read(index, buffer)[*fields.mask].image(), mask);
-      all.add(detail::mask_values{mask});
-      seen += all.is_blank() ? 0U : 1U;
-    } catch (const error&) {
-      ++seen;
-    }
-  }
-  return all.fill();
+  return detail::mask_probe{data, *fields.mask}.values().fill();
 }
 
 MILLRACE_INLINE target_fields target_fields::of(const schema& described,
@@ -48084,8 +49961,8 @@ inline constexpr const char* voc_cure =
     ", in Pascal VOC's XML, which Millrace does not read; convert them to YOLO's or COCO's format, "
     "or leave them out with `yolo=false`";
 
-/// Whether `row` is a class id or name and then four numbers, with any tool's separators. The
-/// reader checks the rest. A row that starts with a fraction, as in a camera matrix, is no box.
+/// Whether `row` is a class id or name and then four numbers, or DOTA's eight numbers and a name,
+/// with any separators. The reader checks the rest. A row of a camera matrix is neither.
 inline bool looks_like_box(std::string row) {
   std::replace_if(
       row.begin(), row.end(), [](char sign) { return sign == ',' || sign == ';' || sign == '\t'; },
@@ -48093,10 +49970,14 @@ inline bool looks_like_box(std::string row) {
   std::vector<std::string_view> words = split_at(row, ' ');
   std::erase(words, "");
   if (words.size() < 5) return false;
+  const auto is_number = [](std::string_view word) {
+    return parse_number<double>(word).has_value();
+  };
+  const auto name = std::find_if_not(words.begin() + 1, words.end(), is_number);
+  if (name != words.end() && name - words.begin() == 8) return true;
   const double first = parse_number<double>(words.front()).value_or(0);
-  return first >= 0 && first <= INT32_MAX && first == static_cast<std::int32_t>(first) &&
-         std::all_of(words.begin() + 1, words.begin() + 5,
-                     [](std::string_view word) { return parse_number<double>(word).has_value(); });
+  return name - words.begin() >= 5 && first >= 0 && first <= INT32_MAX &&
+         first == static_cast<std::int32_t>(first);
 }
 
 /// Whether a .txt or .xml file holds boxes. An empty or absent one does not.
@@ -48670,15 +50551,16 @@ struct names_file {
   std::optional<std::string> flaw = {};  ///< Why it cannot be read.
 };
 
-/// The files in `place` that describe a dataset. Unrelated YAML files are a last resort.
+/// The files in `place` that describe a dataset.
 inline std::vector<names_file> names_files_in(const std::filesystem::path& place,
-                                              const layout& folders, bool reads_yaml) {
+                                              const layout& folders, bool reads_yaml,
+                                              std::vector<std::filesystem::path>& opened) {
   const auto is_wanted = [&](std::string_view name) {
     return is_names_file(name) || (reads_yaml && has_extension(name, {"yaml", "yml"}));
   };
   std::vector<names_file> files;
   for (const std::string& name : files_under(place, depth::top_only, is_wanted)) {
-    names_file found{place / name};
+    names_file found{opened.emplace_back(place / name)};
     try {
       if (is_names_file(name)) {
         found.contents.names = numbered(read_class_list(found.path));
@@ -48696,11 +50578,6 @@ inline std::vector<names_file> names_files_in(const std::filesystem::path& place
     }
     files.push_back(std::move(found));
   }
-  const auto is_unrelated = [](const names_file& each) { return each.is_unrelated; };
-  const auto is_related = [](const names_file& each) {
-    return !each.is_unrelated && !each.contents.names.empty();
-  };
-  if (std::ranges::any_of(files, is_related)) std::erase_if(files, is_unrelated);
   return files;
 }
 
@@ -48723,15 +50600,22 @@ inline description describe(const layout& folders, const std::filesystem::path& 
   std::optional<std::string> flaw;
   std::filesystem::path origin;
   std::set<std::size_t> keypoint_counts;
+  std::vector<std::vector<names_file>> by_folder;
+  bool has_own_names = false;  // Otherwise those of an unrelated YAML are the last resort.
   for (const std::filesystem::path& place : folders_with_names(folders)) {
+    by_folder.push_back(names_files_in(place, folders, yaml.empty(), found.files));
+    for (const names_file& file : by_folder.back()) {
+      has_own_names = has_own_names || (!file.is_unrelated && !file.contents.names.empty());
+    }
+  }
+  for (const std::vector<names_file>& files : by_folder) {
     const bool has_names = !found.names.empty() || flaw;
     const bool has_yaml = !keypoint_counts.empty();
-    for (const names_file& file : names_files_in(place, folders, yaml.empty())) {
-      found.files.push_back(file.path);
+    for (const names_file& file : files) {
       if (!has_yaml && !file.is_unrelated && !is_names_file(file.path.native())) {
         keypoint_counts.insert(file.contents.keypoint_numbers);
       }
-      if (has_names || flaw) continue;
+      if (has_names || flaw || (file.is_unrelated && has_own_names)) continue;
       flaw = file.flaw;
       if (file.contents.names.empty()) continue;
       if (!found.names.empty() && file.contents.names != found.names) {
@@ -58444,6 +60328,10 @@ class augmenter {
     if (targets_.mask && kept.mask_fill) {
       schema_.metadata[mask_fill_key] = std::to_string(*kept.mask_fill);
     }
+    if (targets_.points && kept.points_are_indices) {
+      schema_.metadata[points_are_indices_key] = "1";
+      key_.add("points", "indices");
+    }
     key_.add("targets",
              concat("fill ", kept.mask_fill ? int{*kept.mask_fill} : -1, ", side ",
                     exact_text(kept.min_box_side), ", visible ", exact_text(kept.min_box_visible)));
@@ -59204,7 +61092,9 @@ class seek_memory {
 #define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -59252,7 +61142,8 @@ class sample_opener {
   /// `targets()` with the masks' fill. Finding the fill may read some masks.
   [[nodiscard]] target_fields targets_with_fill() const {
     target_fields found = targets_;
-    if (found.mask && !options_.targets.mask_fill) found.mask_fill = mask_fill_of(samples_.data());
+    if (!found.mask || found.mask_fill || options_.targets.mask_fill) return found;
+    found.mask_fill = probed_.emplace(mask_probe{samples_.data(), *found.mask}.values()).fill();
     return found;
   }
 
@@ -59270,6 +61161,7 @@ class sample_opener {
     decode_options decoding = options_.decoding;
     if (keeps_channels_) decoding.channels = stored.channels;
     open_stored(into.picture, stored, into.record, codec_, decoding);
+    if (stored.encoding == image_encoding::encoded) check_range_once(stored.bytes);
     if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
       into.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
     }
@@ -59280,18 +61172,8 @@ class sample_opener {
       into.picture.continue_from(geometry_from(*found.placed, into.picture.size()));
     }
     take_targets(found, into);
-    if (found.mask && fields.mask_fill == 255) check_255_is_free(into.targets.mask);
+    if (found.mask && probed_) check_fill_suits(into.targets.mask, *probed_);
     if (fields.any()) into.picture.follow(into.targets, options_for(fields));
-  }
-
-  /// Whether the image of `record` has 16 bits, and so needs `check_range`. It must be readable.
-  [[nodiscard]] bool is_16_bit(const record_view& record) const {
-    const stored_image stored = record[*image_field_].image();
-    return stored.encoding == image_encoding::encoded && codec_.probe(stored.bytes).is_16_bit;
-  }
-
-  void check_range() const {
-    check_dataset_range(samples_.data(), *image_field_, codec_, options_.decoding);
   }
 
   /// The options for targets, with one fill for all masks, whether of 8 bits or 16.
@@ -59303,12 +61185,24 @@ class sample_opener {
   }
 
  private:
-  void check_255_is_free(const index_mask& mask) const {
-    if (options_.targets.mask_fill || targets_.mask_fill || mask.bits != 16) return;
-    if (std::find(mask.values.begin(), mask.values.end(), 255) == mask.values.end()) return;
-    fail(errc::mismatch,
-         "its mask has 16 bits and the index 255, which is padding since the first ",
-         "masks have 8; give one index for all as `mask_fill`");
+  /// The first 16-bit image that is met has the dataset judged, so other data cost no further read.
+  void check_range_once(std::span<const std::byte> file) const {
+    if (is_jpeg(file) || range_is_checked_ || !codec_.probe(file).is_16_bit) return;
+    check_dataset_range(samples_.data(), *image_field_, codec_, options_.decoding);
+    range_is_checked_ = true;
+  }
+
+  /// Throws if `mask` gives a meaning to the fill that was inferred from the `first` masks.
+  static void check_fill_suits(const index_mask& mask, mask_values first) {
+    const std::uint16_t fill = first.fill();
+    if (fill != 0 && mask.bits != 16) return;
+    first.add(mask_values{mask});
+    if (first.fill() == fill) return;
+    // Among class indices, 0 is a class even where this mask lacks it.
+    if (fill != 0 && std::find(mask.values.begin(), mask.values.end(), fill) == mask.values.end())
+      return;
+    fail(errc::mismatch, "its mask is of another kind than the first masks, which made the index ",
+         fill, " the padding; give one index for all as `mask_fill`");
   }
 
   void take_targets(const record_targets& found, open_sample& into) const {
@@ -59352,7 +61246,9 @@ class sample_opener {
   bool keeps_channels_;
   target_fields targets_;
   unassigned_images unassigned_;
+  mutable std::optional<mask_values> probed_;  // Set before any sample is opened.
   seek_memory<> seek_indexes_;
+  mutable std::atomic<bool> range_is_checked_ = false;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -60086,17 +61982,14 @@ class batch_maker {
     const auto note = [&](std::size_t view, const canvas& picture, random_stream /*random*/) {
       format.views[view] = {picture.size(), picture.channels(), parts_.views[view].value_bytes()};
     };
-    bool is_16_bit = false;
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.own.record);
       naming_record(format.first_record, [&] {
         opener_.open(record, format.first_record, format.targets, space.own);
-        is_16_bit = opener_.is_16_bit(record);
         make_views(plan, drawn, format.targets, space, note);
       });
     });
-    if (is_16_bit) opener_.check_range();
     return format;
   }
 
@@ -61224,7 +63117,7 @@ MILLRACE_INLINE weighted::weighted(std::vector<double> weights, std::size_t draw
 #endif  // MILLRACE_LOAD_HPP
 #endif
 #if (defined(MILLRACE_ALL_PARTS)) || (defined(MILLRACE_ONLY_NET)) || (defined(MILLRACE_WITH_ONNX))
-// What a detector has found, and the removal of its duplicates.
+// Detections, and non-maximum suppression.
 #ifndef MILLRACE_NET_DETECTION_HPP
 #define MILLRACE_NET_DETECTION_HPP
 
@@ -61264,8 +63157,8 @@ struct suppression_options {
   std::size_t max_detections = 300;
 };
 
-/// The indices of the boxes that no better one overlaps too much, the best first. Equal scores keep
-/// their order, and NaN is dropped.
+/// The indices of the boxes that survive non-maximum suppression, highest score first. Equal scores
+/// keep their order, and NaN scores are dropped.
 template <class... OnUse>
 std::vector<std::size_t> unsuppressed_indices(const std::vector<detection>& found,
                                               const suppression_options& options = {}) {
@@ -61287,7 +63180,7 @@ std::vector<std::size_t> unsuppressed_indices(const std::vector<detection>& foun
   return kept;
 }
 
-/// Those boxes themselves.
+/// The boxes at `unsuppressed_indices`.
 template <class... OnUse>
 std::vector<detection> non_max_suppression(const std::vector<detection>& found,
                                            const suppression_options& options = {}) {
@@ -61321,7 +63214,7 @@ struct pool_options {
 struct network_options {
   /// A graph or an input that needs a larger tensor is refused before the memory is taken.
   std::size_t max_tensor_bytes = std::size_t{1} << 32U;
-  /// Likewise for the sum of all tensors that are worked out from constants alone.
+  /// The limit on the total size of the tensors that constant folding computes.
   std::size_t max_folded_bytes = std::size_t{1} << 31U;
 };
 
@@ -61338,15 +63231,15 @@ struct network_options {
 
 namespace millrace::inline v1 {
 
-/// What a tensor in a network holds. Reals are computed in float32, and integers in int64. The last
-/// two are pixels, or the levels of a quantised tensor.
+/// A tensor's element type. Reals are computed in float32, and integers in int64. `uint8` and
+/// `int8` are pixels or quantised values.
 enum class element_kind { real, integer, boolean, uint8, int8 };
 
 struct port {
   std::string name;
   element_kind kind = element_kind::real;
-  /// Of an input, with `varying` for the dimensions that each call may choose. An output's follows
-  /// from those of a call, and is left empty.
+  /// An input's shape, with `varying` for dynamic dimensions. Empty for an output, whose shape
+  /// depends on the call.
   std::vector<std::size_t> shape = {};
 };
 
@@ -61379,7 +63272,7 @@ class graph {
   /// A tensor in the graph that returned it.
   enum class value : std::size_t {};
 
-  /// Starts with one input, of reals.
+  /// Starts with one float32 input.
   explicit graph(std::vector<std::size_t> input_shape);
   explicit graph(detail::dataflow flow);
 
@@ -61393,7 +63286,7 @@ class graph {
 
   [[nodiscard]] const std::vector<port>& inputs() const;
 
-  /// A further input, after those that there are.
+  /// Appends an input.
   value add_input(port added);
 
   void add_output(value result, std::string name = "output");
@@ -61437,7 +63330,7 @@ class graph {
   value silu(value x);
   value gelu(value x);
 
-  /// These two broadcast as NumPy does.
+  /// `add` and `multiply` broadcast as NumPy does.
   value add(value a, value b);
   value multiply(value a, value b);
 
@@ -61445,20 +63338,20 @@ class graph {
   value average_pool(value x, const pool_options& options = {});
   value global_average_pool(value x);
 
-  /// To (batch, everything else).
+  /// Reshapes to (batch, everything else).
   value flatten(value x);
-  /// One extent may be -1, for whatever is left.
+  /// One extent may be -1, and is then inferred.
   value reshape(value x, const std::vector<std::int64_t>& shape);
   value softmax(value x, std::int64_t axis = -1);
   value concat(const std::vector<value>& parts, std::int64_t axis = 1);
 
-  /// Sets that share of each layer's weights to zero, the smallest first, but for the first
-  /// convolution and depthwise ones. Without fine-tuning that costs accuracy.
+  /// Zeroes the fraction `sparsity` of each layer's weights, the smallest first. Skips the first
+  /// convolution and depthwise ones. Without fine-tuning, pruning costs accuracy.
   MILLRACE_ON_USE
   void prune(double sparsity);
 
-  /// Makes the first input NCHW pixels of `std::uint8_t`, which stand for `(pixel / 255 - mean) /
-  /// deviation`, with one of each or one for each channel. Call it once the graph is whole.
+  /// Makes the first input take NCHW `std::uint8_t` pixels, and computes `(pixel / 255 - mean) /
+  /// deviation`. Give one value of each, or one per channel. Call it once the graph is complete.
   MILLRACE_ON_USE
   void take_pixels(const std::vector<float>& mean, const std::vector<float>& deviation);
 
@@ -61506,9 +63399,9 @@ concept tensor_of_levels = tensor_of<Values, std::uint8_t> || tensor_of<Values, 
 
 }  // namespace detail
 
-/// Any xtensor expression of `float` or `std::int64_t`, which the network converts if it takes
-/// another kind, or of bytes for a network that takes those. It refers to the expression's memory,
-/// or evaluates one that has none.
+/// Any xtensor expression of `float` or `std::int64_t`, converted to the input's kind if need be,
+/// or of uint8 or int8 for an 8-bit input. It refers to the expression's memory, or evaluates an
+/// expression that has none.
 class network_input {
  public:
   template <class Values>
@@ -61525,8 +63418,8 @@ class network_input {
     if (data_ == nullptr && bytes_ != 0) evaluate(values);
   }
 
-  /// A copy of `count` samples from `first` on, which start again after the last, as for a model
-  /// whose batch is fixed.
+  /// A copy of `count` samples from `first` on. Indices wrap around, to fill the last batch of a
+  /// model whose batch size is fixed.
   [[nodiscard]] network_input samples(std::size_t first, std::size_t count) const {
     if (shape_.empty() || shape_[0] == 0) detail::fail(errc::mismatch, "the input has no samples");
     const std::size_t size = bytes_ / shape_[0];
@@ -61550,7 +63443,7 @@ class network_input {
   }
 
  private:
-  // In line, g++ 16 warns of a copy past the end of a small tensor that never comes here.
+  // If this is inlined, g++ 16 falsely warns of a copy past the end of a small tensor.
   template <class Values>
   [[gnu::noinline]] void evaluate(const Values& values) {
     using element = std::remove_cv_t<typename Values::value_type>;
@@ -61566,7 +63459,7 @@ class network_input {
   std::shared_ptr<const void> owner_;
 };
 
-/// All inputs of a call, in braces or in a vector. It refers to them.
+/// All inputs of a call, in braces or in a vector. It refers to them without copying.
 struct network_inputs {
   network_inputs(const std::initializer_list<network_input>& listed) noexcept
       : all{listed.begin(), listed.size()} {}
@@ -61623,7 +63516,7 @@ struct layer_profile {
   std::vector<std::size_t> output_shape;
   std::optional<conv_plan> plan;  ///< For a convolution or a fully connected layer.
   double seconds = 0;
-  precision_kind precision = precision_kind::float32;  ///< A conversion counts as float32.
+  precision_kind precision = precision_kind::float32;  ///< Q/DQ steps count as float32.
 };
 
 }  // namespace millrace::inline v1
@@ -61848,7 +63741,7 @@ network(graph, const network_options& = {}, Policies...)
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_NET_NETWORK_HPP
-// From a float32 graph and some typical inputs to an int8 graph.
+// Post-training static quantisation: from a float32 graph and typical inputs to an int8 graph.
 #ifndef MILLRACE_NET_QUANTIZE_HPP
 #define MILLRACE_NET_QUANTIZE_HPP
 
@@ -61865,14 +63758,14 @@ class calibration;
 
 }  // namespace detail
 
-/// Runs a graph on batches, and notes the values that its layers are given.
+/// Runs a graph on batches, and collects histograms of its layers' inputs.
 class calibrator {
  public:
   MILLRACE_ON_USE
   explicit calibrator(graph model, const network_options& options = {},
                       const thread_pool& threads = thread_pool{});
 
-  // No copies, which would share what they have seen.
+  // No copies, which would share their histograms.
   calibrator(const calibrator&) = delete;
   calibrator& operator=(const calibrator&) = delete;
   ~calibrator() = default;
@@ -61881,8 +63774,8 @@ class calibrator {
   MILLRACE_ON_USE
   void add(network_inputs batch, const std::stop_token& stop = {});
 
-  /// The graph with every layer in int8. Its inputs and outputs are as they were, and weights that
-  /// were zero stay zero. With no data so far, it is an error.
+  /// The graph with every layer in int8. Inputs and outputs keep their types, and zero weights stay
+  /// zero. Throws if no data has been added.
   MILLRACE_ON_USE
   [[nodiscard]] graph quantized() const;
 
@@ -61910,7 +63803,7 @@ graph quantize(graph model, Batches&& batches) {
 #endif  // MILLRACE_NET_QUANTIZE_HPP
 #endif
 #if (defined(MILLRACE_ALL_PARTS) && defined(MILLRACE_DEFINITIONS)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_NET)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_WITH_ONNX))
-// A tensor whose values are known before the network runs: weights, or the numbers of a shape.
+// A tensor whose values are known before the network runs, such as weights or a shape.
 #ifndef MILLRACE_NET_DETAIL_CONSTANT_HPP
 #define MILLRACE_NET_DETAIL_CONSTANT_HPP
 
@@ -61968,10 +63861,10 @@ struct constant {
 
 using shared_constant = std::shared_ptr<const constant>;
 
-/// A dimension of 0 counts as 1, so that no other can be out of all proportion.
+/// A dimension of 0 counts as 1, so that an empty tensor's other dimensions are bounded too.
 inline void require_size_within(const dims& shape, std::size_t max_bytes,
                                 element_kind kind = element_kind::real) {
-  // Some work grows with the square of a rank, which a model can make as large as a list.
+  // Some passes are quadratic in the rank, which the model file controls.
   constexpr std::size_t max_rank = 64;
   if (shape.size() > max_rank)
     fail(errc::limit_exceeded, "a tensor of ", shape.size(), " dimensions is past the limit of ",
@@ -61989,7 +63882,7 @@ inline void require_size_within(const dims& shape, std::size_t max_bytes,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_CONSTANT_HPP
-// What the kernels of the operators other than convolution are given.
+// The argument types of the non-convolution kernels.
 #ifndef MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
 #define MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
 
@@ -62000,10 +63893,10 @@ inline void require_size_within(const dims& shape, std::size_t max_bytes,
 
 namespace millrace::inline v1::detail {
 
-/// The floats in the widest vector of any target. Plans are the same for all.
+/// Floats in the widest vector of any target, so that plans do not depend on the target.
 inline constexpr std::size_t widest_vector = 16;
 
-/// A function of up to three elements, x, y and z. Truth is 1, and falsehood 0.
+/// An elementwise function of up to three inputs, x, y and z. True is 1, and false is 0.
 enum class formula {
   add,
   subtract,
@@ -62020,16 +63913,16 @@ enum class formula {
   less,
   less_or_equal,
   select,          ///< y if x is true, or else z.
-  place_if_equal,  ///< z if x is y or NaN, or else infinity.
+  place_if_equal,  ///< z if x equals y or is NaN, or else infinity.
   clamp,
   leaky_relu,
-  hard_sigmoid,  ///< x * y + z, from 0 to 1.
+  hard_sigmoid,  ///< x * y + z, clamped to [0, 1].
   hard_swish,
   sigmoid,
   swish,  ///< x * sigmoid(x * y).
   gelu,
   gelu_tanh,
-  elu,  ///< With y for alpha, and all times z.
+  elu,  ///< y is alpha, and z is Selu's gamma.
   softplus,
   mish,
   tanh,
@@ -62056,7 +63949,7 @@ struct strided_rows {
   std::ptrdiff_t row_step = 0;
 };
 
-/// A block to fill, whose rows have no gaps.
+/// The inputs and output of an elementwise kernel. Output rows are contiguous.
 struct element_block {
   std::array<strided_rows, 3> in;
   void* out;
@@ -62065,24 +63958,24 @@ struct element_block {
   std::size_t count;
 };
 
-/// What is done to each line along one axis. The first four leave a single value.
+/// An operation along one axis. The first four are reductions.
 enum class line_work { sum, product, minimum, maximum, softmax, log_softmax, standardize };
 
-/// A packed tensor, seen as lines of `length` elements that are `inner` apart. That is 1, or at
-/// least a `widest_vector`, so that a vector can lie either along a line or across several.
+/// A packed tensor viewed as (outer, length, inner); a line runs along `length`. `inner` is 1 or at
+/// least `widest_vector`, so a vector covers either part of one line or several lines.
 struct line_set {
   std::size_t outer = 1;
   std::size_t length = 1;
   std::size_t inner = 1;
 
-  /// What one thread takes at least: a line, or a strip of them.
+  /// A strip is a thread's smallest task: one line, or a vector's width of adjacent lines.
   [[nodiscard]] std::size_t strips_across() const noexcept {
     return inner == 1 ? 1 : inner / widest_vector;
   }
   [[nodiscard]] std::size_t strips() const noexcept { return outer * strips_across(); }
 };
 
-/// Each place along a resized axis is a weighted sum of `taps` old ones, plus a constant.
+/// Each output along a resized axis is a weighted sum of `taps` inputs, plus a constant.
 struct axis_filter {
   std::size_t length = 0;
   std::size_t taps = 0;
@@ -62091,13 +63984,13 @@ struct axis_filter {
   std::vector<float> weights = {};
   std::vector<float> constants = {};
 
-  /// The lines if they have no gaps, or else the rows that are made across them.
+  /// The number of tasks: lines if those are contiguous, or else output rows across the lines.
   [[nodiscard]] std::size_t pieces(const line_set& lines) const noexcept {
     return lines.outer * (lines.inner == 1 ? 1 : length);
   }
 };
 
-/// A matrix of any strides, times one whose rows have no gaps.
+/// The sizes of a matrix product. The left matrix has any strides; the right has contiguous rows.
 struct matrix_product {
   std::size_t rows;
   std::size_t depth;
@@ -62107,7 +64000,7 @@ struct matrix_product {
   std::ptrdiff_t right_row_step;
 };
 
-/// The images that GridSample reads, and how it reads them.
+/// GridSample's input geometry and attributes.
 struct sampled_images {
   static constexpr std::size_t max_axes = 3;
   enum class padding { zeros, border, reflection };
@@ -62119,13 +64012,13 @@ struct sampled_images {
 
   std::vector<axis> axes;  ///< In the grid's order: x, y and perhaps z.
   axis channels;
-  std::size_t points;  ///< Of each image's grid.
+  std::size_t points;  ///< Grid points per image.
   std::size_t taps;    ///< Along each axis: 1 for nearest, 2 for linear and 4 for cubic.
   padding outside;
   bool aligns_corners;
 };
 
-/// Two tensors of bytes are added, held from `low` to `high`, and rounded to bytes.
+/// A quantised Add: dequantise both inputs, add, clamp to [`low`, `high`], quantise.
 struct byte_sum {
   quant_params left;
   quant_params right;
@@ -62134,7 +64027,7 @@ struct byte_sum {
   float high;
 };
 
-/// The columns of a product that are worked out together: a whole number of any target's tiles.
+/// The columns of a matrix product in one task: a multiple of every target's tile width.
 inline constexpr std::size_t product_strip = 192;
 
 }  // namespace millrace::inline v1::detail
@@ -62161,7 +64054,7 @@ enum class trait : std::uint32_t {
   none = 0,
   elementwise = 1U << 0U,  ///< On a quantised tensor, it can become a lookup table.
   moves_only = 1U << 1U,   ///< It rearranges the elements of its first input, of any type.
-  takes_bytes = 1U << 2U,  ///< It runs on uint8 and int8 tensors too.
+  takes_bytes = 1U << 2U,  ///< Accepts uint8 and int8 tensors too.
   reads_shape = 1U << 3U,  ///< It ignores the values of its input.
   adds = 1U << 4U,         ///< This and the next two have exactly two inputs.
   multiplies = 1U << 5U,
@@ -62181,8 +64074,8 @@ enum class trait : std::uint32_t {
   quantizes = 1U << 19U,
   dequantizes = 1U << 20U,
   typed_by_last = 1U << 21U,  ///< Its output has the element type of its last input, not its first.
-  gives_indices = 1U << 22U,  ///< As the last output that it can have.
-  gives_booleans = 1U << 23U,  ///< Likewise.
+  gives_indices = 1U << 22U,  ///< Its last possible output is int64.
+  gives_booleans = 1U << 23U,  ///< Its last possible output is boolean.
   typed_by_value =
       1U << 24U,  ///< Its output has the element type of its one attribute, or float32.
 };
@@ -62191,7 +64084,7 @@ constexpr trait operator|(trait a, trait b) noexcept {
   return trait{static_cast<std::uint32_t>(a) | static_cast<std::uint32_t>(b)};
 }
 
-/// A formula of one input whose other two are fixed numbers. A layer can fuse it as a post-op.
+/// A unary formula with constant parameters y and z. A layer can fuse it as a post-op.
 struct pointwise {
   formula kind;
   float y = 0;
@@ -62200,22 +64093,22 @@ struct pointwise {
 
 struct operator_row {
   std::string_view kind;
-  operand (*rule)(node_call&);  ///< Null for those that only ever run as a packed layer.
+  operand (*rule)(node_call&);  ///< Null for operators that run only as a packed layer.
   trait traits = trait::none;
-  std::array<std::size_t, 2> inputs{1, 1};  ///< The least and the most.
-  std::string_view attributes = {};         ///< With spaces between them.
-  std::size_t outputs = 1;                  ///< The most.
+  std::array<std::size_t, 2> inputs{1, 1};  ///< Minimum and maximum count.
+  std::string_view attributes = {};         ///< Accepted names, space-separated.
+  std::size_t outputs = 1;                  ///< Maximum count.
   /// This input and those after it must not depend on the values of the network's input.
   std::size_t first_fixed = SIZE_MAX;
   /// Its `y` and `z` are the defaults of the first two `attributes`.
   std::optional<pointwise> function = {};
 };
 
-/// Null if there is none.
+/// Null for an unsupported operator.
 MILLRACE_ON_USE
 const operator_row* find_operator(std::string_view kind);
 
-/// Throws `errc::unsupported` for an attribute whose value rules a node out, whatever its inputs.
+/// Throws `errc::unsupported` for an attribute value that is unsupported whatever the inputs.
 MILLRACE_ON_USE
 void check_attributes(const node& given);
 
@@ -62243,12 +64136,12 @@ namespace millrace::inline v1::detail {
 inline constexpr std::int64_t oldest_opset = 7;
 inline constexpr std::int64_t latest_opset = 29;
 
-/// Values are numbered. Number 0 is the graph's first input.
+/// Identifies a tensor in the graph. 0 is the graph's first input.
 using value_id = std::size_t;
 /// An optional input or output that is left out.
 inline constexpr value_id no_value = SIZE_MAX;
 
-/// One of its members is set. A single number is a list of one.
+/// A node attribute, with one value member set. A scalar is a list of one.
 struct attribute {
   std::string name;
   integer_list integers = {};
@@ -62267,7 +64160,7 @@ struct node {
   std::vector<value_id> outputs = {};
   std::vector<attribute> attributes = {};
   std::int64_t opset = latest_opset;
-  std::shared_ptr<const layer> packed = {};  ///< Set once its weights are. It then has one input.
+  std::shared_ptr<const layer> packed = {};  ///< Set by `layer_packer`, which leaves one input.
   const operator_row* op = nullptr;          ///< Set by the importer, or else by `fold_constants`.
 
   /// Whether its operator has any of `traits`.
@@ -62335,7 +64228,7 @@ auto on_behalf_of(const node& subject, const Work& work) {
   }
 }
 
-/// Nodes come after those that make their inputs, and each has at least one output.
+/// Nodes are in topological order, and each has at least one output.
 struct dataflow {
   std::vector<port> inputs = {};
   std::vector<value_id> input_values = {};
@@ -62343,7 +64236,7 @@ struct dataflow {
   std::vector<value_id> output_values = {};
   std::vector<shared_constant> constants{nullptr};  ///< For each value; null if it is computed.
   std::vector<node> nodes = {};
-  /// For constants that were stored as integers: the scales that they are multiples of.
+  /// The quantisation scales of constants that were folded from a DequantizeLinear.
   std::map<value_id, std::vector<float>> scales = {};
 
   value_id add(shared_constant value) {
@@ -62357,13 +64250,13 @@ struct dataflow {
     return input_values.back();
   }
 
-  /// Null unless `value` is a constant of reals.
+  /// Null unless `value` is a floating-point constant.
   [[nodiscard]] const constant* reals(value_id value) const noexcept {
     const constant* known = value == no_value ? nullptr : constants[value].get();
     return known != nullptr && known->kind == element_kind::real ? known : nullptr;
   }
 
-  /// A constant that is one real, with no dimensions to add to another tensor.
+  /// Empty unless `value` is a floating-point constant of rank 0.
   [[nodiscard]] std::optional<float> scalar(value_id value) const noexcept {
     const constant* known = reals(value);
     if (known == nullptr || !known->shape.empty()) return std::nullopt;
@@ -62374,7 +64267,7 @@ struct dataflow {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_DATAFLOW_HPP
-// The element types that ONNX numbers, and what each is to a network.
+// ONNX's TensorProto.DataType codes, and the `element_kind` that each maps to.
 #ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
 #define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
 
@@ -62389,9 +64282,9 @@ struct element_code {
   std::string_view name;
   std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
   element_kind kind = element_kind::real;
-  bool is_computed = false;  ///< Whether a computed value may have it, and not only a constant.
+  bool is_computed = false;  ///< Allowed for computed tensors, as well as constants.
 
-  /// Whether it has fewer bits than the float32 or int64 that a network computes it in.
+  /// Whether the type is narrower than the float32 or int64 that it is computed in.
   [[nodiscard]] bool is_narrow() const noexcept {
     return is_computed && bytes == (kind == element_kind::integer ? 4 : 2);
   }
@@ -62430,7 +64323,7 @@ inline element_code element_code_of(std::int64_t number) noexcept {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
-// What the QuantizeLinear and DequantizeLinear nodes of a graph say of its bytes.
+// Reads the scale, zero point and type from QuantizeLinear and DequantizeLinear (Q/DQ) nodes.
 #ifndef MILLRACE_NET_DETAIL_CODINGS_HPP
 #define MILLRACE_NET_DETAIL_CODINGS_HPP
 
@@ -62446,7 +64339,7 @@ inline element_kind kind_of(const quant_params& coding) noexcept {
   return coding.is_signed() ? element_kind::int8 : element_kind::uint8;
 }
 
-/// What a QuantizeLinear with no zero point makes.
+/// The output type of a QuantizeLinear that has no zero point.
 inline element_kind default_levels(const node& given) {
   const std::int64_t asked = given.integer("output_dtype", 0);
   const element_code type = element_code_of(asked == 0 ? 2 : asked);
@@ -62454,8 +64347,8 @@ inline element_kind default_levels(const node& given) {
   return type.kind;
 }
 
-/// Nothing unless both are constants of one number, and the levels are bytes. `kind` is theirs if
-/// there is no zero point.
+/// Per-tensor 8-bit parameters; empty for any other quantisation. `kind` is the quantised type to
+/// assume when there is no zero point.
 inline std::optional<quant_params> coding_of(const constant* scale, const constant* zero_point,
                                              element_kind kind) {
   if (zero_point != nullptr) kind = zero_point->kind;
@@ -62470,7 +64363,7 @@ inline std::optional<quant_params> coding_of(const constant* scale, const consta
       "its bytes"};
 }
 
-/// The same for a node of either operator. `input` is the kind that a DequantizeLinear is given.
+/// The parameters of a Q/DQ node. `input` is the type of a DequantizeLinear's input.
 inline std::optional<quant_params> coding_of(const node& given, const dataflow& flow,
                                              element_kind input = element_kind::real) {
   if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;
@@ -62498,7 +64391,7 @@ inline std::optional<quant_params> coding_of(const node& given, const dataflow& 
 
 namespace millrace::inline v1::detail {
 
-/// Padding that follows from the input's size, with any odd pixel after the image or before it.
+/// ONNX's `auto_pad`: an odd pixel of padding goes after the image (upper) or before it (lower).
 enum class auto_padding { none, same_upper, same_lower };
 
 /// The attributes that convolutions and pools share. A 1-D window is a 2-D one of one row.
@@ -62526,7 +64419,7 @@ struct window_attributes {
     options.padding = {before.y, before.x, after.y, after.x};
   }
 
-  /// A list with a number for each axis. `neutral` stands for those that are not given.
+  /// Reads a per-axis attribute as (y, x). Missing entries are `neutral`.
   [[nodiscard]] window_step pair(std::span<const std::int64_t> list, std::size_t neutral) const {
     if (list.empty()) return neutral;
     if (list.size() != axes) fail(errc::corrupt, "its attributes differ in length");
@@ -62552,7 +64445,7 @@ inline dims from_images(const shape4& shape, std::size_t spatial_axes) {
   return spatial_axes == 1 ? dims{shape[0], shape[1], shape[3]} : dims(shape.begin(), shape.end());
 }
 
-/// `axis` with the padding that `rule` asks for, which leaves one output for each stride.
+/// `axis` with the padding that `rule` asks for, which gives ceil(extent / stride) outputs.
 inline window_axis padded(window_axis axis, auto_padding rule, std::size_t extent) noexcept {
   if (rule == auto_padding::none || extent == 0) return axis;
   const std::size_t needed = (extent - 1) / axis.stride * axis.stride + axis.reach() + 1;
@@ -62583,7 +64476,7 @@ struct pool_geometry {
     strip_rows = ceil_div(out.height, strips);
   }
 
-  /// The first row of the input in the window of an output row, and the number of them.
+  /// The first input row in the window of output `row`, and the number of input rows.
   [[nodiscard]] index_range rows_under(std::size_t row) const noexcept {
     return y.inputs_under(row, in.height);
   }
@@ -62605,7 +64498,7 @@ struct pool_geometry {
   std::size_t strip_rows = 0;
 
  private:
-  // The kernel's padded rows grow with both, whatever the size of the input.
+  // Bounds the window and the stride, since the kernel's padded rows grow with both.
   static constexpr std::size_t max_reach = std::size_t{1} << 16U;
 
   static window_axis checked(const window_axis& axis, const window_attributes& action,
@@ -62641,7 +64534,7 @@ struct pool_geometry {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_WINDOW_SIZES_HPP
-// Compiles the network's other kernels for each instruction set, beside those of convolution.
+// Compiles the non-convolution kernels for each instruction set.
 #ifndef MILLRACE_NET_DETAIL_KERNELS_HPP
 #define MILLRACE_NET_DETAIL_KERNELS_HPP
 
@@ -62675,7 +64568,7 @@ struct pool_geometry {
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c,avx512f,avx512cd,avx512vl,avx512dq,avx512bw")
 namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
-// The kernels of the operators other than convolution, each after those that it uses.
+// The non-convolution kernels, in dependency order.
 // clang-format off
 // Functions of a vector of floats. Each passes NaN on.
 
@@ -62844,7 +64737,7 @@ HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
 }
 // Each `formula`, over blocks of floats.
 
-/// Within 2e-7.
+/// Accurate to 2e-7.
 HWY_INLINE float_vector arctangent(float_vector x) {
   // The angle is taken from the nearest multiple of pi / 4, where Taylor's series converges fast.
   constexpr float quarter = std::numbers::pi_v<float> / 4;
@@ -62947,15 +64840,15 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   return activated<Kind>(x, y, z);
 }
 
-/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+/// A row of at least one vector. Each input either advances with the output, or is broadcast.
 struct vector_row {
   std::array<const float*, 3> in;
-  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  std::array<std::size_t, 3> moves;  ///< Index masks: all ones to advance, 0 to broadcast.
   float* out;
   std::size_t count;
 };
 
-/// The output may be an input, so the last vector, which overlaps, is worked out first.
+/// The output may alias an input, so the overlapping last vector is computed first.
 template <formula Kind>
 void map_row(const vector_row& row) {
   const auto [in, moves, out, count] = row;
@@ -62976,7 +64869,7 @@ auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
   return kernels[static_cast<std::size_t>(kind)];
 }
 
-/// Rows that are short or have gaps are gathered, several to a vector.
+/// Gathers short or strided rows, several to a vector.
 template <class... OnUse>
 void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
   constexpr std::size_t most = 64;
@@ -63027,9 +64920,9 @@ void map_block(target, formula kind, const element_block& block) {
     kernel(next);
   }
 }
-// Reductions, softmax and standardising along one axis.
+// Reductions, softmax, standardisation and resampling along one axis.
 
-/// One line whose elements fill vectors, or a line in each lane.
+/// Vector access to one contiguous line, or to a strided line in each lane.
 class line {
  public:
   line(const float* first, const line_set& lines)
@@ -63039,7 +64932,7 @@ class line {
         vectors_{along_ ? lines.length / float_lanes : lines.length},
         rest_{along_ ? lines.length % float_lanes : 0} {}
 
-  /// `combine` over `term` of each element. Every lane gets its line's result.
+  /// Reduces `term` of each element with `combine`. Every lane gets its line's result.
   template <class Term, class Combine>
   HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
     float_vector total = all(neutral);
@@ -63071,7 +64964,7 @@ class line {
   }
 
  private:
-  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  /// Pairwise summation: a long range is halved, which bounds the rounding error.
   template <class Term, class Combine>
   void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
                  const Combine& combine) const {
@@ -63101,7 +64994,7 @@ class line {
   std::size_t rest_;
 };
 
-/// `number` is the factor of a sum, or the epsilon of standardising.
+/// `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 void work_on_line(line_work work, float number, const line_set& lines, const float* from,
                   float* to) {
@@ -63147,7 +65040,7 @@ void work_on_line(line_work work, float number, const line_set& lines, const flo
   }
 }
 
-/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+/// `to` must not alias `from`, since the last vector of a strip may overlap the one before.
 template <class... OnUse>
 void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
                    const float* from, float* to) {
@@ -63165,7 +65058,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// `part` counts through the filter's `pieces`.
+/// `part` is a range of the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -63203,13 +65096,13 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
 }
 // Copies a block of floats from one layout to another.
 
-/// Copies as much as vectors can, and returns the rows and columns of that corner.
+/// Copies the top left corner that whole vectors cover, and returns its rows and columns.
 template <class... OnUse>
 std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   const auto* from = static_cast<const float*>(block.in[0].first);
   auto* to = static_cast<float*>(block.out);
   const auto [first, step, row_step] = block.in[0];
-  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As in 2x upsampling.
     std::size_t y = 0;
     for (; y + float_lanes <= block.rows; y += float_lanes) {
       hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
@@ -63233,11 +65126,11 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   }
   return {block.rows, static_cast<std::size_t>(count)};
 }
-// The product of two matrices that are both activations, so that neither can be packed ahead.
+// MatMul of two activations, where neither matrix can be packed ahead.
 
 inline constexpr register_tile product_tile = dense_tile(facts);
 
-/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+/// Computes `width` output columns. `panel` holds those columns of the right matrix, zero-padded.
 template <std::size_t Vectors>
 void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
                        std::size_t width, float* out) {
@@ -63305,7 +65198,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
 template <class... OnUse>
 void multiply_by_vector(target, std::size_t rows, std::size_t depth, const float* matrix,
                         const float* vector, float* out) {
-  constexpr std::size_t tile = 8;  // Sums that are in flight together, to hide each one's latency.
+  constexpr std::size_t tile = 8;  // Independent accumulators, to hide the latency of an FMA.
   const std::size_t rest = depth % float_lanes;
   const std::size_t whole = depth - rest;
   for (std::size_t top = 0; top < rows; top += tile) {
@@ -63347,7 +65240,7 @@ class grid_taps {
     hn::Store(all(1), floats, weights_.data());
   }
 
-  /// Multiplies the taps by those along one more axis. `grid` runs from -1 to 1 over the image.
+  /// Extends the taps by one more axis. `grid` runs from -1 to 1 over the image.
   void add_axis(const sampled_images::axis& axis, float_vector grid) {
     const auto extent = static_cast<float>(axis.extent);
     const auto shifted = hn::Add(grid, all(1));
@@ -63358,7 +65251,7 @@ class grid_taps {
     const auto first = images_.taps == 1
                            ? hn::Round(source)
                            : hn::Sub(hn::Floor(source), all(images_.taps == 4 ? 1 : 0));
-    // The first tap goes last, since it overwrites what the others are made from.
+    // Tap 0 goes last, since it overwrites the entries that the other taps are built from.
     for (std::size_t tap = images_.taps; tap-- > 0;) {
       const auto unpadded = hn::Add(first, all(static_cast<float>(tap)));
       const auto pixel = padded_pixel(unpadded, extent);
@@ -63377,7 +65270,7 @@ class grid_taps {
     used_ *= images_.taps;
   }
 
-  /// A tap outside the image reads some other pixel, whose NaN must not count.
+  /// A tap outside the image reads an arbitrary pixel with weight 0. A NaN there must be ignored.
   [[nodiscard]] HWY_INLINE float_vector blend(const float* plane) const {
     float_vector sum = hn::Zero(floats);
     for (std::size_t at = 0; at < used_; at += float_lanes) {
@@ -63413,8 +65306,7 @@ class grid_taps {
   std::size_t used_ = float_lanes;
 };
 
-/// Some `points` of one image. `grid` has a row for each coordinate, and `out` one for each
-/// channel.
+/// Samples one image at `points`. `grid` has a row per coordinate, and `out` a row per channel.
 template <class... OnUse>
 void sample_grid(target, const sampled_images& images, const float* image, const float* grid,
                  index_range points, float* out) {
@@ -63434,7 +65326,7 @@ void sample_grid(target, const sampled_images& images, const float* image, const
     }
   }
 }
-// Pooling, one axis at a time: down the columns into padded rows, then along those rows.
+// Separable pooling: down the columns into padded rows, then along those rows.
 
 template <bool Average>
 inline constexpr float pool_neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
@@ -63444,8 +65336,7 @@ HWY_INLINE Vector pooled(Vector a, Vector b) {
   return Average ? hn::Add(a, b) : larger(b, a);
 }
 
-/// Pools `count` runs of `length` floats that are `step` apart into one. A sum is scaled by
-/// `share`.
+/// Pools `count` runs of `length` floats, `step` apart, into one. An average is the sum * `share`.
 template <bool Average>
 void pool_runs(const float* from, std::size_t step, std::size_t count, std::size_t length,
                float* to, float share = 1) {
@@ -63466,7 +65357,7 @@ class pooler {
   }
 
   void pool(const float* input, float* output, index_range strip) const {
-    // A whole strip at a time, since a row that was just stored is slow to load at another offset.
+    // A whole strip per pass: reloading a row just stored, at an offset, defeats store forwarding.
     for (std::size_t i = 0; i < strip.count; ++i) {
       const index_range rows = sizes_.rows_under(strip.first + i);
       pool_runs<Average>(input + rows.first * sizes_.in.width, sizes_.y.dilation * sizes_.in.width,
@@ -63518,7 +65409,7 @@ class pooler {
   float* results_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the `scratch_floats()`.
+/// `strips` is a range of the strips of all planes. `scratch` holds `sizes.scratch_floats()`.
 template <class... OnUse>
 void pool_strips(target, const pool_geometry& sizes, const float* input, float* output,
                  index_range strips, float* scratch) {
@@ -63536,19 +65427,19 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   }
 }
 
-/// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
-/// row.
-template <class... OnUse>
-void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
-                    index_range rows, float* scratch) {
-  const auto pool = sizes.average ? pool_runs<true> : pool_runs<false>;
+/// Pools `rows` of an NHWC output, numbered through the batch. `scratch` holds one input row, and
+/// `pool` has the signature of `pool_runs`.
+template <class Element, class Pool>
+HWY_INLINE void pool_nhwc_rows_with(const Pool& pool, const pool_geometry& sizes,
+                                    const Element* input, Element* output, index_range rows,
+                                    Element* scratch) {
   const std::size_t channels = sizes.in.channels;
-  const std::size_t row_floats = sizes.in.width * channels;
+  const std::size_t row_size = sizes.in.width * channels;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const std::size_t y = row % sizes.out.height;
     const index_range down = sizes.rows_under(y);
-    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_floats,
-         sizes.y.dilation * row_floats, down.count, row_floats, scratch, sizes.row_shares[y]);
+    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_size,
+         sizes.y.dilation * row_size, down.count, row_size, scratch, sizes.row_shares[y]);
     for (std::size_t x = 0; x < sizes.out.width; ++x) {
       const index_range across = sizes.x.inputs_under(x, sizes.in.width);
       pool(scratch + across.first * channels, sizes.x.dilation * channels, across.count, channels,
@@ -63556,7 +65447,14 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
     }
   }
 }
-// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
+                    index_range rows, float* scratch) {
+  pool_nhwc_rows_with(sizes.average ? pool_runs<true> : pool_runs<false>, sizes, input, output,
+                      rows, scratch);
+}
+// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
 void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
@@ -63610,7 +65508,7 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
       results, left, right);
 }
 
-/// The sum of the levels, each from 0 to 255.
+/// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
 std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
                             std::size_t count) {
@@ -63626,25 +65524,41 @@ std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes
   return total;
 }
 
-/// A block of bytes with two columns that have no gaps, as when doubling a width.
+/// `sum_as_uint8` for each channel of `pixels` NHWC pixels. Needs at least 16 channels.
 template <class... OnUse>
-void pair_bytes(target, const element_block& block) {
-  const hn::FixedTag<std::uint8_t, 16> sixteen;
-  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
-  const std::uint8_t* const right = left + block.in[0].step;
-  auto* const to = static_cast<std::uint8_t*>(block.out);
-  const std::size_t rows = block.rows;
-  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
-    const std::size_t y = std::min(done, rows - 16);
-    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
-                          to + 2 * y);
-  }
-  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
-    to[2 * y] = left[y];
-    to[2 * y + 1] = right[y];
+void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::size_t pixels,
+                  std::size_t channels, std::int32_t* sums) {
+  const int_vector sign_bit = hn::Set(ints, flip);
+  for (std::size_t next = 0; next < channels; next += float_lanes) {
+    const std::size_t first = std::min(next, channels - float_lanes);
+    int_vector sum = hn::Zero(ints);
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      sum = hn::Add(sum, load_widened(bytes + pixel * channels + first, sign_bit));
+    hn::StoreU(sum, ints, sums + first);
   }
 }
-// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+/// Copies an 8-bit block of two or three contiguous columns, as in 2x upsampling or in converting
+/// an image to NHWC.
+template <class... OnUse>
+void interleave_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto column = [from = static_cast<const std::uint8_t*>(block.in[0].first),
+                       step = block.in[0].step](std::size_t x) {
+    return from + static_cast<std::ptrdiff_t>(x) * step;
+  };
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  const std::size_t count = block.count;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    const auto load = [&](std::size_t x) { return hn::LoadU(sixteen, column(x) + y); };
+    count == 2 ? hn::StoreInterleaved2(load(0), load(1), sixteen, to + 2 * y)
+               : hn::StoreInterleaved3(load(0), load(1), load(2), sixteen, to + 3 * y);
+  }
+  for (std::size_t i = 0; i < rows * count && rows < 16; ++i) to[i] = column(i % count)[i / count];
+}
+// 8-bit MaxPool, separably: down the columns into padded rows, then along those rows.
 
 template <class... OnUse>
 class byte_pooler {
@@ -63660,13 +65574,13 @@ class byte_pooler {
     std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
   }
 
-  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  /// Stores whole vectors, which may spill up to `end`, so call this on strips in order.
   void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
     for (std::size_t i = 0; i < strip.count; ++i)
       fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
     const std::size_t width = sizes_.out.width;
     const std::size_t stride = sizes_.x.stride;
-    // Past a stride of 2, every window is worked out and some are picked.
+    // For strides over 2, pool at stride 1 and keep every `stride`th result.
     const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
     for (std::size_t i = 0; i < strip.count; ++i, to += width) {
       for (std::size_t x = 0; x < width; x += each) {
@@ -63722,7 +65636,7 @@ class byte_pooler {
   byte_vector flip_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class... OnUse>
 void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
                       const std::uint8_t* input, std::uint8_t* output, index_range strips,
@@ -63738,6 +65652,29 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
   const std::uint8_t* const end = start_of(strips.end());
   for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
     worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
+}
+
+/// The 8-bit counterpart of `pool_nhwc_rows`. Needs at least 16 channels.
+template <class... OnUse>
+void pool_nhwc_byte_rows(target, const pool_geometry& sizes, std::uint8_t flip,
+                         const std::uint8_t* input, std::uint8_t* output, index_range rows,
+                         float* scratch) {
+  const auto pool = [flip](const std::uint8_t* from, std::size_t step, std::size_t count,
+                           std::size_t length, std::uint8_t* to, float /*share*/) {
+    // The last vector overlaps the one before.
+    const auto cover = [&](auto tag) {
+      const auto sign_bit = hn::Set(tag, flip);
+      for (std::size_t next = 0; next < length; next += hn::Lanes(tag)) {
+        const std::size_t x = std::min(next, length - hn::Lanes(tag));
+        auto largest = hn::Zero(tag);
+        for (std::size_t run = 0; run < count; ++run)
+          largest = hn::Max(largest, hn::Xor(hn::LoadU(tag, from + run * step + x), sign_bit));
+        hn::StoreU(hn::Xor(largest, sign_bit), tag, to + x);
+      }
+    };
+    length >= byte_lanes ? cover(octets) : cover(hn::FixedTag<std::uint8_t, 16>{});
+  };
+  pool_nhwc_rows_with(pool, sizes, input, output, rows, reinterpret_cast<std::uint8_t*>(scratch));
 }
 // clang-format on
 }
@@ -63745,7 +65682,7 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f16c")
 namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
-// The kernels of the operators other than convolution, each after those that it uses.
+// The non-convolution kernels, in dependency order.
 // clang-format off
 // Functions of a vector of floats. Each passes NaN on.
 
@@ -63914,7 +65851,7 @@ HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
 }
 // Each `formula`, over blocks of floats.
 
-/// Within 2e-7.
+/// Accurate to 2e-7.
 HWY_INLINE float_vector arctangent(float_vector x) {
   // The angle is taken from the nearest multiple of pi / 4, where Taylor's series converges fast.
   constexpr float quarter = std::numbers::pi_v<float> / 4;
@@ -64017,15 +65954,15 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   return activated<Kind>(x, y, z);
 }
 
-/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+/// A row of at least one vector. Each input either advances with the output, or is broadcast.
 struct vector_row {
   std::array<const float*, 3> in;
-  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  std::array<std::size_t, 3> moves;  ///< Index masks: all ones to advance, 0 to broadcast.
   float* out;
   std::size_t count;
 };
 
-/// The output may be an input, so the last vector, which overlaps, is worked out first.
+/// The output may alias an input, so the overlapping last vector is computed first.
 template <formula Kind>
 void map_row(const vector_row& row) {
   const auto [in, moves, out, count] = row;
@@ -64046,7 +65983,7 @@ auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
   return kernels[static_cast<std::size_t>(kind)];
 }
 
-/// Rows that are short or have gaps are gathered, several to a vector.
+/// Gathers short or strided rows, several to a vector.
 template <class... OnUse>
 void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
   constexpr std::size_t most = 64;
@@ -64097,9 +66034,9 @@ void map_block(target, formula kind, const element_block& block) {
     kernel(next);
   }
 }
-// Reductions, softmax and standardising along one axis.
+// Reductions, softmax, standardisation and resampling along one axis.
 
-/// One line whose elements fill vectors, or a line in each lane.
+/// Vector access to one contiguous line, or to a strided line in each lane.
 class line {
  public:
   line(const float* first, const line_set& lines)
@@ -64109,7 +66046,7 @@ class line {
         vectors_{along_ ? lines.length / float_lanes : lines.length},
         rest_{along_ ? lines.length % float_lanes : 0} {}
 
-  /// `combine` over `term` of each element. Every lane gets its line's result.
+  /// Reduces `term` of each element with `combine`. Every lane gets its line's result.
   template <class Term, class Combine>
   HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
     float_vector total = all(neutral);
@@ -64141,7 +66078,7 @@ class line {
   }
 
  private:
-  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  /// Pairwise summation: a long range is halved, which bounds the rounding error.
   template <class Term, class Combine>
   void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
                  const Combine& combine) const {
@@ -64171,7 +66108,7 @@ class line {
   std::size_t rest_;
 };
 
-/// `number` is the factor of a sum, or the epsilon of standardising.
+/// `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 void work_on_line(line_work work, float number, const line_set& lines, const float* from,
                   float* to) {
@@ -64217,7 +66154,7 @@ void work_on_line(line_work work, float number, const line_set& lines, const flo
   }
 }
 
-/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+/// `to` must not alias `from`, since the last vector of a strip may overlap the one before.
 template <class... OnUse>
 void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
                    const float* from, float* to) {
@@ -64235,7 +66172,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// `part` counts through the filter's `pieces`.
+/// `part` is a range of the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -64273,13 +66210,13 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
 }
 // Copies a block of floats from one layout to another.
 
-/// Copies as much as vectors can, and returns the rows and columns of that corner.
+/// Copies the top left corner that whole vectors cover, and returns its rows and columns.
 template <class... OnUse>
 std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   const auto* from = static_cast<const float*>(block.in[0].first);
   auto* to = static_cast<float*>(block.out);
   const auto [first, step, row_step] = block.in[0];
-  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As in 2x upsampling.
     std::size_t y = 0;
     for (; y + float_lanes <= block.rows; y += float_lanes) {
       hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
@@ -64303,11 +66240,11 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   }
   return {block.rows, static_cast<std::size_t>(count)};
 }
-// The product of two matrices that are both activations, so that neither can be packed ahead.
+// MatMul of two activations, where neither matrix can be packed ahead.
 
 inline constexpr register_tile product_tile = dense_tile(facts);
 
-/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+/// Computes `width` output columns. `panel` holds those columns of the right matrix, zero-padded.
 template <std::size_t Vectors>
 void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
                        std::size_t width, float* out) {
@@ -64375,7 +66312,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
 template <class... OnUse>
 void multiply_by_vector(target, std::size_t rows, std::size_t depth, const float* matrix,
                         const float* vector, float* out) {
-  constexpr std::size_t tile = 8;  // Sums that are in flight together, to hide each one's latency.
+  constexpr std::size_t tile = 8;  // Independent accumulators, to hide the latency of an FMA.
   const std::size_t rest = depth % float_lanes;
   const std::size_t whole = depth - rest;
   for (std::size_t top = 0; top < rows; top += tile) {
@@ -64417,7 +66354,7 @@ class grid_taps {
     hn::Store(all(1), floats, weights_.data());
   }
 
-  /// Multiplies the taps by those along one more axis. `grid` runs from -1 to 1 over the image.
+  /// Extends the taps by one more axis. `grid` runs from -1 to 1 over the image.
   void add_axis(const sampled_images::axis& axis, float_vector grid) {
     const auto extent = static_cast<float>(axis.extent);
     const auto shifted = hn::Add(grid, all(1));
@@ -64428,7 +66365,7 @@ class grid_taps {
     const auto first = images_.taps == 1
                            ? hn::Round(source)
                            : hn::Sub(hn::Floor(source), all(images_.taps == 4 ? 1 : 0));
-    // The first tap goes last, since it overwrites what the others are made from.
+    // Tap 0 goes last, since it overwrites the entries that the other taps are built from.
     for (std::size_t tap = images_.taps; tap-- > 0;) {
       const auto unpadded = hn::Add(first, all(static_cast<float>(tap)));
       const auto pixel = padded_pixel(unpadded, extent);
@@ -64447,7 +66384,7 @@ class grid_taps {
     used_ *= images_.taps;
   }
 
-  /// A tap outside the image reads some other pixel, whose NaN must not count.
+  /// A tap outside the image reads an arbitrary pixel with weight 0. A NaN there must be ignored.
   [[nodiscard]] HWY_INLINE float_vector blend(const float* plane) const {
     float_vector sum = hn::Zero(floats);
     for (std::size_t at = 0; at < used_; at += float_lanes) {
@@ -64483,8 +66420,7 @@ class grid_taps {
   std::size_t used_ = float_lanes;
 };
 
-/// Some `points` of one image. `grid` has a row for each coordinate, and `out` one for each
-/// channel.
+/// Samples one image at `points`. `grid` has a row per coordinate, and `out` a row per channel.
 template <class... OnUse>
 void sample_grid(target, const sampled_images& images, const float* image, const float* grid,
                  index_range points, float* out) {
@@ -64504,7 +66440,7 @@ void sample_grid(target, const sampled_images& images, const float* image, const
     }
   }
 }
-// Pooling, one axis at a time: down the columns into padded rows, then along those rows.
+// Separable pooling: down the columns into padded rows, then along those rows.
 
 template <bool Average>
 inline constexpr float pool_neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
@@ -64514,8 +66450,7 @@ HWY_INLINE Vector pooled(Vector a, Vector b) {
   return Average ? hn::Add(a, b) : larger(b, a);
 }
 
-/// Pools `count` runs of `length` floats that are `step` apart into one. A sum is scaled by
-/// `share`.
+/// Pools `count` runs of `length` floats, `step` apart, into one. An average is the sum * `share`.
 template <bool Average>
 void pool_runs(const float* from, std::size_t step, std::size_t count, std::size_t length,
                float* to, float share = 1) {
@@ -64536,7 +66471,7 @@ class pooler {
   }
 
   void pool(const float* input, float* output, index_range strip) const {
-    // A whole strip at a time, since a row that was just stored is slow to load at another offset.
+    // A whole strip per pass: reloading a row just stored, at an offset, defeats store forwarding.
     for (std::size_t i = 0; i < strip.count; ++i) {
       const index_range rows = sizes_.rows_under(strip.first + i);
       pool_runs<Average>(input + rows.first * sizes_.in.width, sizes_.y.dilation * sizes_.in.width,
@@ -64588,7 +66523,7 @@ class pooler {
   float* results_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the `scratch_floats()`.
+/// `strips` is a range of the strips of all planes. `scratch` holds `sizes.scratch_floats()`.
 template <class... OnUse>
 void pool_strips(target, const pool_geometry& sizes, const float* input, float* output,
                  index_range strips, float* scratch) {
@@ -64606,19 +66541,19 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   }
 }
 
-/// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
-/// row.
-template <class... OnUse>
-void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
-                    index_range rows, float* scratch) {
-  const auto pool = sizes.average ? pool_runs<true> : pool_runs<false>;
+/// Pools `rows` of an NHWC output, numbered through the batch. `scratch` holds one input row, and
+/// `pool` has the signature of `pool_runs`.
+template <class Element, class Pool>
+HWY_INLINE void pool_nhwc_rows_with(const Pool& pool, const pool_geometry& sizes,
+                                    const Element* input, Element* output, index_range rows,
+                                    Element* scratch) {
   const std::size_t channels = sizes.in.channels;
-  const std::size_t row_floats = sizes.in.width * channels;
+  const std::size_t row_size = sizes.in.width * channels;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const std::size_t y = row % sizes.out.height;
     const index_range down = sizes.rows_under(y);
-    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_floats,
-         sizes.y.dilation * row_floats, down.count, row_floats, scratch, sizes.row_shares[y]);
+    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_size,
+         sizes.y.dilation * row_size, down.count, row_size, scratch, sizes.row_shares[y]);
     for (std::size_t x = 0; x < sizes.out.width; ++x) {
       const index_range across = sizes.x.inputs_under(x, sizes.in.width);
       pool(scratch + across.first * channels, sizes.x.dilation * channels, across.count, channels,
@@ -64626,7 +66561,14 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
     }
   }
 }
-// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
+                    index_range rows, float* scratch) {
+  pool_nhwc_rows_with(sizes.average ? pool_runs<true> : pool_runs<false>, sizes, input, output,
+                      rows, scratch);
+}
+// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
 void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
@@ -64680,7 +66622,7 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
       results, left, right);
 }
 
-/// The sum of the levels, each from 0 to 255.
+/// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
 std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
                             std::size_t count) {
@@ -64696,25 +66638,41 @@ std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes
   return total;
 }
 
-/// A block of bytes with two columns that have no gaps, as when doubling a width.
+/// `sum_as_uint8` for each channel of `pixels` NHWC pixels. Needs at least 16 channels.
 template <class... OnUse>
-void pair_bytes(target, const element_block& block) {
-  const hn::FixedTag<std::uint8_t, 16> sixteen;
-  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
-  const std::uint8_t* const right = left + block.in[0].step;
-  auto* const to = static_cast<std::uint8_t*>(block.out);
-  const std::size_t rows = block.rows;
-  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
-    const std::size_t y = std::min(done, rows - 16);
-    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
-                          to + 2 * y);
-  }
-  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
-    to[2 * y] = left[y];
-    to[2 * y + 1] = right[y];
+void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::size_t pixels,
+                  std::size_t channels, std::int32_t* sums) {
+  const int_vector sign_bit = hn::Set(ints, flip);
+  for (std::size_t next = 0; next < channels; next += float_lanes) {
+    const std::size_t first = std::min(next, channels - float_lanes);
+    int_vector sum = hn::Zero(ints);
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      sum = hn::Add(sum, load_widened(bytes + pixel * channels + first, sign_bit));
+    hn::StoreU(sum, ints, sums + first);
   }
 }
-// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+/// Copies an 8-bit block of two or three contiguous columns, as in 2x upsampling or in converting
+/// an image to NHWC.
+template <class... OnUse>
+void interleave_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto column = [from = static_cast<const std::uint8_t*>(block.in[0].first),
+                       step = block.in[0].step](std::size_t x) {
+    return from + static_cast<std::ptrdiff_t>(x) * step;
+  };
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  const std::size_t count = block.count;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    const auto load = [&](std::size_t x) { return hn::LoadU(sixteen, column(x) + y); };
+    count == 2 ? hn::StoreInterleaved2(load(0), load(1), sixteen, to + 2 * y)
+               : hn::StoreInterleaved3(load(0), load(1), load(2), sixteen, to + 3 * y);
+  }
+  for (std::size_t i = 0; i < rows * count && rows < 16; ++i) to[i] = column(i % count)[i / count];
+}
+// 8-bit MaxPool, separably: down the columns into padded rows, then along those rows.
 
 template <class... OnUse>
 class byte_pooler {
@@ -64730,13 +66688,13 @@ class byte_pooler {
     std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
   }
 
-  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  /// Stores whole vectors, which may spill up to `end`, so call this on strips in order.
   void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
     for (std::size_t i = 0; i < strip.count; ++i)
       fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
     const std::size_t width = sizes_.out.width;
     const std::size_t stride = sizes_.x.stride;
-    // Past a stride of 2, every window is worked out and some are picked.
+    // For strides over 2, pool at stride 1 and keep every `stride`th result.
     const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
     for (std::size_t i = 0; i < strip.count; ++i, to += width) {
       for (std::size_t x = 0; x < width; x += each) {
@@ -64792,7 +66750,7 @@ class byte_pooler {
   byte_vector flip_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class... OnUse>
 void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
                       const std::uint8_t* input, std::uint8_t* output, index_range strips,
@@ -64808,6 +66766,29 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
   const std::uint8_t* const end = start_of(strips.end());
   for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
     worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
+}
+
+/// The 8-bit counterpart of `pool_nhwc_rows`. Needs at least 16 channels.
+template <class... OnUse>
+void pool_nhwc_byte_rows(target, const pool_geometry& sizes, std::uint8_t flip,
+                         const std::uint8_t* input, std::uint8_t* output, index_range rows,
+                         float* scratch) {
+  const auto pool = [flip](const std::uint8_t* from, std::size_t step, std::size_t count,
+                           std::size_t length, std::uint8_t* to, float /*share*/) {
+    // The last vector overlaps the one before.
+    const auto cover = [&](auto tag) {
+      const auto sign_bit = hn::Set(tag, flip);
+      for (std::size_t next = 0; next < length; next += hn::Lanes(tag)) {
+        const std::size_t x = std::min(next, length - hn::Lanes(tag));
+        auto largest = hn::Zero(tag);
+        for (std::size_t run = 0; run < count; ++run)
+          largest = hn::Max(largest, hn::Xor(hn::LoadU(tag, from + run * step + x), sign_bit));
+        hn::StoreU(hn::Xor(largest, sign_bit), tag, to + x);
+      }
+    };
+    length >= byte_lanes ? cover(octets) : cover(hn::FixedTag<std::uint8_t, 16>{});
+  };
+  pool_nhwc_rows_with(pool, sizes, input, output, rows, reinterpret_cast<std::uint8_t*>(scratch));
 }
 // clang-format on
 }
@@ -64817,7 +66798,7 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
-// The kernels of the operators other than convolution, each after those that it uses.
+// The non-convolution kernels, in dependency order.
 // clang-format off
 // Functions of a vector of floats. Each passes NaN on.
 
@@ -64986,7 +66967,7 @@ HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
 }
 // Each `formula`, over blocks of floats.
 
-/// Within 2e-7.
+/// Accurate to 2e-7.
 HWY_INLINE float_vector arctangent(float_vector x) {
   // The angle is taken from the nearest multiple of pi / 4, where Taylor's series converges fast.
   constexpr float quarter = std::numbers::pi_v<float> / 4;
@@ -65089,15 +67070,15 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   return activated<Kind>(x, y, z);
 }
 
-/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+/// A row of at least one vector. Each input either advances with the output, or is broadcast.
 struct vector_row {
   std::array<const float*, 3> in;
-  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  std::array<std::size_t, 3> moves;  ///< Index masks: all ones to advance, 0 to broadcast.
   float* out;
   std::size_t count;
 };
 
-/// The output may be an input, so the last vector, which overlaps, is worked out first.
+/// The output may alias an input, so the overlapping last vector is computed first.
 template <formula Kind>
 void map_row(const vector_row& row) {
   const auto [in, moves, out, count] = row;
@@ -65118,7 +67099,7 @@ auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
   return kernels[static_cast<std::size_t>(kind)];
 }
 
-/// Rows that are short or have gaps are gathered, several to a vector.
+/// Gathers short or strided rows, several to a vector.
 template <class... OnUse>
 void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
   constexpr std::size_t most = 64;
@@ -65169,9 +67150,9 @@ void map_block(target, formula kind, const element_block& block) {
     kernel(next);
   }
 }
-// Reductions, softmax and standardising along one axis.
+// Reductions, softmax, standardisation and resampling along one axis.
 
-/// One line whose elements fill vectors, or a line in each lane.
+/// Vector access to one contiguous line, or to a strided line in each lane.
 class line {
  public:
   line(const float* first, const line_set& lines)
@@ -65181,7 +67162,7 @@ class line {
         vectors_{along_ ? lines.length / float_lanes : lines.length},
         rest_{along_ ? lines.length % float_lanes : 0} {}
 
-  /// `combine` over `term` of each element. Every lane gets its line's result.
+  /// Reduces `term` of each element with `combine`. Every lane gets its line's result.
   template <class Term, class Combine>
   HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
     float_vector total = all(neutral);
@@ -65213,7 +67194,7 @@ class line {
   }
 
  private:
-  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  /// Pairwise summation: a long range is halved, which bounds the rounding error.
   template <class Term, class Combine>
   void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
                  const Combine& combine) const {
@@ -65243,7 +67224,7 @@ class line {
   std::size_t rest_;
 };
 
-/// `number` is the factor of a sum, or the epsilon of standardising.
+/// `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 void work_on_line(line_work work, float number, const line_set& lines, const float* from,
                   float* to) {
@@ -65289,7 +67270,7 @@ void work_on_line(line_work work, float number, const line_set& lines, const flo
   }
 }
 
-/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+/// `to` must not alias `from`, since the last vector of a strip may overlap the one before.
 template <class... OnUse>
 void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
                    const float* from, float* to) {
@@ -65307,7 +67288,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// `part` counts through the filter's `pieces`.
+/// `part` is a range of the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -65345,13 +67326,13 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
 }
 // Copies a block of floats from one layout to another.
 
-/// Copies as much as vectors can, and returns the rows and columns of that corner.
+/// Copies the top left corner that whole vectors cover, and returns its rows and columns.
 template <class... OnUse>
 std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   const auto* from = static_cast<const float*>(block.in[0].first);
   auto* to = static_cast<float*>(block.out);
   const auto [first, step, row_step] = block.in[0];
-  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As in 2x upsampling.
     std::size_t y = 0;
     for (; y + float_lanes <= block.rows; y += float_lanes) {
       hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
@@ -65375,11 +67356,11 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   }
   return {block.rows, static_cast<std::size_t>(count)};
 }
-// The product of two matrices that are both activations, so that neither can be packed ahead.
+// MatMul of two activations, where neither matrix can be packed ahead.
 
 inline constexpr register_tile product_tile = dense_tile(facts);
 
-/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+/// Computes `width` output columns. `panel` holds those columns of the right matrix, zero-padded.
 template <std::size_t Vectors>
 void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
                        std::size_t width, float* out) {
@@ -65447,7 +67428,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
 template <class... OnUse>
 void multiply_by_vector(target, std::size_t rows, std::size_t depth, const float* matrix,
                         const float* vector, float* out) {
-  constexpr std::size_t tile = 8;  // Sums that are in flight together, to hide each one's latency.
+  constexpr std::size_t tile = 8;  // Independent accumulators, to hide the latency of an FMA.
   const std::size_t rest = depth % float_lanes;
   const std::size_t whole = depth - rest;
   for (std::size_t top = 0; top < rows; top += tile) {
@@ -65489,7 +67470,7 @@ class grid_taps {
     hn::Store(all(1), floats, weights_.data());
   }
 
-  /// Multiplies the taps by those along one more axis. `grid` runs from -1 to 1 over the image.
+  /// Extends the taps by one more axis. `grid` runs from -1 to 1 over the image.
   void add_axis(const sampled_images::axis& axis, float_vector grid) {
     const auto extent = static_cast<float>(axis.extent);
     const auto shifted = hn::Add(grid, all(1));
@@ -65500,7 +67481,7 @@ class grid_taps {
     const auto first = images_.taps == 1
                            ? hn::Round(source)
                            : hn::Sub(hn::Floor(source), all(images_.taps == 4 ? 1 : 0));
-    // The first tap goes last, since it overwrites what the others are made from.
+    // Tap 0 goes last, since it overwrites the entries that the other taps are built from.
     for (std::size_t tap = images_.taps; tap-- > 0;) {
       const auto unpadded = hn::Add(first, all(static_cast<float>(tap)));
       const auto pixel = padded_pixel(unpadded, extent);
@@ -65519,7 +67500,7 @@ class grid_taps {
     used_ *= images_.taps;
   }
 
-  /// A tap outside the image reads some other pixel, whose NaN must not count.
+  /// A tap outside the image reads an arbitrary pixel with weight 0. A NaN there must be ignored.
   [[nodiscard]] HWY_INLINE float_vector blend(const float* plane) const {
     float_vector sum = hn::Zero(floats);
     for (std::size_t at = 0; at < used_; at += float_lanes) {
@@ -65555,8 +67536,7 @@ class grid_taps {
   std::size_t used_ = float_lanes;
 };
 
-/// Some `points` of one image. `grid` has a row for each coordinate, and `out` one for each
-/// channel.
+/// Samples one image at `points`. `grid` has a row per coordinate, and `out` a row per channel.
 template <class... OnUse>
 void sample_grid(target, const sampled_images& images, const float* image, const float* grid,
                  index_range points, float* out) {
@@ -65576,7 +67556,7 @@ void sample_grid(target, const sampled_images& images, const float* image, const
     }
   }
 }
-// Pooling, one axis at a time: down the columns into padded rows, then along those rows.
+// Separable pooling: down the columns into padded rows, then along those rows.
 
 template <bool Average>
 inline constexpr float pool_neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
@@ -65586,8 +67566,7 @@ HWY_INLINE Vector pooled(Vector a, Vector b) {
   return Average ? hn::Add(a, b) : larger(b, a);
 }
 
-/// Pools `count` runs of `length` floats that are `step` apart into one. A sum is scaled by
-/// `share`.
+/// Pools `count` runs of `length` floats, `step` apart, into one. An average is the sum * `share`.
 template <bool Average>
 void pool_runs(const float* from, std::size_t step, std::size_t count, std::size_t length,
                float* to, float share = 1) {
@@ -65608,7 +67587,7 @@ class pooler {
   }
 
   void pool(const float* input, float* output, index_range strip) const {
-    // A whole strip at a time, since a row that was just stored is slow to load at another offset.
+    // A whole strip per pass: reloading a row just stored, at an offset, defeats store forwarding.
     for (std::size_t i = 0; i < strip.count; ++i) {
       const index_range rows = sizes_.rows_under(strip.first + i);
       pool_runs<Average>(input + rows.first * sizes_.in.width, sizes_.y.dilation * sizes_.in.width,
@@ -65660,7 +67639,7 @@ class pooler {
   float* results_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the `scratch_floats()`.
+/// `strips` is a range of the strips of all planes. `scratch` holds `sizes.scratch_floats()`.
 template <class... OnUse>
 void pool_strips(target, const pool_geometry& sizes, const float* input, float* output,
                  index_range strips, float* scratch) {
@@ -65678,19 +67657,19 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   }
 }
 
-/// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
-/// row.
-template <class... OnUse>
-void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
-                    index_range rows, float* scratch) {
-  const auto pool = sizes.average ? pool_runs<true> : pool_runs<false>;
+/// Pools `rows` of an NHWC output, numbered through the batch. `scratch` holds one input row, and
+/// `pool` has the signature of `pool_runs`.
+template <class Element, class Pool>
+HWY_INLINE void pool_nhwc_rows_with(const Pool& pool, const pool_geometry& sizes,
+                                    const Element* input, Element* output, index_range rows,
+                                    Element* scratch) {
   const std::size_t channels = sizes.in.channels;
-  const std::size_t row_floats = sizes.in.width * channels;
+  const std::size_t row_size = sizes.in.width * channels;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const std::size_t y = row % sizes.out.height;
     const index_range down = sizes.rows_under(y);
-    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_floats,
-         sizes.y.dilation * row_floats, down.count, row_floats, scratch, sizes.row_shares[y]);
+    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_size,
+         sizes.y.dilation * row_size, down.count, row_size, scratch, sizes.row_shares[y]);
     for (std::size_t x = 0; x < sizes.out.width; ++x) {
       const index_range across = sizes.x.inputs_under(x, sizes.in.width);
       pool(scratch + across.first * channels, sizes.x.dilation * channels, across.count, channels,
@@ -65698,7 +67677,14 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
     }
   }
 }
-// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
+                    index_range rows, float* scratch) {
+  pool_nhwc_rows_with(sizes.average ? pool_runs<true> : pool_runs<false>, sizes, input, output,
+                      rows, scratch);
+}
+// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
 void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
@@ -65752,7 +67738,7 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
       results, left, right);
 }
 
-/// The sum of the levels, each from 0 to 255.
+/// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
 std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
                             std::size_t count) {
@@ -65768,25 +67754,41 @@ std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes
   return total;
 }
 
-/// A block of bytes with two columns that have no gaps, as when doubling a width.
+/// `sum_as_uint8` for each channel of `pixels` NHWC pixels. Needs at least 16 channels.
 template <class... OnUse>
-void pair_bytes(target, const element_block& block) {
-  const hn::FixedTag<std::uint8_t, 16> sixteen;
-  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
-  const std::uint8_t* const right = left + block.in[0].step;
-  auto* const to = static_cast<std::uint8_t*>(block.out);
-  const std::size_t rows = block.rows;
-  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
-    const std::size_t y = std::min(done, rows - 16);
-    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
-                          to + 2 * y);
-  }
-  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
-    to[2 * y] = left[y];
-    to[2 * y + 1] = right[y];
+void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::size_t pixels,
+                  std::size_t channels, std::int32_t* sums) {
+  const int_vector sign_bit = hn::Set(ints, flip);
+  for (std::size_t next = 0; next < channels; next += float_lanes) {
+    const std::size_t first = std::min(next, channels - float_lanes);
+    int_vector sum = hn::Zero(ints);
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      sum = hn::Add(sum, load_widened(bytes + pixel * channels + first, sign_bit));
+    hn::StoreU(sum, ints, sums + first);
   }
 }
-// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+/// Copies an 8-bit block of two or three contiguous columns, as in 2x upsampling or in converting
+/// an image to NHWC.
+template <class... OnUse>
+void interleave_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto column = [from = static_cast<const std::uint8_t*>(block.in[0].first),
+                       step = block.in[0].step](std::size_t x) {
+    return from + static_cast<std::ptrdiff_t>(x) * step;
+  };
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  const std::size_t count = block.count;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    const auto load = [&](std::size_t x) { return hn::LoadU(sixteen, column(x) + y); };
+    count == 2 ? hn::StoreInterleaved2(load(0), load(1), sixteen, to + 2 * y)
+               : hn::StoreInterleaved3(load(0), load(1), load(2), sixteen, to + 3 * y);
+  }
+  for (std::size_t i = 0; i < rows * count && rows < 16; ++i) to[i] = column(i % count)[i / count];
+}
+// 8-bit MaxPool, separably: down the columns into padded rows, then along those rows.
 
 template <class... OnUse>
 class byte_pooler {
@@ -65802,13 +67804,13 @@ class byte_pooler {
     std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
   }
 
-  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  /// Stores whole vectors, which may spill up to `end`, so call this on strips in order.
   void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
     for (std::size_t i = 0; i < strip.count; ++i)
       fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
     const std::size_t width = sizes_.out.width;
     const std::size_t stride = sizes_.x.stride;
-    // Past a stride of 2, every window is worked out and some are picked.
+    // For strides over 2, pool at stride 1 and keep every `stride`th result.
     const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
     for (std::size_t i = 0; i < strip.count; ++i, to += width) {
       for (std::size_t x = 0; x < width; x += each) {
@@ -65864,7 +67866,7 @@ class byte_pooler {
   byte_vector flip_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class... OnUse>
 void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
                       const std::uint8_t* input, std::uint8_t* output, index_range strips,
@@ -65880,6 +67882,29 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
   const std::uint8_t* const end = start_of(strips.end());
   for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
     worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
+}
+
+/// The 8-bit counterpart of `pool_nhwc_rows`. Needs at least 16 channels.
+template <class... OnUse>
+void pool_nhwc_byte_rows(target, const pool_geometry& sizes, std::uint8_t flip,
+                         const std::uint8_t* input, std::uint8_t* output, index_range rows,
+                         float* scratch) {
+  const auto pool = [flip](const std::uint8_t* from, std::size_t step, std::size_t count,
+                           std::size_t length, std::uint8_t* to, float /*share*/) {
+    // The last vector overlaps the one before.
+    const auto cover = [&](auto tag) {
+      const auto sign_bit = hn::Set(tag, flip);
+      for (std::size_t next = 0; next < length; next += hn::Lanes(tag)) {
+        const std::size_t x = std::min(next, length - hn::Lanes(tag));
+        auto largest = hn::Zero(tag);
+        for (std::size_t run = 0; run < count; ++run)
+          largest = hn::Max(largest, hn::Xor(hn::LoadU(tag, from + run * step + x), sign_bit));
+        hn::StoreU(hn::Xor(largest, sign_bit), tag, to + x);
+      }
+    };
+    length >= byte_lanes ? cover(octets) : cover(hn::FixedTag<std::uint8_t, 16>{});
+  };
+  pool_nhwc_rows_with(pool, sizes, input, output, rows, reinterpret_cast<std::uint8_t*>(scratch));
 }
 // clang-format on
 }
@@ -65890,7 +67915,7 @@ HWY_POP_ATTRIBUTES
 HWY_PUSH_ATTRIBUTES("+crypto")
 #endif
 namespace millrace::inline v1::detail::neon {
-// The kernels of the operators other than convolution, each after those that it uses.
+// The non-convolution kernels, in dependency order.
 // clang-format off
 // Functions of a vector of floats. Each passes NaN on.
 
@@ -66059,7 +68084,7 @@ HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
 }
 // Each `formula`, over blocks of floats.
 
-/// Within 2e-7.
+/// Accurate to 2e-7.
 HWY_INLINE float_vector arctangent(float_vector x) {
   // The angle is taken from the nearest multiple of pi / 4, where Taylor's series converges fast.
   constexpr float quarter = std::numbers::pi_v<float> / 4;
@@ -66162,15 +68187,15 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   return activated<Kind>(x, y, z);
 }
 
-/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+/// A row of at least one vector. Each input either advances with the output, or is broadcast.
 struct vector_row {
   std::array<const float*, 3> in;
-  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  std::array<std::size_t, 3> moves;  ///< Index masks: all ones to advance, 0 to broadcast.
   float* out;
   std::size_t count;
 };
 
-/// The output may be an input, so the last vector, which overlaps, is worked out first.
+/// The output may alias an input, so the overlapping last vector is computed first.
 template <formula Kind>
 void map_row(const vector_row& row) {
   const auto [in, moves, out, count] = row;
@@ -66191,7 +68216,7 @@ auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
   return kernels[static_cast<std::size_t>(kind)];
 }
 
-/// Rows that are short or have gaps are gathered, several to a vector.
+/// Gathers short or strided rows, several to a vector.
 template <class... OnUse>
 void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
   constexpr std::size_t most = 64;
@@ -66242,9 +68267,9 @@ void map_block(target, formula kind, const element_block& block) {
     kernel(next);
   }
 }
-// Reductions, softmax and standardising along one axis.
+// Reductions, softmax, standardisation and resampling along one axis.
 
-/// One line whose elements fill vectors, or a line in each lane.
+/// Vector access to one contiguous line, or to a strided line in each lane.
 class line {
  public:
   line(const float* first, const line_set& lines)
@@ -66254,7 +68279,7 @@ class line {
         vectors_{along_ ? lines.length / float_lanes : lines.length},
         rest_{along_ ? lines.length % float_lanes : 0} {}
 
-  /// `combine` over `term` of each element. Every lane gets its line's result.
+  /// Reduces `term` of each element with `combine`. Every lane gets its line's result.
   template <class Term, class Combine>
   HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
     float_vector total = all(neutral);
@@ -66286,7 +68311,7 @@ class line {
   }
 
  private:
-  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  /// Pairwise summation: a long range is halved, which bounds the rounding error.
   template <class Term, class Combine>
   void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
                  const Combine& combine) const {
@@ -66316,7 +68341,7 @@ class line {
   std::size_t rest_;
 };
 
-/// `number` is the factor of a sum, or the epsilon of standardising.
+/// `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 void work_on_line(line_work work, float number, const line_set& lines, const float* from,
                   float* to) {
@@ -66362,7 +68387,7 @@ void work_on_line(line_work work, float number, const line_set& lines, const flo
   }
 }
 
-/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+/// `to` must not alias `from`, since the last vector of a strip may overlap the one before.
 template <class... OnUse>
 void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
                    const float* from, float* to) {
@@ -66380,7 +68405,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// `part` counts through the filter's `pieces`.
+/// `part` is a range of the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -66418,13 +68443,13 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
 }
 // Copies a block of floats from one layout to another.
 
-/// Copies as much as vectors can, and returns the rows and columns of that corner.
+/// Copies the top left corner that whole vectors cover, and returns its rows and columns.
 template <class... OnUse>
 std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   const auto* from = static_cast<const float*>(block.in[0].first);
   auto* to = static_cast<float*>(block.out);
   const auto [first, step, row_step] = block.in[0];
-  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As in 2x upsampling.
     std::size_t y = 0;
     for (; y + float_lanes <= block.rows; y += float_lanes) {
       hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
@@ -66448,11 +68473,11 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   }
   return {block.rows, static_cast<std::size_t>(count)};
 }
-// The product of two matrices that are both activations, so that neither can be packed ahead.
+// MatMul of two activations, where neither matrix can be packed ahead.
 
 inline constexpr register_tile product_tile = dense_tile(facts);
 
-/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+/// Computes `width` output columns. `panel` holds those columns of the right matrix, zero-padded.
 template <std::size_t Vectors>
 void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
                        std::size_t width, float* out) {
@@ -66520,7 +68545,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
 template <class... OnUse>
 void multiply_by_vector(target, std::size_t rows, std::size_t depth, const float* matrix,
                         const float* vector, float* out) {
-  constexpr std::size_t tile = 8;  // Sums that are in flight together, to hide each one's latency.
+  constexpr std::size_t tile = 8;  // Independent accumulators, to hide the latency of an FMA.
   const std::size_t rest = depth % float_lanes;
   const std::size_t whole = depth - rest;
   for (std::size_t top = 0; top < rows; top += tile) {
@@ -66562,7 +68587,7 @@ class grid_taps {
     hn::Store(all(1), floats, weights_.data());
   }
 
-  /// Multiplies the taps by those along one more axis. `grid` runs from -1 to 1 over the image.
+  /// Extends the taps by one more axis. `grid` runs from -1 to 1 over the image.
   void add_axis(const sampled_images::axis& axis, float_vector grid) {
     const auto extent = static_cast<float>(axis.extent);
     const auto shifted = hn::Add(grid, all(1));
@@ -66573,7 +68598,7 @@ class grid_taps {
     const auto first = images_.taps == 1
                            ? hn::Round(source)
                            : hn::Sub(hn::Floor(source), all(images_.taps == 4 ? 1 : 0));
-    // The first tap goes last, since it overwrites what the others are made from.
+    // Tap 0 goes last, since it overwrites the entries that the other taps are built from.
     for (std::size_t tap = images_.taps; tap-- > 0;) {
       const auto unpadded = hn::Add(first, all(static_cast<float>(tap)));
       const auto pixel = padded_pixel(unpadded, extent);
@@ -66592,7 +68617,7 @@ class grid_taps {
     used_ *= images_.taps;
   }
 
-  /// A tap outside the image reads some other pixel, whose NaN must not count.
+  /// A tap outside the image reads an arbitrary pixel with weight 0. A NaN there must be ignored.
   [[nodiscard]] HWY_INLINE float_vector blend(const float* plane) const {
     float_vector sum = hn::Zero(floats);
     for (std::size_t at = 0; at < used_; at += float_lanes) {
@@ -66628,8 +68653,7 @@ class grid_taps {
   std::size_t used_ = float_lanes;
 };
 
-/// Some `points` of one image. `grid` has a row for each coordinate, and `out` one for each
-/// channel.
+/// Samples one image at `points`. `grid` has a row per coordinate, and `out` a row per channel.
 template <class... OnUse>
 void sample_grid(target, const sampled_images& images, const float* image, const float* grid,
                  index_range points, float* out) {
@@ -66649,7 +68673,7 @@ void sample_grid(target, const sampled_images& images, const float* image, const
     }
   }
 }
-// Pooling, one axis at a time: down the columns into padded rows, then along those rows.
+// Separable pooling: down the columns into padded rows, then along those rows.
 
 template <bool Average>
 inline constexpr float pool_neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
@@ -66659,8 +68683,7 @@ HWY_INLINE Vector pooled(Vector a, Vector b) {
   return Average ? hn::Add(a, b) : larger(b, a);
 }
 
-/// Pools `count` runs of `length` floats that are `step` apart into one. A sum is scaled by
-/// `share`.
+/// Pools `count` runs of `length` floats, `step` apart, into one. An average is the sum * `share`.
 template <bool Average>
 void pool_runs(const float* from, std::size_t step, std::size_t count, std::size_t length,
                float* to, float share = 1) {
@@ -66681,7 +68704,7 @@ class pooler {
   }
 
   void pool(const float* input, float* output, index_range strip) const {
-    // A whole strip at a time, since a row that was just stored is slow to load at another offset.
+    // A whole strip per pass: reloading a row just stored, at an offset, defeats store forwarding.
     for (std::size_t i = 0; i < strip.count; ++i) {
       const index_range rows = sizes_.rows_under(strip.first + i);
       pool_runs<Average>(input + rows.first * sizes_.in.width, sizes_.y.dilation * sizes_.in.width,
@@ -66733,7 +68756,7 @@ class pooler {
   float* results_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the `scratch_floats()`.
+/// `strips` is a range of the strips of all planes. `scratch` holds `sizes.scratch_floats()`.
 template <class... OnUse>
 void pool_strips(target, const pool_geometry& sizes, const float* input, float* output,
                  index_range strips, float* scratch) {
@@ -66751,19 +68774,19 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   }
 }
 
-/// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
-/// row.
-template <class... OnUse>
-void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
-                    index_range rows, float* scratch) {
-  const auto pool = sizes.average ? pool_runs<true> : pool_runs<false>;
+/// Pools `rows` of an NHWC output, numbered through the batch. `scratch` holds one input row, and
+/// `pool` has the signature of `pool_runs`.
+template <class Element, class Pool>
+HWY_INLINE void pool_nhwc_rows_with(const Pool& pool, const pool_geometry& sizes,
+                                    const Element* input, Element* output, index_range rows,
+                                    Element* scratch) {
   const std::size_t channels = sizes.in.channels;
-  const std::size_t row_floats = sizes.in.width * channels;
+  const std::size_t row_size = sizes.in.width * channels;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const std::size_t y = row % sizes.out.height;
     const index_range down = sizes.rows_under(y);
-    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_floats,
-         sizes.y.dilation * row_floats, down.count, row_floats, scratch, sizes.row_shares[y]);
+    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_size,
+         sizes.y.dilation * row_size, down.count, row_size, scratch, sizes.row_shares[y]);
     for (std::size_t x = 0; x < sizes.out.width; ++x) {
       const index_range across = sizes.x.inputs_under(x, sizes.in.width);
       pool(scratch + across.first * channels, sizes.x.dilation * channels, across.count, channels,
@@ -66771,7 +68794,14 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
     }
   }
 }
-// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
+                    index_range rows, float* scratch) {
+  pool_nhwc_rows_with(sizes.average ? pool_runs<true> : pool_runs<false>, sizes, input, output,
+                      rows, scratch);
+}
+// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
 void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
@@ -66825,7 +68855,7 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
       results, left, right);
 }
 
-/// The sum of the levels, each from 0 to 255.
+/// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
 std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
                             std::size_t count) {
@@ -66841,25 +68871,41 @@ std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes
   return total;
 }
 
-/// A block of bytes with two columns that have no gaps, as when doubling a width.
+/// `sum_as_uint8` for each channel of `pixels` NHWC pixels. Needs at least 16 channels.
 template <class... OnUse>
-void pair_bytes(target, const element_block& block) {
-  const hn::FixedTag<std::uint8_t, 16> sixteen;
-  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
-  const std::uint8_t* const right = left + block.in[0].step;
-  auto* const to = static_cast<std::uint8_t*>(block.out);
-  const std::size_t rows = block.rows;
-  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
-    const std::size_t y = std::min(done, rows - 16);
-    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
-                          to + 2 * y);
-  }
-  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
-    to[2 * y] = left[y];
-    to[2 * y + 1] = right[y];
+void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::size_t pixels,
+                  std::size_t channels, std::int32_t* sums) {
+  const int_vector sign_bit = hn::Set(ints, flip);
+  for (std::size_t next = 0; next < channels; next += float_lanes) {
+    const std::size_t first = std::min(next, channels - float_lanes);
+    int_vector sum = hn::Zero(ints);
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      sum = hn::Add(sum, load_widened(bytes + pixel * channels + first, sign_bit));
+    hn::StoreU(sum, ints, sums + first);
   }
 }
-// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+/// Copies an 8-bit block of two or three contiguous columns, as in 2x upsampling or in converting
+/// an image to NHWC.
+template <class... OnUse>
+void interleave_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto column = [from = static_cast<const std::uint8_t*>(block.in[0].first),
+                       step = block.in[0].step](std::size_t x) {
+    return from + static_cast<std::ptrdiff_t>(x) * step;
+  };
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  const std::size_t count = block.count;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    const auto load = [&](std::size_t x) { return hn::LoadU(sixteen, column(x) + y); };
+    count == 2 ? hn::StoreInterleaved2(load(0), load(1), sixteen, to + 2 * y)
+               : hn::StoreInterleaved3(load(0), load(1), load(2), sixteen, to + 3 * y);
+  }
+  for (std::size_t i = 0; i < rows * count && rows < 16; ++i) to[i] = column(i % count)[i / count];
+}
+// 8-bit MaxPool, separably: down the columns into padded rows, then along those rows.
 
 template <class... OnUse>
 class byte_pooler {
@@ -66875,13 +68921,13 @@ class byte_pooler {
     std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
   }
 
-  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  /// Stores whole vectors, which may spill up to `end`, so call this on strips in order.
   void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
     for (std::size_t i = 0; i < strip.count; ++i)
       fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
     const std::size_t width = sizes_.out.width;
     const std::size_t stride = sizes_.x.stride;
-    // Past a stride of 2, every window is worked out and some are picked.
+    // For strides over 2, pool at stride 1 and keep every `stride`th result.
     const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
     for (std::size_t i = 0; i < strip.count; ++i, to += width) {
       for (std::size_t x = 0; x < width; x += each) {
@@ -66937,7 +68983,7 @@ class byte_pooler {
   byte_vector flip_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class... OnUse>
 void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
                       const std::uint8_t* input, std::uint8_t* output, index_range strips,
@@ -66953,6 +68999,29 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
   const std::uint8_t* const end = start_of(strips.end());
   for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
     worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
+}
+
+/// The 8-bit counterpart of `pool_nhwc_rows`. Needs at least 16 channels.
+template <class... OnUse>
+void pool_nhwc_byte_rows(target, const pool_geometry& sizes, std::uint8_t flip,
+                         const std::uint8_t* input, std::uint8_t* output, index_range rows,
+                         float* scratch) {
+  const auto pool = [flip](const std::uint8_t* from, std::size_t step, std::size_t count,
+                           std::size_t length, std::uint8_t* to, float /*share*/) {
+    // The last vector overlaps the one before.
+    const auto cover = [&](auto tag) {
+      const auto sign_bit = hn::Set(tag, flip);
+      for (std::size_t next = 0; next < length; next += hn::Lanes(tag)) {
+        const std::size_t x = std::min(next, length - hn::Lanes(tag));
+        auto largest = hn::Zero(tag);
+        for (std::size_t run = 0; run < count; ++run)
+          largest = hn::Max(largest, hn::Xor(hn::LoadU(tag, from + run * step + x), sign_bit));
+        hn::StoreU(hn::Xor(largest, sign_bit), tag, to + x);
+      }
+    };
+    length >= byte_lanes ? cover(octets) : cover(hn::FixedTag<std::uint8_t, 16>{});
+  };
+  pool_nhwc_rows_with(pool, sizes, input, output, rows, reinterpret_cast<std::uint8_t*>(scratch));
 }
 // clang-format on
 }
@@ -66972,7 +69041,7 @@ HWY_POP_ATTRIBUTES
 #define HWY_UNROLL(factor)
 #endif
 namespace millrace::inline v1::detail::baseline {
-// The kernels of the operators other than convolution, each after those that it uses.
+// The non-convolution kernels, in dependency order.
 // clang-format off
 // Functions of a vector of floats. Each passes NaN on.
 
@@ -67141,7 +69210,7 @@ HWY_INLINE void store_first(float_vector values, float* to, std::size_t count) {
 }
 // Each `formula`, over blocks of floats.
 
-/// Within 2e-7.
+/// Accurate to 2e-7.
 HWY_INLINE float_vector arctangent(float_vector x) {
   // The angle is taken from the nearest multiple of pi / 4, where Taylor's series converges fast.
   constexpr float quarter = std::numbers::pi_v<float> / 4;
@@ -67244,15 +69313,15 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   return activated<Kind>(x, y, z);
 }
 
-/// A row of at least a vector. Each input either moves on with the output, or stays in place.
+/// A row of at least one vector. Each input either advances with the output, or is broadcast.
 struct vector_row {
   std::array<const float*, 3> in;
-  std::array<std::size_t, 3> moves;  ///< All bits, or none.
+  std::array<std::size_t, 3> moves;  ///< Index masks: all ones to advance, 0 to broadcast.
   float* out;
   std::size_t count;
 };
 
-/// The output may be an input, so the last vector, which overlaps, is worked out first.
+/// The output may alias an input, so the overlapping last vector is computed first.
 template <formula Kind>
 void map_row(const vector_row& row) {
   const auto [in, moves, out, count] = row;
@@ -67273,7 +69342,7 @@ auto row_kernel(formula kind, std::index_sequence<Kinds...> /*all*/) {
   return kernels[static_cast<std::size_t>(kind)];
 }
 
-/// Rows that are short or have gaps are gathered, several to a vector.
+/// Gathers short or strided rows, several to a vector.
 template <class... OnUse>
 void map_gathered(void (*kernel)(const vector_row&), const element_block& block) {
   constexpr std::size_t most = 64;
@@ -67324,9 +69393,9 @@ void map_block(target, formula kind, const element_block& block) {
     kernel(next);
   }
 }
-// Reductions, softmax and standardising along one axis.
+// Reductions, softmax, standardisation and resampling along one axis.
 
-/// One line whose elements fill vectors, or a line in each lane.
+/// Vector access to one contiguous line, or to a strided line in each lane.
 class line {
  public:
   line(const float* first, const line_set& lines)
@@ -67336,7 +69405,7 @@ class line {
         vectors_{along_ ? lines.length / float_lanes : lines.length},
         rest_{along_ ? lines.length % float_lanes : 0} {}
 
-  /// `combine` over `term` of each element. Every lane gets its line's result.
+  /// Reduces `term` of each element with `combine`. Every lane gets its line's result.
   template <class Term, class Combine>
   HWY_INLINE float_vector fold(float neutral, const Term& term, const Combine& combine) const {
     float_vector total = all(neutral);
@@ -67368,7 +69437,7 @@ class line {
   }
 
  private:
-  /// A long stretch goes in halves, so that rounding errors do not pile up.
+  /// Pairwise summation: a long range is halved, which bounds the rounding error.
   template <class Term, class Combine>
   void fold_into(float_vector& total, index_range part, float neutral, const Term& term,
                  const Combine& combine) const {
@@ -67398,7 +69467,7 @@ class line {
   std::size_t rest_;
 };
 
-/// `number` is the factor of a sum, or the epsilon of standardising.
+/// `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 void work_on_line(line_work work, float number, const line_set& lines, const float* from,
                   float* to) {
@@ -67444,7 +69513,7 @@ void work_on_line(line_work work, float number, const line_set& lines, const flo
   }
 }
 
-/// `to` is not `from`, since the last vector of a strip may overlap the one before.
+/// `to` must not alias `from`, since the last vector of a strip may overlap the one before.
 template <class... OnUse>
 void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
                    const float* from, float* to) {
@@ -67462,7 +69531,7 @@ void work_on_lines(target, line_work work, float number, const line_set& lines, 
   }
 }
 
-/// `part` counts through the filter's `pieces`.
+/// `part` is a range of the filter's `pieces`.
 template <class... OnUse>
 void filter_lines(target, const axis_filter& filter, const line_set& lines, index_range part,
                   const float* from, float* to) {
@@ -67500,13 +69569,13 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
 }
 // Copies a block of floats from one layout to another.
 
-/// Copies as much as vectors can, and returns the rows and columns of that corner.
+/// Copies the top left corner that whole vectors cover, and returns its rows and columns.
 template <class... OnUse>
 std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   const auto* from = static_cast<const float*>(block.in[0].first);
   auto* to = static_cast<float*>(block.out);
   const auto [first, step, row_step] = block.in[0];
-  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As when doubling a width.
+  if (row_step == 1 && block.count == 2 && block.out_row_step == 2) {  // As in 2x upsampling.
     std::size_t y = 0;
     for (; y + float_lanes <= block.rows; y += float_lanes) {
       hn::StoreInterleaved2(hn::LoadU(floats, from + y), hn::LoadU(floats, from + step + y), floats,
@@ -67530,11 +69599,11 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
   }
   return {block.rows, static_cast<std::size_t>(count)};
 }
-// The product of two matrices that are both activations, so that neither can be packed ahead.
+// MatMul of two activations, where neither matrix can be packed ahead.
 
 inline constexpr register_tile product_tile = dense_tile(facts);
 
-/// Some columns of every row. `panel` holds those columns of the right matrix, padded with zeros.
+/// Computes `width` output columns. `panel` holds those columns of the right matrix, zero-padded.
 template <std::size_t Vectors>
 void multiply_by_panel(const matrix_product& sizes, const float* left, const float* panel,
                        std::size_t width, float* out) {
@@ -67602,7 +69671,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
 template <class... OnUse>
 void multiply_by_vector(target, std::size_t rows, std::size_t depth, const float* matrix,
                         const float* vector, float* out) {
-  constexpr std::size_t tile = 8;  // Sums that are in flight together, to hide each one's latency.
+  constexpr std::size_t tile = 8;  // Independent accumulators, to hide the latency of an FMA.
   const std::size_t rest = depth % float_lanes;
   const std::size_t whole = depth - rest;
   for (std::size_t top = 0; top < rows; top += tile) {
@@ -67644,7 +69713,7 @@ class grid_taps {
     hn::Store(all(1), floats, weights_.data());
   }
 
-  /// Multiplies the taps by those along one more axis. `grid` runs from -1 to 1 over the image.
+  /// Extends the taps by one more axis. `grid` runs from -1 to 1 over the image.
   void add_axis(const sampled_images::axis& axis, float_vector grid) {
     const auto extent = static_cast<float>(axis.extent);
     const auto shifted = hn::Add(grid, all(1));
@@ -67655,7 +69724,7 @@ class grid_taps {
     const auto first = images_.taps == 1
                            ? hn::Round(source)
                            : hn::Sub(hn::Floor(source), all(images_.taps == 4 ? 1 : 0));
-    // The first tap goes last, since it overwrites what the others are made from.
+    // Tap 0 goes last, since it overwrites the entries that the other taps are built from.
     for (std::size_t tap = images_.taps; tap-- > 0;) {
       const auto unpadded = hn::Add(first, all(static_cast<float>(tap)));
       const auto pixel = padded_pixel(unpadded, extent);
@@ -67674,7 +69743,7 @@ class grid_taps {
     used_ *= images_.taps;
   }
 
-  /// A tap outside the image reads some other pixel, whose NaN must not count.
+  /// A tap outside the image reads an arbitrary pixel with weight 0. A NaN there must be ignored.
   [[nodiscard]] HWY_INLINE float_vector blend(const float* plane) const {
     float_vector sum = hn::Zero(floats);
     for (std::size_t at = 0; at < used_; at += float_lanes) {
@@ -67710,8 +69779,7 @@ class grid_taps {
   std::size_t used_ = float_lanes;
 };
 
-/// Some `points` of one image. `grid` has a row for each coordinate, and `out` one for each
-/// channel.
+/// Samples one image at `points`. `grid` has a row per coordinate, and `out` a row per channel.
 template <class... OnUse>
 void sample_grid(target, const sampled_images& images, const float* image, const float* grid,
                  index_range points, float* out) {
@@ -67731,7 +69799,7 @@ void sample_grid(target, const sampled_images& images, const float* image, const
     }
   }
 }
-// Pooling, one axis at a time: down the columns into padded rows, then along those rows.
+// Separable pooling: down the columns into padded rows, then along those rows.
 
 template <bool Average>
 inline constexpr float pool_neutral = Average ? 0 : -std::numeric_limits<float>::infinity();
@@ -67741,8 +69809,7 @@ HWY_INLINE Vector pooled(Vector a, Vector b) {
   return Average ? hn::Add(a, b) : larger(b, a);
 }
 
-/// Pools `count` runs of `length` floats that are `step` apart into one. A sum is scaled by
-/// `share`.
+/// Pools `count` runs of `length` floats, `step` apart, into one. An average is the sum * `share`.
 template <bool Average>
 void pool_runs(const float* from, std::size_t step, std::size_t count, std::size_t length,
                float* to, float share = 1) {
@@ -67763,7 +69830,7 @@ class pooler {
   }
 
   void pool(const float* input, float* output, index_range strip) const {
-    // A whole strip at a time, since a row that was just stored is slow to load at another offset.
+    // A whole strip per pass: reloading a row just stored, at an offset, defeats store forwarding.
     for (std::size_t i = 0; i < strip.count; ++i) {
       const index_range rows = sizes_.rows_under(strip.first + i);
       pool_runs<Average>(input + rows.first * sizes_.in.width, sizes_.y.dilation * sizes_.in.width,
@@ -67815,7 +69882,7 @@ class pooler {
   float* results_;
 };
 
-/// `strips` counts through each channel of each image. `scratch` has the `scratch_floats()`.
+/// `strips` is a range of the strips of all planes. `scratch` holds `sizes.scratch_floats()`.
 template <class... OnUse>
 void pool_strips(target, const pool_geometry& sizes, const float* input, float* output,
                  index_range strips, float* scratch) {
@@ -67833,19 +69900,19 @@ void pool_strips(target, const pool_geometry& sizes, const float* input, float* 
   }
 }
 
-/// `rows` of a channels-last output, counted through the batch. `scratch` has room for an input
-/// row.
-template <class... OnUse>
-void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
-                    index_range rows, float* scratch) {
-  const auto pool = sizes.average ? pool_runs<true> : pool_runs<false>;
+/// Pools `rows` of an NHWC output, numbered through the batch. `scratch` holds one input row, and
+/// `pool` has the signature of `pool_runs`.
+template <class Element, class Pool>
+HWY_INLINE void pool_nhwc_rows_with(const Pool& pool, const pool_geometry& sizes,
+                                    const Element* input, Element* output, index_range rows,
+                                    Element* scratch) {
   const std::size_t channels = sizes.in.channels;
-  const std::size_t row_floats = sizes.in.width * channels;
+  const std::size_t row_size = sizes.in.width * channels;
   for (std::size_t row = rows.first; row < rows.end(); ++row) {
     const std::size_t y = row % sizes.out.height;
     const index_range down = sizes.rows_under(y);
-    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_floats,
-         sizes.y.dilation * row_floats, down.count, row_floats, scratch, sizes.row_shares[y]);
+    pool(input + (row / sizes.out.height * sizes.in.height + down.first) * row_size,
+         sizes.y.dilation * row_size, down.count, row_size, scratch, sizes.row_shares[y]);
     for (std::size_t x = 0; x < sizes.out.width; ++x) {
       const index_range across = sizes.x.inputs_under(x, sizes.in.width);
       pool(scratch + across.first * channels, sizes.x.dilation * channels, across.count, channels,
@@ -67853,7 +69920,14 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
     }
   }
 }
-// Runs of 8-bit activations: rounding to them, tables, sums and copies.
+
+template <class... OnUse>
+void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, float* output,
+                    index_range rows, float* scratch) {
+  pool_nhwc_rows_with(sizes.average ? pool_runs<true> : pool_runs<false>, sizes, input, output,
+                      rows, scratch);
+}
+// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
 void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
@@ -67907,7 +69981,7 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
       results, left, right);
 }
 
-/// The sum of the levels, each from 0 to 255.
+/// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
 std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
                             std::size_t count) {
@@ -67923,25 +69997,41 @@ std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes
   return total;
 }
 
-/// A block of bytes with two columns that have no gaps, as when doubling a width.
+/// `sum_as_uint8` for each channel of `pixels` NHWC pixels. Needs at least 16 channels.
 template <class... OnUse>
-void pair_bytes(target, const element_block& block) {
-  const hn::FixedTag<std::uint8_t, 16> sixteen;
-  const auto* const left = static_cast<const std::uint8_t*>(block.in[0].first);
-  const std::uint8_t* const right = left + block.in[0].step;
-  auto* const to = static_cast<std::uint8_t*>(block.out);
-  const std::size_t rows = block.rows;
-  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
-    const std::size_t y = std::min(done, rows - 16);
-    hn::StoreInterleaved2(hn::LoadU(sixteen, left + y), hn::LoadU(sixteen, right + y), sixteen,
-                          to + 2 * y);
-  }
-  for (std::size_t y = 0; y < rows && rows < 16; ++y) {
-    to[2 * y] = left[y];
-    to[2 * y + 1] = right[y];
+void sum_channels(target, std::uint8_t flip, const std::uint8_t* bytes, std::size_t pixels,
+                  std::size_t channels, std::int32_t* sums) {
+  const int_vector sign_bit = hn::Set(ints, flip);
+  for (std::size_t next = 0; next < channels; next += float_lanes) {
+    const std::size_t first = std::min(next, channels - float_lanes);
+    int_vector sum = hn::Zero(ints);
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel)
+      sum = hn::Add(sum, load_widened(bytes + pixel * channels + first, sign_bit));
+    hn::StoreU(sum, ints, sums + first);
   }
 }
-// The largest byte in each window: down the columns into padded rows, then along those rows.
+
+/// Copies an 8-bit block of two or three contiguous columns, as in 2x upsampling or in converting
+/// an image to NHWC.
+template <class... OnUse>
+void interleave_bytes(target, const element_block& block) {
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto column = [from = static_cast<const std::uint8_t*>(block.in[0].first),
+                       step = block.in[0].step](std::size_t x) {
+    return from + static_cast<std::ptrdiff_t>(x) * step;
+  };
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::size_t rows = block.rows;
+  const std::size_t count = block.count;
+  for (std::size_t done = 0; done < rows && rows >= 16; done += 16) {
+    const std::size_t y = std::min(done, rows - 16);
+    const auto load = [&](std::size_t x) { return hn::LoadU(sixteen, column(x) + y); };
+    count == 2 ? hn::StoreInterleaved2(load(0), load(1), sixteen, to + 2 * y)
+               : hn::StoreInterleaved3(load(0), load(1), load(2), sixteen, to + 3 * y);
+  }
+  for (std::size_t i = 0; i < rows * count && rows < 16; ++i) to[i] = column(i % count)[i / count];
+}
+// 8-bit MaxPool, separably: down the columns into padded rows, then along those rows.
 
 template <class... OnUse>
 class byte_pooler {
@@ -67957,13 +70047,13 @@ class byte_pooler {
     std::fill_n(rows_, sizes.strip_rows * pitch_ + 2 * byte_lanes, std::uint8_t{0});
   }
 
-  /// Whole vectors are stored, up to `end`, so strips must be made in order.
+  /// Stores whole vectors, which may spill up to `end`, so call this on strips in order.
   void pool(std::size_t plane, index_range strip, std::uint8_t* to, const std::uint8_t* end) const {
     for (std::size_t i = 0; i < strip.count; ++i)
       fold_down(plane, sizes_.rows_under(strip.first + i), rows_ + i * pitch_ + sizes_.x.before);
     const std::size_t width = sizes_.out.width;
     const std::size_t stride = sizes_.x.stride;
-    // Past a stride of 2, every window is worked out and some are picked.
+    // For strides over 2, pool at stride 1 and keep every `stride`th result.
     const std::size_t each = stride <= 2 ? byte_lanes : ceil_div(byte_lanes, stride);
     for (std::size_t i = 0; i < strip.count; ++i, to += width) {
       for (std::size_t x = 0; x < width; x += each) {
@@ -68019,7 +70109,7 @@ class byte_pooler {
   byte_vector flip_;
 };
 
-/// `strips` counts through each channel of each image.
+/// `strips` is a range of the strips of all planes, in NCHW order.
 template <class... OnUse>
 void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
                       const std::uint8_t* input, std::uint8_t* output, index_range strips,
@@ -68036,6 +70126,29 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
   for (std::size_t strip = strips.first; strip < strips.end(); ++strip)
     worker.pool(strip / sizes.strips, rows_of(strip), start_of(strip), end);
 }
+
+/// The 8-bit counterpart of `pool_nhwc_rows`. Needs at least 16 channels.
+template <class... OnUse>
+void pool_nhwc_byte_rows(target, const pool_geometry& sizes, std::uint8_t flip,
+                         const std::uint8_t* input, std::uint8_t* output, index_range rows,
+                         float* scratch) {
+  const auto pool = [flip](const std::uint8_t* from, std::size_t step, std::size_t count,
+                           std::size_t length, std::uint8_t* to, float /*share*/) {
+    // The last vector overlaps the one before.
+    const auto cover = [&](auto tag) {
+      const auto sign_bit = hn::Set(tag, flip);
+      for (std::size_t next = 0; next < length; next += hn::Lanes(tag)) {
+        const std::size_t x = std::min(next, length - hn::Lanes(tag));
+        auto largest = hn::Zero(tag);
+        for (std::size_t run = 0; run < count; ++run)
+          largest = hn::Max(largest, hn::Xor(hn::LoadU(tag, from + run * step + x), sign_bit));
+        hn::StoreU(hn::Xor(largest, sign_bit), tag, to + x);
+      }
+    };
+    length >= byte_lanes ? cover(octets) : cover(hn::FixedTag<std::uint8_t, 16>{});
+  };
+  pool_nhwc_rows_with(pool, sizes, input, output, rows, reinterpret_cast<std::uint8_t*>(scratch));
+}
 // clang-format on
 }
 #pragma pop_macro("HWY_UNROLL")
@@ -68044,8 +70157,8 @@ void pool_byte_strips(target, const pool_geometry& sizes, std::uint8_t flip,
 // clang-format on
 
 #endif  // MILLRACE_NET_DETAIL_KERNELS_HPP
-// A tensor while a call is planned: its type and shape, and where its elements will lie. Any
-// strides will do, so transposing, slicing and broadcasting move nothing.
+// A tensor during planning: its type, shape, strides and buffer. Strides are arbitrary, so
+// transposing, slicing and broadcasting are views.
 #ifndef MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
 #define MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
 
@@ -68064,7 +70177,7 @@ namespace millrace::inline v1::detail {
 
 using stride_list = std::vector<std::ptrdiff_t>;
 
-/// A tensor's axes as they lie in memory, the outermost first.
+/// A tensor's axes in memory order, the outermost first.
 using axis_order = std::vector<std::size_t>;
 
 inline axis_order row_major(std::size_t rank) {
@@ -68097,7 +70210,7 @@ inline std::size_t axis_among(std::int64_t axis, std::size_t rank) {
   return axis_among(axis, rank, rank);
 }
 
-/// The same for a list in which none is twice. An empty one stands for all.
+/// Resolves a list of distinct axes. An empty list means all axes.
 inline dims axes_among(const integer_list& listed, std::size_t rank) {
   dims axes;
   std::vector<bool> seen(rank);
@@ -68132,10 +70245,10 @@ struct operand {
   stride_list strides = {};  ///< In elements, as is the offset.
   std::ptrdiff_t offset = 0;
   region home = region::constant;
-  std::size_t number = 0;  ///< Of the input or the buffer.
+  std::size_t number = 0;  ///< The index of the input or the buffer.
   shared_constant known = {};
 
-  /// With no gaps, and no memory yet. Sizes are unsigned, so that one past the limit only wraps.
+  /// A contiguous operand with no memory yet. Sizes are unsigned, so an oversized one only wraps.
   static operand packed(element_kind kind, dims shape, const axis_order& order) {
     stride_list strides(shape.size());
     std::size_t stride = 1;
@@ -68178,7 +70291,7 @@ struct operand {
     return element_count(std::span{shape}.first(std::min(end, rank())).subspan(first));
   }
 
-  /// An axis that has no stride of its own to go by stays behind the one before it.
+  /// The axes by falling stride. A broadcast or size-1 axis follows the axis before it.
   [[nodiscard]] axis_order order() const {
     std::vector<std::pair<std::ptrdiff_t, std::size_t>> keys;
     std::ptrdiff_t key = PTRDIFF_MIN;
@@ -68192,7 +70305,7 @@ struct operand {
     return result;
   }
 
-  /// Whether its elements are as far apart as those of `other`, which has its shape.
+  /// `other` must have the same shape. Axes of size 1 are ignored.
   [[nodiscard]] bool lies_like(const operand& other) const noexcept {
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (shape[axis] != 1 && strides[axis] != other.strides[axis]) return false;
@@ -68204,7 +70317,7 @@ struct operand {
     return lies_like(packed(kind, shape, wanted));
   }
 
-  /// For kinds that are stored alike: reals and booleans, or bytes.
+  /// Reinterprets between kinds of the same storage: real and boolean, or uint8 and int8.
   [[nodiscard]] operand as(element_kind other) const {
     operand result = *this;
     result.kind = other;
@@ -68235,7 +70348,7 @@ struct operand {
     return result;
   }
 
-  /// With a new axis, along which it repeats.
+  /// Inserts a broadcast axis.
   [[nodiscard]] operand with_axis(std::size_t axis, std::size_t extent = 1) const {
     operand result = *this;
     result.shape.insert(result.shape.begin() + static_cast<std::ptrdiff_t>(axis), extent);
@@ -68243,7 +70356,7 @@ struct operand {
     return result;
   }
 
-  /// At the first place of an axis.
+  /// Selects index 0 of `axis`, and drops the axis.
   [[nodiscard]] operand without_axis(std::size_t axis) const {
     operand result = *this;
     result.shape.erase(result.shape.begin() + static_cast<std::ptrdiff_t>(axis));
@@ -68265,13 +70378,13 @@ struct operand {
     return result;
   }
 
-  /// Nothing if axes that are to be joined do not follow one another in memory.
+  /// A reshape without a copy. Empty if axes that must merge are not adjacent in memory.
   [[nodiscard]] std::optional<operand> viewed_as(const dims& wanted) const {
     operand result = *this;
     result.shape = wanted;
     result.strides.assign(wanted.size(), 0);
     if (count() == 0) return result;
-    // From the inside out. `left` is what remains of the evenly spaced run that is being dealt out.
+    // Innermost axis first. `left` counts the unassigned elements of the current strided run.
     std::size_t old = rank();
     std::size_t left = 1;
     std::ptrdiff_t stride = 0;
@@ -68293,7 +70406,7 @@ struct operand {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_OPERAND_HPP
-// The plan for one set of input shapes: steps, and where their values lie during a call.
+// The plan for one set of input shapes: the steps, and where their tensors are during a call.
 #ifndef MILLRACE_NET_DETAIL_PLAN_STEP_HPP
 #define MILLRACE_NET_DETAIL_PLAN_STEP_HPP
 
@@ -68306,10 +70419,10 @@ struct operand {
 
 namespace millrace::inline v1::detail {
 
-/// Where a value starts.
+/// The address of a tensor's first element, relative to a region.
 struct place {
   region home = region::workspace;
-  std::size_t number = 0;  ///< Of the input, or while planning of the buffer.
+  std::size_t number = 0;  ///< The input's index, or while planning the buffer's.
   std::size_t offset = 0;  ///< In bytes.
   shared_constant known = {};
 };
@@ -68343,9 +70456,9 @@ struct step_context {
     return static_cast<T*>(result);
   }
 
-  /// Calls `task` on ranges that cover `count` things, each of which touches `weight` floats.
+  /// A parallel for: calls `task` on ranges that cover `count` items of `weight` floats each.
   void share(std::size_t count, std::size_t weight, function_ref<void(index_range)> task) const {
-    constexpr std::size_t least_weight = 8192;  // Less is done before another thread could start.
+    constexpr std::size_t least_weight = 8192;  // Less work ends before a thread could start.
     const std::size_t tasks =
         std::min({count, tasks_wanted(threads), 1 + count * weight / least_weight});
     if (tasks == 1) return task({0, count});
@@ -68381,7 +70494,7 @@ struct call_plan {
     place where;
   };
 
-  std::vector<port> inputs = {};  ///< As they were given, which may differ from the graph's kinds.
+  std::vector<port> inputs = {};  ///< The caller's types, which may differ from the graph's.
   std::vector<step> steps = {};
   std::vector<result> results = {};
   std::size_t workspace_bytes = 0;
@@ -68390,7 +70503,7 @@ struct call_plan {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_STEP_HPP
-// Lays a call's intermediate tensors out in one block of memory, reusing what is no longer needed.
+// Allocates a call's intermediate tensors in one workspace, and reuses the memory of dead ones.
 #ifndef MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
 #define MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
 
@@ -68409,16 +70522,16 @@ struct buffer_need {
   std::size_t bytes;
   std::size_t first_step;
   std::size_t last_step;
-  std::optional<std::size_t> may_replace = {};  ///< An earlier buffer, if this step is its last.
+  std::optional<std::size_t> may_replace = {};  ///< Reused if it dies in `first_step`.
   std::optional<std::size_t> parent = {};       ///< A later buffer, of which this one is a part.
-  std::size_t offset = 0;                       ///< Within any parent, until it is laid out.
+  std::size_t offset = 0;                       ///< Relative to any parent, until `lay_out`.
 };
 
-/// The gaps in a block that can grow at its end.
+/// The free list of a workspace that can grow at its end.
 template <class... OnUse>
 class free_space {
  public:
-  /// From the smallest gap that will do, which keeps the network in the same cache lines.
+  /// Best fit, which keeps the network in the same cache lines.
   std::size_t take(std::size_t bytes) {
     const auto fitting = by_size_.lower_bound({bytes, 0});
     if (fitting == by_size_.end()) {
@@ -68505,7 +70618,7 @@ std::size_t lay_out(std::vector<buffer_need>& buffers) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_WORKSPACE_HPP
-// Collects the steps that operators ask for, and runs at once any whose inputs are all known.
+// Collects the steps that operators add, and constant-folds those whose inputs are all known.
 #ifndef MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
 #define MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
 
@@ -68522,8 +70635,8 @@ std::size_t lay_out(std::vector<buffer_need>& buffers) {
 namespace millrace::inline v1::detail {
 
 struct step_details {
-  std::string_view kind = {};  ///< If it is not that of the node.
-  /// An input that can be the output as well, provided that the two lie alike.
+  std::string_view kind = {};  ///< The profile's label, if not the node's operator.
+  /// An input whose buffer the output may reuse, provided that their layouts match.
   std::optional<std::size_t> may_overwrite = {};
   layer_report layer = {};
 };
@@ -68533,7 +70646,7 @@ class plan_builder {
  public:
   explicit plan_builder(const network_options& limits) : limits_{limits} {}
 
-  /// The node that the next steps are for.
+  /// Sets the name and operator that the next steps are reported under.
   void begin(std::string_view name, std::string_view kind) {
     name_ = name;
     kind_ = kind;
@@ -68543,7 +70656,7 @@ class plan_builder {
     require_size_within(shape, limits_.max_tensor_bytes, kind);
   }
 
-  /// Gives memory to `result`, which is packed, and has `kernel` fill it unless it is empty.
+  /// Allocates the packed `result`, and adds a step in which `kernel` fills it unless it is empty.
   operand compute(operand result, const std::vector<operand>& inputs, step_kernel kernel,
                   step_details details = {}) {
     require_size(result.shape, result.kind);
@@ -68556,7 +70669,7 @@ class plan_builder {
     return result;
   }
 
-  /// The two halves of `compute`, for a result that others may be made part of in between.
+  /// `reserve` and `fill` are the two halves of `compute`. `make_in_place` goes between them.
   operand reserve(operand result) {
     require_size(result.shape, result.kind);
     result.home = region::workspace;
@@ -68580,11 +70693,11 @@ class plan_builder {
     plan_.steps.push_back(std::move(step));
   }
 
-  /// Has the steps that make `parts` write straight to `slots`, which are views of one reserved
-  /// buffer, wherever that takes all of a buffer with it. Returns which parts that was done for.
+  /// In-place Concat: redirects the producers of `parts` to `slots`, which are views of one
+  /// reserved buffer. Only whole buffers can move. Returns which parts were redirected.
   std::vector<bool> make_in_place(const std::vector<operand>& parts,
                                   const std::vector<operand>& slots) {
-    // For each buffer and the place where it would start, the parts that ask for that.
+    // The parts, grouped by their buffer and the offset that it would move to.
     std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> wishes;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (parts[i].home != region::workspace || !parts[i].lies_like(slots[i]) ||
@@ -68636,11 +70749,11 @@ class plan_builder {
     return place_of(value);
   }
 
-  /// The same place, in the buffer that is part of no other.
+  /// Resolves `where` to a location in its root buffer, which has no parent.
   place outermost(place where) {
     while (const auto parent = buffers_[where.number].parent) {
       buffer_need& part = buffers_[where.number];
-      if (const auto above = buffers_[*parent].parent) {  // Shortens the way for the next time.
+      if (const auto above = buffers_[*parent].parent) {  // Path compression.
         part.offset += buffers_[*parent].offset;
         part.parent = above;
       }
@@ -68657,7 +70770,7 @@ class plan_builder {
         !old.lies_like(result) || buffers_[old.number].bytes != bytes_of(result)) {
       return;
     }
-    // Not if the step also reads the same memory as another input, perhaps at other places.
+    // Not if another input aliases the same buffer, perhaps at other offsets.
     const auto shares = [&](const operand& other) {
       return other.home == region::workspace && outermost(place_of(other)).number == old.number;
     };
@@ -68692,8 +70805,8 @@ class plan_builder {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_BUILDER_HPP
-// One node as its operator sees it. An operator works out the shape of its result, asks the plan
-// for the steps that compute it, and returns it.
+// The arguments of an operator. An operator infers its output's shape, adds the steps that compute
+// the output to the plan, and returns the output.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_NODE_CALL_HPP
 
@@ -68710,7 +70823,7 @@ struct node_call {
   builder& plan;
   const node& subject;
   std::vector<std::optional<operand>> inputs;
-  std::vector<operand> later_outputs = {};  ///< Those after the one that the operator returns.
+  std::vector<operand> later_outputs = {};  ///< Outputs after the first, which is returned.
 
   [[nodiscard]] bool has(std::size_t index) const noexcept {
     return index < inputs.size() && inputs[index];
@@ -68733,7 +70846,7 @@ struct node_call {
     return all;
   }
 
-  /// The attribute "axis", among those of the first input.
+  /// The attribute "axis", resolved against the first input's rank.
   [[nodiscard]] std::size_t axis(std::int64_t otherwise) const {
     return axis_among(subject.integer("axis", otherwise), input().rank());
   }
@@ -68781,7 +70894,7 @@ class strided_walk {
     offsets strides = {};
   };
 
-  /// All have the shape of the first, which is the output.
+  /// `tensors` all have one shape, and the first is the output.
   explicit strided_walk(const std::vector<operand>& tensors) {
     const axis_order order = tensors[0].order();
     for (std::size_t i = order.size(); i-- > 0;) {
@@ -68790,7 +70903,7 @@ class strided_walk {
         next.strides[t] = tensors[t].strides[order[i]];
       add(next);
     }
-    // A part of an output can have gaps even between its nearest elements.
+    // A view of the output may be strided even along its innermost axis.
     if (!axes_.empty() && axes_[0].strides[0] != 1) axes_.emplace(axes_.begin());
     axes_.resize(std::max<std::size_t>(axes_.size(), 2));
   }
@@ -68798,7 +70911,7 @@ class strided_walk {
   [[nodiscard]] const axis& columns() const noexcept { return axes_[0]; }
   [[nodiscard]] const axis& rows() const noexcept { return axes_[1]; }
 
-  /// Makes the rows those along which the first input is contiguous, if its columns are not.
+  /// If the first input's columns are strided, makes its contiguous axis the rows.
   void choose_rows_for_transposing() {
     const auto is_contiguous = [](const axis& each) { return each.strides[1] == 1; };
     const auto found = std::find_if(axes_.begin(), axes_.end(), is_contiguous);
@@ -68840,7 +70953,7 @@ class strided_walk {
       start[t] += along.strides[t] * static_cast<std::ptrdiff_t>(count);
   }
 
-  // Axes that all tensors cross alike are merged, which makes the runs long.
+  // Merges axes that are adjacent in every tensor, which makes the runs long.
   void add(const axis& outer) {
     if (outer.extent == 1) return;
     offsets onward{};
@@ -68858,7 +70971,7 @@ class strided_walk {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_WALK_HPP
-// Moving elements, for when a view will not do.
+// Strided copies, for layout changes that a view cannot express.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
 
@@ -68871,6 +70984,7 @@ class strided_walk {
 #include <optional>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 namespace millrace::inline v1::detail {
 
@@ -68882,8 +70996,9 @@ void copy_block(const element_block& block) {
     if (step != 1 && block.count > 1)
       done = dispatch([&](auto target) { return copy_vectors(target, block); });
   } else if constexpr (sizeof(T) == 1) {
-    if (row_step == 1 && block.count == 2 && block.out_row_step == 2)
-      return dispatch([&](auto target) { pair_bytes(target, block); });
+    if (row_step == 1 && (block.count == 2 || block.count == 3) &&
+        std::cmp_equal(block.out_row_step, block.count))
+      return dispatch([&](auto target) { interleave_bytes(target, block); });
   }
   const auto count = static_cast<std::ptrdiff_t>(block.count);
   for (std::size_t y = done[1] == block.count ? done[0] : 0; y < block.rows; ++y) {
@@ -68898,7 +71013,7 @@ void copy_block(const element_block& block) {
   }
 }
 
-/// Copies an input of a step to a part of its output, which may have gaps.
+/// Copies a step's input into a strided view of its output.
 template <class... OnUse>
 class strided_copy {
  public:
@@ -68935,7 +71050,7 @@ class strided_copy {
   element_kind kind_;
 };
 
-/// `value` with no gaps and its axes in `order`, which takes a step unless it lies so already.
+/// `value` packed with its axes in `order`. Adds a Copy step unless it has that layout already.
 template <class... OnUse>
 operand laid_out(builder& plan, const operand& value, const axis_order& order) {
   if (value.is_packed(order)) return value;
@@ -68963,7 +71078,7 @@ operand reshaped(builder& plan, const operand& value, const dims& shape) {
               .viewed_as(shape);
 }
 
-/// The values of an operand that is known.
+/// The values of a constant operand, in row-major order.
 template <class... OnUse>
 shared_constant constant_of(builder& plan, const operand& value) {
   const operand plain = laid_out(plan, value);
@@ -68983,7 +71098,7 @@ shared_constant known_input(node_call& call, std::size_t index) {
   return constant_of(call.plan, call.input(index));
 }
 
-/// A list that old opsets give as an attribute, and new ones as an input. Empty if it is neither.
+/// A list that is an attribute in old opsets, and an input in new ones. Empty if absent.
 template <class... OnUse>
 integer_list known_integers(node_call& call, std::size_t index,
                             std::string_view attribute_name = {}) {
@@ -69005,7 +71120,7 @@ dims known_extents(node_call& call, std::size_t index) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
-// Steps to, from and between tensors of bytes.
+// Quantised tensors in a plan, and steps that quantise, dequantise, look up or add them.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
 
@@ -69020,18 +71135,18 @@ dims known_extents(node_call& call, std::size_t index) {
 
 namespace millrace::inline v1::detail {
 
-/// Bytes that stand for reals.
+/// A uint8 or int8 tensor, with its scale and zero point.
 struct coded {
   operand bytes;
   quant_params coding;
 };
 
-/// That of bytes which stand for themselves.
+/// Scale 1, zero point 0.
 inline quant_params whole_numbers(element_kind kind) {
   return {{}, kind == element_kind::int8, "bytes"};
 }
 
-/// A step that calls `convert(from, count, to)` on runs of `x`. The result lies as `x` does.
+/// Adds a step that calls `convert(from, count, to)` on runs of `x`. The output keeps x's layout.
 template <class From, class To, class Convert>
 operand converted(builder& plan, const operand& x, element_kind kind, std::string_view name,
                   Convert convert) {
@@ -69077,7 +71192,7 @@ operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind ki
       });
 }
 
-/// The bytes for 256 `values`.
+/// Quantises 256 `values` into a lookup table.
 inline lookup_table table_of(const float* values, const quant_params& coding) {
   lookup_table table{};
   std::transform(values, values + table.size(), table.begin(),
@@ -69085,7 +71200,7 @@ inline lookup_table table_of(const float* values, const quant_params& coding) {
   return table;
 }
 
-/// What each byte stands for.
+/// The dequantised value of each of the 256 bit patterns.
 inline std::vector<float> values_of(const quant_params& coding) {
   std::vector<float> values(256);
   for (std::size_t byte = 0; byte < values.size(); ++byte)
@@ -69093,8 +71208,8 @@ inline std::vector<float> values_of(const quant_params& coding) {
   return values;
 }
 
-/// Each byte of `x` becomes its entry in a row of 256 `values`, rounded if there is a `coding`.
-/// There is one row, or one for each channel.
+/// Maps each element of `x` through a table of 256 `values`, and quantises the result if `params`
+/// is set. `values` holds one table, or one for each channel.
 template <class... OnUse>
 operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
                      const std::optional<quant_params>& coding) {
@@ -69154,7 +71269,7 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
                       {.may_overwrite = 0});
 }
 
-/// A node that gives what `looked_up_in` does for `values`.
+/// A node that maps its 8-bit input through the table `values`, as `looked_up_in` does.
 template <class... OnUse>
 node table_node(const std::string& name, const std::string& kind, value_id bytes, value_id result,
                 const std::vector<float>& values) {
@@ -69173,7 +71288,7 @@ node table_node(const std::string& name, const std::string& kind, value_id bytes
           .op = &row};
 }
 
-/// The values of a `table_node`, or null for any other.
+/// The table of a `table_node`, or null for any other node.
 inline const std::vector<float>* table_in(const node& given) {
   const attribute* const table = given.find("table");
   return table != nullptr ? &table->numbers : nullptr;
@@ -69182,7 +71297,7 @@ inline const std::vector<float>* table_in(const node& given) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
-// Puts the normalising of pixels in front of a graph, as a table that any rounding is folded into.
+// Prepends pixel normalisation to a graph, as a lookup table that a QuantizeLinear can fuse into.
 #ifndef MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
 #define MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
 
@@ -69226,7 +71341,7 @@ void normalize_input(dataflow& flow, std::span<const float> mean,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
-// Refuses a wrong scale in the name of the layer that it belongs to.
+// Rejects an invalid quantisation scale, and names the nearest layer in the error.
 #ifndef MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
 #define MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
 
@@ -69235,8 +71350,7 @@ void normalize_input(dataflow& flow, std::span<const float> mean,
 
 namespace millrace::inline v1::detail {
 
-/// The layer that makes what a QuantizeLinear rounds, or else the next that reads it; or else
-/// itself.
+/// The nearest layer upstream of a Q/DQ node, or else downstream, or else the node itself.
 inline const node* layer_beside(const node& given, const dataflow& flow) {
   const auto has = [](const std::vector<value_id>& list, value_id value) {
     return std::find(list.begin(), list.end(), value) != list.end();
@@ -69301,7 +71415,7 @@ void remove_unused(dataflow& flow) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
-// Who makes and who reads each value of a graph.
+// The producer and the consumers of each tensor in a graph.
 #ifndef MILLRACE_NET_DETAIL_PASSES_USES_HPP
 #define MILLRACE_NET_DETAIL_PASSES_USES_HPP
 
@@ -69331,18 +71445,18 @@ class value_uses {
     for (const value_id output : flow.output_values) ++counts_[output];
   }
 
-  /// The node that reads `value`, if nothing else does and it is no output. It can be fused.
+  /// The consumer of `value`, if there is just one and `value` is no graph output. It can be fused.
   [[nodiscard]] std::optional<std::size_t> only_reader(value_id value) const {
     return counts_[value] == 1 ? readers_[value] : std::nullopt;
   }
 
-  /// Its readers, and the outputs that it is.
+  /// The number of node inputs and graph outputs that refer to `value`.
   [[nodiscard]] std::size_t count(value_id value) const { return counts_[value]; }
 
   [[nodiscard]] std::optional<std::size_t> maker(value_id value) const { return makers_[value]; }
 
-  /// Forgets one use of each, and lets go of the constants that have had their last, so that the
-  /// peak is little more than one copy of the model.
+  /// Drops one use of each of `values`, and frees constants with no use left, so that peak memory
+  /// is little more than one copy of the model.
   void release(std::span<const value_id> values, dataflow& flow) {
     for (const value_id value : values) {
       if (value != no_value && --counts_[value] == 0) flow.constants[value].reset();
@@ -69355,13 +71469,18 @@ class value_uses {
   std::vector<std::optional<std::size_t>> makers_;
 };
 
-/// The coding of the bytes that `given` takes, if it is a DequantizeLinear of one scale.
+/// Null if `value` is a graph input, a constant or `no_value`.
+inline const node* maker_of(value_id value, const dataflow& flow, const value_uses& uses) {
+  return value != no_value && uses.maker(value) ? &flow.nodes[*uses.maker(value)] : nullptr;
+}
+
+/// The input's quantisation, if `given` is a per-tensor DequantizeLinear.
 inline std::optional<quant_params> dequantized_by(const node& given, const dataflow& flow,
                                                   const value_uses& uses) {
   if (!is_dequantize(given)) return std::nullopt;
   element_kind kind = element_kind::real;
-  if (const auto maker = uses.maker(given.inputs[0]); maker && is_quantize(flow.nodes[*maker])) {
-    if (const auto made = coding_of(flow.nodes[*maker], flow)) kind = kind_of(*made);
+  if (const node* maker = maker_of(given.inputs[0], flow, uses); maker && is_quantize(*maker)) {
+    if (const auto made = coding_of(*maker, flow)) kind = kind_of(*made);
   }
   for (std::size_t i = 0; i < flow.inputs.size() && given.input(2) == no_value; ++i) {
     if (flow.input_values[i] == given.inputs[0]) kind = flow.inputs[i].kind;
@@ -69369,7 +71488,7 @@ inline std::optional<quant_params> dequantized_by(const node& given, const dataf
   return coding_of(given, flow, kind);
 }
 
-/// The input of a node with two that is not `value`.
+/// The input of a binary node that is not `value`.
 inline value_id other_input(const node& reader, value_id value) {
   return reader.inputs[reader.inputs[0] == value ? 1 : 0];
 }
@@ -69377,7 +71496,7 @@ inline value_id other_input(const node& reader, value_id value) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_USES_HPP
-// Works out every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
+// Evaluates every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
 #ifndef MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
 #define MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
 
@@ -69392,7 +71511,7 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 void fold_constants(dataflow& flow, const network_options& limits) {
   remove_unused(flow);
-  // Other constants have taken their memory already, but an empty one can claim any extents.
+  // An empty constant takes no memory, so its other dimensions have not been bounded yet.
   for (const shared_constant& value : flow.constants) {
     if (value && element_count(value->shape) == 0)
       require_size_within(value->shape, limits.max_tensor_bytes);
@@ -69432,8 +71551,8 @@ void fold_constants(dataflow& flow, const network_options& limits) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
-// The formulas that involve integers. Those are mostly a shape's few numbers, and Highway has no
-// 64-bit product or quotient, so they are plain loops.
+// Elementwise formulas on int64. These are scalar loops: integer tensors are mostly small shapes,
+// and Highway has no 64-bit multiply or divide.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
 
@@ -69482,12 +71601,12 @@ inline std::int64_t evaluated(formula kind, std::int64_t x, std::int64_t y, std:
   }
 }
 
-/// Towards 0. What does not fit becomes the lowest integer, as on x86.
+/// Rounds towards 0. NaN and out-of-range values give INT64_MIN, as on x86.
 inline std::int64_t truncated(float value) noexcept {
   return value > -0x1p63F && value < 0x1p63F ? static_cast<std::int64_t>(value) : INT64_MIN;
 }
 
-/// `kinds` are the inputs', and then the output's.
+/// `kinds` holds the three input types, then the output type.
 inline void map_integers(formula kind, const element_block& block,
                          const std::array<element_kind, 4>& kinds) {
   for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(block.rows); ++row) {
@@ -69511,7 +71630,7 @@ inline void map_integers(formula kind, const element_block& block,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
-// Arithmetic, comparisons, activations and casts: all that is a `formula` of broadcast inputs.
+// Elementwise operators with broadcasting: arithmetic, comparisons, activations and casts.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
 
@@ -69526,7 +71645,7 @@ inline void map_integers(formula kind, const element_block& block,
 
 namespace millrace::inline v1::detail {
 
-/// `kinds` are the inputs', and then the output's.
+/// `kinds` holds the three input types, then the output type.
 template <class... OnUse>
 void map_any(formula kind, const element_block& block, const std::array<element_kind, 4>& kinds) {
   if (std::count(kinds.begin(), kinds.end(), element_kind::integer) != 0)
@@ -69544,7 +71663,7 @@ inline element_kind result_kind(formula kind, const std::vector<operand>& in) {
                                                                   : in[first].kind;
 }
 
-/// A formula of one to three inputs. The result lies as the first computed one of its shape does.
+/// The output takes the layout of the first non-constant input that has the output's shape.
 template <class... OnUse>
 operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
                   std::optional<element_kind> gives = {}) {
@@ -69558,7 +71677,7 @@ operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
   const operand result = operand::packed(gives ? *gives : result_kind(kind, in), shape, order);
   const step_details details{
       .may_overwrite = leader != in.end() ? static_cast<std::size_t>(leader - in.begin()) : 0};
-  if (result.is_integer()) evaluated(kind, 1, 1, 1);  // Refuses now what is only for reals.
+  if (result.is_integer()) evaluated(kind, 1, 1, 1);  // Throws now for a float-only formula.
 
   in.resize(3, operand::scalar(0));
   const auto innermost =
@@ -69609,7 +71728,7 @@ operand cast_to(builder& plan, operand value, element_kind kind) {
   return mapped_by(plan, formula::convert, {value}, kind);
 }
 
-/// 0, 1, 2 and so on.
+/// The vector 0, 1, ..., `count` - 1.
 template <class... OnUse>
 operand counting(builder& plan, std::size_t count, element_kind kind) {
   return plan.compute(operand::packed(kind, {count}), {}, [count, kind](const step_context& step) {
@@ -69620,7 +71739,7 @@ operand counting(builder& plan, std::size_t count, element_kind kind) {
   });
 }
 
-/// The function of a unary operator, with the node's attributes. Nothing for any other operator.
+/// The function of a unary operator, with the node's attributes. Empty for any other operator.
 inline std::optional<pointwise> pointwise_of(const node& given) {
   if (given.op == nullptr || !given.op->function) return std::nullopt;
   const auto [kind, y, z] = *given.op->function;
@@ -69641,7 +71760,7 @@ inline element_kind cast_target(const node& given) {
 
 namespace op {
 
-/// Clip's inputs stand in for its attributes.
+/// Clip's inputs override its attributes.
 template <class... OnUse>
 operand unary(node_call& call) {
   const pointwise action = *pointwise_of(call.subject);
@@ -69654,7 +71773,7 @@ operand unary(node_call& call) {
                    {call.input(), argument(1, action.y), argument(2, action.z)});
 }
 
-/// Of two inputs, or of any number, from the left.
+/// A left fold of `Kind` over all inputs.
 template <formula Kind>
 operand combined(node_call& call) {
   operand result = call.input();
@@ -69720,7 +71839,7 @@ operand softsign(node_call& call) {
                    {call.input(), mapped_by(call.plan, formula::add, {size, operand::scalar(1)})});
 }
 
-/// CastLike too, which the importer gives the attribute "to" where the type is narrower than ours.
+/// Cast and CastLike. The importer gives CastLike the attribute "to", for narrow types.
 template <class... OnUse>
 operand cast(node_call& call) {
   operand x = cast_to(call.plan, call.input(),
@@ -69736,8 +71855,7 @@ operand cast(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
-// A convolution, transposed convolution or linear layer whose weights are packed, with what is
-// fused into it.
+// A convolution, transposed convolution or linear layer with packed weights, and its post-ops.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
 
@@ -69754,16 +71872,16 @@ namespace millrace::inline v1::detail {
 /// One axis of a transposed convolution. Outputs that are a stride apart use the same taps, so it
 /// is a plain convolution with an output channel for each phase of the stride.
 struct transposed_axis {
-  window_axis window;  ///< As the node gives it: the padding is taken off the output.
+  window_axis window;  ///< The node's attributes: the padding crops the output.
   std::size_t output_padding = 0;
-  std::optional<std::size_t> length = {};  ///< If it is given, the padding follows from it.
+  std::optional<std::size_t> length = {};  ///< `output_shape`, which overrides the padding.
 
   [[nodiscard]] std::size_t plain_taps() const noexcept {
     return window.reach() / window.stride + 1;
   }
 
-  /// Pads `plain` so that its phases, interleaved, cover the output. Returns where that lies in
-  /// them.
+  /// Pads `plain` so that its interleaved phases cover the output. Returns the output's range in
+  /// the interleaved result.
   [[nodiscard]] index_range fit(window_axis& plain, std::size_t extent, auto_padding rule) const {
     if (extent == 0 || extent > window_axis::max_extent ||
         std::max(output_padding, length.value_or(0)) > window_axis::max_extent) {
@@ -69791,23 +71909,28 @@ struct transposed_axis {
 };
 
 struct layer {
-  /// One of the three is set.
+  /// Exactly one of the next four is set.
   std::shared_ptr<const packed_layer<>> packed = {};
   std::shared_ptr<const nhwc_layer> nhwc = {};
   std::shared_ptr<const quantized_layer<>> quantized = {};
+  std::shared_ptr<const nhwc_int8_layer> nhwc_int8 = {};
   element_kind input_kind = element_kind::real;
   std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
   auto_padding padding = auto_padding::none;
   bool matrix_input = false;
   std::optional<std::array<transposed_axis, 2>> transposed = {};
 
+  [[nodiscard]] bool is_int8() const noexcept { return quantized || nhwc_int8; }
+  [[nodiscard]] bool is_channels_last() const noexcept { return nhwc || nhwc_int8; }
+
   [[nodiscard]] const layer_geometry& geometry() const noexcept {
+    if (nhwc_int8) return nhwc_int8->geometry();
     if (nhwc) return nhwc->geometry();
     return packed ? geometry_of(*packed) : geometry_of(*quantized);
   }
 };
 
-/// The nodes after a layer that it works out itself, as it stores its outputs.
+/// The nodes fused into a layer, which it applies as it stores its outputs.
 struct layer_ending {
   std::optional<operand> residual = {};
   std::optional<pointwise> then = {};
@@ -69867,8 +71990,10 @@ class layer_call {
       if (action.nhwc)
         return action.nhwc->run(sizes, {floats, input_pitch}, last_step, step.threads);
       if (action.packed) return run_layer(*action.packed, sizes, floats, last_step, step.threads);
-      run_layer(*action.quantized, sizes, {step.input<void>(), addend, step.result}, last_step,
-                rounding, step.threads);
+      const int8_buffers bytes{step.input<void>(), addend, step.result};
+      if (action.nhwc_int8)
+        return action.nhwc_int8->run(sizes, bytes, input_pitch, last_step, rounding, step.threads);
+      run_layer(*action.quantized, sizes, bytes, last_step, rounding, step.threads);
     };
     step_details details{
         .layer = [action = action_, sizes = sizes_, input_pitch = input_pitch_](const void* input) {
@@ -69885,6 +72010,7 @@ class layer_call {
   static conv_plan plan_for(const layer& action, const call_geometry& sizes, const float* input,
                             std::size_t input_pitch) {
     if (action.quantized) return plan_of(*action.quantized, sizes);
+    if (action.nhwc_int8) return action.nhwc_int8->plan(sizes);
     const input_runs values =
         input != nullptr ? input_runs::of(input, sizes.in, input_pitch) : input_runs{};
     if (action.packed) return plan_of(*action.packed, sizes, values);
@@ -69893,7 +72019,7 @@ class layer_call {
     return made;
   }
 
-  /// Takes `input` channels-last in `order_`. A slice of a wider tensor's channels needs no copy.
+  /// Sets `input_` to `input` in NHWC `order_`. A channel slice of a wider tensor needs no copy.
   void take_channels_last(const operand& input) {
     const std::size_t channel_axis = order_.back();
     const auto nearest_pixels =
@@ -69909,7 +72035,7 @@ class layer_call {
   }
 
   [[nodiscard]] bool takes(const operand& input) const noexcept {
-    return action_.quantized ? input.kind == action_.input_kind : input.is_float();
+    return action_.is_int8() ? input.kind == action_.input_kind : input.is_float();
   }
 
   call_geometry fit_tokens(const operand& input) {
@@ -69926,7 +72052,7 @@ class layer_call {
           operand::packed(input.kind, input.shape, order_).strides[last]);
     };
     order_ = input.order();
-    if (action_.nhwc) {
+    if (action_.is_channels_last()) {
       order_ = with_innermost(order_, last);
       take_channels_last(input);
     } else {
@@ -69955,8 +72081,8 @@ class layer_call {
     }
     const call_geometry sizes{weights, images};
     order_ = row_major(input.rank());
-    if (action_.nhwc) order_ = with_innermost(order_, 1);
-    if (action_.nhwc && !action_.nhwc->takes_nchw()) {
+    if (action_.is_channels_last()) order_ = with_innermost(order_, 1);
+    if (action_.nhwc_int8 || (action_.nhwc && !action_.nhwc->takes_nchw())) {
       take_channels_last(input);
     } else {
       input_ = laid_out(plan_, input);
@@ -69972,7 +72098,8 @@ class layer_call {
     const auto [images, depth, height, width] = sizes_.out.shape();
     const std::size_t channels = depth / (down * across);
     const operand parts = reshaped(plan_, phases, {images, channels, down, across, height, width});
-    const axis_order order = action_.nhwc ? with_innermost(row_major(6), 1) : row_major(6);
+    const axis_order order =
+        action_.is_channels_last() ? with_innermost(row_major(6), 1) : row_major(6);
     const operand whole =
         reshaped(plan_, laid_out(plan_, parts.transposed({0, 1, 4, 2, 5, 3}), order),
                  {images, channels, height * down, width * across});
@@ -69988,13 +72115,13 @@ class layer_call {
   std::size_t input_pitch_ = 0;  ///< Set if the input is channels-last.
   operand output_;
   std::array<index_range, 2> kept_;
-  call_geometry sizes_;  // Last, since finding it sets the others.
+  call_geometry sizes_;  // Last, since its initialiser sets the other members.
 };
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
-// What a layer's node and the shape of its weights say, whatever the weights' values.
+// A layer's geometry, read from its node's attributes and its weights' shape.
 #ifndef MILLRACE_NET_DETAIL_PASSES_LAYER_FORM_HPP
 #define MILLRACE_NET_DETAIL_PASSES_LAYER_FORM_HPP
 
@@ -70071,6 +72198,7 @@ class layer_form {
 #define MILLRACE_NET_DETAIL_PASSES_CHOOSE_LAYOUT_HPP
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <utility>
 #include <vector>
@@ -70079,31 +72207,57 @@ namespace millrace::inline v1::detail {
 
 /// The share of zeros to expect in `value`: about half after a ReLU, in a trained network.
 inline double expected_zeros(value_id value, const dataflow& flow, const value_uses& uses) {
-  const auto maker = uses.maker(value);
-  const auto function = maker ? pointwise_of(flow.nodes[*maker]) : std::nullopt;
+  const node* maker = maker_of(value, flow, uses);
+  const auto function = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
   return function && function->kind == formula::clamp && function->y == 0 ? 0.5 : 0;
+}
+
+/// Whether the producer of `value` has any of `traits`.
+inline bool is_made_by(trait traits, value_id value, const dataflow& flow, const value_uses& uses) {
+  const node* maker = maker_of(value, flow, uses);
+  return maker != nullptr && maker->has(traits);
+}
+
+/// Whether `given` works on quantised tensors in a way that is quick only in NCHW.
+inline bool needs_nchw_bytes(const node& given, const dataflow& flow, const value_uses& uses) {
+  const bool needs_planes = given.has(trait::concatenates | trait::resizes | trait::deconvolves) ||
+                            (given.has(trait::pools) && given.has(trait::averages)) ||
+                            (given.has(trait::multiplies_matrices) && !is_layer(given, flow));
+  return needs_planes && std::ranges::any_of(given.inputs, [&](value_id input) {
+           return is_made_by(trait::quantizes | trait::dequantizes, input, flow, uses);
+         });
+}
+
+template <class... OnUse>
+layout_costs layout_costs_of(const node& given, const dataflow& flow, const value_uses& uses) {
+  const constant& weights = *flow.reals(given.inputs[1]);
+  const layer_geometry geometry = on_behalf_of(given, [&] {
+    return layer_form{given, weights.shape}.geometry();
+  });
+  const auto scales = flow.scales.find(given.inputs[1]);
+  const bool has_scales = scales != flow.scales.end() && !scales->second.empty();
+  if (!is_made_by(trait::dequantizes, given.inputs[0], flow, uses) ||
+      !(has_scales || given.flag("round_weights")))
+    return estimate_layouts(geometry, weights.floats, expected_zeros(given.inputs[0], flow, uses));
+  // Only a zero point lets a weight be more than 128 times its scale.
+  const auto is_beyond_int8 = [limit = has_scales ? 128.5F * std::ranges::max(scales->second) : 0](
+                                  float weight) { return std::abs(weight) > limit; };
+  return estimate_int8_layouts(geometry, weights.floats,
+                               has_scales && std::ranges::any_of(weights.floats, is_beyond_int8));
 }
 
 /// For each node, whether it is a layer that is to run channels-last. The network takes the layout
 /// in which its layers are faster on the whole. In a channels-last network, a layer stays NCHW if
-/// that repays transposing its input and output. Int8 layers are NCHW, and so are their networks.
+/// that repays transposing its input and output.
 template <class... OnUse>
 std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& uses) {
   std::vector<bool> chosen(flow.nodes.size());
   double gain = 0;
   for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
     const node& each = flow.nodes[index];
+    if (needs_nchw_bytes(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
     if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
-    const auto maker = uses.maker(each.inputs[0]);
-    if (maker && flow.nodes[*maker].has(trait::dequantizes) &&
-        (flow.scales.contains(each.inputs[1]) || each.flag("round_weights")))
-      return std::vector<bool>(flow.nodes.size());
-    const constant& weights = *flow.reals(each.inputs[1]);
-    const layer_geometry geometry = on_behalf_of(each, [&] {
-      return layer_form{each, weights.shape}.geometry();
-    });
-    const auto [nchw, nhwc, transposing] =
-        estimate_layouts(geometry, weights.floats, expected_zeros(each.inputs[0], flow, uses));
+    const auto [nchw, nhwc, transposing] = layout_costs_of<OnUse...>(each, flow, uses);
     chosen[index] = nhwc < nchw + transposing;
     gain += nchw - std::min(nhwc, nchw + transposing);
   }
@@ -70113,7 +72267,7 @@ std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& u
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_CHOOSE_LAYOUT_HPP
-// A layer's weights between the graph and packing, while later nodes can still be folded in.
+// A layer's weights before packing, while later nodes can still be folded into them.
 #ifndef MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
 #define MILLRACE_NET_DETAIL_PASSES_LAYER_WEIGHTS_HPP
 
@@ -70148,11 +72302,11 @@ class layer_weights : layer_form {
     for (float& weight : weights_) weight *= factor;
   }
 
-  /// Makes it an int8 layer, with weights that are rounded.
+  /// Makes this an int8 layer by quantising the weights.
   void round(const quant_params& input) { take(quantize_weights(weights_, shape_[0]), input); }
 
-  /// The same with no loss, if each output channel's weights are 8-bit levels of its scale.
-  /// Otherwise it stays float32.
+  /// Makes this an int8 layer losslessly, if each output channel's weights are 8-bit multiples of
+  /// its scale. Otherwise the layer stays float32.
   void recover(std::span<const float> scales, const quant_params& input) {
     integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
     const std::size_t columns = weights_.size() / shape_[0];
@@ -70180,7 +72334,7 @@ class layer_weights : layer_form {
     bias_ = bias.floats;
   }
 
-  /// Folds in a batch norm if it is over the layer's output channels, and tells whether it was.
+  /// Folds in a batch norm over the layer's output channels. Returns false for any other.
   bool fold(const channel_affine& norm) {
     if ((layer_.spatial_axes == 0 && !layer_.matrix_input) || norm.size() != bias_.size())
       return false;
@@ -70188,7 +72342,7 @@ class layer_weights : layer_form {
     return true;
   }
 
-  /// These two fold in a constant if it has one value for each output channel, or one for all.
+  /// `fold_addend` and `fold_factor` return false unless the constant is per-channel or scalar.
   bool fold_addend(const constant& addend, float times = 1) {
     if (!is_per_channel(addend)) return false;
     for (std::size_t c = 0; c < bias_.size(); ++c)
@@ -70215,8 +72369,12 @@ class layer_weights : layer_form {
     if (layer_.transposed) split_into_phases(max_bytes);
     if (input_) {
       layer_.input_kind = kind_of(*input_);
-      layer_.quantized = pack_layer(geometry(), {std::move(levels_), std::move(weights_)}, bias_,
-                                    *input_, forced, threads);
+      const integer_weights integers{std::move(levels_), std::move(weights_)};
+      if (channels_last) {
+        layer_.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
+      } else {
+        layer_.quantized = pack_layer(geometry(), integers, bias_, *input_, forced, threads);
+      }
     } else if (channels_last) {
       layer_.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
     } else {
@@ -70260,7 +72418,7 @@ class layer_weights : layer_form {
     }
   }
 
-  /// Into the plain convolution that `transposed_axis` describes.
+  /// Rewrites the weights as those of the plain convolution that `transposed_axis` describes.
   void split_into_phases(std::size_t max_bytes) {
     const auto& [y, x] = *layer_.transposed;
     const dims sizes{shape_[0], y.window.stride, x.window.stride,
@@ -70300,7 +72458,7 @@ class layer_weights : layer_form {
     return result;
   }
 
-  std::vector<float> weights_;  ///< For an int8 layer, the scale of each row of `levels_`.
+  std::vector<float> weights_;  ///< For an int8 layer, the scales of `quantized_`.
   std::vector<std::int16_t> levels_;
   std::optional<quant_params> input_;
   std::vector<float> bias_;
@@ -70356,7 +72514,7 @@ class layer_packer {
     } else if (bias != no_value &&
                (flow_.reals(bias) == nullptr ||
                 !weights.fold_addend(*flow_.reals(bias), given.number("beta", 1)))) {
-      return;  // It stays a plain product.
+      return;  // The node stays an unpacked Gemm.
     }
     uses_.release(std::span{given.inputs}.subspan(1), flow_);
     given.inputs = {(dequantizer != nullptr ? *dequantizer : given).inputs[0]};
@@ -70371,16 +72529,16 @@ class layer_packer {
         settings.forced, channels_last, settings.threads, settings.limits.max_tensor_bytes));
   }
 
-  /// A layer is int8 if its input and its weights are. Returns the node that it then bypasses.
+  /// A layer is int8 if its input and weights are. Returns the DequantizeLinear that it bypasses.
   const node* try_int8(const node& given, layer_weights<>& weights) const {
-    const std::optional<std::size_t> maker = uses_.maker(given.inputs[0]);
-    const auto input = maker ? dequantized_by(flow_.nodes[*maker], flow_, uses_) : std::nullopt;
+    const node* maker = maker_of(given.inputs[0], flow_, uses_);
+    const auto input = maker != nullptr ? dequantized_by(*maker, flow_, uses_) : std::nullopt;
     if (!input) return nullptr;
     if (const auto found = flow_.scales.find(given.inputs[1]);
         found != flow_.scales.end() && !found->second.empty())
       weights.recover(found->second, *input);
     if (!weights.is_int8() && given.flag("round_weights")) weights.round(*input);
-    return weights.is_int8() ? &flow_.nodes[*maker] : nullptr;
+    return weights.is_int8() ? maker : nullptr;
   }
 
   bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
@@ -70418,7 +72576,7 @@ namespace millrace::inline v1::detail {
 /// The first convolution and depthwise ones have few weights and take little time, and stay dense.
 template <class... OnUse>
 void prune_layers(dataflow& flow, double sparsity) {
-  prune_together({}, sparsity);  // Refuses a wrong share, even if there is no layer.
+  prune_together({}, sparsity);  // Rejects an invalid sparsity, even if there is no layer.
   fold_constants(flow, {});
   bool is_first = true;
   for (node& each : flow.nodes) {
@@ -70623,8 +72781,8 @@ MILLRACE_INLINE detail::dataflow dataflow_of(graph&& whole) { return std::move(w
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_NET_GRAPH_IPP
-// Finds activations that exporters spell out in several nodes, and makes each a single node, which
-// a layer can then apply itself.
+// Fuses activations that exporters decompose into several nodes back into one node, which a layer
+// can then apply as a post-op.
 #ifndef MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
 #define MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
 
@@ -70656,12 +72814,11 @@ class activation_finder {
 
   /// The producer of `value`, if it has that trait and `value` has no other use.
   [[nodiscard]] const node* made_by(value_id value, trait kind) const {
-    if (value == no_value || !uses_.maker(value) || !uses_.only_reader(value)) return nullptr;
-    const node& maker = flow_.nodes[*uses_.maker(value)];
-    return maker.has(kind) ? &maker : nullptr;
+    const node* maker = maker_of(value, flow_, uses_);
+    return maker != nullptr && maker->has(kind) && uses_.only_reader(value) ? maker : nullptr;
   }
 
-  /// x, if `value` is `wanted` of x.
+  /// Matches `value` = wanted(x). Returns x, or `no_value`.
   [[nodiscard]] value_id argument_of(value_id value, const pointwise& wanted) const {
     const node* maker = made_by(value, trait::elementwise);
     const auto found = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
@@ -70671,7 +72828,7 @@ class activation_finder {
                : no_value;
   }
 
-  /// x, if `value` is `kind` of x and `number`.
+  /// Matches `value` = x `kind` `number`, such as x + 1. Returns x, or `no_value`.
   [[nodiscard]] value_id without(value_id value, trait kind, float number) const {
     const node* maker = made_by(value, kind);
     if (maker == nullptr) return no_value;
@@ -70681,7 +72838,7 @@ class activation_finder {
                : no_value;
   }
 
-  /// Whether `value` is 1 + erf(x / root 2).
+  /// Whether `value` is 1 + erf(x / sqrt(2)).
   [[nodiscard]] bool is_gelu_gate(value_id value, value_id x) const {
     const value_id scaled = argument_of(without(value, trait::adds, 1), {formula::erf});
     return x != no_value && (without(scaled, trait::divides, 1.41421356F) == x ||
@@ -70710,7 +72867,7 @@ class activation_finder {
       if (argument_of(gate, {formula::sigmoid}) == x) return become("Swish", x);
       if (argument_of(gate, {formula::hard_sigmoid, 1.0F / 6, 0.5F}) == x)
         return become("HardSwish", x);
-      // GELU's half goes with the gate, with x, or last.
+      // GELU's factor of 0.5 multiplies the gate, x, or their product.
       if (is_gelu_gate(without(gate, trait::multiplies, 0.5F), x)) return become("Gelu", x);
       if (const value_id whole = without(x, trait::multiplies, 0.5F); is_gelu_gate(gate, whole))
         return become("Gelu", whole);
@@ -70730,8 +72887,8 @@ class activation_finder {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_FIND_ACTIVATIONS_HPP
-// Finds what a quantised graph works out from single bytes, such as a SiLU or GELU spelled out in
-// several rounded steps, and makes each a table of the 256 results.
+// Replaces each elementwise subgraph of one quantised tensor, such as a SiLU or GELU decomposed
+// into several Q/DQ steps, with a lookup table of 256 entries.
 #ifndef MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
 #define MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
 
@@ -70768,11 +72925,11 @@ class table_finder {
   }
 
  private:
-  /// A value as a function of some `bytes`.
+  /// A tensor as a function of the quantised tensor `source`.
   struct table {
     value_id bytes;
     shared_constant values;
-    bool is_plain;  ///< It is only what they stand for.
+    bool is_plain;  ///< The function is just DequantizeLinear.
   };
 
   table_finder(const dataflow& flow, const network_options& limits)
@@ -70802,7 +72959,7 @@ class table_finder {
         return;
       }
     }
-    // Bytes that are only rounded again start afresh, so that chains of them need no table.
+    // A bare DQ-Q pair starts a new source, so that chains of requantisation need no table.
     if (!bytes || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
     tables_[given.outputs[0]] = {
         *bytes, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};
@@ -70817,7 +72974,7 @@ class table_finder {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
-// Takes out what quantisers put around QuantizeLinear that would keep it from being fused.
+// Removes redundant nodes that quantisers put around QuantizeLinear, which would block fusion.
 #ifndef MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
 #define MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
 
@@ -70829,24 +72986,20 @@ class table_finder {
 
 namespace millrace::inline v1::detail {
 
-/// PyTorch casts what it has quantised to the type that it has.
+/// PyTorch follows QuantizeLinear with a Cast to the same type.
 inline void skip_casts(dataflow& flow) {
   const value_uses uses{flow};
   for (node& each : flow.nodes) {
-    const auto maker = each.inputs.empty() || each.inputs[0] == no_value
-                           ? std::nullopt
-                           : uses.maker(each.inputs[0]);
-    if (!maker || !flow.nodes[*maker].has(trait::casts)) continue;
-    const node& cast = flow.nodes[*maker];
-    const auto before = uses.maker(cast.inputs[0]);
-    const auto coding = before && is_quantize(flow.nodes[*before])
-                            ? coding_of(flow.nodes[*before], flow)
-                            : std::nullopt;
-    if (coding && kind_of(*coding) == cast_target(cast)) each.inputs[0] = cast.inputs[0];
+    const node* cast = maker_of(each.input(0), flow, uses);
+    if (cast == nullptr || !cast->has(trait::casts)) continue;
+    const node* before = maker_of(cast->inputs[0], flow, uses);
+    if (before == nullptr || !is_quantize(*before)) continue;
+    const auto coding = coding_of(*before, flow);
+    if (coding && kind_of(*coding) == cast_target(*cast)) each.inputs[0] = cast->inputs[0];
   }
 }
 
-/// Some round a value anew for each of its readers.
+/// Some quantisers emit a separate QuantizeLinear for each consumer of a tensor.
 template <class... OnUse>
 void share_rounding(dataflow& flow) {
   std::map<std::tuple<value_id, float, std::int32_t, bool>, value_id> firsts;
@@ -70873,7 +73026,7 @@ void tidy_rounding(dataflow& flow) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
-// The two sides of a product as NumPy's matmul takes them, for reals and for bytes.
+// The operands of a product with NumPy's matmul rules, for float32 and int8.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
 
@@ -70884,8 +73037,8 @@ void tidy_rounding(dataflow& flow) {
 
 namespace millrace::inline v1::detail {
 
-/// Where the columns of the first have no gaps, the two are turned and change sides. The result's
-/// columns then have none, which keeps a transformer's tokens side by side.
+/// If A has contiguous columns, computes A B as (B^T A^T)^T. The result then has contiguous columns
+/// too, which keeps a transformer's tokens adjacent in memory.
 template <class... OnUse>
 class matrix_factors {
  public:
@@ -70906,7 +73059,7 @@ class matrix_factors {
     shape.insert(shape.end(), {left.shape[left.rank() - 2], right.shape.back()});
   }
 
-  /// The two with the same batch axes.
+  /// `left` and `right`, broadcast to the same batch axes.
   [[nodiscard]] std::pair<operand, operand> batched() const {
     const auto in_batch = [&](const operand& x) {
       dims whole = shape;
@@ -70916,7 +73069,7 @@ class matrix_factors {
     return {in_batch(left), in_batch(right)};
   }
 
-  /// The result, from `left` times `right`.
+  /// Converts `left` times `right` to A B: undoes the transposition, and drops added axes.
   [[nodiscard]] operand as_asked(operand product) const {
     if (are_turned) product = turned(product);
     if (a_is_vector_) product = product.without_axis(product.rank() - 2);
@@ -70937,7 +73090,7 @@ class matrix_factors {
   bool b_is_vector_;
 };
 
-/// Where each matrix of a batch starts.
+/// The element offset of each matrix of a batch.
 class matrix_places {
  public:
   explicit matrix_places(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}
@@ -70957,7 +73110,7 @@ class matrix_places {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
-// Products of two activations that are both bytes, as in quantised attention.
+// MatMul of two quantised activations, as in quantised attention.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
 
@@ -70967,7 +73120,7 @@ class matrix_places {
 
 namespace millrace::inline v1::detail {
 
-/// Whether `bytes_multiplied` takes these.
+/// Whether the int8 kernel supports this product.
 inline bool can_multiply(const coded& a, const coded& b) {
   return a.bytes.rank() != 0 && a.bytes.count() != 0 &&
          a.bytes.shape.back() <= int8_matmul::max_depth &&
@@ -71006,7 +73159,7 @@ operand bytes_multiplied(builder& plan, const coded& a, const coded& b,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
-// Reading and writing at the places that a tensor of indices names, which may be computed.
+// Gather, Scatter and related operators, whose indices may be computed at run time.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
 
@@ -71073,7 +73226,7 @@ operand gathered_elements(builder& plan, const operand& x, const operand& indice
   return plan.compute(result, {x, indices}, run);
 }
 
-/// The slices that GatherND and ScatterND name, each by its places on the axes after a batch's.
+/// Locates the slices of GatherND and ScatterND, indexed along the axes after the batch axes.
 struct slice_finder {
   slice_finder(const operand& x, const operand& indices, std::size_t batch_axes) {
     const std::size_t depth = indices.rank() <= batch_axes ? SIZE_MAX : indices.shape.back();
@@ -71099,13 +73252,13 @@ struct slice_finder {
   }
 
   dims extents;
-  dims shape;  ///< Of all the slices together.
+  dims shape;  ///< The shape of all slices together.
   std::size_t count;
   std::size_t per_batch;
   std::size_t bytes;
 };
 
-/// The formula that combines an element with its update. Nothing if the update replaces it.
+/// The formula that combines an element with its update. Empty if the update replaces it.
 inline std::optional<formula> scatter_reduction(const node& given) {
   const std::string_view name = given.choice("reduction", {"none", "add", "mul", "min", "max"});
   if (name == "none") return std::nullopt;
@@ -71119,7 +73272,7 @@ inline void require_updates(const operand& x, const operand& updates, const dims
     fail(errc::mismatch, "the updates must have shape ", shape_text(shape), " and the data's type");
 }
 
-/// One element after a `scatter_reduction`. The minimum and the maximum pass NaN on.
+/// One element after a `scatter_reduction`. The minimum and the maximum propagate NaN.
 template <class T>
 T scattered(std::optional<formula> reduction, T old, T update) {
   if (!reduction) return update;
@@ -71289,7 +73442,7 @@ operand trilu(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
-// Taking parts of a tensor, which are views, and joining parts: Slice, Split, Concat and Pad.
+// Slice and Split, which return views, and Concat and Pad.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
 
@@ -71301,8 +73454,8 @@ operand trilu(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// The result lies as the largest computed part does. Parts are made in their places if they can
-/// be.
+/// The output takes the layout of the largest non-constant input. Where possible, producers write
+/// their part straight into the output.
 template <class... OnUse>
 operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
   dims shape = parts[0].shape;
@@ -71347,7 +73500,7 @@ operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
   return result;
 }
 
-/// Views that make `count` places from `first` on, which lie outside `x`, by a mode of Pad.
+/// Appends views of `x` that fill `count` padded positions from `first` on, by Pad's `mode`.
 inline void add_border(const operand& x, std::size_t axis, std::string_view mode,
                        std::int64_t first, std::int64_t count, std::vector<operand>& parts) {
   const auto extent = static_cast<std::int64_t>(x.shape[axis]);
@@ -71448,13 +73601,13 @@ operand pad(node_call& call) {
     const auto extent = static_cast<std::int64_t>(x.shape[axis]);
     const std::int64_t before = pads[i];
     const std::int64_t after = pads[axes.size() + i];
-    // Each time that a mirror or a wrap goes round is a part of its own.
+    // Each period of reflect or wrap padding is a separate Concat input.
     const std::int64_t most = mode == "constant" || mode == "edge" ? INT32_MAX : 64 * extent;
     if (std::max(before, after) > most)
       fail(errc::limit_exceeded, "the padding is past the limit of ", most);
     const std::int64_t kept = extent + std::clamp<std::int64_t>(before, INT32_MIN, 0) +
                               std::clamp<std::int64_t>(after, INT32_MIN, 0);
-    if (kept < 0) {  // Only padding can be left.
+    if (kept < 0) {  // All of the input is cropped, so only padding is left.
       const auto left = kept + std::max<std::int64_t>(before, 0) + std::max<std::int64_t>(after, 0);
       if (left < 0 || mode != "constant")
         fail(errc::mismatch, "its pads take more than the ", extent, " that an axis has");
@@ -71786,7 +73939,7 @@ operand cumulative_sum(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// `work` along all axes from `axis` on, taken as one.
+/// Applies `work` along the axes from `axis` on, flattened into one.
 template <class... OnUse>
 operand along_last_axes(builder& plan, line_work work, const operand& x, std::size_t axis,
                         float number = 1) {
@@ -71887,7 +74040,6 @@ operand lp_normalization(node_call& call) {
   return mapped_by(call.plan, formula::divide, {x, norm});
 }
 
-/// LRN
 template <class... OnUse>
 operand local_response_normalization(node_call& call) {
   const operand& x = call.reals();
@@ -71927,7 +74079,7 @@ operand group_normalization(node_call& call) {
   operand y = reshaped(call.plan, x, {x.shape[0], groups, x.count(1) / groups});
   y = along_axis(call.plan, line_work::standardize, y, 2, epsilon_of(call));
   if (call.subject.opset >= 21)
-    y = reshaped(call.plan, y, x.shape);  // Before, a scale is a group's.
+    y = reshaped(call.plan, y, x.shape);  // Before opset 21, scale and bias are per group.
   return reshaped(call.plan,
                   mapped_by(call.plan, formula::multiply_add,
                             {y, per_channel(call, 1, y), per_channel(call, 2, y)}),
@@ -71939,7 +74091,7 @@ operand group_normalization(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_NORMALIZATION_HPP
-// Pooling, of floats and of bytes.
+// Pooling operators, for float32 and 8-bit tensors.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
 
@@ -71955,7 +74107,12 @@ inline pool_geometry pool_sizes(const node& subject, const dims& shape) {
   return {window, subject.has(trait::averages), as_images(shape, window.axes, "the input")};
 }
 
-/// An AveragePool that takes each plane from bytes to floats and back while it is in the caches.
+/// Whether `x` is NHWC, with enough channels to fill the widest vector.
+inline bool has_channels_last(const operand& x) {
+  return x.rank() > 2 && x.strides[1] == 1 && x.shape[1] >= widest_vector;
+}
+
+/// A quantised AveragePool. Each plane is dequantised, pooled and quantised while it is in cache.
 template <class... OnUse>
 operand average_pooled(builder& plan, const node& subject, const coded& x,
                        const quant_params& coding) {
@@ -71984,69 +74141,76 @@ operand average_pooled(builder& plan, const node& subject, const coded& x,
       {laid_out(plan, x.bytes)}, run);
 }
 
-/// A GlobalAveragePool of images that are not empty.
+/// A quantised GlobalAveragePool. The planes must not be empty.
 template <class... OnUse>
 operand globally_averaged(builder& plan, const coded& x, const quant_params& coding) {
   dims shape = x.bytes.shape;
   std::fill(shape.begin() + 2, shape.end(), 1);
-  const auto run = [given = x.coding, coding, planes = x.bytes.count(0, 2),
-                    size = x.bytes.count(2)](const step_context& step) {
+  const std::size_t size = x.bytes.count(2);
+  const auto mean_of = [given = x.coding, coding, size](auto sum) {
+    const double steps = static_cast<double>(sum) / static_cast<double>(size) - given.zero_point;
+    return coding.quantize(static_cast<float>(steps * given.scale));
+  };
+  const std::uint8_t flip = x.coding.sign_bit;
+  if (has_channels_last(x.bytes) && size <= INT32_MAX / 255) {
+    const auto run = [=, images = shape[0], channels = shape[1]](const step_context& step) {
+      run_in_parts(step.threads, images, channels, [&](index_range part, float* scratch) {
+        auto* const sums = reinterpret_cast<std::int32_t*>(scratch);
+        for (std::size_t image = part.first; image < part.end(); ++image) {
+          dispatch([&](auto target) {
+            sum_channels(target, flip, step.input<std::uint8_t>() + image * size * channels, size,
+                         channels, sums);
+          });
+          std::transform(sums, sums + channels, step.output<std::uint8_t>() + image * channels,
+                         mean_of);
+        }
+      });
+    };
+    return plan.compute(operand::packed(kind_of(coding), shape),
+                        {laid_out(plan, x.bytes, with_innermost(row_major(shape.size()), 1))}, run);
+  }
+  const auto run = [=, planes = x.bytes.count(0, 2)](const step_context& step) {
     step.share(planes, size / sizeof(float) + 1, [&](index_range part) {
       for (std::size_t plane = part.first; plane < part.end(); ++plane) {
-        const std::uint64_t sum = dispatch([&](auto target) {
-          return sum_of_levels(target, given.sign_bit, step.input<std::uint8_t>() + plane * size,
-                               size);
-        });
-        const double steps =
-            static_cast<double>(sum) / static_cast<double>(size) - given.zero_point;
-        step.output<std::uint8_t>()[plane] =
-            coding.quantize(static_cast<float>(steps * given.scale));
+        step.output<std::uint8_t>()[plane] = mean_of(dispatch([&](auto target) {
+          return sum_of_levels(target, flip, step.input<std::uint8_t>() + plane * size, size);
+        }));
       }
     });
   };
   return plan.compute(operand::packed(kind_of(coding), shape), {laid_out(plan, x.bytes)}, run);
 }
 
-template <class... OnUse>
-operand pooled_channels_last(builder& plan, const node& subject, const operand& x) {
-  const pool_geometry sizes = pool_sizes(subject, x.shape);
-  const axis_order order = with_innermost(row_major(x.rank()), 1);
-  const auto run = [sizes](const step_context& step) {
-    run_in_parts(step.threads, sizes.out.images * sizes.out.height,
-                 sizes.in.width * sizes.in.channels, [&](index_range rows, float* scratch) {
-                   dispatch([&](auto target) {
-                     pool_nhwc_rows(target, sizes, step.input(), step.output(), rows, scratch);
-                   });
-                 });
-  };
-  return plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), x.rank() - 2), order),
-                      {laid_out(plan, x, order)}, run);
-}
-
 namespace op {
 
 template <class... OnUse>
 operand pool(node_call& call) {
-  if (const operand& x = call.input();
-      x.is_float() && x.rank() > 2 && x.strides[1] == 1 && x.shape[1] >= widest_vector)
-    return pooled_channels_last(call.plan, call.subject, x);
-  const operand x = laid_out(call.plan, call.input().is_byte() ? call.input() : call.reals());
+  const operand& x = call.input().is_byte() ? call.input() : call.reals();
+  const bool is_nhwc = has_channels_last(x);
+  const axis_order order = is_nhwc ? with_innermost(row_major(x.rank()), 1) : row_major(x.rank());
   const pool_geometry sizes = pool_sizes(call.subject, x.shape);
-  const auto run = [sizes, kind = x.kind](const step_context& step) {
-    const std::size_t strips = sizes.in.images * sizes.in.channels * sizes.strips;
-    run_in_parts(
-        step.threads, strips, sizes.scratch_floats(), [&](index_range part, float* scratch) {
-          dispatch([&](auto target) {
-            if (!is_byte(kind))
-              return pool_strips(target, sizes, step.input(), step.output(), part, scratch);
-            pool_byte_strips(target, sizes, whole_numbers(kind).sign_bit,
-                             step.input<std::uint8_t>(), step.output<std::uint8_t>(), part,
-                             scratch);
-          });
-        });
+  const auto run = [sizes, is_nhwc, kind = x.kind](const step_context& step) {
+    const auto pool_part = [&](index_range part, float* scratch) {
+      dispatch([&](auto target) {
+        if (!is_byte(kind)) {
+          return is_nhwc ? pool_nhwc_rows(target, sizes, step.input(), step.output(), part, scratch)
+                         : pool_strips(target, sizes, step.input(), step.output(), part, scratch);
+        }
+        const std::uint8_t flip = whole_numbers(kind).sign_bit;
+        const auto* const from = step.input<std::uint8_t>();
+        auto* const to = step.output<std::uint8_t>();
+        is_nhwc ? pool_nhwc_byte_rows(target, sizes, flip, from, to, part, scratch)
+                : pool_byte_strips(target, sizes, flip, from, to, part, scratch);
+      });
+    };
+    const image_batch& in = sizes.in;
+    run_in_parts(step.threads,
+                 in.images * (is_nhwc ? sizes.out.height : in.channels * sizes.strips),
+                 is_nhwc ? in.width * in.channels : sizes.scratch_floats(), pool_part);
   };
-  return call.plan.compute(operand::packed(x.kind, from_images(sizes.out.shape(), x.rank() - 2)),
-                           {x}, run);
+  const dims shape = from_images(sizes.out.shape(), x.rank() - 2);
+  return call.plan.compute(operand::packed(x.kind, shape, order), {laid_out(call.plan, x, order)},
+                           run);
 }
 
 template <class... OnUse>
@@ -72062,7 +74226,7 @@ operand global_pool(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
-// Which old places, with which weights, make each new one along an axis that Resize changes.
+// The input indices and weights for each output index along an axis of a Resize.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
 
@@ -72107,12 +74271,12 @@ struct resize_modes {
   bool antialiases;
 };
 
-/// Coordinates are worked out in float32, so that ties fall as they do in PyTorch and ONNX Runtime.
+/// Coordinates are computed in float32, so that ties round as in PyTorch and ONNX Runtime.
 struct resized_axis {
   std::size_t old_length = 0;
   std::size_t length = 0;
   float scale = 1;
-  float start = 0;  ///< Of the part that is kept when cropping, as shares of the whole.
+  float start = 0;  ///< `start` and `end` are the roi, as fractions of the axis.
   float end = 1;
 
   [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
@@ -72154,7 +74318,7 @@ inline double tap_weight(const resize_modes& modes, double distance) noexcept {
   return x < 2 ? ((x - 5) * x + 8) * x * a - 4 * a : 0;
 }
 
-/// Neither length is 0.
+/// The input and output lengths must not be 0.
 inline axis_filter filter_for(const resized_axis& axis, const resize_modes& modes) {
   const bool is_nearest = modes.mode == "nearest";
   const auto last = static_cast<double>(axis.old_length - 1);
@@ -72191,7 +74355,7 @@ inline axis_filter filter_for(const resized_axis& axis, const resize_modes& mode
   return filter;
 }
 
-/// How often each old place is repeated, if that is all that the filter does.
+/// The repeat count, if the filter is nearest-neighbour upsampling by an integer.
 inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
                                              std::size_t old_length) noexcept {
   if (filter.length % old_length != 0) return std::nullopt;
@@ -72211,7 +74375,7 @@ inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
-// Resize, and Upsample before it, one axis at a time.
+// Resize and the older Upsample, one axis at a time.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
 
@@ -72228,7 +74392,7 @@ std::vector<float> known_reals(node_call& call, std::size_t index) {
   return call.has(index) ? known_input(call, index)->floats : std::vector<float>{};
 }
 
-/// For every axis of the input.
+/// Returns an entry for every axis of the input, resized or not.
 template <class... OnUse>
 std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
   const dims& shape = call.input().shape;
@@ -72287,7 +74451,7 @@ operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter 
 /// The axes that are filtered, in the order of their passes.
 using axis_filters = std::vector<std::pair<std::size_t, axis_filter>>;
 
-/// From bytes to bytes in one step. Each plane is floats only while it is in the caches.
+/// A quantised Resize in one step. Each plane is float32 only while it is in cache.
 template <class... OnUse>
 operand filtered(builder& plan, const coded& x, axis_filters filters, const quant_params& coding) {
   if (filters.empty()) return recoded(plan, x, coding);
@@ -72324,7 +74488,7 @@ operand filtered(builder& plan, const coded& x, axis_filters filters, const quan
   return plan.compute(result, {laid_out(plan, x.bytes)}, run);
 }
 
-/// An input of bytes is in the coding `from`, and gives bytes in the coding `to`.
+/// For an 8-bit input, `from` and `to` are the input's and the output's quantisation.
 template <class... OnUse>
 operand resized(node_call& call, const quant_params& from, const quant_params& to) {
   const resize_modes modes{call.subject};
@@ -72338,7 +74502,7 @@ operand resized(node_call& call, const quant_params& from, const quant_params& t
     fail(errc::unsupported, "only reals can be interpolated");
   if (element_count(shape) == 0) return operand::scalar(0, kind).broadcast_to(shape);
 
-  // The last axis goes first: its pass gathers, which is the slowest, and the rest then enlarge.
+  // The last axis goes first, while the tensor is smallest: its pass gathers, which is slowest.
   dims repeats(axes.size(), 1);
   axis_filters filters;
   for (std::size_t axis = axes.size(); axis-- > 0;) {
@@ -72373,7 +74537,7 @@ operand resize(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
-// The nodes after one, each the only reader of the one before, that its step takes on too.
+// A run of nodes that are fused into one step. Each is the only consumer of the one before.
 #ifndef MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
 #define MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
 
@@ -72384,19 +74548,19 @@ operand resize(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// A copy can try further nodes and be dropped.
+/// To match speculatively, extend a copy, and assign it back on success.
 class node_chain {
  public:
   node_chain(const dataflow& flow, const value_uses& uses, const node& first)
       : flow_{&flow}, uses_{&uses}, value_{first.outputs[0]}, kinds_{first.kind} {}
 
-  /// What the last node makes.
+  /// The last node's output.
   [[nodiscard]] value_id value() const noexcept { return value_; }
-  /// Such as "Conv+Add+Relu". Conversions go without saying.
+  /// Such as "Conv+Add+Relu". Q/DQ nodes are omitted.
   [[nodiscard]] const std::string& kinds() const noexcept { return kinds_; }
   [[nodiscard]] const std::vector<std::size_t>& taken() const noexcept { return taken_; }
 
-  /// The only reader of `value()`, if it has that trait or none is asked for.
+  /// The only consumer of `value()`, if it has the trait `kind` or `kind` is none.
   [[nodiscard]] const node* next(trait kind = trait::none) const {
     const auto index = uses_->only_reader(value_);
     return index && (kind == trait::none || flow_->nodes[*index].has(kind)) ? &flow_->nodes[*index]
@@ -72409,7 +74573,7 @@ class node_chain {
     value_ = reader.outputs[0];
   }
 
-  /// These take the next node if it is what they name, and say what it does.
+  /// Each `take_*` appends the next node if it is of that kind, and returns its parameters.
   std::optional<pointwise> take_activation() {
     const node* reader = next();
     const auto found =
@@ -72450,7 +74614,7 @@ class node_chain {
 
 namespace millrace::inline v1::detail {
 
-/// What a DequantizeLinear gives stays bytes until something needs the floats.
+/// A DequantizeLinear's output stays quantised until a consumer needs floats.
 template <class... OnUse>
 class planned_values {
  public:
@@ -72465,30 +74629,30 @@ class planned_values {
 
   [[nodiscard]] bool has(value_id id) const { return plain_[id] || coded_.contains(id); }
 
-  /// Null unless it is bytes that stand for reals.
+  /// Null unless tensor `id` is held in quantised form.
   [[nodiscard]] const coded* bytes(value_id id) const {
     const auto found = coded_.find(id);
     return found != coded_.end() ? &found->second : nullptr;
   }
 
-  /// Whether it is one real that is known while planning, with at most `rank` axes.
+  /// Whether tensor `id` is a single constant float, with at most `rank` axes.
   [[nodiscard]] bool is_known_scalar(value_id id, std::size_t rank) {
     const operand& value = as_stored(id);
     return value.known && value.count() == 1 && value.rank() <= rank && plain(id).is_float();
   }
 
-  /// The first call for coded bytes adds the step that makes floats of them.
+  /// The first call for a quantised tensor adds the step that dequantises it.
   const operand& plain(value_id id) {
     if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
     return *plain_[id];
   }
 
-  /// The bytes if it has them, which have its shape.
+  /// The 8-bit data of a quantised tensor, or else `plain(id)`. Adds no step.
   const operand& as_stored(value_id id) {
     return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
   }
 
-  /// A node's inputs as floats, but for the first if it `takes_stored`.
+  /// A node's inputs, dequantised. With `takes_stored`, the first is left as it is stored.
   std::vector<std::optional<operand>> inputs_of(const node& given, bool takes_stored) {
     std::vector<std::optional<operand>> inputs(given.inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -72507,7 +74671,7 @@ class planned_values {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
-// Plans a node on the bytes of its quantised inputs, where that gives what its floats would.
+// Plans a DQ-operator-Q pattern as one step on the quantised tensors.
 #ifndef MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
 #define MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
 
@@ -72519,7 +74683,7 @@ class planned_values {
 
 namespace millrace::inline v1::detail {
 
-/// Whether each element of a node's result is one of its first input, whatever they stand for.
+/// Whether a node only selects elements of its first input, and so keeps their quantisation.
 inline bool picks_elements(const node& given) {
   if (given.has(trait::resizes)) {
     const resize_modes modes{given};
@@ -72528,7 +74692,7 @@ inline bool picks_elements(const node& given) {
   return given.has(trait::moves_only | trait::pools) && !given.has(trait::averages);
 }
 
-/// Plans a node whose result is rounded to bytes.
+/// Plans a node whose output goes to a QuantizeLinear.
 template <class... OnUse>
 class byte_step_planner {
  public:
@@ -72541,7 +74705,7 @@ class byte_step_planner {
         x_{bytes_of(given.input(0))},
         y_{bytes_of(given.input(1))} {}
 
-  /// Returns those bytes, having moved the chain on to them, or else nothing.
+  /// Returns the quantised output and extends the chain over the fused nodes. Empty if none fuse.
   std::optional<operand> plan() && {
     if (given_.has(trait::adds) && x_ != nullptr && y_ != nullptr &&
         x_->bytes.shape == y_->bytes.shape)
@@ -72584,7 +74748,7 @@ class byte_step_planner {
     plan_.begin(given_.name, chain_.kinds());
   }
 
-  /// A ReLU or the like may come before the rounding.
+  /// A ReLU or Clip may come between the Add and the QuantizeLinear.
   [[nodiscard]] std::optional<operand> added() const {
     node_chain tried = chain_;
     const pointwise then = tried.take_activation().value_or(
@@ -72647,14 +74811,14 @@ class byte_step_planner {
   const node& given_;
   planned_values<OnUse...>& values_;
   node_chain& chain_;
-  const coded* x_;  ///< Null unless that input is bytes.
+  const coded* x_;  ///< Inputs 0 and 1; null unless quantised.
   const coded* y_;
 };
 
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
-// Finds the nodes after a layer that it can work out itself.
+// Finds the nodes after a layer that can be fused into it as post-ops.
 #ifndef MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
 #define MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
 
@@ -72663,7 +74827,7 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class layer_fusion {
  public:
-  /// Moves `chain` on past those nodes.
+  /// Extends `chain` over the fused nodes.
   static layer_ending find(const layer& action, const layer_call<OnUse...>& call,
                            const dataflow& flow, planned_values<OnUse...>& values,
                            node_chain& chain) {
@@ -72677,9 +74841,9 @@ class layer_fusion {
  private:
   layer_fusion(const layer& action, const layer_call<OnUse...>& call, const dataflow& flow,
                planned_values<OnUse...>& values)
-      : is_int8_{action.quantized != nullptr}, call_{call}, flow_{flow}, values_{values} {}
+      : is_int8_{action.is_int8()}, call_{call}, flow_{flow}, values_{values} {}
 
-  /// The other addend must exist already. Of two layers that are added, the later one gets it.
+  /// The other addend must be planned already, so the later of two added layers fuses the Add.
   bool take_residual(node_chain& chain) {
     const node* sum = chain.next(trait::adds);
     const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
@@ -72707,7 +74871,7 @@ class layer_fusion {
     return true;
   }
 
-  /// The rounding is kept, since its saturation may be all that is left of an activation.
+  /// Fuses Q, DQ, Add. The Q/DQ pair is kept: its saturation may stand for a removed activation.
   bool take_rounded_sum(node_chain& chain) {
     node_chain tried = chain;
     const auto first = tried.take_rounding();
@@ -73076,7 +75240,7 @@ MILLRACE_INLINE void network_call::copy_output(std::size_t index,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_NETWORK_IPP
-// Matrix products whose right side is no packed weight, and attention.
+// MatMul and Gemm without packed weights, and Attention.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_PRODUCT_HPP
 
@@ -73162,7 +75326,7 @@ operand by_heads(node_call& call, std::size_t index, std::string_view attribute_
       .with_axes_swapped(1, 2);
 }
 
-/// The mask, of which a last axis that is too short leaves the other keys out.
+/// The attention mask. If its last axis is shorter than `keys`, the remaining keys are masked out.
 template <class... OnUse>
 operand attention_mask(node_call& call, std::size_t keys) {
   const operand& mask = call.reals(3);
@@ -73213,7 +75377,7 @@ operand attention(node_call& call) {
   }
   operand result = matrix_product_of(
       call.plan, along_axis(call.plan, line_work::softmax, scores, 3), shared_by_queries(2));
-  if (call.has(3)) {  // A token that may attend to none gives zeros.
+  if (call.has(3)) {  // A fully masked token gives zeros.
     const operand is_alone =
         map(formula::equal, {reduced(call.plan, line_work::maximum, scores, {3}), never});
     result = map(formula::select, {is_alone, operand::scalar(0), result});
@@ -73241,8 +75405,8 @@ operand attention(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// An equation with a label for every axis. Those of an ellipsis are the characters before 'A',
-/// counted from its end so that they broadcast.
+/// An equation with a label for every axis. Ellipsis axes get the characters before 'A', counted
+/// from the last axis so that they broadcast.
 struct einsum_equation {
   einsum_equation(std::string text, const std::vector<operand>& tensors) {
     std::erase(text, ' ');
@@ -73277,7 +75441,7 @@ struct einsum_equation {
     labels.insert(0, output);
   }
 
-  /// An input with an axis for each of `labels`, of size 1 where it has none.
+  /// A view of input `index` with an axis for each of `labels`, of size 1 for labels that it lacks.
   [[nodiscard]] operand aligned(const operand& x, std::size_t index) const {
     operand result = x;
     result.shape.assign(labels.size(), 1);
@@ -73295,7 +75459,7 @@ struct einsum_equation {
 
   std::vector<std::string> inputs;
   std::string output;
-  std::string labels;  ///< The output's, and then those that are summed over.
+  std::string labels;  ///< The output's labels, then the contracted ones.
 
  private:
   template <class... Parts>
@@ -73432,7 +75596,7 @@ inline sampled_images::padding grid_padding_of(const node& given) {
 
 namespace op {
 
-/// The input is read where it lies, in any layout.
+/// The input is read in place, in any layout.
 template <class... OnUse>
 operand grid_sample(node_call& call) {
   const operand& x = call.reals();
@@ -73490,7 +75654,7 @@ operand grid_sample(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_GRID_SAMPLE_HPP
-// QuantizeLinear and DequantizeLinear, where they are not folded into a step on bytes.
+// QuantizeLinear and DequantizeLinear, where they are not fused into another step.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
 
@@ -73500,7 +75664,7 @@ operand grid_sample(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// Input 1 or 2 as reals that broadcast over input 0. Scales are checked as they are computed.
+/// Input `index` (1 or 2) as floats that broadcast over input 0. Scales are validated.
 template <class... OnUse>
 operand level_parameter(node_call& call, std::size_t index) {
   operand list =
@@ -73566,7 +75730,7 @@ operand dequantize_linear(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZATION_HPP
-// One time step of an LSTM or a GRU, on the kernels of products and of elementwise formulas.
+// One time step of an LSTM or a GRU, built on the matrix product and elementwise kernels.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RECURRENT_CELL_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RECURRENT_CELL_HPP
 
@@ -73598,7 +75762,7 @@ struct recurrent_cell {
   }
 };
 
-/// Each step is given the input's part of every gate, with the biases, and updates the states.
+/// Each step takes the projected input of every gate, biases included, and updates the states.
 template <class... OnUse>
 class recurrent_stepper {
  public:
@@ -73717,7 +75881,7 @@ class recurrent_stepper {
 
 namespace millrace::inline v1::detail {
 
-/// The activations of all directions. Each takes the next alpha and beta, if it has any.
+/// The activations of all directions. Each consumes the next alpha and beta, if it uses them.
 template <class... OnUse>
 std::vector<pointwise> recurrent_activations(const node& given, std::size_t directions,
                                              std::size_t each) {
@@ -73774,7 +75938,7 @@ class recurrent_planner {
       inputs.push_back(call_.input(4));
     }
     for (operand& each : inputs) each = laid_out(call_.plan, each);
-    // After the output of each time step come the states.
+    // Along axis 2, the output of each time step is followed by the final states.
     const std::size_t steps = x_.shape[0];
     const operand all = call_.plan.compute(
         operand::packed(element_kind::real,
@@ -73806,7 +75970,7 @@ class recurrent_planner {
     return x;
   }
 
-  /// W's half of B, or R's.
+  /// Half 0 of input B is W's bias, and half 1 is R's.
   [[nodiscard]] operand bias(std::size_t half) const {
     return shaped(3, {directions_, 2 * gates_ * hidden_})
         .sliced(1, half * gates_ * hidden_, gates_ * hidden_);
@@ -73922,7 +76086,7 @@ operand gru(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_RECURRENT_HPP
-// The operators that give a tensor another shape, or make one from a shape. Nearly all are views.
+// Operators that reshape a tensor, or make one from a shape. Nearly all return views.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_SHAPES_HPP
 
@@ -74091,7 +76255,7 @@ operand tile(node_call& call) {
   return reshaped(call.plan, repeated, extents);
 }
 
-/// The images, and the side of a block.
+/// The input's NCHW shape, and the attribute "blocksize".
 inline std::pair<shape4, std::size_t> blocks_of(const node_call& call) {
   const std::int64_t side = call.subject.integer("blocksize", 0);
   if (side < 1 || side > INT32_MAX) fail(errc::corrupt, "its blocksize is ", side);
@@ -74325,7 +76489,7 @@ MILLRACE_INLINE void check_attributes(const node& given) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_OPERATORS_IPP
-// The values that a tensor takes during calibration, and the 8 bits that suit them best.
+// The histogram of a tensor during calibration, and the 8-bit range that fits it best.
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
 
@@ -74341,7 +76505,7 @@ MILLRACE_INLINE void check_attributes(const node& given) {
 
 namespace millrace::inline v1::detail {
 
-/// A bin is a float's sign, exponent and first five bits, so no range need be known beforehand.
+/// A bin is a float's sign, exponent and top five mantissa bits, so no range is needed beforehand.
 class value_histogram {
  public:
   static constexpr std::size_t dropped_bits = 18;
@@ -74351,11 +76515,11 @@ class value_histogram {
     std::transform(counts.begin(), counts.end(), counts_.begin(), counts_.begin(), std::plus{});
   }
 
-  /// The range that gives the least squared error, from rounding and from clipping together. Values
-  /// below `floor` count as that.
+  /// The range with the least squared error from rounding and clipping. Values below `floor` count
+  /// as `floor`.
   [[nodiscard]] quantization best(float floor) const {
     std::vector<bin> seen;
-    std::array<double, 2> ends{};  // The sizes of the range above 0 and below it.
+    std::array<double, 2> ends{};  // The range's magnitudes above 0 and below 0.
     for (std::uint32_t index = 0; index < bins; ++index) {
       if (counts_[index] == 0) continue;
       const auto size = [&](std::uint32_t steps) {
@@ -74390,7 +76554,7 @@ class value_histogram {
   };
 
   static double error_of(const std::vector<bin>& seen, const std::array<double, 2>& ends) {
-    // Rounding errors cancel in the next layer's sums, and clipping's all lean one way.
+    // Rounding errors cancel in the next layer's sums, but clipping errors are biased.
     constexpr double clipping_weight = 4;
     const double step = (ends[0] + ends[1]) / 255;
     double total = 0;
@@ -74425,7 +76589,7 @@ operand histogram(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
-// Chooses the values of a float32 graph that become bytes.
+// Chooses the tensors of a float32 graph to quantise.
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
 
@@ -74438,8 +76602,8 @@ operand histogram(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// They are the layers' inputs, and what leads only to those through steps that work on bytes. A
-/// step that merely picks elements gives its inputs and outputs one group, and so one quantization.
+/// Chooses layer inputs, and tensors that feed only those through operators with int8 kernels. An
+/// operator that only selects elements puts its inputs and outputs in one group, with one scale.
 template <class... OnUse>
 class byte_placement {
  public:
@@ -74453,15 +76617,15 @@ class byte_placement {
   struct choice {
     value_id value;
     value_id group;
-    std::size_t layer;  ///< The node that it is on the way to.
-    /// Whether a step computes with it, and so its range matters. Picking may drop the extremes.
+    std::size_t layer;  ///< The downstream layer, which names it in errors.
+    /// Whether it needs a histogram: a consumer does arithmetic on it, not just selection.
     bool is_watched = false;
-    float floor = -activation::infinity;  ///< Lower values need no levels of their own.
+    float floor = -activation::infinity;  ///< The range need not reach below this.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
   std::vector<std::size_t> layers;
-  /// The nodes that take a value's bytes. Any other keeps its floats.
+  /// The consumers that take each tensor's quantised form. Any other keeps the float32 one.
   std::multimap<value_id, std::size_t> readers;
 
  private:
@@ -74471,14 +76635,10 @@ class byte_placement {
     return value;
   }
 
-  [[nodiscard]] const node* maker_of(value_id value) const {
-    return uses_.maker(value) ? &flow_.nodes[*uses_.maker(value)] : nullptr;
-  }
-
-  /// For the node that is visited. Constants and what is quantised already are left as they are.
+  /// Marks an input of the visited node. Skips constants, and tensors that are quantised already.
   bool choose(value_id value, std::size_t layer, bool watch = true) {
-    if (value == no_value || flow_.constants[value] ||
-        (maker_of(value) != nullptr && is_dequantize(*maker_of(value))))
+    const node* maker = maker_of(value, flow_, uses_);
+    if (value == no_value || flow_.constants[value] || (maker && is_dequantize(*maker)))
       return false;
     choice& made = marks_.try_emplace(value, choice{value, value, layer}).first->second;
     made.layer = layer;
@@ -74515,10 +76675,10 @@ class byte_placement {
     }
   }
 
-  /// The parts of a network's input may be in any units, so each gets a range of its own.
+  /// The inputs that share the output's scale. Slices of a network input do not: units may differ.
   [[nodiscard]] std::span<const value_id> picked_by(const node& given) const {
     if (given.has(trait::concatenates)) return given.inputs;
-    const bool parts_an_input = given.has(trait::slices) && maker_of(given.inputs[0]) == nullptr;
+    const bool parts_an_input = given.has(trait::slices) && !uses_.maker(given.inputs[0]);
     return std::span{given.inputs}.first(
         picks_elements(given) && !given.has(trait::gathers) && !parts_an_input ? 1 : 0);
   }
@@ -74529,10 +76689,10 @@ class byte_placement {
     return then && then->kind == formula::clamp ? flow_.nodes[*reader].outputs[0] : value;
   }
 
-  /// The layer that gives `value` once the constants after it are folded in.
+  /// The layer that produces `value` once the constants after it are folded in.
   [[nodiscard]] std::optional<std::size_t> layer_giving(value_id value) const {
     while (uses_.only_reader(value) && uses_.maker(value)) {
-      const node& maker = *maker_of(value);
+      const node& maker = *maker_of(value, flow_, uses_);
       if (is_layer(maker, flow_)) return uses_.maker(value);
       if (!maker.has(trait::normalizes_batch | trait::adds | trait::multiplies)) break;
       const bool first_is_known = flow_.constants[maker.inputs[0]] != nullptr;
@@ -74542,18 +76702,18 @@ class byte_placement {
     return std::nullopt;
   }
 
-  /// A layer applies a table of bytes several times faster than it works out a smooth activation.
+  /// A lookup table is several times faster than computing a smooth activation.
   void choose_for_table(const pointwise& then, value_id input, std::size_t layer) {
     const bool is_silu = (then.kind == formula::swish && then.y == 1) || then.kind == formula::mish;
     const bool is_gelu = then.kind == formula::gelu || then.kind == formula::gelu_tanh;
-    // Below these, each is within 0.003 of 0.
+    // Below these floors, each activation is within 0.003 of 0.
     if ((is_silu || is_gelu) && layer_giving(input) && choose(input, layer))
       marks_[input].floor = is_silu ? -8 : -3.5F;
     if (then.kind == formula::hard_swish && layer_giving(input) && choose(input, layer))
       marks_[input].floor = -3;
   }
 
-  /// An addend that its own layer adds to the other is never stored.
+  /// Skips an addend whose layer fuses the Add, since that addend is never stored.
   void choose_addends(const node& sum, std::size_t layer) {
     if (flow_.constants[sum.inputs[0]] || flow_.constants[sum.inputs[1]]) return;
     for (const value_id addend : sum.inputs) {
@@ -74571,8 +76731,8 @@ class byte_placement {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_QUANTIZE_PLACEMENT_HPP
-// Watches a float32 graph run, and rewrites it with its layers between QuantizeLinear and
-// DequantizeLinear, as a quantised file would have them.
+// Static quantisation: collects histograms from a float32 graph, then rewrites the graph in QDQ
+// form.
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 
@@ -74613,8 +76773,8 @@ class calibration {
     network_ = compile_network(graph{std::move(watched)}, settings);
   }
 
-  /// Runs batches of the model's size if that is fixed, and otherwise small ones, to save memory.
-  /// An input that has another length than the first, such as a table, goes whole with each.
+  /// Runs batches of the model's fixed size, or else small ones to save memory. An input whose
+  /// leading dimension differs from the first input's, such as a table, is not split.
   void add(std::span<const network_input> inputs, const executor_ref& threads,
            const std::stop_token& stop) {
     const std::vector<port>& ports = flow_.inputs;
@@ -74683,7 +76843,7 @@ class calibration {
     return flow;
   }
 
-  /// So that a value's floats are done with as soon as they are made.
+  /// Inserting right after the producer keeps each float32 tensor's lifetime short.
   static void insert_after_makers(dataflow& flow,
                                   const std::map<value_id, std::vector<node>>& added) {
     std::vector<node> nodes;
@@ -75423,10 +77583,10 @@ struct onnx_options {
 };
 
 /// The graph in an ONNX file. Files of external weights must be inside its folder. An
-/// `errc::unsupported` error lists every operator, attribute and type that stands in the way.
+/// `errc::unsupported` error lists every unsupported operator, attribute and type.
 graph read_onnx(const std::filesystem::path& path, const onnx_options& options = {});
 
-/// The same from memory, which is not needed afterwards. External weights are read from `folder`.
+/// Reads a model from `bytes`, which need not outlive the call. External weights are in `folder`.
 graph read_onnx(std::span<const std::byte> bytes,
                 const std::optional<std::filesystem::path>& folder = {},
                 const onnx_options& options = {});
@@ -75455,7 +77615,7 @@ graph read_onnx(std::span<const std::byte> bytes,
 
 namespace millrace::inline v1::detail::onnx {
 
-/// A message's fields in turn. A field of an unexpected wire type is skipped like an unknown one.
+/// Iterates over a message's fields. A field of an unexpected wire type is skipped as unknown.
 class fields {
  public:
   explicit fields(std::string_view bytes) : reader_{bytes.data(), bytes.size()} {}
@@ -75465,7 +77625,7 @@ class fields {
     return unread_ = reader_.next();
   }
 
-  /// Each of these reads the current field into `to` and returns true, if it is number `tag`.
+  /// Each `read` stores the current field in `to` and returns true, if its field number is `tag`.
   bool read(std::uint32_t tag, std::string_view& to) {
     if (!take(tag, protozero::pbf_wire_type::length_delimited)) return false;
     const protozero::data_view view = reader_.get_view();
@@ -75546,7 +77706,7 @@ class fields {
   bool unread_ = false;
 };
 
-// The numbers are those of onnx.proto. No message here holds itself, so nesting is bounded.
+// Field numbers come from onnx.proto. No message here is recursive, so nesting is bounded.
 
 struct text_pair {
   std::string_view key;
@@ -75599,8 +77759,7 @@ struct node_message {
   std::string_view kind;
   std::vector<attribute_message> attributes;
   std::string_view domain;
-  std::optional<std::int64_t> opset =
-      {};  ///< Not in a file: that of a node made by `qlinear_expander`.
+  std::optional<std::int64_t> opset = {};  ///< Not in onnx.proto: set by `qlinear_expander`.
 
   void read(fields& in) {
     in.read(1, inputs) || in.read(2, outputs) || in.read(3, name) || in.read(4, kind) ||
@@ -75667,8 +77826,7 @@ inline bool is_standard_domain(std::string_view domain) {
 }  // namespace millrace::inline v1::detail::onnx
 
 #endif  // MILLRACE_NET_DETAIL_ONNX_MESSAGES_HPP
-// Ending a graph at named tensors, and finding those at which it can end before what is
-// unsupported.
+// Cuts a graph at named tensors, and suggests cuts that avoid unsupported nodes.
 #ifndef MILLRACE_NET_DETAIL_ONNX_GRAPH_END_HPP
 #define MILLRACE_NET_DETAIL_ONNX_GRAPH_END_HPP
 
@@ -75735,12 +77893,12 @@ inline std::vector<std::string_view> names_read_by(const node_message& outer) {
   return names;
 }
 
-/// Finds the last tensors that follow from a layer and come before any refused node. Of several
-/// that are all worked out from one, such as each class's scores, it takes that one: their
-/// dominator.
+/// Finds the last tensors that are downstream of a layer and upstream of every refused node.
+/// Several tensors that all derive from one, such as each class's scores, are replaced by that one:
+/// their dominator.
 class end_finder {
  public:
-  /// A node is `known` if constants and shapes settle its outputs, and `weighted` if it is a layer.
+  /// `known`: the outputs depend only on constants and shapes. `weighted`: the node is a layer.
   enum class role { known, weighted, refused, other };
 
   /// Nodes come in topological order.
@@ -75769,7 +77927,7 @@ class end_finder {
     }
   }
 
-  /// A tensor that the rest of the graph, or its user, needs.
+  /// Marks a tensor that the rest of the graph, or the caller, needs.
   void require(std::string_view name) {
     const auto found = numbers_.find(name);
     if (found == numbers_.end()) return;
@@ -75777,9 +77935,9 @@ class end_finder {
     end = common_dominator(end, found->second);
   }
 
-  /// A line for the error, or nothing.
+  /// A line for the error message; empty if there is no useful cut.
   [[nodiscard]] std::string advice() const {
-    constexpr std::size_t most = 32;  // More would mean that the trouble is not near the end.
+    constexpr std::size_t most = 32;  // More means that the refused nodes are not near the end.
     if (lost_.empty() || ends_.empty() || ends_.size() > most) return {};
     std::string list;
     for (const auto& [root, end] : ends_)
@@ -75793,7 +77951,7 @@ class end_finder {
   struct tensor {
     std::string_view name;
     std::size_t dominator;
-    std::size_t root;  ///< The first of its dominators: a layer's output, or where several meet.
+    std::size_t root;  ///< The topmost dominator: a layer's output, or where several meet.
   };
 
   [[nodiscard]] std::size_t common_dominator(std::size_t a, std::size_t b) const {
@@ -75808,13 +77966,13 @@ class end_finder {
   std::vector<tensor> tensors_;
   std::map<std::string_view, std::size_t> numbers_;
   std::set<std::string_view> lost_;          ///< Tensors that depend on a refused node.
-  std::map<std::size_t, std::size_t> ends_;  ///< By their root.
+  std::map<std::size_t, std::size_t> ends_;  ///< The cut for each root.
 };
 
 }  // namespace millrace::inline v1::detail::onnx
 
 #endif  // MILLRACE_NET_DETAIL_ONNX_GRAPH_END_HPP
-// The element type that the file means each tensor to have, which it seldom states.
+// Infers each tensor's ONNX element type, which the file seldom states.
 #ifndef MILLRACE_NET_DETAIL_ONNX_ELEMENT_TYPES_HPP
 #define MILLRACE_NET_DETAIL_ONNX_ELEMENT_TYPES_HPP
 
@@ -75825,7 +77983,7 @@ class end_finder {
 
 namespace millrace::inline v1::detail::onnx {
 
-/// Types are ONNX's numbers, and 0 where one is unknown.
+/// Types are TensorProto.DataType codes, and 0 if unknown.
 class element_types {
  public:
   [[nodiscard]] std::int64_t of(std::string_view name) const {
@@ -75837,7 +77995,7 @@ class element_types {
     if (!name.empty()) types_[name] = type;
   }
 
-  /// Sets those of a supported node's outputs.
+  /// Sets the output types of a supported node.
   void infer(const node_message& message, const node& made) {
     for (std::size_t i = 0; i < message.outputs.size(); ++i) {
       const bool is_last = i + 1 == made.op->outputs;
@@ -75873,7 +78031,7 @@ class element_types {
 }  // namespace millrace::inline v1::detail::onnx
 
 #endif  // MILLRACE_NET_DETAIL_ONNX_ELEMENT_TYPES_HPP
-// All that keeps a model from loading, with one line for each operator or other cause.
+// Collects what a model uses that is unsupported, one line for each operator or other cause.
 #ifndef MILLRACE_NET_DETAIL_ONNX_REFUSALS_HPP
 #define MILLRACE_NET_DETAIL_ONNX_REFUSALS_HPP
 
@@ -75887,7 +78045,7 @@ namespace millrace::inline v1::detail::onnx {
 
 class refusal_list {
  public:
-  /// `subject` is such as "Einsum", and `name` that of one node or tensor among its `things`.
+  /// For example: `subject` "Einsum", `things` "node", and the `name` of one such node.
   void add(const std::string& subject, std::string_view things, std::string_view name,
            const std::string& reason) {
     entry& found = entries_[subject];
@@ -76014,7 +78172,7 @@ class tensor_reader {
     }
   }
 
-  /// Values that are in the message as a list. Every type but these two has them as integers.
+  /// Reads a typed repeated field. All types but float32 and float64 are stored as integers.
   [[nodiscard]] constant read_listed() const {
     const bool is_double = type_.name == "float64";
     if (type_.name == "float32") {
@@ -76113,7 +78271,7 @@ class tensor_reader {
 }  // namespace millrace::inline v1::detail::onnx
 
 #endif  // MILLRACE_NET_DETAIL_ONNX_TENSORS_HPP
-// Translates a parsed ONNX model into a graph, or lists all that stands in the way.
+// Translates a parsed ONNX model into a graph, or lists everything in it that is unsupported.
 #ifndef MILLRACE_NET_DETAIL_ONNX_IMPORTER_HPP
 #define MILLRACE_NET_DETAIL_ONNX_IMPORTER_HPP
 
@@ -76132,7 +78290,7 @@ class tensor_reader {
 
 namespace millrace::inline v1::detail::onnx {
 
-/// A node's name, or for one that has none, its first output's.
+/// A node's name, or its first output's name if the node has none.
 inline std::string_view name_of(const node_message& message) {
   return message.name.empty() && !message.outputs.empty() ? message.outputs[0] : message.name;
 }
@@ -76199,7 +78357,7 @@ class importer {
     if (!names_.emplace(name, value).second) fail(errc::corrupt, "\"", name, "\" is defined twice");
   }
 
-  /// A tensor of a type that cannot be read is refused, and stands as a number from then on.
+  /// A tensor of an unreadable type is refused, and replaced by a scalar so that import goes on.
   shared_constant read(const tensor_message& tensor) {
     const element_code type = element_code_of(tensor.type);
     if (type.bytes != 0)
@@ -76208,7 +78366,7 @@ class importer {
     return std::make_shared<const constant>(dims{}, element_kind::real);
   }
 
-  /// float64 is read in constants, but a caller would not expect a result of less precision.
+  /// float64 is allowed in constants only: a float64 port would silently lose precision.
   element_kind kind_of(const port_message& port, std::string_view role) {
     const element_code type = element_code_of(port.type.tensor.element);
     if (!type.is_computed || type.name == "float64")
@@ -76228,7 +78386,7 @@ class importer {
     define(input.name, *varying_.insert(flow_.add_input(std::move(added))).first);
   }
 
-  // Each node as soon as its inputs exist, and otherwise in the file's order.
+  // A topological sort that keeps the file's order where it can.
   void import_nodes() {
     const std::vector<node_message>& nodes = graph_.nodes;
     std::multimap<std::string_view, std::size_t> waiting;
@@ -76281,13 +78439,13 @@ class importer {
                                                      ? ""
                                                      : concat(" of domain ", message.domain)));
     if (made.outputs.empty()) fail(errc::corrupt, "node \"", made.name, "\" has no output");
-    // Only Split's number of outputs means anything.
+    // Trailing unused outputs are dropped, except for Split, where their count matters.
     while (made.op->outputs != SIZE_MAX && made.outputs.back() == no_value) made.outputs.pop_back();
     on_behalf_of(made, [&] {
       check_ports(made);
       read_attributes(message, made);
       types_.infer(message, made);
-      // CastLike rounds to the file's type, which its operands do not show.
+      // CastLike rounds to the ONNX type, such as float16, which `element_kind` does not record.
       if (made.has(trait::typed_by_last))
         made.attributes.push_back({"to", {types_.of(message.outputs[0])}});
       if (made.has(trait::has_addend)) simplify_gemm(made);
@@ -76301,7 +78459,7 @@ class importer {
     if (made.opset >= 29) made.attributes.push_back({"any_rank", {1}});
   }
 
-  /// Where the graph could end before the nodes that are refused.
+  /// Suggests tensors to end the graph at, upstream of the refused nodes.
   [[nodiscard]] std::string advice() const {
     end_finder ends;
     for (const auto& [message, role] : imported_) ends.add(*message, role);
@@ -76316,7 +78474,7 @@ class importer {
                : end_finder::role::other;
   }
 
-  /// For the node that is being imported.
+  /// `subject` must be the node that is being imported.
   void refuse(const node& subject, const std::string& reason) {
     imported_.back().second = end_finder::role::refused;
     refusals_.add(subject.kind, "node", subject.name, reason);
@@ -76365,16 +78523,15 @@ class importer {
   std::map<std::string_view, value_id> names_;
   element_types types_;
   std::vector<std::pair<const node_message*, end_finder::role>> imported_;
-  std::set<value_id>
-      varying_;  ///< Values that depend on those of an input, and not only its shape.
+  std::set<value_id> varying_;  ///< Tensors that depend on an input's values, not just its shape.
   refusal_list refusals_;
 };
 
 }  // namespace millrace::inline v1::detail::onnx
 
 #endif  // MILLRACE_NET_DETAIL_ONNX_IMPORTER_HPP
-// Rewrites ONNX's and ONNX Runtime's QLinear operators as what they stand for: the plain operator
-// between DequantizeLinear and QuantizeLinear.
+// Rewrites QOperator nodes (QLinearConv and so on) in QDQ form: the float operator between
+// DequantizeLinear and QuantizeLinear.
 #ifndef MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
 #define MILLRACE_NET_DETAIL_ONNX_QLINEAR_HPP
 
@@ -76390,7 +78547,7 @@ class importer {
 
 namespace millrace::inline v1::detail::onnx {
 
-/// It owns the names that it makes, so it must outlive the graph's use.
+/// The expander owns the tensor names that it adds, so it must outlive the graph message.
 template <class... OnUse>
 class qlinear_expander {
  public:
@@ -76410,7 +78567,7 @@ class qlinear_expander {
  private:
   using names = std::vector<std::string_view>;
 
-  /// Where a node has its quantised inputs, each with a scale and a zero point.
+  /// The order of a node's quantised inputs, each followed by its scale and zero point.
   enum signature { standard, unary, binary, variadic, convolution, gemm };
 
   using qlinear_row = std::pair<std::string_view, signature>;
@@ -76474,7 +78631,7 @@ class qlinear_expander {
       return each.name == "opset" || (each.name == "channels_last" && each.integer == 0);
     });
     names inputs;
-    std::size_t scale = 6;  // The output's.
+    std::size_t scale = 6;  // The input index of the output's scale.
     if (form == convolution) {
       inputs = {reals(0), reals(3, 0), bias(8)};
     } else if (form == gemm) {
@@ -76493,7 +78650,7 @@ class qlinear_expander {
         inputs.push_back(reals(first));
       scale = 0;
     }
-    // QLinearSoftmax names the opset of its Softmax, and in any of them defaults to the last axis.
+    // QLinearSoftmax names the opset of its Softmax, but always defaults to the last axis.
     const attribute_message* const opset = find(given, "opset");
     if (opset != nullptr && find(given, "axis") == nullptr) attributes.push_back(axis_of(-1));
     const std::string_view result = add(given, kind, std::move(inputs), std::move(attributes));
@@ -76637,6 +78794,10 @@ std::optional<image_size> parse_image_size(std::string_view text);
 #include <vector>
 
 namespace millrace::inline v1::detail::registry {
+
+// Functions of these names in `detail` would hide the public types.
+using millrace::pad;
+using millrace::per_channel;
 
 /// A `Value` made of `Count` numbers, from a list whose length divides `Count` and which is
 /// repeated to fill it. With `Most`, they must be whole numbers from 0 to `Most`.
@@ -76818,7 +78979,7 @@ inline std::vector<step_row> geometry_rows() {
         }),
     row("center-crop:SIZE", {"size"}, +[](image_size size) { return center_crop{size}; }),
     row("pad:PADDING[:FILL]", {"padding", "fill=0"},
-        +[](margins padding, color fill) { return millrace::pad{padding, fill}; }),
+        +[](margins padding, color fill) { return pad{padding, fill}; }),
     row("random-crop:SIZE[:PADDING]", {"size", "padding=0", "pad_if_needed=true", "fill=0"},
         +[](image_size size, margins padding, bool pad_if_needed, color fill) {
           return random_crop{size, {padding, fill, pad_if_needed}};
