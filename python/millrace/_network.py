@@ -32,7 +32,7 @@ class Layer:
     precision: str
     kernel: str | None  # A layer's: "dense", "sparse", "sparse_input" or "winograd".
     sparsity: float | None  # The share of a layer's weights that are zero.
-    input_sparsity: float | None  # The same of a float32 layer's inputs.
+    input_sparsity: float | None  # The same of the inputs, except in NCHW int8.
 
 
 def _ports(described: list[tuple[str, str, list[int | None]]], shaped: bool) -> tuple[Port, ...]:

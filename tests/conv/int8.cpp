@@ -2,10 +2,11 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "conv/reference.hpp"
-#include "millrace/conv/detail/int8/nhwc/layer.hpp"
+#include "millrace/conv/detail/int8/nhwc/product_layer.hpp"
 #include "support/allocations.hpp"
 #include "support/guarded.hpp"
 
@@ -44,6 +45,19 @@ struct int8_case {
     for (float& each : bias.storage()) {
       each = std::round(each * 4096);
       precision.weight_scales.push_back(random.chance(0.5) ? 2.0F : 4.0F);
+    }
+  }
+
+  // Makes a share of the inputs zero, at the zero point that this CPU's dot product can skip.
+  void rectify(double zeros) {
+    const bool takes_signed = std::ranges::count(mr::supported_isas(), mr::isa::neon) != 0;
+    precision.input.zero_point = std::numeric_limits<Level>::min() + (takes_signed ? 128 : 0);
+    mr::random_stream random{10};
+    for (Level& level : input.storage()) {
+      if (random.chance(zeros))
+        level = static_cast<Level>(precision.input.zero_point);
+      else if (level == precision.input.zero_point)
+        ++level;
     }
   }
 
@@ -134,14 +148,18 @@ void check_int8_case(const test::conv_case& like, std::uint64_t seed) {
 
 // On a slice of a wider input, with the tensors against guard pages. The seed picks whether there
 // is a residual, an epilogue that negates, and weights beyond int8, as a zero point leaves them.
+// With `zeros`, that share of the inputs are zero as after a ReLU. Returns how often they were
+// skipped.
 template <class Level>
-void check_int8_channels_last(const test::conv_case& like, std::uint64_t seed) {
+int check_int8_channels_last(const test::conv_case& like, std::uint64_t seed,
+                             std::optional<double> zeros = {}) {
   namespace detail = mr::detail;
   INFO(like.text(), ", seed ", seed);
   const bool adds = seed % 3 != 0;
   const bool negates = seed % 5 == 0;
   const bool is_beyond_int8 = seed % 7 == 0;
   int8_case<Level> given{like, seed};
+  if (zeros) given.rectify(*zeros);
   for (std::int8_t& weight : given.weights.storage())
     weight = static_cast<std::int8_t>(is_beyond_int8 ? weight & 127 : weight);
   detail::integer_weights weights = detail::weights_with_scales(
@@ -170,6 +188,7 @@ void check_int8_channels_last(const test::conv_case& like, std::uint64_t seed) {
   for (std::size_t i = 0; i < wanted.size(); ++i)
     wanted_nhwc[test::nhwc_place(wanted.shape(), i, sizes.out.channels)] = wanted.flat(i);
 
+  int skips = 0;
   for (const auto side : {test::guard::before, test::guard::after}) {
     const test::guarded<Level> input{sizes.in.images * sizes.in.plane() * pitch - gap, side};
     const test::guarded<Level> output{wanted.size(), side};
@@ -179,12 +198,15 @@ void check_int8_channels_last(const test::conv_case& like, std::uint64_t seed) {
     const mr::thread_pool threads{side == test::guard::before ? 1U : 3U};
     test::on_each_isa([&] {
       test::with_and_without_dot_product([&] {
+        const detail::nhwc_int8_product_layer<> layer{sizes, weights, given.bias.storage(),
+                                                      params(given.precision.input)};
+        const bool is_skipping = zeros && layer.can_skip_zeros();
+        skips += is_skipping ? 1 : 0;
         for (std::size_t i = 0; i < wanted.size(); ++i)
           output.data()[test::nhwc_place(wanted.shape(), i, sizes.out.channels)] =
               given.residual.flat(i);
-        detail::pack_nhwc_layer(sizes, weights, given.bias.storage(), params(given.precision.input))
-            ->run(sizes, {input.data(), adds ? output.data() : nullptr, output.data()}, pitch,
-                  last_step,
+        layer.run(is_skipping ? mr::kernel_kind::sparse_input : mr::kernel_kind::dense, sizes,
+                  {input.data(), adds ? output.data() : nullptr, output.data()}, pitch, last_step,
                   {.residual = params(given.precision.residual),
                    .output = params(given.precision.output)},
                   threads);
@@ -192,6 +214,7 @@ void check_int8_channels_last(const test::conv_case& like, std::uint64_t seed) {
       });
     });
   }
+  return skips;
 }
 
 }
@@ -200,7 +223,7 @@ TEST_CASE("channels-last int8 layers give the integer reference's bytes on any n
   using test::make_case;
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     (seed % 2 == 0 ? check_int8_channels_last<std::uint8_t>
-                   : check_int8_channels_last<std::int8_t>)(test::random_case(seed), seed);
+                   : check_int8_channels_last<std::int8_t>)(test::random_case(seed), seed, {});
   }
   std::uint64_t seed = 0;
   for (const auto& like : {make_case({1, 8, 7, 7}, {150, 8, 3, 3}, {.padding = 1}, 0),
@@ -212,6 +235,49 @@ TEST_CASE("channels-last int8 layers give the integer reference's bytes on any n
     check_int8_channels_last<std::uint8_t>(like, ++seed);
     check_int8_channels_last<std::int8_t>(like, seed + 20);
   }
+}
+
+TEST_CASE("skipping zero int8 inputs is exact, for full, empty and several lists of a pixel") {
+  using test::make_case;
+  const auto with_dot_product = std::ranges::count_if(mr::supported_isas(), mr::has_dot_product);
+  std::uint64_t seed = 0;
+  for (const double zeros : {0.0, 0.7, 0.995}) {
+    for (const auto& like :
+         {make_case({2, 320, 3, 2}, {256, 320, 1, 1}, {.stride = 2}, 0),
+          make_case({1, 64, 4, 3}, {128, 64, 2, 3}, {.padding = 2, .dilation = 2}, 0),
+          make_case({1, 64, 9, 3}, {128, 64, 1, 1}, {}, 0)}) {
+      seed += seed % 7 == 6 ? 2 : 1;  // Weights beyond int8 do not take the dot product.
+      const auto check = seed % 2 == 0 ? check_int8_channels_last<std::uint8_t>
+                                       : check_int8_channels_last<std::int8_t>;
+      const int skips = check(like, seed, zeros);
+      CHECK(skips == 2 * with_dot_product);
+    }
+  }
+}
+
+TEST_CASE("an int8 layer skips zeros only where there are many, and that allocates nothing") {
+  namespace detail = mr::detail;
+  int8_case<std::uint8_t> given{test::make_case({1, 256, 7, 7}, {256, 256, 1, 1}, {}, 0), 1};
+  given.rectify(0);
+  const auto full = given.input;
+  given.rectify(0.97);
+  const detail::call_geometry sizes{{given.weights.shape(), {}}, full.shape()};
+  const auto layer = detail::pack_nhwc_layer(
+      sizes,
+      detail::weights_with_scales(given.weights.storage(), 256, given.precision.weight_scales),
+      given.bias.storage(), {given.precision.input, false, "the input"});
+  const mr::conv_plan plan = layer->plan(sizes, given.input.data(), 256);
+  const auto zeros = std::ranges::count(given.input.storage(), given.precision.input.zero_point);
+  CHECK(plan.input_sparsity == static_cast<double>(zeros) / (256 * 49));
+  CHECK(plan.kernel == (plan.dot_product ? mr::kernel_kind::sparse_input : mr::kernel_kind::dense));
+  CHECK(layer->plan(sizes, full.data(), 256).kernel == mr::kernel_kind::dense);
+  std::vector<float> output(sizes.out.size());
+  const mr::serial one_thread;
+  const auto run = [&](const levels4<std::uint8_t>& input) {
+    layer->run(sizes, {input.data(), nullptr, output.data()}, 256, {}, {}, one_thread);
+  };
+  run(full);
+  CHECK(test::allocations_during([&] { run(given.input); }) == 0);
 }
 
 TEST_CASE("int8 layers of random shapes give the integer reference's bytes on every kernel") {

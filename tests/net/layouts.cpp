@@ -43,16 +43,16 @@ mr::graph int8_blocks(const test::tensor4& input, double zeros, extra_step extra
   mr::random_stream random{13};
   mr::graph graph{{mr::varying, 3, mr::varying, mr::varying}};
   const auto conv = conv_adder(graph, random, zeros);
-  auto x = conv(mr::graph::input(), {120, 3, 5, 5}, {.stride = 2, .padding = 2});
+  auto x = conv(mr::graph::input(), {126, 3, 5, 5}, {.stride = 2, .padding = 2});
   x = graph.max_pool(x, {.size = 3, .stride = 2, .padding = 1});
-  auto y = graph.silu(conv(graph.relu(conv(x, {32, 120, 1, 1})), {64, 32, 3, 3}, {.padding = 1}));
+  auto y = graph.silu(conv(graph.relu(conv(x, {32, 126, 1, 1})), {64, 32, 3, 3}, {.padding = 1}));
   if (extra == extra_step::depthwise) y = conv(y, {64, 1, 3, 3}, {.padding = 1, .groups = 64});
   if (extra == extra_step::concat)
     y = graph.concat({conv(y, {32, 64, 1, 1}), conv(y, {32, 64, 1, 1})}, 1);
-  x = graph.relu(graph.add(conv(y, {120, 64, 1, 1}), x));
+  x = graph.relu(graph.add(conv(y, {126, 64, 1, 1}), x));
   graph.add_output(graph.linear(graph.flatten(graph.global_average_pool(x)),
-                                test::random_tensor<2>(random, {200, 120}, zeros),
-                                test::random_tensor<1>(random, {200})));
+                                test::random_tensor<2>(random, {190, 126}, zeros),
+                                test::random_tensor<1>(random, {190})));
   return mr::quantize(graph, std::vector{input});
 }
 
@@ -130,7 +130,7 @@ TEST_CASE("an int8 network stays NCHW if it is pruned, or has a step that cannot
   const auto layouts = [&](double zeros, extra_step extra) {
     return layouts_of(mr::network{int8_blocks(input, zeros, extra)}.profile(input, 0));
   };
-  CHECK(layouts(0.9, extra_step::none) == "FFFFF");
+  CHECK(layouts(0.8, extra_step::none) == "FFFFF");
   CHECK(layouts(0, extra_step::depthwise) == "FFFFFF");
   CHECK(layouts(0, extra_step::concat) == "FFFFFFF");
 }

@@ -46,7 +46,7 @@ struct conv_plan {
   precision_kind precision = precision_kind::float32;
   bool dot_product = false;    ///< Whether an int8 layer uses the CPU's dot product of bytes.
   bool channels_last = false;  ///< Whether the kernel works in NHWC.
-  /// The share of the inputs that are zero, in a float32 layer's plan for given values.
+  /// The share of the inputs that are zero, in a plan for given values. NCHW int8 has none.
   std::optional<double> input_sparsity = {};
 
   friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan);

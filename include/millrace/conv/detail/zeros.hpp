@@ -12,17 +12,19 @@ namespace millrace::inline v1::detail {
 
 /// An input's values, as runs with gaps between them. With no runs, it stands for any input
 /// that has no zeros.
-struct input_runs {
-  const float* first = nullptr;
+template <class Value>
+struct value_runs {
+  const Value* first = nullptr;
   std::size_t runs = 0;
   std::size_t length = 0;
   std::size_t pitch = 0;
+  Value zero = 0;  ///< The zero point, if the values are quantised.
 
-  /// A channels-last tensor has `pixel_pitch` floats from one pixel to the next. 0 is for no gaps.
-  static input_runs of(const float* values, const image_batch& sizes,
-                       std::size_t pixel_pitch = 0) noexcept {
-    if (pixel_pitch <= sizes.channels) return {values, 1, sizes.size(), 0};
-    return {values, sizes.images * sizes.plane(), sizes.channels, pixel_pitch};
+  /// A channels-last tensor has `pixel_pitch` values from one pixel to the next. 0 is for no gaps.
+  static value_runs of(const Value* values, const image_batch& sizes, std::size_t pixel_pitch = 0,
+                       Value zero = 0) noexcept {
+    if (pixel_pitch <= sizes.channels) return {values, 1, sizes.size(), 0, zero};
+    return {values, sizes.images * sizes.plane(), sizes.channels, pixel_pitch, zero};
   }
 
   [[nodiscard]] std::optional<double> zero_share() const noexcept {
@@ -51,12 +53,14 @@ struct input_runs {
  private:
   [[nodiscard]] std::size_t zeros_at(std::size_t run, std::size_t start,
                                      std::size_t count) const noexcept {
-    const float* const from = first + run * pitch + start;
+    const Value* const from = first + run * pitch + start;
     std::size_t zeros = 0;
-    for (std::size_t i = 0; i < count; ++i) zeros += static_cast<std::size_t>(from[i] == 0);
+    for (std::size_t i = 0; i < count; ++i) zeros += static_cast<std::size_t>(from[i] == zero);
     return zeros;
   }
 };
+
+using input_runs = value_runs<float>;
 
 }  // namespace millrace::inline v1::detail
 

@@ -104,6 +104,16 @@ inline bool halves_wide_vectors() noexcept {
 #endif
 }
 
+/// Whether AVX-512's `vpcompressb` is there, which is part of VBMI2.
+inline bool compresses_bytes() noexcept {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx512vbmi2");
+#else
+  return false;
+#endif
+}
+
 inline std::size_t page_size() noexcept {
   static const auto size = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   return size;

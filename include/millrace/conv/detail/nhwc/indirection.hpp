@@ -36,6 +36,18 @@ struct padded_input {
         {corner.image, corner.row + ky * sizes.y.dilation, corner.column + kx * sizes.x.dilation});
   }
 
+  /// The first pixel of a window, or null if any of it is padding.
+  [[nodiscard]] const Element* whole_window(pixel_place corner) const noexcept {
+    const Element* const first = at(corner);
+    return first != padding && tap(corner, sizes.y.taps - 1, sizes.x.taps - 1) != padding ? first
+                                                                                          : nullptr;
+  }
+
+  /// From one row of a window to the next.
+  [[nodiscard]] std::size_t row_step() const noexcept {
+    return sizes.y.dilation * sizes.in.width * pitch;
+  }
+
   /// Calls `visit(index among outputs, corner of its window)`. `outputs` counts through the batch.
   template <class Visit>
   [[gnu::always_inline]] void for_each_window(index_range outputs, const Visit& visit) const {
@@ -60,10 +72,13 @@ struct padded_input {
         table[index] = pixels + (outputs.first + index) * pitch;
       return;
     }
+    const std::size_t down = row_step();
+    const std::size_t across = sizes.x.dilation * pitch;
     for_each_window(outputs, [&](std::size_t index, pixel_place corner) {
+      const Element* const first = whole_window(corner);
       for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
         for (std::size_t kx = 0; kx < sizes.x.taps; ++kx, index += outputs.count)
-          table[index] = tap(corner, ky, kx);
+          table[index] = first != nullptr ? first + ky * down + kx * across : tap(corner, ky, kx);
       }
     });
   }

@@ -160,7 +160,7 @@ class layer_call {
   static conv_plan plan_for(const layer& action, const call_geometry& sizes, const float* input,
                             std::size_t input_pitch) {
     if (action.quantized) return plan_of(*action.quantized, sizes);
-    if (action.nhwc_int8) return action.nhwc_int8->plan(sizes);
+    if (action.nhwc_int8) return action.nhwc_int8->plan(sizes, input, input_pitch);
     const input_runs values =
         input != nullptr ? input_runs::of(input, sizes.in, input_pitch) : input_runs{};
     if (action.packed) return plan_of(*action.packed, sizes, values);

@@ -127,6 +127,9 @@ class int8_epilogue {
     const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
+    const std::size_t first_offset = place.offset(0);
+    const std::size_t plane = out_.plane();
+    const std::size_t tile_step = ChannelsLast ? row_block * plane : int8_pitch;
     alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
       place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
@@ -137,16 +140,16 @@ class int8_epilogue {
     sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = place.offset(row);
+      const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
       if constexpr (!ChannelsLast) {
         const std::size_t channel = block.first_channel + block.channels[row];
         terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
       }
       std::uint8_t* const copy = &staging[row * int8_pitch];
-      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      for (std::size_t at = 0; at < (ChannelsLast ? 1 : where.size()); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
         // the hardware to follow.
-        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
+        const std::size_t ahead = offset + at + tile_step + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
         if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;

@@ -152,6 +152,15 @@ HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_poin
   }
 }
 
+/// Moves the `bytes` that are in `mask` to the first lanes. It needs `compresses_bytes()`.
+template <class Bytes, class Mask>
+HWY_INLINE Bytes compress_bytes(Bytes bytes, [[maybe_unused]] Mask mask) {
+#if HWY_ARCH_X86_64
+  asm("vpcompressb {%0, %0%{%1%}|%0%{%1%}, %0}" : "+v"(bytes.raw) : "Yk"(mask.raw));
+#endif
+  return bytes;
+}
+
 /// A lookup in a table of 256 bytes. AVX-512 without VBMI permutes only 16-bit words, so this finds
 /// the word that holds each entry, for the even and the odd lanes, then picks the entry's half.
 template <class Bytes>

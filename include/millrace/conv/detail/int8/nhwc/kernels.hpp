@@ -3,8 +3,10 @@
 #define MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
 
 #include "millrace/conv/detail/int8/kernels.hpp"
+#include "millrace/conv/detail/int8/nhwc/non_zero_lists.hpp"
 #include "millrace/conv/detail/int8/nhwc/panels.hpp"
 #include "millrace/conv/detail/nhwc/indirection.hpp"
+#include "millrace/core/os/machine.hpp"
 
 #define MILLRACE_KERNELS "millrace/conv/detail/int8/nhwc/kernels/all.inl"
 #include "millrace/core/detail/simd/each_target.inl"

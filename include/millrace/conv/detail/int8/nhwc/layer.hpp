@@ -19,7 +19,10 @@ class nhwc_int8_layer {
   virtual ~nhwc_int8_layer() = default;
 
   [[nodiscard]] virtual const layer_geometry& geometry() const noexcept = 0;
-  [[nodiscard]] virtual conv_plan plan(const call_geometry& sizes) const = 0;
+
+  /// `input` may be null.
+  [[nodiscard]] virtual conv_plan plan(const call_geometry& sizes, const void* input,
+                                       std::size_t input_pitch) const = 0;
 
   /// Input pixels are `input_pitch` bytes apart. The output and the residual have no gaps. A
   /// `rewrite` in `last_step` is given blocks whose rows are pixels, not channels.

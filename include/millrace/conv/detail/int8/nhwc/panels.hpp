@@ -51,8 +51,8 @@ struct int8_operands {
 
  private:
   static bool fit_int8(std::span<const std::int16_t> weights) noexcept {
-    const auto [lowest, highest] = std::ranges::minmax(weights);
-    return lowest >= INT8_MIN && highest <= INT8_MAX;
+    return std::ranges::all_of(
+        weights, [](std::int16_t weight) { return weight >= INT8_MIN && weight <= INT8_MAX; });
   }
 };
 

@@ -1,4 +1,4 @@
-// A channels-last int8 layer that is a dense matrix product.
+// A channels-last int8 layer that is a matrix product: dense, or skipping zero inputs.
 #ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_PRODUCT_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_INT8_NHWC_PRODUCT_LAYER_HPP
 
@@ -7,9 +7,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "millrace/conv/detail/int8/channel_terms.hpp"
+#include "millrace/conv/detail/int8/cost_model.hpp"
 #include "millrace/conv/detail/int8/nhwc/kernels.hpp"
 #include "millrace/conv/detail/int8/nhwc/layer.hpp"
 #include "millrace/conv/detail/kernel_choice.hpp"
@@ -28,54 +30,128 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
         terms_{weights, bias, input},
         weights_{weights.values.data(), geometry, input,
                  int8_operands{geometry, weights.values, input, choice_.set}, facts_},
-        padding_(geometry.groups * geometry.channels + cache_line, input.quantize(0)) {}
+        padding_(geometry.groups * geometry.channels + cache_line, input.quantize(0)) {
+    if (suits_sparse_input(geometry, weights_.form(), input, facts_))
+      empty_lists_.resize(lists_per_pixel(geometry));
+  }
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept override {
     return choice_.geometry;
   }
 
-  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const override {
-    conv_plan made =
-        choice_.plan(sizes, kernel_kind::dense, "the network is estimated to be fastest this way");
+  [[nodiscard]] bool can_skip_zeros() const noexcept { return !empty_lists_.empty(); }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes, const void* input,
+                               std::size_t input_pitch) const override {
+    const auto values = input != nullptr ? runs_of(sizes, input, input_pitch) : byte_runs{};
+    const double over_dense = skipping_over_dense(sizes, values);
+    const kernel_kind kernel = kernel_for(over_dense);
+    conv_plan made = choice_.plan(sizes, kernel,
+                                  kernel == kernel_kind::dense
+                                      ? std::string{"no other kernel is estimated to be faster"}
+                                      : estimate_text(kernel, over_dense));
     made.precision = precision_kind::int8;
     made.dot_product = weights_.form().dot_product;
     made.channels_last = true;
+    made.input_sparsity = values.zero_share();
     made.weight_bytes = weights_.bytes();
-    made.scratch_bytes = scratch_floats(most_pixels() + int8_tile_pixels) * sizeof(float);
+    made.scratch_bytes =
+        scratch_floats(kernel, most_pixels(kernel) + int8_tile_pixels) * sizeof(float);
     return made;
   }
 
   void run(const call_geometry& sizes, const int8_buffers& buffers, std::size_t input_pitch,
            const activation& last_step, const requantization& requant,
            const executor_ref& threads) const override {
+    run(kernel_for(skipping_over_dense(sizes, runs_of(sizes, buffers.input, input_pitch))), sizes,
+        buffers, input_pitch, last_step, requant, threads);
+  }
+
+  void run(kernel_kind kernel, const call_geometry& sizes, const int8_buffers& buffers,
+           std::size_t input_pitch, const activation& last_step, const requantization& requant,
+           const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
     const int8_call call = terms_.call(sizes, buffers, last_step, requant);
     const padded_input<std::uint8_t> input{sizes, static_cast<const std::uint8_t*>(buffers.input),
                                            input_pitch, padding_.data()};
-    const product_schedule tasks{{sizes.out.images * sizes.out.plane(), int8_tile_pixels},
-                                 {weights_.size(), 1},
-                                 most_pixels(),
-                                 most_pixels() / 2,
-                                 threads.concurrency()};
+    const bool skips_zeros = kernel == kernel_kind::sparse_input;
+    // There is room for either kernel, so that no input's values make a later call allocate.
+    model_scratch<non_zero_list> memory;
+    auto* const room = memory.template reserve<non_zero_list>(sizes.in.images * sizes.in.plane() *
+                                                              empty_lists_.size());
+    const auto floats_for = [&](kernel_kind each) {
+      return scratch_floats(each, schedule(each, sizes, threads).rows.largest());
+    };
+    const std::size_t floats =
+        std::max(floats_for(kernel_kind::dense),
+                 can_skip_zeros() ? floats_for(kernel_kind::sparse_input) : 0);
+
+    if (skips_zeros) make_lists(input, room, threads);
+    const padded_input<non_zero_list> lists{sizes, room, empty_lists_.size(), empty_lists_.data()};
+    const product_schedule tasks = schedule(kernel, sizes, threads);
     const auto run_task = [&](std::size_t task, float* scratch) {
       dispatch(choice_.set, [&](auto target) {
-        convolve_direct(target, call, input, weights_, tasks.rows_of(task), tasks.panels_of(task),
-                        scratch);
+        const index_range pixels = tasks.rows_of(task);
+        const index_range panels = tasks.panels_of(task);
+        if (skips_zeros)
+          return convolve_non_zeros(target, call, lists, weights_, pixels, panels, scratch);
+        convolve_direct(target, call, input, weights_, pixels, panels, scratch);
       });
     };
-    run_with_scratch(threads, tasks.size(), scratch_floats(tasks.rows.largest()), run_task);
+    run_with_scratch(threads, tasks.size(), floats, run_task);
   }
 
  private:
+  using byte_runs = value_runs<std::uint8_t>;
+
+  [[nodiscard]] byte_runs runs_of(const call_geometry& sizes, const void* input,
+                                  std::size_t pitch) const noexcept {
+    return byte_runs::of(static_cast<const std::uint8_t*>(input), sizes.in, pitch, padding_[0]);
+  }
+
+  [[nodiscard]] double skipping_over_dense(const call_geometry& sizes,
+                                           const byte_runs& input) const noexcept {
+    return can_skip_zeros()
+               ? int8_sparse_input_over_dense(sizes, input.sampled_zero_share(), facts_)
+               : 1;
+  }
+
+  static kernel_kind kernel_for(double skipping_over_dense) noexcept {
+    return skipping_over_dense < 1 ? kernel_kind::sparse_input : kernel_kind::dense;
+  }
+
+  [[nodiscard]] product_schedule schedule(kernel_kind kernel, const call_geometry& sizes,
+                                          const executor_ref& threads) const noexcept {
+    return {{sizes.out.images * sizes.out.plane(), int8_tile_pixels},
+            {weights_.size(), kernel == kernel_kind::sparse_input ? int8_strip_panels : 1},
+            most_pixels(kernel),
+            most_pixels(kernel) / 2,
+            threads.concurrency()};
+  }
+
+  void make_lists(const padded_input<std::uint8_t>& input, non_zero_list* lists,
+                  const executor_ref& threads) const {
+    const std::size_t pixels = input.sizes.in.images * input.sizes.in.plane();
+    const std::size_t parts = std::min(pixels, threads.concurrency());
+    run_tasks(threads, parts, [&](std::size_t part, std::size_t /*worker*/) {
+      dispatch(choice_.set, [&](auto target) {
+        list_non_zeros(target, input, weights_.form().flip, even_part(pixels, parts, part), lists);
+      });
+    });
+  }
+
   /// More pixels spread the fetching of weights over more work. Fewer keep the inputs near.
-  [[nodiscard]] std::size_t most_pixels() const noexcept {
-    if (weights_.bytes() <= facts_.caches.l2 / 4) return 48;
+  [[nodiscard]] std::size_t most_pixels(kernel_kind kernel) const noexcept {
+    if (kernel == kernel_kind::sparse_input) return 240;
+    if (weights_.bytes() <= facts_.caches.l2 / 4) return 120;
     const std::size_t each = std::max(weights_.form().im2col_bytes(), geometry().channels);
     return std::clamp<std::size_t>(facts_.caches.l2 / 4 / each, 56, 240);
   }
 
-  [[nodiscard]] std::size_t scratch_floats(std::size_t pixels) const noexcept {
-    return weights_.form().scratch_floats(pixels, geometry().taps());
+  [[nodiscard]] std::size_t scratch_floats(kernel_kind kernel, std::size_t pixels) const noexcept {
+    return kernel == kernel_kind::sparse_input
+               ? sparse_input_scratch_floats(pixels, geometry().taps(), facts_)
+               : weights_.form().scratch_floats(pixels, geometry().taps());
   }
 
   kernel_choice choice_;
@@ -83,6 +159,7 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
   channel_terms terms_;
   int8_panels weights_;
   std::vector<std::uint8_t> padding_;  ///< A pixel of zero points, and room for loads to overrun.
+  std::vector<non_zero_list> empty_lists_;  ///< A pixel of the padding, if zeros can be skipped.
   scratch_user scratch_;
 };
 

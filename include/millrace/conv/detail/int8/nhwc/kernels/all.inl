@@ -3,4 +3,5 @@
 #include "millrace/conv/detail/int8/nhwc/kernels/gemm.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/im2col.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/direct.inl"
+#include "millrace/conv/detail/int8/nhwc/kernels/sparse_input.inl"
 // clang-format on

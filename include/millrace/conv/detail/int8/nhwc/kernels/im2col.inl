@@ -17,30 +17,28 @@ class window_copier {
   /// Stores overrun each row by less than a vector.
   HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
     const window_copier self = *this;  // No store can change a copy, so it stays in registers.
-    const window_axis y = sizes_.y;
-    const window_axis x = sizes_.x;
-    const std::size_t channels = sizes_.channels;
-    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
-    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    const std::size_t height = sizes_.y.taps;
+    const std::size_t run = sizes_.x.taps * sizes_.channels;
+    const std::size_t down = input_.row_step();
+    const bool taps_adjoin = sizes_.x.dilation == 1 && input_.pitch == sizes_.channels;
     input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
       std::uint8_t* to = rows + index * row_bytes;
-      const std::uint8_t* const first = input_.at(corner);
-      if (taps_adjoin && first != input_.padding &&
-          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
-        for (std::size_t ky = 0; ky < y.taps; ++ky)
-          to = self.copy_run(first + ky * down, x.taps * channels, to);
-        return;
-      }
-      for (std::size_t ky = 0; ky < y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < x.taps; ++kx)
-          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
-      }
+      const std::uint8_t* from = taps_adjoin ? input_.whole_window(corner) : nullptr;
+      if (from == nullptr) return copy_taps(corner, to);
+      for (std::size_t ky = 0; ky < height; ++ky) to = self.copy_run(from + ky * down, run, to);
     });
   }
 
  private:
   static constexpr std::size_t bytes_each = Dot ? 1 : 2;
   static constexpr std::size_t piece = byte_lanes / 2;
+
+  HWY_NOINLINE void copy_taps(pixel_place corner, std::uint8_t* to) const {
+    for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < sizes_.x.taps; ++kx)
+        to = copy_run(input_.tap(corner, ky, kx), sizes_.channels, to);
+    }
+  }
 
   /// Returns where the next run goes. Loads overrun too, except at the end of the input.
   HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,

@@ -1,0 +1,49 @@
+// Lists of each pixel's non-zero inputs, which the sparse-input int8 kernel takes four at a time.
+#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_NON_ZERO_LISTS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_NHWC_NON_ZERO_LISTS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "millrace/conv/detail/int8/nhwc/panels.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// For one block of a pixel's channels. Zero values follow the last, to fill its step.
+struct non_zero_list {
+  /// A byte can number these, and their weights for a strip stay in L1.
+  static constexpr std::size_t most_channels = 256;
+  static constexpr std::size_t room = most_channels + 4;
+
+  std::uint32_t count;
+  std::array<std::uint8_t, room> values;
+  std::array<std::uint8_t, room> channels;
+};
+
+/// The panels that share each step's loads from a list.
+inline constexpr std::size_t int8_strip_panels = 2;
+
+/// The lists of one pixel.
+inline std::size_t lists_per_pixel(const layer_geometry& layer) noexcept {
+  return ceil_div(layer.channels, non_zero_list::most_channels);
+}
+
+/// The padding must be skipped too, so a real zero must be 0 in the type that is multiplied.
+inline bool suits_sparse_input(const layer_geometry& layer, const int8_operands& form,
+                               const quant_params& input, const target_facts& target) noexcept {
+  return form.dot_product && input.quantize(0) == form.flip && layer.groups == 1 &&
+         layer.channels % (4 * target.lanes) == 0 &&
+         layer.rows % (int8_strip_panels * 4 * target.lanes) == 0;
+}
+
+/// Room for a block of a strip's weights, each pixel's sums, and an indirection table.
+constexpr std::size_t sparse_input_scratch_floats(std::size_t pixels, std::size_t taps,
+                                                  const target_facts& target) noexcept {
+  return (non_zero_list::most_channels + 4 * pixels) * int8_strip_panels * target.lanes +
+         pixels * taps * pointer_floats;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_NON_ZERO_LISTS_HPP
