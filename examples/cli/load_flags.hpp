@@ -31,16 +31,12 @@ void add_choice(CLI::App& app, const std::string& name, Enum& value,
 /// Every step with its parameters and their defaults, for --help.
 inline std::string steps_help() {
   std::string text =
-      "Repeated, in order after the crop and flip. 'A|B' is one of the two. Any parameter can "
-      "follow\n"
-      "by name, as in pad:4:fill=124,116,104. A size is N or WIDTHxHEIGHT, and P a probability:";
+      "Repeated, in order after the crop and flip. 'A|B' is one of the two. P is a probability,\n"
+      "and a size is N or WIDTHxHEIGHT. Parameters can be named, as in pad:4:fill=124,116,104:";
   for (const mr::step_row& row : mr::step_registry()) {
     text.append("\n  ").append(row.form).append("  ");
-    for (const mr::step_parameter& each : row.parameters) {
-      text.append(" ")
-          .append(each.name)
-          .append(each.default_text.empty() ? "" : "=")
-          .append(each.default_text);
+    for (const auto& [name, type, preset] : row.parameters) {
+      text.append(" ").append(name).append(preset.empty() ? "" : "=").append(preset);
     }
   }
   return text;

@@ -29,6 +29,12 @@ _Range = float | Sequence[float]
 _Fill = int | Sequence[int] | None
 _Interpolation = InterpolationMode | str | int
 
+
+@dataclass(frozen=True, eq=False)
+class _WithProbability(Transform):
+    p: float = 0.5
+
+
 # Geometry
 
 
@@ -110,18 +116,12 @@ class ScaleJitter(Transform, row="scale-jitter"):
     antialias: bool | None = True
 
 
-@dataclass(frozen=True, eq=False)
-class RandomHorizontalFlip(Transform, row="flip"):
+class RandomHorizontalFlip(_WithProbability, row="flip"):
     """Mirrors left and right, with probability `p`."""
 
-    p: float = 0.5
 
-
-@dataclass(frozen=True, eq=False)
-class RandomVerticalFlip(Transform, row="vertical-flip"):
+class RandomVerticalFlip(_WithProbability, row="vertical-flip"):
     """Mirrors top and bottom, with probability `p`."""
-
-    p: float = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,11 +223,8 @@ class GaussianBlur(Transform, row="blur"):
     sigma: _Range = (0.1, 2.0)
 
 
-@dataclass(frozen=True, eq=False)
-class RandomInvert(Transform, row="invert"):
+class RandomInvert(_WithProbability, row="invert"):
     """Inverts the values, with probability `p`."""
-
-    p: float = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,18 +243,12 @@ class RandomPosterize(Transform, row="posterize"):
     p: float = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class RandomAutocontrast(Transform, row="autocontrast"):
+class RandomAutocontrast(_WithProbability, row="autocontrast"):
     """Stretches each channel to the whole range, with probability `p`."""
 
-    p: float = 0.5
 
-
-@dataclass(frozen=True, eq=False)
-class RandomEqualize(Transform, row="equalize"):
+class RandomEqualize(_WithProbability, row="equalize"):
     """Flattens each channel's histogram, with probability `p`."""
-
-    p: float = 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,37 +26,26 @@ struct frame_options {
   decode_options decoding = {};  ///< For an image file. It is grey if either `channels` is 1.
 };
 
-/// Steps that are chosen at run time, in the order that `step_stage` describes. `T` is `float` if
-/// there is to be a `normalize`. Copies share the steps that they have so far.
-template <class T = std::uint8_t>
-class dynamic_pipeline {
-  static_assert(std::same_as<T, std::uint8_t> || std::same_as<T, float>,
-                "millrace::dynamic_pipeline: its values are std::uint8_t or float");
-
+/// What `pipeline` and `dynamic_pipeline` have in common. `NeedsLoader` is set if the steps are
+/// known at compile time to take other samples.
+template <class T, bool NeedsLoader = false>
+class basic_pipeline {
  public:
   using value_type = T;
-
-  dynamic_pipeline() = default;
-
-  /// Appends a step. One out of order is `errc::invalid_argument`.
-  dynamic_pipeline& add(const any_step& step) {
-    steps_.add(step);
-    return *this;
-  }
 
   /// Transforms one frame into `out`, which must hold exactly the result. It gives the pixels that
   /// a loader gives for the same stream. The thread keeps the working memory, so frames of a size
   /// that it has seen take no allocation.
   crop_geometry operator()(const image_view& frame, std::span<T> out,
                            const frame_options& options = {}) const {
-    return runtime().run(frame, out.data(), out.size(), nullptr, options);
+    return without_loader().run(frame, out.data(), out.size(), nullptr, options);
   }
 
   /// Also replaces the frame's `targets` by those of the result.
   template <std::same_as<annotations> Targets>
   crop_geometry operator()(const image_view& frame, std::span<T> out, Targets& targets,
                            const frame_options& options = {}) const {
-    return runtime().run(frame, out.data(), out.size(), &targets, options);
+    return without_loader().run(frame, out.data(), out.size(), &targets, options);
   }
 
   /// The same two for the bytes of an image file. Of a JPEG, only the region that the steps keep is
@@ -64,19 +53,18 @@ class dynamic_pipeline {
   template <decoder Decoder = builtin_decoder>
   crop_geometry operator()(std::span<const std::byte> file, std::span<T> out,
                            const frame_options& options = {}, const Decoder& codec = {}) const {
-    return runtime().run(file, codec, out.data(), out.size(), nullptr, options);
+    return without_loader().run(file, codec, out.data(), out.size(), nullptr, options);
   }
 
   template <std::same_as<annotations> Targets, decoder Decoder = builtin_decoder>
   crop_geometry operator()(std::span<const std::byte> file, std::span<T> out, Targets& targets,
                            const frame_options& options = {}, const Decoder& codec = {}) const {
-    return runtime().run(file, codec, out.data(), out.size(), &targets, options);
+    return without_loader().run(file, codec, out.data(), out.size(), &targets, options);
   }
 
   /// The first half of a call: runs the uint8 transforms on an open canvas.
   void apply(canvas& picture, random_stream random) const {
-    steps_.check_needs_no_loader();
-    steps_.apply(picture, random);
+    without_loader().apply(picture, random);
   }
 
   /// The second half: writes `picture.size().area() * picture.channels()` values. `random` is the
@@ -86,32 +74,54 @@ class dynamic_pipeline {
     runtime().write(picture, out, order, random);
   }
 
-  /// The steps on uint8 images, whose results can be stored.
-  [[nodiscard]] dynamic_pipeline<> uint8_part() const {
-    return dynamic_pipeline<>{steps_.uint8_part()};
-  }
-
-  /// The remaining steps. Run after `uint8_part`, they give the same bits as the whole pipeline.
-  [[nodiscard]] dynamic_pipeline finishing_part() const {
-    return dynamic_pipeline{steps_.finishing_part()};
-  }
-
-  /// Every step with its settings, for cache keys: equal settings give equal text.
-  [[nodiscard]] std::string describe() const { return steps_.describe(); }
-
   /// For the loader.
   [[nodiscard]] const detail::runtime_pipeline& runtime() const {
     steps_.check_value_bytes(sizeof(T));
     return steps_;
   }
 
- private:
-  template <class Other>
-  friend class dynamic_pipeline;
-
-  explicit dynamic_pipeline(const detail::runtime_pipeline& steps) : steps_{steps} {}
-
+ protected:
   detail::runtime_pipeline steps_;
+
+ private:
+  [[nodiscard]] const detail::runtime_pipeline& without_loader() const {
+    static_assert(
+        !NeedsLoader,
+        "millrace::pipeline: a mosaic or mixup takes other samples, so it needs a loader");
+    steps_.check_needs_no_loader();
+    return runtime();
+  }
+};
+
+/// Steps that are chosen at run time, in the order that `step_stage` describes. `T` is `float` if
+/// there is to be a `normalize`. Copies share the steps that they have so far.
+template <class T = std::uint8_t>
+class dynamic_pipeline : public basic_pipeline<T> {
+  static_assert(std::same_as<T, std::uint8_t> || std::same_as<T, float>,
+                "millrace::dynamic_pipeline: its values are std::uint8_t or float");
+
+ public:
+  dynamic_pipeline() = default;
+  explicit dynamic_pipeline(const detail::runtime_pipeline& steps) { this->steps_ = steps; }
+
+  /// Appends a step. One out of order is `errc::invalid_argument`.
+  dynamic_pipeline& add(const any_step& step) {
+    this->steps_.add(step);
+    return *this;
+  }
+
+  /// The steps on uint8 images, whose results can be stored.
+  [[nodiscard]] dynamic_pipeline<> uint8_part() const {
+    return dynamic_pipeline<>{this->steps_.uint8_part()};
+  }
+
+  /// The remaining steps. Run after `uint8_part`, they give the same bits as the whole pipeline.
+  [[nodiscard]] dynamic_pipeline finishing_part() const {
+    return dynamic_pipeline{this->steps_.finishing_part()};
+  }
+
+  /// Every step with its settings, for cache keys: equal settings give equal text.
+  [[nodiscard]] std::string describe() const { return this->steps_.describe(); }
 };
 
 /// Give this to a loader in place of a pipeline, and each sample is decoded once and goes through

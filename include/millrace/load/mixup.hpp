@@ -10,20 +10,11 @@
 
 namespace millrace::inline v1 {
 
-namespace detail {
-
-inline double checked_alpha(double alpha, const char* owner) {
-  if (alpha >= 1e-6 && alpha <= 1e6) return alpha;
-  fail(errc::invalid_argument, owner, "'s alpha must be from 1e-6 to 1e6, not ", alpha);
-}
-
-}  // namespace detail
-
 /// As torchvision's MixUp: with one weight w from Beta(alpha, alpha) for the batch, each image
 /// becomes w times itself plus 1 - w times the one before it. The batch gives w and both labels.
 class mixup {
  public:
-  explicit mixup(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "mixup")} {}
+  explicit mixup(double alpha = 1) : alpha_{detail::checked(alpha, 1e-6, 1e6, "mixup", "alpha")} {}
 
   [[nodiscard]] double alpha() const noexcept { return alpha_; }
 
@@ -38,7 +29,8 @@ class mixup {
 /// are refused.
 class cutmix {
  public:
-  explicit cutmix(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "cutmix")} {}
+  explicit cutmix(double alpha = 1)
+      : alpha_{detail::checked(alpha, 1e-6, 1e6, "cutmix", "alpha")} {}
 
   [[nodiscard]] double alpha() const noexcept { return alpha_; }
 

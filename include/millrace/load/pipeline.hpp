@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -35,13 +34,18 @@ inline constexpr step_order order_of = [] {
   return order;
 }();
 
+template <class... Steps>
+using pipeline_base =
+    basic_pipeline<std::conditional_t<order_of<Steps...>.is_float, float, std::uint8_t>,
+                   order_of<Steps...>.has_mosaic || order_of<Steps...>.is_mixed>;
+
 }  // namespace detail
 
 /// A `dynamic_pipeline` for which a wrong order of steps does not compile. A `std::optional` step
 /// can be switched off at run time: the pipeline then acts, and describes itself, as one without
 /// it.
 template <class... Steps>
-class pipeline {
+class pipeline : public detail::pipeline_base<Steps...> {
   using fault = detail::order_fault;
   static constexpr detail::step_order step_order = detail::order_of<Steps...>;
 
@@ -61,53 +65,22 @@ class pipeline {
 
  public:
   static constexpr bool normalizes = step_order.is_float;
-  using value_type = std::conditional_t<normalizes, float, std::uint8_t>;
+  using value_type = typename detail::pipeline_base<Steps...>::value_type;
 
   pipeline(Steps... steps) { (add(std::move(steps)), ...); }
 
-  operator dynamic_pipeline<value_type>() const { return steps_; }
-
-  /// The rest are as in `dynamic_pipeline`, with its errors found at compile time.
-  crop_geometry operator()(const image_view& frame, std::span<value_type> out,
-                           const frame_options& options = {}) const {
-    return without_loader()(frame, out, options);
+  operator dynamic_pipeline<value_type>() const {
+    return dynamic_pipeline<value_type>{this->steps_};
   }
 
-  template <std::same_as<annotations> Targets>
-  crop_geometry operator()(const image_view& frame, std::span<value_type> out, Targets& targets,
-                           const frame_options& options = {}) const {
-    return without_loader()(frame, out, targets, options);
-  }
-
-  template <decoder Decoder = builtin_decoder>
-  crop_geometry operator()(std::span<const std::byte> file, std::span<value_type> out,
-                           const frame_options& options = {}, const Decoder& codec = {}) const {
-    return without_loader()(file, out, options, codec);
-  }
-
-  template <std::same_as<annotations> Targets, decoder Decoder = builtin_decoder>
-  crop_geometry operator()(std::span<const std::byte> file, std::span<value_type> out,
-                           Targets& targets, const frame_options& options = {},
-                           const Decoder& codec = {}) const {
-    return without_loader()(file, out, targets, options, codec);
-  }
-
-  void apply(canvas& picture, random_stream random) const {
-    without_loader().apply(picture, random);
-  }
-
-  void write(canvas& picture, value_type* out, layout order,
-             const std::optional<random_stream>& random = {}) const {
-    steps_.write(picture, out, order, random);
-  }
-
+  /// These three are as in `dynamic_pipeline`, and keep the checks at compile time.
   [[nodiscard]] auto uint8_part() const {
-    return typed<0>(steps_.uint8_part(), std::make_index_sequence<step_order.uint8_steps>{});
+    return typed<0>(this->steps_.uint8_part(), std::make_index_sequence<step_order.uint8_steps>{});
   }
 
   [[nodiscard]] auto finishing_part() const {
     constexpr std::size_t first = step_order.uint8_steps;
-    return typed<first>(steps_.finishing_part(),
+    return typed<first>(this->steps_.finishing_part(),
                         std::make_index_sequence<sizeof...(Steps) - first>{});
   }
 
@@ -115,41 +88,31 @@ class pipeline {
     static_assert((detail::describable<typename detail::without_optional<Steps>::type> && ...),
                   "millrace::pipeline: to be part of a cache key, each step needs describe(), "
                   "which gives its name, version and settings as text");
-    return steps_.describe();
+    return this->steps_.describe();
   }
-
-  [[nodiscard]] const detail::runtime_pipeline& runtime() const { return steps_.runtime(); }
 
  private:
   template <class... Others>
   friend class pipeline;
 
-  pipeline(std::in_place_t /*tag*/, const dynamic_pipeline<value_type>& steps) : steps_{steps} {}
+  pipeline(std::in_place_t /*tag*/, const detail::runtime_pipeline& steps) { this->steps_ = steps; }
 
   template <class Step>
   void add(Step step) {
     if constexpr (!std::same_as<Step, typename detail::without_optional<Step>::type>) {
       if (step) add(std::move(*step));
     } else if constexpr (detail::stage_of<Step>.has_value()) {
-      steps_.add(std::move(step));
+      this->steps_.add(std::move(step));
     }
   }
 
-  [[nodiscard]] const dynamic_pipeline<value_type>& without_loader() const {
-    static_assert(
-        !step_order.has_mosaic && !step_order.is_mixed,
-        "millrace::pipeline: a mosaic or mixup takes other samples, so it needs a loader");
-    return steps_;
-  }
-
   /// Gives `steps` the type of the pipeline of our steps at `First + Offsets`.
-  template <std::size_t First, class Part, std::size_t... Offsets>
-  static auto typed(const Part& steps, std::index_sequence<Offsets...> /*offsets*/) {
+  template <std::size_t First, std::size_t... Offsets>
+  static auto typed(const detail::runtime_pipeline& steps,
+                    std::index_sequence<Offsets...> /*offsets*/) {
     return pipeline<std::tuple_element_t<First + Offsets, std::tuple<Steps...>>...>{std::in_place,
                                                                                     steps};
   }
-
-  dynamic_pipeline<value_type> steps_;
 };
 
 template <class... Steps>

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,7 +12,6 @@
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/os/unique_number.hpp"
-#include "millrace/load/detail/thread_canvas.hpp"
 #include "millrace/load/dynamic_pipeline.hpp"
 
 namespace millrace::inline v1 {
@@ -62,6 +62,25 @@ MILLRACE_INLINE void check_view_count(std::size_t present, std::size_t more) {
   if (more <= most && present + more <= most) return;
   fail(errc::limit_exceeded, "a sample has at most ", most, " views");
 }
+
+/// Borrows the calling thread's canvas for a scope. A re-entrant borrower gets a new one.
+class thread_canvas {
+ public:
+  thread_canvas() : held_{kept() ? std::move(kept()) : std::make_unique<canvas>()} {}
+  thread_canvas(const thread_canvas&) = delete;
+  thread_canvas& operator=(const thread_canvas&) = delete;
+  ~thread_canvas() { kept() = std::move(held_); }
+
+  canvas& operator*() const noexcept { return *held_; }
+
+ private:
+  static std::unique_ptr<canvas>& kept() noexcept {
+    thread_local std::unique_ptr<canvas> picture;
+    return picture;
+  }
+
+  std::unique_ptr<canvas> held_;
+};
 
 inline const char* explain(order_fault fault) noexcept {
   switch (fault) {
@@ -168,7 +187,6 @@ MILLRACE_INLINE crop_geometry runtime_pipeline::run(std::span<const std::byte> f
 MILLRACE_INLINE crop_geometry runtime_pipeline::run_on(canvas& picture, void* out,
                                                        std::size_t out_size, annotations* targets,
                                                        const frame_options& options) const {
-  check_needs_no_loader();
   if (targets != nullptr) picture.follow(*targets, options.targets);
   const random_stream of_frame = options.random ? *options.random : random_stream{unique_number()};
   random_stream random = of_frame;

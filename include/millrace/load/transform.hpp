@@ -44,16 +44,22 @@ namespace detail {
 
 class runtime_pipeline;
 
-inline double checked_probability(double probability, const char* owner) {
-  if (probability >= 0 && probability <= 1) return probability;
-  fail(errc::invalid_argument, owner, " needs a probability from 0 to 1, not ", probability);
+/// Returns `value`, or refuses it by the name of its step and its parameter.
+double checked(double value, double least, double most, const char* step, const char* parameter);
+
+inline double checked_probability(double probability, const char* step) {
+  return checked(probability, 0, 1, step, "probability");
 }
 
 template <class Step>
 concept describable = requires(const Step& step) { std::string{step.describe()}; };
 
 /// Refuses a range that is backwards, or not within `least` to `most`.
-void check_interval(interval range, double least, double most, const char* what);
+void check_interval(interval range, double least, double most, const char* step,
+                    const char* parameter);
+
+/// "step(value)", exactly.
+std::string step_text(const char* step, double value);
 
 /// "low to high", exactly.
 std::string interval_text(interval range);

@@ -22,7 +22,6 @@
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
 #include "millrace/load/transforms/erase.ipp"
-#include "millrace/load/transforms/flip.hpp"
 #include "millrace/load/transforms/normalize.hpp"
 #include "millrace/load/transforms/pixels.ipp"
 
@@ -32,15 +31,23 @@ MILLRACE_INLINE std::string detail::interval_text(interval range) {
   return exact_text(range.low) + " to " + exact_text(range.high);
 }
 
+MILLRACE_INLINE std::string detail::step_text(const char* step, double value) {
+  return concat(step, "(", exact_text(value), ")");
+}
+
+MILLRACE_INLINE double detail::checked(double value, double least, double most, const char* step,
+                                       const char* parameter) {
+  if (value >= least && value <= most) return value;
+  fail(errc::invalid_argument, step, "'s ", parameter, " must be from ", least, " to ", most,
+       ", not ", value);
+}
+
 MILLRACE_INLINE void detail::check_interval(interval range, double least, double most,
-                                            const char* what) {
-  for (const double end : {range.low, range.high}) {
-    if (end >= least && end <= most) continue;
-    fail(errc::invalid_argument, what, " must be from ", least, " to ", most, ", not ", end);
-  }
+                                            const char* step, const char* parameter) {
+  for (const double end : {range.low, range.high}) checked(end, least, most, step, parameter);
   if (range.low <= range.high) return;
-  fail(errc::invalid_argument, what, " must run from low to high, not from ", range.low, " to ",
-       range.high);
+  fail(errc::invalid_argument, step, "'s ", parameter, " must run from low to high, not from ",
+       range.low, " to ", range.high);
 }
 
 MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& random) const {
@@ -154,14 +161,6 @@ MILLRACE_INLINE void random_resized_crop::operator()(canvas& picture, random_str
   picture.resize(size_, options_.filter);
 }
 
-MILLRACE_INLINE std::string random_flip::describe() const {
-  return detail::concat("random_flip(", detail::exact_text(probability_), ")");
-}
-
-MILLRACE_INLINE std::string random_vertical_flip::describe() const {
-  return detail::concat("random_vertical_flip(", detail::exact_text(probability_), ")");
-}
-
 MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel& stddev)
     : mean_{mean}, stddev_{stddev} {
   for (std::size_t channel = 0; channel < mean.values.size(); ++channel) {
@@ -200,7 +199,7 @@ MILLRACE_INLINE mosaic::mosaic(image_size size, const mosaic_options& options)
     : size_{size == image_size{} ? size : detail::checked_output_size(size, "mosaic")},
       options_{options} {
   detail::checked_probability(options.probability, "mosaic");
-  detail::check_interval(options.center, 0, 1, "mosaic's center");
+  detail::check_interval(options.center, 0, 1, "mosaic", "center");
 }
 
 MILLRACE_INLINE std::string mosaic::describe() const {

@@ -28,30 +28,27 @@ std::string warp_text(const Options& options) {
                 to_string(options.filter), ", fill ", color_text(options.fill), ")");
 }
 
-inline void check_amount(double amount, const char* what) {
-  check_interval({amount, amount}, -largest_amount, largest_amount, what);
-}
-
+/// Checks what every warp has. A fixed amount is a range of one number.
 template <class Options>
-void check_warp(const Options& options, const char* owner) {
-  check_warp_filter(options.filter, owner);
-  const point center = options.center.value_or(point{});
-  for (const double place : {center.x, center.y}) check_amount(place, "a warp's center");
+void check_warp(const Options& options, const char* step, interval degrees, interval scale = {1, 1},
+                interval shear_x = {}, interval shear_y = {}) {
+  check_warp_filter(options.filter, step);
+  const auto [x, y] = options.center.value_or(point{});
+  for (const double place : {x, y}) checked(place, -largest_amount, largest_amount, step, "center");
+  check_interval(degrees, -largest_amount, largest_amount, step, "angle");
+  check_interval(scale, 1e-6, 1e6, step, "scale");
+  for (const interval shear : {shear_x, shear_y}) check_interval(shear, -89.9, 89.9, step, "shear");
 }
-
-inline void check_shear(interval degrees) { check_interval(degrees, -89.9, 89.9, "a shear"); }
-inline void check_scale(interval scale) { check_interval(scale, 1e-6, 1e6, "a scale"); }
 
 }  // namespace detail
 
 MILLRACE_INLINE affine::affine(const affine_options& options) : options_{options} {
-  detail::check_warp(options, "affine");
-  detail::check_amount(options.degrees, "an angle");
-  detail::check_amount(options.translate.x, "a shift");
-  detail::check_amount(options.translate.y, "a shift");
-  detail::check_scale({options.scale, options.scale});
-  detail::check_shear({options.shear.x, options.shear.x});
-  detail::check_shear({options.shear.y, options.shear.y});
+  const auto only = [](double amount) { return interval{amount, amount}; };
+  detail::check_warp(options, "affine", only(options.degrees), only(options.scale),
+                     only(options.shear.x), only(options.shear.y));
+  for (const double pixels : {options.translate.x, options.translate.y}) {
+    detail::checked(pixels, -detail::largest_amount, detail::largest_amount, "affine", "translate");
+  }
 }
 
 MILLRACE_ON_USE
@@ -69,16 +66,11 @@ MILLRACE_INLINE std::string affine::describe() const {
 
 MILLRACE_INLINE random_affine::random_affine(const random_affine_options& options)
     : options_{options} {
-  detail::check_warp(options, "random_affine");
-  detail::check_interval(options.degrees, -detail::largest_amount, detail::largest_amount,
-                         "an angle");
-  for (const double share : {options.translate.x, options.translate.y}) {
-    detail::check_interval({share, share}, 0, 1,
-                           "random_affine's translate, a share of the image,");
+  detail::check_warp(options, "random_affine", options.degrees, options.scale, options.shear_x,
+                     options.shear_y);
+  for (const double fraction : {options.translate.x, options.translate.y}) {
+    detail::checked(fraction, 0, 1, "random_affine", "translate, a fraction of the image,");
   }
-  detail::check_scale(options.scale);
-  detail::check_shear(options.shear_x);
-  detail::check_shear(options.shear_y);
 }
 
 MILLRACE_ON_USE
@@ -107,8 +99,7 @@ MILLRACE_INLINE std::string random_affine::describe() const {
 
 MILLRACE_INLINE random_rotation::random_rotation(interval degrees, const rotation_options& options)
     : degrees_{degrees}, options_{options} {
-  detail::check_warp(options, "random_rotation");
-  detail::check_interval(degrees, -detail::largest_amount, detail::largest_amount, "an angle");
+  detail::check_warp(options, "random_rotation", degrees);
   if (options.expand && options.center) {
     detail::fail(errc::invalid_argument,
                  "random_rotation expands about the middle, so it cannot have a center too");
@@ -135,7 +126,7 @@ MILLRACE_INLINE std::string random_rotation::describe() const {
 
 MILLRACE_INLINE scale_jitter::scale_jitter(image_size target, const scale_jitter_options& options)
     : target_{detail::checked_size(target, "scale_jitter")}, options_{options} {
-  detail::check_scale(options.scale);
+  detail::check_interval(options.scale, 1e-6, 1e6, "scale_jitter", "scale");
 }
 
 MILLRACE_INLINE void scale_jitter::operator()(canvas& picture, random_stream& random) const {

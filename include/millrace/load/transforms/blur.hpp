@@ -31,12 +31,13 @@ class gaussian_blur {
 /// torchvision's `adjust_sharpness`: 0 smooths, 1 changes nothing, and more sharpens.
 class sharpness {
  public:
-  explicit sharpness(double factor);
+  explicit sharpness(double factor)
+      : factor_{detail::checked(factor, 0, 1e6, "sharpness", "factor")} {}
 
   MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return detail::step_text("sharpness", factor_); }
 
  private:
   double factor_;

@@ -35,8 +35,7 @@ MILLRACE_INLINE one_of::one_of(std::vector<any_transform> steps, std::vector<dou
                  weights_.size(), " weights");
   }
   for (const double weight : weights_) {
-    detail::check_interval({weight, weight}, 0, 1e100, "a weight of one_of");
-    total_ += weight;
+    total_ += detail::checked(weight, 0, 1e100, "one_of", "weights");
   }
   if (total_ == 0) detail::fail(errc::invalid_argument, "one_of needs a step of weight above 0");
 }

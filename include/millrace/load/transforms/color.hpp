@@ -2,7 +2,6 @@
 #ifndef MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 #define MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 
-#include <cmath>
 #include <cstddef>
 #include <string>
 
@@ -26,13 +25,9 @@ class color_jitter {
  public:
   explicit color_jitter(const color_jitter_options& options) : options_{options} {
     for (const double amount : {options.brightness, options.contrast, options.saturation}) {
-      if (amount >= 0 && std::isfinite(amount)) continue;
-      detail::fail(errc::invalid_argument, "color_jitter needs amounts of at least 0, not ",
-                   amount);
+      detail::checked(amount, 0, 1e9, "color_jitter", "amounts");
     }
-    if (options.hue >= 0 && options.hue <= 0.5) return;
-    detail::fail(errc::invalid_argument, "color_jitter needs a hue from 0 to 0.5, not ",
-                 options.hue);
+    detail::checked(options.hue, 0, 0.5, "color_jitter", "hue");
   }
 
   void operator()(canvas& picture, random_stream& random) const;
@@ -80,7 +75,7 @@ class random_grayscale {
   }
 
   [[nodiscard]] std::string describe() const {
-    return "random_grayscale(" + detail::exact_text(probability_) + ")";
+    return detail::step_text("random_grayscale", probability_);
   }
 
  private:

@@ -48,10 +48,10 @@ void fill_rectangle(Value* values, image_size size, std::size_t channels, layout
 MILLRACE_INLINE random_erasing::random_erasing(const random_erasing_options& options)
     : options_{options} {
   detail::checked_probability(options.probability, "random_erasing");
-  detail::check_interval(options.scale, 0, 1, "random_erasing's scale");
-  detail::check_interval(options.ratio, 1e-6, 1e6, "random_erasing's ratio");
+  detail::check_interval(options.scale, 0, 1, "random_erasing", "scale");
+  detail::check_interval(options.ratio, 1e-6, 1e6, "random_erasing", "ratio");
   for (const double value : options.value.values) {
-    detail::check_interval({value, value}, -1e9, 1e9, "random_erasing's value");
+    detail::checked(value, -1e9, 1e9, "random_erasing", "value");
   }
 }
 

@@ -20,7 +20,9 @@ class random_flip {
     if (random.chance(probability_)) picture.flip_horizontally();
   }
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const {
+    return detail::step_text("random_flip", probability_);
+  }
 
  private:
   double probability_;
@@ -36,7 +38,9 @@ class random_vertical_flip {
     if (random.chance(probability_)) picture.flip_vertically();
   }
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const {
+    return detail::step_text("random_vertical_flip", probability_);
+  }
 
  private:
   double probability_;

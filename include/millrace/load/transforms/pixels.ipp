@@ -20,31 +20,14 @@ MILLRACE_INLINE void invert::operator()(canvas& picture) const {
   detail::solarize_pixels(picture.pixels(), 0);
 }
 
-MILLRACE_INLINE solarize::solarize(double threshold) : threshold_{threshold} {
-  detail::check_interval({threshold, threshold}, 0, 255, "solarize's threshold");
-}
-
 MILLRACE_ON_USE
 MILLRACE_INLINE void solarize::operator()(canvas& picture) const {
   detail::solarize_pixels(picture.pixels(), threshold_);
 }
 
-MILLRACE_INLINE std::string solarize::describe() const {
-  return "solarize(" + detail::exact_text(threshold_) + ")";
-}
-
-MILLRACE_INLINE posterize::posterize(int bits) : bits_{bits} {
-  if (bits >= 0 && bits <= 8) return;
-  detail::fail(errc::invalid_argument, "posterize keeps from 0 to 8 bits, not ", bits);
-}
-
 MILLRACE_ON_USE
 MILLRACE_INLINE void posterize::operator()(canvas& picture) const {
   detail::posterize_pixels(picture.pixels(), bits_);
-}
-
-MILLRACE_INLINE std::string posterize::describe() const {
-  return detail::concat("posterize(", bits_, ")");
 }
 
 MILLRACE_ON_USE
@@ -61,8 +44,8 @@ MILLRACE_INLINE gaussian_blur::gaussian_blur(const gaussian_blur_options& option
     : options_{options} {
   const bool derived = options.kernel == image_size{};
   constexpr double widest_sigma = (detail::max_blur_kernel - 1) / 6.0;
-  detail::check_interval(options.sigma, 1e-6, derived ? widest_sigma : 1e6,
-                         "gaussian_blur's sigma");
+  detail::check_interval(options.sigma, 1e-6, derived ? widest_sigma : 1e6, "gaussian_blur",
+                         "sigma");
   if (derived)
     options_.kernel = 2 * static_cast<std::size_t>(std::ceil(3 * options.sigma.high)) + 1;
   for (const std::size_t side : {options_.kernel.width, options_.kernel.height}) {
@@ -83,17 +66,9 @@ MILLRACE_INLINE std::string gaussian_blur::describe() const {
                         options_.kernel, ")");
 }
 
-MILLRACE_INLINE sharpness::sharpness(double factor) : factor_{factor} {
-  detail::check_interval({factor, factor}, 0, 1e6, "sharpness's factor");
-}
-
 MILLRACE_ON_USE
 MILLRACE_INLINE void sharpness::operator()(canvas& picture) const {
   detail::sharpen_pixels(picture.pixels(), factor_);
-}
-
-MILLRACE_INLINE std::string sharpness::describe() const {
-  return "sharpness(" + detail::exact_text(factor_) + ")";
 }
 
 namespace detail {

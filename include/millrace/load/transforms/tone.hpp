@@ -21,12 +21,13 @@ struct invert {
 /// Inverts the values at or above `threshold`, which is from 0 to 255.
 class solarize {
  public:
-  explicit solarize(double threshold = 128);
+  explicit solarize(double threshold = 128)
+      : threshold_{detail::checked(threshold, 0, 255, "solarize", "threshold")} {}
 
   MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return detail::step_text("solarize", threshold_); }
 
  private:
   double threshold_;
@@ -35,12 +36,12 @@ class solarize {
 /// Keeps the highest `bits` of each value, from 0 to 8.
 class posterize {
  public:
-  explicit posterize(int bits);
+  explicit posterize(int bits) : bits_{bits} { detail::checked(bits, 0, 8, "posterize", "bits"); }
 
   MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return detail::step_text("posterize", bits_); }
 
  private:
   int bits_;

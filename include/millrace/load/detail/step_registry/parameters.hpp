@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -47,97 +48,69 @@ struct side_or_size {
   bool is_side;
 };
 
-/// Angles in degrees, of which one number means as far either way.
-struct angles {
-  double low, high;
-};
+inline std::optional<side_or_size> read_side_or_size(std::string_view text) {
+  const std::optional<image_size> size = parse_image_size(text);
+  if (!size) return std::nullopt;
+  return side_or_size{*size, text.find_first_of("xX") == std::string_view::npos};
+}
 
-struct shear_angles {
-  double x_low, x_high, y_low, y_high;
+/// A range of degrees, of which one number means as far either way. A shear may have one for y too.
+template <bool IsShear>
+struct degree_ranges {
+  interval x;
+  interval y = {};
 };
+using angles = degree_ranges<false>;
+using shear_angles = degree_ranges<true>;
+
+template <bool IsShear>
+std::optional<degree_ranges<IsShear>> read_degrees(std::string_view text) {
+  if (const auto one = from_numbers<double, double, 1>(text)) return {{interval::around(*one)}};
+  if (const auto two = from_numbers<interval, double, 2>(text)) return {{*two}};
+  const auto four = from_numbers<std::array<double, 4>, double, 4>(text);
+  if (!four || !IsShear) return std::nullopt;
+  return {{{(*four)[0], (*four)[1]}, {(*four)[2], (*four)[3]}}};
+}
+
+inline std::optional<bool> read_flag(std::string_view text) {
+  return text == "true" || text == "false" ? std::optional{text == "true"} : std::nullopt;
+}
+
+inline std::optional<filter> read_filter(std::string_view text) {
+  for (const filter each : {filter::bilinear, filter::bicubic, filter::nearest}) {
+    if (text == to_string(each)) return each;
+  }
+  return std::nullopt;
+}
 
 template <class Value>
-struct parameter_type {
-  std::string_view name;
-  std::optional<Value> (*read)(std::string_view text);
-};
+using parameter_type = std::pair<const char*, std::optional<Value> (*)(std::string_view)>;
 
-template <class Value>
-inline constexpr parameter_type<Value> type_of = {};
-template <>
-inline constexpr parameter_type<double> type_of<double>{"a number",
-                                                        from_numbers<double, double, 1>};
-template <>
-inline constexpr parameter_type<std::size_t> type_of<std::size_t>{
-    "a whole number", from_numbers<std::size_t, std::size_t, 1, INT32_MAX>};
-template <>
-inline constexpr parameter_type<interval> type_of<interval>{
-    "a number, or the lowest and the highest", from_numbers<interval, double, 2>};
-template <>
-inline constexpr parameter_type<point> type_of<point>{"a number, or x and y",
-                                                      from_numbers<point, double, 2>};
-template <>
-inline constexpr parameter_type<per_channel> type_of<per_channel>{
-    "a number, or three", from_numbers<per_channel, float, 3>};
-template <>
-inline constexpr parameter_type<color> type_of<color>{"a whole number from 0 to 255, or three",
-                                                      from_numbers<color, std::uint8_t, 3, 255>};
-template <>
-inline constexpr parameter_type<margins> type_of<margins>{
-    "1, 2 or 4 whole numbers: left, top, right, bottom",
-    from_numbers<margins, std::size_t, 4, INT32_MAX>};
-template <>
-inline constexpr parameter_type<image_size> type_of<image_size>{"one or two whole numbers from 1",
-                                                                parse_image_size};
-
-template <>
-inline constexpr parameter_type<side_or_size> type_of<side_or_size>{
-    type_of<image_size>.name, [](std::string_view text) -> std::optional<side_or_size> {
-      const std::optional<image_size> size = parse_image_size(text);
-      if (!size) return std::nullopt;
-      return side_or_size{*size, text.find_first_of("xX") == std::string_view::npos};
-    }};
-
-template <>
-inline constexpr parameter_type<angles> type_of<angles>{
-    type_of<interval>.name, [](std::string_view text) -> std::optional<angles> {
-      if (const auto one = type_of<double>.read(text)) return angles{-*one, *one};
-      return from_numbers<angles, double, 2>(text);
-    }};
-
-template <>
-inline constexpr parameter_type<shear_angles> type_of<shear_angles>{
-    "a number or a range along x, or ranges along x and y",
-    [](std::string_view text) -> std::optional<shear_angles> {
-      if (const auto x = type_of<angles>.read(text)) return shear_angles{x->low, x->high, 0, 0};
-      return from_numbers<shear_angles, double, 4>(text);
-    }};
-
-template <>
-inline constexpr parameter_type<bool> type_of<bool>{
-    "true or false", [](std::string_view text) -> std::optional<bool> {
-      if (text == "true" || text == "false") return text == "true";
-      return std::nullopt;
-    }};
-
-template <>
-inline constexpr parameter_type<filter> type_of<filter>{
-    "bilinear, bicubic or nearest", [](std::string_view text) -> std::optional<filter> {
-      for (const filter each : {filter::bilinear, filter::bicubic, filter::nearest}) {
-        if (text == to_string(each)) return each;
-      }
-      return std::nullopt;
-    }};
+/// Each type in words, and the function that reads it.
+inline constexpr std::tuple parameter_types{
+    std::pair{"a number", &from_numbers<double, double, 1>},
+    std::pair{"a whole number", &from_numbers<std::size_t, std::size_t, 1, INT32_MAX>},
+    std::pair{"a number, or the lowest and the highest", &from_numbers<interval, double, 2>},
+    std::pair{"a number, or x and y", &from_numbers<point, double, 2>},
+    std::pair{"a number, or three", &from_numbers<per_channel, float, 3>},
+    std::pair{"a whole number from 0 to 255, or three", &from_numbers<color, std::uint8_t, 3, 255>},
+    std::pair{"1, 2 or 4 whole numbers", &from_numbers<margins, std::size_t, 4, INT32_MAX>},
+    std::pair{"one or two whole numbers from 1", &parse_image_size},
+    std::pair{"one or two whole numbers from 1", &read_side_or_size},
+    std::pair{"a number, or the lowest and the highest", &read_degrees<false>},
+    std::pair{"a number or a range along x, or ranges along x and y", &read_degrees<true>},
+    std::pair{"true or false", &read_flag},
+    std::pair{"bilinear, bicubic or nearest", &read_filter}};
 
 /// A parameter must be given, or have a default, unless its type is a `std::optional`.
 template <class Value>
 struct parameter_reader {
-  static constexpr std::string_view type = type_of<Value>.name;
+  static constexpr auto type = std::get<parameter_type<Value>>(parameter_types);
 
   static Value read(std::string_view name, std::optional<std::string_view> text) {
     if (!text) fail(errc::invalid_argument, name, " must be given");
-    if (const std::optional<Value> value = type_of<Value>.read(*text)) return *value;
-    fail(errc::invalid_argument, name, " is \"", *text, "\", which is not ", type);
+    if (const std::optional<Value> value = type.second(*text)) return *value;
+    fail(errc::invalid_argument, name, " is \"", *text, "\", which is not ", type.first);
   }
 };
 
@@ -154,7 +127,7 @@ struct parameter_reader<std::optional<Value>> : parameter_reader<Value> {
 template <class Step, class... Values>
 step_row row(std::string_view form, const std::array<std::string_view, sizeof...(Values)>& names,
              Step (*factory)(Values...)) {
-  std::vector<step_parameter> parameters{{{}, parameter_reader<Values>::type, {}}...};
+  std::vector<step_parameter> parameters{{{}, parameter_reader<Values>::type.first, {}}...};
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     const std::vector<std::string_view> halves = split_at(names[at], '=');
     parameters[at].name = halves.front();

@@ -52,15 +52,13 @@ inline std::vector<step_row> geometry_rows() {
     row("rotate:DEGREES[:DEGREES]",
         {"degrees", "interpolation=nearest", "expand=false", "center", "fill=0"},
         +[](angles degrees, filter kind, bool expand, std::optional<point> center, color fill) {
-          return random_rotation{interval{degrees.low, degrees.high}, {expand, center, kind, fill}};
+          return random_rotation{degrees.x, {expand, center, kind, fill}};
         }),
     row("affine:DEGREES[:TRANSLATE[:SCALE:SCALE[:SHEAR]]]",
         {"degrees", "translate=0", "scale=1", "shear=0", "interpolation=nearest", "fill=0", "center"},
         +[](angles degrees, point translate, interval scale, shear_angles shear, filter kind,
             color fill, std::optional<point> center) {
-          return random_affine{{{degrees.low, degrees.high}, translate, scale,
-                                {shear.x_low, shear.x_high}, {shear.y_low, shear.y_high},
-                                center, kind, fill}};
+          return random_affine{{degrees.x, translate, scale, shear.x, shear.y, center, kind, fill}};
         }),
     row("fixed-affine:ANGLE[:TRANSLATE:TRANSLATE[:SCALE]]",
         {"angle", "translate=0", "scale=1", "shear=0", "interpolation=nearest", "fill=0", "center"},
