@@ -134,14 +134,18 @@ void depthwise() {
                                                {768, 7, 7, 1}}) {
     all.push_back({"depthwise", channels, channels, side, kernel, stride, channels});
   }
-  const results found = race(all, Int8 ? in_int8(sweep({0})) : sweep({0}));
+  std::vector ways = Int8 ? in_int8(sweep({0})) : sweep({0});
+  if (!Int8) ways.emplace_back(ways[0]).channels_last = true;
+  const results found = race(all, ways);
   std::printf(
-      "\nDepthwise layers, dense, in %s; 1 thread\nchannels side kernel stride  %-28s ratio\n",
-      Int8 ? "int8" : "float32", "oneDNN us");
+      "\nDepthwise layers, dense, in %s; 1 thread\nchannels side kernel stride  %-28s %-24s%s\n",
+      Int8 ? "int8" : "float32", "oneDNN us", "NCHW", Int8 ? "" : " NHWC, as in a network");
   for (std::size_t l = 0; l < all.size(); ++l) {
-    std::printf("%8zu %4zu %6zu %6zu  %-28s %s\n", all[l].inputs, all[l].side, all[l].kernel,
-                all[l].stride, spread(found.onednn[l] * 1e6, 1).c_str(),
-                spread(found.onednn[l] / found.variants[0][l].seconds, 2, "x").c_str());
+    std::printf("%8zu %4zu %6zu %6zu  %-28s", all[l].inputs, all[l].side, all[l].kernel,
+                all[l].stride, spread(found.onednn[l] * 1e6, 1).c_str());
+    for (const auto& way : found.variants)
+      std::printf(" %-24s", spread(found.onednn[l] / way[l].seconds, 2, "x").c_str());
+    std::printf("\n");
   }
 }
 
@@ -172,22 +176,17 @@ void choice() {
   all.push_back({"32 groups", 256, 256, 28, 3, 1, 32});
   std::printf("\n`automatic` over the better forced kernel, in time, on %zu layers\n", all.size());
   for (const int percent : {0, 10, 20, 30, 40, 50, 70, 90}) {
-    const std::vector both{uniform_zeros(percent, mr::kernel_kind::dense),
-                           uniform_zeros(percent, mr::kernel_kind::sparse)};
-    const results found = race(all, Int8 ? in_int8(both) : both);
+    const std::vector ways{uniform_zeros(percent, mr::kernel_kind::dense),
+                           uniform_zeros(percent, mr::kernel_kind::sparse), uniform_zeros(percent)};
+    const results found = race(all, Int8 ? in_int8(ways) : ways);
     series worst(turns);
     std::string where;
     int sparse_layers = 0;
     for (std::size_t l = 0; l < all.size(); ++l) {
-      // `automatic` runs one of the two, so timing it a third time would only add noise.
-      const auto conv =
-          make_layer(all[l], random_weights(all[l], percent / 100.0), mr::thread_pool{1},
-                     std::conditional_t<Int8, mr::quantized<std::uint8_t>, mr::full_precision>{});
-      const bool sparse =
-          conv.plan({1, all[l].inputs, all[l].side, all[l].side}).kernel == mr::kernel_kind::sparse;
+      const timing& automatic = found.variants[2][l];
       const std::array forced{found.variants[0][l].seconds, found.variants[1][l].seconds};
-      const series loss = forced[sparse ? 1 : 0] / least(forced);
-      sparse_layers += sparse ? 1 : 0;
+      const series loss = automatic.seconds / least(forced);
+      sparse_layers += automatic.plan.kernel == mr::kernel_kind::sparse ? 1 : 0;
       if (median(loss) > median(worst)) std::tie(worst, where) = std::tie(loss, all[l].name);
     }
     std::printf("%2d%% zeros: sparse on %2d; at worst %s %s\n", percent, sparse_layers,

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <millrace/conv.hpp>
+#include <millrace/conv/detail/nhwc/layer.hpp>
 #include <millrace/core.hpp>
 #include <string>
 #include <thread>
@@ -44,13 +45,15 @@ inline tensor4 random_weights(const layer& shape, double zeros) {
                        zeros);
 }
 
+inline mr::conv_options options_of(const layer& shape) {
+  return {.stride = shape.stride, .padding = shape.padding(), .groups = shape.groups};
+}
+
 template <class Kernel = mr::automatic, class Precision = mr::full_precision>
 auto make_layer(const layer& shape, const tensor4& weights, const mr::thread_pool& threads,
                 const Precision& precision = {}) {
   const mr::tensor<float, 1> bias(std::array{shape.outputs}, 0.5F);
-  const mr::conv_options options{
-      .stride = shape.stride, .padding = shape.padding(), .groups = shape.groups};
-  return mr::conv2d{weights, bias, options, Kernel{}, threads, precision};
+  return mr::conv2d{weights, bias, options_of(shape), Kernel{}, threads, precision};
 }
 
 /// One way of running a network on Millrace.
@@ -59,6 +62,7 @@ struct variant {
   std::function<tensor4(const layer&)> weights;
   std::optional<mr::kernel_kind> forced = {};
   bool int8 = false;
+  bool channels_last = false;  ///< As a layer runs inside an unpruned network.
 };
 
 inline variant uniform_zeros(int percent, std::optional<mr::kernel_kind> forced = {}) {
@@ -95,7 +99,19 @@ std::function<void()> millrace_call(const layer& shape, const variant& way,
     plan = conv.plan(data->input.shape());
     return [conv, data] { conv(data->input_bytes, data->output_bytes); };
   }
-  const auto conv = make_layer<Kernel>(shape, way.weights(shape), threads);
+  const tensor4 weights = way.weights(shape);
+  if (way.channels_last) {
+    const mr::detail::call_geometry sizes{{weights.shape(), options_of(shape)},
+                                          data->input.shape()};
+    const auto conv =
+        mr::detail::pack_nhwc_layer(sizes, weights.data(), std::vector(shape.outputs, 0.5F));
+    data->output.resize(sizes.out.shape());
+    return [=] {
+      conv->run(sizes, {{data->input.data(), nullptr, data->output.data()}, shape.inputs}, {},
+                threads);
+    };
+  }
+  const auto conv = make_layer<Kernel>(shape, weights, threads);
   plan = conv.plan(data->input.shape());
   return [conv, data] { conv(data->input, data->output); };
 }

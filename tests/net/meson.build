@@ -1,2 +1,2 @@
-sources = files('graph.cpp', 'layouts.cpp', 'onnx.cpp', 'operators.cpp', 'quantize.cpp')
+sources = files('chains.cpp', 'graph.cpp', 'layouts.cpp', 'onnx.cpp', 'operators.cpp', 'quantize.cpp')
 dependencies = [allocations_dep]

@@ -133,7 +133,7 @@ class network {
   /// Makes `calls` calls, and gives each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(network_inputs given,
                                                    std::size_t calls = 3) const {
-    return detail::network_call{*compiled_, given.all, threads_}.profile(calls);
+    return detail::network_call{*compiled_, given.all, threads_, true}.profile(calls);
   }
 
   template <detail::array_like Input>

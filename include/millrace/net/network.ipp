@@ -33,8 +33,8 @@ MILLRACE_INLINE const std::vector<port>& outputs_of(const compiled_network<>& ne
 MILLRACE_ON_USE
 MILLRACE_INLINE network_call::network_call(const compiled_network<>& network,
                                            std::span<const network_input> inputs,
-                                           executor_ref threads)
-    : plan_{network.plan_for(inputs)}, threads_{threads} {
+                                           executor_ref threads, bool for_profile)
+    : plan_{network.plan_for(inputs, for_profile)}, threads_{threads} {
   workspace_ = scratch_.reserve(plan_->workspace_bytes + inputs.size() * sizeof(void*));
   inputs_ = reinterpret_cast<const void**>(workspace_ + plan_->workspace_bytes);
   for (std::size_t i = 0; i < inputs.size(); ++i) inputs_[i] = inputs[i].bytes().data();

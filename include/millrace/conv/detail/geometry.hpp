@@ -113,6 +113,24 @@ struct call_geometry : layer_geometry {
   call_geometry(const layer_geometry& layer, const image_batch& input, const image_batch& output)
       : layer_geometry{layer}, in{input}, out{output} {}
 
+  /// The rows of the input that the windows of some output rows reach.
+  [[nodiscard]] index_range input_rows(index_range output_rows) const noexcept {
+    const auto inside = [&](std::size_t padded_row) {
+      return std::clamp(padded_row, y.before, y.before + in.height) - y.before;
+    };
+    const std::size_t top = inside(output_rows.first * y.stride);
+    return {top, inside((output_rows.end() - 1) * y.stride + y.reach() + 1) - top};
+  }
+
+  /// The call that makes just `output_rows`, from just their `input_rows`.
+  [[nodiscard]] call_geometry band(index_range output_rows) const noexcept {
+    call_geometry part = *this;
+    part.in.height = input_rows(output_rows).count;
+    part.out.height = output_rows.count;
+    part.y.before -= std::min(y.before, output_rows.first * y.stride);
+    return part;
+  }
+
   image_batch in;
   image_batch out;
 };

@@ -43,7 +43,7 @@ class network_call {
  public:
   MILLRACE_ON_USE
   network_call(const compiled_network<>& network, std::span<const network_input> inputs,
-               executor_ref threads);
+               executor_ref threads, bool for_profile = false);
 
   void run(const std::function<void()>& between_steps = {}) const;
 

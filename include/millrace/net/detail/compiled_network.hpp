@@ -28,7 +28,9 @@ template <class... OnUse>
 class compiled_network {
  public:
   compiled_network(graph description, const compile_settings& settings)
-      : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
+      : flow_{dataflow_of(std::move(description))},
+        limits_{settings.limits},
+        threads_{settings.threads} {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
     fold_constants(flow_, limits_);
     tidy_rounding(flow_);
@@ -43,25 +45,25 @@ class compiled_network {
       if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
     }
     cache_.get().plans.push_back(
-        std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
+        std::make_shared<const call_plan>(planner<>{flow_, limits_, threads_}.plan(usual, false)));
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
 
   /// Allocates only for shapes that are not among the latest few.
-  [[nodiscard]] std::shared_ptr<const call_plan> plan_for(
-      std::span<const network_input> inputs) const {
+  [[nodiscard]] std::shared_ptr<const call_plan> plan_for(std::span<const network_input> inputs,
+                                                          bool for_profile) const {
     const auto is_same = [](const port& planned, const network_input& given) {
       return planned.kind == given.kind() && std::ranges::equal(planned.shape, given.shape());
     };
     auto& [mutex, plans, scratch] = cache_.get();
     const std::scoped_lock lock{mutex};
     auto found = std::find_if(plans.begin(), plans.end(), [&](const auto& plan) {
-      return std::ranges::equal(plan->inputs, inputs, is_same);
+      return plan->for_profile == for_profile && std::ranges::equal(plan->inputs, inputs, is_same);
     });
     if (found == plans.end()) {
-      auto made =
-          std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(checked(inputs)));
+      auto made = std::make_shared<const call_plan>(
+          planner<>{flow_, limits_, threads_}.plan(checked(inputs), for_profile));
       if (plans.size() == plans_kept) plans.pop_back();
       found = plans.insert(plans.end(), std::move(made));
     }
@@ -125,6 +127,7 @@ class compiled_network {
 
   dataflow flow_;
   network_options limits_;
+  std::size_t threads_;
   mutable per_process<plan_cache> cache_;
 };
 

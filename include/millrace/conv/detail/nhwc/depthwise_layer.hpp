@@ -38,13 +38,22 @@ class nhwc_depthwise_layer final : public nhwc_layer {
 
   void run(const call_geometry& sizes, const nhwc_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const override {
-    const nhwc_call call{{sizes, buffers, nullptr, last_step, false}, buffers.input_pitch, nullptr};
-    run_in_parts(threads, sizes.out.images * sizes.out.height, 0, [&](index_range rows, float*) {
-      dispatch(choice_.set, [&](auto target) { convolve_depthwise(target, call, weights_, rows); });
-    });
+    run_in_parts(threads, sizes.out.images * sizes.out.height, 0,
+                 [&](index_range rows, float*) { run_rows(sizes, buffers, last_step, rows); });
+  }
+
+  void run_alone(const call_geometry& sizes, const nhwc_buffers& buffers,
+                 const activation& last_step, float* /*scratch*/) const override {
+    run_rows(sizes, buffers, last_step, {0, sizes.out.images * sizes.out.height});
   }
 
  private:
+  void run_rows(const call_geometry& sizes, const nhwc_buffers& buffers,
+                const activation& last_step, index_range rows) const {
+    const nhwc_call call{{sizes, buffers, nullptr, last_step, false}, buffers.input_pitch, nullptr};
+    dispatch(choice_.set, [&](auto target) { convolve_depthwise(target, call, weights_, rows); });
+  }
+
   kernel_choice choice_;
   nhwc_depthwise_weights weights_;
 };

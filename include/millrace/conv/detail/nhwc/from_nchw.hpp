@@ -43,16 +43,9 @@ class transposed_call {
 
   void run_piece(const nhwc_product_layer<OnUse...>& layer, kernel_kind kernel, index_range images,
                  index_range rows) const {
-    const window_axis& y = call_.y;
-    const auto inside = [&](std::size_t padded_row) {
-      return std::clamp(padded_row, y.before, y.before + call_.in.height) - y.before;
-    };
-    const std::size_t top = inside(rows.first * y.stride);
-    call_geometry piece = call_;
+    const std::size_t top = call_.input_rows(rows).first;
+    call_geometry piece = call_.band(rows);
     piece.in.images = piece.out.images = images.count;
-    piece.in.height = inside((rows.end() - 1) * y.stride + y.reach() + 1) - top;
-    piece.out.height = rows.count;
-    piece.y.before = y.before + top - std::min(y.before + top, rows.first * y.stride);
 
     model_scratch<struct transposed_tensors> memory;
     const std::size_t input_floats = round_up(piece.in.size(), cache_line / sizeof(float));

@@ -41,6 +41,10 @@ class nhwc_layer {
   virtual void run(const call_geometry& sizes, const nhwc_buffers& buffers,
                    const activation& last_step, const executor_ref& threads) const = 0;
 
+  /// The same on this thread, in `scratch` of the size that a plan gives, from an NHWC input.
+  virtual void run_alone(const call_geometry& sizes, const nhwc_buffers& buffers,
+                         const activation& last_step, float* scratch) const = 0;
+
  protected:
   nhwc_layer() = default;
 };

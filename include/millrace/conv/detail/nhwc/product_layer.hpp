@@ -74,40 +74,73 @@ class nhwc_product_layer final : public nhwc_layer {
 
   void run(const call_geometry& sizes, const nhwc_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const override {
-    const auto input = input_runs::of(buffers.input, sizes.in, buffers.input_pitch);
-    run(choose(sizes, input).kernel, sizes, buffers, last_step, threads);
+    run(kernel_for(sizes, buffers), sizes, buffers, last_step, threads);
   }
 
   void run(kernel_kind kernel, const call_geometry& sizes, const nhwc_buffers& buffers,
            const activation& last_step, const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
-    const nhwc_call call{
-        {sizes, buffers, bias_.data(), last_step, false}, buffers.input_pitch, zeros_.data()};
+    const nhwc_call call = call_for(sizes, buffers, last_step);
     if (takes_nchw()) return run_im2col(call, threads);
-    const bool is_winograd = kernel == kernel_kind::winograd;
-    const bool skips_zeros = kernel == kernel_kind::sparse_input;
-    const weight_panels& weights = is_winograd ? winograd_weights() : weights_;
-    const std::size_t rows =
-        is_winograd ? winograd_tiles{sizes.out}.size() : sizes.out.images * sizes.out.plane();
-    const product_schedule tasks{
-        {rows, row_unit()},
-        {weights.size(), skips_zeros ? strip_vectors / panel_vectors(facts_) : 1},
-        most_rows(kernel),
-        most_rows(kernel) / 2,
-        threads.concurrency()};
-    const auto run_task = [&](std::size_t task, float* scratch) {
-      dispatch(choice_.set, [&](auto target) {
-        const index_range some = tasks.rows_of(task);
-        const index_range panels = tasks.panels_of(task);
-        if (is_winograd)
-          return convolve_winograd(target, call, weights_, weights, some, panels, scratch);
-        convolve_direct(target, call, weights, some, panels, skips_zeros, scratch);
-      });
-    };
-    run_with_scratch(threads, tasks.size(), scratch_floats(kernel, tasks.rows.largest()), run_task);
+    if (kernel == kernel_kind::winograd)
+      static_cast<void>(winograd_weights());  // Once, not in each task.
+    const product_schedule tasks = schedule(kernel, sizes, threads.concurrency());
+    run_with_scratch(
+        threads, tasks.size(), scratch_floats(kernel, tasks.rows.largest()),
+        [&](std::size_t task, float* scratch) { run_task(kernel, call, tasks, task, scratch); });
+  }
+
+  void run_alone(const call_geometry& sizes, const nhwc_buffers& buffers,
+                 const activation& last_step, float* scratch) const override {
+    const kernel_kind kernel = kernel_for(sizes, buffers);
+    const nhwc_call call = call_for(sizes, buffers, last_step);
+    const product_schedule tasks = schedule(kernel, sizes, 1);
+    for (std::size_t task = 0; task < tasks.size(); ++task)
+      run_task(kernel, call, tasks, task, scratch);
   }
 
  private:
+  [[nodiscard]] kernel_kind kernel_for(const call_geometry& sizes,
+                                       const nhwc_buffers& buffers) const noexcept {
+    return choose(sizes, input_runs::of(buffers.input, sizes.in, buffers.input_pitch)).kernel;
+  }
+
+  [[nodiscard]] nhwc_call call_for(const call_geometry& sizes, const nhwc_buffers& buffers,
+                                   const activation& last_step) const noexcept {
+    return {{sizes, buffers, bias_.data(), last_step, false}, buffers.input_pitch, zeros_.data()};
+  }
+
+  [[nodiscard]] product_schedule schedule(kernel_kind kernel, const call_geometry& sizes,
+                                          std::size_t threads) const noexcept {
+    const bool is_winograd = kernel == kernel_kind::winograd;
+    const std::size_t rows =
+        is_winograd ? winograd_tiles{sizes.out}.size() : sizes.out.images * sizes.out.plane();
+    const std::size_t panels_together =
+        kernel == kernel_kind::sparse_input ? strip_vectors / panel_vectors(facts_) : 1;
+    // Threads that part the rows each read all the weights. Those that part the panels read all the
+    // input, and write lines that the next layer's other threads need, which costs far more.
+    const std::size_t weights = geometry().weights() * (is_winograd ? 4 : 1);
+    const std::size_t fewest_rows =
+        ceil_div(weights, 4 * ceil_div(sizes.in.size() + sizes.out.size(), rows));
+    return {{rows, row_unit()},
+            {weights_.size(), panels_together},
+            most_rows(kernel),
+            fewest_rows,
+            threads};
+  }
+
+  void run_task(kernel_kind kernel, const nhwc_call& call, const product_schedule& tasks,
+                std::size_t task, float* scratch) const {
+    const index_range rows = tasks.rows_of(task);
+    const index_range panels = tasks.panels_of(task);
+    dispatch(choice_.set, [&](auto target) {
+      if (kernel == kernel_kind::winograd)
+        return convolve_winograd(target, call, weights_, winograd_weights(), rows, panels, scratch);
+      convolve_direct(target, call, weights_, rows, panels, kernel == kernel_kind::sparse_input,
+                      scratch);
+    });
+  }
+
   void run_im2col(const nhwc_call& call, const executor_ref& threads) const {
     const tiling tiles{call.out, facts_.lanes, im2col_vectors(facts_)};
     const std::size_t floats =

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <vector>
 
 #include "millrace/conv/detail/geometry.hpp"
 #include "millrace/conv/detail/nhwc/panels.hpp"
@@ -26,40 +27,46 @@ struct winograd {
     const auto fits = [](const window_axis& axis) {
       return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
     };
-    return fits(layer.y) && fits(layer.x) && layer.groups == 1 && layer.channels >= target.lanes;
+    return fits(layer.y) && fits(layer.x) && layer.groups == 1 && layer.channels >= target.lanes &&
+           !suits_im2col(layer);
   }
 
   /// The filter transform, G g G^T, of a layer's 3x3 weights.
   static weight_panels transformed(const weight_panels& direct, const layer_geometry& layer,
                                    const target_facts& target) {
     weight_panels result{layer, products, target};
+    std::vector<float> rows(3 * inputs * direct[0].width);
     for (std::size_t index = 0; index < direct.size(); ++index) {
-      const weight_panels::panel& from = direct[index];
-      const std::size_t tap_step = layer.channels * from.width;
-      for (std::size_t i = 0; i < tap_step; ++i) {  // Each input and output channel.
-        const float* const g = direct.row(from, 0, 0) + i;
-        float* const to = result.row(result[index], 0, 0) + i;
-        std::array<std::array<float, inputs>, 3> rows;
+      const std::size_t width = direct[index].width;
+      const std::size_t tap_step = layer.channels * width;
+      for (std::size_t channel = 0; channel < layer.channels; ++channel) {
         for (std::size_t y = 0; y < 3; ++y)
-          rows[y] =
-              at_points(g[3 * y * tap_step], g[(3 * y + 1) * tap_step], g[(3 * y + 2) * tap_step]);
-        for (std::size_t x = 0; x < inputs; ++x) {
-          const auto column = at_points(rows[0][x], rows[1][x], rows[2][x]);
-          for (std::size_t y = 0; y < inputs; ++y) to[(y * inputs + x) * tap_step] = column[y];
-        }
+          evaluate(direct.row(direct[index], 3 * y, channel), tap_step, &rows[y * inputs * width],
+                   width, width);
+        for (std::size_t x = 0; x < inputs; ++x)
+          evaluate(&rows[x * width], inputs * width, result.row(result[index], x, channel),
+                   inputs * tap_step, width);
       }
     }
     return result;
   }
 
  private:
-  /// The polynomial with these coefficients at each point, over that point's Lagrange denominator.
-  static std::array<float, inputs> at_points(float g0, float g1, float g2) noexcept {
-    const auto at = [&](float point, float other) {
+  /// Multiplies by G: evaluates `count` polynomials at each point, over that point's Lagrange
+  /// denominator. Their three coefficients are `from_step` apart, and the six results `to_step`.
+  static void evaluate(const float* from, std::size_t from_step, float* to, std::size_t to_step,
+                       std::size_t count) noexcept {
+    constexpr auto at = [](float point, float other) {
       const float scale = 1 / (2 * point * point * (point * point - other * other));
-      return (g0 + point * point * g2 + point * g1) * scale;
+      return std::array{scale, scale * point, scale * point * point};
     };
-    return {g0 * (1 / (a * a * b * b)), at(a, b), at(-a, b), at(b, a), at(-b, a), g2};
+    constexpr std::array<std::array<float, 3>, inputs> g{
+        {{1 / (a * a * b * b), 0, 0}, at(a, b), at(-a, b), at(b, a), at(-b, a), {0, 0, 1}}};
+    for (const auto& [g0, g1, g2] : g) {
+      for (std::size_t i = 0; i < count; ++i)
+        to[i] = g0 * from[i] + g1 * from[from_step + i] + g2 * from[2 * from_step + i];
+      to += to_step;
+    }
   }
 };
 

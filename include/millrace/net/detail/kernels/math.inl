@@ -44,12 +44,17 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
 /// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
 inline constexpr float exponent_rounder = 0x1.8p23F + 127;
 
+/// That whole number again. It goes by way of integers, which -ffast-math cannot fold away.
+HWY_INLINE float_vector rounded_exponent(hn::Vec<hn::RebindToSigned<float_tag>> bits) {
+  return hn::ConvertTo(floats,
+                       hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+}
+
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 HWY_INLINE float_vector exponential(float_vector x) {
   const auto bits =
       hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(exponent_rounder)));
-  const auto power = hn::ConvertTo(
-      floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+  const auto power = rounded_exponent(bits);
   // The logarithm of 2 is in two parts, so that the first product is exact.
   const auto rest =
       hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
@@ -66,12 +71,12 @@ HWY_INLINE float_vector decay(float_vector x) {
 /// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
   const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
-  const auto bits = hn::Add(exponent, all(exponent_rounder));
-  const auto rest = hn::Sub(exponent, hn::Sub(bits, all(exponent_rounder)));
+  const auto bits = hn::BitCast(ints, hn::Add(exponent, all(exponent_rounder)));
+  const auto rest = hn::Sub(exponent, rounded_exponent(bits));
   // A minimax fit of 2 to the `rest`, from -0.5 to 0.5.
   const auto fraction = polynomial(rest, 0.00132647234F, 0.00967151833F, 0.055507338F, 0.24022242F,
                                    0.693146978F, 1.0F);
-  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(ints, bits)));
+  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(bits));
   return hn::Div(numerator, hn::MulAdd(fraction, power, all(1)));
 }
 

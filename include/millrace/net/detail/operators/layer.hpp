@@ -15,6 +15,7 @@
 #include "millrace/conv/detail/layer.hpp"
 #include "millrace/conv/detail/nhwc/layer.hpp"
 #include "millrace/net/detail/operators/elementwise.hpp"
+#include "millrace/net/detail/operators/post_op.hpp"
 #include "millrace/net/detail/operators/window_sizes.hpp"
 
 namespace millrace::inline v1::detail {
@@ -98,6 +99,15 @@ class layer_call {
         action_{action},
         sizes_{action.spatial_axes == 0 ? fit_tokens(input) : fit_images(input)} {}
 
+  [[nodiscard]] const call_geometry& sizes() const noexcept { return sizes_; }
+  [[nodiscard]] const operand& input() const noexcept { return input_; }
+  [[nodiscard]] std::size_t input_pitch() const noexcept { return input_pitch_; }
+
+  /// In floats, and with no memory yet.
+  [[nodiscard]] operand output() const {
+    return operand::packed(element_kind::real, output_.shape, order_);
+  }
+
   /// Whether the layer can add `residual` to its outputs as it stores them.
   [[nodiscard]] bool can_add(const operand& residual) const {
     return !action_.transposed && (!action_.nhwc || action_.nhwc->adds_residual()) &&
@@ -117,24 +127,9 @@ class layer_call {
     std::vector inputs{input_};
     if (ending.residual) inputs.push_back(laid_out(plan_, *ending.residual, order_));
     const auto kernel = [action = action_, sizes = sizes_, input_pitch = input_pitch_,
-                         then = ending.then, rounding = ending.rounding,
+                         then = post_op<OnUse...>{ending.then}, rounding = ending.rounding,
                          kept = ending.post_bias](const step_context& step) {
-      const auto rewrite = [&](const output_block& done) {
-        const auto pitch = static_cast<std::ptrdiff_t>(done.step);
-        const bool is_one_run = done.count == done.step;
-        const element_block block{{{{done.first, 1, pitch}, {&then->y}, {&then->z}}},
-                                  done.first,
-                                  pitch,
-                                  is_one_run ? 1 : done.channels.count,
-                                  done.count * (is_one_run ? done.channels.count : 1)};
-        dispatch([&](auto target) { map_block(target, then->kind, block); });
-      };
-      activation last_step;
-      if (then && then->kind == formula::clamp) {
-        last_step = {.low = then->y, .high = then->z};
-      } else if (then) {
-        last_step = {.rewrite = rewrite, .rewrites_anything = true};
-      }
+      const activation last_step = then.as_last_step();
       const void* addend = step.inputs.size() > 1 ? step.input<void>(1) : nullptr;
       const conv_buffers floats{step.input(), static_cast<const float*>(addend), step.output()};
       if (action.nhwc)

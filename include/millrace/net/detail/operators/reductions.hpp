@@ -102,22 +102,27 @@ operand reduced(builder& plan, line_work work, operand x, const dims& axes, floa
   // Axes that follow one another in memory go as one.
   const axis_order order = x.order();
   x = laid_out(plan, x, order);
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    const std::size_t axis = order[i];
+  dims passes;
+  for (const std::size_t axis : order) {
     if (x.shape[axis] == kept[axis]) continue;
     const auto follows = [&](std::size_t inner) {
-      return x.shape[inner] != kept[inner] &&
+      // A large channels-last map goes by rows first, so that each thread reads what it wrote.
+      const bool by_rows =
+          x.strides[inner] >= std::ptrdiff_t{widest_vector} && x.shape[inner] >= 14;
+      return x.shape[inner] != kept[inner] && !by_rows &&
              x.strides[axis] == x.strides[inner] * static_cast<std::ptrdiff_t>(x.shape[inner]);
     };
     const auto next = std::find_if(order.begin(), order.end(), follows);
     if (next != order.end()) {
       x.shape[*next] *= std::exchange(x.shape[axis], 1);
-    } else if (x.is_integer()) {
-      x = accumulated(plan, formulas[static_cast<std::size_t>(work)], x, axis)
-              .sliced(axis, x.shape[axis] - 1, 1);
     } else {
-      x = along_axis(plan, work, x, axis, std::exchange(factor, 1.0F));
+      passes.insert(passes.begin(), axis);
     }
+  }
+  for (const std::size_t axis : passes) {
+    x = x.is_integer() ? accumulated(plan, formulas[static_cast<std::size_t>(work)], x, axis)
+                             .sliced(axis, x.shape[axis] - 1, 1)
+                       : along_axis(plan, work, x, axis, std::exchange(factor, 1.0F));
   }
   return x;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "millrace/net/detail/plan/byte_steps.hpp"
+#include "millrace/net/detail/plan/layer_chain.hpp"
 #include "millrace/net/detail/plan/layer_fusion.hpp"
 
 namespace millrace::inline v1::detail {
@@ -17,10 +18,15 @@ namespace millrace::inline v1::detail {
 template <class... OnUse>
 class planner {
  public:
-  planner(const dataflow& flow, const network_options& limits)
-      : flow_{flow}, uses_{flow}, plan_{limits}, values_{flow, plan_}, fused_(flow.nodes.size()) {}
+  planner(const dataflow& flow, const network_options& limits, std::size_t threads)
+      : threads_{threads},
+        flow_{flow},
+        uses_{flow},
+        plan_{limits},
+        values_{flow, plan_},
+        fused_(flow.nodes.size()) {}
 
-  call_plan plan(std::vector<port> given) && {
+  call_plan plan(std::vector<port> given, bool for_profile) && {
     for (std::size_t i = 0; i < given.size(); ++i) {
       plan_.require_size(given[i].shape, given[i].kind);
       operand input = operand::packed(given[i].kind, given[i].shape);
@@ -33,7 +39,7 @@ class planner {
       const node& each = flow_.nodes[index];
       if (fused_[index]) continue;
       plan_.begin(each.name, each.kind);
-      on_behalf_of(each, [&] { each.packed ? add_layer(each) : add(each); });
+      on_behalf_of(each, [&] { each.packed ? add_layer(each, !for_profile) : add(each); });
     }
     std::vector<operand> results;
     for (std::size_t i = 0; i < flow_.outputs.size(); ++i) {
@@ -44,6 +50,7 @@ class planner {
     }
     call_plan finished = std::move(plan_).finish(results);
     finished.inputs = std::move(given);
+    finished.for_profile = for_profile;
     return finished;
   }
 
@@ -83,13 +90,23 @@ class planner {
     return true;
   }
 
-  void add_layer(const node& each) {
-    const layer_call<OnUse...> call{plan_, *each.packed, values_.plain(each.inputs[0])};
-    node_chain chain{flow_, uses_, each};
-    const layer_ending ending =
-        layer_fusion<OnUse...>::find(*each.packed, call, flow_, values_, chain);
-    plan_.begin(each.name, chain.kinds());
-    finish(chain, call.run(ending));
+  void add_layer(const node& first, bool may_chain) {
+    std::vector<pending_layer<OnUse...>> layers;
+    node_chain chain{flow_, uses_, first};
+    const auto append = [&](const layer& action, const operand& input) {
+      const layer_call<OnUse...> call{plan_, action, input};
+      layers.push_back(
+          {action, call, layer_fusion<OnUse...>::find(action, call, flow_, values_, chain)});
+    };
+    append(*first.packed, values_.plain(first.inputs[0]));
+    while (const node* next = chain.next()) {
+      if (!may_chain || !next->packed || !should_chain(layers, *next->packed, threads_)) break;
+      chain.take();
+      on_behalf_of(*next, [&] { append(*next->packed, layers.back().call.output()); });
+    }
+    plan_.begin(first.name, chain.kinds());
+    finish(chain,
+           layers.size() == 1 ? layers[0].call.run(layers[0].ending) : run_chained(plan_, layers));
   }
 
   void finish(const node_chain& chain, operand result) {
@@ -97,6 +114,7 @@ class planner {
     values_.set(chain.value(), std::move(result));
   }
 
+  std::size_t threads_;
   const dataflow& flow_;
   value_uses uses_;
   builder plan_;

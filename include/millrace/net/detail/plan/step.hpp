@@ -95,6 +95,7 @@ struct call_plan {
   std::vector<step> steps = {};
   std::vector<result> results = {};
   std::size_t workspace_bytes = 0;
+  bool for_profile = false;  ///< No layers are chained, so that each has its own time and zeros.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -26,27 +26,11 @@ HWY_NOINLINE void convolve_run(const nhwc_call& call, const float* weights,
   float* const output = call.output + run.output;
   const float low = call.last_step.low;
   const float high = call.last_step.high;
-  const auto lines_from = [](const float* start, std::ptrdiff_t offset) {
-    return line_prefetcher{
-        std::bit_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset) * sizeof(float),
-        target::vector_bytes};
-  };
-  const std::ptrdiff_t below =
-      run.input + static_cast<std::ptrdiff_t>(run.kernel_rows.count) * row_step;
-  std::array later_inputs{lines_from(input, below), lines_from(input, below + row_step)};
-  line_prefetcher later_outputs =
-      lines_from(output, static_cast<std::ptrdiff_t>(depthwise_pixels * channels));
   for (std::size_t next = 0; next < channels; next += float_lanes, weights += vector_floats) {
     const std::size_t channel = std::min(next, channels - float_lanes);
     float_vector sums[depthwise_pixels];
 #pragma GCC unroll 8
     for (float_vector& sum : sums) sum = hn::Load(floats, weights);
-#pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < Stride * Stride; ++i) later_inputs[i % Stride].step();
-      later_outputs.step();
-    }
     std::ptrdiff_t row = run.input + static_cast<std::ptrdiff_t>(channel);
     for (std::size_t ky = run.kernel_rows.first; ky < run.kernel_rows.end();
          ++ky, row += row_step) {
