@@ -25,7 +25,7 @@
 
 namespace millrace::inline v1 {
 
-/// Floats for an output of reals, and integers for any other.
+/// A float tensor for a real output, and an int64 tensor for any other.
 using network_output = std::variant<dynamic_tensor<float>, dynamic_tensor<std::int64_t>>;
 
 /// Runs a graph, with constants and batch norms folded, residuals and activations fused, and a
@@ -63,7 +63,7 @@ class network {
     return detail::outputs_of(*compiled_);
   }
 
-  /// Of the first input, with `varying` for the dimensions that each call may choose.
+  /// The first input's shape, with `varying` for dynamic dimensions.
   [[nodiscard]] const std::vector<std::size_t>& input_shape() const {
     if (inputs().empty()) detail::fail(errc::mismatch, "the network has no input");
     return inputs()[0].shape;
@@ -111,8 +111,8 @@ class network {
       deliver(call, index, given, results[index]);
   }
 
-  /// The same for outputs of any kind. `between_steps` is called on this thread, and may throw to
-  /// end the call.
+  /// For outputs of any kind. `between_steps` is called on this thread, and may throw to cancel the
+  /// call.
   void run(network_inputs given, std::vector<network_output>& results,
            const std::function<void()>& between_steps = {}) const {
     const detail::network_call call{*compiled_, given.all, threads_};
@@ -130,7 +130,7 @@ class network {
     }
   }
 
-  /// Makes `calls` calls, and gives each step's best time.
+  /// Runs the network `calls` times, and returns each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(network_inputs given,
                                                    std::size_t calls = 3) const {
     return detail::network_call{*compiled_, given.all, threads_, true}.profile(calls);

@@ -23,7 +23,7 @@ struct index_range {
   [[nodiscard]] std::size_t end() const noexcept { return first + count; }
 };
 
-/// A window's travel along one axis.
+/// A sliding window along one axis. `before` and `after` are the padding.
 struct window_axis {
   // Kernels keep coordinates, and a vector's worth of strides, in 32-bit lanes.
   static constexpr std::size_t max_extent = std::size_t{1} << 30U;
@@ -52,7 +52,7 @@ struct window_axis {
     return {taps_before(low), taps_before(high) - taps_before(low)};
   }
 
-  /// The first input in the window of `output`, and the number of taps that meet the `extent`.
+  /// The first input in the window of `output`, and the number of taps that are not in padding.
   [[nodiscard]] index_range inputs_under(std::size_t output, std::size_t extent) const noexcept {
     const index_range inside = taps_within(output, before, before + extent);
     return {inside.count == 0 ? 0 : output * stride + inside.first * dilation - before,
@@ -61,7 +61,7 @@ struct window_axis {
 
   void check() const;
 
-  /// The number of places for the window on an input whose `dimension` is `extent`.
+  /// The output size for an input of size `extent`. `dimension` names the axis in errors.
   [[nodiscard]] std::size_t outputs(std::size_t extent, std::string_view dimension) const;
 
  private:

@@ -1,4 +1,4 @@
-// A `compiled_network` and its calls, for those who need not see the passes or kernels.
+// Declares `compiled_network` and its calls, so that callers need not include passes or kernels.
 #ifndef MILLRACE_NET_DETAIL_CALL_HPP
 #define MILLRACE_NET_DETAIL_CALL_HPP
 
@@ -47,12 +47,12 @@ class network_call {
 
   void run(const std::function<void()>& between_steps = {}) const;
 
-  /// Makes `calls` calls, and gives each step's best time.
+  /// Runs the network `calls` times, and returns each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(std::size_t calls) const;
 
   [[nodiscard]] const std::vector<std::size_t>& output_shape(std::size_t index) const noexcept;
 
-  /// After `run`. It is an error if a value does not fit the type exactly.
+  /// Call after `run`. Throws if a value is not exact in the destination's type.
   void copy_output(std::size_t index, std::span<float> to) const;
   void copy_output(std::size_t index, std::span<std::int64_t> to) const;
 

@@ -1,4 +1,4 @@
-// A compiled graph, with the plans for the shapes of input that it has lately seen.
+// A compiled graph, with a cache of plans for the most recent input shapes.
 #ifndef MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
 #define MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
 
@@ -38,7 +38,7 @@ class compiled_network {
     activation_finder<>::run(flow_);
     layer_packer<>::run(flow_, settings);
 
-    // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
+    // Planning detects shape errors, so plan at load time if only the batch size is dynamic.
     std::vector<port> usual = flow_.inputs;
     for (port& input : usual) {
       if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
@@ -50,7 +50,7 @@ class compiled_network {
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
 
-  /// Allocates only for shapes that are not among the latest few.
+  /// Allocates only when the shapes miss the plan cache.
   [[nodiscard]] std::shared_ptr<const call_plan> plan_for(std::span<const network_input> inputs,
                                                           bool for_profile) const {
     const auto is_same = [](const port& planned, const network_input& given) {
@@ -97,7 +97,7 @@ class compiled_network {
     return given;
   }
 
-  /// Bytes stand for other numbers than their own, so no guess is made at a conversion.
+  /// 8-bit inputs are never converted implicitly: their scale and zero point are unknown.
   static void require_convertible(const port& declared, element_kind given) {
     if (given == declared.kind || !(is_byte(given) || is_byte(declared.kind))) return;
     if (!is_byte(declared.kind)) {

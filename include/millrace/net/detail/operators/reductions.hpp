@@ -1,4 +1,4 @@
-// What works along an axis: reductions, running sums, ArgMax and TopK.
+// Operators along an axis: reductions, CumSum, ArgMax and TopK.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
 
@@ -16,7 +16,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// A tensor that is laid out so that vectors fit its lines along one axis.
+/// A tensor in a layout that lets the line kernels vectorise along one axis.
 template <class... OnUse>
 struct lined_up {
   lined_up(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
@@ -33,7 +33,7 @@ struct lined_up {
     lines = {count / std::max<std::size_t>(inner(), 1), x.shape[axis], inner()};
   }
 
-  /// A result that lies likewise, with lines of `length`.
+  /// An output of the same layout, whose axis has size `length`.
   [[nodiscard]] operand result(std::size_t length) const {
     dims shape = values.shape;
     shape[axis] = length;
@@ -46,7 +46,7 @@ struct lined_up {
   line_set lines;
 };
 
-/// `x` is reals. `number` is the factor of a sum, or the epsilon of standardising.
+/// `x` is float32. `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 operand along_axis(builder& plan, line_work work, const operand& x, std::size_t axis,
                    float number = 1) {
@@ -64,7 +64,7 @@ operand along_axis(builder& plan, line_work work, const operand& x, std::size_t 
       });
 }
 
-/// Each place along `axis` gets `kind` of itself and the result at the place before.
+/// An inclusive scan of `kind` along `axis`.
 template <class... OnUse>
 operand accumulated(builder& plan, formula kind, const operand& x, std::size_t axis) {
   const axis_order order = with_outermost(x.order(), axis);
@@ -82,7 +82,7 @@ operand accumulated(builder& plan, formula kind, const operand& x, std::size_t a
   return plan.compute(operand::packed(x.kind, x.shape, order), {laid_out(plan, x, order)}, run);
 }
 
-/// Keeps each of `axes`, with a size of 1. A sum is multiplied by `factor`.
+/// Reduces `axes`, and keeps each with a size of 1. A sum is multiplied by `factor`.
 template <class... OnUse>
 operand reduced(builder& plan, line_work work, operand x, const dims& axes, float factor = 1) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -99,7 +99,7 @@ operand reduced(builder& plan, line_work work, operand x, const dims& axes, floa
     return (x.is_integer() ? operand::of(constant{{}, whole}) : operand::scalar(real, x.kind))
         .broadcast_to(kept);
   }
-  // Axes that follow one another in memory go as one.
+  // Axes that are adjacent in memory are merged, and reduced in one pass.
   const axis_order order = x.order();
   x = laid_out(plan, x, order);
   dims passes;
@@ -139,7 +139,7 @@ operand averaged(builder& plan, const operand& x, const dims& axes) {
   return reduced(plan, line_work::sum, x, axes, 1 / static_cast<float>(count));
 }
 
-/// The places of the `count` first of each line. NaN is the largest, and equals keep their order.
+/// Writes the indices of each line's top `count`. NaN is the largest, and ties keep their order.
 template <class T>
 void rank_lines(const step_context& step, std::size_t lines, std::size_t length, std::size_t count,
                 bool largest) {
@@ -171,7 +171,7 @@ operand top_indices(builder& plan, const operand& x, std::size_t axis, std::size
                       {laid_out(plan, x, order)}, run);
 }
 
-/// ArgMax or ArgMin of integers, which floats would not tell apart.
+/// ArgMax or ArgMin of int64 values, which float32 could not tell apart.
 template <class... OnUse>
 operand index_of_extreme_integer(node_call& call, std::size_t axis, bool largest) {
   const operand& x = call.input();
@@ -199,7 +199,7 @@ inline operand with_keepdims_applied(const node& subject, operand x, dims axes) 
 
 namespace op {
 
-/// `Finish` of the reduction of `Term` of each element. `multiply` squares, and `convert` is none.
+/// Computes Finish(Work(Term(x))). Here `multiply` squares, and `convert` is the identity.
 template <line_work Work, formula Term = formula::convert, formula Finish = formula::convert>
 operand reduce(node_call& call) {
   const dims axes = reduced_axes(call);
@@ -231,13 +231,13 @@ operand reduce_log_sum_exp(node_call& call) {
   return with_keepdims_applied(call.subject, mapped_by(call.plan, formula::add, {log, peak}), axes);
 }
 
-/// ArgMax and ArgMin: the least of the places that hold the extreme.
+/// ArgMax and ArgMin, as a minimum over the indices that hold the extreme value.
 template <line_work Extreme>
 operand place_of_extreme(node_call& call) {
   const operand x =
       call.input().is_byte() ? cast_to(call.plan, call.input(), element_kind::real) : call.input();
   const std::size_t axis = call.axis(0);
-  constexpr std::size_t longest = std::size_t{1} << 24U;  // Places are floats.
+  constexpr std::size_t longest = std::size_t{1} << 24U;  // Indices are computed as floats.
   if (x.shape[axis] == 0) fail(errc::mismatch, "axis ", axis, " is empty");
   if (x.is_integer()) {
     return with_keepdims_applied(

@@ -13,8 +13,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// Works out every shape, computes what follows from shapes alone, fuses residual additions,
-/// activations and rounding into layers, and finds room for the rest.
+/// Infers every shape, folds what depends on shapes alone, fuses residual additions, activations
+/// and QuantizeLinear into layers, and allocates the workspace.
 template <class... OnUse>
 class planner {
  public:
@@ -73,7 +73,7 @@ class planner {
     }
   }
 
-  /// Dequantising takes no step until floats are needed, nor does rounding to the same bytes.
+  /// DequantizeLinear adds no step until floats are needed; a DQ-Q pair of equal scales adds none.
   bool add_conversion(const node& each) {
     if (!is_quantize(each) && !is_dequantize(each)) return false;
     const coded* const bytes = values_.bytes(each.inputs[0]);
