@@ -19,7 +19,7 @@ namespace millrace::inline v1 {
 namespace detail {
 
 template <class Values>
-concept tensor_of_levels = tensor_of<Values, std::uint8_t> || tensor_of<Values, std::int8_t>;
+concept tensor_of_8_bits = tensor_of<Values, std::uint8_t> || tensor_of<Values, std::int8_t>;
 
 }  // namespace detail
 
@@ -30,7 +30,7 @@ class network_input {
  public:
   template <class Values>
     requires tensor_of<Values, float> || tensor_of<Values, std::int64_t> ||
-                 detail::tensor_of_levels<Values>
+                 detail::tensor_of_8_bits<Values>
   network_input(const Values& values)
       : shape_(values.shape().begin(), values.shape().end()),
         data_{detail::row_major_data(values)},
@@ -105,7 +105,7 @@ constexpr bool check_network_tensor() {
 
 template <class Given>
 constexpr bool check_network_input() {
-  if constexpr (tensor_of_levels<Given>) {
+  if constexpr (tensor_of_8_bits<Given>) {
     return true;
   } else {
     return check_network_tensor<Given>();

@@ -41,9 +41,9 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       unary("Abs", {abs}),
       {"Add", op::combined<add>, elementwise | adds, {2, 2}},
       {"And", op::combined<multiply>, none, {2, 2}},
-      {"ArgMax", op::place_of_extreme<line_work::maximum>, takes_bytes | gives_indices, {1, 1},
+      {"ArgMax", op::index_of_extreme<line_work::maximum>, takes_bytes | gives_indices, {1, 1},
        "axis keepdims select_last_index"},
-      {"ArgMin", op::place_of_extreme<line_work::minimum>, takes_bytes | gives_indices, {1, 1},
+      {"ArgMin", op::index_of_extreme<line_work::minimum>, takes_bytes | gives_indices, {1, 1},
        "axis keepdims select_last_index"},
       unary("Atan", {atan}),
       {"Attention", op::attention<>, none, {3, 4},
@@ -192,7 +192,7 @@ MILLRACE_INLINE void check_attributes(const node& given) {
   }
   if (given.number("softcap", 0) != 0) fail(errc::unsupported, "attribute softcap");
   if (given.has(trait::casts)) cast_target(given);
-  if (is_quantize(given)) default_levels(given);
+  if (is_quantize(given)) default_output_kind(given);
   if (given.has(trait::resizes)) resize_modes{given};
   if (given.find("reduction") != nullptr) scatter_reduction(given);
   if (given.find("kernel_shape") != nullptr) window_attributes{given};

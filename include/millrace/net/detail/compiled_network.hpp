@@ -17,7 +17,7 @@
 #include "millrace/net/detail/passes/find_tables.hpp"
 #include "millrace/net/detail/passes/fold_constants.hpp"
 #include "millrace/net/detail/passes/pack_layers.hpp"
-#include "millrace/net/detail/passes/tidy_rounding.hpp"
+#include "millrace/net/detail/passes/simplify_qdq.hpp"
 #include "millrace/net/detail/plan/planner.hpp"
 #include "millrace/net/graph.hpp"
 #include "millrace/net/network_input.hpp"
@@ -33,7 +33,7 @@ class compiled_network {
         threads_{settings.threads} {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
     fold_constants(flow_, limits_);
-    tidy_rounding(flow_);
+    simplify_qdq(flow_);
     table_finder<>::run(flow_, limits_);
     activation_finder<>::run(flow_);
     layer_packer<>::run(flow_, settings);

@@ -32,7 +32,7 @@ enum class formula {
   less,
   less_or_equal,
   select,          ///< y if x is true, or else z.
-  place_if_equal,  ///< z if x equals y or is NaN, or else infinity.
+  index_if_equal,  ///< z if x equals y or is NaN, or else infinity.
   clamp,
   leaky_relu,
   hard_sigmoid,  ///< x * y + z, clamped to [0, 1].
@@ -99,7 +99,7 @@ struct axis_filter {
   std::size_t length = 0;
   std::size_t taps = 0;
   std::size_t pitch = 0;  ///< The lists hold a row for each tap, padded to whole vectors.
-  std::vector<std::int32_t> places = {};
+  std::vector<std::int32_t> indices = {};
   std::vector<float> weights = {};
   std::vector<float> constants = {};
 
@@ -138,7 +138,7 @@ struct sampled_images {
 };
 
 /// A quantised Add: dequantise both inputs, add, clamp to [`low`, `high`], quantise.
-struct byte_sum {
+struct quantized_add {
   quant_params left;
   quant_params right;
   quant_params result;

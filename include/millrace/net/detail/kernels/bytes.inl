@@ -1,10 +1,10 @@
 // Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
-void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
+void quantize_run(target, const quant_params& params, const float* values, std::size_t count,
                   std::uint8_t* bytes) {
-  const vector_quantizer<OnUse...> quantizer{coding};
-  const float_vector scale = all(coding.scale);
+  const vector_quantizer<OnUse...> quantizer{params};
+  const float_vector scale = all(params.scale);
   convert_run(
       count,
       [&](std::uint8_t* to, const float* from) {
@@ -29,12 +29,12 @@ void look_up_run(target, const lookup_table& table, const std::uint8_t* bytes, s
 }
 
 template <class... OnUse>
-void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+void add_runs(target, const quantized_add& sum, const std::uint8_t* left, const std::uint8_t* right,
               std::size_t count, std::uint8_t* results) {
   const vector_quantizer<OnUse...> quantizer{sum.result, sum.low, sum.high};
-  const auto steps_of = [unit = sum.result.scale](const quant_params& coding) {
-    return [flip = hn::Set(ints, coding.sign_bit), zero = hn::Set(ints, coding.zero_point),
-            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+  const auto steps_of = [unit = sum.result.scale](const quant_params& params) {
+    return [flip = hn::Set(ints, params.sign_bit), zero = hn::Set(ints, params.zero_point),
+            factor = all(params.scale / unit)](const std::uint8_t* from) {
       return optimization_barrier(
           hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from, flip), zero)), factor));
     };
@@ -54,8 +54,8 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
 
 /// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
-std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
-                            std::size_t count) {
+std::uint64_t sum_as_uint8(target, std::uint8_t flip, const std::uint8_t* bytes,
+                           std::size_t count) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;
   const hn::FixedTag<std::uint64_t, 2> two;
   auto sums = hn::Zero(two);

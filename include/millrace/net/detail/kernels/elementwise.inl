@@ -97,7 +97,7 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
   if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
   if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
-  if constexpr (Kind == place_if_equal) {
+  if constexpr (Kind == index_if_equal) {
     return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
   }
   return activated<Kind>(x, y, z);

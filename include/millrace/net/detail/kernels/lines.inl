@@ -143,9 +143,9 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
     for (std::size_t j = 0; j < filter.length; j += float_lanes) {
       float_vector sum = hn::LoadU(floats, &filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
         const auto old = hn::GatherIndex(floats, from + item * lines.length,
-                                         hn::LoadU(ints, &filter.places[at]));
+                                         hn::LoadU(ints, &filter.indices[at]));
         sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
       }
       float* const out = to + item * filter.length + j;
@@ -158,8 +158,8 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
     const auto make = [&](auto tag, std::size_t column) {
       auto sum = hn::Set(tag, filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.indices[at]) * lines.inner;
         sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
       hn::StoreU(sum, tag, to + item * lines.inner + column);

@@ -106,8 +106,8 @@ class qlinear_expander {
     if (form == convolution) {
       inputs = {reals(0), reals(3, 0), bias(8)};
     } else if (form == gemm) {
-      const attribute_message* turned = find(given, "transB");
-      inputs = {reals(0), reals(3, turned != nullptr && turned->integer != 0 ? 0 : 1), bias(6)};
+      const attribute_message* trans_b = find(given, "transB");
+      inputs = {reals(0), reals(3, trans_b != nullptr && trans_b->integer != 0 ? 0 : 1), bias(6)};
       scale = 7;
       if (const attribute_message* alpha = find(given, "alpha"))
         attributes.emplace_back(*alpha).name = "beta";

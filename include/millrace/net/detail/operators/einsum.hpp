@@ -119,7 +119,7 @@ operand contracted(builder& plan, operand a, operand b, const dims& summed) {
     return size;
   };
   if (!a.is_float() || !b.is_float() || size_of(a, depth) <= 1)
-    return reduced(plan, line_work::sum, mapped_by(plan, formula::multiply, {a, b}), depth);
+    return reduced(plan, line_work::sum, eltwise(plan, formula::multiply, {a, b}), depth);
 
   const auto order_of = [&](const dims& down, const dims& across, const dims& unused) {
     dims order = batch;

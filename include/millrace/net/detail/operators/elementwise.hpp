@@ -14,7 +14,7 @@
 #include "millrace/net/detail/element_codes.hpp"
 #include "millrace/net/detail/operators/copy.hpp"
 #include "millrace/net/detail/operators/integers.hpp"
-#include "millrace/net/detail/operators/levels.hpp"
+#include "millrace/net/detail/operators/quantized_operand.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -38,8 +38,8 @@ inline element_kind result_kind(formula kind, const std::vector<operand>& in) {
 
 /// The output takes the layout of the first non-constant input that has the output's shape.
 template <class... OnUse>
-operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
-                  std::optional<element_kind> gives = {}) {
+operand eltwise(builder& plan, formula kind, std::vector<operand> in,
+                std::optional<element_kind> gives = {}) {
   dims shape;
   for (const operand& each : in) shape = broadcast_shape(shape, each.shape);
   plan.require_size(shape);
@@ -88,17 +88,18 @@ operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
 template <class... OnUse>
 operand cast_to(builder& plan, operand value, element_kind kind) {
   if (value.is_byte() && is_byte(kind)) return value.as(kind);
-  if (value.is_byte()) value = dequantized(plan, {value, whole_numbers(value.kind)}, "Cast");
+  if (value.is_byte())
+    value = dequantized(plan, {value, identity_quantization(value.kind)}, "Cast");
   if (is_byte(kind))
     return wrapped_to_bytes(plan,
                             value.is_integer()
                                 ? value
-                                : mapped_by(plan, formula::convert, {value}, element_kind::integer),
+                                : eltwise(plan, formula::convert, {value}, element_kind::integer),
                             kind);
   if (kind == element_kind::boolean && value.kind != kind)
-    return mapped_by(plan, formula::not_equal, {value, operand::scalar(0, value.kind)});
+    return eltwise(plan, formula::not_equal, {value, operand::scalar(0, value.kind)});
   if (value.is_integer() == (kind == element_kind::integer)) return value.as(kind);
-  return mapped_by(plan, formula::convert, {value}, kind);
+  return eltwise(plan, formula::convert, {value}, kind);
 }
 
 /// The vector 0, 1, ..., `count` - 1.
@@ -142,8 +143,8 @@ operand unary(node_call& call) {
     if (!call.input().is_integer()) return operand::scalar(fixed);
     return operand::of(constant{{}, integer_list{fixed >= 0x1p63F ? INT64_MAX : truncated(fixed)}});
   };
-  return mapped_by(call.plan, action.kind,
-                   {call.input(), argument(1, action.y), argument(2, action.z)});
+  return eltwise(call.plan, action.kind,
+                 {call.input(), argument(1, action.y), argument(2, action.z)});
 }
 
 /// A left fold of `Kind` over all inputs.
@@ -151,18 +152,18 @@ template <formula Kind>
 operand combined(node_call& call) {
   operand result = call.input();
   for (std::size_t i = 1; i < call.inputs.size(); ++i)
-    result = mapped_by(call.plan, Kind, {result, call.input(i)});
+    result = eltwise(call.plan, Kind, {result, call.input(i)});
   return result;
 }
 
 template <formula Kind>
 operand reversed(node_call& call) {
-  return mapped_by(call.plan, Kind, {call.input(1), call.input(0)});
+  return eltwise(call.plan, Kind, {call.input(1), call.input(0)});
 }
 
 template <class... OnUse>
 operand mean(node_call& call) {
-  return mapped_by(
+  return eltwise(
       call.plan, formula::divide,
       {combined<formula::add>(call), operand::scalar(static_cast<float>(call.inputs.size()))});
 }
@@ -174,42 +175,42 @@ operand power(node_call& call) {
       base.is_integer() && call.input(1).is_integer() ? element_kind::integer : element_kind::real;
   return cast_to(
       call.plan,
-      mapped_by(call.plan, formula::power,
-                {cast_to(call.plan, base, common), cast_to(call.plan, call.input(1), common)}),
+      eltwise(call.plan, formula::power,
+              {cast_to(call.plan, base, common), cast_to(call.plan, call.input(1), common)}),
       base.kind);
 }
 
 template <class... OnUse>
 operand mod(node_call& call) {
-  return mapped_by(call.plan, call.subject.flag("fmod") ? formula::remainder : formula::modulo,
-                   call.all_inputs());
+  return eltwise(call.plan, call.subject.flag("fmod") ? formula::remainder : formula::modulo,
+                 call.all_inputs());
 }
 
 template <formula Kind>
 operand applied(node_call& call) {
-  return mapped_by(call.plan, Kind, call.all_inputs());
+  return eltwise(call.plan, Kind, call.all_inputs());
 }
 
 template <class... OnUse>
 operand reciprocal(node_call& call) {
-  return mapped_by(call.plan, formula::divide, {operand::scalar(1), call.reals()});
+  return eltwise(call.plan, formula::divide, {operand::scalar(1), call.reals()});
 }
 
 template <class... OnUse>
 operand negation(node_call& call) {
-  return mapped_by(call.plan, formula::equal, {call.reals(), operand::scalar(0)});
+  return eltwise(call.plan, formula::equal, {call.reals(), operand::scalar(0)});
 }
 
 template <class... OnUse>
 operand is_nan(node_call& call) {
-  return mapped_by(call.plan, formula::not_equal, {call.input(), call.input()});
+  return eltwise(call.plan, formula::not_equal, {call.input(), call.input()});
 }
 
 template <class... OnUse>
 operand softsign(node_call& call) {
-  const operand size = mapped_by(call.plan, formula::abs, {call.reals()});
-  return mapped_by(call.plan, formula::divide,
-                   {call.input(), mapped_by(call.plan, formula::add, {size, operand::scalar(1)})});
+  const operand size = eltwise(call.plan, formula::abs, {call.reals()});
+  return eltwise(call.plan, formula::divide,
+                 {call.input(), eltwise(call.plan, formula::add, {size, operand::scalar(1)})});
 }
 
 /// Cast and CastLike. The importer gives CastLike the attribute "to", for narrow types.
@@ -219,8 +220,8 @@ operand cast(node_call& call) {
                       call.has(1) ? call.input(1).kind : cast_target(call.subject));
   const element_code type = element_code_of(call.subject.integer("to", 0));
   if (!type.is_narrow() || type.kind != x.kind) return x;
-  return mapped_by(call.plan, formula::narrow,
-                   {x, operand::scalar(type.name == "bfloat16" ? 1 : 0, x.kind)});
+  return eltwise(call.plan, formula::narrow,
+                 {x, operand::scalar(type.name == "bfloat16" ? 1 : 0, x.kind)});
 }
 
 }  // namespace op

@@ -219,7 +219,7 @@ operand scatter_elements(node_call& call) {
   starts.shape = indices.shape;
   starts.strides[axis] = 0;
   const auto scatter = [reduction = scatter_reduction(call.subject),
-                        rows = matrix_places{starts.with_axis(x.rank())},
+                        rows = matrix_offsets{starts.with_axis(x.rank())},
                         width = indices.shape.back(), column_step = axis + 1 == x.rank() ? 0U : 1U,
                         count = indices.count(), size = x.count(), length = x.shape[axis],
                         stride = x.count(axis + 1)]<class T>(const step_context& step, T* out) {
@@ -252,15 +252,15 @@ operand one_hot(node_call& call) {
     fail(errc::limit_exceeded, "its depth of ", depth, " is not from 0 to ", deepest);
   operand indices = cast_to(call.plan, cast_to(call.plan, call.input(), element_kind::integer),
                             element_kind::real);
-  const operand is_negative = mapped_by(call.plan, formula::less, {indices, operand::scalar(0)});
-  indices = mapped_by(call.plan, formula::multiply_add,
-                      {is_negative, operand::scalar(static_cast<float>(depth)), indices});
+  const operand is_negative = eltwise(call.plan, formula::less, {indices, operand::scalar(0)});
+  indices = eltwise(call.plan, formula::multiply_add,
+                    {is_negative, operand::scalar(static_cast<float>(depth)), indices});
   const std::size_t axis = axis_among(call.subject.integer("axis", -1), indices.rank() + 1);
   operand classes = counting(call.plan, static_cast<std::size_t>(depth), element_kind::real);
   while (classes.rank() + axis <= indices.rank()) classes = classes.with_axis(1);
-  return mapped_by(call.plan, formula::select,
-                   {mapped_by(call.plan, formula::equal, {indices.with_axis(axis), classes}),
-                    call.input(2).sliced(0, 1, 1), call.input(2).sliced(0, 0, 1)});
+  return eltwise(call.plan, formula::select,
+                 {eltwise(call.plan, formula::equal, {indices.with_axis(axis), classes}),
+                  call.input(2).sliced(0, 1, 1), call.input(2).sliced(0, 0, 1)});
 }
 
 template <class... OnUse>
@@ -272,11 +272,11 @@ operand trilu(node_call& call) {
       call.has(1) ? *call.input(1).viewed_as({}) : operand::scalar(0, element_kind::integer);
   const operand rows = counting(call.plan, x.shape[x.rank() - 2], element_kind::integer);
   const operand columns = counting(call.plan, x.shape.back(), element_kind::integer);
-  const operand diagonals = mapped_by(call.plan, formula::subtract, {columns, rows.with_axis(1)});
-  const operand is_kept = mapped_by(
+  const operand diagonals = eltwise(call.plan, formula::subtract, {columns, rows.with_axis(1)});
+  const operand is_kept = eltwise(
       call.plan, formula::less_or_equal,
       call.subject.flag("upper", true) ? std::vector{k, diagonals} : std::vector{diagonals, k});
-  return mapped_by(call.plan, formula::select, {is_kept, x, operand::scalar(0, x.kind)});
+  return eltwise(call.plan, formula::select, {is_kept, x, operand::scalar(0, x.kind)});
 }
 
 }  // namespace op

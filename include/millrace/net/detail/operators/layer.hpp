@@ -82,10 +82,10 @@ struct layer {
 };
 
 /// The nodes fused into a layer, which it applies as it stores its outputs.
-struct layer_ending {
+struct layer_post_ops {
   std::optional<operand> residual = {};
-  std::optional<pointwise> then = {};
-  requantization rounding = {};  ///< For an int8 layer.
+  std::optional<pointwise> eltwise_op = {};
+  requantization requant = {};  ///< For an int8 layer.
   shared_constant post_bias = {};
   element_kind kind = element_kind::real;
 };
@@ -123,13 +123,14 @@ class layer_call {
     return !action_.transposed && addend.shape == wanted;
   }
 
-  operand run(const layer_ending& ending) const {
+  operand run(const layer_post_ops& post_ops) const {
     std::vector inputs{input_};
-    if (ending.residual) inputs.push_back(laid_out(plan_, *ending.residual, order_));
+    if (post_ops.residual) inputs.push_back(laid_out(plan_, *post_ops.residual, order_));
     const auto kernel = [action = action_, sizes = sizes_, input_pitch = input_pitch_,
-                         then = post_op<OnUse...>{ending.then}, rounding = ending.rounding,
-                         kept = ending.post_bias](const step_context& step) {
-      const activation last_step = then.as_last_step();
+                         eltwise_op = post_op<OnUse...>{post_ops.eltwise_op},
+                         requant = post_ops.requant,
+                         kept = post_ops.post_bias](const step_context& step) {
+      const activation last_step = eltwise_op.as_last_step();
       const void* addend = step.inputs.size() > 1 ? step.input<void>(1) : nullptr;
       const conv_buffers floats{step.input(), static_cast<const float*>(addend), step.output()};
       if (action.nhwc)
@@ -137,16 +138,16 @@ class layer_call {
       if (action.packed) return run_layer(*action.packed, sizes, floats, last_step, step.threads);
       const int8_buffers bytes{step.input<void>(), addend, step.result};
       if (action.nhwc_int8)
-        return action.nhwc_int8->run(sizes, bytes, input_pitch, last_step, rounding, step.threads);
-      run_layer(*action.quantized, sizes, bytes, last_step, rounding, step.threads);
+        return action.nhwc_int8->run(sizes, bytes, input_pitch, last_step, requant, step.threads);
+      run_layer(*action.quantized, sizes, bytes, last_step, requant, step.threads);
     };
     step_details details{
         .layer = [action = action_, sizes = sizes_, input_pitch = input_pitch_](const void* input) {
           return plan_for(action, sizes, static_cast<const float*>(input), input_pitch);
         }};
-    if (ending.residual) details.may_overwrite = 1;
-    const operand result =
-        plan_.compute(operand::packed(ending.kind, output_.shape, order_), inputs, kernel, details);
+    if (post_ops.residual) details.may_overwrite = 1;
+    const operand result = plan_.compute(operand::packed(post_ops.kind, output_.shape, order_),
+                                         inputs, kernel, details);
     return action_.transposed ? interleaved(result) : result;
   }
 
@@ -174,7 +175,7 @@ class layer_call {
     if (nearest_pixels != order_.rend() && input.strides[*nearest_pixels] > 0)
       wider[channel_axis] =
           std::max(wider[channel_axis], static_cast<std::size_t>(input.strides[*nearest_pixels]));
-    const bool is_slice = input.lies_like(operand::packed(input.kind, wider, order_));
+    const bool is_slice = input.has_strides_of(operand::packed(input.kind, wider, order_));
     input_ = is_slice ? input : laid_out(plan_, input, order_);
     input_pitch_ = (is_slice ? wider : input.shape)[channel_axis];
   }

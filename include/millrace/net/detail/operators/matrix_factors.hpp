@@ -26,8 +26,8 @@ class matrix_factors {
     if (a_is_vector_) left = left.with_axis(0);
     if (b_is_vector_) right = right.with_axis(1);
     const auto run_of = [](const operand& x) { return x.strides.back() == 1 ? x.shape.back() : 0; };
-    are_turned = run_of(turned(left)) >= std::min(widest_vector, run_of(right) + 1);
-    if (are_turned) left = turned(std::exchange(right, turned(left)));
+    are_transposed = run_of(transposed(left)) >= std::min(widest_vector, run_of(right) + 1);
+    if (are_transposed) left = transposed(std::exchange(right, transposed(left)));
     shape = broadcast_shape({left.shape.begin(), left.shape.end() - 2},
                             {right.shape.begin(), right.shape.end() - 2});
     shape.insert(shape.end(), {left.shape[left.rank() - 2], right.shape.back()});
@@ -44,8 +44,8 @@ class matrix_factors {
   }
 
   /// Converts `left` times `right` to A B: undoes the transposition, and drops added axes.
-  [[nodiscard]] operand as_asked(operand product) const {
-    if (are_turned) product = turned(product);
+  [[nodiscard]] operand restored(operand product) const {
+    if (are_transposed) product = transposed(product);
     if (a_is_vector_) product = product.without_axis(product.rank() - 2);
     return b_is_vector_ ? product.without_axis(product.rank() - 1) : product;
   }
@@ -53,10 +53,10 @@ class matrix_factors {
   operand left;
   operand right;
   dims shape;  ///< Of `left` times `right`.
-  bool are_turned = false;
+  bool are_transposed = false;
 
  private:
-  static operand turned(const operand& x) {
+  static operand transposed(const operand& x) {
     return x.with_axes_swapped(x.rank() - 2, x.rank() - 1);
   }
 
@@ -65,9 +65,9 @@ class matrix_factors {
 };
 
 /// The element offset of each matrix of a batch.
-class matrix_places {
+class matrix_offsets {
  public:
-  explicit matrix_places(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}
+  explicit matrix_offsets(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}
 
   std::ptrdiff_t operator[](std::size_t index) const noexcept {
     std::ptrdiff_t offset = 0;

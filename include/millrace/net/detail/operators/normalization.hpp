@@ -54,7 +54,7 @@ template <class... OnUse>
 operand batch_normalization(node_call& call) {
   const auto list = [&](std::size_t index) { return per_channel(call, index, call.reals()); };
   const auto map = [&](formula kind, std::vector<operand> in) {
-    return mapped_by(call.plan, kind, std::move(in));
+    return eltwise(call.plan, kind, std::move(in));
   };
   const operand deviation =
       map(formula::sqrt, {map(formula::add, {list(4), operand::scalar(epsilon_of(call))})});
@@ -67,12 +67,11 @@ operand batch_normalization(node_call& call) {
 /// One over the root of the mean square of `x` over `axes`.
 template <class... OnUse>
 operand inverse_deviation(node_call& call, const operand& x, const dims& axes) {
-  const operand squares =
-      averaged(call.plan, mapped_by(call.plan, formula::multiply, {x, x}), axes);
+  const operand squares = averaged(call.plan, eltwise(call.plan, formula::multiply, {x, x}), axes);
   const operand deviation =
-      mapped_by(call.plan, formula::sqrt,
-                {mapped_by(call.plan, formula::add, {squares, operand::scalar(epsilon_of(call))})});
-  return mapped_by(call.plan, formula::divide, {operand::scalar(1), deviation});
+      eltwise(call.plan, formula::sqrt,
+              {eltwise(call.plan, formula::add, {squares, operand::scalar(epsilon_of(call))})});
+  return eltwise(call.plan, formula::divide, {operand::scalar(1), deviation});
 }
 
 template <class... OnUse>
@@ -83,21 +82,20 @@ operand layer_normalization(node_call& call) {
     const dims axes = axes_from(axis, x.rank());
     const operand mean = averaged(call.plan, x, axes);
     call.later_outputs = {
-        mean, inverse_deviation(call, mapped_by(call.plan, formula::subtract, {x, mean}), axes)};
+        mean, inverse_deviation(call, eltwise(call.plan, formula::subtract, {x, mean}), axes)};
   }
   const operand standard =
       along_last_axes(call.plan, line_work::standardize, x, axis, epsilon_of(call));
-  return mapped_by(call.plan, formula::multiply_add,
-                   {standard, call.reals(1), call.has(2) ? call.reals(2) : operand::scalar(0)});
+  return eltwise(call.plan, formula::multiply_add,
+                 {standard, call.reals(1), call.has(2) ? call.reals(2) : operand::scalar(0)});
 }
 
 template <class... OnUse>
 operand rms_normalization(node_call& call) {
   const operand factor =
       inverse_deviation(call, call.reals(), axes_from(call.axis(-1), call.input().rank()));
-  return mapped_by(
-      call.plan, formula::multiply,
-      {mapped_by(call.plan, formula::multiply, {call.input(), factor}), call.reals(1)});
+  return eltwise(call.plan, formula::multiply,
+                 {eltwise(call.plan, formula::multiply, {call.input(), factor}), call.reals(1)});
 }
 
 template <class... OnUse>
@@ -105,13 +103,13 @@ operand lp_normalization(node_call& call) {
   const operand& x = call.reals();
   const std::int64_t p = call.subject.integer("p", 2);
   if (p != 1 && p != 2) fail(errc::unsupported, "attribute p=", p);
-  operand norm = p == 1 ? mapped_by(call.plan, formula::abs, {x})
-                        : mapped_by(call.plan, formula::multiply, {x, x});
+  operand norm = p == 1 ? eltwise(call.plan, formula::abs, {x})
+                        : eltwise(call.plan, formula::multiply, {x, x});
   norm = reduced(call.plan, line_work::sum, norm, {call.axis(-1)});
-  if (p == 2) norm = mapped_by(call.plan, formula::sqrt, {norm});
+  if (p == 2) norm = eltwise(call.plan, formula::sqrt, {norm});
   // A norm of 0 gives zeros.
-  norm = mapped_by(call.plan, formula::select, {norm, norm, operand::scalar(activation::infinity)});
-  return mapped_by(call.plan, formula::divide, {x, norm});
+  norm = eltwise(call.plan, formula::select, {norm, norm, operand::scalar(activation::infinity)});
+  return eltwise(call.plan, formula::divide, {x, norm});
 }
 
 template <class... OnUse>
@@ -125,20 +123,20 @@ operand local_response_normalization(node_call& call) {
     return operand::scalar(0).broadcast_to(
         x.sliced(1, 0, std::min(static_cast<std::size_t>(count), channels - 1)).shape);
   };
-  const operand squares = joined(
+  const operand squares = concat_of(
       call.plan,
-      {zeros((size - 1) / 2), mapped_by(call.plan, formula::multiply, {x, x}), zeros(size / 2)}, 1);
+      {zeros((size - 1) / 2), eltwise(call.plan, formula::multiply, {x, x}), zeros(size / 2)}, 1);
   operand y = squares.sliced(1, 0, channels);
   for (std::size_t first = 1; first + channels <= squares.shape[1]; ++first)
-    y = mapped_by(call.plan, formula::add, {y, squares.sliced(1, first, channels)});
-  y = mapped_by(call.plan, formula::multiply_add,
-                {y, operand::scalar(call.subject.number("alpha", 1e-4F) / static_cast<float>(size)),
-                 operand::scalar(call.subject.number("bias", 1))});
+    y = eltwise(call.plan, formula::add, {y, squares.sliced(1, first, channels)});
+  y = eltwise(call.plan, formula::multiply_add,
+              {y, operand::scalar(call.subject.number("alpha", 1e-4F) / static_cast<float>(size)),
+               operand::scalar(call.subject.number("bias", 1))});
   // The logarithm and the exponential use vectors, and a power does not.
-  y = mapped_by(call.plan, formula::multiply,
-                {mapped_by(call.plan, formula::log, {y}),
-                 operand::scalar(-call.subject.number("beta", 0.75F))});
-  return mapped_by(call.plan, formula::multiply, {x, mapped_by(call.plan, formula::exp, {y})});
+  y = eltwise(call.plan, formula::multiply,
+              {eltwise(call.plan, formula::log, {y}),
+               operand::scalar(-call.subject.number("beta", 0.75F))});
+  return eltwise(call.plan, formula::multiply, {x, eltwise(call.plan, formula::exp, {y})});
 }
 
 /// InstanceNormalization too, whose groups are single channels.
@@ -155,8 +153,8 @@ operand group_normalization(node_call& call) {
   if (call.subject.opset >= 21)
     y = reshaped(call.plan, y, x.shape);  // Before opset 21, scale and bias are per group.
   return reshaped(call.plan,
-                  mapped_by(call.plan, formula::multiply_add,
-                            {y, per_channel(call, 1, y), per_channel(call, 2, y)}),
+                  eltwise(call.plan, formula::multiply_add,
+                          {y, per_channel(call, 1, y), per_channel(call, 2, y)}),
                   x.shape);
 }
 

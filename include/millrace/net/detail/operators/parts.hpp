@@ -15,7 +15,7 @@ namespace millrace::inline v1::detail {
 /// The output takes the layout of the largest non-constant input. Where possible, producers write
 /// their part straight into the output.
 template <class... OnUse>
-operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
+operand concat_of(builder& plan, std::vector<operand> parts, std::size_t axis) {
   dims shape = parts[0].shape;
   std::size_t length = 0;
   const operand* leader = nullptr;
@@ -85,7 +85,7 @@ namespace op {
 
 template <class... OnUse>
 operand concat(node_call& call) {
-  return joined(call.plan, call.all_inputs(), call.axis(1));
+  return concat_of(call.plan, call.all_inputs(), call.axis(1));
 }
 
 template <class... OnUse>
@@ -185,7 +185,7 @@ operand pad(node_call& call) {
     add(-before, before);
     parts.push_back(x);
     add(kept, after);
-    if (parts.size() > 1) x = joined(call.plan, parts, axis);
+    if (parts.size() > 1) x = concat_of(call.plan, parts, axis);
   }
   return x;
 }

@@ -24,10 +24,10 @@ inline bool has_channels_last(const operand& x) {
 
 /// A quantised AveragePool. Each plane is dequantised, pooled and quantised while it is in cache.
 template <class... OnUse>
-operand average_pooled(builder& plan, const node& subject, const coded& x,
-                       const quant_params& coding) {
-  const pool_geometry sizes = pool_sizes(subject, x.bytes.shape);
-  const auto run = [sizes, given = x.coding, coding](const step_context& step) {
+operand average_pooled(builder& plan, const node& subject, const quantized_operand& x,
+                       const quant_params& params) {
+  const pool_geometry sizes = pool_sizes(subject, x.data.shape);
+  const auto run = [sizes, given = x.params, params](const step_context& step) {
     const std::size_t planes = sizes.in.images * sizes.in.channels;
 
     const std::size_t in = sizes.in.plane();
@@ -40,29 +40,29 @@ operand average_pooled(builder& plan, const node& subject, const coded& x,
                        dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in,
                                       values);
                        pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
-                       quantize_run(target, coding, values + in, out,
+                       quantize_run(target, params, values + in, out,
                                     step.output<std::uint8_t>() + plane * out);
                      }
                    });
                  });
   };
   return plan.compute(
-      operand::packed(kind_of(coding), from_images(sizes.out.shape(), x.bytes.rank() - 2)),
-      {laid_out(plan, x.bytes)}, run);
+      operand::packed(kind_of(params), from_images(sizes.out.shape(), x.data.rank() - 2)),
+      {laid_out(plan, x.data)}, run);
 }
 
 /// A quantised GlobalAveragePool. The planes must not be empty.
 template <class... OnUse>
-operand globally_averaged(builder& plan, const coded& x, const quant_params& coding) {
-  dims shape = x.bytes.shape;
+operand globally_averaged(builder& plan, const quantized_operand& x, const quant_params& params) {
+  dims shape = x.data.shape;
   std::fill(shape.begin() + 2, shape.end(), 1);
-  const std::size_t size = x.bytes.count(2);
-  const auto mean_of = [given = x.coding, coding, size](auto sum) {
+  const std::size_t size = x.data.count(2);
+  const auto mean_of = [given = x.params, params, size](auto sum) {
     const double steps = static_cast<double>(sum) / static_cast<double>(size) - given.zero_point;
-    return coding.quantize(static_cast<float>(steps * given.scale));
+    return params.quantize(static_cast<float>(steps * given.scale));
   };
-  const std::uint8_t flip = x.coding.sign_bit;
-  if (has_channels_last(x.bytes) && size <= INT32_MAX / 255) {
+  const std::uint8_t flip = x.params.sign_bit;
+  if (has_channels_last(x.data) && size <= INT32_MAX / 255) {
     const auto run = [=, images = shape[0], channels = shape[1]](const step_context& step) {
       run_in_parts(step.threads, images, channels, [&](index_range part, float* scratch) {
         auto* const sums = reinterpret_cast<std::int32_t*>(scratch);
@@ -76,19 +76,19 @@ operand globally_averaged(builder& plan, const coded& x, const quant_params& cod
         }
       });
     };
-    return plan.compute(operand::packed(kind_of(coding), shape),
-                        {laid_out(plan, x.bytes, with_innermost(row_major(shape.size()), 1))}, run);
+    return plan.compute(operand::packed(kind_of(params), shape),
+                        {laid_out(plan, x.data, with_innermost(row_major(shape.size()), 1))}, run);
   }
-  const auto run = [=, planes = x.bytes.count(0, 2)](const step_context& step) {
+  const auto run = [=, planes = x.data.count(0, 2)](const step_context& step) {
     step.share(planes, size / sizeof(float) + 1, [&](index_range part) {
       for (std::size_t plane = part.first; plane < part.end(); ++plane) {
         step.output<std::uint8_t>()[plane] = mean_of(dispatch([&](auto target) {
-          return sum_of_levels(target, flip, step.input<std::uint8_t>() + plane * size, size);
+          return sum_as_uint8(target, flip, step.input<std::uint8_t>() + plane * size, size);
         }));
       }
     });
   };
-  return plan.compute(operand::packed(kind_of(coding), shape), {laid_out(plan, x.bytes)}, run);
+  return plan.compute(operand::packed(kind_of(params), shape), {laid_out(plan, x.data)}, run);
 }
 
 namespace op {
@@ -106,7 +106,7 @@ operand pool(node_call& call) {
           return is_nhwc ? pool_nhwc_rows(target, sizes, step.input(), step.output(), part, scratch)
                          : pool_strips(target, sizes, step.input(), step.output(), part, scratch);
         }
-        const std::uint8_t flip = whole_numbers(kind).sign_bit;
+        const std::uint8_t flip = identity_quantization(kind).sign_bit;
         const auto* const from = step.input<std::uint8_t>();
         auto* const to = step.output<std::uint8_t>();
         is_nhwc ? pool_nhwc_byte_rows(target, sizes, flip, from, to, part, scratch)

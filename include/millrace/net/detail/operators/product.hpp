@@ -24,8 +24,8 @@ operand matrix_product_of(builder& plan, const operand& a, const operand& b) {
   const matrix_product sizes{left.shape[batch_axes], left.shape.back(),
                              right.shape.back(),     left.strides[batch_axes],
                              left.strides.back(),    right.strides[batch_axes]};
-  const auto run = [sizes, count = left.count(0, batch_axes), lefts = matrix_places{left},
-                    rights = matrix_places{right}](const step_context& step) {
+  const auto run = [sizes, count = left.count(0, batch_axes), lefts = matrix_offsets{left},
+                    rights = matrix_offsets{right}](const step_context& step) {
     const std::size_t strips = std::max<std::size_t>(sizes.columns / product_strip, 1);
     const std::size_t vectors = ceil_div(sizes.columns, widest_vector);
     run_with_scratch(
@@ -42,7 +42,7 @@ operand matrix_product_of(builder& plan, const operand& a, const operand& b) {
           });
         });
   };
-  return factors.as_asked(
+  return factors.restored(
       plan.compute(operand::packed(element_kind::real, factors.shape), {left, right}, run));
 }
 
@@ -55,22 +55,22 @@ operand matmul(node_call& call) {
 
 template <class... OnUse>
 operand gemm(node_call& call) {
-  const auto matrix = [&](std::size_t index, std::string_view turned) {
+  const auto matrix = [&](std::size_t index, std::string_view transpose_flag) {
     const operand& x = call.reals(index);
     if (x.rank() != 2 && (index != 0 || !call.subject.flag("any_rank")))
       fail(errc::mismatch, "input ", index, " must be a matrix, but has shape ",
            shape_text(x.shape));
-    return call.subject.flag(turned) && x.rank() > 1
+    return call.subject.flag(transpose_flag) && x.rank() > 1
                ? x.with_axes_swapped(x.rank() - 2, x.rank() - 1)
                : x;
   };
   const operand product = matrix_product_of(call.plan, matrix(0, "transA"), matrix(1, "transB"));
   const operand addend =
-      call.has(2) ? mapped_by(call.plan, formula::multiply,
-                              {call.reals(2), operand::scalar(call.subject.number("beta", 1))})
+      call.has(2) ? eltwise(call.plan, formula::multiply,
+                            {call.reals(2), operand::scalar(call.subject.number("beta", 1))})
                   : operand::scalar(0);
-  return mapped_by(call.plan, formula::multiply_add,
-                   {product, operand::scalar(call.subject.number("alpha", 1)), addend});
+  return eltwise(call.plan, formula::multiply_add,
+                 {product, operand::scalar(call.subject.number("alpha", 1)), addend});
 }
 
 /// An input of Attention as (batch, heads, tokens, features).
@@ -100,14 +100,14 @@ operand attention_mask(node_call& call, std::size_t keys) {
   dims rest = mask.shape;
   rest.back() = keys - rest.back();
   const float left_out = mask.kind == element_kind::boolean ? 0 : -activation::infinity;
-  return joined(call.plan, {mask, operand::scalar(left_out, mask.kind).broadcast_to(rest)},
-                mask.rank() - 1);
+  return concat_of(call.plan, {mask, operand::scalar(left_out, mask.kind).broadcast_to(rest)},
+                   mask.rank() - 1);
 }
 
 template <class... OnUse>
 operand attention(node_call& call) {
   const auto map = [&](formula kind, std::vector<operand> in) {
-    return mapped_by(call.plan, kind, std::move(in));
+    return eltwise(call.plan, kind, std::move(in));
   };
   const operand queries = by_heads(call, 0, "q_num_heads");
   const auto shared_by_queries = [&](std::size_t index) {
@@ -130,11 +130,12 @@ operand attention(node_call& call) {
   }
   if (scores.rank() != 4) fail(errc::mismatch, "its mask has more than 4 dimensions");
   if (call.subject.flag("is_causal")) {
-    const auto places = [&](std::size_t axis) {
+    const auto positions = [&](std::size_t axis) {
       return counting(call.plan, scores.shape[axis], element_kind::real);
     };
-    scores = map(formula::select,
-                 {map(formula::less_or_equal, {places(3), places(2).with_axis(1)}), scores, never});
+    scores = map(
+        formula::select,
+        {map(formula::less_or_equal, {positions(3), positions(2).with_axis(1)}), scores, never});
   }
   operand result = matrix_product_of(
       call.plan, along_axis(call.plan, line_work::softmax, scores, 3), shared_by_queries(2));

@@ -6,14 +6,14 @@
 #include <cstddef>
 #include <optional>
 
-#include "millrace/net/detail/codings.hpp"
 #include "millrace/net/detail/operators/elementwise.hpp"
+#include "millrace/net/detail/qdq.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// Input `index` (1 or 2) as floats that broadcast over input 0. Scales are validated.
 template <class... OnUse>
-operand level_parameter(node_call& call, std::size_t index) {
+operand scale_or_zero_point(node_call& call, std::size_t index) {
   operand list =
       index == 1 ? call.reals(1) : cast_to(call.plan, call.input(index), element_kind::real);
   if (index == 1) {
@@ -34,24 +34,25 @@ operand level_parameter(node_call& call, std::size_t index) {
 }
 
 template <class... OnUse>
-std::optional<quant_params> known_coding(node_call& call, element_kind kind) {
+std::optional<quant_params> known_quant_params(node_call& call, element_kind kind) {
   if (!call.input(1).known || (call.has(2) && !call.input(2).known)) return std::nullopt;
-  return coding_of(known_input(call, 1).get(), call.has(2) ? known_input(call, 2).get() : nullptr,
-                   kind);
+  return quant_params_of(known_input(call, 1).get(),
+                         call.has(2) ? known_input(call, 2).get() : nullptr, kind);
 }
 
 namespace op {
 
 template <class... OnUse>
 operand quantize_linear(node_call& call) {
-  const element_kind kind = call.has(2) ? call.input(2).kind : default_levels(call.subject);
+  const element_kind kind = call.has(2) ? call.input(2).kind : default_output_kind(call.subject);
   if (!is_byte(kind)) fail(errc::unsupported, "its zero point must be uint8 or int8");
   operand x = cast_to(call.plan, call.input(), element_kind::real);
-  if (const auto coding = known_coding(call, kind)) return rounded_to(call.plan, x, *coding);
-  x = mapped_by(call.plan, formula::round,
-                {mapped_by(call.plan, formula::divide, {x, level_parameter(call, 1)})});
-  if (call.has(2)) x = mapped_by(call.plan, formula::add, {x, level_parameter(call, 2)});
-  return rounded_to(call.plan, x, whole_numbers(kind));
+  if (const auto params = known_quant_params(call, kind))
+    return quantized_to(call.plan, x, *params);
+  x = eltwise(call.plan, formula::round,
+              {eltwise(call.plan, formula::divide, {x, scale_or_zero_point(call, 1)})});
+  if (call.has(2)) x = eltwise(call.plan, formula::add, {x, scale_or_zero_point(call, 2)});
+  return quantized_to(call.plan, x, identity_quantization(kind));
 }
 
 template <class... OnUse>
@@ -60,16 +61,16 @@ operand dequantize_linear(node_call& call) {
   if (call.input().is_float() || (call.has(2) && is_byte(kind) && call.input(2).kind != kind)) {
     fail(errc::corrupt, "its input must be integers, of the type of its zero point");
   }
-  if (const auto coding = is_byte(kind) ? known_coding(call, kind) : std::nullopt)
-    return dequantized(call.plan, {call.input(), *coding});
+  if (const auto params = is_byte(kind) ? known_quant_params(call, kind) : std::nullopt)
+    return dequantized(call.plan, {call.input(), *params});
   operand x = cast_to(call.plan, call.input(), element_kind::real);
   if (call.has(2)) {
-    const operand zero = level_parameter(call, 2);
+    const operand zero = scale_or_zero_point(call, 2);
     const auto is_zero = [](float value) { return value == 0; };
     if (!zero.known || !std::all_of(zero.known->floats.begin(), zero.known->floats.end(), is_zero))
-      x = mapped_by(call.plan, formula::subtract, {x, zero});
+      x = eltwise(call.plan, formula::subtract, {x, zero});
   }
-  return mapped_by(call.plan, formula::multiply, {x, level_parameter(call, 1)});
+  return eltwise(call.plan, formula::multiply, {x, scale_or_zero_point(call, 1)});
 }
 
 }  // namespace op

@@ -118,14 +118,14 @@ class recurrent_planner {
     const operand tokens = reshaped(call_.plan, x_, {x_.count(0, 2), x_.shape[2]});
     operand recurrent_bias = bias(1);
     if (gates_ == 3) {  // A GRU's reset gate may scale the last third.
-      recurrent_bias = joined(call_.plan,
-                              {recurrent_bias.sliced(1, 0, 2 * hidden_),
-                               operand::scalar(0).broadcast_to({directions_, hidden_})},
-                              1);
+      recurrent_bias = concat_of(call_.plan,
+                                 {recurrent_bias.sliced(1, 0, 2 * hidden_),
+                                  operand::scalar(0).broadcast_to({directions_, hidden_})},
+                                 1);
     }
-    const operand biases = mapped_by(call_.plan, formula::add, {bias(0), recurrent_bias});
+    const operand biases = eltwise(call_.plan, formula::add, {bias(0), recurrent_bias});
     const operand product = matrix_product_of(call_.plan, weights, tokens.with_axes_swapped(0, 1));
-    return reshaped(call_.plan, mapped_by(call_.plan, formula::add, {product, biases.with_axis(2)}),
+    return reshaped(call_.plan, eltwise(call_.plan, formula::add, {product, biases.with_axis(2)}),
                     {directions_, rows, x_.shape[0], groups_, width_})
         .transposed({0, 3, 2, 1, 4});
   }
@@ -144,7 +144,7 @@ class recurrent_planner {
       states.push_back(reshaped(call_.plan, given, {directions_, groups_, 1, width_, hidden_})
                            .with_axes_swapped(3, 4));
     }
-    return joined(call_.plan, states, 2);
+    return concat_of(call_.plan, states, 2);
   }
 
   [[nodiscard]] step_kernel kernel() const {

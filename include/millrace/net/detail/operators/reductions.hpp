@@ -18,8 +18,8 @@ namespace millrace::inline v1::detail {
 
 /// A tensor in a layout that lets the line kernels vectorise along one axis.
 template <class... OnUse>
-struct lined_up {
-  lined_up(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
+struct axis_lines {
+  axis_lines(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
     const std::size_t count = x.without_axis(axis).count();
     const auto inner = [&] {
       return static_cast<std::size_t>(operand::packed(x.kind, x.shape, order).strides[axis]);
@@ -50,7 +50,7 @@ struct lined_up {
 template <class... OnUse>
 operand along_axis(builder& plan, line_work work, const operand& x, std::size_t axis,
                    float number = 1) {
-  const lined_up<> input{plan, x, axis};
+  const axis_lines<> input{plan, x, axis};
   const operand result = input.result(work <= line_work::maximum ? 1 : x.shape[axis]);
   return plan.compute(
       result, {input.values}, [work, number, lines = input.lines](const step_context& step) {
@@ -132,9 +132,9 @@ operand averaged(builder& plan, const operand& x, const dims& axes) {
   std::size_t count = 1;
   for (const std::size_t axis : axes) count *= x.shape[axis];
   if (x.is_integer()) {
-    return mapped_by(plan, formula::divide,
-                     {reduced(plan, line_work::sum, x, axes),
-                      operand::of(constant{{}, integer_list{static_cast<std::int64_t>(count)}})});
+    return eltwise(plan, formula::divide,
+                   {reduced(plan, line_work::sum, x, axes),
+                    operand::of(constant{{}, integer_list{static_cast<std::int64_t>(count)}})});
   }
   return reduced(plan, line_work::sum, x, axes, 1 / static_cast<float>(count));
 }
@@ -147,15 +147,16 @@ void rank_lines(const step_context& step, std::size_t lines, std::size_t length,
     return a < b || (a == a && b != b);
   };  // NOLINT(misc-redundant-expression)
   model_scratch<T> scratch;
-  auto* const places = scratch.template reserve<std::int64_t>(length);
+  auto* const indices = scratch.template reserve<std::int64_t>(length);
   for (std::size_t line = 0; line < lines; ++line) {
     const T* const values = step.input<T>() + line * length;
-    std::iota(places, places + length, std::int64_t{0});
-    std::partial_sort(places, places + count, places + length, [&](std::int64_t a, std::int64_t b) {
-      if (below(values[a], values[b])) return !largest;
-      return below(values[b], values[a]) ? largest : a < b;
-    });
-    std::copy_n(places, count, step.output<std::int64_t>() + line * count);
+    std::iota(indices, indices + length, std::int64_t{0});
+    std::partial_sort(indices, indices + count, indices + length,
+                      [&](std::int64_t a, std::int64_t b) {
+                        if (below(values[a], values[b])) return !largest;
+                        return below(values[b], values[a]) ? largest : a < b;
+                      });
+    std::copy_n(indices, count, step.output<std::int64_t>() + line * count);
   }
 }
 
@@ -177,9 +178,9 @@ operand index_of_extreme_integer(node_call& call, std::size_t axis, bool largest
   const operand& x = call.input();
   if (!call.subject.flag("select_last_index")) return top_indices(call.plan, x, axis, 1, largest);
   const std::size_t last = x.shape[axis] - 1;
-  return mapped_by(call.plan, formula::subtract,
-                   {operand::of(constant{{}, integer_list{static_cast<std::int64_t>(last)}}),
-                    top_indices(call.plan, x.sliced(axis, last, last + 1, -1), axis, 1, largest)});
+  return eltwise(call.plan, formula::subtract,
+                 {operand::of(constant{{}, integer_list{static_cast<std::int64_t>(last)}}),
+                  top_indices(call.plan, x.sliced(axis, last, last + 1, -1), axis, 1, largest)});
 }
 
 /// The axes that a Reduce node names.
@@ -205,9 +206,9 @@ operand reduce(node_call& call) {
   const dims axes = reduced_axes(call);
   operand x = call.input();
   if (Term != formula::convert)
-    x = mapped_by(call.plan, Term, std::vector(Term == formula::multiply ? 2 : 1, x));
+    x = eltwise(call.plan, Term, std::vector(Term == formula::multiply ? 2 : 1, x));
   x = reduced(call.plan, Work, x, axes);
-  if (Finish != formula::convert) x = mapped_by(call.plan, Finish, {x});
+  if (Finish != formula::convert) x = eltwise(call.plan, Finish, {x});
   return with_keepdims_applied(call.subject, x, axes);
 }
 
@@ -221,19 +222,19 @@ template <class... OnUse>
 operand reduce_log_sum_exp(node_call& call) {
   constexpr float most = std::numeric_limits<float>::max();
   const dims axes = reduced_axes(call);
-  const operand peak = mapped_by(call.plan, formula::clamp,
-                                 {reduced(call.plan, line_work::maximum, call.input(), axes),
-                                  operand::scalar(-most), operand::scalar(most)});
-  const operand powers = mapped_by(call.plan, formula::exp,
-                                   {mapped_by(call.plan, formula::subtract, {call.input(), peak})});
+  const operand peak = eltwise(call.plan, formula::clamp,
+                               {reduced(call.plan, line_work::maximum, call.input(), axes),
+                                operand::scalar(-most), operand::scalar(most)});
+  const operand powers = eltwise(call.plan, formula::exp,
+                                 {eltwise(call.plan, formula::subtract, {call.input(), peak})});
   const operand log =
-      mapped_by(call.plan, formula::log, {reduced(call.plan, line_work::sum, powers, axes)});
-  return with_keepdims_applied(call.subject, mapped_by(call.plan, formula::add, {log, peak}), axes);
+      eltwise(call.plan, formula::log, {reduced(call.plan, line_work::sum, powers, axes)});
+  return with_keepdims_applied(call.subject, eltwise(call.plan, formula::add, {log, peak}), axes);
 }
 
 /// ArgMax and ArgMin, as a minimum over the indices that hold the extreme value.
 template <line_work Extreme>
-operand place_of_extreme(node_call& call) {
+operand index_of_extreme(node_call& call) {
   const operand x =
       call.input().is_byte() ? cast_to(call.plan, call.input(), element_kind::real) : call.input();
   const std::size_t axis = call.axis(0);
@@ -246,14 +247,12 @@ operand place_of_extreme(node_call& call) {
   if (x.shape[axis] > longest)
     fail(errc::limit_exceeded, "an axis of ", x.shape[axis], " is past the limit of ", longest);
   const operand direction = operand::scalar(call.subject.flag("select_last_index") ? -1.0F : 1.0F);
-  operand places = mapped_by(call.plan, formula::multiply,
-                             {counting(call.plan, x.shape[axis], element_kind::real), direction});
-  while (places.rank() < x.rank() - axis) places = places.with_axis(1);
-  operand found =
-      mapped_by(call.plan, formula::place_if_equal,
-                {x, reduced(call.plan, Extreme, x, {axis}), places}, element_kind::real);
-  found =
-      mapped_by(call.plan, formula::abs, {reduced(call.plan, line_work::minimum, found, {axis})});
+  operand indices = eltwise(call.plan, formula::multiply,
+                            {counting(call.plan, x.shape[axis], element_kind::real), direction});
+  while (indices.rank() < x.rank() - axis) indices = indices.with_axis(1);
+  operand found = eltwise(call.plan, formula::index_if_equal,
+                          {x, reduced(call.plan, Extreme, x, {axis}), indices}, element_kind::real);
+  found = eltwise(call.plan, formula::abs, {reduced(call.plan, line_work::minimum, found, {axis})});
   found = cast_to(call.plan, found, element_kind::integer);
   return with_keepdims_applied(call.subject, found, {axis});
 }
@@ -277,17 +276,17 @@ operand cumulative_sum(node_call& call) {
   const std::size_t axis = axis_among(given[0], call.input().rank());
   const std::size_t length = call.input().shape[axis];
   if (length == 0) return call.input();
-  const auto turned = [&](const operand& x) {
+  const auto in_direction = [&](const operand& x) {
     return call.subject.flag("reverse") ? x.sliced(axis, length - 1, length, -1) : x;
   };
-  operand x = turned(call.input());
+  operand x = in_direction(call.input());
   if (call.subject.flag("exclusive")) {
-    x = joined(call.plan,
-               {operand::scalar(0, x.kind).broadcast_to(x.sliced(axis, 0, 1).shape),
-                x.sliced(axis, 0, length - 1)},
-               axis);
+    x = concat_of(call.plan,
+                  {operand::scalar(0, x.kind).broadcast_to(x.sliced(axis, 0, 1).shape),
+                   x.sliced(axis, 0, length - 1)},
+                  axis);
   }
-  return turned(accumulated(call.plan, formula::add, x, axis));
+  return in_direction(accumulated(call.plan, formula::add, x, axis));
 }
 
 }  // namespace op

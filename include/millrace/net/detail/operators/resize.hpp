@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/operators/levels.hpp"
+#include "millrace/net/detail/operators/quantized_operand.hpp"
 #include "millrace/net/detail/operators/reductions.hpp"
 #include "millrace/net/detail/operators/resize_filter.hpp"
 
@@ -60,7 +60,7 @@ std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& mode
 
 template <class... OnUse>
 operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter filter) {
-  const lined_up<> input{plan, x, axis};
+  const axis_lines<> input{plan, x, axis};
   const operand result = input.result(filter.length);
   return plan.compute(result, {input.values},
                       [filter = std::move(filter), lines = input.lines](const step_context& step) {
@@ -80,10 +80,11 @@ using axis_filters = std::vector<std::pair<std::size_t, axis_filter>>;
 
 /// A quantised Resize in one step. Each plane is float32 only while it is in cache.
 template <class... OnUse>
-operand filtered(builder& plan, const coded& x, axis_filters filters, const quant_params& coding) {
-  if (filters.empty()) return recoded(plan, x, coding);
+operand filtered(builder& plan, const quantized_operand& x, axis_filters filters,
+                 const quant_params& params) {
+  if (filters.empty()) return requantized(plan, x, params);
   const std::size_t first = filters.back().first;
-  operand result = operand::packed(kind_of(coding), x.bytes.shape);
+  operand result = operand::packed(kind_of(params), x.data.shape);
   std::vector<line_set> passes;
   std::size_t room = result.count(first);
   for (const auto& [axis, filter] : filters) {
@@ -94,8 +95,8 @@ operand filtered(builder& plan, const coded& x, axis_filters filters, const quan
     result = operand::packed(result.kind, shape);
     room = std::max(room, result.count(first));
   }
-  const auto run = [given = x.coding, coding, filters = std::move(filters), passes, room,
-                    planes = result.count(0, first), in = x.bytes.count(first),
+  const auto run = [given = x.params, params, filters = std::move(filters), passes, room,
+                    planes = result.count(0, first), in = x.data.count(first),
                     out = result.count(first)](const step_context& step) {
     run_in_parts(step.threads, planes, 2 * room, [&](index_range part, float* scratch) {
       dispatch([&](auto target) {
@@ -107,12 +108,12 @@ operand filtered(builder& plan, const coded& x, axis_filters filters, const quan
             const axis_filter& filter = filters[i].second;
             filter_lines(target, filter, passes[i], {0, filter.pieces(passes[i])}, values, spare);
           }
-          quantize_run(target, coding, values, out, step.output<std::uint8_t>() + plane * out);
+          quantize_run(target, params, values, out, step.output<std::uint8_t>() + plane * out);
         }
       });
     });
   };
-  return plan.compute(result, {laid_out(plan, x.bytes)}, run);
+  return plan.compute(result, {laid_out(plan, x.data)}, run);
 }
 
 /// For an 8-bit input, `from` and `to` are the input's and the output's quantisation.
@@ -155,8 +156,8 @@ namespace op {
 
 template <class... OnUse>
 operand resize(node_call& call) {
-  const quant_params as_they_are = whole_numbers(call.input().kind);
-  return resized(call, as_they_are, as_they_are);
+  const quant_params identity_params = identity_quantization(call.input().kind);
+  return resized(call, identity_params, identity_params);
 }
 
 }  // namespace op

@@ -55,8 +55,8 @@ struct resized_axis {
   float start = 0;  ///< `start` and `end` are the roi, as fractions of the axis.
   float end = 1;
 
-  [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
-    const auto x = static_cast<float>(place);
+  [[nodiscard]] float source_of(std::size_t index, const resize_modes& modes) const noexcept {
+    const auto x = static_cast<float>(index);
     const auto count = static_cast<float>(length);
     const auto old_count = static_cast<float>(old_length);
     const std::string_view rule = modes.coordinates;
@@ -77,7 +77,7 @@ struct resized_axis {
 };
 
 /// Before opset 11 there is no `nearest_mode`, and ONNX Runtime rounds up where it shrinks.
-inline double nearest_place(double source, std::string_view rounding, float scale) noexcept {
+inline double nearest_index(double source, std::string_view rounding, float scale) noexcept {
   if (rounding == "by_direction") rounding = scale < 1 ? "ceil" : "floor";
   if (rounding == "floor") return std::floor(source);
   if (rounding == "ceil") return std::ceil(source);
@@ -103,8 +103,8 @@ inline axis_filter filter_for(const resized_axis& axis, const resize_modes& mode
   const double reach = std::ceil((modes.mode == "cubic" ? 2 : 1) * stretch);
   axis_filter filter{axis.length, is_nearest ? 1 : 2 * static_cast<std::size_t>(reach),
                      round_up(axis.length, widest_vector)};
-  filter.places.resize(filter.taps * filter.pitch);
-  filter.weights.resize(filter.places.size());
+  filter.indices.resize(filter.taps * filter.pitch);
+  filter.weights.resize(filter.indices.size());
   filter.constants.resize(filter.pitch);
   for (std::size_t j = 0; j < axis.length; ++j) {
     const double source = axis.source_of(j, modes);
@@ -112,19 +112,19 @@ inline axis_filter filter_for(const resized_axis& axis, const resize_modes& mode
       filter.constants[j] = modes.outside_value;
       continue;
     }
-    double place = is_nearest ? nearest_place(source, modes.rounding, axis.scale)
+    double index = is_nearest ? nearest_index(source, modes.rounding, axis.scale)
                               : std::floor(source) - reach + 1;
     double sum = 0;
-    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch, ++place) {
-      const bool counts = !modes.excludes_outside || (place >= 0 && place <= last);
+    for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch, ++index) {
+      const bool counts = !modes.excludes_outside || (index >= 0 && index <= last);
       const double weight = is_nearest ? 1
-                            : counts   ? tap_weight(modes, (place - source) / stretch)
+                            : counts   ? tap_weight(modes, (index - source) / stretch)
                                        : 0;
-      filter.places[at] = static_cast<std::int32_t>(std::clamp(place, 0.0, last));
+      filter.indices[at] = static_cast<std::int32_t>(std::clamp(index, 0.0, last));
       filter.weights[at] = static_cast<float>(weight);
       sum += weight;
     }
-    for (std::size_t at = j; at < filter.places.size() && sum != 0; at += filter.pitch) {
+    for (std::size_t at = j; at < filter.indices.size() && sum != 0; at += filter.pitch) {
       filter.weights[at] = static_cast<float>(filter.weights[at] / sum);
     }
   }
@@ -138,8 +138,8 @@ inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
   const std::size_t repeats = filter.length / old_length;
   for (std::size_t j = 0; j < filter.length; ++j) {
     float own = 0;
-    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-      const bool is_own = static_cast<std::size_t>(filter.places[at]) == j / repeats;
+    for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+      const bool is_own = static_cast<std::size_t>(filter.indices[at]) == j / repeats;
       if (!is_own && filter.weights[at] != 0) return std::nullopt;
       own += filter.weights[at];
     }

@@ -82,8 +82,8 @@ operand range(node_call& call) {
   if (!(count < 0x1p53) || given[2] == 0) fail(errc::corrupt, "it has no end");
   operand places =
       counting(call.plan, static_cast<std::size_t>(std::max(count, 0.0)), call.input().kind);
-  places = mapped_by(call.plan, formula::multiply, {places, call.input(2)});
-  return mapped_by(call.plan, formula::add, {places, call.input(0)});
+  places = eltwise(call.plan, formula::multiply, {places, call.input(2)});
+  return eltwise(call.plan, formula::add, {places, call.input(0)});
 }
 
 template <class... OnUse>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "millrace/net/detail/codings.hpp"
+#include "millrace/net/detail/qdq.hpp"
 
 namespace millrace::inline v1::detail {
 

@@ -17,19 +17,19 @@ namespace millrace::inline v1::detail {
 
 /// The share of zeros to expect in `value`: about half after a ReLU, in a trained network.
 inline double expected_zeros(value_id value, const dataflow& flow, const value_uses& uses) {
-  const node* maker = maker_of(value, flow, uses);
-  const auto function = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
+  const node* producer = producer_of(value, flow, uses);
+  const auto function = producer != nullptr ? pointwise_of(*producer) : std::nullopt;
   return function && function->kind == formula::clamp && function->y == 0 ? 0.5 : 0;
 }
 
 /// Whether the producer of `value` has any of `traits`.
 inline bool is_made_by(trait traits, value_id value, const dataflow& flow, const value_uses& uses) {
-  const node* maker = maker_of(value, flow, uses);
-  return maker != nullptr && maker->has(traits);
+  const node* producer = producer_of(value, flow, uses);
+  return producer != nullptr && producer->has(traits);
 }
 
 /// Whether `given` works on quantised tensors in a way that is quick only in NCHW.
-inline bool needs_nchw_bytes(const node& given, const dataflow& flow, const value_uses& uses) {
+inline bool needs_nchw_int8(const node& given, const dataflow& flow, const value_uses& uses) {
   const bool needs_planes = given.has(trait::concatenates | trait::resizes | trait::deconvolves) ||
                             (given.has(trait::pools) && given.has(trait::averages)) ||
                             (given.has(trait::multiplies_matrices) && !is_layer(given, flow));
@@ -65,7 +65,7 @@ std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& u
   double gain = 0;
   for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
     const node& each = flow.nodes[index];
-    if (needs_nchw_bytes(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
+    if (needs_nchw_int8(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
     if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
     const auto [nchw, nhwc, transposing] = layout_costs_of<OnUse...>(each, flow, uses);
     chosen[index] = nhwc < nchw + transposing;

@@ -34,28 +34,29 @@ class activation_finder {
   }
 
   /// The producer of `value`, if it has that trait and `value` has no other use.
-  [[nodiscard]] const node* made_by(value_id value, trait kind) const {
-    const node* maker = maker_of(value, flow_, uses_);
-    return maker != nullptr && maker->has(kind) && uses_.only_reader(value) ? maker : nullptr;
+  [[nodiscard]] const node* sole_use_producer(value_id value, trait kind) const {
+    const node* producer = producer_of(value, flow_, uses_);
+    return producer != nullptr && producer->has(kind) && uses_.only_consumer(value) ? producer
+                                                                                    : nullptr;
   }
 
   /// Matches `value` = wanted(x). Returns x, or `no_value`.
   [[nodiscard]] value_id argument_of(value_id value, const pointwise& wanted) const {
-    const node* maker = made_by(value, trait::elementwise);
-    const auto found = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
+    const node* producer = sole_use_producer(value, trait::elementwise);
+    const auto found = producer != nullptr ? pointwise_of(*producer) : std::nullopt;
     return found && found->kind == wanted.kind && is_near(found->y, wanted.y) &&
                    is_near(found->z, wanted.z)
-               ? maker->inputs[0]
+               ? producer->inputs[0]
                : no_value;
   }
 
   /// Matches `value` = x `kind` `number`, such as x + 1. Returns x, or `no_value`.
   [[nodiscard]] value_id without(value_id value, trait kind, float number) const {
-    const node* maker = made_by(value, kind);
-    if (maker == nullptr) return no_value;
-    if (is_near(flow_.scalar(maker->inputs[1]), number)) return maker->inputs[0];
-    return kind != trait::divides && is_near(flow_.scalar(maker->inputs[0]), number)
-               ? maker->inputs[1]
+    const node* producer = sole_use_producer(value, kind);
+    if (producer == nullptr) return no_value;
+    if (is_near(flow_.scalar(producer->inputs[1]), number)) return producer->inputs[0];
+    return kind != trait::divides && is_near(flow_.scalar(producer->inputs[0]), number)
+               ? producer->inputs[1]
                : no_value;
   }
 
@@ -93,7 +94,7 @@ class activation_finder {
       if (const value_id whole = without(x, trait::multiplies, 0.5F); is_gelu_gate(gate, whole))
         return become("Gelu", whole);
       const node* doubled =
-          is_near(flow_.scalar(gate), 0.5F) ? made_by(x, trait::multiplies) : nullptr;
+          is_near(flow_.scalar(gate), 0.5F) ? sole_use_producer(x, trait::multiplies) : nullptr;
       for (std::size_t i = 0; doubled != nullptr && i < 2; ++i) {
         if (is_gelu_gate(doubled->inputs[1 - i], doubled->inputs[i]))
           return become("Gelu", doubled->inputs[i]);

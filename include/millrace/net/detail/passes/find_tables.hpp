@@ -28,9 +28,9 @@ class table_finder {
       const auto found =
           is_quantize(each) ? finder.tables_.find(each.inputs[0]) : finder.tables_.end();
       if (found != finder.tables_.end() && !found->second.is_plain &&
-          found->second.values->kind == element_kind::real && coding_of(each, flow)) {
+          found->second.values->kind == element_kind::real && quant_params_of(each, flow)) {
         each.inputs[0] = flow.add(nullptr);
-        nodes.push_back(table_node<OnUse...>(each.name, "Lookup", found->second.bytes,
+        nodes.push_back(table_node<OnUse...>(each.name, "Lookup", found->second.source,
                                              each.inputs[0], found->second.values->floats));
       }
       nodes.push_back(std::move(each));
@@ -42,7 +42,7 @@ class table_finder {
  private:
   /// A tensor as a function of the quantised tensor `source`.
   struct table {
-    value_id bytes;
+    value_id source;
     shared_constant values;
     bool is_plain;  ///< The function is just DequantizeLinear.
   };
@@ -51,20 +51,21 @@ class table_finder {
       : flow_{flow}, uses_{flow}, plan_{limits} {}
 
   void follow(const node& given) {
-    if (const auto coding = dequantized_by(given, flow_, uses_);
-        coding && !tables_.contains(given.inputs[0])) {
+    if (const auto params = dequantized_by(given, flow_, uses_);
+        params && !tables_.contains(given.inputs[0])) {
       tables_[given.outputs[0]] = {
-          given.inputs[0], std::make_shared<const constant>(dims{256}, values_of(*coding)), true};
+          given.inputs[0], std::make_shared<const constant>(dims{256}, dequantized_table(*params)),
+          true};
       return;
     }
-    const bool converts = coding_of(given, flow_, element_kind::uint8).has_value();
+    const bool converts = quant_params_of(given, flow_, element_kind::uint8).has_value();
     if (!converts && !given.has(trait::elementwise)) return;
-    std::optional<value_id> bytes;
+    std::optional<value_id> source;
     std::vector<std::optional<operand>> inputs;
     for (const value_id input : given.inputs) {
       if (const auto found = tables_.find(input); found != tables_.end()) {
-        if (bytes && bytes != found->second.bytes) return;
-        bytes = found->second.bytes;
+        if (source && source != found->second.source) return;
+        source = found->second.source;
         inputs.emplace_back(operand::of(found->second.values));
       } else if (input == no_value) {
         inputs.emplace_back();
@@ -75,9 +76,9 @@ class table_finder {
       }
     }
     // A bare DQ-Q pair starts a new source, so that chains of requantisation need no table.
-    if (!bytes || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
+    if (!source || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
     tables_[given.outputs[0]] = {
-        *bytes, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};
+        *source, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};
   }
 
   const dataflow& flow_;

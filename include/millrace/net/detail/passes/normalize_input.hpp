@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/operators/levels.hpp"
+#include "millrace/net/detail/operators/quantized_operand.hpp"
 
 namespace millrace::inline v1::detail {
 

@@ -55,12 +55,12 @@ class layer_packer {
     }
     uses_.release(std::span{given.inputs}.subspan(1), flow_);
     given.inputs = {(dequantizer != nullptr ? *dequantizer : given).inputs[0]};
-    while (const auto index = uses_.only_reader(given.outputs[0])) {
-      node& reader = flow_.nodes[*index];
-      if (!on_behalf_of(reader, [&] { return fold_into(weights, reader, given.outputs[0]); }))
+    while (const auto index = uses_.only_consumer(given.outputs[0])) {
+      node& consumer = flow_.nodes[*index];
+      if (!on_behalf_of(consumer, [&] { return fold_into(weights, consumer, given.outputs[0]); }))
         break;
-      uses_.release(reader.inputs, flow_);
-      given.outputs = std::exchange(reader, {}).outputs;
+      uses_.release(consumer.inputs, flow_);
+      given.outputs = std::exchange(consumer, {}).outputs;
     }
     given.packed = std::make_shared<const layer>(std::move(weights).pack(
         settings.forced, channels_last, settings.threads, settings.limits.max_tensor_bytes));
@@ -68,29 +68,29 @@ class layer_packer {
 
   /// A layer is int8 if its input and weights are. Returns the DequantizeLinear that it bypasses.
   const node* try_int8(const node& given, layer_weights<>& weights) const {
-    const node* maker = maker_of(given.inputs[0], flow_, uses_);
-    const auto input = maker != nullptr ? dequantized_by(*maker, flow_, uses_) : std::nullopt;
+    const node* producer = producer_of(given.inputs[0], flow_, uses_);
+    const auto input = producer != nullptr ? dequantized_by(*producer, flow_, uses_) : std::nullopt;
     if (!input) return nullptr;
     if (const auto found = flow_.scales.find(given.inputs[1]);
         found != flow_.scales.end() && !found->second.empty())
       weights.recover(found->second, *input);
     if (!weights.is_int8() && given.flag("round_weights")) weights.round(*input);
-    return weights.is_int8() ? maker : nullptr;
+    return weights.is_int8() ? producer : nullptr;
   }
 
-  bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
-    if (reader.has(trait::normalizes_batch)) {
+  bool fold_into(layer_weights<>& weights, const node& consumer, value_id result) const {
+    if (consumer.has(trait::normalizes_batch)) {
       const auto at = [&](std::size_t input) {
-        return std::span{flow_.reals(reader.inputs[input])->floats};
+        return std::span{flow_.reals(consumer.inputs[input])->floats};
       };
-      return std::all_of(reader.inputs.begin() + 1, reader.inputs.end(),
+      return std::all_of(consumer.inputs.begin() + 1, consumer.inputs.end(),
                          [&](value_id input) { return flow_.reals(input) != nullptr; }) &&
-             weights.fold({at(1), at(2), at(3), at(4), reader.number("epsilon", 1e-5F)});
+             weights.fold({at(1), at(2), at(3), at(4), consumer.number("epsilon", 1e-5F)});
     }
-    if (!reader.has(trait::adds | trait::multiplies)) return false;
-    const constant* other = flow_.reals(other_input(reader, result));
+    if (!consumer.has(trait::adds | trait::multiplies)) return false;
+    const constant* other = flow_.reals(other_input(consumer, result));
     return other != nullptr &&
-           (reader.has(trait::adds) ? weights.fold_addend(*other) : weights.fold_factor(*other));
+           (consumer.has(trait::adds) ? weights.fold_addend(*other) : weights.fold_factor(*other));
   }
 
   dataflow& flow_;

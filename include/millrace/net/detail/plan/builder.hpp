@@ -82,23 +82,23 @@ class plan_builder {
   std::vector<bool> make_in_place(const std::vector<operand>& parts,
                                   const std::vector<operand>& slots) {
     // The parts, grouped by their buffer and the offset that it would move to.
-    std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> wishes;
+    std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> moves;
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      if (parts[i].home != region::workspace || !parts[i].lies_like(slots[i]) ||
+      if (parts[i].home != region::workspace || !parts[i].has_strides_of(slots[i]) ||
           !slots[i].is_packed(slots[i].order()))
         continue;
-      const place from = outermost(place_of(parts[i]));
-      wishes[{from.number, place_of(slots[i]).offset - from.offset}].push_back(i);
+      const tensor_location from = outermost(location_of(parts[i]));
+      moves[{from.number, location_of(slots[i]).offset - from.offset}].push_back(i);
     }
     std::vector<bool> placed(parts.size());
-    for (const auto& [wish, askers] : wishes) {
-      buffer_need& buffer = buffers_[wish.first];
+    for (const auto& [target_start, members] : moves) {
+      buffer_need& buffer = buffers_[target_start.first];
       std::size_t covered = 0;
-      for (const std::size_t i : askers) covered += bytes_of(parts[i]);
+      for (const std::size_t i : members) covered += bytes_of(parts[i]);
       if (buffer.parent || covered != buffer.bytes) continue;
       buffer.parent = slots[0].number;
-      buffer.offset = wish.second;
-      for (const std::size_t i : askers) placed[i] = true;
+      buffer.offset = target_start.second;
+      for (const std::size_t i : members) placed[i] = true;
     }
     return placed;
   }
@@ -107,7 +107,7 @@ class plan_builder {
   call_plan finish(const std::vector<operand>& results) && {
     for (const operand& each : results) plan_.results.push_back({each.kind, each.shape, use(each)});
     plan_.workspace_bytes = lay_out(buffers_);
-    const auto settle = [&](place& where) {
+    const auto settle = [&](tensor_location& where) {
       if (where.home == region::workspace) where.offset += buffers_[where.number].offset;
     };
     for (call_plan::step& step : plan_.steps) {
@@ -123,18 +123,18 @@ class plan_builder {
     return value.count() * element_bytes(value.kind);
   }
 
-  static place place_of(const operand& value) {
+  static tensor_location location_of(const operand& value) {
     const std::size_t offset = value.count() == 0 ? 0 : static_cast<std::size_t>(value.offset);
     return {value.home, value.number, offset * element_bytes(value.kind), value.known};
   }
 
-  place use(const operand& value) {
+  tensor_location use(const operand& value) {
     if (value.home == region::workspace) buffers_[value.number].last_step = plan_.steps.size();
-    return place_of(value);
+    return location_of(value);
   }
 
   /// Resolves `where` to a location in its root buffer, which has no parent.
-  place outermost(place where) {
+  tensor_location outermost(tensor_location where) {
     while (const auto parent = buffers_[where.number].parent) {
       buffer_need& part = buffers_[where.number];
       if (const auto above = buffers_[*parent].parent) {  // Path compression.
@@ -151,12 +151,12 @@ class plan_builder {
                          const operand& result) {
     const operand& old = inputs[index];
     if (old.home != region::workspace || element_bytes(old.kind) != element_bytes(result.kind) ||
-        !old.lies_like(result) || buffers_[old.number].bytes != bytes_of(result)) {
+        !old.has_strides_of(result) || buffers_[old.number].bytes != bytes_of(result)) {
       return;
     }
     // Not if another input aliases the same buffer, perhaps at other offsets.
     const auto shares = [&](const operand& other) {
-      return other.home == region::workspace && outermost(place_of(other)).number == old.number;
+      return other.home == region::workspace && outermost(location_of(other)).number == old.number;
     };
     if (std::count_if(inputs.begin(), inputs.end(), shares) == 1)
       buffers_[result.number].may_replace = old.number;
@@ -170,10 +170,10 @@ class plan_builder {
            limits_.max_folded_bytes, " bytes (max_folded_bytes)");
     }
     const auto values = std::make_shared<constant>(result.shape, result.kind);
-    std::vector<place> places(inputs.size());
-    std::transform(inputs.begin(), inputs.end(), places.begin(), place_of);
+    std::vector<tensor_location> locations(inputs.size());
+    std::transform(inputs.begin(), inputs.end(), locations.begin(), location_of);
     const serial this_thread;
-    if (result.count() != 0) kernel({{}, places, values->data(), this_thread});
+    if (result.count() != 0) kernel({{}, locations, values->data(), this_thread});
     result.known = values;
     return result;
   }

@@ -26,35 +26,36 @@ class node_chain {
 
   /// The only consumer of `value()`, if it has the trait `kind` or `kind` is none.
   [[nodiscard]] const node* next(trait kind = trait::none) const {
-    const auto index = uses_->only_reader(value_);
+    const auto index = uses_->only_consumer(value_);
     return index && (kind == trait::none || flow_->nodes[*index].has(kind)) ? &flow_->nodes[*index]
                                                                             : nullptr;
   }
 
   void take() {
-    const node& reader = flow_->nodes[taken_.emplace_back(*uses_->only_reader(value_))];
-    if (!is_quantize(reader) && !is_dequantize(reader)) kinds_ += "+" + reader.kind;
-    value_ = reader.outputs[0];
+    const node& consumer = flow_->nodes[taken_.emplace_back(*uses_->only_consumer(value_))];
+    if (!is_quantize(consumer) && !is_dequantize(consumer)) kinds_ += "+" + consumer.kind;
+    value_ = consumer.outputs[0];
   }
 
   /// Each `take_*` appends the next node if it is of that kind, and returns its parameters.
   std::optional<pointwise> take_activation() {
-    const node* reader = next();
+    const node* consumer = next();
     const auto found =
-        reader != nullptr && reader->input(1) == no_value && reader->input(2) == no_value
-            ? pointwise_of(*reader)
+        consumer != nullptr && consumer->input(1) == no_value && consumer->input(2) == no_value
+            ? pointwise_of(*consumer)
             : std::nullopt;
     if (found) take();
     return found;
   }
 
-  std::optional<quant_params> take_conversion(trait kind, element_kind input = element_kind::real) {
-    const auto found = next(kind) != nullptr ? coding_of(*next(), *flow_, input) : std::nullopt;
+  std::optional<quant_params> take_qdq(trait kind, element_kind input = element_kind::real) {
+    const auto found =
+        next(kind) != nullptr ? quant_params_of(*next(), *flow_, input) : std::nullopt;
     if (found) take();
     return found;
   }
 
-  std::optional<quant_params> take_rounding() { return take_conversion(trait::quantizes); }
+  std::optional<quant_params> take_quantize() { return take_qdq(trait::quantizes); }
 
  private:
   const dataflow* flow_;

@@ -19,7 +19,7 @@ template <class... OnUse>
 struct pending_layer {
   const layer& action;
   layer_call<OnUse...> call;
-  layer_ending ending;
+  layer_post_ops post_ops;
 };
 
 /// Whether `next` should take the output of `layers` straight from them, on this many threads.
@@ -32,8 +32,8 @@ bool should_chain(const std::vector<pending_layer<OnUse...>>& layers, const laye
            (is_depthwise(each) ||
             (each.geometry().y.is_pointwise() && each.geometry().x.is_pointwise()));
   };
-  const auto& [last, call, ending] = layers.back();
-  if (layers.size() == nhwc_chain::most_links || ending.residual || !can_link(last) ||
+  const auto& [last, call, post_ops] = layers.back();
+  if (layers.size() == nhwc_chain::most_links || post_ops.residual || !can_link(last) ||
       !can_link(next) || (!is_depthwise(last) && !is_depthwise(next)))
     return false;
   const image_batch& between = call.sizes().out;
@@ -49,19 +49,20 @@ bool should_chain(const std::vector<pending_layer<OnUse...>>& layers, const laye
 template <class... OnUse>
 operand run_chained(builder& plan, const std::vector<pending_layer<OnUse...>>& layers) {
   std::vector<nhwc_chain::link> links;
-  std::vector<post_op<OnUse...>> post_ops;
-  for (const auto& [action, call, ending] : layers) {
+  std::vector<post_op<OnUse...>> activations;
+  for (const auto& [action, call, post_ops] : layers) {
     links.push_back({action.nhwc.get(), call.sizes()});
-    post_ops.push_back({ending.then});
+    activations.push_back({post_ops.eltwise_op});
   }
   const operand result = layers.back().call.output();
   std::vector inputs{layers.front().call.input()};
-  if (const auto& residual = layers.back().ending.residual)
+  if (const auto& residual = layers.back().post_ops.residual)
     inputs.push_back(laid_out(plan, *residual, result.order()));
-  const auto run = [chain = nhwc_chain{std::move(links)}, post_ops,
+  const auto run = [chain = nhwc_chain{std::move(links)}, activations,
                     input_pitch = layers.front().call.input_pitch()](const step_context& step) {
     std::array<activation, nhwc_chain::most_links> last_steps;
-    for (std::size_t i = 0; i < post_ops.size(); ++i) last_steps[i] = post_ops[i].as_last_step();
+    for (std::size_t i = 0; i < activations.size(); ++i)
+      last_steps[i] = activations[i].as_last_step();
     const float* const residual = step.inputs.size() > 1 ? step.input(1) : nullptr;
     chain.run({{step.input(), residual, step.output()}, input_pitch}, last_steps, step.threads);
   };

@@ -12,14 +12,14 @@ template <class... OnUse>
 class layer_fusion {
  public:
   /// Extends `chain` over the fused nodes.
-  static layer_ending find(const layer& action, const layer_call<OnUse...>& call,
-                           const dataflow& flow, planned_values<OnUse...>& values,
-                           node_chain& chain) {
+  static layer_post_ops find(const layer& action, const layer_call<OnUse...>& call,
+                             const dataflow& flow, planned_values<OnUse...>& values,
+                             node_chain& chain) {
     layer_fusion finder{action, call, flow, values};
-    if (!finder.is_int8_ || !finder.take_rounded_sum(chain)) finder.take_residual(chain);
-    finder.ending_.then = chain.take_activation();
+    if (!finder.is_int8_ || !finder.take_quantized_add(chain)) finder.take_residual(chain);
+    finder.post_ops_.eltwise_op = chain.take_activation();
     if (finder.is_int8_) finder.take_output(chain);
-    return finder.ending_;
+    return finder.post_ops_;
   }
 
  private:
@@ -33,11 +33,12 @@ class layer_fusion {
     const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
     if (other == no_value || !values_.has(other) || !call_.can_add(values_.as_stored(other)))
       return false;
-    if (const coded* bytes = values_.bytes(other); bytes != nullptr && is_int8_) {
-      ending_.residual = bytes->bytes;
-      ending_.rounding.residual = bytes->coding;
+    if (const quantized_operand* quantized = values_.quantized(other);
+        quantized != nullptr && is_int8_) {
+      post_ops_.residual = quantized->data;
+      post_ops_.requant.residual = quantized->params;
     } else if (values_.plain(other).is_float()) {
-      ending_.residual = values_.plain(other);
+      post_ops_.residual = values_.plain(other);
     } else {
       return false;
     }
@@ -49,35 +50,35 @@ class layer_fusion {
     const node* sum = chain.next(trait::adds);
     const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
     if (flow_.reals(other) == nullptr || !call_.is_bias(*flow_.reals(other))) return false;
-    ending_.post_bias = flow_.constants[other];
-    ending_.rounding.post_bias = ending_.post_bias->floats.data();
+    post_ops_.post_bias = flow_.constants[other];
+    post_ops_.requant.post_bias = post_ops_.post_bias->floats.data();
     chain.take();
     return true;
   }
 
   /// Fuses Q, DQ, Add. The Q/DQ pair is kept: its saturation may stand for a removed activation.
-  bool take_rounded_sum(node_chain& chain) {
+  bool take_quantized_add(node_chain& chain) {
     node_chain tried = chain;
-    const auto first = tried.take_rounding();
-    if (!first || tried.take_conversion(trait::dequantizes, kind_of(*first)) != first ||
+    const auto first = tried.take_quantize();
+    if (!first || tried.take_qdq(trait::dequantizes, kind_of(*first)) != first ||
         !(take_bias(tried) || take_residual(tried)))
       return false;
-    ending_.rounding.intermediate = first;
+    post_ops_.requant.intermediate = first;
     chain = tried;
     return true;
   }
 
   void take_output(node_chain& chain) {
-    ending_.rounding.output = chain.take_rounding();
-    if (!ending_.rounding.output) return;
-    ending_.kind = kind_of(*ending_.rounding.output);
+    post_ops_.requant.output = chain.take_quantize();
+    if (!post_ops_.requant.output) return;
+    post_ops_.kind = kind_of(*post_ops_.requant.output);
     if (const auto* values = chain.next() != nullptr ? table_in(*chain.next()) : nullptr) {
       node_chain tried = chain;
       tried.take();
-      const auto coding = tried.take_rounding();
-      if (!coding) return;
-      ending_.rounding.table = table_of(values->data(), *coding);
-      ending_.kind = kind_of(*coding);
+      const auto params = tried.take_quantize();
+      if (!params) return;
+      post_ops_.requant.table = quantized_table(values->data(), *params);
+      post_ops_.kind = kind_of(*params);
       chain = tried;
     }
   }
@@ -86,7 +87,7 @@ class layer_fusion {
   const layer_call<OnUse...>& call_;
   const dataflow& flow_;
   planned_values<OnUse...>& values_;
-  layer_ending ending_;
+  layer_post_ops post_ops_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -150,7 +150,7 @@ struct operand {
   }
 
   /// `other` must have the same shape. Axes of size 1 are ignored.
-  [[nodiscard]] bool lies_like(const operand& other) const noexcept {
+  [[nodiscard]] bool has_strides_of(const operand& other) const noexcept {
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (shape[axis] != 1 && strides[axis] != other.strides[axis]) return false;
     }
@@ -158,7 +158,7 @@ struct operand {
   }
 
   [[nodiscard]] bool is_packed(const axis_order& wanted) const {
-    return lies_like(packed(kind, shape, wanted));
+    return has_strides_of(packed(kind, shape, wanted));
   }
 
   /// Reinterprets between kinds of the same storage: real and boolean, or uint8 and int8.

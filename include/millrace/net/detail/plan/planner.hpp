@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/plan/byte_steps.hpp"
 #include "millrace/net/detail/plan/layer_chain.hpp"
 #include "millrace/net/detail/plan/layer_fusion.hpp"
+#include "millrace/net/detail/plan/quantized_steps.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -56,34 +56,36 @@ class planner {
 
  private:
   void add(const node& each) {
-    if (add_conversion(each)) return;
+    if (add_qdq(each)) return;
     node_chain chain{flow_, uses_, each};
-    if (std::optional<operand> bytes =
-            byte_step_planner<OnUse...>{plan_, each, values_, chain}.plan())
-      return finish(chain, std::move(*bytes));
+    if (std::optional<operand> result =
+            quantized_step_planner<OnUse...>{plan_, each, values_, chain}.plan())
+      return finish(chain, std::move(*result));
 
-    const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;
+    const quantized_operand* const picked =
+        picks_elements(each) ? values_.quantized(each.inputs[0]) : nullptr;
     const bool takes_stored = picked != nullptr || each.has(trait::reads_shape);
     std::vector<operand> results =
         apply_operator(plan_, each, values_.inputs_of(each, takes_stored));
     for (std::size_t i = 0; i < each.outputs.size(); ++i) {
       if (each.outputs[i] == no_value) continue;
-      picked != nullptr ? values_.set(each.outputs[i], coded{std::move(results[i]), picked->coding})
-                        : values_.set(each.outputs[i], std::move(results[i]));
+      picked != nullptr
+          ? values_.set(each.outputs[i], quantized_operand{std::move(results[i]), picked->params})
+          : values_.set(each.outputs[i], std::move(results[i]));
     }
   }
 
   /// DequantizeLinear adds no step until floats are needed; a DQ-Q pair of equal scales adds none.
-  bool add_conversion(const node& each) {
+  bool add_qdq(const node& each) {
     if (!is_quantize(each) && !is_dequantize(each)) return false;
-    const coded* const bytes = values_.bytes(each.inputs[0]);
+    const quantized_operand* const quantized = values_.quantized(each.inputs[0]);
     const operand& input = values_.as_stored(each.inputs[0]);
-    const std::optional<quant_params> coding = coding_of(each, flow_, input.kind);
-    if (coding && is_quantize(each) && bytes != nullptr) {
-      values_.set(each.outputs[0], recoded(plan_, *bytes, *coding));
-    } else if (coding && is_dequantize(each) && bytes == nullptr &&
-               input.kind == kind_of(*coding)) {
-      values_.set(each.outputs[0], coded{input, *coding});
+    const std::optional<quant_params> params = quant_params_of(each, flow_, input.kind);
+    if (params && is_quantize(each) && quantized != nullptr) {
+      values_.set(each.outputs[0], requantized(plan_, *quantized, *params));
+    } else if (params && is_dequantize(each) && quantized == nullptr &&
+               input.kind == kind_of(*params)) {
+      values_.set(each.outputs[0], quantized_operand{input, *params});
     } else {
       return false;
     }
@@ -105,8 +107,8 @@ class planner {
       on_behalf_of(*next, [&] { append(*next->packed, layers.back().call.output()); });
     }
     plan_.begin(first.name, chain.kinds());
-    finish(chain,
-           layers.size() == 1 ? layers[0].call.run(layers[0].ending) : run_chained(plan_, layers));
+    finish(chain, layers.size() == 1 ? layers[0].call.run(layers[0].post_ops)
+                                     : run_chained(plan_, layers));
   }
 
   void finish(const node_chain& chain, operand result) {

@@ -17,7 +17,7 @@
 namespace millrace::inline v1::detail {
 
 /// The address of a tensor's first element, relative to a region.
-struct place {
+struct tensor_location {
   region home = region::workspace;
   std::size_t number = 0;  ///< The input's index, or while planning the buffer's.
   std::size_t offset = 0;  ///< In bytes.
@@ -29,7 +29,7 @@ struct call_memory {
   const void* const* inputs = nullptr;
   std::byte* workspace = nullptr;
 
-  [[nodiscard]] const void* find(const place& value) const noexcept {
+  [[nodiscard]] const void* find(const tensor_location& value) const noexcept {
     const void* start = workspace;
     if (value.home == region::input) start = inputs[value.number];
     if (value.home == region::constant) start = value.known->data();
@@ -40,7 +40,7 @@ struct call_memory {
 /// What a step's kernel is given.
 struct step_context {
   call_memory memory;
-  std::span<const place> inputs;
+  std::span<const tensor_location> inputs;
   void* result;
   executor_ref threads;
 
@@ -77,8 +77,8 @@ struct call_plan {
     step_kernel kernel;
     layer_report layer = {};
     precision_kind precision = precision_kind::float32;
-    std::vector<place> inputs = {};
-    place output = {};
+    std::vector<tensor_location> inputs = {};
+    tensor_location output = {};
 
     void run(const call_memory& memory, const executor_ref& threads) const {
       kernel({memory, inputs, memory.workspace + output.offset, threads});
@@ -88,7 +88,7 @@ struct call_plan {
   struct result {
     element_kind kind;
     dims shape;
-    place where;
+    tensor_location where;
   };
 
   std::vector<port> inputs = {};  ///< The caller's types, which may differ from the graph's.

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/operators/levels.hpp"
+#include "millrace/net/detail/operators/quantized_operand.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -22,14 +22,14 @@ class planned_values {
   }
 
   void set(value_id id, operand value) { plain_[id] = std::move(value); }
-  void set(value_id id, coded value) { coded_.emplace(id, std::move(value)); }
+  void set(value_id id, quantized_operand value) { quantized_.emplace(id, std::move(value)); }
 
-  [[nodiscard]] bool has(value_id id) const { return plain_[id] || coded_.contains(id); }
+  [[nodiscard]] bool has(value_id id) const { return plain_[id] || quantized_.contains(id); }
 
   /// Null unless tensor `id` is held in quantised form.
-  [[nodiscard]] const coded* bytes(value_id id) const {
-    const auto found = coded_.find(id);
-    return found != coded_.end() ? &found->second : nullptr;
+  [[nodiscard]] const quantized_operand* quantized(value_id id) const {
+    const auto found = quantized_.find(id);
+    return found != quantized_.end() ? &found->second : nullptr;
   }
 
   /// Whether tensor `id` is a single constant float, with at most `rank` axes.
@@ -40,13 +40,13 @@ class planned_values {
 
   /// The first call for a quantised tensor adds the step that dequantises it.
   const operand& plain(value_id id) {
-    if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
+    if (!plain_[id]) plain_[id] = dequantized(plan_, quantized_.at(id));
     return *plain_[id];
   }
 
   /// The 8-bit data of a quantised tensor, or else `plain(id)`. Adds no step.
   const operand& as_stored(value_id id) {
-    return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
+    return quantized(id) != nullptr ? quantized(id)->data : plain(id);
   }
 
   /// A node's inputs, dequantised. With `takes_stored`, the first is left as it is stored.
@@ -62,7 +62,7 @@ class planned_values {
  private:
   builder& plan_;
   std::vector<std::optional<operand>> plain_;
-  std::map<value_id, coded> coded_;
+  std::map<value_id, quantized_operand> quantized_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -1,6 +1,6 @@
 // Reads the scale, zero point and type from QuantizeLinear and DequantizeLinear (Q/DQ) nodes.
-#ifndef MILLRACE_NET_DETAIL_CODINGS_HPP
-#define MILLRACE_NET_DETAIL_CODINGS_HPP
+#ifndef MILLRACE_NET_DETAIL_QDQ_HPP
+#define MILLRACE_NET_DETAIL_QDQ_HPP
 
 #include <cstdint>
 #include <optional>
@@ -14,12 +14,12 @@ namespace millrace::inline v1::detail {
 inline bool is_quantize(const node& given) noexcept { return given.has(trait::quantizes); }
 inline bool is_dequantize(const node& given) noexcept { return given.has(trait::dequantizes); }
 
-inline element_kind kind_of(const quant_params& coding) noexcept {
-  return coding.is_signed() ? element_kind::int8 : element_kind::uint8;
+inline element_kind kind_of(const quant_params& params) noexcept {
+  return params.is_signed() ? element_kind::int8 : element_kind::uint8;
 }
 
 /// The output type of a QuantizeLinear that has no zero point.
-inline element_kind default_levels(const node& given) {
+inline element_kind default_output_kind(const node& given) {
   const std::int64_t asked = given.integer("output_dtype", 0);
   const element_code type = element_code_of(asked == 0 ? 2 : asked);
   if (!is_byte(type.kind)) fail(errc::unsupported, "type ", type.name);
@@ -28,8 +28,8 @@ inline element_kind default_levels(const node& given) {
 
 /// Per-tensor 8-bit parameters; empty for any other quantisation. `kind` is the quantised type to
 /// assume when there is no zero point.
-inline std::optional<quant_params> coding_of(const constant* scale, const constant* zero_point,
-                                             element_kind kind) {
+inline std::optional<quant_params> quant_params_of(const constant* scale,
+                                                   const constant* zero_point, element_kind kind) {
   if (zero_point != nullptr) kind = zero_point->kind;
   if (scale == nullptr || scale->floats.size() != 1 || !is_byte(kind) ||
       (zero_point != nullptr && zero_point->bytes.size() != 1))
@@ -43,18 +43,18 @@ inline std::optional<quant_params> coding_of(const constant* scale, const consta
 }
 
 /// The parameters of a Q/DQ node. `input` is the type of a DequantizeLinear's input.
-inline std::optional<quant_params> coding_of(const node& given, const dataflow& flow,
-                                             element_kind input = element_kind::real) {
+inline std::optional<quant_params> quant_params_of(const node& given, const dataflow& flow,
+                                                   element_kind input = element_kind::real) {
   if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;
   const bool has_zero_point = given.input(2) != no_value;
   if (has_zero_point && !flow.constants[given.input(2)]) return std::nullopt;
   return on_behalf_of(given, [&] {
-    return coding_of(flow.reals(given.input(1)),
-                     has_zero_point ? flow.constants[given.input(2)].get() : nullptr,
-                     is_quantize(given) ? default_levels(given) : input);
+    return quant_params_of(flow.reals(given.input(1)),
+                           has_zero_point ? flow.constants[given.input(2)].get() : nullptr,
+                           is_quantize(given) ? default_output_kind(given) : input);
   });
 }
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_CODINGS_HPP
+#endif  // MILLRACE_NET_DETAIL_QDQ_HPP

@@ -1,6 +1,6 @@
 // Quantised tensors in a plan, and steps that quantise, dequantise, look up or add them.
-#ifndef MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
-#define MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_OPERAND_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_OPERAND_HPP
 
 #include <algorithm>
 #include <cstddef>
@@ -11,19 +11,19 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/codings.hpp"
 #include "millrace/net/detail/operators/copy.hpp"
+#include "millrace/net/detail/qdq.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// A uint8 or int8 tensor, with its scale and zero point.
-struct coded {
-  operand bytes;
-  quant_params coding;
+struct quantized_operand {
+  operand data;
+  quant_params params;
 };
 
 /// Scale 1, zero point 0.
-inline quant_params whole_numbers(element_kind kind) {
+inline quant_params identity_quantization(element_kind kind) {
   return {{}, kind == element_kind::int8, "bytes"};
 }
 
@@ -46,20 +46,21 @@ operand converted(builder& plan, const operand& x, element_kind kind, std::strin
 }
 
 template <class... OnUse>
-operand dequantized(builder& plan, const coded& x, std::string_view name = "DequantizeLinear") {
+operand dequantized(builder& plan, const quantized_operand& x,
+                    std::string_view name = "DequantizeLinear") {
   return converted<std::uint8_t, float>(
-      plan, x.bytes, element_kind::real, name,
-      [coding = x.coding](const std::uint8_t* from, std::size_t count, float* to) {
-        dispatch([&](auto target) { dequantize_run(target, coding, from, count, to); });
+      plan, x.data, element_kind::real, name,
+      [params = x.params](const std::uint8_t* from, std::size_t count, float* to) {
+        dispatch([&](auto target) { dequantize_run(target, params, from, count, to); });
       });
 }
 
 template <class... OnUse>
-operand rounded_to(builder& plan, const operand& x, const quant_params& coding) {
+operand quantized_to(builder& plan, const operand& x, const quant_params& params) {
   return converted<float, std::uint8_t>(
-      plan, x, kind_of(coding), "QuantizeLinear",
-      [coding](const float* from, std::size_t count, std::uint8_t* to) {
-        dispatch([&](auto target) { quantize_run(target, coding, from, count, to); });
+      plan, x, kind_of(params), "QuantizeLinear",
+      [params](const float* from, std::size_t count, std::uint8_t* to) {
+        dispatch([&](auto target) { quantize_run(target, params, from, count, to); });
       });
 }
 
@@ -74,18 +75,18 @@ operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind ki
 }
 
 /// Quantises 256 `values` into a lookup table.
-inline lookup_table table_of(const float* values, const quant_params& coding) {
+inline lookup_table quantized_table(const float* values, const quant_params& params) {
   lookup_table table{};
   std::transform(values, values + table.size(), table.begin(),
-                 [&](float value) { return coding.quantize(value); });
+                 [&](float value) { return params.quantize(value); });
   return table;
 }
 
 /// The dequantised value of each of the 256 bit patterns.
-inline std::vector<float> values_of(const quant_params& coding) {
+inline std::vector<float> dequantized_table(const quant_params& params) {
   std::vector<float> values(256);
   for (std::size_t byte = 0; byte < values.size(); ++byte)
-    values[byte] = coding.dequantize(static_cast<std::uint8_t>(byte));
+    values[byte] = params.dequantize(static_cast<std::uint8_t>(byte));
   return values;
 }
 
@@ -93,15 +94,15 @@ inline std::vector<float> values_of(const quant_params& coding) {
 /// is set. `values` holds one table, or one for each channel.
 template <class... OnUse>
 operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
-                     const std::optional<quant_params>& coding) {
+                     const std::optional<quant_params>& params) {
   const std::size_t rows = values.size() / 256;
   if (!x.is_byte() || (rows > 1 && (x.rank() < 2 || x.shape[1] != rows))) {
     fail(errc::mismatch, "the input of shape ", shape_text(x.shape), " must be bytes in ", rows,
          " channels");
   }
   std::vector<lookup_table> tables;
-  for (std::size_t row = 0; coding && row < rows; ++row)
-    tables.push_back(table_of(&values[256 * row], *coding));
+  for (std::size_t row = 0; params && row < rows; ++row)
+    tables.push_back(quantized_table(&values[256 * row], *params));
   const axis_order order = rows > 1 ? row_major(x.rank()) : x.order();
   const auto run = [values = std::move(values), tables, rows, count = x.count(),
                     plane = x.count(rows > 1 ? 2 : 0)](const step_context& step) {
@@ -123,18 +124,20 @@ operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
     });
   };
   return plan.compute(
-      operand::packed(coding ? kind_of(*coding) : element_kind::real, x.shape, order),
+      operand::packed(params ? kind_of(*params) : element_kind::real, x.shape, order),
       {laid_out(plan, x, order)}, run, {.may_overwrite = 0});
 }
 
 template <class... OnUse>
-operand recoded(builder& plan, const coded& x, const quant_params& coding) {
-  return x.coding == coding ? x.bytes : looked_up_in(plan, x.bytes, values_of(x.coding), coding);
+operand requantized(builder& plan, const quantized_operand& x, const quant_params& params) {
+  return x.params == params ? x.data
+                            : looked_up_in(plan, x.data, dequantized_table(x.params), params);
 }
 
 /// `left` and `right` have the same shape.
 template <class... OnUse>
-operand bytes_added(builder& plan, const operand& left, const operand& right, const byte_sum& sum) {
+operand quantized_sum(builder& plan, const operand& left, const operand& right,
+                      const quantized_add& sum) {
   const axis_order order = left.order();
   const auto run = [sum, count = left.count()](const step_context& step) {
     step.share(count, 1, [&](index_range part) {
@@ -152,7 +155,7 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
 
 /// A node that maps its 8-bit input through the table `values`, as `looked_up_in` does.
 template <class... OnUse>
-node table_node(const std::string& name, const std::string& kind, value_id bytes, value_id result,
+node table_node(const std::string& name, const std::string& kind, value_id source, value_id result,
                 const std::vector<float>& values) {
   static constexpr operator_row row{"Lookup",
                                     [](node_call& call) {
@@ -163,7 +166,7 @@ node table_node(const std::string& name, const std::string& kind, value_id bytes
                                     trait::takes_bytes};
   return {.name = name,
           .kind = kind,
-          .inputs = {bytes},
+          .inputs = {source},
           .outputs = {result},
           .attributes = {{.name = "table", .numbers = values}},
           .op = &row};
@@ -177,4 +180,4 @@ inline const std::vector<float>* table_in(const node& given) {
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_OPERAND_HPP

@@ -1,28 +1,27 @@
 // MatMul of two quantised activations, as in quantised attention.
-#ifndef MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
-#define MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_PRODUCT_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_PRODUCT_HPP
 
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
 #include "millrace/conv/detail/int8/layer.hpp"
-#include "millrace/net/detail/operators/levels.hpp"
 #include "millrace/net/detail/operators/matrix_factors.hpp"
+#include "millrace/net/detail/operators/quantized_operand.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// Whether the int8 kernel supports this product.
-inline bool can_multiply(const coded& a, const coded& b) {
-  return a.bytes.rank() != 0 && a.bytes.count() != 0 &&
-         a.bytes.shape.back() <= int8_matmul::max_depth &&
-         is_scale(a.coding.scale * b.coding.scale);
+inline bool can_multiply(const quantized_operand& a, const quantized_operand& b) {
+  return a.data.rank() != 0 && a.data.count() != 0 &&
+         a.data.shape.back() <= int8_matmul::max_depth && is_scale(a.params.scale * b.params.scale);
 }
 
 template <class... OnUse>
-operand bytes_multiplied(builder& plan, const coded& a, const coded& b,
-                         const quant_params& coding) {
-  matrix_factors<OnUse...> factors{a.bytes, b.bytes};
+operand quantized_product(builder& plan, const quantized_operand& a, const quantized_operand& b,
+                          const quant_params& params) {
+  matrix_factors<OnUse...> factors{a.data, b.data};
   const auto row_step = [](const operand& x) { return x.strides[x.rank() - 2]; };
   if (factors.right.strides.back() != 1 ||
       std::cmp_not_equal(row_step(factors.right), factors.shape.back()))
@@ -33,21 +32,21 @@ operand bytes_multiplied(builder& plan, const coded& a, const coded& b,
                             .columns = right.shape.back(),
                             .left_row_step = row_step(left),
                             .left_step = left.strides.back(),
-                            .left = (factors.are_turned ? b : a).coding,
-                            .right = (factors.are_turned ? a : b).coding,
-                            .result = coding};
-  const auto run = [product, count = left.count(0, left.rank() - 2), lefts = matrix_places{left},
-                    rights = matrix_places{right}](const step_context& step) {
+                            .left = (factors.are_transposed ? b : a).params,
+                            .right = (factors.are_transposed ? a : b).params,
+                            .result = params};
+  const auto run = [product, count = left.count(0, left.rank() - 2), lefts = matrix_offsets{left},
+                    rights = matrix_offsets{right}](const step_context& step) {
     const auto operands_of = [&](std::size_t index) {
       return matmul_operands{step.input<std::uint8_t>(0) + lefts[index],
                              step.input<std::uint8_t>(1) + rights[index]};
     };
     run_matmul(product, count, operands_of, step.output<std::uint8_t>(), step.threads);
   };
-  return factors.as_asked(
-      plan.compute(operand::packed(kind_of(coding), factors.shape), {left, right}, run));
+  return factors.restored(
+      plan.compute(operand::packed(kind_of(params), factors.shape), {left, right}, run));
 }
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_PRODUCT_HPP
