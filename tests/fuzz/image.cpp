@@ -64,7 +64,8 @@ void check_structure(std::span<const std::byte> bytes, mr::image_size size) {
       break;
     case pnm: {
       mr::image pixels;
-      require(mr::image{detail::pnm::decode(bytes, pixels)}.size() == size, "a PNM has its size");
+      require(mr::image{detail::pnm::decode(bytes, UINT16_MAX, pixels).pixels}.size() == size,
+              "a PNM has its size");
       break;
     }
     case other: require(false, "a file of no known format is refused");

@@ -85,6 +85,7 @@ MILLRACE_INLINE any_step make_step(std::string_view name, const step_arguments& 
   using namespace detail::registry;
   const step_row& found = row_named(name);
   std::vector<std::optional<std::string_view>> texts;
+  texts.reserve(found.parameters.size());
   for (const step_parameter& each : found.parameters) {
     texts.emplace_back(each.default_text.empty() ? std::nullopt : std::optional{each.default_text});
   }

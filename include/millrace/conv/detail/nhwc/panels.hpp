@@ -92,6 +92,10 @@ class panel_layout {
   }
 
  protected:
+  [[nodiscard]] const std::vector<panel>& panels() const noexcept { return panels_; }
+  [[nodiscard]] std::size_t lanes_in_all() const noexcept { return lanes_in_all_; }
+
+ private:
   std::vector<panel> panels_;
   std::size_t lanes_in_all_ = 0;
 };
@@ -104,11 +108,11 @@ class weight_panels : public panel_layout {
       : panel_layout{layer, taps * layer.channels, panel_vectors(target), target.lanes},
         taps_{taps},
         channels_{layer.channels},
-        values_(lanes_in_all_) {}
+        values_(lanes_in_all()) {}
 
   weight_panels(const float* oihw, const layer_geometry& layer, const target_facts& target)
       : weight_panels{layer, layer.taps(), target} {
-    for (const panel& each : panels_) {
+    for (const panel& each : panels()) {
       const float* const filters = oihw + each.outputs.first * layer.columns();
       for (std::size_t column = 0; column < layer.columns(); ++column) {
         float* const to = row(each, column % taps_, column / taps_);

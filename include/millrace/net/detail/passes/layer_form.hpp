@@ -28,43 +28,43 @@ class layer_form {
                                           : read_window(given, weights);
   }
 
-  [[nodiscard]] layer_geometry geometry() const { return {shape_, options_}; }
+  [[nodiscard]] layer_geometry geometry() const { return {oihw, options}; }
 
  protected:
-  layer layer_;
-  conv_options options_;
-  shape4 shape_ = {};  ///< OIHW, whatever the node's own order.
+  layer made;
+  conv_options options;
+  shape4 oihw = {};  ///< The weights' shape, whatever the node's own order.
 
  private:
   void read_matrix(const node& given, const dims& weights) {
-    layer_.matrix_input = given.has(trait::has_addend) && !given.flag("any_rank");
-    shape_ = {weights[0], weights[1], 1, 1};
-    if (!given.flag("transB")) std::swap(shape_[0], shape_[1]);
+    made.matrix_input = given.has(trait::has_addend) && !given.flag("any_rank");
+    oihw = {weights[0], weights[1], 1, 1};
+    if (!given.flag("transB")) std::swap(oihw[0], oihw[1]);
   }
 
   void read_window(const node& given, const dims& weights) {
     const window_attributes window{given, std::max<std::size_t>(weights.size(), 3) - 2};
-    layer_.spatial_axes = weights.size() < 3 ? 2 : window.axes;
-    layer_.padding = window.rule;
-    shape_ = as_images(weights, layer_.spatial_axes, "the weights");
+    made.spatial_axes = weights.size() < 3 ? 2 : window.axes;
+    made.padding = window.rule;
+    oihw = as_images(weights, made.spatial_axes, "the weights");
     const pool_options& steps = window.options;
     if (!given.integers("kernel_shape").empty() &&
-        (steps.size.y != shape_[2] || steps.size.x != shape_[3])) {
+        (steps.size.y != oihw[2] || steps.size.x != oihw[3])) {
       fail(errc::corrupt, "kernel_shape differs from the weights' ", shape_text(weights));
     }
-    options_ = {steps.stride, steps.padding, steps.dilation,
-                static_cast<std::size_t>(given.integer("group", 1))};
+    options = {steps.stride, steps.padding, steps.dilation,
+               static_cast<std::size_t>(given.integer("group", 1))};
     if (given.has(trait::convolves)) return;
-    const layer_geometry forward{shape_, options_};
-    shape_[0] = forward.groups * forward.channels;
-    shape_[1] = forward.rows;
+    const layer_geometry forward{oihw, options};
+    oihw[0] = forward.groups * forward.channels;
+    oihw[1] = forward.rows;
     const window_step extra = window.pair(given.integers("output_padding"), 0);
-    layer_.transposed = {{{forward.y, extra.y}, {forward.x, extra.x}}};
+    made.transposed = {{{forward.y, extra.y}, {forward.x, extra.x}}};
     if (const integer_list sizes = given.integers("output_shape"); !sizes.empty()) {
       const window_step lengths =
           window.pair(std::span{sizes}.last(std::min(sizes.size(), window.axes)), 1);
-      (*layer_.transposed)[0].length = lengths.y;
-      (*layer_.transposed)[1].length = lengths.x;
+      (*made.transposed)[0].length = lengths.y;
+      (*made.transposed)[1].length = lengths.x;
     }
   }
 };

@@ -28,7 +28,7 @@ class layer_weights : layer_form {
       const layer_geometry sizes = geometry();
       take_transposed(weights.floats, sizes.groups, sizes.channels, sizes.rows, sizes.taps());
     }
-    bias_.resize(shape_[0]);
+    bias_.resize(oihw[0]);
   }
 
   void scale(float factor) {
@@ -37,14 +37,14 @@ class layer_weights : layer_form {
   }
 
   /// Makes this an int8 layer by quantising the weights.
-  void round(const quant_params& input) { take(quantize_weights(weights_, shape_[0]), input); }
+  void round(const quant_params& input) { take(quantize_weights(weights_, oihw[0]), input); }
 
   /// Makes this an int8 layer losslessly, if each output channel's weights are 8-bit multiples of
   /// its scale. Otherwise the layer stays float32.
   void recover(std::span<const float> scales, const quant_params& input) {
     integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
-    const std::size_t columns = weights_.size() / shape_[0];
-    for (std::size_t row = 0; row < shape_[0]; ++row) {
+    const std::size_t columns = weights_.size() / oihw[0];
+    for (std::size_t row = 0; row < oihw[0]; ++row) {
       const float scale = found.scales.emplace_back(scales[row % scales.size()]);
       float lowest = 0;
       float highest = 0;
@@ -62,16 +62,15 @@ class layer_weights : layer_form {
   [[nodiscard]] bool is_int8() const noexcept { return input_.has_value(); }
 
   void set_bias(const constant& bias) {
-    if (bias.shape != dims{shape_[0]})
+    if (bias.shape != dims{oihw[0]})
       fail(errc::mismatch, "the bias has shape ", shape_text(bias.shape), ", but must have (",
-           shape_[0], ")");
+           oihw[0], ")");
     bias_ = bias.floats;
   }
 
   /// Folds in a batch norm over the layer's output channels. Returns false for any other.
   bool fold(const channel_affine& norm) {
-    if ((layer_.spatial_axes == 0 && !layer_.matrix_input) || norm.size() != bias_.size())
-      return false;
+    if ((made.spatial_axes == 0 && !made.matrix_input) || norm.size() != bias_.size()) return false;
     norm.apply(weights_, bias_);
     return true;
   }
@@ -100,21 +99,21 @@ class layer_weights : layer_form {
 
   [[nodiscard]] layer pack(std::optional<kernel_kind> forced, bool channels_last,
                            std::size_t threads, std::size_t max_bytes) && {
-    if (layer_.transposed) split_into_phases(max_bytes);
+    if (made.transposed) split_into_phases(max_bytes);
     if (input_) {
-      layer_.input_kind = kind_of(*input_);
+      made.input_kind = kind_of(*input_);
       const integer_weights integers{std::move(levels_), std::move(weights_)};
       if (channels_last) {
-        layer_.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
+        made.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
       } else {
-        layer_.quantized = pack_layer(geometry(), integers, bias_, *input_, forced, threads);
+        made.quantized = pack_layer(geometry(), integers, bias_, *input_, forced, threads);
       }
     } else if (channels_last) {
-      layer_.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
+      made.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
     } else {
-      layer_.packed = pack_layer(geometry(), weights_.data(), bias_, forced, threads);
+      made.packed = pack_layer(geometry(), weights_.data(), bias_, forced, threads);
     }
-    return layer_;
+    return made;
   }
 
  private:
@@ -125,10 +124,10 @@ class layer_weights : layer_form {
   }
 
   [[nodiscard]] bool is_per_channel(const constant& values) const {
-    dims per_channel(layer_.spatial_axes + 1, 1);
+    dims per_channel(made.spatial_axes + 1, 1);
     per_channel[0] = bias_.size();
     dims with_batch = per_channel;
-    if (layer_.spatial_axes != 0 || layer_.matrix_input) with_batch.insert(with_batch.begin(), 1);
+    if (made.spatial_axes != 0 || made.matrix_input) with_batch.insert(with_batch.begin(), 1);
     return values.shape == per_channel || values.shape == with_batch ||
            (values.floats.size() == 1 && values.shape.size() <= with_batch.size());
   }
@@ -154,9 +153,9 @@ class layer_weights : layer_form {
 
   /// Rewrites the weights as those of the plain convolution that `transposed_axis` describes.
   void split_into_phases(std::size_t max_bytes) {
-    const auto& [y, x] = *layer_.transposed;
-    const dims sizes{shape_[0], y.window.stride, x.window.stride,
-                     shape_[1], y.plain_taps(),  x.plain_taps()};
+    const auto& [y, x] = *made.transposed;
+    const dims sizes{oihw[0], y.window.stride, x.window.stride,
+                     oihw[1], y.plain_taps(),  x.plain_taps()};
     require_size_within(sizes, max_bytes);
     const auto repeat = [&](std::vector<float>& list) {
       std::vector<float> repeated;
@@ -170,24 +169,24 @@ class layer_weights : layer_form {
     } else {
       weights_ = phased(weights_, sizes);
     }
-    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
-    options_ = {.groups = options_.groups};
+    oihw = {bias_.size(), oihw[1], sizes[4], sizes[5]};
+    options = {.groups = options.groups};
   }
 
   template <class Weight>
   [[nodiscard]] std::vector<Weight> phased(const std::vector<Weight>& weights,
                                            const dims& sizes) const {
-    const auto& [y, x] = *layer_.transposed;
+    const auto& [y, x] = *made.transposed;
     std::vector<Weight> result(element_count(sizes));
     for (std::size_t i = 0; i < weights.size(); ++i) {
-      const std::size_t across = i % shape_[3] * x.window.dilation;
-      const std::size_t down = i / shape_[3] % shape_[2] * y.window.dilation;
-      const std::size_t pair = i / shape_[3] / shape_[2];
+      const std::size_t across = i % oihw[3] * x.window.dilation;
+      const std::size_t down = i / oihw[3] % oihw[2] * y.window.dilation;
+      const std::size_t pair = i / oihw[3] / oihw[2];
       const std::size_t row =
-          (pair / shape_[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
+          (pair / oihw[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
       const std::size_t tap =
           (sizes[4] - 1 - down / sizes[1]) * sizes[5] + sizes[5] - 1 - across / sizes[2];
-      result[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights[i];
+      result[(row * oihw[1] + pair % oihw[1]) * sizes[4] * sizes[5] + tap] = weights[i];
     }
     return result;
   }

@@ -63,6 +63,7 @@ class calibration {
       if (stop.stop_requested()) fail(errc::cancelled, "calibration was cancelled");
       count = fixed != varying ? fixed : std::min<std::size_t>(8, samples - first);
       std::vector<network_input> batch;
+      batch.reserve(inputs.size());
       for (std::size_t i = 0; i < inputs.size(); ++i)
         batch.push_back(is_batched(i) ? inputs[i].samples(first, count) : inputs[i]);
       observe(batch, threads);

@@ -64,13 +64,13 @@ class int8_panels : public panel_layout {
               const int8_operands& form, const target_facts& target)
       : panel_layout{layer, 1 + form.k_groups, 4, target.lanes},
         form_{form},
-        values_(lanes_in_all_) {
+        values_(lanes_in_all()) {
     std::vector<std::int16_t> words(form.k_groups * vnni_granularity(form.dot_product));
     std::vector<std::int8_t> bytes(words.size());
     const auto* const k_groups = form.dot_product
                                      ? reinterpret_cast<const std::byte*>(bytes.data())
                                      : reinterpret_cast<const std::byte*>(words.data());
-    for (const panel& each : panels_) {
+    for (const panel& each : panels()) {
       for (std::size_t lane = 0; lane < each.outputs.count; ++lane) {
         to_panel_order(oihw + (each.outputs.first + lane) * layer.columns(), layer, words.data());
         std::ranges::transform(words, bytes.begin(),
