@@ -140,7 +140,7 @@ HWY_INLINE float_vector rounded_to_float16(float_vector x) {
   const auto power =
       hn::And(clamped(floats, hn::Abs(x), 0x1p-14F, 0x1p16F), all(activation::infinity));
   const auto rounder = hn::Mul(power, all(0x1p13F));
-  const auto size = hn::Sub(hn::Add(hn::Abs(x), rounder), rounder);
+  const auto size = hn::Sub(optimization_barrier(hn::Add(hn::Abs(x), rounder)), rounder);
   return hn::CopySign(hn::IfThenElse(hn::Gt(size, all(65504)), all(activation::infinity), size), x);
 }
 
