@@ -1,4 +1,4 @@
-// Functions of a vector of floats. Each passes NaN on.
+// Functions of a vector of floats. All propagate NaN.
 
 HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
 
@@ -10,7 +10,7 @@ HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
   return sum;
 }
 
-/// For what is rare, or has arguments that are: the C library's answer for each lane.
+/// The scalar fallback for rare functions or arguments: calls `function` on each lane.
 template <class... OnUse>
 HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
                                    float_vector y) {
@@ -41,7 +41,7 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
   return with_nan_of(hn::Min(a, b), a, b);
 }
 
-/// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
+/// Adding this rounds an exponent to an integer, and leaves it, biased, in the low bits.
 inline constexpr float exponent_rounder = 0x1.8p23F + 127;
 
 /// That whole number again. It goes by way of integers, which -ffast-math cannot fold away.
@@ -62,13 +62,13 @@ HWY_INLINE float_vector exponential(float_vector x) {
                  hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+/// exp(x) for `x` up to 0. Results near the slow subnormal range are flushed to 0.
 HWY_INLINE float_vector decay(float_vector x) {
   return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `numerator` times the sigmoid of `x`. SiLU networks spend much of their time here, so it takes a
-/// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
+/// `numerator` times the sigmoid of `x`. This is the hot spot of SiLU networks, so it uses a
+/// cheaper exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
   const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
   const auto bits = hn::BitCast(ints, hn::Add(exponent, all(exponent_rounder)));
@@ -115,7 +115,7 @@ HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
                         hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
 }
 
-/// The sine, or else the cosine.
+/// sin(x) if `Sine`, or else cos(x).
 template <bool Sine>
 HWY_INLINE float_vector wave(float_vector x) {
   if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {

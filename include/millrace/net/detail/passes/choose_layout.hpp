@@ -47,7 +47,7 @@ layout_costs layout_costs_of(const node& given, const dataflow& flow, const valu
   const auto scales = flow.scales.find(given.inputs[1]);
   const bool has_scales = scales != flow.scales.end() && !scales->second.empty();
   if (!is_made_by(trait::dequantizes, given.inputs[0], flow, uses) ||
-      !(has_scales || given.flag("round_weights")))
+      !(has_scales || given.flag("quantize_weights")))
     return estimate_layouts(geometry, weights.floats, expected_zeros(given.inputs[0], flow, uses));
   // Only a zero point lets a weight be more than 128 times its scale.
   const auto is_beyond_int8 = [limit = has_scales ? 128.5F * std::ranges::max(scales->second) : 0](

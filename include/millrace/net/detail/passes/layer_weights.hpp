@@ -49,11 +49,11 @@ class layer_weights : layer_form {
       float lowest = 0;
       float highest = 0;
       for (std::size_t i = row * columns; i < (row + 1) * columns; ++i) {
-        const float level = std::rint(weights_[i] / scale);
-        lowest = std::min(lowest, level);
-        highest = std::max(highest, level);
-        if (!(highest - lowest <= 255 && level * scale == weights_[i])) return;
-        found.values[i] = static_cast<std::int16_t>(level);
+        const float quantized = std::rint(weights_[i] / scale);
+        lowest = std::min(lowest, quantized);
+        highest = std::max(highest, quantized);
+        if (!(highest - lowest <= 255 && quantized * scale == weights_[i])) return;
+        found.values[i] = static_cast<std::int16_t>(quantized);
       }
     }
     take(std::move(found), input);
@@ -102,7 +102,7 @@ class layer_weights : layer_form {
     if (made.transposed) split_into_phases(max_bytes);
     if (input_) {
       made.input_kind = kind_of(*input_);
-      const integer_weights integers{std::move(levels_), std::move(weights_)};
+      const integer_weights integers{std::move(quantized_), std::move(weights_)};
       if (channels_last) {
         made.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
       } else {
@@ -118,7 +118,7 @@ class layer_weights : layer_form {
 
  private:
   void take(integer_weights weights, const quant_params& input) {
-    levels_ = std::move(weights.values);
+    quantized_ = std::move(weights.values);
     weights_ = std::move(weights.scales);
     input_ = input;
   }
@@ -165,7 +165,7 @@ class layer_weights : layer_form {
     repeat(bias_);
     if (input_) {
       repeat(weights_);
-      levels_ = phased(levels_, sizes);
+      quantized_ = phased(quantized_, sizes);
     } else {
       weights_ = phased(weights_, sizes);
     }
@@ -192,7 +192,7 @@ class layer_weights : layer_form {
   }
 
   std::vector<float> weights_;  ///< For an int8 layer, the scales of `quantized_`.
-  std::vector<std::int16_t> levels_;
+  std::vector<std::int16_t> quantized_;
   std::optional<quant_params> input_;
   std::vector<float> bias_;
 };

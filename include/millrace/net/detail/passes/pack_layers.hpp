@@ -74,7 +74,7 @@ class layer_packer {
     if (const auto found = flow_.scales.find(given.inputs[1]);
         found != flow_.scales.end() && !found->second.empty())
       weights.recover(found->second, *input);
-    if (!weights.is_int8() && given.flag("round_weights")) weights.round(*input);
+    if (!weights.is_int8() && given.flag("quantize_weights")) weights.round(*input);
     return weights.is_int8() ? producer : nullptr;
   }
 

@@ -26,24 +26,24 @@ template <class... OnUse>
 class calibration {
  public:
   calibration(graph model, const compile_settings& settings)
-      : flow_{simplified(std::move(model), settings.limits)}, places_{flow_} {
-    if (places_.layers.empty())
+      : flow_{simplified(std::move(model), settings.limits)}, placement_{flow_} {
+    if (placement_.layers.empty())
       fail(errc::invalid_argument, "the graph has no convolution or linear layer to quantise");
-    dataflow watched = flow_;
+    dataflow observed = flow_;
     std::map<value_id, std::vector<node>> added;
-    for (const auto& each : places_.chosen) {
-      if (!each.is_watched) continue;
-      watched_groups_.push_back(each.group);
-      watched.outputs.push_back({{}, element_kind::integer});
-      watched.output_values.push_back(watched.add(nullptr));
+    for (const auto& each : placement_.chosen) {
+      if (!each.is_observed) continue;
+      observed_groups_.push_back(each.group);
+      observed.outputs.push_back({{}, element_kind::integer});
+      observed.output_values.push_back(observed.add(nullptr));
       added[each.value] = {{.name = flow_.nodes[each.layer].name,
                             .kind = "Histogram",
                             .inputs = {each.value},
-                            .outputs = {watched.output_values.back()},
+                            .outputs = {observed.output_values.back()},
                             .op = &histogram_row}};
     }
-    insert_after_makers(watched, added);
-    network_ = compile_network(graph{std::move(watched)}, settings);
+    insert_after_producers(observed, added);
+    network_ = compile_network(graph{std::move(observed)}, settings);
   }
 
   /// Runs batches of the model's fixed size, or else small ones to save memory. An input whose
@@ -74,25 +74,25 @@ class calibration {
     dataflow flow = flow_;
     std::map<value_id, std::array<value_id, 2>> parameters;
     std::map<value_id, std::vector<node>> added;
-    for (const auto& each : places_.chosen) {
+    for (const auto& each : placement_.chosen) {
       const node& layer = flow_.nodes[each.layer];
       if (!parameters.contains(each.group))
         parameters[each.group] =
             on_behalf_of(layer, [&] { return parameters_of(each.group, each.floor, flow); });
       const auto [scale, zero_point] = parameters[each.group];
-      const value_id bytes = flow.add(nullptr);
+      const value_id stored = flow.add(nullptr);
       added[each.value] = {
-          {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {bytes}},
-          {layer.name, "DequantizeLinear", {bytes, scale, zero_point}, {flow.add(nullptr)}}};
+          {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {stored}},
+          {layer.name, "DequantizeLinear", {stored, scale, zero_point}, {flow.add(nullptr)}}};
     }
-    for (const auto& [value, reader] : places_.readers) {
-      std::vector<value_id>& inputs = flow.nodes[reader].inputs;
+    for (const auto& [value, consumer] : placement_.consumers) {
+      std::vector<value_id>& inputs = flow.nodes[consumer].inputs;
       if (added.contains(value))
         std::replace(inputs.begin(), inputs.end(), value, added[value].back().outputs[0]);
     }
-    for (const std::size_t layer : places_.layers)
-      flow.nodes[layer].attributes.push_back({"round_weights", {1}});
-    insert_after_makers(flow, added);
+    for (const std::size_t layer : placement_.layers)
+      flow.nodes[layer].attributes.push_back({"quantize_weights", {1}});
+    insert_after_producers(flow, added);
     return graph{std::move(flow)};
   }
 
@@ -103,9 +103,9 @@ class calibration {
     const network_call call{*network_, inputs, threads};
     call.run();
     std::vector<std::int64_t> counts(value_histogram::bins);
-    for (std::size_t i = 0; i < watched_groups_.size(); ++i) {
+    for (std::size_t i = 0; i < observed_groups_.size(); ++i) {
       call.copy_output(flow_.outputs.size() + i, counts);
-      histograms_[watched_groups_[i]].add(counts);
+      histograms_[observed_groups_[i]].add(counts);
     }
   }
 
@@ -118,8 +118,8 @@ class calibration {
   }
 
   /// Inserting right after the producer keeps each float32 tensor's lifetime short.
-  static void insert_after_makers(dataflow& flow,
-                                  const std::map<value_id, std::vector<node>>& added) {
+  static void insert_after_producers(dataflow& flow,
+                                     const std::map<value_id, std::vector<node>>& added) {
     std::vector<node> nodes;
     const auto follow = [&](const std::vector<value_id>& values) {
       for (const value_id value : values) {
@@ -146,9 +146,9 @@ class calibration {
   }
 
   dataflow flow_;
-  byte_placement<OnUse...> places_;
+  qdq_placement<OnUse...> placement_;
   std::shared_ptr<const compiled_network<>> network_;
-  std::vector<value_id> watched_groups_;  ///< For each output after the graph's own.
+  std::vector<value_id> observed_groups_;  ///< For each output after the graph's own.
   std::map<value_id, value_histogram> histograms_;
 };
 

@@ -17,9 +17,9 @@ namespace millrace::inline v1::detail {
 /// Chooses layer inputs, and tensors that feed only those through operators with int8 kernels. An
 /// operator that only selects elements puts its inputs and outputs in one group, with one scale.
 template <class... OnUse>
-class byte_placement {
+class qdq_placement {
  public:
-  explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
+  explicit qdq_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
     for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
     for (const auto& [value, found] : marks_) chosen.emplace_back(found).group = group_of(value);
     std::stable_sort(chosen.begin(), chosen.end(),
@@ -31,14 +31,14 @@ class byte_placement {
     value_id group;
     std::size_t layer;  ///< The downstream layer, which names it in errors.
     /// Whether it needs a histogram: a consumer does arithmetic on it, not just selection.
-    bool is_watched = false;
+    bool is_observed = false;
     float floor = -activation::infinity;  ///< The range need not reach below this.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
   std::vector<std::size_t> layers;
   /// The consumers that take each tensor's quantised form. Any other keeps the float32 one.
-  std::multimap<value_id, std::size_t> readers;
+  std::multimap<value_id, std::size_t> consumers;
 
  private:
   value_id group_of(value_id value) {
@@ -54,14 +54,14 @@ class byte_placement {
       return false;
     choice& made = marks_.try_emplace(value, choice{value, value, layer}).first->second;
     made.layer = layer;
-    made.is_watched |= observe;
-    readers.emplace(value, visited_);
+    made.is_observed |= observe;
+    consumers.emplace(value, visited_);
     return true;
   }
 
   void visit(std::size_t index) {
     const node& each = flow_.nodes[visited_ = index];
-    if (each.has(trait::reads_shape)) readers.emplace(each.inputs[0], index);
+    if (each.has(trait::reads_shape)) consumers.emplace(each.inputs[0], index);
     if (is_layer(each, flow_)) {
       layers.push_back(index);
       choose(each.inputs[0], index);
@@ -73,7 +73,7 @@ class byte_placement {
         outputs.push_back(each.has(trait::adds) ? after_clamp(output) : output);
     }
     const auto is_only_quantized = [&](value_id output) {
-      return marks_.contains(output) && readers.count(output) == uses_.count(output);
+      return marks_.contains(output) && consumers.count(output) == uses_.count(output);
     };
     if (outputs.empty() || !std::all_of(outputs.begin(), outputs.end(), is_only_quantized)) return;
     const std::size_t layer = marks_[outputs[0]].layer;
