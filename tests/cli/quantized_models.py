@@ -65,8 +65,8 @@ class Quantized:
         inputs = [self.constant(np.int32(levels)), self.constant(np.float32(1 / 256))]
         return self.op("DequantizeLinear", inputs, levels / 256)
 
-    def conv(self, x, outputs, size=3):
-        w = self.weights((outputs, x.array.shape[1], size, size))
+    def conv(self, x, outputs, size=3, zeros=0.9):
+        w = self.weights((outputs, x.array.shape[1], size, size), zeros=zeros)
         b = self.bias(outputs)
         y = np.einsum("nchwij,ocij->nohw", windows(x.array, size, 1, size // 2), w.array)
         return self.op("Conv", [x, w, b], y + b.array[:, None, None], pads=[size // 2] * 4)

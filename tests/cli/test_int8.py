@@ -35,6 +35,25 @@ class QuantizedFiles(ModelTest):
             self.assertEqual(steps_of(report), steps)
             self.assertEqual([each["kernel"] for each in report["layers"][1:3]], ["sparse"] * 2)
 
+    def test_unpruned_layers_run_channels_last_and_round_where_the_file_does(self):
+        for levels in np.uint8, np.int8:
+            q = Quantized((2, 3, 7, 8), levels)
+            x = q.rounded(q.conv(q.rounded(q.input, 1 / 16, 100), 126, zeros=0), 1 / 16, 120)
+            x = q.rounded(q.pool("MaxPool", x, 3, 2, 1), 1 / 16, 120)
+            y = q.rounded(q.conv(x, 64, 1, zeros=0), 1 / 4, 0)
+            y = q.rounded(q.conv(y, 126, 1, zeros=0), 1, 130)
+            y = q.rounded(q.op("Add", [y, x], y.array + x.array), 1 / 2, 90)
+            mean = q.op("GlobalAveragePool", [y], y.array.mean((2, 3), keepdims=True))
+            mean = q.op("Flatten", [q.rounded(mean, 1 / 2, 90)], None)
+            mean = q.rounded(Value(mean.name, y.array.mean((2, 3))), 1 / 2, 90)
+            w, b = q.weights((126, 62), 1, zeros=0), q.bias(62)
+            z = q.rounded(q.op("MatMul", [mean, w], mean.array @ w.array), 4)
+            z = q.rounded(q.op("Add", [b, z], z.array + b.array), 2)
+            report = self.check(q, y, z)
+            self.assertLessEqual({"Conv+Add", "MatMul+Add"}, set(steps_of(report)))
+            layouts = [each["layout"] for each in report["layers"] if each["layout"]]
+            self.assertEqual(layouts, ["NHWC"] * 4)
+
     def test_bytes_stay_bytes_through_pools_sums_joins_resizing_and_tables(self):
         for levels in np.uint8, np.int8:
             q = Quantized((2, 6, 16, 136), levels)
