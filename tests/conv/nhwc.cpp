@@ -65,8 +65,8 @@ void check_products(const test::conv_case& given) {
   const mr::detail::layer_geometry geometry{given.weights.shape(), given.options};
   test::on_each_isa([&] {
     const auto facts = mr::detail::facts_of(mr::active_isa());
-    const mr::detail::nhwc_product_layer<> layer{geometry, given.weights.data(),
-                                                 given.bias.storage(), facts};
+    const mr::detail::nhwc_product_layer layer{geometry, given.weights.data(), given.bias.storage(),
+                                               facts};
     std::vector kernels{kernel_kind::dense};
     if (suits_sparse_input(geometry, facts)) kernels.push_back(kernel_kind::sparse_input);
     if (mr::detail::winograd::suits(geometry, facts)) kernels.push_back(kernel_kind::winograd);

@@ -78,7 +78,7 @@ TEST_CASE("an output larger than the last cache is right, however it is aligned"
   const mr::detail::layer_geometry geometry{given.weights.shape(), given.options};
   auto facts = mr::detail::facts_of(mr::active_isa());
   facts.caches.l3 = 1024;
-  const mr::detail::packed_layer<> layer{
+  const mr::detail::packed_layer layer{
       geometry, given.weights.data(), given.bias.storage(), std::nullopt, 2, facts};
   for (const std::size_t shift : {0U, 1U}) {
     mr::tensor<float, 1> memory({mr::detail::element_count(given.output_shape()) + 1}, 0.0F);
@@ -106,7 +106,7 @@ TEST_CASE("the caches of other machines change the blocks and not the result") {
     auto facts = mr::detail::facts_of(mr::active_isa());
     facts.caches = {.l1 = l1, .l2 = 16 * l1};
     for (const auto kernel : {mr::kernel_kind::dense, mr::kernel_kind::sparse}) {
-      const mr::detail::packed_layer<> layer{
+      const mr::detail::packed_layer layer{
           geometry, given.weights.data(), given.bias.storage(), kernel, 1, facts};
       const mr::detail::call_geometry sizes{geometry, given.input.shape()};
       auto output = test::tensor4::from_shape(given.output_shape());

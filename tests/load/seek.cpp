@@ -109,7 +109,7 @@ TEST_CASE("the loader's memory of indexes keeps the first that fit its bound") {
   const std::string photo = test::read(test::source_dir() / "examples/data/everyday/cat.jpg");
   const auto file = mr::detail::bytes_of_text(photo);
   const std::vector<std::byte> expected = mr::make_seek_index(file);
-  const mr::detail::seek_memory<> memory{2 * expected.size() + 200};
+  const mr::detail::seek_memory memory{2 * expected.size() + 200};
   const std::span first = memory.index_of(7, file);
   CHECK(std::ranges::equal(first, expected));
   CHECK(memory.index_of(8, file).size() == expected.size());

@@ -140,7 +140,6 @@ MILLRACE_INLINE void any_cache::put_bytes(const cache_key& key,
   store_->put(detail::resolved_key{*store_, key}.bytes_entry(), bytes);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::filesystem::path warmest_copy(const std::filesystem::path& path,
                                                    const any_cache& cache,
                                                    const copy_search_options& options) {
@@ -167,7 +166,6 @@ MILLRACE_INLINE std::filesystem::path warmest_copy(const std::filesystem::path& 
   return chosen;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::filesystem::path staged_copy(const std::filesystem::path& path,
                                                   const any_cache& cache,
                                                   const copy_search_options& options) {

@@ -15,13 +15,11 @@ namespace millrace::inline v1 {
 /// identical one that needs at most half as much from its disk, or else a staged copy that needs
 /// at most twice as much, or else `path`. A copy must be as it was when it was last read in full
 /// and found identical. A .mill file is known by its stored digest; any other is hashed once.
-MILLRACE_ON_USE
 std::filesystem::path warmest_copy(const std::filesystem::path& path, const any_cache& cache,
                                    const copy_search_options& options = {});
 
 /// Copies the file at `path` onto the cache's disk, unless it is there, and returns the copy's
 /// path. It is an entry like any other: it counts toward the size limit, and may be evicted.
-MILLRACE_ON_USE
 std::filesystem::path staged_copy(const std::filesystem::path& path, const any_cache& cache,
                                   const copy_search_options& options = {});
 

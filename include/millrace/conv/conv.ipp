@@ -35,7 +35,6 @@ MILLRACE_INLINE void fold_norm(std::span<float> weights, std::span<float> bias,
   affine.apply(weights, bias);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void prune_together(std::span<const std::span<float>> layers, double sparsity) {
   if (!(sparsity >= 0 && sparsity <= 1)) {
     fail(errc::invalid_argument, "sparsity is the share of zeros, from 0 to 1, not ", sparsity);
@@ -124,27 +123,24 @@ MILLRACE_INLINE call_geometry::call_geometry(const layer_geometry& layer, const 
   out.check("the output");
 }
 
-MILLRACE_ON_USE
-MILLRACE_INLINE std::shared_ptr<const packed_layer<>> pack_layer(const layer_geometry& geometry,
-                                                                 const float* oihw,
-                                                                 std::span<const float> bias,
-                                                                 std::optional<kernel_kind> forced,
-                                                                 std::size_t threads) {
-  return std::make_shared<packed_layer<>>(geometry, oihw, bias, forced, threads);
+MILLRACE_INLINE std::shared_ptr<const packed_layer> pack_layer(const layer_geometry& geometry,
+                                                               const float* oihw,
+                                                               std::span<const float> bias,
+                                                               std::optional<kernel_kind> forced,
+                                                               std::size_t threads) {
+  return std::make_shared<packed_layer>(geometry, oihw, bias, forced, threads);
 }
 
-MILLRACE_INLINE const layer_geometry& geometry_of(const packed_layer<>& layer) noexcept {
+MILLRACE_INLINE const layer_geometry& geometry_of(const packed_layer& layer) noexcept {
   return layer.geometry();
 }
 
-MILLRACE_ON_USE
-MILLRACE_INLINE conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes,
+MILLRACE_INLINE conv_plan plan_of(const packed_layer& layer, const call_geometry& sizes,
                                   const input_runs& input) {
   return layer.plan(sizes, input);
 }
 
-MILLRACE_ON_USE
-MILLRACE_INLINE void run_layer(const packed_layer<>& layer, const call_geometry& sizes,
+MILLRACE_INLINE void run_layer(const packed_layer& layer, const call_geometry& sizes,
                                const conv_buffers& buffers, const activation& last_step,
                                const executor_ref& threads) {
   layer.run(sizes, buffers, last_step, threads);
@@ -165,14 +161,13 @@ MILLRACE_INLINE layout_costs estimate_layouts(const layer_geometry& geometry,
           costs.best_nhwc(sizes, input_zeros).cycles / dense, costs.transposing(sizes) / dense};
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::shared_ptr<const nhwc_layer> pack_nhwc_layer(const layer_geometry& geometry,
                                                                   const float* oihw,
                                                                   std::span<const float> bias) {
   const target_facts facts = facts_of(active_isa());
   if (nhwc_depthwise_weights::suits(geometry, facts))
-    return std::make_shared<const nhwc_depthwise_layer<>>(geometry, oihw, bias);
-  return std::make_shared<const nhwc_product_layer<>>(geometry, oihw, bias, facts);
+    return std::make_shared<const nhwc_depthwise_layer>(geometry, oihw, bias);
+  return std::make_shared<const nhwc_product_layer>(geometry, oihw, bias, facts);
 }
 
 }  // namespace detail

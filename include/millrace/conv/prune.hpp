@@ -15,7 +15,6 @@
 namespace millrace::inline v1 {
 namespace detail {
 
-MILLRACE_ON_USE
 void prune_together(std::span<const std::span<float>> layers, double sparsity);
 
 }  // namespace detail

@@ -18,7 +18,6 @@ namespace millrace::inline v1 {
 struct builtin_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 
-  MILLRACE_ON_USE
   decoded_region decode(std::span<const std::byte> bytes, const decode_request& request,
                         image& scratch) const;
 
@@ -28,7 +27,6 @@ struct builtin_decoder {
 /// Reads all of a JPEG, and notes where its blocks start. With that, `builtin_decoder` goes
 /// straight to a crop. It is empty for any other file, for one that is too small to gain, and for
 /// one that `builtin_decoder` refuses.
-MILLRACE_ON_USE
 std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes);
 
 namespace detail {

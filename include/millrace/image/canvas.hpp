@@ -81,7 +81,6 @@ class canvas {
 
   /// Moves each point to where `way` takes it in an image of `to`, with `fill` wherever nothing
   /// lands. The filter is `nearest` or `bilinear`, with no antialiasing. This is done at once.
-  MILLRACE_ON_USE
   void warp(const affine_map& way, image_size to, filter kind = filter::nearest, color fill = {});
 
   /// Puts another canvas's image over part of this one, and adds its targets. It must fit.

@@ -111,7 +111,6 @@ MILLRACE_INLINE void canvas::flip_vertically() noexcept {
   if (follower_) follower_->flip_vertically(size());
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void canvas::warp(const affine_map& way, image_size to, filter kind, color fill) {
   check_open();
   if (to.empty()) detail::fail(errc::invalid_argument, "cannot warp an image to ", to);
@@ -121,7 +120,7 @@ MILLRACE_INLINE void canvas::warp(const affine_map& way, image_size to, filter k
   if (way == affine_map{} && to == size()) return;
   detail::check_pixels(to, std::max(plan_.options.max_pixels, decode_options{}.max_pixels));
   const image_view before = pixels();
-  detail::warper<> work{way, size(), to};
+  detail::warper work{way, size(), to};
   renderer_->replace(
       [&](image& next) { work.run(before, kind, fill, next.reset(to, before.order())); });
   plan_.restart(to);

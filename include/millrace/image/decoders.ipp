@@ -88,21 +88,19 @@ MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> byt
   detail::refuse_format(bytes);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
                                                        const decode_request& request,
                                                        image& scratch) const {
   if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, request, scratch);
-  return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
+  return detail::jpeg::decompressor::of_this_thread().decode(bytes, request, scratch);
 }
 
 // Its pixels change only with `pixel_algorithm_version`.
 MILLRACE_INLINE std::string builtin_decoder::describe() const { return "builtin"; }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes) {
   if (!detail::is_jpeg(bytes)) return {};
-  auto& reader = detail::jpeg::decompressor<>::of_this_thread().reader();
+  auto& reader = detail::jpeg::decompressor::of_this_thread().reader();
   try {
     reader.open(bytes);
     return reader.make_index();
@@ -115,7 +113,6 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
   return builtin_decoder{}.probe(bytes);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
                                                    const decode_request& request,
                                                    image& scratch) const {
@@ -124,7 +121,6 @@ MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> by
                                     scratch)};
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::string stb_decoder::describe() const {
   static const std::string text = "stb_image " + detail::decoder_fingerprint(*this);
   return text;
@@ -136,7 +132,6 @@ MILLRACE_INLINE void decode_mask(std::span<const std::byte> bytes, index_mask& i
   detail::png::decode_mask(bytes, into, options);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
                                      const decode_options& options) {
   const std::vector<std::byte> bytes = detail::read_file(path);
@@ -149,7 +144,6 @@ MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
   return mask;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::vector<std::byte> encode_mask(const index_mask& mask) {
   if (mask.size.empty() || mask.values.size() != mask.size.area()) {
     detail::fail(errc::invalid_argument, mask.values.size(), " values are no mask of ", mask.size);

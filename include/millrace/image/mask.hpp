@@ -34,11 +34,9 @@ void decode_mask(std::span<const std::byte> bytes, index_mask& into,
                  const decode_options& options = {});
 
 /// The same for a file, which any error names.
-MILLRACE_ON_USE
 index_mask read_mask(const std::filesystem::path& path, const decode_options& options = {});
 
 /// An uncompressed grey PNG of 8 or 16 bits, from which `decode_mask` gives `mask` back.
-MILLRACE_ON_USE
 std::vector<std::byte> encode_mask(const index_mask& mask);
 
 }  // namespace millrace::inline v1

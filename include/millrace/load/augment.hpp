@@ -44,7 +44,6 @@ class augmented_dataset : public record_reader<> {
 
 namespace detail {
 
-MILLRACE_ON_USE
 augmented_dataset augment_records(const any_source& data, const std::string& steps_text,
                                   loader_parts parts, const augment_options& options,
                                   const any_cache& cache);

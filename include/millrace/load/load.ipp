@@ -174,12 +174,11 @@ MILLRACE_INLINE void loader_core::begin_early(std::uint64_t epoch) noexcept {
 template global_order arrange(const shuffled&, const epoch_key&);
 #endif
 
-MILLRACE_ON_USE
 MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                                   const std::string& steps_text, loader_parts parts,
                                                   const augment_options& options,
                                                   const any_cache& cache) {
-  const augmenter<> job{data, steps_text, parts.codec.describe(), options};
+  const augmenter job{data, steps_text, parts.codec.describe(), options};
   const auto live = loader_core::make(data, std::move(parts),
                                       {.seed = options.seed,
                                        .layout = layout::hwc,

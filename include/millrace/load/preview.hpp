@@ -11,7 +11,6 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
-MILLRACE_ON_USE
 image draw_preview(batch_storage& shown, const normalize& undone);
 
 }  // namespace detail

@@ -16,7 +16,6 @@
 
 namespace millrace::inline v1::detail {
 
-MILLRACE_ON_USE
 MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone) {
   const layout order = shown.format->layout;
   const bool floats = shown.views.front().format().value_bytes != 1;

@@ -170,7 +170,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       unary("Tanh", {tanh}),
       {"Tile", op::tile<>, moves_only, {2, 2}, "", 1, 1},
       {"TopK", op::top_k<>, gives_indices, {1, 2}, "axis k largest sorted", 2, 1},
-      {"Transpose", op::transpose<>, moves_only, {1, 1}, "perm"},
+      {"Transpose", op::transpose, moves_only, {1, 1}, "perm"},
       {"Trilu", op::trilu<>, none, {1, 2}, "upper"},
       {"Unsqueeze", op::unsqueeze<>, moves_only, {1, 2}, "axes", 1, 1},
       {"Upsample", op::resize<>, none, {1, 2}, "mode scales", 1, 1},

@@ -16,23 +16,19 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class packed_layer;
 
-MILLRACE_ON_USE
-std::shared_ptr<const packed_layer<>> pack_layer(const layer_geometry& geometry, const float* oihw,
-                                                 std::span<const float> bias,
-                                                 std::optional<kernel_kind> forced,
-                                                 std::size_t threads);
+std::shared_ptr<const packed_layer> pack_layer(const layer_geometry& geometry, const float* oihw,
+                                               std::span<const float> bias,
+                                               std::optional<kernel_kind> forced,
+                                               std::size_t threads);
 
-const layer_geometry& geometry_of(const packed_layer<>& layer) noexcept;
+const layer_geometry& geometry_of(const packed_layer& layer) noexcept;
 
-MILLRACE_ON_USE
-conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes,
+conv_plan plan_of(const packed_layer& layer, const call_geometry& sizes,
                   const input_runs& input = {});
 
-MILLRACE_ON_USE
-void run_layer(const packed_layer<>& layer, const call_geometry& sizes, const conv_buffers& buffers,
+void run_layer(const packed_layer& layer, const call_geometry& sizes, const conv_buffers& buffers,
                const activation& last_step, const executor_ref& threads);
 
 }  // namespace millrace::inline v1::detail

@@ -35,7 +35,7 @@ struct layer_handle {
     run_layer(*packed, sizes, buffers, last_step, threads);
   }
 
-  std::shared_ptr<const packed_layer<>> packed;
+  std::shared_ptr<const packed_layer> packed;
 };
 
 template <class Input, class Output>

@@ -19,7 +19,6 @@
 namespace millrace::inline v1::detail {
 
 /// Immutable, so any number of threads can run it, on inputs of any size.
-template <class... OnUse>
 class packed_layer {
  public:
   /// An empty `bias` is zeros. `threads` shapes the packing only: any executor can run the layer.
@@ -58,7 +57,7 @@ class packed_layer {
     if (depthwise_) {
       job(sizes, buffers.residual != nullptr).run(call, threads);
     } else if (const auto kernel = nhwc_kernel(sizes, input_runs::of(buffers.input, sizes.in))) {
-      transposed_call<OnUse...>{call, choice_.set, threads}.run(*nhwc_, *kernel);
+      transposed_call{call, choice_.set, threads}.run(*nhwc_, *kernel);
     } else if (is_sparse(costs_.tile_vectors(sizes))) {
       run_tiles(call, *sparse_, choice_.set, threads);
     } else {
@@ -70,7 +69,7 @@ class packed_layer {
     conv_plan made;
     if (nhwc_kernel(sizes, input)) {
       made = nhwc_->plan(sizes, input);
-      made.scratch_bytes += transposed_call<OnUse...>::scratch_floats(sizes) * sizeof(float);
+      made.scratch_bytes += transposed_call::scratch_floats(sizes) * sizeof(float);
     } else {
       made = choice_.plan(sizes, costs_.sparse_over_dense(costs_.tile_vectors(sizes)));
       made.scratch_bytes = scratch_floats(sizes, made.kernel) * sizeof(float);
@@ -117,7 +116,7 @@ class packed_layer {
     return choice_.kernel(costs_.sparse_over_dense(vectors)) == kernel_kind::sparse;
   }
 
-  [[nodiscard]] depthwise_job<OnUse...> job(const call_geometry& sizes, bool has_residual) const {
+  [[nodiscard]] depthwise_job job(const call_geometry& sizes, bool has_residual) const {
     return {sizes, has_residual, *depthwise_, choice_.set, facts_};
   }
 
@@ -130,10 +129,10 @@ class packed_layer {
   target_facts facts_;
   cost_model costs_;
   std::vector<float> bias_;
-  std::optional<sparse_weights<>> sparse_;
+  std::optional<sparse_weights> sparse_;
   std::optional<dense_weights> dense_;
   std::optional<depthwise_weights> depthwise_;
-  std::optional<nhwc_product_layer<OnUse...>> nhwc_;
+  std::optional<nhwc_product_layer> nhwc_;
   scratch_user scratch_;
 };
 

@@ -35,7 +35,6 @@ void run_tiles(const Call& call, const Weights& weights, isa set, const executor
 }
 
 /// A call of a depthwise layer, in pieces that are whole planes or strips of them.
-template <class... OnUse>
 class depthwise_job {
  public:
   depthwise_job(const call_geometry& sizes, bool has_residual, const depthwise_weights& weights,

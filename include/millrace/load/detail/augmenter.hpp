@@ -25,7 +25,6 @@
 namespace millrace::inline v1::detail {
 
 /// Stores the first epochs of a sequential uint8 NHWC loader, so stored and live pixels agree.
-template <class... OnUse>
 class augmenter {
  public:
   using epoch_maker = std::function<epoch_range<std::uint8_t>(std::uint64_t)>;
@@ -133,7 +132,7 @@ class augmenter {
     const auto pixels = std::as_bytes(std::span{made.images.data(), made.images.size()});
     const std::size_t bytes = pixels.size() / count;
     std::vector<field_value> values(schema_.fields.size() + 1);
-    moved_targets<> moved{made, targets_};
+    moved_targets moved{made, targets_};
     for (std::size_t sample = 0; sample < count; ++sample) {
       for (std::size_t at = 0; at + 1 < values.size(); ++at) {
         if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);

@@ -16,7 +16,6 @@
 namespace millrace::inline v1::detail {
 
 /// Call `replace` for each sample in order. The values that it sets last until the next call.
-template <class... OnUse>
 class moved_targets {
  public:
   moved_targets(const batch<std::uint8_t>& augmented, const target_fields& fields)

@@ -26,7 +26,6 @@ class affine {
  public:
   explicit affine(const affine_options& options);
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] std::string describe() const;
@@ -51,7 +50,6 @@ class random_affine {
  public:
   explicit random_affine(const random_affine_options& options);
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -75,7 +73,6 @@ class random_rotation {
   explicit random_rotation(double degrees, const rotation_options& options = {})
       : random_rotation(interval::around(degrees), options) {}
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;

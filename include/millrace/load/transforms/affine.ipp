@@ -51,7 +51,6 @@ MILLRACE_INLINE affine::affine(const affine_options& options) : options_{options
   }
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void affine::operator()(canvas& picture) const {
   picture.warp(detail::affine_map_of(options_, picture.size()), picture.size(), options_.filter,
                options_.fill);
@@ -73,7 +72,6 @@ MILLRACE_INLINE random_affine::random_affine(const random_affine_options& option
   }
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void random_affine::operator()(canvas& picture, random_stream& random) const {
   const auto draw = [&](interval range) { return random.uniform(range.low, range.high); };
   const auto shift = [&](double share, std::size_t extent) {
@@ -106,7 +104,6 @@ MILLRACE_INLINE random_rotation::random_rotation(interval degrees, const rotatio
   }
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void random_rotation::operator()(canvas& picture, random_stream& random) const {
   const affine_map rotation = detail::rotation_map(-random.uniform(degrees_.low, degrees_.high));
   const image_size from = picture.size();

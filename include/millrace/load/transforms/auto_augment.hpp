@@ -24,7 +24,6 @@ class rand_augment {
   explicit rand_augment(std::size_t operations = 2, std::size_t magnitude = 9,
                         const auto_augment_options& options = {});
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -40,7 +39,6 @@ class trivial_augment_wide {
  public:
   explicit trivial_augment_wide(const auto_augment_options& options = {});
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;

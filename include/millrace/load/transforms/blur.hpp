@@ -19,7 +19,6 @@ class gaussian_blur {
  public:
   explicit gaussian_blur(const gaussian_blur_options& options = {});
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -34,7 +33,6 @@ class sharpness {
   explicit sharpness(double factor)
       : factor_{detail::checked(factor, 0, 1e6, "sharpness", "factor")} {}
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] std::string describe() const { return detail::step_text("sharpness", factor_); }

@@ -15,27 +15,22 @@
 
 namespace millrace::inline v1 {
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void invert::operator()(canvas& picture) const {
   detail::solarize_pixels(picture.pixels(), 0);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void solarize::operator()(canvas& picture) const {
   detail::solarize_pixels(picture.pixels(), threshold_);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void posterize::operator()(canvas& picture) const {
   detail::posterize_pixels(picture.pixels(), bits_);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void autocontrast::operator()(canvas& picture) const {
   detail::autocontrast_pixels(picture.pixels());
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void equalize::operator()(canvas& picture) const {
   detail::equalize_pixels(picture.pixels());
 }
@@ -55,7 +50,6 @@ MILLRACE_INLINE gaussian_blur::gaussian_blur(const gaussian_blur_options& option
   }
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void gaussian_blur::operator()(canvas& picture, random_stream& random) const {
   const double sigma = random.uniform(options_.sigma.low, options_.sigma.high);
   detail::blur_pixels(picture.pixels(), sigma, options_.kernel);
@@ -66,7 +60,6 @@ MILLRACE_INLINE std::string gaussian_blur::describe() const {
                         options_.kernel, ")");
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void sharpness::operator()(canvas& picture) const {
   detail::sharpen_pixels(picture.pixels(), factor_);
 }
@@ -95,7 +88,6 @@ MILLRACE_INLINE rand_augment::rand_augment(std::size_t operations, std::size_t m
                options.bins - 1, ", not ", magnitude);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void rand_augment::operator()(canvas& picture, random_stream& random) const {
   const auto shift = [](std::size_t extent) { return 150.0 / 331 * static_cast<double>(extent); };
   const detail::largest_magnitudes most{
@@ -119,7 +111,6 @@ MILLRACE_INLINE trivial_augment_wide::trivial_augment_wide(const auto_augment_op
   detail::check_auto_augment(options, "trivial_augment_wide");
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void trivial_augment_wide::operator()(canvas& picture,
                                                       random_stream& random) const {
   constexpr detail::largest_magnitudes most{

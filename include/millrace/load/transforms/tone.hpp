@@ -12,7 +12,6 @@ namespace millrace::inline v1 {
 
 /// Each value becomes `255 - value`.
 struct invert {
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] static std::string describe() { return "invert"; }
@@ -24,7 +23,6 @@ class solarize {
   explicit solarize(double threshold = 128)
       : threshold_{detail::checked(threshold, 0, 255, "solarize", "threshold")} {}
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] std::string describe() const { return detail::step_text("solarize", threshold_); }
@@ -38,7 +36,6 @@ class posterize {
  public:
   explicit posterize(int bits) : bits_{bits} { detail::checked(bits, 0, 8, "posterize", "bits"); }
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] std::string describe() const { return detail::step_text("posterize", bits_); }
@@ -49,7 +46,6 @@ class posterize {
 
 /// Stretches each channel to reach from 0 to 255.
 struct autocontrast {
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] static std::string describe() { return "autocontrast"; }
@@ -57,7 +53,6 @@ struct autocontrast {
 
 /// Flattens each channel's histogram.
 struct equalize {
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] static std::string describe() { return "equalize"; }

@@ -28,8 +28,7 @@ inline std::uint64_t absent_bytes(const file& source) {
 }
 
 /// Those of `paths` that have at most `most` bytes absent, the warmest first.
-template <class... OnUse>
-std::vector<std::pair<std::uint64_t, std::filesystem::path>> warm_enough(
+inline std::vector<std::pair<std::uint64_t, std::filesystem::path>> warm_enough(
     const std::vector<std::filesystem::path>& paths, std::uint64_t most) {
   std::vector<std::pair<std::uint64_t, std::filesystem::path>> found;
   for (const std::filesystem::path& path : paths) {

@@ -80,16 +80,15 @@ class outlet {
   bool streams_;
 };
 
-template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
+                    index_range channels) {
   if (call.last_step.rewrite)
     (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
-template <class... OnUse>
-void deliver_tile(const conv_call& call, const tile& where, index_range channels, const float* sums,
-                  std::size_t pitch) {
+inline void deliver_tile(const conv_call& call, const tile& where, index_range channels,
+                         const float* sums, std::size_t pitch) {
   const outlet out{call};
   for (std::size_t i = 0; i < where.images.count; ++i) {
     const std::size_t first = (where.images.first + i) * call.out.image() +

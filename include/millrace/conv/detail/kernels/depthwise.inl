@@ -139,9 +139,8 @@ void convolve_strips(const Worker& worker, const conv_call& call, const depthwis
 }
 
 /// `scratch` has the stage's `scratch_floats()`.
-template <class... OnUse>
-void convolve(target, const conv_call& call, const depthwise_weights& weights,
-              const depthwise_stage& stage, index_range strips, float* scratch) {
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
   if constexpr (facts.is_wide()) {
     if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
       return with_constant<2>(call.x.stride, [&](auto stride) {

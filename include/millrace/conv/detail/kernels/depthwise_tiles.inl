@@ -170,10 +170,9 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
   }
 }
 
-template <class... OnUse>
-void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
-                     index_range planes, float* scratch) {
-  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+inline void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                            index_range planes, float* scratch) {
+  with_constant<3>(call.y.reach() / 2, [&](auto half) {
     with_constant<2>(call.y.stride, [&](auto stride) {
       convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
     });

@@ -64,7 +64,7 @@ struct sparse_microkernel {
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
-  static HWY_NOINLINE void multiply(sparse_weights<>::section weights, std::size_t /*rows*/,
+  static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
     for (const row_pair& pair : weights.pairs) {

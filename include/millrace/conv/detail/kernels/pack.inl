@@ -15,7 +15,6 @@ HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::si
 }
 
 /// Serves both microkernels, so the panel's pitch is known only at run time.
-template <class... OnUse>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group, std::size_t pitch)

@@ -16,7 +16,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t passes = ceil_div(vectors, shape.vectors);
   const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
-  const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
+  const tile_packer packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
     packer.pack(cuts.blocks[block], panel);
     for (std::size_t band = task.bands.first; band < task.bands.end(); ++band) {
@@ -53,7 +53,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
 template <class Weights>
 void convolve(target, const conv_call& call, const Weights& weights, const tiling& tiles,
               const tile_task& task, float* scratch) {
-  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights<>>,
+  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights>,
                                          sparse_microkernel, dense_microkernel>;
   std::fill_n(scratch + weights.cuts().zero_column(), microkernel::pitch, 0.0F);
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {

@@ -13,7 +13,6 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class nhwc_depthwise_layer final : public nhwc_layer {
  public:
   nhwc_depthwise_layer(const layer_geometry& geometry, const float* oihw,

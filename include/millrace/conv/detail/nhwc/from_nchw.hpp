@@ -12,7 +12,6 @@ namespace millrace::inline v1::detail {
 
 /// A piece is some whole images, or a band of rows of one. Bands start where Winograd's tiles do,
 /// so their size changes no sum.
-template <class... OnUse>
 class transposed_call {
  public:
   transposed_call(const conv_call& call, isa set, const executor_ref& threads)
@@ -25,7 +24,7 @@ class transposed_call {
            rows * sizes.out.width * sizes.out.channels;
   }
 
-  void run(const nhwc_product_layer<OnUse...>& layer, kernel_kind kernel) const {
+  void run(const nhwc_product_layer& layer, kernel_kind kernel) const {
     const std::size_t pixels = pixels_each * threads_.concurrency();
     const unit_parts images{
         call_.out.images, 1,
@@ -41,7 +40,7 @@ class transposed_call {
   static constexpr std::size_t pixels_each = 896;
   static constexpr std::size_t channels_together = 16;
 
-  void run_piece(const nhwc_product_layer<OnUse...>& layer, kernel_kind kernel, index_range images,
+  void run_piece(const nhwc_product_layer& layer, kernel_kind kernel, index_range images,
                  index_range rows) const {
     const std::size_t top = call_.input_rows(rows).first;
     call_geometry piece = call_.band(rows);

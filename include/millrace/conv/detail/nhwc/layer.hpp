@@ -61,7 +61,6 @@ layout_costs estimate_layouts(const layer_geometry& geometry, std::span<const fl
                               double input_zeros);
 
 /// `bias` has a value for each output channel.
-MILLRACE_ON_USE
 std::shared_ptr<const nhwc_layer> pack_nhwc_layer(const layer_geometry& geometry, const float* oihw,
                                                   std::span<const float> bias);
 

@@ -22,7 +22,6 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class nhwc_product_layer final : public nhwc_layer {
  public:
   nhwc_product_layer(const layer_geometry& geometry, const float* oihw, std::span<const float> bias,

@@ -54,8 +54,7 @@ struct row_pair {
 /// Pairs rows of about equal length. With `matching`, each row in turn takes the partner among its
 /// neighbours that leaves the fewest loads. The longest pairs come first, which lets the branch
 /// predictor guess each loop's length from the one before.
-template <class... OnUse>
-std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
+inline std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
   std::vector<std::uint16_t> unpaired(rows.size());
   std::iota(unpaired.begin(), unpaired.end(), std::uint16_t{0});
   std::vector<row_pair> pairs;

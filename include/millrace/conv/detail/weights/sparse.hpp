@@ -22,7 +22,6 @@ struct sparse_step {
 };
 
 /// For each group, band and block: pairs of rows, and their steps.
-template <class... OnUse>
 class sparse_weights {
  public:
   struct section {

@@ -26,10 +26,9 @@ struct image_buffers {
   image_result result;
 };
 
-template <class... OnUse>
 class image_results {
  public:
-  image_results(const image_list& images, source_files<>& files, const recipe& steps,
+  image_results(const image_list& images, source_files& files, const recipe& steps,
                 const prepare_options& options, const cache_store& store, executor_ref threads)
       : images_{&images},
         files_{&files},
@@ -196,7 +195,7 @@ class image_results {
   }
 
   const image_list* images_;
-  source_files<>* files_;
+  source_files* files_;
   const recipe* recipe_;
   const prepare_options* options_;
   const cache_store* store_;

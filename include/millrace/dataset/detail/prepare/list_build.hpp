@@ -209,9 +209,9 @@ class list_build {
   const cache_store* store_;
   executor_ref threads_;
   recipe recipe_;
-  source_files<> files_;
-  image_results<> results_;
-  list_targets<> targets_;
+  source_files files_;
+  image_results results_;
+  list_targets targets_;
   schema schema_;
 };
 

@@ -24,10 +24,9 @@ struct target_buffers {
   std::optional<std::string> fault;
 };
 
-template <class... OnUse>
 class list_targets {
  public:
-  list_targets(const image_list& images, source_files<>& files, const recipe& steps,
+  list_targets(const image_list& images, source_files& files, const recipe& steps,
                const prepare_options& options, const cache_store& store)
       : images_{&images},
         files_{&files},
@@ -161,7 +160,7 @@ class list_targets {
   }
 
   const image_list* images_;
-  source_files<>* files_;
+  source_files* files_;
   const prepare_options* options_;
   annotated_with annotated_;
   bool is_placed_;

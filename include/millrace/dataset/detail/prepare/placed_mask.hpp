@@ -42,8 +42,7 @@ inline std::optional<std::vector<std::size_t>> nearest_pixels(std::size_t extent
 
 /// Replaces `mask`, which has the original image's size, with one that is aligned with `picture`.
 /// Returns whether any pixel is padding, which gets the index `fill`.
-template <class... OnUse>
-bool place_mask(index_mask& mask, const image_result& picture, std::uint16_t fill) {
+inline bool place_mask(index_mask& mask, const image_result& picture, std::uint16_t fill) {
   const image_placement placed = picture.frame().placed;
   const image_size size = picture.frame().size;
   const std::span<const shown_span> shown = picture.shown();

@@ -26,7 +26,6 @@ namespace millrace::inline v1::detail {
 
 /// The images are numbered first, and then any masks. Calls about different files are safe from
 /// different threads.
-template <class... OnUse>
 class source_files {
  public:
   /// Examines every file, and reads none.

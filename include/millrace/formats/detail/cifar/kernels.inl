@@ -1,9 +1,8 @@
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
-template <class... OnUse>
-void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
-                       std::uint8_t* pixels) {
+inline void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
+                              std::uint8_t* pixels) {
   if constexpr (target::set == isa::baseline) {  // It only emulates byte shuffles.
     for (std::size_t i = 0; i < 3 * count; ++i) pixels[i] = planes[i % 3 * count + i / 3];
   } else {

@@ -19,8 +19,7 @@
 namespace millrace::inline v1::detail {
 
 /// Turns a mask as `way` turns its image.
-template <class... OnUse>
-void turn_mask(index_mask& mask, turn way) {
+inline void turn_mask(index_mask& mask, turn way) {
   if (!way.any()) return;
   const image_size upright = way.upright(mask.size);
   std::vector<std::uint16_t> turned(mask.values.size());
@@ -71,9 +70,8 @@ namespace png {
        ", and a mask is a palette or grey PNG");
 }
 
-template <class... OnUse>
-void decode_mask(std::span<const std::byte> bytes, index_mask& into,
-                 const decode_options& options) {
+inline void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                        const decode_options& options) {
   if (sniff_format(bytes) != image_format::png) refuse_as_mask(bytes);
   const image_size size = read_size(bytes);
   check_pixels(size, options.max_pixels);

@@ -24,7 +24,6 @@
 namespace millrace::inline v1::detail::jpeg {
 
 /// Keeps its memory and its Huffman codes from one file to the next.
-template <class... OnUse>
 class band_reader {
  public:
   /// Reads the segments. `index` is used if it fits the file.

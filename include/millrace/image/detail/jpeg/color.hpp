@@ -29,9 +29,8 @@ inline void cmyk_to_rgb(std::span<std::uint8_t> pixels) noexcept {
 }
 
 /// Writes grey, or RGB and an unused byte.
-template <class... OnUse>
-void join_components(color_space colors, std::span<const std::uint8_t* const> rows,
-                     std::size_t count, std::uint8_t* out) {
+inline void join_components(color_space colors, std::span<const std::uint8_t* const> rows,
+                            std::size_t count, std::uint8_t* out) {
   using enum color_space;
   if (colors == grey) {
     std::memcpy(out, rows[0], count);

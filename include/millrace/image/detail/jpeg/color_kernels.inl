@@ -4,10 +4,10 @@
 
 /// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
 /// from `near` and `far` and then across. The biases round even and odd pixels.
-template <class... OnUse>
-void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
-                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void double_row(target, const std::uint8_t* near, const std::uint8_t* far,
+                       std::int16_t even_bias, std::int16_t odd_bias, std::size_t count,
+                       std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::Rebind<std::uint8_t, decltype(words)> samples;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   const auto three = hn::Set(words, 3);
@@ -49,10 +49,9 @@ HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> bl
 }
 
 /// Writes four bytes a pixel, of which the last is unused.
-template <class... OnUse>
-void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
-                      std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                             std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::RebindToUnsigned<decltype(words)> pairs;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   using vector = hn::Vec<decltype(words)>;

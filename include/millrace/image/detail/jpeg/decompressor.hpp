@@ -17,7 +17,6 @@
 namespace millrace::inline v1::detail::jpeg {
 
 /// Keeps its working memory from one file to the next.
-template <class... OnUse>
 class decompressor {
  public:
   static decompressor& of_this_thread() {
@@ -25,7 +24,7 @@ class decompressor {
     return *kept;
   }
 
-  [[nodiscard]] band_reader<OnUse...>& reader() noexcept { return reader_; }
+  [[nodiscard]] band_reader& reader() noexcept { return reader_; }
 
   decoded_region decode(std::span<const std::byte> file, const decode_request& request,
                         image& scratch) {
@@ -69,8 +68,8 @@ class decompressor {
       for (; y < ready; ++y) {
         std::array<const std::uint8_t*, max_components> parts{};
         for (std::size_t i = 0; i < planes.size(); ++i) parts[i] = planes[i].pixels(y, columns);
-        join_components<OnUse...>(picture.colors, {parts.data(), planes.size()}, columns.size(),
-                                  out.at(0, y - region.top));
+        join_components(picture.colors, {parts.data(), planes.size()}, columns.size(),
+                        out.at(0, y - region.top));
       }
     });
     return {out.part({0, 0, columns.size(), region.height}), columns.begin, region.top, shrink};
@@ -84,8 +83,8 @@ class decompressor {
             ceil_div(std::min(pixels.end + reach, limit), mcu)};
   }
 
-  band_reader<OnUse...> reader_;
-  std::array<sample_plane<OnUse...>, max_components> planes_;
+  band_reader reader_;
+  std::array<sample_plane, max_components> planes_;
 };
 
 }  // namespace millrace::inline v1::detail::jpeg

@@ -1,8 +1,8 @@
 // The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
 // faster with the instructions that came with AVX2.
 
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& cursor) {
   using enum jpeg::scan_kind;
   switch (work.pass.kind) {
     case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
@@ -14,8 +14,7 @@ template <class... OnUse>
 }
 
 /// Two rows of a sequential scan.
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
-                                    jpeg::scan_cursor& lower) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& upper, jpeg::scan_cursor& lower) {
   jpeg::read_sequential<2>(work, upper, lower);
 }

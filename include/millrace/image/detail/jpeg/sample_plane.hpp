@@ -15,7 +15,6 @@
 
 namespace millrace::inline v1::detail::jpeg {
 
-template <class... OnUse>
 class sample_plane {
  public:
   /// The image is to be `shrink` times smaller: 1, 2, 4 or 8.

@@ -1,7 +1,6 @@
 // The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
 // at the start also undoes the zigzag, and none is needed between the two passes.
 
-template <class... OnUse>
 struct strip_transform {
   using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
   using sums_tag = hn::Repartition<std::int32_t, words_tag>;
@@ -138,9 +137,8 @@ struct strip_transform {
 };
 
 /// Each block becomes `side` pixels square: 8, 4 or 2.
-template <class... OnUse>
-void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
-  using transform = strip_transform<OnUse...>;
+inline void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform;
   auto* kernel = transform::template run<8>;
   if (side == 4) kernel = transform::template run<4>;
   if (side == 2) kernel = transform::template run<2>;

@@ -13,10 +13,9 @@ namespace millrace::inline v1::detail::stb {
 
 /// Refuses a damaged file. Returns a sound one with nothing but its tables, its headers, the data
 /// that its scans use, and its colour space.
-template <class... OnUse>
-std::vector<std::byte> plain_jpeg(std::span<const std::byte> file) {
+inline std::vector<std::byte> plain_jpeg(std::span<const std::byte> file) {
   using namespace jpeg;
-  auto& reader = decompressor<OnUse...>::of_this_thread().reader();
+  auto& reader = decompressor::of_this_thread().reader();
   const color_space colors = reader.open(file).colors;
   const std::vector<interval_list> scans = reader.check();
 

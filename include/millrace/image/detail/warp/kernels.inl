@@ -7,7 +7,6 @@ HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_real
 
 /// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
 /// operation rounds as in torchvision, so ties between two pixels fall the same way.
-template <class... OnUse>
 HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
   const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
   const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
@@ -18,13 +17,12 @@ HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t 
 }
 
 /// Both kernels fill `out` up to whole vectors.
-template <class... OnUse>
-void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+inline void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
-    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto across = hn::NearestInt(source_places(row.x, x));
+    const auto down = hn::NearestInt(source_places(row.y, x));
     const auto index = hn::Add(hn::Mul(down, pitch), across);
     hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
   }
@@ -70,14 +68,13 @@ struct four_pixels {
 };
 
 /// The source's border is all zeros.
-template <class... OnUse>
-void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   const auto unit = hn::Set(warp_reals{}, 1 << 11);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = source_places<OnUse...>(row.x, x);
-    const auto down = source_places<OnUse...>(row.y, x);
+    const auto across = source_places(row.x, x);
+    const auto down = source_places(row.y, x);
     const auto left = hn::Floor(across);
     const auto top = hn::Floor(down);
     const auto index =
@@ -98,8 +95,8 @@ void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RE
 }
 
 /// Widens as many RGB pixels as fill whole vectors, and says how many that was.
-template <class... OnUse>
-std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+inline std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count,
+                                std::int32_t* out) {
   const hn::CappedTag<std::uint8_t, 32> bytes;
   std::size_t x = 0;
   for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {

@@ -44,7 +44,6 @@ namespace millrace::inline v1::detail {
 
 /// Copies the source into pixels of 32 bits with a border, so that a kernel has only to clamp a
 /// place and fetch.
-template <class... OnUse>
 class warper {
  public:
   /// `way` takes a point of an image of `from` to its place in one of `to`.

@@ -1,8 +1,7 @@
 // MixUp's blend, in place. Each kernel does whole vectors only, and returns the values done.
 
-template <class... OnUse>
-std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
-                          std::size_t count, std::uint32_t weight) {
+inline std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
+                                 std::size_t count, std::uint32_t weight) {
   const hn::ScalableTag<std::int32_t> words;
   const hn::Rebind<std::uint8_t, decltype(words)> bytes;
   const auto own_weight = hn::Set(words, static_cast<std::int32_t>(weight));
@@ -17,9 +16,8 @@ std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previou
   return at;
 }
 
-template <class... OnUse>
-std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
-                          std::uint32_t weight) {
+inline std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
+                                 std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> singles;
   const auto own_weight = hn::Set(doubles, static_cast<double>(weight) / weight_one);

@@ -50,9 +50,8 @@ inline void roll_box(std::byte* images, std::size_t count, std::size_t planes, i
 }
 
 /// Mixes the first `count` images of `view`, and returns the weight of each image's own label.
-template <class... OnUse>
-float mix_images(const mixup_or_cutmix& step, const view_storage& view, std::size_t count,
-                 layout order, random_stream random) {
+inline float mix_images(const mixup_or_cutmix& step, const view_storage& view, std::size_t count,
+                        layout order, random_stream random) {
   const double probability = step.cutmix_probability();
   const bool is_cutmix = probability == 1 || (probability > 0 && random.chance(probability));
   const double alpha = is_cutmix ? step.cut().alpha() : step.blend().alpha();

@@ -169,7 +169,7 @@ class sample_opener {
   target_fields targets_;
   unassigned_images unassigned_;
   mutable std::optional<mask_values> probed_;  // Set before any sample is opened.
-  seek_memory<> seek_indexes_;
+  seek_memory seek_indexes_;
   mutable std::atomic<bool> range_is_checked_ = false;
 };
 

@@ -16,7 +16,6 @@ namespace millrace::inline v1::detail {
 
 /// A full cache evicts nothing: every epoch visits every record, so an evicted index would be
 /// needed again before the new one. Safe from many threads.
-template <class... OnUse>
 class seek_memory {
  public:
   explicit seek_memory(std::size_t max_bytes) noexcept : free_bytes_{max_bytes} {}

@@ -83,8 +83,7 @@ inline std::size_t reflected_index(std::ptrdiff_t place, std::size_t extent) noe
 }
 
 /// Separable and in place: a horizontal pass into a ring of rows, then a vertical pass from it.
-template <class... OnUse>
-void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kernel) {
+inline void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kernel) {
   gaussian_taps across{sigma, kernel.width};
   gaussian_taps down{sigma, kernel.height};
   const std::size_t channels = pixels.channels();
@@ -132,8 +131,7 @@ void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kern
 }
 
 /// Blends the image with a smoothed copy. As in torchvision, the border pixels stay as they are.
-template <class... OnUse>
-void sharpen_pixels(const mutable_image_view& pixels, double factor) {
+inline void sharpen_pixels(const mutable_image_view& pixels, double factor) {
   if (pixels.width() <= 2 || pixels.height() <= 2) return;
   const std::size_t step = pixels.channels();
   const std::size_t pitch = pixels.row_bytes();

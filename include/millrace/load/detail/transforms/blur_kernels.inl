@@ -3,8 +3,7 @@
 
 using blur_lanes = hn::ScalableTag<std::int16_t>;
 
-template <class... OnUse>
-void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+inline void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
@@ -13,8 +12,7 @@ void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int1
   }
 }
 
-template <class... OnUse>
-void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+inline void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   const auto half = hn::Set(words, 1 << (blur_bits - 1));
@@ -25,9 +23,8 @@ void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::ui
 }
 
 /// One pass of a symmetric filter. It makes two vectors at a time, which share each weight's load.
-template <class... OnUse>
-void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
-                        std::int16_t* HWY_RESTRICT out) {
+inline void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
+                               std::int16_t* HWY_RESTRICT out) {
   const blur_lanes words;
   const std::size_t lanes = hn::Lanes(words);
   for (std::size_t at = 0; at < count; at += 2 * lanes) {
@@ -50,9 +47,8 @@ void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t coun
 
 /// Blends each value of the row `middle` with its smoothed value: the mean of its 3x3
 /// neighbourhood, with a weight of 5 for the centre. Horizontal neighbours are `step` bytes apart.
-template <class... OnUse>
-void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
-                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+inline void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                        std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
   const pixel_lanes lanes;
   const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {

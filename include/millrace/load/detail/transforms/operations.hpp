@@ -51,9 +51,9 @@ inline double linspace_at(std::size_t bin, std::size_t bins, double first, doubl
 }
 
 /// Draws an operation and a sign, and applies that operation at the magnitude of `bin`.
-template <class... OnUse>
-void apply_random_operation(canvas& picture, random_stream& random, std::size_t bin,
-                            const largest_magnitudes& most, const auto_augment_options& options) {
+inline void apply_random_operation(canvas& picture, random_stream& random, std::size_t bin,
+                                   const largest_magnitudes& most,
+                                   const auto_augment_options& options) {
   using enum auto_operation;
   const auto picked = static_cast<auto_operation>(random.below(static_cast<std::uint64_t>(count)));
   const bool negative = random.chance(0.5);

@@ -33,22 +33,19 @@ using channel_ranges = std::array<channel_range, 3>;
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
-void solarize_pixels(const mutable_image_view& pixels, double threshold) {
+inline void solarize_pixels(const mutable_image_view& pixels, double threshold) {
   const auto lowest = static_cast<std::uint8_t>(std::ceil(threshold));
   dispatch_narrow(
       [&](auto target) { solarize_and_mask(target, values_of(pixels), lowest, true, 255); });
 }
 
-template <class... OnUse>
-void posterize_pixels(const mutable_image_view& pixels, int bits) {
+inline void posterize_pixels(const mutable_image_view& pixels, int bits) {
   const auto kept = static_cast<std::uint8_t>(0xFF00 >> bits);
   dispatch_narrow(
       [&](auto target) { solarize_and_mask(target, values_of(pixels), 0, false, kept); });
 }
 
-template <class... OnUse>
-void autocontrast_pixels(const mutable_image_view& pixels) {
+inline void autocontrast_pixels(const mutable_image_view& pixels) {
   dispatch_narrow([&](auto target) {
     channel_ranges ranges = find_channel_ranges(target, values_of(pixels));
     if (pixels.channels() == 1) {
@@ -98,8 +95,7 @@ void equalize_values(std::span<std::uint8_t> values) {
   }
 }
 
-template <class... OnUse>
-void equalize_pixels(const mutable_image_view& pixels) {
+inline void equalize_pixels(const mutable_image_view& pixels) {
   if (pixels.channels() == 1) return equalize_values<1>(values_of(pixels));
   equalize_values<3>(values_of(pixels));
 }

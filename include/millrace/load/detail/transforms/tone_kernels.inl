@@ -3,9 +3,8 @@
 using tone_bytes = hn::ScalableTag<std::uint8_t>;
 
 /// If `inverts`, inverts the values from `threshold` up. Then masks every value with `kept`.
-template <class... OnUse>
-void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool inverts,
-                       std::uint8_t kept) {
+inline void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold,
+                              bool inverts, std::uint8_t kept) {
   const tone_bytes bytes;
   const auto lowest = hn::Set(bytes, threshold);
   const auto inverted_bits = hn::Set(bytes, inverts ? 0xFF : 0);
@@ -24,8 +23,7 @@ void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t thre
 
 /// The minimum and maximum of each of three interleaved channels. Three vectors hold a whole number
 /// of pixels, so each lane always sees the same channel.
-template <class... OnUse>
-channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
+inline channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
   const tone_bytes bytes;
   constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
   std::array<std::uint8_t, 3 * lanes> lows{};
@@ -44,8 +42,8 @@ channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values)
   return found;
 }
 
-template <class... OnUse>
-void stretch_to_full_range(target, std::span<std::uint8_t> values, const channel_ranges& ranges) {
+inline void stretch_to_full_range(target, std::span<std::uint8_t> values,
+                                  const channel_ranges& ranges) {
   std::array<int, 3> lows{};
   std::array<int, 3> factors{};
   for (std::size_t channel = 0; channel < 3; ++channel) {

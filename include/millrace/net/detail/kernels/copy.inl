@@ -15,7 +15,7 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {y, 2};
   }
   if (row_step == 1 && step != 0 && block.rows >= 4) {
-    transpose<OnUse...>(target{}, from, step, to, block.out_row_step, block.rows, block.count);
+    transpose(target{}, from, step, to, block.out_row_step, block.rows, block.count);
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};

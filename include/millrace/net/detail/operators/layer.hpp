@@ -61,7 +61,7 @@ struct transposed_axis {
 
 struct layer {
   /// Exactly one of the next four is set.
-  std::shared_ptr<const packed_layer<>> packed = {};
+  std::shared_ptr<const packed_layer> packed = {};
   std::shared_ptr<const nhwc_layer> nhwc = {};
   std::shared_ptr<const quantized_layer<>> quantized = {};
   std::shared_ptr<const nhwc_int8_layer> nhwc_int8 = {};

@@ -62,10 +62,9 @@ HWY_NOINLINE void convolve_run(const nhwc_call& call, const float* weights,
 }
 
 /// `rows` of the output, counted through the batch. There is no residual.
-template <class... OnUse>
-void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
-                        index_range rows) {
-  constexpr std::size_t none = sizeof...(OnUse);
+inline void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
+                               index_range rows) {
+  constexpr std::size_t none = 0;
   constexpr std::array kernels{&convolve_run<3 + none, 1>, &convolve_run<3 + none, 2>,
                                &convolve_run<5 + none, 1>, &convolve_run<5 + none, 2>,
                                &convolve_run<7 + none, 1>, &convolve_run<7 + none, 2>};

@@ -14,18 +14,16 @@ class direct_convolution {
   /// Fills the indirection table from a channels-last input.
   void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
-  template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
     const std::size_t depth = block_bytes / sizeof(float) / panel.width;
     const std::size_t taps_at_once = std::max<std::size_t>(depth / call_.channels, 1);
     for_each_block(taps_at_once, depth, panel, panel.outputs,
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
-                     multiply_pixels<OnUse...>(in, block, panel.width, route);
+                     multiply_pixels(in, block, panel.width, route);
                    });
   }
 
   /// The same for the strip of full panels that starts with `panel`.
-  template <class... OnUse>
   void multiply_strip(const weight_panels::panel& panel) const {
     const std::size_t panel_step = call_.columns() * panel_width;
     const float* const end = weights_.row(panel, 0, 0) + panel_step;
@@ -33,19 +31,17 @@ class direct_convolution {
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
                      const float* next = block + in.channels * panel_width;
                      if (next == end) next += (strip_panels - 1) * panel_step;
-                     multiply_non_zeros<OnUse...>(in, block, panel_step, next, route);
+                     multiply_non_zeros(in, block, panel_step, next, route);
                    });
   }
 
   /// Takes the inputs from an im2col matrix, which has a row of `pitch` floats for each of a
   /// panel's, in place of the table.
-  template <class... OnUse>
   void multiply_columns(const weight_panels::panel& panel, const float* columns,
                         std::size_t pitch) const {
     for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) table_[pixel] = columns + pixel;
-    multiply_pixels<OnUse...>({table_, pixels_.count, 1, 0, call_.columns(), pitch},
-                              weights_.row(panel, 0, 0), panel.width,
-                              route_for(panel.outputs, true, true));
+    multiply_pixels({table_, pixels_.count, 1, 0, call_.columns(), pitch},
+                    weights_.row(panel, 0, 0), panel.width, route_for(panel.outputs, true, true));
     deliver_rest(panel.outputs);
   }
 
@@ -101,33 +97,31 @@ class direct_convolution {
 };
 
 /// With `skips_zeros`, `panels` starts at a strip, in a layer of one group.
-template <class... OnUse>
-void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
-                     index_range pixels, index_range panels, bool skips_zeros, float* scratch) {
+inline void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
+                            index_range pixels, index_range panels, bool skips_zeros,
+                            float* scratch) {
   const direct_convolution product{call, weights, pixels, scratch};
   product.find_inputs();
   const index_range outputs = weights.outputs(panels);
   std::size_t index = panels.first;
   for (std::size_t strips = skips_zeros ? outputs.count / strip_width : 0; strips > 0; --strips) {
-    product.multiply_strip<OnUse...>(weights[index]);
+    product.multiply_strip(weights[index]);
     index += strip_panels;
   }
-  for (; index < panels.end(); ++index) product.multiply<OnUse...>(weights[index]);
+  for (; index < panels.end(); ++index) product.multiply(weights[index]);
   call.rewrite(pixels, outputs);
 }
 
 /// From an NCHW input, as in a first layer, whose few channels are too short a run for the table.
-template <class... OnUse>
-void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights, const tile& where,
-                     float* scratch) {
+inline void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights,
+                            const tile& where, float* scratch) {
   constexpr std::size_t pitch = im2col_vectors(facts) * float_lanes;
   const index_range pixels{where.images.first * call.out.plane() + where.pixels.first,
                            where.size()};
   float* const columns = scratch;
-  tile_packer<OnUse...>{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}},
-                                                    columns);
+  tile_packer{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}}, columns);
   const direct_convolution product{call, weights, pixels, scratch + call.columns() * pitch};
   for (std::size_t index = 0; index < weights.size(); ++index)
-    product.multiply_columns<OnUse...>(weights[index], columns, pitch);
+    product.multiply_columns(weights[index], columns, pitch);
   call.rewrite(pixels, {0, call.out.channels});
 }

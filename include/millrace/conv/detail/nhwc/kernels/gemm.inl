@@ -92,9 +92,8 @@ HWY_NOINLINE void multiply_pixels(const pixel_inputs in, const float* weights,
 }
 
 /// `weights` are the block's rows in a panel that is `width` floats wide.
-template <class... OnUse>
-void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
-                     const pixel_route& route) {
-  with_constant<panel_vectors(facts) + sizeof...(OnUse)>(
+inline void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
+                            const pixel_route& route) {
+  with_constant<panel_vectors(facts)>(
       width / float_lanes, [&](auto vectors) { multiply_pixels<vectors>(in, weights, route); });
 }

@@ -25,10 +25,9 @@ HWY_INLINE std::uint64_t non_zero_mask(const float* inputs, std::size_t count) {
 
 /// One tap and up to 64 channels, whose weights stay in L1, for a strip of full panels that lie
 /// `panel_step` floats apart. `next_weights` are those of the block after this one.
-template <class... OnUse>
-HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
-                                     std::size_t panel_step, const float* next_weights,
-                                     const pixel_route route) {
+inline HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
+                                            std::size_t panel_step, const float* next_weights,
+                                            const pixel_route route) {
   constexpr std::size_t line = cache_line / sizeof(float);
   constexpr std::size_t block_lines = mask_channels * panel_width / line;
   constexpr std::size_t pixels_ahead = 4;

@@ -32,9 +32,8 @@ HWY_INLINE void transpose_vectors(Tag tag, const float* from, std::ptrdiff_t fro
 }
 
 /// Makes `to[y * to_pitch + x]` equal `from[x * from_pitch + y]`, for `rows` by `columns` of them.
-template <class... OnUse>
-void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
-               std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
+inline void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
+                      std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
   const auto height = static_cast<std::ptrdiff_t>(rows);
   const auto width = static_cast<std::ptrdiff_t>(columns);
   // The last vectors of each axis overlap those before.
@@ -60,9 +59,8 @@ void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
 }
 
 /// Delivers channels-last `sums` for some pixels of one image to the NCHW output of `call`.
-template <class... OnUse>
-void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
-                        index_range pixels, index_range channels) {
+inline void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
+                               index_range pixels, index_range channels) {
   constexpr std::size_t most_pixels = 256;
   constexpr std::size_t most_channels = 16;
   alignas(cache_line) std::array<float, most_channels * most_pixels> planes;
@@ -70,11 +68,11 @@ void deliver_transposed(target, const conv_call& call, const float* sums, std::s
     const std::size_t count = std::min(most_pixels, pixels.count - pixel);
     for (std::size_t first = channels.first; first < channels.end(); first += most_channels) {
       const index_range some{first, std::min(most_channels, channels.end() - first)};
-      transpose<OnUse...>(target{}, sums + pixel * call.out.channels + first,
-                          static_cast<std::ptrdiff_t>(call.out.channels), planes.data(),
-                          most_pixels, some.count, count);
-      deliver_tile<OnUse...>(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
-                             most_pixels);
+      transpose(target{}, sums + pixel * call.out.channels + first,
+                static_cast<std::ptrdiff_t>(call.out.channels), planes.data(), most_pixels,
+                some.count, count);
+      deliver_tile(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
+                   most_pixels);
     }
   }
 }

@@ -64,9 +64,8 @@ HWY_INLINE void transform_tile(const Load& load, const Store& store) {
 }
 
 /// Writes one tile's row in each of 36 matrices, which are `matrix` floats apart.
-template <class... OnUse>
-void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
-                          std::size_t matrix) {
+inline void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
+                                 std::size_t matrix) {
   constexpr std::size_t side = winograd::inputs;
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
@@ -86,10 +85,9 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
 
 /// Delivers the part of a tile that is inside the image, from its row in each of 36 matrices.
 /// Returns false instead if a sum is not finite, since the transforms spread that through the tile.
-template <class... OnUse>
-bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
-                           const weight_panels::panel& panel, const float* from,
-                           std::size_t matrix) {
+inline bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
+                                  const weight_panels::panel& panel, const float* from,
+                                  std::size_t matrix) {
   constexpr std::size_t side = winograd::outputs;
   alignas(cache_line) std::array<float, side * side * panel_width> sums;
   float_vector totals[side]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
@@ -115,44 +113,41 @@ bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
 }
 
 /// Works out one tile for one panel of the untransformed weights.
-template <class... OnUse>
-HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
-                                         const weight_panels& direct, std::size_t panel) {
+inline HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
+                                                const weight_panels& direct, std::size_t panel) {
   alignas(cache_line) std::array<float, direct_scratch_floats(winograd::outputs, 9, facts)> scratch;
   for (std::size_t y = 0; y < at.rows(call.out); ++y) {
     const direct_convolution product{call, direct, at.pixels(call.out, y), scratch.data()};
     product.find_inputs();
-    product.multiply<OnUse...>(direct[panel]);
+    product.multiply(direct[panel]);
   }
 }
 
 /// `weights` are the transform of `direct`. `scratch` has room for the `winograd_scratch` of `some`
 /// tiles, and a pointer for each.
-template <class... OnUse>
-void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
-                       const weight_panels& weights, index_range some, index_range panels,
-                       float* scratch) {
+inline void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
+                              const weight_panels& weights, index_range some, index_range panels,
+                              float* scratch) {
   const winograd_tiles tiles{call.out};
   const winograd_scratch room{some.count, call, facts};
   float* const products = scratch + winograd::products * room.input_matrix;
   auto* const table = reinterpret_cast<const float**>(scratch + room.floats());
   for (std::size_t i = 0; i < some.count; ++i) {
     float* const row = scratch + i * call.channels;
-    transform_input_tile<OnUse...>(call, tiles[some.first + i], row, room.input_matrix);
+    transform_input_tile(call, tiles[some.first + i], row, room.input_matrix);
     table[i] = row;
   }
   for (std::size_t index = panels.first; index < panels.end(); ++index) {
     const weight_panels::panel& panel = weights[index];
     for (std::size_t i = 0; i < winograd::products; ++i) {
-      multiply_pixels<OnUse...>(
-          {table, some.count, 1, i * room.input_matrix, call.channels}, weights.row(panel, i, 0),
-          panel.width, {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
+      multiply_pixels({table, some.count, 1, i * room.input_matrix, call.channels},
+                      weights.row(panel, i, 0), panel.width,
+                      {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
     }
     for (std::size_t i = 0; i < some.count; ++i) {
       const winograd_tiles::corner at = tiles[some.first + i];
-      if (!transform_output_tile<OnUse...>(call, at, panel, products + i * panel.width,
-                                           room.product_matrix))
-        convolve_tile_directly<OnUse...>(call, at, direct, index);
+      if (!transform_output_tile(call, at, panel, products + i * panel.width, room.product_matrix))
+        convolve_tile_directly(call, at, direct, index);
     }
   }
   // Tiles that are side by side are rewritten together, a row of pixels at a time.
