@@ -89,7 +89,7 @@ class cost_model {
  private:
   static constexpr double fma_latency = 4;
   static constexpr double cycles_per_packed_vector = 2;
-  static constexpr double cycles_per_transposed_value = 0.45;
+  static constexpr double cycles_per_transposed_value = 0.8;
   // Per vector of a tile's input or output channels: the arithmetic, and the L2 traffic.
   static constexpr double cycles_per_winograd_transform = 250;
   // Per pixel and mask: building the mask, a mispredicted loop exit, and spilling sums to L2.
