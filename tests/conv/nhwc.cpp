@@ -170,7 +170,7 @@ TEST_CASE("conv2d uses Winograd from NCHW, in bands or batches, with its residua
 
 TEST_CASE("conv2d skips the zeros of the input that it is given, and its plan counts them") {
   const auto full =
-      test::make_case({1, 128, 9, 9}, {128, 128, 3, 3}, {.stride = 2, .padding = 1}, 0);
+      test::make_case({1, 128, 15, 15}, {128, 128, 3, 3}, {.stride = 2, .padding = 1}, 0);
   const auto given = with_zero_inputs(full, 0.8);
   const test::reference exact{given};
   const auto zeros = static_cast<double>(std::ranges::count(given.input.storage(), 0.0F));
@@ -178,7 +178,7 @@ TEST_CASE("conv2d skips the zeros of the input that it is given, and its plan co
     const mr::conv2d layer{given.weights, given.bias, given.options};
     CHECK(layer.plan(full.input).kernel == kernel_kind::dense);
     CHECK(layer.plan(given.input).kernel == kernel_kind::sparse_input);
-    CHECK(layer.plan(given.input).input_sparsity == zeros / (128 * 81));
+    CHECK(layer.plan(given.input).input_sparsity == zeros / (128 * 225));
     CHECK(!layer.plan(given.input.shape()).input_sparsity);
     CHECK(exact.mismatches(layer(given.input)) == 0);
   });

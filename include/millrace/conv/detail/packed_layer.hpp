@@ -34,17 +34,12 @@ class packed_layer {
       depthwise_.emplace(oihw, geometry, is_sparse(1));
       return;
     }
-    bool needs_dense = false;
     // Near a crossover the choice depends on the image's size, and both packings are kept.
     for (std::size_t vectors = 1; vectors <= sparse_tile(facts).tile_vectors; ++vectors) {
       if (is_sparse(vectors) && !sparse_) sparse_.emplace(oihw, geometry, facts, threads);
-      needs_dense |= !is_sparse(vectors);
+      if (!is_sparse(vectors) && !dense_) dense_.emplace(oihw, geometry, facts, threads);
     }
-    if (!forced && gains_by_transposing()) {
-      nhwc_.emplace(geometry, oihw, bias_, facts);
-    } else if (needs_dense) {
-      dense_.emplace(oihw, geometry, facts, threads);
-    }
+    if (!forced && may_gain_by_transposing()) nhwc_.emplace(geometry, oihw, bias_, facts);
   }
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
@@ -81,23 +76,24 @@ class packed_layer {
   }
 
  private:
-  /// Whether the channels-last kernels keep up even on an input with no zeros, transposing
-  /// included. A small loss there is the price of being able to skip zeros in other inputs.
-  [[nodiscard]] bool gains_by_transposing() const {
-    if (suits_im2col(geometry())) return false;
-    const call_geometry sizes = typical_call(geometry(), 28);
-    return costs_.best_nhwc(sizes, 0).cycles + costs_.transposing(sizes) <
-           1.02 * std::min(costs_.nchw(sizes, kernel_kind::dense),
-                           costs_.nchw(sizes, kernel_kind::sparse));
+  [[nodiscard]] double nchw_cycles(const call_geometry& sizes) const noexcept {
+    return costs_.nchw(
+        sizes, is_sparse(costs_.tile_vectors(sizes)) ? kernel_kind::sparse : kernel_kind::dense);
   }
 
-  /// Empty if this call is to run in NCHW.
+  /// Whether a channels-last kernel repays the transposing, on a typical input that follows a ReLU.
+  [[nodiscard]] bool may_gain_by_transposing() const {
+    const call_geometry sizes = typical_call(geometry(), 28);
+    return !suits_im2col(geometry()) &&
+           costs_.best_nhwc(sizes, 0.6).cycles + costs_.transposing(sizes) < nchw_cycles(sizes);
+  }
+
+  /// Nothing if this call is to run in NCHW.
   [[nodiscard]] std::optional<kernel_kind> nhwc_kernel(const call_geometry& sizes,
                                                        const input_runs& input) const noexcept {
     if (!nhwc_) return std::nullopt;
     const auto [kernel, cycles] = nhwc_->choose(sizes, input);
-    if (is_sparse(costs_.tile_vectors(sizes)) &&
-        costs_.nchw(sizes, kernel_kind::sparse) < cycles + costs_.transposing(sizes))
+    if (kernel == kernel_kind::dense || nchw_cycles(sizes) < cycles + costs_.transposing(sizes))
       return std::nullopt;
     return kernel;
   }
