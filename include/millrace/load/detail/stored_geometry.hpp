@@ -14,8 +14,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// A `crop_geometry` as the elements of `augmented::geometry_field`. A file in which no image was
-/// warped has only the first `unwarped_numbers`.
+/// A `crop_geometry` as the elements of `augmented::geometry_field`. A .mill file in which no image
+/// was warped stores only the first `unwarped_numbers`.
 using stored_geometry = std::array<double, 16>;
 inline constexpr std::size_t unwarped_numbers = 10;
 

@@ -55,8 +55,8 @@ struct int8_blocking : row_bands {
   /// of the panel in L1.
   static constexpr std::size_t tile_vectors = 2;
 
-  /// From one column to the next. Vectors that fill a cache line each have a panel of their own, or
-  /// a tile of one vector would use only every other line of the caches.
+  /// The panel's column stride, in bytes. Where one vector fills a cache line, each of a tile's
+  /// vectors has its own sub-panel; otherwise a one-vector tile would use only half the cache sets.
   static constexpr std::size_t column_bytes_of(std::size_t pixels) noexcept {
     return std::min(pixels, cache_line);
   }
@@ -73,8 +73,8 @@ struct int8_blocking : row_bands {
         mask_bytes{(layer.y.taps + layer.x.taps) * pitch},
         panel_bytes{round_up(layer.columns(), 4) * pitch} {}
 
-  /// Room for a row block's accumulators, the panel in VNNI layout, the panel, and the padding
-  /// masks, in that order.
+  /// Scratch layout: a row block's accumulators, the panel repacked into K groups (VNNI layout),
+  /// the plain im2col panel, then the padding masks.
   [[nodiscard]] std::size_t scratch_floats() const noexcept {
     return (row_block + k_groups) * pitch + (panel_bytes + mask_bytes) / sizeof(float);
   }

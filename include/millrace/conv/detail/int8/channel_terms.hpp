@@ -1,4 +1,4 @@
-// What turns each output channel's int32 sums into real values.
+// The scale (input scale x weight scale) and bias that dequantise each output channel's int32 sums.
 #ifndef MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
 
@@ -15,7 +15,7 @@ namespace millrace::inline v1::detail {
 
 class channel_terms {
  public:
-  /// Refuses a channel whose terms are not finite, or whose sums could overflow.
+  /// Refuses a channel whose scale or bias is not finite, or whose sums could overflow int32.
   channel_terms(const integer_weights& weights, std::span<const float> bias,
                 const quant_params& input)
       : input_{input}, scales_{weights.scales}, bias_(bias.begin(), bias.end()) {

@@ -1,5 +1,5 @@
 // Runs a chain of channels-last layers depth first, as in a MobileNet's expand, depthwise, project.
-// The tensors between them are a few rows at a time, in one core's cache.
+// Each intermediate tensor is held only as a sliding window of rows (a line buffer), in L2.
 #ifndef MILLRACE_CONV_DETAIL_NHWC_CHAIN_HPP
 #define MILLRACE_CONV_DETAIL_NHWC_CHAIN_HPP
 
@@ -50,11 +50,11 @@ class nhwc_chain {
     scratch_floats_ += for_kernels / sizeof(float);
   }
 
-  /// Any residual is the last layer's. `last_steps` has one for each layer.
+  /// Any residual is added to the last layer. `last_steps` holds each layer's activation.
   void run(const nhwc_buffers& buffers, std::span<const activation> last_steps,
            const executor_ref& threads) const {
     const image_batch& out = links_.back().sizes.out;
-    // Each cut through an image has the rows around it worked out twice.
+    // One task per thread: where two tasks split an image, both compute the halo rows.
     const std::size_t tasks = std::min(out.images * out.height, threads.concurrency());
     run_with_scratch(threads, tasks, scratch_floats_, [&](std::size_t task, float* scratch) {
       worker each{*this, buffers, last_steps, scratch};
@@ -64,7 +64,7 @@ class nhwc_chain {
 
  private:
   struct worker {
-    /// `rows` of the last output, counted through the batch.
+    /// Computes `rows` of the last layer's output, numbered across the whole batch.
     void run(index_range rows) {
       const image_batch& out = chain.links_.back().sizes.out;
       for (std::size_t row = rows.first; row < rows.end();) {
@@ -84,7 +84,7 @@ class nhwc_chain {
 
     void produce(std::size_t index, index_range rows, const float* residual, float* output) {
       const auto& [layer, whole] = chain.links_[index];
-      // Several images are taken whole, with any last rows that no window meets.
+      // A pass over several images takes every input row, even trailing rows that no tap reads.
       call_geometry sizes = images.count > 1 ? whole : whole.band(rows);
       sizes.in.images = sizes.out.images = images.count;
       const index_range needed =
@@ -97,7 +97,7 @@ class nhwc_chain {
       layer->run_alone(sizes, band, last_steps[index], scratch + chain.window_starts_[0]);
     }
 
-    /// Makes a layer's window hold the `needed` rows of its input, and keeps those that it has.
+    /// Slides layer `index`'s line buffer to the `needed` input rows, computing only the new ones.
     const float* slide_window(std::size_t index, index_range needed) {
       const image_batch& in = chain.links_[index].sizes.in;
       const std::size_t row_floats = in.width * in.channels;
@@ -117,13 +117,13 @@ class nhwc_chain {
     std::span<const activation> last_steps;
     float* scratch;
     index_range images = {};
-    std::array<index_range, most_links> windows = {};  ///< The rows of each layer's input at hand.
+    std::array<index_range, most_links> windows = {};  ///< The input rows in each line buffer.
   };
 
   std::vector<link> links_;
-  std::size_t images_ = 0;  ///< The most in one pass through the chain.
-  std::size_t rows_ = 0;    ///< The same for rows of the last output.
-  /// Where each layer's input is in the scratch. The first layer's place is the kernels' own.
+  std::size_t images_ = 0;  ///< The most images in one pass through the chain.
+  std::size_t rows_ = 0;    ///< The most rows of the last output in one pass.
+  /// Each line buffer's offset in the scratch. Layer 0 has none: entry 0 is the kernels' scratch.
   std::array<std::size_t, most_links> window_starts_ = {};
   std::size_t scratch_floats_ = 0;
 };

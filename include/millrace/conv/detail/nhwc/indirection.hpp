@@ -8,7 +8,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// A place in the padded images.
+/// A pixel's coordinates, counted from the top left corner of the padding.
 struct pixel_place {
   std::size_t image;
   std::size_t row;
@@ -19,7 +19,7 @@ template <class Element>
 struct padded_input {
   const call_geometry& sizes;
   const Element* pixels;
-  std::size_t pitch;       ///< From one pixel to the next.
+  std::size_t pitch;       ///< The pixel stride, in elements.
   const Element* padding;  ///< Stands for any pixel outside the image.
 
   [[nodiscard]] const Element* at(pixel_place place) const noexcept {
@@ -43,7 +43,7 @@ struct padded_input {
                                                                                           : nullptr;
   }
 
-  /// From one row of a window to the next.
+  /// The stride between a window's rows, in elements, with dilation.
   [[nodiscard]] std::size_t row_step() const noexcept {
     return sizes.y.dilation * sizes.in.width * pitch;
   }

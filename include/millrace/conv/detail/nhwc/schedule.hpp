@@ -10,7 +10,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Things that are cut into nearly even parts, at multiples of `unit`.
+/// Splits `total` items into `parts` nearly equal ranges, at multiples of `unit`.
 struct unit_parts {
   std::size_t total;
   std::size_t unit;
@@ -27,8 +27,8 @@ struct unit_parts {
 
 /// A task multiplies some rows, which are pixels or Winograd's tiles, by some panels.
 struct product_schedule {
-  /// A task has about `most_rows` or fewer. To reach `tasks` tasks, rows are cut down to
-  /// `fewest_rows`, and then the panels are parted.
+  /// A task has at most about `most_rows` rows. To reach `tasks` tasks, the rows are split as far
+  /// as `fewest_rows` each, and then the weight panels are split too.
   product_schedule(unit_parts all_rows, unit_parts all_panels, std::size_t most_rows,
                    std::size_t fewest_rows, std::size_t tasks) noexcept
       : rows{all_rows}, panels{all_panels} {

@@ -14,7 +14,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Each step shares the next positions of the order among the ranks. So the ranks have always
+/// Each global batch deals the order's next positions to the ranks. So the ranks have always
 /// consumed a prefix of the order, and its length is all that a checkpoint needs.
 class epoch_plan {
  public:
@@ -46,7 +46,7 @@ class epoch_plan {
   [[nodiscard]] std::uint64_t epoch() const noexcept { return epoch_; }
   [[nodiscard]] bool has_windows() const noexcept { return order_.window > 1; }
 
-  /// This rank's samples, with its padding.
+  /// The number of this rank's samples, including padding.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t batches() const noexcept { return ceil_div(size_, batch_size_); }
 
@@ -67,7 +67,7 @@ class epoch_plan {
     return start_ + first_of(batch) * world_ + rank_ * size_of(batch) + number % batch_size_;
   }
 
-  /// This rank's `number`th sample. Padding repeats the rank's last sample, or else the epoch's.
+  /// This rank's `number`th sample. Padding repeats its last one, or the epoch's if it has none.
   draw operator[](std::size_t number) const {
     return order_.at(unpadded_ == 0 ? order_.size - 1 : position(std::min(number, unpadded_ - 1)));
   }
@@ -97,7 +97,7 @@ class epoch_plan {
     return start_ + number * world_ + rank_;
   }
 
-  /// A windowed order stays interleaved until its last step, so that each rank keeps its lanes.
+  /// A `windowed` order stays interleaved until the last batch, so each rank reads its own blocks.
   void split_contiguously(rank_remainder remainder) {
     if (size_ == 0) return;
     if (remainder == rank_remainder::uneven) {

@@ -40,7 +40,7 @@ class table_finder {
   }
 
  private:
-  /// A tensor as a function of the quantised tensor `source`.
+  /// A tensor's value for each of the 256 values of the quantised tensor `source`.
   struct table {
     value_id source;
     shared_constant values;

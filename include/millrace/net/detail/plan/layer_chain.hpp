@@ -22,7 +22,7 @@ struct pending_layer {
   layer_post_ops post_ops;
 };
 
-/// Whether `next` should take the output of `layers` straight from them, on this many threads.
+/// Whether to append `next` to the depth-first chain `layers`, when it runs on `threads` threads.
 template <class... OnUse>
 bool should_chain(const std::vector<pending_layer<OnUse...>>& layers, const layer& next,
                   std::size_t threads) {
@@ -39,7 +39,7 @@ bool should_chain(const std::vector<pending_layer<OnUse...>>& layers, const laye
   const image_batch& between = call.sizes().out;
   std::size_t weights = next.geometry().weights();
   for (const auto& each : layers) weights += each.action.geometry().weights();
-  // Every band reads all the weights, and each thread works out the rows around its own again.
+  // Every band of rows reads all the weights, and each thread recomputes its halo rows.
   const std::size_t l2_floats = machine_caches().l2 / sizeof(float);
   const std::size_t rows_each = between.images * between.height / threads;
   return between.size() >= l2_floats / 8 && weights <= l2_floats * 3 / 4 && rows_each > 0 &&

@@ -56,7 +56,7 @@ class layer_fusion {
     return true;
   }
 
-  /// Fuses Q, DQ, Add. The Q/DQ pair is kept: its saturation may stand for a removed activation.
+  /// Fuses Q, DQ, Add. The Q/DQ pair is still applied: quantisers fold a ReLU into Q's saturation.
   bool take_quantized_add(node_chain& chain) {
     node_chain tried = chain;
     const auto first = tried.take_quantize();

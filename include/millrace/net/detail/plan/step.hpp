@@ -19,7 +19,7 @@ namespace millrace::inline v1::detail {
 /// The address of a tensor's first element, relative to a region.
 struct tensor_location {
   region home = region::workspace;
-  std::size_t number = 0;  ///< The input's index, or while planning the buffer's.
+  std::size_t number = 0;  ///< The input's index, or a buffer's until offsets are assigned.
   std::size_t offset = 0;  ///< In bytes.
   shared_constant known = {};
 };

@@ -15,7 +15,7 @@ namespace millrace::inline v1::detail {
 
 class strided_walk {
  public:
-  /// In elements: the output's, and then each input's.
+  /// An offset or a stride for each tensor, in elements: the output first, then the inputs.
   using offsets = std::array<std::ptrdiff_t, 4>;
 
   struct axis {
@@ -32,7 +32,7 @@ class strided_walk {
         next.strides[t] = tensors[t].strides[order[i]];
       add(next);
     }
-    // A view of the output may be strided even along its innermost axis.
+    // The output's columns must be contiguous, so a strided innermost axis becomes the rows.
     if (!axes_.empty() && axes_[0].strides[0] != 1) axes_.emplace(axes_.begin());
     axes_.resize(std::max<std::size_t>(axes_.size(), 2));
   }

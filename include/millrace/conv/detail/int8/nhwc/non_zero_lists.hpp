@@ -10,9 +10,9 @@
 
 namespace millrace::inline v1::detail {
 
-/// For one block of a pixel's channels. Zero values follow the last, to fill its step.
+/// The non-zero inputs in one block of a pixel's channels, zero-padded to a multiple of four.
 struct non_zero_list {
-  /// A byte can number these, and their weights for a strip stay in L1.
+  /// Channels per block: an index fits in a byte, and a strip's weights for the block fit in L1.
   static constexpr std::size_t most_channels = 256;
   static constexpr std::size_t room = most_channels + 4;
 
@@ -21,7 +21,7 @@ struct non_zero_list {
   std::array<std::uint8_t, room> channels;
 };
 
-/// The panels that share each step's loads from a list.
+/// Weight panels per strip. A strip's panels share each load from a list.
 inline constexpr std::size_t int8_strip_panels = 2;
 
 /// The lists of one pixel.
@@ -29,7 +29,7 @@ inline std::size_t lists_per_pixel(const layer_geometry& layer) noexcept {
   return ceil_div(layer.channels, non_zero_list::most_channels);
 }
 
-/// The padding must be skipped too, so a real zero must be 0 in the type that is multiplied.
+/// Whether the sparse-input kernel applies. The zero point must be 0 in the multiplied type.
 inline bool suits_sparse_input(const layer_geometry& layer, const int8_operands& form,
                                const quant_params& input, const target_facts& target) noexcept {
   return form.dot_product && input.quantize(0) == form.flip && layer.groups == 1 &&

@@ -18,7 +18,7 @@ namespace millrace::inline v1::detail {
 /// The pixels that share each load from a panel.
 inline constexpr std::size_t int8_tile_pixels = 6;
 
-/// How a layer's inputs meet its weights on one target.
+/// The operand types and input packing of a layer's int8 GEMM on one target.
 struct int8_operands {
   /// Weights that had a zero point may not fit int8, and are then multiplied as int16.
   int8_operands(const layer_geometry& layer, std::span<const std::int16_t> weights,
@@ -29,12 +29,12 @@ struct int8_operands {
         k_groups{ceil_div(layer.columns(), vnni_granularity(dot_product))},
         needs_im2col{!dot_product || flip != 0 || layer.channels % 4 != 0 || suits_im2col(layer)} {}
 
-  /// From one pixel's row of an im2col matrix to the next.
+  /// The row stride of the im2col matrix, which has a row for each pixel; 0 without im2col.
   [[nodiscard]] std::size_t im2col_bytes() const noexcept {
     return needs_im2col ? round_up(k_groups * sizeof(std::int32_t), cache_line) : 0;
   }
 
-  /// Room for the indirection table, then any im2col matrix, whose last stores overrun.
+  /// The size of the indirection table. Any im2col matrix follows it, with a line for overrun.
   [[nodiscard]] std::size_t table_floats(std::size_t pixels, std::size_t taps) const noexcept {
     return round_up(pixels * (needs_im2col ? 1 : taps) * pointer_floats, cache_line);
   }
@@ -46,7 +46,7 @@ struct int8_operands {
   bool signed_inputs;
   std::uint8_t flip;  ///< XOR with it turns a stored input into the type that is multiplied.
   std::size_t k_groups;
-  /// Otherwise the input's bytes are K groups as they lie, and are read through the table.
+  /// If false, the input's bytes already form K groups, and are read through the indirection table.
   bool needs_im2col;
 
  private:
@@ -56,8 +56,8 @@ struct int8_operands {
   }
 };
 
-/// A full panel's outputs fill one vector of bytes. Its first row has their zero-point
-/// compensations, and each further row a K group of the columns, which go by tap and then channel.
+/// A full panel has as many output channels as a vector has bytes. Row 0 holds their zero-point
+/// compensations, and each further row one K group of weights, in HWI order.
 class int8_panels : public panel_layout {
  public:
   int8_panels(const std::int16_t* oihw, const layer_geometry& layer, const quant_params& input,

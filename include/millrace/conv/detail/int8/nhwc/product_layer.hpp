@@ -75,7 +75,7 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
     const padded_input<std::uint8_t> input{sizes, static_cast<const std::uint8_t*>(buffers.input),
                                            input_pitch, padding_.data()};
     const bool skips_zeros = kernel == kernel_kind::sparse_input;
-    // There is room for either kernel, so that no input's values make a later call allocate.
+    // Memory is reserved for both kernels, so a later call that picks the other never allocates.
     model_scratch<non_zero_list> memory;
     auto* const room = memory.template reserve<non_zero_list>(sizes.in.images * sizes.in.plane() *
                                                               empty_lists_.size());
@@ -140,7 +140,7 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
     });
   }
 
-  /// More pixels spread the fetching of weights over more work. Fewer keep the inputs near.
+  /// Output pixels per task. More amortise the loads of weights; fewer keep the inputs in L2.
   [[nodiscard]] std::size_t most_pixels(kernel_kind kernel) const noexcept {
     if (kernel == kernel_kind::sparse_input) return 240;
     if (weights_.bytes() <= facts_.caches.l2 / 4) return 120;
@@ -159,7 +159,7 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
   channel_terms terms_;
   int8_panels weights_;
   std::vector<std::uint8_t> padding_;  ///< A pixel of zero points, and room for loads to overrun.
-  std::vector<non_zero_list> empty_lists_;  ///< A pixel of the padding, if zeros can be skipped.
+  std::vector<non_zero_list> empty_lists_;  ///< A padding pixel's lists; none if dense only.
   scratch_user scratch_;
 };
 
