@@ -11,16 +11,14 @@ struct verify_command {
 
   data_flags data;
 
-  void declare_flags(CLI::App& app) {
-    data.declare(app);
-    data.storage = "streamed";  // Through a mapping, a failing disk would end the program.
-  }
+  void declare_flags(CLI::App& app) { data.declare(app); }
 
   [[nodiscard]] report run(const context& given) const {
     mr::verification found;
     std::size_t samples = 0;
     try {
-      const mr::dataset opened = mr::open_dataset(data.paths, data.opening(given));
+      // Through a mapping, a failing disk would end the program.
+      const mr::dataset opened = mr::open_dataset(data.paths, data.opening(given), mr::streamed{});
       samples = opened.size();
       found = mr::verify(opened, {given.progress, given.stop}, given.threads);
     } catch (const mr::error& failure) {
