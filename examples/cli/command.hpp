@@ -22,8 +22,8 @@ namespace mr = millrace;
 using json = nlohmann::ordered_json;
 
 /// Refuses to write over a file that the command reads.
-inline void check_is_not_among(const std::filesystem::path& output,
-                               const std::vector<std::filesystem::path>& inputs) {
+template <class Paths = std::vector<std::filesystem::path>>
+void check_is_not_among(const std::filesystem::path& output, const Paths& inputs) {
   mr::output_guard{output}.check_all(inputs);
 }
 

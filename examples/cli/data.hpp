@@ -81,11 +81,6 @@ struct data_flags {
     return all;
   }
 
-  /// Refuses to write over any file that `opened` stands on.
-  static void check_is_not_read(const std::filesystem::path& output, const mr::dataset& opened) {
-    mr::output_guard{output}.check_all(opened.inputs());
-  }
-
   [[nodiscard]] mr::open_options opening(const context& given) const {
     allow_many_open_files();
     return {.cache = chosen_cache(),

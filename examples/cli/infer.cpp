@@ -179,26 +179,16 @@ struct infer_command {
     }
   }
 
-  [[nodiscard]] mr::any_source open(const std::optional<mr::image_list>& listed,
-                                    const context& given) const {
-    check_is_not_among(output_path, {model_path, class_file});
-    if (listed) {
-      for (const std::string& photo : listed->names)
-        check_is_not_among(output_path, {listed->root / photo});
-      return mr::image_files{*listed};
-    }
-    const mr::dataset opened = data.open(given);
-    data.check_is_not_read(output_path, opened);
-    return opened;
-  }
-
   [[nodiscard]] report run_on_data(models& loaded, const context& given) const {
     if (loaded.net.inputs().size() != 1) input_files({}, loaded.net.inputs());
     if (loaded.net.inputs().empty()) throw mr::error{mr::errc::mismatch, "the model has no input"};
     const image_input input{loaded.net.inputs()[0]};
     const std::optional<mr::image_list> listed = photos_in(data, given);
     const load_flags fitted = feeding.fitted_to(input, listed.has_value());
-    const mr::any_source opened = open(listed, given);
+    check_is_not_among(output_path, {model_path, class_file});
+    const mr::any_source opened =
+        listed ? mr::any_source{mr::image_files{*listed}} : mr::any_source{data.open(given)};
+    if (!output_path.empty()) check_is_not_among(output_path, opened.inputs());
     const bool has_other_results = !output_path.empty() || loaded.original || profile;
     const bool lacks_a_result = listed && listed->labels.empty() && !has_other_results;
     predictions all{{opened.schema().classes, !class_file.empty()},

@@ -97,9 +97,9 @@ struct load_command {
 
   [[nodiscard]] cli::report run(const cli::context& given) const {
     const millrace::dataset records = data.open(given);
-    data.check_is_not_read(preview, records);
+    cli::check_is_not_among(preview, records.inputs());
     for (const char* file : millrace::batch_saver::file_names) {
-      if (!save.empty()) data.check_is_not_read(save / file, records);
+      if (!save.empty()) cli::check_is_not_among(save / file, records.inputs());
     }
     cli::report report{{{"served_from", cli::served_from(records)}, {"epochs", cli::json::array()}},
                        cli::served_from_text(records)};

@@ -3,8 +3,8 @@
 #define MILLRACE_EXAMPLES_CLI_INFER_FEEDING_HPP
 
 #include <algorithm>
-#include <filesystem>
 #include <millrace/net.hpp>
+#include <millrace/sources.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,14 +16,9 @@ namespace cli {
 
 /// Nothing if `data` names DATA.
 inline std::optional<mr::image_list> photos_in(const data_flags& data, const context& given) {
-  const std::vector<std::filesystem::path> files = data.files();
-  if (std::error_code absent;
-      files.size() == 1 && std::filesystem::is_directory(files[0], absent)) {
-    return mr::image_folder{files[0], {.progress = given.progress, .stop = given.stop}};
-  }
-  if (std::ranges::any_of(files, [](const auto& file) { return mr::is_dataset(file); }))
-    return std::nullopt;
-  return mr::image_list{.names = {files.begin(), files.end()}};
+  return mr::list_source(
+      data.paths,
+      {.listing = {.progress = given.progress, .stop = given.stop}, .yolo = false, .photos = true});
 }
 
 /// How a model's input holds images. It is NCHW unless only its last axis can be the channels.

@@ -3,6 +3,7 @@
 #define MILLRACE_DATASET_SOURCES_HPP
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -18,6 +19,7 @@ struct source_options {
   folder_options listing = {};  ///< Its `classes` are for every kind.
   manifest_options table = {};  ///< Its `root` is for COCO too.
   bool yolo = true;             ///< Whether to look for YOLO's label files.
+  bool photos = false;          ///< Files that are no dataset are images, and not lists of them.
   role_options roles = {};
   open_options opening = {};
 };
@@ -31,6 +33,11 @@ opened_source open_source(std::span<const std::filesystem::path> paths,
 
 /// The same for a dataset that is open already.
 any_source open_source(const any_source& data, const source_options& options);
+
+/// The list that `open_source` gives, or nothing if `paths` are for `open_dataset`.
+MILLRACE_ON_USE
+std::optional<image_list> list_source(std::span<const std::filesystem::path> paths,
+                                      const source_options& options = {});
 
 }  // namespace millrace::inline v1
 

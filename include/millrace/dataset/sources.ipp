@@ -51,8 +51,8 @@ inline void check_options_apply(const source_options& given, const char* kind,
 }  // namespace detail
 
 MILLRACE_ON_USE
-MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path> paths,
-                                          const source_options& options) {
+MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::filesystem::path> paths,
+                                                      const source_options& options) {
   using std::filesystem::path;
   // The first kind that recognises a path lists it.
   static constexpr detail::source_kind kinds[] = {
@@ -84,13 +84,22 @@ MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path>
        }}};
 
   const std::vector<path> files = expand_paths(paths);
-  if (files.size() != 1 || is_dataset(files[0])) {
-    return open_source(open_dataset(paths, options.opening), options);
+  const bool is_one = files.size() == 1;
+  if ((!is_one && !options.photos) || std::ranges::any_of(files, is_dataset)) return std::nullopt;
+  if (options.photos && !(is_one && std::filesystem::is_directory(files[0]))) {
+    return image_list{.names = {files.begin(), files.end()}};
   }
   const auto& kind =
       *std::ranges::find_if(kinds, [&](const auto& each) { return each.recognises(files[0]); });
   detail::check_options_apply(options, kind.name, kind.options);
   return kind.list(files[0], options);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path> paths,
+                                          const source_options& options) {
+  if (std::optional<image_list> images = list_source(paths, options)) return *std::move(images);
+  return open_source(open_dataset(paths, options.opening), options);
 }
 
 MILLRACE_INLINE any_source open_source(const any_source& data, const source_options& options) {
