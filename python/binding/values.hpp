@@ -147,15 +147,10 @@ class settings {
     void into(T& target) const {
       if (!held.is_none()) target = as<T>();
     }
-    [[nodiscard]] double real() const { return as<double>(); }
     [[nodiscard]] std::size_t count() const { return as<std::size_t>(); }
     [[nodiscard]] mr::image_size size() const {
       const auto [height, width] = as<std::array<std::size_t, 2>>();
       return {width, height};
-    }
-    [[nodiscard]] mr::color color() const {
-      const auto [red, green, blue] = as<std::array<std::uint8_t, 3>>();
-      return {red, green, blue};
     }
     explicit operator bool() const { return !held.is_none(); }
   };

@@ -102,22 +102,18 @@ def names(name: str, value: Any) -> list[str]:
     return [] if value is None else items(name, [value] if isinstance(value, str) else value, text)
 
 
-def spread(name: str, value: Any, count: int, check: Callable[..., T], *limits: Any) -> list[T]:
-    """`count` values, from that many or from one."""
+def size(name: str, value: Any) -> list[int]:
+    """Height and width, from both or from one."""
     many = isinstance(value, Iterable) and not is_path(value) and getattr(value, "ndim", 1) != 0
-    values = items(name, value, check, *limits) if many else [check(name, value, *limits)]
-    if len(values) not in (1, count):
-        raise ValueError(f"{name} must have 1 or {count} values, not {len(values)}")
-    return values * (count // len(values))
+    limits = 1, LARGEST_SIDE
+    sides = items(name, value, integer, *limits) if many else [integer(name, value, *limits)]
+    if len(sides) not in (1, 2):
+        raise ValueError(f"{name} must have 1 or 2 values, not {len(sides)}")
+    return [sides[0], sides[-1]]
 
 
-def size(name: str, value: object) -> list[int]:
-    """Height and width."""
-    return spread(name, value, 2, integer, 1, LARGEST_SIDE)
-
-
-def interval(name: str, value: object, *limits: float) -> list[float]:
-    ends = items(name, value, real, *limits)
+def interval(name: str, value: object) -> list[float]:
+    ends = items(name, value, real)
     if len(ends) != 2 or ends[0] > ends[1]:
         raise ValueError(f"{name} must be (lowest, highest), not {value}")
     return ends

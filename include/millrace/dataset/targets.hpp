@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/image/geometry.hpp"

@@ -126,6 +126,14 @@ class field_value {
     return {shape_.data(), rank_};
   }
 
+  /// This value, over `copy`, which holds the same `bytes()`. An image loses its seek index.
+  [[nodiscard]] field_value over(std::span<const std::byte> copy) const noexcept {
+    field_value moved = *this;
+    moved.bytes_ = copy;
+    moved.seek_index_ = {};
+    return moved;
+  }
+
   /// As `field::type_name`.
   [[nodiscard]] std::string type_name() const;
 

@@ -134,15 +134,21 @@ class digest_table {
   std::vector<row> news_;
 };
 
-inline digest digest_of(const cache_store& store, const file& source,
-                        const progress_callback& report = {}, const std::stop_token& stop = {}) {
-  const observation before = observation::of(source);
+/// The digest that `store` remembers for `source` as it was `before`, or else that from `read`.
+inline digest remembered_digest(const cache_store& store, const file& source,
+                                const observation& before, function_ref<digest()> read) {
   digest_table table{store, before.stamp};
   if (const std::optional<digest> known = table.recall(before.stamp)) return *known;
-  const digest content = hash_file(source, report, stop);
+  const digest content = read();
   table.remember(source, before, content);
   table.save();
   return content;
+}
+
+inline digest digest_of(const cache_store& store, const file& source,
+                        const progress_callback& report = {}, const std::stop_token& stop = {}) {
+  return remembered_digest(store, source, observation::of(source),
+                           [&] { return hash_file(source, report, stop); });
 }
 
 }  // namespace millrace::inline v1::detail

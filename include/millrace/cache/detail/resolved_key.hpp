@@ -2,7 +2,6 @@
 #ifndef MILLRACE_CACHE_DETAIL_RESOLVED_KEY_HPP
 #define MILLRACE_CACHE_DETAIL_RESOLVED_KEY_HPP
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <sstream>
@@ -50,6 +49,11 @@ class resolved_key {
     return {};
   }
 
+  void check_unchanged(const std::stop_token& stop = {}) const {
+    const std::filesystem::path changed = changed_file(stop);
+    if (!changed.empty()) fail(errc::mismatch, changed.native(), " changed while it was in use");
+  }
+
   /// Makes this the key that `changes` compares with, among those of its name and `subject`.
   void record(std::string_view subject = {}) const {
     attempt([&] { store_->put(history_entry(subject), bytes_of_text(text())); });
@@ -60,7 +64,7 @@ class resolved_key {
     const auto recorded = store_->read(history_entry(subject));
     if (!recorded) return {"it was not computed before"};
     std::map<std::string, std::string> before;
-    std::istringstream lines{{reinterpret_cast<const char*>(recorded->data()), recorded->size()}};
+    std::istringstream lines{std::string{characters_of(*recorded)}};
     for (std::string name; std::getline(lines, name);) std::getline(lines, before[name]);
 
     std::vector<std::string> found;

@@ -104,10 +104,14 @@ inline std::vector<std::string> classes_of_split(const std::filesystem::path& sp
   return are_containers(names) ? std::vector<std::string>{} : names;
 }
 
+inline std::filesystem::path absolute_folder(const std::filesystem::path& folder) {
+  const std::filesystem::path whole = std::filesystem::absolute(folder).lexically_normal();
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
 /// `folder` by the name under which it is a split, which may be a link's or its own. Or else empty.
 inline std::filesystem::path as_split(const std::filesystem::path& folder) {
-  std::filesystem::path named = std::filesystem::absolute(folder).lexically_normal();
-  if (!named.has_filename()) named = named.parent_path();
+  std::filesystem::path named = absolute_folder(folder);
   if (is_split_name(named.filename().native())) return named;
   std::error_code absent;
   const std::filesystem::path real = std::filesystem::canonical(folder, absent);

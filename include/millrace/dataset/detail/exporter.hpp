@@ -80,9 +80,7 @@ inline void check_export_target(const std::filesystem::path& folder) {
     if (!any_file.empty() && !interrupted) refuse("it holds ", any_file, ", which no export made");
     return;
   }
-  const file index{folder / "index.csv"};
-  std::string rows(index.size(), '\0');
-  rows.resize(index.read_up_to(0, std::as_writable_bytes(std::span{rows})));
+  const std::string rows{characters_of(read_file(folder / "index.csv"))};
   std::string header{index_header};
   for (const std::string_view column : {",mask", ",boxes", ",points"}) {
     if (rows.starts_with(concat(header, column))) {

@@ -2,7 +2,6 @@
 #ifndef MILLRACE_FORMATS_DETAIL_SCAN_INDEX_HPP
 #define MILLRACE_FORMATS_DETAIL_SCAN_INDEX_HPP
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -30,15 +29,15 @@ class scan_index {
 
   template <std::ranges::contiguous_range... Arrays>
   static scan_index of(const Arrays&... arrays) {
-    const auto bytes = std::make_shared<std::vector<std::byte>>();
+    std::vector<std::byte> bytes;
     using byte_span = std::span<const std::byte>;
     for (const byte_span array : {byte_span{std::as_bytes(std::span{arrays})}...}) {
-      const std::size_t start = bytes->size();
-      bytes->resize(start + word + round_up(array.size(), word));
-      store_unaligned(&(*bytes)[start], std::uint64_t{array.size()});
-      std::copy(array.begin(), array.end(), bytes->data() + start + word);
+      const std::size_t start = bytes.size();
+      bytes.resize(start + word + round_up(array.size(), word));
+      store_unaligned(&bytes[start], std::uint64_t{array.size()});
+      std::copy(array.begin(), array.end(), bytes.data() + start + word);
     }
-    return {*bytes, bytes};
+    return from(std::move(bytes));
   }
 
   static scan_index load(const std::filesystem::path& path) {
@@ -52,8 +51,6 @@ class scan_index {
   }
 
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
-
-  void save(const std::filesystem::path& path) const { write_file(path, bytes_); }
 
   /// The array at `position` among those given to `of`. It lives as long as any copy of this.
   /// A kept index may have decayed: then the array may be empty, or hold any values.
@@ -113,7 +110,7 @@ scan_index index_once(input_file& input, cache_key key, function_ref<scan_index(
   }
   const auto write = [&](const std::filesystem::path& path) {
     scan_unchanged();
-    index->save(path);
+    write_file(path, index->bytes());
   };
   cache_allows([&] {
     index = scan_index::load(options.cache->get_or_compute_file(key, write, options.stop));

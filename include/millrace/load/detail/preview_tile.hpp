@@ -3,7 +3,6 @@
 #define MILLRACE_LOAD_DETAIL_PREVIEW_TILE_HPP
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>

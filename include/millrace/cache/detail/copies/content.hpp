@@ -53,13 +53,8 @@ inline digest hash_through(const file& source, const copy_search_options& option
 inline digest digest_of_large(const file& source, const std::optional<any_cache>& cache,
                               const copy_search_options& options) {
   if (!cache) return hash_through(source, options);
-  const observation before = observe_settled(store_of(*cache), source);
-  digest_table table{store_of(*cache), before.stamp};
-  if (const std::optional<digest> known = table.recall(before.stamp)) return *known;
-  const digest content = hash_through(source, options);
-  table.remember(source, before, content);
-  table.save();
-  return content;
+  return remembered_digest(store_of(*cache), source, observe_settled(store_of(*cache), source),
+                           [&] { return hash_through(source, options); });
 }
 
 inline bool is_mill(const file& source) {

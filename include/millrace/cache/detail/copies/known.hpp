@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,9 +28,9 @@ class known_copies {
       : cache_{cache},
         content_{content},
         saved_{cache.find(key()).value_or(std::vector<std::byte>{})} {
-    std::string_view rest{reinterpret_cast<const char*>(saved_.data()), saved_.size()};
+    std::string_view rest = characters_of(saved_);
     while (rest.size() > sizeof(facts)) {
-      const std::string_view path = rest.substr(sizeof(facts), length_of_path(rest));
+      const std::string_view path = before_zero_byte(rest.substr(sizeof(facts)));
       const auto known = load_unaligned<facts>(rest.data());
       if (stamp_of(path) == known.stamp) copies_.push_back({path, known});
       rest.remove_prefix(std::min(rest.size(), sizeof(facts) + path.size() + 1));
@@ -105,10 +104,6 @@ class known_copies {
     std::filesystem::path path;
     facts known;
   };
-
-  static std::size_t length_of_path(std::string_view row) {
-    return row.substr(sizeof(facts)).find('\0');
-  }
 
   [[nodiscard]] cache_key key() const { return cache_key{"copies"}.add("content", content_); }
 

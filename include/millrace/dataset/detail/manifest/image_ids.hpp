@@ -21,7 +21,8 @@ class image_ids {
     const folder_walk<> walk{root, {}};
     for (const auto& [folder, names] : walk.images) {
       for (const std::string& name : names) {
-        if (has_image_extension(name)) by_stem_.emplace(stem_of(name), name);
+        if (!has_image_extension(name)) continue;
+        by_stem_.emplace(less_extension(name).substr(name.rfind('/') + 1), name);
       }
     }
   }
@@ -32,8 +33,7 @@ class image_ids {
     std::vector<std::string> deeper;
     const auto [first, end] = by_stem_.equal_range(id.substr(id.rfind('/') + 1));
     for (auto found = first; found != end; ++found) {
-      const std::string_view path =
-          std::string_view{found->second}.substr(0, found->second.rfind('.'));
+      const std::string_view path = less_extension(found->second);
       if (path == id) exact.push_back(found->second);
       if (path.ends_with('/' + id)) deeper.push_back(found->second);
     }
@@ -41,11 +41,6 @@ class image_ids {
   }
 
  private:
-  static std::string_view stem_of(std::string_view name) {
-    name.remove_prefix(name.rfind('/') + 1);
-    return name.substr(0, name.rfind('.'));
-  }
-
   std::multimap<std::string, std::string> by_stem_;
 };
 

@@ -81,10 +81,7 @@ class recipe {
 
   /// Call before keeping results: they are worthless if a file in a step's key has changed.
   void check_step_files() const {
-    for (const resolved_key& key : step_keys_) {
-      const std::filesystem::path changed = key.changed_file({});
-      if (!changed.empty()) fail(errc::mismatch, changed.native(), " changed while it was in use");
-    }
+    for (const resolved_key& key : step_keys_) key.check_unchanged();
   }
 
   /// What goes in the record. `result` was made from `original`.

@@ -47,7 +47,6 @@ class record_converter {
                    const cache_store& store, const decoder_ref& codec)
       : schema_{described},
         image_field_{choose_image(described, options.image_field)},
-        origin_{origin},
         options_{&options},
         codec_{codec},
         unassigned_{described, image_field_},
@@ -198,7 +197,6 @@ class record_converter {
   std::optional<std::size_t> image_field_;
   target_fields given_;  // The targets to move. Empty if the image cannot move.
   std::optional<std::size_t> placement_field_;
-  record_origin origin_;
   const prepare_options* options_;
   decoder_ref codec_;
   unassigned_images unassigned_;

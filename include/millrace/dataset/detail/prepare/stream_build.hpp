@@ -30,15 +30,7 @@ inline field_value kept_in(read_buffer& buffer, const field_value& value) {
   if (value.kind() == field_kind::integer || value.kind() == field_kind::real) return value;
   const std::span<std::byte> copy = buffer.allocate(value.bytes().size());
   std::copy(value.bytes().begin(), value.bytes().end(), copy.begin());
-  switch (value.kind()) {
-    case field_kind::text: return characters_of(copy);
-    case field_kind::array: return field_value::array(value.element(), value.shape(), copy);
-    case field_kind::image: {
-      const stored_image given = value.image();
-      return stored_image{copy, given.encoding, given.width, given.height, given.channels};
-    }
-    default: return copy;
-  }
+  return value.over(copy);
 }
 
 template <class... OnUse>
@@ -84,9 +76,7 @@ class stream_build {
     return slot.find_or_write([&](const std::filesystem::path& path) {
       record_writer writer{path, converter_.described()};
       write_all(writer);
-      if (const auto changed = resolved.changed_file(options_->stop); !changed.empty()) {
-        fail(errc::mismatch, changed.native(), " changed while it was in use");
-      }
+      resolved.check_unchanged(options_->stop);
       return finish(writer);
     });
   }

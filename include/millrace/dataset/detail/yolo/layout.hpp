@@ -23,11 +23,6 @@ struct layout {
   [[nodiscard]] bool is_side_by_side() const { return images == labels; }
 };
 
-inline std::filesystem::path absolute_folder(const std::filesystem::path& folder) {
-  const std::filesystem::path whole = std::filesystem::absolute(folder).lexically_normal();
-  return whole.has_filename() ? whole : whole.parent_path();
-}
-
 /// The subfolder called `name`, in any case, or an empty path.
 inline std::filesystem::path subfolder_named(const std::filesystem::path& folder,
                                              const char* name) {

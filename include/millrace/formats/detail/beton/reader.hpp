@@ -3,7 +3,6 @@
 #ifndef MILLRACE_FORMATS_DETAIL_BETON_READER_HPP
 #define MILLRACE_FORMATS_DETAIL_BETON_READER_HPP
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>

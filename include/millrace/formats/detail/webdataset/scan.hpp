@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -45,11 +44,7 @@ inline std::optional<std::pair<std::string_view, std::string>> split_name(std::s
   const std::size_t base = name.rfind('/') + 1;
   const std::size_t dot = name.find('.', base);
   if (dot == std::string_view::npos || dot == base) return std::nullopt;
-  std::string suffix{name.substr(dot + 1)};
-  for (char& letter : suffix) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return std::pair{name.substr(0, dot), std::move(suffix)};
+  return std::pair{name.substr(0, dot), ascii_lower_case(name.substr(dot + 1))};
 }
 
 template <class... OnUse>

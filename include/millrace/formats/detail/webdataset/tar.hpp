@@ -2,7 +2,6 @@
 #ifndef MILLRACE_FORMATS_DETAIL_WEBDATASET_TAR_HPP
 #define MILLRACE_FORMATS_DETAIL_WEBDATASET_TAR_HPP
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>

@@ -99,19 +99,7 @@ class batch_fields {
 
   static field_value copy_of(const field_value& given, std::byte* destination) {
     copier{{}, automatic{}, serial{}}.copy(destination, given.bytes().data(), given.bytes().size());
-    const std::span<const std::byte> bytes{destination, given.bytes().size()};
-    switch (given.kind()) {
-      case field_kind::text:
-        return std::string_view{reinterpret_cast<const char*>(destination), bytes.size()};
-      case field_kind::array: return field_value::array(given.element(), given.shape(), bytes);
-      case field_kind::image: {
-        stored_image picture = given.image();
-        picture.bytes = bytes;
-        picture.seek_index = {};
-        return picture;
-      }
-      default: return bytes;
-    }
+    return given.over({destination, given.bytes().size()});
   }
 
   const schema* schema_;
