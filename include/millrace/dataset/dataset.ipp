@@ -287,7 +287,7 @@ MILLRACE_INLINE split_lists split(const image_list& images, const split_options&
 }
 
 MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<std::string> classes)
-    : data_{data}, schema_{data.schema()}, label_{detail::choose_label(schema_, {})} {
+    : source_adaptor{data}, label_{detail::choose_label(schema_, {})} {
   const target_fields targets = target_fields::of(schema_, detail::choose_image(schema_, {}));
   box_labels_ = targets.box_labels;
   // A mask's indices can be named, but stay as they are.

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -26,22 +25,9 @@ struct role_options {
 void assign_roles(schema& described, const role_options& roles);
 
 /// A source with `assign_roles` applied to its schema.
-class with_roles {
+class with_roles : public detail::source_adaptor {
  public:
   with_roles(const any_source& data, const role_options& roles);
-
-  [[nodiscard]] std::size_t size() const { return data_.size(); }
-  [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
-  [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
-  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
-  [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
-  [[nodiscard]] std::string record_name(std::size_t index) const {
-    return data_.record_name(index);
-  }
-  void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
-  void check_unchanged(std::span<const std::size_t> indices) const {
-    data_.check_unchanged(indices);
-  }
 
   [[nodiscard]] digest identity() const;
   [[nodiscard]] digest fingerprint() const { return data_.fingerprint(); }
@@ -49,10 +35,6 @@ class with_roles {
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
     return {schema_, data_.read(index, buffer).values()};
   }
-
- private:
-  any_source data_;
-  millrace::schema schema_;
 };
 
 /// The index with which a loader pads the masks of `data`, or nothing if it has none. If the

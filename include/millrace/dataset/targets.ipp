@@ -98,7 +98,7 @@ MILLRACE_INLINE void assign_roles(schema& described, const role_options& roles) 
 }
 
 MILLRACE_INLINE with_roles::with_roles(const any_source& data, const role_options& roles)
-    : data_{data}, schema_{data.schema()} {
+    : source_adaptor{data} {
   assign_roles(schema_, roles);
 }
 

@@ -127,6 +127,32 @@ auto any_source::hold(Source& taken) -> std::shared_ptr<const interface> {
   return std::make_shared<holder<Source>>(std::move(taken));
 }
 
+namespace detail {
+
+/// The base of a source that has the records of another, under an edited schema.
+class source_adaptor {
+ public:
+  [[nodiscard]] std::size_t size() const { return data_.size(); }
+  [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
+  [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
+  [[nodiscard]] std::string record_name(std::size_t index) const {
+    return data_.record_name(index);
+  }
+  void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    data_.check_unchanged(indices);
+  }
+
+ protected:
+  explicit source_adaptor(const any_source& data) : data_{data}, schema_{data.schema()} {}
+
+  any_source data_;
+  millrace::schema schema_;
+};
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_RECORD_ANY_SOURCE_HPP
