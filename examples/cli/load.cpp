@@ -112,7 +112,7 @@ struct load_command {
   }
 
   template <class T>
-  void run_epochs(const cli::chosen_loader<T>& loader, const cli::context& given,
+  void run_epochs(const millrace::any_loader<T>& loader, const cli::context& given,
                   cli::report& report) const {
     std::optional<millrace::image> picture;
     std::optional<millrace::batch_saver> saver;
@@ -120,7 +120,7 @@ struct load_command {
     for (std::uint64_t number = 0; number < loading.options.epochs; ++number) {
       epoch_account account{.traced = trace};
       const double seconds = cli::seconds_of([&] {
-        auto epoch = loader.epoch(number);
+        auto epoch = loader.epoch(number, number == 0 ? loading.start : 0);
         for (const auto& batch : epoch) {
           if (given.stop.stop_requested()) {
             throw millrace::error{millrace::errc::cancelled, "loading was cancelled"};

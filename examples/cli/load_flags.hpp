@@ -159,14 +159,6 @@ struct transform_flags {
   }
 };
 
-/// A loader whose policies the flags chose.
-template <class T>
-struct chosen_loader {
-  /// An epoch by its number. The first starts where `--start` says.
-  std::function<mr::epoch_range<T>(std::uint64_t)> epoch;
-  std::function<mr::loader_times()> times;
-};
-
 /// All of `load`'s flags but those of DATA, which are `data_flags`.
 struct load_flags {
   transform_flags transforms;
@@ -207,7 +199,7 @@ struct load_flags {
 
   /// `T` is `std::uint8_t`, or `float`: normalised if `normalize` is set, else from 0 to 1.
   template <class T>
-  [[nodiscard]] chosen_loader<T> open(const mr::any_source& data, const context& given) const {
+  [[nodiscard]] mr::any_loader<T> open(const mr::any_source& data, const context& given) const {
     if (order == "sequential") return open<T>(data, mr::sequential{}, given);
     if (order == "windowed") return open<T>(data, windows, given);
     return open<T>(data, mr::shuffled{}, given);
@@ -233,8 +225,8 @@ struct load_flags {
 
  private:
   template <class T, class Order>
-  chosen_loader<T> open(const mr::any_source& data, const Order& policy,
-                        const context& given) const {
+  mr::any_loader<T> open(const mr::any_source& data, const Order& policy,
+                         const context& given) const {
     mr::loader_options all = options;
     all.seed = transforms.seed;
     all.decoding.channels = transforms.channels;
@@ -244,11 +236,7 @@ struct load_flags {
     steps.add(pipeline<T>(), views);
     const mr::any_source samples = mr::with_roles{data, transforms.roles};
     return transforms.decoder.with([&](const auto& codec) {
-      const mr::loader made{samples, steps, all, policy, codec, given.threads};
-      return chosen_loader<T>{[made, consumed = start](std::uint64_t number) {
-                                return made.epoch(number, number == 0 ? consumed : 0);
-                              },
-                              [made] { return made.times(); }};
+      return mr::any_loader<T>{mr::loader{samples, steps, all, policy, codec, given.threads}};
     });
   }
 };

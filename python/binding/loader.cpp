@@ -64,30 +64,6 @@ struct running_epoch {
   }
 };
 
-/// A loader whose policies were chosen at run time.
-struct any_loader {
-  virtual ~any_loader() = default;
-  /// Called with the GIL.
-  [[nodiscard]] virtual nb::object resume(const mr::loader_state& from) const = 0;
-  [[nodiscard]] virtual mr::loader_state state_at(std::uint64_t epoch) const = 0;
-  [[nodiscard]] virtual std::size_t batches() const = 0;
-  [[nodiscard]] virtual mr::loader_times times() const = 0;
-};
-
-template <class Loader>
-struct chosen_loader final : any_loader {
-  using value = Loader::value_type;
-  Loader loader;
-
-  explicit chosen_loader(const Loader& made) : loader{made} {}
-  nb::object resume(const mr::loader_state& from) const override {
-    return nb::cast(running_epoch<value>{joining{released([&] { return loader.resume(from); })}});
-  }
-  mr::loader_state state_at(std::uint64_t epoch) const override { return loader.state_at(epoch); }
-  std::size_t batches() const override { return loader.batches(0); }
-  mr::loader_times times() const override { return loader.times(); }
-};
-
 template <class Work>
 auto with_order(const settings& given, const Work& work) {
   const auto kind = given["kind"].as<std::string>();
@@ -123,8 +99,8 @@ mr::loader_options loader_options_of(const settings& given) {
 using view_steps = std::vector<std::vector<step>>;
 
 template <class T>
-std::unique_ptr<any_loader> make_loader(const mr::any_source& data, const view_steps& views,
-                                        const settings& order, const settings& given) {
+mr::any_loader<T> make_loader(const mr::any_source& data, const view_steps& views,
+                              const settings& order, const settings& given) {
   mr::multi_view<T> steps;
   for (const std::vector<step>& view : views) steps.add(pipeline_of<T>(view));
   const mr::loader_options options = loader_options_of(given);
@@ -132,57 +108,59 @@ std::unique_ptr<any_loader> make_loader(const mr::any_source& data, const view_s
   return with_order(order, [&](const auto& arrangement) {
     return with_decoder(given["decoder"].count(), [&](const auto& codec) {
       const without_gil scope;
-      return std::unique_ptr<any_loader>{
-          new chosen_loader{mr::loader{data, steps, options, arrangement, codec, threads}}};
+      return mr::any_loader<T>{mr::loader{data, steps, options, arrangement, codec, threads}};
     });
   });
 }
 
+template <class T>
 class loader_handle {
  public:
-  loader_handle(const mr::any_source& data, const view_steps& views, bool floats,
-                const nb::dict& order, const nb::dict& options)
-      : held_{(floats ? make_loader<float> : make_loader<std::uint8_t>)(data, views,
-                                                                        settings{order},
-                                                                        settings{options})} {}
+  loader_handle(const mr::any_source& data, const view_steps& views, const nb::dict& order,
+                const nb::dict& options)
+      : loader_{make_loader<T>(data, views, settings{order}, settings{options})} {}
 
-  [[nodiscard]] nb::object epoch(std::uint64_t number, std::uint64_t consumed) const {
-    return loader().resume(state_at(number, consumed));
+  [[nodiscard]] running_epoch<T> epoch(std::uint64_t number, std::uint64_t consumed) const {
+    return {joining{released([&] { return loader_->epoch(number, consumed); })}};
   }
   [[nodiscard]] std::size_t batches() const {
-    return released([this] { return loader().batches(); });
+    return released([this] { return loader_->batches(); });
   }
   [[nodiscard]] std::string state(std::uint64_t number, std::uint64_t consumed) const {
-    return state_at(number, consumed).to_string();
+    mr::loader_state place = loader_->state_at(number);
+    place.consumed = consumed;
+    return place.to_string();
   }
 
   [[nodiscard]] nb::tuple place_of(const std::string& state_text) const {
     const mr::loader_state saved = mr::loader_state::parse(state_text);
-    std::ignore = loader().resume(saved);  // A state that does not fit is refused now.
+    // A state that does not fit is refused now.
+    released([&] { std::ignore = loader_->resume(saved); });
     return nb::make_tuple(saved.epoch, saved.consumed);
   }
 
   [[nodiscard]] nb::tuple times() const {
-    const mr::loader_times spent = loader().times();
+    const mr::loader_times spent = loader_->times();
     return nb::make_tuple(spent.reading, spent.decoding, spent.waiting, spent.consumer,
                           text(spent.bottleneck()));
   }
 
  private:
-  [[nodiscard]] const any_loader& loader() const noexcept { return **held_; }
-
-  [[nodiscard]] mr::loader_state state_at(std::uint64_t number, std::uint64_t consumed) const {
-    mr::loader_state state = loader().state_at(number);
-    state.consumed = consumed;
-    return state;
-  }
-
-  joining<std::unique_ptr<any_loader>> held_;
+  joining<mr::any_loader<T>> loader_;
 };
 
 template <class T>
-void bind_batches(nb::module_& module, const char* epoch_name, const char* batch_name) {
+void bind_classes(nb::module_& module, const char* loader_name, const char* epoch_name,
+                  const char* batch_name) {
+  using handle = loader_handle<T>;
   using lent = lent_batch<T>;
+  nb::class_<handle>(module, loader_name)
+      .def(nb::init<const mr::any_source&, const view_steps&, const nb::dict&, const nb::dict&>())
+      .def("epoch", &handle::epoch)
+      .def("batches", &handle::batches)
+      .def("state", &handle::state)
+      .def("place_of", &handle::place_of)
+      .def("times", &handle::times);
   nb::class_<running_epoch<T>>(module, epoch_name)
       .def("next", &running_epoch<T>::next)
       .def("batches", [](const running_epoch<T>& self) { return self.range->batches(); });
@@ -199,16 +177,8 @@ void bind_batches(nb::module_& module, const char* epoch_name, const char* batch
 }  // namespace
 
 void bind_loader(nb::module_& module) {
-  bind_batches<std::uint8_t>(module, "Epoch", "Filled");
-  bind_batches<float>(module, "FloatEpoch", "FloatFilled");
-  nb::class_<loader_handle>(module, "Loader")
-      .def(nb::init<const mr::any_source&, const view_steps&, bool, const nb::dict&,
-                    const nb::dict&>())
-      .def("epoch", &loader_handle::epoch)
-      .def("batches", &loader_handle::batches)
-      .def("state", &loader_handle::state)
-      .def("place_of", &loader_handle::place_of)
-      .def("times", &loader_handle::times);
+  bind_classes<std::uint8_t>(module, "Loader", "Epoch", "Filled");
+  bind_classes<float>(module, "FloatLoader", "FloatEpoch", "FloatFilled");
   module.def("placement", [] {
     const mr::placement here = mr::placement_from_environment();
     return nb::make_tuple(here.rank, here.world, here.threads);

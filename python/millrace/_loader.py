@@ -163,9 +163,9 @@ class Loader:
         """The library's loader for the ranks that are in force."""
         place = self._placement()
         if place != self._made_for:
-            views, floats = self._pipeline.views, self._pipeline.gives_floats
+            kind = _core.FloatLoader if self._pipeline.gives_floats else _core.Loader
             options = {**self._options, **place}
-            self._loader = _core.Loader(self.dataset._source, views, floats, self._order, options)
+            self._loader = kind(self.dataset._source, self._pipeline.views, self._order, options)
             self._length: int | None = None
             self._made_for = place
         return self._loader

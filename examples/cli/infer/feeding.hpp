@@ -40,7 +40,7 @@ struct image_input {
             const Use& use) const {
     if (is_nhwc) flags.options.layout = mr::layout::hwc;
     const auto feed_all = [&](const auto& loader) {
-      for (const auto& next : loader.epoch(0)) {
+      for (const auto& next : loader.epoch(0, flags.start)) {
         if (given.stop.stop_requested())
           throw mr::error{mr::errc::cancelled, "inference was cancelled"};
         if (!use(next)) break;

@@ -26,14 +26,63 @@ namespace detail {
 template <class Policy>
 struct is_order : std::bool_constant<order<Policy>> {};
 
+/// What is no pipeline gets one, so that `loader` reaches its `static_assert`.
+template <class Pipeline>
+using loaded_value =
+    typename std::conditional_t<loader_can_run<Pipeline>, Pipeline, pipeline<>>::value_type;
+
 }  // namespace detail
+
+/// A `loader` whose batches hold `T`, whatever its source, pipeline and policies.
+template <class T>
+class any_loader {
+ public:
+  // No move operations: a moved-from loader stays usable.
+  any_loader(const any_loader&) = default;
+  any_loader& operator=(const any_loader&) = default;
+  ~any_loader() = default;
+
+  /// The samples in the dataset.
+  [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
+
+  /// How many batches this rank has in a whole epoch. It starts no work.
+  [[nodiscard]] std::size_t batches(std::uint64_t number = 0) const {
+    return core_->batches(number);
+  }
+
+  /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
+  /// had. Those are not read.
+  [[nodiscard]] epoch_range<T> epoch(std::uint64_t number, std::size_t consumed = 0) const {
+    return {core_, number, consumed};
+  }
+
+  /// The rest of `saved.epoch`. A state of another dataset, order or seed is `errc::mismatch`.
+  [[nodiscard]] epoch_range<T> resume(const loader_state& saved) const {
+    core_->check(saved);
+    return epoch(saved.epoch, saved.consumed);
+  }
+
+  /// The state before an epoch's first batch. Each batch carries the state after it.
+  [[nodiscard]] loader_state state_at(std::uint64_t epoch_number) const noexcept {
+    return core_->state_at(epoch_number);
+  }
+
+  /// Summed over all batches taken so far.
+  [[nodiscard]] loader_times times() const { return core_->times(); }
+
+ protected:
+  explicit any_loader(std::shared_ptr<detail::loader_core> core) : core_{std::move(core)} {}
+
+ private:
+  std::shared_ptr<detail::loader_core> core_;
+};
 
 /// Reads, decodes and transforms on the executor's threads while the caller computes. Its batches
 /// depend on the data, the pipeline, the order and the options, and never on threads or timing.
 /// It keeps its source alive, and starts no work until an epoch is asked for. Copies share all.
 template <class Source, class Pipeline = pipeline<>, order Order = shuffled,
           decoder Decoder = builtin_decoder, executor Executor = thread_pool>
-class loader {
+class loader : public any_loader<detail::loaded_value<Pipeline>> {
   static_assert(source<Source>,
                 "millrace::loader: its first argument must be a source, with const size(), "
                 "schema(), read(index, buffer) and identity()");
@@ -47,13 +96,13 @@ class loader {
   using order_type = Order;
   using decoder_type = Decoder;
   using executor_type = Executor;
-  using value_type = typename Pipeline::value_type;  ///< `float` if it normalises, else uint8.
+  using value_type = detail::loaded_value<Pipeline>;  ///< `float` if it normalises, else uint8.
 
   /// `policies` are an Order, a Decoder and an Executor, each optional, in any order.
   template <class... Policies>
   explicit loader(Source data, const Pipeline& steps = {}, const loader_options& options = {},
                   const Policies&... policies)
-      : core_{detail::loader_core::make(
+      : any_loader<value_type>{detail::loader_core::make(
             std::move(data),
             detail::owned_parts(steps, detail::policy_among<Order>(policies...),
                                 detail::policy_among<Decoder>(policies...),
@@ -63,43 +112,6 @@ class loader {
                   "millrace::loader: after the options come at most one order, one decoder and "
                   "one executor");
   }
-
-  // No move operations: a moved-from loader stays usable.
-  loader(const loader&) = default;
-  loader& operator=(const loader&) = default;
-  ~loader() = default;
-
-  /// The samples in the dataset.
-  [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
-
-  /// How many batches this rank has in a whole epoch. It starts no work.
-  [[nodiscard]] std::size_t batches(std::uint64_t number = 0) const {
-    return core_->batches(number);
-  }
-
-  /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
-  /// had. Those are not read.
-  [[nodiscard]] epoch_range<value_type> epoch(std::uint64_t number,
-                                              std::size_t consumed = 0) const {
-    return {core_, number, consumed};
-  }
-
-  /// The rest of `saved.epoch`. A state of another dataset, order or seed is `errc::mismatch`.
-  [[nodiscard]] epoch_range<value_type> resume(const loader_state& saved) const {
-    core_->check(saved);
-    return epoch(saved.epoch, saved.consumed);
-  }
-
-  /// The state before an epoch's first batch. Each batch carries the state after it.
-  [[nodiscard]] loader_state state_at(std::uint64_t epoch_number) const noexcept {
-    return core_->state_at(epoch_number);
-  }
-
-  /// Summed over all batches taken so far.
-  [[nodiscard]] loader_times times() const { return core_->times(); }
-
- private:
-  std::shared_ptr<detail::loader_core> core_;
 };
 
 template <class Source, class Pipeline, class First, class... Rest>
