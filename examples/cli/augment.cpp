@@ -1,6 +1,7 @@
 // millrace augment: stores transformed copies of each sample, so that training decodes nothing.
 #include <sstream>
 
+#include "amounts.hpp"
 #include "command.hpp"
 #include "data.hpp"
 #include "load_flags.hpp"
@@ -50,9 +51,9 @@ struct augment_command {
     });
 
     std::ostringstream text;
-    text << millrace::printable(output.native()) << ": " << copies
-         << (copies == 1 ? " copy of " : " copies of ") << records.size() << " samples, "
-         << stored.stored_bytes() << " bytes" << (stored.reused() ? ", from the cache\n" : "\n");
+    text << millrace::printable(output.native()) << ": " << cli::counted(copies, "copy", "copies")
+         << " of " << records.size() << " samples, " << stored.stored_bytes() << " bytes"
+         << (stored.reused() ? ", from the cache\n" : "\n");
     return {{{"path", output.native()},
              {"samples", records.size()},
              {"copies", copies},

@@ -25,10 +25,8 @@ struct cache_command {
         ->check(CLI::IsMember({"list", "trim", "clear", "limit"}));
     app.add_option("--cache", folder, "The cache (default: $XDG_CACHE_HOME/millrace)")
         ->type_name("DIR");
-    app.add_option("--max-bytes", max_bytes, "The size for trim and limit (default: the limit)")
-        ->check(cli::not_negative)
-        ->transform(CLI::AsSizeValue{true}.description(""))
-        ->type_name("BYTES");
+    cli::add_bytes_flag(app, "--max-bytes", max_bytes,
+                        "The size for trim and limit (default: the limit)");
   }
 
   [[nodiscard]] cli::report run(const cli::context& /*given*/) const {

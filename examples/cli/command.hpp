@@ -89,6 +89,23 @@ bool add_command() {
 inline const CLI::Validator not_negative{
     [](const std::string& text) { return text.starts_with('-') ? "cannot be negative" : ""; }, ""};
 
+template <class Enum>
+void add_choice(CLI::App& app, const std::string& name, Enum& value,
+                const std::map<std::string, Enum>& choices, const std::string& help) {
+  app.add_option_function<std::string>(
+         name, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
+      ->check(CLI::IsMember(choices));
+}
+
+/// A flag that takes a size such as 10GB.
+template <class Bytes>
+void add_bytes_flag(CLI::App& app, const char* name, Bytes& value, const char* help) {
+  app.add_option(name, value, help)
+      ->check(not_negative)
+      ->transform(CLI::AsSizeValue{true}.description(""))
+      ->type_name("BYTES");
+}
+
 template <class Work>
 double seconds_of(const Work& work) {
   const auto start = std::chrono::steady_clock::now();

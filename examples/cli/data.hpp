@@ -32,11 +32,8 @@ struct data_flags {
         "'a-{00..15}.tar' names several");
     app.add_option("--cache", cache, "Keep indexes here, and use identical copies that are in RAM")
         ->type_name("DIR");
-    app.add_option("--max-unpacked", max_unpacked,
-                   "What a gzip file may expand to (default: 128MiB, or 20 times its size)")
-        ->check(not_negative)
-        ->transform(CLI::AsSizeValue{true}.description(""))
-        ->type_name("BYTES");
+    add_bytes_flag(app, "--max-unpacked", max_unpacked,
+                   "What a gzip file may expand to (default: 128MiB, or 20 times its size)");
     return data;
   }
 
@@ -44,10 +41,8 @@ struct data_flags {
   void declare_reading(CLI::App& app) {
     app.add_option("--storage", storage, "streamed suits data larger than RAM (default: mapped)")
         ->check(CLI::IsMember({"mapped", "streamed"}));
-    app.add_option("--memory", memory, "Use streamed storage with this budget (default: 256MiB)")
-        ->check(not_negative)
-        ->transform(CLI::AsSizeValue{true}.description(""))
-        ->type_name("BYTES");
+    add_bytes_flag(app, "--memory", memory,
+                   "Use streamed storage with this budget (default: 256MiB)");
     CLI::Option* vouched =
         app.add_option("--same-as", same_as,
                        "A copy of DATA, on your word, to read instead; one for each DATA")

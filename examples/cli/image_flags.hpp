@@ -17,6 +17,12 @@ inline const CLI::Validator is_size{
     },
     ""};
 
+inline void add_filter_flag(CLI::App& app, mr::filter& kind, const char* help) {
+  using enum mr::filter;
+  add_choice(app, "--filter", kind,
+             {{"bilinear", bilinear}, {"bicubic", bicubic}, {"nearest", nearest}}, help);
+}
+
 inline void add_image_field_flag(CLI::App& app, std::string& name) {
   app.add_option("--image-field", name, "Of DATA with several images, the one to work on")
       ->type_name("NAME");

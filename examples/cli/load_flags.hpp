@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
-#include <map>
 #include <millrace/load.hpp>
 #include <millrace/step_registry.hpp>
 #include <optional>
@@ -19,14 +17,6 @@
 #include "image_flags.hpp"
 
 namespace cli {
-
-template <class Enum>
-void add_choice(CLI::App& app, const std::string& name, Enum& value,
-                const std::map<std::string, Enum>& choices, const std::string& help) {
-  app.add_option_function<std::string>(
-         name, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
-      ->check(CLI::IsMember(choices));
-}
 
 /// Every step with its parameters and their defaults, for --help.
 inline std::string steps_help() {
@@ -57,19 +47,13 @@ struct transform_flags {
   decoder_flag decoder;
 
   void declare(CLI::App& app) {
-    app.add_option_function<std::size_t>(
-           "--resize", [this](std::size_t side) { shorter_side = side; },
-           "Resize the shorter side to this, before the crop")
+    app.add_option("--resize", shorter_side, "Resize the shorter side to this, before the crop")
         ->check(CLI::Range(1, INT32_MAX).description(""));
     app.add_option_function<std::string>(
            "--crop", [this](const std::string& text) { parse_crop(text); },
            "random-resized:S, center:S or padded:S:PAD, where S is N or WIDTHxHEIGHT")
         ->type_name("KIND:S");
-    add_choice(app, "--filter", filter,
-               {{"bilinear", mr::filter::bilinear},
-                {"bicubic", mr::filter::bicubic},
-                {"nearest", mr::filter::nearest}},
-               "For --resize (default: bilinear)");
+    add_filter_flag(app, filter, "For --resize (default: bilinear)");
     app.add_flag("--flip", flip, "Mirror half of the images, left to right");
     declare_steps(app);
     app.add_option("--seed", seed, "Of the order and the transforms (default: 0)")
@@ -115,9 +99,8 @@ struct transform_flags {
            steps_help())
         ->allow_extra_args(false)
         ->type_name("NAME[:ARG...]");
-    app.add_option_function<std::uint16_t>(
-           "--mask-fill", [this](std::uint16_t index) { targets.mask_fill = index; },
-           "The index of a mask's padding (default: the dataset's)")
+    app.add_option("--mask-fill", targets.mask_fill,
+                   "The index of a mask's padding (default: the dataset's)")
         ->check(CLI::Range(0, 65535).description(""));
     app.add_option("--min-box-side", targets.min_box_side, "Drop narrower boxes (default: 1 pixel)")
         ->check(not_negative);

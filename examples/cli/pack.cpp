@@ -22,7 +22,6 @@ namespace mr = millrace;
 struct list_flags {
   std::filesystem::path class_file;
   mr::source_options source;
-  std::string yolo_rows;
   std::optional<double> validation_share;
   std::string part = "train";
   std::uint64_t seed = 0;
@@ -47,8 +46,9 @@ struct list_flags {
     app.add_option("--yolo-yaml", source.listing.yolo_yaml,
                    "The dataset's YAML, or none (default: one nearby)")
         ->type_name("FILE");
-    app.add_option("--yolo-rows", yolo_rows, "What rows of over five numbers start with")
-        ->check(CLI::IsMember({"boxes", "polygons"}));
+    cli::add_choice(app, "--yolo-rows", source.listing.yolo_rows,
+                    {{"boxes", mr::yolo_rows::boxes}, {"polygons", mr::yolo_rows::polygons}},
+                    "What rows of over five numbers start with");
     cli::add_role_flags(app, source.roles);
     CLI::Option* split =
         app.add_option("--split", validation_share, "Hold out this share of each class")
@@ -68,8 +68,6 @@ struct list_flags {
     options.listing.classes = cli::classes_in(class_file);
     options.listing.progress = given.progress;
     options.listing.stop = given.stop;
-    if (yolo_rows == "boxes") options.listing.yolo_rows = mr::yolo_rows::boxes;
-    if (yolo_rows == "polygons") options.listing.yolo_rows = mr::yolo_rows::polygons;
     options.opening = data.opening(given);
     mr::opened_source opened = mr::open_source(data.paths, options);
     if (!validation_share) return opened;
@@ -86,15 +84,11 @@ struct recipe_flags {
   std::optional<std::size_t> min_side;
   std::optional<std::size_t> max_side;
   std::string fit = "stretch";
-  std::string filter = "bilinear";
-  std::string store;
-  std::string on_bad = "fail";
-  std::string drawn_on;
-  std::optional<std::uint16_t> mask_fill;
-  mr::decode_options decoding;
-  std::string image_field;
+  mr::filter filter = mr::filter::bilinear;
+  mr::prepare_options options;  ///< All but the `resize`.
 
   void declare(CLI::App& app) {
+    mr::decode_options& decoding = options.decoding;
     const auto positive = CLI::Range(1, INT32_MAX).description("");
     CLI::Option* exact = app.add_option("--size", size, "Resize to N or WIDTHxHEIGHT")
                              ->check(cli::is_size)
@@ -108,54 +102,40 @@ struct recipe_flags {
     app.add_option("--fit", fit, "How --size meets other proportions (default: stretch)")
         ->check(CLI::IsMember({"stretch", "crop", "pad"}))
         ->needs(exact);
-    app.add_option("--filter", filter, "For resizing (default: bilinear)")
-        ->check(CLI::IsMember({"bilinear", "bicubic", "nearest"}));
-    app.add_option("--store", store, "Default: raw if the pixels change, otherwise original")
-        ->check(CLI::IsMember({"raw", "original"}));
+    cli::add_filter_flag(app, filter, "For resizing (default: bilinear)");
+    cli::add_choice(app, "--store", options.store,
+                    {{"raw", mr::store_as::raw}, {"original", mr::store_as::original}},
+                    "Default: raw if the pixels change, otherwise original");
     app.add_option("--channels", decoding.channels, "Grey or RGB (default: 3)")
         ->check(CLI::IsMember({1, 3}));
     app.add_option("--max-value", decoding.max_value,
                    "The value of white in 16-bit files, such as 4095 for 12-bit scans")
         ->check(CLI::Range(1, 65535).description(""));
     app.add_flag("!--ignore-orientation", decoding.apply_orientation, "Do not turn images upright");
-    app.add_option(
-           "--drawn-on", drawn_on,
-           "What masks and boxes fit in an image with an EXIF orientation (default: by size)")
-        ->check(CLI::IsMember({"upright", "stored"}));
-    app.add_option("--mask-fill", mask_fill,
+    cli::add_choice(
+        app, "--drawn-on", options.drawn_on,
+        {{"upright", mr::drawn_on::upright}, {"stored", mr::drawn_on::stored}},
+        "What masks and boxes fit in an image with an EXIF orientation (default: by size)");
+    app.add_option("--mask-fill", options.mask_fill,
                    "Pads masks (default: 255; 65535 for 16 bits; 0 for masks of 0 and 255)")
         ->check(CLI::Range(0, 65535).description(""));
     app.add_flag("!--full-decode", decoding.scaled_decoding, "Never shrink while decoding");
     app.add_option("--max-pixels", decoding.max_pixels, "Refuse larger images (default: 2^28)")
         ->check(cli::not_negative);
-    cli::add_image_field_flag(app, image_field);
-    app.add_option("--on-bad", on_bad, "What an unusable image does (default: fail)")
-        ->check(CLI::IsMember({"fail", "skip"}));
+    cli::add_image_field_flag(app, options.image_field);
+    cli::add_choice(app, "--on-bad", options.on_bad,
+                    {{"fail", mr::on_bad_image::fail}, {"skip", mr::on_bad_image::skip}},
+                    "What an unusable image does (default: fail)");
   }
 
   [[nodiscard]] std::optional<mr::resize> resize() const {
-    mr::resize_options how{.enlarge = !size.empty()};
-    if (filter == "bicubic") how.filter = mr::filter::bicubic;
-    if (filter == "nearest") how.filter = mr::filter::nearest;
+    const mr::resize_options how{.filter = filter, .enlarge = !size.empty()};
     if (min_side) return mr::resize::shorter_side(*min_side, how);
     if (max_side) return mr::resize::longer_side(*max_side, how);
     if (size.empty()) return std::nullopt;
     if (fit == "crop") return mr::resize::crop_to_fit(*mr::parse_image_size(size), how);
     if (fit == "pad") return mr::resize::pad_to_fit(*mr::parse_image_size(size), how);
     return mr::resize::exact(*mr::parse_image_size(size), how);
-  }
-
-  [[nodiscard]] mr::prepare_options options() const {
-    mr::prepare_options chosen{.resize = resize(),
-                               .decoding = decoding,
-                               .image_field = image_field,
-                               .mask_fill = mask_fill};
-    if (store == "raw") chosen.store = mr::store_as::raw;
-    if (store == "original") chosen.store = mr::store_as::original;
-    if (on_bad == "skip") chosen.on_bad = mr::on_bad_image::skip;
-    if (drawn_on == "upright") chosen.drawn_on = mr::drawn_on::upright;
-    if (drawn_on == "stored") chosen.drawn_on = mr::drawn_on::stored;
-    return chosen;
   }
 };
 
@@ -199,7 +179,8 @@ struct pack_command {
   [[nodiscard]] mr::prepared_dataset pack(const mr::any_cache& cache,
                                           const cli::context& given) const {
     cli::check_is_not_among(output, {list.class_file});
-    mr::prepare_options options = recipe.options();
+    mr::prepare_options options = recipe.options;
+    options.resize = recipe.resize();
     options.output = output;
     options.progress = given.progress;
     options.stop = given.stop;
