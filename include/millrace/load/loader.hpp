@@ -26,7 +26,7 @@ namespace detail {
 template <class Policy>
 struct is_order : std::bool_constant<order<Policy>> {};
 
-/// What is no pipeline gets one, so that `loader` reaches its `static_assert`.
+/// A type that is no pipeline gives uint8, so that `loader` reaches its `static_assert`.
 template <class Pipeline>
 using loaded_value =
     typename std::conditional_t<loader_can_run<Pipeline>, Pipeline, pipeline<>>::value_type;
