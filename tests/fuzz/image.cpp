@@ -68,7 +68,9 @@ void check_structure(std::span<const std::byte> bytes, mr::image_size size) {
               "a PNM has its size");
       break;
     }
-    case other: require(false, "a file of no known format is refused");
+    case webp:
+    case tiff:
+    case other: require(false, "a file of a format that stb lacks is refused");
   }
 }
 

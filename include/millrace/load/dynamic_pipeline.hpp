@@ -81,7 +81,8 @@ class basic_pipeline {
   }
 
  protected:
-  detail::runtime_pipeline steps_;
+  detail::runtime_pipeline& held() noexcept { return steps_; }
+  [[nodiscard]] const detail::runtime_pipeline& held() const noexcept { return steps_; }
 
  private:
   [[nodiscard]] const detail::runtime_pipeline& without_loader() const {
@@ -91,6 +92,8 @@ class basic_pipeline {
     steps_.check_needs_no_loader();
     return runtime();
   }
+
+  detail::runtime_pipeline steps_;
 };
 
 /// Steps that are chosen at run time, in the order that `step_stage` describes. `T` is `float` if
@@ -102,26 +105,26 @@ class dynamic_pipeline : public basic_pipeline<T> {
 
  public:
   dynamic_pipeline() = default;
-  explicit dynamic_pipeline(const detail::runtime_pipeline& steps) { this->steps_ = steps; }
+  explicit dynamic_pipeline(const detail::runtime_pipeline& steps) { this->held() = steps; }
 
   /// Appends a step. One out of order is `errc::invalid_argument`.
   dynamic_pipeline& add(const any_step& step) {
-    this->steps_.add(step);
+    this->held().add(step);
     return *this;
   }
 
   /// The steps on uint8 images, whose results can be stored.
   [[nodiscard]] dynamic_pipeline<> uint8_part() const {
-    return dynamic_pipeline<>{this->steps_.uint8_part()};
+    return dynamic_pipeline<>{this->held().uint8_part()};
   }
 
   /// The remaining steps. Run after `uint8_part`, they give the same bits as the whole pipeline.
   [[nodiscard]] dynamic_pipeline finishing_part() const {
-    return dynamic_pipeline{this->steps_.finishing_part()};
+    return dynamic_pipeline{this->held().finishing_part()};
   }
 
   /// Every step with its settings, for cache keys: equal settings give equal text.
-  [[nodiscard]] std::string describe() const { return this->steps_.describe(); }
+  [[nodiscard]] std::string describe() const { return this->held().describe(); }
 };
 
 /// Give this to a loader in place of a pipeline, and each sample is decoded once and goes through

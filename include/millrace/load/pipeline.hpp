@@ -70,17 +70,17 @@ class pipeline : public detail::pipeline_base<Steps...> {
   pipeline(Steps... steps) { (add(std::move(steps)), ...); }
 
   operator dynamic_pipeline<value_type>() const {
-    return dynamic_pipeline<value_type>{this->steps_};
+    return dynamic_pipeline<value_type>{this->held()};
   }
 
   /// These three are as in `dynamic_pipeline`, and keep the checks at compile time.
   [[nodiscard]] auto uint8_part() const {
-    return typed<0>(this->steps_.uint8_part(), std::make_index_sequence<step_order.uint8_steps>{});
+    return typed<0>(this->held().uint8_part(), std::make_index_sequence<step_order.uint8_steps>{});
   }
 
   [[nodiscard]] auto finishing_part() const {
     constexpr std::size_t first = step_order.uint8_steps;
-    return typed<first>(this->steps_.finishing_part(),
+    return typed<first>(this->held().finishing_part(),
                         std::make_index_sequence<sizeof...(Steps) - first>{});
   }
 
@@ -88,21 +88,21 @@ class pipeline : public detail::pipeline_base<Steps...> {
     static_assert((detail::describable<typename detail::without_optional<Steps>::type> && ...),
                   "millrace::pipeline: to be part of a cache key, each step needs describe(), "
                   "which gives its name, version and settings as text");
-    return this->steps_.describe();
+    return this->held().describe();
   }
 
  private:
   template <class... Others>
   friend class pipeline;
 
-  pipeline(std::in_place_t /*tag*/, const detail::runtime_pipeline& steps) { this->steps_ = steps; }
+  pipeline(std::in_place_t /*tag*/, const detail::runtime_pipeline& steps) { this->held() = steps; }
 
   template <class Step>
   void add(Step step) {
     if constexpr (!std::same_as<Step, typename detail::without_optional<Step>::type>) {
       if (step) add(std::move(*step));
     } else if constexpr (detail::stage_of<Step>.has_value()) {
-      this->steps_.add(std::move(step));
+      this->held().add(std::move(step));
     }
   }
 
