@@ -25,7 +25,6 @@ struct yolo_folder : image_list {
 
 /// Whether `folder` is laid out so, and has any label file. An error if its subfolders may as well
 /// be classes, or if it has boxes that `yolo_folder` would not read, such as Pascal VOC's.
-MILLRACE_ON_USE
 bool is_yolo_folder(const std::filesystem::path& folder, const folder_options& options = {});
 
 namespace detail {

@@ -27,7 +27,6 @@ MILLRACE_INLINE yolo_folder::yolo_folder(const std::filesystem::path& folder,
   image_list::operator=(detail::yolo::reader<>{*found, options}.read());
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE bool is_yolo_folder(const std::filesystem::path& folder,
                                     const folder_options& options) {
   return detail::yolo::checked_layout(folder, options).has_value();

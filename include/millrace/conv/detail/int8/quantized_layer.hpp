@@ -107,7 +107,7 @@ class quantized_layer {
   target_facts facts_ = facts_of(choice_.set);
   bool dot_product_;
   channel_terms terms_;
-  std::optional<sparse_int8_weights<OnUse...>> sparse_;
+  std::optional<sparse_int8_weights> sparse_;
   std::vector<std::int32_t, aligned_allocator<std::int32_t>> dense_memory_;
   std::optional<dense_int8_weights> dense_;
   std::optional<depthwise_int8_weights> depthwise_;

@@ -32,7 +32,6 @@ using step_signs = std::array<std::int16_t, 2>;
 
 /// Each band's rows are sorted by their count of non-zeros, so that the branch predictor sees loops
 /// of similar length.
-template <class... OnUse>
 class sparse_int8_weights {
  public:
   /// A position in the arrays, which the microkernel advances.

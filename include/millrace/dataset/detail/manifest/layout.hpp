@@ -44,7 +44,6 @@ struct manifest_layout {
   }
 };
 
-template <class... OnUse>
 class layout_finder {
  public:
   /// `path_column` is the header that the user gave, if any.

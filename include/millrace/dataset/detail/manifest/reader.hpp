@@ -49,7 +49,7 @@ class manifest_reader {
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
     images_.add_input(path);
-    const layout_finder<> finder{text_, images_.root, options.path_column};
+    const layout_finder finder{text_, images_.root, options.path_column};
     layout_ = finder.best();
     if (!layout_.path_column) layout_ = finder.of_ids(ids_.emplace(images_.root)).value_or(layout_);
     choose_columns(options);

@@ -28,8 +28,8 @@ auto convert_all(const std::vector<Value>& values, const Convert& convert) {
 }
 
 /// The cells as numbers, with NaN for missing ones. Empty unless they can be read one way only.
-template <class... OnUse>
-std::vector<double> numbers_in_column(const std::vector<std::string>& cells, char delimiter) {
+inline std::vector<double> numbers_in_column(const std::vector<std::string>& cells,
+                                             char delimiter) {
   const auto read_with = [&](char decimal_mark) {
     return convert_all(cells, [&](const std::string& cell) -> std::optional<double> {
       if (marks_missing_value(cell)) return std::numeric_limits<double>::quiet_NaN();
@@ -48,8 +48,7 @@ std::vector<double> numbers_in_column(const std::vector<std::string>& cells, cha
 }
 
 /// Integers if all the cells are, floats if all are numbers or missing, and otherwise the text.
-template <class... OnUse>
-list_column typed_column(std::string name, std::vector<std::string> cells, char delimiter) {
+inline list_column typed_column(std::string name, std::vector<std::string> cells, char delimiter) {
   // As numbers, codes such as 00123 would lose their zeros, and very long ones their last digits.
   const auto is_code = [](const std::string& cell) {
     return cell.size() > 1 && cell.find_first_not_of("0123456789") == std::string::npos &&

@@ -85,9 +85,8 @@ inline entry scan_record(scanner& source, std::uint64_t start) {
 
 /// The positions among `records`, which are in file order, of those that the lines of an .idx list.
 /// Each line is a key, a tab and an offset. A cut .idx would lose records, so all must be there.
-template <class... OnUse>
-std::vector<std::size_t> listed_order(scanner& list, std::span<const entry> records,
-                                      std::string_view rec_name) {
+inline std::vector<std::size_t> listed_order(scanner& list, std::span<const entry> records,
+                                             std::string_view rec_name) {
   constexpr std::size_t longest_line = 4096;
   std::vector<std::size_t> order;
   std::vector<bool> listed(records.size());

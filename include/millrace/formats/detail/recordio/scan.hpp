@@ -90,8 +90,7 @@ struct summary {
 };
 
 /// Decides by majority, so that a few damaged records are reported and do not change the fields.
-template <class... OnUse>
-summary vote(std::span<const clues> records) {
+inline summary vote(std::span<const clues> records) {
   const auto count = [&](bool clues::*clue) { return std::ranges::count_if(records, clue); };
   const auto all = std::ssize(records);
   const auto images = count(&clues::image_after_header);
@@ -102,8 +101,7 @@ summary vote(std::span<const clues> records) {
 }
 
 /// The index: the samples' entries, and a summary. `list` is the .idx, if there is one.
-template <class... OnUse>
-scan_index scan(scanner& source, scanner* list) {
+inline scan_index scan(scanner& source, scanner* list) {
   std::vector<entry> records;
   std::vector<clues> found;
   read_buffer buffer;

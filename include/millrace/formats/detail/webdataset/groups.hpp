@@ -59,8 +59,7 @@ inline void refuse_cifar(const scanner& archive, const tar::member& file) {
 /// A dot in a file's own name ends its key early, and the rest is then taken for a role, as is the
 /// "left" of a.left.jpg. A true role has no label of its own. Among members that all have roles, it
 /// is also a word that other samples share.
-template <class... OnUse>
-void check_dots(const scanner& archive, std::span<const sample_group> groups) {
+inline void check_dots(const scanner& archive, std::span<const sample_group> groups) {
   std::map<std::string_view, std::size_t> uses;
   const auto is_dotted = [](const auto& member) {
     return member.first.find('.') != std::string::npos;

@@ -11,9 +11,8 @@ HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
 }
 
 /// The scalar fallback for rare functions or arguments: calls `function` on each lane.
-template <class... OnUse>
-HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
-                                   float_vector y) {
+inline HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                          float_vector y) {
   std::array<float, float_lanes> xs{};
   std::array<float, float_lanes> ys{};
   hn::StoreU(x, floats, xs.data());
@@ -86,7 +85,6 @@ HWY_INLINE float_vector log_of_ratio(float_vector s) {
                                2.0F / 3, 2.0F));
 }
 
-template <class... OnUse>
 HWY_INLINE float_vector logarithm(float_vector x) {
   using limits = std::numeric_limits<float>;
   if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {

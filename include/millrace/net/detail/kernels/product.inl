@@ -60,7 +60,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
                   floats, to);
       }
     }
-    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+    with_constant<product_tile.vectors>(part.count, [&](auto count) {
       multiply_by_panel<count>(sizes, left, panel, width, out + first);
     });
   }

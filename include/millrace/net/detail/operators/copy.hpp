@@ -45,7 +45,6 @@ void copy_block(const element_block& block) {
 }
 
 /// Copies a step's input into a strided view of its output.
-template <class... OnUse>
 class strided_copy {
  public:
   strided_copy(const operand& from, const operand& to)
@@ -82,25 +81,22 @@ class strided_copy {
 };
 
 /// `value` packed with its axes in `order`. Adds a Copy step unless it has that layout already.
-template <class... OnUse>
-operand laid_out(builder& plan, const operand& value, const axis_order& order) {
+inline operand laid_out(builder& plan, const operand& value, const axis_order& order) {
   if (value.is_packed(order)) return value;
   plan.require_size(value.shape, value.kind);
   const operand result = operand::packed(value.kind, value.shape, order);
   return plan.compute(
       result, {value},
-      [copy = strided_copy<>{value, result}](const step_context& step) { copy.run(step, 0); },
+      [copy = strided_copy{value, result}](const step_context& step) { copy.run(step, 0); },
       {.kind = "Copy"});
 }
 
-template <class... OnUse>
-operand laid_out(builder& plan, const operand& value) {
+inline operand laid_out(builder& plan, const operand& value) {
   return laid_out(plan, value, row_major(value.rank()));
 }
 
 /// `shape` has as many elements as `value`.
-template <class... OnUse>
-operand reshaped(builder& plan, const operand& value, const dims& shape) {
+inline operand reshaped(builder& plan, const operand& value, const dims& shape) {
   if (std::optional<operand> view = value.viewed_as(shape)) return *view;
   // The copy keeps the layout where it can, so that a channels-last tensor stays one.
   const bool keeps_order =
@@ -110,8 +106,7 @@ operand reshaped(builder& plan, const operand& value, const dims& shape) {
 }
 
 /// The values of a constant operand, in row-major order.
-template <class... OnUse>
-shared_constant constant_of(builder& plan, const operand& value) {
+inline shared_constant constant_of(builder& plan, const operand& value) {
   const operand plain = laid_out(plan, value);
   if (plain.known->shape == plain.shape && plain.known->kind == plain.kind) return plain.known;
   const auto copy = [bytes = plain.count() * element_bytes(plain.kind)](const step_context& step) {
@@ -121,8 +116,7 @@ shared_constant constant_of(builder& plan, const operand& value) {
 }
 
 /// An input that decides a shape, and so must be known while the call is planned.
-template <class... OnUse>
-shared_constant known_input(node_call& call, std::size_t index) {
+inline shared_constant known_input(node_call& call, std::size_t index) {
   if (!call.input(index).known)
     fail(errc::unsupported, "input ", index, " is computed from the values of the network's input");
   call.plan.require_size(call.input(index).shape, call.input(index).kind);
@@ -130,16 +124,14 @@ shared_constant known_input(node_call& call, std::size_t index) {
 }
 
 /// A list that is an attribute in old opsets, and an input in new ones. Empty if absent.
-template <class... OnUse>
-integer_list known_integers(node_call& call, std::size_t index,
-                            std::string_view attribute_name = {}) {
+inline integer_list known_integers(node_call& call, std::size_t index,
+                                   std::string_view attribute_name = {}) {
   if (!call.has(index)) return call.subject.integers(attribute_name);
   if (!call.input(index).is_integer()) fail(errc::corrupt, "input ", index, " must be integers");
   return known_input(call, index)->integers;
 }
 
-template <class... OnUse>
-dims known_extents(node_call& call, std::size_t index) {
+inline dims known_extents(node_call& call, std::size_t index) {
   static_cast<void>(call.input(index));
   const integer_list given = known_integers(call, index);
   if (std::any_of(given.begin(), given.end(), [](std::int64_t extent) { return extent < 0; })) {

@@ -103,8 +103,7 @@ operand cast_to(builder& plan, operand value, element_kind kind) {
 }
 
 /// The vector 0, 1, ..., `count` - 1.
-template <class... OnUse>
-operand counting(builder& plan, std::size_t count, element_kind kind) {
+inline operand counting(builder& plan, std::size_t count, element_kind kind) {
   return plan.compute(operand::packed(kind, {count}), {}, [count, kind](const step_context& step) {
     if (kind == element_kind::integer)
       return std::iota(step.output<std::int64_t>(), step.output<std::int64_t>() + count,

@@ -23,8 +23,7 @@ inline std::size_t index_among(std::int64_t index, std::size_t length) {
   return place;
 }
 
-template <class... OnUse>
-operand indices_of(node_call& call) {
+inline operand indices_of(node_call& call) {
   if (!call.input(1).is_integer()) fail(errc::corrupt, "the indices must be integers");
   return laid_out(call.plan, call.input(1));
 }
@@ -39,9 +38,8 @@ inline void require_element_indices(const operand& x, const operand& indices, st
 }
 
 /// Each element of `indices` replaces its own index along `axis`.
-template <class... OnUse>
-operand gathered_elements(builder& plan, const operand& x, const operand& indices,
-                          std::size_t axis) {
+inline operand gathered_elements(builder& plan, const operand& x, const operand& indices,
+                                 std::size_t axis) {
   require_element_indices(x, indices, axis);
   const operand result = operand::packed(x.kind, indices.shape, indices.order());
   operand start = x;
@@ -129,8 +127,7 @@ T scattered(std::optional<formula> reduction, T old, T update) {
 
 namespace op {
 
-template <class... OnUse>
-operand gather(node_call& call) {
+inline operand gather(node_call& call) {
   const std::size_t axis = call.axis(0);
   const std::size_t length = call.input().shape[axis];
   const operand indices = indices_of(call);
@@ -159,13 +156,11 @@ operand gather(node_call& call) {
   return call.plan.compute(operand::packed(x.kind, shape), {x, indices}, run);
 }
 
-template <class... OnUse>
-operand gather_elements(node_call& call) {
+inline operand gather_elements(node_call& call) {
   return gathered_elements(call.plan, call.input(), indices_of(call), call.axis(0));
 }
 
-template <class... OnUse>
-operand gather_nd(node_call& call) {
+inline operand gather_nd(node_call& call) {
   const operand x = laid_out(call.plan, call.input());
   const operand indices = indices_of(call);
   const slice_finder slices{x, indices,
@@ -206,8 +201,7 @@ operand scatter_nd(node_call& call) {
 }
 
 /// On one thread and in row-major order, since indices may repeat.
-template <class... OnUse>
-operand scatter_elements(node_call& call) {
+inline operand scatter_elements(node_call& call) {
   const operand x = laid_out(call.plan, call.input());
   const operand indices = indices_of(call);
   const operand updates = laid_out(call.plan, call.input(2));

@@ -13,7 +13,6 @@ namespace millrace::inline v1::detail {
 
 /// If A has contiguous columns, computes A B as (B^T A^T)^T. The result then has contiguous columns
 /// too, which keeps a transformer's tokens adjacent in memory.
-template <class... OnUse>
 class matrix_factors {
  public:
   matrix_factors(const operand& a, const operand& b)

@@ -49,9 +49,8 @@ struct node_call {
 };
 
 /// Plans `subject`, whose weights are not packed, and returns all of its outputs.
-template <class... OnUse>
-std::vector<operand> apply_operator(builder& plan, const node& subject,
-                                    std::vector<std::optional<operand>> inputs) {
+inline std::vector<operand> apply_operator(builder& plan, const node& subject,
+                                           std::vector<std::optional<operand>> inputs) {
   for (const std::optional<operand>& each : inputs) {
     if (each && each->is_byte() &&
         !subject.has(trait::takes_bytes | trait::moves_only | trait::reads_shape))

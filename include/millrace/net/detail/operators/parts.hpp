@@ -14,8 +14,7 @@ namespace millrace::inline v1::detail {
 
 /// The output takes the layout of the largest non-constant input. Where possible, producers write
 /// their part straight into the output.
-template <class... OnUse>
-operand concat_of(builder& plan, std::vector<operand> parts, std::size_t axis) {
+inline operand concat_of(builder& plan, std::vector<operand> parts, std::size_t axis) {
   dims shape = parts[0].shape;
   std::size_t length = 0;
   const operand* leader = nullptr;
@@ -44,7 +43,7 @@ operand concat_of(builder& plan, std::vector<operand> parts, std::size_t axis) {
   const std::vector<bool> placed =
       is_computed ? plan.make_in_place(parts, slots) : std::vector<bool>(parts.size());
   std::vector<operand> sources;
-  std::vector<strided_copy<>> copies;
+  std::vector<strided_copy> copies;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (placed[i]) continue;
     sources.push_back(parts[i]);
@@ -83,13 +82,11 @@ inline void add_border(const operand& x, std::size_t axis, std::string_view mode
 
 namespace op {
 
-template <class... OnUse>
-operand concat(node_call& call) {
+inline operand concat(node_call& call) {
   return concat_of(call.plan, call.all_inputs(), call.axis(1));
 }
 
-template <class... OnUse>
-operand slice(node_call& call) {
+inline operand slice(node_call& call) {
   const integer_list starts = known_integers(call, 1, "starts");
   const integer_list ends = known_integers(call, 2, "ends");
   const integer_list listed = known_integers(call, 3, "axes");
@@ -117,8 +114,7 @@ operand slice(node_call& call) {
   return x;
 }
 
-template <class... OnUse>
-operand split(node_call& call) {
+inline operand split(node_call& call) {
   const operand& x = call.input();
   const std::size_t axis = call.axis(0);
   const std::size_t count = call.subject.outputs.size();

@@ -17,7 +17,7 @@ namespace millrace::inline v1::detail {
 
 template <class... OnUse>
 operand matrix_product_of(builder& plan, const operand& a, const operand& b) {
-  matrix_factors<OnUse...> factors{a, b};
+  matrix_factors factors{a, b};
   if (factors.right.strides.back() != 1) factors.right = laid_out(plan, factors.right);
   const auto [left, right] = factors.batched();
   const std::size_t batch_axes = left.rank() - 2;
@@ -74,8 +74,7 @@ operand gemm(node_call& call) {
 }
 
 /// An input of Attention as (batch, heads, tokens, features).
-template <class... OnUse>
-operand by_heads(node_call& call, std::size_t index, std::string_view attribute_name) {
+inline operand by_heads(node_call& call, std::size_t index, std::string_view attribute_name) {
   const operand& x = call.reals(index);
   if (x.rank() == 4) return x;
   const auto heads = static_cast<std::size_t>(call.subject.integer(attribute_name, 0));
@@ -88,8 +87,7 @@ operand by_heads(node_call& call, std::size_t index, std::string_view attribute_
 }
 
 /// The attention mask. If its last axis is shorter than `keys`, the remaining keys are masked out.
-template <class... OnUse>
-operand attention_mask(node_call& call, std::size_t keys) {
+inline operand attention_mask(node_call& call, std::size_t keys) {
   const operand& mask = call.reals(3);
   if (mask.rank() == 0 || mask.shape.back() >= keys) return mask;
   // Opset 23's text broadcasts it, ONNX's reference pads it, and ONNX Runtime refuses it.

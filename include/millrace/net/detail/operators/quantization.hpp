@@ -33,8 +33,7 @@ operand scale_or_zero_point(node_call& call, std::size_t index) {
   return list;
 }
 
-template <class... OnUse>
-std::optional<quant_params> known_quant_params(node_call& call, element_kind kind) {
+inline std::optional<quant_params> known_quant_params(node_call& call, element_kind kind) {
   if (!call.input(1).known || (call.has(2) && !call.input(2).known)) return std::nullopt;
   return quant_params_of(known_input(call, 1).get(),
                          call.has(2) ? known_input(call, 2).get() : nullptr, kind);

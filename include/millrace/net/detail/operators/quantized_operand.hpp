@@ -64,8 +64,7 @@ operand quantized_to(builder& plan, const operand& x, const quant_params& params
       });
 }
 
-template <class... OnUse>
-operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind kind) {
+inline operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind kind) {
   return converted<std::int64_t, std::uint8_t>(
       plan, integers, kind, "Cast",
       [](const std::int64_t* from, std::size_t count, std::uint8_t* to) {

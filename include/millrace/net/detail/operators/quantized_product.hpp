@@ -21,7 +21,7 @@ inline bool can_multiply(const quantized_operand& a, const quantized_operand& b)
 template <class... OnUse>
 operand quantized_product(builder& plan, const quantized_operand& a, const quantized_operand& b,
                           const quant_params& params) {
-  matrix_factors<OnUse...> factors{a.data, b.data};
+  matrix_factors factors{a.data, b.data};
   const auto row_step = [](const operand& x) { return x.strides[x.rank() - 2]; };
   if (factors.right.strides.back() != 1 ||
       std::cmp_not_equal(row_step(factors.right), factors.shape.back()))

@@ -17,7 +17,6 @@
 namespace millrace::inline v1::detail {
 
 /// A tensor in a layout that lets the line kernels vectorise along one axis.
-template <class... OnUse>
 struct axis_lines {
   axis_lines(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
     const std::size_t count = x.without_axis(axis).count();
@@ -50,7 +49,7 @@ struct axis_lines {
 template <class... OnUse>
 operand along_axis(builder& plan, line_work work, const operand& x, std::size_t axis,
                    float number = 1) {
-  const axis_lines<> input{plan, x, axis};
+  const axis_lines input{plan, x, axis};
   const operand result = input.result(work <= line_work::maximum ? 1 : x.shape[axis]);
   return plan.compute(
       result, {input.values}, [work, number, lines = input.lines](const step_context& step) {
@@ -161,9 +160,8 @@ void rank_lines(const step_context& step, std::size_t lines, std::size_t length,
 }
 
 /// The indices of the `count` largest or smallest along `axis`, in order.
-template <class... OnUse>
-operand top_indices(builder& plan, const operand& x, std::size_t axis, std::size_t count,
-                    bool largest) {
+inline operand top_indices(builder& plan, const operand& x, std::size_t axis, std::size_t count,
+                           bool largest) {
   const axis_order order = with_innermost(x.order(), axis);
   const auto run = [rank = x.is_integer() ? rank_lines<std::int64_t> : rank_lines<float>,
                     lines = x.without_axis(axis).count(), length = x.shape[axis], count, largest](
@@ -184,8 +182,7 @@ operand index_of_extreme_integer(node_call& call, std::size_t axis, bool largest
 }
 
 /// The axes that a Reduce node names.
-template <class... OnUse>
-dims reduced_axes(node_call& call) {
+inline dims reduced_axes(node_call& call) {
   const integer_list listed = known_integers(call, 1, "axes");
   if (listed.empty() && call.subject.flag("noop_with_empty_axes")) return {};
   return axes_among(listed, call.input().rank());
@@ -257,8 +254,7 @@ operand index_of_extreme(node_call& call) {
   return with_keepdims_applied(call.subject, found, {axis});
 }
 
-template <class... OnUse>
-operand top_k(node_call& call) {
+inline operand top_k(node_call& call) {
   const std::size_t axis = call.axis(-1);
   const operand& x = call.input();
   const integer_list given = known_integers(call, 1, "k");

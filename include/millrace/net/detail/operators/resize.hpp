@@ -14,14 +14,12 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
-std::vector<float> known_reals(node_call& call, std::size_t index) {
+inline std::vector<float> known_reals(node_call& call, std::size_t index) {
   return call.has(index) ? known_input(call, index)->floats : std::vector<float>{};
 }
 
 /// Returns an entry for every axis of the input, resized or not.
-template <class... OnUse>
-std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
+inline std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
   const dims& shape = call.input().shape;
   const dims axes = axes_among(call.subject.integers("axes"), shape.size());
   const attribute* listed = call.subject.find("scales");
@@ -60,7 +58,7 @@ std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& mode
 
 template <class... OnUse>
 operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter filter) {
-  const axis_lines<> input{plan, x, axis};
+  const axis_lines input{plan, x, axis};
   const operand result = input.result(filter.length);
   return plan.compute(result, {input.values},
                       [filter = std::move(filter), lines = input.lines](const step_context& step) {

@@ -16,13 +16,9 @@
 
 namespace millrace::inline v1::detail::op {
 
-template <class... OnUse>
-operand identity(node_call& call) {
-  return call.input();
-}
+inline operand identity(node_call& call) { return call.input(); }
 
-template <class... OnUse>
-operand dropout(node_call& call) {
+inline operand dropout(node_call& call) {
   if (call.has(2) && known_input(call, 2)->floats != std::vector{0.0F}) {
     fail(errc::unsupported, "training_mode; export the model after eval()");
   }
@@ -31,8 +27,7 @@ operand dropout(node_call& call) {
   return call.input();
 }
 
-template <class... OnUse>
-operand literal(node_call& call) {
+inline operand literal(node_call& call) {
   if (call.subject.attributes.size() != 1) fail(errc::corrupt, "it must have one value");
   const attribute& given = call.subject.attributes[0];
   if (given.tensor) return operand::of(given.tensor);
@@ -44,8 +39,7 @@ operand literal(node_call& call) {
   return operand::of(constant{{given.integers.size()}, given.integers});
 }
 
-template <class... OnUse>
-operand constant_of_shape(node_call& call) {
+inline operand constant_of_shape(node_call& call) {
   const attribute* given = call.subject.find("value");
   const operand value =
       given != nullptr && given->tensor ? operand::of(given->tensor) : operand::scalar(0);
@@ -53,8 +47,7 @@ operand constant_of_shape(node_call& call) {
   return value.viewed_as({})->broadcast_to(known_extents(call, 0));
 }
 
-template <class... OnUse>
-operand shape(node_call& call) {
+inline operand shape(node_call& call) {
   const dims& whole = call.input().shape;
   const auto at = [&](std::int64_t axis) {
     return whole.begin() + std::clamp<std::int64_t>(axis < 0 ? axis + std::ssize(whole) : axis, 0,
@@ -65,8 +58,7 @@ operand shape(node_call& call) {
   return operand::of(constant{{part.size()}, part});
 }
 
-template <class... OnUse>
-operand size(node_call& call) {
+inline operand size(node_call& call) {
   return operand::of(constant{{}, integer_list{static_cast<std::int64_t>(call.input().count())}});
 }
 
@@ -86,15 +78,13 @@ operand range(node_call& call) {
   return eltwise(call.plan, formula::add, {places, call.input(0)});
 }
 
-template <class... OnUse>
-operand flatten(node_call& call) {
+inline operand flatten(node_call& call) {
   const operand& x = call.input();
   const std::size_t axis = axis_among(call.subject.integer("axis", 1), x.rank(), x.rank() + 1);
   return reshaped(call.plan, x, {x.count(0, axis), x.count(axis)});
 }
 
-template <class... OnUse>
-operand reshape(node_call& call) {
+inline operand reshape(node_call& call) {
   const operand& x = call.input();
   const integer_list wanted = known_integers(call, 1);
   const auto refuse = [&] {
@@ -115,8 +105,7 @@ operand reshape(node_call& call) {
   return reshaped(call.plan, x, extents);
 }
 
-template <class... OnUse>
-operand unsqueeze(node_call& call) {
+inline operand unsqueeze(node_call& call) {
   const integer_list listed = known_integers(call, 1, "axes");
   if (listed.empty()) return call.input();
   dims extents(call.input().rank() + listed.size(), varying);
@@ -126,8 +115,7 @@ operand unsqueeze(node_call& call) {
   return reshaped(call.plan, call.input(), extents);
 }
 
-template <class... OnUse>
-operand squeeze(node_call& call) {
+inline operand squeeze(node_call& call) {
   const integer_list listed = known_integers(call, 1, "axes");
   dims extents = call.input().shape;
   for (const std::size_t axis : axes_among(listed, extents.size())) {
@@ -139,8 +127,7 @@ operand squeeze(node_call& call) {
   return reshaped(call.plan, call.input(), extents);
 }
 
-template <class... OnUse>
-operand transpose(node_call& call) {
+inline operand transpose(node_call& call) {
   const integer_list listed = call.subject.integers("perm");
   dims axes = axes_among(listed, call.input().rank());
   if (listed.empty()) std::reverse(axes.begin(), axes.end());
@@ -149,13 +136,11 @@ operand transpose(node_call& call) {
   return call.input().transposed(axes);
 }
 
-template <class... OnUse>
-operand expand(node_call& call) {
+inline operand expand(node_call& call) {
   return call.input().broadcast_to(broadcast_shape(call.input().shape, known_extents(call, 1)));
 }
 
-template <class... OnUse>
-operand tile(node_call& call) {
+inline operand tile(node_call& call) {
   const dims repeats = known_extents(call, 1);
   operand repeated = call.input();
   dims extents = repeated.shape;
@@ -176,8 +161,7 @@ inline std::pair<shape4, std::size_t> blocks_of(const node_call& call) {
   return {as_images(call.input().shape, 2, "the input"), static_cast<std::size_t>(side)};
 }
 
-template <class... OnUse>
-operand depth_to_space(node_call& call) {
+inline operand depth_to_space(node_call& call) {
   const auto [images, side] = blocks_of(call);
   const auto [n, depth, height, width] = images;
   if (depth % (side * side) != 0)
@@ -192,8 +176,7 @@ operand depth_to_space(node_call& call) {
   return reshaped(call.plan, parts, {n, channels, height * side, width * side});
 }
 
-template <class... OnUse>
-operand space_to_depth(node_call& call) {
+inline operand space_to_depth(node_call& call) {
   const auto [images, side] = blocks_of(call);
   const auto [n, channels, height, width] = images;
   if (height % side + width % side != 0)

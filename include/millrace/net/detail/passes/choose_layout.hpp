@@ -38,8 +38,8 @@ inline bool needs_nchw_int8(const node& given, const dataflow& flow, const value
          });
 }
 
-template <class... OnUse>
-layout_costs layout_costs_of(const node& given, const dataflow& flow, const value_uses& uses) {
+inline layout_costs layout_costs_of(const node& given, const dataflow& flow,
+                                    const value_uses& uses) {
   const constant& weights = *flow.reals(given.inputs[1]);
   const layer_geometry geometry = on_behalf_of(given, [&] {
     return layer_form{given, weights.shape}.geometry();
@@ -59,15 +59,14 @@ layout_costs layout_costs_of(const node& given, const dataflow& flow, const valu
 /// For each node, whether it is a layer that is to run channels-last. The network takes the layout
 /// in which its layers are faster on the whole. In a channels-last network, a layer stays NCHW if
 /// that repays transposing its input and output.
-template <class... OnUse>
-std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& uses) {
+inline std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& uses) {
   std::vector<bool> chosen(flow.nodes.size());
   double gain = 0;
   for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
     const node& each = flow.nodes[index];
     if (needs_nchw_int8(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
     if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
-    const auto [nchw, nhwc, transposing] = layout_costs_of<OnUse...>(each, flow, uses);
+    const auto [nchw, nhwc, transposing] = layout_costs_of(each, flow, uses);
     chosen[index] = nhwc < nchw + transposing;
     gain += nchw - std::min(nhwc, nchw + transposing);
   }

@@ -23,9 +23,9 @@ class layer_packer {
  public:
   static void run(dataflow& flow, const compile_settings& settings) {
     layer_packer packer{flow};
-    const std::vector<bool> channels_last =
-        settings.forced ? std::vector<bool>(flow.nodes.size())
-                        : choose_channels_last<OnUse...>(flow, packer.uses_);
+    const std::vector<bool> channels_last = settings.forced
+                                                ? std::vector<bool>(flow.nodes.size())
+                                                : choose_channels_last(flow, packer.uses_);
     for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
       node& each = flow.nodes[index];
       if (is_layer(each, flow))

@@ -10,8 +10,7 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
-void remove_unused(dataflow& flow) {
+inline void remove_unused(dataflow& flow) {
   std::vector<bool> needed(flow.constants.size());
   for (const value_id output : flow.output_values) needed[output] = true;
   const auto is_unused = [&](const node& each) {

@@ -28,8 +28,7 @@ inline void skip_casts(dataflow& flow) {
 }
 
 /// Some quantisers emit a separate QuantizeLinear for each consumer of a tensor.
-template <class... OnUse>
-void merge_duplicate_quantizes(dataflow& flow) {
+inline void merge_duplicate_quantizes(dataflow& flow) {
   std::map<std::tuple<value_id, float, std::int32_t, bool>, value_id> firsts;
   std::map<value_id, value_id> first_of;
   for (node& each : flow.nodes) {
@@ -43,11 +42,10 @@ void merge_duplicate_quantizes(dataflow& flow) {
   }
 }
 
-template <class... OnUse>
-void simplify_qdq(dataflow& flow) {
+inline void simplify_qdq(dataflow& flow) {
   if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_quantize)) return;
   skip_casts(flow);
-  merge_duplicate_quantizes<OnUse...>(flow);
+  merge_duplicate_quantizes(flow);
   remove_unused(flow);
 }
 

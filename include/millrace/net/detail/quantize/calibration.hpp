@@ -97,7 +97,7 @@ class calibration {
   }
 
  private:
-  static constexpr operator_row histogram_row{"Histogram", op::histogram<OnUse...>};
+  static constexpr operator_row histogram_row{"Histogram", op::histogram};
 
   void observe(std::span<const network_input> inputs, const executor_ref& threads) {
     const network_call call{*network_, inputs, threads};
@@ -146,7 +146,7 @@ class calibration {
   }
 
   dataflow flow_;
-  qdq_placement<OnUse...> placement_;
+  qdq_placement placement_;
   std::shared_ptr<const compiled_network<>> network_;
   std::vector<value_id> observed_groups_;  ///< For each output after the graph's own.
   std::map<value_id, value_histogram> histograms_;

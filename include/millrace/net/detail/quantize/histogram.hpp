@@ -83,8 +83,7 @@ class value_histogram {
 
 namespace op {
 
-template <class... OnUse>
-operand histogram(node_call& call) {
+inline operand histogram(node_call& call) {
   const operand x = laid_out(call.plan, call.reals(), call.input().order());
   return call.plan.compute(
       operand::packed(element_kind::integer, {value_histogram::bins}), {x},

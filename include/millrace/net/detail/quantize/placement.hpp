@@ -16,7 +16,6 @@ namespace millrace::inline v1::detail {
 
 /// Chooses layer inputs, and tensors that feed only those through operators with int8 kernels. An
 /// operator that only selects elements puts its inputs and outputs in one group, with one scale.
-template <class... OnUse>
 class qdq_placement {
  public:
   explicit qdq_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {

@@ -68,7 +68,7 @@ class quantized_tile {
 
 /// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
 /// the channels. Its tiles are at most a vector wide.
-template <bool ChannelsLast, class... OnUse>
+template <bool ChannelsLast>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)

@@ -21,7 +21,7 @@ class int8_tile_worker {
         epilogue_{call} {}
 
   template <class... OnUse>
-  void convolve(const sparse_int8_weights<OnUse...>& weights, const tile& where) const {
+  void convolve(const sparse_int8_weights& weights, const tile& where) const {
     const int8_blocking& blocks = weights.cuts();
     packer_.pack(where);
     with_constant<int8_pitch / float_lanes>(

@@ -1,6 +1,6 @@
 // Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
 
-template <bool Dot, class... OnUse>
+template <bool Dot>
 class int8_direct_convolution {
  public:
   /// `scratch` has room for the operands' `scratch_floats`.
@@ -69,7 +69,7 @@ class int8_direct_convolution {
   index_range pixels_;
   const std::uint8_t** table_;
   std::uint8_t* im2col_;
-  int8_epilogue<true, OnUse...> epilogue_;
+  int8_epilogue<true> epilogue_;
 };
 
 template <class... OnUse>
@@ -78,8 +78,7 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
                      float* scratch) {
   if constexpr (may_have_dot_product) {
     if (weights.form().dot_product)
-      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
-          panels);
+      return int8_direct_convolution<true>{call, input, weights, pixels, scratch}.run(panels);
   }
-  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+  int8_direct_convolution<false>{call, input, weights, pixels, scratch}.run(panels);
 }

@@ -200,7 +200,7 @@ class sparse_input_convolution {
   std::uint8_t* block_;
   std::int32_t* sums_;
   const non_zero_list** table_;
-  int8_epilogue<true, OnUse...> epilogue_;
+  int8_epilogue<true> epilogue_;
 };
 
 /// `panels` are whole strips.
