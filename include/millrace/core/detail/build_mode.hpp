@@ -2,8 +2,9 @@
 // folder's .ipp defines them: inline in every file, or else in the one file that asks for them.
 //
 // A compiler instantiates every template that an inline function names, whether or not anything
-// calls it. So kernels and other heavy workings are `template <class... OnUse>`, with a pack that
-// is always empty, and so is a function that leads to them if it is marked MILLRACE_ON_USE.
+// calls it. So heavy workings that many files never call are `template <class... OnUse>`, with a
+// pack that is always empty, as is each function that leads to them (MILLRACE_ON_USE, if it is
+// declared apart). That saves no code generation, which happens only for what is reached.
 #ifndef MILLRACE_CORE_DETAIL_BUILD_MODE_HPP
 #define MILLRACE_CORE_DETAIL_BUILD_MODE_HPP
 
