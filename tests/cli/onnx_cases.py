@@ -5,8 +5,11 @@ those of the newest onnx package.
 """
 
 import re
+import unittest
+from pathlib import Path
 
-from onnx import TensorProto
+import onnx
+from onnx import TensorProto, numpy_helper
 
 # Kept by hand, so that an operator which drops out of the library's table fails its cases.
 OPERATORS = set(
@@ -47,6 +50,26 @@ FIXED = {
     **dict.fromkeys(["Tile", "TopK", "Unsqueeze", "Upsample", "QLinearConv"], 1),
     **{name: 1 for name in OPERATORS if name.startswith("Reduce")},
 }
+
+
+def debian_cases():
+    """The folder and the model of each case in libonnx-testdata."""
+    folder = Path("/usr/share/libonnx-testdata/data")
+    if not folder.exists():
+        raise unittest.SkipTest("libonnx-testdata is not installed")
+    return ((path.parent, onnx.load(str(path))) for path in sorted(folder.glob("*/*/model.onnx")))
+
+
+def tensors(folder, kind):
+    paths = sorted((folder / "test_data_set_0").glob(f"{kind}_*.pb"))
+    return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in paths]
+
+
+def inputs_of(folder, model):
+    """The values that a case gives at run time, by name."""
+    stored = {item.name for item in model.graph.initializer}
+    names = [port.name for port in model.graph.input if port.name not in stored]
+    return dict(zip(names, tensors(folder, "input"), strict=True))
 
 
 def is_claimed(name, model):

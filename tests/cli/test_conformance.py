@@ -1,25 +1,27 @@
 """ONNX's conformance cases, from Debian's libonnx-testdata."""
 
 import re
-from pathlib import Path
 
 import numpy as np
-import onnx
 from onnx import numpy_helper
-from onnx_cases import BYTES, OPERATORS, adapt, choices_of_constants, is_claimed, refusal_of
+from onnx_cases import (
+    BYTES,
+    OPERATORS,
+    adapt,
+    choices_of_constants,
+    debian_cases,
+    inputs_of,
+    is_claimed,
+    refusal_of,
+    tensors,
+)
 from onnx_models import ModelTest
 
-FOLDER = Path("/usr/share/libonnx-testdata/data")
 # These are newer than Debian's cases.
 WITHOUT_CASES = {"Attention", "Gelu", "GroupNormalization", "Mish", "RMSNormalization", "Swish"}
 WITHOUT_CASES |= {"LpNormalization"}
 # The first two broadcast as opset 6 did. Debian's cases store bfloat16 as uint16.
 LEFT_OUT = "operator_add_.*broadcast|PReLU_.*multiparam|BFLOAT16"
-
-
-def tensors(folder, kind):
-    paths = sorted((folder / "test_data_set_0").glob(f"{kind}_*.pb"))
-    return [numpy_helper.to_array(onnx.load_tensor(str(path))) for path in paths]
 
 
 class Conformance(ModelTest):
@@ -50,24 +52,20 @@ class Conformance(ModelTest):
             np.testing.assert_allclose(found, narrow, rtol=1e-3 if halves else 1e-4, atol=near)
 
     def test_every_case_of_every_operator_passes_or_is_refused_by_name(self):
-        if not FOLDER.exists():
-            self.skipTest("libonnx-testdata is not installed")
         passed = set()
-        for path in sorted(FOLDER.glob("*/*/model.onnx")):
-            name, model = path.parent.name, onnx.load(str(path))
+        for folder, model in debian_cases():
+            name = folder.name
             if not is_claimed(name, model) or re.search(LEFT_OUT, name):
                 continue
             adapt(model)
-            stored = {tensor.name for tensor in model.graph.initializer}
-            inputs = [port.name for port in model.graph.input if port.name not in stored]
-            values = dict(zip(inputs, tensors(path.parent, "input"), strict=True))
-            for constants in choices_of_constants(name, model, inputs):
+            values = inputs_of(folder, model)
+            for constants in choices_of_constants(name, model, list(values)):
                 with self.subTest(name):
                     flags = self.case_flags(model, values, constants)
                     if refusal_of(name):
                         self.check_refused(flags, refusal_of(name))
                         continue
                     self.json(*flags)
-                    self.check_outputs(name, tensors(path.parent, "output"))
+                    self.check_outputs(name, tensors(folder, "output"))
                     passed |= {node.op_type for node in model.graph.node}
         self.assertEqual(OPERATORS - passed, WITHOUT_CASES)

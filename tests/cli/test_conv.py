@@ -1,6 +1,6 @@
 import numpy as np
-from onnx import helper
-from onnx_cases import cases_using_only
+from onnx import helper, numpy_helper
+from onnx_cases import debian_cases, inputs_of, tensors
 from program import SHARED, ProgramTest
 
 
@@ -26,10 +26,15 @@ class Conv(ProgramTest):
 
     def test_every_1d_and_2d_case_of_onnx(self):
         count = 0
-        for case in cases_using_only(["Conv"]):
-            (node,) = case.model.graph.node
+        for folder, model in debian_cases():
+            if [node.op_type for node in model.graph.node] != ["Conv"]:
+                continue
+            (node,) = model.graph.node
+            values = {item.name: numpy_helper.to_array(item) for item in model.graph.initializer}
+            values |= inputs_of(folder, model)
+            (expected,) = tensors(folder, "output")
             given = {item.name: helper.get_attribute_value(item) for item in node.attribute}
-            image, weights, *bias = (case.values[name] for name in node.input)
+            image, weights, *bias = (values[name] for name in node.input)
             axes = image.ndim - 2
             if axes > 2:
                 continue
@@ -48,10 +53,10 @@ class Conv(ProgramTest):
             flags += ["--pad", joined(pads if axes == 2 else [0, pads[0], 0, pads[1]])]
             flags += ["--dilation", joined(ones + given.get("dilations", [1] * axes))]
             for kernel in ("sparse", "dense"):
-                with self.subTest(case.name, kernel=kernel):
+                with self.subTest(folder.name, kernel=kernel):
                     output = self.conv(*flags, "--kernel", kernel)[0]
                     output = output.squeeze(2) if axes == 1 else output
-                    np.testing.assert_allclose(output, case.outputs[0], rtol=1e-4, atol=1e-5)
+                    np.testing.assert_allclose(output, expected, rtol=1e-4, atol=1e-5)
             count += 1
         self.assertGreaterEqual(count, 26)
 

@@ -101,9 +101,13 @@ class Formats(ProgramTest):
         self.json("export", data, "-o", "out", *dark, "--label-field", "cls2")
         np.testing.assert_array_equal(np.load(self.folder / "out/0.npy"), PIXELS[0] // 2)
         self.assertEqual(np.load(self.folder / "out/labels.npy").tolist(), [13, 11, 14, 11, 15, 19])
-        self.json("augment", data, "-o", "a.mill", "--flip", *dark)
-        self.assertEqual(self.digest("a.mill"), self.digest(data, "--flip", *dark))
-        self.assertNotEqual(self.digest("a.mill"), self.digest(data, "--flip"))
+        self.check_refused(["augment", data, "-o", "a.mill", "--flip", *dark], "--still image")
+        flip_dark = ("--flip", *dark, "--still", "image")
+        self.json("augment", data, "-o", "a.mill", *flip_dark)
+        self.assertEqual(self.digest("a.mill"), self.digest(data, *flip_dark))
+        self.assertNotEqual(
+            self.digest("a.mill"), self.digest(data, "--flip", "--still", "dark.png")
+        )
         for command in ["load"], ["export", "-o", "more"]:
             self.check_refused([*command, data, "--label-field", "name"], "text, not integer")
 
