@@ -17,7 +17,8 @@ TEST_CASE("layers that run depth first give the results of a layer at a time, on
       return graph.conv(x, test::random_tensor(random, shape) / 4.0F,
                         test::random_tensor<1>(random, {shape[0]}), options);
     };
-    const std::size_t above = stride == 1 ? taps / 2 : random.below(12);
+    // With no padding, a stride of 2 leaves the small images' last row under no window.
+    const std::size_t above = stride == 1 ? taps / 2 : random.below(is_tall ? 12 : 1);
     auto x = graph.silu(conv(mr::graph::input(), {136, 16, 1, 1}));
     x = graph.relu(
         conv(x, {136, 1, taps, taps},

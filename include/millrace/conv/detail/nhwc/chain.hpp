@@ -38,7 +38,8 @@ class nhwc_chain {
     std::size_t rows = rows_;
     for (std::size_t i = links_.size(); i-- > 1;) {
       const call_geometry& sizes = links_[i].sizes;
-      rows = std::min((rows - 1) * sizes.y.stride + sizes.y.reach() + 1, sizes.in.height);
+      const std::size_t reached = (rows - 1) * sizes.y.stride + sizes.y.reach() + 1;
+      rows = images_ > 1 ? sizes.in.height : std::min(reached, sizes.in.height);
       window_starts_[i] = scratch_floats_;
       scratch_floats_ +=
           round_up(images_ * rows * sizes.in.width * sizes.in.channels, cache_line / sizeof(float));
