@@ -69,8 +69,8 @@ void check_structure(std::span<const std::byte> bytes, mr::image_size size) {
       break;
     }
     case webp:
-    case tiff:
-    case other: require(false, "a file of a format that stb lacks is refused");
+    case tiff: break;  // Their own libraries read their structure.
+    case other: require(false, "a file of no known format is refused");
   }
 }
 
