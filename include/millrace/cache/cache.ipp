@@ -146,7 +146,7 @@ MILLRACE_INLINE std::filesystem::path warmest_copy(const std::filesystem::path& 
   const detail::file named{path};
   const detail::file_stamp stamp = named.stamp();
   const digest content = detail::claimed_content(named, cache, options);
-  detail::known_copies<> known{cache, content};
+  detail::known_copies known{cache, content};
   known.add(path, stamp);
 
   std::filesystem::path chosen = path;

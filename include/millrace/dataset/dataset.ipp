@@ -43,14 +43,13 @@ MILLRACE_INLINE void export_records(const any_source& data, const std::filesyste
   exporter<>{data, options, codec}.run(folder, threads);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE prepared_dataset prepare_list(const image_list& images,
                                               const prepare_options& options,
                                               const any_cache& cache, decoder_ref codec,
                                               executor_ref threads) {
   check_preparable(images, options);
   check_output(options, images.inputs);
-  return list_build<>{images, options, store_of(cache), codec, threads}.run();
+  return list_build{images, options, store_of(cache), codec, threads}.run();
 }
 
 MILLRACE_ON_USE
@@ -77,11 +76,10 @@ MILLRACE_INLINE prepared_dataset prepare_stream(const sample_stream& samples,
 
 }  // namespace detail
 
-MILLRACE_ON_USE
 MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
                                            const folder_options& options) {
   root = folder;
-  detail::folder_walk<> walk{folder, options};
+  detail::folder_walk walk{folder, options};
   rejected = std::move(walk.rejected);
   if (!options.masks.empty()) detail::leave_out_masks(walk.images, folder, options.masks);
   std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
@@ -104,14 +102,12 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   if (!options.masks.empty()) detail::pair_masks(*this, options.masks);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE image_list with_masks(image_list images, const std::filesystem::path& folder) {
   detail::check_consistent(images);
   detail::pair_masks(images, folder);
   return images;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void image_folder::add_classes(
     std::map<std::string, std::vector<std::string>>& images_by_folder,
     const std::vector<std::string>& given) {
@@ -248,7 +244,6 @@ MILLRACE_INLINE std::string bad_images::describe(const std::string& origin,
   return text;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE split_lists split(const image_list& images, const split_options& options) {
   detail::check_consistent(images);
   const bool is_share = options.validation_share >= 0 && options.validation_share <= 1;  // Not NaN.

@@ -39,11 +39,9 @@ struct folder_options {
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
 /// everything below it. Hidden files, and files that are not images, are left out.
 struct image_folder : image_list {
-  MILLRACE_ON_USE
   explicit image_folder(const std::filesystem::path& folder, const folder_options& options = {});
 
  private:
-  MILLRACE_ON_USE
   void add_classes(std::map<std::string, std::vector<std::string>>& images_by_folder,
                    const std::vector<std::string>& given);
 };
@@ -51,7 +49,6 @@ struct image_folder : image_list {
 /// Gives each image the file in `folder` that has its path less the extension, perhaps with
 /// `_mask` added or without the image's first folders, or that is named as in Cityscapes. An image
 /// that has none is rejected.
-MILLRACE_ON_USE
 image_list with_masks(image_list images, const std::filesystem::path& folder);
 
 }  // namespace millrace::inline v1

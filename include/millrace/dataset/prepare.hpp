@@ -14,7 +14,6 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
-MILLRACE_ON_USE
 prepared_dataset prepare_list(const image_list& images, const prepare_options& options,
                               const any_cache& cache, decoder_ref codec, executor_ref threads);
 MILLRACE_ON_USE

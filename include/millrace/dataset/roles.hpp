@@ -39,7 +39,6 @@ class with_roles : public detail::source_adaptor {
 
 /// The index with which a loader pads the masks of `data`, or nothing if it has none. If the
 /// dataset records no index, this reads its first masks.
-MILLRACE_ON_USE
 std::optional<std::uint16_t> mask_fill_of(const any_source& data);
 
 }  // namespace millrace::inline v1

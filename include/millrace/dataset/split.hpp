@@ -22,7 +22,6 @@ struct split_lists {
 /// Holds out the given share of each class, to within one image, and keeps the list's order.
 /// The draw goes by name, so one added image moves at most one other in each class, and a file that
 /// is listed twice in a class stays on one side.
-MILLRACE_ON_USE
 split_lists split(const image_list& images, const split_options& options = {});
 
 }  // namespace millrace::inline v1

@@ -85,7 +85,6 @@ struct target_fields {
 };
 
 /// The indices of a record's mask, whether raw or a PNG. `into` keeps its memory.
-MILLRACE_ON_USE
 void decode_mask(const stored_image& stored, index_mask& into, const decode_options& options = {});
 
 namespace detail {

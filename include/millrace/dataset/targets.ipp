@@ -108,7 +108,6 @@ MILLRACE_INLINE digest with_roles::identity() const {
   return hash(detail::bytes_of_value(records), hash(detail::mill::encode_metadata(schema_)).low);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::optional<std::uint16_t> mask_fill_of(const any_source& data) {
   const auto fields = target_fields::of(data.schema(), detail::choose_image(data.schema(), {}));
   if (!fields.mask) return std::nullopt;
@@ -166,7 +165,6 @@ MILLRACE_INLINE record_targets target_fields::read(const record_view& record) co
   return found;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void decode_mask(const stored_image& stored, index_mask& into,
                                  const decode_options& options) {
   if (stored.encoding != image_encoding::raw) return decode_mask(stored.bytes, into, options);

@@ -126,7 +126,6 @@ MILLRACE_INLINE std::string stb_decoder::describe() const {
   return text;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void decode_mask(std::span<const std::byte> bytes, index_mask& into,
                                  const decode_options& options) {
   detail::png::decode_mask(bytes, into, options);

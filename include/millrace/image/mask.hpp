@@ -29,7 +29,6 @@ struct index_mask {
 /// The numbers that a PNG holds, upright: a palette's indices, or grey levels of 1 to 16 bits,
 /// unscaled. Colours are refused, as they name no index. `into` keeps its memory. Of `options`,
 /// `max_pixels` and `apply_orientation` count.
-MILLRACE_ON_USE
 void decode_mask(std::span<const std::byte> bytes, index_mask& into,
                  const decode_options& options = {});
 

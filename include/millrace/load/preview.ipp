@@ -42,7 +42,7 @@ MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone
     std::size_t left = gap + sample % columns * cell.width;
     for (const view_contents& view : views) {
       const auto [width, height] = view.geometry.front().output;
-      const preview_tile<> tile{
+      const preview_tile tile{
           view, sample,
           sheet.view().part({left, gap + sample / columns * cell.height, width, height})};
       tile.draw_image(floats, order, undone);

@@ -27,7 +27,6 @@ namespace millrace::inline v1::detail {
 
 /// The values of one family of computations, by key. `find`, `read` and `add` are safe from many
 /// threads, between calls of the others.
-template <class... OnUse>
 class pack_store {
  public:
   struct location {

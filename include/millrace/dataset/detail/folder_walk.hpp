@@ -26,7 +26,6 @@
 namespace millrace::inline v1::detail {
 
 /// Finds the images under a folder, entering each folder once however many links lead to it.
-template <class... OnUse>
 class folder_walk {
  public:
   folder_walk(std::filesystem::path root, const folder_options& options) : root_{std::move(root)} {

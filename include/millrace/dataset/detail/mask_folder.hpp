@@ -34,11 +34,10 @@ inline void leave_out_masks(std::map<std::string, std::vector<std::string>>& ima
   }
 }
 
-template <class... OnUse>
 class mask_folder {
  public:
   explicit mask_folder(const std::filesystem::path& folder) {
-    const folder_walk<> walk{folder, {}};
+    const folder_walk walk{folder, {}};
     for (const auto& [subfolder, names] : walk.images) {
       for (const std::string& name : names)
         by_stem_[std::string{less_extension(name)}].push_back(name);
@@ -83,9 +82,8 @@ class mask_folder {
   std::map<std::string, std::vector<std::string>> by_stem_;
 };
 
-template <class... OnUse>
-void pair_masks(image_list& images, const std::filesystem::path& folder) {
-  const mask_folder<OnUse...> masks{folder};
+inline void pair_masks(image_list& images, const std::filesystem::path& folder) {
+  const mask_folder masks{folder};
   const std::filesystem::path place = std::filesystem::absolute(folder);
   std::multimap<std::size_t, std::string> faults;
   std::map<std::string, std::size_t> owners;

@@ -79,8 +79,7 @@ class scan_index {
 
 /// Adds to `key` what tells `input` from other files and from its own edits; false if nothing can.
 /// Hashing a large file would cost more than scanning it, so its stamp stands for it.
-template <class... OnUse>
-bool identify(input_file& input, const observation& seen, cache_key& key) {
+inline bool identify(input_file& input, const observation& seen, cache_key& key) {
   constexpr std::uint64_t quick_to_hash = std::uint64_t{8} << 20U;
   if (input.content_if_known() || (seen.stamp.size <= quick_to_hash && !input.is_one_of_many())) {
     key.add("content", input.content());
@@ -91,8 +90,7 @@ bool identify(input_file& input, const observation& seen, cache_key& key) {
 }
 
 /// The result of `scan`, from the cache if it is there. `key` holds all else that shapes it.
-template <class... OnUse>
-scan_index index_once(input_file& input, cache_key key, function_ref<scan_index()> scan) {
+inline scan_index index_once(input_file& input, cache_key key, function_ref<scan_index()> scan) {
   const open_options& options = input.options();
   const observation seen = observation::of(input.scan().source());
   if (!input.cache_for(input.scan().source()) || !identify(input, seen, key)) return scan();

@@ -13,7 +13,6 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class preview_tile {
  public:
   /// `tile` has the size of the view's images, and three channels if there are targets.

@@ -63,17 +63,15 @@ inline bool is_mill(const file& source) {
 }
 
 /// A .mill file's stored digest, which costs a few small reads, or any other file's hash.
-template <class... OnUse>
-digest claimed_content(const file& source, const any_cache& cache,
-                       const copy_search_options& options) {
+inline digest claimed_content(const file& source, const any_cache& cache,
+                              const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options);
   return record_reader{source.path(), {}, streamed{}}.identity();
 }
 
 /// Whether all of `source` is sound and is what `claimed_content` calls `content`.
-template <class... OnUse>
-bool holds_content(const file& source, digest content, const std::optional<any_cache>& cache,
-                   const copy_search_options& options) {
+inline bool holds_content(const file& source, digest content, const std::optional<any_cache>& cache,
+                          const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options) == content;
   const record_reader records{source.path(), {}, streamed{std::size_t{32} << 20U}};
   return records.identity() == content &&

@@ -20,7 +20,6 @@
 namespace millrace::inline v1::detail {
 
 /// One entry of the cache. Two processes that save at once may lose a file, until it is next seen.
-template <class... OnUse>
 class known_copies {
  public:
   /// Leaves out the files that have been changed, replaced or deleted since they were seen.

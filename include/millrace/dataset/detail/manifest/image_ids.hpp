@@ -13,12 +13,11 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class image_ids {
  public:
   /// Lists every image under `root`.
   explicit image_ids(const std::filesystem::path& root) {
-    const folder_walk<> walk{root, {}};
+    const folder_walk walk{root, {}};
     for (const auto& [folder, names] : walk.images) {
       for (const std::string& name : names) {
         if (!has_image_extension(name)) continue;

@@ -18,7 +18,6 @@
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class label_collector {
  public:
   explicit label_collector(std::string file_name) : file_name_{std::move(file_name)} {}

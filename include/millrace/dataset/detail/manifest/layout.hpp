@@ -64,7 +64,7 @@ class layout_finder {
   }
 
   /// The layout of a list with no header, such as VOC's, if it starts with the id of an image.
-  [[nodiscard]] std::optional<manifest_layout> of_ids(const image_ids<>& ids) const {
+  [[nodiscard]] std::optional<manifest_layout> of_ids(const image_ids& ids) const {
     for (const char delimiter : {',', ';', '\t', '|', list_delimiter}) {
       row_reader rows{text_, delimiter, ""};
       table_row row;

@@ -250,9 +250,9 @@ class manifest_reader {
   bool is_mask_column_given_ = false;
   bool starts_at_root_ = false;  // DeepLab's lists have "/JPEGImages/a.jpg" under the root.
   std::multimap<std::size_t, std::string> faults_;
-  label_collector<> labels_;
+  label_collector labels_;
   std::map<std::size_t, std::vector<std::string>> others_;
-  std::optional<image_ids<>> ids_;
+  std::optional<image_ids> ids_;
   image_list images_;
 };
 

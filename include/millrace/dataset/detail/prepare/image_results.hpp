@@ -67,7 +67,7 @@ class image_results {
   /// changed.
   bool fetch(std::size_t index, std::size_t worker, image_buffers& into) {
     const digest expected = files_->content_of(index);
-    const pack_store<>::location* where = find(index);
+    const pack_store::location* where = find(index);
     const bool has_result = where != nullptr && packs_.read(*where, into.result.bytes);
     if (has_result && !recipe_->keeps_originals()) return true;
     if (!read(index, into) || files_->content_of(index) != expected) return false;
@@ -76,7 +76,7 @@ class image_results {
 
   /// The size of an image's record, roughly.
   [[nodiscard]] std::uint64_t stored_size(std::size_t index) const {
-    const pack_store<>::location* where = find(index);
+    const pack_store::location* where = find(index);
     constexpr std::uint64_t guess_if_evicted = std::uint64_t{1} << 20U;
     if (recipe_->keeps_originals()) return files_->size_of(index);
     return where != nullptr ? where->row.size : guess_if_evicted;
@@ -87,12 +87,12 @@ class image_results {
   [[nodiscard]] std::size_t decoded() const noexcept {
     return static_cast<std::size_t>(std::count(was_decoded_.begin(), was_decoded_.end(), 1));
   }
-  [[nodiscard]] const pack_store<>& packs() const noexcept { return packs_; }
+  [[nodiscard]] const pack_store& packs() const noexcept { return packs_; }
 
   [[nodiscard]] std::vector<std::uint64_t> packs_in_use() const {
     std::set<std::uint64_t> used;
     for (std::size_t index = 0; index < images_->size(); ++index) {
-      if (const pack_store<>::location* where = find(index)) used.insert(where->pack);
+      if (const pack_store::location* where = find(index)) used.insert(where->pack);
     }
     return {used.begin(), used.end()};
   }
@@ -158,8 +158,8 @@ class image_results {
   }
 
   // A result's note is its original's pixel count, so that the limit binds cached images too.
-  [[nodiscard]] const pack_store<>::location* find(std::size_t index) const {
-    const pack_store<>::location* where = packs_.find(files_->content_of(index));
+  [[nodiscard]] const pack_store::location* find(std::size_t index) const {
+    const pack_store::location* where = packs_.find(files_->content_of(index));
     return where != nullptr && where->row.note <= options_->decoding.max_pixels ? where : nullptr;
   }
 
@@ -200,7 +200,7 @@ class image_results {
   const prepare_options* options_;
   const cache_store* store_;
   executor_ref threads_;
-  pack_store<> packs_;
+  pack_store packs_;
   std::vector<worker_memory> workers_;
   std::vector<std::uint8_t> was_decoded_;
   std::mutex bad_mutex_;

@@ -42,7 +42,6 @@ inline void check_preparable(const image_list& images, const prepare_options& op
   choose_image(schema_of(images), options.image_field);  // Refuses any name but "image".
 }
 
-template <class... OnUse>
 class list_build {
  public:
   list_build(const image_list& images, const prepare_options& options, const cache_store& store,

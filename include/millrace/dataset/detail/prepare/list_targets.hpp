@@ -131,7 +131,7 @@ class list_targets {
                            .update(bytes_of_value(carrier_.alignment.assumed()))
                            .update(bytes_of_value(carrier_.padding.fill_of_pass()))
                            .result();
-    const pack_store<>::location* where = packs_.find(key);
+    const pack_store::location* where = packs_.find(key);
     if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
       const mask_result::head facts = into.mask.facts();
       // A cached mask still counts as evidence for the dataset's orientation and fill.
@@ -164,8 +164,8 @@ class list_targets {
   const prepare_options* options_;
   annotated_with annotated_;
   bool is_placed_;
-  target_carrier<> carrier_;
-  pack_store<> packs_;
+  target_carrier carrier_;
+  pack_store packs_;
 };
 
 }  // namespace millrace::inline v1::detail

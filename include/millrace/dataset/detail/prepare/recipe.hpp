@@ -95,7 +95,6 @@ class recipe {
   }
 
   /// Fills `result`, and returns the number of pixels that `original` has.
-  template <class... OnUse>
   std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
                     image_result& result) const {
     decode_options decoding = options_->decoding;

@@ -97,7 +97,7 @@ class record_converter {
   }
 
   /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
-  void convert(converted_record& record, canvas& picture, pack_store<>* results = nullptr) {
+  void convert(converted_record& record, canvas& picture, pack_store* results = nullptr) {
     record.bytes_read = 0;
     record.was_decoded = false;
     for (const field_value& value : record.values) record.bytes_read += value.bytes().size();
@@ -111,7 +111,7 @@ class record_converter {
     }
     if (is_raw) results = nullptr;
     const digest content = results != nullptr ? hash(original.bytes) : digest{};
-    const pack_store<>::location* where = results != nullptr ? results->find(content) : nullptr;
+    const pack_store::location* where = results != nullptr ? results->find(content) : nullptr;
     if (where == nullptr || where->row.note > options_->decoding.max_pixels ||
         !results->read(*where, record.image.bytes)) {
       const std::size_t pixels = recipe_.apply(original, record.buffer, picture, record.image);
@@ -203,7 +203,7 @@ class record_converter {
   mask_probe probe_;
   recipe recipe_;
   range_vote peaks_;
-  target_carrier<> carrier_;
+  target_carrier carrier_;
 };
 
 }  // namespace millrace::inline v1::detail

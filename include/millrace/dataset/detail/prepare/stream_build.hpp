@@ -233,7 +233,7 @@ class stream_build {
   std::size_t inputs_checked_ = 0;
   executor_ref threads_;
   record_converter<> converter_;
-  pack_store<> results_;
+  pack_store results_;
   hasher content_;
   std::vector<std::byte> head_;
   std::size_t taken_ = 0;

@@ -47,7 +47,6 @@ struct mask_result {
 };
 
 /// Errors give only the cause: the caller adds the sample's name. Safe from many threads.
-template <class... OnUse>
 class target_carrier {
  public:
   /// `fill` is the index with which the source's masks are padded, if it records one.

@@ -81,7 +81,7 @@ class reader {
 
   void list_images() {
     check_is_one_split();
-    folder_walk<> walk{folders_.images, *options_};
+    folder_walk walk{folders_.images, *options_};
     images_ = {.root = folders_.images,
                .classes = options_->classes,
                .rejected = std::move(walk.rejected),

@@ -44,8 +44,7 @@ inline bool describes(const allocation& entry, const column& field, const std::b
 
 /// The length of each payload of each sample. Only the unsorted allocation table has a JPEG's.
 /// It also repeats every other pointer and length, so that matching the two finds damage.
-template <class... OnUse>
-std::vector<std::uint32_t> scan_lengths(scanner& table, const layout& file) {
+inline std::vector<std::uint32_t> scan_lengths(scanner& table, const layout& file) {
   constexpr std::uint32_t unknown = std::numeric_limits<std::uint32_t>::max();
   std::vector<std::uint32_t> lengths(file.head.sample_count * file.payloads, unknown);
   scanner rows = table;

@@ -30,7 +30,7 @@ class reader final : public foreign_file {
   explicit reader(input_file& input)
       : foreign_file{input},
         index_{index_once(input, cache_key{"webdataset-index", 3},
-                          [&] { return indexer<>{input.scan()}.run(); })},
+                          [&] { return indexer{input.scan()}.run(); })},
         samples_{index_.array<sample>(samples_part)},
         members_{index_.array<member>(members_part)},
         keys_{characters_of(index_.array<std::byte>(keys_part))},

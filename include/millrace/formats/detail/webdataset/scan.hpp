@@ -47,7 +47,6 @@ inline std::optional<std::pair<std::string_view, std::string>> split_name(std::s
   return std::pair{name.substr(0, dot), ascii_lower_case(name.substr(dot + 1))};
 }
 
-template <class... OnUse>
 class indexer {
  public:
   explicit indexer(scanner& archive) : archive_{&archive} {}
