@@ -90,26 +90,19 @@ mr::any_source both_in_turn(const mr::any_source& first, const mr::any_source& s
 }
 
 /// A view that was regrouped, under the fingerprint that saved states know it by.
-struct regrouped {
-  mr::any_source data;
-  mr::digest written;
+class regrouped : public mr::detail::source_adaptor {
+ public:
+  regrouped(const mr::any_source& data, mr::digest written)
+      : source_adaptor{data}, written_{written} {}
 
-  [[nodiscard]] mr::digest fingerprint() const { return written; }
-
-  [[nodiscard]] std::size_t size() const { return data.size(); }
-  [[nodiscard]] const mr::schema& schema() const { return data.schema(); }
-  [[nodiscard]] mr::digest identity() const { return data.identity(); }
-  [[nodiscard]] std::uint64_t stored_bytes() const { return data.stored_bytes(); }
-  [[nodiscard]] std::size_t nesting() const { return data.nesting(); }
-  [[nodiscard]] std::vector<std::string> inputs() const { return data.inputs(); }
-  [[nodiscard]] std::string record_name(std::size_t index) const { return data.record_name(index); }
+  [[nodiscard]] mr::digest identity() const { return inner.identity(); }
+  [[nodiscard]] mr::digest fingerprint() const { return written_; }
   [[nodiscard]] mr::record_view read(std::size_t index, mr::read_buffer& buffer) const {
-    return data.read(index, buffer);
+    return inner.read(index, buffer);
   }
-  void prefetch(std::span<const std::size_t> indices) const { data.prefetch(indices); }
-  void check_unchanged(std::span<const std::size_t> indices) const {
-    data.check_unchanged(indices);
-  }
+
+ private:
+  mr::digest written_;
 };
 
 mr::any_source standing_for(const mr::any_source& data, const mr::any_source& written) {

@@ -153,12 +153,16 @@ TEST_CASE("a JPEG's bytes give the pixels and boxes of its decoded frame, with n
 }
 
 TEST_CASE("a pipeline asks the decoder only for the region and the scale that it keeps") {
-  struct watched_decoder : mr::builtin_decoder {
+  struct watched_decoder {
+    mr::builtin_decoder real;
     mutable mr::decode_request asked;
+
+    mr::image_info probe(std::span<const std::byte> bytes) const { return real.probe(bytes); }
+    std::string describe() const { return real.describe(); }
     mr::decoded_region decode(std::span<const std::byte> bytes, const mr::decode_request& request,
                               mr::image& scratch) const {
       asked = request;
-      return builtin_decoder::decode(bytes, request, scratch);
+      return real.decode(bytes, request, scratch);
     }
   };
   const watched_decoder codec{};

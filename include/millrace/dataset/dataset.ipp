@@ -282,17 +282,17 @@ MILLRACE_INLINE split_lists split(const image_list& images, const split_options&
 }
 
 MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<std::string> classes)
-    : source_adaptor{data}, label_{detail::choose_label(schema_, {})} {
-  const target_fields targets = target_fields::of(schema_, detail::choose_image(schema_, {}));
+    : source_adaptor{data}, label_{detail::choose_label(edited, {})} {
+  const target_fields targets = target_fields::of(edited, detail::choose_image(edited, {}));
   box_labels_ = targets.box_labels;
   // A mask's indices can be named, but stay as they are.
   if (!label_ && !box_labels_ &&
-      !(targets.mask && (schema_.classes.empty() || schema_.classes == classes))) {
+      !(targets.mask && (edited.classes.empty() || edited.classes == classes))) {
     detail::fail(errc::mismatch, "there are no labels to ",
-                 schema_.classes.empty() ? "name" : "renumber", "; the fields are ",
-                 schema_.summary());
+                 edited.classes.empty() ? "name" : "renumber", "; the fields are ",
+                 edited.summary());
   }
-  const std::vector<std::string>& own = schema_.classes.empty() ? classes : schema_.classes;
+  const std::vector<std::string>& own = edited.classes.empty() ? classes : edited.classes;
   for (const std::optional<std::int64_t> label : detail::labels_among(own, classes)) {
     if (!label) {
       detail::fail(errc::mismatch, "the class \"", own[new_labels_.size()],
@@ -300,11 +300,11 @@ MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<s
     }
     new_labels_.push_back(*label);
   }
-  schema_.classes = std::move(classes);
+  edited.classes = std::move(classes);
 }
 
 MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& buffer) const {
-  const record_view record = data_.read(index, buffer);
+  const record_view record = inner.read(index, buffer);
   auto* const values =
       reinterpret_cast<field_value*>(buffer.allocate(record.values().size_bytes()).data());
   std::uninitialized_copy(record.values().begin(), record.values().end(), values);
@@ -316,12 +316,12 @@ MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& b
     for (std::size_t i = 0; i < given.size(); ++i) labels[i] = renumbered(given[i], index);
     values[*box_labels_] = field_value::array(labels);
   }
-  return {schema_, {values, record.size()}};
+  return {edited, {values, record.size()}};
 }
 
 MILLRACE_INLINE digest with_classes::with_names(const digest& records) const {
   return hash(detail::bytes_of_value(records),
-              detail::digest_of_values<std::string>(schema_.classes).low);
+              detail::digest_of_values<std::string>(edited.classes).low);
 }
 
 MILLRACE_INLINE std::int64_t with_classes::renumbered(std::int64_t label, std::size_t index) const {

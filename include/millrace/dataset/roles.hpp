@@ -30,10 +30,10 @@ class with_roles : public detail::source_adaptor {
   with_roles(const any_source& data, const role_options& roles);
 
   [[nodiscard]] digest identity() const;
-  [[nodiscard]] digest fingerprint() const { return data_.fingerprint(); }
+  [[nodiscard]] digest fingerprint() const { return inner.fingerprint(); }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
-    return {schema_, data_.read(index, buffer).values()};
+    return {edited, inner.read(index, buffer).values()};
   }
 };
 

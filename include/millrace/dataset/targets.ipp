@@ -99,13 +99,13 @@ MILLRACE_INLINE void assign_roles(schema& described, const role_options& roles) 
 
 MILLRACE_INLINE with_roles::with_roles(const any_source& data, const role_options& roles)
     : source_adaptor{data} {
-  assign_roles(schema_, roles);
+  assign_roles(edited, roles);
 }
 
 MILLRACE_INLINE digest with_roles::identity() const {
-  const digest records = data_.identity();
-  if (schema_.metadata == data_.schema().metadata) return records;
-  return hash(detail::bytes_of_value(records), hash(detail::mill::encode_metadata(schema_)).low);
+  const digest records = inner.identity();
+  if (edited.metadata == inner.schema().metadata) return records;
+  return hash(detail::bytes_of_value(records), hash(detail::mill::encode_metadata(edited)).low);
 }
 
 MILLRACE_INLINE std::optional<std::uint16_t> mask_fill_of(const any_source& data) {

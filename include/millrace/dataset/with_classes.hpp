@@ -18,8 +18,8 @@ class with_classes : public detail::source_adaptor {
  public:
   with_classes(const any_source& data, std::vector<std::string> classes);
 
-  [[nodiscard]] digest identity() const { return with_names(data_.identity()); }
-  [[nodiscard]] digest fingerprint() const { return with_names(data_.fingerprint()); }
+  [[nodiscard]] digest identity() const { return with_names(inner.identity()); }
+  [[nodiscard]] digest fingerprint() const { return with_names(inner.fingerprint()); }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const;
 

@@ -132,24 +132,24 @@ namespace detail {
 /// The base of a source that has the records of another, under an edited schema.
 class source_adaptor {
  public:
-  [[nodiscard]] std::size_t size() const { return data_.size(); }
-  [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
-  [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
-  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
-  [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
+  [[nodiscard]] std::size_t size() const { return inner.size(); }
+  [[nodiscard]] const millrace::schema& schema() const noexcept { return edited; }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return inner.stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const { return inner.nesting(); }
+  [[nodiscard]] std::vector<std::string> inputs() const { return inner.inputs(); }
   [[nodiscard]] std::string record_name(std::size_t index) const {
-    return data_.record_name(index);
+    return inner.record_name(index);
   }
-  void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
+  void prefetch(std::span<const std::size_t> indices) const { inner.prefetch(indices); }
   void check_unchanged(std::span<const std::size_t> indices) const {
-    data_.check_unchanged(indices);
+    inner.check_unchanged(indices);
   }
 
  protected:
-  explicit source_adaptor(const any_source& data) : data_{data}, schema_{data.schema()} {}
+  explicit source_adaptor(const any_source& data) : inner{data}, edited{data.schema()} {}
 
-  any_source data_;
-  millrace::schema schema_;
+  any_source inner;
+  millrace::schema edited;
 };
 
 }  // namespace detail
