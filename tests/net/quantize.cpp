@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "conv/reference.hpp"
 #include "millrace/net.hpp"
+#include "millrace/net/detail/dataflow.hpp"
 #include "support/allocations.hpp"
 
 namespace {
@@ -47,6 +50,30 @@ double relative_error(const mr::dynamic_tensor<float>& found,
   return std::sqrt(error / size);
 }
 
+// As in a QDQ file: products with the same `side` by `side` bytes, each a 1 of scale 1 / `side`.
+mr::graph int8_means(std::size_t layers, std::size_t side) {
+  using mr::detail::constant;
+  using mr::detail::value_id;
+  constant ones{{side, side}, mr::element_kind::int8};
+  std::ranges::fill(ones.bytes, std::uint8_t{1});
+  mr::detail::dataflow flow;
+  value_id x = flow.add_input({"x", mr::element_kind::real, {1, side}});
+  const value_id bytes = flow.add(std::make_shared<const constant>(std::move(ones)));
+  const value_id scale = flow.add(std::make_shared<const constant>(
+      mr::detail::dims{}, std::vector{1 / static_cast<float>(side)}));
+  const auto add = [&](const char* kind, std::vector<value_id> inputs) {
+    flow.nodes.push_back({kind, kind, std::move(inputs), {flow.add(nullptr)}});
+    return flow.nodes.back().outputs[0];
+  };
+  for (std::size_t layer = 0; layer < layers; ++layer) {
+    x = add("DequantizeLinear", {add("QuantizeLinear", {x, scale}), scale});
+    x = add("MatMul", {x, add("DequantizeLinear", {bytes, scale})});
+  }
+  flow.outputs = {{"y", mr::element_kind::real, {1, side}}};
+  flow.output_values = {x};
+  return mr::graph{std::move(flow)};
+}
+
 std::string steps_in_float32(const std::vector<mr::layer_profile>& steps) {
   std::string names;
   for (const mr::layer_profile& step : steps)
@@ -74,6 +101,18 @@ TEST_CASE("a quantised network stays in bytes, keeps its zeros and is near the f
     CHECK(steps[3].plan->kernel == mr::kernel_kind::sparse);
     CHECK(steps[3].plan->sparsity > 0.88);
   });
+}
+
+TEST_CASE("int8 weights become floats one layer at a time") {
+  constexpr std::size_t layers = 32;
+  constexpr std::size_t side = 128;
+  const mr::graph model = int8_means(layers, side);
+  const std::size_t before = test::allocated_bytes();
+  test::take_peak_bytes();
+  const mr::network net{model};
+  CHECK(test::take_peak_bytes() - before < layers * side * side * sizeof(float));
+  const mr::tensor<float, 2> input(std::array<std::size_t, 2>{1, side}, 0.5F);
+  CHECK(net(input).flat(side - 1) == 0.5F);
 }
 
 TEST_CASE("pixels enter a network with the normalising folded in, in either precision") {

@@ -12,6 +12,9 @@ std::size_t allocations() noexcept;
 /// The bytes of those that are not yet freed.
 std::size_t allocated_bytes() noexcept;
 
+/// The most that `allocated_bytes` has been since this was last called.
+std::size_t take_peak_bytes() noexcept;
+
 template <class Action>
 std::size_t allocations_during(const Action& action) {
   const std::size_t before = allocations();

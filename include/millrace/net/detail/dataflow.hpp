@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -125,6 +126,9 @@ struct dataflow {
   std::vector<node> nodes = {};
   /// The quantisation scales of constants that were folded from a DequantizeLinear.
   std::map<value_id, std::vector<float>> scales = {};
+  /// Layers' weights that `constants` still holds as bytes, and what makes their floats. The floats
+  /// of all layers at once would take four times the model's size.
+  std::map<value_id, std::function<shared_constant()>> deferred = {};
 
   value_id add(shared_constant value) {
     constants.push_back(std::move(value));
@@ -141,6 +145,17 @@ struct dataflow {
   [[nodiscard]] const constant* reals(value_id value) const noexcept {
     const constant* known = value == no_value ? nullptr : constants[value].get();
     return known != nullptr && known->kind == element_kind::real ? known : nullptr;
+  }
+
+  /// As `reals`, but deferred floats are made, and last as long as the result.
+  [[nodiscard]] shared_constant weights(value_id value) const {
+    if (const auto found = deferred.find(value); found != deferred.end()) return found->second();
+    return reals(value) != nullptr ? constants[value] : nullptr;
+  }
+
+  /// If `value` is deferred, replaces its bytes with its floats.
+  void dequantize(value_id value) {
+    if (const auto found = deferred.extract(value)) constants[value] = found.mapped()();
   }
 
   /// Empty unless `value` is a floating-point constant of rank 0.

@@ -38,9 +38,8 @@ inline bool needs_nchw_int8(const node& given, const dataflow& flow, const value
          });
 }
 
-inline layout_costs layout_costs_of(const node& given, const dataflow& flow,
-                                    const value_uses& uses) {
-  const constant& weights = *flow.reals(given.inputs[1]);
+inline layout_costs layout_costs_of(const node& given, const constant& weights,
+                                    const dataflow& flow, const value_uses& uses) {
   const layer_geometry geometry = on_behalf_of(given, [&] {
     return layer_form{given, weights.shape}.geometry();
   });
@@ -65,8 +64,9 @@ inline std::vector<bool> choose_channels_last(const dataflow& flow, const value_
   for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
     const node& each = flow.nodes[index];
     if (needs_nchw_int8(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
-    if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
-    const auto [nchw, nhwc, transposing] = layout_costs_of(each, flow, uses);
+    const shared_constant weights = is_layer(each, flow) ? flow.weights(each.inputs[1]) : nullptr;
+    if (!weights) continue;
+    const auto [nchw, nhwc, transposing] = layout_costs_of(each, *weights, flow, uses);
     chosen[index] = nhwc < nchw + transposing;
     gain += nchw - std::min(nhwc, nchw + transposing);
   }

@@ -10,10 +10,35 @@
 
 #include "millrace/net/detail/operators/copy.hpp"
 #include "millrace/net/detail/passes/check_scales.hpp"
+#include "millrace/net/detail/passes/layer_form.hpp"
 #include "millrace/net/detail/passes/remove_unused.hpp"
 #include "millrace/net/detail/passes/uses.hpp"
 
 namespace millrace::inline v1::detail {
+
+/// The outputs of `given`. An input or output that is left out is null.
+inline std::vector<shared_constant> evaluate_node(builder& plan, const node& given,
+                                                  const std::vector<shared_constant>& inputs) {
+  std::vector<std::optional<operand>> operands;
+  operands.reserve(inputs.size());
+  for (const shared_constant& input : inputs)
+    operands.push_back(input ? std::optional{operand::of(input)} : std::nullopt);
+  return on_behalf_of(given, [&] {
+    const std::vector<operand> results = apply_operator(plan, given, std::move(operands));
+    std::vector<shared_constant> outputs(given.outputs.size());
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (given.outputs[i] != no_value) outputs[i] = constant_of(plan, results[i]);
+    }
+    return outputs;
+  });
+}
+
+/// Whether `given`, whose inputs are constants, is a DequantizeLinear of just one layer's weights.
+inline bool dequantizes_weights(const node& given, const dataflow& flow, const value_uses& uses) {
+  const auto consumer = is_dequantize(given) ? uses.only_consumer(given.outputs[0]) : std::nullopt;
+  return consumer && flow.nodes[*consumer].input(1) == given.outputs[0] &&
+         is_layer(flow.nodes[*consumer], flow.constants[given.inputs[0]].get());
+}
 
 template <class... OnUse>
 void fold_constants(dataflow& flow, const network_options& limits) {
@@ -33,19 +58,24 @@ void fold_constants(dataflow& flow, const network_options& limits) {
     check_scales(each, flow);
     if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) || each.op->rule == nullptr)
       continue;
-    std::vector<std::optional<operand>> inputs;
+    std::vector<shared_constant> inputs;
     inputs.reserve(each.inputs.size());
     for (const value_id input : each.inputs) {
-      inputs.push_back(input == no_value ? std::nullopt
-                                         : std::optional{operand::of(flow.constants[input])});
+      flow.dequantize(input);
+      inputs.push_back(input == no_value ? nullptr : flow.constants[input]);
     }
-    on_behalf_of(each, [&] {
-      const std::vector<operand> results = apply_operator(plan, each, std::move(inputs));
+    if (dequantizes_weights(each, flow, uses)) {
+      flow.constants[each.outputs[0]] = inputs[0];
+      flow.deferred[each.outputs[0]] = [each, inputs, limits] {
+        builder own_plan{limits};
+        return evaluate_node(own_plan, each, inputs)[0];
+      };
+    } else {
+      const std::vector<shared_constant> results = evaluate_node(plan, each, inputs);
       for (std::size_t i = 0; i < each.outputs.size(); ++i) {
-        if (each.outputs[i] != no_value)
-          flow.constants[each.outputs[i]] = constant_of(plan, results[i]);
+        if (each.outputs[i] != no_value) flow.constants[each.outputs[i]] = results[i];
       }
-    });
+    }
     if (is_dequantize(each)) flow.scales[each.outputs[0]] = flow.constants[each.inputs[1]]->floats;
     if (each.has(trait::moves_only) && flow.scales.contains(each.inputs[0]))
       flow.scales[each.outputs[0]] = flow.scales[each.inputs[0]];

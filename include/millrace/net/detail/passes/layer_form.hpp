@@ -11,12 +11,17 @@
 
 namespace millrace::inline v1::detail {
 
-/// Whether `given` is a convolution, or a product with a constant matrix.
-inline bool is_layer(const node& given, const dataflow& flow) {
+/// Whether `given` is a convolution, or a product with `weights` that are a constant matrix.
+inline bool is_layer(const node& given, const constant* weights) {
   if (given.has(trait::convolves | trait::deconvolves)) return true;
   if (!given.has(trait::multiplies_matrices) || given.flag("transA")) return false;
-  const constant* weights = flow.reals(given.inputs[1]);
-  return weights != nullptr && weights->shape.size() == 2 && !weights->floats.empty();
+  return weights != nullptr && weights->shape.size() == 2 && element_count(weights->shape) != 0;
+}
+
+inline bool is_layer(const node& given, const dataflow& flow) {
+  const value_id weights = given.input(1);
+  return is_layer(
+      given, flow.deferred.contains(weights) ? flow.constants[weights].get() : flow.reals(weights));
 }
 
 class layer_form {

@@ -28,8 +28,9 @@ class layer_packer {
                                                 : choose_channels_last(flow, packer.uses_);
     for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
       node& each = flow.nodes[index];
-      if (is_layer(each, flow))
-        on_behalf_of(each, [&] { packer.pack(each, channels_last[index], settings); });
+      if (!is_layer(each, flow)) continue;
+      flow.dequantize(each.inputs[1]);
+      on_behalf_of(each, [&] { packer.pack(each, channels_last[index], settings); });
     }
     remove_unused(flow);
   }

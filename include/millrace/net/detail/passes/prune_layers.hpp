@@ -19,6 +19,7 @@ void prune_layers(dataflow& flow, double sparsity) {
   fold_constants(flow, {});
   bool is_first = true;
   for (node& each : flow.nodes) {
+    flow.dequantize(each.input(1));
     if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
     constant weights = *flow.reals(each.inputs[1]);
     const bool is_depthwise =
