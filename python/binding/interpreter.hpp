@@ -128,7 +128,7 @@ inline void check_signals() {
 template <class T>
 class joining {
  public:
-  explicit joining(T value) : held_{std::make_unique<T>(std::move(value))} {}
+  explicit joining(T&& value) : held_{std::make_unique<T>(std::move(value))} {}
   joining(joining&&) noexcept = default;
   joining& operator=(joining&&) = delete;
   ~joining() {
