@@ -910,8 +910,9 @@ content_cache(cache_options, First, Rest...) -> content_cache<
 // folder's .ipp defines them: inline in every file, or else in the one file that asks for them.
 //
 // A compiler instantiates every template that an inline function names, whether or not anything
-// calls it. So kernels and other heavy workings are `template <class... OnUse>`, with a pack that
-// is always empty, and so is a function that leads to them if it is marked MILLRACE_ON_USE.
+// calls it. So heavy workings that many files never call are `template <class... OnUse>`, with a
+// pack that is always empty, as is each function that leads to them (MILLRACE_ON_USE, if it is
+// declared apart). That saves no code generation, which happens only for what is reached.
 #ifndef MILLRACE_CORE_DETAIL_BUILD_MODE_HPP
 #define MILLRACE_CORE_DETAIL_BUILD_MODE_HPP
 
@@ -944,13 +945,11 @@ namespace millrace::inline v1 {
 /// identical one that needs at most half as much from its disk, or else a staged copy that needs
 /// at most twice as much, or else `path`. A copy must be as it was when it was last read in full
 /// and found identical. A .mill file is known by its stored digest; any other is hashed once.
-MILLRACE_ON_USE
 std::filesystem::path warmest_copy(const std::filesystem::path& path, const any_cache& cache,
                                    const copy_search_options& options = {});
 
 /// Copies the file at `path` onto the cache's disk, unless it is there, and returns the copy's
 /// path. It is an entry like any other: it counts toward the size limit, and may be evicted.
-MILLRACE_ON_USE
 std::filesystem::path staged_copy(const std::filesystem::path& path, const any_cache& cache,
                                   const copy_search_options& options = {});
 
@@ -2551,6 +2550,16 @@ inline bool halves_wide_vectors() noexcept {
 #if defined(__x86_64__)
   __builtin_cpu_init();
   return __builtin_cpu_is("amdfam19h");
+#else
+  return false;
+#endif
+}
+
+/// Whether AVX-512's `vpcompressb` is there, which is part of VBMI2.
+inline bool compresses_bytes() noexcept {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx512vbmi2");
 #else
   return false;
 #endif
@@ -4527,6 +4536,14 @@ class field_value {
     return {shape_.data(), rank_};
   }
 
+  /// This value, over `copy`, which holds the same `bytes()`. An image loses its seek index.
+  [[nodiscard]] field_value over(std::span<const std::byte> copy) const noexcept {
+    field_value moved = *this;
+    moved.bytes_ = copy;
+    moved.seek_index_ = {};
+    return moved;
+  }
+
   /// As `field::type_name`.
   [[nodiscard]] std::string type_name() const;
 
@@ -4936,6 +4953,32 @@ auto any_source::hold(Source& taken) -> std::shared_ptr<const interface> {
   return std::make_shared<holder<Source>>(std::move(taken));
 }
 
+namespace detail {
+
+/// The base of a source that has the records of another, under an edited schema.
+class source_adaptor {
+ public:
+  [[nodiscard]] std::size_t size() const { return inner.size(); }
+  [[nodiscard]] const millrace::schema& schema() const noexcept { return edited; }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return inner.stored_bytes(); }
+  [[nodiscard]] std::size_t nesting() const { return inner.nesting(); }
+  [[nodiscard]] std::vector<std::string> inputs() const { return inner.inputs(); }
+  [[nodiscard]] std::string record_name(std::size_t index) const {
+    return inner.record_name(index);
+  }
+  void prefetch(std::span<const std::size_t> indices) const { inner.prefetch(indices); }
+  void check_unchanged(std::span<const std::size_t> indices) const {
+    inner.check_unchanged(indices);
+  }
+
+ protected:
+  explicit source_adaptor(const any_source& data) : inner{data}, edited{data.schema()} {}
+
+  any_source inner;
+  millrace::schema edited;
+};
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_RECORD_ANY_SOURCE_HPP
@@ -9211,15 +9254,21 @@ class digest_table {
   std::vector<row> news_;
 };
 
-inline digest digest_of(const cache_store& store, const file& source,
-                        const progress_callback& report = {}, const std::stop_token& stop = {}) {
-  const observation before = observation::of(source);
+/// The digest that `store` remembers for `source` as it was `before`, or else that from `read`.
+inline digest remembered_digest(const cache_store& store, const file& source,
+                                const observation& before, function_ref<digest()> read) {
   digest_table table{store, before.stamp};
   if (const std::optional<digest> known = table.recall(before.stamp)) return *known;
-  const digest content = hash_file(source, report, stop);
+  const digest content = read();
   table.remember(source, before, content);
   table.save();
   return content;
+}
+
+inline digest digest_of(const cache_store& store, const file& source,
+                        const progress_callback& report = {}, const std::stop_token& stop = {}) {
+  return remembered_digest(store, source, observation::of(source),
+                           [&] { return hash_file(source, report, stop); });
 }
 
 }  // namespace millrace::inline v1::detail
@@ -9341,13 +9390,8 @@ inline digest hash_through(const file& source, const copy_search_options& option
 inline digest digest_of_large(const file& source, const std::optional<any_cache>& cache,
                               const copy_search_options& options) {
   if (!cache) return hash_through(source, options);
-  const observation before = observe_settled(store_of(*cache), source);
-  digest_table table{store_of(*cache), before.stamp};
-  if (const std::optional<digest> known = table.recall(before.stamp)) return *known;
-  const digest content = hash_through(source, options);
-  table.remember(source, before, content);
-  table.save();
-  return content;
+  return remembered_digest(store_of(*cache), source, observe_settled(store_of(*cache), source),
+                           [&] { return hash_through(source, options); });
 }
 
 inline bool is_mill(const file& source) {
@@ -9356,17 +9400,15 @@ inline bool is_mill(const file& source) {
 }
 
 /// A .mill file's stored digest, which costs a few small reads, or any other file's hash.
-template <class... OnUse>
-digest claimed_content(const file& source, const any_cache& cache,
-                       const copy_search_options& options) {
+inline digest claimed_content(const file& source, const any_cache& cache,
+                              const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options);
   return record_reader{source.path(), {}, streamed{}}.identity();
 }
 
 /// Whether all of `source` is sound and is what `claimed_content` calls `content`.
-template <class... OnUse>
-bool holds_content(const file& source, digest content, const std::optional<any_cache>& cache,
-                   const copy_search_options& options) {
+inline bool holds_content(const file& source, digest content, const std::optional<any_cache>& cache,
+                          const copy_search_options& options) {
   if (!is_mill(source)) return digest_of_large(source, cache, options) == content;
   const record_reader records{source.path(), {}, streamed{std::size_t{32} << 20U}};
   return records.identity() == content &&
@@ -9401,8 +9443,7 @@ inline std::uint64_t absent_bytes(const file& source) {
 }
 
 /// Those of `paths` that have at most `most` bytes absent, the warmest first.
-template <class... OnUse>
-std::vector<std::pair<std::uint64_t, std::filesystem::path>> warm_enough(
+inline std::vector<std::pair<std::uint64_t, std::filesystem::path>> warm_enough(
     const std::vector<std::filesystem::path>& paths, std::uint64_t most) {
   std::vector<std::pair<std::uint64_t, std::filesystem::path>> found;
   for (const std::filesystem::path& path : paths) {
@@ -9456,7 +9497,6 @@ inline std::optional<std::uint64_t> sampled_difference(const file& first, const 
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9465,7 +9505,6 @@ inline std::optional<std::uint64_t> sampled_difference(const file& first, const 
 namespace millrace::inline v1::detail {
 
 /// One entry of the cache. Two processes that save at once may lose a file, until it is next seen.
-template <class... OnUse>
 class known_copies {
  public:
   /// Leaves out the files that have been changed, replaced or deleted since they were seen.
@@ -9473,9 +9512,9 @@ class known_copies {
       : cache_{cache},
         content_{content},
         saved_{cache.find(key()).value_or(std::vector<std::byte>{})} {
-    std::string_view rest{reinterpret_cast<const char*>(saved_.data()), saved_.size()};
+    std::string_view rest = characters_of(saved_);
     while (rest.size() > sizeof(facts)) {
-      const std::string_view path = rest.substr(sizeof(facts), length_of_path(rest));
+      const std::string_view path = before_zero_byte(rest.substr(sizeof(facts)));
       const auto known = load_unaligned<facts>(rest.data());
       if (stamp_of(path) == known.stamp) copies_.push_back({path, known});
       rest.remove_prefix(std::min(rest.size(), sizeof(facts) + path.size() + 1));
@@ -9550,10 +9589,6 @@ class known_copies {
     facts known;
   };
 
-  static std::size_t length_of_path(std::string_view row) {
-    return row.substr(sizeof(facts)).find('\0');
-  }
-
   [[nodiscard]] cache_key key() const { return cache_key{"copies"}.add("content", content_); }
 
   any_cache cache_;
@@ -9569,7 +9604,6 @@ class known_copies {
 #ifndef MILLRACE_CACHE_DETAIL_RESOLVED_KEY_HPP
 #define MILLRACE_CACHE_DETAIL_RESOLVED_KEY_HPP
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <sstream>
@@ -9613,6 +9647,11 @@ class resolved_key {
     return {};
   }
 
+  void check_unchanged(const std::stop_token& stop = {}) const {
+    const std::filesystem::path changed = changed_file(stop);
+    if (!changed.empty()) fail(errc::mismatch, changed.native(), " changed while it was in use");
+  }
+
   /// Makes this the key that `changes` compares with, among those of its name and `subject`.
   void record(std::string_view subject = {}) const {
     attempt([&] { store_->put(history_entry(subject), bytes_of_text(text())); });
@@ -9623,7 +9662,7 @@ class resolved_key {
     const auto recorded = store_->read(history_entry(subject));
     if (!recorded) return {"it was not computed before"};
     std::map<std::string, std::string> before;
-    std::istringstream lines{{reinterpret_cast<const char*>(recorded->data()), recorded->size()}};
+    std::istringstream lines{std::string{characters_of(*recorded)}};
     for (std::string name; std::getline(lines, name);) std::getline(lines, before[name]);
 
     std::vector<std::string> found;
@@ -9940,14 +9979,13 @@ MILLRACE_INLINE void any_cache::put_bytes(const cache_key& key,
   store_->put(detail::resolved_key{*store_, key}.bytes_entry(), bytes);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::filesystem::path warmest_copy(const std::filesystem::path& path,
                                                    const any_cache& cache,
                                                    const copy_search_options& options) {
   const detail::file named{path};
   const detail::file_stamp stamp = named.stamp();
   const digest content = detail::claimed_content(named, cache, options);
-  detail::known_copies<> known{cache, content};
+  detail::known_copies known{cache, content};
   known.add(path, stamp);
 
   std::filesystem::path chosen = path;
@@ -9967,7 +10005,6 @@ MILLRACE_INLINE std::filesystem::path warmest_copy(const std::filesystem::path& 
   return chosen;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::filesystem::path staged_copy(const std::filesystem::path& path,
                                                   const any_cache& cache,
                                                   const copy_search_options& options) {
@@ -10226,7 +10263,7 @@ struct index_range {
   [[nodiscard]] std::size_t end() const noexcept { return first + count; }
 };
 
-/// A window's travel along one axis.
+/// A sliding window along one axis. `before` and `after` are the padding.
 struct window_axis {
   // Kernels keep coordinates, and a vector's worth of strides, in 32-bit lanes.
   static constexpr std::size_t max_extent = std::size_t{1} << 30U;
@@ -10255,7 +10292,7 @@ struct window_axis {
     return {taps_before(low), taps_before(high) - taps_before(low)};
   }
 
-  /// The first input in the window of `output`, and the number of taps that meet the `extent`.
+  /// The first input in the window of `output`, and the number of taps that are not in padding.
   [[nodiscard]] index_range inputs_under(std::size_t output, std::size_t extent) const noexcept {
     const index_range inside = taps_within(output, before, before + extent);
     return {inside.count == 0 ? 0 : output * stride + inside.first * dilation - before,
@@ -10264,7 +10301,7 @@ struct window_axis {
 
   void check() const;
 
-  /// The number of places for the window on an input whose `dimension` is `extent`.
+  /// The output size for an input of size `extent`. `dimension` names the axis in errors.
   [[nodiscard]] std::size_t outputs(std::size_t extent, std::string_view dimension) const;
 
  private:
@@ -10315,6 +10352,24 @@ struct call_geometry : layer_geometry {
   /// Unchecked, for estimates.
   call_geometry(const layer_geometry& layer, const image_batch& input, const image_batch& output)
       : layer_geometry{layer}, in{input}, out{output} {}
+
+  /// The rows of the input that the windows of some output rows reach.
+  [[nodiscard]] index_range input_rows(index_range output_rows) const noexcept {
+    const auto inside = [&](std::size_t padded_row) {
+      return std::clamp(padded_row, y.before, y.before + in.height) - y.before;
+    };
+    const std::size_t top = inside(output_rows.first * y.stride);
+    return {top, inside((output_rows.end() - 1) * y.stride + y.reach() + 1) - top};
+  }
+
+  /// The call that makes just `output_rows`, from just their `input_rows`.
+  [[nodiscard]] call_geometry band(index_range output_rows) const noexcept {
+    call_geometry part = *this;
+    part.in.height = input_rows(output_rows).count;
+    part.out.height = output_rows.count;
+    part.y.before -= std::min(y.before, output_rows.first * y.stride);
+    return part;
+  }
 
   image_batch in;
   image_batch out;
@@ -10646,7 +10701,7 @@ struct conv_plan {
   precision_kind precision = precision_kind::float32;
   bool dot_product = false;    ///< Whether an int8 layer uses the CPU's dot product of bytes.
   bool channels_last = false;  ///< Whether the kernel works in NHWC.
-  /// The share of the inputs that are zero, in a float32 layer's plan for given values.
+  /// The share of the inputs that are zero, in a plan for given values. NCHW int8 has none.
   std::optional<double> input_sparsity = {};
 
   friend std::ostream& operator<<(std::ostream& out, const conv_plan& plan);
@@ -10742,17 +10797,19 @@ namespace millrace::inline v1::detail {
 
 /// An input's values, as runs with gaps between them. With no runs, it stands for any input
 /// that has no zeros.
-struct input_runs {
-  const float* first = nullptr;
+template <class Value>
+struct value_runs {
+  const Value* first = nullptr;
   std::size_t runs = 0;
   std::size_t length = 0;
   std::size_t pitch = 0;
+  Value zero = 0;  ///< The zero point, if the values are quantised.
 
-  /// A channels-last tensor has `pixel_pitch` floats from one pixel to the next. 0 is for no gaps.
-  static input_runs of(const float* values, const image_batch& sizes,
-                       std::size_t pixel_pitch = 0) noexcept {
-    if (pixel_pitch <= sizes.channels) return {values, 1, sizes.size(), 0};
-    return {values, sizes.images * sizes.plane(), sizes.channels, pixel_pitch};
+  /// A channels-last tensor has `pixel_pitch` values from one pixel to the next. 0 is for no gaps.
+  static value_runs of(const Value* values, const image_batch& sizes, std::size_t pixel_pitch = 0,
+                       Value zero = 0) noexcept {
+    if (pixel_pitch <= sizes.channels) return {values, 1, sizes.size(), 0, zero};
+    return {values, sizes.images * sizes.plane(), sizes.channels, pixel_pitch, zero};
   }
 
   [[nodiscard]] std::optional<double> zero_share() const noexcept {
@@ -10781,12 +10838,14 @@ struct input_runs {
  private:
   [[nodiscard]] std::size_t zeros_at(std::size_t run, std::size_t start,
                                      std::size_t count) const noexcept {
-    const float* const from = first + run * pitch + start;
+    const Value* const from = first + run * pitch + start;
     std::size_t zeros = 0;
-    for (std::size_t i = 0; i < count; ++i) zeros += static_cast<std::size_t>(from[i] == 0);
+    for (std::size_t i = 0; i < count; ++i) zeros += static_cast<std::size_t>(from[i] == zero);
     return zeros;
   }
 };
+
+using input_runs = value_runs<float>;
 
 }  // namespace millrace::inline v1::detail
 
@@ -10802,23 +10861,19 @@ struct input_runs {
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class packed_layer;
 
-MILLRACE_ON_USE
-std::shared_ptr<const packed_layer<>> pack_layer(const layer_geometry& geometry, const float* oihw,
-                                                 std::span<const float> bias,
-                                                 std::optional<kernel_kind> forced,
-                                                 std::size_t threads);
+std::shared_ptr<const packed_layer> pack_layer(const layer_geometry& geometry, const float* oihw,
+                                               std::span<const float> bias,
+                                               std::optional<kernel_kind> forced,
+                                               std::size_t threads);
 
-const layer_geometry& geometry_of(const packed_layer<>& layer) noexcept;
+const layer_geometry& geometry_of(const packed_layer& layer) noexcept;
 
-MILLRACE_ON_USE
-conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes,
+conv_plan plan_of(const packed_layer& layer, const call_geometry& sizes,
                   const input_runs& input = {});
 
-MILLRACE_ON_USE
-void run_layer(const packed_layer<>& layer, const call_geometry& sizes, const conv_buffers& buffers,
+void run_layer(const packed_layer& layer, const call_geometry& sizes, const conv_buffers& buffers,
                const activation& last_step, const executor_ref& threads);
 
 }  // namespace millrace::inline v1::detail
@@ -10856,7 +10911,7 @@ struct layer_handle {
     run_layer(*packed, sizes, buffers, last_step, threads);
   }
 
-  std::shared_ptr<const packed_layer<>> packed;
+  std::shared_ptr<const packed_layer> packed;
 };
 
 template <class Input, class Output>
@@ -11183,7 +11238,6 @@ conv2d(const Weights&, const conv_options& = {}, Policies...)
 namespace millrace::inline v1 {
 namespace detail {
 
-MILLRACE_ON_USE
 void prune_together(std::span<const std::span<float>> layers, double sparsity);
 
 }  // namespace detail
@@ -11753,8 +11807,7 @@ struct row_pair {
 /// Pairs rows of about equal length. With `matching`, each row in turn takes the partner among its
 /// neighbours that leaves the fewest loads. The longest pairs come first, which lets the branch
 /// predictor guess each loop's length from the one before.
-template <class... OnUse>
-std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
+inline std::vector<row_pair> pair_rows(std::span<const sparse_row> rows, bool matching) {
   std::vector<std::uint16_t> unpaired(rows.size());
   std::iota(unpaired.begin(), unpaired.end(), std::uint16_t{0});
   std::vector<row_pair> pairs;
@@ -11807,7 +11860,6 @@ struct sparse_step {
 };
 
 /// For each group, band and block: pairs of rows, and their steps.
-template <class... OnUse>
 class sparse_weights {
  public:
   struct section {
@@ -12090,16 +12142,15 @@ class outlet {
   bool streams_;
 };
 
-template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
+                    index_range channels) {
   if (call.last_step.rewrite)
     (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
-template <class... OnUse>
-void deliver_tile(const conv_call& call, const tile& where, index_range channels, const float* sums,
-                  std::size_t pitch) {
+inline void deliver_tile(const conv_call& call, const tile& where, index_range channels,
+                         const float* sums, std::size_t pitch) {
   const outlet out{call};
   for (std::size_t i = 0; i < where.images.count; ++i) {
     const std::size_t first = (where.images.first + i) * call.out.image() +
@@ -12225,7 +12276,6 @@ HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::si
 }
 
 /// Serves both microkernels, so the panel's pitch is known only at run time.
-template <class... OnUse>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group, std::size_t pitch)
@@ -12477,7 +12527,7 @@ struct sparse_microkernel {
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
-  static HWY_NOINLINE void multiply(sparse_weights<>::section weights, std::size_t /*rows*/,
+  static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
     for (const row_pair& pair : weights.pairs) {
@@ -12630,7 +12680,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t passes = ceil_div(vectors, shape.vectors);
   const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
-  const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
+  const tile_packer packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
     packer.pack(cuts.blocks[block], panel);
     for (std::size_t band = task.bands.first; band < task.bands.end(); ++band) {
@@ -12667,7 +12717,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
 template <class Weights>
 void convolve(target, const conv_call& call, const Weights& weights, const tiling& tiles,
               const tile_task& task, float* scratch) {
-  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights<>>,
+  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights>,
                                          sparse_microkernel, dense_microkernel>;
   std::fill_n(scratch + weights.cuts().zero_column(), microkernel::pitch, 0.0F);
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
@@ -12964,10 +13014,9 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
   }
 }
 
-template <class... OnUse>
-void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
-                     index_range planes, float* scratch) {
-  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+inline void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                            index_range planes, float* scratch) {
+  with_constant<3>(call.y.reach() / 2, [&](auto half) {
     with_constant<2>(call.y.stride, [&](auto stride) {
       convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
     });
@@ -13114,9 +13163,8 @@ void convolve_strips(const Worker& worker, const conv_call& call, const depthwis
 }
 
 /// `scratch` has the stage's `scratch_floats()`.
-template <class... OnUse>
-void convolve(target, const conv_call& call, const depthwise_weights& weights,
-              const depthwise_stage& stage, index_range strips, float* scratch) {
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
   if constexpr (facts.is_wide()) {
     if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
       return with_constant<2>(call.x.stride, [&](auto stride) {
@@ -13294,16 +13342,15 @@ class outlet {
   bool streams_;
 };
 
-template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
+                    index_range channels) {
   if (call.last_step.rewrite)
     (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
-template <class... OnUse>
-void deliver_tile(const conv_call& call, const tile& where, index_range channels, const float* sums,
-                  std::size_t pitch) {
+inline void deliver_tile(const conv_call& call, const tile& where, index_range channels,
+                         const float* sums, std::size_t pitch) {
   const outlet out{call};
   for (std::size_t i = 0; i < where.images.count; ++i) {
     const std::size_t first = (where.images.first + i) * call.out.image() +
@@ -13429,7 +13476,6 @@ HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::si
 }
 
 /// Serves both microkernels, so the panel's pitch is known only at run time.
-template <class... OnUse>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group, std::size_t pitch)
@@ -13681,7 +13727,7 @@ struct sparse_microkernel {
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
-  static HWY_NOINLINE void multiply(sparse_weights<>::section weights, std::size_t /*rows*/,
+  static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
     for (const row_pair& pair : weights.pairs) {
@@ -13834,7 +13880,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t passes = ceil_div(vectors, shape.vectors);
   const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
-  const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
+  const tile_packer packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
     packer.pack(cuts.blocks[block], panel);
     for (std::size_t band = task.bands.first; band < task.bands.end(); ++band) {
@@ -13871,7 +13917,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
 template <class Weights>
 void convolve(target, const conv_call& call, const Weights& weights, const tiling& tiles,
               const tile_task& task, float* scratch) {
-  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights<>>,
+  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights>,
                                          sparse_microkernel, dense_microkernel>;
   std::fill_n(scratch + weights.cuts().zero_column(), microkernel::pitch, 0.0F);
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
@@ -14168,10 +14214,9 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
   }
 }
 
-template <class... OnUse>
-void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
-                     index_range planes, float* scratch) {
-  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+inline void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                            index_range planes, float* scratch) {
+  with_constant<3>(call.y.reach() / 2, [&](auto half) {
     with_constant<2>(call.y.stride, [&](auto stride) {
       convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
     });
@@ -14318,9 +14363,8 @@ void convolve_strips(const Worker& worker, const conv_call& call, const depthwis
 }
 
 /// `scratch` has the stage's `scratch_floats()`.
-template <class... OnUse>
-void convolve(target, const conv_call& call, const depthwise_weights& weights,
-              const depthwise_stage& stage, index_range strips, float* scratch) {
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
   if constexpr (facts.is_wide()) {
     if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
       return with_constant<2>(call.x.stride, [&](auto stride) {
@@ -14500,16 +14544,15 @@ class outlet {
   bool streams_;
 };
 
-template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
+                    index_range channels) {
   if (call.last_step.rewrite)
     (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
-template <class... OnUse>
-void deliver_tile(const conv_call& call, const tile& where, index_range channels, const float* sums,
-                  std::size_t pitch) {
+inline void deliver_tile(const conv_call& call, const tile& where, index_range channels,
+                         const float* sums, std::size_t pitch) {
   const outlet out{call};
   for (std::size_t i = 0; i < where.images.count; ++i) {
     const std::size_t first = (where.images.first + i) * call.out.image() +
@@ -14635,7 +14678,6 @@ HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::si
 }
 
 /// Serves both microkernels, so the panel's pitch is known only at run time.
-template <class... OnUse>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group, std::size_t pitch)
@@ -14887,7 +14929,7 @@ struct sparse_microkernel {
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
-  static HWY_NOINLINE void multiply(sparse_weights<>::section weights, std::size_t /*rows*/,
+  static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
     for (const row_pair& pair : weights.pairs) {
@@ -15040,7 +15082,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t passes = ceil_div(vectors, shape.vectors);
   const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
-  const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
+  const tile_packer packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
     packer.pack(cuts.blocks[block], panel);
     for (std::size_t band = task.bands.first; band < task.bands.end(); ++band) {
@@ -15077,7 +15119,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
 template <class Weights>
 void convolve(target, const conv_call& call, const Weights& weights, const tiling& tiles,
               const tile_task& task, float* scratch) {
-  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights<>>,
+  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights>,
                                          sparse_microkernel, dense_microkernel>;
   std::fill_n(scratch + weights.cuts().zero_column(), microkernel::pitch, 0.0F);
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
@@ -15374,10 +15416,9 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
   }
 }
 
-template <class... OnUse>
-void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
-                     index_range planes, float* scratch) {
-  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+inline void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                            index_range planes, float* scratch) {
+  with_constant<3>(call.y.reach() / 2, [&](auto half) {
     with_constant<2>(call.y.stride, [&](auto stride) {
       convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
     });
@@ -15524,9 +15565,8 @@ void convolve_strips(const Worker& worker, const conv_call& call, const depthwis
 }
 
 /// `scratch` has the stage's `scratch_floats()`.
-template <class... OnUse>
-void convolve(target, const conv_call& call, const depthwise_weights& weights,
-              const depthwise_stage& stage, index_range strips, float* scratch) {
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
   if constexpr (facts.is_wide()) {
     if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
       return with_constant<2>(call.x.stride, [&](auto stride) {
@@ -15707,16 +15747,15 @@ class outlet {
   bool streams_;
 };
 
-template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
+                    index_range channels) {
   if (call.last_step.rewrite)
     (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
-template <class... OnUse>
-void deliver_tile(const conv_call& call, const tile& where, index_range channels, const float* sums,
-                  std::size_t pitch) {
+inline void deliver_tile(const conv_call& call, const tile& where, index_range channels,
+                         const float* sums, std::size_t pitch) {
   const outlet out{call};
   for (std::size_t i = 0; i < where.images.count; ++i) {
     const std::size_t first = (where.images.first + i) * call.out.image() +
@@ -15842,7 +15881,6 @@ HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::si
 }
 
 /// Serves both microkernels, so the panel's pitch is known only at run time.
-template <class... OnUse>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group, std::size_t pitch)
@@ -16094,7 +16132,7 @@ struct sparse_microkernel {
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
-  static HWY_NOINLINE void multiply(sparse_weights<>::section weights, std::size_t /*rows*/,
+  static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
     for (const row_pair& pair : weights.pairs) {
@@ -16247,7 +16285,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t passes = ceil_div(vectors, shape.vectors);
   const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
-  const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
+  const tile_packer packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
     packer.pack(cuts.blocks[block], panel);
     for (std::size_t band = task.bands.first; band < task.bands.end(); ++band) {
@@ -16284,7 +16322,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
 template <class Weights>
 void convolve(target, const conv_call& call, const Weights& weights, const tiling& tiles,
               const tile_task& task, float* scratch) {
-  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights<>>,
+  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights>,
                                          sparse_microkernel, dense_microkernel>;
   std::fill_n(scratch + weights.cuts().zero_column(), microkernel::pitch, 0.0F);
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
@@ -16581,10 +16619,9 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
   }
 }
 
-template <class... OnUse>
-void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
-                     index_range planes, float* scratch) {
-  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+inline void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                            index_range planes, float* scratch) {
+  with_constant<3>(call.y.reach() / 2, [&](auto half) {
     with_constant<2>(call.y.stride, [&](auto stride) {
       convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
     });
@@ -16731,9 +16768,8 @@ void convolve_strips(const Worker& worker, const conv_call& call, const depthwis
 }
 
 /// `scratch` has the stage's `scratch_floats()`.
-template <class... OnUse>
-void convolve(target, const conv_call& call, const depthwise_weights& weights,
-              const depthwise_stage& stage, index_range strips, float* scratch) {
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
   if constexpr (facts.is_wide()) {
     if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
       return with_constant<2>(call.x.stride, [&](auto stride) {
@@ -16923,16 +16959,15 @@ class outlet {
   bool streams_;
 };
 
-template <class... OnUse>
-void rewrite(const conv_call& call, std::size_t offset, std::size_t count, index_range channels) {
+inline void rewrite(const conv_call& call, std::size_t offset, std::size_t count,
+                    index_range channels) {
   if (call.last_step.rewrite)
     (*call.last_step.rewrite)({call.output + offset, channels, count, call.out.plane()});
 }
 
 /// Delivers the sums of any tile from memory: a row of `pitch` floats for each of `channels`.
-template <class... OnUse>
-void deliver_tile(const conv_call& call, const tile& where, index_range channels, const float* sums,
-                  std::size_t pitch) {
+inline void deliver_tile(const conv_call& call, const tile& where, index_range channels,
+                         const float* sums, std::size_t pitch) {
   const outlet out{call};
   for (std::size_t i = 0; i < where.images.count; ++i) {
     const std::size_t first = (where.images.first + i) * call.out.image() +
@@ -17058,7 +17093,6 @@ HWY_INLINE float_vector load_strided(const float* from, [[maybe_unused]] std::si
 }
 
 /// Serves both microkernels, so the panel's pitch is known only at run time.
-template <class... OnUse>
 class tile_packer {
  public:
   tile_packer(const conv_call& call, const tile& where, std::size_t group, std::size_t pitch)
@@ -17310,7 +17344,7 @@ struct sparse_microkernel {
   static constexpr std::size_t pitch = shape.tile_vectors * float_lanes;
 
   template <std::size_t Vectors>
-  static HWY_NOINLINE void multiply(sparse_weights<>::section weights, std::size_t /*rows*/,
+  static HWY_NOINLINE void multiply(sparse_weights::section weights, std::size_t /*rows*/,
                                     const float* panel, const sum_route route, std::size_t skip) {
     const sparse_step* step = weights.steps;
     for (const row_pair& pair : weights.pairs) {
@@ -17463,7 +17497,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
   const std::size_t passes = ceil_div(vectors, shape.vectors);
   const bool direct = where.images.count == 1 && where.size() % float_lanes == 0;
 
-  const tile_packer<> packer{call, where, task.group, Microkernel::pitch};
+  const tile_packer packer{call, where, task.group, Microkernel::pitch};
   for (std::size_t block = 0; block < cuts.blocks.size(); ++block) {
     packer.pack(cuts.blocks[block], panel);
     for (std::size_t band = task.bands.first; band < task.bands.end(); ++band) {
@@ -17500,7 +17534,7 @@ void convolve_tile(const conv_call& call, const Weights& weights, const tile_tas
 template <class Weights>
 void convolve(target, const conv_call& call, const Weights& weights, const tiling& tiles,
               const tile_task& task, float* scratch) {
-  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights<>>,
+  using microkernel = std::conditional_t<std::is_same_v<Weights, sparse_weights>,
                                          sparse_microkernel, dense_microkernel>;
   std::fill_n(scratch + weights.cuts().zero_column(), microkernel::pitch, 0.0F);
   for (std::size_t index = task.tiles.first; index < task.tiles.end(); ++index) {
@@ -17797,10 +17831,9 @@ void convolve_planes(const conv_call& call, const depthwise_weights& weights, in
   }
 }
 
-template <class... OnUse>
-void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
-                     index_range planes, float* scratch) {
-  with_constant<3 + sizeof...(OnUse)>(call.y.reach() / 2, [&](auto half) {
+inline void convolve_planes(target, const conv_call& call, const depthwise_weights& weights,
+                            index_range planes, float* scratch) {
+  with_constant<3>(call.y.reach() / 2, [&](auto half) {
     with_constant<2>(call.y.stride, [&](auto stride) {
       convolve_planes<2 * decltype(half)::value + 1, stride>(call, weights, planes, scratch);
     });
@@ -17947,9 +17980,8 @@ void convolve_strips(const Worker& worker, const conv_call& call, const depthwis
 }
 
 /// `scratch` has the stage's `scratch_floats()`.
-template <class... OnUse>
-void convolve(target, const conv_call& call, const depthwise_weights& weights,
-              const depthwise_stage& stage, index_range strips, float* scratch) {
+inline void convolve(target, const conv_call& call, const depthwise_weights& weights,
+                     const depthwise_stage& stage, index_range strips, float* scratch) {
   if constexpr (facts.is_wide()) {
     if (!weights.skips_zeros() && fits_in_registers(call, facts)) {
       return with_constant<2>(call.x.stride, [&](auto stride) {
@@ -17975,7 +18007,7 @@ void convolve(target, const conv_call& call, const depthwise_weights& weights,
 
 namespace millrace::inline v1::detail {
 
-/// A place in the padded images.
+/// A pixel's coordinates, counted from the top left corner of the padding.
 struct pixel_place {
   std::size_t image;
   std::size_t row;
@@ -17986,7 +18018,7 @@ template <class Element>
 struct padded_input {
   const call_geometry& sizes;
   const Element* pixels;
-  std::size_t pitch;       ///< From one pixel to the next.
+  std::size_t pitch;       ///< The pixel stride, in elements.
   const Element* padding;  ///< Stands for any pixel outside the image.
 
   [[nodiscard]] const Element* at(pixel_place place) const noexcept {
@@ -18001,6 +18033,18 @@ struct padded_input {
                                    std::size_t kx) const noexcept {
     return at(
         {corner.image, corner.row + ky * sizes.y.dilation, corner.column + kx * sizes.x.dilation});
+  }
+
+  /// The first pixel of a window, or null if any of it is padding.
+  [[nodiscard]] const Element* whole_window(pixel_place corner) const noexcept {
+    const Element* const first = at(corner);
+    return first != padding && tap(corner, sizes.y.taps - 1, sizes.x.taps - 1) != padding ? first
+                                                                                          : nullptr;
+  }
+
+  /// The stride between a window's rows, in elements, with dilation.
+  [[nodiscard]] std::size_t row_step() const noexcept {
+    return sizes.y.dilation * sizes.in.width * pitch;
   }
 
   /// Calls `visit(index among outputs, corner of its window)`. `outputs` counts through the batch.
@@ -18027,10 +18071,13 @@ struct padded_input {
         table[index] = pixels + (outputs.first + index) * pitch;
       return;
     }
+    const std::size_t down = row_step();
+    const std::size_t across = sizes.x.dilation * pitch;
     for_each_window(outputs, [&](std::size_t index, pixel_place corner) {
+      const Element* const first = whole_window(corner);
       for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
         for (std::size_t kx = 0; kx < sizes.x.taps; ++kx, index += outputs.count)
-          table[index] = tap(corner, ky, kx);
+          table[index] = first != nullptr ? first + ky * down + kx * across : tap(corner, ky, kx);
       }
     });
   }
@@ -18203,6 +18250,10 @@ class panel_layout {
   }
 
  protected:
+  [[nodiscard]] const std::vector<panel>& panels() const noexcept { return panels_; }
+  [[nodiscard]] std::size_t lanes_in_all() const noexcept { return lanes_in_all_; }
+
+ private:
   std::vector<panel> panels_;
   std::size_t lanes_in_all_ = 0;
 };
@@ -18215,11 +18266,11 @@ class weight_panels : public panel_layout {
       : panel_layout{layer, taps * layer.channels, panel_vectors(target), target.lanes},
         taps_{taps},
         channels_{layer.channels},
-        values_(lanes_in_all_) {}
+        values_(lanes_in_all()) {}
 
   weight_panels(const float* oihw, const layer_geometry& layer, const target_facts& target)
       : weight_panels{layer, layer.taps(), target} {
-    for (const panel& each : panels_) {
+    for (const panel& each : panels()) {
       const float* const filters = oihw + each.outputs.first * layer.columns();
       for (std::size_t column = 0; column < layer.columns(); ++column) {
         float* const to = row(each, column % taps_, column / taps_);
@@ -18258,6 +18309,7 @@ class weight_panels : public panel_layout {
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <vector>
 
 namespace millrace::inline v1::detail {
 
@@ -18275,40 +18327,46 @@ struct winograd {
     const auto fits = [](const window_axis& axis) {
       return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
     };
-    return fits(layer.y) && fits(layer.x) && layer.groups == 1 && layer.channels >= target.lanes;
+    return fits(layer.y) && fits(layer.x) && layer.groups == 1 && layer.channels >= target.lanes &&
+           !suits_im2col(layer);
   }
 
   /// The filter transform, G g G^T, of a layer's 3x3 weights.
   static weight_panels transformed(const weight_panels& direct, const layer_geometry& layer,
                                    const target_facts& target) {
     weight_panels result{layer, products, target};
+    std::vector<float> rows(3 * inputs * direct[0].width);
     for (std::size_t index = 0; index < direct.size(); ++index) {
-      const weight_panels::panel& from = direct[index];
-      const std::size_t tap_step = layer.channels * from.width;
-      for (std::size_t i = 0; i < tap_step; ++i) {  // Each input and output channel.
-        const float* const g = direct.row(from, 0, 0) + i;
-        float* const to = result.row(result[index], 0, 0) + i;
-        std::array<std::array<float, inputs>, 3> rows;
+      const std::size_t width = direct[index].width;
+      const std::size_t tap_step = layer.channels * width;
+      for (std::size_t channel = 0; channel < layer.channels; ++channel) {
         for (std::size_t y = 0; y < 3; ++y)
-          rows[y] =
-              at_points(g[3 * y * tap_step], g[(3 * y + 1) * tap_step], g[(3 * y + 2) * tap_step]);
-        for (std::size_t x = 0; x < inputs; ++x) {
-          const auto column = at_points(rows[0][x], rows[1][x], rows[2][x]);
-          for (std::size_t y = 0; y < inputs; ++y) to[(y * inputs + x) * tap_step] = column[y];
-        }
+          evaluate(direct.row(direct[index], 3 * y, channel), tap_step, &rows[y * inputs * width],
+                   width, width);
+        for (std::size_t x = 0; x < inputs; ++x)
+          evaluate(&rows[x * width], inputs * width, result.row(result[index], x, channel),
+                   inputs * tap_step, width);
       }
     }
     return result;
   }
 
  private:
-  /// The polynomial with these coefficients at each point, over that point's Lagrange denominator.
-  static std::array<float, inputs> at_points(float g0, float g1, float g2) noexcept {
-    const auto at = [&](float point, float other) {
+  /// Multiplies by G: evaluates `count` polynomials at each point, over that point's Lagrange
+  /// denominator. Their three coefficients are `from_step` apart, and the six results `to_step`.
+  static void evaluate(const float* from, std::size_t from_step, float* to, std::size_t to_step,
+                       std::size_t count) noexcept {
+    constexpr auto at = [](float point, float other) {
       const float scale = 1 / (2 * point * point * (point * point - other * other));
-      return (g0 + point * point * g2 + point * g1) * scale;
+      return std::array{scale, scale * point, scale * point * point};
     };
-    return {g0 * (1 / (a * a * b * b)), at(a, b), at(-a, b), at(b, a), at(-b, a), g2};
+    constexpr std::array<std::array<float, 3>, inputs> g{
+        {{1 / (a * a * b * b), 0, 0}, at(a, b), at(-a, b), at(b, a), at(-b, a), {0, 0, 1}}};
+    for (const auto& [g0, g1, g2] : g) {
+      for (std::size_t i = 0; i < count; ++i)
+        to[i] = g0 * from[i] + g1 * from[from_step + i] + g2 * from[2 * from_step + i];
+      to += to_step;
+    }
   }
 };
 
@@ -18504,10 +18562,9 @@ HWY_NOINLINE void multiply_pixels(const pixel_inputs in, const float* weights,
 }
 
 /// `weights` are the block's rows in a panel that is `width` floats wide.
-template <class... OnUse>
-void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
-                     const pixel_route& route) {
-  with_constant<panel_vectors(facts) + sizeof...(OnUse)>(
+inline void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
+                            const pixel_route& route) {
+  with_constant<panel_vectors(facts)>(
       width / float_lanes, [&](auto vectors) { multiply_pixels<vectors>(in, weights, route); });
 }
 // The sparse-input microkernel, which skips the zeros that a ReLU leaves. It adds the other terms
@@ -18537,10 +18594,9 @@ HWY_INLINE std::uint64_t non_zero_mask(const float* inputs, std::size_t count) {
 
 /// One tap and up to 64 channels, whose weights stay in L1, for a strip of full panels that lie
 /// `panel_step` floats apart. `next_weights` are those of the block after this one.
-template <class... OnUse>
-HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
-                                     std::size_t panel_step, const float* next_weights,
-                                     const pixel_route route) {
+inline HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
+                                            std::size_t panel_step, const float* next_weights,
+                                            const pixel_route route) {
   constexpr std::size_t line = cache_line / sizeof(float);
   constexpr std::size_t block_lines = mask_channels * panel_width / line;
   constexpr std::size_t pixels_ahead = 4;
@@ -18598,18 +18654,16 @@ class direct_convolution {
   /// Fills the indirection table from a channels-last input.
   void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
-  template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
     const std::size_t depth = block_bytes / sizeof(float) / panel.width;
     const std::size_t taps_at_once = std::max<std::size_t>(depth / call_.channels, 1);
     for_each_block(taps_at_once, depth, panel, panel.outputs,
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
-                     multiply_pixels<OnUse...>(in, block, panel.width, route);
+                     multiply_pixels(in, block, panel.width, route);
                    });
   }
 
   /// The same for the strip of full panels that starts with `panel`.
-  template <class... OnUse>
   void multiply_strip(const weight_panels::panel& panel) const {
     const std::size_t panel_step = call_.columns() * panel_width;
     const float* const end = weights_.row(panel, 0, 0) + panel_step;
@@ -18617,19 +18671,17 @@ class direct_convolution {
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
                      const float* next = block + in.channels * panel_width;
                      if (next == end) next += (strip_panels - 1) * panel_step;
-                     multiply_non_zeros<OnUse...>(in, block, panel_step, next, route);
+                     multiply_non_zeros(in, block, panel_step, next, route);
                    });
   }
 
   /// Takes the inputs from an im2col matrix, which has a row of `pitch` floats for each of a
   /// panel's, in place of the table.
-  template <class... OnUse>
   void multiply_columns(const weight_panels::panel& panel, const float* columns,
                         std::size_t pitch) const {
     for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) table_[pixel] = columns + pixel;
-    multiply_pixels<OnUse...>({table_, pixels_.count, 1, 0, call_.columns(), pitch},
-                              weights_.row(panel, 0, 0), panel.width,
-                              route_for(panel.outputs, true, true));
+    multiply_pixels({table_, pixels_.count, 1, 0, call_.columns(), pitch},
+                    weights_.row(panel, 0, 0), panel.width, route_for(panel.outputs, true, true));
     deliver_rest(panel.outputs);
   }
 
@@ -18685,34 +18737,32 @@ class direct_convolution {
 };
 
 /// With `skips_zeros`, `panels` starts at a strip, in a layer of one group.
-template <class... OnUse>
-void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
-                     index_range pixels, index_range panels, bool skips_zeros, float* scratch) {
+inline void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
+                            index_range pixels, index_range panels, bool skips_zeros,
+                            float* scratch) {
   const direct_convolution product{call, weights, pixels, scratch};
   product.find_inputs();
   const index_range outputs = weights.outputs(panels);
   std::size_t index = panels.first;
   for (std::size_t strips = skips_zeros ? outputs.count / strip_width : 0; strips > 0; --strips) {
-    product.multiply_strip<OnUse...>(weights[index]);
+    product.multiply_strip(weights[index]);
     index += strip_panels;
   }
-  for (; index < panels.end(); ++index) product.multiply<OnUse...>(weights[index]);
+  for (; index < panels.end(); ++index) product.multiply(weights[index]);
   call.rewrite(pixels, outputs);
 }
 
 /// From an NCHW input, as in a first layer, whose few channels are too short a run for the table.
-template <class... OnUse>
-void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights, const tile& where,
-                     float* scratch) {
+inline void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights,
+                            const tile& where, float* scratch) {
   constexpr std::size_t pitch = im2col_vectors(facts) * float_lanes;
   const index_range pixels{where.images.first * call.out.plane() + where.pixels.first,
                            where.size()};
   float* const columns = scratch;
-  tile_packer<OnUse...>{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}},
-                                                    columns);
+  tile_packer{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}}, columns);
   const direct_convolution product{call, weights, pixels, scratch + call.columns() * pitch};
   for (std::size_t index = 0; index < weights.size(); ++index)
-    product.multiply_columns<OnUse...>(weights[index], columns, pitch);
+    product.multiply_columns(weights[index], columns, pitch);
   call.rewrite(pixels, {0, call.out.channels});
 }
 // Winograd convolution: transform the tiles' inputs, take 36 matrix products, and transform back.
@@ -18781,9 +18831,8 @@ HWY_INLINE void transform_tile(const Load& load, const Store& store) {
 }
 
 /// Writes one tile's row in each of 36 matrices, which are `matrix` floats apart.
-template <class... OnUse>
-void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
-                          std::size_t matrix) {
+inline void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
+                                 std::size_t matrix) {
   constexpr std::size_t side = winograd::inputs;
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
@@ -18803,10 +18852,9 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
 
 /// Delivers the part of a tile that is inside the image, from its row in each of 36 matrices.
 /// Returns false instead if a sum is not finite, since the transforms spread that through the tile.
-template <class... OnUse>
-bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
-                           const weight_panels::panel& panel, const float* from,
-                           std::size_t matrix) {
+inline bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
+                                  const weight_panels::panel& panel, const float* from,
+                                  std::size_t matrix) {
   constexpr std::size_t side = winograd::outputs;
   alignas(cache_line) std::array<float, side * side * panel_width> sums;
   float_vector totals[side]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
@@ -18832,44 +18880,41 @@ bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
 }
 
 /// Works out one tile for one panel of the untransformed weights.
-template <class... OnUse>
-HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
-                                         const weight_panels& direct, std::size_t panel) {
+inline HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
+                                                const weight_panels& direct, std::size_t panel) {
   alignas(cache_line) std::array<float, direct_scratch_floats(winograd::outputs, 9, facts)> scratch;
   for (std::size_t y = 0; y < at.rows(call.out); ++y) {
     const direct_convolution product{call, direct, at.pixels(call.out, y), scratch.data()};
     product.find_inputs();
-    product.multiply<OnUse...>(direct[panel]);
+    product.multiply(direct[panel]);
   }
 }
 
 /// `weights` are the transform of `direct`. `scratch` has room for the `winograd_scratch` of `some`
 /// tiles, and a pointer for each.
-template <class... OnUse>
-void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
-                       const weight_panels& weights, index_range some, index_range panels,
-                       float* scratch) {
+inline void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
+                              const weight_panels& weights, index_range some, index_range panels,
+                              float* scratch) {
   const winograd_tiles tiles{call.out};
   const winograd_scratch room{some.count, call, facts};
   float* const products = scratch + winograd::products * room.input_matrix;
   auto* const table = reinterpret_cast<const float**>(scratch + room.floats());
   for (std::size_t i = 0; i < some.count; ++i) {
     float* const row = scratch + i * call.channels;
-    transform_input_tile<OnUse...>(call, tiles[some.first + i], row, room.input_matrix);
+    transform_input_tile(call, tiles[some.first + i], row, room.input_matrix);
     table[i] = row;
   }
   for (std::size_t index = panels.first; index < panels.end(); ++index) {
     const weight_panels::panel& panel = weights[index];
     for (std::size_t i = 0; i < winograd::products; ++i) {
-      multiply_pixels<OnUse...>(
-          {table, some.count, 1, i * room.input_matrix, call.channels}, weights.row(panel, i, 0),
-          panel.width, {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
+      multiply_pixels({table, some.count, 1, i * room.input_matrix, call.channels},
+                      weights.row(panel, i, 0), panel.width,
+                      {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
     }
     for (std::size_t i = 0; i < some.count; ++i) {
       const winograd_tiles::corner at = tiles[some.first + i];
-      if (!transform_output_tile<OnUse...>(call, at, panel, products + i * panel.width,
-                                           room.product_matrix))
-        convolve_tile_directly<OnUse...>(call, at, direct, index);
+      if (!transform_output_tile(call, at, panel, products + i * panel.width, room.product_matrix))
+        convolve_tile_directly(call, at, direct, index);
     }
   }
   // Tiles that are side by side are rewritten together, a row of pixels at a time.
@@ -18883,113 +18928,153 @@ void convolve_winograd(target, const nhwc_call& call, const weight_panels& direc
 // Depthwise convolution with a channel in each lane, so that a map of any size fills the vectors.
 
 inline constexpr std::size_t depthwise_pixels = 8;  ///< Enough sums to hide the latency of an FMA.
+/// Where there are registers for them, two output rows share each row that comes from L2.
+inline constexpr std::size_t depthwise_rows = facts.registers / 16;
 
-/// Outputs of one row that are a dilation apart, and so share their inputs.
-struct depthwise_run {
-  std::size_t count;
-  std::size_t output;       ///< The first one's offset in the output.
-  index_range kernel_rows;  ///< Those that meet the image.
-  std::uint32_t columns;    ///< A bit for each column under the windows that is inside the image.
-  std::ptrdiff_t input;     ///< The offset of the first such row's first column, inside or not.
+/// A block of outputs that share inputs: neighbouring rows, and columns that are a dilation apart.
+struct depthwise_block {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t output;           ///< The first one's offset in the output.
+  index_range input_rows;       ///< The rows under the windows that are inside the image.
+  std::uint32_t input_columns;  ///< A bit for each such column.
+  std::ptrdiff_t input;         ///< The offset of the first such row's first column, inside or not.
 };
 
-/// Each input is loaded once for a row of the kernel, and goes into every sum whose window has it.
+/// Calls `visit(column, value)` for the inputs under a row of windows that are inside the image.
+template <std::size_t Taps, std::size_t Stride, class Visit>
+HWY_INLINE void for_each_column(const float* input, std::ptrdiff_t at, std::ptrdiff_t step,
+                                std::uint32_t inside, const Visit& visit) {
+#pragma GCC unroll 32
+  for (std::size_t column = 0; column < (depthwise_pixels - 1) * Stride + Taps;
+       ++column, at += step) {
+    asm("" : "+r"(at));  // Or the compiler would keep every column's offset, on the stack.
+    if ((inside >> column & 1U) != 0) [[likely]]
+      visit(column, hn::LoadU(floats, input + at));
+  }
+}
+
+/// Adds an input to each sum whose window has its column, by one row of the kernel.
+template <std::size_t Stride, std::size_t Taps>
+HWY_INLINE void add_to_windows(float_vector (&sums)[depthwise_pixels],
+                               const float_vector (&taps)[Taps], std::size_t column,
+                               float_vector value) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx) {
+    const std::size_t pixel = (column - kx) / Stride;
+    if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
+      sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+  }
+}
+
+template <std::size_t Taps>
+HWY_INLINE void load_kernel_row(float_vector (&taps)[Taps], const float* weights, std::size_t ky) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx)
+    taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
+}
+
 template <std::size_t Taps, std::size_t Stride>
-HWY_NOINLINE void convolve_run(const nhwc_call& call, const float* weights,
-                               const depthwise_run run) {
-  constexpr std::size_t span = (depthwise_pixels - 1) * Stride + Taps;
+HWY_NOINLINE void convolve_block(const nhwc_call& call, const float* weights,
+                                 const depthwise_block block) {
   const std::size_t channels = call.groups;
-  const std::size_t vector_floats = (1 + call.taps()) * float_lanes;
+  const window_axis y = call.y;
   const auto step = static_cast<std::ptrdiff_t>(call.x.dilation * call.input_pitch);
-  const auto row_step =
-      static_cast<std::ptrdiff_t>(call.y.dilation * call.in.width * call.input_pitch);
+  const auto row_step = static_cast<std::ptrdiff_t>(y.dilation * call.in.width * call.input_pitch);
   const std::size_t output_step = call.x.dilation * channels;
+  const std::size_t output_row = call.out.width * channels;
   const float* const input = call.input;
-  float* const output = call.output + run.output;
+  float* const output = call.output + block.output;
   const float low = call.last_step.low;
   const float high = call.last_step.high;
-  const auto lines_from = [](const float* start, std::ptrdiff_t offset) {
-    return line_prefetcher{
-        std::bit_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset) * sizeof(float),
-        target::vector_bytes};
-  };
-  const std::ptrdiff_t below =
-      run.input + static_cast<std::ptrdiff_t>(run.kernel_rows.count) * row_step;
-  std::array later_inputs{lines_from(input, below), lines_from(input, below + row_step)};
-  line_prefetcher later_outputs =
-      lines_from(output, static_cast<std::ptrdiff_t>(depthwise_pixels * channels));
-  for (std::size_t next = 0; next < channels; next += float_lanes, weights += vector_floats) {
+  for (std::size_t next = 0; next < channels;
+       next += float_lanes, weights += (1 + y.taps * Taps) * float_lanes) {
     const std::size_t channel = std::min(next, channels - float_lanes);
-    float_vector sums[depthwise_pixels];
-#pragma GCC unroll 8
-    for (float_vector& sum : sums) sum = hn::Load(floats, weights);
-#pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < Stride * Stride; ++i) later_inputs[i % Stride].step();
-      later_outputs.step();
-    }
-    std::ptrdiff_t row = run.input + static_cast<std::ptrdiff_t>(channel);
-    for (std::size_t ky = run.kernel_rows.first; ky < run.kernel_rows.end();
-         ++ky, row += row_step) {
-      float_vector taps[Taps];
-#pragma GCC unroll 8
-      for (std::size_t kx = 0; kx < Taps; ++kx)
-        taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
-      std::ptrdiff_t at = row;
-#pragma GCC unroll 32
-      for (std::size_t column = 0; column < span; ++column, at += step) {
-        if ((run.columns >> column & 1U) == 0) [[unlikely]]
-          continue;
-        const float_vector value = hn::LoadU(floats, input + at);
-#pragma GCC unroll 8
-        for (std::size_t kx = 0; kx < Taps; ++kx) {
-          const std::size_t pixel = (column - kx) / Stride;
-          if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
-            sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+    float_vector sums[depthwise_rows][depthwise_pixels];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < depthwise_rows * depthwise_pixels; ++i)
+      sums[i / depthwise_pixels][i % depthwise_pixels] = hn::Load(floats, weights);
+    std::ptrdiff_t at = block.input + static_cast<std::ptrdiff_t>(channel);
+    if (Taps == 3 && depthwise_rows == 2 && y.taps == 3 && y.stride == Stride) {
+      // All nine weights fit in registers, so each input is loaded once for both rows.
+      float_vector taps[3][Taps];
+#pragma GCC unroll 3
+      for (std::size_t ky = 0; ky < 3; ++ky) load_kernel_row(taps[ky], weights, ky);
+#pragma GCC unroll 5
+      for (std::size_t row = 0; row < 3 + Stride; ++row) {
+        if (row - block.input_rows.first >= block.input_rows.count) continue;
+        for_each_column<Taps, Stride>(
+            input, std::exchange(at, at + row_step), step, block.input_columns,
+            [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+              if (row < 3) add_to_windows<Stride>(sums[0], taps[row], column, value);
+              if (row >= Stride)
+                add_to_windows<Stride>(sums[depthwise_rows - 1], taps[row - Stride], column, value);
+            });
+      }
+    } else {
+      for (std::size_t row = block.input_rows.first; row < block.input_rows.end();
+           ++row, at += row_step) {
+#pragma GCC unroll 2
+        for (std::size_t r = 0; r < depthwise_rows; ++r) {
+          if (r >= block.rows || row - r * y.stride >= y.taps) continue;
+          float_vector taps[Taps];
+          load_kernel_row(taps, weights, row - r * y.stride);
+          for_each_column<Taps, Stride>(
+              input, at, step, block.input_columns,
+              [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+                add_to_windows<Stride>(sums[r], taps, column, value);
+              });
         }
       }
     }
+#pragma GCC unroll 2
+    for (std::size_t r = 0; r < depthwise_rows; ++r) {
+      std::size_t to = r * output_row + channel;
 #pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-      if (pixel < run.count)
-        hn::StoreU(clamped(floats, sums[pixel], low, high), floats,
-                   output + pixel * output_step + channel);
+      for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel, to += output_step) {
+        asm("" : "+r"(to));
+        if (r < block.rows && pixel < block.columns)
+          hn::StoreU(clamped(floats, sums[r][pixel], low, high), floats, output + to);
+      }
     }
   }
 }
 
+/// Which taps of the windows of `count` outputs from `first`, taken as one window, meet the image.
+inline index_range taps_inside(window_axis axis, std::size_t first, std::size_t count,
+                               std::size_t extent) {
+  axis.taps += (count - 1) * axis.stride;
+  return axis.taps_within(first, axis.before, axis.before + extent);
+}
+
 /// `rows` of the output, counted through the batch. There is no residual.
-template <class... OnUse>
-void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
-                        index_range rows) {
-  constexpr std::size_t none = sizeof...(OnUse);
-  constexpr std::array kernels{&convolve_run<3 + none, 1>, &convolve_run<3 + none, 2>,
-                               &convolve_run<5 + none, 1>, &convolve_run<5 + none, 2>,
-                               &convolve_run<7 + none, 1>, &convolve_run<7 + none, 2>};
+inline void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
+                               index_range rows) {
+  constexpr std::array kernels{&convolve_block<3, 1>, &convolve_block<3, 2>, &convolve_block<5, 1>,
+                               &convolve_block<5, 2>, &convolve_block<7, 1>, &convolve_block<7, 2>};
   const window_axis& x = call.x;
   const auto kernel = kernels[x.taps - 3 + x.stride - 1];
-  for (std::size_t row = rows.first; row < rows.end(); ++row) {
+  for (std::size_t row = rows.first; row < rows.end();) {
     const std::size_t y = row % call.out.height;
-    const index_range kernel_rows =
-        call.y.taps_within(y, call.y.before, call.y.before + call.in.height);
+    const std::size_t height = std::min(
+        {call.y.dilation == 1 ? depthwise_rows : 1, call.out.height - y, rows.end() - row});
+    const index_range down = taps_inside(call.y, y, height, call.in.height);
     const std::size_t top = row / call.out.height * call.in.height + y * call.y.stride +
-                            kernel_rows.first * call.y.dilation - call.y.before;
+                            down.first * call.y.dilation - call.y.before;
     for (std::size_t phase = 0; phase < std::min(x.dilation, call.out.width); ++phase) {
       for (std::size_t left = phase; left < call.out.width; left += depthwise_pixels * x.dilation) {
-        window_axis whole = x;
-        const std::size_t count =
+        const std::size_t width =
             std::min(depthwise_pixels, ceil_div(call.out.width - left, x.dilation));
-        whole.taps += (count - 1) * x.stride;
-        const index_range inside = whole.taps_within(left, x.before, x.before + call.in.width);
+        const index_range across = taps_inside(x, left, width, call.in.width);
         kernel(call, weights.data(),
-               {count, (row * call.out.width + left) * call.groups, kernel_rows,
-                ((1U << inside.count) - 1) << inside.first,
+               {height, width, (row * call.out.width + left) * call.groups, down,
+                ((1U << across.count) - 1) << across.first,
                 static_cast<std::ptrdiff_t>((top * call.in.width + left * x.stride - x.before) *
                                             call.input_pitch)});
       }
     }
-    call.rewrite({row * call.out.width, call.out.width}, {0, call.groups});
+    call.rewrite({row * call.out.width, height * call.out.width}, {0, call.groups});
+    row += height;
   }
 }
 // Transposing, which turns NCHW into NHWC and back.
@@ -19026,9 +19111,8 @@ HWY_INLINE void transpose_vectors(Tag tag, const float* from, std::ptrdiff_t fro
 }
 
 /// Makes `to[y * to_pitch + x]` equal `from[x * from_pitch + y]`, for `rows` by `columns` of them.
-template <class... OnUse>
-void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
-               std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
+inline void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
+                      std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
   const auto height = static_cast<std::ptrdiff_t>(rows);
   const auto width = static_cast<std::ptrdiff_t>(columns);
   // The last vectors of each axis overlap those before.
@@ -19054,9 +19138,8 @@ void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
 }
 
 /// Delivers channels-last `sums` for some pixels of one image to the NCHW output of `call`.
-template <class... OnUse>
-void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
-                        index_range pixels, index_range channels) {
+inline void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
+                               index_range pixels, index_range channels) {
   constexpr std::size_t most_pixels = 256;
   constexpr std::size_t most_channels = 16;
   alignas(cache_line) std::array<float, most_channels * most_pixels> planes;
@@ -19064,11 +19147,11 @@ void deliver_transposed(target, const conv_call& call, const float* sums, std::s
     const std::size_t count = std::min(most_pixels, pixels.count - pixel);
     for (std::size_t first = channels.first; first < channels.end(); first += most_channels) {
       const index_range some{first, std::min(most_channels, channels.end() - first)};
-      transpose<OnUse...>(target{}, sums + pixel * call.out.channels + first,
-                          static_cast<std::ptrdiff_t>(call.out.channels), planes.data(),
-                          most_pixels, some.count, count);
-      deliver_tile<OnUse...>(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
-                             most_pixels);
+      transpose(target{}, sums + pixel * call.out.channels + first,
+                static_cast<std::ptrdiff_t>(call.out.channels), planes.data(), most_pixels,
+                some.count, count);
+      deliver_tile(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
+                   most_pixels);
     }
   }
 }
@@ -19174,10 +19257,9 @@ HWY_NOINLINE void multiply_pixels(const pixel_inputs in, const float* weights,
 }
 
 /// `weights` are the block's rows in a panel that is `width` floats wide.
-template <class... OnUse>
-void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
-                     const pixel_route& route) {
-  with_constant<panel_vectors(facts) + sizeof...(OnUse)>(
+inline void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
+                            const pixel_route& route) {
+  with_constant<panel_vectors(facts)>(
       width / float_lanes, [&](auto vectors) { multiply_pixels<vectors>(in, weights, route); });
 }
 // The sparse-input microkernel, which skips the zeros that a ReLU leaves. It adds the other terms
@@ -19207,10 +19289,9 @@ HWY_INLINE std::uint64_t non_zero_mask(const float* inputs, std::size_t count) {
 
 /// One tap and up to 64 channels, whose weights stay in L1, for a strip of full panels that lie
 /// `panel_step` floats apart. `next_weights` are those of the block after this one.
-template <class... OnUse>
-HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
-                                     std::size_t panel_step, const float* next_weights,
-                                     const pixel_route route) {
+inline HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
+                                            std::size_t panel_step, const float* next_weights,
+                                            const pixel_route route) {
   constexpr std::size_t line = cache_line / sizeof(float);
   constexpr std::size_t block_lines = mask_channels * panel_width / line;
   constexpr std::size_t pixels_ahead = 4;
@@ -19268,18 +19349,16 @@ class direct_convolution {
   /// Fills the indirection table from a channels-last input.
   void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
-  template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
     const std::size_t depth = block_bytes / sizeof(float) / panel.width;
     const std::size_t taps_at_once = std::max<std::size_t>(depth / call_.channels, 1);
     for_each_block(taps_at_once, depth, panel, panel.outputs,
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
-                     multiply_pixels<OnUse...>(in, block, panel.width, route);
+                     multiply_pixels(in, block, panel.width, route);
                    });
   }
 
   /// The same for the strip of full panels that starts with `panel`.
-  template <class... OnUse>
   void multiply_strip(const weight_panels::panel& panel) const {
     const std::size_t panel_step = call_.columns() * panel_width;
     const float* const end = weights_.row(panel, 0, 0) + panel_step;
@@ -19287,19 +19366,17 @@ class direct_convolution {
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
                      const float* next = block + in.channels * panel_width;
                      if (next == end) next += (strip_panels - 1) * panel_step;
-                     multiply_non_zeros<OnUse...>(in, block, panel_step, next, route);
+                     multiply_non_zeros(in, block, panel_step, next, route);
                    });
   }
 
   /// Takes the inputs from an im2col matrix, which has a row of `pitch` floats for each of a
   /// panel's, in place of the table.
-  template <class... OnUse>
   void multiply_columns(const weight_panels::panel& panel, const float* columns,
                         std::size_t pitch) const {
     for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) table_[pixel] = columns + pixel;
-    multiply_pixels<OnUse...>({table_, pixels_.count, 1, 0, call_.columns(), pitch},
-                              weights_.row(panel, 0, 0), panel.width,
-                              route_for(panel.outputs, true, true));
+    multiply_pixels({table_, pixels_.count, 1, 0, call_.columns(), pitch},
+                    weights_.row(panel, 0, 0), panel.width, route_for(panel.outputs, true, true));
     deliver_rest(panel.outputs);
   }
 
@@ -19355,34 +19432,32 @@ class direct_convolution {
 };
 
 /// With `skips_zeros`, `panels` starts at a strip, in a layer of one group.
-template <class... OnUse>
-void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
-                     index_range pixels, index_range panels, bool skips_zeros, float* scratch) {
+inline void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
+                            index_range pixels, index_range panels, bool skips_zeros,
+                            float* scratch) {
   const direct_convolution product{call, weights, pixels, scratch};
   product.find_inputs();
   const index_range outputs = weights.outputs(panels);
   std::size_t index = panels.first;
   for (std::size_t strips = skips_zeros ? outputs.count / strip_width : 0; strips > 0; --strips) {
-    product.multiply_strip<OnUse...>(weights[index]);
+    product.multiply_strip(weights[index]);
     index += strip_panels;
   }
-  for (; index < panels.end(); ++index) product.multiply<OnUse...>(weights[index]);
+  for (; index < panels.end(); ++index) product.multiply(weights[index]);
   call.rewrite(pixels, outputs);
 }
 
 /// From an NCHW input, as in a first layer, whose few channels are too short a run for the table.
-template <class... OnUse>
-void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights, const tile& where,
-                     float* scratch) {
+inline void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights,
+                            const tile& where, float* scratch) {
   constexpr std::size_t pitch = im2col_vectors(facts) * float_lanes;
   const index_range pixels{where.images.first * call.out.plane() + where.pixels.first,
                            where.size()};
   float* const columns = scratch;
-  tile_packer<OnUse...>{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}},
-                                                    columns);
+  tile_packer{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}}, columns);
   const direct_convolution product{call, weights, pixels, scratch + call.columns() * pitch};
   for (std::size_t index = 0; index < weights.size(); ++index)
-    product.multiply_columns<OnUse...>(weights[index], columns, pitch);
+    product.multiply_columns(weights[index], columns, pitch);
   call.rewrite(pixels, {0, call.out.channels});
 }
 // Winograd convolution: transform the tiles' inputs, take 36 matrix products, and transform back.
@@ -19451,9 +19526,8 @@ HWY_INLINE void transform_tile(const Load& load, const Store& store) {
 }
 
 /// Writes one tile's row in each of 36 matrices, which are `matrix` floats apart.
-template <class... OnUse>
-void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
-                          std::size_t matrix) {
+inline void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
+                                 std::size_t matrix) {
   constexpr std::size_t side = winograd::inputs;
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
@@ -19473,10 +19547,9 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
 
 /// Delivers the part of a tile that is inside the image, from its row in each of 36 matrices.
 /// Returns false instead if a sum is not finite, since the transforms spread that through the tile.
-template <class... OnUse>
-bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
-                           const weight_panels::panel& panel, const float* from,
-                           std::size_t matrix) {
+inline bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
+                                  const weight_panels::panel& panel, const float* from,
+                                  std::size_t matrix) {
   constexpr std::size_t side = winograd::outputs;
   alignas(cache_line) std::array<float, side * side * panel_width> sums;
   float_vector totals[side]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
@@ -19502,44 +19575,41 @@ bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
 }
 
 /// Works out one tile for one panel of the untransformed weights.
-template <class... OnUse>
-HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
-                                         const weight_panels& direct, std::size_t panel) {
+inline HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
+                                                const weight_panels& direct, std::size_t panel) {
   alignas(cache_line) std::array<float, direct_scratch_floats(winograd::outputs, 9, facts)> scratch;
   for (std::size_t y = 0; y < at.rows(call.out); ++y) {
     const direct_convolution product{call, direct, at.pixels(call.out, y), scratch.data()};
     product.find_inputs();
-    product.multiply<OnUse...>(direct[panel]);
+    product.multiply(direct[panel]);
   }
 }
 
 /// `weights` are the transform of `direct`. `scratch` has room for the `winograd_scratch` of `some`
 /// tiles, and a pointer for each.
-template <class... OnUse>
-void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
-                       const weight_panels& weights, index_range some, index_range panels,
-                       float* scratch) {
+inline void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
+                              const weight_panels& weights, index_range some, index_range panels,
+                              float* scratch) {
   const winograd_tiles tiles{call.out};
   const winograd_scratch room{some.count, call, facts};
   float* const products = scratch + winograd::products * room.input_matrix;
   auto* const table = reinterpret_cast<const float**>(scratch + room.floats());
   for (std::size_t i = 0; i < some.count; ++i) {
     float* const row = scratch + i * call.channels;
-    transform_input_tile<OnUse...>(call, tiles[some.first + i], row, room.input_matrix);
+    transform_input_tile(call, tiles[some.first + i], row, room.input_matrix);
     table[i] = row;
   }
   for (std::size_t index = panels.first; index < panels.end(); ++index) {
     const weight_panels::panel& panel = weights[index];
     for (std::size_t i = 0; i < winograd::products; ++i) {
-      multiply_pixels<OnUse...>(
-          {table, some.count, 1, i * room.input_matrix, call.channels}, weights.row(panel, i, 0),
-          panel.width, {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
+      multiply_pixels({table, some.count, 1, i * room.input_matrix, call.channels},
+                      weights.row(panel, i, 0), panel.width,
+                      {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
     }
     for (std::size_t i = 0; i < some.count; ++i) {
       const winograd_tiles::corner at = tiles[some.first + i];
-      if (!transform_output_tile<OnUse...>(call, at, panel, products + i * panel.width,
-                                           room.product_matrix))
-        convolve_tile_directly<OnUse...>(call, at, direct, index);
+      if (!transform_output_tile(call, at, panel, products + i * panel.width, room.product_matrix))
+        convolve_tile_directly(call, at, direct, index);
     }
   }
   // Tiles that are side by side are rewritten together, a row of pixels at a time.
@@ -19553,113 +19623,153 @@ void convolve_winograd(target, const nhwc_call& call, const weight_panels& direc
 // Depthwise convolution with a channel in each lane, so that a map of any size fills the vectors.
 
 inline constexpr std::size_t depthwise_pixels = 8;  ///< Enough sums to hide the latency of an FMA.
+/// Where there are registers for them, two output rows share each row that comes from L2.
+inline constexpr std::size_t depthwise_rows = facts.registers / 16;
 
-/// Outputs of one row that are a dilation apart, and so share their inputs.
-struct depthwise_run {
-  std::size_t count;
-  std::size_t output;       ///< The first one's offset in the output.
-  index_range kernel_rows;  ///< Those that meet the image.
-  std::uint32_t columns;    ///< A bit for each column under the windows that is inside the image.
-  std::ptrdiff_t input;     ///< The offset of the first such row's first column, inside or not.
+/// A block of outputs that share inputs: neighbouring rows, and columns that are a dilation apart.
+struct depthwise_block {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t output;           ///< The first one's offset in the output.
+  index_range input_rows;       ///< The rows under the windows that are inside the image.
+  std::uint32_t input_columns;  ///< A bit for each such column.
+  std::ptrdiff_t input;         ///< The offset of the first such row's first column, inside or not.
 };
 
-/// Each input is loaded once for a row of the kernel, and goes into every sum whose window has it.
+/// Calls `visit(column, value)` for the inputs under a row of windows that are inside the image.
+template <std::size_t Taps, std::size_t Stride, class Visit>
+HWY_INLINE void for_each_column(const float* input, std::ptrdiff_t at, std::ptrdiff_t step,
+                                std::uint32_t inside, const Visit& visit) {
+#pragma GCC unroll 32
+  for (std::size_t column = 0; column < (depthwise_pixels - 1) * Stride + Taps;
+       ++column, at += step) {
+    asm("" : "+r"(at));  // Or the compiler would keep every column's offset, on the stack.
+    if ((inside >> column & 1U) != 0) [[likely]]
+      visit(column, hn::LoadU(floats, input + at));
+  }
+}
+
+/// Adds an input to each sum whose window has its column, by one row of the kernel.
+template <std::size_t Stride, std::size_t Taps>
+HWY_INLINE void add_to_windows(float_vector (&sums)[depthwise_pixels],
+                               const float_vector (&taps)[Taps], std::size_t column,
+                               float_vector value) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx) {
+    const std::size_t pixel = (column - kx) / Stride;
+    if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
+      sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+  }
+}
+
+template <std::size_t Taps>
+HWY_INLINE void load_kernel_row(float_vector (&taps)[Taps], const float* weights, std::size_t ky) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx)
+    taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
+}
+
 template <std::size_t Taps, std::size_t Stride>
-HWY_NOINLINE void convolve_run(const nhwc_call& call, const float* weights,
-                               const depthwise_run run) {
-  constexpr std::size_t span = (depthwise_pixels - 1) * Stride + Taps;
+HWY_NOINLINE void convolve_block(const nhwc_call& call, const float* weights,
+                                 const depthwise_block block) {
   const std::size_t channels = call.groups;
-  const std::size_t vector_floats = (1 + call.taps()) * float_lanes;
+  const window_axis y = call.y;
   const auto step = static_cast<std::ptrdiff_t>(call.x.dilation * call.input_pitch);
-  const auto row_step =
-      static_cast<std::ptrdiff_t>(call.y.dilation * call.in.width * call.input_pitch);
+  const auto row_step = static_cast<std::ptrdiff_t>(y.dilation * call.in.width * call.input_pitch);
   const std::size_t output_step = call.x.dilation * channels;
+  const std::size_t output_row = call.out.width * channels;
   const float* const input = call.input;
-  float* const output = call.output + run.output;
+  float* const output = call.output + block.output;
   const float low = call.last_step.low;
   const float high = call.last_step.high;
-  const auto lines_from = [](const float* start, std::ptrdiff_t offset) {
-    return line_prefetcher{
-        std::bit_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset) * sizeof(float),
-        target::vector_bytes};
-  };
-  const std::ptrdiff_t below =
-      run.input + static_cast<std::ptrdiff_t>(run.kernel_rows.count) * row_step;
-  std::array later_inputs{lines_from(input, below), lines_from(input, below + row_step)};
-  line_prefetcher later_outputs =
-      lines_from(output, static_cast<std::ptrdiff_t>(depthwise_pixels * channels));
-  for (std::size_t next = 0; next < channels; next += float_lanes, weights += vector_floats) {
+  for (std::size_t next = 0; next < channels;
+       next += float_lanes, weights += (1 + y.taps * Taps) * float_lanes) {
     const std::size_t channel = std::min(next, channels - float_lanes);
-    float_vector sums[depthwise_pixels];
-#pragma GCC unroll 8
-    for (float_vector& sum : sums) sum = hn::Load(floats, weights);
-#pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < Stride * Stride; ++i) later_inputs[i % Stride].step();
-      later_outputs.step();
-    }
-    std::ptrdiff_t row = run.input + static_cast<std::ptrdiff_t>(channel);
-    for (std::size_t ky = run.kernel_rows.first; ky < run.kernel_rows.end();
-         ++ky, row += row_step) {
-      float_vector taps[Taps];
-#pragma GCC unroll 8
-      for (std::size_t kx = 0; kx < Taps; ++kx)
-        taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
-      std::ptrdiff_t at = row;
-#pragma GCC unroll 32
-      for (std::size_t column = 0; column < span; ++column, at += step) {
-        if ((run.columns >> column & 1U) == 0) [[unlikely]]
-          continue;
-        const float_vector value = hn::LoadU(floats, input + at);
-#pragma GCC unroll 8
-        for (std::size_t kx = 0; kx < Taps; ++kx) {
-          const std::size_t pixel = (column - kx) / Stride;
-          if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
-            sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+    float_vector sums[depthwise_rows][depthwise_pixels];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < depthwise_rows * depthwise_pixels; ++i)
+      sums[i / depthwise_pixels][i % depthwise_pixels] = hn::Load(floats, weights);
+    std::ptrdiff_t at = block.input + static_cast<std::ptrdiff_t>(channel);
+    if (Taps == 3 && depthwise_rows == 2 && y.taps == 3 && y.stride == Stride) {
+      // All nine weights fit in registers, so each input is loaded once for both rows.
+      float_vector taps[3][Taps];
+#pragma GCC unroll 3
+      for (std::size_t ky = 0; ky < 3; ++ky) load_kernel_row(taps[ky], weights, ky);
+#pragma GCC unroll 5
+      for (std::size_t row = 0; row < 3 + Stride; ++row) {
+        if (row - block.input_rows.first >= block.input_rows.count) continue;
+        for_each_column<Taps, Stride>(
+            input, std::exchange(at, at + row_step), step, block.input_columns,
+            [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+              if (row < 3) add_to_windows<Stride>(sums[0], taps[row], column, value);
+              if (row >= Stride)
+                add_to_windows<Stride>(sums[depthwise_rows - 1], taps[row - Stride], column, value);
+            });
+      }
+    } else {
+      for (std::size_t row = block.input_rows.first; row < block.input_rows.end();
+           ++row, at += row_step) {
+#pragma GCC unroll 2
+        for (std::size_t r = 0; r < depthwise_rows; ++r) {
+          if (r >= block.rows || row - r * y.stride >= y.taps) continue;
+          float_vector taps[Taps];
+          load_kernel_row(taps, weights, row - r * y.stride);
+          for_each_column<Taps, Stride>(
+              input, at, step, block.input_columns,
+              [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+                add_to_windows<Stride>(sums[r], taps, column, value);
+              });
         }
       }
     }
+#pragma GCC unroll 2
+    for (std::size_t r = 0; r < depthwise_rows; ++r) {
+      std::size_t to = r * output_row + channel;
 #pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-      if (pixel < run.count)
-        hn::StoreU(clamped(floats, sums[pixel], low, high), floats,
-                   output + pixel * output_step + channel);
+      for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel, to += output_step) {
+        asm("" : "+r"(to));
+        if (r < block.rows && pixel < block.columns)
+          hn::StoreU(clamped(floats, sums[r][pixel], low, high), floats, output + to);
+      }
     }
   }
 }
 
+/// Which taps of the windows of `count` outputs from `first`, taken as one window, meet the image.
+inline index_range taps_inside(window_axis axis, std::size_t first, std::size_t count,
+                               std::size_t extent) {
+  axis.taps += (count - 1) * axis.stride;
+  return axis.taps_within(first, axis.before, axis.before + extent);
+}
+
 /// `rows` of the output, counted through the batch. There is no residual.
-template <class... OnUse>
-void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
-                        index_range rows) {
-  constexpr std::size_t none = sizeof...(OnUse);
-  constexpr std::array kernels{&convolve_run<3 + none, 1>, &convolve_run<3 + none, 2>,
-                               &convolve_run<5 + none, 1>, &convolve_run<5 + none, 2>,
-                               &convolve_run<7 + none, 1>, &convolve_run<7 + none, 2>};
+inline void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
+                               index_range rows) {
+  constexpr std::array kernels{&convolve_block<3, 1>, &convolve_block<3, 2>, &convolve_block<5, 1>,
+                               &convolve_block<5, 2>, &convolve_block<7, 1>, &convolve_block<7, 2>};
   const window_axis& x = call.x;
   const auto kernel = kernels[x.taps - 3 + x.stride - 1];
-  for (std::size_t row = rows.first; row < rows.end(); ++row) {
+  for (std::size_t row = rows.first; row < rows.end();) {
     const std::size_t y = row % call.out.height;
-    const index_range kernel_rows =
-        call.y.taps_within(y, call.y.before, call.y.before + call.in.height);
+    const std::size_t height = std::min(
+        {call.y.dilation == 1 ? depthwise_rows : 1, call.out.height - y, rows.end() - row});
+    const index_range down = taps_inside(call.y, y, height, call.in.height);
     const std::size_t top = row / call.out.height * call.in.height + y * call.y.stride +
-                            kernel_rows.first * call.y.dilation - call.y.before;
+                            down.first * call.y.dilation - call.y.before;
     for (std::size_t phase = 0; phase < std::min(x.dilation, call.out.width); ++phase) {
       for (std::size_t left = phase; left < call.out.width; left += depthwise_pixels * x.dilation) {
-        window_axis whole = x;
-        const std::size_t count =
+        const std::size_t width =
             std::min(depthwise_pixels, ceil_div(call.out.width - left, x.dilation));
-        whole.taps += (count - 1) * x.stride;
-        const index_range inside = whole.taps_within(left, x.before, x.before + call.in.width);
+        const index_range across = taps_inside(x, left, width, call.in.width);
         kernel(call, weights.data(),
-               {count, (row * call.out.width + left) * call.groups, kernel_rows,
-                ((1U << inside.count) - 1) << inside.first,
+               {height, width, (row * call.out.width + left) * call.groups, down,
+                ((1U << across.count) - 1) << across.first,
                 static_cast<std::ptrdiff_t>((top * call.in.width + left * x.stride - x.before) *
                                             call.input_pitch)});
       }
     }
-    call.rewrite({row * call.out.width, call.out.width}, {0, call.groups});
+    call.rewrite({row * call.out.width, height * call.out.width}, {0, call.groups});
+    row += height;
   }
 }
 // Transposing, which turns NCHW into NHWC and back.
@@ -19696,9 +19806,8 @@ HWY_INLINE void transpose_vectors(Tag tag, const float* from, std::ptrdiff_t fro
 }
 
 /// Makes `to[y * to_pitch + x]` equal `from[x * from_pitch + y]`, for `rows` by `columns` of them.
-template <class... OnUse>
-void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
-               std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
+inline void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
+                      std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
   const auto height = static_cast<std::ptrdiff_t>(rows);
   const auto width = static_cast<std::ptrdiff_t>(columns);
   // The last vectors of each axis overlap those before.
@@ -19724,9 +19833,8 @@ void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
 }
 
 /// Delivers channels-last `sums` for some pixels of one image to the NCHW output of `call`.
-template <class... OnUse>
-void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
-                        index_range pixels, index_range channels) {
+inline void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
+                               index_range pixels, index_range channels) {
   constexpr std::size_t most_pixels = 256;
   constexpr std::size_t most_channels = 16;
   alignas(cache_line) std::array<float, most_channels * most_pixels> planes;
@@ -19734,11 +19842,11 @@ void deliver_transposed(target, const conv_call& call, const float* sums, std::s
     const std::size_t count = std::min(most_pixels, pixels.count - pixel);
     for (std::size_t first = channels.first; first < channels.end(); first += most_channels) {
       const index_range some{first, std::min(most_channels, channels.end() - first)};
-      transpose<OnUse...>(target{}, sums + pixel * call.out.channels + first,
-                          static_cast<std::ptrdiff_t>(call.out.channels), planes.data(),
-                          most_pixels, some.count, count);
-      deliver_tile<OnUse...>(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
-                             most_pixels);
+      transpose(target{}, sums + pixel * call.out.channels + first,
+                static_cast<std::ptrdiff_t>(call.out.channels), planes.data(), most_pixels,
+                some.count, count);
+      deliver_tile(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
+                   most_pixels);
     }
   }
 }
@@ -19846,10 +19954,9 @@ HWY_NOINLINE void multiply_pixels(const pixel_inputs in, const float* weights,
 }
 
 /// `weights` are the block's rows in a panel that is `width` floats wide.
-template <class... OnUse>
-void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
-                     const pixel_route& route) {
-  with_constant<panel_vectors(facts) + sizeof...(OnUse)>(
+inline void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
+                            const pixel_route& route) {
+  with_constant<panel_vectors(facts)>(
       width / float_lanes, [&](auto vectors) { multiply_pixels<vectors>(in, weights, route); });
 }
 // The sparse-input microkernel, which skips the zeros that a ReLU leaves. It adds the other terms
@@ -19879,10 +19986,9 @@ HWY_INLINE std::uint64_t non_zero_mask(const float* inputs, std::size_t count) {
 
 /// One tap and up to 64 channels, whose weights stay in L1, for a strip of full panels that lie
 /// `panel_step` floats apart. `next_weights` are those of the block after this one.
-template <class... OnUse>
-HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
-                                     std::size_t panel_step, const float* next_weights,
-                                     const pixel_route route) {
+inline HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
+                                            std::size_t panel_step, const float* next_weights,
+                                            const pixel_route route) {
   constexpr std::size_t line = cache_line / sizeof(float);
   constexpr std::size_t block_lines = mask_channels * panel_width / line;
   constexpr std::size_t pixels_ahead = 4;
@@ -19940,18 +20046,16 @@ class direct_convolution {
   /// Fills the indirection table from a channels-last input.
   void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
-  template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
     const std::size_t depth = block_bytes / sizeof(float) / panel.width;
     const std::size_t taps_at_once = std::max<std::size_t>(depth / call_.channels, 1);
     for_each_block(taps_at_once, depth, panel, panel.outputs,
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
-                     multiply_pixels<OnUse...>(in, block, panel.width, route);
+                     multiply_pixels(in, block, panel.width, route);
                    });
   }
 
   /// The same for the strip of full panels that starts with `panel`.
-  template <class... OnUse>
   void multiply_strip(const weight_panels::panel& panel) const {
     const std::size_t panel_step = call_.columns() * panel_width;
     const float* const end = weights_.row(panel, 0, 0) + panel_step;
@@ -19959,19 +20063,17 @@ class direct_convolution {
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
                      const float* next = block + in.channels * panel_width;
                      if (next == end) next += (strip_panels - 1) * panel_step;
-                     multiply_non_zeros<OnUse...>(in, block, panel_step, next, route);
+                     multiply_non_zeros(in, block, panel_step, next, route);
                    });
   }
 
   /// Takes the inputs from an im2col matrix, which has a row of `pitch` floats for each of a
   /// panel's, in place of the table.
-  template <class... OnUse>
   void multiply_columns(const weight_panels::panel& panel, const float* columns,
                         std::size_t pitch) const {
     for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) table_[pixel] = columns + pixel;
-    multiply_pixels<OnUse...>({table_, pixels_.count, 1, 0, call_.columns(), pitch},
-                              weights_.row(panel, 0, 0), panel.width,
-                              route_for(panel.outputs, true, true));
+    multiply_pixels({table_, pixels_.count, 1, 0, call_.columns(), pitch},
+                    weights_.row(panel, 0, 0), panel.width, route_for(panel.outputs, true, true));
     deliver_rest(panel.outputs);
   }
 
@@ -20027,34 +20129,32 @@ class direct_convolution {
 };
 
 /// With `skips_zeros`, `panels` starts at a strip, in a layer of one group.
-template <class... OnUse>
-void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
-                     index_range pixels, index_range panels, bool skips_zeros, float* scratch) {
+inline void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
+                            index_range pixels, index_range panels, bool skips_zeros,
+                            float* scratch) {
   const direct_convolution product{call, weights, pixels, scratch};
   product.find_inputs();
   const index_range outputs = weights.outputs(panels);
   std::size_t index = panels.first;
   for (std::size_t strips = skips_zeros ? outputs.count / strip_width : 0; strips > 0; --strips) {
-    product.multiply_strip<OnUse...>(weights[index]);
+    product.multiply_strip(weights[index]);
     index += strip_panels;
   }
-  for (; index < panels.end(); ++index) product.multiply<OnUse...>(weights[index]);
+  for (; index < panels.end(); ++index) product.multiply(weights[index]);
   call.rewrite(pixels, outputs);
 }
 
 /// From an NCHW input, as in a first layer, whose few channels are too short a run for the table.
-template <class... OnUse>
-void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights, const tile& where,
-                     float* scratch) {
+inline void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights,
+                            const tile& where, float* scratch) {
   constexpr std::size_t pitch = im2col_vectors(facts) * float_lanes;
   const index_range pixels{where.images.first * call.out.plane() + where.pixels.first,
                            where.size()};
   float* const columns = scratch;
-  tile_packer<OnUse...>{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}},
-                                                    columns);
+  tile_packer{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}}, columns);
   const direct_convolution product{call, weights, pixels, scratch + call.columns() * pitch};
   for (std::size_t index = 0; index < weights.size(); ++index)
-    product.multiply_columns<OnUse...>(weights[index], columns, pitch);
+    product.multiply_columns(weights[index], columns, pitch);
   call.rewrite(pixels, {0, call.out.channels});
 }
 // Winograd convolution: transform the tiles' inputs, take 36 matrix products, and transform back.
@@ -20123,9 +20223,8 @@ HWY_INLINE void transform_tile(const Load& load, const Store& store) {
 }
 
 /// Writes one tile's row in each of 36 matrices, which are `matrix` floats apart.
-template <class... OnUse>
-void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
-                          std::size_t matrix) {
+inline void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
+                                 std::size_t matrix) {
   constexpr std::size_t side = winograd::inputs;
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
@@ -20145,10 +20244,9 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
 
 /// Delivers the part of a tile that is inside the image, from its row in each of 36 matrices.
 /// Returns false instead if a sum is not finite, since the transforms spread that through the tile.
-template <class... OnUse>
-bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
-                           const weight_panels::panel& panel, const float* from,
-                           std::size_t matrix) {
+inline bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
+                                  const weight_panels::panel& panel, const float* from,
+                                  std::size_t matrix) {
   constexpr std::size_t side = winograd::outputs;
   alignas(cache_line) std::array<float, side * side * panel_width> sums;
   float_vector totals[side]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
@@ -20174,44 +20272,41 @@ bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
 }
 
 /// Works out one tile for one panel of the untransformed weights.
-template <class... OnUse>
-HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
-                                         const weight_panels& direct, std::size_t panel) {
+inline HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
+                                                const weight_panels& direct, std::size_t panel) {
   alignas(cache_line) std::array<float, direct_scratch_floats(winograd::outputs, 9, facts)> scratch;
   for (std::size_t y = 0; y < at.rows(call.out); ++y) {
     const direct_convolution product{call, direct, at.pixels(call.out, y), scratch.data()};
     product.find_inputs();
-    product.multiply<OnUse...>(direct[panel]);
+    product.multiply(direct[panel]);
   }
 }
 
 /// `weights` are the transform of `direct`. `scratch` has room for the `winograd_scratch` of `some`
 /// tiles, and a pointer for each.
-template <class... OnUse>
-void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
-                       const weight_panels& weights, index_range some, index_range panels,
-                       float* scratch) {
+inline void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
+                              const weight_panels& weights, index_range some, index_range panels,
+                              float* scratch) {
   const winograd_tiles tiles{call.out};
   const winograd_scratch room{some.count, call, facts};
   float* const products = scratch + winograd::products * room.input_matrix;
   auto* const table = reinterpret_cast<const float**>(scratch + room.floats());
   for (std::size_t i = 0; i < some.count; ++i) {
     float* const row = scratch + i * call.channels;
-    transform_input_tile<OnUse...>(call, tiles[some.first + i], row, room.input_matrix);
+    transform_input_tile(call, tiles[some.first + i], row, room.input_matrix);
     table[i] = row;
   }
   for (std::size_t index = panels.first; index < panels.end(); ++index) {
     const weight_panels::panel& panel = weights[index];
     for (std::size_t i = 0; i < winograd::products; ++i) {
-      multiply_pixels<OnUse...>(
-          {table, some.count, 1, i * room.input_matrix, call.channels}, weights.row(panel, i, 0),
-          panel.width, {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
+      multiply_pixels({table, some.count, 1, i * room.input_matrix, call.channels},
+                      weights.row(panel, i, 0), panel.width,
+                      {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
     }
     for (std::size_t i = 0; i < some.count; ++i) {
       const winograd_tiles::corner at = tiles[some.first + i];
-      if (!transform_output_tile<OnUse...>(call, at, panel, products + i * panel.width,
-                                           room.product_matrix))
-        convolve_tile_directly<OnUse...>(call, at, direct, index);
+      if (!transform_output_tile(call, at, panel, products + i * panel.width, room.product_matrix))
+        convolve_tile_directly(call, at, direct, index);
     }
   }
   // Tiles that are side by side are rewritten together, a row of pixels at a time.
@@ -20225,113 +20320,153 @@ void convolve_winograd(target, const nhwc_call& call, const weight_panels& direc
 // Depthwise convolution with a channel in each lane, so that a map of any size fills the vectors.
 
 inline constexpr std::size_t depthwise_pixels = 8;  ///< Enough sums to hide the latency of an FMA.
+/// Where there are registers for them, two output rows share each row that comes from L2.
+inline constexpr std::size_t depthwise_rows = facts.registers / 16;
 
-/// Outputs of one row that are a dilation apart, and so share their inputs.
-struct depthwise_run {
-  std::size_t count;
-  std::size_t output;       ///< The first one's offset in the output.
-  index_range kernel_rows;  ///< Those that meet the image.
-  std::uint32_t columns;    ///< A bit for each column under the windows that is inside the image.
-  std::ptrdiff_t input;     ///< The offset of the first such row's first column, inside or not.
+/// A block of outputs that share inputs: neighbouring rows, and columns that are a dilation apart.
+struct depthwise_block {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t output;           ///< The first one's offset in the output.
+  index_range input_rows;       ///< The rows under the windows that are inside the image.
+  std::uint32_t input_columns;  ///< A bit for each such column.
+  std::ptrdiff_t input;         ///< The offset of the first such row's first column, inside or not.
 };
 
-/// Each input is loaded once for a row of the kernel, and goes into every sum whose window has it.
+/// Calls `visit(column, value)` for the inputs under a row of windows that are inside the image.
+template <std::size_t Taps, std::size_t Stride, class Visit>
+HWY_INLINE void for_each_column(const float* input, std::ptrdiff_t at, std::ptrdiff_t step,
+                                std::uint32_t inside, const Visit& visit) {
+#pragma GCC unroll 32
+  for (std::size_t column = 0; column < (depthwise_pixels - 1) * Stride + Taps;
+       ++column, at += step) {
+    asm("" : "+r"(at));  // Or the compiler would keep every column's offset, on the stack.
+    if ((inside >> column & 1U) != 0) [[likely]]
+      visit(column, hn::LoadU(floats, input + at));
+  }
+}
+
+/// Adds an input to each sum whose window has its column, by one row of the kernel.
+template <std::size_t Stride, std::size_t Taps>
+HWY_INLINE void add_to_windows(float_vector (&sums)[depthwise_pixels],
+                               const float_vector (&taps)[Taps], std::size_t column,
+                               float_vector value) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx) {
+    const std::size_t pixel = (column - kx) / Stride;
+    if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
+      sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+  }
+}
+
+template <std::size_t Taps>
+HWY_INLINE void load_kernel_row(float_vector (&taps)[Taps], const float* weights, std::size_t ky) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx)
+    taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
+}
+
 template <std::size_t Taps, std::size_t Stride>
-HWY_NOINLINE void convolve_run(const nhwc_call& call, const float* weights,
-                               const depthwise_run run) {
-  constexpr std::size_t span = (depthwise_pixels - 1) * Stride + Taps;
+HWY_NOINLINE void convolve_block(const nhwc_call& call, const float* weights,
+                                 const depthwise_block block) {
   const std::size_t channels = call.groups;
-  const std::size_t vector_floats = (1 + call.taps()) * float_lanes;
+  const window_axis y = call.y;
   const auto step = static_cast<std::ptrdiff_t>(call.x.dilation * call.input_pitch);
-  const auto row_step =
-      static_cast<std::ptrdiff_t>(call.y.dilation * call.in.width * call.input_pitch);
+  const auto row_step = static_cast<std::ptrdiff_t>(y.dilation * call.in.width * call.input_pitch);
   const std::size_t output_step = call.x.dilation * channels;
+  const std::size_t output_row = call.out.width * channels;
   const float* const input = call.input;
-  float* const output = call.output + run.output;
+  float* const output = call.output + block.output;
   const float low = call.last_step.low;
   const float high = call.last_step.high;
-  const auto lines_from = [](const float* start, std::ptrdiff_t offset) {
-    return line_prefetcher{
-        std::bit_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset) * sizeof(float),
-        target::vector_bytes};
-  };
-  const std::ptrdiff_t below =
-      run.input + static_cast<std::ptrdiff_t>(run.kernel_rows.count) * row_step;
-  std::array later_inputs{lines_from(input, below), lines_from(input, below + row_step)};
-  line_prefetcher later_outputs =
-      lines_from(output, static_cast<std::ptrdiff_t>(depthwise_pixels * channels));
-  for (std::size_t next = 0; next < channels; next += float_lanes, weights += vector_floats) {
+  for (std::size_t next = 0; next < channels;
+       next += float_lanes, weights += (1 + y.taps * Taps) * float_lanes) {
     const std::size_t channel = std::min(next, channels - float_lanes);
-    float_vector sums[depthwise_pixels];
-#pragma GCC unroll 8
-    for (float_vector& sum : sums) sum = hn::Load(floats, weights);
-#pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < Stride * Stride; ++i) later_inputs[i % Stride].step();
-      later_outputs.step();
-    }
-    std::ptrdiff_t row = run.input + static_cast<std::ptrdiff_t>(channel);
-    for (std::size_t ky = run.kernel_rows.first; ky < run.kernel_rows.end();
-         ++ky, row += row_step) {
-      float_vector taps[Taps];
-#pragma GCC unroll 8
-      for (std::size_t kx = 0; kx < Taps; ++kx)
-        taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
-      std::ptrdiff_t at = row;
-#pragma GCC unroll 32
-      for (std::size_t column = 0; column < span; ++column, at += step) {
-        if ((run.columns >> column & 1U) == 0) [[unlikely]]
-          continue;
-        const float_vector value = hn::LoadU(floats, input + at);
-#pragma GCC unroll 8
-        for (std::size_t kx = 0; kx < Taps; ++kx) {
-          const std::size_t pixel = (column - kx) / Stride;
-          if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
-            sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+    float_vector sums[depthwise_rows][depthwise_pixels];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < depthwise_rows * depthwise_pixels; ++i)
+      sums[i / depthwise_pixels][i % depthwise_pixels] = hn::Load(floats, weights);
+    std::ptrdiff_t at = block.input + static_cast<std::ptrdiff_t>(channel);
+    if (Taps == 3 && depthwise_rows == 2 && y.taps == 3 && y.stride == Stride) {
+      // All nine weights fit in registers, so each input is loaded once for both rows.
+      float_vector taps[3][Taps];
+#pragma GCC unroll 3
+      for (std::size_t ky = 0; ky < 3; ++ky) load_kernel_row(taps[ky], weights, ky);
+#pragma GCC unroll 5
+      for (std::size_t row = 0; row < 3 + Stride; ++row) {
+        if (row - block.input_rows.first >= block.input_rows.count) continue;
+        for_each_column<Taps, Stride>(
+            input, std::exchange(at, at + row_step), step, block.input_columns,
+            [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+              if (row < 3) add_to_windows<Stride>(sums[0], taps[row], column, value);
+              if (row >= Stride)
+                add_to_windows<Stride>(sums[depthwise_rows - 1], taps[row - Stride], column, value);
+            });
+      }
+    } else {
+      for (std::size_t row = block.input_rows.first; row < block.input_rows.end();
+           ++row, at += row_step) {
+#pragma GCC unroll 2
+        for (std::size_t r = 0; r < depthwise_rows; ++r) {
+          if (r >= block.rows || row - r * y.stride >= y.taps) continue;
+          float_vector taps[Taps];
+          load_kernel_row(taps, weights, row - r * y.stride);
+          for_each_column<Taps, Stride>(
+              input, at, step, block.input_columns,
+              [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+                add_to_windows<Stride>(sums[r], taps, column, value);
+              });
         }
       }
     }
+#pragma GCC unroll 2
+    for (std::size_t r = 0; r < depthwise_rows; ++r) {
+      std::size_t to = r * output_row + channel;
 #pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-      if (pixel < run.count)
-        hn::StoreU(clamped(floats, sums[pixel], low, high), floats,
-                   output + pixel * output_step + channel);
+      for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel, to += output_step) {
+        asm("" : "+r"(to));
+        if (r < block.rows && pixel < block.columns)
+          hn::StoreU(clamped(floats, sums[r][pixel], low, high), floats, output + to);
+      }
     }
   }
 }
 
+/// Which taps of the windows of `count` outputs from `first`, taken as one window, meet the image.
+inline index_range taps_inside(window_axis axis, std::size_t first, std::size_t count,
+                               std::size_t extent) {
+  axis.taps += (count - 1) * axis.stride;
+  return axis.taps_within(first, axis.before, axis.before + extent);
+}
+
 /// `rows` of the output, counted through the batch. There is no residual.
-template <class... OnUse>
-void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
-                        index_range rows) {
-  constexpr std::size_t none = sizeof...(OnUse);
-  constexpr std::array kernels{&convolve_run<3 + none, 1>, &convolve_run<3 + none, 2>,
-                               &convolve_run<5 + none, 1>, &convolve_run<5 + none, 2>,
-                               &convolve_run<7 + none, 1>, &convolve_run<7 + none, 2>};
+inline void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
+                               index_range rows) {
+  constexpr std::array kernels{&convolve_block<3, 1>, &convolve_block<3, 2>, &convolve_block<5, 1>,
+                               &convolve_block<5, 2>, &convolve_block<7, 1>, &convolve_block<7, 2>};
   const window_axis& x = call.x;
   const auto kernel = kernels[x.taps - 3 + x.stride - 1];
-  for (std::size_t row = rows.first; row < rows.end(); ++row) {
+  for (std::size_t row = rows.first; row < rows.end();) {
     const std::size_t y = row % call.out.height;
-    const index_range kernel_rows =
-        call.y.taps_within(y, call.y.before, call.y.before + call.in.height);
+    const std::size_t height = std::min(
+        {call.y.dilation == 1 ? depthwise_rows : 1, call.out.height - y, rows.end() - row});
+    const index_range down = taps_inside(call.y, y, height, call.in.height);
     const std::size_t top = row / call.out.height * call.in.height + y * call.y.stride +
-                            kernel_rows.first * call.y.dilation - call.y.before;
+                            down.first * call.y.dilation - call.y.before;
     for (std::size_t phase = 0; phase < std::min(x.dilation, call.out.width); ++phase) {
       for (std::size_t left = phase; left < call.out.width; left += depthwise_pixels * x.dilation) {
-        window_axis whole = x;
-        const std::size_t count =
+        const std::size_t width =
             std::min(depthwise_pixels, ceil_div(call.out.width - left, x.dilation));
-        whole.taps += (count - 1) * x.stride;
-        const index_range inside = whole.taps_within(left, x.before, x.before + call.in.width);
+        const index_range across = taps_inside(x, left, width, call.in.width);
         kernel(call, weights.data(),
-               {count, (row * call.out.width + left) * call.groups, kernel_rows,
-                ((1U << inside.count) - 1) << inside.first,
+               {height, width, (row * call.out.width + left) * call.groups, down,
+                ((1U << across.count) - 1) << across.first,
                 static_cast<std::ptrdiff_t>((top * call.in.width + left * x.stride - x.before) *
                                             call.input_pitch)});
       }
     }
-    call.rewrite({row * call.out.width, call.out.width}, {0, call.groups});
+    call.rewrite({row * call.out.width, height * call.out.width}, {0, call.groups});
+    row += height;
   }
 }
 // Transposing, which turns NCHW into NHWC and back.
@@ -20368,9 +20503,8 @@ HWY_INLINE void transpose_vectors(Tag tag, const float* from, std::ptrdiff_t fro
 }
 
 /// Makes `to[y * to_pitch + x]` equal `from[x * from_pitch + y]`, for `rows` by `columns` of them.
-template <class... OnUse>
-void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
-               std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
+inline void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
+                      std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
   const auto height = static_cast<std::ptrdiff_t>(rows);
   const auto width = static_cast<std::ptrdiff_t>(columns);
   // The last vectors of each axis overlap those before.
@@ -20396,9 +20530,8 @@ void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
 }
 
 /// Delivers channels-last `sums` for some pixels of one image to the NCHW output of `call`.
-template <class... OnUse>
-void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
-                        index_range pixels, index_range channels) {
+inline void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
+                               index_range pixels, index_range channels) {
   constexpr std::size_t most_pixels = 256;
   constexpr std::size_t most_channels = 16;
   alignas(cache_line) std::array<float, most_channels * most_pixels> planes;
@@ -20406,11 +20539,11 @@ void deliver_transposed(target, const conv_call& call, const float* sums, std::s
     const std::size_t count = std::min(most_pixels, pixels.count - pixel);
     for (std::size_t first = channels.first; first < channels.end(); first += most_channels) {
       const index_range some{first, std::min(most_channels, channels.end() - first)};
-      transpose<OnUse...>(target{}, sums + pixel * call.out.channels + first,
-                          static_cast<std::ptrdiff_t>(call.out.channels), planes.data(),
-                          most_pixels, some.count, count);
-      deliver_tile<OnUse...>(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
-                             most_pixels);
+      transpose(target{}, sums + pixel * call.out.channels + first,
+                static_cast<std::ptrdiff_t>(call.out.channels), planes.data(), most_pixels,
+                some.count, count);
+      deliver_tile(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
+                   most_pixels);
     }
   }
 }
@@ -20519,10 +20652,9 @@ HWY_NOINLINE void multiply_pixels(const pixel_inputs in, const float* weights,
 }
 
 /// `weights` are the block's rows in a panel that is `width` floats wide.
-template <class... OnUse>
-void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
-                     const pixel_route& route) {
-  with_constant<panel_vectors(facts) + sizeof...(OnUse)>(
+inline void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
+                            const pixel_route& route) {
+  with_constant<panel_vectors(facts)>(
       width / float_lanes, [&](auto vectors) { multiply_pixels<vectors>(in, weights, route); });
 }
 // The sparse-input microkernel, which skips the zeros that a ReLU leaves. It adds the other terms
@@ -20552,10 +20684,9 @@ HWY_INLINE std::uint64_t non_zero_mask(const float* inputs, std::size_t count) {
 
 /// One tap and up to 64 channels, whose weights stay in L1, for a strip of full panels that lie
 /// `panel_step` floats apart. `next_weights` are those of the block after this one.
-template <class... OnUse>
-HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
-                                     std::size_t panel_step, const float* next_weights,
-                                     const pixel_route route) {
+inline HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
+                                            std::size_t panel_step, const float* next_weights,
+                                            const pixel_route route) {
   constexpr std::size_t line = cache_line / sizeof(float);
   constexpr std::size_t block_lines = mask_channels * panel_width / line;
   constexpr std::size_t pixels_ahead = 4;
@@ -20613,18 +20744,16 @@ class direct_convolution {
   /// Fills the indirection table from a channels-last input.
   void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
-  template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
     const std::size_t depth = block_bytes / sizeof(float) / panel.width;
     const std::size_t taps_at_once = std::max<std::size_t>(depth / call_.channels, 1);
     for_each_block(taps_at_once, depth, panel, panel.outputs,
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
-                     multiply_pixels<OnUse...>(in, block, panel.width, route);
+                     multiply_pixels(in, block, panel.width, route);
                    });
   }
 
   /// The same for the strip of full panels that starts with `panel`.
-  template <class... OnUse>
   void multiply_strip(const weight_panels::panel& panel) const {
     const std::size_t panel_step = call_.columns() * panel_width;
     const float* const end = weights_.row(panel, 0, 0) + panel_step;
@@ -20632,19 +20761,17 @@ class direct_convolution {
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
                      const float* next = block + in.channels * panel_width;
                      if (next == end) next += (strip_panels - 1) * panel_step;
-                     multiply_non_zeros<OnUse...>(in, block, panel_step, next, route);
+                     multiply_non_zeros(in, block, panel_step, next, route);
                    });
   }
 
   /// Takes the inputs from an im2col matrix, which has a row of `pitch` floats for each of a
   /// panel's, in place of the table.
-  template <class... OnUse>
   void multiply_columns(const weight_panels::panel& panel, const float* columns,
                         std::size_t pitch) const {
     for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) table_[pixel] = columns + pixel;
-    multiply_pixels<OnUse...>({table_, pixels_.count, 1, 0, call_.columns(), pitch},
-                              weights_.row(panel, 0, 0), panel.width,
-                              route_for(panel.outputs, true, true));
+    multiply_pixels({table_, pixels_.count, 1, 0, call_.columns(), pitch},
+                    weights_.row(panel, 0, 0), panel.width, route_for(panel.outputs, true, true));
     deliver_rest(panel.outputs);
   }
 
@@ -20700,34 +20827,32 @@ class direct_convolution {
 };
 
 /// With `skips_zeros`, `panels` starts at a strip, in a layer of one group.
-template <class... OnUse>
-void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
-                     index_range pixels, index_range panels, bool skips_zeros, float* scratch) {
+inline void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
+                            index_range pixels, index_range panels, bool skips_zeros,
+                            float* scratch) {
   const direct_convolution product{call, weights, pixels, scratch};
   product.find_inputs();
   const index_range outputs = weights.outputs(panels);
   std::size_t index = panels.first;
   for (std::size_t strips = skips_zeros ? outputs.count / strip_width : 0; strips > 0; --strips) {
-    product.multiply_strip<OnUse...>(weights[index]);
+    product.multiply_strip(weights[index]);
     index += strip_panels;
   }
-  for (; index < panels.end(); ++index) product.multiply<OnUse...>(weights[index]);
+  for (; index < panels.end(); ++index) product.multiply(weights[index]);
   call.rewrite(pixels, outputs);
 }
 
 /// From an NCHW input, as in a first layer, whose few channels are too short a run for the table.
-template <class... OnUse>
-void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights, const tile& where,
-                     float* scratch) {
+inline void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights,
+                            const tile& where, float* scratch) {
   constexpr std::size_t pitch = im2col_vectors(facts) * float_lanes;
   const index_range pixels{where.images.first * call.out.plane() + where.pixels.first,
                            where.size()};
   float* const columns = scratch;
-  tile_packer<OnUse...>{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}},
-                                                    columns);
+  tile_packer{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}}, columns);
   const direct_convolution product{call, weights, pixels, scratch + call.columns() * pitch};
   for (std::size_t index = 0; index < weights.size(); ++index)
-    product.multiply_columns<OnUse...>(weights[index], columns, pitch);
+    product.multiply_columns(weights[index], columns, pitch);
   call.rewrite(pixels, {0, call.out.channels});
 }
 // Winograd convolution: transform the tiles' inputs, take 36 matrix products, and transform back.
@@ -20796,9 +20921,8 @@ HWY_INLINE void transform_tile(const Load& load, const Store& store) {
 }
 
 /// Writes one tile's row in each of 36 matrices, which are `matrix` floats apart.
-template <class... OnUse>
-void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
-                          std::size_t matrix) {
+inline void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
+                                 std::size_t matrix) {
   constexpr std::size_t side = winograd::inputs;
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
@@ -20818,10 +20942,9 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
 
 /// Delivers the part of a tile that is inside the image, from its row in each of 36 matrices.
 /// Returns false instead if a sum is not finite, since the transforms spread that through the tile.
-template <class... OnUse>
-bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
-                           const weight_panels::panel& panel, const float* from,
-                           std::size_t matrix) {
+inline bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
+                                  const weight_panels::panel& panel, const float* from,
+                                  std::size_t matrix) {
   constexpr std::size_t side = winograd::outputs;
   alignas(cache_line) std::array<float, side * side * panel_width> sums;
   float_vector totals[side]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
@@ -20847,44 +20970,41 @@ bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
 }
 
 /// Works out one tile for one panel of the untransformed weights.
-template <class... OnUse>
-HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
-                                         const weight_panels& direct, std::size_t panel) {
+inline HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
+                                                const weight_panels& direct, std::size_t panel) {
   alignas(cache_line) std::array<float, direct_scratch_floats(winograd::outputs, 9, facts)> scratch;
   for (std::size_t y = 0; y < at.rows(call.out); ++y) {
     const direct_convolution product{call, direct, at.pixels(call.out, y), scratch.data()};
     product.find_inputs();
-    product.multiply<OnUse...>(direct[panel]);
+    product.multiply(direct[panel]);
   }
 }
 
 /// `weights` are the transform of `direct`. `scratch` has room for the `winograd_scratch` of `some`
 /// tiles, and a pointer for each.
-template <class... OnUse>
-void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
-                       const weight_panels& weights, index_range some, index_range panels,
-                       float* scratch) {
+inline void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
+                              const weight_panels& weights, index_range some, index_range panels,
+                              float* scratch) {
   const winograd_tiles tiles{call.out};
   const winograd_scratch room{some.count, call, facts};
   float* const products = scratch + winograd::products * room.input_matrix;
   auto* const table = reinterpret_cast<const float**>(scratch + room.floats());
   for (std::size_t i = 0; i < some.count; ++i) {
     float* const row = scratch + i * call.channels;
-    transform_input_tile<OnUse...>(call, tiles[some.first + i], row, room.input_matrix);
+    transform_input_tile(call, tiles[some.first + i], row, room.input_matrix);
     table[i] = row;
   }
   for (std::size_t index = panels.first; index < panels.end(); ++index) {
     const weight_panels::panel& panel = weights[index];
     for (std::size_t i = 0; i < winograd::products; ++i) {
-      multiply_pixels<OnUse...>(
-          {table, some.count, 1, i * room.input_matrix, call.channels}, weights.row(panel, i, 0),
-          panel.width, {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
+      multiply_pixels({table, some.count, 1, i * room.input_matrix, call.channels},
+                      weights.row(panel, i, 0), panel.width,
+                      {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
     }
     for (std::size_t i = 0; i < some.count; ++i) {
       const winograd_tiles::corner at = tiles[some.first + i];
-      if (!transform_output_tile<OnUse...>(call, at, panel, products + i * panel.width,
-                                           room.product_matrix))
-        convolve_tile_directly<OnUse...>(call, at, direct, index);
+      if (!transform_output_tile(call, at, panel, products + i * panel.width, room.product_matrix))
+        convolve_tile_directly(call, at, direct, index);
     }
   }
   // Tiles that are side by side are rewritten together, a row of pixels at a time.
@@ -20898,113 +21018,153 @@ void convolve_winograd(target, const nhwc_call& call, const weight_panels& direc
 // Depthwise convolution with a channel in each lane, so that a map of any size fills the vectors.
 
 inline constexpr std::size_t depthwise_pixels = 8;  ///< Enough sums to hide the latency of an FMA.
+/// Where there are registers for them, two output rows share each row that comes from L2.
+inline constexpr std::size_t depthwise_rows = facts.registers / 16;
 
-/// Outputs of one row that are a dilation apart, and so share their inputs.
-struct depthwise_run {
-  std::size_t count;
-  std::size_t output;       ///< The first one's offset in the output.
-  index_range kernel_rows;  ///< Those that meet the image.
-  std::uint32_t columns;    ///< A bit for each column under the windows that is inside the image.
-  std::ptrdiff_t input;     ///< The offset of the first such row's first column, inside or not.
+/// A block of outputs that share inputs: neighbouring rows, and columns that are a dilation apart.
+struct depthwise_block {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t output;           ///< The first one's offset in the output.
+  index_range input_rows;       ///< The rows under the windows that are inside the image.
+  std::uint32_t input_columns;  ///< A bit for each such column.
+  std::ptrdiff_t input;         ///< The offset of the first such row's first column, inside or not.
 };
 
-/// Each input is loaded once for a row of the kernel, and goes into every sum whose window has it.
+/// Calls `visit(column, value)` for the inputs under a row of windows that are inside the image.
+template <std::size_t Taps, std::size_t Stride, class Visit>
+HWY_INLINE void for_each_column(const float* input, std::ptrdiff_t at, std::ptrdiff_t step,
+                                std::uint32_t inside, const Visit& visit) {
+#pragma GCC unroll 32
+  for (std::size_t column = 0; column < (depthwise_pixels - 1) * Stride + Taps;
+       ++column, at += step) {
+    asm("" : "+r"(at));  // Or the compiler would keep every column's offset, on the stack.
+    if ((inside >> column & 1U) != 0) [[likely]]
+      visit(column, hn::LoadU(floats, input + at));
+  }
+}
+
+/// Adds an input to each sum whose window has its column, by one row of the kernel.
+template <std::size_t Stride, std::size_t Taps>
+HWY_INLINE void add_to_windows(float_vector (&sums)[depthwise_pixels],
+                               const float_vector (&taps)[Taps], std::size_t column,
+                               float_vector value) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx) {
+    const std::size_t pixel = (column - kx) / Stride;
+    if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
+      sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+  }
+}
+
+template <std::size_t Taps>
+HWY_INLINE void load_kernel_row(float_vector (&taps)[Taps], const float* weights, std::size_t ky) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx)
+    taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
+}
+
 template <std::size_t Taps, std::size_t Stride>
-HWY_NOINLINE void convolve_run(const nhwc_call& call, const float* weights,
-                               const depthwise_run run) {
-  constexpr std::size_t span = (depthwise_pixels - 1) * Stride + Taps;
+HWY_NOINLINE void convolve_block(const nhwc_call& call, const float* weights,
+                                 const depthwise_block block) {
   const std::size_t channels = call.groups;
-  const std::size_t vector_floats = (1 + call.taps()) * float_lanes;
+  const window_axis y = call.y;
   const auto step = static_cast<std::ptrdiff_t>(call.x.dilation * call.input_pitch);
-  const auto row_step =
-      static_cast<std::ptrdiff_t>(call.y.dilation * call.in.width * call.input_pitch);
+  const auto row_step = static_cast<std::ptrdiff_t>(y.dilation * call.in.width * call.input_pitch);
   const std::size_t output_step = call.x.dilation * channels;
+  const std::size_t output_row = call.out.width * channels;
   const float* const input = call.input;
-  float* const output = call.output + run.output;
+  float* const output = call.output + block.output;
   const float low = call.last_step.low;
   const float high = call.last_step.high;
-  const auto lines_from = [](const float* start, std::ptrdiff_t offset) {
-    return line_prefetcher{
-        std::bit_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset) * sizeof(float),
-        target::vector_bytes};
-  };
-  const std::ptrdiff_t below =
-      run.input + static_cast<std::ptrdiff_t>(run.kernel_rows.count) * row_step;
-  std::array later_inputs{lines_from(input, below), lines_from(input, below + row_step)};
-  line_prefetcher later_outputs =
-      lines_from(output, static_cast<std::ptrdiff_t>(depthwise_pixels * channels));
-  for (std::size_t next = 0; next < channels; next += float_lanes, weights += vector_floats) {
+  for (std::size_t next = 0; next < channels;
+       next += float_lanes, weights += (1 + y.taps * Taps) * float_lanes) {
     const std::size_t channel = std::min(next, channels - float_lanes);
-    float_vector sums[depthwise_pixels];
-#pragma GCC unroll 8
-    for (float_vector& sum : sums) sum = hn::Load(floats, weights);
-#pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < Stride * Stride; ++i) later_inputs[i % Stride].step();
-      later_outputs.step();
-    }
-    std::ptrdiff_t row = run.input + static_cast<std::ptrdiff_t>(channel);
-    for (std::size_t ky = run.kernel_rows.first; ky < run.kernel_rows.end();
-         ++ky, row += row_step) {
-      float_vector taps[Taps];
-#pragma GCC unroll 8
-      for (std::size_t kx = 0; kx < Taps; ++kx)
-        taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
-      std::ptrdiff_t at = row;
-#pragma GCC unroll 32
-      for (std::size_t column = 0; column < span; ++column, at += step) {
-        if ((run.columns >> column & 1U) == 0) [[unlikely]]
-          continue;
-        const float_vector value = hn::LoadU(floats, input + at);
-#pragma GCC unroll 8
-        for (std::size_t kx = 0; kx < Taps; ++kx) {
-          const std::size_t pixel = (column - kx) / Stride;
-          if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
-            sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+    float_vector sums[depthwise_rows][depthwise_pixels];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < depthwise_rows * depthwise_pixels; ++i)
+      sums[i / depthwise_pixels][i % depthwise_pixels] = hn::Load(floats, weights);
+    std::ptrdiff_t at = block.input + static_cast<std::ptrdiff_t>(channel);
+    if (Taps == 3 && depthwise_rows == 2 && y.taps == 3 && y.stride == Stride) {
+      // All nine weights fit in registers, so each input is loaded once for both rows.
+      float_vector taps[3][Taps];
+#pragma GCC unroll 3
+      for (std::size_t ky = 0; ky < 3; ++ky) load_kernel_row(taps[ky], weights, ky);
+#pragma GCC unroll 5
+      for (std::size_t row = 0; row < 3 + Stride; ++row) {
+        if (row - block.input_rows.first >= block.input_rows.count) continue;
+        for_each_column<Taps, Stride>(
+            input, std::exchange(at, at + row_step), step, block.input_columns,
+            [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+              if (row < 3) add_to_windows<Stride>(sums[0], taps[row], column, value);
+              if (row >= Stride)
+                add_to_windows<Stride>(sums[depthwise_rows - 1], taps[row - Stride], column, value);
+            });
+      }
+    } else {
+      for (std::size_t row = block.input_rows.first; row < block.input_rows.end();
+           ++row, at += row_step) {
+#pragma GCC unroll 2
+        for (std::size_t r = 0; r < depthwise_rows; ++r) {
+          if (r >= block.rows || row - r * y.stride >= y.taps) continue;
+          float_vector taps[Taps];
+          load_kernel_row(taps, weights, row - r * y.stride);
+          for_each_column<Taps, Stride>(
+              input, at, step, block.input_columns,
+              [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+                add_to_windows<Stride>(sums[r], taps, column, value);
+              });
         }
       }
     }
+#pragma GCC unroll 2
+    for (std::size_t r = 0; r < depthwise_rows; ++r) {
+      std::size_t to = r * output_row + channel;
 #pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-      if (pixel < run.count)
-        hn::StoreU(clamped(floats, sums[pixel], low, high), floats,
-                   output + pixel * output_step + channel);
+      for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel, to += output_step) {
+        asm("" : "+r"(to));
+        if (r < block.rows && pixel < block.columns)
+          hn::StoreU(clamped(floats, sums[r][pixel], low, high), floats, output + to);
+      }
     }
   }
 }
 
+/// Which taps of the windows of `count` outputs from `first`, taken as one window, meet the image.
+inline index_range taps_inside(window_axis axis, std::size_t first, std::size_t count,
+                               std::size_t extent) {
+  axis.taps += (count - 1) * axis.stride;
+  return axis.taps_within(first, axis.before, axis.before + extent);
+}
+
 /// `rows` of the output, counted through the batch. There is no residual.
-template <class... OnUse>
-void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
-                        index_range rows) {
-  constexpr std::size_t none = sizeof...(OnUse);
-  constexpr std::array kernels{&convolve_run<3 + none, 1>, &convolve_run<3 + none, 2>,
-                               &convolve_run<5 + none, 1>, &convolve_run<5 + none, 2>,
-                               &convolve_run<7 + none, 1>, &convolve_run<7 + none, 2>};
+inline void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
+                               index_range rows) {
+  constexpr std::array kernels{&convolve_block<3, 1>, &convolve_block<3, 2>, &convolve_block<5, 1>,
+                               &convolve_block<5, 2>, &convolve_block<7, 1>, &convolve_block<7, 2>};
   const window_axis& x = call.x;
   const auto kernel = kernels[x.taps - 3 + x.stride - 1];
-  for (std::size_t row = rows.first; row < rows.end(); ++row) {
+  for (std::size_t row = rows.first; row < rows.end();) {
     const std::size_t y = row % call.out.height;
-    const index_range kernel_rows =
-        call.y.taps_within(y, call.y.before, call.y.before + call.in.height);
+    const std::size_t height = std::min(
+        {call.y.dilation == 1 ? depthwise_rows : 1, call.out.height - y, rows.end() - row});
+    const index_range down = taps_inside(call.y, y, height, call.in.height);
     const std::size_t top = row / call.out.height * call.in.height + y * call.y.stride +
-                            kernel_rows.first * call.y.dilation - call.y.before;
+                            down.first * call.y.dilation - call.y.before;
     for (std::size_t phase = 0; phase < std::min(x.dilation, call.out.width); ++phase) {
       for (std::size_t left = phase; left < call.out.width; left += depthwise_pixels * x.dilation) {
-        window_axis whole = x;
-        const std::size_t count =
+        const std::size_t width =
             std::min(depthwise_pixels, ceil_div(call.out.width - left, x.dilation));
-        whole.taps += (count - 1) * x.stride;
-        const index_range inside = whole.taps_within(left, x.before, x.before + call.in.width);
+        const index_range across = taps_inside(x, left, width, call.in.width);
         kernel(call, weights.data(),
-               {count, (row * call.out.width + left) * call.groups, kernel_rows,
-                ((1U << inside.count) - 1) << inside.first,
+               {height, width, (row * call.out.width + left) * call.groups, down,
+                ((1U << across.count) - 1) << across.first,
                 static_cast<std::ptrdiff_t>((top * call.in.width + left * x.stride - x.before) *
                                             call.input_pitch)});
       }
     }
-    call.rewrite({row * call.out.width, call.out.width}, {0, call.groups});
+    call.rewrite({row * call.out.width, height * call.out.width}, {0, call.groups});
+    row += height;
   }
 }
 // Transposing, which turns NCHW into NHWC and back.
@@ -21041,9 +21201,8 @@ HWY_INLINE void transpose_vectors(Tag tag, const float* from, std::ptrdiff_t fro
 }
 
 /// Makes `to[y * to_pitch + x]` equal `from[x * from_pitch + y]`, for `rows` by `columns` of them.
-template <class... OnUse>
-void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
-               std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
+inline void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
+                      std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
   const auto height = static_cast<std::ptrdiff_t>(rows);
   const auto width = static_cast<std::ptrdiff_t>(columns);
   // The last vectors of each axis overlap those before.
@@ -21069,9 +21228,8 @@ void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
 }
 
 /// Delivers channels-last `sums` for some pixels of one image to the NCHW output of `call`.
-template <class... OnUse>
-void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
-                        index_range pixels, index_range channels) {
+inline void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
+                               index_range pixels, index_range channels) {
   constexpr std::size_t most_pixels = 256;
   constexpr std::size_t most_channels = 16;
   alignas(cache_line) std::array<float, most_channels * most_pixels> planes;
@@ -21079,11 +21237,11 @@ void deliver_transposed(target, const conv_call& call, const float* sums, std::s
     const std::size_t count = std::min(most_pixels, pixels.count - pixel);
     for (std::size_t first = channels.first; first < channels.end(); first += most_channels) {
       const index_range some{first, std::min(most_channels, channels.end() - first)};
-      transpose<OnUse...>(target{}, sums + pixel * call.out.channels + first,
-                          static_cast<std::ptrdiff_t>(call.out.channels), planes.data(),
-                          most_pixels, some.count, count);
-      deliver_tile<OnUse...>(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
-                             most_pixels);
+      transpose(target{}, sums + pixel * call.out.channels + first,
+                static_cast<std::ptrdiff_t>(call.out.channels), planes.data(), most_pixels,
+                some.count, count);
+      deliver_tile(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
+                   most_pixels);
     }
   }
 }
@@ -21201,10 +21359,9 @@ HWY_NOINLINE void multiply_pixels(const pixel_inputs in, const float* weights,
 }
 
 /// `weights` are the block's rows in a panel that is `width` floats wide.
-template <class... OnUse>
-void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
-                     const pixel_route& route) {
-  with_constant<panel_vectors(facts) + sizeof...(OnUse)>(
+inline void multiply_pixels(const pixel_inputs& in, const float* weights, std::size_t width,
+                            const pixel_route& route) {
+  with_constant<panel_vectors(facts)>(
       width / float_lanes, [&](auto vectors) { multiply_pixels<vectors>(in, weights, route); });
 }
 // The sparse-input microkernel, which skips the zeros that a ReLU leaves. It adds the other terms
@@ -21234,10 +21391,9 @@ HWY_INLINE std::uint64_t non_zero_mask(const float* inputs, std::size_t count) {
 
 /// One tap and up to 64 channels, whose weights stay in L1, for a strip of full panels that lie
 /// `panel_step` floats apart. `next_weights` are those of the block after this one.
-template <class... OnUse>
-HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
-                                     std::size_t panel_step, const float* next_weights,
-                                     const pixel_route route) {
+inline HWY_NOINLINE void multiply_non_zeros(const pixel_inputs in, const float* weights,
+                                            std::size_t panel_step, const float* next_weights,
+                                            const pixel_route route) {
   constexpr std::size_t line = cache_line / sizeof(float);
   constexpr std::size_t block_lines = mask_channels * panel_width / line;
   constexpr std::size_t pixels_ahead = 4;
@@ -21295,18 +21451,16 @@ class direct_convolution {
   /// Fills the indirection table from a channels-last input.
   void find_inputs() const { call_.padded().fill_table(pixels_, table_); }
 
-  template <class... OnUse>
   void multiply(const weight_panels::panel& panel) const {
     const std::size_t depth = block_bytes / sizeof(float) / panel.width;
     const std::size_t taps_at_once = std::max<std::size_t>(depth / call_.channels, 1);
     for_each_block(taps_at_once, depth, panel, panel.outputs,
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
-                     multiply_pixels<OnUse...>(in, block, panel.width, route);
+                     multiply_pixels(in, block, panel.width, route);
                    });
   }
 
   /// The same for the strip of full panels that starts with `panel`.
-  template <class... OnUse>
   void multiply_strip(const weight_panels::panel& panel) const {
     const std::size_t panel_step = call_.columns() * panel_width;
     const float* const end = weights_.row(panel, 0, 0) + panel_step;
@@ -21314,19 +21468,17 @@ class direct_convolution {
                    [&](const pixel_inputs& in, const float* block, const pixel_route& route) {
                      const float* next = block + in.channels * panel_width;
                      if (next == end) next += (strip_panels - 1) * panel_step;
-                     multiply_non_zeros<OnUse...>(in, block, panel_step, next, route);
+                     multiply_non_zeros(in, block, panel_step, next, route);
                    });
   }
 
   /// Takes the inputs from an im2col matrix, which has a row of `pitch` floats for each of a
   /// panel's, in place of the table.
-  template <class... OnUse>
   void multiply_columns(const weight_panels::panel& panel, const float* columns,
                         std::size_t pitch) const {
     for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel) table_[pixel] = columns + pixel;
-    multiply_pixels<OnUse...>({table_, pixels_.count, 1, 0, call_.columns(), pitch},
-                              weights_.row(panel, 0, 0), panel.width,
-                              route_for(panel.outputs, true, true));
+    multiply_pixels({table_, pixels_.count, 1, 0, call_.columns(), pitch},
+                    weights_.row(panel, 0, 0), panel.width, route_for(panel.outputs, true, true));
     deliver_rest(panel.outputs);
   }
 
@@ -21382,34 +21534,32 @@ class direct_convolution {
 };
 
 /// With `skips_zeros`, `panels` starts at a strip, in a layer of one group.
-template <class... OnUse>
-void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
-                     index_range pixels, index_range panels, bool skips_zeros, float* scratch) {
+inline void convolve_direct(target, const nhwc_call& call, const weight_panels& weights,
+                            index_range pixels, index_range panels, bool skips_zeros,
+                            float* scratch) {
   const direct_convolution product{call, weights, pixels, scratch};
   product.find_inputs();
   const index_range outputs = weights.outputs(panels);
   std::size_t index = panels.first;
   for (std::size_t strips = skips_zeros ? outputs.count / strip_width : 0; strips > 0; --strips) {
-    product.multiply_strip<OnUse...>(weights[index]);
+    product.multiply_strip(weights[index]);
     index += strip_panels;
   }
-  for (; index < panels.end(); ++index) product.multiply<OnUse...>(weights[index]);
+  for (; index < panels.end(); ++index) product.multiply(weights[index]);
   call.rewrite(pixels, outputs);
 }
 
 /// From an NCHW input, as in a first layer, whose few channels are too short a run for the table.
-template <class... OnUse>
-void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights, const tile& where,
-                     float* scratch) {
+inline void convolve_im2col(target, const nhwc_call& call, const weight_panels& weights,
+                            const tile& where, float* scratch) {
   constexpr std::size_t pitch = im2col_vectors(facts) * float_lanes;
   const index_range pixels{where.images.first * call.out.plane() + where.pixels.first,
                            where.size()};
   float* const columns = scratch;
-  tile_packer<OnUse...>{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}},
-                                                    columns);
+  tile_packer{call, where, 0, pitch}.pack({{0, call.channels}, {0, call.taps()}}, columns);
   const direct_convolution product{call, weights, pixels, scratch + call.columns() * pitch};
   for (std::size_t index = 0; index < weights.size(); ++index)
-    product.multiply_columns<OnUse...>(weights[index], columns, pitch);
+    product.multiply_columns(weights[index], columns, pitch);
   call.rewrite(pixels, {0, call.out.channels});
 }
 // Winograd convolution: transform the tiles' inputs, take 36 matrix products, and transform back.
@@ -21478,9 +21628,8 @@ HWY_INLINE void transform_tile(const Load& load, const Store& store) {
 }
 
 /// Writes one tile's row in each of 36 matrices, which are `matrix` floats apart.
-template <class... OnUse>
-void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
-                          std::size_t matrix) {
+inline void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, float* to,
+                                 std::size_t matrix) {
   constexpr std::size_t side = winograd::inputs;
   std::array<const float*, winograd::products> pixels;
   for (std::size_t y = 0; y < side; ++y) {
@@ -21500,10 +21649,9 @@ void transform_input_tile(const nhwc_call& call, winograd_tiles::corner at, floa
 
 /// Delivers the part of a tile that is inside the image, from its row in each of 36 matrices.
 /// Returns false instead if a sum is not finite, since the transforms spread that through the tile.
-template <class... OnUse>
-bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
-                           const weight_panels::panel& panel, const float* from,
-                           std::size_t matrix) {
+inline bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
+                                  const weight_panels::panel& panel, const float* from,
+                                  std::size_t matrix) {
   constexpr std::size_t side = winograd::outputs;
   alignas(cache_line) std::array<float, side * side * panel_width> sums;
   float_vector totals[side]{hn::Zero(floats), hn::Zero(floats), hn::Zero(floats), hn::Zero(floats)};
@@ -21529,44 +21677,41 @@ bool transform_output_tile(const nhwc_call& call, winograd_tiles::corner at,
 }
 
 /// Works out one tile for one panel of the untransformed weights.
-template <class... OnUse>
-HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
-                                         const weight_panels& direct, std::size_t panel) {
+inline HWY_NOINLINE void convolve_tile_directly(const nhwc_call& call, winograd_tiles::corner at,
+                                                const weight_panels& direct, std::size_t panel) {
   alignas(cache_line) std::array<float, direct_scratch_floats(winograd::outputs, 9, facts)> scratch;
   for (std::size_t y = 0; y < at.rows(call.out); ++y) {
     const direct_convolution product{call, direct, at.pixels(call.out, y), scratch.data()};
     product.find_inputs();
-    product.multiply<OnUse...>(direct[panel]);
+    product.multiply(direct[panel]);
   }
 }
 
 /// `weights` are the transform of `direct`. `scratch` has room for the `winograd_scratch` of `some`
 /// tiles, and a pointer for each.
-template <class... OnUse>
-void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
-                       const weight_panels& weights, index_range some, index_range panels,
-                       float* scratch) {
+inline void convolve_winograd(target, const nhwc_call& call, const weight_panels& direct,
+                              const weight_panels& weights, index_range some, index_range panels,
+                              float* scratch) {
   const winograd_tiles tiles{call.out};
   const winograd_scratch room{some.count, call, facts};
   float* const products = scratch + winograd::products * room.input_matrix;
   auto* const table = reinterpret_cast<const float**>(scratch + room.floats());
   for (std::size_t i = 0; i < some.count; ++i) {
     float* const row = scratch + i * call.channels;
-    transform_input_tile<OnUse...>(call, tiles[some.first + i], row, room.input_matrix);
+    transform_input_tile(call, tiles[some.first + i], row, room.input_matrix);
     table[i] = row;
   }
   for (std::size_t index = panels.first; index < panels.end(); ++index) {
     const weight_panels::panel& panel = weights[index];
     for (std::size_t i = 0; i < winograd::products; ++i) {
-      multiply_pixels<OnUse...>(
-          {table, some.count, 1, i * room.input_matrix, call.channels}, weights.row(panel, i, 0),
-          panel.width, {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
+      multiply_pixels({table, some.count, 1, i * room.input_matrix, call.channels},
+                      weights.row(panel, i, 0), panel.width,
+                      {call.zeros, products + i * room.product_matrix, 0, outlet{call}, 0, 0});
     }
     for (std::size_t i = 0; i < some.count; ++i) {
       const winograd_tiles::corner at = tiles[some.first + i];
-      if (!transform_output_tile<OnUse...>(call, at, panel, products + i * panel.width,
-                                           room.product_matrix))
-        convolve_tile_directly<OnUse...>(call, at, direct, index);
+      if (!transform_output_tile(call, at, panel, products + i * panel.width, room.product_matrix))
+        convolve_tile_directly(call, at, direct, index);
     }
   }
   // Tiles that are side by side are rewritten together, a row of pixels at a time.
@@ -21580,113 +21725,153 @@ void convolve_winograd(target, const nhwc_call& call, const weight_panels& direc
 // Depthwise convolution with a channel in each lane, so that a map of any size fills the vectors.
 
 inline constexpr std::size_t depthwise_pixels = 8;  ///< Enough sums to hide the latency of an FMA.
+/// Where there are registers for them, two output rows share each row that comes from L2.
+inline constexpr std::size_t depthwise_rows = facts.registers / 16;
 
-/// Outputs of one row that are a dilation apart, and so share their inputs.
-struct depthwise_run {
-  std::size_t count;
-  std::size_t output;       ///< The first one's offset in the output.
-  index_range kernel_rows;  ///< Those that meet the image.
-  std::uint32_t columns;    ///< A bit for each column under the windows that is inside the image.
-  std::ptrdiff_t input;     ///< The offset of the first such row's first column, inside or not.
+/// A block of outputs that share inputs: neighbouring rows, and columns that are a dilation apart.
+struct depthwise_block {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t output;           ///< The first one's offset in the output.
+  index_range input_rows;       ///< The rows under the windows that are inside the image.
+  std::uint32_t input_columns;  ///< A bit for each such column.
+  std::ptrdiff_t input;         ///< The offset of the first such row's first column, inside or not.
 };
 
-/// Each input is loaded once for a row of the kernel, and goes into every sum whose window has it.
+/// Calls `visit(column, value)` for the inputs under a row of windows that are inside the image.
+template <std::size_t Taps, std::size_t Stride, class Visit>
+HWY_INLINE void for_each_column(const float* input, std::ptrdiff_t at, std::ptrdiff_t step,
+                                std::uint32_t inside, const Visit& visit) {
+#pragma GCC unroll 32
+  for (std::size_t column = 0; column < (depthwise_pixels - 1) * Stride + Taps;
+       ++column, at += step) {
+    asm("" : "+r"(at));  // Or the compiler would keep every column's offset, on the stack.
+    if ((inside >> column & 1U) != 0) [[likely]]
+      visit(column, hn::LoadU(floats, input + at));
+  }
+}
+
+/// Adds an input to each sum whose window has its column, by one row of the kernel.
+template <std::size_t Stride, std::size_t Taps>
+HWY_INLINE void add_to_windows(float_vector (&sums)[depthwise_pixels],
+                               const float_vector (&taps)[Taps], std::size_t column,
+                               float_vector value) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx) {
+    const std::size_t pixel = (column - kx) / Stride;
+    if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
+      sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+  }
+}
+
+template <std::size_t Taps>
+HWY_INLINE void load_kernel_row(float_vector (&taps)[Taps], const float* weights, std::size_t ky) {
+#pragma GCC unroll 8
+  for (std::size_t kx = 0; kx < Taps; ++kx)
+    taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
+}
+
 template <std::size_t Taps, std::size_t Stride>
-HWY_NOINLINE void convolve_run(const nhwc_call& call, const float* weights,
-                               const depthwise_run run) {
-  constexpr std::size_t span = (depthwise_pixels - 1) * Stride + Taps;
+HWY_NOINLINE void convolve_block(const nhwc_call& call, const float* weights,
+                                 const depthwise_block block) {
   const std::size_t channels = call.groups;
-  const std::size_t vector_floats = (1 + call.taps()) * float_lanes;
+  const window_axis y = call.y;
   const auto step = static_cast<std::ptrdiff_t>(call.x.dilation * call.input_pitch);
-  const auto row_step =
-      static_cast<std::ptrdiff_t>(call.y.dilation * call.in.width * call.input_pitch);
+  const auto row_step = static_cast<std::ptrdiff_t>(y.dilation * call.in.width * call.input_pitch);
   const std::size_t output_step = call.x.dilation * channels;
+  const std::size_t output_row = call.out.width * channels;
   const float* const input = call.input;
-  float* const output = call.output + run.output;
+  float* const output = call.output + block.output;
   const float low = call.last_step.low;
   const float high = call.last_step.high;
-  const auto lines_from = [](const float* start, std::ptrdiff_t offset) {
-    return line_prefetcher{
-        std::bit_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset) * sizeof(float),
-        target::vector_bytes};
-  };
-  const std::ptrdiff_t below =
-      run.input + static_cast<std::ptrdiff_t>(run.kernel_rows.count) * row_step;
-  std::array later_inputs{lines_from(input, below), lines_from(input, below + row_step)};
-  line_prefetcher later_outputs =
-      lines_from(output, static_cast<std::ptrdiff_t>(depthwise_pixels * channels));
-  for (std::size_t next = 0; next < channels; next += float_lanes, weights += vector_floats) {
+  for (std::size_t next = 0; next < channels;
+       next += float_lanes, weights += (1 + y.taps * Taps) * float_lanes) {
     const std::size_t channel = std::min(next, channels - float_lanes);
-    float_vector sums[depthwise_pixels];
-#pragma GCC unroll 8
-    for (float_vector& sum : sums) sum = hn::Load(floats, weights);
-#pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < Stride * Stride; ++i) later_inputs[i % Stride].step();
-      later_outputs.step();
-    }
-    std::ptrdiff_t row = run.input + static_cast<std::ptrdiff_t>(channel);
-    for (std::size_t ky = run.kernel_rows.first; ky < run.kernel_rows.end();
-         ++ky, row += row_step) {
-      float_vector taps[Taps];
-#pragma GCC unroll 8
-      for (std::size_t kx = 0; kx < Taps; ++kx)
-        taps[kx] = hn::Load(floats, weights + (1 + ky * Taps + kx) * float_lanes);
-      std::ptrdiff_t at = row;
-#pragma GCC unroll 32
-      for (std::size_t column = 0; column < span; ++column, at += step) {
-        if ((run.columns >> column & 1U) == 0) [[unlikely]]
-          continue;
-        const float_vector value = hn::LoadU(floats, input + at);
-#pragma GCC unroll 8
-        for (std::size_t kx = 0; kx < Taps; ++kx) {
-          const std::size_t pixel = (column - kx) / Stride;
-          if ((column - kx) % Stride == 0 && pixel < depthwise_pixels)
-            sums[pixel] = hn::MulAdd(value, taps[kx], sums[pixel]);
+    float_vector sums[depthwise_rows][depthwise_pixels];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < depthwise_rows * depthwise_pixels; ++i)
+      sums[i / depthwise_pixels][i % depthwise_pixels] = hn::Load(floats, weights);
+    std::ptrdiff_t at = block.input + static_cast<std::ptrdiff_t>(channel);
+    if (Taps == 3 && depthwise_rows == 2 && y.taps == 3 && y.stride == Stride) {
+      // All nine weights fit in registers, so each input is loaded once for both rows.
+      float_vector taps[3][Taps];
+#pragma GCC unroll 3
+      for (std::size_t ky = 0; ky < 3; ++ky) load_kernel_row(taps[ky], weights, ky);
+#pragma GCC unroll 5
+      for (std::size_t row = 0; row < 3 + Stride; ++row) {
+        if (row - block.input_rows.first >= block.input_rows.count) continue;
+        for_each_column<Taps, Stride>(
+            input, std::exchange(at, at + row_step), step, block.input_columns,
+            [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+              if (row < 3) add_to_windows<Stride>(sums[0], taps[row], column, value);
+              if (row >= Stride)
+                add_to_windows<Stride>(sums[depthwise_rows - 1], taps[row - Stride], column, value);
+            });
+      }
+    } else {
+      for (std::size_t row = block.input_rows.first; row < block.input_rows.end();
+           ++row, at += row_step) {
+#pragma GCC unroll 2
+        for (std::size_t r = 0; r < depthwise_rows; ++r) {
+          if (r >= block.rows || row - r * y.stride >= y.taps) continue;
+          float_vector taps[Taps];
+          load_kernel_row(taps, weights, row - r * y.stride);
+          for_each_column<Taps, Stride>(
+              input, at, step, block.input_columns,
+              [&](std::size_t column, float_vector value) __attribute__((always_inline)) {
+                add_to_windows<Stride>(sums[r], taps, column, value);
+              });
         }
       }
     }
+#pragma GCC unroll 2
+    for (std::size_t r = 0; r < depthwise_rows; ++r) {
+      std::size_t to = r * output_row + channel;
 #pragma GCC unroll 8
-    for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel) {
-      if (pixel < run.count)
-        hn::StoreU(clamped(floats, sums[pixel], low, high), floats,
-                   output + pixel * output_step + channel);
+      for (std::size_t pixel = 0; pixel < depthwise_pixels; ++pixel, to += output_step) {
+        asm("" : "+r"(to));
+        if (r < block.rows && pixel < block.columns)
+          hn::StoreU(clamped(floats, sums[r][pixel], low, high), floats, output + to);
+      }
     }
   }
 }
 
+/// Which taps of the windows of `count` outputs from `first`, taken as one window, meet the image.
+inline index_range taps_inside(window_axis axis, std::size_t first, std::size_t count,
+                               std::size_t extent) {
+  axis.taps += (count - 1) * axis.stride;
+  return axis.taps_within(first, axis.before, axis.before + extent);
+}
+
 /// `rows` of the output, counted through the batch. There is no residual.
-template <class... OnUse>
-void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
-                        index_range rows) {
-  constexpr std::size_t none = sizeof...(OnUse);
-  constexpr std::array kernels{&convolve_run<3 + none, 1>, &convolve_run<3 + none, 2>,
-                               &convolve_run<5 + none, 1>, &convolve_run<5 + none, 2>,
-                               &convolve_run<7 + none, 1>, &convolve_run<7 + none, 2>};
+inline void convolve_depthwise(target, const nhwc_call& call, const nhwc_depthwise_weights& weights,
+                               index_range rows) {
+  constexpr std::array kernels{&convolve_block<3, 1>, &convolve_block<3, 2>, &convolve_block<5, 1>,
+                               &convolve_block<5, 2>, &convolve_block<7, 1>, &convolve_block<7, 2>};
   const window_axis& x = call.x;
   const auto kernel = kernels[x.taps - 3 + x.stride - 1];
-  for (std::size_t row = rows.first; row < rows.end(); ++row) {
+  for (std::size_t row = rows.first; row < rows.end();) {
     const std::size_t y = row % call.out.height;
-    const index_range kernel_rows =
-        call.y.taps_within(y, call.y.before, call.y.before + call.in.height);
+    const std::size_t height = std::min(
+        {call.y.dilation == 1 ? depthwise_rows : 1, call.out.height - y, rows.end() - row});
+    const index_range down = taps_inside(call.y, y, height, call.in.height);
     const std::size_t top = row / call.out.height * call.in.height + y * call.y.stride +
-                            kernel_rows.first * call.y.dilation - call.y.before;
+                            down.first * call.y.dilation - call.y.before;
     for (std::size_t phase = 0; phase < std::min(x.dilation, call.out.width); ++phase) {
       for (std::size_t left = phase; left < call.out.width; left += depthwise_pixels * x.dilation) {
-        window_axis whole = x;
-        const std::size_t count =
+        const std::size_t width =
             std::min(depthwise_pixels, ceil_div(call.out.width - left, x.dilation));
-        whole.taps += (count - 1) * x.stride;
-        const index_range inside = whole.taps_within(left, x.before, x.before + call.in.width);
+        const index_range across = taps_inside(x, left, width, call.in.width);
         kernel(call, weights.data(),
-               {count, (row * call.out.width + left) * call.groups, kernel_rows,
-                ((1U << inside.count) - 1) << inside.first,
+               {height, width, (row * call.out.width + left) * call.groups, down,
+                ((1U << across.count) - 1) << across.first,
                 static_cast<std::ptrdiff_t>((top * call.in.width + left * x.stride - x.before) *
                                             call.input_pitch)});
       }
     }
-    call.rewrite({row * call.out.width, call.out.width}, {0, call.groups});
+    call.rewrite({row * call.out.width, height * call.out.width}, {0, call.groups});
+    row += height;
   }
 }
 // Transposing, which turns NCHW into NHWC and back.
@@ -21723,9 +21908,8 @@ HWY_INLINE void transpose_vectors(Tag tag, const float* from, std::ptrdiff_t fro
 }
 
 /// Makes `to[y * to_pitch + x]` equal `from[x * from_pitch + y]`, for `rows` by `columns` of them.
-template <class... OnUse>
-void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
-               std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
+inline void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
+                      std::ptrdiff_t to_pitch, std::size_t rows, std::size_t columns) {
   const auto height = static_cast<std::ptrdiff_t>(rows);
   const auto width = static_cast<std::ptrdiff_t>(columns);
   // The last vectors of each axis overlap those before.
@@ -21751,9 +21935,8 @@ void transpose(target, const float* from, std::ptrdiff_t from_pitch, float* to,
 }
 
 /// Delivers channels-last `sums` for some pixels of one image to the NCHW output of `call`.
-template <class... OnUse>
-void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
-                        index_range pixels, index_range channels) {
+inline void deliver_transposed(target, const conv_call& call, const float* sums, std::size_t image,
+                               index_range pixels, index_range channels) {
   constexpr std::size_t most_pixels = 256;
   constexpr std::size_t most_channels = 16;
   alignas(cache_line) std::array<float, most_channels * most_pixels> planes;
@@ -21761,11 +21944,11 @@ void deliver_transposed(target, const conv_call& call, const float* sums, std::s
     const std::size_t count = std::min(most_pixels, pixels.count - pixel);
     for (std::size_t first = channels.first; first < channels.end(); first += most_channels) {
       const index_range some{first, std::min(most_channels, channels.end() - first)};
-      transpose<OnUse...>(target{}, sums + pixel * call.out.channels + first,
-                          static_cast<std::ptrdiff_t>(call.out.channels), planes.data(),
-                          most_pixels, some.count, count);
-      deliver_tile<OnUse...>(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
-                             most_pixels);
+      transpose(target{}, sums + pixel * call.out.channels + first,
+                static_cast<std::ptrdiff_t>(call.out.channels), planes.data(), most_pixels,
+                some.count, count);
+      deliver_tile(call, {{image, 1}, {pixels.first + pixel, count}}, some, planes.data(),
+                   most_pixels);
     }
   }
 }
@@ -21813,6 +21996,10 @@ class nhwc_layer {
   virtual void run(const call_geometry& sizes, const nhwc_buffers& buffers,
                    const activation& last_step, const executor_ref& threads) const = 0;
 
+  /// The same on this thread, in `scratch` of the size that a plan gives, from an NHWC input.
+  virtual void run_alone(const call_geometry& sizes, const nhwc_buffers& buffers,
+                         const activation& last_step, float* scratch) const = 0;
+
  protected:
   nhwc_layer() = default;
 };
@@ -21829,7 +22016,6 @@ layout_costs estimate_layouts(const layer_geometry& geometry, std::span<const fl
                               double input_zeros);
 
 /// `bias` has a value for each output channel.
-MILLRACE_ON_USE
 std::shared_ptr<const nhwc_layer> pack_nhwc_layer(const layer_geometry& geometry, const float* oihw,
                                                   std::span<const float> bias);
 
@@ -22044,7 +22230,6 @@ inline void run_in_parts(const executor_ref& threads, std::size_t count, std::si
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class nhwc_depthwise_layer final : public nhwc_layer {
  public:
   nhwc_depthwise_layer(const layer_geometry& geometry, const float* oihw,
@@ -22069,13 +22254,22 @@ class nhwc_depthwise_layer final : public nhwc_layer {
 
   void run(const call_geometry& sizes, const nhwc_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const override {
-    const nhwc_call call{{sizes, buffers, nullptr, last_step, false}, buffers.input_pitch, nullptr};
-    run_in_parts(threads, sizes.out.images * sizes.out.height, 0, [&](index_range rows, float*) {
-      dispatch(choice_.set, [&](auto target) { convolve_depthwise(target, call, weights_, rows); });
-    });
+    run_in_parts(threads, sizes.out.images * sizes.out.height, 0,
+                 [&](index_range rows, float*) { run_rows(sizes, buffers, last_step, rows); });
+  }
+
+  void run_alone(const call_geometry& sizes, const nhwc_buffers& buffers,
+                 const activation& last_step, float* /*scratch*/) const override {
+    run_rows(sizes, buffers, last_step, {0, sizes.out.images * sizes.out.height});
   }
 
  private:
+  void run_rows(const call_geometry& sizes, const nhwc_buffers& buffers,
+                const activation& last_step, index_range rows) const {
+    const nhwc_call call{{sizes, buffers, nullptr, last_step, false}, buffers.input_pitch, nullptr};
+    dispatch(choice_.set, [&](auto target) { convolve_depthwise(target, call, weights_, rows); });
+  }
+
   kernel_choice choice_;
   nhwc_depthwise_weights weights_;
 };
@@ -22167,7 +22361,7 @@ class cost_model {
  private:
   static constexpr double fma_latency = 4;
   static constexpr double cycles_per_packed_vector = 2;
-  static constexpr double cycles_per_transposed_value = 0.45;
+  static constexpr double cycles_per_transposed_value = 0.8;
   // Per vector of a tile's input or output channels: the arithmetic, and the L2 traffic.
   static constexpr double cycles_per_winograd_transform = 250;
   // Per pixel and mask: building the mask, a mispredicted loop exit, and spilling sums to L2.
@@ -22286,7 +22480,7 @@ class cost_model {
 
 namespace millrace::inline v1::detail {
 
-/// Things that are cut into nearly even parts, at multiples of `unit`.
+/// Splits `total` items into `parts` nearly equal ranges, at multiples of `unit`.
 struct unit_parts {
   std::size_t total;
   std::size_t unit;
@@ -22303,8 +22497,8 @@ struct unit_parts {
 
 /// A task multiplies some rows, which are pixels or Winograd's tiles, by some panels.
 struct product_schedule {
-  /// A task has about `most_rows` or fewer. To reach `tasks` tasks, rows are cut down to
-  /// `fewest_rows`, and then the panels are parted.
+  /// A task has at most about `most_rows` rows. To reach `tasks` tasks, the rows are split as far
+  /// as `fewest_rows` each, and then the weight panels are split too.
   product_schedule(unit_parts all_rows, unit_parts all_panels, std::size_t most_rows,
                    std::size_t fewest_rows, std::size_t tasks) noexcept
       : rows{all_rows}, panels{all_panels} {
@@ -22348,7 +22542,6 @@ struct product_schedule {
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class nhwc_product_layer final : public nhwc_layer {
  public:
   nhwc_product_layer(const layer_geometry& geometry, const float* oihw, std::span<const float> bias,
@@ -22400,40 +22593,73 @@ class nhwc_product_layer final : public nhwc_layer {
 
   void run(const call_geometry& sizes, const nhwc_buffers& buffers, const activation& last_step,
            const executor_ref& threads) const override {
-    const auto input = input_runs::of(buffers.input, sizes.in, buffers.input_pitch);
-    run(choose(sizes, input).kernel, sizes, buffers, last_step, threads);
+    run(kernel_for(sizes, buffers), sizes, buffers, last_step, threads);
   }
 
   void run(kernel_kind kernel, const call_geometry& sizes, const nhwc_buffers& buffers,
            const activation& last_step, const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
-    const nhwc_call call{
-        {sizes, buffers, bias_.data(), last_step, false}, buffers.input_pitch, zeros_.data()};
+    const nhwc_call call = call_for(sizes, buffers, last_step);
     if (takes_nchw()) return run_im2col(call, threads);
-    const bool is_winograd = kernel == kernel_kind::winograd;
-    const bool skips_zeros = kernel == kernel_kind::sparse_input;
-    const weight_panels& weights = is_winograd ? winograd_weights() : weights_;
-    const std::size_t rows =
-        is_winograd ? winograd_tiles{sizes.out}.size() : sizes.out.images * sizes.out.plane();
-    const product_schedule tasks{
-        {rows, row_unit()},
-        {weights.size(), skips_zeros ? strip_vectors / panel_vectors(facts_) : 1},
-        most_rows(kernel),
-        most_rows(kernel) / 2,
-        threads.concurrency()};
-    const auto run_task = [&](std::size_t task, float* scratch) {
-      dispatch(choice_.set, [&](auto target) {
-        const index_range some = tasks.rows_of(task);
-        const index_range panels = tasks.panels_of(task);
-        if (is_winograd)
-          return convolve_winograd(target, call, weights_, weights, some, panels, scratch);
-        convolve_direct(target, call, weights, some, panels, skips_zeros, scratch);
-      });
-    };
-    run_with_scratch(threads, tasks.size(), scratch_floats(kernel, tasks.rows.largest()), run_task);
+    if (kernel == kernel_kind::winograd)
+      static_cast<void>(winograd_weights());  // Once, not in each task.
+    const product_schedule tasks = schedule(kernel, sizes, threads.concurrency());
+    run_with_scratch(
+        threads, tasks.size(), scratch_floats(kernel, tasks.rows.largest()),
+        [&](std::size_t task, float* scratch) { run_task(kernel, call, tasks, task, scratch); });
+  }
+
+  void run_alone(const call_geometry& sizes, const nhwc_buffers& buffers,
+                 const activation& last_step, float* scratch) const override {
+    const kernel_kind kernel = kernel_for(sizes, buffers);
+    const nhwc_call call = call_for(sizes, buffers, last_step);
+    const product_schedule tasks = schedule(kernel, sizes, 1);
+    for (std::size_t task = 0; task < tasks.size(); ++task)
+      run_task(kernel, call, tasks, task, scratch);
   }
 
  private:
+  [[nodiscard]] kernel_kind kernel_for(const call_geometry& sizes,
+                                       const nhwc_buffers& buffers) const noexcept {
+    return choose(sizes, input_runs::of(buffers.input, sizes.in, buffers.input_pitch)).kernel;
+  }
+
+  [[nodiscard]] nhwc_call call_for(const call_geometry& sizes, const nhwc_buffers& buffers,
+                                   const activation& last_step) const noexcept {
+    return {{sizes, buffers, bias_.data(), last_step, false}, buffers.input_pitch, zeros_.data()};
+  }
+
+  [[nodiscard]] product_schedule schedule(kernel_kind kernel, const call_geometry& sizes,
+                                          std::size_t threads) const noexcept {
+    const bool is_winograd = kernel == kernel_kind::winograd;
+    const std::size_t rows =
+        is_winograd ? winograd_tiles{sizes.out}.size() : sizes.out.images * sizes.out.plane();
+    const std::size_t panels_together =
+        kernel == kernel_kind::sparse_input ? strip_vectors / panel_vectors(facts_) : 1;
+    // Threads that part the rows each read all the weights. Those that part the panels read all the
+    // input, and write lines that the next layer's other threads need, which costs far more.
+    const std::size_t weights = geometry().weights() * (is_winograd ? 4 : 1);
+    const std::size_t fewest_rows =
+        ceil_div(weights, 4 * ceil_div(sizes.in.size() + sizes.out.size(), rows));
+    return {{rows, row_unit()},
+            {weights_.size(), panels_together},
+            most_rows(kernel),
+            fewest_rows,
+            threads};
+  }
+
+  void run_task(kernel_kind kernel, const nhwc_call& call, const product_schedule& tasks,
+                std::size_t task, float* scratch) const {
+    const index_range rows = tasks.rows_of(task);
+    const index_range panels = tasks.panels_of(task);
+    dispatch(choice_.set, [&](auto target) {
+      if (kernel == kernel_kind::winograd)
+        return convolve_winograd(target, call, weights_, winograd_weights(), rows, panels, scratch);
+      convolve_direct(target, call, weights_, rows, panels, kernel == kernel_kind::sparse_input,
+                      scratch);
+    });
+  }
+
   void run_im2col(const nhwc_call& call, const executor_ref& threads) const {
     const tiling tiles{call.out, facts_.lanes, im2col_vectors(facts_)};
     const std::size_t floats =
@@ -22498,7 +22724,6 @@ namespace millrace::inline v1::detail {
 
 /// A piece is some whole images, or a band of rows of one. Bands start where Winograd's tiles do,
 /// so their size changes no sum.
-template <class... OnUse>
 class transposed_call {
  public:
   transposed_call(const conv_call& call, isa set, const executor_ref& threads)
@@ -22511,7 +22736,7 @@ class transposed_call {
            rows * sizes.out.width * sizes.out.channels;
   }
 
-  void run(const nhwc_product_layer<OnUse...>& layer, kernel_kind kernel) const {
+  void run(const nhwc_product_layer& layer, kernel_kind kernel) const {
     const std::size_t pixels = pixels_each * threads_.concurrency();
     const unit_parts images{
         call_.out.images, 1,
@@ -22527,18 +22752,11 @@ class transposed_call {
   static constexpr std::size_t pixels_each = 896;
   static constexpr std::size_t channels_together = 16;
 
-  void run_piece(const nhwc_product_layer<OnUse...>& layer, kernel_kind kernel, index_range images,
+  void run_piece(const nhwc_product_layer& layer, kernel_kind kernel, index_range images,
                  index_range rows) const {
-    const window_axis& y = call_.y;
-    const auto inside = [&](std::size_t padded_row) {
-      return std::clamp(padded_row, y.before, y.before + call_.in.height) - y.before;
-    };
-    const std::size_t top = inside(rows.first * y.stride);
-    call_geometry piece = call_;
+    const std::size_t top = call_.input_rows(rows).first;
+    call_geometry piece = call_.band(rows);
     piece.in.images = piece.out.images = images.count;
-    piece.in.height = inside((rows.end() - 1) * y.stride + y.reach() + 1) - top;
-    piece.out.height = rows.count;
-    piece.y.before = y.before + top - std::min(y.before + top, rows.first * y.stride);
 
     model_scratch<struct transposed_tensors> memory;
     const std::size_t input_floats = round_up(piece.in.size(), cache_line / sizeof(float));
@@ -22612,7 +22830,6 @@ void run_tiles(const Call& call, const Weights& weights, isa set, const executor
 }
 
 /// A call of a depthwise layer, in pieces that are whole planes or strips of them.
-template <class... OnUse>
 class depthwise_job {
  public:
   depthwise_job(const call_geometry& sizes, bool has_residual, const depthwise_weights& weights,
@@ -22660,7 +22877,6 @@ class depthwise_job {
 namespace millrace::inline v1::detail {
 
 /// Immutable, so any number of threads can run it, on inputs of any size.
-template <class... OnUse>
 class packed_layer {
  public:
   /// An empty `bias` is zeros. `threads` shapes the packing only: any executor can run the layer.
@@ -22676,17 +22892,12 @@ class packed_layer {
       depthwise_.emplace(oihw, geometry, is_sparse(1));
       return;
     }
-    bool needs_dense = false;
     // Near a crossover the choice depends on the image's size, and both packings are kept.
     for (std::size_t vectors = 1; vectors <= sparse_tile(facts).tile_vectors; ++vectors) {
       if (is_sparse(vectors) && !sparse_) sparse_.emplace(oihw, geometry, facts, threads);
-      needs_dense |= !is_sparse(vectors);
+      if (!is_sparse(vectors) && !dense_) dense_.emplace(oihw, geometry, facts, threads);
     }
-    if (!forced && gains_by_transposing()) {
-      nhwc_.emplace(geometry, oihw, bias_, facts);
-    } else if (needs_dense) {
-      dense_.emplace(oihw, geometry, facts, threads);
-    }
+    if (!forced && may_gain_by_transposing()) nhwc_.emplace(geometry, oihw, bias_, facts);
   }
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept { return choice_.geometry; }
@@ -22699,7 +22910,7 @@ class packed_layer {
     if (depthwise_) {
       job(sizes, buffers.residual != nullptr).run(call, threads);
     } else if (const auto kernel = nhwc_kernel(sizes, input_runs::of(buffers.input, sizes.in))) {
-      transposed_call<OnUse...>{call, choice_.set, threads}.run(*nhwc_, *kernel);
+      transposed_call{call, choice_.set, threads}.run(*nhwc_, *kernel);
     } else if (is_sparse(costs_.tile_vectors(sizes))) {
       run_tiles(call, *sparse_, choice_.set, threads);
     } else {
@@ -22711,7 +22922,7 @@ class packed_layer {
     conv_plan made;
     if (nhwc_kernel(sizes, input)) {
       made = nhwc_->plan(sizes, input);
-      made.scratch_bytes += transposed_call<OnUse...>::scratch_floats(sizes) * sizeof(float);
+      made.scratch_bytes += transposed_call::scratch_floats(sizes) * sizeof(float);
     } else {
       made = choice_.plan(sizes, costs_.sparse_over_dense(costs_.tile_vectors(sizes)));
       made.scratch_bytes = scratch_floats(sizes, made.kernel) * sizeof(float);
@@ -22723,23 +22934,24 @@ class packed_layer {
   }
 
  private:
-  /// Whether the channels-last kernels keep up even on an input with no zeros, transposing
-  /// included. A small loss there is the price of being able to skip zeros in other inputs.
-  [[nodiscard]] bool gains_by_transposing() const {
-    if (suits_im2col(geometry())) return false;
-    const call_geometry sizes = typical_call(geometry(), 28);
-    return costs_.best_nhwc(sizes, 0).cycles + costs_.transposing(sizes) <
-           1.02 * std::min(costs_.nchw(sizes, kernel_kind::dense),
-                           costs_.nchw(sizes, kernel_kind::sparse));
+  [[nodiscard]] double nchw_cycles(const call_geometry& sizes) const noexcept {
+    return costs_.nchw(
+        sizes, is_sparse(costs_.tile_vectors(sizes)) ? kernel_kind::sparse : kernel_kind::dense);
   }
 
-  /// Empty if this call is to run in NCHW.
+  /// Whether a channels-last kernel repays the transposing, on a typical input that follows a ReLU.
+  [[nodiscard]] bool may_gain_by_transposing() const {
+    const call_geometry sizes = typical_call(geometry(), 28);
+    return !suits_im2col(geometry()) &&
+           costs_.best_nhwc(sizes, 0.6).cycles + costs_.transposing(sizes) < nchw_cycles(sizes);
+  }
+
+  /// Nothing if this call is to run in NCHW.
   [[nodiscard]] std::optional<kernel_kind> nhwc_kernel(const call_geometry& sizes,
                                                        const input_runs& input) const noexcept {
     if (!nhwc_) return std::nullopt;
     const auto [kernel, cycles] = nhwc_->choose(sizes, input);
-    if (is_sparse(costs_.tile_vectors(sizes)) &&
-        costs_.nchw(sizes, kernel_kind::sparse) < cycles + costs_.transposing(sizes))
+    if (kernel == kernel_kind::dense || nchw_cycles(sizes) < cycles + costs_.transposing(sizes))
       return std::nullopt;
     return kernel;
   }
@@ -22758,7 +22970,7 @@ class packed_layer {
     return choice_.kernel(costs_.sparse_over_dense(vectors)) == kernel_kind::sparse;
   }
 
-  [[nodiscard]] depthwise_job<OnUse...> job(const call_geometry& sizes, bool has_residual) const {
+  [[nodiscard]] depthwise_job job(const call_geometry& sizes, bool has_residual) const {
     return {sizes, has_residual, *depthwise_, choice_.set, facts_};
   }
 
@@ -22771,10 +22983,10 @@ class packed_layer {
   target_facts facts_;
   cost_model costs_;
   std::vector<float> bias_;
-  std::optional<sparse_weights<>> sparse_;
+  std::optional<sparse_weights> sparse_;
   std::optional<dense_weights> dense_;
   std::optional<depthwise_weights> depthwise_;
-  std::optional<nhwc_product_layer<OnUse...>> nhwc_;
+  std::optional<nhwc_product_layer> nhwc_;
   scratch_user scratch_;
 };
 
@@ -22809,7 +23021,6 @@ MILLRACE_INLINE void fold_norm(std::span<float> weights, std::span<float> bias,
   affine.apply(weights, bias);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void prune_together(std::span<const std::span<float>> layers, double sparsity) {
   if (!(sparsity >= 0 && sparsity <= 1)) {
     fail(errc::invalid_argument, "sparsity is the share of zeros, from 0 to 1, not ", sparsity);
@@ -22898,27 +23109,24 @@ MILLRACE_INLINE call_geometry::call_geometry(const layer_geometry& layer, const 
   out.check("the output");
 }
 
-MILLRACE_ON_USE
-MILLRACE_INLINE std::shared_ptr<const packed_layer<>> pack_layer(const layer_geometry& geometry,
-                                                                 const float* oihw,
-                                                                 std::span<const float> bias,
-                                                                 std::optional<kernel_kind> forced,
-                                                                 std::size_t threads) {
-  return std::make_shared<packed_layer<>>(geometry, oihw, bias, forced, threads);
+MILLRACE_INLINE std::shared_ptr<const packed_layer> pack_layer(const layer_geometry& geometry,
+                                                               const float* oihw,
+                                                               std::span<const float> bias,
+                                                               std::optional<kernel_kind> forced,
+                                                               std::size_t threads) {
+  return std::make_shared<packed_layer>(geometry, oihw, bias, forced, threads);
 }
 
-MILLRACE_INLINE const layer_geometry& geometry_of(const packed_layer<>& layer) noexcept {
+MILLRACE_INLINE const layer_geometry& geometry_of(const packed_layer& layer) noexcept {
   return layer.geometry();
 }
 
-MILLRACE_ON_USE
-MILLRACE_INLINE conv_plan plan_of(const packed_layer<>& layer, const call_geometry& sizes,
+MILLRACE_INLINE conv_plan plan_of(const packed_layer& layer, const call_geometry& sizes,
                                   const input_runs& input) {
   return layer.plan(sizes, input);
 }
 
-MILLRACE_ON_USE
-MILLRACE_INLINE void run_layer(const packed_layer<>& layer, const call_geometry& sizes,
+MILLRACE_INLINE void run_layer(const packed_layer& layer, const call_geometry& sizes,
                                const conv_buffers& buffers, const activation& last_step,
                                const executor_ref& threads) {
   layer.run(sizes, buffers, last_step, threads);
@@ -22939,14 +23147,13 @@ MILLRACE_INLINE layout_costs estimate_layouts(const layer_geometry& geometry,
           costs.best_nhwc(sizes, input_zeros).cycles / dense, costs.transposing(sizes) / dense};
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::shared_ptr<const nhwc_layer> pack_nhwc_layer(const layer_geometry& geometry,
                                                                   const float* oihw,
                                                                   std::span<const float> bias) {
   const target_facts facts = facts_of(active_isa());
   if (nhwc_depthwise_weights::suits(geometry, facts))
-    return std::make_shared<const nhwc_depthwise_layer<>>(geometry, oihw, bias);
-  return std::make_shared<const nhwc_product_layer<>>(geometry, oihw, bias, facts);
+    return std::make_shared<const nhwc_depthwise_layer>(geometry, oihw, bias);
+  return std::make_shared<const nhwc_product_layer>(geometry, oihw, bias, facts);
 }
 
 }  // namespace detail
@@ -23016,8 +23223,8 @@ struct int8_blocking : row_bands {
   /// of the panel in L1.
   static constexpr std::size_t tile_vectors = 2;
 
-  /// From one column to the next. Vectors that fill a cache line each have a panel of their own, or
-  /// a tile of one vector would use only every other line of the caches.
+  /// The panel's column stride, in bytes. Where one vector fills a cache line, each of a tile's
+  /// vectors has its own sub-panel; otherwise a one-vector tile would use only half the cache sets.
   static constexpr std::size_t column_bytes_of(std::size_t pixels) noexcept {
     return std::min(pixels, cache_line);
   }
@@ -23034,8 +23241,8 @@ struct int8_blocking : row_bands {
         mask_bytes{(layer.y.taps + layer.x.taps) * pitch},
         panel_bytes{round_up(layer.columns(), 4) * pitch} {}
 
-  /// Room for a row block's accumulators, the panel in VNNI layout, the panel, and the padding
-  /// masks, in that order.
+  /// Scratch layout: a row block's accumulators, the panel repacked into K groups (VNNI layout),
+  /// the plain im2col panel, then the padding masks.
   [[nodiscard]] std::size_t scratch_floats() const noexcept {
     return (row_block + k_groups) * pitch + (panel_bytes + mask_bytes) / sizeof(float);
   }
@@ -23075,6 +23282,149 @@ inline void to_panel_order(const std::int16_t* row, const layer_geometry& layer,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_INT8_BLOCKING_HPP
+// Int8 weights as the channels-last kernel reads them, with output channels along the lanes.
+#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// The pixels that share each load from a panel.
+inline constexpr std::size_t int8_tile_pixels = 6;
+
+/// The operand types and input packing of a layer's int8 GEMM on one target.
+struct int8_operands {
+  /// Weights that had a zero point may not fit int8, and are then multiplied as int16.
+  int8_operands(const layer_geometry& layer, std::span<const std::int16_t> weights,
+                const quant_params& input, isa set)
+      : dot_product{uses_dot_product(set) && fit_int8(weights)},
+        signed_inputs{takes_signed(set, dot_product, false)},
+        flip{static_cast<std::uint8_t>(input.sign_bit ^ (signed_inputs ? 0x80 : 0))},
+        k_groups{ceil_div(layer.columns(), vnni_granularity(dot_product))},
+        needs_im2col{!dot_product || flip != 0 || layer.channels % 4 != 0 || suits_im2col(layer)} {}
+
+  /// The row stride of the im2col matrix, which has a row for each pixel; 0 without im2col.
+  [[nodiscard]] std::size_t im2col_bytes() const noexcept {
+    return needs_im2col ? round_up(k_groups * sizeof(std::int32_t), cache_line) : 0;
+  }
+
+  /// The size of the indirection table. Any im2col matrix follows it, with a line for overrun.
+  [[nodiscard]] std::size_t table_floats(std::size_t pixels, std::size_t taps) const noexcept {
+    return round_up(pixels * (needs_im2col ? 1 : taps) * pointer_floats, cache_line);
+  }
+  [[nodiscard]] std::size_t scratch_floats(std::size_t pixels, std::size_t taps) const noexcept {
+    return table_floats(pixels, taps) + (pixels * im2col_bytes() + cache_line) / sizeof(float);
+  }
+
+  bool dot_product;
+  bool signed_inputs;
+  std::uint8_t flip;  ///< XOR with it turns a stored input into the type that is multiplied.
+  std::size_t k_groups;
+  /// If false, the input's bytes already form K groups, and are read through the indirection table.
+  bool needs_im2col;
+
+ private:
+  static bool fit_int8(std::span<const std::int16_t> weights) noexcept {
+    return std::ranges::all_of(
+        weights, [](std::int16_t weight) { return weight >= INT8_MIN && weight <= INT8_MAX; });
+  }
+};
+
+/// A full panel has as many output channels as a vector has bytes. Row 0 holds their zero-point
+/// compensations, and each further row one K group of weights, in HWI order.
+class int8_panels : public panel_layout {
+ public:
+  int8_panels(const std::int16_t* oihw, const layer_geometry& layer, const quant_params& input,
+              const int8_operands& form, const target_facts& target)
+      : panel_layout{layer, 1 + form.k_groups, 4, target.lanes},
+        form_{form},
+        values_(lanes_in_all()) {
+    std::vector<std::int16_t> words(form.k_groups * vnni_granularity(form.dot_product));
+    std::vector<std::int8_t> bytes(words.size());
+    const auto* const k_groups = form.dot_product
+                                     ? reinterpret_cast<const std::byte*>(bytes.data())
+                                     : reinterpret_cast<const std::byte*>(words.data());
+    for (const panel& each : panels()) {
+      for (std::size_t lane = 0; lane < each.outputs.count; ++lane) {
+        to_panel_order(oihw + (each.outputs.first + lane) * layer.columns(), layer, words.data());
+        std::ranges::transform(words, bytes.begin(),
+                               [](std::int16_t word) { return static_cast<std::int8_t>(word); });
+        std::int32_t* const to = &values_[each.start + lane];
+        *to = zero_point_compensation(std::accumulate(words.begin(), words.end(), std::int64_t{0}),
+                                      form.signed_inputs, input);
+        for (std::size_t k = 0; k < form.k_groups; ++k)
+          std::memcpy(to + (k + 1) * each.width, k_groups + k * sizeof(*to), sizeof(*to));
+      }
+    }
+  }
+
+  [[nodiscard]] const int8_operands& form() const noexcept { return form_; }
+  [[nodiscard]] const std::int32_t* rows(const panel& of) const noexcept {
+    return &values_[of.start];
+  }
+
+ private:
+  int8_operands form_;
+  std::vector<std::int32_t, aligned_allocator<std::int32_t>> values_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
+// Lists of each pixel's non-zero inputs, which the sparse-input int8 kernel takes four at a time.
+#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_NON_ZERO_LISTS_HPP
+#define MILLRACE_CONV_DETAIL_INT8_NHWC_NON_ZERO_LISTS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace millrace::inline v1::detail {
+
+/// The non-zero inputs in one block of a pixel's channels, zero-padded to a multiple of four.
+struct non_zero_list {
+  /// Channels per block: an index fits in a byte, and a strip's weights for the block fit in L1.
+  static constexpr std::size_t most_channels = 256;
+  static constexpr std::size_t room = most_channels + 4;
+
+  std::uint32_t count;
+  std::array<std::uint8_t, room> values;
+  std::array<std::uint8_t, room> channels;
+};
+
+/// Weight panels per strip. A strip's panels share each load from a list.
+inline constexpr std::size_t int8_strip_panels = 2;
+
+/// The lists of one pixel.
+inline std::size_t lists_per_pixel(const layer_geometry& layer) noexcept {
+  return ceil_div(layer.channels, non_zero_list::most_channels);
+}
+
+/// Whether the sparse-input kernel applies. The zero point must be 0 in the multiplied type.
+inline bool suits_sparse_input(const layer_geometry& layer, const int8_operands& form,
+                               const quant_params& input, const target_facts& target) noexcept {
+  return form.dot_product && input.quantize(0) == form.flip && layer.groups == 1 &&
+         layer.channels % (4 * target.lanes) == 0 &&
+         layer.rows % (int8_strip_panels * 4 * target.lanes) == 0;
+}
+
+/// Room for a block of a strip's weights, each pixel's sums, and an indirection table.
+constexpr std::size_t sparse_input_scratch_floats(std::size_t pixels, std::size_t taps,
+                                                  const target_facts& target) noexcept {
+  return (non_zero_list::most_channels + 4 * pixels) * int8_strip_panels * target.lanes +
+         pixels * taps * pointer_floats;
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_NON_ZERO_LISTS_HPP
 // Estimates of the int8 kernels' times. Nothing is timed, so a choice is the same on every run.
 #ifndef MILLRACE_CONV_DETAIL_INT8_COST_MODEL_HPP
 #define MILLRACE_CONV_DETAIL_INT8_COST_MODEL_HPP
@@ -23096,18 +23446,43 @@ inline double int8_sparse_over_dense(const layer_geometry& layer, std::size_t no
          static_cast<double>(layer.weights());
 }
 
+/// The sparse-input kernel's time over the channels-last dense kernel's.
+inline double int8_sparse_input_over_dense(const call_geometry& call, double input_zeros,
+                                           const target_facts& target) noexcept {
+  // All are in the dense kernel's steps, of four inputs by a strip. AMD's cores shuffle on four
+  // units, and others on one or two.
+  const double step = target.line_loads_keep_up ? 2 : 4;
+  const double listing_a_vector = target.is_wide() && compresses_bytes() ? 0.4 : 1.3;
+  constexpr double visiting_a_list = 11;
+  constexpr double copying_a_k_group = 5;
+  const auto number = [](std::size_t count) { return static_cast<double>(count); };
+  const double pixels = number(std::max<std::size_t>(call.out.images * call.out.plane(), 1));
+  const double k_groups = number(call.columns() / 4);
+  const double strips = number(call.rows / (int8_strip_panels * 4 * target.lanes));
+  const auto share_inside = [&](const window_axis& axis, std::size_t extent) {
+    return number(extent * axis.taps) /
+           number(std::max<std::size_t>(extent * axis.taps + axis.before + axis.after, 1));
+  };
+  const double non_zeros = (1 - input_zeros) * share_inside(call.y, call.in.height) *
+                           share_inside(call.x, call.in.width);
+  return non_zeros * step + copying_a_k_group / pixels +
+         visiting_a_list * number(call.taps() * lists_per_pixel(call)) / k_groups +
+         listing_a_vector * number(call.in.size() / target.lanes) / (pixels * k_groups * strips);
+}
+
 /// Bytes are transposed one by one, so a layer cannot keep a layout of its own. There is no
 /// channels-last depthwise kernel, and weights with zero points are multiplied as int16 there.
 inline layout_costs int8_layout_costs(const kernel_choice& choice, bool has_zero_points) {
   constexpr double never = std::numeric_limits<double>::infinity();
-  // The dense NCHW kernel spends this much more on im2col, and on idle lanes in small maps.
-  constexpr double nchw_overhead = 1.25;
   constexpr double cycles_per_requantized_vector = 16;
   if (choice.is_depthwise) return {1, never, never};
   const layer_geometry& layer = choice.geometry;
   const bool dot_product = uses_dot_product(choice.set);
   const auto number = [](std::size_t count) { return static_cast<double>(count); };
-  const std::size_t lanes = facts_of(choice.set).lanes;
+  const target_facts target = facts_of(choice.set);
+  const std::size_t lanes = target.lanes;
+  // The dense NCHW kernel spends this much more on im2col, and on idle lanes in small maps.
+  const double nchw_overhead = target.is_wide() && dot_product ? 1.2 : 1.05;
   // Cycles for one pixel of one group.
   const auto cycles = [&](double vectors, bool dot, double byte_vectors, double overhead) {
     return overhead * vectors * number(layer.columns()) / (dot ? 8 : 3) +
@@ -23116,7 +23491,10 @@ inline layout_costs int8_layout_costs(const kernel_choice& choice, bool has_zero
   const double vectors = number(layer.rows) / number(lanes);
   // A panel of one vector waits for its loads, and takes as long as one of two.
   const double padded_vectors = number(std::max<std::size_t>(ceil_div(layer.rows, lanes), 2));
-  return {std::min(1.0, int8_sparse_over_dense(layer, choice.non_zeros, dot_product)),
+  // A layer that takes the sparse kernel needs about this share of that kernel's cautious estimate.
+  constexpr double caution = 0.75;
+  const double sparse = int8_sparse_over_dense(layer, choice.non_zeros, dot_product);
+  return {sparse < 1 ? caution * sparse : 1,
           cycles(padded_vectors, dot_product && !has_zero_points,
                  number(ceil_div(layer.rows, 4 * lanes)), 1) /
               cycles(vectors, dot_product, vectors / 4, nchw_overhead),
@@ -23398,7 +23776,6 @@ using step_signs = std::array<std::int16_t, 2>;
 
 /// Each band's rows are sorted by their count of non-zeros, so that the branch predictor sees loops
 /// of similar length.
-template <class... OnUse>
 class sparse_int8_weights {
  public:
   /// A position in the arrays, which the microkernel advances.
@@ -23677,6 +24054,15 @@ HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_poin
   }
 }
 
+/// Moves the `bytes` that are in `mask` to the first lanes. It needs `compresses_bytes()`.
+template <class Bytes, class Mask>
+HWY_INLINE Bytes compress_bytes(Bytes bytes, [[maybe_unused]] Mask mask) {
+#if HWY_ARCH_X86_64
+  asm("vpcompressb {%0, %0%{%1%}|%0%{%1%}, %0}" : "+v"(bytes.raw) : "Yk"(mask.raw));
+#endif
+  return bytes;
+}
+
 /// A lookup in a table of 256 bytes. AVX-512 without VBMI permutes only 16-bit words, so this finds
 /// the word that holds each entry, for the even and the odd lanes, then picks the entry's half.
 template <class Bytes>
@@ -24460,7 +24846,7 @@ class quantized_tile {
 
 /// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
 /// the channels. Its tiles are at most a vector wide.
-template <bool ChannelsLast, class... OnUse>
+template <bool ChannelsLast>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
@@ -24519,6 +24905,9 @@ class int8_epilogue {
     const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
+    const std::size_t first_offset = place.offset(0);
+    const std::size_t plane = out_.plane();
+    const std::size_t tile_step = ChannelsLast ? row_block * plane : int8_pitch;
     alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
       place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
@@ -24529,16 +24918,16 @@ class int8_epilogue {
     sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = place.offset(row);
+      const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
       if constexpr (!ChannelsLast) {
         const std::size_t channel = block.first_channel + block.channels[row];
         terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
       }
       std::uint8_t* const copy = &staging[row * int8_pitch];
-      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      for (std::size_t at = 0; at < (ChannelsLast ? 1 : where.size()); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
         // the hardware to follow.
-        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
+        const std::size_t ahead = offset + at + tile_step + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
         if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
@@ -24631,7 +25020,7 @@ class int8_tile_worker {
         epilogue_{call} {}
 
   template <class... OnUse>
-  void convolve(const sparse_int8_weights<OnUse...>& weights, const tile& where) const {
+  void convolve(const sparse_int8_weights& weights, const tile& where) const {
     const int8_blocking& blocks = weights.cuts();
     packer_.pack(where);
     with_constant<int8_pitch / float_lanes>(
@@ -24913,7 +25302,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<false, OnUse...> epilogue_;
+  int8_epilogue<false> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -25098,6 +25487,15 @@ HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_poin
   }
 }
 
+/// Moves the `bytes` that are in `mask` to the first lanes. It needs `compresses_bytes()`.
+template <class Bytes, class Mask>
+HWY_INLINE Bytes compress_bytes(Bytes bytes, [[maybe_unused]] Mask mask) {
+#if HWY_ARCH_X86_64
+  asm("vpcompressb {%0, %0%{%1%}|%0%{%1%}, %0}" : "+v"(bytes.raw) : "Yk"(mask.raw));
+#endif
+  return bytes;
+}
+
 /// A lookup in a table of 256 bytes. AVX-512 without VBMI permutes only 16-bit words, so this finds
 /// the word that holds each entry, for the even and the odd lanes, then picks the entry's half.
 template <class Bytes>
@@ -25881,7 +26279,7 @@ class quantized_tile {
 
 /// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
 /// the channels. Its tiles are at most a vector wide.
-template <bool ChannelsLast, class... OnUse>
+template <bool ChannelsLast>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
@@ -25940,6 +26338,9 @@ class int8_epilogue {
     const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
+    const std::size_t first_offset = place.offset(0);
+    const std::size_t plane = out_.plane();
+    const std::size_t tile_step = ChannelsLast ? row_block * plane : int8_pitch;
     alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
       place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
@@ -25950,16 +26351,16 @@ class int8_epilogue {
     sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = place.offset(row);
+      const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
       if constexpr (!ChannelsLast) {
         const std::size_t channel = block.first_channel + block.channels[row];
         terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
       }
       std::uint8_t* const copy = &staging[row * int8_pitch];
-      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      for (std::size_t at = 0; at < (ChannelsLast ? 1 : where.size()); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
         // the hardware to follow.
-        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
+        const std::size_t ahead = offset + at + tile_step + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
         if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
@@ -26052,7 +26453,7 @@ class int8_tile_worker {
         epilogue_{call} {}
 
   template <class... OnUse>
-  void convolve(const sparse_int8_weights<OnUse...>& weights, const tile& where) const {
+  void convolve(const sparse_int8_weights& weights, const tile& where) const {
     const int8_blocking& blocks = weights.cuts();
     packer_.pack(where);
     with_constant<int8_pitch / float_lanes>(
@@ -26334,7 +26735,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<false, OnUse...> epilogue_;
+  int8_epilogue<false> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -26521,6 +26922,15 @@ HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_poin
   }
 }
 
+/// Moves the `bytes` that are in `mask` to the first lanes. It needs `compresses_bytes()`.
+template <class Bytes, class Mask>
+HWY_INLINE Bytes compress_bytes(Bytes bytes, [[maybe_unused]] Mask mask) {
+#if HWY_ARCH_X86_64
+  asm("vpcompressb {%0, %0%{%1%}|%0%{%1%}, %0}" : "+v"(bytes.raw) : "Yk"(mask.raw));
+#endif
+  return bytes;
+}
+
 /// A lookup in a table of 256 bytes. AVX-512 without VBMI permutes only 16-bit words, so this finds
 /// the word that holds each entry, for the even and the odd lanes, then picks the entry's half.
 template <class Bytes>
@@ -27304,7 +27714,7 @@ class quantized_tile {
 
 /// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
 /// the channels. Its tiles are at most a vector wide.
-template <bool ChannelsLast, class... OnUse>
+template <bool ChannelsLast>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
@@ -27363,6 +27773,9 @@ class int8_epilogue {
     const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
+    const std::size_t first_offset = place.offset(0);
+    const std::size_t plane = out_.plane();
+    const std::size_t tile_step = ChannelsLast ? row_block * plane : int8_pitch;
     alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
       place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
@@ -27373,16 +27786,16 @@ class int8_epilogue {
     sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = place.offset(row);
+      const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
       if constexpr (!ChannelsLast) {
         const std::size_t channel = block.first_channel + block.channels[row];
         terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
       }
       std::uint8_t* const copy = &staging[row * int8_pitch];
-      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      for (std::size_t at = 0; at < (ChannelsLast ? 1 : where.size()); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
         // the hardware to follow.
-        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
+        const std::size_t ahead = offset + at + tile_step + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
         if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
@@ -27475,7 +27888,7 @@ class int8_tile_worker {
         epilogue_{call} {}
 
   template <class... OnUse>
-  void convolve(const sparse_int8_weights<OnUse...>& weights, const tile& where) const {
+  void convolve(const sparse_int8_weights& weights, const tile& where) const {
     const int8_blocking& blocks = weights.cuts();
     packer_.pack(where);
     with_constant<int8_pitch / float_lanes>(
@@ -27757,7 +28170,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<false, OnUse...> epilogue_;
+  int8_epilogue<false> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -27945,6 +28358,15 @@ HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_poin
   }
 }
 
+/// Moves the `bytes` that are in `mask` to the first lanes. It needs `compresses_bytes()`.
+template <class Bytes, class Mask>
+HWY_INLINE Bytes compress_bytes(Bytes bytes, [[maybe_unused]] Mask mask) {
+#if HWY_ARCH_X86_64
+  asm("vpcompressb {%0, %0%{%1%}|%0%{%1%}, %0}" : "+v"(bytes.raw) : "Yk"(mask.raw));
+#endif
+  return bytes;
+}
+
 /// A lookup in a table of 256 bytes. AVX-512 without VBMI permutes only 16-bit words, so this finds
 /// the word that holds each entry, for the even and the odd lanes, then picks the entry's half.
 template <class Bytes>
@@ -28728,7 +29150,7 @@ class quantized_tile {
 
 /// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
 /// the channels. Its tiles are at most a vector wide.
-template <bool ChannelsLast, class... OnUse>
+template <bool ChannelsLast>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
@@ -28787,6 +29209,9 @@ class int8_epilogue {
     const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
+    const std::size_t first_offset = place.offset(0);
+    const std::size_t plane = out_.plane();
+    const std::size_t tile_step = ChannelsLast ? row_block * plane : int8_pitch;
     alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
       place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
@@ -28797,16 +29222,16 @@ class int8_epilogue {
     sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = place.offset(row);
+      const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
       if constexpr (!ChannelsLast) {
         const std::size_t channel = block.first_channel + block.channels[row];
         terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
       }
       std::uint8_t* const copy = &staging[row * int8_pitch];
-      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      for (std::size_t at = 0; at < (ChannelsLast ? 1 : where.size()); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
         // the hardware to follow.
-        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
+        const std::size_t ahead = offset + at + tile_step + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
         if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
@@ -28899,7 +29324,7 @@ class int8_tile_worker {
         epilogue_{call} {}
 
   template <class... OnUse>
-  void convolve(const sparse_int8_weights<OnUse...>& weights, const tile& where) const {
+  void convolve(const sparse_int8_weights& weights, const tile& where) const {
     const int8_blocking& blocks = weights.cuts();
     packer_.pack(where);
     with_constant<int8_pitch / float_lanes>(
@@ -29181,7 +29606,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<false, OnUse...> epilogue_;
+  int8_epilogue<false> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -29378,6 +29803,15 @@ HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_poin
   }
 }
 
+/// Moves the `bytes` that are in `mask` to the first lanes. It needs `compresses_bytes()`.
+template <class Bytes, class Mask>
+HWY_INLINE Bytes compress_bytes(Bytes bytes, [[maybe_unused]] Mask mask) {
+#if HWY_ARCH_X86_64
+  asm("vpcompressb {%0, %0%{%1%}|%0%{%1%}, %0}" : "+v"(bytes.raw) : "Yk"(mask.raw));
+#endif
+  return bytes;
+}
+
 /// A lookup in a table of 256 bytes. AVX-512 without VBMI permutes only 16-bit words, so this finds
 /// the word that holds each entry, for the even and the odd lanes, then picks the entry's half.
 template <class Bytes>
@@ -30161,7 +30595,7 @@ class quantized_tile {
 
 /// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
 /// the channels. Its tiles are at most a vector wide.
-template <bool ChannelsLast, class... OnUse>
+template <bool ChannelsLast>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
@@ -30220,6 +30654,9 @@ class int8_epilogue {
     const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
+    const std::size_t first_offset = place.offset(0);
+    const std::size_t plane = out_.plane();
+    const std::size_t tile_step = ChannelsLast ? row_block * plane : int8_pitch;
     alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
       place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
@@ -30230,16 +30667,16 @@ class int8_epilogue {
     sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = place.offset(row);
+      const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
       if constexpr (!ChannelsLast) {
         const std::size_t channel = block.first_channel + block.channels[row];
         terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
       }
       std::uint8_t* const copy = &staging[row * int8_pitch];
-      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
+      for (std::size_t at = 0; at < (ChannelsLast ? 1 : where.size()); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
         // the hardware to follow.
-        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
+        const std::size_t ahead = offset + at + tile_step + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
         if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
@@ -30332,7 +30769,7 @@ class int8_tile_worker {
         epilogue_{call} {}
 
   template <class... OnUse>
-  void convolve(const sparse_int8_weights<OnUse...>& weights, const tile& where) const {
+  void convolve(const sparse_int8_weights& weights, const tile& where) const {
     const int8_blocking& blocks = weights.cuts();
     packer_.pack(where);
     with_constant<int8_pitch / float_lanes>(
@@ -30614,7 +31051,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<false, OnUse...> epilogue_;
+  int8_epilogue<false> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;
@@ -30735,7 +31172,10 @@ class nhwc_int8_layer {
   virtual ~nhwc_int8_layer() = default;
 
   [[nodiscard]] virtual const layer_geometry& geometry() const noexcept = 0;
-  [[nodiscard]] virtual conv_plan plan(const call_geometry& sizes) const = 0;
+
+  /// `input` may be null.
+  [[nodiscard]] virtual conv_plan plan(const call_geometry& sizes, const void* input,
+                                       std::size_t input_pitch) const = 0;
 
   /// Input pixels are `input_pitch` bytes apart. The output and the residual have no gaps. A
   /// `rewrite` in `last_step` is given blocks whose rows are pixels, not channels.
@@ -30760,7 +31200,7 @@ std::shared_ptr<const nhwc_int8_layer> pack_nhwc_layer(const layer_geometry& geo
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_LAYER_HPP
-// What turns each output channel's int32 sums into real values.
+// The scale (input scale x weight scale) and bias that dequantise each output channel's int32 sums.
 #ifndef MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
 
@@ -30775,7 +31215,7 @@ namespace millrace::inline v1::detail {
 
 class channel_terms {
  public:
-  /// Refuses a channel whose terms are not finite, or whose sums could overflow.
+  /// Refuses a channel whose scale or bias is not finite, or whose sums could overflow int32.
   channel_terms(const integer_weights& weights, std::span<const float> bias,
                 const quant_params& input)
       : input_{input}, scales_{weights.scales}, bias_(bias.begin(), bias.end()) {
@@ -30819,102 +31259,6 @@ class channel_terms {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_CONV_DETAIL_INT8_CHANNEL_TERMS_HPP
-// Int8 weights as the channels-last kernel reads them, with output channels along the lanes.
-#ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
-#define MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <numeric>
-#include <span>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// The pixels that share each load from a panel.
-inline constexpr std::size_t int8_tile_pixels = 6;
-
-/// How a layer's inputs meet its weights on one target.
-struct int8_operands {
-  /// Weights that had a zero point may not fit int8, and are then multiplied as int16.
-  int8_operands(const layer_geometry& layer, std::span<const std::int16_t> weights,
-                const quant_params& input, isa set)
-      : dot_product{uses_dot_product(set) && fit_int8(weights)},
-        signed_inputs{takes_signed(set, dot_product, false)},
-        flip{static_cast<std::uint8_t>(input.sign_bit ^ (signed_inputs ? 0x80 : 0))},
-        k_groups{ceil_div(layer.columns(), vnni_granularity(dot_product))},
-        needs_im2col{!dot_product || flip != 0 || layer.channels % 4 != 0 || suits_im2col(layer)} {}
-
-  /// From one pixel's row of an im2col matrix to the next.
-  [[nodiscard]] std::size_t im2col_bytes() const noexcept {
-    return needs_im2col ? round_up(k_groups * sizeof(std::int32_t), cache_line) : 0;
-  }
-
-  /// Room for the indirection table, then any im2col matrix, whose last stores overrun.
-  [[nodiscard]] std::size_t table_floats(std::size_t pixels, std::size_t taps) const noexcept {
-    return round_up(pixels * (needs_im2col ? 1 : taps) * pointer_floats, cache_line);
-  }
-  [[nodiscard]] std::size_t scratch_floats(std::size_t pixels, std::size_t taps) const noexcept {
-    return table_floats(pixels, taps) + (pixels * im2col_bytes() + cache_line) / sizeof(float);
-  }
-
-  bool dot_product;
-  bool signed_inputs;
-  std::uint8_t flip;  ///< XOR with it turns a stored input into the type that is multiplied.
-  std::size_t k_groups;
-  /// Otherwise the input's bytes are K groups as they lie, and are read through the table.
-  bool needs_im2col;
-
- private:
-  static bool fit_int8(std::span<const std::int16_t> weights) noexcept {
-    const auto [lowest, highest] = std::ranges::minmax(weights);
-    return lowest >= INT8_MIN && highest <= INT8_MAX;
-  }
-};
-
-/// A full panel's outputs fill one vector of bytes. Its first row has their zero-point
-/// compensations, and each further row a K group of the columns, which go by tap and then channel.
-class int8_panels : public panel_layout {
- public:
-  int8_panels(const std::int16_t* oihw, const layer_geometry& layer, const quant_params& input,
-              const int8_operands& form, const target_facts& target)
-      : panel_layout{layer, 1 + form.k_groups, 4, target.lanes},
-        form_{form},
-        values_(lanes_in_all_) {
-    std::vector<std::int16_t> words(form.k_groups * vnni_granularity(form.dot_product));
-    std::vector<std::int8_t> bytes(words.size());
-    const auto* const k_groups = form.dot_product
-                                     ? reinterpret_cast<const std::byte*>(bytes.data())
-                                     : reinterpret_cast<const std::byte*>(words.data());
-    for (const panel& each : panels_) {
-      for (std::size_t lane = 0; lane < each.outputs.count; ++lane) {
-        to_panel_order(oihw + (each.outputs.first + lane) * layer.columns(), layer, words.data());
-        std::ranges::transform(words, bytes.begin(),
-                               [](std::int16_t word) { return static_cast<std::int8_t>(word); });
-        std::int32_t* const to = &values_[each.start + lane];
-        *to = zero_point_compensation(std::accumulate(words.begin(), words.end(), std::int64_t{0}),
-                                      form.signed_inputs, input);
-        for (std::size_t k = 0; k < form.k_groups; ++k)
-          std::memcpy(to + (k + 1) * each.width, k_groups + k * sizeof(*to), sizeof(*to));
-      }
-    }
-  }
-
-  [[nodiscard]] const int8_operands& form() const noexcept { return form_; }
-  [[nodiscard]] const std::int32_t* rows(const panel& of) const noexcept {
-    return &values_[of.start];
-  }
-
- private:
-  int8_operands form_;
-  std::vector<std::int32_t, aligned_allocator<std::int32_t>> values_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_PANELS_HPP
 // Compiles the channels-last int8 kernels for each instruction set, beside the NCHW ones.
 #ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
@@ -31044,30 +31388,28 @@ class window_copier {
   /// Stores overrun each row by less than a vector.
   HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
     const window_copier self = *this;  // No store can change a copy, so it stays in registers.
-    const window_axis y = sizes_.y;
-    const window_axis x = sizes_.x;
-    const std::size_t channels = sizes_.channels;
-    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
-    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    const std::size_t height = sizes_.y.taps;
+    const std::size_t run = sizes_.x.taps * sizes_.channels;
+    const std::size_t down = input_.row_step();
+    const bool taps_adjoin = sizes_.x.dilation == 1 && input_.pitch == sizes_.channels;
     input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
       std::uint8_t* to = rows + index * row_bytes;
-      const std::uint8_t* const first = input_.at(corner);
-      if (taps_adjoin && first != input_.padding &&
-          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
-        for (std::size_t ky = 0; ky < y.taps; ++ky)
-          to = self.copy_run(first + ky * down, x.taps * channels, to);
-        return;
-      }
-      for (std::size_t ky = 0; ky < y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < x.taps; ++kx)
-          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
-      }
+      const std::uint8_t* from = taps_adjoin ? input_.whole_window(corner) : nullptr;
+      if (from == nullptr) return copy_taps(corner, to);
+      for (std::size_t ky = 0; ky < height; ++ky) to = self.copy_run(from + ky * down, run, to);
     });
   }
 
  private:
   static constexpr std::size_t bytes_each = Dot ? 1 : 2;
   static constexpr std::size_t piece = byte_lanes / 2;
+
+  HWY_NOINLINE void copy_taps(pixel_place corner, std::uint8_t* to) const {
+    for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < sizes_.x.taps; ++kx)
+        to = copy_run(input_.tap(corner, ky, kx), sizes_.channels, to);
+    }
+  }
 
   /// Returns where the next run goes. Loads overrun too, except at the end of the input.
   HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
@@ -31106,7 +31448,7 @@ class window_copier {
 };
 // Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
 
-template <bool Dot, class... OnUse>
+template <bool Dot>
 class int8_direct_convolution {
  public:
   /// `scratch` has room for the operands' `scratch_floats`.
@@ -31175,7 +31517,7 @@ class int8_direct_convolution {
   index_range pixels_;
   const std::uint8_t** table_;
   std::uint8_t* im2col_;
-  int8_epilogue<true, OnUse...> epilogue_;
+  int8_epilogue<true> epilogue_;
 };
 
 template <class... OnUse>
@@ -31184,10 +31526,225 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
                      float* scratch) {
   if constexpr (may_have_dot_product) {
     if (weights.form().dot_product)
-      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
-          panels);
+      return int8_direct_convolution<true>{call, input, weights, pixels, scratch}.run(panels);
   }
-  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+  int8_direct_convolution<false>{call, input, weights, pixels, scratch}.run(panels);
+}
+// The sparse-input int8 kernel, which skips the zeros that a ReLU leaves. A step takes any four
+// non-zero inputs of a pixel, interleaves their weights, and adds four products to each lane.
+
+/// Lists the non-zero `inputs` a vector of bytes at a time, and returns their number.
+template <class Tag>
+HWY_INLINE std::size_t list_by_bytes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  auto numbers = hn::Iota(tag, 0);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += byte_lanes) {
+    const auto values = hn::Xor(hn::LoadU(tag, inputs + at), hn::Set(tag, flip));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    hn::StoreU(compress_bytes(values, is_non_zero), tag, &list.values[count]);
+    hn::StoreU(compress_bytes(numbers, is_non_zero), tag, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint8_t{byte_lanes}));
+  }
+  return count;
+}
+
+/// The same in 32-bit lanes, each with a value and its channel, which any target can compress.
+template <class Tag>
+HWY_INLINE std::size_t list_by_lanes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  const hn::Rebind<std::uint8_t, Tag> narrow;
+  auto numbers = hn::ShiftLeft<8>(hn::Iota(tag, 0));
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += float_lanes) {
+    const auto values = hn::BitCast(tag, load_widened(inputs + at, hn::Set(ints, flip)));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    const auto entries = hn::Compress(hn::Or(values, numbers), is_non_zero);
+    hn::StoreU(hn::TruncateTo(narrow, entries), narrow, &list.values[count]);
+    hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRight<8>(entries)), narrow, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint32_t{float_lanes} << 8U));
+  }
+  return count;
+}
+
+/// Makes the lists of `pixels` of the input, counted through the batch.
+template <class... OnUse>
+void list_non_zeros(target, const padded_input<std::uint8_t>& input, std::uint8_t flip,
+                    index_range pixels, non_zero_list* lists) {
+  const std::size_t channels = input.sizes.channels;
+  const auto count_of =
+      [&, by_bytes = compresses_bytes() ](const std::uint8_t* inputs, std::size_t size,
+                                          non_zero_list& list) __attribute__((always_inline)) {
+    if constexpr (facts.is_wide()) {
+      if (by_bytes) return list_by_bytes(octets, inputs, size, flip, list);
+    }
+    return list_by_lanes(naturals, inputs, size, flip, list);
+  };
+  non_zero_list* list = lists + pixels.first * lists_per_pixel(input.sizes);
+  for (std::size_t pixel = pixels.first; pixel < pixels.end(); ++pixel) {
+    for (std::size_t first = 0; first < channels; first += non_zero_list::most_channels, ++list) {
+      const std::size_t count =
+          count_of(input.pixels + pixel * input.pitch + first,
+                   std::min(non_zero_list::most_channels, channels - first), *list);
+      list->count = static_cast<std::uint32_t>(count);
+      std::memset(&list->values[count], 0, 4);
+      std::memset(&list->channels[count], 0, 4);
+    }
+  }
+}
+
+template <class... OnUse>
+class sparse_input_convolution {
+ public:
+  /// `scratch` has room for the `sparse_input_scratch_floats`.
+  sparse_input_convolution(const int8_call& call, const padded_input<non_zero_list>& lists,
+                           const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        weights_{weights},
+        pixels_{pixels},
+        block_{reinterpret_cast<std::uint8_t*>(scratch)},
+        sums_{reinterpret_cast<std::int32_t*>(block_ + non_zero_list::most_channels * outputs)},
+        table_{reinterpret_cast<const non_zero_list**>(sums_ + pixels.count * outputs)},
+        epilogue_{call} {
+    lists.fill_table(pixels, table_);
+  }
+
+  /// For the strip that starts with panel `index`.
+  void run(std::size_t index) const {
+    const std::int32_t* const compensations = weights_.rows(weights_[index]);
+    const std::int32_t* rows = compensations + byte_lanes;
+    for (std::size_t tap = 0; tap < call_.taps(); ++tap) {
+      for (std::size_t list = 0; list < lists_per_pixel(call_); ++list) {
+        const std::size_t k_groups =
+            std::min(non_zero_list::most_channels,
+                     call_.channels - list * non_zero_list::most_channels) /
+            4;
+        take_block(rows, k_groups);
+        rows += k_groups * byte_lanes;
+        const bool is_last = rows == compensations + panel_step();
+        multiply(table_ + tap * pixels_.count, list, tap + list == 0 ? compensations : nullptr,
+                 is_last ? compensations + int8_strip_panels * panel_step() : rows);
+      }
+    }
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+        epilogue_.apply({{0, 1}, weights_[index + panel].outputs},
+                        {sums_ + first * outputs + panel * byte_lanes,
+                         outputs,
+                         pixels_.first + first,
+                         {rows_in_order.data(), std::min(row_block, pixels_.count - first)}});
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t outputs = int8_strip_panels * byte_lanes;
+  static constexpr std::size_t vectors = outputs / float_lanes;
+
+  [[nodiscard]] std::size_t panel_step() const noexcept {
+    return (1 + weights_.form().k_groups) * byte_lanes;
+  }
+
+  /// Copies some K groups into L1 as a row for each input channel, which `interleave` undoes.
+  /// That shuffle returns to its start every third time.
+  HWY_NOINLINE void take_block(const std::int32_t* rows, std::size_t k_groups) const {
+    const std::size_t step = panel_step();
+    std::uint8_t* const block = block_;
+    for (std::size_t i = 0; i < k_groups * int8_strip_panels; ++i) {
+      const std::size_t k = i / int8_strip_panels;
+      const std::size_t panel = i % int8_strip_panels;
+      const auto load = [from = rows + panel * step + k * byte_lanes](std::size_t q) {
+        return hn::BitCast(octets, hn::Load(ints, from + q * float_lanes));
+      };
+      int_vector once[4];
+      int_vector twice[4];
+      interleave(load(0), load(1), load(2), load(3), once);
+      interleave(hn::BitCast(octets, once[0]), hn::BitCast(octets, once[1]),
+                 hn::BitCast(octets, once[2]), hn::BitCast(octets, once[3]), twice);
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q)
+        hn::Store(hn::BitCast(octets, twice[q]), octets,
+                  block + (4 * k + q) * outputs + panel * byte_lanes);
+    }
+  }
+
+  /// Adds the block's products to each pixel's sums, which start from any `compensations`.
+  /// Meanwhile it fetches the block at `next_rows`.
+  HWY_NOINLINE void multiply(const non_zero_list* const* table, std::size_t which,
+                             const std::int32_t* compensations,
+                             const std::int32_t* next_rows) const {
+    constexpr std::size_t pixels_ahead = 3;
+    constexpr std::size_t block_lines = non_zero_list::most_channels * byte_lanes / cache_line;
+    const std::size_t pixels = pixels_.count;
+    const std::size_t step = panel_step();
+    const std::size_t lines_each = ceil_div(block_lines, pixels);
+    const std::uint8_t* const block = block_;
+    std::int32_t* sums = sums_;
+    line_prefetcher ahead[int8_strip_panels]{
+        {std::bit_cast<std::uintptr_t>(next_rows), cache_line},
+        {std::bit_cast<std::uintptr_t>(next_rows) + step * sizeof(std::int32_t), cache_line}};
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel, sums += outputs) {
+      const non_zero_list& later = table[std::min(pixel + pixels_ahead, pixels - 1)][which];
+      for (const std::uint8_t* bytes : {later.values.data(), later.channels.data()}) {
+        __builtin_prefetch(bytes);
+        __builtin_prefetch(bytes + cache_line);
+      }
+      for (std::size_t line = 0; line < lines_each; ++line) ahead[0].step(), ahead[1].step();
+      const non_zero_list& list = table[pixel][which];
+      if (list.count == 0 && compensations == nullptr) continue;
+      int_vector totals[vectors];
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) {
+        totals[v] = hn::Load(ints, compensations != nullptr
+                                       ? compensations + v / 4 * step + v % 4 * float_lanes
+                                       : sums + v * float_lanes);
+      }
+      for (std::size_t at = 0, end = list.count; at < end; at += 4) {
+        const int_vector inputs = hn::Set(ints, load_unaligned<std::int32_t>(&list.values[at]));
+        const std::uint8_t* rows[4];
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4; ++i) {
+          rows[i] = block + list.channels[at + i] * outputs;
+          asm("" : "+r"(rows[i]));  // g++ would work it out anew for each panel.
+        }
+#pragma GCC unroll 2
+        for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+          const auto row = [&](std::size_t i) __attribute__((always_inline)) {
+            return optimization_barrier(hn::Load(octets, rows[i] + panel * byte_lanes));
+          };
+          int_vector weights[4];
+          interleave(row(0), row(1), row(2), row(3), weights);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q)
+            totals[4 * panel + q] = add_dot_product(totals[4 * panel + q], inputs, weights[q]);
+        }
+      }
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) hn::Store(totals[v], ints, sums + v * float_lanes);
+    }
+  }
+
+  const int8_call& call_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  std::uint8_t* block_;
+  std::int32_t* sums_;
+  const non_zero_list** table_;
+  int8_epilogue<true> epilogue_;
+};
+
+/// `panels` are whole strips.
+template <class... OnUse>
+void convolve_non_zeros(target, const int8_call& call, const padded_input<non_zero_list>& lists,
+                        const int8_panels& weights, index_range pixels, index_range panels,
+                        float* scratch) {
+  if constexpr (may_have_dot_product) {
+    const sparse_input_convolution<OnUse...> product{call, lists, weights, pixels, scratch};
+    for (std::size_t index = panels.first; index < panels.end(); index += int8_strip_panels)
+      product.run(index);
+  }
 }
 // clang-format on
 }
@@ -31301,30 +31858,28 @@ class window_copier {
   /// Stores overrun each row by less than a vector.
   HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
     const window_copier self = *this;  // No store can change a copy, so it stays in registers.
-    const window_axis y = sizes_.y;
-    const window_axis x = sizes_.x;
-    const std::size_t channels = sizes_.channels;
-    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
-    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    const std::size_t height = sizes_.y.taps;
+    const std::size_t run = sizes_.x.taps * sizes_.channels;
+    const std::size_t down = input_.row_step();
+    const bool taps_adjoin = sizes_.x.dilation == 1 && input_.pitch == sizes_.channels;
     input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
       std::uint8_t* to = rows + index * row_bytes;
-      const std::uint8_t* const first = input_.at(corner);
-      if (taps_adjoin && first != input_.padding &&
-          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
-        for (std::size_t ky = 0; ky < y.taps; ++ky)
-          to = self.copy_run(first + ky * down, x.taps * channels, to);
-        return;
-      }
-      for (std::size_t ky = 0; ky < y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < x.taps; ++kx)
-          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
-      }
+      const std::uint8_t* from = taps_adjoin ? input_.whole_window(corner) : nullptr;
+      if (from == nullptr) return copy_taps(corner, to);
+      for (std::size_t ky = 0; ky < height; ++ky) to = self.copy_run(from + ky * down, run, to);
     });
   }
 
  private:
   static constexpr std::size_t bytes_each = Dot ? 1 : 2;
   static constexpr std::size_t piece = byte_lanes / 2;
+
+  HWY_NOINLINE void copy_taps(pixel_place corner, std::uint8_t* to) const {
+    for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < sizes_.x.taps; ++kx)
+        to = copy_run(input_.tap(corner, ky, kx), sizes_.channels, to);
+    }
+  }
 
   /// Returns where the next run goes. Loads overrun too, except at the end of the input.
   HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
@@ -31363,7 +31918,7 @@ class window_copier {
 };
 // Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
 
-template <bool Dot, class... OnUse>
+template <bool Dot>
 class int8_direct_convolution {
  public:
   /// `scratch` has room for the operands' `scratch_floats`.
@@ -31432,7 +31987,7 @@ class int8_direct_convolution {
   index_range pixels_;
   const std::uint8_t** table_;
   std::uint8_t* im2col_;
-  int8_epilogue<true, OnUse...> epilogue_;
+  int8_epilogue<true> epilogue_;
 };
 
 template <class... OnUse>
@@ -31441,10 +31996,225 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
                      float* scratch) {
   if constexpr (may_have_dot_product) {
     if (weights.form().dot_product)
-      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
-          panels);
+      return int8_direct_convolution<true>{call, input, weights, pixels, scratch}.run(panels);
   }
-  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+  int8_direct_convolution<false>{call, input, weights, pixels, scratch}.run(panels);
+}
+// The sparse-input int8 kernel, which skips the zeros that a ReLU leaves. A step takes any four
+// non-zero inputs of a pixel, interleaves their weights, and adds four products to each lane.
+
+/// Lists the non-zero `inputs` a vector of bytes at a time, and returns their number.
+template <class Tag>
+HWY_INLINE std::size_t list_by_bytes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  auto numbers = hn::Iota(tag, 0);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += byte_lanes) {
+    const auto values = hn::Xor(hn::LoadU(tag, inputs + at), hn::Set(tag, flip));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    hn::StoreU(compress_bytes(values, is_non_zero), tag, &list.values[count]);
+    hn::StoreU(compress_bytes(numbers, is_non_zero), tag, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint8_t{byte_lanes}));
+  }
+  return count;
+}
+
+/// The same in 32-bit lanes, each with a value and its channel, which any target can compress.
+template <class Tag>
+HWY_INLINE std::size_t list_by_lanes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  const hn::Rebind<std::uint8_t, Tag> narrow;
+  auto numbers = hn::ShiftLeft<8>(hn::Iota(tag, 0));
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += float_lanes) {
+    const auto values = hn::BitCast(tag, load_widened(inputs + at, hn::Set(ints, flip)));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    const auto entries = hn::Compress(hn::Or(values, numbers), is_non_zero);
+    hn::StoreU(hn::TruncateTo(narrow, entries), narrow, &list.values[count]);
+    hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRight<8>(entries)), narrow, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint32_t{float_lanes} << 8U));
+  }
+  return count;
+}
+
+/// Makes the lists of `pixels` of the input, counted through the batch.
+template <class... OnUse>
+void list_non_zeros(target, const padded_input<std::uint8_t>& input, std::uint8_t flip,
+                    index_range pixels, non_zero_list* lists) {
+  const std::size_t channels = input.sizes.channels;
+  const auto count_of =
+      [&, by_bytes = compresses_bytes() ](const std::uint8_t* inputs, std::size_t size,
+                                          non_zero_list& list) __attribute__((always_inline)) {
+    if constexpr (facts.is_wide()) {
+      if (by_bytes) return list_by_bytes(octets, inputs, size, flip, list);
+    }
+    return list_by_lanes(naturals, inputs, size, flip, list);
+  };
+  non_zero_list* list = lists + pixels.first * lists_per_pixel(input.sizes);
+  for (std::size_t pixel = pixels.first; pixel < pixels.end(); ++pixel) {
+    for (std::size_t first = 0; first < channels; first += non_zero_list::most_channels, ++list) {
+      const std::size_t count =
+          count_of(input.pixels + pixel * input.pitch + first,
+                   std::min(non_zero_list::most_channels, channels - first), *list);
+      list->count = static_cast<std::uint32_t>(count);
+      std::memset(&list->values[count], 0, 4);
+      std::memset(&list->channels[count], 0, 4);
+    }
+  }
+}
+
+template <class... OnUse>
+class sparse_input_convolution {
+ public:
+  /// `scratch` has room for the `sparse_input_scratch_floats`.
+  sparse_input_convolution(const int8_call& call, const padded_input<non_zero_list>& lists,
+                           const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        weights_{weights},
+        pixels_{pixels},
+        block_{reinterpret_cast<std::uint8_t*>(scratch)},
+        sums_{reinterpret_cast<std::int32_t*>(block_ + non_zero_list::most_channels * outputs)},
+        table_{reinterpret_cast<const non_zero_list**>(sums_ + pixels.count * outputs)},
+        epilogue_{call} {
+    lists.fill_table(pixels, table_);
+  }
+
+  /// For the strip that starts with panel `index`.
+  void run(std::size_t index) const {
+    const std::int32_t* const compensations = weights_.rows(weights_[index]);
+    const std::int32_t* rows = compensations + byte_lanes;
+    for (std::size_t tap = 0; tap < call_.taps(); ++tap) {
+      for (std::size_t list = 0; list < lists_per_pixel(call_); ++list) {
+        const std::size_t k_groups =
+            std::min(non_zero_list::most_channels,
+                     call_.channels - list * non_zero_list::most_channels) /
+            4;
+        take_block(rows, k_groups);
+        rows += k_groups * byte_lanes;
+        const bool is_last = rows == compensations + panel_step();
+        multiply(table_ + tap * pixels_.count, list, tap + list == 0 ? compensations : nullptr,
+                 is_last ? compensations + int8_strip_panels * panel_step() : rows);
+      }
+    }
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+        epilogue_.apply({{0, 1}, weights_[index + panel].outputs},
+                        {sums_ + first * outputs + panel * byte_lanes,
+                         outputs,
+                         pixels_.first + first,
+                         {rows_in_order.data(), std::min(row_block, pixels_.count - first)}});
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t outputs = int8_strip_panels * byte_lanes;
+  static constexpr std::size_t vectors = outputs / float_lanes;
+
+  [[nodiscard]] std::size_t panel_step() const noexcept {
+    return (1 + weights_.form().k_groups) * byte_lanes;
+  }
+
+  /// Copies some K groups into L1 as a row for each input channel, which `interleave` undoes.
+  /// That shuffle returns to its start every third time.
+  HWY_NOINLINE void take_block(const std::int32_t* rows, std::size_t k_groups) const {
+    const std::size_t step = panel_step();
+    std::uint8_t* const block = block_;
+    for (std::size_t i = 0; i < k_groups * int8_strip_panels; ++i) {
+      const std::size_t k = i / int8_strip_panels;
+      const std::size_t panel = i % int8_strip_panels;
+      const auto load = [from = rows + panel * step + k * byte_lanes](std::size_t q) {
+        return hn::BitCast(octets, hn::Load(ints, from + q * float_lanes));
+      };
+      int_vector once[4];
+      int_vector twice[4];
+      interleave(load(0), load(1), load(2), load(3), once);
+      interleave(hn::BitCast(octets, once[0]), hn::BitCast(octets, once[1]),
+                 hn::BitCast(octets, once[2]), hn::BitCast(octets, once[3]), twice);
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q)
+        hn::Store(hn::BitCast(octets, twice[q]), octets,
+                  block + (4 * k + q) * outputs + panel * byte_lanes);
+    }
+  }
+
+  /// Adds the block's products to each pixel's sums, which start from any `compensations`.
+  /// Meanwhile it fetches the block at `next_rows`.
+  HWY_NOINLINE void multiply(const non_zero_list* const* table, std::size_t which,
+                             const std::int32_t* compensations,
+                             const std::int32_t* next_rows) const {
+    constexpr std::size_t pixels_ahead = 3;
+    constexpr std::size_t block_lines = non_zero_list::most_channels * byte_lanes / cache_line;
+    const std::size_t pixels = pixels_.count;
+    const std::size_t step = panel_step();
+    const std::size_t lines_each = ceil_div(block_lines, pixels);
+    const std::uint8_t* const block = block_;
+    std::int32_t* sums = sums_;
+    line_prefetcher ahead[int8_strip_panels]{
+        {std::bit_cast<std::uintptr_t>(next_rows), cache_line},
+        {std::bit_cast<std::uintptr_t>(next_rows) + step * sizeof(std::int32_t), cache_line}};
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel, sums += outputs) {
+      const non_zero_list& later = table[std::min(pixel + pixels_ahead, pixels - 1)][which];
+      for (const std::uint8_t* bytes : {later.values.data(), later.channels.data()}) {
+        __builtin_prefetch(bytes);
+        __builtin_prefetch(bytes + cache_line);
+      }
+      for (std::size_t line = 0; line < lines_each; ++line) ahead[0].step(), ahead[1].step();
+      const non_zero_list& list = table[pixel][which];
+      if (list.count == 0 && compensations == nullptr) continue;
+      int_vector totals[vectors];
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) {
+        totals[v] = hn::Load(ints, compensations != nullptr
+                                       ? compensations + v / 4 * step + v % 4 * float_lanes
+                                       : sums + v * float_lanes);
+      }
+      for (std::size_t at = 0, end = list.count; at < end; at += 4) {
+        const int_vector inputs = hn::Set(ints, load_unaligned<std::int32_t>(&list.values[at]));
+        const std::uint8_t* rows[4];
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4; ++i) {
+          rows[i] = block + list.channels[at + i] * outputs;
+          asm("" : "+r"(rows[i]));  // g++ would work it out anew for each panel.
+        }
+#pragma GCC unroll 2
+        for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+          const auto row = [&](std::size_t i) __attribute__((always_inline)) {
+            return optimization_barrier(hn::Load(octets, rows[i] + panel * byte_lanes));
+          };
+          int_vector weights[4];
+          interleave(row(0), row(1), row(2), row(3), weights);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q)
+            totals[4 * panel + q] = add_dot_product(totals[4 * panel + q], inputs, weights[q]);
+        }
+      }
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) hn::Store(totals[v], ints, sums + v * float_lanes);
+    }
+  }
+
+  const int8_call& call_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  std::uint8_t* block_;
+  std::int32_t* sums_;
+  const non_zero_list** table_;
+  int8_epilogue<true> epilogue_;
+};
+
+/// `panels` are whole strips.
+template <class... OnUse>
+void convolve_non_zeros(target, const int8_call& call, const padded_input<non_zero_list>& lists,
+                        const int8_panels& weights, index_range pixels, index_range panels,
+                        float* scratch) {
+  if constexpr (may_have_dot_product) {
+    const sparse_input_convolution<OnUse...> product{call, lists, weights, pixels, scratch};
+    for (std::size_t index = panels.first; index < panels.end(); index += int8_strip_panels)
+      product.run(index);
+  }
 }
 // clang-format on
 }
@@ -31560,30 +32330,28 @@ class window_copier {
   /// Stores overrun each row by less than a vector.
   HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
     const window_copier self = *this;  // No store can change a copy, so it stays in registers.
-    const window_axis y = sizes_.y;
-    const window_axis x = sizes_.x;
-    const std::size_t channels = sizes_.channels;
-    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
-    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    const std::size_t height = sizes_.y.taps;
+    const std::size_t run = sizes_.x.taps * sizes_.channels;
+    const std::size_t down = input_.row_step();
+    const bool taps_adjoin = sizes_.x.dilation == 1 && input_.pitch == sizes_.channels;
     input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
       std::uint8_t* to = rows + index * row_bytes;
-      const std::uint8_t* const first = input_.at(corner);
-      if (taps_adjoin && first != input_.padding &&
-          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
-        for (std::size_t ky = 0; ky < y.taps; ++ky)
-          to = self.copy_run(first + ky * down, x.taps * channels, to);
-        return;
-      }
-      for (std::size_t ky = 0; ky < y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < x.taps; ++kx)
-          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
-      }
+      const std::uint8_t* from = taps_adjoin ? input_.whole_window(corner) : nullptr;
+      if (from == nullptr) return copy_taps(corner, to);
+      for (std::size_t ky = 0; ky < height; ++ky) to = self.copy_run(from + ky * down, run, to);
     });
   }
 
  private:
   static constexpr std::size_t bytes_each = Dot ? 1 : 2;
   static constexpr std::size_t piece = byte_lanes / 2;
+
+  HWY_NOINLINE void copy_taps(pixel_place corner, std::uint8_t* to) const {
+    for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < sizes_.x.taps; ++kx)
+        to = copy_run(input_.tap(corner, ky, kx), sizes_.channels, to);
+    }
+  }
 
   /// Returns where the next run goes. Loads overrun too, except at the end of the input.
   HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
@@ -31622,7 +32390,7 @@ class window_copier {
 };
 // Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
 
-template <bool Dot, class... OnUse>
+template <bool Dot>
 class int8_direct_convolution {
  public:
   /// `scratch` has room for the operands' `scratch_floats`.
@@ -31691,7 +32459,7 @@ class int8_direct_convolution {
   index_range pixels_;
   const std::uint8_t** table_;
   std::uint8_t* im2col_;
-  int8_epilogue<true, OnUse...> epilogue_;
+  int8_epilogue<true> epilogue_;
 };
 
 template <class... OnUse>
@@ -31700,10 +32468,225 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
                      float* scratch) {
   if constexpr (may_have_dot_product) {
     if (weights.form().dot_product)
-      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
-          panels);
+      return int8_direct_convolution<true>{call, input, weights, pixels, scratch}.run(panels);
   }
-  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+  int8_direct_convolution<false>{call, input, weights, pixels, scratch}.run(panels);
+}
+// The sparse-input int8 kernel, which skips the zeros that a ReLU leaves. A step takes any four
+// non-zero inputs of a pixel, interleaves their weights, and adds four products to each lane.
+
+/// Lists the non-zero `inputs` a vector of bytes at a time, and returns their number.
+template <class Tag>
+HWY_INLINE std::size_t list_by_bytes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  auto numbers = hn::Iota(tag, 0);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += byte_lanes) {
+    const auto values = hn::Xor(hn::LoadU(tag, inputs + at), hn::Set(tag, flip));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    hn::StoreU(compress_bytes(values, is_non_zero), tag, &list.values[count]);
+    hn::StoreU(compress_bytes(numbers, is_non_zero), tag, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint8_t{byte_lanes}));
+  }
+  return count;
+}
+
+/// The same in 32-bit lanes, each with a value and its channel, which any target can compress.
+template <class Tag>
+HWY_INLINE std::size_t list_by_lanes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  const hn::Rebind<std::uint8_t, Tag> narrow;
+  auto numbers = hn::ShiftLeft<8>(hn::Iota(tag, 0));
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += float_lanes) {
+    const auto values = hn::BitCast(tag, load_widened(inputs + at, hn::Set(ints, flip)));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    const auto entries = hn::Compress(hn::Or(values, numbers), is_non_zero);
+    hn::StoreU(hn::TruncateTo(narrow, entries), narrow, &list.values[count]);
+    hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRight<8>(entries)), narrow, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint32_t{float_lanes} << 8U));
+  }
+  return count;
+}
+
+/// Makes the lists of `pixels` of the input, counted through the batch.
+template <class... OnUse>
+void list_non_zeros(target, const padded_input<std::uint8_t>& input, std::uint8_t flip,
+                    index_range pixels, non_zero_list* lists) {
+  const std::size_t channels = input.sizes.channels;
+  const auto count_of =
+      [&, by_bytes = compresses_bytes() ](const std::uint8_t* inputs, std::size_t size,
+                                          non_zero_list& list) __attribute__((always_inline)) {
+    if constexpr (facts.is_wide()) {
+      if (by_bytes) return list_by_bytes(octets, inputs, size, flip, list);
+    }
+    return list_by_lanes(naturals, inputs, size, flip, list);
+  };
+  non_zero_list* list = lists + pixels.first * lists_per_pixel(input.sizes);
+  for (std::size_t pixel = pixels.first; pixel < pixels.end(); ++pixel) {
+    for (std::size_t first = 0; first < channels; first += non_zero_list::most_channels, ++list) {
+      const std::size_t count =
+          count_of(input.pixels + pixel * input.pitch + first,
+                   std::min(non_zero_list::most_channels, channels - first), *list);
+      list->count = static_cast<std::uint32_t>(count);
+      std::memset(&list->values[count], 0, 4);
+      std::memset(&list->channels[count], 0, 4);
+    }
+  }
+}
+
+template <class... OnUse>
+class sparse_input_convolution {
+ public:
+  /// `scratch` has room for the `sparse_input_scratch_floats`.
+  sparse_input_convolution(const int8_call& call, const padded_input<non_zero_list>& lists,
+                           const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        weights_{weights},
+        pixels_{pixels},
+        block_{reinterpret_cast<std::uint8_t*>(scratch)},
+        sums_{reinterpret_cast<std::int32_t*>(block_ + non_zero_list::most_channels * outputs)},
+        table_{reinterpret_cast<const non_zero_list**>(sums_ + pixels.count * outputs)},
+        epilogue_{call} {
+    lists.fill_table(pixels, table_);
+  }
+
+  /// For the strip that starts with panel `index`.
+  void run(std::size_t index) const {
+    const std::int32_t* const compensations = weights_.rows(weights_[index]);
+    const std::int32_t* rows = compensations + byte_lanes;
+    for (std::size_t tap = 0; tap < call_.taps(); ++tap) {
+      for (std::size_t list = 0; list < lists_per_pixel(call_); ++list) {
+        const std::size_t k_groups =
+            std::min(non_zero_list::most_channels,
+                     call_.channels - list * non_zero_list::most_channels) /
+            4;
+        take_block(rows, k_groups);
+        rows += k_groups * byte_lanes;
+        const bool is_last = rows == compensations + panel_step();
+        multiply(table_ + tap * pixels_.count, list, tap + list == 0 ? compensations : nullptr,
+                 is_last ? compensations + int8_strip_panels * panel_step() : rows);
+      }
+    }
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+        epilogue_.apply({{0, 1}, weights_[index + panel].outputs},
+                        {sums_ + first * outputs + panel * byte_lanes,
+                         outputs,
+                         pixels_.first + first,
+                         {rows_in_order.data(), std::min(row_block, pixels_.count - first)}});
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t outputs = int8_strip_panels * byte_lanes;
+  static constexpr std::size_t vectors = outputs / float_lanes;
+
+  [[nodiscard]] std::size_t panel_step() const noexcept {
+    return (1 + weights_.form().k_groups) * byte_lanes;
+  }
+
+  /// Copies some K groups into L1 as a row for each input channel, which `interleave` undoes.
+  /// That shuffle returns to its start every third time.
+  HWY_NOINLINE void take_block(const std::int32_t* rows, std::size_t k_groups) const {
+    const std::size_t step = panel_step();
+    std::uint8_t* const block = block_;
+    for (std::size_t i = 0; i < k_groups * int8_strip_panels; ++i) {
+      const std::size_t k = i / int8_strip_panels;
+      const std::size_t panel = i % int8_strip_panels;
+      const auto load = [from = rows + panel * step + k * byte_lanes](std::size_t q) {
+        return hn::BitCast(octets, hn::Load(ints, from + q * float_lanes));
+      };
+      int_vector once[4];
+      int_vector twice[4];
+      interleave(load(0), load(1), load(2), load(3), once);
+      interleave(hn::BitCast(octets, once[0]), hn::BitCast(octets, once[1]),
+                 hn::BitCast(octets, once[2]), hn::BitCast(octets, once[3]), twice);
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q)
+        hn::Store(hn::BitCast(octets, twice[q]), octets,
+                  block + (4 * k + q) * outputs + panel * byte_lanes);
+    }
+  }
+
+  /// Adds the block's products to each pixel's sums, which start from any `compensations`.
+  /// Meanwhile it fetches the block at `next_rows`.
+  HWY_NOINLINE void multiply(const non_zero_list* const* table, std::size_t which,
+                             const std::int32_t* compensations,
+                             const std::int32_t* next_rows) const {
+    constexpr std::size_t pixels_ahead = 3;
+    constexpr std::size_t block_lines = non_zero_list::most_channels * byte_lanes / cache_line;
+    const std::size_t pixels = pixels_.count;
+    const std::size_t step = panel_step();
+    const std::size_t lines_each = ceil_div(block_lines, pixels);
+    const std::uint8_t* const block = block_;
+    std::int32_t* sums = sums_;
+    line_prefetcher ahead[int8_strip_panels]{
+        {std::bit_cast<std::uintptr_t>(next_rows), cache_line},
+        {std::bit_cast<std::uintptr_t>(next_rows) + step * sizeof(std::int32_t), cache_line}};
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel, sums += outputs) {
+      const non_zero_list& later = table[std::min(pixel + pixels_ahead, pixels - 1)][which];
+      for (const std::uint8_t* bytes : {later.values.data(), later.channels.data()}) {
+        __builtin_prefetch(bytes);
+        __builtin_prefetch(bytes + cache_line);
+      }
+      for (std::size_t line = 0; line < lines_each; ++line) ahead[0].step(), ahead[1].step();
+      const non_zero_list& list = table[pixel][which];
+      if (list.count == 0 && compensations == nullptr) continue;
+      int_vector totals[vectors];
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) {
+        totals[v] = hn::Load(ints, compensations != nullptr
+                                       ? compensations + v / 4 * step + v % 4 * float_lanes
+                                       : sums + v * float_lanes);
+      }
+      for (std::size_t at = 0, end = list.count; at < end; at += 4) {
+        const int_vector inputs = hn::Set(ints, load_unaligned<std::int32_t>(&list.values[at]));
+        const std::uint8_t* rows[4];
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4; ++i) {
+          rows[i] = block + list.channels[at + i] * outputs;
+          asm("" : "+r"(rows[i]));  // g++ would work it out anew for each panel.
+        }
+#pragma GCC unroll 2
+        for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+          const auto row = [&](std::size_t i) __attribute__((always_inline)) {
+            return optimization_barrier(hn::Load(octets, rows[i] + panel * byte_lanes));
+          };
+          int_vector weights[4];
+          interleave(row(0), row(1), row(2), row(3), weights);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q)
+            totals[4 * panel + q] = add_dot_product(totals[4 * panel + q], inputs, weights[q]);
+        }
+      }
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) hn::Store(totals[v], ints, sums + v * float_lanes);
+    }
+  }
+
+  const int8_call& call_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  std::uint8_t* block_;
+  std::int32_t* sums_;
+  const non_zero_list** table_;
+  int8_epilogue<true> epilogue_;
+};
+
+/// `panels` are whole strips.
+template <class... OnUse>
+void convolve_non_zeros(target, const int8_call& call, const padded_input<non_zero_list>& lists,
+                        const int8_panels& weights, index_range pixels, index_range panels,
+                        float* scratch) {
+  if constexpr (may_have_dot_product) {
+    const sparse_input_convolution<OnUse...> product{call, lists, weights, pixels, scratch};
+    for (std::size_t index = panels.first; index < panels.end(); index += int8_strip_panels)
+      product.run(index);
+  }
 }
 // clang-format on
 }
@@ -31820,30 +32803,28 @@ class window_copier {
   /// Stores overrun each row by less than a vector.
   HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
     const window_copier self = *this;  // No store can change a copy, so it stays in registers.
-    const window_axis y = sizes_.y;
-    const window_axis x = sizes_.x;
-    const std::size_t channels = sizes_.channels;
-    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
-    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    const std::size_t height = sizes_.y.taps;
+    const std::size_t run = sizes_.x.taps * sizes_.channels;
+    const std::size_t down = input_.row_step();
+    const bool taps_adjoin = sizes_.x.dilation == 1 && input_.pitch == sizes_.channels;
     input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
       std::uint8_t* to = rows + index * row_bytes;
-      const std::uint8_t* const first = input_.at(corner);
-      if (taps_adjoin && first != input_.padding &&
-          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
-        for (std::size_t ky = 0; ky < y.taps; ++ky)
-          to = self.copy_run(first + ky * down, x.taps * channels, to);
-        return;
-      }
-      for (std::size_t ky = 0; ky < y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < x.taps; ++kx)
-          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
-      }
+      const std::uint8_t* from = taps_adjoin ? input_.whole_window(corner) : nullptr;
+      if (from == nullptr) return copy_taps(corner, to);
+      for (std::size_t ky = 0; ky < height; ++ky) to = self.copy_run(from + ky * down, run, to);
     });
   }
 
  private:
   static constexpr std::size_t bytes_each = Dot ? 1 : 2;
   static constexpr std::size_t piece = byte_lanes / 2;
+
+  HWY_NOINLINE void copy_taps(pixel_place corner, std::uint8_t* to) const {
+    for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < sizes_.x.taps; ++kx)
+        to = copy_run(input_.tap(corner, ky, kx), sizes_.channels, to);
+    }
+  }
 
   /// Returns where the next run goes. Loads overrun too, except at the end of the input.
   HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
@@ -31882,7 +32863,7 @@ class window_copier {
 };
 // Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
 
-template <bool Dot, class... OnUse>
+template <bool Dot>
 class int8_direct_convolution {
  public:
   /// `scratch` has room for the operands' `scratch_floats`.
@@ -31951,7 +32932,7 @@ class int8_direct_convolution {
   index_range pixels_;
   const std::uint8_t** table_;
   std::uint8_t* im2col_;
-  int8_epilogue<true, OnUse...> epilogue_;
+  int8_epilogue<true> epilogue_;
 };
 
 template <class... OnUse>
@@ -31960,10 +32941,225 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
                      float* scratch) {
   if constexpr (may_have_dot_product) {
     if (weights.form().dot_product)
-      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
-          panels);
+      return int8_direct_convolution<true>{call, input, weights, pixels, scratch}.run(panels);
   }
-  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+  int8_direct_convolution<false>{call, input, weights, pixels, scratch}.run(panels);
+}
+// The sparse-input int8 kernel, which skips the zeros that a ReLU leaves. A step takes any four
+// non-zero inputs of a pixel, interleaves their weights, and adds four products to each lane.
+
+/// Lists the non-zero `inputs` a vector of bytes at a time, and returns their number.
+template <class Tag>
+HWY_INLINE std::size_t list_by_bytes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  auto numbers = hn::Iota(tag, 0);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += byte_lanes) {
+    const auto values = hn::Xor(hn::LoadU(tag, inputs + at), hn::Set(tag, flip));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    hn::StoreU(compress_bytes(values, is_non_zero), tag, &list.values[count]);
+    hn::StoreU(compress_bytes(numbers, is_non_zero), tag, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint8_t{byte_lanes}));
+  }
+  return count;
+}
+
+/// The same in 32-bit lanes, each with a value and its channel, which any target can compress.
+template <class Tag>
+HWY_INLINE std::size_t list_by_lanes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  const hn::Rebind<std::uint8_t, Tag> narrow;
+  auto numbers = hn::ShiftLeft<8>(hn::Iota(tag, 0));
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += float_lanes) {
+    const auto values = hn::BitCast(tag, load_widened(inputs + at, hn::Set(ints, flip)));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    const auto entries = hn::Compress(hn::Or(values, numbers), is_non_zero);
+    hn::StoreU(hn::TruncateTo(narrow, entries), narrow, &list.values[count]);
+    hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRight<8>(entries)), narrow, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint32_t{float_lanes} << 8U));
+  }
+  return count;
+}
+
+/// Makes the lists of `pixels` of the input, counted through the batch.
+template <class... OnUse>
+void list_non_zeros(target, const padded_input<std::uint8_t>& input, std::uint8_t flip,
+                    index_range pixels, non_zero_list* lists) {
+  const std::size_t channels = input.sizes.channels;
+  const auto count_of =
+      [&, by_bytes = compresses_bytes() ](const std::uint8_t* inputs, std::size_t size,
+                                          non_zero_list& list) __attribute__((always_inline)) {
+    if constexpr (facts.is_wide()) {
+      if (by_bytes) return list_by_bytes(octets, inputs, size, flip, list);
+    }
+    return list_by_lanes(naturals, inputs, size, flip, list);
+  };
+  non_zero_list* list = lists + pixels.first * lists_per_pixel(input.sizes);
+  for (std::size_t pixel = pixels.first; pixel < pixels.end(); ++pixel) {
+    for (std::size_t first = 0; first < channels; first += non_zero_list::most_channels, ++list) {
+      const std::size_t count =
+          count_of(input.pixels + pixel * input.pitch + first,
+                   std::min(non_zero_list::most_channels, channels - first), *list);
+      list->count = static_cast<std::uint32_t>(count);
+      std::memset(&list->values[count], 0, 4);
+      std::memset(&list->channels[count], 0, 4);
+    }
+  }
+}
+
+template <class... OnUse>
+class sparse_input_convolution {
+ public:
+  /// `scratch` has room for the `sparse_input_scratch_floats`.
+  sparse_input_convolution(const int8_call& call, const padded_input<non_zero_list>& lists,
+                           const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        weights_{weights},
+        pixels_{pixels},
+        block_{reinterpret_cast<std::uint8_t*>(scratch)},
+        sums_{reinterpret_cast<std::int32_t*>(block_ + non_zero_list::most_channels * outputs)},
+        table_{reinterpret_cast<const non_zero_list**>(sums_ + pixels.count * outputs)},
+        epilogue_{call} {
+    lists.fill_table(pixels, table_);
+  }
+
+  /// For the strip that starts with panel `index`.
+  void run(std::size_t index) const {
+    const std::int32_t* const compensations = weights_.rows(weights_[index]);
+    const std::int32_t* rows = compensations + byte_lanes;
+    for (std::size_t tap = 0; tap < call_.taps(); ++tap) {
+      for (std::size_t list = 0; list < lists_per_pixel(call_); ++list) {
+        const std::size_t k_groups =
+            std::min(non_zero_list::most_channels,
+                     call_.channels - list * non_zero_list::most_channels) /
+            4;
+        take_block(rows, k_groups);
+        rows += k_groups * byte_lanes;
+        const bool is_last = rows == compensations + panel_step();
+        multiply(table_ + tap * pixels_.count, list, tap + list == 0 ? compensations : nullptr,
+                 is_last ? compensations + int8_strip_panels * panel_step() : rows);
+      }
+    }
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+        epilogue_.apply({{0, 1}, weights_[index + panel].outputs},
+                        {sums_ + first * outputs + panel * byte_lanes,
+                         outputs,
+                         pixels_.first + first,
+                         {rows_in_order.data(), std::min(row_block, pixels_.count - first)}});
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t outputs = int8_strip_panels * byte_lanes;
+  static constexpr std::size_t vectors = outputs / float_lanes;
+
+  [[nodiscard]] std::size_t panel_step() const noexcept {
+    return (1 + weights_.form().k_groups) * byte_lanes;
+  }
+
+  /// Copies some K groups into L1 as a row for each input channel, which `interleave` undoes.
+  /// That shuffle returns to its start every third time.
+  HWY_NOINLINE void take_block(const std::int32_t* rows, std::size_t k_groups) const {
+    const std::size_t step = panel_step();
+    std::uint8_t* const block = block_;
+    for (std::size_t i = 0; i < k_groups * int8_strip_panels; ++i) {
+      const std::size_t k = i / int8_strip_panels;
+      const std::size_t panel = i % int8_strip_panels;
+      const auto load = [from = rows + panel * step + k * byte_lanes](std::size_t q) {
+        return hn::BitCast(octets, hn::Load(ints, from + q * float_lanes));
+      };
+      int_vector once[4];
+      int_vector twice[4];
+      interleave(load(0), load(1), load(2), load(3), once);
+      interleave(hn::BitCast(octets, once[0]), hn::BitCast(octets, once[1]),
+                 hn::BitCast(octets, once[2]), hn::BitCast(octets, once[3]), twice);
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q)
+        hn::Store(hn::BitCast(octets, twice[q]), octets,
+                  block + (4 * k + q) * outputs + panel * byte_lanes);
+    }
+  }
+
+  /// Adds the block's products to each pixel's sums, which start from any `compensations`.
+  /// Meanwhile it fetches the block at `next_rows`.
+  HWY_NOINLINE void multiply(const non_zero_list* const* table, std::size_t which,
+                             const std::int32_t* compensations,
+                             const std::int32_t* next_rows) const {
+    constexpr std::size_t pixels_ahead = 3;
+    constexpr std::size_t block_lines = non_zero_list::most_channels * byte_lanes / cache_line;
+    const std::size_t pixels = pixels_.count;
+    const std::size_t step = panel_step();
+    const std::size_t lines_each = ceil_div(block_lines, pixels);
+    const std::uint8_t* const block = block_;
+    std::int32_t* sums = sums_;
+    line_prefetcher ahead[int8_strip_panels]{
+        {std::bit_cast<std::uintptr_t>(next_rows), cache_line},
+        {std::bit_cast<std::uintptr_t>(next_rows) + step * sizeof(std::int32_t), cache_line}};
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel, sums += outputs) {
+      const non_zero_list& later = table[std::min(pixel + pixels_ahead, pixels - 1)][which];
+      for (const std::uint8_t* bytes : {later.values.data(), later.channels.data()}) {
+        __builtin_prefetch(bytes);
+        __builtin_prefetch(bytes + cache_line);
+      }
+      for (std::size_t line = 0; line < lines_each; ++line) ahead[0].step(), ahead[1].step();
+      const non_zero_list& list = table[pixel][which];
+      if (list.count == 0 && compensations == nullptr) continue;
+      int_vector totals[vectors];
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) {
+        totals[v] = hn::Load(ints, compensations != nullptr
+                                       ? compensations + v / 4 * step + v % 4 * float_lanes
+                                       : sums + v * float_lanes);
+      }
+      for (std::size_t at = 0, end = list.count; at < end; at += 4) {
+        const int_vector inputs = hn::Set(ints, load_unaligned<std::int32_t>(&list.values[at]));
+        const std::uint8_t* rows[4];
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4; ++i) {
+          rows[i] = block + list.channels[at + i] * outputs;
+          asm("" : "+r"(rows[i]));  // g++ would work it out anew for each panel.
+        }
+#pragma GCC unroll 2
+        for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+          const auto row = [&](std::size_t i) __attribute__((always_inline)) {
+            return optimization_barrier(hn::Load(octets, rows[i] + panel * byte_lanes));
+          };
+          int_vector weights[4];
+          interleave(row(0), row(1), row(2), row(3), weights);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q)
+            totals[4 * panel + q] = add_dot_product(totals[4 * panel + q], inputs, weights[q]);
+        }
+      }
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) hn::Store(totals[v], ints, sums + v * float_lanes);
+    }
+  }
+
+  const int8_call& call_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  std::uint8_t* block_;
+  std::int32_t* sums_;
+  const non_zero_list** table_;
+  int8_epilogue<true> epilogue_;
+};
+
+/// `panels` are whole strips.
+template <class... OnUse>
+void convolve_non_zeros(target, const int8_call& call, const padded_input<non_zero_list>& lists,
+                        const int8_panels& weights, index_range pixels, index_range panels,
+                        float* scratch) {
+  if constexpr (may_have_dot_product) {
+    const sparse_input_convolution<OnUse...> product{call, lists, weights, pixels, scratch};
+    for (std::size_t index = panels.first; index < panels.end(); index += int8_strip_panels)
+      product.run(index);
+  }
 }
 // clang-format on
 }
@@ -32089,30 +33285,28 @@ class window_copier {
   /// Stores overrun each row by less than a vector.
   HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
     const window_copier self = *this;  // No store can change a copy, so it stays in registers.
-    const window_axis y = sizes_.y;
-    const window_axis x = sizes_.x;
-    const std::size_t channels = sizes_.channels;
-    const std::size_t down = y.dilation * sizes_.in.width * input_.pitch;
-    const bool taps_adjoin = x.dilation == 1 && input_.pitch == channels;
+    const std::size_t height = sizes_.y.taps;
+    const std::size_t run = sizes_.x.taps * sizes_.channels;
+    const std::size_t down = input_.row_step();
+    const bool taps_adjoin = sizes_.x.dilation == 1 && input_.pitch == sizes_.channels;
     input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
       std::uint8_t* to = rows + index * row_bytes;
-      const std::uint8_t* const first = input_.at(corner);
-      if (taps_adjoin && first != input_.padding &&
-          input_.tap(corner, y.taps - 1, x.taps - 1) != input_.padding) {
-        for (std::size_t ky = 0; ky < y.taps; ++ky)
-          to = self.copy_run(first + ky * down, x.taps * channels, to);
-        return;
-      }
-      for (std::size_t ky = 0; ky < y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < x.taps; ++kx)
-          to = self.copy_run(input_.tap(corner, ky, kx), channels, to);
-      }
+      const std::uint8_t* from = taps_adjoin ? input_.whole_window(corner) : nullptr;
+      if (from == nullptr) return copy_taps(corner, to);
+      for (std::size_t ky = 0; ky < height; ++ky) to = self.copy_run(from + ky * down, run, to);
     });
   }
 
  private:
   static constexpr std::size_t bytes_each = Dot ? 1 : 2;
   static constexpr std::size_t piece = byte_lanes / 2;
+
+  HWY_NOINLINE void copy_taps(pixel_place corner, std::uint8_t* to) const {
+    for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
+      for (std::size_t kx = 0; kx < sizes_.x.taps; ++kx)
+        to = copy_run(input_.tap(corner, ky, kx), sizes_.channels, to);
+    }
+  }
 
   /// Returns where the next run goes. Loads overrun too, except at the end of the input.
   HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
@@ -32151,7 +33345,7 @@ class window_copier {
 };
 // Channels-last int8 convolution as a matrix product: the loops over panels, for a run of pixels.
 
-template <bool Dot, class... OnUse>
+template <bool Dot>
 class int8_direct_convolution {
  public:
   /// `scratch` has room for the operands' `scratch_floats`.
@@ -32220,7 +33414,7 @@ class int8_direct_convolution {
   index_range pixels_;
   const std::uint8_t** table_;
   std::uint8_t* im2col_;
-  int8_epilogue<true, OnUse...> epilogue_;
+  int8_epilogue<true> epilogue_;
 };
 
 template <class... OnUse>
@@ -32229,10 +33423,225 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
                      float* scratch) {
   if constexpr (may_have_dot_product) {
     if (weights.form().dot_product)
-      return int8_direct_convolution<true, OnUse...>{call, input, weights, pixels, scratch}.run(
-          panels);
+      return int8_direct_convolution<true>{call, input, weights, pixels, scratch}.run(panels);
   }
-  int8_direct_convolution<false, OnUse...>{call, input, weights, pixels, scratch}.run(panels);
+  int8_direct_convolution<false>{call, input, weights, pixels, scratch}.run(panels);
+}
+// The sparse-input int8 kernel, which skips the zeros that a ReLU leaves. A step takes any four
+// non-zero inputs of a pixel, interleaves their weights, and adds four products to each lane.
+
+/// Lists the non-zero `inputs` a vector of bytes at a time, and returns their number.
+template <class Tag>
+HWY_INLINE std::size_t list_by_bytes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  auto numbers = hn::Iota(tag, 0);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += byte_lanes) {
+    const auto values = hn::Xor(hn::LoadU(tag, inputs + at), hn::Set(tag, flip));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    hn::StoreU(compress_bytes(values, is_non_zero), tag, &list.values[count]);
+    hn::StoreU(compress_bytes(numbers, is_non_zero), tag, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint8_t{byte_lanes}));
+  }
+  return count;
+}
+
+/// The same in 32-bit lanes, each with a value and its channel, which any target can compress.
+template <class Tag>
+HWY_INLINE std::size_t list_by_lanes(Tag tag, const std::uint8_t* inputs, std::size_t channels,
+                                     std::uint8_t flip, non_zero_list& list) {
+  const hn::Rebind<std::uint8_t, Tag> narrow;
+  auto numbers = hn::ShiftLeft<8>(hn::Iota(tag, 0));
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < channels; at += float_lanes) {
+    const auto values = hn::BitCast(tag, load_widened(inputs + at, hn::Set(ints, flip)));
+    const auto is_non_zero = hn::Ne(values, hn::Zero(tag));
+    const auto entries = hn::Compress(hn::Or(values, numbers), is_non_zero);
+    hn::StoreU(hn::TruncateTo(narrow, entries), narrow, &list.values[count]);
+    hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRight<8>(entries)), narrow, &list.channels[count]);
+    count += hn::CountTrue(tag, is_non_zero);
+    numbers = hn::Add(numbers, hn::Set(tag, std::uint32_t{float_lanes} << 8U));
+  }
+  return count;
+}
+
+/// Makes the lists of `pixels` of the input, counted through the batch.
+template <class... OnUse>
+void list_non_zeros(target, const padded_input<std::uint8_t>& input, std::uint8_t flip,
+                    index_range pixels, non_zero_list* lists) {
+  const std::size_t channels = input.sizes.channels;
+  const auto count_of =
+      [&, by_bytes = compresses_bytes() ](const std::uint8_t* inputs, std::size_t size,
+                                          non_zero_list& list) __attribute__((always_inline)) {
+    if constexpr (facts.is_wide()) {
+      if (by_bytes) return list_by_bytes(octets, inputs, size, flip, list);
+    }
+    return list_by_lanes(naturals, inputs, size, flip, list);
+  };
+  non_zero_list* list = lists + pixels.first * lists_per_pixel(input.sizes);
+  for (std::size_t pixel = pixels.first; pixel < pixels.end(); ++pixel) {
+    for (std::size_t first = 0; first < channels; first += non_zero_list::most_channels, ++list) {
+      const std::size_t count =
+          count_of(input.pixels + pixel * input.pitch + first,
+                   std::min(non_zero_list::most_channels, channels - first), *list);
+      list->count = static_cast<std::uint32_t>(count);
+      std::memset(&list->values[count], 0, 4);
+      std::memset(&list->channels[count], 0, 4);
+    }
+  }
+}
+
+template <class... OnUse>
+class sparse_input_convolution {
+ public:
+  /// `scratch` has room for the `sparse_input_scratch_floats`.
+  sparse_input_convolution(const int8_call& call, const padded_input<non_zero_list>& lists,
+                           const int8_panels& weights, index_range pixels, float* scratch)
+      : call_{call},
+        weights_{weights},
+        pixels_{pixels},
+        block_{reinterpret_cast<std::uint8_t*>(scratch)},
+        sums_{reinterpret_cast<std::int32_t*>(block_ + non_zero_list::most_channels * outputs)},
+        table_{reinterpret_cast<const non_zero_list**>(sums_ + pixels.count * outputs)},
+        epilogue_{call} {
+    lists.fill_table(pixels, table_);
+  }
+
+  /// For the strip that starts with panel `index`.
+  void run(std::size_t index) const {
+    const std::int32_t* const compensations = weights_.rows(weights_[index]);
+    const std::int32_t* rows = compensations + byte_lanes;
+    for (std::size_t tap = 0; tap < call_.taps(); ++tap) {
+      for (std::size_t list = 0; list < lists_per_pixel(call_); ++list) {
+        const std::size_t k_groups =
+            std::min(non_zero_list::most_channels,
+                     call_.channels - list * non_zero_list::most_channels) /
+            4;
+        take_block(rows, k_groups);
+        rows += k_groups * byte_lanes;
+        const bool is_last = rows == compensations + panel_step();
+        multiply(table_ + tap * pixels_.count, list, tap + list == 0 ? compensations : nullptr,
+                 is_last ? compensations + int8_strip_panels * panel_step() : rows);
+      }
+    }
+    for (std::size_t first = 0; first < pixels_.count; first += row_block) {
+      for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+        epilogue_.apply({{0, 1}, weights_[index + panel].outputs},
+                        {sums_ + first * outputs + panel * byte_lanes,
+                         outputs,
+                         pixels_.first + first,
+                         {rows_in_order.data(), std::min(row_block, pixels_.count - first)}});
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t outputs = int8_strip_panels * byte_lanes;
+  static constexpr std::size_t vectors = outputs / float_lanes;
+
+  [[nodiscard]] std::size_t panel_step() const noexcept {
+    return (1 + weights_.form().k_groups) * byte_lanes;
+  }
+
+  /// Copies some K groups into L1 as a row for each input channel, which `interleave` undoes.
+  /// That shuffle returns to its start every third time.
+  HWY_NOINLINE void take_block(const std::int32_t* rows, std::size_t k_groups) const {
+    const std::size_t step = panel_step();
+    std::uint8_t* const block = block_;
+    for (std::size_t i = 0; i < k_groups * int8_strip_panels; ++i) {
+      const std::size_t k = i / int8_strip_panels;
+      const std::size_t panel = i % int8_strip_panels;
+      const auto load = [from = rows + panel * step + k * byte_lanes](std::size_t q) {
+        return hn::BitCast(octets, hn::Load(ints, from + q * float_lanes));
+      };
+      int_vector once[4];
+      int_vector twice[4];
+      interleave(load(0), load(1), load(2), load(3), once);
+      interleave(hn::BitCast(octets, once[0]), hn::BitCast(octets, once[1]),
+                 hn::BitCast(octets, once[2]), hn::BitCast(octets, once[3]), twice);
+#pragma GCC unroll 4
+      for (std::size_t q = 0; q < 4; ++q)
+        hn::Store(hn::BitCast(octets, twice[q]), octets,
+                  block + (4 * k + q) * outputs + panel * byte_lanes);
+    }
+  }
+
+  /// Adds the block's products to each pixel's sums, which start from any `compensations`.
+  /// Meanwhile it fetches the block at `next_rows`.
+  HWY_NOINLINE void multiply(const non_zero_list* const* table, std::size_t which,
+                             const std::int32_t* compensations,
+                             const std::int32_t* next_rows) const {
+    constexpr std::size_t pixels_ahead = 3;
+    constexpr std::size_t block_lines = non_zero_list::most_channels * byte_lanes / cache_line;
+    const std::size_t pixels = pixels_.count;
+    const std::size_t step = panel_step();
+    const std::size_t lines_each = ceil_div(block_lines, pixels);
+    const std::uint8_t* const block = block_;
+    std::int32_t* sums = sums_;
+    line_prefetcher ahead[int8_strip_panels]{
+        {std::bit_cast<std::uintptr_t>(next_rows), cache_line},
+        {std::bit_cast<std::uintptr_t>(next_rows) + step * sizeof(std::int32_t), cache_line}};
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel, sums += outputs) {
+      const non_zero_list& later = table[std::min(pixel + pixels_ahead, pixels - 1)][which];
+      for (const std::uint8_t* bytes : {later.values.data(), later.channels.data()}) {
+        __builtin_prefetch(bytes);
+        __builtin_prefetch(bytes + cache_line);
+      }
+      for (std::size_t line = 0; line < lines_each; ++line) ahead[0].step(), ahead[1].step();
+      const non_zero_list& list = table[pixel][which];
+      if (list.count == 0 && compensations == nullptr) continue;
+      int_vector totals[vectors];
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) {
+        totals[v] = hn::Load(ints, compensations != nullptr
+                                       ? compensations + v / 4 * step + v % 4 * float_lanes
+                                       : sums + v * float_lanes);
+      }
+      for (std::size_t at = 0, end = list.count; at < end; at += 4) {
+        const int_vector inputs = hn::Set(ints, load_unaligned<std::int32_t>(&list.values[at]));
+        const std::uint8_t* rows[4];
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4; ++i) {
+          rows[i] = block + list.channels[at + i] * outputs;
+          asm("" : "+r"(rows[i]));  // g++ would work it out anew for each panel.
+        }
+#pragma GCC unroll 2
+        for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
+          const auto row = [&](std::size_t i) __attribute__((always_inline)) {
+            return optimization_barrier(hn::Load(octets, rows[i] + panel * byte_lanes));
+          };
+          int_vector weights[4];
+          interleave(row(0), row(1), row(2), row(3), weights);
+#pragma GCC unroll 4
+          for (std::size_t q = 0; q < 4; ++q)
+            totals[4 * panel + q] = add_dot_product(totals[4 * panel + q], inputs, weights[q]);
+        }
+      }
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v) hn::Store(totals[v], ints, sums + v * float_lanes);
+    }
+  }
+
+  const int8_call& call_;
+  const int8_panels& weights_;
+  index_range pixels_;
+  std::uint8_t* block_;
+  std::int32_t* sums_;
+  const non_zero_list** table_;
+  int8_epilogue<true> epilogue_;
+};
+
+/// `panels` are whole strips.
+template <class... OnUse>
+void convolve_non_zeros(target, const int8_call& call, const padded_input<non_zero_list>& lists,
+                        const int8_panels& weights, index_range pixels, index_range panels,
+                        float* scratch) {
+  if constexpr (may_have_dot_product) {
+    const sparse_input_convolution<OnUse...> product{call, lists, weights, pixels, scratch};
+    for (std::size_t index = panels.first; index < panels.end(); index += int8_strip_panels)
+      product.run(index);
+  }
 }
 // clang-format on
 }
@@ -32242,7 +33651,7 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
 // clang-format on
 
 #endif  // MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
-// A channels-last int8 layer that is a dense matrix product.
+// A channels-last int8 layer that is a matrix product: dense, or skipping zero inputs.
 #ifndef MILLRACE_CONV_DETAIL_INT8_NHWC_PRODUCT_LAYER_HPP
 #define MILLRACE_CONV_DETAIL_INT8_NHWC_PRODUCT_LAYER_HPP
 
@@ -32251,6 +33660,7 @@ void convolve_direct(target, const int8_call& call, const padded_input<std::uint
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace millrace::inline v1::detail {
@@ -32264,54 +33674,128 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
         terms_{weights, bias, input},
         weights_{weights.values.data(), geometry, input,
                  int8_operands{geometry, weights.values, input, choice_.set}, facts_},
-        padding_(geometry.groups * geometry.channels + cache_line, input.quantize(0)) {}
+        padding_(geometry.groups * geometry.channels + cache_line, input.quantize(0)) {
+    if (suits_sparse_input(geometry, weights_.form(), input, facts_))
+      empty_lists_.resize(lists_per_pixel(geometry));
+  }
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept override {
     return choice_.geometry;
   }
 
-  [[nodiscard]] conv_plan plan(const call_geometry& sizes) const override {
-    conv_plan made =
-        choice_.plan(sizes, kernel_kind::dense, "the network is estimated to be fastest this way");
+  [[nodiscard]] bool can_skip_zeros() const noexcept { return !empty_lists_.empty(); }
+
+  [[nodiscard]] conv_plan plan(const call_geometry& sizes, const void* input,
+                               std::size_t input_pitch) const override {
+    const auto values = input != nullptr ? runs_of(sizes, input, input_pitch) : byte_runs{};
+    const double over_dense = skipping_over_dense(sizes, values);
+    const kernel_kind kernel = kernel_for(over_dense);
+    conv_plan made = choice_.plan(sizes, kernel,
+                                  kernel == kernel_kind::dense
+                                      ? std::string{"no other kernel is estimated to be faster"}
+                                      : estimate_text(kernel, over_dense));
     made.precision = precision_kind::int8;
     made.dot_product = weights_.form().dot_product;
     made.channels_last = true;
+    made.input_sparsity = values.zero_share();
     made.weight_bytes = weights_.bytes();
-    made.scratch_bytes = scratch_floats(most_pixels() + int8_tile_pixels) * sizeof(float);
+    made.scratch_bytes =
+        scratch_floats(kernel, most_pixels(kernel) + int8_tile_pixels) * sizeof(float);
     return made;
   }
 
   void run(const call_geometry& sizes, const int8_buffers& buffers, std::size_t input_pitch,
            const activation& last_step, const requantization& requant,
            const executor_ref& threads) const override {
+    run(kernel_for(skipping_over_dense(sizes, runs_of(sizes, buffers.input, input_pitch))), sizes,
+        buffers, input_pitch, last_step, requant, threads);
+  }
+
+  void run(kernel_kind kernel, const call_geometry& sizes, const int8_buffers& buffers,
+           std::size_t input_pitch, const activation& last_step, const requantization& requant,
+           const executor_ref& threads) const {
     if (sizes.in.images == 0) return;
     const int8_call call = terms_.call(sizes, buffers, last_step, requant);
     const padded_input<std::uint8_t> input{sizes, static_cast<const std::uint8_t*>(buffers.input),
                                            input_pitch, padding_.data()};
-    const product_schedule tasks{{sizes.out.images * sizes.out.plane(), int8_tile_pixels},
-                                 {weights_.size(), 1},
-                                 most_pixels(),
-                                 most_pixels() / 2,
-                                 threads.concurrency()};
+    const bool skips_zeros = kernel == kernel_kind::sparse_input;
+    // Memory is reserved for both kernels, so a later call that picks the other never allocates.
+    model_scratch<non_zero_list> memory;
+    auto* const room = memory.template reserve<non_zero_list>(sizes.in.images * sizes.in.plane() *
+                                                              empty_lists_.size());
+    const auto floats_for = [&](kernel_kind each) {
+      return scratch_floats(each, schedule(each, sizes, threads).rows.largest());
+    };
+    const std::size_t floats =
+        std::max(floats_for(kernel_kind::dense),
+                 can_skip_zeros() ? floats_for(kernel_kind::sparse_input) : 0);
+
+    if (skips_zeros) make_lists(input, room, threads);
+    const padded_input<non_zero_list> lists{sizes, room, empty_lists_.size(), empty_lists_.data()};
+    const product_schedule tasks = schedule(kernel, sizes, threads);
     const auto run_task = [&](std::size_t task, float* scratch) {
       dispatch(choice_.set, [&](auto target) {
-        convolve_direct(target, call, input, weights_, tasks.rows_of(task), tasks.panels_of(task),
-                        scratch);
+        const index_range pixels = tasks.rows_of(task);
+        const index_range panels = tasks.panels_of(task);
+        if (skips_zeros)
+          return convolve_non_zeros(target, call, lists, weights_, pixels, panels, scratch);
+        convolve_direct(target, call, input, weights_, pixels, panels, scratch);
       });
     };
-    run_with_scratch(threads, tasks.size(), scratch_floats(tasks.rows.largest()), run_task);
+    run_with_scratch(threads, tasks.size(), floats, run_task);
   }
 
  private:
-  /// More pixels spread the fetching of weights over more work. Fewer keep the inputs near.
-  [[nodiscard]] std::size_t most_pixels() const noexcept {
-    if (weights_.bytes() <= facts_.caches.l2 / 4) return 48;
+  using byte_runs = value_runs<std::uint8_t>;
+
+  [[nodiscard]] byte_runs runs_of(const call_geometry& sizes, const void* input,
+                                  std::size_t pitch) const noexcept {
+    return byte_runs::of(static_cast<const std::uint8_t*>(input), sizes.in, pitch, padding_[0]);
+  }
+
+  [[nodiscard]] double skipping_over_dense(const call_geometry& sizes,
+                                           const byte_runs& input) const noexcept {
+    return can_skip_zeros()
+               ? int8_sparse_input_over_dense(sizes, input.sampled_zero_share(), facts_)
+               : 1;
+  }
+
+  static kernel_kind kernel_for(double skipping_over_dense) noexcept {
+    return skipping_over_dense < 1 ? kernel_kind::sparse_input : kernel_kind::dense;
+  }
+
+  [[nodiscard]] product_schedule schedule(kernel_kind kernel, const call_geometry& sizes,
+                                          const executor_ref& threads) const noexcept {
+    return {{sizes.out.images * sizes.out.plane(), int8_tile_pixels},
+            {weights_.size(), kernel == kernel_kind::sparse_input ? int8_strip_panels : 1},
+            most_pixels(kernel),
+            most_pixels(kernel) / 2,
+            threads.concurrency()};
+  }
+
+  void make_lists(const padded_input<std::uint8_t>& input, non_zero_list* lists,
+                  const executor_ref& threads) const {
+    const std::size_t pixels = input.sizes.in.images * input.sizes.in.plane();
+    const std::size_t parts = std::min(pixels, threads.concurrency());
+    run_tasks(threads, parts, [&](std::size_t part, std::size_t /*worker*/) {
+      dispatch(choice_.set, [&](auto target) {
+        list_non_zeros(target, input, weights_.form().flip, even_part(pixels, parts, part), lists);
+      });
+    });
+  }
+
+  /// Output pixels per task. More amortise the loads of weights; fewer keep the inputs in L2.
+  [[nodiscard]] std::size_t most_pixels(kernel_kind kernel) const noexcept {
+    if (kernel == kernel_kind::sparse_input) return 240;
+    if (weights_.bytes() <= facts_.caches.l2 / 4) return 120;
     const std::size_t each = std::max(weights_.form().im2col_bytes(), geometry().channels);
     return std::clamp<std::size_t>(facts_.caches.l2 / 4 / each, 56, 240);
   }
 
-  [[nodiscard]] std::size_t scratch_floats(std::size_t pixels) const noexcept {
-    return weights_.form().scratch_floats(pixels, geometry().taps());
+  [[nodiscard]] std::size_t scratch_floats(kernel_kind kernel, std::size_t pixels) const noexcept {
+    return kernel == kernel_kind::sparse_input
+               ? sparse_input_scratch_floats(pixels, geometry().taps(), facts_)
+               : weights_.form().scratch_floats(pixels, geometry().taps());
   }
 
   kernel_choice choice_;
@@ -32319,6 +33803,7 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
   channel_terms terms_;
   int8_panels weights_;
   std::vector<std::uint8_t> padding_;  ///< A pixel of zero points, and room for loads to overrun.
+  std::vector<non_zero_list> empty_lists_;  ///< A padding pixel's lists; none if dense only.
   scratch_user scratch_;
 };
 
@@ -32426,7 +33911,7 @@ class quantized_layer {
   target_facts facts_ = facts_of(choice_.set);
   bool dot_product_;
   channel_terms terms_;
-  std::optional<sparse_int8_weights<OnUse...>> sparse_;
+  std::optional<sparse_int8_weights> sparse_;
   std::vector<std::int32_t, aligned_allocator<std::int32_t>> dense_memory_;
   std::optional<dense_int8_weights> dense_;
   std::optional<depthwise_int8_weights> depthwise_;
@@ -33033,7 +34518,6 @@ namespace millrace::inline v1 {
 struct builtin_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 
-  MILLRACE_ON_USE
   decoded_region decode(std::span<const std::byte> bytes, const decode_request& request,
                         image& scratch) const;
 
@@ -33043,7 +34527,6 @@ struct builtin_decoder {
 /// Reads all of a JPEG, and notes where its blocks start. With that, `builtin_decoder` goes
 /// straight to a crop. It is empty for any other file, for one that is too small to gain, and for
 /// one that `builtin_decoder` refuses.
-MILLRACE_ON_USE
 std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes);
 
 namespace detail {
@@ -33333,11 +34816,9 @@ struct folder_options {
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
 /// everything below it. Hidden files, and files that are not images, are left out.
 struct image_folder : image_list {
-  MILLRACE_ON_USE
   explicit image_folder(const std::filesystem::path& folder, const folder_options& options = {});
 
  private:
-  MILLRACE_ON_USE
   void add_classes(std::map<std::string, std::vector<std::string>>& images_by_folder,
                    const std::vector<std::string>& given);
 };
@@ -33345,7 +34826,6 @@ struct image_folder : image_list {
 /// Gives each image the file in `folder` that has its path less the extension, perhaps with
 /// `_mask` added or without the image's first folders, or that is named as in Cityscapes. An image
 /// that has none is rejected.
-MILLRACE_ON_USE
 image_list with_masks(image_list images, const std::filesystem::path& folder);
 
 }  // namespace millrace::inline v1
@@ -33415,16 +34895,13 @@ struct index_mask {
 /// The numbers that a PNG holds, upright: a palette's indices, or grey levels of 1 to 16 bits,
 /// unscaled. Colours are refused, as they name no index. `into` keeps its memory. Of `options`,
 /// `max_pixels` and `apply_orientation` count.
-MILLRACE_ON_USE
 void decode_mask(std::span<const std::byte> bytes, index_mask& into,
                  const decode_options& options = {});
 
 /// The same for a file, which any error names.
-MILLRACE_ON_USE
 index_mask read_mask(const std::filesystem::path& path, const decode_options& options = {});
 
 /// An uncompressed grey PNG of 8 or 16 bits, from which `decode_mask` gives `mask` back.
-MILLRACE_ON_USE
 std::vector<std::byte> encode_mask(const index_mask& mask);
 
 }  // namespace millrace::inline v1
@@ -33712,7 +35189,6 @@ class canvas {
 
   /// Moves each point to where `way` takes it in an image of `to`, with `fill` wherever nothing
   /// lands. The filter is `nearest` or `bilinear`, with no antialiasing. This is done at once.
-  MILLRACE_ON_USE
   void warp(const affine_map& way, image_size to, filter kind = filter::nearest, color fill = {});
 
   /// Puts another canvas's image over part of this one, and adds its targets. It must fit.
@@ -34048,7 +35524,6 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
-MILLRACE_ON_USE
 prepared_dataset prepare_list(const image_list& images, const prepare_options& options,
                               const any_cache& cache, decoder_ref codec, executor_ref threads);
 MILLRACE_ON_USE
@@ -34100,7 +35575,6 @@ prepared_dataset prepare(const sample_stream& samples, const prepare_options& op
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -34118,38 +35592,20 @@ struct role_options {
 void assign_roles(schema& described, const role_options& roles);
 
 /// A source with `assign_roles` applied to its schema.
-class with_roles {
+class with_roles : public detail::source_adaptor {
  public:
   with_roles(const any_source& data, const role_options& roles);
 
-  [[nodiscard]] std::size_t size() const { return data_.size(); }
-  [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
-  [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
-  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
-  [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
-  [[nodiscard]] std::string record_name(std::size_t index) const {
-    return data_.record_name(index);
-  }
-  void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
-  void check_unchanged(std::span<const std::size_t> indices) const {
-    data_.check_unchanged(indices);
-  }
-
   [[nodiscard]] digest identity() const;
-  [[nodiscard]] digest fingerprint() const { return data_.fingerprint(); }
+  [[nodiscard]] digest fingerprint() const { return inner.fingerprint(); }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const {
-    return {schema_, data_.read(index, buffer).values()};
+    return {edited, inner.read(index, buffer).values()};
   }
-
- private:
-  any_source data_;
-  millrace::schema schema_;
 };
 
 /// The index with which a loader pads the masks of `data`, or nothing if it has none. If the
 /// dataset records no index, this reads its first masks.
-MILLRACE_ON_USE
 std::optional<std::uint16_t> mask_fill_of(const any_source& data);
 
 }  // namespace millrace::inline v1
@@ -34176,7 +35632,6 @@ struct split_lists {
 /// Holds out the given share of each class, to within one image, and keeps the list's order.
 /// The draw goes by name, so one added image moves at most one other in each class, and a file that
 /// is listed twice in a class stays on one side.
-MILLRACE_ON_USE
 split_lists split(const image_list& images, const split_options& options = {});
 
 }  // namespace millrace::inline v1
@@ -34192,7 +35647,6 @@ split_lists split(const image_list& images, const split_options& options = {});
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 namespace millrace::inline v1 {
 
@@ -34264,7 +35718,6 @@ struct target_fields {
 };
 
 /// The indices of a record's mask, whether raw or a PNG. `into` keeps its memory.
-MILLRACE_ON_USE
 void decode_mask(const stored_image& stored, index_mask& into, const decode_options& options = {});
 
 namespace detail {
@@ -34284,7 +35737,6 @@ bool is_still(const schema& described, const std::string& name);
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -34292,25 +35744,12 @@ namespace millrace::inline v1 {
 
 /// Gives names to the labels and box labels of a source that has none. If it has, they are
 /// renumbered to match.
-class with_classes {
+class with_classes : public detail::source_adaptor {
  public:
   with_classes(const any_source& data, std::vector<std::string> classes);
 
-  [[nodiscard]] std::size_t size() const { return data_.size(); }
-  [[nodiscard]] const millrace::schema& schema() const noexcept { return schema_; }
-  [[nodiscard]] std::uint64_t stored_bytes() const { return data_.stored_bytes(); }
-  [[nodiscard]] std::size_t nesting() const { return data_.nesting(); }
-  [[nodiscard]] std::vector<std::string> inputs() const { return data_.inputs(); }
-  [[nodiscard]] std::string record_name(std::size_t index) const {
-    return data_.record_name(index);
-  }
-  void prefetch(std::span<const std::size_t> indices) const { data_.prefetch(indices); }
-  void check_unchanged(std::span<const std::size_t> indices) const {
-    data_.check_unchanged(indices);
-  }
-
-  [[nodiscard]] digest identity() const { return with_names(data_.identity()); }
-  [[nodiscard]] digest fingerprint() const { return with_names(data_.fingerprint()); }
+  [[nodiscard]] digest identity() const { return with_names(inner.identity()); }
+  [[nodiscard]] digest fingerprint() const { return with_names(inner.fingerprint()); }
 
   [[nodiscard]] record_view read(std::size_t index, read_buffer& buffer) const;
 
@@ -34319,8 +35758,6 @@ class with_classes {
 
   [[nodiscard]] std::int64_t renumbered(std::int64_t label, std::size_t index) const;
 
-  any_source data_;
-  millrace::schema schema_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> box_labels_;
   std::vector<std::int64_t> new_labels_;
@@ -34353,7 +35790,6 @@ struct yolo_folder : image_list {
 
 /// Whether `folder` is laid out so, and has any label file. An error if its subfolders may as well
 /// be classes, or if it has boxes that `yolo_folder` would not read, such as Pascal VOC's.
-MILLRACE_ON_USE
 bool is_yolo_folder(const std::filesystem::path& folder, const folder_options& options = {});
 
 namespace detail {
@@ -34440,11 +35876,9 @@ namespace millrace::inline v1 {
 struct stb_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 
-  MILLRACE_ON_USE
   decoded_region decode(std::span<const std::byte> bytes, const decode_request& request,
                         image& scratch) const;
 
-  MILLRACE_ON_USE
   std::string describe() const;
 };
 
@@ -35806,8 +37240,7 @@ inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
 namespace millrace::inline v1::detail {
 
 /// Turns a mask as `way` turns its image.
-template <class... OnUse>
-void turn_mask(index_mask& mask, turn way) {
+inline void turn_mask(index_mask& mask, turn way) {
   if (!way.any()) return;
   const image_size upright = way.upright(mask.size);
   std::vector<std::uint16_t> turned(mask.values.size());
@@ -35858,9 +37291,8 @@ namespace png {
        ", and a mask is a palette or grey PNG");
 }
 
-template <class... OnUse>
-void decode_mask(std::span<const std::byte> bytes, index_mask& into,
-                 const decode_options& options) {
+inline void decode_mask(std::span<const std::byte> bytes, index_mask& into,
+                        const decode_options& options) {
   if (sniff_format(bytes) != image_format::png) refuse_as_mask(bytes);
   const image_size size = read_size(bytes);
   check_pixels(size, options.max_pixels);
@@ -37587,8 +39019,8 @@ namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
 // faster with the instructions that came with AVX2.
 
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& cursor) {
   using enum jpeg::scan_kind;
   switch (work.pass.kind) {
     case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
@@ -37600,9 +39032,8 @@ template <class... OnUse>
 }
 
 /// Two rows of a sequential scan.
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
-                                    jpeg::scan_cursor& lower) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& upper, jpeg::scan_cursor& lower) {
   jpeg::read_sequential<2>(work, upper, lower);
 }
 }
@@ -37613,8 +39044,8 @@ namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
 // faster with the instructions that came with AVX2.
 
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& cursor) {
   using enum jpeg::scan_kind;
   switch (work.pass.kind) {
     case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
@@ -37626,9 +39057,8 @@ template <class... OnUse>
 }
 
 /// Two rows of a sequential scan.
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
-                                    jpeg::scan_cursor& lower) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& upper, jpeg::scan_cursor& lower) {
   jpeg::read_sequential<2>(work, upper, lower);
 }
 }
@@ -37641,8 +39071,8 @@ namespace millrace::inline v1::detail::sse4 {
 // The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
 // faster with the instructions that came with AVX2.
 
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& cursor) {
   using enum jpeg::scan_kind;
   switch (work.pass.kind) {
     case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
@@ -37654,9 +39084,8 @@ template <class... OnUse>
 }
 
 /// Two rows of a sequential scan.
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
-                                    jpeg::scan_cursor& lower) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& upper, jpeg::scan_cursor& lower) {
   jpeg::read_sequential<2>(work, upper, lower);
 }
 }
@@ -37670,8 +39099,8 @@ namespace millrace::inline v1::detail::neon {
 // The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
 // faster with the instructions that came with AVX2.
 
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& cursor) {
   using enum jpeg::scan_kind;
   switch (work.pass.kind) {
     case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
@@ -37683,9 +39112,8 @@ template <class... OnUse>
 }
 
 /// Two rows of a sequential scan.
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
-                                    jpeg::scan_cursor& lower) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& upper, jpeg::scan_cursor& lower) {
   jpeg::read_sequential<2>(work, upper, lower);
 }
 }
@@ -37708,8 +39136,8 @@ namespace millrace::inline v1::detail::baseline {
 // The Huffman readers, compiled for a target. They use no vectors, but shift and count bits much
 // faster with the instructions that came with AVX2.
 
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& cursor) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& cursor) {
   using enum jpeg::scan_kind;
   switch (work.pass.kind) {
     case sequential: return jpeg::read_sequential<1>(work, cursor, cursor);
@@ -37721,9 +39149,8 @@ template <class... OnUse>
 }
 
 /// Two rows of a sequential scan.
-template <class... OnUse>
-[[gnu::noinline]] void read_stretch(target, const jpeg::stretch& work, jpeg::scan_cursor& upper,
-                                    jpeg::scan_cursor& lower) {
+[[gnu::noinline]] inline void read_stretch(target, const jpeg::stretch& work,
+                                           jpeg::scan_cursor& upper, jpeg::scan_cursor& lower) {
   jpeg::read_sequential<2>(work, upper, lower);
 }
 }
@@ -37735,7 +39162,6 @@ template <class... OnUse>
 namespace millrace::inline v1::detail::jpeg {
 
 /// Keeps its memory and its Huffman codes from one file to the next.
-template <class... OnUse>
 class band_reader {
  public:
   /// Reads the segments. `index` is used if it fits the file.
@@ -38247,10 +39673,10 @@ namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 
 /// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
 /// from `near` and `far` and then across. The biases round even and odd pixels.
-template <class... OnUse>
-void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
-                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void double_row(target, const std::uint8_t* near, const std::uint8_t* far,
+                       std::int16_t even_bias, std::int16_t odd_bias, std::size_t count,
+                       std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::Rebind<std::uint8_t, decltype(words)> samples;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   const auto three = hn::Set(words, 3);
@@ -38292,10 +39718,9 @@ HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> bl
 }
 
 /// Writes four bytes a pixel, of which the last is unused.
-template <class... OnUse>
-void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
-                      std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                             std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::RebindToUnsigned<decltype(words)> pairs;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   using vector = hn::Vec<decltype(words)>;
@@ -38328,10 +39753,10 @@ namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 
 /// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
 /// from `near` and `far` and then across. The biases round even and odd pixels.
-template <class... OnUse>
-void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
-                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void double_row(target, const std::uint8_t* near, const std::uint8_t* far,
+                       std::int16_t even_bias, std::int16_t odd_bias, std::size_t count,
+                       std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::Rebind<std::uint8_t, decltype(words)> samples;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   const auto three = hn::Set(words, 3);
@@ -38373,10 +39798,9 @@ HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> bl
 }
 
 /// Writes four bytes a pixel, of which the last is unused.
-template <class... OnUse>
-void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
-                      std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                             std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::RebindToUnsigned<decltype(words)> pairs;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   using vector = hn::Vec<decltype(words)>;
@@ -38411,10 +39835,10 @@ namespace millrace::inline v1::detail::sse4 {
 
 /// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
 /// from `near` and `far` and then across. The biases round even and odd pixels.
-template <class... OnUse>
-void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
-                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void double_row(target, const std::uint8_t* near, const std::uint8_t* far,
+                       std::int16_t even_bias, std::int16_t odd_bias, std::size_t count,
+                       std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::Rebind<std::uint8_t, decltype(words)> samples;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   const auto three = hn::Set(words, 3);
@@ -38456,10 +39880,9 @@ HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> bl
 }
 
 /// Writes four bytes a pixel, of which the last is unused.
-template <class... OnUse>
-void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
-                      std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                             std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::RebindToUnsigned<decltype(words)> pairs;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   using vector = hn::Vec<decltype(words)>;
@@ -38495,10 +39918,10 @@ namespace millrace::inline v1::detail::neon {
 
 /// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
 /// from `near` and `far` and then across. The biases round even and odd pixels.
-template <class... OnUse>
-void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
-                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void double_row(target, const std::uint8_t* near, const std::uint8_t* far,
+                       std::int16_t even_bias, std::int16_t odd_bias, std::size_t count,
+                       std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::Rebind<std::uint8_t, decltype(words)> samples;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   const auto three = hn::Set(words, 3);
@@ -38540,10 +39963,9 @@ HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> bl
 }
 
 /// Writes four bytes a pixel, of which the last is unused.
-template <class... OnUse>
-void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
-                      std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                             std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::RebindToUnsigned<decltype(words)> pairs;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   using vector = hn::Vec<decltype(words)>;
@@ -38588,10 +40010,10 @@ namespace millrace::inline v1::detail::baseline {
 
 /// Makes `count` pixels from half as many samples: 3/4 of the nearest and 1/4 of the next, first
 /// from `near` and `far` and then across. The biases round even and odd pixels.
-template <class... OnUse>
-void double_row(target, const std::uint8_t* near, const std::uint8_t* far, std::int16_t even_bias,
-                std::int16_t odd_bias, std::size_t count, std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void double_row(target, const std::uint8_t* near, const std::uint8_t* far,
+                       std::int16_t even_bias, std::int16_t odd_bias, std::size_t count,
+                       std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::Rebind<std::uint8_t, decltype(words)> samples;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   const auto three = hn::Set(words, 3);
@@ -38633,10 +40055,9 @@ HWY_INLINE void ycbcr_to_rgb(Words words, hn::Vec<Words> luma, hn::Vec<Words> bl
 }
 
 /// Writes four bytes a pixel, of which the last is unused.
-template <class... OnUse>
-void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
-                      std::uint8_t* out) {
-  const hn::CappedTag<std::int16_t, 16 + sizeof...(OnUse)> words;
+inline void ycbcr_row_to_rgb(target, const std::uint8_t* const* rows, std::size_t count,
+                             std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 16> words;
   const hn::RebindToUnsigned<decltype(words)> pairs;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
   using vector = hn::Vec<decltype(words)>;
@@ -38679,9 +40100,8 @@ inline void cmyk_to_rgb(std::span<std::uint8_t> pixels) noexcept {
 }
 
 /// Writes grey, or RGB and an unused byte.
-template <class... OnUse>
-void join_components(color_space colors, std::span<const std::uint8_t* const> rows,
-                     std::size_t count, std::uint8_t* out) {
+inline void join_components(color_space colors, std::span<const std::uint8_t* const> rows,
+                            std::size_t count, std::uint8_t* out) {
   using enum color_space;
   if (colors == grey) {
     std::memcpy(out, rows[0], count);
@@ -38783,7 +40203,6 @@ namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
 // at the start also undoes the zigzag, and none is needed between the two passes.
 
-template <class... OnUse>
 struct strip_transform {
   using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
   using sums_tag = hn::Repartition<std::int32_t, words_tag>;
@@ -38920,9 +40339,8 @@ struct strip_transform {
 };
 
 /// Each block becomes `side` pixels square: 8, 4 or 2.
-template <class... OnUse>
-void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
-  using transform = strip_transform<OnUse...>;
+inline void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform;
   auto* kernel = transform::template run<8>;
   if (side == 4) kernel = transform::template run<4>;
   if (side == 2) kernel = transform::template run<2>;
@@ -38940,7 +40358,6 @@ namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
 // at the start also undoes the zigzag, and none is needed between the two passes.
 
-template <class... OnUse>
 struct strip_transform {
   using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
   using sums_tag = hn::Repartition<std::int32_t, words_tag>;
@@ -39077,9 +40494,8 @@ struct strip_transform {
 };
 
 /// Each block becomes `side` pixels square: 8, 4 or 2.
-template <class... OnUse>
-void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
-  using transform = strip_transform<OnUse...>;
+inline void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform;
   auto* kernel = transform::template run<8>;
   if (side == 4) kernel = transform::template run<4>;
   if (side == 2) kernel = transform::template run<2>;
@@ -39099,7 +40515,6 @@ namespace millrace::inline v1::detail::sse4 {
 // The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
 // at the start also undoes the zigzag, and none is needed between the two passes.
 
-template <class... OnUse>
 struct strip_transform {
   using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
   using sums_tag = hn::Repartition<std::int32_t, words_tag>;
@@ -39236,9 +40651,8 @@ struct strip_transform {
 };
 
 /// Each block becomes `side` pixels square: 8, 4 or 2.
-template <class... OnUse>
-void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
-  using transform = strip_transform<OnUse...>;
+inline void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform;
   auto* kernel = transform::template run<8>;
   if (side == 4) kernel = transform::template run<4>;
   if (side == 2) kernel = transform::template run<2>;
@@ -39259,7 +40673,6 @@ namespace millrace::inline v1::detail::neon {
 // The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
 // at the start also undoes the zigzag, and none is needed between the two passes.
 
-template <class... OnUse>
 struct strip_transform {
   using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
   using sums_tag = hn::Repartition<std::int32_t, words_tag>;
@@ -39396,9 +40809,8 @@ struct strip_transform {
 };
 
 /// Each block becomes `side` pixels square: 8, 4 or 2.
-template <class... OnUse>
-void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
-  using transform = strip_transform<OnUse...>;
+inline void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform;
   auto* kernel = transform::template run<8>;
   if (side == 4) kernel = transform::template run<4>;
   if (side == 2) kernel = transform::template run<2>;
@@ -39428,7 +40840,6 @@ namespace millrace::inline v1::detail::baseline {
 // The inverse DCT of a strip of blocks. Each int16 lane is another block, so one transposition
 // at the start also undoes the zigzag, and none is needed between the two passes.
 
-template <class... OnUse>
 struct strip_transform {
   using words_tag = hn::CappedTag<std::int16_t, 2 * jpeg::strip_blocks>;
   using sums_tag = hn::Repartition<std::int32_t, words_tag>;
@@ -39565,9 +40976,8 @@ struct strip_transform {
 };
 
 /// Each block becomes `side` pixels square: 8, 4 or 2.
-template <class... OnUse>
-void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
-  using transform = strip_transform<OnUse...>;
+inline void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
+  using transform = strip_transform;
   auto* kernel = transform::template run<8>;
   if (side == 4) kernel = transform::template run<4>;
   if (side == 2) kernel = transform::template run<2>;
@@ -39597,7 +41007,6 @@ void transform_strips(target, std::size_t side, jpeg::strip_pair strips) {
 
 namespace millrace::inline v1::detail::jpeg {
 
-template <class... OnUse>
 class sample_plane {
  public:
   /// The image is to be `shrink` times smaller: 1, 2, 4 or 8.
@@ -39742,7 +41151,6 @@ class sample_plane {
 namespace millrace::inline v1::detail::jpeg {
 
 /// Keeps its working memory from one file to the next.
-template <class... OnUse>
 class decompressor {
  public:
   static decompressor& of_this_thread() {
@@ -39750,7 +41158,7 @@ class decompressor {
     return *kept;
   }
 
-  [[nodiscard]] band_reader<OnUse...>& reader() noexcept { return reader_; }
+  [[nodiscard]] band_reader& reader() noexcept { return reader_; }
 
   decoded_region decode(std::span<const std::byte> file, const decode_request& request,
                         image& scratch) {
@@ -39794,8 +41202,8 @@ class decompressor {
       for (; y < ready; ++y) {
         std::array<const std::uint8_t*, max_components> parts{};
         for (std::size_t i = 0; i < planes.size(); ++i) parts[i] = planes[i].pixels(y, columns);
-        join_components<OnUse...>(picture.colors, {parts.data(), planes.size()}, columns.size(),
-                                  out.at(0, y - region.top));
+        join_components(picture.colors, {parts.data(), planes.size()}, columns.size(),
+                        out.at(0, y - region.top));
       }
     });
     return {out.part({0, 0, columns.size(), region.height}), columns.begin, region.top, shrink};
@@ -39809,8 +41217,8 @@ class decompressor {
             ceil_div(std::min(pixels.end + reach, limit), mcu)};
   }
 
-  band_reader<OnUse...> reader_;
-  std::array<sample_plane<OnUse...>, max_components> planes_;
+  band_reader reader_;
+  std::array<sample_plane, max_components> planes_;
 };
 
 }  // namespace millrace::inline v1::detail::jpeg
@@ -39829,10 +41237,9 @@ namespace millrace::inline v1::detail::stb {
 
 /// Refuses a damaged file. Returns a sound one with nothing but its tables, its headers, the data
 /// that its scans use, and its colour space.
-template <class... OnUse>
-std::vector<std::byte> plain_jpeg(std::span<const std::byte> file) {
+inline std::vector<std::byte> plain_jpeg(std::span<const std::byte> file) {
   using namespace jpeg;
-  auto& reader = decompressor<OnUse...>::of_this_thread().reader();
+  auto& reader = decompressor::of_this_thread().reader();
   const color_space colors = reader.open(file).colors;
   const std::vector<interval_list> scans = reader.check();
 
@@ -40521,21 +41928,19 @@ MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> byt
   detail::refuse_format(bytes);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
                                                        const decode_request& request,
                                                        image& scratch) const {
   if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, request, scratch);
-  return detail::jpeg::decompressor<>::of_this_thread().decode(bytes, request, scratch);
+  return detail::jpeg::decompressor::of_this_thread().decode(bytes, request, scratch);
 }
 
 // Its pixels change only with `pixel_algorithm_version`.
 MILLRACE_INLINE std::string builtin_decoder::describe() const { return "builtin"; }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::vector<std::byte> make_seek_index(std::span<const std::byte> bytes) {
   if (!detail::is_jpeg(bytes)) return {};
-  auto& reader = detail::jpeg::decompressor<>::of_this_thread().reader();
+  auto& reader = detail::jpeg::decompressor::of_this_thread().reader();
   try {
     reader.open(bytes);
     return reader.make_index();
@@ -40548,7 +41953,6 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
   return builtin_decoder{}.probe(bytes);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
                                                    const decode_request& request,
                                                    image& scratch) const {
@@ -40557,19 +41961,16 @@ MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> by
                                     scratch)};
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::string stb_decoder::describe() const {
   static const std::string text = "stb_image " + detail::decoder_fingerprint(*this);
   return text;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void decode_mask(std::span<const std::byte> bytes, index_mask& into,
                                  const decode_options& options) {
   detail::png::decode_mask(bytes, into, options);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
                                      const decode_options& options) {
   const std::vector<std::byte> bytes = detail::read_file(path);
@@ -40582,7 +41983,6 @@ MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
   return mask;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::vector<std::byte> encode_mask(const index_mask& mask) {
   if (mask.size.empty() || mask.values.size() != mask.size.area()) {
     detail::fail(errc::invalid_argument, mask.values.size(), " values are no mask of ", mask.size);
@@ -43009,7 +44409,6 @@ HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_real
 
 /// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
 /// operation rounds as in torchvision, so ties between two pixels fall the same way.
-template <class... OnUse>
 HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
   const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
   const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
@@ -43020,13 +44419,12 @@ HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t 
 }
 
 /// Both kernels fill `out` up to whole vectors.
-template <class... OnUse>
-void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+inline void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
-    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto across = hn::NearestInt(source_places(row.x, x));
+    const auto down = hn::NearestInt(source_places(row.y, x));
     const auto index = hn::Add(hn::Mul(down, pitch), across);
     hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
   }
@@ -43072,14 +44470,13 @@ struct four_pixels {
 };
 
 /// The source's border is all zeros.
-template <class... OnUse>
-void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   const auto unit = hn::Set(warp_reals{}, 1 << 11);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = source_places<OnUse...>(row.x, x);
-    const auto down = source_places<OnUse...>(row.y, x);
+    const auto across = source_places(row.x, x);
+    const auto down = source_places(row.y, x);
     const auto left = hn::Floor(across);
     const auto top = hn::Floor(down);
     const auto index =
@@ -43100,8 +44497,8 @@ void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RE
 }
 
 /// Widens as many RGB pixels as fill whole vectors, and says how many that was.
-template <class... OnUse>
-std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+inline std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count,
+                                std::int32_t* out) {
   const hn::CappedTag<std::uint8_t, 32> bytes;
   std::size_t x = 0;
   for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
@@ -43128,7 +44525,6 @@ HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_real
 
 /// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
 /// operation rounds as in torchvision, so ties between two pixels fall the same way.
-template <class... OnUse>
 HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
   const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
   const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
@@ -43139,13 +44535,12 @@ HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t 
 }
 
 /// Both kernels fill `out` up to whole vectors.
-template <class... OnUse>
-void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+inline void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
-    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto across = hn::NearestInt(source_places(row.x, x));
+    const auto down = hn::NearestInt(source_places(row.y, x));
     const auto index = hn::Add(hn::Mul(down, pitch), across);
     hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
   }
@@ -43191,14 +44586,13 @@ struct four_pixels {
 };
 
 /// The source's border is all zeros.
-template <class... OnUse>
-void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   const auto unit = hn::Set(warp_reals{}, 1 << 11);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = source_places<OnUse...>(row.x, x);
-    const auto down = source_places<OnUse...>(row.y, x);
+    const auto across = source_places(row.x, x);
+    const auto down = source_places(row.y, x);
     const auto left = hn::Floor(across);
     const auto top = hn::Floor(down);
     const auto index =
@@ -43219,8 +44613,8 @@ void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RE
 }
 
 /// Widens as many RGB pixels as fill whole vectors, and says how many that was.
-template <class... OnUse>
-std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+inline std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count,
+                                std::int32_t* out) {
   const hn::CappedTag<std::uint8_t, 32> bytes;
   std::size_t x = 0;
   for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
@@ -43249,7 +44643,6 @@ HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_real
 
 /// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
 /// operation rounds as in torchvision, so ties between two pixels fall the same way.
-template <class... OnUse>
 HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
   const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
   const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
@@ -43260,13 +44653,12 @@ HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t 
 }
 
 /// Both kernels fill `out` up to whole vectors.
-template <class... OnUse>
-void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+inline void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
-    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto across = hn::NearestInt(source_places(row.x, x));
+    const auto down = hn::NearestInt(source_places(row.y, x));
     const auto index = hn::Add(hn::Mul(down, pitch), across);
     hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
   }
@@ -43312,14 +44704,13 @@ struct four_pixels {
 };
 
 /// The source's border is all zeros.
-template <class... OnUse>
-void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   const auto unit = hn::Set(warp_reals{}, 1 << 11);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = source_places<OnUse...>(row.x, x);
-    const auto down = source_places<OnUse...>(row.y, x);
+    const auto across = source_places(row.x, x);
+    const auto down = source_places(row.y, x);
     const auto left = hn::Floor(across);
     const auto top = hn::Floor(down);
     const auto index =
@@ -43340,8 +44731,8 @@ void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RE
 }
 
 /// Widens as many RGB pixels as fill whole vectors, and says how many that was.
-template <class... OnUse>
-std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+inline std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count,
+                                std::int32_t* out) {
   const hn::CappedTag<std::uint8_t, 32> bytes;
   std::size_t x = 0;
   for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
@@ -43371,7 +44762,6 @@ HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_real
 
 /// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
 /// operation rounds as in torchvision, so ties between two pixels fall the same way.
-template <class... OnUse>
 HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
   const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
   const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
@@ -43382,13 +44772,12 @@ HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t 
 }
 
 /// Both kernels fill `out` up to whole vectors.
-template <class... OnUse>
-void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+inline void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
-    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto across = hn::NearestInt(source_places(row.x, x));
+    const auto down = hn::NearestInt(source_places(row.y, x));
     const auto index = hn::Add(hn::Mul(down, pitch), across);
     hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
   }
@@ -43434,14 +44823,13 @@ struct four_pixels {
 };
 
 /// The source's border is all zeros.
-template <class... OnUse>
-void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   const auto unit = hn::Set(warp_reals{}, 1 << 11);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = source_places<OnUse...>(row.x, x);
-    const auto down = source_places<OnUse...>(row.y, x);
+    const auto across = source_places(row.x, x);
+    const auto down = source_places(row.y, x);
     const auto left = hn::Floor(across);
     const auto top = hn::Floor(down);
     const auto index =
@@ -43462,8 +44850,8 @@ void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RE
 }
 
 /// Widens as many RGB pixels as fill whole vectors, and says how many that was.
-template <class... OnUse>
-std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+inline std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count,
+                                std::int32_t* out) {
   const hn::CappedTag<std::uint8_t, 32> bytes;
   std::size_t x = 0;
   for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
@@ -43502,7 +44890,6 @@ HWY_INLINE hn::Vec<warp_reals> all_reals(float value) { return hn::Set(warp_real
 
 /// Where the pixels from `x` on lie along one axis of the source, from -1 to its extent. Each
 /// operation rounds as in torchvision, so ties between two pixels fall the same way.
-template <class... OnUse>
 HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t x) {
   const auto centred = hn::Add(hn::LoadU(warp_reals{}, axis.by_column + x), all_reals(axis.by_row));
   const auto halves = hn::Add(hn::Add(centred, all_reals(axis.offset)), all_reals(1));
@@ -43513,13 +44900,12 @@ HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t 
 }
 
 /// Both kernels fill `out` up to whole vectors.
-template <class... OnUse>
-void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
+inline void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = hn::NearestInt(source_places<OnUse...>(row.x, x));
-    const auto down = hn::NearestInt(source_places<OnUse...>(row.y, x));
+    const auto across = hn::NearestInt(source_places(row.x, x));
+    const auto down = hn::NearestInt(source_places(row.y, x));
     const auto index = hn::Add(hn::Mul(down, pitch), across);
     hn::StoreU(hn::GatherIndex(words, row.origin, index), words, out + x);
   }
@@ -43565,14 +44951,13 @@ struct four_pixels {
 };
 
 /// The source's border is all zeros.
-template <class... OnUse>
-void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
+inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
   const auto unit = hn::Set(warp_reals{}, 1 << 11);
   for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
-    const auto across = source_places<OnUse...>(row.x, x);
-    const auto down = source_places<OnUse...>(row.y, x);
+    const auto across = source_places(row.x, x);
+    const auto down = source_places(row.y, x);
     const auto left = hn::Floor(across);
     const auto top = hn::Floor(down);
     const auto index =
@@ -43593,8 +44978,8 @@ void warp_bilinear(target, const warp_row& row, color fill, std::int32_t* HWY_RE
 }
 
 /// Widens as many RGB pixels as fill whole vectors, and says how many that was.
-template <class... OnUse>
-std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count, std::int32_t* out) {
+inline std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count,
+                                std::int32_t* out) {
   const hn::CappedTag<std::uint8_t, 32> bytes;
   std::size_t x = 0;
   for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
@@ -43617,7 +45002,6 @@ namespace millrace::inline v1::detail {
 
 /// Copies the source into pixels of 32 bits with a border, so that a kernel has only to clamp a
 /// place and fetch.
-template <class... OnUse>
 class warper {
  public:
   /// `way` takes a point of an image of `from` to its place in one of `to`.
@@ -43854,7 +45238,6 @@ MILLRACE_INLINE void canvas::flip_vertically() noexcept {
   if (follower_) follower_->flip_vertically(size());
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void canvas::warp(const affine_map& way, image_size to, filter kind, color fill) {
   check_open();
   if (to.empty()) detail::fail(errc::invalid_argument, "cannot warp an image to ", to);
@@ -43864,7 +45247,7 @@ MILLRACE_INLINE void canvas::warp(const affine_map& way, image_size to, filter k
   if (way == affine_map{} && to == size()) return;
   detail::check_pixels(to, std::max(plan_.options.max_pixels, decode_options{}.max_pixels));
   const image_view before = pixels();
-  detail::warper<> work{way, size(), to};
+  detail::warper work{way, size(), to};
   renderer_->replace(
       [&](image& next) { work.run(before, kind, fill, next.reset(to, before.order())); });
   plan_.restart(to);
@@ -44215,10 +45598,14 @@ inline std::vector<std::string> classes_of_split(const std::filesystem::path& sp
   return are_containers(names) ? std::vector<std::string>{} : names;
 }
 
+inline std::filesystem::path absolute_folder(const std::filesystem::path& folder) {
+  const std::filesystem::path whole = std::filesystem::absolute(folder).lexically_normal();
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
 /// `folder` by the name under which it is a split, which may be a link's or its own. Or else empty.
 inline std::filesystem::path as_split(const std::filesystem::path& folder) {
-  std::filesystem::path named = std::filesystem::absolute(folder).lexically_normal();
-  if (!named.has_filename()) named = named.parent_path();
+  std::filesystem::path named = absolute_folder(folder);
   if (is_split_name(named.filename().native())) return named;
   std::error_code absent;
   const std::filesystem::path real = std::filesystem::canonical(folder, absent);
@@ -44513,7 +45900,6 @@ class draft_folder {
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace millrace::inline v1::detail {
@@ -44882,9 +46268,7 @@ inline void check_export_target(const std::filesystem::path& folder) {
     if (!any_file.empty() && !interrupted) refuse("it holds ", any_file, ", which no export made");
     return;
   }
-  const file index{folder / "index.csv"};
-  std::string rows(index.size(), '\0');
-  rows.resize(index.read_up_to(0, std::as_writable_bytes(std::span{rows})));
+  const std::string rows{characters_of(read_file(folder / "index.csv"))};
   std::string header{index_header};
   for (const std::string_view column : {",mask", ",boxes", ",points"}) {
     if (rows.starts_with(concat(header, column))) {
@@ -45033,7 +46417,6 @@ class exporter {
 namespace millrace::inline v1::detail {
 
 /// Finds the images under a folder, entering each folder once however many links lead to it.
-template <class... OnUse>
 class folder_walk {
  public:
   folder_walk(std::filesystem::path root, const folder_options& options) : root_{std::move(root)} {
@@ -45280,15 +46663,15 @@ inline std::vector<std::optional<std::int64_t>> labels_among(
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class image_ids {
  public:
   /// Lists every image under `root`.
   explicit image_ids(const std::filesystem::path& root) {
-    const folder_walk<> walk{root, {}};
+    const folder_walk walk{root, {}};
     for (const auto& [folder, names] : walk.images) {
       for (const std::string& name : names) {
-        if (has_image_extension(name)) by_stem_.emplace(stem_of(name), name);
+        if (!has_image_extension(name)) continue;
+        by_stem_.emplace(less_extension(name).substr(name.rfind('/') + 1), name);
       }
     }
   }
@@ -45299,8 +46682,7 @@ class image_ids {
     std::vector<std::string> deeper;
     const auto [first, end] = by_stem_.equal_range(id.substr(id.rfind('/') + 1));
     for (auto found = first; found != end; ++found) {
-      const std::string_view path =
-          std::string_view{found->second}.substr(0, found->second.rfind('.'));
+      const std::string_view path = less_extension(found->second);
       if (path == id) exact.push_back(found->second);
       if (path.ends_with('/' + id)) deeper.push_back(found->second);
     }
@@ -45308,11 +46690,6 @@ class image_ids {
   }
 
  private:
-  static std::string_view stem_of(std::string_view name) {
-    name.remove_prefix(name.rfind('/') + 1);
-    return name.substr(0, name.rfind('.'));
-  }
-
   std::multimap<std::string, std::string> by_stem_;
 };
 
@@ -45538,7 +46915,6 @@ inline std::optional<std::int64_t> as_whole_number(double number) {
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class label_collector {
  public:
   explicit label_collector(std::string file_name) : file_name_{std::move(file_name)} {}
@@ -45839,7 +47215,6 @@ struct manifest_layout {
   }
 };
 
-template <class... OnUse>
 class layout_finder {
  public:
   /// `path_column` is the header that the user gave, if any.
@@ -45860,7 +47235,7 @@ class layout_finder {
   }
 
   /// The layout of a list with no header, such as VOC's, if it starts with the id of an image.
-  [[nodiscard]] std::optional<manifest_layout> of_ids(const image_ids<>& ids) const {
+  [[nodiscard]] std::optional<manifest_layout> of_ids(const image_ids& ids) const {
     for (const char delimiter : {',', ';', '\t', '|', list_delimiter}) {
       row_reader rows{text_, delimiter, ""};
       table_row row;
@@ -45978,8 +47353,8 @@ auto convert_all(const std::vector<Value>& values, const Convert& convert) {
 }
 
 /// The cells as numbers, with NaN for missing ones. Empty unless they can be read one way only.
-template <class... OnUse>
-std::vector<double> numbers_in_column(const std::vector<std::string>& cells, char delimiter) {
+inline std::vector<double> numbers_in_column(const std::vector<std::string>& cells,
+                                             char delimiter) {
   const auto read_with = [&](char decimal_mark) {
     return convert_all(cells, [&](const std::string& cell) -> std::optional<double> {
       if (marks_missing_value(cell)) return std::numeric_limits<double>::quiet_NaN();
@@ -45998,8 +47373,7 @@ std::vector<double> numbers_in_column(const std::vector<std::string>& cells, cha
 }
 
 /// Integers if all the cells are, floats if all are numbers or missing, and otherwise the text.
-template <class... OnUse>
-list_column typed_column(std::string name, std::vector<std::string> cells, char delimiter) {
+inline list_column typed_column(std::string name, std::vector<std::string> cells, char delimiter) {
   // As numbers, codes such as 00123 would lose their zeros, and very long ones their last digits.
   const auto is_code = [](const std::string& cell) {
     return cell.size() > 1 && cell.find_first_not_of("0123456789") == std::string::npos &&
@@ -46062,7 +47436,7 @@ class manifest_reader {
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
     images_.add_input(path);
-    const layout_finder<> finder{text_, images_.root, options.path_column};
+    const layout_finder finder{text_, images_.root, options.path_column};
     layout_ = finder.best();
     if (!layout_.path_column) layout_ = finder.of_ids(ids_.emplace(images_.root)).value_or(layout_);
     choose_columns(options);
@@ -46263,9 +47637,9 @@ class manifest_reader {
   bool is_mask_column_given_ = false;
   bool starts_at_root_ = false;  // DeepLab's lists have "/JPEGImages/a.jpg" under the root.
   std::multimap<std::size_t, std::string> faults_;
-  label_collector<> labels_;
+  label_collector labels_;
   std::map<std::size_t, std::vector<std::string>> others_;
-  std::optional<image_ids<>> ids_;
+  std::optional<image_ids> ids_;
   image_list images_;
 };
 
@@ -46283,7 +47657,6 @@ class manifest_reader {
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 namespace millrace::inline v1::detail {
@@ -46306,11 +47679,10 @@ inline void leave_out_masks(std::map<std::string, std::vector<std::string>>& ima
   }
 }
 
-template <class... OnUse>
 class mask_folder {
  public:
   explicit mask_folder(const std::filesystem::path& folder) {
-    const folder_walk<> walk{folder, {}};
+    const folder_walk walk{folder, {}};
     for (const auto& [subfolder, names] : walk.images) {
       for (const std::string& name : names)
         by_stem_[std::string{less_extension(name)}].push_back(name);
@@ -46355,9 +47727,8 @@ class mask_folder {
   std::map<std::string, std::vector<std::string>> by_stem_;
 };
 
-template <class... OnUse>
-void pair_masks(image_list& images, const std::filesystem::path& folder) {
-  const mask_folder<OnUse...> masks{folder};
+inline void pair_masks(image_list& images, const std::filesystem::path& folder) {
+  const mask_folder masks{folder};
   const std::filesystem::path place = std::filesystem::absolute(folder);
   std::multimap<std::size_t, std::string> faults;
   std::map<std::string, std::size_t> owners;
@@ -46707,7 +48078,6 @@ class pack_draft {
 #include <cstdint>
 #include <filesystem>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace millrace::inline v1::detail {
@@ -46848,7 +48218,6 @@ namespace millrace::inline v1::detail {
 
 /// The values of one family of computations, by key. `find`, `read` and `add` are safe from many
 /// threads, between calls of the others.
-template <class... OnUse>
 class pack_store {
  public:
   struct location {
@@ -47254,8 +48623,7 @@ inline std::optional<std::vector<std::size_t>> nearest_pixels(std::size_t extent
 
 /// Replaces `mask`, which has the original image's size, with one that is aligned with `picture`.
 /// Returns whether any pixel is padding, which gets the index `fill`.
-template <class... OnUse>
-bool place_mask(index_mask& mask, const image_result& picture, std::uint16_t fill) {
+inline bool place_mask(index_mask& mask, const image_result& picture, std::uint16_t fill) {
   const image_placement placed = picture.frame().placed;
   const image_size size = picture.frame().size;
   const std::span<const shown_span> shown = picture.shown();
@@ -47371,10 +48739,7 @@ class recipe {
 
   /// Call before keeping results: they are worthless if a file in a step's key has changed.
   void check_step_files() const {
-    for (const resolved_key& key : step_keys_) {
-      const std::filesystem::path changed = key.changed_file({});
-      if (!changed.empty()) fail(errc::mismatch, changed.native(), " changed while it was in use");
-    }
+    for (const resolved_key& key : step_keys_) key.check_unchanged();
   }
 
   /// What goes in the record. `result` was made from `original`.
@@ -47388,7 +48753,6 @@ class recipe {
   }
 
   /// Fills `result`, and returns the number of pixels that `original` has.
-  template <class... OnUse>
   std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
                     image_result& result) const {
     decode_options decoding = options_->decoding;
@@ -47589,7 +48953,6 @@ struct mask_result {
 };
 
 /// Errors give only the cause: the caller adds the sample's name. Safe from many threads.
-template <class... OnUse>
 class target_carrier {
  public:
   /// `fill` is the index with which the source's masks are padded, if it records one.
@@ -47939,7 +49302,6 @@ class record_converter {
                    const cache_store& store, const decoder_ref& codec)
       : schema_{described},
         image_field_{choose_image(described, options.image_field)},
-        origin_{origin},
         options_{&options},
         codec_{codec},
         unassigned_{described, image_field_},
@@ -47990,7 +49352,7 @@ class record_converter {
   }
 
   /// Converts `record.values` in place. Encoded images' results are kept in any `results`.
-  void convert(converted_record& record, canvas& picture, pack_store<>* results = nullptr) {
+  void convert(converted_record& record, canvas& picture, pack_store* results = nullptr) {
     record.bytes_read = 0;
     record.was_decoded = false;
     for (const field_value& value : record.values) record.bytes_read += value.bytes().size();
@@ -48004,7 +49366,7 @@ class record_converter {
     }
     if (is_raw) results = nullptr;
     const digest content = results != nullptr ? hash(original.bytes) : digest{};
-    const pack_store<>::location* where = results != nullptr ? results->find(content) : nullptr;
+    const pack_store::location* where = results != nullptr ? results->find(content) : nullptr;
     if (where == nullptr || where->row.note > options_->decoding.max_pixels ||
         !results->read(*where, record.image.bytes)) {
       const std::size_t pixels = recipe_.apply(original, record.buffer, picture, record.image);
@@ -48090,14 +49452,13 @@ class record_converter {
   std::optional<std::size_t> image_field_;
   target_fields given_;  // The targets to move. Empty if the image cannot move.
   std::optional<std::size_t> placement_field_;
-  record_origin origin_;
   const prepare_options* options_;
   decoder_ref codec_;
   unassigned_images unassigned_;
   mask_probe probe_;
   recipe recipe_;
   range_vote peaks_;
-  target_carrier<> carrier_;
+  target_carrier carrier_;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -48215,7 +49576,6 @@ namespace millrace::inline v1::detail {
 
 /// The images are numbered first, and then any masks. Calls about different files are safe from
 /// different threads.
-template <class... OnUse>
 class source_files {
  public:
   /// Examines every file, and reads none.
@@ -48370,10 +49730,9 @@ struct image_buffers {
   image_result result;
 };
 
-template <class... OnUse>
 class image_results {
  public:
-  image_results(const image_list& images, source_files<>& files, const recipe& steps,
+  image_results(const image_list& images, source_files& files, const recipe& steps,
                 const prepare_options& options, const cache_store& store, executor_ref threads)
       : images_{&images},
         files_{&files},
@@ -48412,7 +49771,7 @@ class image_results {
   /// changed.
   bool fetch(std::size_t index, std::size_t worker, image_buffers& into) {
     const digest expected = files_->content_of(index);
-    const pack_store<>::location* where = find(index);
+    const pack_store::location* where = find(index);
     const bool has_result = where != nullptr && packs_.read(*where, into.result.bytes);
     if (has_result && !recipe_->keeps_originals()) return true;
     if (!read(index, into) || files_->content_of(index) != expected) return false;
@@ -48421,7 +49780,7 @@ class image_results {
 
   /// The size of an image's record, roughly.
   [[nodiscard]] std::uint64_t stored_size(std::size_t index) const {
-    const pack_store<>::location* where = find(index);
+    const pack_store::location* where = find(index);
     constexpr std::uint64_t guess_if_evicted = std::uint64_t{1} << 20U;
     if (recipe_->keeps_originals()) return files_->size_of(index);
     return where != nullptr ? where->row.size : guess_if_evicted;
@@ -48432,12 +49791,12 @@ class image_results {
   [[nodiscard]] std::size_t decoded() const noexcept {
     return static_cast<std::size_t>(std::count(was_decoded_.begin(), was_decoded_.end(), 1));
   }
-  [[nodiscard]] const pack_store<>& packs() const noexcept { return packs_; }
+  [[nodiscard]] const pack_store& packs() const noexcept { return packs_; }
 
   [[nodiscard]] std::vector<std::uint64_t> packs_in_use() const {
     std::set<std::uint64_t> used;
     for (std::size_t index = 0; index < images_->size(); ++index) {
-      if (const pack_store<>::location* where = find(index)) used.insert(where->pack);
+      if (const pack_store::location* where = find(index)) used.insert(where->pack);
     }
     return {used.begin(), used.end()};
   }
@@ -48503,8 +49862,8 @@ class image_results {
   }
 
   // A result's note is its original's pixel count, so that the limit binds cached images too.
-  [[nodiscard]] const pack_store<>::location* find(std::size_t index) const {
-    const pack_store<>::location* where = packs_.find(files_->content_of(index));
+  [[nodiscard]] const pack_store::location* find(std::size_t index) const {
+    const pack_store::location* where = packs_.find(files_->content_of(index));
     return where != nullptr && where->row.note <= options_->decoding.max_pixels ? where : nullptr;
   }
 
@@ -48540,12 +49899,12 @@ class image_results {
   }
 
   const image_list* images_;
-  source_files<>* files_;
+  source_files* files_;
   const recipe* recipe_;
   const prepare_options* options_;
   const cache_store* store_;
   executor_ref threads_;
-  pack_store<> packs_;
+  pack_store packs_;
   std::vector<worker_memory> workers_;
   std::vector<std::uint8_t> was_decoded_;
   std::mutex bad_mutex_;
@@ -48577,10 +49936,9 @@ struct target_buffers {
   std::optional<std::string> fault;
 };
 
-template <class... OnUse>
 class list_targets {
  public:
-  list_targets(const image_list& images, source_files<>& files, const recipe& steps,
+  list_targets(const image_list& images, source_files& files, const recipe& steps,
                const prepare_options& options, const cache_store& store)
       : images_{&images},
         files_{&files},
@@ -48685,7 +50043,7 @@ class list_targets {
                            .update(bytes_of_value(carrier_.alignment.assumed()))
                            .update(bytes_of_value(carrier_.padding.fill_of_pass()))
                            .result();
-    const pack_store<>::location* where = packs_.find(key);
+    const pack_store::location* where = packs_.find(key);
     if (where != nullptr && packs_.read(*where, into.mask.bytes)) {
       const mask_result::head facts = into.mask.facts();
       // A cached mask still counts as evidence for the dataset's orientation and fill.
@@ -48714,12 +50072,12 @@ class list_targets {
   }
 
   const image_list* images_;
-  source_files<>* files_;
+  source_files* files_;
   const prepare_options* options_;
   annotated_with annotated_;
   bool is_placed_;
-  target_carrier<> carrier_;
-  pack_store<> packs_;
+  target_carrier carrier_;
+  pack_store packs_;
 };
 
 }  // namespace millrace::inline v1::detail
@@ -48761,7 +50119,6 @@ inline void check_preparable(const image_list& images, const prepare_options& op
   choose_image(schema_of(images), options.image_field);  // Refuses any name but "image".
 }
 
-template <class... OnUse>
 class list_build {
  public:
   list_build(const image_list& images, const prepare_options& options, const cache_store& store,
@@ -48928,9 +50285,9 @@ class list_build {
   const cache_store* store_;
   executor_ref threads_;
   recipe recipe_;
-  source_files<> files_;
-  image_results<> results_;
-  list_targets<> targets_;
+  source_files files_;
+  image_results results_;
+  list_targets targets_;
   schema schema_;
 };
 
@@ -48960,15 +50317,7 @@ inline field_value kept_in(read_buffer& buffer, const field_value& value) {
   if (value.kind() == field_kind::integer || value.kind() == field_kind::real) return value;
   const std::span<std::byte> copy = buffer.allocate(value.bytes().size());
   std::copy(value.bytes().begin(), value.bytes().end(), copy.begin());
-  switch (value.kind()) {
-    case field_kind::text: return characters_of(copy);
-    case field_kind::array: return field_value::array(value.element(), value.shape(), copy);
-    case field_kind::image: {
-      const stored_image given = value.image();
-      return stored_image{copy, given.encoding, given.width, given.height, given.channels};
-    }
-    default: return copy;
-  }
+  return value.over(copy);
 }
 
 template <class... OnUse>
@@ -49014,9 +50363,7 @@ class stream_build {
     return slot.find_or_write([&](const std::filesystem::path& path) {
       record_writer writer{path, converter_.described()};
       write_all(writer);
-      if (const auto changed = resolved.changed_file(options_->stop); !changed.empty()) {
-        fail(errc::mismatch, changed.native(), " changed while it was in use");
-      }
+      resolved.check_unchanged(options_->stop);
       return finish(writer);
     });
   }
@@ -49173,7 +50520,7 @@ class stream_build {
   std::size_t inputs_checked_ = 0;
   executor_ref threads_;
   record_converter<> converter_;
-  pack_store<> results_;
+  pack_store results_;
   hasher content_;
   std::vector<std::byte> head_;
   std::size_t taken_ = 0;
@@ -49214,14 +50561,13 @@ MILLRACE_INLINE void export_records(const any_source& data, const std::filesyste
   exporter<>{data, options, codec}.run(folder, threads);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE prepared_dataset prepare_list(const image_list& images,
                                               const prepare_options& options,
                                               const any_cache& cache, decoder_ref codec,
                                               executor_ref threads) {
   check_preparable(images, options);
   check_output(options, images.inputs);
-  return list_build<>{images, options, store_of(cache), codec, threads}.run();
+  return list_build{images, options, store_of(cache), codec, threads}.run();
 }
 
 MILLRACE_ON_USE
@@ -49248,11 +50594,10 @@ MILLRACE_INLINE prepared_dataset prepare_stream(const sample_stream& samples,
 
 }  // namespace detail
 
-MILLRACE_ON_USE
 MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
                                            const folder_options& options) {
   root = folder;
-  detail::folder_walk<> walk{folder, options};
+  detail::folder_walk walk{folder, options};
   rejected = std::move(walk.rejected);
   if (!options.masks.empty()) detail::leave_out_masks(walk.images, folder, options.masks);
   std::vector<std::string> loose = std::move(walk.images.extract("").mapped());
@@ -49275,14 +50620,12 @@ MILLRACE_INLINE image_folder::image_folder(const std::filesystem::path& folder,
   if (!options.masks.empty()) detail::pair_masks(*this, options.masks);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE image_list with_masks(image_list images, const std::filesystem::path& folder) {
   detail::check_consistent(images);
   detail::pair_masks(images, folder);
   return images;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void image_folder::add_classes(
     std::map<std::string, std::vector<std::string>>& images_by_folder,
     const std::vector<std::string>& given) {
@@ -49419,7 +50762,6 @@ MILLRACE_INLINE std::string bad_images::describe(const std::string& origin,
   return text;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE split_lists split(const image_list& images, const split_options& options) {
   detail::check_consistent(images);
   const bool is_share = options.validation_share >= 0 && options.validation_share <= 1;  // Not NaN.
@@ -49458,17 +50800,17 @@ MILLRACE_INLINE split_lists split(const image_list& images, const split_options&
 }
 
 MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<std::string> classes)
-    : data_{data}, schema_{data.schema()}, label_{detail::choose_label(schema_, {})} {
-  const target_fields targets = target_fields::of(schema_, detail::choose_image(schema_, {}));
+    : source_adaptor{data}, label_{detail::choose_label(edited, {})} {
+  const target_fields targets = target_fields::of(edited, detail::choose_image(edited, {}));
   box_labels_ = targets.box_labels;
   // A mask's indices can be named, but stay as they are.
   if (!label_ && !box_labels_ &&
-      !(targets.mask && (schema_.classes.empty() || schema_.classes == classes))) {
+      !(targets.mask && (edited.classes.empty() || edited.classes == classes))) {
     detail::fail(errc::mismatch, "there are no labels to ",
-                 schema_.classes.empty() ? "name" : "renumber", "; the fields are ",
-                 schema_.summary());
+                 edited.classes.empty() ? "name" : "renumber", "; the fields are ",
+                 edited.summary());
   }
-  const std::vector<std::string>& own = schema_.classes.empty() ? classes : schema_.classes;
+  const std::vector<std::string>& own = edited.classes.empty() ? classes : edited.classes;
   for (const std::optional<std::int64_t> label : detail::labels_among(own, classes)) {
     if (!label) {
       detail::fail(errc::mismatch, "the class \"", own[new_labels_.size()],
@@ -49476,11 +50818,11 @@ MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<s
     }
     new_labels_.push_back(*label);
   }
-  schema_.classes = std::move(classes);
+  edited.classes = std::move(classes);
 }
 
 MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& buffer) const {
-  const record_view record = data_.read(index, buffer);
+  const record_view record = inner.read(index, buffer);
   auto* const values =
       reinterpret_cast<field_value*>(buffer.allocate(record.values().size_bytes()).data());
   std::uninitialized_copy(record.values().begin(), record.values().end(), values);
@@ -49492,12 +50834,12 @@ MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& b
     for (std::size_t i = 0; i < given.size(); ++i) labels[i] = renumbered(given[i], index);
     values[*box_labels_] = field_value::array(labels);
   }
-  return {schema_, {values, record.size()}};
+  return {edited, {values, record.size()}};
 }
 
 MILLRACE_INLINE digest with_classes::with_names(const digest& records) const {
   return hash(detail::bytes_of_value(records),
-              detail::digest_of_values<std::string>(schema_.classes).low);
+              detail::digest_of_values<std::string>(edited.classes).low);
 }
 
 MILLRACE_INLINE std::int64_t with_classes::renumbered(std::int64_t label, std::size_t index) const {
@@ -49605,17 +50947,16 @@ MILLRACE_INLINE void assign_roles(schema& described, const role_options& roles) 
 }
 
 MILLRACE_INLINE with_roles::with_roles(const any_source& data, const role_options& roles)
-    : data_{data}, schema_{data.schema()} {
-  assign_roles(schema_, roles);
+    : source_adaptor{data} {
+  assign_roles(edited, roles);
 }
 
 MILLRACE_INLINE digest with_roles::identity() const {
-  const digest records = data_.identity();
-  if (schema_.metadata == data_.schema().metadata) return records;
-  return hash(detail::bytes_of_value(records), hash(detail::mill::encode_metadata(schema_)).low);
+  const digest records = inner.identity();
+  if (edited.metadata == inner.schema().metadata) return records;
+  return hash(detail::bytes_of_value(records), hash(detail::mill::encode_metadata(edited)).low);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE std::optional<std::uint16_t> mask_fill_of(const any_source& data) {
   const auto fields = target_fields::of(data.schema(), detail::choose_image(data.schema(), {}));
   if (!fields.mask) return std::nullopt;
@@ -49673,7 +51014,6 @@ MILLRACE_INLINE record_targets target_fields::read(const record_view& record) co
   return found;
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void decode_mask(const stored_image& stored, index_mask& into,
                                  const decode_options& options) {
   if (stored.encoding != image_encoding::raw) return decode_mask(stored.bytes, into, options);
@@ -50390,11 +51730,6 @@ struct layout {
   [[nodiscard]] bool is_side_by_side() const { return images == labels; }
 };
 
-inline std::filesystem::path absolute_folder(const std::filesystem::path& folder) {
-  const std::filesystem::path whole = std::filesystem::absolute(folder).lexically_normal();
-  return whole.has_filename() ? whole : whole.parent_path();
-}
-
 /// The subfolder called `name`, in any case, or an empty path.
 inline std::filesystem::path subfolder_named(const std::filesystem::path& folder,
                                              const char* name) {
@@ -50901,7 +52236,7 @@ class reader {
 
   void list_images() {
     check_is_one_split();
-    folder_walk<> walk{folders_.images, *options_};
+    folder_walk walk{folders_.images, *options_};
     images_ = {.root = folders_.images,
                .classes = options_->classes,
                .rejected = std::move(walk.rejected),
@@ -50958,7 +52293,6 @@ MILLRACE_INLINE yolo_folder::yolo_folder(const std::filesystem::path& folder,
   image_list::operator=(detail::yolo::reader<>{*found, options}.read());
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE bool is_yolo_folder(const std::filesystem::path& folder,
                                     const folder_options& options) {
   return detail::yolo::checked_layout(folder, options).has_value();
@@ -52449,7 +53783,6 @@ class foreign_source {
 #ifndef MILLRACE_FORMATS_DETAIL_SCAN_INDEX_HPP
 #define MILLRACE_FORMATS_DETAIL_SCAN_INDEX_HPP
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -52470,15 +53803,15 @@ class scan_index {
 
   template <std::ranges::contiguous_range... Arrays>
   static scan_index of(const Arrays&... arrays) {
-    const auto bytes = std::make_shared<std::vector<std::byte>>();
+    std::vector<std::byte> bytes;
     using byte_span = std::span<const std::byte>;
     for (const byte_span array : {byte_span{std::as_bytes(std::span{arrays})}...}) {
-      const std::size_t start = bytes->size();
-      bytes->resize(start + word + round_up(array.size(), word));
-      store_unaligned(&(*bytes)[start], std::uint64_t{array.size()});
-      std::copy(array.begin(), array.end(), bytes->data() + start + word);
+      const std::size_t start = bytes.size();
+      bytes.resize(start + word + round_up(array.size(), word));
+      store_unaligned(&bytes[start], std::uint64_t{array.size()});
+      std::copy(array.begin(), array.end(), bytes.data() + start + word);
     }
-    return {*bytes, bytes};
+    return from(std::move(bytes));
   }
 
   static scan_index load(const std::filesystem::path& path) {
@@ -52492,8 +53825,6 @@ class scan_index {
   }
 
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
-
-  void save(const std::filesystem::path& path) const { write_file(path, bytes_); }
 
   /// The array at `position` among those given to `of`. It lives as long as any copy of this.
   /// A kept index may have decayed: then the array may be empty, or hold any values.
@@ -52522,8 +53853,7 @@ class scan_index {
 
 /// Adds to `key` what tells `input` from other files and from its own edits; false if nothing can.
 /// Hashing a large file would cost more than scanning it, so its stamp stands for it.
-template <class... OnUse>
-bool identify(input_file& input, const observation& seen, cache_key& key) {
+inline bool identify(input_file& input, const observation& seen, cache_key& key) {
   constexpr std::uint64_t quick_to_hash = std::uint64_t{8} << 20U;
   if (input.content_if_known() || (seen.stamp.size <= quick_to_hash && !input.is_one_of_many())) {
     key.add("content", input.content());
@@ -52534,8 +53864,7 @@ bool identify(input_file& input, const observation& seen, cache_key& key) {
 }
 
 /// The result of `scan`, from the cache if it is there. `key` holds all else that shapes it.
-template <class... OnUse>
-scan_index index_once(input_file& input, cache_key key, function_ref<scan_index()> scan) {
+inline scan_index index_once(input_file& input, cache_key key, function_ref<scan_index()> scan) {
   const open_options& options = input.options();
   const observation seen = observation::of(input.scan().source());
   if (!input.cache_for(input.scan().source()) || !identify(input, seen, key)) return scan();
@@ -52553,7 +53882,7 @@ scan_index index_once(input_file& input, cache_key key, function_ref<scan_index(
   }
   const auto write = [&](const std::filesystem::path& path) {
     scan_unchanged();
-    index->save(path);
+    write_file(path, index->bytes());
   };
   cache_allows([&] {
     index = scan_index::load(options.cache->get_or_compute_file(key, write, options.stop));
@@ -52569,7 +53898,6 @@ scan_index index_once(input_file& input, cache_key key, function_ref<scan_index(
 #ifndef MILLRACE_FORMATS_DETAIL_BETON_READER_HPP
 #define MILLRACE_FORMATS_DETAIL_BETON_READER_HPP
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -52606,8 +53934,7 @@ inline bool describes(const allocation& entry, const column& field, const std::b
 
 /// The length of each payload of each sample. Only the unsorted allocation table has a JPEG's.
 /// It also repeats every other pointer and length, so that matching the two finds damage.
-template <class... OnUse>
-std::vector<std::uint32_t> scan_lengths(scanner& table, const layout& file) {
+inline std::vector<std::uint32_t> scan_lengths(scanner& table, const layout& file) {
   constexpr std::uint32_t unknown = std::numeric_limits<std::uint32_t>::max();
   std::vector<std::uint32_t> lengths(file.head.sample_count * file.payloads, unknown);
   scanner rows = table;
@@ -52757,9 +54084,8 @@ namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
-template <class... OnUse>
-void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
-                       std::uint8_t* pixels) {
+inline void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
+                              std::uint8_t* pixels) {
   if constexpr (target::set == isa::baseline) {  // It only emulates byte shuffles.
     for (std::size_t i = 0; i < 3 * count; ++i) pixels[i] = planes[i % 3 * count + i / 3];
   } else {
@@ -52778,9 +54104,8 @@ namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
-template <class... OnUse>
-void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
-                       std::uint8_t* pixels) {
+inline void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
+                              std::uint8_t* pixels) {
   if constexpr (target::set == isa::baseline) {  // It only emulates byte shuffles.
     for (std::size_t i = 0; i < 3 * count; ++i) pixels[i] = planes[i % 3 * count + i / 3];
   } else {
@@ -52801,9 +54126,8 @@ namespace millrace::inline v1::detail::sse4 {
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
-template <class... OnUse>
-void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
-                       std::uint8_t* pixels) {
+inline void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
+                              std::uint8_t* pixels) {
   if constexpr (target::set == isa::baseline) {  // It only emulates byte shuffles.
     for (std::size_t i = 0; i < 3 * count; ++i) pixels[i] = planes[i % 3 * count + i / 3];
   } else {
@@ -52825,9 +54149,8 @@ namespace millrace::inline v1::detail::neon {
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
-template <class... OnUse>
-void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
-                       std::uint8_t* pixels) {
+inline void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
+                              std::uint8_t* pixels) {
   if constexpr (target::set == isa::baseline) {  // It only emulates byte shuffles.
     for (std::size_t i = 0; i < 3 * count; ++i) pixels[i] = planes[i % 3 * count + i / 3];
   } else {
@@ -52858,9 +54181,8 @@ namespace millrace::inline v1::detail::baseline {
 // Turns CIFAR's three planes into interleaved pixels.
 
 /// `count` is a multiple of 32.
-template <class... OnUse>
-void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
-                       std::uint8_t* pixels) {
+inline void interleave_planes(target, const std::uint8_t* planes, std::size_t count,
+                              std::uint8_t* pixels) {
   if constexpr (target::set == isa::baseline) {  // It only emulates byte shuffles.
     for (std::size_t i = 0; i < 3 * count; ++i) pixels[i] = planes[i % 3 * count + i / 3];
   } else {
@@ -53248,9 +54570,8 @@ inline entry scan_record(scanner& source, std::uint64_t start) {
 
 /// The positions among `records`, which are in file order, of those that the lines of an .idx list.
 /// Each line is a key, a tab and an offset. A cut .idx would lose records, so all must be there.
-template <class... OnUse>
-std::vector<std::size_t> listed_order(scanner& list, std::span<const entry> records,
-                                      std::string_view rec_name) {
+inline std::vector<std::size_t> listed_order(scanner& list, std::span<const entry> records,
+                                             std::string_view rec_name) {
   constexpr std::size_t longest_line = 4096;
   std::vector<std::size_t> order;
   std::vector<bool> listed(records.size());
@@ -53286,7 +54607,6 @@ std::vector<std::size_t> listed_order(scanner& list, std::span<const entry> reco
 #ifndef MILLRACE_FORMATS_DETAIL_WEBDATASET_TAR_HPP
 #define MILLRACE_FORMATS_DETAIL_WEBDATASET_TAR_HPP
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -53599,8 +54919,7 @@ struct summary {
 };
 
 /// Decides by majority, so that a few damaged records are reported and do not change the fields.
-template <class... OnUse>
-summary vote(std::span<const clues> records) {
+inline summary vote(std::span<const clues> records) {
   const auto count = [&](bool clues::*clue) { return std::ranges::count_if(records, clue); };
   const auto all = std::ssize(records);
   const auto images = count(&clues::image_after_header);
@@ -53611,8 +54930,7 @@ summary vote(std::span<const clues> records) {
 }
 
 /// The index: the samples' entries, and a summary. `list` is the .idx, if there is one.
-template <class... OnUse>
-scan_index scan(scanner& source, scanner* list) {
+inline scan_index scan(scanner& source, scanner* list) {
   std::vector<entry> records;
   std::vector<clues> found;
   read_buffer buffer;
@@ -53887,8 +55205,7 @@ inline void refuse_cifar(const scanner& archive, const tar::member& file) {
 /// A dot in a file's own name ends its key early, and the rest is then taken for a role, as is the
 /// "left" of a.left.jpg. A true role has no label of its own. Among members that all have roles, it
 /// is also a word that other samples share.
-template <class... OnUse>
-void check_dots(const scanner& archive, std::span<const sample_group> groups) {
+inline void check_dots(const scanner& archive, std::span<const sample_group> groups) {
   std::map<std::string_view, std::size_t> uses;
   const auto is_dotted = [](const auto& member) {
     return member.first.find('.') != std::string::npos;
@@ -53955,7 +55272,6 @@ inline void check_folders(const scanner& archive, std::span<const sample_group> 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -53988,14 +55304,9 @@ inline std::optional<std::pair<std::string_view, std::string>> split_name(std::s
   const std::size_t base = name.rfind('/') + 1;
   const std::size_t dot = name.find('.', base);
   if (dot == std::string_view::npos || dot == base) return std::nullopt;
-  std::string suffix{name.substr(dot + 1)};
-  for (char& letter : suffix) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return std::pair{name.substr(0, dot), std::move(suffix)};
+  return std::pair{name.substr(0, dot), ascii_lower_case(name.substr(dot + 1))};
 }
 
-template <class... OnUse>
 class indexer {
  public:
   explicit indexer(scanner& archive) : archive_{&archive} {}
@@ -54174,7 +55485,7 @@ class reader final : public foreign_file {
   explicit reader(input_file& input)
       : foreign_file{input},
         index_{index_once(input, cache_key{"webdataset-index", 3},
-                          [&] { return indexer<>{input.scan()}.run(); })},
+                          [&] { return indexer{input.scan()}.run(); })},
         samples_{index_.array<sample>(samples_part)},
         members_{index_.array<member>(members_part)},
         keys_{characters_of(index_.array<std::byte>(keys_part))},
@@ -55050,16 +56361,22 @@ namespace detail {
 
 class runtime_pipeline;
 
-inline double checked_probability(double probability, const char* owner) {
-  if (probability >= 0 && probability <= 1) return probability;
-  fail(errc::invalid_argument, owner, " needs a probability from 0 to 1, not ", probability);
+/// Returns `value`, or refuses it by the name of its step and its parameter.
+double checked(double value, double least, double most, const char* step, const char* parameter);
+
+inline double checked_probability(double probability, const char* step) {
+  return checked(probability, 0, 1, step, "probability");
 }
 
 template <class Step>
 concept describable = requires(const Step& step) { std::string{step.describe()}; };
 
 /// Refuses a range that is backwards, or not within `least` to `most`.
-void check_interval(interval range, double least, double most, const char* what);
+void check_interval(interval range, double least, double most, const char* step,
+                    const char* parameter);
+
+/// "step(value)", exactly.
+std::string step_text(const char* step, double value);
 
 /// "low to high", exactly.
 std::string interval_text(interval range);
@@ -55077,20 +56394,11 @@ std::string interval_text(interval range);
 
 namespace millrace::inline v1 {
 
-namespace detail {
-
-inline double checked_alpha(double alpha, const char* owner) {
-  if (alpha >= 1e-6 && alpha <= 1e6) return alpha;
-  fail(errc::invalid_argument, owner, "'s alpha must be from 1e-6 to 1e6, not ", alpha);
-}
-
-}  // namespace detail
-
 /// As torchvision's MixUp: with one weight w from Beta(alpha, alpha) for the batch, each image
 /// becomes w times itself plus 1 - w times the one before it. The batch gives w and both labels.
 class mixup {
  public:
-  explicit mixup(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "mixup")} {}
+  explicit mixup(double alpha = 1) : alpha_{detail::checked(alpha, 1e-6, 1e6, "mixup", "alpha")} {}
 
   [[nodiscard]] double alpha() const noexcept { return alpha_; }
 
@@ -55105,7 +56413,8 @@ class mixup {
 /// are refused.
 class cutmix {
  public:
-  explicit cutmix(double alpha = 1) : alpha_{detail::checked_alpha(alpha, "cutmix")} {}
+  explicit cutmix(double alpha = 1)
+      : alpha_{detail::checked(alpha, 1e-6, 1e6, "cutmix", "alpha")} {}
 
   [[nodiscard]] double alpha() const noexcept { return alpha_; }
 
@@ -55535,37 +56844,26 @@ struct frame_options {
   decode_options decoding = {};  ///< For an image file. It is grey if either `channels` is 1.
 };
 
-/// Steps that are chosen at run time, in the order that `step_stage` describes. `T` is `float` if
-/// there is to be a `normalize`. Copies share the steps that they have so far.
-template <class T = std::uint8_t>
-class dynamic_pipeline {
-  static_assert(std::same_as<T, std::uint8_t> || std::same_as<T, float>,
-                "millrace::dynamic_pipeline: its values are std::uint8_t or float");
-
+/// What `pipeline` and `dynamic_pipeline` have in common. `NeedsLoader` is set if the steps are
+/// known at compile time to take other samples.
+template <class T, bool NeedsLoader = false>
+class basic_pipeline {
  public:
   using value_type = T;
-
-  dynamic_pipeline() = default;
-
-  /// Appends a step. One out of order is `errc::invalid_argument`.
-  dynamic_pipeline& add(const any_step& step) {
-    steps_.add(step);
-    return *this;
-  }
 
   /// Transforms one frame into `out`, which must hold exactly the result. It gives the pixels that
   /// a loader gives for the same stream. The thread keeps the working memory, so frames of a size
   /// that it has seen take no allocation.
   crop_geometry operator()(const image_view& frame, std::span<T> out,
                            const frame_options& options = {}) const {
-    return runtime().run(frame, out.data(), out.size(), nullptr, options);
+    return without_loader().run(frame, out.data(), out.size(), nullptr, options);
   }
 
   /// Also replaces the frame's `targets` by those of the result.
   template <std::same_as<annotations> Targets>
   crop_geometry operator()(const image_view& frame, std::span<T> out, Targets& targets,
                            const frame_options& options = {}) const {
-    return runtime().run(frame, out.data(), out.size(), &targets, options);
+    return without_loader().run(frame, out.data(), out.size(), &targets, options);
   }
 
   /// The same two for the bytes of an image file. Of a JPEG, only the region that the steps keep is
@@ -55573,19 +56871,18 @@ class dynamic_pipeline {
   template <decoder Decoder = builtin_decoder>
   crop_geometry operator()(std::span<const std::byte> file, std::span<T> out,
                            const frame_options& options = {}, const Decoder& codec = {}) const {
-    return runtime().run(file, codec, out.data(), out.size(), nullptr, options);
+    return without_loader().run(file, codec, out.data(), out.size(), nullptr, options);
   }
 
   template <std::same_as<annotations> Targets, decoder Decoder = builtin_decoder>
   crop_geometry operator()(std::span<const std::byte> file, std::span<T> out, Targets& targets,
                            const frame_options& options = {}, const Decoder& codec = {}) const {
-    return runtime().run(file, codec, out.data(), out.size(), &targets, options);
+    return without_loader().run(file, codec, out.data(), out.size(), &targets, options);
   }
 
   /// The first half of a call: runs the uint8 transforms on an open canvas.
   void apply(canvas& picture, random_stream random) const {
-    steps_.check_needs_no_loader();
-    steps_.apply(picture, random);
+    without_loader().apply(picture, random);
   }
 
   /// The second half: writes `picture.size().area() * picture.channels()` values. `random` is the
@@ -55595,32 +56892,57 @@ class dynamic_pipeline {
     runtime().write(picture, out, order, random);
   }
 
-  /// The steps on uint8 images, whose results can be stored.
-  [[nodiscard]] dynamic_pipeline<> uint8_part() const {
-    return dynamic_pipeline<>{steps_.uint8_part()};
-  }
-
-  /// The remaining steps. Run after `uint8_part`, they give the same bits as the whole pipeline.
-  [[nodiscard]] dynamic_pipeline finishing_part() const {
-    return dynamic_pipeline{steps_.finishing_part()};
-  }
-
-  /// Every step with its settings, for cache keys: equal settings give equal text.
-  [[nodiscard]] std::string describe() const { return steps_.describe(); }
-
   /// For the loader.
   [[nodiscard]] const detail::runtime_pipeline& runtime() const {
     steps_.check_value_bytes(sizeof(T));
     return steps_;
   }
 
- private:
-  template <class Other>
-  friend class dynamic_pipeline;
+ protected:
+  detail::runtime_pipeline& held() noexcept { return steps_; }
+  [[nodiscard]] const detail::runtime_pipeline& held() const noexcept { return steps_; }
 
-  explicit dynamic_pipeline(const detail::runtime_pipeline& steps) : steps_{steps} {}
+ private:
+  [[nodiscard]] const detail::runtime_pipeline& without_loader() const {
+    static_assert(
+        !NeedsLoader,
+        "millrace::pipeline: a mosaic or mixup takes other samples, so it needs a loader");
+    steps_.check_needs_no_loader();
+    return runtime();
+  }
 
   detail::runtime_pipeline steps_;
+};
+
+/// Steps that are chosen at run time, in the order that `step_stage` describes. `T` is `float` if
+/// there is to be a `normalize`. Copies share the steps that they have so far.
+template <class T = std::uint8_t>
+class dynamic_pipeline : public basic_pipeline<T> {
+  static_assert(std::same_as<T, std::uint8_t> || std::same_as<T, float>,
+                "millrace::dynamic_pipeline: its values are std::uint8_t or float");
+
+ public:
+  dynamic_pipeline() = default;
+  explicit dynamic_pipeline(const detail::runtime_pipeline& steps) { this->held() = steps; }
+
+  /// Appends a step. One out of order is `errc::invalid_argument`.
+  dynamic_pipeline& add(const any_step& step) {
+    this->held().add(step);
+    return *this;
+  }
+
+  /// The steps on uint8 images, whose results can be stored.
+  [[nodiscard]] dynamic_pipeline<> uint8_part() const {
+    return dynamic_pipeline<>{this->held().uint8_part()};
+  }
+
+  /// The remaining steps. Run after `uint8_part`, they give the same bits as the whole pipeline.
+  [[nodiscard]] dynamic_pipeline finishing_part() const {
+    return dynamic_pipeline{this->held().finishing_part()};
+  }
+
+  /// Every step with its settings, for cache keys: equal settings give equal text.
+  [[nodiscard]] std::string describe() const { return this->held().describe(); }
 };
 
 /// Give this to a loader in place of a pipeline, and each sample is decoded once and goes through
@@ -55846,7 +57168,6 @@ class augmented_dataset : public record_reader<> {
 
 namespace detail {
 
-MILLRACE_ON_USE
 augmented_dataset augment_records(const any_source& data, const std::string& steps_text,
                                   loader_parts parts, const augment_options& options,
                                   const any_cache& cache);
@@ -56087,7 +57408,6 @@ class epoch_range {
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -56113,13 +57433,18 @@ inline constexpr step_order order_of = [] {
   return order;
 }();
 
+template <class... Steps>
+using pipeline_base =
+    basic_pipeline<std::conditional_t<order_of<Steps...>.is_float, float, std::uint8_t>,
+                   order_of<Steps...>.has_mosaic || order_of<Steps...>.is_mixed>;
+
 }  // namespace detail
 
 /// A `dynamic_pipeline` for which a wrong order of steps does not compile. A `std::optional` step
 /// can be switched off at run time: the pipeline then acts, and describes itself, as one without
 /// it.
 template <class... Steps>
-class pipeline {
+class pipeline : public detail::pipeline_base<Steps...> {
   using fault = detail::order_fault;
   static constexpr detail::step_order step_order = detail::order_of<Steps...>;
 
@@ -56139,53 +57464,22 @@ class pipeline {
 
  public:
   static constexpr bool normalizes = step_order.is_float;
-  using value_type = std::conditional_t<normalizes, float, std::uint8_t>;
+  using value_type = typename detail::pipeline_base<Steps...>::value_type;
 
   pipeline(Steps... steps) { (add(std::move(steps)), ...); }
 
-  operator dynamic_pipeline<value_type>() const { return steps_; }
-
-  /// The rest are as in `dynamic_pipeline`, with its errors found at compile time.
-  crop_geometry operator()(const image_view& frame, std::span<value_type> out,
-                           const frame_options& options = {}) const {
-    return without_loader()(frame, out, options);
+  operator dynamic_pipeline<value_type>() const {
+    return dynamic_pipeline<value_type>{this->held()};
   }
 
-  template <std::same_as<annotations> Targets>
-  crop_geometry operator()(const image_view& frame, std::span<value_type> out, Targets& targets,
-                           const frame_options& options = {}) const {
-    return without_loader()(frame, out, targets, options);
-  }
-
-  template <decoder Decoder = builtin_decoder>
-  crop_geometry operator()(std::span<const std::byte> file, std::span<value_type> out,
-                           const frame_options& options = {}, const Decoder& codec = {}) const {
-    return without_loader()(file, out, options, codec);
-  }
-
-  template <std::same_as<annotations> Targets, decoder Decoder = builtin_decoder>
-  crop_geometry operator()(std::span<const std::byte> file, std::span<value_type> out,
-                           Targets& targets, const frame_options& options = {},
-                           const Decoder& codec = {}) const {
-    return without_loader()(file, out, targets, options, codec);
-  }
-
-  void apply(canvas& picture, random_stream random) const {
-    without_loader().apply(picture, random);
-  }
-
-  void write(canvas& picture, value_type* out, layout order,
-             const std::optional<random_stream>& random = {}) const {
-    steps_.write(picture, out, order, random);
-  }
-
+  /// These three are as in `dynamic_pipeline`, and keep the checks at compile time.
   [[nodiscard]] auto uint8_part() const {
-    return typed<0>(steps_.uint8_part(), std::make_index_sequence<step_order.uint8_steps>{});
+    return typed<0>(this->held().uint8_part(), std::make_index_sequence<step_order.uint8_steps>{});
   }
 
   [[nodiscard]] auto finishing_part() const {
     constexpr std::size_t first = step_order.uint8_steps;
-    return typed<first>(steps_.finishing_part(),
+    return typed<first>(this->held().finishing_part(),
                         std::make_index_sequence<sizeof...(Steps) - first>{});
   }
 
@@ -56193,41 +57487,31 @@ class pipeline {
     static_assert((detail::describable<typename detail::without_optional<Steps>::type> && ...),
                   "millrace::pipeline: to be part of a cache key, each step needs describe(), "
                   "which gives its name, version and settings as text");
-    return steps_.describe();
+    return this->held().describe();
   }
-
-  [[nodiscard]] const detail::runtime_pipeline& runtime() const { return steps_.runtime(); }
 
  private:
   template <class... Others>
   friend class pipeline;
 
-  pipeline(std::in_place_t /*tag*/, const dynamic_pipeline<value_type>& steps) : steps_{steps} {}
+  pipeline(std::in_place_t /*tag*/, const detail::runtime_pipeline& steps) { this->held() = steps; }
 
   template <class Step>
   void add(Step step) {
     if constexpr (!std::same_as<Step, typename detail::without_optional<Step>::type>) {
       if (step) add(std::move(*step));
     } else if constexpr (detail::stage_of<Step>.has_value()) {
-      steps_.add(std::move(step));
+      this->held().add(std::move(step));
     }
   }
 
-  [[nodiscard]] const dynamic_pipeline<value_type>& without_loader() const {
-    static_assert(
-        !step_order.has_mosaic && !step_order.is_mixed,
-        "millrace::pipeline: a mosaic or mixup takes other samples, so it needs a loader");
-    return steps_;
-  }
-
   /// Gives `steps` the type of the pipeline of our steps at `First + Offsets`.
-  template <std::size_t First, class Part, std::size_t... Offsets>
-  static auto typed(const Part& steps, std::index_sequence<Offsets...> /*offsets*/) {
+  template <std::size_t First, std::size_t... Offsets>
+  static auto typed(const detail::runtime_pipeline& steps,
+                    std::index_sequence<Offsets...> /*offsets*/) {
     return pipeline<std::tuple_element_t<First + Offsets, std::tuple<Steps...>>...>{std::in_place,
                                                                                     steps};
   }
-
-  dynamic_pipeline<value_type> steps_;
 };
 
 template <class... Steps>
@@ -56254,14 +57538,63 @@ namespace detail {
 template <class Policy>
 struct is_order : std::bool_constant<order<Policy>> {};
 
+/// A type that is no pipeline gives uint8, so that `loader` reaches its `static_assert`.
+template <class Pipeline>
+using loaded_value =
+    typename std::conditional_t<loader_can_run<Pipeline>, Pipeline, pipeline<>>::value_type;
+
 }  // namespace detail
+
+/// A `loader` whose batches hold `T`, whatever its source, pipeline and policies.
+template <class T>
+class any_loader {
+ public:
+  // No move operations: a moved-from loader stays usable.
+  any_loader(const any_loader&) = default;
+  any_loader& operator=(const any_loader&) = default;
+  ~any_loader() = default;
+
+  /// The samples in the dataset.
+  [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
+
+  /// How many batches this rank has in a whole epoch. It starts no work.
+  [[nodiscard]] std::size_t batches(std::uint64_t number = 0) const {
+    return core_->batches(number);
+  }
+
+  /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
+  /// had. Those are not read.
+  [[nodiscard]] epoch_range<T> epoch(std::uint64_t number, std::size_t consumed = 0) const {
+    return {core_, number, consumed};
+  }
+
+  /// The rest of `saved.epoch`. A state of another dataset, order or seed is `errc::mismatch`.
+  [[nodiscard]] epoch_range<T> resume(const loader_state& saved) const {
+    core_->check(saved);
+    return epoch(saved.epoch, saved.consumed);
+  }
+
+  /// The state before an epoch's first batch. Each batch carries the state after it.
+  [[nodiscard]] loader_state state_at(std::uint64_t epoch_number) const noexcept {
+    return core_->state_at(epoch_number);
+  }
+
+  /// Summed over all batches taken so far.
+  [[nodiscard]] loader_times times() const { return core_->times(); }
+
+ protected:
+  explicit any_loader(std::shared_ptr<detail::loader_core> core) : core_{std::move(core)} {}
+
+ private:
+  std::shared_ptr<detail::loader_core> core_;
+};
 
 /// Reads, decodes and transforms on the executor's threads while the caller computes. Its batches
 /// depend on the data, the pipeline, the order and the options, and never on threads or timing.
 /// It keeps its source alive, and starts no work until an epoch is asked for. Copies share all.
 template <class Source, class Pipeline = pipeline<>, order Order = shuffled,
           decoder Decoder = builtin_decoder, executor Executor = thread_pool>
-class loader {
+class loader : public any_loader<detail::loaded_value<Pipeline>> {
   static_assert(source<Source>,
                 "millrace::loader: its first argument must be a source, with const size(), "
                 "schema(), read(index, buffer) and identity()");
@@ -56275,13 +57608,13 @@ class loader {
   using order_type = Order;
   using decoder_type = Decoder;
   using executor_type = Executor;
-  using value_type = typename Pipeline::value_type;  ///< `float` if it normalises, else uint8.
+  using value_type = detail::loaded_value<Pipeline>;  ///< `float` if it normalises, else uint8.
 
   /// `policies` are an Order, a Decoder and an Executor, each optional, in any order.
   template <class... Policies>
   explicit loader(Source data, const Pipeline& steps = {}, const loader_options& options = {},
                   const Policies&... policies)
-      : core_{detail::loader_core::make(
+      : any_loader<value_type>{detail::loader_core::make(
             std::move(data),
             detail::owned_parts(steps, detail::policy_among<Order>(policies...),
                                 detail::policy_among<Decoder>(policies...),
@@ -56291,43 +57624,6 @@ class loader {
                   "millrace::loader: after the options come at most one order, one decoder and "
                   "one executor");
   }
-
-  // No move operations: a moved-from loader stays usable.
-  loader(const loader&) = default;
-  loader& operator=(const loader&) = default;
-  ~loader() = default;
-
-  /// The samples in the dataset.
-  [[nodiscard]] std::size_t samples() const noexcept { return core_->samples(); }
-
-  /// How many batches this rank has in a whole epoch. It starts no work.
-  [[nodiscard]] std::size_t batches(std::uint64_t number = 0) const {
-    return core_->batches(number);
-  }
-
-  /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
-  /// had. Those are not read.
-  [[nodiscard]] epoch_range<value_type> epoch(std::uint64_t number,
-                                              std::size_t consumed = 0) const {
-    return {core_, number, consumed};
-  }
-
-  /// The rest of `saved.epoch`. A state of another dataset, order or seed is `errc::mismatch`.
-  [[nodiscard]] epoch_range<value_type> resume(const loader_state& saved) const {
-    core_->check(saved);
-    return epoch(saved.epoch, saved.consumed);
-  }
-
-  /// The state before an epoch's first batch. Each batch carries the state after it.
-  [[nodiscard]] loader_state state_at(std::uint64_t epoch_number) const noexcept {
-    return core_->state_at(epoch_number);
-  }
-
-  /// Summed over all batches taken so far.
-  [[nodiscard]] loader_times times() const { return core_->times(); }
-
- private:
-  std::shared_ptr<detail::loader_core> core_;
 };
 
 template <class Source, class Pipeline, class First, class... Rest>
@@ -56347,7 +57643,6 @@ namespace millrace::inline v1 {
 
 namespace detail {
 
-MILLRACE_ON_USE
 image draw_preview(batch_storage& shown, const normalize& undone);
 
 }  // namespace detail
@@ -56470,7 +57765,6 @@ class affine {
  public:
   explicit affine(const affine_options& options);
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] std::string describe() const;
@@ -56495,7 +57789,6 @@ class random_affine {
  public:
   explicit random_affine(const random_affine_options& options);
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -56519,7 +57812,6 @@ class random_rotation {
   explicit random_rotation(double degrees, const rotation_options& options = {})
       : random_rotation(interval::around(degrees), options) {}
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -56575,7 +57867,6 @@ class rand_augment {
   explicit rand_augment(std::size_t operations = 2, std::size_t magnitude = 9,
                         const auto_augment_options& options = {});
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -56591,7 +57882,6 @@ class trivial_augment_wide {
  public:
   explicit trivial_augment_wide(const auto_augment_options& options = {});
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -56621,7 +57911,6 @@ class gaussian_blur {
  public:
   explicit gaussian_blur(const gaussian_blur_options& options = {});
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
@@ -56633,12 +57922,12 @@ class gaussian_blur {
 /// torchvision's `adjust_sharpness`: 0 smooths, 1 changes nothing, and more sharpens.
 class sharpness {
  public:
-  explicit sharpness(double factor);
+  explicit sharpness(double factor)
+      : factor_{detail::checked(factor, 0, 1e6, "sharpness", "factor")} {}
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return detail::step_text("sharpness", factor_); }
 
  private:
   double factor_;
@@ -56703,7 +57992,6 @@ class one_of {
 #ifndef MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 #define MILLRACE_LOAD_TRANSFORMS_COLOR_HPP
 
-#include <cmath>
 #include <cstddef>
 #include <string>
 
@@ -56722,13 +58010,9 @@ class color_jitter {
  public:
   explicit color_jitter(const color_jitter_options& options) : options_{options} {
     for (const double amount : {options.brightness, options.contrast, options.saturation}) {
-      if (amount >= 0 && std::isfinite(amount)) continue;
-      detail::fail(errc::invalid_argument, "color_jitter needs amounts of at least 0, not ",
-                   amount);
+      detail::checked(amount, 0, 1e9, "color_jitter", "amounts");
     }
-    if (options.hue >= 0 && options.hue <= 0.5) return;
-    detail::fail(errc::invalid_argument, "color_jitter needs a hue from 0 to 0.5, not ",
-                 options.hue);
+    detail::checked(options.hue, 0, 0.5, "color_jitter", "hue");
   }
 
   void operator()(canvas& picture, random_stream& random) const;
@@ -56776,7 +58060,7 @@ class random_grayscale {
   }
 
   [[nodiscard]] std::string describe() const {
-    return "random_grayscale(" + detail::exact_text(probability_) + ")";
+    return detail::step_text("random_grayscale", probability_);
   }
 
  private:
@@ -56954,7 +58238,9 @@ class random_flip {
     if (random.chance(probability_)) picture.flip_horizontally();
   }
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const {
+    return detail::step_text("random_flip", probability_);
+  }
 
  private:
   double probability_;
@@ -56970,7 +58256,9 @@ class random_vertical_flip {
     if (random.chance(probability_)) picture.flip_vertically();
   }
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const {
+    return detail::step_text("random_vertical_flip", probability_);
+  }
 
  private:
   double probability_;
@@ -56990,7 +58278,6 @@ namespace millrace::inline v1 {
 
 /// Each value becomes `255 - value`.
 struct invert {
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] static std::string describe() { return "invert"; }
@@ -56999,12 +58286,12 @@ struct invert {
 /// Inverts the values at or above `threshold`, which is from 0 to 255.
 class solarize {
  public:
-  explicit solarize(double threshold = 128);
+  explicit solarize(double threshold = 128)
+      : threshold_{detail::checked(threshold, 0, 255, "solarize", "threshold")} {}
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return detail::step_text("solarize", threshold_); }
 
  private:
   double threshold_;
@@ -57013,12 +58300,11 @@ class solarize {
 /// Keeps the highest `bits` of each value, from 0 to 8.
 class posterize {
  public:
-  explicit posterize(int bits);
+  explicit posterize(int bits) : bits_{bits} { detail::checked(bits, 0, 8, "posterize", "bits"); }
 
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return detail::step_text("posterize", bits_); }
 
  private:
   int bits_;
@@ -57026,7 +58312,6 @@ class posterize {
 
 /// Stretches each channel to reach from 0 to 255.
 struct autocontrast {
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] static std::string describe() { return "autocontrast"; }
@@ -57034,7 +58319,6 @@ struct autocontrast {
 
 /// Flattens each channel's histogram.
 struct equalize {
-  MILLRACE_ON_USE
   void operator()(canvas& picture) const;
 
   [[nodiscard]] static std::string describe() { return "equalize"; }
@@ -57670,43 +58954,13 @@ inline double portable_cos(double degrees) noexcept { return portable_sin(90 - d
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_LOAD_DETAIL_TRANSFORMS_PORTABLE_MATH_HPP
-// Working memory for a pipeline that is called on single frames.
-#ifndef MILLRACE_LOAD_DETAIL_THREAD_CANVAS_HPP
-#define MILLRACE_LOAD_DETAIL_THREAD_CANVAS_HPP
-
-#include <memory>
-#include <utility>
-
-namespace millrace::inline v1::detail {
-
-/// Borrows the calling thread's canvas for a scope. A re-entrant borrower gets a new one.
-class thread_canvas {
- public:
-  thread_canvas() : held_{kept() ? std::move(kept()) : std::make_unique<canvas>()} {}
-  thread_canvas(const thread_canvas&) = delete;
-  thread_canvas& operator=(const thread_canvas&) = delete;
-  ~thread_canvas() { kept() = std::move(held_); }
-
-  canvas& operator*() const noexcept { return *held_; }
-
- private:
-  static std::unique_ptr<canvas>& kept() noexcept {
-    thread_local std::unique_ptr<canvas> picture;
-    return picture;
-  }
-
-  std::unique_ptr<canvas> held_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_LOAD_DETAIL_THREAD_CANVAS_HPP
 // The definitions behind any_step.hpp and the pipelines.
 #ifndef MILLRACE_LOAD_PIPELINE_IPP
 #define MILLRACE_LOAD_PIPELINE_IPP
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -57760,6 +59014,25 @@ MILLRACE_INLINE void check_view_count(std::size_t present, std::size_t more) {
   if (more <= most && present + more <= most) return;
   fail(errc::limit_exceeded, "a sample has at most ", most, " views");
 }
+
+/// Borrows the calling thread's canvas for a scope. A re-entrant borrower gets a new one.
+class thread_canvas {
+ public:
+  thread_canvas() : held_{kept() ? std::move(kept()) : std::make_unique<canvas>()} {}
+  thread_canvas(const thread_canvas&) = delete;
+  thread_canvas& operator=(const thread_canvas&) = delete;
+  ~thread_canvas() { kept() = std::move(held_); }
+
+  canvas& operator*() const noexcept { return *held_; }
+
+ private:
+  static std::unique_ptr<canvas>& kept() noexcept {
+    thread_local std::unique_ptr<canvas> picture;
+    return picture;
+  }
+
+  std::unique_ptr<canvas> held_;
+};
 
 inline const char* explain(order_fault fault) noexcept {
   switch (fault) {
@@ -57866,7 +59139,6 @@ MILLRACE_INLINE crop_geometry runtime_pipeline::run(std::span<const std::byte> f
 MILLRACE_INLINE crop_geometry runtime_pipeline::run_on(canvas& picture, void* out,
                                                        std::size_t out_size, annotations* targets,
                                                        const frame_options& options) const {
-  check_needs_no_loader();
   if (targets != nullptr) picture.follow(*targets, options.targets);
   const random_stream of_frame = options.random ? *options.random : random_stream{unique_number()};
   random_stream random = of_frame;
@@ -57980,33 +59252,29 @@ std::string warp_text(const Options& options) {
                 to_string(options.filter), ", fill ", color_text(options.fill), ")");
 }
 
-inline void check_amount(double amount, const char* what) {
-  check_interval({amount, amount}, -largest_amount, largest_amount, what);
-}
-
+/// Checks what every warp has. A fixed amount is a range of one number.
 template <class Options>
-void check_warp(const Options& options, const char* owner) {
-  check_warp_filter(options.filter, owner);
-  const point center = options.center.value_or(point{});
-  for (const double place : {center.x, center.y}) check_amount(place, "a warp's center");
+void check_warp(const Options& options, const char* step, interval degrees, interval scale = {1, 1},
+                interval shear_x = {}, interval shear_y = {}) {
+  check_warp_filter(options.filter, step);
+  const auto [x, y] = options.center.value_or(point{});
+  for (const double place : {x, y}) checked(place, -largest_amount, largest_amount, step, "center");
+  check_interval(degrees, -largest_amount, largest_amount, step, "angle");
+  check_interval(scale, 1e-6, 1e6, step, "scale");
+  for (const interval shear : {shear_x, shear_y}) check_interval(shear, -89.9, 89.9, step, "shear");
 }
-
-inline void check_shear(interval degrees) { check_interval(degrees, -89.9, 89.9, "a shear"); }
-inline void check_scale(interval scale) { check_interval(scale, 1e-6, 1e6, "a scale"); }
 
 }  // namespace detail
 
 MILLRACE_INLINE affine::affine(const affine_options& options) : options_{options} {
-  detail::check_warp(options, "affine");
-  detail::check_amount(options.degrees, "an angle");
-  detail::check_amount(options.translate.x, "a shift");
-  detail::check_amount(options.translate.y, "a shift");
-  detail::check_scale({options.scale, options.scale});
-  detail::check_shear({options.shear.x, options.shear.x});
-  detail::check_shear({options.shear.y, options.shear.y});
+  const auto only = [](double amount) { return interval{amount, amount}; };
+  detail::check_warp(options, "affine", only(options.degrees), only(options.scale),
+                     only(options.shear.x), only(options.shear.y));
+  for (const double pixels : {options.translate.x, options.translate.y}) {
+    detail::checked(pixels, -detail::largest_amount, detail::largest_amount, "affine", "translate");
+  }
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void affine::operator()(canvas& picture) const {
   picture.warp(detail::affine_map_of(options_, picture.size()), picture.size(), options_.filter,
                options_.fill);
@@ -58021,19 +59289,13 @@ MILLRACE_INLINE std::string affine::describe() const {
 
 MILLRACE_INLINE random_affine::random_affine(const random_affine_options& options)
     : options_{options} {
-  detail::check_warp(options, "random_affine");
-  detail::check_interval(options.degrees, -detail::largest_amount, detail::largest_amount,
-                         "an angle");
-  for (const double share : {options.translate.x, options.translate.y}) {
-    detail::check_interval({share, share}, 0, 1,
-                           "random_affine's translate, a share of the image,");
+  detail::check_warp(options, "random_affine", options.degrees, options.scale, options.shear_x,
+                     options.shear_y);
+  for (const double fraction : {options.translate.x, options.translate.y}) {
+    detail::checked(fraction, 0, 1, "random_affine", "translate, a fraction of the image,");
   }
-  detail::check_scale(options.scale);
-  detail::check_shear(options.shear_x);
-  detail::check_shear(options.shear_y);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void random_affine::operator()(canvas& picture, random_stream& random) const {
   const auto draw = [&](interval range) { return random.uniform(range.low, range.high); };
   const auto shift = [&](double share, std::size_t extent) {
@@ -58059,15 +59321,13 @@ MILLRACE_INLINE std::string random_affine::describe() const {
 
 MILLRACE_INLINE random_rotation::random_rotation(interval degrees, const rotation_options& options)
     : degrees_{degrees}, options_{options} {
-  detail::check_warp(options, "random_rotation");
-  detail::check_interval(degrees, -detail::largest_amount, detail::largest_amount, "an angle");
+  detail::check_warp(options, "random_rotation", degrees);
   if (options.expand && options.center) {
     detail::fail(errc::invalid_argument,
                  "random_rotation expands about the middle, so it cannot have a center too");
   }
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void random_rotation::operator()(canvas& picture, random_stream& random) const {
   const affine_map rotation = detail::rotation_map(-random.uniform(degrees_.low, degrees_.high));
   const image_size from = picture.size();
@@ -58087,7 +59347,7 @@ MILLRACE_INLINE std::string random_rotation::describe() const {
 
 MILLRACE_INLINE scale_jitter::scale_jitter(image_size target, const scale_jitter_options& options)
     : target_{detail::checked_size(target, "scale_jitter")}, options_{options} {
-  detail::check_scale(options.scale);
+  detail::check_interval(options.scale, 1e-6, 1e6, "scale_jitter", "scale");
 }
 
 MILLRACE_INLINE void scale_jitter::operator()(canvas& picture, random_stream& random) const {
@@ -58146,8 +59406,7 @@ MILLRACE_INLINE one_of::one_of(std::vector<any_transform> steps, std::vector<dou
                  weights_.size(), " weights");
   }
   for (const double weight : weights_) {
-    detail::check_interval({weight, weight}, 0, 1e100, "a weight of one_of");
-    total_ += weight;
+    total_ += detail::checked(weight, 0, 1e100, "one_of", "weights");
   }
   if (total_ == 0) detail::fail(errc::invalid_argument, "one_of needs a step of weight above 0");
 }
@@ -58219,10 +59478,10 @@ void fill_rectangle(Value* values, image_size size, std::size_t channels, layout
 MILLRACE_INLINE random_erasing::random_erasing(const random_erasing_options& options)
     : options_{options} {
   detail::checked_probability(options.probability, "random_erasing");
-  detail::check_interval(options.scale, 0, 1, "random_erasing's scale");
-  detail::check_interval(options.ratio, 1e-6, 1e6, "random_erasing's ratio");
+  detail::check_interval(options.scale, 0, 1, "random_erasing", "scale");
+  detail::check_interval(options.ratio, 1e-6, 1e6, "random_erasing", "ratio");
   for (const double value : options.value.values) {
-    detail::check_interval({value, value}, -1e9, 1e9, "random_erasing's value");
+    detail::checked(value, -1e9, 1e9, "random_erasing", "value");
   }
 }
 
@@ -58335,8 +59594,7 @@ namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 
 using blur_lanes = hn::ScalableTag<std::int16_t>;
 
-template <class... OnUse>
-void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+inline void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
@@ -58345,8 +59603,7 @@ void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int1
   }
 }
 
-template <class... OnUse>
-void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+inline void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   const auto half = hn::Set(words, 1 << (blur_bits - 1));
@@ -58357,9 +59614,8 @@ void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::ui
 }
 
 /// One pass of a symmetric filter. It makes two vectors at a time, which share each weight's load.
-template <class... OnUse>
-void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
-                        std::int16_t* HWY_RESTRICT out) {
+inline void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
+                               std::int16_t* HWY_RESTRICT out) {
   const blur_lanes words;
   const std::size_t lanes = hn::Lanes(words);
   for (std::size_t at = 0; at < count; at += 2 * lanes) {
@@ -58382,9 +59638,8 @@ void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t coun
 
 /// Blends each value of the row `middle` with its smoothed value: the mean of its 3x3
 /// neighbourhood, with a weight of 5 for the centre. Horizontal neighbours are `step` bytes apart.
-template <class... OnUse>
-void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
-                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+inline void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                        std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
   const pixel_lanes lanes;
   const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
@@ -58413,8 +59668,7 @@ namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 
 using blur_lanes = hn::ScalableTag<std::int16_t>;
 
-template <class... OnUse>
-void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+inline void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
@@ -58423,8 +59677,7 @@ void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int1
   }
 }
 
-template <class... OnUse>
-void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+inline void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   const auto half = hn::Set(words, 1 << (blur_bits - 1));
@@ -58435,9 +59688,8 @@ void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::ui
 }
 
 /// One pass of a symmetric filter. It makes two vectors at a time, which share each weight's load.
-template <class... OnUse>
-void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
-                        std::int16_t* HWY_RESTRICT out) {
+inline void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
+                               std::int16_t* HWY_RESTRICT out) {
   const blur_lanes words;
   const std::size_t lanes = hn::Lanes(words);
   for (std::size_t at = 0; at < count; at += 2 * lanes) {
@@ -58460,9 +59712,8 @@ void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t coun
 
 /// Blends each value of the row `middle` with its smoothed value: the mean of its 3x3
 /// neighbourhood, with a weight of 5 for the centre. Horizontal neighbours are `step` bytes apart.
-template <class... OnUse>
-void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
-                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+inline void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                        std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
   const pixel_lanes lanes;
   const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
@@ -58493,8 +59744,7 @@ namespace millrace::inline v1::detail::sse4 {
 
 using blur_lanes = hn::ScalableTag<std::int16_t>;
 
-template <class... OnUse>
-void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+inline void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
@@ -58503,8 +59753,7 @@ void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int1
   }
 }
 
-template <class... OnUse>
-void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+inline void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   const auto half = hn::Set(words, 1 << (blur_bits - 1));
@@ -58515,9 +59764,8 @@ void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::ui
 }
 
 /// One pass of a symmetric filter. It makes two vectors at a time, which share each weight's load.
-template <class... OnUse>
-void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
-                        std::int16_t* HWY_RESTRICT out) {
+inline void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
+                               std::int16_t* HWY_RESTRICT out) {
   const blur_lanes words;
   const std::size_t lanes = hn::Lanes(words);
   for (std::size_t at = 0; at < count; at += 2 * lanes) {
@@ -58540,9 +59788,8 @@ void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t coun
 
 /// Blends each value of the row `middle` with its smoothed value: the mean of its 3x3
 /// neighbourhood, with a weight of 5 for the centre. Horizontal neighbours are `step` bytes apart.
-template <class... OnUse>
-void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
-                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+inline void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                        std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
   const pixel_lanes lanes;
   const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
@@ -58574,8 +59821,7 @@ namespace millrace::inline v1::detail::neon {
 
 using blur_lanes = hn::ScalableTag<std::int16_t>;
 
-template <class... OnUse>
-void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+inline void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
@@ -58584,8 +59830,7 @@ void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int1
   }
 }
 
-template <class... OnUse>
-void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+inline void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   const auto half = hn::Set(words, 1 << (blur_bits - 1));
@@ -58596,9 +59841,8 @@ void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::ui
 }
 
 /// One pass of a symmetric filter. It makes two vectors at a time, which share each weight's load.
-template <class... OnUse>
-void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
-                        std::int16_t* HWY_RESTRICT out) {
+inline void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
+                               std::int16_t* HWY_RESTRICT out) {
   const blur_lanes words;
   const std::size_t lanes = hn::Lanes(words);
   for (std::size_t at = 0; at < count; at += 2 * lanes) {
@@ -58621,9 +59865,8 @@ void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t coun
 
 /// Blends each value of the row `middle` with its smoothed value: the mean of its 3x3
 /// neighbourhood, with a weight of 5 for the centre. Horizontal neighbours are `step` bytes apart.
-template <class... OnUse>
-void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
-                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+inline void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                        std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
   const pixel_lanes lanes;
   const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
@@ -58664,8 +59907,7 @@ namespace millrace::inline v1::detail::baseline {
 
 using blur_lanes = hn::ScalableTag<std::int16_t>;
 
-template <class... OnUse>
-void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
+inline void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int16_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   for (std::size_t at = 0; at < count; at += hn::Lanes(words)) {
@@ -58674,8 +59916,7 @@ void to_fixed_point(target, const std::uint8_t* in, std::size_t count, std::int1
   }
 }
 
-template <class... OnUse>
-void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
+inline void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::uint8_t* out) {
   const blur_lanes words;
   const hn::Rebind<std::uint8_t, blur_lanes> bytes;
   const auto half = hn::Set(words, 1 << (blur_bits - 1));
@@ -58686,9 +59927,8 @@ void from_fixed_point(target, const std::int16_t* in, std::size_t count, std::ui
 }
 
 /// One pass of a symmetric filter. It makes two vectors at a time, which share each weight's load.
-template <class... OnUse>
-void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
-                        std::int16_t* HWY_RESTRICT out) {
+inline void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t count,
+                               std::int16_t* HWY_RESTRICT out) {
   const blur_lanes words;
   const std::size_t lanes = hn::Lanes(words);
   for (std::size_t at = 0; at < count; at += 2 * lanes) {
@@ -58711,9 +59951,8 @@ void sum_symmetric_taps(target, std::span<const tap_pair> taps, std::size_t coun
 
 /// Blends each value of the row `middle` with its smoothed value: the mean of its 3x3
 /// neighbourhood, with a weight of 5 for the centre. Horizontal neighbours are `step` bytes apart.
-template <class... OnUse>
-void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
-                 std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
+inline void sharpen_row(target, const std::uint8_t* middle, std::size_t pitch, std::size_t step,
+                        std::size_t count, int factor, std::uint8_t* HWY_RESTRICT out) {
   const pixel_lanes lanes;
   const hn::Rebind<std::uint8_t, pixel_lanes> bytes;
   const auto at = [&](const std::uint8_t* from) __attribute__((always_inline)) {
@@ -58786,8 +60025,7 @@ inline std::size_t reflected_index(std::ptrdiff_t place, std::size_t extent) noe
 }
 
 /// Separable and in place: a horizontal pass into a ring of rows, then a vertical pass from it.
-template <class... OnUse>
-void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kernel) {
+inline void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kernel) {
   gaussian_taps across{sigma, kernel.width};
   gaussian_taps down{sigma, kernel.height};
   const std::size_t channels = pixels.channels();
@@ -58835,8 +60073,7 @@ void blur_pixels(const mutable_image_view& pixels, double sigma, image_size kern
 }
 
 /// Blends the image with a smoothed copy. As in torchvision, the border pixels stay as they are.
-template <class... OnUse>
-void sharpen_pixels(const mutable_image_view& pixels, double factor) {
+inline void sharpen_pixels(const mutable_image_view& pixels, double factor) {
   if (pixels.width() <= 2 || pixels.height() <= 2) return;
   const std::size_t step = pixels.channels();
   const std::size_t pitch = pixels.row_bytes();
@@ -58908,9 +60145,8 @@ namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 using tone_bytes = hn::ScalableTag<std::uint8_t>;
 
 /// If `inverts`, inverts the values from `threshold` up. Then masks every value with `kept`.
-template <class... OnUse>
-void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool inverts,
-                       std::uint8_t kept) {
+inline void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold,
+                              bool inverts, std::uint8_t kept) {
   const tone_bytes bytes;
   const auto lowest = hn::Set(bytes, threshold);
   const auto inverted_bits = hn::Set(bytes, inverts ? 0xFF : 0);
@@ -58929,8 +60165,7 @@ void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t thre
 
 /// The minimum and maximum of each of three interleaved channels. Three vectors hold a whole number
 /// of pixels, so each lane always sees the same channel.
-template <class... OnUse>
-channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
+inline channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
   const tone_bytes bytes;
   constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
   std::array<std::uint8_t, 3 * lanes> lows{};
@@ -58949,8 +60184,8 @@ channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values)
   return found;
 }
 
-template <class... OnUse>
-void stretch_to_full_range(target, std::span<std::uint8_t> values, const channel_ranges& ranges) {
+inline void stretch_to_full_range(target, std::span<std::uint8_t> values,
+                                  const channel_ranges& ranges) {
   std::array<int, 3> lows{};
   std::array<int, 3> factors{};
   for (std::size_t channel = 0; channel < 3; ++channel) {
@@ -58974,9 +60209,8 @@ namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 using tone_bytes = hn::ScalableTag<std::uint8_t>;
 
 /// If `inverts`, inverts the values from `threshold` up. Then masks every value with `kept`.
-template <class... OnUse>
-void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool inverts,
-                       std::uint8_t kept) {
+inline void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold,
+                              bool inverts, std::uint8_t kept) {
   const tone_bytes bytes;
   const auto lowest = hn::Set(bytes, threshold);
   const auto inverted_bits = hn::Set(bytes, inverts ? 0xFF : 0);
@@ -58995,8 +60229,7 @@ void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t thre
 
 /// The minimum and maximum of each of three interleaved channels. Three vectors hold a whole number
 /// of pixels, so each lane always sees the same channel.
-template <class... OnUse>
-channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
+inline channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
   const tone_bytes bytes;
   constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
   std::array<std::uint8_t, 3 * lanes> lows{};
@@ -59015,8 +60248,8 @@ channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values)
   return found;
 }
 
-template <class... OnUse>
-void stretch_to_full_range(target, std::span<std::uint8_t> values, const channel_ranges& ranges) {
+inline void stretch_to_full_range(target, std::span<std::uint8_t> values,
+                                  const channel_ranges& ranges) {
   std::array<int, 3> lows{};
   std::array<int, 3> factors{};
   for (std::size_t channel = 0; channel < 3; ++channel) {
@@ -59042,9 +60275,8 @@ namespace millrace::inline v1::detail::sse4 {
 using tone_bytes = hn::ScalableTag<std::uint8_t>;
 
 /// If `inverts`, inverts the values from `threshold` up. Then masks every value with `kept`.
-template <class... OnUse>
-void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool inverts,
-                       std::uint8_t kept) {
+inline void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold,
+                              bool inverts, std::uint8_t kept) {
   const tone_bytes bytes;
   const auto lowest = hn::Set(bytes, threshold);
   const auto inverted_bits = hn::Set(bytes, inverts ? 0xFF : 0);
@@ -59063,8 +60295,7 @@ void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t thre
 
 /// The minimum and maximum of each of three interleaved channels. Three vectors hold a whole number
 /// of pixels, so each lane always sees the same channel.
-template <class... OnUse>
-channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
+inline channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
   const tone_bytes bytes;
   constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
   std::array<std::uint8_t, 3 * lanes> lows{};
@@ -59083,8 +60314,8 @@ channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values)
   return found;
 }
 
-template <class... OnUse>
-void stretch_to_full_range(target, std::span<std::uint8_t> values, const channel_ranges& ranges) {
+inline void stretch_to_full_range(target, std::span<std::uint8_t> values,
+                                  const channel_ranges& ranges) {
   std::array<int, 3> lows{};
   std::array<int, 3> factors{};
   for (std::size_t channel = 0; channel < 3; ++channel) {
@@ -59111,9 +60342,8 @@ namespace millrace::inline v1::detail::neon {
 using tone_bytes = hn::ScalableTag<std::uint8_t>;
 
 /// If `inverts`, inverts the values from `threshold` up. Then masks every value with `kept`.
-template <class... OnUse>
-void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool inverts,
-                       std::uint8_t kept) {
+inline void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold,
+                              bool inverts, std::uint8_t kept) {
   const tone_bytes bytes;
   const auto lowest = hn::Set(bytes, threshold);
   const auto inverted_bits = hn::Set(bytes, inverts ? 0xFF : 0);
@@ -59132,8 +60362,7 @@ void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t thre
 
 /// The minimum and maximum of each of three interleaved channels. Three vectors hold a whole number
 /// of pixels, so each lane always sees the same channel.
-template <class... OnUse>
-channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
+inline channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
   const tone_bytes bytes;
   constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
   std::array<std::uint8_t, 3 * lanes> lows{};
@@ -59152,8 +60381,8 @@ channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values)
   return found;
 }
 
-template <class... OnUse>
-void stretch_to_full_range(target, std::span<std::uint8_t> values, const channel_ranges& ranges) {
+inline void stretch_to_full_range(target, std::span<std::uint8_t> values,
+                                  const channel_ranges& ranges) {
   std::array<int, 3> lows{};
   std::array<int, 3> factors{};
   for (std::size_t channel = 0; channel < 3; ++channel) {
@@ -59189,9 +60418,8 @@ namespace millrace::inline v1::detail::baseline {
 using tone_bytes = hn::ScalableTag<std::uint8_t>;
 
 /// If `inverts`, inverts the values from `threshold` up. Then masks every value with `kept`.
-template <class... OnUse>
-void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold, bool inverts,
-                       std::uint8_t kept) {
+inline void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t threshold,
+                              bool inverts, std::uint8_t kept) {
   const tone_bytes bytes;
   const auto lowest = hn::Set(bytes, threshold);
   const auto inverted_bits = hn::Set(bytes, inverts ? 0xFF : 0);
@@ -59210,8 +60438,7 @@ void solarize_and_mask(target, std::span<std::uint8_t> values, std::uint8_t thre
 
 /// The minimum and maximum of each of three interleaved channels. Three vectors hold a whole number
 /// of pixels, so each lane always sees the same channel.
-template <class... OnUse>
-channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
+inline channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values) {
   const tone_bytes bytes;
   constexpr std::size_t lanes = hn::MaxLanes(tone_bytes{});
   std::array<std::uint8_t, 3 * lanes> lows{};
@@ -59230,8 +60457,8 @@ channel_ranges find_channel_ranges(target, std::span<const std::uint8_t> values)
   return found;
 }
 
-template <class... OnUse>
-void stretch_to_full_range(target, std::span<std::uint8_t> values, const channel_ranges& ranges) {
+inline void stretch_to_full_range(target, std::span<std::uint8_t> values,
+                                  const channel_ranges& ranges) {
   std::array<int, 3> lows{};
   std::array<int, 3> factors{};
   for (std::size_t channel = 0; channel < 3; ++channel) {
@@ -59253,22 +60480,19 @@ void stretch_to_full_range(target, std::span<std::uint8_t> values, const channel
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
-void solarize_pixels(const mutable_image_view& pixels, double threshold) {
+inline void solarize_pixels(const mutable_image_view& pixels, double threshold) {
   const auto lowest = static_cast<std::uint8_t>(std::ceil(threshold));
   dispatch_narrow(
       [&](auto target) { solarize_and_mask(target, values_of(pixels), lowest, true, 255); });
 }
 
-template <class... OnUse>
-void posterize_pixels(const mutable_image_view& pixels, int bits) {
+inline void posterize_pixels(const mutable_image_view& pixels, int bits) {
   const auto kept = static_cast<std::uint8_t>(0xFF00 >> bits);
   dispatch_narrow(
       [&](auto target) { solarize_and_mask(target, values_of(pixels), 0, false, kept); });
 }
 
-template <class... OnUse>
-void autocontrast_pixels(const mutable_image_view& pixels) {
+inline void autocontrast_pixels(const mutable_image_view& pixels) {
   dispatch_narrow([&](auto target) {
     channel_ranges ranges = find_channel_ranges(target, values_of(pixels));
     if (pixels.channels() == 1) {
@@ -59318,8 +60542,7 @@ void equalize_values(std::span<std::uint8_t> values) {
   }
 }
 
-template <class... OnUse>
-void equalize_pixels(const mutable_image_view& pixels) {
+inline void equalize_pixels(const mutable_image_view& pixels) {
   if (pixels.channels() == 1) return equalize_values<1>(values_of(pixels));
   equalize_values<3>(values_of(pixels));
 }
@@ -59375,9 +60598,9 @@ inline double linspace_at(std::size_t bin, std::size_t bins, double first, doubl
 }
 
 /// Draws an operation and a sign, and applies that operation at the magnitude of `bin`.
-template <class... OnUse>
-void apply_random_operation(canvas& picture, random_stream& random, std::size_t bin,
-                            const largest_magnitudes& most, const auto_augment_options& options) {
+inline void apply_random_operation(canvas& picture, random_stream& random, std::size_t bin,
+                                   const largest_magnitudes& most,
+                                   const auto_augment_options& options) {
   using enum auto_operation;
   const auto picked = static_cast<auto_operation>(random.below(static_cast<std::uint64_t>(count)));
   const bool negative = random.chance(0.5);
@@ -59425,44 +60648,22 @@ void apply_random_operation(canvas& picture, random_stream& random, std::size_t 
 
 namespace millrace::inline v1 {
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void invert::operator()(canvas& picture) const {
   detail::solarize_pixels(picture.pixels(), 0);
 }
 
-MILLRACE_INLINE solarize::solarize(double threshold) : threshold_{threshold} {
-  detail::check_interval({threshold, threshold}, 0, 255, "solarize's threshold");
-}
-
-MILLRACE_ON_USE
 MILLRACE_INLINE void solarize::operator()(canvas& picture) const {
   detail::solarize_pixels(picture.pixels(), threshold_);
 }
 
-MILLRACE_INLINE std::string solarize::describe() const {
-  return "solarize(" + detail::exact_text(threshold_) + ")";
-}
-
-MILLRACE_INLINE posterize::posterize(int bits) : bits_{bits} {
-  if (bits >= 0 && bits <= 8) return;
-  detail::fail(errc::invalid_argument, "posterize keeps from 0 to 8 bits, not ", bits);
-}
-
-MILLRACE_ON_USE
 MILLRACE_INLINE void posterize::operator()(canvas& picture) const {
   detail::posterize_pixels(picture.pixels(), bits_);
 }
 
-MILLRACE_INLINE std::string posterize::describe() const {
-  return detail::concat("posterize(", bits_, ")");
-}
-
-MILLRACE_ON_USE
 MILLRACE_INLINE void autocontrast::operator()(canvas& picture) const {
   detail::autocontrast_pixels(picture.pixels());
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void equalize::operator()(canvas& picture) const {
   detail::equalize_pixels(picture.pixels());
 }
@@ -59471,8 +60672,8 @@ MILLRACE_INLINE gaussian_blur::gaussian_blur(const gaussian_blur_options& option
     : options_{options} {
   const bool derived = options.kernel == image_size{};
   constexpr double widest_sigma = (detail::max_blur_kernel - 1) / 6.0;
-  detail::check_interval(options.sigma, 1e-6, derived ? widest_sigma : 1e6,
-                         "gaussian_blur's sigma");
+  detail::check_interval(options.sigma, 1e-6, derived ? widest_sigma : 1e6, "gaussian_blur",
+                         "sigma");
   if (derived)
     options_.kernel = 2 * static_cast<std::size_t>(std::ceil(3 * options.sigma.high)) + 1;
   for (const std::size_t side : {options_.kernel.width, options_.kernel.height}) {
@@ -59482,7 +60683,6 @@ MILLRACE_INLINE gaussian_blur::gaussian_blur(const gaussian_blur_options& option
   }
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void gaussian_blur::operator()(canvas& picture, random_stream& random) const {
   const double sigma = random.uniform(options_.sigma.low, options_.sigma.high);
   detail::blur_pixels(picture.pixels(), sigma, options_.kernel);
@@ -59493,17 +60693,8 @@ MILLRACE_INLINE std::string gaussian_blur::describe() const {
                         options_.kernel, ")");
 }
 
-MILLRACE_INLINE sharpness::sharpness(double factor) : factor_{factor} {
-  detail::check_interval({factor, factor}, 0, 1e6, "sharpness's factor");
-}
-
-MILLRACE_ON_USE
 MILLRACE_INLINE void sharpness::operator()(canvas& picture) const {
   detail::sharpen_pixels(picture.pixels(), factor_);
-}
-
-MILLRACE_INLINE std::string sharpness::describe() const {
-  return "sharpness(" + detail::exact_text(factor_) + ")";
 }
 
 namespace detail {
@@ -59530,7 +60721,6 @@ MILLRACE_INLINE rand_augment::rand_augment(std::size_t operations, std::size_t m
                options.bins - 1, ", not ", magnitude);
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void rand_augment::operator()(canvas& picture, random_stream& random) const {
   const auto shift = [](std::size_t extent) { return 150.0 / 331 * static_cast<double>(extent); };
   const detail::largest_magnitudes most{
@@ -59554,7 +60744,6 @@ MILLRACE_INLINE trivial_augment_wide::trivial_augment_wide(const auto_augment_op
   detail::check_auto_augment(options, "trivial_augment_wide");
 }
 
-MILLRACE_ON_USE
 MILLRACE_INLINE void trivial_augment_wide::operator()(canvas& picture,
                                                       random_stream& random) const {
   constexpr detail::largest_magnitudes most{
@@ -59587,15 +60776,23 @@ MILLRACE_INLINE std::string detail::interval_text(interval range) {
   return exact_text(range.low) + " to " + exact_text(range.high);
 }
 
+MILLRACE_INLINE std::string detail::step_text(const char* step, double value) {
+  return concat(step, "(", exact_text(value), ")");
+}
+
+MILLRACE_INLINE double detail::checked(double value, double least, double most, const char* step,
+                                       const char* parameter) {
+  if (value >= least && value <= most) return value;
+  fail(errc::invalid_argument, step, "'s ", parameter, " must be from ", least, " to ", most,
+       ", not ", value);
+}
+
 MILLRACE_INLINE void detail::check_interval(interval range, double least, double most,
-                                            const char* what) {
-  for (const double end : {range.low, range.high}) {
-    if (end >= least && end <= most) continue;
-    fail(errc::invalid_argument, what, " must be from ", least, " to ", most, ", not ", end);
-  }
+                                            const char* step, const char* parameter) {
+  for (const double end : {range.low, range.high}) checked(end, least, most, step, parameter);
   if (range.low <= range.high) return;
-  fail(errc::invalid_argument, what, " must run from low to high, not from ", range.low, " to ",
-       range.high);
+  fail(errc::invalid_argument, step, "'s ", parameter, " must run from low to high, not from ",
+       range.low, " to ", range.high);
 }
 
 MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& random) const {
@@ -59709,14 +60906,6 @@ MILLRACE_INLINE void random_resized_crop::operator()(canvas& picture, random_str
   picture.resize(size_, options_.filter);
 }
 
-MILLRACE_INLINE std::string random_flip::describe() const {
-  return detail::concat("random_flip(", detail::exact_text(probability_), ")");
-}
-
-MILLRACE_INLINE std::string random_vertical_flip::describe() const {
-  return detail::concat("random_vertical_flip(", detail::exact_text(probability_), ")");
-}
-
 MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel& stddev)
     : mean_{mean}, stddev_{stddev} {
   for (std::size_t channel = 0; channel < mean.values.size(); ++channel) {
@@ -59755,7 +60944,7 @@ MILLRACE_INLINE mosaic::mosaic(image_size size, const mosaic_options& options)
     : size_{size == image_size{} ? size : detail::checked_output_size(size, "mosaic")},
       options_{options} {
   detail::checked_probability(options.probability, "mosaic");
-  detail::check_interval(options.center, 0, 1, "mosaic's center");
+  detail::check_interval(options.center, 0, 1, "mosaic", "center");
 }
 
 MILLRACE_INLINE std::string mosaic::describe() const {
@@ -60015,7 +61204,6 @@ struct windowed {
 namespace millrace::inline v1::detail {
 
 /// Call `replace` for each sample in order. The values that it sets last until the next call.
-template <class... OnUse>
 class moved_targets {
  public:
   moved_targets(const batch<std::uint8_t>& augmented, const target_fields& fields)
@@ -60193,8 +61381,8 @@ class sample_set {
 
 namespace millrace::inline v1::detail {
 
-/// A `crop_geometry` as the elements of `augmented::geometry_field`. A file in which no image was
-/// warped has only the first `unwarped_numbers`.
+/// A `crop_geometry` as the elements of `augmented::geometry_field`. A .mill file in which no image
+/// was warped stores only the first `unwarped_numbers`.
 using stored_geometry = std::array<double, 16>;
 inline constexpr std::size_t unwarped_numbers = 10;
 
@@ -60284,7 +61472,6 @@ inline crop_geometry geometry_from(const image_placement& placed, image_size siz
 namespace millrace::inline v1::detail {
 
 /// Stores the first epochs of a sequential uint8 NHWC loader, so stored and live pixels agree.
-template <class... OnUse>
 class augmenter {
  public:
   using epoch_maker = std::function<epoch_range<std::uint8_t>(std::uint64_t)>;
@@ -60392,7 +61579,7 @@ class augmenter {
     const auto pixels = std::as_bytes(std::span{made.images.data(), made.images.size()});
     const std::size_t bytes = pixels.size() / count;
     std::vector<field_value> values(schema_.fields.size() + 1);
-    moved_targets<> moved{made, targets_};
+    moved_targets moved{made, targets_};
     for (std::size_t sample = 0; sample < count; ++sample) {
       for (std::size_t at = 0; at + 1 < values.size(); ++at) {
         if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);
@@ -60455,9 +61642,8 @@ HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f
 namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // MixUp's blend, in place. Each kernel does whole vectors only, and returns the values done.
 
-template <class... OnUse>
-std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
-                          std::size_t count, std::uint32_t weight) {
+inline std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
+                                 std::size_t count, std::uint32_t weight) {
   const hn::ScalableTag<std::int32_t> words;
   const hn::Rebind<std::uint8_t, decltype(words)> bytes;
   const auto own_weight = hn::Set(words, static_cast<std::int32_t>(weight));
@@ -60472,9 +61658,8 @@ std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previou
   return at;
 }
 
-template <class... OnUse>
-std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
-                          std::uint32_t weight) {
+inline std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
+                                 std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> singles;
   const auto own_weight = hn::Set(doubles, static_cast<double>(weight) / weight_one);
@@ -60496,9 +61681,8 @@ HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f
 namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // MixUp's blend, in place. Each kernel does whole vectors only, and returns the values done.
 
-template <class... OnUse>
-std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
-                          std::size_t count, std::uint32_t weight) {
+inline std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
+                                 std::size_t count, std::uint32_t weight) {
   const hn::ScalableTag<std::int32_t> words;
   const hn::Rebind<std::uint8_t, decltype(words)> bytes;
   const auto own_weight = hn::Set(words, static_cast<std::int32_t>(weight));
@@ -60513,9 +61697,8 @@ std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previou
   return at;
 }
 
-template <class... OnUse>
-std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
-                          std::uint32_t weight) {
+inline std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
+                                 std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> singles;
   const auto own_weight = hn::Set(doubles, static_cast<double>(weight) / weight_one);
@@ -60539,9 +61722,8 @@ HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
 // MixUp's blend, in place. Each kernel does whole vectors only, and returns the values done.
 
-template <class... OnUse>
-std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
-                          std::size_t count, std::uint32_t weight) {
+inline std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
+                                 std::size_t count, std::uint32_t weight) {
   const hn::ScalableTag<std::int32_t> words;
   const hn::Rebind<std::uint8_t, decltype(words)> bytes;
   const auto own_weight = hn::Set(words, static_cast<std::int32_t>(weight));
@@ -60556,9 +61738,8 @@ std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previou
   return at;
 }
 
-template <class... OnUse>
-std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
-                          std::uint32_t weight) {
+inline std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
+                                 std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> singles;
   const auto own_weight = hn::Set(doubles, static_cast<double>(weight) / weight_one);
@@ -60583,9 +61764,8 @@ HWY_PUSH_ATTRIBUTES("+crypto")
 namespace millrace::inline v1::detail::neon {
 // MixUp's blend, in place. Each kernel does whole vectors only, and returns the values done.
 
-template <class... OnUse>
-std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
-                          std::size_t count, std::uint32_t weight) {
+inline std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
+                                 std::size_t count, std::uint32_t weight) {
   const hn::ScalableTag<std::int32_t> words;
   const hn::Rebind<std::uint8_t, decltype(words)> bytes;
   const auto own_weight = hn::Set(words, static_cast<std::int32_t>(weight));
@@ -60600,9 +61780,8 @@ std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previou
   return at;
 }
 
-template <class... OnUse>
-std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
-                          std::uint32_t weight) {
+inline std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
+                                 std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> singles;
   const auto own_weight = hn::Set(doubles, static_cast<double>(weight) / weight_one);
@@ -60636,9 +61815,8 @@ HWY_POP_ATTRIBUTES
 namespace millrace::inline v1::detail::baseline {
 // MixUp's blend, in place. Each kernel does whole vectors only, and returns the values done.
 
-template <class... OnUse>
-std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
-                          std::size_t count, std::uint32_t weight) {
+inline std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previous,
+                                 std::size_t count, std::uint32_t weight) {
   const hn::ScalableTag<std::int32_t> words;
   const hn::Rebind<std::uint8_t, decltype(words)> bytes;
   const auto own_weight = hn::Set(words, static_cast<std::int32_t>(weight));
@@ -60653,9 +61831,8 @@ std::size_t blend_vectors(target, std::uint8_t* own, const std::uint8_t* previou
   return at;
 }
 
-template <class... OnUse>
-std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
-                          std::uint32_t weight) {
+inline std::size_t blend_vectors(target, float* own, const float* previous, std::size_t count,
+                                 std::uint32_t weight) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> singles;
   const auto own_weight = hn::Set(doubles, static_cast<double>(weight) / weight_one);
@@ -60953,9 +62130,8 @@ inline void roll_box(std::byte* images, std::size_t count, std::size_t planes, i
 }
 
 /// Mixes the first `count` images of `view`, and returns the weight of each image's own label.
-template <class... OnUse>
-float mix_images(const mixup_or_cutmix& step, const view_storage& view, std::size_t count,
-                 layout order, random_stream random) {
+inline float mix_images(const mixup_or_cutmix& step, const view_storage& view, std::size_t count,
+                        layout order, random_stream random) {
   const double probability = step.cutmix_probability();
   const bool is_cutmix = probability == 1 || (probability > 0 && random.chance(probability));
   const double alpha = is_cutmix ? step.cut().alpha() : step.blend().alpha();
@@ -61057,7 +62233,6 @@ namespace millrace::inline v1::detail {
 
 /// A full cache evicts nothing: every epoch visits every record, so an evicted index would be
 /// needed again before the new one. Safe from many threads.
-template <class... OnUse>
 class seek_memory {
  public:
   explicit seek_memory(std::size_t max_bytes) noexcept : free_bytes_{max_bytes} {}
@@ -61247,7 +62422,7 @@ class sample_opener {
   target_fields targets_;
   unassigned_images unassigned_;
   mutable std::optional<mask_values> probed_;  // Set before any sample is opened.
-  seek_memory<> seek_indexes_;
+  seek_memory seek_indexes_;
   mutable std::atomic<bool> range_is_checked_ = false;
 };
 
@@ -61348,19 +62523,7 @@ class batch_fields {
 
   static field_value copy_of(const field_value& given, std::byte* destination) {
     copier{{}, automatic{}, serial{}}.copy(destination, given.bytes().data(), given.bytes().size());
-    const std::span<const std::byte> bytes{destination, given.bytes().size()};
-    switch (given.kind()) {
-      case field_kind::text:
-        return std::string_view{reinterpret_cast<const char*>(destination), bytes.size()};
-      case field_kind::array: return field_value::array(given.element(), given.shape(), bytes);
-      case field_kind::image: {
-        stored_image picture = given.image();
-        picture.bytes = bytes;
-        picture.seek_index = {};
-        return picture;
-      }
-      default: return bytes;
-    }
+    return given.over({destination, given.bytes().size()});
   }
 
   const schema* schema_;
@@ -61429,7 +62592,6 @@ class recycler {
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <vector>
 
 namespace millrace::inline v1::detail {
@@ -61514,7 +62676,7 @@ struct batch_pool {
 
 namespace millrace::inline v1::detail {
 
-/// Each step shares the next positions of the order among the ranks. So the ranks have always
+/// Each global batch deals the order's next positions to the ranks. So the ranks have always
 /// consumed a prefix of the order, and its length is all that a checkpoint needs.
 class epoch_plan {
  public:
@@ -61546,7 +62708,7 @@ class epoch_plan {
   [[nodiscard]] std::uint64_t epoch() const noexcept { return epoch_; }
   [[nodiscard]] bool has_windows() const noexcept { return order_.window > 1; }
 
-  /// This rank's samples, with its padding.
+  /// The number of this rank's samples, including padding.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t batches() const noexcept { return ceil_div(size_, batch_size_); }
 
@@ -61567,7 +62729,7 @@ class epoch_plan {
     return start_ + first_of(batch) * world_ + rank_ * size_of(batch) + number % batch_size_;
   }
 
-  /// This rank's `number`th sample. Padding repeats the rank's last sample, or else the epoch's.
+  /// This rank's `number`th sample. Padding repeats its last one, or the epoch's if it has none.
   draw operator[](std::size_t number) const {
     return order_.at(unpadded_ == 0 ? order_.size - 1 : position(std::min(number, unpadded_ - 1)));
   }
@@ -61597,7 +62759,7 @@ class epoch_plan {
     return start_ + number * world_ + rank_;
   }
 
-  /// A windowed order stays interleaved until its last step, so that each rank keeps its lanes.
+  /// A `windowed` order stays interleaved until the last batch, so each rank reads its own blocks.
   void split_contiguously(rank_remainder remainder) {
     if (size_ == 0) return;
     if (remainder == rank_remainder::uneven) {
@@ -62436,14 +63598,12 @@ class epoch_run {
 #define MILLRACE_LOAD_DETAIL_PREVIEW_TILE_HPP
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
 class preview_tile {
  public:
   /// `tile` has the size of the view's images, and three channels if there are targets.
@@ -62577,7 +63737,6 @@ class preview_tile {
 
 namespace millrace::inline v1::detail {
 
-MILLRACE_ON_USE
 MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone) {
   const layout order = shown.format->layout;
   const bool floats = shown.views.front().format().value_bytes != 1;
@@ -62604,7 +63763,7 @@ MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone
     std::size_t left = gap + sample % columns * cell.width;
     for (const view_contents& view : views) {
       const auto [width, height] = view.geometry.front().output;
-      const preview_tile<> tile{
+      const preview_tile tile{
           view, sample,
           sheet.view().part({left, gap + sample / columns * cell.height, width, height})};
       tile.draw_image(floats, order, undone);
@@ -62986,12 +64145,11 @@ MILLRACE_INLINE void loader_core::begin_early(std::uint64_t epoch) noexcept {
 template global_order arrange(const shuffled&, const epoch_key&);
 #endif
 
-MILLRACE_ON_USE
 MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                                   const std::string& steps_text, loader_parts parts,
                                                   const augment_options& options,
                                                   const any_cache& cache) {
-  const augmenter<> job{data, steps_text, parts.codec.describe(), options};
+  const augmenter job{data, steps_text, parts.codec.describe(), options};
   const auto live = loader_core::make(data, std::move(parts),
                                       {.seed = options.seed,
                                        .layout = layout::hwc,
@@ -63395,7 +64553,7 @@ namespace millrace::inline v1 {
 namespace detail {
 
 template <class Values>
-concept tensor_of_levels = tensor_of<Values, std::uint8_t> || tensor_of<Values, std::int8_t>;
+concept tensor_of_8_bits = tensor_of<Values, std::uint8_t> || tensor_of<Values, std::int8_t>;
 
 }  // namespace detail
 
@@ -63406,7 +64564,7 @@ class network_input {
  public:
   template <class Values>
     requires tensor_of<Values, float> || tensor_of<Values, std::int64_t> ||
-                 detail::tensor_of_levels<Values>
+                 detail::tensor_of_8_bits<Values>
   network_input(const Values& values)
       : shape_(values.shape().begin(), values.shape().end()),
         data_{detail::row_major_data(values)},
@@ -63481,7 +64639,7 @@ constexpr bool check_network_tensor() {
 
 template <class Given>
 constexpr bool check_network_input() {
-  if constexpr (tensor_of_levels<Given>) {
+  if constexpr (tensor_of_8_bits<Given>) {
     return true;
   } else {
     return check_network_tensor<Given>();
@@ -63522,7 +64680,7 @@ struct layer_profile {
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_NET_PROFILE_HPP
-// A `compiled_network` and its calls, for those who need not see the passes or kernels.
+// Declares `compiled_network` and its calls, so that callers need not include passes or kernels.
 #ifndef MILLRACE_NET_DETAIL_CALL_HPP
 #define MILLRACE_NET_DETAIL_CALL_HPP
 
@@ -63558,16 +64716,16 @@ class network_call {
  public:
   MILLRACE_ON_USE
   network_call(const compiled_network<>& network, std::span<const network_input> inputs,
-               executor_ref threads);
+               executor_ref threads, bool for_profile = false);
 
   void run(const std::function<void()>& between_steps = {}) const;
 
-  /// Makes `calls` calls, and gives each step's best time.
+  /// Runs the network `calls` times, and returns each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(std::size_t calls) const;
 
   [[nodiscard]] const std::vector<std::size_t>& output_shape(std::size_t index) const noexcept;
 
-  /// After `run`. It is an error if a value does not fit the type exactly.
+  /// Call after `run`. Throws if a value is not exact in the destination's type.
   void copy_output(std::size_t index, std::span<float> to) const;
   void copy_output(std::size_t index, std::span<std::int64_t> to) const;
 
@@ -63599,7 +64757,7 @@ class network_call {
 
 namespace millrace::inline v1 {
 
-/// Floats for an output of reals, and integers for any other.
+/// A float tensor for a real output, and an int64 tensor for any other.
 using network_output = std::variant<dynamic_tensor<float>, dynamic_tensor<std::int64_t>>;
 
 /// Runs a graph, with constants and batch norms folded, residuals and activations fused, and a
@@ -63637,7 +64795,7 @@ class network {
     return detail::outputs_of(*compiled_);
   }
 
-  /// Of the first input, with `varying` for the dimensions that each call may choose.
+  /// The first input's shape, with `varying` for dynamic dimensions.
   [[nodiscard]] const std::vector<std::size_t>& input_shape() const {
     if (inputs().empty()) detail::fail(errc::mismatch, "the network has no input");
     return inputs()[0].shape;
@@ -63685,8 +64843,8 @@ class network {
       deliver(call, index, given, results[index]);
   }
 
-  /// The same for outputs of any kind. `between_steps` is called on this thread, and may throw to
-  /// end the call.
+  /// For outputs of any kind. `between_steps` is called on this thread, and may throw to cancel the
+  /// call.
   void run(network_inputs given, std::vector<network_output>& results,
            const std::function<void()>& between_steps = {}) const {
     const detail::network_call call{*compiled_, given.all, threads_};
@@ -63704,10 +64862,10 @@ class network {
     }
   }
 
-  /// Makes `calls` calls, and gives each step's best time.
+  /// Runs the network `calls` times, and returns each step's best time.
   [[nodiscard]] std::vector<layer_profile> profile(network_inputs given,
                                                    std::size_t calls = 3) const {
-    return detail::network_call{*compiled_, given.all, threads_}.profile(calls);
+    return detail::network_call{*compiled_, given.all, threads_, true}.profile(calls);
   }
 
   template <detail::array_like Input>
@@ -63803,6 +64961,157 @@ graph quantize(graph model, Batches&& batches) {
 #endif  // MILLRACE_NET_QUANTIZE_HPP
 #endif
 #if (defined(MILLRACE_ALL_PARTS) && defined(MILLRACE_DEFINITIONS)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_ONLY_NET)) || (defined(MILLRACE_DEFINITIONS) && defined(MILLRACE_WITH_ONNX))
+// The argument types of the non-convolution kernels.
+#ifndef MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
+#define MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// Floats in the widest vector of any target, so that plans do not depend on the target.
+inline constexpr std::size_t widest_vector = 16;
+
+/// An elementwise function of up to three inputs, x, y and z. True is 1, and false is 0.
+enum class formula {
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  remainder,  ///< With the sign of x.
+  modulo,     ///< With the sign of y.
+  minimum,
+  maximum,
+  multiply_add,
+  equal,
+  not_equal,
+  less,
+  less_or_equal,
+  select,          ///< y if x is true, or else z.
+  index_if_equal,  ///< z if x equals y or is NaN, or else infinity.
+  clamp,
+  leaky_relu,
+  hard_sigmoid,  ///< x * y + z, clamped to [0, 1].
+  hard_swish,
+  sigmoid,
+  swish,  ///< x * sigmoid(x * y).
+  gelu,
+  gelu_tanh,
+  elu,  ///< y is alpha, and z is Selu's gamma.
+  softplus,
+  mish,
+  tanh,
+  erf,
+  exp,
+  log,
+  sqrt,
+  sin,
+  cos,
+  atan,
+  abs,
+  sign,
+  floor,
+  ceil,
+  round,
+  narrow,   ///< x, rounded to float16, or to bfloat16 if y is true. An integer wraps to 32 bits.
+  convert,  ///< x, from integers or to them.
+};
+
+/// Rows of elements that are `step` apart. Both distances count elements.
+struct strided_rows {
+  const void* first = nullptr;
+  std::ptrdiff_t step = 0;
+  std::ptrdiff_t row_step = 0;
+};
+
+/// The inputs and output of an elementwise kernel. Output rows are contiguous.
+struct element_block {
+  std::array<strided_rows, 3> in;
+  void* out;
+  std::ptrdiff_t out_row_step;
+  std::size_t rows;
+  std::size_t count;
+};
+
+/// An operation along one axis. The first four are reductions.
+enum class line_work { sum, product, minimum, maximum, softmax, log_softmax, standardize };
+
+/// A packed tensor viewed as (outer, length, inner); a line runs along `length`. `inner` is 1 or at
+/// least `widest_vector`, so a vector covers either part of one line or several lines.
+struct line_set {
+  std::size_t outer = 1;
+  std::size_t length = 1;
+  std::size_t inner = 1;
+
+  /// A strip is a thread's smallest task: one line, or a vector's width of adjacent lines.
+  [[nodiscard]] std::size_t strips_across() const noexcept {
+    return inner == 1 ? 1 : inner / widest_vector;
+  }
+  [[nodiscard]] std::size_t strips() const noexcept { return outer * strips_across(); }
+};
+
+/// Each output along a resized axis is a weighted sum of `taps` inputs, plus a constant.
+struct axis_filter {
+  std::size_t length = 0;
+  std::size_t taps = 0;
+  std::size_t pitch = 0;  ///< The lists hold a row for each tap, padded to whole vectors.
+  std::vector<std::int32_t> indices = {};
+  std::vector<float> weights = {};
+  std::vector<float> constants = {};
+
+  /// The number of tasks: lines if those are contiguous, or else output rows across the lines.
+  [[nodiscard]] std::size_t pieces(const line_set& lines) const noexcept {
+    return lines.outer * (lines.inner == 1 ? 1 : length);
+  }
+};
+
+/// The sizes of a matrix product. The left matrix has any strides; the right has contiguous rows.
+struct matrix_product {
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+  std::ptrdiff_t left_row_step;
+  std::ptrdiff_t left_step;
+  std::ptrdiff_t right_row_step;
+};
+
+/// GridSample's input geometry and attributes.
+struct sampled_images {
+  static constexpr std::size_t max_axes = 3;
+  enum class padding { zeros, border, reflection };
+
+  struct axis {
+    std::size_t extent;
+    std::ptrdiff_t stride;
+  };
+
+  std::vector<axis> axes;  ///< In the grid's order: x, y and perhaps z.
+  axis channels;
+  std::size_t points;  ///< Grid points per image.
+  std::size_t taps;    ///< Along each axis: 1 for nearest, 2 for linear and 4 for cubic.
+  padding outside;
+  bool aligns_corners;
+};
+
+/// A quantised Add: dequantise both inputs, add, clamp to [`low`, `high`], quantise.
+struct quantized_add {
+  quant_params left;
+  quant_params right;
+  quant_params result;
+  float low;
+  float high;
+};
+
+/// The columns of a matrix product in one task: a multiple of every target's tile width.
+inline constexpr std::size_t product_strip = 192;
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
 // A tensor whose values are known before the network runs, such as weights or a shape.
 #ifndef MILLRACE_NET_DETAIL_CONSTANT_HPP
 #define MILLRACE_NET_DETAIL_CONSTANT_HPP
@@ -63882,157 +65191,6 @@ inline void require_size_within(const dims& shape, std::size_t max_bytes,
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_CONSTANT_HPP
-// The argument types of the non-convolution kernels.
-#ifndef MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
-#define MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
-
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// Floats in the widest vector of any target, so that plans do not depend on the target.
-inline constexpr std::size_t widest_vector = 16;
-
-/// An elementwise function of up to three inputs, x, y and z. True is 1, and false is 0.
-enum class formula {
-  add,
-  subtract,
-  multiply,
-  divide,
-  power,
-  remainder,  ///< With the sign of x.
-  modulo,     ///< With the sign of y.
-  minimum,
-  maximum,
-  multiply_add,
-  equal,
-  not_equal,
-  less,
-  less_or_equal,
-  select,          ///< y if x is true, or else z.
-  place_if_equal,  ///< z if x equals y or is NaN, or else infinity.
-  clamp,
-  leaky_relu,
-  hard_sigmoid,  ///< x * y + z, clamped to [0, 1].
-  hard_swish,
-  sigmoid,
-  swish,  ///< x * sigmoid(x * y).
-  gelu,
-  gelu_tanh,
-  elu,  ///< y is alpha, and z is Selu's gamma.
-  softplus,
-  mish,
-  tanh,
-  erf,
-  exp,
-  log,
-  sqrt,
-  sin,
-  cos,
-  atan,
-  abs,
-  sign,
-  floor,
-  ceil,
-  round,
-  narrow,   ///< x, rounded to float16, or to bfloat16 if y is true. An integer wraps to 32 bits.
-  convert,  ///< x, from integers or to them.
-};
-
-/// Rows of elements that are `step` apart. Both distances count elements.
-struct strided_rows {
-  const void* first = nullptr;
-  std::ptrdiff_t step = 0;
-  std::ptrdiff_t row_step = 0;
-};
-
-/// The inputs and output of an elementwise kernel. Output rows are contiguous.
-struct element_block {
-  std::array<strided_rows, 3> in;
-  void* out;
-  std::ptrdiff_t out_row_step;
-  std::size_t rows;
-  std::size_t count;
-};
-
-/// An operation along one axis. The first four are reductions.
-enum class line_work { sum, product, minimum, maximum, softmax, log_softmax, standardize };
-
-/// A packed tensor viewed as (outer, length, inner); a line runs along `length`. `inner` is 1 or at
-/// least `widest_vector`, so a vector covers either part of one line or several lines.
-struct line_set {
-  std::size_t outer = 1;
-  std::size_t length = 1;
-  std::size_t inner = 1;
-
-  /// A strip is a thread's smallest task: one line, or a vector's width of adjacent lines.
-  [[nodiscard]] std::size_t strips_across() const noexcept {
-    return inner == 1 ? 1 : inner / widest_vector;
-  }
-  [[nodiscard]] std::size_t strips() const noexcept { return outer * strips_across(); }
-};
-
-/// Each output along a resized axis is a weighted sum of `taps` inputs, plus a constant.
-struct axis_filter {
-  std::size_t length = 0;
-  std::size_t taps = 0;
-  std::size_t pitch = 0;  ///< The lists hold a row for each tap, padded to whole vectors.
-  std::vector<std::int32_t> places = {};
-  std::vector<float> weights = {};
-  std::vector<float> constants = {};
-
-  /// The number of tasks: lines if those are contiguous, or else output rows across the lines.
-  [[nodiscard]] std::size_t pieces(const line_set& lines) const noexcept {
-    return lines.outer * (lines.inner == 1 ? 1 : length);
-  }
-};
-
-/// The sizes of a matrix product. The left matrix has any strides; the right has contiguous rows.
-struct matrix_product {
-  std::size_t rows;
-  std::size_t depth;
-  std::size_t columns;
-  std::ptrdiff_t left_row_step;
-  std::ptrdiff_t left_step;
-  std::ptrdiff_t right_row_step;
-};
-
-/// GridSample's input geometry and attributes.
-struct sampled_images {
-  static constexpr std::size_t max_axes = 3;
-  enum class padding { zeros, border, reflection };
-
-  struct axis {
-    std::size_t extent;
-    std::ptrdiff_t stride;
-  };
-
-  std::vector<axis> axes;  ///< In the grid's order: x, y and perhaps z.
-  axis channels;
-  std::size_t points;  ///< Grid points per image.
-  std::size_t taps;    ///< Along each axis: 1 for nearest, 2 for linear and 4 for cubic.
-  padding outside;
-  bool aligns_corners;
-};
-
-/// A quantised Add: dequantise both inputs, add, clamp to [`low`, `high`], quantise.
-struct byte_sum {
-  quant_params left;
-  quant_params right;
-  quant_params result;
-  float low;
-  float high;
-};
-
-/// The columns of a matrix product in one task: a multiple of every target's tile width.
-inline constexpr std::size_t product_strip = 192;
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_KERNELS_ARGUMENTS_HPP
 // What the importer, the passes and the planner know of an operator. The rows are in
 // net/operators.ipp.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
@@ -64121,6 +65279,7 @@ void check_attributes(const node& given);
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -64238,6 +65397,9 @@ struct dataflow {
   std::vector<node> nodes = {};
   /// The quantisation scales of constants that were folded from a DequantizeLinear.
   std::map<value_id, std::vector<float>> scales = {};
+  /// Layers' weights that `constants` still holds as bytes, and what makes their floats. The floats
+  /// of all layers at once would take four times the model's size.
+  std::map<value_id, std::function<shared_constant()>> deferred = {};
 
   value_id add(shared_constant value) {
     constants.push_back(std::move(value));
@@ -64256,6 +65418,17 @@ struct dataflow {
     return known != nullptr && known->kind == element_kind::real ? known : nullptr;
   }
 
+  /// As `reals`, but deferred floats are made, and last as long as the result.
+  [[nodiscard]] shared_constant weights(value_id value) const {
+    if (const auto found = deferred.find(value); found != deferred.end()) return found->second();
+    return reals(value) != nullptr ? constants[value] : nullptr;
+  }
+
+  /// If `value` is deferred, replaces its bytes with its floats.
+  void dequantize(value_id value) {
+    if (const auto found = deferred.extract(value)) constants[value] = found.mapped()();
+  }
+
   /// Empty unless `value` is a floating-point constant of rank 0.
   [[nodiscard]] std::optional<float> scalar(value_id value) const noexcept {
     const constant* known = reals(value);
@@ -64267,118 +65440,6 @@ struct dataflow {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_DATAFLOW_HPP
-// ONNX's TensorProto.DataType codes, and the `element_kind` that each maps to.
-#ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
-#define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
-
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-namespace millrace::inline v1::detail {
-
-struct element_code {
-  std::string_view name;
-  std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
-  element_kind kind = element_kind::real;
-  bool is_computed = false;  ///< Allowed for computed tensors, as well as constants.
-
-  /// Whether the type is narrower than the float32 or int64 that it is computed in.
-  [[nodiscard]] bool is_narrow() const noexcept {
-    return is_computed && bytes == (kind == element_kind::integer ? 4 : 2);
-  }
-};
-
-inline element_code element_code_of(std::int64_t number) noexcept {
-  using enum element_kind;
-  constexpr std::array<element_code, 24> codes{{{"no tensor type"},
-                                                {"float32", 4, real, true},
-                                                {"uint8", 1, uint8, true},
-                                                {"int8", 1, int8, true},
-                                                {"uint16"},
-                                                {"int16"},
-                                                {"int32", 4, integer, true},
-                                                {"int64", 8, integer, true},
-                                                {"string"},
-                                                {"bool", 1, boolean, true},
-                                                {"float16", 2, real, true},
-                                                {"float64", 8, real, true},
-                                                {"uint32"},
-                                                {"uint64"},
-                                                {"complex64"},
-                                                {"complex128"},
-                                                {"bfloat16", 2, real, true},
-                                                {"float8e4m3fn"},
-                                                {"float8e4m3fnuz"},
-                                                {"float8e5m2"},
-                                                {"float8e5m2fnuz"},
-                                                {"uint4"},
-                                                {"int4"},
-                                                {"float4e2m1"}}};
-  const auto index = static_cast<std::size_t>(number);
-  return index < codes.size() ? codes[index] : element_code{"of a newer kind"};
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
-// Reads the scale, zero point and type from QuantizeLinear and DequantizeLinear (Q/DQ) nodes.
-#ifndef MILLRACE_NET_DETAIL_CODINGS_HPP
-#define MILLRACE_NET_DETAIL_CODINGS_HPP
-
-#include <cstdint>
-#include <optional>
-
-namespace millrace::inline v1::detail {
-
-inline bool is_quantize(const node& given) noexcept { return given.has(trait::quantizes); }
-inline bool is_dequantize(const node& given) noexcept { return given.has(trait::dequantizes); }
-
-inline element_kind kind_of(const quant_params& coding) noexcept {
-  return coding.is_signed() ? element_kind::int8 : element_kind::uint8;
-}
-
-/// The output type of a QuantizeLinear that has no zero point.
-inline element_kind default_levels(const node& given) {
-  const std::int64_t asked = given.integer("output_dtype", 0);
-  const element_code type = element_code_of(asked == 0 ? 2 : asked);
-  if (!is_byte(type.kind)) fail(errc::unsupported, "type ", type.name);
-  return type.kind;
-}
-
-/// Per-tensor 8-bit parameters; empty for any other quantisation. `kind` is the quantised type to
-/// assume when there is no zero point.
-inline std::optional<quant_params> coding_of(const constant* scale, const constant* zero_point,
-                                             element_kind kind) {
-  if (zero_point != nullptr) kind = zero_point->kind;
-  if (scale == nullptr || scale->floats.size() != 1 || !is_byte(kind) ||
-      (zero_point != nullptr && zero_point->bytes.size() != 1))
-    return std::nullopt;
-  const std::uint8_t zero = zero_point != nullptr ? zero_point->bytes[0] : 0;
-  const bool is_signed = kind == element_kind::int8;
-  return quant_params{
-      {scale->floats[0], is_signed ? std::int32_t{static_cast<std::int8_t>(zero)} : zero},
-      is_signed,
-      "its bytes"};
-}
-
-/// The parameters of a Q/DQ node. `input` is the type of a DequantizeLinear's input.
-inline std::optional<quant_params> coding_of(const node& given, const dataflow& flow,
-                                             element_kind input = element_kind::real) {
-  if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;
-  const bool has_zero_point = given.input(2) != no_value;
-  if (has_zero_point && !flow.constants[given.input(2)]) return std::nullopt;
-  return on_behalf_of(given, [&] {
-    return coding_of(flow.reals(given.input(1)),
-                     has_zero_point ? flow.constants[given.input(2)].get() : nullptr,
-                     is_quantize(given) ? default_levels(given) : input);
-  });
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_CODINGS_HPP
 // The sizes of sliding windows in a network: 1-D inputs, automatic padding and pooling.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_WINDOW_SIZES_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_WINDOW_SIZES_HPP
@@ -64570,7 +65631,7 @@ HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f
 namespace millrace::inline v1::detail::avx512::inline MILLRACE_ABI {
 // The non-convolution kernels, in dependency order.
 // clang-format off
-// Functions of a vector of floats. Each passes NaN on.
+// Functions of a vector of floats. All propagate NaN.
 
 HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
 
@@ -64582,10 +65643,9 @@ HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
   return sum;
 }
 
-/// For what is rare, or has arguments that are: the C library's answer for each lane.
-template <class... OnUse>
-HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
-                                   float_vector y) {
+/// The scalar fallback for rare functions or arguments: calls `function` on each lane.
+inline HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                          float_vector y) {
   std::array<float, float_lanes> xs{};
   std::array<float, float_lanes> ys{};
   hn::StoreU(x, floats, xs.data());
@@ -64613,15 +65673,20 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
   return with_nan_of(hn::Min(a, b), a, b);
 }
 
-/// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
+/// Adding this rounds an exponent to an integer, and leaves it, biased, in the low bits.
 inline constexpr float exponent_rounder = 0x1.8p23F + 127;
+
+/// That whole number again. It goes by way of integers, which -ffast-math cannot fold away.
+HWY_INLINE float_vector rounded_exponent(hn::Vec<hn::RebindToSigned<float_tag>> bits) {
+  return hn::ConvertTo(floats,
+                       hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 HWY_INLINE float_vector exponential(float_vector x) {
   const auto bits =
       hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(exponent_rounder)));
-  const auto power = hn::ConvertTo(
-      floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+  const auto power = rounded_exponent(bits);
   // The logarithm of 2 is in two parts, so that the first product is exact.
   const auto rest =
       hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
@@ -64629,21 +65694,21 @@ HWY_INLINE float_vector exponential(float_vector x) {
                  hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+/// exp(x) for `x` up to 0. Results near the slow subnormal range are flushed to 0.
 HWY_INLINE float_vector decay(float_vector x) {
   return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `numerator` times the sigmoid of `x`. SiLU networks spend much of their time here, so it takes a
-/// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
+/// `numerator` times the sigmoid of `x`. This is the hot spot of SiLU networks, so it uses a
+/// cheaper exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
   const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
-  const auto bits = hn::Add(exponent, all(exponent_rounder));
-  const auto rest = hn::Sub(exponent, hn::Sub(bits, all(exponent_rounder)));
+  const auto bits = hn::BitCast(ints, hn::Add(exponent, all(exponent_rounder)));
+  const auto rest = hn::Sub(exponent, rounded_exponent(bits));
   // A minimax fit of 2 to the `rest`, from -0.5 to 0.5.
   const auto fraction = polynomial(rest, 0.00132647234F, 0.00967151833F, 0.055507338F, 0.24022242F,
                                    0.693146978F, 1.0F);
-  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(ints, bits)));
+  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(bits));
   return hn::Div(numerator, hn::MulAdd(fraction, power, all(1)));
 }
 
@@ -64653,7 +65718,6 @@ HWY_INLINE float_vector log_of_ratio(float_vector s) {
                                2.0F / 3, 2.0F));
 }
 
-template <class... OnUse>
 HWY_INLINE float_vector logarithm(float_vector x) {
   using limits = std::numeric_limits<float>;
   if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
@@ -64682,7 +65746,7 @@ HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
                         hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
 }
 
-/// The sine, or else the cosine.
+/// sin(x) if `Sine`, or else cos(x).
 template <bool Sine>
 HWY_INLINE float_vector wave(float_vector x) {
   if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
@@ -64707,7 +65771,7 @@ HWY_INLINE float_vector rounded_to_float16(float_vector x) {
   const auto power =
       hn::And(clamped(floats, hn::Abs(x), 0x1p-14F, 0x1p16F), all(activation::infinity));
   const auto rounder = hn::Mul(power, all(0x1p13F));
-  const auto size = hn::Sub(hn::Add(hn::Abs(x), rounder), rounder);
+  const auto size = hn::Sub(optimization_barrier(hn::Add(hn::Abs(x), rounder)), rounder);
   return hn::CopySign(hn::IfThenElse(hn::Gt(size, all(65504)), all(activation::infinity), size), x);
 }
 
@@ -64834,7 +65898,7 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
   if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
   if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
-  if constexpr (Kind == place_if_equal) {
+  if constexpr (Kind == index_if_equal) {
     return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
   }
   return activated<Kind>(x, y, z);
@@ -65065,9 +66129,9 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
     for (std::size_t j = 0; j < filter.length; j += float_lanes) {
       float_vector sum = hn::LoadU(floats, &filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
         const auto old = hn::GatherIndex(floats, from + item * lines.length,
-                                         hn::LoadU(ints, &filter.places[at]));
+                                         hn::LoadU(ints, &filter.indices[at]));
         sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
       }
       float* const out = to + item * filter.length + j;
@@ -65080,8 +66144,8 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
     const auto make = [&](auto tag, std::size_t column) {
       auto sum = hn::Set(tag, filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.indices[at]) * lines.inner;
         sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
       hn::StoreU(sum, tag, to + item * lines.inner + column);
@@ -65111,7 +66175,7 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {y, 2};
   }
   if (row_step == 1 && step != 0 && block.rows >= 4) {
-    transpose<OnUse...>(target{}, from, step, to, block.out_row_step, block.rows, block.count);
+    transpose(target{}, from, step, to, block.out_row_step, block.rows, block.count);
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
@@ -65188,7 +66252,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
                   floats, to);
       }
     }
-    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+    with_constant<product_tile.vectors>(part.count, [&](auto count) {
       multiply_by_panel<count>(sizes, left, panel, width, out + first);
     });
   }
@@ -65457,10 +66521,10 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
 // Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
-void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
+void quantize_run(target, const quant_params& params, const float* values, std::size_t count,
                   std::uint8_t* bytes) {
-  const vector_quantizer<OnUse...> quantizer{coding};
-  const float_vector scale = all(coding.scale);
+  const vector_quantizer<OnUse...> quantizer{params};
+  const float_vector scale = all(params.scale);
   convert_run(
       count,
       [&](std::uint8_t* to, const float* from) {
@@ -65485,12 +66549,12 @@ void look_up_run(target, const lookup_table& table, const std::uint8_t* bytes, s
 }
 
 template <class... OnUse>
-void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+void add_runs(target, const quantized_add& sum, const std::uint8_t* left, const std::uint8_t* right,
               std::size_t count, std::uint8_t* results) {
   const vector_quantizer<OnUse...> quantizer{sum.result, sum.low, sum.high};
-  const auto steps_of = [unit = sum.result.scale](const quant_params& coding) {
-    return [flip = hn::Set(ints, coding.sign_bit), zero = hn::Set(ints, coding.zero_point),
-            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+  const auto steps_of = [unit = sum.result.scale](const quant_params& params) {
+    return [flip = hn::Set(ints, params.sign_bit), zero = hn::Set(ints, params.zero_point),
+            factor = all(params.scale / unit)](const std::uint8_t* from) {
       return optimization_barrier(
           hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from, flip), zero)), factor));
     };
@@ -65510,8 +66574,8 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
 
 /// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
-std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
-                            std::size_t count) {
+std::uint64_t sum_as_uint8(target, std::uint8_t flip, const std::uint8_t* bytes,
+                           std::size_t count) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;
   const hn::FixedTag<std::uint64_t, 2> two;
   auto sums = hn::Zero(two);
@@ -65684,7 +66748,7 @@ HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes,avx,avx2,bmi,bmi2,fma,f
 namespace millrace::inline v1::detail::avx2::inline MILLRACE_ABI {
 // The non-convolution kernels, in dependency order.
 // clang-format off
-// Functions of a vector of floats. Each passes NaN on.
+// Functions of a vector of floats. All propagate NaN.
 
 HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
 
@@ -65696,10 +66760,9 @@ HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
   return sum;
 }
 
-/// For what is rare, or has arguments that are: the C library's answer for each lane.
-template <class... OnUse>
-HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
-                                   float_vector y) {
+/// The scalar fallback for rare functions or arguments: calls `function` on each lane.
+inline HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                          float_vector y) {
   std::array<float, float_lanes> xs{};
   std::array<float, float_lanes> ys{};
   hn::StoreU(x, floats, xs.data());
@@ -65727,15 +66790,20 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
   return with_nan_of(hn::Min(a, b), a, b);
 }
 
-/// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
+/// Adding this rounds an exponent to an integer, and leaves it, biased, in the low bits.
 inline constexpr float exponent_rounder = 0x1.8p23F + 127;
+
+/// That whole number again. It goes by way of integers, which -ffast-math cannot fold away.
+HWY_INLINE float_vector rounded_exponent(hn::Vec<hn::RebindToSigned<float_tag>> bits) {
+  return hn::ConvertTo(floats,
+                       hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 HWY_INLINE float_vector exponential(float_vector x) {
   const auto bits =
       hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(exponent_rounder)));
-  const auto power = hn::ConvertTo(
-      floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+  const auto power = rounded_exponent(bits);
   // The logarithm of 2 is in two parts, so that the first product is exact.
   const auto rest =
       hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
@@ -65743,21 +66811,21 @@ HWY_INLINE float_vector exponential(float_vector x) {
                  hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+/// exp(x) for `x` up to 0. Results near the slow subnormal range are flushed to 0.
 HWY_INLINE float_vector decay(float_vector x) {
   return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `numerator` times the sigmoid of `x`. SiLU networks spend much of their time here, so it takes a
-/// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
+/// `numerator` times the sigmoid of `x`. This is the hot spot of SiLU networks, so it uses a
+/// cheaper exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
   const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
-  const auto bits = hn::Add(exponent, all(exponent_rounder));
-  const auto rest = hn::Sub(exponent, hn::Sub(bits, all(exponent_rounder)));
+  const auto bits = hn::BitCast(ints, hn::Add(exponent, all(exponent_rounder)));
+  const auto rest = hn::Sub(exponent, rounded_exponent(bits));
   // A minimax fit of 2 to the `rest`, from -0.5 to 0.5.
   const auto fraction = polynomial(rest, 0.00132647234F, 0.00967151833F, 0.055507338F, 0.24022242F,
                                    0.693146978F, 1.0F);
-  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(ints, bits)));
+  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(bits));
   return hn::Div(numerator, hn::MulAdd(fraction, power, all(1)));
 }
 
@@ -65767,7 +66835,6 @@ HWY_INLINE float_vector log_of_ratio(float_vector s) {
                                2.0F / 3, 2.0F));
 }
 
-template <class... OnUse>
 HWY_INLINE float_vector logarithm(float_vector x) {
   using limits = std::numeric_limits<float>;
   if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
@@ -65796,7 +66863,7 @@ HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
                         hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
 }
 
-/// The sine, or else the cosine.
+/// sin(x) if `Sine`, or else cos(x).
 template <bool Sine>
 HWY_INLINE float_vector wave(float_vector x) {
   if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
@@ -65821,7 +66888,7 @@ HWY_INLINE float_vector rounded_to_float16(float_vector x) {
   const auto power =
       hn::And(clamped(floats, hn::Abs(x), 0x1p-14F, 0x1p16F), all(activation::infinity));
   const auto rounder = hn::Mul(power, all(0x1p13F));
-  const auto size = hn::Sub(hn::Add(hn::Abs(x), rounder), rounder);
+  const auto size = hn::Sub(optimization_barrier(hn::Add(hn::Abs(x), rounder)), rounder);
   return hn::CopySign(hn::IfThenElse(hn::Gt(size, all(65504)), all(activation::infinity), size), x);
 }
 
@@ -65948,7 +67015,7 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
   if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
   if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
-  if constexpr (Kind == place_if_equal) {
+  if constexpr (Kind == index_if_equal) {
     return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
   }
   return activated<Kind>(x, y, z);
@@ -66179,9 +67246,9 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
     for (std::size_t j = 0; j < filter.length; j += float_lanes) {
       float_vector sum = hn::LoadU(floats, &filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
         const auto old = hn::GatherIndex(floats, from + item * lines.length,
-                                         hn::LoadU(ints, &filter.places[at]));
+                                         hn::LoadU(ints, &filter.indices[at]));
         sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
       }
       float* const out = to + item * filter.length + j;
@@ -66194,8 +67261,8 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
     const auto make = [&](auto tag, std::size_t column) {
       auto sum = hn::Set(tag, filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.indices[at]) * lines.inner;
         sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
       hn::StoreU(sum, tag, to + item * lines.inner + column);
@@ -66225,7 +67292,7 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {y, 2};
   }
   if (row_step == 1 && step != 0 && block.rows >= 4) {
-    transpose<OnUse...>(target{}, from, step, to, block.out_row_step, block.rows, block.count);
+    transpose(target{}, from, step, to, block.out_row_step, block.rows, block.count);
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
@@ -66302,7 +67369,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
                   floats, to);
       }
     }
-    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+    with_constant<product_tile.vectors>(part.count, [&](auto count) {
       multiply_by_panel<count>(sizes, left, panel, width, out + first);
     });
   }
@@ -66571,10 +67638,10 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
 // Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
-void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
+void quantize_run(target, const quant_params& params, const float* values, std::size_t count,
                   std::uint8_t* bytes) {
-  const vector_quantizer<OnUse...> quantizer{coding};
-  const float_vector scale = all(coding.scale);
+  const vector_quantizer<OnUse...> quantizer{params};
+  const float_vector scale = all(params.scale);
   convert_run(
       count,
       [&](std::uint8_t* to, const float* from) {
@@ -66599,12 +67666,12 @@ void look_up_run(target, const lookup_table& table, const std::uint8_t* bytes, s
 }
 
 template <class... OnUse>
-void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+void add_runs(target, const quantized_add& sum, const std::uint8_t* left, const std::uint8_t* right,
               std::size_t count, std::uint8_t* results) {
   const vector_quantizer<OnUse...> quantizer{sum.result, sum.low, sum.high};
-  const auto steps_of = [unit = sum.result.scale](const quant_params& coding) {
-    return [flip = hn::Set(ints, coding.sign_bit), zero = hn::Set(ints, coding.zero_point),
-            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+  const auto steps_of = [unit = sum.result.scale](const quant_params& params) {
+    return [flip = hn::Set(ints, params.sign_bit), zero = hn::Set(ints, params.zero_point),
+            factor = all(params.scale / unit)](const std::uint8_t* from) {
       return optimization_barrier(
           hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from, flip), zero)), factor));
     };
@@ -66624,8 +67691,8 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
 
 /// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
-std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
-                            std::size_t count) {
+std::uint64_t sum_as_uint8(target, std::uint8_t flip, const std::uint8_t* bytes,
+                           std::size_t count) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;
   const hn::FixedTag<std::uint64_t, 2> two;
   auto sums = hn::Zero(two);
@@ -66800,7 +67867,7 @@ HWY_PUSH_ATTRIBUTES("sse2,ssse3,sse4.1,sse4.2,pclmul,aes")
 namespace millrace::inline v1::detail::sse4 {
 // The non-convolution kernels, in dependency order.
 // clang-format off
-// Functions of a vector of floats. Each passes NaN on.
+// Functions of a vector of floats. All propagate NaN.
 
 HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
 
@@ -66812,10 +67879,9 @@ HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
   return sum;
 }
 
-/// For what is rare, or has arguments that are: the C library's answer for each lane.
-template <class... OnUse>
-HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
-                                   float_vector y) {
+/// The scalar fallback for rare functions or arguments: calls `function` on each lane.
+inline HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                          float_vector y) {
   std::array<float, float_lanes> xs{};
   std::array<float, float_lanes> ys{};
   hn::StoreU(x, floats, xs.data());
@@ -66843,15 +67909,20 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
   return with_nan_of(hn::Min(a, b), a, b);
 }
 
-/// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
+/// Adding this rounds an exponent to an integer, and leaves it, biased, in the low bits.
 inline constexpr float exponent_rounder = 0x1.8p23F + 127;
+
+/// That whole number again. It goes by way of integers, which -ffast-math cannot fold away.
+HWY_INLINE float_vector rounded_exponent(hn::Vec<hn::RebindToSigned<float_tag>> bits) {
+  return hn::ConvertTo(floats,
+                       hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 HWY_INLINE float_vector exponential(float_vector x) {
   const auto bits =
       hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(exponent_rounder)));
-  const auto power = hn::ConvertTo(
-      floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+  const auto power = rounded_exponent(bits);
   // The logarithm of 2 is in two parts, so that the first product is exact.
   const auto rest =
       hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
@@ -66859,21 +67930,21 @@ HWY_INLINE float_vector exponential(float_vector x) {
                  hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+/// exp(x) for `x` up to 0. Results near the slow subnormal range are flushed to 0.
 HWY_INLINE float_vector decay(float_vector x) {
   return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `numerator` times the sigmoid of `x`. SiLU networks spend much of their time here, so it takes a
-/// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
+/// `numerator` times the sigmoid of `x`. This is the hot spot of SiLU networks, so it uses a
+/// cheaper exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
   const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
-  const auto bits = hn::Add(exponent, all(exponent_rounder));
-  const auto rest = hn::Sub(exponent, hn::Sub(bits, all(exponent_rounder)));
+  const auto bits = hn::BitCast(ints, hn::Add(exponent, all(exponent_rounder)));
+  const auto rest = hn::Sub(exponent, rounded_exponent(bits));
   // A minimax fit of 2 to the `rest`, from -0.5 to 0.5.
   const auto fraction = polynomial(rest, 0.00132647234F, 0.00967151833F, 0.055507338F, 0.24022242F,
                                    0.693146978F, 1.0F);
-  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(ints, bits)));
+  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(bits));
   return hn::Div(numerator, hn::MulAdd(fraction, power, all(1)));
 }
 
@@ -66883,7 +67954,6 @@ HWY_INLINE float_vector log_of_ratio(float_vector s) {
                                2.0F / 3, 2.0F));
 }
 
-template <class... OnUse>
 HWY_INLINE float_vector logarithm(float_vector x) {
   using limits = std::numeric_limits<float>;
   if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
@@ -66912,7 +67982,7 @@ HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
                         hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
 }
 
-/// The sine, or else the cosine.
+/// sin(x) if `Sine`, or else cos(x).
 template <bool Sine>
 HWY_INLINE float_vector wave(float_vector x) {
   if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
@@ -66937,7 +68007,7 @@ HWY_INLINE float_vector rounded_to_float16(float_vector x) {
   const auto power =
       hn::And(clamped(floats, hn::Abs(x), 0x1p-14F, 0x1p16F), all(activation::infinity));
   const auto rounder = hn::Mul(power, all(0x1p13F));
-  const auto size = hn::Sub(hn::Add(hn::Abs(x), rounder), rounder);
+  const auto size = hn::Sub(optimization_barrier(hn::Add(hn::Abs(x), rounder)), rounder);
   return hn::CopySign(hn::IfThenElse(hn::Gt(size, all(65504)), all(activation::infinity), size), x);
 }
 
@@ -67064,7 +68134,7 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
   if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
   if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
-  if constexpr (Kind == place_if_equal) {
+  if constexpr (Kind == index_if_equal) {
     return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
   }
   return activated<Kind>(x, y, z);
@@ -67295,9 +68365,9 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
     for (std::size_t j = 0; j < filter.length; j += float_lanes) {
       float_vector sum = hn::LoadU(floats, &filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
         const auto old = hn::GatherIndex(floats, from + item * lines.length,
-                                         hn::LoadU(ints, &filter.places[at]));
+                                         hn::LoadU(ints, &filter.indices[at]));
         sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
       }
       float* const out = to + item * filter.length + j;
@@ -67310,8 +68380,8 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
     const auto make = [&](auto tag, std::size_t column) {
       auto sum = hn::Set(tag, filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.indices[at]) * lines.inner;
         sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
       hn::StoreU(sum, tag, to + item * lines.inner + column);
@@ -67341,7 +68411,7 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {y, 2};
   }
   if (row_step == 1 && step != 0 && block.rows >= 4) {
-    transpose<OnUse...>(target{}, from, step, to, block.out_row_step, block.rows, block.count);
+    transpose(target{}, from, step, to, block.out_row_step, block.rows, block.count);
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
@@ -67418,7 +68488,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
                   floats, to);
       }
     }
-    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+    with_constant<product_tile.vectors>(part.count, [&](auto count) {
       multiply_by_panel<count>(sizes, left, panel, width, out + first);
     });
   }
@@ -67687,10 +68757,10 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
 // Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
-void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
+void quantize_run(target, const quant_params& params, const float* values, std::size_t count,
                   std::uint8_t* bytes) {
-  const vector_quantizer<OnUse...> quantizer{coding};
-  const float_vector scale = all(coding.scale);
+  const vector_quantizer<OnUse...> quantizer{params};
+  const float_vector scale = all(params.scale);
   convert_run(
       count,
       [&](std::uint8_t* to, const float* from) {
@@ -67715,12 +68785,12 @@ void look_up_run(target, const lookup_table& table, const std::uint8_t* bytes, s
 }
 
 template <class... OnUse>
-void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+void add_runs(target, const quantized_add& sum, const std::uint8_t* left, const std::uint8_t* right,
               std::size_t count, std::uint8_t* results) {
   const vector_quantizer<OnUse...> quantizer{sum.result, sum.low, sum.high};
-  const auto steps_of = [unit = sum.result.scale](const quant_params& coding) {
-    return [flip = hn::Set(ints, coding.sign_bit), zero = hn::Set(ints, coding.zero_point),
-            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+  const auto steps_of = [unit = sum.result.scale](const quant_params& params) {
+    return [flip = hn::Set(ints, params.sign_bit), zero = hn::Set(ints, params.zero_point),
+            factor = all(params.scale / unit)](const std::uint8_t* from) {
       return optimization_barrier(
           hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from, flip), zero)), factor));
     };
@@ -67740,8 +68810,8 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
 
 /// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
-std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
-                            std::size_t count) {
+std::uint64_t sum_as_uint8(target, std::uint8_t flip, const std::uint8_t* bytes,
+                           std::size_t count) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;
   const hn::FixedTag<std::uint64_t, 2> two;
   auto sums = hn::Zero(two);
@@ -67917,7 +68987,7 @@ HWY_PUSH_ATTRIBUTES("+crypto")
 namespace millrace::inline v1::detail::neon {
 // The non-convolution kernels, in dependency order.
 // clang-format off
-// Functions of a vector of floats. Each passes NaN on.
+// Functions of a vector of floats. All propagate NaN.
 
 HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
 
@@ -67929,10 +68999,9 @@ HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
   return sum;
 }
 
-/// For what is rare, or has arguments that are: the C library's answer for each lane.
-template <class... OnUse>
-HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
-                                   float_vector y) {
+/// The scalar fallback for rare functions or arguments: calls `function` on each lane.
+inline HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                          float_vector y) {
   std::array<float, float_lanes> xs{};
   std::array<float, float_lanes> ys{};
   hn::StoreU(x, floats, xs.data());
@@ -67960,15 +69029,20 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
   return with_nan_of(hn::Min(a, b), a, b);
 }
 
-/// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
+/// Adding this rounds an exponent to an integer, and leaves it, biased, in the low bits.
 inline constexpr float exponent_rounder = 0x1.8p23F + 127;
+
+/// That whole number again. It goes by way of integers, which -ffast-math cannot fold away.
+HWY_INLINE float_vector rounded_exponent(hn::Vec<hn::RebindToSigned<float_tag>> bits) {
+  return hn::ConvertTo(floats,
+                       hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 HWY_INLINE float_vector exponential(float_vector x) {
   const auto bits =
       hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(exponent_rounder)));
-  const auto power = hn::ConvertTo(
-      floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+  const auto power = rounded_exponent(bits);
   // The logarithm of 2 is in two parts, so that the first product is exact.
   const auto rest =
       hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
@@ -67976,21 +69050,21 @@ HWY_INLINE float_vector exponential(float_vector x) {
                  hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+/// exp(x) for `x` up to 0. Results near the slow subnormal range are flushed to 0.
 HWY_INLINE float_vector decay(float_vector x) {
   return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `numerator` times the sigmoid of `x`. SiLU networks spend much of their time here, so it takes a
-/// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
+/// `numerator` times the sigmoid of `x`. This is the hot spot of SiLU networks, so it uses a
+/// cheaper exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
   const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
-  const auto bits = hn::Add(exponent, all(exponent_rounder));
-  const auto rest = hn::Sub(exponent, hn::Sub(bits, all(exponent_rounder)));
+  const auto bits = hn::BitCast(ints, hn::Add(exponent, all(exponent_rounder)));
+  const auto rest = hn::Sub(exponent, rounded_exponent(bits));
   // A minimax fit of 2 to the `rest`, from -0.5 to 0.5.
   const auto fraction = polynomial(rest, 0.00132647234F, 0.00967151833F, 0.055507338F, 0.24022242F,
                                    0.693146978F, 1.0F);
-  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(ints, bits)));
+  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(bits));
   return hn::Div(numerator, hn::MulAdd(fraction, power, all(1)));
 }
 
@@ -68000,7 +69074,6 @@ HWY_INLINE float_vector log_of_ratio(float_vector s) {
                                2.0F / 3, 2.0F));
 }
 
-template <class... OnUse>
 HWY_INLINE float_vector logarithm(float_vector x) {
   using limits = std::numeric_limits<float>;
   if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
@@ -68029,7 +69102,7 @@ HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
                         hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
 }
 
-/// The sine, or else the cosine.
+/// sin(x) if `Sine`, or else cos(x).
 template <bool Sine>
 HWY_INLINE float_vector wave(float_vector x) {
   if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
@@ -68054,7 +69127,7 @@ HWY_INLINE float_vector rounded_to_float16(float_vector x) {
   const auto power =
       hn::And(clamped(floats, hn::Abs(x), 0x1p-14F, 0x1p16F), all(activation::infinity));
   const auto rounder = hn::Mul(power, all(0x1p13F));
-  const auto size = hn::Sub(hn::Add(hn::Abs(x), rounder), rounder);
+  const auto size = hn::Sub(optimization_barrier(hn::Add(hn::Abs(x), rounder)), rounder);
   return hn::CopySign(hn::IfThenElse(hn::Gt(size, all(65504)), all(activation::infinity), size), x);
 }
 
@@ -68181,7 +69254,7 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
   if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
   if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
-  if constexpr (Kind == place_if_equal) {
+  if constexpr (Kind == index_if_equal) {
     return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
   }
   return activated<Kind>(x, y, z);
@@ -68412,9 +69485,9 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
     for (std::size_t j = 0; j < filter.length; j += float_lanes) {
       float_vector sum = hn::LoadU(floats, &filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
         const auto old = hn::GatherIndex(floats, from + item * lines.length,
-                                         hn::LoadU(ints, &filter.places[at]));
+                                         hn::LoadU(ints, &filter.indices[at]));
         sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
       }
       float* const out = to + item * filter.length + j;
@@ -68427,8 +69500,8 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
     const auto make = [&](auto tag, std::size_t column) {
       auto sum = hn::Set(tag, filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.indices[at]) * lines.inner;
         sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
       hn::StoreU(sum, tag, to + item * lines.inner + column);
@@ -68458,7 +69531,7 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {y, 2};
   }
   if (row_step == 1 && step != 0 && block.rows >= 4) {
-    transpose<OnUse...>(target{}, from, step, to, block.out_row_step, block.rows, block.count);
+    transpose(target{}, from, step, to, block.out_row_step, block.rows, block.count);
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
@@ -68535,7 +69608,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
                   floats, to);
       }
     }
-    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+    with_constant<product_tile.vectors>(part.count, [&](auto count) {
       multiply_by_panel<count>(sizes, left, panel, width, out + first);
     });
   }
@@ -68804,10 +69877,10 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
 // Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
-void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
+void quantize_run(target, const quant_params& params, const float* values, std::size_t count,
                   std::uint8_t* bytes) {
-  const vector_quantizer<OnUse...> quantizer{coding};
-  const float_vector scale = all(coding.scale);
+  const vector_quantizer<OnUse...> quantizer{params};
+  const float_vector scale = all(params.scale);
   convert_run(
       count,
       [&](std::uint8_t* to, const float* from) {
@@ -68832,12 +69905,12 @@ void look_up_run(target, const lookup_table& table, const std::uint8_t* bytes, s
 }
 
 template <class... OnUse>
-void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+void add_runs(target, const quantized_add& sum, const std::uint8_t* left, const std::uint8_t* right,
               std::size_t count, std::uint8_t* results) {
   const vector_quantizer<OnUse...> quantizer{sum.result, sum.low, sum.high};
-  const auto steps_of = [unit = sum.result.scale](const quant_params& coding) {
-    return [flip = hn::Set(ints, coding.sign_bit), zero = hn::Set(ints, coding.zero_point),
-            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+  const auto steps_of = [unit = sum.result.scale](const quant_params& params) {
+    return [flip = hn::Set(ints, params.sign_bit), zero = hn::Set(ints, params.zero_point),
+            factor = all(params.scale / unit)](const std::uint8_t* from) {
       return optimization_barrier(
           hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from, flip), zero)), factor));
     };
@@ -68857,8 +69930,8 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
 
 /// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
-std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
-                            std::size_t count) {
+std::uint64_t sum_as_uint8(target, std::uint8_t flip, const std::uint8_t* bytes,
+                           std::size_t count) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;
   const hn::FixedTag<std::uint64_t, 2> two;
   auto sums = hn::Zero(two);
@@ -69043,7 +70116,7 @@ HWY_POP_ATTRIBUTES
 namespace millrace::inline v1::detail::baseline {
 // The non-convolution kernels, in dependency order.
 // clang-format off
-// Functions of a vector of floats. Each passes NaN on.
+// Functions of a vector of floats. All propagate NaN.
 
 HWY_INLINE float_vector all(float value) { return hn::Set(floats, value); }
 
@@ -69055,10 +70128,9 @@ HWY_INLINE float_vector polynomial(float_vector x, float first, Rest... rest) {
   return sum;
 }
 
-/// For what is rare, or has arguments that are: the C library's answer for each lane.
-template <class... OnUse>
-HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
-                                   float_vector y) {
+/// The scalar fallback for rare functions or arguments: calls `function` on each lane.
+inline HWY_NOINLINE float_vector by_lanes(float (*function)(float, float), float_vector x,
+                                          float_vector y) {
   std::array<float, float_lanes> xs{};
   std::array<float, float_lanes> ys{};
   hn::StoreU(x, floats, xs.data());
@@ -69086,15 +70158,20 @@ HWY_INLINE Vector smaller(Vector a, Vector b) {
   return with_nan_of(hn::Min(a, b), a, b);
 }
 
-/// Adding this rounds an exponent to a whole number, and leaves that with its bias in the low bits.
+/// Adding this rounds an exponent to an integer, and leaves it, biased, in the low bits.
 inline constexpr float exponent_rounder = 0x1.8p23F + 127;
+
+/// That whole number again. It goes by way of integers, which -ffast-math cannot fold away.
+HWY_INLINE float_vector rounded_exponent(hn::Vec<hn::RebindToSigned<float_tag>> bits) {
+  return hn::ConvertTo(floats,
+                       hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+}
 
 /// e to the `x`, within 3e-7 relative, for `x` from -87 to 88.
 HWY_INLINE float_vector exponential(float_vector x) {
   const auto bits =
       hn::BitCast(ints, hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(exponent_rounder)));
-  const auto power = hn::ConvertTo(
-      floats, hn::Sub(bits, hn::Set(ints, std::bit_cast<std::int32_t>(exponent_rounder))));
+  const auto power = rounded_exponent(bits);
   // The logarithm of 2 is in two parts, so that the first product is exact.
   const auto rest =
       hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
@@ -69102,21 +70179,21 @@ HWY_INLINE float_vector exponential(float_vector x) {
                  hn::BitCast(floats, hn::ShiftLeft<23>(bits)));
 }
 
-/// For `x` up to 0. Results that would soon be subnormal, and so slow, are 0.
+/// exp(x) for `x` up to 0. Results near the slow subnormal range are flushed to 0.
 HWY_INLINE float_vector decay(float_vector x) {
   return hn::IfThenZeroElse(hn::Lt(x, all(-80)), exponential(x));
 }
 
-/// `numerator` times the sigmoid of `x`. SiLU networks spend much of their time here, so it takes a
-/// shorter way to the exponential, which is within 4e-6 relative even where `x` is -80.
+/// `numerator` times the sigmoid of `x`. This is the hot spot of SiLU networks, so it uses a
+/// cheaper exponential, which is within 4e-6 relative even where `x` is -80.
 HWY_INLINE float_vector gated(float_vector numerator, float_vector x) {
   const auto exponent = clamped(floats, hn::Mul(x, all(-std::numbers::log2e_v<float>)), -115, 115);
-  const auto bits = hn::Add(exponent, all(exponent_rounder));
-  const auto rest = hn::Sub(exponent, hn::Sub(bits, all(exponent_rounder)));
+  const auto bits = hn::BitCast(ints, hn::Add(exponent, all(exponent_rounder)));
+  const auto rest = hn::Sub(exponent, rounded_exponent(bits));
   // A minimax fit of 2 to the `rest`, from -0.5 to 0.5.
   const auto fraction = polynomial(rest, 0.00132647234F, 0.00967151833F, 0.055507338F, 0.24022242F,
                                    0.693146978F, 1.0F);
-  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(ints, bits)));
+  const auto power = hn::BitCast(floats, hn::ShiftLeft<23>(bits));
   return hn::Div(numerator, hn::MulAdd(fraction, power, all(1)));
 }
 
@@ -69126,7 +70203,6 @@ HWY_INLINE float_vector log_of_ratio(float_vector s) {
                                2.0F / 3, 2.0F));
 }
 
-template <class... OnUse>
 HWY_INLINE float_vector logarithm(float_vector x) {
   using limits = std::numeric_limits<float>;
   if (!hn::AllTrue(floats, hn::And(hn::Ge(x, all(limits::min())), hn::Le(x, all(limits::max()))))) {
@@ -69155,7 +70231,7 @@ HWY_INLINE float_vector hyperbolic_tangent(float_vector x) {
                         hn::Sub(gated(all(2), hn::Add(x, x)), all(1)));
 }
 
-/// The sine, or else the cosine.
+/// sin(x) if `Sine`, or else cos(x).
 template <bool Sine>
 HWY_INLINE float_vector wave(float_vector x) {
   if (!hn::AllTrue(floats, hn::Lt(hn::Abs(x), all(8192)))) {
@@ -69180,7 +70256,7 @@ HWY_INLINE float_vector rounded_to_float16(float_vector x) {
   const auto power =
       hn::And(clamped(floats, hn::Abs(x), 0x1p-14F, 0x1p16F), all(activation::infinity));
   const auto rounder = hn::Mul(power, all(0x1p13F));
-  const auto size = hn::Sub(hn::Add(hn::Abs(x), rounder), rounder);
+  const auto size = hn::Sub(optimization_barrier(hn::Add(hn::Abs(x), rounder)), rounder);
   return hn::CopySign(hn::IfThenElse(hn::Gt(size, all(65504)), all(activation::infinity), size), x);
 }
 
@@ -69307,7 +70383,7 @@ HWY_INLINE float_vector evaluated(float_vector x, float_vector y, float_vector z
   if constexpr (Kind == less) return hn::IfThenElseZero(hn::Lt(x, y), all(1));
   if constexpr (Kind == less_or_equal) return hn::IfThenElseZero(hn::Le(x, y), all(1));
   if constexpr (Kind == select) return hn::IfThenElse(hn::Eq(x, all(0)), z, y);
-  if constexpr (Kind == place_if_equal) {
+  if constexpr (Kind == index_if_equal) {
     return hn::IfThenElse(hn::Or(hn::Eq(x, y), hn::IsNaN(x)), z, all(activation::infinity));
   }
   return activated<Kind>(x, y, z);
@@ -69538,9 +70614,9 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
   for (std::size_t item = part.first; item < part.end() && lines.inner == 1; ++item) {
     for (std::size_t j = 0; j < filter.length; j += float_lanes) {
       float_vector sum = hn::LoadU(floats, &filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
         const auto old = hn::GatherIndex(floats, from + item * lines.length,
-                                         hn::LoadU(ints, &filter.places[at]));
+                                         hn::LoadU(ints, &filter.indices[at]));
         sum = hn::MulAdd(old, hn::LoadU(floats, &filter.weights[at]), sum);
       }
       float* const out = to + item * filter.length + j;
@@ -69553,8 +70629,8 @@ void filter_lines(target, const axis_filter& filter, const line_set& lines, inde
     const float* const slab = from + item / filter.length * lines.length * lines.inner;
     const auto make = [&](auto tag, std::size_t column) {
       auto sum = hn::Set(tag, filter.constants[j]);
-      for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-        const float* row = slab + static_cast<std::size_t>(filter.places[at]) * lines.inner;
+      for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+        const float* row = slab + static_cast<std::size_t>(filter.indices[at]) * lines.inner;
         sum = hn::MulAdd(hn::LoadU(tag, row + column), hn::Set(tag, filter.weights[at]), sum);
       }
       hn::StoreU(sum, tag, to + item * lines.inner + column);
@@ -69584,7 +70660,7 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {y, 2};
   }
   if (row_step == 1 && step != 0 && block.rows >= 4) {
-    transpose<OnUse...>(target{}, from, step, to, block.out_row_step, block.rows, block.count);
+    transpose(target{}, from, step, to, block.out_row_step, block.rows, block.count);
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
@@ -69661,7 +70737,7 @@ void multiply_matrices(target, const matrix_product& sizes, index_range columns,
                   floats, to);
       }
     }
-    with_constant<product_tile.vectors + sizeof...(OnUse)>(part.count, [&](auto count) {
+    with_constant<product_tile.vectors>(part.count, [&](auto count) {
       multiply_by_panel<count>(sizes, left, panel, width, out + first);
     });
   }
@@ -69930,10 +71006,10 @@ void pool_nhwc_rows(target, const pool_geometry& sizes, const float* input, floa
 // Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
 
 template <class... OnUse>
-void quantize_run(target, const quant_params& coding, const float* values, std::size_t count,
+void quantize_run(target, const quant_params& params, const float* values, std::size_t count,
                   std::uint8_t* bytes) {
-  const vector_quantizer<OnUse...> quantizer{coding};
-  const float_vector scale = all(coding.scale);
+  const vector_quantizer<OnUse...> quantizer{params};
+  const float_vector scale = all(params.scale);
   convert_run(
       count,
       [&](std::uint8_t* to, const float* from) {
@@ -69958,12 +71034,12 @@ void look_up_run(target, const lookup_table& table, const std::uint8_t* bytes, s
 }
 
 template <class... OnUse>
-void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::uint8_t* right,
+void add_runs(target, const quantized_add& sum, const std::uint8_t* left, const std::uint8_t* right,
               std::size_t count, std::uint8_t* results) {
   const vector_quantizer<OnUse...> quantizer{sum.result, sum.low, sum.high};
-  const auto steps_of = [unit = sum.result.scale](const quant_params& coding) {
-    return [flip = hn::Set(ints, coding.sign_bit), zero = hn::Set(ints, coding.zero_point),
-            factor = all(coding.scale / unit)](const std::uint8_t* from) {
+  const auto steps_of = [unit = sum.result.scale](const quant_params& params) {
+    return [flip = hn::Set(ints, params.sign_bit), zero = hn::Set(ints, params.zero_point),
+            factor = all(params.scale / unit)](const std::uint8_t* from) {
       return optimization_barrier(
           hn::Mul(hn::ConvertTo(floats, hn::Sub(load_widened(from, flip), zero)), factor));
     };
@@ -69983,8 +71059,8 @@ void add_runs(target, const byte_sum& sum, const std::uint8_t* left, const std::
 
 /// The sum of the values as uint8. `flip` is the tensor's `quant_params::sign_bit`.
 template <class... OnUse>
-std::uint64_t sum_of_levels(target, std::uint8_t flip, const std::uint8_t* bytes,
-                            std::size_t count) {
+std::uint64_t sum_as_uint8(target, std::uint8_t flip, const std::uint8_t* bytes,
+                           std::size_t count) {
   const hn::FixedTag<std::uint8_t, 16> sixteen;
   const hn::FixedTag<std::uint64_t, 2> two;
   auto sums = hn::Zero(two);
@@ -70306,7 +71382,7 @@ struct operand {
   }
 
   /// `other` must have the same shape. Axes of size 1 are ignored.
-  [[nodiscard]] bool lies_like(const operand& other) const noexcept {
+  [[nodiscard]] bool has_strides_of(const operand& other) const noexcept {
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (shape[axis] != 1 && strides[axis] != other.strides[axis]) return false;
     }
@@ -70314,7 +71390,7 @@ struct operand {
   }
 
   [[nodiscard]] bool is_packed(const axis_order& wanted) const {
-    return lies_like(packed(kind, shape, wanted));
+    return has_strides_of(packed(kind, shape, wanted));
   }
 
   /// Reinterprets between kinds of the same storage: real and boolean, or uint8 and int8.
@@ -70420,9 +71496,9 @@ struct operand {
 namespace millrace::inline v1::detail {
 
 /// The address of a tensor's first element, relative to a region.
-struct place {
+struct tensor_location {
   region home = region::workspace;
-  std::size_t number = 0;  ///< The input's index, or while planning the buffer's.
+  std::size_t number = 0;  ///< The input's index, or a buffer's until offsets are assigned.
   std::size_t offset = 0;  ///< In bytes.
   shared_constant known = {};
 };
@@ -70432,7 +71508,7 @@ struct call_memory {
   const void* const* inputs = nullptr;
   std::byte* workspace = nullptr;
 
-  [[nodiscard]] const void* find(const place& value) const noexcept {
+  [[nodiscard]] const void* find(const tensor_location& value) const noexcept {
     const void* start = workspace;
     if (value.home == region::input) start = inputs[value.number];
     if (value.home == region::constant) start = value.known->data();
@@ -70443,7 +71519,7 @@ struct call_memory {
 /// What a step's kernel is given.
 struct step_context {
   call_memory memory;
-  std::span<const place> inputs;
+  std::span<const tensor_location> inputs;
   void* result;
   executor_ref threads;
 
@@ -70480,8 +71556,8 @@ struct call_plan {
     step_kernel kernel;
     layer_report layer = {};
     precision_kind precision = precision_kind::float32;
-    std::vector<place> inputs = {};
-    place output = {};
+    std::vector<tensor_location> inputs = {};
+    tensor_location output = {};
 
     void run(const call_memory& memory, const executor_ref& threads) const {
       kernel({memory, inputs, memory.workspace + output.offset, threads});
@@ -70491,13 +71567,14 @@ struct call_plan {
   struct result {
     element_kind kind;
     dims shape;
-    place where;
+    tensor_location where;
   };
 
   std::vector<port> inputs = {};  ///< The caller's types, which may differ from the graph's.
   std::vector<step> steps = {};
   std::vector<result> results = {};
   std::size_t workspace_bytes = 0;
+  bool for_profile = false;  ///< No layers are chained, so that each has its own time and zeros.
 };
 
 }  // namespace millrace::inline v1::detail
@@ -70698,23 +71775,23 @@ class plan_builder {
   std::vector<bool> make_in_place(const std::vector<operand>& parts,
                                   const std::vector<operand>& slots) {
     // The parts, grouped by their buffer and the offset that it would move to.
-    std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> wishes;
+    std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> moves;
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      if (parts[i].home != region::workspace || !parts[i].lies_like(slots[i]) ||
+      if (parts[i].home != region::workspace || !parts[i].has_strides_of(slots[i]) ||
           !slots[i].is_packed(slots[i].order()))
         continue;
-      const place from = outermost(place_of(parts[i]));
-      wishes[{from.number, place_of(slots[i]).offset - from.offset}].push_back(i);
+      const tensor_location from = outermost(location_of(parts[i]));
+      moves[{from.number, location_of(slots[i]).offset - from.offset}].push_back(i);
     }
     std::vector<bool> placed(parts.size());
-    for (const auto& [wish, askers] : wishes) {
-      buffer_need& buffer = buffers_[wish.first];
+    for (const auto& [target_start, members] : moves) {
+      buffer_need& buffer = buffers_[target_start.first];
       std::size_t covered = 0;
-      for (const std::size_t i : askers) covered += bytes_of(parts[i]);
+      for (const std::size_t i : members) covered += bytes_of(parts[i]);
       if (buffer.parent || covered != buffer.bytes) continue;
       buffer.parent = slots[0].number;
-      buffer.offset = wish.second;
-      for (const std::size_t i : askers) placed[i] = true;
+      buffer.offset = target_start.second;
+      for (const std::size_t i : members) placed[i] = true;
     }
     return placed;
   }
@@ -70723,7 +71800,7 @@ class plan_builder {
   call_plan finish(const std::vector<operand>& results) && {
     for (const operand& each : results) plan_.results.push_back({each.kind, each.shape, use(each)});
     plan_.workspace_bytes = lay_out(buffers_);
-    const auto settle = [&](place& where) {
+    const auto settle = [&](tensor_location& where) {
       if (where.home == region::workspace) where.offset += buffers_[where.number].offset;
     };
     for (call_plan::step& step : plan_.steps) {
@@ -70739,18 +71816,18 @@ class plan_builder {
     return value.count() * element_bytes(value.kind);
   }
 
-  static place place_of(const operand& value) {
+  static tensor_location location_of(const operand& value) {
     const std::size_t offset = value.count() == 0 ? 0 : static_cast<std::size_t>(value.offset);
     return {value.home, value.number, offset * element_bytes(value.kind), value.known};
   }
 
-  place use(const operand& value) {
+  tensor_location use(const operand& value) {
     if (value.home == region::workspace) buffers_[value.number].last_step = plan_.steps.size();
-    return place_of(value);
+    return location_of(value);
   }
 
   /// Resolves `where` to a location in its root buffer, which has no parent.
-  place outermost(place where) {
+  tensor_location outermost(tensor_location where) {
     while (const auto parent = buffers_[where.number].parent) {
       buffer_need& part = buffers_[where.number];
       if (const auto above = buffers_[*parent].parent) {  // Path compression.
@@ -70767,12 +71844,12 @@ class plan_builder {
                          const operand& result) {
     const operand& old = inputs[index];
     if (old.home != region::workspace || element_bytes(old.kind) != element_bytes(result.kind) ||
-        !old.lies_like(result) || buffers_[old.number].bytes != bytes_of(result)) {
+        !old.has_strides_of(result) || buffers_[old.number].bytes != bytes_of(result)) {
       return;
     }
     // Not if another input aliases the same buffer, perhaps at other offsets.
     const auto shares = [&](const operand& other) {
-      return other.home == region::workspace && outermost(place_of(other)).number == old.number;
+      return other.home == region::workspace && outermost(location_of(other)).number == old.number;
     };
     if (std::count_if(inputs.begin(), inputs.end(), shares) == 1)
       buffers_[result.number].may_replace = old.number;
@@ -70786,10 +71863,10 @@ class plan_builder {
            limits_.max_folded_bytes, " bytes (max_folded_bytes)");
     }
     const auto values = std::make_shared<constant>(result.shape, result.kind);
-    std::vector<place> places(inputs.size());
-    std::transform(inputs.begin(), inputs.end(), places.begin(), place_of);
+    std::vector<tensor_location> locations(inputs.size());
+    std::transform(inputs.begin(), inputs.end(), locations.begin(), location_of);
     const serial this_thread;
-    if (result.count() != 0) kernel({{}, places, values->data(), this_thread});
+    if (result.count() != 0) kernel({{}, locations, values->data(), this_thread});
     result.known = values;
     return result;
   }
@@ -70853,9 +71930,8 @@ struct node_call {
 };
 
 /// Plans `subject`, whose weights are not packed, and returns all of its outputs.
-template <class... OnUse>
-std::vector<operand> apply_operator(builder& plan, const node& subject,
-                                    std::vector<std::optional<operand>> inputs) {
+inline std::vector<operand> apply_operator(builder& plan, const node& subject,
+                                           std::vector<std::optional<operand>> inputs) {
   for (const std::optional<operand>& each : inputs) {
     if (each && each->is_byte() &&
         !subject.has(trait::takes_bytes | trait::moves_only | trait::reads_shape))
@@ -70886,7 +71962,7 @@ namespace millrace::inline v1::detail {
 
 class strided_walk {
  public:
-  /// In elements: the output's, and then each input's.
+  /// An offset or a stride for each tensor, in elements: the output first, then the inputs.
   using offsets = std::array<std::ptrdiff_t, 4>;
 
   struct axis {
@@ -70903,7 +71979,7 @@ class strided_walk {
         next.strides[t] = tensors[t].strides[order[i]];
       add(next);
     }
-    // A view of the output may be strided even along its innermost axis.
+    // The output's columns must be contiguous, so a strided innermost axis becomes the rows.
     if (!axes_.empty() && axes_[0].strides[0] != 1) axes_.emplace(axes_.begin());
     axes_.resize(std::max<std::size_t>(axes_.size(), 2));
   }
@@ -71014,7 +72090,6 @@ void copy_block(const element_block& block) {
 }
 
 /// Copies a step's input into a strided view of its output.
-template <class... OnUse>
 class strided_copy {
  public:
   strided_copy(const operand& from, const operand& to)
@@ -71051,25 +72126,22 @@ class strided_copy {
 };
 
 /// `value` packed with its axes in `order`. Adds a Copy step unless it has that layout already.
-template <class... OnUse>
-operand laid_out(builder& plan, const operand& value, const axis_order& order) {
+inline operand laid_out(builder& plan, const operand& value, const axis_order& order) {
   if (value.is_packed(order)) return value;
   plan.require_size(value.shape, value.kind);
   const operand result = operand::packed(value.kind, value.shape, order);
   return plan.compute(
       result, {value},
-      [copy = strided_copy<>{value, result}](const step_context& step) { copy.run(step, 0); },
+      [copy = strided_copy{value, result}](const step_context& step) { copy.run(step, 0); },
       {.kind = "Copy"});
 }
 
-template <class... OnUse>
-operand laid_out(builder& plan, const operand& value) {
+inline operand laid_out(builder& plan, const operand& value) {
   return laid_out(plan, value, row_major(value.rank()));
 }
 
 /// `shape` has as many elements as `value`.
-template <class... OnUse>
-operand reshaped(builder& plan, const operand& value, const dims& shape) {
+inline operand reshaped(builder& plan, const operand& value, const dims& shape) {
   if (std::optional<operand> view = value.viewed_as(shape)) return *view;
   // The copy keeps the layout where it can, so that a channels-last tensor stays one.
   const bool keeps_order =
@@ -71079,8 +72151,7 @@ operand reshaped(builder& plan, const operand& value, const dims& shape) {
 }
 
 /// The values of a constant operand, in row-major order.
-template <class... OnUse>
-shared_constant constant_of(builder& plan, const operand& value) {
+inline shared_constant constant_of(builder& plan, const operand& value) {
   const operand plain = laid_out(plan, value);
   if (plain.known->shape == plain.shape && plain.known->kind == plain.kind) return plain.known;
   const auto copy = [bytes = plain.count() * element_bytes(plain.kind)](const step_context& step) {
@@ -71090,8 +72161,7 @@ shared_constant constant_of(builder& plan, const operand& value) {
 }
 
 /// An input that decides a shape, and so must be known while the call is planned.
-template <class... OnUse>
-shared_constant known_input(node_call& call, std::size_t index) {
+inline shared_constant known_input(node_call& call, std::size_t index) {
   if (!call.input(index).known)
     fail(errc::unsupported, "input ", index, " is computed from the values of the network's input");
   call.plan.require_size(call.input(index).shape, call.input(index).kind);
@@ -71099,16 +72169,14 @@ shared_constant known_input(node_call& call, std::size_t index) {
 }
 
 /// A list that is an attribute in old opsets, and an input in new ones. Empty if absent.
-template <class... OnUse>
-integer_list known_integers(node_call& call, std::size_t index,
-                            std::string_view attribute_name = {}) {
+inline integer_list known_integers(node_call& call, std::size_t index,
+                                   std::string_view attribute_name = {}) {
   if (!call.has(index)) return call.subject.integers(attribute_name);
   if (!call.input(index).is_integer()) fail(errc::corrupt, "input ", index, " must be integers");
   return known_input(call, index)->integers;
 }
 
-template <class... OnUse>
-dims known_extents(node_call& call, std::size_t index) {
+inline dims known_extents(node_call& call, std::size_t index) {
   static_cast<void>(call.input(index));
   const integer_list given = known_integers(call, index);
   if (std::any_of(given.begin(), given.end(), [](std::int64_t extent) { return extent < 0; })) {
@@ -71120,9 +72188,121 @@ dims known_extents(node_call& call, std::size_t index) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_COPY_HPP
+// ONNX's TensorProto.DataType codes, and the `element_kind` that each maps to.
+#ifndef MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+#define MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace millrace::inline v1::detail {
+
+struct element_code {
+  std::string_view name;
+  std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.
+  element_kind kind = element_kind::real;
+  bool is_computed = false;  ///< Allowed for computed tensors, as well as constants.
+
+  /// Whether the type is narrower than the float32 or int64 that it is computed in.
+  [[nodiscard]] bool is_narrow() const noexcept {
+    return is_computed && bytes == (kind == element_kind::integer ? 4 : 2);
+  }
+};
+
+inline element_code element_code_of(std::int64_t number) noexcept {
+  using enum element_kind;
+  constexpr std::array<element_code, 24> codes{{{"no tensor type"},
+                                                {"float32", 4, real, true},
+                                                {"uint8", 1, uint8, true},
+                                                {"int8", 1, int8, true},
+                                                {"uint16"},
+                                                {"int16"},
+                                                {"int32", 4, integer, true},
+                                                {"int64", 8, integer, true},
+                                                {"string"},
+                                                {"bool", 1, boolean, true},
+                                                {"float16", 2, real, true},
+                                                {"float64", 8, real, true},
+                                                {"uint32"},
+                                                {"uint64"},
+                                                {"complex64"},
+                                                {"complex128"},
+                                                {"bfloat16", 2, real, true},
+                                                {"float8e4m3fn"},
+                                                {"float8e4m3fnuz"},
+                                                {"float8e5m2"},
+                                                {"float8e5m2fnuz"},
+                                                {"uint4"},
+                                                {"int4"},
+                                                {"float4e2m1"}}};
+  const auto index = static_cast<std::size_t>(number);
+  return index < codes.size() ? codes[index] : element_code{"of a newer kind"};
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_ELEMENT_CODES_HPP
+// Reads the scale, zero point and type from QuantizeLinear and DequantizeLinear (Q/DQ) nodes.
+#ifndef MILLRACE_NET_DETAIL_QDQ_HPP
+#define MILLRACE_NET_DETAIL_QDQ_HPP
+
+#include <cstdint>
+#include <optional>
+
+namespace millrace::inline v1::detail {
+
+inline bool is_quantize(const node& given) noexcept { return given.has(trait::quantizes); }
+inline bool is_dequantize(const node& given) noexcept { return given.has(trait::dequantizes); }
+
+inline element_kind kind_of(const quant_params& params) noexcept {
+  return params.is_signed() ? element_kind::int8 : element_kind::uint8;
+}
+
+/// The output type of a QuantizeLinear that has no zero point.
+inline element_kind default_output_kind(const node& given) {
+  const std::int64_t asked = given.integer("output_dtype", 0);
+  const element_code type = element_code_of(asked == 0 ? 2 : asked);
+  if (!is_byte(type.kind)) fail(errc::unsupported, "type ", type.name);
+  return type.kind;
+}
+
+/// Per-tensor 8-bit parameters; empty for any other quantisation. `kind` is the quantised type to
+/// assume when there is no zero point.
+inline std::optional<quant_params> quant_params_of(const constant* scale,
+                                                   const constant* zero_point, element_kind kind) {
+  if (zero_point != nullptr) kind = zero_point->kind;
+  if (scale == nullptr || scale->floats.size() != 1 || !is_byte(kind) ||
+      (zero_point != nullptr && zero_point->bytes.size() != 1))
+    return std::nullopt;
+  const std::uint8_t zero = zero_point != nullptr ? zero_point->bytes[0] : 0;
+  const bool is_signed = kind == element_kind::int8;
+  return quant_params{
+      {scale->floats[0], is_signed ? std::int32_t{static_cast<std::int8_t>(zero)} : zero},
+      is_signed,
+      "its bytes"};
+}
+
+/// The parameters of a Q/DQ node. `input` is the type of a DequantizeLinear's input.
+inline std::optional<quant_params> quant_params_of(const node& given, const dataflow& flow,
+                                                   element_kind input = element_kind::real) {
+  if (!is_quantize(given) && !is_dequantize(given)) return std::nullopt;
+  const bool has_zero_point = given.input(2) != no_value;
+  if (has_zero_point && !flow.constants[given.input(2)]) return std::nullopt;
+  return on_behalf_of(given, [&] {
+    return quant_params_of(flow.reals(given.input(1)),
+                           has_zero_point ? flow.constants[given.input(2)].get() : nullptr,
+                           is_quantize(given) ? default_output_kind(given) : input);
+  });
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QDQ_HPP
 // Quantised tensors in a plan, and steps that quantise, dequantise, look up or add them.
-#ifndef MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
-#define MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_OPERAND_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_OPERAND_HPP
 
 #include <algorithm>
 #include <cstddef>
@@ -71136,13 +72316,13 @@ dims known_extents(node_call& call, std::size_t index) {
 namespace millrace::inline v1::detail {
 
 /// A uint8 or int8 tensor, with its scale and zero point.
-struct coded {
-  operand bytes;
-  quant_params coding;
+struct quantized_operand {
+  operand data;
+  quant_params params;
 };
 
 /// Scale 1, zero point 0.
-inline quant_params whole_numbers(element_kind kind) {
+inline quant_params identity_quantization(element_kind kind) {
   return {{}, kind == element_kind::int8, "bytes"};
 }
 
@@ -71165,25 +72345,25 @@ operand converted(builder& plan, const operand& x, element_kind kind, std::strin
 }
 
 template <class... OnUse>
-operand dequantized(builder& plan, const coded& x, std::string_view name = "DequantizeLinear") {
+operand dequantized(builder& plan, const quantized_operand& x,
+                    std::string_view name = "DequantizeLinear") {
   return converted<std::uint8_t, float>(
-      plan, x.bytes, element_kind::real, name,
-      [coding = x.coding](const std::uint8_t* from, std::size_t count, float* to) {
-        dispatch([&](auto target) { dequantize_run(target, coding, from, count, to); });
+      plan, x.data, element_kind::real, name,
+      [params = x.params](const std::uint8_t* from, std::size_t count, float* to) {
+        dispatch([&](auto target) { dequantize_run(target, params, from, count, to); });
       });
 }
 
 template <class... OnUse>
-operand rounded_to(builder& plan, const operand& x, const quant_params& coding) {
+operand quantized_to(builder& plan, const operand& x, const quant_params& params) {
   return converted<float, std::uint8_t>(
-      plan, x, kind_of(coding), "QuantizeLinear",
-      [coding](const float* from, std::size_t count, std::uint8_t* to) {
-        dispatch([&](auto target) { quantize_run(target, coding, from, count, to); });
+      plan, x, kind_of(params), "QuantizeLinear",
+      [params](const float* from, std::size_t count, std::uint8_t* to) {
+        dispatch([&](auto target) { quantize_run(target, params, from, count, to); });
       });
 }
 
-template <class... OnUse>
-operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind kind) {
+inline operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind kind) {
   return converted<std::int64_t, std::uint8_t>(
       plan, integers, kind, "Cast",
       [](const std::int64_t* from, std::size_t count, std::uint8_t* to) {
@@ -71193,18 +72373,18 @@ operand wrapped_to_bytes(builder& plan, const operand& integers, element_kind ki
 }
 
 /// Quantises 256 `values` into a lookup table.
-inline lookup_table table_of(const float* values, const quant_params& coding) {
+inline lookup_table quantized_table(const float* values, const quant_params& params) {
   lookup_table table{};
   std::transform(values, values + table.size(), table.begin(),
-                 [&](float value) { return coding.quantize(value); });
+                 [&](float value) { return params.quantize(value); });
   return table;
 }
 
 /// The dequantised value of each of the 256 bit patterns.
-inline std::vector<float> values_of(const quant_params& coding) {
+inline std::vector<float> dequantized_table(const quant_params& params) {
   std::vector<float> values(256);
   for (std::size_t byte = 0; byte < values.size(); ++byte)
-    values[byte] = coding.dequantize(static_cast<std::uint8_t>(byte));
+    values[byte] = params.dequantize(static_cast<std::uint8_t>(byte));
   return values;
 }
 
@@ -71212,15 +72392,15 @@ inline std::vector<float> values_of(const quant_params& coding) {
 /// is set. `values` holds one table, or one for each channel.
 template <class... OnUse>
 operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
-                     const std::optional<quant_params>& coding) {
+                     const std::optional<quant_params>& params) {
   const std::size_t rows = values.size() / 256;
   if (!x.is_byte() || (rows > 1 && (x.rank() < 2 || x.shape[1] != rows))) {
     fail(errc::mismatch, "the input of shape ", shape_text(x.shape), " must be bytes in ", rows,
          " channels");
   }
   std::vector<lookup_table> tables;
-  for (std::size_t row = 0; coding && row < rows; ++row)
-    tables.push_back(table_of(&values[256 * row], *coding));
+  for (std::size_t row = 0; params && row < rows; ++row)
+    tables.push_back(quantized_table(&values[256 * row], *params));
   const axis_order order = rows > 1 ? row_major(x.rank()) : x.order();
   const auto run = [values = std::move(values), tables, rows, count = x.count(),
                     plane = x.count(rows > 1 ? 2 : 0)](const step_context& step) {
@@ -71242,18 +72422,20 @@ operand looked_up_in(builder& plan, const operand& x, std::vector<float> values,
     });
   };
   return plan.compute(
-      operand::packed(coding ? kind_of(*coding) : element_kind::real, x.shape, order),
+      operand::packed(params ? kind_of(*params) : element_kind::real, x.shape, order),
       {laid_out(plan, x, order)}, run, {.may_overwrite = 0});
 }
 
 template <class... OnUse>
-operand recoded(builder& plan, const coded& x, const quant_params& coding) {
-  return x.coding == coding ? x.bytes : looked_up_in(plan, x.bytes, values_of(x.coding), coding);
+operand requantized(builder& plan, const quantized_operand& x, const quant_params& params) {
+  return x.params == params ? x.data
+                            : looked_up_in(plan, x.data, dequantized_table(x.params), params);
 }
 
 /// `left` and `right` have the same shape.
 template <class... OnUse>
-operand bytes_added(builder& plan, const operand& left, const operand& right, const byte_sum& sum) {
+operand quantized_sum(builder& plan, const operand& left, const operand& right,
+                      const quantized_add& sum) {
   const axis_order order = left.order();
   const auto run = [sum, count = left.count()](const step_context& step) {
     step.share(count, 1, [&](index_range part) {
@@ -71271,7 +72453,7 @@ operand bytes_added(builder& plan, const operand& left, const operand& right, co
 
 /// A node that maps its 8-bit input through the table `values`, as `looked_up_in` does.
 template <class... OnUse>
-node table_node(const std::string& name, const std::string& kind, value_id bytes, value_id result,
+node table_node(const std::string& name, const std::string& kind, value_id source, value_id result,
                 const std::vector<float>& values) {
   static constexpr operator_row row{"Lookup",
                                     [](node_call& call) {
@@ -71282,7 +72464,7 @@ node table_node(const std::string& name, const std::string& kind, value_id bytes
                                     trait::takes_bytes};
   return {.name = name,
           .kind = kind,
-          .inputs = {bytes},
+          .inputs = {source},
           .outputs = {result},
           .attributes = {{.name = "table", .numbers = values}},
           .op = &row};
@@ -71296,7 +72478,7 @@ inline const std::vector<float>* table_in(const node& given) {
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_OPERATORS_LEVELS_HPP
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_OPERAND_HPP
 // Prepends pixel normalisation to a graph, as a lookup table that a QuantizeLinear can fuse into.
 #ifndef MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
 #define MILLRACE_NET_DETAIL_PASSES_NORMALIZE_INPUT_HPP
@@ -71382,175 +72564,6 @@ inline void check_scales(const node& given, const dataflow& flow) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_CHECK_SCALES_HPP
-// Drops the nodes and constants that no output depends on.
-#ifndef MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
-#define MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-void remove_unused(dataflow& flow) {
-  std::vector<bool> needed(flow.constants.size());
-  for (const value_id output : flow.output_values) needed[output] = true;
-  const auto is_unused = [&](const node& each) {
-    return std::none_of(each.outputs.begin(), each.outputs.end(),
-                        [&](value_id output) { return output != no_value && needed[output]; });
-  };
-  for (std::size_t index = flow.nodes.size(); index-- > 0;) {
-    if (is_unused(flow.nodes[index])) continue;
-    for (const value_id input : flow.nodes[index].inputs) {
-      if (input != no_value) needed[input] = true;
-    }
-  }
-  std::erase_if(flow.nodes, is_unused);
-  for (value_id value = 0; value < needed.size(); ++value) {
-    if (!needed[value]) flow.constants[value].reset();
-  }
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
-// The producer and the consumers of each tensor in a graph.
-#ifndef MILLRACE_NET_DETAIL_PASSES_USES_HPP
-#define MILLRACE_NET_DETAIL_PASSES_USES_HPP
-
-#include <cstddef>
-#include <optional>
-#include <span>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-class value_uses {
- public:
-  explicit value_uses(const dataflow& flow)
-      : counts_(flow.constants.size()),
-        readers_(flow.constants.size()),
-        makers_(flow.constants.size()) {
-    for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
-      for (const value_id input : flow.nodes[index].inputs) {
-        if (input == no_value) continue;
-        ++counts_[input];
-        readers_[input] = index;
-      }
-      for (const value_id output : flow.nodes[index].outputs) {
-        if (output != no_value) makers_[output] = index;
-      }
-    }
-    for (const value_id output : flow.output_values) ++counts_[output];
-  }
-
-  /// The consumer of `value`, if there is just one and `value` is no graph output. It can be fused.
-  [[nodiscard]] std::optional<std::size_t> only_reader(value_id value) const {
-    return counts_[value] == 1 ? readers_[value] : std::nullopt;
-  }
-
-  /// The number of node inputs and graph outputs that refer to `value`.
-  [[nodiscard]] std::size_t count(value_id value) const { return counts_[value]; }
-
-  [[nodiscard]] std::optional<std::size_t> maker(value_id value) const { return makers_[value]; }
-
-  /// Drops one use of each of `values`, and frees constants with no use left, so that peak memory
-  /// is little more than one copy of the model.
-  void release(std::span<const value_id> values, dataflow& flow) {
-    for (const value_id value : values) {
-      if (value != no_value && --counts_[value] == 0) flow.constants[value].reset();
-    }
-  }
-
- private:
-  std::vector<std::size_t> counts_;
-  std::vector<std::optional<std::size_t>> readers_;
-  std::vector<std::optional<std::size_t>> makers_;
-};
-
-/// Null if `value` is a graph input, a constant or `no_value`.
-inline const node* maker_of(value_id value, const dataflow& flow, const value_uses& uses) {
-  return value != no_value && uses.maker(value) ? &flow.nodes[*uses.maker(value)] : nullptr;
-}
-
-/// The input's quantisation, if `given` is a per-tensor DequantizeLinear.
-inline std::optional<quant_params> dequantized_by(const node& given, const dataflow& flow,
-                                                  const value_uses& uses) {
-  if (!is_dequantize(given)) return std::nullopt;
-  element_kind kind = element_kind::real;
-  if (const node* maker = maker_of(given.inputs[0], flow, uses); maker && is_quantize(*maker)) {
-    if (const auto made = coding_of(*maker, flow)) kind = kind_of(*made);
-  }
-  for (std::size_t i = 0; i < flow.inputs.size() && given.input(2) == no_value; ++i) {
-    if (flow.input_values[i] == given.inputs[0]) kind = flow.inputs[i].kind;
-  }
-  return coding_of(given, flow, kind);
-}
-
-/// The input of a binary node that is not `value`.
-inline value_id other_input(const node& reader, value_id value) {
-  return reader.inputs[reader.inputs[0] == value ? 1 : 0];
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_PASSES_USES_HPP
-// Evaluates every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
-#ifndef MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
-#define MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
-
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <utility>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-void fold_constants(dataflow& flow, const network_options& limits) {
-  remove_unused(flow);
-  // An empty constant takes no memory, so its other dimensions have not been bounded yet.
-  for (const shared_constant& value : flow.constants) {
-    if (value && element_count(value->shape) == 0)
-      require_size_within(value->shape, limits.max_tensor_bytes);
-  }
-  for (node& each : flow.nodes) {
-    if (each.op == nullptr) each.op = find_operator(each.kind);
-  }
-  value_uses uses{flow};
-  builder plan{limits};
-  const auto is_known = [&](value_id input) { return input == no_value || flow.constants[input]; };
-  for (node& each : flow.nodes) {
-    check_scales(each, flow);
-    if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) || each.op->rule == nullptr)
-      continue;
-    std::vector<std::optional<operand>> inputs;
-    inputs.reserve(each.inputs.size());
-    for (const value_id input : each.inputs) {
-      inputs.push_back(input == no_value ? std::nullopt
-                                         : std::optional{operand::of(flow.constants[input])});
-    }
-    on_behalf_of(each, [&] {
-      const std::vector<operand> results = apply_operator(plan, each, std::move(inputs));
-      for (std::size_t i = 0; i < each.outputs.size(); ++i) {
-        if (each.outputs[i] != no_value)
-          flow.constants[each.outputs[i]] = constant_of(plan, results[i]);
-      }
-    });
-    if (is_dequantize(each)) flow.scales[each.outputs[0]] = flow.constants[each.inputs[1]]->floats;
-    if (each.has(trait::moves_only) && flow.scales.contains(each.inputs[0]))
-      flow.scales[each.outputs[0]] = flow.scales[each.inputs[0]];
-    uses.release(each.inputs, flow);
-    each = {};
-  }
-  remove_unused(flow);
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
 // Elementwise formulas on int64. These are scalar loops: integer tensors are mostly small shapes,
 // and Highway has no 64-bit multiply or divide.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_INTEGERS_HPP
@@ -71665,8 +72678,8 @@ inline element_kind result_kind(formula kind, const std::vector<operand>& in) {
 
 /// The output takes the layout of the first non-constant input that has the output's shape.
 template <class... OnUse>
-operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
-                  std::optional<element_kind> gives = {}) {
+operand eltwise(builder& plan, formula kind, std::vector<operand> in,
+                std::optional<element_kind> gives = {}) {
   dims shape;
   for (const operand& each : in) shape = broadcast_shape(shape, each.shape);
   plan.require_size(shape);
@@ -71715,22 +72728,22 @@ operand mapped_by(builder& plan, formula kind, std::vector<operand> in,
 template <class... OnUse>
 operand cast_to(builder& plan, operand value, element_kind kind) {
   if (value.is_byte() && is_byte(kind)) return value.as(kind);
-  if (value.is_byte()) value = dequantized(plan, {value, whole_numbers(value.kind)}, "Cast");
+  if (value.is_byte())
+    value = dequantized(plan, {value, identity_quantization(value.kind)}, "Cast");
   if (is_byte(kind))
     return wrapped_to_bytes(plan,
                             value.is_integer()
                                 ? value
-                                : mapped_by(plan, formula::convert, {value}, element_kind::integer),
+                                : eltwise(plan, formula::convert, {value}, element_kind::integer),
                             kind);
   if (kind == element_kind::boolean && value.kind != kind)
-    return mapped_by(plan, formula::not_equal, {value, operand::scalar(0, value.kind)});
+    return eltwise(plan, formula::not_equal, {value, operand::scalar(0, value.kind)});
   if (value.is_integer() == (kind == element_kind::integer)) return value.as(kind);
-  return mapped_by(plan, formula::convert, {value}, kind);
+  return eltwise(plan, formula::convert, {value}, kind);
 }
 
 /// The vector 0, 1, ..., `count` - 1.
-template <class... OnUse>
-operand counting(builder& plan, std::size_t count, element_kind kind) {
+inline operand counting(builder& plan, std::size_t count, element_kind kind) {
   return plan.compute(operand::packed(kind, {count}), {}, [count, kind](const step_context& step) {
     if (kind == element_kind::integer)
       return std::iota(step.output<std::int64_t>(), step.output<std::int64_t>() + count,
@@ -71769,8 +72782,8 @@ operand unary(node_call& call) {
     if (!call.input().is_integer()) return operand::scalar(fixed);
     return operand::of(constant{{}, integer_list{fixed >= 0x1p63F ? INT64_MAX : truncated(fixed)}});
   };
-  return mapped_by(call.plan, action.kind,
-                   {call.input(), argument(1, action.y), argument(2, action.z)});
+  return eltwise(call.plan, action.kind,
+                 {call.input(), argument(1, action.y), argument(2, action.z)});
 }
 
 /// A left fold of `Kind` over all inputs.
@@ -71778,18 +72791,18 @@ template <formula Kind>
 operand combined(node_call& call) {
   operand result = call.input();
   for (std::size_t i = 1; i < call.inputs.size(); ++i)
-    result = mapped_by(call.plan, Kind, {result, call.input(i)});
+    result = eltwise(call.plan, Kind, {result, call.input(i)});
   return result;
 }
 
 template <formula Kind>
 operand reversed(node_call& call) {
-  return mapped_by(call.plan, Kind, {call.input(1), call.input(0)});
+  return eltwise(call.plan, Kind, {call.input(1), call.input(0)});
 }
 
 template <class... OnUse>
 operand mean(node_call& call) {
-  return mapped_by(
+  return eltwise(
       call.plan, formula::divide,
       {combined<formula::add>(call), operand::scalar(static_cast<float>(call.inputs.size()))});
 }
@@ -71801,42 +72814,42 @@ operand power(node_call& call) {
       base.is_integer() && call.input(1).is_integer() ? element_kind::integer : element_kind::real;
   return cast_to(
       call.plan,
-      mapped_by(call.plan, formula::power,
-                {cast_to(call.plan, base, common), cast_to(call.plan, call.input(1), common)}),
+      eltwise(call.plan, formula::power,
+              {cast_to(call.plan, base, common), cast_to(call.plan, call.input(1), common)}),
       base.kind);
 }
 
 template <class... OnUse>
 operand mod(node_call& call) {
-  return mapped_by(call.plan, call.subject.flag("fmod") ? formula::remainder : formula::modulo,
-                   call.all_inputs());
+  return eltwise(call.plan, call.subject.flag("fmod") ? formula::remainder : formula::modulo,
+                 call.all_inputs());
 }
 
 template <formula Kind>
 operand applied(node_call& call) {
-  return mapped_by(call.plan, Kind, call.all_inputs());
+  return eltwise(call.plan, Kind, call.all_inputs());
 }
 
 template <class... OnUse>
 operand reciprocal(node_call& call) {
-  return mapped_by(call.plan, formula::divide, {operand::scalar(1), call.reals()});
+  return eltwise(call.plan, formula::divide, {operand::scalar(1), call.reals()});
 }
 
 template <class... OnUse>
 operand negation(node_call& call) {
-  return mapped_by(call.plan, formula::equal, {call.reals(), operand::scalar(0)});
+  return eltwise(call.plan, formula::equal, {call.reals(), operand::scalar(0)});
 }
 
 template <class... OnUse>
 operand is_nan(node_call& call) {
-  return mapped_by(call.plan, formula::not_equal, {call.input(), call.input()});
+  return eltwise(call.plan, formula::not_equal, {call.input(), call.input()});
 }
 
 template <class... OnUse>
 operand softsign(node_call& call) {
-  const operand size = mapped_by(call.plan, formula::abs, {call.reals()});
-  return mapped_by(call.plan, formula::divide,
-                   {call.input(), mapped_by(call.plan, formula::add, {size, operand::scalar(1)})});
+  const operand size = eltwise(call.plan, formula::abs, {call.reals()});
+  return eltwise(call.plan, formula::divide,
+                 {call.input(), eltwise(call.plan, formula::add, {size, operand::scalar(1)})});
 }
 
 /// Cast and CastLike. The importer gives CastLike the attribute "to", for narrow types.
@@ -71846,8 +72859,8 @@ operand cast(node_call& call) {
                       call.has(1) ? call.input(1).kind : cast_target(call.subject));
   const element_code type = element_code_of(call.subject.integer("to", 0));
   if (!type.is_narrow() || type.kind != x.kind) return x;
-  return mapped_by(call.plan, formula::narrow,
-                   {x, operand::scalar(type.name == "bfloat16" ? 1 : 0, x.kind)});
+  return eltwise(call.plan, formula::narrow,
+                 {x, operand::scalar(type.name == "bfloat16" ? 1 : 0, x.kind)});
 }
 
 }  // namespace op
@@ -71855,6 +72868,41 @@ operand cast(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_ELEMENTWISE_HPP
+// The activation that a layer applies to its own outputs, in the form that its kernels take.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_POST_OP_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_POST_OP_HPP
+
+#include <cstddef>
+#include <optional>
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+struct post_op {
+  /// Kernels clamp in registers. Any other formula rewrites what they have stored, through `this`.
+  [[nodiscard]] activation as_last_step() const {
+    if (!function) return {};
+    if (function->kind == formula::clamp) return {.low = function->y, .high = function->z};
+    return {.rewrite = *this, .rewrites_anything = true};
+  }
+
+  void operator()(const output_block& done) const {
+    const auto pitch = static_cast<std::ptrdiff_t>(done.step);
+    const bool is_one_run = done.count == done.step;
+    const element_block block{{{{done.first, 1, pitch}, {&function->y}, {&function->z}}},
+                              done.first,
+                              pitch,
+                              is_one_run ? 1 : done.channels.count,
+                              done.count * (is_one_run ? done.channels.count : 1)};
+    dispatch([&](auto target) { map_block(target, function->kind, block); });
+  }
+
+  std::optional<pointwise> function;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_POST_OP_HPP
 // A convolution, transposed convolution or linear layer with packed weights, and its post-ops.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_LAYER_HPP
@@ -71910,7 +72958,7 @@ struct transposed_axis {
 
 struct layer {
   /// Exactly one of the next four is set.
-  std::shared_ptr<const packed_layer<>> packed = {};
+  std::shared_ptr<const packed_layer> packed = {};
   std::shared_ptr<const nhwc_layer> nhwc = {};
   std::shared_ptr<const quantized_layer<>> quantized = {};
   std::shared_ptr<const nhwc_int8_layer> nhwc_int8 = {};
@@ -71931,10 +72979,10 @@ struct layer {
 };
 
 /// The nodes fused into a layer, which it applies as it stores its outputs.
-struct layer_ending {
+struct layer_post_ops {
   std::optional<operand> residual = {};
-  std::optional<pointwise> then = {};
-  requantization rounding = {};  ///< For an int8 layer.
+  std::optional<pointwise> eltwise_op = {};
+  requantization requant = {};  ///< For an int8 layer.
   shared_constant post_bias = {};
   element_kind kind = element_kind::real;
 };
@@ -71947,6 +72995,15 @@ class layer_call {
       : plan_{plan},
         action_{action},
         sizes_{action.spatial_axes == 0 ? fit_tokens(input) : fit_images(input)} {}
+
+  [[nodiscard]] const call_geometry& sizes() const noexcept { return sizes_; }
+  [[nodiscard]] const operand& input() const noexcept { return input_; }
+  [[nodiscard]] std::size_t input_pitch() const noexcept { return input_pitch_; }
+
+  /// In floats, and with no memory yet.
+  [[nodiscard]] operand output() const {
+    return operand::packed(element_kind::real, output_.shape, order_);
+  }
 
   /// Whether the layer can add `residual` to its outputs as it stores them.
   [[nodiscard]] bool can_add(const operand& residual) const {
@@ -71963,28 +73020,14 @@ class layer_call {
     return !action_.transposed && addend.shape == wanted;
   }
 
-  operand run(const layer_ending& ending) const {
+  operand run(const layer_post_ops& post_ops) const {
     std::vector inputs{input_};
-    if (ending.residual) inputs.push_back(laid_out(plan_, *ending.residual, order_));
+    if (post_ops.residual) inputs.push_back(laid_out(plan_, *post_ops.residual, order_));
     const auto kernel = [action = action_, sizes = sizes_, input_pitch = input_pitch_,
-                         then = ending.then, rounding = ending.rounding,
-                         kept = ending.post_bias](const step_context& step) {
-      const auto rewrite = [&](const output_block& done) {
-        const auto pitch = static_cast<std::ptrdiff_t>(done.step);
-        const bool is_one_run = done.count == done.step;
-        const element_block block{{{{done.first, 1, pitch}, {&then->y}, {&then->z}}},
-                                  done.first,
-                                  pitch,
-                                  is_one_run ? 1 : done.channels.count,
-                                  done.count * (is_one_run ? done.channels.count : 1)};
-        dispatch([&](auto target) { map_block(target, then->kind, block); });
-      };
-      activation last_step;
-      if (then && then->kind == formula::clamp) {
-        last_step = {.low = then->y, .high = then->z};
-      } else if (then) {
-        last_step = {.rewrite = rewrite, .rewrites_anything = true};
-      }
+                         eltwise_op = post_op<OnUse...>{post_ops.eltwise_op},
+                         requant = post_ops.requant,
+                         kept = post_ops.post_bias](const step_context& step) {
+      const activation last_step = eltwise_op.as_last_step();
       const void* addend = step.inputs.size() > 1 ? step.input<void>(1) : nullptr;
       const conv_buffers floats{step.input(), static_cast<const float*>(addend), step.output()};
       if (action.nhwc)
@@ -71992,16 +73035,16 @@ class layer_call {
       if (action.packed) return run_layer(*action.packed, sizes, floats, last_step, step.threads);
       const int8_buffers bytes{step.input<void>(), addend, step.result};
       if (action.nhwc_int8)
-        return action.nhwc_int8->run(sizes, bytes, input_pitch, last_step, rounding, step.threads);
-      run_layer(*action.quantized, sizes, bytes, last_step, rounding, step.threads);
+        return action.nhwc_int8->run(sizes, bytes, input_pitch, last_step, requant, step.threads);
+      run_layer(*action.quantized, sizes, bytes, last_step, requant, step.threads);
     };
     step_details details{
         .layer = [action = action_, sizes = sizes_, input_pitch = input_pitch_](const void* input) {
           return plan_for(action, sizes, static_cast<const float*>(input), input_pitch);
         }};
-    if (ending.residual) details.may_overwrite = 1;
-    const operand result =
-        plan_.compute(operand::packed(ending.kind, output_.shape, order_), inputs, kernel, details);
+    if (post_ops.residual) details.may_overwrite = 1;
+    const operand result = plan_.compute(operand::packed(post_ops.kind, output_.shape, order_),
+                                         inputs, kernel, details);
     return action_.transposed ? interleaved(result) : result;
   }
 
@@ -72010,7 +73053,7 @@ class layer_call {
   static conv_plan plan_for(const layer& action, const call_geometry& sizes, const float* input,
                             std::size_t input_pitch) {
     if (action.quantized) return plan_of(*action.quantized, sizes);
-    if (action.nhwc_int8) return action.nhwc_int8->plan(sizes);
+    if (action.nhwc_int8) return action.nhwc_int8->plan(sizes, input, input_pitch);
     const input_runs values =
         input != nullptr ? input_runs::of(input, sizes.in, input_pitch) : input_runs{};
     if (action.packed) return plan_of(*action.packed, sizes, values);
@@ -72029,7 +73072,7 @@ class layer_call {
     if (nearest_pixels != order_.rend() && input.strides[*nearest_pixels] > 0)
       wider[channel_axis] =
           std::max(wider[channel_axis], static_cast<std::size_t>(input.strides[*nearest_pixels]));
-    const bool is_slice = input.lies_like(operand::packed(input.kind, wider, order_));
+    const bool is_slice = input.has_strides_of(operand::packed(input.kind, wider, order_));
     input_ = is_slice ? input : laid_out(plan_, input, order_);
     input_pitch_ = (is_slice ? wider : input.shape)[channel_axis];
   }
@@ -72132,12 +73175,17 @@ class layer_call {
 
 namespace millrace::inline v1::detail {
 
-/// Whether `given` is a convolution, or a product with a constant matrix.
-inline bool is_layer(const node& given, const dataflow& flow) {
+/// Whether `given` is a convolution, or a product with `weights` that are a constant matrix.
+inline bool is_layer(const node& given, const constant* weights) {
   if (given.has(trait::convolves | trait::deconvolves)) return true;
   if (!given.has(trait::multiplies_matrices) || given.flag("transA")) return false;
-  const constant* weights = flow.reals(given.inputs[1]);
-  return weights != nullptr && weights->shape.size() == 2 && !weights->floats.empty();
+  return weights != nullptr && weights->shape.size() == 2 && element_count(weights->shape) != 0;
+}
+
+inline bool is_layer(const node& given, const dataflow& flow) {
+  const value_id weights = given.input(1);
+  return is_layer(
+      given, flow.deferred.contains(weights) ? flow.constants[weights].get() : flow.reals(weights));
 }
 
 class layer_form {
@@ -72149,43 +73197,43 @@ class layer_form {
                                           : read_window(given, weights);
   }
 
-  [[nodiscard]] layer_geometry geometry() const { return {shape_, options_}; }
+  [[nodiscard]] layer_geometry geometry() const { return {oihw, options}; }
 
  protected:
-  layer layer_;
-  conv_options options_;
-  shape4 shape_ = {};  ///< OIHW, whatever the node's own order.
+  layer made;
+  conv_options options;
+  shape4 oihw = {};  ///< The weights' shape, whatever the node's own order.
 
  private:
   void read_matrix(const node& given, const dims& weights) {
-    layer_.matrix_input = given.has(trait::has_addend) && !given.flag("any_rank");
-    shape_ = {weights[0], weights[1], 1, 1};
-    if (!given.flag("transB")) std::swap(shape_[0], shape_[1]);
+    made.matrix_input = given.has(trait::has_addend) && !given.flag("any_rank");
+    oihw = {weights[0], weights[1], 1, 1};
+    if (!given.flag("transB")) std::swap(oihw[0], oihw[1]);
   }
 
   void read_window(const node& given, const dims& weights) {
     const window_attributes window{given, std::max<std::size_t>(weights.size(), 3) - 2};
-    layer_.spatial_axes = weights.size() < 3 ? 2 : window.axes;
-    layer_.padding = window.rule;
-    shape_ = as_images(weights, layer_.spatial_axes, "the weights");
+    made.spatial_axes = weights.size() < 3 ? 2 : window.axes;
+    made.padding = window.rule;
+    oihw = as_images(weights, made.spatial_axes, "the weights");
     const pool_options& steps = window.options;
     if (!given.integers("kernel_shape").empty() &&
-        (steps.size.y != shape_[2] || steps.size.x != shape_[3])) {
+        (steps.size.y != oihw[2] || steps.size.x != oihw[3])) {
       fail(errc::corrupt, "kernel_shape differs from the weights' ", shape_text(weights));
     }
-    options_ = {steps.stride, steps.padding, steps.dilation,
-                static_cast<std::size_t>(given.integer("group", 1))};
+    options = {steps.stride, steps.padding, steps.dilation,
+               static_cast<std::size_t>(given.integer("group", 1))};
     if (given.has(trait::convolves)) return;
-    const layer_geometry forward{shape_, options_};
-    shape_[0] = forward.groups * forward.channels;
-    shape_[1] = forward.rows;
+    const layer_geometry forward{oihw, options};
+    oihw[0] = forward.groups * forward.channels;
+    oihw[1] = forward.rows;
     const window_step extra = window.pair(given.integers("output_padding"), 0);
-    layer_.transposed = {{{forward.y, extra.y}, {forward.x, extra.x}}};
+    made.transposed = {{{forward.y, extra.y}, {forward.x, extra.x}}};
     if (const integer_list sizes = given.integers("output_shape"); !sizes.empty()) {
       const window_step lengths =
           window.pair(std::span{sizes}.last(std::min(sizes.size(), window.axes)), 1);
-      (*layer_.transposed)[0].length = lengths.y;
-      (*layer_.transposed)[1].length = lengths.x;
+      (*made.transposed)[0].length = lengths.y;
+      (*made.transposed)[1].length = lengths.x;
     }
   }
 };
@@ -72193,6 +73241,206 @@ class layer_form {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_LAYER_FORM_HPP
+// Drops the nodes and constants that no output depends on.
+#ifndef MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
+#define MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+inline void remove_unused(dataflow& flow) {
+  std::vector<bool> needed(flow.constants.size());
+  for (const value_id output : flow.output_values) needed[output] = true;
+  const auto is_unused = [&](const node& each) {
+    return std::none_of(each.outputs.begin(), each.outputs.end(),
+                        [&](value_id output) { return output != no_value && needed[output]; });
+  };
+  for (std::size_t index = flow.nodes.size(); index-- > 0;) {
+    if (is_unused(flow.nodes[index])) continue;
+    for (const value_id input : flow.nodes[index].inputs) {
+      if (input != no_value) needed[input] = true;
+    }
+  }
+  std::erase_if(flow.nodes, is_unused);
+  for (value_id value = 0; value < needed.size(); ++value) {
+    if (!needed[value]) flow.constants[value].reset();
+  }
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_REMOVE_UNUSED_HPP
+// The producer and the consumers of each tensor in a graph.
+#ifndef MILLRACE_NET_DETAIL_PASSES_USES_HPP
+#define MILLRACE_NET_DETAIL_PASSES_USES_HPP
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+class value_uses {
+ public:
+  explicit value_uses(const dataflow& flow)
+      : counts_(flow.constants.size()),
+        consumers_(flow.constants.size()),
+        producers_(flow.constants.size()) {
+    for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
+      for (const value_id input : flow.nodes[index].inputs) {
+        if (input == no_value) continue;
+        ++counts_[input];
+        consumers_[input] = index;
+      }
+      for (const value_id output : flow.nodes[index].outputs) {
+        if (output != no_value) producers_[output] = index;
+      }
+    }
+    for (const value_id output : flow.output_values) ++counts_[output];
+  }
+
+  /// The consumer of `value`, if there is just one and `value` is no graph output. It can be fused.
+  [[nodiscard]] std::optional<std::size_t> only_consumer(value_id value) const {
+    return counts_[value] == 1 ? consumers_[value] : std::nullopt;
+  }
+
+  /// The number of node inputs and graph outputs that refer to `value`.
+  [[nodiscard]] std::size_t count(value_id value) const { return counts_[value]; }
+
+  [[nodiscard]] std::optional<std::size_t> producer(value_id value) const {
+    return producers_[value];
+  }
+
+  /// Drops one use of each of `values`, and frees constants with no use left, so that peak memory
+  /// is little more than one copy of the model.
+  void release(std::span<const value_id> values, dataflow& flow) {
+    for (const value_id value : values) {
+      if (value != no_value && --counts_[value] == 0) flow.constants[value].reset();
+    }
+  }
+
+ private:
+  std::vector<std::size_t> counts_;
+  std::vector<std::optional<std::size_t>> consumers_;
+  std::vector<std::optional<std::size_t>> producers_;
+};
+
+/// Null if `value` is a graph input, a constant or `no_value`.
+inline const node* producer_of(value_id value, const dataflow& flow, const value_uses& uses) {
+  return value != no_value && uses.producer(value) ? &flow.nodes[*uses.producer(value)] : nullptr;
+}
+
+/// The input's quantisation, if `given` is a per-tensor DequantizeLinear.
+inline std::optional<quant_params> dequantized_by(const node& given, const dataflow& flow,
+                                                  const value_uses& uses) {
+  if (!is_dequantize(given)) return std::nullopt;
+  element_kind kind = element_kind::real;
+  if (const node* producer = producer_of(given.inputs[0], flow, uses);
+      producer && is_quantize(*producer)) {
+    if (const auto made = quant_params_of(*producer, flow)) kind = kind_of(*made);
+  }
+  for (std::size_t i = 0; i < flow.inputs.size() && given.input(2) == no_value; ++i) {
+    if (flow.input_values[i] == given.inputs[0]) kind = flow.inputs[i].kind;
+  }
+  return quant_params_of(given, flow, kind);
+}
+
+/// The input of a binary node that is not `value`.
+inline value_id other_input(const node& consumer, value_id value) {
+  return consumer.inputs[consumer.inputs[0] == value ? 1 : 0];
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_USES_HPP
+// Evaluates every node whose inputs are all constants, such as a pruning mask or a LoRA's product.
+#ifndef MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
+#define MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// The outputs of `given`. An input or output that is left out is null.
+inline std::vector<shared_constant> evaluate_node(builder& plan, const node& given,
+                                                  const std::vector<shared_constant>& inputs) {
+  std::vector<std::optional<operand>> operands;
+  operands.reserve(inputs.size());
+  for (const shared_constant& input : inputs)
+    operands.push_back(input ? std::optional{operand::of(input)} : std::nullopt);
+  return on_behalf_of(given, [&] {
+    const std::vector<operand> results = apply_operator(plan, given, std::move(operands));
+    std::vector<shared_constant> outputs(given.outputs.size());
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (given.outputs[i] != no_value) outputs[i] = constant_of(plan, results[i]);
+    }
+    return outputs;
+  });
+}
+
+/// Whether `given`, whose inputs are constants, is a DequantizeLinear of just one layer's weights.
+inline bool dequantizes_weights(const node& given, const dataflow& flow, const value_uses& uses) {
+  const auto consumer = is_dequantize(given) ? uses.only_consumer(given.outputs[0]) : std::nullopt;
+  return consumer && flow.nodes[*consumer].input(1) == given.outputs[0] &&
+         is_layer(flow.nodes[*consumer], flow.constants[given.inputs[0]].get());
+}
+
+template <class... OnUse>
+void fold_constants(dataflow& flow, const network_options& limits) {
+  remove_unused(flow);
+  // An empty constant takes no memory, so its other dimensions have not been bounded yet.
+  for (const shared_constant& value : flow.constants) {
+    if (value && element_count(value->shape) == 0)
+      require_size_within(value->shape, limits.max_tensor_bytes);
+  }
+  for (node& each : flow.nodes) {
+    if (each.op == nullptr) each.op = find_operator(each.kind);
+  }
+  value_uses uses{flow};
+  builder plan{limits};
+  const auto is_known = [&](value_id input) { return input == no_value || flow.constants[input]; };
+  for (node& each : flow.nodes) {
+    check_scales(each, flow);
+    if (!std::all_of(each.inputs.begin(), each.inputs.end(), is_known) || each.op->rule == nullptr)
+      continue;
+    std::vector<shared_constant> inputs;
+    inputs.reserve(each.inputs.size());
+    for (const value_id input : each.inputs) {
+      flow.dequantize(input);
+      inputs.push_back(input == no_value ? nullptr : flow.constants[input]);
+    }
+    if (dequantizes_weights(each, flow, uses)) {
+      flow.constants[each.outputs[0]] = inputs[0];
+      flow.deferred[each.outputs[0]] = [each, inputs, limits] {
+        builder own_plan{limits};
+        return evaluate_node(own_plan, each, inputs)[0];
+      };
+    } else {
+      const std::vector<shared_constant> results = evaluate_node(plan, each, inputs);
+      for (std::size_t i = 0; i < each.outputs.size(); ++i) {
+        if (each.outputs[i] != no_value) flow.constants[each.outputs[i]] = results[i];
+      }
+    }
+    if (is_dequantize(each)) flow.scales[each.outputs[0]] = flow.constants[each.inputs[1]]->floats;
+    if (each.has(trait::moves_only) && flow.scales.contains(each.inputs[0]))
+      flow.scales[each.outputs[0]] = flow.scales[each.inputs[0]];
+    uses.release(each.inputs, flow);
+    each = {};
+  }
+  remove_unused(flow);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PASSES_FOLD_CONSTANTS_HPP
 // Chooses between NCHW, which the sparse kernel needs, and NHWC, in which dense weights run best.
 #ifndef MILLRACE_NET_DETAIL_PASSES_CHOOSE_LAYOUT_HPP
 #define MILLRACE_NET_DETAIL_PASSES_CHOOSE_LAYOUT_HPP
@@ -72207,19 +73455,19 @@ namespace millrace::inline v1::detail {
 
 /// The share of zeros to expect in `value`: about half after a ReLU, in a trained network.
 inline double expected_zeros(value_id value, const dataflow& flow, const value_uses& uses) {
-  const node* maker = maker_of(value, flow, uses);
-  const auto function = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
+  const node* producer = producer_of(value, flow, uses);
+  const auto function = producer != nullptr ? pointwise_of(*producer) : std::nullopt;
   return function && function->kind == formula::clamp && function->y == 0 ? 0.5 : 0;
 }
 
 /// Whether the producer of `value` has any of `traits`.
 inline bool is_made_by(trait traits, value_id value, const dataflow& flow, const value_uses& uses) {
-  const node* maker = maker_of(value, flow, uses);
-  return maker != nullptr && maker->has(traits);
+  const node* producer = producer_of(value, flow, uses);
+  return producer != nullptr && producer->has(traits);
 }
 
 /// Whether `given` works on quantised tensors in a way that is quick only in NCHW.
-inline bool needs_nchw_bytes(const node& given, const dataflow& flow, const value_uses& uses) {
+inline bool needs_nchw_int8(const node& given, const dataflow& flow, const value_uses& uses) {
   const bool needs_planes = given.has(trait::concatenates | trait::resizes | trait::deconvolves) ||
                             (given.has(trait::pools) && given.has(trait::averages)) ||
                             (given.has(trait::multiplies_matrices) && !is_layer(given, flow));
@@ -72228,16 +73476,15 @@ inline bool needs_nchw_bytes(const node& given, const dataflow& flow, const valu
          });
 }
 
-template <class... OnUse>
-layout_costs layout_costs_of(const node& given, const dataflow& flow, const value_uses& uses) {
-  const constant& weights = *flow.reals(given.inputs[1]);
+inline layout_costs layout_costs_of(const node& given, const constant& weights,
+                                    const dataflow& flow, const value_uses& uses) {
   const layer_geometry geometry = on_behalf_of(given, [&] {
     return layer_form{given, weights.shape}.geometry();
   });
   const auto scales = flow.scales.find(given.inputs[1]);
   const bool has_scales = scales != flow.scales.end() && !scales->second.empty();
   if (!is_made_by(trait::dequantizes, given.inputs[0], flow, uses) ||
-      !(has_scales || given.flag("round_weights")))
+      !(has_scales || given.flag("quantize_weights")))
     return estimate_layouts(geometry, weights.floats, expected_zeros(given.inputs[0], flow, uses));
   // Only a zero point lets a weight be more than 128 times its scale.
   const auto is_beyond_int8 = [limit = has_scales ? 128.5F * std::ranges::max(scales->second) : 0](
@@ -72249,15 +73496,15 @@ layout_costs layout_costs_of(const node& given, const dataflow& flow, const valu
 /// For each node, whether it is a layer that is to run channels-last. The network takes the layout
 /// in which its layers are faster on the whole. In a channels-last network, a layer stays NCHW if
 /// that repays transposing its input and output.
-template <class... OnUse>
-std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& uses) {
+inline std::vector<bool> choose_channels_last(const dataflow& flow, const value_uses& uses) {
   std::vector<bool> chosen(flow.nodes.size());
   double gain = 0;
   for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
     const node& each = flow.nodes[index];
-    if (needs_nchw_bytes(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
-    if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
-    const auto [nchw, nhwc, transposing] = layout_costs_of<OnUse...>(each, flow, uses);
+    if (needs_nchw_int8(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
+    const shared_constant weights = is_layer(each, flow) ? flow.weights(each.inputs[1]) : nullptr;
+    if (!weights) continue;
+    const auto [nchw, nhwc, transposing] = layout_costs_of(each, *weights, flow, uses);
     chosen[index] = nhwc < nchw + transposing;
     gain += nchw - std::min(nhwc, nchw + transposing);
   }
@@ -72294,7 +73541,7 @@ class layer_weights : layer_form {
       const layer_geometry sizes = geometry();
       take_transposed(weights.floats, sizes.groups, sizes.channels, sizes.rows, sizes.taps());
     }
-    bias_.resize(shape_[0]);
+    bias_.resize(oihw[0]);
   }
 
   void scale(float factor) {
@@ -72303,23 +73550,23 @@ class layer_weights : layer_form {
   }
 
   /// Makes this an int8 layer by quantising the weights.
-  void round(const quant_params& input) { take(quantize_weights(weights_, shape_[0]), input); }
+  void round(const quant_params& input) { take(quantize_weights(weights_, oihw[0]), input); }
 
   /// Makes this an int8 layer losslessly, if each output channel's weights are 8-bit multiples of
   /// its scale. Otherwise the layer stays float32.
   void recover(std::span<const float> scales, const quant_params& input) {
     integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
-    const std::size_t columns = weights_.size() / shape_[0];
-    for (std::size_t row = 0; row < shape_[0]; ++row) {
+    const std::size_t columns = weights_.size() / oihw[0];
+    for (std::size_t row = 0; row < oihw[0]; ++row) {
       const float scale = found.scales.emplace_back(scales[row % scales.size()]);
       float lowest = 0;
       float highest = 0;
       for (std::size_t i = row * columns; i < (row + 1) * columns; ++i) {
-        const float level = std::rint(weights_[i] / scale);
-        lowest = std::min(lowest, level);
-        highest = std::max(highest, level);
-        if (!(highest - lowest <= 255 && level * scale == weights_[i])) return;
-        found.values[i] = static_cast<std::int16_t>(level);
+        const float quantized = std::rint(weights_[i] / scale);
+        lowest = std::min(lowest, quantized);
+        highest = std::max(highest, quantized);
+        if (!(highest - lowest <= 255 && quantized * scale == weights_[i])) return;
+        found.values[i] = static_cast<std::int16_t>(quantized);
       }
     }
     take(std::move(found), input);
@@ -72328,16 +73575,15 @@ class layer_weights : layer_form {
   [[nodiscard]] bool is_int8() const noexcept { return input_.has_value(); }
 
   void set_bias(const constant& bias) {
-    if (bias.shape != dims{shape_[0]})
+    if (bias.shape != dims{oihw[0]})
       fail(errc::mismatch, "the bias has shape ", shape_text(bias.shape), ", but must have (",
-           shape_[0], ")");
+           oihw[0], ")");
     bias_ = bias.floats;
   }
 
   /// Folds in a batch norm over the layer's output channels. Returns false for any other.
   bool fold(const channel_affine& norm) {
-    if ((layer_.spatial_axes == 0 && !layer_.matrix_input) || norm.size() != bias_.size())
-      return false;
+    if ((made.spatial_axes == 0 && !made.matrix_input) || norm.size() != bias_.size()) return false;
     norm.apply(weights_, bias_);
     return true;
   }
@@ -72366,35 +73612,35 @@ class layer_weights : layer_form {
 
   [[nodiscard]] layer pack(std::optional<kernel_kind> forced, bool channels_last,
                            std::size_t threads, std::size_t max_bytes) && {
-    if (layer_.transposed) split_into_phases(max_bytes);
+    if (made.transposed) split_into_phases(max_bytes);
     if (input_) {
-      layer_.input_kind = kind_of(*input_);
-      const integer_weights integers{std::move(levels_), std::move(weights_)};
+      made.input_kind = kind_of(*input_);
+      const integer_weights integers{std::move(quantized_), std::move(weights_)};
       if (channels_last) {
-        layer_.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
+        made.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
       } else {
-        layer_.quantized = pack_layer(geometry(), integers, bias_, *input_, forced, threads);
+        made.quantized = pack_layer(geometry(), integers, bias_, *input_, forced, threads);
       }
     } else if (channels_last) {
-      layer_.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
+      made.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
     } else {
-      layer_.packed = pack_layer(geometry(), weights_.data(), bias_, forced, threads);
+      made.packed = pack_layer(geometry(), weights_.data(), bias_, forced, threads);
     }
-    return layer_;
+    return made;
   }
 
  private:
   void take(integer_weights weights, const quant_params& input) {
-    levels_ = std::move(weights.values);
+    quantized_ = std::move(weights.values);
     weights_ = std::move(weights.scales);
     input_ = input;
   }
 
   [[nodiscard]] bool is_per_channel(const constant& values) const {
-    dims per_channel(layer_.spatial_axes + 1, 1);
+    dims per_channel(made.spatial_axes + 1, 1);
     per_channel[0] = bias_.size();
     dims with_batch = per_channel;
-    if (layer_.spatial_axes != 0 || layer_.matrix_input) with_batch.insert(with_batch.begin(), 1);
+    if (made.spatial_axes != 0 || made.matrix_input) with_batch.insert(with_batch.begin(), 1);
     return values.shape == per_channel || values.shape == with_batch ||
            (values.floats.size() == 1 && values.shape.size() <= with_batch.size());
   }
@@ -72420,9 +73666,9 @@ class layer_weights : layer_form {
 
   /// Rewrites the weights as those of the plain convolution that `transposed_axis` describes.
   void split_into_phases(std::size_t max_bytes) {
-    const auto& [y, x] = *layer_.transposed;
-    const dims sizes{shape_[0], y.window.stride, x.window.stride,
-                     shape_[1], y.plain_taps(),  x.plain_taps()};
+    const auto& [y, x] = *made.transposed;
+    const dims sizes{oihw[0], y.window.stride, x.window.stride,
+                     oihw[1], y.plain_taps(),  x.plain_taps()};
     require_size_within(sizes, max_bytes);
     const auto repeat = [&](std::vector<float>& list) {
       std::vector<float> repeated;
@@ -72432,34 +73678,34 @@ class layer_weights : layer_form {
     repeat(bias_);
     if (input_) {
       repeat(weights_);
-      levels_ = phased(levels_, sizes);
+      quantized_ = phased(quantized_, sizes);
     } else {
       weights_ = phased(weights_, sizes);
     }
-    shape_ = {bias_.size(), shape_[1], sizes[4], sizes[5]};
-    options_ = {.groups = options_.groups};
+    oihw = {bias_.size(), oihw[1], sizes[4], sizes[5]};
+    options = {.groups = options.groups};
   }
 
   template <class Weight>
   [[nodiscard]] std::vector<Weight> phased(const std::vector<Weight>& weights,
                                            const dims& sizes) const {
-    const auto& [y, x] = *layer_.transposed;
+    const auto& [y, x] = *made.transposed;
     std::vector<Weight> result(element_count(sizes));
     for (std::size_t i = 0; i < weights.size(); ++i) {
-      const std::size_t across = i % shape_[3] * x.window.dilation;
-      const std::size_t down = i / shape_[3] % shape_[2] * y.window.dilation;
-      const std::size_t pair = i / shape_[3] / shape_[2];
+      const std::size_t across = i % oihw[3] * x.window.dilation;
+      const std::size_t down = i / oihw[3] % oihw[2] * y.window.dilation;
+      const std::size_t pair = i / oihw[3] / oihw[2];
       const std::size_t row =
-          (pair / shape_[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
+          (pair / oihw[1] * sizes[1] + down % sizes[1]) * sizes[2] + across % sizes[2];
       const std::size_t tap =
           (sizes[4] - 1 - down / sizes[1]) * sizes[5] + sizes[5] - 1 - across / sizes[2];
-      result[(row * shape_[1] + pair % shape_[1]) * sizes[4] * sizes[5] + tap] = weights[i];
+      result[(row * oihw[1] + pair % oihw[1]) * sizes[4] * sizes[5] + tap] = weights[i];
     }
     return result;
   }
 
   std::vector<float> weights_;  ///< For an int8 layer, the scales of `quantized_`.
-  std::vector<std::int16_t> levels_;
+  std::vector<std::int16_t> quantized_;
   std::optional<quant_params> input_;
   std::vector<float> bias_;
 };
@@ -72486,13 +73732,14 @@ class layer_packer {
  public:
   static void run(dataflow& flow, const compile_settings& settings) {
     layer_packer packer{flow};
-    const std::vector<bool> channels_last =
-        settings.forced ? std::vector<bool>(flow.nodes.size())
-                        : choose_channels_last<OnUse...>(flow, packer.uses_);
+    const std::vector<bool> channels_last = settings.forced
+                                                ? std::vector<bool>(flow.nodes.size())
+                                                : choose_channels_last(flow, packer.uses_);
     for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
       node& each = flow.nodes[index];
-      if (is_layer(each, flow))
-        on_behalf_of(each, [&] { packer.pack(each, channels_last[index], settings); });
+      if (!is_layer(each, flow)) continue;
+      flow.dequantize(each.inputs[1]);
+      on_behalf_of(each, [&] { packer.pack(each, channels_last[index], settings); });
     }
     remove_unused(flow);
   }
@@ -72518,12 +73765,12 @@ class layer_packer {
     }
     uses_.release(std::span{given.inputs}.subspan(1), flow_);
     given.inputs = {(dequantizer != nullptr ? *dequantizer : given).inputs[0]};
-    while (const auto index = uses_.only_reader(given.outputs[0])) {
-      node& reader = flow_.nodes[*index];
-      if (!on_behalf_of(reader, [&] { return fold_into(weights, reader, given.outputs[0]); }))
+    while (const auto index = uses_.only_consumer(given.outputs[0])) {
+      node& consumer = flow_.nodes[*index];
+      if (!on_behalf_of(consumer, [&] { return fold_into(weights, consumer, given.outputs[0]); }))
         break;
-      uses_.release(reader.inputs, flow_);
-      given.outputs = std::exchange(reader, {}).outputs;
+      uses_.release(consumer.inputs, flow_);
+      given.outputs = std::exchange(consumer, {}).outputs;
     }
     given.packed = std::make_shared<const layer>(std::move(weights).pack(
         settings.forced, channels_last, settings.threads, settings.limits.max_tensor_bytes));
@@ -72531,29 +73778,29 @@ class layer_packer {
 
   /// A layer is int8 if its input and weights are. Returns the DequantizeLinear that it bypasses.
   const node* try_int8(const node& given, layer_weights<>& weights) const {
-    const node* maker = maker_of(given.inputs[0], flow_, uses_);
-    const auto input = maker != nullptr ? dequantized_by(*maker, flow_, uses_) : std::nullopt;
+    const node* producer = producer_of(given.inputs[0], flow_, uses_);
+    const auto input = producer != nullptr ? dequantized_by(*producer, flow_, uses_) : std::nullopt;
     if (!input) return nullptr;
     if (const auto found = flow_.scales.find(given.inputs[1]);
         found != flow_.scales.end() && !found->second.empty())
       weights.recover(found->second, *input);
-    if (!weights.is_int8() && given.flag("round_weights")) weights.round(*input);
-    return weights.is_int8() ? maker : nullptr;
+    if (!weights.is_int8() && given.flag("quantize_weights")) weights.round(*input);
+    return weights.is_int8() ? producer : nullptr;
   }
 
-  bool fold_into(layer_weights<>& weights, const node& reader, value_id result) const {
-    if (reader.has(trait::normalizes_batch)) {
+  bool fold_into(layer_weights<>& weights, const node& consumer, value_id result) const {
+    if (consumer.has(trait::normalizes_batch)) {
       const auto at = [&](std::size_t input) {
-        return std::span{flow_.reals(reader.inputs[input])->floats};
+        return std::span{flow_.reals(consumer.inputs[input])->floats};
       };
-      return std::all_of(reader.inputs.begin() + 1, reader.inputs.end(),
+      return std::all_of(consumer.inputs.begin() + 1, consumer.inputs.end(),
                          [&](value_id input) { return flow_.reals(input) != nullptr; }) &&
-             weights.fold({at(1), at(2), at(3), at(4), reader.number("epsilon", 1e-5F)});
+             weights.fold({at(1), at(2), at(3), at(4), consumer.number("epsilon", 1e-5F)});
     }
-    if (!reader.has(trait::adds | trait::multiplies)) return false;
-    const constant* other = flow_.reals(other_input(reader, result));
+    if (!consumer.has(trait::adds | trait::multiplies)) return false;
+    const constant* other = flow_.reals(other_input(consumer, result));
     return other != nullptr &&
-           (reader.has(trait::adds) ? weights.fold_addend(*other) : weights.fold_factor(*other));
+           (consumer.has(trait::adds) ? weights.fold_addend(*other) : weights.fold_factor(*other));
   }
 
   dataflow& flow_;
@@ -72580,6 +73827,7 @@ void prune_layers(dataflow& flow, double sparsity) {
   fold_constants(flow, {});
   bool is_first = true;
   for (node& each : flow.nodes) {
+    flow.dequantize(each.input(1));
     if (!is_layer(each, flow) || flow.reals(each.inputs[1]) == nullptr) continue;
     constant weights = *flow.reals(each.inputs[1]);
     const bool is_depthwise =
@@ -72813,28 +74061,29 @@ class activation_finder {
   }
 
   /// The producer of `value`, if it has that trait and `value` has no other use.
-  [[nodiscard]] const node* made_by(value_id value, trait kind) const {
-    const node* maker = maker_of(value, flow_, uses_);
-    return maker != nullptr && maker->has(kind) && uses_.only_reader(value) ? maker : nullptr;
+  [[nodiscard]] const node* sole_use_producer(value_id value, trait kind) const {
+    const node* producer = producer_of(value, flow_, uses_);
+    return producer != nullptr && producer->has(kind) && uses_.only_consumer(value) ? producer
+                                                                                    : nullptr;
   }
 
   /// Matches `value` = wanted(x). Returns x, or `no_value`.
   [[nodiscard]] value_id argument_of(value_id value, const pointwise& wanted) const {
-    const node* maker = made_by(value, trait::elementwise);
-    const auto found = maker != nullptr ? pointwise_of(*maker) : std::nullopt;
+    const node* producer = sole_use_producer(value, trait::elementwise);
+    const auto found = producer != nullptr ? pointwise_of(*producer) : std::nullopt;
     return found && found->kind == wanted.kind && is_near(found->y, wanted.y) &&
                    is_near(found->z, wanted.z)
-               ? maker->inputs[0]
+               ? producer->inputs[0]
                : no_value;
   }
 
   /// Matches `value` = x `kind` `number`, such as x + 1. Returns x, or `no_value`.
   [[nodiscard]] value_id without(value_id value, trait kind, float number) const {
-    const node* maker = made_by(value, kind);
-    if (maker == nullptr) return no_value;
-    if (is_near(flow_.scalar(maker->inputs[1]), number)) return maker->inputs[0];
-    return kind != trait::divides && is_near(flow_.scalar(maker->inputs[0]), number)
-               ? maker->inputs[1]
+    const node* producer = sole_use_producer(value, kind);
+    if (producer == nullptr) return no_value;
+    if (is_near(flow_.scalar(producer->inputs[1]), number)) return producer->inputs[0];
+    return kind != trait::divides && is_near(flow_.scalar(producer->inputs[0]), number)
+               ? producer->inputs[1]
                : no_value;
   }
 
@@ -72872,7 +74121,7 @@ class activation_finder {
       if (const value_id whole = without(x, trait::multiplies, 0.5F); is_gelu_gate(gate, whole))
         return become("Gelu", whole);
       const node* doubled =
-          is_near(flow_.scalar(gate), 0.5F) ? made_by(x, trait::multiplies) : nullptr;
+          is_near(flow_.scalar(gate), 0.5F) ? sole_use_producer(x, trait::multiplies) : nullptr;
       for (std::size_t i = 0; doubled != nullptr && i < 2; ++i) {
         if (is_gelu_gate(doubled->inputs[1 - i], doubled->inputs[i]))
           return become("Gelu", doubled->inputs[i]);
@@ -72913,9 +74162,9 @@ class table_finder {
       const auto found =
           is_quantize(each) ? finder.tables_.find(each.inputs[0]) : finder.tables_.end();
       if (found != finder.tables_.end() && !found->second.is_plain &&
-          found->second.values->kind == element_kind::real && coding_of(each, flow)) {
+          found->second.values->kind == element_kind::real && quant_params_of(each, flow)) {
         each.inputs[0] = flow.add(nullptr);
-        nodes.push_back(table_node<OnUse...>(each.name, "Lookup", found->second.bytes,
+        nodes.push_back(table_node<OnUse...>(each.name, "Lookup", found->second.source,
                                              each.inputs[0], found->second.values->floats));
       }
       nodes.push_back(std::move(each));
@@ -72925,9 +74174,9 @@ class table_finder {
   }
 
  private:
-  /// A tensor as a function of the quantised tensor `source`.
+  /// A tensor's value for each of the 256 values of the quantised tensor `source`.
   struct table {
-    value_id bytes;
+    value_id source;
     shared_constant values;
     bool is_plain;  ///< The function is just DequantizeLinear.
   };
@@ -72936,20 +74185,21 @@ class table_finder {
       : flow_{flow}, uses_{flow}, plan_{limits} {}
 
   void follow(const node& given) {
-    if (const auto coding = dequantized_by(given, flow_, uses_);
-        coding && !tables_.contains(given.inputs[0])) {
+    if (const auto params = dequantized_by(given, flow_, uses_);
+        params && !tables_.contains(given.inputs[0])) {
       tables_[given.outputs[0]] = {
-          given.inputs[0], std::make_shared<const constant>(dims{256}, values_of(*coding)), true};
+          given.inputs[0], std::make_shared<const constant>(dims{256}, dequantized_table(*params)),
+          true};
       return;
     }
-    const bool converts = coding_of(given, flow_, element_kind::uint8).has_value();
+    const bool converts = quant_params_of(given, flow_, element_kind::uint8).has_value();
     if (!converts && !given.has(trait::elementwise)) return;
-    std::optional<value_id> bytes;
+    std::optional<value_id> source;
     std::vector<std::optional<operand>> inputs;
     for (const value_id input : given.inputs) {
       if (const auto found = tables_.find(input); found != tables_.end()) {
-        if (bytes && bytes != found->second.bytes) return;
-        bytes = found->second.bytes;
+        if (source && source != found->second.source) return;
+        source = found->second.source;
         inputs.emplace_back(operand::of(found->second.values));
       } else if (input == no_value) {
         inputs.emplace_back();
@@ -72960,9 +74210,9 @@ class table_finder {
       }
     }
     // A bare DQ-Q pair starts a new source, so that chains of requantisation need no table.
-    if (!bytes || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
+    if (!source || (is_quantize(given) && tables_.at(given.inputs[0]).is_plain)) return;
     tables_[given.outputs[0]] = {
-        *bytes, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};
+        *source, constant_of(plan_, apply_operator(plan_, given, std::move(inputs))[0]), false};
   }
 
   const dataflow& flow_;
@@ -72975,8 +74225,8 @@ class table_finder {
 
 #endif  // MILLRACE_NET_DETAIL_PASSES_FIND_TABLES_HPP
 // Removes redundant nodes that quantisers put around QuantizeLinear, which would block fusion.
-#ifndef MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
-#define MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
+#ifndef MILLRACE_NET_DETAIL_PASSES_SIMPLIFY_QDQ_HPP
+#define MILLRACE_NET_DETAIL_PASSES_SIMPLIFY_QDQ_HPP
 
 #include <algorithm>
 #include <cstdint>
@@ -72990,42 +74240,466 @@ namespace millrace::inline v1::detail {
 inline void skip_casts(dataflow& flow) {
   const value_uses uses{flow};
   for (node& each : flow.nodes) {
-    const node* cast = maker_of(each.input(0), flow, uses);
+    const node* cast = producer_of(each.input(0), flow, uses);
     if (cast == nullptr || !cast->has(trait::casts)) continue;
-    const node* before = maker_of(cast->inputs[0], flow, uses);
+    const node* before = producer_of(cast->inputs[0], flow, uses);
     if (before == nullptr || !is_quantize(*before)) continue;
-    const auto coding = coding_of(*before, flow);
-    if (coding && kind_of(*coding) == cast_target(*cast)) each.inputs[0] = cast->inputs[0];
+    const auto params = quant_params_of(*before, flow);
+    if (params && kind_of(*params) == cast_target(*cast)) each.inputs[0] = cast->inputs[0];
   }
 }
 
 /// Some quantisers emit a separate QuantizeLinear for each consumer of a tensor.
-template <class... OnUse>
-void share_rounding(dataflow& flow) {
+inline void merge_duplicate_quantizes(dataflow& flow) {
   std::map<std::tuple<value_id, float, std::int32_t, bool>, value_id> firsts;
   std::map<value_id, value_id> first_of;
   for (node& each : flow.nodes) {
     for (value_id& input : each.inputs) {
       if (const auto found = first_of.find(input); found != first_of.end()) input = found->second;
     }
-    if (const auto coding = is_quantize(each) ? coding_of(each, flow) : std::nullopt) {
-      const std::tuple key{each.inputs[0], coding->scale, coding->zero_point, coding->is_signed()};
+    if (const auto params = is_quantize(each) ? quant_params_of(each, flow) : std::nullopt) {
+      const std::tuple key{each.inputs[0], params->scale, params->zero_point, params->is_signed()};
       first_of[each.outputs[0]] = firsts.try_emplace(key, each.outputs[0]).first->second;
     }
   }
 }
 
-template <class... OnUse>
-void tidy_rounding(dataflow& flow) {
+inline void simplify_qdq(dataflow& flow) {
   if (std::none_of(flow.nodes.begin(), flow.nodes.end(), is_quantize)) return;
   skip_casts(flow);
-  share_rounding<OnUse...>(flow);
+  merge_duplicate_quantizes(flow);
   remove_unused(flow);
 }
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_PASSES_TIDY_ROUNDING_HPP
+#endif  // MILLRACE_NET_DETAIL_PASSES_SIMPLIFY_QDQ_HPP
+// Runs a chain of channels-last layers depth first, as in a MobileNet's expand, depthwise, project.
+// Each intermediate tensor is held only as a sliding window of rows (a line buffer), in L2.
+#ifndef MILLRACE_CONV_DETAIL_NHWC_CHAIN_HPP
+#define MILLRACE_CONV_DETAIL_NHWC_CHAIN_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// No layer may use Winograd's kernel, whose sums would depend on where the rows are cut.
+class nhwc_chain {
+ public:
+  static constexpr std::size_t most_links = 3;
+
+  struct link {
+    const nhwc_layer* layer;
+    call_geometry sizes;
+  };
+
+  explicit nhwc_chain(std::vector<link> links) : links_{std::move(links)} {
+    const image_batch& out = links_.back().sizes.out;
+    std::size_t image_floats = 0;
+    for (const link& each : std::span{links_}.subspan(1)) image_floats += each.sizes.in.image();
+    // The rest of L2 is for the weights, and for the input and output that stream past.
+    const std::size_t room = machine_caches().l2 / 4 / sizeof(float);
+    images_ = std::clamp<std::size_t>(room / image_floats, 1, out.images);
+    rows_ = ceil_div(out.height, ceil_div(image_floats, room));
+
+    std::size_t rows = rows_;
+    for (std::size_t i = links_.size(); i-- > 1;) {
+      const call_geometry& sizes = links_[i].sizes;
+      const std::size_t reached = (rows - 1) * sizes.y.stride + sizes.y.reach() + 1;
+      rows = images_ > 1 ? sizes.in.height : std::min(reached, sizes.in.height);
+      window_starts_[i] = scratch_floats_;
+      scratch_floats_ +=
+          round_up(images_ * rows * sizes.in.width * sizes.in.channels, cache_line / sizeof(float));
+    }
+    window_starts_[0] = scratch_floats_;
+    std::size_t for_kernels = 0;
+    for (const link& each : links_)
+      for_kernels = std::max(for_kernels, each.layer->plan(each.sizes, {}).scratch_bytes);
+    scratch_floats_ += for_kernels / sizeof(float);
+  }
+
+  /// Any residual is added to the last layer. `last_steps` holds each layer's activation.
+  void run(const nhwc_buffers& buffers, std::span<const activation> last_steps,
+           const executor_ref& threads) const {
+    const image_batch& out = links_.back().sizes.out;
+    // One task per thread: where two tasks split an image, both compute the halo rows.
+    const std::size_t tasks = std::min(out.images * out.height, threads.concurrency());
+    run_with_scratch(threads, tasks, scratch_floats_, [&](std::size_t task, float* scratch) {
+      worker each{*this, buffers, last_steps, scratch};
+      each.run(even_part(out.images * out.height, tasks, task));
+    });
+  }
+
+ private:
+  struct worker {
+    /// Computes `rows` of the last layer's output, numbered across the whole batch.
+    void run(index_range rows) {
+      const image_batch& out = chain.links_.back().sizes.out;
+      for (std::size_t row = rows.first; row < rows.end();) {
+        const std::size_t y = row % out.height;
+        const index_range band{y, std::min({chain.rows_, out.height - y, rows.end() - row})};
+        images = {row / out.height, band.count == out.height
+                                        ? std::min(chain.images_, (rows.end() - row) / out.height)
+                                        : 1};
+        if (y == 0) windows = {};
+        const std::size_t offset = row * out.width * out.channels;
+        produce(chain.links_.size() - 1, band,
+                buffers.residual != nullptr ? buffers.residual + offset : nullptr,
+                buffers.output + offset);
+        row += images.count * band.count;
+      }
+    }
+
+    void produce(std::size_t index, index_range rows, const float* residual, float* output) {
+      const auto& [layer, whole] = chain.links_[index];
+      // A pass over several images takes every input row, even trailing rows that no tap reads.
+      call_geometry sizes = images.count > 1 ? whole : whole.band(rows);
+      sizes.in.images = sizes.out.images = images.count;
+      const index_range needed =
+          images.count > 1 ? index_range{0, whole.in.height} : whole.input_rows(rows);
+      nhwc_buffers band{{nullptr, residual, output},
+                        index == 0 ? buffers.input_pitch : whole.in.channels};
+      band.input = index == 0 ? buffers.input + (images.first * whole.in.height + needed.first) *
+                                                    whole.in.width * band.input_pitch
+                              : slide_window(index, needed);
+      layer->run_alone(sizes, band, last_steps[index], scratch + chain.window_starts_[0]);
+    }
+
+    /// Slides layer `index`'s line buffer to the `needed` input rows, computing only the new ones.
+    const float* slide_window(std::size_t index, index_range needed) {
+      const image_batch& in = chain.links_[index].sizes.in;
+      const std::size_t row_floats = in.width * in.channels;
+      float* const window = scratch + chain.window_starts_[index];
+      const index_range held = std::exchange(windows[index], needed);
+      const std::size_t kept = std::max(held.end(), needed.first) - needed.first;
+      if (kept != 0 && needed.first != held.first)
+        std::copy_n(window + (needed.first - held.first) * row_floats, kept * row_floats, window);
+      if (kept < needed.count)
+        produce(index - 1, {needed.first + kept, needed.count - kept}, nullptr,
+                window + kept * row_floats);
+      return window;
+    }
+
+    const nhwc_chain& chain;
+    const nhwc_buffers& buffers;
+    std::span<const activation> last_steps;
+    float* scratch;
+    index_range images = {};
+    std::array<index_range, most_links> windows = {};  ///< The input rows in each line buffer.
+  };
+
+  std::vector<link> links_;
+  std::size_t images_ = 0;  ///< The most images in one pass through the chain.
+  std::size_t rows_ = 0;    ///< The most rows of the last output in one pass.
+  /// Each line buffer's offset in the scratch. Layer 0 has none: entry 0 is the kernels' scratch.
+  std::array<std::size_t, most_links> window_starts_ = {};
+  std::size_t scratch_floats_ = 0;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_CONV_DETAIL_NHWC_CHAIN_HPP
+// Plans channels-last layers around a depthwise one as a single step, which runs them depth first.
+#ifndef MILLRACE_NET_DETAIL_PLAN_LAYER_CHAIN_HPP
+#define MILLRACE_NET_DETAIL_PLAN_LAYER_CHAIN_HPP
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// A layer that has not been given a step yet, with the nodes that are fused into it.
+template <class... OnUse>
+struct pending_layer {
+  const layer& action;
+  layer_call<OnUse...> call;
+  layer_post_ops post_ops;
+};
+
+/// Whether to append `next` to the depth-first chain `layers`, when it runs on `threads` threads.
+template <class... OnUse>
+bool should_chain(const std::vector<pending_layer<OnUse...>>& layers, const layer& next,
+                  std::size_t threads) {
+  const auto is_depthwise = [](const layer& each) { return !each.nhwc->adds_residual(); };
+  const auto can_link = [&](const layer& each) {
+    return each.nhwc && each.spatial_axes == 2 && !each.transposed &&
+           (is_depthwise(each) ||
+            (each.geometry().y.is_pointwise() && each.geometry().x.is_pointwise()));
+  };
+  const auto& [last, call, post_ops] = layers.back();
+  if (layers.size() == nhwc_chain::most_links || post_ops.residual || !can_link(last) ||
+      !can_link(next) || (!is_depthwise(last) && !is_depthwise(next)))
+    return false;
+  const image_batch& between = call.sizes().out;
+  std::size_t weights = next.geometry().weights();
+  for (const auto& each : layers) weights += each.action.geometry().weights();
+  // Every band of rows reads all the weights, and each thread recomputes its halo rows.
+  const std::size_t l2_floats = machine_caches().l2 / sizeof(float);
+  const std::size_t rows_each = between.images * between.height / threads;
+  return between.size() >= l2_floats / 8 && weights <= l2_floats * 3 / 4 && rows_each > 0 &&
+         (between.images >= threads || threads == 1 || rows_each >= 3 * next.geometry().y.reach());
+}
+
+template <class... OnUse>
+operand run_chained(builder& plan, const std::vector<pending_layer<OnUse...>>& layers) {
+  std::vector<nhwc_chain::link> links;
+  std::vector<post_op<OnUse...>> activations;
+  for (const auto& [action, call, post_ops] : layers) {
+    links.push_back({action.nhwc.get(), call.sizes()});
+    activations.push_back({post_ops.eltwise_op});
+  }
+  const operand result = layers.back().call.output();
+  std::vector inputs{layers.front().call.input()};
+  if (const auto& residual = layers.back().post_ops.residual)
+    inputs.push_back(laid_out(plan, *residual, result.order()));
+  const auto run = [chain = nhwc_chain{std::move(links)}, activations,
+                    input_pitch = layers.front().call.input_pitch()](const step_context& step) {
+    std::array<activation, nhwc_chain::most_links> last_steps;
+    for (std::size_t i = 0; i < activations.size(); ++i)
+      last_steps[i] = activations[i].as_last_step();
+    const float* const residual = step.inputs.size() > 1 ? step.input(1) : nullptr;
+    chain.run({{step.input(), residual, step.output()}, input_pitch}, last_steps, step.threads);
+  };
+  return plan.compute(result, inputs, run);
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_LAYER_CHAIN_HPP
+// A run of nodes that are fused into one step. Each is the only consumer of the one before.
+#ifndef MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+#define MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// To match speculatively, extend a copy, and assign it back on success.
+class node_chain {
+ public:
+  node_chain(const dataflow& flow, const value_uses& uses, const node& first)
+      : flow_{&flow}, uses_{&uses}, value_{first.outputs[0]}, kinds_{first.kind} {}
+
+  /// The last node's output.
+  [[nodiscard]] value_id value() const noexcept { return value_; }
+  /// Such as "Conv+Add+Relu". Q/DQ nodes are omitted.
+  [[nodiscard]] const std::string& kinds() const noexcept { return kinds_; }
+  [[nodiscard]] const std::vector<std::size_t>& taken() const noexcept { return taken_; }
+
+  /// The only consumer of `value()`, if it has the trait `kind` or `kind` is none.
+  [[nodiscard]] const node* next(trait kind = trait::none) const {
+    const auto index = uses_->only_consumer(value_);
+    return index && (kind == trait::none || flow_->nodes[*index].has(kind)) ? &flow_->nodes[*index]
+                                                                            : nullptr;
+  }
+
+  void take() {
+    const node& consumer = flow_->nodes[taken_.emplace_back(*uses_->only_consumer(value_))];
+    if (!is_quantize(consumer) && !is_dequantize(consumer)) kinds_ += "+" + consumer.kind;
+    value_ = consumer.outputs[0];
+  }
+
+  /// Each `take_*` appends the next node if it is of that kind, and returns its parameters.
+  std::optional<pointwise> take_activation() {
+    const node* consumer = next();
+    const auto found =
+        consumer != nullptr && consumer->input(1) == no_value && consumer->input(2) == no_value
+            ? pointwise_of(*consumer)
+            : std::nullopt;
+    if (found) take();
+    return found;
+  }
+
+  std::optional<quant_params> take_qdq(trait kind, element_kind input = element_kind::real) {
+    const auto found =
+        next(kind) != nullptr ? quant_params_of(*next(), *flow_, input) : std::nullopt;
+    if (found) take();
+    return found;
+  }
+
+  std::optional<quant_params> take_quantize() { return take_qdq(trait::quantizes); }
+
+ private:
+  const dataflow* flow_;
+  const value_uses* uses_;
+  value_id value_;
+  std::string kinds_;
+  std::vector<std::size_t> taken_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
+// The operand for each value of a graph that has been planned so far.
+#ifndef MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+#define MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace millrace::inline v1::detail {
+
+/// A DequantizeLinear's output stays quantised until a consumer needs floats.
+template <class... OnUse>
+class planned_values {
+ public:
+  planned_values(const dataflow& flow, builder& plan) : plan_{plan}, plain_(flow.constants.size()) {
+    for (value_id id = 0; id < plain_.size(); ++id) {
+      if (flow.constants[id]) plain_[id] = operand::of(flow.constants[id]);
+    }
+  }
+
+  void set(value_id id, operand value) { plain_[id] = std::move(value); }
+  void set(value_id id, quantized_operand value) { quantized_.emplace(id, std::move(value)); }
+
+  [[nodiscard]] bool has(value_id id) const { return plain_[id] || quantized_.contains(id); }
+
+  /// Null unless tensor `id` is held in quantised form.
+  [[nodiscard]] const quantized_operand* quantized(value_id id) const {
+    const auto found = quantized_.find(id);
+    return found != quantized_.end() ? &found->second : nullptr;
+  }
+
+  /// Whether tensor `id` is a single constant float, with at most `rank` axes.
+  [[nodiscard]] bool is_known_scalar(value_id id, std::size_t rank) {
+    const operand& value = as_stored(id);
+    return value.known && value.count() == 1 && value.rank() <= rank && plain(id).is_float();
+  }
+
+  /// The first call for a quantised tensor adds the step that dequantises it.
+  const operand& plain(value_id id) {
+    if (!plain_[id]) plain_[id] = dequantized(plan_, quantized_.at(id));
+    return *plain_[id];
+  }
+
+  /// The 8-bit data of a quantised tensor, or else `plain(id)`. Adds no step.
+  const operand& as_stored(value_id id) {
+    return quantized(id) != nullptr ? quantized(id)->data : plain(id);
+  }
+
+  /// A node's inputs, dequantised. With `takes_stored`, the first is left as it is stored.
+  std::vector<std::optional<operand>> inputs_of(const node& given, bool takes_stored) {
+    std::vector<std::optional<operand>> inputs(given.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (const value_id id = given.inputs[i]; id != no_value)
+        inputs[i] = i == 0 && takes_stored ? as_stored(id) : plain(id);
+    }
+    return inputs;
+  }
+
+ private:
+  builder& plan_;
+  std::vector<std::optional<operand>> plain_;
+  std::map<value_id, quantized_operand> quantized_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
+// Finds the nodes after a layer that can be fused into it as post-ops.
+#ifndef MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
+#define MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
+
+namespace millrace::inline v1::detail {
+
+template <class... OnUse>
+class layer_fusion {
+ public:
+  /// Extends `chain` over the fused nodes.
+  static layer_post_ops find(const layer& action, const layer_call<OnUse...>& call,
+                             const dataflow& flow, planned_values<OnUse...>& values,
+                             node_chain& chain) {
+    layer_fusion finder{action, call, flow, values};
+    if (!finder.is_int8_ || !finder.take_quantized_add(chain)) finder.take_residual(chain);
+    finder.post_ops_.eltwise_op = chain.take_activation();
+    if (finder.is_int8_) finder.take_output(chain);
+    return finder.post_ops_;
+  }
+
+ private:
+  layer_fusion(const layer& action, const layer_call<OnUse...>& call, const dataflow& flow,
+               planned_values<OnUse...>& values)
+      : is_int8_{action.is_int8()}, call_{call}, flow_{flow}, values_{values} {}
+
+  /// The other addend must be planned already, so the later of two added layers fuses the Add.
+  bool take_residual(node_chain& chain) {
+    const node* sum = chain.next(trait::adds);
+    const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
+    if (other == no_value || !values_.has(other) || !call_.can_add(values_.as_stored(other)))
+      return false;
+    if (const quantized_operand* quantized = values_.quantized(other);
+        quantized != nullptr && is_int8_) {
+      post_ops_.residual = quantized->data;
+      post_ops_.requant.residual = quantized->params;
+    } else if (values_.plain(other).is_float()) {
+      post_ops_.residual = values_.plain(other);
+    } else {
+      return false;
+    }
+    chain.take();
+    return true;
+  }
+
+  bool take_bias(node_chain& chain) {
+    const node* sum = chain.next(trait::adds);
+    const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
+    if (flow_.reals(other) == nullptr || !call_.is_bias(*flow_.reals(other))) return false;
+    post_ops_.post_bias = flow_.constants[other];
+    post_ops_.requant.post_bias = post_ops_.post_bias->floats.data();
+    chain.take();
+    return true;
+  }
+
+  /// Fuses Q, DQ, Add. The Q/DQ pair is still applied: quantisers fold a ReLU into Q's saturation.
+  bool take_quantized_add(node_chain& chain) {
+    node_chain tried = chain;
+    const auto first = tried.take_quantize();
+    if (!first || tried.take_qdq(trait::dequantizes, kind_of(*first)) != first ||
+        !(take_bias(tried) || take_residual(tried)))
+      return false;
+    post_ops_.requant.intermediate = first;
+    chain = tried;
+    return true;
+  }
+
+  void take_output(node_chain& chain) {
+    post_ops_.requant.output = chain.take_quantize();
+    if (!post_ops_.requant.output) return;
+    post_ops_.kind = kind_of(*post_ops_.requant.output);
+    if (const auto* values = chain.next() != nullptr ? table_in(*chain.next()) : nullptr) {
+      node_chain tried = chain;
+      tried.take();
+      const auto params = tried.take_quantize();
+      if (!params) return;
+      post_ops_.requant.table = quantized_table(values->data(), *params);
+      post_ops_.kind = kind_of(*params);
+      chain = tried;
+    }
+  }
+
+  bool is_int8_;
+  const layer_call<OnUse...>& call_;
+  const dataflow& flow_;
+  planned_values<OnUse...>& values_;
+  layer_post_ops post_ops_;
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
 // The operands of a product with NumPy's matmul rules, for float32 and int8.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
@@ -73039,7 +74713,6 @@ namespace millrace::inline v1::detail {
 
 /// If A has contiguous columns, computes A B as (B^T A^T)^T. The result then has contiguous columns
 /// too, which keeps a transformer's tokens adjacent in memory.
-template <class... OnUse>
 class matrix_factors {
  public:
   matrix_factors(const operand& a, const operand& b)
@@ -73052,8 +74725,8 @@ class matrix_factors {
     if (a_is_vector_) left = left.with_axis(0);
     if (b_is_vector_) right = right.with_axis(1);
     const auto run_of = [](const operand& x) { return x.strides.back() == 1 ? x.shape.back() : 0; };
-    are_turned = run_of(turned(left)) >= std::min(widest_vector, run_of(right) + 1);
-    if (are_turned) left = turned(std::exchange(right, turned(left)));
+    are_transposed = run_of(transposed(left)) >= std::min(widest_vector, run_of(right) + 1);
+    if (are_transposed) left = transposed(std::exchange(right, transposed(left)));
     shape = broadcast_shape({left.shape.begin(), left.shape.end() - 2},
                             {right.shape.begin(), right.shape.end() - 2});
     shape.insert(shape.end(), {left.shape[left.rank() - 2], right.shape.back()});
@@ -73070,8 +74743,8 @@ class matrix_factors {
   }
 
   /// Converts `left` times `right` to A B: undoes the transposition, and drops added axes.
-  [[nodiscard]] operand as_asked(operand product) const {
-    if (are_turned) product = turned(product);
+  [[nodiscard]] operand restored(operand product) const {
+    if (are_transposed) product = transposed(product);
     if (a_is_vector_) product = product.without_axis(product.rank() - 2);
     return b_is_vector_ ? product.without_axis(product.rank() - 1) : product;
   }
@@ -73079,10 +74752,10 @@ class matrix_factors {
   operand left;
   operand right;
   dims shape;  ///< Of `left` times `right`.
-  bool are_turned = false;
+  bool are_transposed = false;
 
  private:
-  static operand turned(const operand& x) {
+  static operand transposed(const operand& x) {
     return x.with_axes_swapped(x.rank() - 2, x.rank() - 1);
   }
 
@@ -73091,9 +74764,9 @@ class matrix_factors {
 };
 
 /// The element offset of each matrix of a batch.
-class matrix_places {
+class matrix_offsets {
  public:
-  explicit matrix_places(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}
+  explicit matrix_offsets(const operand& batch) : shape_{batch.shape}, strides_{batch.strides} {}
 
   std::ptrdiff_t operator[](std::size_t index) const noexcept {
     std::ptrdiff_t offset = 0;
@@ -73110,55 +74783,6 @@ class matrix_places {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_MATRIX_FACTORS_HPP
-// MatMul of two quantised activations, as in quantised attention.
-#ifndef MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
-#define MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
-
-#include <cstddef>
-#include <cstdint>
-#include <utility>
-
-namespace millrace::inline v1::detail {
-
-/// Whether the int8 kernel supports this product.
-inline bool can_multiply(const coded& a, const coded& b) {
-  return a.bytes.rank() != 0 && a.bytes.count() != 0 &&
-         a.bytes.shape.back() <= int8_matmul::max_depth &&
-         is_scale(a.coding.scale * b.coding.scale);
-}
-
-template <class... OnUse>
-operand bytes_multiplied(builder& plan, const coded& a, const coded& b,
-                         const quant_params& coding) {
-  matrix_factors<OnUse...> factors{a.bytes, b.bytes};
-  const auto row_step = [](const operand& x) { return x.strides[x.rank() - 2]; };
-  if (factors.right.strides.back() != 1 ||
-      std::cmp_not_equal(row_step(factors.right), factors.shape.back()))
-    factors.right = laid_out(plan, factors.right);
-  const auto [left, right] = factors.batched();
-  const int8_matmul product{.rows = left.shape[left.rank() - 2],
-                            .depth = left.shape.back(),
-                            .columns = right.shape.back(),
-                            .left_row_step = row_step(left),
-                            .left_step = left.strides.back(),
-                            .left = (factors.are_turned ? b : a).coding,
-                            .right = (factors.are_turned ? a : b).coding,
-                            .result = coding};
-  const auto run = [product, count = left.count(0, left.rank() - 2), lefts = matrix_places{left},
-                    rights = matrix_places{right}](const step_context& step) {
-    const auto operands_of = [&](std::size_t index) {
-      return matmul_operands{step.input<std::uint8_t>(0) + lefts[index],
-                             step.input<std::uint8_t>(1) + rights[index]};
-    };
-    run_matmul(product, count, operands_of, step.output<std::uint8_t>(), step.threads);
-  };
-  return factors.as_asked(
-      plan.compute(operand::packed(kind_of(coding), factors.shape), {left, right}, run));
-}
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_OPERATORS_BYTE_PRODUCT_HPP
 // Gather, Scatter and related operators, whose indices may be computed at run time.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_INDEXING_HPP
@@ -73181,8 +74805,7 @@ inline std::size_t index_among(std::int64_t index, std::size_t length) {
   return place;
 }
 
-template <class... OnUse>
-operand indices_of(node_call& call) {
+inline operand indices_of(node_call& call) {
   if (!call.input(1).is_integer()) fail(errc::corrupt, "the indices must be integers");
   return laid_out(call.plan, call.input(1));
 }
@@ -73197,9 +74820,8 @@ inline void require_element_indices(const operand& x, const operand& indices, st
 }
 
 /// Each element of `indices` replaces its own index along `axis`.
-template <class... OnUse>
-operand gathered_elements(builder& plan, const operand& x, const operand& indices,
-                          std::size_t axis) {
+inline operand gathered_elements(builder& plan, const operand& x, const operand& indices,
+                                 std::size_t axis) {
   require_element_indices(x, indices, axis);
   const operand result = operand::packed(x.kind, indices.shape, indices.order());
   operand start = x;
@@ -73287,8 +74909,7 @@ T scattered(std::optional<formula> reduction, T old, T update) {
 
 namespace op {
 
-template <class... OnUse>
-operand gather(node_call& call) {
+inline operand gather(node_call& call) {
   const std::size_t axis = call.axis(0);
   const std::size_t length = call.input().shape[axis];
   const operand indices = indices_of(call);
@@ -73317,13 +74938,11 @@ operand gather(node_call& call) {
   return call.plan.compute(operand::packed(x.kind, shape), {x, indices}, run);
 }
 
-template <class... OnUse>
-operand gather_elements(node_call& call) {
+inline operand gather_elements(node_call& call) {
   return gathered_elements(call.plan, call.input(), indices_of(call), call.axis(0));
 }
 
-template <class... OnUse>
-operand gather_nd(node_call& call) {
+inline operand gather_nd(node_call& call) {
   const operand x = laid_out(call.plan, call.input());
   const operand indices = indices_of(call);
   const slice_finder slices{x, indices,
@@ -73364,8 +74983,7 @@ operand scatter_nd(node_call& call) {
 }
 
 /// On one thread and in row-major order, since indices may repeat.
-template <class... OnUse>
-operand scatter_elements(node_call& call) {
+inline operand scatter_elements(node_call& call) {
   const operand x = laid_out(call.plan, call.input());
   const operand indices = indices_of(call);
   const operand updates = laid_out(call.plan, call.input(2));
@@ -73377,7 +74995,7 @@ operand scatter_elements(node_call& call) {
   starts.shape = indices.shape;
   starts.strides[axis] = 0;
   const auto scatter = [reduction = scatter_reduction(call.subject),
-                        rows = matrix_places{starts.with_axis(x.rank())},
+                        rows = matrix_offsets{starts.with_axis(x.rank())},
                         width = indices.shape.back(), column_step = axis + 1 == x.rank() ? 0U : 1U,
                         count = indices.count(), size = x.count(), length = x.shape[axis],
                         stride = x.count(axis + 1)]<class T>(const step_context& step, T* out) {
@@ -73410,15 +75028,15 @@ operand one_hot(node_call& call) {
     fail(errc::limit_exceeded, "its depth of ", depth, " is not from 0 to ", deepest);
   operand indices = cast_to(call.plan, cast_to(call.plan, call.input(), element_kind::integer),
                             element_kind::real);
-  const operand is_negative = mapped_by(call.plan, formula::less, {indices, operand::scalar(0)});
-  indices = mapped_by(call.plan, formula::multiply_add,
-                      {is_negative, operand::scalar(static_cast<float>(depth)), indices});
+  const operand is_negative = eltwise(call.plan, formula::less, {indices, operand::scalar(0)});
+  indices = eltwise(call.plan, formula::multiply_add,
+                    {is_negative, operand::scalar(static_cast<float>(depth)), indices});
   const std::size_t axis = axis_among(call.subject.integer("axis", -1), indices.rank() + 1);
   operand classes = counting(call.plan, static_cast<std::size_t>(depth), element_kind::real);
   while (classes.rank() + axis <= indices.rank()) classes = classes.with_axis(1);
-  return mapped_by(call.plan, formula::select,
-                   {mapped_by(call.plan, formula::equal, {indices.with_axis(axis), classes}),
-                    call.input(2).sliced(0, 1, 1), call.input(2).sliced(0, 0, 1)});
+  return eltwise(call.plan, formula::select,
+                 {eltwise(call.plan, formula::equal, {indices.with_axis(axis), classes}),
+                  call.input(2).sliced(0, 1, 1), call.input(2).sliced(0, 0, 1)});
 }
 
 template <class... OnUse>
@@ -73430,11 +75048,11 @@ operand trilu(node_call& call) {
       call.has(1) ? *call.input(1).viewed_as({}) : operand::scalar(0, element_kind::integer);
   const operand rows = counting(call.plan, x.shape[x.rank() - 2], element_kind::integer);
   const operand columns = counting(call.plan, x.shape.back(), element_kind::integer);
-  const operand diagonals = mapped_by(call.plan, formula::subtract, {columns, rows.with_axis(1)});
-  const operand is_kept = mapped_by(
+  const operand diagonals = eltwise(call.plan, formula::subtract, {columns, rows.with_axis(1)});
+  const operand is_kept = eltwise(
       call.plan, formula::less_or_equal,
       call.subject.flag("upper", true) ? std::vector{k, diagonals} : std::vector{diagonals, k});
-  return mapped_by(call.plan, formula::select, {is_kept, x, operand::scalar(0, x.kind)});
+  return eltwise(call.plan, formula::select, {is_kept, x, operand::scalar(0, x.kind)});
 }
 
 }  // namespace op
@@ -73456,8 +75074,7 @@ namespace millrace::inline v1::detail {
 
 /// The output takes the layout of the largest non-constant input. Where possible, producers write
 /// their part straight into the output.
-template <class... OnUse>
-operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
+inline operand concat_of(builder& plan, std::vector<operand> parts, std::size_t axis) {
   dims shape = parts[0].shape;
   std::size_t length = 0;
   const operand* leader = nullptr;
@@ -73486,7 +75103,7 @@ operand joined(builder& plan, std::vector<operand> parts, std::size_t axis) {
   const std::vector<bool> placed =
       is_computed ? plan.make_in_place(parts, slots) : std::vector<bool>(parts.size());
   std::vector<operand> sources;
-  std::vector<strided_copy<>> copies;
+  std::vector<strided_copy> copies;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (placed[i]) continue;
     sources.push_back(parts[i]);
@@ -73525,13 +75142,11 @@ inline void add_border(const operand& x, std::size_t axis, std::string_view mode
 
 namespace op {
 
-template <class... OnUse>
-operand concat(node_call& call) {
-  return joined(call.plan, call.all_inputs(), call.axis(1));
+inline operand concat(node_call& call) {
+  return concat_of(call.plan, call.all_inputs(), call.axis(1));
 }
 
-template <class... OnUse>
-operand slice(node_call& call) {
+inline operand slice(node_call& call) {
   const integer_list starts = known_integers(call, 1, "starts");
   const integer_list ends = known_integers(call, 2, "ends");
   const integer_list listed = known_integers(call, 3, "axes");
@@ -73559,8 +75174,7 @@ operand slice(node_call& call) {
   return x;
 }
 
-template <class... OnUse>
-operand split(node_call& call) {
+inline operand split(node_call& call) {
   const operand& x = call.input();
   const std::size_t axis = call.axis(0);
   const std::size_t count = call.subject.outputs.size();
@@ -73627,7 +75241,7 @@ operand pad(node_call& call) {
     add(-before, before);
     parts.push_back(x);
     add(kept, after);
-    if (parts.size() > 1) x = joined(call.plan, parts, axis);
+    if (parts.size() > 1) x = concat_of(call.plan, parts, axis);
   }
   return x;
 }
@@ -73637,7 +75251,7 @@ operand pad(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_PARTS_HPP
-// What works along an axis: reductions, running sums, ArgMax and TopK.
+// Operators along an axis: reductions, CumSum, ArgMax and TopK.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_REDUCTIONS_HPP
 
@@ -73652,10 +75266,9 @@ operand pad(node_call& call) {
 
 namespace millrace::inline v1::detail {
 
-/// A tensor that is laid out so that vectors fit its lines along one axis.
-template <class... OnUse>
-struct lined_up {
-  lined_up(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
+/// A tensor in a layout that lets the line kernels vectorise along one axis.
+struct axis_lines {
+  axis_lines(builder& plan, const operand& x, std::size_t along) : axis{along}, order{x.order()} {
     const std::size_t count = x.without_axis(axis).count();
     const auto inner = [&] {
       return static_cast<std::size_t>(operand::packed(x.kind, x.shape, order).strides[axis]);
@@ -73669,7 +75282,7 @@ struct lined_up {
     lines = {count / std::max<std::size_t>(inner(), 1), x.shape[axis], inner()};
   }
 
-  /// A result that lies likewise, with lines of `length`.
+  /// An output of the same layout, whose axis has size `length`.
   [[nodiscard]] operand result(std::size_t length) const {
     dims shape = values.shape;
     shape[axis] = length;
@@ -73682,11 +75295,11 @@ struct lined_up {
   line_set lines;
 };
 
-/// `x` is reals. `number` is the factor of a sum, or the epsilon of standardising.
+/// `x` is float32. `number` is the scale factor for `sum`, or the epsilon for `standardize`.
 template <class... OnUse>
 operand along_axis(builder& plan, line_work work, const operand& x, std::size_t axis,
                    float number = 1) {
-  const lined_up<> input{plan, x, axis};
+  const axis_lines input{plan, x, axis};
   const operand result = input.result(work <= line_work::maximum ? 1 : x.shape[axis]);
   return plan.compute(
       result, {input.values}, [work, number, lines = input.lines](const step_context& step) {
@@ -73700,7 +75313,7 @@ operand along_axis(builder& plan, line_work work, const operand& x, std::size_t 
       });
 }
 
-/// Each place along `axis` gets `kind` of itself and the result at the place before.
+/// An inclusive scan of `kind` along `axis`.
 template <class... OnUse>
 operand accumulated(builder& plan, formula kind, const operand& x, std::size_t axis) {
   const axis_order order = with_outermost(x.order(), axis);
@@ -73718,7 +75331,7 @@ operand accumulated(builder& plan, formula kind, const operand& x, std::size_t a
   return plan.compute(operand::packed(x.kind, x.shape, order), {laid_out(plan, x, order)}, run);
 }
 
-/// Keeps each of `axes`, with a size of 1. A sum is multiplied by `factor`.
+/// Reduces `axes`, and keeps each with a size of 1. A sum is multiplied by `factor`.
 template <class... OnUse>
 operand reduced(builder& plan, line_work work, operand x, const dims& axes, float factor = 1) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -73735,25 +75348,30 @@ operand reduced(builder& plan, line_work work, operand x, const dims& axes, floa
     return (x.is_integer() ? operand::of(constant{{}, whole}) : operand::scalar(real, x.kind))
         .broadcast_to(kept);
   }
-  // Axes that follow one another in memory go as one.
+  // Axes that are adjacent in memory are merged, and reduced in one pass.
   const axis_order order = x.order();
   x = laid_out(plan, x, order);
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    const std::size_t axis = order[i];
+  dims passes;
+  for (const std::size_t axis : order) {
     if (x.shape[axis] == kept[axis]) continue;
     const auto follows = [&](std::size_t inner) {
-      return x.shape[inner] != kept[inner] &&
+      // A large channels-last map goes by rows first, so that each thread reads what it wrote.
+      const bool by_rows =
+          x.strides[inner] >= std::ptrdiff_t{widest_vector} && x.shape[inner] >= 14;
+      return x.shape[inner] != kept[inner] && !by_rows &&
              x.strides[axis] == x.strides[inner] * static_cast<std::ptrdiff_t>(x.shape[inner]);
     };
     const auto next = std::find_if(order.begin(), order.end(), follows);
     if (next != order.end()) {
       x.shape[*next] *= std::exchange(x.shape[axis], 1);
-    } else if (x.is_integer()) {
-      x = accumulated(plan, formulas[static_cast<std::size_t>(work)], x, axis)
-              .sliced(axis, x.shape[axis] - 1, 1);
     } else {
-      x = along_axis(plan, work, x, axis, std::exchange(factor, 1.0F));
+      passes.insert(passes.begin(), axis);
     }
+  }
+  for (const std::size_t axis : passes) {
+    x = x.is_integer() ? accumulated(plan, formulas[static_cast<std::size_t>(work)], x, axis)
+                             .sliced(axis, x.shape[axis] - 1, 1)
+                       : along_axis(plan, work, x, axis, std::exchange(factor, 1.0F));
   }
   return x;
 }
@@ -73763,14 +75381,14 @@ operand averaged(builder& plan, const operand& x, const dims& axes) {
   std::size_t count = 1;
   for (const std::size_t axis : axes) count *= x.shape[axis];
   if (x.is_integer()) {
-    return mapped_by(plan, formula::divide,
-                     {reduced(plan, line_work::sum, x, axes),
-                      operand::of(constant{{}, integer_list{static_cast<std::int64_t>(count)}})});
+    return eltwise(plan, formula::divide,
+                   {reduced(plan, line_work::sum, x, axes),
+                    operand::of(constant{{}, integer_list{static_cast<std::int64_t>(count)}})});
   }
   return reduced(plan, line_work::sum, x, axes, 1 / static_cast<float>(count));
 }
 
-/// The places of the `count` first of each line. NaN is the largest, and equals keep their order.
+/// Writes the indices of each line's top `count`. NaN is the largest, and ties keep their order.
 template <class T>
 void rank_lines(const step_context& step, std::size_t lines, std::size_t length, std::size_t count,
                 bool largest) {
@@ -73778,22 +75396,22 @@ void rank_lines(const step_context& step, std::size_t lines, std::size_t length,
     return a < b || (a == a && b != b);
   };  // NOLINT(misc-redundant-expression)
   model_scratch<T> scratch;
-  auto* const places = scratch.template reserve<std::int64_t>(length);
+  auto* const indices = scratch.template reserve<std::int64_t>(length);
   for (std::size_t line = 0; line < lines; ++line) {
     const T* const values = step.input<T>() + line * length;
-    std::iota(places, places + length, std::int64_t{0});
-    std::partial_sort(places, places + count, places + length, [&](std::int64_t a, std::int64_t b) {
-      if (below(values[a], values[b])) return !largest;
-      return below(values[b], values[a]) ? largest : a < b;
-    });
-    std::copy_n(places, count, step.output<std::int64_t>() + line * count);
+    std::iota(indices, indices + length, std::int64_t{0});
+    std::partial_sort(indices, indices + count, indices + length,
+                      [&](std::int64_t a, std::int64_t b) {
+                        if (below(values[a], values[b])) return !largest;
+                        return below(values[b], values[a]) ? largest : a < b;
+                      });
+    std::copy_n(indices, count, step.output<std::int64_t>() + line * count);
   }
 }
 
 /// The indices of the `count` largest or smallest along `axis`, in order.
-template <class... OnUse>
-operand top_indices(builder& plan, const operand& x, std::size_t axis, std::size_t count,
-                    bool largest) {
+inline operand top_indices(builder& plan, const operand& x, std::size_t axis, std::size_t count,
+                           bool largest) {
   const axis_order order = with_innermost(x.order(), axis);
   const auto run = [rank = x.is_integer() ? rank_lines<std::int64_t> : rank_lines<float>,
                     lines = x.without_axis(axis).count(), length = x.shape[axis], count, largest](
@@ -73802,20 +75420,19 @@ operand top_indices(builder& plan, const operand& x, std::size_t axis, std::size
                       {laid_out(plan, x, order)}, run);
 }
 
-/// ArgMax or ArgMin of integers, which floats would not tell apart.
+/// ArgMax or ArgMin of int64 values, which float32 could not tell apart.
 template <class... OnUse>
 operand index_of_extreme_integer(node_call& call, std::size_t axis, bool largest) {
   const operand& x = call.input();
   if (!call.subject.flag("select_last_index")) return top_indices(call.plan, x, axis, 1, largest);
   const std::size_t last = x.shape[axis] - 1;
-  return mapped_by(call.plan, formula::subtract,
-                   {operand::of(constant{{}, integer_list{static_cast<std::int64_t>(last)}}),
-                    top_indices(call.plan, x.sliced(axis, last, last + 1, -1), axis, 1, largest)});
+  return eltwise(call.plan, formula::subtract,
+                 {operand::of(constant{{}, integer_list{static_cast<std::int64_t>(last)}}),
+                  top_indices(call.plan, x.sliced(axis, last, last + 1, -1), axis, 1, largest)});
 }
 
 /// The axes that a Reduce node names.
-template <class... OnUse>
-dims reduced_axes(node_call& call) {
+inline dims reduced_axes(node_call& call) {
   const integer_list listed = known_integers(call, 1, "axes");
   if (listed.empty() && call.subject.flag("noop_with_empty_axes")) return {};
   return axes_among(listed, call.input().rank());
@@ -73830,15 +75447,15 @@ inline operand with_keepdims_applied(const node& subject, operand x, dims axes) 
 
 namespace op {
 
-/// `Finish` of the reduction of `Term` of each element. `multiply` squares, and `convert` is none.
+/// Computes Finish(Work(Term(x))). Here `multiply` squares, and `convert` is the identity.
 template <line_work Work, formula Term = formula::convert, formula Finish = formula::convert>
 operand reduce(node_call& call) {
   const dims axes = reduced_axes(call);
   operand x = call.input();
   if (Term != formula::convert)
-    x = mapped_by(call.plan, Term, std::vector(Term == formula::multiply ? 2 : 1, x));
+    x = eltwise(call.plan, Term, std::vector(Term == formula::multiply ? 2 : 1, x));
   x = reduced(call.plan, Work, x, axes);
-  if (Finish != formula::convert) x = mapped_by(call.plan, Finish, {x});
+  if (Finish != formula::convert) x = eltwise(call.plan, Finish, {x});
   return with_keepdims_applied(call.subject, x, axes);
 }
 
@@ -73852,23 +75469,23 @@ template <class... OnUse>
 operand reduce_log_sum_exp(node_call& call) {
   constexpr float most = std::numeric_limits<float>::max();
   const dims axes = reduced_axes(call);
-  const operand peak = mapped_by(call.plan, formula::clamp,
-                                 {reduced(call.plan, line_work::maximum, call.input(), axes),
-                                  operand::scalar(-most), operand::scalar(most)});
-  const operand powers = mapped_by(call.plan, formula::exp,
-                                   {mapped_by(call.plan, formula::subtract, {call.input(), peak})});
+  const operand peak = eltwise(call.plan, formula::clamp,
+                               {reduced(call.plan, line_work::maximum, call.input(), axes),
+                                operand::scalar(-most), operand::scalar(most)});
+  const operand powers = eltwise(call.plan, formula::exp,
+                                 {eltwise(call.plan, formula::subtract, {call.input(), peak})});
   const operand log =
-      mapped_by(call.plan, formula::log, {reduced(call.plan, line_work::sum, powers, axes)});
-  return with_keepdims_applied(call.subject, mapped_by(call.plan, formula::add, {log, peak}), axes);
+      eltwise(call.plan, formula::log, {reduced(call.plan, line_work::sum, powers, axes)});
+  return with_keepdims_applied(call.subject, eltwise(call.plan, formula::add, {log, peak}), axes);
 }
 
-/// ArgMax and ArgMin: the least of the places that hold the extreme.
+/// ArgMax and ArgMin, as a minimum over the indices that hold the extreme value.
 template <line_work Extreme>
-operand place_of_extreme(node_call& call) {
+operand index_of_extreme(node_call& call) {
   const operand x =
       call.input().is_byte() ? cast_to(call.plan, call.input(), element_kind::real) : call.input();
   const std::size_t axis = call.axis(0);
-  constexpr std::size_t longest = std::size_t{1} << 24U;  // Places are floats.
+  constexpr std::size_t longest = std::size_t{1} << 24U;  // Indices are computed as floats.
   if (x.shape[axis] == 0) fail(errc::mismatch, "axis ", axis, " is empty");
   if (x.is_integer()) {
     return with_keepdims_applied(
@@ -73877,20 +75494,17 @@ operand place_of_extreme(node_call& call) {
   if (x.shape[axis] > longest)
     fail(errc::limit_exceeded, "an axis of ", x.shape[axis], " is past the limit of ", longest);
   const operand direction = operand::scalar(call.subject.flag("select_last_index") ? -1.0F : 1.0F);
-  operand places = mapped_by(call.plan, formula::multiply,
-                             {counting(call.plan, x.shape[axis], element_kind::real), direction});
-  while (places.rank() < x.rank() - axis) places = places.with_axis(1);
-  operand found =
-      mapped_by(call.plan, formula::place_if_equal,
-                {x, reduced(call.plan, Extreme, x, {axis}), places}, element_kind::real);
-  found =
-      mapped_by(call.plan, formula::abs, {reduced(call.plan, line_work::minimum, found, {axis})});
+  operand indices = eltwise(call.plan, formula::multiply,
+                            {counting(call.plan, x.shape[axis], element_kind::real), direction});
+  while (indices.rank() < x.rank() - axis) indices = indices.with_axis(1);
+  operand found = eltwise(call.plan, formula::index_if_equal,
+                          {x, reduced(call.plan, Extreme, x, {axis}), indices}, element_kind::real);
+  found = eltwise(call.plan, formula::abs, {reduced(call.plan, line_work::minimum, found, {axis})});
   found = cast_to(call.plan, found, element_kind::integer);
   return with_keepdims_applied(call.subject, found, {axis});
 }
 
-template <class... OnUse>
-operand top_k(node_call& call) {
+inline operand top_k(node_call& call) {
   const std::size_t axis = call.axis(-1);
   const operand& x = call.input();
   const integer_list given = known_integers(call, 1, "k");
@@ -73908,17 +75522,17 @@ operand cumulative_sum(node_call& call) {
   const std::size_t axis = axis_among(given[0], call.input().rank());
   const std::size_t length = call.input().shape[axis];
   if (length == 0) return call.input();
-  const auto turned = [&](const operand& x) {
+  const auto in_direction = [&](const operand& x) {
     return call.subject.flag("reverse") ? x.sliced(axis, length - 1, length, -1) : x;
   };
-  operand x = turned(call.input());
+  operand x = in_direction(call.input());
   if (call.subject.flag("exclusive")) {
-    x = joined(call.plan,
-               {operand::scalar(0, x.kind).broadcast_to(x.sliced(axis, 0, 1).shape),
-                x.sliced(axis, 0, length - 1)},
-               axis);
+    x = concat_of(call.plan,
+                  {operand::scalar(0, x.kind).broadcast_to(x.sliced(axis, 0, 1).shape),
+                   x.sliced(axis, 0, length - 1)},
+                  axis);
   }
-  return turned(accumulated(call.plan, formula::add, x, axis));
+  return in_direction(accumulated(call.plan, formula::add, x, axis));
 }
 
 }  // namespace op
@@ -73980,7 +75594,7 @@ template <class... OnUse>
 operand batch_normalization(node_call& call) {
   const auto list = [&](std::size_t index) { return per_channel(call, index, call.reals()); };
   const auto map = [&](formula kind, std::vector<operand> in) {
-    return mapped_by(call.plan, kind, std::move(in));
+    return eltwise(call.plan, kind, std::move(in));
   };
   const operand deviation =
       map(formula::sqrt, {map(formula::add, {list(4), operand::scalar(epsilon_of(call))})});
@@ -73993,12 +75607,11 @@ operand batch_normalization(node_call& call) {
 /// One over the root of the mean square of `x` over `axes`.
 template <class... OnUse>
 operand inverse_deviation(node_call& call, const operand& x, const dims& axes) {
-  const operand squares =
-      averaged(call.plan, mapped_by(call.plan, formula::multiply, {x, x}), axes);
+  const operand squares = averaged(call.plan, eltwise(call.plan, formula::multiply, {x, x}), axes);
   const operand deviation =
-      mapped_by(call.plan, formula::sqrt,
-                {mapped_by(call.plan, formula::add, {squares, operand::scalar(epsilon_of(call))})});
-  return mapped_by(call.plan, formula::divide, {operand::scalar(1), deviation});
+      eltwise(call.plan, formula::sqrt,
+              {eltwise(call.plan, formula::add, {squares, operand::scalar(epsilon_of(call))})});
+  return eltwise(call.plan, formula::divide, {operand::scalar(1), deviation});
 }
 
 template <class... OnUse>
@@ -74009,21 +75622,20 @@ operand layer_normalization(node_call& call) {
     const dims axes = axes_from(axis, x.rank());
     const operand mean = averaged(call.plan, x, axes);
     call.later_outputs = {
-        mean, inverse_deviation(call, mapped_by(call.plan, formula::subtract, {x, mean}), axes)};
+        mean, inverse_deviation(call, eltwise(call.plan, formula::subtract, {x, mean}), axes)};
   }
   const operand standard =
       along_last_axes(call.plan, line_work::standardize, x, axis, epsilon_of(call));
-  return mapped_by(call.plan, formula::multiply_add,
-                   {standard, call.reals(1), call.has(2) ? call.reals(2) : operand::scalar(0)});
+  return eltwise(call.plan, formula::multiply_add,
+                 {standard, call.reals(1), call.has(2) ? call.reals(2) : operand::scalar(0)});
 }
 
 template <class... OnUse>
 operand rms_normalization(node_call& call) {
   const operand factor =
       inverse_deviation(call, call.reals(), axes_from(call.axis(-1), call.input().rank()));
-  return mapped_by(
-      call.plan, formula::multiply,
-      {mapped_by(call.plan, formula::multiply, {call.input(), factor}), call.reals(1)});
+  return eltwise(call.plan, formula::multiply,
+                 {eltwise(call.plan, formula::multiply, {call.input(), factor}), call.reals(1)});
 }
 
 template <class... OnUse>
@@ -74031,13 +75643,13 @@ operand lp_normalization(node_call& call) {
   const operand& x = call.reals();
   const std::int64_t p = call.subject.integer("p", 2);
   if (p != 1 && p != 2) fail(errc::unsupported, "attribute p=", p);
-  operand norm = p == 1 ? mapped_by(call.plan, formula::abs, {x})
-                        : mapped_by(call.plan, formula::multiply, {x, x});
+  operand norm = p == 1 ? eltwise(call.plan, formula::abs, {x})
+                        : eltwise(call.plan, formula::multiply, {x, x});
   norm = reduced(call.plan, line_work::sum, norm, {call.axis(-1)});
-  if (p == 2) norm = mapped_by(call.plan, formula::sqrt, {norm});
+  if (p == 2) norm = eltwise(call.plan, formula::sqrt, {norm});
   // A norm of 0 gives zeros.
-  norm = mapped_by(call.plan, formula::select, {norm, norm, operand::scalar(activation::infinity)});
-  return mapped_by(call.plan, formula::divide, {x, norm});
+  norm = eltwise(call.plan, formula::select, {norm, norm, operand::scalar(activation::infinity)});
+  return eltwise(call.plan, formula::divide, {x, norm});
 }
 
 template <class... OnUse>
@@ -74051,20 +75663,20 @@ operand local_response_normalization(node_call& call) {
     return operand::scalar(0).broadcast_to(
         x.sliced(1, 0, std::min(static_cast<std::size_t>(count), channels - 1)).shape);
   };
-  const operand squares = joined(
+  const operand squares = concat_of(
       call.plan,
-      {zeros((size - 1) / 2), mapped_by(call.plan, formula::multiply, {x, x}), zeros(size / 2)}, 1);
+      {zeros((size - 1) / 2), eltwise(call.plan, formula::multiply, {x, x}), zeros(size / 2)}, 1);
   operand y = squares.sliced(1, 0, channels);
   for (std::size_t first = 1; first + channels <= squares.shape[1]; ++first)
-    y = mapped_by(call.plan, formula::add, {y, squares.sliced(1, first, channels)});
-  y = mapped_by(call.plan, formula::multiply_add,
-                {y, operand::scalar(call.subject.number("alpha", 1e-4F) / static_cast<float>(size)),
-                 operand::scalar(call.subject.number("bias", 1))});
+    y = eltwise(call.plan, formula::add, {y, squares.sliced(1, first, channels)});
+  y = eltwise(call.plan, formula::multiply_add,
+              {y, operand::scalar(call.subject.number("alpha", 1e-4F) / static_cast<float>(size)),
+               operand::scalar(call.subject.number("bias", 1))});
   // The logarithm and the exponential use vectors, and a power does not.
-  y = mapped_by(call.plan, formula::multiply,
-                {mapped_by(call.plan, formula::log, {y}),
-                 operand::scalar(-call.subject.number("beta", 0.75F))});
-  return mapped_by(call.plan, formula::multiply, {x, mapped_by(call.plan, formula::exp, {y})});
+  y = eltwise(call.plan, formula::multiply,
+              {eltwise(call.plan, formula::log, {y}),
+               operand::scalar(-call.subject.number("beta", 0.75F))});
+  return eltwise(call.plan, formula::multiply, {x, eltwise(call.plan, formula::exp, {y})});
 }
 
 /// InstanceNormalization too, whose groups are single channels.
@@ -74081,8 +75693,8 @@ operand group_normalization(node_call& call) {
   if (call.subject.opset >= 21)
     y = reshaped(call.plan, y, x.shape);  // Before opset 21, scale and bias are per group.
   return reshaped(call.plan,
-                  mapped_by(call.plan, formula::multiply_add,
-                            {y, per_channel(call, 1, y), per_channel(call, 2, y)}),
+                  eltwise(call.plan, formula::multiply_add,
+                          {y, per_channel(call, 1, y), per_channel(call, 2, y)}),
                   x.shape);
 }
 
@@ -74114,10 +75726,10 @@ inline bool has_channels_last(const operand& x) {
 
 /// A quantised AveragePool. Each plane is dequantised, pooled and quantised while it is in cache.
 template <class... OnUse>
-operand average_pooled(builder& plan, const node& subject, const coded& x,
-                       const quant_params& coding) {
-  const pool_geometry sizes = pool_sizes(subject, x.bytes.shape);
-  const auto run = [sizes, given = x.coding, coding](const step_context& step) {
+operand average_pooled(builder& plan, const node& subject, const quantized_operand& x,
+                       const quant_params& params) {
+  const pool_geometry sizes = pool_sizes(subject, x.data.shape);
+  const auto run = [sizes, given = x.params, params](const step_context& step) {
     const std::size_t planes = sizes.in.images * sizes.in.channels;
 
     const std::size_t in = sizes.in.plane();
@@ -74130,29 +75742,29 @@ operand average_pooled(builder& plan, const node& subject, const coded& x,
                        dequantize_run(target, given, step.input<std::uint8_t>() + plane * in, in,
                                       values);
                        pool_strips(target, sizes, values, values + in, {0, sizes.strips}, scratch);
-                       quantize_run(target, coding, values + in, out,
+                       quantize_run(target, params, values + in, out,
                                     step.output<std::uint8_t>() + plane * out);
                      }
                    });
                  });
   };
   return plan.compute(
-      operand::packed(kind_of(coding), from_images(sizes.out.shape(), x.bytes.rank() - 2)),
-      {laid_out(plan, x.bytes)}, run);
+      operand::packed(kind_of(params), from_images(sizes.out.shape(), x.data.rank() - 2)),
+      {laid_out(plan, x.data)}, run);
 }
 
 /// A quantised GlobalAveragePool. The planes must not be empty.
 template <class... OnUse>
-operand globally_averaged(builder& plan, const coded& x, const quant_params& coding) {
-  dims shape = x.bytes.shape;
+operand globally_averaged(builder& plan, const quantized_operand& x, const quant_params& params) {
+  dims shape = x.data.shape;
   std::fill(shape.begin() + 2, shape.end(), 1);
-  const std::size_t size = x.bytes.count(2);
-  const auto mean_of = [given = x.coding, coding, size](auto sum) {
+  const std::size_t size = x.data.count(2);
+  const auto mean_of = [given = x.params, params, size](auto sum) {
     const double steps = static_cast<double>(sum) / static_cast<double>(size) - given.zero_point;
-    return coding.quantize(static_cast<float>(steps * given.scale));
+    return params.quantize(static_cast<float>(steps * given.scale));
   };
-  const std::uint8_t flip = x.coding.sign_bit;
-  if (has_channels_last(x.bytes) && size <= INT32_MAX / 255) {
+  const std::uint8_t flip = x.params.sign_bit;
+  if (has_channels_last(x.data) && size <= INT32_MAX / 255) {
     const auto run = [=, images = shape[0], channels = shape[1]](const step_context& step) {
       run_in_parts(step.threads, images, channels, [&](index_range part, float* scratch) {
         auto* const sums = reinterpret_cast<std::int32_t*>(scratch);
@@ -74166,19 +75778,19 @@ operand globally_averaged(builder& plan, const coded& x, const quant_params& cod
         }
       });
     };
-    return plan.compute(operand::packed(kind_of(coding), shape),
-                        {laid_out(plan, x.bytes, with_innermost(row_major(shape.size()), 1))}, run);
+    return plan.compute(operand::packed(kind_of(params), shape),
+                        {laid_out(plan, x.data, with_innermost(row_major(shape.size()), 1))}, run);
   }
-  const auto run = [=, planes = x.bytes.count(0, 2)](const step_context& step) {
+  const auto run = [=, planes = x.data.count(0, 2)](const step_context& step) {
     step.share(planes, size / sizeof(float) + 1, [&](index_range part) {
       for (std::size_t plane = part.first; plane < part.end(); ++plane) {
         step.output<std::uint8_t>()[plane] = mean_of(dispatch([&](auto target) {
-          return sum_of_levels(target, flip, step.input<std::uint8_t>() + plane * size, size);
+          return sum_as_uint8(target, flip, step.input<std::uint8_t>() + plane * size, size);
         }));
       }
     });
   };
-  return plan.compute(operand::packed(kind_of(coding), shape), {laid_out(plan, x.bytes)}, run);
+  return plan.compute(operand::packed(kind_of(params), shape), {laid_out(plan, x.data)}, run);
 }
 
 namespace op {
@@ -74196,7 +75808,7 @@ operand pool(node_call& call) {
           return is_nhwc ? pool_nhwc_rows(target, sizes, step.input(), step.output(), part, scratch)
                          : pool_strips(target, sizes, step.input(), step.output(), part, scratch);
         }
-        const std::uint8_t flip = whole_numbers(kind).sign_bit;
+        const std::uint8_t flip = identity_quantization(kind).sign_bit;
         const auto* const from = step.input<std::uint8_t>();
         auto* const to = step.output<std::uint8_t>();
         is_nhwc ? pool_nhwc_byte_rows(target, sizes, flip, from, to, part, scratch)
@@ -74226,6 +75838,54 @@ operand global_pool(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_POOL_HPP
+// MatMul of two quantised activations, as in quantised attention.
+#ifndef MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_PRODUCT_HPP
+#define MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_PRODUCT_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace millrace::inline v1::detail {
+
+/// Whether the int8 kernel supports this product.
+inline bool can_multiply(const quantized_operand& a, const quantized_operand& b) {
+  return a.data.rank() != 0 && a.data.count() != 0 &&
+         a.data.shape.back() <= int8_matmul::max_depth && is_scale(a.params.scale * b.params.scale);
+}
+
+template <class... OnUse>
+operand quantized_product(builder& plan, const quantized_operand& a, const quantized_operand& b,
+                          const quant_params& params) {
+  matrix_factors factors{a.data, b.data};
+  const auto row_step = [](const operand& x) { return x.strides[x.rank() - 2]; };
+  if (factors.right.strides.back() != 1 ||
+      std::cmp_not_equal(row_step(factors.right), factors.shape.back()))
+    factors.right = laid_out(plan, factors.right);
+  const auto [left, right] = factors.batched();
+  const int8_matmul product{.rows = left.shape[left.rank() - 2],
+                            .depth = left.shape.back(),
+                            .columns = right.shape.back(),
+                            .left_row_step = row_step(left),
+                            .left_step = left.strides.back(),
+                            .left = (factors.are_transposed ? b : a).params,
+                            .right = (factors.are_transposed ? a : b).params,
+                            .result = params};
+  const auto run = [product, count = left.count(0, left.rank() - 2), lefts = matrix_offsets{left},
+                    rights = matrix_offsets{right}](const step_context& step) {
+    const auto operands_of = [&](std::size_t index) {
+      return matmul_operands{step.input<std::uint8_t>(0) + lefts[index],
+                             step.input<std::uint8_t>(1) + rights[index]};
+    };
+    run_matmul(product, count, operands_of, step.output<std::uint8_t>(), step.threads);
+  };
+  return factors.restored(
+      plan.compute(operand::packed(kind_of(params), factors.shape), {left, right}, run));
+}
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_OPERATORS_QUANTIZED_PRODUCT_HPP
 // The input indices and weights for each output index along an axis of a Resize.
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_RESIZE_FILTER_HPP
@@ -74279,8 +75939,8 @@ struct resized_axis {
   float start = 0;  ///< `start` and `end` are the roi, as fractions of the axis.
   float end = 1;
 
-  [[nodiscard]] float source_of(std::size_t place, const resize_modes& modes) const noexcept {
-    const auto x = static_cast<float>(place);
+  [[nodiscard]] float source_of(std::size_t index, const resize_modes& modes) const noexcept {
+    const auto x = static_cast<float>(index);
     const auto count = static_cast<float>(length);
     const auto old_count = static_cast<float>(old_length);
     const std::string_view rule = modes.coordinates;
@@ -74301,7 +75961,7 @@ struct resized_axis {
 };
 
 /// Before opset 11 there is no `nearest_mode`, and ONNX Runtime rounds up where it shrinks.
-inline double nearest_place(double source, std::string_view rounding, float scale) noexcept {
+inline double nearest_index(double source, std::string_view rounding, float scale) noexcept {
   if (rounding == "by_direction") rounding = scale < 1 ? "ceil" : "floor";
   if (rounding == "floor") return std::floor(source);
   if (rounding == "ceil") return std::ceil(source);
@@ -74327,8 +75987,8 @@ inline axis_filter filter_for(const resized_axis& axis, const resize_modes& mode
   const double reach = std::ceil((modes.mode == "cubic" ? 2 : 1) * stretch);
   axis_filter filter{axis.length, is_nearest ? 1 : 2 * static_cast<std::size_t>(reach),
                      round_up(axis.length, widest_vector)};
-  filter.places.resize(filter.taps * filter.pitch);
-  filter.weights.resize(filter.places.size());
+  filter.indices.resize(filter.taps * filter.pitch);
+  filter.weights.resize(filter.indices.size());
   filter.constants.resize(filter.pitch);
   for (std::size_t j = 0; j < axis.length; ++j) {
     const double source = axis.source_of(j, modes);
@@ -74336,19 +75996,19 @@ inline axis_filter filter_for(const resized_axis& axis, const resize_modes& mode
       filter.constants[j] = modes.outside_value;
       continue;
     }
-    double place = is_nearest ? nearest_place(source, modes.rounding, axis.scale)
+    double index = is_nearest ? nearest_index(source, modes.rounding, axis.scale)
                               : std::floor(source) - reach + 1;
     double sum = 0;
-    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch, ++place) {
-      const bool counts = !modes.excludes_outside || (place >= 0 && place <= last);
+    for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch, ++index) {
+      const bool counts = !modes.excludes_outside || (index >= 0 && index <= last);
       const double weight = is_nearest ? 1
-                            : counts   ? tap_weight(modes, (place - source) / stretch)
+                            : counts   ? tap_weight(modes, (index - source) / stretch)
                                        : 0;
-      filter.places[at] = static_cast<std::int32_t>(std::clamp(place, 0.0, last));
+      filter.indices[at] = static_cast<std::int32_t>(std::clamp(index, 0.0, last));
       filter.weights[at] = static_cast<float>(weight);
       sum += weight;
     }
-    for (std::size_t at = j; at < filter.places.size() && sum != 0; at += filter.pitch) {
+    for (std::size_t at = j; at < filter.indices.size() && sum != 0; at += filter.pitch) {
       filter.weights[at] = static_cast<float>(filter.weights[at] / sum);
     }
   }
@@ -74362,8 +76022,8 @@ inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
   const std::size_t repeats = filter.length / old_length;
   for (std::size_t j = 0; j < filter.length; ++j) {
     float own = 0;
-    for (std::size_t at = j; at < filter.places.size(); at += filter.pitch) {
-      const bool is_own = static_cast<std::size_t>(filter.places[at]) == j / repeats;
+    for (std::size_t at = j; at < filter.indices.size(); at += filter.pitch) {
+      const bool is_own = static_cast<std::size_t>(filter.indices[at]) == j / repeats;
       if (!is_own && filter.weights[at] != 0) return std::nullopt;
       own += filter.weights[at];
     }
@@ -74387,14 +76047,12 @@ inline std::optional<std::size_t> repeats_of(const axis_filter& filter,
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
-std::vector<float> known_reals(node_call& call, std::size_t index) {
+inline std::vector<float> known_reals(node_call& call, std::size_t index) {
   return call.has(index) ? known_input(call, index)->floats : std::vector<float>{};
 }
 
 /// Returns an entry for every axis of the input, resized or not.
-template <class... OnUse>
-std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
+inline std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& modes) {
   const dims& shape = call.input().shape;
   const dims axes = axes_among(call.subject.integers("axes"), shape.size());
   const attribute* listed = call.subject.find("scales");
@@ -74433,7 +76091,7 @@ std::vector<resized_axis> resized_axes(node_call& call, const resize_modes& mode
 
 template <class... OnUse>
 operand filtered(builder& plan, const operand& x, std::size_t axis, axis_filter filter) {
-  const lined_up<> input{plan, x, axis};
+  const axis_lines input{plan, x, axis};
   const operand result = input.result(filter.length);
   return plan.compute(result, {input.values},
                       [filter = std::move(filter), lines = input.lines](const step_context& step) {
@@ -74453,10 +76111,11 @@ using axis_filters = std::vector<std::pair<std::size_t, axis_filter>>;
 
 /// A quantised Resize in one step. Each plane is float32 only while it is in cache.
 template <class... OnUse>
-operand filtered(builder& plan, const coded& x, axis_filters filters, const quant_params& coding) {
-  if (filters.empty()) return recoded(plan, x, coding);
+operand filtered(builder& plan, const quantized_operand& x, axis_filters filters,
+                 const quant_params& params) {
+  if (filters.empty()) return requantized(plan, x, params);
   const std::size_t first = filters.back().first;
-  operand result = operand::packed(kind_of(coding), x.bytes.shape);
+  operand result = operand::packed(kind_of(params), x.data.shape);
   std::vector<line_set> passes;
   std::size_t room = result.count(first);
   for (const auto& [axis, filter] : filters) {
@@ -74467,8 +76126,8 @@ operand filtered(builder& plan, const coded& x, axis_filters filters, const quan
     result = operand::packed(result.kind, shape);
     room = std::max(room, result.count(first));
   }
-  const auto run = [given = x.coding, coding, filters = std::move(filters), passes, room,
-                    planes = result.count(0, first), in = x.bytes.count(first),
+  const auto run = [given = x.params, params, filters = std::move(filters), passes, room,
+                    planes = result.count(0, first), in = x.data.count(first),
                     out = result.count(first)](const step_context& step) {
     run_in_parts(step.threads, planes, 2 * room, [&](index_range part, float* scratch) {
       dispatch([&](auto target) {
@@ -74480,12 +76139,12 @@ operand filtered(builder& plan, const coded& x, axis_filters filters, const quan
             const axis_filter& filter = filters[i].second;
             filter_lines(target, filter, passes[i], {0, filter.pieces(passes[i])}, values, spare);
           }
-          quantize_run(target, coding, values, out, step.output<std::uint8_t>() + plane * out);
+          quantize_run(target, params, values, out, step.output<std::uint8_t>() + plane * out);
         }
       });
     });
   };
-  return plan.compute(result, {laid_out(plan, x.bytes)}, run);
+  return plan.compute(result, {laid_out(plan, x.data)}, run);
 }
 
 /// For an 8-bit input, `from` and `to` are the input's and the output's quantisation.
@@ -74528,8 +76187,8 @@ namespace op {
 
 template <class... OnUse>
 operand resize(node_call& call) {
-  const quant_params as_they_are = whole_numbers(call.input().kind);
-  return resized(call, as_they_are, as_they_are);
+  const quant_params identity_params = identity_quantization(call.input().kind);
+  return resized(call, identity_params, identity_params);
 }
 
 }  // namespace op
@@ -74537,143 +76196,9 @@ operand resize(node_call& call) {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_OPERATORS_RESIZE_HPP
-// A run of nodes that are fused into one step. Each is the only consumer of the one before.
-#ifndef MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
-#define MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
-
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// To match speculatively, extend a copy, and assign it back on success.
-class node_chain {
- public:
-  node_chain(const dataflow& flow, const value_uses& uses, const node& first)
-      : flow_{&flow}, uses_{&uses}, value_{first.outputs[0]}, kinds_{first.kind} {}
-
-  /// The last node's output.
-  [[nodiscard]] value_id value() const noexcept { return value_; }
-  /// Such as "Conv+Add+Relu". Q/DQ nodes are omitted.
-  [[nodiscard]] const std::string& kinds() const noexcept { return kinds_; }
-  [[nodiscard]] const std::vector<std::size_t>& taken() const noexcept { return taken_; }
-
-  /// The only consumer of `value()`, if it has the trait `kind` or `kind` is none.
-  [[nodiscard]] const node* next(trait kind = trait::none) const {
-    const auto index = uses_->only_reader(value_);
-    return index && (kind == trait::none || flow_->nodes[*index].has(kind)) ? &flow_->nodes[*index]
-                                                                            : nullptr;
-  }
-
-  void take() {
-    const node& reader = flow_->nodes[taken_.emplace_back(*uses_->only_reader(value_))];
-    if (!is_quantize(reader) && !is_dequantize(reader)) kinds_ += "+" + reader.kind;
-    value_ = reader.outputs[0];
-  }
-
-  /// Each `take_*` appends the next node if it is of that kind, and returns its parameters.
-  std::optional<pointwise> take_activation() {
-    const node* reader = next();
-    const auto found =
-        reader != nullptr && reader->input(1) == no_value && reader->input(2) == no_value
-            ? pointwise_of(*reader)
-            : std::nullopt;
-    if (found) take();
-    return found;
-  }
-
-  std::optional<quant_params> take_conversion(trait kind, element_kind input = element_kind::real) {
-    const auto found = next(kind) != nullptr ? coding_of(*next(), *flow_, input) : std::nullopt;
-    if (found) take();
-    return found;
-  }
-
-  std::optional<quant_params> take_rounding() { return take_conversion(trait::quantizes); }
-
- private:
-  const dataflow* flow_;
-  const value_uses* uses_;
-  value_id value_;
-  std::string kinds_;
-  std::vector<std::size_t> taken_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_PLAN_CHAIN_HPP
-// The operand for each value of a graph that has been planned so far.
-#ifndef MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
-#define MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
-
-#include <map>
-#include <optional>
-#include <utility>
-#include <vector>
-
-namespace millrace::inline v1::detail {
-
-/// A DequantizeLinear's output stays quantised until a consumer needs floats.
-template <class... OnUse>
-class planned_values {
- public:
-  planned_values(const dataflow& flow, builder& plan) : plan_{plan}, plain_(flow.constants.size()) {
-    for (value_id id = 0; id < plain_.size(); ++id) {
-      if (flow.constants[id]) plain_[id] = operand::of(flow.constants[id]);
-    }
-  }
-
-  void set(value_id id, operand value) { plain_[id] = std::move(value); }
-  void set(value_id id, coded value) { coded_.emplace(id, std::move(value)); }
-
-  [[nodiscard]] bool has(value_id id) const { return plain_[id] || coded_.contains(id); }
-
-  /// Null unless tensor `id` is held in quantised form.
-  [[nodiscard]] const coded* bytes(value_id id) const {
-    const auto found = coded_.find(id);
-    return found != coded_.end() ? &found->second : nullptr;
-  }
-
-  /// Whether tensor `id` is a single constant float, with at most `rank` axes.
-  [[nodiscard]] bool is_known_scalar(value_id id, std::size_t rank) {
-    const operand& value = as_stored(id);
-    return value.known && value.count() == 1 && value.rank() <= rank && plain(id).is_float();
-  }
-
-  /// The first call for a quantised tensor adds the step that dequantises it.
-  const operand& plain(value_id id) {
-    if (!plain_[id]) plain_[id] = dequantized(plan_, coded_.at(id));
-    return *plain_[id];
-  }
-
-  /// The 8-bit data of a quantised tensor, or else `plain(id)`. Adds no step.
-  const operand& as_stored(value_id id) {
-    return bytes(id) != nullptr ? bytes(id)->bytes : plain(id);
-  }
-
-  /// A node's inputs, dequantised. With `takes_stored`, the first is left as it is stored.
-  std::vector<std::optional<operand>> inputs_of(const node& given, bool takes_stored) {
-    std::vector<std::optional<operand>> inputs(given.inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (const value_id id = given.inputs[i]; id != no_value)
-        inputs[i] = i == 0 && takes_stored ? as_stored(id) : plain(id);
-    }
-    return inputs;
-  }
-
- private:
-  builder& plan_;
-  std::vector<std::optional<operand>> plain_;
-  std::map<value_id, coded> coded_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_PLAN_VALUES_HPP
 // Plans a DQ-operator-Q pattern as one step on the quantised tensors.
-#ifndef MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
-#define MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
+#ifndef MILLRACE_NET_DETAIL_PLAN_QUANTIZED_STEPS_HPP
+#define MILLRACE_NET_DETAIL_PLAN_QUANTIZED_STEPS_HPP
 
 #include <algorithm>
 #include <memory>
@@ -74694,56 +76219,57 @@ inline bool picks_elements(const node& given) {
 
 /// Plans a node whose output goes to a QuantizeLinear.
 template <class... OnUse>
-class byte_step_planner {
+class quantized_step_planner {
  public:
-  byte_step_planner(builder& plan, const node& given, planned_values<OnUse...>& values,
-                    node_chain& chain)
+  quantized_step_planner(builder& plan, const node& given, planned_values<OnUse...>& values,
+                         node_chain& chain)
       : plan_{plan},
         given_{given},
         values_{values},
         chain_{chain},
-        x_{bytes_of(given.input(0))},
-        y_{bytes_of(given.input(1))} {}
+        x_{quantized_input(given.input(0))},
+        y_{quantized_input(given.input(1))} {}
 
   /// Returns the quantised output and extends the chain over the fused nodes. Empty if none fuse.
   std::optional<operand> plan() && {
     if (given_.has(trait::adds) && x_ != nullptr && y_ != nullptr &&
-        x_->bytes.shape == y_->bytes.shape)
+        x_->data.shape == y_->data.shape)
       return added();
-    const maker make = maker_of();
+    const step_factory make = choose_factory();
     node_chain tried = chain_;
-    const std::optional<quant_params> coding =
-        make != nullptr ? tried.take_rounding() : std::nullopt;
-    if (!coding) return std::nullopt;
-    move_on(tried);
-    return (this->*make)(*coding);
+    const std::optional<quant_params> params =
+        make != nullptr ? tried.take_quantize() : std::nullopt;
+    if (!params) return std::nullopt;
+    commit(tried);
+    return (this->*make)(*params);
   }
 
  private:
-  using maker = operand (byte_step_planner::*)(const quant_params&) const;
+  using step_factory = operand (quantized_step_planner::*)(const quant_params&) const;
 
-  [[nodiscard]] maker maker_of() const {
-    if (table_in(given_) != nullptr) return &byte_step_planner::looked_up;
-    if (given_.has(trait::concatenates) && can_join()) return &byte_step_planner::joined;
+  [[nodiscard]] step_factory choose_factory() const {
+    if (table_in(given_) != nullptr) return &quantized_step_planner::looked_up;
+    if (given_.has(trait::concatenates) && can_concatenate())
+      return &quantized_step_planner::concat_of;
     if (x_ == nullptr) return nullptr;
-    if (given_.has(trait::averages) && x_->bytes.rank() > 2 && x_->bytes.count(2) != 0)
-      return &byte_step_planner::averaged;
+    if (given_.has(trait::averages) && x_->data.rank() > 2 && x_->data.count(2) != 0)
+      return &quantized_step_planner::averaged;
     if (given_.has(trait::resizes) && !picks_elements(given_))
-      return &byte_step_planner::interpolated;
+      return &quantized_step_planner::interpolated;
     if (given_.has(trait::multiplies_matrices) && !given_.has(trait::has_addend) && y_ != nullptr &&
         can_multiply(*x_, *y_))
-      return &byte_step_planner::multiplied;
+      return &quantized_step_planner::multiplied;
     const bool scales = given_.has(trait::multiplies | trait::divides) &&
                         given_.input(1) != no_value &&
-                        values_.is_known_scalar(given_.inputs[1], x_->bytes.rank());
-    return scales ? &byte_step_planner::scaled : nullptr;
+                        values_.is_known_scalar(given_.inputs[1], x_->data.rank());
+    return scales ? &quantized_step_planner::scaled : nullptr;
   }
 
-  [[nodiscard]] const coded* bytes_of(value_id input) const {
-    return input != no_value ? values_.bytes(input) : nullptr;
+  [[nodiscard]] const quantized_operand* quantized_input(value_id input) const {
+    return input != no_value ? values_.quantized(input) : nullptr;
   }
 
-  void move_on(const node_chain& tried) const {
+  void commit(const node_chain& tried) const {
     chain_ = tried;
     plan_.begin(given_.name, chain_.kinds());
   }
@@ -74751,163 +76277,73 @@ class byte_step_planner {
   /// A ReLU or Clip may come between the Add and the QuantizeLinear.
   [[nodiscard]] std::optional<operand> added() const {
     node_chain tried = chain_;
-    const pointwise then = tried.take_activation().value_or(
+    const pointwise clamp = tried.take_activation().value_or(
         pointwise{formula::clamp, -activation::infinity, activation::infinity});
-    const std::optional<quant_params> coding = tried.take_rounding();
-    if (!coding || then.kind != formula::clamp) return std::nullopt;
-    move_on(tried);
-    return bytes_added(plan_, x_->bytes, y_->bytes,
-                       {x_->coding, y_->coding, *coding, then.y, then.z});
+    const std::optional<quant_params> params = tried.take_quantize();
+    if (!params || clamp.kind != formula::clamp) return std::nullopt;
+    commit(tried);
+    return quantized_sum(plan_, x_->data, y_->data,
+                         {x_->params, y_->params, *params, clamp.y, clamp.z});
   }
 
-  [[nodiscard]] operand looked_up(const quant_params& coding) const {
-    return looked_up_in(plan_, values_.plain(given_.inputs[0]), *table_in(given_), coding);
+  [[nodiscard]] operand looked_up(const quant_params& params) const {
+    return looked_up_in(plan_, values_.plain(given_.inputs[0]), *table_in(given_), params);
   }
 
-  [[nodiscard]] bool can_join() const {
+  [[nodiscard]] bool can_concatenate() const {
     return std::ranges::count(given_.inputs, no_value) == 0 &&
            std::ranges::any_of(given_.inputs,
-                               [&](value_id input) { return bytes_of(input) != nullptr; });
+                               [&](value_id input) { return quantized_input(input) != nullptr; });
   }
 
-  [[nodiscard]] operand joined(const quant_params& coding) const {
+  [[nodiscard]] operand concat_of(const quant_params& params) const {
     std::vector<std::optional<operand>> parts;
     parts.reserve(given_.inputs.size());
     for (const value_id input : given_.inputs) {
-      const coded* const bytes = bytes_of(input);
-      parts.emplace_back(bytes != nullptr
-                             ? recoded(plan_, *bytes, coding)
-                             : rounded_to(plan_,
-                                          cast_to(plan_, values_.plain(input), element_kind::real),
-                                          coding));
+      const quantized_operand* const quantized = quantized_input(input);
+      parts.emplace_back(
+          quantized != nullptr
+              ? requantized(plan_, *quantized, params)
+              : quantized_to(plan_, cast_to(plan_, values_.plain(input), element_kind::real),
+                             params));
     }
     return apply_operator(plan_, given_, std::move(parts))[0];
   }
 
-  [[nodiscard]] operand averaged(const quant_params& coding) const {
-    return given_.has(trait::pools) ? average_pooled(plan_, given_, *x_, coding)
-                                    : globally_averaged(plan_, *x_, coding);
+  [[nodiscard]] operand averaged(const quant_params& params) const {
+    return given_.has(trait::pools) ? average_pooled(plan_, given_, *x_, params)
+                                    : globally_averaged(plan_, *x_, params);
   }
 
-  [[nodiscard]] operand interpolated(const quant_params& coding) const {
+  [[nodiscard]] operand interpolated(const quant_params& params) const {
     node_call call{plan_, given_, values_.inputs_of(given_, true)};
-    return resized(call, x_->coding, coding);
+    return resized(call, x_->params, params);
   }
 
-  [[nodiscard]] operand multiplied(const quant_params& coding) const {
-    return bytes_multiplied(plan_, *x_, *y_, coding);
+  [[nodiscard]] operand multiplied(const quant_params& params) const {
+    return quantized_product(plan_, *x_, *y_, params);
   }
 
   /// Attention's scale may follow from a shape, and so be known too late for `table_finder`.
-  [[nodiscard]] operand scaled(const quant_params& coding) const {
+  [[nodiscard]] operand scaled(const quant_params& params) const {
     const operand all =
-        operand::of(std::make_shared<const constant>(dims{256}, values_of(x_->coding)));
+        operand::of(std::make_shared<const constant>(dims{256}, dequantized_table(x_->params)));
     const operand results =
         apply_operator(plan_, given_, {all, values_.plain(given_.inputs[1])})[0];
-    return looked_up_in(plan_, x_->bytes, constant_of(plan_, results)->floats, coding);
+    return looked_up_in(plan_, x_->data, constant_of(plan_, results)->floats, params);
   }
 
   builder& plan_;
   const node& given_;
   planned_values<OnUse...>& values_;
   node_chain& chain_;
-  const coded* x_;  ///< Inputs 0 and 1; null unless quantised.
-  const coded* y_;
+  const quantized_operand* x_;  ///< Inputs 0 and 1; null unless quantised.
+  const quantized_operand* y_;
 };
 
 }  // namespace millrace::inline v1::detail
 
-#endif  // MILLRACE_NET_DETAIL_PLAN_BYTE_STEPS_HPP
-// Finds the nodes after a layer that can be fused into it as post-ops.
-#ifndef MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
-#define MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
-
-namespace millrace::inline v1::detail {
-
-template <class... OnUse>
-class layer_fusion {
- public:
-  /// Extends `chain` over the fused nodes.
-  static layer_ending find(const layer& action, const layer_call<OnUse...>& call,
-                           const dataflow& flow, planned_values<OnUse...>& values,
-                           node_chain& chain) {
-    layer_fusion finder{action, call, flow, values};
-    if (!finder.is_int8_ || !finder.take_rounded_sum(chain)) finder.take_residual(chain);
-    finder.ending_.then = chain.take_activation();
-    if (finder.is_int8_) finder.take_output(chain);
-    return finder.ending_;
-  }
-
- private:
-  layer_fusion(const layer& action, const layer_call<OnUse...>& call, const dataflow& flow,
-               planned_values<OnUse...>& values)
-      : is_int8_{action.is_int8()}, call_{call}, flow_{flow}, values_{values} {}
-
-  /// The other addend must be planned already, so the later of two added layers fuses the Add.
-  bool take_residual(node_chain& chain) {
-    const node* sum = chain.next(trait::adds);
-    const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
-    if (other == no_value || !values_.has(other) || !call_.can_add(values_.as_stored(other)))
-      return false;
-    if (const coded* bytes = values_.bytes(other); bytes != nullptr && is_int8_) {
-      ending_.residual = bytes->bytes;
-      ending_.rounding.residual = bytes->coding;
-    } else if (values_.plain(other).is_float()) {
-      ending_.residual = values_.plain(other);
-    } else {
-      return false;
-    }
-    chain.take();
-    return true;
-  }
-
-  bool take_bias(node_chain& chain) {
-    const node* sum = chain.next(trait::adds);
-    const value_id other = sum != nullptr ? other_input(*sum, chain.value()) : no_value;
-    if (flow_.reals(other) == nullptr || !call_.is_bias(*flow_.reals(other))) return false;
-    ending_.post_bias = flow_.constants[other];
-    ending_.rounding.post_bias = ending_.post_bias->floats.data();
-    chain.take();
-    return true;
-  }
-
-  /// Fuses Q, DQ, Add. The Q/DQ pair is kept: its saturation may stand for a removed activation.
-  bool take_rounded_sum(node_chain& chain) {
-    node_chain tried = chain;
-    const auto first = tried.take_rounding();
-    if (!first || tried.take_conversion(trait::dequantizes, kind_of(*first)) != first ||
-        !(take_bias(tried) || take_residual(tried)))
-      return false;
-    ending_.rounding.intermediate = first;
-    chain = tried;
-    return true;
-  }
-
-  void take_output(node_chain& chain) {
-    ending_.rounding.output = chain.take_rounding();
-    if (!ending_.rounding.output) return;
-    ending_.kind = kind_of(*ending_.rounding.output);
-    if (const auto* values = chain.next() != nullptr ? table_in(*chain.next()) : nullptr) {
-      node_chain tried = chain;
-      tried.take();
-      const auto coding = tried.take_rounding();
-      if (!coding) return;
-      ending_.rounding.table = table_of(values->data(), *coding);
-      ending_.kind = kind_of(*coding);
-      chain = tried;
-    }
-  }
-
-  bool is_int8_;
-  const layer_call<OnUse...>& call_;
-  const dataflow& flow_;
-  planned_values<OnUse...>& values_;
-  layer_ending ending_;
-};
-
-}  // namespace millrace::inline v1::detail
-
-#endif  // MILLRACE_NET_DETAIL_PLAN_LAYER_FUSION_HPP
+#endif  // MILLRACE_NET_DETAIL_PLAN_QUANTIZED_STEPS_HPP
 // Turns a compiled graph into a list of steps for one set of input shapes.
 #ifndef MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
 #define MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
@@ -74919,15 +76355,20 @@ class layer_fusion {
 
 namespace millrace::inline v1::detail {
 
-/// Works out every shape, computes what follows from shapes alone, fuses residual additions,
-/// activations and rounding into layers, and finds room for the rest.
+/// Infers every shape, folds what depends on shapes alone, fuses residual additions, activations
+/// and QuantizeLinear into layers, and allocates the workspace.
 template <class... OnUse>
 class planner {
  public:
-  planner(const dataflow& flow, const network_options& limits)
-      : flow_{flow}, uses_{flow}, plan_{limits}, values_{flow, plan_}, fused_(flow.nodes.size()) {}
+  planner(const dataflow& flow, const network_options& limits, std::size_t threads)
+      : threads_{threads},
+        flow_{flow},
+        uses_{flow},
+        plan_{limits},
+        values_{flow, plan_},
+        fused_(flow.nodes.size()) {}
 
-  call_plan plan(std::vector<port> given) && {
+  call_plan plan(std::vector<port> given, bool for_profile) && {
     for (std::size_t i = 0; i < given.size(); ++i) {
       plan_.require_size(given[i].shape, given[i].kind);
       operand input = operand::packed(given[i].kind, given[i].shape);
@@ -74940,7 +76381,7 @@ class planner {
       const node& each = flow_.nodes[index];
       if (fused_[index]) continue;
       plan_.begin(each.name, each.kind);
-      on_behalf_of(each, [&] { each.packed ? add_layer(each) : add(each); });
+      on_behalf_of(each, [&] { each.packed ? add_layer(each, !for_profile) : add(each); });
     }
     std::vector<operand> results;
     for (std::size_t i = 0; i < flow_.outputs.size(); ++i) {
@@ -74951,52 +76392,65 @@ class planner {
     }
     call_plan finished = std::move(plan_).finish(results);
     finished.inputs = std::move(given);
+    finished.for_profile = for_profile;
     return finished;
   }
 
  private:
   void add(const node& each) {
-    if (add_conversion(each)) return;
+    if (add_qdq(each)) return;
     node_chain chain{flow_, uses_, each};
-    if (std::optional<operand> bytes =
-            byte_step_planner<OnUse...>{plan_, each, values_, chain}.plan())
-      return finish(chain, std::move(*bytes));
+    if (std::optional<operand> result =
+            quantized_step_planner<OnUse...>{plan_, each, values_, chain}.plan())
+      return finish(chain, std::move(*result));
 
-    const coded* const picked = picks_elements(each) ? values_.bytes(each.inputs[0]) : nullptr;
+    const quantized_operand* const picked =
+        picks_elements(each) ? values_.quantized(each.inputs[0]) : nullptr;
     const bool takes_stored = picked != nullptr || each.has(trait::reads_shape);
     std::vector<operand> results =
         apply_operator(plan_, each, values_.inputs_of(each, takes_stored));
     for (std::size_t i = 0; i < each.outputs.size(); ++i) {
       if (each.outputs[i] == no_value) continue;
-      picked != nullptr ? values_.set(each.outputs[i], coded{std::move(results[i]), picked->coding})
-                        : values_.set(each.outputs[i], std::move(results[i]));
+      picked != nullptr
+          ? values_.set(each.outputs[i], quantized_operand{std::move(results[i]), picked->params})
+          : values_.set(each.outputs[i], std::move(results[i]));
     }
   }
 
-  /// Dequantising takes no step until floats are needed, nor does rounding to the same bytes.
-  bool add_conversion(const node& each) {
+  /// DequantizeLinear adds no step until floats are needed; a DQ-Q pair of equal scales adds none.
+  bool add_qdq(const node& each) {
     if (!is_quantize(each) && !is_dequantize(each)) return false;
-    const coded* const bytes = values_.bytes(each.inputs[0]);
+    const quantized_operand* const quantized = values_.quantized(each.inputs[0]);
     const operand& input = values_.as_stored(each.inputs[0]);
-    const std::optional<quant_params> coding = coding_of(each, flow_, input.kind);
-    if (coding && is_quantize(each) && bytes != nullptr) {
-      values_.set(each.outputs[0], recoded(plan_, *bytes, *coding));
-    } else if (coding && is_dequantize(each) && bytes == nullptr &&
-               input.kind == kind_of(*coding)) {
-      values_.set(each.outputs[0], coded{input, *coding});
+    const std::optional<quant_params> params = quant_params_of(each, flow_, input.kind);
+    if (params && is_quantize(each) && quantized != nullptr) {
+      values_.set(each.outputs[0], requantized(plan_, *quantized, *params));
+    } else if (params && is_dequantize(each) && quantized == nullptr &&
+               input.kind == kind_of(*params)) {
+      values_.set(each.outputs[0], quantized_operand{input, *params});
     } else {
       return false;
     }
     return true;
   }
 
-  void add_layer(const node& each) {
-    const layer_call<OnUse...> call{plan_, *each.packed, values_.plain(each.inputs[0])};
-    node_chain chain{flow_, uses_, each};
-    const layer_ending ending =
-        layer_fusion<OnUse...>::find(*each.packed, call, flow_, values_, chain);
-    plan_.begin(each.name, chain.kinds());
-    finish(chain, call.run(ending));
+  void add_layer(const node& first, bool may_chain) {
+    std::vector<pending_layer<OnUse...>> layers;
+    node_chain chain{flow_, uses_, first};
+    const auto append = [&](const layer& action, const operand& input) {
+      const layer_call<OnUse...> call{plan_, action, input};
+      layers.push_back(
+          {action, call, layer_fusion<OnUse...>::find(action, call, flow_, values_, chain)});
+    };
+    append(*first.packed, values_.plain(first.inputs[0]));
+    while (const node* next = chain.next()) {
+      if (!may_chain || !next->packed || !should_chain(layers, *next->packed, threads_)) break;
+      chain.take();
+      on_behalf_of(*next, [&] { append(*next->packed, layers.back().call.output()); });
+    }
+    plan_.begin(first.name, chain.kinds());
+    finish(chain, layers.size() == 1 ? layers[0].call.run(layers[0].post_ops)
+                                     : run_chained(plan_, layers));
   }
 
   void finish(const node_chain& chain, operand result) {
@@ -75004,6 +76458,7 @@ class planner {
     values_.set(chain.value(), std::move(result));
   }
 
+  std::size_t threads_;
   const dataflow& flow_;
   value_uses uses_;
   builder plan_;
@@ -75014,7 +76469,7 @@ class planner {
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_PLAN_PLANNER_HPP
-// A compiled graph, with the plans for the shapes of input that it has lately seen.
+// A compiled graph, with a cache of plans for the most recent input shapes.
 #ifndef MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
 #define MILLRACE_NET_DETAIL_COMPILED_NETWORK_HPP
 
@@ -75033,40 +76488,42 @@ template <class... OnUse>
 class compiled_network {
  public:
   compiled_network(graph description, const compile_settings& settings)
-      : flow_{dataflow_of(std::move(description))}, limits_{settings.limits} {
+      : flow_{dataflow_of(std::move(description))},
+        limits_{settings.limits},
+        threads_{settings.threads} {
     if (flow_.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
     fold_constants(flow_, limits_);
-    tidy_rounding(flow_);
+    simplify_qdq(flow_);
     table_finder<>::run(flow_, limits_);
     activation_finder<>::run(flow_);
     layer_packer<>::run(flow_, settings);
 
-    // Planning finds any shapes that do not fit, so it is done now if only the batch is open.
+    // Planning detects shape errors, so plan at load time if only the batch size is dynamic.
     std::vector<port> usual = flow_.inputs;
     for (port& input : usual) {
       if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
       if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
     }
     cache_.get().plans.push_back(
-        std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(usual)));
+        std::make_shared<const call_plan>(planner<>{flow_, limits_, threads_}.plan(usual, false)));
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
 
-  /// Allocates only for shapes that are not among the latest few.
-  [[nodiscard]] std::shared_ptr<const call_plan> plan_for(
-      std::span<const network_input> inputs) const {
+  /// Allocates only when the shapes miss the plan cache.
+  [[nodiscard]] std::shared_ptr<const call_plan> plan_for(std::span<const network_input> inputs,
+                                                          bool for_profile) const {
     const auto is_same = [](const port& planned, const network_input& given) {
       return planned.kind == given.kind() && std::ranges::equal(planned.shape, given.shape());
     };
     auto& [mutex, plans, scratch] = cache_.get();
     const std::scoped_lock lock{mutex};
     auto found = std::find_if(plans.begin(), plans.end(), [&](const auto& plan) {
-      return std::ranges::equal(plan->inputs, inputs, is_same);
+      return plan->for_profile == for_profile && std::ranges::equal(plan->inputs, inputs, is_same);
     });
     if (found == plans.end()) {
-      auto made =
-          std::make_shared<const call_plan>(planner<>{flow_, limits_}.plan(checked(inputs)));
+      auto made = std::make_shared<const call_plan>(
+          planner<>{flow_, limits_, threads_}.plan(checked(inputs), for_profile));
       if (plans.size() == plans_kept) plans.pop_back();
       found = plans.insert(plans.end(), std::move(made));
     }
@@ -75100,7 +76557,7 @@ class compiled_network {
     return given;
   }
 
-  /// Bytes stand for other numbers than their own, so no guess is made at a conversion.
+  /// 8-bit inputs are never converted implicitly: their scale and zero point are unknown.
   static void require_convertible(const port& declared, element_kind given) {
     if (given == declared.kind || !(is_byte(given) || is_byte(declared.kind))) return;
     if (!is_byte(declared.kind)) {
@@ -75130,6 +76587,7 @@ class compiled_network {
 
   dataflow flow_;
   network_options limits_;
+  std::size_t threads_;
   mutable per_process<plan_cache> cache_;
 };
 
@@ -75167,8 +76625,8 @@ MILLRACE_INLINE const std::vector<port>& outputs_of(const compiled_network<>& ne
 MILLRACE_ON_USE
 MILLRACE_INLINE network_call::network_call(const compiled_network<>& network,
                                            std::span<const network_input> inputs,
-                                           executor_ref threads)
-    : plan_{network.plan_for(inputs)}, threads_{threads} {
+                                           executor_ref threads, bool for_profile)
+    : plan_{network.plan_for(inputs, for_profile)}, threads_{threads} {
   workspace_ = scratch_.reserve(plan_->workspace_bytes + inputs.size() * sizeof(void*));
   inputs_ = reinterpret_cast<const void**>(workspace_ + plan_->workspace_bytes);
   for (std::size_t i = 0; i < inputs.size(); ++i) inputs_[i] = inputs[i].bytes().data();
@@ -75256,15 +76714,15 @@ namespace millrace::inline v1::detail {
 
 template <class... OnUse>
 operand matrix_product_of(builder& plan, const operand& a, const operand& b) {
-  matrix_factors<OnUse...> factors{a, b};
+  matrix_factors factors{a, b};
   if (factors.right.strides.back() != 1) factors.right = laid_out(plan, factors.right);
   const auto [left, right] = factors.batched();
   const std::size_t batch_axes = left.rank() - 2;
   const matrix_product sizes{left.shape[batch_axes], left.shape.back(),
                              right.shape.back(),     left.strides[batch_axes],
                              left.strides.back(),    right.strides[batch_axes]};
-  const auto run = [sizes, count = left.count(0, batch_axes), lefts = matrix_places{left},
-                    rights = matrix_places{right}](const step_context& step) {
+  const auto run = [sizes, count = left.count(0, batch_axes), lefts = matrix_offsets{left},
+                    rights = matrix_offsets{right}](const step_context& step) {
     const std::size_t strips = std::max<std::size_t>(sizes.columns / product_strip, 1);
     const std::size_t vectors = ceil_div(sizes.columns, widest_vector);
     run_with_scratch(
@@ -75281,7 +76739,7 @@ operand matrix_product_of(builder& plan, const operand& a, const operand& b) {
           });
         });
   };
-  return factors.as_asked(
+  return factors.restored(
       plan.compute(operand::packed(element_kind::real, factors.shape), {left, right}, run));
 }
 
@@ -75294,27 +76752,26 @@ operand matmul(node_call& call) {
 
 template <class... OnUse>
 operand gemm(node_call& call) {
-  const auto matrix = [&](std::size_t index, std::string_view turned) {
+  const auto matrix = [&](std::size_t index, std::string_view transpose_flag) {
     const operand& x = call.reals(index);
     if (x.rank() != 2 && (index != 0 || !call.subject.flag("any_rank")))
       fail(errc::mismatch, "input ", index, " must be a matrix, but has shape ",
            shape_text(x.shape));
-    return call.subject.flag(turned) && x.rank() > 1
+    return call.subject.flag(transpose_flag) && x.rank() > 1
                ? x.with_axes_swapped(x.rank() - 2, x.rank() - 1)
                : x;
   };
   const operand product = matrix_product_of(call.plan, matrix(0, "transA"), matrix(1, "transB"));
   const operand addend =
-      call.has(2) ? mapped_by(call.plan, formula::multiply,
-                              {call.reals(2), operand::scalar(call.subject.number("beta", 1))})
+      call.has(2) ? eltwise(call.plan, formula::multiply,
+                            {call.reals(2), operand::scalar(call.subject.number("beta", 1))})
                   : operand::scalar(0);
-  return mapped_by(call.plan, formula::multiply_add,
-                   {product, operand::scalar(call.subject.number("alpha", 1)), addend});
+  return eltwise(call.plan, formula::multiply_add,
+                 {product, operand::scalar(call.subject.number("alpha", 1)), addend});
 }
 
 /// An input of Attention as (batch, heads, tokens, features).
-template <class... OnUse>
-operand by_heads(node_call& call, std::size_t index, std::string_view attribute_name) {
+inline operand by_heads(node_call& call, std::size_t index, std::string_view attribute_name) {
   const operand& x = call.reals(index);
   if (x.rank() == 4) return x;
   const auto heads = static_cast<std::size_t>(call.subject.integer(attribute_name, 0));
@@ -75327,8 +76784,7 @@ operand by_heads(node_call& call, std::size_t index, std::string_view attribute_
 }
 
 /// The attention mask. If its last axis is shorter than `keys`, the remaining keys are masked out.
-template <class... OnUse>
-operand attention_mask(node_call& call, std::size_t keys) {
+inline operand attention_mask(node_call& call, std::size_t keys) {
   const operand& mask = call.reals(3);
   if (mask.rank() == 0 || mask.shape.back() >= keys) return mask;
   // Opset 23's text broadcasts it, ONNX's reference pads it, and ONNX Runtime refuses it.
@@ -75339,14 +76795,14 @@ operand attention_mask(node_call& call, std::size_t keys) {
   dims rest = mask.shape;
   rest.back() = keys - rest.back();
   const float left_out = mask.kind == element_kind::boolean ? 0 : -activation::infinity;
-  return joined(call.plan, {mask, operand::scalar(left_out, mask.kind).broadcast_to(rest)},
-                mask.rank() - 1);
+  return concat_of(call.plan, {mask, operand::scalar(left_out, mask.kind).broadcast_to(rest)},
+                   mask.rank() - 1);
 }
 
 template <class... OnUse>
 operand attention(node_call& call) {
   const auto map = [&](formula kind, std::vector<operand> in) {
-    return mapped_by(call.plan, kind, std::move(in));
+    return eltwise(call.plan, kind, std::move(in));
   };
   const operand queries = by_heads(call, 0, "q_num_heads");
   const auto shared_by_queries = [&](std::size_t index) {
@@ -75369,11 +76825,12 @@ operand attention(node_call& call) {
   }
   if (scores.rank() != 4) fail(errc::mismatch, "its mask has more than 4 dimensions");
   if (call.subject.flag("is_causal")) {
-    const auto places = [&](std::size_t axis) {
+    const auto positions = [&](std::size_t axis) {
       return counting(call.plan, scores.shape[axis], element_kind::real);
     };
-    scores = map(formula::select,
-                 {map(formula::less_or_equal, {places(3), places(2).with_axis(1)}), scores, never});
+    scores = map(
+        formula::select,
+        {map(formula::less_or_equal, {positions(3), positions(2).with_axis(1)}), scores, never});
   }
   operand result = matrix_product_of(
       call.plan, along_axis(call.plan, line_work::softmax, scores, 3), shared_by_queries(2));
@@ -75510,7 +76967,7 @@ operand contracted(builder& plan, operand a, operand b, const dims& summed) {
     return size;
   };
   if (!a.is_float() || !b.is_float() || size_of(a, depth) <= 1)
-    return reduced(plan, line_work::sum, mapped_by(plan, formula::multiply, {a, b}), depth);
+    return reduced(plan, line_work::sum, eltwise(plan, formula::multiply, {a, b}), depth);
 
   const auto order_of = [&](const dims& down, const dims& across, const dims& unused) {
     dims order = batch;
@@ -75666,7 +77123,7 @@ namespace millrace::inline v1::detail {
 
 /// Input `index` (1 or 2) as floats that broadcast over input 0. Scales are validated.
 template <class... OnUse>
-operand level_parameter(node_call& call, std::size_t index) {
+operand scale_or_zero_point(node_call& call, std::size_t index) {
   operand list =
       index == 1 ? call.reals(1) : cast_to(call.plan, call.input(index), element_kind::real);
   if (index == 1) {
@@ -75686,25 +77143,25 @@ operand level_parameter(node_call& call, std::size_t index) {
   return list;
 }
 
-template <class... OnUse>
-std::optional<quant_params> known_coding(node_call& call, element_kind kind) {
+inline std::optional<quant_params> known_quant_params(node_call& call, element_kind kind) {
   if (!call.input(1).known || (call.has(2) && !call.input(2).known)) return std::nullopt;
-  return coding_of(known_input(call, 1).get(), call.has(2) ? known_input(call, 2).get() : nullptr,
-                   kind);
+  return quant_params_of(known_input(call, 1).get(),
+                         call.has(2) ? known_input(call, 2).get() : nullptr, kind);
 }
 
 namespace op {
 
 template <class... OnUse>
 operand quantize_linear(node_call& call) {
-  const element_kind kind = call.has(2) ? call.input(2).kind : default_levels(call.subject);
+  const element_kind kind = call.has(2) ? call.input(2).kind : default_output_kind(call.subject);
   if (!is_byte(kind)) fail(errc::unsupported, "its zero point must be uint8 or int8");
   operand x = cast_to(call.plan, call.input(), element_kind::real);
-  if (const auto coding = known_coding(call, kind)) return rounded_to(call.plan, x, *coding);
-  x = mapped_by(call.plan, formula::round,
-                {mapped_by(call.plan, formula::divide, {x, level_parameter(call, 1)})});
-  if (call.has(2)) x = mapped_by(call.plan, formula::add, {x, level_parameter(call, 2)});
-  return rounded_to(call.plan, x, whole_numbers(kind));
+  if (const auto params = known_quant_params(call, kind))
+    return quantized_to(call.plan, x, *params);
+  x = eltwise(call.plan, formula::round,
+              {eltwise(call.plan, formula::divide, {x, scale_or_zero_point(call, 1)})});
+  if (call.has(2)) x = eltwise(call.plan, formula::add, {x, scale_or_zero_point(call, 2)});
+  return quantized_to(call.plan, x, identity_quantization(kind));
 }
 
 template <class... OnUse>
@@ -75713,16 +77170,16 @@ operand dequantize_linear(node_call& call) {
   if (call.input().is_float() || (call.has(2) && is_byte(kind) && call.input(2).kind != kind)) {
     fail(errc::corrupt, "its input must be integers, of the type of its zero point");
   }
-  if (const auto coding = is_byte(kind) ? known_coding(call, kind) : std::nullopt)
-    return dequantized(call.plan, {call.input(), *coding});
+  if (const auto params = is_byte(kind) ? known_quant_params(call, kind) : std::nullopt)
+    return dequantized(call.plan, {call.input(), *params});
   operand x = cast_to(call.plan, call.input(), element_kind::real);
   if (call.has(2)) {
-    const operand zero = level_parameter(call, 2);
+    const operand zero = scale_or_zero_point(call, 2);
     const auto is_zero = [](float value) { return value == 0; };
     if (!zero.known || !std::all_of(zero.known->floats.begin(), zero.known->floats.end(), is_zero))
-      x = mapped_by(call.plan, formula::subtract, {x, zero});
+      x = eltwise(call.plan, formula::subtract, {x, zero});
   }
-  return mapped_by(call.plan, formula::multiply, {x, level_parameter(call, 1)});
+  return eltwise(call.plan, formula::multiply, {x, scale_or_zero_point(call, 1)});
 }
 
 }  // namespace op
@@ -75982,14 +77439,14 @@ class recurrent_planner {
     const operand tokens = reshaped(call_.plan, x_, {x_.count(0, 2), x_.shape[2]});
     operand recurrent_bias = bias(1);
     if (gates_ == 3) {  // A GRU's reset gate may scale the last third.
-      recurrent_bias = joined(call_.plan,
-                              {recurrent_bias.sliced(1, 0, 2 * hidden_),
-                               operand::scalar(0).broadcast_to({directions_, hidden_})},
-                              1);
+      recurrent_bias = concat_of(call_.plan,
+                                 {recurrent_bias.sliced(1, 0, 2 * hidden_),
+                                  operand::scalar(0).broadcast_to({directions_, hidden_})},
+                                 1);
     }
-    const operand biases = mapped_by(call_.plan, formula::add, {bias(0), recurrent_bias});
+    const operand biases = eltwise(call_.plan, formula::add, {bias(0), recurrent_bias});
     const operand product = matrix_product_of(call_.plan, weights, tokens.with_axes_swapped(0, 1));
-    return reshaped(call_.plan, mapped_by(call_.plan, formula::add, {product, biases.with_axis(2)}),
+    return reshaped(call_.plan, eltwise(call_.plan, formula::add, {product, biases.with_axis(2)}),
                     {directions_, rows, x_.shape[0], groups_, width_})
         .transposed({0, 3, 2, 1, 4});
   }
@@ -76008,7 +77465,7 @@ class recurrent_planner {
       states.push_back(reshaped(call_.plan, given, {directions_, groups_, 1, width_, hidden_})
                            .with_axes_swapped(3, 4));
     }
-    return joined(call_.plan, states, 2);
+    return concat_of(call_.plan, states, 2);
   }
 
   [[nodiscard]] step_kernel kernel() const {
@@ -76102,13 +77559,9 @@ operand gru(node_call& call) {
 
 namespace millrace::inline v1::detail::op {
 
-template <class... OnUse>
-operand identity(node_call& call) {
-  return call.input();
-}
+inline operand identity(node_call& call) { return call.input(); }
 
-template <class... OnUse>
-operand dropout(node_call& call) {
+inline operand dropout(node_call& call) {
   if (call.has(2) && known_input(call, 2)->floats != std::vector{0.0F}) {
     fail(errc::unsupported, "training_mode; export the model after eval()");
   }
@@ -76117,8 +77570,7 @@ operand dropout(node_call& call) {
   return call.input();
 }
 
-template <class... OnUse>
-operand literal(node_call& call) {
+inline operand literal(node_call& call) {
   if (call.subject.attributes.size() != 1) fail(errc::corrupt, "it must have one value");
   const attribute& given = call.subject.attributes[0];
   if (given.tensor) return operand::of(given.tensor);
@@ -76130,8 +77582,7 @@ operand literal(node_call& call) {
   return operand::of(constant{{given.integers.size()}, given.integers});
 }
 
-template <class... OnUse>
-operand constant_of_shape(node_call& call) {
+inline operand constant_of_shape(node_call& call) {
   const attribute* given = call.subject.find("value");
   const operand value =
       given != nullptr && given->tensor ? operand::of(given->tensor) : operand::scalar(0);
@@ -76139,8 +77590,7 @@ operand constant_of_shape(node_call& call) {
   return value.viewed_as({})->broadcast_to(known_extents(call, 0));
 }
 
-template <class... OnUse>
-operand shape(node_call& call) {
+inline operand shape(node_call& call) {
   const dims& whole = call.input().shape;
   const auto at = [&](std::int64_t axis) {
     return whole.begin() + std::clamp<std::int64_t>(axis < 0 ? axis + std::ssize(whole) : axis, 0,
@@ -76151,8 +77601,7 @@ operand shape(node_call& call) {
   return operand::of(constant{{part.size()}, part});
 }
 
-template <class... OnUse>
-operand size(node_call& call) {
+inline operand size(node_call& call) {
   return operand::of(constant{{}, integer_list{static_cast<std::int64_t>(call.input().count())}});
 }
 
@@ -76168,19 +77617,17 @@ operand range(node_call& call) {
   if (!(count < 0x1p53) || given[2] == 0) fail(errc::corrupt, "it has no end");
   operand places =
       counting(call.plan, static_cast<std::size_t>(std::max(count, 0.0)), call.input().kind);
-  places = mapped_by(call.plan, formula::multiply, {places, call.input(2)});
-  return mapped_by(call.plan, formula::add, {places, call.input(0)});
+  places = eltwise(call.plan, formula::multiply, {places, call.input(2)});
+  return eltwise(call.plan, formula::add, {places, call.input(0)});
 }
 
-template <class... OnUse>
-operand flatten(node_call& call) {
+inline operand flatten(node_call& call) {
   const operand& x = call.input();
   const std::size_t axis = axis_among(call.subject.integer("axis", 1), x.rank(), x.rank() + 1);
   return reshaped(call.plan, x, {x.count(0, axis), x.count(axis)});
 }
 
-template <class... OnUse>
-operand reshape(node_call& call) {
+inline operand reshape(node_call& call) {
   const operand& x = call.input();
   const integer_list wanted = known_integers(call, 1);
   const auto refuse = [&] {
@@ -76201,8 +77648,7 @@ operand reshape(node_call& call) {
   return reshaped(call.plan, x, extents);
 }
 
-template <class... OnUse>
-operand unsqueeze(node_call& call) {
+inline operand unsqueeze(node_call& call) {
   const integer_list listed = known_integers(call, 1, "axes");
   if (listed.empty()) return call.input();
   dims extents(call.input().rank() + listed.size(), varying);
@@ -76212,8 +77658,7 @@ operand unsqueeze(node_call& call) {
   return reshaped(call.plan, call.input(), extents);
 }
 
-template <class... OnUse>
-operand squeeze(node_call& call) {
+inline operand squeeze(node_call& call) {
   const integer_list listed = known_integers(call, 1, "axes");
   dims extents = call.input().shape;
   for (const std::size_t axis : axes_among(listed, extents.size())) {
@@ -76225,8 +77670,7 @@ operand squeeze(node_call& call) {
   return reshaped(call.plan, call.input(), extents);
 }
 
-template <class... OnUse>
-operand transpose(node_call& call) {
+inline operand transpose(node_call& call) {
   const integer_list listed = call.subject.integers("perm");
   dims axes = axes_among(listed, call.input().rank());
   if (listed.empty()) std::reverse(axes.begin(), axes.end());
@@ -76235,13 +77679,11 @@ operand transpose(node_call& call) {
   return call.input().transposed(axes);
 }
 
-template <class... OnUse>
-operand expand(node_call& call) {
+inline operand expand(node_call& call) {
   return call.input().broadcast_to(broadcast_shape(call.input().shape, known_extents(call, 1)));
 }
 
-template <class... OnUse>
-operand tile(node_call& call) {
+inline operand tile(node_call& call) {
   const dims repeats = known_extents(call, 1);
   operand repeated = call.input();
   dims extents = repeated.shape;
@@ -76262,8 +77704,7 @@ inline std::pair<shape4, std::size_t> blocks_of(const node_call& call) {
   return {as_images(call.input().shape, 2, "the input"), static_cast<std::size_t>(side)};
 }
 
-template <class... OnUse>
-operand depth_to_space(node_call& call) {
+inline operand depth_to_space(node_call& call) {
   const auto [images, side] = blocks_of(call);
   const auto [n, depth, height, width] = images;
   if (depth % (side * side) != 0)
@@ -76278,8 +77719,7 @@ operand depth_to_space(node_call& call) {
   return reshaped(call.plan, parts, {n, channels, height * side, width * side});
 }
 
-template <class... OnUse>
-operand space_to_depth(node_call& call) {
+inline operand space_to_depth(node_call& call) {
   const auto [images, side] = blocks_of(call);
   const auto [n, channels, height, width] = images;
   if (height % side + width % side != 0)
@@ -76329,9 +77769,9 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       unary("Abs", {abs}),
       {"Add", op::combined<add>, elementwise | adds, {2, 2}},
       {"And", op::combined<multiply>, none, {2, 2}},
-      {"ArgMax", op::place_of_extreme<line_work::maximum>, takes_bytes | gives_indices, {1, 1},
+      {"ArgMax", op::index_of_extreme<line_work::maximum>, takes_bytes | gives_indices, {1, 1},
        "axis keepdims select_last_index"},
-      {"ArgMin", op::place_of_extreme<line_work::minimum>, takes_bytes | gives_indices, {1, 1},
+      {"ArgMin", op::index_of_extreme<line_work::minimum>, takes_bytes | gives_indices, {1, 1},
        "axis keepdims select_last_index"},
       unary("Atan", {atan}),
       {"Attention", op::attention<>, none, {3, 4},
@@ -76344,35 +77784,35 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       {"CastLike", op::cast<>, takes_bytes | typed_by_last, {2, 2}, "round_mode saturate"},
       unary("Ceil", {ceil}),
       unary("Clip", {clamp, -infinity, infinity}, "min max", 3),
-      {"Concat", op::concat<>, takes_bytes | concatenates, {1, any}, "axis"},
-      {"Constant", op::literal<>, typed_by_value, {0, 0},
+      {"Concat", op::concat, takes_bytes | concatenates, {1, any}, "axis"},
+      {"Constant", op::literal, typed_by_value, {0, 0},
        "value value_float value_floats value_int value_ints"},
-      {"ConstantOfShape", op::constant_of_shape<>, typed_by_value, {1, 1}, "value", 1, 0},
+      {"ConstantOfShape", op::constant_of_shape, typed_by_value, {1, 1}, "value", 1, 0},
       {"Conv", nullptr, convolves, {2, 3},
        "auto_pad dilations group kernel_shape pads strides", 1, 1},
       {"ConvTranspose", nullptr, deconvolves, {2, 3},
        "auto_pad dilations group kernel_shape output_padding output_shape pads strides", 1, 1},
       unary("Cos", {cos}),
       {"CumSum", op::cumulative_sum<>, none, {2, 2}, "exclusive reverse", 1, 1},
-      {"DepthToSpace", op::depth_to_space<>, moves_only, {1, 1}, "blocksize mode"},
+      {"DepthToSpace", op::depth_to_space, moves_only, {1, 1}, "blocksize mode"},
       {"DequantizeLinear", op::dequantize_linear<>, takes_bytes | dequantizes, {2, 3},
        "axis block_size output_dtype"},
       {"Div", op::combined<divide>, elementwise | divides, {2, 2}},
-      {"Dropout", op::dropout<>, gives_booleans, {1, 3}, "ratio seed", 2, 2},
+      {"Dropout", op::dropout, gives_booleans, {1, 3}, "ratio seed", 2, 2},
       {"Einsum", op::einsum<>, none, {1, any}, "equation"},
       unary("Elu", {elu, 1, 1}, "alpha"),
       {"Equal", op::combined<equal>, gives_booleans, {2, 2}},
       unary("Erf", {erf}),
       unary("Exp", {exp}),
-      {"Expand", op::expand<>, moves_only, {2, 2}, "", 1, 1},
-      {"Flatten", op::flatten<>, moves_only, {1, 1}, "axis"},
+      {"Expand", op::expand, moves_only, {2, 2}, "", 1, 1},
+      {"Flatten", op::flatten, moves_only, {1, 1}, "axis"},
       unary("Floor", {floor}),
       {"GRU", op::gru<>, none, {3, 6},
        "activation_alpha activation_beta activations clip direction hidden_size layout "
        "linear_before_reset", 2},
-      {"Gather", op::gather<>, moves_only | gathers, {2, 2}, "axis"},
-      {"GatherElements", op::gather_elements<>, none, {2, 2}, "axis"},
-      {"GatherND", op::gather_nd<>, none, {2, 2}, "batch_dims"},
+      {"Gather", op::gather, moves_only | gathers, {2, 2}, "axis"},
+      {"GatherElements", op::gather_elements, none, {2, 2}, "axis"},
+      {"GatherND", op::gather_nd, none, {2, 2}, "batch_dims"},
       unary("Gelu", {gelu}, "approximate"),
       {"Gemm", op::gemm<>, multiplies_matrices | has_addend, {2, 3}, "alpha beta transA transB"},
       {"GlobalAveragePool", op::global_pool<>, averages},
@@ -76384,7 +77824,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
        "epsilon num_groups stash_type"},
       unary("HardSigmoid", {hard_sigmoid, 0.2F, 0.5F}, "alpha beta"),
       unary("HardSwish", {hard_swish, 1.0F / 6, 0.5F}),
-      {"Identity", op::identity<>, elementwise | moves_only},
+      {"Identity", op::identity, elementwise | moves_only},
       {"InstanceNormalization", op::group_normalization<>, none, {3, 3}, "epsilon"},
       {"IsNaN", op::is_nan<>, gives_booleans},
       {"LRN", op::local_response_normalization<>, none, {1, 1}, "alpha beta bias size"},
@@ -76430,37 +77870,37 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
       reduction("ReduceSum", op::reduce<sum>),
       reduction("ReduceSumSquare", op::reduce<sum, multiply>),
       unary("Relu", {clamp, 0, infinity}),
-      {"Reshape", op::reshape<>, moves_only, {2, 2}, "allowzero", 1, 1},
+      {"Reshape", op::reshape, moves_only, {2, 2}, "allowzero", 1, 1},
       {"Resize", op::resize<>, takes_bytes | resizes, {1, 4},
        "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
        "extrapolation_value keep_aspect_ratio_policy mode nearest_mode", 1, 1},
       unary("Round", {round}),
-      {"Scatter", op::scatter_elements<>, none, {3, 3}, "axis"},
-      {"ScatterElements", op::scatter_elements<>, none, {3, 3}, "axis reduction"},
+      {"Scatter", op::scatter_elements, none, {3, 3}, "axis"},
+      {"ScatterElements", op::scatter_elements, none, {3, 3}, "axis reduction"},
       {"ScatterND", op::scatter_nd<>, none, {3, 3}, "reduction"},
       unary("Selu", {elu, 1.67326319F, 1.05070102F}, "alpha gamma"),
-      {"Shape", op::shape<>, reads_shape | gives_indices, {1, 1}, "end start"},
+      {"Shape", op::shape, reads_shape | gives_indices, {1, 1}, "end start"},
       unary("Sigmoid", {sigmoid}),
       unary("Sign", {sign}),
       unary("Sin", {sin}),
-      {"Size", op::size<>, reads_shape | gives_indices},
-      {"Slice", op::slice<>, moves_only | slices, {1, 5}, "axes ends starts", 1, 1},
+      {"Size", op::size, reads_shape | gives_indices},
+      {"Slice", op::slice, moves_only | slices, {1, 5}, "axes ends starts", 1, 1},
       {"Softmax", op::softmax<line_work::softmax>, none, {1, 1}, "axis"},
       unary("Softplus", {softplus}),
       {"Softsign", op::softsign<>, elementwise},
-      {"SpaceToDepth", op::space_to_depth<>, moves_only, {1, 1}, "blocksize mode"},
-      {"Split", op::split<>, moves_only | slices, {1, 2}, "axis num_outputs split", any, 1},
+      {"SpaceToDepth", op::space_to_depth, moves_only, {1, 1}, "blocksize mode"},
+      {"Split", op::split, moves_only | slices, {1, 2}, "axis num_outputs split", any, 1},
       unary("Sqrt", {sqrt}),
-      {"Squeeze", op::squeeze<>, moves_only, {1, 2}, "axes", 1, 1},
+      {"Squeeze", op::squeeze, moves_only, {1, 2}, "axes", 1, 1},
       {"Sub", op::combined<subtract>, elementwise, {2, 2}},
       {"Sum", op::combined<add>, none, {1, any}},
       unary("Swish", {swish, 1}, "alpha"),
       unary("Tanh", {tanh}),
-      {"Tile", op::tile<>, moves_only, {2, 2}, "", 1, 1},
-      {"TopK", op::top_k<>, gives_indices, {1, 2}, "axis k largest sorted", 2, 1},
-      {"Transpose", op::transpose<>, moves_only, {1, 1}, "perm"},
+      {"Tile", op::tile, moves_only, {2, 2}, "", 1, 1},
+      {"TopK", op::top_k, gives_indices, {1, 2}, "axis k largest sorted", 2, 1},
+      {"Transpose", op::transpose, moves_only, {1, 1}, "perm"},
       {"Trilu", op::trilu<>, none, {1, 2}, "upper"},
-      {"Unsqueeze", op::unsqueeze<>, moves_only, {1, 2}, "axes", 1, 1},
+      {"Unsqueeze", op::unsqueeze, moves_only, {1, 2}, "axes", 1, 1},
       {"Upsample", op::resize<>, none, {1, 2}, "mode scales", 1, 1},
       {"Where", op::applied<select>, typed_by_last, {3, 3}},
       {"Xor", op::combined<not_equal>, none, {2, 2}},
@@ -76480,7 +77920,7 @@ MILLRACE_INLINE void check_attributes(const node& given) {
   }
   if (given.number("softcap", 0) != 0) fail(errc::unsupported, "attribute softcap");
   if (given.has(trait::casts)) cast_target(given);
-  if (is_quantize(given)) default_levels(given);
+  if (is_quantize(given)) default_output_kind(given);
   if (given.has(trait::resizes)) resize_modes{given};
   if (given.find("reduction") != nullptr) scatter_reduction(given);
   if (given.find("kernel_shape") != nullptr) window_attributes{given};
@@ -76571,8 +78011,7 @@ class value_histogram {
 
 namespace op {
 
-template <class... OnUse>
-operand histogram(node_call& call) {
+inline operand histogram(node_call& call) {
   const operand x = laid_out(call.plan, call.reals(), call.input().order());
   return call.plan.compute(
       operand::packed(element_kind::integer, {value_histogram::bins}), {x},
@@ -76604,12 +78043,11 @@ namespace millrace::inline v1::detail {
 
 /// Chooses layer inputs, and tensors that feed only those through operators with int8 kernels. An
 /// operator that only selects elements puts its inputs and outputs in one group, with one scale.
-template <class... OnUse>
-class byte_placement {
+class qdq_placement {
  public:
-  explicit byte_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
+  explicit qdq_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
     for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
-    for (const auto& [value, found] : marks_) chosen.emplace_back(found).group = leader_of(value);
+    for (const auto& [value, found] : marks_) chosen.emplace_back(found).group = group_of(value);
     std::stable_sort(chosen.begin(), chosen.end(),
                      [](const choice& a, const choice& b) { return a.layer < b.layer; });
   }
@@ -76619,37 +78057,37 @@ class byte_placement {
     value_id group;
     std::size_t layer;  ///< The downstream layer, which names it in errors.
     /// Whether it needs a histogram: a consumer does arithmetic on it, not just selection.
-    bool is_watched = false;
+    bool is_observed = false;
     float floor = -activation::infinity;  ///< The range need not reach below this.
   };
 
   std::vector<choice> chosen;  ///< In the order of their layers.
   std::vector<std::size_t> layers;
   /// The consumers that take each tensor's quantised form. Any other keeps the float32 one.
-  std::multimap<value_id, std::size_t> readers;
+  std::multimap<value_id, std::size_t> consumers;
 
  private:
-  value_id leader_of(value_id value) {
+  value_id group_of(value_id value) {
     while (marks_[value].group != value)
       value = marks_[value].group = marks_[marks_[value].group].group;
     return value;
   }
 
   /// Marks an input of the visited node. Skips constants, and tensors that are quantised already.
-  bool choose(value_id value, std::size_t layer, bool watch = true) {
-    const node* maker = maker_of(value, flow_, uses_);
-    if (value == no_value || flow_.constants[value] || (maker && is_dequantize(*maker)))
+  bool choose(value_id value, std::size_t layer, bool observe = true) {
+    const node* producer = producer_of(value, flow_, uses_);
+    if (value == no_value || flow_.constants[value] || (producer && is_dequantize(*producer)))
       return false;
     choice& made = marks_.try_emplace(value, choice{value, value, layer}).first->second;
     made.layer = layer;
-    made.is_watched |= watch;
-    readers.emplace(value, visited_);
+    made.is_observed |= observe;
+    consumers.emplace(value, visited_);
     return true;
   }
 
   void visit(std::size_t index) {
     const node& each = flow_.nodes[visited_ = index];
-    if (each.has(trait::reads_shape)) readers.emplace(each.inputs[0], index);
+    if (each.has(trait::reads_shape)) consumers.emplace(each.inputs[0], index);
     if (is_layer(each, flow_)) {
       layers.push_back(index);
       choose(each.inputs[0], index);
@@ -76660,56 +78098,58 @@ class byte_placement {
       if (output != no_value && uses_.count(output) != 0)
         outputs.push_back(each.has(trait::adds) ? after_clamp(output) : output);
     }
-    const auto is_only_bytes = [&](value_id output) {
-      return marks_.contains(output) && readers.count(output) == uses_.count(output);
+    const auto is_only_quantized = [&](value_id output) {
+      return marks_.contains(output) && consumers.count(output) == uses_.count(output);
     };
-    if (outputs.empty() || !std::all_of(outputs.begin(), outputs.end(), is_only_bytes)) return;
+    if (outputs.empty() || !std::all_of(outputs.begin(), outputs.end(), is_only_quantized)) return;
     const std::size_t layer = marks_[outputs[0]].layer;
     if (each.has(trait::adds)) choose_addends(each, layer);
-    if (const auto then = pointwise_of(each)) choose_for_table(*then, each.inputs[0], layer);
+    if (const auto function = pointwise_of(each))
+      choose_for_table(*function, each.inputs[0], layer);
     if (each.has(trait::averages) || (each.has(trait::resizes) && !picks_elements(each)))
       choose(each.inputs[0], layer);
     for (const value_id input : picked_by(each)) {
       if (!choose(input, layer, false)) continue;
-      for (const value_id output : outputs) marks_[leader_of(output)].group = leader_of(input);
+      for (const value_id output : outputs) marks_[group_of(output)].group = group_of(input);
     }
   }
 
   /// The inputs that share the output's scale. Slices of a network input do not: units may differ.
   [[nodiscard]] std::span<const value_id> picked_by(const node& given) const {
     if (given.has(trait::concatenates)) return given.inputs;
-    const bool parts_an_input = given.has(trait::slices) && !uses_.maker(given.inputs[0]);
+    const bool parts_an_input = given.has(trait::slices) && !uses_.producer(given.inputs[0]);
     return std::span{given.inputs}.first(
         picks_elements(given) && !given.has(trait::gathers) && !parts_an_input ? 1 : 0);
   }
 
   [[nodiscard]] value_id after_clamp(value_id value) const {
-    const auto reader = uses_.only_reader(value);
-    const auto then = reader ? pointwise_of(flow_.nodes[*reader]) : std::nullopt;
-    return then && then->kind == formula::clamp ? flow_.nodes[*reader].outputs[0] : value;
+    const auto consumer = uses_.only_consumer(value);
+    const auto function = consumer ? pointwise_of(flow_.nodes[*consumer]) : std::nullopt;
+    return function && function->kind == formula::clamp ? flow_.nodes[*consumer].outputs[0] : value;
   }
 
   /// The layer that produces `value` once the constants after it are folded in.
-  [[nodiscard]] std::optional<std::size_t> layer_giving(value_id value) const {
-    while (uses_.only_reader(value) && uses_.maker(value)) {
-      const node& maker = *maker_of(value, flow_, uses_);
-      if (is_layer(maker, flow_)) return uses_.maker(value);
-      if (!maker.has(trait::normalizes_batch | trait::adds | trait::multiplies)) break;
-      const bool first_is_known = flow_.constants[maker.inputs[0]] != nullptr;
-      if (!first_is_known && !flow_.constants[maker.inputs[1]]) break;
-      value = maker.inputs[first_is_known ? 1 : 0];
+  [[nodiscard]] std::optional<std::size_t> layer_producing(value_id value) const {
+    while (uses_.only_consumer(value) && uses_.producer(value)) {
+      const node& producer = *producer_of(value, flow_, uses_);
+      if (is_layer(producer, flow_)) return uses_.producer(value);
+      if (!producer.has(trait::normalizes_batch | trait::adds | trait::multiplies)) break;
+      const bool first_is_known = flow_.constants[producer.inputs[0]] != nullptr;
+      if (!first_is_known && !flow_.constants[producer.inputs[1]]) break;
+      value = producer.inputs[first_is_known ? 1 : 0];
     }
     return std::nullopt;
   }
 
   /// A lookup table is several times faster than computing a smooth activation.
-  void choose_for_table(const pointwise& then, value_id input, std::size_t layer) {
-    const bool is_silu = (then.kind == formula::swish && then.y == 1) || then.kind == formula::mish;
-    const bool is_gelu = then.kind == formula::gelu || then.kind == formula::gelu_tanh;
+  void choose_for_table(const pointwise& function, value_id input, std::size_t layer) {
+    const bool is_silu =
+        (function.kind == formula::swish && function.y == 1) || function.kind == formula::mish;
+    const bool is_gelu = function.kind == formula::gelu || function.kind == formula::gelu_tanh;
     // Below these floors, each activation is within 0.003 of 0.
-    if ((is_silu || is_gelu) && layer_giving(input) && choose(input, layer))
+    if ((is_silu || is_gelu) && layer_producing(input) && choose(input, layer))
       marks_[input].floor = is_silu ? -8 : -3.5F;
-    if (then.kind == formula::hard_swish && layer_giving(input) && choose(input, layer))
+    if (function.kind == formula::hard_swish && layer_producing(input) && choose(input, layer))
       marks_[input].floor = -3;
   }
 
@@ -76717,7 +78157,8 @@ class byte_placement {
   void choose_addends(const node& sum, std::size_t layer) {
     if (flow_.constants[sum.inputs[0]] || flow_.constants[sum.inputs[1]]) return;
     for (const value_id addend : sum.inputs) {
-      if (addend != no_value && !(layer_giving(addend) > uses_.maker(other_input(sum, addend))))
+      if (addend != no_value &&
+          !(layer_producing(addend) > uses_.producer(other_input(sum, addend))))
         choose(addend, layer);
     }
   }
@@ -76753,24 +78194,24 @@ template <class... OnUse>
 class calibration {
  public:
   calibration(graph model, const compile_settings& settings)
-      : flow_{simplified(std::move(model), settings.limits)}, places_{flow_} {
-    if (places_.layers.empty())
+      : flow_{simplified(std::move(model), settings.limits)}, placement_{flow_} {
+    if (placement_.layers.empty())
       fail(errc::invalid_argument, "the graph has no convolution or linear layer to quantise");
-    dataflow watched = flow_;
+    dataflow observed = flow_;
     std::map<value_id, std::vector<node>> added;
-    for (const auto& each : places_.chosen) {
-      if (!each.is_watched) continue;
-      watched_groups_.push_back(each.group);
-      watched.outputs.push_back({{}, element_kind::integer});
-      watched.output_values.push_back(watched.add(nullptr));
+    for (const auto& each : placement_.chosen) {
+      if (!each.is_observed) continue;
+      observed_groups_.push_back(each.group);
+      observed.outputs.push_back({{}, element_kind::integer});
+      observed.output_values.push_back(observed.add(nullptr));
       added[each.value] = {{.name = flow_.nodes[each.layer].name,
                             .kind = "Histogram",
                             .inputs = {each.value},
-                            .outputs = {watched.output_values.back()},
+                            .outputs = {observed.output_values.back()},
                             .op = &histogram_row}};
     }
-    insert_after_makers(watched, added);
-    network_ = compile_network(graph{std::move(watched)}, settings);
+    insert_after_producers(observed, added);
+    network_ = compile_network(graph{std::move(observed)}, settings);
   }
 
   /// Runs batches of the model's fixed size, or else small ones to save memory. An input whose
@@ -76790,6 +78231,7 @@ class calibration {
       if (stop.stop_requested()) fail(errc::cancelled, "calibration was cancelled");
       count = fixed != varying ? fixed : std::min<std::size_t>(8, samples - first);
       std::vector<network_input> batch;
+      batch.reserve(inputs.size());
       for (std::size_t i = 0; i < inputs.size(); ++i)
         batch.push_back(is_batched(i) ? inputs[i].samples(first, count) : inputs[i]);
       observe(batch, threads);
@@ -76800,38 +78242,38 @@ class calibration {
     dataflow flow = flow_;
     std::map<value_id, std::array<value_id, 2>> parameters;
     std::map<value_id, std::vector<node>> added;
-    for (const auto& each : places_.chosen) {
+    for (const auto& each : placement_.chosen) {
       const node& layer = flow_.nodes[each.layer];
       if (!parameters.contains(each.group))
         parameters[each.group] =
             on_behalf_of(layer, [&] { return parameters_of(each.group, each.floor, flow); });
       const auto [scale, zero_point] = parameters[each.group];
-      const value_id bytes = flow.add(nullptr);
+      const value_id stored = flow.add(nullptr);
       added[each.value] = {
-          {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {bytes}},
-          {layer.name, "DequantizeLinear", {bytes, scale, zero_point}, {flow.add(nullptr)}}};
+          {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {stored}},
+          {layer.name, "DequantizeLinear", {stored, scale, zero_point}, {flow.add(nullptr)}}};
     }
-    for (const auto& [value, reader] : places_.readers) {
-      std::vector<value_id>& inputs = flow.nodes[reader].inputs;
+    for (const auto& [value, consumer] : placement_.consumers) {
+      std::vector<value_id>& inputs = flow.nodes[consumer].inputs;
       if (added.contains(value))
         std::replace(inputs.begin(), inputs.end(), value, added[value].back().outputs[0]);
     }
-    for (const std::size_t layer : places_.layers)
-      flow.nodes[layer].attributes.push_back({"round_weights", {1}});
-    insert_after_makers(flow, added);
+    for (const std::size_t layer : placement_.layers)
+      flow.nodes[layer].attributes.push_back({"quantize_weights", {1}});
+    insert_after_producers(flow, added);
     return graph{std::move(flow)};
   }
 
  private:
-  static constexpr operator_row histogram_row{"Histogram", op::histogram<OnUse...>};
+  static constexpr operator_row histogram_row{"Histogram", op::histogram};
 
   void observe(std::span<const network_input> inputs, const executor_ref& threads) {
     const network_call call{*network_, inputs, threads};
     call.run();
     std::vector<std::int64_t> counts(value_histogram::bins);
-    for (std::size_t i = 0; i < watched_groups_.size(); ++i) {
+    for (std::size_t i = 0; i < observed_groups_.size(); ++i) {
       call.copy_output(flow_.outputs.size() + i, counts);
-      histograms_[watched_groups_[i]].add(counts);
+      histograms_[observed_groups_[i]].add(counts);
     }
   }
 
@@ -76844,8 +78286,8 @@ class calibration {
   }
 
   /// Inserting right after the producer keeps each float32 tensor's lifetime short.
-  static void insert_after_makers(dataflow& flow,
-                                  const std::map<value_id, std::vector<node>>& added) {
+  static void insert_after_producers(dataflow& flow,
+                                     const std::map<value_id, std::vector<node>>& added) {
     std::vector<node> nodes;
     const auto follow = [&](const std::vector<value_id>& values) {
       for (const value_id value : values) {
@@ -76872,9 +78314,9 @@ class calibration {
   }
 
   dataflow flow_;
-  byte_placement<OnUse...> places_;
+  qdq_placement placement_;
   std::shared_ptr<const compiled_network<>> network_;
-  std::vector<value_id> watched_groups_;  ///< For each output after the graph's own.
+  std::vector<value_id> observed_groups_;  ///< For each output after the graph's own.
   std::map<value_id, value_histogram> histograms_;
 };
 
@@ -77428,6 +78870,7 @@ MILLRACE_INLINE coco::coco(const std::filesystem::path& path, const coco_options
 #define MILLRACE_DATASET_SOURCES_HPP
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -77438,6 +78881,7 @@ struct source_options {
   folder_options listing = {};  ///< Its `classes` are for every kind.
   manifest_options table = {};  ///< Its `root` is for COCO too.
   bool yolo = true;             ///< Whether to look for YOLO's label files.
+  bool photos = false;          ///< Files that are no dataset are images, and not lists of them.
   role_options roles = {};
   open_options opening = {};
 };
@@ -77451,6 +78895,11 @@ opened_source open_source(std::span<const std::filesystem::path> paths,
 
 /// The same for a dataset that is open already.
 any_source open_source(const any_source& data, const source_options& options);
+
+/// The list that `open_source` gives, or nothing if `paths` are for `open_dataset`.
+MILLRACE_ON_USE
+std::optional<image_list> list_source(std::span<const std::filesystem::path> paths,
+                                      const source_options& options = {});
 
 }  // namespace millrace::inline v1
 
@@ -77502,8 +78951,8 @@ inline void check_options_apply(const source_options& given, const char* kind,
 }  // namespace detail
 
 MILLRACE_ON_USE
-MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path> paths,
-                                          const source_options& options) {
+MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::filesystem::path> paths,
+                                                      const source_options& options) {
   using std::filesystem::path;
   // The first kind that recognises a path lists it.
   static constexpr detail::source_kind kinds[] = {
@@ -77535,13 +78984,22 @@ MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path>
        }}};
 
   const std::vector<path> files = expand_paths(paths);
-  if (files.size() != 1 || is_dataset(files[0])) {
-    return open_source(open_dataset(paths, options.opening), options);
+  const bool is_one = files.size() == 1;
+  if ((!is_one && !options.photos) || std::ranges::any_of(files, is_dataset)) return std::nullopt;
+  if (options.photos && !(is_one && std::filesystem::is_directory(files[0]))) {
+    return image_list{.names = {files.begin(), files.end()}};
   }
   const auto& kind =
       *std::ranges::find_if(kinds, [&](const auto& each) { return each.recognises(files[0]); });
   detail::check_options_apply(options, kind.name, kind.options);
   return kind.list(files[0], options);
+}
+
+MILLRACE_ON_USE
+MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path> paths,
+                                          const source_options& options) {
+  if (std::optional<image_list> images = list_source(paths, options)) return *std::move(images);
+  return open_source(open_dataset(paths, options.opening), options);
 }
 
 MILLRACE_INLINE any_source open_source(const any_source& data, const source_options& options) {
@@ -78635,8 +80093,8 @@ class qlinear_expander {
     if (form == convolution) {
       inputs = {reals(0), reals(3, 0), bias(8)};
     } else if (form == gemm) {
-      const attribute_message* turned = find(given, "transB");
-      inputs = {reals(0), reals(3, turned != nullptr && turned->integer != 0 ? 0 : 1), bias(6)};
+      const attribute_message* trans_b = find(given, "transB");
+      inputs = {reals(0), reals(3, trans_b != nullptr && trans_b->integer != 0 ? 0 : 1), bias(6)};
       scale = 7;
       if (const attribute_message* alpha = find(given, "alpha"))
         attributes.emplace_back(*alpha).name = "beta";
@@ -78790,6 +80248,7 @@ std::optional<image_size> parse_image_size(std::string_view text);
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -78824,97 +80283,69 @@ struct side_or_size {
   bool is_side;
 };
 
-/// Angles in degrees, of which one number means as far either way.
-struct angles {
-  double low, high;
-};
+inline std::optional<side_or_size> read_side_or_size(std::string_view text) {
+  const std::optional<image_size> size = parse_image_size(text);
+  if (!size) return std::nullopt;
+  return side_or_size{*size, text.find_first_of("xX") == std::string_view::npos};
+}
 
-struct shear_angles {
-  double x_low, x_high, y_low, y_high;
+/// A range of degrees, of which one number means as far either way. A shear may have one for y too.
+template <bool IsShear>
+struct degree_ranges {
+  interval x;
+  interval y = {};
 };
+using angles = degree_ranges<false>;
+using shear_angles = degree_ranges<true>;
+
+template <bool IsShear>
+std::optional<degree_ranges<IsShear>> read_degrees(std::string_view text) {
+  if (const auto one = from_numbers<double, double, 1>(text)) return {{interval::around(*one)}};
+  if (const auto two = from_numbers<interval, double, 2>(text)) return {{*two}};
+  const auto four = from_numbers<std::array<double, 4>, double, 4>(text);
+  if (!four || !IsShear) return std::nullopt;
+  return {{{(*four)[0], (*four)[1]}, {(*four)[2], (*four)[3]}}};
+}
+
+inline std::optional<bool> read_flag(std::string_view text) {
+  return text == "true" || text == "false" ? std::optional{text == "true"} : std::nullopt;
+}
+
+inline std::optional<filter> read_filter(std::string_view text) {
+  for (const filter each : {filter::bilinear, filter::bicubic, filter::nearest}) {
+    if (text == to_string(each)) return each;
+  }
+  return std::nullopt;
+}
 
 template <class Value>
-struct parameter_type {
-  std::string_view name;
-  std::optional<Value> (*read)(std::string_view text);
-};
+using parameter_type = std::pair<const char*, std::optional<Value> (*)(std::string_view)>;
 
-template <class Value>
-inline constexpr parameter_type<Value> type_of = {};
-template <>
-inline constexpr parameter_type<double> type_of<double>{"a number",
-                                                        from_numbers<double, double, 1>};
-template <>
-inline constexpr parameter_type<std::size_t> type_of<std::size_t>{
-    "a whole number", from_numbers<std::size_t, std::size_t, 1, INT32_MAX>};
-template <>
-inline constexpr parameter_type<interval> type_of<interval>{
-    "a number, or the lowest and the highest", from_numbers<interval, double, 2>};
-template <>
-inline constexpr parameter_type<point> type_of<point>{"a number, or x and y",
-                                                      from_numbers<point, double, 2>};
-template <>
-inline constexpr parameter_type<per_channel> type_of<per_channel>{
-    "a number, or three", from_numbers<per_channel, float, 3>};
-template <>
-inline constexpr parameter_type<color> type_of<color>{"a whole number from 0 to 255, or three",
-                                                      from_numbers<color, std::uint8_t, 3, 255>};
-template <>
-inline constexpr parameter_type<margins> type_of<margins>{
-    "1, 2 or 4 whole numbers: left, top, right, bottom",
-    from_numbers<margins, std::size_t, 4, INT32_MAX>};
-template <>
-inline constexpr parameter_type<image_size> type_of<image_size>{"one or two whole numbers from 1",
-                                                                parse_image_size};
-
-template <>
-inline constexpr parameter_type<side_or_size> type_of<side_or_size>{
-    type_of<image_size>.name, [](std::string_view text) -> std::optional<side_or_size> {
-      const std::optional<image_size> size = parse_image_size(text);
-      if (!size) return std::nullopt;
-      return side_or_size{*size, text.find_first_of("xX") == std::string_view::npos};
-    }};
-
-template <>
-inline constexpr parameter_type<angles> type_of<angles>{
-    type_of<interval>.name, [](std::string_view text) -> std::optional<angles> {
-      if (const auto one = type_of<double>.read(text)) return angles{-*one, *one};
-      return from_numbers<angles, double, 2>(text);
-    }};
-
-template <>
-inline constexpr parameter_type<shear_angles> type_of<shear_angles>{
-    "a number or a range along x, or ranges along x and y",
-    [](std::string_view text) -> std::optional<shear_angles> {
-      if (const auto x = type_of<angles>.read(text)) return shear_angles{x->low, x->high, 0, 0};
-      return from_numbers<shear_angles, double, 4>(text);
-    }};
-
-template <>
-inline constexpr parameter_type<bool> type_of<bool>{
-    "true or false", [](std::string_view text) -> std::optional<bool> {
-      if (text == "true" || text == "false") return text == "true";
-      return std::nullopt;
-    }};
-
-template <>
-inline constexpr parameter_type<filter> type_of<filter>{
-    "bilinear, bicubic or nearest", [](std::string_view text) -> std::optional<filter> {
-      for (const filter each : {filter::bilinear, filter::bicubic, filter::nearest}) {
-        if (text == to_string(each)) return each;
-      }
-      return std::nullopt;
-    }};
+/// Each type in words, and the function that reads it.
+inline constexpr std::tuple parameter_types{
+    std::pair{"a number", &from_numbers<double, double, 1>},
+    std::pair{"a whole number", &from_numbers<std::size_t, std::size_t, 1, INT32_MAX>},
+    std::pair{"a number, or the lowest and the highest", &from_numbers<interval, double, 2>},
+    std::pair{"a number, or x and y", &from_numbers<point, double, 2>},
+    std::pair{"a number, or three", &from_numbers<per_channel, float, 3>},
+    std::pair{"a whole number from 0 to 255, or three", &from_numbers<color, std::uint8_t, 3, 255>},
+    std::pair{"1, 2 or 4 whole numbers", &from_numbers<margins, std::size_t, 4, INT32_MAX>},
+    std::pair{"one or two whole numbers from 1", &parse_image_size},
+    std::pair{"one or two whole numbers from 1", &read_side_or_size},
+    std::pair{"a number, or the lowest and the highest", &read_degrees<false>},
+    std::pair{"a number or a range along x, or ranges along x and y", &read_degrees<true>},
+    std::pair{"true or false", &read_flag},
+    std::pair{"bilinear, bicubic or nearest", &read_filter}};
 
 /// A parameter must be given, or have a default, unless its type is a `std::optional`.
 template <class Value>
 struct parameter_reader {
-  static constexpr std::string_view type = type_of<Value>.name;
+  static constexpr auto type = std::get<parameter_type<Value>>(parameter_types);
 
   static Value read(std::string_view name, std::optional<std::string_view> text) {
     if (!text) fail(errc::invalid_argument, name, " must be given");
-    if (const std::optional<Value> value = type_of<Value>.read(*text)) return *value;
-    fail(errc::invalid_argument, name, " is \"", *text, "\", which is not ", type);
+    if (const std::optional<Value> value = type.second(*text)) return *value;
+    fail(errc::invalid_argument, name, " is \"", *text, "\", which is not ", type.first);
   }
 };
 
@@ -78931,7 +80362,7 @@ struct parameter_reader<std::optional<Value>> : parameter_reader<Value> {
 template <class Step, class... Values>
 step_row row(std::string_view form, const std::array<std::string_view, sizeof...(Values)>& names,
              Step (*factory)(Values...)) {
-  std::vector<step_parameter> parameters{{{}, parameter_reader<Values>::type, {}}...};
+  std::vector<step_parameter> parameters{{{}, parameter_reader<Values>::type.first, {}}...};
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     const std::vector<std::string_view> halves = split_at(names[at], '=');
     parameters[at].name = halves.front();
@@ -78999,15 +80430,13 @@ inline std::vector<step_row> geometry_rows() {
     row("rotate:DEGREES[:DEGREES]",
         {"degrees", "interpolation=nearest", "expand=false", "center", "fill=0"},
         +[](angles degrees, filter kind, bool expand, std::optional<point> center, color fill) {
-          return random_rotation{interval{degrees.low, degrees.high}, {expand, center, kind, fill}};
+          return random_rotation{degrees.x, {expand, center, kind, fill}};
         }),
     row("affine:DEGREES[:TRANSLATE[:SCALE:SCALE[:SHEAR]]]",
         {"degrees", "translate=0", "scale=1", "shear=0", "interpolation=nearest", "fill=0", "center"},
         +[](angles degrees, point translate, interval scale, shear_angles shear, filter kind,
             color fill, std::optional<point> center) {
-          return random_affine{{{degrees.low, degrees.high}, translate, scale,
-                                {shear.x_low, shear.x_high}, {shear.y_low, shear.y_high},
-                                center, kind, fill}};
+          return random_affine{{degrees.x, translate, scale, shear.x, shear.y, center, kind, fill}};
         }),
     row("fixed-affine:ANGLE[:TRANSLATE:TRANSLATE[:SCALE]]",
         {"angle", "translate=0", "scale=1", "shear=0", "interpolation=nearest", "fill=0", "center"},
@@ -79167,6 +80596,7 @@ MILLRACE_INLINE any_step make_step(std::string_view name, const step_arguments& 
   using namespace detail::registry;
   const step_row& found = row_named(name);
   std::vector<std::optional<std::string_view>> texts;
+  texts.reserve(found.parameters.size());
   for (const step_parameter& each : found.parameters) {
     texts.emplace_back(each.default_text.empty() ? std::nullopt : std::optional{each.default_text});
   }
