@@ -97,8 +97,6 @@ class calibration {
   }
 
  private:
-  static constexpr operator_row histogram_row{"Histogram", op::histogram};
-
   void observe(std::span<const network_input> inputs, const executor_ref& threads) {
     const network_call call{*network_, inputs, threads};
     call.run();

@@ -97,6 +97,8 @@ inline operand histogram(node_call& call) {
 
 }  // namespace op
 
+inline constexpr operator_row histogram_row{"Histogram", op::histogram};
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP

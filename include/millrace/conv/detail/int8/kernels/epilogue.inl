@@ -137,7 +137,7 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
-    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1]{};
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
