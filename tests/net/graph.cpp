@@ -208,8 +208,9 @@ TEST_CASE("pruning a graph leaves its first and its depthwise convolutions dense
   mr::prune(graph, 0.75);
   const auto zeros = [](const mr::graph& given) {
     std::vector<double> shares;
-    for (const auto& step : mr::network{given}.profile(test::tensor4({1, 4, 6, 6}, 0.0F), 0))
-      shares.push_back(step.plan->sparsity);
+    for (const auto& step : mr::network{given}.profile(test::tensor4({1, 4, 6, 6}, 0.0F), 0)) {
+      if (step.plan) shares.push_back(step.plan->sparsity);
+    }
     return shares;
   };
   CHECK(zeros(graph) == std::vector{0.0, 0.0, 0.75});
@@ -234,7 +235,8 @@ TEST_CASE("the memory of a large call goes with the network, or after a run of s
   mr::graph graph{{mr::varying}};
   graph.add_output(graph.relu(mr::graph::input()));
   std::optional<mr::network<>> net{std::in_place, graph};
-  const test::tensor1 large(std::array<std::size_t, 1>{17U << 20U}, 1.0F);
+  net.emplace(graph);  // Frees what earlier tests left, but for blocks under 1 MiB.
+  const test::tensor1 large(std::array<std::size_t, 1>{69U << 18U}, 1.0F);
   const std::size_t before = test::allocated_bytes();
   const auto kept_megabytes = [&] {
     return (std::max(test::allocated_bytes(), before) - before) >> 20U;
