@@ -76,7 +76,15 @@ class Engine:
             self.milliseconds.append(seconds * 1e3)
         else:
             self.process.wait()
-        time.sleep(0.06)  # Its threads may still be spinning.
+        # Its threads may spin for a while, on cores that the next engine needs.
+        deadline = time.monotonic() + 2
+        time.sleep(0.02)
+        while self.is_running() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def is_running(self) -> bool:
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/status")
+        return any("State:\tR" in thread.read_text() for thread in threads)
 
 
 def commands(model: Model, worker: str) -> dict[str, list[str]]:
