@@ -24915,7 +24915,7 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
-    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1]{};
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
@@ -26348,7 +26348,7 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
-    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1]{};
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
@@ -27783,7 +27783,7 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
-    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1]{};
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
@@ -29219,7 +29219,7 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
-    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1]{};
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
@@ -30664,7 +30664,7 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
-    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1];
+    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1]{};
     if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
       const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
@@ -78025,6 +78025,8 @@ inline operand histogram(node_call& call) {
 
 }  // namespace op
 
+inline constexpr operator_row histogram_row{"Histogram", op::histogram};
+
 }  // namespace millrace::inline v1::detail
 
 #endif  // MILLRACE_NET_DETAIL_QUANTIZE_HISTOGRAM_HPP
@@ -78265,8 +78267,6 @@ class calibration {
   }
 
  private:
-  static constexpr operator_row histogram_row{"Histogram", op::histogram};
-
   void observe(std::span<const network_input> inputs, const executor_ref& threads) {
     const network_call call{*network_, inputs, threads};
     call.run();
