@@ -5691,9 +5691,11 @@ inline std::string misfit(const field& wanted, const field_value& value) {
   const auto allows = [](std::size_t rule, std::size_t extent) {
     return rule == varying || rule == extent;
   };
-  if (value.kind() != wanted.kind || (wanted.kind == field_kind::array &&
-                                      (value.element() != wanted.element ||
-                                       !std::ranges::equal(wanted.shape, value.shape(), allows)))) {
+  if (value.kind() != wanted.kind ||
+      (wanted.kind == field_kind::array &&
+       (value.element() != wanted.element ||
+        !std::equal(wanted.shape.begin(), wanted.shape.end(), value.shape().begin(),
+                    value.shape().end(), allows)))) {
     return concat("takes ", wanted.type_name(), ", not ", value.type_name());
   }
   if (wanted.kind == field_kind::image && !is_sound(value.image())) {
@@ -5845,8 +5847,8 @@ struct bytes_from {
 template <stored_file File>
 class open_file : public layout {
  public:
-  open_file(const std::filesystem::path& file_path, File opened, std::size_t max_record_bytes,
-            std::size_t max_schema_bytes)
+  [[gnu::cold]] open_file(const std::filesystem::path& file_path, File opened,
+                          std::size_t max_record_bytes, std::size_t max_schema_bytes)
       : layout{layout::of(file_path, opened.size(), bytes_from<File>{opened}, max_schema_bytes)},
         file_{std::move(opened)},
         max_record_bytes_{max_record_bytes} {}
@@ -7046,7 +7048,10 @@ inline std::string column_key(std::string_view name) {
 inline std::optional<std::size_t> find_column(std::span<const std::string> columns,
                                               std::span<const std::string_view> names) {
   for (const std::string_view name : names) {
-    const auto found = std::ranges::find(columns, column_key(name), column_key);
+    const std::string key = column_key(name);
+    const auto found = std::find_if(columns.begin(), columns.end(), [&](const std::string& column) {
+      return column_key(column) == key;
+    });
     if (found != columns.end()) return found - columns.begin();
   }
   return std::nullopt;
@@ -7170,7 +7175,7 @@ class section_parser {
   std::string name_;
 };
 
-inline void decode_fields(section_parser section, schema& described) {
+[[gnu::cold]] inline void decode_fields(section_parser section, schema& described) {
   for (std::uint64_t left = section.number(); left > 0; --left) {
     field& each = described.fields.emplace_back();
     each.name = section.text();
@@ -7185,14 +7190,14 @@ inline void decode_fields(section_parser section, schema& described) {
   if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) section.refuse(flaw);
 }
 
-inline void decode_classes(section_parser section, schema& described) {
+[[gnu::cold]] inline void decode_classes(section_parser section, schema& described) {
   for (std::uint64_t left = section.number(); left > 0; --left) {
     described.classes.push_back(section.text());
   }
   section.finish();
 }
 
-inline void decode_metadata(section_parser section, schema& described) {
+[[gnu::cold]] inline void decode_metadata(section_parser section, schema& described) {
   for (std::uint64_t left = section.number(); left > 0; --left) {
     std::string key = section.text();
     if (!described.metadata.empty() && key <= described.metadata.rbegin()->first) {
@@ -7231,10 +7236,11 @@ inline void check_sum(const layout& file, const section& part, const digest& fou
     file.damaged("its ", tag_text(part.name), " section fails its checksum");
 }
 
+/// Runs once for a file, between system calls, so it is marked cold, which compiles faster.
 class layout_reader : public layout {
  public:
-  layout_reader(std::filesystem::path file_path, std::uint64_t size, byte_reader read,
-                std::size_t max_schema_bytes)
+  [[gnu::cold]] layout_reader(std::filesystem::path file_path, std::uint64_t size, byte_reader read,
+                              std::size_t max_schema_bytes)
       : layout{std::move(file_path)} {
     read_header(size, read);
     read_table(read);
@@ -7249,7 +7255,7 @@ class layout_reader : public layout {
   }
 
  private:
-  void read_header(std::uint64_t size, byte_reader read) {
+  [[gnu::cold]] void read_header(std::uint64_t size, byte_reader read) {
     if (size == 0) fail(errc::corrupt, path.native(), " is empty, not a .mill file");
     const auto bytes = read(0, std::min(size, sizeof start));
     if (std::memcmp(bytes.data(), magic.data(), std::min(size, magic.size())) != 0) {
@@ -7271,7 +7277,7 @@ class layout_reader : public layout {
     if (size > start.file_size) damaged("it has ", size, " bytes instead of ", start.file_size);
   }
 
-  void read_table(byte_reader read) {
+  [[gnu::cold]] void read_table(byte_reader read) {
     const std::size_t length = start.section_count * sizeof(section);
     if (start.section_count > max_sections || length > start.file_size - sizeof start) {
       damaged("it cannot have ", start.section_count, " sections");
@@ -7307,7 +7313,7 @@ class layout_reader : public layout {
     }
   }
 
-  void read_seek_section(const section& part, byte_reader read) {
+  [[gnu::cold]] void read_seek_section(const section& part, byte_reader read) {
     stored_bytes -= part.size + sizeof part;
     const std::uint64_t tail = (start.record_count + 2) * sizeof(std::uint64_t);
     if (part.size < tail) return;
@@ -8126,7 +8132,8 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
   }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";
-  const auto [wanted, found] = std::ranges::mismatch(first.classes, other.classes);
+  const auto [wanted, found] = std::mismatch(first.classes.begin(), first.classes.end(),
+                                             other.classes.begin(), other.classes.end());
   if (wanted == first.classes.end() || found == other.classes.end()) {
     return concat("it has ", other.classes.size(), " classes, not ", first.classes.size(), cure);
   }
@@ -8134,7 +8141,7 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
                 *wanted, "\"", cure);
 }
 
-MILLRACE_INLINE std::string flaw_in(const std::vector<field>& fields) {
+[[gnu::cold]] MILLRACE_INLINE std::string flaw_in(const std::vector<field>& fields) {
   if (fields.empty()) return "there are no fields";
   std::set<std::string_view> names;
   for (const field& each : fields) {
@@ -8301,15 +8308,16 @@ MILLRACE_INLINE std::string field_value::type_name() const {
 
 MILLRACE_INLINE bool operator==(const field_value& a, const field_value& b) noexcept {
   return a.kind_ == b.kind_ && a.element_ == b.element_ && a.encoding_ == b.encoding_ &&
-         a.number_ == b.number_ && std::ranges::equal(a.shape(), b.shape()) &&
-         std::ranges::equal(a.bytes_, b.bytes_);
+         a.number_ == b.number_ &&
+         std::equal(a.shape().begin(), a.shape().end(), b.shape().begin(), b.shape().end()) &&
+         std::equal(a.bytes_.begin(), a.bytes_.end(), b.bytes_.begin(), b.bytes_.end());
 }
 
 MILLRACE_INLINE void field_value::refuse(std::string_view wanted) const {
   detail::fail(errc::mismatch, "a value of type ", type_name(), " cannot be read as ", wanted);
 }
 
-MILLRACE_INLINE std::string field::type_name() const {
+[[gnu::cold]] MILLRACE_INLINE std::string field::type_name() const {
   if (kind != field_kind::array) return std::string{to_string(kind)};
   std::string extents;
   for (const std::size_t extent : shape) {

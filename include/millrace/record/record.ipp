@@ -85,7 +85,8 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
   }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";
-  const auto [wanted, found] = std::ranges::mismatch(first.classes, other.classes);
+  const auto [wanted, found] = std::mismatch(first.classes.begin(), first.classes.end(),
+                                             other.classes.begin(), other.classes.end());
   if (wanted == first.classes.end() || found == other.classes.end()) {
     return concat("it has ", other.classes.size(), " classes, not ", first.classes.size(), cure);
   }
@@ -93,7 +94,7 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
                 *wanted, "\"", cure);
 }
 
-MILLRACE_INLINE std::string flaw_in(const std::vector<field>& fields) {
+[[gnu::cold]] MILLRACE_INLINE std::string flaw_in(const std::vector<field>& fields) {
   if (fields.empty()) return "there are no fields";
   std::set<std::string_view> names;
   for (const field& each : fields) {
@@ -260,15 +261,16 @@ MILLRACE_INLINE std::string field_value::type_name() const {
 
 MILLRACE_INLINE bool operator==(const field_value& a, const field_value& b) noexcept {
   return a.kind_ == b.kind_ && a.element_ == b.element_ && a.encoding_ == b.encoding_ &&
-         a.number_ == b.number_ && std::ranges::equal(a.shape(), b.shape()) &&
-         std::ranges::equal(a.bytes_, b.bytes_);
+         a.number_ == b.number_ &&
+         std::equal(a.shape().begin(), a.shape().end(), b.shape().begin(), b.shape().end()) &&
+         std::equal(a.bytes_.begin(), a.bytes_.end(), b.bytes_.begin(), b.bytes_.end());
 }
 
 MILLRACE_INLINE void field_value::refuse(std::string_view wanted) const {
   detail::fail(errc::mismatch, "a value of type ", type_name(), " cannot be read as ", wanted);
 }
 
-MILLRACE_INLINE std::string field::type_name() const {
+[[gnu::cold]] MILLRACE_INLINE std::string field::type_name() const {
   if (kind != field_kind::array) return std::string{to_string(kind)};
   std::string extents;
   for (const std::size_t extent : shape) {

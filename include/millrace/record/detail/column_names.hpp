@@ -49,7 +49,10 @@ inline std::string column_key(std::string_view name) {
 inline std::optional<std::size_t> find_column(std::span<const std::string> columns,
                                               std::span<const std::string_view> names) {
   for (const std::string_view name : names) {
-    const auto found = std::ranges::find(columns, column_key(name), column_key);
+    const std::string key = column_key(name);
+    const auto found = std::find_if(columns.begin(), columns.end(), [&](const std::string& column) {
+      return column_key(column) == key;
+    });
     if (found != columns.end()) return found - columns.begin();
   }
   return std::nullopt;

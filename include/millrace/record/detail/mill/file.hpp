@@ -36,8 +36,8 @@ struct bytes_from {
 template <stored_file File>
 class open_file : public layout {
  public:
-  open_file(const std::filesystem::path& file_path, File opened, std::size_t max_record_bytes,
-            std::size_t max_schema_bytes)
+  [[gnu::cold]] open_file(const std::filesystem::path& file_path, File opened,
+                          std::size_t max_record_bytes, std::size_t max_schema_bytes)
       : layout{layout::of(file_path, opened.size(), bytes_from<File>{opened}, max_schema_bytes)},
         file_{std::move(opened)},
         max_record_bytes_{max_record_bytes} {}

@@ -32,10 +32,11 @@ inline void check_sum(const layout& file, const section& part, const digest& fou
     file.damaged("its ", tag_text(part.name), " section fails its checksum");
 }
 
+/// Runs once for a file, between system calls, so it is marked cold, which compiles faster.
 class layout_reader : public layout {
  public:
-  layout_reader(std::filesystem::path file_path, std::uint64_t size, byte_reader read,
-                std::size_t max_schema_bytes)
+  [[gnu::cold]] layout_reader(std::filesystem::path file_path, std::uint64_t size, byte_reader read,
+                              std::size_t max_schema_bytes)
       : layout{std::move(file_path)} {
     read_header(size, read);
     read_table(read);
@@ -50,7 +51,7 @@ class layout_reader : public layout {
   }
 
  private:
-  void read_header(std::uint64_t size, byte_reader read) {
+  [[gnu::cold]] void read_header(std::uint64_t size, byte_reader read) {
     if (size == 0) fail(errc::corrupt, path.native(), " is empty, not a .mill file");
     const auto bytes = read(0, std::min(size, sizeof start));
     if (std::memcmp(bytes.data(), magic.data(), std::min(size, magic.size())) != 0) {
@@ -72,7 +73,7 @@ class layout_reader : public layout {
     if (size > start.file_size) damaged("it has ", size, " bytes instead of ", start.file_size);
   }
 
-  void read_table(byte_reader read) {
+  [[gnu::cold]] void read_table(byte_reader read) {
     const std::size_t length = start.section_count * sizeof(section);
     if (start.section_count > max_sections || length > start.file_size - sizeof start) {
       damaged("it cannot have ", start.section_count, " sections");
@@ -108,7 +109,7 @@ class layout_reader : public layout {
     }
   }
 
-  void read_seek_section(const section& part, byte_reader read) {
+  [[gnu::cold]] void read_seek_section(const section& part, byte_reader read) {
     stored_bytes -= part.size + sizeof part;
     const std::uint64_t tail = (start.record_count + 2) * sizeof(std::uint64_t);
     if (part.size < tail) return;

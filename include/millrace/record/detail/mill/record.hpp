@@ -54,9 +54,11 @@ inline std::string misfit(const field& wanted, const field_value& value) {
   const auto allows = [](std::size_t rule, std::size_t extent) {
     return rule == varying || rule == extent;
   };
-  if (value.kind() != wanted.kind || (wanted.kind == field_kind::array &&
-                                      (value.element() != wanted.element ||
-                                       !std::ranges::equal(wanted.shape, value.shape(), allows)))) {
+  if (value.kind() != wanted.kind ||
+      (wanted.kind == field_kind::array &&
+       (value.element() != wanted.element ||
+        !std::equal(wanted.shape.begin(), wanted.shape.end(), value.shape().begin(),
+                    value.shape().end(), allows)))) {
     return concat("takes ", wanted.type_name(), ", not ", value.type_name());
   }
   if (wanted.kind == field_kind::image && !is_sound(value.image())) {

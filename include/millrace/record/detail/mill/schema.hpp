@@ -112,7 +112,7 @@ class section_parser {
   std::string name_;
 };
 
-inline void decode_fields(section_parser section, schema& described) {
+[[gnu::cold]] inline void decode_fields(section_parser section, schema& described) {
   for (std::uint64_t left = section.number(); left > 0; --left) {
     field& each = described.fields.emplace_back();
     each.name = section.text();
@@ -127,14 +127,14 @@ inline void decode_fields(section_parser section, schema& described) {
   if (const std::string flaw = flaw_in(described.fields); !flaw.empty()) section.refuse(flaw);
 }
 
-inline void decode_classes(section_parser section, schema& described) {
+[[gnu::cold]] inline void decode_classes(section_parser section, schema& described) {
   for (std::uint64_t left = section.number(); left > 0; --left) {
     described.classes.push_back(section.text());
   }
   section.finish();
 }
 
-inline void decode_metadata(section_parser section, schema& described) {
+[[gnu::cold]] inline void decode_metadata(section_parser section, schema& described) {
   for (std::uint64_t left = section.number(); left > 0; --left) {
     std::string key = section.text();
     if (!described.metadata.empty() && key <= described.metadata.rbegin()->first) {
