@@ -66187,11 +66187,14 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
-  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  // Highway's gathers take no negative offsets, so a reversed run starts from its last lane.
+  const std::int32_t lowest = step < 0 ? std::int32_t{float_lanes - 1} : 0;
+  const auto places =
+      hn::Mul(hn::Iota(ints, -lowest), hn::Set(ints, static_cast<std::int32_t>(step)));
   const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
   for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
     for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
-      const float* start = from + y * row_step + x * step;
+      const float* start = from + y * row_step + (x + lowest) * step;
       hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
                  to + y * block.out_row_step + x);
     }
@@ -67304,11 +67307,14 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
-  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  // Highway's gathers take no negative offsets, so a reversed run starts from its last lane.
+  const std::int32_t lowest = step < 0 ? std::int32_t{float_lanes - 1} : 0;
+  const auto places =
+      hn::Mul(hn::Iota(ints, -lowest), hn::Set(ints, static_cast<std::int32_t>(step)));
   const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
   for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
     for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
-      const float* start = from + y * row_step + x * step;
+      const float* start = from + y * row_step + (x + lowest) * step;
       hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
                  to + y * block.out_row_step + x);
     }
@@ -68423,11 +68429,14 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
-  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  // Highway's gathers take no negative offsets, so a reversed run starts from its last lane.
+  const std::int32_t lowest = step < 0 ? std::int32_t{float_lanes - 1} : 0;
+  const auto places =
+      hn::Mul(hn::Iota(ints, -lowest), hn::Set(ints, static_cast<std::int32_t>(step)));
   const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
   for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
     for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
-      const float* start = from + y * row_step + x * step;
+      const float* start = from + y * row_step + (x + lowest) * step;
       hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
                  to + y * block.out_row_step + x);
     }
@@ -69543,11 +69552,14 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
-  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  // Highway's gathers take no negative offsets, so a reversed run starts from its last lane.
+  const std::int32_t lowest = step < 0 ? std::int32_t{float_lanes - 1} : 0;
+  const auto places =
+      hn::Mul(hn::Iota(ints, -lowest), hn::Set(ints, static_cast<std::int32_t>(step)));
   const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
   for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
     for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
-      const float* start = from + y * row_step + x * step;
+      const float* start = from + y * row_step + (x + lowest) * step;
       hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
                  to + y * block.out_row_step + x);
     }
@@ -70672,11 +70684,14 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
-  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  // Highway's gathers take no negative offsets, so a reversed run starts from its last lane.
+  const std::int32_t lowest = step < 0 ? std::int32_t{float_lanes - 1} : 0;
+  const auto places =
+      hn::Mul(hn::Iota(ints, -lowest), hn::Set(ints, static_cast<std::int32_t>(step)));
   const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
   for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
     for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
-      const float* start = from + y * row_step + x * step;
+      const float* start = from + y * row_step + (x + lowest) * step;
       hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
                  to + y * block.out_row_step + x);
     }
@@ -74889,10 +74904,10 @@ struct slice_finder {
 };
 
 /// The formula that combines an element with its update. Empty if the update replaces it.
-inline std::optional<formula> scatter_reduction(const node& given) {
+inline std::optional<formula> scatter_reduction(const node& given, element_kind kind) {
   const std::string_view name = given.choice("reduction", {"none", "add", "mul", "min", "max"});
   if (name == "none") return std::nullopt;
-  if (name == "add") return formula::add;
+  if (name == "add") return kind == element_kind::boolean ? formula::maximum : formula::add;
   if (name == "mul") return formula::multiply;
   return name == "min" ? formula::minimum : formula::maximum;
 }
@@ -74971,7 +74986,7 @@ operand scatter_nd(node_call& call) {
   const operand updates = laid_out(call.plan, call.input(2));
   const slice_finder slices{x, indices, 0};
   require_updates(x, updates, slices.shape);
-  const auto run = [slices, reduction = scatter_reduction(call.subject), holds = x.kind,
+  const auto run = [slices, reduction = scatter_reduction(call.subject, x.kind), holds = x.kind,
                     bytes = x.count() * element_bytes(x.kind)](const step_context& step) {
     std::copy_n(step.input<std::byte>(), bytes, step.output<std::byte>());
     for (std::size_t i = 0; i < slices.count; ++i) {
@@ -75002,7 +75017,7 @@ inline operand scatter_elements(node_call& call) {
   operand starts = result;
   starts.shape = indices.shape;
   starts.strides[axis] = 0;
-  const auto scatter = [reduction = scatter_reduction(call.subject),
+  const auto scatter = [reduction = scatter_reduction(call.subject, x.kind),
                         rows = matrix_offsets{starts.with_axis(x.rank())},
                         width = indices.shape.back(), column_step = axis + 1 == x.rank() ? 0U : 1U,
                         count = indices.count(), size = x.count(), length = x.shape[axis],
@@ -75677,14 +75692,19 @@ operand local_response_normalization(node_call& call) {
   operand y = squares.sliced(1, 0, channels);
   for (std::size_t first = 1; first + channels <= squares.shape[1]; ++first)
     y = eltwise(call.plan, formula::add, {y, squares.sliced(1, first, channels)});
-  y = eltwise(call.plan, formula::multiply_add,
-              {y, operand::scalar(call.subject.number("alpha", 1e-4F) / static_cast<float>(size)),
-               operand::scalar(call.subject.number("bias", 1))});
-  // The logarithm and the exponential use vectors, and a power does not.
-  y = eltwise(call.plan, formula::multiply,
-              {eltwise(call.plan, formula::log, {y}),
-               operand::scalar(-call.subject.number("beta", 0.75F))});
-  return eltwise(call.plan, formula::multiply, {x, eltwise(call.plan, formula::exp, {y})});
+  const float alpha = call.subject.number("alpha", 1e-4F) / static_cast<float>(size);
+  const float bias = call.subject.number("bias", 1);
+  const operand exponent = operand::scalar(-call.subject.number("beta", 0.75F));
+  const auto apply = [&](formula kind, std::vector<operand> in) {
+    return eltwise(call.plan, kind, std::move(in));
+  };
+  y = apply(formula::multiply_add, {y, operand::scalar(alpha), operand::scalar(bias)});
+  // The logarithm and the exponential use vectors, and a power does not, but they need a positive
+  // base.
+  y = alpha >= 0 && bias > 0
+          ? apply(formula::exp, {apply(formula::multiply, {apply(formula::log, {y}), exponent})})
+          : apply(formula::power, {y, exponent});
+  return apply(formula::multiply, {x, y});
 }
 
 /// InstanceNormalization too, whose groups are single channels.
@@ -77039,7 +77059,6 @@ operand einsum(node_call& call) {
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <string_view>
 
 namespace millrace::inline v1::detail {
@@ -77064,7 +77083,10 @@ namespace op {
 /// The input is read in place, in any layout.
 template <class... OnUse>
 operand grid_sample(node_call& call) {
-  const operand& x = call.reals();
+  // The kernel gathers at offsets from an image's start, which may not be negative.
+  const bool is_reversed =
+      std::ranges::any_of(call.reals().strides, [](std::ptrdiff_t stride) { return stride < 0; });
+  const operand x = is_reversed ? laid_out(call.plan, call.input()) : call.input();
   const operand& grid = call.reals(1);
   if (x.rank() < 3 || grid.rank() != x.rank() || grid.shape[0] != x.shape[0] ||
       grid.shape.back() != x.rank() - 2 || x.count(2) == 0) {
@@ -77082,7 +77104,7 @@ operand grid_sample(node_call& call) {
   std::size_t span = 0;
   for (std::size_t axis = x.rank(); axis-- > 2;) {
     images.axes.push_back({x.shape[axis], x.strides[axis]});
-    span += (x.shape[axis] - 1) * static_cast<std::size_t>(std::abs(x.strides[axis]));
+    span += (x.shape[axis] - 1) * static_cast<std::size_t>(x.strides[axis]);
     // The kernel's coordinates are floats, and its offsets have 32 bits.
     if (x.shape[axis] > (1U << 22U) || span > INT32_MAX)
       fail(errc::limit_exceeded,
@@ -77513,6 +77535,7 @@ class recurrent_planner {
             float* const h = out + steps * size;
             std::fill(out + length * size, h, 0.0F);
             std::copy_n(step.input(3) + task * states * size, states * size, h);
+            if (length == 0) std::fill_n(h, states * size, 0.0F);  // As in ONNX Runtime.
             for (std::size_t done = 0; done < length; ++done) {
               const std::size_t time = is_reverse || direction == 1 ? length - 1 - done : done;
               const float* const projected = step.input(0) + (task * steps + time) * gates * size;
@@ -77930,7 +77953,7 @@ MILLRACE_INLINE void check_attributes(const node& given) {
   if (given.has(trait::casts)) cast_target(given);
   if (is_quantize(given)) default_output_kind(given);
   if (given.has(trait::resizes)) resize_modes{given};
-  if (given.find("reduction") != nullptr) scatter_reduction(given);
+  if (given.find("reduction") != nullptr) scatter_reduction(given, element_kind::real);
   if (given.find("kernel_shape") != nullptr) window_attributes{given};
 }
 

@@ -128,6 +128,12 @@ class Variants(PeerCase):
             self.check(20, "GridSample", grid, **attributes)
         nodes = [("Transpose", "x", "t", {"perm": [0, 3, 2, 1]}), ("GridSample", "t grid", "y", {})]
         self.compare(model_of(nodes, 16, X.shape, grid=grid), {"x": X})
+        wide = np.tile(X, 4)
+        flip = {name: np.int64([n]) for name, n in {"back": -1, "end": -99, "axis": 3}.items()}
+        nodes[0] = ("Slice", "x back end axis back", "t", {})
+        self.compare(
+            model_of(nodes, 16, wide.shape, ("y", "t"), grid=grid, **flip), {"x": wide}, 1e-4
+        )
 
     def test_recurrent_layers_with_every_option(self):
         random = np.random.default_rng(3)
@@ -145,7 +151,7 @@ class Variants(PeerCase):
             weights = [normal(count, rows, 6), normal(count, rows, hidden), normal(count, 2 * rows)]
             states = [normal(count, batch, hidden) for _ in range(1 + is_lstm)]
             peepholes = [normal(count, 3 * hidden)] * is_lstm
-            lengths = np.int32(random.integers(1, 6, batch))
+            lengths = np.int32(random.integers(0, 6, batch))
             usual = {"x": normal(5, batch, 6) * 3, "hidden_size": hidden, "direction": direction}
             every = {**usual, "outputs": "y h c" if is_lstm else "y h"}
             variant = {"input_forget" if is_lstm else "linear_before_reset": 1}
@@ -178,6 +184,7 @@ class Variants(PeerCase):
         random = np.random.default_rng(4)
         for size in 3, 5, 11:
             self.check(13, "LRN", size=size, alpha=0.5, beta=0.6, bias=2.0)
+        self.check(13, "LRN", size=3, alpha=0.01, beta=1.0, bias=-1.0)
         for p, axis in itertools.product([1, 2], [1, -1]):
             self.check(13, "LpNormalization", x=X * (X > 1), p=p, axis=axis)
         for upper, k in itertools.product([0, 1], [-20, -2, 0, 3]):
@@ -191,3 +198,10 @@ class Variants(PeerCase):
             self.check(
                 18, "ScatterElements", indices, X[:, :3, :5, :6] * 2, axis=axis, reduction=reduction
             )
+        nodes = [
+            ("Cast", "x", "flags", {"to": 9}),
+            ("ScatterElements", "flags indices updates", "any", {"reduction": "add"}),
+            ("Cast", "any", "y", {"to": 1}),
+        ]
+        model = model_of(nodes, 18, [2], indices=np.int64([0, 0]), updates=np.array([True, True]))
+        self.compare(model, {"x": np.float32([1, 0])}, 0)

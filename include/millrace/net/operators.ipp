@@ -194,7 +194,7 @@ MILLRACE_INLINE void check_attributes(const node& given) {
   if (given.has(trait::casts)) cast_target(given);
   if (is_quantize(given)) default_output_kind(given);
   if (given.has(trait::resizes)) resize_modes{given};
-  if (given.find("reduction") != nullptr) scatter_reduction(given);
+  if (given.find("reduction") != nullptr) scatter_reduction(given, element_kind::real);
   if (given.find("kernel_shape") != nullptr) window_attributes{given};
 }
 

@@ -19,11 +19,14 @@ std::array<std::size_t, 2> copy_vectors(target, const element_block& block) {
     return {block.rows, block.count};
   }
   if (static_cast<std::size_t>(std::abs(step)) > INT32_MAX / float_lanes) return {};
-  const auto places = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(step)));
+  // Highway's gathers take no negative offsets, so a reversed run starts from its last lane.
+  const std::int32_t lowest = step < 0 ? std::int32_t{float_lanes - 1} : 0;
+  const auto places =
+      hn::Mul(hn::Iota(ints, -lowest), hn::Set(ints, static_cast<std::int32_t>(step)));
   const auto count = static_cast<std::ptrdiff_t>(block.count - block.count % float_lanes);
   for (std::ptrdiff_t y = 0; y < static_cast<std::ptrdiff_t>(block.rows); ++y) {
     for (std::ptrdiff_t x = 0; x < count; x += std::ptrdiff_t{float_lanes}) {
-      const float* start = from + y * row_step + x * step;
+      const float* start = from + y * row_step + (x + lowest) * step;
       hn::StoreU(step == 0 ? all(*start) : hn::GatherIndex(floats, start, places), floats,
                  to + y * block.out_row_step + x);
     }

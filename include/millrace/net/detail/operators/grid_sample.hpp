@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <string_view>
 
 #include "millrace/net/detail/operators/copy.hpp"
@@ -32,7 +31,10 @@ namespace op {
 /// The input is read in place, in any layout.
 template <class... OnUse>
 operand grid_sample(node_call& call) {
-  const operand& x = call.reals();
+  // The kernel gathers at offsets from an image's start, which may not be negative.
+  const bool is_reversed =
+      std::ranges::any_of(call.reals().strides, [](std::ptrdiff_t stride) { return stride < 0; });
+  const operand x = is_reversed ? laid_out(call.plan, call.input()) : call.input();
   const operand& grid = call.reals(1);
   if (x.rank() < 3 || grid.rank() != x.rank() || grid.shape[0] != x.shape[0] ||
       grid.shape.back() != x.rank() - 2 || x.count(2) == 0) {
@@ -50,7 +52,7 @@ operand grid_sample(node_call& call) {
   std::size_t span = 0;
   for (std::size_t axis = x.rank(); axis-- > 2;) {
     images.axes.push_back({x.shape[axis], x.strides[axis]});
-    span += (x.shape[axis] - 1) * static_cast<std::size_t>(std::abs(x.strides[axis]));
+    span += (x.shape[axis] - 1) * static_cast<std::size_t>(x.strides[axis]);
     // The kernel's coordinates are floats, and its offsets have 32 bits.
     if (x.shape[axis] > (1U << 22U) || span > INT32_MAX)
       fail(errc::limit_exceeded,

@@ -99,10 +99,10 @@ struct slice_finder {
 };
 
 /// The formula that combines an element with its update. Empty if the update replaces it.
-inline std::optional<formula> scatter_reduction(const node& given) {
+inline std::optional<formula> scatter_reduction(const node& given, element_kind kind) {
   const std::string_view name = given.choice("reduction", {"none", "add", "mul", "min", "max"});
   if (name == "none") return std::nullopt;
-  if (name == "add") return formula::add;
+  if (name == "add") return kind == element_kind::boolean ? formula::maximum : formula::add;
   if (name == "mul") return formula::multiply;
   return name == "min" ? formula::minimum : formula::maximum;
 }
@@ -181,7 +181,7 @@ operand scatter_nd(node_call& call) {
   const operand updates = laid_out(call.plan, call.input(2));
   const slice_finder slices{x, indices, 0};
   require_updates(x, updates, slices.shape);
-  const auto run = [slices, reduction = scatter_reduction(call.subject), holds = x.kind,
+  const auto run = [slices, reduction = scatter_reduction(call.subject, x.kind), holds = x.kind,
                     bytes = x.count() * element_bytes(x.kind)](const step_context& step) {
     std::copy_n(step.input<std::byte>(), bytes, step.output<std::byte>());
     for (std::size_t i = 0; i < slices.count; ++i) {
@@ -212,7 +212,7 @@ inline operand scatter_elements(node_call& call) {
   operand starts = result;
   starts.shape = indices.shape;
   starts.strides[axis] = 0;
-  const auto scatter = [reduction = scatter_reduction(call.subject),
+  const auto scatter = [reduction = scatter_reduction(call.subject, x.kind),
                         rows = matrix_offsets{starts.with_axis(x.rank())},
                         width = indices.shape.back(), column_step = axis + 1 == x.rank() ? 0U : 1U,
                         count = indices.count(), size = x.count(), length = x.shape[axis],

@@ -129,14 +129,19 @@ operand local_response_normalization(node_call& call) {
   operand y = squares.sliced(1, 0, channels);
   for (std::size_t first = 1; first + channels <= squares.shape[1]; ++first)
     y = eltwise(call.plan, formula::add, {y, squares.sliced(1, first, channels)});
-  y = eltwise(call.plan, formula::multiply_add,
-              {y, operand::scalar(call.subject.number("alpha", 1e-4F) / static_cast<float>(size)),
-               operand::scalar(call.subject.number("bias", 1))});
-  // The logarithm and the exponential use vectors, and a power does not.
-  y = eltwise(call.plan, formula::multiply,
-              {eltwise(call.plan, formula::log, {y}),
-               operand::scalar(-call.subject.number("beta", 0.75F))});
-  return eltwise(call.plan, formula::multiply, {x, eltwise(call.plan, formula::exp, {y})});
+  const float alpha = call.subject.number("alpha", 1e-4F) / static_cast<float>(size);
+  const float bias = call.subject.number("bias", 1);
+  const operand exponent = operand::scalar(-call.subject.number("beta", 0.75F));
+  const auto apply = [&](formula kind, std::vector<operand> in) {
+    return eltwise(call.plan, kind, std::move(in));
+  };
+  y = apply(formula::multiply_add, {y, operand::scalar(alpha), operand::scalar(bias)});
+  // The logarithm and the exponential use vectors, and a power does not, but they need a positive
+  // base.
+  y = alpha >= 0 && bias > 0
+          ? apply(formula::exp, {apply(formula::multiply, {apply(formula::log, {y}), exponent})})
+          : apply(formula::power, {y, exponent});
+  return apply(formula::multiply, {x, y});
 }
 
 /// InstanceNormalization too, whose groups are single channels.

@@ -184,6 +184,7 @@ class recurrent_planner {
             float* const h = out + steps * size;
             std::fill(out + length * size, h, 0.0F);
             std::copy_n(step.input(3) + task * states * size, states * size, h);
+            if (length == 0) std::fill_n(h, states * size, 0.0F);  // As in ONNX Runtime.
             for (std::size_t done = 0; done < length; ++done) {
               const std::size_t time = is_reverse || direction == 1 ? length - 1 - done : done;
               const float* const projected = step.input(0) + (task * steps + time) * gates * size;
