@@ -1,10 +1,14 @@
 // The loader's threads: same results, no leaks, no hangs, and a true account of time.
 #include <atomic>
 #include <chrono>
+#include <functional>
+#include <mutex>
 #include <set>
 #include <thread>
 
 #include "load/loader_fixtures.hpp"
+#include "millrace/load/windowed.hpp"
+#include "support/meeting.hpp"
 
 namespace {
 
@@ -32,6 +36,25 @@ struct slow_step {
   void operator()(mr::canvas& /*picture*/, mr::random_stream& /*random*/) const {
     std::this_thread::sleep_for(2ms);
   }
+};
+
+// A Storage that calls `on_read` before each read.
+struct observed_storage {
+  struct file : mr::detail::mapped_file {
+    std::span<const std::byte> read(std::uint64_t offset, std::size_t length,
+                                    mr::read_buffer& buffer) const {
+      on_read();
+      return mapped_file::read(offset, length, buffer);
+    }
+    std::function<void()> on_read;
+  };
+
+  [[nodiscard]] file open(const fs::path& path) const { return {mr::mapped::open(path), on_read}; }
+  std::function<void()> on_read;
+};
+
+struct observed_announcements : test::pattern_source {
+  std::function<void(std::span<const std::size_t>)> prefetch;
 };
 
 }  // namespace
@@ -66,6 +89,63 @@ TEST_CASE("all threads work at once, also after they have run out of work") {
                           mr::thread_pool{3}};
   for ([[maybe_unused]] const auto& batch : loader.epoch(0)) std::this_thread::sleep_for(2ms);
   CHECK(met);
+}
+
+TEST_CASE("64 threads wait for storage at once, at any batch size") {
+  const test::scratch_folder folder;
+  const fs::path path = test::write_records(folder / "a.mill", test::pattern_source{600, 2, 2});
+  for (const std::size_t batch_size : {1U, 8U, 64U, 256U}) {
+    test::meeting readers{64};
+    const auto on_read = [&, caller = std::this_thread::get_id()] {
+      if (std::this_thread::get_id() != caller) readers.attend();
+    };
+    const mr::loader loader{mr::record_reader{path, {}, observed_storage{on_read}},
+                            mr::pipeline{},
+                            {.batch_size = batch_size},
+                            mr::thread_pool{64}};
+    CHECK(test::sorted(test::drain(loader.epoch(0)).indices) == test::up_to(600));
+    CHECK(readers.was_full());
+  }
+}
+
+TEST_CASE("threads announce each record once, and keep a block in one announcement") {
+  std::mutex mutex;
+  test::numbers announced;
+  std::size_t runs = 0;
+  const auto note = [&](std::span<const std::size_t> indices) {
+    const std::scoped_lock lock{mutex};
+    announced.insert(announced.end(), indices.begin(), indices.end());
+    for (std::size_t at = 0; at < indices.size(); ++at) {
+      if (at == 0 || indices[at] != indices[at - 1] + 1) ++runs;
+    }
+  };
+  const mr::loader loader{observed_announcements{{800, 1, 1}, note},
+                          mr::pipeline{},
+                          {.batch_size = 16},
+                          mr::windowed{.lanes = 4, .block = 20},
+                          mr::thread_pool{16}};
+  test::drain(loader.epoch(0));
+  CHECK(test::sorted(announced) == test::up_to(800));
+  CHECK(runs <= 800 / 20 + 1);  // One block may wrap around the dataset's end.
+}
+
+TEST_CASE("a stalled read does not keep idle threads from batches that are opened later") {
+  std::atomic<std::size_t> reads{0};
+  test::meeting both{2};
+  const auto on_read = [&](std::size_t index) {
+    ++reads;
+    if (index == 2 || index == 3) both.attend();
+  };
+  const mr::loader loader{test::pattern_source{.samples = 4, .on_read = on_read},
+                          mr::pipeline{},
+                          {.batch_size = 1, .batches_ahead = 2},
+                          mr::sequential{},
+                          mr::thread_pool{3}};
+  auto epoch = loader.epoch(0);
+  CHECK(soon([&] { return reads == 1 + 3; }));
+  std::this_thread::sleep_for(10ms);  // Lets the other threads run out of work.
+  test::drain(std::move(epoch));
+  CHECK(both.was_full());
 }
 
 TEST_CASE("the loader works ahead of the caller, by a bounded amount and into the next epoch") {

@@ -31,8 +31,9 @@ namespace millrace::inline v1::detail {
 /// One worker's scratch memory and timings.
 struct alignas(cache_line) workspace {
   open_sample own;
-  open_sample other;  ///< One of a mosaic's three other samples.
-  canvas view;        ///< One of several views of `own`.
+  open_sample other;                   ///< One of a mosaic's three other samples.
+  canvas view;                         ///< One of several views of `own`.
+  std::vector<std::size_t> announced;  ///< For the `lookahead`.
   stopwatch clock;
   loader_times times;
 };

@@ -26,7 +26,7 @@ namespace millrace::inline v1::detail {
 /// time from the oldest open batch, and go on to the next without waiting for each other.
 ///
 /// An executor's `parallel_for` blocks, so a dispatcher thread calls it. Workers return as soon as
-/// nothing is left to claim: a loader that is ahead leaves the executor to the caller's model.
+/// all are out of work: a loader that is ahead leaves the executor to the caller's model.
 class prefetcher {
  public:
   /// Starts at batch number `first`. `maker` and `plan` must outlive the prefetcher.
@@ -36,7 +36,7 @@ class prefetcher {
         threads_{maker.threads()},
         workspaces_{maker.borrow_workspaces()},
         pool_{maker.pool_for(plan, workspaces_->front())},
-        lookahead_{maker.samples(), plan, plan.first_of(first)},
+        lookahead_{maker.samples(), plan, plan.first_of(first), workspaces_->size()},
         jobs_(std::min(maker.prefetch_depth(), plan.batches()) + 1),
         taken_{first},
         claiming_{first},
@@ -52,7 +52,7 @@ class prefetcher {
       const std::scoped_lock lock{mutex_};
       stopping_ = true;
     }
-    work_added_.notify_one();
+    work_added_.notify_all();
     dispatcher_.join();
   }
 
@@ -98,11 +98,12 @@ class prefetcher {
     while (opened_ < std::min(plan_.batches(), taken_ + jobs_.size())) {
       job opened{.result = {maker_.open_batch(plan_, opened_, pool_), {}, {}}};
       opened.unfinished = opened.size = plan_.size_of(opened_);
+      const std::size_t takers = std::min(opened.size, workspaces_->size());
       {
         const std::scoped_lock lock{mutex_};
         job_of(opened_++) = std::move(opened);
       }
-      work_added_.notify_one();
+      for (std::size_t woken = 0; woken < takers; ++woken) work_added_.notify_one();
     }
   }
 
@@ -112,7 +113,7 @@ class prefetcher {
     while (true) {
       work_added_.wait(lock, [&] { return stopping_ || claiming_ < opened_; });
       if (stopping_) return;
-      worker_returned_ = false;
+      returning_ = false;
       lock.unlock();
       try {
         threads_.parallel_for(workspaces_->size(), task);
@@ -126,12 +127,28 @@ class prefetcher {
     }
   }
 
-  // A worker that has returned cannot rejoin the `parallel_for`. So once one returns, all do, and
-  // the dispatcher starts a new `parallel_for` with every worker.
+  // A worker that has returned cannot rejoin the `parallel_for`, and the next cannot start before
+  // all have. So an idle worker stays while any is busy, or one slow read would hold up new
+  // batches.
   void work(workspace& space) noexcept {
+    // If a step waits on a work-stealing executor, its thread may come here, and wait for itself.
+    thread_local const prefetcher* working_for = nullptr;
+    if (working_for == this) return;
+    const prefetcher* const outer = std::exchange(working_for, this);
     std::unique_lock lock{mutex_};
-    while (!stopping_ && !worker_returned_ && claiming_ < opened_) load_next_chunk(space, lock);
-    worker_returned_ = true;
+    while (!stopping_ && !returning_) {
+      if (claiming_ < opened_) {
+        ++busy_;
+        load_next_chunk(space, lock);
+        --busy_;
+      } else if (busy_ != 0) {
+        work_added_.wait(lock);
+      } else {
+        returning_ = true;
+        work_added_.notify_all();
+      }
+    }
+    working_for = outer;
   }
 
   void load_next_chunk(workspace& space, std::unique_lock<std::mutex>& lock) noexcept {
@@ -162,7 +179,7 @@ class prefetcher {
     batch_storage& storage = *open.result.batch;
     unlocked([&] {
       space.clock.lap();
-      lookahead_.keep_ahead_of(plan_.first_of(batch) + begin + count);
+      lookahead_.keep_ahead_of(plan_.first_of(batch) + begin + count, space.announced);
       for (; sample < begin + count && !stopping_.load(std::memory_order_relaxed); ++sample) {
         maker_.load(plan_, plan_.first_of(batch) + sample, storage, sample, space);
       }
@@ -189,7 +206,8 @@ class prefetcher {
   std::size_t taken_;
   std::size_t claiming_;
   std::size_t opened_;
-  bool worker_returned_ = false;
+  std::size_t busy_ = 0;  // Workers that are loading.
+  bool returning_ = false;
   std::atomic<bool> stopping_{false};
   std::exception_ptr executor_failure_;
   std::thread dispatcher_;
