@@ -22,9 +22,10 @@ bool change_fails() {
   return calls != nullptr && ++calls->changes == calls->failing_change;
 }
 
-/// Shortens `count`, or says that the call is to be interrupted.
+/// Begins a transfer: shortens `count`, or says that the call is to be interrupted.
 bool is_interrupted(std::size_t& count) {
   test::system_calls* const calls = watcher;
+  if (calls != nullptr && calls->before_transfer) calls->before_transfer();
   if (calls == nullptr || !calls->stutter) return false;
   count = count / 3 + 1;
   return ++calls->transfers % 2 == 1;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 namespace test {
 
@@ -20,6 +21,7 @@ struct system_calls {
   bool stutter = false;  ///< Every other read and write is interrupted, and the rest are short.
   bool empty_probes = false;  ///< A read that may not wait gives 0 bytes, as Linux 5.10 can.
   bool instant_disk = false;  ///< Such a read gets its bytes in time, even from the disk.
+  std::function<void()> before_transfer;  ///< Called before each read and write.
 
   std::atomic<std::size_t> changes{0};
   std::atomic<std::size_t> transfers{0};

@@ -59,19 +59,24 @@ class pack_draft {
   [[nodiscard]] const entry_name& name() const noexcept { return name_; }
   [[nodiscard]] std::span<const pack_row> rows() const noexcept { return rows_; }
 
-  void add(pack_row row, std::span<const std::byte> value) {
-    row.offset = file_.appended();
-    file_.append(value);
-    rows_.push_back(row);
+  /// Makes room for a row's value, and returns its offset.
+  std::uint64_t add(pack_row row) {
+    row.offset = std::exchange(size_, size_ + row.size);
+    return rows_.emplace_back(row).offset;
+  }
+
+  /// Safe from many threads, also during `add`.
+  void write(std::uint64_t offset, std::span<const std::byte> value) const {
+    file_.contents().write(offset, value);
   }
 
   /// Returns the file's size.
   std::uint64_t publish() {
     const std::span<const std::byte> bytes = std::as_bytes(std::span{rows_});
-    file_.append(bytes);
-    file_.append(bytes_of_value(pack_footer{rows_.size(), hash(bytes)}));
+    write(size_, bytes);
+    write(size_ + bytes.size(), bytes_of_value(pack_footer{rows_.size(), hash(bytes)}));
     file_.publish();
-    return file_.appended();
+    return size_ + bytes.size() + sizeof(pack_footer);
   }
 
  private:
@@ -79,6 +84,7 @@ class pack_draft {
   std::unique_ptr<file_lock> writing_;
   atomic_file file_;
   std::vector<pack_row> rows_;
+  std::uint64_t size_ = 0;  // Of the values.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -10,8 +10,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <set>
 #include <shared_mutex>
 #include <span>
 #include <string>
@@ -63,24 +61,33 @@ class pack_store {
   /// The value can be found after `publish` and `refresh`.
   void add(digest key, std::uint64_t note, std::span<const std::byte> value) {
     const pack_row row{key, 0, value.size(), hash(value).low, note};
-    const std::scoped_lock lock{mutex_};
-    if (!draft_) draft_.emplace(*store_, name_of(next_pack_number()));
+    std::shared_ptr<pack_draft> begun;  // Dropped, after unlocking, if another thread was quicker.
+    std::unique_lock lock{draft_mutex_};
+    if (!draft_) {
+      lock.unlock();
+      begun = std::make_shared<pack_draft>(*store_, name_of(next_pack_number()));
+      lock.lock();
+      if (!draft_) draft_ = begun;
+    }
+    const std::shared_ptr<pack_draft> draft = draft_;
+    const std::uint64_t offset = draft->add(row);
+    lock.unlock();
     try {
-      draft_->add(row, value);
+      draft->write(offset, value);
     } catch (...) {
-      draft_.reset();  // Its end is in doubt, and the disk probably needs the room.
+      const std::scoped_lock again{draft_mutex_};
+      if (draft_ == draft) draft_.reset();  // It has a hole, and the disk probably needs the room.
       throw;
     }
   }
 
   void publish() {
     if (!draft_) return;
-    pack_draft finished = std::move(*draft_);
-    draft_.reset();
-    published_bytes_ += finished.publish();
-    const std::uint64_t pack = published_.emplace_back(finished.name().id.low);
+    const std::shared_ptr<pack_draft> finished = std::exchange(draft_, nullptr);
+    published_bytes_ += finished->publish();
+    const std::uint64_t pack = published_.emplace_back(finished->name().id.low);
     std::vector<pack_index::hint> hints;
-    for (const pack_row& row : finished.rows()) {
+    for (const pack_row& row : finished->rows()) {
       hints.push_back({pack_index::key_in(family_, row.key), pack});
     }
     attempt([&] { index_.add(std::move(hints)); });
@@ -116,17 +123,24 @@ class pack_store {
     return find_loaded(key);
   }
 
-  // Of a key's values the newest wins, so that a repair replaces a damaged one.
+  /// Only threads that need this very pack wait while its rows are read.
   void load(std::uint64_t pack) const {
-    const std::scoped_lock lock{rows_mutex_};
-    if (!loaded_.insert(pack).second) return;
-    attempt([&] {
-      for (const pack_row& row : read_pack_rows(file{store_->path_of(name_of(pack))})) {
-        const location*& kept = by_key_[row.key];
-        if (kept == nullptr || kept->pack < pack) kept = &rows_.emplace_back(location{row, pack});
-      }
-      newest_ = std::max(newest_, pack);
+    std::unique_lock lock{rows_mutex_};
+    std::once_flag& once = loaded_[pack];
+    lock.unlock();
+    std::call_once(once, [&] {
+      attempt([&] { note_rows(pack, read_pack_rows(file{store_->path_of(name_of(pack))})); });
     });
+  }
+
+  // Of a key's values the newest wins, so that a repair replaces a damaged one.
+  void note_rows(std::uint64_t pack, std::span<const pack_row> rows) const {
+    const std::scoped_lock lock{rows_mutex_};
+    for (const pack_row& row : rows) {
+      const location*& kept = by_key_[row.key];
+      if (kept == nullptr || kept->pack < pack) kept = &rows_.emplace_back(location{row, pack});
+    }
+    newest_ = std::max(newest_, pack);
   }
 
   // The time in units of 4 ms, then 22 random bits. A clash would only lose one of the packs.
@@ -145,10 +159,14 @@ class pack_store {
   }
 
   std::shared_ptr<const file> open(std::uint64_t pack) {
-    const std::scoped_lock lock{mutex_};
-    if (const auto found = open_.find(pack); found != open_.end()) return found->second;
-    if (open_.size() == max_open_files) open_.clear();
+    {
+      const std::scoped_lock lock{open_mutex_};
+      if (const auto found = open_.find(pack); found != open_.end()) return found->second;
+    }
     auto opened = std::make_shared<const file>(store_->path_of(name_of(pack)));
+    decltype(open_) closed_after_unlocking;
+    const std::scoped_lock lock{open_mutex_};
+    if (open_.size() == max_open_files) open_.swap(closed_after_unlocking);
     open_.emplace(pack, opened);
     return opened;
   }
@@ -163,14 +181,15 @@ class pack_store {
   // A pack's rows are loaded when one of its keys is first wanted.
   mutable std::once_flag listed_;
   mutable std::shared_mutex rows_mutex_;
-  mutable std::set<std::uint64_t> loaded_;
+  mutable std::map<std::uint64_t, std::once_flag> loaded_;
   mutable std::uint64_t newest_ = 0;
   mutable std::deque<location> rows_;
   mutable std::unordered_map<digest, const location*, low_half> by_key_;
 
-  std::mutex mutex_;
+  std::mutex open_mutex_;
   std::map<std::uint64_t, std::shared_ptr<const file>> open_;
-  std::optional<pack_draft> draft_;
+  std::mutex draft_mutex_;
+  std::shared_ptr<pack_draft> draft_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "millrace/cache/detail/folder.hpp"
+#include "millrace/core/detail/overlapped.hpp"
 #include "millrace/core/os/folder.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/dataset/image_folder.hpp"
@@ -60,6 +61,7 @@ class folder_walk {
 
     const std::string prefix = folder.empty() ? "" : folder + '/';
     std::vector<std::string> found;
+    std::vector<std::string> doubtful;  // Their names do not say what they hold.
     listing.list([&](const open_folder::entry& entry) {
       if (is_clutter(entry.name) || entry.name == cache_subfolder) return;
       std::string name;
@@ -69,10 +71,17 @@ class folder_walk {
         pending_.emplace(entry.is_link, std::move(name));
       } else if (entry.is_link && is_lost_class(name)) {
         rejected.push_back({std::move(name), "it is a link to something that does not exist"});
-      } else if (is_image(name)) {
+      } else if (has_image_extension(name)) {
         found.push_back(std::move(name));
+      } else if (!has_sidecar_extension(name)) {
+        doubtful.push_back(std::move(name));
       }
     });
+    const auto look = [&](std::size_t at) { return starts_like_image(doubtful[at]); };
+    overlapped<bool> is_image{doubtful.size(), look};
+    for (const std::string& name : doubtful) {
+      if (is_image.next()) found.push_back(name);
+    }
     if (is_cache && found.empty()) return;
     std::sort(found.begin(), found.end());
     count_ += found.size();
@@ -84,9 +93,7 @@ class folder_walk {
     return stamp && visited_.emplace(stamp->device, stamp->inode).second;
   }
 
-  [[nodiscard]] bool is_image(const std::string& name) const {
-    if (has_image_extension(name)) return true;
-    if (has_sidecar_extension(name)) return false;
+  [[nodiscard]] bool starts_like_image(const std::string& name) const {
     std::array<std::byte, 256> start{};
     std::size_t count = 0;
     attempt([&] { count = file{root_ / name}.read_up_to(0, start); });

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "millrace/core/detail/overlapped.hpp"
 #include "millrace/core/os/file.hpp"
 #include "millrace/dataset/image_list.hpp"
 
@@ -35,9 +36,14 @@ void find_moved(image_list& images, const Test& may_have_moved,
                 std::multimap<std::size_t, std::string>& faults) {
   const std::vector<std::string> listed = images.names;
   std::map<std::string, std::size_t> owners;
+  std::vector<std::size_t> doubtful;
   for (std::size_t index = 0; index < images.size(); ++index) {
-    if (!may_have_moved(listed[index])) continue;
-    const std::string& name = images.names[index] = moved_name(images.root, listed[index]);
+    if (may_have_moved(listed[index])) doubtful.push_back(index);
+  }
+  const auto search = [&](std::size_t at) { return moved_name(images.root, listed[doubtful[at]]); };
+  overlapped<std::string> found{doubtful.size(), search};
+  for (const std::size_t index : doubtful) {
+    const std::string& name = images.names[index] = found.next();
     if (name == listed[index]) continue;
     const std::size_t owner = owners.emplace(name, index).first->second;
     if (listed[owner] == listed[index]) continue;

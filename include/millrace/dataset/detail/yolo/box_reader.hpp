@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/detail/overlapped.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/dataset/detail/yolo/description.hpp"
 #include "millrace/dataset/detail/yolo/label_files.hpp"
@@ -19,18 +20,38 @@
 
 namespace millrace::inline v1::detail::yolo {
 
+/// What the disk has of one image's boxes.
+struct found_labels {
+  std::filesystem::path path = {};  ///< Of its label file, if it has one.
+  std::string text = {};
+  std::optional<std::string> fault = {};
+
+  static found_labels in(std::filesystem::path label_file) {
+    found_labels found{std::move(label_file)};
+    found.fault =
+        failure_of([&] { found.text = read_text_file(found.path, {}, "save it as UTF-8"); });
+    return found;
+  }
+
+  /// For an image that has no label file. It is a bad image if `xml` holds its boxes.
+  static found_labels none(const std::filesystem::path& xml) {
+    if (!has_boxes(xml)) return {};
+    return {.fault = concat("its boxes are in ", xml.native(), voc_cure)};
+  }
+};
+
 /// A file with rows of more than five numbers is read twice, since the format of such rows is
 /// known only when all have been seen.
 class box_reader {
  public:
   explicit box_reader(image_list& images) : images_{&images} {}
 
-  /// Reads the label file of image `index`. `dataset` must last until `finish`.
-  void add(std::size_t index, std::filesystem::path path, const description& dataset) {
-    images_->add_input(path);
-    label_file file{index, std::move(path), &dataset};
+  /// Takes the labels of image `index`. `dataset` must last until `finish`.
+  void add(std::size_t index, const found_labels& found, const description& dataset) {
+    if (!found.path.empty()) images_->add_input(found.path);
+    label_file file{index, found.path, &dataset};
     bool has_long_rows = false;
-    const auto causes = for_each_row(file, [&](const std::vector<double>& numbers) {
+    const auto causes = for_each_row(found, [&](const std::vector<double>& numbers) {
       if (numbers.size() <= 5) return add_box(file, numbers, {});
       has_long_rows = true;
       census_.add(row_numbers{numbers}.subspan(1), dataset.keypoint_numbers);
@@ -38,11 +59,6 @@ class box_reader {
     if (!has_long_rows) return note_faults(index, causes);
     images_->annotations[index] = {.normalized = true};
     postponed_.push_back(std::move(file));
-  }
-
-  /// Makes image `index`, which has no label file, a bad image if `xml` holds its boxes.
-  void check_has_no_xml(std::size_t index, const std::filesystem::path& xml) {
-    if (has_boxes(xml)) faults.emplace(index, concat("its boxes are in ", xml.native(), voc_cure));
   }
 
   /// Reads the long rows, and rejects the images that have faults.
@@ -57,11 +73,13 @@ class box_reader {
              "YAML with kpt_shape as `yolo_yaml`");
       }
       progress_meter reading{"reading labels", postponed_.size(), options};
+      const auto read = [&](std::size_t at) { return found_labels::in(postponed_[at].path); };
+      overlapped<found_labels> again{postponed_.size(), read};
       for (const label_file& file : postponed_) {
         const auto add = [&](const std::vector<double>& numbers) {
           add_box(file, numbers, *format);
         };
-        note_faults(file.image, for_each_row(file, add));
+        note_faults(file.image, for_each_row(again.next(), add));
         reading.advance();
       }
     }
@@ -79,13 +97,11 @@ class box_reader {
 
   /// Calls `visit` with each row's numbers. Returns the errors, each with its file and line.
   template <class Visit>
-  static std::vector<std::string> for_each_row(const label_file& file, const Visit& visit) {
-    std::string text;
-    const auto read = [&] { text = read_text_file(file.path, {}, "save it as UTF-8"); };
-    if (const auto cause = failure_of(read)) return {*cause};
+  static std::vector<std::string> for_each_row(const found_labels& file, const Visit& visit) {
+    if (file.fault) return {*file.fault};
     std::vector<std::string> causes;
     std::size_t line = 0;
-    for (const std::string_view whole : split_at(text, '\n')) {
+    for (const std::string_view whole : split_at(file.text, '\n')) {
       ++line;
       const std::string row{without_padding(whole.substr(0, whole.find('#')))};
       if (row.empty()) continue;

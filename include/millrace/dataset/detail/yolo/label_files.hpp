@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include "millrace/cache/detail/folder.hpp"
+#include "millrace/core/detail/overlapped.hpp"
 #include "millrace/core/os/folder.hpp"
 #include "millrace/dataset/detail/manifest/text_file.hpp"
 #include "millrace/formats/detail/file_names.hpp"
@@ -56,6 +58,16 @@ inline bool has_boxes(const std::filesystem::path& path) {
   return std::any_of(rows.begin(), rows.end(), [](std::string_view row) {
     return looks_like_box(std::string{row.substr(0, row.find('#'))});
   });
+}
+
+/// The position of the first of `files` that `has_boxes`.
+inline std::optional<std::size_t> first_with_boxes(
+    const std::vector<std::filesystem::path>& files) {
+  overlapped<bool> holds_boxes{files.size(), [&](std::size_t at) { return has_boxes(files[at]); }};
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    if (holds_boxes.next()) return at;
+  }
+  return std::nullopt;
 }
 
 enum class depth { top_only, whole_tree };
@@ -115,9 +127,11 @@ inline bool has_labels_beside_images(const std::filesystem::path& folder, depth 
   const std::set<std::string> files = label_files(folder, reach);
   if (files.empty()) return false;
   const auto stems = image_stems(folder, reach);
-  return std::any_of(files.begin(), files.end(), [&](const std::string& name) {
-    return stems.contains(less_extension(name)) && has_boxes(folder / name);
-  });
+  std::vector<std::filesystem::path> beside;
+  for (const std::string& name : files) {
+    if (stems.contains(less_extension(name))) beside.push_back(folder / name);
+  }
+  return first_with_boxes(beside).has_value();
 }
 
 }  // namespace millrace::inline v1::detail::yolo

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "millrace/core/detail/overlapped.hpp"
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/moved_files.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
@@ -33,12 +34,7 @@ class list_reader {
       return is_from_elsewhere(name) || name.starts_with("data/");
     };
     find_moved(*images_, may_have_moved, boxes_.faults);
-    progress_meter reading{"reading labels", images_->size(), *options_};
-    images_->annotations.assign(images_->size(), {.normalized = true});
-    for (std::size_t index = 0; index < images_->size(); ++index) {
-      read_labels(index);
-      reading.advance();
-    }
+    read_labels();
     if (images_->has_boxes) return boxes_.finish(*options_);
     check_has_no_yolo_options(*options_, "the list");
     if (images_->masks.empty()) check_has_no_other_boxes();
@@ -53,8 +49,30 @@ class list_reader {
     description dataset;
   };
 
-  void read_labels(std::size_t index) {
-    const std::filesystem::path image = images_->root / images_->names[index];
+  void read_labels() {
+    progress_meter reading{"reading labels", images_->size(), *options_};
+    images_->annotations.assign(images_->size(), {.normalized = true});
+    std::vector<const labelled_folder*> homes;
+    homes.reserve(images_->size());
+    for (const std::string& name : images_->names) {
+      throw_if_stopped(options_->stop, "reading labels");
+      homes.push_back(folder_of(images_->root / name));
+    }
+    const auto find = [&](std::size_t index) {
+      return homes[index] != nullptr ? find_labels(*homes[index], images_->names[index])
+                                     : found_labels{};
+    };
+    overlapped<found_labels> labels{homes.size(), find};
+    for (std::size_t index = 0; index < homes.size(); ++index) {
+      const found_labels found = labels.next();
+      if (!found.path.empty()) images_->has_boxes = true;
+      if (homes[index] != nullptr) boxes_.add(index, found, homes[index]->dataset);
+      reading.advance();
+    }
+  }
+
+  /// Null if the folder of `image` has no label files.
+  const labelled_folder* folder_of(const std::filesystem::path& image) {
     const auto [place, is_new] = folders_.try_emplace(image.parent_path());
     std::optional<labelled_folder>& folder = place->second;
     if (const auto found = is_new ? labelled_layout(place->first, depth::top_only) : std::nullopt) {
@@ -63,21 +81,23 @@ class list_reader {
       folder->dataset.number_by(images_->classes);
       for (const std::filesystem::path& path : folder->dataset.files) images_->add_input(path);
     }
-    if (!folder) return;
-    const std::string stem = folder->labels / image.stem();
+    return folder ? &*folder : nullptr;
+  }
+
+  static found_labels find_labels(const labelled_folder& folder,
+                                  const std::filesystem::path& image) {
+    const std::string stem = folder.labels / image.stem();
     for (const char* extension : {".txt", ".TXT"}) {
-      if (!stamp_of(stem + extension)) continue;
-      images_->has_boxes = true;
-      return boxes_.add(index, stem + extension, folder->dataset);
+      if (stamp_of(stem + extension)) return found_labels::in(stem + extension);
     }
-    boxes_.check_has_no_xml(index, stem + ".xml");
+    return found_labels::none(stem + ".xml");
   }
 
   void check_has_no_other_boxes() const {
     side_files around;
     for (const auto& [folder, labels] : folders_) around.add_around(folder, depth::top_only);
     if (around.empty()) return;
-    for (const std::string& name : images_->names) around.check_has_no_boxes(images_->root / name);
+    around.check_has_no_boxes(images_->root, images_->names);
   }
 
   image_list* images_;

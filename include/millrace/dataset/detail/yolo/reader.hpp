@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/detail/overlapped.hpp"
 #include "millrace/dataset/detail/folder_walk.hpp"
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/mask_folder.hpp"
@@ -44,28 +45,41 @@ class reader {
     box_reader boxes{images_};
     progress_meter reading{"reading labels", images_.size(), *options_};
     images_.annotations.assign(images_.size(), {.normalized = true});
-    for (std::size_t index = 0; index < images_.size(); ++index) {
+    const auto find_labels = [&](std::size_t index) {
       const std::string stem{less_extension(images_.names[index])};
-      if (const auto found = files.find(stem); found != files.end()) {
-        used.insert(found->first);
-        boxes.add(index, folders_.labels / found->second, dataset_);
-      } else {
-        boxes.check_has_no_xml(index, folders_.labels / (stem + ".xml"));
-      }
+      const auto file = files.find(stem);
+      return file != files.end() ? found_labels::in(folders_.labels / file->second)
+                                 : found_labels::none(folders_.labels / (stem + ".xml"));
+    };
+    overlapped<found_labels> labels{images_.size(), find_labels};
+    for (std::size_t index = 0; index < images_.size(); ++index) {
+      used.insert(less_extension(images_.names[index]));
+      boxes.add(index, labels.next(), dataset_);
       reading.advance();
     }
+    std::vector<std::filesystem::path> unused;
     for (const auto& [stem, name] : files) {
-      if (used.contains(stem) || is_names_file(name)) continue;
-      if (folders_.is_side_by_side() && !has_boxes(folders_.labels / name)) continue;
-      images_.add_input(folders_.labels / name);
-      images_.rejected.push_back({folders_.labels / name, "it has the labels of no image"});
+      if (!used.contains(stem) && !is_names_file(name)) unused.push_back(folders_.labels / name);
     }
+    reject_label_files(unused);
     boxes.finish(*options_);
     if (!options_->masks.empty()) pair_masks(images_, options_->masks);
     return std::move(images_);
   }
 
  private:
+  void reject_label_files(const std::vector<std::filesystem::path>& unused) {
+    const auto look = [&](std::size_t at) {
+      return !folders_.is_side_by_side() || has_boxes(unused[at]);
+    };
+    overlapped<bool> is_label_file{unused.size(), look};
+    for (const std::filesystem::path& path : unused) {
+      if (!is_label_file.next()) continue;
+      images_.add_input(path);
+      images_.rejected.push_back({path, "it has the labels of no image"});
+    }
+  }
+
   void check_is_one_split() const {
     std::vector<std::string> splits = subfolders_of(folders_.images);
     std::erase_if(splits, [](const std::string& name) { return split_kind(name) == 0; });

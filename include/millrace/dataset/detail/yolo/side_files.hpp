@@ -2,8 +2,10 @@
 #ifndef MILLRACE_DATASET_DETAIL_YOLO_SIDE_FILES_HPP
 #define MILLRACE_DATASET_DETAIL_YOLO_SIDE_FILES_HPP
 
+#include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -41,13 +43,21 @@ class side_files {
 
   [[nodiscard]] bool empty() const { return by_stem_.empty(); }
 
-  /// Throws if a file that is named like `image` holds boxes. Each file is read once.
-  void check_has_no_boxes(const std::filesystem::path& image) {
-    const auto files = by_stem_.extract(image.stem());
-    if (files.empty()) return;
-    for (const std::filesystem::path& path : files.mapped()) {
-      if (!has_boxes(path)) continue;
-      fail(errc::unsupported, "the boxes of ", image.native(), " are in ", path.native(),
+  /// Throws if a file that is named like one of `images` holds boxes. Each file is read once.
+  template <class Names>
+  void check_has_no_boxes(const std::filesystem::path& root, const Names& images) {
+    std::vector<std::filesystem::path> files;
+    std::vector<std::string_view> owners;
+    for (const std::string& image : images) {
+      const auto named_alike = by_stem_.extract(std::filesystem::path{image}.stem());
+      if (named_alike.empty()) continue;
+      files.insert(files.end(), named_alike.mapped().begin(), named_alike.mapped().end());
+      owners.resize(files.size(), image);
+    }
+    if (const std::optional<std::size_t> found = first_with_boxes(files)) {
+      const std::filesystem::path& path = files[*found];
+      fail(errc::unsupported, "the boxes of ", (root / owners[*found]).native(), " are in ",
+           path.native(),
            has_extension(path.native(), {"xml"})
                ? voc_cure
                : ", where Millrace does not read them; put rows in YOLO's format in a folder "
@@ -80,9 +90,7 @@ inline void check_has_no_boxes(const std::filesystem::path& folder) {
   side_files around;
   around.add_around(folder, depth::whole_tree);
   if (around.empty()) return;
-  for (const std::string& name : images_under(folder, depth::whole_tree)) {
-    around.check_has_no_boxes(folder / name);
-  }
+  around.check_has_no_boxes(folder, images_under(folder, depth::whole_tree));
 }
 
 }  // namespace millrace::inline v1::detail::yolo
