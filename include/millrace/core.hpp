@@ -11,6 +11,7 @@
 #include "millrace/core/memory.hpp"
 #include "millrace/core/npy.hpp"
 #include "millrace/core/option_names.hpp"
+#include "millrace/core/output_guard.hpp"
 #include "millrace/core/policy.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/core/random.hpp"

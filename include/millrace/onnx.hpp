@@ -1,4 +1,4 @@
-// Reading ONNX models. Opt-in, since it needs the headers of protozero.
+// Reading and writing ONNX models. Opt-in, since it needs the headers of protozero.
 #ifndef MILLRACE_ONNX_HPP
 #define MILLRACE_ONNX_HPP
 

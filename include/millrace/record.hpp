@@ -7,7 +7,6 @@
 #include "millrace/record/any_storage.hpp"
 #include "millrace/record/concatenated.hpp"
 #include "millrace/record/mapped.hpp"
-#include "millrace/record/output_guard.hpp"
 #include "millrace/record/reader.hpp"
 #include "millrace/record/residency.hpp"
 #include "millrace/record/schema.hpp"

@@ -151,6 +151,7 @@ void bind_network(nb::module_& module) {
   nb::class_<mr::graph>(module, "Graph")
       .def("prune", &mr::graph::prune, release{})
       .def("take_pixels", &mr::graph::take_pixels, release{})
+      .def("write", &mr::write_onnx, release{})
       .def("inputs", [](const mr::graph& whole) { return described(whole.inputs()); });
   module.def(
       "read_onnx",

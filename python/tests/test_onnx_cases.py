@@ -17,6 +17,9 @@ def as_array(value):
 
 @needs("onnx", "ml_dtypes")  # An onnx from before ml_dtypes is run by tests/cli.
 class NodeCases(Case):
+    def network_of(self, file):
+        return millrace.Network(file, threads=1)
+
     def outputs_of(self, model, values, constants):
         from onnx import numpy_helper
 
@@ -24,7 +27,7 @@ class NodeCases(Case):
         stored.extend(numpy_helper.from_array(values[name], name) for name in constants)
         file = model.SerializeToString()
         del stored[len(stored) - len(constants) :]
-        network = millrace.Network(file, threads=1)
+        network = self.network_of(file)
         with np.errstate(over="ignore"):
             results = network(
                 {port.name: values[port.name].astype(port.dtype) for port in network.inputs}

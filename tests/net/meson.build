@@ -1,2 +1,3 @@
-sources = files('chains.cpp', 'graph.cpp', 'layouts.cpp', 'onnx.cpp', 'operators.cpp', 'quantize.cpp')
+sources = files('chains.cpp', 'graph.cpp', 'layouts.cpp', 'onnx.cpp', 'operators.cpp', 'quantize.cpp',
+                'write_onnx.cpp')
 dependencies = [allocations_dep]

@@ -35,6 +35,7 @@
 #include "millrace/core/os/dot_product.hpp"
 #include "millrace/core/os/machine.hpp"
 #include "millrace/core/os/pages.hpp"
+#include "millrace/core/output_guard.hpp"
 #include "millrace/core/thread_pool.hpp"
 
 namespace millrace::inline v1 {
@@ -198,6 +199,22 @@ MILLRACE_INLINE void thread_pool::run(std::size_t count,
                                       detail::function_ref<void(std::size_t)> task) const {
   if (detail::worker_team::in_task()) return serial::parallel_for(count, task);
   team_->team().run(count, task);
+}
+
+MILLRACE_INLINE output_guard::output_guard(const std::filesystem::path& output) {
+  if (const auto stamp = detail::stamp_of(output)) existing_ = {stamp->device, stamp->inode};
+  std::error_code absent;
+  is_folder_ = std::filesystem::is_directory(output, absent);
+}
+
+MILLRACE_INLINE void output_guard::check(const std::filesystem::path& input) const {
+  if (!existing_) return;
+  std::error_code absent;
+  const auto stamp = detail::stamp_of(
+      is_folder_ ? std::filesystem::canonical(input, absent).parent_path() : input);
+  if (!stamp || existing_ != std::array{stamp->device, stamp->inode}) return;
+  detail::fail(errc::invalid_argument, "the output would replace the input ", input.native(),
+               "; name another ", is_folder_ ? "folder" : "file");
 }
 
 }  // namespace millrace::inline v1

@@ -31,6 +31,16 @@ MILLRACE_INLINE const std::vector<port>& outputs_of(const compiled_network<>& ne
 }
 
 MILLRACE_ON_USE
+MILLRACE_INLINE std::vector<dims> output_shapes_of(const compiled_network<>& network,
+                                                   std::vector<port> inputs) {
+  const call_plan plan = network.plan(std::move(inputs), false);
+  std::vector<dims> shapes;
+  shapes.reserve(plan.results.size());
+  for (const call_plan::result& result : plan.results) shapes.push_back(result.shape);
+  return shapes;
+}
+
+MILLRACE_ON_USE
 MILLRACE_INLINE network_call::network_call(const compiled_network<>& network,
                                            std::span<const network_input> inputs,
                                            executor_ref threads, bool for_profile)

@@ -1,4 +1,4 @@
-// Reading an ONNX model from a file or from memory.
+// Reading and writing ONNX models.
 #ifndef MILLRACE_NET_ONNX_HPP
 #define MILLRACE_NET_ONNX_HPP
 
@@ -27,6 +27,10 @@ graph read_onnx(const std::filesystem::path& path, const onnx_options& options =
 graph read_onnx(std::span<const std::byte> bytes,
                 const std::optional<std::filesystem::path>& folder = {},
                 const onnx_options& options = {});
+
+/// Saves any graph as standard ONNX, with quantised layers in QDQ form. The file is written whole
+/// or not at all, and never over one that the graph was read from. Past 2 GiB it is refused.
+void write_onnx(const graph& model, const std::filesystem::path& path);
 
 }  // namespace millrace::inline v1
 

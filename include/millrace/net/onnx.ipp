@@ -6,11 +6,16 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/os/atomic_file.hpp"
 #include "millrace/core/os/file.hpp"
 #include "millrace/core/os/mapping.hpp"
+#include "millrace/core/output_guard.hpp"
+#include "millrace/net/detail/onnx/export/serializer.hpp"
 #include "millrace/net/detail/onnx/graph_end.hpp"
 #include "millrace/net/detail/onnx/importer.hpp"
 #include "millrace/net/detail/onnx/qlinear.hpp"
@@ -29,7 +34,7 @@ inline graph read_model(std::span<const std::byte> bytes, tensor_origin origin,
     qlinear_expander<> expander;
     if (model.graph) expander.expand(*model.graph);
     if (model.graph && !options.outputs.empty()) end_graph_at(*model.graph, options.outputs);
-    return graph{importer<>{model, origin}.import()};
+    return graph{importer<>{model, std::move(origin)}.import()};
   } catch (const protozero::exception& cause) {
     fail(errc::corrupt, "cannot load ", name, ": it is cut short, damaged or no ONNX model (",
          cause.what(), ")");
@@ -52,6 +57,18 @@ MILLRACE_INLINE graph read_onnx(std::span<const std::byte> bytes,
                                 const std::optional<std::filesystem::path>& folder,
                                 const onnx_options& options) {
   return detail::onnx::read_model(bytes, {folder}, "the ONNX model", options);
+}
+
+MILLRACE_INLINE void write_onnx(const graph& model, const std::filesystem::path& path) {
+  detail::dataflow flow = dataflow_of(graph{model});
+  output_guard{path}.check_all(flow.origin.files);
+  std::string bytes;
+  try {
+    bytes = detail::onnx::serializer{detail::onnx::exporter{std::move(flow)}.run()}.bytes();
+  } catch (const error& cause) {
+    detail::fail(cause.code(), "cannot write ", path.native(), ": ", cause.what());
+  }
+  detail::write_file(path, detail::bytes_of_text(bytes));
 }
 
 }  // namespace millrace::inline v1

@@ -31,7 +31,6 @@
 #include "millrace/record/detail/read_ahead.hpp"
 #include "millrace/record/detail/stream/cache.hpp"
 #include "millrace/record/mapped.hpp"
-#include "millrace/record/output_guard.hpp"
 #include "millrace/record/residency.hpp"
 #include "millrace/record/streamed.hpp"
 #include "millrace/record/verify.hpp"
@@ -321,22 +320,6 @@ MILLRACE_INLINE residency warm(const std::filesystem::path& path, const warm_opt
 MILLRACE_INLINE residency evict(const std::filesystem::path& path) {
   detail::drop_pages(detail::file{path});
   return residency_of(path);
-}
-
-MILLRACE_INLINE output_guard::output_guard(const std::filesystem::path& output) {
-  if (const auto stamp = detail::stamp_of(output)) existing_ = {stamp->device, stamp->inode};
-  std::error_code absent;
-  is_folder_ = std::filesystem::is_directory(output, absent);
-}
-
-MILLRACE_INLINE void output_guard::check(const std::filesystem::path& input) const {
-  if (!existing_) return;
-  std::error_code absent;
-  const auto stamp = detail::stamp_of(
-      is_folder_ ? std::filesystem::canonical(input, absent).parent_path() : input);
-  if (!stamp || existing_ != std::array{stamp->device, stamp->inode}) return;
-  detail::fail(errc::invalid_argument, "the output would replace the input ", input.native(),
-               "; name another ", is_folder_ ? "folder" : "file");
 }
 
 MILLRACE_INLINE record_writer::record_writer(std::filesystem::path path, millrace::schema described,

@@ -38,6 +38,11 @@ std::shared_ptr<const compiled_network<>> compile_network(graph description,
 const std::vector<port>& inputs_of(const compiled_network<>& network) noexcept;
 const std::vector<port>& outputs_of(const compiled_network<>& network) noexcept;
 
+/// Plans a call on inputs of these kinds and shapes, and runs nothing.
+MILLRACE_ON_USE
+std::vector<std::vector<std::size_t>> output_shapes_of(const compiled_network<>& network,
+                                                       std::vector<port> inputs);
+
 /// The plan and the memory of one call. `inputs` must outlive it.
 class network_call {
  public:

@@ -44,8 +44,11 @@ class compiled_network {
       if (!input.shape.empty() && input.shape[0] == varying) input.shape[0] = 1;
       if (std::count(input.shape.begin(), input.shape.end(), varying) != 0) return;
     }
-    cache_.get().plans.push_back(
-        std::make_shared<const call_plan>(planner<>{flow_, limits_, threads_}.plan(usual, false)));
+    cache_.get().plans.push_back(std::make_shared<const call_plan>(plan(usual, false)));
+  }
+
+  [[nodiscard]] call_plan plan(std::vector<port> inputs, bool for_profile) const {
+    return planner<>{flow_, limits_, threads_}.plan(std::move(inputs), for_profile);
   }
 
   [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
@@ -58,12 +61,11 @@ class compiled_network {
     };
     auto& [mutex, plans, scratch] = cache_.get();
     const std::scoped_lock lock{mutex};
-    auto found = std::find_if(plans.begin(), plans.end(), [&](const auto& plan) {
-      return plan->for_profile == for_profile && std::ranges::equal(plan->inputs, inputs, is_same);
+    auto found = std::find_if(plans.begin(), plans.end(), [&](const auto& kept) {
+      return kept->for_profile == for_profile && std::ranges::equal(kept->inputs, inputs, is_same);
     });
     if (found == plans.end()) {
-      auto made = std::make_shared<const call_plan>(
-          planner<>{flow_, limits_, threads_}.plan(checked(inputs), for_profile));
+      auto made = std::make_shared<const call_plan>(plan(checked(inputs), for_profile));
       if (plans.size() == plans_kept) plans.pop_back();
       found = plans.insert(plans.end(), std::move(made));
     }

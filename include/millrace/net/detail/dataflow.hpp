@@ -16,6 +16,7 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/net/detail/constant.hpp"
+#include "millrace/net/detail/model_origin.hpp"
 #include "millrace/net/detail/operators/table.hpp"
 
 namespace millrace::inline v1::detail {
@@ -116,6 +117,14 @@ auto on_behalf_of(const node& subject, const Work& work) {
   }
 }
 
+/// The rest of a DequantizeLinear whose input is a constant.
+struct deferred_dequantize {
+  shared_constant scale;
+  shared_constant zero_point;  ///< May be null.
+  std::int64_t axis;
+  std::function<shared_constant()> floats;
+};
+
 /// Nodes are in topological order, and each has at least one output.
 struct dataflow {
   std::vector<port> inputs = {};
@@ -128,7 +137,8 @@ struct dataflow {
   std::map<value_id, std::vector<float>> scales = {};
   /// Layers' weights that `constants` still holds as bytes, and what makes their floats. The floats
   /// of all layers at once would take four times the model's size.
-  std::map<value_id, std::function<shared_constant()>> deferred = {};
+  std::map<value_id, deferred_dequantize> deferred = {};
+  model_origin origin = {};
 
   value_id add(shared_constant value) {
     constants.push_back(std::move(value));
@@ -149,13 +159,14 @@ struct dataflow {
 
   /// As `reals`, but deferred floats are made, and last as long as the result.
   [[nodiscard]] shared_constant weights(value_id value) const {
-    if (const auto found = deferred.find(value); found != deferred.end()) return found->second();
+    if (const auto found = deferred.find(value); found != deferred.end())
+      return found->second.floats();
     return reals(value) != nullptr ? constants[value] : nullptr;
   }
 
   /// If `value` is deferred, replaces its bytes with its floats.
   void dequantize(value_id value) {
-    if (const auto found = deferred.extract(value)) constants[value] = found.mapped()();
+    if (const auto found = deferred.extract(value)) constants[value] = found.mapped().floats();
   }
 
   /// Empty unless `value` is a floating-point constant of rank 0.

@@ -11,6 +11,19 @@
 
 namespace millrace::inline v1::detail {
 
+inline constexpr std::int64_t float32_type = 1;
+inline constexpr std::int64_t uint8_type = 2;
+inline constexpr std::int64_t int8_type = 3;
+inline constexpr std::int64_t int32_type = 6;
+inline constexpr std::int64_t int64_type = 7;
+inline constexpr std::int64_t boolean_type = 9;
+
+/// The type that holds every value of `kind`.
+constexpr std::int64_t type_of(element_kind kind) noexcept {
+  constexpr std::array types{float32_type, int64_type, boolean_type, uint8_type, int8_type};
+  return types[static_cast<std::size_t>(kind)];
+}
+
 struct element_code {
   std::string_view name;
   std::size_t bytes = 0;  ///< 0 if a tensor of this type cannot be read.

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <queue>
 #include <set>
 #include <string>
@@ -32,8 +34,8 @@ inline std::string_view name_of(const node_message& message) {
 template <class... OnUse>
 class importer {
  public:
-  importer(const model_message& model, const tensor_origin& origin)
-      : origin_{origin}, graph_{graph_of(model)} {
+  importer(const model_message& model, tensor_origin origin)
+      : origin_{std::move(origin)}, graph_{graph_of(model)} {
     for (const auto& opset : model.opsets) {
       if (is_standard_domain(opset.domain)) opset_ = opset.version;
     }
@@ -47,6 +49,8 @@ class importer {
       used_.insert(each.inputs.begin(), each.inputs.end());
     for (const port_message& output : graph_.outputs) used_.insert(output.name);
     used_.erase("");
+    flow_.origin.opset = opset_;
+    for (const auto& [key, value] : model.metadata) flow_.origin.metadata.emplace_back(key, value);
   }
 
   dataflow import() && {
@@ -57,8 +61,10 @@ class importer {
     std::set<std::string_view> initialized;
     for (const tensor_message& tensor : graph_.initializers) {
       initialized.insert(tensor.name);
-      if (used_.contains(tensor.name)) define(tensor.name, flow_.add(read(tensor)));
-      types_.set(tensor.name, tensor.type);
+      if (!used_.contains(tensor.name)) continue;
+      const value_id value = flow_.add(read(tensor));
+      define(tensor.name, value);
+      types_.set(value, tensor.type);
     }
     for (const port_message& input : graph_.inputs) {
       if (!initialized.contains(input.name)) import_input(input);
@@ -68,19 +74,22 @@ class importer {
       const auto found = names_.find(output.name);
       if (found == names_.end())
         fail(errc::corrupt, "nothing makes the output \"", output.name, "\"");
+      declare(output);
       flow_.output_values.push_back(found->second);
       flow_.outputs.push_back(
           {std::string{output.name}, output.type.tensor.element == 0
-                                         ? element_code_of(types_.of(output.name)).kind
+                                         ? element_code_of(types_.of(found->second)).kind
                                          : kind_of(output, "output")});
     }
     if (!refusals_.empty()) refusals_.raise(advice());
+    std::vector<std::filesystem::path>& files = flow_.origin.files;
+    files.assign(origin_.external_files.begin(), origin_.external_files.end());
+    if (origin_.model_file != nullptr)
+      files.push_back(std::filesystem::absolute(origin_.model_file->path()));
     return std::move(flow_);
   }
 
  private:
-  enum attribute_type : std::int64_t { one_number = 1, one_integer, text_type, tensor_type };
-
   static const graph_message& graph_of(const model_message& model) {
     if (!model.graph)
       fail(errc::corrupt, "it has no graph, so it is cut short or is no ONNX model");
@@ -89,6 +98,20 @@ class importer {
 
   void define(std::string_view name, value_id value) {
     if (!names_.emplace(name, value).second) fail(errc::corrupt, "\"", name, "\" is defined twice");
+    if (value != no_value) flow_.origin.names[value] = name;
+  }
+
+  /// Records a port's type and shape, and returns the shape if the file gives one.
+  const std::optional<declared_shape>& declare(const port_message& given) {
+    declared_port made{given.type.tensor.element, {}};
+    if (const auto& shape = given.type.tensor.shape) {
+      made.shape.emplace();
+      for (const auto& [size, name] : shape->dimensions) {
+        made.shape->push_back(
+            {size.value_or(-1) < 0 ? varying : static_cast<std::size_t>(*size), std::string{name}});
+      }
+    }
+    return flow_.origin.ports.try_emplace(std::string{given.name}, made).first->second.shape;
   }
 
   /// A tensor of an unreadable type is refused, and replaced by a scalar so that import goes on.
@@ -110,14 +133,13 @@ class importer {
 
   void import_input(const port_message& input) {
     port added{std::string{input.name}, kind_of(input, "input")};
-    const auto& shape = input.type.tensor.shape;
-    const port_message::shape_message any_nchw{std::vector<port_message::dimension>(4)};
-    for (const auto& dimension : (shape ? *shape : any_nchw).dimensions) {
-      const std::int64_t size = dimension.size.value_or(-1);
-      added.shape.push_back(size < 0 ? varying : static_cast<std::size_t>(size));
-    }
-    types_.set(input.name, input.type.tensor.element);
-    define(input.name, *varying_.insert(flow_.add_input(std::move(added))).first);
+    const declared_shape any_nchw(4, {varying});
+    for (const declared_dimension& dimension : declare(input).value_or(any_nchw))
+      added.shape.push_back(dimension.size);
+    const value_id value = flow_.add_input(std::move(added));
+    types_.set(value, input.type.tensor.element);
+    varying_.insert(value);
+    define(input.name, value);
   }
 
   // A topological sort that keeps the file's order where it can.
@@ -178,10 +200,10 @@ class importer {
     on_behalf_of(made, [&] {
       check_ports(made);
       read_attributes(message, made);
-      types_.infer(message, made);
+      types_.infer(made, message.attributes.empty() ? 0 : message.attributes[0].tensor.type);
       // CastLike rounds to the ONNX type, such as float16, which `element_kind` does not record.
       if (made.has(trait::typed_by_last))
-        made.attributes.push_back({"to", {types_.of(message.outputs[0])}});
+        made.attributes.push_back({"to", {types_.of(made.outputs[0])}});
       if (made.has(trait::has_addend)) simplify_gemm(made);
     });
     flow_.nodes.push_back(std::move(made));
@@ -226,19 +248,17 @@ class importer {
   }
 
   void read_attributes(const node_message& message, node& made) {
-    const std::string known = concat(" ", made.op->attributes, " ");
     for (const attribute_message& given : message.attributes) {
       attribute added{std::string{given.name}, given.integers, given.numbers,
                       std::string{given.text}};
-      if (added.name.find(' ') != std::string::npos ||
-          known.find(" " + added.name + " ") == std::string::npos) {
+      if (!made.op->accepts(added.name)) {
         refuse(made, "attribute " + added.name);
         continue;
       }
       added.texts.assign(given.texts.begin(), given.texts.end());
-      if (given.type == one_number) added.numbers = {given.number};
-      if (given.type == one_integer) added.integers = {given.integer};
-      if (given.type == tensor_type) added.tensor = read(given.tensor);
+      if (given.holds(attribute_type::number)) added.numbers = {given.number};
+      if (given.holds(attribute_type::integer)) added.integers = {given.integer};
+      if (given.holds(attribute_type::tensor)) added.tensor = read(given.tensor);
       made.attributes.push_back(std::move(added));
     }
     try {

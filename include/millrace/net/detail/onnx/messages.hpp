@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -135,6 +136,16 @@ struct tensor_message {
   }
 };
 
+enum class attribute_type : std::uint8_t {
+  number = 1,
+  integer,
+  text,
+  tensor,
+  numbers = 6,
+  integers,
+  texts
+};
+
 struct attribute_message {
   std::string_view name;
   float number = 0;
@@ -146,6 +157,10 @@ struct attribute_message {
   std::vector<std::string_view> texts;
   std::string_view subgraph;  ///< A `graph_message` that is not yet parsed.
   std::int64_t type = 0;
+
+  [[nodiscard]] bool holds(attribute_type wanted) const noexcept {
+    return type == static_cast<std::int64_t>(wanted);
+  }
 
   void read(fields& in) {
     in.read(1, name) || in.read(2, number) || in.read(3, integer) || in.read(4, text) ||
@@ -173,7 +188,8 @@ struct node_message {
 struct port_message {
   struct dimension {
     std::optional<std::int64_t> size;
-    void read(fields& in) { in.read(1, size); }
+    std::string_view name;
+    void read(fields& in) { in.read(1, size) || in.read(2, name); }
   };
   struct shape_message {
     std::vector<dimension> dimensions;
@@ -217,8 +233,9 @@ struct model_message {
 
   std::optional<graph_message> graph;
   std::vector<opset> opsets;
+  std::vector<text_pair> metadata;
 
-  void read(fields& in) { in.read(7, graph) || in.read(8, opsets); }
+  void read(fields& in) { in.read(7, graph) || in.read(8, opsets) || in.read(14, metadata); }
 };
 
 inline bool is_standard_domain(std::string_view domain) {

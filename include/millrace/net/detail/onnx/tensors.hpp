@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,11 +31,12 @@ struct tensor_origin {
   std::optional<std::filesystem::path> folder;  ///< For external files.
   const file* model_file = nullptr;             ///< If the model is mapped, from `model_start`.
   const char* model_start = nullptr;
+  std::set<std::filesystem::path> external_files = {};  ///< Those read so far.
 };
 
 class tensor_reader {
  public:
-  tensor_reader(const tensor_message& tensor, const tensor_origin& origin)
+  tensor_reader(const tensor_message& tensor, tensor_origin& origin)
       : tensor_{tensor}, origin_{origin}, type_{element_code_of(tensor.type)} {
     for (const std::int64_t extent : tensor.shape) {
       if (extent < 0) damaged("has shape ", shape_text(tensor.shape));
@@ -173,11 +175,12 @@ class tensor_reader {
       damaged("names the file \"", location.native(), "\", which is not inside the model's folder");
     }
     require_amount(external_number("length", bytes_), bytes_, "bytes");
+    origin_.external_files.insert(path);
     return read_from(file{path}, external_number("offset", 0));
   }
 
   const tensor_message& tensor_;
-  const tensor_origin& origin_;
+  tensor_origin& origin_;
   element_code type_;
   dims shape_;
   std::size_t count_ = 0;

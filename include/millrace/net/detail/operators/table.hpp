@@ -3,6 +3,7 @@
 #ifndef MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
 #define MILLRACE_NET_DETAIL_OPERATORS_TABLE_HPP
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -70,6 +71,15 @@ struct operator_row {
   std::size_t first_fixed = SIZE_MAX;
   /// Its `y` and `z` are the defaults of the first two `attributes`.
   std::optional<pointwise> function = {};
+
+  [[nodiscard]] bool accepts(std::string_view attribute) const noexcept {
+    for (std::string_view rest = attributes; !rest.empty();) {
+      const std::string_view name = rest.substr(0, rest.find(' '));
+      if (name == attribute) return true;
+      rest.remove_prefix(std::min(name.size() + 1, rest.size()));
+    }
+    return false;
+  }
 };
 
 /// Null for an unsupported operator.

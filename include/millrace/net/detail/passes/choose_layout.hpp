@@ -3,14 +3,14 @@
 #define MILLRACE_NET_DETAIL_PASSES_CHOOSE_LAYOUT_HPP
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "millrace/conv/detail/int8/nhwc/layer.hpp"
 #include "millrace/conv/detail/nhwc/layer.hpp"
-#include "millrace/net/detail/passes/layer_form.hpp"
+#include "millrace/net/detail/passes/int8_weights.hpp"
 #include "millrace/net/detail/passes/uses.hpp"
 
 namespace millrace::inline v1::detail {
@@ -38,21 +38,21 @@ inline bool needs_nchw_int8(const node& given, const dataflow& flow, const value
          });
 }
 
-inline layout_costs layout_costs_of(const node& given, const constant& weights,
-                                    const dataflow& flow, const value_uses& uses) {
-  const layer_geometry geometry = on_behalf_of(given, [&] {
-    return layer_form{given, weights.shape}.geometry();
-  });
-  const auto scales = flow.scales.find(given.inputs[1]);
-  const bool has_scales = scales != flow.scales.end() && !scales->second.empty();
-  if (!is_made_by(trait::dequantizes, given.inputs[0], flow, uses) ||
-      !(has_scales || given.flag("quantize_weights")))
-    return estimate_layouts(geometry, weights.floats, expected_zeros(given.inputs[0], flow, uses));
-  // Only a zero point lets a weight be more than 128 times its scale.
-  const auto is_beyond_int8 = [limit = has_scales ? 128.5F * std::ranges::max(scales->second) : 0](
-                                  float weight) { return std::abs(weight) > limit; };
-  return estimate_int8_layouts(geometry, weights.floats,
-                               has_scales && std::ranges::any_of(weights.floats, is_beyond_int8));
+/// Empty for a layer whose weights are not a constant of reals, which packing refuses.
+inline std::optional<layout_costs> layout_costs_of(const node& given, const dataflow& flow,
+                                                   const value_uses& uses) {
+  const auto geometry = [&] {
+    return layer_form{given, flow.constants[given.inputs[1]]->shape}.geometry();
+  };
+  if (const auto int8 = int8_operands_of(given, flow, uses)) {
+    const std::vector<float> values(int8->weights.values.begin(), int8->weights.values.end());
+    return estimate_int8_layouts(geometry(), values, std::ranges::any_of(values, [](float value) {
+                                   return value < -128 || value > 127;
+                                 }));
+  }
+  const shared_constant weights = flow.weights(given.inputs[1]);
+  if (!weights) return std::nullopt;
+  return estimate_layouts(geometry(), weights->floats, expected_zeros(given.inputs[0], flow, uses));
 }
 
 /// For each node, whether it is a layer that is to run channels-last. The network takes the layout
@@ -64,9 +64,10 @@ inline std::vector<bool> choose_channels_last(const dataflow& flow, const value_
   for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
     const node& each = flow.nodes[index];
     if (needs_nchw_int8(each, flow, uses)) return std::vector<bool>(flow.nodes.size());
-    const shared_constant weights = is_layer(each, flow) ? flow.weights(each.inputs[1]) : nullptr;
-    if (!weights) continue;
-    const auto [nchw, nhwc, transposing] = layout_costs_of(each, *weights, flow, uses);
+    if (!is_layer(each, flow)) continue;
+    const auto costs = on_behalf_of(each, [&] { return layout_costs_of(each, flow, uses); });
+    if (!costs) continue;
+    const auto [nchw, nhwc, transposing] = *costs;
     chosen[index] = nhwc < nchw + transposing;
     gain += nchw - std::min(nhwc, nchw + transposing);
   }

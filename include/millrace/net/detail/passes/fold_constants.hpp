@@ -66,10 +66,13 @@ void fold_constants(dataflow& flow, const network_options& limits) {
     }
     if (dequantizes_weights(each, flow, uses)) {
       flow.constants[each.outputs[0]] = inputs[0];
-      flow.deferred[each.outputs[0]] = [each, inputs, limits] {
+      const auto floats = [each, inputs, limits] {
         builder own_plan{limits};
         return evaluate_node(own_plan, each, inputs)[0];
       };
+      flow.deferred[each.outputs[0]] = {inputs[1], inputs.size() > 2 ? inputs[2] : nullptr,
+                                        on_behalf_of(each, [&] { return each.integer("axis", 1); }),
+                                        floats};
     } else {
       const std::vector<shared_constant> results = evaluate_node(plan, each, inputs);
       for (std::size_t i = 0; i < each.outputs.size(); ++i) {

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "millrace/net/detail/operators/layer.hpp"
 
@@ -26,7 +28,8 @@ inline bool is_layer(const node& given, const dataflow& flow) {
 
 class layer_form {
  public:
-  layer_form(const node& given, const dims& weights) {
+  layer_form(const node& given, const dims& weights)
+      : output_axis_{given.has(trait::convolves) || given.flag("transB") ? 0U : 1U} {
     if (element_count(weights) == 0)
       fail(errc::invalid_argument, "the weights are empty: their shape is ", shape_text(weights));
     given.has(trait::multiplies_matrices) ? read_matrix(given, weights)
@@ -34,6 +37,30 @@ class layer_form {
   }
 
   [[nodiscard]] layer_geometry geometry() const { return {oihw, options}; }
+  [[nodiscard]] std::size_t output_channels() const noexcept { return oihw[0]; }
+
+  /// The axis of the node's own weights that runs over output channels, or over those of a group.
+  [[nodiscard]] std::size_t output_axis() const noexcept { return output_axis_; }
+
+  /// `axis` may count from the end.
+  [[nodiscard]] bool is_output_axis(std::int64_t axis, std::size_t rank) const noexcept {
+    return std::cmp_equal(axis < 0 ? axis + static_cast<std::int64_t>(rank) : axis, output_axis_);
+  }
+
+  /// Reorders weights from the node's own order to OIHW.
+  template <class Weight>
+  [[nodiscard]] std::vector<Weight> to_oihw(std::vector<Weight> weights) const {
+    if (output_axis_ == 0) return weights;
+    const layer_geometry sizes = geometry();
+    return transposed(weights, sizes.groups, sizes.channels, sizes.rows, sizes.taps());
+  }
+
+  template <class Weight>
+  [[nodiscard]] std::vector<Weight> from_oihw(std::vector<Weight> weights) const {
+    if (output_axis_ == 0) return weights;
+    const layer_geometry sizes = geometry();
+    return transposed(weights, sizes.groups, sizes.rows, sizes.channels, sizes.taps());
+  }
 
  protected:
   layer made;
@@ -41,6 +68,29 @@ class layer_form {
   shape4 oihw = {};  ///< The weights' shape, whatever the node's own order.
 
  private:
+  /// Takes `groups` matrices of `rows` by `columns` runs of `taps`, and transposes each.
+  template <class Weight>
+  static std::vector<Weight> transposed(const std::vector<Weight>& given, std::size_t groups,
+                                        std::size_t rows, std::size_t columns, std::size_t taps) {
+    constexpr std::size_t tile = 16;  // Rows whose lines stay in L1 from one column to the next.
+    std::vector<Weight> result(given.size());
+    const Weight* const from = given.data();
+    Weight* const to = result.data();
+    for (std::size_t group = 0; group < groups; ++group) {
+      for (std::size_t top = 0; top < rows; top += tile) {
+        for (std::size_t column = 0; column < columns; ++column) {
+          for (std::size_t row = top; row < std::min(top + tile, rows); ++row) {
+            for (std::size_t tap = 0; tap < taps; ++tap) {
+              to[((group * columns + column) * rows + row) * taps + tap] =
+                  from[((group * rows + row) * columns + column) * taps + tap];
+            }
+          }
+        }
+      }
+    }
+    return result;
+  }
+
   void read_matrix(const node& given, const dims& weights) {
     made.matrix_input = given.has(trait::has_addend) && !given.flag("any_rank");
     oihw = {weights[0], weights[1], 1, 1};
@@ -72,6 +122,8 @@ class layer_form {
       (*made.transposed)[1].length = lengths.x;
     }
   }
+
+  std::size_t output_axis_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -21,45 +21,22 @@ class layer_weights : layer_form {
  public:
   /// For a node with constant weights: a Conv, a ConvTranspose, or a MatMul or Gemm of a matrix. A
   /// Gemm's alpha is left to `scale`.
-  layer_weights(const node& given, const constant& weights) : layer_form{given, weights.shape} {
-    if (given.has(trait::convolves) || given.flag("transB")) {
-      weights_ = weights.floats;
-    } else {
-      const layer_geometry sizes = geometry();
-      take_transposed(weights.floats, sizes.groups, sizes.channels, sizes.rows, sizes.taps());
-    }
-    bias_.resize(oihw[0]);
-  }
+  layer_weights(const node& given, const constant& weights)
+      : layer_form{given, weights.shape}, weights_{to_oihw(weights.floats)}, bias_(oihw[0]) {}
+
+  /// An int8 layer. `shape` is that of the node's own weights.
+  layer_weights(const node& given, const dims& shape, integer_weights weights,
+                const quant_params& input)
+      : layer_form{given, shape},
+        weights_{std::move(weights.scales)},
+        quantized_{std::move(weights.values)},
+        input_{input},
+        bias_(oihw[0]) {}
 
   void scale(float factor) {
     if (factor == 1) return;
     for (float& weight : weights_) weight *= factor;
   }
-
-  /// Makes this an int8 layer by quantising the weights.
-  void round(const quant_params& input) { take(quantize_weights(weights_, oihw[0]), input); }
-
-  /// Makes this an int8 layer losslessly, if each output channel's weights are 8-bit multiples of
-  /// its scale. Otherwise the layer stays float32.
-  void recover(std::span<const float> scales, const quant_params& input) {
-    integer_weights found{std::vector<std::int16_t>(weights_.size()), {}};
-    const std::size_t columns = weights_.size() / oihw[0];
-    for (std::size_t row = 0; row < oihw[0]; ++row) {
-      const float scale = found.scales.emplace_back(scales[row % scales.size()]);
-      float lowest = 0;
-      float highest = 0;
-      for (std::size_t i = row * columns; i < (row + 1) * columns; ++i) {
-        const float quantized = std::rint(weights_[i] / scale);
-        lowest = std::min(lowest, quantized);
-        highest = std::max(highest, quantized);
-        if (!(highest - lowest <= 255 && quantized * scale == weights_[i])) return;
-        found.values[i] = static_cast<std::int16_t>(quantized);
-      }
-    }
-    take(std::move(found), input);
-  }
-
-  [[nodiscard]] bool is_int8() const noexcept { return input_.has_value(); }
 
   void set_bias(const constant& bias) {
     if (bias.shape != dims{oihw[0]})
@@ -117,12 +94,6 @@ class layer_weights : layer_form {
   }
 
  private:
-  void take(integer_weights weights, const quant_params& input) {
-    quantized_ = std::move(weights.values);
-    weights_ = std::move(weights.scales);
-    input_ = input;
-  }
-
   [[nodiscard]] bool is_per_channel(const constant& values) const {
     dims per_channel(made.spatial_axes + 1, 1);
     per_channel[0] = bias_.size();
@@ -130,25 +101,6 @@ class layer_weights : layer_form {
     if (made.spatial_axes != 0 || made.matrix_input) with_batch.insert(with_batch.begin(), 1);
     return values.shape == per_channel || values.shape == with_batch ||
            (values.floats.size() == 1 && values.shape.size() <= with_batch.size());
-  }
-
-  /// Takes `groups` matrices of `rows` by `columns` runs of `taps`, and transposes each.
-  void take_transposed(const std::vector<float>& given, std::size_t groups, std::size_t rows,
-                       std::size_t columns, std::size_t taps) {
-    constexpr std::size_t tile = 16;  // Rows whose lines stay in L1 from one column to the next.
-    weights_.resize(given.size());
-    for (std::size_t group = 0; group < groups; ++group) {
-      for (std::size_t top = 0; top < rows; top += tile) {
-        for (std::size_t column = 0; column < columns; ++column) {
-          for (std::size_t row = top; row < std::min(top + tile, rows); ++row) {
-            for (std::size_t tap = 0; tap < taps; ++tap) {
-              weights_[((group * columns + column) * rows + row) * taps + tap] =
-                  given[((group * rows + row) * columns + column) * taps + tap];
-            }
-          }
-        }
-      }
-    }
   }
 
   /// Rewrites the weights as those of the plain convolution that `transposed_axis` describes.

@@ -36,8 +36,11 @@ void normalize_input(dataflow& flow, std::span<const float> mean,
   const value_id reals = flow.add(nullptr);
   for (node& each : flow.nodes) std::replace(each.inputs.begin(), each.inputs.end(), pixels, reals);
   std::replace(flow.output_values.begin(), flow.output_values.end(), pixels, reals);
-  flow.nodes.insert(flow.nodes.begin(), table_node<OnUse...>(flow.inputs[0].name, "Normalize",
-                                                             pixels, reals, std::move(table)));
+  node lookup = table_node<OnUse...>(flow.inputs[0].name, "Normalize", pixels, reals, table);
+  // For `write_onnx`, which stores the arithmetic.
+  lookup.attributes.push_back({"mean", {}, {mean.begin(), mean.end()}});
+  lookup.attributes.push_back({"deviation", {}, {deviation.begin(), deviation.end()}});
+  flow.nodes.insert(flow.nodes.begin(), std::move(lookup));
   flow.inputs[0].kind = element_kind::uint8;
 }
 

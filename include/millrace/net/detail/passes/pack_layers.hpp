@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -12,6 +13,7 @@
 
 #include "millrace/net/detail/call.hpp"
 #include "millrace/net/detail/passes/choose_layout.hpp"
+#include "millrace/net/detail/passes/int8_weights.hpp"
 #include "millrace/net/detail/passes/layer_weights.hpp"
 #include "millrace/net/detail/passes/remove_unused.hpp"
 #include "millrace/net/detail/passes/uses.hpp"
@@ -29,7 +31,6 @@ class layer_packer {
     for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
       node& each = flow.nodes[index];
       if (!is_layer(each, flow)) continue;
-      flow.dequantize(each.inputs[1]);
       on_behalf_of(each, [&] { packer.pack(each, channels_last[index], settings); });
     }
     remove_unused(flow);
@@ -44,18 +45,22 @@ class layer_packer {
   }
 
   void pack(node& given, bool channels_last, const compile_settings& settings) {
-    layer_weights<> weights{given, required(given.inputs[1], "the weight tensor")};
-    const node* dequantizer = try_int8(given, weights);
+    std::optional<int8_operands> int8 = int8_operands_of(given, flow_, uses_);
+    if (!int8) flow_.dequantize(given.inputs[1]);
+    auto weights = int8 ? layer_weights<>{given, flow_.constants[given.inputs[1]]->shape,
+                                          std::move(int8->weights), int8->params}
+                        : layer_weights<>{given, required(given.inputs[1], "the weight tensor")};
     weights.scale(given.number("alpha", 1));
     if (const value_id bias = given.input(2); bias != no_value && !given.has(trait::has_addend)) {
       weights.set_bias(required(bias, "the bias"));
     } else if (bias != no_value &&
                (flow_.reals(bias) == nullptr ||
                 !weights.fold_addend(*flow_.reals(bias), given.number("beta", 1)))) {
-      return;  // The node stays an unpacked Gemm.
+      return flow_.dequantize(given.inputs[1]);  // The node stays an unpacked Gemm.
     }
     uses_.release(std::span{given.inputs}.subspan(1), flow_);
-    given.inputs = {(dequantizer != nullptr ? *dequantizer : given).inputs[0]};
+    flow_.deferred.erase(given.inputs[1]);
+    given.inputs = {int8 ? int8->input : given.inputs[0]};
     while (const auto index = uses_.only_consumer(given.outputs[0])) {
       node& consumer = flow_.nodes[*index];
       if (!on_behalf_of(consumer, [&] { return fold_into(weights, consumer, given.outputs[0]); }))
@@ -65,18 +70,6 @@ class layer_packer {
     }
     given.packed = std::make_shared<const layer>(std::move(weights).pack(
         settings.forced, channels_last, settings.threads, settings.limits.max_tensor_bytes));
-  }
-
-  /// A layer is int8 if its input and weights are. Returns the DequantizeLinear that it bypasses.
-  const node* try_int8(const node& given, layer_weights<>& weights) const {
-    const node* producer = producer_of(given.inputs[0], flow_, uses_);
-    const auto input = producer != nullptr ? dequantized_by(*producer, flow_, uses_) : std::nullopt;
-    if (!input) return nullptr;
-    if (const auto found = flow_.scales.find(given.inputs[1]);
-        found != flow_.scales.end() && !found->second.empty())
-      weights.recover(found->second, *input);
-    if (!weights.is_int8() && given.flag("quantize_weights")) weights.round(*input);
-    return weights.is_int8() ? producer : nullptr;
   }
 
   bool fold_into(layer_weights<>& weights, const node& consumer, value_id result) const {
