@@ -30,7 +30,7 @@ class Layer:
     output_shape: tuple[int, ...]
     seconds: float
     precision: str
-    kernel: str | None  # A layer's: "dense", "sparse", "sparse_input" or "winograd".
+    kernel: str | None  # A layer's: dense, sparse, block_sparse, sparse_input or winograd.
     sparsity: float | None  # The share of a layer's weights that are zero.
     input_sparsity: float | None  # The same of the inputs, except in NCHW int8.
 

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <vector>
 
 #include "conv/reference.hpp"
@@ -58,6 +57,17 @@ struct int8_case {
         level = static_cast<Level>(precision.input.zero_point);
       else if (level == precision.input.zero_point)
         ++level;
+    }
+  }
+
+  // Zeroes about that share of the weights, four input channels at a time, and all of row 1.
+  void drop_k_groups(double zeros) {
+    const auto [rows, channels, taps_y, taps_x] = weights.shape();
+    const std::size_t taps = taps_y * taps_x;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const std::size_t row = i / taps / channels;
+      mr::random_stream random{row, i / taps % channels / 4 * taps + i % taps};
+      if (row == 1 || random.chance(zeros)) weights.flat(i) = 0;
     }
   }
 
@@ -148,18 +158,18 @@ void check_int8_case(const test::conv_case& like, std::uint64_t seed) {
 
 // On a slice of a wider input, with the tensors against guard pages. The seed picks whether there
 // is a residual, an epilogue that negates, and weights beyond int8, as a zero point leaves them.
-// With `zeros`, that share of the inputs are zero as after a ReLU. Returns how often they were
-// skipped.
+// The share `zeros` of what `kernel` skips is zero. Returns how often that kernel could run.
 template <class Level>
 int check_int8_channels_last(const test::conv_case& like, std::uint64_t seed,
-                             std::optional<double> zeros = {}) {
+                             mr::kernel_kind kernel, double zeros) {
   namespace detail = mr::detail;
   INFO(like.text(), ", seed ", seed);
   const bool adds = seed % 3 != 0;
   const bool negates = seed % 5 == 0;
   const bool is_beyond_int8 = seed % 7 == 0;
   int8_case<Level> given{like, seed};
-  if (zeros) given.rectify(*zeros);
+  if (kernel == mr::kernel_kind::sparse_input) given.rectify(zeros);
+  if (kernel == mr::kernel_kind::block_sparse) given.drop_k_groups(zeros);
   for (std::int8_t& weight : given.weights.storage())
     weight = static_cast<std::int8_t>(is_beyond_int8 ? weight & 127 : weight);
   detail::integer_weights weights = detail::weights_with_scales(
@@ -188,7 +198,7 @@ int check_int8_channels_last(const test::conv_case& like, std::uint64_t seed,
   for (std::size_t i = 0; i < wanted.size(); ++i)
     wanted_nhwc[test::nhwc_place(wanted.shape(), i, sizes.out.channels)] = wanted.flat(i);
 
-  int skips = 0;
+  int runs = 0;
   for (const auto side : {test::guard::before, test::guard::after}) {
     const test::guarded<Level> input{sizes.in.images * sizes.in.plane() * pitch - gap, side};
     const test::guarded<Level> output{wanted.size(), side};
@@ -200,12 +210,11 @@ int check_int8_channels_last(const test::conv_case& like, std::uint64_t seed,
       test::with_and_without_dot_product([&] {
         const detail::nhwc_int8_product_layer<> layer{sizes, weights, given.bias.storage(),
                                                       params(given.precision.input)};
-        const bool is_skipping = zeros && layer.can_skip_zeros();
-        skips += is_skipping ? 1 : 0;
+        runs += layer.can_run(kernel) ? 1 : 0;
         for (std::size_t i = 0; i < wanted.size(); ++i)
           output.data()[test::nhwc_place(wanted.shape(), i, sizes.out.channels)] =
               given.residual.flat(i);
-        layer.run(is_skipping ? mr::kernel_kind::sparse_input : mr::kernel_kind::dense, sizes,
+        layer.run(layer.can_run(kernel) ? kernel : mr::kernel_kind::dense, sizes,
                   {input.data(), adds ? output.data() : nullptr, output.data()}, pitch, last_step,
                   {.residual = params(given.precision.residual),
                    .output = params(given.precision.output)},
@@ -214,7 +223,7 @@ int check_int8_channels_last(const test::conv_case& like, std::uint64_t seed,
       });
     });
   }
-  return skips;
+  return runs;
 }
 
 }
@@ -222,8 +231,12 @@ int check_int8_channels_last(const test::conv_case& like, std::uint64_t seed,
 TEST_CASE("channels-last int8 layers give the integer reference's bytes on any number of threads") {
   using test::make_case;
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
-    (seed % 2 == 0 ? check_int8_channels_last<std::uint8_t>
-                   : check_int8_channels_last<std::int8_t>)(test::random_case(seed), seed, {});
+    (seed % 2 == 0
+         ? check_int8_channels_last<std::uint8_t>
+         : check_int8_channels_last<std::int8_t>)(test::random_case(seed), seed,
+                                                  seed < 40 ? mr::kernel_kind::dense
+                                                            : mr::kernel_kind::block_sparse,
+                                                  0.5);
   }
   std::uint64_t seed = 0;
   for (const auto& like : {make_case({1, 8, 7, 7}, {150, 8, 3, 3}, {.padding = 1}, 0),
@@ -232,8 +245,8 @@ TEST_CASE("channels-last int8 layers give the integer reference's bytes on any n
                                      {.stride = 2, .padding = 2, .dilation = 2, .groups = 2}, 0),
                            make_case({1, 3, 19, 30}, {17, 3, 7, 7}, {.stride = 2, .padding = 3}, 0),
                            make_case({1, 1200, 1, 1}, {260, 1200, 1, 1}, {}, 0)}) {
-    check_int8_channels_last<std::uint8_t>(like, ++seed);
-    check_int8_channels_last<std::int8_t>(like, seed + 20);
+    check_int8_channels_last<std::uint8_t>(like, ++seed, mr::kernel_kind::dense, 0);
+    check_int8_channels_last<std::int8_t>(like, seed + 20, mr::kernel_kind::dense, 0);
   }
 }
 
@@ -249,10 +262,61 @@ TEST_CASE("skipping zero int8 inputs is exact, for full, empty and several lists
       seed += seed % 7 == 6 ? 2 : 1;  // Weights beyond int8 do not take the dot product.
       const auto check = seed % 2 == 0 ? check_int8_channels_last<std::uint8_t>
                                        : check_int8_channels_last<std::int8_t>;
-      const int skips = check(like, seed, zeros);
+      const int skips = check(like, seed, mr::kernel_kind::sparse_input, zeros);
       CHECK(skips == 2 * with_dot_product);
     }
   }
+}
+
+TEST_CASE("skipping zero K groups is exact, in one slice or several and in tiles of any width") {
+  using test::make_case;
+  std::uint64_t seed = 0;
+  for (const double zeros : {0.25, 0.9}) {
+    for (const auto& like :
+         {make_case({1, 64, 12, 11}, {70, 64, 1, 1}, {}, 0),
+          make_case({2, 20, 7, 6}, {64, 20, 3, 3}, {.stride = 2, .padding = 1}, 0),
+          make_case({1, 192, 3, 6}, {66, 192, 3, 3}, {.padding = 1}, 0),
+          make_case({1, 3, 12, 16}, {9, 3, 5, 5}, {.padding = 4, .dilation = 2}, 0),
+          make_case({1, 2100, 1, 3}, {5, 2100, 1, 1}, {}, 0)}) {
+      const auto check = ++seed % 2 == 0 ? check_int8_channels_last<std::uint8_t>
+                                         : check_int8_channels_last<std::int8_t>;
+      const int runs = check(like, seed, mr::kernel_kind::block_sparse, zeros);
+      CHECK(runs >= (like.weights.shape(1) % 4 == 0 ? 2 * std::ssize(mr::supported_isas()) : 1));
+    }
+  }
+}
+
+TEST_CASE("zero K groups are skipped from a quarter of them, unless the pixels are few") {
+  namespace detail = mr::detail;
+  const auto kernel_for = [](double zeros, std::size_t side) {
+    int8_case<std::uint8_t> given{test::make_case({1, 512, 1, 1}, {256, 512, 1, 1}, {}, 0), 1};
+    given.drop_k_groups(zeros);
+    const detail::call_geometry sizes{{given.weights.shape(), {}}, {1, 512, side, side}};
+    const auto layer = detail::pack_nhwc_layer(
+        sizes,
+        detail::weights_with_scales(given.weights.storage(), 256, given.precision.weight_scales),
+        given.bias.storage(), {given.precision.input, false, "the input"});
+    return layer->plan(sizes, nullptr, 512).kernel;
+  };
+  test::on_each_isa([&] {
+    CHECK(kernel_for(0, 28) == mr::kernel_kind::dense);
+    CHECK(kernel_for(0.25, 28) == mr::kernel_kind::block_sparse);
+    CHECK(kernel_for(0.25, 1) == mr::kernel_kind::dense);
+  });
+}
+
+TEST_CASE("the estimate of an int8 layer falls with its zeros, and with wider vectors") {
+  namespace detail = mr::detail;
+  const detail::call_geometry sizes{{{256, 256, 3, 3}, {.padding = 1}}, {1, 256, 14, 14}};
+  const auto cycles = [&](const detail::int8_zeros& zeros, mr::isa set) {
+    return detail::estimate_int8_cycles(sizes, zeros, set);
+  };
+  for (const mr::isa set : {mr::isa::sse4, mr::isa::avx2, mr::isa::avx512, mr::isa::neon}) {
+    CHECK(cycles({.k_groups = 0.5}, set) < 0.8 * cycles({}, set));
+    CHECK(cycles({.k_groups = 0.5}, set) > 0.5 * cycles({}, set));
+    CHECK(cycles({.inputs = 0.9}, set) <= cycles({}, set));
+  }
+  CHECK(cycles({}, mr::isa::avx2) < cycles({}, mr::isa::sse4));
 }
 
 TEST_CASE("an int8 layer skips zeros only where there are many, and that allocates nothing") {

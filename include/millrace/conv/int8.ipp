@@ -95,7 +95,29 @@ MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geomet
 MILLRACE_INLINE layout_costs estimate_int8_layouts(const layer_geometry& geometry,
                                                    std::span<const float> weights,
                                                    bool has_zero_points) {
-  return int8_layout_costs({geometry, weights.data(), std::nullopt}, has_zero_points);
+  std::size_t zero_k_groups = 0;
+  const std::size_t taps = geometry.taps();
+  for (std::size_t first = 0; geometry.channels % 4 == 0 && first < weights.size();
+       first += 4 * taps) {
+    for (const float* tap = &weights[first]; tap != &weights[first] + taps; ++tap) {
+      zero_k_groups +=
+          static_cast<std::size_t>(std::abs(tap[0]) + std::abs(tap[taps]) +
+                                       std::abs(tap[2 * taps]) + std::abs(tap[3 * taps]) ==
+                                   0);
+    }
+  }
+  return int8_layout_costs(
+      {geometry, weights.data(), std::nullopt},
+      4 * static_cast<double>(zero_k_groups) / static_cast<double>(weights.size()),
+      has_zero_points);
+}
+
+MILLRACE_INLINE double estimate_int8_cycles(const call_geometry& call, const int8_zeros& zeros,
+                                            isa set) {
+  const bool dot_product = std::ranges::count(supported_isas(), set) != 0
+                               ? uses_dot_product(set)
+                               : set == isa::avx512 || set == isa::neon;
+  return int8_cost_model{call, facts_of(set), dot_product}.best(zeros).cycles;
 }
 
 MILLRACE_ON_USE

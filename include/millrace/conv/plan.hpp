@@ -18,10 +18,11 @@ enum class kernel_kind {
   sparse,        ///< Skips the weights that are zero.
   sparse_input,  ///< Skips the inputs that are zero, and has the dense kernel's sums.
   winograd,      ///< F(4x4, 3x3), which takes a quarter of the multiplications.
+  block_sparse,  ///< Skips the int8 weights that are zero in four neighbouring input channels.
 };
 
 constexpr std::string_view to_string(kernel_kind kind) noexcept {
-  constexpr std::array names{"dense", "sparse", "sparse_input", "winograd"};
+  constexpr std::array names{"dense", "sparse", "sparse_input", "winograd", "block_sparse"};
   return names[static_cast<std::size_t>(kind)];
 }
 

@@ -18,11 +18,11 @@
 
 namespace millrace::inline v1::detail {
 
+/// `set` may be one of another architecture.
 inline target_facts facts_of(isa set) {
-  return dispatch(set, [](auto target) {
-    return target_facts{target.vector_bytes / sizeof(float), target.registers, machine_caches(),
-                        line_loads_keep_up()};
-  });
+  const std::size_t vector_bytes = set == isa::avx512 ? 64 : set == isa::avx2 ? 32 : 16;
+  return {vector_bytes / sizeof(float), set == isa::avx512 || set == isa::neon ? 32U : 16U,
+          machine_caches(), line_loads_keep_up()};
 }
 
 inline std::string estimate_text(kernel_kind kernel, double over_dense) {
@@ -51,6 +51,16 @@ struct kernel_choice {
   /// The caller fills in `weight_bytes` and `scratch_bytes`.
   [[nodiscard]] conv_plan plan(const call_geometry& sizes, double sparse_over_dense) const {
     return plan(sizes, kernel(sparse_over_dense), reason(sparse_over_dense));
+  }
+
+  /// For a channels-last product, whose `chosen` kernel takes `over_dense` of the dense one's time.
+  [[nodiscard]] conv_plan nhwc_plan(const call_geometry& sizes, kernel_kind chosen,
+                                    double over_dense) const {
+    conv_plan made = plan(sizes, chosen,
+                          chosen == kernel_kind::dense ? "no other kernel is estimated to be faster"
+                                                       : estimate_text(chosen, over_dense));
+    made.channels_last = true;
+    return made;
   }
 
   [[nodiscard]] conv_plan plan(const call_geometry& sizes, kernel_kind chosen,

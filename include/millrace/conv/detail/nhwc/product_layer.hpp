@@ -10,7 +10,6 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "millrace/conv/detail/cost_model.hpp"
@@ -61,13 +60,9 @@ class nhwc_product_layer final : public nhwc_layer {
 
   [[nodiscard]] conv_plan plan(const call_geometry& sizes, const input_runs& input) const override {
     const auto [kernel, cycles] = choose(sizes, input);
-    conv_plan made = choice_.plan(sizes, kernel,
-                                  kernel == kernel_kind::dense
-                                      ? std::string{"no other kernel is estimated to be faster"}
-                                      : estimate_text(kernel, cycles / costs_.nhwc_dense(sizes)));
+    conv_plan made = choice_.nhwc_plan(sizes, kernel, cycles / costs_.nhwc_dense(sizes));
     made.weight_bytes = bytes();
     made.scratch_bytes = scratch_floats(kernel, most_rows(kernel) + row_unit()) * sizeof(float);
-    made.channels_last = true;
     return made;
   }
 
@@ -116,15 +111,11 @@ class nhwc_product_layer final : public nhwc_layer {
         is_winograd ? winograd_tiles{sizes.out}.size() : sizes.out.images * sizes.out.plane();
     const std::size_t panels_together =
         kernel == kernel_kind::sparse_input ? strip_vectors / panel_vectors(facts_) : 1;
-    // Threads that part the rows each read all the weights. Those that part the panels read all the
-    // input, and write lines that the next layer's other threads need, which costs far more.
     const std::size_t weights = geometry().weights() * (is_winograd ? 4 : 1);
-    const std::size_t fewest_rows =
-        ceil_div(weights, 4 * ceil_div(sizes.in.size() + sizes.out.size(), rows));
     return {{rows, row_unit()},
             {weights_.size(), panels_together},
             most_rows(kernel),
-            fewest_rows,
+            fewest_task_rows(sizes, weights, rows),
             threads};
   }
 

@@ -25,6 +25,14 @@ struct unit_parts {
   }
 };
 
+/// The `fewest_rows` of a product of `rows` by `weights`. Threads that split the rows each read all
+/// the weights. Those that split the panels read all the input, and write lines that the next
+/// layer's other threads need, which costs far more.
+inline std::size_t fewest_task_rows(const call_geometry& sizes, std::size_t weights,
+                                    std::size_t rows) noexcept {
+  return ceil_div(weights, 4 * ceil_div(sizes.in.size() + sizes.out.size(), rows));
+}
+
 /// A task multiplies some rows, which are pixels or Winograd's tiles, by some panels.
 struct product_schedule {
   /// A task has at most about `most_rows` rows. To reach `tasks` tasks, the rows are split as far

@@ -35,6 +35,69 @@ HWY_INLINE void interleave(Bytes a, Bytes b, Bytes c, Bytes d, int_vector (&quar
   quarters[3] = hn::BitCast(ints, hn::InterleaveUpper(shorts, ab_high, cd_high));
 }
 
+/// Transposes the 4x4 bytes in each 16-byte block.
+HWY_INLINE byte_vector transpose_in_blocks(byte_vector bytes) {
+  alignas(16) static constexpr std::array<std::uint8_t, 16> places{0, 4, 8,  12, 1, 5, 9,  13,
+                                                                   2, 6, 10, 14, 3, 7, 11, 15};
+  return hn::TableLookupBytes(bytes, hn::LoadDup128(octets, places.data()));
+}
+
+/// Transposes a square of 32-bit lanes: `load(i)` gives row `i`, and `store(i, vector)` takes
+/// column `i`.
+template <class Load, class Store>
+HWY_INLINE void transpose_lanes(const Load& load, const Store& store) {
+  constexpr std::size_t blocks = float_lanes / 4;
+  const hn::Repartition<std::uint64_t, float_tag> longs;
+  int_vector columns[4][blocks];  // Of each 4x4 square, for each four rows.
+#pragma GCC unroll 4
+  for (std::size_t b = 0; b < blocks; ++b) {
+    const int_vector rows[4]{load(4 * b), load(4 * b + 1), load(4 * b + 2), load(4 * b + 3)};
+    const auto low_ab = hn::BitCast(longs, hn::InterleaveLower(ints, rows[0], rows[1]));
+    const auto low_cd = hn::BitCast(longs, hn::InterleaveLower(ints, rows[2], rows[3]));
+    const auto high_ab = hn::BitCast(longs, hn::InterleaveUpper(ints, rows[0], rows[1]));
+    const auto high_cd = hn::BitCast(longs, hn::InterleaveUpper(ints, rows[2], rows[3]));
+    columns[0][b] = hn::BitCast(ints, hn::InterleaveLower(longs, low_ab, low_cd));
+    columns[1][b] = hn::BitCast(ints, hn::InterleaveUpper(longs, low_ab, low_cd));
+    columns[2][b] = hn::BitCast(ints, hn::InterleaveLower(longs, high_ab, high_cd));
+    columns[3][b] = hn::BitCast(ints, hn::InterleaveUpper(longs, high_ab, high_cd));
+  }
+#pragma GCC unroll 4
+  for (std::size_t c = 0; c < 4; ++c) {
+#pragma GCC unroll 2
+    for (std::size_t width = 1; width < blocks; width *= 2) {
+      int_vector next[blocks];
+#pragma GCC unroll 2
+      for (std::size_t b = 0; b + 1 < blocks; b += 2) {
+        next[b / 2] = concat_blocks<false>(columns[c][b + 1], columns[c][b]);
+        next[(b + blocks) / 2] = concat_blocks<true>(columns[c][b + 1], columns[c][b]);
+      }
+#pragma GCC unroll 4
+      for (std::size_t b = 0; b < blocks; ++b) columns[c][b] = next[b];
+    }
+#pragma GCC unroll 4
+    for (std::size_t b = 0; b < blocks; ++b) store(4 * b + c, columns[c][b]);
+  }
+}
+
+/// `load_first_bytes` and `store_first_bytes` touch only `count` bytes, a vector's at most.
+HWY_INLINE int_vector load_first_bytes(const std::uint8_t* from, std::size_t count) {
+  if constexpr (facts.is_wide())
+    return hn::BitCast(ints, hn::MaskedLoad(hn::FirstN(octets, count), octets, from));
+  if (count == byte_lanes) return hn::BitCast(ints, hn::LoadU(octets, from));
+  std::array<std::uint8_t, byte_lanes> lanes{};
+  std::memcpy(lanes.data(), from, count);
+  return hn::BitCast(ints, hn::LoadU(octets, lanes.data()));
+}
+
+HWY_INLINE void store_first_bytes(byte_vector bytes, std::size_t count, std::uint8_t* to) {
+  if constexpr (facts.is_wide())
+    return hn::BlendedStore(bytes, hn::FirstN(octets, count), octets, to);
+  if (count == byte_lanes) return hn::StoreU(bytes, octets, to);
+  std::array<std::uint8_t, byte_lanes> lanes;
+  hn::StoreU(bytes, octets, lanes.data());
+  std::memcpy(to, lanes.data(), count);
+}
+
 /// Loads a quarter of a vector of quantised values, as uint8 widened to int32.
 HWY_INLINE int_vector load_widened(const std::uint8_t* from, int_vector sign_bit) {
   return hn::Xor(hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, float_tag>{}, from)),
@@ -56,9 +119,14 @@ class vector_quantizer {
         sign_bit_{hn::Set(octets, params.sign_bit)} {}
 
   HWY_INLINE byte_vector operator()(const float_vector (&scaled)[4]) const {
+    return after_pack(in_blocks(scaled));
+  }
+
+  /// The same bytes, in the order of `pack_saturated`.
+  [[nodiscard]] HWY_INLINE byte_vector in_blocks(const float_vector (&scaled)[4]) const {
     const int_vector whole[4]{round_to_int(scaled[0], highest_), round_to_int(scaled[1], highest_),
                               round_to_int(scaled[2], highest_), round_to_int(scaled[3], highest_)};
-    return hn::Xor(hn::Max(after_pack(pack_saturated(whole, zero_point_)), lowest_), sign_bit_);
+    return hn::Xor(hn::Max(pack_saturated(whole, zero_point_), lowest_), sign_bit_);
   }
 
  private:

@@ -85,6 +85,11 @@ class int8_epilogue {
                    in_one_pass_ ? call.last_step.high : activation::infinity},
         scaler_{call, in_one_pass_ ? requant_.output->scale : 1, residual_ != nullptr} {}
 
+  /// Whether `scaler` and then `quantizer` turn sums into the output, with nothing between them.
+  [[nodiscard]] bool is_one_pass() const noexcept { return in_one_pass_; }
+  [[nodiscard]] const sum_scaler<>& scaler() const noexcept { return scaler_; }
+  [[nodiscard]] const vector_quantizer<>& quantizer() const noexcept { return quantizer_; }
+
   /// May overwrite the sums.
   void apply(const tile& where, const sum_rows& block) const {
     if (in_one_pass_) return convert<true, true>(where, block);

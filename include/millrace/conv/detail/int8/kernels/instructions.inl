@@ -152,6 +152,19 @@ HWY_INLINE byte_vector pack_saturated(const Ints (&quarters)[4], Words zero_poin
   }
 }
 
+/// The even 16-byte blocks of `low` and then of `high`, or their odd ones.
+template <bool Odd, class Ints>
+HWY_INLINE Ints concat_blocks(Ints high, Ints low) {
+  if constexpr (sizeof(Ints) < 64) {
+    const hn::DFromV<Ints> tag;
+    return Odd ? hn::ConcatUpperUpper(tag, high, low) : hn::ConcatLowerLower(tag, high, low);
+#if HWY_ARCH_X86_64
+  } else {
+    return {_mm512_maskz_shuffle_i32x4(0xFFFF, low.raw, high.raw, Odd ? 0xDD : 0x88)};
+#endif
+  }
+}
+
 /// Moves the `bytes` that are in `mask` to the first lanes. It needs `compresses_bytes()`.
 template <class Bytes, class Mask>
 HWY_INLINE Bytes compress_bytes(Bytes bytes, [[maybe_unused]] Mask mask) {

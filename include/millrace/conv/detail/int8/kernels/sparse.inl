@@ -22,15 +22,12 @@ struct narrow_tail {
                          hn::Load(quarter, columns + unit * step.offsets[i]));
     };
     const byte_vector blocks = before_interleave(hn::Combine(Tag{}, pair(2), pair(0)));
-    return hn::BitCast(ints,
-                       hn::TableLookupBytes(blocks, hn::LoadDup128(Tag{}, transposed.data())));
+    return hn::BitCast(ints, transpose_in_blocks(blocks));
   }
 
  private:
   static constexpr hn::Half<Tag> half{};
   static constexpr hn::Half<hn::Half<Tag>> quarter{};
-  static constexpr std::array<std::uint8_t, 16> transposed{0, 4, 8,  12, 1, 5, 9,  13,
-                                                           2, 6, 10, 14, 3, 7, 11, 15};
 };
 
 /// `Quarters` is the tile's width in vectors of int32.

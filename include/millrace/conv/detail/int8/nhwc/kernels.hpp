@@ -3,6 +3,7 @@
 #define MILLRACE_CONV_DETAIL_INT8_NHWC_KERNELS_HPP
 
 #include "millrace/conv/detail/int8/kernels.hpp"
+#include "millrace/conv/detail/int8/nhwc/block_sparse_weights.hpp"
 #include "millrace/conv/detail/int8/nhwc/non_zero_lists.hpp"
 #include "millrace/conv/detail/int8/nhwc/panels.hpp"
 #include "millrace/conv/detail/nhwc/indirection.hpp"

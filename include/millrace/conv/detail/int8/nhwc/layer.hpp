@@ -34,6 +34,17 @@ class nhwc_int8_layer {
   nhwc_int8_layer() = default;
 };
 
+/// The shares of a layer's operands that are zero.
+struct int8_zeros {
+  double k_groups = 0;  ///< Of its weights, in aligned groups of four input channels.
+  double inputs = 0;    ///< Those that a ReLU leaves. Give 0 for any other input.
+};
+
+/// The cycles of one call on one thread, by the kernel that a network would choose, in the units of
+/// the float32 `cost_model`. A CPU that lacks `set` assumes that only AVX-512 and NEON have a dot
+/// product.
+double estimate_int8_cycles(const call_geometry& call, const int8_zeros& zeros, isa set);
+
 /// `weights` are the real values of an int8 layer's.
 layout_costs estimate_int8_layouts(const layer_geometry& geometry, std::span<const float> weights,
                                    bool has_zero_points);

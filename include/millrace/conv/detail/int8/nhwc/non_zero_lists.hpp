@@ -29,11 +29,10 @@ inline std::size_t lists_per_pixel(const layer_geometry& layer) noexcept {
   return ceil_div(layer.channels, non_zero_list::most_channels);
 }
 
-/// Whether the sparse-input kernel applies. The zero point must be 0 in the multiplied type.
-inline bool suits_sparse_input(const layer_geometry& layer, const int8_operands& form,
-                               const quant_params& input, const target_facts& target) noexcept {
-  return form.dot_product && input.quantize(0) == form.flip && layer.groups == 1 &&
-         layer.channels % (4 * target.lanes) == 0 &&
+/// Whether the sparse-input kernel applies, to inputs whose zero point is 0 in the multiplied type.
+inline bool suits_sparse_input(const layer_geometry& layer, bool dot_product,
+                               const target_facts& target) noexcept {
+  return dot_product && layer.groups == 1 && layer.channels % (4 * target.lanes) == 0 &&
          layer.rows % (int8_strip_panels * 4 * target.lanes) == 0;
 }
 

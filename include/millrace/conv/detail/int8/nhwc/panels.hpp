@@ -5,18 +5,23 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <numeric>
 #include <span>
 #include <vector>
 
 #include "millrace/conv/detail/int8/blocking.hpp"
 #include "millrace/conv/detail/nhwc/panels.hpp"
+#include "millrace/core/detail/arithmetic.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// The pixels that share each load from a panel.
 inline constexpr std::size_t int8_tile_pixels = 6;
+
+/// Whether a channels-last input's bytes are K groups as they lie, if they have the right sign.
+inline bool has_k_groups(const layer_geometry& layer, bool dot_product) noexcept {
+  return dot_product && layer.channels % 4 == 0 && !suits_im2col(layer);
+}
 
 /// The operand types and input packing of a layer's int8 GEMM on one target.
 struct int8_operands {
@@ -27,7 +32,7 @@ struct int8_operands {
         signed_inputs{takes_signed(set, dot_product, false)},
         flip{static_cast<std::uint8_t>(input.sign_bit ^ (signed_inputs ? 0x80 : 0))},
         k_groups{ceil_div(layer.columns(), vnni_granularity(dot_product))},
-        needs_im2col{!dot_product || flip != 0 || layer.channels % 4 != 0 || suits_im2col(layer)} {}
+        needs_im2col{flip != 0 || !has_k_groups(layer, dot_product)} {}
 
   /// The row stride of the im2col matrix, which has a row for each pixel; 0 without im2col.
   [[nodiscard]] std::size_t im2col_bytes() const noexcept {
@@ -70,6 +75,7 @@ class int8_panels : public panel_layout {
     const auto* const k_groups = form.dot_product
                                      ? reinterpret_cast<const std::byte*>(bytes.data())
                                      : reinterpret_cast<const std::byte*>(words.data());
+    std::size_t zeros = 0;
     for (const panel& each : panels()) {
       for (std::size_t lane = 0; lane < each.outputs.count; ++lane) {
         to_panel_order(oihw + (each.outputs.first + lane) * layer.columns(), layer, words.data());
@@ -78,12 +84,19 @@ class int8_panels : public panel_layout {
         std::int32_t* const to = &values_[each.start + lane];
         *to = zero_point_compensation(std::accumulate(words.begin(), words.end(), std::int64_t{0}),
                                       form.signed_inputs, input);
-        for (std::size_t k = 0; k < form.k_groups; ++k)
-          std::memcpy(to + (k + 1) * each.width, k_groups + k * sizeof(*to), sizeof(*to));
+        for (std::size_t k = 0; k < form.k_groups; ++k) {
+          const auto k_group = load_unaligned<std::int32_t>(k_groups + k * sizeof(*to));
+          to[(k + 1) * each.width] = k_group;
+          zeros += static_cast<std::size_t>(k_group == 0);
+        }
       }
     }
+    zero_share_ =
+        static_cast<double>(zeros) / static_cast<double>(layer.groups * layer.rows * form.k_groups);
   }
 
+  /// The share of the K groups that are zero.
+  [[nodiscard]] double zero_share() const noexcept { return zero_share_; }
   [[nodiscard]] const int8_operands& form() const noexcept { return form_; }
   [[nodiscard]] const std::int32_t* rows(const panel& of) const noexcept {
     return &values_[of.start];
@@ -91,6 +104,7 @@ class int8_panels : public panel_layout {
 
  private:
   int8_operands form_;
+  double zero_share_ = 0;
   std::vector<std::int32_t, aligned_allocator<std::int32_t>> values_;
 };
 

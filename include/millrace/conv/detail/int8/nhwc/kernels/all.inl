@@ -4,4 +4,6 @@
 #include "millrace/conv/detail/int8/nhwc/kernels/im2col.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/direct.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/sparse_input.inl"
+#include "millrace/conv/detail/int8/nhwc/kernels/block_sparse_epilogue.inl"
+#include "millrace/conv/detail/int8/nhwc/kernels/block_sparse.inl"
 // clang-format on

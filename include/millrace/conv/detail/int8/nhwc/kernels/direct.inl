@@ -10,9 +10,7 @@ class int8_direct_convolution {
         input_{input},
         weights_{weights},
         pixels_{pixels},
-        table_{reinterpret_cast<const std::uint8_t**>(scratch)},
-        im2col_{reinterpret_cast<std::uint8_t*>(
-            scratch + weights.form().table_floats(pixels.count, call.taps()))},
+        scratch_{scratch},
         epilogue_{call} {}
 
   void run(index_range panels) const {
@@ -20,26 +18,12 @@ class int8_direct_convolution {
     for (std::size_t index = panels.first; index < panels.end(); ++index) {
       const int8_panels::panel& panel = weights_[index];
       if (index == panels.first || panel.first_input != weights_[index - 1].first_input)
-        inputs = find_inputs(panel.first_input);
+        inputs = find_k_groups<Dot>(input_, weights_.form(), pixels_, panel.first_input, scratch_);
       multiply(inputs, panel);
     }
   }
 
  private:
-  /// For the group whose channels start at `first_channel`.
-  [[nodiscard]] k_group_table find_inputs(std::size_t first_channel) const {
-    const int8_operands& form = weights_.form();
-    if (!form.needs_im2col) {
-      input_.fill_table(pixels_, table_);
-      return {table_, pixels_.count, call_.taps(), {first_channel, call_.channels}};
-    }
-    const std::size_t row_bytes = form.im2col_bytes();
-    window_copier<Dot>{input_, first_channel, form.flip}.copy(pixels_, im2col_, row_bytes);
-    for (std::size_t pixel = 0; pixel < pixels_.count; ++pixel)
-      table_[pixel] = im2col_ + pixel * row_bytes;
-    return {table_, pixels_.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
-  }
-
   /// Fetches the next panel meanwhile.
   void multiply(const k_group_table& inputs, const int8_panels::panel& panel) const {
     const std::int32_t* const rows = weights_.rows(panel);
@@ -67,8 +51,7 @@ class int8_direct_convolution {
   const padded_input<std::uint8_t>& input_;
   const int8_panels& weights_;
   index_range pixels_;
-  const std::uint8_t** table_;
-  std::uint8_t* im2col_;
+  float* scratch_;
   int8_epilogue<true> epilogue_;
 };
 

@@ -75,3 +75,23 @@ class window_copier {
   std::uintptr_t end_;
   std::uint8_t flip_;
 };
+
+/// The inputs of `pixels`, in the group whose channels start at `first_channel`. `scratch` has room
+/// for the operands' `scratch_floats`.
+template <bool Dot>
+k_group_table find_k_groups(const padded_input<std::uint8_t>& input, const int8_operands& form,
+                            index_range pixels, std::size_t first_channel, float* scratch) {
+  const std::size_t taps = input.sizes.taps();
+  auto* const table = reinterpret_cast<const std::uint8_t**>(scratch);
+  if (!form.needs_im2col) {
+    input.fill_table(pixels, table);
+    return {table, pixels.count, taps, {first_channel, input.sizes.channels}};
+  }
+  auto* const rows =
+      reinterpret_cast<std::uint8_t*>(scratch + form.table_floats(pixels.count, taps));
+  const std::size_t row_bytes = form.im2col_bytes();
+  window_copier<Dot>{input, first_channel, form.flip}.copy(pixels, rows, row_bytes);
+  for (std::size_t pixel = 0; pixel < pixels.count; ++pixel)
+    table[pixel] = rows + pixel * row_bytes;
+  return {table, pixels.count, 1, {0, form.k_groups * sizeof(std::int32_t)}};
+}
