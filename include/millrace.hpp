@@ -64,6 +64,7 @@
 
 #ifdef MILLRACE_WITH_TURBO
 #include "millrace/turbo_decoder.hpp"
+#include "millrace/turbo_encoder.hpp"
 #endif
 
 #undef MILLRACE_ALL_PARTS

@@ -24,6 +24,7 @@ PACKAGES = [
     Package("xtl", "xtl-dev", ("xtl",)),
     Package("highway", "libhwy-dev", ("hwy",)),
     Package("stb", "libstb-dev", ("stb_image.h", "stb/stb_image.h")),
+    Package("stb", "libstb-dev", ("stb_image_write.h", "stb/stb_image_write.h"), required=False),
     Package("xxhash", "libxxhash-dev", ("xxhash.h",)),
     Package("protozero", "libprotozero-dev", ("protozero",), required=False),
 ]

@@ -18,7 +18,7 @@ ALLOWED = {folder: set(FOLDERS[: index + 1]) for index, folder in enumerate(FOLD
     "millrace": set(FOLDERS),
 }
 OPT_IN_FOLDERS = {"coco": "dataset", "sources": "dataset", "onnx": "net", "turbo_decoder": "image"}
-OPT_IN_FOLDERS |= {"step_registry": "load"}
+OPT_IN_FOLDERS |= {"step_registry": "load", "turbo_encoder": "image"}
 COMPILER = ["clang++-16", "-std=c++20", "-w", f"-I{LIBRARY.parent}", "-fpch-instantiate-templates"]
 COMPILER += ["-DMILLRACE_SEPARATE_COMPILATION"]
 SYSTEM_HEADER = re.compile(r"^#include <(ctime|(?:sys/\w+|dirent|fcntl|sched|unistd)\.h)>", re.M)

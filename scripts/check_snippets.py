@@ -31,6 +31,7 @@ LIBRARY = """
 #include <millrace/onnx.hpp>
 #include <millrace/step_registry.hpp>
 #include <millrace/turbo_decoder.hpp>
+#include <millrace/turbo_encoder.hpp>
 """
 PRELUDE = """
 #include <cstring>

@@ -1,1 +1,2 @@
 #include "millrace/image/image.ipp"
+#include "millrace/image/encoders.ipp"

@@ -1,4 +1,5 @@
 // millrace augment: stores transformed copies of each sample, so that training decodes nothing.
+#include <optional>
 #include <sstream>
 
 #include "amounts.hpp"
@@ -18,6 +19,8 @@ struct augment_command {
   cli::transform_flags transforms;
   std::filesystem::path output;
   std::size_t copies = 1;
+  millrace::store_as store = millrace::store_as::raw;
+  std::optional<int> quality;
 
   void declare_flags(CLI::App& app) {
     data.declare(app);
@@ -25,6 +28,10 @@ struct augment_command {
     app.add_option("--copies", copies, "Epoch e loads copy e mod K (default: 1)")
         ->check(cli::not_negative)
         ->type_name("K");
+    cli::add_choice(app, "--store", store,
+                    {{"raw", millrace::store_as::raw}, {"jpeg", millrace::store_as::jpeg}},
+                    "JPEG is smaller, and must be decoded (default: raw)");
+    cli::add_quality_flag(app, quality);
     transforms.declare(app);
     data.declare_reading(app);
   }
@@ -38,6 +45,8 @@ struct augment_command {
     const millrace::any_source records = millrace::with_roles{data.open(given), transforms.roles};
     const millrace::augment_options options{.copies = copies,
                                             .seed = transforms.seed,
+                                            .store = store,
+                                            .quality = quality,
                                             .decoding = {.channels = transforms.channels},
                                             .image_field = transforms.image_field,
                                             .output = output,
@@ -47,17 +56,18 @@ struct augment_command {
     const millrace::any_cache cache = data.chosen_cache();
     const millrace::augmented_dataset stored = transforms.decoder.with([&](const auto& codec) {
       return millrace::augment(records, transforms.pipeline(), options, cache, codec,
-                               given.threads);
+                               millrace::turbo_encoder{}, given.threads);
     });
 
     std::ostringstream text;
     text << millrace::printable(output.native()) << ": " << cli::counted(copies, "copy", "copies")
-         << " of " << records.size() << " samples, " << stored.stored_bytes() << " bytes"
-         << (stored.reused() ? ", from the cache\n" : "\n");
+         << " of " << records.size() << " samples, " << stored.stored_bytes() << " bytes from "
+         << records.stored_bytes() << (stored.reused() ? ", from the cache\n" : "\n");
     return {{{"path", output.native()},
              {"samples", records.size()},
              {"copies", copies},
              {"bytes", stored.stored_bytes()},
+             {"source_bytes", records.stored_bytes()},
              {"reused", stored.reused()}},
             text.str()};
   }

@@ -5,6 +5,8 @@
 #include <millrace/dataset.hpp>
 #include <millrace/step_registry.hpp>
 #include <millrace/turbo_decoder.hpp>
+#include <millrace/turbo_encoder.hpp>
+#include <optional>
 #include <string>
 
 #include "command.hpp"
@@ -21,6 +23,12 @@ inline void add_filter_flag(CLI::App& app, mr::filter& kind, const char* help) {
   using enum mr::filter;
   add_choice(app, "--filter", kind,
              {{"bilinear", bilinear}, {"bicubic", bicubic}, {"nearest", nearest}}, help);
+}
+
+inline void add_quality_flag(CLI::App& app, std::optional<int>& quality) {
+  app.add_option("--quality", quality, "For --store jpeg, from 1 to 100 (default: 90)")
+      ->check(CLI::Range(1, 100).description(""))
+      ->type_name("Q");
 }
 
 inline void add_image_field_flag(CLI::App& app, std::string& name) {

@@ -104,8 +104,11 @@ struct recipe_flags {
         ->needs(exact);
     cli::add_filter_flag(app, filter, "For resizing (default: bilinear)");
     cli::add_choice(app, "--store", options.store,
-                    {{"raw", mr::store_as::raw}, {"original", mr::store_as::original}},
+                    {{"raw", mr::store_as::raw},
+                     {"original", mr::store_as::original},
+                     {"jpeg", mr::store_as::jpeg}},
                     "Default: raw if the pixels change, otherwise original");
+    cli::add_quality_flag(app, options.quality);
     app.add_option("--channels", decoding.channels, "Grey or RGB (default: 3)")
         ->check(CLI::IsMember({1, 3}));
     app.add_option("--max-value", decoding.max_value,
@@ -186,7 +189,7 @@ struct pack_command {
     options.stop = given.stop;
     const auto prepare = [&](const auto& samples) {
       return decoder.with([&](const auto& codec) {
-        return mr::prepare(samples, options, cache, codec, given.threads);
+        return mr::prepare(samples, options, cache, codec, mr::turbo_encoder{}, given.threads);
       });
     };
     return std::visit(prepare, list.open(source, given));
@@ -200,6 +203,8 @@ struct pack_command {
                    {"classes", classes},
                    {"decoded", done.decoded},
                    {"reused", done.reused},
+                   {"bytes", packed.file_bytes()},
+                   {"source_bytes", done.source_bytes},
                    {"source_bytes_read", done.source_bytes_read},
                    {"skipped", cli::json::array()},
                    {"changes", done.changes},
@@ -221,7 +226,8 @@ struct pack_command {
     }
     text << mr::printable(packed.path().native()) << ": "
          << cli::counted(packed.size(), "sample", "samples") << ", " << labels << ", "
-         << cli::in_bytes(packed.file_bytes()) << '\n'
+         << cli::in_bytes(packed.file_bytes())
+         << (done.source_bytes != 0 ? " from " + cli::in_bytes(done.source_bytes) : "") << '\n'
          << "Decoded " << done.decoded << " and reused " << done.reused << " in " << std::fixed
          << std::setprecision(3) << seconds << " s\n";
     for (const std::string& change : done.changes)

@@ -1,4 +1,4 @@
-// Images: decoding, orientation and resizing.
+// Images: decoding, encoding, orientation and resizing.
 #ifndef MILLRACE_IMAGE_HPP
 #define MILLRACE_IMAGE_HPP
 
@@ -6,15 +6,18 @@
 #include "millrace/image/builtin_decoder.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/image/decoder.hpp"
+#include "millrace/image/encoder.hpp"
 #include "millrace/image/geometry.hpp"
 #include "millrace/image/image.hpp"
 #include "millrace/image/image_file.hpp"
 #include "millrace/image/mask.hpp"
 #include "millrace/image/resize.hpp"
 #include "millrace/image/stb_decoder.hpp"
+#include "millrace/image/stb_encoder.hpp"
 
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/image/decoders.ipp"
+#include "millrace/image/encoders.ipp"
 #include "millrace/image/image.ipp"
 #endif
 

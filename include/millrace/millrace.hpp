@@ -1,6 +1,6 @@
 // All of Millrace that needs only the required headers. The opt-in parts are
-// <millrace/coco.hpp>, <millrace/turbo_decoder.hpp>, <millrace/onnx.hpp> and
-// <millrace/step_registry.hpp>.
+// <millrace/coco.hpp>, <millrace/turbo_decoder.hpp>, <millrace/turbo_encoder.hpp>,
+// <millrace/onnx.hpp> and <millrace/step_registry.hpp>.
 #ifndef MILLRACE_MILLRACE_HPP
 #define MILLRACE_MILLRACE_HPP
 

@@ -1,6 +1,7 @@
 // Preparing from files, from a dataset, and from rows that Python hands over.
 #include <millrace/formats/detail/file_names.hpp>
 #include <millrace/sources.hpp>
+#include <millrace/turbo_encoder.hpp>
 #include <variant>
 
 #include "job.hpp"
@@ -39,6 +40,7 @@ nb::tuple prepare_with(const job& work, const settings& given, const Samples& sa
   mr::prepare_options options{
       .resize = resize_of(given), .progress = work.reporter(), .stop = work.token()};
   given["store"].into(options.store);
+  given["quality"].into(options.quality);
   given["channels"].into(options.decoding.channels);
   given["max_value"].into(options.decoding.max_value);
   given["image_field"].into(options.image_field);
@@ -51,12 +53,14 @@ nb::tuple prepare_with(const job& work, const settings& given, const Samples& sa
 
   const mr::prepared_dataset made = with_decoder(given["decoder"].count(), [&](const auto& codec) {
     const without_gil scope;
-    return samples(
-        [&](const auto& data) { return mr::prepare(data, options, cache, codec, threads); });
+    return samples([&](const auto& data) {
+      return mr::prepare(data, options, cache, codec, mr::turbo_encoder{}, threads);
+    });
   });
   const mr::prepare_report& done = made.report();
   return nb::make_tuple(mr::any_source{made}, text(made.path().native()), done.decoded, done.reused,
-                        done.source_bytes_read, pairs_of(done.skipped), texts(done.changes));
+                        done.source_bytes_read, pairs_of(done.skipped), texts(done.changes),
+                        made.file_bytes(), done.source_bytes);
 }
 
 /// `source` is an open dataset, or a list of paths.
@@ -116,11 +120,20 @@ class row_feed {
     if (rows_.empty()) return false;
     const auto& row = rows_[given_++];
     if (const auto* reason = std::get_if<std::string>(&row)) throw mr::bad_sample{*reason};
-    values = std::get<0>(row);
+    values = std::get<sample>(row).values;
     return true;
   }
 
+  [[nodiscard]] std::span<const std::byte> file_of(std::size_t field) const {
+    return std::get<sample>(rows_[given_ - 1]).files[field];
+  }
+
  private:
+  struct sample {
+    std::vector<mr::field_value> values;
+    std::vector<std::span<const std::byte>> files;  // For each value, or empty.
+  };
+
   void refill() {
     const with_gil gil;
     if (!gil) throw mr::error{mr::errc::cancelled, "Python is exiting"};
@@ -134,9 +147,14 @@ class row_feed {
         rows_.emplace_back(string_of(row));
         continue;
       }
-      auto& values = std::get<0>(rows_.emplace_back());
-      for (const mr::field& each : samples_->schema.fields)
-        values.push_back(value_of(each, row[values.size()]));
+      auto& [values, files] = std::get<sample>(rows_.emplace_back());
+      for (const mr::field& each : samples_->schema.fields) {
+        const nb::object given = row[values.size()];
+        const bool has_file = nb::isinstance<nb::tuple>(given);  // Pixels, and their likely file.
+        values.push_back(value_of(each, has_file ? nb::object{given[0]} : given));
+        files.emplace_back();
+        if (has_file) files.back() = bytes_of(nb::cast<nb::bytes>(given[1]));
+      }
     }
   }
 
@@ -168,7 +186,7 @@ class row_feed {
   shared_object take_;
   nb::object run_;  // Owns what `rows_` point to, with `wide_masks_`.
   std::vector<std::vector<std::byte>> wide_masks_;
-  std::vector<std::variant<std::vector<mr::field_value>, std::string>> rows_;  // Or why it is bad.
+  std::vector<std::variant<sample, std::string>> rows_;  // Or why it is bad.
   std::size_t given_ = 0;
 };
 
@@ -187,6 +205,7 @@ nb::tuple prepare_rows(const job& work, nb::dict options, const nb::list& fields
   for (const nb::handle input : given["inputs"].held) samples.inputs.push_back(string_of(input));
   row_feed feed{samples, std::move(take)};
   samples.next = [&](std::vector<mr::field_value>& values) { return feed.next(values); };
+  samples.file_of = [&](std::size_t field) { return feed.file_of(field); };
   return prepare_with(work, given, [&](auto prepare) { return prepare(samples); });
 }
 

@@ -10,7 +10,7 @@ _Settings: TypeAlias = dict[str, Any]
 _Ports: TypeAlias = list[tuple[str, str, list[int | None]]]
 _Frame: TypeAlias = tuple[_Array, dict[str, Any]]  # An image and its targets.
 # The records, their path, and the members of a Report.
-_Prepared: TypeAlias = tuple[Source, str, int, int, int, list[tuple[str, str]], list[str]]
+_Prepared: TypeAlias = tuple[Source, str, int, int, int, list[tuple[str, str]], list[str], int, int]
 
 version: str
 image_keys: list[str]

@@ -25,6 +25,8 @@ class Report:
     source_bytes_read: int
     skipped: list[tuple[str, str]]  # Each bad image's name, and the reason.
     changes: list[str]  # What differs from the last build from the same place.
+    bytes: int  # The size of the .mill file,
+    source_bytes: int  # and of the source, or 0 if that is not known.
 
 
 class PreparedDataset(Dataset):
@@ -89,7 +91,8 @@ def prepare(
     interpolation: Any = "bilinear",
     channels: int = 3,
     max_value: int | None = None,
-    store: Literal["automatic", "raw", "original"] = "automatic",
+    store: Literal["automatic", "raw", "original", "jpeg"] = "automatic",
+    quality: int | None = None,
     classes: Sequence[str] | None = None,
     on_bad: Literal["fail", "skip"] = "fail",
     key: str | None = None,
@@ -127,7 +130,9 @@ def prepare(
         channels: 1 stores grey.
         max_value: The value of white in 16-bit images, such as 4095 for 12-bit scans. Without it,
             data that seem to have 14 bits or fewer are refused.
-        store: "raw" pixels or the "original" files. By default raw only if the pixels change.
+        store: "raw" pixels, the "original" files, or "jpeg". By default raw only if the pixels
+            change. With "jpeg", a JPEG that nothing changes keeps its bytes, and masks are PNG.
+        quality: For "jpeg", from 1 to 100. By default 90.
         classes: The names in label order, such as a training set's `classes`.
         on_bad: "skip" leaves out bad images, and lists them in `report.skipped`.
         key: For samples in Python: text that changes whenever they do, on your word. If the cache
@@ -159,7 +164,8 @@ def prepare(
         "filter": filter_of(interpolation),
         "channels": _checks.channels(channels),
         "max_value": _checks.optional(_checks.integer, "max_value", max_value, 1, 65535),
-        "store": _checks.choice("store", store, ("automatic", "raw", "original")),
+        "store": _checks.choice("store", store, ("automatic", "raw", "original", "jpeg")),
+        "quality": _checks.optional(_checks.integer, "quality", quality, 1, 100),
         "on_bad": _checks.choice("on_bad", on_bad, ("fail", "skip")),
         "drawn_on": _checks.choice("drawn_on", drawn_on, ("automatic", "upright", "stored")),
         "mask_fill": _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),

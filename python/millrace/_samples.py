@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _checks, _tables
+from . import _checks, _origins, _tables
 from . import _sample_values as values
 from ._sample_parts import field_names, parts_of
 
@@ -142,6 +142,12 @@ def _field(name: str, example: Any, classes: list[str] | None, has_boxes: bool) 
     return _array_field(name, found.dtype.name, (None, *found.shape[1:]) if varies else found.shape)
 
 
+def _size(value: Any) -> int:
+    if type(value) is tuple:
+        return sum(map(_size, value))
+    return len(value) if type(value) is bytes else getattr(value, "nbytes", 8)
+
+
 def _with_nulls_filled(first: Any, rows: Iterator[Any], ahead: list[Any]) -> Any:
     """A null shows no type, so a later row's value stands in. The rows read go into `ahead`."""
     rows = islice(rows, RUN_ROWS)
@@ -165,6 +171,7 @@ class Rows:
     ) -> None:
         table = _tables.as_table(source)
         samples = _iterate(source) if table is None else _tables.rows_of(table, columns)
+        self._origins = _origins.origins_of(source)
         counted = source if table is None else table
         self.expected = len(counted) if isinstance(counted, Sized) else 0
         self._taken = 0
@@ -211,10 +218,10 @@ class Rows:
         """The next run of rows, which is empty at the end, and the files that they come from."""
         rows, files, size, due = [], [], 0, time.monotonic() + RUN_SECONDS
         for sample in self._samples:
-            rows.append(self._naming_sample(self._row, sample))
+            rows.append(self._naming_sample(self._row, sample, next(self._origins, {})))
             files += self._files_of(sample)
             self._taken += 1
-            size += sum(len(v) if type(v) is bytes else getattr(v, "nbytes", 8) for v in rows[-1])
+            size += sum(map(_size, rows[-1]))
             if len(rows) == RUN_ROWS or size > RUN_BYTES or time.monotonic() > due:
                 break
         return rows, files
@@ -224,8 +231,11 @@ class Rows:
         images = (parts[key] for key, field in self._fields.items() if field.kind == "image")
         return [os.fsencode(file) for each in images if (file := values.file_of(each))]
 
-    def _row(self, sample: Any) -> list[Any] | bytes:
-        """A value for each field, or else the reason why the sample is a bad image."""
+    def _row(self, sample: Any, origins: _origins.Origins) -> list[Any] | bytes:
+        """A value for each field, or else the reason why the sample is a bad image.
+
+        Pixels that may have come from a file are a pair, with that file's bytes.
+        """
         parts = parts_of(sample)
         if parts.keys() != self._fields.keys():
             raise ValueError(f"it has {list(parts)}, but the first sample has {list(self._fields)}")
@@ -236,10 +246,14 @@ class Rows:
             if parts[key] is None:
                 raise TypeError(f'"{key}" is None: {LEAVE_OUT}')
             try:
-                row.append(field.convert(parts[key]))
+                value = field.convert(parts[key])
             except OSError as error:
                 reason = f"its {field.name} cannot be read: {error}"
                 return reason.encode(errors="backslashreplace")
+            if field.kind == "image" and isinstance(value, np.ndarray):
+                file = _origins.file_bytes(values.file_of(parts[key]) or origins.get(key), value)
+                value = (value, file) if file else value
+            row.append(value)
         return row
 
     def _naming_sample(self, function: Callable[..., Any], *arguments: Any) -> Any:

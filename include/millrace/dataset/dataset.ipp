@@ -46,32 +46,32 @@ MILLRACE_INLINE void export_records(const any_source& data, const std::filesyste
 MILLRACE_INLINE prepared_dataset prepare_list(const image_list& images,
                                               const prepare_options& options,
                                               const any_cache& cache, decoder_ref codec,
-                                              executor_ref threads) {
+                                              encoder_ref compressor, executor_ref threads) {
   check_preparable(images, options);
   check_output(options, images.inputs);
-  return list_build{images, options, store_of(cache), codec, threads}.run();
+  return list_build{images, options, store_of(cache), codec, compressor, threads}.run();
 }
 
 MILLRACE_ON_USE
 MILLRACE_INLINE prepared_dataset prepare_records(const any_source& data,
                                                  const prepare_options& options,
                                                  const any_cache& cache, decoder_ref codec,
-                                                 executor_ref threads) {
+                                                 encoder_ref compressor, executor_ref threads) {
   check_output(options, data.inputs());
-  return conversion<>{data, options, store_of(cache), codec, threads}.run();
+  return conversion<>{data, options, store_of(cache), codec, compressor, threads}.run();
 }
 
 MILLRACE_ON_USE
 MILLRACE_INLINE prepared_dataset prepare_stream(const sample_stream& samples,
                                                 const prepare_options& options,
                                                 const any_cache& cache, decoder_ref codec,
-                                                executor_ref threads) {
+                                                encoder_ref compressor, executor_ref threads) {
   if (!samples.next) fail(errc::invalid_argument, "the samples have no function `next`");
   if (const std::string flaw = flaw_in(samples.schema.fields); !flaw.empty()) {
     fail(errc::invalid_argument, "the samples cannot be stored: ", flaw);
   }
   check_output(options, samples.inputs);
-  return stream_build<>{samples, options, store_of(cache), codec, threads}.run();
+  return stream_build<>{samples, options, store_of(cache), codec, compressor, threads}.run();
 }
 
 }  // namespace detail

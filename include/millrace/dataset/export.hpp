@@ -38,8 +38,9 @@ void export_records(const any_source& data, const std::filesystem::path& folder,
 template <class... Policies>
 void export_dataset(const any_source& data, const std::filesystem::path& folder,
                     const export_options& options = {}, const Policies&... policies) {
-  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  detail::export_records(data, folder, options, codec, threads);
+  static_assert(!(encoder<Policies> || ...), "millrace::export_dataset takes no encoder");
+  const detail::decoding_policies<Policies...> chosen{policies...};
+  detail::export_records(data, folder, options, chosen.codec, chosen.threads);
 }
 
 }  // namespace millrace::inline v1

@@ -26,6 +26,7 @@ enum class store_as {
   automatic,  ///< `raw` if any option changes the pixels, otherwise `original`.
   raw,        ///< Decoded pixels.
   original,   ///< Each image as it came, once it is known to decode.
+  jpeg,       ///< Encoded as JPEG, but a JPEG that no option changes as it came. Masks are PNG.
 };
 
 enum class on_bad_image { fail, skip };
@@ -48,6 +49,7 @@ struct prepare_options {
   std::optional<millrace::resize> resize = {};
   std::vector<preprocessing_step> steps = {};  ///< In order, after the resize.
   store_as store = store_as::automatic;
+  std::optional<int> quality = {};  ///< For `store_as::jpeg`: from 1 to 100, and by default 90.
   decode_options decoding = {};
   std::string image_field = {};  ///< Of a source with several images, the one to work on.
   std::size_t max_file_bytes = 1'000'000'000;  ///< A larger file is bad, and is not read.
@@ -70,6 +72,8 @@ struct prepare_report {
   std::vector<bad_file> skipped = {};
   /// What differs from the last build from the same place. Empty if the whole file was reused.
   std::vector<std::string> changes = {};
+  /// The size of the source, to set beside `file_bytes()`, or 0 if it is not known.
+  std::uint64_t source_bytes = 0;
 };
 
 /// An open .mill file, and how it came about.

@@ -8,6 +8,7 @@
 #include "millrace/dataset/options.hpp"
 #include "millrace/dataset/sample_stream.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
+#include "millrace/image/detail/encoder_ref.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1 {
@@ -15,13 +16,16 @@ namespace millrace::inline v1 {
 namespace detail {
 
 prepared_dataset prepare_list(const image_list& images, const prepare_options& options,
-                              const any_cache& cache, decoder_ref codec, executor_ref threads);
+                              const any_cache& cache, decoder_ref codec, encoder_ref compressor,
+                              executor_ref threads);
 MILLRACE_ON_USE
 prepared_dataset prepare_records(const any_source& data, const prepare_options& options,
-                                 const any_cache& cache, decoder_ref codec, executor_ref threads);
+                                 const any_cache& cache, decoder_ref codec, encoder_ref compressor,
+                                 executor_ref threads);
 MILLRACE_ON_USE
 prepared_dataset prepare_stream(const sample_stream& samples, const prepare_options& options,
-                                const any_cache& cache, decoder_ref codec, executor_ref threads);
+                                const any_cache& cache, decoder_ref codec, encoder_ref compressor,
+                                executor_ref threads);
 
 }  // namespace detail
 
@@ -29,12 +33,12 @@ prepared_dataset prepare_stream(const sample_stream& samples, const prepare_opti
 /// the list's columns, and any mask, boxes and points, which follow the image. Only images whose
 /// result `cache` lacks are decoded, and those are kept even if the call fails or is stopped.
 /// Throws `bad_images`, after trying all, unless told to skip them.
-/// `policies` are a Decoder and an Executor, each optional, in any order.
+/// `policies` are a Decoder, an Encoder and an Executor, each optional, in any order.
 template <class... Policies>
 prepared_dataset prepare(const image_list& images, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
-  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  return detail::prepare_list(images, options, cache, codec, threads);
+  const auto [codec, compressor, threads] = detail::decoding_policies<Policies...>{policies...};
+  return detail::prepare_list(images, options, cache, codec, compressor, threads);
 }
 
 /// Converts any source, such as a file of another format, keeping all its fields. The cache knows
@@ -42,8 +46,8 @@ prepared_dataset prepare(const image_list& images, const prepare_options& option
 template <class... Policies>
 prepared_dataset prepare(const any_source& data, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
-  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  return detail::prepare_records(data, options, cache, codec, threads);
+  const auto [codec, compressor, threads] = detail::decoding_policies<Policies...>{policies...};
+  return detail::prepare_records(data, options, cache, codec, compressor, threads);
 }
 
 /// Makes a record of each sample, in one pass. Encoded images and raw pixels are stored as they
@@ -51,8 +55,8 @@ prepared_dataset prepare(const any_source& data, const prepare_options& options 
 template <class... Policies>
 prepared_dataset prepare(const sample_stream& samples, const prepare_options& options = {},
                          const any_cache& cache = content_cache{}, const Policies&... policies) {
-  const auto [codec, threads] = detail::decoding_policies<Policies...>{policies...};
-  return detail::prepare_stream(samples, options, cache, codec, threads);
+  const auto [codec, compressor, threads] = detail::decoding_policies<Policies...>{policies...};
+  return detail::prepare_stream(samples, options, cache, codec, compressor, threads);
 }
 
 }  // namespace millrace::inline v1

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,10 @@ struct sample_stream {
   /// The files that the samples come from, which the output may not replace. `next` may add to
   /// them.
   std::vector<std::string> inputs = {};
+  /// Of the sample that `next` gave last, the file that the image or mask in a field may have been
+  /// decoded from, or nothing. A guess is safe: the file is stored only if it has those very
+  /// pixels.
+  std::function<std::span<const std::byte>(std::size_t field)> file_of = {};
 };
 
 }  // namespace millrace::inline v1

@@ -1,9 +1,8 @@
-// The definitions behind builtin_decoder.hpp, stb_decoder.hpp and mask.hpp.
+// The definitions behind builtin_decoder.hpp, stb_decoder.hpp, and those of mask.hpp that read.
 #ifndef MILLRACE_IMAGE_DECODERS_IPP
 #define MILLRACE_IMAGE_DECODERS_IPP
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -15,7 +14,6 @@
 #include "millrace/image/detail/fingerprint.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
 #include "millrace/image/detail/formats/png_orientation.hpp"
-#include "millrace/image/detail/formats/png_writer.hpp"
 #include "millrace/image/detail/jpeg/decompressor.hpp"
 #include "millrace/image/detail/stb/jpeg.hpp"
 #include "millrace/image/detail/stb/whole.hpp"
@@ -141,25 +139,6 @@ MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,
     detail::fail(cause.code(), "cannot use ", path.native(), " as a mask: ", cause.what());
   }
   return mask;
-}
-
-MILLRACE_INLINE std::vector<std::byte> encode_mask(const index_mask& mask) {
-  if (mask.size.empty() || mask.values.size() != mask.size.area()) {
-    detail::fail(errc::invalid_argument, mask.values.size(), " values are no mask of ", mask.size);
-  }
-  const std::size_t width = mask.bits == 16 ? 2 : 1;
-  std::vector<std::uint8_t> levels;
-  levels.reserve(width * mask.values.size());
-  for (const std::uint16_t value : mask.values) {
-    if (width == 2) {
-      levels.push_back(static_cast<std::uint8_t>(value >> 8U));
-    } else if (value > 255) {
-      detail::fail(errc::invalid_argument, "a mask of 8 bits cannot hold ", value);
-    }
-    levels.push_back(static_cast<std::uint8_t>(value));
-  }
-  return detail::png::encoder::encode(
-      {levels.data(), {width * mask.size.width, mask.size.height}, channel_order::gray}, width);
 }
 
 }  // namespace millrace::inline v1

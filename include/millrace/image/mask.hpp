@@ -38,6 +38,9 @@ index_mask read_mask(const std::filesystem::path& path, const decode_options& op
 /// An uncompressed grey PNG of 8 or 16 bits, from which `decode_mask` gives `mask` back.
 std::vector<std::byte> encode_mask(const index_mask& mask);
 
+/// The same, compressed by stb_image_write: slower to write, and a fraction of the size.
+std::vector<std::byte> compress_mask(const index_mask& mask);
+
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_IMAGE_MASK_HPP

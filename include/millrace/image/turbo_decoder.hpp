@@ -1,4 +1,4 @@
-// JPEG through libjpeg-turbo. It is the one part of Millrace that needs a library linked: -ljpeg.
+// JPEG through libjpeg-turbo, which must be linked: -ljpeg.
 #ifndef MILLRACE_IMAGE_TURBO_DECODER_HPP
 #define MILLRACE_IMAGE_TURBO_DECODER_HPP
 

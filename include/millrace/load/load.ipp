@@ -176,9 +176,10 @@ template global_order arrange(const shuffled&, const epoch_key&);
 
 MILLRACE_INLINE augmented_dataset augment_records(const any_source& data,
                                                   const std::string& steps_text, loader_parts parts,
+                                                  encoder_ref compressor,
                                                   const augment_options& options,
                                                   const any_cache& cache) {
-  const augmenter job{data, steps_text, parts.codec.describe(), options};
+  const augmenter job{data, steps_text, parts.codec.describe(), compressor, parts.threads, options};
   const auto live = loader_core::make(data, std::move(parts),
                                       {.seed = options.seed,
                                        .layout = layout::hwc,

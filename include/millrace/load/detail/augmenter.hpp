@@ -12,7 +12,10 @@
 #include <string>
 #include <vector>
 
+#include "millrace/core/detail/parallel.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/jpeg_store.hpp"
+#include "millrace/dataset/detail/packed_mask.hpp"
 #include "millrace/dataset/detail/prepare/dataset_slot.hpp"
 #include "millrace/load/augment.hpp"
 #include "millrace/load/detail/moved_targets.hpp"
@@ -30,8 +33,10 @@ class augmenter {
   using epoch_maker = std::function<epoch_range<std::uint8_t>(std::uint64_t)>;
 
   augmenter(const any_source& data, const std::string& steps, const std::string& decoder_text,
-            const augment_options& options)
+            const encoder_ref& compressor, executor_ref threads, const augment_options& options)
       : options_{options},
+        jpeg_{jpeg_store::of(options.store, options.quality, compressor)},
+        threads_{threads},
         samples_{data.size()},
         schema_{data.schema()},
         image_field_{choose_image(schema_, options.image_field)},
@@ -43,6 +48,10 @@ class augmenter {
     if (schema_.find(augmented::geometry_field)) {
       fail(errc::invalid_argument, "the dataset is already augmented; augment its source instead");
     }
+    if (options.store == store_as::original) {
+      fail(errc::invalid_argument, "augmenting changes the images; store them raw or as JPEG");
+    }
+    if (jpeg_) jpeg_store::check_is_no_mask(schema_, *image_field_);
     check_output({.output = options.output}, data.inputs());
     if (!options.targets.follow) targets_ = {.placed = targets_.placed};
     schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
@@ -63,6 +72,7 @@ class augmenter {
         .add("decoder", decoder_text)
         .add("pixel algorithms", pixel_algorithm_version);
     if (options.decoding.max_value) key_.add("max value", *options.decoding.max_value);
+    if (jpeg_) jpeg_->add_to(key_);
     if (!targets_.any()) return;
     const target_options& kept = options.targets;
     if (targets_.mask && kept.mask_fill) {
@@ -93,6 +103,14 @@ class augmenter {
   }
 
  private:
+  /// A sample's image and mask as its record holds them, and the memory that they point into.
+  struct stored_pictures {
+    indexed_jpeg jpeg;
+    packed_mask packed;
+    stored_image image;
+    stored_image mask;
+  };
+
   /// Stores `numbers` values of geometry in each record, and gives up at a warp that needs more.
   /// Only running the steps shows whether they warp, so `run` tries the short form first.
   [[nodiscard]] std::optional<digest> write(const epoch_maker& epoch,
@@ -127,18 +145,41 @@ class augmenter {
     return described;
   }
 
-  void add(const batch<std::uint8_t>& made, std::size_t numbers, record_writer& writer) const {
+  void store_image(const batch<std::uint8_t>& made, std::size_t sample,
+                   stored_pictures& into) const {
     const auto [count, height, width, channels] = made.images.shape();
-    const auto pixels = std::as_bytes(std::span{made.images.data(), made.images.size()});
-    const std::size_t bytes = pixels.size() / count;
-    std::vector<field_value> values(schema_.fields.size() + 1);
+    const std::size_t bytes = made.images.size() / count;
+    const std::span pixels{made.images.data() + sample * bytes, bytes};
+    into.image = {std::as_bytes(pixels), image_encoding::raw, width, height, channels};
+    if (!jpeg_) return;
+    into.jpeg = jpeg_->encode({pixels.data(), {width, height}, plain_order(channels)});
+    into.image = {into.jpeg.file, image_encoding::encoded, width, height,
+                  channels,       into.jpeg.seek_index};
+  }
+
+  void store_mask(const index_mask& mask, stored_pictures& into) const {
+    into.packed = pack_mask(mask, jpeg_.has_value());
+    into.mask = {into.packed.bytes, into.packed.encoding, mask.size.width, mask.size.height, 1};
+  }
+
+  void add(const batch<std::uint8_t>& made, std::size_t numbers, record_writer& writer) const {
+    const std::optional<std::size_t> mask_field =
+        made.masks.size() != 0 ? targets_.mask : std::nullopt;
     moved_targets moved{made, targets_};
-    for (std::size_t sample = 0; sample < count; ++sample) {
+    std::vector<stored_pictures> pictures(made.geometry.size());
+    for_each_index(threads_, pictures.size(), [&](std::size_t sample, std::size_t) {
+      store_image(made, sample, pictures[sample]);
+      if (!mask_field) return;
+      const stored_image original = made.value(schema_.fields[*mask_field].name, sample).image();
+      store_mask(moved.mask_of(sample, original), pictures[sample]);
+    });
+    std::vector<field_value> values(schema_.fields.size() + 1);
+    for (std::size_t sample = 0; sample < pictures.size(); ++sample) {
       for (std::size_t at = 0; at + 1 < values.size(); ++at) {
         if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);
       }
-      values[*image_field_] = stored_image{pixels.subspan(sample * bytes, bytes),
-                                           image_encoding::raw, width, height, channels};
+      values[*image_field_] = pictures[sample].image;
+      if (mask_field) values[*mask_field] = pictures[sample].mask;
       moved.replace(sample, values);
       const stored_geometry geometry = to_stored(made.geometry[sample]);
       values.back() = field_value::array(std::span{geometry.data(), numbers});
@@ -147,6 +188,8 @@ class augmenter {
   }
 
   const augment_options& options_;
+  std::optional<jpeg_store> jpeg_;
+  executor_ref threads_;
   std::size_t samples_;
   schema schema_;
   std::optional<std::size_t> image_field_;

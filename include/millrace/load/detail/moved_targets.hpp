@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "millrace/dataset/targets.hpp"
+#include "millrace/image/detail/formats/png.hpp"
 #include "millrace/load/batch.hpp"
 
 namespace millrace::inline v1::detail {
@@ -21,42 +22,27 @@ class moved_targets {
   moved_targets(const batch<std::uint8_t>& augmented, const target_fields& fields)
       : batch_{augmented}, fields_{fields} {}
 
-  /// Overwrites the targets among `values`, the fields of the sample's original record.
+  /// Overwrites all targets but the mask among `values`, the fields of the sample's original
+  /// record.
   void replace(std::size_t sample, std::span<field_value> values) {
     static constexpr std::array<double, 8> no_placement{};  // The stored geometry includes it.
     if (fields_.placed) values[*fields_.placed] = field_value::array(no_placement);
-    if (fields_.mask && batch_.masks.size() != 0) replace_mask(sample, values[*fields_.mask]);
     if (fields_.boxes) replace_boxes(static_cast<float>(sample), values);
     if (fields_.points) values[*fields_.points] = take_points(static_cast<float>(sample));
   }
 
- private:
-  /// A 16-bit mask stays 16-bit, so that later padding uses the same index.
-  static bool has_16_bits(const stored_image& mask) noexcept {
-    constexpr std::size_t png_depth_at = 24;
-    return mask.encoding == image_encoding::encoded && mask.bytes.size() > png_depth_at &&
-           mask.bytes[png_depth_at] == std::byte{16};
-  }
-
-  void replace_mask(std::size_t sample, field_value& value) {
+  /// The transformed mask of a sample whose record has the mask `original`. Safe from many threads.
+  [[nodiscard]] index_mask mask_of(std::size_t sample, const stored_image& original) const {
     const image_size size = batch_.geometry[sample].output;
     const std::span indices{batch_.masks.data() + sample * size.area(), size.area()};
-    const auto narrowed = [&]<class Index>(std::vector<Index>& into) {
-      into.resize(indices.size());
-      std::transform(indices.begin(), indices.end(), into.begin(),
-                     [](std::int32_t index) { return static_cast<Index>(index); });
-    };
-    if (has_16_bits(value.image()) || *std::max_element(indices.begin(), indices.end()) > 255) {
-      index_mask wide{.size = size, .bits = 16};
-      narrowed(wide.values);
-      mask_ = encode_mask(wide);
-      value = stored_image{mask_, image_encoding::encoded, size.width, size.height, 1};
-    } else {
-      narrowed(mask_);
-      value = stored_image{mask_, image_encoding::raw, size.width, size.height, 1};
-    }
+    // A 16-bit mask stays 16-bit, so that later padding uses the same index.
+    const bool is_wide =
+        (original.encoding == image_encoding::encoded && png::is_16_bit(original.bytes)) ||
+        *std::max_element(indices.begin(), indices.end()) > 255;
+    return {size, {indices.begin(), indices.end()}, is_wide ? 16U : 8U};
   }
 
+ private:
   void replace_boxes(float sample, std::span<field_value> values) {
     const std::size_t first = next_box_;
     corners_.clear();
@@ -89,7 +75,6 @@ class moved_targets {
   const target_fields& fields_;
   std::size_t next_box_ = 0;
   std::size_t next_point_ = 0;
-  std::vector<std::byte> mask_;
   std::vector<float> corners_;
   std::vector<float> positions_;
 };

@@ -24,12 +24,12 @@ template <class... OnUse>
 class conversion {
  public:
   conversion(const any_source& data, const prepare_options& options, const cache_store& store,
-             const decoder_ref& codec, executor_ref threads)
+             const decoder_ref& codec, const encoder_ref& compressor, executor_ref threads)
       : data_{data},
         options_{&options},
         store_{&store},
         threads_{threads},
-        converter_{data.schema(), record_origin::dataset, options, store, codec} {}
+        converter_{data.schema(), record_origin::dataset, options, store, codec, compressor} {}
 
   prepared_dataset run() {
     const cache_key key =
@@ -39,6 +39,7 @@ class conversion {
     report_.reused = done.changes.empty() ? done.records.size() : 0;
     report_.skipped = std::move(done.notes.skipped);
     report_.changes = std::move(done.changes);
+    report_.source_bytes = data_.stored_bytes();
     return {done.records, std::move(report_)};
   }
 

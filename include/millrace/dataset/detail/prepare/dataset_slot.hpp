@@ -57,10 +57,12 @@ struct finished_dataset {
   build_notes notes;
   std::vector<std::string> changes = {};
 
-  prepared_dataset with_report(std::size_t decoded, std::uint64_t source_bytes_read) && {
-    const std::size_t reused = records.size() - std::min(decoded, records.size());
-    return {records,
-            {decoded, reused, source_bytes_read, std::move(notes.skipped), std::move(changes)}};
+  /// `report` has what the build counted, and gets the rest.
+  prepared_dataset with_report(prepare_report report) && {
+    report.reused = records.size() - std::min(report.decoded, records.size());
+    report.skipped = std::move(notes.skipped);
+    report.changes = std::move(changes);
+    return {records, std::move(report)};
   }
 };
 

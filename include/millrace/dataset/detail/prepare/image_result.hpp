@@ -30,6 +30,11 @@ struct image_frame {
   std::uint16_t is_replaced = 0;  ///< A step opened another image, so `placed` means nothing.
   std::uint16_t peak = 0;         ///< The original's `decoded_region::peak`.
 
+  /// Whether each pixel lies where it did in the image as it was opened.
+  [[nodiscard]] bool is_unmoved() const {
+    return placed.numbers() == image_placement::whole(size).numbers();
+  }
+
   [[nodiscard]] std::array<double, 8> stored_placement(const image_placement& before) const {
     if (is_replaced != 0) return {};
     return image_placement{before.original, placed.map(before.top_left),
@@ -38,7 +43,7 @@ struct image_frame {
   }
 };
 
-/// Its frame, its spans, and then its pixels or, if the original is stored, any seek index.
+/// Its frame, its spans, and then its contents, which the `recipe` lays out.
 struct image_result {
   std::vector<std::byte> bytes;
 
@@ -57,6 +62,11 @@ struct image_result {
   /// The peak is known only once the contents have been decoded.
   void set_peak(std::uint16_t peak) {
     store_unaligned(bytes.data() + offsetof(image_frame, peak), peak);
+  }
+
+  /// For a file that stands for pixels which were handed over upright.
+  void forget_orientation() {
+    store_unaligned(bytes.data() + offsetof(image_frame, orientation), std::int32_t{1});
   }
 
   /// The placement alone would bring back what a step cropped away and another padded over.

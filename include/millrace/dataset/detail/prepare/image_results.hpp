@@ -69,7 +69,7 @@ class image_results {
     const digest expected = files_->content_of(index);
     const pack_store::location* where = find(index);
     const bool has_result = where != nullptr && packs_.read(*where, into.result.bytes);
-    if (has_result && !recipe_->keeps_originals()) return true;
+    if (has_result && !recipe_->keeps_file(into.result)) return true;
     if (!read(index, into) || files_->content_of(index) != expected) return false;
     return has_result || make(index, worker, into);
   }
@@ -79,7 +79,8 @@ class image_results {
     const pack_store::location* where = find(index);
     constexpr std::uint64_t guess_if_evicted = std::uint64_t{1} << 20U;
     if (recipe_->keeps_originals()) return files_->size_of(index);
-    return where != nullptr ? where->row.size : guess_if_evicted;
+    const std::uint64_t if_kept = recipe_->stores_jpeg() ? files_->size_of(index) : 0;
+    return if_kept + (where != nullptr ? where->row.size : guess_if_evicted);
   }
 
   /// The reason for each bad image, by its index.

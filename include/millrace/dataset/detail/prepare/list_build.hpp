@@ -45,12 +45,12 @@ inline void check_preparable(const image_list& images, const prepare_options& op
 class list_build {
  public:
   list_build(const image_list& images, const prepare_options& options, const cache_store& store,
-             const decoder_ref& codec, executor_ref threads)
+             const decoder_ref& codec, const encoder_ref& compressor, executor_ref threads)
       : images_{&images},
         options_{&options},
         store_{&store},
         threads_{threads},
-        recipe_{options, codec, store},
+        recipe_{options, codec, compressor, store},
         files_{images, options, store, threads},
         results_{images, files_, recipe_, options, store, threads},
         targets_{images, files_, recipe_, options, store},
@@ -67,7 +67,9 @@ class list_build {
     if (files_.all_known()) done = current_slot().find();
     if (!done) done = build_keeping_work();
     for (const std::uint64_t pack : done->notes.packs) results_.packs().mark_used(pack);
-    return std::move(*done).with_report(results_.decoded(), files_.bytes_read());
+    return std::move(*done).with_report({.decoded = results_.decoded(),
+                                         .source_bytes_read = files_.bytes_read(),
+                                         .source_bytes = files_.total_bytes()});
   }
 
  private:

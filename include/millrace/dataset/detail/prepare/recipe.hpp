@@ -6,23 +6,34 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "millrace/cache/detail/resolved_key.hpp"
+#include "millrace/dataset/detail/jpeg_store.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/prepare/image_result.hpp"
 #include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/options.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
+#include "millrace/image/detail/jpeg/segments.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
 
+/// The contents of a result depend on the store:
+///
+///     raw        the pixels
+///     original   any seek index
+///     jpeg       the length of a new JPEG, or 0 to keep the original; that JPEG; any seek index
 class recipe {
  public:
-  recipe(const prepare_options& options, const decoder_ref& codec, const cache_store& store)
-      : options_{&options}, codec_{codec} {
+  recipe(const prepare_options& options, const decoder_ref& codec, const encoder_ref& compressor,
+         const cache_store& store)
+      : options_{&options},
+        codec_{codec},
+        jpeg_{jpeg_store::of(options.store, options.quality, compressor)} {
     const decode_options& decoding = options.decoding;
     if (decoding.channels != 1 && decoding.channels != 3) {
       fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
@@ -32,13 +43,15 @@ class recipe {
                         decoding.max_value.value_or(UINT16_MAX) != UINT16_MAX;
     if (alters && options.store == store_as::original) {
       fail(errc::invalid_argument,
-           "originals are stored untouched; to resize or change images, store them raw");
+           "originals are stored untouched; to resize or change images, store them raw or as JPEG");
     }
-    keeps_originals_ = !alters && options.store != store_as::raw;
+    keeps_originals_ = !alters && options.store != store_as::raw && !jpeg_;
 
     key_.add("decoder", codec.describe()).add("pixel algorithms", pixel_algorithm_version);
-    key_.add("store", keeps_originals_ ? "original" : "raw").add("channels", decoding.channels);
-    if (keeps_originals_) key_.add("seek index", 1);
+    const char* const changed = jpeg_ ? "jpeg" : "raw";
+    key_.add("store", keeps_originals_ ? "original" : changed).add("channels", decoding.channels);
+    if (may_keep_files()) key_.add("seek index", 1);
+    if (jpeg_) jpeg_->add_to(key_);
     key_.add("orientation", decoding.apply_orientation);
     if (decoding.max_value) key_.add("max value", *decoding.max_value);
     key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 3);
@@ -53,6 +66,14 @@ class recipe {
   }
 
   [[nodiscard]] bool keeps_originals() const noexcept { return keeps_originals_; }
+
+  [[nodiscard]] bool stores_jpeg() const noexcept { return jpeg_.has_value(); }
+  [[nodiscard]] bool may_keep_files() const noexcept { return keeps_originals_ || stores_jpeg(); }
+
+  /// Whether the record takes the bytes of the file that `result` was made from.
+  [[nodiscard]] bool keeps_file(const image_result& result) const {
+    return jpeg_ ? load_unaligned<jpeg_length>(result.contents().data()) == 0 : keeps_originals_;
+  }
 
   [[nodiscard]] bool may_resize() const noexcept {
     return options_->resize || !options_->steps.empty();
@@ -89,9 +110,13 @@ class recipe {
                                     const stored_image& original) const {
     const image_frame frame = result.frame();
     const auto [width, height] = frame.size;
-    const auto rest = result.contents();
-    if (!keeps_originals_) return {rest, image_encoding::raw, width, height, frame.channels};
-    return {original.bytes, image_encoding::encoded, width, height, original.channels, rest};
+    auto rest = result.contents();
+    if (!may_keep_files()) return {rest, image_encoding::raw, width, height, frame.channels};
+    const std::size_t length = jpeg_ ? load_unaligned<jpeg_length>(rest.data()) : 0;
+    if (jpeg_) rest = rest.subspan(sizeof(jpeg_length));
+    return {
+        length != 0 ? rest.first(length) : original.bytes, image_encoding::encoded, width, height,
+        length != 0 ? frame.channels : original.channels,  rest.subspan(length)};
   }
 
   /// Fills `result`, and returns the number of pixels that `original` has.
@@ -123,10 +148,13 @@ class recipe {
                             .orientation = is_raw ? 1 : codec_.probe(original.bytes).orientation,
                             .is_replaced = !options_->steps.empty() && trace.mask.values.empty()};
     if (keeps_originals_) {
-      const std::vector<std::byte> index = make_seek_index(original.bytes);
+      const std::vector<std::byte> index = check_and_index(original, picture);
       std::copy(index.begin(), index.end(), result.start(frame, {}, index.size()).begin());
-      // Making an index has read every block.
-      if (index.empty() || !codec_.is_builtin()) picture.verify();
+    } else if (jpeg_) {
+      const indexed_jpeg made = is_unchanged_jpeg(original, frame)
+                                    ? indexed_jpeg{{}, check_and_index(original, picture)}
+                                    : jpeg_->encode(picture.pixels());
+      put_jpeg(made, frame, spans_of(trace.mask), result);
     } else {
       const auto pixels = result.start(frame, spans_of(trace.mask), size.area() * frame.channels);
       picture.write(reinterpret_cast<std::uint8_t*>(pixels.data()), layout::hwc);
@@ -136,6 +164,35 @@ class recipe {
   }
 
  private:
+  using jpeg_length = std::uint64_t;
+
+  /// Throws if any part of the file cannot be decoded. `picture` is open on it.
+  std::vector<std::byte> check_and_index(const stored_image& original, canvas& picture) const {
+    std::vector<std::byte> index = make_seek_index(original.bytes);
+    // Making an index has read every block.
+    if (index.empty() || !codec_.is_builtin()) picture.verify();
+    return index;
+  }
+
+  /// Whether a loader would get the same pixels from `original` as the recipe makes of it.
+  [[nodiscard]] bool is_unchanged_jpeg(const stored_image& original,
+                                       const image_frame& frame) const {
+    if (original.encoding == image_encoding::raw || !is_jpeg(original.bytes)) return false;
+    return options_->steps.empty() && frame.is_unmoved() &&
+           (options_->decoding.apply_orientation || frame.orientation == 1) &&
+           (frame.channels == 3 || jpeg::read_header(original.bytes).components == 1);
+  }
+
+  static void put_jpeg(const indexed_jpeg& made, const image_frame& frame,
+                       std::span<const shown_span> rows, image_result& result) {
+    const jpeg_length length = made.file.size();
+    std::byte* const out =
+        result.start(frame, rows, sizeof length + length + made.seek_index.size()).data();
+    store_unaligned(out, length);
+    std::copy(made.seek_index.begin(), made.seek_index.end(),
+              std::copy(made.file.begin(), made.file.end(), out + sizeof length));
+  }
+
   void check_size(image_size size) const {
     if (size.area() <= options_->decoding.max_pixels) return;
     fail(errc::limit_exceeded, "the result would be ", size, ", which is over the limit of ",
@@ -160,6 +217,7 @@ class recipe {
 
   const prepare_options* options_;
   decoder_ref codec_;
+  std::optional<jpeg_store> jpeg_;
   bool keeps_originals_ = false;
   cache_key key_{"dataset.mill"};
   std::vector<resolved_key> step_keys_;

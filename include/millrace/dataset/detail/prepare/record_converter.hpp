@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "millrace/dataset/detail/augmented_names.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/mask_probe.hpp"
+#include "millrace/dataset/detail/prepare/same_pixels.hpp"
 #include "millrace/dataset/detail/prepare/target_carrier.hpp"
 #include "millrace/dataset/detail/prepare/verdict.hpp"
 #include "millrace/dataset/detail/unassigned_images.hpp"
@@ -25,6 +27,8 @@ namespace millrace::inline v1::detail {
 struct converted_record {
   read_buffer buffer;
   std::vector<field_value> values;
+  std::span<const std::byte> image_file;  ///< What `sample_stream::file_of` gave, if anything.
+  std::span<const std::byte> mask_file;
   image_result image;
   mask_result mask;
   annotation objects;
@@ -44,17 +48,19 @@ class record_converter {
   static constexpr std::size_t records_per_thread = 16;
 
   record_converter(const schema& described, record_origin origin, const prepare_options& options,
-                   const cache_store& store, const decoder_ref& codec)
+                   const cache_store& store, const decoder_ref& codec,
+                   const encoder_ref& compressor)
       : schema_{described},
         image_field_{choose_image(described, options.image_field)},
         options_{&options},
         codec_{codec},
         unassigned_{described, image_field_},
-        recipe_{options, codec, store},
+        recipe_{options, codec, compressor, store},
         carrier_{options, recipe_,
                  origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic,
                  target_fields::of(described, image_field_).mask_fill} {
     if (!recipe_.keeps_originals()) check_pixels_may_change();
+    if (recipe_.stores_jpeg() && image_field_) jpeg_store::check_is_no_mask(schema_, *image_field_);
     const bool may_move = recipe_.may_resize() || !options.decoding.apply_orientation ||
                           options.drawn_on != drawn_on::automatic;
     // Targets follow the main image alone, or converting each image in turn would move them twice.
@@ -84,6 +90,10 @@ class record_converter {
     return all;
   }
 
+  /// The fields whose pixels a file may stand for: the image and its mask.
+  [[nodiscard]] std::optional<std::size_t> image_field() const noexcept { return image_field_; }
+  [[nodiscard]] std::optional<std::size_t> mask_field() const noexcept { return given_.mask; }
+
   /// Whether `probe` should see more records before any is converted.
   [[nodiscard]] bool wants_masks() const {
     return given_.mask && recipe_.may_resize() && !options_->mask_fill && probe_.wants_more();
@@ -100,6 +110,7 @@ class record_converter {
   void convert(converted_record& record, canvas& picture, pack_store* results = nullptr) {
     record.bytes_read = 0;
     record.was_decoded = false;
+    const bool stands_for_pixels = take_files(record, picture);
     for (const field_value& value : record.values) record.bytes_read += value.bytes().size();
     if (!image_field_) return;
     const stored_image original = record.values[*image_field_].image();
@@ -118,6 +129,7 @@ class record_converter {
       if (results != nullptr) attempt([&] { results->add(content, pixels, record.image.bytes); });
       record.was_decoded = true;
     }
+    if (stands_for_pixels) record.image.forget_orientation();
     peaks_.add(record.image.frame().peak);
     record.values[*image_field_] = recipe_.stored(record.image, original);
     carry_targets(record);
@@ -128,7 +140,7 @@ class record_converter {
   void check_alignment(const converted_record& record) const {
     if (unassigned_.empty()) return;
     const image_frame frame = record.image.frame();
-    if (frame.placed.numbers() == image_placement::whole(frame.size).numbers()) return;
+    if (frame.is_unmoved()) return;
     unassigned_.check(record.values, frame.placed.original, codec_);
   }
 
@@ -148,6 +160,18 @@ class record_converter {
  private:
   [[nodiscard]] bool has_masks() const {
     return target_fields::of(schema_, image_field_).mask.has_value();
+  }
+
+  /// Puts each of the record's files in place of the pixels that it holds. Returns whether the
+  /// image's did.
+  bool take_files(converted_record& record, canvas& picture) const {
+    if (given_.mask && holds_mask(record.mask_file, record.values[*given_.mask].image()))
+      record.values[*given_.mask] = stored_image{record.mask_file};
+    if (!image_field_) return false;
+    field_value& value = record.values[*image_field_];
+    if (!holds_image(record.image_file, value.image(), record.buffer, picture)) return false;
+    value = stored_image{record.image_file};
+    return true;
   }
 
   void check_pixels_may_change() const {

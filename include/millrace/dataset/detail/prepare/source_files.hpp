@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -63,6 +64,9 @@ class source_files {
   [[nodiscard]] digest content_of(std::size_t index) const { return contents_[index]; }
   [[nodiscard]] bool all_known() const {
     return std::count(contents_.begin(), contents_.end(), unknown) == 0;
+  }
+  [[nodiscard]] std::uint64_t total_bytes() const {
+    return std::accumulate(sizes_.begin(), sizes_.end(), std::uint64_t{0});
   }
   [[nodiscard]] std::uint64_t bytes_read() const noexcept { return bytes_read_; }
 

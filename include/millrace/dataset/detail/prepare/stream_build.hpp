@@ -37,14 +37,15 @@ template <class... OnUse>
 class stream_build {
  public:
   stream_build(const sample_stream& samples, const prepare_options& options,
-               const cache_store& store, const decoder_ref& codec, executor_ref threads)
+               const cache_store& store, const decoder_ref& codec, const encoder_ref& compressor,
+               executor_ref threads)
       : samples_{&samples},
         fields_{samples.schema.fields},
         options_{&options},
         store_{&store},
         guard_{options.output},
         threads_{threads},
-        converter_{samples.schema, record_origin::caller, options, store, codec},
+        converter_{samples.schema, record_origin::caller, options, store, codec, compressor},
         results_{store, "images", converter_.steps().id()} {}
 
   prepared_dataset run() {
@@ -57,7 +58,7 @@ class stream_build {
     }
     if (!done) fail(errc::mismatch, "the prepared file was removed or replaced at once");
     after_output([&] { keep_results(done->records.path()); });
-    return std::move(*done).with_report(report_.decoded, report_.source_bytes_read);
+    return std::move(*done).with_report(report_);
   }
 
  private:
@@ -163,6 +164,7 @@ class stream_build {
         converter_.check_alignment(batch[i]);
         writer.add(batch[i].values);
         report_.decoded += batch[i].was_decoded ? 1U : 0U;
+        report_.source_bytes += batch[i].bytes_read;
       }
       if (report_.decoded - published >= images_in_a_pack) {
         publish_results();
@@ -207,12 +209,24 @@ class stream_build {
       report_.source_bytes_read += values[i].bytes().size();
       if (fields_[i] == field::text("name")) name += concat(" (", values[i].text(), ")");
     }
+    record.image_file = take_file(converter_.image_field(), record.buffer);
+    record.mask_file = take_file(converter_.mask_field(), record.buffer);
     if (samples_->key) return true;
     head_.resize(mill::head_size(fields_));
     mill::encode_head(fields_, values, head_.data());
     content_.update(head_);
     for (const field_value& value : values) content_.update(value.bytes());
     return true;
+  }
+
+  // Copies the file that may stand for a field's pixels, and adds it to the content.
+  std::span<const std::byte> take_file(std::optional<std::size_t> field, read_buffer& buffer) {
+    if (!field || !samples_->file_of || !converter_.steps().may_keep_files()) return {};
+    const std::span<const std::byte> file = samples_->file_of(*field);
+    if (file.empty()) return {};
+    content_.update(bytes_of_value(hash(file, *field)));
+    report_.source_bytes_read += file.size();
+    return kept_in(buffer, file).bytes();
   }
 
   void publish_results() {

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/dataset/detail/packed_mask.hpp"
 #include "millrace/dataset/detail/prepare/mask_padding.hpp"
 #include "millrace/dataset/detail/prepare/placed_mask.hpp"
 #include "millrace/dataset/detail/prepare/target_alignment.hpp"
@@ -55,7 +56,8 @@ class target_carrier {
       : alignment{options, assumed},
         padding{options.mask_fill ? options.mask_fill : fill},
         max_pixels_{options.decoding.max_pixels},
-        keeps_originals_{steps.keeps_originals()} {}
+        keeps_originals_{steps.keeps_originals()},
+        stores_jpeg_{steps.stores_jpeg()} {}
 
   void carry(const stored_image& original, const image_result& picture, mask_result& result) {
     const image_frame frame = frame_of(picture);
@@ -70,17 +72,20 @@ class target_carrier {
     const turn reorient = alignment.turn_from(basis, frame);
     check_size("it is ", mask.size, reorient, frame);
 
-    std::vector<std::byte> contents;
-    if (!keeps_originals_ || has_own_orientation || reorient.any()) {
+    packed_mask packed;
+    const bool may_keep = keeps_originals_ || (stores_jpeg_ && !is_raw && frame.is_unmoved() &&
+                                               picture.shown().empty());
+    if (!may_keep || has_own_orientation || reorient.any()) {
       turn_mask(mask, reorient);
       head.is_padded = place_mask(mask, picture, padding.fill_for(head.values));
-      head.stored_as = mask.bits == 16 ? mask_result::form::png : mask_result::form::raw;
-      contents = mask.bits == 16 ? encode_mask(mask) : low_bytes(mask.values);
+      packed = pack_mask(mask, stores_jpeg_);
+      const bool is_png = packed.encoding == image_encoding::encoded;
+      head.stored_as = is_png ? mask_result::form::png : mask_result::form::raw;
     }
     padding.note(head.values, head.is_padded);
-    result.bytes.resize(sizeof head + contents.size());
+    result.bytes.resize(sizeof head + packed.bytes.size());
     store_unaligned(result.bytes.data(), head);
-    std::copy(contents.begin(), contents.end(), result.bytes.data() + sizeof head);
+    std::copy(packed.bytes.begin(), packed.bytes.end(), result.bytes.data() + sizeof head);
   }
 
   /// Boxes are clipped, and a box that is cropped away is dropped with its label. All points are
@@ -204,13 +209,6 @@ class target_carrier {
     positions.push_back(static_cast<float>(next.y));
   }
 
-  static std::vector<std::byte> low_bytes(const std::vector<std::uint16_t>& values) {
-    std::vector<std::byte> bytes(values.size());
-    std::transform(values.begin(), values.end(), bytes.begin(),
-                   [](std::uint16_t value) { return static_cast<std::byte>(value); });
-    return bytes;
-  }
-
   static void check_counts(const annotation& given) {
     const std::size_t count = given.boxes.size() / 4;
     if (given.boxes.size() % 4 != 0 || given.points.size() % 2 != 0) {
@@ -247,6 +245,7 @@ class target_carrier {
 
   std::size_t max_pixels_;
   bool keeps_originals_;
+  bool stores_jpeg_;
 };
 
 }  // namespace millrace::inline v1::detail

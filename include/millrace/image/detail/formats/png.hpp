@@ -18,6 +18,10 @@
 namespace millrace::inline v1::detail::png {
 
 inline constexpr std::string_view signature = "\x89PNG\r\n\x1A\n";
+inline constexpr std::size_t header_bytes = 13;  ///< Of IHDR's data.
+/// Where a file that starts with IHDR has those fields.
+inline constexpr std::size_t depth_at = 24;
+inline constexpr std::size_t color_type_at = 25;
 
 struct chunk {
   std::span<const std::byte> checked;  ///< Its name and its data.
@@ -92,7 +96,7 @@ inline std::vector<std::byte> plain_file(std::span<const std::byte> bytes) {
 }
 
 inline bool is_16_bit(std::span<const std::byte> bytes) noexcept {
-  return has_text_at(bytes, signature.size() + 4, "IHDR") && has_text_at(bytes, 24, "\x10");
+  return has_text_at(bytes, signature.size() + 4, "IHDR") && has_text_at(bytes, depth_at, "\x10");
 }
 
 /// Apple's variant, whose pixels are blue first and multiplied by their alpha.

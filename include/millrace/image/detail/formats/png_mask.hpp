@@ -76,8 +76,6 @@ inline void decode_mask(std::span<const std::byte> bytes, index_mask& into,
   const image_size size = read_size(bytes);
   check_pixels(size, options.max_pixels);
   std::vector<std::byte> plain = plain_file(bytes);
-  constexpr std::size_t depth_at = 24;
-  constexpr std::size_t color_type_at = 25;
   const image_bytes header{plain, "PNG"};
   if (!has_text_at(plain, 12, "IHDR")) header.damaged("it does not start with its header");
   const std::uint32_t depth = header.u8(depth_at);

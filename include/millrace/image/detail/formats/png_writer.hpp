@@ -85,6 +85,15 @@ class encoder {
   std::size_t adler_high_ = 0;
 };
 
+/// Rewrites the header of a PNG whose pixels have two bytes each.
+inline void declare_16_bit_grey(std::span<std::byte> file) {
+  file[depth_at] = std::byte{16};
+  file[color_type_at] = std::byte{0};
+  const auto name_and_data = file.subspan(signature.size() + 4, 4 + header_bytes);
+  store_unaligned(name_and_data.data() + name_and_data.size(),
+                  __builtin_bswap32(crc32(name_and_data)));
+}
+
 }  // namespace millrace::inline v1::detail::png
 
 #endif  // MILLRACE_IMAGE_DETAIL_FORMATS_PNG_WRITER_HPP

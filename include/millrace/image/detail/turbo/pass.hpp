@@ -2,20 +2,6 @@
 #ifndef MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP
 #define MILLRACE_IMAGE_DETAIL_TURBO_PASS_HPP
 
-#if !__has_include(<jpeglib.h>)
-#error "millrace::turbo_decoder needs libjpeg-turbo (Debian: libjpeg62-turbo-dev)"
-#endif
-
-// clang-format off
-#include <cstdio>  // jpeglib.h uses FILE without declaring it.
-#include <jpeglib.h>
-#include <jerror.h>
-// clang-format on
-
-#ifndef LIBJPEG_TURBO_VERSION_NUMBER
-#error "millrace::turbo_decoder needs libjpeg-turbo, and <jpeglib.h> is another libjpeg's"
-#endif
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -23,6 +9,7 @@
 
 #include "millrace/image/detail/jpeg/color.hpp"
 #include "millrace/image/detail/jpeg/segments.hpp"
+#include "millrace/image/detail/turbo/library.hpp"
 #include "millrace/image/image.hpp"
 
 namespace millrace::inline v1::detail {
@@ -91,11 +78,7 @@ class turbo_pass {
   }
 
  private:
-  [[noreturn]] static void throw_error(j_common_ptr state) {
-    std::array<char, JMSG_LENGTH_MAX> cause{};
-    state->err->format_message(state, cause.data());
-    jpeg::damaged(cause.data());
-  }
+  [[noreturn]] static void throw_error(j_common_ptr state) { jpeg::damaged(turbo_message(state)); }
 
   /// The bytes that libjpeg skipped lie just before its place. Before the first scan they are junk.
   static void judge_skipped(const jpeg_decompress_struct& state) {
