@@ -44,7 +44,7 @@ inline std::optional<layout_costs> layout_costs_of(const node& given, const data
   const auto geometry = [&] {
     return layer_form{given, flow.constants[given.inputs[1]]->shape}.geometry();
   };
-  if (const auto int8 = int8_operands_of(given, flow, uses)) {
+  if (const auto int8 = int8_inputs_of(given, flow, uses)) {
     const std::vector<float> values(int8->weights.values.begin(), int8->weights.values.end());
     return estimate_int8_layouts(geometry(), values, std::ranges::any_of(values, [](float value) {
                                    return value < -128 || value > 127;

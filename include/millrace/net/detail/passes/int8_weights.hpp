@@ -100,20 +100,20 @@ inline std::optional<integer_weights> integer_weights_of(const node& given, cons
   return rounds ? std::optional{quantize_weights(oihw, form.output_channels())} : std::nullopt;
 }
 
-struct int8_operands {
+struct int8_inputs {
   value_id input;  ///< The bytes behind the layer's DequantizeLinear, which the layer bypasses.
   quant_params params;
   integer_weights weights;
 };
 
 /// A layer is int8 if its input and its weights are.
-inline std::optional<int8_operands> int8_operands_of(const node& given, const dataflow& flow,
-                                                     const value_uses& uses) {
+inline std::optional<int8_inputs> int8_inputs_of(const node& given, const dataflow& flow,
+                                                 const value_uses& uses) {
   const node* producer = producer_of(given.inputs[0], flow, uses);
   const auto params = producer != nullptr ? dequantized_by(*producer, flow, uses) : std::nullopt;
   auto weights = params ? integer_weights_of(given, flow) : std::nullopt;
   if (!weights) return std::nullopt;
-  return int8_operands{producer->inputs[0], *params, std::move(*weights)};
+  return int8_inputs{producer->inputs[0], *params, std::move(*weights)};
 }
 
 }  // namespace millrace::inline v1::detail

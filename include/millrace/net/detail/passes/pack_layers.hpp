@@ -45,7 +45,7 @@ class layer_packer {
   }
 
   void pack(node& given, bool channels_last, const compile_settings& settings) {
-    std::optional<int8_operands> int8 = int8_operands_of(given, flow_, uses_);
+    std::optional<int8_inputs> int8 = int8_inputs_of(given, flow_, uses_);
     if (!int8) flow_.dequantize(given.inputs[1]);
     auto weights = int8 ? layer_weights<>{given, flow_.constants[given.inputs[1]]->shape,
                                           std::move(int8->weights), int8->params}
