@@ -2,8 +2,9 @@
 
 Times the loader beside its peers, on two threads, with the data in RAM. Each contender runs an
 epoch in turn, three times over. With no arguments, every row is run.
-A ROW is the start of a key in the table, such as "recipes"; "behaviour"; or "steps", which checks
-each step against torchvision. DATA is any file that Millrace reads.
+A ROW is the start of a key in the table, such as "recipes"; "behaviour"; "sleep", "latency" or
+"serial", on scaling to many threads; or "steps", which checks each step against torchvision.
+DATA is any file that Millrace reads.
 """
 
 import os
@@ -28,8 +29,9 @@ from bench.load.contenders import (
 from bench.support.summary import ratios, spread
 
 TURNS = int(os.environ.get("TURNS", "3"))
-OTHER_CASES = ("behaviour", "steps")
+OTHER_CASES = ("behaviour", "sleep", "latency", "serial", "steps")
 BENCH_LOADER = ROOT / "build" / "bench" / "load" / "bench_loader"
+BENCH_SCALING = BENCH_LOADER.with_name("bench_scaling")
 SMALL = ("--crop", f"padded:{peers.SMALL_SIDE}:4", "--flip", "--normalize")
 RAW_FLOOR = 4 if HAS_AVX512 else 2.5
 
@@ -48,6 +50,12 @@ ROWS = [
     Row("jpeg-ffcv", "JPEG records", default, ffcv_jpeg, jpeg_floor(5)),
     Row("jpeg-dali", "JPEG records", default, peer("DALI", lambda: peers.Dali(CORPUS))),
     Row("jpeg-torch", "JPEG records", default, peer("PyTorch", lambda: peers.torch_folder(CORPUS))),
+    Row(
+        "turboloader",
+        "JPEG records, normalised",
+        millrace(jpegs, *CROP_AND_FLIP, "--normalize"),
+        peer("TurboLoader", lambda: peers.Turbo(CORPUS)),
+    ),
     Row("mixed", "Mixed JPEG records", millrace(mixed, *CROP_AND_FLIP), ffcv_mixed, jpeg_floor(4)),
     *(
         Row(
@@ -80,7 +88,8 @@ ROWS = [
 
 
 def rows_for(argument: str) -> list[Row]:
-    if rows := [row for row in ROWS if row.key.startswith(argument)]:
+    exact = [row for row in ROWS if row.key == argument]
+    if rows := exact or [row for row in ROWS if row.key.startswith(argument)]:
         return rows
     path = Path(argument)
     if not path.is_file():
@@ -112,7 +121,7 @@ def print_table(rows: list[Row], rates: dict[Contender, list[float]]) -> None:
     for row in rows:
         line = f"{row.key:16}{row.work:34}{rate(row.ours):30}"
         if row.peer:
-            line += f"{row.peer.name:11}{rate(row.peer):27}"
+            line += f"{row.peer.name:12}{rate(row.peer):26}"
             if row.ours in rates and row.peer in rates:
                 gains = ratios(rates[row.ours], rates[row.peer])
                 line += f"{spread(gains, 2, 'x'):28}"
@@ -127,6 +136,11 @@ def main(arguments: list[str]) -> None:
         print_table(rows, take_turns(rows))
     if not arguments or "behaviour" in arguments:
         print(output_of(BENCH_LOADER, jpegs()), end="")
+    for case in ("sleep", "latency"):
+        if not arguments or case in arguments:
+            print(output_of(BENCH_SCALING, case), end="")
+    if not arguments or "serial" in arguments:
+        print(output_of(BENCH_SCALING, "serial", jpegs()), end="")
     if not arguments or "recipes" in arguments:
         print(recipes.memory(jpegs), end="")
     if not arguments or "steps" in arguments:

@@ -1,9 +1,10 @@
-"""FFCV, DALI and PyTorch, each set up as its documentation advises for speed on the CPU.
+"""FFCV, DALI, TurboLoader and PyTorch, each set up as its docs advise for speed on the CPU.
 
 A peer is a function from the corpus folder to a loader; iterating the loader runs one epoch.
 Imports are local, so that one missing package leaves the other peers usable.
 """
 
+import tarfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -104,6 +105,40 @@ class Dali:
 
     def __iter__(self) -> Iterator[Any]:
         return (self.pipeline.run() for _ in range(self.batches))
+
+
+class Turbo:
+    """TurboLoader's fused path on a tar of the web set. It decodes only the crop.
+
+    That path gives only float32, and has a thread for each core whatever `num_workers` is. It does
+    not antialias by default, which is quicker, and is left so.
+    """
+
+    def __init__(self, corpus: Path) -> None:
+        import turboloader
+
+        path = corpus / "web-photos.tar"
+        if not path.exists():
+            with tarfile.open(path.with_suffix(".unfinished"), "w") as archive:
+                for number, photo in enumerate(sorted((corpus / "web").rglob("*.jpg"))):
+                    archive.add(photo, f"{number:06}.jpg")
+            path.with_suffix(".unfinished").rename(path)
+        self.loader = turboloader.DataLoader(
+            str(path),
+            batch_size=BATCH,
+            num_workers=WORKERS,
+            shuffle=True,
+            image_size=CROP,
+            output_format="pytorch",
+            transform=turboloader.ImageNetNormalize(),
+            train_aug=True,
+        )
+        self.epochs = 0
+
+    def __iter__(self) -> Iterator[Any]:
+        self.loader.set_epoch(self.epochs)
+        self.epochs += 1
+        return ((images, details["indices"]) for images, details in self.loader)
 
 
 def torch_loader(dataset: Any, batch: int) -> Batches:
