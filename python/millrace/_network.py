@@ -106,6 +106,7 @@ class Network:
         pixels: (mean, std). The network then takes uint8 pixels, and normalises them itself.
             `calibration` then takes pixels too.
         kernel: Forces one kernel on every layer, for comparisons.
+        save: Also writes the network, as pruned and quantised, to this ONNX file.
     """
 
     def __init__(
@@ -118,6 +119,7 @@ class Network:
         calibration: Any = None,
         pixels: tuple[float | Sequence[float], float | Sequence[float]] | None = None,
         kernel: Literal["automatic", "sparse", "dense"] = "automatic",
+        save: PathLike | None = None,
     ) -> None:
         count = _checks.optional(_checks.integer, "threads", threads, 1) or 0
         forced = _checks.choice("kernel", kernel, ("automatic", "sparse", "dense"))
@@ -141,6 +143,8 @@ class Network:
             graph.take_pixels(*scaling)
         if calibration is not None:
             graph = _calibrated(graph, calibration, count)
+        if save is not None:
+            Work().run(graph.write, _checks.path("save", save))
         self._network = Work().run(_core.Network, graph, forced, count)
         self.inputs = _ports(self._network.inputs(), True)
         self.outputs = _ports(self._network.outputs(), False)
