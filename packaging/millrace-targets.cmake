@@ -27,7 +27,7 @@ function(millrace_add_targets headers sources problem)
     INTERFACE_COMPILE_FEATURES cxx_std_20
     INTERFACE_INCLUDE_DIRECTORIES "${headers}"
     INTERFACE_LINK_LIBRARIES Threads::Threads)
-  foreach(codec WEBP TIFF YAML)
+  foreach(codec PNG WEBP TIFF YAML)
     if(MILLRACE_WITH_${codec})
       string(TOLOWER ${codec} library)
       set_property(TARGET millrace::millrace APPEND PROPERTY
@@ -35,6 +35,9 @@ function(millrace_add_targets headers sources problem)
       set_property(TARGET millrace::millrace APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
     endif()
   endforeach()
+  if(MILLRACE_WITH_PNG)
+    set_property(TARGET millrace::millrace APPEND PROPERTY INTERFACE_LINK_LIBRARIES isal)
+  endif()
 
   # Unlike an imported target, this one is seen from every folder once it exists.
   if(NOT TARGET millrace::compiled)

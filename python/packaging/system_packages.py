@@ -25,6 +25,8 @@ UNWRAPPED = {
     "libcli11-dev": "CLI/CLI.hpp",
     "nlohmann-json3-dev": "nlohmann/json.hpp",
     "libjpeg-dev": "jpeglib.h",
+    "libpng-dev": "png.h",
+    "libisal-dev": "isa-l/igzip_lib.h",
     "libwebp-dev": "webp/demux.h",
     "libtiff-dev": "tiffio.h",
     "libyaml-dev": "yaml.h",

@@ -3,7 +3,7 @@
 #include "millrace/core/detail/text.hpp"
 #include "millrace/image/detail/formats/bmp.hpp"
 #include "millrace/image/detail/formats/gif.hpp"
-#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/png_parts.hpp"
 #include "millrace/image/detail/formats/pnm.hpp"
 #include "millrace/image/detail/jpeg/frame_reader.hpp"
 #include "millrace/image/detail/limits.hpp"
@@ -53,7 +53,7 @@ void check_structure(std::span<const std::byte> bytes, mr::image_size size) {
       detail::jpeg::frame_reader::read(bytes, frame);
       break;
     }
-    case png: detail::png::plain_file(bytes); break;
+    case png: detail::png::read_parts(bytes); break;
     case bmp:
       require(detail::bmp::read_header(detail::bmp::plain_file(bytes)).size == size,
               "a plain BMP has its size");

@@ -86,7 +86,7 @@ TEST_CASE("a header that claims 60000x60000 is refused on opening, with the limi
   }
 }
 
-TEST_CASE("an image past stb's own limit on a side is too large, not damaged") {
+TEST_CASE("a PNG past the limit on a side is too large, not damaged") {
   mr::image strip{{(1U << 24U) + 1, 1}, mr::channel_order::gray};
   std::ranges::fill(strip.values(), 0);
   const std::vector<std::byte> file = mr::detail::png::encoder::encode(strip);

@@ -14,7 +14,8 @@ namespace millrace::inline v1 {
 
 /// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
 /// to the pixels of libjpeg-turbo. PNG, BMP, GIF, PGM and PPM are read as by `stb_decoder`,
-/// and WebP and TIFF by their libraries, with MILLRACE_WITH_WEBP and MILLRACE_WITH_TIFF.
+/// and WebP and TIFF by their libraries, with MILLRACE_WITH_WEBP and MILLRACE_WITH_TIFF. With
+/// MILLRACE_WITH_PNG, libpng and ISA-L give the same pixels sooner, and stop after the region.
 struct builtin_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 

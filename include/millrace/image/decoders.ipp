@@ -20,6 +20,10 @@
 #include "millrace/image/mask.hpp"
 #include "millrace/image/stb_decoder.hpp"
 
+#ifdef MILLRACE_WITH_PNG
+#include "millrace/image/detail/libpng/reader.hpp"
+#endif
+
 #ifdef MILLRACE_WITH_TIFF
 #include "millrace/image/detail/formats/tiff.hpp"
 #endif
@@ -43,9 +47,19 @@ MILLRACE_INLINE std::string opt_in_formats() {
   return names;
 }
 
+// Both give the same pixels, so the choice is no part of a cache key.
+#ifdef MILLRACE_WITH_PNG
+inline constexpr png::level_reader default_png_reader = png::libpng_reader;
+#else
+inline constexpr png::level_reader default_png_reader = stb::png_reader;
+#endif
+
 /// Any format but JPEG.
 inline decoded_region decode_by_library(std::span<const std::byte> bytes,
-                                        const decode_request& request, image& scratch) {
+                                        const decode_request& request,
+                                        const png::level_reader& for_png, image& scratch) {
+  if (sniff_format(bytes) == image_format::png)
+    return png::decode(bytes, request, for_png, scratch);
 #ifdef MILLRACE_WITH_WEBP
   if (sniff_format(bytes) == image_format::webp) return {webp::decode(bytes, scratch)};
 #endif
@@ -89,7 +103,8 @@ MILLRACE_INLINE image_info builtin_decoder::probe(std::span<const std::byte> byt
 MILLRACE_INLINE decoded_region builtin_decoder::decode(std::span<const std::byte> bytes,
                                                        const decode_request& request,
                                                        image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, request, scratch);
+  if (!detail::is_jpeg(bytes))
+    return detail::decode_by_library(bytes, request, detail::default_png_reader, scratch);
   return detail::jpeg::decompressor::of_this_thread().decode(bytes, request, scratch);
 }
 
@@ -114,7 +129,8 @@ MILLRACE_INLINE image_info stb_decoder::probe(std::span<const std::byte> bytes) 
 MILLRACE_INLINE decoded_region stb_decoder::decode(std::span<const std::byte> bytes,
                                                    const decode_request& request,
                                                    image& scratch) const {
-  if (!detail::is_jpeg(bytes)) return detail::decode_by_library(bytes, request, scratch);
+  if (!detail::is_jpeg(bytes))
+    return detail::decode_by_library(bytes, request, detail::stb::png_reader, scratch);
   return {detail::stb::decode_whole(detail::stb::plain_jpeg(bytes), "JPEG", probe(bytes).size,
                                     scratch)};
 }
@@ -126,7 +142,7 @@ MILLRACE_INLINE std::string stb_decoder::describe() const {
 
 MILLRACE_INLINE void decode_mask(std::span<const std::byte> bytes, index_mask& into,
                                  const decode_options& options) {
-  detail::png::decode_mask(bytes, into, options);
+  detail::png::decode_mask(bytes, into, options, detail::default_png_reader);
 }
 
 MILLRACE_INLINE index_mask read_mask(const std::filesystem::path& path,

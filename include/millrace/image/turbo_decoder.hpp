@@ -12,7 +12,7 @@ namespace millrace::inline v1 {
 
 /// Decodes only the needed region of a JPEG, at 1/2, 1/4 or 1/8 of its size where that is allowed,
 /// through libjpeg-turbo. It alone reads arithmetic-coded files. Other formats are read as by
-/// `stb_decoder`.
+/// `builtin_decoder`.
 struct turbo_decoder {
   [[nodiscard]] image_info probe(std::span<const std::byte> bytes) const;
 

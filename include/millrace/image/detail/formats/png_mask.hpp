@@ -9,11 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/png_image.hpp"
 #include "millrace/image/detail/formats/png_orientation.hpp"
 #include "millrace/image/detail/limits.hpp"
 #include "millrace/image/detail/orientation.hpp"
-#include "millrace/image/detail/stb/whole.hpp"
 #include "millrace/image/mask.hpp"
 
 namespace millrace::inline v1::detail {
@@ -71,28 +70,27 @@ namespace png {
 }
 
 inline void decode_mask(std::span<const std::byte> bytes, index_mask& into,
-                        const decode_options& options) {
+                        const decode_options& options, const level_reader& library) {
   if (sniff_format(bytes) != image_format::png) refuse_as_mask(bytes);
   const image_size size = read_size(bytes);
   check_pixels(size, options.max_pixels);
-  std::vector<std::byte> plain = plain_file(bytes);
-  const image_bytes header{plain, "PNG"};
-  if (!has_text_at(plain, 12, "IHDR")) header.damaged("it does not start with its header");
-  const std::uint32_t depth = header.u8(depth_at);
-  // A palette image is laid out as a grey one is, so stb gives its indices if told that it is grey.
-  if (header.u8(color_type_at) == 3) plain[color_type_at] = std::byte{0};
+  parts file = read_parts(bytes, library.sum);
+  if (is_cgbi(bytes)) damaged("it does not start with its header");
+  // A palette image is laid out as a grey one is, so as grey it gives its indices.
+  if (file.color == color_type::palette) file.color = color_type::grey;
 
-  if (depth == 16) {
-    const auto found = stb::load<std::uint16_t>(plain, "PNG", size);
-    take_indices(found.pixels.get(), size, found.channels, into);
+  image scratch;
+  const std::uint8_t* const found =
+      library.read(file, {0, 0, size.width, size.height}, scratch).data;
+  if (file.depth == 16) {
+    take_indices(reinterpret_cast<const std::uint16_t*>(found), size, file.channels(), into);
   } else {
-    const auto found = stb::load<std::uint8_t>(plain, "PNG", size);
-    take_indices(found.pixels.get(), size, found.channels, into);
-    // stb fills a byte by repeating the bits of a narrower value.
-    if (depth < 8) {
-      for (std::uint16_t& value : into.values)
-        value = static_cast<std::uint16_t>(value >> (8 - depth));
-    }
+    take_indices(found, size, file.channels(), into);
+  }
+  // A narrower value has filled its byte by repeating its bits.
+  if (file.depth < 8) {
+    for (std::uint16_t& value : into.values)
+      value = static_cast<std::uint16_t>(value >> (8 - file.depth));
   }
   if (options.apply_orientation) turn_mask(into, turn::of(read_orientation(bytes)));
 }

@@ -7,18 +7,19 @@
 #include <climits>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/detail/formats/bmp.hpp"
 #include "millrace/image/detail/formats/gif.hpp"
-#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/png_image.hpp"
 #include "millrace/image/detail/formats/pnm.hpp"
 #include "millrace/image/detail/stb/private_copy.hpp"
-#include "millrace/image/detail/value_range.hpp"
 
 namespace millrace::inline v1::detail::stb {
 
@@ -33,8 +34,7 @@ template <class Level>
 loaded<Level> load(std::span<const std::byte> bytes, std::string_view format, image_size size) {
   if (bytes.size() > INT_MAX)
     fail(errc::limit_exceeded, "the file is over stb_image's limit of 2 GiB");
-  // Buffers grow by doubling, and a pixel has at most 8 bytes.
-  growth_limit = 2 * (bytes.size() + 8 * (size.width + 1) * size.height) + (1U << 20U);
+  growth_limit = png::max_inflated_bytes(bytes.size(), size);
   int width = 0;
   int height = 0;
   int channels = 0;
@@ -79,30 +79,28 @@ inline mutable_image_view decode_whole(std::span<const std::byte> bytes, std::st
   return out;
 }
 
-inline image_view decode_png(std::span<const std::byte> bytes, image& scratch) {
-  const image_view pixels =
-      decode_whole(png::plain_file(bytes), "PNG", png::read_size(bytes), scratch);
-  if (!png::is_cgbi(bytes) || pixels.channels() == 1) return pixels;
-  if (pixels.channels() == 3) return {pixels.data(), pixels.size(), channel_order::bgr};
-  png::unpremultiply(scratch.values());
-  return {pixels.data(), pixels.size(), channel_order::bgra};
+/// A `png::level_reader::read` that decodes all of the image. Never inlined, as below.
+[[gnu::noinline]] inline png::levels read_png(const png::parts& file, const rectangle& /*wanted*/,
+                                              image& scratch) {
+  std::vector<std::byte> plain;
+  plain.reserve(file.deflated_bytes() + 12 * file.deflated.size() + 2 * png::max_palette_bytes);
+  file.put_start(plain, file.size);
+  if (!file.has_zlib_header) png::put_chunk(plain, "CgBI", {});
+  for (const std::span<const std::byte> data : file.deflated) png::put_chunk(plain, "IDAT", data);
+  png::put_chunk(plain, "IEND", {});
+
+  const auto keep = [&](const auto& found) {
+    const auto [width, height] = file.size;
+    const mutable_image_view out =
+        scratch.reset({width * found.channels * file.level_bytes(), height}, channel_order::gray);
+    std::memcpy(out.data(), found.pixels.get(), scratch.values().size());
+    return png::levels{out.data(), {0, 0, width, height}};
+  };
+  return file.depth == 16 ? keep(load<std::uint16_t>(plain, "PNG", file.size))
+                          : keep(load<std::uint8_t>(plain, "PNG", file.size));
 }
 
-inline decoded_region decode_16_bit_png(std::span<const std::byte> bytes, std::uint16_t max_value,
-                                        image& scratch) {
-  const image_size size = png::read_size(bytes);
-  const auto [pixels, channels] = load<std::uint16_t>(png::plain_file(bytes), "PNG", size);
-  const std::size_t colors = channels < 3 ? 1 : 3;
-  std::uint8_t* out = scratch.reset(size, plain_order(colors)).data();
-  std::uint16_t peak = 0;
-  for (std::size_t i = 0; i < size.area(); ++i) {
-    for (const std::uint16_t value : std::span{pixels.get() + i * channels, colors}) {
-      *out++ = to_8_bits(value, max_value);
-      peak = std::max(peak, value);
-    }
-  }
-  return {.pixels = scratch, .peak = peak};
-}
+inline constexpr png::level_reader png_reader{png::own_checksum, read_png};
 
 inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
   const gif::first_frame frame = gif::read_first_frame(bytes);
@@ -126,14 +124,11 @@ inline image_view decode_gif(std::span<const std::byte> bytes, image& scratch) {
   return out;
 }
 
-/// Any format but JPEG. Never inlined, so that a program keeps one copy of stb and not one for each
+/// BMP, GIF or PNM. Never inlined, so that a program keeps one copy of stb and not one for each
 /// source file.
 [[gnu::noinline]] inline decoded_region decode_lossless(std::span<const std::byte> bytes,
                                                         std::uint16_t max_value, image& scratch) {
   switch (sniff_format(bytes)) {
-    case image_format::png:
-      if (png::is_16_bit(bytes)) return decode_16_bit_png(bytes, max_value, scratch);
-      return {decode_png(bytes, scratch)};
     case image_format::bmp:
       return {decode_whole(bmp::plain_file(bytes), "BMP", bmp::read_header(bytes).size, scratch)};
     case image_format::gif: return {decode_gif(bytes, scratch)};
