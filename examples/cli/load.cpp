@@ -29,11 +29,10 @@ struct epoch_account {
       bad_records[bad.index] = cli::with_flags(bad.reason);
     if (!traced) return;
     indices.insert(indices.end(), batch.indices.data(), batch.indices.data() + real);
-    const std::size_t values = batch.images.size() / batch.size();
-    for (std::size_t sample = 0; sample < real; ++sample) {
+    for (std::size_t sample = 0; sample < real && batch.sizes.size() != 0; ++sample) {
       for (std::size_t view = 0; view < batch.views(); ++view) {
-        const T* const image = batch.view(view).images.data() + sample * values;
-        pixels.update(std::as_bytes(std::span{image, values}));
+        const auto image = batch.view(view).image(sample);
+        pixels.update(std::as_bytes(std::span{image.data(), image.size()}));
       }
     }
   }
@@ -77,6 +76,7 @@ struct load_command {
   void declare_flags(CLI::App& app) {
     data.declare(app);
     loading.declare(app);
+    declare_collation(app);
     data.declare_reading(app);
     app.add_option_function<std::size_t>(
            "--views",
@@ -87,12 +87,28 @@ struct load_command {
            "Decode each sample once, and transform it this many times")
         ->check(CLI::Range(1, 1024).description(""));
     app.add_option("--save", save,
-                   "Write the first epoch: images.npy, indices.npy, and any masks.npy, boxes.npy "
-                   "and points.npy")
+                   "Write the first epoch: images.npy, indices.npy, and any masks.npy, boxes.npy, "
+                   "points.npy and sizes.npy")
         ->type_name("DIR");
     app.add_option("--preview", preview, "Draw the first batch, with any masks, boxes and points")
         ->type_name("FILE.png");
     app.add_flag("--trace", trace, "Also report each epoch's indices and a digest of its pixels");
+  }
+
+  void declare_collation(CLI::App& app) {
+    const auto add = [&](const char* flag, millrace::collation kind, const char* help) {
+      return app.add_flag_callback(
+          flag, [this, kind] { loading.options.collate = kind; }, help);
+    };
+    CLI::Option* const ragged =
+        add("--ragged", millrace::collation::ragged, "Leave each image at its own size");
+    CLI::Option* const padded =
+        add("--padded", millrace::collation::padded, "Pad images to their batch's largest")
+            ->excludes(ragged);
+    app.add_option("--size-multiple", loading.options.size_multiple,
+                   "Round the padded size up to a multiple of this")
+        ->check(cli::not_negative)
+        ->needs(padded);
   }
 
   [[nodiscard]] cli::report run(const cli::context& given) const {

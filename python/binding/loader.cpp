@@ -16,11 +16,20 @@ struct lent_batch {
     const auto if_any = [&](const auto& tensor) {
       return tensor.size() != 0 ? array_of(tensor, self.h) : nb::none();
     };
-    if (name == "images") return if_any(view.images);
+    const auto whole_or_list = [&](const auto& whole, const auto& of_sample) {
+      if (whole.size() != 0 || view.sizes.size() == 0) return if_any(whole);
+      nb::list each;
+      for (std::size_t at = 0; at < batch.size(); ++at) each.append(if_any(of_sample(at)));
+      return nb::object{std::move(each)};
+    };
+    if (name == "images")
+      return whole_or_list(view.images, [&](std::size_t at) { return view.image(at); });
+    if (name == "sizes") return if_any(view.sizes);
     if (name == "labels") return if_any(batch.labels);
     if (name == "indices") return if_any(batch.indices);
     if (name == "mixed_labels") return if_any(batch.mixed_labels);
-    if (name == "masks") return if_any(view.masks);
+    if (name == "masks")
+      return whole_or_list(view.masks, [&](std::size_t at) { return view.mask(at); });
     if (name == "boxes") return array_of(view.boxes, self.h);
     if (name == "box_labels") return array_of(view.box_labels, self.h);
     if (name == "box_crowd") return array_of(view.box_crowd, self.h);
@@ -83,6 +92,8 @@ mr::loader_options loader_options_of(const settings& given) {
   given["remainder"].into(options.remainder);
   given["split"].into(options.split);
   given["drop_last"].into(options.drop_last);
+  given["collate"].into(options.collate);
+  given["size_multiple"].into(options.size_multiple);
   given["layout"].into(options.layout);
   given["channels"].into(options.decoding.channels);
   given["on_bad"].into(options.on_bad);
@@ -126,6 +137,9 @@ class loader_handle {
   [[nodiscard]] std::size_t batches() const {
     return released([this] { return loader_->batches(); });
   }
+  [[nodiscard]] std::size_t consumed_after(std::uint64_t number, std::size_t batches) const {
+    return released([&] { return loader_->consumed_after(number, batches); });
+  }
   [[nodiscard]] std::string state(std::uint64_t number, std::uint64_t consumed) const {
     mr::loader_state place = loader_->state_at(number);
     place.consumed = consumed;
@@ -158,6 +172,7 @@ void bind_classes(nb::module_& module, const char* loader_name, const char* epoc
       .def(nb::init<const mr::any_source&, const view_steps&, const nb::dict&, const nb::dict&>())
       .def("epoch", &handle::epoch)
       .def("batches", &handle::batches)
+      .def("consumed_after", &handle::consumed_after)
       .def("state", &handle::state)
       .def("place_of", &handle::place_of)
       .def("times", &handle::times);

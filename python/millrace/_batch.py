@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Callable
 from functools import cached_property
 from importlib import import_module
 from typing import Any, ClassVar
@@ -13,18 +14,32 @@ from . import _core, _pinning
 from ._dataset import Dataset, field_value
 from ._pipeline import Pipeline
 
-FIELD_OF_PART = {"masks": "mask", "images": None, "geometry": None}  # Else it has the part's name.
+# The field that a part needs, if any, where it does not have the part's name.
+FIELD_OF_PART = {"masks": "mask", "images": None, "sizes": None, "geometry": None}
 
 
 def _on_device(values: Any, device: Any, non_blocking: bool = False) -> Any:
-    """Arrays as PyTorch tensors on `device`. A list of views stays a list."""
+    """Arrays as PyTorch tensors on `device`. A list stays a list."""
     torch = import_module("torch")
-    if isinstance(values, list):
-        return [_on_device(each, device, non_blocking) for each in values]
-    if not isinstance(values, np.ndarray | torch.Tensor):
-        return values
     uploads = torch.device(device).type == "cuda"  # CUDA orders an upload before its first use.
-    return torch.as_tensor(values).to(device, non_blocking=non_blocking or uploads)
+
+    def moved(array: Any) -> Any:
+        if not isinstance(array, np.ndarray | torch.Tensor):
+            return array
+        return torch.as_tensor(array).to(device, non_blocking=non_blocking or uploads)
+
+    return _for_each_array(values, moved)
+
+
+def _first_array(values: Any) -> Any:
+    return _first_array(values[0]) if isinstance(values, list) else values
+
+
+def _for_each_array(values: Any, change: Callable[[Any], Any]) -> Any:
+    """Lists, of views or of a ragged batch's samples, stay lists."""
+    if isinstance(values, list):
+        return [_for_each_array(each, change) for each in values]
+    return values if values is None else change(values)
 
 
 class Batch(tuple[Any, Any]):
@@ -32,7 +47,7 @@ class Batch(tuple[Any, Any]):
 
     For data with no labels, the second is the masks, or failing that the boxes, or None. Arrays
     lie over the loader's own memory, are yours to change, and stay valid while anything refers
-    to them. With `Views`, each of images, masks, boxes, points and geometry is a list.
+    to them. With `Views`, each of images, masks, boxes, points, sizes and geometry is a list.
 
     The attributes are on the device of the images, also in a batch that a trainer has rebuilt.
     For the models of transformers, `**batch` gives `pixel_values` and `labels`.
@@ -70,20 +85,28 @@ class Batch(tuple[Any, Any]):
 
     def _beside_images(self, values: Any) -> Any:
         leader = self[1] if self[0] is None else self[0]
-        leader = leader[0] if isinstance(leader, list) else leader
-        if not hasattr(leader, "is_cuda"):  # No PyTorch tensor.
+        first = _first_array(leader)
+        if not hasattr(first, "is_cuda"):  # No PyTorch tensor.
             return values
-        if len(leader) != self._contents.filled.size():
+        if (
+            len(leader if self._contents.maker.views is None else leader[0])
+            != self._contents.filled.size()
+        ):
             raise ValueError(
                 "this batch was gathered or cut, and its attributes were not: treat each of them "
                 "as you did the batch, beginning from the loader's own"
             )
-        return _on_device(values, leader.device)
+        return _on_device(values, first.device)
 
     @property
     def images(self) -> Any:
-        """uint8 or float32, (N, C, H, W) or (N, H, W, C)."""
+        """uint8 or float32, (N, C, H, W) or (N, H, W, C). With `ragged`, a list of N images."""
         return self[0]
+
+    @property
+    def sizes(self) -> Any:
+        """int64, (N, 2): each image's height and width, without any padding."""
+        return self._part("sizes")
 
     @property
     def labels(self) -> Any:
@@ -111,7 +134,7 @@ class Batch(tuple[Any, Any]):
 
     @property
     def masks(self) -> Any:
-        """int32, (N, H, W)."""
+        """int32, (N, H, W). With `ragged`, a list of N masks."""
         return self._part("masks")
 
     @property
@@ -151,10 +174,10 @@ class Batch(tuple[Any, Any]):
 
     @cached_property
     def _inputs(self) -> dict[str, Any]:
-        if isinstance(self[0], np.ndarray):
+        if isinstance(_first_array(self[0]), np.ndarray):
             raise TypeError('a batch is keyword arguments only in PyTorch: give tensors="torch"')
         if self._contents.maker.target == "masks":
-            return {"pixel_values": self[0], "labels": self[1].long()}
+            return {"pixel_values": self[0], "labels": _for_each_array(self[1], lambda m: m.long())}
         inputs = {"pixel_values": self[0], "labels": self.labels}
         return {name: value for name, value in inputs.items() if value is not None}
 
@@ -209,7 +232,7 @@ class Contents:
         return self._converted(np.array(values))
 
     def _converted(self, values: Any) -> Any:
-        return values if values is None else self.maker.convert(values)
+        return _for_each_array(values, self.maker.convert)
 
     def _labels(self) -> Any:
         labels, classes = self.filled.part("labels", 0), self.maker.mixed_classes

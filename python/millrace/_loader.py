@@ -33,6 +33,14 @@ def _can_pin() -> bool:
     return False
 
 
+def _collation(ragged: bool, padded: bool) -> int:
+    """Its position in the library's enum."""
+    chosen = [_checks.flag("ragged", ragged), _checks.flag("padded", padded)]
+    if all(chosen):
+        raise ValueError("give ragged or padded, not both")
+    return 1 + chosen.index(True) if any(chosen) else 0
+
+
 class Loader:
     """Batches of a dataset, made ahead on threads of its own. It stands in for DataLoader.
 
@@ -59,6 +67,10 @@ class Loader:
             in `Batch.padding`, "drop" leaves them out, and "uneven" lets ranks differ by one.
         channels: 3 for RGB or 1 for grey, whatever is stored.
         layout: "chw" or "hwc".
+        ragged: Gives images, and masks, as lists in which each has its own size.
+        padded: Pads images with zeros, on the right and at the bottom, to their batch's largest.
+            `Batch.sizes` has their own sizes.
+        size_multiple: Rounds a padded batch's height and width up to a multiple, such as 32.
         mask_fill: The index of a mask's padding. By default `data.mask_fill`.
         min_box_side, min_box_visible: A box is dropped if it ends up narrower or lower than the
             first, in pixels, or with less than the second share of its area left.
@@ -94,6 +106,9 @@ class Loader:
         remainder: Literal["pad", "drop", "uneven"] = "pad",
         channels: int = 3,
         layout: Literal["chw", "hwc"] = "chw",
+        ragged: bool = False,
+        padded: bool = False,
+        size_multiple: int = 1,
         mask_fill: int | None = None,
         min_box_side: float = 1.0,
         min_box_visible: float = 0.0,
@@ -128,6 +143,8 @@ class Loader:
             "remainder": _checks.choice("remainder", remainder, ("pad", "drop", "uneven")),
             "channels": _checks.channels(channels),
             "layout": _checks.choice("layout", layout, ("chw", "hwc")),
+            "collate": _collation(ragged, padded),
+            "size_multiple": _checks.integer("size_multiple", size_multiple, 1),
             "mask_fill": _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
             "min_box_side": _checks.real("min_box_side", min_box_side, 0),
             "min_box_visible": _checks.real("min_box_visible", min_box_visible, 0, 1),
@@ -225,11 +242,9 @@ class Loader:
     def _pass(self, skipped_batches: int = 0) -> Pass:
         def begin() -> Start:
             loader, world = self._current(), self._made_for["world"]
-            step = self.batch_size * world
             epoch, consumed = self._epochs.upcoming(world)
-            samples = self._order.get("draws") or len(self._order.get("indices", self.dataset))
-            place = Place(epoch, max(consumed, min(skipped_batches * step, samples)))
-            return Start(loader.epoch(*place), place, world, step)
+            place = Place(epoch, max(consumed, loader.consumed_after(epoch, skipped_batches)))
+            return Start(loader.epoch(*place), place, world, self.batch_size * world)
 
         return Pass(begin, self._epochs, self._maker)
 

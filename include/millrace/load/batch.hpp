@@ -12,6 +12,7 @@
 
 #include "millrace/core/tensor.hpp"
 #include "millrace/load/detail/batch/loaded.hpp"
+#include "millrace/record/source.hpp"
 
 namespace millrace::inline v1 {
 
@@ -34,11 +35,38 @@ struct batch_targets {
 
 /// What one pipeline made of a batch's samples. It lasts as long as the batch.
 template <class T>
-struct batch_view : batch_targets {
+class batch_view : public batch_targets {
+ public:
   explicit batch_view(const detail::view_contents& all)
-      : batch_targets{all}, images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)} {}
+      : batch_targets{all},
+        images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
+        sizes{as_tensor(all.sizes, std::array{all.samples.size(), std::size_t{2}})},
+        all_{all} {}
 
-  tensor_view<T, 4> images;  ///< NCHW or NHWC. Empty if records have no image.
+  /// One sample's image, CHW or HWC, with any padding. A ragged batch has its images only here.
+  [[nodiscard]] tensor_view<T, 3> image(std::size_t sample) const {
+    const detail::sample_contents& one = at(sample);
+    return as_tensor(reinterpret_cast<T*>(one.image),
+                     detail::shape_of_image(one.size, all_.channels, all_.layout));
+  }
+
+  /// Likewise its mask. Empty if records have none.
+  [[nodiscard]] tensor_view<std::int32_t, 2> mask(std::size_t sample) const {
+    const detail::sample_contents& one = at(sample);
+    const image_size size = one.mask != nullptr ? one.size : image_size{};
+    return as_tensor(one.mask, std::array{size.height, size.width});
+  }
+
+  tensor_view<T, 4> images;  ///< NCHW or NHWC. Empty if the batch is ragged or has no images.
+  tensor_view<std::int64_t, 2> sizes;  ///< Each image's height and width, without padding.
+
+ private:
+  [[nodiscard]] const detail::sample_contents& at(std::size_t sample) const {
+    detail::check_index(sample, all_.samples.size(), "the batch's images");
+    return all_.samples[sample];
+  }
+
+  detail::view_contents all_;
 };
 
 /// A move-only lease. Its buffers are the caller's, to read and to write, until it is destroyed or

@@ -37,7 +37,7 @@ namespace detail {
 MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
   return {.size = storage.size,
           .views = storage.views.size(),
-          .layout = storage.format->layout,
+          .layout = storage.format->rules.layout,
           .labels = storage.labels(),
           .indices = storage.indices.data(),
           .mixed_labels = storage.mixed ? storage.mixed_labels() : nullptr,
@@ -49,7 +49,7 @@ MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
 
 MILLRACE_INLINE view_contents contents_of(batch_storage& storage, std::size_t view) {
   check_index(view, storage.views.size(), "the batch's views");
-  return storage.views[view].contents(storage.size, storage.format->layout);
+  return storage.views[view].contents(storage.size);
 }
 
 MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
@@ -103,6 +103,13 @@ MILLRACE_INLINE std::size_t loader_core::samples() const noexcept {
 
 MILLRACE_INLINE std::size_t loader_core::batches(std::uint64_t epoch) const {
   return maker_->plan(epoch, 0).batches();
+}
+
+MILLRACE_INLINE std::size_t loader_core::consumed_after(std::uint64_t epoch,
+                                                        std::size_t batches) const {
+  if (batches == 0) return 0;
+  const epoch_plan plan = maker_->plan(epoch, 0);
+  return batches <= plan.batches() ? plan.consumed_after(batches - 1) : plan.whole().size;
 }
 
 MILLRACE_INLINE loader_state loader_core::state_at(std::uint64_t epoch) const noexcept {

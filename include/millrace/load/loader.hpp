@@ -50,6 +50,12 @@ class any_loader {
     return core_->batches(number);
   }
 
+  /// The samples that all ranks together have had once each has taken `batches` of a whole epoch.
+  /// Give it to `epoch` to skip those batches. It starts no work.
+  [[nodiscard]] std::size_t consumed_after(std::uint64_t number, std::size_t batches) const {
+    return core_->consumed_after(number, batches);
+  }
+
   /// This rank's batches of an epoch, after the `consumed` samples that all ranks together have
   /// had. Those are not read.
   [[nodiscard]] epoch_range<T> epoch(std::uint64_t number, std::size_t consumed = 0) const {

@@ -32,6 +32,13 @@ enum class on_bad_record {
   substitute,  ///< Another sample takes its place, and the batch reports that.
 };
 
+/// How the images of a batch are put together. Masks go as their images do.
+enum class collation {
+  stacked,  ///< In one tensor, so all must come out at one size.
+  ragged,   ///< Each in a tensor of its own size.
+  padded,   ///< In one tensor, padded on the right and at the bottom to the batch's largest.
+};
+
 struct loader_options {
   std::size_t batch_size = 64;  ///< For each rank.
   std::uint64_t seed = 0;
@@ -56,6 +63,8 @@ struct loader_options {
   std::size_t max_seek_index_bytes = std::size_t{512} << 20U;
   target_options targets = {};  ///< For records with a mask, boxes or points.
   rank_split split = rank_split::interleaved;
+  collation collate = collation::stacked;
+  std::size_t size_multiple = 1;  ///< A padded batch's height and width are rounded up to this.
 };
 
 }  // namespace millrace::inline v1

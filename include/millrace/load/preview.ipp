@@ -17,7 +17,6 @@
 namespace millrace::inline v1::detail {
 
 MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone) {
-  const layout order = shown.format->layout;
   const bool floats = shown.views.front().format().value_bytes != 1;
   const std::vector<view_contents> views = shown.all_views();
   const std::size_t samples = views.front().geometry.size();
@@ -25,12 +24,17 @@ MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone
     fail(errc::invalid_argument, "there is nothing to preview: the records have no image");
   }
   constexpr std::size_t gap = 2;
-  image_size cell;  // All views of one sample.
+  std::vector<std::size_t> widths(views.size());  // Of each view's column.
+  image_size cell;                                // All views of one sample.
   bool grey = true;
-  for (const view_contents& view : views) {
-    const image_size size = view.geometry.front().output;
-    cell = {cell.width + size.width + gap, std::max(cell.height, size.height + gap)};
-    grey = grey && view.image_shape[order == layout::chw ? 1 : 3] == 1 && view.masks == nullptr &&
+  for (std::size_t number = 0; number < views.size(); ++number) {
+    const view_contents& view = views[number];
+    for (const sample_contents& each : view.samples) {
+      widths[number] = std::max(widths[number], each.size.width + gap);
+      cell.height = std::max(cell.height, each.size.height + gap);
+    }
+    cell.width += widths[number];
+    grey = grey && view.channels == 1 && view.samples.front().mask == nullptr &&
            view.box_count + view.point_count == 0;
   }
   const auto columns =
@@ -40,16 +44,17 @@ MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone
   std::fill(sheet.values().begin(), sheet.values().end(), std::uint8_t{255});
   for (std::size_t sample = 0; sample < samples; ++sample) {
     std::size_t left = gap + sample % columns * cell.width;
-    for (const view_contents& view : views) {
-      const auto [width, height] = view.geometry.front().output;
+    for (std::size_t number = 0; number < views.size(); ++number) {
+      const view_contents& view = views[number];
+      const auto [width, height] = view.samples[sample].size;
       const preview_tile tile{
           view, sample,
           sheet.view().part({left, gap + sample / columns * cell.height, width, height})};
-      tile.draw_image(floats, order, undone);
+      tile.draw_image(floats, undone);
       tile.draw_mask();
       tile.draw_boxes();
       tile.draw_points();
-      left += width + gap;
+      left += widths[number];
     }
   }
   return sheet;

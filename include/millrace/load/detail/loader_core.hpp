@@ -79,6 +79,8 @@ class loader_core {
 
   [[nodiscard]] std::size_t batches(std::uint64_t epoch) const;
 
+  [[nodiscard]] std::size_t consumed_after(std::uint64_t epoch, std::size_t batches) const;
+
   [[nodiscard]] loader_state state_at(std::uint64_t epoch) const noexcept;
 
   /// Refuses the state of another dataset, order or seed.

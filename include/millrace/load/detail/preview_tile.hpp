@@ -15,19 +15,19 @@ namespace millrace::inline v1::detail {
 
 class preview_tile {
  public:
-  /// `tile` has the size of the view's images, and three channels if there are targets.
+  /// `tile` has the size of the sample's image, and three channels if there are targets.
   preview_tile(const view_contents& view, std::size_t sample, const mutable_image_view& tile)
       : view_{view}, sample_{sample}, tile_{tile} {}
 
-  void draw_image(bool floats, layout order, const normalize& normalization) const {
+  void draw_image(bool floats, const normalize& normalization) const {
     const std::size_t area = tile_.size().area();
-    const std::size_t channels = view_.image_shape[order == layout::chw ? 1 : 3];
+    const std::size_t channels = view_.channels;
+    const std::byte* const values = view_.samples[sample_].image;
     const auto value_at = [&](std::size_t pixel, std::size_t channel) {
       const std::size_t at =
-          sample_ * area * channels +
-          (order == layout::chw ? channel * area + pixel : pixel * channels + channel);
-      if (!floats) return static_cast<std::uint8_t>(view_.images[at]);
-      const float value = reinterpret_cast<const float*>(view_.images)[at];
+          view_.layout == layout::chw ? channel * area + pixel : pixel * channels + channel;
+      if (!floats) return static_cast<std::uint8_t>(values[at]);
+      const float value = reinterpret_cast<const float*>(values)[at];
       const float share =
           value * normalization.stddev().values[channel] + normalization.mean().values[channel];
       return static_cast<std::uint8_t>(std::lround(std::clamp(255 * share, 0.0F, 255.0F)));
@@ -41,9 +41,9 @@ class preview_tile {
   }
 
   void draw_mask() const {
-    if (view_.masks == nullptr) return;
+    const std::int32_t* index = view_.samples[sample_].mask;
+    if (index == nullptr) return;
     const std::size_t width = tile_.width();
-    const std::int32_t* index = view_.masks + sample_ * tile_.size().area();
     for (std::size_t y = 0; y < tile_.height(); ++y) {
       for (std::size_t x = 0; x < width; ++x, ++index) {
         if (*index == 255 || *index == 65535) {

@@ -75,21 +75,16 @@ class saved_arrays {
   void add(batch_storage& more) {
     const std::vector<view_contents> views = more.all_views();
     if (!files_[indices]) create(*more.format, views.front());
-    for (const view_storage& view : more.views) {
-      if (view.format() == view_) continue;
-      fail(errc::mismatch, "images of ", view.format().size, " cannot be saved with those of ",
-           view_.size, ": all need one size, type and number of channels");
+    for (std::size_t view = 0; view < views.size(); ++view) {
+      const view_format found = format_of(more.views[view].format(), views[view]);
+      if (found == view_) continue;
+      fail(errc::mismatch, "images of ", found.size, " cannot be saved with those of ", view_.size,
+           ": all need one type and number of channels, and one size unless they are ragged");
     }
     const std::size_t count = more.size - more.padding;
     write(indices, more.indices.data(), count, count);
-    const std::size_t image_bytes = view_.image_values() * view_.value_bytes;
-    for (std::size_t sample = 0; sample < count; ++sample) {
-      for (const view_contents& view : views) {
-        const std::size_t rows = &view == &views.front() ? 1 : 0;
-        write(images, view.images + sample * image_bytes, image_bytes, rows);
-        if (view.masks == nullptr) continue;
-        write(masks, view.masks + sample * view_.size.area(), view_.size.area(), rows);
-      }
+    for (std::size_t sample = 0; sample < count && files_[images]; ++sample) {
+      for (const view_contents& view : views) add_image(view, sample, &view == &views.front());
     }
     add_boxes_and_points(views, count);
   }
@@ -108,7 +103,25 @@ class saved_arrays {
   }
 
  private:
-  enum part : std::uint8_t { images, indices, masks, boxes, points };  // As in `file_names`.
+  enum part : std::uint8_t { images, indices, masks, boxes, points, sizes };  // As in `file_names`.
+
+  /// `format` with the size that a padded batch came to.
+  static view_format format_of(view_format format, const view_contents& view) {
+    if (view.images != nullptr) format.size = view.samples.front().size;
+    return format;
+  }
+
+  void add_image(const view_contents& view, std::size_t sample, bool starts_row) {
+    const auto [image, mask, size] = view.samples[sample];
+    const auto rows_of = [&](std::size_t values) -> std::size_t {
+      if (view.images == nullptr) return values;  // Ragged, and so flat.
+      return starts_row ? 1 : 0;
+    };
+    const std::size_t values = size.area() * view_.channels;
+    write(images, image, values * view_.value_bytes, rows_of(values));
+    write(masks, mask, size.area(), rows_of(size.area()));
+    write(sizes, view.sizes + 2 * sample, 2, 1);
+  }
 
   static void remove_stale(const std::filesystem::path& path) {
     std::error_code failure;
@@ -121,10 +134,13 @@ class saved_arrays {
         !std::filesystem::create_directories(folder_, failure) && failure) {
       fail_on_file("create", folder_, failure.value());
     }
-    view_ = format.views.front();
+    view_ = format_of(format.views.front(), first);
     images_saved_ = 0;
     const auto start = [&](part which, const std::string& type, std::vector<std::size_t> shape) {
-      if ((which == images || which == masks) && (options_.view_axis || format.views.size() > 1)) {
+      const bool has_pixels = which == images || which == masks;
+      if (has_pixels && format.rules.collate == collation::ragged) {
+        shape.clear();
+      } else if (has_pixels && (options_.view_axis || format.views.size() > 1)) {
         shape.insert(shape.begin(), format.views.size());
       }
       files_[which].emplace(folder_ / batch_saver::file_names[which], type, std::move(shape));
@@ -138,6 +154,9 @@ class saved_arrays {
     }
     if (format.targets.boxes) start(boxes, numpy_code<float>(), {6});
     if (format.targets.points) start(points, numpy_code<float>(), {4});
+    if (format.image_field && format.rules.collate != collation::stacked) {
+      start(sizes, numpy_code<std::int64_t>(), {2});
+    }
     start(indices, numpy_code<std::int64_t>(), {});
   }
 

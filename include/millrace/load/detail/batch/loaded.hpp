@@ -40,20 +40,37 @@ using lease = std::unique_ptr<T, give_back<T>>;
 
 struct batch_storage;
 
+/// One sample's part of a batch. In a padded batch, `size` includes the padding.
+struct sample_contents {
+  std::byte* image = nullptr;
+  std::int32_t* mask = nullptr;
+  image_size size = {};
+};
+
 /// Pointers into a batch's storage. Here and in `batch_contents`, null means that a part is absent.
 struct view_contents {
-  std::byte* images;
-  std::array<std::size_t, 4> image_shape;
-  std::int32_t* masks;
-  std::array<std::size_t, 3> mask_shape;
-  std::size_t box_count;
-  float* boxes;
-  std::int64_t* box_labels;
-  std::uint8_t* box_crowd;
-  std::size_t point_count;
-  float* points;
-  std::span<const crop_geometry> geometry;
+  std::byte* images = nullptr;
+  std::array<std::size_t, 4> image_shape = {};
+  std::int32_t* masks = nullptr;
+  std::array<std::size_t, 3> mask_shape = {};
+  std::size_t box_count = 0;
+  float* boxes = nullptr;
+  std::int64_t* box_labels = nullptr;
+  std::uint8_t* box_crowd = nullptr;
+  std::size_t point_count = 0;
+  float* points = nullptr;
+  std::span<const crop_geometry> geometry = {};
+  std::int64_t* sizes = nullptr;
+  std::span<const sample_contents> samples = {};
+  std::size_t channels = 0;
+  millrace::layout layout = {};
 };
+
+constexpr std::array<std::size_t, 3> shape_of_image(image_size size, std::size_t channels,
+                                                    layout order) noexcept {
+  return order == layout::hwc ? std::array{size.height, size.width, channels}
+                              : std::array{channels, size.height, size.width};
+}
 
 struct batch_contents {
   std::size_t size;

@@ -47,6 +47,17 @@ inline loader_options validated(loader_options options) {
   if (options.decoding.channels != 1 && options.decoding.channels != 3) {
     fail(errc::invalid_argument, "a batch has 1 or 3 channels, not ", options.decoding.channels);
   }
+  if (options.size_multiple == 0 || options.size_multiple > 65536) {
+    fail(errc::invalid_argument, "`size_multiple` must be from 1 to 65536, not ",
+         options.size_multiple);
+  }
+  if (options.size_multiple != 1 && options.collate != collation::padded) {
+    fail(errc::invalid_argument, "`size_multiple` is only for padded batches");
+  }
+  if (options.memory != nullptr && options.collate != collation::stacked) {
+    fail(errc::invalid_argument, "`memory` is only for stacked batches: the size of others is ",
+         "known only to the worker threads, which never call it");
+  }
   return options;
 }
 
@@ -84,7 +95,8 @@ class batch_maker {
 
   [[nodiscard]] std::size_t prefetch_depth() const {
     if (options_.batches_ahead != 0) return options_.batches_ahead;
-    return std::max<std::size_t>(3, ceil_div(2 * threads().concurrency(), options_.batch_size));
+    // Four samples a thread ride out a slow sample, or a caller that is late to take a batch.
+    return std::max<std::size_t>(3, ceil_div(4 * threads().concurrency(), options_.batch_size));
   }
 
   [[nodiscard]] lease<std::vector<workspace>> borrow_workspaces() const {
@@ -131,18 +143,20 @@ class batch_maker {
     }
   }
 
-  /// Collates boxes and points, and applies MixUp or CutMix, once every sample is loaded.
+  /// Collates the samples, and applies MixUp or CutMix, once every sample is loaded.
   void finish(const epoch_plan& plan, std::size_t number, batch_storage& filled,
               workspace& space) const {
     const std::span records{filled.records.data(), filled.size};
     std::sort(records.begin(), records.end());
     samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
-    for (view_storage& view : filled.views) view.collate_shapes(filled.size);
+    if (!filled.format->image_field) return;
+    for (view_storage& view : filled.views) view.collate(filled.size);
+    space.times.decoding += space.clock.lap();
     const mixup_or_cutmix* const mixer = parts_.views.front().mixing_step();
     if (mixer == nullptr) return;
     filled.mixed = true;
-    filled.mix_weight = mix_images(*mixer, filled.views.front(), filled.size, options_.layout,
+    filled.mix_weight = mix_images(*mixer, filled.views.front(), filled.size,
                                    draws_for(draw_purpose::mixup, options_.seed, plan.epoch(),
                                              plan.position(plan.first_of(number))));
     if (const std::int64_t* labels = filled.labels()) {
@@ -162,6 +176,10 @@ class batch_maker {
     const mixup_or_cutmix* const mixer = steps.mixing_step();
     if (mixer == nullptr) return;
     if (several) fail(errc::invalid_argument, "mixup and cutmix cannot go with several views");
+    if (options_.collate != collation::stacked) {
+      fail(errc::invalid_argument, "mixup and cutmix need images of one size, so their batches ",
+           "cannot be ragged or padded; add a crop");
+    }
     const target_fields& targets = opener_.targets();
     if (mixer->cutmix_probability() > 0 && (targets.boxes || targets.points)) {
       fail(errc::invalid_argument, "cutmix would cover objects and leave their boxes and points; ",
@@ -176,12 +194,15 @@ class batch_maker {
                         .image_field = opener_.image_field(),
                         .label_field = label_field_,
                         .memory = options_.memory,
-                        .layout = options_.layout,
+                        .rules = {options_.collate, options_.size_multiple,
+                                  options_.decoding.max_pixels, options_.layout},
                         .targets = opener_.targets_with_fill(),
                         .views = std::vector<view_format>(parts_.views.size())};
     if (!format.image_field) return format;
+    if (format.targets.mask) format.rules.mask_fill = opener_.options_for(format.targets).mask_fill;
     const auto note = [&](std::size_t view, const canvas& picture, random_stream /*random*/) {
-      format.views[view] = {picture.size(), picture.channels(), parts_.views[view].value_bytes()};
+      format.views[view] = {stacked_size(picture), picture.channels(),
+                            parts_.views[view].value_bytes()};
     };
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
@@ -203,8 +224,9 @@ class batch_maker {
     const auto write = [&](std::size_t view, canvas& picture, random_stream random) {
       opener_.check_alignment(record, opened, picture);
       check_fits(picture, format, view);
-      parts_.views[view].write(picture, into.views[view].image(sample), options_.layout, random);
-      into.views[view].store_targets(sample, picture);
+      into.views[view].store(sample, picture, [&](void* values) {
+        parts_.views[view].write(picture, values, options_.layout, random);
+      });
     };
     naming_record(number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);
@@ -275,13 +297,25 @@ class batch_maker {
     steps.apply_after_mosaic(picture, random);
   }
 
+  [[nodiscard]] image_size stacked_size(const canvas& picture) const noexcept {
+    return options_.collate == collation::stacked ? picture.size() : image_size{};
+  }
+
   void check_fits(const canvas& picture, const batch_format& format, std::size_t view) const {
+    const auto refuse = [&](const auto& own, const auto& first, const char* cure) {
+      fail(errc::mismatch, format.views.size() == 1 ? "its image" : concat("its view ", view),
+           " comes out as ", own, ", but that of ",
+           samples_.data().record_name(format.first_record), " as ", first, "; ", cure);
+    };
     const view_format& wanted = format.views[view];
-    if (picture.size() == wanted.size && picture.channels() == wanted.channels) return;
-    fail(errc::mismatch, format.views.size() == 1 ? "its image" : concat("its view ", view),
-         " comes out as ", picture.size(), " with ", picture.channels(), " channels, but that of ",
-         samples_.data().record_name(format.first_record), " as ", wanted.size, " with ",
-         wanted.channels, "; a batch needs images of one size, so add a crop");
+    if (stacked_size(picture) != wanted.size) {
+      refuse(picture.size(), wanted.size,
+             "a batch needs images of one size, so add a crop, or make batches ragged or padded");
+    }
+    if (picture.channels() != wanted.channels) {
+      refuse(concat(picture.channels(), " channels"), wanted.channels,
+             "every image needs the same number");
+    }
   }
 
   loader_options options_;

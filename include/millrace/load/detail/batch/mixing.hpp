@@ -50,26 +50,27 @@ inline void roll_box(std::byte* images, std::size_t count, std::size_t planes, i
 }
 
 /// Mixes the first `count` images of `view`, and returns the weight of each image's own label.
-inline float mix_images(const mixup_or_cutmix& step, const view_storage& view, std::size_t count,
-                        layout order, random_stream random) {
+inline float mix_images(const mixup_or_cutmix& step, view_storage& stored, std::size_t count,
+                        random_stream random) {
   const double probability = step.cutmix_probability();
   const bool is_cutmix = probability == 1 || (probability > 0 && random.chance(probability));
   const double alpha = is_cutmix ? step.cut().alpha() : step.blend().alpha();
   const auto weight =
       static_cast<std::uint32_t>(std::lround(symmetric_beta(alpha, random) * weight_one));
-  const auto [size, channels, value_bytes] = view.format();
-  std::byte* const images = view.image(0);
+  const auto [size, channels, value_bytes] = stored.format();
+  const view_contents view = stored.contents(count);
+  std::byte* const images = view.images;
   if (is_cutmix) {
     const rectangle box = draw_cutmix_box(static_cast<double>(weight) / weight_one, size, random);
-    const std::size_t planes = order == layout::chw ? channels : 1;
+    const std::size_t planes = view.layout == layout::chw ? channels : 1;
     roll_box(images, count, planes, size, channels / planes * value_bytes, box);
-    if (auto* const masks = reinterpret_cast<std::byte*>(view.masks())) {
+    if (auto* const masks = reinterpret_cast<std::byte*>(view.masks)) {
       roll_box(masks, count, 1, size, sizeof(std::int32_t), box);
     }
     return static_cast<float>(1 - static_cast<double>(box.size().area()) /
                                       static_cast<double>(size.area()));
   }
-  const std::size_t values = view.format().image_values();
+  const std::size_t values = stored.format().image_values();
   if (count > 1 && value_bytes == 1) {
     blend_with_previous(reinterpret_cast<std::uint8_t*>(images), count, values, weight);
   } else if (count > 1) {

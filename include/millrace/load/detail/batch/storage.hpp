@@ -28,7 +28,7 @@ struct batch_format {
   std::optional<std::size_t> label_field = {};
   std::size_t capacity = 0;
   std::pmr::memory_resource* memory = nullptr;
-  millrace::layout layout = millrace::layout::chw;
+  collation_rules rules = {};
   target_fields targets = {};           // The fields that are transformed with the image.
   std::vector<view_format> views = {};  // Image shapes, probed from `first_record`.
   std::size_t first_record = 0;
@@ -44,14 +44,14 @@ struct batch_storage {
         records(shared->capacity) {
     views.reserve(shared->views.size());
     for (const view_format& each : shared->views) {
-      views.emplace_back(each, shared->targets, shared->capacity, shared->memory);
+      views.emplace_back(each, shared->rules, shared->targets, shared->capacity, shared->memory);
     }
   }
 
   [[nodiscard]] std::vector<view_contents> all_views() {
     std::vector<view_contents> all;
     all.reserve(views.size());
-    for (view_storage& view : views) all.push_back(view.contents(size, format->layout));
+    for (view_storage& view : views) all.push_back(view.contents(size));
     return all;
   }
 

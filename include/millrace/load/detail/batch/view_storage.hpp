@@ -2,68 +2,66 @@
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_VIEW_STORAGE_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_VIEW_STORAGE_HPP
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
 #include <vector>
 
+#include "millrace/core/detail/function_ref.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/canvas.hpp"
+#include "millrace/load/detail/batch/image_storage.hpp"
 #include "millrace/load/detail/batch/loaded.hpp"
-#include "millrace/load/detail/batch/memory.hpp"
 
 namespace millrace::inline v1::detail {
-
-/// The shape and element size of a view's images. All zeros if the records have no image.
-struct view_format {
-  image_size size = {};
-  std::size_t channels = 0;
-  std::size_t value_bytes = 0;
-
-  [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
-
-  friend bool operator==(const view_format&, const view_format&) = default;
-};
 
 /// Threads may store different samples at once.
 class view_storage {
  public:
-  view_storage(const view_format& format, const target_fields& targets, std::size_t capacity,
+  view_storage(const view_format& format, const collation_rules& rules,
+               const target_fields& targets, std::size_t capacity,
                std::pmr::memory_resource* memory)
-      : format_{format},
-        targets_{targets},
-        images_{
-            allocate_batch_buffer(checked_product({capacity, format.size.width, format.size.height,
-                                                   format.channels, format.value_bytes},
-                                                  "a batch"),
-                                  memory)},
-        masks_{allocate_batch_buffer(
-            checked_product({targets.mask ? capacity : 0, format.size.area(), sizeof(std::int32_t)},
-                            "a batch"),
-            memory)},
+      : targets_{targets},
+        images_{format, rules, capacity, memory},
         geometry_(capacity),
+        sizes_(2 * capacity),
         shapes_(targets.boxes || targets.points ? capacity : 0) {}
 
-  [[nodiscard]] const view_format& format() const noexcept { return format_; }
+  [[nodiscard]] const view_format& format() const noexcept { return images_.format(); }
 
-  [[nodiscard]] std::byte* image(std::size_t sample) const noexcept {
-    return images_.get() + sample * format_.image_values() * format_.value_bytes;
-  }
-
-  /// Null without masks.
-  [[nodiscard]] std::int32_t* masks() const noexcept {
-    return reinterpret_cast<std::int32_t*>(masks_.get());
-  }
-
-  /// Stores the geometry, mask, boxes and points of `picture`. The pipeline writes the pixels.
-  void store_targets(std::size_t sample, const canvas& picture) {
-    geometry_[sample] = picture.geometry();
-    if (masks_) picture.write_mask(masks() + sample * format_.size.area());
+  /// Stores the geometry, mask, boxes and points of `picture`, and has `write` store its values.
+  void store(std::size_t sample, const canvas& picture, function_ref<void(void*)> write) {
+    picture.check_size();
+    const sample_contents& room = images_.room_for(sample, picture.size());
+    write(room.image);
+    if (room.mask != nullptr) picture.write_mask(room.mask);
     if (!shapes_.empty()) picture.read_shapes(shapes_[sample]);
+    geometry_[sample] = picture.geometry();
+    sizes_[2 * sample] = static_cast<std::int64_t>(room.size.height);
+    sizes_[2 * sample + 1] = static_cast<std::int64_t>(room.size.width);
   }
 
-  /// Collates the boxes and points of the first `count` samples into rows, once all are stored.
+  /// Puts the first `count` samples together, once all are stored.
+  void collate(std::size_t count) {
+    images_.collate(count);
+    collate_shapes(count);
+  }
+
+  [[nodiscard]] view_contents contents(std::size_t count) noexcept {
+    if (format().channels == 0) count = 0;
+    view_contents view{.box_count = box_labels_.size(),
+                       .boxes = boxes_.data(),
+                       .box_labels = targets_.box_labels ? box_labels_.data() : nullptr,
+                       .box_crowd = targets_.box_crowd ? box_crowd_.data() : nullptr,
+                       .point_count = points_.size() / 4,
+                       .points = points_.data(),
+                       .geometry = {geometry_.data(), count},
+                       .sizes = sizes_.data()};
+    images_.describe(count, view);
+    return view;
+  }
+
+ private:
   void collate_shapes(std::size_t count) {
     if (shapes_.empty()) return;
     boxes_.clear();
@@ -85,30 +83,10 @@ class view_storage {
     }
   }
 
-  [[nodiscard]] view_contents contents(std::size_t count, layout order) noexcept {
-    const auto [width, height] = format_.size;
-    if (!images_) count = 0;
-    return {.images = images_.get(),
-            .image_shape = order == layout::hwc
-                               ? std::array{count, height, width, format_.channels}
-                               : std::array{count, format_.channels, height, width},
-            .masks = masks(),
-            .mask_shape = masks_ ? std::array{count, height, width} : std::array<std::size_t, 3>{},
-            .box_count = box_labels_.size(),
-            .boxes = boxes_.data(),
-            .box_labels = targets_.box_labels ? box_labels_.data() : nullptr,
-            .box_crowd = targets_.box_crowd ? box_crowd_.data() : nullptr,
-            .point_count = points_.size() / 4,
-            .points = points_.data(),
-            .geometry = {geometry_.data(), count}};
-  }
-
- private:
-  view_format format_;
   target_fields targets_;
-  batch_buffer images_;
-  batch_buffer masks_;
+  image_storage images_;
   std::vector<crop_geometry> geometry_;
+  std::vector<std::int64_t> sizes_;
   std::vector<annotations> shapes_;  // Each sample's boxes and points, before collation.
   std::vector<float> boxes_;
   std::vector<std::int64_t> box_labels_;
