@@ -17,9 +17,18 @@ class InterpolationMode(enum.Enum):
     BICUBIC = "bicubic"
 
 
+class AutoAugmentPolicy(enum.Enum):
+    """The dataset on which a policy was searched for. torchvision's own is accepted too."""
+
+    IMAGENET = "imagenet"
+    CIFAR10 = "cifar10"
+    SVHN = "svhn"
+
+
 FILTERS = {0: "nearest", 2: "bilinear", 3: "bicubic", "nearest-exact": "nearest"}
 # The library has no such parameters: these values say what it does anyway.
-IMPLIED = {"antialias": (True, None), "padding_mode": ("constant",), "inplace": (False, True)}
+IMPLIED = {"antialias": (True, None), "inplace": (False, True), "labels_getter": ("default",)}
+SIZES = ("size", "target_size", "kernel_size")
 
 
 def filter_name(interpolation: Any) -> str:
@@ -51,6 +60,8 @@ def _text(name: str, value: Any) -> str:
     value = value.tolist() if hasattr(value, "tolist") else value  # Of an array or a tensor.
     if name == "interpolation":
         return filter_name(value)
+    if name in ("padding_mode", "policy"):
+        return str(getattr(value, "value", value))
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, numbers.Real):
@@ -61,4 +72,4 @@ def _text(name: str, value: Any) -> str:
         raise _checks.wrong_type(name, "a number or a list of numbers", value)
     parts = [_text(name, each) for each in value]
     # torchvision's `size` is (height, width), but `target_size` and `kernel_size` are the reverse.
-    return ("x" if name.endswith("size") else ",").join(parts[::-1] if name == "size" else parts)
+    return ("x" if name in SIZES else ",").join(parts[::-1] if name == "size" else parts)

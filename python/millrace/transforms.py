@@ -11,18 +11,19 @@ from typing import Any
 from . import _checks, _core
 from ._checks import Size
 from ._pipeline import Pipeline
-from ._step_arguments import InterpolationMode
+from ._step_arguments import AutoAugmentPolicy, InterpolationMode
 from ._transform import Compose, Lambda, RandomApply, RandomChoice, Transform, Views
 
 __all__ = [
-    "Affine", "CenterCrop", "ColorJitter", "Compose", "CropToFit", "CutMix", "Cutout",
-    "GaussianBlur", "Grayscale", "InterpolationMode", "Lambda", "MixUp", "Mosaic", "Normalize",
-    "PILToTensor", "Pad", "PadToFit", "RandAugment", "RandomAdjustSharpness", "RandomAffine",
-    "RandomApply", "RandomAutocontrast", "RandomChoice", "RandomCrop", "RandomEqualize",
-    "RandomErasing", "RandomGrayscale", "RandomHorizontalFlip", "RandomInvert", "RandomPosterize",
-    "RandomResizedCrop", "RandomRotation", "RandomSolarize", "RandomVerticalFlip", "Resize",
-    "ScaleJitter", "ToDtype", "ToImage", "ToPureTensor", "ToTensor", "Transform",
-    "TrivialAugmentWide", "Views",
+    "Affine", "AugMix", "AutoAugment", "AutoAugmentPolicy", "CenterCrop", "ColorJitter", "Compose",
+    "CropToFit", "CutMix", "Cutout", "GaussianBlur", "Grayscale", "InterpolationMode", "Lambda",
+    "Letterbox", "MixUp", "Mosaic", "Normalize", "PILToTensor", "Pad", "PadToFit", "RandAugment",
+    "RandomAdjustSharpness", "RandomAffine", "RandomApply", "RandomAutocontrast", "RandomChoice",
+    "RandomCrop", "RandomEqualize", "RandomErasing", "RandomGrayscale", "RandomHorizontalFlip",
+    "RandomInvert", "RandomIoUCrop", "RandomPhotometricDistort", "RandomPosterize",
+    "RandomResizedCrop", "RandomRotation", "RandomShortestSize", "RandomSolarize",
+    "RandomVerticalFlip", "RandomZoomOut", "Resize", "SanitizeBoundingBoxes", "ScaleJitter",
+    "ToDtype", "ToImage", "ToPureTensor", "ToTensor", "Transform", "TrivialAugmentWide", "Views",
 ]  # fmt: skip
 
 _Range = float | Sequence[float]
@@ -58,7 +59,7 @@ class CropToFit(Transform, row="crop-to-fit"):
 
 @dataclass(frozen=True, eq=False)
 class PadToFit(Transform, row="pad-to-fit"):
-    """A letterbox: resizes to fit inside `size`, and pads evenly. torchvision has none."""
+    """Resizes to fit inside `size`, and pads evenly. torchvision has none."""
 
     size: Size
     interpolation: _Interpolation = InterpolationMode.BILINEAR
@@ -67,14 +68,17 @@ class PadToFit(Transform, row="pad-to-fit"):
 
 @dataclass(frozen=True, eq=False)
 class CenterCrop(Transform, row="center-crop"):
-    """Keeps the middle. An image that is too small is an error, where torchvision pads it."""
+    """Keeps the middle. An image that is too small is first padded with black."""
 
     size: Size
 
 
 @dataclass(frozen=True, eq=False)
 class Pad(Transform, row="pad"):
-    """Pads all sides, or (across, down), or (left, top, right, bottom)."""
+    """Pads all sides, or (across, down), or (left, top, right, bottom).
+
+    `padding_mode` is "constant", "edge", "reflect" or "symmetric".
+    """
 
     padding: Size
     fill: _Fill = 0
@@ -172,6 +176,79 @@ class Mosaic(Transform, row="mosaic"):
     p: float = 1.0
     center: Sequence[float] = (0.25, 0.75)
     fill: _Fill = 114
+
+
+# Detection
+
+
+@dataclass(frozen=True, eq=False)
+class Letterbox(Transform, row="letterbox"):
+    """YOLO's: resizes to fit inside `size`, and pads. torchvision has none.
+
+    Without `scaleup`, a small image is only padded. Without `center`, it lies at the top left. With
+    a `stride`, whole multiples of that are left out of the padding, so sizes vary with the image.
+    """
+
+    size: Size
+    interpolation: _Interpolation = InterpolationMode.BILINEAR
+    fill: _Fill = 114
+    scaleup: bool = True
+    center: bool = True
+    stride: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class RandomShortestSize(Transform, row="random-shortest-size"):
+    """Resizes so that the shorter side is one of `min_size`. `max_size` caps the longer side."""
+
+    min_size: int | Sequence[int]
+    max_size: int | None = None
+    interpolation: _Interpolation = InterpolationMode.BILINEAR
+    antialias: bool | None = True
+
+
+@dataclass(frozen=True, eq=False)
+class RandomIoUCrop(Transform, row="random-iou-crop"):
+    """SSD's crop, which overlaps a box by a threshold that is drawn from `sampler_options`.
+
+    Boxes whose centres are outside it are dropped. An image with no boxes stays as it is.
+    """
+
+    min_scale: float = 0.3
+    max_scale: float = 1.0
+    min_aspect_ratio: float = 0.5
+    max_aspect_ratio: float = 2.0
+    sampler_options: Sequence[float] | None = None
+    trials: int = 40
+
+
+@dataclass(frozen=True, eq=False)
+class RandomZoomOut(Transform, row="random-zoom-out"):
+    """With probability `p`, puts the image at a random place in one `side_range` times as large."""
+
+    fill: _Fill = 0
+    side_range: Sequence[float] = (1.0, 4.0)
+    p: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class RandomPhotometricDistort(Transform, row="random-photometric-distort"):
+    """SSD's four adjustments and a shuffle of the channels, each with probability `p`."""
+
+    brightness: Sequence[float] = (0.875, 1.125)
+    contrast: Sequence[float] = (0.5, 1.5)
+    saturation: Sequence[float] = (0.5, 1.5)
+    hue: Sequence[float] = (-0.05, 0.05)
+    p: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class SanitizeBoundingBoxes(Transform, row="sanitize-bounding-boxes"):
+    """Drops the boxes that are too small at this step. Their labels always go with them."""
+
+    min_size: float = 1.0
+    min_area: float = 1.0
+    labels_getter: str = "default"
 
 
 # Colour
@@ -277,6 +354,34 @@ class TrivialAugmentWide(Transform, row="trivialaugment"):
     num_magnitude_bins: int = 31
     interpolation: _Interpolation = InterpolationMode.NEAREST
     fill: _Fill = None
+
+
+@dataclass(frozen=True, eq=False)
+class AutoAugment(Transform, row="autoaugment"):
+    """One of the policy's 25 pairs of operations."""
+
+    policy: AutoAugmentPolicy | str = AutoAugmentPolicy.IMAGENET
+    interpolation: _Interpolation = InterpolationMode.NEAREST
+    fill: _Fill = None
+
+
+@dataclass(frozen=True, eq=False)
+class AugMix(Transform, row="augmix"):
+    """Blends the image with the results of `mixture_width` chains of operations.
+
+    On an image that has a mask, boxes or points, only operations that move no pixel are picked.
+    """
+
+    severity: int = 3
+    mixture_width: int = 3
+    chain_depth: int = -1
+    alpha: float = 1.0
+    all_ops: bool = True
+    interpolation: _Interpolation = InterpolationMode.BILINEAR
+    fill: _Fill = None
+
+    def _arguments(self) -> dict[str, Any]:
+        return super()._arguments() | ({"chain_depth": None} if self.chain_depth == -1 else {})
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,6 @@ class Augment(LoadingTest):
     def test_bad_input_leaves_no_file(self):
         augment = ["augment", "set.mill", "-o"]
         self.check_refused([*augment, "out.mill", "--copies", 0], "at least 1 copy")
-        self.check_refused([*augment, "out.mill", "--crop", "center:99"], "99x99")
+        self.check_refused([*augment, "out.mill", "--crop", "padded:99:0"], "99x99")
         self.check_refused([*augment, "set.mill"], "would replace")
         self.check_refused([*augment, "absent/out.mill"], "absent/out.mill")

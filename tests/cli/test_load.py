@@ -100,7 +100,7 @@ class Load(LoadingTest):
         self.check_refused([*load, "--batch", 0], "batch size")
         self.check_refused([*load, "--rank", 2, "--world", 2], "rank 2", "world of 2")
         self.check_refused([*load, "--start", 38], "38", "37")
-        self.check_refused([*load, "--crop", "center:18", "--preview", "p.png"], "18x18", "20x16")
+        self.check_refused([*load, "--crop", "padded:18:0", "--preview", "p.png"], "18x18", "20x16")
         self.check_refused([*load, "--preview", "set.mill"], "would replace")
         for crop in ("center", "center:0", "center:8:", "padded:8", "padded:8:-1", "middle:8"):
             self.check_refused([*load, "--crop", crop], "--crop", status=2)

@@ -64,7 +64,7 @@ TEST_CASE("images of unequal size need a crop, which must fit them") {
     test::drain(mr::loader{mixed, mr::pipeline{}, options, mr::sequential{}}.epoch(0));
   });
   test::check_error(mr::errc::invalid_argument, {"record", "6x6", "5x5"}, [&] {
-    test::drain(mr::loader{mixed, mr::pipeline{mr::center_crop{6}}, options}.epoch(0));
+    test::drain(mr::loader{mixed, mr::pipeline{mr::random_crop{6}}, options}.epoch(0));
   });
   CHECK(test::drain(mr::loader{mixed, mr::pipeline{mr::center_crop{5}}}.epoch(0)).indices.size() ==
         6);

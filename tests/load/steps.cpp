@@ -203,6 +203,78 @@ TEST_CASE("random_erasing blanks one block, in levels before normalize and in it
   CHECK(std::abs(std::inner_product(out.begin(), out.end(), out.begin(), 0.0) / 900 - 1) < 0.2);
 }
 
+TEST_CASE("erasing's noise is the stream's draws by row, channel and column, in any layout") {
+  const mr::random_erasing noise{{1, {0.25, 0.25}, {1, 1}, 0, true}};
+  constexpr std::size_t side = 38;  // The block's side is then 19, which fills no whole vectors.
+  for (const std::size_t channels : {1U, 3U}) {
+    mr::random_stream for_levels{5, 0};
+    for_levels.skip(3);  // The chance, the area and the ratio.
+    const std::size_t top = for_levels.below(20);
+    const std::size_t left = for_levels.below(20);
+    mr::random_stream for_floats = for_levels;
+    const mr::image source = test::noise_image(side, mr::detail::plain_order(channels));
+    mr::image levels = source;
+    std::vector<float> planes(side * side * channels);
+    std::vector<float> pixels = planes;
+    for (std::size_t at = 0; at < channels * 19 * 19; ++at) {
+      const std::size_t pixel = (top + at / 19 / channels) * side + left + at % 19;
+      const std::size_t channel = at / 19 % channels;
+      levels.values()[pixel * channels + channel] = static_cast<std::uint8_t>(for_levels.next());
+      int sum = -6 * 1023;
+      for (const std::uint64_t bits : {for_floats.next(), for_floats.next()}) {
+        for (unsigned shift = 0; shift < 60; shift += 10)
+          sum += static_cast<int>(bits >> shift & 1023U);
+      }
+      planes[channel * side * side + pixel] = pixels[pixel * channels + channel] =
+          static_cast<float>(sum) / 1024;
+    }
+    test::on_each_isa([&] {
+      CHECK(test::same_pixels(result_of(noise, source, 5), levels));
+      for (const mr::layout order : {mr::layout::chw, mr::layout::hwc}) {
+        std::vector<float> out(planes.size());
+        mr::random_stream random{5, 0};
+        noise.erase(out.data(), side, channels, order, random);
+        CHECK(out == (order == mr::layout::chw ? planes : pixels));
+        CHECK(random.next() == mr::random_stream{for_floats}.next());
+      }
+    });
+  }
+}
+
+TEST_CASE("padding repeats or mirrors the image, also further than the image is wide") {
+  const mr::image row = test::noise_image({3, 1});
+  using enum mr::padding_mode;
+  for (const auto& [mode, sources] :
+       {std::pair{edge, "0000001222"}, {reflect, "1012101210"}, {symmetric, "1221001221"}}) {
+    const mr::image padded = result_of(mr::pad{{5, 1, 2, 2}, mode}, row);
+    REQUIRE(padded.size() == mr::image_size{10, 4});
+    for (std::size_t at = 0; at < padded.values().size(); ++at) {
+      CHECK(padded.values()[at] ==
+            row.values()[static_cast<std::size_t>(sources[at / 3 % 10] - '0') * 3 + at % 3]);
+    }
+  }
+}
+
+TEST_CASE("the steps of the reference recipes give the same bits on every instruction set") {
+  for (const mr::any_transform& step : std::vector<mr::any_transform>{
+           mr::aug_mix{{.severity = 9}}, mr::auto_augment{}, mr::random_photometric_distort{}}) {
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      const mr::image source =
+          test::noise_image({67, 31}, mr::detail::plain_order(seed % 2 * 2 + 1));
+      const mr::image first = result_of(step, source, seed);
+      test::on_each_isa([&] { CHECK(test::same_pixels(result_of(step, source, seed), first)); });
+    }
+  }
+}
+
+TEST_CASE("random_iou_crop ends, and leaves the image, where no crop can be found") {
+  const mr::image source = test::noise_image({40, 30});
+  std::vector<std::uint8_t> out(source.values().size());
+  mr::annotations speck{.boxes = {{10, 10, 12, 12}}};
+  mr::pipeline{mr::random_iou_crop{{.min_ious = {0.9}}}}(source, out, speck);
+  CHECK(speck.boxes == std::vector<mr::object_box>{{10, 10, 12, 12}});
+}
+
 TEST_CASE("random_apply and one_of run their steps as often as asked") {
   std::array<int, 4> runs{};
   const auto count = [&](std::size_t which) { return [&, which](mr::canvas&) { ++runs[which]; }; };

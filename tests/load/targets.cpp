@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "millrace/dataset/roles.hpp"
@@ -17,7 +18,7 @@ mr::dynamic_pipeline<> random_pipeline(mr::random_stream random, bool& loose) {
   loose = false;
   bool tiled = false;
   for (std::size_t left = 1 + random.below(4); left > 0; --left) {
-    const std::size_t pick = random.below(10);
+    const std::size_t pick = random.below(15);
     loose = loose || pick < 2;
     switch (pick) {
       case 0: steps.add(mr::random_rotation{180, {random.chance(0.5), {}, kind()}}); break;
@@ -32,6 +33,13 @@ mr::dynamic_pipeline<> random_pipeline(mr::random_stream random, bool& loose) {
       case 6: steps.add(mr::color_jitter{{0.1, 0.1, 0.5, 0.2}}); break;
       case 7: steps.add(mr::random_apply{0.5, mr::gaussian_blur{{{0.1, 0.6}}}}); break;
       case 8: steps.add(mr::resize::pad_to_fit({80, 60})); break;
+      case 9: steps.add(mr::letterbox{{84, 70}, {kind(), 0, true, random.chance(0.5), 16}}); break;
+      case 10: steps.add(mr::random_shortest_size{{56, 64, 72}, {90, kind()}}); break;
+      case 11:
+        steps.add(mr::random_zoom_out{{0, {1, 1.5}, 0.9}}).add(mr::sanitize_bounding_boxes{});
+        break;
+      case 12: steps.add(mr::center_crop{81, 52}); break;
+      case 13: steps.add(mr::random_photometric_distort{{.contrast = {0.9, 1.1}}}); break;
       default:
         if (!std::exchange(tiled, true)) steps.add(mr::mosaic{90, {.probability = 0.8, .fill = 0}});
     }
@@ -73,6 +81,21 @@ struct painted_sample {
       }
     }
     return false;
+  }
+
+  /// Whether all pixels of one index have one level, but for those beside another index.
+  [[nodiscard]] bool is_flat_under_its_mask() const {
+    std::map<int, std::set<int>> levels;
+    for (int at = 0; at < width * height; ++at) {
+      const int x = at % width;
+      const int y = at / width;
+      const int own = index(x, y);
+      const bool is_inner = std::min({x, y, width - 1 - x, height - 1 - y}) > 1;
+      if (!is_inner || own == 255 || has_near(x, y, 2, [&](int other) { return other != own; }))
+        continue;
+      levels[own].insert(batch.images(sample, 0, y, x));
+    }
+    return std::ranges::all_of(levels, [](const auto& each) { return each.second.size() == 1; });
   }
 
   /// Pixels whose paint is not beside the mask's shape, or the reverse, or that lie in no box.
@@ -136,6 +159,44 @@ TEST_CASE("under any pipeline a painted shape, its mask, its box and its point s
   CHECK(points > 700);
 }
 
+TEST_CASE("steps that change levels, repeat shapes or drop boxes keep targets on the paint") {
+  using enum mr::padding_mode;
+  // Each has no box for a mirrored shape, or may darken or invert, so it is checked against its
+  // mask.
+  const std::vector<mr::any_transform> steps{mr::pad{{9, 7, 5, 3}, reflect},
+                                             mr::pad{{3, 5, 7, 9}, symmetric},
+                                             mr::random_crop{70, {8, 0, true, edge}},
+                                             mr::random_iou_crop{},
+                                             mr::aug_mix{},
+                                             mr::auto_augment{mr::auto_augment_policy::svhn}};
+  for (const mr::any_transform& step : steps) {
+    std::size_t boxes = 0;
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      INFO("seed ", seed, ": ", step.describe());
+      mr::dynamic_pipeline<> whole;
+      whole.add(step).add(mr::resize{64, 56, {.filter = mr::filter::nearest}});
+      const auto batch =
+          mr::loader{painted_source{}, whole, {.seed = seed}, mr::serial{}}.epoch(0).next().value();
+      for (std::size_t sample = 0; sample < batch.size(); ++sample) {
+        CHECK(painted_sample{batch, sample}.is_flat_under_its_mask());
+      }
+      for (std::size_t row = 0; row < batch.boxes.shape(0); ++row, ++boxes) {
+        const float* const box = &batch.boxes(row, 0);
+        const painted_sample one{batch, static_cast<std::size_t>(box[0])};
+        CHECK(one.has_near((box[1] + box[3]) / 2, (box[2] + box[4]) / 2, 2,
+                           [&](int index) { return index == batch.box_labels(row); }));
+      }
+      for (std::size_t row = 0; row < batch.points.shape(0); ++row) {
+        const float* const spot = &batch.points(row, 0);
+        const painted_sample one{batch, static_cast<std::size_t>(spot[0])};
+        CHECK((spot[3] == 0 ||
+               one.has_near(spot[1], spot[2], 1, [](int index) { return index % 255 != 0; })));
+      }
+    }
+    CHECK(boxes > 90);
+  }
+}
+
 TEST_CASE(
     "on one frame, boxes are clipped, kept in order and dropped, and points keep their place") {
   const mr::image frame = test::noise_image({8, 4});
@@ -169,12 +230,15 @@ TEST_CASE(
 
 TEST_CASE("a mask is resized as an image is by nearest") {
   const mr::image frame = test::noise_image({53, 31}, mr::channel_order::gray);
-  for (const std::size_t side : {5U, 24U, 106U, 131U}) {
-    mr::annotations moved{{frame.size(), {frame.values().begin(), frame.values().end()}}};
-    std::vector<std::uint8_t> out(side * side);
-    mr::pipeline{mr::random_flip{}, mr::random_resized_crop{side, {.filter = mr::filter::nearest}}}(
-        frame, out, moved, {.channels = 1, .random = mr::random_stream{side, 0}});
-    CHECK(std::ranges::equal(moved.mask.values, out));
+  for (const std::size_t side : {5U, 16U, 17U, 19U, 24U, 33U, 106U, 131U}) {
+    test::on_each_isa([&] {
+      mr::annotations moved{{frame.size(), {frame.values().begin(), frame.values().end()}}};
+      std::vector<std::uint8_t> out(side * side);
+      mr::pipeline{mr::random_flip{},
+                   mr::random_resized_crop{side, {.filter = mr::filter::nearest}}}(
+          frame, out, moved, {.channels = 1, .random = mr::random_stream{side, 0}});
+      CHECK(std::ranges::equal(moved.mask.values, out));
+    });
   }
 }
 

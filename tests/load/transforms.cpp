@@ -43,8 +43,10 @@ TEST_CASE("center_crop takes torchvision's block, whose odd margins round to eve
 TEST_CASE("a crop larger than the image is an error, unless it may pad") {
   const mr::image source = test::noise_image({20, 30});
   mr::canvas picture;
-  test::check_error(mr::errc::invalid_argument, {"center_crop", "24x24", "larger", "20x30"},
-                    [&] { after_step(mr::center_crop{24}, source, 0, picture); });
+  const mr::crop_geometry& centred =
+      after_step(mr::center_crop{23, 24}, source, 0, picture).geometry();
+  CHECK(centred.map({0, 0}) == mr::point{1, -3});
+  CHECK(centred.output == mr::image_size{23, 24});
   test::check_error(mr::errc::invalid_argument, {"random_crop", "24x24", "larger", "22x32"}, [&] {
     after_step(mr::random_crop{24, {.padding = 1}}, source, 0, picture);
   });

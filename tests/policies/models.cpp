@@ -135,6 +135,6 @@ TEST_CASE("a user's order sets the windows that a user's source hears of, and th
 
 TEST_CASE("the loader's errors name a record as a user's source does") {
   std::vector<index_run> announced;
-  const mr::loader loader{attentive_source{{1}, &announced}, mr::pipeline{mr::center_crop{99}}};
+  const mr::loader loader{attentive_source{{1}, &announced}, mr::pipeline{mr::random_crop{99}}};
   test::check_error(mr::errc::invalid_argument, {"row 0"}, [&] { return loader.epoch(0).next(); });
 }

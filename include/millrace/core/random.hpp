@@ -6,6 +6,12 @@
 #include <cstdint>
 
 namespace millrace::inline v1 {
+namespace detail {
+
+inline constexpr std::uint64_t splitmix_increment = 0x9E3779B97F4A7C15U;
+inline constexpr std::uint64_t splitmix_multipliers[] = {0xBF58476D1CE4E5B9U, 0x94D049BB133111EBU};
+
+}  // namespace detail
 
 /// SplitMix64 (Steele, Lea and Flood, 2014) from a start that a key selects. Its draws are the
 /// same on every platform, unlike those of the standard distributions. Not for cryptography.
@@ -19,7 +25,15 @@ class random_stream {
   }
 
   /// 64 uniform bits.
-  constexpr std::uint64_t next() noexcept { return mix(counter_ += 0x9E3779B97F4A7C15U); }
+  constexpr std::uint64_t next() noexcept { return mix(counter_ += detail::splitmix_increment); }
+
+  /// Skips `draws` calls of `next`. Returns SplitMix64's state before them, from which a SIMD
+  /// kernel can make them all at once.
+  constexpr std::uint64_t skip(std::uint64_t draws) noexcept {
+    const std::uint64_t before = counter_;
+    counter_ += draws * detail::splitmix_increment;
+    return before;
+  }
 
   /// Uniform from 0 to `bound - 1`, with a bias under `bound / 2^64`. 0 if `bound` is 0.
   constexpr std::uint64_t below(std::uint64_t bound) noexcept {
@@ -41,8 +55,8 @@ class random_stream {
 
  private:
   static constexpr std::uint64_t mix(std::uint64_t bits) noexcept {
-    bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
+    bits = (bits ^ (bits >> 30U)) * detail::splitmix_multipliers[0];
+    bits = (bits ^ (bits >> 27U)) * detail::splitmix_multipliers[1];
     return bits ^ (bits >> 31U);
   }
 

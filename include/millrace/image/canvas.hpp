@@ -23,6 +23,19 @@ struct level_table;
 
 }  // namespace detail
 
+/// What padding shows, by torchvision's names. Two pixels before a row `a b c` are:
+enum class padding_mode {
+  constant,   ///< The fill.
+  edge,       ///< `a a`
+  reflect,    ///< `c b`
+  symmetric,  ///< `b a`
+};
+
+constexpr const char* to_string(padding_mode mode) noexcept {
+  constexpr const char* names[] = {"constant", "edge", "reflect", "symmetric"};
+  return names[static_cast<std::size_t>(mode)];
+}
+
 /// Each operation means what it would if done at once, but is only noted. When pixels are asked
 /// for, just the part that they depend on is decoded and resized, in one pass.
 ///
@@ -71,7 +84,9 @@ class canvas {
 
   void crop(const rectangle& block);
 
-  void pad(const margins& added, color fill = {});
+  /// Padding that is not constant is done at once. The mask is padded in the same way, while boxes
+  /// and points are not repeated.
+  void pad(const margins& added, color fill = {}, padding_mode mode = padding_mode::constant);
 
   void resize(image_size to, filter kind = filter::bilinear);
 
@@ -108,6 +123,12 @@ class canvas {
 
   /// The same for the boxes and points alone.
   void read_shapes(annotations& into) const;
+
+  /// The followed boxes as they are now. Setting a box's `visible` to 0 drops it.
+  [[nodiscard]] std::span<object_box> boxes() noexcept;
+
+  /// Whether a mask, a box or a point is followed.
+  [[nodiscard]] bool has_targets() const noexcept;
 
   /// Writes the `size().area()` indices of the mask as it is now.
   void write_mask(std::int32_t* out) const;

@@ -10,6 +10,7 @@
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/image/canvas.hpp"
+#include "millrace/image/detail/padding.hpp"
 #include "millrace/image/detail/renderer.hpp"
 #include "millrace/image/detail/targets/follower.hpp"
 #include "millrace/image/detail/warp/warper.hpp"
@@ -69,20 +70,31 @@ MILLRACE_INLINE void canvas::crop(const rectangle& block) {
   follower_->crop(block);
 }
 
-MILLRACE_INLINE void canvas::pad(const margins& added, color fill) {
+MILLRACE_INLINE void canvas::pad(const margins& added, color fill, padding_mode mode) {
   if (added == margins{}) return;
   check_open();
-  detail::check_side(std::max({added.left, added.top, added.right, added.bottom}));
-  if (plan_.pads() && fill != plan_.fill) settle();
-  detail::reframe(
-      geometry_, -static_cast<double>(added.left), -static_cast<double>(added.top),
-      {plan_.x.size() + added.left + added.right, plan_.y.size() + added.top + added.bottom});
-  plan_.x.before += added.left;
-  plan_.x.after += added.right;
-  plan_.y.before += added.top;
-  plan_.y.after += added.bottom;
-  plan_.fill = fill;
-  follower_->pad(added, size());
+  detail::check_margins(added);
+  const image_size padded = detail::padded_size(size(), added);
+  if (mode == padding_mode::constant) {
+    if (plan_.pads() && fill != plan_.fill) settle();
+    plan_.x.before += added.left;
+    plan_.x.after += added.right;
+    plan_.y.before += added.top;
+    plan_.y.after += added.bottom;
+    plan_.fill = fill;
+  } else {
+    detail::check_pixels(padded, std::max(plan_.options.max_pixels, decode_options{}.max_pixels));
+    renderer_->replace([&](image& next) {
+      std::uint8_t* const out = next.reset(padded, detail::plain_order(channels())).data();
+      const detail::pixel_sink whole{out, nullptr, padded, channels(), layout::hwc};
+      renderer_->render(plan_, whole.at(added.left, added.top));
+      detail::fill_margins(out, size(), channels(), added, mode);
+    });
+    plan_.restart(padded);
+  }
+  detail::reframe(geometry_, -static_cast<double>(added.left), -static_cast<double>(added.top),
+                  padded);
+  follower_->pad(added, padded, mode);
 }
 
 MILLRACE_INLINE void canvas::resize(image_size to, filter kind) {
@@ -180,6 +192,14 @@ MILLRACE_INLINE void canvas::read_targets(annotations& into) {
 MILLRACE_INLINE void canvas::read_shapes(annotations& into) const {
   check_open();
   follower_->read_shapes(into);
+}
+
+MILLRACE_INLINE std::span<object_box> canvas::boxes() noexcept {
+  return follower_ ? follower_->boxes() : std::span<object_box>{};
+}
+
+MILLRACE_INLINE bool canvas::has_targets() const noexcept {
+  return follower_ && !follower_->empty();
 }
 
 MILLRACE_INLINE void canvas::write_mask(std::int32_t* out) const {

@@ -52,9 +52,7 @@ class resize {
 
   void operator()(canvas& picture) const {
     picture.resize(scaled(picture.size()), options_.filter);
-    if (fit_ != fit::crop && fit_ != fit::pad) return;
-    detail::pad_to(picture, size_, options_.fill);
-    detail::crop_center(picture, size_);
+    if (fit_ == fit::crop || fit_ == fit::pad) detail::crop_center(picture, size_, options_.fill);
   }
 
   /// The result is grey if `from` is, otherwise RGB.

@@ -73,7 +73,8 @@ MILLRACE_INLINE std::span<const step_row> step_registry() {
   using namespace detail::registry;
   static const std::vector<step_row> rows = [] {
     std::vector<step_row> all;
-    for (const auto& some : {geometry_rows(), color_rows(), float_and_batch_rows()}) {
+    for (const auto& some :
+         {geometry_rows(), color_rows(), detection_rows(), float_and_batch_rows()}) {
       all.insert(all.end(), some.begin(), some.end());
     }
     return all;

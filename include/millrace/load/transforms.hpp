@@ -12,6 +12,7 @@
 #include "millrace/load/transforms/choice.hpp"
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
+#include "millrace/load/transforms/detection.hpp"
 #include "millrace/load/transforms/erase.hpp"
 #include "millrace/load/transforms/flip.hpp"
 #include "millrace/load/transforms/normalize.hpp"

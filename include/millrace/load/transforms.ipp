@@ -10,17 +10,20 @@
 #include <utility>
 
 #include "millrace/core/detail/build_mode.hpp"
-#include "millrace/image/detail/limits.hpp"
+#include "millrace/image/detail/padding.hpp"
 #include "millrace/image/detail/sink.hpp"
 #include "millrace/load/detail/transforms/adjust.hpp"
+#include "millrace/load/detail/transforms/draws.hpp"
 #include "millrace/load/detail/transforms/portable_math.hpp"
 #include "millrace/load/mixup.hpp"
 #include "millrace/load/mosaic.hpp"
 #include "millrace/load/pipeline.ipp"
 #include "millrace/load/transforms/affine.ipp"
+#include "millrace/load/transforms/auto_augment.ipp"
 #include "millrace/load/transforms/choice.ipp"
 #include "millrace/load/transforms/color.hpp"
 #include "millrace/load/transforms/crop.hpp"
+#include "millrace/load/transforms/detection.ipp"
 #include "millrace/load/transforms/erase.ipp"
 #include "millrace/load/transforms/normalize.hpp"
 #include "millrace/load/transforms/pixels.ipp"
@@ -64,9 +67,7 @@ MILLRACE_INLINE void color_jitter::operator()(canvas& picture, random_stream& ra
                          by_factor(detail::adjust_contrast, options_.contrast),
                          by_factor(detail::adjust_saturation, options_.saturation),
                          adjustment{detail::adjust_hue, options_.hue, -options_.hue, options_.hue}};
-  for (std::size_t i = adjustments.size() - 1; i > 0; --i) {
-    std::swap(adjustments[i], adjustments[random.below(i + 1)]);
-  }
+  detail::shuffle_array(adjustments, random);
   for (const adjustment& next : adjustments) {
     if (next.spread > 0) next.apply(picture.pixels(), random.uniform(next.lowest, next.highest));
   }
@@ -93,23 +94,42 @@ inline std::string margins_text(const margins& each) {
   return concat(each.left, "/", each.top, "/", each.right, "/", each.bottom);
 }
 
+inline std::string padding_text(color fill, padding_mode mode) {
+  return mode == padding_mode::constant ? "fill " + color_text(fill) : to_string(mode);
+}
+
 }  // namespace detail
 
-MILLRACE_INLINE pad::pad(const margins& padding, color fill) : padding_{padding}, fill_{fill} {
-  detail::check_side(std::max({padding.left, padding.top, padding.right, padding.bottom}));
-  detail::checked_output_size({padding.left + 1 + padding.right, padding.top + 1 + padding.bottom},
-                              "pad");
+MILLRACE_INLINE pad::pad(const margins& padding, color fill, padding_mode mode)
+    : padding_{padding}, fill_{fill}, mode_{mode} {
+  detail::check_margins(padding);
+  detail::checked_output_size(detail::padded_size(1, padding), "pad");
 }
 
 MILLRACE_INLINE std::string pad::describe() const {
-  return detail::concat("pad(", detail::margins_text(padding_), ", fill ",
-                        detail::color_text(fill_), ")");
+  return detail::concat("pad(", detail::margins_text(padding_), ", ",
+                        detail::padding_text(fill_, mode_), ")");
+}
+
+MILLRACE_INLINE void random_crop::operator()(canvas& picture, random_stream& random) const {
+  margins added = options_.padding;
+  detail::check_margins(added);
+  const image_size padded = detail::padded_size(picture.size(), added);
+  if (const auto [across, down] = detail::shortfall(padded, size_); across + down != 0) {
+    if (!options_.pad_if_needed) {
+      detail::fail(errc::invalid_argument, "random_crop: the crop of ", size_,
+                   " is larger than the image of ", padded, "; resize or pad the image first");
+    }
+    added = {added.left + across, added.top + down, added.right + across, added.bottom + down};
+  }
+  picture.pad(added, options_.fill, options_.padding_mode);
+  picture.crop(detail::place_at_random(size_, picture.size(), random));
 }
 
 MILLRACE_INLINE std::string random_crop::describe() const {
   return detail::concat("random_crop(", size_, ", padding ", detail::margins_text(options_.padding),
-                        options_.pad_if_needed ? " and as needed" : "", ", fill ",
-                        detail::color_text(options_.fill), ")");
+                        options_.pad_if_needed ? " and as needed" : "", ", ",
+                        detail::padding_text(options_.fill, options_.padding_mode), ")");
 }
 
 MILLRACE_INLINE std::string random_resized_crop::describe() const {

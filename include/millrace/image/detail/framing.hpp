@@ -32,13 +32,6 @@ inline std::string color_text(color paint) {
   return concat(int{paint.red}, "/", int{paint.green}, "/", int{paint.blue});
 }
 
-/// Crops as torchvision's `center_crop` does, whose halves round to even.
-inline void crop_center(canvas& picture, image_size size) {
-  const auto half = [](std::size_t spare) { return spare / 2 + (spare % 4 == 3 ? 1 : 0); };
-  picture.crop({half(picture.size().width - size.width), half(picture.size().height - size.height),
-                size.width, size.height});
-}
-
 /// How many pixels `size` lacks on each axis to hold `wanted`.
 inline image_size shortfall(image_size size, image_size wanted) noexcept {
   return {wanted.width - std::min(wanted.width, size.width),
@@ -49,6 +42,14 @@ inline image_size shortfall(image_size size, image_size wanted) noexcept {
 inline void pad_to(canvas& picture, image_size size, color fill) {
   const auto [across, down] = shortfall(picture.size(), size);
   picture.pad({across / 2, down / 2, across - across / 2, down - down / 2}, fill);
+}
+
+/// Pads and crops as torchvision's `center_crop` does, whose halves round to even.
+inline void crop_center(canvas& picture, image_size size, color fill) {
+  pad_to(picture, size, fill);
+  const auto half = [](std::size_t spare) { return spare / 2 + (spare % 4 == 3 ? 1 : 0); };
+  picture.crop({half(picture.size().width - size.width), half(picture.size().height - size.height),
+                size.width, size.height});
 }
 
 }  // namespace millrace::inline v1::detail

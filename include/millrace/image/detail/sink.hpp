@@ -31,6 +31,17 @@ struct row_move {
 
 namespace millrace::inline v1::detail {
 
+/// Writes `count` copies, at least one, of a pixel. Each pass doubles what is written.
+template <class Value>
+void repeat_pixel(const Value* pixel, std::size_t channels, std::size_t count,
+                  Value* out) noexcept {
+  std::copy_n(pixel, channels, out);
+  const std::size_t length = count * channels;
+  for (std::size_t done = channels; done < length; done *= 2) {
+    std::copy_n(out, std::min(done, length - done), out + done);
+  }
+}
+
 /// A position in a dense grey or RGB output, of bytes or of floats that a table gives.
 class pixel_sink {
  public:
@@ -68,16 +79,28 @@ class pixel_sink {
   }
 
   void fill(image_size size, color paint) const noexcept {
-    if (size.empty()) return;
     const std::array levels{channels_ == 1 ? paint.luma() : paint.red, paint.green, paint.blue};
-    for (std::size_t channel = 0; channel < channels_; ++channel) {
-      const std::size_t offset = offset_ + channel * plane_step_;
-      if (table_ != nullptr) {
-        fill_plane(static_cast<float*>(data_) + offset, size,
-                   table_->values[channel][levels[channel]]);
-      } else {
-        fill_plane(static_cast<std::uint8_t*>(data_) + offset, size, levels[channel]);
+    if (table_ == nullptr) return fill_with(size, levels);
+    const auto& table = table_->values;
+    fill_with(size, std::array{table[0][levels[0]], table[1][levels[1]], table[2][levels[2]]});
+  }
+
+  /// The same with a value for each channel, of the type that the output holds.
+  template <class Value>
+  void fill_with(image_size size, const std::array<Value, 3>& values) const noexcept {
+    if (size.empty()) return;
+    const std::size_t length = size.width * pixel_step_;
+    for (std::size_t plane = 0; plane < channels_ / pixel_step_; ++plane) {
+      Value* const first = static_cast<Value*>(data_) + offset_ + plane * plane_step_;
+      if (pixel_step_ == 1 && length < 8) {  // As in CIFAR's padding: too short to pay for calls.
+        for (std::size_t x = 0; x < length; ++x) {
+          for (std::size_t y = 0; y < size.height; ++y) first[y * row_step_ + x] = values[plane];
+        }
+        continue;
       }
+      repeat_pixel(values.data() + plane, pixel_step_, size.width, first);
+      for (std::size_t y = 1; y < size.height; ++y)
+        std::copy_n(first, length, first + y * row_step_);
     }
   }
 
@@ -130,13 +153,6 @@ class pixel_sink {
     }
   }
 
-  template <class Value>
-  void fill_plane(Value* out, image_size size, Value value) const noexcept {
-    for (std::size_t y = 0; y < size.height; ++y, out += row_step_) {
-      for (std::size_t x = 0; x < size.width; ++x) out[x * pixel_step_] = value;
-    }
-  }
-
   void* data_;
   const level_table* table_;
   std::size_t channels_;
@@ -152,6 +168,8 @@ inline void convert_to_grey(const image_view& from, const mutable_image_view& to
   const std::size_t step = from.channels();
   for (std::size_t y = 0; y < from.height(); ++y) {
     const std::uint8_t* in = from.at(0, y);
+    const row_move<std::uint8_t> move{in, to.at(0, y), to.width(), 1, 1, red == 2, false};
+    if (dispatch_narrow([&](auto target) { return luma_row(target, step, move); })) continue;
     for (std::uint8_t& grey : to.row(y)) {
       grey = color{in[red], in[1], in[2 - red]}.luma();
       in += step;

@@ -120,3 +120,37 @@ inline bool move_row(target, std::size_t source_channels, const row_move<float>&
     return table.computable && move_row_as(as_normalized{&table}, source_channels, move);
   }
 }
+
+/// `color::luma` of int32 lanes.
+template <class Vector>
+HWY_INLINE Vector luma_of(Vector red, Vector green, Vector blue) {
+  const hn::DFromV<Vector> lanes;
+  return hn::ShiftRight<16>(red * hn::Set(lanes, luma_weights[0]) +
+                            green * hn::Set(lanes, luma_weights[1]) +
+                            blue * hn::Set(lanes, luma_weights[2]) + hn::Set(lanes, 1 << 15));
+}
+
+/// Converts a row of 3 or 4 channels to grey. False, with nothing done, as for `move_row`.
+inline bool luma_row(target, std::size_t source_channels, const row_move<std::uint8_t>& move) {
+  const hn::ScalableTag<std::int32_t> words;
+  const hn::Rebind<std::uint8_t, decltype(words)> bytes;
+  const std::size_t lanes = hn::Lanes(words);
+  if (target::set == isa::baseline || move.count < lanes) return false;
+  for (std::size_t done = 0; done < move.count; done += lanes) {
+    const std::size_t x = std::min(done, move.count - lanes);  // The last vector overlaps.
+    hn::Vec<decltype(bytes)> first;
+    hn::Vec<decltype(bytes)> second;
+    hn::Vec<decltype(bytes)> third;
+    if (source_channels == 3) {
+      hn::LoadInterleaved3(bytes, move.in + 3 * x, first, second, third);
+    } else {
+      hn::Vec<decltype(bytes)> alpha;
+      hn::LoadInterleaved4(bytes, move.in + 4 * x, first, second, third, alpha);
+    }
+    const auto luma =
+        luma_of(hn::PromoteTo(words, move.blue_first ? third : first), hn::PromoteTo(words, second),
+                hn::PromoteTo(words, move.blue_first ? first : third));
+    hn::StoreU(hn::DemoteTo(bytes, luma), bytes, move.out + x);
+  }
+  return true;
+}

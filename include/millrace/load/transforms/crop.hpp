@@ -13,12 +13,6 @@
 namespace millrace::inline v1 {
 namespace detail {
 
-inline void check_crop_fits(image_size crop, image_size picture, const char* owner) {
-  if (crop.width <= picture.width && crop.height <= picture.height) return;
-  fail(errc::invalid_argument, owner, ": the crop of ", crop, " is larger than the image of ",
-       picture, "; resize or pad the image first");
-}
-
 /// A rectangle of `size` at a uniformly random position inside `outer`.
 inline rectangle place_at_random(image_size size, image_size outer, random_stream& random) {
   const std::size_t top = random.below(outer.height - size.height + 1);
@@ -28,16 +22,13 @@ inline rectangle place_at_random(image_size size, image_size outer, random_strea
 
 }  // namespace detail
 
-/// Keeps the middle. An image that is too small is an error, where torchvision would pad it.
+/// Keeps the middle. An image that is too small is first padded with black, as in torchvision.
 class center_crop {
  public:
-  explicit center_crop(image_size size) : size_{detail::checked_size(size, "center_crop")} {}
+  explicit center_crop(image_size size) : size_{detail::checked_output_size(size, "center_crop")} {}
   center_crop(std::size_t width, std::size_t height) : center_crop(image_size{width, height}) {}
 
-  void operator()(canvas& picture) const {
-    detail::check_crop_fits(size_, picture.size(), "center_crop");
-    detail::crop_center(picture, size_);
-  }
+  void operator()(canvas& picture) const { detail::crop_center(picture, size_, {}); }
 
   [[nodiscard]] std::string describe() const { return detail::concat("center_crop(", size_, ")"); }
 
@@ -45,18 +36,20 @@ class center_crop {
   image_size size_;
 };
 
-/// torchvision's Pad, with constant padding.
+/// torchvision's Pad.
 class pad {
  public:
-  explicit pad(const margins& padding, color fill = {});
+  explicit pad(const margins& padding, color fill = {}, padding_mode mode = padding_mode::constant);
+  pad(const margins& padding, padding_mode mode) : pad(padding, {}, mode) {}
 
-  void operator()(canvas& picture) const { picture.pad(padding_, fill_); }
+  void operator()(canvas& picture) const { picture.pad(padding_, fill_, mode_); }
 
   [[nodiscard]] std::string describe() const;
 
  private:
   margins padding_;
   color fill_;
+  padding_mode mode_;
 };
 
 struct random_crop_options {
@@ -64,6 +57,7 @@ struct random_crop_options {
   color fill{};
   /// Pads both sides of an axis by any shortfall. Without this, a shortfall is an error.
   bool pad_if_needed = false;
+  millrace::padding_mode padding_mode = millrace::padding_mode::constant;
 };
 
 /// torchvision's RandomCrop: pads the image, then crops at a uniformly random place.
@@ -74,15 +68,7 @@ class random_crop {
   random_crop(std::size_t width, std::size_t height, const random_crop_options& options = {})
       : random_crop(image_size{width, height}, options) {}
 
-  void operator()(canvas& picture, random_stream& random) const {
-    picture.pad(options_.padding, options_.fill);
-    if (options_.pad_if_needed) {
-      const auto [across, down] = detail::shortfall(picture.size(), size_);
-      picture.pad({across, down, across, down}, options_.fill);
-    }
-    detail::check_crop_fits(size_, picture.size(), "random_crop");
-    picture.crop(detail::place_at_random(size_, picture.size(), random));
-  }
+  void operator()(canvas& picture, random_stream& random) const;
 
   [[nodiscard]] std::string describe() const;
 

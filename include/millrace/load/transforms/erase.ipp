@@ -10,40 +10,13 @@
 #include <string>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/detail/sink.hpp"
+#include "millrace/load/detail/transforms/noise.hpp"
 #include "millrace/load/detail/transforms/portable_math.hpp"
 #include "millrace/load/transforms/crop.hpp"
 #include "millrace/load/transforms/erase.hpp"
 
 namespace millrace::inline v1 {
-
-namespace detail {
-
-/// The sum of twelve uniform draws, which is within 0.3% of a standard normal's distribution and,
-/// unlike the exact ways, takes no logarithm.
-inline float approximate_normal(random_stream& random) noexcept {
-  std::uint64_t sum = 0;
-  for (std::uint64_t bits : {random.next(), random.next()}) {
-    for (int part = 0; part < 6; ++part, bits >>= 10U) sum += bits & 1023U;
-  }
-  return (static_cast<float>(sum) - 6 * 1023) / 1024;
-}
-
-/// Sets `block` of a contiguous image to `value(channel)`. The calls come in the same order for
-/// both layouts, so noise does not depend on the layout.
-template <class Value, class Make>
-void fill_rectangle(Value* values, image_size size, std::size_t channels, layout order,
-                    const rectangle& block, const Make& value) {
-  const std::size_t pixel_step = order == layout::hwc ? channels : 1;
-  const std::size_t plane_step = order == layout::hwc ? 1 : size.area();
-  for (std::size_t y = block.top; y < block.bottom(); ++y) {
-    for (std::size_t channel = 0; channel < channels; ++channel) {
-      Value* const row = values + channel * plane_step + (y * size.width + block.left) * pixel_step;
-      for (std::size_t x = 0; x < block.width; ++x) row[x * pixel_step] = value(channel);
-    }
-  }
-}
-
-}  // namespace detail
 
 MILLRACE_INLINE random_erasing::random_erasing(const random_erasing_options& options)
     : options_{options} {
@@ -75,27 +48,35 @@ MILLRACE_INLINE rectangle random_erasing::draw(image_size outer, random_stream& 
 MILLRACE_INLINE void random_erasing::operator()(canvas& picture, random_stream& random) const {
   const rectangle block = draw(picture.size(), random);
   if (block.size().empty()) return;
+  std::uint8_t* const levels = picture.pixels().data();
+  if (options_.noise) {
+    return detail::fill_with_noise(levels, picture.size(), picture.channels(), layout::hwc, block,
+                                   random);
+  }
   std::array<std::uint8_t, 3> fill{};
   for (std::size_t channel = 0; channel < fill.size(); ++channel) {
     fill[channel] =
         static_cast<std::uint8_t>(std::clamp(options_.value.values[channel], 0.0F, 255.0F));
   }
-  detail::fill_rectangle(picture.pixels().data(), picture.size(), picture.channels(), layout::hwc,
-                         block, [&, noise = options_.noise](std::size_t channel) {
-                           return noise ? static_cast<std::uint8_t>(random.next()) : fill[channel];
-                         });
+  const detail::pixel_sink whole{levels, nullptr, picture.size(), picture.channels(), layout::hwc};
+  whole.at(block.left, block.top).fill_with(block.size(), fill);
 }
 
 MILLRACE_INLINE void random_erasing::erase(float* values, image_size size, std::size_t channels,
                                            layout order, random_stream& random,
                                            const normalize* later) const {
   const rectangle block = draw(size, random);
-  detail::fill_rectangle(values, size, channels, order, block, [&](std::size_t channel) {
-    const float value =
-        options_.noise ? detail::approximate_normal(random) : options_.value.values[channel];
-    if (later == nullptr) return value;
-    return (value - later->mean().values[channel]) / later->stddev().values[channel];
-  });
+  const std::array<float, 3> mean = (later != nullptr ? later->mean() : per_channel{0}).values;
+  const std::array<float, 3> stddev = (later != nullptr ? later->stddev() : per_channel{1}).values;
+  if (options_.noise) {
+    return detail::fill_with_noise(values, size, channels, order, block, random, mean, stddev);
+  }
+  std::array<float, 3> fill{};
+  for (std::size_t channel = 0; channel < fill.size(); ++channel) {
+    fill[channel] = (options_.value.values[channel] - mean[channel]) / stddev[channel];
+  }
+  const detail::pixel_sink whole{values, nullptr, size, channels, order};
+  whole.at(block.left, block.top).fill_with(block.size(), fill);
 }
 
 MILLRACE_INLINE std::string random_erasing::describe() const {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "millrace/core/error.hpp"
 #include "millrace/image/annotations.hpp"
+#include "millrace/image/detail/padding.hpp"
 #include "millrace/image/detail/targets/mask_fill.hpp"
 #include "millrace/image/detail/targets/mask_plan.hpp"
 
@@ -78,11 +80,13 @@ class follower {
     mask.y.crop(block.top, block.height);
   }
 
-  void pad(const margins& added, image_size padded) {
+  void pad(const margins& added, image_size padded, padding_mode mode) {
     move_shapes({.x0 = real(added.left), .y0 = real(added.top)}, padded);
     if (!mask.is_open()) return;
+    const image_size inner = mask.size();
     mask.x.pad(added.left, added.right);
     mask.y.pad(added.top, added.bottom);
+    if (mode != padding_mode::constant) fill_margins(mask.materialize(), inner, 1, added, mode);
   }
 
   void resize(image_size from, image_size to) {
@@ -120,6 +124,12 @@ class follower {
     if (!mask.is_open()) return;
     if (!other.mask.is_open()) fail(errc::mismatch, "an image with a mask cannot take one without");
     other.mask.write(mask.materialize() + place.top * size.width + place.left, size.width);
+  }
+
+  [[nodiscard]] std::span<object_box> boxes() noexcept { return boxes_; }
+
+  [[nodiscard]] bool empty() const noexcept {
+    return !mask.is_open() && boxes_.empty() && points_.empty();
   }
 
   void read_shapes(annotations& into) const {

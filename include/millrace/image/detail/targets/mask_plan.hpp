@@ -6,15 +6,22 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "millrace/core/detail/scratch.hpp"
+#include "millrace/core/detail/simd.hpp"
 #include "millrace/image/mask.hpp"
+
+#define MILLRACE_KERNELS "millrace/image/detail/targets/mask_kernels.inl"
+#include "millrace/core/detail/simd/each_target.inl"
 
 namespace millrace::inline v1::detail {
 
-/// The source index of each output pixel along one axis. Padding occurs only at the two ends.
+/// The source index of each output pixel along one axis. Padding occurs only at the two ends, and
+/// between them the indices only rise or only fall.
 class index_map {
  public:
   static constexpr std::int32_t padding = -1;
@@ -95,8 +102,7 @@ class mask_plan {
         const std::uint16_t* const in =
             source_ + static_cast<std::size_t>(source_row) * source_width_;
         std::fill_n(out, first, fill_);
-#pragma GCC unroll 4
-        for (std::size_t at = first; at < end; ++at) out[at] = in[columns[at]];
+        pick(in, columns + first, end - first, out + first);
         std::fill_n(out + end, width - end, fill_);
       }
     }
@@ -120,6 +126,17 @@ class mask_plan {
   index_map y;
 
  private:
+  template <class Index>
+  void pick(const std::uint16_t* row, const std::int32_t* columns, std::size_t count,
+            Index* out) const noexcept {
+    const auto in_vectors = [&](auto target) {
+      return pick_columns(target, {row, source_width_}, {columns, count}, out);
+    };
+    if (dispatch(in_vectors)) return;
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < count; ++at) out[at] = row[columns[at]];
+  }
+
   void restart(const std::uint16_t* source, image_size extent) {
     x.restart(extent.width);
     y.restart(extent.height);

@@ -35,8 +35,7 @@ void lay_out_mosaic(const mosaic& step, canvas& picture, random_stream& random,
   const mosaic_options& options = step.options();
   const image_size size = step.size().empty() ? picture.size() : step.size();
   if (!random.chance(options.probability) || size.width < 2 || size.height < 2) {
-    pad_to(picture, size, options.fill);
-    return crop_center(picture, size);
+    return crop_center(picture, size, options.fill);
   }
   const auto split = [&](std::size_t extent) {
     const double share = random.uniform(options.center.low, options.center.high);

@@ -15,6 +15,7 @@
 
 #include "millrace/core/detail/text.hpp"
 #include "millrace/load/step_registry.hpp"
+#include "millrace/load/transforms/auto_augment.hpp"
 #include "millrace/load/transforms/crop.hpp"
 
 namespace millrace::inline v1::detail::registry {
@@ -76,11 +77,25 @@ inline std::optional<bool> read_flag(std::string_view text) {
   return text == "true" || text == "false" ? std::optional{text == "true"} : std::nullopt;
 }
 
-inline std::optional<filter> read_filter(std::string_view text) {
-  for (const filter each : {filter::bilinear, filter::bicubic, filter::nearest}) {
-    if (text == to_string(each)) return each;
+/// Any of an enum's values from the first to `Last`, by its name.
+template <auto Last>
+std::optional<decltype(Last)> read_name(std::string_view text) {
+  for (int at = 0; at <= static_cast<int>(Last); ++at) {
+    if (const auto each = static_cast<decltype(Last)>(at); text == to_string(each)) return each;
   }
   return std::nullopt;
+}
+
+/// One number or more. `Most` is as in `from_numbers`.
+template <class Number, int Most = 0>
+std::optional<std::vector<Number>> read_list(std::string_view text) {
+  std::vector<Number> numbers;
+  for (const std::string_view word : split_at(text, ',')) {
+    const std::optional<Number> number = from_numbers<Number, Number, 1, Most>(word);
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
+  }
+  return numbers;
 }
 
 template <class Value>
@@ -100,7 +115,11 @@ inline constexpr std::tuple parameter_types{
     std::pair{"a number, or the lowest and the highest", &read_degrees<false>},
     std::pair{"a number or a range along x, or ranges along x and y", &read_degrees<true>},
     std::pair{"true or false", &read_flag},
-    std::pair{"bilinear, bicubic or nearest", &read_filter}};
+    std::pair{"bilinear, bicubic or nearest", &read_name<filter::nearest>},
+    std::pair{"constant, edge, reflect or symmetric", &read_name<padding_mode::symmetric>},
+    std::pair{"imagenet, cifar10 or svhn", &read_name<auto_augment_policy::svhn>},
+    std::pair{"a list of numbers", &read_list<double>},
+    std::pair{"a list of whole numbers", &read_list<std::size_t, INT32_MAX>}};
 
 /// A parameter must be given, or have a default, unless its type is a `std::optional`.
 template <class Value>

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "millrace/load/detail/step_registry/parameters.hpp"
@@ -31,11 +32,12 @@ inline std::vector<step_row> geometry_rows() {
           return resize::pad_to_fit(size, {.filter = kind, .fill = fill});
         }),
     row("center-crop:SIZE", {"size"}, +[](image_size size) { return center_crop{size}; }),
-    row("pad:PADDING[:FILL]", {"padding", "fill=0"},
-        +[](margins padding, color fill) { return pad{padding, fill}; }),
-    row("random-crop:SIZE[:PADDING]", {"size", "padding=0", "pad_if_needed=true", "fill=0"},
-        +[](image_size size, margins padding, bool pad_if_needed, color fill) {
-          return random_crop{size, {padding, fill, pad_if_needed}};
+    row("pad:PADDING[:FILL]", {"padding", "fill=0", "padding_mode=constant"},
+        +[](margins padding, color fill, padding_mode mode) { return pad{padding, fill, mode}; }),
+    row("random-crop:SIZE[:PADDING]",
+        {"size", "padding=0", "pad_if_needed=true", "fill=0", "padding_mode=constant"},
+        +[](image_size size, margins padding, bool pad_if_needed, color fill, padding_mode mode) {
+          return random_crop{size, {padding, fill, pad_if_needed, mode}};
         }),
     row("random-resized-crop:SIZE[:SCALE:SCALE]",
         {"size", "scale=0.08,1", "ratio=0.75,1.3333333333333333", "interpolation=bilinear"},
@@ -110,6 +112,50 @@ inline std::vector<step_row> color_rows() {
         +[](std::size_t bins, filter kind, color fill) {
           return trivial_augment_wide{{bins, kind, fill}};
         }),
+    row("autoaugment[:POLICY]", {"policy=imagenet", "interpolation=nearest", "fill=0"},
+        +[](auto_augment_policy policy, filter kind, color fill) {
+          return auto_augment{policy, {kind, fill}};
+        }),
+    row("augmix[:SEVERITY]",
+        {"severity=3", "mixture_width=3", "chain_depth=0", "alpha=1", "all_ops=true",
+         "interpolation=bilinear", "fill=0"},
+        +[](std::size_t severity, std::size_t width, std::size_t depth, double alpha, bool all,
+            filter kind, color fill) {
+          return aug_mix{{severity, width, depth, alpha, all, kind, fill}};
+        }),
+  };
+}
+
+inline std::vector<step_row> detection_rows() {
+  return {
+    row("letterbox:SIZE[:FILL]",
+        {"size", "interpolation=bilinear", "fill=114", "scaleup=true", "center=true", "stride=0"},
+        +[](image_size size, filter kind, color fill, bool enlarge, bool center, std::size_t stride) {
+          return letterbox{size, {kind, fill, enlarge, center, stride}};
+        }),
+    row("random-shortest-size:MIN_SIZE[:MAX_SIZE]", {"min_size", "max_size", "interpolation=bilinear"},
+        +[](std::vector<std::size_t> sides, std::optional<std::size_t> most, filter kind) {
+          if (most == 0U) fail(errc::invalid_argument, "max_size must be at least 1");
+          return random_shortest_size{std::move(sides), {most.value_or(0), kind}};
+        }),
+    row("random-iou-crop[:MIN_SCALE:MAX_SCALE]",
+        {"min_scale=0.3", "max_scale=1", "min_aspect_ratio=0.5", "max_aspect_ratio=2",
+         "sampler_options=0,0.1,0.3,0.5,0.7,0.9,1", "trials=40"},
+        +[](double min_scale, double max_scale, double min_ratio, double max_ratio,
+            std::vector<double> ious, std::size_t trials) {
+          return random_iou_crop{
+              {{min_scale, max_scale}, {min_ratio, max_ratio}, std::move(ious), trials}};
+        }),
+    row("random-zoom-out[:SIDE_RANGE:SIDE_RANGE[:P]]", {"fill=0", "side_range=1,4", "p=0.5"},
+        +[](color fill, interval sides, double p) { return random_zoom_out{{fill, sides, p}}; }),
+    row("random-photometric-distort[:P]",
+        {"brightness=0.875,1.125", "contrast=0.5,1.5", "saturation=0.5,1.5", "hue=-0.05,0.05",
+         "p=0.5"},
+        +[](interval brightness, interval contrast, interval saturation, interval hue, double p) {
+          return random_photometric_distort{{brightness, contrast, saturation, hue, p}};
+        }),
+    row("sanitize-bounding-boxes[:MIN_SIZE[:MIN_AREA]]", {"min_size=1", "min_area=1"},
+        +[](double size, double area) { return sanitize_bounding_boxes{size, area}; }),
   };
 }
 

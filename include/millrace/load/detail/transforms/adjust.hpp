@@ -12,6 +12,7 @@
 #include <span>
 
 #include "millrace/core/detail/simd.hpp"
+#include "millrace/image/detail/sink.hpp"
 #include "millrace/image/image.hpp"
 
 namespace millrace::inline v1::detail {
@@ -35,17 +36,21 @@ inline std::span<std::uint8_t> values_of(const mutable_image_view& pixels) noexc
   return {pixels.data(), pixels.row_bytes() * pixels.height()};
 }
 
-inline int mean_luma(const mutable_image_view& pixels) noexcept {
-  const auto values = values_of(pixels);
-  std::size_t sum = 0;
-  if (pixels.channels() == 1) {
-    sum = std::accumulate(values.begin(), values.end(), sum);
-  } else {
-    for (std::size_t i = 0; i < values.size(); i += 3) {
-      sum += color{values[i], values[i + 1], values[i + 2]}.luma();
-    }
-  }
+inline int mean_luma(const mutable_image_view& pixels) {
   const std::size_t count = pixels.size().area();
+  std::array<std::uint8_t, 2048> greys;
+  std::uint64_t sum = 0;
+  for (std::size_t done = 0; done < count; done += greys.size()) {
+    const image_size part{std::min(greys.size(), count - done), 1};
+    std::uint8_t* levels = pixels.data() + done * pixels.channels();
+    if (pixels.channels() != 1) {
+      convert_to_grey({levels, part}, {greys.data(), part, channel_order::gray});
+      levels = greys.data();
+    }
+    sum += dispatch_narrow([&](auto target) {
+      return sum_of_levels(target, {levels, part.width});
+    });
+  }
   return static_cast<int>((sum + count / 2) / count);
 }
 
@@ -72,6 +77,13 @@ inline void adjust_hue(const mutable_image_view& pixels, double hue_factor) {
   if (pixels.channels() == 1) return;
   const auto sectors = static_cast<int>((hue_factor - std::floor(hue_factor)) * (6 << 16));
   dispatch([&](auto target) { rotate_hue(target, values_of(pixels), sectors); });
+}
+
+/// Each channel takes the values of the one that `order` names.
+inline void permute_channels(const mutable_image_view& pixels,
+                             const std::array<std::size_t, 3>& order) {
+  if (pixels.channels() == 1) return;
+  dispatch([&](auto target) { reorder_channels(target, values_of(pixels), order); });
 }
 
 }  // namespace millrace::inline v1::detail

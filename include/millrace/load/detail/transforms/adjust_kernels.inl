@@ -5,6 +5,16 @@ using pixel_vector = hn::Vec<pixel_lanes>;
 
 HWY_INLINE pixel_vector pixel_constant(int value) { return hn::Set(pixel_lanes{}, value); }
 
+inline std::uint64_t sum_of_levels(target, std::span<const std::uint8_t> values) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const hn::Repartition<std::uint64_t, decltype(bytes)> sums;
+  auto total = hn::Zero(sums);
+  for (; values.size() >= hn::Lanes(bytes); values = values.subspan(hn::Lanes(bytes))) {
+    total = hn::Add(total, hn::SumsOf8(hn::LoadU(bytes, values.data())));
+  }
+  return std::accumulate(values.begin(), values.end(), hn::GetLane(hn::SumOfLanes(sums, total)));
+}
+
 /// Calls `change(red, green, blue)` on each vector of pixels, and stores the results saturated to
 /// uint8. The last vector is padded with zeros.
 template <class Change>
@@ -50,9 +60,7 @@ inline void blend_with_constant(target, std::span<std::uint8_t> values, int base
 /// Saturation: blends each pixel with its own luma.
 inline void blend_with_grey(target, std::span<std::uint8_t> values, int factor) {
   map_pixels(values, [=](pixel_vector& red, pixel_vector& green, pixel_vector& blue) {
-    const pixel_vector luma = hn::ShiftRight<16>(
-        red * pixel_constant(luma_weights[0]) + green * pixel_constant(luma_weights[1]) +
-        blue * pixel_constant(luma_weights[2]) + pixel_constant(1 << 15));
+    const pixel_vector luma = luma_of(red, green, blue);
     red = blended(red, luma, factor);
     green = blended(green, luma, factor);
     blue = blended(blue, luma, factor);
@@ -85,5 +93,15 @@ inline void rotate_hue(target, std::span<std::uint8_t> values, int sectors) {
     red = value_at(new_hue + four_sectors + chroma);
     green = value_at(new_hue + two_sectors + chroma);
     blue = value_at(new_hue + chroma);
+  });
+}
+
+inline void reorder_channels(target, std::span<std::uint8_t> values,
+                             std::array<std::size_t, 3> order) {
+  map_pixels(values, [=](pixel_vector& red, pixel_vector& green, pixel_vector& blue) {
+    const pixel_vector before[] = {red, green, blue};
+    red = before[order[0]];
+    green = before[order[1]];
+    blue = before[order[2]];
   });
 }

@@ -1,4 +1,4 @@
-// The operations among which RandAugment and TrivialAugmentWide pick.
+// The operations among which AutoAugment, RandAugment, TrivialAugmentWide and AugMix pick.
 #ifndef MILLRACE_LOAD_DETAIL_TRANSFORMS_OPERATIONS_HPP
 #define MILLRACE_LOAD_DETAIL_TRANSFORMS_OPERATIONS_HPP
 
@@ -20,7 +20,18 @@ struct largest_magnitudes {
   double degrees;
   double factor;  ///< Added to 1 for brightness, saturation, contrast and sharpness.
   double dropped_bits;
+  double most_bits = 8;  ///< What posterize keeps at the lowest bin.
 };
+
+/// AutoAugment's, which RandAugment took over.
+inline largest_magnitudes auto_augment_magnitudes(image_size size) noexcept {
+  const auto shift = [](std::size_t extent) { return 150.0 / 331 * static_cast<double>(extent); };
+  return {.shear = 0.3,
+          .translate = {shift(size.width), shift(size.height)},
+          .degrees = 30,
+          .factor = 0.9,
+          .dropped_bits = 4};
+}
 
 enum class auto_operation : std::uint8_t {
   identity,
@@ -37,7 +48,7 @@ enum class auto_operation : std::uint8_t {
   solarize,
   autocontrast,
   equalize,
-  count
+  invert
 };
 
 /// `torch.linspace(first, last, bins)[bin]`, with its rounding: in float32, from the nearer end.
@@ -50,12 +61,17 @@ inline double linspace_at(std::size_t bin, std::size_t bins, double first, doubl
                         : std::fma(-step, static_cast<float>(bins - 1 - bin), end);
 }
 
-/// Draws an operation and a sign, and applies that operation at the magnitude of `bin`.
-inline void apply_random_operation(canvas& picture, random_stream& random, std::size_t bin,
-                                   const largest_magnitudes& most,
-                                   const auto_augment_options& options) {
+/// Draws among the fourteen operations of RandAugment and TrivialAugmentWide: all but `invert`.
+inline auto_operation draw_operation(random_stream& random) noexcept {
+  return static_cast<auto_operation>(
+      random.below(static_cast<std::uint64_t>(auto_operation::invert)));
+}
+
+/// Draws a sign, and applies an operation at the magnitude of `bin`.
+inline void apply_operation(canvas& picture, random_stream& random, auto_operation picked,
+                            std::size_t bin, const largest_magnitudes& most,
+                            const auto_augment_options& options) {
   using enum auto_operation;
-  const auto picked = static_cast<auto_operation>(random.below(static_cast<std::uint64_t>(count)));
   const bool negative = random.chance(0.5);
   const auto amount = [&](double largest) {
     return linspace_at(bin, options.bins, 0, negative ? -largest : largest);
@@ -77,14 +93,15 @@ inline void apply_random_operation(canvas& picture, random_stream& random, std::
     case posterize: {
       const double lost =
           static_cast<double>(bin) * most.dropped_bits / static_cast<double>(options.bins - 1);
-      return posterize_pixels(picture.pixels(), static_cast<int>(std::rint(8 - lost)));
+      return posterize_pixels(picture.pixels(), static_cast<int>(std::rint(most.most_bits - lost)));
     }
     case solarize:
       return solarize_pixels(picture.pixels(),
                              static_cast<float>(255 * linspace_at(bin, options.bins, 1, 0)));
     case autocontrast: return autocontrast_pixels(picture.pixels());
     case equalize: return equalize_pixels(picture.pixels());
-    default: return;
+    case invert: return solarize_pixels(picture.pixels(), 0);
+    case identity: return;
   }
 }
 

@@ -26,6 +26,8 @@ struct channel_range {
 
 using channel_ranges = std::array<channel_range, 3>;
 
+using lookup_table = std::array<std::uint8_t, 256>;
+
 }  // namespace millrace::inline v1::detail
 
 #define MILLRACE_KERNELS "millrace/load/detail/transforms/tone_kernels.inl"
@@ -59,12 +61,12 @@ inline void autocontrast_pixels(const mutable_image_view& pixels) {
 
 /// Pillow's lookup table: the cumulative histogram, scaled so that the pixels below the highest
 /// occupied bin span 0 to 255.
-inline std::array<std::uint8_t, 256> equalization_table(const std::array<std::size_t, 256>& counts,
-                                                        std::size_t pixels) noexcept {
+inline lookup_table equalization_table(const std::array<std::size_t, 256>& counts,
+                                       std::size_t pixels) noexcept {
   std::size_t highest = counts.size() - 1;
   while (counts[highest] == 0) --highest;
   const std::size_t step = (pixels - counts[highest]) / 255;
-  std::array<std::uint8_t, 256> table{};
+  lookup_table table{};
   std::size_t below = step / 2;
   for (std::size_t value = 0; value < table.size(); below += counts[value++]) {
     table[value] =
@@ -73,7 +75,7 @@ inline std::array<std::uint8_t, 256> equalization_table(const std::array<std::si
   return table;
 }
 
-/// Scalar, since SIMD speeds up neither a histogram nor a lookup among 256 entries.
+/// The counting is scalar, since no instruction adds to several bins that may be the same one.
 template <std::size_t Channels>
 void equalize_values(std::span<std::uint8_t> values) {
   std::array<std::array<std::size_t, 256>, Channels> counts{};
@@ -83,11 +85,12 @@ void equalize_values(std::span<std::uint8_t> values) {
       ++counts[channel][values[at + channel]];
     }
   }
-  std::array<std::array<std::uint8_t, 256>, Channels> tables{};
+  std::array<lookup_table, Channels> tables{};
   for (std::size_t channel = 0; channel < Channels; ++channel) {
     tables[channel] = equalization_table(counts[channel], values.size() / Channels);
   }
-  for (std::size_t at = 0; at < values.size(); at += Channels) {
+  std::size_t at = dispatch([&](auto target) { return look_up_vectors(target, values, tables); });
+  for (; at < values.size(); at += Channels) {
 #pragma GCC unroll 3
     for (std::size_t channel = 0; channel < Channels; ++channel) {
       values[at + channel] = tables[channel][values[at + channel]];

@@ -1,4 +1,4 @@
-// The kernels of solarize, posterize and autocontrast.
+// The kernels of solarize, posterize, autocontrast and equalize.
 
 using tone_bytes = hn::ScalableTag<std::uint8_t>;
 
@@ -56,4 +56,46 @@ inline void stretch_to_full_range(target, std::span<std::uint8_t> values,
     green = hn::ShiftRight<16>((green - pixel_constant(lows[1])) * pixel_constant(factors[1]));
     blue = hn::ShiftRight<16>((blue - pixel_constant(lows[2])) * pixel_constant(factors[2]));
   });
+}
+
+/// Looks `levels` up among `Entries` entries. A byte shuffle picks among 16 by the low four bits,
+/// and each higher bit chooses between two halves of the table.
+template <unsigned Entries>
+HWY_INLINE hn::Vec<tone_bytes> look_up(const std::uint8_t* table, hn::Vec<tone_bytes> levels) {
+  const tone_bytes bytes;
+  if constexpr (Entries == 16) {
+    return hn::TableLookupBytes(hn::LoadDup128(bytes, table), hn::And(levels, hn::Set(bytes, 15)));
+  } else {
+    constexpr std::uint8_t half = Entries / 2;
+    return hn::IfThenElse(hn::TestBit(levels, hn::Set(bytes, half)),
+                          look_up<half>(table + half, levels), look_up<half>(table, levels));
+  }
+}
+
+/// Replaces each level by its entry in its channel's table, for as many pixels as fill whole
+/// vectors. Returns the number of values done, which is 0 where vectors are too narrow to gain.
+template <std::size_t Channels>
+std::size_t look_up_vectors(target, std::span<std::uint8_t> values,
+                            const std::array<lookup_table, Channels>& tables) {
+  std::size_t at = 0;
+  if constexpr (target::vector_bytes >= 32) {
+    const tone_bytes bytes;
+    alignas(16) const std::array<lookup_table, Channels> aligned = tables;
+    const std::size_t step = Channels * hn::Lanes(bytes);
+    for (; at + step <= values.size(); at += step) {
+      std::uint8_t* const pixels = values.data() + at;
+      if constexpr (Channels == 1) {
+        hn::StoreU(look_up<256>(aligned[0].data(), hn::LoadU(bytes, pixels)), bytes, pixels);
+      } else {
+        hn::Vec<tone_bytes> red;
+        hn::Vec<tone_bytes> green;
+        hn::Vec<tone_bytes> blue;
+        hn::LoadInterleaved3(bytes, pixels, red, green, blue);
+        hn::StoreInterleaved3(look_up<256>(aligned[0].data(), red),
+                              look_up<256>(aligned[1].data(), green),
+                              look_up<256>(aligned[2].data(), blue), bytes, pixels);
+      }
+    }
+  }
+  return at;
 }
