@@ -42,6 +42,9 @@ struct list_flags {
     app.add_option("--masks", source.listing.masks,
                    "A PNG of indices for each image, at its path less extension")
         ->type_name("DIR");
+    app.add_option("--captions", source.captions,
+                   "Whether a .txt beside each image is its caption (default: in a folder)")
+        ->type_name("true|false");
     app.add_flag("!--no-boxes", source.yolo, "Do not look for files of boxes, such as YOLO's");
     app.add_option("--yolo-yaml", source.listing.yolo_yaml,
                    "The dataset's YAML, or none (default: one nearby)")

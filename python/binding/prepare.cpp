@@ -73,6 +73,7 @@ nb::tuple prepare_source(const job& work, nb::dict options, nb::handle source) {
                                      .progress = work.reporter(),
                                      .stop = work.token()}};
   given["masks"].into(how.listing.masks);
+  given["captions"].into(how.captions);
   given["yolo_yaml"].into(how.listing.yolo_yaml);
   given["yolo_rows"].into(how.listing.yolo_rows);
   given["root"].into(how.table.root);

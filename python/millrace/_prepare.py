@@ -99,6 +99,7 @@ def prepare(
     masks: PathLike | None = None,
     mask_fill: int | None = None,
     drawn_on: Literal["automatic", "upright", "stored"] = "automatic",
+    captions: bool | None = None,
     yolo: bool = True,
     yolo_yaml: PathLike | None = None,
     yolo_rows: Literal["automatic", "boxes", "polygons"] = "automatic",
@@ -142,6 +143,8 @@ def prepare(
             65535 if any mask is uint16, a 16-bit PNG, or has an index over 255, or 0 if the masks
             have white objects on black.
         drawn_on: What masks and boxes were drawn on, where an image has an EXIF orientation.
+        captions: Whether a .txt beside each image becomes the field "caption". By default it does
+            in a folder, unless such files hold boxes. True lets some images have none.
         yolo: False does not look for YOLO's label files.
         yolo_yaml: The YOLO dataset's YAML, or "none". By default one near the images.
         yolo_rows: What label rows of over five numbers start with, if nothing else settles it.
@@ -169,6 +172,7 @@ def prepare(
         "on_bad": _checks.choice("on_bad", on_bad, ("fail", "skip")),
         "drawn_on": _checks.choice("drawn_on", drawn_on, ("automatic", "upright", "stored")),
         "mask_fill": _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
+        "captions": _checks.optional(_checks.flag, "captions", captions),
         "yolo": _checks.flag("yolo", yolo),
         "yolo_yaml": _checks.optional(_checks.path, "yolo_yaml", yolo_yaml),
         "yolo_rows": _checks.choice("yolo_rows", yolo_rows, ("automatic", "boxes", "polygons")),
@@ -194,6 +198,7 @@ def prepare(
         made = work.run(_core.prepare_source, work.job, options, files)
     else:
         for_yolo = {"yolo_yaml": yolo_yaml, "yolo_rows": options["yolo_rows"] or None}
+        _refuse("samples in Python", captions=captions or None)
         _refuse("samples in Python", masks=masks, root=root, **for_manifests, **for_yolo)
         kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
         names = [each.decode(errors="surrogateescape") for each in options["classes"] or []]

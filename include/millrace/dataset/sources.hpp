@@ -19,7 +19,10 @@ struct source_options {
   folder_options listing = {};  ///< Its `classes` are for every kind.
   manifest_options table = {};  ///< Its `root` is for COCO too.
   bool yolo = true;             ///< Whether to look for YOLO's label files.
-  bool photos = false;          ///< Files that are no dataset are images, and not lists of them.
+  /// Whether a .txt beside each image becomes the field `caption`. By default it does in a folder,
+  /// unless such files hold boxes.
+  std::optional<bool> captions = {};
+  bool photos = false;  ///< Files that are no dataset are images, and not lists of them.
   role_options roles = {};
   open_options opening = {};
 };

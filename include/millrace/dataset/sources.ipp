@@ -11,6 +11,7 @@
 
 #include "millrace/core/option_names.hpp"
 #include "millrace/dataset/coco.hpp"
+#include "millrace/dataset/detail/caption_files.hpp"
 #include "millrace/dataset/sources.hpp"
 #include "millrace/dataset/with_classes.hpp"
 #include "millrace/dataset/yolo.hpp"
@@ -39,6 +40,7 @@ inline void check_options_apply(const source_options& given, const char* kind,
   check("masks", !given.listing.masks.empty());
   check("yolo_yaml", !given.listing.yolo_yaml.empty());
   check("yolo_rows", given.listing.yolo_rows != yolo_rows::automatic);
+  check("captions", given.captions.value_or(false));
   check("root", !given.table.root.empty());
   check("encoding", !given.table.encoding.empty());
   check("path_column", !given.table.path_column.empty());
@@ -46,6 +48,17 @@ inline void check_options_apply(const source_options& given, const char* kind,
   check("mask_column", !given.table.mask_column.empty());
   check("mask_field", !given.roles.mask_field.empty());
   check("still", !given.roles.still.empty());
+}
+
+inline void add_captions(image_list& images, const source_options& given) {
+  const bool are_asked_for = given.captions.value_or(false);
+  caption_files beside{images};
+  // Only both options together say that what reads as boxes is text.
+  const auto boxes = are_asked_for && !given.yolo ? std::nullopt : beside.label_file();
+  if (!boxes) return beside.read(given.listing, are_asked_for);
+  if (!are_asked_for) return;
+  fail(errc::invalid_argument, boxes->native(), " reads as YOLO's boxes; if it is a caption, give ",
+       "`yolo=false` as well as `captions=true`");
 }
 
 }  // namespace detail
@@ -56,13 +69,13 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
   using std::filesystem::path;
   // The first kind that recognises a path lists it.
   static constexpr detail::source_kind kinds[] = {
-      {"a folder", "masks yolo_yaml yolo_rows",
+      {"a folder", "masks captions yolo_yaml yolo_rows",
        [](const path& source) { return std::filesystem::is_directory(source); },
        [](const path& folder, const source_options& given) -> image_list {
          auto labelled = given.yolo ? detail::read_if_yolo(folder, given.listing) : std::nullopt;
          return labelled ? *std::move(labelled) : image_folder{folder, given.listing};
        }},
-      {"COCO's JSON", "masks root",
+      {"COCO's JSON", "masks captions root",
        [](const path& source) { return detail::has_extension(source.native(), {"json"}); },
        [](const path& file, const source_options& given) {
          const folder_options& how = given.listing;
@@ -70,7 +83,8 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
          if (!how.masks.empty()) images = with_masks(std::move(images), how.masks);
          return images;
        }},
-      {"a manifest", "masks yolo_yaml yolo_rows root encoding path_column label_column mask_column",
+      {"a manifest",
+       "masks captions yolo_yaml yolo_rows root encoding path_column label_column mask_column",
        [](const path& /*any*/) { return true; },
        [](const path& file, const source_options& given) {
          const folder_options& how = given.listing;
@@ -92,7 +106,11 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
   const auto& kind =
       *std::ranges::find_if(kinds, [&](const auto& each) { return each.recognises(files[0]); });
   detail::check_options_apply(options, kind.name, kind.options);
-  return kind.list(files[0], options);
+  image_list images = kind.list(files[0], options);
+  if (options.captions.value_or(!options.photos && std::filesystem::is_directory(files[0]))) {
+    detail::add_captions(images, options);
+  }
+  return images;
 }
 
 MILLRACE_ON_USE

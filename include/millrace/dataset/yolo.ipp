@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/dataset/detail/caption_files.hpp"
 #include "millrace/dataset/detail/yolo/list_reader.hpp"
 #include "millrace/dataset/detail/yolo/reader.hpp"
 #include "millrace/dataset/yolo.hpp"
@@ -37,6 +38,7 @@ MILLRACE_INLINE std::optional<image_list> detail::read_if_yolo(const std::filesy
                                                                const folder_options& options) {
   const std::optional<yolo::layout> found = yolo::checked_layout(folder, options);
   if (!found) return std::nullopt;
+  if (found->is_side_by_side()) check_most_hold_boxes(found->images);
   return yolo::reader<>{*found, options}.read();
 }
 
