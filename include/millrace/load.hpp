@@ -3,6 +3,7 @@
 #define MILLRACE_LOAD_HPP
 
 #include "millrace/dataset.hpp"
+#include "millrace/load/aspect_grouped.hpp"
 #include "millrace/load/augment.hpp"
 #include "millrace/load/loader.hpp"
 #include "millrace/load/mixup.hpp"
@@ -11,6 +12,7 @@
 #include "millrace/load/ranks.hpp"
 #include "millrace/load/saver.hpp"
 #include "millrace/load/state.hpp"
+#include "millrace/load/survey.hpp"
 #include "millrace/load/transforms.hpp"
 #include "millrace/load/weighted.hpp"
 #include "millrace/load/windowed.hpp"

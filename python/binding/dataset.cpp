@@ -4,6 +4,7 @@
 #include <millrace/dataset/detail/value_range_check.hpp>
 #include <millrace/formats.hpp>
 #include <millrace/image/detail/targets/mask_fill.hpp>
+#include <millrace/load/survey.hpp>
 
 #include "job.hpp"
 
@@ -51,6 +52,28 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
     }
   }
   return values;
+}
+
+/// Rows of height and width.
+nb::object image_sizes(const job& work, const mr::any_source& data, const nb::dict& options) {
+  const settings given{options};
+  mr::survey_options how{.progress = work.reporter(), .stop = work.token()};
+  given["image_field"].into(how.field);
+  given["on_bad"].into(how.on_bad);
+  const auto sizes = with_decoder(given["decoder"].count(), [&](const auto& codec) {
+    return released([&] { return mr::image_sizes_of(data, how, codec); });
+  });
+  std::vector<std::int64_t> rows;
+  for (const auto& [width, height] : sizes) {
+    rows.insert(rows.end(), {static_cast<std::int64_t>(height), static_cast<std::int64_t>(width)});
+  }
+  return array(rows.data(), {sizes.size(), 2});
+}
+
+nb::object labels(const job& work, const mr::any_source& data) {
+  const mr::label_array all = released(
+      [&] { return mr::labels_of(data, {.progress = work.reporter(), .stop = work.token()}); });
+  return all.shape.empty() ? nb::none() : array_parts(all.bytes, all.element, all.shape);
 }
 
 nb::list fields_of(const mr::any_source& data) {
@@ -129,6 +152,8 @@ void bind_dataset(nb::module_& module) {
       .def("standing_for", standing_for)
       .def("followed_by", both_in_turn);
   module.def("open", open_files);
+  module.def("image_sizes", image_sizes);
+  module.def("labels", labels);
   module.def("fill_of_lone_mask", [](nb::handle indices, bool is_wide) {
     return mr::detail::fill_of_lone_mask(
         {.values = vector_of<std::uint16_t>(indices), .bits = is_wide ? 16U : 8U});

@@ -73,12 +73,24 @@ struct running_epoch {
   }
 };
 
+std::vector<mr::image_size> sizes_of(nb::handle rows) {
+  const std::vector<std::size_t> sides = vector_of<std::size_t>(rows);
+  std::vector<mr::image_size> sizes;
+  for (std::size_t at = 0; at < sides.size(); at += 2) sizes.push_back({sides[at + 1], sides[at]});
+  return sizes;
+}
+
 template <class Work>
 auto with_order(const settings& given, const Work& work) {
   const auto kind = given["kind"].as<std::string>();
   if (kind == "sequential") return work(mr::sequential{});
   if (kind == "shuffled") return work(mr::shuffled{});
   if (kind == "windowed") return work(mr::windowed{given["lanes"].count(), given["block"].count()});
+  if (kind == "aspect_grouped") {
+    std::size_t pool = mr::aspect_grouped::default_pool;
+    given["pool"].into(pool);
+    return work(mr::aspect_grouped{sizes_of(given["sizes"].held), pool});
+  }
   if (kind == "listed") return work(mr::index_list{vector_of<std::size_t>(given["indices"].held)});
   return work(mr::weighted{vector_of<double>(given["weights"].held), given["draws"].count()});
 }

@@ -108,7 +108,14 @@ inline std::span<const std::byte> bytes_of(const nb::bytes& file) {
   return {static_cast<const std::byte*>(file.data()), file.size()};
 }
 
-/// A copy. An encoded image stays bytes, and an array is its bytes, its type's name and its shape.
+/// A copy of an array's bytes, its type's name and its shape, since NumPy lacks some types.
+inline nb::object array_parts(std::span<const std::byte> bytes, mr::element_type element,
+                              const extents& shape) {
+  const auto* const first = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  return nb::make_tuple(array(first, {bytes.size()}), text(to_string(element)), shape);
+}
+
+/// A copy. An encoded image stays bytes, and an array is its `array_parts`.
 inline nb::object to_python(const mr::field_value& value) {
   const std::span<const std::byte> bytes = value.bytes();
   const extents shape(value.shape().begin(), value.shape().end());
@@ -117,8 +124,7 @@ inline nb::object to_python(const mr::field_value& value) {
     case mr::field_kind::integer: return nb::int_(value.integer());
     case mr::field_kind::real: return nb::float_(value.real());
     case mr::field_kind::text: return text(value.text());
-    case mr::field_kind::array:
-      return nb::make_tuple(array(first, {bytes.size()}), text(to_string(value.element())), shape);
+    case mr::field_kind::array: return array_parts(bytes, value.element(), shape);
     case mr::field_kind::image:
       if (value.image().encoding == mr::image_encoding::raw) return array(first, shape);
       break;

@@ -16,10 +16,11 @@ from ._detection import non_max_suppression
 from ._errors import BadImagesError, Error, InputError, NotFoundError, StorageError
 from ._loader import Loader, Times
 from ._network import Layer, Network, Port
-from ._orders import Weighted, Windowed
+from ._orders import AspectGrouped, Weighted, Windowed
 from ._prepare import PreparedDataset, Report, prepare
 
 __all__ = [
+    "AspectGrouped",
     "BadImagesError",
     "Batch",
     "Dataset",

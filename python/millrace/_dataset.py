@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
@@ -72,6 +73,22 @@ class Dataset:
     def mask_fill(self) -> int | None:
         """The index with which all its masks are padded, for a loss to ignore. None without any."""
         return self._source.mask_fill()
+
+    @cached_property
+    def labels(self) -> Array | None:
+        """Every sample's label, stacked, or None. Its first use reads each record, undecoded."""
+        work = Work(None)
+        found: Array | None = field_value(work.run(_core.labels, work.job, self._source))
+        return found
+
+    @cached_property
+    def image_sizes(self) -> Array:
+        """int64, (N, 2): each upright image's height and width. It is read as `labels` is."""
+        return self._sizes({"image_field": None, "on_bad": None, "decoder": 0})
+
+    def _sizes(self, loader_options: dict[str, Any]) -> Array:
+        work = Work(None)
+        return work.run(_core.image_sizes, work.job, self._source, loader_options)
 
     @overload
     def __getitem__(self, key: SupportsIndex) -> Sample: ...

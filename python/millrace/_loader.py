@@ -54,8 +54,8 @@ class Loader:
             are uint8 unless it has `ToTensor`, `ToDtype` or `Normalize`.
         batch_size: For each rank.
         shuffle: False is short for `order="sequential"`.
-        order: "shuffled" (the default), "sequential", "windowed", a `Windowed`, a `Weighted`, or
-            a list of indices.
+        order: "shuffled" (the default), "sequential", "windowed", "aspect_grouped", a `Windowed`,
+            a `Weighted`, an `AspectGrouped`, or a list of indices.
         seed: Of the order and the transforms. Give every rank the same.
         threads: By default, this rank's share of the machine's cores.
         drop_last: Leaves out a last batch that is short.
@@ -162,7 +162,7 @@ class Loader:
         self.batch_size = int(batch_size)
         self._pipeline = pipeline_of(transforms, data._roles, len(data.classes))
         self._maker = BatchMaker(data, self._pipeline, for_torch or pin_memory, pins)
-        self._order = order_settings(order, len(data))
+        self._order = order_settings(order, len(data), lambda: data._sizes(self._options))
         self._given = {name: value for name, value in given.items() if value is not None}
         self._can_gather = remainder != "uneven"
         self._epochs = Epochs(shuffles=self._order["kind"] not in ("sequential", "listed"))

@@ -1,6 +1,6 @@
 """The orders in which a loader can visit samples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -33,15 +33,37 @@ class Weighted:
     num_samples: int | None = None
 
 
+@dataclass(frozen=True)
+class AspectGrouped:
+    """Every sample once, with images of like aspect ratio together, so batches need little padding.
+
+    The shuffled epoch is sorted by shape within pools of `pool` samples, by default 1024. Raise it
+    if a step over all ranks takes more than about a hundred.
+    """
+
+    pool: int | None = None
+
+
 Order: TypeAlias = (
-    Literal["shuffled", "sequential", "windowed"] | Windowed | Weighted | Sequence[int] | Array
+    Literal["shuffled", "sequential", "windowed", "aspect_grouped"]
+    | Windowed
+    | Weighted
+    | AspectGrouped
+    | Sequence[int]
+    | Array
 )
 
 
-def order_settings(order: Order, samples: int) -> dict[str, Any]:
+def order_settings(order: Order, samples: int, image_sizes: Callable[[], Array]) -> dict[str, Any]:
     if isinstance(order, str):
-        _checks.choice("order", order, ("shuffled", "sequential", "windowed"))
-        return order_settings(Windowed(), samples) if order == "windowed" else {"kind": order}
+        with_options: dict[str, Order] = {"windowed": Windowed(), "aspect_grouped": AspectGrouped()}
+        _checks.choice("order", order, ("shuffled", "sequential", *with_options))
+        if order not in with_options:
+            return {"kind": order}
+        order = with_options[order]
+    if isinstance(order, AspectGrouped):
+        pool = _checks.optional(_checks.integer, "pool", order.pool, 1)
+        return {"kind": "aspect_grouped", "pool": pool, "sizes": image_sizes().astype(np.uint64)}
     if isinstance(order, Windowed):
         lanes, block = _checks.integer("lanes", order.lanes), _checks.integer("block", order.block)
         return {"kind": "windowed", "lanes": lanes, "block": block}

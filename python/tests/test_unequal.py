@@ -1,7 +1,8 @@
 """Batches whose images differ in size."""
 
 import numpy as np
-from support import Case, needs, noise, program
+from PIL import Image
+from support import Case, encoded, needs, noise, program
 
 import millrace
 from millrace import transforms as T
@@ -75,6 +76,21 @@ class Unequal(Case):
         program("load", self.path, "--padded", "--size-multiple", 64, *flags)
         self.assertEqual(np.load(saved / "images.npy").shape, (11, 3, 64, 64))
         np.testing.assert_array_equal(np.load(saved / "sizes.npy"), found["sizes"])
+
+    def test_sizes_are_upright_and_labels_are_stacked(self):
+        turned = Image.Exif()
+        turned[0x0112] = 6
+        files = [encoded(noise(1)[0], "JPEG", exif=turned), encoded(noise(1, 5, 9)[0])]
+        for labels in ([3, 1], [0.5, 2.5], np.eye(2, 3, dtype=np.float32)):
+            data = millrace.prepare(zip(files, labels, strict=True))
+            self.assertSame(data.labels, labels)
+            self.assertSame(data[::-1].image_sizes, [(5, 9), (16, 12)])
+        self.assertIsNone(self.data.labels)
+
+    def test_grouping_by_aspect_ratio_saves_padding(self):
+        data = millrace.prepare(noise(1, *[(8, 16), (16, 8)][at % 2])[0] for at in range(40))
+        loader = millrace.Loader(data, batch_size=4, padded=True, order="aspect_grouped")
+        self.assertEqual({batch.images.shape[2:] for batch in loader}, {(8, 16), (16, 8)})
 
     def test_ragged_and_padded_exclude_each_other(self):
         with self.assertRaisesRegex(ValueError, "not both"):

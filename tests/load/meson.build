@@ -13,6 +13,7 @@ sources = files(
   'targets.cpp',
   'threads.cpp',
   'transforms.cpp',
+  'unequal.cpp',
   'views.cpp',
 )
 dependencies = [allocations_dep, jpeg_dep]

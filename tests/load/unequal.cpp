@@ -3,7 +3,9 @@
 
 #include "load/loader_fixtures.hpp"
 #include "millrace/dataset/targets.hpp"
+#include "millrace/load/aspect_grouped.hpp"
 #include "millrace/load/preview.hpp"
+#include "millrace/load/survey.hpp"
 
 namespace {
 
@@ -139,6 +141,45 @@ TEST_CASE("ragged batches are the same for any threads and ranks, and on resumin
   }
   CHECK(whole.size() == 41);
   CHECK(in_parts == whole);
+}
+
+TEST_CASE("a survey gives every size and label, and names a bad record or gives it zeros") {
+  const auto sizes = mr::image_sizes_of(unequal_source{200}, {}, mr::thread_pool{3});
+  const auto labels = mr::labels_of(unequal_source{200}).values();
+  REQUIRE(sizes.size() + labels.size() == 400);
+  for (std::size_t index = 0; index < 200; ++index) {
+    CHECK(sizes[index] == unequal_source::size_of(index));
+    CHECK(std::cmp_equal(labels[index], index % 10));
+  }
+  test::check_error(mr::errc::mismatch, {"boxes", "one shape"},
+                    [] { return mr::labels_of(unequal_source{1}, {.field = "boxes"}); });
+  const test::pattern_source no_pixels{.samples = 2, .width = 0};
+  test::check_error(mr::errc::corrupt, {"record 0"}, [&] { return mr::image_sizes_of(no_pixels); });
+  CHECK(mr::image_sizes_of(no_pixels, {.on_bad = mr::on_bad_record::substitute}) ==
+        std::vector<mr::image_size>(2));
+}
+
+TEST_CASE("grouping by aspect ratio gives every sample once, in batches of like shape") {
+  constexpr std::array<mr::image_size, 3> shapes{{{375, 500}, {500, 500}, {640, 480}}};
+  std::vector<mr::image_size> sizes(1000);
+  for (std::size_t index = 0; index < sizes.size(); ++index) sizes[index] = shapes[index % 3];
+  const mr::aspect_grouped order{sizes, 300};
+  const auto indices_of = [&](std::uint64_t epoch, std::size_t batch_size) {
+    const mr::loader loader{
+        test::pattern_source{1000, 1, 1}, mr::pipeline{}, {.batch_size = batch_size}, order};
+    return test::drain(loader.epoch(epoch)).indices;
+  };
+  const test::numbers indices = indices_of(0, 7);
+  CHECK(test::sorted(indices) == test::up_to(1000));
+  CHECK(indices == indices_of(0, 64));
+  CHECK(indices != indices_of(2, 7));
+  std::int64_t steps = 0;  // From one shape to the next.
+  for (std::size_t at = 1; at < indices.size(); ++at)
+    steps += std::abs(indices[at] % 3 - indices[at - 1] % 3);
+  CHECK(steps == 4 * 2);  // Four pools, which meet at the same shape.
+  CHECK(order.describe() != mr::aspect_grouped{sizes}.describe());
+  test::check_error(mr::errc::mismatch, {"1000 images", "9 samples"},
+                    [&] { return order.arrange({9}); });
 }
 
 TEST_CASE("what unequal images cannot do is refused with the cure") {

@@ -19,6 +19,7 @@
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/os/machine.hpp"
+#include "millrace/load/aspect_grouped.ipp"
 #include "millrace/load/detail/augmenter.hpp"
 #include "millrace/load/detail/epoch/run.hpp"
 #include "millrace/load/detail/launchers.hpp"
@@ -27,6 +28,7 @@
 #include "millrace/load/ranks.hpp"
 #include "millrace/load/saver.ipp"
 #include "millrace/load/state.hpp"
+#include "millrace/load/survey.ipp"
 #include "millrace/load/times.hpp"
 #include "millrace/load/weighted.hpp"
 

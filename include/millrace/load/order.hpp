@@ -1,5 +1,5 @@
 // The Order policy, which says which sample comes at each position of an epoch, and its plain
-// models. windowed.hpp and weighted.hpp have the others.
+// models. windowed.hpp, weighted.hpp and aspect_grouped.hpp have the others.
 #ifndef MILLRACE_LOAD_ORDER_HPP
 #define MILLRACE_LOAD_ORDER_HPP
 

@@ -45,12 +45,17 @@ inline std::optional<std::size_t> named_like_a_label(const schema& described) {
   return described.find("y");
 }
 
+/// The field that `name` asks for, or with no name the one named like a label, of whatever kind.
+inline std::optional<std::size_t> find_label(const schema& described, std::string_view name) {
+  return name.empty() ? named_like_a_label(described) : described.index_of(name);
+}
+
 enum class label_kinds { integer, integer_or_real };
 
 /// The label that `name` asks for. With no name, the field named like one, if its kind will do.
 inline std::optional<std::size_t> choose_label(const schema& described, std::string_view name,
                                                label_kinds allowed = label_kinds::integer) {
-  const auto at = name.empty() ? named_like_a_label(described) : described.index_of(name);
+  const auto at = find_label(described, name);
   if (!at) return std::nullopt;
   const field& found = described.fields[*at];
   const bool reals_do = allowed == label_kinds::integer_or_real;

@@ -28,6 +28,16 @@ inline std::size_t metadata_number(const schema& described, std::string_view key
   return parse_number<std::size_t>(metadata_text(described, key)).value_or(0);
 }
 
+/// Runs `action`, and prefixes the record's name to any error.
+template <class Action>
+void naming_record(const any_source& data, std::size_t record, const Action& action) {
+  try {
+    action();
+  } catch (const error& failure) {
+    fail(failure.code(), data.record_name(record), ": ", failure.what());
+  }
+}
+
 /// An augmented file holds copy 0 of every sample, then copy 1, and so on, so that an epoch reads
 /// one contiguous range. Any other source has one copy.
 class sample_set {

@@ -30,6 +30,32 @@ inline std::optional<element_type> stacked_element(const field& described) {
   return described.element;
 }
 
+/// The bytes of one value of a field that stacks, and otherwise 0.
+inline std::size_t stacked_bytes(const field& described) {
+  const std::optional<element_type> element = stacked_element(described);
+  std::size_t bytes = element ? size_of(*element) : 0;
+  for (const std::size_t extent : described.shape)
+    bytes = checked_product({bytes, extent}, described.name);
+  return bytes;
+}
+
+inline field_value copy_of(const field_value& given, std::byte* destination) {
+  copier{{}, automatic{}, serial{}}.copy(destination, given.bytes().data(), given.bytes().size());
+  return given.over({destination, given.bytes().size()});
+}
+
+/// Copies a value of a field that stacks into `row`, which has its `stacked_bytes`.
+inline void store_stacked(const field& described, const field_value& given,
+                          std::span<std::byte> row) {
+  if (described.kind == field_kind::integer) return store_unaligned(row.data(), given.integer());
+  if (described.kind == field_kind::real) return store_unaligned(row.data(), given.real());
+  if (given.bytes().size() != row.size()) {
+    fail(errc::mismatch, "field \"", described.name, "\" holds ", given.type_name(),
+         ", but the schema says ", described.type_name());
+  }
+  copy_of(given, row.data());
+}
+
 /// Copies the values, since a record's view ends when the next record is read. A fixed-size field
 /// is stacked in one buffer; the rest go to an arena. Threads may store different samples at once.
 class batch_fields {
@@ -39,14 +65,9 @@ class batch_fields {
       : schema_{&described}, image_field_{image} {
     for (const field& each : described.fields) {
       column& added = columns_.emplace_back();
-      if (const auto element = stacked_element(each)) {
-        added.stride = size_of(*element);
-        for (const std::size_t extent : each.shape) {
-          added.stride = checked_product({added.stride, extent}, each.name);
-        }
-        added.rows =
-            allocate_batch_buffer(checked_product({added.stride, capacity}, each.name), memory);
-      }
+      added.stride = stacked_bytes(each);
+      added.rows =
+          allocate_batch_buffer(checked_product({added.stride, capacity}, each.name), memory);
       const bool is_number = each.kind == field_kind::integer || each.kind == field_kind::real;
       if (!is_number && columns_.size() - 1 != image) added.values.resize(capacity);
     }
@@ -58,19 +79,13 @@ class batch_fields {
     for (std::size_t position = 0; position < columns_.size(); ++position) {
       if (position == image_field_) continue;
       column& into = columns_[position];
-      std::byte* const row = into.rows.get() + sample * into.stride;
       const field_value& given = record[position];
-      const field& described = schema_->fields[position];
-      switch (described.kind) {
-        case field_kind::integer: store_unaligned(row, given.integer()); break;
-        case field_kind::real: store_unaligned(row, given.real()); break;
-        default:
-          if (into.rows && given.bytes().size() != into.stride) {
-            fail(errc::mismatch, "field \"", described.name, "\" holds ", given.type_name(),
-                 ", but the schema says ", described.type_name());
-          }
-          into.values[sample] =
-              copy_of(given, into.rows ? row : arena_.allocate(given.bytes().size()));
+      if (into.rows) {
+        const std::span row{into.rows.get() + sample * into.stride, into.stride};
+        store_stacked(schema_->fields[position], given, row);
+        if (!into.values.empty()) into.values[sample] = given.over(row);
+      } else {
+        into.values[sample] = copy_of(given, arena_.allocate(given.bytes().size()));
       }
     }
   }
@@ -96,11 +111,6 @@ class batch_fields {
     batch_buffer rows;
     std::vector<field_value> values;
   };
-
-  static field_value copy_of(const field_value& given, std::byte* destination) {
-    copier{{}, automatic{}, serial{}}.copy(destination, given.bytes().data(), given.bytes().size());
-    return given.over({destination, given.bytes().size()});
-  }
 
   const schema* schema_;
   std::optional<std::size_t> image_field_;

@@ -207,7 +207,7 @@ class batch_maker {
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(format.first_record, space.own.record);
-      naming_record(format.first_record, [&] {
+      naming_record(samples_.data(), format.first_record, [&] {
         opener_.open(record, format.first_record, format.targets, space.own);
         make_views(plan, drawn, format.targets, space, note);
       });
@@ -228,7 +228,7 @@ class batch_maker {
         parts_.views[view].write(picture, values, options_.layout, random);
       });
     };
-    naming_record(number, [&] {
+    naming_record(samples_.data(), number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);
       into.fields.store(sample, record);
       if (format.image_field) touch_pages(record[*format.image_field].bytes());
@@ -239,16 +239,6 @@ class batch_maker {
       make_views(plan, drawn, format.targets, space, write);
       space.times.decoding += space.clock.lap();
     });
-  }
-
-  /// Runs `action`, and prefixes the record's name to any error.
-  template <class Action>
-  void naming_record(std::size_t record, const Action& action) const {
-    try {
-      action();
-    } catch (const error& failure) {
-      fail(failure.code(), samples_.data().record_name(record), ": ", failure.what());
-    }
   }
 
   /// Runs each pipeline on `space.own`, and calls `use(view, canvas, the view's stream)`. A single
@@ -278,7 +268,7 @@ class batch_maker {
     const auto open_other = [&](draw drawn) {
       const std::size_t number = samples_.record_of(drawn.index, plan.epoch());
       const record_view record = samples_.data().read(number, space.other.record);
-      naming_record(number, [&] {
+      naming_record(samples_.data(), number, [&] {
         opener_.open(record, number, targets, space.other);
         steps.apply(space.other.picture, random);
         space.other.picture.pixels();  // Decodes now, so that an error names this record.
