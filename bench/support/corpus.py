@@ -64,10 +64,15 @@ def write_view(photo: Image.Image, wanted: ImageSet, number: int, folder: Path) 
         )
 
 
-def write_set(wanted: ImageSet, folder: Path) -> None:
+def photographs() -> list[Path]:
     photos = sorted(p for p in WALLPAPERS.rglob("*.jpg") if not p.name.startswith(UNSUITABLE))
     if not photos:
         sys.exit("corpus.py needs the packages mate-backgrounds and lomiri-wallpapers-16.04")
+    return photos
+
+
+def write_set(wanted: ImageSet, folder: Path) -> None:
+    photos = photographs()
 
     def write_views_of(position: int) -> None:
         photo = Image.open(photos[position]).convert("RGB")
