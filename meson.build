@@ -60,6 +60,7 @@ foreach option, package : {
   'webp': ['libwebp', '>=1.0'],
   'tiff': ['libtiff-4', '>=4.5'],
   'yaml': ['yaml-0.1', '>=0.2'],
+  'curl': ['libcurl', '>=7.88'],
 }
   wanted = get_option(option).disable_auto_if(not developer.allowed())
   library = dependency(package[0], version: package[1], include_type: 'system', required: wanted)

@@ -27,7 +27,7 @@ function(millrace_add_targets headers sources problem)
     INTERFACE_COMPILE_FEATURES cxx_std_20
     INTERFACE_INCLUDE_DIRECTORIES "${headers}"
     INTERFACE_LINK_LIBRARIES Threads::Threads)
-  foreach(codec PNG WEBP TIFF YAML)
+  foreach(codec PNG WEBP TIFF YAML CURL)
     if(MILLRACE_WITH_${codec})
       string(TOLOWER ${codec} library)
       set_property(TARGET millrace::millrace APPEND PROPERTY

@@ -10,7 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 LIBRARY = Path(__file__).resolve().parent.parent / "include/millrace"
-FOLDERS = ["core", "copy", "record", "image", "cache", "formats", "dataset", "load", "conv", "net"]
+FOLDERS = ["core", "copy", "record", "image", "cache", "remote", "formats", "dataset", "load"]
+FOLDERS += ["conv", "net"]
 # These two stand on the first two alone, so that inference needs none of the data side.
 ALLOWED = {folder: set(FOLDERS[: index + 1]) for index, folder in enumerate(FOLDERS)} | {
     "conv": {"core", "copy", "conv"},

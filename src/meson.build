@@ -11,6 +11,7 @@ library_sources = files(
   'transforms.cpp',
   'step_registry.cpp',
   'cache.cpp',
+  'remote.cpp',
   'decoders.cpp',
   'image.cpp',
   'onnx.cpp',

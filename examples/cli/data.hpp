@@ -4,6 +4,7 @@
 
 #include <sys/resource.h>
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <millrace/formats.hpp>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "command.hpp"
+#include "residency.hpp"
 
 namespace cli {
 
@@ -23,17 +25,30 @@ struct data_flags {
   std::optional<std::size_t> memory;
   std::vector<std::filesystem::path> same_as;
   bool stage = false;
+  mr::remote_options remote;
 
   /// Declares DATA under `name`, and the flags that opening any DATA may need.
   CLI::Option* declare(CLI::App& app, const std::string& name = "DATA") {
     CLI::Option* data = app.add_option(name, paths)->required()->type_name("FILE");
     data->description(
         ".mill, .beton, RecordIO, WebDataset, CIFAR or MNIST files, as one dataset; "
-        "'a-{00..15}.tar' names several");
-    app.add_option("--cache", cache, "Keep indexes here, and use identical copies that are in RAM")
+        "'a-{00..15}.tar' names several. Each may be an http://, https:// or s3:// URL");
+    app.add_option("--cache", cache,
+                   "Keep indexes and fetched blocks here, and use identical copies that are in RAM")
         ->type_name("DIR");
     add_bytes_flag(app, "--max-unpacked", max_unpacked,
                    "What a gzip file may expand to (default: 128MiB, or 20 times its size)");
+    app.add_option_function<double>(
+           "--timeout",
+           [this](double seconds) {
+             remote.timeout = std::chrono::ceil<std::chrono::milliseconds>(
+                 std::chrono::duration<double>{seconds});
+           },
+           "How long a server may send nothing (default: 20)")
+        ->check(CLI::Range(0.001, 1e6).description(""))
+        ->type_name("SECONDS");
+    app.add_option("--retries", remote.retries, "For each request to a server (default: 7)")
+        ->check(not_negative);
     return data;
   }
 
@@ -67,11 +82,17 @@ struct data_flags {
   }
 
   /// `files()`, and the cache's entries that hold any of them unpacked.
-  [[nodiscard]] std::vector<std::filesystem::path> files_and_entries(const context& given) const {
-    std::vector<std::filesystem::path> all = files();
-    for (std::size_t i = 0, named = all.size(); i < named; ++i) {
-      const auto entry = mr::find_unpacked(all[i], chosen_cache(), {given.progress, given.stop});
-      if (entry) all.push_back(*entry);
+  [[nodiscard]] std::vector<held_file> files_and_entries(const context& given) const {
+    const mr::remote servers{remote, chosen_cache(), given.stop};
+    std::vector<held_file> all;
+    for (const std::filesystem::path& path : files()) {
+      if (mr::is_url(path)) {
+        all.emplace_back(servers.open(path));
+        continue;
+      }
+      all.emplace_back(path);
+      const auto entry = mr::find_unpacked(path, chosen_cache(), {given.progress, given.stop});
+      if (entry) all.emplace_back(*entry);
     }
     return all;
   }
@@ -83,7 +104,8 @@ struct data_flags {
             .same_as = same_as,
             .max_unpacked_bytes = max_unpacked,
             .progress = given.progress,
-            .stop = given.stop};
+            .stop = given.stop,
+            .remote = remote};
   }
 
   [[nodiscard]] mr::any_cache chosen_cache() const { return mr::content_cache{{.folder = cache}}; }

@@ -1,5 +1,6 @@
 // millrace info: what a dataset holds, and how much of it is in RAM.
 #include <algorithm>
+#include <concepts>
 #include <map>
 #include <sstream>
 
@@ -22,10 +23,15 @@ struct info_command {
   [[nodiscard]] report run(const context& given) const {
     // First, since opening reads a little, and a digest that the file does not store reads it all.
     std::map<std::filesystem::path, mr::residency> before;
-    for (const std::filesystem::path& path : data.files()) before[path] = mr::residency_of(path);
+    for (const std::filesystem::path& path : data.files()) {
+      if (!mr::is_url(path)) before[path] = mr::residency_of(path);
+    }
     const mr::dataset opened = data.open(given);
-    report result = report_residency(files_read(opened), [&](const std::filesystem::path& path) {
-      return before.contains(path) ? before[path] : mr::residency_of(path);
+    report result = report_residency(files_read(opened), [&]<class File>(const File& file) {
+      if constexpr (std::same_as<File, std::filesystem::path>) {
+        if (before.contains(file)) return before[file];
+      }
+      return mr::residency_of(file);
     });
     const mr::schema& schema = opened.schema();
     const std::string format = formats_of(opened);

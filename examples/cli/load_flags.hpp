@@ -148,7 +148,7 @@ struct load_flags {
   mr::loader_options options{.epochs = 1};
   bool normalize = false;
   std::optional<mr::normalize> own_scaling;  ///< It overrides `normalize`.
-  std::string order = "shuffled";
+  std::string order;                         ///< Empty for the library's default.
   mr::windowed windows;
   std::size_t start = 0;
   std::size_t views = 1;
@@ -161,7 +161,9 @@ struct load_flags {
     transforms.declare(app);
     add_label_field_flag(app, options.label_field);
     app.add_flag("--normalize", normalize, "Give float32, by ImageNet's mean and deviation");
-    app.add_option("--order", order, "windowed suits data larger than RAM (default: " + order + ")")
+    app.add_option("--order", order,
+                   "windowed suits data larger than RAM (default: " +
+                       (order.empty() ? "shuffled, or windowed for a URL" : order) + ")")
         ->check(CLI::IsMember({"sequential", "shuffled", "windowed"}));
     count("--lanes", windows.lanes, "Blocks that windowed mixes; best a multiple of --world");
     count("--block", windows.block, "Samples that windowed reads together");
@@ -183,9 +185,10 @@ struct load_flags {
   /// `T` is `std::uint8_t`, or `float`: normalised if `normalize` is set, else from 0 to 1.
   template <class T>
   [[nodiscard]] mr::any_loader<T> open(const mr::any_source& data, const context& given) const {
-    if (order == "sequential") return open<T>(data, mr::sequential{}, given);
-    if (order == "windowed") return open<T>(data, windows, given);
-    return open<T>(data, mr::shuffled{}, given);
+    if (order == "sequential") return open_with<T>(data, given, mr::sequential{});
+    if (order == "windowed") return open_with<T>(data, given, windows);
+    if (order == "shuffled") return open_with<T>(data, given, mr::shuffled{});
+    return open_with<T>(data, given);
   }
 
   [[nodiscard]] mr::normalize scaling() const {
@@ -207,9 +210,9 @@ struct load_flags {
   }
 
  private:
-  template <class T, class Order>
-  mr::any_loader<T> open(const mr::any_source& data, const Order& policy,
-                         const context& given) const {
+  template <class T, class... Order>
+  mr::any_loader<T> open_with(const mr::any_source& data, const context& given,
+                              const Order&... policy) const {
     mr::loader_options all = options;
     all.seed = transforms.seed;
     all.decoding.channels = transforms.channels;
@@ -219,7 +222,7 @@ struct load_flags {
     steps.add(pipeline<T>(), views);
     const mr::any_source samples = mr::with_roles{data, transforms.roles};
     return transforms.decoder.with([&](const auto& codec) {
-      return mr::any_loader<T>{mr::loader{samples, steps, all, policy, codec, given.threads}};
+      return mr::any_loader<T>{mr::loader{samples, steps, all, policy..., codec, given.threads}};
     });
   }
 };

@@ -1,5 +1,6 @@
 // The millrace program: parses the command line, runs one command and prints its report.
 #include <iostream>
+#include <millrace/remote.hpp>
 #include <sstream>
 
 #include "bus_error.hpp"
@@ -20,6 +21,19 @@ std::string for_terminal(const std::string& text) {
   return safe;
 }
 
+/// CLI11 quotes the arguments that it refuses.
+std::string without_secrets(std::string message, const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    const std::size_t value = argument.starts_with("--") ? argument.find('=') + 1 : 0;
+    const std::string url = argument.substr(value);
+    const std::string shown = millrace::without_secrets(url);
+    for (std::size_t at = 0; shown != url && (at = message.find(url)) != std::string::npos;) {
+      message.replace(at, url.size(), shown);
+    }
+  }
+  return message;
+}
+
 void complain(const std::string& message) {
   std::cerr << for_terminal("millrace: " + cli::with_flags(message));
 }
@@ -34,6 +48,13 @@ int print(const cli::report& report, bool as_json) {
   if (report.failure.empty()) return 0;
   complain(report.failure);
   return exit_bad_input;
+}
+
+/// For a command that takes URLs.
+void add_fetched_bytes(cli::report& report) {
+  const std::uint64_t bytes = millrace::fetched_bytes();
+  report.data["fetched_bytes"] = bytes;
+  if (bytes != 0) report.text += std::to_string(bytes) + " bytes were fetched\n";
 }
 
 cli::report run(const cli::command& command, std::size_t threads) {
@@ -62,12 +83,14 @@ int main(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
-    const std::string name = app.get_subcommands().front()->get_name();
-    return print(run(cli::commands().at(name), threads), as_json);
+    const CLI::App& chosen = *app.get_subcommands().front();
+    cli::report report = run(cli::commands().at(chosen.get_name()), threads);
+    if (chosen.get_option_no_throw("--retries") != nullptr) add_fetched_bytes(report);
+    return print(report, as_json);
   } catch (const CLI::ParseError& usage) {
     std::ostringstream message;
     const int status = app.exit(usage, std::cout, message);
-    std::cerr << for_terminal(message.str());
+    std::cerr << for_terminal(without_secrets(message.str(), {argv, argv + argc}));
     return status == 0 ? 0 : exit_wrong_usage;
   } catch (const millrace::inapplicable_option& usage) {
     complain(usage.what());

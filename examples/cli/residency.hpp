@@ -3,39 +3,47 @@
 #define MILLRACE_EXAMPLES_CLI_RESIDENCY_HPP
 
 #include <filesystem>
-#include <functional>
 #include <millrace/formats.hpp>
 #include <millrace/record.hpp>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "command.hpp"
 
 namespace cli {
 
+/// A local file, which RAM may hold, or a remote one, which the cache may.
+using held_file = std::variant<std::filesystem::path, mr::remote_file>;
+
 /// The files of `opened`: in place of a gzipped one, the cache's unpacked entry.
-inline std::vector<std::filesystem::path> files_read(const mr::dataset& opened) {
-  std::vector<std::filesystem::path> files;
+inline std::vector<held_file> files_read(const mr::dataset& opened) {
+  std::vector<held_file> files;
   for (const mr::data_file& file : opened.files()) {
-    files.push_back(file.unpacked.empty() ? file.path : file.unpacked);
+    if (file.remote && file.unpacked.empty()) {
+      files.emplace_back(*file.remote);
+    } else {
+      files.emplace_back(file.unpacked.empty() ? file.path : file.unpacked);
+    }
   }
   return files;
 }
 
 /// A line for each file with what `measure` says of it, and the totals as JSON.
-inline report report_residency(
-    const std::vector<std::filesystem::path>& files,
-    const std::function<mr::residency(const std::filesystem::path&)>& measure) {
+template <class Measure>
+report report_residency(const std::vector<held_file>& files, const Measure& measure) {
   report result;
   mr::residency total;
-  for (const std::filesystem::path& path : files) {
-    const mr::residency found = measure(path);
+  for (const held_file& file : files) {
+    const mr::residency found = std::visit(measure, file);
+    const auto* const remote = std::get_if<mr::remote_file>(&file);
+    const std::filesystem::path& path = remote != nullptr ? remote->name() : std::get<0>(file);
     total.bytes += found.bytes;
     total.resident_bytes += found.resident_bytes;
     result.text += millrace::printable(path.native()) + ": " +
                    std::to_string(found.resident_bytes) + " of " + std::to_string(found.bytes) +
-                   " bytes are in RAM (" + std::to_string(static_cast<int>(100 * found.share())) +
-                   "%)\n";
+                   (remote != nullptr ? " bytes are in the cache (" : " bytes are in RAM (") +
+                   std::to_string(static_cast<int>(100 * found.share())) + "%)\n";
   }
   result.data = {{"bytes", total.bytes}, {"resident_bytes", total.resident_bytes}};
   return result;

@@ -16,10 +16,12 @@ struct warm_command {
 
   [[nodiscard]] report run(const context& given) const {
     // With `--cache`, opening also makes DATA known there.
-    const std::vector<std::filesystem::path> files = files_read(data.open(given));
-    for (const std::filesystem::path& path : files) mr::warm(path, {given.progress, given.stop});
+    const std::vector<held_file> files = files_read(data.open(given));
+    for (const held_file& each : files) {
+      std::visit([&](const auto& file) { mr::warm(file, {given.progress, given.stop}); }, each);
+    }
     // Measured afterwards, since a later file may have pushed an earlier one out.
-    return report_residency(files, mr::residency_of);
+    return report_residency(files, [](const auto& file) { return mr::residency_of(file); });
   }
 };
 
@@ -34,7 +36,8 @@ struct evict_command {
 
   // DATA is not opened as a dataset, since that can mean scanning or unpacking it.
   [[nodiscard]] report run(const context& given) const {
-    report result = report_residency(data.files_and_entries(given), mr::evict);
+    report result = report_residency(data.files_and_entries(given),
+                                     [](const auto& file) { return mr::evict(file); });
     if (result.data["resident_bytes"] != 0) {
       result.text += "What stays is mapped by a running program, or is on a file system in RAM.\n";
     }

@@ -7,6 +7,7 @@
 #include "millrace/formats/open.hpp"
 #include "millrace/formats/options.hpp"
 #include "millrace/image.hpp"
+#include "millrace/remote.hpp"
 
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/formats/formats.ipp"

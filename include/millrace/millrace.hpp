@@ -14,5 +14,6 @@
 #include "millrace/load.hpp"
 #include "millrace/net.hpp"
 #include "millrace/record.hpp"
+#include "millrace/remote.hpp"
 
 #endif  // MILLRACE_MILLRACE_HPP

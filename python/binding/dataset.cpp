@@ -19,6 +19,9 @@ mr::any_source open_files(const job& work, nb::dict options) {
                        .progress = work.reporter(),
                        .stop = work.token()};
   given["max_unpacked"].into(how.max_unpacked_bytes);
+  given["retries"].into(how.remote.retries);
+  if (given["timeout_ms"])
+    how.remote.timeout = std::chrono::milliseconds{given["timeout_ms"].as<std::int64_t>()};
   std::size_t budget = mr::streamed::default_budget;
   given["memory"].into(budget);
   const bool streamed = given["streamed"].as<bool>();
@@ -32,6 +35,7 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
   mr::read_buffer buffer;
   const mr::record_view record = released([&] {
     data.check_unchanged({&index, 1});
+    if (data.is_remote()) data.prefetch({&index, 1});  // A loop over the samples then reads ahead.
     return data.read(index, buffer);
   });
   const mr::schema& described = data.schema();
@@ -152,6 +156,7 @@ void bind_dataset(nb::module_& module) {
       .def("standing_for", standing_for)
       .def("followed_by", both_in_turn);
   module.def("open", open_files);
+  module.def("fetched_bytes", mr::fetched_bytes);
   module.def("image_sizes", image_sizes);
   module.def("labels", labels);
   module.def("fill_of_lone_mask", [](nb::handle indices, bool is_wide) {

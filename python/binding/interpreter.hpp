@@ -9,6 +9,7 @@
 #include <chrono>
 #include <memory>
 #include <millrace/core.hpp>
+#include <millrace/record/detail/read_interrupt.hpp>
 #include <thread>
 #include <utility>
 
@@ -46,9 +47,14 @@ class without_gil {
   PyThreadState* state_;
 };
 
+/// Throws what a signal's handler raises, such as KeyboardInterrupt. Call it without the GIL.
+inline void take_gil_and_check_signals();
+
+/// Runs `work` without the GIL. Ctrl-C ends any wait of this thread for a server.
 template <class Work>
 auto released(const Work& work) {
   const without_gil scope;
+  const mr::detail::read_interrupt at_signal{take_gil_and_check_signals};
   return work();
 }
 
@@ -122,6 +128,10 @@ inline nb::object call(const shared_object& function, const nb::tuple& arguments
 
 inline void check_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error{};
+}
+
+inline void take_gil_and_check_signals() {
+  if (const with_gil gil; gil) check_signals();
 }
 
 /// Owns something whose destructor waits for workers, which may themselves wait for the GIL.

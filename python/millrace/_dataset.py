@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -143,6 +144,11 @@ def _of_view(written: _core.Source, view: View) -> Dataset:
     return made
 
 
+def fetched_bytes() -> int:
+    """The bytes of blocks that this process has had from servers."""
+    return _core.fetched_bytes()
+
+
 def open(
     path: PathLike | Iterable[PathLike],
     *,
@@ -150,27 +156,36 @@ def open(
     storage: Literal["mapped", "streamed"] = "mapped",
     memory: int | None = None,
     max_unpacked_bytes: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
     progress: Progress = None,
 ) -> Dataset:
     """Opens .mill, .beton, RecordIO, WebDataset, CIFAR or MNIST files as one dataset.
 
     Args:
-        path: A file, several, or a pattern such as "train-{000..146}.tar".
-        cache: A folder for indexes and unpacked gzip files, in place of the user's cache. With
-            one, a file is read from any identical copy that it knows to be in RAM.
+        path: A file, several, or a pattern such as "train-{000..146}.tar". Each may be an
+            http://, https:// or s3:// URL.
+        cache: A folder for indexes, unpacked gzip files and fetched blocks, in place of the user's
+            cache. With one, a file is read from any identical copy that it knows to be in RAM, and
+            a URL from any on a disk.
         storage: "streamed" suits data that is larger than RAM.
         memory: The bytes that streamed storage may keep. It implies "streamed".
         max_unpacked_bytes: What a gzip file may expand to: 128 MiB, or 20 times its size.
+        timeout: The seconds for which a server may send nothing: 20.
+        retries: How often a request to a server is repeated after a passing fault: 7.
         progress: As for `prepare`.
     """
     paths: Any = path if isinstance(path, Iterable) and not _checks.is_path(path) else [path]
     streamed = _checks.choice("storage", storage, ("mapped", "streamed")) == 1
+    seconds = _checks.optional(_checks.real, "timeout", timeout, 0.001, 1e6)
     options = {
         "paths": _checks.items("path", paths, _checks.path),
         "cache": _checks.optional(_checks.path, "cache", cache),
         "streamed": streamed or memory is not None,
         "memory": _checks.optional(_checks.integer, "memory", memory),
         "max_unpacked": _checks.optional(_checks.integer, "max_unpacked_bytes", max_unpacked_bytes),
+        "timeout_ms": None if seconds is None else math.ceil(1000 * seconds),
+        "retries": _checks.optional(_checks.integer, "retries", retries),
     }
     work = Work(progress)
     return Dataset(work.run(_core.open, work.job, options))

@@ -16,7 +16,7 @@ class NotFoundError(Error, FileNotFoundError):
 
 
 class StorageError(Error, OSError):
-    """The operating system refused: no permission, no space, a bad disk."""
+    """The operating system or a server refused: no permission, no space, a bad disk or network."""
 
 
 class BadImagesError(InputError):

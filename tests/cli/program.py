@@ -17,12 +17,13 @@ class ProgramTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.cache_home = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.variables = os.environ
 
     def start(self, *arguments):
         return subprocess.Popen(
             [os.environ["MILLRACE_PROGRAM"], *map(str, arguments)],
             cwd=self.folder,
-            env={**os.environ, "XDG_CACHE_HOME": str(self.cache_home)},
+            env={**self.variables, "XDG_CACHE_HOME": str(self.cache_home)},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -170,10 +170,7 @@ MILLRACE_INLINE std::filesystem::path staged_copy(const std::filesystem::path& p
                                                   const any_cache& cache,
                                                   const copy_search_options& options) {
   const detail::file named{path};
-  if (named.size() > cache.max_bytes()) {
-    detail::fail(errc::limit_exceeded, "cannot stage ", path.native(), ": it has ", named.size(),
-                 " bytes, and the cache keeps ", cache.max_bytes(), "; raise the cache's limit");
-  }
+  detail::check_fits_cache(path, named.size(), cache);
   const digest content = detail::claimed_content(named, cache, options);
   const auto write = [&](const std::filesystem::path& target) {
     detail::copy_through(named, target, options);
@@ -189,15 +186,9 @@ MILLRACE_INLINE std::filesystem::path vouched_copy(const std::filesystem::path& 
                                                    const std::filesystem::path& copy) {
   const detail::file named{path};
   const detail::file other{copy};
-  const auto refuse = [&](const auto&... cause) {
-    detail::fail(errc::mismatch, copy.native(), " is not the same as ", path.native(), ": ",
-                 cause...);
-  };
-  if (other.size() != named.size()) refuse("it has ", other.size(), " bytes, not ", named.size());
   const bool named_is_warmer = detail::absent_bytes(named) < detail::absent_bytes(other) / 2;
-  if (const auto offset = detail::sampled_difference(named, other)) {
-    refuse("they differ in the block at offset ", *offset);
-  }
+  detail::advise_exact_reads(named);
+  detail::check_samples_agree(named, other);
   return named_is_warmer ? path : copy;
 }
 

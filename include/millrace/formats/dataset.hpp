@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "millrace/record/any_source.hpp"
+#include "millrace/remote/storage.hpp"
 
 namespace millrace::inline v1 {
 
@@ -30,7 +32,7 @@ constexpr std::string_view to_string(data_format format) noexcept {
 
 /// One file of a dataset.
 struct data_file {
-  std::filesystem::path path = {};
+  std::filesystem::path path = {};  ///< For a URL, `without_secrets`.
   data_format format = data_format::mill;
   /// `path`, or the identical copy that is read in its place.
   std::filesystem::path served_from = {};
@@ -38,6 +40,8 @@ struct data_file {
   std::filesystem::path unpacked = {};
   /// The files beside it that were read with it: labels, an index or class names.
   std::vector<std::filesystem::path> companions = {};
+  /// For a URL, the open file.
+  std::optional<remote_file> remote = {};
 };
 
 /// What `open_dataset` returns: a Source. Copies share the open files.

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_FORMATS_FORMATS_IPP
 #define MILLRACE_FORMATS_FORMATS_IPP
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -36,17 +37,19 @@ MILLRACE_INLINE std::vector<std::filesystem::path> expand_paths(
 
 MILLRACE_INLINE bool is_dataset(const std::filesystem::path& path) {
   const std::filesystem::path first = expand_paths({&path, 1}).front();
+  if (is_url(first)) return true;
   if (std::error_code absent; !std::filesystem::is_regular_file(first, absent)) return false;
-  const detail::file opened{first};
+  const detail::located_file opened{detail::location{first}};
   detail::scanner start{opened, first};
   return detail::is_gzip(opened) || detail::recognise(start);
 }
 
 MILLRACE_INLINE std::optional<std::filesystem::path> find_unpacked(
     const std::filesystem::path& path, const any_cache& cache, const copy_search_options& options) {
-  const detail::file named{path};
+  const detail::located_file named{detail::location{path}};
   if (!detail::is_gzip(named)) return std::nullopt;
-  const cache_key key = detail::unpacked_key(detail::digest_of_large(named, cache, options));
+  const cache_key key =
+      detail::unpacked_key(detail::digest_of_large(*named.local(), cache, options));
   return cache.find_file(key, options.stop);
 }
 
@@ -62,10 +65,11 @@ MILLRACE_INLINE dataset open_dataset(std::span<const std::filesystem::path> path
   if (options.copies == copy_use::staged && !options.cache) {
     detail::fail(errc::invalid_argument, "staging a dataset needs a cache");
   }
+  if (std::any_of(same_as.begin(), same_as.end(), is_url)) {
+    detail::fail(errc::invalid_argument, "`same_as` must name local files, not URLs");
+  }
   same_as.resize(files.size());
-  detail::opener<> all{options, storage, files.size()};
-  for (std::size_t i = 0; i < files.size(); ++i) all.add(files[i], same_as[i]);
-  return std::move(all).finish();
+  return detail::opener<>{files, options, storage}.open(same_as);
 }
 
 }  // namespace millrace::inline v1

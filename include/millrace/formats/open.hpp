@@ -19,7 +19,7 @@ namespace millrace::inline v1 {
 std::vector<std::filesystem::path> expand_paths(std::span<const std::filesystem::path> paths);
 
 /// Whether `path` is meant for `open_dataset`, and is not, say, a folder or a manifest. Any gzip
-/// file is taken to be. Where `path` has braces, its first file decides.
+/// file or URL is taken to be. Where `path` has braces, its first file decides.
 bool is_dataset(const std::filesystem::path& path);
 
 /// The entry in which `cache` holds the gzipped file at `path` unpacked, if there is one.
@@ -30,6 +30,7 @@ std::optional<std::filesystem::path> find_unpacked(const std::filesystem::path& 
 
 /// Opens files of any `data_format`, plain or gzipped, as one dataset that is read in place.
 /// Their fields must agree, except that WebDataset shards get every field that any of them has.
+/// A path may be a URL, which `remote` opens; `storage` is for local files.
 /// Damage to a file's structure is `errc::corrupt`, with the file and the offset.
 MILLRACE_ON_USE
 dataset open_dataset(std::span<const std::filesystem::path> paths, const open_options& options = {},

@@ -12,6 +12,7 @@
 #include "millrace/cache/content_cache.hpp"
 #include "millrace/core/progress.hpp"
 #include "millrace/record/reader.hpp"
+#include "millrace/remote/options.hpp"
 
 namespace millrace::inline v1 {
 
@@ -23,7 +24,8 @@ enum class copy_use {
 };
 
 struct open_options {
-  /// Keeps indexes, digests and unpacked gzip files. Without it, each opening makes them again.
+  /// Keeps indexes, digests, unpacked gzip files and the blocks of remote files. Without it, each
+  /// opening makes or fetches them again.
   std::optional<any_cache> cache = {};
   copy_use copies = copy_use::warmest;
   /// For each file, one that you vouch is identical. It is read instead, unless less of it is in
@@ -35,6 +37,7 @@ struct open_options {
   /// Count bytes. The dataset keeps both, for the hash that its first `identity()` may need.
   progress_callback progress = {};
   std::stop_token stop = {};
+  remote_options remote = {};  ///< For URLs.
 };
 
 }  // namespace millrace::inline v1

@@ -31,6 +31,7 @@
 #include "millrace/load/survey.ipp"
 #include "millrace/load/times.hpp"
 #include "millrace/load/weighted.hpp"
+#include "millrace/load/windowed.hpp"
 
 namespace millrace::inline v1 {
 
@@ -92,6 +93,10 @@ MILLRACE_INLINE runtime_pipeline& loader_parts::add_view() { return views.emplac
 MILLRACE_INLINE std::shared_ptr<loader_core> loader_core::make(const any_source& data,
                                                                loader_parts parts,
                                                                const loader_options& options) {
+  if (parts.order_is_default && data.is_remote()) {
+    static constexpr windowed large_reads;
+    parts.order = large_reads;
+  }
   return std::make_shared<loader_core>(data, std::move(parts), options);
 }
 

@@ -104,19 +104,26 @@ class loader : public any_loader<detail::loaded_value<Pipeline>> {
   using executor_type = Executor;
   using value_type = detail::loaded_value<Pipeline>;  ///< `float` if it normalises, else uint8.
 
-  /// `policies` are an Order, a Decoder and an Executor, each optional, in any order.
+  /// `policies` are an Order, a Decoder and an Executor, each optional, in any order. With no
+  /// Order it is `shuffled`, or `windowed` for a remote source.
   template <class... Policies>
   explicit loader(Source data, const Pipeline& steps = {}, const loader_options& options = {},
                   const Policies&... policies)
-      : any_loader<value_type>{detail::loader_core::make(
-            std::move(data),
-            detail::owned_parts(steps, detail::policy_among<Order>(policies...),
-                                detail::policy_among<Decoder>(policies...),
-                                detail::policy_among<Executor>(policies...)),
-            options)} {
+      : any_loader<value_type>{
+            detail::loader_core::make(std::move(data), parts_of(steps, policies...), options)} {
     static_assert(detail::policies_fit<Policies...>::template among<Order, Decoder, Executor>,
                   "millrace::loader: after the options come at most one order, one decoder and "
                   "one executor");
+  }
+
+ private:
+  template <class... Policies>
+  static detail::loader_parts parts_of(const Pipeline& steps, const Policies&... policies) {
+    detail::loader_parts parts = detail::owned_parts(
+        steps, detail::policy_among<Order>(policies...), detail::policy_among<Decoder>(policies...),
+        detail::policy_among<Executor>(policies...));
+    parts.order_is_default = std::is_same_v<Order, shuffled> && (!order<Policies> && ...);
+    return parts;
   }
 };
 

@@ -43,6 +43,7 @@ class any_source {
   [[nodiscard]] digest identity() const { return held_->identity(); }
   [[nodiscard]] digest fingerprint() const { return held_->fingerprint(); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return held_->stored_bytes(); }
+  [[nodiscard]] bool is_remote() const { return held_->is_remote(); }
   [[nodiscard]] std::size_t nesting() const noexcept { return nesting_; }
   [[nodiscard]] std::string record_name(std::size_t index) const { return held_->name(index); }
   [[nodiscard]] std::vector<std::string> inputs() const {
@@ -71,6 +72,7 @@ class any_source {
     virtual digest identity() const = 0;
     virtual digest fingerprint() const = 0;
     virtual std::uint64_t stored_bytes() const = 0;
+    virtual bool is_remote() const = 0;
     virtual std::string name(std::size_t index) const = 0;
     virtual std::vector<std::string> inputs() const = 0;
     virtual record_view read(std::size_t index, read_buffer& buffer) const = 0;
@@ -88,6 +90,7 @@ class any_source {
     digest identity() const override { return data.identity(); }
     digest fingerprint() const override { return detail::fingerprint(data); }
     std::uint64_t stored_bytes() const override { return detail::stored_bytes(data); }
+    bool is_remote() const override { return detail::is_remote(data); }
     std::string name(std::size_t index) const override { return detail::record_name(data, index); }
     std::vector<std::string> inputs() const override { return detail::inputs(data); }
     record_view read(std::size_t index, read_buffer& buffer) const override {
@@ -135,6 +138,7 @@ class source_adaptor {
   [[nodiscard]] std::size_t size() const { return inner.size(); }
   [[nodiscard]] const millrace::schema& schema() const noexcept { return edited; }
   [[nodiscard]] std::uint64_t stored_bytes() const { return inner.stored_bytes(); }
+  [[nodiscard]] bool is_remote() const { return inner.is_remote(); }
   [[nodiscard]] std::size_t nesting() const { return inner.nesting(); }
   [[nodiscard]] std::vector<std::string> inputs() const { return inner.inputs(); }
   [[nodiscard]] std::string record_name(std::size_t index) const {

@@ -65,6 +65,10 @@ class concatenated {
     return total;
   }
 
+  [[nodiscard]] bool is_remote() const {
+    return std::any_of(parts().begin(), parts().end(), detail::is_remote<Source>);
+  }
+
   [[nodiscard]] std::size_t nesting() const {
     std::size_t deepest = 0;
     for (const Source& part : parts()) deepest = std::max(deepest, detail::nesting(part));

@@ -34,6 +34,8 @@ namespace millrace::inline v1 {
 ///     check_unchanged(indices)  throws if a file that holds those records has been written to
 ///     record_name(index)   how a message names a record, like "record 7 of train.mill"
 ///     inputs()             the absolute paths of its files, which no job may then write over
+///     is_remote()          whether any record is on a server, so that reads are best large and
+///     early
 ///
 /// Millrace's own sources are handles: a copy is cheap, and keeps the files open.
 template <class Source>
@@ -96,6 +98,15 @@ std::vector<std::string> inputs(const Source& data) {
     return data.inputs();
   } else {
     return {};
+  }
+}
+
+template <source Source>
+bool is_remote(const Source& data) {
+  if constexpr (requires { data.is_remote(); }) {
+    return data.is_remote();
+  } else {
+    return false;
   }
 }
 

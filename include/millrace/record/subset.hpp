@@ -34,6 +34,7 @@ class subset {
   [[nodiscard]] const millrace::schema& schema() const { return base().schema(); }
   [[nodiscard]] digest identity() const { return with_indices(base().identity()); }
   [[nodiscard]] digest fingerprint() const { return with_indices(detail::fingerprint(base())); }
+  [[nodiscard]] bool is_remote() const { return detail::is_remote(base()); }
   [[nodiscard]] std::size_t nesting() const { return detail::nesting(base()); }
   [[nodiscard]] std::vector<std::string> inputs() const { return detail::inputs(base()); }
 

@@ -37,6 +37,7 @@ class with_fallback {
   [[nodiscard]] digest identity() const { return original_.identity(); }
   [[nodiscard]] digest fingerprint() const { return detail::fingerprint(original_); }
   [[nodiscard]] std::uint64_t stored_bytes() const { return detail::stored_bytes(original_); }
+  [[nodiscard]] bool is_remote() const { return detail::is_remote(original_); }
 
   [[nodiscard]] std::size_t nesting() const {
     return std::max(detail::nesting(original_), detail::nesting(preferred_));

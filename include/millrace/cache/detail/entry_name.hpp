@@ -21,17 +21,18 @@ inline constexpr std::string_view cache_subfolder = "millrace-cache-v1";
 inline constexpr std::string_view pack_index_prefix = "index.";
 
 enum class entry_kind {
-  bytes,  ///< A value, then its digest.
-  file,   ///< A computation's own file, untouched.
-  mill,   ///< The same, from a computation whose name ends in ".mill".
-  seal,   ///< The stamp and digest of the file with the same stem.
-  pack,   ///< Many small values.
+  bytes,   ///< A value, then its digest.
+  file,    ///< A computation's own file, untouched.
+  mill,    ///< The same, from a computation whose name ends in ".mill".
+  seal,    ///< The stamp and digest of the file with the same stem.
+  pack,    ///< Many small values.
+  blocks,  ///< A sparse file with parts of a remote one.
 };
 
 /// The file name `LABEL-ID.KIND`.
 struct entry_name {
-  static constexpr std::array<std::string_view, 5> extensions{".bytes", ".file", ".mill", ".seal",
-                                                              ".pack"};
+  static constexpr std::array<std::string_view, 6> extensions{".bytes", ".file", ".mill",
+                                                              ".seal",  ".pack", ".blocks"};
   std::string label;
   digest id;
   entry_kind kind = entry_kind::bytes;

@@ -18,6 +18,7 @@
 #include "millrace/cache/detail/folder.hpp"
 #include "millrace/cache/options.hpp"
 #include "millrace/cache/policies.hpp"
+#include "millrace/core/os/sparse_file.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -66,7 +67,7 @@ class cache_store : public cache_folder {
       cache_entry& entry = by_id[name.id];
       entry.name = name.label;
       if (entry.path.empty() || name.kind != entry_kind::seal) entry.path = path_of(name);
-      entry.bytes += stamp->size;
+      entry.bytes += name.kind == entry_kind::blocks ? allocated_bytes(path_of(name)) : stamp->size;
       entry.last_used = std::max(entry.last_used, time_of(stamp->modified));
     }
     std::vector<cache_entry> all;

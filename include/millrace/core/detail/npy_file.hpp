@@ -43,7 +43,9 @@ struct npy_header {
 };
 
 /// `at` is where the .npy bytes start in the file. The data offset counts from the file's start.
-inline npy_header read_npy_header(const file& source, std::uint64_t at = 0) {
+/// `File` has the `path`, `read` and `read_up_to` of `file`.
+template <class File>
+npy_header read_npy_header(const File& source, std::uint64_t at = 0) {
   const std::string& name = source.path().native();
   std::array<char, npy_text_offset> start{};
   if (source.read_up_to(at, std::as_writable_bytes(std::span{start})) < start.size() ||

@@ -14,6 +14,7 @@
 
 #include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
+#include "millrace/remote/url.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -29,7 +30,7 @@ class brace_expander {
   [[nodiscard]] names all() const {
     names found;
     for (std::size_t start = 0; start <= pattern_.size();) {
-      const std::size_t end = std::min(pattern_.find("::", start), pattern_.size());
+      const std::size_t end = end_of_part(start);
       append(found, expand(pattern_.substr(start, end - start), 0));
       start = end + 2;
     }
@@ -39,9 +40,23 @@ class brace_expander {
  private:
   static constexpr int max_depth = 16;
 
+  /// The next `::` that is not in the IPv6 address of a URL such as http://[::1]/a.
+  [[nodiscard]] std::size_t end_of_part(std::size_t start) const noexcept {
+    const std::size_t end = pattern_.find("::", start);
+    const std::size_t address = pattern_.find("://[", start);
+    return std::min(address < end ? pattern_.find("::", pattern_.find(']', address)) : end,
+                    pattern_.size());
+  }
+
+  /// For messages.
+  [[nodiscard]] std::string shown() const {
+    const std::size_t end = end_of_part(0);
+    return without_secrets(pattern_.substr(0, end)) + (end < pattern_.size() ? "::..." : "");
+  }
+
   void check_count(std::size_t count) const {
     if (count > max_brace_names)
-      fail(errc::limit_exceeded, pattern_, " names more than ", max_brace_names, " files");
+      fail(errc::limit_exceeded, shown(), " names more than ", max_brace_names, " files");
   }
 
   void append(names& to, const names& more) const {
@@ -62,7 +77,7 @@ class brace_expander {
   /// Braces that hold neither a range nor a list stand for themselves.
   [[nodiscard]] names expand(std::string_view text, int depth) const {
     if (depth > max_depth)
-      fail(errc::limit_exceeded, pattern_, " nests braces over ", max_depth, " deep");
+      fail(errc::limit_exceeded, shown(), " nests braces over ", max_depth, " deep");
     names found(1);
     std::size_t used = 0;
     for (std::size_t open = text.find('{'); open != std::string_view::npos;

@@ -20,12 +20,16 @@ namespace millrace::inline v1::detail {
 class file_identity {
  public:
   explicit file_identity(input_file& input)
-      : path_{std::filesystem::absolute(input.scan().source().path())},
-        stamp_{input.scan().source().stamp()},
+      : place_{input.scan().source().place()},
         cache_{input.cache_for(input.scan().source())},
         hashing_{input.options().progress, input.options().stop},
         sample_{sample_of(input.scan())},
-        content_{input.content_if_known()} {}
+        content_{input.content_if_known()} {
+    if (const file* local = input.scan().source().local()) {
+      place_.path = std::filesystem::absolute(place_.path);
+      stamp_ = local->stamp();
+    }
+  }
 
   /// Adds the digest of a file that goes with this one.
   void add(digest companion) { companions_.push_back(companion); }
@@ -35,19 +39,29 @@ class file_identity {
 
   /// Covers every byte. For a file with no companions, it is what `xxh128sum` prints.
   [[nodiscard]] digest exact() const {
-    const std::scoped_lock lock{mutex_};
+    std::unique_lock lock{mutex_};
     if (!content_) {
-      const file source{path_};
-      const digest found = digest_of_large(source, cache_, hashing_);
-      file_stamp now = source.stamp();
-      now.changed = stamp_.changed;  // A new link or owner is no new content.
-      if (now != stamp_) fail(errc::mismatch, path_.native(), " has changed since it was opened");
+      lock.unlock();
+      const digest found = hash_all();
+      lock.lock();
       content_ = found;
     }
     return with_companions(*content_);
   }
 
  private:
+  [[nodiscard]] digest hash_all() const {
+    if (place_.remote) return digest_of_large(object_of(*place_.remote), cache_, hashing_);
+    const file source{place_.path};
+    const digest found = digest_of_large(source, cache_, hashing_);
+    file_stamp now = source.stamp();
+    now.changed = stamp_.changed;  // A new link or owner is no new content.
+    if (now != stamp_) {
+      fail(errc::mismatch, place_.path.native(), " has changed since it was opened");
+    }
+    return found;
+  }
+
   static digest sample_of(scanner& source) {
     const std::uint64_t size = source.size();
     const std::uint64_t block = std::min<std::uint64_t>(size, 4096);
@@ -64,7 +78,7 @@ class file_identity {
     return whole;
   }
 
-  std::filesystem::path path_;
+  location place_;
   file_stamp stamp_;
   std::optional<any_cache> cache_;
   copy_search_options hashing_;

@@ -31,6 +31,7 @@ class foreign_file {
         name_{input.scan().name()},
         watches_{input.watch()},
         stored_{input.open_stored()},
+        is_remote_{input.scan().source().remote() != nullptr},
         max_record_bytes_{input.options().max_record_bytes} {}
   foreign_file(const foreign_file&) = delete;
   foreign_file& operator=(const foreign_file&) = delete;
@@ -42,6 +43,9 @@ class foreign_file {
 
   /// The bytes that `read` will need. For a damaged record, any range.
   [[nodiscard]] virtual byte_range range_of(std::size_t index, read_buffer&) const = 0;
+
+  /// The entry of a table that `range_of` reads, if it reads one.
+  [[nodiscard]] virtual byte_range entry_of(std::size_t /*index*/) const { return {}; }
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
 
@@ -100,6 +104,7 @@ class foreign_file {
   std::string name_;
   std::vector<file_watch> watches_;
   any_file stored_;
+  bool is_remote_;
   std::size_t max_record_bytes_;
   schema schema_;
   std::size_t count_ = 0;
@@ -128,6 +133,7 @@ class foreign_source {
   }
 
   void prefetch(std::span<const std::size_t> indices) const {
+    if (file_->is_remote_) prefetch_entries(indices);
     thread_local read_buffer buffer;
     range_joiner ranges{file_->stored_};
     for (const std::size_t index : indices) {
@@ -144,6 +150,16 @@ class foreign_source {
   }
 
  private:
+  // All at once, so that the waits for them overlap.
+  void prefetch_entries(std::span<const std::size_t> indices) const {
+    range_joiner entries{file_->stored_};
+    for (const std::size_t index : indices) {
+      const auto [offset, length] = index < size() ? file_->entry_of(index) : byte_range{};
+      entries.add(offset, length);
+    }
+    entries.flush();
+  }
+
   std::shared_ptr<const foreign_file> file_;
 };
 

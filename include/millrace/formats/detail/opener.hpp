@@ -1,18 +1,24 @@
-// Opening a dataset's files one by one: choosing a copy, then a reader.
+// Opening a dataset's files, each with the reader of its format, and joining them.
 #ifndef MILLRACE_FORMATS_DETAIL_OPENER_HPP
 #define MILLRACE_FORMATS_DETAIL_OPENER_HPP
 
+#include <algorithm>
+#include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "millrace/cache/copies.hpp"
+#include "millrace/core/detail/parallel.hpp"
+#include "millrace/core/thread_pool.hpp"
 #include "millrace/formats/dataset.hpp"
 #include "millrace/formats/detail/beton/reader.hpp"
 #include "millrace/formats/detail/cifar/reader.hpp"
+#include "millrace/formats/detail/copy_choice.hpp"
 #include "millrace/formats/detail/idx/reader.hpp"
 #include "millrace/formats/detail/input.hpp"
 #include "millrace/formats/detail/recognise.hpp"
@@ -24,76 +30,136 @@
 #include "millrace/record/reader.hpp"
 #include "millrace/record/streamed.hpp"
 #include "millrace/record/with_fallback.hpp"
+#include "millrace/remote/url.hpp"
 
 namespace millrace::inline v1::detail {
 
 template <class... OnUse>
 class opener {
  public:
-  opener(const open_options& options, const any_storage& storage, std::size_t files)
-      : options_{&options}, storage_{&storage}, many_{files > many_files} {}
-
-  /// `same_as` is a copy that the user vouches for, or empty.
-  void add(const std::filesystem::path& path, const std::filesystem::path& same_as) {
-    throw_if_stopped(options_->stop, "opening the dataset");
-    if (!same_as.empty()) {
-      add_input(same_as);
-      return add_served(path, vouched_copy(path, same_as));
-    }
-    // The copy may be gone by the time that it is opened.
-    const std::filesystem::path copy = copy_from_cache(path);
-    if (copy == path || !cache_allows([&] { add_served(path, copy); })) add_served(path, path);
+  opener(std::span<const std::filesystem::path> paths, open_options options,
+         const any_storage& storage)
+      : paths_{paths},
+        options_{std::move(options)},
+        storage_{&storage},
+        many_{paths.size() > many_files} {
+    if (std::none_of(paths.begin(), paths.end(), is_url)) return;
+    servers_.emplace(options_.remote, options_.cache, options_.stop);
+    if (!options_.progress) return;
+    options_.progress = [report = options_.progress,
+                         mutex = std::make_shared<std::mutex>()](const progress& step) {
+      if (const std::unique_lock lock{*mutex, std::try_to_lock}; lock) report(step);
+    };
   }
 
-  dataset finish() && {
-    webdataset::reader<>::share_fields(shards_);
-    recordio::reader<>::share_fields(record_files_);
-    const any_source records =
-        parts_.size() == 1 ? parts_.front() : concatenated{std::move(parts_)};
-    return {any_source{records, inputs_}, std::move(files_)};
+  /// `same_as` has for each file a copy that the user vouches for, or an empty path.
+  [[nodiscard]] dataset open(std::span<const std::filesystem::path> same_as) const {
+    std::vector<part> parts(paths_.size());
+    for_each_index(thread_pool{servers_ ? files_opened_together : 1}, parts.size(),
+                   [&](std::size_t i, std::size_t /*worker*/) {
+                     throw_if_stopped(options_.stop, "opening the dataset");
+                     parts[i] = is_url(paths_[i]) ? open_remote(paths_[i], same_as[i])
+                                                  : open_part(location{paths_[i]}, same_as[i]);
+                   });
+    return join(parts);
   }
 
  private:
-  void add_input(const std::filesystem::path& path) {
-    inputs_.push_back(std::filesystem::absolute(path).native());
+  struct part {
+    std::optional<any_source> records;
+    data_file file;
+    std::vector<std::string> inputs;
+    // Readers whose fields depend on the dataset's other files.
+    std::shared_ptr<webdataset::reader<>> shard;
+    std::shared_ptr<recordio::reader<>> record_file;
+
+    void add_input(const std::filesystem::path& path) {
+      if (path.empty() || is_url(path)) return;
+      inputs.push_back(std::filesystem::absolute(path).native());
+    }
+  };
+
+  static dataset join(std::vector<part>& parts) {
+    std::vector<any_source> sources;
+    std::vector<data_file> files;
+    std::vector<std::string> inputs;
+    std::vector<std::shared_ptr<webdataset::reader<>>> shards;
+    std::vector<std::shared_ptr<recordio::reader<>>> record_files;
+    for (part& each : parts) {
+      sources.push_back(*each.records);
+      files.push_back(std::move(each.file));
+      inputs = joined(std::move(inputs), each.inputs);
+      if (each.shard) shards.push_back(each.shard);
+      if (each.record_file) record_files.push_back(each.record_file);
+    }
+    webdataset::reader<>::share_fields(shards);
+    recordio::reader<>::share_fields(record_files);
+    const any_source records =
+        sources.size() == 1 ? sources.front() : concatenated{std::move(sources)};
+    return {any_source{records, inputs}, std::move(files)};
   }
 
-  void add_served(const std::filesystem::path& path, const std::filesystem::path& served) {
-    input_file input{path, served, *options_, *storage_, many_};
+  [[nodiscard]] part open_remote(const std::filesystem::path& url,
+                                 const std::filesystem::path& same_as) const {
+    const remote_file named = servers_->open(url);
+    // Most formats start by reading both ends, which are then fetched at once.
+    const std::size_t length = std::min<std::uint64_t>(named.size(), 32U << 10U);
+    const auto open_it = [&] {
+      named.prefetch(0, length);
+      named.prefetch(named.size() - length, length);
+      return open_part(location{named}, same_as);
+    };
+    try {
+      return open_it();
+    } catch (const error& failure) {
+      if (failure.code() != errc::corrupt && failure.code() != errc::unsupported) throw;
+    }
+    evict(named);  // The damage may have been done on the way.
+    return open_it();
+  }
+
+  [[nodiscard]] part open_part(const location& named, const std::filesystem::path& same_as) const {
+    part opened;
+    if (!same_as.empty()) {
+      opened = open_served(named, vouched_for(named, same_as));
+      opened.add_input(same_as);
+      return opened;
+    }
+    // The copy may be gone by the time that it is opened.
+    const std::optional<std::filesystem::path> copy = copy_from_cache(named, options_, many_);
+    if (copy && cache_allows([&] { opened = open_served(named, location{*copy}); })) return opened;
+    return open_served(named, named);
+  }
+
+  [[nodiscard]] part open_served(const location& named, const location& served) const {
+    input_file input{named, served, options_, *storage_, many_};
     const std::optional<data_format> format = recognise(input.scan());
     if (!format) refuse_unrecognised(input.scan());
-    parts_.push_back(open(input, *format));
-    files_.push_back({path, *format, served, input.unpacked_entry(), input.companions()});
-    add_input(path);
-    if (served != path) add_input(served);
-    if (!input.unpacked_entry().empty()) add_input(input.unpacked_entry());
-    for (const std::filesystem::path& companion : input.companions()) add_input(companion);
+    part opened;
+    opened.records = open_reader(input, *format, opened);
+    if (named.remote && !input.is_unpacked()) {
+      opened.records = object_of(*named.remote).as_source(*opened.records);
+    }
+    opened.file = {named.path,         *format,     served.path, input.unpacked_entry(),
+                   input.companions(), named.remote};
+    opened.add_input(named.path);
+    if (served.path != named.path) opened.add_input(served.path);
+    opened.add_input(input.unpacked_entry());
+    for (const std::filesystem::path& companion : input.companions()) opened.add_input(companion);
+    return opened;
   }
 
-  [[nodiscard]] std::filesystem::path copy_from_cache(const std::filesystem::path& path) const {
-    if (!options_->cache || options_->copies == copy_use::none) return path;
-    // Identical gzip files share one unpacked entry, and what is no dataset is not worth a hash.
-    const file named{path};
-    if (many_ && options_->copies == copy_use::warmest && named.size() <= small_file_bytes)
-      return path;
-    advise_exact_reads(named);
-    if (scanner start{named, path}; is_gzip(named) || !recognise(start)) return path;
-    const copy_search_options search{options_->progress, options_->stop};
-    if (options_->copies == copy_use::staged) millrace::staged_copy(path, *options_->cache, search);
-    return warmest_copy(path, *options_->cache, search);
-  }
-
-  any_source open(input_file& input, data_format format) {
+  any_source open_reader(input_file& input, data_format format, part& keeper) const {
     switch (format) {
       case data_format::mill: return open_mill(input);
       case data_format::beton: return source_of<beton::reader<>>(input);
-      case data_format::recordio: return kept_in(record_files_, input);
+      case data_format::recordio: return kept_in(keeper.record_file, input);
       case data_format::cifar10: return source_of<cifar::reader<>>(input, cifar::ten);
       case data_format::cifar100: return source_of<cifar::reader<>>(input, cifar::hundred);
       case data_format::idx: return source_of<idx::reader<>>(input);
       case data_format::webdataset: break;
     }
-    return kept_in(shards_, input);
+    return kept_in(keeper.shard, input);
   }
 
   template <class Reader, class... Arguments>
@@ -101,12 +167,13 @@ class opener {
     return foreign_source{std::make_shared<Reader>(arguments...)};
   }
 
-  /// For readers whose fields depend on the dataset's other files.
   template <class Reader>
-  static foreign_source kept_in(std::vector<std::shared_ptr<Reader>>& readers, input_file& input) {
-    return foreign_source{readers.emplace_back(std::make_shared<Reader>(input))};
+  static foreign_source kept_in(std::shared_ptr<Reader>& reader, input_file& input) {
+    reader = std::make_shared<Reader>(input);
+    return foreign_source{reader};
   }
 
+  /// The reader opens the file through it, and so only after it has begun to watch the file.
   struct storage_of {
     [[nodiscard]] any_file open(const std::filesystem::path& /*unused*/) const {
       return input->open_stored();
@@ -116,26 +183,24 @@ class opener {
   };
 
   any_source open_mill(input_file& input) const {
-    const reader_options limits{.max_record_bytes = options_->max_record_bytes};
+    const reader_options limits{.max_record_bytes = options_.max_record_bytes};
     const record_reader served{input.scan().source().path(), limits,
                                any_storage{storage_of{&input}}};
     if (!input.is_read_from_copy()) return served;
     // Streamed, because touching a mapping of the cold file would read far around the header.
-    const record_reader named{input.named(), limits, any_storage{streamed{}}};
+    const record_reader named{input.named().path, limits,
+                              any_storage{already_open{input.named().open(streamed{})}}};
     if (served.identity() != named.identity()) {
       fail(errc::mismatch, served.path().native(), " is not the same as ", named.path().native());
     }
     return with_fallback{served, named};
   }
 
-  const open_options* options_;
+  std::span<const std::filesystem::path> paths_;
+  open_options options_;
   const any_storage* storage_;
   bool many_;
-  std::vector<data_file> files_;
-  std::vector<std::string> inputs_;
-  std::vector<any_source> parts_;
-  std::vector<std::shared_ptr<webdataset::reader<>>> shards_;
-  std::vector<std::shared_ptr<recordio::reader<>>> record_files_;
+  std::optional<remote> servers_;  // Only if there is a URL.
 };
 
 }  // namespace millrace::inline v1::detail

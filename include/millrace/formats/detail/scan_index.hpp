@@ -92,12 +92,15 @@ inline bool identify(input_file& input, const observation& seen, cache_key& key)
 /// The result of `scan`, from the cache if it is there. `key` holds all else that shapes it.
 inline scan_index index_once(input_file& input, cache_key key, function_ref<scan_index()> scan) {
   const open_options& options = input.options();
-  const observation seen = observation::of(input.scan().source());
-  if (!input.cache_for(input.scan().source()) || !identify(input, seen, key)) return scan();
+  const located_file& source = input.scan().source();
+  const file* const local = source.local();
+  const observation seen = local != nullptr ? observation::of(*local) : observation{};
+  if (local == nullptr) key.add("version", source.remote()->version());
+  if (!input.cache_for(source) || (local != nullptr && !identify(input, seen, key))) return scan();
   std::optional<scan_index> index;
   const auto scan_unchanged = [&] {
     index = scan();
-    if (input.scan().source().stamp() != seen.stamp)
+    if (local != nullptr && local->stamp() != seen.stamp)
       fail(errc::mismatch, input.scan().name(), " changed while it was indexed");
   };
   if (input.is_one_of_many()) {  // A plain value takes no claim, seal, sync or mapping.

@@ -15,8 +15,8 @@
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
-#include "millrace/core/os/file.hpp"
 #include "millrace/core/progress.hpp"
+#include "millrace/formats/detail/location.hpp"
 #include "millrace/record/storage.hpp"
 
 namespace millrace::inline v1::detail {
@@ -31,7 +31,7 @@ template <class... Parts>
 class scanner {
  public:
   /// Messages call the file `name`.
-  scanner(const file& source, std::string name, progress_callback progress = {},
+  scanner(const located_file& source, std::string name, progress_callback progress = {},
           std::stop_token stop = {})
       : source_{&source},
         name_{std::move(name)},
@@ -39,7 +39,7 @@ class scanner {
         progress_{std::move(progress)},
         stop_{std::move(stop)} {}
 
-  [[nodiscard]] const file& source() const noexcept { return *source_; }
+  [[nodiscard]] const located_file& source() const noexcept { return *source_; }
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
@@ -82,7 +82,9 @@ class scanner {
   std::string_view start(std::size_t count) { return text(0, std::min(count, size_), "the start"); }
 
   /// Tells the caller that a scan has come to `offset`, and lets the caller stop it.
-  void reached(std::uint64_t offset) const {
+  /// Hopping through a remote file would take a request for each hop, so that is fetched ahead.
+  void reached(std::uint64_t offset) {
+    if (const remote_object* remote = source_->remote()) ahead_.reached(*remote, offset);
     throw_if_stopped(stop_, "opening the dataset");
     if (progress_) progress_({"indexing bytes", offset, size_});
   }
@@ -92,16 +94,18 @@ class scanner {
   static constexpr std::size_t window_bytes = 8192;
 
   void move_window(std::uint64_t offset, std::size_t count) {
-    start_ = offset;
+    start_ = size_;  // The window holds nothing if the read fails.
     window_.resize(std::min(std::max(count, window_bytes), size_ - offset));
     source_->read(offset, window_);
+    start_ = offset;
   }
 
-  const file* source_;
+  const located_file* source_;
   std::string name_;
   std::uint64_t size_;
   progress_callback progress_;
   std::stop_token stop_;
+  sequential_prefetch ahead_;
   std::uint64_t start_ = 0;
   std::vector<std::byte> window_;
 };

@@ -12,6 +12,7 @@
 
 #include "millrace/core/os/clock.hpp"
 #include "millrace/core/os/folder.hpp"
+#include "millrace/formats/detail/location.hpp"
 #include "millrace/record/any_storage.hpp"
 
 namespace millrace::inline v1::detail {
@@ -20,9 +21,9 @@ namespace millrace::inline v1::detail {
 /// copy, and may rewrite it. From then on `named` is read.
 class watched_copy {
  public:
-  watched_copy(const any_storage& storage, const file& copy, const std::filesystem::path& named)
+  watched_copy(const any_storage& storage, const file& copy, const location& named)
       : copy_{storage.open(copy.path())},
-        named_{storage.open(named)},
+        named_{named.open(storage)},
         path_{std::filesystem::absolute(copy.path())},
         stamp_{copy.stamp()} {}
 

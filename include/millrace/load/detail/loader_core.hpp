@@ -40,6 +40,7 @@ struct loader_parts {
   decoder_ref codec;
   executor_ref threads;
   std::shared_ptr<const void> owner;  ///< Keeps the three policies above alive.
+  bool order_is_default = false;      ///< Then a remote source is read in `windowed` order.
 };
 
 template <class Pipeline, class Order, class Decoder, class Executor>

@@ -53,21 +53,33 @@ inline void copy_through(const file& source, const std::filesystem::path& target
   output.publish();
 }
 
-/// The offset of a block in which two files of one size differ, among some spread over them.
-inline std::optional<std::uint64_t> sampled_difference(const file& first, const file& second) {
+inline void check_fits_cache(const std::filesystem::path& path, std::uint64_t size,
+                             const any_cache& cache) {
+  if (size <= cache.max_bytes()) return;
+  fail(errc::limit_exceeded, "cannot stage ", path.native(), ": it has ", size,
+       " bytes, and the cache keeps ", cache.max_bytes(), "; raise the cache's limit");
+}
+
+/// `errc::mismatch` if the files differ in size, or in any of some blocks spread over them.
+/// `File` has the `path`, `size` and `read` of `file`.
+template <class File>
+void check_samples_agree(const File& named, const file& copy) {
   constexpr std::uint64_t samples = 32;  // Each costs a hard disk a seek.
-  const std::uint64_t size = first.size();
+  const auto refuse = [&](const auto&... cause) {
+    fail(errc::mismatch, copy.path().native(), " is not the same as ", named.path().native(), ": ",
+         cause...);
+  };
+  const std::uint64_t size = named.size();
+  if (copy.size() != size) refuse("it has ", copy.size(), " bytes, not ", size);
   std::vector<std::byte> ours(std::min<std::uint64_t>(size, 4096));
   std::vector<std::byte> theirs(ours.size());
-  advise_exact_reads(first);
-  advise_exact_reads(second);
+  advise_exact_reads(copy);
   for (std::uint64_t sample = 0; sample < samples; ++sample) {
     const std::uint64_t offset = (size - ours.size()) * sample / (samples - 1);
-    first.read(offset, ours);
-    second.read(offset, theirs);
-    if (ours != theirs) return offset;
+    named.read(offset, ours);
+    copy.read(offset, theirs);
+    if (ours != theirs) refuse("they differ in the block at offset ", offset);
   }
-  return std::nullopt;
 }
 
 }  // namespace millrace::inline v1::detail

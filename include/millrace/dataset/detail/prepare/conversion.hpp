@@ -8,6 +8,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "millrace/dataset/detail/prepare/record_converter.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/record/any_source.hpp"
+#include "millrace/record/detail/read_interrupt.hpp"
 #include "millrace/record/writer.hpp"
 
 namespace millrace::inline v1::detail {
@@ -58,7 +60,7 @@ class conversion {
       std::iota(indices.begin(), indices.end(), begin);
       data_.prefetch(indices);
       for_each_index(threads_, indices.size(), [&](std::size_t i, std::size_t worker) {
-        batch[i].failure = failure_of([&] { convert(indices[i], pictures[worker], batch[i]); });
+        batch[i].failure = try_convert(indices[i], pictures[worker], batch[i]);
         converting.advance();
       });
       data_.check_unchanged(indices);
@@ -79,6 +81,20 @@ class conversion {
     converter_.settle("the dataset", writer, notes.skipped);
     notes.identity = writer.finish();
     return notes;
+  }
+
+  /// What is wrong with the record, if anything. A server's failure is not the record's.
+  std::optional<std::string> try_convert(std::size_t index, canvas& picture,
+                                         converted_record& result) {
+    const read_interrupt when_stopped{[this] { throw_if_stopped(options_->stop, "converting"); }};
+    try {
+      convert(index, picture, result);
+      return std::nullopt;
+    } catch (const error& failure) {
+      const errc code = failure.code();
+      if (code == errc::cancelled || (code == errc::io && data_.is_remote())) throw;
+      return failure.what();
+    }
   }
 
   void convert(std::size_t index, canvas& picture, converted_record& record) {

@@ -48,6 +48,7 @@ inline std::vector<std::uint32_t> scan_lengths(scanner& table, const layout& fil
   constexpr std::uint32_t unknown = std::numeric_limits<std::uint32_t>::max();
   std::vector<std::uint32_t> lengths(file.head.sample_count * file.payloads, unknown);
   scanner rows = table;
+  rows.source().prefetch(file.row_offset(0), file.head.sample_count * file.row_bytes);
   const auto match = [&](const allocation& entry) {
     const std::byte* row =
         rows.bytes(file.row_offset(entry.sample), file.row_bytes, "a row").data();
@@ -94,8 +95,12 @@ class reader final : public foreign_file {
   }
 
  private:
+  [[nodiscard]] byte_range entry_of(std::size_t index) const override {
+    return {layout_.row_offset(index), layout_.row_bytes};
+  }
+
   const std::byte* row_of(std::size_t index, read_buffer& buffer) const {
-    return bytes({layout_.row_offset(index), layout_.row_bytes}, buffer).data();
+    return bytes(entry_of(index), buffer).data();
   }
 
   void read(std::size_t index, std::span<field_value> values, read_buffer& buffer) const override {

@@ -16,7 +16,6 @@
 #include <vector>
 
 #include "millrace/core/detail/simd.hpp"
-#include "millrace/core/os/folder.hpp"
 #include "millrace/formats/dataset.hpp"
 #include "millrace/formats/detail/foreign_file.hpp"
 
@@ -89,9 +88,9 @@ class reader final : public foreign_file {
 
  private:
   std::vector<std::string> read_classes(input_file& input) {
-    const std::filesystem::path path = input.named().parent_path() / kind_.class_file;
-    if (!stamp_of(path)) return {};
-    input_file list = input.companion(path);
+    const std::optional<location> place = input.named().beside(kind_.class_file);
+    if (!place) return {};
+    input_file list = input.companion(*place);
     std::vector<std::string> names;
     for (const std::string_view line : split_at(list.scan().start(1U << 16U), '\n')) {
       if (const auto name = without_outer_space(line); !name.empty()) names.emplace_back(name);

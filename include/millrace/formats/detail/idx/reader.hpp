@@ -14,7 +14,6 @@
 #include <utility>
 #include <vector>
 
-#include "millrace/core/os/folder.hpp"
 #include "millrace/formats/detail/foreign_file.hpp"
 
 namespace millrace::inline v1::detail::idx {
@@ -93,8 +92,8 @@ struct layout {
 };
 
 /// The labels that go with a name like train-images-idx3-ubyte; nothing for another kind of name.
-inline std::optional<std::filesystem::path> find_labels(const std::filesystem::path& images) {
-  std::string name = images.filename();
+inline std::optional<location> find_labels(const location& images) {
+  std::string name = images.path.filename();
   const auto replace = [&name](std::string_view word, std::string_view other) {
     const std::size_t at = name.rfind(word);
     if (at != std::string::npos) name.replace(at, word.size(), other);
@@ -105,10 +104,10 @@ inline std::optional<std::filesystem::path> find_labels(const std::filesystem::p
   const std::string other_packing =
       name.ends_with(".gz") ? name.substr(0, name.size() - 3) : name + ".gz";
   for (const std::string& candidate : {name, other_packing}) {
-    if (stamp_of(images.parent_path() / candidate)) return images.parent_path() / candidate;
+    if (auto found = images.beside(candidate)) return found;
   }
   if (!conventional) return std::nullopt;
-  fail(errc::not_found, "the labels of ", images.native(), " are missing: put ", name,
+  fail(errc::not_found, "the labels of ", images.path.native(), " are missing: put ", name,
        " beside it, or take \"images\" out of its name to read it without labels");
 }
 
@@ -119,8 +118,8 @@ class reader final : public foreign_file {
     schema described{{layout_.holds_images()
                           ? field::image("image")
                           : field::array("data", layout_.element, layout_.shape)}};
-    if (const auto path = find_labels(input.named())) {
-      input_file labels = input.companion(*path);
+    if (const auto place = find_labels(input.named())) {
+      input_file labels = input.companion(*place);
       open_labels(labels);
       described.fields.push_back(field::integer("label"));
     }

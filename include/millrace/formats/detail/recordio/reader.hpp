@@ -11,7 +11,6 @@
 #include <span>
 #include <vector>
 
-#include "millrace/core/os/folder.hpp"
 #include "millrace/formats/detail/foreign_file.hpp"
 #include "millrace/formats/detail/recordio/frames.hpp"
 #include "millrace/formats/detail/recordio/scan.hpp"
@@ -23,8 +22,8 @@ template <class... OnUse>
 class reader final : public foreign_file {
  public:
   explicit reader(input_file& input) : foreign_file{input} {
-    if (const auto list_path = find_list(input.named())) {
-      input_file list = input.companion(*list_path);
+    if (const auto list_place = find_list(input.named())) {
+      input_file list = input.companion(*list_place);
       depend_on(list);
       index_ = index_once(input, cache_key{"recordio-index"}.add("idx", list.content()),
                           [&] { return scan(input.scan(), &list.scan()); });
@@ -52,14 +51,16 @@ class reader final : public foreign_file {
 
  private:
   /// The .idx of train.rec or train.rec.gz, which may be gzipped too.
-  static std::optional<std::filesystem::path> find_list(const std::filesystem::path& records) {
+  static std::optional<location> find_list(const location& place) {
+    const std::filesystem::path records = place.path.filename();
     std::filesystem::path plain = records;
     if (plain.extension() == ".gz" || plain.extension() == ".GZ") plain.replace_extension();
     for (const std::filesystem::path& name : {plain, records}) {
       for (const char* extension : {".idx", ".idx.gz"}) {
         auto list = std::filesystem::path{name}.replace_extension(extension);
-        if (list != records && stamp_of(list)) return list;
+        if (auto found = list == records ? std::nullopt : place.beside(list)) return found;
       }
+      if (plain == records) break;
     }
     return std::nullopt;
   }

@@ -135,10 +135,11 @@ class indexer {
   bool parse_array(typed_member& added) {
     npy_header header;
     std::size_t count = 0;
-    if (!attempt([&] {
-          header = read_npy_header(archive_->source(), added.stored.offset);
-          count = element_count(header.shape, "an array");
-        })) {
+    try {
+      header = read_npy_header(archive_->source(), added.stored.offset);
+      count = element_count(header.shape, "an array");
+    } catch (const error& failure) {
+      if (failure.code() != errc::corrupt && failure.code() != errc::limit_exceeded) throw;
       return false;
     }
     const auto element = element_type_for(header.type);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -15,7 +16,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// Announces a plan's samples in groups (`end_of_group`), one group ahead of the workers.
+/// Announces a plan's samples in groups (`end_of_group`), one group ahead of the workers. For a
+/// remote source it stays further ahead, if groups are too small to cover the wait for a server.
 ///
 /// Announcing may wait for storage, as when a source reads its index. So the workers share each
 /// group in pieces, hold the lock only to take a piece, and never wait for another's announcement.
@@ -26,6 +28,7 @@ class lookahead {
       : samples_{samples},
         plan_{plan},
         workers_{workers},
+        lead_{lead_for(samples.data())},
         group_begin_{first},
         group_end_{first},
         due_after_{first} {
@@ -35,10 +38,19 @@ class lookahead {
   /// Call before reading any of this rank's first `needed` samples. `piece` is scratch memory.
   void keep_ahead_of(std::size_t needed, std::vector<std::size_t>& piece) {
     piece.reserve(plan_.largest_group() / workers_ + 1);
+    needed = std::min(needed + lead_, plan_.size());
     while (needed > due_after_ && take_piece(needed, piece)) samples_.data().prefetch(piece);
   }
 
  private:
+  static std::size_t lead_for(const any_source& data) {
+    // A tenth of a second's work for a few threads. More threads have larger windows to go on.
+    constexpr std::uint64_t lead_bytes = std::uint64_t{48} << 20U;
+    constexpr std::size_t most_samples = 16384;
+    if (!data.is_remote() || data.size() == 0) return 0;
+    return std::min(lead_bytes / (data.stored_bytes() / data.size() + 1), most_samples);
+  }
+
   bool take_piece(std::size_t needed, std::vector<std::size_t>& piece) {
     const std::scoped_lock lock{mutex_};
     if (taken_ == records_.size() && needed > group_begin_) list_next_group();
@@ -65,6 +77,7 @@ class lookahead {
   const sample_set& samples_;
   const epoch_plan& plan_;
   std::size_t workers_;
+  std::size_t lead_;  // In samples.
   std::mutex mutex_;
   std::size_t group_begin_;  // The bounds of the group listed last.
   std::size_t group_end_;

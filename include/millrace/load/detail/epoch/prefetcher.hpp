@@ -19,6 +19,7 @@
 #include "millrace/load/detail/epoch/lookahead.hpp"
 #include "millrace/load/detail/epoch/plan.hpp"
 #include "millrace/load/times.hpp"
+#include "millrace/record/detail/read_interrupt.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -134,6 +135,9 @@ class prefetcher {
     // If a step waits on a work-stealing executor, its thread may come here, and wait for itself.
     thread_local const prefetcher* working_for = nullptr;
     if (working_for == this) return;
+    const read_interrupt when_dropped{[this] {
+      if (stopping_) fail(errc::cancelled, "the epoch was dropped");
+    }};
     const prefetcher* const outer = std::exchange(working_for, this);
     std::unique_lock lock{mutex_};
     while (!stopping_ && !returning_) {
