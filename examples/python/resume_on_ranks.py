@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 import torch
+import torch.distributed.nn  # If first imported after init_process_group, it keeps the group alive.
 from torch import distributed, nn
 
 import millrace
@@ -30,8 +31,8 @@ seen = torch.zeros(len(data), dtype=torch.int64)  # Only to show that nothing re
 
 if given.checkpoint.exists():
     saved = torch.load(given.checkpoint)
-    for name, part in parts.items():
-        part.load_state_dict(saved[name])
+    for name in parts:
+        parts[name].load_state_dict(saved[name])
     if loader.rank == 0:
         seen += saved["seen"]
 
@@ -50,4 +51,7 @@ if loader.rank == 0:  # One rank's state holds for all, and for any number of th
     torch.save({**states, "seen": seen}, given.checkpoint)
     never, once, more = (seen == 0).sum(), (seen == 1).sum(), (seen > 1).sum()
     print(f"{once} samples seen once, {more} more often, and {never} not yet")
+
+# Gloo's threads end when the group's last user does. If one is left, it can abort Python's exit.
+del model, parts
 distributed.destroy_process_group()

@@ -1,5 +1,7 @@
 """What the scripts that run on two ranks share. Each rank makes every check itself."""
 
+import os
+
 import numpy as np
 import torch
 from torch import distributed
@@ -48,3 +50,9 @@ def steps_of(*epochs):
 
 def check(actual, expected):
     assert actual == expected, f"{actual} is not {expected}"
+
+
+def finish():
+    """Skips Python's shutdown, which Gloo's threads can abort while a trainer holds their group."""
+    print(f"rank {distributed.get_rank()} passed", flush=True)
+    os._exit(0)

@@ -4,7 +4,7 @@ import accelerate
 import torch
 import transformers
 from accelerate.utils import convert_to_fp32, send_to_device
-from trainer_support import PIXELS, by_step, check, loader, order, samples_of, steps_of
+from trainer_support import PIXELS, by_step, check, finish, loader, order, samples_of, steps_of
 
 train, val = loader(tensors="torch"), loader(tensors="torch", shuffle=False)
 accelerator = accelerate.Accelerator(cpu=True, gradient_accumulation_steps=2)
@@ -104,5 +104,4 @@ torch.testing.assert_close(torch.from_numpy(whole.predict(val).predictions), exp
 for step in (3, 4):
     trainer(save_strategy="no").train(resume_from_checkpoint=f"run/checkpoint-{step}")
     check(by_step(trained), steps_of(0, 1)[step:])
-print(f"rank {accelerator.process_index} passed", flush=True)
-accelerator.end_training()
+finish()

@@ -1,12 +1,11 @@
 """Run by test_trainers.py. Lightning starts the second rank itself."""
 
-import os
 
 import lightning
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch.distributed.utils import _recursive_to
-from trainer_support import by_step, check, loader, samples_of, steps_of
+from trainer_support import by_step, check, finish, loader, samples_of, steps_of
 
 import millrace
 
@@ -90,4 +89,4 @@ for folder, step in [("epochs", 3), ("steps", 4), ("steps", 6)]:
 # On a GPU, DistributedDataParallel rebuilds its arguments so.
 (moved,) = _recursive_to(next(iter(loader(tensors="torch"))), torch.device("meta"), False)
 check((moved.images.is_meta, moved.boxes.is_meta), (True, True))
-print(f"rank {os.environ['LOCAL_RANK']} passed", flush=True)
+finish()
