@@ -1,6 +1,5 @@
 """Run by test_trainers.py. Lightning starts the second rank itself."""
 
-
 import lightning
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
