@@ -55,24 +55,29 @@ foreach header, package : {
 endforeach
 
 # These are linked, so outside Millrace's own programs they are used only if asked for.
-codecs = []
-foreach option, package : {
-  'webp': ['libwebp', '>=1.0'],
-  'tiff': ['libtiff-4', '>=4.5'],
-  'yaml': ['yaml-0.1', '>=0.2'],
-  'curl': ['libcurl', '>=7.88'],
+linked = []
+foreach option, libraries : {
+  'png': {'libpng': '>=1.6', 'libisal': '>=2.30'},
+  'webp': {'libwebp': '>=1.0'},
+  'tiff': {'libtiff-4': '>=4.5'},
+  'yaml': {'yaml-0.1': '>=0.2'},
+  'curl': {'libcurl': '>=7.88'},
 }
   wanted = get_option(option).disable_auto_if(not developer.allowed())
-  library = dependency(package[0], version: package[1], include_type: 'system', required: wanted)
-  if library.found()
-    codecs += declare_dependency(compile_args: '-DMILLRACE_WITH_' + option.to_upper(),
-                                 dependencies: library)
+  present = []
+  foreach name, version : libraries
+    library = dependency(name, version: version, include_type: 'system', required: wanted)
+    present += library.found() ? [library] : []
+  endforeach
+  if present.length() == libraries.keys().length()
+    linked += declare_dependency(compile_args: '-DMILLRACE_WITH_' + option.to_upper(),
+                                 dependencies: present)
   endif
 endforeach
 
 millrace_dep = declare_dependency(
   include_directories: 'include',
-  dependencies: [headers, codecs, dependency('threads')],
+  dependencies: [headers, linked, dependency('threads')],
 )
 meson.override_dependency('millrace', millrace_dep)
 
